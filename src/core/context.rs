@@ -1,0 +1,67 @@
+//! What one run works with: the environment, the settings and the choices made on top of them.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::core::{
+    host::{Inventory, Layout, Listing, View},
+    settings::Settings,
+    sys::{env::Env, error::Result, file},
+};
+
+/// The environment and the user's settings, with a view, extra roots and capabilities.
+#[derive(Debug, Clone)]
+pub struct Context {
+    pub(crate) env: Env,
+    pub(crate) settings: Settings,
+    pub(crate) view: View,
+    pub(crate) extra_roots: Vec<PathBuf>,
+    pub(crate) capabilities: Vec<String>,
+}
+
+impl Context {
+    /// Reads the user's settings file, if there is one.
+    pub fn new(env: Env) -> Result<Self> {
+        let settings = Settings::load(&Settings::path(&env))?;
+        Ok(Self::with_settings(env, settings))
+    }
+
+    pub(crate) fn with_settings(env: Env, settings: Settings) -> Self {
+        let extra_roots = settings.roots.iter().map(|root| file::resolve(&env.expand(root))).collect();
+        Self { view: settings.view.unwrap_or_default(), capabilities: settings.capabilities.clone(), extra_roots, env, settings }
+    }
+
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
+    pub fn with_view(self, view: View) -> Self {
+        Self { view, ..self }
+    }
+
+    /// Adds a folder of skills. A relative path starts at the project.
+    pub fn with_root(mut self, root: &Path) -> Self {
+        self.extra_roots.push(file::resolve(&self.env.expand(root)));
+        self
+    }
+
+    pub fn with_capabilities(self, capabilities: Vec<String>) -> Self {
+        Self { capabilities, ..self }
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        Layout::new(&self.env, self.view, &self.extra_roots)
+    }
+
+    /// Scans every root.
+    pub(crate) fn listing(&self) -> Listing {
+        Listing::new(Arc::new(Inventory::scan(self.layout(), None, None)), &self.capabilities)
+    }
+
+    /// The catalogue budget that the user has set for this view.
+    pub(crate) fn budget(&self) -> Option<usize> {
+        self.settings.budgets.get(&self.view).copied()
+    }
+}

@@ -1,0 +1,219 @@
+//! The skills of one view, with what every host makes of each.
+
+use std::{borrow::Cow, path::Path, sync::Arc};
+
+use enumset::EnumSet;
+use rayon::prelude::*;
+
+use super::{
+    Host, Inventory, Reason, Root, Scope, Status, View, Why,
+    resolve::{self, Verdict, Verdicts},
+};
+use crate::core::{
+    skill::{
+        extensibility::Extensibility,
+        file::{SkillFile, is_skill_file},
+        header::Kind,
+        problem::Problem,
+    },
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file,
+    },
+};
+
+/// One skill file, as a view sees it.
+#[derive(Debug, Clone)]
+pub struct Skill {
+    pub(crate) name: Box<str>,
+    pub(crate) path: Arc<Path>,
+    pub(crate) file: Arc<SkillFile>,
+    pub(crate) root: Arc<Root>,
+    pub(crate) view: View,
+    pub(crate) why: Why,
+    /// The hosts that load this copy.
+    pub(crate) hosts: EnumSet<Host>,
+    /// The present hosts that pick another copy, though this one wins in the view.
+    pub(crate) contested: EnumSet<Host>,
+    /// Its first place in the inventory; `None` for a file outside every root.
+    first: Option<u32>,
+}
+
+impl Skill {
+    /// A file that lies in no root.
+    pub(crate) fn loose(path: &Path, view: View) -> Self {
+        let kind = if is_skill_file(path) { Kind::Skill } else { Kind::Command };
+        let file = Arc::new(SkillFile::load(path, kind));
+        let folder = if kind == Kind::Skill { file::parent(path) } else { path };
+        let root = Root { path: file::parent(folder).to_owned(), kind, scope: Scope::Extra, walk: View::All.rules().walk, plugin: None, barrier: None };
+        let name = file.header.name.as_deref().map_or_else(|| folder.file_stem().unwrap_or_default().to_string_lossy(), Cow::from).into();
+        let why = if view == View::All { Why::Loaded } else { Why::Elsewhere };
+        Self { name, path: path.into(), file, root: Arc::new(root), view, why, hosts: EnumSet::empty(), contested: EnumSet::empty(), first: None }
+    }
+
+    /// What the view calls it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn description(&self) -> &str {
+        self.file.header.description.trim()
+    }
+
+    /// The absolute path by which the file was reached.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn scope(&self) -> Scope {
+        self.root.scope
+    }
+
+    pub fn status(&self) -> Status {
+        self.why.status()
+    }
+
+    /// Why it is not simply active.
+    pub fn reason(&self, env: &Env) -> Option<Reason> {
+        self.why.explain(env, self.view)
+    }
+
+    pub fn extensibility(&self) -> Extensibility {
+        self.file.extensibility
+    }
+
+    /// The tool set while the skill is active; `None` where it inherits every tool.
+    pub fn allowed_tools(&self) -> Option<&[String]> {
+        self.file.header.allowed_tools.as_deref()
+    }
+
+    /// What is wrong with its frontmatter, its encoding or its place.
+    pub fn problems(&self) -> Vec<Problem> {
+        let placed = if self.folder().is_some() { self.file.placement_problems(&self.path) } else { Vec::new() };
+        self.file.header.problems.iter().cloned().chain(placed).collect()
+    }
+
+    /// The name of its memory files: the one that its loader reads, else its folder's.
+    pub fn memory_name(&self) -> Cow<'_, str> {
+        match self.file.loader.as_ref().and_then(|loader| loader.name.as_deref()) {
+            Some(name) => name.into(),
+            None if self.file.kind == Kind::Skill => file::name_of(file::parent(&self.path)),
+            None => self.path.file_stem().unwrap_or_default().to_string_lossy(),
+        }
+    }
+
+    /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        Some(file::parent(&self.path)).filter(|folder| self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str())
+    }
+
+    pub(crate) fn source(&self) -> Result<String> {
+        file::read_text(&self.file.real)
+    }
+
+    /// Every capability that it or its plugin needs.
+    pub(crate) fn capabilities(&self) -> impl Iterator<Item = &String> {
+        self.file.header.capabilities.iter().chain(self.root.plugin.iter().flat_map(|plugin| &plugin.capabilities))
+    }
+
+    /// Whether a person might mean this skill by a name other than the view's.
+    fn answers_to(&self, name: &str) -> bool {
+        let bare = self.root.plugin.as_ref().and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':')).unwrap_or(name);
+        let own = self.folder().map_or_else(|| self.path.file_stem(), Path::file_name);
+        *self.name == *bare || self.file.header.name.as_deref() == Some(bare) || own.is_some_and(|own| own == bare)
+    }
+}
+
+pub struct Listing {
+    pub inventory: Arc<Inventory>,
+    pub view: View,
+    /// By the view's precedence, and then those outside its roots.
+    pub skills: Vec<Skill>,
+    verdicts: Vec<Verdicts>,
+}
+
+impl Listing {
+    pub fn new(inventory: Arc<Inventory>, capabilities: &[String]) -> Self {
+        let view = inventory.layout.view;
+        let views: Vec<_> = View::every().collect();
+        let verdicts = views.into_par_iter().map(|each| resolve::resolve(&inventory, each, capabilities)).collect();
+        let mut listing = Self { inventory, view, skills: Vec::new(), verdicts };
+        let rows = |view: View| {
+            let mut rows: Vec<_> = listing.verdicts[view.index()].iter().flatten().collect();
+            rows.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
+            rows
+        };
+        let mut skills: Vec<_> = rows(view).into_par_iter().map(|verdict| listing.skill(view, verdict)).collect();
+        if view != View::All {
+            let outside = rows(View::All).into_iter().filter(|verdict| listing.verdict(view, listing.inventory.firsts[verdict.place as usize]).is_none());
+            skills.extend(outside.map(|verdict| Skill { view, why: Why::Elsewhere, contested: EnumSet::empty(), ..listing.skill(View::All, verdict) }));
+        }
+        listing.skills = skills;
+        listing
+    }
+
+    fn verdict(&self, view: View, first: u32) -> Option<&Verdict> {
+        self.verdicts[view.index()][first as usize].as_ref()
+    }
+
+    fn skill(&self, view: View, verdict: &Verdict) -> Skill {
+        let (place, first) = (&self.inventory.places[verdict.place as usize], self.inventory.firsts[verdict.place as usize]);
+        let root = self.inventory.layout.roots(view)[verdict.root as usize].clone();
+        let why_in = |host| self.verdict(View::Host(host), first).map(|verdict| &verdict.why);
+        let hosts: EnumSet<_> = Host::all().filter(|host| why_in(*host).is_some_and(|why| why.status().is_loaded())).collect();
+        let (mut why, mut contested) = (verdict.why.clone(), EnumSet::empty());
+        if view == View::All && why == Why::Loaded {
+            let present = self.inventory.layout.present;
+            contested = present.iter().filter(|host| matches!(why_in(*host), Some(Why::BeatenBy(_)))).collect();
+            if hosts.is_disjoint(present) && root.plugin.is_none() {
+                why = present.iter().filter_map(why_in).find(|why| why.status() == Status::Disabled).cloned().unwrap_or(why);
+            }
+        }
+        let name = resolve::name_in(view.rules(), &root, place).into();
+        Skill { name, path: place.path.clone(), file: place.file.clone(), root, view, why, hosts, contested, first: Some(first) }
+    }
+
+    /// The same file, as a host sees it.
+    pub fn seen_by(&self, skill: &Skill, host: Host) -> Skill {
+        let view = View::Host(host);
+        match skill.first.and_then(|first| self.verdict(view, first)) {
+            Some(verdict) => self.skill(view, verdict),
+            None => Skill { view, why: Why::Elsewhere, ..skill.clone() },
+        }
+    }
+
+    /// The other files of the same name.
+    pub fn rivals<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
+        self.skills.iter().filter(|other| other.name == skill.name && other.file.real != skill.file.real)
+    }
+
+    /// The skill that a name or a path means. A name means the copy that fares best in the view.
+    pub fn find(&self, env: &Env, wanted: &str) -> Result<Skill> {
+        let name = wanted.strip_prefix('/').unwrap_or(wanted);
+        let best = |matches: &dyn Fn(&Skill) -> bool| self.skills.iter().filter(|skill| matches(skill)).min_by_key(|skill| skill.status());
+        let exact = best(&|skill| *skill.name == *name);
+        let named = exact.filter(|skill| skill.why != Why::Elsewhere).or_else(|| best(&|skill| skill.answers_to(name)));
+        if let Some(skill) = named {
+            return Ok(skill.clone());
+        }
+        let Some(path) = skill_file_at(&env.expand(wanted)) else { return Err(self.miss(name)) };
+        let real = file::resolve(&path);
+        Ok(self.skills.iter().find(|skill| *skill.file.real == *real || *skill.path == *path).cloned().unwrap_or_else(|| Skill::loose(&file::tidy(&path), self.view)))
+    }
+
+    fn miss(&self, name: &str) -> Error {
+        let lower = name.to_lowercase();
+        let closeness = |other: &str| strsim::jaro_winkler(&lower, &other.to_lowercase()).max(if other.contains(&lower) { 0.85 } else { 0.0 });
+        let mut near: Vec<_> = self.skills.iter().map(|skill| (closeness(&skill.name), &*skill.name)).filter(|(score, _)| *score > 0.8).collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+        near.dedup();
+        let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
+        let hint = if near.is_empty() { "`skilldeck list` shows the skills, and `skilldeck search` finds one.".into() } else { format!("Did you mean {}?", near.join(", ")) };
+        Error::failed(format!("there is no skill or file named \"{name}\"")).hint(hint)
+    }
+}
+
+fn skill_file_at(path: &Path) -> Option<std::path::PathBuf> {
+    if path.is_dir() { file::children(path).into_iter().find(|child| is_skill_file(child)) } else { path.symlink_metadata().is_ok().then(|| path.to_owned()) }
+}

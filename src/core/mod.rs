@@ -1,0 +1,8 @@
+//! Everything that decides. Nothing here prints, or asks the process for its environment.
+
+pub mod change;
+pub mod context;
+pub mod host;
+pub mod settings;
+pub mod skill;
+pub mod sys;

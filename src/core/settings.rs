@@ -1,0 +1,105 @@
+//! The user's own settings file. Nothing inside a project is ever read as settings.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::{
+    host::View,
+    sys::{
+        config_file::{self, Dialect},
+        env::Env,
+        error::Result,
+        store::{self, Record},
+    },
+};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    pub roots: Vec<PathBuf>,
+    pub view: Option<View>,
+    pub capabilities: Vec<String>,
+    pub theme: ThemeChoice,
+    pub mouse: Option<bool>,
+    /// Look for changes on a timer too, for file systems that report none.
+    pub poll: bool,
+    /// From an action's name to its keys.
+    pub keys: BTreeMap<String, Vec<String>>,
+    /// Catalogue budgets in characters, by view.
+    pub budgets: foldhash::HashMap<View, usize>,
+    pub model: ModelSettings,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ThemeChoice {
+    #[default]
+    Auto,
+    Dark,
+    Light,
+    /// The terminal's own sixteen colours.
+    Ansi,
+    Mono,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    pub name: Option<String>,
+    pub base_url: Option<String>,
+    /// A shell command that reads a prompt and prints a reply.
+    pub command: Option<String>,
+    /// In seconds.
+    pub timeout: Option<u64>,
+    /// Whether this model also reads transcripts for `reflect`.
+    pub reflect: Option<bool>,
+}
+
+impl Settings {
+    pub fn path(env: &Env) -> PathBuf {
+        env.config_home().join("skilldeck/config.toml")
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: Option<u32>,
+        }
+        let version = config_file::read::<Header>(path, Dialect::Toml)?.and_then(|header| header.version);
+        store::refuse_newer(path, version.unwrap_or(VERSION), VERSION)?;
+        Ok(config_file::read(path, Dialect::Toml)?.unwrap_or_default())
+    }
+}
+
+/// What the browser carries over to its next start.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Remembered {
+    pub view: Option<View>,
+}
+
+impl Record for Remembered {
+    const VERSION: u32 = 1;
+}
+
+impl Remembered {
+    fn path(env: &Env) -> PathBuf {
+        env.state_dir().join("browser.json")
+    }
+
+    pub fn load(env: &Env) -> Result<Self> {
+        Ok(store::load(&Self::path(env))?.unwrap_or_default())
+    }
+
+    pub fn save(&self, env: &Env) -> Result<()> {
+        Self::load(env)?;
+        store::save(&Self::path(env), self)
+    }
+}

@@ -1,0 +1,15 @@
+//! The SKILL.md format: reading it leniently and judging it strictly.
+
+pub mod command;
+pub mod extensibility;
+pub mod file;
+pub mod fix;
+pub mod frontmatter;
+pub mod header;
+pub mod lint;
+pub mod loader;
+pub mod markdown;
+pub mod problem;
+pub mod resources;
+pub mod tokens;
+pub mod yaml;

@@ -1,0 +1,145 @@
+//! The outside world as a value, so that the core never asks the process for it.
+
+use std::{
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use super::{
+    error::{At, Error, Result},
+    file, hash,
+};
+
+/// The home, the project and the variables that every other call works from.
+#[derive(Debug, Clone)]
+pub struct Env {
+    home: PathBuf,
+    project: PathBuf,
+    git_root: Option<PathBuf>,
+    vars: BTreeMap<OsString, OsString>,
+}
+
+impl Env {
+    /// `vars` must hold `HOME`. Pass `std::env::vars_os()` for the real thing.
+    pub fn new<K: Into<OsString>, V: Into<OsString>>(project: &Path, vars: impl IntoIterator<Item = (K, V)>) -> Result<Self> {
+        let vars: BTreeMap<OsString, OsString> = vars.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        let home = vars.get(OsStr::new("HOME")).map(Path::new).filter(|home| home.is_absolute());
+        let home = home.ok_or_else(|| Error::failed("HOME is not set to an absolute path").hint("Set HOME to your home folder."))?;
+        let project = project.canonicalize().at("open the project folder", project)?;
+        if !project.is_dir() {
+            return Err(Error::failed(format!("{} is not a folder", project.display())).hint("Name the project's folder."));
+        }
+        let git_root = project.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+        Ok(Self { home: file::resolve(home), project, git_root, vars })
+    }
+
+    /// The home folder, with links resolved.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The project folder, with links resolved.
+    pub fn project(&self) -> &Path {
+        &self.project
+    }
+
+    pub(crate) fn git_root(&self) -> Option<&Path> {
+        self.git_root.as_deref()
+    }
+
+    /// The same user, working in another folder.
+    pub(crate) fn in_project(&self, project: &Path) -> Result<Self> {
+        Self::new(project, self.vars.clone())
+    }
+
+    pub(crate) fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+        self.vars.iter()
+    }
+
+    /// A variable that is set and not empty.
+    pub(crate) fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> bool {
+        self.var(name).is_some_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
+    }
+
+    pub(crate) fn path_var(&self, name: &str) -> Option<PathBuf> {
+        self.var(name).map(|value| file::resolve(&self.expand(value)))
+    }
+
+    /// A path as a person writes it: `~` is the home, and a relative one starts at the project.
+    pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        path.strip_prefix("~").map_or_else(|_| self.project.join(path), |rest| self.home.join(rest)).components().collect()
+    }
+
+    /// The shortest plain way to name a path to the user.
+    pub(crate) fn short(&self, path: &Path) -> String {
+        let inside = |base: &Path| path.strip_prefix(base).ok().filter(|rest| !rest.as_os_str().is_empty());
+        if let Some(rest) = inside(&self.project).filter(|_| !self.home.starts_with(&self.project)) {
+            return rest.display().to_string();
+        }
+        match inside(&self.home) {
+            Some(rest) => format!("~/{}", rest.display()),
+            None if path == self.home => "~".into(),
+            None => path.display().to_string(),
+        }
+    }
+
+    pub(crate) fn system_dir(&self) -> PathBuf {
+        self.path_var("SKILLDECK_SYSTEM_DIR").unwrap_or_else(|| "/etc".into())
+    }
+
+    fn xdg(&self, name: &str, default: &str) -> PathBuf {
+        // The XDG specification says to ignore a relative value.
+        self.var(name).map(PathBuf::from).filter(|path| path.is_absolute()).unwrap_or_else(|| self.home.join(default))
+    }
+
+    pub(crate) fn config_home(&self) -> PathBuf {
+        self.xdg("XDG_CONFIG_HOME", ".config")
+    }
+
+    pub(crate) fn state_dir(&self) -> PathBuf {
+        self.xdg("XDG_STATE_HOME", ".local/state").join("skilldeck")
+    }
+
+    pub(crate) fn data_dir(&self) -> PathBuf {
+        self.xdg("XDG_DATA_HOME", ".local/share").join("skilldeck")
+    }
+
+    pub(crate) fn cache_dir(&self) -> PathBuf {
+        self.xdg("XDG_CACHE_HOME", ".cache").join("skilldeck")
+    }
+
+    /// The top of the project: its git root, or else the project folder.
+    pub(crate) fn top(&self) -> &Path {
+        self.git_root().unwrap_or(&self.project)
+    }
+
+    /// The project folder and its ancestors up to the top, nearest first.
+    pub(crate) fn up_to_top(&self) -> impl Iterator<Item = &Path> {
+        self.project.ancestors().take_while(|folder| folder.starts_with(self.top()))
+    }
+
+    /// Where this project's journal, trust and inbox are kept. Its subfolders share them.
+    pub(crate) fn project_state_dir(&self) -> PathBuf {
+        self.state_dir().join("projects").join(hash::of_path(self.top()))
+    }
+
+    /// A child process that sees this environment and starts in the project.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.vars).env("PWD", &self.project).current_dir(&self.project);
+        command
+    }
+
+    /// Where PATH finds a program.
+    pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
+        let folders = self.var("PATH")?.split(':').map(Path::new).filter(|folder| folder.is_absolute());
+        folders.map(|folder| folder.join(program)).find(|path| file::is_executable(path))
+    }
+}

@@ -1,0 +1,17 @@
+//! Plumbing: the environment, files, processes and text. Nothing here knows what a skill is.
+
+pub mod config_file;
+pub mod diff;
+pub mod env;
+pub mod error;
+pub mod file;
+pub mod git;
+pub mod hash;
+pub mod http;
+pub mod outline;
+pub mod process;
+pub mod secret;
+pub mod store;
+pub mod task;
+pub mod text;
+pub mod watch;

@@ -1,0 +1,49 @@
+//! A report as labelled rows, which the browser and the command line each lay out in their own way.
+
+/// What a row means for the reader. It never carries a fact that the words lack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Quiet,
+    Good,
+    Warning,
+    Bad,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Row {
+    pub label: String,
+    pub text: String,
+    pub tone: Tone,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Section {
+    pub title: String,
+    pub rows: Vec<Row>,
+}
+
+impl Section {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), rows: Vec::new() }
+    }
+
+    pub fn row(&mut self, label: impl ToString, text: impl ToString) {
+        self.toned(label, text, Tone::Plain);
+    }
+
+    pub fn toned(&mut self, label: impl ToString, text: impl ToString, tone: Tone) {
+        self.rows.push(Row { label: label.to_string(), text: text.to_string(), tone });
+    }
+
+    /// What to do about the row above.
+    pub fn hint(&mut self, text: impl ToString) {
+        self.toned("", text, Tone::Quiet);
+    }
+
+    /// The width of the label column, in characters.
+    pub fn label_width(&self) -> usize {
+        self.rows.iter().map(|row| row.label.chars().count()).max().unwrap_or(0).min(28)
+    }
+}

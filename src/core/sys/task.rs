@@ -1,0 +1,81 @@
+//! The link between slow work and whoever waits for it.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::error::{Error, Result};
+
+/// How often waiting work looks whether it has been cancelled.
+pub const TICK: Duration = Duration::from_millis(20);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Progress {
+    pub label: String,
+    /// Done and total, where the work can be counted.
+    pub steps: Option<(u64, u64)>,
+}
+
+/// Carries progress one way and cancellation the other.
+#[derive(Clone)]
+pub struct Task {
+    cancelled: Arc<AtomicBool>,
+    listener: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Default for Task {
+    fn default() -> Self {
+        Self::new(Arc::default(), drop)
+    }
+}
+
+impl Task {
+    pub fn new(cancelled: Arc<AtomicBool>, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { cancelled, listener: Arc::new(listener) }
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Fails once the work has been cancelled.
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
+    pub fn say(&self, label: impl Into<String>) {
+        (self.listener)(Progress { label: label.into(), steps: None });
+    }
+
+    pub fn advance(&self, label: &str, done: u64, total: u64) {
+        (self.listener)(Progress { label: label.into(), steps: Some((done, total)) });
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        let end = Instant::now() + duration;
+        while Instant::now() < end {
+            self.check()?;
+            thread::sleep(TICK);
+        }
+        Ok(())
+    }
+
+    /// Runs a call that cannot be interrupted on a thread of its own, and stops waiting for it on cancellation.
+    pub fn abandonable<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(work()).ok());
+        loop {
+            match receiver.recv_timeout(TICK) {
+                Ok(result) => return result,
+                Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
+                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(Error::failed("the work stopped unexpectedly")),
+            }
+        }
+    }
+}
