@@ -3,6 +3,10 @@
 pub mod change;
 pub mod context;
 pub mod host;
+pub mod memory;
+pub mod model;
+pub mod optimize;
+pub mod render;
 pub mod settings;
 pub mod skill;
 pub mod sys;

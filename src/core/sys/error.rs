@@ -40,6 +40,10 @@ impl Error {
         Self { kind: ErrorKind::Cancelled, ..Self::failed("cancelled") }
     }
 
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.kind == ErrorKind::Refused
+    }
+
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

@@ -30,6 +30,23 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     Decoded { text, encoding, lossy }
 }
 
+/// The text in the encoding of another file, with that file's byte order mark.
+pub fn encode_like(other: &[u8], text: &str) -> Vec<u8> {
+    let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    match other {
+        [0xff, 0xfe, ..] => units().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => units().flat_map(u16::to_be_bytes).collect(),
+        _ if other.starts_with(BOM) => [BOM, text.as_bytes()].concat(),
+        _ => text.into(),
+    }
+}
+
+/// Indented JSON in ASCII alone, as Python writes it.
+pub fn ascii_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let escape = |found: &regex::Captures| found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
+    Ok(regex!(r"[^\x00-\x7f]+").replace_all(&serde_json::to_string_pretty(value)?, escape).into_owned())
+}
+
 /// Lines with their ends, which may be LF, CRLF or CR.
 pub fn byte_lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
@@ -67,6 +84,35 @@ pub fn line_end(bytes: &[u8]) -> &'static str {
 
 pub fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+}
+
+/// An empty text stays empty.
+pub fn with_final_newline(text: &str) -> String {
+    if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") }
+}
+
+/// "My Skill" for "my-skill".
+pub fn title_case(name: &str) -> String {
+    let capitalise = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    name.split('-').map(capitalise).collect::<Vec<_>>().join(" ")
+}
+
+/// Sorts as JavaScript's `localeCompare` does: by base letters, then by accents, then with lower case first.
+pub fn collation_key(text: &str) -> (Vec<u32>, Vec<u32>, Vec<bool>) {
+    const SIGNS: &str = "\t _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
+    const ACCENTS: &str = "\u{301}\u{300}\u{306}\u{302}\u{30c}\u{30a}\u{308}\u{30b}\u{303}\u{307}\u{327}\u{328}\u{304}";
+    let (mut letters, mut accents, mut capitals) = (Vec::new(), Vec::new(), Vec::new());
+    for c in unicode_normalization::UnicodeNormalization::nfd(text) {
+        if unicode_normalization::char::is_combining_mark(c) {
+            accents.push(ACCENTS.find(c).map_or(u32::from(c), |rank| rank as u32 + 1));
+            continue;
+        }
+        let lower = c.to_lowercase().next().unwrap_or(c);
+        letters.push(SIGNS.find(c).map_or(u32::from(lower) + SIGNS.len() as u32, |rank| rank as u32));
+        accents.push(0);
+        capitals.push(lower != c);
+    }
+    (letters, accents, capitals)
 }
 
 /// The number, from 1, of the line that holds an offset.

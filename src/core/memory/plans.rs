@@ -1,0 +1,183 @@
+//! The changes that can be made to learnings.
+
+use jiff::{Timestamp, tz::TimeZone};
+
+use super::{
+    Learning, Memory, Tier, TierFile, TierState, diagnose,
+    document::{self, Document},
+    splice,
+};
+use crate::core::{
+    change::{Node, Plan},
+    sys::{
+        diff::{self, Merged},
+        env::Env,
+        error::{Error, Result},
+        file,
+        text::{self, Encoding},
+    },
+};
+
+/// What becomes of the learnings that a new file would mask.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Masked {
+    CarryUp,
+    Leave,
+}
+
+/// Edits a tier's file. UTF-16 is edited as text and saved as UTF-16 again.
+fn edit(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<()> {
+    plan.edit(&file.path, |bytes| {
+        let decoded = text::decode(bytes);
+        let changed = match decoded.encoding {
+            Encoding::Utf16 if decoded.lossy => Err(Error::refused(format!("{} is damaged UTF-16", file.path.display())).hint("Save it as UTF-8.")),
+            Encoding::Utf16 => Ok(text::encode_like(bytes, &String::from_utf8_lossy(&change(decoded.text.as_bytes())?))),
+            _ => change(bytes),
+        }?;
+        if changed.len().max(bytes.len()) as u64 > file::SIZE_LIMIT {
+            return Err(Error::refused(format!("{} would be over the limit of 8 MiB", file.path.display())).hint("Remove some learnings first."));
+        }
+        Ok(changed)
+    })
+}
+
+/// Refuses where the file is no longer the one whose line numbers the caller holds.
+fn edit_unchanged(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
+    edit(plan, file, |bytes| {
+        let unchanged = *bytes == *document::as_utf8(&file.bytes);
+        unchanged.then(|| change(bytes)).ok_or_else(|| Error::refused(format!("{} has just changed", file.path.display())).hint("Look again, then retry."))
+    })
+}
+
+fn lines_of(file: &TierFile, learning: &Learning) -> Vec<String> {
+    let utf8 = document::as_utf8(&file.bytes);
+    let lines: Vec<_> = Document::parse(&utf8).lines.drain(learning.lines.clone()).map(|line| line.text).collect();
+    let stands_alone = lines[0].starts_with("- ") && lines[1..].iter().all(|line| line.is_empty() || line.starts_with(' '));
+    if stands_alone || learning.ambiguous_date { lines } else { splice::bullet(&learning.text, learning.date) }
+}
+
+/// Adds lines to a tier, and says what that does to the others.
+fn append(plan: &mut Plan, env: &Env, memory: &Memory, tier: Tier, carried: Vec<&Learning>, lines: Vec<String>) -> Result<()> {
+    let lower = memory.would_mask(tier);
+    let mut all: Vec<_> = lower.iter().flat_map(|lower| carried.iter().flat_map(|learning| lines_of(lower, learning))).collect();
+    all.extend(lines);
+    edit(plan, memory.tier(tier), |bytes| Ok(splice::append(bytes, &memory.name, all)))?;
+    note_effects(plan, env, memory, tier, carried.len());
+    Ok(())
+}
+
+fn note_effects(plan: &mut Plan, env: &Env, memory: &Memory, tier: Tier, carried: usize) {
+    if let Some(lower) = memory.would_mask(tier) {
+        let path = env.short(&lower.path);
+        plan.note(match carried {
+            0 => format!("This file now masks {path}, whose learnings no longer load."),
+            _ => format!("{} carried up from {path}, which is now masked.", text::count(carried, "learning")),
+        });
+    } else if let Some(winner) = memory.winner().filter(|winner| winner.tier < tier && memory.tier(tier).state != TierState::Same) {
+        plan.note(format!("{} masks this tier, so it does not load here.", env.short(&winner.path)));
+    }
+    if tier.reaches_every_project(env) {
+        plan.note("This tier reaches every project.");
+    }
+}
+
+pub fn add(env: &Env, memory: &Memory, learning: &str, tier: Tier, masked: Masked) -> Result<Plan> {
+    let mut plan = Plan::new(format!("Add a learning to {} in {}", memory.name, env.short(&memory.tier(tier).path)));
+    add_to(&mut plan, env, memory, learning, tier, masked)?;
+    Ok(plan)
+}
+
+pub fn add_to(plan: &mut Plan, env: &Env, memory: &Memory, learning: &str, tier: Tier, masked: Masked) -> Result<()> {
+    if learning.trim().is_empty() {
+        return Err(Error::failed("the learning is empty").hint("Write the rule that the agent should follow."));
+    }
+    // UTC, as SpecWeave writes it.
+    let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
+    let carried = memory.would_mask(tier).filter(|_| masked == Masked::CarryUp).map_or(Vec::new(), |lower| lower.learnings.iter().collect());
+    append(plan, env, memory, tier, carried, splice::bullet(learning, Some(today)))
+}
+
+/// The learning that a number from 1, or a part of its text, means.
+pub fn choose<'a>(file: &'a TierFile, wanted: &str) -> Result<&'a Learning> {
+    let by_number = wanted.parse::<usize>().ok().map(|number| file.learnings.get(number.wrapping_sub(1)).into_iter().collect());
+    let exact = || file.learnings.iter().find(|learning| learning.text == wanted).map(|learning| vec![learning]);
+    let containing = || file.learnings.iter().filter(|learning| !wanted.is_empty() && learning.text.to_lowercase().contains(&wanted.to_lowercase())).collect();
+    let matches: Vec<_> = by_number.or_else(exact).unwrap_or_else(containing);
+    match matches[..] {
+        [only] => Ok(only),
+        _ => Err(Error::failed(format!("\"{wanted}\" matches {} in the {} tier", text::count(matches.len(), "learning"), file.tier))
+            .hint("Give the number that `skilldeck memory show` lists, and --tier for a masked file.")),
+    }
+}
+
+pub fn remove(file: &TierFile, learning: &Learning) -> Result<Plan> {
+    let mut plan = Plan::new(format!("Remove the learning \"{}\"", text::shorten(&text::one_line(&learning.text), 50)));
+    edit_unchanged(&mut plan, file, |bytes| splice::remove(bytes, learning.lines.clone()))?;
+    Ok(plan)
+}
+
+pub fn relocate(env: &Env, memory: &Memory, from: &TierFile, learning: &Learning, to: Tier, masked: Masked) -> Result<Plan> {
+    if file::resolve(&memory.tier(to).path) == file::resolve(&from.path) {
+        return Err(Error::refused(format!("the learning is already in {}", env.short(&from.path))).hint("Choose another tier."));
+    }
+    let mut plan = Plan::new(format!("Move a learning of {} from {} to {}", memory.name, from.tier.label(), to.label()));
+    let lower = memory.would_mask(to).filter(|_| masked == Masked::CarryUp);
+    let carried = lower.iter().flat_map(|lower| &lower.learnings).filter(|other| !std::ptr::eq(*other, learning)).collect();
+    // The copy is written first, so that a kill in between loses nothing.
+    append(&mut plan, env, memory, to, carried, lines_of(from, learning))?;
+    edit_unchanged(&mut plan, from, |bytes| splice::remove(bytes, learning.lines.clone()))?;
+    Ok(plan)
+}
+
+pub enum Saved {
+    Ready(Plan),
+    /// The file changed meanwhile. This is the draft with both sides marked, and the text that it now stands against.
+    Conflict { draft: String, base: String },
+}
+
+/// `base` is the section as it was when the draft was begun.
+pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Result<Saved> {
+    if diff::has_conflict_markers(draft) && !diff::has_conflict_markers(base) {
+        return Err(Error::refused("the draft still has conflict markers").hint("Keep the lines that you want, and delete the markers."));
+    }
+    let memory = Memory::resolve(env, name)?;
+    let (file, draft) = (memory.tier(tier), text::with_final_newline(&text::with_lf(draft)));
+    let current = file.section();
+    let kept = base.trim_end().len() + usize::from(!base.trim().is_empty());
+    let merged = match current.strip_prefix(&base[..kept.min(base.len())]) {
+        _ if current == base => draft,
+        // Learnings that were only added at the end never conflict.
+        Some(added) => format!("{}{added}", text::with_final_newline(draft.trim_end())),
+        None => match diff::merge(base, &draft, &current, "on disk") {
+            Merged::Clean(merged) => merged,
+            Merged::Conflicted(draft) => return Ok(Saved::Conflict { draft, base: current }),
+        },
+    };
+    let mut plan = Plan::new(format!("Edit the learnings of {name} in {}", env.short(&file.path)));
+    if file.state == TierState::Same {
+        return Err(Error::refused("this tier is the same file as a higher one").hint("Edit that tier."));
+    }
+    edit_unchanged(&mut plan, file, |bytes| splice::rewrite(bytes, name, &merged))?;
+    note_effects(&mut plan, env, &memory, tier, 0);
+    Ok(Saved::Ready(plan))
+}
+
+/// Makes the winning file readable to the one-liner, or keeps an empty one from masking a full one.
+pub fn repair(env: &Env, memory: &Memory) -> Result<Plan> {
+    let mut plan = Plan::new(format!("Repair the memory of {}", memory.name));
+    let Some(winner) = memory.winner() else { return Ok(plan) };
+    if diagnose::misreading(&winner.bytes).is_some() {
+        plan.edit(&winner.path, |bytes| Ok(splice::repair(bytes)))?;
+    } else if let Some(lower) = memory.masked_by_empty() {
+        let is_bare = text::decode(&winner.bytes).text.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
+        if is_bare {
+            plan.replace(&winner.path, Node::Absent, &winner.tier.folder(env))?;
+            plan.note(format!("The file holds only headings. Without it, {} loads.", env.short(&lower.path)));
+        } else {
+            let lines = lower.learnings.iter().flat_map(|learning| lines_of(lower, learning)).collect();
+            edit(&mut plan, winner, |bytes| Ok(splice::append(bytes, &memory.name, lines)))?;
+            plan.note(format!("The learnings are copied from {}.", env.short(&lower.path)));
+        }
+    }
+    Ok(plan)
+}

@@ -1,0 +1,13 @@
+//! Optimized versions of a skill, kept as SpecMem's artifacts behind a gate.
+
+mod artifact;
+pub mod build;
+pub mod gate;
+pub mod policy;
+pub mod score;
+mod status;
+mod tidy;
+pub mod trial;
+
+pub use artifact::{Round, Store, Tuning};
+pub use status::{Optimization, OptimizationState};
