@@ -3,6 +3,7 @@
 pub mod change;
 pub mod context;
 pub mod host;
+pub mod install;
 pub mod memory;
 pub mod model;
 pub mod optimize;

@@ -10,6 +10,7 @@ use super::{
     resolve::{self, Verdict, Verdicts},
 };
 use crate::core::{
+    change::Plan,
     skill::{
         extensibility::Extensibility,
         file::{SkillFile, is_skill_file},
@@ -112,13 +113,18 @@ impl Skill {
         file::read_text(&self.file.real)
     }
 
+    /// For the title of a change.
+    pub(crate) fn names(skills: &[Self]) -> String {
+        if skills.len() > 4 { format!("{} skills", skills.len()) } else { skills.iter().map(Self::name).collect::<Vec<_>>().join(", ") }
+    }
+
     /// Every capability that it or its plugin needs.
     pub(crate) fn capabilities(&self) -> impl Iterator<Item = &String> {
         self.file.header.capabilities.iter().chain(self.root.plugin.iter().flat_map(|plugin| &plugin.capabilities))
     }
 
     /// Whether a person might mean this skill by a name other than the view's.
-    fn answers_to(&self, name: &str) -> bool {
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
         let bare = self.root.plugin.as_ref().and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':')).unwrap_or(name);
         let own = self.folder().map_or_else(|| self.path.file_stem(), Path::file_name);
         *self.name == *bare || self.file.header.name.as_deref() == Some(bare) || own.is_some_and(|own| own == bare)
@@ -186,6 +192,14 @@ impl Listing {
     /// The other files of the same name.
     pub fn rivals<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
         self.skills.iter().filter(|other| other.name == skill.name && other.file.real != skill.file.real)
+    }
+
+    /// Says which copy a change is about, where there are several.
+    pub fn note_rivals(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
+        let rivals: Vec<_> = self.rivals(skill).map(|rival| format!("{} ({})", env.short(&rival.path), rival.status())).collect();
+        if !rivals.is_empty() {
+            plan.note(format!("This is the {} at {}. Others of that name: {}.", skill.name, env.short(&skill.path), rivals.join(", ")));
+        }
     }
 
     /// The skill that a name or a path means. A name means the copy that fares best in the view.

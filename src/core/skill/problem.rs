@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::core::sys::outline::{Section, Tone};
+
 /// How much a problem matters. Neither kind hides a skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -109,6 +111,15 @@ impl Problem {
 
     pub(crate) fn is_error(&self) -> bool {
         self.severity() == Severity::Error
+    }
+
+    pub(crate) fn tone(&self) -> Tone {
+        if self.is_error() { Tone::Bad } else { Tone::Warning }
+    }
+
+    pub(crate) fn describe(&self, section: &mut Section) {
+        let line = self.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        section.toned(self.severity(), format!("{line}{} [{}]", self.message, self.code), self.tone());
     }
 
     pub(crate) fn in_file(self, path: impl Into<std::path::PathBuf>) -> Finding {

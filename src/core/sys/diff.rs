@@ -80,3 +80,26 @@ pub fn has_conflict_markers(text: &str) -> bool {
     let marker = |line: &str, sign: &str| line.strip_prefix(sign).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     text.lines().any(|line| marker(line, "<<<<<<<") || marker(line, ">>>>>>>"))
 }
+
+/// A conflicted merge with one side of each conflict kept. `None` where the markers do not pair up.
+pub fn one_side(marked: &str, mine: bool) -> Option<String> {
+    #[derive(PartialEq)]
+    enum Zone {
+        Outside,
+        Mine,
+        Theirs,
+    }
+    let (mut kept, mut zone) = (String::new(), Zone::Outside);
+    for line in marked.split_inclusive('\n') {
+        match (&zone, line.trim_end()) {
+            (Zone::Outside, "<<<<<<< yours") => zone = Zone::Mine,
+            (Zone::Mine, "=======") => zone = Zone::Theirs,
+            // A heading's underline inside a conflict cannot be told from the divider.
+            (Zone::Theirs, "=======") => return None,
+            (Zone::Theirs, end) if end.starts_with(">>>>>>> ") => zone = Zone::Outside,
+            _ if zone == Zone::Outside || (zone == Zone::Mine) == mine => kept += line,
+            _ => {}
+        }
+    }
+    (zone == Zone::Outside).then_some(kept)
+}

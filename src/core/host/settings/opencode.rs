@@ -1,6 +1,6 @@
 //! OpenCode's `opencode.json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{HostSettings, Position, Reader, Switch, Target};
 use crate::core::{
     host::Host,
-    sys::{config_file::Dialect, env::Env},
+    sys::config_file::Dialect,
 };
 
 #[derive(Default, Deserialize)]
@@ -25,10 +25,9 @@ struct Skills {
     paths: Vec<String>,
 }
 
-/// The user's file that is already there, or else the usual one.
-pub fn user_file(env: &Env) -> PathBuf {
-    let home = Host::Opencode.home(env);
-    Some(home.join("opencode.jsonc")).filter(|path| path.exists()).unwrap_or_else(|| home.join("opencode.json"))
+/// A folder's settings file that is already there, or else the usual one.
+pub fn file_in(folder: &Path) -> PathBuf {
+    Some(folder.join("opencode.jsonc")).filter(|path| path.exists()).unwrap_or_else(|| folder.join("opencode.json"))
 }
 
 pub(super) fn read(reader: &mut Reader) -> HostSettings {
