@@ -152,3 +152,8 @@ pub fn forget_last(env: &Env, agreed: impl FnOnce(&str) -> Result<bool>) -> Resu
     }
     Ok(entry.title)
 }
+
+/// Empties this project's journal.
+pub fn forget_all(env: &Env) -> Result<()> {
+    newest_first(env).try_for_each(|entry| discard(&entry))
+}

@@ -90,6 +90,7 @@ impl Trial {
     }
 
     pub fn tuned(self, candidate: String, tuning: Tuning, before: f64, after: f64) -> Result<Self> {
+        self.ensure_current()?;
         let evaluator = format!("triggers:{}", tuning.judge);
         Self { candidate, evaluator, by_model: true, tuning: Some(tuning), ..self }.scored(Some(before), Some(after))
     }
@@ -125,6 +126,11 @@ impl Trial {
             Some(_) => Self { rule: Rule::StaticImproves, evaluator: "static".into(), ..made },
             None => made,
         })
+    }
+
+    /// Names who gave the scores.
+    pub fn evaluated_by(self, evaluator: &str) -> Self {
+        Self { evaluator: evaluator.to_owned(), ..self }
     }
 
     pub fn scored(self, before: Option<f64>, after: Option<f64>) -> Result<Self> {

@@ -66,6 +66,7 @@ codes! {
     LiveExample Warning "Put a backslash before the ! if it is only an example."
     AccidentalCommand Warning "Reword it, so that no ! stands directly before a backtick."
     PermissionRefused Warning "Allow the command under permissions.allow in Claude Code's settings, or in allowed-tools."
+    LoaderRefused Warning "Run `memory enable` for this skill, which puts in a loader that Claude Code allows."
     UnsafeArgument Warning "Use arguments without shell metacharacters, or render in the all view, where arguments are data."
     MemoryUnreadable Warning "Make it a regular file that you may read, of at most 8 MiB."
     MemoryNotInjected Warning "Repair the file: R in the browser, or `memory repair`."

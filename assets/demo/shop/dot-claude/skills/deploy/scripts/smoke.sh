@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "The basket and the checkout answer."

@@ -1,0 +1,11 @@
+//! The loop that makes a correction stick: from a transcript to the inbox, to a memory file, to the model.
+
+pub mod delivery;
+pub mod enable;
+pub mod hook;
+pub mod inbox;
+pub mod project_context;
+pub mod reflect;
+pub mod registration;
+pub mod remarks;
+mod repeats;
