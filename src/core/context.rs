@@ -30,7 +30,13 @@ impl Context {
 
     pub(crate) fn with_settings(env: Env, settings: Settings) -> Self {
         let extra_roots = settings.roots.iter().map(|root| file::resolve(&env.expand(root))).collect();
-        Self { view: settings.view.unwrap_or_default(), capabilities: settings.capabilities.clone(), extra_roots, env, settings }
+        Self {
+            view: settings.view.unwrap_or_default(),
+            capabilities: settings.capabilities.clone(),
+            extra_roots,
+            env,
+            settings,
+        }
     }
 
     pub fn env(&self) -> &Env {

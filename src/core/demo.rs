@@ -1,6 +1,7 @@
 //! A small world with every state on show, unpacked into a temporary home and project.
 
 use std::{
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
 };
@@ -33,7 +34,19 @@ use crate::core::{
 static WORLD: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 /// What the terminal and the editor need. No variable that names an agent's folder or a key gets through.
-const KEPT_VARS: &[&str] = &["PATH", "TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "EDITOR", "VISUAL", "TMPDIR", "TMUX", "SKILLDECK_MODEL_DIR"];
+const KEPT_VARS: &[&str] = &[
+    "PATH",
+    "TERM",
+    "COLORTERM",
+    "NO_COLOR",
+    "LANG",
+    "LC_ALL",
+    "EDITOR",
+    "VISUAL",
+    "TMPDIR",
+    "TMUX",
+    "SKILLDECK_MODEL_DIR",
+];
 
 /// The world is deleted when this is dropped.
 pub struct Demo {
@@ -42,14 +55,18 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub fn unpack<'a>(outer: impl Iterator<Item = (&'a std::ffi::OsString, &'a std::ffi::OsString)>) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("skilldeck-demo-").tempdir().at("create", Path::new("a temporary folder"))?;
+    pub fn unpack(outer: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("skilldeck-demo-")
+            .tempdir()
+            .at("create", Path::new("a temporary folder"))?;
         let home = file::resolve(folder.path());
         write(&WORLD, &home)?;
         let project = home.join("shop");
         fs::create_dir_all(project.join(".git")).at("create", &project)?;
-        let kept = outer.filter(|(name, _)| KEPT_VARS.iter().any(|kept| name == kept)).map(|(name, value)| (name.clone(), value.clone()));
-        let own = [("HOME", home.clone()), ("SKILLDECK_SYSTEM_DIR", home.join("etc"))].map(|(name, path)| (name.into(), path.into()));
+        let kept = outer.into_iter().filter(|(name, _)| KEPT_VARS.iter().any(|kept| name == *kept));
+        let own = [("HOME", home.clone()), ("SKILLDECK_SYSTEM_DIR", home.join("etc"))]
+            .map(|(name, path)| (name.into(), path.into()));
         let context = Context::new(Env::new(&project, kept.chain(own))?)?;
         play(&context)?;
         Ok(Self { context, _folder: folder })
@@ -62,7 +79,10 @@ fn write(folder: &Dir, home: &Path) -> Result<()> {
         let path = home.join(stored.path().to_string_lossy().replace("dot-", "."));
         fs::create_dir_all(file::parent(&path)).at("create", &path)?;
         let recently = (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(50)).to_string();
-        let content = text::decode(stored.contents()).text.replace("@HOME@", &home.to_string_lossy()).replace("@RECENTLY@", &recently);
+        let content = text::decode(stored.contents())
+            .text
+            .replace("@HOME@", &home.to_string_lossy())
+            .replace("@RECENTLY@", &recently);
         fs::write(&path, content).at("write", &path)?;
         if path.extension().is_some_and(|ending| ending == "sh") {
             fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at("write", &path)?;
@@ -76,7 +96,8 @@ fn play(context: &Context) -> Result<()> {
     let (env, deck, task) = (&context.env, Deck::discover(context), Task::default());
     let append = |path: PathBuf, line: &str| fs::write(&path, file::read_text(&path)? + line).at("write", &path);
     let begin = |name| Trial::begin(&deck.store, &deck.find(name)?);
-    let shorter = begin("frontend")?.with_file(&env.home().join("drafts/frontend.md"))?.scored(Some(0.62), Some(0.74))?;
+    let shorter =
+        begin("frontend")?.with_file(&env.home().join("drafts/frontend.md"))?.scored(Some(0.62), Some(0.74))?;
     let bloated = begin("release-notes")?.with_file(&env.home().join("drafts/release-notes.md"))?;
     for trial in [shorter.evaluated_by("rollout"), begin("review")?.tidied(), begin("migrations")?.tidied(), bloated] {
         change::apply(env, &trial.plan_record(false)?)?;
@@ -86,7 +107,10 @@ fn play(context: &Context) -> Result<()> {
 
     let fetched = Fetched::new(env, &Source::parse(env, "~/team-skills/changelog")?, &task)?;
     let packages = fetched.offers()?.iter().map(|offer| Package::read(&fetched, offer)).collect::<Result<Vec<_>>>()?;
-    change::apply(env, &add::plan(env, &deck.listing, &packages, &Options { destination: Destination::User, ..Options::default() })?)?;
+    change::apply(
+        env,
+        &add::plan(env, &deck.listing, &packages, &Options { destination: Destination::User, ..Options::default() })?,
+    )?;
     append(env.home().join("team-skills/changelog/SKILL.md"), "\nLink each entry to its pull request.\n")?;
 
     for path in transcript::all(env) {
@@ -94,7 +118,11 @@ fn play(context: &Context) -> Result<()> {
     }
     // Without git, the demo only lacks its history.
     let identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
-    for args in [&["init", "-q", "--template=", "--initial-branch=main"][..], &["add", "-A"], &["commit", "-qm", "Add the team's skills"]] {
+    for args in [
+        &["init", "-q", "--template=", "--initial-branch=main"][..],
+        &["add", "-A"],
+        &["commit", "-qm", "Add the team's skills"],
+    ] {
         git::ask(env, env.project(), identity.iter().chain(args)).ok();
     }
     change::forget_all(env)

@@ -71,7 +71,13 @@ impl Model {
         if let Some(command) = settings.command.clone().filter(|_| name.is_none()) {
             return Ok(Self { backend: Backend::Command(command), timeout });
         }
-        let base = env.var("OPENAI_BASE_URL").or(settings.base_url.as_deref()).unwrap_or(DEFAULT_BASE).trim().trim_end_matches('/').to_owned();
+        let base = env
+            .var("OPENAI_BASE_URL")
+            .or(settings.base_url.as_deref())
+            .unwrap_or(DEFAULT_BASE)
+            .trim()
+            .trim_end_matches('/')
+            .to_owned();
         if base == DEFAULT_BASE && key(env).is_none() {
             let file = env.short(&Settings::path(env));
             return Err(Error::failed("no model is set up")
@@ -99,15 +105,19 @@ impl Model {
 
     /// The reply, trimmed and out of any code fence that wraps it whole.
     pub fn ask(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<String> {
-        let hide = |text: &str| key(env).filter(|key| key.len() > 7).map_or_else(|| text.to_owned(), |key| text.replace(key, "[hidden]"));
+        let hide = |text: &str| {
+            key(env).filter(|key| key.len() > 7).map_or_else(|| text.to_owned(), |key| text.replace(key, "[hidden]"))
+        };
         let reply = match &self.backend {
             Backend::Server { base, name } => {
-                let messages = [Message { role: "system", content: rules }, Message { role: "user", content: question }];
+                let messages =
+                    [Message { role: "system", content: rules }, Message { role: "user", content: question }];
                 self.post(env, base, &Request { model: name, messages }, task)
             }
             Backend::Command(command) => self.pipe(env, command, format!("{rules}\n\n{question}"), task),
         };
-        let reply = reply.map_err(|error| Error { message: secret::redact(&hide(&error.message)).into_owned(), ..error })?;
+        let reply =
+            reply.map_err(|error| Error { message: secret::redact(&hide(&error.message)).into_owned(), ..error })?;
         match unwrap(&hide(&reply)) {
             "" => Err(Error::failed("the model's reply was empty").hint("Try again, or choose another model.")),
             reply => Ok(reply.to_owned()),
@@ -117,18 +127,25 @@ impl Model {
     /// The first JSON object in the reply.
     pub fn ask_for<T: DeserializeOwned>(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<T> {
         let reply = self.ask(env, rules, question, task)?;
-        let parsed = reply.match_indices('{').find_map(|(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter().next()?.ok());
-        parsed.ok_or_else(|| Error::failed("the model's reply was not the JSON that was asked for").hint("Try again, or choose another model."))
+        let parsed = reply
+            .match_indices('{')
+            .find_map(|(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter().next()?.ok());
+        parsed.ok_or_else(|| {
+            Error::failed("the model's reply was not the JSON that was asked for")
+                .hint("Try again, or choose another model.")
+        })
     }
 
     fn pipe(&self, env: &Env, script: &str, prompt: String, task: &Task) -> Result<String> {
         let mut command = env.command("/bin/sh");
         // An agent in print mode fires our hooks, which must not start another model call.
         command.args(["-c", "--", script]).env(INSIDE_CALL, "1");
-        let output = process::run(command, Some(prompt.into()), self.timeout, task).map_err(|error| Error { message: format!("the model command {error}"), ..error })?;
+        let output = process::run(command, Some(prompt.into()), self.timeout, task)
+            .map_err(|error| Error { message: format!("the model command {error}"), ..error })?;
         if output.code != 0 {
             let complaint = text::shorten(&output.complaint(), 400);
-            return Err(Error::failed(format!("the model command exited {}: {complaint}", output.code)).hint("Check the command under [model] in the settings."));
+            return Err(Error::failed(format!("the model command exited {}: {complaint}", output.code))
+                .hint("Check the command under [model] in the settings."));
         }
         Ok(text::decode(&output.stdout).text.into_owned())
     }
@@ -137,23 +154,36 @@ impl Model {
         let body = serde_json::to_vec(request).map_err(|cause| Error::failed(cause.to_string()))?;
         let mut attempt = 0;
         let reply = loop {
-            let reply = http::post_json(env, &format!("{base}/chat/completions"), key(env), body.clone(), self.timeout, task)?;
+            let reply =
+                http::post_json(env, &format!("{base}/chat/completions"), key(env), body.clone(), self.timeout, task)?;
             let wait = reply.retry_after.unwrap_or(Duration::from_millis(500 << attempt));
             if !matches!(reply.status, 429 | 500..) || attempt == RETRIES || wait > LONGEST_WAIT {
                 break reply;
             }
-            task.say(format!("The server answered {}; trying again in {:.0}s", reply.status, wait.as_secs_f32().ceil()));
+            task.say(format!(
+                "The server answered {}; trying again in {:.0}s",
+                reply.status,
+                wait.as_secs_f32().ceil()
+            ));
             task.sleep(wait)?;
             attempt += 1;
         };
         if reply.status != 200 {
             return Err(refusal(&reply));
         }
-        let choice = serde_json::from_slice::<Completion>(&reply.body).ok().and_then(|completion| completion.choices.into_iter().next());
-        let choice = choice.ok_or_else(|| Error::failed("the server's answer is no chat completion").hint("Check OPENAI_BASE_URL; it usually ends in /v1."))?;
+        let choice = serde_json::from_slice::<Completion>(&reply.body)
+            .ok()
+            .and_then(|completion| completion.choices.into_iter().next());
+        let choice = choice.ok_or_else(|| {
+            Error::failed("the server's answer is no chat completion")
+                .hint("Check OPENAI_BASE_URL; it usually ends in /v1.")
+        })?;
         match choice.finish_reason.as_deref() {
-            Some("length") => Err(Error::failed("the model's reply was cut off by its length limit").hint("Use a model with a larger context.")),
-            Some("content_filter") => Err(Error::failed("the model's reply was cut off by a content filter").hint("Choose another model.")),
+            Some("length") => Err(Error::failed("the model's reply was cut off by its length limit")
+                .hint("Use a model with a larger context.")),
+            Some("content_filter") => {
+                Err(Error::failed("the model's reply was cut off by a content filter").hint("Choose another model."))
+            }
             _ => Ok(choice.message.content.unwrap_or_default()),
         }
     }
@@ -175,7 +205,8 @@ fn refusal(reply: &Reply) -> Error {
     struct Detail {
         message: String,
     }
-    let said = serde_json::from_slice::<Body>(&reply.body).map_or_else(|_| String::from_utf8_lossy(&reply.body).into_owned(), |body| body.error.message);
+    let said = serde_json::from_slice::<Body>(&reply.body)
+        .map_or_else(|_| String::from_utf8_lossy(&reply.body).into_owned(), |body| body.error.message);
     let hint: String = match (reply.status, reply.retry_after) {
         (401 | 403, _) => "Check OPENAI_API_KEY.".into(),
         (_, Some(wait)) => format!("Try again in {}s.", wait.as_secs()),
@@ -189,11 +220,18 @@ fn refusal(reply: &Reply) -> Error {
 
 fn unwrap(reply: &str) -> &str {
     let reply = reply.trim();
-    let reply = reply.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>")).map_or(reply, |(_, answer)| answer.trim());
+    let reply = reply
+        .strip_prefix("<think>")
+        .and_then(|rest| rest.split_once("</think>"))
+        .map_or(reply, |(_, answer)| answer.trim());
     let whole = text::regex!(r"(?s)\A(?:`{3,}|~{3,})[\w-]*[ \t]*\r?\n(.*?)\s*(?:`{3,}|~{3,})\z");
     // A sentence before and after a fenced skill is common too.
     let introduced = text::regex!(r"(?s)\A[^\n`#-][^\n`]*\s*\n`{3,}[\w-]*[ \t]*\r?\n(---.*)\n`{3,}(?:\s*\n[^`]*)?\z");
-    whole.captures(reply).or_else(|| introduced.captures(reply)).and_then(|parts| parts.get(1)).map_or(reply, |inner| inner.as_str().trim())
+    whole
+        .captures(reply)
+        .or_else(|| introduced.captures(reply))
+        .and_then(|parts| parts.get(1))
+        .map_or(reply, |inner| inner.as_str().trim())
 }
 
 #[cfg(test)]
@@ -201,7 +239,11 @@ mod tests {
     #[test]
     fn a_fence_around_the_reply_goes_and_those_inside_stay() {
         let skill = "---\nname: a\n---\n```sh\nls\n```";
-        for reply in [skill.to_owned(), format!("````markdown\n{skill}\n````\n"), format!("Here it is:\n\n```md\n{skill}\n```\n\nEnjoy.")] {
+        for reply in [
+            skill.to_owned(),
+            format!("````markdown\n{skill}\n````\n"),
+            format!("Here it is:\n\n```md\n{skill}\n```\n\nEnjoy."),
+        ] {
             assert_eq!(super::unwrap(&reply), skill);
         }
     }

@@ -26,6 +26,7 @@ use crate::core::{
 
 /// A longer row is a tool's output or an image, and is skipped without being held.
 const ROW_LIMIT: u64 = 1 << 20;
+const RECENT: usize = 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
@@ -56,7 +57,9 @@ impl Cursor {
 
     /// Whether the file still begins as it did.
     pub fn holds_for(&self, path: &Path) -> bool {
-        file::open(path, rustix::fs::OFlags::empty()).and_then(|(file, _)| Self::at(&file, self.offset)).is_ok_and(|now| now == *self)
+        file::open(path, rustix::fs::OFlags::empty())
+            .and_then(|(file, _)| Self::at(&file, self.offset))
+            .is_ok_and(|now| now == *self)
     }
 }
 
@@ -132,7 +135,8 @@ impl Message<'_> {
     fn blocks(&self) -> Vec<Block<'_>> {
         let raw = self.content.map_or("[]", RawValue::get);
         let lone = |text: String| vec![Block { kind: "text".into(), text: text.into(), ..Block::default() }];
-        if raw.starts_with('"') { serde_json::from_str(raw).map(lone) } else { serde_json::from_str(raw) }.unwrap_or_default()
+        if raw.starts_with('"') { serde_json::from_str(raw).map(lone) } else { serde_json::from_str(raw) }
+            .unwrap_or_default()
     }
 }
 
@@ -148,7 +152,11 @@ impl Row<'_> {
         match &*self.kind {
             "user" if is_own => {
                 for block in message.blocks().iter().filter(|block| block.kind == "text") {
-                    match regex!(r"^\s*(?:<command-message>.*?</command-message>\s*)?<command-name>(.*?)</command-name>").captures(&block.text) {
+                    match regex!(
+                        r"^\s*(?:<command-message>.*?</command-message>\s*)?<command-name>(.*?)</command-name>"
+                    )
+                    .captures(&block.text)
+                    {
                         Some(command) => listen(used(&command[1], None)),
                         None if block.text.starts_with("<local-command-std") => listen(Event::NoSkill),
                         None if block.text.starts_with("[Request interrupted") => {}
@@ -162,13 +170,19 @@ impl Row<'_> {
                     skill: String,
                 }
                 self.attribution_skill.iter().filter(|_| is_own).for_each(|name| listen(Event::Active(name.clone())));
-                let calls = message.blocks().into_iter().filter(|block| block.kind == "tool_use" && block.name == "Skill");
-                calls.filter_map(|block| serde_json::from_str::<Call>(block.input?.get()).ok()).for_each(|call| listen(used(&call.skill, None)));
+                let calls =
+                    message.blocks().into_iter().filter(|block| block.kind == "tool_use" && block.name == "Skill");
+                calls
+                    .filter_map(|block| serde_json::from_str::<Call>(block.input?.get()).ok())
+                    .for_each(|call| listen(used(&call.skill, None)));
             }
             "response_item" if message.role.as_deref() == Some("user") => {
                 let kinds = message.metadata.as_ref().and_then(|metadata| metadata.content_item_kinds.as_ref());
                 for (index, block) in message.blocks().iter().enumerate() {
-                    let is_typed = kinds.map_or_else(|| !block.text.starts_with("# AGENTS.md"), |kinds| kinds.get(index).or(kinds.last()).is_some_and(|kind| kind == "user.text"));
+                    let is_typed = kinds.map_or_else(
+                        || !block.text.starts_with("# AGENTS.md"),
+                        |kinds| kinds.get(index).or(kinds.last()).is_some_and(|kind| kind == "user.text"),
+                    );
                     match regex!(r"^<skill>\s*<name>(.*?)</name>\s*<path>(.*?)</path>").captures(&block.text) {
                         Some(skill) => listen(used(&skill[1], Some(&skill[2]))),
                         None if is_typed => listen(Event::Said(block.text.to_string())),
@@ -178,8 +192,13 @@ impl Row<'_> {
             }
             // Codex's model takes up a skill by reading its file.
             "response_item" if message.kind.as_deref().is_some_and(|kind| kind.ends_with("_call")) => {
-                let reading = regex!(r#"\b(?:cat|sed|head|nl|bat)\b[^;|&]*?[\s"']([^\s"'\\]*skills/(?:[^\s"'\\]*/)?([^\s"'\\/]+)/SKILL\.md)"#);
-                reading.captures(message.arguments.map_or("", RawValue::get)).iter().for_each(|found| listen(used(&found[2], Some(&found[1]))));
+                let reading = regex!(
+                    r#"\b(?:cat|sed|head|nl|bat)\b[^;|&]*?[\s"']([^\s"'\\]*skills/(?:[^\s"'\\]*/)?([^\s"'\\/]+)/SKILL\.md)"#
+                );
+                reading
+                    .captures(message.arguments.map_or("", RawValue::get))
+                    .iter()
+                    .for_each(|found| listen(used(&found[2], Some(&found[1]))));
             }
             _ => {}
         }
@@ -194,16 +213,29 @@ fn below(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 /// Every transcript of both agents on this machine.
 pub fn all(env: &Env) -> Vec<PathBuf> {
     let codex = Host::Codex.home(env);
-    [Host::Claude.home(env).join("projects"), codex.join("sessions"), codex.join("archived_sessions")].into_iter().flat_map(below).collect()
+    [Host::Claude.home(env).join("projects"), codex.join("sessions"), codex.join("archived_sessions")]
+        .into_iter()
+        .flat_map(below)
+        .collect()
 }
 
 /// This project's newest transcripts, oldest of them first.
-pub fn recent(env: &Env, count: usize) -> Vec<PathBuf> {
+pub fn recent(env: &Env) -> Vec<PathBuf> {
     let mut paths = all(env);
     paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|meta| meta.modified()).ok()));
     let dashed = regex!("[^A-Za-z0-9]").replace_all(&env.project().to_string_lossy(), "-").into_owned();
-    let is_ours = |path: &PathBuf| working_folder(path).map_or_else(|| file::parent(path).ends_with(&dashed), |folder| file::resolve(&folder).starts_with(env.top()));
-    let mut ours: Vec<_> = paths.into_iter().filter(|path| !file::parent(path).ends_with("subagents")).filter(is_ours).take(count).collect();
+    let is_ours = |path: &PathBuf| {
+        working_folder(path).map_or_else(
+            || file::parent(path).ends_with(&dashed),
+            |folder| file::resolve(&folder).starts_with(env.top()),
+        )
+    };
+    let mut ours: Vec<_> = paths
+        .into_iter()
+        .filter(|path| !file::parent(path).ends_with("subagents"))
+        .filter(is_ours)
+        .take(RECENT)
+        .collect();
     ours.reverse();
     ours
 }
@@ -211,5 +243,8 @@ pub fn recent(env: &Env, count: usize) -> Vec<PathBuf> {
 fn working_folder(path: &Path) -> Option<PathBuf> {
     let mut head = Vec::new();
     file::open(path, rustix::fs::OFlags::empty()).ok()?.0.take(128 << 10).read_to_end(&mut head).ok()?;
-    serde_json::from_str(&regex!(r#"[{,]\s*"cwd":\s*("(?:[^"\\]|\\.)*")"#).captures(&String::from_utf8_lossy(&head))?[1]).ok()
+    serde_json::from_str(
+        &regex!(r#"[{,]\s*"cwd":\s*("(?:[^"\\]|\\.)*")"#).captures(&String::from_utf8_lossy(&head))?[1],
+    )
+    .ok()
 }

@@ -53,7 +53,9 @@ fn apply_locked(env: &Env, plan: &Plan, _held: &Lock) -> Result<()> {
             fs::remove_dir_all(entry).ok();
             Err(error)
         }
-        Err(Failure { error, .. }) => Err(error.hint("Part of the change was made. Once the cause is gone, `skilldeck undo` takes it back.")),
+        Err(Failure { error, .. }) => {
+            Err(error.hint("Part of the change was made. Once the cause is gone, `skilldeck undo` takes it back."))
+        }
     }
 }
 
@@ -62,7 +64,8 @@ pub(super) fn verified(plan: &Plan) -> Result<Vec<&Change>> {
     let changes: Vec<_> = plan.changes.iter().filter(|change| change.before != change.after).collect();
     for change in &changes {
         if Node::read(&change.path)? != change.before {
-            return Err(Error::refused(format!("{} changed after this was planned", change.path.display())).hint("Nothing was written. Try again."));
+            return Err(Error::refused(format!("{} changed after this was planned", change.path.display()))
+                .hint("Nothing was written. Try again."));
         }
     }
     Ok(changes)
@@ -123,7 +126,8 @@ fn swap_in(path: &Path, node: &Node, staging: &Path) -> io::Result<()> {
 
 /// The folders that the changes will create on their way, deepest first.
 fn missing_folders(changes: &[&Change]) -> Vec<PathBuf> {
-    let missing = changes.iter().flat_map(|change| change.path.ancestors().skip(1).take_while(|folder| !folder.exists()));
+    let missing =
+        changes.iter().flat_map(|change| change.path.ancestors().skip(1).take_while(|folder| !folder.exists()));
     missing.collect::<std::collections::BTreeSet<_>>().into_iter().rev().map(Path::to_owned).collect()
 }
 

@@ -75,13 +75,19 @@ fn last(env: &Env) -> Result<(PathBuf, Entry)> {
             return Ok((folder, entry));
         }
     }
-    Err(Error::refused("there is nothing to undo").hint("Only changes that skilldeck made from this project can be undone."))
+    Err(Error::refused("there is nothing to undo")
+        .hint("Only changes that skilldeck made from this project can be undone."))
 }
 
 pub(super) fn record(env: &Env, title: &str, changes: &[&Change], created_folders: &[PathBuf]) -> Result<PathBuf> {
     let number = newest_first(env).next().and_then(|newest| number_of(&newest)).unwrap_or(0) + 1;
     let folder = folder(env).join(format!("{number:08}"));
-    let step = |change: &&Change| Step { path: change.path.clone(), after: change.after.fingerprint(), staging: change.staging.clone(), quiet: change.quiet };
+    let step = |change: &&Change| Step {
+        path: change.path.clone(),
+        after: change.after.fingerprint(),
+        staging: change.staging.clone(),
+        quiet: change.quiet,
+    };
     let entry = Entry {
         title: title.to_owned(),
         at: Timestamp::now(),
@@ -125,10 +131,23 @@ pub fn plan_undo(env: &Env) -> Result<Undo> {
         let (now, earlier) = (Node::read(&step.path)?, Node::read(&folder.join(index.to_string()))?);
         // A step that a kill prevented is already as it was.
         if now.fingerprint() != step.after && now != earlier {
-            return Err(Error::refused(format!("cannot undo \"{}\": {} has changed since", entry.title, env.short(&step.path)))
-                .hint(format!("The earlier content is in {}. `skilldeck undo --forget` drops this step, to reach those before it.", env.short(&folder))));
+            return Err(Error::refused(format!(
+                "cannot undo \"{}\": {} has changed since",
+                entry.title,
+                env.short(&step.path)
+            ))
+            .hint(format!(
+                "The earlier content is in {}. `skilldeck undo --forget` drops this step, to reach those before it.",
+                env.short(&folder)
+            )));
         }
-        plan.changes.push(Change { path: step.path, before: now, after: earlier, staging: step.staging, quiet: step.quiet });
+        plan.changes.push(Change {
+            path: step.path,
+            before: now,
+            after: earlier,
+            staging: step.staging,
+            quiet: step.quiet,
+        });
     }
     Ok(Undo { plan, entry: folder, created_folders: entry.created_folders })
 }

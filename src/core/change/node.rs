@@ -44,7 +44,8 @@ impl Quota {
         } else {
             return Ok(());
         };
-        Err(Error::refused(format!("{} is over the limit of {limit}", what.display())).hint("Take out what the skill does not need, or name a smaller folder."))
+        Err(Error::refused(format!("{} is over the limit of {limit}", what.display()))
+            .hint("Take out what the skill does not need, or name a smaller folder."))
     }
 }
 
@@ -102,7 +103,11 @@ impl Tree {
                 Leaf::EmptyFolder
             } else {
                 quota.spend(1, meta.len(), folder)?;
-                if meta.is_symlink() { Leaf::Link(path.read_link().at("read", path)?) } else { Leaf::File(Blob::read(path, meta.mode())?) }
+                if meta.is_symlink() {
+                    Leaf::Link(path.read_link().at("read", path)?)
+                } else {
+                    Leaf::File(Blob::read(path, meta.mode())?)
+                }
             };
             leaves.insert(relative.to_owned(), leaf);
         }

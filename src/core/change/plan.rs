@@ -51,6 +51,13 @@ pub struct FilePreview {
     pub diff: Vec<DiffLine>,
 }
 
+impl FilePreview {
+    /// In a plan of many files, the whole text of each new or deleted resource would bury what matters.
+    pub fn is_worth_reading(&self, among: usize) -> bool {
+        self.effect == Effect::Edit || among <= 2 || self.effect == Effect::Create && self.path.ends_with("SKILL.md")
+    }
+}
+
 impl Plan {
     pub fn new(title: impl Into<String>) -> Self {
         Self { title: title.into(), notes: Vec::new(), changes: Vec::new() }
@@ -84,7 +91,8 @@ impl Plan {
     pub fn edit(&mut self, path: &Path, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<()> {
         let real = file::resolve(path);
         if real.exists() && !real.is_file() {
-            return Err(Error::refused(format!("{} is not a regular file", path.display())).hint("Move it away, then try again."));
+            return Err(Error::refused(format!("{} is not a regular file", path.display()))
+                .hint("Move it away, then try again."));
         }
         let change = self.change_at(real)?;
         let old = match &change.after {
@@ -97,7 +105,8 @@ impl Plan {
         }
         // A rename would replace it all the same, against its owner's wish.
         if old.mode.is_some_and(|mode| mode & 0o222 == 0) {
-            return Err(Error::refused(format!("{} is read-only", path.display())).hint("Make it writable with chmod u+w, then try again."));
+            return Err(Error::refused(format!("{} is read-only", path.display()))
+                .hint("Make it writable with chmod u+w, then try again."));
         }
         change.after = Node::File(Blob { bytes: bytes.into(), mode: old.mode });
         Ok(())
@@ -132,7 +141,9 @@ impl Plan {
 
     pub fn preview(&self) -> Vec<FilePreview> {
         let shown = self.changes.iter().filter(|change| !change.quiet);
-        shown.flat_map(|change| preview_trees(&change.path, &as_tree(&change.before), &as_tree(&change.after))).collect()
+        shown
+            .flat_map(|change| preview_trees(&change.path, &as_tree(&change.before), &as_tree(&change.after)))
+            .collect()
     }
 }
 
@@ -149,7 +160,8 @@ fn as_tree(node: &Node) -> Tree {
 /// How each file differs between two versions of the folder at `base`.
 pub fn preview_trees(base: &Path, before: &Tree, after: &Tree) -> Vec<FilePreview> {
     let paths: BTreeSet<_> = before.0.keys().chain(after.0.keys()).collect();
-    let differing = paths.into_iter().map(|path| (path, before.0.get(path), after.0.get(path))).filter(|(_, old, new)| old != new);
+    let differing =
+        paths.into_iter().map(|path| (path, before.0.get(path), after.0.get(path))).filter(|(_, old, new)| old != new);
     differing.map(|(path, old, new)| preview_leaf(base.join(path).components().collect(), old, new)).collect()
 }
 
@@ -161,10 +173,13 @@ fn preview_leaf(path: PathBuf, old: Option<&Leaf>, new: Option<&Leaf>) -> FilePr
         _ => Effect::Edit,
     };
     // An agent's settings may hold a key on the lines beside a change.
-    let is_settings = path.extension().is_some_and(|ending| ["json", "jsonc", "toml"].iter().any(|known| ending == *known));
+    let is_settings =
+        path.extension().is_some_and(|ending| ["json", "jsonc", "toml"].iter().any(|known| ending == *known));
     let as_text = |leaf: Option<&Leaf>| match leaf {
         Some(Leaf::File(blob)) if blob.bytes.len() > LARGEST_DIFF => None,
-        Some(Leaf::File(blob)) => Some(text::decode(&blob.bytes).text).filter(|text| !text.contains('\0')).map(|text| if is_settings { secret::redact(&text).into() } else { text.into_owned() }),
+        Some(Leaf::File(blob)) => Some(text::decode(&blob.bytes).text)
+            .filter(|text| !text.contains('\0'))
+            .map(|text| if is_settings { secret::redact(&text).into() } else { text.into_owned() }),
         _ => Some(String::new()),
     };
     let texts = as_text(old).zip(as_text(new));
@@ -174,7 +189,9 @@ fn preview_leaf(path: PathBuf, old: Option<&Leaf>, new: Option<&Leaf>) -> FilePr
         (_, Some(Leaf::File(blob))) if texts.is_none() => Some(text::size(blob.bytes.len() as u64)),
         (_, Some(Leaf::File(blob))) if blob.is_executable() => Some("executable".into()),
         (Some(Leaf::File(blob)), _) if blob.is_executable() => Some("no longer executable".into()),
-        (Some(Leaf::File(was)), Some(Leaf::File(is))) if text::line_end(&was.bytes) != text::line_end(&is.bytes) => Some("line ends change".into()),
+        (Some(Leaf::File(was)), Some(Leaf::File(is))) if text::line_end(&was.bytes) != text::line_end(&is.bytes) => {
+            Some("line ends change".into())
+        }
         _ => None,
     };
     FilePreview { path, effect, remark, diff: texts.map(|(old, new)| diff::lines(&old, &new)).unwrap_or_default() }

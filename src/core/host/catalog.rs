@@ -69,8 +69,14 @@ impl<'a> Catalog<'a> {
         let format = rules.catalog.format;
         let mut skills: Vec<_> = listing.skills.iter().filter(|skill| is_listed(skill, settings)).collect();
         match format {
-            CatalogFormat::Codex => skills.sort_by_key(|skill| (skill.scope() != Scope::System, skill.scope(), &skill.name, &skill.path)),
-            CatalogFormat::Gemini => skills.sort_by_cached_key(|skill| std::cmp::Reverse(listing.inventory.layout.roots(listing.view).iter().position(|root| root.path == skill.root.path))),
+            CatalogFormat::Codex => {
+                skills.sort_by_key(|skill| (skill.scope() != Scope::System, skill.scope(), &skill.name, &skill.path))
+            }
+            CatalogFormat::Gemini => skills.sort_by_cached_key(|skill| {
+                std::cmp::Reverse(
+                    listing.inventory.layout.roots(listing.view).iter().position(|root| root.path == skill.root.path),
+                )
+            }),
             CatalogFormat::Opencode => skills.sort_by_key(|skill| &skill.name),
             _ => {}
         }
@@ -86,7 +92,10 @@ impl<'a> Catalog<'a> {
             let text = catalog.line(skill, &description);
             catalog.entries.push(Entry { skill, cost: text.chars().count() + 1, text, fate: Fate::Whole, description });
         }
-        catalog.gauge = Gauge { total: catalog.entries.iter().map(|entry| entry.cost).sum(), budget: budget.or(settings.budget).or(rules.catalog.budget) };
+        catalog.gauge = Gauge {
+            total: catalog.entries.iter().map(|entry| entry.cost).sum(),
+            budget: budget.or(settings.budget).or(rules.catalog.budget),
+        };
         match catalog.gauge.budget.filter(|_| catalog.gauge.is_over()) {
             Some(budget) if format == CatalogFormat::Codex => catalog.shorten_evenly(budget),
             Some(budget) => catalog.drop_descriptions(budget),
@@ -105,10 +114,16 @@ impl<'a> Catalog<'a> {
             CatalogFormat::Codex => {
                 let alias = self.roots.iter().position(|root| *root == skill.root.path).unwrap_or_default();
                 let inside = skill.path.strip_prefix(&skill.root.path).unwrap_or(&skill.path);
-                format!("- {name}: {description}{}(file: r{alias}/{})", if description.is_empty() { "" } else { " " }, inside.display())
+                format!(
+                    "- {name}: {description}{}(file: r{alias}/{})",
+                    if description.is_empty() { "" } else { " " },
+                    inside.display()
+                )
             }
             _ if description.is_empty() => format!("- {name}"),
-            CatalogFormat::Claude if let Some(alias) = claude_alias(skill) => format!("- {name} ({alias}): {description}"),
+            CatalogFormat::Claude if let Some(alias) = claude_alias(skill) => {
+                format!("- {name} ({alias}): {description}")
+            }
             _ => format!("- {name}: {description}"),
         }
     }
@@ -138,7 +153,9 @@ impl<'a> Catalog<'a> {
     fn shorten_evenly(&mut self, budget: usize) {
         let bare = self.bare_costs();
         let left = budget.saturating_sub(bare.iter().sum());
-        let needs = |room: usize| self.entries.iter().zip(&bare).map(|(entry, bare)| (entry.cost - bare).min(room)).sum::<usize>();
+        let needs = |room: usize| {
+            self.entries.iter().zip(&bare).map(|(entry, bare)| (entry.cost - bare).min(room)).sum::<usize>()
+        };
         let room = (0..=CODEX_CAP).collect::<Vec<_>>().partition_point(|room| needs(*room) <= left).saturating_sub(1);
         let mut spent = 0;
         for (index, bare) in bare.into_iter().enumerate() {
@@ -152,14 +169,40 @@ impl<'a> Catalog<'a> {
         }
     }
 
+    pub fn summary(&self) -> String {
+        let against = self
+            .gauge
+            .budget
+            .map_or_else(|| "; no budget is known".into(), |budget| format!(" against a budget of {budget}"));
+        let cut = Some(self.entries.iter().filter(|entry| entry.fate != Fate::Whole).count()).filter(|cut| *cut > 0);
+        format!(
+            "{}, {} characters{against}{}",
+            text::count(self.entries.len(), "skill"),
+            self.gauge.total,
+            cut.map(|cut| format!("; {cut} would be cut")).unwrap_or_default()
+        )
+    }
+
     /// The entries as the model gets them, without the host's own instructions around them.
     pub fn text(&self) -> String {
-        let lines: String = self.entries.iter().filter(|entry| entry.fate != Fate::Dropped).map(|entry| format!("{}\n", entry.text)).collect();
+        let lines: String = self
+            .entries
+            .iter()
+            .filter(|entry| entry.fate != Fate::Dropped)
+            .map(|entry| format!("{}\n", entry.text))
+            .collect();
         match self.format {
             _ if lines.is_empty() => lines,
-            CatalogFormat::Gemini | CatalogFormat::Opencode => format!("<available_skills>\n{lines}</available_skills>\n"),
+            CatalogFormat::Gemini | CatalogFormat::Opencode => {
+                format!("<available_skills>\n{lines}</available_skills>\n")
+            }
             CatalogFormat::Codex => {
-                let roots: String = self.roots.iter().enumerate().map(|(index, root)| format!("- `r{index}` = `{}`\n", root.display())).collect();
+                let roots: String = self
+                    .roots
+                    .iter()
+                    .enumerate()
+                    .map(|(index, root)| format!("- `r{index}` = `{}`\n", root.display()))
+                    .collect();
                 format!("### Skill roots\n{roots}### Available skills\n{lines}")
             }
             CatalogFormat::Plain | CatalogFormat::Claude | CatalogFormat::Mewbo => lines,
@@ -171,10 +214,14 @@ fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
     let (rules, header) = (skill.view.rules().catalog, &skill.file.header);
     let undescribed = header.quirks.contains(Quirk::NoDescription);
     matches!(skill.status(), Status::Active | Status::Ambiguous)
-        && !(rules.honours_hiding && header.hidden_from_model && !(rules.format == CatalogFormat::Claude && loses_fields(skill)))
+        && !(rules.honours_hiding
+            && header.hidden_from_model
+            && !(rules.format == CatalogFormat::Claude && loses_fields(skill)))
         && !matches!(settings.position(&skill.name, &skill.file.real), Position::UserOnly)
         && match rules.format {
-            CatalogFormat::Claude => !header.has_paths && !(undescribed && skill.root.plugin.is_some() && skill.folder().is_none()),
+            CatalogFormat::Claude => {
+                !header.has_paths && !(undescribed && skill.root.plugin.is_some() && skill.folder().is_none())
+            }
             CatalogFormat::Codex => !only_on_request(skill),
             CatalogFormat::Opencode => !undescribed,
             _ => true,
@@ -187,24 +234,35 @@ fn loses_fields(skill: &Skill) -> bool {
 }
 
 fn only_on_request(skill: &Skill) -> bool {
-    let policy = file::read_text(&file::parent(&skill.file.real).join("agents/openai.yaml")).ok().and_then(|source| Yaml::parse(&source).ok());
+    let policy = file::read_text(&file::parent(&skill.file.real).join("agents/openai.yaml"))
+        .ok()
+        .and_then(|source| Yaml::parse(&source).ok());
     policy.is_some_and(|policy| policy.get("policy").get("allow_implicit_invocation").flag() == Some(false))
 }
 
 fn claude_alias(skill: &Skill) -> Option<String> {
-    let declared = skill.file.header.name.as_deref().filter(|name| !name.contains(' ') && skill.folder().is_some() && !loses_fields(skill))?;
-    let alias = skill.root.plugin.as_ref().map_or_else(|| declared.to_owned(), |plugin| format!("{}:{declared}", plugin.name));
+    let declared = skill
+        .file
+        .header
+        .name
+        .as_deref()
+        .filter(|name| !name.contains(' ') && skill.folder().is_some() && !loses_fields(skill))?;
+    let alias =
+        skill.root.plugin.as_ref().map_or_else(|| declared.to_owned(), |plugin| format!("{}:{declared}", plugin.name));
     (alias != *skill.name).then_some(alias)
 }
 
 fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) -> String {
     let header = &skill.file.header;
-    let unwritten = !header.quirks.is_disjoint(Quirk::NoDescription | Quirk::EmptyDescription | Quirk::NestedDescription);
+    let unwritten =
+        !header.quirks.is_disjoint(Quirk::NoDescription | Quirk::EmptyDescription | Quirk::NestedDescription);
     match format {
         _ if matches!(settings.position(&skill.name, &skill.file.real), Position::NameOnly) => String::new(),
         CatalogFormat::Claude => {
-            let own = if unwritten || loses_fields(skill) { first_body_line(skill) } else { skill.description().to_owned() };
-            let both = header.when_to_use.as_ref().map_or_else(|| own.clone(), |when| format!("{own} - {}", when.trim()));
+            let own =
+                if unwritten || loses_fields(skill) { first_body_line(skill) } else { skill.description().to_owned() };
+            let both =
+                header.when_to_use.as_ref().map_or_else(|| own.clone(), |when| format!("{own} - {}", when.trim()));
             text::shorten(&text::one_line(&both), CLAUDE_CAP).replace('<', "&lt;").replace('>', "&gt;")
         }
         CatalogFormat::Codex if !settings.lists_descriptions => String::new(),
@@ -218,6 +276,10 @@ fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) ->
 
 fn first_body_line(skill: &Skill) -> String {
     let source = skill.source().unwrap_or_default();
-    let body = if skill.file.header.quirks.contains(Quirk::NoFrontmatter) { &source } else { crate::core::skill::frontmatter::body(&source) };
+    let body = if skill.file.header.quirks.contains(Quirk::NoFrontmatter) {
+        &source
+    } else {
+        crate::core::skill::frontmatter::body(&source)
+    };
     text::shorten(markdown::first_line(body), 100)
 }

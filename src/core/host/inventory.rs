@@ -40,14 +40,24 @@ impl Inventory {
     /// Files that have not changed since `previous` are not read again. `partial` gets ever larger parts of the result.
     pub fn scan(layout: Layout, previous: Option<&Self>, mut partial: Option<&mut dyn FnMut(Self)>) -> Self {
         let layout = Arc::new(layout);
-        let known: Known = previous.iter().flat_map(|earlier| &earlier.places).map(|place| (place.file.real.as_os_str(), &place.file)).collect();
+        let known: Known = previous
+            .iter()
+            .flat_map(|earlier| &earlier.places)
+            .map(|place| (place.file.real.as_os_str(), &place.file))
+            .collect();
         let roots = layout.roots(View::All);
         let other_roots: Vec<_> = roots.iter().map(|root| root.path.as_path()).collect();
         let (mut found, mut by_root, mut next_report) = (Found::default(), HashMap::default(), BATCH / 2);
         for root in roots {
             let own = layout.roots(layout.view).iter().find(|own| own.path == root.path).unwrap_or(root).walk;
             let nested = !own.avoids.contains(Route::InsideSkill) && own.depth > 1;
-            let walker = Walker { kind: root.kind, depth: own.depth.max(root.walk.depth), nested, known: &known, other_roots: &other_roots };
+            let walker = Walker {
+                kind: root.kind,
+                depth: own.depth.max(root.walk.depth),
+                nested,
+                known: &known,
+                other_roots: &other_roots,
+            };
             let start = found.places.len();
             if !root.path.is_dir() {
                 not_a_folder(root, &walker, &mut found);
@@ -65,7 +75,11 @@ impl Inventory {
                 by_root.insert((root.path.clone(), root.kind), start..found.places.len());
                 if let Some(report) = partial.as_mut().filter(|_| found.places.len() >= next_report) {
                     next_report = found.places.len() * 4;
-                    report(Self::new(layout.clone(), Found { places: found.places.clone(), ..Found::default() }, by_root.clone()));
+                    report(Self::new(
+                        layout.clone(),
+                        Found { places: found.places.clone(), ..Found::default() },
+                        by_root.clone(),
+                    ));
                 }
             }
         }
@@ -74,7 +88,12 @@ impl Inventory {
 
     fn new(layout: Arc<Layout>, found: Found, by_root: HashMap<(PathBuf, Kind), Range<usize>>) -> Self {
         let mut seen = HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
-        let firsts = found.places.iter().zip(0..).map(|(place, index)| *seen.entry(place.file.real.as_os_str()).or_insert(index)).collect();
+        let firsts = found
+            .places
+            .iter()
+            .zip(0..)
+            .map(|(place, index)| *seen.entry(place.file.real.as_os_str()).or_insert(index))
+            .collect();
         let findings = layout.findings.iter().cloned().chain(found.findings).collect();
         Self { layout, places: found.places, firsts, by_root, folders: found.folders, findings }
     }
@@ -90,7 +109,11 @@ impl Inventory {
 
     /// Every path by which a real file is reached.
     pub fn paths_to(&self, real: &Path) -> Vec<&Path> {
-        self.places.iter().filter(|place| place.file.real.as_os_str() == real.as_os_str()).map(|place| &*place.path).collect()
+        self.places
+            .iter()
+            .filter(|place| place.file.real.as_os_str() == real.as_os_str())
+            .map(|place| &*place.path)
+            .collect()
     }
 
     /// Adds whatever would change the result of a scan.
@@ -112,7 +135,9 @@ fn not_a_folder(root: &Root, walker: &Walker, found: &mut Found) {
     if root.kind == Kind::Command && root.plugin.is_some() && root.path.is_file() {
         found.places.push(walker.lone_file(&root.path));
     } else if root.path.is_symlink() && !root.path.exists() {
-        found.findings.push(Problem::new(Code::BrokenLink, "this root is a link that leads nowhere").in_file(&root.path));
+        found
+            .findings
+            .push(Problem::new(Code::BrokenLink, "this root is a link that leads nowhere").in_file(&root.path));
     } else if root.scope == super::Scope::Extra {
         found.findings.push(Problem::new(Code::RootMissing, "this extra root is not a folder").in_file(&root.path));
     }

@@ -64,7 +64,8 @@ impl Layout {
         let mut reader = Reader::new(env);
         let mut settings = vec![HostSettings::default()];
         settings.extend(Host::all().map(|host| HostSettings::read(host, &mut reader)));
-        let mut roots: Vec<_> = View::every().map(|each| roots_of(env, each, &settings[each.index()], each == view)).collect();
+        let mut roots: Vec<_> =
+            View::every().map(|each| roots_of(env, each, &settings[each.index()], each == view)).collect();
         if view == View::Host(Host::Claude) {
             let bundled = bundled_plugins(&mut reader, &roots[view.index()]);
             roots[view.index()].extend(bundled);
@@ -73,7 +74,15 @@ impl Layout {
         let present = Host::all().filter(|host| host.is_present(env)).collect();
         reader.consulted.extend(Host::all().map(|host| host.home(env)));
         let roots = roots.into_iter().map(|roots| roots.into_iter().map(Arc::new).collect()).collect();
-        Self { view, roots, settings, present, consulted: reader.consulted, consulted_folders: reader.consulted_folders, findings: reader.findings }
+        Self {
+            view,
+            roots,
+            settings,
+            present,
+            consulted: reader.consulted,
+            consulted_folders: reader.consulted_folders,
+            findings: reader.findings,
+        }
     }
 
     pub fn roots(&self, view: View) -> &[Arc<Root>] {
@@ -97,7 +106,10 @@ pub(super) fn roots_of(env: &Env, view: View, settings: &HostSettings, thorough:
             Base::Parents => (Scope::Project, upward().skip(1).collect()),
             Base::Subtree => (Scope::Project, if thorough { below(env.project(), rule.path) } else { Vec::new() }),
             Base::User(base) => (Scope::User, vec![base.resolve(env)]),
-            Base::Listed(var) => (Scope::User, env.var(var).into_iter().flat_map(|list| list.split(',')).map(|path| env.expand(path.trim())).collect()),
+            Base::Listed(var) => (
+                Scope::User,
+                env.var(var).into_iter().flat_map(|list| list.split(',')).map(|path| env.expand(path.trim())).collect(),
+            ),
             Base::System => (Scope::System, vec![env.system_dir()]),
             Base::Configured => (Scope::User, settings.roots.clone()),
             Base::Plugins => {
@@ -110,10 +122,22 @@ pub(super) fn roots_of(env: &Env, view: View, settings: &HostSettings, thorough:
             let barred = settings.project_barred.clone().filter(|_| scope == Scope::Project);
             let barrier = switched_off(env, rule).or(barred.map(Why::Barred));
             // In the home folder, a project root is the user's root.
-            roots.retain(|earlier| earlier.path != path || earlier.scope != Scope::Project || scope == Scope::Project || earlier.barrier.is_none());
+            roots.retain(|earlier| {
+                earlier.path != path
+                    || earlier.scope != Scope::Project
+                    || scope == Scope::Project
+                    || earlier.barrier.is_none()
+            });
             match roots.iter_mut().find(|earlier| earlier.path == path) {
                 Some(earlier) => earlier.scope = earlier.scope.max(scope),
-                None => roots.push(Root { path, kind: rule.kind, scope: rule.scope.unwrap_or(scope), walk: walk_for(rule.kind, rules.walk, rule.avoids), plugin: None, barrier }),
+                None => roots.push(Root {
+                    path,
+                    kind: rule.kind,
+                    scope: rule.scope.unwrap_or(scope),
+                    walk: walk_for(rule.kind, rules.walk, rule.avoids),
+                    plugin: None,
+                    barrier,
+                }),
             }
         }
     }
@@ -134,7 +158,9 @@ fn switched_off(env: &Env, rule: &RootRule) -> Option<Why> {
 
 fn upward(env: &Env, without_git: Climb) -> Box<dyn Iterator<Item = &Path> + '_> {
     match without_git {
-        Climb::UntilHome if env.git_root().is_none() => Box::new(env.project().ancestors().take_while(|folder| *folder != env.home())),
+        Climb::UntilHome if env.git_root().is_none() => {
+            Box::new(env.project().ancestors().take_while(|folder| *folder != env.home()))
+        }
         Climb::Always if env.git_root().is_none() => Box::new(env.project().ancestors()),
         _ => Box::new(env.up_to_top()),
     }
@@ -144,9 +170,16 @@ fn upward(env: &Env, without_git: Climb) -> Box<dyn Iterator<Item = &Path> + '_>
 fn below(project: &Path, root: &str) -> Vec<PathBuf> {
     let worth_entering = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.file_type().is_dir() && !name.starts_with('.') && !["node_modules", "__pycache__", "venv"].contains(&&*name)
+        entry.file_type().is_dir()
+            && !name.starts_with('.')
+            && !["node_modules", "__pycache__", "venv"].contains(&&*name)
     };
-    let walk = walkdir::WalkDir::new(project).min_depth(1).max_depth(5).sort_by_file_name().into_iter().filter_entry(worth_entering);
+    let walk = walkdir::WalkDir::new(project)
+        .min_depth(1)
+        .max_depth(5)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(worth_entering);
     walk.flatten().map(walkdir::DirEntry::into_path).filter(|folder| folder.join(root).is_dir()).collect()
 }
 
@@ -173,8 +206,13 @@ fn plugin_roots(plugin: &Plugin, walk: Walk) -> Vec<Root> {
 
 /// Claude Code also loads a skill folder that holds a manifest as a plugin.
 fn bundled_plugins(reader: &mut Reader, roots: &[Root]) -> Vec<Root> {
-    let folders = roots.iter().filter(|root| root.kind == Kind::Skill && root.plugin.is_none()).flat_map(|root| file::children(&root.path));
-    let as_plugin = |folder: PathBuf| Some(Plugin::claude_style(&file::name_of(&folder), folder.clone(), Manifest::read(reader, &folder)?));
+    let folders = roots
+        .iter()
+        .filter(|root| root.kind == Kind::Skill && root.plugin.is_none())
+        .flat_map(|root| file::children(&root.path));
+    let as_plugin = |folder: PathBuf| {
+        Some(Plugin::claude_style(&file::name_of(&folder), folder.clone(), Manifest::read(reader, &folder)?))
+    };
     let found = folders.filter(|folder| folder.join(plugins::MANIFEST).exists()).filter_map(as_plugin);
     found.flat_map(|plugin| plugin_roots(&plugin, Host::Claude.rules().walk)).collect()
 }
@@ -183,8 +221,12 @@ fn bundled_plugins(reader: &mut Reader, roots: &[Root]) -> Vec<Root> {
 fn union(env: &Env, by_view: &[Vec<Root>], extra_roots: &[PathBuf]) -> Vec<Root> {
     let walk = View::All.rules().walk;
     let plain = |path, kind, scope| Root { path, kind, scope, walk, plugin: None, barrier: None };
-    let in_project = View::every().flat_map(|view| view.rules().roots).filter(|rule| matches!(rule.base, Base::Project | Base::Upward));
-    let mut roots: Vec<_> = in_project.flat_map(|rule| env.up_to_top().map(|folder| plain(folder.join(rule.path), rule.kind, Scope::Project))).collect();
+    let in_project = View::every()
+        .flat_map(|view| view.rules().roots)
+        .filter(|rule| matches!(rule.base, Base::Project | Base::Upward));
+    let mut roots: Vec<_> = in_project
+        .flat_map(|rule| env.up_to_top().map(|folder| plain(folder.join(rule.path), rule.kind, Scope::Project)))
+        .collect();
     roots.extend(extra_roots.iter().map(|path| plain(path.clone(), Kind::Skill, Scope::Extra)));
     roots.extend(by_view.iter().flatten().map(|root| {
         let is_off = root.plugin.as_ref().is_some_and(|plugin| matches!(plugin.state, PluginState::Off(_)));
@@ -193,10 +235,19 @@ fn union(env: &Env, by_view: &[Vec<Root>], extra_roots: &[PathBuf]) -> Vec<Root>
     let users: Vec<_> = roots.iter().filter(|root| root.scope == Scope::User).map(|root| root.path.clone()).collect();
     roots.retain(|root| root.scope != Scope::Project || !users.contains(&root.path));
     roots.sort_by_cached_key(|root| {
-        let distance = env.project().ancestors().position(|folder| root.path.starts_with(folder)).filter(|_| root.scope == Scope::Project);
+        let distance = env
+            .project()
+            .ancestors()
+            .position(|folder| root.path.starts_with(folder))
+            .filter(|_| root.scope == Scope::Project);
         let family = file::name_of(file::parent(&root.path));
-        let rank = ["agents", "claude", "opencode", "gemini"].iter().position(|name| family.trim_start_matches('.') == *name);
-        let ordered = matches!(root.scope, Scope::Project | Scope::User).then_some((distance, root.kind, rank.unwrap_or(usize::MAX)));
+        let rank =
+            ["agents", "claude", "opencode", "gemini"].iter().position(|name| family.trim_start_matches('.') == *name);
+        let ordered = matches!(root.scope, Scope::Project | Scope::User).then_some((
+            distance,
+            root.kind,
+            rank.unwrap_or(usize::MAX),
+        ));
         (root.scope, ordered)
     });
     let mut seen = foldhash::HashSet::default();

@@ -47,10 +47,37 @@ impl Skill {
         let kind = if is_skill_file(path) { Kind::Skill } else { Kind::Command };
         let file = Arc::new(SkillFile::load(path, kind));
         let folder = if kind == Kind::Skill { file::parent(path) } else { path };
-        let root = Root { path: file::parent(folder).to_owned(), kind, scope: Scope::Extra, walk: View::All.rules().walk, plugin: None, barrier: None };
-        let name = file.header.name.as_deref().map_or_else(|| folder.file_stem().unwrap_or_default().to_string_lossy(), Cow::from).into();
+        let root = Root {
+            path: file::parent(folder).to_owned(),
+            kind,
+            scope: Scope::Extra,
+            walk: View::All.rules().walk,
+            plugin: None,
+            barrier: None,
+        };
+        let name = file
+            .header
+            .name
+            .as_deref()
+            .map_or_else(|| folder.file_stem().unwrap_or_default().to_string_lossy(), Cow::from)
+            .into();
         let why = if view == View::All { Why::Loaded } else { Why::Elsewhere };
-        Self { name, path: path.into(), file, root: Arc::new(root), view, why, hosts: EnumSet::empty(), contested: EnumSet::empty(), first: None }
+        Self {
+            name,
+            path: path.into(),
+            file,
+            root: Arc::new(root),
+            view,
+            why,
+            hosts: EnumSet::empty(),
+            contested: EnumSet::empty(),
+            first: None,
+        }
+    }
+
+    /// With its file read again.
+    pub(crate) fn reread(&self) -> Self {
+        Self { file: Arc::new(SkillFile::load(&self.path, self.file.kind)), ..self.clone() }
     }
 
     /// What the view calls it.
@@ -106,7 +133,8 @@ impl Skill {
 
     /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
     pub(crate) fn folder(&self) -> Option<&Path> {
-        Some(file::parent(&self.path)).filter(|folder| self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str())
+        Some(file::parent(&self.path))
+            .filter(|folder| self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str())
     }
 
     pub(crate) fn source(&self) -> Result<String> {
@@ -115,7 +143,11 @@ impl Skill {
 
     /// For the title of a change.
     pub(crate) fn names(skills: &[Self]) -> String {
-        if skills.len() > 4 { format!("{} skills", skills.len()) } else { skills.iter().map(Self::name).collect::<Vec<_>>().join(", ") }
+        if skills.len() > 4 {
+            format!("{} skills", skills.len())
+        } else {
+            skills.iter().map(Self::name).collect::<Vec<_>>().join(", ")
+        }
     }
 
     /// Every capability that it or its plugin needs.
@@ -125,7 +157,12 @@ impl Skill {
 
     /// Whether a person might mean this skill by a name other than the view's.
     pub(crate) fn answers_to(&self, name: &str) -> bool {
-        let bare = self.root.plugin.as_ref().and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':')).unwrap_or(name);
+        let bare = self
+            .root
+            .plugin
+            .as_ref()
+            .and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':'))
+            .unwrap_or(name);
         let own = self.folder().map_or_else(|| self.path.file_stem(), Path::file_name);
         *self.name == *bare || self.file.header.name.as_deref() == Some(bare) || own.is_some_and(|own| own == bare)
     }
@@ -152,8 +189,15 @@ impl Listing {
         };
         let mut skills: Vec<_> = rows(view).into_par_iter().map(|verdict| listing.skill(view, verdict)).collect();
         if view != View::All {
-            let outside = rows(View::All).into_iter().filter(|verdict| listing.verdict(view, listing.inventory.firsts[verdict.place as usize]).is_none());
-            skills.extend(outside.map(|verdict| Skill { view, why: Why::Elsewhere, contested: EnumSet::empty(), ..listing.skill(View::All, verdict) }));
+            let outside = rows(View::All)
+                .into_iter()
+                .filter(|verdict| listing.verdict(view, listing.inventory.firsts[verdict.place as usize]).is_none());
+            skills.extend(outside.map(|verdict| Skill {
+                view,
+                why: Why::Elsewhere,
+                contested: EnumSet::empty(),
+                ..listing.skill(View::All, verdict)
+            }));
         }
         listing.skills = skills;
         listing
@@ -164,20 +208,37 @@ impl Listing {
     }
 
     fn skill(&self, view: View, verdict: &Verdict) -> Skill {
-        let (place, first) = (&self.inventory.places[verdict.place as usize], self.inventory.firsts[verdict.place as usize]);
+        let (place, first) =
+            (&self.inventory.places[verdict.place as usize], self.inventory.firsts[verdict.place as usize]);
         let root = self.inventory.layout.roots(view)[verdict.root as usize].clone();
         let why_in = |host| self.verdict(View::Host(host), first).map(|verdict| &verdict.why);
-        let hosts: EnumSet<_> = Host::all().filter(|host| why_in(*host).is_some_and(|why| why.status().is_loaded())).collect();
+        let hosts: EnumSet<_> =
+            Host::all().filter(|host| why_in(*host).is_some_and(|why| why.status().is_loaded())).collect();
         let (mut why, mut contested) = (verdict.why.clone(), EnumSet::empty());
         if view == View::All && why == Why::Loaded {
             let present = self.inventory.layout.present;
             contested = present.iter().filter(|host| matches!(why_in(*host), Some(Why::BeatenBy(_)))).collect();
             if hosts.is_disjoint(present) && root.plugin.is_none() {
-                why = present.iter().filter_map(why_in).find(|why| why.status() == Status::Disabled).cloned().unwrap_or(why);
+                why = present
+                    .iter()
+                    .filter_map(why_in)
+                    .find(|why| why.status() == Status::Disabled)
+                    .cloned()
+                    .unwrap_or(why);
             }
         }
         let name = resolve::name_in(view.rules(), &root, place).into();
-        Skill { name, path: place.path.clone(), file: place.file.clone(), root, view, why, hosts, contested, first: Some(first) }
+        Skill {
+            name,
+            path: place.path.clone(),
+            file: place.file.clone(),
+            root,
+            view,
+            why,
+            hosts,
+            contested,
+            first: Some(first),
+        }
     }
 
     /// The same file, as a host sees it.
@@ -196,16 +257,24 @@ impl Listing {
 
     /// Says which copy a change is about, where there are several.
     pub fn note_rivals(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
-        let rivals: Vec<_> = self.rivals(skill).map(|rival| format!("{} ({})", env.short(&rival.path), rival.status())).collect();
+        let rivals: Vec<_> =
+            self.rivals(skill).map(|rival| format!("{} ({})", env.short(&rival.path), rival.status())).collect();
         if !rivals.is_empty() {
-            plan.note(format!("This is the {} at {}. Others of that name: {}.", skill.name, env.short(&skill.path), rivals.join(", ")));
+            plan.note(format!(
+                "This is the {} at {}. Others of that name: {}.",
+                skill.name,
+                env.short(&skill.path),
+                rivals.join(", ")
+            ));
         }
     }
 
     /// The skill that a name or a path means. A name means the copy that fares best in the view.
     pub fn find(&self, env: &Env, wanted: &str) -> Result<Skill> {
         let name = wanted.strip_prefix('/').unwrap_or(wanted);
-        let best = |matches: &dyn Fn(&Skill) -> bool| self.skills.iter().filter(|skill| matches(skill)).min_by_key(|skill| skill.status());
+        let best = |matches: &dyn Fn(&Skill) -> bool| {
+            self.skills.iter().filter(|skill| matches(skill)).min_by_key(|skill| skill.status())
+        };
         let exact = best(&|skill| *skill.name == *name);
         let named = exact.filter(|skill| skill.why != Why::Elsewhere).or_else(|| best(&|skill| skill.answers_to(name)));
         if let Some(skill) = named {
@@ -213,21 +282,41 @@ impl Listing {
         }
         let Some(path) = skill_file_at(&env.expand(wanted)) else { return Err(self.miss(name)) };
         let real = file::resolve(&path);
-        Ok(self.skills.iter().find(|skill| *skill.file.real == *real || *skill.path == *path).cloned().unwrap_or_else(|| Skill::loose(&file::tidy(&path), self.view)))
+        Ok(self
+            .skills
+            .iter()
+            .find(|skill| *skill.file.real == *real || *skill.path == *path)
+            .cloned()
+            .unwrap_or_else(|| Skill::loose(&file::tidy(&path), self.view)))
     }
 
     fn miss(&self, name: &str) -> Error {
         let lower = name.to_lowercase();
-        let closeness = |other: &str| strsim::jaro_winkler(&lower, &other.to_lowercase()).max(if other.contains(&lower) { 0.85 } else { 0.0 });
-        let mut near: Vec<_> = self.skills.iter().map(|skill| (closeness(&skill.name), &*skill.name)).filter(|(score, _)| *score > 0.8).collect();
+        let closeness = |other: &str| {
+            strsim::jaro_winkler(&lower, &other.to_lowercase()).max(if other.contains(&lower) { 0.85 } else { 0.0 })
+        };
+        let mut near: Vec<_> = self
+            .skills
+            .iter()
+            .map(|skill| (closeness(&skill.name), &*skill.name))
+            .filter(|(score, _)| *score > 0.8)
+            .collect();
         near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
         near.dedup();
         let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
-        let hint = if near.is_empty() { "`skilldeck list` shows the skills, and `skilldeck search` finds one.".into() } else { format!("Did you mean {}?", near.join(", ")) };
+        let hint = if near.is_empty() {
+            "`skilldeck list` shows the skills, and `skilldeck search` finds one.".into()
+        } else {
+            format!("Did you mean {}?", near.join(", "))
+        };
         Error::failed(format!("there is no skill or file named \"{name}\"")).hint(hint)
     }
 }
 
 fn skill_file_at(path: &Path) -> Option<std::path::PathBuf> {
-    if path.is_dir() { file::children(path).into_iter().find(|child| is_skill_file(child)) } else { path.symlink_metadata().is_ok().then(|| path.to_owned()) }
+    if path.is_dir() {
+        file::children(path).into_iter().find(|child| is_skill_file(child))
+    } else {
+        path.symlink_metadata().is_ok().then(|| path.to_owned())
+    }
 }

@@ -54,7 +54,9 @@ impl Plugin {
         let mut plugin = Self::new(manifest.name.as_deref().unwrap_or(fallback_name), folder);
         plugin.capabilities = manifest.capabilities();
         plugin.skill_roots.extend(manifest.skills.into_iter().flat_map(|paths| paths.inside(&plugin.folder)));
-        plugin.command_roots = manifest.commands.map_or_else(|| vec![plugin.folder.join("commands")], |paths| paths.inside(&plugin.folder));
+        plugin.command_roots = manifest
+            .commands
+            .map_or_else(|| vec![plugin.folder.join("commands")], |paths| paths.inside(&plugin.folder));
         plugin
     }
 }
@@ -79,7 +81,9 @@ impl Paths {
 
     /// Those that stay inside the plugin's folder.
     pub fn inside(self, folder: &Path) -> Vec<PathBuf> {
-        let stays = |path: &&String| Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let stays = |path: &&String| {
+            Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        };
         self.strings().iter().filter(stays).map(|path| folder.join(path).components().collect()).collect()
     }
 }

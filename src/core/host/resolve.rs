@@ -30,7 +30,8 @@ pub type Verdicts = Vec<Option<Verdict>>;
 pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Verdicts {
     let (rules, settings) = (view.rules(), inventory.layout.settings(view));
     let mut verdicts: Verdicts = vec![None; inventory.places.len()];
-    let mut winners: HashMap<Cow<str>, usize> = HashMap::with_capacity_and_hasher(inventory.places.len(), Default::default());
+    let mut winners: HashMap<Cow<str>, usize> =
+        HashMap::with_capacity_and_hasher(inventory.places.len(), Default::default());
     for (root, root_index) in inventory.layout.roots(view).iter().zip(0..) {
         for index in inventory.places_in(root) {
             let (place, first) = (&inventory.places[index], inventory.firsts[index] as usize);
@@ -48,7 +49,9 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
                     free.insert(index);
                     lacking(rules.gating, root, place, capabilities).unwrap_or(Why::Loaded)
                 }
-                Entry::Occupied(taken) if rules.collision == Collision::FirstWins => Why::BeatenBy(inventory.places[*taken.get()].path.clone()),
+                Entry::Occupied(taken) if rules.collision == Collision::FirstWins => {
+                    Why::BeatenBy(inventory.places[*taken.get()].path.clone())
+                }
                 Entry::Occupied(taken) => {
                     if let Some(rival) = &mut verdicts[inventory.firsts[*taken.get()] as usize] {
                         rival.why = Why::Beside(place.path.clone());
@@ -69,7 +72,10 @@ fn obstacle(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     let quirk = (header.quirks & rules.skips).iter().next().map(Why::Quirk);
     let route = (place.route & root.walk.avoids).iter().next().map(Why::Route);
     let too_deep = (place.depth > root.walk.depth).then_some(Why::TooDeep);
-    let mismatch = || (rules.identity == Identity::MatchingName && header.name.as_deref() != Some(&folder_name(&place.path))).then_some(Why::NameMismatch);
+    let mismatch = || {
+        (rules.identity == Identity::MatchingName && header.name.as_deref() != Some(&folder_name(&place.path)))
+            .then_some(Why::NameMismatch)
+    };
     too_deep.or(route).or_else(|| root.barrier.clone()).or(quirk).or_else(mismatch)
 }
 
@@ -80,7 +86,12 @@ fn lacking(gating: Gating, root: &Root, place: &Place, given: &[String]) -> Opti
         Gating::ListOnly if header.quirks.contains(Quirk::CapabilitiesAsText) => &[][..],
         _ => &header.capabilities,
     };
-    let mut missing: Vec<_> = own.iter().chain(root.plugin.iter().flat_map(|plugin| &plugin.capabilities)).filter(|name| !given.contains(name)).cloned().collect();
+    let mut missing: Vec<_> = own
+        .iter()
+        .chain(root.plugin.iter().flat_map(|plugin| &plugin.capabilities))
+        .filter(|name| !given.contains(name))
+        .cloned()
+        .collect();
     missing.sort();
     missing.dedup();
     (!missing.is_empty()).then(|| Why::Lacks(Arc::from(missing)))
@@ -99,7 +110,9 @@ pub fn name_in<'a>(rules: &Rules, root: &Root, place: &'a Place) -> Cow<'a, str>
         (Identity::FileSafeName, Some(name)) if name.contains(UNSAFE) => name.replace(UNSAFE, "-").into(),
         (_, Some(name)) => name.into(),
         // Codex knows a linked folder only by its real path.
-        (_, None) if rules.collision == Collision::AllListed && !place.route.contains(Route::LinkedFile) => folder_name(&place.file.real),
+        (_, None) if rules.collision == Collision::AllListed && !place.route.contains(Route::LinkedFile) => {
+            folder_name(&place.file.real)
+        }
         (_, None) => folder_name(&place.path),
     };
     match &root.plugin {
@@ -112,7 +125,11 @@ const UNSAFE: [char; 9] = [':', '\\', '/', '<', '>', '*', '?', '"', '|'];
 
 /// `group/name.md` and `group/name/SKILL.md` are both `group:name`.
 fn command_name(root: &Root, place: &Place) -> String {
-    let named = if place.file.kind == Kind::Skill { file::parent(&place.path).to_owned() } else { place.path.with_extension("") };
+    let named = if place.file.kind == Kind::Skill {
+        file::parent(&place.path).to_owned()
+    } else {
+        place.path.with_extension("")
+    };
     match named.strip_prefix(&root.path) {
         Ok(inside) if !inside.as_os_str().is_empty() => inside.to_string_lossy().replace('/', ":"),
         _ => file::name_of(&named).into_owned(),

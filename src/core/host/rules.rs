@@ -330,7 +330,8 @@ pub enum Rendering {
 impl Rules {
     /// The project root that a remedy recommends.
     pub fn usual_root(&self) -> &'static str {
-        let in_project = || self.roots.iter().filter(|root| matches!(root.base, Base::Project | Base::Upward)).map(|root| root.path);
+        let in_project =
+            || self.roots.iter().filter(|root| matches!(root.base, Base::Project | Base::Upward)).map(|root| root.path);
         in_project().find(|path| path.starts_with(".agents")).or_else(|| in_project().next()).unwrap_or_default()
     }
 }

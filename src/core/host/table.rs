@@ -90,8 +90,19 @@ pub const CODEX: Rules = Rules {
     prefixes_plugins: true,
     collision: Collision::AllListed,
     skips: enum_set!(
-        Unreadable | Utf16 | InvalidUtf8 | Bom | CrOnly | NoFrontmatter | BrokenYaml | DuplicateField | LongName
-            | NoDescription | EmptyDescription | NestedDescription | MetadataNotMap
+        Unreadable
+            | Utf16
+            | InvalidUtf8
+            | Bom
+            | CrOnly
+            | NoFrontmatter
+            | BrokenYaml
+            | DuplicateField
+            | LongName
+            | NoDescription
+            | EmptyDescription
+            | NestedDescription
+            | MetadataNotMap
     ),
     gating: Gating::None,
     catalog: CatalogRules { format: CatalogFormat::Codex, budget: Some(8000), honours_hiding: false },
@@ -156,8 +167,17 @@ pub const OPENCODE: Rules = Rules {
     prefixes_plugins: false,
     collision: Collision::Race,
     skips: enum_set!(
-        Unreadable | Utf16 | CrOnly | NoFrontmatter | BrokenYaml | NestedColon | UnquotedReserved | DuplicateKey | NoName
-            | NameNotText | DescriptionNotText
+        Unreadable
+            | Utf16
+            | CrOnly
+            | NoFrontmatter
+            | BrokenYaml
+            | NestedColon
+            | UnquotedReserved
+            | DuplicateKey
+            | NoName
+            | NameNotText
+            | DescriptionNotText
     ),
     gating: Gating::None,
     catalog: CatalogRules { format: CatalogFormat::Opencode, budget: None, honours_hiding: false },
@@ -239,9 +259,26 @@ pub const WAVE: Rules = Rules {
     prefixes_plugins: false,
     collision: Collision::FirstWins,
     skips: enum_set!(
-        Unreadable | Utf16 | Bom | CrOnly | NoFrontmatter | BrokenYaml | UnquotedColon | NestedColon | UnquotedReserved
-            | DuplicateKey | NoName | LongName | InvalidName | NoDescription | EmptyDescription | NestedDescription
-            | LongInBytes | ToolsAsList | MetadataNotMap | NestedMetadata
+        Unreadable
+            | Utf16
+            | Bom
+            | CrOnly
+            | NoFrontmatter
+            | BrokenYaml
+            | UnquotedColon
+            | NestedColon
+            | UnquotedReserved
+            | DuplicateKey
+            | NoName
+            | LongName
+            | InvalidName
+            | NoDescription
+            | EmptyDescription
+            | NestedDescription
+            | LongInBytes
+            | ToolsAsList
+            | MetadataNotMap
+            | NestedMetadata
     ),
     gating: Gating::None,
     catalog: CatalogRules { honours_hiding: false, ..PLAIN_CATALOG },
@@ -265,8 +302,22 @@ pub const MEWBO: Rules = Rules {
     prefixes_plugins: false,
     collision: Collision::FirstWins,
     skips: enum_set!(
-        Unreadable | Utf16 | InvalidUtf8 | Bom | NoFrontmatter | EndsAtFence | BrokenYaml | UnquotedColon | NestedColon
-            | UnquotedReserved | LongName | InvalidName | DoubleHyphen | NoDescription | EmptyDescription | DescriptionNotText
+        Unreadable
+            | Utf16
+            | InvalidUtf8
+            | Bom
+            | NoFrontmatter
+            | EndsAtFence
+            | BrokenYaml
+            | UnquotedColon
+            | NestedColon
+            | UnquotedReserved
+            | LongName
+            | InvalidName
+            | DoubleHyphen
+            | NoDescription
+            | EmptyDescription
+            | DescriptionNotText
     ),
     gating: Gating::ListOnly,
     catalog: CatalogRules { format: CatalogFormat::Mewbo, ..PLAIN_CATALOG },

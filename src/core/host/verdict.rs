@@ -88,19 +88,28 @@ impl Why {
                     Collision::Race => "and which one wins is a race",
                     Collision::Unknown | Collision::FirstWins => "and which one wins is not documented",
                 };
-                Reason::new(format!("{host} also loads {}, {outcome}", env.short(rival)), "Remove, rename or disable one of them.")
+                Reason::new(
+                    format!("{host} also loads {}, {outcome}", env.short(rival)),
+                    "Remove, rename or disable one of them.",
+                )
             }
             Self::Lacks(names) => Reason::new(
                 format!("it needs the capability {}", names.join(" and ")),
                 format!("Pass --capabilities {}, or press c in the browser.", names.join(",")),
             ),
-            Self::BeatenBy(winner) => Reason::new(format!("{} wins", env.short(winner)), "Rename this copy, or remove the other."),
-            Self::Elsewhere => {
-                Reason::new(format!("{host} does not read this folder"), format!("Link or move it into {}.", view.rules().usual_root()))
+            Self::BeatenBy(winner) => {
+                Reason::new(format!("{} wins", env.short(winner)), "Rename this copy, or remove the other.")
             }
+            Self::Elsewhere => Reason::new(
+                format!("{host} does not read this folder"),
+                format!("Link or move it into {}.", view.rules().usual_root()),
+            ),
             Self::TooDeep => {
                 let depth = view.rules().walk.depth;
-                Reason::new(format!("{host} looks only {depth} deep in a root"), "Move its folder up, directly into the root.")
+                Reason::new(
+                    format!("{host} looks only {depth} deep in a root"),
+                    "Move its folder up, directly into the root.",
+                )
             }
             Self::Route(route) => {
                 let remedy = match route {
@@ -112,10 +121,13 @@ impl Why {
                 Reason::new(format!("{host} skips a file that {route}"), remedy)
             }
             Self::Quirk(Quirk::Unreadable) => Reason::new("the file cannot be read", "Its problems name the cause."),
-            Self::Quirk(quirk) => {
-                Reason::new(format!("{host} skips a file that {quirk}"), "`skilldeck check` names the line, and --fix repairs what it safely can.")
+            Self::Quirk(quirk) => Reason::new(
+                format!("{host} skips a file that {quirk}"),
+                "`skilldeck check` names the line, and --fix repairs what it safely can.",
+            ),
+            Self::NameMismatch => {
+                Reason::new(format!("{host} skips a skill whose name differs from its folder's"), "Make the two equal.")
             }
-            Self::NameMismatch => Reason::new(format!("{host} skips a skill whose name differs from its folder's"), "Make the two equal."),
         })
     }
 }

@@ -82,10 +82,17 @@ impl Folder<'_> {
     pub fn entries(&self, found: &mut Found) -> Vec<Entry> {
         let listed = fs::read_dir(&self.path).inspect_err(|cause| {
             if !file::is_absent(cause) {
-                found.findings.push(Problem::new(Code::Unreadable, format!("the folder cannot be read: {cause}")).in_file(&self.path));
+                found.findings.push(
+                    Problem::new(Code::Unreadable, format!("the folder cannot be read: {cause}")).in_file(&self.path),
+                );
             }
         });
-        let mut entries: Vec<_> = listed.into_iter().flatten().flatten().filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?))).collect();
+        let mut entries: Vec<_> = listed
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?)))
+            .collect();
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         entries
     }
@@ -102,7 +109,8 @@ impl Walker<'_> {
         self.entry(root, entry, found, before + FOLDER_LIMIT);
         if found.folders.len() >= before + FOLDER_LIMIT {
             found.folders.truncate(before + 1);
-            let problem = Problem::new(Code::RootTooLarge, "the search for skills stopped after 2,000 folders without one");
+            let problem =
+                Problem::new(Code::RootTooLarge, "the search for skills stopped after 2,000 folders without one");
             found.findings.push(problem.in_file(root.path.join(&entry.0)));
         }
     }
@@ -120,22 +128,39 @@ impl Walker<'_> {
             found.places.extend(self.place(folder, name));
         } else if is_folder {
             self.enter(folder, name, file_type.is_symlink(), found, limit);
-        } else if file_type.is_symlink() && !path.exists() && path.extension().is_none() && !folder.route.contains(Route::InsideSkill) {
+        } else if file_type.is_symlink()
+            && !path.exists()
+            && path.extension().is_none()
+            && !folder.route.contains(Route::InsideSkill)
+        {
             let real = folder.real.join(name).join(SKILL_FILE);
             let file = Arc::new(broken_link(&path, real.into(), Kind::Skill));
-            found.places.push(Place { path: path.join(SKILL_FILE).into(), file, depth: folder.depth + 1, route: folder.route | Route::LinkedFolder });
+            found.places.push(Place {
+                path: path.join(SKILL_FILE).into(),
+                file,
+                depth: folder.depth + 1,
+                route: folder.route | Route::LinkedFolder,
+            });
         }
     }
 
     fn enter(&self, parent: &Folder, name: &OsStr, is_link: bool, found: &mut Found, limit: usize) {
         let path = parent.path.join(name);
         let is_dotted = name.as_encoded_bytes().starts_with(b".");
-        if parent.depth >= self.depth || found.folders.len() >= limit || is_dotted && (name == ".git" || self.other_roots.contains(&&*path)) {
+        if parent.depth >= self.depth
+            || found.folders.len() >= limit
+            || is_dotted && (name == ".git" || self.other_roots.contains(&&*path))
+        {
             return;
         }
         let real = if is_link { file::resolve(&path) } else { parent.real.join(name) };
-        let traits = [(Route::DotFolder, is_dotted), (Route::LinkedFolder, is_link), (Route::Synced, parent.depth == 0 && name == "synced")];
-        let route = parent.route | traits.into_iter().filter_map(|(route, applies)| applies.then_some(route)).collect::<EnumSet<_>>();
+        let traits = [
+            (Route::DotFolder, is_dotted),
+            (Route::LinkedFolder, is_link),
+            (Route::Synced, parent.depth == 0 && name == "synced"),
+        ];
+        let route = parent.route
+            | traits.into_iter().filter_map(|(route, applies)| applies.then_some(route)).collect::<EnumSet<_>>();
         let mut folder = Folder { path, real, depth: parent.depth + 1, route, parent: Some(parent) };
         // Nearly every folder is a skill, so trying the file saves listing the folder.
         let skill = self.place(&folder, SKILL_FILE.as_ref());
@@ -145,7 +170,10 @@ impl Walker<'_> {
             return;
         }
         let mut entries = folder.entries(found);
-        let misnamed = entries.iter().find(|(name, _)| !is_skill && is_skill_file(name.as_ref())).and_then(|(name, _)| self.place(&folder, name));
+        let misnamed = entries
+            .iter()
+            .find(|(name, _)| !is_skill && is_skill_file(name.as_ref()))
+            .and_then(|(name, _)| self.place(&folder, name));
         if is_skill || misnamed.is_some() {
             folder.route |= Route::InsideSkill;
             entries.retain(|(name, _)| self.nested && !is_skill_file(name.as_ref()));
@@ -162,14 +190,23 @@ impl Walker<'_> {
     fn place(&self, folder: &Folder, name: &OsStr) -> Option<Place> {
         let path: Arc<Path> = folder.path.join(name).into();
         let kind = if is_skill_file(&path) { Kind::Skill } else { Kind::Command };
-        let mut real = if folder.real.as_os_str() == folder.path.as_os_str() { path.clone() } else { folder.real.join(name).into() };
+        let mut real = if folder.real.as_os_str() == folder.path.as_os_str() {
+            path.clone()
+        } else {
+            folder.real.join(name).into()
+        };
         let mut route = folder.route;
         // Refusing to follow tells links apart at no cost, and only they need resolving.
         let mut opened = file::open(&path, OFlags::NOFOLLOW);
         match &opened {
             Err(cause) if file::is_absent(cause) => return None,
             Err(_) if path.is_symlink() && !path.exists() => {
-                return Some(Place { file: Arc::new(broken_link(&path, real, kind)), path, depth: folder.depth, route });
+                return Some(Place {
+                    file: Arc::new(broken_link(&path, real, kind)),
+                    path,
+                    depth: folder.depth,
+                    route,
+                });
             }
             Err(_) if path.is_symlink() => {
                 route |= Route::LinkedFile;
@@ -185,13 +222,21 @@ impl Walker<'_> {
             route |= Route::OtherCase;
         }
         let stamp = opened.as_ref().ok().map(|(_, meta)| Stamp::from(meta));
-        let unchanged = self.known.get(real.as_os_str()).filter(|known| known.stamp.is_some() && known.stamp == stamp && known.kind == kind);
-        let file = unchanged.map_or_else(|| Arc::new(SkillFile::from_opened(real, kind, opened)), |known| Arc::clone(known));
+        let unchanged = self
+            .known
+            .get(real.as_os_str())
+            .filter(|known| known.stamp.is_some() && known.stamp == stamp && known.kind == kind);
+        let file =
+            unchanged.map_or_else(|| Arc::new(SkillFile::from_opened(real, kind, opened)), |known| Arc::clone(known));
         Some(Place { path, file, depth: folder.depth, route })
     }
 }
 
 fn broken_link(link: &Path, real: Arc<Path>, kind: Kind) -> SkillFile {
     let target = link.read_link().unwrap_or_default();
-    SkillFile::unreadable(real, kind, Problem::new(Code::BrokenLink, format!("the link leads to {}, which does not exist", target.display())))
+    SkillFile::unreadable(
+        real,
+        kind,
+        Problem::new(Code::BrokenLink, format!("the link leads to {}, which does not exist", target.display())),
+    )
 }

@@ -47,10 +47,15 @@ pub struct Options {
 
 pub fn plan(env: &Env, listing: &Listing, packages: &[Package], options: &Options) -> Result<Plan> {
     let names: Vec<_> = packages.iter().map(|package| package.name.as_str()).collect();
-    let mut plan = Plan::new(if names.len() > 4 { format!("Install {} skills", names.len()) } else { format!("Install {}", names.join(", ")) });
+    let mut plan = Plan::new(if names.len() > 4 {
+        format!("Install {} skills", names.len())
+    } else {
+        format!("Install {}", names.join(", "))
+    });
     for package in packages {
         if let Some(problem) = package.errors().next().filter(|_| !options.force) {
-            return Err(Error::refused(format!("{} is not a valid skill: {}", package.name, problem.message)).hint("Nothing was written. --force installs it all the same."));
+            return Err(Error::refused(format!("{} is not a valid skill: {}", package.name, problem.message))
+                .hint("Nothing was written. --force installs it all the same."));
         }
         place(&mut plan, env, &listing.inventory.layout, package, options)?;
         if options.destination == Destination::Project {
@@ -65,22 +70,35 @@ pub fn plan(env: &Env, listing: &Listing, packages: &[Package], options: &Option
 pub(super) fn place(plan: &mut Plan, env: &Env, layout: &Layout, package: &Package, options: &Options) -> Result<()> {
     let root = options.destination.root(env);
     let folder = file::resolve(&root).join(&package.name);
-    if [&folder, &file::resolve(&folder)].iter().any(|target| target.starts_with(&package.folder) || package.folder.starts_with(target)) {
-        return Err(Error::refused(format!("the source overlaps its target, {}", env.short(&folder))).hint("Nothing was written. Install from a copy that lies elsewhere."));
+    if [&folder, &file::resolve(&folder)]
+        .iter()
+        .any(|target| target.starts_with(&package.folder) || package.folder.starts_with(target))
+    {
+        return Err(Error::refused(format!("the source overlaps its target, {}", env.short(&folder)))
+            .hint("Nothing was written. Install from a copy that lies elsewhere."));
     }
     let receipt = Receipt::load(env, &folder)?;
     let refusal = match plan.replace(&folder, Node::Folder(package.tree.clone()), &root)? {
         Node::Absent => None,
         Node::Folder(tree) if *tree == package.tree => None,
         _ => match &receipt {
-            None => Some(("is already there, and skilldeck did not install it", "--force replaces it, and `undo` can bring it back.")),
-            Some(receipt) if receipt.is_edited(env) => Some(("has your edits", "`skilldeck update` merges them with the new version; --force replaces them.")),
-            Some(receipt) if receipt.source.without_reference() != package.source.without_reference() => Some(("came from another source", "--force replaces it.")),
+            None => Some((
+                "is already there, and skilldeck did not install it",
+                "--force replaces it, and `undo` can bring it back.",
+            )),
+            Some(receipt) if receipt.is_edited(env) => {
+                Some(("has your edits", "`skilldeck update` merges them with the new version; --force replaces them."))
+            }
+            Some(receipt) if receipt.source.without_reference() != package.source.without_reference() => {
+                Some(("came from another source", "--force replaces it."))
+            }
             Some(_) => None,
         },
     };
     match refusal {
-        Some((cause, hint)) if !options.force => return Err(Error::refused(format!("{} {cause}", env.short(&folder))).hint(hint)),
+        Some((cause, hint)) if !options.force => {
+            return Err(Error::refused(format!("{} {cause}", env.short(&folder))).hint(hint));
+        }
         Some((cause, _)) => plan.note(format!("{} {cause}. It is replaced; undo brings it back.", env.short(&folder))),
         None => {}
     }
@@ -92,7 +110,11 @@ pub(super) fn place(plan: &mut Plan, env: &Env, layout: &Layout, package: &Packa
 pub(super) fn link(plan: &mut Plan, env: &Env, layout: &Layout, folder: &Path, options: &Options) -> Result<()> {
     let hosts = if options.agents.is_empty() { layout.present.iter().collect() } else { options.agents.clone() };
     for host in hosts {
-        let roots: Vec<_> = layout.roots(View::Host(host)).iter().filter(|root| root.kind == Kind::Skill && root.scope == options.destination.scope(env)).collect();
+        let roots: Vec<_> = layout
+            .roots(View::Host(host))
+            .iter()
+            .filter(|root| root.kind == Kind::Skill && root.scope == options.destination.scope(env))
+            .collect();
         let reads_it = roots.iter().any(|root| file::resolve(&root.path) == file::parent(folder));
         let Some(root) = roots.first().filter(|_| !reads_it) else { continue };
         let link = root.path.join(folder.file_name().unwrap_or_default());
@@ -101,7 +123,11 @@ pub(super) fn link(plan: &mut Plan, env: &Env, layout: &Layout, folder: &Path, o
             continue;
         }
         if is_taken && !options.force {
-            plan.note(format!("{} is already there and stays, so {} loads that one. --force links to the new copy instead.", env.short(&link), host.title()));
+            plan.note(format!(
+                "{} is already there and stays, so {} loads that one. --force links to the new copy instead.",
+                env.short(&link),
+                host.title()
+            ));
         } else {
             plan.replace(&link, Node::Link(file::relative(&file::resolve(&root.path), folder)), &root.path)?;
         }
@@ -126,8 +152,14 @@ pub fn loaded_by(context: &Context, names: &[String], destination: Destination) 
         let folder = file::resolve(&destination.root(&context.env)).join(name);
         let skill = listing.skills.iter().find(|skill| file::parent(&skill.file.real) == folder)?;
         let loading: Vec<_> = skill.hosts.iter().map(|host| host.to_string()).collect();
-        let missing = (listing.inventory.layout.present - skill.hosts).iter().filter_map(|host| Some(format!(" Not by {host}: {}.", listing.seen_by(skill, host).reason(&context.env)?.text)));
-        Some(format!("{name} is loaded by {}.{}", if loading.is_empty() { "no host".into() } else { loading.join(", ") }, missing.collect::<String>()))
+        let missing = (listing.inventory.layout.present - skill.hosts).iter().filter_map(|host| {
+            Some(format!(" Not by {host}: {}.", listing.seen_by(skill, host).reason(&context.env)?.text))
+        });
+        Some(format!(
+            "{name} is loaded by {}.{}",
+            if loading.is_empty() { "no host".into() } else { loading.join(", ") },
+            missing.collect::<String>()
+        ))
     };
     names.iter().filter_map(sentence).collect()
 }

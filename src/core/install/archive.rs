@@ -36,7 +36,8 @@ impl Unpacker<'_> {
 
     fn place(&self, written: &Path) -> Result<PathBuf> {
         if !source::stays_inside(written) || written.to_string_lossy().contains("..\\") {
-            return Err(Error::refused(format!("the archive's path {} leaves its folder", written.display())).hint("Nothing was written. Do not trust this archive."));
+            return Err(Error::refused(format!("the archive's path {} leaves its folder", written.display()))
+                .hint("Nothing was written. Do not trust this archive."));
         }
         Ok(written.components().filter(|part| *part != Component::CurDir).collect())
     }
@@ -58,12 +59,17 @@ impl Unpacker<'_> {
 
     fn zip(&mut self, bytes: &[u8]) -> Result<()> {
         let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|cause| self.damaged(cause))?;
-        Quota::default().spend(archive.len() / 2, archive.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(u64::MAX)), self.name)?;
+        Quota::default().spend(
+            archive.len() / 2,
+            archive.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(u64::MAX)),
+            self.name,
+        )?;
         for index in 0..archive.len() {
             let entry = archive.by_index(index).map_err(|cause| self.damaged(cause))?;
             // Some Windows tools write their own separator.
             let path = self.place(String::from_utf8_lossy(entry.name_raw()).replace('\\', "/").as_ref())?;
-            let (mode, is_link, is_folder, size) = (entry.unix_mode().unwrap_or(0), entry.is_symlink(), entry.is_dir(), entry.size());
+            let (mode, is_link, is_folder, size) =
+                (entry.unix_mode().unwrap_or(0), entry.is_symlink(), entry.is_dir(), entry.size());
             let leaf = match is_folder {
                 true => Leaf::EmptyFolder,
                 false if is_link => Leaf::Link(String::from_utf8_lossy(&self.content(entry, size)?).as_ref().into()),
@@ -92,7 +98,10 @@ impl Unpacker<'_> {
                     _ => return Err(self.damaged(format!("{} is a hard link to nothing", path.display()))),
                 },
                 tar::EntryType::XGlobalHeader => continue,
-                _ => return Err(Error::refused(format!("{} in the archive is not a regular file", path.display())).hint("Nothing was written.")),
+                _ => {
+                    return Err(Error::refused(format!("{} in the archive is not a regular file", path.display()))
+                        .hint("Nothing was written."));
+                }
             };
             self.add(path, leaf);
         }

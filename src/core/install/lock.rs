@@ -54,26 +54,53 @@ pub struct Entry {
 /// Paths in ICU's order, each followed by its bytes.
 pub fn hash(tree: &Tree) -> String {
     let is_vendored = |path: &Path| file::parent(path).iter().any(|part| part == "node_modules" || part == ".git");
-    let mut files: Vec<_> = tree.files().filter(|(path, _)| !is_vendored(path)).map(|(path, blob)| (path.to_string_lossy(), blob)).collect();
+    let mut files: Vec<_> = tree
+        .files()
+        .filter(|(path, _)| !is_vendored(path))
+        .map(|(path, blob)| (path.to_string_lossy(), blob))
+        .collect();
     files.sort_by_cached_key(|(path, _)| text::collation_key(path));
-    hash::finish(files.iter().fold(Sha256::new(), |hasher, (path, blob)| hasher.chain_update(path.as_bytes()).chain_update(&blob.bytes)))
+    hash::finish(
+        files
+            .iter()
+            .fold(Sha256::new(), |hasher, (path, blob)| hasher.chain_update(path.as_bytes()).chain_update(&blob.bytes)),
+    )
 }
 
 impl Entry {
     fn of(package: &Package, project: &Path) -> Self {
-        let plain = |source_type: &str, source: String| Self { source, source_type: source_type.into(), computed_hash: package.hash.clone(), ..Self::default() };
+        let plain = |source_type: &str, source: String| Self {
+            source,
+            source_type: source_type.into(),
+            computed_hash: package.hash.clone(),
+            ..Self::default()
+        };
         match &package.source.location {
             Location::Path(path) => {
-                let relative = file::relative(project, if path.exists() && !package.folder.starts_with(path) && !path.starts_with(&package.folder) { path } else { &package.folder });
+                let relative = file::relative(
+                    project,
+                    if path.exists() && !package.folder.starts_with(path) && !path.starts_with(&package.folder) {
+                        path
+                    } else {
+                        &package.folder
+                    },
+                );
                 plain("local", format!("{}{}", if relative.starts_with("..") { "" } else { "./" }, relative.display()))
             }
             Location::Download(url) => plain("download", url.clone()),
             Location::Git { url, reference } => {
                 let entry = match regex!(r"^https://github\.com/([^/]+/[^/]+)\.git$").captures(url) {
                     Some(parts) => plain("github", parts[1].to_owned()),
-                    None => Self { source_url: Some(url.clone()), ..plain(if url.starts_with("https://gitlab.com/") { "gitlab" } else { "git" }, url.clone()) },
+                    None => Self {
+                        source_url: Some(url.clone()),
+                        ..plain(if url.starts_with("https://gitlab.com/") { "gitlab" } else { "git" }, url.clone())
+                    },
                 };
-                Self { reference: reference.clone(), skill_path: Some(package.source.subpath.join("SKILL.md")), ..entry }
+                Self {
+                    reference: reference.clone(),
+                    skill_path: Some(package.source.subpath.join("SKILL.md")),
+                    ..entry
+                }
             }
         }
     }
@@ -88,7 +115,12 @@ impl Entry {
             "github" | "gitlab" if !url.contains(':') => git(format!("https://{}.com/{url}.git", self.source_type)),
             "github" | "gitlab" | "git" => git(url),
             _ if regex!(r"(?i)\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)").is_match(&url) => Location::Download(url),
-            other => return Err(Error::refused(format!("the source {url} is of the kind \"{other}\", which skilldeck cannot fetch")).hint("Use `npx skills` for this one.")),
+            other => {
+                return Err(Error::refused(format!(
+                    "the source {url} is of the kind \"{other}\", which skilldeck cannot fetch"
+                ))
+                .hint("Use `npx skills` for this one."));
+            }
         };
         let subpath = self.skill_path.as_deref().map(file::parent).filter(|_| !matches!(location, Location::Path(_)));
         Source { subpath: subpath.map(Path::to_owned).unwrap_or_default(), ..Source::at(location) }.checked()
@@ -96,7 +128,8 @@ impl Entry {
 }
 
 pub fn global_path(env: &Env) -> PathBuf {
-    env.path_var("XDG_STATE_HOME").map_or_else(|| env.home().join(".agents/.skill-lock.json"), |state| state.join("skills/.skill-lock.json"))
+    env.path_var("XDG_STATE_HOME")
+        .map_or_else(|| env.home().join(".agents/.skill-lock.json"), |state| state.join("skills/.skill-lock.json"))
 }
 
 /// The entries of a project's lock or of the global one, by folder name.
@@ -106,7 +139,13 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
     let entry = |(name, mut value): (String, Value)| {
         // gh writes both, and the pinned one counts.
         value.as_object_mut().filter(|fields| fields.contains_key("pinnedRef")).map(|fields| fields.remove("ref"));
-        Ok((folder_name(&name), Entry::deserialize(value).map_err(|cause| Error::failed(format!("the entry {name} of {} is damaged: {cause}", path.display())).hint("Correct it by hand."))?))
+        Ok((
+            folder_name(&name),
+            Entry::deserialize(value).map_err(|cause| {
+                Error::failed(format!("the entry {name} of {} is damaged: {cause}", path.display()))
+                    .hint("Correct it by hand.")
+            })?,
+        ))
     };
     lock.skills.into_iter().map(entry).collect()
 }
@@ -115,7 +154,11 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
 pub fn set(plan: &mut Plan, project: &Path, name: &str, package: Option<&Package>) -> Result<()> {
     let path = project.join(FILE);
     plan.edit(&path, |old| {
-        let mut lock = config_file::parse(&path, old, Dialect::Json)?.unwrap_or(Lock { version: VERSION, skills: BTreeMap::new(), rest: Map::new() });
+        let mut lock = config_file::parse(&path, old, Dialect::Json)?.unwrap_or(Lock {
+            version: VERSION,
+            skills: BTreeMap::new(),
+            rest: Map::new(),
+        });
         store::refuse_newer(&path, lock.version, VERSION)?;
         let before = lock.skills.clone();
         let key = before.keys().find(|key| folder_name(key) == folder_name(name)).map_or(name, String::as_str);
@@ -139,7 +182,9 @@ pub fn forget_global(plan: &mut Plan, env: &Env, name: &str) -> Result<()> {
     }
     plan.edit(&path, |old| {
         config_file::edit_json(&path, old, Dialect::Json, |root| {
-            let is_it = |property: &jsonc_parser::cst::CstObjectProp| property.name().and_then(|key| key.decoded_value().ok()).is_some_and(|key| folder_name(&key) == name);
+            let is_it = |property: &jsonc_parser::cst::CstObjectProp| {
+                property.name().and_then(|key| key.decoded_value().ok()).is_some_and(|key| folder_name(&key) == name)
+            };
             root.object_value("skills")?.properties().into_iter().filter(is_it).for_each(|property| property.remove());
             Some(())
         })

@@ -54,15 +54,28 @@ impl Package {
         let folder = fetched.folder(&offer.inside)?;
         let tree = Tree::read(&folder, &[".git"])?;
         refuse_escaping_links(&folder, &tree)?;
-        let path = tree.0.keys().find(|path| path.iter().count() == 1 && is_skill_file(path)).cloned().unwrap_or_default();
+        let path =
+            tree.0.keys().find(|path| path.iter().count() == 1 && is_skill_file(path)).cloned().unwrap_or_default();
         let bytes = file::read(&folder.join(path))?;
         let decoded = text::decode(&bytes);
-        let name = Some(offer.name.clone()).filter(|name| crate::core::skill::header::is_valid_name(name)).unwrap_or_else(|| folder_name(&offer.name));
+        let name = Some(offer.name.clone())
+            .filter(|name| crate::core::skill::header::is_valid_name(name))
+            .unwrap_or_else(|| folder_name(&offer.name));
         if name.is_empty() {
-            return Err(Error::refused(format!("\"{}\" cannot be the name of a folder", offer.name)).hint("Give the skill a name of letters, digits and hyphens."));
+            return Err(Error::refused(format!("\"{}\" cannot be the name of a folder", offer.name))
+                .hint("Give the skill a name of letters, digits and hyphens."));
         }
         let source = Source { subpath: offer.inside.clone(), skill: None, ..fetched.source.without_credentials() };
-        Ok(Self { name, header: Header::read(&decoded, Kind::Skill), text: decoded.text.into_owned(), hash: lock::hash(&tree), tree, source, commit: fetched.commit.clone(), folder })
+        Ok(Self {
+            name,
+            header: Header::read(&decoded, Kind::Skill),
+            text: decoded.text.into_owned(),
+            hash: lock::hash(&tree),
+            tree,
+            source,
+            commit: fetched.commit.clone(),
+            folder,
+        })
     }
 
     /// The errors that make it an invalid skill. Loose metadata keeps no agent from using one.
@@ -74,25 +87,65 @@ impl Package {
     pub fn review(&self) -> Section {
         let mut section = Section::new(&self.name);
         section.row("description", text::one_line(&self.header.description));
-        section.row("from", format!("{}{}", self.source, self.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default()));
+        section.row(
+            "from",
+            format!(
+                "{}{}",
+                self.source,
+                self.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default()
+            ),
+        );
         let names: Vec<_> = self.tree.0.keys().take(FILES_SHOWN).map(|path| path.display().to_string()).collect();
-        let more = Some(self.tree.0.len() - names.len()).filter(|more| *more > 0).map(|more| format!(" and {more} more")).unwrap_or_default();
-        section.row("files", format!("{}{more} ({})", names.join(", "), text::size(self.tree.files().map(|(_, blob)| blob.bytes.len() as u64).sum())));
+        let more = Some(self.tree.0.len() - names.len())
+            .filter(|more| *more > 0)
+            .map(|more| format!(" and {more} more"))
+            .unwrap_or_default();
+        section.row(
+            "files",
+            format!(
+                "{}{more} ({})",
+                names.join(", "),
+                text::size(self.tree.files().map(|(_, blob)| blob.bytes.len() as u64).sum())
+            ),
+        );
         let mut power = |label, items: Vec<String>| match items.is_empty() {
             true => section.toned(label, "none", Tone::Quiet),
             false => items.iter().for_each(|item| section.toned(label, item, Tone::Warning)),
         };
-        let executables: Vec<_> = self.tree.files().filter(|(_, blob)| blob.is_executable()).map(|(path, _)| path.display().to_string()).collect();
+        let executables: Vec<_> = self
+            .tree
+            .files()
+            .filter(|(_, blob)| blob.is_executable())
+            .map(|(path, _)| path.display().to_string())
+            .collect();
         power("executables", executables.chunks(FILES_SHOWN).map(|chunk| chunk.join(", ")).collect());
-        let mut commands: Vec<_> = [Syntax::Spaced, Syntax::Claude].into_iter().flat_map(|syntax| command::find(&self.text, syntax)).collect();
+        let mut commands: Vec<_> =
+            [Syntax::Spaced, Syntax::Claude].into_iter().flat_map(|syntax| command::find(&self.text, syntax)).collect();
         commands.sort_by_key(|command| command.span.start);
         commands.dedup_by(|next, kept| next.script == kept.script);
         power("commands", commands.into_iter().map(|command| command.script).collect());
-        let own = Some(frontmatter::parse(&self.text, &frontmatter::layout(&self.text)).map.get("hooks").clone()).filter(|hooks| *hooks != Yaml::Null);
-        let files = self.tree.0.keys().filter(|path| path.ends_with("hooks/hooks.json") || path.ends_with(".claude-plugin/plugin.json"));
-        power("hooks", own.iter().map(Yaml::to_string).chain(files.map(|path| format!("see {}", path.display()))).collect());
-        section.row("tools", self.header.allowed_tools.as_ref().map_or_else(|| "inherits every tool".into(), |tools| tools.join(", ")));
-        for problem in self.header.problems.iter().cloned().chain(lint::thorough(&self.text, &self.header, |path| self.folder.join(path).exists())) {
+        let own = Some(frontmatter::parse(&self.text, &frontmatter::layout(&self.text)).map.get("hooks").clone())
+            .filter(|hooks| *hooks != Yaml::Null);
+        let files = self
+            .tree
+            .0
+            .keys()
+            .filter(|path| path.ends_with("hooks/hooks.json") || path.ends_with(".claude-plugin/plugin.json"));
+        power(
+            "hooks",
+            own.iter().map(Yaml::to_string).chain(files.map(|path| format!("see {}", path.display()))).collect(),
+        );
+        section.row(
+            "tools",
+            self.header.allowed_tools.as_ref().map_or_else(|| "inherits every tool".into(), |tools| tools.join(", ")),
+        );
+        for problem in self
+            .header
+            .problems
+            .iter()
+            .cloned()
+            .chain(lint::thorough(&self.text, &self.header, |path| self.folder.join(path).exists()))
+        {
             problem.describe(&mut section);
         }
         section
@@ -110,7 +163,12 @@ pub(super) fn refuse_escaping_links(folder: &Path, tree: &Tree) -> Result<()> {
             _ => None,
         });
         if depth.is_none() || !file::resolve(&folder.join(path)).starts_with(folder) {
-            return Err(Error::refused(format!("the link {} leads out of the skill's folder, to {}", path.display(), target.display())).hint("Nothing was written. Ask its author to ship the file itself."));
+            return Err(Error::refused(format!(
+                "the link {} leads out of the skill's folder, to {}",
+                path.display(),
+                target.display()
+            ))
+            .hint("Nothing was written. Ask its author to ship the file itself."));
         }
     }
     Ok(())

@@ -14,6 +14,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
+        outline::{Section, Tone},
         text::regex,
     },
 };
@@ -55,7 +56,8 @@ impl Wave {
     pub fn open(env: &Env) -> Result<Self> {
         let path = env.project().join("wave.yaml");
         let is_yaml = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
-        let files = FOLDERS.iter().flat_map(|folder| file::children(&env.project().join(folder))).filter(is_yaml).collect();
+        let files =
+            FOLDERS.iter().flat_map(|folder| file::children(&env.project().join(folder))).filter(is_yaml).collect();
         Ok(Self { manifest: if path.exists() { read(&path)? } else { Yaml::Null }, files })
     }
 
@@ -65,12 +67,25 @@ impl Wave {
 
     /// By its file's name, its own name or its path.
     pub fn pipeline(&self, env: &Env, wanted: &str) -> Result<Pipeline> {
-        let path = self.files.iter().find(|path| path.file_stem().is_some_and(|stem| stem == wanted)).cloned().or(Some(env.expand(wanted)).filter(|path| path.is_file()));
-        path.map(|path| self.load(&path)).or_else(|| self.pipelines().find(|pipeline| pipeline.as_ref().is_ok_and(|pipeline| pipeline.name == wanted))).unwrap_or_else(|| {
-            let known: Vec<_> = self.files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
-            let hint: String = if known.is_empty() { "Pipelines are read from .agents/pipelines.".into() } else { format!("Choose from {}.", known.join(", ")) };
-            Err(Error::failed(format!("there is no pipeline named {wanted}")).hint(hint))
-        })
+        let path = self
+            .files
+            .iter()
+            .find(|path| path.file_stem().is_some_and(|stem| stem == wanted))
+            .cloned()
+            .or(Some(env.expand(wanted)).filter(|path| path.is_file()));
+        path.map(|path| self.load(&path))
+            .or_else(|| {
+                self.pipelines().find(|pipeline| pipeline.as_ref().is_ok_and(|pipeline| pipeline.name == wanted))
+            })
+            .unwrap_or_else(|| {
+                let known: Vec<_> = self.files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
+                let hint: String = if known.is_empty() {
+                    "Pipelines are read from .agents/pipelines.".into()
+                } else {
+                    format!("Choose from {}.", known.join(", "))
+                };
+                Err(Error::failed(format!("there is no pipeline named {wanted}")).hint(hint))
+            })
     }
 
     fn load(&self, path: &Path) -> Result<Pipeline> {
@@ -81,7 +96,11 @@ impl Wave {
             skills: self.templated(step.get("skills")),
         };
         Ok(Pipeline {
-            name: yaml.get("metadata").get("name").scalar().map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), str::to_owned),
+            name: yaml
+                .get("metadata")
+                .get("name")
+                .scalar()
+                .map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), str::to_owned),
             skills: self.templated(yaml.get("skills")),
             required: yaml.get("requires").get("skills").entries().iter().map(|(name, _)| name.clone()).collect(),
             steps: yaml.get("steps").items().iter().map(step).collect(),
@@ -90,8 +109,11 @@ impl Wave {
 
     /// An unset `project.*` becomes empty and is dropped. Other placeholders stay, and fail as names.
     fn templated(&self, names: &Yaml) -> Vec<String> {
-        let value = |found: &regex::Captures| self.manifest.get("project").get(&found[1]).scalar().unwrap_or_default().to_owned();
-        let filled = names.strings().map(|name| regex!(r"\{\{\s*project\.(\w+)\s*\}\}").replace_all(name, value).into_owned());
+        let value = |found: &regex::Captures| {
+            self.manifest.get("project").get(&found[1]).scalar().unwrap_or_default().to_owned()
+        };
+        let filled =
+            names.strings().map(|name| regex!(r"\{\{\s*project\.(\w+)\s*\}\}").replace_all(name, value).into_owned());
         filled.filter(|name| !name.is_empty()).collect()
     }
 
@@ -104,34 +126,58 @@ impl Wave {
 
     /// The names of the pipelines in which some step gets this skill.
     pub fn users_of(&self, name: &str) -> Vec<String> {
-        let uses = |pipeline: &Pipeline| pipeline.skills.iter().chain(&pipeline.required).any(|own| own == name) || pipeline.steps.iter().any(|step| self.skills_of(pipeline, step).contains(name));
+        let uses = |pipeline: &Pipeline| {
+            pipeline.skills.iter().chain(&pipeline.required).any(|own| own == name)
+                || pipeline.steps.iter().any(|step| self.skills_of(pipeline, step).contains(name))
+        };
         self.pipelines().flatten().filter(uses).map(|pipeline| pipeline.name).collect()
     }
 
     /// Checks the global declarations, every persona's, and those of one pipeline or of all.
     pub fn preflight(&self, env: &Env, listing: &Listing, only: Option<&str>) -> Result<Vec<Check>> {
         if only.is_none() && self.files.is_empty() && self.manifest == Yaml::Null {
-            return Err(Error::failed("this project has no wave.yaml and no pipeline in .agents/pipelines").hint("Run this in a Wave project."));
+            return Err(Error::failed("this project has no wave.yaml and no pipeline in .agents/pipelines")
+                .hint("Run this in a Wave project."));
         }
         let pipelines = only.map_or_else(|| self.pipelines().collect(), |name| vec![self.pipeline(env, name)]);
         let names = |yaml: &Yaml| yaml.get("skills").strings().map(str::to_owned).collect::<BTreeSet<_>>();
         let mut declared = vec![("global".to_owned(), names(&self.manifest))];
-        declared.extend(self.manifest.get("personas").entries().iter().map(|(name, persona)| (format!("persona:{name}"), names(persona))));
+        declared.extend(
+            self.manifest
+                .get("personas")
+                .entries()
+                .iter()
+                .map(|(name, persona)| (format!("persona:{name}"), names(persona))),
+        );
         let mut checks = Vec::new();
         for pipeline in pipelines {
             match pipeline {
                 Ok(pipeline) => {
                     let scope = format!("pipeline:{}", pipeline.name);
-                    let unchecked = |name: &String| Check::new(&scope, name, Some(Severity::Warning), "is under requires.skills, which Wave checks with a shell command; that was not run".into(), None);
+                    let unchecked = |name: &String| {
+                        Check::new(
+                            &scope,
+                            name,
+                            Some(Severity::Warning),
+                            "is under requires.skills, which Wave checks with a shell command; that was not run".into(),
+                            None,
+                        )
+                    };
                     checks.extend(pipeline.required.iter().map(unchecked));
                     let all = pipeline.skills.iter().chain(pipeline.steps.iter().flat_map(|step| &step.skills));
                     declared.push((scope, all.filter(|name| !pipeline.required.contains(name)).cloned().collect()));
                 }
-                Err(error) if only.is_none() => checks.push(Check::new("pipeline", "", Some(Severity::Error), error.message, error.hint)),
+                Err(error) if only.is_none() => {
+                    checks.push(Check::new("pipeline", "", Some(Severity::Error), error.message, error.hint))
+                }
                 Err(error) => return Err(error),
             }
         }
-        Ok(declared.iter().flat_map(|(scope, names)| names.iter().map(|name| check(env, listing, scope, name))).chain(checks).collect())
+        Ok(declared
+            .iter()
+            .flat_map(|(scope, names)| names.iter().map(|name| check(env, listing, scope, name)))
+            .chain(checks)
+            .collect())
     }
 }
 
@@ -151,28 +197,74 @@ impl Check {
     }
 }
 
+/// One section for each scope.
+pub fn outline(checks: &[Check]) -> Vec<Section> {
+    let scope = |checks: &[Check]| {
+        let mut section = Section::new(&checks[0].scope);
+        for check in checks {
+            let (label, tone) = match check.severity {
+                None => ("ok", Tone::Good),
+                Some(Severity::Warning) => ("warning", Tone::Warning),
+                Some(Severity::Error) => ("error", Tone::Bad),
+            };
+            section.toned(label, format!("{} {}", check.skill, check.message).trim_start(), tone);
+            check.hint.iter().for_each(|hint| section.hint(hint));
+        }
+        section
+    };
+    if checks.is_empty() {
+        vec![Section::new("No skill is declared.")]
+    } else {
+        checks.chunk_by(|a, b| a.scope == b.scope).map(scope).collect()
+    }
+}
+
 /// The copies in Wave's roots, the best first.
 pub(super) fn copies(listing: &Listing, name: &str) -> Vec<Skill> {
     let in_folder = listing.skills.iter().filter(|skill| skill.answers_to(name));
-    let mut copies: Vec<_> = in_folder.map(|skill| listing.seen_by(skill, Host::Wave)).filter(|skill| skill.why != Why::Elsewhere).collect();
+    let mut copies: Vec<_> =
+        in_folder.map(|skill| listing.seen_by(skill, Host::Wave)).filter(|skill| skill.why != Why::Elsewhere).collect();
     copies.sort_by_key(Skill::status);
     copies
 }
 
 pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Check {
-    let miss = |message: String| Check::new(scope, name, Some(Severity::Error), message, Some(format!("Install it with `skilldeck add SOURCE --skill {name} --project`.")));
+    let miss = |message: String| {
+        Check::new(
+            scope,
+            name,
+            Some(Severity::Error),
+            message,
+            Some(format!("Install it with `skilldeck add SOURCE --skill {name} --project`.")),
+        )
+    };
     if !header::is_valid_name(name) {
-        return Check::new(scope, name, Some(Severity::Error), "is not a valid skill name".into(), Some("Use lower-case letters, digits and inner hyphens.".into()));
+        return Check::new(
+            scope,
+            name,
+            Some(Severity::Error),
+            "is not a valid skill name".into(),
+            Some("Use lower-case letters, digits and inner hyphens.".into()),
+        );
     }
     let copies = copies(listing, name);
     let Some(best) = copies.first() else { return miss("was not found in any of Wave's roots".into()) };
     if let Some(reason) = best.reason(env).filter(|_| !best.status().is_loaded()) {
         return miss(format!("is at {}, but {}", env.short(&best.path), reason.text));
     }
-    let seen_by_runs = |skill: &Skill| skill.status() <= crate::core::host::Status::Shadowed && ["skills", ".agents/skills"].iter().any(|root| skill.root.path == env.project().join(root));
+    let seen_by_runs = |skill: &Skill| {
+        skill.status() <= crate::core::host::Status::Shadowed
+            && ["skills", ".agents/skills"].iter().any(|root| skill.root.path == env.project().join(root))
+    };
     if copies.iter().any(seen_by_runs) {
         return Check::new(scope, name, None, format!("is at {}", env.short(&best.path)), None);
     }
     let message = format!("is at {}, but Wave's own runs read only skills/ and .agents/skills", env.short(&best.path));
-    Check::new(scope, name, Some(Severity::Warning), message, Some("Install it with `skilldeck add SOURCE --project`.".into()))
+    Check::new(
+        scope,
+        name,
+        Some(Severity::Warning),
+        message,
+        Some("Install it with `skilldeck add SOURCE --project`.".into()),
+    )
 }

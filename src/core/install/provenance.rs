@@ -66,8 +66,15 @@ impl Receipt {
 
     pub(super) fn write(plan: &mut Plan, env: &Env, folder: &Path, package: &Package, edited: bool) -> Result<()> {
         Self::load(env, folder)?;
-        let receipt = Self { folder: folder.to_owned(), source: package.source.clone(), commit: package.commit.clone(), installed_at: Timestamp::now(), edited };
-        let mut tree = Tree(package.tree.0.iter().map(|(path, leaf)| (Path::new(BASE_FOLDER).join(path), leaf.clone())).collect());
+        let receipt = Self {
+            folder: folder.to_owned(),
+            source: package.source.clone(),
+            commit: package.commit.clone(),
+            installed_at: Timestamp::now(),
+            edited,
+        };
+        let mut tree =
+            Tree(package.tree.0.iter().map(|(path, leaf)| (Path::new(BASE_FOLDER).join(path), leaf.clone())).collect());
         tree.0.insert(RECEIPT_FILE.into(), Leaf::File(Blob::new(store::encode(&receipt)?)));
         plan.quietly(|plan| plan.replace(&home_of(env, folder), Node::Folder(tree), &receipts_folder(env)).map(drop))
     }
@@ -81,7 +88,10 @@ impl Receipt {
         let home = home_of(env, &self.folder);
         let changed = |meta: std::fs::Metadata| (meta.ctime(), meta.ctime_nsec());
         let written = home.join(RECEIPT_FILE).metadata().map(changed).unwrap_or_default();
-        if walkdir::WalkDir::new(&self.folder).into_iter().all(|entry| entry.and_then(|entry| entry.metadata()).is_ok_and(|meta| changed(meta) < written)) {
+        if walkdir::WalkDir::new(&self.folder)
+            .into_iter()
+            .all(|entry| entry.and_then(|entry| entry.metadata()).is_ok_and(|meta| changed(meta) < written))
+        {
             return self.edited;
         }
         Tree::read(&self.folder, LITTER).ok() != Tree::read(&home.join(BASE_FOLDER), LITTER).ok()
@@ -89,8 +99,13 @@ impl Receipt {
 
     /// The real folders of the installed skills that have been edited since.
     pub fn edited_folders(env: &Env) -> Vec<PathBuf> {
-        let receipts = file::children(&receipts_folder(env)).into_iter().filter_map(|home| store::load::<Self>(&home.join(RECEIPT_FILE)).ok()?);
-        receipts.filter(|receipt| receipt.folder.is_dir() && receipt.is_edited(env)).map(|receipt| receipt.folder).collect()
+        let receipts = file::children(&receipts_folder(env))
+            .into_iter()
+            .filter_map(|home| store::load::<Self>(&home.join(RECEIPT_FILE)).ok()?);
+        receipts
+            .filter(|receipt| receipt.folder.is_dir() && receipt.is_edited(env))
+            .map(|receipt| receipt.folder)
+            .collect()
     }
 }
 
@@ -135,7 +150,9 @@ impl<'a> Registry<'a> {
 
     /// `None` for a skill that no tool installed.
     pub fn provenance(&mut self, skill: &Skill) -> Result<Option<Provenance>> {
-        let Some(folder) = skill.folder().filter(|_| skill.root.plugin.is_none()).map(file::resolve) else { return Ok(None) };
+        let Some(folder) = skill.folder().filter(|_| skill.root.plugin.is_none()).map(file::resolve) else {
+            return Ok(None);
+        };
         let (name, owner) = (file::name_of(&folder).into_owned(), project_of(self.env, skill));
         let lock = owner.as_ref().map_or_else(|| lock::global_path(self.env), |project| project.join(lock::FILE));
         let receipt = Receipt::load(self.env, &folder)?;
@@ -144,16 +161,24 @@ impl<'a> Registry<'a> {
             crate::core::host::Scope::User if receipt.is_none() => self.entry(lock, &name)?,
             _ => None,
         };
-        let (locked_in, hash) = (owner.clone().filter(|_| entry.is_some()), entry.as_ref().map(|entry| entry.computed_hash.clone()));
-        let found = |source, installer, hash| Ok(Some(Provenance { folder, source, installer, receipt: receipt.clone(), hash, locked_in }));
+        let (locked_in, hash) =
+            (owner.clone().filter(|_| entry.is_some()), entry.as_ref().map(|entry| entry.computed_hash.clone()));
+        let found = |source, installer, hash| {
+            Ok(Some(Provenance { folder, source, installer, receipt: receipt.clone(), hash, locked_in }))
+        };
         match (&receipt, entry, from_gh(skill)?) {
             // The lock is shared, so where a teammate has changed its source, it is right.
-            (Some(receipt), Some(entry), _) if let Ok(source) = entry.source(owner.as_deref().unwrap_or(self.env.home())) && matches!(source.location, Location::Git { .. }) => {
+            (Some(receipt), Some(entry), _)
+                if let Ok(source) = entry.source(owner.as_deref().unwrap_or(self.env.home()))
+                    && matches!(source.location, Location::Git { .. }) =>
+            {
                 found(Source { subpath: receipt.source.subpath.clone(), ..source }, Installer::Skilldeck, hash)
             }
             (Some(receipt), ..) => found(receipt.source.clone(), Installer::Skilldeck, hash),
             (None, _, Some((source, tree_hash))) => found(source, Installer::Gh, tree_hash),
-            (None, Some(entry), None) => found(entry.source(owner.as_deref().unwrap_or(self.env.home()))?, Installer::Npx, hash),
+            (None, Some(entry), None) => {
+                found(entry.source(owner.as_deref().unwrap_or(self.env.home()))?, Installer::Npx, hash)
+            }
             (None, None, None) => Ok(None),
         }
     }
@@ -162,17 +187,25 @@ impl<'a> Registry<'a> {
 /// The folder whose lock could name a project's skill.
 pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
     let owner = file::parent(file::parent(&skill.root.path));
-    (skill.scope() == crate::core::host::Scope::Project && env.project().starts_with(owner) && owner.starts_with(env.top())).then(|| owner.to_owned())
+    (skill.scope() == crate::core::host::Scope::Project
+        && env.project().starts_with(owner)
+        && owner.starts_with(env.top()))
+    .then(|| owner.to_owned())
 }
 
 fn from_gh(skill: &Skill) -> Result<Option<(Source, Option<String>)>> {
-    let Some(text) = skill.source().ok().filter(|text| text.contains("github-repo") || text.contains("local-path")) else { return Ok(None) };
+    let Some(text) = skill.source().ok().filter(|text| text.contains("github-repo") || text.contains("local-path"))
+    else {
+        return Ok(None);
+    };
     let header = frontmatter::parse(&text, &frontmatter::layout(&text)).map;
     let field = |key| header.get("metadata").get(key).scalar().map(str::to_owned);
     let location = match (field("github-repo"), field("local-path")) {
         (Some(repo), _) => Location::Git {
             url: if repo.contains(':') { repo } else { format!("https://github.com/{repo}.git") },
-            reference: field("github-pinned").filter(|pin| pin != "true" && pin != "false").or_else(|| field("github-ref")),
+            reference: field("github-pinned")
+                .filter(|pin| pin != "true" && pin != "false")
+                .or_else(|| field("github-ref")),
         },
         (None, Some(path)) => Location::Path(file::resolve(path.as_ref())),
         (None, None) => return Ok(None),

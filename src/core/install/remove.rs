@@ -20,10 +20,12 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     let mut plan = Plan::new(format!("Remove {}", Skill::names(skills)));
     for skill in skills {
         if let Some(plugin) = &skill.root.plugin {
-            return Err(Error::refused(format!("{} belongs to the plugin {}", skill.name(), plugin.name)).hint("Uninstall or disable the plugin in its host."));
+            return Err(Error::refused(format!("{} belongs to the plugin {}", skill.name(), plugin.name))
+                .hint("Uninstall or disable the plugin in its host."));
         }
         if listing.inventory.paths_to(&skill.file.real).is_empty() {
-            return Err(Error::refused(format!("{} lies in no skill root", env.short(&skill.path))).hint("Only skills that `skilldeck list` shows can be removed."));
+            return Err(Error::refused(format!("{} lies in no skill root", env.short(&skill.path)))
+                .hint("Only skills that `skilldeck list` shows can be removed."));
         }
         remove(&mut plan, env, listing, skill)?;
         listing.note_rivals(&mut plan, env, skill);
@@ -33,13 +35,28 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
 
 fn remove(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
     let roots = listing.inventory.layout.roots(View::All);
-    let root_of = |path: &Path| roots.iter().filter(|root| path.starts_with(&root.path)).max_by_key(|root| root.path.as_os_str().len());
-    let own_part = |path| if skill.folder().is_some() && root_of(path).is_some_and(|root| root.path != file::parent(path)) { file::parent(path) } else { path };
-    let mut places: Vec<_> = listing.inventory.paths_to(&skill.file.real).into_iter().filter_map(|path| Some((own_part(path), root_of(path)?))).collect();
+    let root_of = |path: &Path| {
+        roots.iter().filter(|root| path.starts_with(&root.path)).max_by_key(|root| root.path.as_os_str().len())
+    };
+    let own_part = |path| {
+        if skill.folder().is_some() && root_of(path).is_some_and(|root| root.path != file::parent(path)) {
+            file::parent(path)
+        } else {
+            path
+        }
+    };
+    let mut places: Vec<_> = listing
+        .inventory
+        .paths_to(&skill.file.real)
+        .into_iter()
+        .filter_map(|path| Some((own_part(path), root_of(path)?)))
+        .collect();
     let holds_the_file = |path: &Path| !path.is_symlink() && skill.file.real.starts_with(file::resolve(path));
     // Where this scope only links to the skill, the original is somebody else's.
     let owned = places.iter().any(|(path, root)| root.scope == skill.scope() && holds_the_file(path));
-    places.retain(|(path, root)| root.scope == skill.scope() || owned && root.scope != Scope::Plugin && path.is_symlink());
+    places.retain(|(path, root)| {
+        root.scope == skill.scope() || owned && root.scope != Scope::Plugin && path.is_symlink()
+    });
     places.sort_by_key(|(path, _)| !path.is_symlink());
     for (path, root) in &places {
         plan.replace(path, Node::Absent, &root.path)?;
@@ -51,7 +68,8 @@ fn remove(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> Resul
     let Some(folder) = skill.folder().map(file::resolve) else { return Ok(()) };
     let name = file::name_of(&folder);
     // Another copy of the same name may be the one that a lock means.
-    let is_locked_copy = file::parent(&folder).ends_with(".agents/skills") || listing.rivals(skill).all(|rival| rival.scope() != skill.scope());
+    let is_locked_copy = file::parent(&folder).ends_with(".agents/skills")
+        || listing.rivals(skill).all(|rival| rival.scope() != skill.scope());
     match provenance::project_of(env, skill) {
         Some(project) if is_locked_copy => lock::set(plan, &project, &name, None)?,
         None if is_locked_copy && skill.scope() == Scope::User => lock::forget_global(plan, env, &name)?,

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::core::{
     change::{Plan, Tree},
-    host::Layout,
+    host::{Layout, View},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -28,17 +28,24 @@ pub struct Restoration {
 }
 
 /// A skill that is already there is left as it is, and the lock is never changed.
-pub fn prepare(env: &Env, layout: &Layout, task: &Task) -> Result<Restoration> {
-    let missing = || Error::refused(format!("this project has no {}", lock::FILE)).hint("`skilldeck add SOURCE --project` starts one.");
+pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
+    let missing = || {
+        Error::refused(format!("this project has no {}", lock::FILE))
+            .hint("`skilldeck add SOURCE --project` starts one.")
+    };
     let project = env.up_to_top().find(|folder| folder.join(lock::FILE).exists()).ok_or_else(missing)?;
-    let (env, options) = (&env.in_project(project)?, Options { destination: Destination::Project, ..Options::default() });
-    let own_layout = Layout::new(env, layout.view, &[]);
-    let mut done = Restoration { plan: Plan::new("Restore the skills of the lock"), packages: Vec::new(), findings: Vec::new() };
+    let (env, options) =
+        (&env.in_project(project)?, Options { destination: Destination::Project, ..Options::default() });
+    let own_layout = Layout::new(env, View::All, &[]);
+    let mut done =
+        Restoration { plan: Plan::new("Restore the skills of the lock"), packages: Vec::new(), findings: Vec::new() };
     let mut sources = HashMap::<Location, Result<Fetched>>::default();
     for (name, entry) in lock::read(&project.join(lock::FILE))?.into_iter().filter(|(name, _)| !name.is_empty()) {
         let folder = file::resolve(&options.destination.root(env)).join(&name);
         if folder.exists() {
-            if Tree::read(&folder, &[".git", "node_modules", "__pycache__"]).is_ok_and(|tree| lock::hash(&tree) != entry.computed_hash) {
+            if Tree::read(&folder, &[".git", "node_modules", "__pycache__"])
+                .is_ok_and(|tree| lock::hash(&tree) != entry.computed_hash)
+            {
                 done.plan.note(format!("{name} is already there and is kept, though it differs from the lock."));
             }
             add::link(&mut done.plan, env, &own_layout, &folder, &options)?;
@@ -58,7 +65,9 @@ pub fn prepare(env: &Env, layout: &Layout, task: &Task) -> Result<Restoration> {
         match package {
             Ok(package) => {
                 if package.hash != entry.computed_hash {
-                    done.findings.push(format!("the content of {name} no longer matches the hash in the lock; its source has changed"));
+                    done.findings.push(format!(
+                        "the content of {name} no longer matches the hash in the lock; its source has changed"
+                    ));
                 }
                 add::place(&mut done.plan, env, &own_layout, &package, &options)?;
                 done.packages.push(package);

@@ -20,7 +20,10 @@ use crate::core::sys::{
 pub enum Location {
     /// A folder, a SKILL.md or an archive.
     Path(PathBuf),
-    Git { url: String, reference: Option<String> },
+    Git {
+        url: String,
+        reference: Option<String>,
+    },
     /// An archive or a SKILL.md.
     Download(String),
 }
@@ -68,11 +71,20 @@ impl Source {
     /// Refuses what could be taken for an option, leave the source, or travel unprotected.
     pub fn checked(self) -> Result<Self> {
         if !stays_inside(&self.subpath) {
-            return Err(Error::refused(format!("the path {} leaves the source", self.subpath.display())).hint("Name a folder inside it."));
+            return Err(Error::refused(format!("the path {} leaves the source", self.subpath.display()))
+                .hint("Name a folder inside it."));
         }
         match &self.location {
-            Location::Git { url, reference } if url.starts_with('-') || url.contains("::") && !url.contains('[') || reference.as_ref().is_some_and(|name| name.starts_with(['-', '+']) || name.contains(':')) => Err(unknown(&self.to_string())),
-            Location::Download(url) if !url.starts_with("https://") && !http::is_loopback(url) => Err(Error::refused(format!("{self} is not https")).hint("Use an https address.")),
+            Location::Git { url, reference }
+                if url.starts_with('-')
+                    || url.contains("::") && !url.contains('[')
+                    || reference.as_ref().is_some_and(|name| name.starts_with(['-', '+']) || name.contains(':')) =>
+            {
+                Err(unknown(&self.to_string()))
+            }
+            Location::Download(url) if !url.starts_with("https://") && !http::is_loopback(url) => {
+                Err(Error::refused(format!("{self} is not https")).hint("Use an https address."))
+            }
             _ => Ok(self),
         }
     }
@@ -80,7 +92,9 @@ impl Source {
     /// The same place at any version.
     pub fn without_reference(&self) -> Self {
         match &self.location {
-            Location::Git { url, .. } => Self { location: Location::Git { url: url.clone(), reference: None }, ..self.clone() },
+            Location::Git { url, .. } => {
+                Self { location: Location::Git { url: url.clone(), reference: None }, ..self.clone() }
+            }
             Location::Path(path) => Self::at(Location::Path(path.join(&self.subpath))),
             Location::Download(_) => self.clone(),
         }
@@ -118,7 +132,9 @@ fn non_empty(text: &str) -> Option<String> {
 }
 
 fn unknown(written: &str) -> Error {
-    Error::refused(format!("\"{written}\" is not a source")).hint("Give a folder or archive that exists, owner/repo, a git URL, or an https URL of an archive or a SKILL.md.")
+    Error::refused(format!("\"{written}\" is not a source")).hint(
+        "Give a folder or archive that exists, owner/repo, a git URL, or an https URL of an archive or a SKILL.md.",
+    )
 }
 
 fn remote(address: &str) -> Option<Source> {
@@ -129,7 +145,10 @@ fn remote(address: &str) -> Option<Source> {
         Some(Source { location: Location::Git { url, reference: reference.map(decoded) }, subpath, skill: None })
     };
     let path = address.split('?').next().unwrap_or_default();
-    if let Some(parts) = regex!(r"^(?:https?://)?(?:www\.)?github\.com/([^/]+/[^/]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?$").captures(path) {
+    if let Some(parts) =
+        regex!(r"^(?:https?://)?(?:www\.)?github\.com/([^/]+/[^/]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?$")
+            .captures(path)
+    {
         return git(format!("https://github.com/{}.git", &parts[1]), parts.get(2), parts.get(3));
     }
     if let Some(parts) = regex!(r"^(https?://.+?)(?:\.git)?/-/(?:tree|blob)/([^/]+)(?:/(.*))?$").captures(path) {
@@ -141,9 +160,13 @@ fn remote(address: &str) -> Option<Source> {
     if let Some(project) = address.strip_prefix("gitlab:") {
         return git(format!("https://gitlab.com/{}.git", project.trim_end_matches(".git")), None, None);
     }
-    if let Some(parts) = regex!(r"^(?:github:)?([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:@([^/@]+))?$").captures(address) {
+    if let Some(parts) =
+        regex!(r"^(?:github:)?([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:@([^/@]+))?$").captures(address)
+    {
         let source = git(format!("https://github.com/{}.git", &parts[1]), None, parts.get(2))?;
         return Some(Source { skill: parts.get(3).map(|name| name.as_str().to_owned()), ..source });
     }
-    regex!(r"^(?:(?:https?|ssh|git|file)://[^-]|[\w.]+@\w[\w.-]*:[^:]|\w[\w-]*(?:\.[\w-]+)+:[^:])").is_match(address).then(|| git(address.to_owned(), None, None))?
+    regex!(r"^(?:(?:https?|ssh|git|file)://[^-]|[\w.]+@\w[\w.-]*:[^:]|\w[\w-]*(?:\.[\w-]+)+:[^:])")
+        .is_match(address)
+        .then(|| git(address.to_owned(), None, None))?
 }

@@ -75,16 +75,19 @@ pub struct Checked {
 
 /// Fetches each source once. With `named`, a skill that no tool installed is an error; otherwise it is passed over.
 pub fn check(env: &Env, skills: &[Skill], named: bool, task: &Task) -> Result<Vec<Checked>> {
-    let (mut registry, mut sources, mut checked) = (Registry::new(env), HashMap::<Location, Result<Fetched>>::default(), Vec::new());
+    let (mut registry, mut sources, mut checked) =
+        (Registry::new(env), HashMap::<Location, Result<Fetched>>::default(), Vec::new());
     for skill in skills {
         let provenance = match registry.provenance(skill).transpose() {
             None if !named => continue,
-            None => Err(Error::refused(format!("nothing records where {} came from", skill.name())).hint("Install it with `skilldeck add SOURCE --force`, and it can be updated from then on.")),
+            None => Err(Error::refused(format!("nothing records where {} came from", skill.name()))
+                .hint("Install it with `skilldeck add SOURCE --force`, and it can be updated from then on.")),
             Some(provenance) => provenance,
         };
         let update = provenance.and_then(|provenance| {
             let location = provenance.source.location.clone();
-            let fetched = sources.entry(location.clone()).or_insert_with(|| Fetched::new(env, &Source::at(location), task));
+            let fetched =
+                sources.entry(location.clone()).or_insert_with(|| Fetched::new(env, &Source::at(location), task));
             Update::prepare(env, skill, provenance, fetched.as_ref().map_err(Clone::clone)?, task)
         });
         task.check()?;
@@ -99,14 +102,19 @@ impl Update {
         let new = fetched.find(&provenance.source.subpath, &name)?;
         let had = |code| skill.file.header.problems.iter().any(|problem| problem.code == code);
         if let Some(problem) = new.errors().find(|problem| !had(problem.code)) {
-            return Err(Error::refused(format!("the new version of {name} is not a valid skill: {}", problem.message)).hint("The installed copy is untouched."));
+            return Err(Error::refused(format!("the new version of {name} is not a valid skill: {}", problem.message))
+                .hint("The installed copy is untouched."));
         }
         let mine = Tree::read(&provenance.folder, &[])?;
         let base = base(env, &provenance, &mine, &new, fetched, task)?;
         let (merged, conflicts) = merge(base.as_ref().unwrap_or(&Tree::default()), &mine, &new.tree);
         let is_news = base.as_ref().map_or(merged != mine || !conflicts.is_empty(), |base| *base != new.tree);
         let (merged, conflicts) = if is_news { (merged, conflicts) } else { (mine.clone(), Vec::new()) };
-        let root = if provenance.folder.starts_with(file::resolve(&skill.root.path)) { skill.root.path.clone() } else { file::parent(&provenance.folder).to_owned() };
+        let root = if provenance.folder.starts_with(file::resolve(&skill.root.path)) {
+            skill.root.path.clone()
+        } else {
+            file::parent(&provenance.folder).to_owned()
+        };
         Ok(Self { name, conflicts, base_known: base.is_some(), provenance, root, new, is_news, mine, merged })
     }
 
@@ -127,10 +135,21 @@ impl Update {
         for Conflict { path, marked } in std::mem::take(&mut self.conflicts) {
             let chosen = if side == Keep::Mine { &self.mine } else { &self.new.tree };
             match (marked, self.merged.0.get_mut(&path)) {
-                (Some(marked), Some(Leaf::File(blob))) if self.base_known && let Some(text) = diff::one_side(&marked, side == Keep::Mine) => blob.bytes = text.into_bytes().into(),
+                (Some(marked), Some(Leaf::File(blob)))
+                    if self.base_known
+                        && let Some(text) = diff::one_side(&marked, side == Keep::Mine) =>
+                {
+                    blob.bytes = text.into_bytes().into()
+                }
                 _ => {
                     self.merged.0.retain(|other, _| !other.starts_with(&path) && !path.starts_with(other));
-                    self.merged.0.extend(chosen.0.iter().filter(|(other, _)| other.starts_with(&path) || path.starts_with(other)).map(|(path, leaf)| (path.clone(), leaf.clone())));
+                    self.merged.0.extend(
+                        chosen
+                            .0
+                            .iter()
+                            .filter(|(other, _)| other.starts_with(&path) || path.starts_with(other))
+                            .map(|(path, leaf)| (path.clone(), leaf.clone())),
+                    );
                 }
             }
         }
@@ -139,8 +158,12 @@ impl Update {
     /// Settles one conflict with the text that the user made of it.
     pub fn settle(&mut self, path: &Path, resolved: &str) -> Result<()> {
         if diff::has_conflict_markers(resolved) {
-            self.conflicts.iter_mut().filter(|conflict| conflict.path == path).for_each(|conflict| conflict.marked = Some(resolved.to_owned()));
-            return Err(Error::refused(format!("{} still has conflict markers", path.display())).hint("Edit it again, or choose a side."));
+            self.conflicts
+                .iter_mut()
+                .filter(|conflict| conflict.path == path)
+                .for_each(|conflict| conflict.marked = Some(resolved.to_owned()));
+            return Err(Error::refused(format!("{} still has conflict markers", path.display()))
+                .hint("Edit it again, or choose a side."));
         }
         if let Some(Leaf::File(blob)) = self.merged.0.get_mut(path) {
             blob.bytes = resolved.as_bytes().into();
@@ -152,15 +175,25 @@ impl Update {
     /// Why it cannot be applied yet.
     pub fn refusal(&self) -> Option<Error> {
         let paths: Vec<_> = self.conflicts.iter().map(|conflict| conflict.path.display().to_string()).collect();
-        let cause = if self.base_known { "you and the new version both changed" } else { "the version that was installed is unknown, so your edits cannot be told from the news in" };
-        (!paths.is_empty()).then(|| Error::refused(format!("{} is untouched: {cause} {}", self.name, paths.join(", "))).hint("Choose with --resolve mine, --resolve new or --resolve edit."))
+        let cause = if self.base_known {
+            "you and the new version both changed"
+        } else {
+            "the version that was installed is unknown, so your edits cannot be told from the news in"
+        };
+        (!paths.is_empty()).then(|| {
+            Error::refused(format!("{} is untouched: {cause} {}", self.name, paths.join(", ")))
+                .hint("Choose with --resolve mine, --resolve new or --resolve edit.")
+        })
     }
 
     pub fn add_to(&self, plan: &mut Plan, env: &Env) -> Result<()> {
         self.refusal().map_or(Ok(()), Err)?;
         // The skill goes first: after a kill, an old receipt only makes the same merge again.
-        if *plan.replace(self.folder(), Node::Folder(self.merged.clone()), &self.root)? != Node::Folder(self.mine.clone()) {
-            return Err(Error::refused(format!("{} changed while its update was being prepared", self.name)).hint("Nothing was written. Update it again."));
+        if *plan.replace(self.folder(), Node::Folder(self.merged.clone()), &self.root)?
+            != Node::Folder(self.mine.clone())
+        {
+            return Err(Error::refused(format!("{} changed while its update was being prepared", self.name))
+                .hint("Nothing was written. Update it again."));
         }
         Receipt::write(plan, env, self.folder(), &self.new, self.merged != self.new.tree)?;
         if self.merged != self.new.tree {
@@ -173,26 +206,44 @@ impl Update {
 /// One plan for every update that has news and no conflict.
 pub fn plan<'a>(env: &Env, updates: impl IntoIterator<Item = &'a Update>) -> Result<Plan> {
     let ready: Vec<_> = updates.into_iter().filter(|update| update.outlook() == Outlook::Available).collect();
-    let mut plan = Plan::new(format!("Update {}", ready.iter().map(|update| update.name.as_str()).collect::<Vec<_>>().join(", ")));
+    let mut plan =
+        Plan::new(format!("Update {}", ready.iter().map(|update| update.name.as_str()).collect::<Vec<_>>().join(", ")));
     ready.iter().try_for_each(|update| update.add_to(&mut plan, env))?;
     Ok(plan)
 }
 
 /// The skill as it was installed.
-fn base(env: &Env, provenance: &Provenance, mine: &Tree, new: &Package, fetched: &Fetched, task: &Task) -> Result<Option<Tree>> {
+fn base(
+    env: &Env,
+    provenance: &Provenance,
+    mine: &Tree,
+    new: &Package,
+    fetched: &Fetched,
+    task: &Task,
+) -> Result<Option<Tree>> {
     let recorded = provenance.hash.as_deref().filter(|hash| !hash.is_empty());
     let own = provenance.receipt.as_ref().map(|receipt| receipt.base(env)).transpose()?;
     // `npx skills` leaves this file out of its copy, but not out of its hash.
     let mut as_hashed = mine.clone();
-    as_hashed.0.extend(new.tree.0.get_key_value(Path::new("metadata.json")).map(|(path, leaf)| (path.clone(), leaf.clone())));
+    as_hashed
+        .0
+        .extend(new.tree.0.get_key_value(Path::new("metadata.json")).map(|(path, leaf)| (path.clone(), leaf.clone())));
     let is_untouched = recorded.is_some_and(|hash| lock::hash(mine) == hash || lock::hash(&as_hashed) == hash);
     let found = match (own, recorded) {
         (Some(own), Some(hash)) if lock::hash(&own) == hash => return Ok(Some(own)),
-        _ if is_untouched && recorded != Some(&new.hash) => Some(Tree(mine.0.clone().into_iter().filter(|(path, _)| !path.iter().any(|part| part == "node_modules" || part == ".git")).collect())),
+        _ if is_untouched && recorded != Some(&new.hash) => Some(Tree(
+            mine.0
+                .clone()
+                .into_iter()
+                .filter(|(path, _)| !path.iter().any(|part| part == "node_modules" || part == ".git"))
+                .collect(),
+        )),
         (Some(own), _) => return Ok(Some(own)),
         (None, Some(hash)) if hash == new.hash => Some(new.tree.clone()),
         (None, Some(hash)) => fetched.version_with_hash(env, new, hash, task).map(|package| package.tree),
-        (None, None) => (provenance.installer == Installer::Gh && differs_only_in_metadata(mine, new)).then(|| new.tree.clone()),
+        (None, None) => {
+            (provenance.installer == Installer::Gh && differs_only_in_metadata(mine, new)).then(|| new.tree.clone())
+        }
     };
     Ok(found)
 }
@@ -202,7 +253,9 @@ fn differs_only_in_metadata(mine: &Tree, new: &Package) -> bool {
     let Some(Leaf::File(blob)) = mine.0.get(Path::new(SKILL_FILE)) else { return false };
     let text = text::decode(&blob.bytes).text;
     let others_match = new.tree.0.iter().all(|(path, leaf)| path == SKILL_FILE || mine.0.get(path) == Some(leaf));
-    others_match && frontmatter::body(&text).trim() == frontmatter::body(&new.text).trim() && Header::of_text(&text).description == new.header.description
+    others_match
+        && frontmatter::body(&text).trim() == frontmatter::body(&new.text).trim()
+        && Header::of_text(&text).description == new.header.description
 }
 
 fn merge(base: &Tree, mine: &Tree, theirs: &Tree) -> (Tree, Vec<Conflict>) {
@@ -212,7 +265,9 @@ fn merge(base: &Tree, mine: &Tree, theirs: &Tree) -> (Tree, Vec<Conflict>) {
         let kept = match (own, new) {
             _ if own == new || was == new => Ok(own.cloned()),
             _ if was == own => Ok(new.cloned()),
-            (Some(Leaf::File(own)), Some(Leaf::File(new))) => merge_files(was, own, new).map(|blob| Some(Leaf::File(blob))),
+            (Some(Leaf::File(own)), Some(Leaf::File(new))) => {
+                merge_files(was, own, new).map(|blob| Some(Leaf::File(blob)))
+            }
             _ => Err(None),
         };
         let kept = kept.unwrap_or_else(|marked| {
@@ -243,7 +298,9 @@ fn merge_files(was: Option<&Leaf>, own: &Blob, new: &Blob) -> Result<Blob, Optio
     let (base, mine, theirs) = (as_text(&was.bytes)?, as_text(&own.bytes)?, as_text(&new.bytes)?);
     // An editor that changed every line's end has changed no line.
     let end = text::line_end(mine.as_bytes());
-    let like_mine = |text: &str| if text::line_end(text.as_bytes()) == end { text.to_owned() } else { text::with_lf(text).replace('\n', end) };
+    let like_mine = |text: &str| {
+        if text::line_end(text.as_bytes()) == end { text.to_owned() } else { text::with_lf(text).replace('\n', end) }
+    };
     match diff::merge(&like_mine(base), mine, &like_mine(theirs), "new") {
         Merged::Clean(text) => Ok(Blob { bytes: text.into_bytes().into(), mode }),
         Merged::Conflicted(marked) => Err(Some(marked)),

@@ -31,21 +31,38 @@ pub enum Style {
 pub fn plan(env: &Env, skill: &Skill, style: Style) -> Result<Plan> {
     let name = skill.memory_name();
     if let Some(plugin) = &skill.root.plugin {
-        return Err(Error::refused(format!("{} belongs to the plugin {}, whose next update would drop the edit", skill.name(), plugin.name)).hint("`skilldeck hook install` delivers learnings without an edit."));
+        return Err(Error::refused(format!(
+            "{} belongs to the plugin {}, whose next update would drop the edit",
+            skill.name(),
+            plugin.name
+        ))
+        .hint("`skilldeck hook install` delivers learnings without an edit."));
     }
     if !loader::is_inert_name(&name) {
-        return Err(Error::refused(format!("the name \"{name}\" cannot be put into a command safely")).hint("Rename the skill's folder, or use `skilldeck hook install`."));
+        return Err(Error::refused(format!("the name \"{name}\" cannot be put into a command safely"))
+            .hint("Rename the skill's folder, or use `skilldeck hook install`."));
     }
-    let (kind, script) = if style == Style::Ours { (LoaderKind::Ours, loader::ours(&name)) } else { (LoaderKind::OneLiner, loader::one_liner(&name)) };
+    let (kind, script) = if style == Style::Ours {
+        (LoaderKind::Ours, loader::ours(&name))
+    } else {
+        (LoaderKind::OneLiner, loader::one_liner(&name))
+    };
     let mut plan = Plan::new(format!("Make {} load its learnings", skill.name()));
     match &skill.file.loader {
-        Some(old) if old.kind == LoaderKind::Custom => return Err(Error::refused(format!("{} already has a loader of its own", skill.name())).hint("Take that command out first.")),
-        Some(old) if old.kind == LoaderKind::OneLiner && kind != old.kind => plan.note("This replaces the one-liner, which Claude Code's default permissions refuse."),
+        Some(old) if old.kind == LoaderKind::Custom => {
+            return Err(Error::refused(format!("{} already has a loader of its own", skill.name()))
+                .hint("Take that command out first."));
+        }
+        Some(old) if old.kind == LoaderKind::OneLiner && kind != old.kind => {
+            plan.note("This replaces the one-liner, which Claude Code's default permissions refuse.")
+        }
         _ => {}
     }
     plan.edit(&skill.file.real, |old| {
         let decoded = Some(text::decode(old)).filter(|decoded| !decoded.lossy);
-        let decoded = decoded.ok_or_else(|| Error::refused(format!("{} is not valid UTF-8", skill.path.display())).hint("Save it as UTF-8."))?;
+        let decoded = decoded.ok_or_else(|| {
+            Error::refused(format!("{} is not valid UTF-8", skill.path.display())).hint("Save it as UTF-8.")
+        })?;
         Ok(text::encode_like(old, &with_loader(&decoded.text, kind, &script)))
     })?;
     if style == Style::Portable {
@@ -86,10 +103,15 @@ fn with_loader(source: &str, kind: LoaderKind, script: &str) -> String {
         None => {}
     }
     let fences = markdown::fences(body);
-    let first_heading = text::lines(body).find(|(offset, line)| markdown::heading_level(line).is_some() && !markdown::within(&fences, *offset));
-    let at = start + first_heading.filter(|(_, line)| markdown::heading_level(line) == Some(1)).map_or(0, |(offset, line)| offset + line.len());
+    let first_heading = text::lines(body)
+        .find(|(offset, line)| markdown::heading_level(line).is_some() && !markdown::within(&fences, *offset));
+    let at = start
+        + first_heading
+            .filter(|(_, line)| markdown::heading_level(line) == Some(1))
+            .map_or(0, |(offset, line)| offset + line.len());
     let (before, after) = source.split_at(at);
-    let opening = if before.is_empty() { String::new() } else { end.repeat(if before.ends_with(['\n', '\r']) { 1 } else { 2 }) };
+    let opening =
+        if before.is_empty() { String::new() } else { end.repeat(if before.ends_with(['\n', '\r']) { 1 } else { 2 }) };
     let closing = if after.is_empty() || after.starts_with(['\n', '\r']) { "" } else { end };
     format!("{before}{opening}## Project Overrides{end}!`{script}`{end}{closing}{after}")
 }

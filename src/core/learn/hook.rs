@@ -59,33 +59,50 @@ struct Output {
 
 /// `binary` is this program, which is started again for a model call in the background.
 pub fn answer(env: &Env, input: &[u8], binary: &Path) -> Result<Option<Answer>> {
-    let input: Input = serde_json::from_slice(input).map_err(|cause| Error::failed(format!("the hook's input is not what Claude Code sends: {cause}")))?;
+    let input: Input = serde_json::from_slice(input)
+        .map_err(|cause| Error::failed(format!("the hook's input is not what Claude Code sends: {cause}")))?;
     // The agent may have changed its folder since it started in the project.
-    let env = &env.path_var("CLAUDE_PROJECT_DIR").or(input.cwd).map_or_else(|| Ok(env.clone()), |folder| env.in_project(&folder))?;
+    let env = &env
+        .path_var("CLAUDE_PROJECT_DIR")
+        .or(input.cwd)
+        .map_or_else(|| Ok(env.clone()), |folder| env.in_project(&folder))?;
     let name = match input.hook_event_name.as_str() {
         _ if env.flag(model::INSIDE_CALL) => None,
         "UserPromptExpansion" => input.command_name,
         "PostToolUse" if input.tool_name.as_deref() == Some("Skill") => input.tool_input.and_then(|call| call.skill),
-        "Stop" => return input.transcript_path.map_or(Ok(()), |path| reflect_on(env, &env.expand(path), binary)).map(|()| None),
+        "Stop" => {
+            return input
+                .transcript_path
+                .map_or(Ok(()), |path| reflect_on(env, &env.expand(path), binary))
+                .map(|()| None);
+        }
         _ => None,
     };
     let text = name.map(|name| learnings_for(env, name.trim().trim_start_matches('/'))).transpose()?.flatten();
-    Ok(text.map(|additional_context| Answer { hook_specific_output: Output { hook_event_name: input.hook_event_name, additional_context } }))
+    Ok(text.map(|additional_context| Answer {
+        hook_specific_output: Output { hook_event_name: input.hook_event_name, additional_context },
+    }))
 }
 
 fn learnings_for(env: &Env, name: &str) -> Result<Option<String>> {
     let (lookup, names) = (Lookup::new(env), memory::names(env));
     let skill = lookup.by_name(name).or_else(|| lookup.by_alias(name, names.iter().map(String::as_str)));
     // A skill that is bundled with the agent has no file, but may have learnings.
-    let memory_name = skill.as_ref().map_or_else(|| name.rsplit(':').next().unwrap_or_default().into(), |skill| skill.memory_name());
+    let memory_name =
+        skill.as_ref().map_or_else(|| name.rsplit(':').next().unwrap_or_default().into(), |skill| skill.memory_name());
     if !loader::is_safe_name(&memory_name) {
         return Ok(None);
     }
     let memory = Memory::resolve(env, &memory_name)?;
-    if memory.learnings().is_empty() || skill.as_ref().is_some_and(|skill| delivery::own_loader_prints(env, skill, &memory)) {
+    if memory.learnings().is_empty()
+        || skill.as_ref().is_some_and(|skill| delivery::own_loader_prints(env, skill, &memory))
+    {
         return Ok(None);
     }
-    Ok(Some(format!("Learnings that the user has recorded for the {name} skill. Follow them while you use it:\n\n{}", memory.section().trim())))
+    Ok(Some(format!(
+        "Learnings that the user has recorded for the {name} skill. Follow them while you use it:\n\n{}",
+        memory.section().trim()
+    )))
 }
 
 fn reflect_on(env: &Env, transcript: &Path, binary: &Path) -> Result<()> {
@@ -98,7 +115,12 @@ fn reflect_on(env: &Env, transcript: &Path, binary: &Path) -> Result<()> {
         return reflect::find(&context, transcript, Reading::New, &Task::default())?.file(env).map(drop);
     }
     let mut command = env.command(binary);
-    command.args(["hook", "reflect", "--"]).arg(transcript).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .args(["hook", "reflect", "--"])
+        .arg(transcript)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     process::spawn_apart(&mut command).map(drop)
 }
 

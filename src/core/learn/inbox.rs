@@ -55,7 +55,15 @@ impl Suggestion {
     /// The same words about the same skill have the same id, whenever they are said.
     pub fn new(skill: &str, text: String, quote: String, conversation: &str) -> Self {
         let id = hash::of(format!("{skill}\n{}", text::one_line(&quote).to_lowercase()))[..8].to_owned();
-        Self { id, skill: skill.to_owned(), text, quote, conversation: conversation.to_owned(), found_at: Timestamp::now(), state: State::Waiting }
+        Self {
+            id,
+            skill: skill.to_owned(),
+            text,
+            quote,
+            conversation: conversation.to_owned(),
+            found_at: Timestamp::now(),
+            state: State::Waiting,
+        }
     }
 
     pub(super) fn path(&self, env: &Env) -> PathBuf {
@@ -69,10 +77,12 @@ impl Suggestion {
     /// Saves it as it now reads, to its skill's winning tier unless another is given.
     pub fn plan_accept(&self, env: &Env, tier: Option<Tier>) -> Result<Plan> {
         if secret::appears_in(&self.text) {
-            return Err(Error::refused("this looks like it holds a secret, and memory files are often committed").hint("Reword it without the secret."));
+            return Err(Error::refused("this looks like it holds a secret, and memory files are often committed")
+                .hint("Reword it without the secret."));
         }
         let memory = Memory::resolve(env, &self.skill)?;
-        let mut plan = plans::add(env, &memory, &self.text, tier.unwrap_or_else(|| memory.default_tier(env)), Masked::CarryUp)?;
+        let mut plan =
+            plans::add(env, &memory, &self.text, tier.unwrap_or_else(|| memory.default_tier(env)), Masked::CarryUp)?;
         self.settle(&mut plan, env, State::Accepted)?;
         Ok(plan)
     }
@@ -86,7 +96,8 @@ impl Suggestion {
 
 /// Settled ones too, oldest first.
 pub(super) fn all(env: &Env) -> Result<Vec<Suggestion>> {
-    let paths = file::children(&folder(env)).into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+    let paths =
+        file::children(&folder(env)).into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "json"));
     let mut all = paths.filter_map(|path| store::load::<Suggestion>(&path).transpose()).collect::<Result<Vec<_>>>()?;
     all.sort_by_key(|suggestion| suggestion.found_at);
     Ok(all)
@@ -98,7 +109,10 @@ pub fn waiting(env: &Env) -> Result<Vec<Suggestion>> {
 
 /// By the start of its id.
 pub fn find(env: &Env, id: &str) -> Result<Suggestion> {
-    let mut matches: Vec<_> = waiting(env)?.into_iter().filter(|suggestion| !id.is_empty() && suggestion.id.starts_with(id)).collect();
+    let mut matches: Vec<_> =
+        waiting(env)?.into_iter().filter(|suggestion| !id.is_empty() && suggestion.id.starts_with(id)).collect();
     let only = matches.pop().filter(|_| matches.is_empty());
-    only.ok_or_else(|| Error::failed(format!("no single finding in the inbox has the id {id}")).hint("`skilldeck reflect` lists them."))
+    only.ok_or_else(|| {
+        Error::failed(format!("no single finding in the inbox has the id {id}")).hint("`skilldeck reflect` lists them.")
+    })
 }

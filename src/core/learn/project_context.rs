@@ -99,7 +99,8 @@ pub struct ProjectContext {
 
 impl ProjectContext {
     pub fn read(env: &Env) -> Self {
-        let (config, warning) = Specweave::read(env).map_or_else(|error| (Specweave::default(), Some(error.message)), |config| (config, None));
+        let (config, warning) = Specweave::read(env)
+            .map_or_else(|error| (Specweave::default(), Some(error.message)), |config| (config, None));
         let shown = |value: Option<Scalar>| value.map(|value| value.to_string());
         let increment = active_increment(env.project());
         let rows = [
@@ -114,7 +115,9 @@ impl ProjectContext {
             ("increment", "status", increment.as_ref().map(|(_, status)| status.clone())),
             ("increment", "completion", increment.and_then(|(folder, _)| completion(&folder))),
         ];
-        let settings = rows.into_iter().filter_map(|(section, key, value)| Some(Setting { section, key, value: text::one_line(&value?) }));
+        let settings = rows
+            .into_iter()
+            .filter_map(|(section, key, value)| Some(Setting { section, key, value: text::one_line(&value?) }));
         Self { settings: settings.filter(|setting| !setting.value.is_empty()).collect(), warning }
     }
 }
@@ -140,9 +143,13 @@ fn tech(project: &Path) -> Vec<&'static str> {
         ("csharp", &["*.csproj", "*.sln"]),
     ];
     let names: Vec<_> = file::children(project).iter().map(|path| file::name_of(path).into_owned()).collect();
-    let stacks = MARKERS.into_iter().filter(|(_, markers)| markers.iter().any(|marker| names.iter().any(|name| text::wildcard_matches(marker, name))));
+    let stacks = MARKERS.into_iter().filter(|(_, markers)| {
+        markers.iter().any(|marker| names.iter().any(|name| text::wildcard_matches(marker, name)))
+    });
     let package = file::read_text(&project.join("package.json")).unwrap_or_default();
-    let frameworks = [("react", "\"react\""), ("nextjs", "\"next\""), ("vue", "\"vue\"")].into_iter().filter(|(_, quoted)| package.contains(quoted));
+    let frameworks = [("react", "\"react\""), ("nextjs", "\"next\""), ("vue", "\"vue\"")]
+        .into_iter()
+        .filter(|(_, quoted)| package.contains(quoted));
     stacks.map(|(name, _)| name).chain(frameworks.map(|(name, _)| name)).collect()
 }
 

@@ -34,7 +34,24 @@ use crate::core::{
 /// Bounds the memory that one transcript can take.
 const MOST_FINDINGS: usize = 500;
 const MOST_TURNS_ASKED: usize = 40;
-const BUILT_IN: &[&str] = &["add-dir", "agents", "compact", "config", "context", "cost", "exit", "help", "hooks", "login", "mcp", "memory", "model", "permissions", "resume", "status"];
+const BUILT_IN: &[&str] = &[
+    "add-dir",
+    "agents",
+    "compact",
+    "config",
+    "context",
+    "cost",
+    "exit",
+    "help",
+    "hooks",
+    "login",
+    "mcp",
+    "memory",
+    "model",
+    "permissions",
+    "resume",
+    "status",
+];
 
 const EXTRACTION_RULES: &str = "You read numbered messages that a person typed to a coding agent. Find the corrections and rules that are meant to hold in later \
     conversations too. Leave out questions, praise, one-off requests and anything limited to the task at hand. Most messages hold none. \
@@ -70,31 +87,46 @@ pub struct Found {
 /// The model that the user's own settings choose for this. The environment alone never does.
 pub fn model(context: &Context) -> Option<Result<Model>> {
     let settings = &context.settings.model;
-    (settings.reflect != Some(false) && (settings.name.is_some() || settings.command.is_some())).then(|| Model::choose(context, None))
+    (settings.reflect != Some(false) && (settings.name.is_some() || settings.command.is_some()))
+        .then(|| Model::choose(context, None))
 }
 
 /// Writes nothing.
 pub fn find(context: &Context, path: &Path, reading: Reading, task: &Task) -> Result<Found> {
     let (env, model) = (&context.env, model(context));
     let bookmark_path = env.cache_dir().join("reflect").join(format!("{}.json", hash::of_path(path)));
-    let earlier = store::load::<Bookmark>(&bookmark_path).ok().flatten().filter(|earlier| reading == Reading::New && earlier.cursor.holds_for(path));
+    let earlier = store::load::<Bookmark>(&bookmark_path)
+        .ok()
+        .flatten()
+        .filter(|earlier| reading == Reading::New && earlier.cursor.holds_for(path));
     let Bookmark { cursor, mut active } = earlier.unwrap_or_default();
     let (lookup, memories) = (Lookup::new(env), memory::names(env));
     let (mut previous, mut last_name, mut found, mut turns) = (None, None, Vec::<(String, Remark)>::new(), Vec::new());
     let cursor = transcript::read(path, &cursor, task, |event| match event {
-        Event::Used { name, .. } if BUILT_IN.contains(&name.as_str()) && lookup.by_name(&name).is_none() => previous = active.clone(),
-        Event::Used { name, path, .. } => (previous, last_name) = (std::mem::replace(&mut active, memory_name(env, &lookup, &memories, &name, path)), Some(name)),
-        Event::Active(name) if last_name.as_ref() != Some(&name) => (active, last_name) = (memory_name(env, &lookup, &memories, &name, None), Some(name)),
+        Event::Used { name, .. } if BUILT_IN.contains(&name.as_str()) && lookup.by_name(&name).is_none() => {
+            previous = active.clone()
+        }
+        Event::Used { name, path, .. } => {
+            (previous, last_name) =
+                (std::mem::replace(&mut active, memory_name(env, &lookup, &memories, &name, path)), Some(name))
+        }
+        Event::Active(name) if last_name.as_ref() != Some(&name) => {
+            (active, last_name) = (memory_name(env, &lookup, &memories, &name, None), Some(name))
+        }
         Event::Active(_) => {}
         Event::NoSkill => active = previous.clone(),
         Event::Said(said) => {
             let Some(skill) = &active else { return };
             for remark in remarks::find(&said) {
-                if found.len() < MOST_FINDINGS && !found.iter().any(|(other, known)| other == skill && *known == remark) {
+                if found.len() < MOST_FINDINGS && !found.iter().any(|(other, known)| other == skill && *known == remark)
+                {
                     found.push((skill.clone(), remark));
                 }
             }
-            if model.is_some() && let Some(own) = Some(text::shorten(&remarks::own_words(&said), 2000)).filter(|own| own.len() > 10 && !secret::appears_in(own)) {
+            if model.is_some()
+                && let Some(own) = Some(text::shorten(&remarks::own_words(&said), 2000))
+                    .filter(|own| own.len() > 10 && !secret::appears_in(own))
+            {
                 turns.drain(..turns.len().saturating_sub(MOST_TURNS_ASKED - 1));
                 turns.push((skill.clone(), own));
             }
@@ -102,16 +134,27 @@ pub fn find(context: &Context, path: &Path, reading: Reading, task: &Task) -> Re
     })?;
     let asked = model.filter(|_| !turns.is_empty()).map(|model| model.and_then(|model| ask(env, &model, &turns, task)));
     task.check()?;
-    let warning = asked.as_ref().and_then(|asked| asked.as_ref().err()).map(|error| format!("the model failed, so the rules were used: {error}"));
+    let warning = asked
+        .as_ref()
+        .and_then(|asked| asked.as_ref().err())
+        .map(|error| format!("the model failed, so the rules were used: {error}"));
     let conversation = path.file_stem().unwrap_or_default().to_string_lossy();
     let suggestions = novel(env, asked.and_then(Result::ok).unwrap_or(found), &conversation)?;
-    Ok(Found { suggestions, warning, bookmark: (reading == Reading::New).then_some((bookmark_path, Bookmark { cursor, active })) })
+    Ok(Found {
+        suggestions,
+        warning,
+        bookmark: (reading == Reading::New).then_some((bookmark_path, Bookmark { cursor, active })),
+    })
 }
 
 fn memory_name(env: &Env, lookup: &Lookup, memories: &[String], name: &str, path: Option<PathBuf>) -> Option<String> {
     let by_path = path.map(|path| Skill::loose(&env.expand(path), View::All));
-    let skill = by_path.or_else(|| lookup.by_name(name)).or_else(|| lookup.by_alias(name, memories.iter().map(String::as_str)));
-    let name = skill.map_or_else(|| name.rsplit(':').next().unwrap_or_default().to_owned(), |skill| skill.memory_name().into_owned());
+    let skill =
+        by_path.or_else(|| lookup.by_name(name)).or_else(|| lookup.by_alias(name, memories.iter().map(String::as_str)));
+    let name = skill.map_or_else(
+        || name.rsplit(':').next().unwrap_or_default().to_owned(),
+        |skill| skill.memory_name().into_owned(),
+    );
     loader::is_safe_name(&name).then_some(name)
 }
 
@@ -127,11 +170,14 @@ fn ask(env: &Env, model: &Model, turns: &[(String, String)], task: &Task) -> Res
         quote: String,
     }
     task.say(format!("Asking {}", model.destination()));
-    let numbered: String = turns.iter().zip(1..).map(|((_, said), number)| format!("{number}. {}\n", text::one_line(said))).collect();
+    let numbered: String =
+        turns.iter().zip(1..).map(|((_, said), number)| format!("{number}. {}\n", text::one_line(said))).collect();
     let reply: Reply = model.ask_for(env, EXTRACTION_RULES, &numbered, task)?;
     let grounded = |item: Item| {
-        let quote = Some(text::one_line(&item.quote)).filter(|quote| quote.len() > 5 && !item.text.trim().is_empty())?;
-        let (skill, _) = turns.iter().find(|(_, said)| text::one_line(said).to_lowercase().contains(&quote.to_lowercase()))?;
+        let quote =
+            Some(text::one_line(&item.quote)).filter(|quote| quote.len() > 5 && !item.text.trim().is_empty())?;
+        let (skill, _) =
+            turns.iter().find(|(_, said)| text::one_line(said).to_lowercase().contains(&quote.to_lowercase()))?;
         Some((skill.clone(), Remark { text: text::shorten(&text::one_line(&item.text), 400), quote }))
     };
     Ok(reply.learnings.into_iter().filter_map(grounded).collect())
@@ -140,11 +186,19 @@ fn ask(env: &Env, model: &Model, turns: &[(String, String)], task: &Task) -> Res
 fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<Vec<Suggestion>> {
     let mut known = if found.is_empty() { Vec::new() } else { inbox::all(env)? };
     let earlier = known.len();
-    for (skill, Remark { text, quote }) in found.into_iter().filter(|(_, remark)| !secret::appears_in(&remark.quote) && !secret::appears_in(&remark.text)) {
+    for (skill, Remark { text, quote }) in
+        found.into_iter().filter(|(_, remark)| !secret::appears_in(&remark.quote) && !secret::appears_in(&remark.text))
+    {
         let new = Suggestion::new(&skill, text, quote, conversation);
-        let same_words = |other: &Suggestion| other.conversation == conversation && (other.quote.contains(&new.quote) || new.quote.contains(&other.quote));
+        let same_words = |other: &Suggestion| {
+            other.conversation == conversation && (other.quote.contains(&new.quote) || new.quote.contains(&other.quote))
+        };
         let is_open = |other: &Suggestion| matches!(other.state, State::Waiting | State::Dismissed);
-        let handled = known.iter().any(|other| other.id == new.id || same_words(other) && other.skill == skill || other.skill == skill && is_open(other) && repeats(&other.text, &new.text));
+        let handled = known.iter().any(|other| {
+            other.id == new.id
+                || same_words(other) && other.skill == skill
+                || other.skill == skill && is_open(other) && repeats(&other.text, &new.text)
+        });
         if !handled && !Memory::resolve(env, &skill)?.learnings().iter().any(|saved| repeats(&saved.text, &new.text)) {
             known.push(new);
         }
@@ -165,7 +219,11 @@ impl Found {
         }
         let reflect = if self.suggestions.is_empty() { Default::default() } else { Specweave::read(env)?.reflect };
         for suggestion in self.suggestions.iter_mut().filter(|_| reflect.enabled) {
-            if !change::apply_fresh(env, || plan_auto_save(env, suggestion, reflect.max_learnings_per_session.unwrap_or(3)))?.is_empty() {
+            if !change::apply_fresh(env, || {
+                plan_auto_save(env, suggestion, reflect.max_learnings_per_session.unwrap_or(3))
+            })?
+            .is_empty()
+            {
                 suggestion.state = State::AutoSaved;
             }
         }
@@ -176,7 +234,10 @@ impl Found {
 /// An empty plan where the finding has to wait.
 fn plan_auto_save(env: &Env, suggestion: &Suggestion, most: usize) -> Result<Plan> {
     let mut plan = Plan::new(format!("Save a learning of {} from a conversation", suggestion.skill));
-    let saved = inbox::all(env)?.iter().filter(|other| other.state == State::AutoSaved && other.conversation == suggestion.conversation).count();
+    let saved = inbox::all(env)?
+        .iter()
+        .filter(|other| other.state == State::AutoSaved && other.conversation == suggestion.conversation)
+        .count();
     let memory = Memory::resolve(env, &suggestion.skill)?;
     let tier = memory.default_tier(env);
     // A project's file may be a link to anywhere, the user's own file included.

@@ -35,7 +35,10 @@ fn our_program(command: &str) -> Option<String> {
 pub enum Registration {
     Absent,
     /// They are there, but would not run.
-    Broken { file: PathBuf, cause: String },
+    Broken {
+        file: PathBuf,
+        cause: String,
+    },
     Working,
 }
 
@@ -47,7 +50,9 @@ impl Registration {
                 hooks.filter_map(move |hook| Some((file, our_program(&hook.command)?)))
             })
         };
-        let is_found = |program: &str| if program.contains('/') { file::is_executable(program.as_ref()) } else { env.which(program).is_some() };
+        let is_found = |program: &str| {
+            if program.contains('/') { file::is_executable(program.as_ref()) } else { env.which(program).is_some() }
+        };
         let Some((file, program)) = programs(EVENTS[0]).next() else { return Self::Absent };
         let broken = |cause| Self::Broken { file: file.clone(), cause };
         if layers.last(|settings| settings.disable_all_hooks) == Some(true) {
@@ -66,15 +71,19 @@ fn command_of(hook: &CstNode) -> Option<String> {
 
 /// Each hook of ours for an event, with the group that holds it.
 fn ours(hooks: &CstObject, event: &str) -> Vec<(CstObject, CstNode)> {
-    let groups = hooks.array_value(event).into_iter().flat_map(|groups| groups.elements()).filter_map(|group| group.as_object());
-    let entries = groups.flat_map(|group| group.array_value("hooks").into_iter().flat_map(|list| list.elements()).map(move |hook| (group.clone(), hook)));
+    let groups =
+        hooks.array_value(event).into_iter().flat_map(|groups| groups.elements()).filter_map(|group| group.as_object());
+    let entries = groups.flat_map(|group| {
+        group.array_value("hooks").into_iter().flat_map(|list| list.elements()).map(move |hook| (group.clone(), hook))
+    });
     entries.filter(|(_, hook)| command_of(hook).is_some_and(|command| our_program(&command).is_some())).collect()
 }
 
 /// `binary` is this program. The hook names it by its path unless PATH finds it.
 pub fn plan_install(env: &Env, binary: &Path, in_project: bool) -> Result<Plan> {
     let is_on_path = env.which("skilldeck").is_some_and(|found| file::resolve(&found) == file::resolve(binary));
-    let command = format!("{} hook run", if is_on_path { "skilldeck".into() } else { process::quote(&binary.to_string_lossy()) });
+    let command =
+        format!("{} hook run", if is_on_path { "skilldeck".into() } else { process::quote(&binary.to_string_lossy()) });
     let (path, mut plan) = (settings_file(env, in_project), Plan::new("Install skilldeck's hooks in Claude Code"));
     let install = |root: &CstObject| {
         let hooks = root.object_value_or_create("hooks")?;
@@ -84,7 +93,11 @@ pub fn plan_install(env: &Env, binary: &Path, in_project: bool) -> Result<Plan> 
                 Some((_, hook)) => hook.as_object()?.get("command")?.set_value(command.as_str().into()),
                 None => {
                     let entries = json!([{ "type": "command", "command": (command.as_str()) }]);
-                    let group = if event == "PostToolUse" { json!({ "matcher": "Skill", "hooks": entries }) } else { json!({ "hooks": entries }) };
+                    let group = if event == "PostToolUse" {
+                        json!({ "matcher": "Skill", "hooks": entries })
+                    } else {
+                        json!({ "hooks": entries })
+                    };
                     hooks.array_value_or_create(event)?.append(group);
                 }
             }

@@ -16,7 +16,8 @@ pub struct Remark {
 /// What the person wrote in their own words: no code, quotation, log or text that the agent added.
 pub fn own_words(said: &str) -> String {
     let said = text::with_lf(&said[..said.floor_char_boundary(32 << 10)]);
-    let mut said = regex!(r"(?s)```.*?(?:```|\z)|~~~.*?(?:~~~|\z)|\x22{3}.*?\x22{3}").replace_all(&said, "\n\n").into_owned();
+    let mut said =
+        regex!(r"(?s)```.*?(?:```|\z)|~~~.*?(?:~~~|\z)|\x22{3}.*?\x22{3}").replace_all(&said, "\n\n").into_owned();
     while let Some(tag) = regex!(r"(?m)^\s*<([a-z]+[_-][\w-]+|skill|context|instructions)[^>]*>").captures(&said) {
         let (start, closer) = (tag.get_match().start(), format!("</{}>", &tag[1]));
         let end = said[start..].find(&closer).map_or(said.len(), |at| start + at + closer.len());
@@ -26,7 +27,9 @@ pub fn own_words(said: &str) -> String {
         r#"(?xi)^(?:\s*(?:>|//|/\*|\#|\$\ |\||@@|--\ |<|at\ \S+\(|\[?\d{4}-\d\d-\d\d|\[\w+\]|(?:npm\ )?(?:warn(?:ing)?|err(?:or)?|fatal|info|debug|hint|help|panic|fail(?:ed)?)\b[\[:!]|\S+\.\w+:\d+)
           |(?:\ {4}|\t)\s*[^\s*-] | [+-][^\s]) | [;{}]\s*$ | (?-i:^(?:WARN|ERROR|INFO)\b)"#
     );
-    let introduces = regex!(r"(?i)\b(?:says?|said|reads|wrote|log|output|error|message|docs?|readme|excerpt|snippet|text|comment|review|translate|summari[sz]e|proofread|add (?:this|these|the following))\b[^.!?]*:\s*$");
+    let introduces = regex!(
+        r"(?i)\b(?:says?|said|reads|wrote|log|output|error|message|docs?|readme|excerpt|snippet|text|comment|review|translate|summari[sz]e|proofread|add (?:this|these|the following))\b[^.!?]*:\s*$"
+    );
     let own = said.lines().scan(false, |quoting, line| {
         let kept = if *quoting || pasted.is_match(line) { "" } else { line };
         *quoting = introduces.is_match(line) || *quoting && !line.trim().is_empty();
@@ -38,7 +41,10 @@ pub fn own_words(said: &str) -> String {
 fn sentences(line: &str) -> Vec<&str> {
     let line = line.trim().trim_start_matches(['-', '*', '•']).trim_start();
     let (mut found, mut start) = (Vec::new(), 0);
-    for end in regex!(r#"`[^`]*`|"[^"]*"|(?i:\b(?:e\.g|i\.e|etc|vs)\.)|[.!?]+(?:\s+|$)"#).find_iter(line).filter(|end| end.as_str().starts_with(['.', '!', '?'])) {
+    for end in regex!(r#"`[^`]*`|"[^"]*"|(?i:\b(?:e\.g|i\.e|etc|vs)\.)|[.!?]+(?:\s+|$)"#)
+        .find_iter(line)
+        .filter(|end| end.as_str().starts_with(['.', '!', '?']))
+    {
         found.push(line[start..end.end()].trim());
         start = end.end();
     }
@@ -70,7 +76,10 @@ impl<'a> Sentence<'a> {
         }
         let lower = typed.to_lowercase().replace('’', "'");
         let objects = regex!(r"^(?:no+\b|nope|nah|wrong|incorrect|not (?:quite|like)|again\b|ugh|that'?s (?:wrong|not|incorrect)|you (?:keep|did it again|forgot|used|always))").is_match(&lower);
-        let plain = regex!(r#"`[^`]*`|"[^"]*"|“[^”]*”|\B'[^']{12,}'\B"#).replace_all(core, "things").to_lowercase().replace('’', "'");
+        let plain = regex!(r#"`[^`]*`|"[^"]*"|“[^”]*”|\B'[^']{12,}'\B"#)
+            .replace_all(core, "things")
+            .to_lowercase()
+            .replace('’', "'");
         Self { typed, core, plain, objects }
     }
 
@@ -95,7 +104,9 @@ impl<'a> Sentence<'a> {
 
     /// A question, a report or an idiom, though it may hold a rule's words.
     fn is_talk(&self) -> bool {
-        let is_polite_rule = regex!(r"^(?:can|could|would|will) you (?:please )?(?:always|never|stop|quit)\b").is_match(&self.plain) || self.says_it_lasts() && regex!(r"^(?:can|could|would|will) you|^how many").is_match(&self.plain);
+        let is_polite_rule = regex!(r"^(?:can|could|would|will) you (?:please )?(?:always|never|stop|quit)\b")
+            .is_match(&self.plain)
+            || self.says_it_lasts() && regex!(r"^(?:can|could|would|will) you|^how many").is_match(&self.plain);
         let asks = self.typed.ends_with('?') || regex!(r"^(?:why|what|how (?:do|does|come|can)|which|who|where (?:is|do)|is (?:it|there)|are (?:we|there)|(?:should|do|does|did|can) (?:we|i|it|you|this))\b").is_match(&self.plain);
         let idiom = regex!(
             r"(?x)^(?:never\ ?mind|never\ (?:seen|heard|thought|used|had|saw|knew|been|got|happened|tried|worked|say\ never)|always\ (?:fails|happy|good|nice|the|a|an|been|has|wanted|fun)|
@@ -120,7 +131,9 @@ impl<'a> Sentence<'a> {
         )
         .is_match(plain);
         let obliges = regex!(r"\b(?:should(?:n't)?|must(?:n't)?|ha(?:s|ve) to|needs? to|ought to|belongs?|go(?:es)? (?:in|into|under|through)|lives? (?:in|under|next)|(?:is|are) (?:not allowed|banned|forbidden|required|mandatory|off[ -]limits|deprecated))\b").is_match(plain);
-        let contrasts = regex!(r"(?:,|\band|—|-) (?:not|never)\b|\b(?:instead|rather than|over)\b|\bnot \w+(?: \w+)?\W*$").is_match(plain);
+        let contrasts =
+            regex!(r"(?:,|\band|—|-) (?:not|never)\b|\b(?:instead|rather than|over)\b|\bnot \w+(?: \w+)?\W*$")
+                .is_match(plain);
         let is_general = regex!(r"^(?:all|every|each|any|new|our|no) |^(?:[\w/.-]+ ){0,3}?[a-z]+[^s\Wiu]s (?:should|must|ha[vs]e|need|belong|go|live|are|get|use|always|never)\b").is_match(plain) && !regex!(r"^(?:the|these|those|this|that|it|they|my|both)\b").is_match(plain);
         let absolute = regex!(
             r"(?x)(?:^|[,:;—–]\ ?|\ -\ |\b(?:and|but|so|please|to|you\ please|can\ you|could\ you)\ )(?:always|never)\ (?:ever\ )?[a-z]*(?:[^sd\W]|ss|[^e]d|eed)\b
@@ -139,17 +152,32 @@ impl<'a> Sentence<'a> {
         let recalls = regex!(r"^(?:remember(?: that|:|,)|keep in mind|bear in mind|note that (?:we|our|all)|note for|for (?:future )?reference)").is_match(plain);
         let recurs = regex!(r"\b(?:whenever|every time|each time|any ?time|(?:before|after) (?:every|each|any|you|committing|pushing|merging|opening)|(?:for|to|on|with|in) (?:every|each|all new|any new))\b|^(?:when|if) (?:you |\w+ing )").is_match(plain);
         let bans = regex!(r"(?:^|you (?:please )?)(?:(?:stop|quit) \w+ing|avoid |prefer |favou?r |no more )|^(?:don'?t|do not) (?:use|mock|commit|hard-?code|push|swallow|abbreviate|apologi[sz]e|(?:add|write|put|leave|log|edit|create|introduce|include|catch) (?:\w+ )?(?:\w+s|to)\b)|^no \w+(?: \w+)? in |^only (?:ever )?use ").is_match(plain);
-        let replaces = regex!(r"(?:^|[,;] )(?:use|stick (?:to|with)|go through|default to) ").is_match(plain) && contrasts && !regex!(r"\bhere\b").is_match(plain);
-        let corrected = (self.objects || after_objection) && (orders || obliges || is_general) && (contrasts || is_general) && !regex!(r"^(?:it|that|this|i)\b").is_match(plain);
-        self.says_it_lasts() && !regex!(r"\bwe(?:'ll| will| might| may| could| can)\b|\bi(?:'ll| will| might)\b").is_match(plain)
+        let replaces = regex!(r"(?:^|[,;] )(?:use|stick (?:to|with)|go through|default to) ").is_match(plain)
+            && contrasts
+            && !regex!(r"\bhere\b").is_match(plain);
+        let corrected = (self.objects || after_objection)
+            && (orders || obliges || is_general)
+            && (contrasts || is_general)
+            && !regex!(r"^(?:it|that|this|i)\b").is_match(plain);
+        self.says_it_lasts()
+            && !regex!(r"\bwe(?:'ll| will| might| may| could| can)\b|\bi(?:'ll| will| might)\b").is_match(plain)
             || absolute
             || recalls
-            || !is_specific && (habit || bans || replaces || corrected || is_general && obliges || recurs && (orders || obliges) || scoped && (orders || obliges || contrasts || is_general))
+            || !is_specific
+                && (habit
+                    || bans
+                    || replaces
+                    || corrected
+                    || is_general && obliges
+                    || recurs && (orders || obliges)
+                    || scoped && (orders || obliges || contrasts || is_general))
     }
 
     /// A short sentence that finishes the rule before it, such as "Named exports only."
     fn continues(&self) -> bool {
-        !self.is_talk() && self.plain.split_whitespace().count() <= 14 && regex!(r"\b(?:only|instead)\W*$|^(?:use|instead|not|never|always|they|ever)\b").is_match(&self.plain)
+        !self.is_talk()
+            && self.plain.split_whitespace().count() <= 14
+            && regex!(r"\b(?:only|instead)\W*$|^(?:use|instead|not|never|always|they|ever)\b").is_match(&self.plain)
     }
 }
 
@@ -160,13 +188,18 @@ pub fn find(said: &str) -> Vec<Remark> {
         let is_passing = sentences.iter().any(Sentence::is_passing);
         let (mut open, mut objected) = (false, false);
         for sentence in &sentences {
-            let is_rule = sentence.is_rule(objected) && (!is_passing || sentence.says_it_lasts() || !sentence.is_passing() && regex!(r"\b(?:always|never)\b").is_match(&sentence.plain));
+            let is_rule = sentence.is_rule(objected)
+                && (!is_passing
+                    || sentence.says_it_lasts()
+                    || !sentence.is_passing() && regex!(r"\b(?:always|never)\b").is_match(&sentence.plain));
             match remarks.last_mut().filter(|_| open && sentence.continues() && !sentence.is_passing()) {
                 Some(Remark { text, quote }) => {
                     *text = format!("{text} {}", sentence.typed);
                     *quote = format!("{quote} {}", sentence.typed);
                 }
-                None if is_rule => remarks.push(Remark { text: worded(sentence.core), quote: sentence.typed.to_owned() }),
+                None if is_rule => {
+                    remarks.push(Remark { text: worded(sentence.core), quote: sentence.typed.to_owned() })
+                }
                 None => {}
             }
             (open, objected) = (is_rule, objected || sentence.objects);
@@ -177,10 +210,16 @@ pub fn find(said: &str) -> Vec<Remark> {
 
 /// Without the words that only say that it is a rule.
 fn worded(core: &str) -> String {
-    let framing = regex!(r"(?i)^(?:from (?:now|here) on|(?:going|moving) forward|in (?:the )?future|next time|remember(?: that)?|keep in mind(?: that)?|i(?:'ve| have| already)? told you(?: before| already)?:)[\s,:]+(?:please )?");
+    let framing = regex!(
+        r"(?i)^(?:from (?:now|here) on|(?:going|moving) forward|in (?:the )?future|next time|remember(?: that)?|keep in mind(?: that)?|i(?:'ve| have| already)? told you(?: before| already)?:)[\s,:]+(?:please )?"
+    );
     let rest = framing.replace(core, "");
     let mut letters = rest.chars();
     // A first word such as `pnpm` or `camelCase` is a name, and keeps its case.
     let is_plain_word = regex!(r"^(?:always|never|use|don|do|we|stop|keep|put|prefer|avoid|our|the|all|every|in|when\w*|make|run|write|add|no|only|please)\b").is_match(&rest);
-    if is_plain_word { letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect() } else { rest.into_owned() }
+    if is_plain_word {
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    } else {
+        rest.into_owned()
+    }
 }

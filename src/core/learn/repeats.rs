@@ -5,14 +5,18 @@ use rust_stemmers::{Algorithm, Stemmer};
 use crate::core::sys::text::regex;
 
 const FILLER: &[&str] = &[
-    "a", "actually", "all", "always", "an", "and", "are", "be", "do", "ever", "for", "here", "in", "is", "must", "of", "our", "please", "should", "that", "the",
-    "this", "to", "use", "using", "we", "you",
+    "a", "actually", "all", "always", "an", "and", "are", "be", "do", "ever", "for", "here", "in", "is", "must", "of",
+    "our", "please", "should", "that", "the", "this", "to", "use", "using", "we", "you",
 ];
-const NEGATORS: &[&str] = &["avoid", "cannot", "dont", "mustnt", "never", "no", "not", "over", "rather", "shouldnt", "stop", "without"];
+const NEGATORS: &[&str] =
+    &["avoid", "cannot", "dont", "mustnt", "never", "no", "not", "over", "rather", "shouldnt", "stop", "without"];
 
 /// The words that carry the meaning, each with whether it is denied.
 fn claims(text: &str) -> Vec<(String, bool)> {
-    let (stemmer, lower) = (Stemmer::create(Algorithm::English), text.to_lowercase().replace(['\'', '’'], "").replace("instead of", "not"));
+    let (stemmer, lower) = (
+        Stemmer::create(Algorithm::English),
+        text.to_lowercase().replace(['\'', '’'], "").replace("instead of", "not"),
+    );
     let (mut claims, mut denied) = (Vec::new(), false);
     for word in regex!(r"[\w+#]+|[,;:!.](?:\s|$)").find_iter(&lower).map(|word| word.as_str()) {
         match word {

@@ -45,13 +45,21 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8]) -> Self {
-        let line = |bytes| Line { bytes, text: text::without_end(&String::from_utf8_lossy(bytes)).trim_start_matches('\u{feff}').to_owned(), fenced: false };
+        let line = |bytes| Line {
+            bytes,
+            text: text::without_end(&String::from_utf8_lossy(bytes)).trim_start_matches('\u{feff}').to_owned(),
+            fenced: false,
+        };
         let mut lines: Vec<_> = text::byte_lines(bytes).map(line).collect();
         for fence in closed_fences(lines.iter().map(|line| line.text.as_str())).0 {
             lines[fence].iter_mut().for_each(|line| line.fenced = true);
         }
         // Another level of heading counts only where the file has no proper one.
-        let sections = [2, 3, 1].into_iter().map(|level| sections(&lines, level)).find(|found| !found.is_empty()).unwrap_or_default();
+        let sections = [2, 3, 1]
+            .into_iter()
+            .map(|level| sections(&lines, level))
+            .find(|found| !found.is_empty())
+            .unwrap_or_default();
         Self { lines, sections }
     }
 
@@ -92,7 +100,8 @@ fn sections(lines: &[Line], level: usize) -> Vec<Range<usize>> {
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.fenced) {
         // Inside a section an indented heading is a learning's text.
         let opens = learnings_level(&line.text) == Some(level) && (start.is_none() || line.text.starts_with('#'));
-        let closes = line.text.starts_with("## ") || level != 2 && markdown::heading_level(&line.text).is_some_and(|other| other <= level);
+        let closes = line.text.starts_with("## ")
+            || level != 2 && markdown::heading_level(&line.text).is_some_and(|other| other <= level);
         if opens || closes {
             found.extend(start.map(|start| start..index));
             start = opens.then_some(index + 1);

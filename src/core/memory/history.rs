@@ -54,7 +54,12 @@ fn locate(path: &Path) -> (PathBuf, String) {
 pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
     env.git_root().filter(|_| !file.tier.reaches_every_project(env))?;
     let (folder, name) = locate(&file.path);
-    let status = git::ask(env, &folder, ["--literal-pathspecs", "status", "--porcelain", "--ignored", "--untracked-files=all", "--", &name]).ok()?;
+    let status = git::ask(
+        env,
+        &folder,
+        ["--literal-pathspecs", "status", "--porcelain", "--ignored", "--untracked-files=all", "--", &name],
+    )
+    .ok()?;
     Some(match status.get(..2) {
         None => Sharing::Committed,
         Some("!!") => Sharing::Ignored,
@@ -65,16 +70,27 @@ pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
 /// Newest first.
 pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
     let (folder, name) = locate(path);
-    git::ask(env, &folder, ["rev-parse", "--git-dir"])
-        .map_err(|_| Error::refused(format!("{} is not in a git repository", env.short(path))).hint("`skilldeck undo` takes back changes made here."))?;
+    git::ask(env, &folder, ["rev-parse", "--git-dir"]).map_err(|_| {
+        Error::refused(format!("{} is not in a git repository", env.short(path)))
+            .hint("`skilldeck undo` takes back changes made here.")
+    })?;
     if git::ask(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_err() {
         return Ok(Vec::new());
     }
     let format = "--format=%H%x00%at%x00%an%x00%s";
-    let rows = git::ask(env, &folder, ["--literal-pathspecs", "log", "--no-show-signature", "--max-count=500", format, "--", &name])?;
+    let rows = git::ask(
+        env,
+        &folder,
+        ["--literal-pathspecs", "log", "--no-show-signature", "--max-count=500", format, "--", &name],
+    )?;
     let version = |row: &str| {
         let [commit, seconds, author, subject] = row.splitn(4, '\0').collect::<Vec<_>>()[..] else { return None };
-        Some(Version { commit: commit.into(), date: Timestamp::from_second(seconds.parse().ok()?).ok()?, author: author.into(), subject: subject.into() })
+        Some(Version {
+            commit: commit.into(),
+            date: Timestamp::from_second(seconds.parse().ok()?).ok()?,
+            author: author.into(),
+            subject: subject.into(),
+        })
     };
     Ok(rows.lines().filter_map(version).collect())
 }
@@ -82,7 +98,10 @@ pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
 fn content(env: &Env, path: &Path, commit: &str) -> Result<Vec<u8>> {
     let (folder, name) = locate(path);
     git::run(env, &folder, ["cat-file", "blob", "--end-of-options", &format!("{commit}:./{name}")], &Task::default())
-        .map_err(|error| Error::failed(format!("cannot read {} at {commit}: {error}", env.short(path))).hint("`skilldeck memory log` lists its commits."))
+        .map_err(|error| {
+            Error::failed(format!("cannot read {} at {commit}: {error}", env.short(path)))
+                .hint("`skilldeck memory log` lists its commits.")
+        })
 }
 
 /// What a commit changed in the file.

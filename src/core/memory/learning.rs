@@ -40,14 +40,19 @@ pub fn all(document: &Document) -> Vec<Learning> {
         for (index, line) in section.clone().zip(&document.lines[section.clone()]) {
             let (text, trimmed) = (line.text.as_str(), line.text.trim());
             in_comment |= text.starts_with("<!--") && !line.fenced;
-            let is_structure = !line.fenced && (in_comment || markdown::heading_level(text).is_some() || regex!(r"^(?:-{3,}|\*{3,}|_{3,})\s*$").is_match(text));
+            let is_structure = !line.fenced
+                && (in_comment
+                    || markdown::heading_level(text).is_some()
+                    || regex!(r"^(?:-{3,}|\*{3,}|_{3,})\s*$").is_match(text));
             in_comment &= !text.contains("-->");
             if is_structure {
                 open = None;
             } else if !trimmed.is_empty() {
                 let bullet = after_bullet(text).filter(|_| !line.fenced);
                 match learnings.last_mut().zip(open) {
-                    Some((last, depth)) if line.fenced || indent(text) > depth + 1 || bullet.is_none() && last.lines.end == index => {
+                    Some((last, depth))
+                        if line.fenced || indent(text) > depth + 1 || bullet.is_none() && last.lines.end == index =>
+                    {
                         last.text = format!("{}\n{trimmed}", last.text).trim_start().to_owned();
                         last.lines.end = index + 1;
                     }

@@ -28,7 +28,9 @@ use crate::core::{
 };
 
 /// A folder of memory files, highest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
@@ -99,15 +101,23 @@ impl TierFile {
         let masked = higher.iter().any(|file| file.state == TierState::Winning);
         let present = if masked { TierState::Masked } else { TierState::Winning };
         let (state, bytes, fault) = match file::read_up_to(&path, file::SIZE_LIMIT) {
-            Ok(_) if higher.iter().any(|file| file.exists() && file::resolve(&file.path) == file::resolve(&path)) => (TierState::Same, Vec::new(), None),
+            Ok(_) if higher.iter().any(|file| file.exists() && file::resolve(&file.path) == file::resolve(&path)) => {
+                (TierState::Same, Vec::new(), None)
+            }
             Ok(bytes) => (present, bytes, None),
             // The one-liner has no limit, so for it this file still wins.
             Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => (present, Vec::new(), Some(cause.to_string())),
             Err(cause) if file::is_absent(&cause) && !path.is_symlink() => (TierState::Absent, Vec::new(), None),
-            Err(cause) if file::is_absent(&cause) => (TierState::Unreadable, Vec::new(), Some("it is a link that leads nowhere".into())),
+            Err(cause) if file::is_absent(&cause) => {
+                (TierState::Unreadable, Vec::new(), Some("it is a link that leads nowhere".into()))
+            }
             Err(cause) => (TierState::Unreadable, Vec::new(), Some(cause.to_string())),
         };
         Self { tier, path, state, learnings: learning::all(&Document::parse(&document::as_utf8(&bytes))), bytes, fault }
+    }
+
+    pub(crate) fn fault(&self) -> Option<&str> {
+        self.fault.as_deref()
     }
 
     pub(crate) fn exists(&self) -> bool {
@@ -131,7 +141,8 @@ impl Memory {
     /// `name` is the file's name without `.md`; see `Skill::memory_name`.
     pub fn resolve(env: &Env, name: &str) -> Result<Self> {
         if !loader::is_safe_name(name) {
-            return Err(Error::refused(format!("\"{name}\" cannot be the name of a memory file")).hint("Use the name of the skill's folder."));
+            return Err(Error::refused(format!("\"{name}\" cannot be the name of a memory file"))
+                .hint("Use the name of the skill's folder."));
         }
         let mut tiers = Vec::new();
         for tier in Tier::ALL {
@@ -190,7 +201,10 @@ impl Memory {
 }
 
 fn files(env: &Env) -> impl Iterator<Item = PathBuf> {
-    Tier::ALL.into_iter().flat_map(|tier| file::children(&tier.folder(env))).filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+    Tier::ALL
+        .into_iter()
+        .flat_map(|tier| file::children(&tier.folder(env)))
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
 }
 
 /// The names that have a file in some tier.

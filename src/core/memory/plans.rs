@@ -30,12 +30,17 @@ fn edit(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -> Result<V
     plan.edit(&file.path, |bytes| {
         let decoded = text::decode(bytes);
         let changed = match decoded.encoding {
-            Encoding::Utf16 if decoded.lossy => Err(Error::refused(format!("{} is damaged UTF-16", file.path.display())).hint("Save it as UTF-8.")),
-            Encoding::Utf16 => Ok(text::encode_like(bytes, &String::from_utf8_lossy(&change(decoded.text.as_bytes())?))),
+            Encoding::Utf16 if decoded.lossy => {
+                Err(Error::refused(format!("{} is damaged UTF-16", file.path.display())).hint("Save it as UTF-8."))
+            }
+            Encoding::Utf16 => {
+                Ok(text::encode_like(bytes, &String::from_utf8_lossy(&change(decoded.text.as_bytes())?)))
+            }
             _ => change(bytes),
         }?;
         if changed.len().max(bytes.len()) as u64 > file::SIZE_LIMIT {
-            return Err(Error::refused(format!("{} would be over the limit of 8 MiB", file.path.display())).hint("Remove some learnings first."));
+            return Err(Error::refused(format!("{} would be over the limit of 8 MiB", file.path.display()))
+                .hint("Remove some learnings first."));
         }
         Ok(changed)
     })
@@ -45,21 +50,32 @@ fn edit(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -> Result<V
 fn edit_unchanged(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
     edit(plan, file, |bytes| {
         let unchanged = *bytes == *document::as_utf8(&file.bytes);
-        unchanged.then(|| change(bytes)).ok_or_else(|| Error::refused(format!("{} has just changed", file.path.display())).hint("Look again, then retry."))
+        unchanged.then(|| change(bytes)).ok_or_else(|| {
+            Error::refused(format!("{} has just changed", file.path.display())).hint("Look again, then retry.")
+        })
     })
 }
 
 fn lines_of(file: &TierFile, learning: &Learning) -> Vec<String> {
     let utf8 = document::as_utf8(&file.bytes);
     let lines: Vec<_> = Document::parse(&utf8).lines.drain(learning.lines.clone()).map(|line| line.text).collect();
-    let stands_alone = lines[0].starts_with("- ") && lines[1..].iter().all(|line| line.is_empty() || line.starts_with(' '));
+    let stands_alone =
+        lines[0].starts_with("- ") && lines[1..].iter().all(|line| line.is_empty() || line.starts_with(' '));
     if stands_alone || learning.ambiguous_date { lines } else { splice::bullet(&learning.text, learning.date) }
 }
 
 /// Adds lines to a tier, and says what that does to the others.
-fn append(plan: &mut Plan, env: &Env, memory: &Memory, tier: Tier, carried: Vec<&Learning>, lines: Vec<String>) -> Result<()> {
+fn append(
+    plan: &mut Plan,
+    env: &Env,
+    memory: &Memory,
+    tier: Tier,
+    carried: Vec<&Learning>,
+    lines: Vec<String>,
+) -> Result<()> {
     let lower = memory.would_mask(tier);
-    let mut all: Vec<_> = lower.iter().flat_map(|lower| carried.iter().flat_map(|learning| lines_of(lower, learning))).collect();
+    let mut all: Vec<_> =
+        lower.iter().flat_map(|lower| carried.iter().flat_map(|learning| lines_of(lower, learning))).collect();
     all.extend(lines);
     edit(plan, memory.tier(tier), |bytes| Ok(splice::append(bytes, &memory.name, all)))?;
     note_effects(plan, env, memory, tier, carried.len());
@@ -73,7 +89,9 @@ fn note_effects(plan: &mut Plan, env: &Env, memory: &Memory, tier: Tier, carried
             0 => format!("This file now masks {path}, whose learnings no longer load."),
             _ => format!("{} carried up from {path}, which is now masked.", text::count(carried, "learning")),
         });
-    } else if let Some(winner) = memory.winner().filter(|winner| winner.tier < tier && memory.tier(tier).state != TierState::Same) {
+    } else if let Some(winner) =
+        memory.winner().filter(|winner| winner.tier < tier && memory.tier(tier).state != TierState::Same)
+    {
         plan.note(format!("{} masks this tier, so it does not load here.", env.short(&winner.path)));
     }
     if tier.reaches_every_project(env) {
@@ -93,20 +111,33 @@ pub fn add_to(plan: &mut Plan, env: &Env, memory: &Memory, learning: &str, tier:
     }
     // UTC, as SpecWeave writes it.
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
-    let carried = memory.would_mask(tier).filter(|_| masked == Masked::CarryUp).map_or(Vec::new(), |lower| lower.learnings.iter().collect());
+    let carried = memory
+        .would_mask(tier)
+        .filter(|_| masked == Masked::CarryUp)
+        .map_or(Vec::new(), |lower| lower.learnings.iter().collect());
     append(plan, env, memory, tier, carried, splice::bullet(learning, Some(today)))
 }
 
 /// The learning that a number from 1, or a part of its text, means.
 pub fn choose<'a>(file: &'a TierFile, wanted: &str) -> Result<&'a Learning> {
-    let by_number = wanted.parse::<usize>().ok().map(|number| file.learnings.get(number.wrapping_sub(1)).into_iter().collect());
+    let by_number =
+        wanted.parse::<usize>().ok().map(|number| file.learnings.get(number.wrapping_sub(1)).into_iter().collect());
     let exact = || file.learnings.iter().find(|learning| learning.text == wanted).map(|learning| vec![learning]);
-    let containing = || file.learnings.iter().filter(|learning| !wanted.is_empty() && learning.text.to_lowercase().contains(&wanted.to_lowercase())).collect();
+    let containing = || {
+        file.learnings
+            .iter()
+            .filter(|learning| !wanted.is_empty() && learning.text.to_lowercase().contains(&wanted.to_lowercase()))
+            .collect()
+    };
     let matches: Vec<_> = by_number.or_else(exact).unwrap_or_else(containing);
     match matches[..] {
         [only] => Ok(only),
-        _ => Err(Error::failed(format!("\"{wanted}\" matches {} in the {} tier", text::count(matches.len(), "learning"), file.tier))
-            .hint("Give the number that `skilldeck memory show` lists, and --tier for a masked file.")),
+        _ => Err(Error::failed(format!(
+            "\"{wanted}\" matches {} in the {} tier",
+            text::count(matches.len(), "learning"),
+            file.tier
+        ))
+        .hint("Give the number that `skilldeck memory show` lists, and --tier for a masked file.")),
     }
 }
 
@@ -116,13 +147,23 @@ pub fn remove(file: &TierFile, learning: &Learning) -> Result<Plan> {
     Ok(plan)
 }
 
-pub fn relocate(env: &Env, memory: &Memory, from: &TierFile, learning: &Learning, to: Tier, masked: Masked) -> Result<Plan> {
+pub fn relocate(
+    env: &Env,
+    memory: &Memory,
+    from: &TierFile,
+    learning: &Learning,
+    to: Tier,
+    masked: Masked,
+) -> Result<Plan> {
     if file::resolve(&memory.tier(to).path) == file::resolve(&from.path) {
-        return Err(Error::refused(format!("the learning is already in {}", env.short(&from.path))).hint("Choose another tier."));
+        return Err(Error::refused(format!("the learning is already in {}", env.short(&from.path)))
+            .hint("Choose another tier."));
     }
-    let mut plan = Plan::new(format!("Move a learning of {} from {} to {}", memory.name, from.tier.label(), to.label()));
+    let mut plan =
+        Plan::new(format!("Move a learning of {} from {} to {}", memory.name, from.tier.label(), to.label()));
     let lower = memory.would_mask(to).filter(|_| masked == Masked::CarryUp);
-    let carried = lower.iter().flat_map(|lower| &lower.learnings).filter(|other| !std::ptr::eq(*other, learning)).collect();
+    let carried =
+        lower.iter().flat_map(|lower| &lower.learnings).filter(|other| !std::ptr::eq(*other, learning)).collect();
     // The copy is written first, so that a kill in between loses nothing.
     append(&mut plan, env, memory, to, carried, lines_of(from, learning))?;
     edit_unchanged(&mut plan, from, |bytes| splice::remove(bytes, learning.lines.clone()))?;
@@ -132,13 +173,17 @@ pub fn relocate(env: &Env, memory: &Memory, from: &TierFile, learning: &Learning
 pub enum Saved {
     Ready(Plan),
     /// The file changed meanwhile. This is the draft with both sides marked, and the text that it now stands against.
-    Conflict { draft: String, base: String },
+    Conflict {
+        draft: String,
+        base: String,
+    },
 }
 
 /// `base` is the section as it was when the draft was begun.
 pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Result<Saved> {
     if diff::has_conflict_markers(draft) && !diff::has_conflict_markers(base) {
-        return Err(Error::refused("the draft still has conflict markers").hint("Keep the lines that you want, and delete the markers."));
+        return Err(Error::refused("the draft still has conflict markers")
+            .hint("Keep the lines that you want, and delete the markers."));
     }
     let memory = Memory::resolve(env, name)?;
     let (file, draft) = (memory.tier(tier), text::with_final_newline(&text::with_lf(draft)));
@@ -169,7 +214,8 @@ pub fn repair(env: &Env, memory: &Memory) -> Result<Plan> {
     if diagnose::misreading(&winner.bytes).is_some() {
         plan.edit(&winner.path, |bytes| Ok(splice::repair(bytes)))?;
     } else if let Some(lower) = memory.masked_by_empty() {
-        let is_bare = text::decode(&winner.bytes).text.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
+        let is_bare =
+            text::decode(&winner.bytes).text.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
         if is_bare {
             plan.replace(&winner.path, Node::Absent, &winner.tier.folder(env))?;
             plan.note(format!("The file holds only headings. Without it, {} loads.", env.short(&lower.path)));

@@ -14,7 +14,9 @@ use crate::core::sys::text;
 fn replace(document: &Document, edits: Vec<(Range<usize>, Vec<String>)>) -> Vec<u8> {
     let end = text::line_end(document.lines.first().map_or(b"", |line| line.bytes)).as_bytes();
     let (mut bytes, mut next) = (Vec::new(), 0);
-    let copy = |bytes: &mut Vec<u8>, range: Range<usize>| document.lines[range].iter().for_each(|line| bytes.extend(line.bytes));
+    let copy = |bytes: &mut Vec<u8>, range: Range<usize>| {
+        document.lines[range].iter().for_each(|line| bytes.extend(line.bytes))
+    };
     for (range, lines) in edits {
         copy(&mut bytes, next..range.start);
         for line in lines {
@@ -45,7 +47,9 @@ fn with_section(bytes: &[u8], name: &str) -> Vec<u8> {
 /// A learning as the lines of one bullet. The indent keeps any heading or fence in it from ending the section.
 pub fn bullet(learning: &str, date: Option<jiff::civil::Date>) -> Vec<String> {
     let prefix = date.map_or_else(|| "- ".to_owned(), |date| format!("- **{date}**: "));
-    let line = |(index, line): (usize, &str)| if index == 0 { format!("{prefix}{line}") } else { format!("  {line}") }.trim_end().to_owned();
+    let line = |(index, line): (usize, &str)| {
+        if index == 0 { format!("{prefix}{line}") } else { format!("  {line}") }.trim_end().to_owned()
+    };
     text::with_lf(learning.trim()).lines().enumerate().map(line).collect()
 }
 
@@ -82,14 +86,21 @@ pub fn rewrite(bytes: &[u8], name: &str, draft: &str) -> Vec<u8> {
     let document = Document::parse(&bytes);
     let places: Vec<_> = document.inside().collect();
     let old: Vec<_> = places.iter().map(|index| document.lines[*index].text.clone()).collect();
-    let level = document.sections.first().and_then(|first| document::learnings_level(&document.lines[first.start - 1].text)).unwrap_or(2);
+    let level = document
+        .sections
+        .first()
+        .and_then(|first| document::learnings_level(&document.lines[first.start - 1].text))
+        .unwrap_or(2);
     let new = contained(draft, level, &old);
     let mut edits = Vec::new();
-    for (tag, gone, come) in similar::capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple()) {
+    for (tag, gone, come) in
+        similar::capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple())
+    {
         if tag == DiffTag::Equal {
             continue;
         }
-        let after_previous = || gone.start.checked_sub(1).map_or(document.sections[0].start, |previous| places[previous] + 1);
+        let after_previous =
+            || gone.start.checked_sub(1).map_or(document.sections[0].start, |previous| places[previous] + 1);
         let at = if gone.is_empty() { after_previous() } else { places[gone.start] };
         edits.push((at..at, new[come].to_vec()));
         edits.extend(places[gone].iter().map(|index| (*index..index + 1, Vec::new())));
@@ -108,7 +119,8 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
     let (fences, _) = document::closed_fences(lines.iter().copied());
     let guard = |(index, line): (usize, &&str)| {
         let fenced = crate::core::skill::markdown::within(&fences, index);
-        let is_heading = line.starts_with("## ") || line.starts_with('#') && (level != 2 || document::learnings_level(line) == Some(2));
+        let is_heading = line.starts_with("## ")
+            || line.starts_with('#') && (level != 2 || document::learnings_level(line) == Some(2));
         let left_open = !fenced && document::closed_fences(std::iter::once(*line)).1;
         let was_there = fenced && old.iter().any(|kept| kept == line);
         if is_heading && !was_there || left_open { format!("  {line}") } else { (*line).to_owned() }
@@ -120,7 +132,11 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
 pub fn repair(bytes: &[u8]) -> Vec<u8> {
     let bytes = document::as_utf8(bytes);
     let document = Document::parse(&bytes);
-    let first_bullet = document.lines.iter().position(|line| learning::after_bullet(&line.text).is_some()).filter(|_| document.sections.is_empty());
+    let first_bullet = document
+        .lines
+        .iter()
+        .position(|line| learning::after_bullet(&line.text).is_some())
+        .filter(|_| document.sections.is_empty());
     let mut repaired = Vec::new();
     for (index, line) in document.lines.iter().enumerate() {
         let follows = |section: &Range<usize>| section.end == index && !line.text.starts_with("## ");
@@ -133,10 +149,17 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
             repaired.extend(HEADING.bytes());
         } else if document.sections.iter().any(follows) {
             repaired.extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
-        } else if line.fenced && (line.text == HEADING || line.text.starts_with("## ") && document.sections.iter().any(|section| section.contains(&index))) {
+        } else if line.fenced
+            && (line.text == HEADING
+                || line.text.starts_with("## ") && document.sections.iter().any(|section| section.contains(&index)))
+        {
             repaired.extend([b" ", content].concat());
         } else {
-            repaired.extend(if index > 0 || first_bullet.is_some() { content.strip_prefix(text::BOM).unwrap_or(content) } else { content });
+            repaired.extend(if index > 0 || first_bullet.is_some() {
+                content.strip_prefix(text::BOM).unwrap_or(content)
+            } else {
+                content
+            });
         }
         if content.len() < line.bytes.len() {
             repaired.push(b'\n');

@@ -98,7 +98,11 @@ impl Record for Pending {
 /// A file's text as SpecMem hashes and scores it: with its byte order mark and with LF line ends.
 pub fn content(bytes: &[u8]) -> String {
     let decoded = text::decode(bytes);
-    format!("{}{}", if decoded.encoding == Encoding::Utf8WithBom { "\u{feff}" } else { "" }, text::with_lf(&decoded.text))
+    format!(
+        "{}{}",
+        if decoded.encoding == Encoding::Utf8WithBom { "\u{feff}" } else { "" },
+        text::with_lf(&decoded.text)
+    )
 }
 
 pub fn read_content(path: &Path) -> Result<String> {
@@ -109,7 +113,11 @@ impl Report {
     fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = file::read_optional(path)? else { return Ok(None) };
         let source = text::decode(&bytes).text;
-        let parsed = if source.trim_start().starts_with('{') { serde_json::from_str(&source).map_err(|cause| cause.to_string()) } else { Err("it is not an object".into()) };
+        let parsed = if source.trim_start().starts_with('{') {
+            serde_json::from_str(&source).map_err(|cause| cause.to_string())
+        } else {
+            Err("it is not an object".into())
+        };
         parsed.map(Some).map_err(|cause| Error::failed(format!("the report is damaged: {cause}")))
     }
 
@@ -134,11 +142,20 @@ pub struct Store {
 
 impl Store {
     pub fn open(env: &Env) -> Self {
-        let workspace = env.up_to_top().find(|folder| folder.join(".specmem").is_dir()).unwrap_or(env.project()).to_owned();
+        let workspace =
+            env.up_to_top().find(|folder| folder.join(".specmem").is_dir()).unwrap_or(env.project()).to_owned();
         let mut store = Self { workspace, home: env.home().to_owned(), artifacts: HashMap::default() };
         for folder in file::children(&store.folder()).into_iter().filter(|folder| folder.is_dir()) {
-            let Some((readable, _)) = file::name_of(&folder).rsplit_once('-').map(|(readable, hash)| (readable.to_owned(), hash.len())) else { continue };
-            store.artifacts.entry(readable).or_default().push(Artifact { report: Report::read(&folder.join(REPORT)), folder });
+            let Some((readable, _)) =
+                file::name_of(&folder).rsplit_once('-').map(|(readable, hash)| (readable.to_owned(), hash.len()))
+            else {
+                continue;
+            };
+            store
+                .artifacts
+                .entry(readable)
+                .or_default()
+                .push(Artifact { report: Report::read(&folder.join(REPORT)), folder });
         }
         store
     }
@@ -155,7 +172,10 @@ impl Store {
     /// A path as it reads in any clone.
     pub(super) fn portable(&self, real: &Path) -> PathBuf {
         let from_home = || real.strip_prefix(&self.home).map(|rest| Path::new("~").join(rest));
-        real.strip_prefix(&self.workspace).map(Path::to_owned).or_else(|_| from_home()).unwrap_or_else(|_| real.to_owned())
+        real.strip_prefix(&self.workspace)
+            .map(Path::to_owned)
+            .or_else(|_| from_home())
+            .unwrap_or_else(|_| real.to_owned())
     }
 
     /// The skill's own artifact first, then those made for it at another path, newest first.
@@ -168,11 +188,30 @@ impl Store {
         let moved = |report: &Report| match &report.skilldeck {
             Some(extra) => extra.source == portable,
             // A path that still leads to a file of this workspace or home is that file's.
-            None => report.source_path.ends_with(&portable) && report.source_path != self.home.join(&portable) && !report.source_path.starts_with(&self.workspace),
+            None => {
+                report.source_path.ends_with(&portable)
+                    && report.source_path != self.home.join(&portable)
+                    && !report.source_path.starts_with(&self.workspace)
+            }
         };
-        let mut found: Vec<_> = named.iter().filter(|artifact| artifact.folder == own || artifact.report.as_ref().is_ok_and(|report| report.as_ref().is_some_and(moved))).collect();
-        found.sort_by_key(|artifact| std::cmp::Reverse((artifact.folder == own, artifact.report.iter().flatten().next().map(|report| &report.generated_at))));
-        if skill.file.kind == Kind::Command { found.into_iter().filter(|artifact| artifact.folder == own).collect() } else { found }
+        let mut found: Vec<_> = named
+            .iter()
+            .filter(|artifact| {
+                artifact.folder == own
+                    || artifact.report.as_ref().is_ok_and(|report| report.as_ref().is_some_and(moved))
+            })
+            .collect();
+        found.sort_by_key(|artifact| {
+            std::cmp::Reverse((
+                artifact.folder == own,
+                artifact.report.iter().flatten().next().map(|report| &report.generated_at),
+            ))
+        });
+        if skill.file.kind == Kind::Command {
+            found.into_iter().filter(|artifact| artifact.folder == own).collect()
+        } else {
+            found
+        }
     }
 
     pub fn watch(&self, interest: &mut Interest) {
@@ -184,7 +223,9 @@ impl Store {
 fn readable_part(real: &Path) -> String {
     let folder = file::name_of(file::parent(real));
     let name = if folder.is_empty() { real.file_stem().unwrap_or_default().to_string_lossy() } else { folder };
-    Some(regex!("[^A-Za-z0-9_.-]+").replace_all(&name, "-").trim_matches('-').to_owned()).filter(|safe| !safe.is_empty()).unwrap_or_else(|| "skill".into())
+    Some(regex!("[^A-Za-z0-9_.-]+").replace_all(&name, "-").trim_matches('-').to_owned())
+        .filter(|safe| !safe.is_empty())
+        .unwrap_or_else(|| "skill".into())
 }
 
 fn slug(real: &Path) -> String {

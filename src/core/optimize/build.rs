@@ -73,7 +73,10 @@ pub struct Build {
 
 /// The project's readable skills.
 pub fn project_skills(listing: &Listing) -> impl Iterator<Item = &Skill> {
-    listing.skills.iter().filter(|skill| skill.scope() == Scope::Project && skill.file.kind == Kind::Skill && skill.file.is_readable())
+    listing
+        .skills
+        .iter()
+        .filter(|skill| skill.scope() == Scope::Project && skill.file.kind == Kind::Skill && skill.file.is_readable())
 }
 
 /// Such as `claude` for a skill in `.claude/skills`.
@@ -85,13 +88,16 @@ pub fn family(skill: &Skill) -> String {
 pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Build> {
     let path = store.workspace.join(".specmem/agent_memory.json");
     let blocks = project_skills(listing).map(|skill| block(skill, store, use_optimized)).collect::<Result<Vec<_>>>()?;
-    let (skills, optimized) = (blocks.len(), blocks.iter().filter(|block| block.tags.iter().any(|tag| tag == "optimized-skill")).count());
+    let (skills, optimized) =
+        (blocks.len(), blocks.iter().filter(|block| block.tags.iter().any(|tag| tag == "optimized-skill")).count());
     let mut plan = Plan::new("Build the agent memory");
     plan.edit(&path, |old| {
         let mut memory: AgentMemory = config_file::parse(&path, old, Dialect::Json)?.unwrap_or_default();
         let summary = |block: &Value| Summary::deserialize(block).unwrap_or_default();
         let before = memory.blocks.clone();
-        memory.blocks.retain(|block| !["agent-guidance", "skill"].iter().all(|tag| summary(block).tags.iter().any(|had| had == tag)));
+        memory.blocks.retain(|block| {
+            !["agent-guidance", "skill"].iter().all(|tag| summary(block).tags.iter().any(|had| had == tag))
+        });
         let pin = |block: Block| Block { pinned: memory.pinned_ids.contains(&block.id), ..block };
         memory.blocks.extend(blocks.into_iter().map(pin).filter_map(|block| serde_json::to_value(block).ok()));
         if memory.blocks == before && !old.is_empty() {
@@ -120,11 +126,25 @@ fn block(skill: &Skill, store: &Store, use_optimized: bool) -> Result<Block> {
         Some((status, best)) => {
             let (before, after) = status.scores().unwrap_or_default();
             let slug = file::name_of(&status.folder);
-            tags.extend(["optimized-skill".into(), "skillopt:validated".into(), format!("skillopt:score:{before:.4}->{after:.4}"), format!("skillopt:artifact:{slug}")]);
+            tags.extend([
+                "optimized-skill".into(),
+                "skillopt:validated".into(),
+                format!("skillopt:score:{before:.4}->{after:.4}"),
+                format!("skillopt:artifact:{slug}"),
+            ]);
             best.trim().to_owned()
         }
         None => format!("{}\n\n{}", skill.description(), frontmatter::body(&text).trim()).trim().to_owned(),
     };
     let id = hash::of(format!("{source}:{content}"))[..16].to_owned();
-    Ok(Block { id, kind: "knowledge".into(), text: format!("# {}\n\n{content}", skill.name()), source, status: "active".into(), tags, confidence: 1.0, ..Block::default() })
+    Ok(Block {
+        id,
+        kind: "knowledge".into(),
+        text: format!("# {}\n\n{content}", skill.name()),
+        source,
+        status: "active".into(),
+        tags,
+        confidence: 1.0,
+        ..Block::default()
+    })
 }

@@ -40,18 +40,35 @@ pub fn hard_failures(source: &str, candidate: &str) -> Vec<String> {
     let (old, new) = (Header::of_text(source), Header::of_text(candidate));
     let has_frontmatter = |text| frontmatter::layout(text).fencing == Fencing::Closed;
     let gains = |quirk| new.quirks.contains(quirk) && !old.quirks.contains(quirk);
-    let damage = [Quirk::BrokenYaml, Quirk::UnquotedColon, Quirk::UnquotedReserved, Quirk::NoDescription, Quirk::EmptyDescription];
-    let loaders = |text| loader::find_all(frontmatter::body(text)).into_iter().map(|loader| (loader.kind, loader.name)).collect::<Vec<_>>();
+    let damage = [
+        Quirk::BrokenYaml,
+        Quirk::UnquotedColon,
+        Quirk::UnquotedReserved,
+        Quirk::NoDescription,
+        Quirk::EmptyDescription,
+    ];
+    let loaders = |text| {
+        loader::find_all(frontmatter::body(text))
+            .into_iter()
+            .map(|loader| (loader.kind, loader.name))
+            .collect::<Vec<_>>()
+    };
     let kept = loaders(candidate);
     let (length, repeated) = (candidate.chars().count(), score::repetition(candidate));
     let checks = [
         (source.trim() == candidate.trim(), "it is identical to the source"),
         (diff::has_conflict_markers(candidate), "it has conflict markers"),
         (has_frontmatter(source) && !has_frontmatter(candidate), "it has lost its frontmatter"),
-        (has_frontmatter(source) && has_frontmatter(candidate) && damage.into_iter().any(gains), "its frontmatter has lost its description or is no longer valid YAML"),
+        (
+            has_frontmatter(source) && has_frontmatter(candidate) && damage.into_iter().any(gains),
+            "its frontmatter has lost its description or is no longer valid YAML",
+        ),
         (has_frontmatter(candidate) && old.name.is_some() && old.name != new.name, "it changes the name"),
         (loaders(source).iter().any(|loader| !kept.contains(loader)), "it drops a memory loader"),
-        (length > BLOAT_LIMIT && length > 2 * source.chars().count(), "it is over 12,000 characters and more than twice the source"),
+        (
+            length > BLOAT_LIMIT && length > 2 * source.chars().count(),
+            "it is over 12,000 characters and more than twice the source",
+        ),
         (repeated > 0.5 && repeated > score::repetition(source), "more than half its lines are duplicates"),
     ];
     checks.into_iter().filter(|(fails, _)| *fails).map(|(_, rule)| rule.to_owned()).collect()
@@ -67,12 +84,16 @@ pub fn escalations(source: &str, candidate: &str) -> Vec<String> {
     let (old, new) = (Header::of_text(&source).allowed_tools, Header::of_text(&candidate).allowed_tools);
     // No list inherits every tool, yet in Claude Code a list grants permission, so neither may become the other.
     let widens = match (&old, &new) {
-        (Some(old), Some(new)) => new.iter().any(|tool| !old.iter().any(|had| had == tool || tool.strip_prefix(had.as_str()).is_some_and(|rest| rest.starts_with('(')))),
+        (Some(old), Some(new)) => new.iter().any(|tool| {
+            !old.iter()
+                .any(|had| had == tool || tool.strip_prefix(had.as_str()).is_some_and(|rest| rest.starts_with('(')))
+        }),
         (None, Some(new)) => !new.is_empty(),
         (old, None) => old.is_some(),
     };
     let hooks = |text: &str| frontmatter::parse(text, &frontmatter::layout(text)).map.get("hooks").to_string();
     let added = added.map(|command| format!("it adds the command `{}`", text::shorten(&command.script, 60)));
-    let hooked = (hooks(&source) != hooks(&candidate) && !hooks(&candidate).is_empty()).then(|| "it adds a command through hooks".to_owned());
+    let hooked = (hooks(&source) != hooks(&candidate) && !hooks(&candidate).is_empty())
+        .then(|| "it adds a command through hooks".to_owned());
     added.into_iter().chain(hooked).chain(widens.then(|| "it widens allowed-tools".to_owned())).collect()
 }

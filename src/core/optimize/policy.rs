@@ -50,8 +50,10 @@ pub fn in_force(env: &Env, store: &Store, status: &Optimization) -> Option<Polic
 }
 
 pub fn plan_switch(env: &Env, store: &Store, share: bool) -> Result<Plan> {
-    env.git_root().ok_or_else(|| Error::refused("this project is not in a git repository").hint("Run `git init` first."))?;
-    let mut plan = Plan::new(if share { "Share optimized artifacts through git" } else { "Ignore optimized artifacts in git" });
+    env.git_root()
+        .ok_or_else(|| Error::refused("this project is not in a git repository").hint("Run `git init` first."))?;
+    let mut plan =
+        Plan::new(if share { "Share optimized artifacts through git" } else { "Ignore optimized artifacts in git" });
     let rest_is_ignored = git::ignores(env, &store.workspace.join(".specmem/other")) == Some(true);
     let mut lines = if share { SHARE.to_vec() } else { vec![IGNORE] };
     if share && rest_is_ignored {
@@ -64,10 +66,15 @@ pub fn plan_switch(env: &Env, store: &Store, share: bool) -> Result<Plan> {
         if !matches!(kept[..], [] | [.., b'\n']) {
             kept.extend(end.bytes());
         }
-        lines.retain(|line| *line != KEEP_OUT || !text::byte_lines(old).any(|had| had.trim_ascii() == KEEP_OUT.as_bytes()));
+        lines.retain(|line| {
+            *line != KEEP_OUT || !text::byte_lines(old).any(|had| had.trim_ascii() == KEEP_OUT.as_bytes())
+        });
         Ok([kept, (lines.join(end) + end).into()].concat())
     })?;
-    if !share && git::ask(env, &store.workspace, ["ls-files", "--", ".specmem/skillopt"]).is_ok_and(|tracked| !tracked.is_empty()) {
+    if !share
+        && git::ask(env, &store.workspace, ["ls-files", "--", ".specmem/skillopt"])
+            .is_ok_and(|tracked| !tracked.is_empty())
+    {
         plan.note("Artifacts that are already committed stay in git until `git rm -r --cached .specmem/skillopt`.");
     }
     Ok(plan)

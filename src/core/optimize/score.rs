@@ -2,12 +2,16 @@
 
 use foldhash::HashSet;
 
-use crate::core::sys::text::{self, regex};
+use crate::core::sys::{
+    error::Result,
+    text::{self, regex},
+};
 
 pub const BLOAT_LIMIT: usize = 12_000;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Score {
+    #[serde(rename = "score")]
     pub value: f64,
     /// The reason for each deduction, with its size.
     pub issues: Vec<String>,
@@ -20,8 +24,13 @@ fn is_space(c: char) -> bool {
 /// The share of the lines that repeat an earlier one.
 pub fn repetition(text: &str) -> f64 {
     let breaks = ['\n', '\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'];
-    let lines: Vec<_> = text.split(breaks).map(|line| line.trim_matches(is_space)).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> =
+        text.split(breaks).map(|line| line.trim_matches(is_space)).filter(|line| !line.is_empty()).collect();
     if lines.is_empty() { 0.0 } else { 1.0 - lines.iter().collect::<HashSet<_>>().len() as f64 / lines.len() as f64 }
+}
+
+pub fn of_file(path: &std::path::Path) -> Result<Score> {
+    Ok(score(&super::artifact::read_content(path)?))
 }
 
 pub fn score(source: &str) -> Score {
@@ -36,7 +45,11 @@ pub fn score(source: &str) -> Score {
         (length > BLOAT_LIMIT, 0.25, format!("it has {length} characters, more than 12,000")),
         (!regex!(r"(?m)^#{1,3}[\s\x1c-\x1f]+[^\s\x1c-\x1f]").is_match(text), 0.15, "it has no heading".into()),
         (repeated > 0.20, repeated.min(0.30), format!("{:.0}% of its lines are repeats", repeated * 100.0)),
-        (regex!("<{7}|={7}|>{7}").is_match(text), 0.50, "it has a run of <, = or > that looks like a conflict marker".into()),
+        (
+            regex!("<{7}|={7}|>{7}").is_match(text),
+            0.50,
+            "it has a run of <, = or > that looks like a conflict marker".into(),
+        ),
     ];
     let mut score = Score { value: 1.0, issues: Vec::new() };
     for (_, amount, reason) in deductions.into_iter().filter(|(applies, ..)| *applies) {

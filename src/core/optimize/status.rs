@@ -77,7 +77,8 @@ impl Optimization {
 
     /// The source is now what was accepted.
     pub(crate) fn is_promoted(&self) -> bool {
-        self.state == OptimizationState::Stale && self.texts.as_ref().is_some_and(|(source, best)| same_text(source, best))
+        self.state == OptimizationState::Stale
+            && self.texts.as_ref().is_some_and(|(source, best)| same_text(source, best))
     }
 
     pub(crate) fn tone(&self) -> Tone {
@@ -89,7 +90,11 @@ impl Optimization {
         section.toned(self.state, &self.reason, self.tone());
         let Some(report) = &self.report else { return section };
         if let Some((before, after)) = self.scores() {
-            let behind = report.skilldeck.as_ref().and_then(|extra| extra.tuning.as_ref()).map(|tuning| format!(" on {} held-out queries", tuning.held_out_queries));
+            let behind = report
+                .skilldeck
+                .as_ref()
+                .and_then(|extra| extra.tuning.as_ref())
+                .map(|tuning| format!(" on {} held-out queries", tuning.held_out_queries));
             section.row("score", format!("{before:.2} → {after:.2}{}", behind.unwrap_or_default()));
         }
         if let Some((source, best)) = self.texts.as_ref().filter(|(source, best)| !same_text(source, best)) {
@@ -106,8 +111,13 @@ impl Optimization {
 
 impl artifact::Tuning {
     pub(super) fn describe(&self, section: &mut Section) {
-        let scores = self.rounds.iter().enumerate().map(|(index, round)| format!("{:.2}{}", round.training_score, if index == self.chosen { " (chosen)" } else { "" }));
-        section.row("rounds", format!("{} on {} training queries", scores.collect::<Vec<_>>().join(" → "), self.training_queries));
+        let scores = self.rounds.iter().enumerate().map(|(index, round)| {
+            format!("{:.2}{}", round.training_score, if index == self.chosen { " (chosen)" } else { "" })
+        });
+        section.row(
+            "rounds",
+            format!("{} on {} training queries", scores.collect::<Vec<_>>().join(" → "), self.training_queries),
+        );
     }
 }
 
@@ -135,10 +145,21 @@ impl Store {
     pub fn status(&self, skill: &Skill) -> Optimization {
         let (own, artifacts) = (self.own_folder(skill), self.artifacts_of(skill));
         let waiting = artifacts.iter().find(|artifact| artifact.folder == own).and_then(|artifact| waiting(artifact));
-        let judged: Vec<_> = artifacts.into_iter().filter_map(|artifact| judge(artifact, &skill.file.real, waiting.is_some())).collect();
+        let judged: Vec<_> =
+            artifacts.into_iter().filter_map(|artifact| judge(artifact, &skill.file.real, waiting.is_some())).collect();
         // After a pull, a teammate's artifact for the new source beats our own for the old one.
-        let best = judged.iter().find(|status| status.state != OptimizationState::Stale).filter(|status| status.state == OptimizationState::Optimized || status.folder == own);
-        let raw = || Optimization { state: OptimizationState::Raw, reason: "no optimized version".into(), folder: own.clone(), waiting: None, report: None, texts: None };
+        let best = judged
+            .iter()
+            .find(|status| status.state != OptimizationState::Stale)
+            .filter(|status| status.state == OptimizationState::Optimized || status.folder == own);
+        let raw = || Optimization {
+            state: OptimizationState::Raw,
+            reason: "no optimized version".into(),
+            folder: own.clone(),
+            waiting: None,
+            report: None,
+            texts: None,
+        };
         let status = best.or(judged.first()).cloned().unwrap_or_else(raw);
         let reason = if waiting.is_some() { format!("{}; a candidate waits", status.reason) } else { status.reason };
         Optimization { reason, waiting, ..status }
@@ -161,15 +182,27 @@ fn judge(artifact: &Artifact, source: &Path, has_waiting: bool) -> Option<Optimi
         (Ok(None), _) => (Invalid, "the report is missing".into()),
         (Err(error), _) | (_, Err(error)) => (Invalid, error.message.clone()),
         (Ok(Some(report)), _) if !report.accepted => {
-            let causes = report.skilldeck.as_ref().map(|extra| extra.rejected_because.join("; ")).filter(|causes| !causes.is_empty());
+            let causes = report
+                .skilldeck
+                .as_ref()
+                .map(|extra| extra.rejected_because.join("; "))
+                .filter(|causes| !causes.is_empty());
             (Rejected, causes.unwrap_or_else(|| "the last candidate did not pass the gate".into()))
         }
         (Ok(Some(report)), Ok(source)) => match &best {
-            Ok(best) if hash::of(source) != report.source_sha256 && same_text(source, best) => (Stale, "promoted: the source is now the accepted text".into()),
-            _ if hash::of(source) != report.source_sha256 => (Stale, "the source changed after the candidate was accepted".into()),
+            Ok(best) if hash::of(source) != report.source_sha256 && same_text(source, best) => {
+                (Stale, "promoted: the source is now the accepted text".into())
+            }
+            _ if hash::of(source) != report.source_sha256 => {
+                (Stale, "the source changed after the candidate was accepted".into())
+            }
             Err(_) => (Invalid, format!("{BEST} is missing or unreadable")),
-            Ok(_) if report.score_after.unwrap_or(0.0) <= report.score_before.unwrap_or(0.0) => (Invalid, "the report records no gain".into()),
-            Ok(best) if hash::of(best) != report.candidate_sha256 => (Invalid, format!("{BEST} was changed after it was accepted")),
+            Ok(_) if report.score_after.unwrap_or(0.0) <= report.score_before.unwrap_or(0.0) => {
+                (Invalid, "the report records no gain".into())
+            }
+            Ok(best) if hash::of(best) != report.candidate_sha256 => {
+                (Invalid, format!("{BEST} was changed after it was accepted"))
+            }
             Ok(best) => match gate::hard_failures(source, best).first() {
                 Some(failure) => (Invalid, format!("the accepted text fails a hard check: {failure}")),
                 None => (Optimized, "accepted and current".into()),
@@ -177,5 +210,12 @@ fn judge(artifact: &Artifact, source: &Path, has_waiting: bool) -> Option<Optimi
         },
     };
     let report = artifact.report.clone().ok().flatten();
-    Some(Optimization { state, reason, folder: artifact.folder.clone(), waiting: None, report, texts: source.ok().zip(best.ok()) })
+    Some(Optimization {
+        state,
+        reason,
+        folder: artifact.folder.clone(),
+        waiting: None,
+        report,
+        texts: source.ok().zip(best.ok()),
+    })
 }

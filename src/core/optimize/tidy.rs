@@ -33,11 +33,19 @@ struct Block {
 /// The result has LF line ends.
 pub fn tidy(source: &str) -> String {
     let source = text::with_lf(source);
-    let (head, body) = source.split_at(frontmatter::layout(source.trim_start_matches('\u{feff}')).body + source.len() - source.trim_start_matches('\u{feff}').len());
-    let steps: [fn(&str) -> Vec<(Range<usize>, String)>; 4] = [repeated_paragraphs, empty_sections, table_padding, blank_runs];
+    let (head, body) = source.split_at(
+        frontmatter::layout(source.trim_start_matches('\u{feff}')).body + source.len()
+            - source.trim_start_matches('\u{feff}').len(),
+    );
+    let steps: [fn(&str) -> Vec<(Range<usize>, String)>; 4] =
+        [repeated_paragraphs, empty_sections, table_padding, blank_runs];
     let tidied = steps.into_iter().fold(body.to_owned(), |mut body, step| {
         let protected = protected(&body);
-        let is_free = |range: &Range<usize>| protected.get(protected.partition_point(|span| span.end <= range.start)).is_none_or(|span| span.start >= range.end);
+        let is_free = |range: &Range<usize>| {
+            protected
+                .get(protected.partition_point(|span| span.end <= range.start))
+                .is_none_or(|span| span.start >= range.end)
+        };
         for (range, replacement) in step(&body).into_iter().rev().filter(|(range, _)| is_free(range)) {
             body.replace_range(range, &replacement);
         }
@@ -48,10 +56,16 @@ pub fn tidy(source: &str) -> String {
 
 /// Code, HTML and commands, merged and in order.
 fn protected(body: &str) -> Vec<Range<usize>> {
-    let code = Parser::new(body).into_offset_iter().filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)));
-    let commands = [Syntax::Claude, Syntax::Spaced].into_iter().flat_map(|syntax| command::find(body, syntax)).map(|command| command.span);
+    let code = Parser::new(body)
+        .into_offset_iter()
+        .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)));
+    let commands = [Syntax::Claude, Syntax::Spaced]
+        .into_iter()
+        .flat_map(|syntax| command::find(body, syntax))
+        .map(|command| command.span);
     let loaders = crate::core::skill::loader::find_all(body).into_iter().map(|loader| loader.span);
-    let mut spans: Vec<_> = code.map(|(_, range)| range).chain(markdown::fences(body)).chain(commands).chain(loaders).collect();
+    let mut spans: Vec<_> =
+        code.map(|(_, range)| range).chain(markdown::fences(body)).chain(commands).chain(loaders).collect();
     spans.sort_by_key(|span| span.start);
     spans.dedup_by(|next, kept| (next.start < kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
     spans
@@ -68,7 +82,10 @@ fn blocks(body: &str) -> Vec<Block> {
             _ => Kind::Other,
         };
         if depth == 0 {
-            found.push(Block { kind, span: body[..range.start].rfind('\n').map_or(0, |newline| newline + 1)..range.end });
+            found.push(Block {
+                kind,
+                span: body[..range.start].rfind('\n').map_or(0, |newline| newline + 1)..range.end,
+            });
         }
         depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
     }
@@ -80,7 +97,10 @@ fn repeated_paragraphs(body: &str) -> Vec<(Range<usize>, String)> {
     let is_repeat = |block: &Block| {
         let words = text::one_line(&body[block.span.clone()]);
         // One that ends in a colon introduces what follows it.
-        block.kind == Kind::Paragraph && words.len() >= SHORTEST_REPEAT && !words.trim_end_matches('*').ends_with(':') && !seen.insert(words)
+        block.kind == Kind::Paragraph
+            && words.len() >= SHORTEST_REPEAT
+            && !words.trim_end_matches('*').ends_with(':')
+            && !seen.insert(words)
     };
     blocks(body).into_iter().filter(is_repeat).map(|block| (block.span, String::new())).collect()
 }
@@ -88,10 +108,16 @@ fn repeated_paragraphs(body: &str) -> Vec<(Range<usize>, String)> {
 fn empty_sections(body: &str) -> Vec<(Range<usize>, String)> {
     let (mut cuts, mut next_level, mut next_start) = (Vec::new(), Some(0), body.len());
     for block in blocks(body).into_iter().rev() {
-        let is_empty = |level| level > 1 && next_level.is_some_and(|next| next <= level) && body[block.span.end..next_start].trim().is_empty();
+        let is_empty = |level| {
+            level > 1
+                && next_level.is_some_and(|next| next <= level)
+                && body[block.span.end..next_start].trim().is_empty()
+        };
         // A long heading is an instruction in itself.
         match block.kind {
-            Kind::Heading(level) if is_empty(level) && body[block.span.clone()].split_whitespace().count() <= 5 => cuts.push((block.span.start..next_start, String::new())),
+            Kind::Heading(level) if is_empty(level) && body[block.span.clone()].split_whitespace().count() <= 5 => {
+                cuts.push((block.span.start..next_start, String::new()))
+            }
             Kind::Heading(level) => next_level = Some(level),
             _ => next_level = None,
         }
@@ -105,9 +131,14 @@ fn table_padding(body: &str) -> Vec<(Range<usize>, String)> {
     for table in blocks(body).into_iter().filter(|block| block.kind == Kind::Table) {
         for (row, (offset, line)) in text::lines(&body[table.span.clone()]).enumerate() {
             let padding = if row == 1 { regex!("-{4,}| {2,}") } else { regex!(r"`+[^`]*`+|\\\|| {2,}") };
-            for found in padding.find_iter(line).filter(|found| found.start() > 0 && found.as_str().starts_with([' ', '-'])) {
+            for found in
+                padding.find_iter(line).filter(|found| found.start() > 0 && found.as_str().starts_with([' ', '-']))
+            {
                 let start = table.span.start + offset + found.start();
-                cuts.push((start..start + found.len(), if found.as_str().starts_with('-') { "---" } else { " " }.to_owned()));
+                cuts.push((
+                    start..start + found.len(),
+                    if found.as_str().starts_with('-') { "---" } else { " " }.to_owned(),
+                ));
             }
         }
     }
@@ -115,6 +146,8 @@ fn table_padding(body: &str) -> Vec<(Range<usize>, String)> {
 }
 
 fn blank_runs(body: &str) -> Vec<(Range<usize>, String)> {
-    let cut = |found: regex::Match| (found.start() + 1..found.end(), if found.end() == body.len() { "" } else { "\n" }.to_owned());
+    let cut = |found: regex::Match| {
+        (found.start() + 1..found.end(), if found.end() == body.len() { "" } else { "\n" }.to_owned())
+    };
     regex!(r"\n(?:[ \t]*\n){2,}|\n(?:[ \t]*\n)+\z").find_iter(body).map(cut).collect()
 }

@@ -42,7 +42,7 @@ pub struct Trial {
     /// Given or measured. Where one is missing, the static score stands in.
     scores: (Option<f64>, Option<f64>),
     by_model: bool,
-    tuning: Option<Tuning>,
+    pub tuning: Option<Tuning>,
     real: PathBuf,
     portable: PathBuf,
     folder: PathBuf,
@@ -55,7 +55,10 @@ impl Trial {
     /// Starts with the source as its own candidate.
     pub fn begin(store: &Store, skill: &Skill) -> Result<Self> {
         if skill.file.kind != Kind::Skill {
-            let message = format!("{} is no skill: only a SKILL.md is optimized, never AGENTS.md, CLAUDE.md or a command file", skill.path.display());
+            let message = format!(
+                "{} is no skill: only a SKILL.md is optimized, never AGENTS.md, CLAUDE.md or a command file",
+                skill.path.display()
+            );
             return Err(Error::refused(message).hint("Name a skill, its folder or its SKILL.md."));
         }
         let source = read_whole(&skill.file.real)?;
@@ -81,12 +84,25 @@ impl Trial {
 
     pub fn rewritten(self, env: &Env, model: &Model, instruction: &str, task: &Task) -> Result<Self> {
         if instruction.trim().is_empty() {
-            return Err(Error::failed("the instruction is empty").hint("Say what should improve, such as \"make it shorter\"."));
+            return Err(
+                Error::failed("the instruction is empty").hint("Say what should improve, such as \"make it shorter\".")
+            );
         }
         task.say(format!("Asking {}", model.destination()));
-        let reply = model.ask(env, REWRITE_RULES, &format!("Instruction:\n{instruction}\n\nThe file to revise:\n{}", self.source), task)?;
+        let reply = model.ask(
+            env,
+            REWRITE_RULES,
+            &format!("Instruction:\n{instruction}\n\nThe file to revise:\n{}", self.source),
+            task,
+        )?;
         self.ensure_current()?;
-        Ok(Self { candidate: format!("{}\n", text::with_lf(&reply)), evaluator: model.label(), rule: Rule::StaticHolds, by_model: true, ..self })
+        Ok(Self {
+            candidate: format!("{}\n", text::with_lf(&reply)),
+            evaluator: model.label(),
+            rule: Rule::StaticHolds,
+            by_model: true,
+            ..self
+        })
     }
 
     pub fn tuned(self, candidate: String, tuning: Tuning, before: f64, after: f64) -> Result<Self> {
@@ -101,7 +117,11 @@ impl Trial {
         if candidate == self.candidate {
             return self;
         }
-        let (rule, evaluator) = if self.rule == Rule::ScoresImprove { (Rule::StaticImproves, "static".into()) } else { (self.rule, self.evaluator.clone()) };
+        let (rule, evaluator) = if self.rule == Rule::ScoresImprove {
+            (Rule::StaticImproves, "static".into())
+        } else {
+            (self.rule, self.evaluator.clone())
+        };
         Self { candidate, scores: (None, None), tuning: None, rule, evaluator, ..self }
     }
 
@@ -117,12 +137,16 @@ impl Trial {
             return Ok(if unjudged { Self { rule: Rule::StaticHolds, by_model: true, ..trial } } else { trial });
         };
         if pending.source_sha256 != hash::of(&trial.source) {
-            return Err(Error::refused("the source changed after this candidate was made, and accepting it would drop that change")
-                .hint("Make a new candidate, or pass a copy of this one to judge it all the same."));
+            return Err(Error::refused(
+                "the source changed after this candidate was made, and accepting it would drop that change",
+            )
+            .hint("Make a new candidate, or pass a copy of this one to judge it all the same."));
         }
         let made = Self { rule: pending.rule, evaluator: pending.evaluator, by_model: pending.by_model, ..trial };
         Ok(match pending.scores {
-            Some((before, after)) if pending.candidate_sha256 == hash::of(&made.candidate) => Self { scores: (Some(before), Some(after)), tuning: pending.tuning, ..made },
+            Some((before, after)) if pending.candidate_sha256 == hash::of(&made.candidate) => {
+                Self { scores: (Some(before), Some(after)), tuning: pending.tuning, ..made }
+            }
             Some(_) => Self { rule: Rule::StaticImproves, evaluator: "static".into(), ..made },
             None => made,
         })
@@ -135,9 +159,15 @@ impl Trial {
 
     pub fn scored(self, before: Option<f64>, after: Option<f64>) -> Result<Self> {
         if let Some(score) = before.into_iter().chain(after).find(|score| !score.is_finite()) {
-            return Err(Error::failed(format!("the score {score} is not a finite number")).hint("Give a number such as 0.74."));
+            return Err(
+                Error::failed(format!("the score {score} is not a finite number")).hint("Give a number such as 0.74.")
+            );
         }
-        Ok(if before.or(after).is_some() { Self { scores: (before, after), rule: Rule::ScoresImprove, ..self } } else { self })
+        Ok(if before.or(after).is_some() {
+            Self { scores: (before, after), rule: Rule::ScoresImprove, ..self }
+        } else {
+            self
+        })
     }
 
     /// Runs the command on the source and on the candidate, unless the candidate has already failed.
@@ -146,7 +176,10 @@ impl Trial {
             return Ok(self);
         }
         let scratch = tempfile::tempdir().at("create", Path::new("a temporary folder"))?;
-        let copy = scratch.path().join(file::name_of(file::parent(&self.real)).as_ref()).join(file::name_of(&self.real).as_ref());
+        let copy = scratch
+            .path()
+            .join(file::name_of(file::parent(&self.real)).as_ref())
+            .join(file::name_of(&self.real).as_ref());
         file::write_atomically(&copy, self.candidate.as_bytes(), None).at("write", &copy)?;
         task.say("Measuring the source");
         let before = measure(env, script, &self.real, task)?;
@@ -159,11 +192,15 @@ impl Trial {
         if read_whole(&self.real)? == self.source {
             return Ok(());
         }
-        Err(Error::refused("the source changed while the candidate was being made").hint("Nothing was written. Optimize it again."))
+        Err(Error::refused("the source changed while the candidate was being made")
+            .hint("Nothing was written. Optimize it again."))
     }
 
     pub fn scores(&self) -> (f64, f64) {
-        (self.scores.0.unwrap_or_else(|| score::score(&self.source).value), self.scores.1.unwrap_or_else(|| score::score(&self.candidate).value))
+        (
+            self.scores.0.unwrap_or_else(|| score::score(&self.source).value),
+            self.scores.1.unwrap_or_else(|| score::score(&self.candidate).value),
+        )
     }
 
     pub fn tokens(&self) -> (usize, usize) {
@@ -197,9 +234,16 @@ impl Trial {
         }
         failures.iter().for_each(|failure| section.toned("gate", format!("rejected: {failure}"), Tone::Bad));
         let ((before, after), (old, new)) = (self.scores(), self.tokens());
-        let behind = self.tuning.as_ref().map(|tuning| format!(" on {} held-out queries", tuning.held_out_queries)).unwrap_or_default();
+        let behind = self
+            .tuning
+            .as_ref()
+            .map(|tuning| format!(" on {} held-out queries", tuning.held_out_queries))
+            .unwrap_or_default();
         section.row("score", format!("{before:.2} → {after:.2}{behind} ({})", self.evaluator));
-        section.row("tokens", format!("~{old} → ~{new}, {} {}", old.abs_diff(new), if new <= old { "saved" } else { "more" }));
+        section.row(
+            "tokens",
+            format!("~{old} → ~{new}, {} {}", old.abs_diff(new), if new <= old { "saved" } else { "more" }),
+        );
         self.tuning.iter().for_each(|tuning| tuning.describe(&mut section));
         section
     }
@@ -224,7 +268,9 @@ impl Trial {
             tuning: self.tuning.clone(),
         };
         let mut plan = Plan::new(format!("Keep a candidate of {} for review", self.name()));
-        store::load::<Pending>(&self.folder.join(PENDING)).map(drop).or_else(|error| if error.is_refusal() { Err(error) } else { Ok(()) })?;
+        store::load::<Pending>(&self.folder.join(PENDING))
+            .map(drop)
+            .or_else(|error| if error.is_refusal() { Err(error) } else { Ok(()) })?;
         plan.write(&self.candidate_path(), self.candidate.as_str())?;
         plan.quietly(|plan| plan.write(&self.folder.join(PENDING), store::encode(&pending)?))?;
         Ok(plan)
@@ -233,8 +279,10 @@ impl Trial {
     /// Takes a waiting candidate away, without a judgement.
     pub fn plan_discard(&self) -> Result<Plan> {
         let mut plan = Plan::new(format!("Discard the candidate of {}", self.name()));
-        let (store, alone) = (file::parent(&self.folder), !self.folder.join(REPORT).exists() && !self.folder.join(BEST).exists());
-        let doomed = if alone { vec![self.folder.clone()] } else { vec![self.candidate_path(), self.folder.join(PENDING)] };
+        let (store, alone) =
+            (file::parent(&self.folder), !self.folder.join(REPORT).exists() && !self.folder.join(BEST).exists());
+        let doomed =
+            if alone { vec![self.folder.clone()] } else { vec![self.candidate_path(), self.folder.join(PENDING)] };
         doomed.iter().try_for_each(|path| plan.replace(path, Node::Absent, store).map(drop))?;
         Ok(plan)
     }
@@ -253,7 +301,10 @@ impl Trial {
             plan.write(&self.folder.join(INITIAL), self.source.as_str())?;
             plan.write(&self.candidate_path(), self.candidate.as_str())?;
             if report.accepted || !self.folder.join(BEST).exists() {
-                plan.write(&self.folder.join(BEST), if report.accepted { &self.candidate } else { &self.source }.as_str())?;
+                plan.write(
+                    &self.folder.join(BEST),
+                    if report.accepted { &self.candidate } else { &self.source }.as_str(),
+                )?;
             }
             plan.write(&self.folder.join(REPORT), report.encode()?)?;
             plan.replace(&self.folder.join(PENDING), Node::Absent, &self.folder).map(drop)
@@ -269,7 +320,8 @@ impl Trial {
     fn report(&self) -> Report {
         let (failures, (before, after)) = (self.failures(), self.scores());
         let (old, new) = (score::score(&self.source), score::score(&self.candidate));
-        let labelled = |label: &'static str, issues: Vec<String>| issues.into_iter().map(move |issue| format!("{label}: {issue}"));
+        let labelled =
+            |label: &'static str, issues: Vec<String>| issues.into_iter().map(move |issue| format!("{label}: {issue}"));
         Report {
             version: "1.0".into(),
             generated_at: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string(),
@@ -281,13 +333,24 @@ impl Trial {
             candidate_sha256: hash::of(&self.candidate),
             score_before: Some(before),
             // SpecMem takes a report without a gain for invalid, so it records an accepted tie like this too.
-            score_after: Some(if failures.is_empty() && after == before { score::rounded(before + 0.0001) } else { after }),
+            score_after: Some(if failures.is_empty() && after == before {
+                score::rounded(before + 0.0001)
+            } else {
+                after
+            }),
             static_score_before: Some(old.value),
             static_score_after: Some(new.value),
-            issues: labelled("source", old.issues).chain(labelled("candidate", new.issues)).chain(labelled("gate", failures.clone())).collect(),
+            issues: labelled("source", old.issues)
+                .chain(labelled("candidate", new.issues))
+                .chain(labelled("gate", failures.clone()))
+                .collect(),
             notes: self.notes.clone(),
             allow_static_non_regression: self.rule == Rule::StaticHolds,
-            skilldeck: Some(Extra { source: self.portable.clone(), rejected_because: failures, tuning: self.tuning.clone() }),
+            skilldeck: Some(Extra {
+                source: self.portable.clone(),
+                rejected_because: failures,
+                tuning: self.tuning.clone(),
+            }),
         }
     }
 }
@@ -295,7 +358,15 @@ impl Trial {
 /// Replaces the source with its accepted, current version.
 pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
     let status = store.status(skill);
-    let refusal = || Error::refused(format!("{} has no version to promote: it is {} ({})", skill.name(), status.state, status.reason)).hint("Optimize it first.");
+    let refusal = || {
+        Error::refused(format!(
+            "{} has no version to promote: it is {} ({})",
+            skill.name(),
+            status.state,
+            status.reason
+        ))
+        .hint("Optimize it first.")
+    };
     let mut plan = Plan::new(format!("Promote the optimized version of {}", skill.name()));
     write_source(&mut plan, &skill.file.real, status.best().ok_or_else(refusal)?)?;
     Ok(plan)
@@ -320,15 +391,24 @@ fn read_whole(path: &Path) -> Result<String> {
 fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
     let mut command = env.command("/bin/sh");
     command.args(["-c", "--", &format!("{} \"$@\"", script.trim()), "sh"]).arg(path);
-    let output = process::run(command, None, Duration::from_secs(3600), task).map_err(|error| Error { message: format!("the evaluator {error}"), ..error })?;
+    let output = process::run(command, None, Duration::from_secs(3600), task)
+        .map_err(|error| Error { message: format!("the evaluator {error}"), ..error })?;
     if output.code != 0 {
-        return Err(Error::failed(format!("the evaluator exited {}: {}", output.code, text::shorten(&output.complaint(), 400))).hint("Run it by hand on a SKILL.md."));
+        return Err(Error::failed(format!(
+            "the evaluator exited {}: {}",
+            output.code,
+            text::shorten(&output.complaint(), 400)
+        ))
+        .hint("Run it by hand on a SKILL.md."));
     }
     let printed = text::decode(&output.stdout).text;
     let last = printed.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or_default();
     let numbers: Vec<f64> = last.split([' ', '\t', ':', '=']).filter_map(|word| word.parse().ok()).collect();
     match numbers[..] {
         [score] => Ok(score),
-        _ => Err(Error::failed(format!("the evaluator's last line is not one number: \"{}\"", text::shorten(last, 80))).hint("Print the score on the last line.")),
+        _ => {
+            Err(Error::failed(format!("the evaluator's last line is not one number: \"{}\"", text::shorten(last, 80)))
+                .hint("Print the score on the last line."))
+        }
     }
 }

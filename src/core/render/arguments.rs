@@ -60,19 +60,34 @@ pub fn placeholders(body: &str, names: &[&str]) -> Vec<Placeholder> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let found = body.match_indices('$').filter_map(|(at, _)| {
         let rest = &body[at + 1..];
-        let fits = |name: &str| rest.strip_prefix(name).is_some_and(|after| !after.starts_with(|c| is_word(c) || c == '['));
-        let (length, slot) = if let Some((index, name)) = names.iter().enumerate().filter(|(_, name)| fits(name)).max_by_key(|(_, name)| name.len()) {
+        let fits =
+            |name: &str| rest.strip_prefix(name).is_some_and(|after| !after.starts_with(|c| is_word(c) || c == '['));
+        let (length, slot) = if let Some((index, name)) =
+            names.iter().enumerate().filter(|(_, name)| fits(name)).max_by_key(|(_, name)| name.len())
+        {
             (name.len(), Slot::Named(index))
         } else {
             let parts = regex!(r"^(?:ARGUMENTS(?:\[([0-9]+)\])?|([0-9]+))").captures(rest)?;
             let after = &rest[parts[0].len()..];
             let is_price = after.strip_prefix('.').is_some_and(|cents| cents.starts_with(|c: char| c.is_ascii_digit()));
-            if parts.get(2).is_some_and(|digits| after.starts_with(is_word) || is_price || digits.len() > 1 && digits.as_str().starts_with('0')) {
+            if parts.get(2).is_some_and(|digits| {
+                after.starts_with(is_word) || is_price || digits.len() > 1 && digits.as_str().starts_with('0')
+            }) {
                 return None;
             }
-            (parts[0].len(), parts.get(1).or(parts.get(2)).map_or(Slot::Everything, |digits| Slot::Position(digits.as_str().parse().unwrap_or(usize::MAX))))
+            (
+                parts[0].len(),
+                parts
+                    .get(1)
+                    .or(parts.get(2))
+                    .map_or(Slot::Everything, |digits| Slot::Position(digits.as_str().parse().unwrap_or(usize::MAX))),
+            )
         };
-        Some(Placeholder { span: at..at + 1 + length, slot, escaped: body[..at].ends_with('\\') && !body[..at].ends_with("\\\\") })
+        Some(Placeholder {
+            span: at..at + 1 + length,
+            slot,
+            escaped: body[..at].ends_with('\\') && !body[..at].ends_with("\\\\"),
+        })
     });
     found.collect()
 }

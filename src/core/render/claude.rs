@@ -26,21 +26,34 @@ pub fn render(input: &Input) -> Prompt {
     let layers = Layers::of(input.env);
     let mut parts = with_arguments(input);
     if input.skill.file.kind == Kind::Skill {
-        parts.insert(0, Part::new(Origin::Frame, format!("Base directory for this skill: {}\n\n", file::parent(&input.skill.path).display())));
+        parts.insert(
+            0,
+            Part::new(
+                Origin::Frame,
+                format!("Base directory for this skill: {}\n\n", file::parent(&input.skill.path).display()),
+            ),
+        );
     }
     let variables = variables(input, &parts::text(&parts));
     let parts = parts::replace(parts, variables);
     let commands = landing_places(&parts::text(&parts));
     if layers.last(|settings| settings.disable_skill_shell_execution) == Some(true) {
         let notice = Part::new(Origin::Frame, "[shell command execution disabled by policy]");
-        return Prompt::with_parts(parts::replace(parts, commands.into_iter().map(|command| (command.span, notice.clone())).collect()), Shell::Claude);
+        return Prompt::with_parts(
+            parts::replace(parts, commands.into_iter().map(|command| (command.span, notice.clone())).collect()),
+            Shell::Claude,
+        );
     }
     let permissions = Permissions::new(&layers, input.skill);
-    let refusals: Vec<_> = commands.iter().filter_map(|command| permission::warning(input.env, &permissions, &command.script)).collect();
+    let refusals: Vec<_> =
+        commands.iter().filter_map(|command| permission::warning(input.env, &permissions, &command.script)).collect();
     let mut prompt = Prompt::with_parts(styles::mark_commands(parts, commands), Shell::Claude);
     prompt.warnings.extend(refusals.into_iter().chain(styles::live_examples(input)));
     if prompt.text().contains("${CLAUDE_SESSION_ID}") || prompt.text().contains("${CLAUDE_EFFORT}") {
-        prompt.warnings.push(Problem::new(Code::Portability, "${CLAUDE_SESSION_ID} and ${CLAUDE_EFFORT} have a value only in a running conversation"));
+        prompt.warnings.push(Problem::new(
+            Code::Portability,
+            "${CLAUDE_SESSION_ID} and ${CLAUDE_EFFORT} have a value only in a running conversation",
+        ));
     }
     prompt
 }
@@ -58,11 +71,19 @@ fn with_arguments(input: &Input) -> Vec<Part> {
     let (body, header) = (body(input), frontmatter::parse(input.source, &frontmatter::layout(input.source)).map);
     let is_name = |name: &&str| !name.bytes().all(|byte| byte.is_ascii_digit()) && !name.contains('$');
     let names: Vec<_> = header.get("arguments").strings().flat_map(str::split_whitespace).filter(is_name).collect();
-    let edits = styles::substitutions(arguments::placeholders(&body, &names), input.arguments, &arguments::split(input.arguments), defuse);
+    let edits = styles::substitutions(
+        arguments::placeholders(&body, &names),
+        input.arguments,
+        &arguments::split(input.arguments),
+        defuse,
+    );
     let used = edits.iter().any(|(_, part)| part.origin == Origin::Argument);
     let mut parts = parts::replace(vec![Part::new(Origin::Source, body)], edits);
     if !used && !input.arguments.is_empty() {
-        parts.extend([Part::new(Origin::Frame, "\n\nARGUMENTS: "), Part::new(Origin::Argument, defuse(input.arguments))]);
+        parts.extend([
+            Part::new(Origin::Frame, "\n\nARGUMENTS: "),
+            Part::new(Origin::Argument, defuse(input.arguments)),
+        ]);
     }
     parts
 }
@@ -78,10 +99,14 @@ fn variables(input: &Input, text: &str) -> styles::Edits {
         "SKILL_DIR" => (input.skill.file.kind == Kind::Skill).then(|| file::parent(&input.skill.path).to_owned()),
         "PROJECT_DIR" => Some(input.env.project().to_owned()),
         "PLUGIN_ROOT" => plugin.map(|plugin| plugin.folder.clone()),
-        "PLUGIN_DATA" => plugin.map(|plugin| claude::plugins_folder(input.env).join("data").join(plugin.id.replace('@', "-"))),
+        "PLUGIN_DATA" => {
+            plugin.map(|plugin| claude::plugins_folder(input.env).join("data").join(plugin.id.replace('@', "-")))
+        }
         _ => None,
     };
-    let edit = |found: regex::Captures| Some((found.get_match().range(), Part::new(Origin::Variable, value(&found[1])?.to_string_lossy())));
+    let edit = |found: regex::Captures| {
+        Some((found.get_match().range(), Part::new(Origin::Variable, value(&found[1])?.to_string_lossy())))
+    };
     regex!(r"\$\{CLAUDE_(\w+)\}").captures_iter(text).filter_map(edit).collect()
 }
 

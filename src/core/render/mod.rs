@@ -41,7 +41,10 @@ impl Prompt {
     /// `arguments` is what follows the skill's name, as typed.
     pub fn new(env: &Env, skill: &Skill, arguments: &str) -> Result<Self> {
         if let Some(reason) = skill.reason(env).filter(|_| skill.status() == Status::Gated) {
-            return Err(Error { hint: reason.remedy, ..Error::refused(format!("{} is gated: {}", skill.name(), reason.text)) });
+            return Err(Error {
+                hint: reason.remedy,
+                ..Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
+            });
         }
         Ok(Self::of_text(env, skill, &crate::core::sys::file::read(&skill.file.real)?, arguments))
     }
@@ -49,7 +52,13 @@ impl Prompt {
     /// Renders these bytes as if they were the skill's file.
     pub(crate) fn of_text(env: &Env, skill: &Skill, bytes: &[u8], arguments: &str) -> Self {
         let decoded = crate::core::sys::text::decode(bytes);
-        let input = styles::Input { env, skill, source: &decoded.text, encoding: decoded.encoding, arguments: arguments.trim() };
+        let input = styles::Input {
+            env,
+            skill,
+            source: &decoded.text,
+            encoding: decoded.encoding,
+            arguments: arguments.trim(),
+        };
         let mut prompt = match skill.view.rules().rendering {
             Rendering::Neutral => styles::neutral(&input),
             Rendering::Claude => claude::render(&input),
@@ -66,7 +75,12 @@ impl Prompt {
 
     fn with_parts(parts: Vec<Part>, shell: Shell) -> Self {
         let withheld = parts.iter().filter_map(|part| match &part.origin {
-            Origin::Withheld(script) => Some(Problem::new(Code::UnsafeArgument, format!("this host would splice shell metacharacters from the arguments into `{script}`, so it is not run"))),
+            Origin::Withheld(script) => Some(Problem::new(
+                Code::UnsafeArgument,
+                format!(
+                    "this host would splice shell metacharacters from the arguments into `{script}`, so it is not run"
+                ),
+            )),
             _ => None,
         });
         Self { warnings: withheld.collect(), parts, shell }
@@ -79,13 +93,20 @@ impl Prompt {
             let Ok(memory) = Memory::resolve(env, name) else { continue };
             let missing = match kind {
                 LoaderKind::Ours => env.which("skilldeck").is_none().then_some("skilldeck is not on PATH"),
-                LoaderKind::Script => (!env.project().join(loader::SCRIPT_PATH).exists()).then_some("its script is not in this project"),
+                LoaderKind::Script => {
+                    (!env.project().join(loader::SCRIPT_PATH).exists()).then_some("its script is not in this project")
+                }
                 _ => None,
             };
             if let Some(cause) = missing.filter(|_| for_a_host) {
-                self.warnings.push(Problem::new(Code::BinaryNotFound, format!("the loader would print nothing, since {cause}")));
+                self.warnings
+                    .push(Problem::new(Code::BinaryNotFound, format!("the loader would print nothing, since {cause}")));
             }
-            let printed = if kind == LoaderKind::Ours { memory.section() } else { String::from_utf8_lossy(&memory.injected()).into_owned() };
+            let printed = if kind == LoaderKind::Ours {
+                memory.section()
+            } else {
+                String::from_utf8_lossy(&memory.injected()).into_owned()
+            };
             let file: Option<PathBuf> = memory.winner().map(|file| file.path.clone());
             *part = Part { text: self.shell.shape(&printed), origin: Origin::Memory(file) };
         }
@@ -106,7 +127,10 @@ impl Prompt {
 
     /// The commands that `run` would run, exactly.
     pub fn pending(&self) -> Vec<&str> {
-        self.parts.iter().filter_map(|part| if let Origin::Pending(script) = &part.origin { Some(script.as_str()) } else { None }).collect()
+        self.parts
+            .iter()
+            .filter_map(|part| if let Origin::Pending(script) = &part.origin { Some(script.as_str()) } else { None })
+            .collect()
     }
 
     /// Runs the pending commands in the project folder. Calling this is the consent.
@@ -131,7 +155,9 @@ impl Prompt {
     /// Why the host would send nothing at all.
     pub fn aborted(&self) -> Option<String> {
         self.parts.iter().find_map(|part| match &part.origin {
-            Origin::Failed(script) if self.shell == Shell::Claude => Some(format!("`{script}` failed, and Claude Code aborts the whole skill: {}", part.text)),
+            Origin::Failed(script) if self.shell == Shell::Claude => {
+                Some(format!("`{script}` failed, and Claude Code aborts the whole skill: {}", part.text))
+            }
             _ => None,
         })
     }

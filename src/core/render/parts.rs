@@ -40,7 +40,11 @@ pub fn text(parts: &[Part]) -> String {
 }
 
 /// Replaces ranges of the whole text, which must be in order. `make` gets the pieces that each range covers.
-pub fn overlay<T>(parts: Vec<Part>, edits: Vec<(Range<usize>, T)>, mut make: impl FnMut(T, Vec<Part>) -> Part) -> Vec<Part> {
+pub fn overlay<T>(
+    parts: Vec<Part>,
+    edits: Vec<(Range<usize>, T)>,
+    mut make: impl FnMut(T, Vec<Part>) -> Part,
+) -> Vec<Part> {
     let mut cursor = Cursor { parts: &parts, index: 0, start: 0, at: 0 };
     let mut laid = Vec::new();
     for (range, value) in edits {

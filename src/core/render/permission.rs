@@ -13,11 +13,27 @@ use crate::core::{
 };
 
 const READ_ONLY: &[&str] = &[
-    "[", "basename", "cat", "cd", "cut", "date", "df", "diff", "dirname", "du", "echo", "false", "file", "find", "grep", "head", "id", "jq", "ls",
-    "nl", "printf", "pwd", "readlink", "realpath", "rg", "seq", "sleep", "sort", "stat", "tail", "test", "tr", "tree", "true", "uname", "uniq", "wc",
-    "which", "whoami",
+    "[", "basename", "cat", "cd", "cut", "date", "df", "diff", "dirname", "du", "echo", "false", "file", "find",
+    "grep", "head", "id", "jq", "ls", "nl", "printf", "pwd", "readlink", "realpath", "rg", "seq", "sleep", "sort",
+    "stat", "tail", "test", "tr", "tree", "true", "uname", "uniq", "wc", "which", "whoami",
 ];
-const READ_ONLY_GIT: &[&str] = &["blame", "branch", "describe", "diff", "grep", "log", "ls-files", "merge-base", "remote", "rev-list", "rev-parse", "shortlog", "show", "status", "tag"];
+const READ_ONLY_GIT: &[&str] = &[
+    "blame",
+    "branch",
+    "describe",
+    "diff",
+    "grep",
+    "log",
+    "ls-files",
+    "merge-base",
+    "remote",
+    "rev-list",
+    "rev-parse",
+    "shortlog",
+    "show",
+    "status",
+    "tag",
+];
 
 pub struct Permissions<'a> {
     allow: Vec<&'a str>,
@@ -51,14 +67,20 @@ impl<'a> Permissions<'a> {
         if unquoted.contains("$(") || unquoted.contains('`') {
             return Some("a command substitution cannot be checked".into());
         }
-        steps.iter().filter(|step| !self.allow.iter().any(|rule| covers(rule, step))).find_map(|step| needs_a_rule(env, step))
+        steps
+            .iter()
+            .filter(|step| !self.allow.iter().any(|rule| covers(rule, step)))
+            .find_map(|step| needs_a_rule(env, step))
     }
 }
 
 pub fn warning(env: &Env, permissions: &Permissions, script: &str) -> Option<Problem> {
     let cause = permissions.refusal(env, script)?;
     let command = text::shorten(&text::one_line(script), 48);
-    Some(Problem::new(Code::PermissionRefused, format!("Claude Code's permissions would refuse `{command}` and abort the skill: {cause}")))
+    Some(Problem::new(
+        Code::PermissionRefused,
+        format!("Claude Code's permissions would refuse `{command}` and abort the skill: {cause}"),
+    ))
 }
 
 /// The simple commands of a script, without redirections that write nothing.
@@ -69,7 +91,9 @@ fn steps(script: &str) -> Vec<String> {
 }
 
 fn covers(rule: &str, step: &str) -> bool {
-    let Some(pattern) = rule.strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')')) else { return rule == "Bash" };
+    let Some(pattern) = rule.strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')')) else {
+        return rule == "Bash";
+    };
     match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")) {
         Some(prefix) => text::wildcard_matches(prefix, step) || text::wildcard_matches(&format!("{prefix} *"), step),
         None => text::wildcard_matches(pattern, step),
@@ -88,7 +112,9 @@ fn needs_a_rule(env: &Env, step: &str) -> Option<String> {
     };
     let leaves_project = |word: &&String| {
         let is_path = word.starts_with(['/', '~']) || word.starts_with("..") || word.starts_with("$HOME");
-        is_path && *word != "/dev/null" && (word.starts_with('$') || !file::resolve(&env.expand(Path::new(word))).starts_with(env.project()))
+        is_path
+            && *word != "/dev/null"
+            && (word.starts_with('$') || !file::resolve(&env.expand(Path::new(word))).starts_with(env.project()))
     };
     if !only_reads {
         Some(format!("no rule allows {program}"))
@@ -96,6 +122,10 @@ fn needs_a_rule(env: &Env, step: &str) -> Option<String> {
         Some("it writes to a file".into())
     } else {
         let takes_paths = !matches!(program.as_str(), "echo" | "printf" | "sed" | "tr");
-        operands.iter().find(leaves_project).filter(|_| takes_paths).map(|path| format!("{path} is outside the project"))
+        operands
+            .iter()
+            .find(leaves_project)
+            .filter(|_| takes_paths)
+            .map(|path| format!("{path} is outside the project"))
     }
 }

@@ -18,7 +18,10 @@ const CLAUDE_INLINE_LIMIT: usize = 30_000;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Shell {
     /// The arguments reach a command as the shell's own parameters.
-    Neutral { raw: String, words: Vec<String> },
+    Neutral {
+        raw: String,
+        words: Vec<String>,
+    },
     Claude,
     Opencode,
     Mewbo,
@@ -48,8 +51,13 @@ impl Shell {
         for batch in scripts.chunks(if *self == Self::Mewbo { 1 } else { SIDE_BY_SIDE }) {
             task.advance("Running commands", parts.len() as u64, scripts.len() as u64);
             std::thread::scope(|scope| {
-                let running: Vec<_> = batch.iter().map(|script| scope.spawn(move || self.run(env, script, task))).collect();
-                parts.extend(running.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+                let running: Vec<_> =
+                    batch.iter().map(|script| scope.spawn(move || self.run(env, script, task))).collect();
+                parts.extend(
+                    running
+                        .into_iter()
+                        .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+                );
             });
             task.check()?;
         }
@@ -58,13 +66,18 @@ impl Shell {
 
     fn command(&self, env: &Env, script: &str) -> Command {
         let bash = || env.which("bash").unwrap_or_else(|| "/bin/sh".into());
-        let mut command = env.command(if matches!(self, Self::Claude | Self::Opencode) { bash() } else { "/bin/sh".into() });
+        let mut command =
+            env.command(if matches!(self, Self::Claude | Self::Opencode) { bash() } else { "/bin/sh".into() });
         command.args(["-c", "--"]);
         match self {
             Self::Neutral { raw, words } => {
                 // `$ARGUMENTS[N]` means nothing to a shell, so it becomes the parameter that holds that argument.
                 let script = regex!(r"\$ARGUMENTS\[([0-9]{1,4})\]").replace_all(script, "$${$1}");
-                command.arg(&*script).arg(words.first().map_or("", String::as_str)).args(words.iter().skip(1)).env("ARGUMENTS", raw)
+                command
+                    .arg(&*script)
+                    .arg(words.first().map_or("", String::as_str))
+                    .args(words.iter().skip(1))
+                    .env("ARGUMENTS", raw)
             }
             Self::Claude => command.arg(format!("exec 2>&1; {script}")),
             Self::Opencode | Self::Mewbo => command.arg(script),
@@ -75,14 +88,18 @@ impl Shell {
     fn run(&self, env: &Env, script: &str, task: &Task) -> Part {
         let failed = |text: String| Part::new(Origin::Failed(script.to_owned()), text);
         match process::run(self.command(env, script), None, TIMEOUT, task) {
-            Ok(output) if self.accepts(script, &output) => Part::new(Origin::Output(script.to_owned()), self.shape(&String::from_utf8_lossy(&output.stdout))),
+            Ok(output) if self.accepts(script, &output) => {
+                Part::new(Origin::Output(script.to_owned()), self.shape(&String::from_utf8_lossy(&output.stdout)))
+            }
             Ok(output) => failed(format!("[ERROR: command exited {}: {}]", output.code, output.complaint())),
             Err(error) => failed(format!("[ERROR: command {error}: {script}]")),
         }
     }
 
     fn accepts(&self, script: &str, output: &Output) -> bool {
-        let finds_nothing = || regex!(r"(?:^|[|;&\n])\s*(?:grep|rg|find|diff|test|\[|git diff|git grep)(?:\s(?:'[^']*'|\x22[^\x22]*\x22|>&|[^|;&\n])*)?$").is_match(script);
+        let finds_nothing = || {
+            regex!(r"(?:^|[|;&\n])\s*(?:grep|rg|find|diff|test|\[|git diff|git grep)(?:\s(?:'[^']*'|\x22[^\x22]*\x22|>&|[^|;&\n])*)?$").is_match(script)
+        };
         output.code == 0 || *self == Self::Opencode || *self == Self::Claude && output.code == 1 && finds_nothing()
     }
 
@@ -96,7 +113,10 @@ impl Shell {
                 "" => "(Bash completed with no output)".into(),
                 long if long.chars().count() > CLAUDE_INLINE_LIMIT => {
                     let preview = &long[..long.floor_char_boundary(2000)];
-                    format!("<persisted-output>\nOutput too large ({}). Claude Code saves it to a file and sends this preview:\n\n{preview}\n...\n</persisted-output>", text::size(long.len() as u64))
+                    format!(
+                        "<persisted-output>\nOutput too large ({}). Claude Code saves it to a file and sends this preview:\n\n{preview}\n...\n</persisted-output>",
+                        text::size(long.len() as u64)
+                    )
                 }
                 kept => kept.to_owned(),
             },

@@ -36,7 +36,11 @@ pub fn fingerprint(skill: &Skill) -> Result<String> {
         let tree = Tree::read(folder, &[".git"])?;
         let links = tree.0.iter().filter(|(_, leaf)| matches!(leaf, Leaf::Link(_))).map(|(link, _)| folder.join(link));
         for link in links {
-            parts.push(if link.is_dir() { Tree::read(&link, &[".git"])?.fingerprint() } else { hash::of(file::read(&link).unwrap_or_default()) });
+            parts.push(if link.is_dir() {
+                Tree::read(&link, &[".git"])?.fingerprint()
+            } else {
+                hash::of(file::read(&link).unwrap_or_default())
+            });
         }
         parts.push(tree.fingerprint());
     }
@@ -45,7 +49,11 @@ pub fn fingerprint(skill: &Skill) -> Result<String> {
 
 pub fn is_trusted(env: &Env, skill: &Skill, fingerprint: &str) -> Result<bool> {
     let trust: Trust = store::load(&path(env))?.unwrap_or_default();
-    Ok(trust.projects.get(env.project()).and_then(|skills| skills.get(&*skill.file.real)).is_some_and(|trusted| trusted == fingerprint))
+    Ok(trust
+        .projects
+        .get(env.project())
+        .and_then(|skills| skills.get(&*skill.file.real))
+        .is_some_and(|trusted| trusted == fingerprint))
 }
 
 /// `None` takes the trust back.

@@ -33,11 +33,16 @@ impl Document {
         add(1, description);
         let fences = markdown::fences(body);
         for (offset, line) in text::lines(body) {
-            add(if markdown::heading_level(line).is_some() && !markdown::within(&fences, offset) { 2 } else { 3 }, line);
+            add(
+                if markdown::heading_level(line).is_some() && !markdown::within(&fences, offset) { 2 } else { 3 },
+                line,
+            );
         }
         found.sort_unstable();
         let pack = |same: &[u64]| {
-            let count = |field: usize| same.iter().filter(|entry| **entry & 0xff == field as u64).count().min((1 << BITS[field]) - 1) as u16;
+            let count = |field: usize| {
+                same.iter().filter(|entry| **entry & 0xff == field as u64).count().min((1 << BITS[field]) - 1) as u16
+            };
             ((same[0] >> 8) as Term, (0..FIELDS).map(|field| count(field) << SHIFTS[field]).sum::<u16>())
         };
         let (terms, counts): (Vec<_>, Vec<_>) = found.chunk_by(|a, b| a >> 8 == b >> 8).map(pack).unzip();
@@ -64,7 +69,9 @@ pub struct Index {
 
 impl Index {
     pub fn new(documents: Vec<Arc<Document>>) -> Self {
-        let mean = |field: usize| (documents.iter().map(|document| document.lengths[field]).sum::<f32>() / documents.len() as f32).max(1.0);
+        let mean = |field: usize| {
+            (documents.iter().map(|document| document.lengths[field]).sum::<f32>() / documents.len() as f32).max(1.0)
+        };
         Self { mean_lengths: std::array::from_fn(mean), documents }
     }
 
@@ -79,7 +86,10 @@ impl Index {
     /// Estimated from a sample, which is enough to choose a passage.
     pub fn rarity(&self, term: Term) -> f32 {
         let step = self.documents.len() / 200 + 1;
-        self.rarity_among((step * self.documents.iter().step_by(step).filter(|document| document.counts_of(term).is_some()).count()).min(self.documents.len()))
+        self.rarity_among(
+            (step * self.documents.iter().step_by(step).filter(|document| document.counts_of(term).is_some()).count())
+                .min(self.documents.len()),
+        )
     }
 
     /// One match for each document.
@@ -97,7 +107,8 @@ impl Index {
             for (index, counts) in holders {
                 let weighted = |field: usize| {
                     let relative_length = self.documents[index].lengths[field] / self.mean_lengths[field];
-                    WEIGHTS[field] * f32::from(counts >> SHIFTS[field] & ((1 << BITS[field]) - 1)) / (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)
+                    WEIGHTS[field] * f32::from(counts >> SHIFTS[field] & ((1 << BITS[field]) - 1))
+                        / (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)
                 };
                 let frequency: f32 = (0..FIELDS).map(weighted).sum();
                 matches[index].score += rarity * frequency / (SATURATION + frequency);

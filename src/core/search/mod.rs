@@ -41,7 +41,10 @@ struct Item {
 impl Item {
     /// What its meaning is taken from.
     fn gist(&self) -> String {
-        let description = self.optimized.as_deref().map_or_else(|| self.skill.description().to_owned(), |text| Header::of_text(text).description);
+        let description = self
+            .optimized
+            .as_deref()
+            .map_or_else(|| self.skill.description().to_owned(), |text| Header::of_text(text).description);
         format!("{}: {}", self.skill.name().replace('-', " "), description.trim())
     }
 }
@@ -63,15 +66,24 @@ impl Searcher {
     /// With a store, accepted optimized texts stand in for their sources. Files that `previous` has read are not read again.
     pub fn build(listing: &Listing, store: Option<&Store>, previous: Option<&Self>, task: &Task) -> Result<Self> {
         let earlier = previous.into_iter().flat_map(|previous| previous.items.iter().zip(previous.index.documents()));
-        let known: HashMap<_, _> = earlier.filter(|(item, _)| item.optimized.is_none()).map(|(item, document)| ((Arc::as_ptr(&item.skill.file) as usize, item.skill.name()), document)).collect();
+        let known: HashMap<_, _> = earlier
+            .filter(|(item, _)| item.optimized.is_none())
+            .map(|(item, document)| ((Arc::as_ptr(&item.skill.file) as usize, item.skill.name()), document))
+            .collect();
         let loaded = listing.skills.par_iter().filter(|skill| skill.status().is_loaded());
         let read = |skill: &Skill| {
             task.check()?;
             let optimized = store.and_then(|store| store.status(skill).best().map(str::to_owned));
             let document = match (&optimized, known.get(&(Arc::as_ptr(&skill.file) as usize, skill.name()))) {
-                (Some(text), _) => Arc::new(Document::new(skill.name(), &Header::of_text(text).description, frontmatter::body(text))),
+                (Some(text), _) => {
+                    Arc::new(Document::new(skill.name(), &Header::of_text(text).description, frontmatter::body(text)))
+                }
                 (None, Some(document)) => Arc::clone(document),
-                (None, None) => Arc::new(Document::new(skill.name(), skill.description(), frontmatter::body(&skill.source().unwrap_or_default()))),
+                (None, None) => Arc::new(Document::new(
+                    skill.name(),
+                    skill.description(),
+                    frontmatter::body(&skill.source().unwrap_or_default()),
+                )),
             };
             Ok((Item { skill: skill.clone(), optimized }, document))
         };
@@ -101,8 +113,14 @@ impl Searcher {
             }
         }
         let mut ranked: Vec<_> = (0..scores.len()).filter(|item| scores[*item] > 0.0).collect();
-        ranked.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]).then_with(|| self.items[*a].skill.name().cmp(self.items[*b].skill.name())));
-        Ok(ranked.into_iter().take(limit).map(|item| Hit { skill: self.items[item].skill.clone(), score: scores[item], item }).collect())
+        ranked.sort_by(|a, b| {
+            scores[*b].total_cmp(&scores[*a]).then_with(|| self.items[*a].skill.name().cmp(self.items[*b].skill.name()))
+        });
+        Ok(ranked
+            .into_iter()
+            .take(limit)
+            .map(|item| Hit { skill: self.items[item].skill.clone(), score: scores[item], item })
+            .collect())
     }
 
     /// The part of a hit that matches best. This reads its file.
@@ -114,7 +132,10 @@ impl Searcher {
 
 fn fuse(words: &mut [f32], similarities: &[Option<f32>]) {
     let top = words.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    let (least, most) = similarities.iter().flatten().fold((1.0f32, -1.0f32), |(least, most), value| (least.min(*value), most.max(*value)));
+    let (least, most) = similarities
+        .iter()
+        .flatten()
+        .fold((1.0f32, -1.0f32), |(least, most), value| (least.min(*value), most.max(*value)));
     for (score, similarity) in words.iter_mut().zip(similarities) {
         *score = match similarity {
             Some(similarity) if *score == 0.0 && *similarity < LEAST_SIMILARITY => 0.0,

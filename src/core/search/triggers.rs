@@ -44,7 +44,9 @@ pub fn load(path: &Path) -> Result<Vec<Trigger>> {
     let triggers = config_file::read::<Vec<Trigger>>(path, Dialect::Json).map_err(|error| error.hint(format))?;
     match triggers.filter(|triggers| !triggers.is_empty()) {
         None => Err(Error::failed(format!("there are no trigger queries in {}", path.display())).hint(format)),
-        Some(triggers) if triggers.iter().any(|trigger| trigger.query.trim().is_empty()) => Err(Error::failed(format!("{} has an empty query", path.display())).hint(format)),
+        Some(triggers) if triggers.iter().any(|trigger| trigger.query.trim().is_empty()) => {
+            Err(Error::failed(format!("{} has an empty query", path.display())).hint(format))
+        }
         Some(triggers) => Ok(triggers),
     }
 }
@@ -113,15 +115,40 @@ impl Evaluation {
     pub fn outline(&self) -> Vec<Section> {
         let mut queries = Section::new("Queries");
         for ruling in &self.rulings {
-            let rival = (ruling.outcome == Outcome::Miss).then(|| format!("  → {} won", ruling.chosen.as_deref().unwrap_or("no skill"))).unwrap_or_default();
-            queries.toned(ruling.outcome, format!("{}{rival}", text::one_line(&ruling.query)), if ruling.is_right() { Tone::Good } else { Tone::Bad });
+            let rival = (ruling.outcome == Outcome::Miss)
+                .then(|| format!("  → {} won", ruling.chosen.as_deref().unwrap_or("no skill")))
+                .unwrap_or_default();
+            queries.toned(
+                ruling.outcome,
+                format!("{}{rival}", text::one_line(&ruling.query)),
+                if ruling.is_right() { Tone::Good } else { Tone::Bad },
+            );
         }
         let mut total = Section::new("Result");
         total.row("score", format!("{:.2} on {} queries", self.score(), self.rulings.len()));
-        total.row("counts", format!("hits {}, misses {}, false triggers {}", self.count(Outcome::Hit), self.count(Outcome::Miss), self.count(Outcome::FalseTrigger)));
-        total.row("judge", if self.judge == "proxy" { "proxy: skilldeck's word ranking of the catalogue, not a model" } else { &self.judge });
+        total.row(
+            "counts",
+            format!(
+                "hits {}, misses {}, false triggers {}",
+                self.count(Outcome::Hit),
+                self.count(Outcome::Miss),
+                self.count(Outcome::FalseTrigger)
+            ),
+        );
+        total.row(
+            "judge",
+            if self.judge == "proxy" {
+                "proxy: skilldeck's word ranking of the catalogue, not a model"
+            } else {
+                &self.judge
+            },
+        );
         if self.over_budget {
-            total.toned("budget", "the catalogue is over its budget and cuts this description, which the judge saw whole", Tone::Warning);
+            total.toned(
+                "budget",
+                "the catalogue is over its budget and cuts this description, which the judge saw whole",
+                Tone::Warning,
+            );
         }
         vec![queries, total]
     }
@@ -141,12 +168,19 @@ impl Bench {
         let catalog = Catalog::new(listing, context.budget());
         let own = catalog.entries.iter().find(|entry| entry.skill.file.real == skill.file.real);
         if own.is_none() && !listing.inventory.paths_to(&skill.file.real).is_empty() {
-            let cause = skill.reason(&context.env).map_or_else(|| "it is hidden from the model".into(), |reason| reason.text);
-            return Err(Error::refused(format!("{} is not in the catalogue, so no query can trigger it: {cause}", skill.name())).hint("`skilldeck show` says more."));
+            let cause =
+                skill.reason(&context.env).map_or_else(|| "it is hidden from the model".into(), |reason| reason.text);
+            return Err(Error::refused(format!(
+                "{} is not in the catalogue, so no query can trigger it: {cause}",
+                skill.name()
+            ))
+            .hint("`skilldeck show` says more."));
         }
         let rivals = catalog.entries.iter().map(|entry| entry.skill).filter(|other| other.name() != skill.name());
-        let entries: Vec<_> = rivals.chain([skill]).map(|skill| (skill.name().to_owned(), text::one_line(skill.description()))).collect();
-        let documents = entries.iter().map(|(name, description)| Arc::new(Document::new(name, description, ""))).collect();
+        let entries: Vec<_> =
+            rivals.chain([skill]).map(|skill| (skill.name().to_owned(), text::one_line(skill.description()))).collect();
+        let documents =
+            entries.iter().map(|(name, description)| Arc::new(Document::new(name, description, ""))).collect();
         Ok(Self { entries, documents, judge, over_budget: own.is_some_and(|entry| entry.fate != Fate::Whole) })
     }
 
@@ -169,17 +203,29 @@ impl Bench {
                 (false, true) => Outcome::FalseTrigger,
                 (false, false) => Outcome::LeftAlone,
             };
-            rulings.push(Ruling { query, should_trigger, chosen: chosen.map(|index| self.entries[index].0.clone()), outcome });
+            rulings.push(Ruling {
+                query,
+                should_trigger,
+                chosen: chosen.map(|index| self.entries[index].0.clone()),
+                outcome,
+            });
         }
         Ok(Evaluation { judge: self.judge.label(), rulings, over_budget: self.over_budget })
     }
 
     fn by_model(&self, env: &Env, model: &Model, description: &str, query: &str, task: &Task) -> Result<Option<usize>> {
         let own = self.entries.len() - 1;
-        let mut lines: Vec<_> = self.entries.iter().enumerate().map(|(index, (name, written))| format!("- {name}: {}", if index == own { description } else { written })).collect();
+        let mut lines: Vec<_> = self
+            .entries
+            .iter()
+            .enumerate()
+            .map(|(index, (name, written))| format!("- {name}: {}", if index == own { description } else { written }))
+            .collect();
         lines.sort();
-        let reply = model.ask(env, JUDGE_RULES, &format!("Skills:\n{}\n\nRequest:\n{query}", lines.join("\n")), task)?;
-        let words = reply.split(|c: char| !c.is_alphanumeric() && !"-_:".contains(c)).map(|word| word.trim_matches(':'));
+        let reply =
+            model.ask(env, JUDGE_RULES, &format!("Skills:\n{}\n\nRequest:\n{query}", lines.join("\n")), task)?;
+        let words =
+            reply.split(|c: char| !c.is_alphanumeric() && !"-_:".contains(c)).map(|word| word.trim_matches(':'));
         let named = |word: &str| self.entries.iter().position(|(name, _)| name.eq_ignore_ascii_case(word));
         Ok(named(reply.trim()).or_else(|| words.take_while(|word| !word.eq_ignore_ascii_case("none")).find_map(named)))
     }

@@ -34,7 +34,11 @@ impl Uses {
         match uses {
             None => "unknown".into(),
             Some(Self { count: 0, .. }) => "not in any transcript".into(),
-            Some(Self { count, last }) => format!("{}{}", text::count(count, "use"), last.map(|last| format!(", last {}", text::ago(last, Timestamp::now()))).unwrap_or_default()),
+            Some(Self { count, last }) => format!(
+                "{}{}",
+                text::count(count, "use"),
+                last.map(|last| format!(", last {}", text::ago(last, Timestamp::now()))).unwrap_or_default()
+            ),
         }
     }
 }
@@ -70,13 +74,21 @@ impl Usage {
         let loaded = store::load::<Cache>(&path);
         let is_newer = loaded.as_ref().is_err_and(|error| error.is_refusal());
         let warning = loaded.as_ref().err().map(|error| format!("{error}; every transcript was read again"));
-        let (earlier, paths, mut cache) = (loaded.ok().flatten().unwrap_or_default(), transcript::all(env), Cache::default());
+        let (earlier, paths, mut cache) =
+            (loaded.ok().flatten().unwrap_or_default(), transcript::all(env), Cache::default());
         for (done, transcript) in paths.iter().enumerate() {
             task.advance("Reading transcripts", done as u64, paths.len() as u64);
-            let Tally { cursor, mut uses } = earlier.transcripts.get(transcript).filter(|tally| tally.cursor.holds_for(transcript)).cloned().unwrap_or_default();
+            let Tally { cursor, mut uses } = earlier
+                .transcripts
+                .get(transcript)
+                .filter(|tally| tally.cursor.holds_for(transcript))
+                .cloned()
+                .unwrap_or_default();
             let read = transcript::read(transcript, &cursor, task, |event| {
                 if let Event::Used { name, path, at } = event {
-                    let key = path.filter(|path| path.is_absolute() && path.exists()).map_or(name, |path| file::resolve(&path).to_string_lossy().into_owned());
+                    let key = path
+                        .filter(|path| path.is_absolute() && path.exists())
+                        .map_or(name, |path| file::resolve(&path).to_string_lossy().into_owned());
                     uses.entry(key).or_default().add(Uses { count: 1, last: at });
                 }
             });
@@ -88,7 +100,11 @@ impl Usage {
             store::save(&path, &cache).ok();
         }
         let mut uses: BTreeMap<String, Uses> = BTreeMap::new();
-        cache.transcripts.values().flat_map(|tally| &tally.uses).for_each(|(key, more)| uses.entry(key.clone()).or_default().add(*more));
+        cache
+            .transcripts
+            .values()
+            .flat_map(|tally| &tally.uses)
+            .for_each(|(key, more)| uses.entry(key.clone()).or_default().add(*more));
         Ok(Self { transcripts: cache.transcripts.len(), uses, warning })
     }
 
@@ -99,7 +115,16 @@ impl Usage {
         let claude = crate::core::host::Host::Claude;
         if skill.hosts.contains(claude) || skill.status().is_loaded() && !skill.contested.contains(claude) {
             let names = [Some(skill.name()), Some(&folder), skill.file.header.name.as_deref()].into_iter().flatten();
-            keys.extend(names.flat_map(|name| [Some(name.to_owned()), skill.root.plugin.as_ref().map(|plugin| format!("{}:{name}", plugin.name))]).flatten());
+            keys.extend(
+                names
+                    .flat_map(|name| {
+                        [
+                            Some(name.to_owned()),
+                            skill.root.plugin.as_ref().map(|plugin| format!("{}:{name}", plugin.name)),
+                        ]
+                    })
+                    .flatten(),
+            );
         }
         keys.sort();
         keys.dedup();

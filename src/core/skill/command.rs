@@ -32,15 +32,23 @@ pub fn find(body: &str, syntax: Syntax) -> Vec<Embedded> {
         Syntax::Anywhere => None,
     };
     let blocks = fenced.into_iter().flat_map(|pattern| pattern.captures_iter(body));
-    let mut found: Vec<_> = blocks.filter_map(|block| Some(Embedded { span: block.name("span")?.range(), script: block["script"].trim().to_owned() })).collect();
+    let mut found: Vec<_> = blocks
+        .filter_map(|block| {
+            Some(Embedded { span: block.name("span")?.range(), script: block["script"].trim().to_owned() })
+        })
+        .collect();
     let block_spans: Vec<_> = found.iter().map(|block| block.span.clone()).collect();
     let searched = if syntax == Syntax::Claude { &blank_code_spans(body) } else { body };
     let mut from = 0;
     while let Some(inline) = regex!("!`[^`]+`").find_at(searched, from) {
         let spaced = searched[..inline.start()].chars().next_back().is_none_or(char::is_whitespace);
-        let in_block = [inline.start(), inline.end() - 1].iter().any(|offset| super::markdown::within(&block_spans, *offset));
+        let in_block =
+            [inline.start(), inline.end() - 1].iter().any(|offset| super::markdown::within(&block_spans, *offset));
         if (spaced || syntax == Syntax::Anywhere) && !in_block {
-            found.push(Embedded { span: inline.range(), script: body[inline.start() + 2..inline.end() - 1].trim().to_owned() });
+            found.push(Embedded {
+                span: inline.range(),
+                script: body[inline.start() + 2..inline.end() - 1].trim().to_owned(),
+            });
             from = inline.end();
         } else {
             from = inline.start() + 1;

@@ -29,8 +29,14 @@ pub fn classify(body: &str, loader: Option<&Loader>) -> Extensibility {
     let lower = body.to_ascii_lowercase();
     let keywords = regex!(KEYWORDS).find_iter(&lower).map(|found| found.start());
     let commands = regex!("!`[^`\r\n]+`").find_iter(body).map(|found| found.start());
-    let starts_a_line = |at: &usize| body[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '\r');
+    let starts_a_line = |at: &usize| {
+        body[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '\r')
+    };
     let mut fences = None;
     let in_prose = |at| !markdown::within(fences.get_or_insert_with(|| markdown::fences(body)), at);
-    if keywords.chain(commands.filter(starts_a_line)).any(in_prose) { Extensibility::SemiExtensible } else { Extensibility::NotExtensible }
+    if keywords.chain(commands.filter(starts_a_line)).any(in_prose) {
+        Extensibility::SemiExtensible
+    } else {
+        Extensibility::NotExtensible
+    }
 }

@@ -41,11 +41,18 @@ impl SkillFile {
 
     pub fn from_opened(real: Arc<Path>, kind: Kind, opened: io::Result<(File, Metadata)>) -> Self {
         thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        BUFFER.with_borrow_mut(|buffer| match opened.and_then(|(file, meta)| file::read_into(&file, &meta, file::SIZE_LIMIT, buffer).map(|()| meta)) {
-            Ok(meta) => Self { stamp: Some(Stamp::from(&meta)).filter(|stamp| stamp.is_settled()), ..Self::parse(real, kind, buffer) },
-            Err(cause) => {
-                let code = if cause.kind() == io::ErrorKind::FileTooLarge { Code::TooLarge } else { Code::Unreadable };
-                Self::unreadable(real, kind, Problem::new(code, format!("the file was not read: {cause}")))
+        BUFFER.with_borrow_mut(|buffer| {
+            match opened.and_then(|(file, meta)| file::read_into(&file, &meta, file::SIZE_LIMIT, buffer).map(|()| meta))
+            {
+                Ok(meta) => Self {
+                    stamp: Some(Stamp::from(&meta)).filter(|stamp| stamp.is_settled()),
+                    ..Self::parse(real, kind, buffer)
+                },
+                Err(cause) => {
+                    let code =
+                        if cause.kind() == io::ErrorKind::FileTooLarge { Code::TooLarge } else { Code::Unreadable };
+                    Self::unreadable(real, kind, Problem::new(code, format!("the file was not read: {cause}")))
+                }
             }
         })
     }
@@ -73,7 +80,9 @@ impl SkillFile {
             return Vec::new();
         }
         let name = file::name_of(path);
-        let case = (name != SKILL_FILE).then(|| Problem::new(Code::FileNameCase, format!("the file is named {name}, which loads on macOS but not on Linux")));
+        let case = (name != SKILL_FILE).then(|| {
+            Problem::new(Code::FileNameCase, format!("the file is named {name}, which loads on macOS but not on Linux"))
+        });
         self.header.mismatch(&file::name_of(file::parent(path))).into_iter().chain(case).collect()
     }
 }

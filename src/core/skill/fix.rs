@@ -43,9 +43,12 @@ fn quotes(source: &str, layout: &Layout) -> Vec<Splice> {
 fn metadata(source: &str, layout: &Layout) -> Vec<Splice> {
     let fields = frontmatter::fields(source, layout);
     let Some(field) = fields.iter().find(|field| field.key == "metadata") else { return Vec::new() };
-    let entries: Vec<_> = regex!(r"(?mR)^( +)[\w.-]+:[ \t]*([^\s#]*)(.*)$").captures_iter(&source[field.value.clone()]).collect();
+    let entries: Vec<_> =
+        regex!(r"(?mR)^( +)[\w.-]+:[ \t]*([^\s#]*)(.*)$").captures_iter(&source[field.value.clone()]).collect();
     let top = entries.first().map(|entry| entry[1].len());
-    let lone = entries.iter().filter(|entry| Some(entry[1].len()) == top && entry[3].trim_start().chars().next().is_none_or(|c| c == '#'));
+    let lone = entries
+        .iter()
+        .filter(|entry| Some(entry[1].len()) == top && entry[3].trim_start().chars().next().is_none_or(|c| c == '#'));
     lone.filter_map(|entry| entry.get(2))
         .filter(|value| matches!(Yaml::parse(value.as_str()), Ok(Yaml::Number(_) | Yaml::Bool(_))))
         .map(|value| (field.value.start + value.start()..field.value.start + value.end(), yaml::quote(value.as_str())))
@@ -56,10 +59,14 @@ fn missing_fields(source: &str, layout: &Layout, header: &Header, folder: &str) 
     let end = text::line_end(source.as_bytes());
     let name = format!("name: {}{end}", yaml::value(folder));
     match layout.fencing {
-        Fencing::Missing if !header.description.is_empty() => Some((0..0, format!("---{end}{name}description: {}{end}---{end}", yaml::value(&header.description)))),
+        Fencing::Missing if !header.description.is_empty() => {
+            Some((0..0, format!("---{end}{name}description: {}{end}---{end}", yaml::value(&header.description))))
+        }
         Fencing::Closed | Fencing::Late if !header.quirks.contains(Quirk::BrokenYaml) => {
-            let keys: Vec<_> = frontmatter::fields(source, layout).iter().map(|field| field.key.to_lowercase()).collect();
-            (header.name.is_none() && !keys.is_empty() && !keys.contains(&"name".into())).then_some((layout.yaml.start..layout.yaml.start, name))
+            let keys: Vec<_> =
+                frontmatter::fields(source, layout).iter().map(|field| field.key.to_lowercase()).collect();
+            (header.name.is_none() && !keys.is_empty() && !keys.contains(&"name".into()))
+                .then_some((layout.yaml.start..layout.yaml.start, name))
         }
         _ => None,
     }
@@ -67,6 +74,8 @@ fn missing_fields(source: &str, layout: &Layout, header: &Header, folder: &str) 
 
 /// The file with another description, and every other byte as it was.
 pub fn with_description(source: &str, description: &str) -> Option<String> {
-    let field = frontmatter::fields(source, &frontmatter::layout(source)).into_iter().rfind(|field| field.key == "description")?;
+    let field = frontmatter::fields(source, &frontmatter::layout(source))
+        .into_iter()
+        .rfind(|field| field.key == "description")?;
     Some(format!("{} {}{}", &source[..field.value.start], yaml::value(description), &source[field.value.end..]))
 }

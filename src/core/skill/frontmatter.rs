@@ -32,9 +32,14 @@ pub fn layout(source: &str) -> Layout {
     };
     let start = opened + opener.len();
     match lines.find(|(_, line)| is_fence(line)) {
-        Some((end, closer)) => Layout { fencing: if opened == 0 { Fencing::Closed } else { Fencing::Late }, yaml: start..end, body: end + closer.len() },
+        Some((end, closer)) => Layout {
+            fencing: if opened == 0 { Fencing::Closed } else { Fencing::Late },
+            yaml: start..end,
+            body: end + closer.len(),
+        },
         None => {
-            let fields = text::lines(&source[start..]).take_while(|(_, line)| key_of(line).is_some() || line.starts_with(' '));
+            let fields =
+                text::lines(&source[start..]).take_while(|(_, line)| key_of(line).is_some() || line.starts_with(' '));
             let end = start + fields.map(|(_, line)| line.len()).sum::<usize>();
             Layout { fencing: Fencing::Unclosed, yaml: start..end, body: end }
         }
@@ -57,7 +62,8 @@ pub struct Field<'a> {
 
 fn key_of(line: &str) -> Option<&str> {
     let (key, rest) = line.split_once(':')?;
-    let is_key = key.starts_with(|c: char| c.is_alphanumeric() || c == '_') && key.trim_end().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    let is_key = key.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+        && key.trim_end().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
     (is_key && rest.chars().next().is_none_or(char::is_whitespace)).then_some(key)
 }
 
@@ -69,8 +75,15 @@ pub fn fields<'a>(source: &'a str, layout: &Layout) -> Vec<Field<'a>> {
         let start = layout.yaml.start + offset;
         let end = start + line.trim_end().len();
         match (key_of(line), fields.last_mut()) {
-            (Some(key), _) => fields.push(Field { key: key.trim_end(), value: start + key.len() + 1..end, span: start..end, line: first_line + index }),
-            (None, Some(field)) if end > start && !line.starts_with('#') => (field.value.end, field.span.end) = (end, end),
+            (Some(key), _) => fields.push(Field {
+                key: key.trim_end(),
+                value: start + key.len() + 1..end,
+                span: start..end,
+                line: first_line + index,
+            }),
+            (None, Some(field)) if end > start && !line.starts_with('#') => {
+                (field.value.end, field.span.end) = (end, end)
+            }
             _ => {}
         }
     }
@@ -104,7 +117,11 @@ pub struct Parsed {
 }
 
 pub fn parse(source: &str, layout: &Layout) -> Parsed {
-    let whole = if layout.yaml.len() > SIZE_LIMIT { Err(YamlError::OverBudget) } else { Yaml::parse(&source[layout.yaml.clone()]) };
+    let whole = if layout.yaml.len() > SIZE_LIMIT {
+        Err(YamlError::OverBudget)
+    } else {
+        Yaml::parse(&source[layout.yaml.clone()])
+    };
     let error = match whole {
         Ok(map @ (Yaml::Map(_) | Yaml::Null)) => return Parsed { map, error: None, recovered: Vec::new() },
         Ok(_) => YamlError::Invalid { message: "it is not a map of keys to values".into(), line: None },
@@ -131,7 +148,12 @@ fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
     let mut note = |key: &str, value: Range<usize>| {
         let (fault, quotable) = classify(&source[value.clone()]);
         let start = value.end - source[value.clone()].trim_start().len();
-        recovered.push(Recovery { key: key.to_owned(), fault, line: text::line_at(source, start), quotable: quotable.then_some(start..value.end) });
+        recovered.push(Recovery {
+            key: key.to_owned(),
+            fault,
+            line: text::line_at(source, start),
+            quotable: quotable.then_some(start..value.end),
+        });
     };
     if !written.trim_start_matches([' ', '\t']).starts_with(['\r', '\n']) {
         note(field.key, field.value.clone());
@@ -157,7 +179,12 @@ fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
             value
         }
         _ => {
-            recovered.push(Recovery { key: field.key.to_owned(), fault: Fault::Other, line: field.line, quotable: None });
+            recovered.push(Recovery {
+                key: field.key.to_owned(),
+                fault: Fault::Other,
+                line: field.line,
+                quotable: None,
+            });
             Yaml::Text(unfold(written))
         }
     }
@@ -174,7 +201,12 @@ fn classify(written: &str) -> (Fault, bool) {
         true if one_line => (Fault::Reserved, true),
         true => (Fault::Other, false),
         // An indented `key: value` below may be a field that slipped, and not more of the text.
-        false => (Fault::Other, text::lines(value).skip(1).all(|(_, line)| line.starts_with(' ') && key_of(line.trim_start()).is_none_or(|key| key.starts_with(char::is_uppercase)))),
+        false => (
+            Fault::Other,
+            text::lines(value).skip(1).all(|(_, line)| {
+                line.starts_with(' ') && key_of(line.trim_start()).is_none_or(|key| key.starts_with(char::is_uppercase))
+            }),
+        ),
     }
 }
 

@@ -116,7 +116,11 @@ impl Header {
         let header = Self {
             when_to_use: map.get("when_to_use").scalar().map(str::to_owned),
             allowed_tools: (*tools != Yaml::Null).then(|| tools.strings().flat_map(split_tools).collect()),
-            capabilities: required.flat_map(|names| names.split([',', ' '])).filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            capabilities: required
+                .flat_map(|names| names.split([',', ' ']))
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
             hidden_from_model: map.get("disable-model-invocation").flag() == Some(true),
             hidden_from_user: map.get("user-invocable").flag() == Some(false),
             has_paths: *map.get("paths") != Yaml::Null,
@@ -133,7 +137,10 @@ impl Header {
         let unwritten = |code| matches!(code, Code::NameMissing | Code::DescriptionMissing);
         header.problems.retain(|problem| match kind {
             Kind::Skill => layout.fencing != Fencing::Missing || !unwritten(problem.code),
-            Kind::Command => !unwritten(problem.code) && !matches!(problem.code, Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong),
+            Kind::Command => {
+                !unwritten(problem.code)
+                    && !matches!(problem.code, Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong)
+            }
         });
         header
     }
@@ -141,7 +148,10 @@ impl Header {
     /// The rule that needs to know where the file lies.
     pub fn mismatch(&self, folder: &str) -> Option<Problem> {
         let name = self.name.as_deref().filter(|name| *name != folder)?;
-        Some(Problem::new(Code::NameMismatch, format!("the name \"{name}\" differs from the folder \"{folder}\"")).at(self.name_line))
+        Some(
+            Problem::new(Code::NameMismatch, format!("the name \"{name}\" differs from the folder \"{folder}\""))
+                .at(self.name_line),
+        )
     }
 }
 
@@ -150,7 +160,10 @@ pub fn is_valid_name(name: &str) -> bool {
 }
 
 fn is_well_formed(name: &str) -> bool {
-    !name.is_empty() && !name.starts_with('-') && !name.ends_with('-') && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    !name.is_empty()
+        && !name.starts_with('-')
+        && !name.ends_with('-')
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// Splits at commas and spaces, but not inside parentheses: `Bash(wc -l *)` is one tool.
@@ -183,7 +196,10 @@ impl Judge<'_> {
     }
 
     fn line_of(&self, key: &str) -> usize {
-        frontmatter::fields(self.source, self.layout).iter().rfind(|field| field.key == key).map_or(1, |field| field.line)
+        frontmatter::fields(self.source, self.layout)
+            .iter()
+            .rfind(|field| field.key == key)
+            .map_or(1, |field| field.line)
     }
 
     fn encoding(&mut self, decoded: &Decoded) {
@@ -194,10 +210,18 @@ impl Judge<'_> {
             self.report(Code::Encoding, line, "the file is not valid UTF-8");
         }
         if self.mark(Quirk::Bom, decoded.encoding == Encoding::Utf8WithBom) {
-            self.report(Code::ByteOrderMark, 1, "the file starts with a byte order mark (BOM), so Codex, Wave and Mewbo skip it");
+            self.report(
+                Code::ByteOrderMark,
+                1,
+                "the file starts with a byte order mark (BOM), so Codex, Wave and Mewbo skip it",
+            );
         }
         if self.mark(Quirk::CrOnly, text::line_end(self.source.as_bytes()) == "\r") {
-            self.report(Code::Portability, 1, "the lines end with CR alone, which hides the frontmatter from most agents");
+            self.report(
+                Code::Portability,
+                1,
+                "the lines end with CR alone, which hides the frontmatter from most agents",
+            );
         }
     }
 
@@ -207,7 +231,9 @@ impl Judge<'_> {
             Fencing::Closed => {}
             Fencing::Late => self.report(Code::MisplacedFrontmatter, 1, "blank lines come before the frontmatter"),
             Fencing::Unclosed => self.report(Code::UnclosedFrontmatter, 1, "the frontmatter is never closed"),
-            Fencing::Missing if self.source.trim().is_empty() => self.report(Code::NoFrontmatter, 1, "the file is empty"),
+            Fencing::Missing if self.source.trim().is_empty() => {
+                self.report(Code::NoFrontmatter, 1, "the file is empty")
+            }
             Fencing::Missing => self.report(Code::NoFrontmatter, 1, "there is no frontmatter"),
         }
         self.mark(Quirk::EndsAtFence, !self.source[..self.layout.body].ends_with('\n'));
@@ -219,7 +245,11 @@ impl Judge<'_> {
             None => {}
             Some(YamlError::OverBudget) => {
                 self.mark(Quirk::BrokenYaml, true);
-                let cause = if self.layout.yaml.len() > frontmatter::SIZE_LIMIT { "it is over the limit of 16 KiB".into() } else { YamlError::OverBudget.to_string() };
+                let cause = if self.layout.yaml.len() > frontmatter::SIZE_LIMIT {
+                    "it is over the limit of 16 KiB".into()
+                } else {
+                    YamlError::OverBudget.to_string()
+                };
                 self.report(Code::FrontmatterTooLarge, 1, format!("the frontmatter was not read: {cause}"));
             }
             Some(YamlError::Invalid { message, line }) if parsed.recovered.is_empty() => {
@@ -231,8 +261,13 @@ impl Judge<'_> {
                 for recovery in &parsed.recovered {
                     let nested = *self.map.get(&recovery.key) == Yaml::Null;
                     let (quirk, cause) = match recovery.fault {
-                        Fault::Colon => (if nested { Quirk::NestedColon } else { Quirk::UnquotedColon }, "it holds a colon and is not quoted"),
-                        Fault::Reserved => (Quirk::UnquotedReserved, "it starts with a reserved character and is not quoted"),
+                        Fault::Colon => (
+                            if nested { Quirk::NestedColon } else { Quirk::UnquotedColon },
+                            "it holds a colon and is not quoted",
+                        ),
+                        Fault::Reserved => {
+                            (Quirk::UnquotedReserved, "it starts with a reserved character and is not quoted")
+                        }
                         Fault::Other => (Quirk::BrokenYaml, message.as_str()),
                     };
                     self.mark(quirk, true);
@@ -241,7 +276,11 @@ impl Judge<'_> {
             }
         }
         let entries = self.map.entries();
-        if let Some((_, (key, _))) = entries.iter().enumerate().find(|(index, (key, _))| entries[..*index].iter().any(|(earlier, _)| earlier == key)) {
+        if let Some((_, (key, _))) = entries
+            .iter()
+            .enumerate()
+            .find(|(index, (key, _))| entries[..*index].iter().any(|(earlier, _)| earlier == key))
+        {
             self.mark(Quirk::DuplicateKey, true);
             self.mark(Quirk::DuplicateField, key == "name" || key == "description");
             self.report(Code::DuplicateKey, self.line_of(key), format!("the key {key} appears twice"));
@@ -259,11 +298,19 @@ impl Judge<'_> {
         self.mark(Quirk::NameNotText, !matches!(value, Yaml::Text(_)));
         self.mark(Quirk::DoubleHyphen, name.contains("--"));
         if self.mark(Quirk::InvalidName, !is_well_formed(name)) {
-            self.report(Code::NameInvalid, line, format!("the name \"{name}\" is not lower-case letters, digits and inner hyphens"));
+            self.report(
+                Code::NameInvalid,
+                line,
+                format!("the name \"{name}\" is not lower-case letters, digits and inner hyphens"),
+            );
         }
         let length = name.chars().count();
         if self.mark(Quirk::LongName, length > NAME_LIMIT) {
-            self.report(Code::NameTooLong, line, format!("the name has {length} characters, over the limit of {NAME_LIMIT}"));
+            self.report(
+                Code::NameTooLong,
+                line,
+                format!("the name has {length} characters, over the limit of {NAME_LIMIT}"),
+            );
         }
     }
 
@@ -279,7 +326,8 @@ impl Judge<'_> {
         if self.header.description.trim().is_empty() {
             self.mark(if written { Quirk::EmptyDescription } else { Quirk::NoDescription }, true);
             self.report(Code::DescriptionMissing, self.line_of("description"), "there is no description");
-            self.header.description = text::shorten(&markdown::first_paragraph(&self.source[self.layout.body..]), DESCRIPTION_LIMIT);
+            self.header.description =
+                text::shorten(&markdown::first_paragraph(&self.source[self.layout.body..]), DESCRIPTION_LIMIT);
         }
     }
 
@@ -288,7 +336,11 @@ impl Judge<'_> {
         // A block scalar's closing newline is no part of what its author wrote.
         let length = value.trim_end().chars().count();
         if self.mark(Quirk::LongInBytes, value.len() > limit) && length > limit {
-            self.report(code, self.line_of(key), format!("the {key} has {length} characters, over the limit of {limit}"));
+            self.report(
+                code,
+                self.line_of(key),
+                format!("the {key} has {length} characters, over the limit of {limit}"),
+            );
         }
     }
 
@@ -300,9 +352,16 @@ impl Judge<'_> {
         if self.mark(Quirk::MetadataNotMap, !matches!(metadata, Yaml::Map(_) | Yaml::Null)) {
             self.report(Code::MetadataNotText, self.line_of("metadata"), "metadata is not a map");
         }
-        self.mark(Quirk::NestedMetadata, metadata.entries().iter().any(|(_, value)| matches!(value, Yaml::List(_) | Yaml::Map(_))));
+        self.mark(
+            Quirk::NestedMetadata,
+            metadata.entries().iter().any(|(_, value)| matches!(value, Yaml::List(_) | Yaml::Map(_))),
+        );
         if let Some((key, _)) = metadata.entries().iter().find(|(_, value)| !matches!(value, Yaml::Text(_))) {
-            self.report(Code::MetadataNotText, self.line_of("metadata"), format!("the value of metadata.{key} is not a string"));
+            self.report(
+                Code::MetadataNotText,
+                self.line_of("metadata"),
+                format!("the value of metadata.{key} is not a string"),
+            );
         }
     }
 }

@@ -41,7 +41,8 @@ pub fn heading_level(line: &str) -> Option<usize> {
 /// The first paragraph on one line, or else the first line of any kind.
 pub fn first_paragraph(body: &str) -> String {
     let start = text::with_lf(&body[..body.floor_char_boundary(16 << 10)]);
-    let paragraph = Parser::new(&start).into_offset_iter().find(|(event, _)| matches!(event, Event::Start(Tag::Paragraph)));
+    let paragraph =
+        Parser::new(&start).into_offset_iter().find(|(event, _)| matches!(event, Event::Start(Tag::Paragraph)));
     paragraph.map_or_else(|| first_line(&start).to_owned(), |(_, range)| text::one_line(&start[range]))
 }
 

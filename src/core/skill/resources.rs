@@ -19,7 +19,9 @@ pub struct Resource {
 
 /// Files before folders, each by name. Links are listed and not followed.
 pub fn list(folder: &Path) -> Vec<Resource> {
-    let walk = walkdir::WalkDir::new(folder).min_depth(1).sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
+    let walk = walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
     let entries = walk.into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten().take(2 * LIST_LIMIT);
     let describe = |entry: walkdir::DirEntry| {
         let meta = entry.metadata().ok().filter(|meta| !meta.is_dir())?;

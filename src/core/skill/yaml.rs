@@ -94,7 +94,11 @@ impl fmt::Display for Yaml {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::List(items) => write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
-            Self::Map(entries) => write!(f, "{{{}}}", entries.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Vec<_>>().join(", ")),
+            Self::Map(entries) => write!(
+                f,
+                "{{{}}}",
+                entries.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Vec<_>>().join(", ")
+            ),
             scalar => f.write_str(scalar.scalar().unwrap_or_default()),
         }
     }
@@ -105,7 +109,9 @@ pub fn quote(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         '\n' => "\\n".into(),
-        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') => format!("\\u{:04x}", u32::from(c)),
+        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') => {
+            format!("\\u{:04x}", u32::from(c))
+        }
         _ => c.into(),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
@@ -113,7 +119,8 @@ pub fn quote(text: &str) -> String {
 
 /// The text as a one-line value: plain where YAML reads that back unchanged, else quoted.
 pub fn value(text: &str) -> String {
-    let survives = Yaml::parse(&format!("key: {text}")).is_ok_and(|read| *read.get("key") == Yaml::Text(text.to_owned()));
+    let survives =
+        Yaml::parse(&format!("key: {text}")).is_ok_and(|read| *read.get("key") == Yaml::Text(text.to_owned()));
     if survives { text.to_owned() } else { quote(text) }
 }
 

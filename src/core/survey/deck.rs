@@ -17,7 +17,7 @@ use crate::core::{
     search::similar::Descriptions,
     settings::Settings,
     skill::problem::Severity,
-    sys::{env::Env, error::Result, file, watch::Interest},
+    sys::{env::Env, error::Result, file, outline::Tone, watch::Interest},
 };
 
 /// What the tree shows beside a skill's name.
@@ -31,6 +31,27 @@ pub struct Marks {
     pub edited: bool,
     /// Its worst problem.
     pub problem: Option<Severity>,
+}
+
+impl Marks {
+    /// Short words for whatever is not ordinary about a skill, apart from its status.
+    pub fn badges(self, skill: &Skill) -> Vec<(String, Tone)> {
+        let problem = self.problem.map(|severity| {
+            (severity.to_string(), if severity == Severity::Error { Tone::Bad } else { Tone::Warning })
+        });
+        let contested = skill.contested.iter().next().map(|host| (format!("≠{host}"), Tone::Warning));
+        let memory = match (self.learnings, self.memory_trouble) {
+            (_, true) => Some(("mem!".into(), Tone::Warning)),
+            (0, _) => None,
+            (count, _) => Some((format!("mem {count}"), Tone::Plain)),
+        };
+        let optimization = (self.optimization != OptimizationState::Raw)
+            .then(|| (self.optimization.to_string(), self.optimization.tone()));
+        [problem, contested, memory, optimization, self.edited.then(|| ("edited".into(), Tone::Plain))]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
 }
 
 /// The skills of one view, as they were when the roots were scanned.
@@ -50,7 +71,13 @@ impl Deck {
 
     pub(crate) fn of(context: &Context, inventory: Inventory) -> Self {
         let listing = Listing::new(Arc::new(inventory), &context.capabilities);
-        Self { context: context.clone(), listing, store: Store::open(&context.env), memories: Memory::all(&context.env), descriptions: OnceLock::new() }
+        Self {
+            context: context.clone(),
+            listing,
+            store: Store::open(&context.env),
+            memories: Memory::all(&context.env),
+            descriptions: OnceLock::new(),
+        }
     }
 
     /// In the view's order of precedence.

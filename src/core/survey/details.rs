@@ -64,28 +64,77 @@ impl Details {
         }
         let mut rivals = Section::new("Other copies");
         for Rival { skill, drift } in &self.rivals {
-            rivals.toned(skill.status(), format!("{} ({})", deck.env().short(&skill.path), if drift.is_empty() { "identical" } else { "has drifted" }), skill.status().tone());
+            rivals.toned(
+                skill.status(),
+                format!(
+                    "{} ({})",
+                    deck.env().short(&skill.path),
+                    if drift.is_empty() { "identical" } else { "has drifted" }
+                ),
+                skill.status().tone(),
+            );
         }
         let mut alike = Section::new("Competing descriptions");
-        self.competitors.iter().for_each(|(other, cosine)| alike.row(other.name(), format!("{:.0}% alike: {}", cosine * 100.0, text::shorten(&text::one_line(other.description()), 160))));
-        [self.summary(deck), problems, self.hosts(deck), rivals, alike, self.frontmatter()].into_iter().filter(|section| !section.rows.is_empty()).collect()
+        self.competitors.iter().for_each(|(other, cosine)| {
+            alike.row(
+                other.name(),
+                format!("{:.0}% alike: {}", cosine * 100.0, text::shorten(&text::one_line(other.description()), 160)),
+            )
+        });
+        [self.summary(deck), problems, self.hosts(deck), rivals, alike, self.frontmatter()]
+            .into_iter()
+            .filter(|section| !section.rows.is_empty())
+            .collect()
     }
 
     fn summary(&self, deck: &Deck) -> Section {
         let (env, skill, header) = (deck.env(), &self.skill, &self.skill.file.header);
         let (mut section, reason) = (Section::new(skill.name()), skill.reason(env));
         section.row("description", text::one_line(skill.description()));
-        section.toned("status", format!("{}{}", skill.status(), reason.as_ref().map(|reason| format!(": {}", reason.text)).unwrap_or_default()), skill.status().tone());
+        section.toned(
+            "status",
+            format!(
+                "{}{}",
+                skill.status(),
+                reason.as_ref().map(|reason| format!(": {}", reason.text)).unwrap_or_default()
+            ),
+            skill.status().tone(),
+        );
         reason.and_then(|reason| reason.remedy).into_iter().for_each(|remedy| section.hint(remedy));
         section.row("path", env.short(&skill.path));
         if skill.path != skill.file.real {
             section.row("links to", env.short(&skill.file.real));
         }
-        let others = deck.listing.inventory.paths_to(&skill.file.real).into_iter().filter(|path| *path != &*skill.path && *path != &*skill.file.real);
+        let others = deck
+            .listing
+            .inventory
+            .paths_to(&skill.file.real)
+            .into_iter()
+            .filter(|path| *path != &*skill.path && *path != &*skill.file.real);
         others.for_each(|path| section.row("also at", env.short(path)));
-        section.row("scope", skill.root.plugin.as_ref().map_or_else(|| skill.scope().to_string(), |plugin| format!("plugin {}", plugin.id)));
-        section.row("tools", skill.allowed_tools().map_or_else(|| "inherits every tool".into(), |tools| if tools.is_empty() { "none".into() } else { tools.join(", ") }));
-        section.row("extensibility", format!("{}{}", skill.extensibility(), skill.file.loader.as_ref().map(|loader| format!(", by {}", loader.kind)).unwrap_or_default()));
+        section.row(
+            "scope",
+            skill
+                .root
+                .plugin
+                .as_ref()
+                .map_or_else(|| skill.scope().to_string(), |plugin| format!("plugin {}", plugin.id)),
+        );
+        section.row(
+            "tools",
+            skill.allowed_tools().map_or_else(
+                || "inherits every tool".into(),
+                |tools| if tools.is_empty() { "none".into() } else { tools.join(", ") },
+            ),
+        );
+        section.row(
+            "extensibility",
+            format!(
+                "{}{}",
+                skill.extensibility(),
+                skill.file.loader.as_ref().map(|loader| format!(", by {}", loader.kind)).unwrap_or_default()
+            ),
+        );
         let invoked = match (header.hidden_from_model, header.hidden_from_user) {
             (false, false) => "the model and the user",
             (true, false) => "the user only (disable-model-invocation)",
@@ -93,15 +142,23 @@ impl Details {
             (true, true) => "nobody (disable-model-invocation, user-invocable: false)",
         };
         section.row("invoked by", invoked);
-        for (label, items) in [("needs", skill.capabilities().cloned().collect()), ("pipelines", self.pipelines.clone())] {
+        for (label, items) in
+            [("needs", skill.capabilities().cloned().collect()), ("pipelines", self.pipelines.clone())]
+        {
             if !items.is_empty() {
                 section.row(label, items.join(", "));
             }
         }
         match Registry::new(env).provenance(skill) {
             Ok(Some(found)) => {
-                let commit = found.receipt.as_ref().and_then(|receipt| receipt.commit.as_ref()).map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
-                let edited = if found.receipt.is_some_and(|receipt| receipt.is_edited(env)) { ", and edited since" } else { "" };
+                let commit = found
+                    .receipt
+                    .as_ref()
+                    .and_then(|receipt| receipt.commit.as_ref())
+                    .map(|commit| format!(" at {commit:.7}"))
+                    .unwrap_or_default();
+                let edited =
+                    if found.receipt.is_some_and(|receipt| receipt.is_edited(env)) { ", and edited since" } else { "" };
                 section.row("installed", format!("by {} from {}{commit}{edited}", found.installer, found.source));
             }
             Ok(None) => {}
@@ -114,19 +171,36 @@ impl Details {
         let mut section = Section::new("Hosts");
         for (host, seen) in &self.matrix {
             let is_present = deck.listing.inventory.layout.present.contains(*host);
-            let renamed = (seen.name != self.skill.name && seen.status().is_loaded()).then(|| format!(" as {}", seen.name)).unwrap_or_default();
+            let renamed = (seen.name != self.skill.name && seen.status().is_loaded())
+                .then(|| format!(" as {}", seen.name))
+                .unwrap_or_default();
             let reason = seen.reason(deck.env());
             let why = reason.as_ref().map(|reason| format!(": {}", reason.text)).unwrap_or_default();
-            let tone = if is_present && seen.status() == Status::Skipped { Tone::Warning } else { seen.status().tone() };
-            section.toned(host, format!("{}{renamed}{why}{}", seen.status(), if is_present { "" } else { " (not present)" }), if is_present { tone } else { Tone::Quiet });
-            reason.filter(|_| is_present).and_then(|reason| reason.remedy).into_iter().for_each(|remedy| section.hint(remedy));
+            let tone =
+                if is_present && seen.status() == Status::Skipped { Tone::Warning } else { seen.status().tone() };
+            section.toned(
+                host,
+                format!("{}{renamed}{why}{}", seen.status(), if is_present { "" } else { " (not present)" }),
+                if is_present { tone } else { Tone::Quiet },
+            );
+            reason
+                .filter(|_| is_present)
+                .and_then(|reason| reason.remedy)
+                .into_iter()
+                .for_each(|remedy| section.hint(remedy));
         }
         section
     }
 
     fn frontmatter(&self) -> Section {
-        let (mut section, source) = (Section::new("Frontmatter"), file::read_text(&self.skill.file.real).unwrap_or_default());
-        for (key, value) in frontmatter::parse(&source, &frontmatter::layout(&source)).map.entries().iter().filter(|(key, _)| key != "description") {
+        let (mut section, source) =
+            (Section::new("Frontmatter"), file::read_text(&self.skill.file.real).unwrap_or_default());
+        for (key, value) in frontmatter::parse(&source, &frontmatter::layout(&source))
+            .map
+            .entries()
+            .iter()
+            .filter(|(key, _)| key != "description")
+        {
             section.row(key, text::shorten(&text::one_line(&value.to_string()), 600));
         }
         section

@@ -6,10 +6,7 @@ use strum::IntoEnumIterator;
 
 use super::Deck;
 use crate::core::{
-    host::{
-        Host, Scope, Skill, Why,
-        catalog::{Catalog, Fate},
-    },
+    host::{Host, Scope, Skill, Why, catalog::Catalog},
     learn::{delivery::Courier, hook, inbox, registration::Registration},
     optimize::OptimizationState,
     search::similar,
@@ -65,16 +62,28 @@ impl Diagnosis {
         exam.memories();
         exam.surroundings();
         exam.symptoms.sort_by_key(|symptom| symptom.finding.problem.severity());
-        let scanned = |root: &std::sync::Arc<crate::core::host::Root>| Scanned { path: root.path.clone(), scope: root.scope, exists: root.path.exists(), skills: inventory.count_in(root) };
+        let scanned = |root: &std::sync::Arc<crate::core::host::Root>| Scanned {
+            path: root.path.clone(),
+            scope: root.scope,
+            exists: root.path.exists(),
+            skills: inventory.count_in(root),
+        };
         let total = |category| (category, in_view(deck).filter(|(_, skill)| skill.extensibility() == category).count());
-        Self { roots: inventory.layout.roots(deck.listing.view).iter().map(scanned).collect(), symptoms: exam.symptoms, totals: Extensibility::iter().map(total).collect() }
+        Self {
+            roots: inventory.layout.roots(deck.listing.view).iter().map(scanned).collect(),
+            symptoms: exam.symptoms,
+            totals: Extensibility::iter().map(total).collect(),
+        }
     }
 
     /// The roots and the totals.
     pub fn outline(&self, deck: &Deck) -> Vec<Section> {
         let mut roots = Section::new("Roots");
-        self.roots.iter().filter(|root| root.exists).for_each(|root| roots.row(root.scope, format!("{}: {}", deck.env().short(&root.path), text::count(root.skills, "skill"))));
-        let absent: Vec<_> = self.roots.iter().filter(|root| !root.exists).map(|root| deck.env().short(&root.path)).collect();
+        self.roots.iter().filter(|root| root.exists).for_each(|root| {
+            roots.row(root.scope, format!("{}: {}", deck.env().short(&root.path), text::count(root.skills, "skill")))
+        });
+        let absent: Vec<_> =
+            self.roots.iter().filter(|root| !root.exists).map(|root| deck.env().short(&root.path)).collect();
         roots.toned("absent", absent.join(", "), Tone::Quiet);
         let mut totals = Section::new("Extensibility");
         self.totals.iter().for_each(|(category, count)| totals.row(category, count));
@@ -97,29 +106,57 @@ impl Examination<'_> {
 
     fn skills(&mut self) {
         let (deck, env) = (self.deck, self.deck.env());
-        let claude_matters = deck.listing.view.host().map_or(deck.listing.inventory.layout.present.contains(Host::Claude), |host| host == Host::Claude);
+        let claude_matters = deck
+            .listing
+            .view
+            .host()
+            .map_or(deck.listing.inventory.layout.present.contains(Host::Claude), |host| host == Host::Claude);
         for (index, skill) in in_view(deck) {
             let problems = skill.problems();
-            if let Some(reason) = skill.reason(env).filter(|_| problems.is_empty() && skill.status() == crate::core::host::Status::Skipped) {
+            if let Some(reason) = skill
+                .reason(env)
+                .filter(|_| problems.is_empty() && skill.status() == crate::core::host::Status::Skipped)
+            {
                 self.report(index, Code::Portability, reason.text);
             }
             problems.into_iter().for_each(|problem| self.add(problem.in_file(&*skill.path), Some(index)));
             if matches!(deck.store.state(skill), OptimizationState::Stale | OptimizationState::Invalid) {
                 let status = deck.store.status(skill);
                 if !status.is_promoted() {
-                    self.report(index, Code::StaleArtifact, format!("its optimized version is {}: {}", status.state, status.reason));
+                    self.report(
+                        index,
+                        Code::StaleArtifact,
+                        format!("its optimized version is {}: {}", status.state, status.reason),
+                    );
                 }
             }
-            if skill.file.loader.as_ref().is_some_and(|loader| loader.kind == LoaderKind::Ours) && env.which("skilldeck").is_none() {
+            if skill.file.loader.as_ref().is_some_and(|loader| loader.kind == LoaderKind::Ours)
+                && env.which("skilldeck").is_none()
+            {
                 self.report(index, Code::BinaryNotFound, "its loader runs skilldeck, which is not on PATH".into());
             }
-            if let Some(cause) = (claude_matters && skill.hosts.contains(Host::Claude)).then(|| self.courier.refusal(skill)).flatten() {
-                self.report(index, Code::LoaderRefused, format!("Claude Code refuses its memory loader and aborts the skill: {cause}"));
+            if let Some(cause) =
+                (claude_matters && skill.hosts.contains(Host::Claude)).then(|| self.courier.refusal(skill)).flatten()
+            {
+                self.report(
+                    index,
+                    Code::LoaderRefused,
+                    format!("Claude Code refuses its memory loader and aborts the skill: {cause}"),
+                );
             }
             // Each pair is named once, at the first of the two.
-            let later: Vec<_> = deck.competitors(index).into_iter().filter(|(other, _)| other.name() > skill.name()).map(|(other, _)| other.name()).collect();
+            let later: Vec<_> = deck
+                .competitors(index)
+                .into_iter()
+                .filter(|(other, _)| other.name() > skill.name())
+                .map(|(other, _)| other.name())
+                .collect();
             if !later.is_empty() {
-                self.report(index, Code::LookAlike, format!("the description of {} competes with {}", skill.name(), later.join(", ")));
+                self.report(
+                    index,
+                    Code::LookAlike,
+                    format!("the description of {} competes with {}", skill.name(), later.join(", ")),
+                );
             }
         }
     }
@@ -133,8 +170,13 @@ impl Examination<'_> {
                 continue;
             }
             let (diff, other) = (similar::drift(first, skill), deck.env().short(&first.path));
-            let (code, how) = if diff.is_empty() { (Code::Duplicate, "is a duplicate of") } else { (Code::Drifted, "is a duplicate that has drifted from") };
-            let finding = Problem::new(code, format!("{} ({}) {how} {other}", skill.name(), skill.status())).in_file(&*skill.path);
+            let (code, how) = if diff.is_empty() {
+                (Code::Duplicate, "is a duplicate of")
+            } else {
+                (Code::Drifted, "is a duplicate that has drifted from")
+            };
+            let finding = Problem::new(code, format!("{} ({}) {how} {other}", skill.name(), skill.status()))
+                .in_file(&*skill.path);
             self.symptoms.push(Symptom { finding, skill: Some(index), diff });
         }
     }
@@ -142,7 +184,9 @@ impl Examination<'_> {
     fn memories(&mut self) {
         let deck = self.deck;
         let mut readers: BTreeMap<String, usize> = BTreeMap::new();
-        for (index, skill) in deck.skills().iter().enumerate().filter(|(_, skill)| deck.memories.contains_key(&*skill.memory_name())) {
+        for (index, skill) in
+            deck.skills().iter().enumerate().filter(|(_, skill)| deck.memories.contains_key(&*skill.memory_name()))
+        {
             let best = readers.entry(skill.memory_name().into_owned()).or_insert(index);
             if skill.status() < deck.skills()[*best].status() {
                 *best = index;
@@ -150,12 +194,30 @@ impl Examination<'_> {
         }
         for (name, memory) in &deck.memories {
             let reader = readers.get(name).copied();
-            let mut findings = reader.map_or_else(|| memory.findings(), |index| self.courier.findings(&deck.skills()[index], memory));
+            let mut findings =
+                reader.map_or_else(|| memory.findings(), |index| self.courier.findings(&deck.skills()[index], memory));
             if let Some(winner) = memory.winner() {
-                let masked = memory.tiers().iter().filter(|file| file.state == crate::core::memory::TierState::Masked && !file.learnings.is_empty() && !winner.learnings.is_empty());
-                let lost = masked.filter(|file| file.learnings.iter().any(|learning| winner.learnings.iter().all(|kept| kept.text != learning.text)));
-                let masks = lost.map(|file| Problem::new(Code::MemoryMasked, format!("it masks {} in {}", text::count(file.learnings.len(), "learning"), deck.env().short(&file.path))));
-                let orphan = reader.is_none().then(|| Problem::new(Code::MemoryOrphan, format!("nothing loads it: no skill here is named {name}")));
+                let masked = memory.tiers().iter().filter(|file| {
+                    file.state == crate::core::memory::TierState::Masked
+                        && !file.learnings.is_empty()
+                        && !winner.learnings.is_empty()
+                });
+                let lost = masked.filter(|file| {
+                    file.learnings.iter().any(|learning| winner.learnings.iter().all(|kept| kept.text != learning.text))
+                });
+                let masks = lost.map(|file| {
+                    Problem::new(
+                        Code::MemoryMasked,
+                        format!(
+                            "it masks {} in {}",
+                            text::count(file.learnings.len(), "learning"),
+                            deck.env().short(&file.path)
+                        ),
+                    )
+                });
+                let orphan = reader.is_none().then(|| {
+                    Problem::new(Code::MemoryOrphan, format!("nothing loads it: no skill here is named {name}"))
+                });
                 findings.extend(masks.chain(orphan).map(|problem| problem.in_file(&winner.path)));
             }
             findings.into_iter().for_each(|finding| self.add(finding, reader));
@@ -169,13 +231,15 @@ impl Examination<'_> {
             self.add(Problem::new(Code::OldWaveFolder, "no host reads .wave/skills any more").in_file(old), None);
         }
         let catalog = Catalog::new(&deck.listing, deck.context.budget());
-        if let Some(budget) = catalog.gauge.budget.filter(|_| catalog.gauge.is_over()) {
-            let cut = text::count(catalog.entries.iter().filter(|entry| entry.fate != Fate::Whole).count(), "skill");
-            let message = format!("the catalogue has {} characters, over its budget of {budget}, which costs {cut} their description", catalog.gauge.total);
+        if catalog.gauge.is_over() {
+            let message = format!("the catalogue is over budget: {}", catalog.summary());
             self.add(Problem::new(Code::OverBudget, message).in_file(env.project()), None);
         }
         if let Registration::Broken { file, cause } = self.courier.hook.clone() {
-            self.add(Problem::new(Code::BinaryNotFound, format!("skilldeck's hooks would not run: {cause}")).in_file(file), None);
+            self.add(
+                Problem::new(Code::BinaryNotFound, format!("skilldeck's hooks would not run: {cause}")).in_file(file),
+                None,
+            );
         }
         let log = file::read_text(&hook::log_path(env)).unwrap_or_default();
         if let Some(last) = log.lines().next_back() {

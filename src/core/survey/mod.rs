@@ -4,5 +4,6 @@ pub mod check;
 mod deck;
 pub mod details;
 pub mod doctor;
+pub mod recall;
 
 pub use deck::{Deck, Marks};

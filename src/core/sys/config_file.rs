@@ -40,7 +40,8 @@ impl Dialect {
 }
 
 fn malformed(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::failed(format!("cannot parse {}: {cause}", path.display())).hint("Correct that file by hand. It was left as it is.")
+    Error::failed(format!("cannot parse {}: {cause}", path.display()))
+        .hint("Correct that file by hand. It was left as it is.")
 }
 
 /// toml_edit's own wording quotes the line, which may hold a key.
@@ -57,7 +58,9 @@ pub fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8], dialect: Dialect) -
     let source = text::decode(bytes).text;
     match dialect {
         _ if source.trim().is_empty() => Ok(None),
-        Dialect::Toml => toml_edit::de::from_str(&source).map(Some).map_err(|cause| malformed_toml(path, &source, cause.message(), cause.span())),
+        Dialect::Toml => toml_edit::de::from_str(&source)
+            .map(Some)
+            .map_err(|cause| malformed_toml(path, &source, cause.message(), cause.span())),
         _ => jsonc_parser::parse_to_serde_value(&source, &dialect.options()).map_err(|cause| malformed(path, cause)),
     }
 }
@@ -69,16 +72,28 @@ fn editable<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
 }
 
 /// Edits a JSON object in place. The edit gives `None` where a key holds another type than it needs.
-pub fn edit_json(path: &Path, bytes: &[u8], dialect: Dialect, edit: impl FnOnce(&CstObject) -> Option<()>) -> Result<Vec<u8>> {
+pub fn edit_json(
+    path: &Path,
+    bytes: &[u8],
+    dialect: Dialect,
+    edit: impl FnOnce(&CstObject) -> Option<()>,
+) -> Result<Vec<u8>> {
     let (bom, source) = editable(path, bytes)?;
     let start = if source.trim().is_empty() { "{}\n" } else { source };
     let root = CstRootNode::parse(start, &dialect.options()).map_err(|cause| malformed(path, cause))?;
-    root.object_value_or_create().as_ref().and_then(edit).ok_or_else(|| malformed(path, "a setting has an unexpected type"))?;
+    root.object_value_or_create()
+        .as_ref()
+        .and_then(edit)
+        .ok_or_else(|| malformed(path, "a setting has an unexpected type"))?;
     let edited = root.to_string();
     Ok(if edited == start { bytes.to_vec() } else { format!("{bom}{edited}").into() })
 }
 
-pub fn edit_toml(path: &Path, bytes: &[u8], edit: impl FnOnce(&mut toml_edit::DocumentMut) -> Option<()>) -> Result<Vec<u8>> {
+pub fn edit_toml(
+    path: &Path,
+    bytes: &[u8],
+    edit: impl FnOnce(&mut toml_edit::DocumentMut) -> Option<()>,
+) -> Result<Vec<u8>> {
     let (bom, source) = editable(path, bytes)?;
     let parsed = source.parse::<toml_edit::DocumentMut>();
     let mut document = parsed.map_err(|cause| malformed_toml(path, source, cause.message(), cause.span()))?;
@@ -93,15 +108,21 @@ pub fn edit_toml(path: &Path, bytes: &[u8], edit: impl FnOnce(&mut toml_edit::Do
 
 /// The elements of a list that are strings and pass a test.
 pub fn strings_in(list: &CstArray, wanted: impl Fn(&str) -> bool) -> Vec<jsonc_parser::cst::CstNode> {
-    let matches = |node: &jsonc_parser::cst::CstNode| node.as_string_lit().and_then(|text| text.decoded_value().ok()).is_some_and(|text| wanted(&text));
+    let matches = |node: &jsonc_parser::cst::CstNode| {
+        node.as_string_lit().and_then(|text| text.decoded_value().ok()).is_some_and(|text| wanted(&text))
+    };
     list.elements().into_iter().filter(matches).collect()
 }
 
 /// Takes out a key whose list or object has become empty.
 pub fn drop_if_empty(object: &CstObject, key: &str) {
-    let bare = |children: Vec<jsonc_parser::cst::CstNode>| children.iter().all(|child| !child.is_comment() && (child.is_trivia() || child.is_token()));
+    let bare = |children: Vec<jsonc_parser::cst::CstNode>| {
+        children.iter().all(|child| !child.is_comment() && (child.is_trivia() || child.is_token()))
+    };
     if let Some(property) = object.get(key)
-        && property.value().is_some_and(|value| matches!(value, jsonc_parser::cst::CstNode::Container(_)) && bare(value.children()))
+        && property
+            .value()
+            .is_some_and(|value| matches!(value, jsonc_parser::cst::CstNode::Container(_)) && bare(value.children()))
     {
         property.remove();
     }

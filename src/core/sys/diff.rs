@@ -48,7 +48,10 @@ pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
     for group in diff.grouped_ops(2) {
         let first = group.first().map_or(0, |op| op.new_range().start);
         if first > 0 {
-            shown.push(DiffLine { side: Side::Gap, pieces: vec![Piece { text: format!(" line {}", first + 1), changed: false }] });
+            shown.push(DiffLine {
+                side: Side::Gap,
+                pieces: vec![Piece { text: format!(" line {}", first + 1), changed: false }],
+            });
         }
         for change in group.iter().flat_map(|op| diff.iter_inline_changes(op)) {
             let side = match change.tag() {
@@ -56,7 +59,9 @@ pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
                 ChangeTag::Delete => Side::Removed,
                 ChangeTag::Insert => Side::Added,
             };
-            let pieces = change.iter_strings_lossy().map(|(changed, text)| Piece { text: super::text::without_end(&text).to_owned(), changed });
+            let pieces = change
+                .iter_strings_lossy()
+                .map(|(changed, text)| Piece { text: super::text::without_end(&text).to_owned(), changed });
             shown.push(DiffLine { side, pieces: pieces.collect() });
         }
     }
@@ -77,7 +82,8 @@ pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged 
 
 /// Whether a merge was left unfinished. A row of `=` alone is a Markdown heading's underline, not a marker.
 pub fn has_conflict_markers(text: &str) -> bool {
-    let marker = |line: &str, sign: &str| line.strip_prefix(sign).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let marker =
+        |line: &str, sign: &str| line.strip_prefix(sign).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     text.lines().any(|line| marker(line, "<<<<<<<") || marker(line, ">>>>>>>"))
 }
 

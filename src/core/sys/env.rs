@@ -23,13 +23,21 @@ pub struct Env {
 
 impl Env {
     /// `vars` must hold `HOME`. Pass `std::env::vars_os()` for the real thing.
-    pub fn new<K: Into<OsString>, V: Into<OsString>>(project: &Path, vars: impl IntoIterator<Item = (K, V)>) -> Result<Self> {
-        let vars: BTreeMap<OsString, OsString> = vars.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+    pub fn new<K: Into<OsString>, V: Into<OsString>>(
+        project: &Path,
+        vars: impl IntoIterator<Item = (K, V)>,
+    ) -> Result<Self> {
+        let vars: BTreeMap<OsString, OsString> =
+            vars.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
         let home = vars.get(OsStr::new("HOME")).map(Path::new).filter(|home| home.is_absolute());
-        let home = home.ok_or_else(|| Error::failed("HOME is not set to an absolute path").hint("Set HOME to your home folder."))?;
+        let home = home.ok_or_else(|| {
+            Error::failed("HOME is not set to an absolute path").hint("Set HOME to your home folder.")
+        })?;
         let project = project.canonicalize().at("open the project folder", project)?;
         if !project.is_dir() {
-            return Err(Error::failed(format!("{} is not a folder", project.display())).hint("Name the project's folder."));
+            return Err(
+                Error::failed(format!("{} is not a folder", project.display())).hint("Name the project's folder.")
+            );
         }
         let git_root = project.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
         Ok(Self { home: file::resolve(home), project, git_root, vars })
@@ -74,7 +82,10 @@ impl Env {
     /// A path as a person writes it: `~` is the home, and a relative one starts at the project.
     pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        path.strip_prefix("~").map_or_else(|_| self.project.join(path), |rest| self.home.join(rest)).components().collect()
+        path.strip_prefix("~")
+            .map_or_else(|_| self.project.join(path), |rest| self.home.join(rest))
+            .components()
+            .collect()
     }
 
     /// The shortest plain way to name a path to the user.

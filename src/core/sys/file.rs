@@ -53,7 +53,10 @@ pub fn open(path: &Path, flags: OFlags) -> io::Result<(File, Metadata)> {
 /// Reads an opened file into a buffer that the caller may reuse.
 pub fn read_into(file: &File, meta: &Metadata, limit: u64, buffer: &mut Vec<u8>) -> io::Result<()> {
     if meta.len() > limit {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {} MiB", limit >> 20)));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over the limit of {} MiB", limit >> 20),
+        ));
     }
     buffer.clear();
     buffer.reserve(meta.len() as usize);

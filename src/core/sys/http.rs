@@ -28,12 +28,16 @@ pub struct Reply {
 
 pub fn is_loopback(url: &str) -> bool {
     let host = url.parse::<Uri>().ok().and_then(|uri| uri.host().map(str::to_owned)).unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+    host == "localhost"
+        || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn agent(env: &Env, url: &str, timeout: Duration) -> Agent {
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider).build();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider)
+        .build();
     let wants_proxy = env.vars().any(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
     let config = Agent::config_builder()
         .tls_config(tls)
@@ -47,10 +51,18 @@ fn agent(env: &Env, url: &str, timeout: Duration) -> Agent {
 }
 
 fn unreachable(url: &str, cause: impl std::fmt::Display) -> Error {
-    Error::failed(secret::redact(&format!("no answer from {url}: {cause}"))).hint("Check the address and the network, then try again.")
+    Error::failed(secret::redact(&format!("no answer from {url}: {cause}")))
+        .hint("Check the address and the network, then try again.")
 }
 
-pub fn post_json(env: &Env, url: &str, bearer: Option<&str>, body: Vec<u8>, timeout: Duration, task: &Task) -> Result<Reply> {
+pub fn post_json(
+    env: &Env,
+    url: &str,
+    bearer: Option<&str>,
+    body: Vec<u8>,
+    timeout: Duration,
+    task: &Task,
+) -> Result<Reply> {
     let mut request = agent(env, url, timeout).post(url).content_type("application/json");
     if let Some(key) = bearer {
         request = request.header("Authorization", format!("Bearer {key}"));
@@ -63,7 +75,11 @@ pub fn post_json(env: &Env, url: &str, bearer: Option<&str>, body: Vec<u8>, time
         };
         let mut response = request.send(&body[..]).map_err(failed)?;
         let retry_after = response.headers().get("retry-after").and_then(|value| wait_until(value.to_str().ok()?));
-        Ok(Reply { status: response.status().as_u16(), retry_after, body: response.body_mut().read_to_vec().map_err(failed)? })
+        Ok(Reply {
+            status: response.status().as_u16(),
+            retry_after,
+            body: response.body_mut().read_to_vec().map_err(failed)?,
+        })
     })
 }
 
@@ -82,10 +98,12 @@ pub fn download<W: Write + Send + 'static>(env: &Env, url: &str, limit: u64, mut
     task.abandonable(move || {
         let response = agent.get(&url).call().map_err(|cause| unreachable(&url, cause))?;
         if !response.status().is_success() {
-            return Err(Error::failed(secret::redact(&format!("{url} answered {}", response.status()))).hint("Check the address."));
+            return Err(Error::failed(secret::redact(&format!("{url} answered {}", response.status())))
+                .hint("Check the address."));
         }
         let total = response.body().content_length();
-        let label = format!("Downloading {}", url.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default());
+        let label =
+            format!("Downloading {}", url.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default());
         let (mut reader, mut buffer, mut done) = (response.into_body().into_reader(), vec![0; 1 << 16], 0);
         while done.max(total.unwrap_or(0)) <= limit {
             progress.check()?;
@@ -93,7 +111,8 @@ pub fn download<W: Write + Send + 'static>(env: &Env, url: &str, limit: u64, mut
             if read == 0 {
                 return Ok(sink);
             }
-            sink.write_all(&buffer[..read]).map_err(|cause| Error::failed(format!("cannot store the download: {cause}")))?;
+            sink.write_all(&buffer[..read])
+                .map_err(|cause| Error::failed(format!("cannot store the download: {cause}")))?;
             done += read as u64;
             progress.advance(&label, done, total.unwrap_or(done));
         }

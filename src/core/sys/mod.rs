@@ -2,6 +2,7 @@
 
 pub mod config_file;
 pub mod diff;
+pub mod editor;
 pub mod env;
 pub mod error;
 pub mod file;

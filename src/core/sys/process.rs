@@ -40,7 +40,10 @@ enum Stream {
 
 /// Runs a command to its end. Past the deadline or the output limit, or on cancellation, its whole group is killed.
 pub fn run(mut command: Command, input: Option<Vec<u8>>, timeout: Duration, task: &Task) -> Result<Output> {
-    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() }).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() })
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = spawn_apart(&mut command)?;
     if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
         thread::spawn(move || stdin.write_all(&input));
@@ -59,7 +62,8 @@ pub fn spawn_apart(command: &mut Command) -> Result<Child> {
     // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     command.spawn().map_err(|cause| {
-        Error::failed(format!("cannot start {}: {cause}", command.get_program().display())).hint("Check that it is installed and on PATH.")
+        Error::failed(format!("cannot start {}: {cause}", command.get_program().display()))
+            .hint("Check that it is installed and on PATH.")
     })
 }
 

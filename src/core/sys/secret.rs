@@ -22,7 +22,9 @@ fn pattern() -> &'static regex::Regex {
 pub fn appears_in(text: &str) -> bool {
     // A long run that mixes both cases and digits is no word of any language.
     let random = |word: &str| {
-        word.len() >= 24 && [char::is_ascii_lowercase, char::is_ascii_uppercase].iter().all(|class| word.chars().any(|c| class(&c))) && word.chars().filter(char::is_ascii_digit).count() >= 3
+        word.len() >= 24
+            && [char::is_ascii_lowercase, char::is_ascii_uppercase].iter().all(|class| word.chars().any(|c| class(&c)))
+            && word.chars().filter(char::is_ascii_digit).count() >= 3
     };
     pattern().is_match(text) || text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+').any(random)
 }

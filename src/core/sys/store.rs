@@ -30,8 +30,11 @@ pub fn refuse_newer(path: &Path, found: u32, known: u32) -> Result<()> {
     if found <= known {
         return Ok(());
     }
-    Err(Error::refused(format!("{} has format version {found}, and this skilldeck reads up to {known}", path.display()))
-        .hint("Upgrade skilldeck. The file was left as it is."))
+    Err(Error::refused(format!(
+        "{} has format version {found}, and this skilldeck reads up to {known}",
+        path.display()
+    ))
+    .hint("Upgrade skilldeck. The file was left as it is."))
 }
 
 pub fn load<T: Record>(path: &Path) -> Result<Option<T>> {
@@ -43,7 +46,9 @@ pub fn load<T: Record>(path: &Path) -> Result<Option<T>> {
         Err(cause) if file::is_absent(&cause) => return Ok(None),
         read => read.at("read", path)?,
     };
-    let damaged = |cause| Error::failed(format!("{} is damaged: {cause}", path.display())).hint("Repair that file, or move it away.");
+    let damaged = |cause| {
+        Error::failed(format!("{} is damaged: {cause}", path.display())).hint("Repair that file, or move it away.")
+    };
     refuse_newer(path, serde_json::from_slice::<Header>(&bytes).map_err(damaged)?.version, T::VERSION)?;
     serde_json::from_slice(&bytes).map(Some).map_err(damaged)
 }

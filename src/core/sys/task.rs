@@ -74,7 +74,9 @@ impl Task {
             match receiver.recv_timeout(TICK) {
                 Ok(result) => return result,
                 Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
-                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(Error::failed("the work stopped unexpectedly")),
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    return Err(Error::failed("the work stopped unexpectedly"));
+                }
             }
         }
     }

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// How a file's bytes spell its text.
@@ -43,7 +46,8 @@ pub fn encode_like(other: &[u8], text: &str) -> Vec<u8> {
 
 /// Indented JSON in ASCII alone, as Python writes it.
 pub fn ascii_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    let escape = |found: &regex::Captures| found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
+    let escape =
+        |found: &regex::Captures| found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
     Ok(regex!(r"[^\x00-\x7f]+").replace_all(&serde_json::to_string_pretty(value)?, escape).into_owned())
 }
 
@@ -93,7 +97,8 @@ pub fn with_final_newline(text: &str) -> String {
 
 /// "My Skill" for "my-skill".
 pub fn title_case(name: &str) -> String {
-    let capitalise = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let capitalise =
+        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
     name.split('-').map(capitalise).collect::<Vec<_>>().join(" ")
 }
 
@@ -132,13 +137,29 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
+/// At most `width` columns, cut between graphemes, with an ellipsis where some were cut.
+pub fn fit(text: &str, width: usize) -> String {
+    let (mut used, mut kept) = (0, 0);
+    for (at, grapheme) in text.grapheme_indices(true) {
+        used += grapheme.width();
+        if used > width {
+            return format!("{}{}", &text[..kept], if width > 0 { "…" } else { "" });
+        }
+        if used < width {
+            kept = at + grapheme.len();
+        }
+    }
+    text.to_owned()
+}
+
 /// Whether a pattern with `*` for any run and `?` for any character matches the whole text.
 pub fn wildcard_matches(pattern: &str, text: &str) -> bool {
     if !pattern.contains(['*', '?']) {
         return pattern == text;
     }
     let translated = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
-    text.starts_with(pattern.split(['*', '?']).next().unwrap_or_default()) && regex::Regex::new(&format!("(?s)^{translated}$")).is_ok_and(|whole| whole.is_match(text))
+    text.starts_with(pattern.split(['*', '?']).next().unwrap_or_default())
+        && regex::Regex::new(&format!("(?s)^{translated}$")).is_ok_and(|whole| whole.is_match(text))
 }
 
 /// "1 skill", "2 skills".

@@ -89,7 +89,9 @@ impl Watcher {
     pub fn follow(&mut self, interest: &Interest) -> bool {
         let Some(native) = &mut self.native else { return false };
         let parents: HashSet<&Path> = interest.paths.iter().map(|path| file::parent(path)).collect();
-        for folder in self.watched.extract_if(|folder| !interest.folders.contains(folder) && !parents.contains(folder.as_path())) {
+        for folder in
+            self.watched.extract_if(|folder| !interest.folders.contains(folder) && !parents.contains(folder.as_path()))
+        {
             native.unwatch(&folder).ok();
         }
         let mut added = false;

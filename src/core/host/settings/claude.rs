@@ -75,9 +75,15 @@ impl Layers {
     pub fn read(reader: &mut Reader) -> Self {
         let env = reader.env;
         let managed = env.system_dir().join("claude-code/managed-settings.json");
-        let mut paths = vec![user_file(env), shared_file(env.project()), local_file(env.top()), local_file(env.project()), managed];
+        let mut paths =
+            vec![user_file(env), shared_file(env.project()), local_file(env.top()), local_file(env.project()), managed];
         paths.dedup();
-        Self(paths.into_iter().filter_map(|path| reader.read(&path, Dialect::Json).map(|settings| (path, settings))).collect())
+        Self(
+            paths
+                .into_iter()
+                .filter_map(|path| reader.read(&path, Dialect::Json).map(|settings| (path, settings)))
+                .collect(),
+        )
     }
 
     pub fn of(env: &Env) -> Self {
@@ -147,14 +153,19 @@ enum EntrySource {
 fn installed(reader: &mut Reader, layers: &Layers) -> Vec<Plugin> {
     let (env, base) = (reader.env, plugins_folder(reader.env));
     let registry = plugins::registry(reader, &base);
-    let known: BTreeMap<String, KnownMarketplace> = reader.read(&base.join("known_marketplaces.json"), Dialect::Json).unwrap_or_default();
+    let known: BTreeMap<String, KnownMarketplace> =
+        reader.read(&base.join("known_marketplaces.json"), Dialect::Json).unwrap_or_default();
     let mut found = Vec::new();
     for (id, installs) in registry {
-        let applies = |install: &plugins::Install| install.project_path.as_ref().is_none_or(|path| env.project().starts_with(path));
+        let applies = |install: &plugins::Install| {
+            install.project_path.as_ref().is_none_or(|path| env.project().starts_with(path))
+        };
         let Some(install) = installs.into_iter().find(applies) else { continue };
         let (name, market) = id.split_once('@').unwrap_or((&id, ""));
         let market = known.get(market);
-        let listed = market.and_then(|market| reader.read::<Marketplace>(&market.install_location.join(".claude-plugin/marketplace.json"), Dialect::Json));
+        let listed = market.and_then(|market| {
+            reader.read::<Marketplace>(&market.install_location.join(".claude-plugin/marketplace.json"), Dialect::Json)
+        });
         let entry = listed.and_then(|listed| listed.plugins.into_iter().find(|entry| entry.name == name));
         let source = entry.as_ref().and_then(|entry| match &entry.source {
             EntrySource::Path(path) => Some(path.clone()),
@@ -162,7 +173,9 @@ fn installed(reader: &mut Reader, layers: &Layers) -> Vec<Plugin> {
         });
         // A marketplace that is a local folder is loaded from there, not from its copy in the cache.
         let live = market.filter(|market| market.source.source == "directory").zip(source.as_ref());
-        let folder = live.map_or(install.install_path, |(market, source)| market.install_location.join(source).components().collect());
+        let folder = live.map_or(install.install_path, |(market, source)| {
+            market.install_location.join(source).components().collect()
+        });
         let manifest = Manifest::read(reader, &folder).unwrap_or_default();
         let mut plugin = Plugin::claude_style(name, folder, manifest);
         if let Some(paths) = entry.and_then(|entry| entry.skills) {
@@ -184,6 +197,9 @@ fn state(reader: &Reader, layers: &Layers, id: &str) -> PluginState {
     match layers.0.iter().rev().find_map(|(file, settings)| Some((file, settings.enabled_plugins.get(id)?))) {
         Some((file, Enabled::Flag(false))) => PluginState::Off(reader.off("enabledPlugins", file, &remedy)),
         Some(_) => PluginState::On,
-        None => PluginState::NotEnabled(Arc::new(Reason::new(format!("no enabledPlugins setting names the plugin {id}"), remedy))),
+        None => PluginState::NotEnabled(Arc::new(Reason::new(
+            format!("no enabledPlugins setting names the plugin {id}"),
+            remedy,
+        ))),
     }
 }

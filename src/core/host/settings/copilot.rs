@@ -22,7 +22,11 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     let markets = reader.children(&home.join("installed-plugins"));
     let folders: Vec<_> = markets.iter().flat_map(|market| reader.children(market)).collect();
     HostSettings {
-        switches: settings.disabled_skills.into_iter().map(|name| reader.switch_off(Target::Name(name), "disabledSkills", &path)).collect(),
+        switches: settings
+            .disabled_skills
+            .into_iter()
+            .map(|name| reader.switch_off(Target::Name(name), "disabledSkills", &path))
+            .collect(),
         roots: settings.skill_directories.iter().map(|root| reader.env.expand(root)).collect(),
         plugins: folders.iter().map(|folder| Plugin::new(&file::name_of(folder), folder.clone())).collect(),
         ..HostSettings::default()

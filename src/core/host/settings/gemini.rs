@@ -59,10 +59,12 @@ enum Trust {
 
 pub fn read(reader: &mut Reader) -> HostSettings {
     let (env, home) = (reader.env, Host::Gemini.home(reader.env));
-    let mut load = |path: PathBuf| (reader.read::<Settings>(&path, Dialect::JsonWithComments).unwrap_or_default(), path);
+    let mut load =
+        |path: PathBuf| (reader.read::<Settings>(&path, Dialect::JsonWithComments).unwrap_or_default(), path);
     let mut layers = vec![load(home.join("settings.json")), load(env.system_dir().join("gemini-cli/settings.json"))];
     let project = load(env.project().join(".gemini/settings.json"));
-    let asks_for_trust = layers.iter().rev().find_map(|(settings, _)| settings.security.folder_trust.enabled) != Some(false);
+    let asks_for_trust =
+        layers.iter().rev().find_map(|(settings, _)| settings.security.folder_trust.enabled) != Some(false);
     let project_barred = if asks_for_trust { distrust(reader, &home) } else { None };
     if project_barred.is_none() {
         layers.insert(1, project);
@@ -88,12 +90,18 @@ fn distrust(reader: &mut Reader, home: &Path) -> Option<Arc<Reason>> {
     let path = env.path_var("GEMINI_CLI_TRUSTED_FOLDERS_PATH").unwrap_or_else(|| home.join("trustedFolders.json"));
     let rules: BTreeMap<PathBuf, Trust> = reader.read(&path, Dialect::JsonWithComments).unwrap_or_default();
     let covers = |(folder, trust): &(&PathBuf, &Trust)| {
-        env.project().starts_with(file::resolve(if **trust == Trust::TrustParent { file::parent(folder) } else { folder }))
+        env.project().starts_with(file::resolve(if **trust == Trust::TrustParent {
+            file::parent(folder)
+        } else {
+            folder
+        }))
     };
     let deciding = rules.iter().filter(covers).max_by_key(|(folder, _)| folder.as_os_str().len());
-    let trusted = env.flag("GEMINI_CLI_TRUST_WORKSPACE") || deciding.is_some_and(|(_, trust)| *trust != Trust::DoNotTrust);
+    let trusted =
+        env.flag("GEMINI_CLI_TRUST_WORKSPACE") || deciding.is_some_and(|(_, trust)| *trust != Trust::DoNotTrust);
     let remedy = format!("Trust the folder in Gemini CLI, which records it in {}.", env.short(&path));
-    (!trusted).then(|| Arc::new(Reason::new("Gemini CLI reads no project skills in a folder that is not trusted", remedy)))
+    (!trusted)
+        .then(|| Arc::new(Reason::new("Gemini CLI reads no project skills in a folder that is not trusted", remedy)))
 }
 
 #[derive(Deserialize)]
@@ -113,13 +121,23 @@ fn extensions(reader: &mut Reader, home: &Path) -> Vec<Plugin> {
     let mut found = Vec::new();
     for folder in reader.children(&home.join("extensions")) {
         let manifest = reader.read::<Extension>(&folder.join("gemini-extension.json"), Dialect::Json);
-        let mut plugin = Plugin::new(&manifest.as_ref().map_or_else(|| file::name_of(&folder), |known| known.name.as_str().into()), folder.clone());
+        let mut plugin = Plugin::new(
+            &manifest.as_ref().map_or_else(|| file::name_of(&folder), |known| known.name.as_str().into()),
+            folder.clone(),
+        );
         let overrides = enablement.get(&plugin.name).map_or(&[][..], |entry| &entry.overrides);
         let deciding = overrides.iter().rfind(|rule| text::wildcard_matches(rule.trim_start_matches('!'), &here));
         if manifest.is_none() {
-            plugin.state = PluginState::NotLoaded(Arc::new(Reason::new("its extension has no valid gemini-extension.json", "Add that file, with a name and a version.")));
+            plugin.state = PluginState::NotLoaded(Arc::new(Reason::new(
+                "its extension has no valid gemini-extension.json",
+                "Add that file, with a name and a version.",
+            )));
         } else if deciding.is_some_and(|rule| rule.starts_with('!')) {
-            plugin.state = PluginState::Off(reader.off("an override", &enablement_file, &format!("Run `gemini extensions enable {}`.", plugin.name)));
+            plugin.state = PluginState::Off(reader.off(
+                "an override",
+                &enablement_file,
+                &format!("Run `gemini extensions enable {}`.", plugin.name),
+            ));
         }
         found.push(plugin);
     }

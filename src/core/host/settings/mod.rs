@@ -95,7 +95,10 @@ impl HostSettings {
     }
 
     pub fn position(&self, name: &str, real: &Path) -> &Position {
-        self.switches.iter().rfind(|switch| switch.target.matches(name, real)).map_or(&Position::On, |switch| &switch.position)
+        self.switches
+            .iter()
+            .rfind(|switch| switch.target.matches(name, real))
+            .map_or(&Position::On, |switch| &switch.position)
     }
 }
 

@@ -6,10 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{HostSettings, Position, Reader, Switch, Target};
-use crate::core::{
-    host::Host,
-    sys::config_file::Dialect,
-};
+use crate::core::{host::Host, sys::config_file::Dialect};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,7 +30,10 @@ pub fn file_in(folder: &Path) -> PathBuf {
 pub(super) fn read(reader: &mut Reader) -> HostSettings {
     let env = reader.env;
     let downward: Vec<_> = env.up_to_top().collect::<Vec<_>>().into_iter().rev().collect();
-    let in_project = downward.iter().map(|folder| folder.to_path_buf()).chain(downward.iter().map(|folder| folder.join(".opencode")));
+    let in_project = downward
+        .iter()
+        .map(|folder| folder.to_path_buf())
+        .chain(downward.iter().map(|folder| folder.join(".opencode")));
     let both = |folder: PathBuf| ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
     let user = both(Host::Opencode.home(env)).into_iter().chain(env.path_var("OPENCODE_CONFIG"));
     let mut settings = HostSettings::default();
@@ -54,8 +54,13 @@ pub(super) fn read(reader: &mut Reader) -> HostSettings {
 /// Patterns of skill names, each with its action, in the order written.
 fn skill_rules(permission: &Value) -> Vec<(&str, &str)> {
     fn entries(value: &Value) -> Vec<(&str, &Value)> {
-        value.as_object().map_or_else(|| vec![("*", value)], |map| map.iter().map(|(key, value)| (key.as_str(), value)).collect())
+        value
+            .as_object()
+            .map_or_else(|| vec![("*", value)], |map| map.iter().map(|(key, value)| (key.as_str(), value)).collect())
     }
     let for_skills = entries(permission).into_iter().filter(|(tool, _)| matches!(*tool, "skill" | "*"));
-    for_skills.flat_map(|(_, rules)| entries(rules)).filter_map(|(pattern, action)| Some((pattern, action.as_str()?))).collect()
+    for_skills
+        .flat_map(|(_, rules)| entries(rules))
+        .filter_map(|(pattern, action)| Some((pattern, action.as_str()?)))
+        .collect()
 }

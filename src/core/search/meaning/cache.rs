@@ -33,8 +33,16 @@ impl Cache {
     /// Damaged records are dropped from the file, and the message says so.
     pub fn open(path: PathBuf, dimensions: usize) -> (Self, Option<String>) {
         let (bytes, size) = (file::read_up_to(&path, 1 << 30).unwrap_or_default(), KEY + dimensions + CHECKSUM);
-        let sound: Vec<_> = bytes.chunks_exact(size).filter(|record| record.ends_with(&checksum(&record[..KEY + dimensions]))).collect();
-        let entry = |record: &&[u8]| (std::array::from_fn(|index| record[index]), record[KEY..KEY + dimensions].iter().map(|byte| *byte as i8).collect());
+        let sound: Vec<_> = bytes
+            .chunks_exact(size)
+            .filter(|record| record.ends_with(&checksum(&record[..KEY + dimensions])))
+            .collect();
+        let entry = |record: &&[u8]| {
+            (
+                std::array::from_fn(|index| record[index]),
+                record[KEY..KEY + dimensions].iter().map(|byte| *byte as i8).collect(),
+            )
+        };
         let warning = (sound.len() * size != bytes.len()).then(|| {
             file::write_atomically(&path, &sound.concat(), None).ok();
             format!("the cache of vectors in {} was damaged; what was lost is made again", path.display())
@@ -56,7 +64,12 @@ impl Cache {
             self.vectors.insert(key(text), small);
         }
         store::create_private(file::parent(&self.path))?;
-        fs::File::options().create(true).append(true).open(&self.path).and_then(|mut file| file.write_all(&records)).at("write", &self.path)
+        fs::File::options()
+            .create(true)
+            .append(true)
+            .open(&self.path)
+            .and_then(|mut file| file.write_all(&records))
+            .at("write", &self.path)
     }
 
     /// `query` has unit length.

@@ -30,10 +30,14 @@ impl Encoder {
         let read = |name: &str| fs::read(folder.join(name)).map_err(|cause| format!("{name}: {cause}"));
         let config: Config = serde_json::from_slice(&read("config.json")?)?;
         let mut tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?)?;
-        tokenizer.with_padding(None).with_truncation(Some(TruncationParams { max_length: MOST_TOKENS.min(config.max_position_embeddings), ..TruncationParams::default() }))?;
+        tokenizer.with_padding(None).with_truncation(Some(TruncationParams {
+            max_length: MOST_TOKENS.min(config.max_position_embeddings),
+            ..TruncationParams::default()
+        }))?;
         let weights = read("model.safetensors")?;
         let identity = hash::of(weights.iter().step_by(1021).copied().collect::<Vec<_>>())[..12].to_owned();
-        let model = BertModel::load(VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?, &config)?;
+        let model =
+            BertModel::load(VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?, &config)?;
         Ok(Self { model, tokenizer, dimensions: config.hidden_size, identity })
     }
 

@@ -31,7 +31,8 @@ fn download_folder(env: &Env) -> PathBuf {
 
 /// The model's folder, if the user has named one or downloaded it.
 pub fn installed(env: &Env) -> Option<PathBuf> {
-    let downloaded = || Some(download_folder(env)).filter(|folder| FILES.iter().all(|(name, ..)| folder.join(name).exists()));
+    let downloaded =
+        || Some(download_folder(env)).filter(|folder| FILES.iter().all(|(name, ..)| folder.join(name).exists()));
     env.path_var("SKILLDECK_MODEL_DIR").or_else(downloaded).filter(|_| cfg!(feature = "meaning"))
 }
 
@@ -57,7 +58,8 @@ pub fn download(env: &Env, task: &Task) -> Result<()> {
         let url = format!("{}/sentence-transformers/{MODEL_NAME}/resolve/main/{name}", hub(env));
         let bytes = http::download(env, &url, size + (1 << 20), Vec::new(), task)?;
         if hash::of(&bytes) != checksum {
-            return Err(Error::failed(format!("the download of {name} is broken: its checksum is wrong")).hint("Nothing was kept. Try again; search by words works meanwhile."));
+            return Err(Error::failed(format!("the download of {name} is broken: its checksum is wrong"))
+                .hint("Nothing was kept. Try again; search by words works meanwhile."));
         }
         crate::core::sys::file::write_atomically(&path, &bytes, None).at("write", &path)?;
     }
@@ -76,9 +78,14 @@ impl Meaning {
     pub fn open(env: &Env) -> Result<Option<Self>> {
         let Some(folder) = installed(env) else { return Ok(None) };
         let encoder = Encoder::load(&folder).map_err(|cause| {
-            Error::failed(format!("the model in {} cannot be loaded, so only words are searched: {cause}", env.short(&folder))).hint("`skilldeck search --download-model` fetches a sound copy.")
+            Error::failed(format!(
+                "the model in {} cannot be loaded, so only words are searched: {cause}",
+                env.short(&folder)
+            ))
+            .hint("`skilldeck search --download-model` fetches a sound copy.")
         })?;
-        let (cache, warning) = Cache::open(env.cache_dir().join(format!("vectors-{}.bin", encoder.identity)), encoder.dimensions);
+        let (cache, warning) =
+            Cache::open(env.cache_dir().join(format!("vectors-{}.bin", encoder.identity)), encoder.dimensions);
         Ok(Some(Self { encoder, cache: RwLock::new(cache), warning }))
     }
 
@@ -87,7 +94,10 @@ impl Meaning {
     }
 
     fn encode(&self, text: &str) -> Result<Vec<f32>> {
-        self.encoder.encode(text).map_err(|cause| Error::failed(format!("the model failed: {cause}")).hint("`skilldeck search --download-model` fetches a sound copy."))
+        self.encoder.encode(text).map_err(|cause| {
+            Error::failed(format!("the model failed: {cause}"))
+                .hint("`skilldeck search --download-model` fetches a sound copy.")
+        })
     }
 
     /// The texts that have no vector yet.
@@ -105,7 +115,8 @@ impl Meaning {
         for (number, batch) in texts.chunks(BATCH).enumerate() {
             task.check()?;
             task.advance("Making vectors", (number * BATCH) as u64, texts.len() as u64);
-            let vectors = pool.install(|| batch.par_iter().map(|text| self.encode(text)).collect::<Result<Vec<_>>>())?;
+            let vectors =
+                pool.install(|| batch.par_iter().map(|text| self.encode(text)).collect::<Result<Vec<_>>>())?;
             self.cache.write().unwrap_or_else(std::sync::PoisonError::into_inner).add(batch.iter().zip(vectors))?;
         }
         Ok(())

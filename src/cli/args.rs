@@ -1,0 +1,176 @@
+//! The global flags and the list of commands. Each command's own flags are in its file.
+
+use std::path::PathBuf;
+
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+
+use super::commands::{diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave};
+use crate::core::{
+    context::Context,
+    host::{Host, View},
+};
+
+/// See what your coding agent really gets from a skill, and fix it in place.
+///
+/// Without a command it opens the browser, or lists the skills where there is no terminal.
+#[derive(Parser)]
+#[command(name = "skilldeck", version, max_term_width = 110)]
+#[command(after_help = "Exit codes: 0 done; 1 findings, a refusal or a rejected candidate; 2 wrong usage or failure.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The project folder, from which relative paths start too
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub folder: Option<PathBuf>,
+    /// Predict what one agent does
+    #[arg(long, global = true, value_parser = one_of::<View>(View::every()))]
+    pub host: Option<View>,
+    /// One more folder of skills; may be repeated
+    #[arg(long = "root", value_name = "DIR", global = true)]
+    roots: Vec<PathBuf>,
+    /// The capabilities that gated skills may need
+    #[arg(long, value_name = "A,B", value_delimiter = ',', global = true)]
+    capabilities: Option<Vec<String>>,
+    /// Work in a temporary world with every state on show
+    #[arg(long, global = true)]
+    pub demo: bool,
+    /// Print JSON
+    #[arg(long, visible_alias = "robot", global = true)]
+    json: bool,
+    /// Another spelling of --json
+    #[arg(long, global = true)]
+    format: Option<Format>,
+    /// Show what would be written, and write nothing
+    #[arg(long, global = true)]
+    pub dry_run: bool,
+    /// Do not ask before a change
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Table,
+    Json,
+}
+
+impl Global {
+    pub fn wants_json(&self) -> bool {
+        self.json || self.format == Some(Format::Json)
+    }
+
+    pub fn apply_to(&self, context: Context) -> Context {
+        let view = self.host.unwrap_or(context.view);
+        let given = self.capabilities.as_ref().map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
+        let capabilities = given.unwrap_or_else(|| context.capabilities.clone());
+        self.roots
+            .iter()
+            .fold(context, |context, root| context.with_root(root))
+            .with_view(view)
+            .with_capabilities(capabilities)
+    }
+}
+
+/// Lists the values in the help and in completions.
+pub fn one_of<T>(values: impl IntoIterator<Item = T>) -> impl TypedValueParser<Value = T>
+where
+    T: std::fmt::Display
+        + std::str::FromStr<Err: std::error::Error + Send + Sync + 'static>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
+{
+    PossibleValuesParser::new(values.into_iter().map(|value| value.to_string())).try_map(|name| name.parse::<T>())
+}
+
+#[derive(Args)]
+pub struct SkillArg {
+    /// A name or a path
+    pub skill: String,
+}
+
+/// Where a skill is put, and for whom.
+#[derive(Args)]
+pub struct Placement {
+    /// Use the project's .agents/skills instead of the user's
+    #[arg(long)]
+    pub project: bool,
+    /// Link it for this host; by default, for each that is present and needs it
+    #[arg(long = "agent", value_name = "HOST", value_delimiter = ',', value_parser = one_of::<Host>(Host::all()))]
+    pub agents: Vec<Host>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List every skill, with its status and problems
+    List,
+    /// Show one skill's details, and what each host makes of it
+    Show(SkillArg),
+    /// Print the text that the model gets
+    Render(inspect::Render),
+    /// Print the names and descriptions that the model gets, against its budget
+    Catalog(inspect::Catalog),
+    /// Validate skills
+    Check(diagnose::Check),
+    /// Diagnose every root, memory file, artifact and hook
+    Doctor(diagnose::Doctor),
+    /// Rank skills for a task
+    Search(search::Search),
+    /// Tell how often each skill was used, beside what it costs
+    Usage,
+    /// Run a trigger set against the catalogue
+    Eval(search::Eval),
+    /// Read and change a skill's learnings
+    #[command(subcommand)]
+    Memory(memory::Command),
+    /// Print the project's settings, tech stack and active increment
+    Context,
+    /// Find lasting corrections in transcripts, and settle the inbox
+    Reflect(reflect::Reflect),
+    /// Deliver learnings through Claude Code's hooks
+    #[command(subcommand)]
+    Hook(hook::Command),
+    /// Create a skill from a template
+    New(lifecycle::New),
+    /// Install skills from a folder, an archive, a git repository or a URL
+    Add(install::Add),
+    /// Update installed skills, keeping your edits
+    Update(install::Update),
+    /// Install what the project's skills-lock.json names
+    Restore,
+    /// Remove skills
+    Remove(lifecycle::Skills),
+    /// Switch skills on in the hosts' own settings
+    Enable(lifecycle::Skills),
+    /// Switch skills off in the hosts' own settings
+    Disable(lifecycle::Skills),
+    /// Check that every skill of a Wave pipeline is there
+    Preflight(wave::Preflight),
+    /// Copy a Wave step's skills into a workspace
+    Provision(wave::Provision),
+    /// Give a skill's static score
+    ScoreSkill(SkillArg),
+    /// Put a better version of a skill through the gate
+    Optimize(Box<optimize::Optimize>),
+    /// Tell the state of each skill's optimized version
+    OptimizedStatus(optimize::Status),
+    /// Write the project's skills to .specmem/agent_memory.json, and make missing search vectors
+    Build(optimize::Build),
+    /// Take back the last change that was made from this project
+    Undo(lifecycle::Undo),
+    /// Print a shell's completions
+    Completions(meta::Completions),
+    /// Print the manual page
+    Man,
+}
