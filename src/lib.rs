@@ -22,6 +22,8 @@
 
 mod cli;
 mod core;
+#[cfg(test)]
+mod testing;
 mod tui;
 
 pub use crate::core::{

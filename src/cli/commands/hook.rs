@@ -48,13 +48,11 @@ impl Command {
     }
 }
 
-fn binary() -> Result<PathBuf> {
-    std::env::current_exe().at("find", "this program".as_ref())
-}
-
 pub fn register(context: &Context, console: &mut Console, command: &Command) -> Result<Exit> {
     let plan = match *command {
-        Command::Install { project } => registration::plan_install(&context.env, &binary()?, project)?,
+        Command::Install { project } => {
+            registration::plan_install(&context.env, &registration::this_program()?, project)?
+        }
         Command::Uninstall { project } => registration::plan_uninstall(&context.env, project)?,
         Command::Run | Command::Reflect { .. } => unreachable!("`serve` answers these"),
     };
@@ -70,7 +68,7 @@ pub fn serve(console: &mut Console, env: Result<Env>, command: &Command) -> Exit
         }
         let mut input = Vec::new();
         std::io::stdin().take(INPUT_LIMIT).read_to_end(&mut input).at("read", "stdin".as_ref())?;
-        hook::answer(&env, &input, &binary()?)
+        hook::answer(&env, &input, &registration::this_program()?)
     };
     match panic::catch_unwind(answer).unwrap_or_else(|_| Err(Error::failed("skilldeck crashed"))) {
         Ok(answer) => answer.iter().for_each(|answer| console.json(answer)),

@@ -28,7 +28,7 @@ use crate::{
         },
         skill::header::Kind,
         survey::Deck,
-        sys::{diff, error::Result, outline::Tone, task::Task, text},
+        sys::{diff, error::Result, outline::Tone, task::Task},
     },
 };
 
@@ -272,14 +272,7 @@ pub struct Build {
 
 pub fn build(context: &Context, console: &mut Console, args: &Build) -> Result<Exit> {
     let deck = Deck::discover(context);
-    let built = build::plan(&deck.listing, &deck.store, args.optimize_skills)?;
-    console.carry_out(&context.env, &built.plan, Ask::Never)?;
-    console.note(format!(
-        "{} in {}, {} of them optimized.",
-        text::count(built.skills, "skill"),
-        context.env.short(&built.path),
-        built.optimized
-    ));
+    console.carry_out_fresh(&context.env, || build::plan(&deck.listing, &deck.store, args.optimize_skills))?;
     if !console.dry_run {
         let gists = || {
             Ok(Searcher::build(&deck.listing, args.optimize_skills.then_some(&deck.store), None, &Task::default())?

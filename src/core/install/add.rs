@@ -27,6 +27,10 @@ impl Destination {
         if project { Self::Project } else { Self::User }
     }
 
+    pub fn other(self) -> Self {
+        Self::of(self == Self::User)
+    }
+
     pub fn root(self, env: &Env) -> PathBuf {
         if self == Self::Project { env.project() } else { env.home() }.join(".agents/skills")
     }

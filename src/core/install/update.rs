@@ -130,6 +130,17 @@ impl Update {
         &self.provenance.folder
     }
 
+    /// From the user's version of a file to the new one.
+    pub fn difference(&self, path: &Path) -> Vec<diff::DiffLine> {
+        let only = |tree: &Tree| {
+            Tree(tree.0.get_key_value(path).map(|(path, leaf)| (path.clone(), leaf.clone())).into_iter().collect())
+        };
+        crate::core::change::preview_trees(self.folder(), &only(&self.mine), &only(&self.new.tree))
+            .into_iter()
+            .flat_map(|file| file.diff)
+            .collect()
+    }
+
     /// Settles every conflict for one side. What merged cleanly stays merged.
     pub fn keep(&mut self, side: Keep) {
         for Conflict { path, marked } in std::mem::take(&mut self.conflicts) {

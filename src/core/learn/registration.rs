@@ -13,7 +13,7 @@ use crate::core::{
     sys::{
         config_file::{self, Dialect},
         env::Env,
-        error::Result,
+        error::{At, Result},
         file, process,
     },
 };
@@ -77,6 +77,10 @@ fn ours(hooks: &CstObject, event: &str) -> Vec<(CstObject, CstNode)> {
         group.array_value("hooks").into_iter().flat_map(|list| list.elements()).map(move |hook| (group.clone(), hook))
     });
     entries.filter(|(_, hook)| command_of(hook).is_some_and(|command| our_program(&command).is_some())).collect()
+}
+
+pub fn this_program() -> Result<PathBuf> {
+    std::env::current_exe().at("find", "this program".as_ref())
 }
 
 /// `binary` is this program. The hook names it by its path unless PATH finds it.

@@ -133,6 +133,7 @@ pub struct Artifact {
 }
 
 /// The artifacts of a workspace.
+#[derive(PartialEq)]
 pub struct Store {
     pub workspace: PathBuf,
     home: PathBuf,

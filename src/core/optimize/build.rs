@@ -1,6 +1,6 @@
 //! The project's skills as blocks of SpecMem's `agent_memory.json`.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -64,15 +64,8 @@ struct Summary {
     tags: Vec<String>,
 }
 
-pub struct Build {
-    pub plan: Plan,
-    pub path: PathBuf,
-    pub skills: usize,
-    pub optimized: usize,
-}
-
 /// The project's readable skills.
-pub fn project_skills(listing: &Listing) -> impl Iterator<Item = &Skill> {
+fn project_skills(listing: &Listing) -> impl Iterator<Item = &Skill> {
     listing
         .skills
         .iter()
@@ -85,12 +78,13 @@ pub fn family(skill: &Skill) -> String {
     folder.strip_prefix('.').unwrap_or("agents").to_owned()
 }
 
-pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Build> {
+pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Plan> {
     let path = store.workspace.join(".specmem/agent_memory.json");
     let blocks = project_skills(listing).map(|skill| block(skill, store, use_optimized)).collect::<Result<Vec<_>>>()?;
     let (skills, optimized) =
         (blocks.len(), blocks.iter().filter(|block| block.tags.iter().any(|tag| tag == "optimized-skill")).count());
-    let mut plan = Plan::new("Build the agent memory");
+    let mut plan = Plan::new("Build .specmem/agent_memory.json");
+    plan.note(format!("It holds {}, {optimized} of them optimized.", text::count(skills, "skill")));
     plan.edit(&path, |old| {
         let mut memory: AgentMemory = config_file::parse(&path, old, Dialect::Json)?.unwrap_or_default();
         let summary = |block: &Value| Summary::deserialize(block).unwrap_or_default();
@@ -110,7 +104,7 @@ pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Bui
         memory.generated_at = jiff::ZonedDateTime::now().strftime("%Y-%m-%dT%H:%M:%S%.6f").to_string();
         text::ascii_json(&memory).map(Vec::from).map_err(|cause| Error::failed(cause.to_string()))
     })?;
-    Ok(Build { plan, path, skills, optimized })
+    Ok(plan)
 }
 
 fn block(skill: &Skill, store: &Store, use_optimized: bool) -> Result<Block> {

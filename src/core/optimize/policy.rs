@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Optimization, Store, artifact::BEST};
+use super::{Store, artifact::BEST};
 use crate::core::{
     change::Plan,
     sys::{
@@ -43,10 +43,6 @@ fn probe(store: &Store) -> PathBuf {
 /// `None` outside git.
 pub fn of_workspace(env: &Env, store: &Store) -> Option<Policy> {
     git::ignores(env, &probe(store)).map(|ignored| if ignored { Policy::SourceOnly } else { Policy::SharedArtifacts })
-}
-
-pub fn in_force(env: &Env, store: &Store, status: &Optimization) -> Option<Policy> {
-    of_workspace(env, store).map(|policy| if status.is_promoted() { Policy::PromotedSource } else { policy })
 }
 
 pub fn plan_switch(env: &Env, store: &Store, share: bool) -> Result<Plan> {

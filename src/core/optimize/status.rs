@@ -57,6 +57,17 @@ impl Optimization {
         Store::open(env).status(skill)
     }
 
+    pub(crate) fn raw(folder: PathBuf) -> Self {
+        Self {
+            state: OptimizationState::Raw,
+            reason: "no optimized version".into(),
+            folder,
+            waiting: None,
+            report: None,
+            texts: None,
+        }
+    }
+
     /// The scores that the gate compared.
     pub fn scores(&self) -> Option<(f64, f64)> {
         self.report.as_ref().and_then(|report| report.score_before.zip(report.score_after))
@@ -152,15 +163,8 @@ impl Store {
             .iter()
             .find(|status| status.state != OptimizationState::Stale)
             .filter(|status| status.state == OptimizationState::Optimized || status.folder == own);
-        let raw = || Optimization {
-            state: OptimizationState::Raw,
-            reason: "no optimized version".into(),
-            folder: own.clone(),
-            waiting: None,
-            report: None,
-            texts: None,
-        };
-        let status = best.or(judged.first()).cloned().unwrap_or_else(raw);
+
+        let status = best.or(judged.first()).cloned().unwrap_or_else(|| Optimization::raw(own));
         let reason = if waiting.is_some() { format!("{}; a candidate waits", status.reason) } else { status.reason };
         Optimization { reason, waiting, ..status }
     }

@@ -122,7 +122,8 @@ impl Trial {
         } else {
             (self.rule, self.evaluator.clone())
         };
-        Self { candidate, scores: (None, None), tuning: None, rule, evaluator, ..self }
+        let evaluator = if evaluator == "tidy" { "static".into() } else { evaluator };
+        Self { candidate, scores: (None, None), tuning: None, from_file: None, rule, evaluator, ..self }
     }
 
     /// The artifact's own waiting candidate keeps the rule of the run that made it.
@@ -252,7 +253,12 @@ impl Trial {
         self.folder.join(CANDIDATE)
     }
 
-    fn name(&self) -> std::borrow::Cow<'_, str> {
+    /// Whether it was read from the artifact's own candidate file.
+    pub fn is_waiting(&self) -> bool {
+        self.from_file == Some(file::resolve(&self.candidate_path()))
+    }
+
+    pub fn name(&self) -> std::borrow::Cow<'_, str> {
         file::name_of(file::parent(&self.real))
     }
 

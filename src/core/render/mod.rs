@@ -35,6 +35,7 @@ pub struct Prompt {
     parts: Vec<Part>,
     warnings: Vec<Problem>,
     shell: Shell,
+    arguments: String,
 }
 
 impl Prompt {
@@ -70,7 +71,11 @@ impl Prompt {
             Rendering::Verbatim => frames::verbatim(&input),
         };
         prompt.load_memories(env, skill.view.host().is_some());
-        prompt
+        Self { arguments: arguments.to_owned(), ..prompt }
+    }
+
+    pub(crate) fn arguments(&self) -> &str {
+        &self.arguments
     }
 
     fn with_parts(parts: Vec<Part>, shell: Shell) -> Self {
@@ -83,7 +88,7 @@ impl Prompt {
             )),
             _ => None,
         });
-        Self { warnings: withheld.collect(), parts, shell }
+        Self { warnings: withheld.collect(), parts, shell, arguments: String::new() }
     }
 
     fn load_memories(&mut self, env: &Env, for_a_host: bool) {
@@ -145,11 +150,10 @@ impl Prompt {
     }
 
     /// Puts outputs in place, provided that they came from these very commands and arguments.
-    pub(crate) fn fill(&mut self, outputs: &Outputs) -> bool {
-        let Some(finished) = outputs.matching(&self.shell, &self.pending()) else { return false };
+    pub(crate) fn fill(&mut self, outputs: &Outputs) {
+        let Some(finished) = outputs.matching(&self.shell, &self.pending()) else { return };
         let waiting = self.parts.iter_mut().filter(|part| matches!(part.origin, Origin::Pending(_)));
         waiting.zip(finished).for_each(|(part, done)| *part = done.clone());
-        true
     }
 
     /// Why the host would send nothing at all.

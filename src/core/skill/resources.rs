@@ -17,6 +17,17 @@ pub struct Resource {
     pub link: Option<PathBuf>,
 }
 
+/// What a skill's folder holds, or the file alone where it has no folder of its own.
+pub fn of(file: &Path, folder: Option<&Path>) -> Vec<Resource> {
+    let alone = || Resource {
+        path: file.file_name().unwrap_or_default().into(),
+        size: file.metadata().map_or(0, |meta| meta.len()),
+        executable: false,
+        link: file.read_link().ok(),
+    };
+    folder.map_or_else(|| vec![alone()], list)
+}
+
 /// Files before folders, each by name. Links are listed and not followed.
 pub fn list(folder: &Path) -> Vec<Resource> {
     let walk = walkdir::WalkDir::new(folder)

@@ -12,6 +12,7 @@ use crate::core::{
     sys::{
         error::{Error, Result},
         file,
+        outline::Section,
     },
 };
 
@@ -71,6 +72,16 @@ pub fn problems(skill: &Skill) -> Vec<Problem> {
     }
     problems.sort_by_key(|problem| problem.line);
     problems
+}
+
+/// Each problem with what to do about it.
+pub fn outline(title: &str, problems: &[Problem]) -> Section {
+    let mut section = Section::new(title);
+    for problem in problems {
+        problem.describe(&mut section);
+        section.hint(problem.code.hint());
+    }
+    section
 }
 
 pub fn all_problems(skills: &[Skill]) -> Vec<Vec<Problem>> {

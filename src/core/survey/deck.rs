@@ -119,6 +119,19 @@ impl Deck {
         self.skills().par_iter().map(marks).collect()
     }
 
+    /// Whether a look at the disk on the off chance has found nothing new.
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        let same_file = |a: &Skill, b: &Skill| {
+            Arc::ptr_eq(&a.file, &b.file) || a.file.stamp.is_none() && !a.file.is_readable() && a.file == b.file
+        };
+        let same =
+            |(a, b): (&Skill, &Skill)| same_file(a, b) && (&a.path, &a.why, a.hosts) == (&b.path, &b.why, b.hosts);
+        self.skills().len() == other.skills().len()
+            && self.skills().iter().zip(other.skills()).all(same)
+            && (&self.memories, &self.store, &self.listing.inventory.findings)
+                == (&other.memories, &other.store, &other.listing.inventory.findings)
+    }
+
     /// Everything whose change would alter the deck or its marks.
     pub(crate) fn interest(&self) -> Interest {
         let (env, mut interest) = (self.env(), Interest::default());

@@ -57,11 +57,7 @@ impl Details {
     }
 
     pub fn outline(&self, deck: &Deck) -> Vec<Section> {
-        let mut problems = Section::new("Problems");
-        for problem in &self.problems {
-            problem.describe(&mut problems);
-            problems.hint(problem.code.hint());
-        }
+        let problems = check::outline("Problems", &self.problems);
         let mut rivals = Section::new("Other copies");
         for Rival { skill, drift } in &self.rivals {
             rivals.toned(

@@ -33,6 +33,10 @@ pub fn is_loopback(url: &str) -> bool {
 }
 
 fn agent(env: &Env, url: &str, timeout: Duration) -> Agent {
+    #[allow(
+        deprecated,
+        reason = "ring builds with a C compiler alone, in a fraction of the time that the default provider takes"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

@@ -40,6 +40,11 @@ impl Task {
         Self { cancelled, listener: Arc::new(listener) }
     }
 
+    /// The same task, with its progress going to this listener.
+    pub fn heard_by(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self::new(self.cancelled, listener)
+    }
+
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }

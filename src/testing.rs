@@ -1,0 +1,16 @@
+//! What the unit tests share.
+
+use std::{fs, path::Path};
+
+/// Checks the part of a page that is generated from the code. With `BLESS=1` it rewrites that part instead.
+pub fn assert_generated(page: &str, expected: &str) {
+    const MARKER: &str = "<!-- The rest is generated: BLESS=1 cargo test -->\n\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
+    let text = fs::read_to_string(&path).unwrap();
+    let (written, generated) = text.split_once(MARKER).unwrap();
+    if std::env::var_os("BLESS").is_some() {
+        fs::write(path, format!("{written}{MARKER}{expected}")).unwrap();
+    } else {
+        assert_eq!(generated, expected, "{page} is out of date; run BLESS=1 cargo test");
+    }
+}
