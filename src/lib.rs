@@ -22,6 +22,9 @@
 
 mod cli;
 mod core;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod invariants;
 #[cfg(test)]
 mod testing;
 mod tui;

@@ -11,7 +11,7 @@ mod step;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod text;
+pub mod text;
 mod theme;
 mod update;
 mod view;

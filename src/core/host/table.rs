@@ -323,3 +323,66 @@ pub const MEWBO: Rules = Rules {
     catalog: CatalogRules { format: CatalogFormat::Mewbo, ..PLAIN_CATALOG },
     rendering: Rendering::Mewbo,
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::core::{host::Host, skill::header::Kind};
+
+    fn describe(root: &RootRule) -> String {
+        let place = match root.base {
+            Project => format!("`{}`", root.path),
+            Upward => format!("`{}`, from the project folder up to the git root", root.path),
+            Parents => format!("`{}` in the folders above the project, up to the git root", root.path),
+            Subtree => format!("`{}` up to five levels below the project", root.path),
+            User(UserBase { var, default }) => {
+                let base = format!("~/{default}").trim_end_matches('/').to_owned();
+                format!(
+                    "`{base}/{}`{}",
+                    root.path,
+                    var.map(|var| format!(" (`{var}` replaces `{base}`)")).unwrap_or_default()
+                )
+            }
+            Listed(var) => format!("`${var}/{}`", root.path),
+            System => format!("`/etc/{}`", root.path),
+            Configured => "the folders that its settings add".into(),
+            Plugins => "its plugins".into(),
+        };
+        let unless = if root.unless.is_empty() {
+            String::new()
+        } else {
+            format!(", unless `{}` is set", root.unless.join("` or `"))
+        };
+        format!("{place}{}{unless}", if root.kind == Kind::Command { ", as command files" } else { "" })
+    }
+
+    #[test]
+    fn the_host_reference_is_current() {
+        let section = |host: Host| {
+            let rules = host.rules();
+            let roots: String =
+                rules.roots.iter().zip(1..).map(|(root, number)| format!("{number}. {}\n", describe(root))).collect();
+            let skips: Vec<_> = rules
+                .walk
+                .avoids
+                .iter()
+                .map(|route| route.to_string())
+                .chain(rules.skips.iter().map(|quirk| quirk.to_string()))
+                .collect();
+            let budget =
+                rules.catalog.budget.map_or_else(|| "none known".into(), |budget| format!("{budget} characters"));
+            format!(
+                "## {} (`{host}`)\n\nThis entry {}. Its roots, highest first:\n\n{roots}\n- **Depth:** {}.\n- **Identity:** {}.\n- **Two of one name:** {}.\n\
+                 - **Skips a file that:** {}.\n- **Catalogue budget:** {budget}.\n- **The model gets:** {}.\n",
+                rules.title,
+                rules.evidence.to_string().replace("checked", "was checked").replace("read in", "was read in"),
+                rules.walk.depth,
+                rules.identity,
+                rules.collision,
+                skips.join("; "),
+                rules.rendering
+            )
+        };
+        crate::testing::assert_generated("docs/hosts.md", &Host::all().map(section).collect::<Vec<_>>().join("\n"));
+    }
+}

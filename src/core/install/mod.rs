@@ -1,7 +1,7 @@
 //! A skill's life: install, update, switch off, remove, and hand to a Wave pipeline.
 
 pub mod add;
-mod archive;
+pub mod archive;
 pub mod create;
 pub mod fetch;
 mod lock;

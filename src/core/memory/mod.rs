@@ -1,11 +1,11 @@
 //! A skill's learnings, in three tiers of which the first readable file wins.
 
 mod diagnose;
-mod document;
+pub mod document;
 pub mod history;
-mod learning;
+pub mod learning;
 pub mod plans;
-mod splice;
+pub mod splice;
 
 use std::{
     collections::BTreeMap,

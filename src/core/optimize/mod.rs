@@ -6,7 +6,7 @@ pub mod gate;
 pub mod policy;
 pub mod score;
 mod status;
-mod tidy;
+pub mod tidy;
 pub mod trial;
 
 pub use artifact::{Round, Store, Tuning};

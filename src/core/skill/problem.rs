@@ -134,3 +134,18 @@ pub struct Finding {
     pub path: std::path::PathBuf,
     pub problem: Problem,
 }
+
+#[cfg(test)]
+mod tests {
+    use strum::IntoEnumIterator;
+
+    #[test]
+    fn the_reference_of_codes_is_current() {
+        let rows: String =
+            super::Code::iter().map(|code| format!("| `{code}` | {} | {} |\n", code.severity(), code.hint())).collect();
+        crate::testing::assert_generated(
+            "docs/checking.md",
+            &format!("| Code | Severity | What to do |\n|---|---|---|\n{rows}"),
+        );
+    }
+}

@@ -108,7 +108,7 @@ impl MemoryPane {
                 if shown.learnings.is_empty() {
                     doc.text(
                         &format!(
-                            "No learnings in {}. {} adds one.",
+                            "No learnings in {}. Press {} to add one.",
                             shown.tier.label(),
                             keymap.key(Action::AddLearning)
                         ),

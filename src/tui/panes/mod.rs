@@ -67,7 +67,7 @@ pub fn draw(state: &mut State, pane: Pane, area: Rect, buffer: &mut Buffer) {
         } else if is_focused {
             theme::TITLE.patch(theme::SELECTED)
         } else {
-            theme::STRONG
+            theme::STRONG.fg(ratatui::style::Color::Reset)
         };
         (Line::from(span(&format!(" {} {each} ", state.keymap.key(each.action())), style)), Step::Act(each.action()))
     };

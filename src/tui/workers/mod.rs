@@ -15,6 +15,8 @@ use std::{
 };
 
 pub use detail::{Detail, Query};
+#[cfg(test)]
+pub use seeker::Seeker;
 pub use seeker::{Question, Results};
 pub use world::{Group, World};
 

@@ -1,0 +1,18 @@
+//! Fuzzes the parser that `PARSER` names.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use skilldeck::invariants;
+
+static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
+    Ok("frontmatter") => invariants::frontmatter,
+    Ok("learnings") => invariants::learnings,
+    Ok("commands") => invariants::commands,
+    Ok("sources") => invariants::sources,
+    Ok("transcripts") => invariants::transcripts,
+    Ok("markdown") => invariants::markdown,
+    _ => panic!("set PARSER to frontmatter, learnings, commands, sources, transcripts or markdown"),
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| CHECK(bytes));

@@ -1,0 +1,16 @@
+//! The program, run in scratch homes and projects.
+
+mod architecture;
+mod formats;
+mod hosts;
+mod install;
+mod learn;
+mod memory;
+mod optimize;
+mod reading;
+mod render;
+mod screen;
+mod search;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
