@@ -81,6 +81,10 @@ impl Global {
     }
 }
 
+pub fn at_least_one() -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(1..)
+}
+
 /// Lists the values in the help and in completions.
 pub fn one_of<T>(values: impl IntoIterator<Item = T>) -> impl TypedValueParser<Value = T>
 where
@@ -151,7 +155,7 @@ pub enum Command {
     Restore,
     /// Remove skills
     Remove(lifecycle::Skills),
-    /// Switch skills on in the hosts' own settings
+    /// Switch skills on in the hosts' own settings; with --host, also link one that it does not read
     Enable(lifecycle::Skills),
     /// Switch skills off in the hosts' own settings
     Disable(lifecycle::Skills),

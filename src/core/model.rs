@@ -90,7 +90,7 @@ impl Model {
     /// Where a text goes, for saying so before it is sent.
     pub fn destination(&self) -> String {
         match &self.backend {
-            Backend::Server { base, name } => secret::redact(&format!("{name} at {base}")).into_owned(),
+            Backend::Server { base, name } => secret::redact(&format!("{name} at {base}")),
             Backend::Command(command) => format!("the command `{}`", secret::redact(command)),
         }
     }
@@ -116,8 +116,7 @@ impl Model {
             }
             Backend::Command(command) => self.pipe(env, command, format!("{rules}\n\n{question}"), task),
         };
-        let reply =
-            reply.map_err(|error| Error { message: secret::redact(&hide(&error.message)).into_owned(), ..error })?;
+        let reply = reply.map_err(|error| Error { message: secret::redact(&hide(&error.message)), ..error })?;
         match unwrap(&hide(&reply)) {
             "" => Err(Error::failed("the model's reply was empty").hint("Try again, or choose another model.")),
             reply => Ok(reply.to_owned()),

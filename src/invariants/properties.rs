@@ -21,7 +21,7 @@ const ROWS: &str = r#"{"type":"user","message":{"content":"Always vent."}}¦{"ty
 const MARKDOWN: &str = "# ¦## ¦- ¦1. ¦> ¦| a | b |\n|---|---|\n¦|¦```sh\n¦`¦**¦[a](b)¦<b>¦---¦    ¦!`ls`¦a-word-that-is-longer-than-some-rows¦\n\n\n";
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 400, ..Config::default() })]
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 400, max_shrink_iters: 200, ..Config::default() })]
 
     #[test]
     fn frontmatter(text in texts(YAML)) {

@@ -11,7 +11,7 @@ use super::{
     workers::Detail,
 };
 use crate::core::{
-    host::Status,
+    host::Why,
     install::{add::Destination, toggle::Toggle},
     memory::plans::Masked,
     sys::error::{Error, Result},
@@ -129,7 +129,7 @@ impl State {
             Action::Reflect => Step::work(learnings::Job::Reflect),
             Action::Delivery => Step::open(learnings::delivery_menu(self.selected())),
             Action::Install => Step::open(Form::new(Purpose::Source, "")),
-            Action::New => Step::open(Form::new(Purpose::NewSkill(Destination::Project), "")),
+            Action::New => Step::open(Form::new(Purpose::NewSkill(Destination::User), "")),
             Action::Restore => Step::work(install::Job::Restore),
             Action::UpdateAll => Step::work(install::Job::CheckUpdates(None)),
             Action::Update => Step::work(install::Job::CheckUpdates(Some(some_chosen()?))),
@@ -137,7 +137,7 @@ impl State {
             Action::Check => Change::Fix(some_chosen()?).propose(),
             Action::Toggle => {
                 let skills = some_chosen()?;
-                let toggle = if skills.iter().all(|skill| skill.status() == Status::Disabled) {
+                let toggle = if skills.iter().all(|skill| matches!(skill.why, Why::Off(_) | Why::Elsewhere)) {
                     Toggle::Enable
                 } else {
                     Toggle::Disable

@@ -73,6 +73,8 @@ pub struct State {
     pub ticks: usize,
     /// Input that waits for a job, a scan or a skill's details.
     pub deferred: VecDeque<crossterm::event::Event>,
+    /// Dialogs of slow jobs, which must not catch keys that are being typed elsewhere.
+    pub held_back: VecDeque<Step>,
     /// A jump to a skill that the next scan will bring.
     pub awaited: Option<Step>,
     pub effects: VecDeque<Effect>,
@@ -109,6 +111,7 @@ impl State {
             jobs_started: 0,
             ticks: 0,
             deferred: VecDeque::new(),
+            held_back: VecDeque::new(),
             awaited: None,
             areas: Vec::new(),
             hotspots: Vec::new(),
@@ -143,6 +146,10 @@ impl State {
 
     /// Typed text that has not been saved.
     pub fn drafts(&self) -> impl Iterator<Item = String> {
-        self.overlays.iter().filter_map(Overlay::draft)
+        let waiting = self
+            .held_back
+            .iter()
+            .filter_map(|step| if let Step::Open(overlay) = step { Some(&**overlay) } else { None });
+        self.overlays.iter().chain(waiting).filter_map(Overlay::draft)
     }
 }

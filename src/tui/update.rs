@@ -37,7 +37,8 @@ impl State {
             Event::Input(_) => {}
             Event::Suspend => self.effects.push_back(Effect::Suspend),
             Event::Terminate => self.effects.push_back(Effect::Quit),
-            Event::Scanned(world) if world.scan == self.scans => {
+            Event::Scanned(world) if world.scan >= self.scans => {
+                self.scans = world.scan;
                 self.tree.follow(self.world.replace(world.clone()).as_deref(), &world);
                 self.awaited.take().into_iter().for_each(|jump| self.take(jump));
                 self.seek();
@@ -61,12 +62,20 @@ impl State {
                 .for_each(|running| running.progress = Some(progress.clone())),
             Event::Done(number, outcome) => self.finish(number, outcome),
             Event::Edited(steps) => steps.into_iter().for_each(|step| self.take(step)),
-            Event::Failed(error) => self.message = Some(Message::Error(error)),
+            Event::Failed(error) => {
+                // The scan that the keys wait for will not come.
+                self.deferred.clear();
+                self.scans = self.world.as_ref().map_or(self.scans, |world| world.scan);
+                self.take(Step::Fail(error));
+            }
         }
         self.ask_for_detail();
         while self.deferred.front().is_some_and(|input| self.is_ready_for(input)) {
             self.deferred.pop_front().into_iter().for_each(|input| self.react(input));
             self.ask_for_detail();
+        }
+        if self.overlays.is_empty() && !self.tree.is_typing {
+            self.held_back.pop_front().into_iter().for_each(|dialog| self.take(dialog));
         }
     }
 
@@ -268,15 +277,11 @@ impl State {
         if done.from_form && !matches!(steps[..], [Step::Conflict { .. }]) {
             self.overlays.pop();
         }
-        // A slow job's dialog must not catch keys that are being typed into another, so it waits below that one.
-        let in_use = if done.is_quick || done.from_form {
-            Vec::new()
-        } else {
-            self.overlays
-                .extract_if(.., |overlay| !matches!(overlay, Overlay::Finder(_)) || self.tree.is_typing)
-                .collect()
-        };
-        steps.into_iter().for_each(|step| self.take(step));
-        self.overlays.extend(in_use);
+        for step in steps {
+            match step {
+                Step::Open(_) if !done.is_quick && !done.from_form => self.held_back.push_back(step),
+                step => self.take(step),
+            }
+        }
     }
 }

@@ -43,7 +43,7 @@ fn the_core_neither_prints_nor_reads_the_process_environment() {
             "io::stdout",
             "io::stderr",
             "env::var",
-            "current_dir()",
+            "env::current_dir",
             "ratatui",
             "crossterm",
             "clap::",

@@ -69,7 +69,7 @@ fn a_newer_version_is_refused_and_left_alone() {
         ("journal.json", "undo --yes"),
         ("inbox.json", "reflect"),
         ("receipt.json", "update awl --yes"),
-        ("pending.json", "optimize kiln --tidy --dry-run"),
+        ("pending.json", "optimize kiln --candidate @CANDIDATE@"),
         ("config.toml", "list"),
     ] {
         let (sandbox, places) = stored();
@@ -77,7 +77,11 @@ fn a_newer_version_is_refused_and_left_alone() {
         let newer =
             sandbox.read(path).replace("\"version\": 1", "\"version\": 2").replace("version = 1", "version = 2");
         sandbox.write(path, &newer);
-        sandbox.fails(1, line, "format version 2");
+        sandbox.fails(
+            1,
+            &line.replace("@CANDIDATE@", &sandbox.path(&path.replace("pending_candidate.json", "candidate_skill.md"))),
+            "format version 2",
+        );
         assert_eq!(sandbox.read(path), newer);
     }
     let (sandbox, places) = stored();

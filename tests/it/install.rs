@@ -241,3 +241,38 @@ fn a_step_is_checked_and_provisioned_around_what_the_user_committed() {
             && sandbox.read("ws/CLAUDE.md").matches("**kiln**").count() == 1
     );
 }
+
+#[test]
+fn an_update_spares_what_the_lock_does_not_vouch_for() {
+    let (sandbox, own) = (with_source(), "up/repo/.claude/skills/kiln/SKILL.md");
+    sandbox.ok(ADD);
+    std::fs::remove_dir_all(sandbox.path("home/.local")).unwrap();
+    sandbox.write(own, kiln("written here"));
+    sandbox.link(&format!("{INSTALLED}/alias"), "SKILL.md");
+    publish(&sandbox, "a", "new");
+    sandbox.ok("update --yes --resolve new");
+    assert_eq!(
+        (sandbox.read(own), sandbox.read(&format!("{INSTALLED}/alias"))),
+        (kiln("written here"), version("a", "new"))
+    );
+}
+
+#[test]
+fn removing_a_link_keeps_what_lies_beside_it_and_enabling_makes_one() {
+    let sandbox = Sandbox::new()
+        .with("home/.gemini/skills/kiln/SKILL.md", kiln(""))
+        .with("up/repo/.claude/skills/kiln/notes.txt", "mine");
+    sandbox.link(KILN, "@ROOT@/home/.gemini/skills/kiln/SKILL.md");
+    sandbox.ok("remove kiln --yes");
+    assert!(!sandbox.exists(KILN) && sandbox.exists("up/repo/.claude/skills/kiln/notes.txt"));
+    sandbox.ok("enable kiln --host claude --yes");
+    assert_eq!(sandbox.json("show kiln --host claude")["status"], "active");
+}
+
+#[test]
+fn a_token_in_an_address_is_not_written_down() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(vec![(200, kiln("").into())]));
+    let output = sandbox.exits(0, &format!("add {}/SKILL.md?token=hush --project --yes", server.url));
+    assert!(server.requests()[0].contains("hush") && !output.err.contains("hush"));
+    assert!(sandbox.tree("").values().all(|(bytes, _)| !String::from_utf8_lossy(bytes).contains("hush")));
+}

@@ -160,3 +160,25 @@ fn git_gives_the_history_and_says_what_is_shared() {
     sandbox.ok(&format!("memory restore kiln {good:.7}"));
     assert_eq!(sandbox.read(MEMORY), "## Learnings\n- good\n");
 }
+
+#[test]
+fn odd_sections_are_edited_and_moved_whole() {
+    let sandbox = with_memory("## Learnings\n- code:\n```\na\n\n    b\n```\n\n<!-- open\u{a0}\n");
+    sandbox.ok("memory move kiln 1 --to user");
+    assert!(sandbox.read(USER).ends_with("- code:\n  ```\n  a\n\n      b\n  ```\n"));
+    assert_eq!(sandbox.feed("memory edit kiln --stdin", "<!-- open\n").code, 0);
+    sandbox.ok("memory add kiln seen");
+    assert_eq!(sandbox.json("memory show kiln")["learnings"][1]["text"], "seen");
+}
+
+#[test]
+fn looking_at_a_memory_runs_no_filter_of_the_repository() {
+    let sandbox = with_memory("## Learnings\n- a\n").with("up/repo/.gitattributes", "* filter=x\n");
+    sandbox.commit(PROJECT);
+    sandbox.git(PROJECT, &["config", "filter.x.clean", "touch ran; cat"]);
+    sandbox.write(MEMORY, "## Learnings\n- b\n");
+    assert_eq!(
+        (&sandbox.json("memory show kiln")["sharing"], sandbox.exists("up/repo/ran")),
+        (&json!("uncommitted"), false)
+    );
+}

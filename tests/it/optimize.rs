@@ -183,3 +183,19 @@ fn shared_artifacts_work_in_a_clone_and_the_build_keeps_other_blocks() {
         (vec!["task", "knowledge"], &json!("skillopt:score:0.6200->0.7400"))
     );
 }
+
+#[test]
+fn tidying_leaves_what_only_looks_redundant() {
+    let said = "Ask for approval before anything is changed there.";
+    let sandbox = Sandbox::new().with(KILN, kiln(&format!("## Staging\n\n{said}\n\n## Production\n\n{said}\n\n## Never force push\n\n## Table\n\n| a |\n|---|\n| ``b`  c`` |")));
+    sandbox.fails(1, "optimize kiln --tidy", "nothing to tidy");
+    assert!(!sandbox.exists("up/repo/.specmem"));
+}
+
+#[test]
+fn a_build_does_not_write_through_a_link() {
+    let sandbox = Sandbox::new().with(KILN, source()).with("home/own.json", "{}");
+    sandbox.link("up/repo/.specmem/agent_memory.json", "@ROOT@/home/own.json");
+    sandbox.fails(1, "build", "is a link");
+    assert_eq!(sandbox.read("home/own.json"), "{}");
+}

@@ -145,7 +145,8 @@ fn the_doctor_names_each_kind_of_trouble() {
         .with("home/.claude/settings.json", "{ // no")
         .with(MEMORY.replace("kiln", "lost").as_str(), "## Learnings\n- a");
     assert_eq!(column(&sandbox.json("doctor")["problems"], "code"), ["settings", "memory-orphan", "old-wave-folder"]);
-    sandbox.fails(1, "doctor --strict", "3 warnings");
+    sandbox.write("up/repo/.claude/skills/flat.md", kiln(""));
+    sandbox.fails(1, "doctor --strict", "flat.md: warning[misnamed]");
     let demo = sandbox.json("doctor --demo");
     for code in [
         "invalid-yaml",

@@ -91,7 +91,7 @@ fn a_skill_is_rewritten_reviewed_accepted_and_promoted() {
         .press("y")
         .sees("accepted and current");
     assert_eq!(sandbox.read(KILN), source());
-    terminal.press("O").sees("This is the optimized text").press("opy").sees("promoted");
+    terminal.press("O").sees("This is the optimized text").press("opy").sees("stale");
     assert_eq!(sandbox.read(KILN), better());
 }
 

@@ -226,6 +226,10 @@ fn resolve(env: &Env, console: &mut Console, mut update: update::Update, given: 
                 });
                 settled.err().iter().for_each(|error| console.error(error));
             }
+            // What is left is no text, such as a file that one side deleted. Keeping it loses nothing.
+            if update.conflicts.iter().all(|conflict| conflict.marked.is_none()) {
+                update.keep(Keep::Mine);
+            }
         }
         None => {}
     }

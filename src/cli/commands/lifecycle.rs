@@ -39,6 +39,9 @@ pub fn new(context: &Context, console: &mut Console, args: New) -> Result<Exit> 
         create::plan(&context.env, &context.listing(), &args.name, args.description.as_deref(), &options)?;
     if console.carry_out(&context.env, &plan, Ask::Never)? && !console.wants_json {
         console.line(path.to_string_lossy());
+        crate::core::install::add::loaded_by(context, &[args.name], options.destination)
+            .iter()
+            .for_each(|sentence| console.note(sentence));
     }
     Ok(Exit::Done)
 }

@@ -309,6 +309,10 @@ fn edit(context: &Context, console: &mut Console, target: &Target, from_stdin: b
     let draft = if from_stdin {
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes).at("read", "stdin".as_ref())?;
+        if bytes.is_empty() {
+            return Err(Error::failed("stdin is empty, so nothing was changed")
+                .hint("Send a blank line to clear every learning."));
+        }
         text::decode(&bytes).text.into_owned()
     } else if editor::chosen(env).is_some() || console.is_interactive() {
         editor::edit(env, &format!("{}.md", memory.name()), &base)?

@@ -61,7 +61,7 @@ pub struct Optimize {
     #[arg(long, value_name = "FILE", group = "mode", conflicts_with_all = ["score_before", "score_after", "evaluator_command"])]
     queries: Option<PathBuf>,
     /// How many descriptions to try
-    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "queries")]
+    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "queries", value_parser = crate::cli::args::at_least_one())]
     rounds: usize,
     /// The source's score, from your own evaluation
     #[arg(long, value_name = "SCORE", allow_hyphen_values = true)]
@@ -139,6 +139,11 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
     let Some(trial) = make_trial(&deck, console, &skill, args)? else {
         return console.carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First).map(|_| Exit::Done);
     };
+    if trial.is_idle() {
+        return Err(crate::core::sys::error::Error::refused(
+            "there is nothing to tidy: the candidate is identical to the source",
+        ));
+    }
     let failures = trial.failures();
     let promotes = args.write_source && failures.is_empty();
     if !console.wants_json {

@@ -40,7 +40,7 @@ pub struct Search {
     #[arg(required_unless_present = "download_model")]
     query: Vec<String>,
     /// How many skills to list
-    #[arg(long, default_value_t = 10, value_name = "N")]
+    #[arg(long, default_value_t = 10, value_name = "N", value_parser = crate::cli::args::at_least_one())]
     limit: usize,
     /// Search the accepted optimized texts instead of their sources
     #[arg(long)]

@@ -1,7 +1,9 @@
 //! Carrying out a plan, so that each path is either all old or all new at every moment.
 
 use std::{
-    fs, io,
+    fs::{self, Permissions},
+    io,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -95,9 +97,11 @@ fn put(change: &Change, node: &Node) -> Result<()> {
         (Node::Absent, _) if !is_folder => fs::remove_file(path),
         (_, Some(staging)) => {
             // A killed run may have left one behind.
-            fs::remove_dir_all(staging).ok();
-            let swapped = swap_in(path, node, staging);
-            fs::remove_dir_all(staging).ok();
+            clear(staging);
+            let swapped = fs::create_dir_all(staging)
+                .and_then(|()| tempfile::tempdir_in(staging))
+                .and_then(|own| swap_in(path, node, &own.keep()));
+            clear(staging);
             swapped
         }
         (_, None) => Err(io::ErrorKind::IsADirectory.into()),
@@ -105,11 +109,35 @@ fn put(change: &Change, node: &Node) -> Result<()> {
     .at("write", path)
 }
 
+fn subfolders(top: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+    walkdir::WalkDir::new(top).follow_root_links(false).into_iter().flatten().filter(|entry| entry.file_type().is_dir())
+}
+
+fn clear(staging: &Path) {
+    subfolders(staging).for_each(|folder| drop(fs::set_permissions(folder.path(), Permissions::from_mode(0o700))));
+    fs::remove_dir_all(staging).ok();
+}
+
+/// A folder that was closed to others stays closed.
+fn keep_folder_modes(old: &Path, new: &Path) -> io::Result<()> {
+    for folder in subfolders(new) {
+        let before = old
+            .join(folder.path().strip_prefix(new).unwrap_or(new))
+            .symlink_metadata()
+            .ok()
+            .filter(fs::Metadata::is_dir);
+        before.map_or(Ok(()), |before| {
+            fs::set_permissions(folder.path(), Permissions::from_mode(before.permissions().mode() | 0o700))
+        })?;
+    }
+    Ok(())
+}
+
 fn swap_in(path: &Path, node: &Node, staging: &Path) -> io::Result<()> {
     let (new, old) = (staging.join("new"), staging.join("old"));
     fs::create_dir_all(file::parent(path))?;
-    fs::create_dir_all(staging)?;
     node.create(&new)?;
+    keep_folder_modes(path, &new)?;
     if *node == Node::Absent {
         return fs::rename(path, old);
     }

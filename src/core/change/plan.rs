@@ -179,13 +179,18 @@ fn preview_leaf(path: PathBuf, old: Option<&Leaf>, new: Option<&Leaf>) -> FilePr
         Some(Leaf::File(blob)) if blob.bytes.len() > LARGEST_DIFF => None,
         Some(Leaf::File(blob)) => Some(text::decode(&blob.bytes).text)
             .filter(|text| !text.contains('\0'))
-            .map(|text| if is_settings { secret::redact(&text).into() } else { text.into_owned() }),
+            .map(|text| if is_settings { secret::redact(&text) } else { text.into_owned() }),
         _ => Some(String::new()),
     };
     let texts = as_text(old).zip(as_text(new));
     let remark = match (old, new.or(old)) {
         (_, Some(Leaf::Link(target))) => Some(format!("link to {}", target.display())),
         (_, Some(Leaf::EmptyFolder)) => Some("empty folder".into()),
+        (Some(Leaf::File(was)), Some(Leaf::File(is)))
+            if text::decode(&was.bytes).encoding != text::decode(&is.bytes).encoding =>
+        {
+            Some("the encoding changes".into())
+        }
         (_, Some(Leaf::File(blob))) if texts.is_none() => Some(text::size(blob.bytes.len() as u64)),
         (_, Some(Leaf::File(blob))) if blob.is_executable() => Some("executable".into()),
         (Some(Leaf::File(blob)), _) if blob.is_executable() => Some("no longer executable".into()),

@@ -174,9 +174,12 @@ impl<'a> Catalog<'a> {
             .gauge
             .budget
             .map_or_else(|| "; no budget is known".into(), |budget| format!(" against a budget of {budget}"));
+        let is_bare =
+            self.format == CatalogFormat::Codex && self.entries.iter().all(|entry| entry.description.is_empty());
+        let omitted = if is_bare { "; Codex leaves descriptions out by default" } else { "" };
         let cut = Some(self.entries.iter().filter(|entry| entry.fate != Fate::Whole).count()).filter(|cut| *cut > 0);
         format!(
-            "{}, {} characters{against}{}",
+            "{}, {} characters{against}{}{omitted}",
             text::count(self.entries.len(), "skill"),
             self.gauge.total,
             cut.map(|cut| format!("; {cut} would be cut")).unwrap_or_default()

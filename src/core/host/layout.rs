@@ -89,6 +89,13 @@ impl Layout {
         &self.roots[view.index()]
     }
 
+    /// For showing. Outside git some hosts climb to `/`, and the absent roots up there are only noise.
+    pub fn notable_roots(&self, env: &Env) -> Vec<&Root> {
+        let is_notable =
+            |root: &&Root| root.scope != Scope::Project || root.path.starts_with(env.top()) || root.path.exists();
+        self.roots(self.view).iter().map(|root| &**root).filter(is_notable).collect()
+    }
+
     pub fn settings(&self, view: View) -> &HostSettings {
         &self.settings[view.index()]
     }

@@ -77,7 +77,12 @@ impl Skill {
 
     /// With its file read again.
     pub(crate) fn reread(&self) -> Self {
-        Self { file: Arc::new(SkillFile::load(&self.path, self.file.kind)), ..self.clone() }
+        let file = if self.file.is_readable() {
+            Arc::new(SkillFile::load(&self.path, self.file.kind))
+        } else {
+            self.file.clone()
+        };
+        Self { file, ..self.clone() }
     }
 
     /// What the view calls it.
@@ -143,11 +148,9 @@ impl Skill {
 
     /// For the title of a change.
     pub(crate) fn names(skills: &[Self]) -> String {
-        if skills.len() > 4 {
-            format!("{} skills", skills.len())
-        } else {
-            skills.iter().map(Self::name).collect::<Vec<_>>().join(", ")
-        }
+        let mut names: Vec<_> = skills.iter().map(Self::name).collect();
+        names.dedup();
+        if names.len() > 4 { format!("{} skills", skills.len()) } else { names.join(", ") }
     }
 
     /// Every capability that it or its plugin needs.

@@ -102,12 +102,18 @@ impl Why {
             }
             Self::Elsewhere => Reason::new(
                 format!("{host} does not read this folder"),
-                format!("Link or move it into {}.", view.rules().usual_root()),
+                format!(
+                    "Move it into {}, or link it there with `enable --host {view}` (d in that view).",
+                    view.rules().usual_root()
+                ),
             ),
             Self::TooDeep => {
                 let depth = view.rules().walk.depth;
                 Reason::new(
-                    format!("{host} looks only {depth} deep in a root"),
+                    format!(
+                        "{host} looks only {} deep in a root",
+                        crate::core::sys::text::count(depth.into(), "folder")
+                    ),
                     "Move its folder up, directly into the root.",
                 )
             }

@@ -51,9 +51,12 @@ pub struct Entry {
     pub computed_hash: String,
 }
 
+pub fn is_vendored(path: &Path) -> bool {
+    file::parent(path).iter().any(|part| part == "node_modules" || part == ".git")
+}
+
 /// Paths in ICU's order, each followed by its bytes.
 pub fn hash(tree: &Tree) -> String {
-    let is_vendored = |path: &Path| file::parent(path).iter().any(|part| part == "node_modules" || part == ".git");
     let mut files: Vec<_> = tree
         .files()
         .filter(|(path, _)| !is_vendored(path))
@@ -127,6 +130,12 @@ impl Entry {
     }
 }
 
+/// A lock names a skill and not a folder. It means the copy in its owner's `.agents/skills`, if there is one.
+pub fn means(owner: &Path, folder: &Path) -> bool {
+    let usual = owner.join(".agents/skills").join(folder.file_name().unwrap_or_default());
+    !usual.exists() || file::resolve(&usual) == folder
+}
+
 pub fn global_path(env: &Env) -> PathBuf {
     env.path_var("XDG_STATE_HOME")
         .map_or_else(|| env.home().join(".agents/.skill-lock.json"), |state| state.join("skills/.skill-lock.json"))
@@ -172,6 +181,12 @@ pub fn set(plan: &mut Plan, project: &Path, name: &str, package: Option<&Package
         let json = serde_json::to_string_pretty(&lock).map_err(|cause| Error::failed(cause.to_string()))?;
         Ok(text::encode_like(old, &format!("{json}\n").replace('\n', text::line_end(old))))
     })
+}
+
+/// What keeps the project's lock from being read.
+pub fn fault(env: &Env) -> Option<(PathBuf, Error)> {
+    let path = env.project().join(FILE);
+    read(&path).err().map(|error| (path, error))
 }
 
 /// Otherwise `npx skills update` would bring a removed skill back.

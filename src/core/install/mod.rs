@@ -4,7 +4,7 @@ pub mod add;
 pub mod archive;
 pub mod create;
 pub mod fetch;
-mod lock;
+pub mod lock;
 pub mod package;
 pub mod pipeline;
 pub mod provenance;

@@ -157,6 +157,7 @@ impl<'a> Registry<'a> {
         let lock = owner.as_ref().map_or_else(|| lock::global_path(self.env), |project| project.join(lock::FILE));
         let receipt = Receipt::load(self.env, &folder)?;
         let entry = match skill.scope() {
+            _ if !lock::means(owner.as_deref().unwrap_or(self.env.home()), &folder) => None,
             crate::core::host::Scope::Project => self.entry(lock, &name)?,
             crate::core::host::Scope::User if receipt.is_none() => self.entry(lock, &name)?,
             _ => None,

@@ -9,6 +9,7 @@ use super::{
 use crate::core::{
     change::{Node, Plan},
     host::{Listing, Scope, Skill, View},
+    skill::file::is_skill_file,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -59,20 +60,25 @@ fn remove(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> Resul
     });
     places.sort_by_key(|(path, _)| !path.is_symlink());
     for (path, root) in &places {
-        plan.replace(path, Node::Absent, &root.path)?;
+        // A folder that only links to the file may hold other things of the user's.
+        let children = if owned || path.is_symlink() { Vec::new() } else { file::children(path) };
+        let link = children.iter().find(|child| is_skill_file(child)).filter(|_| children.len() > 1);
+        plan.replace(link.map_or(path, |link| link), Node::Absent, &root.path)?;
     }
     if !owned {
-        plan.note(format!("Only the link goes; {} stays.", env.short(&skill.file.real)));
+        if skill.file.is_readable() {
+            plan.note(format!("Only the link goes; {} stays.", env.short(&skill.file.real)));
+        }
         return Ok(());
     }
     let Some(folder) = skill.folder().map(file::resolve) else { return Ok(()) };
     let name = file::name_of(&folder);
-    // Another copy of the same name may be the one that a lock means.
-    let is_locked_copy = file::parent(&folder).ends_with(".agents/skills")
-        || listing.rivals(skill).all(|rival| rival.scope() != skill.scope());
+
     match provenance::project_of(env, skill) {
-        Some(project) if is_locked_copy => lock::set(plan, &project, &name, None)?,
-        None if is_locked_copy && skill.scope() == Scope::User => lock::forget_global(plan, env, &name)?,
+        Some(project) if lock::means(&project, &folder) => lock::set(plan, &project, &name, None)?,
+        None if lock::means(env.home(), &folder) && skill.scope() == Scope::User => {
+            lock::forget_global(plan, env, &name)?
+        }
         _ => {}
     }
     Receipt::remove(plan, env, &folder)

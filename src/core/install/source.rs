@@ -102,7 +102,11 @@ impl Source {
 
     /// Fit to be written down: a password or token in the address is left out.
     pub fn without_credentials(&self) -> Self {
-        let bare = |url: &str| regex!(r"^(https?://)[^/@]+@").replace(url, "$1").into_owned();
+        let bare = |url: &str| {
+            regex!(r"(?i)^(https?://)[^/@]+@|\?.*(?:token|key|sig|secret|auth|pass|credential).*")
+                .replace_all(url, "$1")
+                .into_owned()
+        };
         let location = match &self.location {
             Location::Git { url, reference } => Location::Git { url: bare(url), reference: reference.clone() },
             Location::Download(url) => Location::Download(bare(url)),

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::cst::{CstInputValue, CstObject};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
+use super::add;
 use crate::core::{
     change::Plan,
     host::{
-        Host, Listing, Scope, Skill, Status, View,
+        Host, Listing, Scope, Skill, Status, View, Why,
         settings::{Position, Switch, Target, claude, opencode},
     },
     sys::{
@@ -36,7 +37,8 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill], toggle: Toggle) -> R
         if toggle == Toggle::Disable
             && seen.iter().all(|(_, seen)| !seen.status().is_loaded() && seen.status() != Status::Disabled)
         {
-            let why = seen.first().filter(|_| listing.view != View::All).and_then(|(_, seen)| seen.reason(env));
+            let why =
+                seen.iter().min_by_key(|(_, seen)| seen.why == Why::Elsewhere).and_then(|(_, seen)| seen.reason(env));
             obstacles.push(why.map_or_else(
                 || format!("no present host loads {}", skill.name()),
                 |why| format!("{} is not loaded: {}", skill.name(), why.text),
@@ -51,6 +53,12 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill], toggle: Toggle) -> R
                     disable(&mut plan, env, host, &seen, matching.last().copied())?
                 }
                 Toggle::Enable if seen.status() == Status::Disabled => enable(&mut plan, env, host, &seen, &matching)?,
+                Toggle::Enable if seen.why == Why::Elsewhere && listing.view != View::All => {
+                    link(&mut plan, env, listing, host, skill)?
+                }
+                Toggle::Disable if let Why::BeatenBy(other) = &seen.why => {
+                    Some(format!("{} loads {} instead, which stays on", host.title(), env.short(other)))
+                }
                 _ => None,
             };
             obstacles.extend(obstacle);
@@ -63,6 +71,19 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill], toggle: Toggle) -> R
     }
     obstacles.into_iter().for_each(|obstacle| plan.note(format!("{obstacle}.")));
     Ok(plan)
+}
+
+/// A host that does not read a skill's folder gets a link to it.
+fn link(plan: &mut Plan, env: &Env, listing: &Listing, host: Host, skill: &Skill) -> Result<Option<String>> {
+    let Some(folder) = skill.folder() else {
+        return Ok(Some(format!("{} has no folder that could be linked", skill.name())));
+    };
+    let options = add::Options {
+        destination: add::Destination::of(skill.scope() == Scope::Project),
+        agents: vec![host],
+        force: false,
+    };
+    add::link(plan, env, &listing.inventory.layout, &file::resolve(folder), &options).map(|()| None)
 }
 
 /// Gives the reason where the host has no setting for it.
@@ -86,6 +107,7 @@ fn disable(plan: &mut Plan, env: &Env, host: Host, skill: &Skill, deciding: Opti
             )));
         }
     };
+    plan.note(format!("{} is switched off in {}.", skill.name(), host.title()));
     // A file that switches it on would outrank the usual one.
     let outranking = deciding.filter(|switch| {
         switch.file.starts_with(env.top()) && !in_project

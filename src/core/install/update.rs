@@ -62,6 +62,10 @@ pub struct Update {
     root: PathBuf,
     new: Package,
     is_news: bool,
+    /// The files in which the user's side of a conflict was given up.
+    overruled: Vec<String>,
+    /// What the user has written while settling conflicts.
+    by_hand: Vec<String>,
     mine: Tree,
     /// Holds the user's side of each conflict.
     merged: Tree,
@@ -105,6 +109,10 @@ impl Update {
             return Err(Error::refused(format!("the new version of {name} is not a valid skill: {}", problem.message))
                 .hint("The installed copy is untouched."));
         }
+        if !provenance.folder.is_dir() {
+            return Err(Error::refused(format!("the folder of {name} is gone"))
+                .hint("Install it again, or remove the link that is left."));
+        }
         let mine = Tree::read(&provenance.folder, &[])?;
         let base = base(env, &provenance, &mine, &new, fetched, task)?;
         let (merged, conflicts) = merge(base.as_ref().unwrap_or(&Tree::default()), &mine, &new.tree);
@@ -115,7 +123,19 @@ impl Update {
         } else {
             file::parent(&provenance.folder).to_owned()
         };
-        Ok(Self { name, conflicts, base_known: base.is_some(), provenance, root, new, is_news, mine, merged })
+        Ok(Self {
+            name,
+            conflicts,
+            base_known: base.is_some(),
+            provenance,
+            root,
+            new,
+            is_news,
+            overruled: Vec::new(),
+            by_hand: Vec::new(),
+            mine,
+            merged,
+        })
     }
 
     pub fn outlook(&self) -> Outlook {
@@ -144,6 +164,7 @@ impl Update {
     /// Settles every conflict for one side. What merged cleanly stays merged.
     pub fn keep(&mut self, side: Keep) {
         for Conflict { path, marked } in std::mem::take(&mut self.conflicts) {
+            self.overruled.extend((side == Keep::New).then(|| path.display().to_string()));
             let chosen = if side == Keep::Mine { &self.mine } else { &self.new.tree };
             match (marked, self.merged.0.get_mut(&path)) {
                 (Some(marked), Some(Leaf::File(blob)))
@@ -168,6 +189,9 @@ impl Update {
 
     /// Settles one conflict with the text that the user made of it.
     pub fn settle(&mut self, path: &Path, resolved: &str) -> Result<()> {
+        if self.conflicts.iter().all(|conflict| conflict.marked.as_deref() != Some(resolved)) {
+            self.by_hand.push(resolved.to_owned());
+        }
         if diff::has_conflict_markers(resolved) {
             self.conflicts
                 .iter_mut()
@@ -183,6 +207,11 @@ impl Update {
         Ok(())
     }
 
+    /// Work that exists nowhere else until the update is applied.
+    pub fn hand_merged(&self) -> impl Iterator<Item = &str> {
+        self.by_hand.iter().map(String::as_str)
+    }
+
     /// Why it cannot be applied yet.
     pub fn refusal(&self) -> Option<Error> {
         let paths: Vec<_> = self.conflicts.iter().map(|conflict| conflict.path.display().to_string()).collect();
@@ -192,8 +221,8 @@ impl Update {
             "the version that was installed is unknown, so your edits cannot be told from the news in"
         };
         (!paths.is_empty()).then(|| {
-            Error::refused(format!("{} is untouched: {cause} {}", self.name, paths.join(", ")))
-                .hint("Choose with --resolve mine, --resolve new or --resolve edit.")
+            Error::refused(format!("the update of {} conflicts: {cause} {}", self.name, paths.join(", ")))
+                .hint("It is untouched. Choose with --resolve mine, --resolve new or --resolve edit.")
         })
     }
 
@@ -207,7 +236,12 @@ impl Update {
                 .hint("Nothing was written. Update it again."));
         }
         Receipt::write(plan, env, self.folder(), &self.new, self.merged != self.new.tree)?;
-        if self.merged != self.new.tree {
+        if !self.overruled.is_empty() {
+            plan.note(format!(
+                "Your conflicting edits to {} give way; undo brings them back.",
+                self.overruled.join(", ")
+            ));
+        } else if self.merged != self.new.tree {
             plan.note(format!("Your edits to {} are kept.", self.name));
         }
         self.provenance.locked_in.iter().try_for_each(|project| lock::set(plan, project, &self.name, Some(&self.new)))
@@ -236,19 +270,13 @@ fn base(
     let own = provenance.receipt.as_ref().map(|receipt| receipt.base(env)).transpose()?;
     // `npx skills` leaves this file out of its copy, but not out of its hash.
     let mut as_hashed = mine.clone();
-    as_hashed
-        .0
-        .extend(new.tree.0.get_key_value(Path::new("metadata.json")).map(|(path, leaf)| (path.clone(), leaf.clone())));
+    if let Some(leaf) = new.tree.0.get(Path::new("metadata.json")) {
+        as_hashed.0.entry("metadata.json".into()).or_insert_with(|| leaf.clone());
+    }
     let is_untouched = recorded.is_some_and(|hash| lock::hash(mine) == hash || lock::hash(&as_hashed) == hash);
     let found = match (own, recorded) {
         (Some(own), Some(hash)) if lock::hash(&own) == hash => return Ok(Some(own)),
-        _ if is_untouched && recorded != Some(&new.hash) => Some(Tree(
-            mine.0
-                .clone()
-                .into_iter()
-                .filter(|(path, _)| !path.iter().any(|part| part == "node_modules" || part == ".git"))
-                .collect(),
-        )),
+        _ if is_untouched && recorded != Some(&new.hash) => Some(vouched_for(mine, &new.tree)),
         (Some(own), _) => return Ok(Some(own)),
         (None, Some(hash)) if hash == new.hash => Some(new.tree.clone()),
         (None, Some(hash)) => fetched.version_with_hash(env, new, hash, task).map(|package| package.tree),
@@ -257,6 +285,15 @@ fn base(
         }
     };
     Ok(found)
+}
+
+/// The lock's hash covers only the bytes of regular files. A link or a mode may still be the user's own.
+fn vouched_for(mine: &Tree, new: &Tree) -> Tree {
+    let as_installed = |(path, blob): (&Path, &Blob)| {
+        let mode = if let Some(Leaf::File(new)) = new.0.get(path) { new.mode } else { blob.mode };
+        (path.to_owned(), Leaf::File(Blob { mode, ..blob.clone() }))
+    };
+    Tree(mine.files().filter(|(path, _)| !lock::is_vendored(path)).map(as_installed).collect())
 }
 
 /// gh rewrites the frontmatter to hold its provenance.

@@ -109,7 +109,7 @@ impl<'a> Courier<'a> {
             }
             (Some(LoaderKind::Prose), None) => by("if the model follows the prose line".into()),
             _ if !matches!(rendering, Rendering::Claude | Rendering::Mewbo | Rendering::Opencode) => {
-                stopped("it runs no commands in a skill", None)
+                stopped("it runs no commands", None)
             }
             (Some(LoaderKind::Ours), Some((cause, _))) => stopped(cause, None),
             (_, Some((cause, fix))) => stopped(cause, Some(fix)),

@@ -54,10 +54,12 @@ impl<'a> Document<'a> {
         for fence in closed_fences(lines.iter().map(|line| line.text.as_str())).0 {
             lines[fence].iter_mut().for_each(|line| line.fenced = true);
         }
-        // Another level of heading counts only where the file has no proper one.
-        let sections = [2, 3, 1]
-            .into_iter()
-            .map(|level| sections(&lines, level))
+        // Another level of heading counts only where the file has no proper one, and an indented one comes last:
+        // that is how typed text is kept from being a heading.
+        let first = lines.iter().filter(|line| !line.fenced).find_map(|line| learnings_level(&line.text));
+        let readings = [(2, false), (3, false), (1, false)].into_iter().chain(first.map(|level| (level, true)));
+        let sections = readings
+            .map(|(level, indented)| sections(&lines, level, indented))
             .find(|found| !found.is_empty())
             .unwrap_or_default();
         Self { lines, sections }
@@ -95,11 +97,12 @@ pub fn learnings_level(line: &str) -> Option<usize> {
     regex!(r"(?i)^\s*(#{1,3})\s*\**learnings\s*:?\**:?[\s#]*$").captures(line).map(|heading| heading[1].len())
 }
 
-fn sections(lines: &[Line], level: usize) -> Vec<Range<usize>> {
+fn sections(lines: &[Line], level: usize, indented: bool) -> Vec<Range<usize>> {
     let (mut found, mut start) = (Vec::new(), None);
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.fenced) {
         // Inside a section an indented heading is a learning's text.
-        let opens = learnings_level(&line.text) == Some(level) && (start.is_none() || line.text.starts_with('#'));
+        let may_open = line.text.starts_with('#') || start.is_none() && (indented || !line.text.starts_with("  "));
+        let opens = may_open && learnings_level(&line.text) == Some(level);
         let closes = line.text.starts_with("## ")
             || level != 2 && markdown::heading_level(&line.text).is_some_and(|other| other <= level);
         if opens || closes {

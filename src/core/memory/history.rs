@@ -53,17 +53,12 @@ fn locate(path: &Path) -> (PathBuf, String) {
 /// `None` for the user's tier, and outside git.
 pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
     env.git_root().filter(|_| !file.tier.reaches_every_project(env))?;
-    let (folder, name) = locate(&file.path);
-    let status = git::ask(
-        env,
-        &folder,
-        ["--literal-pathspecs", "status", "--porcelain", "--ignored", "--untracked-files=all", "--", &name],
-    )
-    .ok()?;
-    Some(match status.get(..2) {
-        None => Sharing::Committed,
-        Some("!!") => Sharing::Ignored,
-        Some(_) => Sharing::Uncommitted,
+    // `git status` would run the filters that the repository's own settings name, and browsing runs nothing.
+    let as_text = |bytes: &[u8]| text::with_lf(&text::decode(bytes).text).into_owned();
+    Some(match content(env, &file.path, "HEAD") {
+        Ok(committed) if as_text(&committed) == as_text(&file.bytes) => Sharing::Committed,
+        _ if git::ignores(env, &file.path) == Some(true) => Sharing::Ignored,
+        _ => Sharing::Uncommitted,
     })
 }
 

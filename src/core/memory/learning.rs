@@ -35,11 +35,12 @@ pub fn all(document: &Document) -> Vec<Learning> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut learnings: Vec<Learning> = Vec::new();
     for section in &document.sections {
+        let last_closer = section.clone().rfind(|index| document.lines[*index].text.contains("-->"));
         // The indent of the item that later lines may continue.
         let (mut open, mut in_comment) = (None, false);
         for (index, line) in section.clone().zip(&document.lines[section.clone()]) {
             let (text, trimmed) = (line.text.as_str(), line.text.trim());
-            in_comment |= text.starts_with("<!--") && !line.fenced;
+            in_comment |= text.starts_with("<!--") && !line.fenced && last_closer >= Some(index);
             let is_structure = !line.fenced
                 && (in_comment
                     || markdown::heading_level(text).is_some()

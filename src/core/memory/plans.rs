@@ -59,9 +59,16 @@ fn edit_unchanged(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -
 fn lines_of(file: &TierFile, learning: &Learning) -> Vec<String> {
     let utf8 = document::as_utf8(&file.bytes);
     let lines: Vec<_> = Document::parse(&utf8).lines.drain(learning.lines.clone()).map(|line| line.text).collect();
-    let stands_alone =
-        lines[0].starts_with("- ") && lines[1..].iter().all(|line| line.is_empty() || line.starts_with(' '));
-    if stands_alone || learning.ambiguous_date { lines } else { splice::bullet(&learning.text, learning.date) }
+    // One indent for all keeps code as it is, and keeps it inside the bullet.
+    let indent = if lines[1..].iter().all(|line| line.is_empty() || line.starts_with([' ', '\t'])) { "" } else { "  " };
+    let first = match super::learning::after_bullet(&lines[0]) {
+        Some(_) => vec![lines[0].trim_start().to_owned()],
+        None => splice::bullet(&lines[0], None),
+    };
+    first
+        .into_iter()
+        .chain(lines[1..].iter().map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") }))
+        .collect()
 }
 
 /// Adds lines to a tier, and says what that does to the others.
@@ -94,6 +101,15 @@ fn note_effects(plan: &mut Plan, env: &Env, memory: &Memory, tier: Tier, carried
     {
         plan.note(format!("{} masks this tier, so it does not load here.", env.short(&winner.path)));
     }
+    if diagnose::misreading(&memory.tier(tier).bytes).is_some() {
+        plan.note("The one-liner misreads this file; `memory repair` mends it.");
+    }
+    if env.project() != env.top() && !memory.tier(tier).exists() && tier != Tier::User {
+        plan.note(format!(
+            "This file is in {}, and counts only for an agent that is started there.",
+            env.short(env.project())
+        ));
+    }
     if tier.reaches_every_project(env) {
         plan.note("This tier reaches every project.");
     }
@@ -108,6 +124,9 @@ pub fn add(env: &Env, memory: &Memory, learning: &str, tier: Tier, masked: Maske
 pub fn add_to(plan: &mut Plan, env: &Env, memory: &Memory, learning: &str, tier: Tier, masked: Masked) -> Result<()> {
     if learning.trim().is_empty() {
         return Err(Error::failed("the learning is empty").hint("Write the rule that the agent should follow."));
+    }
+    if memory.tier(tier).learnings.iter().any(|known| known.text == learning.trim()) {
+        plan.note("The same learning was already there.");
     }
     // UTC, as SpecWeave writes it.
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
@@ -133,8 +152,9 @@ pub fn choose<'a>(file: &'a TierFile, wanted: &str) -> Result<&'a Learning> {
     match matches[..] {
         [only] => Ok(only),
         _ => Err(Error::failed(format!(
-            "\"{wanted}\" matches {} in the {} tier",
-            text::count(matches.len(), "learning"),
+            "\"{wanted}\" matches {} of the {} in the {} tier",
+            matches.len(),
+            text::count(file.learnings.len(), "learning"),
             file.tier
         ))
         .hint("Give the number that `skilldeck memory show` lists, and --tier for a masked file.")),
@@ -164,8 +184,14 @@ pub fn relocate(
     let lower = memory.would_mask(to).filter(|_| masked == Masked::CarryUp);
     let carried =
         lower.iter().flat_map(|lower| &lower.learnings).filter(|other| !std::ptr::eq(*other, learning)).collect();
+    if learning.text.contains('\u{fffd}') && text::decode(&from.bytes).lossy {
+        return Err(Error::refused("this learning is not valid UTF-8, and would not arrive whole")
+            .hint("Save the file as UTF-8 first."));
+    }
     // The copy is written first, so that a kill in between loses nothing.
-    append(&mut plan, env, memory, to, carried, lines_of(from, learning))?;
+    if !memory.tier(to).learnings.iter().any(|there| (&there.text, there.date) == (&learning.text, learning.date)) {
+        append(&mut plan, env, memory, to, carried, lines_of(from, learning))?;
+    }
     edit_unchanged(&mut plan, from, |bytes| splice::remove(bytes, learning.lines.clone()))?;
     Ok(plan)
 }
@@ -188,8 +214,9 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
     let memory = Memory::resolve(env, name)?;
     let (file, draft) = (memory.tier(tier), text::with_final_newline(&text::with_lf(draft)));
     let current = file.section();
-    let kept = base.trim_end().len() + usize::from(!base.trim().is_empty());
-    let merged = match current.strip_prefix(&base[..kept.min(base.len())]) {
+    let written: Vec<_> = base.split_inclusive('\n').collect();
+    let kept = written[..written.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1)].concat();
+    let merged = match current.strip_prefix(&kept) {
         _ if current == base => draft,
         // Learnings that were only added at the end never conflict.
         Some(added) => format!("{}{added}", text::with_final_newline(draft.trim_end())),

@@ -123,6 +123,8 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
             || line.starts_with('#') && (level != 2 || document::learnings_level(line) == Some(2));
         let left_open = !fenced && document::closed_fences(std::iter::once(*line)).1;
         let was_there = fenced && old.iter().any(|kept| kept == line);
+        let is_heading = is_heading
+            || document::learnings_level(line).is_some_and(|own| own != level && !line.starts_with("  ") && level != 2);
         if is_heading && !was_there || left_open { format!("  {line}") } else { (*line).to_owned() }
     };
     lines.iter().enumerate().map(guard).collect()

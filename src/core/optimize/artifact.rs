@@ -105,6 +105,16 @@ pub fn content(bytes: &[u8]) -> String {
     )
 }
 
+/// Artifacts are written without asking, so a link that came with the project must not steer the write.
+pub fn unlinked(path: PathBuf) -> Result<PathBuf> {
+    if path.is_symlink() {
+        return Err(
+            Error::refused(format!("{} is a link", path.display())).hint("Nothing was written. Remove the link.")
+        );
+    }
+    Ok(path)
+}
+
 pub fn read_content(path: &Path) -> Result<String> {
     Ok(content(&file::read(path)?))
 }

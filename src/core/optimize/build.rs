@@ -79,7 +79,7 @@ pub fn family(skill: &Skill) -> String {
 }
 
 pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Plan> {
-    let path = store.workspace.join(".specmem/agent_memory.json");
+    let path = super::artifact::unlinked(store.workspace.join(".specmem/agent_memory.json"))?;
     let blocks = project_skills(listing).map(|skill| block(skill, store, use_optimized)).collect::<Result<Vec<_>>>()?;
     let (skills, optimized) =
         (blocks.len(), blocks.iter().filter(|block| block.tags.iter().any(|tag| tag == "optimized-skill")).count());

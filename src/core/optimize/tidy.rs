@@ -94,15 +94,29 @@ fn blocks(body: &str) -> Vec<Block> {
 
 fn repeated_paragraphs(body: &str) -> Vec<(Range<usize>, String)> {
     let mut seen = HashSet::default();
-    let is_repeat = |block: &Block| {
+    let blocks = blocks(body);
+    let is_heading = |index: usize| blocks.get(index).is_none_or(|block| matches!(block.kind, Kind::Heading(_)));
+    let mut section_has_text = false;
+    let is_repeat = |(index, block): &(usize, &Block)| {
         let words = text::one_line(&body[block.span.clone()]);
         // One that ends in a colon introduces what follows it.
-        block.kind == Kind::Paragraph
+        let repeats = block.kind == Kind::Paragraph
             && words.len() >= SHORTEST_REPEAT
             && !words.trim_end_matches('*').ends_with(':')
-            && !seen.insert(words)
+            && !seen.insert(words);
+        // Where it is all that a section says, it says that the same holds there.
+        let goes = repeats && (section_has_text || !is_heading(index + 1));
+        section_has_text = !is_heading(*index) && (section_has_text || !goes);
+        goes
     };
-    blocks(body).into_iter().filter(is_repeat).map(|block| (block.span, String::new())).collect()
+    blocks.iter().enumerate().filter(is_repeat).map(|(_, block)| (block.span.clone(), String::new())).collect()
+}
+
+/// A heading such as "Never force push" needs no text below it.
+fn is_instruction(heading: &str) -> bool {
+    heading.split_whitespace().count() > 5
+        || regex!(r"(?i)\b(?:never|always|not?|don.t|must|only|avoid|use|stop|ask|run|keep)\b|[.!]\s*$")
+            .is_match(heading)
 }
 
 fn empty_sections(body: &str) -> Vec<(Range<usize>, String)> {
@@ -113,9 +127,9 @@ fn empty_sections(body: &str) -> Vec<(Range<usize>, String)> {
                 && next_level.is_some_and(|next| next <= level)
                 && body[block.span.end..next_start].trim().is_empty()
         };
-        // A long heading is an instruction in itself.
+
         match block.kind {
-            Kind::Heading(level) if is_empty(level) && body[block.span.clone()].split_whitespace().count() <= 5 => {
+            Kind::Heading(level) if is_empty(level) && !is_instruction(&body[block.span.clone()]) => {
                 cuts.push((block.span.start..next_start, String::new()))
             }
             Kind::Heading(level) => next_level = Some(level),
@@ -130,7 +144,7 @@ fn table_padding(body: &str) -> Vec<(Range<usize>, String)> {
     let mut cuts = Vec::new();
     for table in blocks(body).into_iter().filter(|block| block.kind == Kind::Table) {
         for (row, (offset, line)) in text::lines(&body[table.span.clone()]).enumerate() {
-            let padding = if row == 1 { regex!("-{4,}| {2,}") } else { regex!(r"`+[^`]*`+|\\\|| {2,}") };
+            let padding = if row == 1 { regex!("-{4,}| {2,}") } else { regex!(r"``.*``|`[^`]*`| {2,}") };
             for found in
                 padding.find_iter(line).filter(|found| found.start() > 0 && found.as_str().starts_with([' ', '-']))
             {

@@ -231,7 +231,7 @@ impl Trial {
     pub fn outline(&self) -> Section {
         let (mut section, failures) = (Section::new("Candidate"), self.failures());
         if failures.is_empty() {
-            section.toned("gate", format!("passed: {}", self.rule), Tone::Good);
+            section.toned("gate", format!("passed (the rule: {})", self.rule), Tone::Good);
         }
         failures.iter().for_each(|failure| section.toned("gate", format!("rejected: {failure}"), Tone::Bad));
         let ((before, after), (old, new)) = (self.scores(), self.tokens());
@@ -240,7 +240,13 @@ impl Trial {
             .as_ref()
             .map(|tuning| format!(" on {} held-out queries", tuning.held_out_queries))
             .unwrap_or_default();
-        section.row("score", format!("{before:.2} → {after:.2}{behind} ({})", self.evaluator));
+        let basis = match self.scores {
+            (None, None) => "static",
+            (Some(_), Some(_)) if self.evaluator == "static" => "as given",
+            (Some(_), Some(_)) => &self.evaluator,
+            _ => "one as given, the other static",
+        };
+        section.row("score", format!("{before:.2} → {after:.2}{behind} ({basis})"));
         section.row(
             "tokens",
             format!("~{old} → ~{new}, {} {}", old.abs_diff(new), if new <= old { "saved" } else { "more" }),
@@ -262,8 +268,20 @@ impl Trial {
         file::name_of(file::parent(&self.real))
     }
 
+    fn ensure_unlinked(&self) -> Result<()> {
+        [INITIAL, CANDIDATE, BEST, REPORT, PENDING]
+            .iter()
+            .try_for_each(|name| artifact::unlinked(self.folder.join(name)).map(drop))
+    }
+
+    /// Tidying found nothing to cut, which is no verdict on any earlier candidate.
+    pub fn is_idle(&self) -> bool {
+        self.evaluator == "tidy" && self.candidate == self.source
+    }
+
     /// Keeps the candidate for review, and accepts nothing.
     pub fn plan_hold(&self) -> Result<Plan> {
+        self.ensure_unlinked()?;
         let pending = Pending {
             rule: self.rule,
             evaluator: self.evaluator.clone(),
@@ -296,6 +314,7 @@ impl Trial {
     /// Records the gate's verdict. With `promote`, an accepted candidate also replaces the source.
     pub fn plan_record(&self, promote: bool) -> Result<Plan> {
         self.ensure_current()?;
+        self.ensure_unlinked()?;
         let report = self.report();
         let verb = match (report.accepted, promote) {
             (false, _) => "Record a rejected candidate of",
@@ -319,6 +338,8 @@ impl Trial {
             write_source(&mut plan, &self.real, &self.candidate)?;
         } else if report.accepted {
             plan.note("Agents still load the source, until the optimized version is promoted.");
+        } else if self.folder.join(REPORT).exists() {
+            plan.note("Undo brings the earlier verdict back.");
         }
         Ok(plan)
     }
@@ -371,7 +392,12 @@ pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
             status.state,
             status.reason
         ))
-        .hint("Optimize it first.")
+        .hint(
+            status
+                .waiting
+                .as_ref()
+                .map_or_else(|| "Optimize it first.".into(), |path| format!("Add --candidate {}", path.display())),
+        )
     };
     let mut plan = Plan::new(format!("Promote the optimized version of {}", skill.name()));
     write_source(&mut plan, &skill.file.real, status.best().ok_or_else(refusal)?)?;

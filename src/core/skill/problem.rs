@@ -58,6 +58,8 @@ codes! {
     MetadataNotText Error "Make metadata a map of strings; `check --fix` quotes numbers and booleans."
     ByteOrderMark Warning "Save the file as UTF-8 without a byte order mark."
     FileNameCase Warning "Rename the file to SKILL.md."
+    Misnamed Warning "Make it NAME/SKILL.md, in a folder of its own."
+    NotLoaded Warning "`show` tells what each host makes of it."
     BrokenLink Warning "Restore the target, or remove the link."
     Portability Warning "Change it if the skill has to work in that host."
     UnknownKey Warning "Correct the spelling, or move the key under metadata."

@@ -89,7 +89,7 @@ pub fn all_problems(skills: &[Skill]) -> Vec<Vec<Problem>> {
 }
 
 pub fn plan_fix(skills: &[Skill]) -> Result<Plan> {
-    let mut plan = Plan::new(format!("Repair {}", Skill::names(skills)));
+    let mut plan = Plan::new("");
     for skill in skills.iter().filter(|skill| skill.file.is_readable() && !skill.file.header.problems.is_empty()) {
         if let Some(plugin) = &skill.root.plugin {
             plan.note(format!(
@@ -102,5 +102,6 @@ pub fn plan_fix(skills: &[Skill]) -> Result<Plan> {
             plan.note(format!("{error}."));
         }
     }
+    plan.title = format!("Repair {}", crate::core::sys::text::count(plan.preview().len(), "skill"));
     Ok(plan)
 }

@@ -12,6 +12,8 @@ use crate::core::{
     search::similar,
     skill::{
         extensibility::Extensibility,
+        file::{SKILL_FILE, is_skill_file},
+        header::Kind,
         loader::LoaderKind,
         problem::{Code, Finding, Problem},
     },
@@ -58,11 +60,12 @@ impl Diagnosis {
         let mut exam = Examination { deck, courier: Courier::new(deck.env()), symptoms: Vec::new() };
         inventory.findings.iter().for_each(|finding| exam.add(finding.clone(), None));
         exam.skills();
+        exam.strays();
         exam.duplicates();
         exam.memories();
         exam.surroundings();
         exam.symptoms.sort_by_key(|symptom| symptom.finding.problem.severity());
-        let scanned = |root: &std::sync::Arc<crate::core::host::Root>| Scanned {
+        let scanned = |root: &crate::core::host::Root| Scanned {
             path: root.path.clone(),
             scope: root.scope,
             exists: root.path.exists(),
@@ -70,7 +73,7 @@ impl Diagnosis {
         };
         let total = |category| (category, in_view(deck).filter(|(_, skill)| skill.extensibility() == category).count());
         Self {
-            roots: inventory.layout.roots(deck.listing.view).iter().map(scanned).collect(),
+            roots: inventory.layout.notable_roots(deck.env()).into_iter().map(scanned).collect(),
             symptoms: exam.symptoms,
             totals: Extensibility::iter().map(total).collect(),
         }
@@ -117,7 +120,7 @@ impl Examination<'_> {
                 .reason(env)
                 .filter(|_| problems.is_empty() && skill.status() == crate::core::host::Status::Skipped)
             {
-                self.report(index, Code::Portability, reason.text);
+                self.report(index, Code::NotLoaded, format!("{}. {}", reason.text, reason.remedy.unwrap_or_default()));
             }
             problems.into_iter().for_each(|problem| self.add(problem.in_file(&*skill.path), Some(index)));
             if matches!(deck.store.state(skill), OptimizationState::Stale | OptimizationState::Invalid) {
@@ -158,6 +161,36 @@ impl Examination<'_> {
                     format!("the description of {} competes with {}", skill.name(), later.join(", ")),
                 );
             }
+        }
+    }
+
+    /// Files that were meant as skills, but are not named so that any host finds them.
+    fn strays(&mut self) {
+        let roots = self
+            .deck
+            .listing
+            .inventory
+            .layout
+            .roots(self.deck.listing.view)
+            .iter()
+            .filter(|root| root.kind == Kind::Skill);
+        let without_skill = |entry: &PathBuf| !entry.join(SKILL_FILE).exists();
+        let near = roots
+            .flat_map(|root| file::children(&root.path))
+            .filter(without_skill)
+            .flat_map(|entry| if entry.is_dir() { file::children(&entry) } else { vec![entry] });
+        let is_meant = |path: &PathBuf| {
+            file::read_text(path).is_ok_and(|source| source.starts_with("---") && source.contains("\ndescription:"))
+        };
+        for path in near
+            .filter(|path| !is_skill_file(path) && file::name_of(path).to_lowercase().contains(".md"))
+            .filter(is_meant)
+        {
+            self.add(
+                Problem::new(Code::Misnamed, "this looks like a skill, but no host loads a file of this name")
+                    .in_file(path),
+                None,
+            );
         }
     }
 
@@ -245,6 +278,9 @@ impl Examination<'_> {
         if let Some(last) = log.lines().next_back() {
             let message = format!("a hook failed {}, last at {last}", text::count(log.lines().count(), "time"));
             self.add(Problem::new(Code::HookFailed, message).in_file(hook::log_path(env)), None);
+        }
+        if let Some((path, error)) = crate::core::install::lock::fault(env) {
+            self.add(Problem::new(Code::Settings, error.message).in_file(path), None);
         }
         if let Err(error) = inbox::waiting(env) {
             self.add(Problem::new(Code::Settings, error.message).in_file(inbox::folder(env)), None);

@@ -1,7 +1,5 @@
 //! Recognising credentials, so that they are neither saved nor shown.
 
-use std::borrow::Cow;
-
 use super::text::regex;
 
 fn pattern() -> &'static regex::Regex {
@@ -20,15 +18,31 @@ fn pattern() -> &'static regex::Regex {
 }
 
 pub fn appears_in(text: &str) -> bool {
-    // A long run that mixes both cases and digits is no word of any language.
-    let random = |word: &str| {
-        word.len() >= 24
-            && [char::is_ascii_lowercase, char::is_ascii_uppercase].iter().all(|class| word.chars().any(|c| class(&c)))
-            && word.chars().filter(char::is_ascii_digit).count() >= 3
-    };
-    pattern().is_match(text) || text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+').any(random)
+    pattern().is_match(text) || regex!("[A-Za-z0-9+]{24,}").find_iter(text).any(|word| is_random(word.as_str()))
 }
 
-pub fn redact(text: &str) -> Cow<'_, str> {
-    pattern().replace_all(text, "[hidden]")
+/// A long run that mixes both cases and digits is no word of any language.
+fn is_random(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_lowercase())
+        && word.contains(|c: char| c.is_ascii_uppercase())
+        && word.bytes().filter(u8::is_ascii_digit).count() >= 3
+}
+
+pub fn redact(text: &str) -> String {
+    let named = regex!(r#"(?i)([\w-]*(?:key|auth|token|secret|pass)[\w-]*"?\s*[:=]\s*")[^"\n]{8,}"#)
+        .replace_all(text, "$1[hidden]");
+    let hide = |word: &regex::Captures| if is_random(&word[0]) { "[hidden]".to_owned() } else { word[0].to_owned() };
+    regex!("[A-Za-z0-9+]{24,}").replace_all(&pattern().replace_all(&named, "[hidden]"), hide).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn credentials_are_hidden_and_plain_words_are_not() {
+        let settings = r#"{"X_AUTH": "Basic abcdefgh", "url": "https://me:word@host/", "model": "small"}"#;
+        assert_eq!(super::redact(settings), r#"{"X_AUTH": "[hidden]", "url": "https[hidden]host/", "model": "small"}"#);
+        assert!(
+            super::appears_in("use aB3dE6gH9jK2mN5pQ8sT1vW4yZ") && !super::appears_in("Never log a password or token")
+        );
+    }
 }

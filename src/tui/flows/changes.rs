@@ -144,9 +144,13 @@ pub fn offer(env: &Env, plan: Plan) -> Step {
     if plan.is_empty() {
         return Step::Say(format!("Nothing needs to change. {}", plan.notes.join(" ")));
     }
+    Step::open(question(env, plan))
+}
+
+pub fn question(env: &Env, plan: Plan) -> Sheet {
     let mut doc = Doc::default();
     doc.plan(env, &plan);
-    Step::open(Sheet::new(&plan.title, doc).button("y", "apply", Step::work(Job::Apply(plan))))
+    Sheet::new(&plan.title, doc).button("y", "apply", Step::work(Job::Apply(plan)))
 }
 
 fn unrepairable(skills: &[Skill], plan: &Plan) -> Step {

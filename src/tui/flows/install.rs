@@ -81,10 +81,10 @@ impl Job {
                 vec![Step::Rescan, Step::Jump(first.into(), None, None), Step::Say(format!("{}. {loaded}", plan.title))]
             }
             Self::Create(typed, destination) => {
-                let (name, description) =
-                    typed.trim().split_once(' ').map_or((typed.trim(), None), |(name, description)| {
-                        (name.trim_end_matches(':'), Some(description))
-                    });
+                let (name, description) = typed
+                    .trim()
+                    .split_once(':')
+                    .map_or((typed.trim(), None), |(name, description)| (name.trim(), Some(description)));
                 let (plan, path) = create::plan(
                     env,
                     &deck.listing,
@@ -192,7 +192,10 @@ fn settle(env: &Env, updates: Vec<Update>, errors: Vec<Error>) -> Result<Step> {
     }
     errors.iter().for_each(|error| plan.note(format!("{error}.")));
     Ok(match updates.len() {
-        _ if !plan.is_empty() || !errors.is_empty() => changes::offer(env, plan),
+        _ if !plan.is_empty() => {
+            Step::open(changes::question(env, plan).holding(updates.iter().flat_map(Update::hand_merged).collect()))
+        }
+        _ if !errors.is_empty() => changes::offer(env, plan),
         0 => Step::Say("There is nothing to update.".into()),
         count => Step::Say(format!("Up to date: {}.", text::count(count, "skill"))),
     })
@@ -220,5 +223,5 @@ fn conflict(updates: Vec<Update>, errors: Vec<Error>, index: usize) -> Step {
             || Step::edit(Editing::Conflicts(updates.clone(), index)),
         )
         .button_if(updates.len() > 1, "s", "skip it", || with(&|updates| drop(updates.remove(index))));
-    Step::open(sheet)
+    Step::open(sheet.holding(updates.iter().flat_map(Update::hand_merged).collect()))
 }

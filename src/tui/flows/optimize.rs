@@ -102,12 +102,8 @@ impl Job {
 fn review(trial: Trial) -> Step {
     if trial.candidate == trial.source && trial.tuning.is_none() {
         return Step::Say(
-            if trial.evaluator == "tidy" {
-                "There is nothing to tidy."
-            } else {
-                "The candidate is identical to the source."
-            }
-            .into(),
+            if trial.is_idle() { "There is nothing to tidy." } else { "The candidate is identical to the source." }
+                .into(),
         );
     }
     let (mut doc, passes) = (Doc::default(), trial.failures().is_empty());
@@ -137,7 +133,11 @@ fn review(trial: Trial) -> Step {
         .button("n", "reject", reject)
         // Tidying again costs nothing; any other candidate took work.
         .button_if(trial.evaluator != "tidy", "esc", "keep for later", || Change::Hold(trial.clone()).commit());
-    Step::open(sheet)
+    Step::open(sheet.holding(if trial.evaluator == "tidy" || trial.is_waiting() {
+        String::new()
+    } else {
+        trial.candidate.clone()
+    }))
 }
 
 fn trigger_file(context: &Context, skill: &Skill) -> String {

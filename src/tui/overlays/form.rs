@@ -9,12 +9,12 @@ use ratatui::{
 };
 use tui_textarea::{CursorMove, TextArea, WrapMode};
 
-use super::{Frame, Gesture, Purpose, Reaction, Sheet, centred, width_in};
+use super::{Frame, Gesture, Purpose, Reaction, centred, width_in};
 use crate::{
     core::sys::{env::Env, error::Error, text},
     tui::{
         step::Step,
-        text::{Doc, Motion, Viewport},
+        text::{Motion, Viewport},
         theme,
     },
 };
@@ -83,13 +83,7 @@ impl Form {
         let is_long = self.purpose.is_long();
         match (Gesture::of(input, &self.hints), input) {
             (Gesture::Key(key), _) if key == "esc" && self.draft().is_some() => {
-                let mut question = Doc::default();
-                question.text("What you typed has not been saved.", theme::PLAIN);
-                return Reaction::Keep(Step::open(Sheet::new("Drop the draft?", question).button(
-                    "y",
-                    "drop it",
-                    Step::DropDraft,
-                )));
+                return Reaction::Keep(super::question_about_draft());
             }
             (Gesture::Key(key), _) if key == "esc" => return Reaction::Close(self.purpose.back()),
             (Gesture::Key(key), _) if key == "ctrl-s" || key == "enter" && !is_long => {
@@ -101,6 +95,7 @@ impl Form {
                 }
             }
             (Gesture::Key(key), _) if self.purpose.switch(&key) => {}
+            (Gesture::Key(key), _) if key == "ctrl-u" && !self.purpose.is_precious() => self.area = text_area(""),
             (Gesture::Key(key), _) if !is_long && matches!(key.as_str(), "tab" | "ctrl-m" | "ctrl-j" | "alt-enter") => {
             }
             (Gesture::Scroll(Motion::By(rows)), _) => self.area.scroll((rows as i16, 0)),
@@ -112,12 +107,14 @@ impl Form {
                 self.area.move_cursor(CursorMove::Jump(spot.0 as _, spot.1 as _));
             }
             (_, Event::Paste(pasted)) if self.purpose.is_precious() => {
-                drop(self.area.insert_str(text::with_lf(pasted)))
+                self.area.insert_str(text::with_lf(pasted));
             }
             (_, Event::Paste(pasted)) => {
-                drop(self.area.insert_str(text::with_lf(pasted).trim_end_matches('\n').replace('\n', " ")))
+                self.area.insert_str(text::with_lf(pasted).trim_end_matches('\n').replace('\n', " "));
             }
-            (_, Event::Key(key)) => drop(self.area.input(*key)),
+            (_, Event::Key(key)) => {
+                self.area.input(*key);
+            }
             _ => {}
         }
         Reaction::Stay

@@ -252,7 +252,11 @@ impl Menu {
         for (row, (position, index)) in list.rows().zip(self.shown.iter().enumerate().skip(self.top)) {
             let item = &self.items[*index];
             let mark = self.batch.as_ref().map(|_| span(if item.is_marked { "[x] " } else { "[ ] " }, theme::KEY));
-            mark.into_iter().chain(item.line.iter().cloned()).collect::<Line>().render(row, buffer);
+            let line: Line = mark.into_iter().chain(item.line.iter().cloned()).collect();
+            (&line).render(row, buffer);
+            if line.width() > usize::from(row.width) {
+                Line::from("…").right_aligned().render(row, buffer);
+            }
             if position == self.cursor {
                 buffer.set_style(row, theme::SELECTED);
             }

@@ -114,7 +114,11 @@ impl Overlay {
     }
 
     pub fn draft(&self) -> Option<String> {
-        if let Self::Form(form) = self { form.draft() } else { None }
+        match self {
+            Self::Form(form) => form.draft(),
+            Self::Sheet(sheet) => sheet.held.clone(),
+            Self::Menu(_) | Self::Finder(_) => None,
+        }
     }
 
     pub fn fail(&mut self, error: &Error) {
@@ -134,6 +138,12 @@ impl Overlay {
             finder.show(results);
         }
     }
+}
+
+fn question_about_draft() -> Step {
+    let mut question = super::text::Doc::default();
+    question.text("What you wrote has not been saved.", theme::PLAIN);
+    Step::open(Sheet::new("Drop the draft?", question).button("y", "drop it", Step::DropDraft))
 }
 
 /// The width of a dialog that would like to be this wide.

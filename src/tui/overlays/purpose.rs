@@ -131,10 +131,7 @@ impl Purpose {
             Self::NewSkill(destination) => {
                 let (title, doc, mut hints) = simple(
                     "New skill",
-                    &format!(
-                        "Its name, then optionally its description. It goes to {}.",
-                        env.short(&destination.root(env))
-                    ),
+                    &format!("Its name, or \"name: what it does\". It goes to {}.", env.short(&destination.root(env))),
                     "create",
                 );
                 hints.push(("tab", "project or user"));

@@ -14,13 +14,26 @@ pub struct Sheet {
     title: String,
     doc: Doc,
     buttons: Vec<Button>,
+    /// Work that would be lost with the sheet.
+    pub(super) held: Option<String>,
     viewport: Viewport,
     hints: Vec<(Rect, String)>,
 }
 
 impl Sheet {
     pub fn new(title: impl Into<String>, doc: Doc) -> Self {
-        Self { title: title.into(), doc, buttons: Vec::new(), viewport: Viewport::default(), hints: Vec::new() }
+        Self {
+            title: title.into(),
+            doc,
+            buttons: Vec::new(),
+            held: None,
+            viewport: Viewport::default(),
+            hints: Vec::new(),
+        }
+    }
+
+    pub fn holding(self, work: String) -> Self {
+        Self { held: Some(work).filter(|work| !work.is_empty()), ..self }
     }
 
     pub fn button(mut self, key: &'static str, label: impl Into<String>, step: Step) -> Self {
@@ -46,7 +59,10 @@ impl Sheet {
             Gesture::Key(key)
                 if matches!(key.as_str(), "esc" | "q" | "n") || key == "enter" && self.buttons.is_empty() =>
             {
-                return Reaction::Close(step_of("esc"));
+                return match step_of("esc") {
+                    None if self.held.is_some() => Reaction::Keep(super::question_about_draft()),
+                    step => Reaction::Close(step),
+                };
             }
             Gesture::Key(key) if key == "space" => self.viewport.go(Motion::Pages(1)),
             Gesture::Key(key) => Motion::of_key(&key, true).into_iter().for_each(|motion| self.viewport.go(motion)),

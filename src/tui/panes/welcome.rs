@@ -36,7 +36,7 @@ pub fn doc(world: &World, tree: &Tree, keymap: &Keymap) -> Doc {
         offer(&mut doc, Action::New, "write a new skill");
         deck.listing.inventory.findings.iter().for_each(|finding| doc.problem(&finding.problem));
         doc.heading("Where it looked");
-        for roots in deck.listing.inventory.layout.roots(deck.listing.view).chunk_by(|a, b| a.scope == b.scope) {
+        for roots in deck.listing.inventory.layout.notable_roots(deck.env()).chunk_by(|a, b| a.scope == b.scope) {
             let paths: Vec<_> = roots.iter().map(|root| deck.env().short(&root.path)).collect();
             doc.hanging(
                 [span(&format!("{:8}", roots[0].scope), theme::PLAIN)],

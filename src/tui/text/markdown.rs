@@ -113,7 +113,11 @@ impl<'a> Writer<'a> {
                 * usize::from(source.starts_with("---\n") && source.contains("\ndescription:")),
         );
         self.lines_of_code(header, "yaml");
-        for event in Parser::new_ext(body, options) {
+        let parser = Parser::new_ext(body, options);
+        let mut definitions: Vec<_> =
+            parser.reference_definitions().iter().map(|(_, definition)| definition.span.clone()).collect();
+        definitions.sort_by_key(|span| span.start);
+        for event in parser {
             match event {
                 Event::Start(tag) => self.start(tag),
                 Event::End(tag) => self.end(tag),
@@ -134,6 +138,11 @@ impl<'a> Writer<'a> {
                 }
                 _ => {}
             }
+        }
+        // Markdown hides these, but the model reads them.
+        for span in definitions {
+            self.gap();
+            self.inline(&body[span], theme::QUIET);
         }
         self.flush();
         self.doc
@@ -235,7 +244,9 @@ impl<'a> Writer<'a> {
             TagEnd::CodeBlock => {
                 self.code.take().into_iter().for_each(|(language, code)| self.lines_of_code(&code, &language))
             }
-            TagEnd::List(_) => drop(self.lists.pop()),
+            TagEnd::List(_) => {
+                self.lists.pop();
+            }
             TagEnd::TableCell => self
                 .table
                 .iter_mut()
@@ -243,7 +254,7 @@ impl<'a> Writer<'a> {
                 .for_each(|row| row.push(std::mem::take(&mut self.spans))),
             TagEnd::Table => self.table.take().into_iter().for_each(|rows| self.table_rows(rows)),
             TagEnd::TableHead | TagEnd::TableRow | TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough => {
-                drop(self.styles.pop())
+                self.styles.pop();
             }
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
@@ -308,7 +319,10 @@ impl<'a> Writer<'a> {
         let (label, style, content) = match &part.origin {
             Origin::Source | Origin::Frame => return,
             Origin::Argument | Origin::Variable => {
-                return self.spans.push(span(&format!("«{}»", part.text), theme::INJECTED));
+                return self.spans.push(span(
+                    &format!("«{}»", if part.text.is_empty() { "no arguments" } else { &part.text }),
+                    theme::INJECTED,
+                ));
             }
             Origin::Memory(None) => ("memory · no file yet".to_owned(), theme::INJECTED, &*part.text),
             Origin::Memory(Some(path)) => (

@@ -75,8 +75,16 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
             else {
                 continue;
             };
+            let failed = |error: crate::Error| {
+                Event::Found(Results {
+                    question: question.clone(),
+                    hits: Vec::new(),
+                    method: error.message,
+                    offers_download: false,
+                })
+            };
             let answer = |seeker: &mut Seeker| {
-                drop(events.send(guarded(|| seeker.answer(&world, &question)).map_or_else(Event::Failed, Event::Found)))
+                drop(events.send(guarded(|| seeker.answer(&world, &question)).map_or_else(failed, Event::Found)))
             };
             // Words answer first, since the model takes a moment to load.
             answer(&mut seeker);
