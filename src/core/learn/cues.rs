@@ -50,7 +50,7 @@ impl<'a> Sentence<'a> {
 
     /// It limits itself, and what stands beside it, to the task at hand.
     pub fn is_passing(&self) -> bool {
-        let is_widened = has!(self, r"\bnot_(?:just|only)_");
+        let is_widened = has!(self, r"\bnot_(?:just|only|today)|\b(?:starting|from|as_of)_today|\band_(?:all|every|later)");
         !is_widened
             && has!(
                 self,
@@ -64,7 +64,8 @@ impl<'a> Sentence<'a> {
     pub fn says_it_lasts(&self) -> bool {
         has!(
             self,
-            r"\b(?:from_(?:now|here)_on|(?:going|moving)_forward|(?:in|for)_(?:the_|all_|any_)?future|henceforth|next_time
+            r"\b(?:from_(?:now|here)_on|from_this_point|(?:starting|from|as_of)_today|for_good|non-negotiable|a_standing_\w+|matter_of_course
+            |my_preference|(?:is|'s)_(?:our|the)_(?:standard|norm|default|way)|how_(?:i_like|we_(?:do|work))|later_ones|all_that_follow|(?:going|moving)_forward|(?:in|for)_(?:the_|all_|any_)?future|henceforth|next_time
             |as_a_(?:general_)?(?:rule|habit|default)|rule_of_thumb|make_(?:it|that|this)_(?:a_habit|a_rule|your_default|the_default)
             |(?:house|team|general|hard|ground|standing|permanent|company|golden)_(?:rule|style|policy|preference|instruction|convention)
             |no_exceptions|without_exception|under_no_circumstances|ever_again|once_and_for_all|now_(?:or|and)_later
@@ -79,9 +80,10 @@ impl<'a> Sentence<'a> {
         let is_marker = has!(
             self,
             r"^(?:ever|always|every_time|permanently|for_good|no_exceptions|(?:team|company|house)_\w+)\W*$
-            |^not_(?:just|only)_|^(?:that|this|it|same)(?:'s|_is)?_.*\b(?:convention|rule|policy|standard|how_we|(?:for|to|across)_(?:all|every|any))
+            |^(?:org|project|repo)_(?:convention|rule|policy)|^(?:true|same)_for_|^permanently|^(?:whole|entire)_\w+\W*$|^every_one_of|^learn_that
+            |^not_(?:just|only|today)|^(?:that|this|it|same)(?:'s|_is)?_.*\b(?:convention|rule|policy|standard|pattern|requirement|how_we|(?:for|to|across)_(?:all|every|any))
             |^(?:applies|goes|holds)_(?:to|for|everywhere)|^(?:remember|follow|treat|keep|make|do)_(?:that|this|it)\b.*
-              (?:mind|rule|habit|default|now_on|forward|future|always|every)|^remember_(?:that|this)\W*$"
+              (?:mind|rule|habit|normal|default|now_on|forward|future|always|every)|^remember_(?:that|this)\W*$"
         );
         is_marker && self.words() <= 14 && !self.typed.ends_with('?')
     }
@@ -142,7 +144,8 @@ impl<'a> Sentence<'a> {
             self,
             r"(?:^|[,:;—–]_?|_-_|\b(?:and|but|so|please|to|can_you|could_you)_)(?:always|never)_(?:ever_)?[a-z]*(?:[^sd\W]|ss|[^e]d|eed)\b
             |\b(?:should|must|shall)_(?:always|never|only_ever|not_ever)\b|\b(?:don'?t|do_not)_ever\b|,_(?:always|ever|every_time)\W*$
-            |\bwe_(?:always|never|only_ever)_[a-z]*(?:[^d\W]|[^e]d|eed)\b|\b(?:is|are)_never_(?:ok|okay|acceptable|allowed)|^i_never_want"
+            |\bwe_(?:always|never|only_ever)_[a-z]*(?:[^d\W]|[^e]d|eed)\b
+            |\b(?:is|are)_never_(?:ok|okay|acceptable|allowed)|\bshouldn't_ever|^(?:\w+_)?\w+s_always_(?:go|need|get|have|use|come|live|start)\b|^i_never_want"
         );
         let is_complaint = has!(
             self,
@@ -166,7 +169,7 @@ impl<'a> Sentence<'a> {
         has!(
             self,
             r"\b(?:should(?:n't)?|must(?:n't)?|ha(?:s|ve)_to|needs?|ought_to|belongs?|go(?:es)?_(?:in|into|under|through)|lives?_(?:in|under|next)
-            |(?:is|are)(?:n't|_not)_allowed|(?:is|are)_(?:banned|forbidden|required|mandatory|off[_-]limits|read-only))\b"
+            |(?:is|are)(?:n't|_not)_(?:allowed|accepted)|no-go|no_place|source_of_truth|(?:is|are)_(?:banned|forbidden|required|mandatory|off[_-]limits|read-only))\b"
         )
     }
 
@@ -179,7 +182,8 @@ impl<'a> Sentence<'a> {
         has!(
             self,
             r"\b(?:(?:in|for|on|across|throughout)_(?:this|our|the_whole|the_entire|my|all_my|all_our)_(?:project|repo|repository|codebase|code_base
-              |code|team|company|org|monorepo|shop|workspace|app|stack|docs|documentation)s?|(?:in|across|throughout|on)_(?:all_)?our_\w+
+              |code|team|company|org|monorepo|shop|workspace|app|stack|docs|documentation)s?|(?:in|across|throughout|on|for)_(?:all_)?our_\w+
+            |for_us|(?:project|repo|company|team)-wide|(?:any|out)_of_my_(?:code|repos|projects)|(?:forbidden|banned|allowed|standard)_here
             |around_here|everywhere|anywhere|wherever|by_default|across_the_board|at_all_times|any_?more)\b"
         )
     }
@@ -190,7 +194,7 @@ impl<'a> Sentence<'a> {
             self,
             r"\b(?:whenever|every_time|each_time|any_?time|(?:before|after)_(?:every|each|any|committing|pushing|merging|opening)
             |(?:for|to|on|with|in|across|of)_(?:every|each|any|all_(?:new|my|our|your|future))|(?:in|across)_all_(?:\w+_)?\w\w\w\w+s
-            |(?:any|every|all_the|whatever)(?:thing)?(?:_\w+){0,2}_you_\w+|whatever_the)\b|^when_(?:you_|i_ask|\w+ing_)"
+            |(?:any|every|all_the|whatever)(?:thing)?(?:_\w+){0,2}_you_\w+|whatever_the|whichever_\w+|(?:any|every|each)(?:_\w+){0,2}_we_\w+)\b|^when_(?:you_|i_ask|\w+ing_)"
         )
     }
 
@@ -202,9 +206,10 @@ impl<'a> Sentence<'a> {
         );
         let has_kind = has!(
             self,
-            r"^(?:all|every|each|any|new|our)_.*\b(?:is|are|gets?|ha[sv]e?|needs?|must|should|go(?:es)?|uses?|lives?|follows?|starts?|stays?)\b
+            r"^our_(?:[\w-]+_){0,2}(?:[\w-]+[^s\W]s_(?:show|print|run|return|ship|say|keep|write|take|use)|[\w-]+_(?:starts|runs|ends|requires|expects))\b
+            |^(?:all|every|each|any|new|our)_.*\b(?:is|are|gets?|ha(?:s|ve)|needs?|must|should|go(?:es)?|uses?|lives?|follows?|starts?|stays?)\b
             |^(?:[\w/.-]+_){0,2}[\w-]+[^s\Wu']s(?:_(?:in|under|for|on|to|of)(?:_[\w/.-]+){1,3})?_(?:should|must|have|need|belong|go|live|are|aren't|get|use
-              |always|never|follow|stay|come|sit|start|end|default|take|return|carry|don't|only)\b"
+              |always|never|follow|stay|come|sit|start|end|default|take|return|carry|run|ship|talk|branch|happen|require|contain|include|don't|only)\b"
         );
         has_kind && !is_definite && !self.is_news()
     }
@@ -213,7 +218,7 @@ impl<'a> Sentence<'a> {
     fn is_habit(&self) -> bool {
         let says_we = has!(
             self,
-            r"(?:^|[,;]_|\b(?:so|here|and|pagination)_)we_(?:only_|usually_|generally_|all_|don'?t_|do_not_|no_longer_)?[a-z]+\b"
+            r"(?:^|[,;]_|\b(?:so|here|and)_)we_(?:only_|usually_|generally_|all_|don'?t_|do_not_|no_longer_)?[a-z]+\b"
         ) && !has!(
             self,
             r"\bwe_(?:\w+_)?(?:need|have|had|should|can|could|will|would|might|may|are|were|got|did|want|just|still|lost|know|think|see|saw|made|ran|[a-z]+[^e]ed|\w\wed)\b"
@@ -224,6 +229,7 @@ impl<'a> Sentence<'a> {
                 r"\b(?:convention|our_(?:policy|standard|style|rule|practice)|the_(?:rule|policy|standard)(?:_here)?_is|style_guide)\b
                 |^(?:rule|policy|important):|^(?:this|our|the)_(?:project|repo|repository|codebase|team)_(?:uses|prefers|follows|requires|doesn't_use|never|always|is_on)\b
                 |^i(?:'d|_would)?_(?:always_|really_|much_|generally_)?(?:prefer|rather_you|like_(?:my|all))\b
+                |^i_(?:hate|dislike|can't_stand)_(?:\w+_)?\w+s\b
                 |^i_(?:don't|do_not)_(?:ever_)?(?:want|like)_(?:you_|to_see|any_|it_when)|^i_(?:want|need|expect)_(?:all|every|you_to_(?:always|never|stop))"
             )
     }
@@ -244,7 +250,7 @@ impl<'a> Sentence<'a> {
         let is_plan = has!(self, r"\bwe(?:'ll|_will|_might|_may|_could|_can)\b|\bi(?:'ll|_will|_might)\b");
         let recalls = has!(
             self,
-            r"^(?:remember(?:_that|:|,)|keep_in_mind|bear_in_mind|note_that_(?:we|our|all)|for_reference,_we)"
+            r"^(?:remember(?:_that|:|,|_(?:i|we|our)\b)|keep_in_mind|bear_in_mind|note_that_(?:we|our|all)|for_reference,_we)"
         );
         let directs = self.orders() || self.obliges();
         let replaces = has!(self, r"(?:^|[,;]_)(?:use|stick_(?:to|with)|go_through)_")
