@@ -25,6 +25,7 @@ use crate::{
             fix, frontmatter,
             header::{Header, Kind},
             lint,
+            yaml::Yaml,
         },
         sys::{env::Env, task::Task, text},
         transcript::{self, Cursor},
@@ -44,11 +45,14 @@ fn halves(bytes: &[u8]) -> (&[u8], String) {
     (first, String::from_utf8_lossy(second.get(1..).unwrap_or_default()).into_owned())
 }
 
-/// Any file is read, and a repair leaves its body alone.
+/// Any file is read, the quick way as the parser reads it, and a repair leaves its body alone.
 pub fn frontmatter(bytes: &[u8]) {
     let (file, decoded) =
         (SkillFile::parse(Path::new("kiln/SKILL.md").into(), Kind::Skill, bytes), text::decode(bytes));
     lint::thorough(&decoded.text, &file.header, |_| false);
+    for text in decoded.text.split_inclusive('\n').chain([&*decoded.text]) {
+        assert!(Yaml::parse_flat(text).is_none_or(|flat| Ok(flat) == Yaml::parse_fully(text)));
+    }
     let repaired = fix::repair(bytes, Kind::Skill, "kiln");
     assert!(text::decode(&repaired).text.ends_with(frontmatter::body(&decoded.text)));
     if file.header.problems.is_empty() {

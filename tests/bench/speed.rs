@@ -159,7 +159,10 @@ fn search(sandbox: &Sandbox) {
     println!("  search index {:.0} ms, slowest key meanwhile {slowest:.1} ms", began.elapsed().as_secs_f64() * 1000.0);
     let query = median(9, || {
         terminal.press("\x15").sees("Describe what").settle(QUIET);
-        timed(|| drop(terminal.press("\x1b[200~kalo milo renlo tulo\x1b[201~").sees("/skills")))
+        timed(|| {
+            terminal.press("\x1b[200~kalo milo renlo tulo\x1b[201~");
+            terminal.until("results", |terminal| terminal.parser.screen().contents().matches("/skills").count() > 6);
+        })
     });
     println!("  a query {query:.1} ms; peak memory with the index {:.0} MiB", status(&terminal, "VmHWM:"));
 }
@@ -179,16 +182,14 @@ fn main() {
         browse(&sandbox);
         if let Some(skls) = std::env::var_os("SKLS").filter(|_| count == 10_000) {
             sandbox.binary = skls.into();
-            let mut terminal = opened(&sandbox, "skls");
+            // It draws all the time, so there is no frame that answers a key.
+            let mut terminal = Terminal::open(&sandbox, &[], 160, 45);
+            println!("  skls: peak memory {:.0} MiB", status(terminal.sees("skls"), "VmHWM:"));
+            drop(terminal);
             println!(
                 "  skls: list {:.0} ms; first frame {:.0} ms",
                 run(&sandbox, &["--dump-json"]),
                 first_frame(&sandbox, "skls")
-            );
-            println!(
-                "  skls: key press {:.2} ms; peak memory {:.0} MiB",
-                median(41, || answer(&mut terminal, "j")),
-                status(&terminal, "VmHWM:")
             );
         }
     }

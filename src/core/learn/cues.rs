@@ -50,7 +50,8 @@ impl<'a> Sentence<'a> {
 
     /// It limits itself, and what stands beside it, to the task at hand.
     pub fn is_passing(&self) -> bool {
-        let is_widened = has!(self, r"\bnot_(?:just|only|today)|\b(?:starting|from|as_of)_today|\band_(?:all|every|later)");
+        let is_widened =
+            has!(self, r"\bnot_(?:just|only|today)|\b(?:starting|from|as_of)_today|\band_(?:all|every|later)");
         !is_widened
             && has!(
                 self,
