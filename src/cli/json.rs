@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use crate::core::{
-    change::{Effect, Plan},
+    change::{Effect, FilePreview, Plan},
     host::{Host, Scope, Skill, Status},
     optimize::OptimizationState,
     skill::{
@@ -139,7 +139,7 @@ struct ChangedFile {
 
 impl<'a> Change<'a> {
     pub fn new(plan: &'a Plan, applied: bool) -> Self {
-        let file = |file: crate::core::change::FilePreview| ChangedFile {
+        let file = |file: FilePreview| ChangedFile {
             path: path(&file.path).into_owned(),
             effect: file.effect,
             diff: file.diff.iter().map(|line| format!("{}{}\n", line.sign(), line.text())).collect(),

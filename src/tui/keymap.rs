@@ -6,7 +6,10 @@ use strum::IntoEnumIterator;
 use crate::core::{
     context::Context,
     settings::Settings,
-    sys::error::{Error, Result},
+    sys::{
+        error::{Error, Result},
+        text::regex,
+    },
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -165,7 +168,7 @@ impl Keymap {
         };
         for (name, keys) in &context.settings.keys {
             let action = name.parse().map_err(|_| wrong(format!("the unknown action \"{name}\"")))?;
-            let spelling = crate::core::sys::text::regex!(
+            let spelling = regex!(
                 r"^(?:ctrl-)?(?:alt-)?(?:\S|f\d\d?|space|enter|esc|(?:shift-)?tab|backspace|delete|insert|home|end|page(?:up|down)|up|down|left|right)$"
             );
             keys.iter()

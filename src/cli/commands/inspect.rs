@@ -16,7 +16,7 @@ use crate::{
     core::{
         context::Context,
         host::{
-            Host, Status, View,
+            Host, Skill, Status, View,
             catalog::{self, Fate},
         },
         render::{Origin, Prompt},
@@ -24,7 +24,7 @@ use crate::{
             problem::{Finding, Severity},
             tokens,
         },
-        survey::{Deck, details::Details},
+        survey::{Deck, Marks, details::Details},
         sys::{
             error::{Error, Result},
             outline::Tone,
@@ -54,7 +54,7 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
             "There are no skills here. `skilldeck doctor` lists where it looked, and `skilldeck --demo` shows some.",
         );
     } else {
-        let row = |(skill, marks): (&crate::core::host::Skill, crate::core::survey::Marks)| {
+        let row = |(skill, marks): (&Skill, Marks)| {
             let badges: Vec<_> = marks.badges(skill).into_iter().map(|(badge, _)| badge).collect();
             let tone = if marks.problem == Some(Severity::Error) { Tone::Bad } else { Tone::Plain };
             let root = context.env.short(&skill.root.path);
@@ -124,7 +124,7 @@ pub fn show(context: &Context, console: &mut Console, args: &SkillArg) -> Result
         }
         return Ok(Exit::Done);
     }
-    fn other(skill: &crate::core::host::Skill, drifted: bool) -> Other<'_> {
+    fn other(skill: &Skill, drifted: bool) -> Other<'_> {
         Other { name: skill.name(), path: json::path(skill.path()), status: skill.status(), drifted }
     }
     let mut row = Row::new(&deck, skill);

@@ -26,6 +26,7 @@ use crate::{
             error::{Error, Result},
             file,
             outline::Tone,
+            text,
         },
     },
 };
@@ -112,7 +113,7 @@ fn choose(console: &mut Console, offers: &[Offer]) -> Result<Vec<Offer>> {
             .hint("Choose with --skill NAME or --all; --list shows them."));
     }
     offers.iter().zip(1..).for_each(|(offer, number)| {
-        console.note(crate::core::sys::text::fit(&format!("{number:>3}  {}: {}", offer.name, offer.description), 100))
+        console.note(text::fit(&format!("{number:>3}  {}: {}", offer.name, offer.description), 100))
     });
     let answer = console.prompt("Which ones? Give numbers or names, or all:");
     let name = |word: &str| {

@@ -11,8 +11,9 @@ use crate::{
     core::{
         change::{self, Plan},
         context::Context,
-        host::{Listing, Skill},
+        host::{Listing, Skill, Status},
         install::{
+            add,
             add::{Destination, Options},
             create, remove,
             toggle::{self, Toggle},
@@ -39,9 +40,7 @@ pub fn new(context: &Context, console: &mut Console, args: New) -> Result<Exit> 
         create::plan(&context.env, &context.listing(), &args.name, args.description.as_deref(), &options)?;
     if console.carry_out(&context.env, &plan, Ask::Never)? && !console.wants_json {
         console.line(path.to_string_lossy());
-        crate::core::install::add::loaded_by(context, &[args.name], options.destination)
-            .iter()
-            .for_each(|sentence| console.note(sentence));
+        add::loaded_by(context, &[args.name], options.destination).iter().for_each(|sentence| console.note(sentence));
     }
     Ok(Exit::Done)
 }
@@ -74,10 +73,7 @@ pub fn enable(context: &Context, console: &mut Console, args: &Skills) -> Result
         let off = |skill: &Skill| {
             listing
                 .rivals(skill)
-                .find(|rival| {
-                    rival.status() == crate::core::host::Status::Disabled
-                        && args.skills.iter().any(|name| name == skill.name())
-                })
+                .find(|rival| rival.status() == Status::Disabled && args.skills.iter().any(|name| name == skill.name()))
                 .cloned()
         };
         toggle::plan(

@@ -14,6 +14,7 @@ use crate::{
         json,
     },
     core::{
+        change,
         context::Context,
         host::Skill,
         model::Model,
@@ -28,7 +29,12 @@ use crate::{
         },
         skill::header::Kind,
         survey::Deck,
-        sys::{diff, error::Result, outline::Tone, task::Task},
+        sys::{
+            diff,
+            error::{Error, Result},
+            outline::Tone,
+            task::Task,
+        },
     },
 };
 
@@ -140,9 +146,7 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
         return console.carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First).map(|_| Exit::Done);
     };
     if trial.is_idle() {
-        return Err(crate::core::sys::error::Error::refused(
-            "there is nothing to tidy: the candidate is identical to the source",
-        ));
+        return Err(Error::refused("there is nothing to tidy: the candidate is identical to the source"));
     }
     let failures = trial.failures();
     let promotes = args.write_source && failures.is_empty();
@@ -158,7 +162,7 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
         deck.listing.note_rivals(&mut plan, env, &skill);
         console.apply(env, &plan, if promotes { Ask::First } else { Ask::Never })?;
     } else if args.candidate.is_none() {
-        crate::core::change::apply(env, &trial.plan_hold()?)?;
+        change::apply(env, &trial.plan_hold()?)?;
         console.note(format!(
             "A candidate waits. Review it, then pass it to --candidate: {}",
             env.short(&trial.candidate_path())

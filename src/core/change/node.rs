@@ -125,7 +125,7 @@ impl Tree {
         fs::create_dir_all(folder)?;
         // Links come last, so that no file is ever written through one.
         let (links, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|(_, leaf)| matches!(leaf, Leaf::Link(_)));
-        for (relative, _) in &self.0 {
+        for relative in self.0.keys() {
             fs::create_dir_all(file::parent(&folder.join(relative)))?;
         }
         for (relative, leaf) in others.into_iter().chain(links) {

@@ -10,7 +10,7 @@ use super::{
     settings::{HostSettings, Position},
 };
 use crate::core::{
-    skill::{header::Quirk, markdown, yaml::Yaml},
+    skill::{frontmatter, header::Quirk, markdown, yaml::Yaml},
     sys::{file, text},
 };
 
@@ -223,7 +223,8 @@ fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
         && !matches!(settings.position(&skill.name, &skill.file.real), Position::UserOnly)
         && match rules.format {
             CatalogFormat::Claude => {
-                !header.has_paths && !(undescribed && skill.root.plugin.is_some() && skill.folder().is_none())
+                let is_plugin_command = skill.root.plugin.is_some() && skill.folder().is_none();
+                !(header.has_paths || (undescribed && is_plugin_command))
             }
             CatalogFormat::Codex => !only_on_request(skill),
             CatalogFormat::Opencode => !undescribed,
@@ -279,10 +280,7 @@ fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) ->
 
 fn first_body_line(skill: &Skill) -> String {
     let source = skill.source().unwrap_or_default();
-    let body = if skill.file.header.quirks.contains(Quirk::NoFrontmatter) {
-        &source
-    } else {
-        crate::core::skill::frontmatter::body(&source)
-    };
+    let body =
+        if skill.file.header.quirks.contains(Quirk::NoFrontmatter) { &source } else { frontmatter::body(&source) };
     text::shorten(markdown::first_line(body), 100)
 }

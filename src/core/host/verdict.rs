@@ -5,7 +5,10 @@ use std::{path::Path, sync::Arc};
 use serde::Serialize;
 
 use super::rules::{Collision, Host, Route, View};
-use crate::core::{skill::header::Quirk, sys::env::Env};
+use crate::core::{
+    skill::header::Quirk,
+    sys::{env::Env, text},
+};
 
 /// Whether a view loads a skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter)]
@@ -110,10 +113,7 @@ impl Why {
             Self::TooDeep => {
                 let depth = view.rules().walk.depth;
                 Reason::new(
-                    format!(
-                        "{host} looks only {} deep in a root",
-                        crate::core::sys::text::count(depth.into(), "folder")
-                    ),
+                    format!("{host} looks only {} deep in a root", text::count(depth.into(), "folder")),
                     "Move its folder up, directly into the root.",
                 )
             }

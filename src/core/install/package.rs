@@ -12,7 +12,7 @@ use crate::core::{
     skill::{
         command::{self, Syntax},
         file::is_skill_file,
-        frontmatter,
+        frontmatter, header,
         header::{Header, Kind},
         lint,
         problem::{Code, Problem},
@@ -59,7 +59,7 @@ impl Package {
         let bytes = file::read(&folder.join(path))?;
         let decoded = text::decode(&bytes);
         let name = Some(offer.name.clone())
-            .filter(|name| crate::core::skill::header::is_valid_name(name))
+            .filter(|name| header::is_valid_name(name))
             .unwrap_or_else(|| folder_name(&offer.name));
         if name.is_empty() {
             return Err(Error::refused(format!("\"{}\" cannot be the name of a folder", offer.name))

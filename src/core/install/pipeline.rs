@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use crate::core::{
-    host::{Host, Listing, Skill, Why},
+    host::{Host, Listing, Skill, Status, Why},
     skill::{header, problem::Severity, yaml::Yaml},
     sys::{
         env::Env,
@@ -253,7 +253,7 @@ pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Ch
         return miss(format!("is at {}, but {}", env.short(&best.path), reason.text));
     }
     let seen_by_runs = |skill: &Skill| {
-        skill.status() <= crate::core::host::Status::Shadowed
+        skill.status() <= Status::Shadowed
             && ["skills", ".agents/skills"].iter().any(|root| skill.root.path == env.project().join(root))
     };
     if copies.iter().any(seen_by_runs) {

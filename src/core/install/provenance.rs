@@ -16,7 +16,7 @@ use super::{
 };
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
-    host::Skill,
+    host::{Scope, Skill},
     skill::frontmatter,
     sys::{
         env::Env,
@@ -158,8 +158,8 @@ impl<'a> Registry<'a> {
         let receipt = Receipt::load(self.env, &folder)?;
         let entry = match skill.scope() {
             _ if !lock::means(owner.as_deref().unwrap_or(self.env.home()), &folder) => None,
-            crate::core::host::Scope::Project => self.entry(lock, &name)?,
-            crate::core::host::Scope::User if receipt.is_none() => self.entry(lock, &name)?,
+            Scope::Project => self.entry(lock, &name)?,
+            Scope::User if receipt.is_none() => self.entry(lock, &name)?,
             _ => None,
         };
         let (locked_in, hash) =
@@ -188,10 +188,8 @@ impl<'a> Registry<'a> {
 /// The folder whose lock could name a project's skill.
 pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
     let owner = file::parent(file::parent(&skill.root.path));
-    (skill.scope() == crate::core::host::Scope::Project
-        && env.project().starts_with(owner)
-        && owner.starts_with(env.top()))
-    .then(|| owner.to_owned())
+    (skill.scope() == Scope::Project && env.project().starts_with(owner) && owner.starts_with(env.top()))
+        .then(|| owner.to_owned())
 }
 
 fn from_gh(skill: &Skill) -> Result<Option<(Source, Option<String>)>> {

@@ -5,8 +5,13 @@ use std::path::Path;
 use super::pipeline::{self, Wave};
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
-    host::{Host, Listing},
-    skill::{file::SKILL_FILE, header::Kind, problem::Severity},
+    host::{Host, Listing, Status},
+    skill::{
+        file::{SKILL_FILE, SkillFile},
+        header,
+        header::Kind,
+        problem::Severity,
+    },
     sys::{
         env::Env,
         error::{Error, Result},
@@ -59,12 +64,10 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     let mut rows = Vec::new();
     for name in wave.skills_of(&pipeline, step) {
         let (folder, check) = (root.join(&name), pipeline::check(env, listing, "", &name));
-        let is_committed = crate::core::skill::header::is_valid_name(&name)
-            && folder.symlink_metadata().is_ok()
-            && !is_tagged(&folder);
+        let is_committed = header::is_valid_name(&name) && folder.symlink_metadata().is_ok() && !is_tagged(&folder);
         let header = if is_committed {
             plan.note(format!("{name} is the workspace's own, and stays as it is."));
-            crate::core::skill::file::SkillFile::load(&folder.join(SKILL_FILE), Kind::Skill).header
+            SkillFile::load(&folder.join(SKILL_FILE), Kind::Skill).header
         } else if check.severity == Some(Severity::Error) {
             return Err(Error {
                 hint: check.hint,
@@ -75,9 +78,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
             // An earlier run's copy in the project must not stand in for its original.
             let original = copies
                 .iter()
-                .find(|skill| {
-                    skill.status() <= crate::core::host::Status::Shadowed && !is_tagged(file::parent(&skill.path))
-                })
+                .find(|skill| skill.status() <= Status::Shadowed && !is_tagged(file::parent(&skill.path)))
                 .unwrap_or(&copies[0]);
             plan.replace(&folder, Node::Folder(tagged_copy(file::parent(&original.path))?), &root)?;
             original.file.header.clone()

@@ -121,7 +121,7 @@ fn enable(plan: &mut Plan, env: &Env, host: Host, skill: &Skill, matching: &[&Sw
     let off: Vec<_> = matching.iter().filter(|switch| matches!(switch.position, Position::Off(_))).collect();
     let is_beyond_us =
         |switch: &&&Switch| matches!(switch.target, Target::Everything) || switch.file.starts_with(env.system_dir());
-    if skill.root.barrier.is_some() || off.iter().any(|switch| is_beyond_us(&switch)) {
+    if skill.root.barrier.is_some() || off.iter().any(is_beyond_us) {
         return Ok(skill.reason(env).map(|why| {
             format!(
                 "In {}, {} is {}. {}",

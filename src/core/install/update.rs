@@ -15,6 +15,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
+    change,
     change::{Blob, Leaf, Node, Plan, Tree},
     host::Skill,
     skill::{file::SKILL_FILE, frontmatter, header::Header},
@@ -155,7 +156,7 @@ impl Update {
         let only = |tree: &Tree| {
             Tree(tree.0.get_key_value(path).map(|(path, leaf)| (path.clone(), leaf.clone())).into_iter().collect())
         };
-        crate::core::change::preview_trees(self.folder(), &only(&self.mine), &only(&self.new.tree))
+        change::preview_trees(self.folder(), &only(&self.mine), &only(&self.new.tree))
             .into_iter()
             .flat_map(|file| file.diff)
             .collect()

@@ -8,7 +8,7 @@ use super::{
     document::{self, Document, HEADING},
     learning,
 };
-use crate::core::sys::text;
+use crate::core::{skill::markdown, sys::text};
 
 /// Replaces ranges of lines, which must be in order.
 fn replace(document: &Document, edits: Vec<(Range<usize>, Vec<String>)>) -> Vec<u8> {
@@ -118,7 +118,7 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
     }
     let (fences, _) = document::closed_fences(lines.iter().copied());
     let guard = |(index, line): (usize, &&str)| {
-        let fenced = crate::core::skill::markdown::within(&fences, index);
+        let fenced = markdown::within(&fences, index);
         let is_heading = line.starts_with("## ")
             || line.starts_with('#') && (level != 2 || document::learnings_level(line) == Some(2));
         let left_open = !fenced && document::closed_fences(std::iter::once(*line)).1;

@@ -8,7 +8,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use crate::core::{
     skill::{
         command::{self, Syntax},
-        frontmatter, markdown,
+        frontmatter, loader, markdown,
     },
     sys::text::{self, regex},
 };
@@ -30,6 +30,9 @@ struct Block {
     span: Range<usize>,
 }
 
+/// Finds the spans of a body to replace, in order.
+type Step = fn(&str) -> Vec<(Range<usize>, String)>;
+
 /// The result has LF line ends.
 pub fn tidy(source: &str) -> String {
     let source = text::with_lf(source);
@@ -37,8 +40,7 @@ pub fn tidy(source: &str) -> String {
         frontmatter::layout(source.trim_start_matches('\u{feff}')).body + source.len()
             - source.trim_start_matches('\u{feff}').len(),
     );
-    let steps: [fn(&str) -> Vec<(Range<usize>, String)>; 4] =
-        [repeated_paragraphs, empty_sections, table_padding, blank_runs];
+    let steps: [Step; 4] = [repeated_paragraphs, empty_sections, table_padding, blank_runs];
     let tidied = steps.into_iter().fold(body.to_owned(), |mut body, step| {
         let protected = protected(&body);
         let is_free = |range: &Range<usize>| {
@@ -63,7 +65,7 @@ fn protected(body: &str) -> Vec<Range<usize>> {
         .into_iter()
         .flat_map(|syntax| command::find(body, syntax))
         .map(|command| command.span);
-    let loaders = crate::core::skill::loader::find_all(body).into_iter().map(|loader| loader.span);
+    let loaders = loader::find_all(body).into_iter().map(|loader| loader.span);
     let mut spans: Vec<_> =
         code.map(|(_, range)| range).chain(markdown::fences(body)).chain(commands).chain(loaders).collect();
     spans.sort_by_key(|span| span.start);

@@ -25,7 +25,9 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
+        file,
         task::Task,
+        text,
     },
 };
 
@@ -47,12 +49,12 @@ impl Prompt {
                 ..Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
             });
         }
-        Ok(Self::of_text(env, skill, &crate::core::sys::file::read(&skill.file.real)?, arguments))
+        Ok(Self::of_text(env, skill, &file::read(&skill.file.real)?, arguments))
     }
 
     /// Renders these bytes as if they were the skill's file.
     pub(crate) fn of_text(env: &Env, skill: &Skill, bytes: &[u8], arguments: &str) -> Self {
-        let decoded = crate::core::sys::text::decode(bytes);
+        let decoded = text::decode(bytes);
         let input = styles::Input {
             env,
             skill,

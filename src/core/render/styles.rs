@@ -13,7 +13,7 @@ use crate::core::{
     skill::{
         command::{self, Embedded, Syntax},
         frontmatter, lint, markdown,
-        problem::Code,
+        problem::{Code, Problem},
     },
     sys::{
         env::Env,
@@ -70,7 +70,7 @@ pub fn neutral(input: &Input) -> Prompt {
     prompt
 }
 
-pub fn live_examples(input: &Input) -> impl Iterator<Item = crate::core::skill::problem::Problem> {
+pub fn live_examples(input: &Input) -> impl Iterator<Item = Problem> {
     lint::commands(input.source, frontmatter::layout(input.source).body)
         .into_iter()
         .filter(|problem| problem.code == Code::LiveExample)

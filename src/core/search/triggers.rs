@@ -115,9 +115,10 @@ impl Evaluation {
     pub fn outline(&self) -> Vec<Section> {
         let mut queries = Section::new("Queries");
         for ruling in &self.rulings {
-            let rival = (ruling.outcome == Outcome::Miss)
-                .then(|| format!("  → {} won", ruling.chosen.as_deref().unwrap_or("no skill")))
-                .unwrap_or_default();
+            let rival = match ruling.outcome {
+                Outcome::Miss => format!("  → {} won", ruling.chosen.as_deref().unwrap_or("no skill")),
+                _ => String::new(),
+            };
             queries.toned(
                 ruling.outcome,
                 format!("{}{rival}", text::one_line(&ruling.query)),

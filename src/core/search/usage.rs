@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    host::Skill,
+    host::{Host, Skill},
     sys::{
         env::Env,
         error::Result,
@@ -112,7 +112,7 @@ impl Usage {
     pub fn of(&self, skill: &Skill) -> Option<Uses> {
         let folder = skill.folder().map_or_else(|| skill.name().into(), file::name_of);
         let mut keys = vec![skill.file.real.to_string_lossy().into_owned()];
-        let claude = crate::core::host::Host::Claude;
+        let claude = Host::Claude;
         if skill.hosts.contains(claude) || skill.status().is_loaded() && !skill.contested.contains(claude) {
             let names = [Some(skill.name()), Some(&folder), skill.file.header.name.as_deref()].into_iter().flatten();
             keys.extend(

@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use crate::core::{
     change::Plan,
     context::Context,
-    host::Skill,
+    host::{Skill, Why},
     skill::{file::is_skill_file, fix, lint, problem::Problem},
     sys::{
         error::{Error, Result},
         file,
         outline::Section,
+        text,
     },
 };
 
@@ -20,12 +21,7 @@ use crate::core::{
 pub fn targets(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
     let (env, listing) = (&context.env, std::cell::LazyCell::new(|| context.listing()));
     if wanted.is_empty() {
-        return Ok(listing
-            .skills
-            .iter()
-            .filter(|skill| skill.why != crate::core::host::Why::Elsewhere)
-            .cloned()
-            .collect());
+        return Ok(listing.skills.iter().filter(|skill| skill.why != Why::Elsewhere).cloned().collect());
     }
     let mut skills = Vec::new();
     for target in wanted {
@@ -102,6 +98,6 @@ pub fn plan_fix(skills: &[Skill]) -> Result<Plan> {
             plan.note(format!("{error}."));
         }
     }
-    plan.title = format!("Repair {}", crate::core::sys::text::count(plan.preview().len(), "skill"));
+    plan.title = format!("Repair {}", text::count(plan.preview().len(), "skill"));
     Ok(plan)
 }

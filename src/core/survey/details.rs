@@ -167,9 +167,8 @@ impl Details {
         let mut section = Section::new("Hosts");
         for (host, seen) in &self.matrix {
             let is_present = deck.listing.inventory.layout.present.contains(*host);
-            let renamed = (seen.name != self.skill.name && seen.status().is_loaded())
-                .then(|| format!(" as {}", seen.name))
-                .unwrap_or_default();
+            let is_renamed = seen.name != self.skill.name && seen.status().is_loaded();
+            let renamed = if is_renamed { format!(" as {}", seen.name) } else { String::new() };
             let reason = seen.reason(deck.env());
             let why = reason.as_ref().map(|reason| format!(": {}", reason.text)).unwrap_or_default();
             let tone =

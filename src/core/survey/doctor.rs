@@ -6,8 +6,10 @@ use strum::IntoEnumIterator;
 
 use super::Deck;
 use crate::core::{
-    host::{Host, Scope, Skill, Why, catalog::Catalog},
+    host::{Host, Root, Scope, Skill, Status, Why, catalog::Catalog},
+    install::lock,
     learn::{delivery::Courier, hook, inbox, registration::Registration},
+    memory::TierState,
     optimize::OptimizationState,
     search::similar,
     skill::{
@@ -65,7 +67,7 @@ impl Diagnosis {
         exam.memories();
         exam.surroundings();
         exam.symptoms.sort_by_key(|symptom| symptom.finding.problem.severity());
-        let scanned = |root: &crate::core::host::Root| Scanned {
+        let scanned = |root: &Root| Scanned {
             path: root.path.clone(),
             scope: root.scope,
             exists: root.path.exists(),
@@ -116,9 +118,7 @@ impl Examination<'_> {
             .map_or(deck.listing.inventory.layout.present.contains(Host::Claude), |host| host == Host::Claude);
         for (index, skill) in in_view(deck) {
             let problems = skill.problems();
-            if let Some(reason) = skill
-                .reason(env)
-                .filter(|_| problems.is_empty() && skill.status() == crate::core::host::Status::Skipped)
+            if let Some(reason) = skill.reason(env).filter(|_| problems.is_empty() && skill.status() == Status::Skipped)
             {
                 self.report(index, Code::NotLoaded, format!("{}. {}", reason.text, reason.remedy.unwrap_or_default()));
             }
@@ -231,9 +231,7 @@ impl Examination<'_> {
                 reader.map_or_else(|| memory.findings(), |index| self.courier.findings(&deck.skills()[index], memory));
             if let Some(winner) = memory.winner() {
                 let masked = memory.tiers().iter().filter(|file| {
-                    file.state == crate::core::memory::TierState::Masked
-                        && !file.learnings.is_empty()
-                        && !winner.learnings.is_empty()
+                    file.state == TierState::Masked && !file.learnings.is_empty() && !winner.learnings.is_empty()
                 });
                 let lost = masked.filter(|file| {
                     file.learnings.iter().any(|learning| winner.learnings.iter().all(|kept| kept.text != learning.text))
@@ -279,7 +277,7 @@ impl Examination<'_> {
             let message = format!("a hook failed {}, last at {last}", text::count(log.lines().count(), "time"));
             self.add(Problem::new(Code::HookFailed, message).in_file(hook::log_path(env)), None);
         }
-        if let Some((path, error)) = crate::core::install::lock::fault(env) {
+        if let Some((path, error)) = lock::fault(env) {
             self.add(Problem::new(Code::Settings, error.message).in_file(path), None);
         }
         if let Err(error) = inbox::waiting(env) {

@@ -22,7 +22,7 @@ use crate::{
             trial::{self, Trial},
         },
         survey::check,
-        sys::{env::Env, error::Result, task::Task},
+        sys::{editor, env::Env, error::Result, task::Task},
     },
     tui::{overlays::Sheet, step::Step, text::Doc, theme, workers::World},
 };
@@ -123,7 +123,7 @@ impl Job {
                     vec![Step::work(super::optimize::Job::Review(trial)), Step::Fail(error)]
                 }
                 (Err(error), Change::Hold(trial)) => {
-                    return Err(crate::core::sys::editor::keep_draft(env, &trial.candidate, error));
+                    return Err(editor::keep_draft(env, &trial.candidate, error));
                 }
                 (Err(error), _) => return Err(error),
             },

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     core::{
         render::{Origin, Part},
+        skill::frontmatter,
         sys::{env::Env, text},
     },
     tui::theme,
@@ -109,7 +110,7 @@ impl<'a> Writer<'a> {
         let source = text::with_lf(source);
         // Only Codex passes the frontmatter on, and then it comes first.
         let (header, body) = source.split_at(
-            crate::core::skill::frontmatter::layout(&source).body
+            frontmatter::layout(&source).body
                 * usize::from(source.starts_with("---\n") && source.contains("\ndescription:")),
         );
         self.lines_of_code(header, "yaml");

@@ -50,11 +50,13 @@ struct FolderTrust {
 }
 
 #[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Trust {
-    TrustFolder,
-    TrustParent,
-    DoNotTrust,
+    #[serde(rename = "TRUST_FOLDER")]
+    Folder,
+    #[serde(rename = "TRUST_PARENT")]
+    Parent,
+    #[serde(rename = "DO_NOT_TRUST")]
+    Denied,
 }
 
 pub fn read(reader: &mut Reader) -> HostSettings {
@@ -90,15 +92,10 @@ fn distrust(reader: &mut Reader, home: &Path) -> Option<Arc<Reason>> {
     let path = env.path_var("GEMINI_CLI_TRUSTED_FOLDERS_PATH").unwrap_or_else(|| home.join("trustedFolders.json"));
     let rules: BTreeMap<PathBuf, Trust> = reader.read(&path, Dialect::JsonWithComments).unwrap_or_default();
     let covers = |(folder, trust): &(&PathBuf, &Trust)| {
-        env.project().starts_with(file::resolve(if **trust == Trust::TrustParent {
-            file::parent(folder)
-        } else {
-            folder
-        }))
+        env.project().starts_with(file::resolve(if **trust == Trust::Parent { file::parent(folder) } else { folder }))
     };
     let deciding = rules.iter().filter(covers).max_by_key(|(folder, _)| folder.as_os_str().len());
-    let trusted =
-        env.flag("GEMINI_CLI_TRUST_WORKSPACE") || deciding.is_some_and(|(_, trust)| *trust != Trust::DoNotTrust);
+    let trusted = env.flag("GEMINI_CLI_TRUST_WORKSPACE") || deciding.is_some_and(|(_, trust)| *trust != Trust::Denied);
     let remedy = format!("Trust the folder in Gemini CLI, which records it in {}.", env.short(&path));
     (!trusted)
         .then(|| Arc::new(Reason::new("Gemini CLI reads no project skills in a folder that is not trusted", remedy)))

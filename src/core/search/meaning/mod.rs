@@ -12,7 +12,7 @@ use self::{cache::Cache, encoder::Encoder};
 use crate::core::sys::{
     env::Env,
     error::{At, Error, Result},
-    hash, http,
+    file, hash, http,
     task::Task,
 };
 
@@ -61,7 +61,7 @@ pub fn download(env: &Env, task: &Task) -> Result<()> {
             return Err(Error::failed(format!("the download of {name} is broken: its checksum is wrong"))
                 .hint("Nothing was kept. Try again; search by words works meanwhile."));
         }
-        crate::core::sys::file::write_atomically(&path, &bytes, None).at("write", &path)?;
+        file::write_atomically(&path, &bytes, None).at("write", &path)?;
     }
     Ok(())
 }
