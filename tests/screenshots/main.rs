@@ -17,7 +17,7 @@ const TOUR: [(&str, &str, &str); 8] = [
     ("browser", "", "not run"),
     ("", "r", "Run 1 command"),
     ("add-learning", "yaKeep error messages next to their field", "their field"),
-    ("hosts", "\r/ship\r[", "Other copies"),
+    ("hosts", "\r/ship\r[", "which one"),
     ("", "[[[/\x15\rv1", "view: claude"),
     ("doctor", "D", "Doctor:"),
     ("optimize", "\x03/review\rot", "A candidate for"),
