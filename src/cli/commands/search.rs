@@ -68,6 +68,12 @@ pub fn open_meaning(
             ));
             return Ok(None);
         }
+        if missing.len() > QUICK_VECTORS {
+            console.note(format!(
+                "Making vectors for {}. An interrupted run resumes.",
+                text::count(missing.len(), "skill")
+            ));
+        }
         console.work(|task| meaning.learn(&missing, task)).map(|()| Some(meaning))
     });
     ready.or_else(|error| {
