@@ -132,7 +132,7 @@ fn gauge(gauge: Gauge, is_wide: bool) -> Line<'static> {
         _ => format!("{}k", number / 1000),
     };
     let style = if gauge.is_over() { theme::WARNING } else { theme::GOOD };
-    let mut line = Line::from(span(if is_wide { " catalogue " } else { " " }, theme::QUIET));
+    let mut line = Line::from(span(if is_wide { " catalogue " } else { "  " }, theme::QUIET));
     if let Some(budget) = gauge.budget.filter(|_| is_wide) {
         let full = (gauge.total * 8).div_ceil(budget.max(1)).min(8);
         line.extend([

@@ -28,7 +28,7 @@ impl Learning {
 
 /// What follows a bullet, where the line is one.
 pub fn after_bullet(line: &str) -> Option<&str> {
-    regex!(r"^\s*(?:[-*+•◦▪‣·–—]|\d{1,3}[.)])(?:\s+|$)|^\s*[•◦▪‣]").find(line).map(|bullet| &line[bullet.end()..])
+    regex!(r"^\s*(?:[-*+•◦▪‣·–—]|[0-9]{1,3}[.)])(?:\s+|$)|^\s*[•◦▪‣]").find(line).map(|bullet| &line[bullet.end()..])
 }
 
 pub fn all(document: &Document) -> Vec<Learning> {
@@ -71,10 +71,15 @@ pub fn all(document: &Document) -> Vec<Learning> {
 
 fn dated(text: &str, line: usize) -> Learning {
     let plain = Learning { text: text.to_owned(), date: None, ambiguous_date: false, lines: line..line + 1 };
+    // Digits and letters are ASCII: Unicode's classes would take longer to compile than the rest of a hook's run.
     let prefix = regex!(
         r"(?x)^[*_\[(`]{0,3}
-          (\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4} | \d{1,2}(?:st|nd|rd|th)?[\ -]\p{L}{3,9}\.?,?[\ -]\d{4} | \p{L}{3,9}\.?\ \d{1,2}(?:st|nd|rd|th)?,?\ \d{4})
-          (?:[T\ ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?
+          (?-u:
+            (\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}
+              | \d{1,2}(?:st|nd|rd|th)?[\ -][A-Za-z]{3,9}\.?,?[\ -]\d{4}
+              | [A-Za-z]{3,9}\.?\ \d{1,2}(?:st|nd|rd|th)?,?\ \d{4})
+            (?:[T\ ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?
+          )
           (?: :?[*_\])`]{1,3}\s*[:–—-]? | \s*[:–—-] ) (?:\s+|$)"
     );
     let Some(found) = prefix.captures(text) else { return plain };
@@ -88,7 +93,7 @@ fn dated(text: &str, line: usize) -> Learning {
 }
 
 fn readings(written: &str) -> Vec<Date> {
-    let bare = regex!(r"(\d)(?:st|nd|rd|th)").replace(written, "$1");
+    let bare = regex!(r"([0-9])(?:st|nd|rd|th)").replace(written, "$1");
     let words: Vec<_> = bare.split(['-', '/', '.', ',', ' ']).filter(|word| !word.is_empty()).collect();
     let formats: &[&str] = match words[..] {
         [first, ..] if first.len() == 4 && first.starts_with(|c: char| c.is_ascii_digit()) => &["%Y %m %d"],
