@@ -13,7 +13,7 @@ fn texts(pieces: &'static str) -> impl Strategy<Value = String> {
 }
 
 const YAML: &str = "---\n¦---\n¦name: kiln\n¦description: ¦description: a: b\n¦metadata:\n  n: 1.10\n¦: ¦\"¦'¦[¦{¦>-\n  ¦&a ¦*a¦# ¦- ¦  ";
-const MEMORY: &str = "## Learnings\n¦## Learnings\n¦## learnings ¦### Learnings\n¦## Notes\n¦# Title\n¦- ¦* ¦**2026-02-13**: ¦3/4/2026: ¦```\n¦<!--¦-->¦  ";
+const MEMORY: &str = "## Learnings\n¦## Learnings\n¦## learnings ¦### Learnings\n¦# Learnings\n¦## Notes\n¦# Title\n¦- ¦* ¦**2026-02-13**: ¦3/4/2026: ¦```\n¦<!--¦-->¦  ";
 const BODY: &str = "!`¦!`echo $0`¦`¦```!\n¦```¦!¦$ARGUMENTS¦[1]¦$0¦$1¦.50¦\\¦${CLAUDE_SKILL_DIR}¦\"¦'¦---\n";
 const ARGUMENTS: &str = "pwned;¦!`pwned;`¦\"¦'¦\\¦$1¦`¦!";
 const SOURCE: &str = "https://github.com/¦o/r¦/tree/¦/-/tree/¦..¦%2e%2e¦/¦#¦@¦-¦--upload-pack=x¦.git¦git@host:¦file://¦github:¦.zip¦ext::";

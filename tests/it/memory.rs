@@ -18,7 +18,7 @@ fn awk(sandbox: &Sandbox) -> String {
 
 #[test]
 fn a_file_that_awk_misreads_is_understood_explained_and_repaired() {
-    let files: [(Vec<u8>, &str); 7] = [
+    let files: [(Vec<u8>, &str); 8] = [
         ("## Learnings\r\n- Vent\r\n".into(), "CRLF"),
         ("\u{feff}## Learnings\n- Vent".into(), "byte order mark"),
         ("## learnings\n* Vent\n".into(), "\"## learnings\""),
@@ -26,6 +26,7 @@ fn a_file_that_awk_misreads_is_understood_explained_and_repaired() {
         ("## Learnings\r• Vent\r".into(), "CR"),
         (utf16("## Learnings\n- Vent\n"), "UTF-16"),
         ("```\n## Learnings\nnot this\n```\n## Learnings\n- Vent\n".into(), "code fence"),
+        ("### Learnings\n- Vent\n# Learnings\n- Not this\n".into(), "\"### Learnings\""),
     ];
     for (content, cause) in files {
         let sandbox = with_memory(content);
@@ -37,6 +38,7 @@ fn a_file_that_awk_misreads_is_understood_explained_and_repaired() {
         assert!(shown["problems"][0]["message"].as_str().unwrap().contains(cause), "{shown}");
         sandbox.ok("memory repair kiln");
         assert_eq!(awk(&sandbox), sandbox.ok("memory inject kiln"));
+        assert_eq!(column(&sandbox.json("memory show kiln")["learnings"], "text"), ["Vent"]);
     }
 }
 

@@ -149,6 +149,9 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
         }
         if document.sections.iter().any(|section| section.start == index + 1) {
             repaired.extend(HEADING.bytes());
+        } else if document.sections.iter().any(follows) && document::learnings_level(&line.text).is_some() {
+            // At the second level, this heading would open a section instead of ending one.
+            repaired.extend([b"## Notes\n\n", content].concat());
         } else if document.sections.iter().any(follows) {
             repaired.extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
         } else if line.fenced
