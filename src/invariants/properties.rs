@@ -55,3 +55,9 @@ proptest! {
         super::markdown(text.as_bytes());
     }
 }
+
+#[test]
+fn learnings_in_files_that_mix_headings_and_line_ends() {
+    super::learnings(b"### Learnings\n- Vent\n# Learnings\n- Not this\n");
+    super::learnings(b"# Kiln\n## Learnings\r## Notes\r");
+}

@@ -23,6 +23,8 @@ fn replace(document: &Document, edits: Vec<(Range<usize>, Vec<String>)>) -> Vec<
             if !matches!(bytes[..], [] | [.., b'\n' | b'\r']) {
                 bytes.extend(end);
             }
+            // After a lone CR, an empty line's LF would join it as one line end.
+            let end = if bytes.ends_with(b"\r") { b"\r" } else { end };
             bytes.extend([line.as_bytes(), end].concat());
         }
         next = range.end;
