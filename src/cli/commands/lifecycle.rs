@@ -13,8 +13,7 @@ use crate::{
         context::Context,
         host::{Listing, Skill, Status},
         install::{
-            add,
-            add::{Destination, Options},
+            add::{self, Destination, Options},
             create, remove,
             toggle::{self, Toggle},
         },

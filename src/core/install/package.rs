@@ -12,8 +12,8 @@ use crate::core::{
     skill::{
         command::{self, Syntax},
         file::is_skill_file,
-        frontmatter, header,
-        header::{Header, Kind},
+        frontmatter,
+        header::{self, Header, Kind},
         lint,
         problem::{Code, Problem},
         yaml::Yaml,

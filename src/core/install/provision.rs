@@ -8,8 +8,7 @@ use crate::core::{
     host::{Host, Listing, Status},
     skill::{
         file::{SKILL_FILE, SkillFile},
-        header,
-        header::Kind,
+        header::{self, Kind},
         problem::Severity,
     },
     sys::{

@@ -15,8 +15,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
-    change,
-    change::{Blob, Leaf, Node, Plan, Tree},
+    change::{self, Blob, Leaf, Node, Plan, Tree},
     host::Skill,
     skill::{file::SKILL_FILE, frontmatter, header::Header},
     sys::{

@@ -143,7 +143,8 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
         .filter(|_| document.sections.is_empty());
     let mut repaired = Vec::new();
     for (index, line) in document.lines.iter().enumerate() {
-        let follows = |section: &Range<usize>| section.end == index && !line.text.starts_with("## ");
+        let ends_section_unseen_by_awk =
+            !line.text.starts_with("## ") && document.sections.iter().any(|section| section.end == index);
         let content = line.bytes.strip_suffix(b"\n").unwrap_or(line.bytes);
         let content = content.strip_suffix(b"\r").unwrap_or(content);
         if first_bullet == Some(index) {
@@ -151,10 +152,10 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
         }
         if document.sections.iter().any(|section| section.start == index + 1) {
             repaired.extend(HEADING.bytes());
-        } else if document.sections.iter().any(follows) && document::learnings_level(&line.text).is_some() {
+        } else if ends_section_unseen_by_awk && document::learnings_level(&line.text).is_some() {
             // At the second level, this heading would open a section instead of ending one.
             repaired.extend([b"## Notes\n\n", content].concat());
-        } else if document.sections.iter().any(follows) {
+        } else if ends_section_unseen_by_awk {
             repaired.extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
         } else if line.fenced
             && (line.text == HEADING
