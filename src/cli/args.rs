@@ -50,7 +50,7 @@ pub struct Global {
     /// Another spelling of --json
     #[arg(long, global = true)]
     format: Option<Format>,
-    /// Show what would be written, and write nothing
+    /// Show the change without making it; only `optimize` writes, and only its candidate
     #[arg(long, global = true)]
     pub dry_run: bool,
     /// Do not ask before a change
@@ -71,13 +71,14 @@ impl Global {
 
     pub fn apply_to(&self, context: Context) -> Context {
         let view = self.host.unwrap_or(context.view);
-        let given = self.capabilities.as_ref().map(|names| names.iter().map(|name| name.trim().to_owned()).collect());
-        let capabilities = given.unwrap_or_else(|| context.capabilities.clone());
-        self.roots
-            .iter()
-            .fold(context, |context, root| context.with_root(root))
-            .with_view(view)
-            .with_capabilities(capabilities)
+        let mut context = context.with_view(view);
+        if let Some(names) = &self.capabilities {
+            context = context.with_capabilities(names.iter().map(|name| name.trim().to_owned()).collect());
+        }
+        for root in &self.roots {
+            context = context.with_root(root);
+        }
+        context
     }
 }
 

@@ -48,9 +48,14 @@ pub struct Console {
     failure: Option<io::Error>,
 }
 
+/// Whether the terminal, if there is one, can do more than print text.
+pub fn takes_escape_codes() -> bool {
+    std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
 impl Console {
     pub fn new(global: &Global) -> Self {
-        let allowed = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let allowed = takes_escape_codes() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let colour = [io::stdout().is_terminal(), io::stderr().is_terminal()].map(|is_terminal| is_terminal && allowed);
         Self {
             wants_json: global.wants_json(),
@@ -206,7 +211,7 @@ impl Console {
                 self.diff(stream, &file.diff);
             }
         }
-        plan.notes.iter().for_each(|note| self.styled(stream, &[(Tone::Plain, note)]));
+        plan.notes().iter().for_each(|note| self.styled(stream, &[(Tone::Plain, note)]));
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -252,7 +257,7 @@ impl Console {
         }
         apply()?;
         self.note(if plan.is_empty() { "Nothing needed to change.".into() } else { format!("Done: {}", plan.title) });
-        plan.notes.iter().filter(|_| !asks).for_each(|note| self.note(note));
+        plan.notes().iter().filter(|_| !asks).for_each(|note| self.note(note));
         Ok(!plan.is_empty())
     }
 
@@ -295,7 +300,7 @@ impl Console {
             }
             [idle, cancelled]
         });
-        let is_terminal = io::stderr().is_terminal();
+        let is_terminal = io::stderr().is_terminal() && takes_escape_codes();
         let erase = if is_terminal { "\r\x1b[K" } else { "" };
         let show = move |Progress { label, steps }| {
             let shown = match steps {
@@ -308,9 +313,13 @@ impl Console {
             io::stderr().write_all(shown.as_bytes()).ok();
         };
         idle.store(false, Ordering::SeqCst);
-        let outcome = work(&Task::new(cancelled.clone(), show));
+        let task = Task::new(cancelled.clone(), show);
+        let outcome = work(&task);
         idle.store(true, Ordering::SeqCst);
         self.write(Stream::Err, erase.as_bytes());
+        for warning in task.warnings() {
+            self.warn(warning);
+        }
         outcome
     }
 }

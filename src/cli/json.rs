@@ -144,6 +144,6 @@ impl<'a> Change<'a> {
             effect: file.effect,
             diff: file.diff.iter().map(|line| format!("{}{}\n", line.sign(), line.text())).collect(),
         };
-        Self { title: &plan.title, applied, files: plan.preview().into_iter().map(file).collect(), notes: &plan.notes }
+        Self { title: &plan.title, applied, files: plan.preview().into_iter().map(file).collect(), notes: plan.notes() }
     }
 }

@@ -15,6 +15,7 @@ use self::{
     console::Console,
 };
 use crate::core::{
+    change,
     context::Context,
     demo::Demo,
     sys::{
@@ -69,7 +70,11 @@ fn start(
     let demo = global.demo.then(|| Demo::unpack(std::env::vars_os())).transpose()?;
     let context = demo.as_ref().map_or_else(|| Context::new(env()?), |demo| Ok(demo.context.clone()))?;
     let context = &global.apply_to(context);
-    let is_interactive = std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !console.wants_json;
+    if !console.dry_run {
+        change::clear_leftovers(&context.env);
+    }
+    let has_screen = std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && console::takes_escape_codes();
+    let is_interactive = has_screen && !console.wants_json;
     match command {
         None if is_interactive => browse(context.clone(), global.host.is_some()).map(|()| Exit::Done),
         None | Some(Command::List) => inspect::list(context, console),

@@ -19,6 +19,8 @@ pub struct Context {
     pub(crate) view: View,
     pub(crate) extra_roots: Vec<PathBuf>,
     pub(crate) capabilities: Vec<String>,
+    /// Whether `capabilities` were given, and so outlast a change to the settings.
+    has_own_capabilities: bool,
 }
 
 impl Context {
@@ -33,10 +35,25 @@ impl Context {
         Self {
             view: settings.view.unwrap_or_default(),
             capabilities: settings.capabilities.clone(),
+            has_own_capabilities: false,
             extra_roots,
             env,
             settings,
         }
+    }
+
+    /// The same run under changed settings. Roots and capabilities that were given on top of the old ones stay.
+    pub(crate) fn with_new_settings(self, settings: Settings) -> Self {
+        let has_new_view = settings.view.is_some() && settings.view != self.settings.view;
+        let mut context = Self::with_settings(self.env, settings);
+        context.extra_roots.extend_from_slice(&self.extra_roots[self.settings.roots.len()..]);
+        if !has_new_view {
+            context.view = self.view;
+        }
+        if self.has_own_capabilities {
+            context = context.with_capabilities(self.capabilities);
+        }
+        context
     }
 
     pub fn env(&self) -> &Env {
@@ -54,7 +71,7 @@ impl Context {
     }
 
     pub fn with_capabilities(self, capabilities: Vec<String>) -> Self {
-        Self { capabilities, ..self }
+        Self { capabilities, has_own_capabilities: true, ..self }
     }
 
     pub(crate) fn layout(&self) -> Layout {

@@ -7,7 +7,6 @@ use std::{
 };
 
 use include_dir::{Dir, include_dir};
-use tempfile::TempDir;
 
 use crate::core::{
     change,
@@ -25,6 +24,7 @@ use crate::core::{
         env::Env,
         error::{At, Result},
         file, git,
+        scratch::Scratch,
         task::Task,
         text,
     },
@@ -51,16 +51,13 @@ const KEPT_VARS: &[&str] = &[
 /// The world is deleted when this is dropped.
 pub struct Demo {
     pub context: Context,
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 impl Demo {
     pub fn unpack(outer: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("skilldeck-demo-")
-            .tempdir()
-            .at("create", Path::new("a temporary folder"))?;
-        let home = file::resolve(folder.path());
+        let folder = Scratch::new()?;
+        let home = folder.path().to_owned();
         write(&WORLD, &home)?;
         let project = home.join("shop");
         fs::create_dir_all(project.join(".git")).at("create", &project)?;

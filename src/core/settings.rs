@@ -19,7 +19,7 @@ use crate::core::{
 
 const VERSION: u32 = 1;
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     #[serde(rename = "version")]
@@ -50,7 +50,7 @@ pub enum ThemeChoice {
     Mono,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
     pub name: Option<String>,

@@ -146,7 +146,7 @@ pub fn transcripts(bytes: &[u8]) {
     assert!(remarks::find(&said).iter().all(|remark| remark.quote.split_whitespace().all(|word| said.contains(word))));
 }
 
-/// Markdown fits any width and shows nothing invisible, and tidying it changes no command.
+/// Markdown fits any width and shows nothing invisible, and tidying it keeps every word and command.
 pub fn markdown(bytes: &[u8]) {
     let source = String::from_utf8_lossy(bytes);
     let doc = markdown::render(&source);
@@ -168,6 +168,13 @@ pub fn markdown(bytes: &[u8]) {
             .collect::<Vec<_>>()
     };
     assert_eq!(scripts(&tidied), scripts(&text::with_lf(&source)));
+    let words = |text: &str| -> Vec<String> {
+        let pieces = text.split(|c: char| c.is_whitespace() || c == '|');
+        let is_table_rule = |word: &str| word.chars().all(|c| c == '-' || c == ':');
+        pieces.filter(|word| !is_table_rule(word)).map(str::to_owned).collect()
+    };
+    assert_eq!(words(&tidied), words(&source));
+    assert_eq!(tidy::tidy(&tidied), tidied);
     gate::hard_failures(&source, &tidied);
     assert!((0.0..=1.0).contains(&score::score(&source).value));
 }

@@ -18,7 +18,7 @@ const BODY: &str = "!`¦!`echo $0`¦`¦```!\n¦```¦!¦$ARGUMENTS¦[1]¦$0¦$1¦
 const ARGUMENTS: &str = "pwned;¦!`pwned;`¦\"¦'¦\\¦$1¦`¦!";
 const SOURCE: &str = "https://github.com/¦o/r¦/tree/¦/-/tree/¦..¦%2e%2e¦/¦#¦@¦-¦--upload-pack=x¦.git¦git@host:¦file://¦github:¦.zip¦ext::";
 const ROWS: &str = r#"{"type":"user","message":{"content":"Always vent."}}¦{"type":"user","message":¦{"type":"assistant","attributionSkill":"a"}¦}¦Never use `x`. ¦No, ¦<a-b>¦```"#;
-const MARKDOWN: &str = "# ¦## ¦- ¦1. ¦> ¦| a | b |\n|---|---|\n¦|¦```sh\n¦`¦**¦[a](b)¦<b>¦---¦    ¦!`ls`¦a-word-that-is-longer-than-some-rows¦\n\n\n";
+const MARKDOWN: &str = "# ¦## ¦- ¦1. ¦> ¦| a | b |\n|---|---|\n¦|¦```sh\n¦`¦**¦[a](b)¦<b>¦---¦    ¦!`ls`¦a-word-that-is-longer-than-some-rows¦\n\n\n¦|  a  b   |  c |\n|:------|-----:|\n¦## A rule\n\n¦A step that is long enough to count as a repeat.\n\n";
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 400, max_shrink_iters: 200, ..Config::default() })]

@@ -50,8 +50,9 @@ const BURST: Duration = Duration::from_millis(12);
 pub fn browse(context: Context, view_is_chosen: bool) -> Result<()> {
     let remembered =
         Remembered::load(&context.env).ok().and_then(|remembered| remembered.view).filter(|_| !view_is_chosen);
-    let context = Context { view: remembered.unwrap_or(context.view), ..context };
-    let (keymap, palette) = (Keymap::new(&context)?, Palette::choose(&context));
+    let view = remembered.unwrap_or(context.view);
+    let context = context.with_view(view);
+    let (keymap, palette) = (Keymap::new(&context)?, Palette::detect(&context));
     let mut screen = Screen::enter(context.settings.mouse.unwrap_or(true))?;
     let mut state = State::new(context, keymap, palette);
     screen.draw(&mut state)?;
@@ -91,6 +92,7 @@ fn run(
             match effect {
                 Effect::Quit => return Ok(()),
                 Effect::Copy(text) => screen.copy(&text)?,
+                Effect::Mouse(is_wanted) => screen.listen_to_mouse(is_wanted)?,
                 Effect::Repaint => screen.repaint()?,
                 Effect::Suspend => input.paused(|| screen.outside(terminal::suspend))?,
                 Effect::Edit(editing) => {

@@ -44,6 +44,8 @@ pub struct State {
     pub context: Context,
     pub keymap: Keymap,
     pub palette: Palette,
+    /// What `theme = "auto"` means in this terminal.
+    pub automatic_palette: Palette,
     /// The demo, and the context to go back to.
     pub demo: Option<(Arc<Demo>, Context)>,
     pub world: Option<Arc<World>>,
@@ -85,12 +87,13 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(context: Context, keymap: Keymap, palette: Palette) -> Self {
+    pub fn new(context: Context, keymap: Keymap, automatic_palette: Palette) -> Self {
         Self {
+            palette: Palette::choose(&context, automatic_palette),
             effects: [Effect::Background(Request::Scan(0, Box::new(context.clone())))].into(),
             context,
             keymap,
-            palette,
+            automatic_palette,
             demo: None,
             world: None,
             scans: 0,

@@ -14,6 +14,7 @@ use crate::core::{
     host::View,
     render::Outputs,
     search::usage::Usage,
+    settings::Settings,
     sys::{
         error::{Error, Result},
         task::Progress,
@@ -26,6 +27,7 @@ pub enum Event {
     Suspend,
     Terminate,
     Scanned(Arc<World>),
+    SettingsChanged(Result<Box<Settings>>),
     Loaded(Box<Detail>),
     Found(Results),
     /// By the number of the job.
@@ -83,6 +85,8 @@ pub enum Effect {
     Background(Request),
     Edit(Box<Editing>),
     Copy(String),
+    /// Whether to listen to the mouse.
+    Mouse(bool),
     Repaint,
     Suspend,
     Quit,

@@ -81,6 +81,16 @@ impl Screen {
         execute!(io::stdout(), Clear(ClearType::All)).map_err(failed)
     }
 
+    /// Starts or stops the terminal's reports of clicks and the wheel.
+    pub fn listen_to_mouse(&mut self, is_wanted: bool) -> Result<()> {
+        self.mouse = is_wanted;
+        if is_wanted {
+            execute!(io::stdout(), Print(MOUSE_BUTTONS)).map_err(failed)
+        } else {
+            execute!(io::stdout(), DisableMouseCapture).map_err(failed)
+        }
+    }
+
     pub fn copy(&mut self, text: &str) -> Result<()> {
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text)).map_err(failed)
     }

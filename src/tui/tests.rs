@@ -67,7 +67,7 @@ impl Browser {
                     self.copied.push(text);
                     continue;
                 }
-                Effect::Edit(_) | Effect::Repaint | Effect::Suspend | Effect::Quit => continue,
+                Effect::Edit(_) | Effect::Mouse(_) | Effect::Repaint | Effect::Suspend | Effect::Quit => continue,
             };
             self.state.handle(event);
         }

@@ -43,19 +43,27 @@ pub enum Palette {
 }
 
 impl Palette {
-    /// This may ask the terminal for its background, so it comes before the terminal is taken over.
-    pub fn choose(context: &Context) -> Self {
+    /// The palette that suits the terminal's background. Asking for it must come before the terminal is taken over.
+    pub fn detect(context: &Context) -> Self {
+        if context.settings.theme != ThemeChoice::Auto || context.env.var("NO_COLOR").is_some() {
+            return Self::Ansi;
+        }
+        match terminal_colorsaurus::background_color(Default::default()) {
+            Ok(background) if background.perceived_lightness() > 0.5 => Self::Light,
+            Ok(_) => Self::Dark,
+            Err(_) => Self::Ansi,
+        }
+    }
+
+    /// The palette that the settings ask for.
+    pub fn choose(context: &Context, automatic: Self) -> Self {
         match context.settings.theme {
             _ if context.env.var("NO_COLOR").is_some() => Self::Mono,
             ThemeChoice::Dark => Self::Dark,
             ThemeChoice::Light => Self::Light,
             ThemeChoice::Ansi => Self::Ansi,
             ThemeChoice::Mono => Self::Mono,
-            ThemeChoice::Auto => match terminal_colorsaurus::background_color(Default::default()) {
-                Ok(background) if background.perceived_lightness() > 0.5 => Self::Light,
-                Ok(_) => Self::Dark,
-                Err(_) => Self::Ansi,
-            },
+            ThemeChoice::Auto => automatic,
         }
     }
 

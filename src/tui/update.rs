@@ -7,14 +7,16 @@ use ratatui::layout::Position;
 
 use super::{
     flows::Job,
-    keymap::{self, Action, Topic},
+    keymap::{self, Action, Keymap, Topic},
     overlays::{Overlay, Reaction},
     panes::{Pane, filter::Order, prompt::Tab},
     state::{Message, Running, State},
     step::{Effect, Event, Step},
     text::Motion,
+    theme::Palette,
     workers::{Query, Request},
 };
+use crate::core::settings::Settings;
 use crate::core::sys::{
     error::{ErrorKind, Result},
     task::Task,
@@ -44,6 +46,10 @@ impl State {
                 self.seek();
             }
             Event::Scanned(_) => {}
+            Event::SettingsChanged(settings) => match settings.and_then(|settings| self.adopt(*settings)) {
+                Ok(()) => self.say("The settings were reloaded."),
+                Err(error) => self.take(Step::Fail(error.hint("The earlier settings stay until that is corrected."))),
+            },
             Event::Loaded(detail) if Some(&detail.query) == self.query.as_ref() => {
                 let is_other_skill =
                     self.detail.as_ref().is_none_or(|shown| shown.skill.file.real != detail.skill.file.real);
@@ -77,6 +83,17 @@ impl State {
         if self.overlays.is_empty() && !self.tree.is_typing {
             self.held_back.pop_front().into_iter().for_each(|dialog| self.take(dialog));
         }
+    }
+
+    /// Goes on with these settings, unless their keys are invalid.
+    fn adopt(&mut self, settings: Settings) -> Result<()> {
+        let context = self.context.clone().with_new_settings(settings);
+        self.keymap = Keymap::new(&context)?;
+        self.palette = Palette::choose(&context, self.automatic_palette);
+        self.effects.push_back(Effect::Mouse(context.settings.mouse.unwrap_or(true)));
+        self.context = context;
+        self.rescan();
+        Ok(())
     }
 
     /// Moving never waits. An action waits until the screen shows what it would act on.
@@ -223,7 +240,7 @@ impl State {
                 self.start(super::flows::reports::Job::Remember(view).into(), false);
             }
             Step::SetCapabilities(capabilities) => {
-                self.context.capabilities = capabilities;
+                self.context = self.context.clone().with_capabilities(capabilities);
                 self.rescan();
             }
             Step::SetArguments(arguments) => {
@@ -282,6 +299,10 @@ impl State {
                 Step::Open(_) if !done.is_quick && !done.from_form => self.held_back.push_back(step),
                 step => self.take(step),
             }
+        }
+        let warnings = done.task.warnings();
+        if !warnings.is_empty() {
+            self.say(warnings.join(" "));
         }
     }
 }

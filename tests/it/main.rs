@@ -6,6 +6,7 @@ mod hosts;
 mod install;
 mod learn;
 mod memory;
+mod merging;
 mod optimize;
 mod reading;
 mod render;
@@ -14,3 +15,5 @@ mod search;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;
+mod switches;
+mod undo;

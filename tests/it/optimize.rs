@@ -98,7 +98,8 @@ fn tidying_spares_code_and_promotion_keeps_the_rest() {
     assert!(sandbox.ok("optimize kiln --tidy --write-source --yes").contains("saved"));
     assert_eq!(
         sandbox.read(KILN),
-        format!("{header}# Kiln\n\n{said}\n## Table\n\n| a | `b  c` |\n|---|---|\n\n{code}").replace('\n', "\r\n")
+        format!("{header}# Kiln\n\n{said}\n## Empty\n\n## Table\n\n| a | `b  c` |\n|---|---|\n\n{said}\n{code}")
+            .replace('\n', "\r\n")
     );
     assert!(sandbox.json("optimized-status")["skills"][0]["reason"].as_str().unwrap().starts_with("promoted"));
 }
@@ -188,7 +189,9 @@ fn shared_artifacts_work_in_a_clone_and_the_build_keeps_other_blocks() {
 fn tidying_leaves_what_only_looks_redundant() {
     let said = "Ask for approval before anything is changed there.";
     let sandbox = Sandbox::new().with(KILN, kiln(&format!("## Staging\n\n{said}\n\n## Production\n\n{said}\n\n## Never force push\n\n## Table\n\n| a |\n|---|\n| ``b`  c`` |")));
-    sandbox.fails(1, "optimize kiln --tidy", "nothing to tidy");
+    sandbox.fails(0, "optimize kiln --tidy", "nothing to tidy");
+    let found = &sandbox.json("optimize kiln --tidy")["redundancies"];
+    assert_eq!(column(found, "kind"), ["repeat", "empty-section"]);
     assert!(!sandbox.exists("up/repo/.specmem"));
 }
 
@@ -198,4 +201,47 @@ fn a_build_does_not_write_through_a_link() {
     sandbox.link("up/repo/.specmem/agent_memory.json", "@ROOT@/home/own.json");
     sandbox.fails(1, "build", "is a link");
     assert_eq!(sandbox.read("home/own.json"), "{}");
+}
+
+#[test]
+fn cutting_only_blank_lines_is_no_rejection() {
+    let sandbox = Sandbox::new().with(KILN, source() + "\n\n");
+    assert_eq!(sandbox.json("optimize kiln --tidy")["accepted"], true);
+    assert_eq!(state(&sandbox), "optimized");
+}
+
+#[test]
+fn half_a_reply_is_never_a_candidate() {
+    let mut sandbox = Sandbox::new().with(KILN, source());
+    let body = |value: Value| (200, value.to_string().into_bytes());
+    let replies = [
+        (chat(&better(), "content_filter"), "content filter"),
+        (chat(&better(), "tool_calls"), "cut off"),
+        (chat(&format!("<think>{}", better()), "stop"), "in its reasoning"),
+        (chat(&format!("```md\n{}", better()), "stop"), "code fence"),
+        (body(json!({"choices": [{"message": {"content": null, "refusal": "No."}}]})), "refused: No."),
+        (body(json!({"error": {"message": "Overloaded"}})), "Overloaded"),
+        ((429, br#"{"error": {"code": "insufficient_quota"}}"#.to_vec()), "quota is used up"),
+    ];
+    let server = Server::model(&mut sandbox, replies.iter().map(|(reply, _)| reply.clone()).collect());
+    for (_, cause) in &replies {
+        sandbox.fails(2, "optimize kiln --instruction x", cause);
+    }
+    assert_eq!(server.requests().len(), replies.len());
+    assert!(!sandbox.exists("up/repo/.specmem"));
+}
+
+#[test]
+fn a_prompt_that_the_server_cut_is_warned_of() {
+    let mut sandbox = Sandbox::new().with(KILN, source() + &"Many more words. ".repeat(300));
+    let reply = json!({"choices": [{"message": {"content": better()}}], "usage": {"prompt_tokens": 100}});
+    Server::model(&mut sandbox, vec![(200, reply.to_string().into())]);
+    sandbox.fails(0, "optimize kiln --instruction x --dry-run", "may have cut the prompt");
+}
+
+#[test]
+fn an_evaluators_background_child_is_not_waited_for() {
+    let sandbox = Sandbox::new().with(KILN, source()).with("new.md", better());
+    sandbox.script("measure", "sleep 600 &\ngrep -q slowly \"$1\" && echo 0.4 || echo 0.9");
+    sandbox.ok("optimize kiln --candidate @ROOT@/new.md --evaluator-command @ROOT@/measure");
 }

@@ -103,6 +103,18 @@ impl Sandbox {
         symlink(self.fill(target), self.root.join(path)).unwrap();
     }
 
+    pub fn hard_link(&self, path: &str, original: &str) {
+        fs::hard_link(self.root.join(original), self.root.join(path)).unwrap();
+    }
+
+    pub fn set_mode(&self, path: &str, mode: u32) {
+        fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(mode)).unwrap();
+    }
+
+    pub fn mode(&self, path: &str) -> u32 {
+        self.root.join(path).metadata().unwrap().permissions().mode() & 0o7777
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap_or_default()
     }

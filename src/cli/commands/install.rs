@@ -24,7 +24,6 @@ use crate::{
             editor,
             env::Env,
             error::{Error, Result},
-            file,
             outline::Tone,
             text,
         },
@@ -34,7 +33,7 @@ use crate::{
 #[derive(Args)]
 pub struct Add {
     /// A path, file:PATH, owner/repo[/subpath][#ref], a git or tree URL, an archive, or an https URL
-    source: String,
+    source: std::ffi::OsString,
     /// Install this skill of the source; may be repeated
     #[arg(long = "skill", value_name = "NAME")]
     skills: Vec<String>,
@@ -52,7 +51,7 @@ pub struct Add {
 }
 
 pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> {
-    let (env, source) = (&context.env, Source::parse(&context.env, &args.source)?);
+    let (env, source) = (&context.env, Source::from_argument(&context.env, &args.source)?);
     let fetched = console.work(|task| Fetched::new(env, &source, task))?;
     let offers = fetched.offers()?;
     if args.list {
@@ -195,13 +194,24 @@ pub fn update(context: &Context, console: &mut Console, args: &Update) -> Result
         });
         updates.extend(update);
     }
-    let mut plan = update::plan(env, &updates)?;
+    let mut plan = update::plan(env, &updates).map_err(|error| keep_hand_merged(env, &updates, error))?;
     named.iter().for_each(|skill| listing.note_rivals(&mut plan, env, skill));
-    let applied = !args.check && !plan.is_empty() && console.apply(env, &plan, Ask::First)?;
+    let mut applied = false;
+    if !args.check && !plan.is_empty() {
+        applied = console.apply(env, &plan, Ask::First).map_err(|error| keep_hand_merged(env, &updates, error))?;
+    }
     if console.wants_json {
         console.json(&Updated { skills: &outcomes, change: json::Change::new(&plan, applied) });
     }
     Ok(Exit::findings_if(outcomes.iter().any(|outcome| outcome.error.is_some())))
+}
+
+/// Stores what the user wrote while settling conflicts, and makes the error say where.
+fn keep_hand_merged(env: &Env, updates: &[update::Update], mut error: Error) -> Error {
+    for text in updates.iter().flat_map(update::Update::hand_merged) {
+        error = editor::keep_draft(env, text, error);
+    }
+    error
 }
 
 /// Leaves the conflicts that were not settled.
@@ -215,23 +225,12 @@ fn resolve(env: &Env, console: &mut Console, mut update: update::Update, given: 
     match given.or_else(&mut ask) {
         Some(Resolve::Mine) => update.keep(Keep::Mine),
         Some(Resolve::New) => update.keep(Keep::New),
-        Some(Resolve::Edit) => {
-            for (path, marked) in
-                update.conflicts.clone().into_iter().filter_map(|conflict| Some((conflict.path, conflict.marked?)))
-            {
-                let edited = editor::edit(env, &file::name_of(&path), &marked);
-                let settled = edited.and_then(|edited| {
-                    update
-                        .settle(&path, &edited)
-                        .map_err(|error| if edited == marked { error } else { editor::keep_draft(env, &edited, error) })
-                });
-                settled.err().iter().for_each(|error| console.error(error));
-            }
+        Some(Resolve::Edit) => match update.settle_in_editor(env) {
             // What is left is no text, such as a file that one side deleted. Keeping it loses nothing.
-            if update.conflicts.iter().all(|conflict| conflict.marked.is_none()) {
-                update.keep(Keep::Mine);
-            }
-        }
+            Ok(()) if !update.can_be_edited() => update.keep(Keep::Mine),
+            Ok(()) => {}
+            Err(error) => console.error(&keep_hand_merged(env, std::slice::from_ref(&update), error)),
+        },
         None => {}
     }
     update

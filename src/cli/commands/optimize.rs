@@ -20,6 +20,7 @@ use crate::{
         model::Model,
         optimize::{
             OptimizationState, Tuning, build, policy, score,
+            tidy::{self, Redundancy},
             trial::{self, Trial},
         },
         search::{
@@ -29,12 +30,7 @@ use crate::{
         },
         skill::header::Kind,
         survey::Deck,
-        sys::{
-            diff,
-            error::{Error, Result},
-            outline::Tone,
-            task::Task,
-        },
+        sys::{diff, error::Result, outline::Tone, task::Task},
     },
 };
 
@@ -60,7 +56,7 @@ pub struct Optimize {
     /// Have a model rewrite the skill
     #[arg(long, value_name = "TEXT", group = "mode", conflicts_with_all = ["tidy", "queries"])]
     instruction: Option<String>,
-    /// Make only safe, mechanical cuts; needs no model
+    /// Cut spacing and table padding, and report repeats and empty sections; needs no model
     #[arg(long, group = "mode", conflicts_with = "queries")]
     tidy: bool,
     /// Have a model improve the description against this trigger set
@@ -136,6 +132,8 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
         evaluator: &'a str,
         tuning: Option<&'a Tuning>,
         candidate_path: String,
+        /// What tidying has found and left for the author to cut.
+        redundancies: &'a [Redundancy],
     }
     let (env, deck) = (&context.env, Deck::discover(context));
     let skill = deck.find(&args.skill)?;
@@ -145,19 +143,24 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
     let Some(trial) = make_trial(&deck, console, &skill, args)? else {
         return console.carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First).map(|_| Exit::Done);
     };
-    if trial.is_idle() {
-        return Err(Error::refused("there is nothing to tidy: the candidate is identical to the source"));
-    }
     let failures = trial.failures();
     let promotes = args.write_source && failures.is_empty();
-    if !console.wants_json {
+    let redundancies = trial.redundancies();
+    if trial.is_idle() {
+        console.note("There is nothing to tidy.");
+    } else if !console.wants_json {
         // A question about the source shows this diff itself.
         if !(promotes && console.previews() && !console.dry_run) {
             console.diff(Stream::Out, &diff::lines(&trial.source, &trial.candidate));
         }
         console.sections(Stream::Out, &[trial.outline()]);
     }
-    if !console.dry_run {
+    if !console.wants_json && !redundancies.is_empty() {
+        console.sections(Stream::Out, &[tidy::outline(&redundancies)]);
+    }
+    if trial.is_idle() {
+        // No candidate was made, so there is no verdict to record.
+    } else if !console.dry_run {
         let mut plan = trial.plan_record(args.write_source)?;
         deck.listing.note_rivals(&mut plan, env, &skill);
         console.apply(env, &plan, if promotes { Ask::First } else { Ask::Never })?;
@@ -170,8 +173,10 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
     }
     if console.wants_json {
         let ((score_before, score_after), (tokens_before, tokens_after)) = (trial.scores(), trial.tokens());
-        let (accepted, candidate_path) =
-            (failures.is_empty() && !console.dry_run, json::path(&trial.candidate_path()).into_owned());
+        let (accepted, candidate_path) = (
+            failures.is_empty() && !console.dry_run && !trial.is_idle(),
+            json::path(&trial.candidate_path()).into_owned(),
+        );
         console.json(&Judged {
             accepted,
             failures: &failures,
@@ -182,6 +187,7 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
             evaluator: &trial.evaluator,
             tuning: trial.tuning.as_ref(),
             candidate_path,
+            redundancies: &redundancies,
         });
     }
     failures

@@ -12,65 +12,87 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    apply,
-    node::Node,
-    plan::{Change, Plan},
+    plan::Change,
+    write::{self, Backup},
 };
 use crate::core::sys::{
     env::Env,
     error::{At, Error, Result},
     file,
     store::{self, Record},
+    stored_path::{self, StoredPath},
 };
 
 const KEPT_ENTRIES: usize = 100;
 const KEPT_BYTES: u64 = 512 << 20;
 const ENTRY_FILE: &str = "entry.json";
 
+/// One applied plan.
 #[derive(Serialize, Deserialize)]
-struct Entry {
-    title: String,
+pub(super) struct Entry {
+    pub title: String,
     at: Timestamp,
-    bytes: u64,
-    steps: Vec<Step>,
-    created_folders: Vec<PathBuf>,
+    /// The size of all its copies.
+    pub bytes: u64,
+    #[serde(rename = "steps")]
+    pub paths: Vec<ChangedPath>,
+    pub created_folders: Vec<StoredPath>,
 }
 
 impl Record for Entry {
     const VERSION: u32 = 1;
 }
 
+/// What an applied plan did at one path.
 #[derive(Serialize, Deserialize)]
-struct Step {
-    path: PathBuf,
+pub(super) struct ChangedPath {
+    #[serde(with = "stored_path")]
+    pub path: PathBuf,
+    /// The fingerprint of the copy. The first release wrote none.
+    pub before: Option<String>,
     /// The fingerprint of what the change left there.
-    after: String,
-    staging: Option<PathBuf>,
-    quiet: bool,
+    pub after: String,
+    /// That fingerprint without the files that running a skill leaves, where there were some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after_without_litter: Option<String>,
+    pub staging: Option<StoredPath>,
+    pub quiet: bool,
 }
 
-/// The way back from the last change.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Undo {
-    pub plan: Plan,
-    entry: PathBuf,
-    created_folders: Vec<PathBuf>,
+impl From<&Change> for ChangedPath {
+    fn from(change: &Change) -> Self {
+        Self {
+            path: change.path.clone(),
+            before: Some(change.before.fingerprint()),
+            after: change.after.fingerprint(),
+            after_without_litter: change.after.without_litter().map(|clean| clean.fingerprint()),
+            staging: change.staging.clone().map(StoredPath),
+            quiet: change.quiet,
+        }
+    }
 }
 
-fn folder(env: &Env) -> PathBuf {
+/// The folder that holds this project's entries.
+pub(super) fn folder(env: &Env) -> PathBuf {
     env.project_state_dir().join("journal")
 }
 
-fn newest_first(env: &Env) -> impl Iterator<Item = PathBuf> {
-    file::children(&folder(env)).into_iter().rev().filter(|entry| number_of(entry).is_some())
+/// Where an entry keeps what its change with this index replaced.
+pub(super) fn backup(entry: &Path, index: usize) -> Backup {
+    Backup { copy: entry.join(index.to_string()), links: entry.join(format!("{index}.links")) }
+}
+
+fn newest_first(journal: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    file::children(journal).into_iter().rev().filter(|entry| number_of(entry).is_some())
 }
 
 fn number_of(entry: &Path) -> Option<u64> {
     file::name_of(entry).parse().ok()
 }
 
-fn last(env: &Env) -> Result<(PathBuf, Entry)> {
-    for folder in newest_first(env) {
+/// The newest entry, with its folder.
+pub(super) fn last(env: &Env) -> Result<(PathBuf, Entry)> {
+    for folder in newest_first(&folder(env)) {
         if let Some(entry) = store::load(&folder.join(ENTRY_FILE))? {
             return Ok((folder, entry));
         }
@@ -79,87 +101,53 @@ fn last(env: &Env) -> Result<(PathBuf, Entry)> {
         .hint("Only changes that skilldeck made from this project can be undone."))
 }
 
+/// Writes an entry for changes that are about to be made, and gives its folder.
 pub(super) fn record(env: &Env, title: &str, changes: &[&Change], created_folders: &[PathBuf]) -> Result<PathBuf> {
-    let number = newest_first(env).next().and_then(|newest| number_of(&newest)).unwrap_or(0) + 1;
-    let folder = folder(env).join(format!("{number:08}"));
-    let step = |change: &&Change| Step {
-        path: change.path.clone(),
-        after: change.after.fingerprint(),
-        staging: change.staging.clone(),
-        quiet: change.quiet,
-    };
+    let journal = folder(env);
+    let newest = newest_first(&journal).next().and_then(|newest| number_of(&newest));
+    let folder = journal.join(format!("{:08}", newest.unwrap_or(0) + 1));
+    store::create_private(&folder)?;
+    for (index, change) in changes.iter().enumerate() {
+        write::back_up(&change.path, &change.before, &change.after, &backup(&folder, index))
+            .at("keep a copy for undo in", &folder)?;
+    }
+
     let entry = Entry {
         title: title.to_owned(),
         at: Timestamp::now(),
         bytes: changes.iter().map(|change| change.before.size()).sum(),
-        steps: changes.iter().map(step).collect(),
-        created_folders: created_folders.to_vec(),
+        paths: changes.iter().map(|change| ChangedPath::from(*change)).collect(),
+        created_folders: created_folders.iter().cloned().map(StoredPath).collect(),
     };
-    let write = || {
-        store::create_private(&folder)?;
-        for (index, change) in changes.iter().enumerate() {
-            change.before.create(&folder.join(index.to_string())).at("keep a copy for undo in", &folder)?;
-        }
-        store::save(&folder.join(ENTRY_FILE), &entry)
-    };
-    write().inspect_err(|_| drop(fs::remove_dir_all(&folder)))?;
+    store::save(&folder.join(ENTRY_FILE), &entry)?;
     Ok(folder)
 }
 
-/// Drops the oldest entries past the bounds. The newest always stays, and so does any that we cannot read.
-pub(super) fn prune(env: &Env) {
-    let mut bytes = 0;
-    for (age, folder) in newest_first(env).enumerate() {
-        let Ok(entry) = store::load::<Entry>(&folder.join(ENTRY_FILE)) else { continue };
-        bytes += entry.as_ref().map_or(0, |entry| entry.bytes);
-        if entry.is_none() || age >= KEPT_ENTRIES || (age > 0 && bytes > KEPT_BYTES) {
+/// Drops unfinished entries, and the oldest past the bounds. The newest stays, and so does any that we cannot read.
+pub(super) fn prune(journal: &Path) {
+    let mut kept_entries = 0;
+    let mut kept_bytes = 0;
+    for folder in newest_first(journal) {
+        let is_kept = match store::load::<Entry>(&folder.join(ENTRY_FILE)) {
+            Ok(Some(entry)) => {
+                kept_entries += 1;
+                kept_bytes += entry.bytes;
+                kept_entries == 1 || kept_entries <= KEPT_ENTRIES && kept_bytes <= KEPT_BYTES
+            }
+            Ok(None) => false,
+            Err(_) => true,
+        };
+        if !is_kept {
             discard(&folder).ok();
         }
     }
 }
 
-fn discard(entry: &Path) -> Result<()> {
-    // The record goes first: without its copies, it would claim that the files never existed.
+/// Deletes an entry.
+pub(super) fn discard(entry: &Path) -> Result<()> {
+    // The record goes first, so that a kill leaves an unfinished entry and not one that lacks its copies.
     fs::remove_file(entry.join(ENTRY_FILE)).ok();
-    fs::remove_dir_all(entry).at("remove", entry)
-}
-
-pub fn plan_undo(env: &Env) -> Result<Undo> {
-    let (folder, entry) = last(env)?;
-    let mut plan = Plan::new(format!("Undo: {}", entry.title));
-    for (index, step) in entry.steps.into_iter().enumerate().rev() {
-        let (now, earlier) = (Node::read(&step.path)?, Node::read(&folder.join(index.to_string()))?);
-        // A step that a kill prevented is already as it was.
-        if now.fingerprint() != step.after && now != earlier {
-            return Err(Error::refused(format!(
-                "cannot undo \"{}\": {} has changed since",
-                entry.title,
-                env.short(&step.path)
-            ))
-            .hint(format!(
-                "The earlier content is in {}. `skilldeck undo --forget` drops this step, to reach those before it.",
-                env.short(&folder)
-            )));
-        }
-        plan.changes.push(Change {
-            path: step.path,
-            before: now,
-            after: earlier,
-            staging: step.staging,
-            quiet: step.quiet,
-        });
-    }
-    Ok(Undo { plan, entry: folder, created_folders: entry.created_folders })
-}
-
-pub fn undo(env: &Env, undo: &Undo) -> Result<()> {
-    let _lock = store::lock(env)?;
-    if last(env)?.0 != undo.entry {
-        return Err(Error::refused("another change was made in the meantime").hint("Nothing was undone. Try again."));
-    }
-    apply::perform(&apply::verified(&undo.plan)?).map_err(|failure| failure.error)?;
-    apply::remove_empty(&undo.created_folders);
-    discard(&undo.entry)
+    file::remove_own_folder(entry).at("remove", entry)
 }
 
 /// Drops the last entry without touching any file, once `agreed` has seen its title.
@@ -174,5 +162,8 @@ pub fn forget_last(env: &Env, agreed: impl FnOnce(&str) -> Result<bool>) -> Resu
 
 /// Empties this project's journal.
 pub fn forget_all(env: &Env) -> Result<()> {
-    newest_first(env).try_for_each(|entry| discard(&entry))
+    for entry in newest_first(&folder(env)) {
+        discard(&entry)?;
+    }
+    Ok(())
 }

@@ -2,10 +2,18 @@
 
 mod apply;
 mod journal;
+mod leftovers;
 mod node;
 mod plan;
+mod preview;
+mod undo;
+mod write;
 
 pub use apply::{apply, apply_fresh};
-pub use journal::{Undo, forget_all, forget_last, plan_undo, undo};
-pub use node::{BYTE_LIMIT, Blob, FILE_COUNT_LIMIT, Leaf, Node, Quota, Tree};
-pub use plan::{Effect, FilePreview, Plan, preview_trees};
+pub use journal::{forget_all, forget_last};
+pub use leftovers::clear_leftovers;
+pub use node::{BYTE_LIMIT, Blob, FILE_COUNT_LIMIT, LITTER, Leaf, Node, Quota, Tree};
+pub use plan::Plan;
+pub use preview::{Effect, FilePreview, preview_trees};
+pub use undo::{Undo, plan_undo, undo};
+pub use write::STAGING;

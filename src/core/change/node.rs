@@ -1,6 +1,7 @@
 //! What stands at a path, held whole in memory: nothing, a file, a link or a folder.
 
 use std::{
+    borrow::Cow,
     collections::BTreeMap,
     fs::{self, Permissions},
     io,
@@ -21,6 +22,8 @@ use crate::core::sys::{
 
 pub const BYTE_LIMIT: u64 = 200 << 20;
 pub const FILE_COUNT_LIMIT: usize = 20_000;
+/// The names of what running or browsing a skill leaves in its folder. They are no edit of the user's.
+pub const LITTER: &[&str] = &["__pycache__", ".DS_Store"];
 
 /// Counts a folder or an archive against the limits as it is read.
 #[derive(Default)]
@@ -121,6 +124,49 @@ impl Tree {
         })
     }
 
+    /// What stands directly in the folder, by name.
+    pub(super) fn children(&self) -> BTreeMap<PathBuf, Node> {
+        let mut children = BTreeMap::new();
+        for (path, leaf) in &self.0 {
+            let mut parts = path.components();
+            let Some(name) = parts.next() else { continue };
+            let child = children.entry(PathBuf::from(&name)).or_insert_with(|| Node::Folder(Self::default()));
+            let inside = parts.as_path();
+            match (leaf, child) {
+                (_, Node::Folder(tree)) if !inside.as_os_str().is_empty() => {
+                    tree.0.insert(inside.to_owned(), leaf.clone());
+                }
+                (Leaf::File(blob), child) => *child = Node::File(blob.clone()),
+                (Leaf::Link(target), child) => *child = Node::Link(target.clone()),
+                (Leaf::EmptyFolder, _) => {}
+            }
+        }
+        children
+    }
+
+    /// The tree as it would read if its litter were deleted.
+    pub fn without_litter(&self) -> Self {
+        let mut clean = Self::default();
+        let mut littered_folders = Vec::new();
+        for (path, leaf) in &self.0 {
+            match path.ancestors().filter(|step| is_litter(step)).last() {
+                Some(litter) => littered_folders.push(file::parent(litter)),
+                None => drop(clean.0.insert(path.clone(), leaf.clone())),
+            }
+        }
+        for folder in littered_folders {
+            if clean.at_and_below(folder).next().is_none() && !folder.as_os_str().is_empty() {
+                clean.0.insert(folder.to_owned(), Leaf::EmptyFolder);
+            }
+        }
+        clean
+    }
+
+    /// The leaf at a path, or those in the folder of that path.
+    pub fn at_and_below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Leaf)> {
+        self.0.range(path.to_owned()..).take_while(move |(other, _)| other.starts_with(path))
+    }
+
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         // Links come last, so that no file is ever written through one.
@@ -158,6 +204,10 @@ impl Tree {
     }
 }
 
+fn is_litter(path: &Path) -> bool {
+    LITTER.iter().any(|name| path.ends_with(name))
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Node {
     Absent,
@@ -177,14 +227,24 @@ impl Node {
         }
     }
 
-    /// Puts this at a path where nothing stands.
-    pub fn create(&self, path: &Path) -> io::Result<()> {
-        match self {
-            Self::Absent => Ok(()),
-            Self::File(blob) => file::write_atomically(path, &blob.bytes, blob.mode),
-            Self::Link(target) => symlink(target, path),
-            Self::Folder(tree) => tree.write(path),
-        }
+    /// A folder's contents. A file or link is a tree whose one leaf has an empty path.
+    pub(super) fn as_tree(&self) -> Cow<'_, Tree> {
+        let leaf = match self {
+            Self::Absent => return Cow::Owned(Tree::default()),
+            Self::Folder(tree) => return Cow::Borrowed(tree),
+            Self::File(blob) => Leaf::File(blob.clone()),
+            Self::Link(target) => Leaf::Link(target.clone()),
+        };
+        Cow::Owned(Tree([(PathBuf::new(), leaf)].into()))
+    }
+
+    /// The folder without its litter, or `None` where there is none to leave out.
+    pub(super) fn without_litter(&self) -> Option<Self> {
+        let Self::Folder(tree) = self else {
+            return None;
+        };
+        let has_litter = tree.0.keys().any(|path| path.ancestors().any(is_litter));
+        has_litter.then(|| Self::Folder(tree.without_litter()))
     }
 
     /// Stored in the journal, so it must not change between releases.

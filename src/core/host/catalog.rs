@@ -220,7 +220,7 @@ fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
         && !(rules.honours_hiding
             && header.hidden_from_model
             && !(rules.format == CatalogFormat::Claude && loses_fields(skill)))
-        && !matches!(settings.position(&skill.name, &skill.file.real), Position::UserOnly)
+        && !matches!(settings.switches.position(&skill.name, &skill.file.real), Position::UserOnly)
         && match rules.format {
             CatalogFormat::Claude => {
                 let is_plugin_command = skill.root.plugin.is_some() && skill.folder().is_none();
@@ -261,7 +261,7 @@ fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) ->
     let unwritten =
         !header.quirks.is_disjoint(Quirk::NoDescription | Quirk::EmptyDescription | Quirk::NestedDescription);
     match format {
-        _ if matches!(settings.position(&skill.name, &skill.file.real), Position::NameOnly) => String::new(),
+        _ if matches!(settings.switches.position(&skill.name, &skill.file.real), Position::NameOnly) => String::new(),
         CatalogFormat::Claude => {
             let own =
                 if unwritten || loses_fields(skill) { first_body_line(skill) } else { skill.description().to_owned() };

@@ -3,7 +3,7 @@
 use std::{
     ops::Range,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use foldhash::HashMap;
@@ -31,6 +31,8 @@ pub struct Inventory {
     /// For each place, the first place with the same real file.
     pub(super) firsts: Vec<u32>,
     by_root: HashMap<(PathBuf, Kind), Range<usize>>,
+    /// Positions in `places`, by the real file.
+    by_file: OnceLock<HashMap<Arc<Path>, Vec<usize>>>,
     folders: Vec<PathBuf>,
     /// Problems of roots and settings, not of skills.
     pub findings: Vec<Finding>,
@@ -95,7 +97,15 @@ impl Inventory {
             .map(|(place, index)| *seen.entry(place.file.real.as_os_str()).or_insert(index))
             .collect();
         let findings = layout.findings.iter().cloned().chain(found.findings).collect();
-        Self { layout, places: found.places, firsts, by_root, folders: found.folders, findings }
+        Self {
+            layout,
+            places: found.places,
+            firsts,
+            by_root,
+            by_file: OnceLock::new(),
+            folders: found.folders,
+            findings,
+        }
     }
 
     pub(super) fn places_in(&self, root: &Root) -> Range<usize> {
@@ -109,11 +119,15 @@ impl Inventory {
 
     /// Every path by which a real file is reached.
     pub fn paths_to(&self, real: &Path) -> Vec<&Path> {
-        self.places
-            .iter()
-            .filter(|place| place.file.real.as_os_str() == real.as_os_str())
-            .map(|place| &*place.path)
-            .collect()
+        let by_file = self.by_file.get_or_init(|| {
+            let mut by_file: HashMap<_, Vec<usize>> = HashMap::default();
+            for (position, place) in self.places.iter().enumerate() {
+                by_file.entry(place.file.real.clone()).or_default().push(position);
+            }
+            by_file
+        });
+        let positions = by_file.get(real).into_iter().flatten();
+        positions.map(|position| &*self.places[*position].path).collect()
     }
 
     /// Adds whatever would change the result of a scan.

@@ -1,8 +1,13 @@
 //! The skills of one view, with what every host makes of each.
 
-use std::{borrow::Cow, path::Path, sync::Arc};
+use std::{
+    borrow::Cow,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use enumset::EnumSet;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
@@ -166,8 +171,15 @@ impl Skill {
             .as_ref()
             .and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':'))
             .unwrap_or(name);
-        let own = self.folder().map_or_else(|| self.path.file_stem(), Path::file_name);
-        *self.name == *bare || self.file.header.name.as_deref() == Some(bare) || own.is_some_and(|own| own == bare)
+        self.all_names().any(|own| own == bare)
+    }
+
+    /// What the view, the frontmatter and the folder call it.
+    fn all_names(&self) -> impl Iterator<Item = &str> {
+        let on_disk = self.folder().map_or_else(|| self.path.file_stem(), Path::file_name);
+        [Some(self.name()), self.file.header.name.as_deref(), on_disk.and_then(|name| name.to_str())]
+            .into_iter()
+            .flatten()
     }
 }
 
@@ -177,6 +189,10 @@ pub struct Listing {
     /// By the view's precedence, and then those outside its roots.
     pub skills: Vec<Skill>,
     verdicts: Vec<Verdicts>,
+    /// Positions in `skills`, by every name that a skill answers to.
+    by_name: OnceLock<HashMap<Box<str>, Vec<usize>>>,
+    /// Positions in `skills`, by the path and by the real path.
+    by_path: OnceLock<HashMap<Arc<Path>, usize>>,
 }
 
 impl Listing {
@@ -184,7 +200,8 @@ impl Listing {
         let view = inventory.layout.view;
         let views: Vec<_> = View::every().collect();
         let verdicts = views.into_par_iter().map(|each| resolve::resolve(&inventory, each, capabilities)).collect();
-        let mut listing = Self { inventory, view, skills: Vec::new(), verdicts };
+        let mut listing =
+            Self { inventory, view, skills: Vec::new(), verdicts, by_name: OnceLock::new(), by_path: OnceLock::new() };
         let rows = |view: View| {
             let mut rows: Vec<_> = listing.verdicts[view.index()].iter().flatten().collect();
             rows.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
@@ -253,9 +270,55 @@ impl Listing {
         }
     }
 
+    fn positions_of(&self, name: &str) -> &[usize] {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<Box<str>, Vec<usize>> = HashMap::default();
+            for (position, skill) in self.skills.iter().enumerate() {
+                for name in skill.all_names() {
+                    let positions = by_name.entry(name.into()).or_default();
+                    if positions.last() != Some(&position) {
+                        positions.push(position);
+                    }
+                }
+            }
+            by_name
+        });
+        by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The skills that the view calls by this name.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill> {
+        let skills = self.positions_of(name).iter().map(|position| &self.skills[*position]);
+        skills.filter(move |skill| skill.name() == name)
+    }
+
+    /// The skills that a person might mean by this name, with or without a plugin's prefix.
+    pub fn answering_to(&self, name: &str) -> Vec<&Skill> {
+        let mut positions = self.positions_of(name).to_vec();
+        if let Some((_plugin, bare)) = name.split_once(':') {
+            positions.extend(self.positions_of(bare));
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        positions.into_iter().map(|position| &self.skills[position]).filter(|skill| skill.answers_to(name)).collect()
+    }
+
+    /// The skill whose file is at this path, or really lies there.
+    fn at(&self, path: &Path) -> Option<&Skill> {
+        let by_path = self.by_path.get_or_init(|| {
+            let mut by_path = HashMap::default();
+            for (position, skill) in self.skills.iter().enumerate() {
+                by_path.entry(skill.file.real.clone()).or_insert(position);
+                by_path.entry(skill.path.clone()).or_insert(position);
+            }
+            by_path
+        });
+        by_path.get(path).map(|position| &self.skills[*position])
+    }
+
     /// The other files of the same name.
     pub fn rivals<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
-        self.skills.iter().filter(|other| other.name == skill.name && other.file.real != skill.file.real)
+        self.named(&skill.name).filter(|other| other.file.real != skill.file.real)
     }
 
     /// Says which copy a change is about, where there are several.
@@ -275,22 +338,18 @@ impl Listing {
     /// The skill that a name or a path means. A name means the copy that fares best in the view.
     pub fn find(&self, env: &Env, wanted: &str) -> Result<Skill> {
         let name = wanted.strip_prefix('/').unwrap_or(wanted);
-        let best = |matches: &dyn Fn(&Skill) -> bool| {
-            self.skills.iter().filter(|skill| matches(skill)).min_by_key(|skill| skill.status())
-        };
-        let exact = best(&|skill| *skill.name == *name);
-        let named = exact.filter(|skill| skill.why != Why::Elsewhere).or_else(|| best(&|skill| skill.answers_to(name)));
+        let exact = self.named(name).min_by_key(|skill| skill.status());
+        let named = exact
+            .filter(|skill| skill.why != Why::Elsewhere)
+            .or_else(|| self.answering_to(name).into_iter().min_by_key(|skill| skill.status()));
         if let Some(skill) = named {
             return Ok(skill.clone());
         }
         let Some(path) = skill_file_at(&env.expand(wanted)) else { return Err(self.miss(name)) };
-        let real = file::resolve(&path);
-        Ok(self
-            .skills
-            .iter()
-            .find(|skill| *skill.file.real == *real || *skill.path == *path)
-            .cloned()
-            .unwrap_or_else(|| Skill::loose(&file::tidy(&path), self.view)))
+        match self.at(&file::resolve(&path)).or_else(|| self.at(&path)) {
+            Some(skill) => Ok(skill.clone()),
+            None => Ok(Skill::loose(&file::tidy(&path), self.view)),
+        }
     }
 
     fn miss(&self, name: &str) -> Error {

@@ -40,7 +40,7 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
                 continue;
             }
             let name = name_in(rules, root, place);
-            let off = || match settings.position(&name, &place.file.real) {
+            let off = || match settings.switches.position(&name, &place.file.real) {
                 Position::Off(reason) => Some(Why::Off(reason.clone())),
                 _ => None,
             };

@@ -13,6 +13,7 @@ use rustix::fs::OFlags;
 
 use super::rules::Route;
 use crate::core::{
+    change::STAGING,
     skill::{
         file::{SKILL_FILE, SkillFile, is_skill_file},
         header::Kind,
@@ -149,7 +150,7 @@ impl Walker<'_> {
         let is_dotted = name.as_encoded_bytes().starts_with(b".");
         if parent.depth >= self.depth
             || found.folders.len() >= limit
-            || is_dotted && (name == ".git" || self.other_roots.contains(&&*path))
+            || is_dotted && (name == ".git" || name == STAGING || self.other_roots.contains(&&*path))
         {
             return;
         }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{lock, package::Package, provenance::Receipt};
+use foldhash::HashMap;
+
+use super::{lock::LockEdits, package::Package, provenance::Receipt};
 use crate::core::{
     change::{Node, Plan},
     context::Context,
@@ -56,6 +58,7 @@ pub fn plan(env: &Env, listing: &Listing, packages: &[Package], options: &Option
     } else {
         format!("Install {}", names.join(", "))
     });
+    let mut locks = LockEdits::default();
     for package in packages {
         if let Some(problem) = package.errors().next().filter(|_| !options.force) {
             return Err(Error::refused(format!("{} is not a valid skill: {}", package.name, problem.message))
@@ -63,10 +66,11 @@ pub fn plan(env: &Env, listing: &Listing, packages: &[Package], options: &Option
         }
         place(&mut plan, env, &listing.inventory.layout, package, options)?;
         if options.destination == Destination::Project {
-            lock::set(&mut plan, env.project(), &package.name, Some(package))?;
+            locks.set(env.project(), &package.name, package);
         }
         note_rivals(&mut plan, env, listing, &package.name, options.destination);
     }
+    locks.add_to(&mut plan, env)?;
     Ok(plan)
 }
 
@@ -143,7 +147,7 @@ pub(super) fn note_rivals(plan: &mut Plan, env: &Env, listing: &Listing, name: &
     let root = destination.root(env);
     let order = |path: &Path| listing.inventory.layout.roots(View::All).iter().position(|other| other.path == path);
     let real = file::resolve(&root).join(name).join(SKILL_FILE);
-    for rival in listing.skills.iter().filter(|skill| skill.name() == name && *skill.file.real != *real) {
+    for rival in listing.named(name).filter(|skill| *skill.file.real != *real) {
         let verb = if order(&root) <= order(&rival.root.path) { "shadow" } else { "be shadowed by" };
         plan.note(format!("The new {name} would {verb} {}.", env.short(&rival.path)));
     }
@@ -152,9 +156,11 @@ pub(super) fn note_rivals(plan: &mut Plan, env: &Env, listing: &Listing, name: &
 /// For each name, a sentence on which hosts now load it.
 pub fn loaded_by(context: &Context, names: &[String], destination: Destination) -> Vec<String> {
     let listing = context.clone().with_view(View::All).listing();
+    let by_folder: HashMap<_, _> =
+        listing.skills.iter().rev().map(|skill| (file::parent(&skill.file.real), skill)).collect();
     let sentence = |name: &String| {
         let folder = file::resolve(&destination.root(&context.env)).join(name);
-        let skill = listing.skills.iter().find(|skill| file::parent(&skill.file.real) == folder)?;
+        let skill = by_folder.get(folder.as_path())?;
         let loading: Vec<_> = skill.hosts.iter().map(|host| host.to_string()).collect();
         let missing = (listing.inventory.layout.present - skill.hosts).iter().filter_map(|host| {
             Some(format!(" Not by {host}: {}.", listing.seen_by(skill, host).reason(&context.env)?.text))

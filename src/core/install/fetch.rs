@@ -2,14 +2,14 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
-use tempfile::TempDir;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     archive,
-    package::Package,
+    package::{Package, folder_name},
     source::{Location, Source},
 };
 use crate::core::{
@@ -22,6 +22,7 @@ use crate::core::{
         env::Env,
         error::{At, Error, Result},
         file, git, http,
+        scratch::Scratch,
         task::Task,
         text,
     },
@@ -46,12 +47,23 @@ pub struct Fetched {
     pub commit: Option<String>,
     pub(super) top: PathBuf,
     /// Deleted when the last clone goes.
-    _scratch: Option<Arc<TempDir>>,
+    _scratch: Option<Arc<Scratch>>,
+    /// Every skill of the whole source by its folder's name, once one has been looked for.
+    by_name: Arc<OnceLock<HashMap<String, Offer>>>,
+    /// Whether the earlier commits could be fetched, once that has been tried.
+    has_history: Arc<OnceLock<bool>>,
 }
 
 impl Fetched {
     pub fn new(env: &Env, source: &Source, task: &Task) -> Result<Self> {
-        let mut fetched = Self { source: source.clone(), commit: None, top: PathBuf::new(), _scratch: None };
+        let mut fetched = Self {
+            source: source.clone(),
+            commit: None,
+            top: PathBuf::new(),
+            _scratch: None,
+            by_name: Arc::default(),
+            has_history: Arc::default(),
+        };
         match &source.location {
             Location::Path(path) if !path.exists() => {
                 return Err(
@@ -63,7 +75,7 @@ impl Fetched {
             Location::Path(path) => fetched.unpack(&file::read_up_to(path, BYTE_LIMIT).at("read", path)?, path)?,
             Location::Download(url) => {
                 let name = url.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
-                fetched.unpack(&http::download(env, url, BYTE_LIMIT, Vec::new(), task)?, name.as_ref())?;
+                fetched.unpack(&http::download(url, BYTE_LIMIT, Vec::new(), task)?, name.as_ref())?;
             }
             Location::Git { url, .. } => {
                 task.say(format!("Fetching {source}"));
@@ -81,9 +93,8 @@ impl Fetched {
 
     /// The folder is named after the source, since a skill at its top may have no other name.
     fn make_scratch(&mut self, name: &Path) -> Result<()> {
-        let scratch =
-            tempfile::Builder::new().prefix("skilldeck-").tempdir().at("create", Path::new("a temporary folder"))?;
-        self.top = file::resolve(scratch.path()).join(name.file_stem().unwrap_or("skill".as_ref()));
+        let scratch = Scratch::new()?;
+        self.top = scratch.path().join(name.file_stem().unwrap_or("skill".as_ref()));
         self._scratch = Some(Arc::new(scratch));
         std::fs::create_dir(&self.top).at("create", &self.top)
     }
@@ -153,7 +164,11 @@ impl Fetched {
 
     /// Every skill in the source, one for each name.
     pub fn offers(&self) -> Result<Vec<Offer>> {
-        let start = self.folder(&self.source.subpath)?;
+        self.offers_below(&self.source.subpath)
+    }
+
+    fn offers_below(&self, inside: &Path) -> Result<Vec<Offer>> {
+        let start = self.folder(inside)?;
         let mut offers = Vec::new();
         let mut walk = walkdir::WalkDir::new(&start).max_depth(8).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
@@ -201,53 +216,80 @@ impl Fetched {
 
     /// The skill that was installed from `inside`, or else the one of its name, if it has moved.
     pub fn find(&self, inside: &Path, name: &str) -> Result<Package> {
-        let search = |subpath: &Path| {
-            Self { source: Source { subpath: subpath.to_owned(), ..self.source.clone() }, ..self.clone() }
-                .offers()
-                .unwrap_or_default()
-        };
-        let is_it = |offer: &Offer| super::package::folder_name(&offer.name) == super::package::folder_name(name);
-        let in_place = search(inside).into_iter().find(|offer| offer.inside == inside || is_it(offer));
-        let offer = in_place.or_else(|| search("".as_ref()).into_iter().find(is_it));
-        Package::read(
-            self,
-            &offer.ok_or_else(|| {
-                Error::refused(format!("{} no longer holds {name}", self.source))
-                    .hint("The installed copy is untouched.")
-            })?,
-        )
+        let offer = self.offer_at(inside, name).or_else(|| self.offer_named(name)).ok_or_else(|| {
+            Error::refused(format!("{} no longer holds {name}", self.source)).hint("The installed copy is untouched.")
+        })?;
+        Package::read(self, &offer)
+    }
+
+    /// The skill whose folder is `inside`, or else the one of this name below it.
+    fn offer_at(&self, inside: &Path, name: &str) -> Option<Offer> {
+        // The whole source is searched only once, by `offer_named`.
+        if inside.as_os_str().is_empty() && !self.has_skill_at_top() {
+            return None;
+        }
+        let offers = self.offers_below(inside).ok()?;
+        offers.into_iter().find(|offer| offer.inside == inside || folder_name(&offer.name) == folder_name(name))
+    }
+
+    fn has_skill_at_top(&self) -> bool {
+        [SKILL_FILE, "skill.md"].iter().any(|name| self.top.join(name).exists())
+    }
+
+    fn offer_named(&self, name: &str) -> Option<Offer> {
+        let by_name = self.by_name.get_or_init(|| {
+            let offers = self.offers_below("".as_ref()).unwrap_or_default();
+            offers.into_iter().rev().map(|offer| (folder_name(&offer.name), offer)).collect()
+        });
+        by_name.get(&folder_name(name)).cloned()
     }
 
     /// The earlier version of a skill that another tool recorded by this hash: git's for the folder, or the lock's.
     pub fn version_with_hash(&self, env: &Env, current: &Package, hash: &str, task: &Task) -> Option<Package> {
-        let (head, inside) = (self.commit.as_ref()?, current.source.subpath.to_str()?);
-        self.fetch(env, HISTORY, task).ok()?;
-        let commits = self
-            .git(env, &["log", "--format=%H", head, "--", if inside.is_empty() { "." } else { inside }], task)
-            .ok()?;
+        let head = self.commit.as_ref()?;
+        let inside = current.source.subpath.to_str()?;
+        if !self.has_history.get_or_init(|| self.fetch(env, HISTORY, task).is_ok()) {
+            return None;
+        }
+        let pathspec = if inside.is_empty() { "." } else { inside };
+        let bring_back = |commit: &str, task: &Task| {
+            self.git(env, &["restore", "-q", "--staged", "--worktree", "--source", commit, "--", pathspec], task).ok()
+        };
+
+        let commits = self.git(env, &["log", "--format=%H", head, "--", pathspec], task).ok()?;
         let found = commits.lines().take(VERSIONS_TRIED).find_map(|commit| {
-            self.git(env, &["checkout", "-q", "--detach", commit], task).ok()?;
-            let package = self.find(inside.as_ref(), &current.name).ok()?;
-            (package.hash == hash || self.git(env, &["rev-parse", &format!("{commit}:{inside}")], task).ok()? == hash)
-                .then_some(package)
+            bring_back(commit, task)?;
+            let package = Package::read(self, &self.offer_at(inside.as_ref(), &current.name)?).ok()?;
+            let tree_hash = self.git(env, &["rev-parse", &format!("{commit}:{inside}")], task).ok()?;
+            (package.hash == hash || tree_hash == hash).then_some(package)
         });
-        self.git(env, &["checkout", "-q", "--detach", head], &Task::default()).ok()?;
+        bring_back(head, &Task::default())?;
         found
     }
 }
 
-/// The offers with these names.
+/// The offers with these names, or in folders of these names.
 pub fn pick(offers: &[Offer], names: &[String]) -> Result<Vec<Offer>> {
-    let one = |name: &String| {
-        let found = offers
-            .iter()
-            .find(|offer| offer.name.eq_ignore_ascii_case(name))
-            .or_else(|| offers.iter().find(|offer| offer.inside.ends_with(name)));
-        found.cloned().ok_or_else(|| {
-            Error::refused(format!("the source has no skill named {name}")).hint("--list shows what it holds.")
-        })
-    };
-    let mut picked = names.iter().map(one).collect::<Result<Vec<_>>>()?;
-    picked.dedup();
+    let mut by_name = HashMap::default();
+    let mut by_folder = HashMap::default();
+    for offer in offers.iter().rev() {
+        by_name.insert(offer.name.to_ascii_lowercase(), offer);
+        for skipped in 0..offer.inside.iter().count() {
+            by_folder.insert(offer.inside.iter().skip(skipped).collect::<PathBuf>(), offer);
+        }
+    }
+
+    let mut picked = Vec::new();
+    let mut seen = HashSet::default();
+    for name in names {
+        let Some(&offer) = by_name.get(&name.to_ascii_lowercase()).or_else(|| by_folder.get(Path::new(name))) else {
+            return Err(
+                Error::refused(format!("the source has no skill named {name}")).hint("--list shows what it holds.")
+            );
+        };
+        if seen.insert(&offer.inside) {
+            picked.push(offer.clone());
+        }
+    }
     Ok(picked)
 }

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
@@ -19,7 +20,9 @@ use crate::core::{
         config_file::{self, Dialect},
         env::Env,
         error::{Error, Result},
-        file, hash, store,
+        file, hash,
+        json_members::{self, Container, MemberEdit},
+        store,
         text::{self, regex},
     },
 };
@@ -46,7 +49,7 @@ pub struct Entry {
     reference: Option<String>,
     source_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    skill_path: Option<PathBuf>,
+    skill_path: Option<String>,
     #[serde(alias = "skillFolderHash")]
     pub computed_hash: String,
 }
@@ -101,7 +104,7 @@ impl Entry {
                 };
                 Self {
                     reference: reference.clone(),
-                    skill_path: Some(package.source.subpath.join("SKILL.md")),
+                    skill_path: Some(package.source.subpath.join("SKILL.md").to_string_lossy().into_owned()),
                     ..entry
                 }
             }
@@ -125,7 +128,12 @@ impl Entry {
                 .hint("Use `npx skills` for this one."));
             }
         };
-        let subpath = self.skill_path.as_deref().map(file::parent).filter(|_| !matches!(location, Location::Path(_)));
+        let subpath = self
+            .skill_path
+            .as_deref()
+            .map(Path::new)
+            .map(file::parent)
+            .filter(|_| !matches!(location, Location::Path(_)));
         Source { subpath: subpath.map(Path::to_owned).unwrap_or_default(), ..Source::at(location) }.checked()
     }
 }
@@ -141,10 +149,15 @@ pub fn global_path(env: &Env) -> PathBuf {
         .map_or_else(|| env.home().join(".agents/.skill-lock.json"), |state| state.join("skills/.skill-lock.json"))
 }
 
+fn load(path: &Path) -> Result<Option<Lock>> {
+    let Some(lock) = config_file::read::<Lock>(path, Dialect::Json)? else { return Ok(None) };
+    store::refuse_newer(path, lock.version, if path.ends_with(FILE) { VERSION } else { 3 })?;
+    Ok(Some(lock))
+}
+
 /// The entries of a project's lock or of the global one, by folder name.
 pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
-    let Some(lock) = config_file::read::<Lock>(path, Dialect::Json)? else { return Ok(BTreeMap::new()) };
-    store::refuse_newer(path, lock.version, if path.ends_with(FILE) { VERSION } else { 3 })?;
+    let Some(lock) = load(path)? else { return Ok(BTreeMap::new()) };
     let entry = |(name, mut value): (String, Value)| {
         // gh writes both, and the pinned one counts.
         value.as_object_mut().filter(|fields| fields.contains_key("pinnedRef")).map(|fields| fields.remove("ref"));
@@ -159,49 +172,84 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
     lock.skills.into_iter().map(entry).collect()
 }
 
-/// Sets a skill's entry in a project's lock, or with `None` takes it out.
-pub fn set(plan: &mut Plan, project: &Path, name: &str, package: Option<&Package>) -> Result<()> {
-    let path = project.join(FILE);
-    plan.edit(&path, |old| {
-        let mut lock = config_file::parse(&path, old, Dialect::Json)?.unwrap_or(Lock {
-            version: VERSION,
-            skills: BTreeMap::new(),
-            rest: Map::new(),
-        });
-        store::refuse_newer(&path, lock.version, VERSION)?;
-        let before = lock.skills.clone();
-        let key = before.keys().find(|key| folder_name(key) == folder_name(name)).map_or(name, String::as_str);
-        match package.and_then(|package| serde_json::to_value(Entry::of(package, project)).ok()) {
-            Some(entry) => lock.skills.insert(key.to_owned(), entry),
-            None => lock.skills.remove(key),
-        };
-        if lock.skills == before {
-            return Ok(old.to_vec());
+/// What one operation changes in the locks. They are gathered, so that each lock is rewritten only once.
+#[derive(Default)]
+pub struct LockEdits {
+    /// For each project, the names of skills with their new entries. `None` takes an entry out.
+    projects: BTreeMap<PathBuf, Vec<(String, Option<Entry>)>>,
+    /// The skills to take out of the global lock, from which `npx skills update` would bring them back.
+    removed_globally: foldhash::HashSet<String>,
+}
+
+impl LockEdits {
+    /// Makes a project's lock name this version of a skill.
+    pub fn set(&mut self, project: &Path, name: &str, package: &Package) {
+        let entry = Entry::of(package, project);
+        self.projects.entry(project.to_owned()).or_default().push((name.to_owned(), Some(entry)));
+    }
+
+    /// Takes a skill out of a project's lock.
+    pub fn remove(&mut self, project: &Path, name: &str) {
+        self.projects.entry(project.to_owned()).or_default().push((name.to_owned(), None));
+    }
+
+    /// Takes a skill out of the global lock.
+    pub fn remove_globally(&mut self, name: &str) {
+        self.removed_globally.insert(name.to_owned());
+    }
+
+    /// Plans the writes.
+    pub fn add_to(self, plan: &mut Plan, env: &Env) -> Result<()> {
+        for (project, entries) in self.projects {
+            let path = project.join(FILE);
+            plan.edit(&path, |old| with_entries(&path, old, entries))?;
         }
-        let json = serde_json::to_string_pretty(&lock).map_err(|cause| Error::failed(cause.to_string()))?;
-        Ok(text::encode_like(old, &format!("{json}\n").replace('\n', text::line_end(old))))
-    })
+        if self.removed_globally.is_empty() {
+            return Ok(());
+        }
+
+        let path = global_path(env);
+        let Ok(Some(lock)) = load(&path) else { return Ok(()) };
+        let mut edits = Vec::new();
+        for key in lock.skills.into_keys() {
+            if self.removed_globally.contains(&folder_name(&key)) {
+                edits.push(MemberEdit::Remove(key));
+            }
+        }
+        if edits.is_empty() {
+            return Ok(());
+        }
+        plan.edit(&path, |old| {
+            json_members::edit(&path, old, Dialect::Json, &Container::object(&["skills"]).required(), &edits)
+        })
+    }
+}
+
+/// A project's lock, with these entries set or taken out.
+fn with_entries(path: &Path, old: &[u8], entries: Vec<(String, Option<Entry>)>) -> Result<Vec<u8>> {
+    let empty = Lock { version: VERSION, skills: BTreeMap::new(), rest: Map::new() };
+    let mut lock = config_file::parse(path, old, Dialect::Json)?.unwrap_or(empty);
+    store::refuse_newer(path, lock.version, VERSION)?;
+    let unwritable = |cause| Error::failed(format!("cannot write {}: {cause}", path.display()));
+
+    let before = lock.skills.clone();
+    let keys_by_folder: HashMap<_, _> = before.keys().rev().map(|key| (folder_name(key), key)).collect();
+    for (name, entry) in entries {
+        let key = keys_by_folder.get(&folder_name(&name)).map_or(name, |key| (*key).clone());
+        match entry {
+            Some(entry) => lock.skills.insert(key, serde_json::to_value(entry).map_err(unwritable)?),
+            None => lock.skills.remove(&key),
+        };
+    }
+    if lock.skills == before {
+        return Ok(old.to_vec());
+    }
+    let json = serde_json::to_string_pretty(&lock).map_err(unwritable)?;
+    Ok(text::saved_like(old, &format!("{json}\n")))
 }
 
 /// What keeps the project's lock from being read.
 pub fn fault(env: &Env) -> Option<(PathBuf, Error)> {
     let path = env.project().join(FILE);
     read(&path).err().map(|error| (path, error))
-}
-
-/// Otherwise `npx skills update` would bring a removed skill back.
-pub fn forget_global(plan: &mut Plan, env: &Env, name: &str) -> Result<()> {
-    let path = global_path(env);
-    if !read(&path).is_ok_and(|entries| entries.contains_key(name)) {
-        return Ok(());
-    }
-    plan.edit(&path, |old| {
-        config_file::edit_json(&path, old, Dialect::Json, |root| {
-            let is_it = |property: &jsonc_parser::cst::CstObjectProp| {
-                property.name().and_then(|key| key.decoded_value().ok()).is_some_and(|key| folder_name(&key) == name)
-            };
-            root.object_value("skills")?.properties().into_iter().filter(is_it).for_each(|property| property.remove());
-            Some(())
-        })
-    })
 }

@@ -42,6 +42,8 @@ pub struct Package {
     pub commit: Option<String>,
     /// Where its files were read.
     pub(super) folder: PathBuf,
+    /// The hash in a lock, where that version was not to be had and this one is restored in its place.
+    pub(super) stands_in_for: Option<String>,
 }
 
 /// As `npx skills` names a skill's folder.
@@ -75,6 +77,7 @@ impl Package {
             source,
             commit: fetched.commit.clone(),
             folder,
+            stands_in_for: None,
         })
     }
 

@@ -221,7 +221,7 @@ pub fn outline(checks: &[Check]) -> Vec<Section> {
 
 /// The copies in Wave's roots, the best first.
 pub(super) fn copies(listing: &Listing, name: &str) -> Vec<Skill> {
-    let in_folder = listing.skills.iter().filter(|skill| skill.answers_to(name));
+    let in_folder = listing.answering_to(name).into_iter();
     let mut copies: Vec<_> =
         in_folder.map(|skill| listing.seen_by(skill, Host::Wave)).filter(|skill| skill.why != Why::Elsewhere).collect();
     copies.sort_by_key(Skill::status);

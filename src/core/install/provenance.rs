@@ -15,7 +15,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
-    change::{Blob, Leaf, Node, Plan, Tree},
+    change::{Blob, LITTER, Leaf, Node, Plan, Tree},
     host::{Scope, Skill},
     skill::frontmatter,
     sys::{
@@ -23,23 +23,26 @@ use crate::core::{
         error::Result,
         file, hash,
         store::{self, Record},
+        stored_path,
     },
 };
 
 const RECEIPT_FILE: &str = "receipt.json";
 const BASE_FOLDER: &str = "base";
-/// What running a skill leaves behind is no edit.
-const LITTER: &[&str] = &["__pycache__", ".DS_Store"];
 
 /// Kept with a copy of the skill as it came, which is the base of a later merge.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
+    #[serde(with = "stored_path")]
     pub folder: PathBuf,
     pub source: Source,
     pub commit: Option<String>,
     pub installed_at: Timestamp,
     /// Whether the folder differed from the base when this was written.
     edited: bool,
+    /// The hash in a lock, where that version was not to be had and the base was restored in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) stands_in_for: Option<String>,
 }
 
 impl Record for Receipt {
@@ -72,6 +75,7 @@ impl Receipt {
             commit: package.commit.clone(),
             installed_at: Timestamp::now(),
             edited,
+            stands_in_for: package.stands_in_for.clone(),
         };
         let mut tree =
             Tree(package.tree.0.iter().map(|(path, leaf)| (Path::new(BASE_FOLDER).join(path), leaf.clone())).collect());
@@ -98,7 +102,7 @@ impl Receipt {
     }
 
     /// The real folders of the installed skills that have been edited since.
-    pub fn edited_folders(env: &Env) -> Vec<PathBuf> {
+    pub fn edited_folders(env: &Env) -> foldhash::HashSet<PathBuf> {
         let receipts = file::children(&receipts_folder(env))
             .into_iter()
             .filter_map(|home| store::load::<Self>(&home.join(RECEIPT_FILE)).ok()?);

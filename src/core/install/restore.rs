@@ -63,8 +63,9 @@ pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
         });
         task.check()?;
         match package {
-            Ok(package) => {
+            Ok(mut package) => {
                 if package.hash != entry.computed_hash {
+                    package.stands_in_for = Some(entry.computed_hash.clone());
                     done.findings.push(format!(
                         "the content of {name} no longer matches the hash in the lock; its source has changed"
                     ));

@@ -1,6 +1,7 @@
 //! The ways to name where a skill comes from.
 
 use std::{
+    ffi::OsStr,
     fmt,
     path::{Component, Path, PathBuf},
 };
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::sys::{
     env::Env,
     error::{Error, Result},
-    file, http,
+    file, http, stored_path,
     text::regex,
 };
 
@@ -19,7 +20,7 @@ use crate::core::sys::{
 #[serde(rename_all = "lowercase")]
 pub enum Location {
     /// A folder, a SKILL.md or an archive.
-    Path(PathBuf),
+    Path(#[serde(with = "stored_path")] PathBuf),
     Git {
         url: String,
         reference: Option<String>,
@@ -32,6 +33,7 @@ pub enum Location {
 pub struct Source {
     pub location: Location,
     /// The folder to look in; empty for the whole source.
+    #[serde(with = "stored_path")]
     pub subpath: PathBuf,
     /// The one skill that the source names, as in `owner/repo@skill`.
     pub skill: Option<String>,
@@ -40,6 +42,14 @@ pub struct Source {
 impl Source {
     pub fn at(location: Location) -> Self {
         Self { location, subpath: PathBuf::new(), skill: None }
+    }
+
+    /// A source from the command line, where a path may be any bytes.
+    pub fn from_argument(env: &Env, written: &OsStr) -> Result<Self> {
+        match written.to_str() {
+            Some(text) => Self::parse(env, text),
+            None => Ok(Self::at(Location::Path(file::resolve(&env.expand(written))))),
+        }
     }
 
     pub fn parse(env: &Env, written: &str) -> Result<Self> {

@@ -186,6 +186,7 @@ fn ask(env: &Env, model: &Model, turns: &[(String, String)], task: &Task) -> Res
 fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<Vec<Suggestion>> {
     let mut known = if found.is_empty() { Vec::new() } else { inbox::all(env)? };
     let earlier = known.len();
+    let mut memories = foldhash::HashMap::default();
     for (skill, Remark { text, quote }) in
         found.into_iter().filter(|(_, remark)| !secret::appears_in(&remark.quote) && !secret::appears_in(&remark.text))
     {
@@ -199,7 +200,13 @@ fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<
                 || same_words(other) && other.skill == skill
                 || other.skill == skill && is_open(other) && repeats(&other.text, &new.text)
         });
-        if !handled && !Memory::resolve(env, &skill)?.learnings().iter().any(|saved| repeats(&saved.text, &new.text)) {
+        if handled {
+            continue;
+        }
+        if !memories.contains_key(&skill) {
+            memories.insert(skill.clone(), Memory::resolve(env, &skill)?);
+        }
+        if !memories[&skill].learnings().iter().any(|saved| repeats(&saved.text, &new.text)) {
             known.push(new);
         }
     }
@@ -218,33 +225,45 @@ impl Found {
             store::save(path, bookmark)?;
         }
         let reflect = if self.suggestions.is_empty() { Default::default() } else { Specweave::read(env)?.reflect };
-        for suggestion in self.suggestions.iter_mut().filter(|_| reflect.enabled) {
-            if !change::apply_fresh(env, || {
-                plan_auto_save(env, suggestion, reflect.max_learnings_per_session.unwrap_or(3))
-            })?
-            .is_empty()
-            {
-                suggestion.state = State::AutoSaved;
-            }
+        if reflect.enabled {
+            auto_save(env, &mut self.suggestions, reflect.max_learnings_per_session.unwrap_or(3))?;
         }
         Ok(self.suggestions)
     }
 }
 
-/// An empty plan where the finding has to wait.
-fn plan_auto_save(env: &Env, suggestion: &Suggestion, most: usize) -> Result<Plan> {
-    let mut plan = Plan::new(format!("Save a learning of {} from a conversation", suggestion.skill));
-    let saved = inbox::all(env)?
-        .iter()
-        .filter(|other| other.state == State::AutoSaved && other.conversation == suggestion.conversation)
-        .count();
-    let memory = Memory::resolve(env, &suggestion.skill)?;
-    let tier = memory.default_tier(env);
-    // A project's file may be a link to anywhere, the user's own file included.
-    let stays_in_project = file::resolve(&memory.tier(tier).path).starts_with(env.top());
-    if saved < most && !tier.reaches_every_project(env) && stays_in_project {
-        plans::add_to(&mut plan, env, &memory, &suggestion.text, tier, Masked::Leave)?;
-        suggestion.settle(&mut plan, env, State::AutoSaved)?;
+/// Saves findings of one conversation, until it has given `most` learnings.
+fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<()> {
+    let mut is_full = false;
+    for suggestion in suggestions {
+        let plan = change::apply_fresh(env, || {
+            let mut plan = Plan::new(format!("Save a learning of {} from a conversation", suggestion.skill));
+            let memory = Memory::resolve(env, &suggestion.skill)?;
+            let tier = memory.default_tier(env);
+            // A project's file may be a link to anywhere, the user's own file included.
+            let stays_in_project = file::resolve(&memory.tier(tier).path).starts_with(env.top());
+            if tier.reaches_every_project(env) || !stays_in_project {
+                return Ok(plan);
+            }
+            // This is counted under the lock, since the hooks of one conversation may run side by side.
+            is_full = auto_saved_count(env, &suggestion.conversation)? >= most;
+            if !is_full {
+                plans::add_to(&mut plan, env, &memory, &suggestion.text, tier, Masked::Leave)?;
+                suggestion.settle(&mut plan, env, State::AutoSaved)?;
+            }
+            Ok(plan)
+        })?;
+        if is_full {
+            break;
+        }
+        if !plan.is_empty() {
+            suggestion.state = State::AutoSaved;
+        }
     }
-    Ok(plan)
+    Ok(())
+}
+
+fn auto_saved_count(env: &Env, conversation: &str) -> Result<usize> {
+    let all = inbox::all(env)?;
+    Ok(all.iter().filter(|other| other.state == State::AutoSaved && other.conversation == conversation).count())
 }

@@ -60,7 +60,7 @@ pub(super) fn misreading(bytes: &[u8]) -> Option<Problem> {
     if text::with_lf(&String::from_utf8_lossy(&printed)).trim() == document.text().trim() && stray_bullet.is_none() {
         return None;
     }
-    let is_heading = |index: usize| document.sections.iter().any(|section| section.start == index + 1);
+    let is_heading = |index: usize| document.opens_section(index);
     let (cause, line) = if text::decode(bytes).encoding == Encoding::Utf16 {
         ("the file is UTF-16".to_owned(), Some(1))
     } else if let Some(line) = line_where(&|index, line| is_heading(index) && line.text != HEADING) {

@@ -70,6 +70,16 @@ impl<'a> Document<'a> {
         self.sections.iter().cloned().flatten()
     }
 
+    /// Whether a line is the heading of a Learnings section.
+    pub fn opens_section(&self, index: usize) -> bool {
+        self.sections.binary_search_by_key(&(index + 1), |section| section.start).is_ok()
+    }
+
+    /// Whether a line is the first after a Learnings section.
+    pub fn follows_section(&self, index: usize) -> bool {
+        self.sections.binary_search_by_key(&index, |section| section.end).is_ok()
+    }
+
     pub fn text(&self) -> String {
         self.inside().map(|index| format!("{}\n", self.lines[index].text)).collect()
     }

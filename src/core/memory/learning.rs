@@ -54,7 +54,10 @@ pub fn all(document: &Document) -> Vec<Learning> {
                     Some((last, depth))
                         if line.fenced || indent(text) > depth + 1 || bullet.is_none() && last.lines.end == index =>
                     {
-                        last.text = format!("{}\n{trimmed}", last.text).trim_start().to_owned();
+                        if !last.text.is_empty() {
+                            last.text.push('\n');
+                        }
+                        last.text += trimmed;
                         last.lines.end = index + 1;
                     }
                     _ => {

@@ -101,7 +101,7 @@ impl TierFile {
         let masked = higher.iter().any(|file| file.state == TierState::Winning);
         let present = if masked { TierState::Masked } else { TierState::Winning };
         let (state, bytes, fault) = match file::read_up_to(&path, file::SIZE_LIMIT) {
-            Ok(_) if higher.iter().any(|file| file.exists() && file::resolve(&file.path) == file::resolve(&path)) => {
+            Ok(_) if higher.iter().any(|file| file.exists() && file::is_same(&file.path, &path)) => {
                 (TierState::Same, Vec::new(), None)
             }
             Ok(bytes) => (present, bytes, None),

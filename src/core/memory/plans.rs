@@ -56,14 +56,24 @@ fn edit_unchanged(plan: &mut Plan, file: &TierFile, change: impl FnOnce(&[u8]) -
     })
 }
 
-fn lines_of(file: &TierFile, learning: &Learning) -> Vec<String> {
+/// The lines of some of a file's learnings, ready to stand in another file.
+fn lines_of<'a>(file: &TierFile, learnings: impl IntoIterator<Item = &'a Learning>) -> Vec<String> {
     let utf8 = document::as_utf8(&file.bytes);
-    let lines: Vec<_> = Document::parse(&utf8).lines.drain(learning.lines.clone()).map(|line| line.text).collect();
+    let document = Document::parse(&utf8);
+    let mut all = Vec::new();
+    for learning in learnings {
+        let lines: Vec<_> = document.lines[learning.lines.clone()].iter().map(|line| line.text.as_str()).collect();
+        all.extend(as_one_bullet(&lines));
+    }
+    all
+}
+
+fn as_one_bullet(lines: &[&str]) -> Vec<String> {
     // One indent for all keeps code as it is, and keeps it inside the bullet.
     let indent = if lines[1..].iter().all(|line| line.is_empty() || line.starts_with([' ', '\t'])) { "" } else { "  " };
-    let first = match super::learning::after_bullet(&lines[0]) {
+    let first = match super::learning::after_bullet(lines[0]) {
         Some(_) => vec![lines[0].trim_start().to_owned()],
-        None => splice::bullet(&lines[0], None),
+        None => splice::bullet(lines[0], None),
     };
     first
         .into_iter()
@@ -80,9 +90,10 @@ fn append(
     carried: Vec<&Learning>,
     lines: Vec<String>,
 ) -> Result<()> {
-    let lower = memory.would_mask(tier);
-    let mut all: Vec<_> =
-        lower.iter().flat_map(|lower| carried.iter().flat_map(|learning| lines_of(lower, learning))).collect();
+    let mut all = match memory.would_mask(tier) {
+        Some(lower) => lines_of(lower, carried.iter().copied()),
+        None => Vec::new(),
+    };
     all.extend(lines);
     edit(plan, memory.tier(tier), |bytes| Ok(splice::append(bytes, &memory.name, all)))?;
     note_effects(plan, env, memory, tier, carried.len());
@@ -175,7 +186,7 @@ pub fn relocate(
     to: Tier,
     masked: Masked,
 ) -> Result<Plan> {
-    if file::resolve(&memory.tier(to).path) == file::resolve(&from.path) {
+    if file::is_same(&memory.tier(to).path, &from.path) {
         return Err(Error::refused(format!("the learning is already in {}", env.short(&from.path)))
             .hint("Choose another tier."));
     }
@@ -190,7 +201,7 @@ pub fn relocate(
     }
     // The copy is written first, so that a kill in between loses nothing.
     if !memory.tier(to).learnings.iter().any(|there| (&there.text, there.date) == (&learning.text, learning.date)) {
-        append(&mut plan, env, memory, to, carried, lines_of(from, learning))?;
+        append(&mut plan, env, memory, to, carried, lines_of(from, [learning]))?;
     }
     edit_unchanged(&mut plan, from, |bytes| splice::remove(bytes, learning.lines.clone()))?;
     Ok(plan)
@@ -207,7 +218,7 @@ pub enum Saved {
 
 /// `base` is the section as it was when the draft was begun.
 pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Result<Saved> {
-    if diff::has_conflict_markers(draft) && !diff::has_conflict_markers(base) {
+    if diff::gains_conflict_markers(base, draft) {
         return Err(Error::refused("the draft still has conflict markers")
             .hint("Keep the lines that you want, and delete the markers."));
     }
@@ -222,7 +233,7 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
         Some(added) => format!("{}{added}", text::with_final_newline(draft.trim_end())),
         None => match diff::merge(base, &draft, &current, "on disk") {
             Merged::Clean(merged) => merged,
-            Merged::Conflicted(draft) => return Ok(Saved::Conflict { draft, base: current }),
+            Merged::Conflicted(merge) => return Ok(Saved::Conflict { draft: merge.marked, base: current }),
         },
     };
     let mut plan = Plan::new(format!("Edit the learnings of {name} in {}", env.short(&file.path)));
@@ -241,16 +252,28 @@ pub fn repair(env: &Env, memory: &Memory) -> Result<Plan> {
     if diagnose::misreading(&winner.bytes).is_some() {
         plan.edit(&winner.path, |bytes| Ok(splice::repair(bytes)))?;
     } else if let Some(lower) = memory.masked_by_empty() {
-        let is_bare =
-            text::decode(&winner.bytes).text.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
-        if is_bare {
+        if holds_only_its_headings(winner, &memory.name) {
             plan.replace(&winner.path, Node::Absent, &winner.tier.folder(env))?;
             plan.note(format!("The file holds only headings. Without it, {} loads.", env.short(&lower.path)));
         } else {
-            let lines = lower.learnings.iter().flat_map(|learning| lines_of(lower, learning)).collect();
+            let lines = lines_of(lower, &lower.learnings);
             edit(&mut plan, winner, |bytes| Ok(splice::append(bytes, &memory.name, lines)))?;
             plan.note(format!("The learnings are copied from {}.", env.short(&lower.path)));
         }
     }
     Ok(plan)
+}
+
+/// Whether a file holds no more than a new one would: its title and the Learnings heading. Any other line that
+/// starts with `#` may be a note.
+fn holds_only_its_headings(file: &TierFile, name: &str) -> bool {
+    let title = text::title_case(name);
+    let titles = [format!("# {title} Memory"), format!("# {title}"), format!("# {name} Memory"), format!("# {name}")];
+    let is_boilerplate = |line: &str| {
+        line.is_empty()
+            || document::learnings_level(line).is_some()
+            || titles.iter().any(|title| title.eq_ignore_ascii_case(line))
+    };
+    let content = text::decode(&file.bytes).text;
+    text::lines(&content).all(|(_, line)| is_boilerplate(line.trim()))
 }

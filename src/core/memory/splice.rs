@@ -119,12 +119,13 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
         return old.to_vec();
     }
     let (fences, _) = document::closed_fences(lines.iter().copied());
+    let old_lines: foldhash::HashSet<_> = old.iter().map(String::as_str).collect();
     let guard = |(index, line): (usize, &&str)| {
         let fenced = markdown::within(&fences, index);
         let is_heading = line.starts_with("## ")
             || line.starts_with('#') && (level != 2 || document::learnings_level(line) == Some(2));
         let left_open = !fenced && document::closed_fences(std::iter::once(*line)).1;
-        let was_there = fenced && old.iter().any(|kept| kept == line);
+        let was_there = fenced && old_lines.contains(line);
         let is_heading = is_heading
             || document::learnings_level(line).is_some_and(|own| own != level && !line.starts_with("  ") && level != 2);
         if is_heading && !was_there || left_open { format!("  {line}") } else { (*line).to_owned() }
@@ -143,14 +144,13 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
         .filter(|_| document.sections.is_empty());
     let mut repaired = Vec::new();
     for (index, line) in document.lines.iter().enumerate() {
-        let ends_section_unseen_by_awk =
-            !line.text.starts_with("## ") && document.sections.iter().any(|section| section.end == index);
+        let ends_section_unseen_by_awk = !line.text.starts_with("## ") && document.follows_section(index);
         let content = line.bytes.strip_suffix(b"\n").unwrap_or(line.bytes);
         let content = content.strip_suffix(b"\r").unwrap_or(content);
         if first_bullet == Some(index) {
             repaired.extend(format!("{HEADING}\n\n").bytes());
         }
-        if document.sections.iter().any(|section| section.start == index + 1) {
+        if document.opens_section(index) {
             repaired.extend(HEADING.bytes());
         } else if ends_section_unseen_by_awk && document::learnings_level(&line.text).is_some() {
             // At the second level, this heading would open a section instead of ending one.
@@ -158,8 +158,7 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
         } else if ends_section_unseen_by_awk {
             repaired.extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
         } else if line.fenced
-            && (line.text == HEADING
-                || line.text.starts_with("## ") && document.sections.iter().any(|section| section.contains(&index)))
+            && (line.text == HEADING || line.text.starts_with("## ") && markdown::within(&document.sections, index))
         {
             repaired.extend([b" ", content].concat());
         } else {

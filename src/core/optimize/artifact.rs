@@ -17,6 +17,7 @@ use crate::core::{
         error::{Error, Result},
         file, hash,
         store::Record,
+        stored_path,
         text::{self, Encoding, regex},
         watch::Interest,
     },
@@ -36,7 +37,9 @@ pub struct Report {
     pub generated_at: String,
     pub accepted: bool,
     pub evaluator: String,
+    #[serde(serialize_with = "stored_path::lossy")]
     pub source_path: PathBuf,
+    #[serde(serialize_with = "stored_path::lossy")]
     pub candidate_path: PathBuf,
     pub source_sha256: String,
     pub candidate_sha256: String,
@@ -56,6 +59,7 @@ pub struct Report {
 #[serde(default)]
 pub struct Extra {
     /// From the workspace, or from `~`, so that it holds in a clone.
+    #[serde(with = "stored_path")]
     pub source: PathBuf,
     pub rejected_because: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -92,7 +92,8 @@ pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Pla
         memory.blocks.retain(|block| {
             !["agent-guidance", "skill"].iter().all(|tag| summary(block).tags.iter().any(|had| had == tag))
         });
-        let pin = |block: Block| Block { pinned: memory.pinned_ids.contains(&block.id), ..block };
+        let pinned: foldhash::HashSet<_> = memory.pinned_ids.iter().collect();
+        let pin = |block: Block| Block { pinned: pinned.contains(&block.id), ..block };
         memory.blocks.extend(blocks.into_iter().map(pin).filter_map(|block| serde_json::to_value(block).ok()));
         if memory.blocks == before && !old.is_empty() {
             return Ok(old.to_vec());

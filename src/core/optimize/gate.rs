@@ -57,7 +57,7 @@ pub fn hard_failures(source: &str, candidate: &str) -> Vec<String> {
     let (length, repeated) = (candidate.chars().count(), score::repetition(candidate));
     let checks = [
         (source.trim() == candidate.trim(), "it is identical to the source"),
-        (diff::has_conflict_markers(candidate), "it has conflict markers"),
+        (diff::gains_conflict_markers(source, candidate), "it has conflict markers"),
         (has_frontmatter(source) && !has_frontmatter(candidate), "it has lost its frontmatter"),
         (
             has_frontmatter(source) && has_frontmatter(candidate) && damage.into_iter().any(gains),

@@ -1,8 +1,11 @@
-//! Mechanical cuts that cannot change what a skill says. Code and commands are never touched.
+//! Cuts that cannot change what a skill says: runs of blank lines, and the padding of tables.
+//!
+//! What only looks redundant is reported and left alone. A repeated step may belong to another branch, and a
+//! heading with nothing below it may be a rule.
 
-use std::ops::Range;
+use std::{fmt, ops::Range};
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::core::{
@@ -10,160 +13,210 @@ use crate::core::{
         command::{self, Syntax},
         frontmatter, loader, markdown,
     },
-    sys::text::{self, regex},
+    sys::{
+        outline::Section,
+        text::{self, regex},
+    },
 };
 
 /// A short line such as "Example:" is meant to repeat.
 const SHORTEST_REPEAT: usize = 40;
 
+/// Something that the author might want to cut. Lines count from 1.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Redundancy {
+    /// A paragraph that an earlier one already says.
+    Repeat { line: usize, first_line: usize, text: String },
+    /// A heading with nothing below it.
+    EmptySection { line: usize, text: String },
+}
+
+impl fmt::Display for Redundancy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Repeat { line, first_line, text } => write!(f, "line {line} repeats line {first_line}: \"{text}\""),
+            Self::EmptySection { line, text } => write!(f, "line {line} starts an empty section: \"{text}\""),
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Heading(usize),
+enum BlockKind {
+    Heading { level: usize },
     Paragraph,
     Table,
     Other,
 }
 
+/// A block at the top level of the Markdown.
 struct Block {
-    kind: Kind,
-    /// Whole lines.
+    kind: BlockKind,
     span: Range<usize>,
 }
 
-/// Finds the spans of a body to replace, in order.
-type Step = fn(&str) -> Vec<(Range<usize>, String)>;
+/// A run of spacing, and the shorter one that takes its place.
+struct Cut {
+    span: Range<usize>,
+    replacement: &'static str,
+}
 
-/// The result has LF line ends.
+/// The skill with less spacing, and with LF line ends. Its frontmatter, code and commands stay as they are.
 pub fn tidy(source: &str) -> String {
     let source = text::with_lf(source);
-    let (head, body) = source.split_at(
-        frontmatter::layout(source.trim_start_matches('\u{feff}')).body + source.len()
-            - source.trim_start_matches('\u{feff}').len(),
-    );
-    let steps: [Step; 4] = [repeated_paragraphs, empty_sections, table_padding, blank_runs];
-    let tidied = steps.into_iter().fold(body.to_owned(), |mut body, step| {
-        let protected = protected(&body);
-        let is_free = |range: &Range<usize>| {
-            protected
-                .get(protected.partition_point(|span| span.end <= range.start))
-                .is_none_or(|span| span.start >= range.end)
-        };
-        for (range, replacement) in step(&body).into_iter().rev().filter(|(range, _)| is_free(range)) {
-            body.replace_range(range, &replacement);
+    let (head, body) = source.split_at(body_start(&source));
+    let protected = protected_spans(body);
+    let mut cuts = table_padding(body);
+    cuts.extend(blank_runs(body));
+    cuts.sort_by_key(|cut| cut.span.start);
+
+    let mut tidied = head.to_owned();
+    let mut copied = 0;
+    for cut in cuts {
+        if !overlaps(&protected, &cut.span) {
+            tidied += &body[copied..cut.span.start];
+            tidied += cut.replacement;
+            copied = cut.span.end;
         }
-        body
-    });
-    format!("{head}{tidied}")
+    }
+    tidied + &body[copied..]
 }
 
-/// Code, HTML and commands, merged and in order.
-fn protected(body: &str) -> Vec<Range<usize>> {
-    let code = Parser::new(body)
-        .into_offset_iter()
-        .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)));
-    let commands = [Syntax::Claude, Syntax::Spaced]
-        .into_iter()
-        .flat_map(|syntax| command::find(body, syntax))
-        .map(|command| command.span);
-    let loaders = loader::find_all(body).into_iter().map(|loader| loader.span);
-    let mut spans: Vec<_> =
-        code.map(|(_, range)| range).chain(markdown::fences(body)).chain(commands).chain(loaders).collect();
-    spans.sort_by_key(|span| span.start);
-    spans.dedup_by(|next, kept| (next.start < kept.end).then(|| kept.end = kept.end.max(next.end)).is_some());
-    spans
-}
-
-/// The blocks at the top level.
-fn blocks(body: &str) -> Vec<Block> {
-    let (mut found, mut depth) = (Vec::new(), 0);
-    for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
-        let kind = match &event {
-            Event::Start(Tag::Heading { level, .. }) => Kind::Heading(*level as usize),
-            Event::Start(Tag::Paragraph) => Kind::Paragraph,
-            Event::Start(Tag::Table(_)) => Kind::Table,
-            _ => Kind::Other,
-        };
-        if depth == 0 {
-            found.push(Block {
-                kind,
-                span: body[..range.start].rfind('\n').map_or(0, |newline| newline + 1)..range.end,
-            });
+/// The repeated paragraphs and empty sections of a skill with LF line ends, in order.
+pub fn redundancies(source: &str) -> Vec<Redundancy> {
+    let start = body_start(source);
+    let body = &source[start..];
+    let line_starts: Vec<_> = text::lines(source).map(|(offset, _)| offset).collect();
+    let blocks = blocks(body);
+    let mut first_lines = HashMap::default();
+    let mut found = Vec::new();
+    for (index, block) in blocks.iter().enumerate() {
+        let line = line_starts.partition_point(|offset| *offset <= start + block.span.start);
+        let words = text::one_line(&body[block.span.clone()]);
+        let text = text::shorten(&words, 60);
+        match block.kind {
+            BlockKind::Paragraph if words.len() >= SHORTEST_REPEAT => {
+                let first_line = *first_lines.entry(words).or_insert(line);
+                if first_line != line {
+                    found.push(Redundancy::Repeat { line, first_line, text });
+                }
+            }
+            BlockKind::Heading { level } if level > 1 && ends_section(blocks.get(index + 1), level) => {
+                found.push(Redundancy::EmptySection { line, text });
+            }
+            _ => {}
         }
-        depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
     }
     found
 }
 
-fn repeated_paragraphs(body: &str) -> Vec<(Range<usize>, String)> {
-    let mut seen = HashSet::default();
-    let blocks = blocks(body);
-    let is_heading = |index: usize| blocks.get(index).is_none_or(|block| matches!(block.kind, Kind::Heading(_)));
-    let mut section_has_text = false;
-    let is_repeat = |(index, block): &(usize, &Block)| {
-        let words = text::one_line(&body[block.span.clone()]);
-        // One that ends in a colon introduces what follows it.
-        let repeats = block.kind == Kind::Paragraph
-            && words.len() >= SHORTEST_REPEAT
-            && !words.trim_end_matches('*').ends_with(':')
-            && !seen.insert(words);
-        // Where it is all that a section says, it says that the same holds there.
-        let goes = repeats && (section_has_text || !is_heading(index + 1));
-        section_has_text = !is_heading(*index) && (section_has_text || !goes);
-        goes
-    };
-    blocks.iter().enumerate().filter(is_repeat).map(|(_, block)| (block.span.clone(), String::new())).collect()
-}
-
-/// A heading such as "Never force push" needs no text below it.
-fn is_instruction(heading: &str) -> bool {
-    heading.split_whitespace().count() > 5
-        || regex!(r"(?i)\b(?:never|always|not?|don.t|must|only|avoid|use|stop|ask|run|keep)\b|[.!]\s*$")
-            .is_match(heading)
-}
-
-fn empty_sections(body: &str) -> Vec<(Range<usize>, String)> {
-    let (mut cuts, mut next_level, mut next_start) = (Vec::new(), Some(0), body.len());
-    for block in blocks(body).into_iter().rev() {
-        let is_empty = |level| {
-            level > 1
-                && next_level.is_some_and(|next| next <= level)
-                && body[block.span.end..next_start].trim().is_empty()
-        };
-
-        match block.kind {
-            Kind::Heading(level) if is_empty(level) && !is_instruction(&body[block.span.clone()]) => {
-                cuts.push((block.span.start..next_start, String::new()))
-            }
-            Kind::Heading(level) => next_level = Some(level),
-            _ => next_level = None,
-        }
-        next_start = block.span.start;
+/// The redundancies, for the author to read.
+pub fn outline(redundancies: &[Redundancy]) -> Section {
+    let mut section = Section::new("Left for you to judge");
+    for redundancy in redundancies {
+        section.row("note", redundancy.to_string());
     }
-    cuts.into_iter().rev().collect()
+    section
 }
 
-fn table_padding(body: &str) -> Vec<(Range<usize>, String)> {
+fn ends_section(next: Option<&Block>, section_level: usize) -> bool {
+    match next {
+        Some(Block { kind: BlockKind::Heading { level }, .. }) => *level <= section_level,
+        Some(_) => false,
+        None => true,
+    }
+}
+
+fn body_start(source: &str) -> usize {
+    let after_mark = source.trim_start_matches('\u{feff}');
+    source.len() - after_mark.len() + frontmatter::layout(after_mark).body
+}
+
+/// Code, HTML and commands, merged and in order.
+fn protected_spans(body: &str) -> Vec<Range<usize>> {
+    let mut spans = markdown::fences(body);
+    for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
+        if matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Code(_) | Event::InlineHtml(_)) {
+            spans.push(span);
+        }
+    }
+    for syntax in [Syntax::Claude, Syntax::Spaced, Syntax::Anywhere] {
+        spans.extend(command::find(body, syntax).into_iter().map(|command| command.span));
+    }
+    spans.extend(loader::find_all(body).into_iter().map(|loader| loader.span));
+    spans.sort_by_key(|span| span.start);
+
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for span in spans {
+        match merged.last_mut() {
+            Some(last) if span.start < last.end => last.end = last.end.max(span.end),
+            _ => merged.push(span),
+        }
+    }
+    merged
+}
+
+fn overlaps(spans: &[Range<usize>], range: &Range<usize>) -> bool {
+    let next = spans.partition_point(|span| span.end <= range.start);
+    spans.get(next).is_some_and(|span| span.start < range.end)
+}
+
+fn blocks(body: &str) -> Vec<Block> {
+    let mut found = Vec::new();
+    let mut depth = 0;
+    for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
+        if depth == 0 {
+            let kind = match &event {
+                Event::Start(Tag::Heading { level, .. }) => BlockKind::Heading { level: *level as usize },
+                Event::Start(Tag::Paragraph) => BlockKind::Paragraph,
+                Event::Start(Tag::Table(_)) => BlockKind::Table,
+                _ => BlockKind::Other,
+            };
+            found.push(Block { kind, span });
+        }
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The spaces at the edges of cells, and the long rules below the heads. Spaces inside a cell are its text.
+fn table_padding(body: &str) -> Vec<Cut> {
     let mut cuts = Vec::new();
-    for table in blocks(body).into_iter().filter(|block| block.kind == Kind::Table) {
+    for table in blocks(body) {
+        if table.kind != BlockKind::Table {
+            continue;
+        }
         for (row, (offset, line)) in text::lines(&body[table.span.clone()]).enumerate() {
-            let padding = if row == 1 { regex!("-{4,}| {2,}") } else { regex!(r"``.*``|`[^`]*`| {2,}") };
-            for found in
-                padding.find_iter(line).filter(|found| found.start() > 0 && found.as_str().starts_with([' ', '-']))
-            {
-                let start = table.span.start + offset + found.start();
-                cuts.push((
-                    start..start + found.len(),
-                    if found.as_str().starts_with('-') { "---" } else { " " }.to_owned(),
-                ));
+            let line_start = table.span.start + offset;
+            let padding = if row == 1 { regex!("-{4,}| {2,}") } else { regex!(" {2,}") };
+            for found in padding.find_iter(line) {
+                let span = line_start + found.start()..line_start + found.end();
+                if found.as_str().starts_with('-') {
+                    cuts.push(Cut { span, replacement: "---" });
+                } else if is_at_cell_edge(&line[..found.start()], &line[found.end()..]) {
+                    cuts.push(Cut { span, replacement: " " });
+                }
             }
         }
     }
     cuts
 }
 
-fn blank_runs(body: &str) -> Vec<(Range<usize>, String)> {
-    let cut = |found: regex::Match| {
-        (found.start() + 1..found.end(), if found.end() == body.len() { "" } else { "\n" }.to_owned())
-    };
-    regex!(r"\n(?:[ \t]*\n){2,}|\n(?:[ \t]*\n)+\z").find_iter(body).map(cut).collect()
+fn is_at_cell_edge(before: &str, after: &str) -> bool {
+    let follows_border = before.ends_with('|') && !before.ends_with("\\|");
+    !before.is_empty() && (follows_border || after.starts_with('|'))
+}
+
+/// Two blank lines or more become one, and those at the end go.
+fn blank_runs(body: &str) -> Vec<Cut> {
+    let mut cuts = Vec::new();
+    for run in regex!(r"\n(?:[ \t]*\n){2,}|\n(?:[ \t]*\n)+\z").find_iter(body) {
+        let replacement = if run.end() == body.len() { "" } else { "\n" };
+        cuts.push(Cut { span: run.start() + 1..run.end(), replacement });
+    }
+    cuts
 }

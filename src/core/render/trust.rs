@@ -12,13 +12,14 @@ use crate::core::{
         error::Result,
         file, hash,
         store::{self, Record},
+        stored_path::StoredPath,
     },
 };
 
 /// For each project folder, from a skill's real path to the fingerprint that was trusted.
 #[derive(Default, Serialize, Deserialize)]
 struct Trust {
-    projects: BTreeMap<PathBuf, BTreeMap<PathBuf, String>>,
+    projects: BTreeMap<StoredPath, BTreeMap<StoredPath, String>>,
 }
 
 impl Record for Trust {
@@ -51,8 +52,8 @@ pub fn is_trusted(env: &Env, skill: &Skill, fingerprint: &str) -> Result<bool> {
     let trust: Trust = store::load(&path(env))?.unwrap_or_default();
     Ok(trust
         .projects
-        .get(env.project())
-        .and_then(|skills| skills.get(&*skill.file.real))
+        .get(&env.project().into())
+        .and_then(|skills| skills.get(&StoredPath::from(&*skill.file.real)))
         .is_some_and(|trusted| trusted == fingerprint))
 }
 
@@ -60,10 +61,10 @@ pub fn is_trusted(env: &Env, skill: &Skill, fingerprint: &str) -> Result<bool> {
 pub fn set(env: &Env, skill: &Skill, fingerprint: Option<&str>) -> Result<()> {
     let _lock = store::lock(env)?;
     let mut trust: Trust = store::load(&path(env))?.unwrap_or_default();
-    let skills = trust.projects.entry(env.project().to_owned()).or_default();
+    let skills = trust.projects.entry(env.project().into()).or_default();
     match fingerprint {
-        Some(fingerprint) => skills.insert(skill.file.real.to_path_buf(), fingerprint.to_owned()),
-        None => skills.remove(&*skill.file.real),
+        Some(fingerprint) => skills.insert(StoredPath::from(&*skill.file.real), fingerprint.to_owned()),
+        None => skills.remove(&StoredPath::from(&*skill.file.real)),
     };
     store::save(&path(env), &trust)
 }

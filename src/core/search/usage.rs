@@ -1,6 +1,6 @@
 //! How often each skill was used, from the transcripts on this machine.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use crate::core::{
         error::Result,
         file,
         store::{self, Record},
+        stored_path::StoredPath,
         task::Task,
         text,
     },
@@ -52,7 +53,7 @@ struct Tally {
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Cache {
-    transcripts: BTreeMap<PathBuf, Tally>,
+    transcripts: BTreeMap<StoredPath, Tally>,
 }
 
 impl Record for Cache {
@@ -80,7 +81,7 @@ impl Usage {
             task.advance("Reading transcripts", done as u64, paths.len() as u64);
             let Tally { cursor, mut uses } = earlier
                 .transcripts
-                .get(transcript)
+                .get(&StoredPath(transcript.clone()))
                 .filter(|tally| tally.cursor.holds_for(transcript))
                 .cloned()
                 .unwrap_or_default();
@@ -93,7 +94,7 @@ impl Usage {
                 }
             });
             task.check()?;
-            cache.transcripts.extend(read.ok().map(|cursor| (transcript.clone(), Tally { cursor, uses })));
+            cache.transcripts.extend(read.ok().map(|cursor| (StoredPath(transcript.clone()), Tally { cursor, uses })));
         }
         if (cache != earlier || warning.is_some()) && !is_newer {
             // The count is right without the cache, only slower next time.

@@ -8,6 +8,17 @@ use crate::core::sys::text;
 
 /// Fenced code blocks, with their fences. One that is never closed runs to the end.
 pub fn fences(source: &str) -> Vec<Range<usize>> {
+    let (mut found, unclosed) = scan_fences(source);
+    found.extend(unclosed.map(|start| start..source.len()));
+    found
+}
+
+/// Whether the text ends inside a fenced code block.
+pub fn leaves_fence_open(source: &str) -> bool {
+    scan_fences(source).1.is_some()
+}
+
+fn scan_fences(source: &str) -> (Vec<Range<usize>>, Option<usize>) {
     let mut found = Vec::new();
     let mut open: Option<(usize, &str)> = None;
     for (offset, line) in text::lines(source) {
@@ -23,8 +34,7 @@ pub fn fences(source: &str) -> Vec<Range<usize>> {
             _ => {}
         }
     }
-    found.extend(open.map(|(start, _)| start..source.len()));
-    found
+    (found, open.map(|(start, _)| start))
 }
 
 /// Whether an offset lies in one of these ranges, which are in order.

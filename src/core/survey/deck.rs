@@ -112,7 +112,7 @@ impl Deck {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),
                 memory_trouble: memory.is_some_and(|memory| !memory.findings().is_empty()),
                 optimization: self.store.state(skill),
-                edited: edited.iter().any(|folder| folder == file::parent(&skill.file.real)),
+                edited: edited.contains(file::parent(&skill.file.real)),
                 problem: skill.problems().iter().map(|problem| problem.severity()).min(),
             }
         };

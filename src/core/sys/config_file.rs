@@ -23,7 +23,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    fn options(self) -> ParseOptions {
+    pub(super) fn options(self) -> ParseOptions {
         ParseOptions {
             allow_comments: self != Self::Json,
             allow_trailing_commas: self == Self::Jsonc,
@@ -39,7 +39,7 @@ impl Dialect {
     }
 }
 
-fn malformed(path: &Path, cause: impl std::fmt::Display) -> Error {
+pub(super) fn malformed(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::failed(format!("cannot parse {}: {cause}", path.display()))
         .hint("Correct that file by hand. It was left as it is.")
 }
@@ -66,7 +66,7 @@ pub fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8], dialect: Dialect) -
 }
 
 /// Splits off a byte order mark, so that an edit can put it back.
-fn editable<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
+pub(super) fn editable<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
     let source = str::from_utf8(bytes).map_err(|_| malformed(path, "it is not UTF-8"))?;
     Ok(source.split_at(if bytes.starts_with(text::BOM) { text::BOM.len() } else { 0 }))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use similar::{ChangeTag, TextDiff, TextMerge};
+use similar::{ChangeTag, MergeResolution, TextDiff, TextMerge};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -68,44 +68,72 @@ pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
     shown
 }
 
+/// The result of merging two edits of one text.
 pub enum Merged {
     Clean(String),
-    /// Holds conflict markers.
-    Conflicted(String),
+    Conflicted(Conflicted),
 }
 
+/// A merge in which both sides changed the same lines. Each of its texts holds all that merged cleanly.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Conflicted {
+    /// With both sides of each conflict, between markers.
+    pub marked: String,
+    /// With my side of each conflict.
+    pub with_mine: String,
+    /// With their side of each conflict.
+    pub with_theirs: String,
+}
+
+impl Conflicted {
+    /// Whether an edit of the marked text still holds markers, beyond those that a text about git has anyway.
+    pub fn is_unfinished(&self, edited: &str) -> bool {
+        let mut own_markers = conflict_markers(&self.with_mine);
+        own_markers.extend(conflict_markers(&self.with_theirs));
+        conflict_markers(edited).iter().any(|marker| !own_markers.contains(marker))
+    }
+}
+
+/// Merges my edit and their edit of `base`, line by line.
 pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged {
     let mut merge = TextMerge::from_lines(base, mine, theirs);
     merge.labels("base", "yours", their_label);
-    if merge.is_conflicted() { Merged::Conflicted(merge.to_string()) } else { Merged::Clean(merge.to_string()) }
+
+    let mut with_mine = String::new();
+    let mut with_theirs = String::new();
+    for region in merge.regions() {
+        let my_lines: String = region.ours_range().filter_map(|index| merge.ours_line(index)).collect();
+        let their_lines: String = region.theirs_range().filter_map(|index| merge.theirs_line(index)).collect();
+        let (for_mine, for_theirs) = match region.resolution() {
+            MergeResolution::Conflict => (&my_lines, &their_lines),
+            MergeResolution::Theirs => (&their_lines, &their_lines),
+            _ => (&my_lines, &my_lines),
+        };
+        push_lines(&mut with_mine, for_mine);
+        push_lines(&mut with_theirs, for_theirs);
+    }
+    if !merge.is_conflicted() {
+        return Merged::Clean(with_mine);
+    }
+    Merged::Conflicted(Conflicted { marked: merge.to_string(), with_mine, with_theirs })
 }
 
-/// Whether a merge was left unfinished. A row of `=` alone is a Markdown heading's underline, not a marker.
-pub fn has_conflict_markers(text: &str) -> bool {
-    let marker =
-        |line: &str, sign: &str| line.strip_prefix(sign).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
-    text.lines().any(|line| marker(line, "<<<<<<<") || marker(line, ">>>>>>>"))
+/// One side's last line may have no end, and must not run into the lines that the other side added.
+fn push_lines(text: &mut String, lines: &str) {
+    if !text.is_empty() && !lines.is_empty() && !text.ends_with(['\n', '\r']) {
+        *text += super::text::line_end(text.as_bytes());
+    }
+    *text += lines;
 }
 
-/// A conflicted merge with one side of each conflict kept. `None` where the markers do not pair up.
-pub fn one_side(marked: &str, mine: bool) -> Option<String> {
-    #[derive(PartialEq)]
-    enum Zone {
-        Outside,
-        Mine,
-        Theirs,
-    }
-    let (mut kept, mut zone) = (String::new(), Zone::Outside);
-    for line in marked.split_inclusive('\n') {
-        match (&zone, line.trim_end()) {
-            (Zone::Outside, "<<<<<<< yours") => zone = Zone::Mine,
-            (Zone::Mine, "=======") => zone = Zone::Theirs,
-            // A heading's underline inside a conflict cannot be told from the divider.
-            (Zone::Theirs, "=======") => return None,
-            (Zone::Theirs, end) if end.starts_with(">>>>>>> ") => zone = Zone::Outside,
-            _ if zone == Zone::Outside || (zone == Zone::Mine) == mine => kept += line,
-            _ => {}
-        }
-    }
-    (zone == Zone::Outside).then_some(kept)
+/// Whether `edited` holds a conflict marker that `original` did not.
+pub fn gains_conflict_markers(original: &str, edited: &str) -> bool {
+    let known = conflict_markers(original);
+    conflict_markers(edited).iter().any(|marker| !known.contains(marker))
+}
+
+/// The lines that open or close a conflict. A row of `=` alone may be a Markdown heading's underline.
+fn conflict_markers(text: &str) -> foldhash::HashSet<&str> {
+    let is_marker = |line: &&str| matches!(line.split(' ').next(), Some("<<<<<<<" | ">>>>>>>"));
+    text.lines().filter(is_marker).collect()
 }

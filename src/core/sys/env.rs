@@ -62,13 +62,19 @@ impl Env {
         Self::new(project, self.vars.clone())
     }
 
+    /// Every variable, with its value.
     pub(crate) fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.vars.iter()
     }
 
     /// A variable that is set and not empty.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
-        self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+        self.raw_var(name)?.to_str()
+    }
+
+    /// A variable that is set and not empty, in whatever encoding.
+    fn raw_var(&self, name: &str) -> Option<&OsStr> {
+        self.vars.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
     pub(crate) fn flag(&self, name: &str) -> bool {
@@ -76,7 +82,7 @@ impl Env {
     }
 
     pub(crate) fn path_var(&self, name: &str) -> Option<PathBuf> {
-        self.var(name).map(|value| file::resolve(&self.expand(value)))
+        self.raw_var(name).map(|value| file::resolve(&self.expand(value)))
     }
 
     /// A path as a person writes it: `~` is the home, and a relative one starts at the project.
@@ -107,7 +113,10 @@ impl Env {
 
     fn xdg(&self, name: &str, default: &str) -> PathBuf {
         // The XDG specification says to ignore a relative value.
-        self.var(name).map(PathBuf::from).filter(|path| path.is_absolute()).unwrap_or_else(|| self.home.join(default))
+        self.raw_var(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+            .unwrap_or_else(|| self.home.join(default))
     }
 
     pub(crate) fn config_home(&self) -> PathBuf {
@@ -150,7 +159,7 @@ impl Env {
 
     /// Where PATH finds a program.
     pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
-        let folders = self.var("PATH")?.split(':').map(Path::new).filter(|folder| folder.is_absolute());
+        let folders = std::env::split_paths(self.raw_var("PATH")?).filter(|folder| folder.is_absolute());
         folders.map(|folder| folder.join(program)).find(|path| file::is_executable(path))
     }
 }

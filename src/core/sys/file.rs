@@ -3,19 +3,36 @@
 use std::{
     fs::{self, File, Metadata, Permissions},
     io::{self, Read, Write},
-    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
 };
 
 use rustix::fs::OFlags;
 
 use super::{
+    attributes,
     error::{At, Result},
     text,
 };
 
 /// The most that is read of a skill, a memory or a settings file.
 pub const SIZE_LIMIT: u64 = 8 << 20;
+
+/// How the name of a file starts while it is being written, before it is renamed into place.
+pub const DRAFT_PREFIX: &str = ".skilldeck-draft-";
+
+/// What all the hard links of one file have in common.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl From<&Metadata> for FileId {
+    fn from(meta: &Metadata) -> Self {
+        Self { device: meta.dev(), inode: meta.ino() }
+    }
+}
 
 /// Enough of a file's metadata to tell that it has not changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,19 +149,66 @@ pub fn relative(folder: &Path, path: &Path) -> PathBuf {
     folder.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
 }
 
-/// Replaces a file in one step. Without a mode, the umask decides.
-pub fn write_atomically(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+/// Replaces one of our own files in one step. A user's file is written through a `Plan` instead.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = parent(path);
-    fs::create_dir_all(folder)?;
-    let opening_mode = Permissions::from_mode(mode.unwrap_or(0o666));
-    let mut draft = tempfile::Builder::new().prefix(".skilldeck-").permissions(opening_mode).tempfile_in(folder)?;
+    create_folders(folder)?;
+    let under_umask = Permissions::from_mode(0o666);
+    let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).permissions(under_umask).tempfile_in(folder)?;
+    attributes::give_to_folder_owner(draft.path());
     draft.as_file_mut().write_all(bytes)?;
-    if let Some(mode) = mode {
-        draft.as_file().set_permissions(Permissions::from_mode(mode))?;
-    }
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// Creates a folder, and those on the way to it.
+pub fn create_folders(folder: &Path) -> io::Result<()> {
+    create_folders_with_mode(folder, 0o777)
+}
+
+/// Creates a folder and those on the way to it, with as much of this mode as the umask allows.
+pub fn create_folders_with_mode(folder: &Path, mode: u32) -> io::Result<()> {
+    let missing: Vec<_> = folder.ancestors().take_while(|step| !step.is_dir()).collect();
+    for step in missing.into_iter().rev() {
+        fs::DirBuilder::new().recursive(true).mode(mode).create(step)?;
+        attributes::give_to_folder_owner(step);
+    }
+    Ok(())
+}
+
+/// Deletes a folder of our own, which may hold copies of read-only folders.
+pub fn remove_own_folder(folder: &Path) -> io::Result<()> {
+    let entries = walkdir::WalkDir::new(folder).follow_root_links(false);
+    for entry in entries.into_iter().flatten() {
+        if entry.file_type().is_dir() {
+            attributes::set_mode(entry.path(), 0o700).ok();
+        }
+    }
+    fs::remove_dir_all(folder)
+}
+
+/// Like `join`, except that an empty path gives `top` itself, without a slash at its end.
+pub fn below(top: &Path, relative: &Path) -> PathBuf {
+    if relative.as_os_str().is_empty() { top.to_owned() } else { top.join(relative) }
+}
+
+/// The path with every link on the way resolved, but not one at its end.
+pub fn resolve_parent(path: &Path) -> PathBuf {
+    resolve(parent(path)).join(path.file_name().unwrap_or_default())
+}
+
+/// Whether a file's name ends in one of these extensions.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
+
+/// Whether two paths lead to one file, by symbolic or hard links. Neither has to exist.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    match (one.metadata(), other.metadata()) {
+        (Ok(one), Ok(other)) => FileId::from(&one) == FileId::from(&other),
+        _ => resolve(one) == resolve(other),
+    }
 }
 
 /// An absolute path without `..`, by which its last two parts keep their names even where they are links.

@@ -13,7 +13,6 @@ use ureq::{
 };
 
 use super::{
-    env::Env,
     error::{Error, Result},
     secret,
     task::Task,
@@ -23,6 +22,8 @@ use super::{
 pub struct Reply {
     pub status: u16,
     pub retry_after: Option<Duration>,
+    /// Where a redirect points.
+    pub location: Option<String>,
     pub body: Vec<u8>,
 }
 
@@ -32,7 +33,7 @@ pub fn is_loopback(url: &str) -> bool {
         || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
-fn agent(env: &Env, url: &str, timeout: Duration) -> Agent {
+fn agent(url: &str, timeout: Duration) -> Agent {
     #[allow(
         deprecated,
         reason = "ring builds with a C compiler alone, in a fraction of the time that the default provider takes"
@@ -42,10 +43,11 @@ fn agent(env: &Env, url: &str, timeout: Duration) -> Agent {
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(provider)
         .build();
-    let wants_proxy = env.vars().any(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
+    // A prompt for a model on this machine must not leave it by way of a proxy.
+    let proxy = if is_loopback(url) { None } else { Proxy::try_from_env() };
     let config = Agent::config_builder()
         .tls_config(tls)
-        .proxy(Proxy::try_from_env().filter(|_| wants_proxy && !is_loopback(url)))
+        .proxy(proxy)
         .https_only(url.starts_with("https:"))
         .http_status_as_error(false)
         .timeout_connect(Some(Duration::from_secs(30)))
@@ -59,15 +61,9 @@ fn unreachable(url: &str, cause: impl std::fmt::Display) -> Error {
         .hint("Check the address and the network, then try again.")
 }
 
-pub fn post_json(
-    env: &Env,
-    url: &str,
-    bearer: Option<&str>,
-    body: Vec<u8>,
-    timeout: Duration,
-    task: &Task,
-) -> Result<Reply> {
-    let mut request = agent(env, url, timeout).post(url).content_type("application/json");
+/// Sends JSON. A redirect is not followed, since the key must not go where the user did not send it.
+pub fn post_json(url: &str, bearer: Option<&str>, body: Vec<u8>, timeout: Duration, task: &Task) -> Result<Reply> {
+    let mut request = agent(url, timeout).post(url).config().max_redirects(0).build().content_type("application/json");
     if let Some(key) = bearer {
         request = request.header("Authorization", format!("Bearer {key}"));
     }
@@ -79,7 +75,9 @@ pub fn post_json(
         };
         let mut response = request.send(&body[..]).map_err(failed)?;
         let retry_after = response.headers().get("retry-after").and_then(|value| wait_until(value.to_str().ok()?));
+        let location = response.headers().get("location").and_then(|value| value.to_str().ok()).map(str::to_owned);
         Ok(Reply {
+            location,
             status: response.status().as_u16(),
             retry_after,
             body: response.body_mut().read_to_vec().map_err(failed)?,
@@ -97,8 +95,8 @@ fn wait_until(value: &str) -> Option<Duration> {
 }
 
 /// Streams a download into `sink`, and gives the sink back.
-pub fn download<W: Write + Send + 'static>(env: &Env, url: &str, limit: u64, mut sink: W, task: &Task) -> Result<W> {
-    let (agent, url, progress) = (agent(env, url, Duration::from_secs(1800)), url.to_owned(), task.clone());
+pub fn download<W: Write + Send + 'static>(url: &str, limit: u64, mut sink: W, task: &Task) -> Result<W> {
+    let (agent, url, progress) = (agent(url, Duration::from_secs(1800)), url.to_owned(), task.clone());
     task.abandonable(move || {
         let response = agent.get(&url).call().map_err(|cause| unreachable(&url, cause))?;
         if !response.status().is_success() {

@@ -1,5 +1,6 @@
 //! Plumbing: the environment, files, processes and text. Nothing here knows what a skill is.
 
+pub mod attributes;
 pub mod config_file;
 pub mod diff;
 pub mod editor;
@@ -9,10 +10,13 @@ pub mod file;
 pub mod git;
 pub mod hash;
 pub mod http;
+pub mod json_members;
 pub mod outline;
 pub mod process;
+pub mod scratch;
 pub mod secret;
 pub mod store;
+pub mod stored_path;
 pub mod task;
 pub mod text;
 pub mod watch;

@@ -1,14 +1,11 @@
 //! Our own records: JSON with a version, so that a newer release's files are refused and never overwritten.
 
-use std::{
-    fs::{DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
-    path::Path,
-};
+use std::{fs::File, path::Path};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
+    attributes,
     env::Env,
     error::{At, Error, Result},
     file,
@@ -60,12 +57,12 @@ pub fn encode<T: Record>(record: &T) -> Result<Vec<u8>> {
 
 pub fn save<T: Record>(path: &Path, record: &T) -> Result<()> {
     create_private(file::parent(path))?;
-    file::write_atomically(path, &encode(record)?, None).at("write", path)
+    file::write_atomically(path, &encode(record)?).at("write", path)
 }
 
 /// Our state can hold copies of private files, so only the user may enter it.
 pub fn create_private(folder: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).at("create", folder)
+    file::create_folders_with_mode(folder, 0o700).at("create", folder)
 }
 
 /// Held while writing, so that two skilldecks take turns. Dropping it lets the next one in.
@@ -73,10 +70,24 @@ pub struct Lock {
     _file: File,
 }
 
-pub fn lock(env: &Env) -> Result<Lock> {
+fn lock_file(env: &Env) -> Result<File> {
     create_private(&env.state_dir())?;
     let path = env.state_dir().join("lock");
     let file = File::create(&path).at("create", &path)?;
-    file.lock().at("lock", &path)?;
+    attributes::give_to_folder_owner(&path);
+    Ok(file)
+}
+
+/// Waits until no other run is writing.
+pub fn lock(env: &Env) -> Result<Lock> {
+    let file = lock_file(env)?;
+    file.lock().at("take the lock in", &env.state_dir())?;
     Ok(Lock { _file: file })
+}
+
+/// Takes the lock only if it is free.
+pub fn try_lock(env: &Env) -> Option<Lock> {
+    let file = lock_file(env).ok()?;
+    file.try_lock().ok()?;
+    Some(Lock { _file: file })
 }

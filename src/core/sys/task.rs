@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
         mpsc,
     },
@@ -27,6 +27,7 @@ pub struct Progress {
 pub struct Task {
     cancelled: Arc<AtomicBool>,
     listener: Arc<dyn Fn(Progress) + Send + Sync>,
+    warnings: Arc<Mutex<Vec<String>>>,
 }
 
 impl Default for Task {
@@ -37,12 +38,12 @@ impl Default for Task {
 
 impl Task {
     pub fn new(cancelled: Arc<AtomicBool>, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { cancelled, listener: Arc::new(listener) }
+        Self { cancelled, listener: Arc::new(listener), warnings: Arc::default() }
     }
 
     /// The same task, with its progress going to this listener.
     pub fn heard_by(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self::new(self.cancelled, listener)
+        Self { listener: Arc::new(listener), ..self }
     }
 
     pub fn cancel(&self) {
@@ -56,6 +57,20 @@ impl Task {
 
     pub fn say(&self, label: impl Into<String>) {
         (self.listener)(Progress { label: label.into(), steps: None });
+    }
+
+    /// Keeps something that the user should read once the work has ended, unless it has been said.
+    pub fn warn(&self, warning: String) {
+        if let Ok(mut warnings) = self.warnings.lock()
+            && !warnings.contains(&warning)
+        {
+            warnings.push(warning);
+        }
+    }
+
+    /// The warnings so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.lock().map(|warnings| warnings.clone()).unwrap_or_default()
     }
 
     pub fn advance(&self, label: &str, done: u64, total: u64) {

@@ -44,6 +44,12 @@ pub fn encode_like(other: &[u8], text: &str) -> Vec<u8> {
     }
 }
 
+/// A text with LF line ends, in the encoding and with the line ends of the file that it replaces.
+pub fn saved_like(other: &[u8], text: &str) -> Vec<u8> {
+    let end = line_end(decode(other).text.as_bytes());
+    encode_like(other, &text.replace('\n', end))
+}
+
 /// Indented JSON in ASCII alone, as Python writes it.
 pub fn ascii_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
     let escape =

@@ -137,12 +137,12 @@ impl Job {
 
 pub fn done(plan: &Plan) -> Vec<Step> {
     let title = if plan.is_empty() { "Nothing needed to change" } else { &plan.title };
-    vec![Step::Rescan, Step::Say(format!("{title}. {}", plan.notes.join(" ")))]
+    vec![Step::Rescan, Step::Say(format!("{title}. {}", plan.notes().join(" ")))]
 }
 
 pub fn offer(env: &Env, plan: Plan) -> Step {
     if plan.is_empty() {
-        return Step::Say(format!("Nothing needs to change. {}", plan.notes.join(" ")));
+        return Step::Say(format!("Nothing needs to change. {}", plan.notes().join(" ")));
     }
     Step::open(question(env, plan))
 }
@@ -163,7 +163,7 @@ fn unrepairable(skills: &[Skill], plan: &Plan) -> Step {
         return Step::Say("No problems.".into());
     }
     doc.gap();
-    plan.notes.iter().for_each(|note| doc.text(note, theme::QUIET));
+    plan.notes().iter().for_each(|note| doc.text(note, theme::QUIET));
     Step::open(Sheet::new("These need your own hand", doc).button(
         "E",
         "open in the editor",

@@ -96,7 +96,7 @@ impl Job {
                 vec![
                     Step::Rescan,
                     Step::Jump(path.into(), None, None),
-                    Step::Say(format!("Created {name}. E opens it in your editor. {}", plan.notes.join(" "))),
+                    Step::Say(format!("Created {name}. E opens it in your editor. {}", plan.notes().join(" "))),
                 ]
             }
             Self::CheckUpdates(named) => {
@@ -157,7 +157,7 @@ fn review(world: &World, fetched: Fetched, packages: Vec<Package>, options: Opti
     ]);
     match &plan {
         Ok(plan) => {
-            plan.notes.iter().for_each(|note| doc.hanging([span("! ", theme::WARNING)], [span(note, theme::WARNING)]))
+            plan.notes().iter().for_each(|note| doc.hanging([span("! ", theme::WARNING)], [span(note, theme::WARNING)]))
         }
         Err(error) => doc.error(&Error { hint: None, ..error.clone() }),
     }
@@ -204,7 +204,7 @@ fn settle(env: &Env, updates: Vec<Update>, errors: Vec<Error>) -> Result<Step> {
 fn conflict(updates: Vec<Update>, errors: Vec<Error>, index: usize) -> Step {
     let (update, mut doc) = (&updates[index], Doc::default());
     update.refusal().iter().for_each(|refusal| doc.text(&refusal.message, theme::WARNING));
-    for conflict in &update.conflicts {
+    for conflict in update.conflicts() {
         doc.heading(&format!("{}: from yours to the new one", conflict.path.display()));
         doc.diff(&update.difference(&conflict.path));
     }
@@ -216,12 +216,9 @@ fn conflict(updates: Vec<Update>, errors: Vec<Error>, index: usize) -> Step {
     let sheet = Sheet::new(format!("The update of {} conflicts with your edits", update.name), doc)
         .button("m", "keep mine", with(&|updates| updates[index].keep(Keep::Mine)))
         .button("t", "take the new", with(&|updates| updates[index].keep(Keep::New)))
-        .button_if(
-            update.conflicts.iter().any(|conflict| conflict.marked.is_some()),
-            "e",
-            "resolve in the editor",
-            || Step::edit(Editing::Conflicts(updates.clone(), index)),
-        )
+        .button_if(update.can_be_edited(), "e", "resolve in the editor", || {
+            Step::edit(Editing::Conflicts { updates: updates.clone(), errors: errors.clone(), index })
+        })
         .button_if(updates.len() > 1, "s", "skip it", || with(&|updates| drop(updates.remove(index))));
     Step::open(sheet.holding(updates.iter().flat_map(Update::hand_merged).collect()))
 }

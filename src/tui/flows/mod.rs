@@ -14,7 +14,12 @@ use super::{step::Step, workers::World};
 use crate::core::{
     install::update::Update,
     optimize::trial::Trial,
-    sys::{editor, env::Env, error::Result, file, task::Task},
+    sys::{
+        editor,
+        env::Env,
+        error::{Error, Result},
+        task::Task,
+    },
 };
 
 macro_rules! jobs {
@@ -49,8 +54,12 @@ pub enum Editing {
     /// With the line to start at.
     File(PathBuf, Option<usize>),
     Candidate(Box<Trial>),
-    /// The conflicts of the update at this index.
-    Conflicts(Vec<Update>, usize),
+    /// The conflicts of the update at `index`. The errors are of the sources that failed.
+    Conflicts {
+        updates: Vec<Update>,
+        errors: Vec<Error>,
+        index: usize,
+    },
 }
 
 impl Editing {
@@ -63,14 +72,9 @@ impl Editing {
                 Err(error) if trial.candidate == trial.source => return vec![Step::Fail(error)],
                 Err(error) => (Step::work(optimize::Job::Review(*trial)), Err(error)),
             },
-            Self::Conflicts(mut updates, index) => {
-                let update = &mut updates[index];
-                let mut marked =
-                    update.conflicts.clone().into_iter().filter_map(|conflict| Some((conflict.path, conflict.marked?)));
-                let settled = marked.try_for_each(|(path, marked)| {
-                    update.settle(&path, &editor::edit(env, &file::name_of(&path), &marked)?)
-                });
-                (Step::work(install::Job::Settle(updates, Vec::new())), settled)
+            Self::Conflicts { mut updates, errors, index } => {
+                let settled = updates[index].settle_in_editor(env);
+                (Step::work(install::Job::Settle(updates, errors)), settled)
             }
         };
         [then].into_iter().chain(outcome.err().map(Step::Fail)).collect()

@@ -12,7 +12,7 @@ use crate::{
         context::Context,
         host::Skill,
         model::Model,
-        optimize::{Optimization, build, trial::Trial},
+        optimize::{Optimization, build, tidy, trial::Trial},
         search::{
             triggers::{self, Bench, Judge},
             tune,
@@ -100,6 +100,12 @@ impl Job {
 }
 
 fn review(trial: Trial) -> Step {
+    let redundancies = trial.redundancies();
+    if trial.is_idle() && !redundancies.is_empty() {
+        let mut doc = Doc::default();
+        doc.sections(&[tidy::outline(&redundancies)]);
+        return Step::open(Sheet::new("There is nothing to tidy", doc));
+    }
     if trial.candidate == trial.source && trial.tuning.is_none() {
         return Step::Say(
             if trial.is_idle() { "There is nothing to tidy." } else { "The candidate is identical to the source." }
@@ -116,6 +122,9 @@ fn review(trial: Trial) -> Step {
         },
         theme::QUIET,
     );
+    if !redundancies.is_empty() {
+        doc.sections(&[tidy::outline(&redundancies)]);
+    }
     doc.rule();
     doc.diff(&diff::lines(&trial.source, &trial.candidate));
     let record = |promote| Change::Record { trial: trial.clone(), promote }.commit();
@@ -132,8 +141,8 @@ fn review(trial: Trial) -> Step {
         .button("m", "measure", Step::open(Form::new(Purpose::Evaluator(trial.clone()), "")))
         .button("n", "reject", reject)
         // Tidying again costs nothing; any other candidate took work.
-        .button_if(trial.evaluator != "tidy", "esc", "keep for later", || Change::Hold(trial.clone()).commit());
-    Step::open(sheet.holding(if trial.evaluator == "tidy" || trial.is_waiting() {
+        .button_if(!trial.is_tidied(), "esc", "keep for later", || Change::Hold(trial.clone()).commit());
+    Step::open(sheet.holding(if trial.is_tidied() || trial.is_waiting() {
         String::new()
     } else {
         trial.candidate.clone()
@@ -156,7 +165,7 @@ pub fn menu(context: &Context, skill: &Skill, status: &Optimization) -> Menu {
             .map(|path| Item::keyed("w", "Review the waiting candidate", "", attempt(Attempt::File(path)))),
     );
     items.extend([
-        Item::keyed("t", "Tidy", "safe mechanical cuts; needs no model", attempt(Attempt::Tidy)),
+        Item::keyed("t", "Tidy", "cuts spacing, reports repeats; needs no model", attempt(Attempt::Tidy)),
         Item::keyed(
             "i",
             "Rewrite by instruction",

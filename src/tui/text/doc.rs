@@ -172,7 +172,7 @@ impl Doc {
     }
 
     pub fn plan(&mut self, env: &Env, plan: &Plan) {
-        plan.notes.iter().for_each(|note| self.hanging([span("! ", theme::WARNING)], [span(note, theme::PLAIN)]));
+        plan.notes().iter().for_each(|note| self.hanging([span("! ", theme::WARNING)], [span(note, theme::PLAIN)]));
         self.gap();
         let previews = plan.preview();
         for file in &previews {

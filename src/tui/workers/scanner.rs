@@ -17,8 +17,12 @@ use crate::{
     core::{
         context::Context,
         host::Inventory,
+        settings::Settings,
         survey::Deck,
-        sys::watch::{Interest, Notice, Watcher},
+        sys::{
+            error::Result,
+            watch::{Interest, Notice, Watcher},
+        },
     },
     tui::step::Event,
 };
@@ -40,6 +44,8 @@ struct Scanner {
     watcher: Watcher,
     interest: Interest,
     last: Option<Arc<World>>,
+    /// The settings file, and what reading it last gave.
+    settings: (PathBuf, Result<Settings>),
 }
 
 #[derive(PartialEq)]
@@ -55,7 +61,9 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
     thread::spawn(move || {
         let Ok(Message::Scan(scan, context)) = messages.recv() else { return };
         let watcher = Watcher::new(move |notice| drop(notices.send(Message::Noticed(notice))));
-        let mut scanner = Scanner { events, context, scan, watcher, interest: Interest::default(), last: None };
+        let settings = (Settings::path(&context.env), Ok(context.settings.clone()));
+        let mut scanner =
+            Scanner { events, context, scan, watcher, interest: Interest::default(), last: None, settings };
         let mut cause = Some(Cause::Asked);
         while let Some(now) = cause {
             let began = Instant::now();
@@ -73,8 +81,22 @@ impl Scanner {
         self.context.settings.poll || !self.watcher.is_live()
     }
 
+    /// Tells the browser, once, when the settings file no longer says what it works with.
+    fn check_settings(&mut self) {
+        let path = Settings::path(&self.context.env);
+        if path != self.settings.0 {
+            self.settings = (path.clone(), Ok(self.context.settings.clone()));
+        }
+        let settings = Settings::load(&path);
+        if settings != self.settings.1 {
+            self.events.send(Event::SettingsChanged(settings.clone().map(Box::new))).ok();
+            self.settings.1 = settings;
+        }
+    }
+
     /// Says whether the watches have changed.
     fn rescan(&mut self, cause: &Cause) -> bool {
+        self.check_settings();
         let mut show_part = |part| {
             drop(self.events.send(Event::Scanned(Arc::new(World::new(
                 Deck::of(&self.context, part),

@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{HostSettings, Position, Reader, Switch, Target};
+use super::{HostSettings, Position, Reader, Switch, Switches, Target};
 use crate::core::{
     host::{
         Host, Reason,
@@ -98,17 +98,16 @@ impl Layers {
 
 pub(super) fn read(reader: &mut Reader) -> HostSettings {
     let layers = Layers::read(reader);
-    let mut switches = Vec::new();
+    let mut switches = Switches::default();
     for (file, settings) in &layers.0 {
         for (name, value) in &settings.skill_overrides {
             let target = Target::Name(name.clone());
-            let position = match value.as_str() {
-                "off" => reader.switch_off(Target::Name(name.clone()), "skillOverrides", file).position,
-                "name-only" => Position::NameOnly,
-                "user-invocable-only" => Position::UserOnly,
-                _ => Position::On,
-            };
-            switches.push(Switch { target, position, file: file.clone() });
+            switches.push(match value.as_str() {
+                "off" => reader.switch_off(target, "skillOverrides", file),
+                "name-only" => Switch::with_word(target, Position::NameOnly, value, file),
+                "user-invocable-only" => Switch::with_word(target, Position::UserOnly, value, file),
+                _ => Switch::with_word(target, Position::On, value, file),
+            });
         }
     }
     let budget = reader.env.var("SLASH_COMMAND_TOOL_CHAR_BUDGET").and_then(|value| value.parse().ok());

@@ -59,7 +59,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
             };
             settings.switches.push(match entry.enabled {
                 Some(false) => reader.switch_off(target, "[[skills.config]]", &path),
-                _ => Switch { target, position: Position::On, file: path.clone() },
+                _ => Switch::with_word(target, Position::On, "enabled", &path),
             });
         }
         for (id, entry) in config.plugins {

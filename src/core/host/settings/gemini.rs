@@ -8,7 +8,7 @@ use std::{
 
 use serde::Deserialize;
 
-use super::{HostSettings, Reader, Target};
+use super::{HostSettings, Reader, Switches, Target};
 use crate::core::{
     host::{
         Host, Reason,
@@ -71,10 +71,11 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     if project_barred.is_none() {
         layers.insert(1, project);
     }
-    let mut switches = Vec::new();
+    let mut switches = Switches::default();
     for (settings, path) in &layers {
-        let names = settings.skills.disabled.iter().cloned().map(Target::NameInAnyCase);
-        switches.extend(names.map(|target| reader.switch_off(target, "skills.disabled", path)));
+        for name in &settings.skills.disabled {
+            switches.push(reader.switch_off(Target::NameInAnyCase(name.clone()), "skills.disabled", path));
+        }
     }
     let mut master = |setting, value: fn(&Settings) -> Option<bool>| {
         if let Some((false, path)) = layers.iter().rev().find_map(|(settings, path)| Some((value(settings)?, path))) {

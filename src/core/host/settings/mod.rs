@@ -2,10 +2,12 @@
 
 pub mod claude;
 mod codex;
+mod codex_switches;
 mod copilot;
 mod gemini;
 mod mewbo;
-pub mod opencode;
+mod opencode;
+mod switches;
 
 use std::{
     path::{Path, PathBuf},
@@ -14,13 +16,16 @@ use std::{
 
 use serde::de::DeserializeOwned;
 
-use super::{Host, Reason, plugins::Plugin};
+pub use self::switches::{Entry, Position, Switch, SwitchEdit, Switches, Target};
+use super::{Host, Reason, Scope, plugins::Plugin};
 use crate::core::{
     skill::problem::{Code, Finding, Problem},
     sys::{
         config_file::{self, Dialect},
         env::Env,
-        file, text,
+        error::{Error, Result},
+        file,
+        json_members::{self, Container},
     },
 };
 
@@ -63,14 +68,13 @@ impl<'a> Reader<'a> {
             Target::Everything => "Change that setting.",
             _ => "`skilldeck enable`, or d in the browser, switches it on.",
         };
-        Switch { target, position: Position::Off(self.off(setting, file, remedy)), file: file.to_owned() }
+        Switch { target, position: Position::Off(self.off(setting, file, remedy)), word: None, file: file.to_owned() }
     }
 }
 
 #[derive(Debug, Default)]
 pub struct HostSettings {
-    /// The last one that matches a skill decides.
-    pub switches: Vec<Switch>,
+    pub switches: Switches,
     pub roots: Vec<PathBuf>,
     pub plugins: Vec<Plugin>,
     /// Why the host reads none of the project's roots.
@@ -93,50 +97,50 @@ impl HostSettings {
             Host::Cursor | Host::Wave => Self::default(),
         }
     }
+}
 
-    pub fn position(&self, name: &str, real: &Path) -> &Position {
-        self.switches
-            .iter()
-            .rfind(|switch| switch.target.matches(name, real))
-            .map_or(&Position::On, |switch| &switch.position)
+/// The file in which a host's skills of this scope are switched off, if it has such a setting.
+pub fn switch_file(host: Host, env: &Env, scope: Scope) -> Option<PathBuf> {
+    let in_project = scope == Scope::Project;
+    match host {
+        Host::Claude if in_project => Some(claude::local_file(env.top())),
+        Host::Gemini if in_project => Some(env.project().join(".gemini/settings.json")),
+        Host::Opencode if in_project => Some(opencode::file_in(env.top())),
+        Host::Opencode => Some(opencode::file_in(&host.home(env))),
+        Host::Codex => Some(host.home(env).join("config.toml")),
+        Host::Claude | Host::Gemini | Host::Copilot => Some(host.home(env).join("settings.json")),
+        Host::Cursor | Host::Wave | Host::Mewbo => None,
     }
 }
 
-#[derive(Debug)]
-pub struct Switch {
-    pub target: Target,
-    pub position: Position,
-    pub file: PathBuf,
+/// Whether an entry with this target is the one that `disable` would write. Codex's are by file.
+pub fn is_own_entry(host: Host, target: &Target) -> bool {
+    match target {
+        Target::File(_) => true,
+        Target::Name(_) | Target::NameInAnyCase(_) => host != Host::Codex,
+        Target::Everything | Target::Pattern(_) => false,
+    }
 }
 
-#[derive(Debug)]
-pub enum Target {
-    Everything,
-    Name(String),
-    NameInAnyCase(String),
-    /// With `*` and `?`.
-    Pattern(String),
-    File(PathBuf),
-}
-
-impl Target {
-    pub fn matches(&self, name: &str, real: &Path) -> bool {
-        match self {
-            Self::Everything => true,
-            Self::Name(wanted) => wanted == name,
-            Self::NameInAnyCase(wanted) => wanted.to_lowercase() == name.to_lowercase(),
-            Self::Pattern(pattern) => text::wildcard_matches(pattern, name),
-            Self::File(path) => path == real,
+/// Gives one of a host's settings files with these edits made.
+pub fn write_switches(host: Host, env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
+    let (dialect, container, members) = match host {
+        Host::Codex => return codex_switches::write(env, path, old, edits),
+        Host::Claude => {
+            (Dialect::Json, Container::object(&["skillOverrides"]), switches::as_object_edits(edits, "off"))
         }
-    }
-}
-
-#[derive(Debug)]
-pub enum Position {
-    On,
-    /// In the catalogue without its description.
-    NameOnly,
-    /// Not in the catalogue, but it can be typed.
-    UserOnly,
-    Off(Arc<Reason>),
+        Host::Opencode => (
+            Dialect::Jsonc,
+            Container::object_or_word(&["permission", "skill"]),
+            switches::as_object_edits(edits, "deny"),
+        ),
+        Host::Gemini => {
+            (Dialect::JsonWithComments, Container::list(&["skills", "disabled"]), switches::as_list_edits(edits))
+        }
+        Host::Copilot => (Dialect::Jsonc, Container::list(&["disabledSkills"]), switches::as_list_edits(edits)),
+        Host::Cursor | Host::Wave | Host::Mewbo => {
+            return Err(Error::refused(format!("{} has no setting that disables a skill", host.title())));
+        }
+    };
+    json_members::edit(path, old, dialect, &container, &members)
 }

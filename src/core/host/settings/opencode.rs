@@ -41,10 +41,14 @@ pub(super) fn read(reader: &mut Reader) -> HostSettings {
         let config: Config = reader.read(&path, Dialect::Jsonc).unwrap_or_default();
         settings.roots.extend(config.skills.paths.iter().map(|root| env.expand(root)));
         for (pattern, action) in skill_rules(&config.permission) {
-            let target = Target::Pattern(pattern.to_owned());
+            let target = if pattern.contains(['*', '?']) {
+                Target::Pattern(pattern.to_owned())
+            } else {
+                Target::Name(pattern.to_owned())
+            };
             settings.switches.push(match action {
                 "deny" => reader.switch_off(target, "permission.skill", &path),
-                _ => Switch { target, position: Position::On, file: path.clone() },
+                _ => Switch::with_word(target, Position::On, action, &path),
             });
         }
     }

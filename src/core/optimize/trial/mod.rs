@@ -22,7 +22,9 @@ use crate::core::{
         error::{At, Error, Result},
         file, hash,
         outline::{Section, Tone},
-        process, store,
+        process,
+        scratch::Scratch,
+        store,
         task::Task,
         text,
     },
@@ -44,6 +46,7 @@ pub struct Trial {
     /// Given or measured. Where one is missing, the static score stands in.
     scores: (Option<f64>, Option<f64>),
     by_model: bool,
+    by_tidying: bool,
     pub tuning: Option<Tuning>,
     real: PathBuf,
     portable: PathBuf,
@@ -71,6 +74,7 @@ impl Trial {
             rule: Rule::StaticImproves,
             scores: (None, None),
             by_model: false,
+            by_tidying: false,
             tuning: None,
             real: skill.file.real.to_path_buf(),
             portable: store.portable(&skill.file.real),
@@ -81,7 +85,13 @@ impl Trial {
     }
 
     pub fn tidied(self) -> Self {
-        Self { candidate: tidy::tidy(&self.source), evaluator: "tidy".into(), rule: Rule::StaticHolds, ..self }
+        Self {
+            candidate: tidy::tidy(&self.source),
+            evaluator: "tidy".into(),
+            rule: Rule::StaticHolds,
+            by_tidying: true,
+            ..self
+        }
     }
 
     pub fn rewritten(self, env: &Env, model: &Model, instruction: &str, task: &Task) -> Result<Self> {
@@ -145,7 +155,9 @@ impl Trial {
             )
             .hint("Make a new candidate, or pass a copy of this one to judge it all the same."));
         }
-        let made = Self { rule: pending.rule, evaluator: pending.evaluator, by_model: pending.by_model, ..trial };
+        let by_tidying = pending.evaluator == "tidy";
+        let made =
+            Self { by_tidying, rule: pending.rule, evaluator: pending.evaluator, by_model: pending.by_model, ..trial };
         Ok(match pending.scores {
             Some((before, after)) if pending.candidate_sha256 == hash::of(&made.candidate) => {
                 Self { scores: (Some(before), Some(after)), tuning: pending.tuning, ..made }
@@ -175,15 +187,15 @@ impl Trial {
 
     /// Runs the command on the source and on the candidate, unless the candidate has already failed.
     pub fn measured(self, env: &Env, script: &str, task: &Task) -> Result<Self> {
-        if !self.hard_failures().is_empty() {
+        if self.is_idle() || !self.hard_failures().is_empty() {
             return Ok(self);
         }
-        let scratch = tempfile::tempdir().at("create", Path::new("a temporary folder"))?;
+        let scratch = Scratch::new()?;
         let copy = scratch
             .path()
             .join(file::name_of(file::parent(&self.real)).as_ref())
             .join(file::name_of(&self.real).as_ref());
-        file::write_atomically(&copy, self.candidate.as_bytes(), None).at("write", &copy)?;
+        file::write_atomically(&copy, self.candidate.as_bytes()).at("write", &copy)?;
         task.say("Measuring the source");
         let before = measure(env, script, &self.real, task)?;
         task.say("Measuring the candidate");
@@ -211,6 +223,10 @@ impl Trial {
     }
 
     fn hard_failures(&self) -> Vec<String> {
+        // It has the source's words in their order, so it can have broken nothing.
+        if self.is_tidied() {
+            return Vec::new();
+        }
         let mut failures = gate::hard_failures(&self.source, &self.candidate);
         if self.by_model {
             failures.extend(gate::escalations(&self.source, &self.candidate));
@@ -220,6 +236,9 @@ impl Trial {
 
     /// The rules that reject the candidate. None means that it passes.
     pub fn failures(&self) -> Vec<String> {
+        if self.is_idle() || self.is_tidied() && self.rule != Rule::ScoresImprove {
+            return Vec::new();
+        }
         let (mut failures, (before, after)) = (self.hard_failures(), self.scores());
         if failures.is_empty() && score::score(&self.candidate).value <= 0.0 {
             failures.push("its static score is 0".into());
@@ -272,7 +291,17 @@ impl Trial {
 
     /// Tidying found nothing to cut, which is no verdict on any earlier candidate.
     pub fn is_idle(&self) -> bool {
-        self.evaluator == "tidy" && self.candidate == self.source
+        self.is_tidied() && self.candidate == self.source
+    }
+
+    /// Whether the candidate is just what tidying makes of the source.
+    pub fn is_tidied(&self) -> bool {
+        self.by_tidying && self.candidate == tidy::tidy(&self.source)
+    }
+
+    /// What tidying has found and left alone, by the lines of the source.
+    pub fn redundancies(&self) -> Vec<tidy::Redundancy> {
+        if self.by_tidying { tidy::redundancies(&self.source) } else { Vec::new() }
     }
 }
 

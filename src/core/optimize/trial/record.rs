@@ -150,8 +150,5 @@ pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
 }
 
 fn write_source(plan: &mut Plan, real: &Path, best: &str) -> Result<()> {
-    plan.edit(real, |old| {
-        let end = text::line_end(text::decode(old).text.as_bytes());
-        Ok(text::encode_like(old, &best.trim_start_matches('\u{feff}').replace('\n', end)))
-    })
+    plan.edit(real, |old| Ok(text::saved_like(old, best.trim_start_matches('\u{feff}'))))
 }

@@ -44,7 +44,7 @@ impl Cache {
             )
         };
         let warning = (sound.len() * size != bytes.len()).then(|| {
-            file::write_atomically(&path, &sound.concat(), None).ok();
+            file::write_atomically(&path, &sound.concat()).ok();
             format!("the cache of vectors in {} was damaged; what was lost is made again", path.display())
         });
         (Self { vectors: sound.iter().map(entry).collect(), path }, warning)

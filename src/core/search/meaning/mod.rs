@@ -56,12 +56,12 @@ pub fn download(env: &Env, task: &Task) -> Result<()> {
             continue;
         }
         let url = format!("{}/sentence-transformers/{MODEL_NAME}/resolve/main/{name}", hub(env));
-        let bytes = http::download(env, &url, size + (1 << 20), Vec::new(), task)?;
+        let bytes = http::download(&url, size + (1 << 20), Vec::new(), task)?;
         if hash::of(&bytes) != checksum {
             return Err(Error::failed(format!("the download of {name} is broken: its checksum is wrong"))
                 .hint("Nothing was kept. Try again; search by words works meanwhile."));
         }
-        file::write_atomically(&path, &bytes, None).at("write", &path)?;
+        file::write_atomically(&path, &bytes).at("write", &path)?;
     }
     Ok(())
 }

@@ -1,0 +1,98 @@
+//! Clearing the drafts and staging folders that a killed run left behind.
+//!
+//! Before it writes, a run notes where it may leave some. A note that outlives its run shows a kill.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{journal, node::Node, plan::Change, write::STAGING};
+use crate::core::sys::{
+    env::Env,
+    error::Result,
+    file,
+    store::{self, Lock, Record},
+    stored_path::StoredPath,
+};
+
+/// The places that a run is writing in.
+#[derive(Serialize, Deserialize)]
+struct Unfinished {
+    /// Folders that may directly hold a draft or a staging folder.
+    folders: BTreeSet<StoredPath>,
+    /// Folders that may hold a draft at any depth, if they are updated file by file.
+    trees: BTreeSet<StoredPath>,
+    journal: StoredPath,
+}
+
+impl Record for Unfinished {
+    const VERSION: u32 = 1;
+}
+
+fn note_path(env: &Env) -> PathBuf {
+    env.state_dir().join("unfinished.json")
+}
+
+/// Clears up after a killed run, unless another run is writing now. It costs one look at a file otherwise.
+pub fn clear_leftovers(env: &Env) {
+    if note_path(env).exists()
+        && let Some(lock) = store::try_lock(env)
+    {
+        clear(env, &lock);
+    }
+}
+
+/// Clears up after a killed run.
+pub(super) fn clear(env: &Env, _held: &Lock) {
+    let path = note_path(env);
+    let Ok(Some(unfinished)) = store::load::<Unfinished>(&path) else {
+        return;
+    };
+    for StoredPath(folder) in &unfinished.folders {
+        clear_in(folder, 1);
+    }
+    for StoredPath(tree) in &unfinished.trees {
+        clear_in(tree, usize::MAX);
+    }
+    journal::prune(&unfinished.journal.0);
+    fs::remove_file(path).ok();
+}
+
+fn clear_in(folder: &Path, depth: usize) {
+    file::remove_own_folder(&folder.join(STAGING)).ok();
+    let entries = walkdir::WalkDir::new(folder).follow_root_links(false).max_depth(depth);
+    for entry in entries.into_iter().flatten() {
+        if file::name_of(entry.path()).starts_with(file::DRAFT_PREFIX) {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+}
+
+/// Runs `write`, having noted where these changes may leave something if it is killed.
+pub(super) fn guard<T>(env: &Env, changes: &[&Change], held: &Lock, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    let mut unfinished =
+        Unfinished { folders: BTreeSet::new(), trees: BTreeSet::new(), journal: StoredPath(journal::folder(env)) };
+    for change in changes {
+        unfinished.folders.insert(file::parent(&change.path).into());
+        if let Some(staging) = &change.staging {
+            unfinished.folders.insert(file::parent(staging).into());
+        }
+        if matches!((&change.before, &change.after), (Node::Folder(_), Node::Folder(_))) {
+            unfinished.trees.insert(change.path.as_path().into());
+        }
+    }
+    // A full disk must not keep an undo from making room.
+    store::save(&note_path(env), &unfinished).ok();
+
+    let written = write();
+    if written.is_ok() {
+        fs::remove_file(note_path(env)).ok();
+    } else {
+        clear(env, held);
+    }
+    written
+}

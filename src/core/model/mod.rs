@@ -1,0 +1,139 @@
+//! Asking a language model: an OpenAI-compatible server, or a command from the user's settings.
+
+mod reply;
+mod server;
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use self::server::Server;
+use crate::core::{
+    context::Context,
+    settings::Settings,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        process, secret,
+        task::Task,
+        text,
+    },
+};
+
+/// The variable that is set for a model command.
+pub const INSIDE_CALL: &str = "SKILLDECK_MODEL_CALL";
+
+const DEFAULT_MODEL: &str = "gpt-5-mini";
+const DEFAULT_BASE: &str = "https://api.openai.com/v1";
+const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
+const LONGEST_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
+/// The most characters of a server's or a command's complaint that an error repeats.
+const LONGEST_ERROR: usize = 500;
+
+/// A model that can be asked. It holds no key: that is read from the environment at each call.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Model {
+    backend: Backend,
+    timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Backend {
+    Server(Server),
+    Command(String),
+}
+
+impl Model {
+    /// The model of the user's settings. Naming one chooses the server, even where the settings have a command.
+    pub fn choose(context: &Context, name: Option<&str>) -> Result<Self> {
+        let env = &context.env;
+        let settings = &context.settings.model;
+        let seconds = settings.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let timeout = Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS));
+        if let Some(command) = &settings.command
+            && name.is_none()
+        {
+            return Ok(Self { backend: Backend::Command(command.clone()), timeout });
+        }
+
+        let base = env.var("OPENAI_BASE_URL").or(settings.base_url.as_deref()).unwrap_or(DEFAULT_BASE);
+        let base = base.trim().trim_end_matches('/').to_owned();
+        if base == DEFAULT_BASE && key(env).is_none() {
+            let file = env.short(&Settings::path(env));
+            return Err(Error::failed("no model is set up").hint(format!(
+                "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server, or a command under [model] in {file}. \
+                 Tidying needs no model."
+            )));
+        }
+        let model = name.or(settings.name.as_deref()).unwrap_or(DEFAULT_MODEL).to_owned();
+        Ok(Self { backend: Backend::Server(Server { base, model }), timeout })
+    }
+
+    /// Where a text goes, for saying so before it is sent.
+    pub fn destination(&self) -> String {
+        match &self.backend {
+            Backend::Server(server) => secret::redact(&format!("{} at {}", server.model, server.base)),
+            Backend::Command(command) => format!("the command `{}`", secret::redact(command)),
+        }
+    }
+
+    /// Its name in a report's `evaluator` field.
+    pub fn label(&self) -> String {
+        match &self.backend {
+            Backend::Server(server) => format!("openai:{}", server.model),
+            Backend::Command(_) => "command".into(),
+        }
+    }
+
+    /// The model's whole answer, without its reasoning or a code fence around it.
+    pub fn ask(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<String> {
+        let reply = match &self.backend {
+            Backend::Server(server) => server.complete(rules, question, key(env), self.timeout, task),
+            Backend::Command(script) => self.run_command(env, script, format!("{rules}\n\n{question}"), task),
+        };
+        let reply = reply.map_err(|mut error| {
+            // Secrets go first, so that the cut never leaves half of one unrecognised.
+            let message = secret::redact(&hide_key(env, &error.message));
+            error.message = text::shorten(&text::one_line(&message), LONGEST_ERROR);
+            error
+        })?;
+        Ok(reply::answer_in(&hide_key(env, &reply))?.to_owned())
+    }
+
+    /// The first JSON object of the right shape in the answer.
+    pub fn ask_for<T: DeserializeOwned>(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<T> {
+        let answer = self.ask(env, rules, question, task)?;
+        for (start, _) in answer.match_indices('{') {
+            if let Some(Ok(parsed)) = serde_json::Deserializer::from_str(&answer[start..]).into_iter().next() {
+                return Ok(parsed);
+            }
+        }
+        Err(Error::failed("the model's reply was not the JSON that was asked for")
+            .hint("Try again, or choose another model."))
+    }
+
+    fn run_command(&self, env: &Env, script: &str, prompt: String, task: &Task) -> Result<String> {
+        let mut command = env.command("/bin/sh");
+        // An agent in print mode fires our hooks, which must not start another model call.
+        command.args(["-c", "--", script]).env(INSIDE_CALL, "1");
+        let output = process::run(command, Some(prompt.into()), self.timeout, task)
+            .map_err(|error| Error { message: format!("the model command {error}"), ..error })?;
+        if output.code != 0 {
+            return Err(Error::failed(format!("the model command exited {}: {}", output.code, output.complaint()))
+                .hint("Check the command under [model] in the settings."));
+        }
+        Ok(text::decode(&output.stdout).text.into_owned())
+    }
+}
+
+fn key(env: &Env) -> Option<&str> {
+    env.var("OPENAI_API_KEY").map(str::trim)
+}
+
+fn hide_key(env: &Env, text: &str) -> String {
+    match key(env) {
+        // A local server's key is often a plain word, such as "ollama".
+        Some(key) if key.len() > 7 => text.replace(key, "[hidden]"),
+        _ => text.to_owned(),
+    }
+}

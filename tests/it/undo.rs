@@ -1,0 +1,207 @@
+//! Undo gives back every byte, mode and link, or refuses and touches nothing.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use proptest::{
+    prelude::*,
+    sample::select,
+    test_runner::{Config, RngSeed},
+};
+
+use crate::{
+    install::{version, with_source},
+    support::*,
+};
+
+const SETTINGS: &str = "home/.claude/settings.json";
+
+#[derive(Debug, PartialEq)]
+enum Content {
+    /// `first_name` is the same for all the hard links of one file.
+    File {
+        bytes: Vec<u8>,
+        first_name: PathBuf,
+    },
+    Link(PathBuf),
+    Folder,
+}
+
+#[derive(Debug, PartialEq)]
+struct Item {
+    content: Content,
+    mode: u32,
+    owner: (u32, u32),
+}
+
+/// Everything in the home and the project, except git's folder and skilldeck's own state.
+fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
+    let mut items = BTreeMap::new();
+    let mut first_names = BTreeMap::new();
+    for top in ["home", "up"] {
+        let walk = walkdir::WalkDir::new(sandbox.path(top)).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local") {
+            let path = entry.unwrap().into_path();
+            let meta = path.symlink_metadata().unwrap();
+            let content = if meta.is_symlink() {
+                Content::Link(path.read_link().unwrap())
+            } else if meta.is_dir() {
+                Content::Folder
+            } else {
+                let first_name = first_names.entry(meta.ino()).or_insert(path.clone()).clone();
+                Content::File { bytes: fs::read(&path).unwrap(), first_name }
+            };
+            items.insert(path, Item { content, mode: meta.mode(), owner: (meta.uid(), meta.gid()) });
+        }
+    }
+    items
+}
+
+/// A home and a project with private files, hard links, symbolic links and commented settings.
+fn lived_in() -> Sandbox {
+    let sandbox = with_source()
+        .with(SETTINGS, "{\r\n  \"skillOverrides\": {\r\n    \"kiln\": \"name-only\"\r\n  }\r\n}\r\n")
+        .with("home/.codex/config.toml", "# Mine\n[skills]\nconfig = [] # none yet\n")
+        .with("home/.config/opencode/opencode.jsonc", "{\n  // Mine\n  \"permission\": \"ask\"\n}\n")
+        .with("home/.claude/skills/glaze/SKILL.md", skill("glaze", "Mixes", "Stir.\n\n\n\nSieve."))
+        .with("home/.claude/skills/glaze/private/recipe.txt", "secret")
+        .with("home/.claude/skill-memories/glaze.md", "# Glaze\n\n## Learnings\n\n- Sieve twice\n");
+    sandbox.ok("add @ROOT@/src --skill kiln --project --yes");
+    sandbox.ok("undo --forget --yes");
+    sandbox.link("up/repo/.agents/skills/glaze", "@ROOT@/home/.claude/skills/glaze");
+    sandbox.hard_link("home/settings-twin.json", SETTINGS);
+    sandbox.hard_link("home/recipe-twin.txt", "home/.claude/skills/glaze/private/recipe.txt");
+    sandbox.hard_link("home/kiln-twin.md", "up/repo/.agents/skills/kiln/SKILL.md");
+    sandbox.set_mode("home/.claude/skills/glaze/private", 0o700);
+    sandbox.set_mode("up/repo/.agents/skills/kiln", 0o750);
+    for private in [SETTINGS, "home/.claude/skill-memories/glaze.md", "up/repo/.agents/skills/kiln/SKILL.md"] {
+        sandbox.set_mode(private, 0o600);
+    }
+    sandbox
+}
+
+const OPERATIONS: &[&str] = &[
+    "undo",
+    "undo",
+    "undo",
+    "add @ROOT@/src --all",
+    "add @ROOT@/src --skill awl --project",
+    "update",
+    "update kiln --resolve new",
+    "remove kiln",
+    "remove glaze",
+    "remove @ROOT@/home/.claude/skills/glaze",
+    "disable kiln",
+    "disable glaze",
+    "enable kiln",
+    "enable glaze",
+    "new trowel --project",
+    "memory add glaze 'Wear a mask'",
+    "memory add kiln 'Vent first'",
+    "memory enable glaze",
+    "optimize glaze --tidy --write-source",
+    "hook install",
+];
+
+fn journal_length(sandbox: &Sandbox) -> usize {
+    let state = sandbox.tree("home/.local/state");
+    state.keys().filter(|path| path.ends_with("entry.json")).count()
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(11), failure_persistence: None, cases: 8, max_shrink_iters: 0, ..Config::default() })]
+
+    #[test]
+    fn any_operations_are_undone_to_the_same_bytes_modes_and_links(
+        operations in prop::collection::vec(select(OPERATIONS), 20),
+    ) {
+        let sandbox = lived_in();
+        let mut earlier = Vec::new();
+        for (number, operation) in operations.iter().enumerate() {
+            sandbox.write("src/skills/kiln/SKILL.md", version("a", &number.to_string()));
+            let before = snapshot(&sandbox);
+            sandbox.feed(&format!("{operation} --yes"), "");
+            if *operation == "undo" {
+                prop_assert_eq!(snapshot(&sandbox), earlier.pop().unwrap_or(before));
+            } else if journal_length(&sandbox) > earlier.len() {
+                earlier.push(before);
+            } else {
+                prop_assert_eq!(snapshot(&sandbox), before, "{} left no way back", operation);
+            }
+        }
+        while let Some(before) = earlier.pop() {
+            sandbox.ok("undo --yes");
+            prop_assert_eq!(snapshot(&sandbox), before);
+        }
+    }
+}
+
+fn stored_copy(sandbox: &Sandbox) -> PathBuf {
+    let state = sandbox.tree("home/.local/state");
+    let copy = state.keys().find(|path| path.ends_with("0")).unwrap();
+    Path::new(&sandbox.path("home/.local/state")).join(copy)
+}
+
+#[test]
+fn a_missing_or_altered_copy_is_refused() {
+    let sandbox = lived_in();
+    sandbox.ok("disable glaze --host claude --yes");
+    let before = snapshot(&sandbox);
+    let copy = stored_copy(&sandbox);
+
+    let altered = fs::read_to_string(&copy).unwrap().replace("kiln", "oven");
+    fs::write(&copy, altered).unwrap();
+    sandbox.fails(1, "undo --yes", "missing or damaged");
+    fs::remove_file(&copy).unwrap();
+    sandbox.fails(1, "undo --yes", "missing or damaged");
+    assert_eq!(snapshot(&sandbox), before);
+}
+
+#[test]
+fn edits_and_updates_keep_modes_and_hard_links() {
+    let sandbox = lived_in();
+    sandbox.write("src/skills/kiln/SKILL.md", version("a", "new"));
+    sandbox.ok("update kiln --yes");
+    sandbox.ok("disable glaze --host claude --yes");
+
+    assert_eq!(sandbox.read("home/kiln-twin.md"), version("a", "new"));
+    assert!(sandbox.read("home/settings-twin.json").contains("\"glaze\": \"off\""));
+    assert_eq!(sandbox.mode(SETTINGS), 0o600);
+    assert_eq!(sandbox.mode("up/repo/.agents/skills/kiln/SKILL.md"), 0o600);
+    assert_eq!(sandbox.mode("up/repo/.agents/skills/kiln"), 0o750);
+}
+
+#[test]
+fn undo_keeps_a_mode_that_was_tightened_since() {
+    let sandbox = Sandbox::new().with(KILN, kiln("")).with(MEMORY, "## Learnings\n");
+    sandbox.ok("memory add kiln 'Vent first'");
+    sandbox.set_mode(MEMORY, 0o600);
+    sandbox.ok("undo --yes");
+    assert_eq!(sandbox.read(MEMORY), "## Learnings\n");
+    assert_eq!(sandbox.mode(MEMORY), 0o600);
+}
+
+#[test]
+fn what_running_a_skill_leaves_does_not_block_undo() {
+    let sandbox = with_source();
+    sandbox.ok("add @ROOT@/src --skill kiln --yes");
+    sandbox.write("home/.agents/skills/kiln/scripts/__pycache__/heat.pyc", "");
+    sandbox.ok("undo --yes");
+    assert!(!sandbox.exists("home/.agents"));
+}
+
+#[test]
+fn the_next_run_clears_what_a_kill_left() {
+    let note = r#"{"version": 1, "folders": ["@ROOT@/home/.agents"], "trees": [], "journal": "@ROOT@/none"}"#;
+    let sandbox = Sandbox::new()
+        .with("home/.local/state/skilldeck/unfinished.json", note)
+        .with("home/.agents/.skilldeck-staging/x/new/SKILL.md", "half")
+        .with("home/.agents/.skilldeck-draft-x", "half")
+        .with("home/.agents/mine.txt", "mine");
+    sandbox.ok("list");
+    assert_eq!(Vec::from_iter(sandbox.tree("home/.agents").into_keys()), [Path::new("mine.txt")]);
+}
