@@ -138,3 +138,26 @@ fn suspending_and_terminating_give_the_terminal_back_and_keep_the_draft() {
     assert_eq!(terminal.exit_code(), 1);
     assert_eq!(sandbox.tree("home/.local/state/skilldeck/drafts").into_values().next().unwrap().0, b"Pasted\nword");
 }
+
+#[test]
+fn changed_settings_take_effect_and_broken_ones_are_reported() {
+    let settings = "home/.config/skilldeck/config.toml";
+    let sandbox = Sandbox::new().with(KILN, kiln("")).with("more/zither/SKILL.md", skill("zither", "Plays", ""));
+    let mut terminal = browse(&sandbox);
+    terminal.sees("kiln");
+    sandbox.write(settings, "roots = ['@ROOT@/more']\n[keys]\nquit = ['ctrl-q']");
+    terminal.sees("zither");
+    fs::rename(sandbox.write("tmp/saved", "roots = ["), sandbox.path(settings)).unwrap();
+    terminal.sees("cannot parse").press("\x11");
+    assert_eq!(terminal.exit_code(), 0);
+}
+
+#[test]
+fn a_dumb_terminal_gets_a_list_without_escape_codes() {
+    let mut sandbox = Sandbox::new().with(KILN, kiln(""));
+    sandbox.vars.insert("TERM", "dumb".into());
+    let mut terminal = Terminal::open(&sandbox, &[], 80, 24);
+    terminal.sees("Fires pots");
+    assert_eq!(terminal.exit_code(), 0);
+    assert!(!terminal.raw.contains(&0x1b));
+}

@@ -30,7 +30,7 @@ fn codex_keeps_its_comments_and_its_spelling() {
     for content in [
         "model = \"x\" # mine\n",
         "[skills]\n# why\nconfig = [\n  # leaks\n  { name = \"old\", enabled = false }, # ticket\n]\n",
-        "[skills]\r\nconfig = [\r\n    { name = \"old\", enabled = false } # ticket\r\n]\r\n",
+        "[skills]\r\nconfig = [\r\n    { name = \"old\", enabled = false }, # ticket\r\n]\r\n",
         "skills = { config = [{ name = \"old\", enabled = false }] } # inline\n",
         "skills.config = [] # none\n",
         "# first\n[[skills.config]]\nname = \"old\" # why\nenabled = false\n\n# last\n[other]\n",
@@ -96,4 +96,14 @@ fn removing_a_folder_takes_the_links_into_it_and_says_so() {
         assert!(!sandbox.exists(gone), "{gone}");
     }
     assert_eq!(column(&sandbox.json("list")["skills"], "name"), ["awl"]);
+}
+
+#[test]
+fn a_comment_stays_on_the_line_of_its_codex_entry() {
+    let config = "[skills]\nconfig = [\n  { name = \"old\", enabled = false } # ticket\n]\n";
+    let sandbox = with_skills("home/.agents/skills").with(CODEX, config);
+    for change in ["disable", "enable"] {
+        sandbox.ok(&format!("{change} kiln --host codex --yes"));
+        assert!(sandbox.read(CODEX).contains("{ name = \"old\", enabled = false }, # ticket\n"));
+    }
 }

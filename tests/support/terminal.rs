@@ -31,8 +31,10 @@ impl Terminal {
         let pair = portable_pty::native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         let mut command = CommandBuilder::new(&sandbox.binary);
         command.env_clear();
-        sandbox.vars.iter().for_each(|(name, value)| command.env(name, value));
         command.env("TERM", "xterm-256color");
+        for (name, value) in &sandbox.vars {
+            command.env(name, value);
+        }
         command.args(args);
         command.cwd(&sandbox.cwd);
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), mpsc::channel());

@@ -208,8 +208,10 @@ fn judge(artifact: &Artifact, source: &Path, has_waiting: bool) -> Option<Optimi
                 (Invalid, format!("{BEST} was changed after it was accepted"))
             }
             Ok(best) => match gate::hard_failures(source, best).first() {
-                Some(failure) => (Invalid, format!("the accepted text fails a hard check: {failure}")),
-                None => (Optimized, "accepted and current".into()),
+                Some(failure) if *best != super::tidy::tidy(source) => {
+                    (Invalid, format!("the accepted text fails a hard check: {failure}"))
+                }
+                _ => (Optimized, "accepted and current".into()),
             },
         },
     };

@@ -29,6 +29,7 @@ use crate::core::{
 
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct Scanned {
+    #[serde(serialize_with = "crate::core::sys::stored_path::lossy")]
     pub path: PathBuf,
     pub scope: Scope,
     pub exists: bool,
