@@ -29,6 +29,8 @@ struct Browser {
     state: State,
     area: Rect,
     copied: Vec<String>,
+    /// Random keys must not reach another host or run what they have typed.
+    skips_slow_jobs: bool,
     _demo: Demo,
 }
 
@@ -36,7 +38,13 @@ impl Browser {
     fn new(width: u16, height: u16) -> Self {
         let demo = Demo::unpack(std::env::vars_os().filter(|(name, _)| name == "PATH")).unwrap();
         let state = State::new(demo.context.clone(), Keymap::new(&demo.context).unwrap(), Palette::Dark);
-        let mut browser = Self { state, area: Rect::new(0, 0, width, height), copied: Vec::new(), _demo: demo };
+        let mut browser = Self {
+            state,
+            area: Rect::new(0, 0, width, height),
+            copied: Vec::new(),
+            skips_slow_jobs: false,
+            _demo: demo,
+        };
         browser.send(Input::FocusGained);
         browser
     }
@@ -54,9 +62,8 @@ impl Browser {
                 Effect::Background(Request::Search(world, question)) => {
                     Event::Found(Seeker::default().answer(&world, &question).unwrap())
                 }
-                // Random keys must not reach another host or run what they have typed.
                 Effect::Background(Request::Job(number, _, job, _))
-                    if !job.is_quick() && !matches!(*job, Job::Run(_)) =>
+                    if self.skips_slow_jobs && !job.is_quick() && !matches!(*job, Job::Run(_)) =>
                 {
                     Event::Done(number, Ok(Vec::new()))
                 }
@@ -257,6 +264,75 @@ fn the_mouse_and_the_help_reach_everything() {
 }
 
 #[test]
+fn the_doctor_leads_to_the_line_with_the_problem() {
+    let mut browser = Browser::new(140, 40);
+    browser.press("D").sees("Doctor: ").press("payments").sees("invalid YAML").press("\n").sees("[source]");
+    assert_eq!(browser.state.selected().unwrap().name(), "payments");
+}
+
+#[test]
+fn usage_is_listed_and_sorts_the_tree() {
+    let mut browser = Browser::new(140, 40);
+    browser.press("U").sees("Usage, from 1 transcript").press("\x1bSu").sees("by usage").sees("1×");
+    assert_eq!(browser.state.selected().unwrap().name(), "frontend");
+}
+
+#[test]
+fn the_history_brings_a_committed_version_back() {
+    let mut browser = Browser::new(140, 40);
+    let committed = browser.read(MEMORY);
+    browser.press("aVent first\nH").sees("Add the team's skills").press("\n").sees("Vent first").press("y");
+    assert_eq!(browser.read(MEMORY), committed);
+}
+
+#[test]
+fn reflect_finds_what_was_said_since() {
+    let mut browser = Browser::new(140, 40);
+    let transcript = "~/.claude/projects/shop/first.jsonl";
+    let said = r#"{"type":"user","message":{"content":"From now on, always label every input."}}"#;
+    std::fs::write(browser.file(transcript), format!("{}{said}\n", browser.read(transcript))).unwrap();
+    browser.press("?reflect: look\n").sees("3 in inbox").sees("label every input");
+}
+
+#[test]
+fn restore_installs_what_the_lock_names() {
+    let mut browser = Browser::new(140, 40);
+    browser.press("i~/team-skills/security\n\ty");
+    std::fs::remove_dir_all(browser.file(".agents/skills/security")).unwrap();
+    browser.press("\x12?restore: install\n").sees("security").press("y");
+    assert_eq!(browser.read(".agents/skills/security/SKILL.md"), browser.read("~/team-skills/security/SKILL.md"));
+}
+
+#[test]
+fn a_pipeline_is_checked_and_a_step_provisioned() {
+    let mut browser = Browser::new(140, 40);
+    std::fs::write(browser.file(".agents/pipelines/feature.yaml"), "steps: [{id: build, skills: [frontend]}]").unwrap();
+    browser.press("w").sees("Preflight").press("p").sees("feature › build").press("\n\n~/workspace\ny");
+    assert!(browser.file("~/workspace/.claude/skills/frontend/.wave-managed").exists());
+}
+
+#[test]
+fn a_trigger_set_is_evaluated() {
+    Browser::new(140, 40).press("T").sees("evals/triggers.json").press("\n").sees("Triggers of frontend").sees("score");
+}
+
+#[test]
+fn a_candidate_is_measured_and_accepted() {
+    let mut browser = Browser::new(140, 40);
+    browser.press("/migrations\nof~/drafts/frontend.md\n").sees("changes the name").press("n/\x15frontend\n");
+    let evaluator = "sh -c 'case $0 in *drafts*) echo 0.9;; *) echo 0.4;; esac'";
+    browser.press(&format!("of~/drafts/frontend.md\nm{evaluator}\n")).sees("0.40 → 0.90 (command)").press("y");
+    browser.press("4").sees("optimized").sees("0.40 → 0.90");
+}
+
+#[test]
+fn the_agent_memory_is_built_with_the_optimized_texts() {
+    let mut browser = Browser::new(140, 40);
+    browser.press("Bo");
+    assert!(browser.read(".specmem/agent_memory.json").contains("skillopt:score:0.6200->0.7400"));
+}
+
+#[test]
 fn no_key_is_bound_twice_and_the_key_reference_is_current() {
     let keymap = Browser::new(1, 1).state.keymap;
     let mut seen = HashSet::new();
@@ -288,6 +364,7 @@ proptest! {
     #[test]
     fn any_keys_clicks_and_sizes_leave_a_clean_screen(inputs in inputs()) {
         let mut browser = Browser::new(120, 40);
+        browser.skips_slow_jobs = true;
         for (key, column, row, kind) in inputs {
             let mouse = |kind| Input::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE });
             match kind {

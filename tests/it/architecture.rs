@@ -62,16 +62,52 @@ fn the_front_ends_do_not_know_each_other() {
     }
 }
 
+/// The modules of the core that this code names, in whatever way its imports are grouped.
+fn layers_named_in(code: &str) -> Vec<&str> {
+    let mut layers = Vec::new();
+    for (start, prefix) in code.match_indices("core::") {
+        let ends_another_word = code[..start].ends_with(char::is_alphanumeric);
+        if ends_another_word {
+            continue;
+        }
+        let path = &code[start + prefix.len()..];
+        let Some(group) = path.strip_prefix('{') else {
+            layers.push(first_word(path));
+            continue;
+        };
+        layers.push(first_word(group));
+        let mut depth = 0;
+        for (offset, sign) in group.char_indices() {
+            match sign {
+                '{' => depth += 1,
+                '}' if depth == 0 => break,
+                '}' => depth -= 1,
+                ',' if depth == 0 => layers.push(first_word(&group[offset + 1..])),
+                _ => {}
+            }
+        }
+    }
+    layers.retain(|layer| !layer.is_empty());
+    layers
+}
+
+fn first_word(text: &str) -> &str {
+    text.trim_start().split(|sign: char| !sign.is_alphanumeric() && sign != '_').next().unwrap_or_default()
+}
+
+#[test]
+fn imports_are_found_however_they_are_grouped() {
+    let code = "use crate::core::{a, b::{x, y}};\nuse crate::{core::{\n    c::z,\n    d,\n}};\ncrate::core::e::f();";
+    assert_eq!(layers_named_in(code), ["a", "b", "c", "d", "e"]);
+}
+
 #[test]
 fn imports_in_the_core_run_one_way() {
     for (rank, layer) in LAYERS.iter().enumerate() {
-        let higher = LAYERS[rank + 1..].join("|");
-        let import = regex::Regex::new(&format!(
-            r"core::(?:{higher})\b|use crate::core::\{{\n(?:    .*\n)*?    (?:{higher})(?:::|,)"
-        ))
-        .unwrap();
-        for (path, code) in sources(&format!("core/{layer}")).into_iter().filter(|_| !higher.is_empty()) {
-            assert!(!import.is_match(&code), "{path} imports from a layer above {layer}");
+        for (path, code) in sources(&format!("core/{layer}")) {
+            for named in layers_named_in(&code) {
+                assert!(LAYERS[..=rank].contains(&named), "{path} imports {named}, which is not below {layer}");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The program, run in scratch homes and projects.
 
 mod architecture;
+mod commands;
 mod formats;
 mod hosts;
 mod install;

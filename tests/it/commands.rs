@@ -1,0 +1,138 @@
+//! What each command prints and how it exits on the demo, as text and as JSON.
+
+use regex::Regex;
+
+use crate::support::*;
+
+/// Each snapshot's name, and its command lines.
+const COMMANDS: &[(&str, &[&str])] = &[
+    ("list", &["list", "list --host codex"]),
+    ("show", &["show ship", "show frontend", "show changelog", "show live-widget", "show regex", "show fronted"]),
+    ("render", &["render frontend --args login", "render frontend --optimized", "render ship --optimized"]),
+    ("catalog", &["catalog", "catalog --host claude --budget 700"]),
+    ("check", &["check", "check payments --fix --yes", "check ship --strict"]),
+    ("doctor", &["doctor"]),
+    ("search", &["search slow program --limit 2", "search zzzqqq"]),
+    ("usage", &["usage"]),
+    ("eval", &["eval frontend", "eval ship"]),
+    (
+        "memory",
+        &[
+            "memory show frontend",
+            "memory show review",
+            "memory inject frontend",
+            "memory add frontend 'Label every input' --dry-run",
+            "memory remove frontend 1 --dry-run",
+            "memory move frontend 1 --to user --dry-run",
+            "memory repair review --dry-run",
+            "memory enable review --dry-run",
+            "memory enable sales-chart",
+            "memory edit frontend --stdin",
+            "memory log frontend",
+            "memory restore frontend HEAD",
+        ],
+    ),
+    ("context", &["context"]),
+    ("reflect", &["reflect", "reflect --recent", "reflect accept nothing", "reflect dismiss nothing"]),
+    ("hook", &["hook install --dry-run", "hook uninstall --yes"]),
+    ("new", &["new glaze --project --description 'Mixes glazes'", "new ship --project"]),
+    (
+        "add",
+        &[
+            "add ~/team-skills --list",
+            "add ~/team-skills",
+            "add ~/team-skills --skill nothing",
+            "add ~/team-skills --skill security --project --dry-run",
+            "add ~/team-skills/translations --yes",
+        ],
+    ),
+    ("update", &["update --check", "update --yes", "update ship"]),
+    ("restore", &["restore"]),
+    ("remove", &["remove testing --yes", "remove ship", "remove sales-chart"]),
+    (
+        "toggle",
+        &["disable ship --dry-run", "enable regex --yes", "disable sales-chart", "enable ship --host codex --yes"],
+    ),
+    (
+        "wave",
+        &["preflight", "preflight nothing", "provision feature --step nothing --adapter claude --workspace ws --yes"],
+    ),
+    (
+        "optimize",
+        &[
+            "score-skill frontend",
+            "optimize ship --tidy",
+            "optimize ship --instruction shorter",
+            "optimize frontend --candidate ~/drafts/frontend.md --score-before 0.5 --score-after 0.6",
+            "optimize release-notes --candidate ~/drafts/release-notes.md",
+            "optimize frontend --write-source --yes",
+            "optimize ship --write-source --yes",
+            "optimized-status",
+            "optimized-status --artifacts ignore",
+        ],
+    ),
+    ("build", &["build"]),
+    ("undo", &["undo", "undo --forget --yes"]),
+];
+
+/// Hides what differs from one run to the next.
+fn steady(sandbox: &Sandbox, output: &str) -> String {
+    let demo_home = format!("{}/[^/]+", regex::escape(&sandbox.path("tmp")));
+    let replacements = [
+        (demo_home.as_str(), "HOME"),
+        (&regex::escape(&sandbox.binary.to_string_lossy()), "PROGRAM"),
+        (r"20\d\d-\d\d-\d\d(?:T[\d:.]+Z?)?", "DATE"),
+        (r"\b[0-9a-f]{40,64}\b|\b[0-9a-f]{12}\b", "HASH"),
+        (r"(?m)^[0-9a-f]{7,8}  DATE", "HASH  DATE"),
+    ];
+    let mut output = output.to_owned();
+    for (pattern, name) in replacements {
+        output = Regex::new(pattern).unwrap().replace_all(&output, name).into_owned();
+    }
+    output
+}
+
+/// One line for each field of an object, and for each row of a list in it.
+fn readable(json: &str) -> String {
+    let Ok(serde_json::Value::Object(fields)) = serde_json::from_str(json) else {
+        return json.to_owned();
+    };
+    let mut lines = String::new();
+    for (name, value) in fields {
+        match value.as_array() {
+            Some(rows) if rows.iter().any(serde_json::Value::is_object) => {
+                for row in rows {
+                    lines += &format!("{name}[]: {row}\n");
+                }
+            }
+            _ => lines += &format!("{name}: {value}\n"),
+        }
+    }
+    lines
+}
+
+/// Runs each command line on a demo of its own, as text and as JSON.
+fn record(lines: &[&str]) -> String {
+    let mut sandbox = Sandbox::new();
+    // Whether skilldeck is on PATH shows in some answers.
+    sandbox.vars.insert("PATH", "/usr/bin:/bin".into());
+    let mut record = String::new();
+    for line in lines {
+        let text = sandbox.feed(&format!("--demo {line}"), "");
+        record += &format!("$ skilldeck {line}\n{}--- stderr\n{}--- exit {}\n", text.out, text.err, text.code);
+        let json = sandbox.feed(&format!("--demo --json {line}"), "");
+        record += &format!("--- json\n{}--- exit {}\n\n", readable(&json.out), json.code);
+    }
+    steady(&sandbox, &record)
+}
+
+#[test]
+fn every_command_answers_as_recorded() {
+    let mut runs = Vec::new();
+    for (name, lines) in COMMANDS {
+        runs.push((*name, std::thread::spawn(|| record(lines))));
+    }
+    for (name, run) in runs {
+        insta::assert_snapshot!(name, run.join().unwrap());
+    }
+}
