@@ -11,6 +11,9 @@ pub fn assert_generated(page: &str, expected: &str) {
     if std::env::var_os("BLESS").is_some() {
         fs::write(path, format!("{written}{MARKER}{expected}")).unwrap();
     } else {
-        assert_eq!(generated, expected, "{page} is out of date; run BLESS=1 cargo test");
+        assert_eq!(
+            generated, expected,
+            "{page} is out of date; run BLESS=1 cargo test"
+        );
     }
 }

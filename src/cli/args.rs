@@ -7,7 +7,9 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use super::commands::{diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave};
+use super::commands::{
+    diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave,
+};
 use crate::core::{
     context::Context,
     host::{Host, View},
@@ -18,7 +20,9 @@ use crate::core::{
 /// Without a command it opens the browser, or lists the skills where there is no terminal.
 #[derive(Parser)]
 #[command(name = "skilldeck", version, max_term_width = 110)]
-#[command(after_help = "Exit codes: 0 done; 1 findings, a refusal or a rejected candidate; 2 wrong usage or failure.")]
+#[command(
+    after_help = "Exit codes: 0 done; 1 findings, a refusal or a rejected candidate; 2 wrong usage or failure."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -73,7 +77,8 @@ impl Global {
         let view = self.host.unwrap_or(context.view);
         let mut context = context.with_view(view);
         if let Some(names) = &self.capabilities {
-            context = context.with_capabilities(names.iter().map(|name| name.trim().to_owned()).collect());
+            context = context
+                .with_capabilities(names.iter().map(|name| name.trim().to_owned()).collect());
         }
         for root in &self.roots {
             context = context.with_root(root);
@@ -96,7 +101,8 @@ where
         + Sync
         + 'static,
 {
-    PossibleValuesParser::new(values.into_iter().map(|value| value.to_string())).try_map(|name| name.parse::<T>())
+    PossibleValuesParser::new(values.into_iter().map(|value| value.to_string()))
+        .try_map(|name| name.parse::<T>())
 }
 
 #[derive(Args)]

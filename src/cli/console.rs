@@ -55,8 +55,10 @@ pub fn takes_escape_codes() -> bool {
 
 impl Console {
     pub fn new(global: &Global) -> Self {
-        let allowed = takes_escape_codes() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let colour = [io::stdout().is_terminal(), io::stderr().is_terminal()].map(|is_terminal| is_terminal && allowed);
+        let allowed = takes_escape_codes()
+            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let colour = [io::stdout().is_terminal(), io::stderr().is_terminal()]
+            .map(|is_terminal| is_terminal && allowed);
         Self {
             wants_json: global.wants_json(),
             dry_run: global.dry_run,
@@ -81,7 +83,12 @@ impl Console {
 
     /// A closed pipe is no failure.
     pub fn finish(&mut self) -> Result<()> {
-        match self.failure.take().or(self.out.flush().err()).filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+        match self
+            .failure
+            .take()
+            .or(self.out.flush().err())
+            .filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe)
+        {
             Some(cause) => Err(Error::failed(format!("cannot write the output: {cause}"))),
             None => Ok(()),
         }
@@ -101,7 +108,10 @@ impl Console {
             }
         };
         let line: String = pieces.iter().map(paint).collect();
-        self.write(stream, format!("{}\n", line.trim_end_matches(' ')).as_bytes());
+        self.write(
+            stream,
+            format!("{}\n", line.trim_end_matches(' ')).as_bytes(),
+        );
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
@@ -113,18 +123,29 @@ impl Console {
     }
 
     pub fn warn(&mut self, text: impl AsRef<str>) {
-        self.styled(Stream::Err, &[(Tone::Warning, "warning: "), (Tone::Plain, text.as_ref())]);
+        self.styled(
+            Stream::Err,
+            &[(Tone::Warning, "warning: "), (Tone::Plain, text.as_ref())],
+        );
     }
 
     pub fn error(&mut self, error: &Error) {
-        self.styled(Stream::Err, &[(Tone::Bad, "error: "), (Tone::Plain, &error.message)]);
-        error.hint.iter().for_each(|hint| self.styled(Stream::Err, &[(Tone::Quiet, "hint: "), (Tone::Plain, hint)]));
+        self.styled(
+            Stream::Err,
+            &[(Tone::Bad, "error: "), (Tone::Plain, &error.message)],
+        );
+        error.hint.iter().for_each(|hint| {
+            self.styled(Stream::Err, &[(Tone::Quiet, "hint: "), (Tone::Plain, hint)])
+        });
     }
 
     /// To the byte where the output is piped.
     pub fn raw(&mut self, text: &str) {
         match io::stdout().is_terminal() {
-            true => self.write(Stream::Out, text::with_final_newline(&text::visible(text)).as_bytes()),
+            true => self.write(
+                Stream::Out,
+                text::with_final_newline(&text::visible(text)).as_bytes(),
+            ),
             false => self.write(Stream::Out, text.as_bytes()),
         }
     }
@@ -136,7 +157,10 @@ impl Console {
 
     /// The last column is cut to the terminal's width.
     pub fn table(&mut self, heads: &[&str], rows: &[Vec<(Tone, String)>]) {
-        let head = heads.iter().map(|head| (Tone::Quiet, (*head).to_owned())).collect();
+        let head = heads
+            .iter()
+            .map(|head| (Tone::Quiet, (*head).to_owned()))
+            .collect();
         let safe = |row: &Vec<(Tone, String)>| {
             row.iter()
                 .map(|(tone, cell)| (*tone, text::visible(&text::one_line(cell)).into_owned()))
@@ -144,34 +168,72 @@ impl Console {
         };
         let rows: Vec<_> = std::iter::once(head).chain(rows.iter().map(safe)).collect();
         let widths: Vec<_> = (0..heads.len() - 1)
-            .map(|column| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0).min(48) + 2)
+            .map(|column| {
+                rows.iter()
+                    .map(|row| row[column].1.width())
+                    .max()
+                    .unwrap_or(0)
+                    .min(48)
+                    + 2
+            })
             .collect();
         let room = crossterm::terminal::size()
             .ok()
             .filter(|_| io::stdout().is_terminal())
-            .map_or(usize::MAX, |(width, _)| usize::from(width).saturating_sub(widths.iter().sum()).max(20));
+            .map_or(usize::MAX, |(width, _)| {
+                usize::from(width)
+                    .saturating_sub(widths.iter().sum())
+                    .max(20)
+            });
         for row in rows {
             let fit = |(column, (tone, cell)): (usize, (Tone, String))| match widths.get(column) {
-                Some(width) => (tone, format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width()).max(1)))),
+                Some(width) => (
+                    tone,
+                    format!(
+                        "{cell}{}",
+                        " ".repeat(width.saturating_sub(cell.width()).max(1))
+                    ),
+                ),
                 None => (tone, text::fit(&cell, room)),
             };
             let cells: Vec<_> = row.into_iter().enumerate().map(fit).collect();
-            self.styled(Stream::Out, &cells.iter().map(|(tone, cell)| (*tone, cell.as_str())).collect::<Vec<_>>());
+            self.styled(
+                Stream::Out,
+                &cells
+                    .iter()
+                    .map(|(tone, cell)| (*tone, cell.as_str()))
+                    .collect::<Vec<_>>(),
+            );
         }
     }
 
     pub fn sections(&mut self, stream: Stream, sections: &[Section]) {
         for (index, section) in sections.iter().enumerate() {
-            self.styled(stream, &[(Tone::Plain, if index > 0 { "\n" } else { "" }), (Tone::Plain, &section.title)]);
+            self.styled(
+                stream,
+                &[
+                    (Tone::Plain, if index > 0 { "\n" } else { "" }),
+                    (Tone::Plain, &section.title),
+                ],
+            );
             let width = section.label_width();
             for row in &section.rows {
                 self.styled(
                     stream,
                     &[
                         (Tone::Quiet, &format!("  {:width$}  ", row.label)),
-                        (row.tone, &row.text.replace('\n', &format!("\n    {:width$}", ""))),
+                        (
+                            row.tone,
+                            &row.text.replace('\n', &format!("\n    {:width$}", "")),
+                        ),
                     ],
                 );
+                if let Some(remedy) = &row.remedy {
+                    self.styled(
+                        stream,
+                        &[(Tone::Quiet, &format!("  {:width$}  {remedy}", ""))],
+                    );
+                }
             }
         }
     }
@@ -184,13 +246,20 @@ impl Console {
                 Side::Added => Tone::Good,
                 Side::Gap => Tone::Quiet,
             };
-            self.styled(stream, &[(tone, &format!("{}{}", line.sign(), line.text()))]);
+            self.styled(
+                stream,
+                &[(tone, &format!("{}{}", line.sign(), line.text()))],
+            );
         }
     }
 
     /// Where a preview goes: it is the result of a dry run, and otherwise part of a question.
     pub fn preview_stream(&self) -> Stream {
-        if self.dry_run && !self.wants_json { Stream::Out } else { Stream::Err }
+        if self.dry_run && !self.wants_json {
+            Stream::Out
+        } else {
+            Stream::Err
+        }
     }
 
     fn preview(&mut self, env: &Env, plan: &Plan) {
@@ -198,7 +267,11 @@ impl Console {
         self.styled(stream, &[(Tone::Plain, &plan.title)]);
         let previews = plan.preview();
         for file in &previews {
-            let remark = file.remark.as_ref().map(|remark| format!(" ({remark})")).unwrap_or_default();
+            let remark = file
+                .remark
+                .as_ref()
+                .map(|remark| format!(" ({remark})"))
+                .unwrap_or_default();
             self.styled(
                 stream,
                 &[
@@ -211,7 +284,9 @@ impl Console {
                 self.diff(stream, &file.diff);
             }
         }
-        plan.notes().iter().for_each(|note| self.styled(stream, &[(Tone::Plain, note)]));
+        plan.notes()
+            .iter()
+            .for_each(|note| self.styled(stream, &[(Tone::Plain, &note.to_string())]));
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -228,23 +303,45 @@ impl Console {
         if self.yes || self.dry_run || self.is_interactive() {
             return Ok(());
         }
-        Err(Error::failed("this change needs your consent, and there is no terminal to ask on")
-            .hint("Pass --yes to make it, or --dry-run to see it."))
+        Err(
+            Error::failed("this change needs your consent, and there is no terminal to ask on")
+                .hint("Pass --yes to make it, or --dry-run to see it."),
+        )
     }
 
     /// The answer, trimmed and in lower case.
     pub fn prompt(&mut self, question: &str) -> String {
-        self.write(Stream::Err, format!("{} ", text::visible(question)).as_bytes());
-        io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default().trim().to_lowercase()
+        self.write(
+            Stream::Err,
+            format!("{} ", text::visible(question)).as_bytes(),
+        );
+        io::stdin()
+            .lines()
+            .next()
+            .and_then(|line| line.ok())
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase()
     }
 
     pub fn agrees(&mut self, question: &str) -> Result<bool> {
         self.ensure_can_ask()?;
-        Ok(self.yes || self.dry_run || matches!(self.prompt(&format!("{question} [y/N]")).as_str(), "y" | "yes"))
+        Ok(self.yes
+            || self.dry_run
+            || matches!(
+                self.prompt(&format!("{question} [y/N]")).as_str(),
+                "y" | "yes"
+            ))
     }
 
     /// Previews, asks and calls `apply`. Says whether anything was written.
-    pub fn settle(&mut self, env: &Env, plan: &Plan, ask: Ask, apply: impl FnOnce() -> Result<()>) -> Result<bool> {
+    pub fn settle(
+        &mut self,
+        env: &Env,
+        plan: &Plan,
+        ask: Ask,
+        apply: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
         let asks = ask == Ask::First && !self.yes && !plan.is_empty();
         if self.dry_run && !self.wants_json || asks && !self.dry_run {
             self.preview(env, plan);
@@ -256,8 +353,15 @@ impl Console {
             return Err(Error::refused("nothing was written"));
         }
         apply()?;
-        self.note(if plan.is_empty() { "Nothing needed to change.".into() } else { format!("Done: {}", plan.title) });
-        plan.notes().iter().filter(|_| !asks).for_each(|note| self.note(note));
+        self.note(if plan.is_empty() {
+            "Nothing needed to change.".into()
+        } else {
+            format!("Done: {}", plan.title)
+        });
+        plan.notes()
+            .iter()
+            .filter(|_| !asks)
+            .for_each(|note| self.note(note.to_string()));
         Ok(!plan.is_empty())
     }
 
@@ -274,8 +378,16 @@ impl Console {
     }
 
     /// Plans under the lock, so that many writers at once all get their turn.
-    pub fn carry_out_fresh(&mut self, env: &Env, make: impl FnOnce() -> Result<Plan>) -> Result<()> {
-        let plan = if self.dry_run { make()? } else { change::apply_fresh(env, make)? };
+    pub fn carry_out_fresh(
+        &mut self,
+        env: &Env,
+        make: impl FnOnce() -> Result<Plan>,
+    ) -> Result<()> {
+        let plan = if self.dry_run {
+            make()?
+        } else {
+            change::apply_fresh(env, make)?
+        };
         let applied = self.settle(env, &plan, Ask::Never, || Ok(()))?;
         self.report(&plan, applied);
         Ok(())
@@ -294,7 +406,10 @@ impl Console {
             let [idle, cancelled] = [true, false].map(|set| Arc::new(AtomicBool::new(set)));
             for signal in TERM_SIGNALS.iter().chain([&signal_hook::consts::SIGHUP]) {
                 flag::register_conditional_default(*signal, idle.clone())
-                    .and(flag::register_conditional_default(*signal, cancelled.clone()))
+                    .and(flag::register_conditional_default(
+                        *signal,
+                        cancelled.clone(),
+                    ))
                     .and(flag::register(*signal, cancelled.clone()))
                     .ok();
             }
@@ -306,7 +421,11 @@ impl Console {
             let shown = match steps {
                 None => format!("{erase}{}\n", text::visible(&label)),
                 Some((done, total)) if is_terminal => {
-                    format!("{erase}{} {}%", text::visible(&label), done * 100 / total.max(1))
+                    format!(
+                        "{erase}{} {}%",
+                        text::visible(&label),
+                        done * 100 / total.max(1)
+                    )
                 }
                 Some(_) => return,
             };

@@ -21,14 +21,20 @@ use crate::core::{
 struct Inert;
 
 impl Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         if fragment.is_ascii() && !fragment.contains('\x7f') {
             return writer.write_all(fragment.as_bytes());
         }
         for piece in fragment.split_inclusive(text::is_invisible) {
             let shown = piece.trim_end_matches(text::is_invisible);
             writer.write_all(shown.as_bytes())?;
-            piece[shown.len()..].encode_utf16().try_for_each(|unit| write!(writer, "\\u{unit:04x}"))?;
+            piece[shown.len()..]
+                .encode_utf16()
+                .try_for_each(|unit| write!(writer, "\\u{unit:04x}"))?;
         }
         Ok(())
     }
@@ -75,7 +81,10 @@ impl From<problem::Problem> for Problem {
 
 impl From<Finding> for Problem {
     fn from(finding: Finding) -> Self {
-        Self { path: Some(path(&finding.path).into_owned()), ..finding.problem.into() }
+        Self {
+            path: Some(path(&finding.path).into_owned()),
+            ..finding.problem.into()
+        }
     }
 }
 
@@ -103,8 +112,9 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub fn new(deck: &Deck, skill: &'a Skill) -> Self {
-        let (reason, remedy) =
-            skill.reason(deck.env()).map_or((None, None), |reason| (Some(reason.text), reason.remedy));
+        let (reason, remedy) = skill
+            .reason(deck.env())
+            .map_or((None, None), |reason| (Some(reason.text), reason.remedy));
         Self {
             name: skill.name(),
             description: skill.description(),
@@ -127,7 +137,7 @@ pub struct Change<'a> {
     title: &'a str,
     applied: bool,
     files: Vec<ChangedFile>,
-    notes: &'a [String],
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -142,8 +152,17 @@ impl<'a> Change<'a> {
         let file = |file: FilePreview| ChangedFile {
             path: path(&file.path).into_owned(),
             effect: file.effect,
-            diff: file.diff.iter().map(|line| format!("{}{}\n", line.sign(), line.text())).collect(),
+            diff: file
+                .diff
+                .iter()
+                .map(|line| format!("{}{}\n", line.sign(), line.text()))
+                .collect(),
         };
-        Self { title: &plan.title, applied, files: plan.preview().into_iter().map(file).collect(), notes: plan.notes() }
+        Self {
+            title: &plan.title,
+            applied,
+            files: plan.preview().into_iter().map(file).collect(),
+            notes: plan.notes().iter().map(ToString::to_string).collect(),
+        }
     }
 }

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod console;
 mod json;
+mod remedies;
 
 use std::{io::IsTerminal, process::ExitCode};
 
@@ -11,7 +12,9 @@ use clap::Parser;
 
 use self::{
     args::{Cli, Command, Global},
-    commands::{diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave},
+    commands::{
+        diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave,
+    },
     console::Console,
 };
 use crate::core::{
@@ -48,7 +51,11 @@ pub fn run(browse: impl FnOnce(Context, bool) -> Result<()>) -> ExitCode {
         Ok(Exit::Findings) => ExitCode::from(1),
         Err(error) => {
             console.error(&error);
-            ExitCode::from(if error.kind == ErrorKind::Failed { 2 } else { 1 })
+            ExitCode::from(if error.kind == ErrorKind::Failed {
+                2
+            } else {
+                1
+            })
         }
     }
 }
@@ -59,24 +66,40 @@ fn start(
     console: &mut Console,
     browse: impl FnOnce(Context, bool) -> Result<()>,
 ) -> Result<Exit> {
-    let env = || Env::new(global.folder.as_deref().unwrap_or(".".as_ref()), std::env::vars_os());
+    let env = || {
+        Env::new(
+            global.folder.as_deref().unwrap_or(".".as_ref()),
+            std::env::vars_os(),
+        )
+    };
     // These must work whatever state the settings are in.
     let command = match command {
         Some(Command::Completions(args)) => return meta::completions(console, &args),
         Some(Command::Man) => return meta::man(console),
-        Some(Command::Hook(args)) if args.is_for_the_agent() => return Ok(hook::serve(console, env(), &args)),
+        Some(Command::Hook(args)) if args.is_for_the_agent() => {
+            return Ok(hook::serve(console, env(), &args));
+        }
         command => command,
     };
-    let demo = global.demo.then(|| Demo::unpack(std::env::vars_os())).transpose()?;
-    let context = demo.as_ref().map_or_else(|| Context::new(env()?), |demo| Ok(demo.context.clone()))?;
+    let demo = global
+        .demo
+        .then(|| Demo::unpack(std::env::vars_os()))
+        .transpose()?;
+    let context = demo
+        .as_ref()
+        .map_or_else(|| Context::new(env()?), |demo| Ok(demo.context.clone()))?;
     let context = &global.apply_to(context);
     if !console.dry_run {
         change::clear_leftovers(&context.env);
     }
-    let has_screen = std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && console::takes_escape_codes();
+    let has_screen = std::io::stdin().is_terminal()
+        && std::io::stdout().is_terminal()
+        && console::takes_escape_codes();
     let is_interactive = has_screen && !console.wants_json;
     match command {
-        None if is_interactive => browse(context.clone(), global.host.is_some()).map(|()| Exit::Done),
+        None if is_interactive => {
+            browse(context.clone(), global.host.is_some()).map(|()| Exit::Done)
+        }
         None | Some(Command::List) => inspect::list(context, console),
         Some(Command::Show(args)) => inspect::show(context, console, &args),
         Some(Command::Render(args)) => inspect::render(context, console, &args),

@@ -31,7 +31,11 @@ impl Context {
     }
 
     pub(crate) fn with_settings(env: Env, settings: Settings) -> Self {
-        let extra_roots = settings.roots.iter().map(|root| file::resolve(&env.expand(root))).collect();
+        let extra_roots = settings
+            .roots
+            .iter()
+            .map(|root| file::resolve(&env.expand(root)))
+            .collect();
         Self {
             view: settings.view.unwrap_or_default(),
             capabilities: settings.capabilities.clone(),
@@ -46,7 +50,9 @@ impl Context {
     pub(crate) fn with_new_settings(self, settings: Settings) -> Self {
         let has_new_view = settings.view.is_some() && settings.view != self.settings.view;
         let mut context = Self::with_settings(self.env, settings);
-        context.extra_roots.extend_from_slice(&self.extra_roots[self.settings.roots.len()..]);
+        context
+            .extra_roots
+            .extend_from_slice(&self.extra_roots[self.settings.roots.len()..]);
         if !has_new_view {
             context.view = self.view;
         }
@@ -71,7 +77,11 @@ impl Context {
     }
 
     pub fn with_capabilities(self, capabilities: Vec<String>) -> Self {
-        Self { capabilities, has_own_capabilities: true, ..self }
+        Self {
+            capabilities,
+            has_own_capabilities: true,
+            ..self
+        }
     }
 
     pub(crate) fn layout(&self) -> Layout {
@@ -80,7 +90,10 @@ impl Context {
 
     /// Scans every root.
     pub(crate) fn listing(&self) -> Listing {
-        Listing::new(Arc::new(Inventory::scan(self.layout(), None, None)), &self.capabilities)
+        Listing::new(
+            Arc::new(Inventory::scan(self.layout(), None, None)),
+            &self.capabilities,
+        )
     }
 
     /// The catalogue budget that the user has set for this view.

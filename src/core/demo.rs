@@ -61,12 +61,20 @@ impl Demo {
         write(&WORLD, &home)?;
         let project = home.join("shop");
         fs::create_dir_all(project.join(".git")).at("create", &project)?;
-        let kept = outer.into_iter().filter(|(name, _)| KEPT_VARS.iter().any(|kept| name == *kept));
-        let own = [("HOME", home.clone()), ("SKILLDECK_SYSTEM_DIR", home.join("etc"))]
-            .map(|(name, path)| (name.into(), path.into()));
+        let kept = outer
+            .into_iter()
+            .filter(|(name, _)| KEPT_VARS.iter().any(|kept| name == *kept));
+        let own = [
+            ("HOME", home.clone()),
+            ("SKILLDECK_SYSTEM_DIR", home.join("etc")),
+        ]
+        .map(|(name, path)| (name.into(), path.into()));
         let context = Context::new(Env::new(&project, kept.chain(own))?)?;
         play(&context)?;
-        Ok(Self { context, _folder: folder })
+        Ok(Self {
+            context,
+            _folder: folder,
+        })
     }
 }
 
@@ -82,7 +90,8 @@ fn write(folder: &Dir, home: &Path) -> Result<()> {
             .replace("@RECENTLY@", &recently);
         fs::write(&path, content).at("write", &path)?;
         if path.extension().is_some_and(|ending| ending == "sh") {
-            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).at("write", &path)?;
+            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+                .at("write", &path)?;
         }
     }
     folder.dirs().try_for_each(|inner| write(inner, home))
@@ -91,30 +100,66 @@ fn write(folder: &Dir, home: &Path) -> Result<()> {
 /// The states that depend on paths and hashes are reached by the real operations.
 fn play(context: &Context) -> Result<()> {
     let (env, deck, task) = (&context.env, Deck::discover(context), Task::default());
-    let append = |path: PathBuf, line: &str| fs::write(&path, file::read_text(&path)? + line).at("write", &path);
+    let append = |path: PathBuf, line: &str| {
+        fs::write(&path, file::read_text(&path)? + line).at("write", &path)
+    };
     let begin = |name| Trial::begin(&deck.store, &deck.find(name)?);
-    let shorter =
-        begin("frontend")?.with_file(&env.home().join("drafts/frontend.md"))?.scored(Some(0.62), Some(0.74))?;
+    let shorter = begin("frontend")?
+        .with_file(&env.home().join("drafts/frontend.md"))?
+        .scored(Some(0.62), Some(0.74))?;
     let bloated = begin("release-notes")?.with_file(&env.home().join("drafts/release-notes.md"))?;
-    for trial in [shorter.evaluated_by("rollout"), begin("review")?.tidied(), begin("migrations")?.tidied(), bloated] {
+    for trial in [
+        shorter.evaluated_by("rollout"),
+        begin("review")?.tidied(),
+        begin("migrations")?.tidied(),
+        bloated,
+    ] {
         change::apply(env, &trial.plan_record(false)?)?;
     }
-    append(deck.find("review")?.path().to_owned(), "\nFinish with the one change that matters most.\n")?;
-    append(deck.store.own_folder(&deck.find("migrations")?).join("best_skill.md"), "Edited by hand.\n")?;
+    append(
+        deck.find("review")?.path().to_owned(),
+        "\nFinish with the one change that matters most.\n",
+    )?;
+    append(
+        deck.store
+            .own_folder(&deck.find("migrations")?)
+            .join("best_skill.md"),
+        "Edited by hand.\n",
+    )?;
 
     let fetched = Fetched::new(env, &Source::parse(env, "~/team-skills/changelog")?, &task)?;
-    let packages = fetched.offers()?.iter().map(|offer| Package::read(&fetched, offer)).collect::<Result<Vec<_>>>()?;
+    let packages = fetched
+        .offers()?
+        .iter()
+        .map(|offer| Package::read(&fetched, offer))
+        .collect::<Result<Vec<_>>>()?;
     change::apply(
         env,
-        &add::plan(env, &deck.listing, &packages, &Options { destination: Destination::User, ..Options::default() })?,
+        &add::plan(
+            env,
+            &deck.listing,
+            &packages,
+            &Options {
+                destination: Destination::User,
+                ..Options::default()
+            },
+        )?,
     )?;
-    append(env.home().join("team-skills/changelog/SKILL.md"), "\nLink each entry to its pull request.\n")?;
+    append(
+        env.home().join("team-skills/changelog/SKILL.md"),
+        "\nLink each entry to its pull request.\n",
+    )?;
 
     for path in transcript::all(env) {
         reflect::find(context, &path, Reading::Whole, &task)?.file(env)?;
     }
     // Without git, the demo only lacks its history.
-    let identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
+    let identity = [
+        "-c",
+        "user.name=demo",
+        "-c",
+        "user.email=demo@example.invalid",
+    ];
     for args in [
         &["init", "-q", "--template=", "--initial-branch=main"][..],
         &["add", "-A"],

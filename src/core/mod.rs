@@ -2,6 +2,8 @@
 //!
 //! Imports run one way, in the order of this list.
 
+pub mod remedy;
+
 pub mod sys;
 
 pub mod change;

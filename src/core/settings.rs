@@ -73,7 +73,8 @@ impl Settings {
         struct Header {
             version: Option<u32>,
         }
-        let version = config_file::read::<Header>(path, Dialect::Toml)?.and_then(|header| header.version);
+        let version =
+            config_file::read::<Header>(path, Dialect::Toml)?.and_then(|header| header.version);
         store::refuse_newer(path, version.unwrap_or(VERSION), VERSION)?;
         Ok(config_file::read(path, Dialect::Toml)?.unwrap_or_default())
     }

@@ -33,7 +33,11 @@ pub enum Event {
     /// The person typed this.
     Said(String),
     /// A skill was typed or called. Codex also gives its file.
-    Used { name: String, path: Option<PathBuf>, at: Option<Timestamp> },
+    Used {
+        name: String,
+        path: Option<PathBuf>,
+        at: Option<Timestamp>,
+    },
     /// The real name of the skill in use, which may have been called by an alias.
     Active(String),
     /// The last `Used` was one of the agent's own commands.
@@ -52,7 +56,10 @@ impl Cursor {
     fn at(file: &File, offset: u64) -> io::Result<Self> {
         let mut tail = vec![0; offset.min(4096) as usize];
         file.read_exact_at(&mut tail, offset - offset.min(4096))?;
-        Ok(Self { offset, tail: hash::of(tail)[..16].to_owned() })
+        Ok(Self {
+            offset,
+            tail: hash::of(tail)[..16].to_owned(),
+        })
     }
 
     /// Whether the file still begins as it did.
@@ -64,20 +71,40 @@ impl Cursor {
 }
 
 /// Reads on from a cursor, and gives the new one. Unknown and half-written rows are skipped.
-pub fn read(path: &Path, from: &Cursor, task: &Task, mut listen: impl FnMut(Event)) -> Result<Cursor> {
+pub fn read(
+    path: &Path,
+    from: &Cursor,
+    task: &Task,
+    mut listen: impl FnMut(Event),
+) -> Result<Cursor> {
     let (mut file, _) = file::open(path, rustix::fs::OFlags::empty()).at("read", path)?;
     file.seek(SeekFrom::Start(from.offset)).at("read", path)?;
-    let (mut reader, mut row, mut offset) = (BufReader::with_capacity(1 << 16, &file), Vec::new(), from.offset);
-    let markers = [&b"\"user\""[..], b"Skill\"", b"SKILL.md", b"\"user_message\""].map(memmem::Finder::new);
+    let (mut reader, mut row, mut offset) = (
+        BufReader::with_capacity(1 << 16, &file),
+        Vec::new(),
+        from.offset,
+    );
+    let markers = [
+        &b"\"user\""[..],
+        b"Skill\"",
+        b"SKILL.md",
+        b"\"user_message\"",
+    ]
+    .map(memmem::Finder::new);
     loop {
         task.check()?;
         row.clear();
-        let mut length = reader.by_ref().take(ROW_LIMIT).read_until(b'\n', &mut row).at("read", path)?;
+        let mut length = reader
+            .by_ref()
+            .take(ROW_LIMIT)
+            .read_until(b'\n', &mut row)
+            .at("read", path)?;
         let is_whole = row.ends_with(b"\n");
         if !is_whole && length as u64 == ROW_LIMIT {
             length += reader.skip_until(b'\n').at("read", path)?;
         } else if markers.iter().any(|marker| marker.find(&row).is_some())
-            && let Ok(parsed) = serde_json::from_slice::<Row>(row.strip_prefix(text::BOM).unwrap_or(&row))
+            && let Ok(parsed) =
+                serde_json::from_slice::<Row>(row.strip_prefix(text::BOM).unwrap_or(&row))
         {
             parsed.events(&mut listen);
         } else if !is_whole {
@@ -134,9 +161,19 @@ struct Block<'a> {
 impl Message<'_> {
     fn blocks(&self) -> Vec<Block<'_>> {
         let raw = self.content.map_or("[]", RawValue::get);
-        let lone = |text: String| vec![Block { kind: "text".into(), text: text.into(), ..Block::default() }];
-        if raw.starts_with('"') { serde_json::from_str(raw).map(lone) } else { serde_json::from_str(raw) }
-            .unwrap_or_default()
+        let lone = |text: String| {
+            vec![Block {
+                kind: "text".into(),
+                text: text.into(),
+                ..Block::default()
+            }]
+        };
+        if raw.starts_with('"') {
+            serde_json::from_str(raw).map(lone)
+        } else {
+            serde_json::from_str(raw)
+        }
+        .unwrap_or_default()
     }
 }
 
@@ -148,7 +185,8 @@ impl Row<'_> {
             path: path.map(PathBuf::from),
             at: self.timestamp.as_ref().and_then(|at| at.parse().ok()),
         };
-        let is_own = ![self.is_meta, self.is_sidechain, self.is_compact_summary].contains(&Some(true));
+        let is_own =
+            ![self.is_meta, self.is_sidechain, self.is_compact_summary].contains(&Some(true));
         match &*self.kind {
             "user" if is_own => {
                 for block in message.blocks().iter().filter(|block| block.kind == "text") {
@@ -169,21 +207,36 @@ impl Row<'_> {
                 struct Call {
                     skill: String,
                 }
-                self.attribution_skill.iter().filter(|_| is_own).for_each(|name| listen(Event::Active(name.clone())));
-                let calls =
-                    message.blocks().into_iter().filter(|block| block.kind == "tool_use" && block.name == "Skill");
+                self.attribution_skill
+                    .iter()
+                    .filter(|_| is_own)
+                    .for_each(|name| listen(Event::Active(name.clone())));
+                let calls = message
+                    .blocks()
+                    .into_iter()
+                    .filter(|block| block.kind == "tool_use" && block.name == "Skill");
                 calls
                     .filter_map(|block| serde_json::from_str::<Call>(block.input?.get()).ok())
                     .for_each(|call| listen(used(&call.skill, None)));
             }
             "response_item" if message.role.as_deref() == Some("user") => {
-                let kinds = message.metadata.as_ref().and_then(|metadata| metadata.content_item_kinds.as_ref());
+                let kinds = message
+                    .metadata
+                    .as_ref()
+                    .and_then(|metadata| metadata.content_item_kinds.as_ref());
                 for (index, block) in message.blocks().iter().enumerate() {
                     let is_typed = kinds.map_or_else(
                         || !block.text.starts_with("# AGENTS.md"),
-                        |kinds| kinds.get(index).or(kinds.last()).is_some_and(|kind| kind == "user.text"),
+                        |kinds| {
+                            kinds
+                                .get(index)
+                                .or(kinds.last())
+                                .is_some_and(|kind| kind == "user.text")
+                        },
                     );
-                    match regex!(r"^<skill>\s*<name>(.*?)</name>\s*<path>(.*?)</path>").captures(&block.text) {
+                    match regex!(r"^<skill>\s*<name>(.*?)</name>\s*<path>(.*?)</path>")
+                        .captures(&block.text)
+                    {
                         Some(skill) => listen(used(&skill[1], Some(&skill[2]))),
                         None if is_typed => listen(Event::Said(block.text.to_string())),
                         None => {}
@@ -191,7 +244,12 @@ impl Row<'_> {
                 }
             }
             // Codex's model takes up a skill by reading its file.
-            "response_item" if message.kind.as_deref().is_some_and(|kind| kind.ends_with("_call")) => {
+            "response_item"
+                if message
+                    .kind
+                    .as_deref()
+                    .is_some_and(|kind| kind.ends_with("_call")) =>
+            {
                 let reading = regex!(
                     r#"\b(?:cat|sed|head|nl|bat)\b[^;|&]*?[\s"']([^\s"'\\]*skills/(?:[^\s"'\\]*/)?([^\s"'\\/]+)/SKILL\.md)"#
                 );
@@ -206,24 +264,36 @@ impl Row<'_> {
 }
 
 fn below(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).max_depth(5).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let entries = walkdir::WalkDir::new(folder)
+        .max_depth(5)
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
     entries.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"))
 }
 
 /// Every transcript of both agents on this machine.
 pub fn all(env: &Env) -> Vec<PathBuf> {
     let codex = Host::Codex.home(env);
-    [Host::Claude.home(env).join("projects"), codex.join("sessions"), codex.join("archived_sessions")]
-        .into_iter()
-        .flat_map(below)
-        .collect()
+    [
+        Host::Claude.home(env).join("projects"),
+        codex.join("sessions"),
+        codex.join("archived_sessions"),
+    ]
+    .into_iter()
+    .flat_map(below)
+    .collect()
 }
 
 /// This project's newest transcripts, oldest of them first.
 pub fn recent(env: &Env) -> Vec<PathBuf> {
     let mut paths = all(env);
-    paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|meta| meta.modified()).ok()));
-    let dashed = regex!("[^A-Za-z0-9]").replace_all(&env.project().to_string_lossy(), "-").into_owned();
+    paths.sort_by_cached_key(|path| {
+        std::cmp::Reverse(path.metadata().and_then(|meta| meta.modified()).ok())
+    });
+    let dashed = regex!("[^A-Za-z0-9]")
+        .replace_all(&env.project().to_string_lossy(), "-")
+        .into_owned();
     let is_ours = |path: &PathBuf| {
         working_folder(path).map_or_else(
             || file::parent(path).ends_with(&dashed),
@@ -242,9 +312,15 @@ pub fn recent(env: &Env) -> Vec<PathBuf> {
 
 fn working_folder(path: &Path) -> Option<PathBuf> {
     let mut head = Vec::new();
-    file::open(path, rustix::fs::OFlags::empty()).ok()?.0.take(128 << 10).read_to_end(&mut head).ok()?;
+    file::open(path, rustix::fs::OFlags::empty())
+        .ok()?
+        .0
+        .take(128 << 10)
+        .read_to_end(&mut head)
+        .ok()?;
     serde_json::from_str(
-        &regex!(r#"[{,]\s*"cwd":\s*("(?:[^"\\]|\\.)*")"#).captures(&String::from_utf8_lossy(&head))?[1],
+        &regex!(r#"[{,]\s*"cwd":\s*("(?:[^"\\]|\\.)*")"#)
+            .captures(&String::from_utf8_lossy(&head))?[1],
     )
     .ok()
 }

@@ -36,29 +36,54 @@ use crate::{
 /// An empty home and project. Its folder is deleted at once, so nothing can be read from it or written to it.
 static ENV: LazyLock<Env> = LazyLock::new(|| {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    Env::new(folder.path(), [("HOME", folder.path()), ("SKILLDECK_SYSTEM_DIR", folder.path())]).expect("it exists")
+    Env::new(
+        folder.path(),
+        [
+            ("HOME", folder.path()),
+            ("SKILLDECK_SYSTEM_DIR", folder.path()),
+        ],
+    )
+    .expect("it exists")
 });
 
 /// The fuzzer's input is one text; a NUL divides it where two are needed.
 fn halves(bytes: &[u8]) -> (&[u8], String) {
-    let (first, second) = bytes.split_at(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()));
-    (first, String::from_utf8_lossy(second.get(1..).unwrap_or_default()).into_owned())
+    let (first, second) = bytes.split_at(
+        bytes
+            .iter()
+            .position(|byte| *byte == 0)
+            .unwrap_or(bytes.len()),
+    );
+    (
+        first,
+        String::from_utf8_lossy(second.get(1..).unwrap_or_default()).into_owned(),
+    )
 }
 
 /// Any file is read, the quick way as the parser reads it, and a repair leaves its body alone.
 pub fn frontmatter(bytes: &[u8]) {
-    let (file, decoded) =
-        (SkillFile::parse(Path::new("kiln/SKILL.md").into(), Kind::Skill, bytes), text::decode(bytes));
+    let (file, decoded) = (
+        SkillFile::parse(Path::new("kiln/SKILL.md").into(), Kind::Skill, bytes),
+        text::decode(bytes),
+    );
     lint::thorough(&decoded.text, &file.header, |_| false);
     for text in decoded.text.split_inclusive('\n').chain([&*decoded.text]) {
         assert!(Yaml::parse_flat(text).is_none_or(|flat| Ok(flat) == Yaml::parse_fully(text)));
     }
     let repaired = fix::repair(bytes, Kind::Skill, "kiln");
-    assert!(text::decode(&repaired).text.ends_with(frontmatter::body(&decoded.text)));
+    assert!(
+        text::decode(&repaired)
+            .text
+            .ends_with(frontmatter::body(&decoded.text))
+    );
     if file.header.problems.is_empty() {
         assert_eq!(repaired, bytes);
         let reworded = fix::with_description(&decoded.text, "New: \"words\" #1");
-        assert!(reworded.is_none_or(|reworded| Header::of_text(&reworded).description == "New: \"words\" #1"));
+        assert!(
+            reworded.is_none_or(
+                |reworded| Header::of_text(&reworded).description == "New: \"words\" #1"
+            )
+        );
     }
 }
 
@@ -69,13 +94,25 @@ pub fn learnings(bytes: &[u8]) {
     let outside = |bytes: &[u8]| {
         let document = Document::parse(bytes);
         let inside: Vec<_> = document.inside().collect();
-        let kept = document.lines.iter().enumerate().filter(|(index, _)| !inside.contains(index));
+        let kept = document
+            .lines
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !inside.contains(index));
         // A last line that had no end gets one when something is put after it.
-        kept.flat_map(|(_, line)| line.bytes).copied().collect::<Vec<u8>>().trim_ascii_end().to_vec()
+        kept.flat_map(|(_, line)| line.bytes)
+            .copied()
+            .collect::<Vec<u8>>()
+            .trim_ascii_end()
+            .to_vec()
     };
     let document = Document::parse(file);
     assert_eq!(splice::rewrite(file, "kiln", &document.text()), file);
-    let added = splice::append(file, "kiln", splice::bullet(&format!("{typed} last words"), None));
+    let added = splice::append(
+        file,
+        "kiln",
+        splice::bullet(&format!("{typed} last words"), None),
+    );
     assert!(Document::parse(&added).text().contains("last words"));
     let rewritten = splice::rewrite(file, "kiln", &typed);
     if document.sections.is_empty() {
@@ -83,15 +120,29 @@ pub fn learnings(bytes: &[u8]) {
     } else {
         assert_eq!(outside(&added), outside(file));
         let mut rest = rewritten.iter();
-        assert!(outside(file).iter().all(|byte| rest.any(|other| other == byte)));
+        assert!(
+            outside(file)
+                .iter()
+                .all(|byte| rest.any(|other| other == byte))
+        );
     }
     for learning in learning::all(&document) {
-        assert!(learning.lines.clone().all(|line| document.inside().any(|inside| inside == line)));
+        assert!(
+            learning
+                .lines
+                .clone()
+                .all(|line| document.inside().any(|inside| inside == line))
+        );
         assert!(splice::remove(file, learning.lines).len() < file.len());
     }
-    let (repaired, words) = (splice::repair(file), |text: &str| text::one_line(&text.replace('\u{feff}', "")));
+    let (repaired, words) = (splice::repair(file), |text: &str| {
+        text::one_line(&text.replace('\u{feff}', ""))
+    });
     if !document.sections.is_empty() {
-        assert_eq!(words(&String::from_utf8_lossy(&document::as_awk_reads(&repaired))), words(&document.text()));
+        assert_eq!(
+            words(&String::from_utf8_lossy(&document::as_awk_reads(&repaired))),
+            words(&document.text())
+        );
     }
 }
 
@@ -106,13 +157,23 @@ pub fn commands(bytes: &[u8]) {
         );
     }
     let render = |view, arguments| {
-        Prompt::of_text(&ENV, &Skill::loose(&ENV.project().join("kiln/SKILL.md"), view), body, arguments)
+        Prompt::of_text(
+            &ENV,
+            &Skill::loose(&ENV.project().join("kiln/SKILL.md"), view),
+            body,
+            arguments,
+        )
     };
-    assert_eq!(render(View::All, &arguments).pending(), render(View::All, "").pending());
+    assert_eq!(
+        render(View::All, &arguments).pending(),
+        render(View::All, "").pending()
+    );
     for prompt in View::every().map(|view| render(view, &arguments)) {
-        let is_smuggled =
-            |part: &&crate::Part| matches!(&part.origin, Origin::Pending(script) if script.contains("pwned;"));
-        assert!(String::from_utf8_lossy(body).contains("pw") || !prompt.parts().iter().any(|part| is_smuggled(&part)));
+        let is_smuggled = |part: &&crate::Part| matches!(&part.origin, Origin::Pending(script) if script.contains("pwned;"));
+        assert!(
+            String::from_utf8_lossy(body).contains("pw")
+                || !prompt.parts().iter().any(|part| is_smuggled(&part))
+        );
     }
 }
 
@@ -121,7 +182,10 @@ pub fn sources(bytes: &[u8]) {
     if let Ok(parsed) = Source::parse(&ENV, &String::from_utf8_lossy(bytes)) {
         assert!(source::stays_inside(&parsed.subpath));
         if let Location::Git { url, reference } = &parsed.location {
-            assert!(!url.starts_with('-') && reference.as_ref().is_none_or(|name| !name.starts_with('-')));
+            assert!(
+                !url.starts_with('-')
+                    && reference.as_ref().is_none_or(|name| !name.starts_with('-'))
+            );
         }
     }
     if let Some(Ok(tree)) = archive::read(bytes, "any.zip".as_ref()) {
@@ -134,16 +198,27 @@ pub fn transcripts(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     let read = |bytes: &[u8], from: &Cursor, events: &mut Vec<_>| {
         std::fs::write(file.path(), bytes).expect("it can be written");
-        transcript::read(file.path(), from, &Task::default(), |event| events.push(event)).expect("it can be read")
+        transcript::read(file.path(), from, &Task::default(), |event| {
+            events.push(event)
+        })
+        .expect("it can be read")
     };
     let (mut whole, mut in_parts) = (Vec::new(), Vec::new());
     read(bytes, &Cursor::default(), &mut whole);
-    let cut = bytes[..bytes.len() / 2].iter().rposition(|byte| *byte == b'}').unwrap_or(0);
+    let cut = bytes[..bytes.len() / 2]
+        .iter()
+        .rposition(|byte| *byte == b'}')
+        .unwrap_or(0);
     let cursor = read(&bytes[..cut], &Cursor::default(), &mut in_parts);
     read(bytes, &cursor, &mut in_parts);
     assert!(in_parts.len() >= whole.len());
     let said = String::from_utf8_lossy(bytes);
-    assert!(remarks::find(&said).iter().all(|remark| remark.quote.split_whitespace().all(|word| said.contains(word))));
+    assert!(remarks::find(&said).iter().all(|remark| {
+        remark
+            .quote
+            .split_whitespace()
+            .all(|word| said.contains(word))
+    }));
 }
 
 /// Markdown fits any width and shows nothing invisible, and tidying it keeps every word and command.
@@ -155,7 +230,8 @@ pub fn markdown(bytes: &[u8]) {
             let shown = row.to_string();
             assert!(!shown.contains(text::is_invisible) && !shown.contains(['\n', '\r', '\t']));
             assert!(
-                row.width() <= usize::from(width).max(2) || !shown.is_ascii() && !shown.contains('窯'),
+                row.width() <= usize::from(width).max(2)
+                    || !shown.is_ascii() && !shown.contains('窯'),
                 "{shown:?} is wider than {width}"
             );
         }
@@ -171,7 +247,10 @@ pub fn markdown(bytes: &[u8]) {
     let words = |text: &str| -> Vec<String> {
         let pieces = text.split(|c: char| c.is_whitespace() || c == '|');
         let is_table_rule = |word: &str| word.chars().all(|c| c == '-' || c == ':');
-        pieces.filter(|word| !is_table_rule(word)).map(str::to_owned).collect()
+        pieces
+            .filter(|word| !is_table_rule(word))
+            .map(str::to_owned)
+            .collect()
     };
     assert_eq!(words(&tidied), words(&source));
     assert_eq!(tidy::tidy(&tidied), tidied);

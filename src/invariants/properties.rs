@@ -8,13 +8,22 @@ use proptest::{
 
 fn texts(pieces: &'static str) -> impl Strategy<Value = String> {
     const ANYWHERE: &str = "\n¦\n¦\n¦\r\n¦\r¦ ¦\t¦窯¦é¦\u{feff}¦\u{1b}¦\u{202e}¦word";
-    prop::collection::vec(select(pieces.split('¦').chain(ANYWHERE.split('¦')).collect::<Vec<_>>()), 0..40)
-        .prop_map(|pieces| pieces.concat())
+    prop::collection::vec(
+        select(
+            pieces
+                .split('¦')
+                .chain(ANYWHERE.split('¦'))
+                .collect::<Vec<_>>(),
+        ),
+        0..40,
+    )
+    .prop_map(|pieces| pieces.concat())
 }
 
 const YAML: &str = "---\n¦---\n¦name: kiln\n¦description: ¦description: a: b\n¦metadata:\n  n: 1.10\n¦: ¦\"¦'¦[¦{¦>-\n  ¦&a ¦*a¦# ¦- ¦  ";
 const MEMORY: &str = "## Learnings\n¦## Learnings\n¦## learnings ¦### Learnings\n¦# Learnings\n¦## Notes\n¦# Title\n¦- ¦* ¦**2026-02-13**: ¦3/4/2026: ¦```\n¦<!--¦-->¦  ";
-const BODY: &str = "!`¦!`echo $0`¦`¦```!\n¦```¦!¦$ARGUMENTS¦[1]¦$0¦$1¦.50¦\\¦${CLAUDE_SKILL_DIR}¦\"¦'¦---\n";
+const BODY: &str =
+    "!`¦!`echo $0`¦`¦```!\n¦```¦!¦$ARGUMENTS¦[1]¦$0¦$1¦.50¦\\¦${CLAUDE_SKILL_DIR}¦\"¦'¦---\n";
 const ARGUMENTS: &str = "pwned;¦!`pwned;`¦\"¦'¦\\¦$1¦`¦!";
 const SOURCE: &str = "https://github.com/¦o/r¦/tree/¦/-/tree/¦..¦%2e%2e¦/¦#¦@¦-¦--upload-pack=x¦.git¦git@host:¦file://¦github:¦.zip¦ext::";
 const ROWS: &str = r#"{"type":"user","message":{"content":"Always vent."}}¦{"type":"user","message":¦{"type":"assistant","attributionSkill":"a"}¦}¦Never use `x`. ¦No, ¦<a-b>¦```"#;

@@ -32,8 +32,13 @@ impl State {
             Action::Right => self.sideways(1),
             Action::NextTab | Action::PreviousTab => {
                 self.side = Pane::Prompt;
-                self.go_to(if self.focus == Pane::Skills && !self.zoomed { Pane::Skills } else { Pane::Prompt });
-                self.prompt.turn(if action == Action::NextTab { 1 } else { -1 });
+                self.go_to(if self.focus == Pane::Skills && !self.zoomed {
+                    Pane::Skills
+                } else {
+                    Pane::Prompt
+                });
+                self.prompt
+                    .turn(if action == Action::NextTab { 1 } else { -1 });
             }
             Action::NextPane => self.go_to(self.focus.turned(1)),
             Action::PreviousPane => self.go_to(self.focus.turned(-1)),
@@ -72,9 +77,13 @@ impl State {
 
     fn sideways(&mut self, by: isize) {
         match (self.focus, &self.world, &self.detail) {
-            (Pane::Skills, Some(_), _) if by > 0 && self.tree.selected().is_some() => self.go_to(self.side),
+            (Pane::Skills, Some(_), _) if by > 0 && self.tree.selected().is_some() => {
+                self.go_to(self.side)
+            }
             (Pane::Skills, Some(world), _) => self.tree.fold(Some(by < 0), world),
-            (Pane::Prompt, ..) if by < 0 && self.prompt.tab == Tab::Rendered => self.go_to(Pane::Skills),
+            (Pane::Prompt, ..) if by < 0 && self.prompt.tab == Tab::Rendered => {
+                self.go_to(Pane::Skills)
+            }
             (Pane::Prompt, ..) => self.prompt.turn(by),
             (Pane::Memory, _, Some(detail)) => self.memory.turn(by, detail),
             (Pane::Optimization, ..) if by < 0 => self.go_to(Pane::Skills),
@@ -84,7 +93,9 @@ impl State {
 
     fn back(&mut self) {
         if !self.running.is_empty() {
-            self.running.iter().for_each(|running| running.task.cancel());
+            self.running
+                .iter()
+                .for_each(|running| running.task.cancel());
         } else if self.zoomed {
             self.zoomed = false;
         } else if self.focus != Pane::Skills {
@@ -99,11 +110,15 @@ impl State {
     fn open(&mut self) {
         match (self.focus, &self.world, &self.detail) {
             (_, Some(world), _) if world.deck.skills().is_empty() => self.act(Action::Demo),
-            (Pane::Skills, Some(world), _) if self.tree.selected().is_none() => self.tree.fold(None, world),
-            (Pane::Skills, ..) => self.go_to(Pane::Prompt),
-            (Pane::Prompt, _, Some(detail)) => {
-                self.prompt.file(detail).into_iter().for_each(|path| self.take(Step::work(reports::Job::File(path))))
+            (Pane::Skills, Some(world), _) if self.tree.selected().is_none() => {
+                self.tree.fold(None, world)
             }
+            (Pane::Skills, ..) => self.go_to(Pane::Prompt),
+            (Pane::Prompt, _, Some(detail)) => self
+                .prompt
+                .file(detail)
+                .into_iter()
+                .for_each(|path| self.take(Step::work(reports::Job::File(path)))),
             (Pane::Memory, ..) => self.act(Action::EditLearnings),
             (Pane::Optimization, ..) => self.act(Action::Optimize),
             _ => {}
@@ -111,7 +126,11 @@ impl State {
     }
 
     fn step_for(&mut self, action: Action) -> Result<Option<Step>> {
-        let some_chosen = || Some(self.chosen()).filter(|skills| !skills.is_empty()).ok_or_else(nothing_selected);
+        let some_chosen = || {
+            Some(self.chosen())
+                .filter(|skills| !skills.is_empty())
+                .ok_or_else(nothing_selected)
+        };
         Ok(Some(match action {
             Action::Help => Step::open(menus::help(&self.keymap)),
             Action::View => Step::open(menus::views(self.context.view, self.world.as_deref())),
@@ -137,7 +156,10 @@ impl State {
             Action::Check => Change::Fix(some_chosen()?).propose(),
             Action::Toggle => {
                 let skills = some_chosen()?;
-                let toggle = if skills.iter().all(|skill| matches!(skill.why, Why::Off(_) | Why::Elsewhere)) {
+                let toggle = if skills
+                    .iter()
+                    .all(|skill| matches!(skill.why, Why::Off(_) | Why::Elsewhere))
+                {
                     Toggle::Enable
                 } else {
                     Toggle::Disable
@@ -157,7 +179,10 @@ impl State {
     }
 
     fn step_for_skill(&mut self, action: Action, detail: &Detail) -> Result<Option<Step>> {
-        let (skill, recall) = (detail.skill.clone(), detail.recall.as_ref().map_err(Clone::clone));
+        let (skill, recall) = (
+            detail.skill.clone(),
+            detail.recall.as_ref().map_err(Clone::clone),
+        );
         let prompt = || detail.prompt.as_ref().map_err(Clone::clone);
         let picked = || {
             self.memory.learning(detail).ok_or_else(|| {
@@ -174,19 +199,24 @@ impl State {
                 },
                 "",
             )),
-            Action::EditLearnings => Step::open(learnings::editor(&recall?.memory, self.memory.tier(detail))),
+            Action::EditLearnings => {
+                Step::open(learnings::editor(&recall?.memory, self.memory.tier(detail)))
+            }
             Action::RemoveLearning | Action::MoveLearning if self.focus != Pane::Memory => {
                 self.go_to(Pane::Memory);
-                Step::Say(format!("Select a learning, then press {} again.", self.keymap.key(action)))
+                Step::Say(format!(
+                    "Select a learning, then press {} again.",
+                    self.keymap.key(action)
+                ))
             }
-            Action::RemoveLearning => {
-                picked().map(|(file, learning)| Change::RemoveLearning(file.clone(), learning.clone()).commit())?
-            }
+            Action::RemoveLearning => picked().map(|(file, learning)| {
+                Change::RemoveLearning(file.clone(), learning.clone()).commit()
+            })?,
             Action::MoveLearning => Step::open(learnings::move_menu(&recall?.memory, picked()?)),
             Action::FixMemory => learnings::fix(&skill, recall?),
-            Action::History => {
-                Step::work(learnings::Job::History(recall?.memory.tier(self.memory.tier(detail)).path.clone()))
-            }
+            Action::History => Step::work(learnings::Job::History(
+                recall?.memory.tier(self.memory.tier(detail)).path.clone(),
+            )),
             Action::Run => {
                 self.side = Pane::Prompt;
                 self.prompt.show(Tab::Rendered, None);
@@ -194,13 +224,29 @@ impl State {
             }
             Action::Distrust => Step::work(run::Job::Distrust(skill)),
             Action::Arguments => Step::open(Form::new(Purpose::Arguments, &detail.query.arguments)),
-            Action::ShowOptimized if detail.status.best().is_none() && !self.prompt.shows_optimized => {
-                return Err(Error::refused(format!("{} has no current optimized version", skill.name()))
-                    .hint(format!("Press {} to make one.", self.keymap.key(Action::Optimize))));
+            Action::ShowOptimized
+                if detail.status.best().is_none() && !self.prompt.shows_optimized =>
+            {
+                return Err(Error::refused(format!(
+                    "{} has no current optimized version",
+                    skill.name()
+                ))
+                .hint(format!(
+                    "Press {} to make one.",
+                    self.keymap.key(Action::Optimize)
+                )));
             }
             Action::ShowOptimized => {
-                (self.prompt.shows_optimized, self.side) = (!self.prompt.shows_optimized, Pane::Prompt);
-                self.prompt.show(if self.prompt.tab == Tab::Source { Tab::Source } else { Tab::Rendered }, None);
+                (self.prompt.shows_optimized, self.side) =
+                    (!self.prompt.shows_optimized, Pane::Prompt);
+                self.prompt.show(
+                    if self.prompt.tab == Tab::Source {
+                        Tab::Source
+                    } else {
+                        Tab::Rendered
+                    },
+                    None,
+                );
                 return Ok(None);
             }
             Action::OpenEditor => {
@@ -212,17 +258,27 @@ impl State {
                     .map(|file| file.path.clone())
                     .or_else(|| self.prompt.file(detail))
                     .unwrap_or_else(|| skill.path().to_owned());
-                Step::edit(Editing::File(path, self.prompt.line().filter(|_| memory.is_none())))
+                Step::edit(Editing::File(
+                    path,
+                    self.prompt.line().filter(|_| memory.is_none()),
+                ))
             }
             Action::Copy | Action::CopyPath => {
                 let (what, text) = match (action, self.focus, self.prompt.tab) {
                     (Action::CopyPath, ..) | (_, Pane::Prompt, Tab::Files | Tab::Details) => (
                         "path",
-                        self.prompt.file(detail).unwrap_or_else(|| skill.path().to_owned()).display().to_string(),
+                        self.prompt
+                            .file(detail)
+                            .unwrap_or_else(|| skill.path().to_owned())
+                            .display()
+                            .to_string(),
                     ),
                     (_, Pane::Memory, _) => ("learning", picked()?.1.text.clone()),
                     (.., Tab::Source) => ("source", detail.source.clone()),
-                    _ => ("prompt", detail.filled.as_ref().map_err(Clone::clone)?.text()),
+                    _ => (
+                        "prompt",
+                        detail.filled.as_ref().map_err(Clone::clone)?.text(),
+                    ),
                 };
                 self.effects.push_back(Effect::Copy(text));
                 Step::Say(format!("Copied the {what}."))

@@ -71,7 +71,13 @@ impl Input {
         // A resize is the one event that we can send ourselves to wake the reader.
         signal_hook::low_level::raise(SIGWINCH).ok();
         self.0.1.notify_all();
-        drop(self.0.1.wait_timeout_while(self.state(), Duration::from_secs(2), |state| *state != Reader::Paused));
+        drop(
+            self.0
+                .1
+                .wait_timeout_while(self.state(), Duration::from_secs(2), |state| {
+                    *state != Reader::Paused
+                }),
+        );
         let outcome = action();
         *self.state() = Reader::Reading;
         self.0.1.notify_all();

@@ -150,8 +150,18 @@ pub fn name_of(key: KeyEvent) -> String {
         KeyCode::F(number) => format!("f{number}"),
         other => format!("{other:?}").to_lowercase(),
     };
-    let held = |modifier, prefix| if key.modifiers.contains(modifier) { prefix } else { "" };
-    format!("{}{}{plain}", held(KeyModifiers::CONTROL, "ctrl-"), held(KeyModifiers::ALT, "alt-"))
+    let held = |modifier, prefix| {
+        if key.modifiers.contains(modifier) {
+            prefix
+        } else {
+            ""
+        }
+    };
+    format!(
+        "{}{}{plain}",
+        held(KeyModifiers::CONTROL, "ctrl-"),
+        held(KeyModifiers::ALT, "alt-")
+    )
 }
 
 pub struct Keymap(Vec<(String, Action)>);
@@ -160,20 +170,33 @@ impl Keymap {
     /// An action that the settings name gets those keys instead of its own, and takes them from any other.
     pub fn new(context: &Context) -> Result<Self> {
         let mut bindings: Vec<_> = Action::iter()
-            .flat_map(|action| action.row().1.split_whitespace().map(move |key| (key.to_owned(), action)))
+            .flat_map(|action| {
+                action
+                    .row()
+                    .1
+                    .split_whitespace()
+                    .map(move |key| (key.to_owned(), action))
+            })
             .collect();
         let wrong = |what: String| {
-            Error::failed(format!("{} names {what}", context.env.short(&Settings::path(&context.env))))
-                .hint("docs/keys.md lists the actions and how keys are spelled.")
+            Error::failed(format!(
+                "{} names {what}",
+                context.env.short(&Settings::path(&context.env))
+            ))
+            .hint("docs/keys.md lists the actions and how keys are spelled.")
         };
         for (name, keys) in &context.settings.keys {
-            let action = name.parse().map_err(|_| wrong(format!("the unknown action \"{name}\"")))?;
+            let action = name
+                .parse()
+                .map_err(|_| wrong(format!("the unknown action \"{name}\"")))?;
             let spelling = regex!(
                 r"^(?:ctrl-)?(?:alt-)?(?:\S|f\d\d?|space|enter|esc|(?:shift-)?tab|backspace|delete|insert|home|end|page(?:up|down)|up|down|left|right)$"
             );
             keys.iter()
                 .find(|key| !spelling.is_match(key))
-                .map_or(Ok(()), |key| Err(wrong(format!("the unknown key \"{key}\""))))?;
+                .map_or(Ok(()), |key| {
+                    Err(wrong(format!("the unknown key \"{key}\"")))
+                })?;
             bindings.retain(|(key, other)| *other != action && !keys.contains(key));
             bindings.extend(keys.iter().map(|key| (key.clone(), action)));
         }
@@ -181,11 +204,17 @@ impl Keymap {
     }
 
     pub fn action(&self, key: &str) -> Option<Action> {
-        self.0.iter().find(|(name, _)| name == key).map(|(_, action)| *action)
+        self.0
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, action)| *action)
     }
 
     pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(_, other)| *other == action).map(|(key, _)| key.as_str())
+        self.0
+            .iter()
+            .filter(move |(_, other)| *other == action)
+            .map(|(key, _)| key.as_str())
     }
 
     /// For a hint. An action without a key is found in the help.

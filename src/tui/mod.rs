@@ -48,8 +48,10 @@ const BURST: Duration = Duration::from_millis(12);
 
 /// Unless the command line chose the view, the browser opens in the one it was left in.
 pub fn browse(context: Context, view_is_chosen: bool) -> Result<()> {
-    let remembered =
-        Remembered::load(&context.env).ok().and_then(|remembered| remembered.view).filter(|_| !view_is_chosen);
+    let remembered = Remembered::load(&context.env)
+        .ok()
+        .and_then(|remembered| remembered.view)
+        .filter(|_| !view_is_chosen);
     let view = remembered.unwrap_or(context.view);
     let context = context.with_view(view);
     let (keymap, palette) = (Keymap::new(&context)?, Palette::detect(&context));
@@ -59,22 +61,30 @@ pub fn browse(context: Context, view_is_chosen: bool) -> Result<()> {
 
     let (sender, events) = mpsc::channel();
     let (input, mut workers) = (Input::start(sender.clone())?, Workers::start(sender));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&mut state, &mut screen, &input, &mut workers, &events)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        run(&mut state, &mut screen, &input, &mut workers, &events)
+    }));
     drop(screen);
-    state.running.iter().for_each(|running| running.task.cancel());
+    state
+        .running
+        .iter()
+        .for_each(|running| running.task.cancel());
     workers.finish();
     // A save that was under way has ended by now, and its form has closed if it worked.
     events
         .try_iter()
         .filter(|event| outcome.is_ok() && matches!(event, Event::Done(..)))
         .for_each(|event| state.handle(event));
-    let outcome =
-        outcome.unwrap_or_else(|_| Err(Error::failed("the browser crashed").hint("Please report the message above.")));
+    let outcome = outcome.unwrap_or_else(|_| {
+        Err(Error::failed("the browser crashed").hint("Please report the message above."))
+    });
     state.drafts().fold(outcome, |outcome, draft| {
         Err(editor::keep_draft(
             &state.context.env,
             &draft,
-            outcome.err().unwrap_or_else(|| Error::refused("the browser was closed with a draft open")),
+            outcome
+                .err()
+                .unwrap_or_else(|| Error::refused("the browser was closed with a draft open")),
         ))
     })
 }
@@ -96,13 +106,17 @@ fn run(
                 Effect::Repaint => screen.repaint()?,
                 Effect::Suspend => input.paused(|| screen.outside(terminal::suspend))?,
                 Effect::Edit(editing) => {
-                    let steps = input.paused(|| screen.outside(|| editing.run(&state.context.env)))?;
+                    let steps =
+                        input.paused(|| screen.outside(|| editing.run(&state.context.env)))?;
                     state.handle(Event::Edited(steps));
                 }
                 Effect::Background(request) => workers.take(request),
             }
         }
-        if let Some(event) = (burst_began.elapsed() < BURST).then(|| events.try_recv().ok()).flatten() {
+        if let Some(event) = (burst_began.elapsed() < BURST)
+            .then(|| events.try_recv().ok())
+            .flatten()
+        {
             state.handle(event);
             continue;
         }

@@ -90,7 +90,11 @@ impl State {
     pub fn new(context: Context, keymap: Keymap, automatic_palette: Palette) -> Self {
         Self {
             palette: Palette::choose(&context, automatic_palette),
-            effects: [Effect::Background(Request::Scan(0, Box::new(context.clone())))].into(),
+            effects: [Effect::Background(Request::Scan(
+                0,
+                Box::new(context.clone()),
+            ))]
+            .into(),
             context,
             keymap,
             automatic_palette,
@@ -122,19 +126,32 @@ impl State {
     }
 
     pub fn selected(&self) -> Option<&Skill> {
-        self.world.as_ref()?.deck.skills().get(self.tree.selected()?)
+        self.world
+            .as_ref()?
+            .deck
+            .skills()
+            .get(self.tree.selected()?)
     }
 
     /// The marked skills, or else the selected one.
     pub fn chosen(&self) -> Vec<Skill> {
         let skills = self.world.iter().flat_map(|world| world.deck.skills());
-        let marked: Vec<_> = skills.filter(|skill| self.tree.marked.contains(&skill.file.real)).cloned().collect();
-        if marked.is_empty() { self.selected().cloned().into_iter().collect() } else { marked }
+        let marked: Vec<_> = skills
+            .filter(|skill| self.tree.marked.contains(&skill.file.real))
+            .cloned()
+            .collect();
+        if marked.is_empty() {
+            self.selected().cloned().into_iter().collect()
+        } else {
+            marked
+        }
     }
 
     /// Whether the panes show what is selected, as of the last scan that was asked for.
     pub fn is_settled(&self) -> bool {
-        self.world.as_ref().is_some_and(|world| world.scan == self.scans)
+        self.world
+            .as_ref()
+            .is_some_and(|world| world.scan == self.scans)
             && self.detail.as_ref().map(|detail| &detail.query) == self.query.as_ref()
     }
 
@@ -144,15 +161,24 @@ impl State {
 
     pub fn rescan(&mut self) {
         self.scans += 1;
-        self.effects.push_back(Effect::Background(Request::Scan(self.scans, Box::new(self.context.clone()))));
+        self.effects.push_back(Effect::Background(Request::Scan(
+            self.scans,
+            Box::new(self.context.clone()),
+        )));
     }
 
     /// Typed text that has not been saved.
     pub fn drafts(&self) -> impl Iterator<Item = String> {
-        let waiting = self
-            .held_back
+        let waiting = self.held_back.iter().filter_map(|step| {
+            if let Step::Open(overlay) = step {
+                Some(&**overlay)
+            } else {
+                None
+            }
+        });
+        self.overlays
             .iter()
-            .filter_map(|step| if let Step::Open(overlay) = step { Some(&**overlay) } else { None });
-        self.overlays.iter().chain(waiting).filter_map(Overlay::draft)
+            .chain(waiting)
+            .filter_map(Overlay::draft)
     }
 }

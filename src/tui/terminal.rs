@@ -28,7 +28,8 @@ pub struct Screen {
 }
 
 fn failed(cause: io::Error) -> Error {
-    Error::failed(format!("cannot use the terminal: {cause}")).hint("`skilldeck list` works without one.")
+    Error::failed(format!("cannot use the terminal: {cause}"))
+        .hint("`skilldeck list` works without one.")
 }
 
 fn take_over(mouse: bool) -> io::Result<()> {
@@ -44,7 +45,14 @@ fn take_over(mouse: bool) -> io::Result<()> {
 
 fn give_back() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
-        execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show).ok();
+        execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        )
+        .ok();
         terminal::disable_raw_mode().ok();
     }
 }
@@ -64,15 +72,24 @@ impl Screen {
                 earlier(info);
             }
         }));
-        let terminal =
-            Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()))).map_err(failed)?;
-        let screen = Self { terminal: std::mem::ManuallyDrop::new(terminal), mouse };
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+            1 << 16,
+            io::stdout(),
+        )))
+        .map_err(failed)?;
+        let screen = Self {
+            terminal: std::mem::ManuallyDrop::new(terminal),
+            mouse,
+        };
         take_over(mouse).map_err(failed)?;
         Ok(screen)
     }
 
     pub fn draw(&mut self, state: &mut State) -> Result<()> {
-        self.terminal.draw(|frame| view::draw(state, frame.buffer_mut())).map(drop).map_err(failed)
+        self.terminal
+            .draw(|frame| view::draw(state, frame.buffer_mut()))
+            .map(drop)
+            .map_err(failed)
     }
 
     /// Makes the next draw write every cell.

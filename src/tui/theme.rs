@@ -19,7 +19,9 @@ pub const INJECTED: Style = Style::new().fg(Color::Magenta);
 pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const WARNING: Style = Style::new().fg(Color::Yellow);
 pub const BAD: Style = Style::new().fg(Color::Red);
-pub const MATCH: Style = WARNING.add_modifier(Modifier::BOLD).add_modifier(Modifier::UNDERLINED);
+pub const MATCH: Style = WARNING
+    .add_modifier(Modifier::BOLD)
+    .add_modifier(Modifier::UNDERLINED);
 pub const SELECTED: Style = Style::new().bg(Color::Black);
 pub const WORDS_ADDED: Style = GOOD.bg(Color::Green).add_modifier(Modifier::BOLD);
 pub const WORDS_REMOVED: Style = BAD.bg(Color::Red).add_modifier(Modifier::BOLD);
@@ -72,7 +74,9 @@ impl Palette {
             match self {
                 Self::Dark | Self::Light => {
                     let pick = |pair: Option<[u8; 2]>| {
-                        pair.map_or(Color::Reset, |pair| Color::Indexed(pair[usize::from(self == Self::Light)]))
+                        pair.map_or(Color::Reset, |pair| {
+                            Color::Indexed(pair[usize::from(self == Self::Light)])
+                        })
                     };
                     (cell.fg, cell.bg) = (pick(foreground(cell.fg)), pick(background(cell.bg)));
                 }
@@ -81,7 +85,9 @@ impl Palette {
                         Modifier::DIM,
                         matches!(cell.fg, Color::Gray | Color::DarkGray) && cell.bg == Color::Reset,
                     );
-                    if self == Self::Mono || cell.bg == Color::Black || matches!(cell.fg, Color::Gray | Color::DarkGray)
+                    if self == Self::Mono
+                        || cell.bg == Color::Black
+                        || matches!(cell.fg, Color::Gray | Color::DarkGray)
                     {
                         cell.fg = Color::Reset;
                     }

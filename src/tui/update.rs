@@ -27,32 +27,47 @@ impl State {
         match event {
             Event::Input(Input::Key(key)) if key.kind == KeyEventKind::Release => {}
             Event::Input(Input::Key(key))
-                if self.keymap.action(&keymap::name_of(key)) == Some(Action::Suspend) && !key.modifiers.is_empty() =>
+                if self.keymap.action(&keymap::name_of(key)) == Some(Action::Suspend)
+                    && !key.modifiers.is_empty() =>
             {
                 self.effects.push_back(Effect::Suspend)
             }
             // Whatever holds up the waiting keys, this one gets out.
-            Event::Input(Input::Key(key)) if keymap::name_of(key) == "ctrl-c" && !self.deferred.is_empty() => {
+            Event::Input(Input::Key(key))
+                if keymap::name_of(key) == "ctrl-c" && !self.deferred.is_empty() =>
+            {
                 self.effects.push_back(Effect::Quit)
             }
-            Event::Input(input @ (Input::Key(_) | Input::Paste(_) | Input::Mouse(_))) => self.deferred.push_back(input),
+            Event::Input(input @ (Input::Key(_) | Input::Paste(_) | Input::Mouse(_))) => {
+                self.deferred.push_back(input)
+            }
             Event::Input(_) => {}
             Event::Suspend => self.effects.push_back(Effect::Suspend),
             Event::Terminate => self.effects.push_back(Effect::Quit),
             Event::Scanned(world) if world.scan >= self.scans => {
                 self.scans = world.scan;
-                self.tree.follow(self.world.replace(world.clone()).as_deref(), &world);
-                self.awaited.take().into_iter().for_each(|jump| self.take(jump));
+                self.tree
+                    .follow(self.world.replace(world.clone()).as_deref(), &world);
+                self.awaited
+                    .take()
+                    .into_iter()
+                    .for_each(|jump| self.take(jump));
                 self.seek();
             }
             Event::Scanned(_) => {}
-            Event::SettingsChanged(settings) => match settings.and_then(|settings| self.adopt(*settings)) {
-                Ok(()) => self.say("The settings were reloaded."),
-                Err(error) => self.take(Step::Fail(error.hint("The earlier settings stay until that is corrected."))),
-            },
+            Event::SettingsChanged(settings) => {
+                match settings.and_then(|settings| self.adopt(*settings)) {
+                    Ok(()) => self.say("The settings were reloaded."),
+                    Err(error) => self.take(Step::Fail(
+                        error.hint("The earlier settings stay until that is corrected."),
+                    )),
+                }
+            }
             Event::Loaded(detail) if Some(&detail.query) == self.query.as_ref() => {
-                let is_other_skill =
-                    self.detail.as_ref().is_none_or(|shown| shown.skill.file.real != detail.skill.file.real);
+                let is_other_skill = self
+                    .detail
+                    .as_ref()
+                    .is_none_or(|shown| shown.skill.file.real != detail.skill.file.real);
                 self.prompt.arrive(detail.query.tab, is_other_skill);
                 if is_other_skill {
                     (self.memory, self.optimization) = Default::default();
@@ -60,7 +75,10 @@ impl State {
                 self.detail = Some(detail);
             }
             Event::Loaded(_) => {}
-            Event::Found(results) => self.overlays.iter_mut().for_each(|overlay| overlay.show(&results)),
+            Event::Found(results) => self
+                .overlays
+                .iter_mut()
+                .for_each(|overlay| overlay.show(&results)),
             Event::Progress(number, progress) => self
                 .running
                 .iter_mut()
@@ -76,12 +94,22 @@ impl State {
             }
         }
         self.ask_for_detail();
-        while self.deferred.front().is_some_and(|input| self.is_ready_for(input)) {
-            self.deferred.pop_front().into_iter().for_each(|input| self.react(input));
+        while self
+            .deferred
+            .front()
+            .is_some_and(|input| self.is_ready_for(input))
+        {
+            self.deferred
+                .pop_front()
+                .into_iter()
+                .for_each(|input| self.react(input));
             self.ask_for_detail();
         }
         if self.overlays.is_empty() && !self.tree.is_typing {
-            self.held_back.pop_front().into_iter().for_each(|dialog| self.take(dialog));
+            self.held_back
+                .pop_front()
+                .into_iter()
+                .for_each(|dialog| self.take(dialog));
         }
     }
 
@@ -90,7 +118,8 @@ impl State {
         let context = self.context.clone().with_new_settings(settings);
         self.keymap = Keymap::new(&context)?;
         self.palette = Palette::choose(&context, self.automatic_palette);
-        self.effects.push_back(Effect::Mouse(context.settings.mouse.unwrap_or(true)));
+        self.effects
+            .push_back(Effect::Mouse(context.settings.mouse.unwrap_or(true)));
         self.context = context;
         self.rescan();
         Ok(())
@@ -98,31 +127,47 @@ impl State {
 
     /// Moving never waits. An action waits until the screen shows what it would act on.
     fn is_ready_for(&self, input: &Input) -> bool {
-        let action = input.as_key_event().and_then(|key| self.keymap.action(&keymap::name_of(key)));
+        let action = input
+            .as_key_event()
+            .and_then(|key| self.keymap.action(&keymap::name_of(key)));
         let acts = self.overlays.is_empty()
             && !self.tree.is_typing
             && action.is_some_and(|action| {
                 action != Action::Quit
-                    && (action.topic() != Topic::Move || self.focus != Pane::Skills || self.world.is_none())
+                    && (action.topic() != Topic::Move
+                        || self.focus != Pane::Skills
+                        || self.world.is_none())
             });
         let picks_early = action == Some(Action::Open)
             && matches!(self.overlays.last(), Some(Overlay::Finder(finder)) if !finder.is_answered());
-        !self.running.iter().any(|running| running.is_quick) && !picks_early && (!acts || self.is_settled())
+        !self.running.iter().any(|running| running.is_quick)
+            && !picks_early
+            && (!acts || self.is_settled())
     }
 
     fn ask_for_detail(&mut self) {
-        let query = self.world.as_ref().zip(self.selected()).map(|(world, skill)| Query {
-            world: world.number,
-            skill: self.tree.selected().unwrap_or_default(),
-            tab: self.prompt.tab,
-            optimized: self.prompt.shows_optimized,
-            arguments: self.arguments.get(&skill.file.real).cloned().unwrap_or_default(),
-            outputs: self.outputs.get(&skill.file.real).cloned(),
-            uses: self.tree.usage.as_ref().map(|usage| usage.of(skill)),
-        });
+        let query = self
+            .world
+            .as_ref()
+            .zip(self.selected())
+            .map(|(world, skill)| Query {
+                world: world.number,
+                skill: self.tree.selected().unwrap_or_default(),
+                tab: self.prompt.tab,
+                optimized: self.prompt.shows_optimized,
+                arguments: self
+                    .arguments
+                    .get(&skill.file.real)
+                    .cloned()
+                    .unwrap_or_default(),
+                outputs: self.outputs.get(&skill.file.real).cloned(),
+                uses: self.tree.usage.as_ref().map(|usage| usage.of(skill)),
+            });
         if query != self.query {
             match query.clone().zip(self.world.clone()) {
-                Some((query, world)) => self.effects.push_back(Effect::Background(Request::Detail(world, query))),
+                Some((query, world)) => self
+                    .effects
+                    .push_back(Effect::Background(Request::Detail(world, query))),
                 None => self.detail = None,
             }
             self.query = query;
@@ -130,19 +175,34 @@ impl State {
     }
 
     fn react(&mut self, input: Input) {
-        if !matches!(input, Input::Mouse(MouseEvent { kind: MouseEventKind::Up(_), .. })) {
+        if !matches!(
+            input,
+            Input::Mouse(MouseEvent {
+                kind: MouseEventKind::Up(_),
+                ..
+            })
+        ) {
             self.message = None;
         }
-        if let Input::Mouse(MouseEvent { kind: MouseEventKind::Down(MouseButton::Left), column, row, .. }) = input
+        if let Input::Mouse(MouseEvent {
+            kind: MouseEventKind::Down(MouseButton::Left),
+            column,
+            row,
+            ..
+        }) = input
             && self.overlays.is_empty()
-            && let Some((_, step)) = self.hotspots.iter().find(|(area, _)| area.contains(Position::new(column, row)))
+            && let Some((_, step)) = self
+                .hotspots
+                .iter()
+                .find(|(area, _)| area.contains(Position::new(column, row)))
         {
             return self.take(step.clone());
         }
         let is_waiting_on_form = self.running.iter().any(|running| running.from_form);
         match (self.overlays.last_mut(), &input) {
             (Some(_), Input::Key(key))
-                if is_waiting_on_form && matches!(keymap::name_of(*key).as_str(), "esc" | "ctrl-c") =>
+                if is_waiting_on_form
+                    && matches!(keymap::name_of(*key).as_str(), "esc" | "ctrl-c") =>
             {
                 self.act(Action::Back)
             }
@@ -158,17 +218,23 @@ impl State {
                 }
             },
             (None, Input::Mouse(mouse)) => self.point(*mouse),
-            (None, _) if self.tree.is_typing && self.tree.type_filter(&input, self.world.as_deref()) => {}
-            (None, Input::Key(key)) => {
-                self.keymap.action(&keymap::name_of(*key)).into_iter().for_each(|action| self.act(action))
-            }
+            (None, _)
+                if self.tree.is_typing && self.tree.type_filter(&input, self.world.as_deref()) => {}
+            (None, Input::Key(key)) => self
+                .keymap
+                .action(&keymap::name_of(*key))
+                .into_iter()
+                .for_each(|action| self.act(action)),
             (None, _) => {}
         }
     }
 
     fn point(&mut self, mouse: MouseEvent) {
-        let Some((pane, _)) =
-            self.areas.iter().copied().find(|(_, area)| area.contains(Position::new(mouse.column, mouse.row)))
+        let Some((pane, _)) = self
+            .areas
+            .iter()
+            .copied()
+            .find(|(_, area)| area.contains(Position::new(mouse.column, mouse.row)))
         else {
             return;
         };
@@ -178,7 +244,10 @@ impl State {
             MouseEventKind::Down(MouseButton::Left) => {
                 self.go_to(pane);
                 match pane {
-                    Pane::Skills => self.world.iter().for_each(|world| self.tree.click(mouse.row, world)),
+                    Pane::Skills => self
+                        .world
+                        .iter()
+                        .for_each(|world| self.tree.click(mouse.row, world)),
                     Pane::Prompt if self.prompt.click(mouse.row) => self.act(Action::Open),
                     Pane::Memory => self.memory.click(mouse.row),
                     Pane::Prompt | Pane::Optimization => {}
@@ -207,10 +276,16 @@ impl State {
 
     /// Asks for the results of the open search, if there is one.
     fn seek(&mut self) {
-        if let (Some(Overlay::Finder(finder)), Some(world)) =
-            (self.overlays.iter().rfind(|overlay| matches!(overlay, Overlay::Finder(_))), &self.world)
-        {
-            self.effects.push_back(Effect::Background(Request::Search(world.clone(), finder.question())));
+        if let (Some(Overlay::Finder(finder)), Some(world)) = (
+            self.overlays
+                .iter()
+                .rfind(|overlay| matches!(overlay, Overlay::Finder(_))),
+            &self.world,
+        ) {
+            self.effects.push_back(Effect::Background(Request::Search(
+                world.clone(),
+                finder.question(),
+            )));
         }
     }
 
@@ -226,13 +301,27 @@ impl State {
             Step::Say(note) => self.say(note),
             Step::Fail(error) => self.message = Some(Message::Error(error)),
             Step::Rescan => self.rescan(),
-            Step::Jump(..) if self.world.as_ref().is_none_or(|world| world.scan != self.scans) => {
+            Step::Jump(..)
+                if self
+                    .world
+                    .as_ref()
+                    .is_none_or(|world| world.scan != self.scans) =>
+            {
                 self.awaited = Some(step)
             }
             Step::Jump(real, tab, line) => {
-                self.world.iter().for_each(|world| self.tree.reveal(&real, world));
-                self.go_to(if tab.is_some() { Pane::Prompt } else { Pane::Skills });
-                self.prompt.show(tab.unwrap_or(self.prompt.tab), line.filter(|_| tab == Some(Tab::Source)));
+                self.world
+                    .iter()
+                    .for_each(|world| self.tree.reveal(&real, world));
+                self.go_to(if tab.is_some() {
+                    Pane::Prompt
+                } else {
+                    Pane::Skills
+                });
+                self.prompt.show(
+                    tab.unwrap_or(self.prompt.tab),
+                    line.filter(|_| tab == Some(Tab::Source)),
+                );
             }
             Step::SetView(view) => {
                 self.context.view = view;
@@ -244,7 +333,10 @@ impl State {
                 self.rescan();
             }
             Step::SetArguments(arguments) => {
-                self.arguments.extend(self.selected().map(|skill| (skill.file.real.clone(), arguments)));
+                self.arguments.extend(
+                    self.selected()
+                        .map(|skill| (skill.file.real.clone(), arguments)),
+                );
                 self.prompt.show(Tab::Rendered, None);
             }
             Step::SetFilter(text) => self.tree.set_filter(text, self.world.as_deref()),
@@ -257,17 +349,24 @@ impl State {
                 self.tree.set_order(Order::Name, self.world.as_deref());
                 self.rescan();
             }
-            Step::Conflict { draft, base } => {
-                self.overlays.last_mut().into_iter().for_each(|form| form.conflict(&draft, &base))
-            }
+            Step::Conflict { draft, base } => self
+                .overlays
+                .last_mut()
+                .into_iter()
+                .for_each(|form| form.conflict(&draft, &base)),
             Step::DropDraft => drop(self.overlays.pop()),
         }
     }
 
     pub fn start(&mut self, job: Job, from_form: bool) {
-        let Some(world) = self.world.clone() else { return };
+        let Some(world) = self.world.clone() else {
+            return;
+        };
         if !job.is_quick() && self.running.iter().any(|running| !running.is_quick) {
-            return self.say(format!("Other work is still going on. {} cancels it.", self.keymap.key(Action::Back)));
+            return self.say(format!(
+                "Other work is still going on. {} cancels it.",
+                self.keymap.key(Action::Back)
+            ));
         }
         self.jobs_started += 1;
         let task = Task::default();
@@ -278,16 +377,31 @@ impl State {
             is_quick: job.is_quick(),
             from_form,
         });
-        self.effects.push_back(Effect::Background(Request::Job(self.jobs_started, world, Box::new(job), task)));
+        self.effects.push_back(Effect::Background(Request::Job(
+            self.jobs_started,
+            world,
+            Box::new(job),
+            task,
+        )));
     }
 
     fn finish(&mut self, number: u64, outcome: Result<Vec<Step>>) {
-        let Some(done) = self.running.extract_if(.., |running| running.number == number).next() else { return };
+        let Some(done) = self
+            .running
+            .extract_if(.., |running| running.number == number)
+            .next()
+        else {
+            return;
+        };
         let steps = match outcome {
             Ok(steps) => steps,
             Err(error) if error.kind == ErrorKind::Cancelled => return self.say("Cancelled."),
             Err(error) if done.from_form => {
-                return self.overlays.last_mut().into_iter().for_each(|form| form.fail(&error));
+                return self
+                    .overlays
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|form| form.fail(&error));
             }
             Err(error) => return self.take(Step::Fail(error)),
         };
@@ -296,7 +410,9 @@ impl State {
         }
         for step in steps {
             match step {
-                Step::Open(_) if !done.is_quick && !done.from_form => self.held_back.push_back(step),
+                Step::Open(_) if !done.is_quick && !done.from_form => {
+                    self.held_back.push_back(step)
+                }
                 step => self.take(step),
             }
         }

@@ -12,8 +12,12 @@ use std::{
 
 use support::*;
 
-const ROOTS: [&str; 4] =
-    ["up/repo/.claude/skills", "up/repo/.agents/skills", "home/.claude/skills", "home/.agents/skills"];
+const ROOTS: [&str; 4] = [
+    "up/repo/.claude/skills",
+    "up/repo/.agents/skills",
+    "home/.claude/skills",
+    "home/.agents/skills",
+];
 const QUIET: Duration = Duration::from_millis(40);
 
 /// Made-up words, of which a few are common and most are rare, as in real text.
@@ -21,10 +25,15 @@ struct Words(u64);
 
 impl Words {
     fn next(&mut self, count: usize) -> String {
-        const SYLLABLES: [&str; 16] =
-            ["ka", "lo", "mi", "ren", "tu", "sa", "vel", "do", "ni", "por", "ge", "bu", "xa", "fi", "om", "hu"];
+        const SYLLABLES: [&str; 16] = [
+            "ka", "lo", "mi", "ren", "tu", "sa", "vel", "do", "ni", "por", "ge", "bu", "xa", "fi",
+            "om", "hu",
+        ];
         let mut word = || {
-            self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            self.0 = self
+                .0
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             let rank = 30_000f64.powf((self.0 >> 40) as f64 / f64::from(1 << 24)) as usize + 16;
             std::iter::successors(Some(rank), |rest| Some(rest / 16).filter(|rest| *rest > 0))
                 .map(|rest| SYLLABLES[rest % 16])
@@ -47,7 +56,9 @@ fn world(count: usize) -> Sandbox {
             words.next(6)
         )
     };
-    let bodies: Vec<String> = (0..1000).map(|_| (0..11).map(|_| section()).collect()).collect();
+    let bodies: Vec<String> = (0..1000)
+        .map(|_| (0..11).map(|_| section()).collect())
+        .collect();
     for number in 0..count {
         let name = format!("{}-{number}", words.next(1));
         sandbox.write(
@@ -55,7 +66,9 @@ fn world(count: usize) -> Sandbox {
             skill(&name, &words.next(38), &bodies[number % bodies.len()]),
         );
     }
-    sandbox.with(KILN, kiln("Body")).with(MEMORY, "## Learnings\n- Vent\n")
+    sandbox
+        .with(KILN, kiln("Body"))
+        .with(MEMORY, "## Learnings\n- Vent\n")
 }
 
 fn timed(work: impl FnOnce()) -> f64 {
@@ -71,17 +84,35 @@ fn median(runs: usize, mut measure: impl FnMut() -> f64) -> f64 {
 }
 
 fn floor(sandbox: &Sandbox) -> f64 {
-    let folders = || ROOTS.iter().flat_map(|root| fs::read_dir(sandbox.path(root)).unwrap());
+    let folders = || {
+        ROOTS
+            .iter()
+            .flat_map(|root| fs::read_dir(sandbox.path(root)).unwrap())
+    };
     median(7, || {
         timed(|| {
-            folders().for_each(|folder| drop(std::hint::black_box(fs::read(folder.unwrap().path().join("SKILL.md")))))
+            folders().for_each(|folder| {
+                drop(std::hint::black_box(fs::read(
+                    folder.unwrap().path().join("SKILL.md"),
+                )))
+            })
         })
     })
 }
 
 fn run(sandbox: &Sandbox, args: &[&str]) -> f64 {
     median(7, || {
-        timed(|| assert!(sandbox.command(&sandbox.binary).args(args).stdout(Stdio::null()).status().unwrap().success()))
+        timed(|| {
+            assert!(
+                sandbox
+                    .command(&sandbox.binary)
+                    .args(args)
+                    .stdout(Stdio::null())
+                    .status()
+                    .unwrap()
+                    .success()
+            )
+        })
     })
 }
 
@@ -109,18 +140,34 @@ fn answer(terminal: &mut Terminal, keys: &str) -> f64 {
 
 /// Where the system has `/proc`.
 fn status(terminal: &Terminal, field: &str) -> f64 {
-    let threads = fs::read_dir(format!("/proc/{}/task", terminal.pid())).into_iter().flatten().flatten();
+    let threads = fs::read_dir(format!("/proc/{}/task", terminal.pid()))
+        .into_iter()
+        .flatten()
+        .flatten();
     let value = |text: String| {
-        text.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<f64>().ok())
+        text.lines().find_map(|line| {
+            line.strip_prefix(field)?
+                .split_whitespace()
+                .next()?
+                .parse::<f64>()
+                .ok()
+        })
     };
-    let values: Vec<_> =
-        threads.filter_map(|thread| value(fs::read_to_string(thread.path().join("status")).ok()?)).collect();
-    if field.starts_with("Vm") { values.first().map_or(f64::NAN, |kib| kib / 1024.0) } else { values.iter().sum() }
+    let values: Vec<_> = threads
+        .filter_map(|thread| value(fs::read_to_string(thread.path().join("status")).ok()?))
+        .collect();
+    if field.starts_with("Vm") {
+        values.first().map_or(f64::NAN, |kib| kib / 1024.0)
+    } else {
+        values.iter().sum()
+    }
 }
 
 fn hook(sandbox: &Sandbox) -> f64 {
     let event = r#"{"hook_event_name": "UserPromptExpansion", "command_name": "kiln"}"#;
-    median(21, || timed(|| assert!(sandbox.feed("hook run", event).out.contains("Vent"))))
+    median(21, || {
+        timed(|| assert!(sandbox.feed("hook run", event).out.contains("Vent")))
+    })
 }
 
 fn browse(sandbox: &Sandbox) {
@@ -130,8 +177,14 @@ fn browse(sandbox: &Sandbox) {
         first_frame(sandbox, "Skills"),
         first_frame(sandbox, "catalogue")
     );
-    println!("  key press {:.2} ms", median(41, || answer(&mut terminal, "j")));
-    let woken = status(terminal.settle(Duration::from_secs(1)), "voluntary_ctxt_switches:");
+    println!(
+        "  key press {:.2} ms",
+        median(41, || answer(&mut terminal, "j"))
+    );
+    let woken = status(
+        terminal.settle(Duration::from_secs(1)),
+        "voluntary_ctxt_switches:",
+    );
     let drew = terminal.read(Duration::from_secs(3));
     println!(
         "  idle: {} wake-ups, drew: {drew}; peak memory {:.0} MiB",
@@ -139,32 +192,59 @@ fn browse(sandbox: &Sandbox) {
         status(&terminal, "VmHWM:")
     );
     answer(&mut terminal, "/");
-    let slowest = "kiln".chars().map(|key| answer(&mut terminal, &key.to_string())).fold(0.0, f64::max);
+    let slowest = "kiln"
+        .chars()
+        .map(|key| answer(&mut terminal, &key.to_string()))
+        .fold(0.0, f64::max);
     println!("  slowest filter keystroke {slowest:.1} ms");
     terminal.press("\r").sees("Fires pots");
-    let long = format!("Changed\n\n{}\n\n{}", "long ".repeat(26_000), "A line of ordinary text.\n\n".repeat(6500));
+    let long = format!(
+        "Changed\n\n{}\n\n{}",
+        "long ".repeat(26_000),
+        "A line of ordinary text.\n\n".repeat(6500)
+    );
     println!(
         "  a changed file shows after {:.0} ms",
         timed(|| drop((sandbox.write(KILN, kiln(&long)), terminal.sees("Changed"))))
     );
     terminal.settle(Duration::from_secs(1));
-    println!("  scrolling its 130,000-character line {:.1} ms", median(21, || answer(&mut terminal, "J")));
+    println!(
+        "  scrolling its 130,000-character line {:.1} ms",
+        median(21, || answer(&mut terminal, "J"))
+    );
 }
 
 fn search(sandbox: &Sandbox) {
     let mut terminal = opened(sandbox, "catalogue");
     let began = Instant::now();
-    let slowest = "sfires".chars().map(|key| answer(&mut terminal, &key.to_string())).fold(0.0, f64::max);
+    let slowest = "sfires"
+        .chars()
+        .map(|key| answer(&mut terminal, &key.to_string()))
+        .fold(0.0, f64::max);
     terminal.sees("Fires pots");
-    println!("  search index {:.0} ms, slowest key meanwhile {slowest:.1} ms", began.elapsed().as_secs_f64() * 1000.0);
+    println!(
+        "  search index {:.0} ms, slowest key meanwhile {slowest:.1} ms",
+        began.elapsed().as_secs_f64() * 1000.0
+    );
     let query = median(9, || {
         terminal.press("\x15").sees("Describe what").settle(QUIET);
         timed(|| {
             terminal.press("\x1b[200~kalo milo renlo tulo\x1b[201~");
-            terminal.until("results", |terminal| terminal.parser.screen().contents().matches("/skills").count() > 6);
+            terminal.until("results", |terminal| {
+                terminal
+                    .parser
+                    .screen()
+                    .contents()
+                    .matches("/skills")
+                    .count()
+                    > 6
+            });
         })
     });
-    println!("  a query {query:.1} ms; peak memory with the index {:.0} MiB", status(&terminal, "VmHWM:"));
+    println!(
+        "  a query {query:.1} ms; peak memory with the index {:.0} MiB",
+        status(&terminal, "VmHWM:")
+    );
 }
 
 fn main() {
@@ -184,7 +264,10 @@ fn main() {
             sandbox.binary = skls.into();
             // It draws all the time, so there is no frame that answers a key.
             let mut terminal = Terminal::open(&sandbox, &[], 160, 45);
-            println!("  skls: peak memory {:.0} MiB", status(terminal.sees("skls"), "VmHWM:"));
+            println!(
+                "  skls: peak memory {:.0} MiB",
+                status(terminal.sees("skls"), "VmHWM:")
+            );
             drop(terminal);
             println!(
                 "  skls: list {:.0} ms; first frame {:.0} ms",

@@ -2,7 +2,8 @@
 
 use std::{fs, path::Path};
 
-const LAYERS: [&str; 16] = [
+const LAYERS: &[&str] = &[
+    "remedy",
     "sys",
     "change",
     "skill",
@@ -23,20 +24,35 @@ const LAYERS: [&str; 16] = [
 
 /// Each file of a module, without its tests.
 fn sources(module: &str) -> Vec<(String, String)> {
-    let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module);
+    let top = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("src")
+        .join(module);
     let paths = walkdir::WalkDir::new(&top)
         .into_iter()
         .flatten()
         .map(|entry| entry.into_path())
         .chain([top.with_extension("rs")]);
-    let code = |path: &Path| Some(fs::read_to_string(path).ok()?.split("#[cfg(test)]\nmod tests {").next()?.to_owned());
-    paths.filter_map(|path| Some((path.display().to_string(), code(&path)?))).collect()
+    let code = |path: &Path| {
+        Some(
+            fs::read_to_string(path)
+                .ok()?
+                .split("#[cfg(test)]\nmod tests {")
+                .next()?
+                .to_owned(),
+        )
+    };
+    paths
+        .filter_map(|path| Some((path.display().to_string(), code(&path)?)))
+        .collect()
 }
 
 #[test]
 fn the_core_neither_prints_nor_reads_the_process_environment() {
     for (path, code) in sources("core") {
-        let code: String = code.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        let code: String = code
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"))
+            .collect();
         for banned in [
             "println!",
             "print!",
@@ -58,7 +74,11 @@ fn the_core_neither_prints_nor_reads_the_process_environment() {
 #[test]
 fn the_front_ends_do_not_know_each_other() {
     for (module, other) in [("cli", r"\btui::"), ("tui", r"\bcli::")] {
-        assert!(sources(module).iter().all(|(_, code)| !regex::Regex::new(other).unwrap().is_match(code)));
+        assert!(
+            sources(module)
+                .iter()
+                .all(|(_, code)| !regex::Regex::new(other).unwrap().is_match(code))
+        );
     }
 }
 
@@ -92,7 +112,10 @@ fn layers_named_in(code: &str) -> Vec<&str> {
 }
 
 fn first_word(text: &str) -> &str {
-    text.trim_start().split(|sign: char| !sign.is_alphanumeric() && sign != '_').next().unwrap_or_default()
+    text.trim_start()
+        .split(|sign: char| !sign.is_alphanumeric() && sign != '_')
+        .next()
+        .unwrap_or_default()
 }
 
 #[test]
@@ -106,7 +129,10 @@ fn imports_in_the_core_run_one_way() {
     for (rank, layer) in LAYERS.iter().enumerate() {
         for (path, code) in sources(&format!("core/{layer}")) {
             for named in layers_named_in(&code) {
-                assert!(LAYERS[..=rank].contains(&named), "{path} imports {named}, which is not below {layer}");
+                assert!(
+                    LAYERS[..=rank].contains(&named),
+                    "{path} imports {named}, which is not below {layer}"
+                );
             }
         }
     }

@@ -7,12 +7,38 @@ use crate::support::*;
 /// Each snapshot's name, and its command lines.
 const COMMANDS: &[(&str, &[&str])] = &[
     ("list", &["list", "list --host codex"]),
-    ("show", &["show ship", "show frontend", "show changelog", "show live-widget", "show regex", "show fronted"]),
-    ("render", &["render frontend --args login", "render frontend --optimized", "render ship --optimized"]),
-    ("catalog", &["catalog", "catalog --host claude --budget 700"]),
-    ("check", &["check", "check payments --fix --yes", "check ship --strict"]),
+    (
+        "show",
+        &[
+            "show ship",
+            "show frontend",
+            "show changelog",
+            "show live-widget",
+            "show regex",
+            "show fronted",
+        ],
+    ),
+    (
+        "render",
+        &[
+            "render frontend --args login",
+            "render frontend --optimized",
+            "render ship --optimized",
+        ],
+    ),
+    (
+        "catalog",
+        &["catalog", "catalog --host claude --budget 700"],
+    ),
+    (
+        "check",
+        &["check", "check payments --fix --yes", "check ship --strict"],
+    ),
     ("doctor", &["doctor"]),
-    ("search", &["search slow program --limit 2", "search zzzqqq"]),
+    (
+        "search",
+        &["search slow program --limit 2", "search zzzqqq"],
+    ),
     ("usage", &["usage"]),
     ("eval", &["eval frontend", "eval ship"]),
     (
@@ -33,9 +59,23 @@ const COMMANDS: &[(&str, &[&str])] = &[
         ],
     ),
     ("context", &["context"]),
-    ("reflect", &["reflect", "reflect --recent", "reflect accept nothing", "reflect dismiss nothing"]),
+    (
+        "reflect",
+        &[
+            "reflect",
+            "reflect --recent",
+            "reflect accept nothing",
+            "reflect dismiss nothing",
+        ],
+    ),
     ("hook", &["hook install --dry-run", "hook uninstall --yes"]),
-    ("new", &["new glaze --project --description 'Mixes glazes'", "new ship --project"]),
+    (
+        "new",
+        &[
+            "new glaze --project --description 'Mixes glazes'",
+            "new ship --project",
+        ],
+    ),
     (
         "add",
         &[
@@ -48,14 +88,26 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ),
     ("update", &["update --check", "update --yes", "update ship"]),
     ("restore", &["restore"]),
-    ("remove", &["remove testing --yes", "remove ship", "remove sales-chart"]),
+    (
+        "remove",
+        &["remove testing --yes", "remove ship", "remove sales-chart"],
+    ),
     (
         "toggle",
-        &["disable ship --dry-run", "enable regex --yes", "disable sales-chart", "enable ship --host codex --yes"],
+        &[
+            "disable ship --dry-run",
+            "enable regex --yes",
+            "disable sales-chart",
+            "enable ship --host codex --yes",
+        ],
     ),
     (
         "wave",
-        &["preflight", "preflight nothing", "provision feature --step nothing --adapter claude --workspace ws --yes"],
+        &[
+            "preflight",
+            "preflight nothing",
+            "provision feature --step nothing --adapter claude --workspace ws --yes",
+        ],
     ),
     (
         "optimize",
@@ -87,7 +139,10 @@ fn steady(sandbox: &Sandbox, output: &str) -> String {
     ];
     let mut output = output.to_owned();
     for (pattern, name) in replacements {
-        output = Regex::new(pattern).unwrap().replace_all(&output, name).into_owned();
+        output = Regex::new(pattern)
+            .unwrap()
+            .replace_all(&output, name)
+            .into_owned();
     }
     output
 }
@@ -119,9 +174,16 @@ fn record(lines: &[&str]) -> String {
     let mut record = String::new();
     for line in lines {
         let text = sandbox.feed(&format!("--demo {line}"), "");
-        record += &format!("$ skilldeck {line}\n{}--- stderr\n{}--- exit {}\n", text.out, text.err, text.code);
+        record += &format!(
+            "$ skilldeck {line}\n{}--- stderr\n{}--- exit {}\n",
+            text.out, text.err, text.code
+        );
         let json = sandbox.feed(&format!("--demo --json {line}"), "");
-        record += &format!("--- json\n{}--- exit {}\n\n", readable(&json.out), json.code);
+        record += &format!(
+            "--- json\n{}--- exit {}\n\n",
+            readable(&json.out),
+            json.code
+        );
     }
     steady(&sandbox, &record)
 }

@@ -32,7 +32,8 @@ pub fn publish(sandbox: &Sandbox, first: &str, last: &str) {
 fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (path, text) in files {
-        zip.start_file(*path, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(*path, zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -45,7 +46,9 @@ fn an_install_keeps_every_byte_links_for_claude_and_is_undone_whole() {
     assert!(sandbox.ok(ADD).contains("kiln is loaded by claude"));
     assert_eq!(sandbox.tree(INSTALLED), sandbox.tree(SOURCE));
     assert_eq!(
-        std::fs::read_link(sandbox.path("up/repo/.claude/skills/kiln")).unwrap().to_str(),
+        std::fs::read_link(sandbox.path("up/repo/.claude/skills/kiln"))
+            .unwrap()
+            .to_str(),
         Some("../../.agents/skills/kiln")
     );
     sandbox.ok("remove kiln --yes");
@@ -55,7 +58,10 @@ fn an_install_keeps_every_byte_links_for_claude_and_is_undone_whole() {
             && !sandbox.read(LOCK).contains("kiln")
     );
     sandbox.ok("undo --yes");
-    assert_eq!(sandbox.tree("up/repo/.claude/skills/kiln/"), sandbox.tree(SOURCE));
+    assert_eq!(
+        sandbox.tree("up/repo/.claude/skills/kiln/"),
+        sandbox.tree(SOURCE)
+    );
     sandbox.ok("undo --yes");
     assert!(!sandbox.exists("up/repo/.agents") && !sandbox.exists(LOCK));
 }
@@ -69,8 +75,9 @@ fn the_locks_hash_is_the_one_that_npx_skills_computes() {
         ("references/a_b.md", "r\n"),
         ("scripts/run.sh", "#!/bin/sh\necho hi\n"),
     ];
-    let sandbox =
-        files.iter().fold(Sandbox::new(), |sandbox, (path, text)| sandbox.with(&format!("up/alpha/{path}"), text));
+    let sandbox = files.iter().fold(Sandbox::new(), |sandbox, (path, text)| {
+        sandbox.with(&format!("up/alpha/{path}"), text)
+    });
     sandbox.ok("add ../alpha --project --yes");
     let entry = json!({"source": "../alpha", "sourceType": "local", "computedHash": "15067a68359f054ca802ec8f3ab09e56fa2abb198cf2ec1e3cf51b9c8ce12125"});
     assert_eq!(
@@ -90,7 +97,10 @@ fn an_update_merges_and_a_conflict_touches_nothing() {
     assert_eq!(sandbox.ok("update --check"), "kiln has an update\n");
     sandbox.ok("update --yes");
     assert_eq!(
-        (sandbox.read(file), sandbox.read(&format!("{INSTALLED}/notes.txt"))),
+        (
+            sandbox.read(file),
+            sandbox.read(&format!("{INSTALLED}/notes.txt"))
+        ),
         (version("mine", "new"), "mine".into())
     );
     publish(&sandbox, "theirs", "newer");
@@ -108,8 +118,15 @@ fn with_only_a_lock_the_base_comes_from_the_history() {
     let (sandbox, file) = (with_source(), &format!("{INSTALLED}/SKILL.md"));
     sandbox.ok(ADD);
     publish(&sandbox, "a", "new");
-    ["home/.local", INSTALLED].iter().for_each(|folder| std::fs::remove_dir_all(sandbox.path(folder)).unwrap());
-    assert!(sandbox.exits(0, "restore --yes").err.contains("no longer matches the lock"));
+    ["home/.local", INSTALLED]
+        .iter()
+        .for_each(|folder| std::fs::remove_dir_all(sandbox.path(folder)).unwrap());
+    assert!(
+        sandbox
+            .exits(0, "restore --yes")
+            .err
+            .contains("no longer matches the lock")
+    );
     assert_eq!(sandbox.read(file), version("a", "z"));
     std::fs::remove_dir_all(sandbox.path("home/.local")).unwrap();
     sandbox.write(file, version("mine", "z"));
@@ -130,7 +147,10 @@ fn skills_of_the_global_lock_and_of_gh_are_updated() {
     assert!(sandbox.read(file).ends_with("new\n"));
     sandbox.ok("undo --yes");
     let entry = json!({"sourceType": "git", "sourceUrl": "file://@ROOT@/src/.git", "skillPath": "skills/kiln/SKILL.md", "skillFolderHash": tree});
-    sandbox.write("home/.agents/.skill-lock.json", json!({"version": 3, "skills": {"kiln": entry}}).to_string());
+    sandbox.write(
+        "home/.agents/.skill-lock.json",
+        json!({"version": 3, "skills": {"kiln": entry}}).to_string(),
+    );
     sandbox.write(file, version("mine", "z"));
     sandbox.ok("update --yes");
     assert_eq!(sandbox.read(file), version("mine", "new"));
@@ -146,11 +166,21 @@ fn short_forms_and_tree_urls_name_a_repository_a_ref_and_a_folder() {
         "https://github.com/o/r/tree/old/line/skills/kiln",
         "https://gitlab.com/g/r/-/tree/old/line/skills/kiln",
     ] {
-        assert_eq!(column(&sandbox.json(&format!("add {source} --list"))["skills"], "name"), ["kiln"], "{source}");
+        assert_eq!(
+            column(
+                &sandbox.json(&format!("add {source} --list"))["skills"],
+                "name"
+            ),
+            ["kiln"],
+            "{source}"
+        );
     }
     publish(&sandbox, "a", "new");
     sandbox.ok("add 'o/r#old/line@kiln' --project --yes");
-    assert_eq!(sandbox.read(&format!("{INSTALLED}/SKILL.md")), version("a", "z"));
+    assert_eq!(
+        sandbox.read(&format!("{INSTALLED}/SKILL.md")),
+        version("a", "z")
+    );
     assert!(sandbox.read(LOCK).contains(r#""source": "o/r""#));
 }
 
@@ -159,7 +189,13 @@ fn archives_and_files_come_from_a_server() {
     let sandbox = with_source();
     sandbox
         .command("tar")
-        .args(["-czf", &sandbox.path("kiln.tgz"), "-C", &sandbox.path("src/skills"), "kiln"])
+        .args([
+            "-czf",
+            &sandbox.path("kiln.tgz"),
+            "-C",
+            &sandbox.path("src/skills"),
+            "kiln",
+        ])
         .status()
         .unwrap();
     let bodies = [
@@ -167,12 +203,21 @@ fn archives_and_files_come_from_a_server() {
         zipped(&[("awl/SKILL.md", &skill("awl", "x", ""))]),
         skill("adze", "x", "").into(),
     ];
-    let server = Server::new(bodies.into_iter().map(|body| (200, body)).chain([(404, Vec::new())]).collect());
+    let server = Server::new(
+        bodies
+            .into_iter()
+            .map(|body| (200, body))
+            .chain([(404, Vec::new())])
+            .collect(),
+    );
     ["a.tar.gz", "b.skill", "c/SKILL.md"]
         .iter()
         .for_each(|name| drop(sandbox.ok(&format!("add {}/{name} --project --yes", server.url))));
     assert_eq!(
-        (sandbox.tree(INSTALLED), column(&sandbox.json("list")["skills"], "name")),
+        (
+            sandbox.tree(INSTALLED),
+            column(&sandbox.json("list")["skills"], "name")
+        ),
         (sandbox.tree(SOURCE), vec!["adze", "awl", "kiln"])
     );
     sandbox.fails(2, &format!("add {}/d.zip --yes", server.url), "404");
@@ -182,7 +227,10 @@ fn archives_and_files_come_from_a_server() {
 fn bad_sources_are_refused_with_nothing_written() {
     let sandbox = with_source()
         .with(&format!("{INSTALLED}/SKILL.md"), kiln("written here"))
-        .with("out.zip", zipped(&[("a/SKILL.md", &kiln("")), ("a/../../x", "")]))
+        .with(
+            "out.zip",
+            zipped(&[("a/SKILL.md", &kiln("")), ("a/../../x", "")]),
+        )
         .with("bad/SKILL.md", skill("../Bad", "x", ""));
     sandbox.link("src/skills/awl/key", "../../../home");
     sandbox.link("alias", "@ROOT@/up/repo/.agents/skills");
@@ -197,14 +245,21 @@ fn bad_sources_are_refused_with_nothing_written() {
         (1, "@ROOT@/src/skills/kiln", "did not install it"),
         (1, "-- --upload-pack=x", "is not a source"),
     ];
-    refusals
-        .iter()
-        .for_each(|(code, source, cause)| sandbox.fails(*code, &format!("add --project --yes {source}"), cause));
+    refusals.iter().for_each(|(code, source, cause)| {
+        sandbox.fails(*code, &format!("add --project --yes {source}"), cause)
+    });
     assert_eq!((sandbox.tree("up"), sandbox.tree("home")), before);
     sandbox.write(LOCK, "{ broken");
-    sandbox.fails(2, "add @ROOT@/src/skills/kiln --project --yes --force", "cannot parse");
+    sandbox.fails(
+        2,
+        "add @ROOT@/src/skills/kiln --project --yes --force",
+        "cannot parse",
+    );
     assert_eq!(
-        (sandbox.read(LOCK), sandbox.read(&format!("{INSTALLED}/SKILL.md"))),
+        (
+            sandbox.read(LOCK),
+            sandbox.read(&format!("{INSTALLED}/SKILL.md"))
+        ),
         ("{ broken".into(), kiln("written here"))
     );
 }
@@ -221,7 +276,10 @@ fn a_new_skill_is_valid_and_replaces_nothing() {
 #[test]
 fn a_step_is_checked_and_provisioned_around_what_the_user_committed() {
     let sandbox = with_source()
-        .with("up/repo/wave.yaml", "project: {skill: kiln}\npersonas:\n  potter: {skills: [awl]}\n")
+        .with(
+            "up/repo/wave.yaml",
+            "project: {skill: kiln}\npersonas:\n  potter: {skills: [awl]}\n",
+        )
         .with(
             "up/repo/.agents/pipelines/fire.yaml",
             "skills: [\"{{ project.skill }}\"]\nsteps: [{id: one, persona: potter}]\n",
@@ -231,11 +289,29 @@ fn a_step_is_checked_and_provisioned_around_what_the_user_committed() {
         .with("ws/CLAUDE.md", "Mine\n");
     sandbox.fails(1, "preflight", "skilldeck add SOURCE --skill awl");
     sandbox.ok("add @ROOT@/src --all --yes");
-    assert!(sandbox.ok("preflight fire").contains("Wave's own runs read only"));
+    assert!(
+        sandbox
+            .ok("preflight fire")
+            .contains("Wave's own runs read only")
+    );
     assert_eq!(sandbox.json("show awl")["pipelines"], json!(["fire"]));
-    (0..2).for_each(|_| drop(sandbox.ok("provision fire --step one --adapter claude --workspace @ROOT@/ws --yes")));
-    let paths: Vec<_> = sandbox.tree("ws/.claude/skills").into_keys().map(|path| path.display().to_string()).collect();
-    assert_eq!(paths, ["awl/SKILL.md", "kiln/.wave-managed", "kiln/SKILL.md", "kiln/scripts/heat.sh"]);
+    (0..2).for_each(|_| {
+        drop(sandbox.ok("provision fire --step one --adapter claude --workspace @ROOT@/ws --yes"))
+    });
+    let paths: Vec<_> = sandbox
+        .tree("ws/.claude/skills")
+        .into_keys()
+        .map(|path| path.display().to_string())
+        .collect();
+    assert_eq!(
+        paths,
+        [
+            "awl/SKILL.md",
+            "kiln/.wave-managed",
+            "kiln/SKILL.md",
+            "kiln/scripts/heat.sh"
+        ]
+    );
     assert!(
         sandbox.read("ws/CLAUDE.md").starts_with("Mine\n")
             && sandbox.read("ws/CLAUDE.md").matches("**kiln**").count() == 1
@@ -252,7 +328,10 @@ fn an_update_spares_what_the_lock_does_not_vouch_for() {
     publish(&sandbox, "a", "new");
     sandbox.ok("update --yes --resolve new");
     assert_eq!(
-        (sandbox.read(own), sandbox.read(&format!("{INSTALLED}/alias"))),
+        (
+            sandbox.read(own),
+            sandbox.read(&format!("{INSTALLED}/alias"))
+        ),
         (kiln("written here"), version("a", "new"))
     );
 }
@@ -272,7 +351,15 @@ fn removing_a_link_keeps_what_lies_beside_it_and_enabling_makes_one() {
 #[test]
 fn a_token_in_an_address_is_not_written_down() {
     let (sandbox, server) = (Sandbox::new(), Server::new(vec![(200, kiln("").into())]));
-    let output = sandbox.exits(0, &format!("add {}/SKILL.md?token=hush --project --yes", server.url));
+    let output = sandbox.exits(
+        0,
+        &format!("add {}/SKILL.md?token=hush --project --yes", server.url),
+    );
     assert!(server.requests()[0].contains("hush") && !output.err.contains("hush"));
-    assert!(sandbox.tree("").values().all(|(bytes, _)| !String::from_utf8_lossy(bytes).contains("hush")));
+    assert!(
+        sandbox
+            .tree("")
+            .values()
+            .all(|(bytes, _)| !String::from_utf8_lossy(bytes).contains("hush"))
+    );
 }

@@ -21,7 +21,10 @@ fn installed(text: &str) -> Sandbox {
 fn a_teammates_update_is_not_taken_for_the_users_edit() {
     let mut sandbox = installed(&version("a", "z"));
     publish(&sandbox, "a", "risky");
-    let own_home = sandbox.vars.insert("HOME", sandbox.path("teammate")).unwrap();
+    let own_home = sandbox
+        .vars
+        .insert("HOME", sandbox.path("teammate"))
+        .unwrap();
     sandbox.ok("update --yes");
     sandbox.commit(PROJECT);
 
@@ -33,7 +36,11 @@ fn a_teammates_update_is_not_taken_for_the_users_edit() {
 
 #[test]
 fn a_side_is_chosen_by_hunk_even_where_the_text_shows_markers() {
-    let text = |first: &str, last: &str| kiln(&format!("{first}\n\n<<<<<<< a\n=======\n>>>>>>> b\n\n{last}"));
+    let text = |first: &str, last: &str| {
+        kiln(&format!(
+            "{first}\n\n<<<<<<< a\n=======\n>>>>>>> b\n\n{last}"
+        ))
+    };
     let sandbox = installed(&text("a", "z"));
     sandbox.write(INSTALLED, text("mine", "z"));
     sandbox.write(SOURCE, text("theirs", "new"));
@@ -44,8 +51,9 @@ fn a_side_is_chosen_by_hunk_even_where_the_text_shows_markers() {
 
 #[test]
 fn a_clean_merge_into_an_invalid_skill_is_a_conflict() {
-    let text =
-        |top: &str, bottom: &str| format!("---\n{top}name: kiln\na: 1\nb: 2\ndescription: Fires\n{bottom}---\nBody\n");
+    let text = |top: &str, bottom: &str| {
+        format!("---\n{top}name: kiln\na: 1\nb: 2\ndescription: Fires\n{bottom}---\nBody\n")
+    };
     let sandbox = installed(&text("", ""));
     sandbox.write(INSTALLED, text("license: MIT\n", ""));
     sandbox.write(SOURCE, text("", "license: BSD\n"));
@@ -61,10 +69,17 @@ fn a_half_settled_conflict_is_kept_as_a_draft() {
     let mut sandbox = installed(&version("a", "z"));
     sandbox.write(INSTALLED, version("mine", "z"));
     publish(&sandbox, "theirs", "z");
-    sandbox.vars.insert("EDITOR", sandbox.script("editor", "echo 'An hour of work' >> \"$1\""));
+    sandbox.vars.insert(
+        "EDITOR",
+        sandbox.script("editor", "echo 'An hour of work' >> \"$1\""),
+    );
     sandbox.fails(1, "update --resolve edit --yes", "Your text is kept in");
     let drafts = sandbox.tree("home/.local/state/skilldeck/drafts");
-    assert!(drafts.values().any(|(bytes, _)| bytes.ends_with(b"An hour of work\n")));
+    assert!(
+        drafts
+            .values()
+            .any(|(bytes, _)| bytes.ends_with(b"An hour of work\n"))
+    );
 }
 
 #[test]
@@ -73,8 +88,15 @@ fn a_lock_in_utf16_is_read_and_stays_utf16() {
     let lock = "up/repo/skills-lock.json";
     sandbox.write(lock, utf16(&sandbox.read(lock)));
     sandbox.ok("add @ROOT@/src --skill awl --project --yes");
-    assert!(fs::read(sandbox.path(lock)).unwrap().starts_with(b"\xff\xfe{\0"));
-    assert_eq!(column(&sandbox.json("update --check")["skills"], "name"), ["awl", "kiln"]);
+    assert!(
+        fs::read(sandbox.path(lock))
+            .unwrap()
+            .starts_with(b"\xff\xfe{\0")
+    );
+    assert_eq!(
+        column(&sandbox.json("update --check")["skills"], "name"),
+        ["awl", "kiln"]
+    );
 }
 
 #[test]
@@ -90,9 +112,20 @@ fn a_home_and_a_project_need_not_be_utf8() {
 
     sandbox.ok("add @ROOT@/src --skill kiln --project --yes");
     publish(&sandbox, "a", "new");
-    let changes = ["update", "disable kiln", "enable kiln", "memory add kiln 'Vent first'", "build", "remove kiln"];
+    let changes = [
+        "update",
+        "disable kiln",
+        "enable kiln",
+        "memory add kiln 'Vent first'",
+        "build",
+        "remove kiln",
+    ];
     for change in changes {
-        assert_eq!(sandbox.json(&format!("{change} --yes"))["applied"], true, "{change}");
+        assert_eq!(
+            sandbox.json(&format!("{change} --yes"))["applied"],
+            true,
+            "{change}"
+        );
         for report in ["list", "doctor", "optimized-status", "usage", "catalog"] {
             assert!(sandbox.json(report).is_object());
         }

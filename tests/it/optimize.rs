@@ -10,7 +10,9 @@ use crate::{
 const SCORES: &str = "--score-before 0.62 --score-after 0.74";
 
 pub fn source() -> String {
-    kiln("# Kiln\n\nLoad the shelves from the bottom up.\nFire slowly to cone six.\nLet it cool overnight.")
+    kiln(
+        "# Kiln\n\nLoad the shelves from the bottom up.\nFire slowly to cone six.\nLet it cool overnight.",
+    )
 }
 
 pub fn better() -> String {
@@ -18,12 +20,18 @@ pub fn better() -> String {
 }
 
 fn state(sandbox: &Sandbox) -> String {
-    sandbox.json("optimized-status")["skills"][0]["state"].as_str().unwrap().to_owned()
+    sandbox.json("optimized-status")["skills"][0]["state"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
 fn scores_and_states_are_specmems_even_after_a_move() {
-    let (recorded, sandbox): (Value, _) = (serde_json::from_str(&fixture("specmem.json")).unwrap(), Sandbox::new());
+    let (recorded, sandbox): (Value, _) = (
+        serde_json::from_str(&fixture("specmem.json")).unwrap(),
+        Sandbox::new(),
+    );
     for case in recorded["scores"].as_array().unwrap() {
         sandbox.write("one/SKILL.md", case["text"].as_str().unwrap());
         assert_eq!(
@@ -49,33 +57,60 @@ fn scores_and_states_are_specmems_even_after_a_move() {
             "optimized-best-edited" | "optimized-bloated" | "optimized-no-frontmatter" => "invalid",
             _ => case["specmem_state"].as_str().unwrap(),
         };
-        assert_eq!(sandbox.json(&format!("show {path}"))["optimization"], ours, "{name}");
+        assert_eq!(
+            sandbox.json(&format!("show {path}"))["optimization"],
+            ours,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_rejection_names_its_rule_and_undo_brings_the_best_back() {
     let loaded = |text: String| format!("{text}!`{ONE_LINER}`\n");
-    let sandbox = Sandbox::new().with(KILN, loaded(source())).with("new.md", loaded(better()));
-    sandbox.fails(1, "optimize kiln --candidate @ROOT@/new.md", "the static score must improve");
-    sandbox.fails(2, "optimize kiln --candidate @ROOT@/new.md --score-after inf", "not a finite number");
+    let sandbox = Sandbox::new()
+        .with(KILN, loaded(source()))
+        .with("new.md", loaded(better()));
+    sandbox.fails(
+        1,
+        "optimize kiln --candidate @ROOT@/new.md",
+        "the static score must improve",
+    );
+    sandbox.fails(
+        2,
+        "optimize kiln --candidate @ROOT@/new.md --score-after inf",
+        "not a finite number",
+    );
     sandbox.ok(&format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"));
     let failures = [
         (String::new(), "empty"),
         (loaded(source()), "identical"),
         (better(), "drops a memory loader"),
-        (loaded(better()).replace("name: kiln", "name: oven"), "changes the name"),
+        (
+            loaded(better()).replace("name: kiln", "name: oven"),
+            "changes the name",
+        ),
         (loaded("# Kiln\n".into()), "lost its frontmatter"),
-        (loaded(better()) + "<<<<<<< a\n=======\n>>>>>>> b\n", "conflict markers"),
+        (
+            loaded(better()) + "<<<<<<< a\n=======\n>>>>>>> b\n",
+            "conflict markers",
+        ),
         (loaded(better()) + &"Again.\n".repeat(40), "duplicates"),
         (
-            loaded(better()) + &(0..900).map(|step| format!("Step {step} of many.\n")).collect::<String>(),
+            loaded(better())
+                + &(0..900)
+                    .map(|step| format!("Step {step} of many.\n"))
+                    .collect::<String>(),
             "twice the source",
         ),
     ];
     for (candidate, rule) in failures {
         sandbox.write("new.md", candidate);
-        sandbox.fails(1, &format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"), rule);
+        sandbox.fails(
+            1,
+            &format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"),
+            rule,
+        );
         assert_eq!(state(&sandbox), "rejected");
         sandbox.ok("undo --yes");
         assert_eq!(state(&sandbox), "optimized");
@@ -87,7 +122,10 @@ fn a_rejection_names_its_rule_and_undo_brings_the_best_back() {
 #[test]
 fn tidying_spares_code_and_promotion_keeps_the_rest() {
     let header = "---\nname: kiln\n# keep me\ndescription: Fires pots\nx-studio: {shelf: 2}\n---\n";
-    let (said, code) = ("Open the door only once the kiln is quite cold.\n", "```\na\n\n\n\n|  b  |\n```\n");
+    let (said, code) = (
+        "Open the door only once the kiln is quite cold.\n",
+        "```\na\n\n\n\n|  b  |\n```\n",
+    );
     let sandbox = Sandbox::new().with(
         KILN,
         format!(
@@ -95,13 +133,22 @@ fn tidying_spares_code_and_promotion_keeps_the_rest() {
         )
         .replace('\n', "\r\n"),
     );
-    assert!(sandbox.ok("optimize kiln --tidy --write-source --yes").contains("saved"));
+    assert!(
+        sandbox
+            .ok("optimize kiln --tidy --write-source --yes")
+            .contains("saved")
+    );
     assert_eq!(
         sandbox.read(KILN),
         format!("{header}# Kiln\n\n{said}\n## Empty\n\n## Table\n\n| a | `b  c` |\n|---|---|\n\n{said}\n{code}")
             .replace('\n', "\r\n")
     );
-    assert!(sandbox.json("optimized-status")["skills"][0]["reason"].as_str().unwrap().starts_with("promoted"));
+    assert!(
+        sandbox.json("optimized-status")["skills"][0]["reason"]
+            .as_str()
+            .unwrap()
+            .starts_with("promoted")
+    );
 }
 
 #[test]
@@ -109,13 +156,29 @@ fn a_dry_run_waits_and_keeps_its_rule() {
     let mut sandbox = Sandbox::new().with(KILN, source());
     let server = Server::model(
         &mut sandbox,
-        vec![(429, Vec::new()), (503, Vec::new()), chat(&format!("```markdown\n{}```", better()), "stop")],
+        vec![
+            (429, Vec::new()),
+            (503, Vec::new()),
+            chat(&format!("```markdown\n{}```", better()), "stop"),
+        ],
     );
     let held = sandbox.json("optimize kiln --instruction tighten --dry-run");
-    assert!(server.requests()[2].contains(&format!("Bearer {KEY}")) && server.requests()[2].contains("tighten"));
-    assert_eq!(sandbox.json("optimized-status")["skills"][0]["reason"], "no optimized version; a candidate waits");
-    sandbox.ok(&format!("optimize kiln --candidate {}", held["candidate_path"]));
-    assert_eq!(sandbox.json("optimized-status")["skills"][0]["reason"], "accepted and current");
+    assert!(
+        server.requests()[2].contains(&format!("Bearer {KEY}"))
+            && server.requests()[2].contains("tighten")
+    );
+    assert_eq!(
+        sandbox.json("optimized-status")["skills"][0]["reason"],
+        "no optimized version; a candidate waits"
+    );
+    sandbox.ok(&format!(
+        "optimize kiln --candidate {}",
+        held["candidate_path"]
+    ));
+    assert_eq!(
+        sandbox.json("optimized-status")["skills"][0]["reason"],
+        "accepted and current"
+    );
 }
 
 #[test]
@@ -123,7 +186,12 @@ fn a_model_can_neither_add_power_nor_damage_the_artifact() {
     let mut sandbox = Sandbox::new().with(KILN, source()).with("new.md", better());
     sandbox.fails(2, "optimize kiln --instruction x", "no model is set up");
     sandbox.ok(&format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"));
-    let refusal = (401, json!({"error": {"message": format!("Wrong key {KEY}")}}).to_string().into());
+    let refusal = (
+        401,
+        json!({"error": {"message": format!("Wrong key {KEY}")}})
+            .to_string()
+            .into(),
+    );
     let wider = better().replace("pots\n", "pots\nallowed-tools: Bash\n");
     Server::model(
         &mut sandbox,
@@ -149,11 +217,21 @@ fn commands_serve_as_the_model_and_as_the_evaluator() {
     let sandbox = Sandbox::new()
         .with(KILN, source())
         .with("new.md", better())
-        .with("home/.config/skilldeck/config.toml", "[model]\ncommand = 'cat @ROOT@/new.md'");
-    sandbox.script("measure", "echo noise; grep -q slowly \"$1\" && echo 0.4 || echo 'score: 0.9'");
+        .with(
+            "home/.config/skilldeck/config.toml",
+            "[model]\ncommand = 'cat @ROOT@/new.md'",
+        );
+    sandbox.script(
+        "measure",
+        "echo noise; grep -q slowly \"$1\" && echo 0.4 || echo 'score: 0.9'",
+    );
     let judged = sandbox.json("optimize kiln --instruction x --evaluator-command @ROOT@/measure");
     assert_eq!(
-        [&judged["accepted"], &judged["score_before"], &judged["score_after"]],
+        [
+            &judged["accepted"],
+            &judged["score_before"],
+            &judged["score_after"]
+        ],
         [&json!(true), &json!(0.4), &json!(0.9)]
     );
     sandbox.write(
@@ -165,23 +243,40 @@ fn commands_serve_as_the_model_and_as_the_evaluator() {
 
 #[test]
 fn shared_artifacts_work_in_a_clone_and_the_build_keeps_other_blocks() {
-    let sandbox =
-        Sandbox::new().with(KILN, source()).with("new.md", better()).with("up/repo/.gitignore", ".specmem/\n");
-    sandbox.write("up/repo/.specmem/agent_memory.json", r#"{"blocks": [{"id": "theirs", "type": "task"}]}"#);
+    let sandbox = Sandbox::new()
+        .with(KILN, source())
+        .with("new.md", better())
+        .with("up/repo/.gitignore", ".specmem/\n");
+    sandbox.write(
+        "up/repo/.specmem/agent_memory.json",
+        r#"{"blocks": [{"id": "theirs", "type": "task"}]}"#,
+    );
     sandbox.ok(&format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"));
     assert_eq!(sandbox.json("optimized-status")["policy"], "source-only");
     sandbox.ok("optimized-status --artifacts share");
     sandbox.commit(PROJECT);
     sandbox.git("up", &["clone", "-q", "repo", "clone"]);
     assert_eq!(
-        (sandbox.tree("up/clone/.specmem").len(), &sandbox.json("show kiln -C ../clone")["optimization"]),
+        (
+            sandbox.tree("up/clone/.specmem").len(),
+            &sandbox.json("show kiln -C ../clone")["optimization"]
+        ),
         (2, &json!("optimized"))
     );
-    ["build", "build --optimize-skills"].iter().for_each(|line| drop(sandbox.ok(line)));
-    let memory: Value = serde_json::from_str(&sandbox.read("up/repo/.specmem/agent_memory.json")).unwrap();
+    ["build", "build --optimize-skills"]
+        .iter()
+        .for_each(|line| drop(sandbox.ok(line)));
+    let memory: Value =
+        serde_json::from_str(&sandbox.read("up/repo/.specmem/agent_memory.json")).unwrap();
     assert_eq!(
-        (column(&memory["blocks"], "type"), &memory["blocks"][1]["tags"][7]),
-        (vec!["task", "knowledge"], &json!("skillopt:score:0.6200->0.7400"))
+        (
+            column(&memory["blocks"], "type"),
+            &memory["blocks"][1]["tags"][7]
+        ),
+        (
+            vec!["task", "knowledge"],
+            &json!("skillopt:score:0.6200->0.7400")
+        )
     );
 }
 
@@ -197,7 +292,9 @@ fn tidying_leaves_what_only_looks_redundant() {
 
 #[test]
 fn a_build_does_not_write_through_a_link() {
-    let sandbox = Sandbox::new().with(KILN, source()).with("home/own.json", "{}");
+    let sandbox = Sandbox::new()
+        .with(KILN, source())
+        .with("home/own.json", "{}");
     sandbox.link("up/repo/.specmem/agent_memory.json", "@ROOT@/home/own.json");
     sandbox.fails(1, "build", "is a link");
     assert_eq!(sandbox.read("home/own.json"), "{}");
@@ -217,13 +314,31 @@ fn half_a_reply_is_never_a_candidate() {
     let replies = [
         (chat(&better(), "content_filter"), "content filter"),
         (chat(&better(), "tool_calls"), "cut off"),
-        (chat(&format!("<think>{}", better()), "stop"), "in its reasoning"),
+        (
+            chat(&format!("<think>{}", better()), "stop"),
+            "in its reasoning",
+        ),
         (chat(&format!("```md\n{}", better()), "stop"), "code fence"),
-        (body(json!({"choices": [{"message": {"content": null, "refusal": "No."}}]})), "refused: No."),
-        (body(json!({"error": {"message": "Overloaded"}})), "Overloaded"),
-        ((429, br#"{"error": {"code": "insufficient_quota"}}"#.to_vec()), "quota is used up"),
+        (
+            body(json!({"choices": [{"message": {"content": null, "refusal": "No."}}]})),
+            "refused: No.",
+        ),
+        (
+            body(json!({"error": {"message": "Overloaded"}})),
+            "Overloaded",
+        ),
+        (
+            (
+                429,
+                br#"{"error": {"code": "insufficient_quota"}}"#.to_vec(),
+            ),
+            "quota is used up",
+        ),
     ];
-    let server = Server::model(&mut sandbox, replies.iter().map(|(reply, _)| reply.clone()).collect());
+    let server = Server::model(
+        &mut sandbox,
+        replies.iter().map(|(reply, _)| reply.clone()).collect(),
+    );
     for (_, cause) in &replies {
         sandbox.fails(2, "optimize kiln --instruction x", cause);
     }
@@ -234,14 +349,22 @@ fn half_a_reply_is_never_a_candidate() {
 #[test]
 fn a_prompt_that_the_server_cut_is_warned_of() {
     let mut sandbox = Sandbox::new().with(KILN, source() + &"Many more words. ".repeat(300));
-    let reply = json!({"choices": [{"message": {"content": better()}}], "usage": {"prompt_tokens": 100}});
+    let reply =
+        json!({"choices": [{"message": {"content": better()}}], "usage": {"prompt_tokens": 100}});
     Server::model(&mut sandbox, vec![(200, reply.to_string().into())]);
-    sandbox.fails(0, "optimize kiln --instruction x --dry-run", "may have cut the prompt");
+    sandbox.fails(
+        0,
+        "optimize kiln --instruction x --dry-run",
+        "may have cut the prompt",
+    );
 }
 
 #[test]
 fn an_evaluators_background_child_is_not_waited_for() {
     let sandbox = Sandbox::new().with(KILN, source()).with("new.md", better());
-    sandbox.script("measure", "sleep 600 &\ngrep -q slowly \"$1\" && echo 0.4 || echo 0.9");
+    sandbox.script(
+        "measure",
+        "sleep 600 &\ngrep -q slowly \"$1\" && echo 0.4 || echo 0.9",
+    );
     sandbox.ok("optimize kiln --candidate @ROOT@/new.md --evaluator-command @ROOT@/measure");
 }

@@ -10,12 +10,20 @@ fn with_body(body: &str) -> Sandbox {
 
 #[test]
 fn nothing_runs_without_consent_but_the_loader_shows() {
-    let sandbox = with_body(&format!("!`{ONE_LINER}`\nPrefer `todo!` to `panic!`.\n```text\n!`touch ran`\n```"))
-        .with(MEMORY, "## Learnings\n- Vent\n");
+    let sandbox = with_body(&format!(
+        "!`{ONE_LINER}`\nPrefer `todo!` to `panic!`.\n```text\n!`touch ran`\n```"
+    ))
+    .with(MEMORY, "## Learnings\n- Vent\n");
     let rendered = sandbox.json("render /kiln");
-    assert_eq!(rendered["text"], "- Vent\nPrefer `todo!` to `panic!`.\n```text\n!`touch ran`\n```\n");
     assert_eq!(
-        (column(&rendered["problems"], "code"), &rendered["pending"][0]),
+        rendered["text"],
+        "- Vent\nPrefer `todo!` to `panic!`.\n```text\n!`touch ran`\n```\n"
+    );
+    assert_eq!(
+        (
+            column(&rendered["problems"], "code"),
+            &rendered["pending"][0]
+        ),
         (vec!["live-example"], &Value::from("touch ran"))
     );
     assert!(!sandbox.exists("up/repo/ran"));
@@ -23,13 +31,18 @@ fn nothing_runs_without_consent_but_the_loader_shows() {
 
 #[test]
 fn arguments_are_data() {
-    let sandbox = with_body("$1.75 <$0|$ARGUMENTS[1]|$7> !`printf '%s' \"$1\"` !`echo '$0' | tr -d '\\n'`");
+    let sandbox =
+        with_body("$1.75 <$0|$ARGUMENTS[1]|$7> !`printf '%s' \"$1\"` !`echo '$0' | tr -d '\\n'`");
     assert_eq!(
         sandbox.ok(r#"render kiln --run --args 'red "$(touch pwned); x"'"#),
         "$1.75 <red|$(touch pwned); x|$7> $(touch pwned); x $0\n"
     );
     for host in ["claude", "mewbo", "opencode"] {
-        sandbox.fails(1, &format!("render kiln --host {host} --run --args 'a;touch b;touch'"), "so it is not run");
+        sandbox.fails(
+            1,
+            &format!("render kiln --host {host} --run --args 'a;touch b;touch'"),
+            "so it is not run",
+        );
     }
     assert_eq!(sandbox.tree(PROJECT).len(), 1);
 }
@@ -59,7 +72,9 @@ fn claude_codes_texts_are_matched_to_the_byte() {
         );
         assert_eq!(
             (output.code, output.out),
-            case["receives"].as_str().map_or((1, String::new()), |text| (0, sandbox.fill(text)))
+            case["receives"]
+                .as_str()
+                .map_or((1, String::new()), |text| (0, sandbox.fill(text)))
         );
     }
 }
@@ -70,7 +85,11 @@ fn other_hosts_wrap_or_fill_in_their_own_way() {
     let sandbox = Sandbox::new().with(path, kiln("$1 $2 x!`echo run`"));
     assert_eq!(
         sandbox.ok("render kiln --host codex"),
-        format!("<skill>\n<name>kiln</name>\n<path>{}</path>\n{}\n</skill>", sandbox.path(path), sandbox.read(path))
+        format!(
+            "<skill>\n<name>kiln</name>\n<path>{}</path>\n{}\n</skill>",
+            sandbox.path(path),
+            sandbox.read(path)
+        )
     );
     assert!(
         sandbox.ok("render kiln --host gemini").starts_with(
@@ -78,23 +97,46 @@ fn other_hosts_wrap_or_fill_in_their_own_way() {
         )
     );
     assert!(
-        sandbox.ok("render kiln --host opencode").starts_with("<skill_content name=\"kiln\">\n# Skill: kiln\n\n$1")
+        sandbox
+            .ok("render kiln --host opencode")
+            .starts_with("<skill_content name=\"kiln\">\n# Skill: kiln\n\n$1")
     );
-    assert!(sandbox.ok("render kiln --host opencode --run --args 'a b c'").starts_with("a b c xrun\n"));
-    assert_eq!(sandbox.ok("render kiln --host mewbo --run --args 'a b'"), "b $2 xrun\n");
+    assert!(
+        sandbox
+            .ok("render kiln --host opencode --run --args 'a b c'")
+            .starts_with("a b c xrun\n")
+    );
+    assert_eq!(
+        sandbox.ok("render kiln --host mewbo --run --args 'a b'"),
+        "b $2 xrun\n"
+    );
 }
 
 #[test]
 fn a_refusal_of_permission_is_foreseen() {
     let refused = |script: &str| {
-        column(&with_body(&format!("!`{script}`")).json("render kiln --host claude")["problems"], "code")
-            .contains(&"permission-refused")
+        column(
+            &with_body(&format!("!`{script}`")).json("render kiln --host claude")["problems"],
+            "code",
+        )
+        .contains(&"permission-refused")
     };
     assert!(
-        [ONE_LINER, "./script.sh", "cat ~/.profile", "echo $(date)", "echo a > b"]
+        [
+            ONE_LINER,
+            "./script.sh",
+            "cat ~/.profile",
+            "echo $(date)",
+            "echo a > b"
+        ]
+        .map(refused)
+        .iter()
+        .all(|refused| *refused)
+    );
+    assert!(
+        ["git status | head -3", "cat README.md 2>/dev/null; true"]
             .map(refused)
             .iter()
-            .all(|refused| *refused)
+            .all(|refused| !refused)
     );
-    assert!(["git status | head -3", "cat README.md 2>/dev/null; true"].map(refused).iter().all(|refused| !refused));
 }

@@ -18,21 +18,41 @@ pub struct Server {
 }
 
 pub fn chat(content: &str, finish_reason: &str) -> (u16, Vec<u8>) {
-    (200, json!({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]}).to_string().into())
+    (
+        200,
+        json!({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]})
+            .to_string()
+            .into(),
+    )
 }
 
 impl Server {
     pub fn new(answers: Vec<(u16, Vec<u8>)>) -> Self {
-        let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: requests.clone() };
+        let (listener, requests) = (
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            Arc::new(Mutex::new(Vec::new())),
+        );
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            requests: requests.clone(),
+        };
         std::thread::spawn(move || {
             for (number, mut stream) in listener.incoming().flatten().enumerate() {
                 let mut reader = BufReader::new(&stream);
-                let head: Vec<_> =
-                    reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                let head: Vec<_> = reader
+                    .by_ref()
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .collect();
                 let length = head
                     .iter()
-                    .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok())
+                    .find_map(|line| {
+                        line.to_lowercase()
+                            .strip_prefix("content-length: ")?
+                            .parse()
+                            .ok()
+                    })
                     .unwrap_or(0);
                 let mut request = head.join("\n");
                 reader.take(length).read_to_string(&mut request).unwrap();
@@ -51,7 +71,10 @@ impl Server {
     /// Makes it the sandbox's chat model.
     pub fn model(sandbox: &mut Sandbox, answers: Vec<(u16, Vec<u8>)>) -> Self {
         let server = Self::new(answers);
-        sandbox.vars.extend([("OPENAI_BASE_URL", format!("{}/v1", server.url)), ("OPENAI_API_KEY", KEY.into())]);
+        sandbox.vars.extend([
+            ("OPENAI_BASE_URL", format!("{}/v1", server.url)),
+            ("OPENAI_API_KEY", KEY.into()),
+        ]);
         server
     }
 

@@ -17,10 +17,20 @@ fn with_skills(root: &str) -> Sandbox {
 fn there_and_back(sandbox: &Sandbox, host: &str, path: &str, content: &str) -> String {
     sandbox.write(path, content);
     sandbox.ok(&format!("disable kiln awl --host {host} --yes"));
-    assert_eq!(column(&sandbox.json(&format!("list --host {host}"))["skills"], "status"), ["disabled"; 2]);
+    assert_eq!(
+        column(
+            &sandbox.json(&format!("list --host {host}"))["skills"],
+            "status"
+        ),
+        ["disabled"; 2]
+    );
     let disabled = sandbox.read(path);
     sandbox.ok(&format!("enable awl kiln --host {host} --yes"));
-    assert_eq!(sandbox.read(path), sandbox.fill(content), "in between it was:\n{disabled}");
+    assert_eq!(
+        sandbox.read(path),
+        sandbox.fill(content),
+        "in between it was:\n{disabled}"
+    );
     disabled
 }
 
@@ -37,7 +47,11 @@ fn codex_keeps_its_comments_and_its_spelling() {
         "# on purpose\n[[skills.config]]\npath = \"@ROOT@/home/.agents/skills/kiln/SKILL.md\"\nenabled = true # yes\n",
     ] {
         let disabled = there_and_back(&sandbox, "codex", CODEX, content);
-        assert_eq!(disabled.matches('#').count(), content.matches('#').count(), "{disabled}");
+        assert_eq!(
+            disabled.matches('#').count(),
+            content.matches('#').count(),
+            "{disabled}"
+        );
     }
 }
 
@@ -71,28 +85,54 @@ fn lists_of_names_keep_their_comments() {
     let sandbox = with_skills("home/.agents/skills");
     let gemini = "{\n  \"skills\": {\n    \"disabled\": [\n      \"old\" // why\n    ]\n  }\n}\n";
     there_and_back(&sandbox, "gemini", "home/.gemini/settings.json", gemini);
-    there_and_back(&sandbox, "copilot", "home/.copilot/settings.json", "{\n  // mine\n  \"theme\": \"dark\"\n}\n");
+    there_and_back(
+        &sandbox,
+        "copilot",
+        "home/.copilot/settings.json",
+        "{\n  // mine\n  \"theme\": \"dark\"\n}\n",
+    );
 }
 
 #[test]
 fn removing_takes_the_disabling_entries_unless_a_namesake_needs_them() {
     let sandbox = with_skills("home/.claude/skills")
-        .with("home/.gemini/skills/other/SKILL.md", skill("other", "Stays", ""))
+        .with(
+            "home/.gemini/skills/other/SKILL.md",
+            skill("other", "Stays", ""),
+        )
         .with(KILN, kiln("The project's own."))
-        .with(CLAUDE, r#"{"skillOverrides": {"awl": "off", "kiln": "off"}}"#);
+        .with(
+            CLAUDE,
+            r#"{"skillOverrides": {"awl": "off", "kiln": "off"}}"#,
+        );
     sandbox.ok("remove awl @ROOT@/home/.claude/skills/kiln --yes");
-    assert_eq!(sandbox.read(CLAUDE), r#"{"skillOverrides": {"kiln": "off"}}"#);
+    assert_eq!(
+        sandbox.read(CLAUDE),
+        r#"{"skillOverrides": {"kiln": "off"}}"#
+    );
 }
 
 #[test]
 fn removing_a_folder_takes_the_links_into_it_and_says_so() {
-    let sandbox =
-        with_skills("home/.claude/skills").with("home/.claude/skills/kiln/vent/SKILL.md", skill("vent", "Airs", ""));
+    let sandbox = with_skills("home/.claude/skills").with(
+        "home/.claude/skills/kiln/vent/SKILL.md",
+        skill("vent", "Airs", ""),
+    );
     sandbox.link("home/.claude/skills/vent", "kiln/vent");
-    sandbox.link("up/repo/.agents/skills/vent", "@ROOT@/home/.claude/skills/vent");
-    sandbox.link("home/.codex/skills/vent/SKILL.md", "@ROOT@/home/.claude/skills/kiln/vent/SKILL.md");
+    sandbox.link(
+        "up/repo/.agents/skills/vent",
+        "@ROOT@/home/.claude/skills/vent",
+    );
+    sandbox.link(
+        "home/.codex/skills/vent/SKILL.md",
+        "@ROOT@/home/.claude/skills/kiln/vent/SKILL.md",
+    );
     sandbox.fails(0, "remove kiln --yes", "vent lies inside, and goes too");
-    for gone in ["home/.claude/skills/vent", "up/repo/.agents/skills/vent", "home/.codex/skills/vent"] {
+    for gone in [
+        "home/.claude/skills/vent",
+        "up/repo/.agents/skills/vent",
+        "home/.codex/skills/vent",
+    ] {
         assert!(!sandbox.exists(gone), "{gone}");
     }
     assert_eq!(column(&sandbox.json("list")["skills"], "name"), ["awl"]);
@@ -104,6 +144,10 @@ fn a_comment_stays_on_the_line_of_its_codex_entry() {
     let sandbox = with_skills("home/.agents/skills").with(CODEX, config);
     for change in ["disable", "enable"] {
         sandbox.ok(&format!("{change} kiln --host codex --yes"));
-        assert!(sandbox.read(CODEX).contains("{ name = \"old\", enabled = false }, # ticket\n"));
+        assert!(
+            sandbox
+                .read(CODEX)
+                .contains("{ name = \"old\", enabled = false }, # ticket\n")
+        );
     }
 }

@@ -43,8 +43,12 @@ fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
     let mut items = BTreeMap::new();
     let mut first_names = BTreeMap::new();
     for top in ["home", "up"] {
-        let walk = walkdir::WalkDir::new(sandbox.path(top)).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local") {
+        let walk = walkdir::WalkDir::new(sandbox.path(top))
+            .sort_by_file_name()
+            .into_iter();
+        for entry in
+            walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local")
+        {
             let path = entry.unwrap().into_path();
             let meta = path.symlink_metadata().unwrap();
             let content = if meta.is_symlink() {
@@ -52,10 +56,23 @@ fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
             } else if meta.is_dir() {
                 Content::Folder
             } else {
-                let first_name = first_names.entry(meta.ino()).or_insert(path.clone()).clone();
-                Content::File { bytes: fs::read(&path).unwrap(), first_name }
+                let first_name = first_names
+                    .entry(meta.ino())
+                    .or_insert(path.clone())
+                    .clone();
+                Content::File {
+                    bytes: fs::read(&path).unwrap(),
+                    first_name,
+                }
             };
-            items.insert(path, Item { content, mode: meta.mode(), owner: (meta.uid(), meta.gid()) });
+            items.insert(
+                path,
+                Item {
+                    content,
+                    mode: meta.mode(),
+                    owner: (meta.uid(), meta.gid()),
+                },
+            );
         }
     }
     items
@@ -64,21 +81,46 @@ fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
 /// A home and a project with private files, hard links, symbolic links and commented settings.
 fn lived_in() -> Sandbox {
     let sandbox = with_source()
-        .with(SETTINGS, "{\r\n  \"skillOverrides\": {\r\n    \"kiln\": \"name-only\"\r\n  }\r\n}\r\n")
-        .with("home/.codex/config.toml", "# Mine\n[skills]\nconfig = [] # none yet\n")
-        .with("home/.config/opencode/opencode.jsonc", "{\n  // Mine\n  \"permission\": \"ask\"\n}\n")
-        .with("home/.claude/skills/glaze/SKILL.md", skill("glaze", "Mixes", "Stir.\n\n\n\nSieve."))
+        .with(
+            SETTINGS,
+            "{\r\n  \"skillOverrides\": {\r\n    \"kiln\": \"name-only\"\r\n  }\r\n}\r\n",
+        )
+        .with(
+            "home/.codex/config.toml",
+            "# Mine\n[skills]\nconfig = [] # none yet\n",
+        )
+        .with(
+            "home/.config/opencode/opencode.jsonc",
+            "{\n  // Mine\n  \"permission\": \"ask\"\n}\n",
+        )
+        .with(
+            "home/.claude/skills/glaze/SKILL.md",
+            skill("glaze", "Mixes", "Stir.\n\n\n\nSieve."),
+        )
         .with("home/.claude/skills/glaze/private/recipe.txt", "secret")
-        .with("home/.claude/skill-memories/glaze.md", "# Glaze\n\n## Learnings\n\n- Sieve twice\n");
+        .with(
+            "home/.claude/skill-memories/glaze.md",
+            "# Glaze\n\n## Learnings\n\n- Sieve twice\n",
+        );
     sandbox.ok("add @ROOT@/src --skill kiln --project --yes");
     sandbox.ok("undo --forget --yes");
-    sandbox.link("up/repo/.agents/skills/glaze", "@ROOT@/home/.claude/skills/glaze");
+    sandbox.link(
+        "up/repo/.agents/skills/glaze",
+        "@ROOT@/home/.claude/skills/glaze",
+    );
     sandbox.hard_link("home/settings-twin.json", SETTINGS);
-    sandbox.hard_link("home/recipe-twin.txt", "home/.claude/skills/glaze/private/recipe.txt");
+    sandbox.hard_link(
+        "home/recipe-twin.txt",
+        "home/.claude/skills/glaze/private/recipe.txt",
+    );
     sandbox.hard_link("home/kiln-twin.md", "up/repo/.agents/skills/kiln/SKILL.md");
     sandbox.set_mode("home/.claude/skills/glaze/private", 0o700);
     sandbox.set_mode("up/repo/.agents/skills/kiln", 0o750);
-    for private in [SETTINGS, "home/.claude/skill-memories/glaze.md", "up/repo/.agents/skills/kiln/SKILL.md"] {
+    for private in [
+        SETTINGS,
+        "home/.claude/skill-memories/glaze.md",
+        "up/repo/.agents/skills/kiln/SKILL.md",
+    ] {
         sandbox.set_mode(private, 0o600);
     }
     sandbox
@@ -109,7 +151,10 @@ const OPERATIONS: &[&str] = &[
 
 fn journal_length(sandbox: &Sandbox) -> usize {
     let state = sandbox.tree("home/.local/state");
-    state.keys().filter(|path| path.ends_with("entry.json")).count()
+    state
+        .keys()
+        .filter(|path| path.ends_with("entry.json"))
+        .count()
 }
 
 proptest! {
@@ -169,7 +214,11 @@ fn edits_and_updates_keep_modes_and_hard_links() {
     sandbox.ok("disable glaze --host claude --yes");
 
     assert_eq!(sandbox.read("home/kiln-twin.md"), version("a", "new"));
-    assert!(sandbox.read("home/settings-twin.json").contains("\"glaze\": \"off\""));
+    assert!(
+        sandbox
+            .read("home/settings-twin.json")
+            .contains("\"glaze\": \"off\"")
+    );
     assert_eq!(sandbox.mode(SETTINGS), 0o600);
     assert_eq!(sandbox.mode("up/repo/.agents/skills/kiln/SKILL.md"), 0o600);
     assert_eq!(sandbox.mode("up/repo/.agents/skills/kiln"), 0o750);
@@ -177,7 +226,9 @@ fn edits_and_updates_keep_modes_and_hard_links() {
 
 #[test]
 fn undo_keeps_a_mode_that_was_tightened_since() {
-    let sandbox = Sandbox::new().with(KILN, kiln("")).with(MEMORY, "## Learnings\n");
+    let sandbox = Sandbox::new()
+        .with(KILN, kiln(""))
+        .with(MEMORY, "## Learnings\n");
     sandbox.ok("memory add kiln 'Vent first'");
     sandbox.set_mode(MEMORY, 0o600);
     sandbox.ok("undo --yes");
@@ -203,5 +254,8 @@ fn the_next_run_clears_what_a_kill_left() {
         .with("home/.agents/.skilldeck-draft-x", "half")
         .with("home/.agents/mine.txt", "mine");
     sandbox.ok("list");
-    assert_eq!(Vec::from_iter(sandbox.tree("home/.agents").into_keys()), [Path::new("mine.txt")]);
+    assert_eq!(
+        Vec::from_iter(sandbox.tree("home/.agents").into_keys()),
+        [Path::new("mine.txt")]
+    );
 }

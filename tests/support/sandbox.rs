@@ -25,16 +25,28 @@ pub fn kiln(body: &str) -> String {
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 /// One field of each row, as text.
 pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
-    rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[field].as_str().unwrap())
+        .collect()
 }
 
 pub fn fixture(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+    fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name),
+    )
+    .unwrap()
 }
 
 pub struct Output {
@@ -55,7 +67,9 @@ impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        ["home", PROJECT, "tmp"].iter().for_each(|name| fs::create_dir_all(root.join(name)).unwrap());
+        ["home", PROJECT, "tmp"]
+            .iter()
+            .for_each(|name| fs::create_dir_all(root.join(name)).unwrap());
         let inside = |name: &str| root.join(name).display().to_string();
         let vars = [
             ("HOME", inside("home")),
@@ -64,8 +78,16 @@ impl Sandbox {
             ("PATH", std::env::var("PATH").unwrap()),
         ]
         .into();
-        let binary = option_env!("CARGO_BIN_EXE_skilldeck").unwrap_or("skilldeck").into();
-        let sandbox = Self { cwd: root.join(PROJECT), root, binary, vars, _folder: folder };
+        let binary = option_env!("CARGO_BIN_EXE_skilldeck")
+            .unwrap_or("skilldeck")
+            .into();
+        let sandbox = Self {
+            cwd: root.join(PROJECT),
+            root,
+            binary,
+            vars,
+            _folder: folder,
+        };
         sandbox.git(PROJECT, &["init", "-q"]);
         sandbox
     }
@@ -85,8 +107,8 @@ impl Sandbox {
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> String {
-        let bytes =
-            str::from_utf8(content.as_ref()).map_or_else(|_| content.as_ref().to_vec(), |text| self.fill(text).into());
+        let bytes = str::from_utf8(content.as_ref())
+            .map_or_else(|_| content.as_ref().to_vec(), |text| self.fill(text).into());
         fs::create_dir_all(self.root.join(path).parent().unwrap()).unwrap();
         fs::write(self.root.join(path), bytes).unwrap();
         self.path(path)
@@ -112,7 +134,13 @@ impl Sandbox {
     }
 
     pub fn mode(&self, path: &str) -> u32 {
-        self.root.join(path).metadata().unwrap().permissions().mode() & 0o7777
+        self.root
+            .join(path)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o7777
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -131,31 +159,62 @@ impl Sandbox {
             .filter_entry(|entry| entry.file_name() != ".git")
             .flatten()
             .filter(|entry| entry.file_type().is_file());
-        let content =
-            |path: &Path| (fs::read(path).unwrap(), path.metadata().unwrap().permissions().mode() & 0o100 != 0);
-        entries.map(|entry| (entry.path().strip_prefix(&top).unwrap().to_owned(), content(entry.path()))).collect()
+        let content = |path: &Path| {
+            (
+                fs::read(path).unwrap(),
+                path.metadata().unwrap().permissions().mode() & 0o100 != 0,
+            )
+        };
+        entries
+            .map(|entry| {
+                (
+                    entry.path().strip_prefix(&top).unwrap().to_owned(),
+                    content(entry.path()),
+                )
+            })
+            .collect()
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.vars).current_dir(&self.cwd).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(&self.vars)
+            .current_dir(&self.cwd)
+            .stdin(Stdio::null());
         command
     }
 
     pub fn git(&self, folder: &str, args: &[&str]) -> String {
         let output = self
             .command("git")
-            .args(["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-C", &self.path(folder)])
+            .args([
+                "-c",
+                "user.name=t",
+                "-c",
+                "user.email=t@example.invalid",
+                "-C",
+                &self.path(folder),
+            ])
             .args(args)
             .output()
             .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
     pub fn commit(&self, folder: &str) -> String {
-        [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "change"], &["rev-parse", "HEAD"]]
-            .map(|args| self.git(folder, args))[3]
+        [
+            &["init", "-q"][..],
+            &["add", "-A"],
+            &["commit", "-qm", "change"],
+            &["rev-parse", "HEAD"],
+        ]
+        .map(|args| self.git(folder, args))[3]
             .clone()
     }
 

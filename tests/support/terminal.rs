@@ -28,7 +28,13 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(sandbox: &Sandbox, args: &[&str], cols: u16, rows: u16) -> Self {
-        let pair = portable_pty::native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = portable_pty::native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(&sandbox.binary);
         command.env_clear();
         command.env("TERM", "xterm-256color");
@@ -37,7 +43,8 @@ impl Terminal {
         }
         command.args(args);
         command.cwd(&sandbox.cwd);
-        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), mpsc::channel());
+        let (mut reader, (sender, output)) =
+            (pair.master.try_clone_reader().unwrap(), mpsc::channel());
         let child = pair.slave.spawn_command(command).unwrap();
         std::thread::spawn(move || {
             let mut buffer = [0; 1 << 16];
@@ -45,7 +52,11 @@ impl Terminal {
                 sender.send(buffer[..read].to_vec()).ok();
             }
         });
-        let parser = vt100::Parser::new(NonZeroU16::new(rows).unwrap(), NonZeroU16::new(cols).unwrap(), 0);
+        let parser = vt100::Parser::new(
+            NonZeroU16::new(rows).unwrap(),
+            NonZeroU16::new(cols).unwrap(),
+            0,
+        );
         Self {
             parser,
             raw: Vec::new(),
@@ -59,8 +70,13 @@ impl Terminal {
 
     /// Takes in the next output, if any comes in time.
     pub fn read(&mut self, wait: Duration) -> bool {
-        let Ok(bytes) = self.output.recv_timeout(wait) else { return false };
-        let background = format!("\x1b]11;rgb:{0}/{0}/{0}\x07", if self.is_light { "ffff" } else { "0000" });
+        let Ok(bytes) = self.output.recv_timeout(wait) else {
+            return false;
+        };
+        let background = format!(
+            "\x1b]11;rgb:{0}/{0}/{0}\x07",
+            if self.is_light { "ffff" } else { "0000" }
+        );
         for (question, answer) in [("\x1b]11;?", background.as_str()), ("\x1b[c", "\x1b[?62c")] {
             if String::from_utf8_lossy(&bytes).contains(question) {
                 self.press(answer);
@@ -80,7 +96,11 @@ impl Terminal {
     pub fn until(&mut self, what: &str, condition: impl Fn(&Self) -> bool) -> &mut Self {
         let began = Instant::now();
         while !condition(self) {
-            assert!(began.elapsed() < PATIENCE, "waited in vain for {what}:\n{}", self.parser.screen().contents());
+            assert!(
+                began.elapsed() < PATIENCE,
+                "waited in vain for {what}:\n{}",
+                self.parser.screen().contents()
+            );
             if !self.read(Duration::from_millis(20)) {
                 std::thread::sleep(Duration::from_millis(1));
             }
@@ -90,7 +110,9 @@ impl Terminal {
 
     #[track_caller]
     pub fn sees(&mut self, text: &str) -> &mut Self {
-        self.until(text, |terminal| terminal.parser.screen().contents().contains(text))
+        self.until(text, |terminal| {
+            terminal.parser.screen().contents().contains(text)
+        })
     }
 
     pub fn settle(&mut self, quiet: Duration) -> &mut Self {

@@ -51,14 +51,18 @@ struct Tally {
 
 impl Tally {
     fn of<'a>(problems: impl Iterator<Item = &'a Problem>, strict: bool) -> Self {
-        let (errors, warnings) =
-            problems.fold(
-                (0, 0),
-                |(errors, warnings), problem| {
-                    if problem.is_error() { (errors + 1, warnings) } else { (errors, warnings + 1) }
-                },
-            );
-        Self { ok: errors == 0 && (warnings == 0 || !strict), errors, warnings }
+        let (errors, warnings) = problems.fold((0, 0), |(errors, warnings), problem| {
+            if problem.is_error() {
+                (errors + 1, warnings)
+            } else {
+                (errors, warnings + 1)
+            }
+        });
+        Self {
+            ok: errors == 0 && (warnings == 0 || !strict),
+            errors,
+            warnings,
+        }
     }
 
     fn summary(&self, skills: usize) -> String {
@@ -72,16 +76,29 @@ impl Tally {
 }
 
 fn print(console: &mut Console, env: &Env, Finding { path, problem }: &Finding) {
-    let place = format!("{}{}: ", env.short(path), problem.line.map(|line| format!(":{line}")).unwrap_or_default());
+    let place = format!(
+        "{}{}: ",
+        env.short(path),
+        problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default()
+    );
     console.styled(
         Stream::Out,
         &[
             (Tone::Plain, &place),
-            (problem.tone(), &format!("{}[{}]", problem.severity(), problem.code)),
+            (
+                problem.tone(),
+                &format!("{}[{}]", problem.severity(), problem.code),
+            ),
             (Tone::Plain, &format!(": {}", problem.message)),
         ],
     );
-    console.styled(Stream::Out, &[(Tone::Quiet, &format!("  {}", problem.code.hint()))]);
+    console.styled(
+        Stream::Out,
+        &[(Tone::Quiet, &format!("  {}", problem.code.hint()))],
+    );
 }
 
 pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<Exit> {
@@ -100,7 +117,11 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
     }
     let mut skills = check::targets(context, &args.targets)?;
     let plan = args.fix.then(|| check::plan_fix(&skills)).transpose()?;
-    let fixed = plan.as_ref().map(|plan| console.apply(&context.env, plan, Ask::First)).transpose()? == Some(true);
+    let fixed = plan
+        .as_ref()
+        .map(|plan| console.apply(&context.env, plan, Ask::First))
+        .transpose()?
+        == Some(true);
     if fixed {
         skills = skills.iter().map(|skill| skill.reread()).collect();
     }
@@ -120,7 +141,9 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
         });
     } else {
         each.for_each(|(skill, problems)| {
-            problems.into_iter().for_each(|problem| print(console, &context.env, &problem.in_file(skill.path())))
+            problems
+                .into_iter()
+                .for_each(|problem| print(console, &context.env, &problem.in_file(skill.path())))
         });
         console.line(tally.summary(skills.len()));
     }
@@ -138,14 +161,29 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
     }
     let deck = Deck::discover(context);
     let diagnosis = Diagnosis::of(&deck);
-    let tally = Tally::of(diagnosis.symptoms.iter().map(|symptom| &symptom.finding.problem), args.strict);
+    let tally = Tally::of(
+        diagnosis
+            .symptoms
+            .iter()
+            .map(|symptom| &symptom.finding.problem),
+        args.strict,
+    );
     if console.wants_json {
-        let problems = json::problems(diagnosis.symptoms.iter().map(|symptom| symptom.finding.clone()));
+        let problems = json::problems(
+            diagnosis
+                .symptoms
+                .iter()
+                .map(|symptom| symptom.finding.clone()),
+        );
         console.json(&Diagnosed {
             tally: &tally,
             roots: &diagnosis.roots,
             problems,
-            extensibility: diagnosis.totals.iter().map(|(category, count)| (category.to_string(), *count)).collect(),
+            extensibility: diagnosis
+                .totals
+                .iter()
+                .map(|(category, count)| (category.to_string(), *count))
+                .collect(),
         });
     } else {
         console.sections(Stream::Out, &diagnosis.outline(&deck));

@@ -56,7 +56,9 @@ pub fn register(context: &Context, console: &mut Console, command: &Command) -> 
         Command::Uninstall { project } => registration::plan_uninstall(&context.env, project)?,
         Command::Run | Command::Reflect { .. } => unreachable!("`serve` answers these"),
     };
-    console.carry_out(&context.env, &plan, Ask::First).map(|_| Exit::Done)
+    console
+        .carry_out(&context.env, &plan, Ask::First)
+        .map(|_| Exit::Done)
 }
 
 /// Whatever goes wrong, a panic included, the agent goes on.
@@ -67,7 +69,10 @@ pub fn serve(console: &mut Console, env: Result<Env>, command: &Command) -> Exit
             return hook::reflect_with_model(&env, transcript).map(|()| None);
         }
         let mut input = Vec::new();
-        std::io::stdin().take(INPUT_LIMIT).read_to_end(&mut input).at("read", "stdin".as_ref())?;
+        std::io::stdin()
+            .take(INPUT_LIMIT)
+            .read_to_end(&mut input)
+            .at("read", "stdin".as_ref())?;
         hook::answer(&env, &input, &registration::this_program()?)
     };
     match panic::catch_unwind(answer).unwrap_or_else(|_| Err(Error::failed("skilldeck crashed"))) {

@@ -43,7 +43,11 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
     let findings = &deck.listing.inventory.findings;
     if console.wants_json {
         let list = List {
-            skills: deck.skills().par_iter().map(|skill| Row::new(&deck, skill)).collect(),
+            skills: deck
+                .skills()
+                .par_iter()
+                .map(|skill| Row::new(&deck, skill))
+                .collect(),
             problems: json::problems(findings.iter().cloned()),
         };
         console.json(&list);
@@ -55,8 +59,16 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
         );
     } else {
         let row = |(skill, marks): (&Skill, Marks)| {
-            let badges: Vec<_> = marks.badges(skill).into_iter().map(|(badge, _)| badge).collect();
-            let tone = if marks.problem == Some(Severity::Error) { Tone::Bad } else { Tone::Plain };
+            let badges: Vec<_> = marks
+                .badges(skill)
+                .into_iter()
+                .map(|(badge, _)| badge)
+                .collect();
+            let tone = if marks.problem == Some(Severity::Error) {
+                Tone::Bad
+            } else {
+                Tone::Plain
+            };
             let root = context.env.short(&skill.root.path);
             vec![
                 (Tone::Plain, skill.name().to_owned()),
@@ -68,7 +80,12 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
         };
         console.table(
             &["NAME", "STATUS", "ROOT", "NOTES", "DESCRIPTION"],
-            &deck.skills().iter().zip(deck.marks()).map(row).collect::<Vec<_>>(),
+            &deck
+                .skills()
+                .iter()
+                .zip(deck.marks())
+                .map(row)
+                .collect::<Vec<_>>(),
         );
     }
     findings.iter().for_each(|Finding { path, problem }| {
@@ -118,14 +135,26 @@ pub fn show(context: &Context, console: &mut Console, args: &SkillArg) -> Result
         let mut sections = details.outline(&deck);
         sections.push(deck.store.status(skill).outline());
         console.sections(Stream::Out, &sections);
-        for rival in details.rivals.iter().filter(|rival| !rival.drift.is_empty()) {
-            console.line(format!("\nFrom this copy to {}", context.env.short(rival.skill.path())));
+        for rival in details
+            .rivals
+            .iter()
+            .filter(|rival| !rival.drift.is_empty())
+        {
+            console.line(format!(
+                "\nFrom this copy to {}",
+                context.env.short(rival.skill.path())
+            ));
             console.diff(Stream::Out, &rival.drift);
         }
         return Ok(Exit::Done);
     }
     fn other(skill: &Skill, drifted: bool) -> Other<'_> {
-        Other { name: skill.name(), path: json::path(skill.path()), status: skill.status(), drifted }
+        Other {
+            name: skill.name(),
+            path: json::path(skill.path()),
+            status: skill.status(),
+            drifted,
+        }
     }
     let mut row = Row::new(&deck, skill);
     row.problems = json::problems(details.problems.iter().cloned());
@@ -142,10 +171,22 @@ pub fn show(context: &Context, console: &mut Console, args: &SkillArg) -> Result
         model_invocable: !skill.file.header.hidden_from_model,
         user_invocable: !skill.file.header.hidden_from_user,
         capabilities: skill.capabilities().collect(),
-        locations: inventory.paths_to(&skill.file.real).into_iter().map(json::path).collect(),
+        locations: inventory
+            .paths_to(&skill.file.real)
+            .into_iter()
+            .map(json::path)
+            .collect(),
         matrix: matrix.collect(),
-        rivals: details.rivals.iter().map(|rival| other(&rival.skill, !rival.drift.is_empty())).collect(),
-        look_alikes: details.competitors.iter().map(|(skill, _)| other(skill, false)).collect(),
+        rivals: details
+            .rivals
+            .iter()
+            .map(|rival| other(&rival.skill, !rival.drift.is_empty()))
+            .collect(),
+        look_alikes: details
+            .competitors
+            .iter()
+            .map(|(skill, _)| other(skill, false))
+            .collect(),
         pipelines: &details.pipelines,
     });
     Ok(Exit::Done)
@@ -156,7 +197,13 @@ pub struct Render {
     /// A name, /name or a path
     skill: String,
     /// What follows the name, as it would be typed
-    #[arg(long, value_name = "RAW", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "RAW",
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     args: String,
     /// Run the skill's embedded commands
     #[arg(long)]
@@ -181,8 +228,13 @@ pub fn render(context: &Context, console: &mut Console, args: &Render) -> Result
     if args.optimized {
         let status = deck.store.status(&skill);
         let best = status.best().ok_or_else(|| {
-            Error::refused(format!("{} is {}: {}", skill.name(), status.state, status.reason))
-                .hint("Optimize it first.")
+            Error::refused(format!(
+                "{} is {}: {}",
+                skill.name(),
+                status.state,
+                status.reason
+            ))
+            .hint("Optimize it first.")
         })?;
         prompt = Prompt::of_text(env, &skill, best.as_bytes(), &args.args);
     }
@@ -190,18 +242,30 @@ pub fn render(context: &Context, console: &mut Console, args: &Render) -> Result
         let outputs = console.work(|task| prompt.execute(env, task))?;
         prompt.fill(&outputs);
     }
-    skill
-        .reason(env)
-        .iter()
-        .for_each(|reason| console.warn(format!("{} is {}: {}", skill.name(), skill.status(), reason.text)));
+    skill.reason(env).iter().for_each(|reason| {
+        console.warn(format!(
+            "{} is {}: {}",
+            skill.name(),
+            skill.status(),
+            reason.text
+        ))
+    });
     if skill.file.header.hidden_from_user {
         console.warn("user-invocable is false, so only the model can call this skill");
     }
-    prompt.warnings().iter().for_each(|warning| console.warn(&warning.message));
-    prompt.pending().iter().for_each(|script| console.note(format!("not run (pass --run): {script}")));
+    prompt
+        .warnings()
+        .iter()
+        .for_each(|warning| console.warn(&warning.message));
+    prompt
+        .pending()
+        .iter()
+        .for_each(|script| console.note(format!("not run (pass --run): {script}")));
     if let Some(cause) = prompt.aborted() {
-        return Err(Error::refused(cause)
-            .hint(format!("It ran in {}. End it with `; true` if it may fail.", env.short(env.project()))));
+        return Err(Error::refused(cause).hint(format!(
+            "It ran in {}. End it with `; true` if it may fail.",
+            env.short(env.project())
+        )));
     }
     let text = prompt.text();
     if console.wants_json {
@@ -215,7 +279,13 @@ pub fn render(context: &Context, console: &mut Console, args: &Render) -> Result
     } else {
         console.raw(&text);
     }
-    Ok(Exit::findings_if(args.run && prompt.parts().iter().any(|part| matches!(part.origin, Origin::Withheld(_)))))
+    Ok(Exit::findings_if(
+        args.run
+            && prompt
+                .parts()
+                .iter()
+                .any(|part| matches!(part.origin, Origin::Withheld(_))),
+    ))
 }
 
 #[derive(Args)]
@@ -266,7 +336,11 @@ pub fn catalog(context: &Context, console: &mut Console, args: &Catalog) -> Resu
         return Ok(Exit::Done);
     }
     for entry in &catalog.entries {
-        let fate = if entry.fate == Fate::Whole { String::new() } else { format!("  ({})", entry.fate) };
+        let fate = if entry.fate == Fate::Whole {
+            String::new()
+        } else {
+            format!("  ({})", entry.fate)
+        };
         console.styled(
             Stream::Out,
             &[
@@ -278,7 +352,14 @@ pub fn catalog(context: &Context, console: &mut Console, args: &Catalog) -> Resu
     }
     console.styled(
         Stream::Out,
-        &[(if catalog.gauge.is_over() { Tone::Warning } else { Tone::Plain }, &catalog.summary())],
+        &[(
+            if catalog.gauge.is_over() {
+                Tone::Warning
+            } else {
+                Tone::Plain
+            },
+            &catalog.summary(),
+        )],
     );
 
     Ok(Exit::Done)

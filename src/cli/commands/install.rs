@@ -51,7 +51,10 @@ pub struct Add {
 }
 
 pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> {
-    let (env, source) = (&context.env, Source::from_argument(&context.env, &args.source)?);
+    let (env, source) = (
+        &context.env,
+        Source::from_argument(&context.env, &args.source)?,
+    );
     let fetched = console.work(|task| Fetched::new(env, &source, task))?;
     let offers = fetched.offers()?;
     if args.list {
@@ -64,17 +67,27 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
         true => choose(console, &offers)?,
         false => fetch::pick(&offers, &names)?,
     };
-    let packages = chosen.iter().map(|offer| Package::read(&fetched, offer)).collect::<Result<Vec<_>>>()?;
+    let packages = chosen
+        .iter()
+        .map(|offer| Package::read(&fetched, offer))
+        .collect::<Result<Vec<_>>>()?;
     let options = Options {
         destination: Destination::of(args.placement.project),
         agents: args.placement.agents,
         force: args.force,
     };
     let plan = add::plan(env, &context.listing(), &packages, &options)?;
-    console.sections(console.preview_stream(), &packages.iter().map(Package::review).collect::<Vec<_>>());
+    console.sections(
+        console.preview_stream(),
+        &packages.iter().map(Package::review).collect::<Vec<_>>(),
+    );
     if console.carry_out(env, &plan, Ask::First)? {
         let names: Vec<_> = packages.into_iter().map(|package| package.name).collect();
-        let stream = if console.wants_json { Stream::Err } else { Stream::Out };
+        let stream = if console.wants_json {
+            Stream::Err
+        } else {
+            Stream::Out
+        };
         add::loaded_by(context, &names, options.destination)
             .iter()
             .for_each(|sentence| console.styled(stream, &[(Tone::Plain, sentence)]));
@@ -92,7 +105,11 @@ fn list(console: &mut Console, offers: &[Offer]) {
     if console.wants_json {
         let skills = offers
             .iter()
-            .map(|offer| Row { name: &offer.name, description: &offer.description, path: json::path(&offer.inside) })
+            .map(|offer| Row {
+                name: &offer.name,
+                description: &offer.description,
+                path: json::path(&offer.inside),
+            })
             .collect();
         return console.json(&json::Skills { skills });
     }
@@ -100,19 +117,35 @@ fn list(console: &mut Console, offers: &[Offer]) {
         &["NAME", "DESCRIPTION"],
         &offers
             .iter()
-            .map(|offer| vec![(Tone::Plain, offer.name.clone()), (Tone::Plain, offer.description.clone())])
+            .map(|offer| {
+                vec![
+                    (Tone::Plain, offer.name.clone()),
+                    (Tone::Plain, offer.description.clone()),
+                ]
+            })
             .collect::<Vec<_>>(),
     );
 }
 
 fn choose(console: &mut Console, offers: &[Offer]) -> Result<Vec<Offer>> {
     if !console.is_interactive() {
-        let names: Vec<_> = offers.iter().take(20).map(|offer| offer.name.as_str()).collect();
-        return Err(Error::failed(format!("the source holds {} skills, such as {}", offers.len(), names.join(", ")))
-            .hint("Choose with --skill NAME or --all; --list shows them."));
+        let names: Vec<_> = offers
+            .iter()
+            .take(20)
+            .map(|offer| offer.name.as_str())
+            .collect();
+        return Err(Error::failed(format!(
+            "the source holds {} skills, such as {}",
+            offers.len(),
+            names.join(", ")
+        ))
+        .hint("Choose with --skill NAME or --all; --list shows them."));
     }
     offers.iter().zip(1..).for_each(|(offer, number)| {
-        console.note(text::fit(&format!("{number:>3}  {}: {}", offer.name, offer.description), 100))
+        console.note(text::fit(
+            &format!("{number:>3}  {}: {}", offer.name, offer.description),
+            100,
+        ))
     });
     let answer = console.prompt("Which ones? Give numbers or names, or all:");
     let name = |word: &str| {
@@ -124,9 +157,14 @@ fn choose(console: &mut Console, offers: &[Offer]) -> Result<Vec<Offer>> {
     match answer.as_str() {
         "" => Err(Error::refused("nothing was chosen")),
         "all" => Ok(offers.to_vec()),
-        _ => {
-            fetch::pick(offers, &answer.split([' ', ',']).filter(|word| !word.is_empty()).map(name).collect::<Vec<_>>())
-        }
+        _ => fetch::pick(
+            offers,
+            &answer
+                .split([' ', ','])
+                .filter(|word| !word.is_empty())
+                .map(name)
+                .collect::<Vec<_>>(),
+        ),
     }
 }
 
@@ -169,17 +207,38 @@ pub fn update(context: &Context, console: &mut Console, args: &Update) -> Result
         change: json::Change<'a>,
     }
     let (env, listing) = (&context.env, context.listing());
-    let named = args.skills.iter().map(|name| listing.find(env, name)).collect::<Result<Vec<_>>>()?;
+    let named = args
+        .skills
+        .iter()
+        .map(|name| listing.find(env, name))
+        .collect::<Result<Vec<_>>>()?;
     let checked = console.work(|task| {
-        update::check(env, if named.is_empty() { &listing.skills } else { &named }, !named.is_empty(), task)
+        update::check(
+            env,
+            if named.is_empty() {
+                &listing.skills
+            } else {
+                &named
+            },
+            !named.is_empty(),
+            task,
+        )
     })?;
     if checked.is_empty() {
         console.note("No skill here was installed from a source.");
     }
     let (mut outcomes, mut updates) = (Vec::new(), Vec::new());
     for update::Checked { name, update } in checked {
-        let update = update.map(|update| if args.check { update } else { resolve(env, console, update, args.resolve) });
-        let error = update.as_ref().map_or_else(|error| Some(error.clone()), update::Update::refusal);
+        let update = update.map(|update| {
+            if args.check {
+                update
+            } else {
+                resolve(env, console, update, args.resolve)
+            }
+        });
+        let error = update
+            .as_ref()
+            .map_or_else(|error| Some(error.clone()), update::Update::refusal);
         error.iter().for_each(|error| console.error(error));
         update
             .iter()
@@ -194,16 +253,26 @@ pub fn update(context: &Context, console: &mut Console, args: &Update) -> Result
         });
         updates.extend(update);
     }
-    let mut plan = update::plan(env, &updates).map_err(|error| keep_hand_merged(env, &updates, error))?;
-    named.iter().for_each(|skill| listing.note_rivals(&mut plan, env, skill));
+    let mut plan =
+        update::plan(env, &updates).map_err(|error| keep_hand_merged(env, &updates, error))?;
+    named
+        .iter()
+        .for_each(|skill| listing.note_rivals(&mut plan, env, skill));
     let mut applied = false;
     if !args.check && !plan.is_empty() {
-        applied = console.apply(env, &plan, Ask::First).map_err(|error| keep_hand_merged(env, &updates, error))?;
+        applied = console
+            .apply(env, &plan, Ask::First)
+            .map_err(|error| keep_hand_merged(env, &updates, error))?;
     }
     if console.wants_json {
-        console.json(&Updated { skills: &outcomes, change: json::Change::new(&plan, applied) });
+        console.json(&Updated {
+            skills: &outcomes,
+            change: json::Change::new(&plan, applied),
+        });
     }
-    Ok(Exit::findings_if(outcomes.iter().any(|outcome| outcome.error.is_some())))
+    Ok(Exit::findings_if(
+        outcomes.iter().any(|outcome| outcome.error.is_some()),
+    ))
 }
 
 /// Stores what the user wrote while settling conflicts, and makes the error say where.
@@ -215,12 +284,22 @@ fn keep_hand_merged(env: &Env, updates: &[update::Update], mut error: Error) -> 
 }
 
 /// Leaves the conflicts that were not settled.
-fn resolve(env: &Env, console: &mut Console, mut update: update::Update, given: Option<Resolve>) -> update::Update {
+fn resolve(
+    env: &Env,
+    console: &mut Console,
+    mut update: update::Update,
+    given: Option<Resolve>,
+) -> update::Update {
     let mut ask = || {
-        let refusal =
-            update.refusal().filter(|_| console.is_interactive() && console.previews() && !console.dry_run)?;
+        let refusal = update
+            .refusal()
+            .filter(|_| console.is_interactive() && console.previews() && !console.dry_run)?;
         console.note(&refusal.message);
-        Resolve::from_str(&console.prompt("Keep mine, take the new one, or edit? [mine/new/edit/SKIP]"), true).ok()
+        Resolve::from_str(
+            &console.prompt("Keep mine, take the new one, or edit? [mine/new/edit/SKIP]"),
+            true,
+        )
+        .ok()
     };
     match given.or_else(&mut ask) {
         Some(Resolve::Mine) => update.keep(Keep::Mine),
@@ -229,7 +308,9 @@ fn resolve(env: &Env, console: &mut Console, mut update: update::Update, given: 
             // What is left is no text, such as a file that one side deleted. Keeping it loses nothing.
             Ok(()) if !update.can_be_edited() => update.keep(Keep::Mine),
             Ok(()) => {}
-            Err(error) => console.error(&keep_hand_merged(env, std::slice::from_ref(&update), error)),
+            Err(error) => {
+                console.error(&keep_hand_merged(env, std::slice::from_ref(&update), error))
+            }
         },
         None => {}
     }
@@ -238,8 +319,18 @@ fn resolve(env: &Env, console: &mut Console, mut update: update::Update, given: 
 
 pub fn restore(context: &Context, console: &mut Console) -> Result<Exit> {
     let restoration = console.work(|task| restore::prepare(&context.env, task))?;
-    console.sections(console.preview_stream(), &restoration.packages.iter().map(Package::review).collect::<Vec<_>>());
-    restoration.findings.iter().for_each(|finding| console.warn(finding));
+    console.sections(
+        console.preview_stream(),
+        &restoration
+            .packages
+            .iter()
+            .map(Package::review)
+            .collect::<Vec<_>>(),
+    );
+    restoration
+        .findings
+        .iter()
+        .for_each(|finding| console.warn(finding));
     console.carry_out(&context.env, &restoration.plan, Ask::First)?;
     Ok(Exit::findings_if(!restoration.findings.is_empty()))
 }

@@ -33,13 +33,23 @@ pub struct New {
 }
 
 pub fn new(context: &Context, console: &mut Console, args: New) -> Result<Exit> {
-    let options =
-        Options { destination: Destination::of(args.placement.project), agents: args.placement.agents, force: false };
-    let (plan, path) =
-        create::plan(&context.env, &context.listing(), &args.name, args.description.as_deref(), &options)?;
+    let options = Options {
+        destination: Destination::of(args.placement.project),
+        agents: args.placement.agents,
+        force: false,
+    };
+    let (plan, path) = create::plan(
+        &context.env,
+        &context.listing(),
+        &args.name,
+        args.description.as_deref(),
+        &options,
+    )?;
     if console.carry_out(&context.env, &plan, Ask::Never)? && !console.wants_json {
         console.line(path.to_string_lossy());
-        add::loaded_by(context, &[args.name], options.destination).iter().for_each(|sentence| console.note(sentence));
+        add::loaded_by(context, &[args.name], options.destination)
+            .iter()
+            .for_each(|sentence| console.note(sentence));
     }
     Ok(Exit::Done)
 }
@@ -58,12 +68,20 @@ fn change_skills(
     plan: impl FnOnce(&Listing, &[Skill]) -> Result<Plan>,
 ) -> Result<Exit> {
     let listing = context.listing();
-    let skills = args.skills.iter().map(|name| listing.find(&context.env, name)).collect::<Result<Vec<_>>>()?;
-    console.carry_out(&context.env, &plan(&listing, &skills)?, Ask::First).map(|_| Exit::Done)
+    let skills = args
+        .skills
+        .iter()
+        .map(|name| listing.find(&context.env, name))
+        .collect::<Result<Vec<_>>>()?;
+    console
+        .carry_out(&context.env, &plan(&listing, &skills)?, Ask::First)
+        .map(|_| Exit::Done)
 }
 
 pub fn remove(context: &Context, console: &mut Console, args: &Skills) -> Result<Exit> {
-    change_skills(context, console, args, |listing, skills| remove::plan(&context.env, listing, skills))
+    change_skills(context, console, args, |listing, skills| {
+        remove::plan(&context.env, listing, skills)
+    })
 }
 
 pub fn enable(context: &Context, console: &mut Console, args: &Skills) -> Result<Exit> {
@@ -72,13 +90,20 @@ pub fn enable(context: &Context, console: &mut Console, args: &Skills) -> Result
         let off = |skill: &Skill| {
             listing
                 .rivals(skill)
-                .find(|rival| rival.status() == Status::Disabled && args.skills.iter().any(|name| name == skill.name()))
+                .find(|rival| {
+                    rival.status() == Status::Disabled
+                        && args.skills.iter().any(|name| name == skill.name())
+                })
                 .cloned()
         };
         toggle::plan(
             &context.env,
             listing,
-            &skills.iter().cloned().chain(skills.iter().filter_map(off)).collect::<Vec<_>>(),
+            &skills
+                .iter()
+                .cloned()
+                .chain(skills.iter().filter_map(off))
+                .collect::<Vec<_>>(),
             Toggle::Enable,
         )
     })
@@ -100,11 +125,12 @@ pub struct Undo {
 pub fn undo(context: &Context, console: &mut Console, args: &Undo) -> Result<Exit> {
     let env = &context.env;
     if args.forget {
-        let title =
-            change::forget_last(env, |title| match console.agrees(&format!("Forget how to undo \"{title}\"?"))? {
+        let title = change::forget_last(env, |title| {
+            match console.agrees(&format!("Forget how to undo \"{title}\"?"))? {
                 true => Ok(!console.dry_run),
                 false => Err(Error::refused("nothing was forgotten")),
-            })?;
+            }
+        })?;
         let plan = Plan::new(format!("Forget: {title}"));
         console.note(&plan.title);
         console.report(&plan, !console.dry_run);

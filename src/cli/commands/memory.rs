@@ -120,7 +120,9 @@ pub struct Carry {
 impl Target {
     fn resolve(&self, context: &Context) -> Result<(Memory, Tier)> {
         let memory = Recall::find(context, &self.skill)?.memory;
-        let tier = self.tier.unwrap_or_else(|| memory.default_tier(&context.env));
+        let tier = self
+            .tier
+            .unwrap_or_else(|| memory.default_tier(&context.env));
         Ok((memory, tier))
     }
 }
@@ -155,24 +157,44 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
     match command {
         Command::Show(args) => show(context, console, &Recall::find(context, &args.skill)?),
         Command::Inject(args) => inject(context, console, &args.skill)?,
-        Command::Add { target, text, carry } => {
+        Command::Add {
+            target,
+            text,
+            carry,
+        } => {
             let (memory, tier) = target.resolve(context)?;
             let masked = carry.decide(console, &memory, tier);
-            console.carry_out_fresh(env, || plans::add(env, &fresh(&memory)?, &text, tier, masked))?;
+            console.carry_out_fresh(env, || {
+                plans::add(env, &fresh(&memory)?, &text, tier, masked)
+            })?;
         }
         Command::Edit { target, stdin } => edit(context, console, &target, stdin)?,
         Command::Remove { target, learning } => {
             let (memory, tier) = target.resolve(context)?;
             console.carry_out_fresh(env, || {
-                fresh(&memory).and_then(|now| plans::remove(now.tier(tier), plans::choose(now.tier(tier), &learning)?))
+                fresh(&memory).and_then(|now| {
+                    plans::remove(now.tier(tier), plans::choose(now.tier(tier), &learning)?)
+                })
             })?;
         }
-        Command::Move { target, learning, to, carry } => {
+        Command::Move {
+            target,
+            learning,
+            to,
+            carry,
+        } => {
             let (memory, from) = target.resolve(context)?;
             let masked = carry.decide(console, &memory, to);
             console.carry_out_fresh(env, || {
                 fresh(&memory).and_then(|now| {
-                    plans::relocate(env, &now, now.tier(from), plans::choose(now.tier(from), &learning)?, to, masked)
+                    plans::relocate(
+                        env,
+                        &now,
+                        now.tier(from),
+                        plans::choose(now.tier(from), &learning)?,
+                        to,
+                        masked,
+                    )
                 })
             })?;
         }
@@ -183,14 +205,24 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
         Command::Enable { skill, portable } => {
             let listing = context.listing();
             let skill = listing.find(env, &skill)?;
-            let mut plan = enable::plan(env, &skill, if portable { Style::Portable } else { Style::Ours })?;
+            let mut plan = enable::plan(
+                env,
+                &skill,
+                if portable {
+                    Style::Portable
+                } else {
+                    Style::Ours
+                },
+            )?;
             listing.note_rivals(&mut plan, env, &skill);
             console.carry_out(env, &plan, Ask::First)?;
         }
         Command::Log(target) => log(context, console, &target)?,
         Command::Restore { target, commit } => {
             let (memory, tier) = target.resolve(context)?;
-            console.carry_out_fresh(env, || history::restore(env, &memory.tier(tier).path, &commit))?;
+            console.carry_out_fresh(env, || {
+                history::restore(env, &memory.tier(tier).path, &commit)
+            })?;
         }
     }
     Ok(Exit::Done)
@@ -224,7 +256,13 @@ struct Item<'a> {
 }
 
 fn items(learnings: &[Learning]) -> Vec<Item<'_>> {
-    learnings.iter().map(|learning| Item { text: &learning.text, date: learning.date() }).collect()
+    learnings
+        .iter()
+        .map(|learning| Item {
+            text: &learning.text,
+            date: learning.date(),
+        })
+        .collect()
 }
 
 fn show(context: &Context, console: &mut Console, recall: &Recall) {
@@ -253,23 +291,45 @@ fn show(context: &Context, console: &mut Console, recall: &Recall) {
         });
     }
     let tier = |file: &TierFile| {
-        let mut section = Section::new(format!("{}: {} ({})", file.tier, env.short(&file.path), file.state));
+        let mut section = Section::new(format!(
+            "{}: {} ({})",
+            file.tier,
+            env.short(&file.path),
+            file.state
+        ));
         for (learning, number) in file.learnings.iter().zip(1..) {
             section.row(
                 number,
-                format!("{}{}", learning.date().map(|date| format!("{date}  ")).unwrap_or_default(), learning.text),
+                format!(
+                    "{}{}",
+                    learning
+                        .date()
+                        .map(|date| format!("{date}  "))
+                        .unwrap_or_default(),
+                    learning.text
+                ),
             );
         }
         section
     };
     let mut status = Section::new("Status");
     for delivery in &recall.deliveries {
-        status.toned(delivery.host, delivery.summary(), if delivery.arrives { Tone::Good } else { Tone::Warning });
+        status.toned(
+            delivery.host,
+            delivery.summary(),
+            if delivery.arrives {
+                Tone::Good
+            } else {
+                Tone::Warning
+            },
+        );
     }
-    sharing.into_iter().for_each(|sharing| status.row("git", sharing));
+    sharing
+        .into_iter()
+        .for_each(|sharing| status.row("git", sharing));
     for finding in &recall.findings {
         finding.problem.describe(&mut status);
-        status.hint(finding.problem.code.hint());
+        status.hint(finding.problem.code.remedy());
     }
     console.sections(
         Stream::Out,
@@ -277,7 +337,11 @@ fn show(context: &Context, console: &mut Console, recall: &Recall) {
             .tiers()
             .iter()
             .map(tier)
-            .chain([status].into_iter().filter(|status| !status.rows.is_empty()))
+            .chain(
+                [status]
+                    .into_iter()
+                    .filter(|status| !status.rows.is_empty()),
+            )
             .collect::<Vec<_>>(),
     );
 }
@@ -288,15 +352,23 @@ fn inject(context: &Context, console: &mut Console, name: &str) -> Result<()> {
         text: String,
     }
     // A loader calls this while the agent waits, so Claude Code's own roots are tried before any scan.
-    let memory = match Lookup::new(&context.env).by_name(name).filter(|skill| skill.file.loader.is_some()) {
+    let memory = match Lookup::new(&context.env)
+        .by_name(name)
+        .filter(|skill| skill.file.loader.is_some())
+    {
         Some(skill) => Memory::resolve(&context.env, &skill.memory_name())?,
         None => Recall::find(context, name)?.memory,
     };
     if let Some(fault) = memory.winner().and_then(TierFile::fault) {
-        return Err(Error::failed(format!("the memory file was not read: {fault}")).hint("Make it smaller."));
+        return Err(
+            Error::failed(format!("the memory file was not read: {fault}"))
+                .hint("Make it smaller."),
+        );
     }
     if console.wants_json {
-        console.json(&Injected { text: memory.section() })
+        console.json(&Injected {
+            text: memory.section(),
+        })
     } else {
         console.raw(&memory.section())
     }
@@ -308,7 +380,9 @@ fn edit(context: &Context, console: &mut Console, target: &Target, from_stdin: b
     let base = memory.tier(tier).section();
     let draft = if from_stdin {
         let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes).at("read", "stdin".as_ref())?;
+        std::io::stdin()
+            .read_to_end(&mut bytes)
+            .at("read", "stdin".as_ref())?;
         if bytes.is_empty() {
             return Err(Error::failed("stdin is empty, so nothing was changed")
                 .hint("Send a blank line to clear every learning."));
@@ -341,7 +415,10 @@ fn log(context: &Context, console: &mut Console, target: &Target) -> Result<()> 
     if console.wants_json {
         console.json(&Log { commits });
     } else if commits.is_empty() {
-        console.note(format!("{} has not been committed.", context.env.short(&memory.tier(tier).path)));
+        console.note(format!(
+            "{} has not been committed.",
+            context.env.short(&memory.tier(tier).path)
+        ));
     } else {
         commits.iter().for_each(|version| {
             console.line(format!(

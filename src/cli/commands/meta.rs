@@ -24,11 +24,20 @@ pub fn completions(console: &mut Console, args: &Completions) -> Result<Exit> {
 
 /// The commands that do something, with their whole names and without the global flags.
 fn leaves(command: &clap::Command, prefix: &str) -> Vec<(String, clap::Command)> {
-    let visible = command.get_subcommands().filter(|inner| !inner.is_hide_set());
+    let visible = command
+        .get_subcommands()
+        .filter(|inner| !inner.is_hide_set());
     let with_inner = visible.flat_map(|inner| {
         let name = format!("{prefix} {}", inner.get_name());
         let own = (!inner.is_subcommand_required_set()).then(|| {
-            (name.clone(), inner.clone().bin_name(&name).disable_help_flag(true).disable_help_subcommand(true))
+            (
+                name.clone(),
+                inner
+                    .clone()
+                    .bin_name(&name)
+                    .disable_help_flag(true)
+                    .disable_help_subcommand(true),
+            )
         });
         own.into_iter().chain(leaves(inner, &name))
     });
@@ -55,13 +64,17 @@ pub fn man(console: &mut Console) -> Result<Exit> {
             for section in [Man::render_description_section, Man::render_options_section] {
                 section(&man, &mut part)?;
             }
-            let lines: Vec<_> =
-                part.split_inclusive(|byte| *byte == b'\n').filter(|line| !line.starts_with(b".SH")).collect();
+            let lines: Vec<_> = part
+                .split_inclusive(|byte| *byte == b'\n')
+                .filter(|line| !line.starts_with(b".SH"))
+                .collect();
             page.extend([format!(".SS \"{name}\"\n").into_bytes(), lines.concat()].concat());
         }
         std::io::Result::Ok(page)
     };
-    console.raw(&String::from_utf8_lossy(&render().at("make", "the manual page".as_ref())?));
+    console.raw(&String::from_utf8_lossy(
+        &render().at("make", "the manual page".as_ref())?,
+    ));
     Ok(Exit::Done)
 }
 
@@ -77,10 +90,21 @@ mod tests {
                 .filter(|_| arg.get_action().takes_values())
                 .map(|value| value.get_name().to_owned())
                 .collect();
-            let choices = if values.is_empty() { String::new() } else { format!(" ({})", values.join(", ")) };
-            format!("- `{arg}`: {}{choices}\n", arg.get_help().unwrap_or_default())
+            let choices = if values.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", values.join(", "))
+            };
+            format!(
+                "- `{arg}`: {}{choices}\n",
+                arg.get_help().unwrap_or_default()
+            )
         };
-        command.get_arguments().filter(|arg| !matches!(arg.get_id().as_str(), "help" | "version")).map(row).collect()
+        command
+            .get_arguments()
+            .filter(|arg| !matches!(arg.get_id().as_str(), "help" | "version"))
+            .map(row)
+            .collect()
     }
 
     #[test]

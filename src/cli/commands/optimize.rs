@@ -40,7 +40,10 @@ pub fn score(context: &Context, console: &mut Console, args: &SkillArg) -> Resul
         console.json(&score);
     } else {
         console.line(format!("{:.4}", score.value));
-        score.issues.iter().for_each(|issue| console.line(format!("  {issue}")));
+        score
+            .issues
+            .iter()
+            .for_each(|issue| console.line(format!("  {issue}")));
     }
     Ok(Exit::Done)
 }
@@ -88,22 +91,37 @@ pub struct Optimize {
 }
 
 /// `None` where no candidate is asked for.
-fn make_trial(deck: &Deck, console: &mut Console, skill: &Skill, args: &Optimize) -> Result<Option<Trial>> {
-    let (context, env, model) =
-        (&deck.context, deck.env(), || Model::choose(&deck.context, args.judging.model.as_deref()));
+fn make_trial(
+    deck: &Deck,
+    console: &mut Console,
+    skill: &Skill,
+    args: &Optimize,
+) -> Result<Option<Trial>> {
+    let (context, env, model) = (&deck.context, deck.env(), || {
+        Model::choose(&deck.context, args.judging.model.as_deref())
+    });
     let trial = Trial::begin(&deck.store, skill)?;
     // Bad scores are refused before a model is paid for.
     trial.clone().scored(args.score_before, args.score_after)?;
     let trial = match (&args.candidate, &args.instruction, &args.queries) {
         (Some(path), ..) => trial.with_file(&env.expand(path))?,
-        (_, Some(instruction), _) => console.work(|task| trial.rewritten(env, &model()?, instruction, task))?,
+        (_, Some(instruction), _) => {
+            console.work(|task| trial.rewritten(env, &model()?, instruction, task))?
+        }
         (.., Some(path)) => {
             let (triggers, bench) = (
                 triggers::load(&env.expand(path))?,
-                Bench::new(context, &deck.listing, skill, args.judging.judge(context, console)?)?,
+                Bench::new(
+                    context,
+                    &deck.listing,
+                    skill,
+                    args.judging.judge(context, console)?,
+                )?,
             );
             tune::split(&triggers)?;
-            console.work(|task| tune::tune(env, trial, &bench, &model()?, &triggers, args.rounds, task))?
+            console.work(|task| {
+                tune::tune(env, trial, &bench, &model()?, &triggers, args.rounds, task)
+            })?
         }
         _ if args.tidy => trial.tidied(),
         _ => return Ok(None),
@@ -141,7 +159,9 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
         console.ensure_can_ask()?;
     }
     let Some(trial) = make_trial(&deck, console, &skill, args)? else {
-        return console.carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First).map(|_| Exit::Done);
+        return console
+            .carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First)
+            .map(|_| Exit::Done);
     };
     let failures = trial.failures();
     let promotes = args.write_source && failures.is_empty();
@@ -172,7 +192,8 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
         ));
     }
     if console.wants_json {
-        let ((score_before, score_after), (tokens_before, tokens_after)) = (trial.scores(), trial.tokens());
+        let ((score_before, score_after), (tokens_before, tokens_after)) =
+            (trial.scores(), trial.tokens());
         let (accepted, candidate_path) = (
             failures.is_empty() && !console.dry_run && !trial.is_idle(),
             json::path(&trial.candidate_path()).into_owned(),
@@ -196,7 +217,9 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
         .collect::<Vec<_>>()
         .into_iter()
         .for_each(|failure| console.note(format!("Rejected: {failure}")));
-    Ok(Exit::findings_if(!failures.is_empty() && (!console.dry_run || args.candidate.is_some())))
+    Ok(Exit::findings_if(
+        !failures.is_empty() && (!console.dry_run || args.candidate.is_some()),
+    ))
 }
 
 #[derive(Args)]
@@ -235,29 +258,41 @@ pub fn status(context: &Context, console: &mut Console, args: &Status) -> Result
     let (env, deck) = (&context.env, Deck::discover(context));
     if let Some(choice) = args.artifacts {
         return console
-            .carry_out(env, &policy::plan_switch(env, &deck.store, choice == Artifacts::Share)?, Ask::Never)
+            .carry_out(
+                env,
+                &policy::plan_switch(env, &deck.store, choice == Artifacts::Share)?,
+                Ask::Never,
+            )
             .map(|_| Exit::Done);
     }
     let shown = |path: PathBuf| json::path(&path).into_owned();
-    let rows = deck.skills().iter().filter(|skill| skill.file.kind == Kind::Skill).map(|skill| {
-        let status = deck.store.status(skill);
-        let (score_before, score_after) = status.scores().unzip();
-        Row {
-            title: skill.name(),
-            source_type: format!("{}_skill", build::family(skill)),
-            source_file: json::path(skill.path()),
-            best_skill_path: status.best_path().map(shown),
-            report_path: status.report_path().map(shown),
-            state: status.state,
-            reason: status.reason,
-            artifact_dir: shown(status.folder),
-            score_before,
-            score_after,
-        }
-    });
+    let rows = deck
+        .skills()
+        .iter()
+        .filter(|skill| skill.file.kind == Kind::Skill)
+        .map(|skill| {
+            let status = deck.store.status(skill);
+            let (score_before, score_after) = status.scores().unzip();
+            Row {
+                title: skill.name(),
+                source_type: format!("{}_skill", build::family(skill)),
+                source_file: json::path(skill.path()),
+                best_skill_path: status.best_path().map(shown),
+                report_path: status.report_path().map(shown),
+                state: status.state,
+                reason: status.reason,
+                artifact_dir: shown(status.folder),
+                score_before,
+                score_after,
+            }
+        });
     let (skills, policy): (Vec<_>, _) = (rows.collect(), policy::of_workspace(env, &deck.store));
     if console.wants_json {
-        console.json(&Statuses { count: skills.len(), skills, policy });
+        console.json(&Statuses {
+            count: skills.len(),
+            skills,
+            policy,
+        });
         return Ok(Exit::Done);
     }
     let cells = |row: &Row| {
@@ -273,8 +308,13 @@ pub fn status(context: &Context, console: &mut Console, args: &Status) -> Result
             (Tone::Plain, row.reason.clone()),
         ]
     };
-    console.table(&["NAME", "STATE", "SCORE", "REASON"], &skills.iter().map(cells).collect::<Vec<_>>());
-    policy.iter().for_each(|policy| console.note(format!("Policy: {policy}")));
+    console.table(
+        &["NAME", "STATE", "SCORE", "REASON"],
+        &skills.iter().map(cells).collect::<Vec<_>>(),
+    );
+    policy
+        .iter()
+        .for_each(|policy| console.note(format!("Policy: {policy}")));
     Ok(Exit::Done)
 }
 
@@ -287,11 +327,18 @@ pub struct Build {
 
 pub fn build(context: &Context, console: &mut Console, args: &Build) -> Result<Exit> {
     let deck = Deck::discover(context);
-    console.carry_out_fresh(&context.env, || build::plan(&deck.listing, &deck.store, args.optimize_skills))?;
+    console.carry_out_fresh(&context.env, || {
+        build::plan(&deck.listing, &deck.store, args.optimize_skills)
+    })?;
     if !console.dry_run {
         let gists = || {
-            Ok(Searcher::build(&deck.listing, args.optimize_skills.then_some(&deck.store), None, &Task::default())?
-                .gists())
+            Ok(Searcher::build(
+                &deck.listing,
+                args.optimize_skills.then_some(&deck.store),
+                None,
+                &Task::default(),
+            )?
+            .gists())
         };
         search::open_meaning(context, console, gists, usize::MAX)?;
     }

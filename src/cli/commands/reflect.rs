@@ -62,7 +62,12 @@ enum Settle {
 pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Exit> {
     let env = &context.env;
     match args.settle {
-        Some(Settle::Accept { id, text, skill, tier }) => {
+        Some(Settle::Accept {
+            id,
+            text,
+            skill,
+            tier,
+        }) => {
             let skill = skill
                 .map(|name| Recall::find(context, &name))
                 .transpose()?
@@ -72,18 +77,33 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
                 skill: skill.unwrap_or(found.skill),
                 ..found
             };
-            console.carry_out_fresh(env, || reworded(inbox::find(env, &id)?).plan_accept(env, tier))?;
+            console.carry_out_fresh(env, || {
+                reworded(inbox::find(env, &id)?).plan_accept(env, tier)
+            })?;
         }
-        Some(Settle::Dismiss { id }) => console.carry_out_fresh(env, || inbox::find(env, &id)?.plan_dismiss(env))?,
+        Some(Settle::Dismiss { id }) => {
+            console.carry_out_fresh(env, || inbox::find(env, &id)?.plan_dismiss(env))?
+        }
         None if args.transcript.is_none() && !args.recent => {
             print(console, &inbox::waiting(env)?, "The inbox is empty.")
         }
         None => {
             let mut all = Vec::new();
-            for path in args.transcript.map_or_else(|| transcript::recent(env), |path| vec![env.expand(path)]) {
-                let found = console.work(|task| reflect::find(context, &path, Reading::Whole, task))?;
-                found.warning.iter().for_each(|warning| console.warn(warning));
-                all.extend(if console.dry_run { found.suggestions } else { found.file(env)? });
+            for path in args
+                .transcript
+                .map_or_else(|| transcript::recent(env), |path| vec![env.expand(path)])
+            {
+                let found =
+                    console.work(|task| reflect::find(context, &path, Reading::Whole, task))?;
+                found
+                    .warning
+                    .iter()
+                    .for_each(|warning| console.warn(warning));
+                all.extend(if console.dry_run {
+                    found.suggestions
+                } else {
+                    found.file(env)?
+                });
             }
             print(console, &all, "Nothing new was found.");
         }
@@ -97,10 +117,16 @@ fn print(console: &mut Console, suggestions: &[Suggestion], if_none: &str) {
         learnings: &'a [Suggestion],
     }
     if console.wants_json {
-        return console.json(&Learnings { learnings: suggestions });
+        return console.json(&Learnings {
+            learnings: suggestions,
+        });
     }
     for found in suggestions {
-        let saved = if found.state == State::AutoSaved { " (saved)" } else { "" };
+        let saved = if found.state == State::AutoSaved {
+            " (saved)"
+        } else {
+            ""
+        };
         console.styled(
             Stream::Out,
             &[
@@ -109,18 +135,30 @@ fn print(console: &mut Console, suggestions: &[Suggestion], if_none: &str) {
                 (Tone::Good, saved),
             ],
         );
-        console.styled(Stream::Out, &[(Tone::Quiet, &format!("          from \"{}\"", found.quote))]);
+        console.styled(
+            Stream::Out,
+            &[(Tone::Quiet, &format!("          from \"{}\"", found.quote))],
+        );
     }
     if suggestions.is_empty() {
         console.note(if_none);
-    } else if !console.dry_run && suggestions.iter().any(|found| found.state == State::Waiting) {
-        console.note("Settle each with `skilldeck reflect accept ID` or `skilldeck reflect dismiss ID`.");
+    } else if !console.dry_run
+        && suggestions
+            .iter()
+            .any(|found| found.state == State::Waiting)
+    {
+        console.note(
+            "Settle each with `skilldeck reflect accept ID` or `skilldeck reflect dismiss ID`.",
+        );
     }
 }
 
 pub fn context(context: &Context, console: &mut Console) -> Result<Exit> {
     let project = ProjectContext::read(&context.env);
-    project.warning.iter().for_each(|warning| console.warn(warning));
+    project
+        .warning
+        .iter()
+        .for_each(|warning| console.warn(warning));
     if console.wants_json {
         console.json(&project)
     } else {

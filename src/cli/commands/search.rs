@@ -58,8 +58,13 @@ pub fn open_meaning(
     most: usize,
 ) -> Result<Option<Meaning>> {
     let ready = Meaning::open(&context.env).and_then(|meaning| {
-        let Some(meaning) = meaning else { return Ok(None) };
-        meaning.warning.iter().for_each(|warning| console.warn(warning));
+        let Some(meaning) = meaning else {
+            return Ok(None);
+        };
+        meaning
+            .warning
+            .iter()
+            .for_each(|warning| console.warn(warning));
         let missing = meaning.missing(gists()?);
         if missing.len() > most {
             console.warn(format!(
@@ -74,11 +79,20 @@ pub fn open_meaning(
                 text::count(missing.len(), "skill")
             ));
         }
-        console.work(|task| meaning.learn(&missing, task)).map(|()| Some(meaning))
+        console
+            .work(|task| meaning.learn(&missing, task))
+            .map(|()| Some(meaning))
     });
     ready.or_else(|error| {
-        console.warn(format!("{error}. {}", error.hint.as_deref().unwrap_or_default()));
-        if error.kind == ErrorKind::Cancelled { Err(error) } else { Ok(None) }
+        console.warn(format!(
+            "{error}. {}",
+            error.hint.as_deref().unwrap_or_default()
+        ));
+        if error.kind == ErrorKind::Cancelled {
+            Err(error)
+        } else {
+            Ok(None)
+        }
     })
 }
 
@@ -103,12 +117,17 @@ pub fn search(context: &Context, console: &mut Console, args: &Search) -> Result
         console.work(|task| meaning::download(env, task))?;
     }
     let store = args.optimize_skills.then(|| Store::open(env));
-    let searcher = console.work(|task| Searcher::build(&context.listing(), store.as_ref(), None, task))?;
+    let searcher =
+        console.work(|task| Searcher::build(&context.listing(), store.as_ref(), None, task))?;
     let meaning = open_meaning(
         context,
         console,
         || Ok(searcher.gists()),
-        if args.download_model { usize::MAX } else { QUICK_VECTORS },
+        if args.download_model {
+            usize::MAX
+        } else {
+            QUICK_VECTORS
+        },
     )?;
     if args.query.is_empty() {
         console.note("The model is in place.");
@@ -118,7 +137,11 @@ pub fn search(context: &Context, console: &mut Console, args: &Search) -> Result
     if hits.is_empty() {
         console.note(format!(
             "No skill matches. Try other words{}.",
-            if meaning.is_none() { ", or search by meaning with --download-model" } else { "" }
+            if meaning.is_none() {
+                ", or search by meaning with --download-model"
+            } else {
+                ""
+            }
         ));
     }
     if console.wants_json {
@@ -128,7 +151,9 @@ pub fn search(context: &Context, console: &mut Console, args: &Search) -> Result
             score: hit.score,
             passage: searcher.passage(hit, &query).text,
         });
-        console.json(&json::Skills { skills: skills.collect() });
+        console.json(&json::Skills {
+            skills: skills.collect(),
+        });
         return Ok(Exit::Done);
     }
     for hit in &hits {
@@ -136,12 +161,23 @@ pub fn search(context: &Context, console: &mut Console, args: &Search) -> Result
             Stream::Out,
             &[
                 (Tone::Plain, hit.skill.name()),
-                (Tone::Quiet, &format!("  {:.2}  {}", hit.score, env.short(hit.skill.path()))),
+                (
+                    Tone::Quiet,
+                    &format!("  {:.2}  {}", hit.score, env.short(hit.skill.path())),
+                ),
             ],
         );
         let passage = searcher.passage(hit, &query);
-        let runs = passage.runs().map(|(run, matches)| (if matches { Tone::Warning } else { Tone::Plain }, run));
-        console.styled(Stream::Out, &[(Tone::Plain, "  ")].into_iter().chain(runs).collect::<Vec<_>>());
+        let runs = passage
+            .runs()
+            .map(|(run, matches)| (if matches { Tone::Warning } else { Tone::Plain }, run));
+        console.styled(
+            Stream::Out,
+            &[(Tone::Plain, "  ")]
+                .into_iter()
+                .chain(runs)
+                .collect::<Vec<_>>(),
+        );
     }
     Ok(Exit::Done)
 }
@@ -162,10 +198,20 @@ pub fn usage(context: &Context, console: &mut Console) -> Result<Exit> {
         /// In characters of the catalogue.
         cost: usize,
     }
-    let (listing, usage) = (context.listing(), console.work(|task| Usage::read(&context.env, task))?);
-    usage.warning.iter().for_each(|warning| console.warn(warning));
+    let (listing, usage) = (
+        context.listing(),
+        console.work(|task| Usage::read(&context.env, task))?,
+    );
+    usage
+        .warning
+        .iter()
+        .for_each(|warning| console.warn(warning));
     let catalog = Catalog::new(&listing, context.budget());
-    let costs: HashMap<_, _> = catalog.entries.iter().map(|entry| (entry.skill.path(), entry.cost)).collect();
+    let costs: HashMap<_, _> = catalog
+        .entries
+        .iter()
+        .map(|entry| (entry.skill.path(), entry.cost))
+        .collect();
     let rows = listing.skills.iter().map(|skill| {
         let uses = usage.of(skill);
         Row {
@@ -179,20 +225,32 @@ pub fn usage(context: &Context, console: &mut Console) -> Result<Exit> {
     let mut skills: Vec<_> = rows.collect();
     skills.sort_by_key(|row| std::cmp::Reverse((row.uses, row.cost)));
     if usage.transcripts == 0 {
-        console.note("There are no Claude Code or Codex transcripts on this machine, so usage is unknown.");
+        console.note(
+            "There are no Claude Code or Codex transcripts on this machine, so usage is unknown.",
+        );
     }
     if console.wants_json {
-        console.json(&Used { transcripts: usage.transcripts, skills });
+        console.json(&Used {
+            transcripts: usage.transcripts,
+            skills,
+        });
         return Ok(Exit::Done);
     }
     let cells = |row: &Row| {
         let last = row.last_used.map_or_else(
             || "-".into(),
-            |last| format!("{} ({})", last.strftime("%F"), text::ago(last, jiff::Timestamp::now())),
+            |last| {
+                format!(
+                    "{} ({})",
+                    last.strftime("%F"),
+                    text::ago(last, jiff::Timestamp::now())
+                )
+            },
         );
         [
             row.name.to_owned(),
-            row.uses.map_or_else(|| "unknown".into(), |count| count.to_string()),
+            row.uses
+                .map_or_else(|| "unknown".into(), |count| count.to_string()),
             last,
             row.cost.to_string(),
             context.env.short(row.path.as_ref().as_ref()),
@@ -200,7 +258,10 @@ pub fn usage(context: &Context, console: &mut Console) -> Result<Exit> {
         .map(|cell| (Tone::Plain, cell))
         .to_vec()
     };
-    console.table(&["NAME", "USES", "LAST", "COST", "PATH"], &skills.iter().map(cells).collect::<Vec<_>>());
+    console.table(
+        &["NAME", "USES", "LAST", "COST", "PATH"],
+        &skills.iter().map(cells).collect::<Vec<_>>(),
+    );
     Ok(Exit::Done)
 }
 
@@ -224,9 +285,14 @@ enum JudgeKind {
 
 impl Judging {
     pub fn judge(&self, context: &Context, console: &mut Console) -> Result<Judge> {
-        let JudgeKind::Model = self.judge else { return Ok(Judge::Proxy) };
+        let JudgeKind::Model = self.judge else {
+            return Ok(Judge::Proxy);
+        };
         let model = Model::choose(context, self.model.as_deref())?;
-        console.note(format!("The catalogue and the queries go to {}", model.destination()));
+        console.note(format!(
+            "The catalogue and the queries go to {}",
+            model.destination()
+        ));
         Ok(Judge::Model(model))
     }
 }
@@ -255,13 +321,23 @@ pub fn eval(context: &Context, console: &mut Console, args: &Eval) -> Result<Exi
     }
     let (env, listing) = (&context.env, context.listing());
     let skill = listing.find(env, &args.skill)?;
-    let triggers =
-        triggers::load(&args.queries.as_ref().map_or_else(|| triggers::default_path(&skill), |path| env.expand(path)))?;
-    let bench = Bench::new(context, &listing, &skill, args.judging.judge(context, console)?)?;
-    let result = console.work(|task| bench.run(env, &text::one_line(skill.description()), &triggers, task))?;
+    let triggers = triggers::load(
+        &args
+            .queries
+            .as_ref()
+            .map_or_else(|| triggers::default_path(&skill), |path| env.expand(path)),
+    )?;
+    let bench = Bench::new(
+        context,
+        &listing,
+        &skill,
+        args.judging.judge(context, console)?,
+    )?;
+    let result = console
+        .work(|task| bench.run(env, &text::one_line(skill.description()), &triggers, task))?;
     if console.wants_json {
-        let [hits, misses, false_triggers] =
-            [Outcome::Hit, Outcome::Miss, Outcome::FalseTrigger].map(|outcome| result.count(outcome));
+        let [hits, misses, false_triggers] = [Outcome::Hit, Outcome::Miss, Outcome::FalseTrigger]
+            .map(|outcome| result.count(outcome));
         console.json(&Evaluated {
             skill: skill.name(),
             judge: &result.judge,

@@ -15,7 +15,7 @@ use crate::{
         context::Context,
         host::Host,
         install::{
-            pipeline::{self, Check, Wave},
+            pipeline::{self, Wave},
             provision::{self, Request},
         },
         skill::problem::Severity,
@@ -33,12 +33,38 @@ pub fn preflight(context: &Context, console: &mut Console, args: &Preflight) -> 
     #[derive(Serialize)]
     struct Checked<'a> {
         ok: bool,
-        checks: &'a [Check],
+        checks: Vec<Row<'a>>,
     }
-    let checks = Wave::open(&context.env)?.preflight(&context.env, &context.listing(), args.pipeline.as_deref())?;
-    let ok = checks.iter().all(|check| check.severity != Some(Severity::Error));
+    #[derive(Serialize)]
+    struct Row<'a> {
+        scope: &'a str,
+        skill: &'a str,
+        severity: Option<Severity>,
+        message: &'a str,
+        hint: Option<String>,
+    }
+    let checks = Wave::open(&context.env)?.preflight(
+        &context.env,
+        &context.listing(),
+        args.pipeline.as_deref(),
+    )?;
+    let ok = checks
+        .iter()
+        .all(|check| check.severity != Some(Severity::Error));
     if console.wants_json {
-        console.json(&Checked { ok, checks: &checks })
+        console.json(&Checked {
+            ok,
+            checks: checks
+                .iter()
+                .map(|check| Row {
+                    scope: &check.scope,
+                    skill: &check.skill,
+                    severity: check.severity,
+                    message: &check.message,
+                    hint: check.remedy.as_ref().map(ToString::to_string),
+                })
+                .collect(),
+        })
     } else {
         console.sections(Stream::Out, &pipeline::outline(&checks))
     }
@@ -63,8 +89,24 @@ pub struct Provision {
 pub fn provision(
     context: &Context,
     console: &mut Console,
-    Provision { pipeline, step, adapter, workspace }: Provision,
+    Provision {
+        pipeline,
+        step,
+        adapter,
+        workspace,
+    }: Provision,
 ) -> Result<Exit> {
-    let plan = provision::plan(&context.env, &context.listing(), &Request { pipeline, step, adapter, workspace })?;
-    console.carry_out(&context.env, &plan, Ask::First).map(|_| Exit::Done)
+    let plan = provision::plan(
+        &context.env,
+        &context.listing(),
+        &Request {
+            pipeline,
+            step,
+            adapter,
+            workspace,
+        },
+    )?;
+    console
+        .carry_out(&context.env, &plan, Ask::First)
+        .map(|_| Exit::Done)
 }

@@ -12,10 +12,13 @@ use super::{
     plan::{Change, Plan},
     write::{self, Backup},
 };
-use crate::core::sys::{
-    env::Env,
-    error::{At, Error, Result},
-    store::{self, Lock},
+use crate::core::{
+    remedy::Remedy,
+    sys::{
+        env::Env,
+        error::{At, Error, Result},
+        store::{self, Lock},
+    },
 };
 
 /// Applies a plan that was made earlier. It refuses if a file has changed in the meantime.
@@ -51,22 +54,31 @@ fn apply_locked(env: &Env, plan: &Plan, lock: &Lock) -> Result<()> {
             journal::prune(&journal::folder(env));
             return Ok(());
         };
-        if roll_back(&changes[..=failure.index], |index| Some(journal::backup(&entry, index))) {
+        if roll_back(&changes[..=failure.index], |index| {
+            Some(journal::backup(&entry, index))
+        }) {
             remove_empty(&new_folders);
             journal::discard(&entry).ok();
             return Err(failure.error);
         }
-        Err(failure.error.hint("Part of the change was made. Once the cause is gone, `skilldeck undo` takes it back."))
+        Err(failure.error.hint(Remedy::UndoPartialChange))
     })
 }
 
 /// The changes that do something, once each is known to start from what is on disk.
 pub(super) fn verified(plan: &Plan) -> Result<Vec<&Change>> {
-    let changes: Vec<_> = plan.changes().iter().filter(|change| change.before != change.after).collect();
+    let changes: Vec<_> = plan
+        .changes()
+        .iter()
+        .filter(|change| change.before != change.after)
+        .collect();
     for change in &changes {
         if Node::read(&change.path)? != change.before {
-            return Err(Error::refused(format!("{} changed after this was planned", change.path.display()))
-                .hint("Nothing was written. Try again."));
+            return Err(Error::refused(format!(
+                "{} changed after this was planned",
+                change.path.display()
+            ))
+            .hint("Nothing was written. Try again."));
         }
     }
     Ok(changes)
@@ -81,9 +93,14 @@ pub(super) struct Failure {
 /// Makes the changes in order, up to the first that fails.
 pub(super) fn perform(changes: &[&Change]) -> Result<(), Failure> {
     for (index, change) in changes.iter().enumerate() {
-        write::put(&change.path, &change.after, change.staging.as_deref(), change.backup.as_ref())
-            .at("write", &change.path)
-            .map_err(|error| Failure { index, error })?;
+        write::put(
+            &change.path,
+            &change.after,
+            change.staging.as_deref(),
+            change.backup.as_ref(),
+        )
+        .at("write", &change.path)
+        .map_err(|error| Failure { index, error })?;
     }
     Ok(())
 }
@@ -96,7 +113,13 @@ pub(super) fn roll_back(changes: &[&Change], backup_of: impl Fn(usize) -> Option
             continue;
         }
         let backup = backup_of(index);
-        all_are_back &= write::put(&change.path, &change.before, change.staging.as_deref(), backup.as_ref()).is_ok();
+        all_are_back &= write::put(
+            &change.path,
+            &change.before,
+            change.staging.as_deref(),
+            backup.as_ref(),
+        )
+        .is_ok();
     }
     all_are_back
 }
@@ -105,7 +128,13 @@ pub(super) fn roll_back(changes: &[&Change], backup_of: impl Fn(usize) -> Option
 fn missing_folders(changes: &[&Change]) -> Vec<PathBuf> {
     let mut missing = BTreeSet::new();
     for change in changes {
-        missing.extend(change.path.ancestors().skip(1).take_while(|folder| !folder.exists()));
+        missing.extend(
+            change
+                .path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| !folder.exists()),
+        );
     }
     missing.into_iter().rev().map(Path::to_owned).collect()
 }

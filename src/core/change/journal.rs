@@ -65,7 +65,10 @@ impl From<&Change> for ChangedPath {
             path: change.path.clone(),
             before: Some(change.before.fingerprint()),
             after: change.after.fingerprint(),
-            after_without_litter: change.after.without_litter().map(|clean| clean.fingerprint()),
+            after_without_litter: change
+                .after
+                .without_litter()
+                .map(|clean| clean.fingerprint()),
             staging: change.staging.clone().map(StoredPath),
             quiet: change.quiet,
         }
@@ -79,11 +82,17 @@ pub(super) fn folder(env: &Env) -> PathBuf {
 
 /// Where an entry keeps what its change with this index replaced.
 pub(super) fn backup(entry: &Path, index: usize) -> Backup {
-    Backup { copy: entry.join(index.to_string()), links: entry.join(format!("{index}.links")) }
+    Backup {
+        copy: entry.join(index.to_string()),
+        links: entry.join(format!("{index}.links")),
+    }
 }
 
 fn newest_first(journal: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    file::children(journal).into_iter().rev().filter(|entry| number_of(entry).is_some())
+    file::children(journal)
+        .into_iter()
+        .rev()
+        .filter(|entry| number_of(entry).is_some())
 }
 
 fn number_of(entry: &Path) -> Option<u64> {
@@ -102,21 +111,36 @@ pub(super) fn last(env: &Env) -> Result<(PathBuf, Entry)> {
 }
 
 /// Writes an entry for changes that are about to be made, and gives its folder.
-pub(super) fn record(env: &Env, title: &str, changes: &[&Change], created_folders: &[PathBuf]) -> Result<PathBuf> {
+pub(super) fn record(
+    env: &Env,
+    title: &str,
+    changes: &[&Change],
+    created_folders: &[PathBuf],
+) -> Result<PathBuf> {
     let journal = folder(env);
-    let newest = newest_first(&journal).next().and_then(|newest| number_of(&newest));
+    let newest = newest_first(&journal)
+        .next()
+        .and_then(|newest| number_of(&newest));
     let folder = journal.join(format!("{:08}", newest.unwrap_or(0) + 1));
     store::create_private(&folder)?;
     for (index, change) in changes.iter().enumerate() {
-        write::back_up(&change.path, &change.before, &change.after, &backup(&folder, index))
-            .at("keep a copy for undo in", &folder)?;
+        write::back_up(
+            &change.path,
+            &change.before,
+            &change.after,
+            &backup(&folder, index),
+        )
+        .at("keep a copy for undo in", &folder)?;
     }
 
     let entry = Entry {
         title: title.to_owned(),
         at: Timestamp::now(),
         bytes: changes.iter().map(|change| change.before.size()).sum(),
-        paths: changes.iter().map(|change| ChangedPath::from(*change)).collect(),
+        paths: changes
+            .iter()
+            .map(|change| ChangedPath::from(*change))
+            .collect(),
         created_folders: created_folders.iter().cloned().map(StoredPath).collect(),
     };
     store::save(&folder.join(ENTRY_FILE), &entry)?;

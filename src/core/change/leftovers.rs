@@ -64,7 +64,9 @@ pub(super) fn clear(env: &Env, _held: &Lock) {
 
 fn clear_in(folder: &Path, depth: usize) {
     file::remove_own_folder(&folder.join(STAGING)).ok();
-    let entries = walkdir::WalkDir::new(folder).follow_root_links(false).max_depth(depth);
+    let entries = walkdir::WalkDir::new(folder)
+        .follow_root_links(false)
+        .max_depth(depth);
     for entry in entries.into_iter().flatten() {
         if file::name_of(entry.path()).starts_with(file::DRAFT_PREFIX) {
             fs::remove_file(entry.path()).ok();
@@ -73,15 +75,26 @@ fn clear_in(folder: &Path, depth: usize) {
 }
 
 /// Runs `write`, having noted where these changes may leave something if it is killed.
-pub(super) fn guard<T>(env: &Env, changes: &[&Change], held: &Lock, write: impl FnOnce() -> Result<T>) -> Result<T> {
-    let mut unfinished =
-        Unfinished { folders: BTreeSet::new(), trees: BTreeSet::new(), journal: StoredPath(journal::folder(env)) };
+pub(super) fn guard<T>(
+    env: &Env,
+    changes: &[&Change],
+    held: &Lock,
+    write: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let mut unfinished = Unfinished {
+        folders: BTreeSet::new(),
+        trees: BTreeSet::new(),
+        journal: StoredPath(journal::folder(env)),
+    };
     for change in changes {
         unfinished.folders.insert(file::parent(&change.path).into());
         if let Some(staging) = &change.staging {
             unfinished.folders.insert(file::parent(staging).into());
         }
-        if matches!((&change.before, &change.after), (Node::Folder(_), Node::Folder(_))) {
+        if matches!(
+            (&change.before, &change.after),
+            (Node::Folder(_), Node::Folder(_))
+        ) {
             unfinished.trees.insert(change.path.as_path().into());
         }
     }

@@ -47,8 +47,10 @@ impl Quota {
         } else {
             return Ok(());
         };
-        Err(Error::refused(format!("{} is over the limit of {limit}", what.display()))
-            .hint("Take out what the skill does not need, or name a smaller folder."))
+        Err(
+            Error::refused(format!("{} is over the limit of {limit}", what.display()))
+                .hint("Take out what the skill does not need, or name a smaller folder."),
+        )
     }
 }
 
@@ -61,7 +63,10 @@ pub struct Blob {
 
 impl Blob {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
-        Self { bytes: bytes.into().into(), mode: None }
+        Self {
+            bytes: bytes.into().into(),
+            mode: None,
+        }
     }
 
     pub fn is_executable(&self) -> bool {
@@ -69,7 +74,10 @@ impl Blob {
     }
 
     fn read(path: &Path, mode: u32) -> Result<Self> {
-        Ok(Self { bytes: file::read_up_to(path, BYTE_LIMIT).at("read", path)?.into(), mode: Some(mode & 0o7777) })
+        Ok(Self {
+            bytes: file::read_up_to(path, BYTE_LIMIT).at("read", path)?.into(),
+            mode: Some(mode & 0o7777),
+        })
     }
 }
 
@@ -96,7 +104,8 @@ impl Tree {
     pub fn read(folder: &Path, skip: &[&str]) -> Result<Self> {
         let (mut leaves, mut quota) = (BTreeMap::new(), Quota::default());
         let walk = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
-        for entry in walk.filter_entry(|entry| !skip.iter().any(|name| entry.file_name() == *name)) {
+        for entry in walk.filter_entry(|entry| !skip.iter().any(|name| entry.file_name() == *name))
+        {
             let entry = entry.at("read", folder)?;
             let (path, meta) = (entry.path(), entry.metadata().at("read", entry.path())?);
             let relative = path.strip_prefix(folder).unwrap_or(path);
@@ -130,7 +139,9 @@ impl Tree {
         for (path, leaf) in &self.0 {
             let mut parts = path.components();
             let Some(name) = parts.next() else { continue };
-            let child = children.entry(PathBuf::from(&name)).or_insert_with(|| Node::Folder(Self::default()));
+            let child = children
+                .entry(PathBuf::from(&name))
+                .or_insert_with(|| Node::Folder(Self::default()));
             let inside = parts.as_path();
             match (leaf, child) {
                 (_, Node::Folder(tree)) if !inside.as_os_str().is_empty() => {
@@ -163,14 +174,22 @@ impl Tree {
     }
 
     /// The leaf at a path, or those in the folder of that path.
-    pub fn at_and_below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Leaf)> {
-        self.0.range(path.to_owned()..).take_while(move |(other, _)| other.starts_with(path))
+    pub fn at_and_below<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a Leaf)> {
+        self.0
+            .range(path.to_owned()..)
+            .take_while(move |(other, _)| other.starts_with(path))
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         // Links come last, so that no file is ever written through one.
-        let (links, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|(_, leaf)| matches!(leaf, Leaf::Link(_)));
+        let (links, others): (Vec<_>, Vec<_>) = self
+            .0
+            .iter()
+            .partition(|(_, leaf)| matches!(leaf, Leaf::Link(_)));
         for relative in self.0.keys() {
             fs::create_dir_all(file::parent(&folder.join(relative)))?;
         }
@@ -181,7 +200,9 @@ impl Tree {
                 Leaf::Link(target) => symlink(target, path)?,
                 Leaf::File(blob) => {
                     fs::write(&path, &blob.bytes)?;
-                    blob.mode.map_or(Ok(()), |mode| fs::set_permissions(&path, Permissions::from_mode(mode)))?;
+                    blob.mode.map_or(Ok(()), |mode| {
+                        fs::set_permissions(&path, Permissions::from_mode(mode))
+                    })?;
                 }
             }
         }
@@ -196,7 +217,13 @@ impl Tree {
                 Leaf::Link(target) => (b"l", target.as_os_str().as_bytes()),
                 Leaf::EmptyFolder => (b"d", b""),
             };
-            for part in [path.as_os_str().as_bytes(), b"\0", kind, &(content.len() as u64).to_le_bytes(), content] {
+            for part in [
+                path.as_os_str().as_bytes(),
+                b"\0",
+                kind,
+                &(content.len() as u64).to_le_bytes(),
+                content,
+            ] {
                 hasher.update(part);
             }
         }
@@ -220,7 +247,7 @@ impl Node {
     pub fn read(path: &Path) -> Result<Self> {
         match path.symlink_metadata() {
             Err(cause) if file::is_absent(&cause) => Ok(Self::Absent),
-            Err(cause) => Err(Error::io("read", path, &cause)),
+            Err(cause) => Err(Error::io("read", path, cause)),
             Ok(meta) if meta.is_symlink() => path.read_link().map(Self::Link).at("read", path),
             Ok(meta) if meta.is_dir() => Tree::read(path, &[]).map(Self::Folder),
             Ok(meta) => Blob::read(path, meta.mode()).map(Self::File),

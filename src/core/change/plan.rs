@@ -12,9 +12,12 @@ use super::{
     preview::{FilePreview, preview_trees},
     write::{Backup, STAGING},
 };
-use crate::core::sys::{
-    error::{Error, Result},
-    file::{self, FileId},
+use crate::core::{
+    remedy::Remedy,
+    sys::{
+        error::{Error, Result},
+        file::{self, FileId},
+    },
 };
 
 /// What a plan does at one path.
@@ -31,12 +34,21 @@ pub(super) struct Change {
     pub quiet: bool,
 }
 
+/// Something that the user should know beside a plan's diff.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Note {
+    /// Whole sentences.
+    pub text: String,
+    /// What the user could do about it.
+    pub remedy: Option<Remedy>,
+}
+
 /// Everything that one operation will write, in order. Making a plan writes nothing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Plan {
     /// What it does, in words that also read well after "Undo:".
     pub title: String,
-    notes: Vec<String>,
+    notes: Vec<Note>,
     noted: HashSet<String>,
     changes: Vec<Change>,
     /// The index of the change at each path.
@@ -48,24 +60,43 @@ pub struct Plan {
 impl Plan {
     /// A plan that writes nothing yet.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 
     /// Whether it would change nothing.
     pub fn is_empty(&self) -> bool {
-        self.changes.iter().all(|change| change.before == change.after)
+        self.changes
+            .iter()
+            .all(|change| change.before == change.after)
     }
 
     /// Adds something that the user should know beside the diff, unless it has been said.
     pub fn note(&mut self, note: impl Into<String>) {
-        let note = note.into();
-        if self.noted.insert(note.clone()) {
+        self.add_note(Note {
+            text: note.into(),
+            remedy: None,
+        });
+    }
+
+    /// Adds a note with something that the user could do about it.
+    pub fn note_with_remedy(&mut self, note: impl Into<String>, remedy: Remedy) {
+        self.add_note(Note {
+            text: note.into(),
+            remedy: Some(remedy),
+        });
+    }
+
+    fn add_note(&mut self, note: Note) {
+        if self.noted.insert(note.text.clone()) {
             self.notes.push(note);
         }
     }
 
     /// What the user should know beside the diff.
-    pub fn notes(&self) -> &[String] {
+    pub fn notes(&self) -> &[Note] {
         &self.notes
     }
 
@@ -82,7 +113,14 @@ impl Plan {
         if !self.by_path.contains_key(path) {
             let before = Node::read(path)?;
             let after = before.clone();
-            self.push(Change { path: path.to_owned(), before, after, staging: None, backup: None, quiet: false });
+            self.push(Change {
+                path: path.to_owned(),
+                before,
+                after,
+                staging: None,
+                backup: None,
+                quiet: false,
+            });
         }
         Ok(&mut self.changes[self.by_path[path]])
     }
@@ -92,11 +130,17 @@ impl Plan {
         let mut real = file::resolve(path);
         if let Ok(meta) = real.metadata() {
             if !meta.is_file() {
-                return Err(Error::refused(format!("{} is not a regular file", path.display()))
-                    .hint("Move it away, then try again."));
+                return Err(
+                    Error::refused(format!("{} is not a regular file", path.display()))
+                        .hint("Move it away, then try again."),
+                );
             }
             if meta.nlink() > 1 {
-                real = self.first_names.entry(FileId::from(&meta)).or_insert(real).clone();
+                real = self
+                    .first_names
+                    .entry(FileId::from(&meta))
+                    .or_insert(real)
+                    .clone();
             }
         }
         self.change_at(&real)
@@ -118,7 +162,10 @@ impl Plan {
             return Err(Error::refused(format!("{} is read-only", path.display()))
                 .hint("Make it writable with chmod u+w, then try again."));
         }
-        change.after = Node::File(Blob { bytes: bytes.into(), mode: old.mode });
+        change.after = Node::File(Blob {
+            bytes: bytes.into(),
+            mode: old.mode,
+        });
         Ok(())
     }
 
@@ -156,7 +203,11 @@ impl Plan {
         let mut previews = Vec::new();
         for change in &self.changes {
             if !change.quiet {
-                previews.extend(preview_trees(&change.path, &change.before.as_tree(), &change.after.as_tree()));
+                previews.extend(preview_trees(
+                    &change.path,
+                    &change.before.as_tree(),
+                    &change.after.as_tree(),
+                ));
             }
         }
         previews

@@ -75,7 +75,12 @@ fn preview_leaf(path: PathBuf, old: Option<&Leaf>, new: Option<&Leaf>) -> FilePr
         Some(Leaf::File(blob)) => remark_on_file(old, blob, diff.as_deref()),
         None => None,
     };
-    FilePreview { path, effect, remark, diff: diff.unwrap_or_default() }
+    FilePreview {
+        path,
+        effect,
+        remark,
+        diff: diff.unwrap_or_default(),
+    }
 }
 
 /// The text to compare, or `None` for a file that is binary or too large.
@@ -92,7 +97,11 @@ fn shown_text(path: &Path, leaf: Option<&Leaf>) -> Option<String> {
     }
     // An agent's settings may hold a key on the lines beside a change.
     let is_settings = file::has_extension(path, &["json", "jsonc", "toml"]);
-    Some(if is_settings { secret::redact(&text) } else { text.into_owned() })
+    Some(if is_settings {
+        secret::redact(&text)
+    } else {
+        text.into_owned()
+    })
 }
 
 fn remark_on_file(old: Option<&Leaf>, new: &Blob, diff: Option<&[DiffLine]>) -> Option<String> {

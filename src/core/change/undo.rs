@@ -9,9 +9,12 @@ use super::{
     node::Node,
     plan::{Change, Plan},
 };
-use crate::core::sys::{
-    env::Env,
-    error::{Error, Result},
+use crate::core::{
+    remedy::Remedy,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+    },
 };
 
 /// The way back from the last change.
@@ -36,11 +39,14 @@ pub fn plan_undo(env: &Env) -> Result<Undo> {
             earlier.mode = now.mode;
         }
         if !can_go_back(&changed, &now, &earlier) {
-            let message = format!("cannot undo \"{}\": {} has changed since", entry.title, env.short(&changed.path));
-            return Err(Error::refused(message).hint(format!(
-                "The earlier content is in {}. `skilldeck undo --forget` drops this step, to reach those before it.",
-                env.short(&folder)
-            )));
+            let message = format!(
+                "cannot undo \"{}\": {} has changed since",
+                entry.title,
+                env.short(&changed.path)
+            );
+            return Err(Error::refused(message)
+                .hint(format!("The earlier content is in {}.", env.short(&folder)))
+                .and_hint(Remedy::ForgetStep));
         }
         plan.push(Change {
             path: changed.path,
@@ -51,17 +57,30 @@ pub fn plan_undo(env: &Env) -> Result<Undo> {
             quiet: changed.quiet,
         });
     }
-    let created_folders = entry.created_folders.into_iter().map(|folder| folder.0).collect();
-    Ok(Undo { plan, entry: folder, created_folders })
+    let created_folders = entry
+        .created_folders
+        .into_iter()
+        .map(|folder| folder.0)
+        .collect();
+    Ok(Undo {
+        plan,
+        entry: folder,
+        created_folders,
+    })
 }
 
 /// What each path held before the change. A missing copy reads as "nothing was there", so none is taken on trust.
 fn verified_copies(env: &Env, folder: &Path, entry: &Entry) -> Result<Vec<Node>> {
     let damaged = |what: String| {
-        Error::refused(format!("cannot undo \"{}\": {what} is missing or damaged", entry.title)).hint(format!(
-            "Nothing was touched. What is left is in {}. `skilldeck undo --forget` drops this step, to reach those before it.",
+        Error::refused(format!(
+            "cannot undo \"{}\": {what} is missing or damaged",
+            entry.title
+        ))
+        .hint(format!(
+            "Nothing was touched. What is left is in {}.",
             env.short(folder)
         ))
+        .and_hint(Remedy::ForgetStep)
     };
     let mut copies = Vec::new();
     for (index, changed) in entry.paths.iter().enumerate() {
@@ -72,7 +91,10 @@ fn verified_copies(env: &Env, folder: &Path, entry: &Entry) -> Result<Vec<Node>>
             None => copy != Node::Absent || changed.after != Node::Absent.fingerprint(),
         };
         if !is_sound {
-            return Err(damaged(format!("the stored copy of {}", env.short(&changed.path))));
+            return Err(damaged(format!(
+                "the stored copy of {}",
+                env.short(&changed.path)
+            )));
         }
         copies.push(copy);
     }
@@ -89,7 +111,10 @@ fn can_go_back(changed: &ChangedPath, now: &Node, earlier: &Node) -> bool {
     if now == earlier || matches!((now, earlier), (Node::Absent, Node::Folder(_))) {
         return true;
     }
-    let expected = changed.after_without_litter.as_ref().unwrap_or(&changed.after);
+    let expected = changed
+        .after_without_litter
+        .as_ref()
+        .unwrap_or(&changed.after);
     let matches = |node: &Node| {
         let fingerprint = node.fingerprint();
         fingerprint == changed.after || fingerprint == *expected
@@ -101,7 +126,8 @@ fn can_go_back(changed: &ChangedPath, now: &Node, earlier: &Node) -> bool {
 pub fn undo(env: &Env, undo: &Undo) -> Result<()> {
     let lock = apply::lock(env)?;
     if journal::last(env)?.0 != undo.entry {
-        return Err(Error::refused("another change was made in the meantime").hint("Nothing was undone. Try again."));
+        return Err(Error::refused("another change was made in the meantime")
+            .hint("Nothing was undone. Try again."));
     }
     let changes = apply::verified(&undo.plan)?;
     leftovers::guard(env, &changes, &lock, || {

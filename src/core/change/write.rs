@@ -46,10 +46,12 @@ impl Originals {
     /// The originals of something inside a folder.
     fn join(&self, relative: &Path) -> Self {
         // What lies behind a link is not being replaced.
-        let present = self
-            .present
-            .as_ref()
-            .filter(|top| relative.ancestors().skip(1).all(|step| is_folder(&file::below(top, step))));
+        let present = self.present.as_ref().filter(|top| {
+            relative
+                .ancestors()
+                .skip(1)
+                .all(|step| is_folder(&file::below(top, step)))
+        });
         Self {
             present: present.map(|top| file::below(top, relative)),
             backup: self.backup.as_ref().map(|backup| Backup {
@@ -69,7 +71,12 @@ impl Originals {
     /// Gives a new file, link or folder the attributes of the original of its kind. Says whether there was one.
     fn lend_attributes(&self, path: &Path) -> io::Result<bool> {
         let kind = path.symlink_metadata()?.file_type();
-        let of_that_kind = |original: &Path| original.symlink_metadata().ok().filter(|meta| meta.file_type() == kind);
+        let of_that_kind = |original: &Path| {
+            original
+                .symlink_metadata()
+                .ok()
+                .filter(|meta| meta.file_type() == kind)
+        };
 
         let (original, meta) = if let Some(present) = &self.present
             && let Some(meta) = of_that_kind(present)
@@ -94,8 +101,16 @@ impl Originals {
 }
 
 /// Makes `path` hold `node`. A folder is prepared in `staging` where that can be done.
-pub fn put(path: &Path, node: &Node, staging: Option<&Path>, backup: Option<&Backup>) -> io::Result<()> {
-    let originals = Originals { present: Some(path.to_owned()), backup: backup.cloned() };
+pub fn put(
+    path: &Path,
+    node: &Node,
+    staging: Option<&Path>,
+    backup: Option<&Backup>,
+) -> io::Result<()> {
+    let originals = Originals {
+        present: Some(path.to_owned()),
+        backup: backup.cloned(),
+    };
     if *node != Node::Absent {
         file::create_folders(file::parent(path))?;
     }
@@ -117,8 +132,13 @@ pub fn put(path: &Path, node: &Node, staging: Option<&Path>, backup: Option<&Bac
 /// Copies what stands at `path`, and is about to become `after`, into the journal.
 pub fn back_up(path: &Path, before: &Node, after: &Node, backup: &Backup) -> io::Result<()> {
     // The user's files stand in the place of a backup here, so that they are copied and never linked.
-    let originals =
-        Originals { present: None, backup: Some(Backup { copy: path.to_owned(), links: backup.links.clone() }) };
+    let originals = Originals {
+        present: None,
+        backup: Some(Backup {
+            copy: path.to_owned(),
+            links: backup.links.clone(),
+        }),
+    };
     create(before, &backup.copy, &originals)?;
 
     let staying = after.as_tree();
@@ -152,7 +172,8 @@ fn rules_out_renaming(cause: &io::Error) -> bool {
 }
 
 fn holds(path: &Path, blob: &Blob) -> bool {
-    !path.is_symlink() && file::read_up_to(path, BYTE_LIMIT).is_ok_and(|bytes| *bytes == *blob.bytes)
+    !path.is_symlink()
+        && file::read_up_to(path, BYTE_LIMIT).is_ok_and(|bytes| *bytes == *blob.bytes)
 }
 
 /// The mode that a file has now, with the execute bits that its new version needs.
@@ -235,13 +256,17 @@ fn create(node: &Node, path: &Path, originals: &Originals) -> io::Result<()> {
     for (relative, leaf) in &tree.0 {
         match leaf {
             Leaf::File(blob) => create_file(blob, &path.join(relative), &originals.join(relative))?,
-            Leaf::Link(target) => create_link(target, &path.join(relative), &originals.join(relative))?,
+            Leaf::Link(target) => {
+                create_link(target, &path.join(relative), &originals.join(relative))?
+            }
             Leaf::EmptyFolder => {}
         }
     }
     // The modes come last, since one may close its folder.
     for folder in folders.iter().rev() {
-        originals.join(folder).lend_attributes(&file::below(path, folder))?;
+        originals
+            .join(folder)
+            .lend_attributes(&file::below(path, folder))?;
     }
     Ok(())
 }
@@ -263,7 +288,10 @@ fn create_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()
             return Ok(());
         }
         if meta.nlink() > 1 {
-            return Err(io::Error::new(ErrorKind::Unsupported, "a new file would not have the other names"));
+            return Err(io::Error::new(
+                ErrorKind::Unsupported,
+                "a new file would not have the other names",
+            ));
         }
     } else if let Some(backup) = &originals.backup
         && holds(&backup.links, blob)
@@ -276,10 +304,22 @@ fn create_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()
 
 fn write_new_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
     let has_original = originals.present_file().is_some()
-        || originals.backup.as_ref().is_some_and(|backup| backup.copy.is_file() && !backup.copy.is_symlink());
+        || originals
+            .backup
+            .as_ref()
+            .is_some_and(|backup| backup.copy.is_file() && !backup.copy.is_symlink());
     // Nobody else may open it before it has the original's mode.
-    let opening_mode = if has_original { 0o600 } else { blob.mode.unwrap_or(0o666) & 0o777 };
-    File::options().write(true).create_new(true).mode(opening_mode).open(path)?.write_all(&blob.bytes)?;
+    let opening_mode = if has_original {
+        0o600
+    } else {
+        blob.mode.unwrap_or(0o666) & 0o777
+    };
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(opening_mode)
+        .open(path)?
+        .write_all(&blob.bytes)?;
 
     if originals.lend_attributes(path)? {
         attributes::set_mode(path, mode_for(attributes::mode_of(&path.metadata()?), blob))
@@ -305,7 +345,14 @@ fn put_in_place(node: &Node, path: &Path, originals: &Originals) -> io::Result<(
         Node::Folder(tree) if is_folder(path) => update_folder(tree, path, originals),
         Node::Folder(_) => {
             put_in_place(&Node::Absent, path, originals)?;
-            create(node, path, &Originals { present: None, backup: originals.backup.clone() })
+            create(
+                node,
+                path,
+                &Originals {
+                    present: None,
+                    backup: originals.backup.clone(),
+                },
+            )
         }
     }
 }
@@ -313,7 +360,9 @@ fn put_in_place(node: &Node, path: &Path, originals: &Originals) -> io::Result<(
 fn update_folder(tree: &Tree, path: &Path, originals: &Originals) -> io::Result<()> {
     let mut wanted: BTreeMap<PathBuf, Node> = tree.children();
     for child in fs::read_dir(path)? {
-        wanted.entry(child?.file_name().into()).or_insert(Node::Absent);
+        wanted
+            .entry(child?.file_name().into())
+            .or_insert(Node::Absent);
     }
     part_diverging_links(tree, originals)?;
     for (name, node) in &wanted {
@@ -346,7 +395,9 @@ fn put_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
         });
         match replaced {
             // It has other names or another owner, is a mount point, or lies in a folder that is closed to us.
-            Err(cause) if present.is_some() && rules_out_renaming(&cause) => overwrite(path, &blob.bytes)?,
+            Err(cause) if present.is_some() && rules_out_renaming(&cause) => {
+                overwrite(path, &blob.bytes)?
+            }
             done => return done,
         }
     }
@@ -358,13 +409,18 @@ fn put_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
 
 /// Has `create` make a file or link beside `path`, and renames it into place.
 fn replace_by_draft(path: &Path, create: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
-    let draft = tempfile::Builder::new().prefix(file::DRAFT_PREFIX).make_in(file::parent(path), |draft| {
-        let created = create(draft);
-        if created.as_ref().is_err_and(|cause| cause.kind() != ErrorKind::AlreadyExists) {
-            fs::remove_file(draft).ok();
-        }
-        created
-    })?;
+    let draft = tempfile::Builder::new()
+        .prefix(file::DRAFT_PREFIX)
+        .make_in(file::parent(path), |draft| {
+            let created = create(draft);
+            if created
+                .as_ref()
+                .is_err_and(|cause| cause.kind() != ErrorKind::AlreadyExists)
+            {
+                fs::remove_file(draft).ok();
+            }
+            created
+        })?;
     draft.persist(path)?;
     Ok(())
 }

@@ -65,16 +65,33 @@ impl Gauge {
 impl<'a> Catalog<'a> {
     /// `budget` replaces the host's own.
     pub fn new(listing: &'a Listing, budget: Option<usize>) -> Self {
-        let (rules, settings) = (listing.view.rules(), listing.inventory.layout.settings(listing.view));
+        let (rules, settings) = (
+            listing.view.rules(),
+            listing.inventory.layout.settings(listing.view),
+        );
         let format = rules.catalog.format;
-        let mut skills: Vec<_> = listing.skills.iter().filter(|skill| is_listed(skill, settings)).collect();
+        let mut skills: Vec<_> = listing
+            .skills
+            .iter()
+            .filter(|skill| is_listed(skill, settings))
+            .collect();
         match format {
-            CatalogFormat::Codex => {
-                skills.sort_by_key(|skill| (skill.scope() != Scope::System, skill.scope(), &skill.name, &skill.path))
-            }
+            CatalogFormat::Codex => skills.sort_by_key(|skill| {
+                (
+                    skill.scope() != Scope::System,
+                    skill.scope(),
+                    &skill.name,
+                    &skill.path,
+                )
+            }),
             CatalogFormat::Gemini => skills.sort_by_cached_key(|skill| {
                 std::cmp::Reverse(
-                    listing.inventory.layout.roots(listing.view).iter().position(|root| root.path == skill.root.path),
+                    listing
+                        .inventory
+                        .layout
+                        .roots(listing.view)
+                        .iter()
+                        .position(|root| root.path == skill.root.path),
                 )
             }),
             CatalogFormat::Opencode => skills.sort_by_key(|skill| &skill.name),
@@ -83,14 +100,25 @@ impl<'a> Catalog<'a> {
         if rules.collision == Collision::Race {
             skills.dedup_by_key(|skill| &skill.name);
         }
-        let mut catalog = Self { entries: Vec::new(), gauge: Gauge::default(), format, roots: Vec::new() };
+        let mut catalog = Self {
+            entries: Vec::new(),
+            gauge: Gauge::default(),
+            format,
+            roots: Vec::new(),
+        };
         for skill in skills {
             if format == CatalogFormat::Codex && !catalog.roots.contains(&&*skill.root.path) {
                 catalog.roots.push(&skill.root.path);
             }
             let description = description(skill, format, settings);
             let text = catalog.line(skill, &description);
-            catalog.entries.push(Entry { skill, cost: text.chars().count() + 1, text, fate: Fate::Whole, description });
+            catalog.entries.push(Entry {
+                skill,
+                cost: text.chars().count() + 1,
+                text,
+                fate: Fate::Whole,
+                description,
+            });
         }
         catalog.gauge = Gauge {
             total: catalog.entries.iter().map(|entry| entry.cost).sum(),
@@ -112,8 +140,15 @@ impl<'a> Catalog<'a> {
                 skill.path.display()
             ),
             CatalogFormat::Codex => {
-                let alias = self.roots.iter().position(|root| *root == skill.root.path).unwrap_or_default();
-                let inside = skill.path.strip_prefix(&skill.root.path).unwrap_or(&skill.path);
+                let alias = self
+                    .roots
+                    .iter()
+                    .position(|root| *root == skill.root.path)
+                    .unwrap_or_default();
+                let inside = skill
+                    .path
+                    .strip_prefix(&skill.root.path)
+                    .unwrap_or(&skill.path);
                 format!(
                     "- {name}: {description}{}(file: r{alias}/{})",
                     if description.is_empty() { "" } else { " " },
@@ -129,7 +164,10 @@ impl<'a> Catalog<'a> {
     }
 
     fn bare_costs(&self) -> Vec<usize> {
-        self.entries.iter().map(|entry| self.line(entry.skill, "").chars().count() + 1).collect()
+        self.entries
+            .iter()
+            .map(|entry| self.line(entry.skill, "").chars().count() + 1)
+            .collect()
     }
 
     fn cut(&mut self, index: usize, description: &str, fate: Fate) {
@@ -154,35 +192,68 @@ impl<'a> Catalog<'a> {
         let bare = self.bare_costs();
         let left = budget.saturating_sub(bare.iter().sum());
         let needs = |room: usize| {
-            self.entries.iter().zip(&bare).map(|(entry, bare)| (entry.cost - bare).min(room)).sum::<usize>()
+            self.entries
+                .iter()
+                .zip(&bare)
+                .map(|(entry, bare)| (entry.cost - bare).min(room))
+                .sum::<usize>()
         };
-        let room = (0..=CODEX_CAP).collect::<Vec<_>>().partition_point(|room| needs(*room) <= left).saturating_sub(1);
+        let room = (0..=CODEX_CAP)
+            .collect::<Vec<_>>()
+            .partition_point(|room| needs(*room) <= left)
+            .saturating_sub(1);
         let mut spent = 0;
         for (index, bare) in bare.into_iter().enumerate() {
             spent += bare;
             if spent > budget {
                 self.entries[index].fate = Fate::Dropped;
             } else if self.entries[index].cost - bare > room {
-                let kept: String = self.entries[index].description.chars().take(room.saturating_sub(1)).collect();
-                self.cut(index, &kept, if kept.is_empty() { Fate::NameOnly } else { Fate::Shortened });
+                let kept: String = self.entries[index]
+                    .description
+                    .chars()
+                    .take(room.saturating_sub(1))
+                    .collect();
+                self.cut(
+                    index,
+                    &kept,
+                    if kept.is_empty() {
+                        Fate::NameOnly
+                    } else {
+                        Fate::Shortened
+                    },
+                );
             }
         }
     }
 
     pub fn summary(&self) -> String {
-        let against = self
-            .gauge
-            .budget
-            .map_or_else(|| "; no budget is known".into(), |budget| format!(" against a budget of {budget}"));
-        let is_bare =
-            self.format == CatalogFormat::Codex && self.entries.iter().all(|entry| entry.description.is_empty());
-        let omitted = if is_bare { "; Codex leaves descriptions out by default" } else { "" };
-        let cut = Some(self.entries.iter().filter(|entry| entry.fate != Fate::Whole).count()).filter(|cut| *cut > 0);
+        let against = self.gauge.budget.map_or_else(
+            || "; no budget is known".into(),
+            |budget| format!(" against a budget of {budget}"),
+        );
+        let is_bare = self.format == CatalogFormat::Codex
+            && self
+                .entries
+                .iter()
+                .all(|entry| entry.description.is_empty());
+        let omitted = if is_bare {
+            "; Codex leaves descriptions out by default"
+        } else {
+            ""
+        };
+        let cut = Some(
+            self.entries
+                .iter()
+                .filter(|entry| entry.fate != Fate::Whole)
+                .count(),
+        )
+        .filter(|cut| *cut > 0);
         format!(
             "{}, {} characters{against}{}{omitted}",
             text::count(self.entries.len(), "skill"),
             self.gauge.total,
-            cut.map(|cut| format!("; {cut} would be cut")).unwrap_or_default()
+            cut.map(|cut| format!("; {cut} would be cut"))
+                .unwrap_or_default()
         )
     }
 
@@ -220,7 +291,10 @@ fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
         && !(rules.honours_hiding
             && header.hidden_from_model
             && !(rules.format == CatalogFormat::Claude && loses_fields(skill)))
-        && !matches!(settings.switches.position(&skill.name, &skill.file.real), Position::UserOnly)
+        && !matches!(
+            settings.switches.position(&skill.name, &skill.file.real),
+            Position::UserOnly
+        )
         && match rules.format {
             CatalogFormat::Claude => {
                 let is_plugin_command = skill.root.plugin.is_some() && skill.folder().is_none();
@@ -234,40 +308,60 @@ fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
 
 /// Claude Code loads such a file, but as if it had no frontmatter.
 fn loses_fields(skill: &Skill) -> bool {
-    !skill.file.header.quirks.is_disjoint(Quirk::BrokenYaml | Quirk::NoFrontmatter)
+    !skill
+        .file
+        .header
+        .quirks
+        .is_disjoint(Quirk::BrokenYaml | Quirk::NoFrontmatter)
 }
 
 fn only_on_request(skill: &Skill) -> bool {
     let policy = file::read_text(&file::parent(&skill.file.real).join("agents/openai.yaml"))
         .ok()
         .and_then(|source| Yaml::parse(&source).ok());
-    policy.is_some_and(|policy| policy.get("policy").get("allow_implicit_invocation").flag() == Some(false))
+    policy.is_some_and(|policy| {
+        policy.get("policy").get("allow_implicit_invocation").flag() == Some(false)
+    })
 }
 
 fn claude_alias(skill: &Skill) -> Option<String> {
-    let declared = skill
-        .file
-        .header
-        .name
-        .as_deref()
-        .filter(|name| !name.contains(' ') && skill.folder().is_some() && !loses_fields(skill))?;
-    let alias =
-        skill.root.plugin.as_ref().map_or_else(|| declared.to_owned(), |plugin| format!("{}:{declared}", plugin.name));
+    let declared =
+        skill.file.header.name.as_deref().filter(|name| {
+            !name.contains(' ') && skill.folder().is_some() && !loses_fields(skill)
+        })?;
+    let alias = skill.root.plugin.as_ref().map_or_else(
+        || declared.to_owned(),
+        |plugin| format!("{}:{declared}", plugin.name),
+    );
     (alias != *skill.name).then_some(alias)
 }
 
 fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) -> String {
     let header = &skill.file.header;
-    let unwritten =
-        !header.quirks.is_disjoint(Quirk::NoDescription | Quirk::EmptyDescription | Quirk::NestedDescription);
+    let unwritten = !header
+        .quirks
+        .is_disjoint(Quirk::NoDescription | Quirk::EmptyDescription | Quirk::NestedDescription);
     match format {
-        _ if matches!(settings.switches.position(&skill.name, &skill.file.real), Position::NameOnly) => String::new(),
+        _ if matches!(
+            settings.switches.position(&skill.name, &skill.file.real),
+            Position::NameOnly
+        ) =>
+        {
+            String::new()
+        }
         CatalogFormat::Claude => {
-            let own =
-                if unwritten || loses_fields(skill) { first_body_line(skill) } else { skill.description().to_owned() };
-            let both =
-                header.when_to_use.as_ref().map_or_else(|| own.clone(), |when| format!("{own} - {}", when.trim()));
-            text::shorten(&text::one_line(&both), CLAUDE_CAP).replace('<', "&lt;").replace('>', "&gt;")
+            let own = if unwritten || loses_fields(skill) {
+                first_body_line(skill)
+            } else {
+                skill.description().to_owned()
+            };
+            let both = header
+                .when_to_use
+                .as_ref()
+                .map_or_else(|| own.clone(), |when| format!("{own} - {}", when.trim()));
+            text::shorten(&text::one_line(&both), CLAUDE_CAP)
+                .replace('<', "&lt;")
+                .replace('>', "&gt;")
         }
         CatalogFormat::Codex if !settings.lists_descriptions => String::new(),
         CatalogFormat::Codex => text::shorten(&text::one_line(skill.description()), CODEX_CAP),
@@ -280,7 +374,10 @@ fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) ->
 
 fn first_body_line(skill: &Skill) -> String {
     let source = skill.source().unwrap_or_default();
-    let body =
-        if skill.file.header.quirks.contains(Quirk::NoFrontmatter) { &source } else { frontmatter::body(&source) };
+    let body = if skill.file.header.quirks.contains(Quirk::NoFrontmatter) {
+        &source
+    } else {
+        frontmatter::body(&source)
+    };
     text::shorten(markdown::first_line(body), 100)
 }

@@ -40,7 +40,11 @@ pub struct Inventory {
 
 impl Inventory {
     /// Files that have not changed since `previous` are not read again. `partial` gets ever larger parts of the result.
-    pub fn scan(layout: Layout, previous: Option<&Self>, mut partial: Option<&mut dyn FnMut(Self)>) -> Self {
+    pub fn scan(
+        layout: Layout,
+        previous: Option<&Self>,
+        mut partial: Option<&mut dyn FnMut(Self)>,
+    ) -> Self {
         let layout = Arc::new(layout);
         let known: Known = previous
             .iter()
@@ -49,9 +53,15 @@ impl Inventory {
             .collect();
         let roots = layout.roots(View::All);
         let other_roots: Vec<_> = roots.iter().map(|root| root.path.as_path()).collect();
-        let (mut found, mut by_root, mut next_report) = (Found::default(), HashMap::default(), BATCH / 2);
+        let (mut found, mut by_root, mut next_report) =
+            (Found::default(), HashMap::default(), BATCH / 2);
         for root in roots {
-            let own = layout.roots(layout.view).iter().find(|own| own.path == root.path).unwrap_or(root).walk;
+            let own = layout
+                .roots(layout.view)
+                .iter()
+                .find(|own| own.path == root.path)
+                .unwrap_or(root)
+                .walk;
             let nested = !own.avoids.contains(Route::InsideSkill) && own.depth > 1;
             let walker = Walker {
                 kind: root.kind,
@@ -73,13 +83,22 @@ impl Inventory {
                     walker.top_entry(&folder, entry, &mut found);
                     found
                 });
-                walked.collect::<Vec<_>>().into_iter().for_each(|part| found.append(part));
+                walked
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .for_each(|part| found.append(part));
                 by_root.insert((root.path.clone(), root.kind), start..found.places.len());
-                if let Some(report) = partial.as_mut().filter(|_| found.places.len() >= next_report) {
+                if let Some(report) = partial
+                    .as_mut()
+                    .filter(|_| found.places.len() >= next_report)
+                {
                     next_report = found.places.len() * 4;
                     report(Self::new(
                         layout.clone(),
-                        Found { places: found.places.clone(), ..Found::default() },
+                        Found {
+                            places: found.places.clone(),
+                            ..Found::default()
+                        },
                         by_root.clone(),
                     ));
                 }
@@ -88,7 +107,11 @@ impl Inventory {
         Self::new(layout, found, by_root)
     }
 
-    fn new(layout: Arc<Layout>, found: Found, by_root: HashMap<(PathBuf, Kind), Range<usize>>) -> Self {
+    fn new(
+        layout: Arc<Layout>,
+        found: Found,
+        by_root: HashMap<(PathBuf, Kind), Range<usize>>,
+    ) -> Self {
         let mut seen = HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
         let firsts = found
             .places
@@ -96,7 +119,12 @@ impl Inventory {
             .zip(0..)
             .map(|(place, index)| *seen.entry(place.file.real.as_os_str()).or_insert(index))
             .collect();
-        let findings = layout.findings.iter().cloned().chain(found.findings).collect();
+        let findings = layout
+            .findings
+            .iter()
+            .cloned()
+            .chain(found.findings)
+            .collect();
         Self {
             layout,
             places: found.places,
@@ -109,7 +137,10 @@ impl Inventory {
     }
 
     pub(super) fn places_in(&self, root: &Root) -> Range<usize> {
-        self.by_root.get(&(root.path.clone(), root.kind)).cloned().unwrap_or_default()
+        self.by_root
+            .get(&(root.path.clone(), root.kind))
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// How many skill files were found in a root.
@@ -122,23 +153,43 @@ impl Inventory {
         let by_file = self.by_file.get_or_init(|| {
             let mut by_file: HashMap<_, Vec<usize>> = HashMap::default();
             for (position, place) in self.places.iter().enumerate() {
-                by_file.entry(place.file.real.clone()).or_default().push(position);
+                by_file
+                    .entry(place.file.real.clone())
+                    .or_default()
+                    .push(position);
             }
             by_file
         });
         let positions = by_file.get(real).into_iter().flatten();
-        positions.map(|position| &*self.places[*position].path).collect()
+        positions
+            .map(|position| &*self.places[*position].path)
+            .collect()
     }
 
     /// Adds whatever would change the result of a scan.
     pub fn watch(&self, interest: &mut Interest) {
-        self.layout.consulted.iter().for_each(|path| interest.path(path));
-        self.layout.consulted_folders.iter().for_each(|folder| interest.folder(folder));
-        self.layout.roots(View::All).iter().for_each(|root| interest.folder(&root.path));
-        self.folders.iter().for_each(|folder| interest.existing_folder(folder));
+        self.layout
+            .consulted
+            .iter()
+            .for_each(|path| interest.path(path));
+        self.layout
+            .consulted_folders
+            .iter()
+            .for_each(|folder| interest.folder(folder));
+        self.layout
+            .roots(View::All)
+            .iter()
+            .for_each(|root| interest.folder(&root.path));
+        self.folders
+            .iter()
+            .for_each(|folder| interest.existing_folder(folder));
         for place in &self.places {
             interest.existing_folder(file::parent(&place.file.real));
-            if !place.route.is_disjoint(Route::LinkedFile | Route::LinkedFolder) || !place.file.is_readable() {
+            if !place
+                .route
+                .is_disjoint(Route::LinkedFile | Route::LinkedFolder)
+                || !place.file.is_readable()
+            {
                 interest.path(&place.path);
             }
         }
@@ -149,10 +200,13 @@ fn not_a_folder(root: &Root, walker: &Walker, found: &mut Found) {
     if root.kind == Kind::Command && root.plugin.is_some() && root.path.is_file() {
         found.places.push(walker.lone_file(&root.path));
     } else if root.path.is_symlink() && !root.path.exists() {
-        found
-            .findings
-            .push(Problem::new(Code::BrokenLink, "this root is a link that leads nowhere").in_file(&root.path));
+        found.findings.push(
+            Problem::new(Code::BrokenLink, "this root is a link that leads nowhere")
+                .in_file(&root.path),
+        );
     } else if root.scope == super::Scope::Extra {
-        found.findings.push(Problem::new(Code::RootMissing, "this extra root is not a folder").in_file(&root.path));
+        found.findings.push(
+            Problem::new(Code::RootMissing, "this extra root is not a folder").in_file(&root.path),
+        );
     }
 }

@@ -16,6 +16,7 @@ use super::{
 };
 use crate::core::{
     change::Plan,
+    remedy::Remedy,
     skill::{
         extensibility::Extensibility,
         file::{SkillFile, is_skill_file},
@@ -49,9 +50,17 @@ pub struct Skill {
 impl Skill {
     /// A file that lies in no root.
     pub(crate) fn loose(path: &Path, view: View) -> Self {
-        let kind = if is_skill_file(path) { Kind::Skill } else { Kind::Command };
+        let kind = if is_skill_file(path) {
+            Kind::Skill
+        } else {
+            Kind::Command
+        };
         let file = Arc::new(SkillFile::load(path, kind));
-        let folder = if kind == Kind::Skill { file::parent(path) } else { path };
+        let folder = if kind == Kind::Skill {
+            file::parent(path)
+        } else {
+            path
+        };
         let root = Root {
             path: file::parent(folder).to_owned(),
             kind,
@@ -64,9 +73,16 @@ impl Skill {
             .header
             .name
             .as_deref()
-            .map_or_else(|| folder.file_stem().unwrap_or_default().to_string_lossy(), Cow::from)
+            .map_or_else(
+                || folder.file_stem().unwrap_or_default().to_string_lossy(),
+                Cow::from,
+            )
             .into();
-        let why = if view == View::All { Why::Loaded } else { Why::Elsewhere };
+        let why = if view == View::All {
+            Why::Loaded
+        } else {
+            Why::Elsewhere
+        };
         Self {
             name,
             path: path.into(),
@@ -87,7 +103,10 @@ impl Skill {
         } else {
             self.file.clone()
         };
-        Self { file, ..self.clone() }
+        Self {
+            file,
+            ..self.clone()
+        }
     }
 
     /// What the view calls it.
@@ -128,13 +147,28 @@ impl Skill {
 
     /// What is wrong with its frontmatter, its encoding or its place.
     pub fn problems(&self) -> Vec<Problem> {
-        let placed = if self.folder().is_some() { self.file.placement_problems(&self.path) } else { Vec::new() };
-        self.file.header.problems.iter().cloned().chain(placed).collect()
+        let placed = if self.folder().is_some() {
+            self.file.placement_problems(&self.path)
+        } else {
+            Vec::new()
+        };
+        self.file
+            .header
+            .problems
+            .iter()
+            .cloned()
+            .chain(placed)
+            .collect()
     }
 
     /// The name of its memory files: the one that its loader reads, else its folder's.
     pub fn memory_name(&self) -> Cow<'_, str> {
-        match self.file.loader.as_ref().and_then(|loader| loader.name.as_deref()) {
+        match self
+            .file
+            .loader
+            .as_ref()
+            .and_then(|loader| loader.name.as_deref())
+        {
             Some(name) => name.into(),
             None if self.file.kind == Kind::Skill => file::name_of(file::parent(&self.path)),
             None => self.path.file_stem().unwrap_or_default().to_string_lossy(),
@@ -143,8 +177,9 @@ impl Skill {
 
     /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
     pub(crate) fn folder(&self) -> Option<&Path> {
-        Some(file::parent(&self.path))
-            .filter(|folder| self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str())
+        Some(file::parent(&self.path)).filter(|folder| {
+            self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str()
+        })
     }
 
     pub(crate) fn source(&self) -> Result<String> {
@@ -155,12 +190,21 @@ impl Skill {
     pub(crate) fn names(skills: &[Self]) -> String {
         let mut names: Vec<_> = skills.iter().map(Self::name).collect();
         names.dedup();
-        if names.len() > 4 { format!("{} skills", skills.len()) } else { names.join(", ") }
+        if names.len() > 4 {
+            format!("{} skills", skills.len())
+        } else {
+            names.join(", ")
+        }
     }
 
     /// Every capability that it or its plugin needs.
     pub(crate) fn capabilities(&self) -> impl Iterator<Item = &String> {
-        self.file.header.capabilities.iter().chain(self.root.plugin.iter().flat_map(|plugin| &plugin.capabilities))
+        self.file.header.capabilities.iter().chain(
+            self.root
+                .plugin
+                .iter()
+                .flat_map(|plugin| &plugin.capabilities),
+        )
     }
 
     /// Whether a person might mean this skill by a name other than the view's.
@@ -176,10 +220,16 @@ impl Skill {
 
     /// What the view, the frontmatter and the folder call it.
     fn all_names(&self) -> impl Iterator<Item = &str> {
-        let on_disk = self.folder().map_or_else(|| self.path.file_stem(), Path::file_name);
-        [Some(self.name()), self.file.header.name.as_deref(), on_disk.and_then(|name| name.to_str())]
-            .into_iter()
-            .flatten()
+        let on_disk = self
+            .folder()
+            .map_or_else(|| self.path.file_stem(), Path::file_name);
+        [
+            Some(self.name()),
+            self.file.header.name.as_deref(),
+            on_disk.and_then(|name| name.to_str()),
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 
@@ -199,19 +249,33 @@ impl Listing {
     pub fn new(inventory: Arc<Inventory>, capabilities: &[String]) -> Self {
         let view = inventory.layout.view;
         let views: Vec<_> = View::every().collect();
-        let verdicts = views.into_par_iter().map(|each| resolve::resolve(&inventory, each, capabilities)).collect();
-        let mut listing =
-            Self { inventory, view, skills: Vec::new(), verdicts, by_name: OnceLock::new(), by_path: OnceLock::new() };
+        let verdicts = views
+            .into_par_iter()
+            .map(|each| resolve::resolve(&inventory, each, capabilities))
+            .collect();
+        let mut listing = Self {
+            inventory,
+            view,
+            skills: Vec::new(),
+            verdicts,
+            by_name: OnceLock::new(),
+            by_path: OnceLock::new(),
+        };
         let rows = |view: View| {
             let mut rows: Vec<_> = listing.verdicts[view.index()].iter().flatten().collect();
             rows.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
             rows
         };
-        let mut skills: Vec<_> = rows(view).into_par_iter().map(|verdict| listing.skill(view, verdict)).collect();
+        let mut skills: Vec<_> = rows(view)
+            .into_par_iter()
+            .map(|verdict| listing.skill(view, verdict))
+            .collect();
         if view != View::All {
-            let outside = rows(View::All)
-                .into_iter()
-                .filter(|verdict| listing.verdict(view, listing.inventory.firsts[verdict.place as usize]).is_none());
+            let outside = rows(View::All).into_iter().filter(|verdict| {
+                listing
+                    .verdict(view, listing.inventory.firsts[verdict.place as usize])
+                    .is_none()
+            });
             skills.extend(outside.map(|verdict| Skill {
                 view,
                 why: Why::Elsewhere,
@@ -228,16 +292,25 @@ impl Listing {
     }
 
     fn skill(&self, view: View, verdict: &Verdict) -> Skill {
-        let (place, first) =
-            (&self.inventory.places[verdict.place as usize], self.inventory.firsts[verdict.place as usize]);
+        let (place, first) = (
+            &self.inventory.places[verdict.place as usize],
+            self.inventory.firsts[verdict.place as usize],
+        );
         let root = self.inventory.layout.roots(view)[verdict.root as usize].clone();
-        let why_in = |host| self.verdict(View::Host(host), first).map(|verdict| &verdict.why);
-        let hosts: EnumSet<_> =
-            Host::all().filter(|host| why_in(*host).is_some_and(|why| why.status().is_loaded())).collect();
+        let why_in = |host| {
+            self.verdict(View::Host(host), first)
+                .map(|verdict| &verdict.why)
+        };
+        let hosts: EnumSet<_> = Host::all()
+            .filter(|host| why_in(*host).is_some_and(|why| why.status().is_loaded()))
+            .collect();
         let (mut why, mut contested) = (verdict.why.clone(), EnumSet::empty());
         if view == View::All && why == Why::Loaded {
             let present = self.inventory.layout.present;
-            contested = present.iter().filter(|host| matches!(why_in(*host), Some(Why::BeatenBy(_)))).collect();
+            contested = present
+                .iter()
+                .filter(|host| matches!(why_in(*host), Some(Why::BeatenBy(_))))
+                .collect();
             if hosts.is_disjoint(present) && root.plugin.is_none() {
                 why = present
                     .iter()
@@ -266,7 +339,11 @@ impl Listing {
         let view = View::Host(host);
         match skill.first.and_then(|first| self.verdict(view, first)) {
             Some(verdict) => self.skill(view, verdict),
-            None => Skill { view, why: Why::Elsewhere, ..skill.clone() },
+            None => Skill {
+                view,
+                why: Why::Elsewhere,
+                ..skill.clone()
+            },
         }
     }
 
@@ -288,7 +365,10 @@ impl Listing {
 
     /// The skills that the view calls by this name.
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill> {
-        let skills = self.positions_of(name).iter().map(|position| &self.skills[*position]);
+        let skills = self
+            .positions_of(name)
+            .iter()
+            .map(|position| &self.skills[*position]);
         skills.filter(move |skill| skill.name() == name)
     }
 
@@ -300,7 +380,11 @@ impl Listing {
         }
         positions.sort_unstable();
         positions.dedup();
-        positions.into_iter().map(|position| &self.skills[position]).filter(|skill| skill.answers_to(name)).collect()
+        positions
+            .into_iter()
+            .map(|position| &self.skills[position])
+            .filter(|skill| skill.answers_to(name))
+            .collect()
     }
 
     /// The skill whose file is at this path, or really lies there.
@@ -318,13 +402,16 @@ impl Listing {
 
     /// The other files of the same name.
     pub fn rivals<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
-        self.named(&skill.name).filter(|other| other.file.real != skill.file.real)
+        self.named(&skill.name)
+            .filter(|other| other.file.real != skill.file.real)
     }
 
     /// Says which copy a change is about, where there are several.
     pub fn note_rivals(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
-        let rivals: Vec<_> =
-            self.rivals(skill).map(|rival| format!("{} ({})", env.short(&rival.path), rival.status())).collect();
+        let rivals: Vec<_> = self
+            .rivals(skill)
+            .map(|rival| format!("{} ({})", env.short(&rival.path), rival.status()))
+            .collect();
         if !rivals.is_empty() {
             plan.note(format!(
                 "This is the {} at {}. Others of that name: {}.",
@@ -341,11 +428,17 @@ impl Listing {
         let exact = self.named(name).min_by_key(|skill| skill.status());
         let named = exact
             .filter(|skill| skill.why != Why::Elsewhere)
-            .or_else(|| self.answering_to(name).into_iter().min_by_key(|skill| skill.status()));
+            .or_else(|| {
+                self.answering_to(name)
+                    .into_iter()
+                    .min_by_key(|skill| skill.status())
+            });
         if let Some(skill) = named {
             return Ok(skill.clone());
         }
-        let Some(path) = skill_file_at(&env.expand(wanted)) else { return Err(self.miss(name)) };
+        let Some(path) = skill_file_at(&env.expand(wanted)) else {
+            return Err(self.miss(name));
+        };
         match self.at(&file::resolve(&path)).or_else(|| self.at(&path)) {
             Some(skill) => Ok(skill.clone()),
             None => Ok(Skill::loose(&file::tidy(&path), self.view)),
@@ -355,7 +448,11 @@ impl Listing {
     fn miss(&self, name: &str) -> Error {
         let lower = name.to_lowercase();
         let closeness = |other: &str| {
-            strsim::jaro_winkler(&lower, &other.to_lowercase()).max(if other.contains(&lower) { 0.85 } else { 0.0 })
+            strsim::jaro_winkler(&lower, &other.to_lowercase()).max(if other.contains(&lower) {
+                0.85
+            } else {
+                0.0
+            })
         };
         let mut near: Vec<_> = self
             .skills
@@ -367,9 +464,9 @@ impl Listing {
         near.dedup();
         let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
         let hint = if near.is_empty() {
-            "`skilldeck list` shows the skills, and `skilldeck search` finds one.".into()
+            Remedy::ListSkills
         } else {
-            format!("Did you mean {}?", near.join(", "))
+            format!("Did you mean {}?", near.join(", ")).into()
         };
         Error::failed(format!("there is no skill or file named \"{name}\"")).hint(hint)
     }
@@ -377,7 +474,9 @@ impl Listing {
 
 fn skill_file_at(path: &Path) -> Option<std::path::PathBuf> {
     if path.is_dir() {
-        file::children(path).into_iter().find(|child| is_skill_file(child))
+        file::children(path)
+            .into_iter()
+            .find(|child| is_skill_file(child))
     } else {
         path.symlink_metadata().is_ok().then(|| path.to_owned())
     }

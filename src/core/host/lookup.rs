@@ -41,9 +41,16 @@ impl Lookup {
     }
 
     /// By the `name` in its frontmatter. Only these folders are tried, so the cost does not grow with the roots.
-    pub fn by_alias<'a>(&self, alias: &str, folders: impl Iterator<Item = &'a str>) -> Option<Skill> {
-        let (prefix, bare) =
-            alias.rsplit_once(':').map_or((String::new(), alias), |(plugin, bare)| (format!("{plugin}:"), bare));
+    pub fn by_alias<'a>(
+        &self,
+        alias: &str,
+        folders: impl Iterator<Item = &'a str>,
+    ) -> Option<Skill> {
+        let (prefix, bare) = alias
+            .rsplit_once(':')
+            .map_or((String::new(), alias), |(plugin, bare)| {
+                (format!("{plugin}:"), bare)
+            });
         folders
             .filter_map(|folder| self.by_name(&format!("{prefix}{folder}")))
             .find(|skill| skill.file.header.name.as_deref() == Some(bare))
@@ -51,14 +58,23 @@ impl Lookup {
 }
 
 fn candidates(root: &Root, name: &str) -> Vec<PathBuf> {
-    let bare =
-        root.plugin.as_ref().and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':')).unwrap_or(name);
+    let bare = root
+        .plugin
+        .as_ref()
+        .and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':'))
+        .unwrap_or(name);
     let nested = bare.replace(':', "/");
     match root.kind {
         Kind::Skill if root.plugin.is_some() && root.path.ends_with(bare) => {
-            vec![root.path.join(SKILL_FILE), root.path.join(bare).join(SKILL_FILE)]
+            vec![
+                root.path.join(SKILL_FILE),
+                root.path.join(bare).join(SKILL_FILE),
+            ]
         }
         Kind::Skill => vec![root.path.join(bare).join(SKILL_FILE)],
-        Kind::Command => vec![root.path.join(format!("{nested}.md")), root.path.join(nested).join(SKILL_FILE)],
+        Kind::Command => vec![
+            root.path.join(format!("{nested}.md")),
+            root.path.join(nested).join(SKILL_FILE),
+        ],
     }
 }

@@ -53,10 +53,16 @@ impl Plugin {
     pub fn claude_style(fallback_name: &str, folder: PathBuf, manifest: Manifest) -> Self {
         let mut plugin = Self::new(manifest.name.as_deref().unwrap_or(fallback_name), folder);
         plugin.capabilities = manifest.capabilities();
-        plugin.skill_roots.extend(manifest.skills.into_iter().flat_map(|paths| paths.inside(&plugin.folder)));
-        plugin.command_roots = manifest
-            .commands
-            .map_or_else(|| vec![plugin.folder.join("commands")], |paths| paths.inside(&plugin.folder));
+        plugin.skill_roots.extend(
+            manifest
+                .skills
+                .into_iter()
+                .flat_map(|paths| paths.inside(&plugin.folder)),
+        );
+        plugin.command_roots = manifest.commands.map_or_else(
+            || vec![plugin.folder.join("commands")],
+            |paths| paths.inside(&plugin.folder),
+        );
         plugin
     }
 }
@@ -82,9 +88,15 @@ impl Paths {
     /// Those that stay inside the plugin's folder.
     pub fn inside(self, folder: &Path) -> Vec<PathBuf> {
         let stays = |path: &&String| {
-            Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            Path::new(path)
+                .components()
+                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
         };
-        self.strings().iter().filter(stays).map(|path| folder.join(path).components().collect()).collect()
+        self.strings()
+            .iter()
+            .filter(stays)
+            .map(|path| folder.join(path).components().collect())
+            .collect()
     }
 }
 
@@ -103,7 +115,11 @@ impl Manifest {
     }
 
     pub fn capabilities(&self) -> Vec<String> {
-        self.requires_capabilities.iter().flat_map(Paths::strings).cloned().collect()
+        self.requires_capabilities
+            .iter()
+            .flat_map(Paths::strings)
+            .cloned()
+            .collect()
     }
 }
 
@@ -127,10 +143,16 @@ pub fn registry(reader: &mut Reader, folder: &Path) -> Vec<(String, Vec<Install>
     struct Registry {
         plugins: BTreeMap<String, Installs>,
     }
-    let registry: Registry = reader.read(&folder.join("installed_plugins.json"), Dialect::Json).unwrap_or_default();
+    let registry: Registry = reader
+        .read(&folder.join("installed_plugins.json"), Dialect::Json)
+        .unwrap_or_default();
     let as_list = |installs| match installs {
         Installs::Version2(installs) => installs,
         Installs::Version1(install) => vec![install],
     };
-    registry.plugins.into_iter().map(|(id, installs)| (id, as_list(installs))).collect()
+    registry
+        .plugins
+        .into_iter()
+        .map(|(id, installs)| (id, as_list(installs)))
+        .collect()
 }

@@ -44,23 +44,30 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
                 Position::Off(reason) => Some(Why::Off(reason.clone())),
                 _ => None,
             };
-            let why = obstacle(rules, root, place).or_else(off).unwrap_or_else(|| match winners.entry(name) {
-                Entry::Vacant(free) => {
-                    free.insert(index);
-                    lacking(rules.gating, root, place, capabilities).unwrap_or(Why::Loaded)
-                }
-                Entry::Occupied(taken) if rules.collision == Collision::FirstWins => {
-                    Why::BeatenBy(inventory.places[*taken.get()].path.clone())
-                }
-                Entry::Occupied(taken) => {
-                    if let Some(rival) = &mut verdicts[inventory.firsts[*taken.get()] as usize] {
-                        rival.why = Why::Beside(place.path.clone());
+            let why = obstacle(rules, root, place)
+                .or_else(off)
+                .unwrap_or_else(|| match winners.entry(name) {
+                    Entry::Vacant(free) => {
+                        free.insert(index);
+                        lacking(rules.gating, root, place, capabilities).unwrap_or(Why::Loaded)
                     }
-                    Why::Beside(inventory.places[*taken.get()].path.clone())
-                }
-            });
+                    Entry::Occupied(taken) if rules.collision == Collision::FirstWins => {
+                        Why::BeatenBy(inventory.places[*taken.get()].path.clone())
+                    }
+                    Entry::Occupied(taken) => {
+                        if let Some(rival) = &mut verdicts[inventory.firsts[*taken.get()] as usize]
+                        {
+                            rival.why = Why::Beside(place.path.clone());
+                        }
+                        Why::Beside(inventory.places[*taken.get()].path.clone())
+                    }
+                });
             if earlier.is_none_or(|status| why.status() < status) {
-                verdicts[first] = Some(Verdict { root: root_index, place: index as u32, why });
+                verdicts[first] = Some(Verdict {
+                    root: root_index,
+                    place: index as u32,
+                    why,
+                });
             }
         }
     }
@@ -70,13 +77,21 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
 fn obstacle(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     let header = &place.file.header;
     let quirk = (header.quirks & rules.skips).iter().next().map(Why::Quirk);
-    let route = (place.route & root.walk.avoids).iter().next().map(Why::Route);
+    let route = (place.route & root.walk.avoids)
+        .iter()
+        .next()
+        .map(Why::Route);
     let too_deep = (place.depth > root.walk.depth).then_some(Why::TooDeep);
     let mismatch = || {
-        (rules.identity == Identity::MatchingName && header.name.as_deref() != Some(&folder_name(&place.path)))
-            .then_some(Why::NameMismatch)
+        (rules.identity == Identity::MatchingName
+            && header.name.as_deref() != Some(&folder_name(&place.path)))
+        .then_some(Why::NameMismatch)
     };
-    too_deep.or(route).or_else(|| root.barrier.clone()).or(quirk).or_else(mismatch)
+    too_deep
+        .or(route)
+        .or_else(|| root.barrier.clone())
+        .or(quirk)
+        .or_else(mismatch)
 }
 
 fn lacking(gating: Gating, root: &Root, place: &Place, given: &[String]) -> Option<Why> {
@@ -107,10 +122,15 @@ pub fn name_in<'a>(rules: &Rules, root: &Root, place: &'a Place) -> Cow<'a, str>
     let bare = match (rules.identity, declared) {
         _ if root.kind == Kind::Command => command_name(root, place).into(),
         (Identity::Folder, _) => folder_name(&place.path),
-        (Identity::FileSafeName, Some(name)) if name.contains(UNSAFE) => name.replace(UNSAFE, "-").into(),
+        (Identity::FileSafeName, Some(name)) if name.contains(UNSAFE) => {
+            name.replace(UNSAFE, "-").into()
+        }
         (_, Some(name)) => name.into(),
         // Codex knows a linked folder only by its real path.
-        (_, None) if rules.collision == Collision::AllListed && !place.route.contains(Route::LinkedFile) => {
+        (_, None)
+            if rules.collision == Collision::AllListed
+                && !place.route.contains(Route::LinkedFile) =>
+        {
             folder_name(&place.file.real)
         }
         (_, None) => folder_name(&place.path),

@@ -12,7 +12,17 @@ use crate::core::{
 };
 
 /// A coding agent that loads skills.
-#[derive(Debug, EnumSetType, Hash, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    EnumSetType,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
@@ -107,10 +117,15 @@ impl FromStr for View {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::every().find(|view| view.to_string().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let known: Vec<_> = Self::every().map(|view| view.to_string()).collect();
-            Error::failed(format!("there is no host \"{name}\"; choose from {}", known.join(", ")))
-        })
+        Self::every()
+            .find(|view| view.to_string().eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let known: Vec<_> = Self::every().map(|view| view.to_string()).collect();
+                Error::failed(format!(
+                    "there is no host \"{name}\"; choose from {}",
+                    known.join(", ")
+                ))
+            })
     }
 }
 
@@ -174,7 +189,9 @@ pub struct UserBase {
 
 impl UserBase {
     pub fn resolve(self, env: &Env) -> PathBuf {
-        self.var.and_then(|var| env.path_var(var)).unwrap_or_else(|| env.home().join(self.default))
+        self.var
+            .and_then(|var| env.path_var(var))
+            .unwrap_or_else(|| env.home().join(self.default))
     }
 }
 
@@ -211,11 +228,21 @@ pub struct RootRule {
 
 impl RootRule {
     pub const fn skills(base: Base, path: &'static str) -> Self {
-        Self { base, path, kind: Kind::Skill, scope: None, unless: &[], avoids: EnumSet::empty() }
+        Self {
+            base,
+            path,
+            kind: Kind::Skill,
+            scope: None,
+            unless: &[],
+            avoids: EnumSet::empty(),
+        }
     }
 
     pub const fn commands(base: Base, path: &'static str) -> Self {
-        Self { kind: Kind::Command, ..Self::skills(base, path) }
+        Self {
+            kind: Kind::Command,
+            ..Self::skills(base, path)
+        }
     }
 
     pub const fn unless(self, unless: &'static [&'static str]) -> Self {
@@ -313,13 +340,19 @@ pub enum CatalogFormat {
 pub enum Rendering {
     #[strum(to_string = "the body, with arguments as data and commands run")]
     Neutral,
-    #[strum(to_string = "a base-directory line and the body, with arguments, variables and commands filled in")]
+    #[strum(
+        to_string = "a base-directory line and the body, with arguments, variables and commands filled in"
+    )]
     Claude,
     #[strum(to_string = "the whole file in a `<skill>` element; nothing is filled in")]
     Codex,
-    #[strum(to_string = "the body and a tree of its files in `<activated_skill>`; nothing is filled in")]
+    #[strum(
+        to_string = "the body and a tree of its files in `<activated_skill>`; nothing is filled in"
+    )]
     Gemini,
-    #[strum(to_string = "the body in `<skill_content>`; as a slash command, with arguments and commands filled in")]
+    #[strum(
+        to_string = "the body in `<skill_content>`; as a slash command, with arguments and commands filled in"
+    )]
     Opencode,
     #[strum(to_string = "the body, with arguments spliced in and commands run")]
     Mewbo,
@@ -330,8 +363,15 @@ pub enum Rendering {
 impl Rules {
     /// The project root that a remedy recommends.
     pub fn usual_root(&self) -> &'static str {
-        let in_project =
-            || self.roots.iter().filter(|root| matches!(root.base, Base::Project | Base::Upward)).map(|root| root.path);
-        in_project().find(|path| path.starts_with(".agents")).or_else(|| in_project().next()).unwrap_or_default()
+        let in_project = || {
+            self.roots
+                .iter()
+                .filter(|root| matches!(root.base, Base::Project | Base::Upward))
+                .map(|root| root.path)
+        };
+        in_project()
+            .find(|path| path.starts_with(".agents"))
+            .or_else(|| in_project().next())
+            .unwrap_or_default()
     }
 }

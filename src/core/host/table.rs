@@ -5,24 +5,52 @@ use enumset::{EnumSet, enum_set};
 use super::{
     layout::Scope,
     rules::{
-        Base::{self, Configured, Listed, Parents, Plugins, Project, Subtree, System, Upward, User},
-        CatalogFormat, CatalogRules, Climb, Collision, Evidence, Gating, Identity, Rendering, RootRule,
+        Base::{
+            self, Configured, Listed, Parents, Plugins, Project, Subtree, System, Upward, User,
+        },
+        CatalogFormat, CatalogRules, Climb, Collision, Evidence, Gating, Identity, Rendering,
+        RootRule,
         Route::{self, *},
         Rules, UserBase, Walk,
     },
 };
 use crate::core::skill::header::Quirk::*;
 
-const HOME: UserBase = UserBase { var: None, default: "" };
-const CLAUDE_HOME: UserBase = UserBase { var: Some("CLAUDE_CONFIG_DIR"), default: ".claude" };
-const CODEX_HOME: UserBase = UserBase { var: Some("CODEX_HOME"), default: ".codex" };
-const GEMINI_HOME: UserBase = UserBase { var: Some("GEMINI_CLI_HOME"), default: "" };
-const COPILOT_HOME: UserBase = UserBase { var: Some("COPILOT_HOME"), default: ".copilot" };
-const MEWBO_HOME: UserBase = UserBase { var: Some("MEWBO_HOME"), default: ".mewbo" };
-const XDG_CONFIG: UserBase = UserBase { var: Some("XDG_CONFIG_HOME"), default: ".config" };
+const HOME: UserBase = UserBase {
+    var: None,
+    default: "",
+};
+const CLAUDE_HOME: UserBase = UserBase {
+    var: Some("CLAUDE_CONFIG_DIR"),
+    default: ".claude",
+};
+const CODEX_HOME: UserBase = UserBase {
+    var: Some("CODEX_HOME"),
+    default: ".codex",
+};
+const GEMINI_HOME: UserBase = UserBase {
+    var: Some("GEMINI_CLI_HOME"),
+    default: "",
+};
+const COPILOT_HOME: UserBase = UserBase {
+    var: Some("COPILOT_HOME"),
+    default: ".copilot",
+};
+const MEWBO_HOME: UserBase = UserBase {
+    var: Some("MEWBO_HOME"),
+    default: ".mewbo",
+};
+const XDG_CONFIG: UserBase = UserBase {
+    var: Some("XDG_CONFIG_HOME"),
+    default: ".config",
+};
 
 const ONE_LEVEL: EnumSet<Route> = enum_set!(InRoot | InsideSkill | OtherCase);
-const PLAIN_CATALOG: CatalogRules = CatalogRules { format: CatalogFormat::Plain, budget: None, honours_hiding: true };
+const PLAIN_CATALOG: CatalogRules = CatalogRules {
+    format: CatalogFormat::Plain,
+    budget: None,
+    honours_hiding: true,
+};
 
 const fn skills(base: Base, path: &'static str) -> RootRule {
     RootRule::skills(base, path)
@@ -36,13 +64,19 @@ pub const ALL: Rules = Rules {
     markers: &[],
     roots: &[skills(Upward, "skills"), skills(Upward, "workspace/skills")],
     without_git: Climb::Never,
-    walk: Walk { depth: 6, avoids: enum_set!(InsideSkill) },
+    walk: Walk {
+        depth: 6,
+        avoids: enum_set!(InsideSkill),
+    },
     identity: Identity::Name,
     prefixes_plugins: false,
     collision: Collision::FirstWins,
     skips: enum_set!(Unreadable),
     gating: Gating::AnyForm,
-    catalog: CatalogRules { budget: Some(8000), ..PLAIN_CATALOG },
+    catalog: CatalogRules {
+        budget: Some(8000),
+        ..PLAIN_CATALOG
+    },
     rendering: Rendering::Neutral,
 };
 
@@ -53,20 +87,33 @@ pub const CLAUDE: Rules = Rules {
     markers: &[".claude"],
     roots: &[
         skills(System, "claude-code/.claude/skills").unless(&["CLAUDE_CODE_DISABLE_POLICY_SKILLS"]),
-        RootRule { avoids: enum_set!(Synced), ..skills(User(CLAUDE_HOME), "skills") },
-        RootRule { avoids: enum_set!(Synced), ..skills(Upward, ".claude/skills") },
+        RootRule {
+            avoids: enum_set!(Synced),
+            ..skills(User(CLAUDE_HOME), "skills")
+        },
+        RootRule {
+            avoids: enum_set!(Synced),
+            ..skills(Upward, ".claude/skills")
+        },
         RootRule::commands(User(CLAUDE_HOME), "commands"),
         RootRule::commands(Upward, ".claude/commands"),
         skills(Plugins, ""),
     ],
     without_git: Climb::UntilHome,
-    walk: Walk { depth: 1, avoids: ONE_LEVEL },
+    walk: Walk {
+        depth: 1,
+        avoids: ONE_LEVEL,
+    },
     identity: Identity::Folder,
     prefixes_plugins: true,
     collision: Collision::FirstWins,
     skips: enum_set!(Unreadable),
     gating: Gating::None,
-    catalog: CatalogRules { format: CatalogFormat::Claude, budget: Some(8000), honours_hiding: true },
+    catalog: CatalogRules {
+        format: CatalogFormat::Claude,
+        budget: Some(8000),
+        honours_hiding: true,
+    },
     rendering: Rendering::Claude,
 };
 
@@ -80,12 +127,18 @@ pub const CODEX: Rules = Rules {
         skills(Upward, ".agents/skills"),
         skills(User(CODEX_HOME), "skills"),
         skills(User(HOME), ".agents/skills"),
-        RootRule { scope: Some(Scope::System), ..skills(User(CODEX_HOME), "skills/.system") },
+        RootRule {
+            scope: Some(Scope::System),
+            ..skills(User(CODEX_HOME), "skills/.system")
+        },
         skills(System, "codex/skills"),
         skills(Plugins, ""),
     ],
     without_git: Climb::Never,
-    walk: Walk { depth: 6, avoids: enum_set!(DotFolder | LinkedFile | OtherCase) },
+    walk: Walk {
+        depth: 6,
+        avoids: enum_set!(DotFolder | LinkedFile | OtherCase),
+    },
     identity: Identity::Name,
     prefixes_plugins: true,
     collision: Collision::AllListed,
@@ -105,7 +158,11 @@ pub const CODEX: Rules = Rules {
             | MetadataNotMap
     ),
     gating: Gating::None,
-    catalog: CatalogRules { format: CatalogFormat::Codex, budget: Some(8000), honours_hiding: false },
+    catalog: CatalogRules {
+        format: CatalogFormat::Codex,
+        budget: Some(8000),
+        honours_hiding: false,
+    },
     rendering: Rendering::Codex,
 };
 
@@ -122,23 +179,36 @@ pub const GEMINI: Rules = Rules {
         skills(Plugins, ""),
     ],
     without_git: Climb::Never,
-    walk: Walk { depth: 1, avoids: enum_set!(DotFolder | OtherCase) },
+    walk: Walk {
+        depth: 1,
+        avoids: enum_set!(DotFolder | OtherCase),
+    },
     identity: Identity::FileSafeName,
     prefixes_plugins: false,
     collision: Collision::FirstWins,
     skips: enum_set!(Unreadable | Utf16 | CrOnly | NoFrontmatter | NoName | NoDescription),
     gating: Gating::None,
-    catalog: CatalogRules { format: CatalogFormat::Gemini, budget: None, honours_hiding: false },
+    catalog: CatalogRules {
+        format: CatalogFormat::Gemini,
+        budget: None,
+        honours_hiding: false,
+    },
     rendering: Rendering::Gemini,
 };
 
 const NO_EXTERNAL: &[&str] = &["OPENCODE_DISABLE_EXTERNAL_SKILLS"];
-const NO_CLAUDE: &[&str] =
-    &["OPENCODE_DISABLE_EXTERNAL_SKILLS", "OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS"];
+const NO_CLAUDE: &[&str] = &[
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS",
+    "OPENCODE_DISABLE_CLAUDE_CODE",
+    "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS",
+];
 
 /// In its own roots OpenCode passes over dot-folders.
 const fn own(base: Base, path: &'static str) -> RootRule {
-    RootRule { avoids: enum_set!(DotFolder), ..skills(base, path) }
+    RootRule {
+        avoids: enum_set!(DotFolder),
+        ..skills(base, path)
+    }
 }
 
 pub const OPENCODE: Rules = Rules {
@@ -162,7 +232,10 @@ pub const OPENCODE: Rules = Rules {
         own(Configured, ""),
     ],
     without_git: Climb::Always,
-    walk: Walk { depth: 64, avoids: enum_set!(OtherCase) },
+    walk: Walk {
+        depth: 64,
+        avoids: enum_set!(OtherCase),
+    },
     identity: Identity::Name,
     prefixes_plugins: false,
     collision: Collision::Race,
@@ -180,7 +253,11 @@ pub const OPENCODE: Rules = Rules {
             | DescriptionNotText
     ),
     gating: Gating::None,
-    catalog: CatalogRules { format: CatalogFormat::Opencode, budget: None, honours_hiding: false },
+    catalog: CatalogRules {
+        format: CatalogFormat::Opencode,
+        budget: None,
+        honours_hiding: false,
+    },
     rendering: Rendering::Opencode,
 };
 
@@ -188,7 +265,11 @@ pub const COPILOT: Rules = Rules {
     title: "Copilot CLI",
     evidence: Evidence::Docs,
     home: (COPILOT_HOME, ""),
-    markers: &[".github/skills", ".github/copilot-instructions.md", ".copilot"],
+    markers: &[
+        ".github/skills",
+        ".github/copilot-instructions.md",
+        ".copilot",
+    ],
     roots: &[
         skills(Project, ".github/skills"),
         skills(Project, ".agents/skills"),
@@ -201,7 +282,10 @@ pub const COPILOT: Rules = Rules {
         skills(Configured, ""),
     ],
     without_git: Climb::Never,
-    walk: Walk { depth: 1, avoids: ONE_LEVEL },
+    walk: Walk {
+        depth: 1,
+        avoids: ONE_LEVEL,
+    },
     identity: Identity::Name,
     prefixes_plugins: false,
     collision: Collision::FirstWins,
@@ -227,7 +311,10 @@ pub const CURSOR: Rules = Rules {
         skills(User(HOME), ".codex/skills"),
     ],
     without_git: Climb::Never,
-    walk: Walk { depth: 6, avoids: ONE_LEVEL },
+    walk: Walk {
+        depth: 6,
+        avoids: ONE_LEVEL,
+    },
     identity: Identity::MatchingName,
     prefixes_plugins: false,
     collision: Collision::Unknown,
@@ -254,7 +341,10 @@ pub const WAVE: Rules = Rules {
         skills(Project, "skills"),
     ],
     without_git: Climb::Never,
-    walk: Walk { depth: 1, avoids: enum_set!(InRoot | InsideSkill | OtherCase | LinkedFolder) },
+    walk: Walk {
+        depth: 1,
+        avoids: enum_set!(InRoot | InsideSkill | OtherCase | LinkedFolder),
+    },
     identity: Identity::MatchingName,
     prefixes_plugins: false,
     collision: Collision::FirstWins,
@@ -281,7 +371,10 @@ pub const WAVE: Rules = Rules {
             | NestedMetadata
     ),
     gating: Gating::None,
-    catalog: CatalogRules { honours_hiding: false, ..PLAIN_CATALOG },
+    catalog: CatalogRules {
+        honours_hiding: false,
+        ..PLAIN_CATALOG
+    },
     rendering: Rendering::Verbatim,
 };
 
@@ -297,7 +390,10 @@ pub const MEWBO: Rules = Rules {
         skills(Plugins, ""),
     ],
     without_git: Climb::Never,
-    walk: Walk { depth: 1, avoids: ONE_LEVEL },
+    walk: Walk {
+        depth: 1,
+        avoids: ONE_LEVEL,
+    },
     identity: Identity::Name,
     prefixes_plugins: false,
     collision: Collision::FirstWins,
@@ -320,7 +416,10 @@ pub const MEWBO: Rules = Rules {
             | DescriptionNotText
     ),
     gating: Gating::ListOnly,
-    catalog: CatalogRules { format: CatalogFormat::Mewbo, ..PLAIN_CATALOG },
+    catalog: CatalogRules {
+        format: CatalogFormat::Mewbo,
+        ..PLAIN_CATALOG
+    },
     rendering: Rendering::Mewbo,
 };
 
@@ -332,15 +431,22 @@ mod tests {
     fn describe(root: &RootRule) -> String {
         let place = match root.base {
             Project => format!("`{}`", root.path),
-            Upward => format!("`{}`, from the project folder up to the git root", root.path),
-            Parents => format!("`{}` in the folders above the project, up to the git root", root.path),
+            Upward => format!(
+                "`{}`, from the project folder up to the git root",
+                root.path
+            ),
+            Parents => format!(
+                "`{}` in the folders above the project, up to the git root",
+                root.path
+            ),
             Subtree => format!("`{}` up to five levels below the project", root.path),
             User(UserBase { var, default }) => {
                 let base = format!("~/{default}").trim_end_matches('/').to_owned();
                 format!(
                     "`{base}/{}`{}",
                     root.path,
-                    var.map(|var| format!(" (`{var}` replaces `{base}`)")).unwrap_or_default()
+                    var.map(|var| format!(" (`{var}` replaces `{base}`)"))
+                        .unwrap_or_default()
                 )
             }
             Listed(var) => format!("`${var}/{}`", root.path),
@@ -353,15 +459,26 @@ mod tests {
         } else {
             format!(", unless `{}` is set", root.unless.join("` or `"))
         };
-        format!("{place}{}{unless}", if root.kind == Kind::Command { ", as command files" } else { "" })
+        format!(
+            "{place}{}{unless}",
+            if root.kind == Kind::Command {
+                ", as command files"
+            } else {
+                ""
+            }
+        )
     }
 
     #[test]
     fn the_host_reference_is_current() {
         let section = |host: Host| {
             let rules = host.rules();
-            let roots: String =
-                rules.roots.iter().zip(1..).map(|(root, number)| format!("{number}. {}\n", describe(root))).collect();
+            let roots: String = rules
+                .roots
+                .iter()
+                .zip(1..)
+                .map(|(root, number)| format!("{number}. {}\n", describe(root)))
+                .collect();
             let skips: Vec<_> = rules
                 .walk
                 .avoids
@@ -369,13 +486,19 @@ mod tests {
                 .map(|route| route.to_string())
                 .chain(rules.skips.iter().map(|quirk| quirk.to_string()))
                 .collect();
-            let budget =
-                rules.catalog.budget.map_or_else(|| "none known".into(), |budget| format!("{budget} characters"));
+            let budget = rules.catalog.budget.map_or_else(
+                || "none known".into(),
+                |budget| format!("{budget} characters"),
+            );
             format!(
                 "## {} (`{host}`)\n\nThis entry {}. Its roots, highest first:\n\n{roots}\n- **Depth:** {}.\n- **Identity:** {}.\n- **Two of one name:** {}.\n\
                  - **Skips a file that:** {}.\n- **Catalogue budget:** {budget}.\n- **The model gets:** {}.\n",
                 rules.title,
-                rules.evidence.to_string().replace("checked", "was checked").replace("read in", "was read in"),
+                rules
+                    .evidence
+                    .to_string()
+                    .replace("checked", "was checked")
+                    .replace("read in", "was read in"),
                 rules.walk.depth,
                 rules.identity,
                 rules.collision,
@@ -383,6 +506,9 @@ mod tests {
                 rules.rendering
             )
         };
-        crate::testing::assert_generated("docs/hosts.md", &Host::all().map(section).collect::<Vec<_>>().join("\n"));
+        crate::testing::assert_generated(
+            "docs/hosts.md",
+            &Host::all().map(section).collect::<Vec<_>>().join("\n"),
+        );
     }
 }

@@ -6,12 +6,15 @@ use serde::Serialize;
 
 use super::rules::{Collision, Host, Route, View};
 use crate::core::{
+    remedy::Remedy,
     skill::header::Quirk,
     sys::{env::Env, text},
 };
 
 /// Whether a view loads a skill.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
@@ -39,13 +42,22 @@ impl Status {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reason {
+    /// The cause, as a clause without a full stop.
     pub text: String,
+    /// What to do about it, in the command line's words.
     pub remedy: Option<String>,
+    /// The same, for a front end to word.
+    pub(crate) what_to_do: Remedy,
 }
 
 impl Reason {
-    pub(crate) fn new(text: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { text: text.into(), remedy: Some(remedy.into()) }
+    pub(crate) fn new(text: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
+        let remedy = remedy.into();
+        Self {
+            text: text.into(),
+            remedy: Some(remedy.to_string()),
+            what_to_do: remedy,
+        }
     }
 }
 
@@ -89,7 +101,9 @@ impl Why {
                 let outcome = match view.rules().collision {
                     Collision::AllListed => "so its plain name selects neither",
                     Collision::Race => "and which one wins is a race",
-                    Collision::Unknown | Collision::FirstWins => "and which one wins is not documented",
+                    Collision::Unknown | Collision::FirstWins => {
+                        "and which one wins is not documented"
+                    }
                 };
                 Reason::new(
                     format!("{host} also loads {}, {outcome}", env.short(rival)),
@@ -98,22 +112,26 @@ impl Why {
             }
             Self::Lacks(names) => Reason::new(
                 format!("it needs the capability {}", names.join(" and ")),
-                format!("Pass --capabilities {}, or press c in the browser.", names.join(",")),
+                Remedy::GiveCapabilities(names.to_vec()),
             ),
-            Self::BeatenBy(winner) => {
-                Reason::new(format!("{} wins", env.short(winner)), "Rename this copy, or remove the other.")
-            }
+            Self::BeatenBy(winner) => Reason::new(
+                format!("{} wins", env.short(winner)),
+                "Rename this copy, or remove the other.",
+            ),
             Self::Elsewhere => Reason::new(
                 format!("{host} does not read this folder"),
-                format!(
-                    "Move it into {}, or link it there with `enable --host {view}` (d in that view).",
-                    view.rules().usual_root()
-                ),
+                Remedy::MoveOrLink {
+                    root: view.rules().usual_root().to_owned(),
+                    host: view.to_string(),
+                },
             ),
             Self::TooDeep => {
                 let depth = view.rules().walk.depth;
                 Reason::new(
-                    format!("{host} looks only {} deep in a root", text::count(depth.into(), "folder")),
+                    format!(
+                        "{host} looks only {} deep in a root",
+                        text::count(depth.into(), "folder")
+                    ),
                     "Move its folder up, directly into the root.",
                 )
             }
@@ -126,14 +144,17 @@ impl Why {
                 };
                 Reason::new(format!("{host} skips a file that {route}"), remedy)
             }
-            Self::Quirk(Quirk::Unreadable) => Reason::new("the file cannot be read", "Its problems name the cause."),
+            Self::Quirk(Quirk::Unreadable) => {
+                Reason::new("the file cannot be read", "Its problems name the cause.")
+            }
             Self::Quirk(quirk) => Reason::new(
                 format!("{host} skips a file that {quirk}"),
-                "`skilldeck check` names the line, and --fix repairs what it safely can.",
+                Remedy::CheckAndRepair,
             ),
-            Self::NameMismatch => {
-                Reason::new(format!("{host} skips a skill whose name differs from its folder's"), "Make the two equal.")
-            }
+            Self::NameMismatch => Reason::new(
+                format!("{host} skips a skill whose name differs from its folder's"),
+                "Make the two equal.",
+            ),
         })
     }
 }

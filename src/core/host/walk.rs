@@ -77,14 +77,24 @@ pub type Entry = (OsString, FileType);
 
 impl Folder<'_> {
     pub fn root(path: &Path) -> Self {
-        Self { path: path.to_owned(), real: file::resolve(path), depth: 0, route: EnumSet::empty(), parent: None }
+        Self {
+            path: path.to_owned(),
+            real: file::resolve(path),
+            depth: 0,
+            route: EnumSet::empty(),
+            parent: None,
+        }
     }
 
     pub fn entries(&self, found: &mut Found) -> Vec<Entry> {
         let listed = fs::read_dir(&self.path).inspect_err(|cause| {
             if !file::is_absent(cause) {
                 found.findings.push(
-                    Problem::new(Code::Unreadable, format!("the folder cannot be read: {cause}")).in_file(&self.path),
+                    Problem::new(
+                        Code::Unreadable,
+                        format!("the folder cannot be read: {cause}"),
+                    )
+                    .in_file(&self.path),
                 );
             }
         });
@@ -110,20 +120,30 @@ impl Walker<'_> {
         self.entry(root, entry, found, before + FOLDER_LIMIT);
         if found.folders.len() >= before + FOLDER_LIMIT {
             found.folders.truncate(before + 1);
-            let problem =
-                Problem::new(Code::RootTooLarge, "the search for skills stopped after 2,000 folders without one");
-            found.findings.push(problem.in_file(root.path.join(&entry.0)));
+            let problem = Problem::new(
+                Code::RootTooLarge,
+                "the search for skills stopped after 2,000 folders without one",
+            );
+            found
+                .findings
+                .push(problem.in_file(root.path.join(&entry.0)));
         }
     }
 
     /// A plugin's manifest may name a single command file as a root.
     pub fn lone_file(&self, path: &Path) -> Place {
-        Place { path: path.into(), file: Arc::new(SkillFile::load(path, self.kind)), depth: 0, route: EnumSet::empty() }
+        Place {
+            path: path.into(),
+            file: Arc::new(SkillFile::load(path, self.kind)),
+            depth: 0,
+            route: EnumSet::empty(),
+        }
     }
 
     fn entry(&self, folder: &Folder, (name, file_type): &Entry, found: &mut Found, limit: usize) {
         let path = folder.path.join(name);
-        let is_command = self.kind == Kind::Command && path.extension().is_some_and(|ending| ending == "md");
+        let is_command =
+            self.kind == Kind::Command && path.extension().is_some_and(|ending| ending == "md");
         let is_folder = file_type.is_dir() || file_type.is_symlink() && path.is_dir();
         if is_skill_file(&path) || is_command && !is_folder {
             found.places.extend(self.place(folder, name));
@@ -150,24 +170,40 @@ impl Walker<'_> {
         let is_dotted = name.as_encoded_bytes().starts_with(b".");
         if parent.depth >= self.depth
             || found.folders.len() >= limit
-            || is_dotted && (name == ".git" || name == STAGING || self.other_roots.contains(&&*path))
+            || is_dotted
+                && (name == ".git" || name == STAGING || self.other_roots.contains(&&*path))
         {
             return;
         }
-        let real = if is_link { file::resolve(&path) } else { parent.real.join(name) };
+        let real = if is_link {
+            file::resolve(&path)
+        } else {
+            parent.real.join(name)
+        };
         let traits = [
             (Route::DotFolder, is_dotted),
             (Route::LinkedFolder, is_link),
             (Route::Synced, parent.depth == 0 && name == "synced"),
         ];
         let route = parent.route
-            | traits.into_iter().filter_map(|(route, applies)| applies.then_some(route)).collect::<EnumSet<_>>();
-        let mut folder = Folder { path, real, depth: parent.depth + 1, route, parent: Some(parent) };
+            | traits
+                .into_iter()
+                .filter_map(|(route, applies)| applies.then_some(route))
+                .collect::<EnumSet<_>>();
+        let mut folder = Folder {
+            path,
+            real,
+            depth: parent.depth + 1,
+            route,
+            parent: Some(parent),
+        };
         // Nearly every folder is a skill, so trying the file saves listing the folder.
         let skill = self.place(&folder, SKILL_FILE.as_ref());
         let is_skill = skill.is_some();
         found.places.extend(skill);
-        if is_skill && !(self.nested && self.kind == Kind::Skill) || is_link && parent.leads_back(&folder.real) {
+        if is_skill && !(self.nested && self.kind == Kind::Skill)
+            || is_link && parent.leads_back(&folder.real)
+        {
             return;
         }
         let mut entries = folder.entries(found);
@@ -190,7 +226,11 @@ impl Walker<'_> {
     /// `None` where the folder has no such file.
     fn place(&self, folder: &Folder, name: &OsStr) -> Option<Place> {
         let path: Arc<Path> = folder.path.join(name).into();
-        let kind = if is_skill_file(&path) { Kind::Skill } else { Kind::Command };
+        let kind = if is_skill_file(&path) {
+            Kind::Skill
+        } else {
+            Kind::Command
+        };
         let mut real = if folder.real.as_os_str() == folder.path.as_os_str() {
             path.clone()
         } else {
@@ -227,9 +267,16 @@ impl Walker<'_> {
             .known
             .get(real.as_os_str())
             .filter(|known| known.stamp.is_some() && known.stamp == stamp && known.kind == kind);
-        let file =
-            unchanged.map_or_else(|| Arc::new(SkillFile::from_opened(real, kind, opened)), |known| Arc::clone(known));
-        Some(Place { path, file, depth: folder.depth, route })
+        let file = unchanged.map_or_else(
+            || Arc::new(SkillFile::from_opened(real, kind, opened)),
+            |known| Arc::clone(known),
+        );
+        Some(Place {
+            path,
+            file,
+            depth: folder.depth,
+            route,
+        })
     }
 }
 
@@ -238,6 +285,12 @@ fn broken_link(link: &Path, real: Arc<Path>, kind: Kind) -> SkillFile {
     SkillFile::unreadable(
         real,
         kind,
-        Problem::new(Code::BrokenLink, format!("the link leads to {}, which does not exist", target.display())),
+        Problem::new(
+            Code::BrokenLink,
+            format!(
+                "the link leads to {}, which does not exist",
+                target.display()
+            ),
+        ),
     )
 }

@@ -32,8 +32,10 @@ pub fn plan(
         return Err(Error::refused(format!("\"{name}\" is not a valid name"))
             .hint("Use up to 64 lower-case letters, digits and inner hyphens."));
     }
-    let placeholder =
-        format!("Helps with {}. Replace this with what the skill does and when to use it.", name.replace('-', " "));
+    let placeholder = format!(
+        "Helps with {}. Replace this with what the skill does and when to use it.",
+        name.replace('-', " ")
+    );
     let description = yaml::value(&text::one_line(description.unwrap_or(&placeholder)));
     let text = format!(
         "---\nname: {}\ndescription: {description}\n---\n\n# {}\n\n{TEMPLATE}",
@@ -41,14 +43,25 @@ pub fn plan(
         text::title_case(name)
     );
     if let Some(problem) = Header::of_text(&text).problems.first() {
-        return Err(Error::refused(&problem.message).hint(problem.code.hint()));
+        return Err(Error::refused(&problem.message).hint(problem.code.remedy()));
     }
     let root = options.destination.root(env);
-    let (folder, mut plan) = (file::resolve(&root).join(name), Plan::new(format!("Create the skill {name}")));
-    if *plan.replace(&folder, Node::Folder(Tree([(SKILL_FILE.into(), Leaf::File(Blob::new(text)))].into())), &root)?
-        != Node::Absent
+    let (folder, mut plan) = (
+        file::resolve(&root).join(name),
+        Plan::new(format!("Create the skill {name}")),
+    );
+    if *plan.replace(
+        &folder,
+        Node::Folder(Tree(
+            [(SKILL_FILE.into(), Leaf::File(Blob::new(text)))].into(),
+        )),
+        &root,
+    )? != Node::Absent
     {
-        return Err(Error::refused(format!("{} already exists", env.short(&folder))).hint("Choose another name."));
+        return Err(
+            Error::refused(format!("{} already exists", env.short(&folder)))
+                .hint("Choose another name."),
+        );
     }
     add::link(&mut plan, env, &listing.inventory.layout, &folder, options)?;
     add::note_rivals(&mut plan, env, listing, name, options.destination);

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::core::{
     change::BYTE_LIMIT,
+    remedy::Remedy,
     skill::{
         file::{SKILL_FILE, SkillFile, is_skill_file},
         header::Kind,
@@ -67,25 +68,41 @@ impl Fetched {
         match &source.location {
             Location::Path(path) if !path.exists() => {
                 return Err(
-                    Error::failed(format!("the source {} does not exist", path.display())).hint("Check the path.")
+                    Error::failed(format!("the source {} does not exist", path.display()))
+                        .hint("Check the path."),
                 );
             }
             Location::Path(path) if path.is_dir() => fetched.top = path.clone(),
-            Location::Path(path) if is_skill_file(path) => fetched.top = file::parent(path).to_owned(),
-            Location::Path(path) => fetched.unpack(&file::read_up_to(path, BYTE_LIMIT).at("read", path)?, path)?,
+            Location::Path(path) if is_skill_file(path) => {
+                fetched.top = file::parent(path).to_owned()
+            }
+            Location::Path(path) => {
+                fetched.unpack(&file::read_up_to(path, BYTE_LIMIT).at("read", path)?, path)?
+            }
             Location::Download(url) => {
-                let name = url.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
-                fetched.unpack(&http::download(url, BYTE_LIMIT, Vec::new(), task)?, name.as_ref())?;
+                let name = url
+                    .split('?')
+                    .next()
+                    .unwrap_or_default()
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default();
+                fetched.unpack(
+                    &http::download(url, BYTE_LIMIT, Vec::new(), task)?,
+                    name.as_ref(),
+                )?;
             }
             Location::Git { url, .. } => {
                 task.say(format!("Fetching {source}"));
-                fetched
-                    .make_scratch(url.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').as_ref())?;
-                fetched.clone_shallow(env, task).map_err(|error| Error {
-                    message: format!("cannot fetch {source}: {error}"),
-                    hint: Some("Check the address and the ref, and that `git clone` works for it without asking for a password.".into()),
-                    ..error
-                })?;
+                fetched.make_scratch(
+                    url.trim_end_matches('/')
+                        .trim_end_matches(".git")
+                        .trim_end_matches('/')
+                        .as_ref(),
+                )?;
+                fetched.clone_shallow(env, task).map_err(|error| {
+ error.reworded(|cause| format!("cannot fetch {source}: {cause}")).hint("Check the address and the ref, and that `git clone` works for it without asking for a password.")
+})?;
             }
         }
         Ok(fetched)
@@ -94,7 +111,9 @@ impl Fetched {
     /// The folder is named after the source, since a skill at its top may have no other name.
     fn make_scratch(&mut self, name: &Path) -> Result<()> {
         let scratch = Scratch::new()?;
-        self.top = scratch.path().join(name.file_stem().unwrap_or("skill".as_ref()));
+        self.top = scratch
+            .path()
+            .join(name.file_stem().unwrap_or("skill".as_ref()));
         self._scratch = Some(Arc::new(scratch));
         std::fs::create_dir(&self.top).at("create", &self.top)
     }
@@ -103,11 +122,17 @@ impl Fetched {
         self.make_scratch(name)?;
         match archive::read(bytes, name) {
             Some(tree) => tree?.write(&self.top).at("unpack", name),
-            None if name.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")) => {
+            None if name
+                .extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("md")) =>
+            {
                 std::fs::write(self.top.join(SKILL_FILE), bytes).at("unpack", name)
             }
-            None => Err(Error::refused(format!("{} is not a zip or tar archive, nor a SKILL.md", name.display()))
-                .hint("Check the source.")),
+            None => Err(Error::refused(format!(
+                "{} is not a zip or tar archive, nor a SKILL.md",
+                name.display()
+            ))
+            .hint("Check the source.")),
         }
     }
 
@@ -121,7 +146,11 @@ impl Fetched {
             "protocol.ext.allow=never",
             "--literal-pathspecs",
         ];
-        Ok(String::from_utf8_lossy(&git::run(env, &self.top, fixed.iter().chain(args), task)?).trim().to_owned())
+        Ok(
+            String::from_utf8_lossy(&git::run(env, &self.top, fixed.iter().chain(args), task)?)
+                .trim()
+                .to_owned(),
+        )
     }
 
     fn fetch(&self, env: &Env, depth: &str, task: &Task) -> Result<String> {
@@ -129,15 +158,30 @@ impl Fetched {
             return Err(Error::failed("the source is not a git repository"));
         };
         let wanted = reference.as_deref().unwrap_or("HEAD");
-        match self.git(env, &["fetch", "-q", "--no-tags", depth, "--", url, wanted], task) {
+        match self.git(
+            env,
+            &["fetch", "-q", "--no-tags", depth, "--", url, wanted],
+            task,
+        ) {
             // A server gives out a commit by its short name only as part of its branches.
-            Err(_) if wanted.len() >= 7 && wanted.bytes().all(|byte| byte.is_ascii_hexdigit()) => self
-                .git(env, &["fetch", "-q", "--", url, "+refs/heads/*:refs/remotes/origin/*"], task)
-                .map(|_| wanted.to_owned()),
-            // A server of plain files cannot cut history short.
-            Err(error) if error.message.contains("dumb http") => {
-                self.git(env, &["fetch", "-q", "--", url, wanted], task).map(|_| "FETCH_HEAD".into())
+            Err(_) if wanted.len() >= 7 && wanted.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                self.git(
+                    env,
+                    &[
+                        "fetch",
+                        "-q",
+                        "--",
+                        url,
+                        "+refs/heads/*:refs/remotes/origin/*",
+                    ],
+                    task,
+                )
+                .map(|_| wanted.to_owned())
             }
+            // A server of plain files cannot cut history short.
+            Err(error) if error.message.contains("dumb http") => self
+                .git(env, &["fetch", "-q", "--", url, wanted], task)
+                .map(|_| "FETCH_HEAD".into()),
             fetched => fetched.map(|_| "FETCH_HEAD".into()),
         }
     }
@@ -147,9 +191,19 @@ impl Fetched {
         let mut head = self.fetch(env, "--depth=1", task);
         // In a tree URL, a branch with a slash looks like a branch and a folder.
         let mut longer = self.clone();
-        while head.as_ref().is_err_and(|error| error.message.contains("find remote ref"))
-            && let Location::Git { reference: Some(reference), .. } = &mut longer.source.location
-            && let Some(next) = longer.source.subpath.iter().next().map(|part| part.to_string_lossy().into_owned())
+        while head
+            .as_ref()
+            .is_err_and(|error| error.message.contains("find remote ref"))
+            && let Location::Git {
+                reference: Some(reference),
+                ..
+            } = &mut longer.source.location
+            && let Some(next) = longer
+                .source
+                .subpath
+                .iter()
+                .next()
+                .map(|part| part.to_string_lossy().into_owned())
         {
             *reference = format!("{reference}/{next}");
             longer.source.subpath = longer.source.subpath.iter().skip(1).collect();
@@ -170,14 +224,27 @@ impl Fetched {
     fn offers_below(&self, inside: &Path) -> Result<Vec<Offer>> {
         let start = self.folder(inside)?;
         let mut offers = Vec::new();
-        let mut walk = walkdir::WalkDir::new(&start).max_depth(8).sort_by_file_name().into_iter();
+        let mut walk = walkdir::WalkDir::new(&start)
+            .max_depth(8)
+            .sort_by_file_name()
+            .into_iter();
         while let Some(entry) = walk.next() {
-            let Some(entry) = entry.ok().filter(|entry| entry.path() == start || entry.file_type().is_dir()) else {
+            let Some(entry) = entry
+                .ok()
+                .filter(|entry| entry.path() == start || entry.file_type().is_dir())
+            else {
                 continue;
             };
-            if entry.depth() > 0 && [".git", "node_modules"].iter().any(|name| entry.file_name() == *name) {
+            if entry.depth() > 0
+                && [".git", "node_modules"]
+                    .iter()
+                    .any(|name| entry.file_name() == *name)
+            {
                 walk.skip_current_dir();
-            } else if let Some(path) = file::children(entry.path()).into_iter().find(|child| is_skill_file(child)) {
+            } else if let Some(path) = file::children(entry.path())
+                .into_iter()
+                .find(|child| is_skill_file(child))
+            {
                 walk.skip_current_dir();
                 // A link may lead to any file of the user's, so it is not read before it has been checked.
                 let header = if path.is_symlink() && !file::resolve(&path).starts_with(&self.top) {
@@ -185,7 +252,9 @@ impl Fetched {
                 } else {
                     SkillFile::load(&path, Kind::Skill).header
                 };
-                let name = header.name.unwrap_or_else(|| file::name_of(entry.path()).into_owned());
+                let name = header
+                    .name
+                    .unwrap_or_else(|| file::name_of(entry.path()).into_owned());
                 offers.push(Offer {
                     name,
                     description: text::one_line(&header.description),
@@ -194,7 +263,11 @@ impl Fetched {
             }
         }
         offers.sort_by_cached_key(|offer| {
-            (offer.name.clone(), offer.inside.to_string_lossy().starts_with('.'), offer.inside.iter().count())
+            (
+                offer.name.clone(),
+                offer.inside.to_string_lossy().starts_with('.'),
+                offer.inside.iter().count(),
+            )
         });
         offers.dedup_by(|next, kept| next.name == kept.name);
         if offers.is_empty() {
@@ -208,17 +281,23 @@ impl Fetched {
     pub(super) fn folder(&self, inside: &Path) -> Result<PathBuf> {
         let folder = file::resolve(&self.top.join(inside));
         if !folder.starts_with(&self.top) || !folder.is_dir() {
-            return Err(Error::refused(format!("the source has no folder {}", inside.display()))
-                .hint("`skilldeck add --list` shows what it holds."));
+            return Err(
+                Error::refused(format!("the source has no folder {}", inside.display()))
+                    .hint(Remedy::ListSource),
+            );
         }
         Ok(folder)
     }
 
     /// The skill that was installed from `inside`, or else the one of its name, if it has moved.
     pub fn find(&self, inside: &Path, name: &str) -> Result<Package> {
-        let offer = self.offer_at(inside, name).or_else(|| self.offer_named(name)).ok_or_else(|| {
-            Error::refused(format!("{} no longer holds {name}", self.source)).hint("The installed copy is untouched.")
-        })?;
+        let offer = self
+            .offer_at(inside, name)
+            .or_else(|| self.offer_named(name))
+            .ok_or_else(|| {
+                Error::refused(format!("{} no longer holds {name}", self.source))
+                    .hint("The installed copy is untouched.")
+            })?;
         Package::read(self, &offer)
     }
 
@@ -229,38 +308,74 @@ impl Fetched {
             return None;
         }
         let offers = self.offers_below(inside).ok()?;
-        offers.into_iter().find(|offer| offer.inside == inside || folder_name(&offer.name) == folder_name(name))
+        offers
+            .into_iter()
+            .find(|offer| offer.inside == inside || folder_name(&offer.name) == folder_name(name))
     }
 
     fn has_skill_at_top(&self) -> bool {
-        [SKILL_FILE, "skill.md"].iter().any(|name| self.top.join(name).exists())
+        [SKILL_FILE, "skill.md"]
+            .iter()
+            .any(|name| self.top.join(name).exists())
     }
 
     fn offer_named(&self, name: &str) -> Option<Offer> {
         let by_name = self.by_name.get_or_init(|| {
             let offers = self.offers_below("".as_ref()).unwrap_or_default();
-            offers.into_iter().rev().map(|offer| (folder_name(&offer.name), offer)).collect()
+            offers
+                .into_iter()
+                .rev()
+                .map(|offer| (folder_name(&offer.name), offer))
+                .collect()
         });
         by_name.get(&folder_name(name)).cloned()
     }
 
     /// The earlier version of a skill that another tool recorded by this hash: git's for the folder, or the lock's.
-    pub fn version_with_hash(&self, env: &Env, current: &Package, hash: &str, task: &Task) -> Option<Package> {
+    pub fn version_with_hash(
+        &self,
+        env: &Env,
+        current: &Package,
+        hash: &str,
+        task: &Task,
+    ) -> Option<Package> {
         let head = self.commit.as_ref()?;
         let inside = current.source.subpath.to_str()?;
-        if !self.has_history.get_or_init(|| self.fetch(env, HISTORY, task).is_ok()) {
+        if !self
+            .has_history
+            .get_or_init(|| self.fetch(env, HISTORY, task).is_ok())
+        {
             return None;
         }
         let pathspec = if inside.is_empty() { "." } else { inside };
         let bring_back = |commit: &str, task: &Task| {
-            self.git(env, &["restore", "-q", "--staged", "--worktree", "--source", commit, "--", pathspec], task).ok()
+            self.git(
+                env,
+                &[
+                    "restore",
+                    "-q",
+                    "--staged",
+                    "--worktree",
+                    "--source",
+                    commit,
+                    "--",
+                    pathspec,
+                ],
+                task,
+            )
+            .ok()
         };
 
-        let commits = self.git(env, &["log", "--format=%H", head, "--", pathspec], task).ok()?;
+        let commits = self
+            .git(env, &["log", "--format=%H", head, "--", pathspec], task)
+            .ok()?;
         let found = commits.lines().take(VERSIONS_TRIED).find_map(|commit| {
             bring_back(commit, task)?;
-            let package = Package::read(self, &self.offer_at(inside.as_ref(), &current.name)?).ok()?;
-            let tree_hash = self.git(env, &["rev-parse", &format!("{commit}:{inside}")], task).ok()?;
+            let package =
+                Package::read(self, &self.offer_at(inside.as_ref(), &current.name)?).ok()?;
+            let tree_hash = self
+                .git(env, &["rev-parse", &format!("{commit}:{inside}")], task)
+                .ok()?;
             (package.hash == hash || tree_hash == hash).then_some(package)
         });
         bring_back(head, &Task::default())?;
@@ -275,16 +390,23 @@ pub fn pick(offers: &[Offer], names: &[String]) -> Result<Vec<Offer>> {
     for offer in offers.iter().rev() {
         by_name.insert(offer.name.to_ascii_lowercase(), offer);
         for skipped in 0..offer.inside.iter().count() {
-            by_folder.insert(offer.inside.iter().skip(skipped).collect::<PathBuf>(), offer);
+            by_folder.insert(
+                offer.inside.iter().skip(skipped).collect::<PathBuf>(),
+                offer,
+            );
         }
     }
 
     let mut picked = Vec::new();
     let mut seen = HashSet::default();
     for name in names {
-        let Some(&offer) = by_name.get(&name.to_ascii_lowercase()).or_else(|| by_folder.get(Path::new(name))) else {
+        let Some(&offer) = by_name
+            .get(&name.to_ascii_lowercase())
+            .or_else(|| by_folder.get(Path::new(name)))
+        else {
             return Err(
-                Error::refused(format!("the source has no skill named {name}")).hint("--list shows what it holds.")
+                Error::refused(format!("the source has no skill named {name}"))
+                    .hint(Remedy::ChooseFromSource),
             );
         };
         if seen.insert(&offer.inside) {

@@ -45,7 +45,11 @@ pub struct Entry {
     source: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     source_url: Option<String>,
-    #[serde(rename = "ref", alias = "pinnedRef", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        rename = "ref",
+        alias = "pinnedRef",
+        skip_serializing_if = "Option::is_none"
+    )]
     reference: Option<String>,
     source_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,7 +59,9 @@ pub struct Entry {
 }
 
 pub fn is_vendored(path: &Path) -> bool {
-    file::parent(path).iter().any(|part| part == "node_modules" || part == ".git")
+    file::parent(path)
+        .iter()
+        .any(|part| part == "node_modules" || part == ".git")
 }
 
 /// Paths in ICU's order, each followed by its bytes.
@@ -66,11 +72,11 @@ pub fn hash(tree: &Tree) -> String {
         .map(|(path, blob)| (path.to_string_lossy(), blob))
         .collect();
     files.sort_by_cached_key(|(path, _)| text::collation_key(path));
-    hash::finish(
-        files
-            .iter()
-            .fold(Sha256::new(), |hasher, (path, blob)| hasher.chain_update(path.as_bytes()).chain_update(&blob.bytes)),
-    )
+    hash::finish(files.iter().fold(Sha256::new(), |hasher, (path, blob)| {
+        hasher
+            .chain_update(path.as_bytes())
+            .chain_update(&blob.bytes)
+    }))
 }
 
 impl Entry {
@@ -85,26 +91,51 @@ impl Entry {
             Location::Path(path) => {
                 let relative = file::relative(
                     project,
-                    if path.exists() && !package.folder.starts_with(path) && !path.starts_with(&package.folder) {
+                    if path.exists()
+                        && !package.folder.starts_with(path)
+                        && !path.starts_with(&package.folder)
+                    {
                         path
                     } else {
                         &package.folder
                     },
                 );
-                plain("local", format!("{}{}", if relative.starts_with("..") { "" } else { "./" }, relative.display()))
+                plain(
+                    "local",
+                    format!(
+                        "{}{}",
+                        if relative.starts_with("..") { "" } else { "./" },
+                        relative.display()
+                    ),
+                )
             }
             Location::Download(url) => plain("download", url.clone()),
             Location::Git { url, reference } => {
-                let entry = match regex!(r"^https://github\.com/([^/]+/[^/]+)\.git$").captures(url) {
+                let entry = match regex!(r"^https://github\.com/([^/]+/[^/]+)\.git$").captures(url)
+                {
                     Some(parts) => plain("github", parts[1].to_owned()),
                     None => Self {
                         source_url: Some(url.clone()),
-                        ..plain(if url.starts_with("https://gitlab.com/") { "gitlab" } else { "git" }, url.clone())
+                        ..plain(
+                            if url.starts_with("https://gitlab.com/") {
+                                "gitlab"
+                            } else {
+                                "git"
+                            },
+                            url.clone(),
+                        )
                     },
                 };
                 Self {
                     reference: reference.clone(),
-                    skill_path: Some(package.source.subpath.join("SKILL.md").to_string_lossy().into_owned()),
+                    skill_path: Some(
+                        package
+                            .source
+                            .subpath
+                            .join("SKILL.md")
+                            .to_string_lossy()
+                            .into_owned(),
+                    ),
                     ..entry
                 }
             }
@@ -113,14 +144,26 @@ impl Entry {
 
     /// `folder` holds the lock.
     pub fn source(&self, folder: &Path) -> Result<Source> {
-        let url = self.source_url.clone().unwrap_or_else(|| self.source.clone());
-        let git = |url| Location::Git { url, reference: self.reference.clone() };
+        let url = self
+            .source_url
+            .clone()
+            .unwrap_or_else(|| self.source.clone());
+        let git = |url| Location::Git {
+            url,
+            reference: self.reference.clone(),
+        };
         let location = match self.source_type.as_str() {
             "local" => Location::Path(file::resolve(&folder.join(&self.source))),
-            "node_modules" => Location::Path(file::resolve(&folder.join("node_modules").join(&self.source))),
-            "github" | "gitlab" if !url.contains(':') => git(format!("https://{}.com/{url}.git", self.source_type)),
+            "node_modules" => Location::Path(file::resolve(
+                &folder.join("node_modules").join(&self.source),
+            )),
+            "github" | "gitlab" if !url.contains(':') => {
+                git(format!("https://{}.com/{url}.git", self.source_type))
+            }
             "github" | "gitlab" | "git" => git(url),
-            _ if regex!(r"(?i)\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)").is_match(&url) => Location::Download(url),
+            _ if regex!(r"(?i)\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)").is_match(&url) => {
+                Location::Download(url)
+            }
             other => {
                 return Err(Error::refused(format!(
                     "the source {url} is of the kind \"{other}\", which skilldeck cannot fetch"
@@ -134,38 +177,60 @@ impl Entry {
             .map(Path::new)
             .map(file::parent)
             .filter(|_| !matches!(location, Location::Path(_)));
-        Source { subpath: subpath.map(Path::to_owned).unwrap_or_default(), ..Source::at(location) }.checked()
+        Source {
+            subpath: subpath.map(Path::to_owned).unwrap_or_default(),
+            ..Source::at(location)
+        }
+        .checked()
     }
 }
 
 /// A lock names a skill and not a folder. It means the copy in its owner's `.agents/skills`, if there is one.
 pub fn means(owner: &Path, folder: &Path) -> bool {
-    let usual = owner.join(".agents/skills").join(folder.file_name().unwrap_or_default());
+    let usual = owner
+        .join(".agents/skills")
+        .join(folder.file_name().unwrap_or_default());
     !usual.exists() || file::resolve(&usual) == folder
 }
 
 pub fn global_path(env: &Env) -> PathBuf {
-    env.path_var("XDG_STATE_HOME")
-        .map_or_else(|| env.home().join(".agents/.skill-lock.json"), |state| state.join("skills/.skill-lock.json"))
+    env.path_var("XDG_STATE_HOME").map_or_else(
+        || env.home().join(".agents/.skill-lock.json"),
+        |state| state.join("skills/.skill-lock.json"),
+    )
 }
 
 fn load(path: &Path) -> Result<Option<Lock>> {
-    let Some(lock) = config_file::read::<Lock>(path, Dialect::Json)? else { return Ok(None) };
-    store::refuse_newer(path, lock.version, if path.ends_with(FILE) { VERSION } else { 3 })?;
+    let Some(lock) = config_file::read::<Lock>(path, Dialect::Json)? else {
+        return Ok(None);
+    };
+    store::refuse_newer(
+        path,
+        lock.version,
+        if path.ends_with(FILE) { VERSION } else { 3 },
+    )?;
     Ok(Some(lock))
 }
 
 /// The entries of a project's lock or of the global one, by folder name.
 pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
-    let Some(lock) = load(path)? else { return Ok(BTreeMap::new()) };
+    let Some(lock) = load(path)? else {
+        return Ok(BTreeMap::new());
+    };
     let entry = |(name, mut value): (String, Value)| {
         // gh writes both, and the pinned one counts.
-        value.as_object_mut().filter(|fields| fields.contains_key("pinnedRef")).map(|fields| fields.remove("ref"));
+        value
+            .as_object_mut()
+            .filter(|fields| fields.contains_key("pinnedRef"))
+            .map(|fields| fields.remove("ref"));
         Ok((
             folder_name(&name),
             Entry::deserialize(value).map_err(|cause| {
-                Error::failed(format!("the entry {name} of {} is damaged: {cause}", path.display()))
-                    .hint("Correct it by hand.")
+                Error::failed(format!(
+                    "the entry {name} of {} is damaged: {cause}",
+                    path.display()
+                ))
+                .hint("Correct it by hand.")
             })?,
         ))
     };
@@ -185,12 +250,18 @@ impl LockEdits {
     /// Makes a project's lock name this version of a skill.
     pub fn set(&mut self, project: &Path, name: &str, package: &Package) {
         let entry = Entry::of(package, project);
-        self.projects.entry(project.to_owned()).or_default().push((name.to_owned(), Some(entry)));
+        self.projects
+            .entry(project.to_owned())
+            .or_default()
+            .push((name.to_owned(), Some(entry)));
     }
 
     /// Takes a skill out of a project's lock.
     pub fn remove(&mut self, project: &Path, name: &str) {
-        self.projects.entry(project.to_owned()).or_default().push((name.to_owned(), None));
+        self.projects
+            .entry(project.to_owned())
+            .or_default()
+            .push((name.to_owned(), None));
     }
 
     /// Takes a skill out of the global lock.
@@ -209,7 +280,9 @@ impl LockEdits {
         }
 
         let path = global_path(env);
-        let Ok(Some(lock)) = load(&path) else { return Ok(()) };
+        let Ok(Some(lock)) = load(&path) else {
+            return Ok(());
+        };
         let mut edits = Vec::new();
         for key in lock.skills.into_keys() {
             if self.removed_globally.contains(&folder_name(&key)) {
@@ -220,24 +293,42 @@ impl LockEdits {
             return Ok(());
         }
         plan.edit(&path, |old| {
-            json_members::edit(&path, old, Dialect::Json, &Container::object(&["skills"]).required(), &edits)
+            json_members::edit(
+                &path,
+                old,
+                Dialect::Json,
+                &Container::object(&["skills"]).required(),
+                &edits,
+            )
         })
     }
 }
 
 /// A project's lock, with these entries set or taken out.
 fn with_entries(path: &Path, old: &[u8], entries: Vec<(String, Option<Entry>)>) -> Result<Vec<u8>> {
-    let empty = Lock { version: VERSION, skills: BTreeMap::new(), rest: Map::new() };
+    let empty = Lock {
+        version: VERSION,
+        skills: BTreeMap::new(),
+        rest: Map::new(),
+    };
     let mut lock = config_file::parse(path, old, Dialect::Json)?.unwrap_or(empty);
     store::refuse_newer(path, lock.version, VERSION)?;
     let unwritable = |cause| Error::failed(format!("cannot write {}: {cause}", path.display()));
 
     let before = lock.skills.clone();
-    let keys_by_folder: HashMap<_, _> = before.keys().rev().map(|key| (folder_name(key), key)).collect();
+    let keys_by_folder: HashMap<_, _> = before
+        .keys()
+        .rev()
+        .map(|key| (folder_name(key), key))
+        .collect();
     for (name, entry) in entries {
-        let key = keys_by_folder.get(&folder_name(&name)).map_or(name, |key| (*key).clone());
+        let key = keys_by_folder
+            .get(&folder_name(&name))
+            .map_or(name, |key| (*key).clone());
         match entry {
-            Some(entry) => lock.skills.insert(key, serde_json::to_value(entry).map_err(unwritable)?),
+            Some(entry) => lock
+                .skills
+                .insert(key, serde_json::to_value(entry).map_err(unwritable)?),
             None => lock.skills.remove(&key),
         };
     }

@@ -5,10 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::Serialize;
-
 use crate::core::{
     host::{Host, Listing, Skill, Status, Why},
+    remedy::Remedy,
     skill::{header, problem::Severity, yaml::Yaml},
     sys::{
         env::Env,
@@ -27,7 +26,9 @@ fn read(path: &Path) -> Result<Yaml> {
         Ok(_) => Err("it is not a map".to_owned()),
         Err(cause) => Err(cause.to_string()),
     }
-    .map_err(|cause| Error::failed(format!("cannot parse {}: {cause}", path.display())).hint("Correct its YAML."))
+    .map_err(|cause| {
+        Error::failed(format!("cannot parse {}: {cause}", path.display())).hint("Correct its YAML.")
+    })
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -55,10 +56,23 @@ pub struct Wave {
 impl Wave {
     pub fn open(env: &Env) -> Result<Self> {
         let path = env.project().join("wave.yaml");
-        let is_yaml = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
-        let files =
-            FOLDERS.iter().flat_map(|folder| file::children(&env.project().join(folder))).filter(is_yaml).collect();
-        Ok(Self { manifest: if path.exists() { read(&path)? } else { Yaml::Null }, files })
+        let is_yaml = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|ending| ending == "yaml" || ending == "yml")
+        };
+        let files = FOLDERS
+            .iter()
+            .flat_map(|folder| file::children(&env.project().join(folder)))
+            .filter(is_yaml)
+            .collect();
+        Ok(Self {
+            manifest: if path.exists() {
+                read(&path)?
+            } else {
+                Yaml::Null
+            },
+            files,
+        })
     }
 
     pub fn pipelines(&self) -> impl Iterator<Item = Result<Pipeline>> {
@@ -75,10 +89,18 @@ impl Wave {
             .or(Some(env.expand(wanted)).filter(|path| path.is_file()));
         path.map(|path| self.load(&path))
             .or_else(|| {
-                self.pipelines().find(|pipeline| pipeline.as_ref().is_ok_and(|pipeline| pipeline.name == wanted))
+                self.pipelines().find(|pipeline| {
+                    pipeline
+                        .as_ref()
+                        .is_ok_and(|pipeline| pipeline.name == wanted)
+                })
             })
             .unwrap_or_else(|| {
-                let known: Vec<_> = self.files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
+                let known: Vec<_> = self
+                    .files
+                    .iter()
+                    .filter_map(|path| path.file_stem()?.to_str())
+                    .collect();
                 let hint: String = if known.is_empty() {
                     "Pipelines are read from .agents/pipelines.".into()
                 } else {
@@ -96,13 +118,23 @@ impl Wave {
             skills: self.templated(step.get("skills")),
         };
         Ok(Pipeline {
-            name: yaml
-                .get("metadata")
-                .get("name")
-                .scalar()
-                .map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), str::to_owned),
+            name: yaml.get("metadata").get("name").scalar().map_or_else(
+                || {
+                    path.file_stem()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into_owned()
+                },
+                str::to_owned,
+            ),
             skills: self.templated(yaml.get("skills")),
-            required: yaml.get("requires").get("skills").entries().iter().map(|(name, _)| name.clone()).collect(),
+            required: yaml
+                .get("requires")
+                .get("skills")
+                .entries()
+                .iter()
+                .map(|(name, _)| name.clone())
+                .collect(),
             steps: yaml.get("steps").items().iter().map(step).collect(),
         })
     }
@@ -110,37 +142,81 @@ impl Wave {
     /// An unset `project.*` becomes empty and is dropped. Other placeholders stay, and fail as names.
     fn templated(&self, names: &Yaml) -> Vec<String> {
         let value = |found: &regex::Captures| {
-            self.manifest.get("project").get(&found[1]).scalar().unwrap_or_default().to_owned()
+            self.manifest
+                .get("project")
+                .get(&found[1])
+                .scalar()
+                .unwrap_or_default()
+                .to_owned()
         };
-        let filled =
-            names.strings().map(|name| regex!(r"\{\{\s*project\.(\w+)\s*\}\}").replace_all(name, value).into_owned());
+        let filled = names.strings().map(|name| {
+            regex!(r"\{\{\s*project\.(\w+)\s*\}\}")
+                .replace_all(name, value)
+                .into_owned()
+        });
         filled.filter(|name| !name.is_empty()).collect()
     }
 
     /// The union of the global, persona, pipeline and step declarations.
     pub fn skills_of(&self, pipeline: &Pipeline, step: &Step) -> BTreeSet<String> {
-        let persona = self.manifest.get("personas").get(step.persona.as_deref().unwrap_or_default());
-        let declared = self.manifest.get("skills").strings().chain(persona.get("skills").strings()).map(str::to_owned);
-        declared.chain(pipeline.skills.iter().chain(&step.skills).cloned()).collect()
+        let persona = self
+            .manifest
+            .get("personas")
+            .get(step.persona.as_deref().unwrap_or_default());
+        let declared = self
+            .manifest
+            .get("skills")
+            .strings()
+            .chain(persona.get("skills").strings())
+            .map(str::to_owned);
+        declared
+            .chain(pipeline.skills.iter().chain(&step.skills).cloned())
+            .collect()
     }
 
     /// The names of the pipelines in which some step gets this skill.
     pub fn users_of(&self, name: &str) -> Vec<String> {
         let uses = |pipeline: &Pipeline| {
-            pipeline.skills.iter().chain(&pipeline.required).any(|own| own == name)
-                || pipeline.steps.iter().any(|step| self.skills_of(pipeline, step).contains(name))
+            pipeline
+                .skills
+                .iter()
+                .chain(&pipeline.required)
+                .any(|own| own == name)
+                || pipeline
+                    .steps
+                    .iter()
+                    .any(|step| self.skills_of(pipeline, step).contains(name))
         };
-        self.pipelines().flatten().filter(uses).map(|pipeline| pipeline.name).collect()
+        self.pipelines()
+            .flatten()
+            .filter(uses)
+            .map(|pipeline| pipeline.name)
+            .collect()
     }
 
     /// Checks the global declarations, every persona's, and those of one pipeline or of all.
-    pub fn preflight(&self, env: &Env, listing: &Listing, only: Option<&str>) -> Result<Vec<Check>> {
+    pub fn preflight(
+        &self,
+        env: &Env,
+        listing: &Listing,
+        only: Option<&str>,
+    ) -> Result<Vec<Check>> {
         if only.is_none() && self.files.is_empty() && self.manifest == Yaml::Null {
-            return Err(Error::failed("this project has no wave.yaml and no pipeline in .agents/pipelines")
-                .hint("Run this in a Wave project."));
+            return Err(Error::failed(
+                "this project has no wave.yaml and no pipeline in .agents/pipelines",
+            )
+            .hint("Run this in a Wave project."));
         }
-        let pipelines = only.map_or_else(|| self.pipelines().collect(), |name| vec![self.pipeline(env, name)]);
-        let names = |yaml: &Yaml| yaml.get("skills").strings().map(str::to_owned).collect::<BTreeSet<_>>();
+        let pipelines = only.map_or_else(
+            || self.pipelines().collect(),
+            |name| vec![self.pipeline(env, name)],
+        );
+        let names = |yaml: &Yaml| {
+            yaml.get("skills")
+                .strings()
+                .map(str::to_owned)
+                .collect::<BTreeSet<_>>()
+        };
         let mut declared = vec![("global".to_owned(), names(&self.manifest))];
         declared.extend(
             self.manifest
@@ -164,11 +240,26 @@ impl Wave {
                         )
                     };
                     checks.extend(pipeline.required.iter().map(unchecked));
-                    let all = pipeline.skills.iter().chain(pipeline.steps.iter().flat_map(|step| &step.skills));
-                    declared.push((scope, all.filter(|name| !pipeline.required.contains(name)).cloned().collect()));
+                    let all = pipeline
+                        .skills
+                        .iter()
+                        .chain(pipeline.steps.iter().flat_map(|step| &step.skills));
+                    declared.push((
+                        scope,
+                        all.filter(|name| !pipeline.required.contains(name))
+                            .cloned()
+                            .collect(),
+                    ));
                 }
                 Err(error) if only.is_none() => {
-                    checks.push(Check::new("pipeline", "", Some(Severity::Error), error.message, error.hint))
+                    let remedy = error.remedies().first().cloned();
+                    checks.push(Check::new(
+                        "pipeline",
+                        "",
+                        Some(Severity::Error),
+                        error.message,
+                        remedy,
+                    ));
                 }
                 Err(error) => return Err(error),
             }
@@ -182,18 +273,30 @@ impl Wave {
 }
 
 /// What preflight says of one declared skill.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Check {
     pub scope: String,
     pub skill: String,
     pub severity: Option<Severity>,
     pub message: String,
-    pub hint: Option<String>,
+    pub remedy: Option<Remedy>,
 }
 
 impl Check {
-    fn new(scope: &str, skill: &str, severity: Option<Severity>, message: String, hint: Option<String>) -> Self {
-        Self { scope: scope.into(), skill: skill.into(), severity, message, hint }
+    fn new(
+        scope: &str,
+        skill: &str,
+        severity: Option<Severity>,
+        message: String,
+        remedy: Option<Remedy>,
+    ) -> Self {
+        Self {
+            scope: scope.into(),
+            skill: skill.into(),
+            severity,
+            message,
+            remedy,
+        }
     }
 }
 
@@ -207,23 +310,34 @@ pub fn outline(checks: &[Check]) -> Vec<Section> {
                 Some(Severity::Warning) => ("warning", Tone::Warning),
                 Some(Severity::Error) => ("error", Tone::Bad),
             };
-            section.toned(label, format!("{} {}", check.skill, check.message).trim_start(), tone);
-            check.hint.iter().for_each(|hint| section.hint(hint));
+            section.toned(
+                label,
+                format!("{} {}", check.skill, check.message).trim_start(),
+                tone,
+            );
+            if let Some(remedy) = &check.remedy {
+                section.hint(remedy.clone());
+            }
         }
         section
     };
     if checks.is_empty() {
         vec![Section::new("No skill is declared.")]
     } else {
-        checks.chunk_by(|a, b| a.scope == b.scope).map(scope).collect()
+        checks
+            .chunk_by(|a, b| a.scope == b.scope)
+            .map(scope)
+            .collect()
     }
 }
 
 /// The copies in Wave's roots, the best first.
 pub(super) fn copies(listing: &Listing, name: &str) -> Vec<Skill> {
     let in_folder = listing.answering_to(name).into_iter();
-    let mut copies: Vec<_> =
-        in_folder.map(|skill| listing.seen_by(skill, Host::Wave)).filter(|skill| skill.why != Why::Elsewhere).collect();
+    let mut copies: Vec<_> = in_folder
+        .map(|skill| listing.seen_by(skill, Host::Wave))
+        .filter(|skill| skill.why != Why::Elsewhere)
+        .collect();
     copies.sort_by_key(Skill::status);
     copies
 }
@@ -235,7 +349,7 @@ pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Ch
             name,
             Some(Severity::Error),
             message,
-            Some(format!("Install it with `skilldeck add SOURCE --skill {name} --project`.")),
+            Some(Remedy::InstallInProject(Some(name.to_owned()))),
         )
     };
     if !header::is_valid_name(name) {
@@ -248,23 +362,40 @@ pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Ch
         );
     }
     let copies = copies(listing, name);
-    let Some(best) = copies.first() else { return miss("was not found in any of Wave's roots".into()) };
+    let Some(best) = copies.first() else {
+        return miss("was not found in any of Wave's roots".into());
+    };
     if let Some(reason) = best.reason(env).filter(|_| !best.status().is_loaded()) {
-        return miss(format!("is at {}, but {}", env.short(&best.path), reason.text));
+        return miss(format!(
+            "is at {}, but {}",
+            env.short(&best.path),
+            reason.text
+        ));
     }
     let seen_by_runs = |skill: &Skill| {
         skill.status() <= Status::Shadowed
-            && ["skills", ".agents/skills"].iter().any(|root| skill.root.path == env.project().join(root))
+            && ["skills", ".agents/skills"]
+                .iter()
+                .any(|root| skill.root.path == env.project().join(root))
     };
     if copies.iter().any(seen_by_runs) {
-        return Check::new(scope, name, None, format!("is at {}", env.short(&best.path)), None);
+        return Check::new(
+            scope,
+            name,
+            None,
+            format!("is at {}", env.short(&best.path)),
+            None,
+        );
     }
-    let message = format!("is at {}, but Wave's own runs read only skills/ and .agents/skills", env.short(&best.path));
+    let message = format!(
+        "is at {}, but Wave's own runs read only skills/ and .agents/skills",
+        env.short(&best.path)
+    );
     Check::new(
         scope,
         name,
         Some(Severity::Warning),
         message,
-        Some("Install it with `skilldeck add SOURCE --project`.".into()),
+        Some(Remedy::InstallInProject(None)),
     )
 }

@@ -67,7 +67,13 @@ impl Receipt {
         Tree::read(&home_of(env, &self.folder).join(BASE_FOLDER), &[])
     }
 
-    pub(super) fn write(plan: &mut Plan, env: &Env, folder: &Path, package: &Package, edited: bool) -> Result<()> {
+    pub(super) fn write(
+        plan: &mut Plan,
+        env: &Env,
+        folder: &Path,
+        package: &Package,
+        edited: bool,
+    ) -> Result<()> {
         Self::load(env, folder)?;
         let receipt = Self {
             folder: folder.to_owned(),
@@ -77,24 +83,51 @@ impl Receipt {
             edited,
             stands_in_for: package.stands_in_for.clone(),
         };
-        let mut tree =
-            Tree(package.tree.0.iter().map(|(path, leaf)| (Path::new(BASE_FOLDER).join(path), leaf.clone())).collect());
-        tree.0.insert(RECEIPT_FILE.into(), Leaf::File(Blob::new(store::encode(&receipt)?)));
-        plan.quietly(|plan| plan.replace(&home_of(env, folder), Node::Folder(tree), &receipts_folder(env)).map(drop))
+        let mut tree = Tree(
+            package
+                .tree
+                .0
+                .iter()
+                .map(|(path, leaf)| (Path::new(BASE_FOLDER).join(path), leaf.clone()))
+                .collect(),
+        );
+        tree.0.insert(
+            RECEIPT_FILE.into(),
+            Leaf::File(Blob::new(store::encode(&receipt)?)),
+        );
+        plan.quietly(|plan| {
+            plan.replace(
+                &home_of(env, folder),
+                Node::Folder(tree),
+                &receipts_folder(env),
+            )
+            .map(drop)
+        })
     }
 
     pub(super) fn remove(plan: &mut Plan, env: &Env, folder: &Path) -> Result<()> {
-        plan.quietly(|plan| plan.replace(&home_of(env, folder), Node::Absent, &receipts_folder(env)).map(drop))
+        plan.quietly(|plan| {
+            plan.replace(&home_of(env, folder), Node::Absent, &receipts_folder(env))
+                .map(drop)
+        })
     }
 
     /// Compares content only where something in the folder has been touched since the receipt was written.
     pub fn is_edited(&self, env: &Env) -> bool {
         let home = home_of(env, &self.folder);
         let changed = |meta: std::fs::Metadata| (meta.ctime(), meta.ctime_nsec());
-        let written = home.join(RECEIPT_FILE).metadata().map(changed).unwrap_or_default();
+        let written = home
+            .join(RECEIPT_FILE)
+            .metadata()
+            .map(changed)
+            .unwrap_or_default();
         if walkdir::WalkDir::new(&self.folder)
             .into_iter()
-            .all(|entry| entry.and_then(|entry| entry.metadata()).is_ok_and(|meta| changed(meta) < written))
+            .all(|entry| {
+                entry
+                    .and_then(|entry| entry.metadata())
+                    .is_ok_and(|meta| changed(meta) < written)
+            })
         {
             return self.edited;
         }
@@ -144,21 +177,40 @@ pub struct Registry<'a> {
 
 impl<'a> Registry<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self { env, locks: BTreeMap::new() }
+        Self {
+            env,
+            locks: BTreeMap::new(),
+        }
     }
 
     fn entry(&mut self, lock: PathBuf, name: &str) -> Result<Option<Entry>> {
-        let entries = self.locks.entry(lock).or_insert_with_key(|path| lock::read(path));
-        entries.as_ref().map(|entries| entries.get(name).cloned()).map_err(Clone::clone)
+        let entries = self
+            .locks
+            .entry(lock)
+            .or_insert_with_key(|path| lock::read(path));
+        entries
+            .as_ref()
+            .map(|entries| entries.get(name).cloned())
+            .map_err(Clone::clone)
     }
 
     /// `None` for a skill that no tool installed.
     pub fn provenance(&mut self, skill: &Skill) -> Result<Option<Provenance>> {
-        let Some(folder) = skill.folder().filter(|_| skill.root.plugin.is_none()).map(file::resolve) else {
+        let Some(folder) = skill
+            .folder()
+            .filter(|_| skill.root.plugin.is_none())
+            .map(file::resolve)
+        else {
             return Ok(None);
         };
-        let (name, owner) = (file::name_of(&folder).into_owned(), project_of(self.env, skill));
-        let lock = owner.as_ref().map_or_else(|| lock::global_path(self.env), |project| project.join(lock::FILE));
+        let (name, owner) = (
+            file::name_of(&folder).into_owned(),
+            project_of(self.env, skill),
+        );
+        let lock = owner.as_ref().map_or_else(
+            || lock::global_path(self.env),
+            |project| project.join(lock::FILE),
+        );
         let receipt = Receipt::load(self.env, &folder)?;
         let entry = match skill.scope() {
             _ if !lock::means(owner.as_deref().unwrap_or(self.env.home()), &folder) => None,
@@ -166,10 +218,19 @@ impl<'a> Registry<'a> {
             Scope::User if receipt.is_none() => self.entry(lock, &name)?,
             _ => None,
         };
-        let (locked_in, hash) =
-            (owner.clone().filter(|_| entry.is_some()), entry.as_ref().map(|entry| entry.computed_hash.clone()));
+        let (locked_in, hash) = (
+            owner.clone().filter(|_| entry.is_some()),
+            entry.as_ref().map(|entry| entry.computed_hash.clone()),
+        );
         let found = |source, installer, hash| {
-            Ok(Some(Provenance { folder, source, installer, receipt: receipt.clone(), hash, locked_in }))
+            Ok(Some(Provenance {
+                folder,
+                source,
+                installer,
+                receipt: receipt.clone(),
+                hash,
+                locked_in,
+            }))
         };
         match (&receipt, entry, from_gh(skill)?) {
             // The lock is shared, so where a teammate has changed its source, it is right.
@@ -177,13 +238,22 @@ impl<'a> Registry<'a> {
                 if let Ok(source) = entry.source(owner.as_deref().unwrap_or(self.env.home()))
                     && matches!(source.location, Location::Git { .. }) =>
             {
-                found(Source { subpath: receipt.source.subpath.clone(), ..source }, Installer::Skilldeck, hash)
+                found(
+                    Source {
+                        subpath: receipt.source.subpath.clone(),
+                        ..source
+                    },
+                    Installer::Skilldeck,
+                    hash,
+                )
             }
             (Some(receipt), ..) => found(receipt.source.clone(), Installer::Skilldeck, hash),
             (None, _, Some((source, tree_hash))) => found(source, Installer::Gh, tree_hash),
-            (None, Some(entry), None) => {
-                found(entry.source(owner.as_deref().unwrap_or(self.env.home()))?, Installer::Npx, hash)
-            }
+            (None, Some(entry), None) => found(
+                entry.source(owner.as_deref().unwrap_or(self.env.home()))?,
+                Installer::Npx,
+                hash,
+            ),
             (None, None, None) => Ok(None),
         }
     }
@@ -192,12 +262,17 @@ impl<'a> Registry<'a> {
 /// The folder whose lock could name a project's skill.
 pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
     let owner = file::parent(file::parent(&skill.root.path));
-    (skill.scope() == Scope::Project && env.project().starts_with(owner) && owner.starts_with(env.top()))
-        .then(|| owner.to_owned())
+    (skill.scope() == Scope::Project
+        && env.project().starts_with(owner)
+        && owner.starts_with(env.top()))
+    .then(|| owner.to_owned())
 }
 
 fn from_gh(skill: &Skill) -> Result<Option<(Source, Option<String>)>> {
-    let Some(text) = skill.source().ok().filter(|text| text.contains("github-repo") || text.contains("local-path"))
+    let Some(text) = skill
+        .source()
+        .ok()
+        .filter(|text| text.contains("github-repo") || text.contains("local-path"))
     else {
         return Ok(None);
     };
@@ -205,7 +280,11 @@ fn from_gh(skill: &Skill) -> Result<Option<(Source, Option<String>)>> {
     let field = |key| header.get("metadata").get(key).scalar().map(str::to_owned);
     let location = match (field("github-repo"), field("local-path")) {
         (Some(repo), _) => Location::Git {
-            url: if repo.contains(':') { repo } else { format!("https://github.com/{repo}.git") },
+            url: if repo.contains(':') {
+                repo
+            } else {
+                format!("https://github.com/{repo}.git")
+            },
             reference: field("github-pinned")
                 .filter(|pin| pin != "true" && pin != "false")
                 .or_else(|| field("github-ref")),
@@ -213,6 +292,17 @@ fn from_gh(skill: &Skill) -> Result<Option<(Source, Option<String>)>> {
         (None, Some(path)) => Location::Path(file::resolve(path.as_ref())),
         (None, None) => return Ok(None),
     };
-    let subpath = field("github-path").unwrap_or_default().trim_end_matches("SKILL.md").trim_matches('/').into();
-    Ok(Some((Source { subpath, ..Source::at(location) }.checked()?, field("github-tree-sha"))))
+    let subpath = field("github-path")
+        .unwrap_or_default()
+        .trim_end_matches("SKILL.md")
+        .trim_matches('/')
+        .into();
+    Ok(Some((
+        Source {
+            subpath,
+            ..Source::at(location)
+        }
+        .checked()?,
+        field("github-tree-sha"),
+    )))
 }

@@ -12,6 +12,7 @@ use super::{
 use crate::core::{
     change::{Node, Plan},
     host::{Listing, Root, Scope, Skill, View},
+    remedy::Remedy,
     skill::file::is_skill_file,
     sys::{
         env::Env,
@@ -51,13 +52,22 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
             match find_breakage(path, &doomed) {
                 None => is_still_reached = true,
                 Some(Breakage::Deleted) => {}
-                Some(Breakage::Dangles(link)) => entries.extend(dangling_entry(&mut plan, env, listing, link)),
+                Some(Breakage::Dangles(link)) => {
+                    entries.extend(dangling_entry(&mut plan, env, listing, link))
+                }
             }
         }
         if is_deleted(&skill.file.real) && !is_named {
-            plan.note(format!("{} lies inside, and goes too: {}.", skill.name(), env.short(&skill.file.real)));
+            plan.note(format!(
+                "{} lies inside, and goes too: {}.",
+                skill.name(),
+                env.short(&skill.file.real)
+            ));
         } else if !is_deleted(&skill.file.real) && is_named && skill.file.is_readable() {
-            plan.note(format!("Only the link goes; {} stays.", env.short(&skill.file.real)));
+            plan.note(format!(
+                "Only the link goes; {} stays.",
+                env.short(&skill.file.real)
+            ));
         }
         if !is_still_reached {
             removed.push(skill);
@@ -84,19 +94,27 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
 
 fn ensure_removable(env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
     if let Some(plugin) = &skill.root.plugin {
-        return Err(Error::refused(format!("{} belongs to the plugin {}", skill.name(), plugin.name))
-            .hint("Uninstall or disable the plugin in its host."));
+        return Err(Error::refused(format!(
+            "{} belongs to the plugin {}",
+            skill.name(),
+            plugin.name
+        ))
+        .hint("Uninstall or disable the plugin in its host."));
     }
     if listing.inventory.paths_to(&skill.file.real).is_empty() {
-        return Err(Error::refused(format!("{} lies in no skill root", env.short(&skill.path)))
-            .hint("Only skills that `skilldeck list` shows can be removed."));
+        return Err(
+            Error::refused(format!("{} lies in no skill root", env.short(&skill.path)))
+                .hint(Remedy::RemoveListedSkill),
+        );
     }
     Ok(())
 }
 
 fn root_of<'a>(listing: &'a Listing, path: &Path) -> Option<&'a Root> {
     let roots = listing.inventory.layout.roots(View::All).iter();
-    let root = roots.filter(|root| path.starts_with(&root.path)).max_by_key(|root| root.path.as_os_str().len())?;
+    let root = roots
+        .filter(|root| path.starts_with(&root.path))
+        .max_by_key(|root| root.path.as_os_str().len())?;
     Some(root)
 }
 
@@ -104,25 +122,39 @@ fn root_of<'a>(listing: &'a Listing, path: &Path) -> Option<&'a Root> {
 fn entries_to_remove<'a>(listing: &'a Listing, skill: &Skill) -> Vec<Entry<'a>> {
     let mut places = Vec::new();
     for path in listing.inventory.paths_to(&skill.file.real) {
-        let Some(root) = root_of(listing, path).filter(|root| root.scope == skill.scope()) else { continue };
+        let Some(root) = root_of(listing, path).filter(|root| root.scope == skill.scope()) else {
+            continue;
+        };
         let has_folder = skill.folder().is_some() && root.path != file::parent(path);
         places.push((if has_folder { file::parent(path) } else { path }, root));
     }
 
     // Where this scope only links to the skill, the original is somebody else's.
-    let holds_the_file = |path: &Path| !path.is_symlink() && skill.file.real.starts_with(file::resolve(path));
+    let holds_the_file =
+        |path: &Path| !path.is_symlink() && skill.file.real.starts_with(file::resolve(path));
     let is_owned = places.iter().any(|(path, _)| holds_the_file(path));
     let mut entries = Vec::new();
     for (path, root) in places {
-        let path = if is_owned && holds_the_file(path) { path.to_owned() } else { link_part(path) };
-        entries.push(Entry { path: file::resolve_parent(&path), root });
+        let path = if is_owned && holds_the_file(path) {
+            path.to_owned()
+        } else {
+            link_part(path)
+        };
+        entries.push(Entry {
+            path: file::resolve_parent(&path),
+            root,
+        });
     }
     entries
 }
 
 /// A folder that only links to a skill's file may hold other things of the user's, and then only the link goes.
 fn link_part(path: &Path) -> PathBuf {
-    let children = if path.is_symlink() { Vec::new() } else { file::children(path) };
+    let children = if path.is_symlink() {
+        Vec::new()
+    } else {
+        file::children(path)
+    };
     let link = children.iter().find(|child| is_skill_file(child));
     match link {
         Some(link) if children.len() > 1 => link.clone(),
@@ -157,7 +189,12 @@ fn find_breakage<'a>(path: &'a Path, doomed: &HashSet<PathBuf>) -> Option<Breaka
 }
 
 /// Where a link in a real folder leads, or `None` if the way there passes something doomed.
-fn follow(folder: &Path, target: &Path, doomed: &HashSet<PathBuf>, links_left: usize) -> Option<PathBuf> {
+fn follow(
+    folder: &Path,
+    target: &Path,
+    doomed: &HashSet<PathBuf>,
+    links_left: usize,
+) -> Option<PathBuf> {
     let mut real = folder.to_owned();
     for part in target.components() {
         match part {
@@ -178,9 +215,19 @@ fn follow(folder: &Path, target: &Path, doomed: &HashSet<PathBuf>, links_left: u
 }
 
 /// The entry to remove for a link that would dangle, unless it is not the user's to remove.
-fn dangling_entry<'a>(plan: &mut Plan, env: &Env, listing: &'a Listing, link: &Path) -> Option<Entry<'a>> {
-    let Some(root) = root_of(listing, link).filter(|root| root.scope != Scope::Plugin && root.path != link) else {
-        plan.note(format!("{} is a link to what is removed, and will lead nowhere.", env.short(link)));
+fn dangling_entry<'a>(
+    plan: &mut Plan,
+    env: &Env,
+    listing: &'a Listing,
+    link: &Path,
+) -> Option<Entry<'a>> {
+    let Some(root) =
+        root_of(listing, link).filter(|root| root.scope != Scope::Plugin && root.path != link)
+    else {
+        plan.note(format!(
+            "{} is a link to what is removed, and will lead nowhere.",
+            env.short(link)
+        ));
         return None;
     };
     let folder = file::parent(link);
@@ -189,8 +236,14 @@ fn dangling_entry<'a>(plan: &mut Plan, env: &Env, listing: &'a Listing, link: &P
     } else {
         link.to_owned()
     };
-    plan.note(format!("{} goes too, since it only links to what is removed.", env.short(&path)));
-    Some(Entry { path: file::resolve_parent(&path), root })
+    plan.note(format!(
+        "{} goes too, since it only links to what is removed.",
+        env.short(&path)
+    ));
+    Some(Entry {
+        path: file::resolve_parent(&path),
+        root,
+    })
 }
 
 /// Takes a skill out of the lock that names it, and drops its receipt.
@@ -201,7 +254,9 @@ fn forget_source(plan: &mut Plan, locks: &mut LockEdits, env: &Env, skill: &Skil
     let name = file::name_of(&folder);
     match provenance::project_of(env, skill) {
         Some(project) if lock::means(&project, &folder) => locks.remove(&project, &name),
-        None if lock::means(env.home(), &folder) && skill.scope() == Scope::User => locks.remove_globally(&name),
+        None if lock::means(env.home(), &folder) && skill.scope() == Scope::User => {
+            locks.remove_globally(&name)
+        }
         _ => {}
     }
     Receipt::remove(plan, env, &folder)

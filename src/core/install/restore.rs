@@ -12,6 +12,7 @@ use super::{
 use crate::core::{
     change::{Plan, Tree},
     host::{Layout, View},
+    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -29,24 +30,38 @@ pub struct Restoration {
 
 /// A skill that is already there is left as it is, and the lock is never changed.
 pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
-    let missing = || {
-        Error::refused(format!("this project has no {}", lock::FILE))
-            .hint("`skilldeck add SOURCE --project` starts one.")
-    };
-    let project = env.up_to_top().find(|folder| folder.join(lock::FILE).exists()).ok_or_else(missing)?;
-    let (env, options) =
-        (&env.in_project(project)?, Options { destination: Destination::Project, ..Options::default() });
+    let missing =
+        || Error::refused(format!("this project has no {}", lock::FILE)).hint(Remedy::StartLock);
+    let project = env
+        .up_to_top()
+        .find(|folder| folder.join(lock::FILE).exists())
+        .ok_or_else(missing)?;
+    let (env, options) = (
+        &env.in_project(project)?,
+        Options {
+            destination: Destination::Project,
+            ..Options::default()
+        },
+    );
     let own_layout = Layout::new(env, View::All, &[]);
-    let mut done =
-        Restoration { plan: Plan::new("Restore the skills of the lock"), packages: Vec::new(), findings: Vec::new() };
+    let mut done = Restoration {
+        plan: Plan::new("Restore the skills of the lock"),
+        packages: Vec::new(),
+        findings: Vec::new(),
+    };
     let mut sources = HashMap::<Location, Result<Fetched>>::default();
-    for (name, entry) in lock::read(&project.join(lock::FILE))?.into_iter().filter(|(name, _)| !name.is_empty()) {
+    for (name, entry) in lock::read(&project.join(lock::FILE))?
+        .into_iter()
+        .filter(|(name, _)| !name.is_empty())
+    {
         let folder = file::resolve(&options.destination.root(env)).join(&name);
         if folder.exists() {
             if Tree::read(&folder, &[".git", "node_modules", "__pycache__"])
                 .is_ok_and(|tree| lock::hash(&tree) != entry.computed_hash)
             {
-                done.plan.note(format!("{name} is already there and is kept, though it differs from the lock."));
+                done.plan.note(format!(
+                    "{name} is already there and is kept, though it differs from the lock."
+                ));
             }
             add::link(&mut done.plan, env, &own_layout, &folder, &options)?;
             continue;
@@ -57,7 +72,7 @@ pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
             let newest = fetched.find(&source.subpath, &name)?;
             let locked = if newest.hash == entry.computed_hash { None } else { fetched.version_with_hash(env, &newest, &entry.computed_hash, task) };
             if locked.is_some() {
-                done.plan.note(format!("The source of {name} no longer matches the lock, so the locked version was taken from its history. `update` gets the newest."));
+                done.plan.note_with_remedy(format!("The source of {name} no longer matches the lock, so the locked version was taken from its history."), Remedy::Update);
             }
             Ok(Package { name: name.clone(), ..locked.map_or(newest, |locked| Package { commit: None, ..locked }) })
         });
@@ -73,7 +88,9 @@ pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
                 add::place(&mut done.plan, env, &own_layout, &package, &options)?;
                 done.packages.push(package);
             }
-            Err(error) => done.findings.push(format!("{name} was not restored: {error}")),
+            Err(error) => done
+                .findings
+                .push(format!("{name} was not restored: {error}")),
         }
     }
     Ok(done)

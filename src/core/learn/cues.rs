@@ -8,7 +8,13 @@ const LONGEST: usize = 400;
 /// Whether the sentence matches. Whitespace in a pattern only lays it out; `_` stands for a space.
 macro_rules! has {
     ($sentence:expr, $pattern:expr) => {
-        regex!(&$pattern.split_whitespace().collect::<String>().replace('_', " ")).is_match(&$sentence.plain)
+        regex!(
+            &$pattern
+                .split_whitespace()
+                .collect::<String>()
+                .replace('_', " ")
+        )
+        .is_match(&$sentence.plain)
     };
 }
 
@@ -33,15 +39,25 @@ impl<'a> Sentence<'a> {
         );
         let mut core = typed;
         while let Some(found) = lead.captures(core) {
-            core = &core[found.name("bare").map_or(found[0].len(), |word| word.start())..];
+            core = &core[found
+                .name("bare")
+                .map_or(found[0].len(), |word| word.start())..];
         }
         let objection = regex!(
             r"(?xi)^(?:no+[,.!]|nope|nah|wrong|incorrect|not\ (?:quite|like)|again\b|ugh|that['’]?s\ (?:wrong|not|incorrect)
               |you\ (?:keep|did\ it\ again|always))"
         );
         let quoted = regex!(r#"`[^`]*`|"[^"]*"|“[^”]*”|\B'[^']{12,}'\B"#);
-        let plain = quoted.replace_all(core, "things").to_lowercase().replace('’', "'");
-        Self { typed, core, objects: objection.is_match(typed), plain }
+        let plain = quoted
+            .replace_all(core, "things")
+            .to_lowercase()
+            .replace('’', "'");
+        Self {
+            typed,
+            core,
+            objects: objection.is_match(typed),
+            plain,
+        }
     }
 
     fn words(&self) -> usize {
@@ -50,8 +66,10 @@ impl<'a> Sentence<'a> {
 
     /// It limits itself, and what stands beside it, to the task at hand.
     pub fn is_passing(&self) -> bool {
-        let is_widened =
-            has!(self, r"\bnot_(?:just|only|today)|\b(?:starting|from|as_of)_today|\band_(?:all|every|later)");
+        let is_widened = has!(
+            self,
+            r"\bnot_(?:just|only|today)|\b(?:starting|from|as_of)_today|\band_(?:all|every|later)"
+        );
         !is_widened
             && has!(
                 self,
@@ -101,9 +119,11 @@ impl<'a> Sentence<'a> {
 
     /// A question, a report or an idiom, though it may hold a rule's words.
     fn is_talk(&self) -> bool {
-        let is_polite_rule =
-            has!(self, r"^(?:can|could|would|will)_you_(?:please_)?(?:always|never|stop_\w+ing|quit)\b")
-                || self.says_it_lasts() && has!(self, "^(?:can|could|would|will)_you|^how_many");
+        let is_polite_rule = has!(
+            self,
+            r"^(?:can|could|would|will)_you_(?:please_)?(?:always|never|stop_\w+ing|quit)\b"
+        ) || self.says_it_lasts()
+            && has!(self, "^(?:can|could|would|will)_you|^how_many");
         let asks = self.typed.ends_with('?')
             || has!(
                 self,
@@ -175,7 +195,10 @@ impl<'a> Sentence<'a> {
     }
 
     fn contrasts(&self) -> bool {
-        has!(self, r"(?:,|\band|—|-)_(?:not|never)\b|\b(?:instead|rather_than)\b|\bnot_\w+(?:_\w+)?\W*$")
+        has!(
+            self,
+            r"(?:,|\band|—|-)_(?:not|never)\b|\b(?:instead|rather_than)\b|\bnot_\w+(?:_\w+)?\W*$"
+        )
     }
 
     /// It names the project, the team or the person as where it holds.
@@ -224,7 +247,11 @@ impl<'a> Sentence<'a> {
             self,
             r"\bwe_(?:\w+_)?(?:need|have|had|should|can|could|will|would|might|may|are|were|got|did|want|just|still|lost|know|think|see|saw|made|ran|[a-z]+[^e]ed|\w\wed)\b"
         );
-        says_we && !has!(self, r"\b(?:will|yesterday|on_\w+day|at_\d|in_\w+_(?:minutes|hours))\b")
+        says_we
+            && !has!(
+                self,
+                r"\b(?:will|yesterday|on_\w+day|at_\d|in_\w+_(?:minutes|hours))\b"
+            )
             || has!(
                 self,
                 r"\b(?:convention|our_(?:policy|standard|style|rule|practice)|the_(?:rule|policy|standard)(?:_here)?_is|style_guide)\b
@@ -248,7 +275,10 @@ impl<'a> Sentence<'a> {
         if !self.could_be_a_rule() {
             return false;
         }
-        let is_plan = has!(self, r"\bwe(?:'ll|_will|_might|_may|_could|_can)\b|\bi(?:'ll|_will|_might)\b");
+        let is_plan = has!(
+            self,
+            r"\bwe(?:'ll|_will|_might|_may|_could|_can)\b|\bi(?:'ll|_will|_might)\b"
+        );
         let recalls = has!(
             self,
             r"^(?:remember(?:_that|:|,|_(?:i|we|our)\b)|keep_in_mind|bear_in_mind|note_that_(?:we|our|all)|for_reference,_we)"
@@ -263,11 +293,20 @@ impl<'a> Sentence<'a> {
             && !has!(self, r"^(?:it|that|this|i|the)\b|\binstead\W*$");
         let ranges = (self.is_scoped() || self.is_universal())
             && (directs
-                || !self.is_news() && !has!(self, r"^(?:the|search|find|replace|grep|rename|fix|remove|delete)\b"));
+                || !self.is_news()
+                    && !has!(
+                        self,
+                        r"^(?:the|search|find|replace|grep|rename|fix|remove|delete)\b"
+                    ));
         self.says_it_lasts() && !is_plan
             || self.is_absolute()
             || recalls && !has!(self, r"\b(?:yesterday|earlier|last_\w+)\b")
             || !self.is_specific()
-                && (self.is_habit() || self.bans() || self.is_generic() || replaces || corrects || ranges)
+                && (self.is_habit()
+                    || self.bans()
+                    || self.is_generic()
+                    || replaces
+                    || corrects
+                    || ranges)
     }
 }

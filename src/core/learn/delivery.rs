@@ -36,7 +36,15 @@ pub struct Delivery {
 
 impl Delivery {
     pub fn summary(&self) -> String {
-        format!("{} {}", if self.arrives { "arrives" } else { "does not arrive:" }, self.how)
+        format!(
+            "{} {}",
+            if self.arrives {
+                "arrives"
+            } else {
+                "does not arrive:"
+            },
+            self.how
+        )
     }
 }
 
@@ -51,17 +59,26 @@ pub struct Courier<'a> {
 fn silence(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<(&'static str, Fix)> {
     let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
     match kind {
-        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => {
-            Some(("its loader's script is not in this project", Fix::EnableLoader))
-        }
+        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => Some((
+            "its loader's script is not in this project",
+            Fix::EnableLoader,
+        )),
         LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
             Some(("its loader cannot read the file", Fix::RepairFile))
         }
-        LoaderKind::Ours if env.which("skilldeck").is_none() => {
-            Some(("its loader does not find skilldeck on PATH", Fix::InstallHook))
-        }
-        LoaderKind::Prose if memory.winner().is_some_and(|file| file.tier != Tier::Specweave) => {
-            Some(("its prose line names only the .specweave tier", Fix::InstallHook))
+        LoaderKind::Ours if env.which("skilldeck").is_none() => Some((
+            "its loader does not find skilldeck on PATH",
+            Fix::InstallHook,
+        )),
+        LoaderKind::Prose
+            if memory
+                .winner()
+                .is_some_and(|file| file.tier != Tier::Specweave) =>
+        {
+            Some((
+                "its prose line names only the .specweave tier",
+                Fix::InstallHook,
+            ))
         }
         _ => None,
     }
@@ -69,17 +86,19 @@ fn silence(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<(&'static str
 
 /// The hook keeps quiet for such a skill, so that the model does not get the learnings twice.
 pub fn own_loader_prints(env: &Env, skill: &Skill, memory: &Memory) -> bool {
-    skill
-        .file
-        .loader
-        .as_ref()
-        .is_some_and(|loader| loader.kind == LoaderKind::Ours || silence(env, loader.kind, memory).is_none())
+    skill.file.loader.as_ref().is_some_and(|loader| {
+        loader.kind == LoaderKind::Ours || silence(env, loader.kind, memory).is_none()
+    })
 }
 
 impl<'a> Courier<'a> {
     pub fn new(env: &'a Env) -> Self {
         let layers = Layers::of(env);
-        Self { env, hook: Registration::read(env, &layers), layers }
+        Self {
+            env,
+            hook: Registration::read(env, &layers),
+            layers,
+        }
     }
 
     /// Why Claude Code would refuse the skill's loader, and so abort the skill.
@@ -92,15 +111,26 @@ impl<'a> Courier<'a> {
     }
 
     pub fn to(&self, host: Host, skill: &Skill, memory: &Memory) -> Delivery {
-        let by = |how: String| Delivery { host, arrives: true, how, fix: None };
-        let stopped = |how: &str, fix| Delivery { host, arrives: false, how: how.to_owned(), fix };
+        let by = |how: String| Delivery {
+            host,
+            arrives: true,
+            how,
+            fix: None,
+        };
+        let stopped = |how: &str, fix| Delivery {
+            host,
+            arrives: false,
+            how: how.to_owned(),
+            fix,
+        };
         let kind = skill.file.loader.as_ref().map(|loader| loader.kind);
         let silence = kind.and_then(|kind| silence(self.env, kind, memory));
         let rendering = host.rules().rendering;
         match (kind, silence) {
-            _ if rendering == Rendering::Claude && self.refusal(skill).is_some() => {
-                stopped("its permissions refuse the loader, which aborts the skill", Some(Fix::EnableLoader))
-            }
+            _ if rendering == Rendering::Claude && self.refusal(skill).is_some() => stopped(
+                "its permissions refuse the loader, which aborts the skill",
+                Some(Fix::EnableLoader),
+            ),
             _ if rendering == Rendering::Claude
                 && self.hook == Registration::Working
                 && !own_loader_prints(self.env, skill, memory) =>
@@ -108,14 +138,22 @@ impl<'a> Courier<'a> {
                 by("by the hook".into())
             }
             (Some(LoaderKind::Prose), None) => by("if the model follows the prose line".into()),
-            _ if !matches!(rendering, Rendering::Claude | Rendering::Mewbo | Rendering::Opencode) => {
+            _ if !matches!(
+                rendering,
+                Rendering::Claude | Rendering::Mewbo | Rendering::Opencode
+            ) =>
+            {
                 stopped("it runs no commands", None)
             }
             (Some(LoaderKind::Ours), Some((cause, _))) => stopped(cause, None),
             (_, Some((cause, fix))) => stopped(cause, Some(fix)),
-            (Some(kind), None) if rendering == Rendering::Opencode => by(format!("by {kind}, when typed as a command")),
+            (Some(kind), None) if rendering == Rendering::Opencode => {
+                by(format!("by {kind}, when typed as a command"))
+            }
             (Some(kind), None) => by(format!("by {kind}")),
-            (None, _) if rendering != Rendering::Claude => stopped("the skill has no loader", Some(Fix::EnableLoader)),
+            (None, _) if rendering != Rendering::Claude => {
+                stopped("the skill has no loader", Some(Fix::EnableLoader))
+            }
             (None, _) => match &self.hook {
                 Registration::Broken { cause, .. } => stopped(cause, Some(Fix::InstallHook)),
                 _ => stopped("there is no loader and no hook", Some(Fix::InstallHook)),
@@ -124,7 +162,12 @@ impl<'a> Courier<'a> {
     }
 
     /// For the view's host, or else the present hosts that load the skill.
-    pub fn to_all(&self, skill: &Skill, memory: &Memory, present: enumset::EnumSet<Host>) -> Vec<Delivery> {
+    pub fn to_all(
+        &self,
+        skill: &Skill,
+        memory: &Memory,
+        present: enumset::EnumSet<Host>,
+    ) -> Vec<Delivery> {
         let hosts = skill.view.host().map_or_else(
             || {
                 Some(skill.hosts & present)
@@ -133,19 +176,26 @@ impl<'a> Courier<'a> {
             },
             Into::into,
         );
-        hosts.iter().map(|host| self.to(host, skill, memory)).collect()
+        hosts
+            .iter()
+            .map(|host| self.to(host, skill, memory))
+            .collect()
     }
 
     /// The memory's own problems, and whether anything loads it for this skill.
     pub fn findings(&self, skill: &Skill, memory: &Memory) -> Vec<Finding> {
         let mut findings = memory.findings();
         let hooked = self.hook == Registration::Working && skill.hosts.contains(Host::Claude);
-        if let Some(file) =
-            memory.winner().filter(|file| !file.learnings.is_empty() && skill.file.loader.is_none() && !hooked)
+        if let Some(file) = memory
+            .winner()
+            .filter(|file| !file.learnings.is_empty() && skill.file.loader.is_none() && !hooked)
         {
             findings.push(
-                Problem::new(Code::MemoryNotLoaded, format!("{} has learnings, but nothing loads them", skill.name()))
-                    .in_file(&file.path),
+                Problem::new(
+                    Code::MemoryNotLoaded,
+                    format!("{} has learnings, but nothing loads them", skill.name()),
+                )
+                .in_file(&file.path),
             );
         }
         findings

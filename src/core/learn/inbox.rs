@@ -11,6 +11,7 @@ use crate::core::{
         Memory, Tier,
         plans::{self, Masked},
     },
+    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -54,7 +55,11 @@ pub fn folder(env: &Env) -> PathBuf {
 impl Suggestion {
     /// The same words about the same skill have the same id, whenever they are said.
     pub fn new(skill: &str, text: String, quote: String, conversation: &str) -> Self {
-        let id = hash::of(format!("{skill}\n{}", text::one_line(&quote).to_lowercase()))[..8].to_owned();
+        let id = hash::of(format!(
+            "{skill}\n{}",
+            text::one_line(&quote).to_lowercase()
+        ))[..8]
+            .to_owned();
         Self {
             id,
             skill: skill.to_owned(),
@@ -71,24 +76,42 @@ impl Suggestion {
     }
 
     pub(super) fn settle(&self, plan: &mut Plan, env: &Env, state: State) -> Result<()> {
-        plan.quietly(|plan| plan.write(&self.path(env), store::encode(&Self { state, ..self.clone() })?))
+        plan.quietly(|plan| {
+            plan.write(
+                &self.path(env),
+                store::encode(&Self {
+                    state,
+                    ..self.clone()
+                })?,
+            )
+        })
     }
 
     /// Saves it as it now reads, to its skill's winning tier unless another is given.
     pub fn plan_accept(&self, env: &Env, tier: Option<Tier>) -> Result<Plan> {
         if secret::appears_in(&self.text) {
-            return Err(Error::refused("this looks like it holds a secret, and memory files are often committed")
-                .hint("Reword it without the secret."));
+            return Err(Error::refused(
+                "this looks like it holds a secret, and memory files are often committed",
+            )
+            .hint("Reword it without the secret."));
         }
         let memory = Memory::resolve(env, &self.skill)?;
-        let mut plan =
-            plans::add(env, &memory, &self.text, tier.unwrap_or_else(|| memory.default_tier(env)), Masked::CarryUp)?;
+        let mut plan = plans::add(
+            env,
+            &memory,
+            &self.text,
+            tier.unwrap_or_else(|| memory.default_tier(env)),
+            Masked::CarryUp,
+        )?;
         self.settle(&mut plan, env, State::Accepted)?;
         Ok(plan)
     }
 
     pub fn plan_dismiss(&self, env: &Env) -> Result<Plan> {
-        let mut plan = Plan::new(format!("Dismiss the finding \"{}\"", text::shorten(&self.text, 50)));
+        let mut plan = Plan::new(format!(
+            "Dismiss the finding \"{}\"",
+            text::shorten(&self.text, 50)
+        ));
         self.settle(&mut plan, env, State::Dismissed)?;
         Ok(plan)
     }
@@ -96,23 +119,32 @@ impl Suggestion {
 
 /// Settled ones too, oldest first.
 pub(super) fn all(env: &Env) -> Result<Vec<Suggestion>> {
-    let paths =
-        file::children(&folder(env)).into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "json"));
-    let mut all = paths.filter_map(|path| store::load::<Suggestion>(&path).transpose()).collect::<Result<Vec<_>>>()?;
+    let paths = file::children(&folder(env))
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+    let mut all = paths
+        .filter_map(|path| store::load::<Suggestion>(&path).transpose())
+        .collect::<Result<Vec<_>>>()?;
     all.sort_by_key(|suggestion| suggestion.found_at);
     Ok(all)
 }
 
 pub fn waiting(env: &Env) -> Result<Vec<Suggestion>> {
-    Ok(all(env)?.into_iter().filter(|suggestion| suggestion.state == State::Waiting).collect())
+    Ok(all(env)?
+        .into_iter()
+        .filter(|suggestion| suggestion.state == State::Waiting)
+        .collect())
 }
 
 /// By the start of its id.
 pub fn find(env: &Env, id: &str) -> Result<Suggestion> {
-    let mut matches: Vec<_> =
-        waiting(env)?.into_iter().filter(|suggestion| !id.is_empty() && suggestion.id.starts_with(id)).collect();
+    let mut matches: Vec<_> = waiting(env)?
+        .into_iter()
+        .filter(|suggestion| !id.is_empty() && suggestion.id.starts_with(id))
+        .collect();
     let only = matches.pop().filter(|_| matches.is_empty());
     only.ok_or_else(|| {
-        Error::failed(format!("no single finding in the inbox has the id {id}")).hint("`skilldeck reflect` lists them.")
+        Error::failed(format!("no single finding in the inbox has the id {id}"))
+            .hint(Remedy::ListInbox)
     })
 }

@@ -78,7 +78,10 @@ enum Scalar {
 
 impl Specweave {
     pub fn read(env: &Env) -> Result<Self> {
-        Ok(config_file::read(&env.project().join(".specweave/config.json"), Dialect::Json)?.unwrap_or_default())
+        Ok(
+            config_file::read(&env.project().join(".specweave/config.json"), Dialect::Json)?
+                .unwrap_or_default(),
+        )
     }
 }
 
@@ -99,26 +102,71 @@ pub struct ProjectContext {
 
 impl ProjectContext {
     pub fn read(env: &Env) -> Self {
-        let (config, warning) = Specweave::read(env)
-            .map_or_else(|error| (Specweave::default(), Some(error.message)), |config| (config, None));
+        let (config, warning) = Specweave::read(env).map_or_else(
+            |error| (Specweave::default(), Some(error.message)),
+            |config| (config, None),
+        );
         let shown = |value: Option<Scalar>| value.map(|value| value.to_string());
         let increment = active_increment(env.project());
         let rows = [
-            ("config", "testing.mode", shown(config.testing.default_test_mode)),
-            ("config", "testing.enforcement", shown(config.testing.tdd_enforcement)),
-            ("config", "planning.deepInterview", shown(config.planning.deep_interview.enabled)),
-            ("config", "auto.maxIterations", shown(config.auto.max_retries)),
+            (
+                "config",
+                "testing.mode",
+                shown(config.testing.default_test_mode),
+            ),
+            (
+                "config",
+                "testing.enforcement",
+                shown(config.testing.tdd_enforcement),
+            ),
+            (
+                "config",
+                "planning.deepInterview",
+                shown(config.planning.deep_interview.enabled),
+            ),
+            (
+                "config",
+                "auto.maxIterations",
+                shown(config.auto.max_retries),
+            ),
             ("project", "tech", Some(tech(env.project()).join(","))),
-            ("project", "multi-repo", shown(config.multi_project.enabled).or(Some("false".into()))),
+            (
+                "project",
+                "multi-repo",
+                shown(config.multi_project.enabled).or(Some("false".into())),
+            ),
             ("project", "org", shown(config.sync.github.owner)),
-            ("increment", "active", increment.as_ref().map(|(folder, _)| file::name_of(folder).into_owned())),
-            ("increment", "status", increment.as_ref().map(|(_, status)| status.clone())),
-            ("increment", "completion", increment.and_then(|(folder, _)| completion(&folder))),
+            (
+                "increment",
+                "active",
+                increment
+                    .as_ref()
+                    .map(|(folder, _)| file::name_of(folder).into_owned()),
+            ),
+            (
+                "increment",
+                "status",
+                increment.as_ref().map(|(_, status)| status.clone()),
+            ),
+            (
+                "increment",
+                "completion",
+                increment.and_then(|(folder, _)| completion(&folder)),
+            ),
         ];
-        let settings = rows
-            .into_iter()
-            .filter_map(|(section, key, value)| Some(Setting { section, key, value: text::one_line(&value?) }));
-        Self { settings: settings.filter(|setting| !setting.value.is_empty()).collect(), warning }
+        let settings = rows.into_iter().filter_map(|(section, key, value)| {
+            Some(Setting {
+                section,
+                key,
+                value: text::one_line(&value?),
+            })
+        });
+        Self {
+            settings: settings
+                .filter(|setting| !setting.value.is_empty())
+                .collect(),
+            warning,
+        }
     }
 }
 
@@ -126,7 +174,9 @@ impl fmt::Display for ProjectContext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for section in self.settings.chunk_by(|a, b| a.section == b.section) {
             writeln!(f, "[{}]", section[0].section)?;
-            section.iter().try_for_each(|setting| writeln!(f, "{}={}", setting.key, setting.value))?;
+            section
+                .iter()
+                .try_for_each(|setting| writeln!(f, "{}={}", setting.key, setting.value))?;
         }
         Ok(())
     }
@@ -142,15 +192,29 @@ fn tech(project: &Path) -> Vec<&'static str> {
         ("java", &["pom.xml", "build.gradle"]),
         ("csharp", &["*.csproj", "*.sln"]),
     ];
-    let names: Vec<_> = file::children(project).iter().map(|path| file::name_of(path).into_owned()).collect();
+    let names: Vec<_> = file::children(project)
+        .iter()
+        .map(|path| file::name_of(path).into_owned())
+        .collect();
     let stacks = MARKERS.into_iter().filter(|(_, markers)| {
-        markers.iter().any(|marker| names.iter().any(|name| text::wildcard_matches(marker, name)))
+        markers.iter().any(|marker| {
+            names
+                .iter()
+                .any(|name| text::wildcard_matches(marker, name))
+        })
     });
     let package = file::read_text(&project.join("package.json")).unwrap_or_default();
-    let frameworks = [("react", "\"react\""), ("nextjs", "\"next\""), ("vue", "\"vue\"")]
-        .into_iter()
-        .filter(|(_, quoted)| package.contains(quoted));
-    stacks.map(|(name, _)| name).chain(frameworks.map(|(name, _)| name)).collect()
+    let frameworks = [
+        ("react", "\"react\""),
+        ("nextjs", "\"next\""),
+        ("vue", "\"vue\""),
+    ]
+    .into_iter()
+    .filter(|(_, quoted)| package.contains(quoted));
+    stacks
+        .map(|(name, _)| name)
+        .chain(frameworks.map(|(name, _)| name))
+        .collect()
 }
 
 fn active_increment(project: &Path) -> Option<(std::path::PathBuf, String)> {
@@ -158,14 +222,25 @@ fn active_increment(project: &Path) -> Option<(std::path::PathBuf, String)> {
     struct Metadata {
         status: String,
     }
-    file::children(&project.join(".specweave/increments")).into_iter().find_map(|folder| {
-        let Metadata { status } = config_file::read(&folder.join("metadata.json"), Dialect::Json).ok()??;
-        matches!(status.as_str(), "in-progress" | "active").then_some((folder, status))
-    })
+    file::children(&project.join(".specweave/increments"))
+        .into_iter()
+        .find_map(|folder| {
+            let Metadata { status } =
+                config_file::read(&folder.join("metadata.json"), Dialect::Json).ok()??;
+            matches!(status.as_str(), "in-progress" | "active").then_some((folder, status))
+        })
 }
 
 fn completion(increment: &Path) -> Option<String> {
-    let tasks = file::read_text(&increment.join("tasks.md")).ok()?.to_lowercase();
-    let count = |prefix| text::lines(&tasks).filter(|(_, line)| line.starts_with(prefix)).count();
-    (100 * count("- [x]")).checked_div(count("- [")).map(|percent| format!("{percent}%"))
+    let tasks = file::read_text(&increment.join("tasks.md"))
+        .ok()?
+        .to_lowercase();
+    let count = |prefix| {
+        text::lines(&tasks)
+            .filter(|(_, line)| line.starts_with(prefix))
+            .count()
+    };
+    (100 * count("- [x]"))
+        .checked_div(count("- ["))
+        .map(|percent| format!("{percent}%"))
 }

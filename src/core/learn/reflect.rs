@@ -94,31 +94,48 @@ pub fn model(context: &Context) -> Option<Result<Model>> {
 /// Writes nothing.
 pub fn find(context: &Context, path: &Path, reading: Reading, task: &Task) -> Result<Found> {
     let (env, model) = (&context.env, model(context));
-    let bookmark_path = env.cache_dir().join("reflect").join(format!("{}.json", hash::of_path(path)));
+    let bookmark_path = env
+        .cache_dir()
+        .join("reflect")
+        .join(format!("{}.json", hash::of_path(path)));
     let earlier = store::load::<Bookmark>(&bookmark_path)
         .ok()
         .flatten()
         .filter(|earlier| reading == Reading::New && earlier.cursor.holds_for(path));
     let Bookmark { cursor, mut active } = earlier.unwrap_or_default();
     let (lookup, memories) = (Lookup::new(env), memory::names(env));
-    let (mut previous, mut last_name, mut found, mut turns) = (None, None, Vec::<(String, Remark)>::new(), Vec::new());
+    let (mut previous, mut last_name, mut found, mut turns) =
+        (None, None, Vec::<(String, Remark)>::new(), Vec::new());
     let cursor = transcript::read(path, &cursor, task, |event| match event {
-        Event::Used { name, .. } if BUILT_IN.contains(&name.as_str()) && lookup.by_name(&name).is_none() => {
+        Event::Used { name, .. }
+            if BUILT_IN.contains(&name.as_str()) && lookup.by_name(&name).is_none() =>
+        {
             previous = active.clone()
         }
         Event::Used { name, path, .. } => {
-            (previous, last_name) =
-                (std::mem::replace(&mut active, memory_name(env, &lookup, &memories, &name, path)), Some(name))
+            (previous, last_name) = (
+                std::mem::replace(
+                    &mut active,
+                    memory_name(env, &lookup, &memories, &name, path),
+                ),
+                Some(name),
+            )
         }
         Event::Active(name) if last_name.as_ref() != Some(&name) => {
-            (active, last_name) = (memory_name(env, &lookup, &memories, &name, None), Some(name))
+            (active, last_name) = (
+                memory_name(env, &lookup, &memories, &name, None),
+                Some(name),
+            )
         }
         Event::Active(_) => {}
         Event::NoSkill => active = previous.clone(),
         Event::Said(said) => {
             let Some(skill) = &active else { return };
             for remark in remarks::find(&said) {
-                if found.len() < MOST_FINDINGS && !found.iter().any(|(other, known)| other == skill && *known == remark)
+                if found.len() < MOST_FINDINGS
+                    && !found
+                        .iter()
+                        .any(|(other, known)| other == skill && *known == remark)
                 {
                     found.push((skill.clone(), remark));
                 }
@@ -132,14 +149,20 @@ pub fn find(context: &Context, path: &Path, reading: Reading, task: &Task) -> Re
             }
         }
     })?;
-    let asked = model.filter(|_| !turns.is_empty()).map(|model| model.and_then(|model| ask(env, &model, &turns, task)));
+    let asked = model
+        .filter(|_| !turns.is_empty())
+        .map(|model| model.and_then(|model| ask(env, &model, &turns, task)));
     task.check()?;
     let warning = asked
         .as_ref()
         .and_then(|asked| asked.as_ref().err())
         .map(|error| format!("the model failed, so the rules were used: {error}"));
     let conversation = path.file_stem().unwrap_or_default().to_string_lossy();
-    let suggestions = novel(env, asked.and_then(Result::ok).unwrap_or(found), &conversation)?;
+    let suggestions = novel(
+        env,
+        asked.and_then(Result::ok).unwrap_or(found),
+        &conversation,
+    )?;
     Ok(Found {
         suggestions,
         warning,
@@ -147,10 +170,17 @@ pub fn find(context: &Context, path: &Path, reading: Reading, task: &Task) -> Re
     })
 }
 
-fn memory_name(env: &Env, lookup: &Lookup, memories: &[String], name: &str, path: Option<PathBuf>) -> Option<String> {
+fn memory_name(
+    env: &Env,
+    lookup: &Lookup,
+    memories: &[String],
+    name: &str,
+    path: Option<PathBuf>,
+) -> Option<String> {
     let by_path = path.map(|path| Skill::loose(&env.expand(path), View::All));
-    let skill =
-        by_path.or_else(|| lookup.by_name(name)).or_else(|| lookup.by_alias(name, memories.iter().map(String::as_str)));
+    let skill = by_path
+        .or_else(|| lookup.by_name(name))
+        .or_else(|| lookup.by_alias(name, memories.iter().map(String::as_str)));
     let name = skill.map_or_else(
         || name.rsplit(':').next().unwrap_or_default().to_owned(),
         |skill| skill.memory_name().into_owned(),
@@ -159,7 +189,12 @@ fn memory_name(env: &Env, lookup: &Lookup, memories: &[String], name: &str, path
 }
 
 /// The skill comes from the turn that holds the quote, never from the model.
-fn ask(env: &Env, model: &Model, turns: &[(String, String)], task: &Task) -> Result<Vec<(String, Remark)>> {
+fn ask(
+    env: &Env,
+    model: &Model,
+    turns: &[(String, String)],
+    task: &Task,
+) -> Result<Vec<(String, Remark)>> {
     #[derive(Deserialize)]
     struct Reply {
         learnings: Vec<Item>,
@@ -170,29 +205,46 @@ fn ask(env: &Env, model: &Model, turns: &[(String, String)], task: &Task) -> Res
         quote: String,
     }
     task.say(format!("Asking {}", model.destination()));
-    let numbered: String =
-        turns.iter().zip(1..).map(|((_, said), number)| format!("{number}. {}\n", text::one_line(said))).collect();
+    let numbered: String = turns
+        .iter()
+        .zip(1..)
+        .map(|((_, said), number)| format!("{number}. {}\n", text::one_line(said)))
+        .collect();
     let reply: Reply = model.ask_for(env, EXTRACTION_RULES, &numbered, task)?;
     let grounded = |item: Item| {
-        let quote =
-            Some(text::one_line(&item.quote)).filter(|quote| quote.len() > 5 && !item.text.trim().is_empty())?;
-        let (skill, _) =
-            turns.iter().find(|(_, said)| text::one_line(said).to_lowercase().contains(&quote.to_lowercase()))?;
-        Some((skill.clone(), Remark { text: text::shorten(&text::one_line(&item.text), 400), quote }))
+        let quote = Some(text::one_line(&item.quote))
+            .filter(|quote| quote.len() > 5 && !item.text.trim().is_empty())?;
+        let (skill, _) = turns.iter().find(|(_, said)| {
+            text::one_line(said)
+                .to_lowercase()
+                .contains(&quote.to_lowercase())
+        })?;
+        Some((
+            skill.clone(),
+            Remark {
+                text: text::shorten(&text::one_line(&item.text), 400),
+                quote,
+            },
+        ))
     };
     Ok(reply.learnings.into_iter().filter_map(grounded).collect())
 }
 
 fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<Vec<Suggestion>> {
-    let mut known = if found.is_empty() { Vec::new() } else { inbox::all(env)? };
+    let mut known = if found.is_empty() {
+        Vec::new()
+    } else {
+        inbox::all(env)?
+    };
     let earlier = known.len();
     let mut memories = foldhash::HashMap::default();
-    for (skill, Remark { text, quote }) in
-        found.into_iter().filter(|(_, remark)| !secret::appears_in(&remark.quote) && !secret::appears_in(&remark.text))
-    {
+    for (skill, Remark { text, quote }) in found.into_iter().filter(|(_, remark)| {
+        !secret::appears_in(&remark.quote) && !secret::appears_in(&remark.text)
+    }) {
         let new = Suggestion::new(&skill, text, quote, conversation);
         let same_words = |other: &Suggestion| {
-            other.conversation == conversation && (other.quote.contains(&new.quote) || new.quote.contains(&other.quote))
+            other.conversation == conversation
+                && (other.quote.contains(&new.quote) || new.quote.contains(&other.quote))
         };
         let is_open = |other: &Suggestion| matches!(other.state, State::Waiting | State::Dismissed);
         let handled = known.iter().any(|other| {
@@ -206,7 +258,11 @@ fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<
         if !memories.contains_key(&skill) {
             memories.insert(skill.clone(), Memory::resolve(env, &skill)?);
         }
-        if !memories[&skill].learnings().iter().any(|saved| repeats(&saved.text, &new.text)) {
+        if !memories[&skill]
+            .learnings()
+            .iter()
+            .any(|saved| repeats(&saved.text, &new.text))
+        {
             known.push(new);
         }
     }
@@ -218,15 +274,26 @@ impl Found {
     pub fn file(mut self, env: &Env) -> Result<Vec<Suggestion>> {
         {
             let _lock = store::lock(env)?;
-            self.suggestions.retain(|suggestion| !suggestion.path(env).exists());
-            self.suggestions.iter().try_for_each(|suggestion| store::save(&suggestion.path(env), suggestion))?;
+            self.suggestions
+                .retain(|suggestion| !suggestion.path(env).exists());
+            self.suggestions
+                .iter()
+                .try_for_each(|suggestion| store::save(&suggestion.path(env), suggestion))?;
         }
         if let Some((path, bookmark)) = &self.bookmark {
             store::save(path, bookmark)?;
         }
-        let reflect = if self.suggestions.is_empty() { Default::default() } else { Specweave::read(env)?.reflect };
+        let reflect = if self.suggestions.is_empty() {
+            Default::default()
+        } else {
+            Specweave::read(env)?.reflect
+        };
         if reflect.enabled {
-            auto_save(env, &mut self.suggestions, reflect.max_learnings_per_session.unwrap_or(3))?;
+            auto_save(
+                env,
+                &mut self.suggestions,
+                reflect.max_learnings_per_session.unwrap_or(3),
+            )?;
         }
         Ok(self.suggestions)
     }
@@ -237,7 +304,10 @@ fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<(
     let mut is_full = false;
     for suggestion in suggestions {
         let plan = change::apply_fresh(env, || {
-            let mut plan = Plan::new(format!("Save a learning of {} from a conversation", suggestion.skill));
+            let mut plan = Plan::new(format!(
+                "Save a learning of {} from a conversation",
+                suggestion.skill
+            ));
             let memory = Memory::resolve(env, &suggestion.skill)?;
             let tier = memory.default_tier(env);
             // A project's file may be a link to anywhere, the user's own file included.
@@ -248,7 +318,14 @@ fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<(
             // This is counted under the lock, since the hooks of one conversation may run side by side.
             is_full = auto_saved_count(env, &suggestion.conversation)? >= most;
             if !is_full {
-                plans::add_to(&mut plan, env, &memory, &suggestion.text, tier, Masked::Leave)?;
+                plans::add_to(
+                    &mut plan,
+                    env,
+                    &memory,
+                    &suggestion.text,
+                    tier,
+                    Masked::Leave,
+                )?;
                 suggestion.settle(&mut plan, env, State::AutoSaved)?;
             }
             Ok(plan)
@@ -265,5 +342,8 @@ fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<(
 
 fn auto_saved_count(env: &Env, conversation: &str) -> Result<usize> {
     let all = inbox::all(env)?;
-    Ok(all.iter().filter(|other| other.state == State::AutoSaved && other.conversation == conversation).count())
+    Ok(all
+        .iter()
+        .filter(|other| other.state == State::AutoSaved && other.conversation == conversation)
+        .count())
 }

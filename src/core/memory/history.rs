@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::TierFile;
 use crate::core::{
     change::Plan,
+    remedy::Remedy,
     sys::{
         diff::{self, DiffLine},
         env::Env,
@@ -45,14 +46,20 @@ pub enum Sharing {
 /// The nearest folder that exists, and the file as git names it from there.
 fn locate(path: &Path) -> (PathBuf, String) {
     let real = file::resolve(path);
-    let folder = real.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&real).to_owned();
+    let folder = real
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.is_dir())
+        .unwrap_or(&real)
+        .to_owned();
     let inside = file::relative(&folder, &real).display().to_string();
     (folder, inside)
 }
 
 /// `None` for the user's tier, and outside git.
 pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
-    env.git_root().filter(|_| !file.tier.reaches_every_project(env))?;
+    env.git_root()
+        .filter(|_| !file.tier.reaches_every_project(env))?;
     // `git status` would run the filters that the repository's own settings name, and browsing runs nothing.
     let as_text = |bytes: &[u8]| text::with_lf(&text::decode(bytes).text).into_owned();
     Some(match content(env, &file.path, "HEAD") {
@@ -67,7 +74,7 @@ pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
     let (folder, name) = locate(path);
     git::ask(env, &folder, ["rev-parse", "--git-dir"]).map_err(|_| {
         Error::refused(format!("{} is not in a git repository", env.short(path)))
-            .hint("`skilldeck undo` takes back changes made here.")
+            .hint(Remedy::UndoOwnChanges)
     })?;
     if git::ask(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_err() {
         return Ok(Vec::new());
@@ -76,10 +83,20 @@ pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
     let rows = git::ask(
         env,
         &folder,
-        ["--literal-pathspecs", "log", "--no-show-signature", "--max-count=500", format, "--", &name],
+        [
+            "--literal-pathspecs",
+            "log",
+            "--no-show-signature",
+            "--max-count=500",
+            format,
+            "--",
+            &name,
+        ],
     )?;
     let version = |row: &str| {
-        let [commit, seconds, author, subject] = row.splitn(4, '\0').collect::<Vec<_>>()[..] else { return None };
+        let [commit, seconds, author, subject] = row.splitn(4, '\0').collect::<Vec<_>>()[..] else {
+            return None;
+        };
         Some(Version {
             commit: commit.into(),
             date: Timestamp::from_second(seconds.parse().ok()?).ok()?,
@@ -92,21 +109,42 @@ pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
 
 fn content(env: &Env, path: &Path, commit: &str) -> Result<Vec<u8>> {
     let (folder, name) = locate(path);
-    git::run(env, &folder, ["cat-file", "blob", "--end-of-options", &format!("{commit}:./{name}")], &Task::default())
-        .map_err(|error| {
-            Error::failed(format!("cannot read {} at {commit}: {error}", env.short(path)))
-                .hint("`skilldeck memory log` lists its commits.")
-        })
+    git::run(
+        env,
+        &folder,
+        [
+            "cat-file",
+            "blob",
+            "--end-of-options",
+            &format!("{commit}:./{name}"),
+        ],
+        &Task::default(),
+    )
+    .map_err(|error| {
+        Error::failed(format!(
+            "cannot read {} at {commit}: {error}",
+            env.short(path)
+        ))
+        .hint(Remedy::ListCommits)
+    })
 }
 
 /// What a commit changed in the file.
 pub fn changes(env: &Env, path: &Path, commit: &str) -> Vec<DiffLine> {
-    let at = |commit: &str| text::decode(&content(env, path, commit).unwrap_or_default()).text.into_owned();
+    let at = |commit: &str| {
+        text::decode(&content(env, path, commit).unwrap_or_default())
+            .text
+            .into_owned()
+    };
     diff::lines(&at(&format!("{commit}^")), &at(commit))
 }
 
 pub fn restore(env: &Env, path: &Path, commit: &str) -> Result<Plan> {
-    let mut plan = Plan::new(format!("Restore {} from {}", env.short(path), text::shorten(commit, 12)));
+    let mut plan = Plan::new(format!(
+        "Restore {} from {}",
+        env.short(path),
+        text::shorten(commit, 12)
+    ));
     plan.write(path, content(env, path, commit)?)?;
     Ok(plan)
 }

@@ -28,14 +28,18 @@ impl Learning {
 
 /// What follows a bullet, where the line is one.
 pub fn after_bullet(line: &str) -> Option<&str> {
-    regex!(r"^\s*(?:[-*+•◦▪‣·–—]|[0-9]{1,3}[.)])(?:\s+|$)|^\s*[•◦▪‣]").find(line).map(|bullet| &line[bullet.end()..])
+    regex!(r"^\s*(?:[-*+•◦▪‣·–—]|[0-9]{1,3}[.)])(?:\s+|$)|^\s*[•◦▪‣]")
+        .find(line)
+        .map(|bullet| &line[bullet.end()..])
 }
 
 pub fn all(document: &Document) -> Vec<Learning> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut learnings: Vec<Learning> = Vec::new();
     for section in &document.sections {
-        let last_closer = section.clone().rfind(|index| document.lines[*index].text.contains("-->"));
+        let last_closer = section
+            .clone()
+            .rfind(|index| document.lines[*index].text.contains("-->"));
         // The indent of the item that later lines may continue.
         let (mut open, mut in_comment) = (None, false);
         for (index, line) in section.clone().zip(&document.lines[section.clone()]) {
@@ -52,7 +56,9 @@ pub fn all(document: &Document) -> Vec<Learning> {
                 let bullet = after_bullet(text).filter(|_| !line.fenced);
                 match learnings.last_mut().zip(open) {
                     Some((last, depth))
-                        if line.fenced || indent(text) > depth + 1 || bullet.is_none() && last.lines.end == index =>
+                        if line.fenced
+                            || indent(text) > depth + 1
+                            || bullet.is_none() && last.lines.end == index =>
                     {
                         if !last.text.is_empty() {
                             last.text.push('\n');
@@ -73,7 +79,12 @@ pub fn all(document: &Document) -> Vec<Learning> {
 }
 
 fn dated(text: &str, line: usize) -> Learning {
-    let plain = Learning { text: text.to_owned(), date: None, ambiguous_date: false, lines: line..line + 1 };
+    let plain = Learning {
+        text: text.to_owned(),
+        date: None,
+        ambiguous_date: false,
+        lines: line..line + 1,
+    };
     // Digits and letters are ASCII: Unicode's classes would take longer to compile than the rest of a hook's run.
     let prefix = regex!(
         r"(?x)^[*_\[(`]{0,3}
@@ -85,26 +96,46 @@ fn dated(text: &str, line: usize) -> Learning {
           )
           (?: :?[*_\])`]{1,3}\s*[:–—-]? | \s*[:–—-] ) (?:\s+|$)"
     );
-    let Some(found) = prefix.captures(text) else { return plain };
+    let Some(found) = prefix.captures(text) else {
+        return plain;
+    };
     let readings = readings(&found[1]);
     let text = text[found[0].len()..].to_owned();
     match readings[..] {
         [] => plain,
-        [one, other] if one != other => Learning { text, ambiguous_date: true, ..plain },
-        [date, ..] => Learning { text, date: Some(date), ..plain },
+        [one, other] if one != other => Learning {
+            text,
+            ambiguous_date: true,
+            ..plain
+        },
+        [date, ..] => Learning {
+            text,
+            date: Some(date),
+            ..plain
+        },
     }
 }
 
 fn readings(written: &str) -> Vec<Date> {
     let bare = regex!(r"([0-9])(?:st|nd|rd|th)").replace(written, "$1");
-    let words: Vec<_> = bare.split(['-', '/', '.', ',', ' ']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = bare
+        .split(['-', '/', '.', ',', ' '])
+        .filter(|word| !word.is_empty())
+        .collect();
     let formats: &[&str] = match words[..] {
-        [first, ..] if first.len() == 4 && first.starts_with(|c: char| c.is_ascii_digit()) => &["%Y %m %d"],
+        [first, ..] if first.len() == 4 && first.starts_with(|c: char| c.is_ascii_digit()) => {
+            &["%Y %m %d"]
+        }
         [_, _, year] if year.len() != 4 => &[],
-        _ if written.contains(char::is_alphabetic) => &["%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"],
+        _ if written.contains(char::is_alphabetic) => {
+            &["%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"]
+        }
         // Wherever dates are written with dots, the day comes first.
         _ if written.contains('.') => &["%d %m %Y"],
         _ => &["%d %m %Y", "%m %d %Y"],
     };
-    formats.iter().filter_map(|format| Date::strptime(format, words.join(" ")).ok()).collect()
+    formats
+        .iter()
+        .filter_map(|format| Date::strptime(format, words.join(" ")).ok())
+        .collect()
 }

@@ -29,7 +29,17 @@ use crate::core::{
 
 /// A folder of memory files, highest first.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -99,21 +109,42 @@ pub struct TierFile {
 impl TierFile {
     fn read(tier: Tier, path: PathBuf, higher: &[Self]) -> Self {
         let masked = higher.iter().any(|file| file.state == TierState::Winning);
-        let present = if masked { TierState::Masked } else { TierState::Winning };
+        let present = if masked {
+            TierState::Masked
+        } else {
+            TierState::Winning
+        };
         let (state, bytes, fault) = match file::read_up_to(&path, file::SIZE_LIMIT) {
-            Ok(_) if higher.iter().any(|file| file.exists() && file::is_same(&file.path, &path)) => {
+            Ok(_)
+                if higher
+                    .iter()
+                    .any(|file| file.exists() && file::is_same(&file.path, &path)) =>
+            {
                 (TierState::Same, Vec::new(), None)
             }
             Ok(bytes) => (present, bytes, None),
             // The one-liner has no limit, so for it this file still wins.
-            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => (present, Vec::new(), Some(cause.to_string())),
-            Err(cause) if file::is_absent(&cause) && !path.is_symlink() => (TierState::Absent, Vec::new(), None),
-            Err(cause) if file::is_absent(&cause) => {
-                (TierState::Unreadable, Vec::new(), Some("it is a link that leads nowhere".into()))
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                (present, Vec::new(), Some(cause.to_string()))
             }
+            Err(cause) if file::is_absent(&cause) && !path.is_symlink() => {
+                (TierState::Absent, Vec::new(), None)
+            }
+            Err(cause) if file::is_absent(&cause) => (
+                TierState::Unreadable,
+                Vec::new(),
+                Some("it is a link that leads nowhere".into()),
+            ),
             Err(cause) => (TierState::Unreadable, Vec::new(), Some(cause.to_string())),
         };
-        Self { tier, path, state, learnings: learning::all(&Document::parse(&document::as_utf8(&bytes))), bytes, fault }
+        Self {
+            tier,
+            path,
+            state,
+            learnings: learning::all(&Document::parse(&document::as_utf8(&bytes))),
+            bytes,
+            fault,
+        }
     }
 
     pub(crate) fn fault(&self) -> Option<&str> {
@@ -141,19 +172,31 @@ impl Memory {
     /// `name` is the file's name without `.md`; see `Skill::memory_name`.
     pub fn resolve(env: &Env, name: &str) -> Result<Self> {
         if !loader::is_safe_name(name) {
-            return Err(Error::refused(format!("\"{name}\" cannot be the name of a memory file"))
-                .hint("Use the name of the skill's folder."));
+            return Err(
+                Error::refused(format!("\"{name}\" cannot be the name of a memory file"))
+                    .hint("Use the name of the skill's folder."),
+            );
         }
         let mut tiers = Vec::new();
         for tier in Tier::ALL {
-            tiers.push(TierFile::read(tier, tier.folder(env).join(format!("{name}.md")), &tiers));
+            tiers.push(TierFile::read(
+                tier,
+                tier.folder(env).join(format!("{name}.md")),
+                &tiers,
+            ));
         }
-        Ok(Self { name: name.to_owned(), tiers })
+        Ok(Self {
+            name: name.to_owned(),
+            tiers,
+        })
     }
 
     /// Every memory that has a file in some tier, by name.
     pub(crate) fn all(env: &Env) -> BTreeMap<String, Self> {
-        names(env).into_iter().filter_map(|name| Some((name.clone(), Self::resolve(env, &name).ok()?))).collect()
+        names(env)
+            .into_iter()
+            .filter_map(|name| Some((name.clone(), Self::resolve(env, &name).ok()?)))
+            .collect()
     }
 
     pub fn name(&self) -> &str {
@@ -170,7 +213,9 @@ impl Memory {
     }
 
     pub fn winner(&self) -> Option<&TierFile> {
-        self.tiers.iter().find(|file| file.state == TierState::Winning)
+        self.tiers
+            .iter()
+            .find(|file| file.state == TierState::Winning)
     }
 
     /// The winning file's learnings.
@@ -185,18 +230,25 @@ impl Memory {
 
     /// What the standard awk one-liner prints, to the byte.
     pub fn injected(&self) -> Vec<u8> {
-        self.winner().map(|file| document::as_awk_reads(&file.bytes)).unwrap_or_default()
+        self.winner()
+            .map(|file| document::as_awk_reads(&file.bytes))
+            .unwrap_or_default()
     }
 
     /// Where a new learning goes unless the user chooses.
     pub(crate) fn default_tier(&self, env: &Env) -> Tier {
-        let fresh = if env.project().join(".specweave").is_dir() { Tier::Specweave } else { Tier::Project };
+        let fresh = if env.project().join(".specweave").is_dir() {
+            Tier::Specweave
+        } else {
+            Tier::Project
+        };
         self.winner().map_or(fresh, |file| file.tier)
     }
 
     /// The file whose learnings would no longer be loaded once this tier has a file.
     pub(crate) fn would_mask(&self, tier: Tier) -> Option<&TierFile> {
-        self.winner().filter(|winner| tier < winner.tier && !winner.learnings.is_empty())
+        self.winner()
+            .filter(|winner| tier < winner.tier && !winner.learnings.is_empty())
     }
 }
 
@@ -209,13 +261,19 @@ fn files(env: &Env) -> impl Iterator<Item = PathBuf> {
 
 /// The names that have a file in some tier.
 pub fn names(env: &Env) -> Vec<String> {
-    let mut names: Vec<_> = files(env).filter_map(|path| Some(Path::file_stem(&path)?.to_str()?.to_owned())).collect();
+    let mut names: Vec<_> = files(env)
+        .filter_map(|path| Some(Path::file_stem(&path)?.to_str()?.to_owned()))
+        .collect();
     names.sort();
     names.dedup();
     names
 }
 
 pub fn watch(env: &Env, interest: &mut Interest) {
-    Tier::ALL.iter().for_each(|tier| interest.folder(&tier.folder(env)));
-    files(env).filter(|path| path.is_symlink()).for_each(|link| interest.path(&link));
+    Tier::ALL
+        .iter()
+        .for_each(|tier| interest.folder(&tier.folder(env)));
+    files(env)
+        .filter(|path| path.is_symlink())
+        .for_each(|link| interest.path(&link));
 }

@@ -15,7 +15,9 @@ fn replace(document: &Document, edits: Vec<(Range<usize>, Vec<String>)>) -> Vec<
     let end = text::line_end(document.lines.first().map_or(b"", |line| line.bytes)).as_bytes();
     let (mut bytes, mut next) = (Vec::new(), 0);
     let copy = |bytes: &mut Vec<u8>, range: Range<usize>| {
-        document.lines[range].iter().for_each(|line| bytes.extend(line.bytes))
+        document.lines[range]
+            .iter()
+            .for_each(|line| bytes.extend(line.bytes))
     };
     for (range, lines) in edits {
         copy(&mut bytes, next..range.start);
@@ -39,7 +41,11 @@ fn with_section(bytes: &[u8], name: &str) -> Vec<u8> {
     let length = document.lines.len();
     let lines = match document.lines.last() {
         _ if !document.sections.is_empty() => return bytes.to_vec(),
-        None => vec![format!("# {} Memory", text::title_case(name)), String::new(), HEADING.into()],
+        None => vec![
+            format!("# {} Memory", text::title_case(name)),
+            String::new(),
+            HEADING.into(),
+        ],
         Some(last) if last.text.trim().is_empty() => vec![HEADING.into()],
         Some(_) => vec![String::new(), HEADING.into()],
     };
@@ -50,9 +56,19 @@ fn with_section(bytes: &[u8], name: &str) -> Vec<u8> {
 pub fn bullet(learning: &str, date: Option<jiff::civil::Date>) -> Vec<String> {
     let prefix = date.map_or_else(|| "- ".to_owned(), |date| format!("- **{date}**: "));
     let line = |(index, line): (usize, &str)| {
-        if index == 0 { format!("{prefix}{line}") } else { format!("  {line}") }.trim_end().to_owned()
+        if index == 0 {
+            format!("{prefix}{line}")
+        } else {
+            format!("  {line}")
+        }
+        .trim_end()
+        .to_owned()
     };
-    text::with_lf(learning.trim()).lines().enumerate().map(line).collect()
+    text::with_lf(learning.trim())
+        .lines()
+        .enumerate()
+        .map(line)
+        .collect()
 }
 
 /// Adds lines after the last learning.
@@ -60,7 +76,10 @@ pub fn append(bytes: &[u8], name: &str, mut lines: Vec<String>) -> Vec<u8> {
     let bytes = with_section(bytes, name);
     let document = Document::parse(&bytes);
     let section = document.sections.last().cloned().unwrap_or_default();
-    let at = match section.clone().rfind(|index| !document.lines[*index].text.trim().is_empty()) {
+    let at = match section
+        .clone()
+        .rfind(|index| !document.lines[*index].text.trim().is_empty())
+    {
         Some(last) => last + 1,
         None => {
             if section.is_empty() {
@@ -87,7 +106,10 @@ pub fn rewrite(bytes: &[u8], name: &str, draft: &str) -> Vec<u8> {
     let bytes = with_section(bytes, name);
     let document = Document::parse(&bytes);
     let places: Vec<_> = document.inside().collect();
-    let old: Vec<_> = places.iter().map(|index| document.lines[*index].text.clone()).collect();
+    let old: Vec<_> = places
+        .iter()
+        .map(|index| document.lines[*index].text.clone())
+        .collect();
     let level = document
         .sections
         .first()
@@ -95,17 +117,29 @@ pub fn rewrite(bytes: &[u8], name: &str, draft: &str) -> Vec<u8> {
         .unwrap_or(2);
     let new = contained(draft, level, &old);
     let mut edits = Vec::new();
-    for (tag, gone, come) in
-        similar::capture_diff_slices(Algorithm::Myers, &old, &new).iter().map(|op| op.as_tag_tuple())
+    for (tag, gone, come) in similar::capture_diff_slices(Algorithm::Myers, &old, &new)
+        .iter()
+        .map(|op| op.as_tag_tuple())
     {
         if tag == DiffTag::Equal {
             continue;
         }
-        let after_previous =
-            || gone.start.checked_sub(1).map_or(document.sections[0].start, |previous| places[previous] + 1);
-        let at = if gone.is_empty() { after_previous() } else { places[gone.start] };
+        let after_previous = || {
+            gone.start
+                .checked_sub(1)
+                .map_or(document.sections[0].start, |previous| places[previous] + 1)
+        };
+        let at = if gone.is_empty() {
+            after_previous()
+        } else {
+            places[gone.start]
+        };
         edits.push((at..at, new[come].to_vec()));
-        edits.extend(places[gone].iter().map(|index| (*index..index + 1, Vec::new())));
+        edits.extend(
+            places[gone]
+                .iter()
+                .map(|index| (*index..index + 1, Vec::new())),
+        );
     }
     edits.sort_by_key(|(range, _)| (range.start, range.end));
     replace(&document, edits)
@@ -114,7 +148,10 @@ pub fn rewrite(bytes: &[u8], name: &str, draft: &str) -> Vec<u8> {
 /// The draft's lines, with an indent on each that would end the section or swallow the next one.
 fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
     let draft = text::with_lf(draft);
-    let lines: Vec<_> = draft.lines().map(|line| line.trim_start_matches('\u{feff}')).collect();
+    let lines: Vec<_> = draft
+        .lines()
+        .map(|line| line.trim_start_matches('\u{feff}'))
+        .collect();
     if lines == old {
         return old.to_vec();
     }
@@ -127,8 +164,13 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
         let left_open = !fenced && document::closed_fences(std::iter::once(*line)).1;
         let was_there = fenced && old_lines.contains(line);
         let is_heading = is_heading
-            || document::learnings_level(line).is_some_and(|own| own != level && !line.starts_with("  ") && level != 2);
-        if is_heading && !was_there || left_open { format!("  {line}") } else { (*line).to_owned() }
+            || document::learnings_level(line)
+                .is_some_and(|own| own != level && !line.starts_with("  ") && level != 2);
+        if is_heading && !was_there || left_open {
+            format!("  {line}")
+        } else {
+            (*line).to_owned()
+        }
     };
     lines.iter().enumerate().map(guard).collect()
 }
@@ -144,7 +186,8 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
         .filter(|_| document.sections.is_empty());
     let mut repaired = Vec::new();
     for (index, line) in document.lines.iter().enumerate() {
-        let ends_section_unseen_by_awk = !line.text.starts_with("## ") && document.follows_section(index);
+        let ends_section_unseen_by_awk =
+            !line.text.starts_with("## ") && document.follows_section(index);
         let content = line.bytes.strip_suffix(b"\n").unwrap_or(line.bytes);
         let content = content.strip_suffix(b"\r").unwrap_or(content);
         if first_bullet == Some(index) {
@@ -156,9 +199,11 @@ pub fn repair(bytes: &[u8]) -> Vec<u8> {
             // At the second level, this heading would open a section instead of ending one.
             repaired.extend([b"## Notes\n\n", content].concat());
         } else if ends_section_unseen_by_awk {
-            repaired.extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
+            repaired
+                .extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
         } else if line.fenced
-            && (line.text == HEADING || line.text.starts_with("## ") && markdown::within(&document.sections, index))
+            && (line.text == HEADING
+                || line.text.starts_with("## ") && markdown::within(&document.sections, index))
         {
             repaired.extend([b" ", content].concat());
         } else {

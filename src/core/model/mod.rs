@@ -53,10 +53,16 @@ impl Model {
         if let Some(command) = &settings.command
             && name.is_none()
         {
-            return Ok(Self { backend: Backend::Command(command.clone()), timeout });
+            return Ok(Self {
+                backend: Backend::Command(command.clone()),
+                timeout,
+            });
         }
 
-        let base = env.var("OPENAI_BASE_URL").or(settings.base_url.as_deref()).unwrap_or(DEFAULT_BASE);
+        let base = env
+            .var("OPENAI_BASE_URL")
+            .or(settings.base_url.as_deref())
+            .unwrap_or(DEFAULT_BASE);
         let base = base.trim().trim_end_matches('/').to_owned();
         if base == DEFAULT_BASE && key(env).is_none() {
             let file = env.short(&Settings::path(env));
@@ -65,14 +71,22 @@ impl Model {
                  Tidying needs no model."
             )));
         }
-        let model = name.or(settings.name.as_deref()).unwrap_or(DEFAULT_MODEL).to_owned();
-        Ok(Self { backend: Backend::Server(Server { base, model }), timeout })
+        let model = name
+            .or(settings.name.as_deref())
+            .unwrap_or(DEFAULT_MODEL)
+            .to_owned();
+        Ok(Self {
+            backend: Backend::Server(Server { base, model }),
+            timeout,
+        })
     }
 
     /// Where a text goes, for saying so before it is sent.
     pub fn destination(&self) -> String {
         match &self.backend {
-            Backend::Server(server) => secret::redact(&format!("{} at {}", server.model, server.base)),
+            Backend::Server(server) => {
+                secret::redact(&format!("{} at {}", server.model, server.base))
+            }
             Backend::Command(command) => format!("the command `{}`", secret::redact(command)),
         }
     }
@@ -88,8 +102,12 @@ impl Model {
     /// The model's whole answer, without its reasoning or a code fence around it.
     pub fn ask(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<String> {
         let reply = match &self.backend {
-            Backend::Server(server) => server.complete(rules, question, key(env), self.timeout, task),
-            Backend::Command(script) => self.run_command(env, script, format!("{rules}\n\n{question}"), task),
+            Backend::Server(server) => {
+                server.complete(rules, question, key(env), self.timeout, task)
+            }
+            Backend::Command(script) => {
+                self.run_command(env, script, format!("{rules}\n\n{question}"), task)
+            }
         };
         let reply = reply.map_err(|mut error| {
             // Secrets go first, so that the cut never leaves half of one unrecognised.
@@ -101,15 +119,26 @@ impl Model {
     }
 
     /// The first JSON object of the right shape in the answer.
-    pub fn ask_for<T: DeserializeOwned>(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<T> {
+    pub fn ask_for<T: DeserializeOwned>(
+        &self,
+        env: &Env,
+        rules: &str,
+        question: &str,
+        task: &Task,
+    ) -> Result<T> {
         let answer = self.ask(env, rules, question, task)?;
         for (start, _) in answer.match_indices('{') {
-            if let Some(Ok(parsed)) = serde_json::Deserializer::from_str(&answer[start..]).into_iter().next() {
+            if let Some(Ok(parsed)) = serde_json::Deserializer::from_str(&answer[start..])
+                .into_iter()
+                .next()
+            {
                 return Ok(parsed);
             }
         }
-        Err(Error::failed("the model's reply was not the JSON that was asked for")
-            .hint("Try again, or choose another model."))
+        Err(
+            Error::failed("the model's reply was not the JSON that was asked for")
+                .hint("Try again, or choose another model."),
+        )
     }
 
     fn run_command(&self, env: &Env, script: &str, prompt: String, task: &Task) -> Result<String> {
@@ -117,10 +146,14 @@ impl Model {
         // An agent in print mode fires our hooks, which must not start another model call.
         command.args(["-c", "--", script]).env(INSIDE_CALL, "1");
         let output = process::run(command, Some(prompt.into()), self.timeout, task)
-            .map_err(|error| Error { message: format!("the model command {error}"), ..error })?;
+            .map_err(|error| error.reworded(|what| format!("the model command {what}")))?;
         if output.code != 0 {
-            return Err(Error::failed(format!("the model command exited {}: {}", output.code, output.complaint()))
-                .hint("Check the command under [model] in the settings."));
+            return Err(Error::failed(format!(
+                "the model command exited {}: {}",
+                output.code,
+                output.complaint()
+            ))
+            .hint("Check the command under [model] in the settings."));
         }
         Ok(text::decode(&output.stdout).text.into_owned())
     }

@@ -19,19 +19,23 @@ const CLOSERS_TRIED: usize = 20;
 pub fn answer_in(reply: &str) -> Result<&str> {
     let answer = out_of_fence(after_reasoning(reply.trim())?.trim())?.trim();
     if answer.is_empty() {
-        return Err(Error::failed("the model's reply was empty").hint("Try again, or choose another model."));
+        return Err(Error::failed("the model's reply was empty")
+            .hint("Try again, or choose another model."));
     }
     Ok(answer)
 }
 
 fn cut_off(place: &str) -> Error {
-    Error::failed(format!("the model's reply was cut off {place}")).hint("Try again, or choose another model.")
+    Error::failed(format!("the model's reply was cut off {place}"))
+        .hint("Try again, or choose another model.")
 }
 
 fn after_reasoning(reply: &str) -> Result<&str> {
     let split = reply.split_once(REASONING_ENDS);
     if reply.starts_with(REASONING_STARTS) {
-        return split.map(|(_, answer)| answer).ok_or_else(|| cut_off("in its reasoning"));
+        return split
+            .map(|(_, answer)| answer)
+            .ok_or_else(|| cut_off("in its reasoning"));
     }
     // Some chat templates put the opening tag in the prompt. But a skill may also speak of these tags.
     let Some((before, after)) = split else {
@@ -39,7 +43,11 @@ fn after_reasoning(reply: &str) -> Result<&str> {
     };
     let starts_with_answer = regex!(r"\A(?:---|\{|```|~~~)").is_match(reply);
     let is_quoted = before.contains(REASONING_STARTS) || before.ends_with(['`', '"', '\'']);
-    Ok(if starts_with_answer || is_quoted { reply } else { after })
+    Ok(if starts_with_answer || is_quoted {
+        reply
+    } else {
+        after
+    })
 }
 
 /// The text inside a fence that wraps the whole reply, or that wraps a skill between remarks about it.
@@ -64,7 +72,11 @@ fn out_of_fence(reply: &str) -> Result<&str> {
         };
     };
     let is_last = rest[closer.end..].trim().is_empty();
-    Ok(if is_last || holds_skill { &rest[..closer.start] } else { reply })
+    Ok(if is_last || holds_skill {
+        &rest[..closer.start]
+    } else {
+        reply
+    })
 }
 
 /// The line that closes `fence`: the last one with only whole code blocks before and after it.
@@ -77,9 +89,14 @@ fn closing_line(text: &str, fence: &str) -> Option<Range<usize>> {
         }
     }
     let is_balanced = |closer: &Range<usize>| {
-        !markdown::leaves_fence_open(&text[..closer.start]) && !markdown::leaves_fence_open(&text[closer.end..])
+        !markdown::leaves_fence_open(&text[..closer.start])
+            && !markdown::leaves_fence_open(&text[closer.end..])
     };
-    closers.into_iter().rev().take(CLOSERS_TRIED).find(is_balanced)
+    closers
+        .into_iter()
+        .rev()
+        .take(CLOSERS_TRIED)
+        .find(is_balanced)
 }
 
 #[cfg(test)]
@@ -106,15 +123,24 @@ mod tests {
 
     #[test]
     fn a_skill_that_speaks_of_reasoning_tags_stays_whole() {
-        for skill in ["---\nname: a\n---\nCut all before </think> away.", "# Tags\n\nStrip `</think>` first."] {
+        for skill in [
+            "---\nname: a\n---\nCut all before </think> away.",
+            "# Tags\n\nStrip `</think>` first.",
+        ] {
             assert_eq!(answer_in(skill).unwrap(), skill);
         }
     }
 
     #[test]
     fn half_a_reply_is_no_answer() {
-        for reply in ["<think>Let me see".to_owned(), format!("```markdown\n{SKILL}")] {
-            assert!(answer_in(&reply).unwrap_err().message.contains("cut off"), "{reply}");
+        for reply in [
+            "<think>Let me see".to_owned(),
+            format!("```markdown\n{SKILL}"),
+        ] {
+            assert!(
+                answer_in(&reply).unwrap_err().message.contains("cut off"),
+                "{reply}"
+            );
         }
     }
 }

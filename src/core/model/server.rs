@@ -19,8 +19,18 @@ const RETRIES: u32 = 3;
 const REDIRECTS: u32 = 5;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// The values of `finish_reason` by which servers say that the model had finished.
-const FINISHED: &[&str] =
-    &["", "stop", "end_turn", "stop_sequence", "end", "eos", "eos_token", "complete", "completed", "normal"];
+const FINISHED: &[&str] = &[
+    "",
+    "stop",
+    "end_turn",
+    "stop_sequence",
+    "end",
+    "eos",
+    "eos_token",
+    "complete",
+    "completed",
+    "normal",
+];
 
 /// A model on a server.
 #[derive(Debug, Clone, PartialEq)]
@@ -111,9 +121,21 @@ impl Server {
         timeout: Duration,
         task: &Task,
     ) -> Result<String> {
-        let messages = [Message { role: "system", content: rules }, Message { role: "user", content: question }];
-        let body = serde_json::to_vec(&Request { model: &self.model, messages })
-            .map_err(|cause| Error::failed(format!("cannot write the request: {cause}")))?;
+        let messages = [
+            Message {
+                role: "system",
+                content: rules,
+            },
+            Message {
+                role: "user",
+                content: question,
+            },
+        ];
+        let body = serde_json::to_vec(&Request {
+            model: &self.model,
+            messages,
+        })
+        .map_err(|cause| Error::failed(format!("cannot write the request: {cause}")))?;
         let reply = post(endpoint(&self.base), key, &body, timeout, task)?;
         if reply.status != 200 {
             return Err(failure(&reply));
@@ -128,7 +150,11 @@ impl Server {
                 .hint("Check OPENAI_BASE_URL; it usually ends in /v1."));
         };
         if let Some(read) = completion.usage.and_then(|usage| usage.prompt_tokens) {
-            warn_if_cut(read, tokens::estimate(rules) + tokens::estimate(question), task);
+            warn_if_cut(
+                read,
+                tokens::estimate(rules) + tokens::estimate(question),
+                task,
+            );
         }
         choice.finished_text()
     }
@@ -137,8 +163,11 @@ impl Server {
 impl Choice {
     fn finished_text(self) -> Result<String> {
         if let Some(complaint) = self.error {
-            return Err(Error::failed(format!("the model failed part of the way: {}", complaint.words()))
-                .hint("Try again, or choose another model."));
+            return Err(Error::failed(format!(
+                "the model failed part of the way: {}",
+                complaint.words()
+            ))
+            .hint("Try again, or choose another model."));
         }
         let answer = self.message.unwrap_or_default();
         let mut refusal = answer.refusal.unwrap_or_default();
@@ -160,17 +189,25 @@ impl Choice {
                 .hint("Reword the request, or choose another model."));
         }
 
-        match self.finish_reason.unwrap_or_default().to_lowercase().as_str() {
+        match self
+            .finish_reason
+            .unwrap_or_default()
+            .to_lowercase()
+            .as_str()
+        {
             reason if FINISHED.contains(&reason) => Ok(text),
-            "length" | "max_tokens" | "model_length" => {
-                Err(Error::failed("the model's reply was cut off by its length limit")
-                    .hint("Use a model with a larger context."))
-            }
-            "content_filter" => {
-                Err(Error::failed("the model's reply was cut off by a content filter").hint("Choose another model."))
-            }
-            reason => Err(Error::failed(format!("the model's reply was cut off, for the reason \"{reason}\""))
-                .hint("Try again, or choose another model.")),
+            "length" | "max_tokens" | "model_length" => Err(Error::failed(
+                "the model's reply was cut off by its length limit",
+            )
+            .hint("Use a model with a larger context.")),
+            "content_filter" => Err(Error::failed(
+                "the model's reply was cut off by a content filter",
+            )
+            .hint("Choose another model.")),
+            reason => Err(Error::failed(format!(
+                "the model's reply was cut off, for the reason \"{reason}\""
+            ))
+            .hint("Try again, or choose another model.")),
         }
     }
 }
@@ -182,26 +219,41 @@ fn endpoint(base: &str) -> String {
 }
 
 /// Posts, tries again after a failure that may pass, and follows a redirect within the same server.
-fn post(mut url: String, key: Option<&str>, body: &[u8], timeout: Duration, task: &Task) -> Result<Reply> {
+fn post(
+    mut url: String,
+    key: Option<&str>,
+    body: &[u8],
+    timeout: Duration,
+    task: &Task,
+) -> Result<Reply> {
     let mut retries = 0;
     let mut redirects = 0;
     loop {
         let reply = http::post_json(&url, key, body.to_vec(), timeout, task)?;
         if matches!(reply.status, 307 | 308)
             && redirects < REDIRECTS
-            && let Some(moved) = reply.location.as_deref().and_then(|location| on_same_server(&url, location))
+            && let Some(moved) = reply
+                .location
+                .as_deref()
+                .and_then(|location| on_same_server(&url, location))
         {
             url = moved;
             redirects += 1;
             continue;
         }
 
-        let wait = reply.retry_after.unwrap_or(Duration::from_millis(500 << retries));
+        let wait = reply
+            .retry_after
+            .unwrap_or(Duration::from_millis(500 << retries));
         let may_pass = matches!(reply.status, 429 | 500..) && !is_out_of_quota(&reply);
         if !may_pass || retries == RETRIES || wait > LONGEST_WAIT {
             return Ok(reply);
         }
-        task.say(format!("The server answered {}; trying again in {:.0}s", reply.status, wait.as_secs_f32().ceil()));
+        task.say(format!(
+            "The server answered {}; trying again in {:.0}s",
+            reply.status,
+            wait.as_secs_f32().ceil()
+        ));
         task.sleep(wait)?;
         retries += 1;
     }
@@ -221,22 +273,33 @@ fn is_out_of_quota(reply: &Reply) -> bool {
 
 fn failure(reply: &Reply) -> Error {
     if let (300..400, Some(location)) = (reply.status, &reply.location) {
-        return Error::failed(format!("the server answered {}: it has moved to {location}", reply.status))
-            .hint("If you trust that address, put it in OPENAI_BASE_URL, without /chat/completions.");
+        return Error::failed(format!(
+            "the server answered {}: it has moved to {location}",
+            reply.status
+        ))
+        .hint("If you trust that address, put it in OPENAI_BASE_URL, without /chat/completions.");
     }
-    let complaint = serde_json::from_slice::<Completion>(&reply.body).ok().and_then(|body| body.error);
+    let complaint = serde_json::from_slice::<Completion>(&reply.body)
+        .ok()
+        .and_then(|body| body.error);
     let words = match complaint {
         Some(complaint) => complaint.words(),
         None => String::from_utf8_lossy(&reply.body).into_owned(),
     };
     let hint: String = match (reply.status, reply.retry_after) {
-        _ if is_out_of_quota(reply) => "The account's quota is used up. Check its plan and billing.".into(),
+        _ if is_out_of_quota(reply) => {
+            "The account's quota is used up. Check its plan and billing.".into()
+        }
         (401 | 403, _) => "Check OPENAI_API_KEY.".into(),
         (_, Some(wait)) => format!("Try again in {}s.", wait.as_secs()),
         (429 | 500.., _) => "Try again later.".into(),
         _ => "Check the model's name and OPENAI_BASE_URL.".into(),
     };
-    let answered = if reply.status == 200 { "with an error".to_owned() } else { reply.status.to_string() };
+    let answered = if reply.status == 200 {
+        "with an error".to_owned()
+    } else {
+        reply.status.to_string()
+    };
     Error::failed(format!("the server answered {answered}: {words}")).hint(hint)
 }
 

@@ -104,7 +104,11 @@ pub fn content(bytes: &[u8]) -> String {
     let decoded = text::decode(bytes);
     format!(
         "{}{}",
-        if decoded.encoding == Encoding::Utf8WithBom { "\u{feff}" } else { "" },
+        if decoded.encoding == Encoding::Utf8WithBom {
+            "\u{feff}"
+        } else {
+            ""
+        },
         text::with_lf(&decoded.text)
     )
 }
@@ -112,9 +116,8 @@ pub fn content(bytes: &[u8]) -> String {
 /// Artifacts are written without asking, so a link that came with the project must not steer the write.
 pub fn unlinked(path: PathBuf) -> Result<PathBuf> {
     if path.is_symlink() {
-        return Err(
-            Error::refused(format!("{} is a link", path.display())).hint("Nothing was written. Remove the link.")
-        );
+        return Err(Error::refused(format!("{} is a link", path.display()))
+            .hint("Nothing was written. Remove the link."));
     }
     Ok(path)
 }
@@ -125,18 +128,23 @@ pub fn read_content(path: &Path) -> Result<String> {
 
 impl Report {
     fn read(path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = file::read_optional(path)? else { return Ok(None) };
+        let Some(bytes) = file::read_optional(path)? else {
+            return Ok(None);
+        };
         let source = text::decode(&bytes).text;
         let parsed = if source.trim_start().starts_with('{') {
             serde_json::from_str(&source).map_err(|cause| cause.to_string())
         } else {
             Err("it is not an object".into())
         };
-        parsed.map(Some).map_err(|cause| Error::failed(format!("the report is damaged: {cause}")))
+        parsed
+            .map(Some)
+            .map_err(|cause| Error::failed(format!("the report is damaged: {cause}")))
     }
 
     pub fn encode(&self) -> Result<String> {
-        text::ascii_json(self).map_err(|cause| Error::failed(format!("cannot write the report: {cause}")))
+        text::ascii_json(self)
+            .map_err(|cause| Error::failed(format!("cannot write the report: {cause}")))
     }
 }
 
@@ -157,20 +165,30 @@ pub struct Store {
 
 impl Store {
     pub fn open(env: &Env) -> Self {
-        let workspace =
-            env.up_to_top().find(|folder| folder.join(".specmem").is_dir()).unwrap_or(env.project()).to_owned();
-        let mut store = Self { workspace, home: env.home().to_owned(), artifacts: HashMap::default() };
-        for folder in file::children(&store.folder()).into_iter().filter(|folder| folder.is_dir()) {
-            let Some((readable, _)) =
-                file::name_of(&folder).rsplit_once('-').map(|(readable, hash)| (readable.to_owned(), hash.len()))
+        let workspace = env
+            .up_to_top()
+            .find(|folder| folder.join(".specmem").is_dir())
+            .unwrap_or(env.project())
+            .to_owned();
+        let mut store = Self {
+            workspace,
+            home: env.home().to_owned(),
+            artifacts: HashMap::default(),
+        };
+        for folder in file::children(&store.folder())
+            .into_iter()
+            .filter(|folder| folder.is_dir())
+        {
+            let Some((readable, _)) = file::name_of(&folder)
+                .rsplit_once('-')
+                .map(|(readable, hash)| (readable.to_owned(), hash.len()))
             else {
                 continue;
             };
-            store
-                .artifacts
-                .entry(readable)
-                .or_default()
-                .push(Artifact { report: Report::read(&folder.join(REPORT)), folder });
+            store.artifacts.entry(readable).or_default().push(Artifact {
+                report: Report::read(&folder.join(REPORT)),
+                folder,
+            });
         }
         store
     }
@@ -186,7 +204,10 @@ impl Store {
 
     /// A path as it reads in any clone.
     pub(super) fn portable(&self, real: &Path) -> PathBuf {
-        let from_home = || real.strip_prefix(&self.home).map(|rest| Path::new("~").join(rest));
+        let from_home = || {
+            real.strip_prefix(&self.home)
+                .map(|rest| Path::new("~").join(rest))
+        };
         real.strip_prefix(&self.workspace)
             .map(Path::to_owned)
             .or_else(|_| from_home())
@@ -198,7 +219,9 @@ impl Store {
         if self.artifacts.is_empty() {
             return Vec::new();
         }
-        let Some(named) = self.artifacts.get(&readable_part(&skill.file.real)) else { return Vec::new() };
+        let Some(named) = self.artifacts.get(&readable_part(&skill.file.real)) else {
+            return Vec::new();
+        };
         let (own, portable) = (self.own_folder(skill), self.portable(&skill.file.real));
         let moved = |report: &Report| match &report.skilldeck {
             Some(extra) => extra.source == portable,
@@ -213,17 +236,28 @@ impl Store {
             .iter()
             .filter(|artifact| {
                 artifact.folder == own
-                    || artifact.report.as_ref().is_ok_and(|report| report.as_ref().is_some_and(moved))
+                    || artifact
+                        .report
+                        .as_ref()
+                        .is_ok_and(|report| report.as_ref().is_some_and(moved))
             })
             .collect();
         found.sort_by_key(|artifact| {
             std::cmp::Reverse((
                 artifact.folder == own,
-                artifact.report.iter().flatten().next().map(|report| &report.generated_at),
+                artifact
+                    .report
+                    .iter()
+                    .flatten()
+                    .next()
+                    .map(|report| &report.generated_at),
             ))
         });
         if skill.file.kind == Kind::Command {
-            found.into_iter().filter(|artifact| artifact.folder == own).collect()
+            found
+                .into_iter()
+                .filter(|artifact| artifact.folder == own)
+                .collect()
         } else {
             found
         }
@@ -231,26 +265,45 @@ impl Store {
 
     pub fn watch(&self, interest: &mut Interest) {
         interest.folder(&self.folder());
-        self.artifacts.values().flatten().for_each(|artifact| interest.folder(&artifact.folder));
+        self.artifacts
+            .values()
+            .flatten()
+            .for_each(|artifact| interest.folder(&artifact.folder));
     }
 }
 
 fn readable_part(real: &Path) -> String {
     let folder = file::name_of(file::parent(real));
-    let name = if folder.is_empty() { real.file_stem().unwrap_or_default().to_string_lossy() } else { folder };
-    Some(regex!("[^A-Za-z0-9_.-]+").replace_all(&name, "-").trim_matches('-').to_owned())
-        .filter(|safe| !safe.is_empty())
-        .unwrap_or_else(|| "skill".into())
+    let name = if folder.is_empty() {
+        real.file_stem().unwrap_or_default().to_string_lossy()
+    } else {
+        folder
+    };
+    Some(
+        regex!("[^A-Za-z0-9_.-]+")
+            .replace_all(&name, "-")
+            .trim_matches('-')
+            .to_owned(),
+    )
+    .filter(|safe| !safe.is_empty())
+    .unwrap_or_else(|| "skill".into())
 }
 
 fn slug(real: &Path) -> String {
-    format!("{}-{}", readable_part(real), &hash::of(real.as_os_str().as_bytes())[..12])
+    format!(
+        "{}-{}",
+        readable_part(real),
+        &hash::of(real.as_os_str().as_bytes())[..12]
+    )
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn the_slug_is_specmems() {
-        assert_eq!(super::slug("/p/.claude/skills/review/SKILL.md".as_ref()), "review-f7af633b08cd");
+        assert_eq!(
+            super::slug("/p/.claude/skills/review/SKILL.md".as_ref()),
+            "review-f7af633b08cd"
+        );
     }
 }

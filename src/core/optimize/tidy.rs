@@ -27,7 +27,11 @@ const SHORTEST_REPEAT: usize = 40;
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Redundancy {
     /// A paragraph that an earlier one already says.
-    Repeat { line: usize, first_line: usize, text: String },
+    Repeat {
+        line: usize,
+        first_line: usize,
+        text: String,
+    },
     /// A heading with nothing below it.
     EmptySection { line: usize, text: String },
 }
@@ -35,8 +39,14 @@ pub enum Redundancy {
 impl fmt::Display for Redundancy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Repeat { line, first_line, text } => write!(f, "line {line} repeats line {first_line}: \"{text}\""),
-            Self::EmptySection { line, text } => write!(f, "line {line} starts an empty section: \"{text}\""),
+            Self::Repeat {
+                line,
+                first_line,
+                text,
+            } => write!(f, "line {line} repeats line {first_line}: \"{text}\""),
+            Self::EmptySection { line, text } => {
+                write!(f, "line {line} starts an empty section: \"{text}\"")
+            }
         }
     }
 }
@@ -98,10 +108,16 @@ pub fn redundancies(source: &str) -> Vec<Redundancy> {
             BlockKind::Paragraph if words.len() >= SHORTEST_REPEAT => {
                 let first_line = *first_lines.entry(words).or_insert(line);
                 if first_line != line {
-                    found.push(Redundancy::Repeat { line, first_line, text });
+                    found.push(Redundancy::Repeat {
+                        line,
+                        first_line,
+                        text,
+                    });
                 }
             }
-            BlockKind::Heading { level } if level > 1 && ends_section(blocks.get(index + 1), level) => {
+            BlockKind::Heading { level }
+                if level > 1 && ends_section(blocks.get(index + 1), level) =>
+            {
                 found.push(Redundancy::EmptySection { line, text });
             }
             _ => {}
@@ -121,7 +137,10 @@ pub fn outline(redundancies: &[Redundancy]) -> Section {
 
 fn ends_section(next: Option<&Block>, section_level: usize) -> bool {
     match next {
-        Some(Block { kind: BlockKind::Heading { level }, .. }) => *level <= section_level,
+        Some(Block {
+            kind: BlockKind::Heading { level },
+            ..
+        }) => *level <= section_level,
         Some(_) => false,
         None => true,
     }
@@ -136,12 +155,21 @@ fn body_start(source: &str) -> usize {
 fn protected_spans(body: &str) -> Vec<Range<usize>> {
     let mut spans = markdown::fences(body);
     for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
-        if matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Code(_) | Event::InlineHtml(_)) {
+        if matches!(
+            event,
+            Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)
+                | Event::Code(_)
+                | Event::InlineHtml(_)
+        ) {
             spans.push(span);
         }
     }
     for syntax in [Syntax::Claude, Syntax::Spaced, Syntax::Anywhere] {
-        spans.extend(command::find(body, syntax).into_iter().map(|command| command.span));
+        spans.extend(
+            command::find(body, syntax)
+                .into_iter()
+                .map(|command| command.span),
+        );
     }
     spans.extend(loader::find_all(body).into_iter().map(|loader| loader.span));
     spans.sort_by_key(|span| span.start);
@@ -167,7 +195,9 @@ fn blocks(body: &str) -> Vec<Block> {
     for (event, span) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
         if depth == 0 {
             let kind = match &event {
-                Event::Start(Tag::Heading { level, .. }) => BlockKind::Heading { level: *level as usize },
+                Event::Start(Tag::Heading { level, .. }) => BlockKind::Heading {
+                    level: *level as usize,
+                },
                 Event::Start(Tag::Paragraph) => BlockKind::Paragraph,
                 Event::Start(Tag::Table(_)) => BlockKind::Table,
                 _ => BlockKind::Other,
@@ -192,13 +222,23 @@ fn table_padding(body: &str) -> Vec<Cut> {
         }
         for (row, (offset, line)) in text::lines(&body[table.span.clone()]).enumerate() {
             let line_start = table.span.start + offset;
-            let padding = if row == 1 { regex!("-{4,}| {2,}") } else { regex!(" {2,}") };
+            let padding = if row == 1 {
+                regex!("-{4,}| {2,}")
+            } else {
+                regex!(" {2,}")
+            };
             for found in padding.find_iter(line) {
                 let span = line_start + found.start()..line_start + found.end();
                 if found.as_str().starts_with('-') {
-                    cuts.push(Cut { span, replacement: "---" });
+                    cuts.push(Cut {
+                        span,
+                        replacement: "---",
+                    });
                 } else if is_at_cell_edge(&line[..found.start()], &line[found.end()..]) {
-                    cuts.push(Cut { span, replacement: " " });
+                    cuts.push(Cut {
+                        span,
+                        replacement: " ",
+                    });
                 }
             }
         }
@@ -216,7 +256,10 @@ fn blank_runs(body: &str) -> Vec<Cut> {
     let mut cuts = Vec::new();
     for run in regex!(r"\n(?:[ \t]*\n){2,}|\n(?:[ \t]*\n)+\z").find_iter(body) {
         let replacement = if run.end() == body.len() { "" } else { "\n" };
-        cuts.push(Cut { span: run.start() + 1..run.end(), replacement });
+        cuts.push(Cut {
+            span: run.start() + 1..run.end(),
+            replacement,
+        });
     }
     cuts
 }

@@ -36,8 +36,11 @@ pub fn split(raw: &str) -> Vec<String> {
 }
 
 fn closing(text: &str, quote: char) -> Option<usize> {
-    let escaped = |at: usize| quote == '"' && (at - text[..at].trim_end_matches('\\').len()) % 2 == 1;
-    text.match_indices(quote).map(|(at, _)| at).find(|at| !escaped(*at))
+    let escaped =
+        |at: usize| quote == '"' && (at - text[..at].trim_end_matches('\\').len()) % 2 == 1;
+    text.match_indices(quote)
+        .map(|(at, _)| at)
+        .find(|at| !escaped(*at))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,18 +63,27 @@ pub fn placeholders(body: &str, names: &[&str]) -> Vec<Placeholder> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let found = body.match_indices('$').filter_map(|(at, _)| {
         let rest = &body[at + 1..];
-        let fits =
-            |name: &str| rest.strip_prefix(name).is_some_and(|after| !after.starts_with(|c| is_word(c) || c == '['));
-        let (length, slot) = if let Some((index, name)) =
-            names.iter().enumerate().filter(|(_, name)| fits(name)).max_by_key(|(_, name)| name.len())
+        let fits = |name: &str| {
+            rest.strip_prefix(name)
+                .is_some_and(|after| !after.starts_with(|c| is_word(c) || c == '['))
+        };
+        let (length, slot) = if let Some((index, name)) = names
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| fits(name))
+            .max_by_key(|(_, name)| name.len())
         {
             (name.len(), Slot::Named(index))
         } else {
             let parts = regex!(r"^(?:ARGUMENTS(?:\[([0-9]+)\])?|([0-9]+))").captures(rest)?;
             let after = &rest[parts[0].len()..];
-            let is_price = after.strip_prefix('.').is_some_and(|cents| cents.starts_with(|c: char| c.is_ascii_digit()));
+            let is_price = after
+                .strip_prefix('.')
+                .is_some_and(|cents| cents.starts_with(|c: char| c.is_ascii_digit()));
             if parts.get(2).is_some_and(|digits| {
-                after.starts_with(is_word) || is_price || digits.len() > 1 && digits.as_str().starts_with('0')
+                after.starts_with(is_word)
+                    || is_price
+                    || digits.len() > 1 && digits.as_str().starts_with('0')
             }) {
                 return None;
             }
@@ -80,7 +92,9 @@ pub fn placeholders(body: &str, names: &[&str]) -> Vec<Placeholder> {
                 parts
                     .get(1)
                     .or(parts.get(2))
-                    .map_or(Slot::Everything, |digits| Slot::Position(digits.as_str().parse().unwrap_or(usize::MAX))),
+                    .map_or(Slot::Everything, |digits| {
+                        Slot::Position(digits.as_str().parse().unwrap_or(usize::MAX))
+                    }),
             )
         };
         Some(Placeholder {
@@ -113,7 +127,10 @@ mod tests {
 
     #[test]
     fn quotes_group_as_they_do_in_claude_code() {
-        assert_eq!(split(r#""two words" it's won't a\ b "" x"#), ["two words", "its wont", "a b", "", "x"]);
+        assert_eq!(
+            split(r#""two words" it's won't a\ b "" x"#),
+            ["two words", "its wont", "a b", "", "x"]
+        );
         assert_eq!(split(r#"a"b c 'x y"#), ["a\"b", "c", "'x y"]);
         assert_eq!(split(r#""a\"b" \n"#), [r#"a\"b"#, r"\n"]);
     }

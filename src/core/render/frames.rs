@@ -14,15 +14,21 @@ use crate::core::{
 };
 
 fn framed(input: &Input, before: String, text: &str, after: String) -> Prompt {
-    let parts =
-        vec![Part::new(Origin::Frame, before), Part::new(Origin::Source, text), Part::new(Origin::Frame, after)];
+    let parts = vec![
+        Part::new(Origin::Frame, before),
+        Part::new(Origin::Source, text),
+        Part::new(Origin::Frame, after),
+    ];
     let mut prompt = Prompt::with_parts(parts, Shell::Opencode);
     let commands = command::find(input.body(), Syntax::Spaced).len();
     if commands > 0 {
         let host = input.skill.view.rules().title;
         prompt.warnings.push(Problem::new(
             Code::Portability,
-            format!("{host} passes on {} as text, without running any", text::count(commands, "command")),
+            format!(
+                "{host} passes on {} as text, without running any",
+                text::count(commands, "command")
+            ),
         ));
     }
     prompt
@@ -33,8 +39,11 @@ pub fn verbatim(input: &Input) -> Prompt {
 }
 
 pub fn codex(input: &Input) -> Prompt {
-    let before =
-        format!("<skill>\n<name>{}</name>\n<path>{}</path>\n", input.skill.name, input.skill.file.real.display());
+    let before = format!(
+        "<skill>\n<name>{}</name>\n<path>{}</path>\n",
+        input.skill.name,
+        input.skill.file.real.display()
+    );
     framed(input, before, input.source, "\n</skill>".into())
 }
 
@@ -50,19 +59,30 @@ pub fn opencode_tool(input: &Input) -> Prompt {
     let others = resources::list(folder)
         .into_iter()
         .filter(|resource| resource.link.is_none() && !resource.path.ends_with(SKILL_FILE));
-    let files: Vec<_> =
-        others.take(10).map(|resource| format!("<file>{}</file>", folder.join(resource.path).display())).collect();
+    let files: Vec<_> = others
+        .take(10)
+        .map(|resource| format!("<file>{}</file>", folder.join(resource.path).display()))
+        .collect();
     let after = format!(
         "{}\nNote: file list is sampled.\n\n<skill_files>\n{}\n</skill_files>\n</skill_content>",
         opencode_base(input, "reference/"),
         files.join("\n")
     );
-    framed(input, format!("<skill_content name=\"{name}\">\n# Skill: {name}\n\n"), input.body().trim(), after)
+    framed(
+        input,
+        format!("<skill_content name=\"{name}\">\n# Skill: {name}\n\n"),
+        input.body().trim(),
+        after,
+    )
 }
 
 pub fn gemini(input: &Input) -> Prompt {
     let folder = file::parent(&input.skill.path);
-    let mut tree = FileTree { text: format!("{}/", folder.display()), left: TREE_LIMIT, incomplete: false };
+    let mut tree = FileTree {
+        text: format!("{}/", folder.display()),
+        left: TREE_LIMIT,
+        incomplete: false,
+    };
     tree.add(folder, "");
     let notice = format!(
         "Showing up to {TREE_LIMIT} items (files + folders).{}\n\n",
@@ -80,7 +100,10 @@ pub fn gemini(input: &Input) -> Prompt {
     );
     framed(
         input,
-        format!("<activated_skill name=\"{}\">\n  <instructions>\n    ", input.skill.name),
+        format!(
+            "<activated_skill name=\"{}\">\n  <instructions>\n    ",
+            input.skill.name
+        ),
         input.body().trim(),
         after,
     )
@@ -97,8 +120,13 @@ struct FileTree {
 
 impl FileTree {
     fn add(&mut self, folder: &Path, indent: &str) {
-        let mut children: Vec<_> = file::children(folder).into_iter().filter(|child| !child.is_symlink()).collect();
-        children.sort_by_cached_key(|child| (child.is_dir(), text::collation_key(&file::name_of(child))));
+        let mut children: Vec<_> = file::children(folder)
+            .into_iter()
+            .filter(|child| !child.is_symlink())
+            .collect();
+        children.sort_by_cached_key(|child| {
+            (child.is_dir(), text::collation_key(&file::name_of(child)))
+        });
         for (index, child) in children.iter().enumerate() {
             if self.left == 0 {
                 self.incomplete = true;
@@ -112,7 +140,10 @@ impl FileTree {
                 self.text += "/...";
             } else if child.is_dir() {
                 self.text += "/";
-                self.add(child, &format!("{indent}{}   ", if is_last { ' ' } else { '│' }));
+                self.add(
+                    child,
+                    &format!("{indent}{}   ", if is_last { ' ' } else { '│' }),
+                );
             }
         }
     }

@@ -43,13 +43,21 @@ pub struct Prompt {
 impl Prompt {
     /// `arguments` is what follows the skill's name, as typed.
     pub fn new(env: &Env, skill: &Skill, arguments: &str) -> Result<Self> {
-        if let Some(reason) = skill.reason(env).filter(|_| skill.status() == Status::Gated) {
-            return Err(Error {
-                hint: reason.remedy,
-                ..Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
-            });
+        if let Some(reason) = skill
+            .reason(env)
+            .filter(|_| skill.status() == Status::Gated)
+        {
+            return Err(
+                Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
+                    .hint(reason.what_to_do),
+            );
         }
-        Ok(Self::of_text(env, skill, &file::read(&skill.file.real)?, arguments))
+        Ok(Self::of_text(
+            env,
+            skill,
+            &file::read(&skill.file.real)?,
+            arguments,
+        ))
     }
 
     /// Renders these bytes as if they were the skill's file.
@@ -73,7 +81,10 @@ impl Prompt {
             Rendering::Verbatim => frames::verbatim(&input),
         };
         prompt.load_memories(env, skill.view.host().is_some());
-        Self { arguments: arguments.to_owned(), ..prompt }
+        Self {
+            arguments: arguments.to_owned(),
+            ..prompt
+        }
     }
 
     pub(crate) fn arguments(&self) -> &str {
@@ -90,24 +101,39 @@ impl Prompt {
             )),
             _ => None,
         });
-        Self { warnings: withheld.collect(), parts, shell, arguments: String::new() }
+        Self {
+            warnings: withheld.collect(),
+            parts,
+            shell,
+            arguments: String::new(),
+        }
     }
 
     fn load_memories(&mut self, env: &Env, for_a_host: bool) {
         for part in &mut self.parts {
-            let Origin::Pending(script) = &part.origin else { continue };
-            let Some((kind, name)) = loader::recognise(script) else { continue };
-            let Ok(memory) = Memory::resolve(env, name) else { continue };
+            let Origin::Pending(script) = &part.origin else {
+                continue;
+            };
+            let Some((kind, name)) = loader::recognise(script) else {
+                continue;
+            };
+            let Ok(memory) = Memory::resolve(env, name) else {
+                continue;
+            };
             let missing = match kind {
-                LoaderKind::Ours => env.which("skilldeck").is_none().then_some("skilldeck is not on PATH"),
-                LoaderKind::Script => {
-                    (!env.project().join(loader::SCRIPT_PATH).exists()).then_some("its script is not in this project")
-                }
+                LoaderKind::Ours => env
+                    .which("skilldeck")
+                    .is_none()
+                    .then_some("skilldeck is not on PATH"),
+                LoaderKind::Script => (!env.project().join(loader::SCRIPT_PATH).exists())
+                    .then_some("its script is not in this project"),
                 _ => None,
             };
             if let Some(cause) = missing.filter(|_| for_a_host) {
-                self.warnings
-                    .push(Problem::new(Code::BinaryNotFound, format!("the loader would print nothing, since {cause}")));
+                self.warnings.push(Problem::new(
+                    Code::BinaryNotFound,
+                    format!("the loader would print nothing, since {cause}"),
+                ));
             }
             let printed = if kind == LoaderKind::Ours {
                 memory.section()
@@ -115,7 +141,10 @@ impl Prompt {
                 String::from_utf8_lossy(&memory.injected()).into_owned()
             };
             let file: Option<PathBuf> = memory.winner().map(|file| file.path.clone());
-            *part = Part { text: self.shell.shape(&printed), origin: Origin::Memory(file) };
+            *part = Part {
+                text: self.shell.shape(&printed),
+                origin: Origin::Memory(file),
+            };
         }
     }
 
@@ -136,7 +165,13 @@ impl Prompt {
     pub fn pending(&self) -> Vec<&str> {
         self.parts
             .iter()
-            .filter_map(|part| if let Origin::Pending(script) = &part.origin { Some(script.as_str()) } else { None })
+            .filter_map(|part| {
+                if let Origin::Pending(script) = &part.origin {
+                    Some(script.as_str())
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
@@ -153,17 +188,25 @@ impl Prompt {
 
     /// Puts outputs in place, provided that they came from these very commands and arguments.
     pub(crate) fn fill(&mut self, outputs: &Outputs) {
-        let Some(finished) = outputs.matching(&self.shell, &self.pending()) else { return };
-        let waiting = self.parts.iter_mut().filter(|part| matches!(part.origin, Origin::Pending(_)));
-        waiting.zip(finished).for_each(|(part, done)| *part = done.clone());
+        let Some(finished) = outputs.matching(&self.shell, &self.pending()) else {
+            return;
+        };
+        let waiting = self
+            .parts
+            .iter_mut()
+            .filter(|part| matches!(part.origin, Origin::Pending(_)));
+        waiting
+            .zip(finished)
+            .for_each(|(part, done)| *part = done.clone());
     }
 
     /// Why the host would send nothing at all.
     pub fn aborted(&self) -> Option<String> {
         self.parts.iter().find_map(|part| match &part.origin {
-            Origin::Failed(script) if self.shell == Shell::Claude => {
-                Some(format!("`{script}` failed, and Claude Code aborts the whole skill: {}", part.text))
-            }
+            Origin::Failed(script) if self.shell == Shell::Claude => Some(format!(
+                "`{script}` failed, and Claude Code aborts the whole skill: {}",
+                part.text
+            )),
             _ => None,
         })
     }

@@ -31,7 +31,10 @@ pub struct Part {
 
 impl Part {
     pub(super) fn new(origin: Origin, text: impl Into<String>) -> Self {
-        Self { text: text.into(), origin }
+        Self {
+            text: text.into(),
+            origin,
+        }
     }
 }
 
@@ -45,7 +48,12 @@ pub fn overlay<T>(
     edits: Vec<(Range<usize>, T)>,
     mut make: impl FnMut(T, Vec<Part>) -> Part,
 ) -> Vec<Part> {
-    let mut cursor = Cursor { parts: &parts, index: 0, start: 0, at: 0 };
+    let mut cursor = Cursor {
+        parts: &parts,
+        index: 0,
+        start: 0,
+        at: 0,
+    };
     let mut laid = Vec::new();
     for (range, value) in edits {
         laid.extend(cursor.take_until(range.start));
@@ -73,7 +81,10 @@ impl Cursor<'_> {
         let mut taken = Vec::new();
         while let Some(part) = self.parts.get(self.index).filter(|_| self.at < end) {
             let stop = end.min(self.start + part.text.len());
-            taken.push(Part::new(part.origin.clone(), &part.text[self.at - self.start..stop - self.start]));
+            taken.push(Part::new(
+                part.origin.clone(),
+                &part.text[self.at - self.start..stop - self.start],
+            ));
             self.at = stop;
             if stop == self.start + part.text.len() {
                 (self.index, self.start) = (self.index + 1, stop);

@@ -41,33 +41,49 @@ impl Outputs {
     }
 
     pub fn failures(&self) -> usize {
-        self.parts.iter().filter(|part| matches!(part.origin, Origin::Failed(_))).count()
+        self.parts
+            .iter()
+            .filter(|part| matches!(part.origin, Origin::Failed(_)))
+            .count()
     }
 }
 
 impl Shell {
     pub fn run_all(&self, env: &Env, scripts: &[&str], task: &Task) -> Result<Outputs> {
         let mut parts = Vec::new();
-        for batch in scripts.chunks(if *self == Self::Mewbo { 1 } else { SIDE_BY_SIDE }) {
+        for batch in scripts.chunks(if *self == Self::Mewbo {
+            1
+        } else {
+            SIDE_BY_SIDE
+        }) {
             task.advance("Running commands", parts.len() as u64, scripts.len() as u64);
             std::thread::scope(|scope| {
-                let running: Vec<_> =
-                    batch.iter().map(|script| scope.spawn(move || self.run(env, script, task))).collect();
-                parts.extend(
-                    running
-                        .into_iter()
-                        .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-                );
+                let running: Vec<_> = batch
+                    .iter()
+                    .map(|script| scope.spawn(move || self.run(env, script, task)))
+                    .collect();
+                parts.extend(running.into_iter().map(|thread| {
+                    thread
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }));
             });
             task.check()?;
         }
-        Ok(Outputs { shell: self.clone(), scripts: scripts.iter().map(|script| (*script).to_owned()).collect(), parts })
+        Ok(Outputs {
+            shell: self.clone(),
+            scripts: scripts.iter().map(|script| (*script).to_owned()).collect(),
+            parts,
+        })
     }
 
     fn command(&self, env: &Env, script: &str) -> Command {
         let bash = || env.which("bash").unwrap_or_else(|| "/bin/sh".into());
-        let mut command =
-            env.command(if matches!(self, Self::Claude | Self::Opencode) { bash() } else { "/bin/sh".into() });
+        let mut command = env.command(if matches!(self, Self::Claude | Self::Opencode) {
+            bash()
+        } else {
+            "/bin/sh".into()
+        });
         command.args(["-c", "--"]);
         match self {
             Self::Neutral { raw, words } => {
@@ -88,10 +104,15 @@ impl Shell {
     fn run(&self, env: &Env, script: &str, task: &Task) -> Part {
         let failed = |text: String| Part::new(Origin::Failed(script.to_owned()), text);
         match process::run(self.command(env, script), None, TIMEOUT, task) {
-            Ok(output) if self.accepts(script, &output) => {
-                Part::new(Origin::Output(script.to_owned()), self.shape(&String::from_utf8_lossy(&output.stdout)))
-            }
-            Ok(output) => failed(format!("[ERROR: command exited {}: {}]", output.code, output.complaint())),
+            Ok(output) if self.accepts(script, &output) => Part::new(
+                Origin::Output(script.to_owned()),
+                self.shape(&String::from_utf8_lossy(&output.stdout)),
+            ),
+            Ok(output) => failed(format!(
+                "[ERROR: command exited {}: {}]",
+                output.code,
+                output.complaint()
+            )),
             Err(error) => failed(format!("[ERROR: command {error}: {script}]")),
         }
     }
@@ -100,7 +121,9 @@ impl Shell {
         let finds_nothing = || {
             regex!(r"(?:^|[|;&\n])\s*(?:grep|rg|find|diff|test|\[|git diff|git grep)(?:\s(?:'[^']*'|\x22[^\x22]*\x22|>&|[^|;&\n])*)?$").is_match(script)
         };
-        output.code == 0 || *self == Self::Opencode || *self == Self::Claude && output.code == 1 && finds_nothing()
+        output.code == 0
+            || *self == Self::Opencode
+            || *self == Self::Claude && output.code == 1 && finds_nothing()
     }
 
     /// What stands in the prompt for what a command printed.

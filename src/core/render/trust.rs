@@ -35,7 +35,11 @@ pub fn fingerprint(skill: &Skill) -> Result<String> {
     let mut parts = vec![hash::of(file::read(&skill.path)?)];
     if let Some(folder) = skill.folder() {
         let tree = Tree::read(folder, &[".git"])?;
-        let links = tree.0.iter().filter(|(_, leaf)| matches!(leaf, Leaf::Link(_))).map(|(link, _)| folder.join(link));
+        let links = tree
+            .0
+            .iter()
+            .filter(|(_, leaf)| matches!(leaf, Leaf::Link(_)))
+            .map(|(link, _)| folder.join(link));
         for link in links {
             parts.push(if link.is_dir() {
                 Tree::read(&link, &[".git"])?.fingerprint()
@@ -63,7 +67,9 @@ pub fn set(env: &Env, skill: &Skill, fingerprint: Option<&str>) -> Result<()> {
     let mut trust: Trust = store::load(&path(env))?.unwrap_or_default();
     let skills = trust.projects.entry(env.project().into()).or_default();
     match fingerprint {
-        Some(fingerprint) => skills.insert(StoredPath::from(&*skill.file.real), fingerprint.to_owned()),
+        Some(fingerprint) => {
+            skills.insert(StoredPath::from(&*skill.file.real), fingerprint.to_owned())
+        }
         None => skills.remove(&StoredPath::from(&*skill.file.real)),
     };
     store::save(&path(env), &trust)

@@ -34,23 +34,43 @@ impl Document {
         let fences = markdown::fences(body);
         for (offset, line) in text::lines(body) {
             add(
-                if markdown::heading_level(line).is_some() && !markdown::within(&fences, offset) { 2 } else { 3 },
+                if markdown::heading_level(line).is_some() && !markdown::within(&fences, offset) {
+                    2
+                } else {
+                    3
+                },
                 line,
             );
         }
         found.sort_unstable();
         let pack = |same: &[u64]| {
             let count = |field: usize| {
-                same.iter().filter(|entry| **entry & 0xff == field as u64).count().min((1 << BITS[field]) - 1) as u16
+                same.iter()
+                    .filter(|entry| **entry & 0xff == field as u64)
+                    .count()
+                    .min((1 << BITS[field]) - 1) as u16
             };
-            ((same[0] >> 8) as Term, (0..FIELDS).map(|field| count(field) << SHIFTS[field]).sum::<u16>())
+            (
+                (same[0] >> 8) as Term,
+                (0..FIELDS)
+                    .map(|field| count(field) << SHIFTS[field])
+                    .sum::<u16>(),
+            )
         };
-        let (terms, counts): (Vec<_>, Vec<_>) = found.chunk_by(|a, b| a >> 8 == b >> 8).map(pack).unzip();
-        Self { terms: terms.into(), counts: counts.into(), lengths }
+        let (terms, counts): (Vec<_>, Vec<_>) =
+            found.chunk_by(|a, b| a >> 8 == b >> 8).map(pack).unzip();
+        Self {
+            terms: terms.into(),
+            counts: counts.into(),
+            lengths,
+        }
     }
 
     fn counts_of(&self, term: Term) -> Option<u16> {
-        self.terms.binary_search(&term).ok().map(|index| self.counts[index])
+        self.terms
+            .binary_search(&term)
+            .ok()
+            .map(|index| self.counts[index])
     }
 }
 
@@ -70,9 +90,17 @@ pub struct Index {
 impl Index {
     pub fn new(documents: Vec<Arc<Document>>) -> Self {
         let mean = |field: usize| {
-            (documents.iter().map(|document| document.lengths[field]).sum::<f32>() / documents.len() as f32).max(1.0)
+            (documents
+                .iter()
+                .map(|document| document.lengths[field])
+                .sum::<f32>()
+                / documents.len() as f32)
+                .max(1.0)
         };
-        Self { mean_lengths: std::array::from_fn(mean), documents }
+        Self {
+            mean_lengths: std::array::from_fn(mean),
+            documents,
+        }
     }
 
     pub fn documents(&self) -> &[Arc<Document>] {
@@ -87,8 +115,14 @@ impl Index {
     pub fn rarity(&self, term: Term) -> f32 {
         let step = self.documents.len() / 200 + 1;
         self.rarity_among(
-            (step * self.documents.iter().step_by(step).filter(|document| document.counts_of(term).is_some()).count())
-                .min(self.documents.len()),
+            (step
+                * self
+                    .documents
+                    .iter()
+                    .step_by(step)
+                    .filter(|document| document.counts_of(term).is_some())
+                    .count())
+            .min(self.documents.len()),
         )
     }
 
@@ -106,7 +140,8 @@ impl Index {
             let rarity = self.rarity_among(holders.len());
             for (index, counts) in holders {
                 let weighted = |field: usize| {
-                    let relative_length = self.documents[index].lengths[field] / self.mean_lengths[field];
+                    let relative_length =
+                        self.documents[index].lengths[field] / self.mean_lengths[field];
                     WEIGHTS[field] * f32::from(counts >> SHIFTS[field] & ((1 << BITS[field]) - 1))
                         / (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)
                 };

@@ -47,8 +47,11 @@ pub fn each(text: &str, mut visit: impl FnMut(Term, Range<usize>)) {
 
 fn term_of(word: &str) -> Option<Term> {
     let lower = word.to_lowercase();
-    let is_noise = lower.len() > 40 || lower.len() < 7 && STOP_WORDS.split(' ').any(|stop| stop == lower);
-    (!is_noise).then(|| FixedState::default().hash_one(Stemmer::create(Algorithm::English).stem(&lower)) as Term)
+    let is_noise =
+        lower.len() > 40 || lower.len() < 7 && STOP_WORDS.split(' ').any(|stop| stop == lower);
+    (!is_noise).then(|| {
+        FixedState::default().hash_one(Stemmer::create(Algorithm::English).stem(&lower)) as Term
+    })
 }
 
 /// Sorted, each once.

@@ -4,6 +4,7 @@ use super::triggers::{Bench, Evaluation, Outcome, Trigger};
 use crate::core::{
     model::Model,
     optimize::{Round, Tuning, trial::Trial},
+    remedy::Remedy,
     skill::{
         fix,
         header::{DESCRIPTION_LIMIT, Header},
@@ -28,9 +29,16 @@ const REWRITE_RULES: &str = "You write the description of a skill. A coding agen
 /// Two fifths of each kind are held out. The split depends on the queries alone, not on their order.
 pub fn split(triggers: &[Trigger]) -> Result<(Vec<Trigger>, Vec<Trigger>)> {
     let mut shuffled = triggers.to_vec();
-    shuffled.sort_by_cached_key(|trigger| hash::of(format!("{SEED}{}", text::one_line(&trigger.query).to_lowercase())));
+    shuffled.sort_by_cached_key(|trigger| {
+        hash::of(format!(
+            "{SEED}{}",
+            text::one_line(&trigger.query).to_lowercase()
+        ))
+    });
     shuffled.dedup_by_key(|trigger| text::one_line(&trigger.query).to_lowercase());
-    let (wanted, unwanted): (Vec<_>, Vec<_>) = shuffled.into_iter().partition(|trigger| trigger.should_trigger);
+    let (wanted, unwanted): (Vec<_>, Vec<_>) = shuffled
+        .into_iter()
+        .partition(|trigger| trigger.should_trigger);
     if wanted.len() < 2 || wanted.len() + unwanted.len() < FEWEST_QUERIES {
         return Err(Error::refused(format!(
             "a set of {} different queries is too small to split",
@@ -59,24 +67,40 @@ pub fn tune(
     let header = Header::of_text(&trial.source);
     let rewritten = |description: &str| {
         fix::with_description(&trial.source, description).ok_or_else(|| {
-            Error::refused("the skill has no description field to improve").hint("`skilldeck check --fix` adds one.")
+            Error::refused("the skill has no description field to improve")
+                .hint(Remedy::AddDescription)
         })
     };
     let original = text::one_line(&header.description);
     rewritten(&original)?;
     let mut best = (0, bench.run(env, &original, &training, task)?);
-    let mut tried = vec![Round { description: original.clone(), training_score: best.1.score() }];
+    let mut tried = vec![Round {
+        description: original.clone(),
+        training_score: best.1.score(),
+    }];
     while tried.len() <= rounds && best.1.score() < 1.0 {
-        task.say(format!("Round {} of {rounds}: asking {}", tried.len(), model.destination()));
+        task.say(format!(
+            "Round {} of {rounds}: asking {}",
+            tried.len(),
+            model.destination()
+        ));
         let reply = model.ask(
             env,
             REWRITE_RULES,
-            &question(header.name.as_deref().unwrap_or_default(), &tried, best.0, &best.1),
+            &question(
+                header.name.as_deref().unwrap_or_default(),
+                &tried,
+                best.0,
+                &best.1,
+            ),
             task,
         )?;
         let description = description_in(&reply);
         let evaluation = bench.run(env, &description, &training, task)?;
-        tried.push(Round { description, training_score: evaluation.score() });
+        tried.push(Round {
+            description,
+            training_score: evaluation.score(),
+        });
         if evaluation.score() > best.1.score() {
             best = (tried.len() - 1, evaluation);
         }
@@ -84,9 +108,12 @@ pub fn tune(
     let before = bench.run(env, &original, &held_out, task)?.score();
     let (candidate, after) = match best.0 {
         0 => (trial.source.clone(), before),
-        round => {
-            (rewritten(&tried[round].description)?, bench.run(env, &tried[round].description, &held_out, task)?.score())
-        }
+        round => (
+            rewritten(&tried[round].description)?,
+            bench
+                .run(env, &tried[round].description, &held_out, task)?
+                .score(),
+        ),
     };
     let tuning = Tuning {
         judge: best.1.judge,
@@ -126,7 +153,9 @@ fn description_in(reply: &str) -> String {
     let own = if reply.starts_with("---") {
         Header::of_text(reply).description
     } else {
-        text::regex!(r"(?i)^description:").replace(reply, "").into_owned()
+        text::regex!(r"(?i)^description:")
+            .replace(reply, "")
+            .into_owned()
     };
     text::shorten(text::one_line(&own).trim_matches('"'), DESCRIPTION_LIMIT)
 }

@@ -27,7 +27,10 @@ pub struct Uses {
 
 impl Uses {
     fn add(&mut self, other: Self) {
-        *self = Self { count: self.count + other.count, last: self.last.max(other.last) };
+        *self = Self {
+            count: self.count + other.count,
+            last: self.last.max(other.last),
+        };
     }
 
     /// "unknown" where there are no transcripts to tell from.
@@ -38,7 +41,8 @@ impl Uses {
             Some(Self { count, last }) => format!(
                 "{}{}",
                 text::count(count, "use"),
-                last.map(|last| format!(", last {}", text::ago(last, Timestamp::now()))).unwrap_or_default()
+                last.map(|last| format!(", last {}", text::ago(last, Timestamp::now())))
+                    .unwrap_or_default()
             ),
         }
     }
@@ -74,9 +78,15 @@ impl Usage {
         let path = env.cache_dir().join("usage.json");
         let loaded = store::load::<Cache>(&path);
         let is_newer = loaded.as_ref().is_err_and(|error| error.is_refusal());
-        let warning = loaded.as_ref().err().map(|error| format!("{error}; every transcript was read again"));
-        let (earlier, paths, mut cache) =
-            (loaded.ok().flatten().unwrap_or_default(), transcript::all(env), Cache::default());
+        let warning = loaded
+            .as_ref()
+            .err()
+            .map(|error| format!("{error}; every transcript was read again"));
+        let (earlier, paths, mut cache) = (
+            loaded.ok().flatten().unwrap_or_default(),
+            transcript::all(env),
+            Cache::default(),
+        );
         for (done, transcript) in paths.iter().enumerate() {
             task.advance("Reading transcripts", done as u64, paths.len() as u64);
             let Tally { cursor, mut uses } = earlier
@@ -89,12 +99,19 @@ impl Usage {
                 if let Event::Used { name, path, at } = event {
                     let key = path
                         .filter(|path| path.is_absolute() && path.exists())
-                        .map_or(name, |path| file::resolve(&path).to_string_lossy().into_owned());
-                    uses.entry(key).or_default().add(Uses { count: 1, last: at });
+                        .map_or(name, |path| {
+                            file::resolve(&path).to_string_lossy().into_owned()
+                        });
+                    uses.entry(key)
+                        .or_default()
+                        .add(Uses { count: 1, last: at });
                 }
             });
             task.check()?;
-            cache.transcripts.extend(read.ok().map(|cursor| (StoredPath(transcript.clone()), Tally { cursor, uses })));
+            cache.transcripts.extend(
+                read.ok()
+                    .map(|cursor| (StoredPath(transcript.clone()), Tally { cursor, uses })),
+            );
         }
         if (cache != earlier || warning.is_some()) && !is_newer {
             // The count is right without the cache, only slower next time.
@@ -106,22 +123,40 @@ impl Usage {
             .values()
             .flat_map(|tally| &tally.uses)
             .for_each(|(key, more)| uses.entry(key.clone()).or_default().add(*more));
-        Ok(Self { transcripts: cache.transcripts.len(), uses, warning })
+        Ok(Self {
+            transcripts: cache.transcripts.len(),
+            uses,
+            warning,
+        })
     }
 
     /// `None` where there are no transcripts. A transcript that gives only a name counts for the copy that Claude Code loads, or else the view's.
     pub fn of(&self, skill: &Skill) -> Option<Uses> {
-        let folder = skill.folder().map_or_else(|| skill.name().into(), file::name_of);
+        let folder = skill
+            .folder()
+            .map_or_else(|| skill.name().into(), file::name_of);
         let mut keys = vec![skill.file.real.to_string_lossy().into_owned()];
         let claude = Host::Claude;
-        if skill.hosts.contains(claude) || skill.status().is_loaded() && !skill.contested.contains(claude) {
-            let names = [Some(skill.name()), Some(&folder), skill.file.header.name.as_deref()].into_iter().flatten();
+        if skill.hosts.contains(claude)
+            || skill.status().is_loaded() && !skill.contested.contains(claude)
+        {
+            let names = [
+                Some(skill.name()),
+                Some(&folder),
+                skill.file.header.name.as_deref(),
+            ]
+            .into_iter()
+            .flatten();
             keys.extend(
                 names
                     .flat_map(|name| {
                         [
                             Some(name.to_owned()),
-                            skill.root.plugin.as_ref().map(|plugin| format!("{}:{name}", plugin.name)),
+                            skill
+                                .root
+                                .plugin
+                                .as_ref()
+                                .map(|plugin| format!("{}:{name}", plugin.name)),
                         ]
                     })
                     .flatten(),
@@ -130,7 +165,9 @@ impl Usage {
         keys.sort();
         keys.dedup();
         let mut total = Uses::default();
-        keys.iter().filter_map(|key| self.uses.get(key)).for_each(|uses| total.add(*uses));
+        keys.iter()
+            .filter_map(|key| self.uses.get(key))
+            .for_each(|uses| total.add(*uses));
         (self.transcripts > 0).then_some(total)
     }
 }

@@ -27,10 +27,18 @@ pub fn classify(body: &str, loader: Option<&Loader>) -> Extensibility {
     }
     // Lowering first and searching for plain literals is several times faster than a case-insensitive search.
     let lower = body.to_ascii_lowercase();
-    let keywords = regex!(KEYWORDS).find_iter(&lower).map(|found| found.start());
-    let commands = regex!("!`[^`\r\n]+`").find_iter(body).map(|found| found.start());
+    let keywords = regex!(KEYWORDS)
+        .find_iter(&lower)
+        .map(|found| found.start());
+    let commands = regex!("!`[^`\r\n]+`")
+        .find_iter(body)
+        .map(|found| found.start());
     let starts_a_line = |at: &usize| {
-        body[..*at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '\r')
+        body[..*at]
+            .trim_end_matches([' ', '\t'])
+            .chars()
+            .next_back()
+            .is_none_or(|c| c == '\n' || c == '\r')
     };
     let mut fences = None;
     let in_prose = |at| !markdown::within(fences.get_or_insert_with(|| markdown::fences(body)), at);

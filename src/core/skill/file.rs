@@ -36,22 +36,34 @@ pub struct SkillFile {
 
 impl SkillFile {
     pub fn load(path: &Path, kind: Kind) -> Self {
-        Self::from_opened(file::resolve(path).into(), kind, file::open(path, rustix::fs::OFlags::empty()))
+        Self::from_opened(
+            file::resolve(path).into(),
+            kind,
+            file::open(path, rustix::fs::OFlags::empty()),
+        )
     }
 
     pub fn from_opened(real: Arc<Path>, kind: Kind, opened: io::Result<(File, Metadata)>) -> Self {
         thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         BUFFER.with_borrow_mut(|buffer| {
-            match opened.and_then(|(file, meta)| file::read_into(&file, &meta, file::SIZE_LIMIT, buffer).map(|()| meta))
-            {
+            match opened.and_then(|(file, meta)| {
+                file::read_into(&file, &meta, file::SIZE_LIMIT, buffer).map(|()| meta)
+            }) {
                 Ok(meta) => Self {
                     stamp: Some(Stamp::from(&meta)).filter(|stamp| stamp.is_settled()),
                     ..Self::parse(real, kind, buffer)
                 },
                 Err(cause) => {
-                    let code =
-                        if cause.kind() == io::ErrorKind::FileTooLarge { Code::TooLarge } else { Code::Unreadable };
-                    Self::unreadable(real, kind, Problem::new(code, format!("the file was not read: {cause}")))
+                    let code = if cause.kind() == io::ErrorKind::FileTooLarge {
+                        Code::TooLarge
+                    } else {
+                        Code::Unreadable
+                    };
+                    Self::unreadable(
+                        real,
+                        kind,
+                        Problem::new(code, format!("the file was not read: {cause}")),
+                    )
                 }
             }
         })
@@ -62,12 +74,30 @@ impl SkillFile {
         let body = frontmatter::body(&decoded.text);
         let loader = loader::find(body);
         let extensibility = extensibility::classify(body, loader.as_ref());
-        Self { real, kind, stamp: None, header: Header::read(&decoded, kind), extensibility, loader }
+        Self {
+            real,
+            kind,
+            stamp: None,
+            header: Header::read(&decoded, kind),
+            extensibility,
+            loader,
+        }
     }
 
     pub fn unreadable(real: Arc<Path>, kind: Kind, problem: Problem) -> Self {
-        let header = Header { quirks: Quirk::Unreadable.into(), problems: vec![problem], ..Header::default() };
-        Self { real, kind, stamp: None, header, extensibility: Extensibility::NotExtensible, loader: None }
+        let header = Header {
+            quirks: Quirk::Unreadable.into(),
+            problems: vec![problem],
+            ..Header::default()
+        };
+        Self {
+            real,
+            kind,
+            stamp: None,
+            header,
+            extensibility: Extensibility::NotExtensible,
+            loader: None,
+        }
     }
 
     pub fn is_readable(&self) -> bool {
@@ -81,12 +111,20 @@ impl SkillFile {
         }
         let name = file::name_of(path);
         let case = (name != SKILL_FILE).then(|| {
-            Problem::new(Code::FileNameCase, format!("the file is named {name}, which loads on macOS but not on Linux"))
+            Problem::new(
+                Code::FileNameCase,
+                format!("the file is named {name}, which loads on macOS but not on Linux"),
+            )
         });
-        self.header.mismatch(&file::name_of(file::parent(path))).into_iter().chain(case).collect()
+        self.header
+            .mismatch(&file::name_of(file::parent(path)))
+            .into_iter()
+            .chain(case)
+            .collect()
     }
 }
 
 pub fn is_skill_file(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE))
+    path.file_name()
+        .is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE))
 }

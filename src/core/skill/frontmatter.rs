@@ -28,20 +28,32 @@ pub fn layout(source: &str) -> Layout {
     let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text::lines(source).skip_while(|(_, line)| line.trim().is_empty());
     let Some((opened, opener)) = lines.next().filter(|(_, line)| is_fence(line)) else {
-        return Layout { fencing: Fencing::Missing, yaml: 0..0, body: 0 };
+        return Layout {
+            fencing: Fencing::Missing,
+            yaml: 0..0,
+            body: 0,
+        };
     };
     let start = opened + opener.len();
     match lines.find(|(_, line)| is_fence(line)) {
         Some((end, closer)) => Layout {
-            fencing: if opened == 0 { Fencing::Closed } else { Fencing::Late },
+            fencing: if opened == 0 {
+                Fencing::Closed
+            } else {
+                Fencing::Late
+            },
             yaml: start..end,
             body: end + closer.len(),
         },
         None => {
-            let fields =
-                text::lines(&source[start..]).take_while(|(_, line)| key_of(line).is_some() || line.starts_with(' '));
+            let fields = text::lines(&source[start..])
+                .take_while(|(_, line)| key_of(line).is_some() || line.starts_with(' '));
             let end = start + fields.map(|(_, line)| line.len()).sum::<usize>();
-            Layout { fencing: Fencing::Unclosed, yaml: start..end, body: end }
+            Layout {
+                fencing: Fencing::Unclosed,
+                yaml: start..end,
+                body: end,
+            }
         }
     }
 }
@@ -63,7 +75,10 @@ pub struct Field<'a> {
 fn key_of(line: &str) -> Option<&str> {
     let (key, rest) = line.split_once(':')?;
     let is_key = key.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-        && key.trim_end().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+        && key
+            .trim_end()
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-.".contains(c));
     (is_key && rest.chars().next().is_none_or(char::is_whitespace)).then_some(key)
 }
 
@@ -123,13 +138,24 @@ pub fn parse(source: &str, layout: &Layout) -> Parsed {
         Yaml::parse(&source[layout.yaml.clone()])
     };
     let error = match whole {
-        Ok(map @ (Yaml::Map(_) | Yaml::Null)) => return Parsed { map, error: None, recovered: Vec::new() },
-        Ok(_) => YamlError::Invalid { message: "it is not a map of keys to values".into(), line: None },
+        Ok(map @ (Yaml::Map(_) | Yaml::Null)) => {
+            return Parsed {
+                map,
+                error: None,
+                recovered: Vec::new(),
+            };
+        }
+        Ok(_) => YamlError::Invalid {
+            message: "it is not a map of keys to values".into(),
+            line: None,
+        },
         Err(error) => error,
     };
     let mut fields = fields(source, layout);
     if error == YamlError::OverBudget {
-        fields.retain(|field| matches!(field.key, "name" | "description") && field.span.len() <= SIZE_LIMIT);
+        fields.retain(|field| {
+            matches!(field.key, "name" | "description") && field.span.len() <= SIZE_LIMIT
+        });
         fields.truncate(2);
     }
     let (mut entries, mut recovered) = (Vec::new(), Vec::new());
@@ -140,7 +166,11 @@ pub fn parse(source: &str, layout: &Layout) -> Parsed {
         };
         entries.push((field.key.to_owned(), value));
     }
-    Parsed { map: Yaml::Map(entries), error: Some(error), recovered }
+    Parsed {
+        map: Yaml::Map(entries),
+        error: Some(error),
+        recovered,
+    }
 }
 
 fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
@@ -155,7 +185,10 @@ fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
             quotable: quotable.then_some(start..value.end),
         });
     };
-    if !written.trim_start_matches([' ', '\t']).starts_with(['\r', '\n']) {
+    if !written
+        .trim_start_matches([' ', '\t'])
+        .starts_with(['\r', '\n'])
+    {
         note(field.key, field.value.clone());
         return Yaml::Text(unfold(written));
     }
@@ -167,8 +200,16 @@ fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
         match key_of(inner).filter(|_| Yaml::parse(inner).is_err()) {
             Some(key) => {
                 let value = line.len() - inner.len() + key.len() + 1..line.trim_end().len();
-                mended += &format!("{} {}\n", &line[..value.start], yaml::quote(line[value.clone()].trim()));
-                faulty.push((key, field.value.start + offset + value.start..field.value.start + offset + value.end));
+                mended += &format!(
+                    "{} {}\n",
+                    &line[..value.start],
+                    yaml::quote(line[value.clone()].trim())
+                );
+                faulty.push((
+                    key,
+                    field.value.start + offset + value.start
+                        ..field.value.start + offset + value.end,
+                ));
             }
             None => mended += line,
         }
@@ -194,7 +235,8 @@ fn classify(written: &str) -> (Fault, bool) {
     let value = written.trim_start();
     let one_line = !value.contains(['\r', '\n']);
     // An alias may be sound in the whole document, and an open quote may be a typo or part of the text.
-    let doubtful = value.starts_with(['"', '\'', '|', '>', '&']) || value.starts_with('*') && !value.contains(' ');
+    let doubtful = value.starts_with(['"', '\'', '|', '>', '&'])
+        || value.starts_with('*') && !value.contains(' ');
     match value.starts_with(['[', '{', '@', '`']) {
         _ if doubtful => (Fault::Other, false),
         _ if one_line && (value.contains(": ") || value.ends_with(':')) => (Fault::Colon, true),
@@ -204,7 +246,9 @@ fn classify(written: &str) -> (Fault, bool) {
         false => (
             Fault::Other,
             text::lines(value).skip(1).all(|(_, line)| {
-                line.starts_with(' ') && key_of(line.trim_start()).is_none_or(|key| key.starts_with(char::is_uppercase))
+                line.starts_with(' ')
+                    && key_of(line.trim_start())
+                        .is_none_or(|key| key.starts_with(char::is_uppercase))
             }),
         ),
     }
@@ -212,5 +256,9 @@ fn classify(written: &str) -> (Fault, bool) {
 
 /// Joins a wrapped value as YAML would.
 pub fn unfold(written: &str) -> String {
-    text::lines(written).map(|(_, line)| line.trim()).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    text::lines(written)
+        .map(|(_, line)| line.trim())
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -37,7 +37,9 @@ pub enum Quirk {
     UnquotedColon,
     #[strum(to_string = "has an unquoted colon in a nested value")]
     NestedColon,
-    #[strum(to_string = "has an unquoted value that starts with a bracket or another reserved character")]
+    #[strum(
+        to_string = "has an unquoted value that starts with a bracket or another reserved character"
+    )]
     UnquotedReserved,
     #[strum(to_string = "repeats its name or description")]
     DuplicateField,
@@ -112,10 +114,14 @@ impl Header {
         let parsed = frontmatter::parse(source, &layout);
         let map = &parsed.map;
         let tools = map.get("allowed-tools");
-        let required = map.get("requires-capabilities").strings().chain(map.get("requires-capability").strings());
+        let required = map
+            .get("requires-capabilities")
+            .strings()
+            .chain(map.get("requires-capability").strings());
         let header = Self {
             when_to_use: map.get("when_to_use").scalar().map(str::to_owned),
-            allowed_tools: (*tools != Yaml::Null).then(|| tools.strings().flat_map(split_tools).collect()),
+            allowed_tools: (*tools != Yaml::Null)
+                .then(|| tools.strings().flat_map(split_tools).collect()),
             capabilities: required
                 .flat_map(|names| names.split([',', ' ']))
                 .filter(|name| !name.is_empty())
@@ -126,7 +132,12 @@ impl Header {
             has_paths: *map.get("paths") != Yaml::Null,
             ..Self::default()
         };
-        let mut judge = Judge { header, source, layout: &layout, map };
+        let mut judge = Judge {
+            header,
+            source,
+            layout: &layout,
+            map,
+        };
         judge.encoding(decoded);
         judge.fencing();
         judge.syntax(&parsed);
@@ -139,7 +150,10 @@ impl Header {
             Kind::Skill => layout.fencing != Fencing::Missing || !unwritten(problem.code),
             Kind::Command => {
                 !unwritten(problem.code)
-                    && !matches!(problem.code, Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong)
+                    && !matches!(
+                        problem.code,
+                        Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong
+                    )
             }
         });
         header
@@ -149,8 +163,11 @@ impl Header {
     pub fn mismatch(&self, folder: &str) -> Option<Problem> {
         let name = self.name.as_deref().filter(|name| *name != folder)?;
         Some(
-            Problem::new(Code::NameMismatch, format!("the name \"{name}\" differs from the folder \"{folder}\""))
-                .at(self.name_line),
+            Problem::new(
+                Code::NameMismatch,
+                format!("the name \"{name}\" differs from the folder \"{folder}\""),
+            )
+            .at(self.name_line),
         )
     }
 }
@@ -163,7 +180,9 @@ fn is_well_formed(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with('-')
         && !name.ends_with('-')
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// Splits at commas and spaces, but not inside parentheses: `Bash(wc -l *)` is one tool.
@@ -173,7 +192,10 @@ fn split_tools(list: &str) -> Vec<String> {
         depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
         depth == 0 && (c == ',' || c.is_whitespace())
     };
-    list.split(separates).filter(|tool| !tool.is_empty()).map(str::to_owned).collect()
+    list.split(separates)
+        .filter(|tool| !tool.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 struct Judge<'a> {
@@ -192,7 +214,9 @@ impl Judge<'_> {
     }
 
     fn report(&mut self, code: Code, line: impl Into<Option<usize>>, message: impl Into<String>) {
-        self.header.problems.push(Problem::new(code, message).at(line));
+        self.header
+            .problems
+            .push(Problem::new(code, message).at(line));
     }
 
     fn line_of(&self, key: &str) -> usize {
@@ -204,9 +228,16 @@ impl Judge<'_> {
 
     fn encoding(&mut self, decoded: &Decoded) {
         if self.mark(Quirk::Utf16, decoded.encoding == Encoding::Utf16) {
-            self.report(Code::Encoding, 1, "the file is UTF-16, which agents cannot read");
+            self.report(
+                Code::Encoding,
+                1,
+                "the file is UTF-16, which agents cannot read",
+            );
         } else if self.mark(Quirk::InvalidUtf8, decoded.lossy) {
-            let line = self.source.find('\u{fffd}').map(|at| text::line_at(self.source, at));
+            let line = self
+                .source
+                .find('\u{fffd}')
+                .map(|at| text::line_at(self.source, at));
             self.report(Code::Encoding, line, "the file is not valid UTF-8");
         }
         if self.mark(Quirk::Bom, decoded.encoding == Encoding::Utf8WithBom) {
@@ -216,7 +247,10 @@ impl Judge<'_> {
                 "the file starts with a byte order mark (BOM), so Codex, Wave and Mewbo skip it",
             );
         }
-        if self.mark(Quirk::CrOnly, text::line_end(self.source.as_bytes()) == "\r") {
+        if self.mark(
+            Quirk::CrOnly,
+            text::line_end(self.source.as_bytes()) == "\r",
+        ) {
             self.report(
                 Code::Portability,
                 1,
@@ -229,15 +263,29 @@ impl Judge<'_> {
         self.mark(Quirk::NoFrontmatter, self.layout.fencing != Fencing::Closed);
         match self.layout.fencing {
             Fencing::Closed => {}
-            Fencing::Late => self.report(Code::MisplacedFrontmatter, 1, "blank lines come before the frontmatter"),
-            Fencing::Unclosed => self.report(Code::UnclosedFrontmatter, 1, "the frontmatter is never closed"),
+            Fencing::Late => self.report(
+                Code::MisplacedFrontmatter,
+                1,
+                "blank lines come before the frontmatter",
+            ),
+            Fencing::Unclosed => self.report(
+                Code::UnclosedFrontmatter,
+                1,
+                "the frontmatter is never closed",
+            ),
             Fencing::Missing if self.source.trim().is_empty() => {
                 self.report(Code::NoFrontmatter, 1, "the file is empty")
             }
             Fencing::Missing => self.report(Code::NoFrontmatter, 1, "there is no frontmatter"),
         }
-        self.mark(Quirk::EndsAtFence, !self.source[..self.layout.body].ends_with('\n'));
-        self.mark(Quirk::DashesInside, self.source[self.layout.yaml.clone()].contains("---"));
+        self.mark(
+            Quirk::EndsAtFence,
+            !self.source[..self.layout.body].ends_with('\n'),
+        );
+        self.mark(
+            Quirk::DashesInside,
+            self.source[self.layout.yaml.clone()].contains("---"),
+        );
     }
 
     fn syntax(&mut self, parsed: &Parsed) {
@@ -250,28 +298,45 @@ impl Judge<'_> {
                 } else {
                     YamlError::OverBudget.to_string()
                 };
-                self.report(Code::FrontmatterTooLarge, 1, format!("the frontmatter was not read: {cause}"));
+                self.report(
+                    Code::FrontmatterTooLarge,
+                    1,
+                    format!("the frontmatter was not read: {cause}"),
+                );
             }
             Some(YamlError::Invalid { message, line }) if parsed.recovered.is_empty() => {
                 self.mark(Quirk::BrokenYaml, true);
                 let first = text::line_at(self.source, self.layout.yaml.start);
-                self.report(Code::InvalidYaml, first + line.unwrap_or(1) - 1, format!("invalid YAML: {message}"));
+                self.report(
+                    Code::InvalidYaml,
+                    first + line.unwrap_or(1) - 1,
+                    format!("invalid YAML: {message}"),
+                );
             }
             Some(YamlError::Invalid { message, .. }) => {
                 for recovery in &parsed.recovered {
                     let nested = *self.map.get(&recovery.key) == Yaml::Null;
                     let (quirk, cause) = match recovery.fault {
                         Fault::Colon => (
-                            if nested { Quirk::NestedColon } else { Quirk::UnquotedColon },
+                            if nested {
+                                Quirk::NestedColon
+                            } else {
+                                Quirk::UnquotedColon
+                            },
                             "it holds a colon and is not quoted",
                         ),
-                        Fault::Reserved => {
-                            (Quirk::UnquotedReserved, "it starts with a reserved character and is not quoted")
-                        }
+                        Fault::Reserved => (
+                            Quirk::UnquotedReserved,
+                            "it starts with a reserved character and is not quoted",
+                        ),
                         Fault::Other => (Quirk::BrokenYaml, message.as_str()),
                     };
                     self.mark(quirk, true);
-                    self.report(Code::InvalidYaml, recovery.line, format!("invalid YAML in {}: {cause}", recovery.key));
+                    self.report(
+                        Code::InvalidYaml,
+                        recovery.line,
+                        format!("invalid YAML in {}: {cause}", recovery.key),
+                    );
                 }
             }
         }
@@ -283,13 +348,21 @@ impl Judge<'_> {
         {
             self.mark(Quirk::DuplicateKey, true);
             self.mark(Quirk::DuplicateField, key == "name" || key == "description");
-            self.report(Code::DuplicateKey, self.line_of(key), format!("the key {key} appears twice"));
+            self.report(
+                Code::DuplicateKey,
+                self.line_of(key),
+                format!("the key {key} appears twice"),
+            );
         }
     }
 
     fn name(&mut self) {
         let value = self.map.get("name");
-        let Some(name) = value.scalar().map(str::trim).filter(|name| !name.is_empty()) else {
+        let Some(name) = value
+            .scalar()
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+        else {
             self.mark(Quirk::NoName, true);
             return self.report(Code::NameMissing, self.line_of("name"), "there is no name");
         };
@@ -316,18 +389,45 @@ impl Judge<'_> {
 
     fn description(&mut self) {
         let value = self.map.get("description");
-        let written = self.map.entries().iter().any(|(key, _)| key == "description");
+        let written = self
+            .map
+            .entries()
+            .iter()
+            .any(|(key, _)| key == "description");
         self.header.description = value.to_string();
-        self.mark(Quirk::DescriptionNotText, written && !matches!(value, Yaml::Text(_)));
-        if self.mark(Quirk::NestedDescription, matches!(value, Yaml::List(_) | Yaml::Map(_))) {
-            self.report(Code::NotText, self.line_of("description"), "the description is a list or a map, not text");
+        self.mark(
+            Quirk::DescriptionNotText,
+            written && !matches!(value, Yaml::Text(_)),
+        );
+        if self.mark(
+            Quirk::NestedDescription,
+            matches!(value, Yaml::List(_) | Yaml::Map(_)),
+        ) {
+            self.report(
+                Code::NotText,
+                self.line_of("description"),
+                "the description is a list or a map, not text",
+            );
         }
         self.limit("description", DESCRIPTION_LIMIT, Code::DescriptionTooLong);
         if self.header.description.trim().is_empty() {
-            self.mark(if written { Quirk::EmptyDescription } else { Quirk::NoDescription }, true);
-            self.report(Code::DescriptionMissing, self.line_of("description"), "there is no description");
-            self.header.description =
-                text::shorten(&markdown::first_paragraph(&self.source[self.layout.body..]), DESCRIPTION_LIMIT);
+            self.mark(
+                if written {
+                    Quirk::EmptyDescription
+                } else {
+                    Quirk::NoDescription
+                },
+                true,
+            );
+            self.report(
+                Code::DescriptionMissing,
+                self.line_of("description"),
+                "there is no description",
+            );
+            self.header.description = text::shorten(
+                &markdown::first_paragraph(&self.source[self.layout.body..]),
+                DESCRIPTION_LIMIT,
+            );
         }
     }
 
@@ -345,18 +445,42 @@ impl Judge<'_> {
     }
 
     fn other_fields(&mut self) {
-        self.limit("compatibility", COMPATIBILITY_LIMIT, Code::CompatibilityTooLong);
-        self.mark(Quirk::ToolsAsList, matches!(self.map.get("allowed-tools"), Yaml::List(_)));
-        self.mark(Quirk::CapabilitiesAsText, self.map.get("requires-capabilities").scalar().is_some());
+        self.limit(
+            "compatibility",
+            COMPATIBILITY_LIMIT,
+            Code::CompatibilityTooLong,
+        );
+        self.mark(
+            Quirk::ToolsAsList,
+            matches!(self.map.get("allowed-tools"), Yaml::List(_)),
+        );
+        self.mark(
+            Quirk::CapabilitiesAsText,
+            self.map.get("requires-capabilities").scalar().is_some(),
+        );
         let metadata = self.map.get("metadata");
-        if self.mark(Quirk::MetadataNotMap, !matches!(metadata, Yaml::Map(_) | Yaml::Null)) {
-            self.report(Code::MetadataNotText, self.line_of("metadata"), "metadata is not a map");
+        if self.mark(
+            Quirk::MetadataNotMap,
+            !matches!(metadata, Yaml::Map(_) | Yaml::Null),
+        ) {
+            self.report(
+                Code::MetadataNotText,
+                self.line_of("metadata"),
+                "metadata is not a map",
+            );
         }
         self.mark(
             Quirk::NestedMetadata,
-            metadata.entries().iter().any(|(_, value)| matches!(value, Yaml::List(_) | Yaml::Map(_))),
+            metadata
+                .entries()
+                .iter()
+                .any(|(_, value)| matches!(value, Yaml::List(_) | Yaml::Map(_))),
         );
-        if let Some((key, _)) = metadata.entries().iter().find(|(_, value)| !matches!(value, Yaml::Text(_))) {
+        if let Some((key, _)) = metadata
+            .entries()
+            .iter()
+            .find(|(_, value)| !matches!(value, Yaml::Text(_)))
+        {
             self.report(
                 Code::MetadataNotText,
                 self.line_of("metadata"),

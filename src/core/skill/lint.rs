@@ -56,41 +56,93 @@ pub fn thorough(source: &str, header: &Header, exists: impl Fn(&Path) -> bool) -
 
 fn keys(source: &str, layout: &frontmatter::Layout, header: &Header) -> Vec<Problem> {
     let fields = frontmatter::fields(source, layout);
-    let unknown = fields.iter().filter(|field| !KNOWN_KEYS.contains(&field.key)).take(REPEATS).map(|field| {
-        let near = KNOWN_KEYS
-            .iter()
-            .find(|known| strsim::damerau_levenshtein(known, &field.key.to_lowercase()) <= known.len() / 6);
-        let guess = near.map(|known| format!("; did you mean {known}?")).unwrap_or_default();
-        Problem::new(Code::UnknownKey, format!("no host knows the key {}{guess}", field.key)).at(field.line)
-    });
-    let line_of = |key| fields.iter().find(|field| field.key == key).map(|field| field.line);
-    let within_limits = header
-        .problems
+    let unknown = fields
         .iter()
-        .all(|problem| !matches!(problem.code, Code::DescriptionTooLong | Code::CompatibilityTooLong));
-    let differences = [
-        (Quirk::ToolsAsList, "allowed-tools", "Wave skips a skill whose allowed-tools is a list"),
-        (Quirk::DoubleHyphen, "name", "Mewbo skips a name with two hyphens in a row"),
-        (Quirk::NameNotText, "name", "OpenCode skips a name that YAML reads as a number"),
-        (Quirk::DashesInside, "description", "Claude Code ends the frontmatter at a --- inside a value"),
-        (Quirk::CapabilitiesAsText, "requires-capabilities", "Mewbo ignores requires-capabilities unless it is a list"),
-        (Quirk::LongInBytes, "description", "Wave counts its length limits in bytes, and so skips this skill"),
-    ];
-    let applying = differences
-        .into_iter()
-        .filter(|(quirk, ..)| header.quirks.contains(*quirk) && (*quirk != Quirk::LongInBytes || within_limits));
-    let cut_short = fields.iter().filter(|field| field.key == "description").filter(|field| {
-        let written = source[field.value.clone()].trim();
-        written.contains(" #")
-            && Yaml::parse(&source[field.span.clone()]).is_ok_and(|read| {
-                read.get(field.key).scalar().is_some_and(|kept| kept != written && written.starts_with(kept))
-            })
+        .filter(|field| !KNOWN_KEYS.contains(&field.key))
+        .take(REPEATS)
+        .map(|field| {
+            let near = KNOWN_KEYS.iter().find(|known| {
+                strsim::damerau_levenshtein(known, &field.key.to_lowercase()) <= known.len() / 6
+            });
+            let guess = near
+                .map(|known| format!("; did you mean {known}?"))
+                .unwrap_or_default();
+            Problem::new(
+                Code::UnknownKey,
+                format!("no host knows the key {}{guess}", field.key),
+            )
+            .at(field.line)
+        });
+    let line_of = |key| {
+        fields
+            .iter()
+            .find(|field| field.key == key)
+            .map(|field| field.line)
+    };
+    let within_limits = header.problems.iter().all(|problem| {
+        !matches!(
+            problem.code,
+            Code::DescriptionTooLong | Code::CompatibilityTooLong
+        )
     });
+    let differences = [
+        (
+            Quirk::ToolsAsList,
+            "allowed-tools",
+            "Wave skips a skill whose allowed-tools is a list",
+        ),
+        (
+            Quirk::DoubleHyphen,
+            "name",
+            "Mewbo skips a name with two hyphens in a row",
+        ),
+        (
+            Quirk::NameNotText,
+            "name",
+            "OpenCode skips a name that YAML reads as a number",
+        ),
+        (
+            Quirk::DashesInside,
+            "description",
+            "Claude Code ends the frontmatter at a --- inside a value",
+        ),
+        (
+            Quirk::CapabilitiesAsText,
+            "requires-capabilities",
+            "Mewbo ignores requires-capabilities unless it is a list",
+        ),
+        (
+            Quirk::LongInBytes,
+            "description",
+            "Wave counts its length limits in bytes, and so skips this skill",
+        ),
+    ];
+    let applying = differences.into_iter().filter(|(quirk, ..)| {
+        header.quirks.contains(*quirk) && (*quirk != Quirk::LongInBytes || within_limits)
+    });
+    let cut_short = fields
+        .iter()
+        .filter(|field| field.key == "description")
+        .filter(|field| {
+            let written = source[field.value.clone()].trim();
+            written.contains(" #")
+                && Yaml::parse(&source[field.span.clone()]).is_ok_and(|read| {
+                    read.get(field.key)
+                        .scalar()
+                        .is_some_and(|kept| kept != written && written.starts_with(kept))
+                })
+        });
     unknown
-        .chain(applying.map(|(_, key, message)| Problem::new(Code::Portability, message).at(line_of(key))))
+        .chain(
+            applying
+                .map(|(_, key, message)| Problem::new(Code::Portability, message).at(line_of(key))),
+        )
         .chain(cut_short.map(|field| {
-            Problem::new(Code::Portability, "YAML reads the rest of the description, from #, as a comment")
-                .at(field.line)
+            Problem::new(
+                Code::Portability,
+                "YAML reads the rest of the description, from #, as a comment",
+            )
+            .at(field.line)
         }))
         .collect()
 }
@@ -98,28 +150,44 @@ fn keys(source: &str, layout: &frontmatter::Layout, header: &Header) -> Vec<Prob
 fn invisible(source: &str) -> impl Iterator<Item = Problem> {
     let first_of_each_line = text::lines(source)
         .zip(1..)
-        .filter_map(|((_, line), number)| Some((line.chars().find(|c| text::is_invisible(*c))?, number)));
+        .filter_map(|((_, line), number)| {
+            Some((line.chars().find(|c| text::is_invisible(*c))?, number))
+        });
     first_of_each_line.take(REPEATS).map(|(c, line)| {
-        Problem::new(Code::InvisibleCharacter, format!("the line holds the invisible character U+{:04X}", u32::from(c)))
-            .at(line)
+        Problem::new(
+            Code::InvisibleCharacter,
+            format!(
+                "the line holds the invisible character U+{:04X}",
+                u32::from(c)
+            ),
+        )
+        .at(line)
     })
 }
 
 fn missing_files(source: &str, body: usize, exists: impl Fn(&Path) -> bool) -> Vec<Problem> {
-    let links = Parser::new(&source[body..]).into_offset_iter().filter_map(|(event, range)| match event {
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some((dest_url, range.start)),
-        _ => None,
-    });
+    let links = Parser::new(&source[body..])
+        .into_offset_iter()
+        .filter_map(|(event, range)| match event {
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                Some((dest_url, range.start))
+            }
+            _ => None,
+        });
     let missing = links.filter_map(|(url, offset)| {
         let path = url.split(['#', '?']).next()?;
         // Neither an address, nor a placeholder such as `url` or `{path}`.
-        let is_local = regex!(r"^[\w.][^:${}<>*@]*(?:\.\w+|/)$").is_match(path) && !path.starts_with("www.");
+        let is_local =
+            regex!(r"^[\w.][^:${}<>*@]*(?:\.\w+|/)$").is_match(path) && !path.starts_with("www.");
         let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
         (is_local && !exists(Path::new(&*decoded))).then(|| (decoded.into_owned(), offset))
     });
     let report = |(path, offset)| {
-        Problem::new(Code::MissingFile, format!("the linked file {path} does not exist"))
-            .at(text::line_at(source, body + offset))
+        Problem::new(
+            Code::MissingFile,
+            format!("the linked file {path} does not exist"),
+        )
+        .at(text::line_at(source, body + offset))
     };
     missing.take(REPEATS).map(report).collect()
 }
@@ -130,9 +198,9 @@ pub fn commands(source: &str, body_start: usize) -> Vec<Problem> {
     let live = command::find(body, Syntax::Claude);
     let fences = markdown::fences(body);
     let line = |command: &command::Embedded| text::line_at(source, body_start + command.span.start);
-    let examples = live
-        .iter()
-        .filter(|command| markdown::within(&fences, command.span.start) && body[command.span.clone()].starts_with('!'));
+    let examples = live.iter().filter(|command| {
+        markdown::within(&fences, command.span.start) && body[command.span.clone()].starts_with('!')
+    });
     let mut problems: Vec<_> = examples
         .take(REPEATS)
         .map(|command| {
@@ -152,7 +220,9 @@ pub fn commands(source: &str, body_start: usize) -> Vec<Problem> {
         .filter(|command| !markdown::within(&live_spans, command.span.start));
     let message = "a ! before a backtick is run as a command by Mewbo, OpenCode's slash commands and older Claude Code";
     problems.extend(
-        accidents.take(REPEATS).map(|command| Problem::new(Code::AccidentalCommand, message).at(line(&command))),
+        accidents
+            .take(REPEATS)
+            .map(|command| Problem::new(Code::AccidentalCommand, message).at(line(&command))),
     );
     problems
 }

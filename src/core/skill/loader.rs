@@ -57,20 +57,35 @@ pub fn one_liner(name: &str) -> String {
 }
 
 pub fn ours(name: &str) -> String {
-    format!("skilldeck memory inject {} 2>/dev/null; true", process::quote(name))
+    format!(
+        "skilldeck memory inject {} 2>/dev/null; true",
+        process::quote(name)
+    )
 }
 
 /// The loader that a command is, exactly, and the memory name that it reads.
 pub fn recognise(script: &str) -> Option<(LoaderKind, &str)> {
-    let (kind, name) = match script.strip_prefix("s=\"").and_then(|rest| rest.strip_suffix(AFTER_THE_NAME)) {
+    let (kind, name) = match script
+        .strip_prefix("s=\"")
+        .and_then(|rest| rest.strip_suffix(AFTER_THE_NAME))
+    {
         Some(name) => (LoaderKind::OneLiner, name),
         None => {
             let call = regex!(
                 r#"^(?:(?<ours>skilldeck memory inject)|(?:\./)?\.specweave/scripts/skill-memories\.sh) (?:(?<bare>[^\s!-*;<>?\[-^`{-~]+)|'(?<single>[^']+)'|"(?<double>[^"]+)")(?: 2>/dev/null)?(?:; true| \|\| true)?$"#
             );
             let parts = call.captures(script)?;
-            let name = ["bare", "single", "double"].iter().find_map(|group| parts.name(group))?;
-            (if parts.name("ours").is_some() { LoaderKind::Ours } else { LoaderKind::Script }, name.as_str())
+            let name = ["bare", "single", "double"]
+                .iter()
+                .find_map(|group| parts.name(group))?;
+            (
+                if parts.name("ours").is_some() {
+                    LoaderKind::Ours
+                } else {
+                    LoaderKind::Script
+                },
+                name.as_str(),
+            )
         }
     };
     is_inert_name(name).then_some((kind, name))
@@ -84,29 +99,46 @@ pub fn find_all(body: &str) -> Vec<Loader> {
         return Vec::new();
     }
     let as_loader = |command: command::Embedded| match recognise(&command.script) {
-        Some((kind, name)) => Some(Loader { kind, name: Some(name.to_owned()), span: command.span }),
+        Some((kind, name)) => Some(Loader {
+            kind,
+            name: Some(name.to_owned()),
+            span: command.span,
+        }),
         None if command.script.contains("skill-memories") => {
-            let named =
-                regex!(r#"(?:^|[\s;])s=["']?([\w.:-]+)|skill-memories/([\w.:-]+)\.md"#).captures(&command.script);
-            let name = named.and_then(|groups| Some(groups.get(1).or(groups.get(2))?.as_str().to_owned()));
-            Some(Loader { kind: LoaderKind::Custom, name: name.filter(|name| is_safe_name(name)), span: command.span })
+            let named = regex!(r#"(?:^|[\s;])s=["']?([\w.:-]+)|skill-memories/([\w.:-]+)\.md"#)
+                .captures(&command.script);
+            let name =
+                named.and_then(|groups| Some(groups.get(1).or(groups.get(2))?.as_str().to_owned()));
+            Some(Loader {
+                kind: LoaderKind::Custom,
+                name: name.filter(|name| is_safe_name(name)),
+                span: command.span,
+            })
         }
         None => None,
     };
-    let prose = text::lines(body).filter(|(_, line)| has_prose && line.contains("**Skill Memories**")).filter_map(
-        |(offset, line)| {
-            let name = regex!(r"\.specweave/skill-memories/([\w.:-]+)\.md").captures(line)?[1].to_owned();
+    let prose = text::lines(body)
+        .filter(|(_, line)| has_prose && line.contains("**Skill Memories**"))
+        .filter_map(|(offset, line)| {
+            let name =
+                regex!(r"\.specweave/skill-memories/([\w.:-]+)\.md").captures(line)?[1].to_owned();
             Some(Loader {
                 kind: LoaderKind::Prose,
                 name: is_safe_name(&name).then_some(name),
                 span: offset..offset + line.trim_end().len(),
             })
-        },
-    );
+        });
     let fences = markdown::fences(body);
-    let is_example =
-        |loader: &Loader| markdown::within(&fences, loader.span.start) && !body[loader.span.clone()].starts_with("```");
-    commands.into_iter().filter_map(as_loader).chain(prose).filter(|loader| !is_example(loader)).collect()
+    let is_example = |loader: &Loader| {
+        markdown::within(&fences, loader.span.start)
+            && !body[loader.span.clone()].starts_with("```")
+    };
+    commands
+        .into_iter()
+        .filter_map(as_loader)
+        .chain(prose)
+        .filter(|loader| !is_example(loader))
+        .collect()
 }
 
 pub fn find(body: &str) -> Option<Loader> {

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use crate::core::sys::outline::{Section, Tone};
+use crate::core::{
+    remedy::Remedy,
+    sys::outline::{Section, Tone},
+};
 
 /// How much a problem matters. Neither kind hides a skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -15,78 +18,222 @@ pub enum Severity {
     Warning,
 }
 
-macro_rules! codes {
-    ($($name:ident $severity:ident $hint:literal)*) => {
-        /// What kind of problem it is. It displays as its stable, kebab-case code.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display, strum::EnumIter)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        #[non_exhaustive]
-        pub enum Code { $($name),* }
-
-        impl Code {
-            pub fn severity(self) -> Severity {
-                match self { $(Self::$name => Severity::$severity),* }
-            }
-
-            /// What to do about it.
-            pub fn hint(self) -> &'static str {
-                match self { $(Self::$name => $hint),* }
-            }
-        }
-    };
+/// What kind of problem it is. It displays as its stable, kebab-case code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display, strum::EnumIter)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Code {
+    /// A file or folder cannot be read.
+    Unreadable,
+    /// The file is larger than skilldeck reads.
+    TooLarge,
+    /// The file is not valid UTF-8.
+    Encoding,
+    /// The file has no frontmatter.
+    NoFrontmatter,
+    /// Blank lines stand above the frontmatter.
+    MisplacedFrontmatter,
+    /// The frontmatter has no closing line.
+    UnclosedFrontmatter,
+    /// The frontmatter is too large or too deeply nested to parse.
+    FrontmatterTooLarge,
+    /// The frontmatter is not valid YAML.
+    InvalidYaml,
+    /// The frontmatter has one key twice.
+    DuplicateKey,
+    /// There is no `name`.
+    NameMissing,
+    /// The `name` has characters that the format forbids.
+    NameInvalid,
+    /// The `name` is longer than the format allows.
+    NameTooLong,
+    /// The `name` differs from the folder's.
+    NameMismatch,
+    /// There is no `description`.
+    DescriptionMissing,
+    /// The `description` is longer than the format allows.
+    DescriptionTooLong,
+    /// The `compatibility` field is longer than the format allows.
+    CompatibilityTooLong,
+    /// A field that must be text is something else.
+    NotText,
+    /// `metadata` is not a map of strings.
+    MetadataNotText,
+    /// The file starts with a byte order mark.
+    ByteOrderMark,
+    /// The file is not named SKILL.md in capitals.
+    FileNameCase,
+    /// A file looks like a skill, but has a name that no host loads.
+    Misnamed,
+    /// The view skips a file that is valid in itself.
+    NotLoaded,
+    /// A link leads nowhere.
+    BrokenLink,
+    /// Something works in some hosts only.
+    Portability,
+    /// The frontmatter has a key that no host knows.
+    UnknownKey,
+    /// The skill refers to a file that it does not have.
+    MissingFile,
+    /// The text holds a character that a person cannot see.
+    InvisibleCharacter,
+    /// A command that looks like an example would really run.
+    LiveExample,
+    /// Ordinary text would be run as a command.
+    AccidentalCommand,
+    /// The host's permissions would refuse one of the skill's commands.
+    PermissionRefused,
+    /// The host's permissions would refuse the skill's memory loader.
+    LoaderRefused,
+    /// An argument would become shell code in a command.
+    UnsafeArgument,
+    /// A memory file cannot be read.
+    MemoryUnreadable,
+    /// A memory file has learnings that its loader cannot read.
+    MemoryNotInjected,
+    /// A memory file hides the learnings of a lower tier.
+    MemoryMasked,
+    /// A skill has learnings, but nothing gives them to the model.
+    MemoryNotLoaded,
+    /// A memory file belongs to no skill.
+    MemoryOrphan,
+    /// A learning's date can be read in two ways.
+    AmbiguousDate,
+    /// A settings file or a stored record cannot be used.
+    Settings,
+    /// An extra root is not a folder.
+    RootMissing,
+    /// A root has too many folders to search.
+    RootTooLarge,
+    /// Two skills have the same name and the same text.
+    Duplicate,
+    /// Two skills have the same name, but their texts differ.
+    Drifted,
+    /// Two descriptions compete for the same requests.
+    LookAlike,
+    /// Skills lie in a folder that Wave no longer reads.
+    OldWaveFolder,
+    /// An optimized version no longer fits its source.
+    StaleArtifact,
+    /// The catalogue is larger than its budget.
+    OverBudget,
+    /// A loader or a hook runs a program that is not found.
+    BinaryNotFound,
+    /// One of skilldeck's hooks has failed.
+    HookFailed,
 }
 
-codes! {
-    Unreadable Error "Make it a regular file that you may read."
-    TooLarge Error "Move the bulk into files under references/."
-    Encoding Error "Save the file as UTF-8."
-    NoFrontmatter Error "Start the file with a name and a description between two --- lines; `check --fix` adds them."
-    MisplacedFrontmatter Error "Remove the blank lines above the first ---; `check --fix` does."
-    UnclosedFrontmatter Error "End the frontmatter with a line of three hyphens."
-    FrontmatterTooLarge Error "Keep the frontmatter small and plain, and move the rest into the body."
-    InvalidYaml Error "Put the value in quotes; `check --fix` does where that is safe."
-    DuplicateKey Error "Keep one of the two."
-    NameMissing Error "Add a name that equals the folder's; `check --fix` does."
-    NameInvalid Error "Use lower-case letters, digits and inner hyphens."
-    NameTooLong Error "Shorten the name and its folder to 64 characters."
-    NameMismatch Error "Rename the folder or change the name, so that they are equal."
-    DescriptionMissing Error "Add a description that says what the skill does and when to use it."
-    DescriptionTooLong Error "Shorten the description to 1,024 characters."
-    CompatibilityTooLong Error "Shorten it to 500 characters."
-    NotText Error "Put the value in quotes."
-    MetadataNotText Error "Make metadata a map of strings; `check --fix` quotes numbers and booleans."
-    ByteOrderMark Warning "Save the file as UTF-8 without a byte order mark."
-    FileNameCase Warning "Rename the file to SKILL.md."
-    Misnamed Warning "Make it NAME/SKILL.md, in a folder of its own."
-    NotLoaded Warning "`show` tells what each host makes of it."
-    BrokenLink Warning "Restore the target, or remove the link."
-    Portability Warning "Change it if the skill has to work in that host."
-    UnknownKey Warning "Correct the spelling, or move the key under metadata."
-    MissingFile Warning "Add the file, or correct the link."
-    InvisibleCharacter Warning "Remove it, unless it is meant: a model reads what a person cannot see."
-    LiveExample Warning "Put a backslash before the ! if it is only an example."
-    AccidentalCommand Warning "Reword it, so that no ! stands directly before a backtick."
-    PermissionRefused Warning "Allow the command under permissions.allow in Claude Code's settings, or in allowed-tools."
-    LoaderRefused Warning "Run `memory enable` for this skill, which puts in a loader that Claude Code allows."
-    UnsafeArgument Warning "Use arguments without shell metacharacters, or render in the all view, where arguments are data."
-    MemoryUnreadable Warning "Make it a regular file that you may read, of at most 8 MiB."
-    MemoryNotInjected Warning "Repair the file: R in the browser, or `memory repair`."
-    MemoryMasked Warning "Move the learnings up with `memory move`, or delete the higher file."
-    MemoryNotLoaded Warning "Run `memory enable` for this skill, or `hook install` for all."
-    MemoryOrphan Warning "Rename the file after a skill's folder, or delete it."
-    AmbiguousDate Warning "Write the date as YYYY-MM-DD."
-    Settings Warning "Correct that file. Until then its settings are not applied."
-    RootMissing Warning "Correct the path after --root, or in the settings."
-    RootTooLarge Warning "Move what is not a skill out of the root."
-    Duplicate Warning "Remove or rename the copies that you do not want."
-    Drifted Warning "Compare the copies in the browser, and keep one."
-    LookAlike Warning "Reword the descriptions to say when each one applies."
-    OldWaveFolder Warning "Move its skills to .agents/skills."
-    StaleArtifact Warning "Optimize the skill again, or delete the artifact."
-    OverBudget Warning "Shorten descriptions or disable skills; `catalog` shows the cost of each."
-    BinaryNotFound Warning "Put skilldeck on PATH, or run `hook install` again."
-    HookFailed Warning "Remove the cause, then delete the log."
+impl Code {
+    /// How much a problem of this kind matters.
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::Unreadable
+            | Self::TooLarge
+            | Self::Encoding
+            | Self::NoFrontmatter
+            | Self::MisplacedFrontmatter
+            | Self::UnclosedFrontmatter
+            | Self::FrontmatterTooLarge
+            | Self::InvalidYaml
+            | Self::DuplicateKey
+            | Self::NameMissing
+            | Self::NameInvalid
+            | Self::NameTooLong
+            | Self::NameMismatch
+            | Self::DescriptionMissing
+            | Self::DescriptionTooLong
+            | Self::CompatibilityTooLong
+            | Self::NotText
+            | Self::MetadataNotText => Severity::Error,
+            Self::ByteOrderMark
+            | Self::FileNameCase
+            | Self::Misnamed
+            | Self::NotLoaded
+            | Self::BrokenLink
+            | Self::Portability
+            | Self::UnknownKey
+            | Self::MissingFile
+            | Self::InvisibleCharacter
+            | Self::LiveExample
+            | Self::AccidentalCommand
+            | Self::PermissionRefused
+            | Self::LoaderRefused
+            | Self::UnsafeArgument
+            | Self::MemoryUnreadable
+            | Self::MemoryNotInjected
+            | Self::MemoryMasked
+            | Self::MemoryNotLoaded
+            | Self::MemoryOrphan
+            | Self::AmbiguousDate
+            | Self::Settings
+            | Self::RootMissing
+            | Self::RootTooLarge
+            | Self::Duplicate
+            | Self::Drifted
+            | Self::LookAlike
+            | Self::OldWaveFolder
+            | Self::StaleArtifact
+            | Self::OverBudget
+            | Self::BinaryNotFound
+            | Self::HookFailed => Severity::Warning,
+        }
+    }
+
+    /// What to do about a problem of this kind.
+    pub(crate) fn remedy(self) -> Remedy {
+        match self {
+            Self::Unreadable => "Make it a regular file that you may read.".into(),
+            Self::TooLarge => "Move the bulk into files under references/.".into(),
+            Self::Encoding => "Save the file as UTF-8.".into(),
+            Self::NoFrontmatter => Remedy::AddFrontmatter,
+            Self::MisplacedFrontmatter => Remedy::RemoveLeadingLines,
+            Self::UnclosedFrontmatter => "End the frontmatter with a line of three hyphens.".into(),
+            Self::FrontmatterTooLarge => "Keep the frontmatter small and plain, and move the rest into the body.".into(),
+            Self::InvalidYaml => Remedy::QuoteValue,
+            Self::DuplicateKey => "Keep one of the two.".into(),
+            Self::NameMissing => Remedy::AddName,
+            Self::NameInvalid => "Use lower-case letters, digits and inner hyphens.".into(),
+            Self::NameTooLong => "Shorten the name and its folder to 64 characters.".into(),
+            Self::NameMismatch => "Rename the folder or change the name, so that they are equal.".into(),
+            Self::DescriptionMissing => "Add a description that says what the skill does and when to use it.".into(),
+            Self::DescriptionTooLong => "Shorten the description to 1,024 characters.".into(),
+            Self::CompatibilityTooLong => "Shorten it to 500 characters.".into(),
+            Self::NotText => "Put the value in quotes.".into(),
+            Self::MetadataNotText => Remedy::QuoteMetadata,
+            Self::ByteOrderMark => "Save the file as UTF-8 without a byte order mark.".into(),
+            Self::FileNameCase => "Rename the file to SKILL.md.".into(),
+            Self::Misnamed => "Make it NAME/SKILL.md, in a folder of its own.".into(),
+            Self::NotLoaded => Remedy::CompareHosts,
+            Self::BrokenLink => "Restore the target, or remove the link.".into(),
+            Self::Portability => "Change it if the skill has to work in that host.".into(),
+            Self::UnknownKey => "Correct the spelling, or move the key under metadata.".into(),
+            Self::MissingFile => "Add the file, or correct the link.".into(),
+            Self::InvisibleCharacter => "Remove it, unless it is meant: a model reads what a person cannot see.".into(),
+            Self::LiveExample => "Put a backslash before the ! if it is only an example.".into(),
+            Self::AccidentalCommand => "Reword it, so that no ! stands directly before a backtick.".into(),
+            Self::PermissionRefused => "Allow the command under permissions.allow in Claude Code's settings, or in allowed-tools.".into(),
+            Self::LoaderRefused => Remedy::ReplaceLoader,
+            Self::UnsafeArgument => "Use arguments without shell metacharacters, or render in the all view, where arguments are data.".into(),
+            Self::MemoryUnreadable => "Make it a regular file that you may read, of at most 8 MiB.".into(),
+            Self::MemoryNotInjected => Remedy::RepairMemory,
+            Self::MemoryMasked => Remedy::MoveLearningsUp,
+            Self::MemoryNotLoaded => Remedy::AddLoaderOrHook,
+            Self::MemoryOrphan => "Rename the file after a skill's folder, or delete it.".into(),
+            Self::AmbiguousDate => "Write the date as YYYY-MM-DD.".into(),
+            Self::Settings => "Correct that file. Until then its settings are not applied.".into(),
+            Self::RootMissing => Remedy::CorrectRoot,
+            Self::RootTooLarge => "Move what is not a skill out of the root.".into(),
+            Self::Duplicate => "Remove or rename the copies that you do not want.".into(),
+            Self::Drifted => Remedy::CompareCopies,
+            Self::LookAlike => "Reword the descriptions to say when each one applies.".into(),
+            Self::OldWaveFolder => "Move its skills to .agents/skills.".into(),
+            Self::StaleArtifact => "Optimize the skill again, or delete the artifact.".into(),
+            Self::OverBudget => Remedy::CutCatalog,
+            Self::BinaryNotFound => Remedy::ReinstallHook,
+            Self::HookFailed => "Remove the cause, then delete the log.".into(),
+        }
+    }
 }
 
 /// Something wrong with a file.
@@ -101,11 +248,18 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), line: None }
+        Self {
+            code,
+            message: message.into(),
+            line: None,
+        }
     }
 
     pub(crate) fn at(self, line: impl Into<Option<usize>>) -> Self {
-        Self { line: line.into(), ..self }
+        Self {
+            line: line.into(),
+            ..self
+        }
     }
 
     pub fn severity(&self) -> Severity {
@@ -117,16 +271,30 @@ impl Problem {
     }
 
     pub(crate) fn tone(&self) -> Tone {
-        if self.is_error() { Tone::Bad } else { Tone::Warning }
+        if self.is_error() {
+            Tone::Bad
+        } else {
+            Tone::Warning
+        }
     }
 
     pub(crate) fn describe(&self, section: &mut Section) {
-        let line = self.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        section.toned(self.severity(), format!("{line}{} [{}]", self.message, self.code), self.tone());
+        let line = self
+            .line
+            .map(|line| format!("line {line}: "))
+            .unwrap_or_default();
+        section.toned(
+            self.severity(),
+            format!("{line}{} [{}]", self.message, self.code),
+            self.tone(),
+        );
     }
 
     pub(crate) fn in_file(self, path: impl Into<std::path::PathBuf>) -> Finding {
-        Finding { path: path.into(), problem: self }
+        Finding {
+            path: path.into(),
+            problem: self,
+        }
     }
 }
 
@@ -143,8 +311,9 @@ mod tests {
 
     #[test]
     fn the_reference_of_codes_is_current() {
-        let rows: String =
-            super::Code::iter().map(|code| format!("| `{code}` | {} | {} |\n", code.severity(), code.hint())).collect();
+        let rows: String = super::Code::iter()
+            .map(|code| format!("| `{code}` | {} | {} |\n", code.severity(), code.hint()))
+            .collect();
         crate::testing::assert_generated(
             "docs/checking.md",
             &format!("| Code | Severity | What to do |\n|---|---|---|\n{rows}"),

@@ -33,14 +33,21 @@ pub fn list(folder: &Path) -> Vec<Resource> {
     let walk = walkdir::WalkDir::new(folder)
         .min_depth(1)
         .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
-    let entries = walk.into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten().take(2 * LIST_LIMIT);
+    let entries = walk
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten()
+        .take(2 * LIST_LIMIT);
     let describe = |entry: walkdir::DirEntry| {
         let meta = entry.metadata().ok().filter(|meta| !meta.is_dir())?;
         Some(Resource {
             path: entry.path().strip_prefix(folder).ok()?.to_owned(),
             size: meta.len(),
             executable: meta.is_file() && meta.mode() & 0o100 != 0,
-            link: meta.is_symlink().then(|| entry.path().read_link().ok()).flatten(),
+            link: meta
+                .is_symlink()
+                .then(|| entry.path().read_link().ok())
+                .flatten(),
         })
     };
     entries.filter_map(describe).take(LIST_LIMIT).collect()

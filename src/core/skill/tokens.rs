@@ -34,7 +34,13 @@ pub fn estimate(text: &str) -> usize {
             Class::Wide => length,
             // A single space or sign merges with the word after it, and a newline with the sign before it.
             Class::Space => usize::from(length > 1) + length / 64,
-            Class::Sign if length == 1 && previous == Class::Letter && chars.peek() == Some(&Class::Letter) => 0,
+            Class::Sign
+                if length == 1
+                    && previous == Class::Letter
+                    && chars.peek() == Some(&Class::Letter) =>
+            {
+                0
+            }
             Class::Sign => 1 + length / 8,
             Class::Newline => usize::from(previous != Class::Sign) + length / 16,
         };

@@ -19,15 +19,24 @@ pub enum Yaml {
 #[derive(Debug, PartialEq)]
 pub enum YamlError {
     OverBudget,
-    Invalid { message: String, line: Option<usize> },
+    Invalid {
+        message: String,
+        line: Option<usize>,
+    },
 }
 
 impl fmt::Display for YamlError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::OverBudget => f.write_str("its aliases or nesting expand past the limit"),
-            Self::Invalid { message, line: Some(line) } => write!(f, "{message} on line {line}"),
-            Self::Invalid { message, line: None } => f.write_str(message),
+            Self::Invalid {
+                message,
+                line: Some(line),
+            } => write!(f, "{message} on line {line}"),
+            Self::Invalid {
+                message,
+                line: None,
+            } => f.write_str(message),
         }
     }
 }
@@ -40,9 +49,12 @@ impl Yaml {
     /// Most frontmatter is one `key: text` on each line, which is read ten times faster without the parser.
     pub fn parse_flat(text: &str) -> Option<Self> {
         let is_word = |word: &str| {
-            ["true", "false", "null", "nan", "inf", "infinity"].iter().all(|other| !word.eq_ignore_ascii_case(other))
+            ["true", "false", "null", "nan", "inf", "infinity"]
+                .iter()
+                .all(|other| !word.eq_ignore_ascii_case(other))
         };
-        let is_plain = |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic()) && is_word(text);
+        let is_plain =
+            |text: &str| text.starts_with(|c: char| c.is_ascii_alphabetic()) && is_word(text);
         let entry = |line: &str| {
             let (key, value) = line.split_once(": ")?;
             let inner = |quote: char| {
@@ -52,22 +64,35 @@ impl Yaml {
                     .filter(|inner| !inner.contains(quote) && !inner.contains('\\'))
             };
             let bare = || {
-                (is_plain(value) && !value.ends_with([':', ' ']) && !value.contains(": ") && !value.contains(" #"))
-                    .then_some(value)
+                (is_plain(value)
+                    && !value.ends_with([':', ' '])
+                    && !value.contains(": ")
+                    && !value.contains(" #"))
+                .then_some(value)
             };
             let text = inner('"').or_else(|| inner('\'')).or_else(bare)?;
             let is_key = is_plain(key)
                 && key.len() < 100
-                && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+                && key
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
             is_key.then(|| (key.to_owned(), Self::Text(text.to_owned())))
         };
         let is_special = |c: char| {
-            c != '\n' && (c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
+            c != '\n'
+                && (c.is_control()
+                    || matches!(
+                        c,
+                        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+                    ))
         };
         if text.is_empty() || text.contains(is_special) {
             return None;
         }
-        text.split_terminator('\n').map(entry).collect::<Option<_>>().map(Self::Map)
+        text.split_terminator('\n')
+            .map(entry)
+            .collect::<Option<_>>()
+            .map(Self::Map)
     }
 
     pub fn parse_fully(text: &str) -> Result<Self, YamlError> {
@@ -75,14 +100,23 @@ impl Yaml {
             return Err(YamlError::OverBudget);
         }
         let budget = Cell::new(Some(4096 + 8 * text.len()));
-        Budgeted(&budget).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(|error| match budget.get() {
-            None => YamlError::OverBudget,
-            Some(_) => {
-                let message = error.to_string();
-                let message = message.split(" at line ").next().unwrap_or_default().to_owned();
-                YamlError::Invalid { message, line: error.location().map(|place| place.line()) }
-            }
-        })
+        Budgeted(&budget)
+            .deserialize(serde_yaml::Deserializer::from_str(text))
+            .map_err(|error| match budget.get() {
+                None => YamlError::OverBudget,
+                Some(_) => {
+                    let message = error.to_string();
+                    let message = message
+                        .split(" at line ")
+                        .next()
+                        .unwrap_or_default()
+                        .to_owned();
+                    YamlError::Invalid {
+                        message,
+                        line: error.location().map(|place| place.line()),
+                    }
+                }
+            })
     }
 
     pub fn entries(&self) -> &[(String, Yaml)] {
@@ -101,7 +135,10 @@ impl Yaml {
 
     /// The last value of a key, or null.
     pub fn get(&self, key: &str) -> &Yaml {
-        self.entries().iter().rfind(|(name, _)| name == key).map_or(&Self::Null, |(_, value)| value)
+        self.entries()
+            .iter()
+            .rfind(|(name, _)| name == key)
+            .map_or(&Self::Null, |(_, value)| value)
     }
 
     pub fn scalar(&self) -> Option<&str> {
@@ -114,7 +151,9 @@ impl Yaml {
 
     /// A list's scalars, or a lone scalar.
     pub fn strings(&self) -> impl Iterator<Item = &str> {
-        self.scalar().into_iter().chain(self.items().iter().filter_map(Self::scalar))
+        self.scalar()
+            .into_iter()
+            .chain(self.items().iter().filter_map(Self::scalar))
     }
 
     pub fn flag(&self) -> Option<bool> {
@@ -130,11 +169,23 @@ impl Yaml {
 impl fmt::Display for Yaml {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::List(items) => write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
+            Self::List(items) => write!(
+                f,
+                "[{}]",
+                items
+                    .iter()
+                    .map(Self::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ),
             Self::Map(entries) => write!(
                 f,
                 "{{{}}}",
-                entries.iter().map(|(key, value)| format!("{key}: {value}")).collect::<Vec<_>>().join(", ")
+                entries
+                    .iter()
+                    .map(|(key, value)| format!("{key}: {value}"))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ),
             scalar => f.write_str(scalar.scalar().unwrap_or_default()),
         }
@@ -146,7 +197,12 @@ pub fn quote(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         '\n' => "\\n".into(),
-        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') => {
+        _ if c.is_control()
+            || matches!(
+                c,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            ) =>
+        {
             format!("\\u{:04x}", u32::from(c))
         }
         _ => c.into(),
@@ -156,9 +212,13 @@ pub fn quote(text: &str) -> String {
 
 /// The text as a one-line value: plain where YAML reads that back unchanged, else quoted.
 pub fn value(text: &str) -> String {
-    let survives =
-        Yaml::parse(&format!("key: {text}")).is_ok_and(|read| *read.get("key") == Yaml::Text(text.to_owned()));
-    if survives { text.to_owned() } else { quote(text) }
+    let survives = Yaml::parse(&format!("key: {text}"))
+        .is_ok_and(|read| *read.get("key") == Yaml::Text(text.to_owned()));
+    if survives {
+        text.to_owned()
+    } else {
+        quote(text)
+    }
 }
 
 /// The scanner's time grows with the square of the open brackets, before it gets to refuse them.
@@ -180,8 +240,12 @@ struct Budgeted<'a>(&'a Cell<Option<usize>>);
 
 impl Budgeted<'_> {
     fn spend<E: de::Error>(self, amount: usize) -> Result<(), E> {
-        self.0.set(self.0.get().and_then(|left| left.checked_sub(amount)));
-        self.0.get().map(drop).ok_or_else(|| E::custom("over budget"))
+        self.0
+            .set(self.0.get().and_then(|left| left.checked_sub(amount)));
+        self.0
+            .get()
+            .map(drop)
+            .ok_or_else(|| E::custom("over budget"))
     }
 }
 
@@ -229,7 +293,9 @@ impl<'de> Visitor<'de> for Budgeted<'_> {
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut access: A) -> Result<Yaml, A::Error> {
-        std::iter::from_fn(|| access.next_element_seed(self).transpose()).collect::<Result<_, _>>().map(Yaml::List)
+        std::iter::from_fn(|| access.next_element_seed(self).transpose())
+            .collect::<Result<_, _>>()
+            .map(Yaml::List)
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut access: A) -> Result<Yaml, A::Error> {
@@ -242,6 +308,9 @@ impl<'de> Visitor<'de> for Budgeted<'_> {
 
     /// A tagged value, such as `!include x`, reads as the value alone.
     fn visit_enum<A: de::EnumAccess<'de>>(self, access: A) -> Result<Yaml, A::Error> {
-        access.variant::<de::IgnoredAny>()?.1.newtype_variant_seed(self)
+        access
+            .variant::<de::IgnoredAny>()?
+            .1
+            .newtype_variant_seed(self)
     }
 }

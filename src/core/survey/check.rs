@@ -21,7 +21,12 @@ use crate::core::{
 pub fn targets(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
     let (env, listing) = (&context.env, std::cell::LazyCell::new(|| context.listing()));
     if wanted.is_empty() {
-        return Ok(listing.skills.iter().filter(|skill| skill.why != Why::Elsewhere).cloned().collect());
+        return Ok(listing
+            .skills
+            .iter()
+            .filter(|skill| skill.why != Why::Elsewhere)
+            .cloned()
+            .collect());
     }
     let mut skills = Vec::new();
     for target in wanted {
@@ -45,16 +50,24 @@ pub fn targets(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
 }
 
 fn files_below(folder: &Path) -> Vec<std::path::PathBuf> {
-    let walk = walkdir::WalkDir::new(folder).max_depth(10).sort_by_file_name().into_iter();
+    let walk = walkdir::WalkDir::new(folder)
+        .max_depth(10)
+        .sort_by_file_name()
+        .into_iter();
     let entries = walk
         .filter_entry(|entry| {
-            ![".git", "node_modules", "target"].iter().any(|name| entry.depth() > 0 && entry.file_name() == *name)
+            ![".git", "node_modules", "target"]
+                .iter()
+                .any(|name| entry.depth() > 0 && entry.file_name() == *name)
         })
         .flatten();
-    let own_or_linked = |entry: walkdir::DirEntry| match entry.path_is_symlink() && entry.path().is_dir() {
-        true => file::children(entry.path()).into_iter().find(|child| is_skill_file(child)),
-        false => is_skill_file(entry.path()).then(|| entry.into_path()),
-    };
+    let own_or_linked =
+        |entry: walkdir::DirEntry| match entry.path_is_symlink() && entry.path().is_dir() {
+            true => file::children(entry.path())
+                .into_iter()
+                .find(|child| is_skill_file(child)),
+            false => is_skill_file(entry.path()).then(|| entry.into_path()),
+        };
     entries.filter_map(own_or_linked).collect()
 }
 
@@ -63,7 +76,9 @@ pub fn problems(skill: &Skill) -> Vec<Problem> {
     let mut problems = skill.problems();
     if let Ok(source) = skill.source() {
         problems.extend(lint::thorough(&source, &skill.file.header, |path| {
-            [&skill.path, &skill.file.real].iter().any(|own| file::parent(own).join(path).exists())
+            [&skill.path, &skill.file.real]
+                .iter()
+                .any(|own| file::parent(own).join(path).exists())
         }));
     }
     problems.sort_by_key(|problem| problem.line);
@@ -75,7 +90,7 @@ pub fn outline(title: &str, problems: &[Problem]) -> Section {
     let mut section = Section::new(title);
     for problem in problems {
         problem.describe(&mut section);
-        section.hint(problem.code.hint());
+        section.hint(problem.code.remedy());
     }
     section
 }
@@ -86,14 +101,21 @@ pub fn all_problems(skills: &[Skill]) -> Vec<Vec<Problem>> {
 
 pub fn plan_fix(skills: &[Skill]) -> Result<Plan> {
     let mut plan = Plan::new("");
-    for skill in skills.iter().filter(|skill| skill.file.is_readable() && !skill.file.header.problems.is_empty()) {
+    for skill in skills
+        .iter()
+        .filter(|skill| skill.file.is_readable() && !skill.file.header.problems.is_empty())
+    {
         if let Some(plugin) = &skill.root.plugin {
             plan.note(format!(
                 "The skills of the plugin {} are left alone, since its next update would undo a repair.",
                 plugin.name
             ));
         } else if let Err(error) = plan.edit(&skill.file.real, |old| {
-            Ok(fix::repair(old, skill.file.kind, &file::name_of(file::parent(&skill.path))))
+            Ok(fix::repair(
+                old,
+                skill.file.kind,
+                &file::name_of(file::parent(&skill.path)),
+            ))
         }) {
             plan.note(format!("{error}."));
         }

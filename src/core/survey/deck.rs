@@ -37,9 +37,20 @@ impl Marks {
     /// Short words for whatever is not ordinary about a skill, apart from its status.
     pub fn badges(self, skill: &Skill) -> Vec<(String, Tone)> {
         let problem = self.problem.map(|severity| {
-            (severity.to_string(), if severity == Severity::Error { Tone::Bad } else { Tone::Warning })
+            (
+                severity.to_string(),
+                if severity == Severity::Error {
+                    Tone::Bad
+                } else {
+                    Tone::Warning
+                },
+            )
         });
-        let contested = skill.contested.iter().next().map(|host| (format!("≠{host}"), Tone::Warning));
+        let contested = skill
+            .contested
+            .iter()
+            .next()
+            .map(|host| (format!("≠{host}"), Tone::Warning));
         let memory = match (self.learnings, self.memory_trouble) {
             (_, true) => Some(("mem!".into(), Tone::Warning)),
             (0, _) => None,
@@ -47,10 +58,16 @@ impl Marks {
         };
         let optimization = (self.optimization != OptimizationState::Raw)
             .then(|| (self.optimization.to_string(), self.optimization.tone()));
-        [problem, contested, memory, optimization, self.edited.then(|| ("edited".into(), Tone::Plain))]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            problem,
+            contested,
+            memory,
+            optimization,
+            self.edited.then(|| ("edited".into(), Tone::Plain)),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }
 
@@ -95,12 +112,16 @@ impl Deck {
     }
 
     pub(crate) fn index_of(&self, skill: &Skill) -> Option<usize> {
-        self.skills().iter().position(|other| Arc::ptr_eq(&other.file, &skill.file))
+        self.skills()
+            .iter()
+            .position(|other| Arc::ptr_eq(&other.file, &skill.file))
     }
 
     /// The loaded skills whose descriptions compete with this one's.
     pub(crate) fn competitors(&self, index: usize) -> Vec<(&Skill, f32)> {
-        self.descriptions.get_or_init(|| Descriptions::new(&self.listing)).competitors(&self.listing, index)
+        self.descriptions
+            .get_or_init(|| Descriptions::new(&self.listing))
+            .competitors(&self.listing, index)
     }
 
     /// One for each skill.
@@ -113,7 +134,11 @@ impl Deck {
                 memory_trouble: memory.is_some_and(|memory| !memory.findings().is_empty()),
                 optimization: self.store.state(skill),
                 edited: edited.contains(file::parent(&skill.file.real)),
-                problem: skill.problems().iter().map(|problem| problem.severity()).min(),
+                problem: skill
+                    .problems()
+                    .iter()
+                    .map(|problem| problem.severity())
+                    .min(),
             }
         };
         self.skills().par_iter().map(marks).collect()
@@ -122,14 +147,23 @@ impl Deck {
     /// Whether a look at the disk on the off chance has found nothing new.
     pub(crate) fn looks_like(&self, other: &Self) -> bool {
         let same_file = |a: &Skill, b: &Skill| {
-            Arc::ptr_eq(&a.file, &b.file) || a.file.stamp.is_none() && !a.file.is_readable() && a.file == b.file
+            Arc::ptr_eq(&a.file, &b.file)
+                || a.file.stamp.is_none() && !a.file.is_readable() && a.file == b.file
         };
-        let same =
-            |(a, b): (&Skill, &Skill)| same_file(a, b) && (&a.path, &a.why, a.hosts) == (&b.path, &b.why, b.hosts);
+        let same = |(a, b): (&Skill, &Skill)| {
+            same_file(a, b) && (&a.path, &a.why, a.hosts) == (&b.path, &b.why, b.hosts)
+        };
         self.skills().len() == other.skills().len()
             && self.skills().iter().zip(other.skills()).all(same)
-            && (&self.memories, &self.store, &self.listing.inventory.findings)
-                == (&other.memories, &other.store, &other.listing.inventory.findings)
+            && (
+                &self.memories,
+                &self.store,
+                &self.listing.inventory.findings,
+            ) == (
+                &other.memories,
+                &other.store,
+                &other.listing.inventory.findings,
+            )
     }
 
     /// Everything whose change would alter the deck or its marks.
@@ -141,7 +175,9 @@ impl Deck {
         interest.folder(&inbox::folder(env));
         interest.folder(&provenance::receipts_folder(env));
         // These decide whether a file is committed or ignored.
-        [".gitignore", ".git/index"].iter().for_each(|name| interest.path(&env.top().join(name)));
+        [".gitignore", ".git/index"]
+            .iter()
+            .for_each(|name| interest.path(&env.top().join(name)));
         interest.path(&Settings::path(env));
         interest
     }

@@ -44,15 +44,33 @@ impl Status {
 
 impl Details {
     pub fn of(deck: &Deck, skill: &Skill) -> Self {
-        let rival = |other: &Skill| Rival { drift: similar::drift(skill, other), skill: other.clone() };
-        let competitors = deck.index_of(skill).map(|index| deck.competitors(index)).unwrap_or_default();
+        let rival = |other: &Skill| Rival {
+            drift: similar::drift(skill, other),
+            skill: other.clone(),
+        };
+        let competitors = deck
+            .index_of(skill)
+            .map(|index| deck.competitors(index))
+            .unwrap_or_default();
         Self {
             skill: skill.clone(),
             problems: check::problems(skill),
-            matrix: Host::all().map(|host| (host, deck.listing.seen_by(skill, host))).collect(),
-            rivals: deck.listing.rivals(skill).take(MOST_RIVALS).map(rival).collect(),
-            competitors: competitors.into_iter().map(|(other, cosine)| (other.clone(), cosine)).collect(),
-            pipelines: Wave::open(deck.env()).map(|wave| wave.users_of(skill.name())).unwrap_or_default(),
+            matrix: Host::all()
+                .map(|host| (host, deck.listing.seen_by(skill, host)))
+                .collect(),
+            rivals: deck
+                .listing
+                .rivals(skill)
+                .take(MOST_RIVALS)
+                .map(rival)
+                .collect(),
+            competitors: competitors
+                .into_iter()
+                .map(|(other, cosine)| (other.clone(), cosine))
+                .collect(),
+            pipelines: Wave::open(deck.env())
+                .map(|wave| wave.users_of(skill.name()))
+                .unwrap_or_default(),
         }
     }
 
@@ -65,7 +83,11 @@ impl Details {
                 format!(
                     "{} ({})",
                     deck.env().short(&skill.path),
-                    if drift.is_empty() { "identical" } else { "has drifted" }
+                    if drift.is_empty() {
+                        "identical"
+                    } else {
+                        "has drifted"
+                    }
                 ),
                 skill.status().tone(),
             );
@@ -74,13 +96,24 @@ impl Details {
         self.competitors.iter().for_each(|(other, cosine)| {
             alike.row(
                 other.name(),
-                format!("{:.0}% alike: {}", cosine * 100.0, text::shorten(&text::one_line(other.description()), 160)),
+                format!(
+                    "{:.0}% alike: {}",
+                    cosine * 100.0,
+                    text::shorten(&text::one_line(other.description()), 160)
+                ),
             )
         });
-        [self.summary(deck), problems, self.hosts(deck), rivals, alike, self.frontmatter()]
-            .into_iter()
-            .filter(|section| !section.rows.is_empty())
-            .collect()
+        [
+            self.summary(deck),
+            problems,
+            self.hosts(deck),
+            rivals,
+            alike,
+            self.frontmatter(),
+        ]
+        .into_iter()
+        .filter(|section| !section.rows.is_empty())
+        .collect()
     }
 
     fn summary(&self, deck: &Deck) -> Section {
@@ -92,11 +125,16 @@ impl Details {
             format!(
                 "{}{}",
                 skill.status(),
-                reason.as_ref().map(|reason| format!(": {}", reason.text)).unwrap_or_default()
+                reason
+                    .as_ref()
+                    .map(|reason| format!(": {}", reason.text))
+                    .unwrap_or_default()
             ),
             skill.status().tone(),
         );
-        reason.and_then(|reason| reason.remedy).into_iter().for_each(|remedy| section.hint(remedy));
+        if let Some(reason) = reason {
+            section.hint(reason.what_to_do);
+        }
         section.row("path", env.short(&skill.path));
         if skill.path != skill.file.real {
             section.row("links to", env.short(&skill.file.real));
@@ -110,17 +148,22 @@ impl Details {
         others.for_each(|path| section.row("also at", env.short(path)));
         section.row(
             "scope",
-            skill
-                .root
-                .plugin
-                .as_ref()
-                .map_or_else(|| skill.scope().to_string(), |plugin| format!("plugin {}", plugin.id)),
+            skill.root.plugin.as_ref().map_or_else(
+                || skill.scope().to_string(),
+                |plugin| format!("plugin {}", plugin.id),
+            ),
         );
         section.row(
             "tools",
             skill.allowed_tools().map_or_else(
                 || "inherits every tool".into(),
-                |tools| if tools.is_empty() { "none".into() } else { tools.join(", ") },
+                |tools| {
+                    if tools.is_empty() {
+                        "none".into()
+                    } else {
+                        tools.join(", ")
+                    }
+                },
             ),
         );
         section.row(
@@ -128,7 +171,12 @@ impl Details {
             format!(
                 "{}{}",
                 skill.extensibility(),
-                skill.file.loader.as_ref().map(|loader| format!(", by {}", loader.kind)).unwrap_or_default()
+                skill
+                    .file
+                    .loader
+                    .as_ref()
+                    .map(|loader| format!(", by {}", loader.kind))
+                    .unwrap_or_default()
             ),
         );
         let invoked = match (header.hidden_from_model, header.hidden_from_user) {
@@ -138,9 +186,10 @@ impl Details {
             (true, true) => "nobody (disable-model-invocation, user-invocable: false)",
         };
         section.row("invoked by", invoked);
-        for (label, items) in
-            [("needs", skill.capabilities().cloned().collect()), ("pipelines", self.pipelines.clone())]
-        {
+        for (label, items) in [
+            ("needs", skill.capabilities().cloned().collect()),
+            ("pipelines", self.pipelines.clone()),
+        ] {
             if !items.is_empty() {
                 section.row(label, items.join(", "));
             }
@@ -153,9 +202,18 @@ impl Details {
                     .and_then(|receipt| receipt.commit.as_ref())
                     .map(|commit| format!(" at {commit:.7}"))
                     .unwrap_or_default();
-                let edited =
-                    if found.receipt.is_some_and(|receipt| receipt.is_edited(env)) { ", and edited since" } else { "" };
-                section.row("installed", format!("by {} from {}{commit}{edited}", found.installer, found.source));
+                let edited = if found.receipt.is_some_and(|receipt| receipt.is_edited(env)) {
+                    ", and edited since"
+                } else {
+                    ""
+                };
+                section.row(
+                    "installed",
+                    format!(
+                        "by {} from {}{commit}{edited}",
+                        found.installer, found.source
+                    ),
+                );
             }
             Ok(None) => {}
             Err(error) => section.toned("installed", error, Tone::Warning),
@@ -168,28 +226,42 @@ impl Details {
         for (host, seen) in &self.matrix {
             let is_present = deck.listing.inventory.layout.present.contains(*host);
             let is_renamed = seen.name != self.skill.name && seen.status().is_loaded();
-            let renamed = if is_renamed { format!(" as {}", seen.name) } else { String::new() };
+            let renamed = if is_renamed {
+                format!(" as {}", seen.name)
+            } else {
+                String::new()
+            };
             let reason = seen.reason(deck.env());
-            let why = reason.as_ref().map(|reason| format!(": {}", reason.text)).unwrap_or_default();
-            let tone =
-                if is_present && seen.status() == Status::Skipped { Tone::Warning } else { seen.status().tone() };
+            let why = reason
+                .as_ref()
+                .map(|reason| format!(": {}", reason.text))
+                .unwrap_or_default();
+            let tone = if is_present && seen.status() == Status::Skipped {
+                Tone::Warning
+            } else {
+                seen.status().tone()
+            };
             section.toned(
                 host,
-                format!("{}{renamed}{why}{}", seen.status(), if is_present { "" } else { " (not present)" }),
+                format!(
+                    "{}{renamed}{why}{}",
+                    seen.status(),
+                    if is_present { "" } else { " (not present)" }
+                ),
                 if is_present { tone } else { Tone::Quiet },
             );
-            reason
-                .filter(|_| is_present)
-                .and_then(|reason| reason.remedy)
-                .into_iter()
-                .for_each(|remedy| section.hint(remedy));
+            if is_present && let Some(reason) = reason {
+                section.hint(reason.what_to_do);
+            }
         }
         section
     }
 
     fn frontmatter(&self) -> Section {
-        let (mut section, source) =
-            (Section::new("Frontmatter"), file::read_text(&self.skill.file.real).unwrap_or_default());
+        let (mut section, source) = (
+            Section::new("Frontmatter"),
+            file::read_text(&self.skill.file.real).unwrap_or_default(),
+        );
         for (key, value) in frontmatter::parse(&source, &frontmatter::layout(&source))
             .map
             .entries()

@@ -60,23 +60,43 @@ struct Examination<'a> {
 impl Diagnosis {
     pub fn of(deck: &Deck) -> Self {
         let inventory = &deck.listing.inventory;
-        let mut exam = Examination { deck, courier: Courier::new(deck.env()), symptoms: Vec::new() };
-        inventory.findings.iter().for_each(|finding| exam.add(finding.clone(), None));
+        let mut exam = Examination {
+            deck,
+            courier: Courier::new(deck.env()),
+            symptoms: Vec::new(),
+        };
+        inventory
+            .findings
+            .iter()
+            .for_each(|finding| exam.add(finding.clone(), None));
         exam.skills();
         exam.strays();
         exam.duplicates();
         exam.memories();
         exam.surroundings();
-        exam.symptoms.sort_by_key(|symptom| symptom.finding.problem.severity());
+        exam.symptoms
+            .sort_by_key(|symptom| symptom.finding.problem.severity());
         let scanned = |root: &Root| Scanned {
             path: root.path.clone(),
             scope: root.scope,
             exists: root.path.exists(),
             skills: inventory.count_in(root),
         };
-        let total = |category| (category, in_view(deck).filter(|(_, skill)| skill.extensibility() == category).count());
+        let total = |category| {
+            (
+                category,
+                in_view(deck)
+                    .filter(|(_, skill)| skill.extensibility() == category)
+                    .count(),
+            )
+        };
         Self {
-            roots: inventory.layout.notable_roots(deck.env()).into_iter().map(scanned).collect(),
+            roots: inventory
+                .layout
+                .notable_roots(deck.env())
+                .into_iter()
+                .map(scanned)
+                .collect(),
             symptoms: exam.symptoms,
             totals: Extensibility::iter().map(total).collect(),
         }
@@ -85,62 +105,110 @@ impl Diagnosis {
     /// The roots and the totals.
     pub fn outline(&self, deck: &Deck) -> Vec<Section> {
         let mut roots = Section::new("Roots");
-        self.roots.iter().filter(|root| root.exists).for_each(|root| {
-            roots.row(root.scope, format!("{}: {}", deck.env().short(&root.path), text::count(root.skills, "skill")))
-        });
-        let absent: Vec<_> =
-            self.roots.iter().filter(|root| !root.exists).map(|root| deck.env().short(&root.path)).collect();
+        self.roots
+            .iter()
+            .filter(|root| root.exists)
+            .for_each(|root| {
+                roots.row(
+                    root.scope,
+                    format!(
+                        "{}: {}",
+                        deck.env().short(&root.path),
+                        text::count(root.skills, "skill")
+                    ),
+                )
+            });
+        let absent: Vec<_> = self
+            .roots
+            .iter()
+            .filter(|root| !root.exists)
+            .map(|root| deck.env().short(&root.path))
+            .collect();
         roots.toned("absent", absent.join(", "), Tone::Quiet);
         let mut totals = Section::new("Extensibility");
-        self.totals.iter().for_each(|(category, count)| totals.row(category, count));
+        self.totals
+            .iter()
+            .for_each(|(category, count)| totals.row(category, count));
         vec![roots, totals]
     }
 }
 
 fn in_view(deck: &Deck) -> impl Iterator<Item = (usize, &Skill)> {
-    deck.skills().iter().enumerate().filter(|(_, skill)| skill.why != Why::Elsewhere)
+    deck.skills()
+        .iter()
+        .enumerate()
+        .filter(|(_, skill)| skill.why != Why::Elsewhere)
 }
 
 impl Examination<'_> {
     fn add(&mut self, finding: Finding, skill: Option<usize>) {
-        self.symptoms.push(Symptom { finding, skill, diff: Vec::new() });
+        self.symptoms.push(Symptom {
+            finding,
+            skill,
+            diff: Vec::new(),
+        });
     }
 
     fn report(&mut self, index: usize, code: Code, message: String) {
-        self.add(Problem::new(code, message).in_file(&*self.deck.skills()[index].path), Some(index));
+        self.add(
+            Problem::new(code, message).in_file(&*self.deck.skills()[index].path),
+            Some(index),
+        );
     }
 
     fn skills(&mut self) {
         let (deck, env) = (self.deck, self.deck.env());
-        let claude_matters = deck
-            .listing
-            .view
-            .host()
-            .map_or(deck.listing.inventory.layout.present.contains(Host::Claude), |host| host == Host::Claude);
+        let claude_matters = deck.listing.view.host().map_or(
+            deck.listing.inventory.layout.present.contains(Host::Claude),
+            |host| host == Host::Claude,
+        );
         for (index, skill) in in_view(deck) {
             let problems = skill.problems();
-            if let Some(reason) = skill.reason(env).filter(|_| problems.is_empty() && skill.status() == Status::Skipped)
+            if let Some(reason) = skill
+                .reason(env)
+                .filter(|_| problems.is_empty() && skill.status() == Status::Skipped)
             {
-                self.report(index, Code::NotLoaded, format!("{}. {}", reason.text, reason.remedy.unwrap_or_default()));
+                self.report(
+                    index,
+                    Code::NotLoaded,
+                    format!("{}. {}", reason.text, reason.remedy.unwrap_or_default()),
+                );
             }
-            problems.into_iter().for_each(|problem| self.add(problem.in_file(&*skill.path), Some(index)));
-            if matches!(deck.store.state(skill), OptimizationState::Stale | OptimizationState::Invalid) {
+            problems
+                .into_iter()
+                .for_each(|problem| self.add(problem.in_file(&*skill.path), Some(index)));
+            if matches!(
+                deck.store.state(skill),
+                OptimizationState::Stale | OptimizationState::Invalid
+            ) {
                 let status = deck.store.status(skill);
                 if !status.is_promoted() {
                     self.report(
                         index,
                         Code::StaleArtifact,
-                        format!("its optimized version is {}: {}", status.state, status.reason),
+                        format!(
+                            "its optimized version is {}: {}",
+                            status.state, status.reason
+                        ),
                     );
                 }
             }
-            if skill.file.loader.as_ref().is_some_and(|loader| loader.kind == LoaderKind::Ours)
+            if skill
+                .file
+                .loader
+                .as_ref()
+                .is_some_and(|loader| loader.kind == LoaderKind::Ours)
                 && env.which("skilldeck").is_none()
             {
-                self.report(index, Code::BinaryNotFound, "its loader runs skilldeck, which is not on PATH".into());
+                self.report(
+                    index,
+                    Code::BinaryNotFound,
+                    "its loader runs skilldeck, which is not on PATH".into(),
+                );
             }
-            if let Some(cause) =
-                (claude_matters && skill.hosts.contains(Host::Claude)).then(|| self.courier.refusal(skill)).flatten()
+            if let Some(cause) = (claude_matters && skill.hosts.contains(Host::Claude))
+                .then(|| self.courier.refusal(skill))
+                .flatten()
             {
                 self.report(
                     index,
@@ -159,7 +227,11 @@ impl Examination<'_> {
                 self.report(
                     index,
                     Code::LookAlike,
-                    format!("the description of {} competes with {}", skill.name(), later.join(", ")),
+                    format!(
+                        "the description of {} competes with {}",
+                        skill.name(),
+                        later.join(", ")
+                    ),
                 );
             }
         }
@@ -179,17 +251,29 @@ impl Examination<'_> {
         let near = roots
             .flat_map(|root| file::children(&root.path))
             .filter(without_skill)
-            .flat_map(|entry| if entry.is_dir() { file::children(&entry) } else { vec![entry] });
+            .flat_map(|entry| {
+                if entry.is_dir() {
+                    file::children(&entry)
+                } else {
+                    vec![entry]
+                }
+            });
         let is_meant = |path: &PathBuf| {
-            file::read_text(path).is_ok_and(|source| source.starts_with("---") && source.contains("\ndescription:"))
+            file::read_text(path)
+                .is_ok_and(|source| source.starts_with("---") && source.contains("\ndescription:"))
         };
         for path in near
-            .filter(|path| !is_skill_file(path) && file::name_of(path).to_lowercase().contains(".md"))
+            .filter(|path| {
+                !is_skill_file(path) && file::name_of(path).to_lowercase().contains(".md")
+            })
             .filter(is_meant)
         {
             self.add(
-                Problem::new(Code::Misnamed, "this looks like a skill, but no host loads a file of this name")
-                    .in_file(path),
+                Problem::new(
+                    Code::Misnamed,
+                    "this looks like a skill, but no host loads a file of this name",
+                )
+                .in_file(path),
                 None,
             );
         }
@@ -209,33 +293,54 @@ impl Examination<'_> {
             } else {
                 (Code::Drifted, "is a duplicate that has drifted from")
             };
-            let finding = Problem::new(code, format!("{} ({}) {how} {other}", skill.name(), skill.status()))
-                .in_file(&*skill.path);
-            self.symptoms.push(Symptom { finding, skill: Some(index), diff });
+            let finding = Problem::new(
+                code,
+                format!("{} ({}) {how} {other}", skill.name(), skill.status()),
+            )
+            .in_file(&*skill.path);
+            self.symptoms.push(Symptom {
+                finding,
+                skill: Some(index),
+                diff,
+            });
         }
     }
 
     fn memories(&mut self) {
         let deck = self.deck;
         let mut readers: BTreeMap<String, usize> = BTreeMap::new();
-        for (index, skill) in
-            deck.skills().iter().enumerate().filter(|(_, skill)| deck.memories.contains_key(&*skill.memory_name()))
+        for (index, skill) in deck
+            .skills()
+            .iter()
+            .enumerate()
+            .filter(|(_, skill)| deck.memories.contains_key(&*skill.memory_name()))
         {
-            let best = readers.entry(skill.memory_name().into_owned()).or_insert(index);
+            let best = readers
+                .entry(skill.memory_name().into_owned())
+                .or_insert(index);
             if skill.status() < deck.skills()[*best].status() {
                 *best = index;
             }
         }
         for (name, memory) in &deck.memories {
             let reader = readers.get(name).copied();
-            let mut findings =
-                reader.map_or_else(|| memory.findings(), |index| self.courier.findings(&deck.skills()[index], memory));
+            let mut findings = reader.map_or_else(
+                || memory.findings(),
+                |index| self.courier.findings(&deck.skills()[index], memory),
+            );
             if let Some(winner) = memory.winner() {
                 let masked = memory.tiers().iter().filter(|file| {
-                    file.state == TierState::Masked && !file.learnings.is_empty() && !winner.learnings.is_empty()
+                    file.state == TierState::Masked
+                        && !file.learnings.is_empty()
+                        && !winner.learnings.is_empty()
                 });
                 let lost = masked.filter(|file| {
-                    file.learnings.iter().any(|learning| winner.learnings.iter().all(|kept| kept.text != learning.text))
+                    file.learnings.iter().any(|learning| {
+                        winner
+                            .learnings
+                            .iter()
+                            .all(|kept| kept.text != learning.text)
+                    })
                 });
                 let masks = lost.map(|file| {
                     Problem::new(
@@ -248,11 +353,20 @@ impl Examination<'_> {
                     )
                 });
                 let orphan = reader.is_none().then(|| {
-                    Problem::new(Code::MemoryOrphan, format!("nothing loads it: no skill here is named {name}"))
+                    Problem::new(
+                        Code::MemoryOrphan,
+                        format!("nothing loads it: no skill here is named {name}"),
+                    )
                 });
-                findings.extend(masks.chain(orphan).map(|problem| problem.in_file(&winner.path)));
+                findings.extend(
+                    masks
+                        .chain(orphan)
+                        .map(|problem| problem.in_file(&winner.path)),
+                );
             }
-            findings.into_iter().for_each(|finding| self.add(finding, reader));
+            findings
+                .into_iter()
+                .for_each(|finding| self.add(finding, reader));
         }
     }
 
@@ -260,29 +374,52 @@ impl Examination<'_> {
         let (deck, env) = (self.deck, self.deck.env());
         let old = env.project().join(".wave/skills");
         if old.exists() {
-            self.add(Problem::new(Code::OldWaveFolder, "no host reads .wave/skills any more").in_file(old), None);
+            self.add(
+                Problem::new(Code::OldWaveFolder, "no host reads .wave/skills any more")
+                    .in_file(old),
+                None,
+            );
         }
         let catalog = Catalog::new(&deck.listing, deck.context.budget());
         if catalog.gauge.is_over() {
             let message = format!("the catalogue is over budget: {}", catalog.summary());
-            self.add(Problem::new(Code::OverBudget, message).in_file(env.project()), None);
+            self.add(
+                Problem::new(Code::OverBudget, message).in_file(env.project()),
+                None,
+            );
         }
         if let Registration::Broken { file, cause } = self.courier.hook.clone() {
             self.add(
-                Problem::new(Code::BinaryNotFound, format!("skilldeck's hooks would not run: {cause}")).in_file(file),
+                Problem::new(
+                    Code::BinaryNotFound,
+                    format!("skilldeck's hooks would not run: {cause}"),
+                )
+                .in_file(file),
                 None,
             );
         }
         let log = file::read_text(&hook::log_path(env)).unwrap_or_default();
         if let Some(last) = log.lines().next_back() {
-            let message = format!("a hook failed {}, last at {last}", text::count(log.lines().count(), "time"));
-            self.add(Problem::new(Code::HookFailed, message).in_file(hook::log_path(env)), None);
+            let message = format!(
+                "a hook failed {}, last at {last}",
+                text::count(log.lines().count(), "time")
+            );
+            self.add(
+                Problem::new(Code::HookFailed, message).in_file(hook::log_path(env)),
+                None,
+            );
         }
         if let Some((path, error)) = lock::fault(env) {
-            self.add(Problem::new(Code::Settings, error.message).in_file(path), None);
+            self.add(
+                Problem::new(Code::Settings, error.message).in_file(path),
+                None,
+            );
         }
         if let Err(error) = inbox::waiting(env) {
-            self.add(Problem::new(Code::Settings, error.message).in_file(inbox::folder(env)), None);
+            self.add(
+                Problem::new(Code::Settings, error.message).in_file(inbox::folder(env)),
+                None,
+            );
         }
     }
 }

@@ -28,7 +28,10 @@ pub struct DiffLine {
 
 impl DiffLine {
     pub fn text(&self) -> String {
-        self.pieces.iter().map(|piece| piece.text.as_str()).collect()
+        self.pieces
+            .iter()
+            .map(|piece| piece.text.as_str())
+            .collect()
     }
 
     pub fn sign(&self) -> char {
@@ -43,14 +46,19 @@ impl DiffLine {
 
 /// The changed lines, each group with a little context.
 pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
-    let diff = TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(old, new);
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_millis(500))
+        .diff_lines(old, new);
     let mut shown = Vec::new();
     for group in diff.grouped_ops(2) {
         let first = group.first().map_or(0, |op| op.new_range().start);
         if first > 0 {
             shown.push(DiffLine {
                 side: Side::Gap,
-                pieces: vec![Piece { text: format!(" line {}", first + 1), changed: false }],
+                pieces: vec![Piece {
+                    text: format!(" line {}", first + 1),
+                    changed: false,
+                }],
             });
         }
         for change in group.iter().flat_map(|op| diff.iter_inline_changes(op)) {
@@ -59,10 +67,14 @@ pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
                 ChangeTag::Delete => Side::Removed,
                 ChangeTag::Insert => Side::Added,
             };
-            let pieces = change
-                .iter_strings_lossy()
-                .map(|(changed, text)| Piece { text: super::text::without_end(&text).to_owned(), changed });
-            shown.push(DiffLine { side, pieces: pieces.collect() });
+            let pieces = change.iter_strings_lossy().map(|(changed, text)| Piece {
+                text: super::text::without_end(&text).to_owned(),
+                changed,
+            });
+            shown.push(DiffLine {
+                side,
+                pieces: pieces.collect(),
+            });
         }
     }
     shown
@@ -90,7 +102,9 @@ impl Conflicted {
     pub fn is_unfinished(&self, edited: &str) -> bool {
         let mut own_markers = conflict_markers(&self.with_mine);
         own_markers.extend(conflict_markers(&self.with_theirs));
-        conflict_markers(edited).iter().any(|marker| !own_markers.contains(marker))
+        conflict_markers(edited)
+            .iter()
+            .any(|marker| !own_markers.contains(marker))
     }
 }
 
@@ -102,8 +116,14 @@ pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged 
     let mut with_mine = String::new();
     let mut with_theirs = String::new();
     for region in merge.regions() {
-        let my_lines: String = region.ours_range().filter_map(|index| merge.ours_line(index)).collect();
-        let their_lines: String = region.theirs_range().filter_map(|index| merge.theirs_line(index)).collect();
+        let my_lines: String = region
+            .ours_range()
+            .filter_map(|index| merge.ours_line(index))
+            .collect();
+        let their_lines: String = region
+            .theirs_range()
+            .filter_map(|index| merge.theirs_line(index))
+            .collect();
         let (for_mine, for_theirs) = match region.resolution() {
             MergeResolution::Conflict => (&my_lines, &their_lines),
             MergeResolution::Theirs => (&their_lines, &their_lines),
@@ -115,7 +135,11 @@ pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged 
     if !merge.is_conflicted() {
         return Merged::Clean(with_mine);
     }
-    Merged::Conflicted(Conflicted { marked: merge.to_string(), with_mine, with_theirs })
+    Merged::Conflicted(Conflicted {
+        marked: merge.to_string(),
+        with_mine,
+        with_theirs,
+    })
 }
 
 /// One side's last line may have no end, and must not run into the lines that the other side added.
@@ -129,7 +153,9 @@ fn push_lines(text: &mut String, lines: &str) {
 /// Whether `edited` holds a conflict marker that `original` did not.
 pub fn gains_conflict_markers(original: &str, edited: &str) -> bool {
     let known = conflict_markers(original);
-    conflict_markers(edited).iter().any(|marker| !known.contains(marker))
+    conflict_markers(edited)
+        .iter()
+        .any(|marker| !known.contains(marker))
 }
 
 /// The lines that open or close a conflict. A row of `=` alone may be a Markdown heading's underline.

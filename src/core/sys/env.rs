@@ -27,20 +27,37 @@ impl Env {
         project: &Path,
         vars: impl IntoIterator<Item = (K, V)>,
     ) -> Result<Self> {
-        let vars: BTreeMap<OsString, OsString> =
-            vars.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        let home = vars.get(OsStr::new("HOME")).map(Path::new).filter(|home| home.is_absolute());
+        let vars: BTreeMap<OsString, OsString> = vars
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect();
+        let home = vars
+            .get(OsStr::new("HOME"))
+            .map(Path::new)
+            .filter(|home| home.is_absolute());
         let home = home.ok_or_else(|| {
-            Error::failed("HOME is not set to an absolute path").hint("Set HOME to your home folder.")
+            Error::failed("HOME is not set to an absolute path")
+                .hint("Set HOME to your home folder.")
         })?;
-        let project = project.canonicalize().at("open the project folder", project)?;
+        let project = project
+            .canonicalize()
+            .at("open the project folder", project)?;
         if !project.is_dir() {
             return Err(
-                Error::failed(format!("{} is not a folder", project.display())).hint("Name the project's folder.")
+                Error::failed(format!("{} is not a folder", project.display()))
+                    .hint("Name the project's folder."),
             );
         }
-        let git_root = project.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
-        Ok(Self { home: file::resolve(home), project, git_root, vars })
+        let git_root = project
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())
+            .map(Path::to_owned);
+        Ok(Self {
+            home: file::resolve(home),
+            project,
+            git_root,
+            vars,
+        })
     }
 
     /// The home folder, with links resolved.
@@ -74,15 +91,21 @@ impl Env {
 
     /// A variable that is set and not empty, in whatever encoding.
     fn raw_var(&self, name: &str) -> Option<&OsStr> {
-        self.vars.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        self.vars
+            .get(OsStr::new(name))
+            .map(OsString::as_os_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub(crate) fn flag(&self, name: &str) -> bool {
-        self.var(name).is_some_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
+        self.var(name).is_some_and(|value| {
+            matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
+        })
     }
 
     pub(crate) fn path_var(&self, name: &str) -> Option<PathBuf> {
-        self.raw_var(name).map(|value| file::resolve(&self.expand(value)))
+        self.raw_var(name)
+            .map(|value| file::resolve(&self.expand(value)))
     }
 
     /// A path as a person writes it: `~` is the home, and a relative one starts at the project.
@@ -96,8 +119,13 @@ impl Env {
 
     /// The shortest plain way to name a path to the user.
     pub(crate) fn short(&self, path: &Path) -> String {
-        let inside = |base: &Path| path.strip_prefix(base).ok().filter(|rest| !rest.as_os_str().is_empty());
-        if let Some(rest) = inside(&self.project).filter(|_| !self.home.starts_with(&self.project)) {
+        let inside = |base: &Path| {
+            path.strip_prefix(base)
+                .ok()
+                .filter(|rest| !rest.as_os_str().is_empty())
+        };
+        if let Some(rest) = inside(&self.project).filter(|_| !self.home.starts_with(&self.project))
+        {
             return rest.display().to_string();
         }
         match inside(&self.home) {
@@ -108,7 +136,8 @@ impl Env {
     }
 
     pub(crate) fn system_dir(&self) -> PathBuf {
-        self.path_var("SKILLDECK_SYSTEM_DIR").unwrap_or_else(|| "/etc".into())
+        self.path_var("SKILLDECK_SYSTEM_DIR")
+            .unwrap_or_else(|| "/etc".into())
     }
 
     fn xdg(&self, name: &str, default: &str) -> PathBuf {
@@ -142,24 +171,35 @@ impl Env {
 
     /// The project folder and its ancestors up to the top, nearest first.
     pub(crate) fn up_to_top(&self) -> impl Iterator<Item = &Path> {
-        self.project.ancestors().take_while(|folder| folder.starts_with(self.top()))
+        self.project
+            .ancestors()
+            .take_while(|folder| folder.starts_with(self.top()))
     }
 
     /// Where this project's journal, trust and inbox are kept. Its subfolders share them.
     pub(crate) fn project_state_dir(&self) -> PathBuf {
-        self.state_dir().join("projects").join(hash::of_path(self.top()))
+        self.state_dir()
+            .join("projects")
+            .join(hash::of_path(self.top()))
     }
 
     /// A child process that sees this environment and starts in the project.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.vars).env("PWD", &self.project).current_dir(&self.project);
+        command
+            .env_clear()
+            .envs(&self.vars)
+            .env("PWD", &self.project)
+            .current_dir(&self.project);
         command
     }
 
     /// Where PATH finds a program.
     pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
-        let folders = std::env::split_paths(self.raw_var("PATH")?).filter(|folder| folder.is_absolute());
-        folders.map(|folder| folder.join(program)).find(|path| file::is_executable(path))
+        let folders =
+            std::env::split_paths(self.raw_var("PATH")?).filter(|folder| folder.is_absolute());
+        folders
+            .map(|folder| folder.join(program))
+            .find(|path| file::is_executable(path))
     }
 }

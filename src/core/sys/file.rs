@@ -30,7 +30,10 @@ pub struct FileId {
 
 impl From<&Metadata> for FileId {
     fn from(meta: &Metadata) -> Self {
-        Self { device: meta.dev(), inode: meta.ino() }
+        Self {
+            device: meta.dev(),
+            inode: meta.ino(),
+        }
     }
 }
 
@@ -45,7 +48,11 @@ pub struct Stamp {
 impl From<&Metadata> for Stamp {
     fn from(meta: &Metadata) -> Self {
         // Unlike the modification time, a program cannot set this one back.
-        Self { inode: meta.ino(), size: meta.len(), changed: (meta.ctime(), meta.ctime_nsec()) }
+        Self {
+            inode: meta.ino(),
+            size: meta.len(),
+            changed: (meta.ctime(), meta.ctime_nsec()),
+        }
     }
 }
 
@@ -53,16 +60,24 @@ impl Stamp {
     /// Whether the file's clock has moved on since the last change. Until then a second change could look the same.
     pub fn is_settled(self) -> bool {
         let tick = if self.changed.1 == 0 { 2000 } else { 20 };
-        jiff::Timestamp::now().as_millisecond() - (self.changed.0 * 1000 + self.changed.1 / 1_000_000) > tick
+        jiff::Timestamp::now().as_millisecond()
+            - (self.changed.0 * 1000 + self.changed.1 / 1_000_000)
+            > tick
     }
 }
 
 /// Opens a regular file, without waiting on a FIFO.
 pub fn open(path: &Path, flags: OFlags) -> io::Result<(File, Metadata)> {
-    let file = File::options().read(true).custom_flags((flags | OFlags::NONBLOCK).bits() as i32).open(path)?;
+    let file = File::options()
+        .read(true)
+        .custom_flags((flags | OFlags::NONBLOCK).bits() as i32)
+        .open(path)?;
     let meta = file.metadata()?;
     if !meta.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "it is not a regular file",
+        ));
     }
     Ok((file, meta))
 }
@@ -104,16 +119,25 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 pub fn is_absent(cause: &io::Error) -> bool {
-    matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        cause.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|meta| meta.is_file() && meta.mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|meta| meta.is_file() && meta.mode() & 0o111 != 0)
 }
 
 /// The paths in a folder, sorted; none where it cannot be read.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     paths
 }
@@ -133,7 +157,9 @@ pub fn resolve(path: &Path) -> PathBuf {
         if let Ok(real) = path.canonicalize() {
             return real;
         }
-        let Some(folder) = path.parent() else { return path.to_owned() };
+        let Some(folder) = path.parent() else {
+            return path.to_owned();
+        };
         match (path.read_link(), path.components().next_back()) {
             (Ok(target), _) if hops > 0 => follow(&folder.join(target), hops - 1),
             (_, Some(Component::ParentDir)) => parent(&follow(folder, hops)).to_owned(),
@@ -145,8 +171,17 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// The way from a folder to a path. Both must be resolved.
 pub fn relative(folder: &Path, path: &Path) -> PathBuf {
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    folder.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
+    let shared = folder
+        .components()
+        .zip(path.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
 }
 
 /// Replaces one of our own files in one step. A user's file is written through a `Plan` instead.
@@ -154,7 +189,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = parent(path);
     create_folders(folder)?;
     let under_umask = Permissions::from_mode(0o666);
-    let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).permissions(under_umask).tempfile_in(folder)?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .permissions(under_umask)
+        .tempfile_in(folder)?;
     attributes::give_to_folder_owner(draft.path());
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_all()?;
@@ -169,9 +207,15 @@ pub fn create_folders(folder: &Path) -> io::Result<()> {
 
 /// Creates a folder and those on the way to it, with as much of this mode as the umask allows.
 pub fn create_folders_with_mode(folder: &Path, mode: u32) -> io::Result<()> {
-    let missing: Vec<_> = folder.ancestors().take_while(|step| !step.is_dir()).collect();
+    let missing: Vec<_> = folder
+        .ancestors()
+        .take_while(|step| !step.is_dir())
+        .collect();
     for step in missing.into_iter().rev() {
-        fs::DirBuilder::new().recursive(true).mode(mode).create(step)?;
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(mode)
+            .create(step)?;
         attributes::give_to_folder_owner(step);
     }
     Ok(())
@@ -190,7 +234,11 @@ pub fn remove_own_folder(folder: &Path) -> io::Result<()> {
 
 /// Like `join`, except that an empty path gives `top` itself, without a slash at its end.
 pub fn below(top: &Path, relative: &Path) -> PathBuf {
-    if relative.as_os_str().is_empty() { top.to_owned() } else { top.join(relative) }
+    if relative.as_os_str().is_empty() {
+        top.to_owned()
+    } else {
+        top.join(relative)
+    }
 }
 
 /// The path with every link on the way resolved, but not one at its end.
@@ -200,7 +248,8 @@ pub fn resolve_parent(path: &Path) -> PathBuf {
 
 /// Whether a file's name ends in one of these extensions.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|extension| own == *extension))
 }
 
 /// Whether two paths lead to one file, by symbolic or hard links. Neither has to exist.

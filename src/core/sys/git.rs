@@ -21,7 +21,11 @@ pub fn attempt<A: AsRef<OsStr>>(
 ) -> Result<Output> {
     let mut command = env.command("git");
     // A repository's own settings must not make a look at its status run a program.
-    command.arg("-C").arg(folder).args(["-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]).args(args);
+    command
+        .arg("-C")
+        .arg(folder)
+        .args(["-c", "core.fsmonitor=false", "-c", "core.quotePath=false"])
+        .args(args);
     command.envs([
         ("GIT_TERMINAL_PROMPT", "0"),
         ("GCM_INTERACTIVE", "never"),
@@ -46,18 +50,34 @@ pub fn run<A: AsRef<OsStr>>(
     if output.code == 0 {
         Ok(output.stdout)
     } else {
-        Err(Error::failed(format!("git: {}", secret::redact(&output.complaint()))))
+        Err(Error::failed(format!(
+            "git: {}",
+            secret::redact(&output.complaint())
+        )))
     }
 }
 
 /// For quick questions about a repository.
-pub fn ask<A: AsRef<OsStr>>(env: &Env, folder: &Path, args: impl IntoIterator<Item = A>) -> Result<String> {
-    Ok(String::from_utf8_lossy(&run(env, folder, args, &Task::default())?).trim_end().to_owned())
+pub fn ask<A: AsRef<OsStr>>(
+    env: &Env,
+    folder: &Path,
+    args: impl IntoIterator<Item = A>,
+) -> Result<String> {
+    Ok(
+        String::from_utf8_lossy(&run(env, folder, args, &Task::default())?)
+            .trim_end()
+            .to_owned(),
+    )
 }
 
 /// `None` outside a repository.
 pub fn ignores(env: &Env, path: &Path) -> Option<bool> {
-    let args = [OsStr::new("check-ignore"), "-q".as_ref(), "--".as_ref(), path.as_ref()];
+    let args = [
+        OsStr::new("check-ignore"),
+        "-q".as_ref(),
+        "--".as_ref(),
+        path.as_ref(),
+    ];
     attempt(env, env.git_root()?, args, &Task::default())
         .ok()
         .filter(|output| output.code < 2)

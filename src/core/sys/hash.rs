@@ -14,5 +14,9 @@ pub fn of_path(path: &Path) -> String {
 }
 
 pub fn finish(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hasher
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }

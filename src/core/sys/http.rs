@@ -28,9 +28,16 @@ pub struct Reply {
 }
 
 pub fn is_loopback(url: &str) -> bool {
-    let host = url.parse::<Uri>().ok().and_then(|uri| uri.host().map(str::to_owned)).unwrap_or_default();
+    let host = url
+        .parse::<Uri>()
+        .ok()
+        .and_then(|uri| uri.host().map(str::to_owned))
+        .unwrap_or_default();
     host == "localhost"
-        || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+        || host
+            .trim_matches(['[', ']'])
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 fn agent(url: &str, timeout: Duration) -> Agent {
@@ -44,7 +51,11 @@ fn agent(url: &str, timeout: Duration) -> Agent {
         .unversioned_rustls_crypto_provider(provider)
         .build();
     // A prompt for a model on this machine must not leave it by way of a proxy.
-    let proxy = if is_loopback(url) { None } else { Proxy::try_from_env() };
+    let proxy = if is_loopback(url) {
+        None
+    } else {
+        Proxy::try_from_env()
+    };
     let config = Agent::config_builder()
         .tls_config(tls)
         .proxy(proxy)
@@ -62,20 +73,40 @@ fn unreachable(url: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 /// Sends JSON. A redirect is not followed, since the key must not go where the user did not send it.
-pub fn post_json(url: &str, bearer: Option<&str>, body: Vec<u8>, timeout: Duration, task: &Task) -> Result<Reply> {
-    let mut request = agent(url, timeout).post(url).config().max_redirects(0).build().content_type("application/json");
+pub fn post_json(
+    url: &str,
+    bearer: Option<&str>,
+    body: Vec<u8>,
+    timeout: Duration,
+    task: &Task,
+) -> Result<Reply> {
+    let mut request = agent(url, timeout)
+        .post(url)
+        .config()
+        .max_redirects(0)
+        .build()
+        .content_type("application/json");
     if let Some(key) = bearer {
         request = request.header("Authorization", format!("Bearer {key}"));
     }
     let url = url.to_owned();
     task.abandonable(move || {
         let failed = |cause| match cause {
-            ureq::Error::Timeout(_) => unreachable(&url, format!("timed out after {}s", timeout.as_secs())),
+            ureq::Error::Timeout(_) => {
+                unreachable(&url, format!("timed out after {}s", timeout.as_secs()))
+            }
             cause => unreachable(&url, cause),
         };
         let mut response = request.send(&body[..]).map_err(failed)?;
-        let retry_after = response.headers().get("retry-after").and_then(|value| wait_until(value.to_str().ok()?));
-        let location = response.headers().get("location").and_then(|value| value.to_str().ok()).map(str::to_owned);
+        let retry_after = response
+            .headers()
+            .get("retry-after")
+            .and_then(|value| wait_until(value.to_str().ok()?));
+        let location = response
+            .headers()
+            .get("location")
+            .and_then(|value| value.to_str().ok())
+            .map(str::to_owned);
         Ok(Reply {
             location,
             status: response.status().as_u16(),
@@ -95,21 +126,46 @@ fn wait_until(value: &str) -> Option<Duration> {
 }
 
 /// Streams a download into `sink`, and gives the sink back.
-pub fn download<W: Write + Send + 'static>(url: &str, limit: u64, mut sink: W, task: &Task) -> Result<W> {
-    let (agent, url, progress) = (agent(url, Duration::from_secs(1800)), url.to_owned(), task.clone());
+pub fn download<W: Write + Send + 'static>(
+    url: &str,
+    limit: u64,
+    mut sink: W,
+    task: &Task,
+) -> Result<W> {
+    let (agent, url, progress) = (
+        agent(url, Duration::from_secs(1800)),
+        url.to_owned(),
+        task.clone(),
+    );
     task.abandonable(move || {
-        let response = agent.get(&url).call().map_err(|cause| unreachable(&url, cause))?;
+        let response = agent
+            .get(&url)
+            .call()
+            .map_err(|cause| unreachable(&url, cause))?;
         if !response.status().is_success() {
-            return Err(Error::failed(secret::redact(&format!("{url} answered {}", response.status())))
-                .hint("Check the address."));
+            return Err(Error::failed(secret::redact(&format!(
+                "{url} answered {}",
+                response.status()
+            )))
+            .hint("Check the address."));
         }
         let total = response.body().content_length();
-        let label =
-            format!("Downloading {}", url.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default());
-        let (mut reader, mut buffer, mut done) = (response.into_body().into_reader(), vec![0; 1 << 16], 0);
+        let label = format!(
+            "Downloading {}",
+            url.split('?')
+                .next()
+                .unwrap_or_default()
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+        );
+        let (mut reader, mut buffer, mut done) =
+            (response.into_body().into_reader(), vec![0; 1 << 16], 0);
         while done.max(total.unwrap_or(0)) <= limit {
             progress.check()?;
-            let read = reader.read(&mut buffer).map_err(|cause| unreachable(&url, cause))?;
+            let read = reader
+                .read(&mut buffer)
+                .map_err(|cause| unreachable(&url, cause))?;
             if read == 0 {
                 return Ok(sink);
             }
@@ -118,6 +174,9 @@ pub fn download<W: Write + Send + 'static>(url: &str, limit: u64, mut sink: W, t
             done += read as u64;
             progress.advance(&label, done, total.unwrap_or(done));
         }
-        Err(Error::refused(format!("the download is over the limit of {}", text::size(limit))))
+        Err(Error::refused(format!(
+            "the download is over the limit of {}",
+            text::size(limit)
+        )))
     })
 }

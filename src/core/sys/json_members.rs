@@ -37,22 +37,37 @@ pub struct Container<'a> {
 impl<'a> Container<'a> {
     /// The object below these keys.
     pub fn object(keys: &'a [&'a str]) -> Self {
-        Self { keys, shape: Shape::Object, is_required: false }
+        Self {
+            keys,
+            shape: Shape::Object,
+            is_required: false,
+        }
     }
 
     /// The object below these keys, where a word is short for `{"*": word}`.
     pub fn object_or_word(keys: &'a [&'a str]) -> Self {
-        Self { keys, shape: Shape::ObjectOrWord, is_required: false }
+        Self {
+            keys,
+            shape: Shape::ObjectOrWord,
+            is_required: false,
+        }
     }
 
     /// The list of strings below these keys.
     pub fn list(keys: &'a [&'a str]) -> Self {
-        Self { keys, shape: Shape::List, is_required: false }
+        Self {
+            keys,
+            shape: Shape::List,
+            is_required: false,
+        }
     }
 
     /// Makes it stay when its last member goes.
     pub fn required(self) -> Self {
-        Self { is_required: true, ..self }
+        Self {
+            is_required: true,
+            ..self
+        }
     }
 }
 
@@ -72,7 +87,10 @@ pub enum MemberEdit {
 impl MemberEdit {
     fn name(&self) -> &str {
         match self {
-            Self::Remove(name) | Self::Add(name) | Self::Set { name, .. } | Self::PutLast { name, .. } => name,
+            Self::Remove(name)
+            | Self::Add(name)
+            | Self::Set { name, .. }
+            | Self::PutLast { name, .. } => name,
         }
     }
 
@@ -106,7 +124,10 @@ pub fn edit(
     let members = find_members(path, source, dialect, container)?;
     let edited = format!("{mark}{}", edit_existing(source, &members, &edits_by_name));
 
-    let existing: HashSet<_> = members.iter().filter_map(|member| member.name.as_deref()).collect();
+    let existing: HashSet<_> = members
+        .iter()
+        .filter_map(|member| member.name.as_deref())
+        .collect();
     let mut additions = Vec::new();
     for edit in edits {
         let is_new = match edit {
@@ -128,20 +149,33 @@ pub fn edit(
             Some(())
         });
     };
-    let with_first = config_file::edit_json(path, edited.as_bytes(), dialect, |root| append(root, container, first))?;
+    let with_first = config_file::edit_json(path, edited.as_bytes(), dialect, |root| {
+        append(root, container, first)
+    })?;
     let (mark, source) = config_file::editable(path, &with_first)?;
     let members = find_members(path, source, dialect, container)?;
     Ok(format!("{mark}{}", append_after_last(source, &members, rest)).into())
 }
 
-fn find_members(path: &Path, source: &str, dialect: Dialect, container: &Container) -> Result<Vec<Member>> {
-    let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
+fn find_members(
+    path: &Path,
+    source: &str,
+    dialect: Dialect,
+    container: &Container,
+) -> Result<Vec<Member>> {
+    let collect = CollectOptions {
+        comments: CommentCollectionStrategy::Off,
+        tokens: true,
+    };
     let parsed = jsonc_parser::parse_to_ast(source, &collect, &dialect.options())
         .map_err(|cause| config_file::malformed(path, cause))?;
     let tokens = parsed.tokens.unwrap_or_default();
     let mut value = parsed.value.as_ref();
     for key in container.keys {
-        value = value.and_then(Value::as_object).and_then(|object| object.get(key)).map(|property| &property.value);
+        value = value
+            .and_then(Value::as_object)
+            .and_then(|object| object.get(key))
+            .map(|property| &property.value);
     }
 
     let mut members = Vec::new();
@@ -156,12 +190,20 @@ fn find_members(path: &Path, source: &str, dialect: Dialect, container: &Contain
     match (value, container.shape) {
         (Some(Value::Object(object)), Shape::Object | Shape::ObjectOrWord) => {
             for property in &object.properties {
-                add(Some(property.name.as_str()), property.start(), &property.value);
+                add(
+                    Some(property.name.as_str()),
+                    property.start(),
+                    &property.value,
+                );
             }
         }
         (Some(Value::Array(list)), Shape::List) => {
             for element in &list.elements {
-                add(element.as_string_lit().map(|text| &*text.value), element.start(), element);
+                add(
+                    element.as_string_lit().map(|text| &*text.value),
+                    element.start(),
+                    element,
+                );
             }
         }
         _ => {}
@@ -186,7 +228,9 @@ fn edit_existing(source: &str, members: &[Member], edits: &HashMap<&str, &Member
                 }
                 continue;
             }
-            Some(MemberEdit::Set { word, .. }) => splices.push((member.value.clone(), quoted(word))),
+            Some(MemberEdit::Set { word, .. }) => {
+                splices.push((member.value.clone(), quoted(word)))
+            }
             Some(MemberEdit::Add(_)) | None => {}
         }
         last_kept = Some(member);
@@ -220,7 +264,9 @@ fn spans_to_cut(source: &str, member: &Member) -> Vec<Range<usize>> {
 
     let before = source[..start].trim_end_matches(SPACES);
     let after = source[end..].trim_start_matches(SPACES);
-    let next_line = after.strip_prefix("\r\n").or_else(|| after.strip_prefix('\n'));
+    let next_line = after
+        .strip_prefix("\r\n")
+        .or_else(|| after.strip_prefix('\n'));
     let span = match next_line {
         Some(next_line) if before.ends_with('\n') => before.len()..source.len() - next_line.len(),
         _ if member.comma.is_some() || before.ends_with('\n') => start..source.len() - after.len(),
@@ -236,8 +282,14 @@ fn append(root: &CstObject, container: &Container, addition: &MemberEdit) -> Opt
         parent = object_in(&parent, key, container.shape)?;
     }
     match addition.word() {
-        Some(word) => drop(object_in(&parent, last_key, container.shape)?.append(addition.name(), word.into())),
-        None => drop(parent.array_value_or_create(last_key)?.append(addition.name().into())),
+        Some(word) => drop(
+            object_in(&parent, last_key, container.shape)?.append(addition.name(), word.into()),
+        ),
+        None => drop(
+            parent
+                .array_value_or_create(last_key)?
+                .append(addition.name().into()),
+        ),
     }
     Some(())
 }
@@ -245,7 +297,9 @@ fn append(root: &CstObject, container: &Container, addition: &MemberEdit) -> Opt
 fn object_in(parent: &CstObject, key: &str, shape: Shape) -> Option<CstObject> {
     if shape == Shape::ObjectOrWord
         && let Some(property) = parent.get(key)
-        && let Some(word) = property.value().and_then(|value| value.as_string_lit()?.decoded_value().ok())
+        && let Some(word) = property
+            .value()
+            .and_then(|value| value.as_string_lit()?.decoded_value().ok())
     {
         property.set_value(CstInputValue::Object(vec![("*".into(), word.into())]));
     }
@@ -293,12 +347,22 @@ mod tests {
     use super::*;
 
     fn edited(source: &str, container: &Container, edits: &[MemberEdit]) -> String {
-        let bytes = edit("settings.json".as_ref(), source.as_bytes(), Dialect::Jsonc, container, edits).unwrap();
+        let bytes = edit(
+            "settings.json".as_ref(),
+            source.as_bytes(),
+            Dialect::Jsonc,
+            container,
+            edits,
+        )
+        .unwrap();
         String::from_utf8(bytes).unwrap()
     }
 
     fn set(name: &str, word: &str) -> MemberEdit {
-        MemberEdit::Set { name: name.into(), word: word.into() }
+        MemberEdit::Set {
+            name: name.into(),
+            word: word.into(),
+        }
     }
 
     fn remove(name: &str) -> MemberEdit {
@@ -308,8 +372,15 @@ mod tests {
     #[test]
     fn comments_outlive_the_members_beside_them() {
         let source = "{\n  \"off\": [\n    // old\n    \"a\", // why a\n    \"b\" /* why b */,\n    \"c\"\n  ]\n}\n";
-        let result = edited(source, &Container::list(&["off"]), &[remove("a"), remove("c")]);
-        assert_eq!(result, "{\n  \"off\": [\n    // old\n    // why a\n    \"b\" /* why b */\n  ]\n}\n");
+        let result = edited(
+            source,
+            &Container::list(&["off"]),
+            &[remove("a"), remove("c")],
+        );
+        assert_eq!(
+            result,
+            "{\n  \"off\": [\n    // old\n    // why a\n    \"b\" /* why b */\n  ]\n}\n"
+        );
     }
 
     #[test]
@@ -319,24 +390,44 @@ mod tests {
             "{\r\n\t\"a\": {\r\n\t\t\"b\": {\r\n\t\t\t\"x\": \"ask\" // mine\r\n\t\t}\r\n\t}\r\n}\r\n",
             "\u{feff}{\n  \"other\": 1\n}\n",
         ] {
-            let added = edited(source, &container, &[set("p", "off"), set("q\"", "off"), set("r", "off")]);
+            let added = edited(
+                source,
+                &container,
+                &[set("p", "off"), set("q\"", "off"), set("r", "off")],
+            );
             assert!(added.contains("\"q\\\"\": \"off\""), "{added}");
-            assert_eq!(edited(&added, &container, &[remove("p"), remove("q\""), remove("r")]), source);
+            assert_eq!(
+                edited(
+                    &added,
+                    &container,
+                    &[remove("p"), remove("q\""), remove("r")]
+                ),
+                source
+            );
         }
     }
 
     #[test]
     fn every_choice_of_removals_leaves_valid_json() {
         let names = ["a", "b", "c"];
-        for source in [r#"{"m": {"a": 1, "b": 2, "c": 3}}"#, "{\"m\": {\n \"a\": 1\n ,\"b\": 2\n ,\"c\": 3\n}}"] {
+        for source in [
+            r#"{"m": {"a": 1, "b": 2, "c": 3}}"#,
+            "{\"m\": {\n \"a\": 1\n ,\"b\": 2\n ,\"c\": 3\n}}",
+        ] {
             for choice in 0..8 {
                 let is_removed = |index: usize| choice & (1 << index) != 0;
-                let edits: Vec<_> =
-                    (0..3).filter(|index| is_removed(*index)).map(|index| remove(names[index])).collect();
+                let edits: Vec<_> = (0..3)
+                    .filter(|index| is_removed(*index))
+                    .map(|index| remove(names[index]))
+                    .collect();
                 let result = edited(source, &Container::object(&["m"]).required(), &edits);
                 let value: serde_json::Value = serde_json::from_str(&result).unwrap();
                 for (index, name) in names.iter().enumerate() {
-                    assert_eq!(value["m"].get(name).is_none(), is_removed(index), "{result}");
+                    assert_eq!(
+                        value["m"].get(name).is_none(),
+                        is_removed(index),
+                        "{result}"
+                    );
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! A report as labelled rows, which the browser and the command line each lay out in their own way.
 
+use crate::core::remedy::Remedy;
+
 /// What a row means for the reader. It never carries a fact that the words lack.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Tone {
@@ -16,6 +18,8 @@ pub struct Row {
     pub label: String,
     pub text: String,
     pub tone: Tone,
+    /// What to do about it, which shows below the row.
+    pub remedy: Option<Remedy>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -26,7 +30,10 @@ pub struct Section {
 
 impl Section {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), rows: Vec::new() }
+        Self {
+            title: title.into(),
+            rows: Vec::new(),
+        }
     }
 
     pub fn row(&mut self, label: impl ToString, text: impl ToString) {
@@ -34,16 +41,28 @@ impl Section {
     }
 
     pub fn toned(&mut self, label: impl ToString, text: impl ToString, tone: Tone) {
-        self.rows.push(Row { label: label.to_string(), text: text.to_string(), tone });
+        self.rows.push(Row {
+            label: label.to_string(),
+            text: text.to_string(),
+            tone,
+            remedy: None,
+        });
     }
 
-    /// What to do about the row above.
-    pub fn hint(&mut self, text: impl ToString) {
-        self.toned("", text, Tone::Quiet);
+    /// Says what to do about the last row.
+    pub fn hint(&mut self, remedy: impl Into<Remedy>) {
+        if let Some(row) = self.rows.last_mut() {
+            row.remedy = Some(remedy.into());
+        }
     }
 
     /// The width of the label column, in characters.
     pub fn label_width(&self) -> usize {
-        self.rows.iter().map(|row| row.label.chars().count()).max().unwrap_or(0).min(28)
+        self.rows
+            .iter()
+            .map(|row| row.label.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(28)
     }
 }

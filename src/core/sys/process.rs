@@ -34,7 +34,11 @@ pub struct Output {
 impl Output {
     /// What the process had to say about its failure.
     pub fn complaint(&self) -> String {
-        let said = if self.stderr.trim_ascii().is_empty() { &self.stdout } else { &self.stderr };
+        let said = if self.stderr.trim_ascii().is_empty() {
+            &self.stdout
+        } else {
+            &self.stderr
+        };
         String::from_utf8_lossy(said).trim().to_owned()
     }
 }
@@ -43,9 +47,18 @@ impl Output {
 const GRACE: Duration = Duration::from_millis(200);
 
 /// Runs a command to its end. Past the deadline or the output limit, or on cancellation, its whole group is killed.
-pub fn run(mut command: Command, input: Option<Vec<u8>>, timeout: Duration, task: &Task) -> Result<Output> {
+pub fn run(
+    mut command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    task: &Task,
+) -> Result<Output> {
     command
-        .stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() })
+        .stdin(if input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        })
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     let mut child = spawn_apart(&mut command)?;
@@ -66,8 +79,11 @@ pub fn spawn_apart(command: &mut Command) -> Result<Child> {
     // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     command.spawn().map_err(|cause| {
-        Error::failed(format!("cannot start {}: {cause}", command.get_program().display()))
-            .hint("Check that it is installed and on PATH.")
+        Error::failed(format!(
+            "cannot start {}: {cause}",
+            command.get_program().display()
+        ))
+        .hint("Check that it is installed and on PATH.")
     })
 }
 
@@ -84,7 +100,10 @@ impl Pipe {
         if let Some(file) = &open {
             rustix::io::ioctl_fionbio(file, true)?;
         }
-        Ok(Self { open, bytes: Vec::new() })
+        Ok(Self {
+            open,
+            bytes: Vec::new(),
+        })
     }
 
     /// Reads what has arrived, without waiting for more.
@@ -95,7 +114,10 @@ impl Pipe {
         let room = OUTPUT_LIMIT + 1 - self.bytes.len();
         let read = file.take(room as u64).read_to_end(&mut self.bytes);
         if self.bytes.len() > OUTPUT_LIMIT {
-            return Err(Error::failed(format!("printed more than the limit of {} MiB", OUTPUT_LIMIT >> 20)));
+            return Err(Error::failed(format!(
+                "printed more than the limit of {} MiB",
+                OUTPUT_LIMIT >> 20
+            )));
         }
         if !read.is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock) {
             self.open = None;
@@ -109,7 +131,11 @@ fn wait_for_output(pipes: [&Pipe; 2]) {
     let open = pipes.into_iter().filter_map(|pipe| pipe.open.as_ref());
     let mut watched: Vec<_> = open.map(|file| PollFd::new(file, PollFlags::IN)).collect();
     // With both pipes closed, the exit is only an instant away.
-    let moment = if watched.is_empty() { Duration::from_millis(1) } else { TICK };
+    let moment = if watched.is_empty() {
+        Duration::from_millis(1)
+    } else {
+        TICK
+    };
     rustix::event::poll(&mut watched, Timespec::try_from(moment).ok().as_ref()).ok();
 }
 
@@ -128,11 +154,20 @@ fn collect(child: &mut Child, timeout: Duration, task: &Task) -> Result<Output> 
         if let Some(status) = status {
             let have_ended = stdout.open.is_none() && stderr.open.is_none();
             if have_ended || exited_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
-                let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-                return Ok(Output { code, stdout: stdout.bytes, stderr: stderr.bytes });
+                let code = status
+                    .code()
+                    .unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+                return Ok(Output {
+                    code,
+                    stdout: stdout.bytes,
+                    stderr: stderr.bytes,
+                });
             }
         } else if began.elapsed() > timeout {
-            return Err(Error::failed(format!("timed out after {}s", timeout.as_secs())));
+            return Err(Error::failed(format!(
+                "timed out after {}s",
+                timeout.as_secs()
+            )));
         }
         wait_for_output([&stdout, &stderr]);
     }
@@ -140,7 +175,9 @@ fn collect(child: &mut Child, timeout: Duration, task: &Task) -> Result<Output> 
 
 /// One word for a POSIX shell, whatever the text holds.
 pub fn quote(word: &str) -> String {
-    shlex::try_quote(&word.replace('\0', "")).map(Into::into).unwrap_or_default()
+    shlex::try_quote(&word.replace('\0', ""))
+        .map(Into::into)
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -155,19 +192,38 @@ mod tests {
 
     #[test]
     fn a_deadline_ends_a_command_whose_child_holds_the_pipe() {
-        assert_eq!(shell("sleep 600 & sleep 600", Duration::ZERO).err().unwrap().message, "timed out after 0s");
+        assert_eq!(
+            shell("sleep 600 & sleep 600", Duration::ZERO)
+                .err()
+                .unwrap()
+                .message,
+            "timed out after 0s"
+        );
     }
 
     #[test]
     fn a_command_is_done_when_it_exits_though_its_helper_holds_the_pipe() {
         let output = shell("sleep 600 & echo $!", Duration::from_secs(60)).unwrap();
-        let helper = Pid::from_raw(String::from_utf8(output.stdout).unwrap().trim().parse().unwrap()).unwrap();
+        let helper = Pid::from_raw(
+            String::from_utf8(output.stdout)
+                .unwrap()
+                .trim()
+                .parse()
+                .unwrap(),
+        )
+        .unwrap();
         assert_eq!(output.code, 0);
         assert_eq!(rustix::process::kill_process(helper, Signal::KILL), Ok(()));
     }
 
     #[test]
     fn endless_output_is_a_failure() {
-        assert!(shell("yes", Duration::from_secs(600)).err().unwrap().message.contains("1 MiB"));
+        assert!(
+            shell("yes", Duration::from_secs(600))
+                .err()
+                .unwrap()
+                .message
+                .contains("1 MiB")
+        );
     }
 }

@@ -27,7 +27,10 @@ pub struct Scratch {
 impl Scratch {
     /// Makes an empty folder among the system's temporary files.
     pub fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir().at("create", Path::new("a temporary folder"))?;
+        let folder = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .tempdir()
+            .at("create", Path::new("a temporary folder"))?;
         let path = file::resolve(folder.path());
         let lock = File::open(&path).at("open", &path)?;
         // Where folders cannot be locked, no other run can take the lock to delete this one either.
@@ -38,7 +41,11 @@ impl Scratch {
                 file::remove_own_folder(&neighbour).ok();
             }
         }
-        Ok(Self { path, _folder: folder, _lock: lock })
+        Ok(Self {
+            path,
+            _folder: folder,
+            _lock: lock,
+        })
     }
 
     /// Where the folder is, with links resolved.
@@ -49,7 +56,11 @@ impl Scratch {
 
 fn is_abandoned(folder: &Path) -> bool {
     let user = rustix::process::geteuid().as_raw();
-    let is_ours = folder.symlink_metadata().is_ok_and(|meta| meta.is_dir() && meta.uid() == user);
+    let is_ours = folder
+        .symlink_metadata()
+        .is_ok_and(|meta| meta.is_dir() && meta.uid() == user);
     // An empty one may have been made a moment ago, and not be locked yet.
-    is_ours && !file::children(folder).is_empty() && File::open(folder).is_ok_and(|opened| opened.try_lock().is_ok())
+    is_ours
+        && !file::children(folder).is_empty()
+        && File::open(folder).is_ok_and(|opened| opened.try_lock().is_ok())
 }

@@ -18,7 +18,10 @@ fn pattern() -> &'static regex::Regex {
 }
 
 pub fn appears_in(text: &str) -> bool {
-    pattern().is_match(text) || regex!("[A-Za-z0-9+]{24,}").find_iter(text).any(|word| is_random(word.as_str()))
+    pattern().is_match(text)
+        || regex!("[A-Za-z0-9+]{24,}")
+            .find_iter(text)
+            .any(|word| is_random(word.as_str()))
 }
 
 /// A long run that mixes both cases and digits is no word of any language.
@@ -29,20 +32,34 @@ fn is_random(word: &str) -> bool {
 }
 
 pub fn redact(text: &str) -> String {
-    let named = regex!(r#"(?i)([\w-]*(?:key|auth|token|secret|pass)[\w-]*"?\s*[:=]\s*")[^"\n]{8,}"#)
-        .replace_all(text, "$1[hidden]");
-    let hide = |word: &regex::Captures| if is_random(&word[0]) { "[hidden]".to_owned() } else { word[0].to_owned() };
-    regex!("[A-Za-z0-9+]{24,}").replace_all(&pattern().replace_all(&named, "[hidden]"), hide).into_owned()
+    let named =
+        regex!(r#"(?i)([\w-]*(?:key|auth|token|secret|pass)[\w-]*"?\s*[:=]\s*")[^"\n]{8,}"#)
+            .replace_all(text, "$1[hidden]");
+    let hide = |word: &regex::Captures| {
+        if is_random(&word[0]) {
+            "[hidden]".to_owned()
+        } else {
+            word[0].to_owned()
+        }
+    };
+    regex!("[A-Za-z0-9+]{24,}")
+        .replace_all(&pattern().replace_all(&named, "[hidden]"), hide)
+        .into_owned()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn credentials_are_hidden_and_plain_words_are_not() {
-        let settings = r#"{"X_AUTH": "Basic abcdefgh", "url": "https://me:word@host/", "model": "small"}"#;
-        assert_eq!(super::redact(settings), r#"{"X_AUTH": "[hidden]", "url": "https[hidden]host/", "model": "small"}"#);
+        let settings =
+            r#"{"X_AUTH": "Basic abcdefgh", "url": "https://me:word@host/", "model": "small"}"#;
+        assert_eq!(
+            super::redact(settings),
+            r#"{"X_AUTH": "[hidden]", "url": "https[hidden]host/", "model": "small"}"#
+        );
         assert!(
-            super::appears_in("use aB3dE6gH9jK2mN5pQ8sT1vW4yZ") && !super::appears_in("Never log a password or token")
+            super::appears_in("use aB3dE6gH9jK2mN5pQ8sT1vW4yZ")
+                && !super::appears_in("Never log a password or token")
         );
     }
 }

@@ -44,15 +44,28 @@ pub fn load<T: Record>(path: &Path) -> Result<Option<T>> {
         read => read.at("read", path)?,
     };
     let damaged = |cause| {
-        Error::failed(format!("{} is damaged: {cause}", path.display())).hint("Repair that file, or move it away.")
+        Error::failed(format!("{} is damaged: {cause}", path.display()))
+            .hint("Repair that file, or move it away.")
     };
-    refuse_newer(path, serde_json::from_slice::<Header>(&bytes).map_err(damaged)?.version, T::VERSION)?;
+    refuse_newer(
+        path,
+        serde_json::from_slice::<Header>(&bytes)
+            .map_err(damaged)?
+            .version,
+        T::VERSION,
+    )?;
     serde_json::from_slice(&bytes).map(Some).map_err(damaged)
 }
 
 pub fn encode<T: Record>(record: &T) -> Result<Vec<u8>> {
-    let json = serde_json::to_string_pretty(&Versioned { version: T::VERSION, record });
-    Ok((json.map_err(|cause| Error::failed(format!("cannot record this: {cause}")))? + "\n").into())
+    let json = serde_json::to_string_pretty(&Versioned {
+        version: T::VERSION,
+        record,
+    });
+    Ok(
+        (json.map_err(|cause| Error::failed(format!("cannot record this: {cause}")))? + "\n")
+            .into(),
+    )
 }
 
 pub fn save<T: Record>(path: &Path, record: &T) -> Result<()> {

@@ -37,13 +37,23 @@ impl Default for Task {
 }
 
 impl Task {
-    pub fn new(cancelled: Arc<AtomicBool>, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { cancelled, listener: Arc::new(listener), warnings: Arc::default() }
+    pub fn new(
+        cancelled: Arc<AtomicBool>,
+        listener: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            cancelled,
+            listener: Arc::new(listener),
+            warnings: Arc::default(),
+        }
     }
 
     /// The same task, with its progress going to this listener.
     pub fn heard_by(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { listener: Arc::new(listener), ..self }
+        Self {
+            listener: Arc::new(listener),
+            ..self
+        }
     }
 
     pub fn cancel(&self) {
@@ -52,11 +62,18 @@ impl Task {
 
     /// Fails once the work has been cancelled.
     pub fn check(&self) -> Result<()> {
-        if self.cancelled.load(Ordering::Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+        if self.cancelled.load(Ordering::Relaxed) {
+            Err(Error::cancelled())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn say(&self, label: impl Into<String>) {
-        (self.listener)(Progress { label: label.into(), steps: None });
+        (self.listener)(Progress {
+            label: label.into(),
+            steps: None,
+        });
     }
 
     /// Keeps something that the user should read once the work has ended, unless it has been said.
@@ -70,11 +87,17 @@ impl Task {
 
     /// The warnings so far.
     pub fn warnings(&self) -> Vec<String> {
-        self.warnings.lock().map(|warnings| warnings.clone()).unwrap_or_default()
+        self.warnings
+            .lock()
+            .map(|warnings| warnings.clone())
+            .unwrap_or_default()
     }
 
     pub fn advance(&self, label: &str, done: u64, total: u64) {
-        (self.listener)(Progress { label: label.into(), steps: Some((done, total)) });
+        (self.listener)(Progress {
+            label: label.into(),
+            steps: Some((done, total)),
+        });
     }
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {
@@ -87,7 +110,10 @@ impl Task {
     }
 
     /// Runs a call that cannot be interrupted on a thread of its own, and stops waiting for it on cancellation.
-    pub fn abandonable<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    pub fn abandonable<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(work()).ok());
         loop {

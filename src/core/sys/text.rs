@@ -30,7 +30,11 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
         true => Encoding::Utf8,
         false => Encoding::Utf16,
     };
-    Decoded { text, encoding, lossy }
+    Decoded {
+        text,
+        encoding,
+        lossy,
+    }
 }
 
 /// The text in the encoding of another file, with that file's byte order mark.
@@ -52,9 +56,15 @@ pub fn saved_like(other: &[u8], text: &str) -> Vec<u8> {
 
 /// Indented JSON in ASCII alone, as Python writes it.
 pub fn ascii_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    let escape =
-        |found: &regex::Captures| found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
-    Ok(regex!(r"[^\x00-\x7f]+").replace_all(&serde_json::to_string_pretty(value)?, escape).into_owned())
+    let escape = |found: &regex::Captures| {
+        found[0]
+            .encode_utf16()
+            .map(|unit| format!("\\u{unit:04x}"))
+            .collect::<String>()
+    };
+    Ok(regex!(r"[^\x00-\x7f]+")
+        .replace_all(&serde_json::to_string_pretty(value)?, escape)
+        .into_owned())
 }
 
 /// Lines with their ends, which may be LF, CRLF or CR.
@@ -93,19 +103,35 @@ pub fn line_end(bytes: &[u8]) -> &'static str {
 }
 
 pub fn with_lf(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// An empty text stays empty.
 pub fn with_final_newline(text: &str) -> String {
-    if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") }
+    if text.is_empty() || text.ends_with('\n') {
+        text.to_owned()
+    } else {
+        format!("{text}\n")
+    }
 }
 
 /// "My Skill" for "my-skill".
 pub fn title_case(name: &str) -> String {
-    let capitalise =
-        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
-    name.split('-').map(capitalise).collect::<Vec<_>>().join(" ")
+    let capitalise = |word: &str| {
+        word.chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(word.chars().skip(1))
+            .collect::<String>()
+    };
+    name.split('-')
+        .map(capitalise)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Sorts as JavaScript's `localeCompare` does: by base letters, then by accents, then with lower case first.
@@ -119,7 +145,11 @@ pub fn collation_key(text: &str) -> (Vec<u32>, Vec<u32>, Vec<bool>) {
             continue;
         }
         let lower = c.to_lowercase().next().unwrap_or(c);
-        letters.push(SIGNS.find(c).map_or(u32::from(lower) + SIGNS.len() as u32, |rank| rank as u32));
+        letters.push(
+            SIGNS
+                .find(c)
+                .map_or(u32::from(lower) + SIGNS.len() as u32, |rank| rank as u32),
+        );
         accents.push(0);
         capitals.push(lower != c);
     }
@@ -128,7 +158,10 @@ pub fn collation_key(text: &str) -> (Vec<u32>, Vec<u32>, Vec<bool>) {
 
 /// The number, from 1, of the line that holds an offset.
 pub fn line_at(text: &str, offset: usize) -> usize {
-    lines(text).take_while(|(start, _)| *start <= offset).count().max(1)
+    lines(text)
+        .take_while(|(start, _)| *start <= offset)
+        .count()
+        .max(1)
 }
 
 pub fn one_line(text: &str) -> String {
@@ -138,7 +171,11 @@ pub fn one_line(text: &str) -> String {
 /// At most `limit` characters, the last of them an ellipsis where some were cut.
 pub fn shorten(text: &str, limit: usize) -> String {
     match text.chars().nth(limit) {
-        Some(_) => text.chars().take(limit.saturating_sub(1)).chain(['…']).collect(),
+        Some(_) => text
+            .chars()
+            .take(limit.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
         None => text.to_owned(),
     }
 }
@@ -163,7 +200,9 @@ pub fn wildcard_matches(pattern: &str, text: &str) -> bool {
     if !pattern.contains(['*', '?']) {
         return pattern == text;
     }
-    let translated = regex::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
+    let translated = regex::escape(pattern)
+        .replace(r"\*", ".*")
+        .replace(r"\?", ".");
     text.starts_with(pattern.split(['*', '?']).next().unwrap_or_default())
         && regex::Regex::new(&format!("(?s)^{translated}$")).is_ok_and(|whole| whole.is_match(text))
 }
@@ -230,12 +269,18 @@ mod tests {
 
     #[test]
     fn control_bidi_and_tag_characters_become_marks() {
-        assert_eq!(visible("\x1b[31m\u{202e}a\u{e0041}\u{9b}\rb\r\n\t"), "␛[31m‹U+202E›a‹U+E0041›‹U+009B›␍b\n\t");
+        assert_eq!(
+            visible("\x1b[31m\u{202e}a\u{e0041}\u{9b}\rb\r\n\t"),
+            "␛[31m‹U+202E›a‹U+E0041›‹U+009B›␍b\n\t"
+        );
         assert_eq!(visible("窯 👩‍🔬"), "窯 👩‍🔬");
     }
 
     #[test]
     fn lines_end_in_any_of_three_ways() {
-        assert_eq!(lines("a\r\nb\rc\nd").collect::<Vec<_>>(), [(0, "a\r\n"), (3, "b\r"), (5, "c\n"), (7, "d")]);
+        assert_eq!(
+            lines("a\r\nb\rc\nd").collect::<Vec<_>>(),
+            [(0, "a\r\n"), (3, "b\r"), (5, "c\n"), (7, "d")]
+        );
     }
 }

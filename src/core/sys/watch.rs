@@ -35,7 +35,9 @@ impl Interest {
     /// A path, what it links to, and each folder on the way, since any of them may appear, go or be replaced.
     pub fn path(&mut self, path: &Path) {
         for step in path.ancestors().chain(file::resolve(path).ancestors()) {
-            let (Some(folder), Some(name)) = (step.parent(), step.file_name()) else { continue };
+            let (Some(folder), Some(name)) = (step.parent(), step.file_name()) else {
+                continue;
+            };
             if !self.paths.contains(step) {
                 self.paths.insert(file::resolve(folder).join(name));
             }
@@ -43,7 +45,9 @@ impl Interest {
     }
 
     pub fn covers(&self, changed: &Path) -> bool {
-        self.paths.contains(changed) || self.folders.contains(changed) || self.folders.contains(file::parent(changed))
+        self.paths.contains(changed)
+            || self.folders.contains(changed)
+            || self.folders.contains(file::parent(changed))
     }
 }
 
@@ -66,8 +70,15 @@ impl Watcher {
             _ => listener(Notice::Overflow),
         };
         // With the default mask our own reads are events, and each reload would cause the next.
-        let native = RecommendedWatcher::new(handler, Config::default().with_event_kinds(EventKindMask::CORE)).ok();
-        Self { native, watched: HashSet::default() }
+        let native = RecommendedWatcher::new(
+            handler,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        )
+        .ok();
+        Self {
+            native,
+            watched: HashSet::default(),
+        }
     }
 
     /// False where the caller has to poll, because the system's watches are used up or missing.
@@ -77,9 +88,14 @@ impl Watcher {
 
     /// A watch follows the folder and not its name, so those at and below a changed path are set anew.
     pub fn forget(&mut self, changed: &HashSet<PathBuf>) {
-        let Some(native) = &mut self.native else { return };
+        let Some(native) = &mut self.native else {
+            return;
+        };
         if changed.iter().any(|path| self.watched.contains(path)) {
-            for folder in self.watched.extract_if(|folder| folder.ancestors().any(|step| changed.contains(step))) {
+            for folder in self
+                .watched
+                .extract_if(|folder| folder.ancestors().any(|step| changed.contains(step)))
+            {
                 native.unwatch(&folder).ok();
             }
         }
@@ -87,15 +103,24 @@ impl Watcher {
 
     /// Says whether a watch was added; what changed there before now has gone unseen.
     pub fn follow(&mut self, interest: &Interest) -> bool {
-        let Some(native) = &mut self.native else { return false };
-        let parents: HashSet<&Path> = interest.paths.iter().map(|path| file::parent(path)).collect();
-        for folder in
-            self.watched.extract_if(|folder| !interest.folders.contains(folder) && !parents.contains(folder.as_path()))
-        {
+        let Some(native) = &mut self.native else {
+            return false;
+        };
+        let parents: HashSet<&Path> = interest
+            .paths
+            .iter()
+            .map(|path| file::parent(path))
+            .collect();
+        for folder in self.watched.extract_if(|folder| {
+            !interest.folders.contains(folder) && !parents.contains(folder.as_path())
+        }) {
             native.unwatch(&folder).ok();
         }
         let mut added = false;
-        for folder in parents.into_iter().chain(interest.folders.iter().map(PathBuf::as_path)) {
+        for folder in parents
+            .into_iter()
+            .chain(interest.folders.iter().map(PathBuf::as_path))
+        {
             if self.watched.contains(folder) || !folder.is_dir() {
                 continue;
             }

@@ -29,20 +29,38 @@ use crate::{
 
 #[derive(Clone)]
 pub enum Change {
-    AddLearning { name: String, text: String, tier: Tier, masked: Masked },
+    AddLearning {
+        name: String,
+        text: String,
+        tier: Tier,
+        masked: Masked,
+    },
     RemoveLearning(TierFile, Learning),
-    MoveLearning { memory: Memory, from: Tier, learning: usize, to: Tier, masked: Masked },
+    MoveLearning {
+        memory: Memory,
+        from: Tier,
+        learning: usize,
+        to: Tier,
+        masked: Masked,
+    },
     RepairMemory(Memory),
     RestoreMemory(PathBuf, String),
     EnableLoader(Skill, Style),
-    InstallHook { in_project: bool },
-    UninstallHook { in_project: bool },
+    InstallHook {
+        in_project: bool,
+    },
+    UninstallHook {
+        in_project: bool,
+    },
     Accept(Suggestion),
     Dismiss(Suggestion),
     Remove(Vec<Skill>),
     Fix(Vec<Skill>),
     Provision(provision::Request),
-    Record { trial: Trial, promote: bool },
+    Record {
+        trial: Trial,
+        promote: bool,
+    },
     Hold(Trial),
     Discard(Trial),
     Promote(Skill),
@@ -63,13 +81,27 @@ impl Change {
     fn plan(&self, world: &World) -> Result<Plan> {
         let (deck, env) = (&world.deck, world.deck.env());
         match self {
-            Self::AddLearning { name, text, tier, masked } => {
-                plans::add(env, &Memory::resolve(env, name)?, text, *tier, *masked)
-            }
+            Self::AddLearning {
+                name,
+                text,
+                tier,
+                masked,
+            } => plans::add(env, &Memory::resolve(env, name)?, text, *tier, *masked),
             Self::RemoveLearning(file, learning) => plans::remove(file, learning),
-            Self::MoveLearning { memory, from, learning, to, masked } => {
-                plans::relocate(env, memory, memory.tier(*from), &memory.tier(*from).learnings[*learning], *to, *masked)
-            }
+            Self::MoveLearning {
+                memory,
+                from,
+                learning,
+                to,
+                masked,
+            } => plans::relocate(
+                env,
+                memory,
+                memory.tier(*from),
+                &memory.tier(*from).learnings[*learning],
+                *to,
+                *masked,
+            ),
             Self::RepairMemory(memory) => plans::repair(env, &Memory::resolve(env, memory.name())?),
             Self::RestoreMemory(path, commit) => history::restore(env, path, commit),
             Self::EnableLoader(skill, style) => enable::plan(env, skill, *style),
@@ -86,7 +118,9 @@ impl Change {
             Self::Hold(trial) => trial.plan_hold(),
             Self::Discard(trial) => trial.plan_discard(),
             Self::Promote(skill) => trial::plan_promote(&deck.store, skill),
-            Self::SwitchPolicy => policy::plan_switch(env, &deck.store, world.policy() == Some(Policy::SourceOnly)),
+            Self::SwitchPolicy => {
+                policy::plan_switch(env, &deck.store, world.policy() == Some(Policy::SourceOnly))
+            }
         }
     }
 }
@@ -110,39 +144,72 @@ impl Job {
         let env = world.deck.env();
         Ok(match self {
             Self::Propose(change) => match (change.plan(world)?, *change) {
-                (plan, Change::Fix(skills)) if plan.is_empty() => vec![unrepairable(&skills, &plan)],
+                (plan, Change::Fix(skills)) if plan.is_empty() => {
+                    vec![unrepairable(&skills, &plan)]
+                }
                 (plan, _) => vec![offer(env, plan)],
             },
-            Self::Commit(change) => match (change::apply_fresh(env, || change.plan(world)), *change) {
-                (Ok(plan), Change::Accept(_) | Change::Dismiss(_)) => {
-                    [done(&plan), vec![Step::work(learnings::Job::RestOfInbox)]].concat()
+            Self::Commit(change) => {
+                match (change::apply_fresh(env, || change.plan(world)), *change) {
+                    (Ok(plan), Change::Accept(_) | Change::Dismiss(_)) => {
+                        [done(&plan), vec![Step::work(learnings::Job::RestOfInbox)]].concat()
+                    }
+                    (Ok(plan), _) => done(&plan),
+                    // A candidate may have cost a model call or an hour's editing, so it comes back.
+                    (Err(error), Change::Record { trial, .. }) => {
+                        vec![
+                            Step::work(super::optimize::Job::Review(trial)),
+                            Step::Fail(error),
+                        ]
+                    }
+                    (Err(error), Change::Hold(trial)) => {
+                        return Err(editor::keep_draft(env, &trial.candidate, error));
+                    }
+                    (Err(error), _) => return Err(error),
                 }
-                (Ok(plan), _) => done(&plan),
-                // A candidate may have cost a model call or an hour's editing, so it comes back.
-                (Err(error), Change::Record { trial, .. }) => {
-                    vec![Step::work(super::optimize::Job::Review(trial)), Step::Fail(error)]
-                }
-                (Err(error), Change::Hold(trial)) => {
-                    return Err(editor::keep_draft(env, &trial.candidate, error));
-                }
-                (Err(error), _) => return Err(error),
-            },
+            }
             Self::Apply(plan) => change::apply(env, &plan).map(|()| done(&plan))?,
             Self::OfferUndo => vec![offer_undo(env)?],
-            Self::Undo(undo) => change::undo(env, &undo).map(|()| vec![Step::Rescan, Step::Say(undo.plan.title)])?,
-            Self::Forget => vec![Step::Say(format!("Forgot how to undo: {}", change::forget_last(env, |_| Ok(true))?))],
+            Self::Undo(undo) => {
+                change::undo(env, &undo).map(|()| vec![Step::Rescan, Step::Say(undo.plan.title)])?
+            }
+            Self::Forget => vec![Step::Say(format!(
+                "Forgot how to undo: {}",
+                change::forget_last(env, |_| Ok(true))?
+            ))],
         })
     }
 }
 
 pub fn done(plan: &Plan) -> Vec<Step> {
-    let title = if plan.is_empty() { "Nothing needed to change" } else { &plan.title };
-    vec![Step::Rescan, Step::Say(format!("{title}. {}", plan.notes().join(" ")))]
+    let title = if plan.is_empty() {
+        "Nothing needed to change"
+    } else {
+        &plan.title
+    };
+    vec![
+        Step::Rescan,
+        Step::Say(format!(
+            "{title}. {}",
+            plan.notes()
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(" ")
+        )),
+    ]
 }
 
 pub fn offer(env: &Env, plan: Plan) -> Step {
     if plan.is_empty() {
-        return Step::Say(format!("Nothing needs to change. {}", plan.notes().join(" ")));
+        return Step::Say(format!(
+            "Nothing needs to change. {}",
+            plan.notes()
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(" ")
+        ));
     }
     Step::open(question(env, plan))
 }
@@ -155,7 +222,10 @@ pub fn question(env: &Env, plan: Plan) -> Sheet {
 
 fn unrepairable(skills: &[Skill], plan: &Plan) -> Step {
     let mut doc = Doc::default();
-    for (skill, problems) in skills.iter().zip(check::all_problems(skills)).filter(|(_, problems)| !problems.is_empty())
+    for (skill, problems) in skills
+        .iter()
+        .zip(check::all_problems(skills))
+        .filter(|(_, problems)| !problems.is_empty())
     {
         doc.sections(&[check::outline(skill.name(), &problems)]);
     }
@@ -163,7 +233,9 @@ fn unrepairable(skills: &[Skill], plan: &Plan) -> Step {
         return Step::Say("No problems.".into());
     }
     doc.gap();
-    plan.notes().iter().for_each(|note| doc.text(note, theme::QUIET));
+    plan.notes()
+        .iter()
+        .for_each(|note| doc.text(&note.to_string(), theme::QUIET));
     Step::open(Sheet::new("These need your own hand", doc).button(
         "E",
         "open in the editor",
@@ -176,12 +248,20 @@ fn offer_undo(env: &Env) -> Result<Step> {
     match change::plan_undo(env) {
         Ok(undo) => {
             doc.plan(env, &undo.plan);
-            Ok(Step::open(Sheet::new(&undo.plan.title, doc).button("y", "undo", Step::work(Job::Undo(undo)))))
+            Ok(Step::open(Sheet::new(&undo.plan.title, doc).button(
+                "y",
+                "undo",
+                Step::work(Job::Undo(undo)),
+            )))
         }
         // There is a change, but a file has moved on since.
         Err(error) if change::forget_last(env, |_| Ok(false)).is_ok() => {
             doc.error(&error);
-            Ok(Step::open(Sheet::new("Undo", doc).button("F", "forget this step", Step::work(Job::Forget))))
+            Ok(Step::open(Sheet::new("Undo", doc).button(
+                "F",
+                "forget this step",
+                Step::work(Job::Forget),
+            )))
         }
         Err(error) => Err(error),
     }

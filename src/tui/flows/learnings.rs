@@ -57,7 +57,12 @@ impl Job {
     pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
         let env = world.deck.env();
         Ok(match self {
-            Self::Save { name, tier, base, draft } => {
+            Self::Save {
+                name,
+                tier,
+                base,
+                draft,
+            } => {
                 let mut conflict = None;
                 let plan = change::apply_fresh(env, || {
                     Ok(match plans::save(env, &name, tier, &base, &draft)? {
@@ -85,7 +90,11 @@ impl Job {
                 warnings.dedup();
                 vec![
                     Step::Rescan,
-                    Step::Say(format!("{}. {}", text::count(found, "new finding"), warnings.join(" "))),
+                    Step::Say(format!(
+                        "{}. {}",
+                        text::count(found, "new finding"),
+                        warnings.join(" ")
+                    )),
                     Step::work(Self::RestOfInbox),
                 ]
             }
@@ -96,23 +105,46 @@ impl Job {
 pub fn editor(memory: &Memory, tier: Tier) -> Form {
     let base = memory.tier(tier).section();
     let text = if base.is_empty() { "\n" } else { &base };
-    Form::new(Purpose::Section { memory: memory.clone(), tier, base: base.clone() }, text).after_last_line()
+    Form::new(
+        Purpose::Section {
+            memory: memory.clone(),
+            tier,
+            base: base.clone(),
+        },
+        text,
+    )
+    .after_last_line()
 }
 
 pub fn move_menu(memory: &Memory, (file, learning): (&TierFile, &Learning)) -> Menu {
     let index = file.learnings.element_offset(learning).unwrap_or_default();
     let step = |to, masked| {
-        Change::MoveLearning { memory: memory.clone(), from: file.tier, learning: index, to, masked }.commit()
+        Change::MoveLearning {
+            memory: memory.clone(),
+            from: file.tier,
+            learning: index,
+            to,
+            masked,
+        }
+        .commit()
     };
-    let choices =
-        Tier::ALL.into_iter().zip([("s", "S"), ("p", "P"), ("u", "U")]).filter(|(tier, _)| *tier != file.tier);
+    let choices = Tier::ALL
+        .into_iter()
+        .zip([("s", "S"), ("p", "P"), ("u", "U")])
+        .filter(|(tier, _)| *tier != file.tier);
     let items = choices.flat_map(|(tier, (key, other_key))| {
-        match memory.would_mask(tier).filter(|lower| lower.tier != file.tier || lower.learnings.len() > 1) {
+        match memory
+            .would_mask(tier)
+            .filter(|lower| lower.tier != file.tier || lower.learnings.len() > 1)
+        {
             Some(lower) => vec![
                 Item::keyed(
                     key,
                     tier.label(),
-                    &format!("and carry up the rest of {}, which it masks", lower.tier.label()),
+                    &format!(
+                        "and carry up the rest of {}, which it masks",
+                        lower.tier.label()
+                    ),
                     step(tier, Masked::CarryUp),
                 ),
                 Item::keyed(
@@ -125,12 +157,23 @@ pub fn move_menu(memory: &Memory, (file, learning): (&TierFile, &Learning)) -> M
             None => vec![Item::keyed(
                 key,
                 tier.label(),
-                if tier == Tier::User { "reaches every project that has no file of its own" } else { "" },
+                if tier == Tier::User {
+                    "reaches every project that has no file of its own"
+                } else {
+                    ""
+                },
                 step(tier, Masked::Leave),
             )],
         }
     });
-    Menu::new(format!("Move \"{}\" to", text::shorten(&text::one_line(&learning.text), 40)), "move", items)
+    Menu::new(
+        format!(
+            "Move \"{}\" to",
+            text::shorten(&text::one_line(&learning.text), 40)
+        ),
+        "move",
+        items,
+    )
 }
 
 pub fn fix(skill: &Skill, recall: &Recall) -> Step {
@@ -150,7 +193,12 @@ pub fn delivery_menu(skill: Option<&Skill>) -> Menu {
             "Claude Code, every skill, no skill is edited",
             Change::InstallHook { in_project: false }.propose(),
         ),
-        Item::keyed("H", "Install it for this project only", "", Change::InstallHook { in_project: true }.propose()),
+        Item::keyed(
+            "H",
+            "Install it for this project only",
+            "",
+            Change::InstallHook { in_project: true }.propose(),
+        ),
     ];
     if let Some(skill) = skill {
         items.push(Item::keyed(
@@ -166,7 +214,12 @@ pub fn delivery_menu(skill: Option<&Skill>) -> Menu {
             Change::EnableLoader(skill.clone(), Style::Portable).propose(),
         ));
     }
-    items.push(Item::keyed("u", "Uninstall the hook", "", Change::UninstallHook { in_project: false }.propose()));
+    items.push(Item::keyed(
+        "u",
+        "Uninstall the hook",
+        "",
+        Change::UninstallHook { in_project: false }.propose(),
+    ));
     items.push(Item::keyed(
         "U",
         "Uninstall it from this project",
@@ -183,11 +236,20 @@ fn versions(env: &Env, path: PathBuf, task: &Task) -> Result<Step> {
         let mut preview = Doc::default();
         preview.diff(&history::changes(env, &path, &version.commit));
         let facts = format!("  {}  {}  ", version.date.strftime("%F"), version.author);
-        let line =
-            [span(version.short(), theme::WARNING), span(&facts, theme::QUIET), span(&version.subject, theme::PLAIN)];
-        Ok(Item::new(line).preview(preview).step(Change::RestoreMemory(path.clone(), version.commit).propose()))
+        let line = [
+            span(version.short(), theme::WARNING),
+            span(&facts, theme::QUIET),
+            span(&version.subject, theme::PLAIN),
+        ];
+        Ok(Item::new(line)
+            .preview(preview)
+            .step(Change::RestoreMemory(path.clone(), version.commit).propose()))
     };
-    let items = history::log(env, &path)?.into_iter().take(VERSIONS_SHOWN).map(item).collect::<Result<Vec<_>>>()?;
+    let items = history::log(env, &path)?
+        .into_iter()
+        .take(VERSIONS_SHOWN)
+        .map(item)
+        .collect::<Result<Vec<_>>>()?;
     let name = env.short(&path);
     Ok(if items.is_empty() {
         Step::Say(format!("{name} has not been committed."))
@@ -199,22 +261,42 @@ fn versions(env: &Env, path: PathBuf, task: &Task) -> Result<Step> {
 fn inbox_menu(env: &Env) -> Result<Option<Step>> {
     let item = |found: Suggestion| {
         let mut preview = Doc::default();
-        preview.hanging([span("learning  ", theme::QUIET)], [span(&found.text, theme::PLAIN)]);
-        preview.hanging([span("you said  ", theme::QUIET)], [span(&found.quote, theme::INJECTED)]);
+        preview.hanging(
+            [span("learning  ", theme::QUIET)],
+            [span(&found.text, theme::PLAIN)],
+        );
+        preview.hanging(
+            [span("you said  ", theme::QUIET)],
+            [span(&found.quote, theme::INJECTED)],
+        );
         if let Ok(memory) = Memory::resolve(env, &found.skill) {
             let tier = memory.default_tier(env);
-            let reach = if tier.reaches_every_project(env) { "  which reaches every project" } else { "" };
+            let reach = if tier.reaches_every_project(env) {
+                "  which reaches every project"
+            } else {
+                ""
+            };
             preview.hanging(
                 [span("saves to  ", theme::QUIET)],
-                [span(&env.short(&memory.tier(tier).path), theme::PLAIN), span(reach, theme::WARNING)],
+                [
+                    span(&env.short(&memory.tier(tier).path), theme::PLAIN),
+                    span(reach, theme::WARNING),
+                ],
             );
         }
-        Item::new([span(&format!("{:18} ", found.skill), theme::ACCENT), span(&found.text, theme::PLAIN)])
-            .preview(preview)
-            .step(Change::Accept(found.clone()).commit())
-            .button("e", "edit", Step::open(Form::new(Purpose::Reword(found.clone()), &found.text)))
-            .button("s", "reassign", Step::work(Job::Reassign(found.clone())))
-            .button("x", "dismiss", Change::Dismiss(found).commit())
+        Item::new([
+            span(&format!("{:18} ", found.skill), theme::ACCENT),
+            span(&found.text, theme::PLAIN),
+        ])
+        .preview(preview)
+        .step(Change::Accept(found.clone()).commit())
+        .button(
+            "e",
+            "edit",
+            Step::open(Form::new(Purpose::Reword(found.clone()), &found.text)),
+        )
+        .button("s", "reassign", Step::work(Job::Reassign(found.clone())))
+        .button("x", "dismiss", Change::Dismiss(found).commit())
     };
     Ok(Some(inbox::waiting(env)?)
         .filter(|waiting| !waiting.is_empty())
@@ -227,18 +309,40 @@ fn empty_inbox() -> Step {
         "When you correct an agent after it has used a skill, the correction waits here for you to make it a learning.",
         theme::PLAIN,
     );
-    let sheet =
-        Sheet::new("The inbox is empty", doc).button("r", "read recent transcripts", Step::Act(Action::Reflect));
-    Step::open(sheet.button("h", "install the hook", Change::InstallHook { in_project: false }.propose()))
+    let sheet = Sheet::new("The inbox is empty", doc).button(
+        "r",
+        "read recent transcripts",
+        Step::Act(Action::Reflect),
+    );
+    Step::open(sheet.button(
+        "h",
+        "install the hook",
+        Change::InstallHook { in_project: false }.propose(),
+    ))
 }
 
 fn reassign_menu(world: &World, found: &Suggestion) -> Menu {
-    let mut names: Vec<_> = world.deck.skills().iter().map(|skill| skill.memory_name()).collect();
+    let mut names: Vec<_> = world
+        .deck
+        .skills()
+        .iter()
+        .map(|skill| skill.memory_name())
+        .collect();
     names.sort();
     names.dedup();
     let item = |name: std::borrow::Cow<str>| {
-        Item::new([span(&name, theme::PLAIN)])
-            .step(Change::Accept(Suggestion { skill: name.into_owned(), ..found.clone() }).commit())
+        Item::new([span(&name, theme::PLAIN)]).step(
+            Change::Accept(Suggestion {
+                skill: name.into_owned(),
+                ..found.clone()
+            })
+            .commit(),
+        )
     };
-    Menu::new("Save the learning for which skill?", "accept", names.into_iter().map(item)).searchable()
+    Menu::new(
+        "Save the learning for which skill?",
+        "accept",
+        names.into_iter().map(item),
+    )
+    .searchable()
 }

@@ -33,25 +33,45 @@ pub fn help(keymap: &Keymap) -> Menu {
 
 pub fn views(current: View, world: Option<&World>) -> Menu {
     let item = |(view, key): (View, &'static str)| {
-        let is_present = view
-            .host()
-            .zip(world)
-            .is_some_and(|(host, world)| world.deck.listing.inventory.layout.present.contains(host));
-        let remark = format!("{:9}{}", if is_present { "present" } else { "" }, view.rules().evidence);
-        Item::keyed(key, &format!("{view:9}{:12}", view.rules().title), &remark, Step::SetView(view))
+        let is_present = view.host().zip(world).is_some_and(|(host, world)| {
+            world.deck.listing.inventory.layout.present.contains(host)
+        });
+        let remark = format!(
+            "{:9}{}",
+            if is_present { "present" } else { "" },
+            view.rules().evidence
+        );
+        Item::keyed(
+            key,
+            &format!("{view:9}{:12}", view.rules().title),
+            &remark,
+            Step::SetView(view),
+        )
     };
-    let items = View::every().zip(["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]).map(item);
-    Menu::new("See the skills as", "choose", items).at(View::every().position(|view| view == current).unwrap_or(0))
+    let items = View::every()
+        .zip(["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"])
+        .map(item);
+    Menu::new("See the skills as", "choose", items)
+        .at(View::every().position(|view| view == current).unwrap_or(0))
 }
 
 pub fn capabilities(context: &Context, world: Option<&World>) -> Step {
-    let needed = world.iter().flat_map(|world| world.deck.skills()).flat_map(|skill| skill.capabilities());
-    let names = Vec::from_iter(needed.chain(&context.capabilities).cloned().collect::<BTreeSet<_>>());
+    let needed = world
+        .iter()
+        .flat_map(|world| world.deck.skills())
+        .flat_map(|skill| skill.capabilities());
+    let names = Vec::from_iter(
+        needed
+            .chain(&context.capabilities)
+            .cloned()
+            .collect::<BTreeSet<_>>(),
+    );
     if names.is_empty() {
         return Step::Say("No skill here needs a capability.".into());
     }
-    let items =
-        names.iter().map(|name| Item::new([span(name, theme::PLAIN)]).marked(context.capabilities.contains(name)));
+    let items = names.iter().map(|name| {
+        Item::new([span(name, theme::PLAIN)]).marked(context.capabilities.contains(name))
+    });
     Step::open(Menu::new("Capabilities", "apply", items).marking(Batch::Capabilities(names)))
 }
 
@@ -61,7 +81,10 @@ pub fn filters(current: &str) -> Menu {
         let name = tag.to_string();
         let (is_on, kind) = (
             current.split_whitespace().any(|word| word == name),
-            name.split_inclusive(':').next().filter(|kind| *kind != "is:").unwrap_or(&name),
+            name.split_inclusive(':')
+                .next()
+                .filter(|kind| *kind != "is:")
+                .unwrap_or(&name),
         );
         let words: Vec<_> = current
             .split_whitespace()
@@ -87,7 +110,12 @@ pub fn orders() -> Menu {
             "from Claude Code's and Codex's transcripts",
             Step::work(reports::Job::Usage { list: false }),
         ),
-        Item::keyed("c", "Cost", "characters in the catalogue", Step::SetOrder(Order::Cost)),
+        Item::keyed(
+            "c",
+            "Cost",
+            "characters in the catalogue",
+            Step::SetOrder(Order::Cost),
+        ),
     ];
     Menu::new("Sort by", "sort", items)
 }

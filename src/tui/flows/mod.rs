@@ -68,15 +68,25 @@ impl Editing {
         let (then, outcome) = match self {
             Self::File(path, line) => (Step::Rescan, editor::open(env, &path, line)),
             Self::Candidate(trial) => match editor::edit(env, "SKILL.md", &trial.candidate) {
-                Ok(edited) => (Step::work(optimize::Job::Review(trial.edited(&edited))), Ok(())),
+                Ok(edited) => (
+                    Step::work(optimize::Job::Review(trial.edited(&edited))),
+                    Ok(()),
+                ),
                 Err(error) if trial.candidate == trial.source => return vec![Step::Fail(error)],
                 Err(error) => (Step::work(optimize::Job::Review(*trial)), Err(error)),
             },
-            Self::Conflicts { mut updates, errors, index } => {
+            Self::Conflicts {
+                mut updates,
+                errors,
+                index,
+            } => {
                 let settled = updates[index].settle_in_editor(env);
                 (Step::work(install::Job::Settle(updates, errors)), settled)
             }
         };
-        [then].into_iter().chain(outcome.err().map(Step::Fail)).collect()
+        [then]
+            .into_iter()
+            .chain(outcome.err().map(Step::Fail))
+            .collect()
     }
 }

@@ -50,7 +50,9 @@ impl Job {
     pub fn is_quick(&self) -> bool {
         matches!(
             self,
-            Self::Try(_, Attempt::Tidy | Attempt::File(_) | Attempt::Editor) | Self::Review(_) | Self::Build { .. }
+            Self::Try(_, Attempt::Tidy | Attempt::File(_) | Attempt::Editor)
+                | Self::Review(_)
+                | Self::Build { .. }
         )
     }
 
@@ -58,7 +60,9 @@ impl Job {
         let (deck, context, env) = (&world.deck, &world.deck.context, world.deck.env());
         let trial = match self {
             Self::Try(skill, attempt) => match (Trial::begin(&deck.store, &skill)?, attempt) {
-                (trial, Attempt::Editor) => return Ok(vec![Step::edit(Editing::Candidate(Box::new(trial)))]),
+                (trial, Attempt::Editor) => {
+                    return Ok(vec![Step::edit(Editing::Candidate(Box::new(trial)))]);
+                }
                 (trial, Attempt::Tidy) => trial.tidied(),
                 (trial, Attempt::File(path)) => trial.with_file(&path)?,
                 (trial, Attempt::Instruction(instruction)) => {
@@ -88,10 +92,15 @@ impl Job {
                 )?;
                 let mut doc = Doc::default();
                 doc.sections(&evaluation.outline().into_iter().rev().collect::<Vec<_>>());
-                return Ok(vec![Step::open(Sheet::new(format!("Triggers of {}", skill.name()), doc))]);
+                return Ok(vec![Step::open(Sheet::new(
+                    format!("Triggers of {}", skill.name()),
+                    doc,
+                ))]);
             }
             Self::Build { optimized } => {
-                let plan = change::apply_fresh(env, || build::plan(&deck.listing, &deck.store, optimized))?;
+                let plan = change::apply_fresh(env, || {
+                    build::plan(&deck.listing, &deck.store, optimized)
+                })?;
                 return Ok(changes::done(&plan));
             }
         };
@@ -108,8 +117,12 @@ fn review(trial: Trial) -> Step {
     }
     if trial.candidate == trial.source && trial.tuning.is_none() {
         return Step::Say(
-            if trial.is_idle() { "There is nothing to tidy." } else { "The candidate is identical to the source." }
-                .into(),
+            if trial.is_idle() {
+                "There is nothing to tidy."
+            } else {
+                "The candidate is identical to the source."
+            }
+            .into(),
         );
     }
     let (mut doc, passes) = (Doc::default(), trial.failures().is_empty());
@@ -127,7 +140,13 @@ fn review(trial: Trial) -> Step {
     }
     doc.rule();
     doc.diff(&diff::lines(&trial.source, &trial.candidate));
-    let record = |promote| Change::Record { trial: trial.clone(), promote }.commit();
+    let record = |promote| {
+        Change::Record {
+            trial: trial.clone(),
+            promote,
+        }
+        .commit()
+    };
     let reject = match (passes, trial.is_waiting()) {
         (false, _) => record(false),
         (true, true) => Change::Discard(trial.clone()).commit(),
@@ -136,12 +155,26 @@ fn review(trial: Trial) -> Step {
     let sheet = Sheet::new(format!("A candidate for {}", trial.name()), doc)
         .button_if(passes, "y", "accept", || record(false))
         .button_if(passes, "p", "promote", || record(true))
-        .button("e", "edit", Step::edit(Editing::Candidate(Box::new(trial.clone()))))
-        .button("s", "scores", Step::open(Form::new(Purpose::Scores(trial.clone()), "")))
-        .button("m", "measure", Step::open(Form::new(Purpose::Evaluator(trial.clone()), "")))
+        .button(
+            "e",
+            "edit",
+            Step::edit(Editing::Candidate(Box::new(trial.clone()))),
+        )
+        .button(
+            "s",
+            "scores",
+            Step::open(Form::new(Purpose::Scores(trial.clone()), "")),
+        )
+        .button(
+            "m",
+            "measure",
+            Step::open(Form::new(Purpose::Evaluator(trial.clone()), "")),
+        )
         .button("n", "reject", reject)
         // Tidying again costs nothing; any other candidate took work.
-        .button_if(!trial.is_tidied(), "esc", "keep for later", || Change::Hold(trial.clone()).commit());
+        .button_if(!trial.is_tidied(), "esc", "keep for later", || {
+            Change::Hold(trial.clone()).commit()
+        });
     Step::open(sheet.holding(if trial.is_tidied() || trial.is_waiting() {
         String::new()
     } else {
@@ -156,16 +189,31 @@ fn trigger_file(context: &Context, skill: &Skill) -> String {
 pub fn menu(context: &Context, skill: &Skill, status: &Optimization) -> Menu {
     let attempt = |attempt| Step::work(Job::Try(skill.clone(), attempt));
     let model = Model::choose(context, None).map(|model| model.destination());
-    let with_model = |form: &dyn Fn(String) -> Form| model.clone().map_or_else(Step::Fail, |to| Step::open(form(to)));
-    let needs = if model.is_ok() { "asks a model" } else { "needs a model, and none is set up" };
-    let mut items = Vec::from_iter(
-        status
-            .waiting
+    let with_model = |form: &dyn Fn(String) -> Form| {
+        model
             .clone()
-            .map(|path| Item::keyed("w", "Review the waiting candidate", "", attempt(Attempt::File(path)))),
-    );
+            .map_or_else(Step::Fail, |to| Step::open(form(to)))
+    };
+    let needs = if model.is_ok() {
+        "asks a model"
+    } else {
+        "needs a model, and none is set up"
+    };
+    let mut items = Vec::from_iter(status.waiting.clone().map(|path| {
+        Item::keyed(
+            "w",
+            "Review the waiting candidate",
+            "",
+            attempt(Attempt::File(path)),
+        )
+    }));
     items.extend([
-        Item::keyed("t", "Tidy", "cuts spacing, reports repeats; needs no model", attempt(Attempt::Tidy)),
+        Item::keyed(
+            "t",
+            "Tidy",
+            "cuts spacing, reports repeats; needs no model",
+            attempt(Attempt::Tidy),
+        ),
         Item::keyed(
             "i",
             "Rewrite by instruction",
@@ -176,9 +224,19 @@ pub fn menu(context: &Context, skill: &Skill, status: &Optimization) -> Menu {
             "d",
             "Improve the description against triggers",
             needs,
-            with_model(&|to| Form::new(Purpose::Tuning(skill.clone(), to), &trigger_file(context, skill))),
+            with_model(&|to| {
+                Form::new(
+                    Purpose::Tuning(skill.clone(), to),
+                    &trigger_file(context, skill),
+                )
+            }),
         ),
-        Item::keyed("e", "Edit a copy", "in your editor", attempt(Attempt::Editor)),
+        Item::keyed(
+            "e",
+            "Edit a copy",
+            "in your editor",
+            attempt(Attempt::Editor),
+        ),
         Item::keyed(
             "f",
             "Take a candidate from a file",
@@ -198,20 +256,42 @@ pub fn menu(context: &Context, skill: &Skill, status: &Optimization) -> Menu {
 }
 
 pub fn evaluation_menu(context: &Context, skill: &Skill) -> Step {
-    let form = |judge| Step::open(Form::new(Purpose::Triggers(skill.clone(), judge), &trigger_file(context, skill)));
-    let Ok(model) = Model::choose(context, None) else { return form(Judge::Proxy) };
+    let form = |judge| {
+        Step::open(Form::new(
+            Purpose::Triggers(skill.clone(), judge),
+            &trigger_file(context, skill),
+        ))
+    };
+    let Ok(model) = Model::choose(context, None) else {
+        return form(Judge::Proxy);
+    };
     let items = [
-        Item::keyed("p", "skilldeck's own ranking", "a proxy; free and instant", form(Judge::Proxy)),
-        Item::keyed("m", "The model", &model.destination(), form(Judge::Model(model))),
+        Item::keyed(
+            "p",
+            "skilldeck's own ranking",
+            "a proxy; free and instant",
+            form(Judge::Proxy),
+        ),
+        Item::keyed(
+            "m",
+            "The model",
+            &model.destination(),
+            form(Judge::Model(model)),
+        ),
     ];
     Step::open(Menu::new("Who judges the triggers?", "choose", items))
 }
 
 pub fn build_menu() -> Menu {
-    let items = [("s", "From the sources", false), ("o", "With the accepted optimized texts", true)];
+    let items = [
+        ("s", "From the sources", false),
+        ("o", "With the accepted optimized texts", true),
+    ];
     Menu::new(
         "Build .specmem/agent_memory.json",
         "build",
-        items.map(|(key, label, optimized)| Item::keyed(key, label, "", Step::work(Job::Build { optimized }))),
+        items.map(|(key, label, optimized)| {
+            Item::keyed(key, label, "", Step::work(Job::Build { optimized }))
+        }),
     )
 }

@@ -67,24 +67,43 @@ impl Job {
             }
             Self::Usage { list } => {
                 let usage = Arc::new(Usage::read(env, task)?);
-                let shown = if list { Step::open(usage_menu(world, &usage)) } else { Step::SetOrder(Order::Usage) };
-                [Step::Counted(usage.clone()), shown].into_iter().chain(usage.warning.clone().map(Step::Say)).collect()
+                let shown = if list {
+                    Step::open(usage_menu(world, &usage))
+                } else {
+                    Step::SetOrder(Order::Usage)
+                };
+                [Step::Counted(usage.clone()), shown]
+                    .into_iter()
+                    .chain(usage.warning.clone().map(Step::Say))
+                    .collect()
             }
             Self::Context => {
                 let (mut doc, context) = (Doc::default(), ProjectContext::read(env));
-                context.warning.iter().for_each(|warning| doc.text(warning, theme::WARNING));
+                context
+                    .warning
+                    .iter()
+                    .for_each(|warning| doc.text(warning, theme::WARNING));
                 doc.text(&context.to_string(), theme::PLAIN);
-                vec![Step::open(Sheet::new("What `skilldeck context` prints", doc))]
+                vec![Step::open(Sheet::new(
+                    "What `skilldeck context` prints",
+                    doc,
+                ))]
             }
             Self::Pipelines => vec![pipelines(world)?],
             Self::File(path) => vec![file_sheet(env, path)?],
             Self::Download => meaning::download(env, task).map(|()| {
-                vec![Step::Rescan, Step::Say("The model is in place. Searches now use meaning too.".into())]
+                vec![
+                    Step::Rescan,
+                    Step::Say("The model is in place. Searches now use meaning too.".into()),
+                ]
             })?,
             Self::Demo => vec![Step::EnterDemo(Arc::new(Demo::unpack(
-                env.vars().map(|(name, value)| (name.clone(), value.clone())),
+                env.vars()
+                    .map(|(name, value)| (name.clone(), value.clone())),
             )?))],
-            Self::Remember(view) => Remembered { view: Some(view) }.save(env).map(|()| Vec::new())?,
+            Self::Remember(view) => Remembered { view: Some(view) }
+                .save(env)
+                .map(|()| Vec::new())?,
         })
     }
 }
@@ -95,9 +114,19 @@ fn jump(skill: &Skill, tab: Option<Tab>, line: Option<usize>) -> Step {
 
 pub fn offer_download(env: &Env) -> Result<Step> {
     let mut doc = Doc::default();
-    doc.text(&format!("{}.", meaning::describe_download(env)?), theme::PLAIN);
-    doc.text("It runs on this machine, and lets a search find skills that use other words than yours.", theme::QUIET);
-    Ok(Step::open(Sheet::new("Search by meaning", doc).button("y", "download", Step::work(Job::Download))))
+    doc.text(
+        &format!("{}.", meaning::describe_download(env)?),
+        theme::PLAIN,
+    );
+    doc.text(
+        "It runs on this machine, and lets a search find skills that use other words than yours.",
+        theme::QUIET,
+    );
+    Ok(Step::open(Sheet::new("Search by meaning", doc).button(
+        "y",
+        "download",
+        Step::work(Job::Download),
+    )))
 }
 
 fn catalog(world: &World) -> Step {
@@ -105,31 +134,55 @@ fn catalog(world: &World) -> Step {
     let items = catalog.entries.iter().map(|entry| {
         let mut preview = Doc::default();
         preview.text(&entry.text, theme::PLAIN);
-        let fate = if entry.fate == Fate::Whole { String::new() } else { format!("{}  ", entry.fate) };
+        let fate = if entry.fate == Fate::Whole {
+            String::new()
+        } else {
+            format!("{}  ", entry.fate)
+        };
         let line = [
             span(&format!("{:>5}  ", entry.cost), theme::QUIET),
             span(&format!("{:28} ", entry.skill.name()), theme::STRONG),
             span(&fate, theme::WARNING),
             span(&text::shorten(entry.skill.description(), 100), theme::QUIET),
         ];
-        Item::new(line).preview(preview).step(jump(entry.skill, None, None))
+        Item::new(line)
+            .preview(preview)
+            .step(jump(entry.skill, None, None))
     });
     Step::open(
-        Menu::new(format!("Catalogue of {}: {}", world.deck.listing.view, catalog.summary()), "go to it", items)
-            .searchable(),
+        Menu::new(
+            format!(
+                "Catalogue of {}: {}",
+                world.deck.listing.view,
+                catalog.summary()
+            ),
+            "go to it",
+            items,
+        )
+        .searchable(),
     )
 }
 
 fn doctor(world: &World) -> Menu {
     let (deck, diagnosis) = (&world.deck, Diagnosis::of(&world.deck));
-    let item = |Symptom { finding, skill, diff }: &Symptom| {
-        let (problem, skill, mut preview) =
-            (&finding.problem, skill.map(|index| &deck.skills()[index]), Doc::default());
+    let item = |Symptom {
+                    finding,
+                    skill,
+                    diff,
+                }: &Symptom| {
+        let (problem, skill, mut preview) = (
+            &finding.problem,
+            skill.map(|index| &deck.skills()[index]),
+            Doc::default(),
+        );
         preview.text(
             &format!(
                 "{}{}",
                 deck.env().short(&finding.path),
-                problem.line.map(|line| format!(":{line}")).unwrap_or_default()
+                problem
+                    .line
+                    .map(|line| format!(":{line}"))
+                    .unwrap_or_default()
             ),
             theme::STRONG,
         );
@@ -137,16 +190,31 @@ fn doctor(world: &World) -> Menu {
         preview.text(problem.code.hint(), theme::QUIET);
         preview.diff(&diff[..diff.len().min(60)]);
         let step = match skill {
-            Some(skill) if *skill.path == *finding.path => {
-                Some(jump(skill, Some(if problem.line.is_some() { Tab::Source } else { Tab::Details }), problem.line))
-            }
+            Some(skill) if *skill.path == *finding.path => Some(jump(
+                skill,
+                Some(if problem.line.is_some() {
+                    Tab::Source
+                } else {
+                    Tab::Details
+                }),
+                problem.line,
+            )),
             Some(skill) => Some(jump(skill, None, None)),
             None if problem.code == Code::OverBudget => Some(Step::Act(Action::Catalog)),
-            None => finding.path.is_file().then(|| Step::work(Job::File(finding.path.clone()))),
+            None => finding
+                .path
+                .is_file()
+                .then(|| Step::work(Job::File(finding.path.clone()))),
         };
-        let subject = text::fit(&skill.map_or_else(|| file::name_of(&finding.path), |skill| skill.name().into()), 24);
+        let subject = text::fit(
+            &skill.map_or_else(|| file::name_of(&finding.path), |skill| skill.name().into()),
+            24,
+        );
         Item::new([
-            span(&format!("{:8}", problem.severity()), theme::tone(problem.tone())),
+            span(
+                &format!("{:8}", problem.severity()),
+                theme::tone(problem.tone()),
+            ),
             span(&format!("{subject:25}"), theme::STRONG),
             span(&problem.message, theme::PLAIN),
         ])
@@ -155,10 +223,16 @@ fn doctor(world: &World) -> Menu {
     };
     let mut overview = Doc::default();
     overview.sections(&diagnosis.outline(deck));
-    let last = Item::new([span(&format!("{:33}the roots that were scanned, and totals", "info"), theme::QUIET)])
-        .preview(overview);
+    let last = Item::new([span(
+        &format!("{:33}the roots that were scanned, and totals", "info"),
+        theme::QUIET,
+    )])
+    .preview(overview);
     Menu::new(
-        format!("Doctor: {}", text::count(diagnosis.symptoms.len(), "finding")),
+        format!(
+            "Doctor: {}",
+            text::count(diagnosis.symptoms.len(), "finding")
+        ),
         "go to it",
         diagnosis.symptoms.iter().map(item).chain([last]),
     )
@@ -166,20 +240,35 @@ fn doctor(world: &World) -> Menu {
 }
 
 fn usage_menu(world: &World, usage: &Usage) -> Menu {
-    let mut rows: Vec<_> =
-        world.deck.skills().iter().zip(&world.costs).map(|(skill, cost)| (usage.of(skill), *cost, skill)).collect();
+    let mut rows: Vec<_> = world
+        .deck
+        .skills()
+        .iter()
+        .zip(&world.costs)
+        .map(|(skill, cost)| (usage.of(skill), *cost, skill))
+        .collect();
     rows.sort_by_key(|(uses, cost, _)| std::cmp::Reverse((*uses, *cost)));
     let item = |(uses, cost, skill): (Option<Uses>, u32, &Skill)| {
-        let style = if uses.is_some_and(|uses| uses.count > 0) { theme::PLAIN } else { theme::QUIET };
+        let style = if uses.is_some_and(|uses| uses.count > 0) {
+            theme::PLAIN
+        } else {
+            theme::QUIET
+        };
         Item::new([
             span(&format!("{:32} ", skill.name()), theme::STRONG),
             span(&format!("{:32}", Uses::describe(uses)), style),
-            span(&format!("{cost:>5} characters in the catalogue"), theme::QUIET),
+            span(
+                &format!("{cost:>5} characters in the catalogue"),
+                theme::QUIET,
+            ),
         ])
         .step(jump(skill, None, None))
     };
     Menu::new(
-        format!("Usage, from {}", text::count(usage.transcripts, "transcript")),
+        format!(
+            "Usage, from {}",
+            text::count(usage.transcripts, "transcript")
+        ),
         "go to it",
         rows.into_iter().map(item),
     )
@@ -189,7 +278,11 @@ fn usage_menu(world: &World, usage: &Usage) -> Menu {
 fn pipelines(world: &World) -> Result<Step> {
     let (env, wave) = (world.deck.env(), Wave::open(world.deck.env())?);
     let mut doc = Doc::default();
-    doc.sections(&pipeline::outline(&wave.preflight(env, &world.deck.listing, None)?));
+    doc.sections(&pipeline::outline(&wave.preflight(
+        env,
+        &world.deck.listing,
+        None,
+    )?));
     let step_item = |pipeline: &pipeline::Pipeline, step: &pipeline::Step| {
         let request = |adapter| Request {
             pipeline: pipeline.name.clone(),
@@ -198,33 +291,60 @@ fn pipelines(world: &World) -> Result<Step> {
             workspace: PathBuf::new(),
         };
         let adapters = ADAPTERS.map(|adapter| {
-            Item::new([span(adapter.title(), theme::PLAIN)])
-                .step(Step::open(Form::new(Purpose::Workspace(request(adapter)), "")))
+            Item::new([span(adapter.title(), theme::PLAIN)]).step(Step::open(Form::new(
+                Purpose::Workspace(request(adapter)),
+                "",
+            )))
         });
         let skills = Vec::from_iter(wave.skills_of(pipeline, step)).join(", ");
-        Item::new([span(&format!("{} › {}  ", pipeline.name, step.id), theme::STRONG), span(&skills, theme::QUIET)])
-            .step(Step::open(Menu::new("For which adapter?", "choose", adapters)))
+        Item::new([
+            span(&format!("{} › {}  ", pipeline.name, step.id), theme::STRONG),
+            span(&skills, theme::QUIET),
+        ])
+        .step(Step::open(Menu::new(
+            "For which adapter?",
+            "choose",
+            adapters,
+        )))
     };
     let steps: Vec<_> = wave
         .pipelines()
         .flatten()
-        .flat_map(|pipeline| pipeline.steps.iter().map(|step| step_item(&pipeline, step)).collect::<Vec<_>>())
+        .flat_map(|pipeline| {
+            pipeline
+                .steps
+                .iter()
+                .map(|step| step_item(&pipeline, step))
+                .collect::<Vec<_>>()
+        })
         .collect();
     let sheet = Sheet::new("Preflight", doc).button("i", "install", Step::Act(Action::Install));
-    Ok(Step::open(sheet.button_if(!steps.is_empty(), "p", "provision a step", || {
-        Step::open(Menu::new("Provision which step?", "choose", steps).searchable())
-    })))
+    Ok(Step::open(sheet.button_if(
+        !steps.is_empty(),
+        "p",
+        "provision a step",
+        || Step::open(Menu::new("Provision which step?", "choose", steps).searchable()),
+    )))
 }
 
 fn file_sheet(env: &Env, path: PathBuf) -> Result<Step> {
     let bytes = file::read(&path)?;
-    let (source, ending) =
-        (text::decode(&bytes).text, path.extension().or(path.file_name()).unwrap_or_default().to_string_lossy());
+    let (source, ending) = (
+        text::decode(&bytes).text,
+        path.extension()
+            .or(path.file_name())
+            .unwrap_or_default()
+            .to_string_lossy(),
+    );
     let mut doc = Doc::default();
     match &*ending {
-        _ if source.contains('\0') => {
-            doc.text(&format!("This is a binary file of {}.", text::size(bytes.len() as u64)), theme::QUIET)
-        }
+        _ if source.contains('\0') => doc.text(
+            &format!(
+                "This is a binary file of {}.",
+                text::size(bytes.len() as u64)
+            ),
+            theme::QUIET,
+        ),
         _ if source.is_empty() => doc.text("The file is empty.", theme::QUIET),
         "md" => doc = markdown::render(&source),
         language => doc = highlight::numbered(&source, language),

@@ -32,7 +32,10 @@ impl Job {
         let env = world.deck.env();
         Ok(match self {
             Self::Offer(skill, prompt) if prompt.pending().is_empty() => {
-                vec![Step::Say(format!("{} has no command to run in this view.", skill.name()))]
+                vec![Step::Say(format!(
+                    "{} has no command to run in this view.",
+                    skill.name()
+                ))]
             }
             Self::Offer(skill, prompt) => {
                 // Trust covers the files on disk, so a text from elsewhere, or from before an edit, always asks.
@@ -40,15 +43,24 @@ impl Job {
                 let fingerprint = trust::fingerprint(&skill)
                     .ok()
                     .filter(|_| Prompt::new(env, &skill, prompt.arguments()).is_ok_and(is_own));
-                if fingerprint.as_ref().map(|fingerprint| trust::is_trusted(env, &skill, fingerprint)).transpose()?
+                if fingerprint
+                    .as_ref()
+                    .map(|fingerprint| trust::is_trusted(env, &skill, fingerprint))
+                    .transpose()?
                     == Some(true)
                 {
                     return Ok(vec![Step::work(Self::Run(skill, prompt, None))]);
                 }
                 let mut doc = Doc::default();
                 for script in prompt.pending() {
-                    for (index, line) in highlight::lines(script, "bash", &mut 200).into_iter().enumerate() {
-                        doc.hanging([span(if index == 0 { "$ " } else { "  " }, theme::WARNING)], line);
+                    for (index, line) in highlight::lines(script, "bash", &mut 200)
+                        .into_iter()
+                        .enumerate()
+                    {
+                        doc.hanging(
+                            [span(if index == 0 { "$ " } else { "  " }, theme::WARNING)],
+                            line,
+                        );
                     }
                 }
                 doc.gap();
@@ -60,19 +72,35 @@ impl Job {
                     theme::QUIET,
                 );
                 let sheet = Sheet::new(
-                    format!("Run {} of {}?", text::count(prompt.pending().len(), "command"), skill.name()),
+                    format!(
+                        "Run {} of {}?",
+                        text::count(prompt.pending().len(), "command"),
+                        skill.name()
+                    ),
                     doc,
                 );
-                let once = sheet.button("y", "once", Step::work(Self::Run(skill.clone(), prompt.clone(), None)));
-                vec![Step::open(once.button_if(fingerprint.is_some(), "a", "always", || {
-                    Step::work(Self::Run(skill, prompt, fingerprint))
-                }))]
+                let once = sheet.button(
+                    "y",
+                    "once",
+                    Step::work(Self::Run(skill.clone(), prompt.clone(), None)),
+                );
+                vec![Step::open(once.button_if(
+                    fingerprint.is_some(),
+                    "a",
+                    "always",
+                    || Step::work(Self::Run(skill, prompt, fingerprint)),
+                ))]
             }
             Self::Run(skill, prompt, fingerprint) => {
-                fingerprint.iter().try_for_each(|fingerprint| trust::set(env, &skill, Some(fingerprint)))?;
+                fingerprint
+                    .iter()
+                    .try_for_each(|fingerprint| trust::set(env, &skill, Some(fingerprint)))?;
                 let outputs = prompt.execute(env, task)?;
-                let failed =
-                    if outputs.failures() > 0 { format!("; {} failed", outputs.failures()) } else { String::new() };
+                let failed = if outputs.failures() > 0 {
+                    format!("; {} failed", outputs.failures())
+                } else {
+                    String::new()
+                };
                 let note = format!(
                     "Ran {} in {}{failed}.",
                     text::count(prompt.pending().len(), "command"),
@@ -80,8 +108,12 @@ impl Job {
                 );
                 vec![Step::Ran(skill.file.real.clone(), outputs), Step::Say(note)]
             }
-            Self::Distrust(skill) => trust::set(env, &skill, None)
-                .map(|()| vec![Step::Say(format!("The commands of {} need consent again.", skill.name()))])?,
+            Self::Distrust(skill) => trust::set(env, &skill, None).map(|()| {
+                vec![Step::Say(format!(
+                    "The commands of {} need consent again.",
+                    skill.name()
+                ))]
+            })?,
         })
     }
 }

@@ -104,7 +104,14 @@ impl Overlay {
     }
 
     /// `beside_skills` is where the panes on the right are, if they show.
-    pub fn draw(&mut self, env: &Env, is_busy: bool, body: Rect, beside_skills: Option<Rect>, buffer: &mut Buffer) {
+    pub fn draw(
+        &mut self,
+        env: &Env,
+        is_busy: bool,
+        body: Rect,
+        beside_skills: Option<Rect>,
+        buffer: &mut Buffer,
+    ) {
         match self {
             Self::Sheet(sheet) => sheet.draw(body, buffer),
             Self::Menu(menu) => menu.draw(body, buffer),
@@ -148,11 +155,17 @@ fn question_about_draft() -> Step {
 
 /// The width of a dialog that would like to be this wide.
 fn width_in(body: Rect, wanted: u16) -> u16 {
-    wanted.min(body.width.saturating_sub(if body.width > 90 { 8 } else { 0 }))
+    wanted.min(
+        body.width
+            .saturating_sub(if body.width > 90 { 8 } else { 0 }),
+    )
 }
 
 fn centred(body: Rect, width: u16, height: usize) -> Rect {
-    body.centered(Constraint::Length(width), Constraint::Length(height.min(usize::from(body.height)) as u16))
+    body.centered(
+        Constraint::Length(width),
+        Constraint::Length(height.min(usize::from(body.height)) as u16),
+    )
 }
 
 /// A dialog's border with its title and keys.
@@ -178,22 +191,33 @@ impl Frame<'_> {
 
     /// The rows that it takes itself.
     fn height(&self, width: u16) -> usize {
-        2 + self.placed_hints(width).last().map_or(0, |(row, ..)| usize::from(*row))
+        2 + self
+            .placed_hints(width)
+            .last()
+            .map_or(0, |(row, ..)| usize::from(*row))
     }
 
     /// Gives the area inside, and where each key's hint is.
     fn draw(&self, area: Rect, buffer: &mut Buffer) -> (Rect, Vec<(Rect, String)>) {
         Clear.render(area, buffer);
-        let title =
-            span(&format!(" {} ", text::fit(self.title, usize::from(area.width.saturating_sub(4)))), theme::TITLE);
+        let title = span(
+            &format!(
+                " {} ",
+                text::fit(self.title, usize::from(area.width.saturating_sub(4)))
+            ),
+            theme::TITLE,
+        );
         Block::bordered()
             .border_type(BorderType::Rounded)
             .border_style(theme::ACCENT)
             .title(title)
             .render(area, buffer);
         let extra = self.height(area.width) as u16 - 2;
-        let drawn =
-            self.placed_hints(area.width).into_iter().zip(&self.hints).map(|((row, column, line), (key, _))| {
+        let drawn = self
+            .placed_hints(area.width)
+            .into_iter()
+            .zip(&self.hints)
+            .map(|((row, column, line), (key, _))| {
                 let own = Rect::new(
                     area.x + 1 + column,
                     area.bottom().saturating_sub(1 + extra - row),
@@ -205,6 +229,12 @@ impl Frame<'_> {
                 (own, (*key).to_owned())
             });
         let inner = area.inner(Margin::new(2, 1));
-        (Rect { height: inner.height.saturating_sub(extra), ..inner }, drawn.collect())
+        (
+            Rect {
+                height: inner.height.saturating_sub(extra),
+                ..inner
+            },
+            drawn.collect(),
+        )
     }
 }

@@ -43,7 +43,14 @@ pub enum Tag {
 
 impl Tag {
     pub fn all() -> impl Iterator<Item = Self> {
-        let own = [Self::Problem, Self::Learned, Self::Optimized, Self::Edited, Self::Contested].into_iter();
+        let own = [
+            Self::Problem,
+            Self::Learned,
+            Self::Optimized,
+            Self::Edited,
+            Self::Contested,
+        ]
+        .into_iter();
         own.chain(Status::iter().map(Self::Status))
             .chain(Scope::iter().map(Self::Scope))
             .chain(Host::all().map(Self::Host))
@@ -86,9 +93,13 @@ pub struct Filter {
 impl Filter {
     pub fn parse(text: &str) -> Self {
         let begun = |word: &str| {
-            Tag::all().filter(|tag| word.contains(':') && tag.to_string().starts_with(word)).collect::<Vec<_>>()
+            Tag::all()
+                .filter(|tag| word.contains(':') && tag.to_string().starts_with(word))
+                .collect::<Vec<_>>()
         };
-        let (tags, words): (Vec<_>, Vec<_>) = text.split_whitespace().partition(|word| !begun(word).is_empty());
+        let (tags, words): (Vec<_>, Vec<_>) = text
+            .split_whitespace()
+            .partition(|word| !begun(word).is_empty());
         let pattern = Pattern::parse(&words.join(" "), CaseMatching::Ignore, Normalization::Smart);
         Self {
             tags: tags.into_iter().map(begun).collect(),
@@ -104,14 +115,24 @@ impl Filter {
     }
 
     pub fn score(&mut self, skill: &Skill, marks: &Marks) -> Option<u32> {
-        self.tags.iter().all(|any| any.iter().any(|tag| tag.holds(skill, marks))).then_some(())?;
-        self.pattern.score(Utf32Str::new(skill.name(), &mut self.buffer), &mut self.matcher)
+        self.tags
+            .iter()
+            .all(|any| any.iter().any(|tag| tag.holds(skill, marks)))
+            .then_some(())?;
+        self.pattern.score(
+            Utf32Str::new(skill.name(), &mut self.buffer),
+            &mut self.matcher,
+        )
     }
 
     /// The graphemes of a name that match.
     pub fn matches(&mut self, name: &str) -> Vec<u32> {
         let mut indices = Vec::new();
-        self.pattern.indices(Utf32Str::new(name, &mut self.buffer), &mut self.matcher, &mut indices);
+        self.pattern.indices(
+            Utf32Str::new(name, &mut self.buffer),
+            &mut self.matcher,
+            &mut indices,
+        );
         indices
     }
 }

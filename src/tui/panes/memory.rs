@@ -37,16 +37,29 @@ impl MemoryPane {
     }
 
     fn file<'a>(&self, detail: &'a Detail) -> Option<&'a TierFile> {
-        detail.recall.as_ref().ok().map(|recall| recall.memory.tier(self.tier(detail)))
+        detail
+            .recall
+            .as_ref()
+            .ok()
+            .map(|recall| recall.memory.tier(self.tier(detail)))
     }
 
     pub fn learning<'a>(&self, detail: &'a Detail) -> Option<(&'a TierFile, &'a Learning)> {
-        self.file(detail).and_then(|file| Some((file, file.learnings.get(self.cursor).or(file.learnings.last())?)))
+        self.file(detail).and_then(|file| {
+            Some((
+                file,
+                file.learnings.get(self.cursor).or(file.learnings.last())?,
+            ))
+        })
     }
 
     pub fn go(&mut self, motion: Motion, detail: &Detail) {
         let count = self.file(detail).map_or(0, |file| file.learnings.len());
-        let moved = motion.applied(self.cursor.min(count.saturating_sub(1)), count, self.viewport.area.height);
+        let moved = motion.applied(
+            self.cursor.min(count.saturating_sub(1)),
+            count,
+            self.viewport.area.height,
+        );
         if std::mem::replace(&mut self.cursor, moved) == moved || motion == Motion::Top {
             self.viewport.go(motion);
         } else {
@@ -64,7 +77,10 @@ impl MemoryPane {
     pub fn click(&mut self, row: u16) {
         match self.viewport.item_at(row) {
             Some(item) if item >= TIER_ITEMS => {
-                *self = Self { chosen: Some(Tier::ALL[item - TIER_ITEMS]), ..Self::default() }
+                *self = Self {
+                    chosen: Some(Tier::ALL[item - TIER_ITEMS]),
+                    ..Self::default()
+                }
             }
             Some(item) => self.cursor = item,
             None => {}
@@ -94,14 +110,24 @@ impl MemoryPane {
                 });
                 status(&mut doc, recall, detail.sharing, keymap);
                 doc.rule();
-                for (index, learning) in
-                    shown.learnings.iter().enumerate().skip(self.cursor.saturating_sub(WINDOW)).take(2 * WINDOW)
+                for (index, learning) in shown
+                    .learnings
+                    .iter()
+                    .enumerate()
+                    .skip(self.cursor.saturating_sub(WINDOW))
+                    .take(2 * WINDOW)
                 {
-                    let date = learning.date().map(|date| format!("  {date}")).unwrap_or_default();
+                    let date = learning
+                        .date()
+                        .map(|date| format!("  {date}"))
+                        .unwrap_or_default();
                     doc.item(index, |doc| {
                         doc.hanging(
                             [span("• ", theme::INJECTED)],
-                            [span(&text::shorten(&learning.text, 2000), theme::PLAIN), span(&date, theme::BORDER)],
+                            [
+                                span(&text::shorten(&learning.text, 2000), theme::PLAIN),
+                                span(&date, theme::BORDER),
+                            ],
                         )
                     });
                 }
@@ -117,8 +143,13 @@ impl MemoryPane {
                 }
             }
         }
-        self.viewport.draw(&doc, is_focused.then_some(self.cursor), area, edge, buffer);
-        format!("{}{}", if is_focused { "←→ tier · " } else { "" }, detail.skill.extensibility())
+        self.viewport
+            .draw(&doc, is_focused.then_some(self.cursor), area, edge, buffer);
+        format!(
+            "{}{}",
+            if is_focused { "←→ tier · " } else { "" },
+            detail.skill.extensibility()
+        )
     }
 }
 
@@ -143,24 +174,40 @@ fn tier_row(doc: &mut Doc, file: &TierFile, is_shown: bool) {
     );
     doc.hanging(
         [span(&format!("{sign} "), style), label],
-        [span(&state, style), span(if is_shown { "  ◂" } else { "" }, theme::KEY)],
+        [
+            span(&state, style),
+            span(if is_shown { "  ◂" } else { "" }, theme::KEY),
+        ],
     );
 }
 
 fn status(doc: &mut Doc, recall: &Recall, sharing: Option<Sharing>, keymap: &Keymap) {
     // The rows on delivery say the same for each host.
-    let findings = recall
-        .findings
-        .iter()
-        .filter(|finding| finding.problem.code != Code::MemoryNotLoaded || recall.deliveries.is_empty());
+    let findings = recall.findings.iter().filter(|finding| {
+        finding.problem.code != Code::MemoryNotLoaded || recall.deliveries.is_empty()
+    });
     findings.for_each(|finding| doc.problem(&finding.problem));
     let has_learnings = !recall.memory.learnings().is_empty();
-    for same in recall.deliveries.chunk_by(|a, b| a.how == b.how).filter(|same| has_learnings || same[0].arrives) {
-        let hosts: Vec<_> = same.iter().map(|delivery| delivery.host.to_string()).collect();
+    for same in recall
+        .deliveries
+        .chunk_by(|a, b| a.how == b.how)
+        .filter(|same| has_learnings || same[0].arrives)
+    {
+        let hosts: Vec<_> = same
+            .iter()
+            .map(|delivery| delivery.host.to_string())
+            .collect();
         let (sign, style) = if same[0].arrives {
             ("✓ ", theme::GOOD)
         } else {
-            ("✗ ", if same[0].fix.is_some() { theme::WARNING } else { theme::QUIET })
+            (
+                "✗ ",
+                if same[0].fix.is_some() {
+                    theme::WARNING
+                } else {
+                    theme::QUIET
+                },
+            )
         };
         doc.hanging(
             [span(sign, style)],
@@ -170,16 +217,30 @@ fn status(doc: &mut Doc, recall: &Recall, sharing: Option<Sharing>, keymap: &Key
             )],
         );
     }
-    if let Some(fix) = recall.fix().filter(|_| has_learnings || !recall.findings.is_empty()) {
+    if let Some(fix) = recall
+        .fix()
+        .filter(|_| has_learnings || !recall.findings.is_empty())
+    {
         let outcome = match fix {
             Fix::RepairFile => "repairs the file",
             Fix::InstallHook => "installs the hook",
             Fix::EnableLoader => "puts in skilldeck's loader",
         };
-        doc.hanging([span(&format!("{} ", keymap.key(Action::FixMemory)), theme::KEY)], [span(outcome, theme::PLAIN)]);
+        doc.hanging(
+            [span(
+                &format!("{} ", keymap.key(Action::FixMemory)),
+                theme::KEY,
+            )],
+            [span(outcome, theme::PLAIN)],
+        );
     }
     sharing
         .filter(|sharing| *sharing != Sharing::Committed)
         .into_iter()
-        .for_each(|sharing| doc.hanging([span("± ", theme::WARNING)], [span(&sharing.to_string(), theme::QUIET)]));
+        .for_each(|sharing| {
+            doc.hanging(
+                [span("± ", theme::WARNING)],
+                [span(&sharing.to_string(), theme::QUIET)],
+            )
+        });
 }

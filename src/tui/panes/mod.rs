@@ -33,14 +33,30 @@ impl Pane {
     }
 
     fn action(self) -> Action {
-        [Action::SkillsPane, Action::PromptPane, Action::MemoryPane, Action::OptimizationPane][self as usize]
+        [
+            Action::SkillsPane,
+            Action::PromptPane,
+            Action::MemoryPane,
+            Action::OptimizationPane,
+        ][self as usize]
     }
 }
 
 /// Writes clickable labels along a border, from `x` on, and gives where they end.
-fn labels(state: &mut State, border: Rect, x: u16, labels: Vec<(Line<'static>, Step)>, buffer: &mut Buffer) -> u16 {
+fn labels(
+    state: &mut State,
+    border: Rect,
+    x: u16,
+    labels: Vec<(Line<'static>, Step)>,
+    buffer: &mut Buffer,
+) -> u16 {
     labels.into_iter().fold(x, |x, (line, step)| {
-        let area = Rect { x, width: line.width() as u16, ..border }.intersection(border);
+        let area = Rect {
+            x,
+            width: line.width() as u16,
+            ..border
+        }
+        .intersection(border);
         line.render(area, buffer);
         state.hotspots.push((area, step));
         area.right().max(x)
@@ -49,17 +65,30 @@ fn labels(state: &mut State, border: Rect, x: u16, labels: Vec<(Line<'static>, S
 
 pub fn draw(state: &mut State, pane: Pane, area: Rect, buffer: &mut Buffer) {
     let is_focused = state.focus == pane && state.overlays.is_empty();
-    let border = Block::bordered().border_type(BorderType::Rounded).border_style(if is_focused {
-        theme::ACCENT
-    } else {
-        theme::BORDER
-    });
+    let border = Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(if is_focused {
+            theme::ACCENT
+        } else {
+            theme::BORDER
+        });
     border.render(area, buffer);
     let inner = area.inner(Margin::new(1, 1));
     if inner.is_empty() {
         return;
     }
-    let (top, bottom) = (Rect { y: area.y, height: 1, ..inner }, Rect { y: area.bottom() - 1, height: 1, ..inner });
+    let (top, bottom) = (
+        Rect {
+            y: area.y,
+            height: 1,
+            ..inner
+        },
+        Rect {
+            y: area.bottom() - 1,
+            height: 1,
+            ..inner
+        },
+    );
     let are_tabs = pane != Pane::Skills && state.areas.len() < 4 && !state.zoomed;
     let title = |each: Pane| {
         let style = if each != pane {
@@ -69,12 +98,25 @@ pub fn draw(state: &mut State, pane: Pane, area: Rect, buffer: &mut Buffer) {
         } else {
             theme::STRONG.fg(ratatui::style::Color::Reset)
         };
-        (Line::from(span(&format!(" {} {each} ", state.keymap.key(each.action())), style)), Step::Act(each.action()))
+        (
+            Line::from(span(
+                &format!(" {} {each} ", state.keymap.key(each.action())),
+                style,
+            )),
+            Step::Act(each.action()),
+        )
     };
-    let titles =
-        Pane::ALL.into_iter().filter(|each| *each == pane || are_tabs && *each != Pane::Skills).map(title).collect();
+    let titles = Pane::ALL
+        .into_iter()
+        .filter(|each| *each == pane || are_tabs && *each != Pane::Skills)
+        .map(title)
+        .collect();
     let end = labels(state, top, top.x, titles, buffer);
-    if let Some(real) = state.selected().map(|skill| skill.file.real.clone()).filter(|_| pane == Pane::Prompt) {
+    if let Some(real) = state
+        .selected()
+        .map(|skill| skill.file.real.clone())
+        .filter(|_| pane == Pane::Prompt)
+    {
         let label = |tab: Tab| {
             let line = if tab == state.prompt.tab {
                 span(&format!("[{tab}]"), theme::KEY)
@@ -95,23 +137,48 @@ pub fn draw(state: &mut State, pane: Pane, area: Rect, buffer: &mut Buffer) {
         (_, None, _) => None,
         (Pane::Skills, Some(world), _) => state.tree.draw(world, inner, edge, buffer),
         (Pane::Prompt, Some(world), None) => {
-            state.prompt.viewport.draw(&welcome::doc(world, &state.tree, &state.keymap), None, text, edge, buffer);
+            state.prompt.viewport.draw(
+                &welcome::doc(world, &state.tree, &state.keymap),
+                None,
+                text,
+                edge,
+                buffer,
+            );
             None
         }
         (_, _, None) => None,
-        (Pane::Prompt, _, Some(detail)) => {
-            Some(state.prompt.draw(detail, state.query.as_ref() == Some(&detail.query), text, edge, buffer))
-        }
-        (Pane::Memory, _, Some(detail)) => {
-            Some(state.memory.draw(detail, &state.keymap, state.focus == pane, text, edge, buffer))
-        }
+        (Pane::Prompt, _, Some(detail)) => Some(state.prompt.draw(
+            detail,
+            state.query.as_ref() == Some(&detail.query),
+            text,
+            edge,
+            buffer,
+        )),
+        (Pane::Memory, _, Some(detail)) => Some(state.memory.draw(
+            detail,
+            &state.keymap,
+            state.focus == pane,
+            text,
+            edge,
+            buffer,
+        )),
         (Pane::Optimization, _, Some(detail)) => {
-            state.optimization.draw(&detail.optimization, None, text, edge, buffer);
+            state
+                .optimization
+                .draw(&detail.optimization, None, text, edge, buffer);
             None
         }
     };
-    let remark = Line::from_iter(remark.map(|remark| span(&format!(" {remark} "), theme::QUIET))).right_aligned();
-    if remark.width() + if are_tabs && pane == Pane::Prompt { 34 } else { 0 } <= usize::from(bottom.width) {
+    let remark = Line::from_iter(remark.map(|remark| span(&format!(" {remark} "), theme::QUIET)))
+        .right_aligned();
+    if remark.width()
+        + if are_tabs && pane == Pane::Prompt {
+            34
+        } else {
+            0
+        }
+        <= usize::from(bottom.width)
+    {
         remark.render(bottom, buffer);
     }
 }

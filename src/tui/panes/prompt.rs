@@ -57,12 +57,19 @@ impl PromptPane {
     }
 
     pub fn turn(&mut self, by: isize) {
-        self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(4) as usize], None);
+        self.show(
+            Tab::ALL[(self.tab as isize + by).rem_euclid(4) as usize],
+            None,
+        );
     }
 
     pub fn go(&mut self, motion: Motion, detail: &Detail) {
         if self.drawn == Tab::Files {
-            self.cursor = Some(motion.applied(self.cursor.unwrap_or(0), detail.files.len(), self.viewport.area.height));
+            self.cursor = Some(motion.applied(
+                self.cursor.unwrap_or(0),
+                detail.files.len(),
+                self.viewport.area.height,
+            ));
             self.viewport.reveal();
         } else {
             self.cursor = None;
@@ -88,7 +95,9 @@ impl PromptPane {
 
     /// Where an editor should open.
     pub fn line(&self) -> Option<usize> {
-        self.cursor.or(self.viewport.first_item()).filter(|_| self.drawn == Tab::Source)
+        self.cursor
+            .or(self.viewport.first_item())
+            .filter(|_| self.drawn == Tab::Source)
     }
 
     /// Called when a skill's text has arrived.
@@ -99,13 +108,34 @@ impl PromptPane {
     }
 
     /// Gives the remark for the border.
-    pub fn draw(&mut self, detail: &Detail, is_current: bool, area: Rect, edge: u16, buffer: &mut Buffer) -> String {
+    pub fn draw(
+        &mut self,
+        detail: &Detail,
+        is_current: bool,
+        area: Rect,
+        edge: u16,
+        buffer: &mut Buffer,
+    ) -> String {
         if let Some(line) = self.wanted_line.take_if(|_| is_current) {
             self.cursor = Some(line);
             self.viewport.reveal();
         }
-        self.viewport.draw(&detail.doc, self.cursor.or((self.drawn == Tab::Files).then_some(0)), area, edge, buffer);
-        format!("{}~{} tokens", if detail.shows_optimized { "optimized · " } else { "" }, detail.tokens)
+        self.viewport.draw(
+            &detail.doc,
+            self.cursor.or((self.drawn == Tab::Files).then_some(0)),
+            area,
+            edge,
+            buffer,
+        );
+        format!(
+            "{}~{} tokens",
+            if detail.shows_optimized {
+                "optimized · "
+            } else {
+                ""
+            },
+            detail.tokens
+        )
     }
 }
 
@@ -113,27 +143,55 @@ pub fn rendered(env: &Env, skill: &Skill, prompt: &Result<Prompt>, shows_optimiz
     let mut doc = Doc::default();
     doc.line([
         span(skill.name(), theme::STRONG),
-        span(&format!("  {}", text::shorten(&text::one_line(skill.description()), 320)), theme::QUIET),
+        span(
+            &format!(
+                "  {}",
+                text::shorten(&text::one_line(skill.description()), 320)
+            ),
+            theme::QUIET,
+        ),
     ]);
     let mut warn = |text: String, remedy: Option<String>| {
         doc.hanging(
             [span("! ", theme::WARNING)],
-            [span(&text, theme::WARNING), span(&format!("  {}", remedy.unwrap_or_default()), theme::QUIET)],
+            [
+                span(&text, theme::WARNING),
+                span(&format!("  {}", remedy.unwrap_or_default()), theme::QUIET),
+            ],
         )
     };
     if shows_optimized {
-        warn("This is the optimized text. Agents load only the source until it is promoted.".into(), None);
+        warn(
+            "This is the optimized text. Agents load only the source until it is promoted.".into(),
+            None,
+        );
     }
     if let Some(reason) = skill.reason(env).filter(|_| prompt.is_ok()) {
-        warn(format!("{}: {}.", skill.status(), reason.text), reason.remedy);
+        warn(
+            format!("{}: {}.", skill.status(), reason.text),
+            reason.remedy,
+        );
     }
     skill.contested.iter().for_each(|host| {
-        warn(format!("{} picks another copy of this name.", host.title()), Some("The details tab says which.".into()))
+        warn(
+            format!("{} picks another copy of this name.", host.title()),
+            Some("The details tab says which.".into()),
+        )
     });
-    prompt.iter().filter_map(Prompt::aborted).for_each(|cause| warn(cause, None));
-    let errors = skill.problems().into_iter().filter(|problem| problem.is_error());
+    prompt
+        .iter()
+        .filter_map(Prompt::aborted)
+        .for_each(|cause| warn(cause, None));
+    let errors = skill
+        .problems()
+        .into_iter()
+        .filter(|problem| problem.is_error());
     errors
-        .chain(prompt.iter().flat_map(|prompt| prompt.warnings().iter().take(4).cloned()))
+        .chain(
+            prompt
+                .iter()
+                .flat_map(|prompt| prompt.warnings().iter().take(4).cloned()),
+        )
         .for_each(|problem| doc.problem(&problem));
     doc.rule();
     match prompt {
@@ -147,11 +205,29 @@ pub fn files(files: &[Resource]) -> Doc {
     let mut doc = Doc::default();
     for (index, resource) in files.iter().enumerate() {
         let remark = resource.link.as_ref().map_or_else(
-            || if resource.executable { "  executable" } else { "" }.to_owned(),
+            || {
+                if resource.executable {
+                    "  executable"
+                } else {
+                    ""
+                }
+                .to_owned()
+            },
             |target| format!("  → {}", target.display()),
         );
-        let name = [span(&resource.path.to_string_lossy(), theme::PLAIN), span(&remark, theme::WARNING)];
-        doc.item(index, |doc| doc.hanging([span(&format!("{:>9}  ", text::size(resource.size)), theme::QUIET)], name));
+        let name = [
+            span(&resource.path.to_string_lossy(), theme::PLAIN),
+            span(&remark, theme::WARNING),
+        ];
+        doc.item(index, |doc| {
+            doc.hanging(
+                [span(
+                    &format!("{:>9}  ", text::size(resource.size)),
+                    theme::QUIET,
+                )],
+                name,
+            )
+        });
     }
     if files.len() == resources::LIST_LIMIT {
         doc.text("The list stops here.", theme::QUIET);
@@ -163,10 +239,18 @@ pub fn files(files: &[Resource]) -> Doc {
 pub fn details(deck: &Deck, skill: &Skill, uses: Option<Option<Uses>>) -> Doc {
     let (mut doc, details) = (Doc::default(), Details::of(deck, skill));
     let mut sections = details.outline(deck);
-    uses.into_iter().for_each(|uses| sections[0].row("usage", Uses::describe(uses)));
+    uses.into_iter()
+        .for_each(|uses| sections[0].row("usage", Uses::describe(uses)));
     doc.sections(&sections);
-    for rival in details.rivals.iter().filter(|rival| !rival.drift.is_empty()) {
-        doc.heading(&format!("From this copy to {}", deck.env().short(rival.skill.path())));
+    for rival in details
+        .rivals
+        .iter()
+        .filter(|rival| !rival.drift.is_empty())
+    {
+        doc.heading(&format!(
+            "From this copy to {}",
+            deck.env().short(rival.skill.path())
+        ));
         doc.diff(&rival.drift);
     }
     doc

@@ -55,18 +55,33 @@ pub struct Tree {
 
 impl Tree {
     pub fn selected(&self) -> Option<usize> {
-        if let Row::Skill(index) = self.rows.get(self.cursor)? { Some(*index as usize) } else { None }
+        if let Row::Skill(index) = self.rows.get(self.cursor)? {
+            Some(*index as usize)
+        } else {
+            None
+        }
     }
 
     pub fn group<'a>(&self, world: &'a World) -> Option<&'a Group> {
-        if let Row::Group(index) = self.rows.get(self.cursor)? { world.groups.get(*index as usize) } else { None }
+        if let Row::Group(index) = self.rows.get(self.cursor)? {
+            world.groups.get(*index as usize)
+        } else {
+            None
+        }
     }
 
     fn rebuild(&mut self, world: &World) {
         let (mut filter, skills) = (Filter::parse(&self.filter), world.deck.skills());
-        let scores: Vec<_> = skills.iter().zip(&world.marks).map(|(skill, marks)| filter.score(skill, marks)).collect();
+        let scores: Vec<_> = skills
+            .iter()
+            .zip(&world.marks)
+            .map(|(skill, marks)| filter.score(skill, marks))
+            .collect();
         let matching = |group: &Group| {
-            world.order[group.range.clone()].iter().copied().filter(|index| scores[*index as usize].is_some())
+            world.order[group.range.clone()]
+                .iter()
+                .copied()
+                .filter(|index| scores[*index as usize].is_some())
         };
         self.is_flat = filter.has_words() || self.order != Order::Name;
         self.rows.clear();
@@ -80,20 +95,42 @@ impl Tree {
                 .collect();
             match self.order {
                 _ if filter.has_words() => ranked.sort_by_key(|index| {
-                    (Reverse(scores[*index]), skills[*index].name().len(), skills[*index].status())
+                    (
+                        Reverse(scores[*index]),
+                        skills[*index].name().len(),
+                        skills[*index].status(),
+                    )
                 }),
                 Order::Usage => ranked.sort_by_cached_key(|index| {
-                    Reverse(self.usage.as_ref().and_then(|usage| usage.of(&skills[*index])))
+                    Reverse(
+                        self.usage
+                            .as_ref()
+                            .and_then(|usage| usage.of(&skills[*index])),
+                    )
                 }),
-                Order::Cost | Order::Name => ranked.sort_by_key(|index| Reverse(world.costs[*index])),
+                Order::Cost | Order::Name => {
+                    ranked.sort_by_key(|index| Reverse(world.costs[*index]))
+                }
             }
-            return self.rows.extend(ranked.into_iter().map(|index| Row::Skill(index as u32)));
+            return self
+                .rows
+                .extend(ranked.into_iter().map(|index| Row::Skill(index as u32)));
         }
         let mut scope_is_folded = false;
-        for (group, index) in world.groups.iter().zip(0..).filter(|(group, _)| matching(group).next().is_some()) {
+        for (group, index) in world
+            .groups
+            .iter()
+            .zip(0..)
+            .filter(|(group, _)| matching(group).next().is_some())
+        {
             let is_folded = self.folded.contains(&group.key);
-            scope_is_folded = if group.is_root { scope_is_folded } else { is_folded };
-            self.rows.extend((!group.is_root || !scope_is_folded).then_some(Row::Group(index)));
+            scope_is_folded = if group.is_root {
+                scope_is_folded
+            } else {
+                is_folded
+            };
+            self.rows
+                .extend((!group.is_root || !scope_is_folded).then_some(Row::Group(index)));
             if group.is_root && !scope_is_folded && !is_folded {
                 self.rows.extend(matching(group).map(Row::Skill));
             }
@@ -101,25 +138,35 @@ impl Tree {
     }
 
     fn select(&mut self, row: Option<Row>) {
-        let first_skill = || self.rows.iter().position(|row| matches!(row, Row::Skill(_)));
-        self.cursor =
-            row.and_then(|row| self.rows.iter().position(|other| *other == row)).or_else(first_skill).unwrap_or(0);
+        let first_skill = || {
+            self.rows
+                .iter()
+                .position(|row| matches!(row, Row::Skill(_)))
+        };
+        self.cursor = row
+            .and_then(|row| self.rows.iter().position(|other| *other == row))
+            .or_else(first_skill)
+            .unwrap_or(0);
     }
 
     /// Keeps the selection, and its place on the screen, across a rescan.
     pub fn follow(&mut self, old: Option<&World>, new: &World) {
-        let same = old.zip(self.rows.get(self.cursor)).and_then(|(old, row)| match *row {
-            Row::Skill(index) => {
-                new.index_of(&old.deck.skills()[index as usize].file.real).map(|index| Row::Skill(index as u32))
-            }
-            Row::Group(index) => new
-                .groups
-                .iter()
-                .position(|group| group.key == old.groups[index as usize].key)
-                .map(|index| Row::Group(index as u32)),
-        });
-        let (cursor, is_first_scan) =
-            (self.cursor, old.is_none_or(|old| !old.is_complete || old.deck.skills().is_empty()));
+        let same = old
+            .zip(self.rows.get(self.cursor))
+            .and_then(|(old, row)| match *row {
+                Row::Skill(index) => new
+                    .index_of(&old.deck.skills()[index as usize].file.real)
+                    .map(|index| Row::Skill(index as u32)),
+                Row::Group(index) => new
+                    .groups
+                    .iter()
+                    .position(|group| group.key == old.groups[index as usize].key)
+                    .map(|index| Row::Group(index as u32)),
+            });
+        let (cursor, is_first_scan) = (
+            self.cursor,
+            old.is_none_or(|old| !old.is_complete || old.deck.skills().is_empty()),
+        );
         self.rebuild(new);
         match same.filter(|row| self.rows.contains(row)) {
             _ if is_first_scan && !self.has_moved => return self.select(None),
@@ -152,15 +199,20 @@ impl Tree {
     }
 
     pub fn go(&mut self, motion: Motion) {
-        (self.cursor, self.has_moved) = (motion.applied(self.cursor, self.rows.len(), self.area.height), true);
+        (self.cursor, self.has_moved) = (
+            motion.applied(self.cursor, self.rows.len(), self.area.height),
+            true,
+        );
         if motion == Motion::Top {
             self.top = 0;
         }
     }
 
     pub fn click(&mut self, row: u16, world: &World) {
-        if let Some(clicked) =
-            row.checked_sub(self.area.y).map(|row| self.top + usize::from(row)).filter(|row| *row < self.rows.len())
+        if let Some(clicked) = row
+            .checked_sub(self.area.y)
+            .map(|row| self.top + usize::from(row))
+            .filter(|row| *row < self.rows.len())
         {
             (self.cursor, self.has_moved) = (clicked, true);
             if self.selected().is_none() {
@@ -181,7 +233,10 @@ impl Tree {
             }
             None if wanted == Some(true) => {
                 let is_parent = |row: &Row| matches!(row, Row::Group(index) if group.is_none_or(|own| own.is_root && !world.groups[*index as usize].is_root));
-                self.cursor = self.rows[..self.cursor].iter().rposition(is_parent).unwrap_or(self.cursor);
+                self.cursor = self.rows[..self.cursor]
+                    .iter()
+                    .rposition(is_parent)
+                    .unwrap_or(self.cursor);
             }
             None => self.go(Motion::By(1)),
         }
@@ -196,7 +251,11 @@ impl Tree {
             .flat_map(|group| &world.order[group.range.clone()])
             .map(|index| *index as usize);
         let reals: Vec<_> = in_group
-            .filter(|index| filter.score(&skills[*index], &world.marks[*index]).is_some())
+            .filter(|index| {
+                filter
+                    .score(&skills[*index], &world.marks[*index])
+                    .is_some()
+            })
             .chain(self.selected())
             .map(|index| &skills[index].file.real)
             .collect();
@@ -207,14 +266,20 @@ impl Tree {
         } else {
             self.marked.extend(reals.into_iter().cloned());
         }
-        if self.selected().is_some() && matches!(self.rows.get(self.cursor + 1), Some(Row::Skill(_))) {
+        if self.selected().is_some()
+            && matches!(self.rows.get(self.cursor + 1), Some(Row::Skill(_)))
+        {
             self.go(Motion::By(1));
         }
     }
 
     /// The best match is selected, and clearing the filter keeps it.
     pub fn set_filter(&mut self, text: String, world: Option<&World>) {
-        let kept = self.rows.get(self.cursor).copied().filter(|_| text.trim().is_empty());
+        let kept = self
+            .rows
+            .get(self.cursor)
+            .copied()
+            .filter(|_| text.trim().is_empty());
         (self.filter, self.top) = (text, 0);
         world.into_iter().for_each(|world| self.rebuild(world));
         self.select(kept);
@@ -228,7 +293,13 @@ impl Tree {
 
     /// Says whether the input was meant for the filter.
     pub fn type_filter(&mut self, input: &Event, world: Option<&World>) -> bool {
-        let (key, mut text) = (input.as_key_event().map(keymap::name_of).unwrap_or_default(), self.filter.clone());
+        let (key, mut text) = (
+            input
+                .as_key_event()
+                .map(keymap::name_of)
+                .unwrap_or_default(),
+            self.filter.clone(),
+        );
         match key.as_str() {
             "enter" => self.is_typing = false,
             "esc" | "ctrl-c" => {
@@ -243,10 +314,20 @@ impl Tree {
     }
 
     /// Gives the remark for the border.
-    pub fn draw(&mut self, world: &World, mut area: Rect, edge: u16, buffer: &mut Buffer) -> Option<String> {
+    pub fn draw(
+        &mut self,
+        world: &World,
+        mut area: Rect,
+        edge: u16,
+        buffer: &mut Buffer,
+    ) -> Option<String> {
         if self.is_typing || !self.filter.is_empty() {
             ui::query_line(" / ", &self.filter, area.width, self.is_typing).render(area, buffer);
-            area = Rect { y: area.y + 1, height: area.height - 1, ..area };
+            area = Rect {
+                y: area.y + 1,
+                height: area.height - 1,
+                ..area
+            };
         }
         let height = usize::from(area.height);
         let (margin, furthest) = ((height / 4).min(3), self.rows.len().saturating_sub(height));
@@ -256,11 +337,14 @@ impl Tree {
             .max((self.cursor + margin + 1).saturating_sub(height))
             .min(furthest);
         self.area = area;
-        let mut filter = (self.is_flat && !self.filter.is_empty()).then(|| Filter::parse(&self.filter));
+        let mut filter =
+            (self.is_flat && !self.filter.is_empty()).then(|| Filter::parse(&self.filter));
         for (line, (index, row)) in area.rows().zip(self.rows.iter().enumerate().skip(self.top)) {
             let (left, right) = match *row {
                 Row::Group(group) => self.group_row(&world.groups[group as usize], area.width),
-                Row::Skill(skill) => self.skill_row(world, skill as usize, filter.as_mut(), area.width),
+                Row::Skill(skill) => {
+                    self.skill_row(world, skill as usize, filter.as_mut(), area.width)
+                }
             };
             Line::from(right).right_aligned().render(line, buffer);
             Line::from(left).render(line, buffer);
@@ -269,28 +353,68 @@ impl Tree {
             }
         }
         if furthest > 0 {
-            scroll_bar(self.top, furthest, self.rows.len(), Rect { x: edge, width: 1, ..area }, buffer);
+            scroll_bar(
+                self.top,
+                furthest,
+                self.rows.len(),
+                Rect {
+                    x: edge,
+                    width: 1,
+                    ..area
+                },
+                buffer,
+            );
         }
         let remarks = [
             (!self.marked.is_empty()).then(|| format!("{} marked", self.marked.len())),
             (self.order != Order::Name).then(|| format!("by {}", self.order)),
-            (!self.filter.is_empty())
-                .then(|| format!("{} found", self.rows.iter().filter(|row| matches!(row, Row::Skill(_))).count())),
+            (!self.filter.is_empty()).then(|| {
+                format!(
+                    "{} found",
+                    self.rows
+                        .iter()
+                        .filter(|row| matches!(row, Row::Skill(_)))
+                        .count()
+                )
+            }),
         ];
-        Some(remarks.into_iter().flatten().collect::<Vec<_>>().join(" · ")).filter(|remark| !remark.is_empty())
+        Some(
+            remarks
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" · "),
+        )
+        .filter(|remark| !remark.is_empty())
     }
 
     fn group_row(&self, group: &Group, width: u16) -> (Vec<Span<'static>>, Vec<Span<'static>>) {
         let lead = format!(
             "{}{} ",
             if group.is_root { " " } else { "" },
-            if self.folded.contains(&group.key) { "▸" } else { "▾" }
+            if self.folded.contains(&group.key) {
+                "▸"
+            } else {
+                "▾"
+            }
         );
         let count = format!(" {} ", group.skills);
-        let label =
-            text::fit(&text::visible(&group.label), usize::from(width).saturating_sub(lead.width() + count.len()));
+        let label = text::fit(
+            &text::visible(&group.label),
+            usize::from(width).saturating_sub(lead.width() + count.len()),
+        );
         (
-            vec![span(&lead, theme::QUIET), span(&label, if group.is_root { theme::ACCENT } else { theme::TITLE })],
+            vec![
+                span(&lead, theme::QUIET),
+                span(
+                    &label,
+                    if group.is_root {
+                        theme::ACCENT
+                    } else {
+                        theme::TITLE
+                    },
+                ),
+            ],
             vec![span(&count, theme::QUIET)],
         )
     }
@@ -302,7 +426,10 @@ impl Tree {
         filter: Option<&mut Filter>,
         width: u16,
     ) -> (Vec<Span<'static>>, Vec<Span<'static>>) {
-        let (skill, status) = (&world.deck.skills()[index], world.deck.skills()[index].status());
+        let (skill, status) = (
+            &world.deck.skills()[index],
+            world.deck.skills()[index].status(),
+        );
         let measure = match self.order {
             Order::Name => None,
             Order::Cost => Some(format!("{} ch", world.costs[index])),
@@ -314,7 +441,10 @@ impl Tree {
             ),
         };
         let own = (status != Status::Active).then(|| (status.to_string(), status.tone()));
-        let scope = self.is_flat.then(|| (skill.scope().to_string(), Tone::Quiet)).filter(|_| measure.is_none());
+        let scope = self
+            .is_flat
+            .then(|| (skill.scope().to_string(), Tone::Quiet))
+            .filter(|_| measure.is_none());
         let mut badges: Vec<_> = measure
             .map(|measure| (measure, Tone::Plain))
             .into_iter()
@@ -325,26 +455,69 @@ impl Tree {
         let lead = format!(
             "{}{}",
             if self.is_flat { "" } else { "  " },
-            if self.marked.contains(&skill.file.real) { "● " } else { "  " }
+            if self.marked.contains(&skill.file.real) {
+                "● "
+            } else {
+                "  "
+            }
         );
-        let (name, room) =
-            (span(skill.name(), theme::PLAIN).content, usize::from(width).saturating_sub(lead.width() + 1));
-        let needed = |badges: &[(String, Tone)]| badges.iter().map(|(badge, _)| badge.width() + 1).sum::<usize>();
+        let (name, room) = (
+            span(skill.name(), theme::PLAIN).content,
+            usize::from(width).saturating_sub(lead.width() + 1),
+        );
+        let needed = |badges: &[(String, Tone)]| {
+            badges
+                .iter()
+                .map(|(badge, _)| badge.width() + 1)
+                .sum::<usize>()
+        };
         // The first badge is the one that matters most, so a long name gives way to it alone.
-        while needed(&badges) + if badges.len() > 1 { name.width() } else { name.width().min(10) } > room
+        while needed(&badges)
+            + if badges.len() > 1 {
+                name.width()
+            } else {
+                name.width().min(10)
+            }
+            > room
             && badges.pop().is_some()
         {}
         let (matches, style) = (
-            filter.map(|filter| filter.matches(&name)).unwrap_or_default(),
-            if status.is_loaded() { theme::PLAIN } else { theme::QUIET },
+            filter
+                .map(|filter| filter.matches(&name))
+                .unwrap_or_default(),
+            if status.is_loaded() {
+                theme::PLAIN
+            } else {
+                theme::QUIET
+            },
         );
         let shown = text::fit(&name, room.saturating_sub(needed(&badges)));
         let letters = shown.graphemes(true).zip(0..).map(|(letter, at)| {
-            Span::styled(letter.to_owned(), if matches.contains(&at) { theme::MATCH } else { style })
+            Span::styled(
+                letter.to_owned(),
+                if matches.contains(&at) {
+                    theme::MATCH
+                } else {
+                    style
+                },
+            )
         });
         let badge = |(badge, tone): &(String, Tone)| {
-            span(&format!("{badge} "), if *tone == Tone::Plain { theme::INJECTED } else { theme::tone(*tone) })
+            span(
+                &format!("{badge} "),
+                if *tone == Tone::Plain {
+                    theme::INJECTED
+                } else {
+                    theme::tone(*tone)
+                },
+            )
         };
-        ([span(&lead, theme::KEY)].into_iter().chain(letters).collect(), badges.iter().map(badge).collect())
+        (
+            [span(&lead, theme::KEY)]
+                .into_iter()
+                .chain(letters)
+                .collect(),
+            badges.iter().map(badge).collect(),
+        )
     }
 }

@@ -14,7 +14,10 @@ use crate::{
 pub fn doc(world: &World, tree: &Tree, keymap: &Keymap) -> Doc {
     let (mut doc, deck) = (Doc::default(), &world.deck);
     let offer = |doc: &mut Doc, action, what: &str| {
-        doc.hanging([span(&format!("{:>6}  ", keymap.key(action)), theme::KEY)], [span(what, theme::PLAIN)])
+        doc.hanging(
+            [span(&format!("{:>6}  ", keymap.key(action)), theme::KEY)],
+            [span(what, theme::PLAIN)],
+        )
     };
     if let Some(group) = tree.group(world) {
         doc.heading(&group.label);
@@ -29,15 +32,39 @@ pub fn doc(world: &World, tree: &Tree, keymap: &Keymap) -> Doc {
         offer(&mut doc, Action::Search, "search by task instead");
     } else if world.is_complete {
         doc.heading("No skills yet");
-        doc.text("A skill is a folder with a SKILL.md that teaches a coding agent one job.", theme::PLAIN);
+        doc.text(
+            "A skill is a folder with a SKILL.md that teaches a coding agent one job.",
+            theme::PLAIN,
+        );
         doc.gap();
-        offer(&mut doc, Action::Open, "open the demo, which touches none of your files");
-        offer(&mut doc, Action::Install, "install from a folder, a git repository or an archive");
+        offer(
+            &mut doc,
+            Action::Open,
+            "open the demo, which touches none of your files",
+        );
+        offer(
+            &mut doc,
+            Action::Install,
+            "install from a folder, a git repository or an archive",
+        );
         offer(&mut doc, Action::New, "write a new skill");
-        deck.listing.inventory.findings.iter().for_each(|finding| doc.problem(&finding.problem));
+        deck.listing
+            .inventory
+            .findings
+            .iter()
+            .for_each(|finding| doc.problem(&finding.problem));
         doc.heading("Where it looked");
-        for roots in deck.listing.inventory.layout.notable_roots(deck.env()).chunk_by(|a, b| a.scope == b.scope) {
-            let paths: Vec<_> = roots.iter().map(|root| deck.env().short(&root.path)).collect();
+        for roots in deck
+            .listing
+            .inventory
+            .layout
+            .notable_roots(deck.env())
+            .chunk_by(|a, b| a.scope == b.scope)
+        {
+            let paths: Vec<_> = roots
+                .iter()
+                .map(|root| deck.env().short(&root.path))
+                .collect();
             doc.hanging(
                 [span(&format!("{:8}", roots[0].scope), theme::PLAIN)],
                 [span(&paths.join("  "), theme::QUIET)],

@@ -52,13 +52,19 @@ pub struct Doc {
 }
 
 impl Doc {
-    pub fn push(&mut self, first: Spans, rest: Spans, spans: impl IntoIterator<Item = Span<'static>>) {
+    pub fn push(
+        &mut self,
+        first: Spans,
+        rest: Spans,
+        spans: impl IntoIterator<Item = Span<'static>>,
+    ) {
         let (mut first, mut held, mut size) = (first, Vec::new(), 0);
         for span in spans {
             let mut left = &*span.content;
             while size + left.len() > LONGEST_BLOCK {
                 let hard = left.floor_char_boundary(LONGEST_BLOCK - size);
-                let (head, tail) = left.split_at(left[..hard].rfind(' ').map_or(hard, |space| space + 1));
+                let (head, tail) =
+                    left.split_at(left[..hard].rfind(' ').map_or(hard, |space| space + 1));
                 held.push(Span::styled(head.to_owned(), span.style));
                 self.blocks.push(Block {
                     first: std::mem::replace(&mut first, rest.clone()),
@@ -71,7 +77,12 @@ impl Doc {
             size += left.len();
             held.push(Span::styled(left.to_owned(), span.style));
         }
-        self.blocks.push(Block { first, rest, content: Content::Text(held), item: None });
+        self.blocks.push(Block {
+            first,
+            rest,
+            content: Content::Text(held),
+            item: None,
+        });
     }
 
     /// Later rows are indented as far as the lead reaches.
@@ -95,20 +106,29 @@ impl Doc {
 
     /// One blank line, unless there already is one or nothing comes before.
     pub fn gap(&mut self) {
-        if self.blocks.last().is_some_and(|block| !matches!(&block.content, Content::Text(spans) if spans.is_empty())) {
+        if self.blocks.last().is_some_and(
+            |block| !matches!(&block.content, Content::Text(spans) if spans.is_empty()),
+        ) {
             self.line([]);
         }
     }
 
     pub fn rule(&mut self) {
-        self.blocks.push(Block { first: Vec::new(), rest: Vec::new(), content: Content::Rule(None), item: None });
+        self.blocks.push(Block {
+            first: Vec::new(),
+            rest: Vec::new(),
+            content: Content::Rule(None),
+            item: None,
+        });
     }
 
     /// Makes the blocks that `write` adds one item.
     pub fn item(&mut self, item: usize, write: impl FnOnce(&mut Self)) {
         let start = self.blocks.len();
         write(self);
-        self.blocks[start..].iter_mut().for_each(|block| block.item = Some(item));
+        self.blocks[start..]
+            .iter_mut()
+            .for_each(|block| block.item = Some(item));
     }
 
     /// Adds another text, with a margin before each of its rows.
@@ -122,13 +142,22 @@ impl Doc {
     }
 
     pub fn error(&mut self, error: &Error) {
-        let hint = error.hint.iter().map(|hint| span(&format!("  {hint}"), theme::QUIET));
-        self.hanging([span(" ✗ ", theme::BAD)], [span(&error.message, theme::BAD)].into_iter().chain(hint));
+        let hint = error
+            .hint
+            .iter()
+            .map(|hint| span(&format!("  {hint}"), theme::QUIET));
+        self.hanging(
+            [span(" ✗ ", theme::BAD)],
+            [span(&error.message, theme::BAD)].into_iter().chain(hint),
+        );
     }
 
     pub fn problem(&mut self, problem: &Problem) {
         let style = theme::tone(problem.tone());
-        self.hanging([span(if problem.is_error() { "✗ " } else { "! " }, style)], [span(&problem.message, style)]);
+        self.hanging(
+            [span(if problem.is_error() { "✗ " } else { "! " }, style)],
+            [span(&problem.message, style)],
+        );
     }
 
     /// A section's rows, without its title.
@@ -137,8 +166,17 @@ impl Doc {
         for row in &section.rows {
             for (index, line) in row.text.split('\n').enumerate() {
                 self.hanging(
-                    [span(&format!("{:width$}  ", if index == 0 { &row.label } else { "" }), theme::QUIET)],
+                    [span(
+                        &format!("{:width$}  ", if index == 0 { &row.label } else { "" }),
+                        theme::QUIET,
+                    )],
                     [span(line, theme::tone(row.tone))],
+                );
+            }
+            if let Some(remedy) = &row.remedy {
+                self.hanging(
+                    [span(&" ".repeat(width + 2), theme::QUIET)],
+                    [span(&remedy.to_string(), theme::QUIET)],
                 );
             }
         }
@@ -166,20 +204,34 @@ impl Doc {
             };
             self.hanging(
                 [span(&format!("{} ", line.sign()), style)],
-                line.pieces.iter().map(|piece| span(&piece.text, if piece.changed { words } else { style })),
+                line.pieces
+                    .iter()
+                    .map(|piece| span(&piece.text, if piece.changed { words } else { style })),
             );
         }
     }
 
     pub fn plan(&mut self, env: &Env, plan: &Plan) {
-        plan.notes().iter().for_each(|note| self.hanging([span("! ", theme::WARNING)], [span(note, theme::PLAIN)]));
+        plan.notes().iter().for_each(|note| {
+            self.hanging(
+                [span("! ", theme::WARNING)],
+                [span(&note.to_string(), theme::PLAIN)],
+            )
+        });
         self.gap();
         let previews = plan.preview();
         for file in &previews {
-            let remark = file.remark.as_ref().map(|remark| format!("  {remark}")).unwrap_or_default();
+            let remark = file
+                .remark
+                .as_ref()
+                .map(|remark| format!("  {remark}"))
+                .unwrap_or_default();
             self.hanging(
                 [span(&format!("{:7}", file.effect), theme::WARNING)],
-                [span(&env.short(&file.path), theme::STRONG), span(&remark, theme::QUIET)],
+                [
+                    span(&env.short(&file.path), theme::STRONG),
+                    span(&remark, theme::QUIET),
+                ],
             );
             if file.is_worth_reading(previews.len()) && !file.diff.is_empty() {
                 self.diff(&file.diff);
@@ -189,6 +241,8 @@ impl Doc {
     }
 
     pub fn rows(&self, width: u16) -> impl Iterator<Item = Line<'static>> {
-        self.blocks.iter().flat_map(move |block| wrap::rows(block, width))
+        self.blocks
+            .iter()
+            .flat_map(move |block| wrap::rows(block, width))
     }
 }

@@ -18,7 +18,11 @@ const LONGEST_LINE: usize = 1000;
 pub const MOST_LINES: usize = 1500;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_no_newlines);
-static THEME: LazyLock<Theme> = LazyLock::new(|| two_face::theme::extra().get(EmbeddedThemeName::Ansi).clone());
+static THEME: LazyLock<Theme> = LazyLock::new(|| {
+    two_face::theme::extra()
+        .get(EmbeddedThemeName::Ansi)
+        .clone()
+});
 
 /// `language` is a fence's tag or a file's ending. Each highlighted line spends one of `budget`.
 pub fn lines(code: &str, language: &str, budget: &mut usize) -> Vec<Spans> {
@@ -28,7 +32,9 @@ pub fn lines(code: &str, language: &str, budget: &mut usize) -> Vec<Spans> {
         "jsx" => "tsx",
         other => other,
     };
-    let syntax = (!token.is_empty() && *budget > 0).then(|| SYNTAXES.find_syntax_by_token(token)).flatten();
+    let syntax = (!token.is_empty() && *budget > 0)
+        .then(|| SYNTAXES.find_syntax_by_token(token))
+        .flatten();
     let mut highlighter = syntax.map(|syntax| HighlightLines::new(syntax, &THEME));
     let line = |(_, line)| {
         let line = text::without_end(line);
@@ -39,7 +45,12 @@ pub fn lines(code: &str, language: &str, budget: &mut usize) -> Vec<Spans> {
         *budget -= usize::from(ranges.is_some());
         ranges.map_or_else(
             || vec![span(line, theme::PLAIN)],
-            |ranges| ranges.into_iter().map(|(style, piece)| span(piece, convert(style))).collect(),
+            |ranges| {
+                ranges
+                    .into_iter()
+                    .map(|(style, piece)| span(piece, convert(style)))
+                    .collect()
+            },
         )
     };
     text::lines(code).map(line).collect()
@@ -47,15 +58,27 @@ pub fn lines(code: &str, language: &str, budget: &mut usize) -> Vec<Spans> {
 
 /// This theme gives a terminal colour's number as the red of a transparent colour.
 fn convert(style: highlighting::Style) -> Style {
-    const COLOURS: [Color; 7] =
-        [Color::Reset, Color::Red, Color::Green, Color::Yellow, Color::Blue, Color::Magenta, Color::Cyan];
-    let colour =
-        COLOURS.get(usize::from(style.foreground.r)).filter(|_| style.foreground.a == 0).copied().unwrap_or_default();
-    Style::new().fg(colour).add_modifier(if style.font_style.contains(FontStyle::BOLD) {
-        Modifier::BOLD
-    } else {
-        Modifier::empty()
-    })
+    const COLOURS: [Color; 7] = [
+        Color::Reset,
+        Color::Red,
+        Color::Green,
+        Color::Yellow,
+        Color::Blue,
+        Color::Magenta,
+        Color::Cyan,
+    ];
+    let colour = COLOURS
+        .get(usize::from(style.foreground.r))
+        .filter(|_| style.foreground.a == 0)
+        .copied()
+        .unwrap_or_default();
+    Style::new()
+        .fg(colour)
+        .add_modifier(if style.font_style.contains(FontStyle::BOLD) {
+            Modifier::BOLD
+        } else {
+            Modifier::empty()
+        })
 }
 
 /// A file with its line numbers, each line an item.
@@ -63,7 +86,9 @@ pub fn numbered(source: &str, language: &str) -> Doc {
     let (mut doc, lines) = (Doc::default(), lines(source, language, &mut { MOST_LINES }));
     let digits = lines.len().to_string().len();
     for (spans, number) in lines.into_iter().zip(1..) {
-        doc.item(number, |doc| doc.hanging([span(&format!("{number:>digits$} "), theme::BORDER)], spans));
+        doc.item(number, |doc| {
+            doc.hanging([span(&format!("{number:>digits$} "), theme::BORDER)], spans)
+        });
     }
     doc
 }

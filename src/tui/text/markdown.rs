@@ -106,7 +106,8 @@ impl<'a> Writer<'a> {
     }
 
     fn write(mut self, source: &str) -> Doc {
-        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+        let options =
+            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
         let source = text::with_lf(source);
         // Only Codex passes the frontmatter on, and then it comes first.
         let (header, body) = source.split_at(
@@ -115,8 +116,11 @@ impl<'a> Writer<'a> {
         );
         self.lines_of_code(header, "yaml");
         let parser = Parser::new_ext(body, options);
-        let mut definitions: Vec<_> =
-            parser.reference_definitions().iter().map(|(_, definition)| definition.span.clone()).collect();
+        let mut definitions: Vec<_> = parser
+            .reference_definitions()
+            .iter()
+            .map(|(_, definition)| definition.span.clone())
+            .collect();
         definitions.sort_by_key(|span| span.start);
         for event in parser {
             match event {
@@ -130,9 +134,13 @@ impl<'a> Writer<'a> {
                     self.inline(html.trim_end(), theme::QUIET);
                     self.flush();
                 }
-                Event::SoftBreak => self.inline(if self.spans.is_empty() { "" } else { " " }, theme::PLAIN),
+                Event::SoftBreak => {
+                    self.inline(if self.spans.is_empty() { "" } else { " " }, theme::PLAIN)
+                }
                 Event::HardBreak => self.flush(),
-                Event::TaskListMarker(done) => self.inline(if done { "[x] " } else { "[ ] " }, theme::QUIET),
+                Event::TaskListMarker(done) => {
+                    self.inline(if done { "[x] " } else { "[ ] " }, theme::QUIET)
+                }
                 Event::Rule => {
                     self.gap();
                     self.place(Content::Rule(None));
@@ -153,17 +161,32 @@ impl<'a> Writer<'a> {
         self.margins
             .iter_mut()
             .take(DEEPEST)
-            .map(|margin| (margin.first.take().unwrap_or_else(|| margin.rest.clone()), margin.rest.clone()))
+            .map(|margin| {
+                (
+                    margin.first.take().unwrap_or_else(|| margin.rest.clone()),
+                    margin.rest.clone(),
+                )
+            })
             .unzip()
     }
 
     fn place(&mut self, content: Content) {
         let (first, rest) = self.take_margins();
-        self.doc.blocks.push(Block { first, rest, content, item: None });
+        self.doc.blocks.push(Block {
+            first,
+            rest,
+            content,
+            item: None,
+        });
     }
 
     fn flush(&mut self) {
-        if self.table.is_none() && self.spans.iter().any(|span| !span.content.trim().is_empty()) {
+        if self.table.is_none()
+            && self
+                .spans
+                .iter()
+                .any(|span| !span.content.trim().is_empty())
+        {
             let (first, rest) = self.take_margins();
             self.doc.push(first, rest, std::mem::take(&mut self.spans));
         } else if self.table.is_none() {
@@ -191,12 +214,18 @@ impl<'a> Writer<'a> {
             }
             Tag::BlockQuote(_) => {
                 self.gap();
-                self.margins.push(Margin { first: Some(span("▎ ", theme::QUIET)), rest: span("▎ ", theme::QUIET) });
+                self.margins.push(Margin {
+                    first: Some(span("▎ ", theme::QUIET)),
+                    rest: span("▎ ", theme::QUIET),
+                });
             }
             Tag::CodeBlock(kind) => {
                 self.gap();
                 let language = if let CodeBlockKind::Fenced(info) = kind {
-                    info.split([' ', ',', '{']).next().unwrap_or_default().to_lowercase()
+                    info.split([' ', ',', '{'])
+                        .next()
+                        .unwrap_or_default()
+                        .to_lowercase()
                 } else {
                     String::new()
                 };
@@ -207,24 +236,42 @@ impl<'a> Writer<'a> {
                 self.lists.push(first);
             }
             Tag::Item => {
-                let number =
-                    self.lists.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
-                let bullet = span(&number.map_or_else(|| "• ".into(), |number| format!("{number}. ")), theme::ACCENT);
-                self.margins.push(Margin { rest: Span::raw(" ".repeat(bullet.width())), first: Some(bullet) });
+                let number = self
+                    .lists
+                    .last_mut()
+                    .and_then(Option::as_mut)
+                    .map(|next| std::mem::replace(next, *next + 1));
+                let bullet = span(
+                    &number.map_or_else(|| "• ".into(), |number| format!("{number}. ")),
+                    theme::ACCENT,
+                );
+                self.margins.push(Margin {
+                    rest: Span::raw(" ".repeat(bullet.width())),
+                    first: Some(bullet),
+                });
             }
             Tag::Table(_) => {
                 self.gap();
                 self.table = Some(Vec::new());
             }
             Tag::TableHead | Tag::TableRow => {
-                self.styles.push(if tag == Tag::TableHead { theme::STRONG } else { theme::PLAIN });
+                self.styles.push(if tag == Tag::TableHead {
+                    theme::STRONG
+                } else {
+                    theme::PLAIN
+                });
                 self.table.iter_mut().for_each(|rows| rows.push(Vec::new()));
             }
-            Tag::Emphasis => self.styles.push(Style::new().add_modifier(Modifier::ITALIC)),
+            Tag::Emphasis => self
+                .styles
+                .push(Style::new().add_modifier(Modifier::ITALIC)),
             Tag::Strong => self.styles.push(theme::STRONG),
-            Tag::Strikethrough => self.styles.push(Style::new().add_modifier(Modifier::CROSSED_OUT)),
+            Tag::Strikethrough => self
+                .styles
+                .push(Style::new().add_modifier(Modifier::CROSSED_OUT)),
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                self.styles.push(Style::new().add_modifier(Modifier::UNDERLINED));
+                self.styles
+                    .push(Style::new().add_modifier(Modifier::UNDERLINED));
                 self.links.push((dest_url.into_string(), self.spans.len()));
             }
             _ => {}
@@ -242,9 +289,11 @@ impl<'a> Writer<'a> {
                 self.flush();
                 self.margins.pop();
             }
-            TagEnd::CodeBlock => {
-                self.code.take().into_iter().for_each(|(language, code)| self.lines_of_code(&code, &language))
-            }
+            TagEnd::CodeBlock => self
+                .code
+                .take()
+                .into_iter()
+                .for_each(|(language, code)| self.lines_of_code(&code, &language)),
             TagEnd::List(_) => {
                 self.lists.pop();
             }
@@ -253,18 +302,26 @@ impl<'a> Writer<'a> {
                 .iter_mut()
                 .filter_map(|rows| rows.last_mut())
                 .for_each(|row| row.push(std::mem::take(&mut self.spans))),
-            TagEnd::Table => self.table.take().into_iter().for_each(|rows| self.table_rows(rows)),
-            TagEnd::TableHead | TagEnd::TableRow | TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough => {
+            TagEnd::Table => self
+                .table
+                .take()
+                .into_iter()
+                .for_each(|rows| self.table_rows(rows)),
+            TagEnd::TableHead
+            | TagEnd::TableRow
+            | TagEnd::Emphasis
+            | TagEnd::Strong
+            | TagEnd::Strikethrough => {
                 self.styles.pop();
             }
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
                 // The model reads the address too, so it is never hidden.
-                if let Some((url, _)) = self
-                    .links
-                    .pop()
-                    .filter(|(url, start)| self.spans.get(*start).is_none_or(|label| label.content != *url))
-                {
+                if let Some((url, _)) = self.links.pop().filter(|(url, start)| {
+                    self.spans
+                        .get(*start)
+                        .is_none_or(|label| label.content != *url)
+                }) {
                     self.inline(&format!(" ({url})"), theme::QUIET);
                 }
             }
@@ -273,8 +330,13 @@ impl<'a> Writer<'a> {
     }
 
     fn lines_of_code(&mut self, code: &str, language: &str) {
-        self.margins.push(Margin { first: None, rest: span("│ ", theme::BORDER) });
-        for (spans, (_, line)) in highlight::lines(code, language, &mut self.budget).into_iter().zip(text::lines(code))
+        self.margins.push(Margin {
+            first: None,
+            rest: span("│ ", theme::BORDER),
+        });
+        for (spans, (_, line)) in highlight::lines(code, language, &mut self.budget)
+            .into_iter()
+            .zip(text::lines(code))
         {
             if line.contains(MARK) {
                 self.inline(text::without_end(line), theme::PLAIN);
@@ -289,7 +351,13 @@ impl<'a> Writer<'a> {
 
     fn table_rows(&mut self, rows: Vec<Vec<Spans>>) {
         let width = |cell: &Spans| cell.iter().map(Span::width).sum::<usize>();
-        let widest = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(width).max().unwrap_or(0);
+        let widest = |column: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(width)
+                .max()
+                .unwrap_or(0)
+        };
         let natural: Arc<[usize]> = (0..rows.first().map_or(0, Vec::len)).map(widest).collect();
         for (index, cells) in rows.into_iter().enumerate() {
             if cells.iter().map(width).sum::<usize>() > LONGEST_CELL {
@@ -305,10 +373,24 @@ impl<'a> Writer<'a> {
     }
 
     fn inline(&mut self, text: &str, own: Style) {
-        let style =
-            self.styles.iter().rev().take(DEEPEST).fold(Style::new(), |inner, outer| outer.patch(inner)).patch(own);
-        for (index, piece) in text.split(MARK).enumerate().filter(|(_, piece)| !piece.is_empty()) {
-            match piece.parse().ok().and_then(|number: usize| self.parts.get(number)).filter(|_| index % 2 == 1) {
+        let style = self
+            .styles
+            .iter()
+            .rev()
+            .take(DEEPEST)
+            .fold(Style::new(), |inner, outer| outer.patch(inner))
+            .patch(own);
+        for (index, piece) in text
+            .split(MARK)
+            .enumerate()
+            .filter(|(_, piece)| !piece.is_empty())
+        {
+            match piece
+                .parse()
+                .ok()
+                .and_then(|number: usize| self.parts.get(number))
+                .filter(|_| index % 2 == 1)
+            {
                 Some(part) => self.injected(part),
                 None => self.spans.push(span(piece, style)),
             }
@@ -321,33 +403,68 @@ impl<'a> Writer<'a> {
             Origin::Source | Origin::Frame => return,
             Origin::Argument | Origin::Variable => {
                 return self.spans.push(span(
-                    &format!("«{}»", if part.text.is_empty() { "no arguments" } else { &part.text }),
+                    &format!(
+                        "«{}»",
+                        if part.text.is_empty() {
+                            "no arguments"
+                        } else {
+                            &part.text
+                        }
+                    ),
                     theme::INJECTED,
                 ));
             }
-            Origin::Memory(None) => ("memory · no file yet".to_owned(), theme::INJECTED, &*part.text),
-            Origin::Memory(Some(path)) => (
-                format!("memory · {}", self.env.map(|env| env.short(path)).unwrap_or_default()),
+            Origin::Memory(None) => (
+                "memory · no file yet".to_owned(),
                 theme::INJECTED,
                 &*part.text,
             ),
-            Origin::Pending(script) => (format!("{} · not run (r)", brief(script)), theme::WARNING, ""),
+            Origin::Memory(Some(path)) => (
+                format!(
+                    "memory · {}",
+                    self.env.map(|env| env.short(path)).unwrap_or_default()
+                ),
+                theme::INJECTED,
+                &*part.text,
+            ),
+            Origin::Pending(script) => (
+                format!("{} · not run (r)", brief(script)),
+                theme::WARNING,
+                "",
+            ),
             Origin::Withheld(script) => (format!("{} · withheld", brief(script)), theme::BAD, ""),
-            Origin::Output(script) => (format!("$ {}", brief(script)), theme::INJECTED, &*part.text),
-            Origin::Failed(script) => (format!("$ {} · failed", brief(script)), theme::BAD, &*part.text),
+            Origin::Output(script) => {
+                (format!("$ {}", brief(script)), theme::INJECTED, &*part.text)
+            }
+            Origin::Failed(script) => (
+                format!("$ {} · failed", brief(script)),
+                theme::BAD,
+                &*part.text,
+            ),
         };
         let is_memory = matches!(part.origin, Origin::Memory(_));
         if self.table.is_some() || !is_memory && !content.trim_end().contains('\n') {
-            let shown = if content.is_empty() { String::new() } else { format!("{} ", content.trim_end()) };
+            let shown = if content.is_empty() {
+                String::new()
+            } else {
+                format!("{} ", content.trim_end())
+            };
             return self.spans.extend([
                 span(
                     &format!("┃{}{shown}", if shown.is_empty() { "" } else { " " }),
                     style.add_modifier(Modifier::BOLD),
                 ),
-                span(&format!("{}{label} ┃", if shown.is_empty() { " " } else { "← " }), style),
+                span(
+                    &format!("{}{label} ┃", if shown.is_empty() { " " } else { "← " }),
+                    style,
+                ),
             ]);
         }
-        let mut inner = if is_memory { render(content) } else { Doc::default() };
+        let mut inner = if is_memory {
+            render(content)
+        } else {
+            Doc::default()
+        };
         if !is_memory {
             inner.text(content, theme::PLAIN);
         } else if content.trim().is_empty() {

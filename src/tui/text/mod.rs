@@ -15,7 +15,12 @@ use crate::core::sys::text;
 
 /// The only way in which text from outside reaches the screen: on one line, with nothing invisible in it.
 pub fn span(content: &str, style: Style) -> Span<'static> {
-    Span::styled(text::visible(content).replace('\t', "    ").replace('\n', " "), style)
+    Span::styled(
+        text::visible(content)
+            .replace('\t', "    ")
+            .replace('\n', " "),
+        style,
+    )
 }
 
 /// Edits a one-line query. Says whether the input was meant for it.
@@ -24,7 +29,8 @@ pub fn type_into(query: &mut String, input: &Event) -> bool {
         Event::Paste(pasted) => query.push_str(&text::shorten(&text::one_line(pasted), 2000)),
         Event::Key(key) => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
             (KeyCode::Char(c), KeyModifiers::NONE) => query.push(c),
-            (KeyCode::Backspace, KeyModifiers::NONE) | (KeyCode::Char('h'), KeyModifiers::CONTROL) => drop(query.pop()),
+            (KeyCode::Backspace, KeyModifiers::NONE)
+            | (KeyCode::Char('h'), KeyModifiers::CONTROL) => drop(query.pop()),
             (KeyCode::Char('u'), KeyModifiers::CONTROL) => query.clear(),
             (KeyCode::Char('w'), KeyModifiers::CONTROL) | (KeyCode::Backspace, _) => {
                 query.truncate(query.trim_end().rfind(' ').map_or(0, |space| space + 1))
@@ -37,7 +43,12 @@ pub fn type_into(query: &mut String, input: &Event) -> bool {
 }
 
 /// A query with its cursor, showing its end where it is too long.
-pub fn query_line(lead: &str, query: &str, width: u16, has_cursor: bool) -> ratatui::text::Line<'static> {
+pub fn query_line(
+    lead: &str,
+    query: &str,
+    width: u16,
+    has_cursor: bool,
+) -> ratatui::text::Line<'static> {
     use unicode_width::UnicodeWidthStr;
     let room = usize::from(width).saturating_sub(lead.width() + 1);
     let start = query

@@ -77,7 +77,14 @@ impl Viewport {
     }
 
     /// The scroll bar goes in the column of `edge`.
-    pub fn draw(&mut self, doc: &Doc, selected: Option<usize>, area: Rect, edge: u16, buffer: &mut Buffer) {
+    pub fn draw(
+        &mut self,
+        doc: &Doc,
+        selected: Option<usize>,
+        area: Rect,
+        edge: u16,
+        buffer: &mut Buffer,
+    ) {
         let (blocks, height) = (&doc.blocks, usize::from(area.height));
         let rows_in = |block: usize| wrap::rows(&blocks[block], area.width).len();
         // The position that lies some rows above the start of a block.
@@ -93,23 +100,41 @@ impl Viewport {
         let last = above(blocks.len(), height);
         let (block, row) = self.top.min(last);
         let row = row as isize + std::mem::take(&mut self.pending);
-        self.top = if row < 0 { above(block, row.unsigned_abs()) } else { (block, row as usize) };
+        self.top = if row < 0 {
+            above(block, row.unsigned_abs())
+        } else {
+            (block, row as usize)
+        };
         while self.top < last && self.top.1 >= rows_in(self.top.0) {
             self.top = (self.top.0 + 1, self.top.1 - rows_in(self.top.0));
         }
         let is_selected = |block: &super::doc::Block| selected.is_some() && block.item == selected;
         if std::mem::take(&mut self.reveal)
-            && let Some((first, end)) = blocks.iter().position(is_selected).zip(blocks.iter().rposition(is_selected))
+            && let Some((first, end)) = blocks
+                .iter()
+                .position(is_selected)
+                .zip(blocks.iter().rposition(is_selected))
         {
             self.top = self
                 .top
                 .max(above(end + 1, height.saturating_sub(1)))
-                .min(above(first, if selected == Some(0) { height / 2 + height / 4 } else { 1 }));
+                .min(above(
+                    first,
+                    if selected == Some(0) {
+                        height / 2 + height / 4
+                    } else {
+                        1
+                    },
+                ));
         }
         self.top = self.top.min(last);
         let rows = blocks[self.top.0..]
             .iter()
-            .flat_map(|block| wrap::rows(block, area.width).into_iter().map(move |row| (row, block)))
+            .flat_map(|block| {
+                wrap::rows(block, area.width)
+                    .into_iter()
+                    .map(move |row| (row, block))
+            })
             .skip(self.top.1);
         (self.area, self.items) = (area, Vec::new());
         for (line, (row, block)) in area.rows().zip(rows) {
@@ -120,16 +145,38 @@ impl Viewport {
             self.items.push(block.item);
         }
         if last > (0, 0) {
-            let position = if self.top == last { last.0.max(1) } else { self.top.0 };
-            scroll_bar(position, last.0.max(1), blocks.len(), Rect { x: edge, width: 1, ..area }, buffer);
+            let position = if self.top == last {
+                last.0.max(1)
+            } else {
+                self.top.0
+            };
+            scroll_bar(
+                position,
+                last.0.max(1),
+                blocks.len(),
+                Rect {
+                    x: edge,
+                    width: 1,
+                    ..area
+                },
+                buffer,
+            );
         }
     }
 }
 
 /// `position` runs from 0 to `furthest`, in a text of `length`.
-pub fn scroll_bar(position: usize, furthest: usize, length: usize, track: Rect, buffer: &mut Buffer) {
+pub fn scroll_bar(
+    position: usize,
+    furthest: usize,
+    length: usize,
+    track: Rect,
+    buffer: &mut Buffer,
+) {
     let height = usize::from(track.height);
-    let thumb = (height * length.saturating_sub(furthest) / length.max(1)).max(1).min(height);
+    let thumb = (height * length.saturating_sub(furthest) / length.max(1))
+        .max(1)
+        .min(height);
     for row in track
         .intersection(buffer.area)
         .rows()

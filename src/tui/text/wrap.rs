@@ -20,7 +20,10 @@ fn width_of(spans: &[Span]) -> usize {
 
 /// At least one row, and none wider than `width` unless a single grapheme is.
 pub fn rows(block: &Block, width: u16) -> Vec<Line<'static>> {
-    let (width, margin) = (usize::from(width), width_of(&block.first).max(width_of(&block.rest)));
+    let (width, margin) = (
+        usize::from(width),
+        width_of(&block.first).max(width_of(&block.rest)),
+    );
     let has_margin = margin == 0 || margin + LEAST_ROOM <= width;
     let room = if has_margin { width - margin } else { width }.max(1);
     let rows = match &block.content {
@@ -28,19 +31,40 @@ pub fn rows(block: &Block, width: u16) -> Vec<Line<'static>> {
         Content::Text(spans) => words(&[&block.first[..], spans].concat(), room),
         Content::Cells(cells, natural) => match columns(natural, room) {
             Some(widths) => table_row(cells, &widths),
-            None => words(&cells.join(&Span::styled(BETWEEN_CELLS, theme::BORDER)), room),
+            None => words(
+                &cells.join(&Span::styled(BETWEEN_CELLS, theme::BORDER)),
+                room,
+            ),
         },
         Content::Rule(natural) => {
-            let widths = natural.as_ref().and_then(|natural| columns(natural, room)).unwrap_or_else(|| vec![room]);
+            let widths = natural
+                .as_ref()
+                .and_then(|natural| columns(natural, room))
+                .unwrap_or_else(|| vec![room]);
             vec![vec![Span::styled(
-                widths.iter().map(|width| "─".repeat(*width)).collect::<Vec<_>>().join("─┼─"),
+                widths
+                    .iter()
+                    .map(|width| "─".repeat(*width))
+                    .collect::<Vec<_>>()
+                    .join("─┼─"),
                 theme::BORDER,
             )]]
         }
     };
-    let lead =
-        |index: usize| if index == 0 { &block.first } else { &block.rest }.iter().filter(move |_| has_margin).cloned();
-    rows.into_iter().enumerate().map(|(index, row)| lead(index).chain(row).collect()).collect()
+    let lead = |index: usize| {
+        if index == 0 {
+            &block.first
+        } else {
+            &block.rest
+        }
+        .iter()
+        .filter(move |_| has_margin)
+        .cloned()
+    };
+    rows.into_iter()
+        .enumerate()
+        .map(|(index, row)| lead(index).chain(row).collect())
+        .collect()
 }
 
 /// Breaks after a space where there is one, and otherwise anywhere.
@@ -48,17 +72,28 @@ fn words(spans: &[Span<'static>], room: usize) -> Vec<Spans> {
     if width_of(spans) <= room {
         return vec![spans.to_vec()];
     }
-    let cells: Vec<(&str, Style)> =
-        spans.iter().flat_map(|span| span.content.graphemes(true).map(|grapheme| (grapheme, span.style))).collect();
+    let cells: Vec<(&str, Style)> = spans
+        .iter()
+        .flat_map(|span| {
+            span.content
+                .graphemes(true)
+                .map(|grapheme| (grapheme, span.style))
+        })
+        .collect();
     let (mut rows, mut rest) = (Vec::new(), &cells[..]);
     while !rest.is_empty() {
         let fitting = rest
             .iter()
-            .scan(0, |used, (grapheme, _)| Some(*used + grapheme.width()).inspect(|now| *used = *now))
+            .scan(0, |used, (grapheme, _)| {
+                Some(*used + grapheme.width()).inspect(|now| *used = *now)
+            })
             .take_while(|used| *used <= room)
             .count()
             .max(1);
-        let indent = rest.iter().take_while(|(grapheme, _)| *grapheme == " ").count();
+        let indent = rest
+            .iter()
+            .take_while(|(grapheme, _)| *grapheme == " ")
+            .count();
         let space = rest
             .get(indent..=fitting)
             .and_then(|shown| shown.iter().rposition(|(grapheme, _)| *grapheme == " "))
@@ -67,7 +102,9 @@ fn words(spans: &[Span<'static>], room: usize) -> Vec<Spans> {
         rows.push(
             rest[..end]
                 .chunk_by(|a, b| a.1 == b.1)
-                .map(|run| Span::styled(run.iter().map(|cell| cell.0).collect::<String>(), run[0].1))
+                .map(|run| {
+                    Span::styled(run.iter().map(|cell| cell.0).collect::<String>(), run[0].1)
+                })
                 .collect(),
         );
         rest = &rest[next..];
@@ -78,18 +115,32 @@ fn words(spans: &[Span<'static>], room: usize) -> Vec<Spans> {
 /// Narrow columns keep their width, and the others share the rest. `None` where they cannot stand side by side.
 fn columns(natural: &[usize], room: usize) -> Option<Vec<usize>> {
     let room = room.checked_sub(BETWEEN_CELLS.width() * natural.len().saturating_sub(1))?;
-    let cap = (4..=room).rev().find(|cap| natural.iter().map(|width| width.min(cap)).sum::<usize>() <= room)?;
+    let cap = (4..=room)
+        .rev()
+        .find(|cap| natural.iter().map(|width| width.min(cap)).sum::<usize>() <= room)?;
     Some(natural.iter().map(|width| cap.min(*width)).collect())
 }
 
 fn table_row(cells: &[Spans], widths: &[usize]) -> Vec<Spans> {
-    let wrapped: Vec<_> = cells.iter().zip(widths).map(|(cell, width)| words(cell, (*width).max(1))).collect();
+    let wrapped: Vec<_> = cells
+        .iter()
+        .zip(widths)
+        .map(|(cell, width)| words(cell, (*width).max(1)))
+        .collect();
     let row = |index: usize| {
         let padded = wrapped.iter().zip(widths).map(|(cell, width)| {
             let own = cell.get(index).map_or(&[][..], Vec::as_slice);
-            [own, &[Span::raw(" ".repeat(width.saturating_sub(width_of(own))))]].concat()
+            [
+                own,
+                &[Span::raw(" ".repeat(width.saturating_sub(width_of(own))))],
+            ]
+            .concat()
         });
-        padded.collect::<Vec<_>>().join(&Span::styled(BETWEEN_CELLS, theme::BORDER))
+        padded
+            .collect::<Vec<_>>()
+            .join(&Span::styled(BETWEEN_CELLS, theme::BORDER))
     };
-    (0..wrapped.iter().map(Vec::len).max().unwrap_or(1)).map(row).collect()
+    (0..wrapped.iter().map(Vec::len).max().unwrap_or(1))
+        .map(row)
+        .collect()
 }

@@ -63,15 +63,29 @@ pub struct Detail {
 
 impl Detail {
     pub fn load(world: &World, query: Query) -> Self {
-        let (deck, env, skill) = (&world.deck, world.deck.env(), world.deck.skills()[query.skill].clone());
+        let (deck, env, skill) = (
+            &world.deck,
+            world.deck.env(),
+            world.deck.skills()[query.skill].clone(),
+        );
         let (status, own) = (deck.store.status(&skill), skill.source());
         let best = status.best().filter(|_| query.optimized);
-        let prompt = Prompt::new(env, &skill, &query.arguments)
-            .map(|prompt| best.map_or(prompt, |best| Prompt::of_text(env, &skill, best.as_bytes(), &query.arguments)));
+        let prompt = Prompt::new(env, &skill, &query.arguments).map(|prompt| {
+            best.map_or(prompt, |best| {
+                Prompt::of_text(env, &skill, best.as_bytes(), &query.arguments)
+            })
+        });
         let mut filled = prompt.clone();
-        filled.iter_mut().zip(&query.outputs).for_each(|(prompt, outputs)| prompt.fill(outputs));
+        filled
+            .iter_mut()
+            .zip(&query.outputs)
+            .for_each(|(prompt, outputs)| prompt.fill(outputs));
         let source = best.or(own.as_deref().ok()).unwrap_or_default().to_owned();
-        let files = if query.tab == Tab::Files { resources::of(skill.path(), skill.folder()) } else { Vec::new() };
+        let files = if query.tab == Tab::Files {
+            resources::of(skill.path(), skill.folder())
+        } else {
+            Vec::new()
+        };
         let doc = match query.tab {
             Tab::Source if own.is_ok() => highlight::numbered(&source, "md"),
             Tab::Rendered | Tab::Source => prompt::rendered(env, &skill, &filled, best.is_some()),
@@ -80,9 +94,17 @@ impl Detail {
         };
         let recall = Recall::of(env, &deck.listing, &skill);
         let memory = recall.as_ref().ok().map(|recall| &recall.memory);
-        let policy = world.policy().map(|policy| if status.is_promoted() { Policy::PromotedSource } else { policy });
+        let policy = world.policy().map(|policy| {
+            if status.is_promoted() {
+                Policy::PromotedSource
+            } else {
+                policy
+            }
+        });
         Self {
-            tokens: filled.as_ref().map_or(0, |prompt| tokens::estimate(&prompt.text())),
+            tokens: filled
+                .as_ref()
+                .map_or(0, |prompt| tokens::estimate(&prompt.text())),
             shows_optimized: best.is_some(),
             default_tier: memory.map_or(Tier::Project, |memory| memory.default_tier(env)),
             sharing: memory.and_then(|memory| history::sharing(env, memory.winner()?)),

@@ -53,7 +53,8 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
             .map(String::as_str)
             .or(panic.downcast_ref::<&str>().copied())
             .unwrap_or_default();
-        Err(Error::failed(format!("internal error: {said}")).hint("Please report this. The rest keeps working."))
+        Err(Error::failed(format!("internal error: {said}"))
+            .hint("Please report this. The rest keeps working."))
     })
 }
 
@@ -81,12 +82,17 @@ impl Workers {
 
     pub fn take(&mut self, request: Request) {
         match request {
-            Request::Scan(number, context) => drop(self.scanner.send(scanner::Message::Scan(number, context))),
+            Request::Scan(number, context) => {
+                drop(self.scanner.send(scanner::Message::Scan(number, context)))
+            }
             Request::Detail(world, query) => drop(self.details.send((world, query))),
-            Request::Search(world, question) => drop(self.seeker.send(seeker::Message::Ask(world, question))),
+            Request::Search(world, question) => {
+                drop(self.seeker.send(seeker::Message::Ask(world, question)))
+            }
             Request::Job(number, world, job, task) => {
                 let (progress, done) = (self.events.clone(), self.events.clone());
-                let task = task.heard_by(move |now| drop(progress.send(Event::Progress(number, now))));
+                let task =
+                    task.heard_by(move |now| drop(progress.send(Event::Progress(number, now))));
                 self.jobs.retain(|job| !job.is_finished());
                 self.jobs.push(thread::spawn(move || {
                     drop(done.send(Event::Done(number, guarded(|| job.run(&world, &task)))))

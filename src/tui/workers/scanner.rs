@@ -59,18 +59,31 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
     let (sender, messages) = mpsc::channel();
     let notices = sender.clone();
     thread::spawn(move || {
-        let Ok(Message::Scan(scan, context)) = messages.recv() else { return };
+        let Ok(Message::Scan(scan, context)) = messages.recv() else {
+            return;
+        };
         let watcher = Watcher::new(move |notice| drop(notices.send(Message::Noticed(notice))));
         let settings = (Settings::path(&context.env), Ok(context.settings.clone()));
-        let mut scanner =
-            Scanner { events, context, scan, watcher, interest: Interest::default(), last: None, settings };
+        let mut scanner = Scanner {
+            events,
+            context,
+            scan,
+            watcher,
+            interest: Interest::default(),
+            last: None,
+            settings,
+        };
         let mut cause = Some(Cause::Asked);
         while let Some(now) = cause {
             let began = Instant::now();
             let has_gap = guarded(|| Ok(scanner.rescan(&now)))
                 .unwrap_or_else(|error| scanner.events.send(Event::Failed(error)).is_err());
             // What changed before a new watch was set has gone unseen, so it looks once more.
-            cause = if has_gap { Some(Cause::Unsure) } else { scanner.wait(&messages, began.elapsed()) };
+            cause = if has_gap {
+                Some(Cause::Unsure)
+            } else {
+                scanner.wait(&messages, began.elapsed())
+            };
         }
     });
     sender
@@ -89,7 +102,9 @@ impl Scanner {
         }
         let settings = Settings::load(&path);
         if settings != self.settings.1 {
-            self.events.send(Event::SettingsChanged(settings.clone().map(Box::new))).ok();
+            self.events
+                .send(Event::SettingsChanged(settings.clone().map(Box::new)))
+                .ok();
             self.settings.1 = settings;
         }
     }
@@ -105,15 +120,23 @@ impl Scanner {
                 false,
             )))))
         };
-        let previous = self.last.as_ref().map(|world| &*world.deck.listing.inventory);
+        let previous = self
+            .last
+            .as_ref()
+            .map(|world| &*world.deck.listing.inventory);
         let deck = Deck::of(
             &self.context,
-            Inventory::scan(self.context.layout(), previous, previous.is_none().then_some(&mut show_part)),
+            Inventory::scan(
+                self.context.layout(),
+                previous,
+                previous.is_none().then_some(&mut show_part),
+            ),
         );
         let world = Arc::new(World::new(deck, self.scan, true, self.is_polling()));
         let is_same = |last: &Arc<World>| {
             last.deck.looks_like(&world.deck)
-                && (&last.marks, last.inbox, last.is_polling) == (&world.marks, world.inbox, world.is_polling)
+                && (&last.marks, last.inbox, last.is_polling)
+                    == (&world.marks, world.inbox, world.is_polling)
         };
         if *cause == Cause::Asked || !self.last.as_ref().is_some_and(is_same) {
             self.events.send(Event::Scanned(world.clone())).ok();
@@ -132,7 +155,9 @@ impl Scanner {
             let message = match first {
                 Some(first) if first.elapsed() > LONGEST_WAIT => Err(RecvTimeoutError::Timeout),
                 Some(_) => messages.recv_timeout(QUIET),
-                None if self.is_polling() => messages.recv_timeout(poll_at.saturating_duration_since(Instant::now())),
+                None if self.is_polling() => {
+                    messages.recv_timeout(poll_at.saturating_duration_since(Instant::now()))
+                }
                 None => messages.recv().map_err(Into::into),
             };
             match message {
@@ -145,7 +170,13 @@ impl Scanner {
                     first = first.or((!changed.is_empty()).then(Instant::now));
                 }
                 Ok(Message::Noticed(Notice::Overflow)) => first = first.or(Some(Instant::now())),
-                Err(RecvTimeoutError::Timeout) => break if first.is_some() { Cause::Asked } else { Cause::Unsure },
+                Err(RecvTimeoutError::Timeout) => {
+                    break if first.is_some() {
+                        Cause::Asked
+                    } else {
+                        Cause::Unsure
+                    };
+                }
                 Err(RecvTimeoutError::Disconnected) => return None,
             }
         };

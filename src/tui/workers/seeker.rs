@@ -63,16 +63,21 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
         while let Ok(first) = messages.recv() {
             for message in std::iter::once(first).chain(messages.try_iter()) {
                 match message {
-                    Message::Ask(world, question) => asked = Some((Arc::downgrade(&world), Some(world), question)),
-                    Message::Learned(done, total) => seeker.remark = Some(format!("making vectors, {done} of {total}")),
-                    Message::LearningEnded(outcome) => seeker.remark = outcome.err().map(|error| error.message),
+                    Message::Ask(world, question) => {
+                        asked = Some((Arc::downgrade(&world), Some(world), question))
+                    }
+                    Message::Learned(done, total) => {
+                        seeker.remark = Some(format!("making vectors, {done} of {total}"))
+                    }
+                    Message::LearningEnded(outcome) => {
+                        seeker.remark = outcome.err().map(|error| error.message)
+                    }
                 }
             }
             // An old world is not kept alive for a search that has been closed.
-            let Some((world, question)) = asked
-                .as_mut()
-                .and_then(|(weak, fresh, question)| Some((fresh.take().or_else(|| weak.upgrade())?, question.clone())))
-            else {
+            let Some((world, question)) = asked.as_mut().and_then(|(weak, fresh, question)| {
+                Some((fresh.take().or_else(|| weak.upgrade())?, question.clone()))
+            }) else {
                 continue;
             };
             let failed = |error: crate::Error| {
@@ -84,7 +89,9 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
                 })
             };
             let answer = |seeker: &mut Seeker| {
-                drop(events.send(guarded(|| seeker.answer(&world, &question)).map_or_else(failed, Event::Found)))
+                drop(events.send(
+                    guarded(|| seeker.answer(&world, &question)).map_or_else(failed, Event::Found),
+                ))
             };
             // Words answer first, since the model takes a moment to load.
             answer(&mut seeker);
@@ -100,7 +107,9 @@ impl Seeker {
     pub fn answer(&mut self, world: &World, question: &Question) -> Result<Results> {
         let earlier = self.searcher.take();
         let searcher = match earlier {
-            Some((number, optimized, searcher)) if (number, optimized) == (world.number, question.optimized) => {
+            Some((number, optimized, searcher))
+                if (number, optimized) == (world.number, question.optimized) =>
+            {
                 searcher
             }
             _ => {
@@ -113,7 +122,9 @@ impl Seeker {
                 )?
             }
         };
-        let (_, _, searcher) = self.searcher.insert((world.number, question.optimized, searcher));
+        let (_, _, searcher) = self
+            .searcher
+            .insert((world.number, question.optimized, searcher));
         let hits = if question.words.trim().is_empty() {
             Vec::new()
         } else {
@@ -121,8 +132,15 @@ impl Seeker {
         };
         let method = format!(
             "by words{}{}",
-            if self.meaning.is_some() { " and meaning" } else { "" },
-            self.remark.as_ref().map(|remark| format!(" · {remark}")).unwrap_or_default()
+            if self.meaning.is_some() {
+                " and meaning"
+            } else {
+                ""
+            },
+            self.remark
+                .as_ref()
+                .map(|remark| format!(" · {remark}"))
+                .unwrap_or_default()
         );
         let hits = hits
             .into_iter()
@@ -133,7 +151,8 @@ impl Seeker {
             question: question.clone(),
             hits,
             method,
-            offers_download: cfg!(feature = "meaning") && meaning::installed(world.deck.env()).is_none(),
+            offers_download: cfg!(feature = "meaning")
+                && meaning::installed(world.deck.env()).is_none(),
         })
     }
 
@@ -143,21 +162,31 @@ impl Seeker {
         if self.meaning.is_none() && self.remark.is_none() {
             match guarded(|| Meaning::open(world.deck.env())) {
                 Ok(meaning) => {
-                    (self.remark, self.meaning) =
-                        (meaning.as_ref().and_then(|meaning| meaning.warning.clone()), meaning.map(Arc::new))
+                    (self.remark, self.meaning) = (
+                        meaning.as_ref().and_then(|meaning| meaning.warning.clone()),
+                        meaning.map(Arc::new),
+                    )
                 }
                 Err(error) => self.remark = Some(error.message),
             }
         }
-        if let (Some(meaning), Some((.., searcher)), None) = (self.meaning.clone(), &self.searcher, &self.learner) {
+        if let (Some(meaning), Some((.., searcher)), None) =
+            (self.meaning.clone(), &self.searcher, &self.learner)
+        {
             let (gists, progress, ended) = (searcher.gists(), messages.clone(), messages.clone());
             let task = Task::default().heard_by(move |now| {
-                now.steps.into_iter().for_each(|(done, total)| drop(progress.send(Message::Learned(done, total))))
+                now.steps
+                    .into_iter()
+                    .for_each(|(done, total)| drop(progress.send(Message::Learned(done, total))))
             });
             self.learner = Some(thread::spawn(move || {
                 let missing = meaning.missing(gists);
                 if !missing.is_empty() {
-                    ended.send(Message::LearningEnded(guarded(|| meaning.learn(&missing, &task)))).ok();
+                    ended
+                        .send(Message::LearningEnded(guarded(|| {
+                            meaning.learn(&missing, &task)
+                        })))
+                        .ok();
                 }
             }));
         }

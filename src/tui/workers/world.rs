@@ -73,8 +73,14 @@ impl World {
         let (order, groups) = grouped(&deck);
         Self {
             number: MADE.fetch_add(1, Ordering::Relaxed),
-            shadowed: skills.iter().filter(|skill| skill.status() == Status::Shadowed).count(),
-            problems: marks.iter().filter(|marks| marks.problem.is_some() || marks.memory_trouble).count()
+            shadowed: skills
+                .iter()
+                .filter(|skill| skill.status() == Status::Shadowed)
+                .count(),
+            problems: marks
+                .iter()
+                .filter(|marks| marks.problem.is_some() || marks.memory_trouble)
+                .count()
                 + deck.listing.inventory.findings.len(),
             inbox: inbox::waiting(deck.env()).map_or(0, |waiting| waiting.len()),
             gauge: gauge.unwrap_or_default(),
@@ -91,41 +97,88 @@ impl World {
     }
 
     pub fn index_of(&self, real: &Path) -> Option<usize> {
-        self.deck.skills().iter().position(|skill| skill.file.real.as_os_str() == real.as_os_str())
+        self.deck
+            .skills()
+            .iter()
+            .position(|skill| skill.file.real.as_os_str() == real.as_os_str())
     }
 
     /// This asks git, once.
     pub fn policy(&self) -> Option<Policy> {
-        *self.policy.get_or_init(|| policy::of_workspace(self.deck.env(), &self.deck.store))
+        *self
+            .policy
+            .get_or_init(|| policy::of_workspace(self.deck.env(), &self.deck.store))
     }
 }
 
 fn grouped(deck: &Deck) -> (Vec<u32>, Vec<Group>) {
     let (skills, indices) = (deck.skills(), Vec::from_iter(0..deck.skills().len() as u32));
     let skill = |index: &u32| &skills[*index as usize];
-    let section =
-        |skill: &Skill| (skill.why == Why::Elsewhere, Some(skill.scope()).filter(|_| skill.why != Why::Elsewhere));
-    let mut roots: Vec<_> =
-        indices.chunk_by(|a, b| std::sync::Arc::ptr_eq(&skill(a).root, &skill(b).root)).map(<[u32]>::to_vec).collect();
+    let section = |skill: &Skill| {
+        (
+            skill.why == Why::Elsewhere,
+            Some(skill.scope()).filter(|_| skill.why != Why::Elsewhere),
+        )
+    };
+    let mut roots: Vec<_> = indices
+        .chunk_by(|a, b| std::sync::Arc::ptr_eq(&skill(a).root, &skill(b).root))
+        .map(<[u32]>::to_vec)
+        .collect();
     roots.sort_by_key(|root| section(skill(&root[0])));
-    let lower = |index: &u32| skill(index).name().bytes().map(|byte| byte.to_ascii_lowercase());
-    roots.par_iter_mut().for_each(|root| root.sort_by(|a, b| lower(a).cmp(lower(b))));
+    let lower = |index: &u32| {
+        skill(index)
+            .name()
+            .bytes()
+            .map(|byte| byte.to_ascii_lowercase())
+    };
+    roots
+        .par_iter_mut()
+        .for_each(|root| root.sort_by(|a, b| lower(a).cmp(lower(b))));
     let (mut order, mut groups) = (Vec::with_capacity(skills.len()), Vec::new());
     for same in roots.chunk_by(|a, b| section(skill(&a[0])) == section(skill(&b[0]))) {
-        let scope = section(skill(&same[0][0]))
-            .1
-            .map_or_else(|| format!("not read by {}", deck.listing.view), |scope| scope.to_string());
+        let scope = section(skill(&same[0][0])).1.map_or_else(
+            || format!("not read by {}", deck.listing.view),
+            |scope| scope.to_string(),
+        );
         let mut group = |label: String, key, is_root, start: usize, skills: usize| {
-            groups.push(Group { label, key, is_root, range: start..start + skills, skills })
+            groups.push(Group {
+                label,
+                key,
+                is_root,
+                range: start..start + skills,
+                skills,
+            })
         };
-        group(scope.clone(), scope.clone(), false, order.len(), same.iter().map(Vec::len).sum());
+        group(
+            scope.clone(),
+            scope.clone(),
+            false,
+            order.len(),
+            same.iter().map(Vec::len).sum(),
+        );
         for members in same {
             let root = &skill(&members[0]).root;
             let label = root.plugin.as_ref().map_or_else(
                 || deck.env().short(&root.path),
-                |plugin| format!("{}{}", plugin.name, if root.kind == Kind::Command { " commands" } else { "" }),
+                |plugin| {
+                    format!(
+                        "{}{}",
+                        plugin.name,
+                        if root.kind == Kind::Command {
+                            " commands"
+                        } else {
+                            ""
+                        }
+                    )
+                },
             );
-            group(label, format!("{scope} {}", root.path.display()), true, order.len(), members.len());
+            group(
+                label,
+                format!("{scope} {}", root.path.display()),
+                true,
+                order.len(),
+                members.len(),
+            );
             order.extend(members);
         }
     }

@@ -75,13 +75,22 @@ impl Layers {
     pub fn read(reader: &mut Reader) -> Self {
         let env = reader.env;
         let managed = env.system_dir().join("claude-code/managed-settings.json");
-        let mut paths =
-            vec![user_file(env), shared_file(env.project()), local_file(env.top()), local_file(env.project()), managed];
+        let mut paths = vec![
+            user_file(env),
+            shared_file(env.project()),
+            local_file(env.top()),
+            local_file(env.project()),
+            managed,
+        ];
         paths.dedup();
         Self(
             paths
                 .into_iter()
-                .filter_map(|path| reader.read(&path, Dialect::Json).map(|settings| (path, settings)))
+                .filter_map(|path| {
+                    reader
+                        .read(&path, Dialect::Json)
+                        .map(|settings| (path, settings))
+                })
                 .collect(),
         )
     }
@@ -92,7 +101,10 @@ impl Layers {
 
     /// The value from the highest file that has one.
     pub fn last<'a, T>(&'a self, value: impl Fn(&'a Settings) -> Option<T>) -> Option<T> {
-        self.0.iter().rev().find_map(|(_, settings)| value(settings))
+        self.0
+            .iter()
+            .rev()
+            .find_map(|(_, settings)| value(settings))
     }
 }
 
@@ -110,12 +122,21 @@ pub(super) fn read(reader: &mut Reader) -> HostSettings {
             });
         }
     }
-    let budget = reader.env.var("SLASH_COMMAND_TOOL_CHAR_BUDGET").and_then(|value| value.parse().ok());
-    HostSettings { switches, plugins: installed(reader, &layers), budget, ..HostSettings::default() }
+    let budget = reader
+        .env
+        .var("SLASH_COMMAND_TOOL_CHAR_BUDGET")
+        .and_then(|value| value.parse().ok());
+    HostSettings {
+        switches,
+        plugins: installed(reader, &layers),
+        budget,
+        ..HostSettings::default()
+    }
 }
 
 pub fn plugins_folder(env: &Env) -> PathBuf {
-    env.path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR").unwrap_or_else(|| Host::Claude.home(env).join("plugins"))
+    env.path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR")
+        .unwrap_or_else(|| Host::Claude.home(env).join("plugins"))
 }
 
 #[derive(Deserialize)]
@@ -152,26 +173,40 @@ enum EntrySource {
 fn installed(reader: &mut Reader, layers: &Layers) -> Vec<Plugin> {
     let (env, base) = (reader.env, plugins_folder(reader.env));
     let registry = plugins::registry(reader, &base);
-    let known: BTreeMap<String, KnownMarketplace> =
-        reader.read(&base.join("known_marketplaces.json"), Dialect::Json).unwrap_or_default();
+    let known: BTreeMap<String, KnownMarketplace> = reader
+        .read(&base.join("known_marketplaces.json"), Dialect::Json)
+        .unwrap_or_default();
     let mut found = Vec::new();
     for (id, installs) in registry {
         let applies = |install: &plugins::Install| {
-            install.project_path.as_ref().is_none_or(|path| env.project().starts_with(path))
+            install
+                .project_path
+                .as_ref()
+                .is_none_or(|path| env.project().starts_with(path))
         };
-        let Some(install) = installs.into_iter().find(applies) else { continue };
+        let Some(install) = installs.into_iter().find(applies) else {
+            continue;
+        };
         let (name, market) = id.split_once('@').unwrap_or((&id, ""));
         let market = known.get(market);
         let listed = market.and_then(|market| {
-            reader.read::<Marketplace>(&market.install_location.join(".claude-plugin/marketplace.json"), Dialect::Json)
+            reader.read::<Marketplace>(
+                &market
+                    .install_location
+                    .join(".claude-plugin/marketplace.json"),
+                Dialect::Json,
+            )
         });
-        let entry = listed.and_then(|listed| listed.plugins.into_iter().find(|entry| entry.name == name));
+        let entry =
+            listed.and_then(|listed| listed.plugins.into_iter().find(|entry| entry.name == name));
         let source = entry.as_ref().and_then(|entry| match &entry.source {
             EntrySource::Path(path) => Some(path.clone()),
             EntrySource::Remote(_) => None,
         });
         // A marketplace that is a local folder is loaded from there, not from its copy in the cache.
-        let live = market.filter(|market| market.source.source == "directory").zip(source.as_ref());
+        let live = market
+            .filter(|market| market.source.source == "directory")
+            .zip(source.as_ref());
         let folder = live.map_or(install.install_path, |(market, source)| {
             market.install_location.join(source).components().collect()
         });
@@ -179,7 +214,8 @@ fn installed(reader: &mut Reader, layers: &Layers) -> Vec<Plugin> {
         let mut plugin = Plugin::claude_style(name, folder, manifest);
         if let Some(paths) = entry.and_then(|entry| entry.skills) {
             // Plugins that share a marketplace's top folder would otherwise each load all of its skills.
-            if source.is_some_and(|source| source.components().all(|part| part.as_os_str() == ".")) {
+            if source.is_some_and(|source| source.components().all(|part| part.as_os_str() == "."))
+            {
                 plugin.skill_roots.clear();
             }
             plugin.skill_roots.extend(paths.inside(&plugin.folder));
@@ -193,8 +229,15 @@ fn installed(reader: &mut Reader, layers: &Layers) -> Vec<Plugin> {
 
 fn state(reader: &Reader, layers: &Layers, id: &str) -> PluginState {
     let remedy = format!("Run `claude plugin enable {id}`.");
-    match layers.0.iter().rev().find_map(|(file, settings)| Some((file, settings.enabled_plugins.get(id)?))) {
-        Some((file, Enabled::Flag(false))) => PluginState::Off(reader.off("enabledPlugins", file, &remedy)),
+    match layers
+        .0
+        .iter()
+        .rev()
+        .find_map(|(file, settings)| Some((file, settings.enabled_plugins.get(id)?)))
+    {
+        Some((file, Enabled::Flag(false))) => {
+            PluginState::Off(reader.off("enabledPlugins", file, remedy))
+        }
         Some(_) => PluginState::On,
         None => PluginState::NotEnabled(Arc::new(Reason::new(
             format!("no enabledPlugins setting names the plugin {id}"),

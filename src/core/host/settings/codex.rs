@@ -49,7 +49,10 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     let env = reader.env;
     let home = Host::Codex.home(env);
     let mut settings = HostSettings::default();
-    for path in [env.system_dir().join("codex/config.toml"), home.join("config.toml")] {
+    for path in [
+        env.system_dir().join("codex/config.toml"),
+        home.join("config.toml"),
+    ] {
         let config: Config = reader.read(&path, Dialect::Toml).unwrap_or_default();
         for entry in config.skills.config {
             let target = match (entry.path, entry.name) {
@@ -63,17 +66,28 @@ pub fn read(reader: &mut Reader) -> HostSettings {
             });
         }
         for (id, entry) in config.plugins {
-            let Some(mut plugin) = cached(reader, &home, &id) else { continue };
+            let Some(mut plugin) = cached(reader, &home, &id) else {
+                continue;
+            };
             if entry.enabled == Some(false) {
-                plugin.state =
-                    PluginState::Off(reader.off(&format!("[plugins.\"{id}\"]"), &path, "Set enabled = true there."));
+                plugin.state = PluginState::Off(reader.off(
+                    &format!("[plugins.\"{id}\"]"),
+                    &path,
+                    "Set enabled = true there.",
+                ));
             }
             settings.plugins.push(plugin);
         }
         // Codex counts four bytes to a token, and caps the setting.
-        settings.budget = config.skills.max_context_tokens.map(|tokens| tokens.min(10_000) * 4).or(settings.budget);
-        settings.lists_descriptions =
-            config.features.omit_skill_descriptions.map_or(settings.lists_descriptions, |omit| !omit);
+        settings.budget = config
+            .skills
+            .max_context_tokens
+            .map(|tokens| tokens.min(10_000) * 4)
+            .or(settings.budget);
+        settings.lists_descriptions = config
+            .features
+            .omit_skill_descriptions
+            .map_or(settings.lists_descriptions, |omit| !omit);
     }
     settings
 }
@@ -81,11 +95,19 @@ pub fn read(reader: &mut Reader) -> HostSettings {
 fn cached(reader: &mut Reader, home: &Path, id: &str) -> Option<Plugin> {
     let (name, market) = id.split_once('@')?;
     let versions = reader.children(&home.join("plugins/cache").join(market).join(name));
-    let numbers =
-        |path: &Path| file::name_of(path).split('.').map(|part| part.parse().unwrap_or(0)).collect::<Vec<u64>>();
-    let folder = versions.into_iter().max_by_key(|path| (path.ends_with("local"), numbers(path)))?;
+    let numbers = |path: &Path| {
+        file::name_of(path)
+            .split('.')
+            .map(|part| part.parse().unwrap_or(0))
+            .collect::<Vec<u64>>()
+    };
+    let folder = versions
+        .into_iter()
+        .max_by_key(|path| (path.ends_with("local"), numbers(path)))?;
     let own = reader.read(&folder.join(".codex-plugin/plugin.json"), Dialect::Json);
-    let manifest: Manifest = own.or_else(|| Manifest::read(reader, &folder)).unwrap_or_default();
+    let manifest: Manifest = own
+        .or_else(|| Manifest::read(reader, &folder))
+        .unwrap_or_default();
     let mut plugin = Plugin::new(manifest.name.as_deref().unwrap_or(name), folder);
     if let Some(paths) = manifest.skills {
         plugin.skill_roots = paths.inside(&plugin.folder);

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use toml_edit::{Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
+use toml_edit::{
+    Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value,
+};
 
 use super::{Entry, SwitchEdit, Target};
 use crate::core::sys::{config_file, env::Env, error::Result, file};
@@ -44,7 +46,11 @@ fn config_in(document: &mut DocumentMut) -> Option<&mut Item> {
     implicit.set_implicit(true);
     let skills = document.entry("skills").or_insert(Item::Table(implicit));
     let is_under_header = skills.as_table().is_some_and(|table| !table.is_dotted());
-    let empty = if is_under_header { Item::ArrayOfTables(ArrayOfTables::new()) } else { Array::new().into() };
+    let empty = if is_under_header {
+        Item::ArrayOfTables(ArrayOfTables::new())
+    } else {
+        Array::new().into()
+    };
     Some(skills.as_table_like_mut()?.entry("config").or_insert(empty))
 }
 
@@ -62,11 +68,19 @@ impl<'a> Edits<'a> {
                     existing.insert(Key::File(path.clone()), Wanted::Gone);
                 }
                 SwitchEdit::Clear(target) => {
-                    existing.extend(target.name().map(|name| (Key::Name(name.to_owned()), Wanted::Gone)));
+                    existing.extend(
+                        target
+                            .name()
+                            .map(|name| (Key::Name(name.to_owned()), Wanted::Gone)),
+                    );
                 }
             }
         }
-        Self { env, existing, additions }
+        Self {
+            env,
+            existing,
+            additions,
+        }
     }
 
     /// Edits one entry, and says whether it stays.
@@ -132,7 +146,10 @@ impl<'a> Edits<'a> {
             let suffix = text_of(last.decor().suffix());
             has_trailing_comma = ending.contains('#') && !entries.is_empty();
             ending += suffix;
-            if let Some(last_kept) = entries.last_mut().filter(|kept| text_of(kept.decor().suffix()) == suffix) {
+            if let Some(last_kept) = entries
+                .last_mut()
+                .filter(|kept| text_of(kept.decor().suffix()) == suffix)
+            {
                 last_kept.decor_mut().set_suffix("");
             }
         }
@@ -140,7 +157,10 @@ impl<'a> Edits<'a> {
 
         if !self.additions.is_empty() {
             let (comments, closing) = split_last_line(&ending);
-            let spacing = match entries.last().map(|last| split_last_line(text_of(last.decor().prefix())).1) {
+            let spacing = match entries
+                .last()
+                .map(|last| split_last_line(text_of(last.decor().prefix())).1)
+            {
                 Some(spacing) if spacing.starts_with('\n') => spacing.to_owned(),
                 _ if closing.starts_with('\n') => "\n  ".to_owned(),
                 Some(_) => " ".to_owned(),
@@ -183,10 +203,16 @@ fn new_entry(entry: &Entry) -> InlineTable {
 }
 
 fn table_has_comment(table: &Table) -> bool {
-    let is_comment = |decor: &Decor| text_of(decor.prefix()).contains('#') || text_of(decor.suffix()).contains('#');
+    let is_comment = |decor: &Decor| {
+        text_of(decor.prefix()).contains('#') || text_of(decor.suffix()).contains('#')
+    };
     let in_fields = table.iter().any(|(name, item)| {
-        table.key(name).is_some_and(|key| is_comment(key.leaf_decor()))
-            || item.as_value().is_some_and(|value| is_comment(value.decor()))
+        table
+            .key(name)
+            .is_some_and(|key| is_comment(key.leaf_decor()))
+            || item
+                .as_value()
+                .is_some_and(|value| is_comment(value.decor()))
     });
     in_fields || is_comment(table.decor())
 }

@@ -19,6 +19,7 @@ use serde::de::DeserializeOwned;
 pub use self::switches::{Entry, Position, Switch, SwitchEdit, Switches, Target};
 use super::{Host, Reason, Scope, plugins::Plugin};
 use crate::core::{
+    remedy::Remedy,
     skill::problem::{Code, Finding, Problem},
     sys::{
         config_file::{self, Dialect},
@@ -39,14 +40,20 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(env: &'a Env) -> Self {
-        Self { env, consulted: Vec::new(), consulted_folders: Vec::new(), findings: Vec::new() }
+        Self {
+            env,
+            consulted: Vec::new(),
+            consulted_folders: Vec::new(),
+            findings: Vec::new(),
+        }
     }
 
     pub fn read<T: DeserializeOwned>(&mut self, path: &Path, dialect: Dialect) -> Option<T> {
         self.consulted.push(path.to_owned());
         config_file::read(path, dialect).unwrap_or_else(|error| {
             if self.findings.iter().all(|finding| finding.path != path) {
-                self.findings.push(Problem::new(Code::Settings, error.message).in_file(path));
+                self.findings
+                    .push(Problem::new(Code::Settings, error.message).in_file(path));
             }
             None
         })
@@ -55,20 +62,31 @@ impl<'a> Reader<'a> {
     /// The folders in a folder.
     fn children(&mut self, folder: &Path) -> Vec<PathBuf> {
         self.consulted_folders.push(folder.to_owned());
-        file::children(folder).into_iter().filter(|child| child.is_dir()).collect()
+        file::children(folder)
+            .into_iter()
+            .filter(|child| child.is_dir())
+            .collect()
     }
 
     /// A setting that switches something off, worded for the user.
-    fn off(&self, setting: &str, file: &Path, remedy: &str) -> Arc<Reason> {
-        Arc::new(Reason::new(format!("switched off by {setting} in {}", self.env.short(file)), remedy))
+    fn off(&self, setting: &str, file: &Path, remedy: impl Into<Remedy>) -> Arc<Reason> {
+        Arc::new(Reason::new(
+            format!("switched off by {setting} in {}", self.env.short(file)),
+            remedy,
+        ))
     }
 
     fn switch_off(&self, target: Target, setting: &str, file: &Path) -> Switch {
         let remedy = match target {
-            Target::Everything => "Change that setting.",
-            _ => "`skilldeck enable`, or d in the browser, switches it on.",
+            Target::Everything => "Change that setting.".into(),
+            _ => Remedy::Enable,
         };
-        Switch { target, position: Position::Off(self.off(setting, file, remedy)), word: None, file: file.to_owned() }
+        Switch {
+            target,
+            position: Position::Off(self.off(setting, file, remedy)),
+            word: None,
+            file: file.to_owned(),
+        }
     }
 }
 
@@ -123,23 +141,40 @@ pub fn is_own_entry(host: Host, target: &Target) -> bool {
 }
 
 /// Gives one of a host's settings files with these edits made.
-pub fn write_switches(host: Host, env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
+pub fn write_switches(
+    host: Host,
+    env: &Env,
+    path: &Path,
+    old: &[u8],
+    edits: &[SwitchEdit],
+) -> Result<Vec<u8>> {
     let (dialect, container, members) = match host {
         Host::Codex => return codex_switches::write(env, path, old, edits),
-        Host::Claude => {
-            (Dialect::Json, Container::object(&["skillOverrides"]), switches::as_object_edits(edits, "off"))
-        }
+        Host::Claude => (
+            Dialect::Json,
+            Container::object(&["skillOverrides"]),
+            switches::as_object_edits(edits, "off"),
+        ),
         Host::Opencode => (
             Dialect::Jsonc,
             Container::object_or_word(&["permission", "skill"]),
             switches::as_object_edits(edits, "deny"),
         ),
-        Host::Gemini => {
-            (Dialect::JsonWithComments, Container::list(&["skills", "disabled"]), switches::as_list_edits(edits))
-        }
-        Host::Copilot => (Dialect::Jsonc, Container::list(&["disabledSkills"]), switches::as_list_edits(edits)),
+        Host::Gemini => (
+            Dialect::JsonWithComments,
+            Container::list(&["skills", "disabled"]),
+            switches::as_list_edits(edits),
+        ),
+        Host::Copilot => (
+            Dialect::Jsonc,
+            Container::list(&["disabledSkills"]),
+            switches::as_list_edits(edits),
+        ),
         Host::Cursor | Host::Wave | Host::Mewbo => {
-            return Err(Error::refused(format!("{} has no setting that disables a skill", host.title())));
+            return Err(Error::refused(format!(
+                "{} has no setting that disables a skill",
+                host.title()
+            )));
         }
     };
     json_members::edit(path, old, dialect, &container, &members)

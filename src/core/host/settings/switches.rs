@@ -25,7 +25,12 @@ pub struct Switch {
 impl Switch {
     /// An entry that leaves its skills loaded.
     pub(super) fn with_word(target: Target, position: Position, word: &str, file: &Path) -> Self {
-        Self { target, position, word: Some(word.to_owned()), file: file.to_owned() }
+        Self {
+            target,
+            position,
+            word: Some(word.to_owned()),
+            file: file.to_owned(),
+        }
     }
 
     /// Whether it keeps its skills from being loaded.
@@ -95,7 +100,9 @@ pub struct Switches {
 impl Switches {
     pub(super) fn push(&mut self, switch: Switch) {
         let positions = match &switch.target {
-            Target::Name(name) | Target::NameInAnyCase(name) => self.by_name.entry(name.to_lowercase()).or_default(),
+            Target::Name(name) | Target::NameInAnyCase(name) => {
+                self.by_name.entry(name.to_lowercase()).or_default()
+            }
             Target::File(path) => self.by_file.entry(path.clone()).or_default(),
             Target::Everything | Target::Pattern(_) => &mut self.general,
         };
@@ -113,7 +120,9 @@ impl Switches {
         positions.extend(self.by_file.get(real).into_iter().flatten());
         positions.sort_unstable();
         let candidates = positions.into_iter().map(|position| &self.all[position]);
-        candidates.filter(|switch| switch.target.matches(name, real)).collect()
+        candidates
+            .filter(|switch| switch.target.matches(name, real))
+            .collect()
     }
 
     /// What the deciding switch makes of a skill.
@@ -159,7 +168,9 @@ pub(super) fn as_object_edits(edits: &[SwitchEdit], off: &str) -> Vec<MemberEdit
                     MemberEdit::PutLast { name, word }
                 });
             }
-            SwitchEdit::Clear(target) => members.extend(target.name().map(|name| MemberEdit::Remove(name.into()))),
+            SwitchEdit::Clear(target) => {
+                members.extend(target.name().map(|name| MemberEdit::Remove(name.into())))
+            }
         }
     }
     members
@@ -170,9 +181,17 @@ pub(super) fn as_list_edits(edits: &[SwitchEdit]) -> Vec<MemberEdit> {
     let mut members = Vec::new();
     for edit in edits {
         match edit {
-            SwitchEdit::Set(Entry { name, word: None, .. }) => members.push(MemberEdit::Add(name.clone())),
-            SwitchEdit::Set(Entry { name, word: Some(_), .. }) => members.push(MemberEdit::Remove(name.clone())),
-            SwitchEdit::Clear(target) => members.extend(target.name().map(|name| MemberEdit::Remove(name.into()))),
+            SwitchEdit::Set(Entry {
+                name, word: None, ..
+            }) => members.push(MemberEdit::Add(name.clone())),
+            SwitchEdit::Set(Entry {
+                name,
+                word: Some(_),
+                ..
+            }) => members.push(MemberEdit::Remove(name.clone())),
+            SwitchEdit::Clear(target) => {
+                members.extend(target.name().map(|name| MemberEdit::Remove(name.into())))
+            }
         }
     }
     members

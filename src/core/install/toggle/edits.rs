@@ -67,7 +67,10 @@ pub struct SwitchEdits<'a> {
 impl<'a> SwitchEdits<'a> {
     /// No edits yet.
     pub fn new(env: &'a Env) -> Self {
-        Self { env, files: BTreeMap::new() }
+        Self {
+            env,
+            files: BTreeMap::new(),
+        }
     }
 
     /// The edits to one of a host's files.
@@ -75,8 +78,14 @@ impl<'a> SwitchEdits<'a> {
         match self.files.entry(path.to_owned()) {
             Entry::Occupied(known) => Ok(known.into_mut()),
             Entry::Vacant(new) => {
-                let stored: EarlierWords = store::load(&record_path(self.env, path))?.unwrap_or_default();
-                Ok(new.insert(FileEdits { host, edits: Vec::new(), earlier: stored.clone(), stored }))
+                let stored: EarlierWords =
+                    store::load(&record_path(self.env, path))?.unwrap_or_default();
+                Ok(new.insert(FileEdits {
+                    host,
+                    edits: Vec::new(),
+                    earlier: stored.clone(),
+                    stored,
+                }))
             }
         }
     }
@@ -92,9 +101,16 @@ impl<'a> SwitchEdits<'a> {
 }
 
 fn add_file(plan: &mut Plan, env: &Env, path: &Path, file_edits: &FileEdits) -> Result<()> {
-    let FileEdits { host, edits, stored, earlier } = file_edits;
+    let FileEdits {
+        host,
+        edits,
+        stored,
+        earlier,
+    } = file_edits;
     if !edits.is_empty() {
-        plan.edit(path, |old| settings::write_switches(*host, env, path, old, edits))?;
+        plan.edit(path, |old| {
+            settings::write_switches(*host, env, path, old, edits)
+        })?;
     }
     if earlier == stored {
         return Ok(());
@@ -102,7 +118,8 @@ fn add_file(plan: &mut Plan, env: &Env, path: &Path, file_edits: &FileEdits) -> 
     let record = record_path(env, path);
     plan.quietly(|plan| {
         if earlier.words.is_empty() {
-            plan.replace(&record, Node::Absent, file::parent(&record)).map(drop)
+            plan.replace(&record, Node::Absent, file::parent(&record))
+                .map(drop)
         } else {
             plan.write(&record, store::encode(earlier)?)
         }
@@ -110,5 +127,8 @@ fn add_file(plan: &mut Plan, env: &Env, path: &Path, file_edits: &FileEdits) -> 
 }
 
 fn record_path(env: &Env, settings_file: &Path) -> PathBuf {
-    env.state_dir().join("switches").join(format!("{}.json", hash::of_path(&file::resolve(settings_file))))
+    env.state_dir().join("switches").join(format!(
+        "{}.json",
+        hash::of_path(&file::resolve(settings_file))
+    ))
 }

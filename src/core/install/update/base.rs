@@ -41,14 +41,18 @@ pub fn find(
         } else if is_untouched(mine, new, hash) {
             Some(vouched_for(&mine.without_litter(), &new.tree))
         } else {
-            fetched.version_with_hash(env, new, hash, task).map(|package| package.tree)
+            fetched
+                .version_with_hash(env, new, hash, task)
+                .map(|package| package.tree)
         }
     };
 
     let Some(receipt) = &provenance.receipt else {
         return Ok(match locked_hash {
             Some(hash) => locked_version(hash),
-            None if provenance.installer == Installer::Gh && differs_only_in_metadata(mine, new) => {
+            None if provenance.installer == Installer::Gh
+                && differs_only_in_metadata(mine, new) =>
+            {
                 Some(new.tree.clone())
             }
             None => None,
@@ -58,7 +62,8 @@ pub fn find(
     let Some(hash) = locked_hash else {
         return Ok(Some(installed));
     };
-    let lock_agrees = lock::hash(&installed) == hash || receipt.stands_in_for.as_deref() == Some(hash);
+    let lock_agrees =
+        lock::hash(&installed) == hash || receipt.stands_in_for.as_deref() == Some(hash);
     if lock_agrees || installed.without_litter() == mine.without_litter() {
         return Ok(Some(installed));
     }
@@ -67,8 +72,8 @@ pub fn find(
         return Ok(None);
     };
     // Where git ignores the skill's files, a pull has brought the lock alone.
-    let files_follow_lock =
-        is_tracked(env, &provenance.folder, task) || distance(&locked, mine) <= distance(&installed, mine);
+    let files_follow_lock = is_tracked(env, &provenance.folder, task)
+        || distance(&locked, mine) <= distance(&installed, mine);
     Ok(Some(if files_follow_lock { locked } else { installed }))
 }
 
@@ -80,7 +85,10 @@ fn is_untouched(mine: &Tree, new: &Package, hash: &str) -> bool {
     }
     // `npx skills` leaves this file out of its copy, but not out of its hash.
     if let Some(leaf) = new.tree.0.get(Path::new("metadata.json")) {
-        as_hashed.0.entry("metadata.json".into()).or_insert_with(|| leaf.clone());
+        as_hashed
+            .0
+            .entry("metadata.json".into())
+            .or_insert_with(|| leaf.clone());
     }
     lock::hash(&as_hashed) == hash
 }
@@ -99,7 +107,10 @@ fn distance(one: &Tree, other: &Tree) -> usize {
     let mut changed = 0;
     for path in one.0.keys().chain(only_in_other) {
         let lines = diff::lines(&content(one, path), &content(other, path));
-        changed += lines.iter().filter(|line| matches!(line.side, Side::Added | Side::Removed)).count();
+        changed += lines
+            .iter()
+            .filter(|line| matches!(line.side, Side::Added | Side::Removed))
+            .count();
     }
     changed
 }
@@ -107,17 +118,38 @@ fn distance(one: &Tree, other: &Tree) -> usize {
 /// The lock's hash covers only the bytes of regular files. A link or a mode may still be the user's own.
 fn vouched_for(mine: &Tree, new: &Tree) -> Tree {
     let as_installed = |(path, blob): (&Path, &Blob)| {
-        let mode = if let Some(Leaf::File(new)) = new.0.get(path) { new.mode } else { blob.mode };
-        (path.to_owned(), Leaf::File(Blob { mode, ..blob.clone() }))
+        let mode = if let Some(Leaf::File(new)) = new.0.get(path) {
+            new.mode
+        } else {
+            blob.mode
+        };
+        (
+            path.to_owned(),
+            Leaf::File(Blob {
+                mode,
+                ..blob.clone()
+            }),
+        )
     };
-    Tree(mine.files().filter(|(path, _)| !lock::is_vendored(path)).map(as_installed).collect())
+    Tree(
+        mine.files()
+            .filter(|(path, _)| !lock::is_vendored(path))
+            .map(as_installed)
+            .collect(),
+    )
 }
 
 /// gh rewrites the frontmatter to hold its provenance.
 fn differs_only_in_metadata(mine: &Tree, new: &Package) -> bool {
-    let Some(Leaf::File(blob)) = mine.0.get(Path::new(SKILL_FILE)) else { return false };
+    let Some(Leaf::File(blob)) = mine.0.get(Path::new(SKILL_FILE)) else {
+        return false;
+    };
     let text = text::decode(&blob.bytes).text;
-    let others_match = new.tree.0.iter().all(|(path, leaf)| path == SKILL_FILE || mine.0.get(path) == Some(leaf));
+    let others_match = new
+        .tree
+        .0
+        .iter()
+        .all(|(path, leaf)| path == SKILL_FILE || mine.0.get(path) == Some(leaf));
     others_match
         && frontmatter::body(&text).trim() == frontmatter::body(&new.text).trim()
         && Header::of_text(&text).description == new.header.description

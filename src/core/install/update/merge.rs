@@ -53,7 +53,11 @@ impl Conflict {
             Cause::SameLines(lines) => Some(lines.marked.clone()),
             Cause::WholeFile | Cause::Invalid(_) => None,
         };
-        Self { path: path.to_owned(), draft, cause }
+        Self {
+            path: path.to_owned(),
+            draft,
+            cause,
+        }
     }
 }
 
@@ -98,7 +102,11 @@ impl Merge {
         if let Cause::Invalid(error) = &self.conflicts.first()?.cause {
             return Some(format!("the merged skill would not be valid: {error}"));
         }
-        let paths: Vec<_> = self.conflicts.iter().map(|conflict| conflict.path.to_string_lossy()).collect();
+        let paths: Vec<_> = self
+            .conflicts
+            .iter()
+            .map(|conflict| conflict.path.to_string_lossy())
+            .collect();
         let cause = if self.has_base {
             "you and the new version both changed"
         } else {
@@ -121,7 +129,9 @@ impl Merge {
                 (Cause::SameLines(lines), Keep::New) if self.has_base => {
                     self.set_bytes(&conflict.path, lines.with_theirs.into());
                 }
-                (Cause::SameLines(_) | Cause::WholeFile, _) => self.take_whole(&conflict.path, side),
+                (Cause::SameLines(_) | Cause::WholeFile, _) => {
+                    self.take_whole(&conflict.path, side)
+                }
                 (Cause::Invalid(_), _) => {}
             }
             if side == Keep::New {
@@ -143,7 +153,11 @@ impl Merge {
         }
 
         if let (Some(own), Some(merged)) = (utf8_at(&chosen, &path), utf8_at(&self.merged, &path)) {
-            let mended = format!("{}{}", split_frontmatter(own).0, split_frontmatter(merged).1);
+            let mended = format!(
+                "{}{}",
+                split_frontmatter(own).0,
+                split_frontmatter(merged).1
+            );
             self.set_bytes(&path, mended.into());
         }
         if self.error_beyond(&chosen).is_some() {
@@ -153,24 +167,33 @@ impl Merge {
 
     /// Settles one conflict with the text that the user made of it. A refused text becomes its draft.
     pub fn settle(&mut self, path: &Path, edited: &str) -> Result<()> {
-        let Some(position) = self.conflicts.iter().position(|conflict| conflict.path == path) else {
+        let Some(position) = self
+            .conflicts
+            .iter()
+            .position(|conflict| conflict.path == path)
+        else {
             return Ok(());
         };
         let conflict = &mut self.conflicts[position];
         if matches!(&conflict.cause, Cause::SameLines(lines) if lines.is_unfinished(edited)) {
             conflict.draft = Some(edited.to_owned());
-            return Err(Error::refused(format!("{} still has conflict markers", path.display()))
-                .hint("Edit it again, or choose a side."));
+            return Err(
+                Error::refused(format!("{} still has conflict markers", path.display()))
+                    .hint("Edit it again, or choose a side."),
+            );
         }
 
         self.conflicts.remove(position);
         self.set_bytes(path, edited.into());
         self.validate();
         match self.conflicts.first() {
-            Some(Conflict { cause: Cause::Invalid(error), .. }) => {
-                Err(Error::refused(format!("the edited skill is not valid: {error}"))
-                    .hint("Edit it again, or choose a side."))
-            }
+            Some(Conflict {
+                cause: Cause::Invalid(error),
+                ..
+            }) => Err(
+                Error::refused(format!("the edited skill is not valid: {error}"))
+                    .hint("Edit it again, or choose a side."),
+            ),
             _ => Ok(()),
         }
     }
@@ -183,14 +206,23 @@ impl Merge {
         if let Some(error) = self.error_beyond(&self.mine) {
             let path = skill_file_of(&self.merged);
             let draft = utf8_at(&self.merged, &path).map(str::to_owned);
-            self.conflicts.push(Conflict { path, draft, cause: Cause::Invalid(error.message) });
+            self.conflicts.push(Conflict {
+                path,
+                draft,
+                cause: Cause::Invalid(error.message),
+            });
         }
     }
 
     /// The first error of the result that is of no kind that `version` has.
     fn error_beyond(&self, version: &Tree) -> Option<Problem> {
-        let known: Vec<_> = errors_of(version, &self.folder_name).iter().map(|error| error.code).collect();
-        errors_of(&self.merged, &self.folder_name).into_iter().find(|error| !known.contains(&error.code))
+        let known: Vec<_> = errors_of(version, &self.folder_name)
+            .iter()
+            .map(|error| error.code)
+            .collect();
+        errors_of(&self.merged, &self.folder_name)
+            .into_iter()
+            .find(|error| !known.contains(&error.code))
     }
 
     fn side(&self, side: Keep) -> &Tree {
@@ -218,12 +250,21 @@ impl Merge {
 
 /// The leaves at a path, below it, and on the way to it.
 fn leaves_around(tree: &Tree, path: &Path) -> Vec<(PathBuf, Leaf)> {
-    let above = path.ancestors().skip(1).filter_map(|step| tree.0.get_key_value(step));
-    above.chain(tree.at_and_below(path)).map(|(path, leaf)| (path.clone(), leaf.clone())).collect()
+    let above = path
+        .ancestors()
+        .skip(1)
+        .filter_map(|step| tree.0.get_key_value(step));
+    above
+        .chain(tree.at_and_below(path))
+        .map(|(path, leaf)| (path.clone(), leaf.clone()))
+        .collect()
 }
 
 fn skill_file_of(tree: &Tree) -> PathBuf {
-    let found = tree.0.keys().find(|path| path.iter().count() == 1 && is_skill_file(path));
+    let found = tree
+        .0
+        .keys()
+        .find(|path| path.iter().count() == 1 && is_skill_file(path));
     found.cloned().unwrap_or_else(|| SKILL_FILE.into())
 }
 
@@ -244,7 +285,9 @@ fn errors_of(tree: &Tree, folder_name: &str) -> Vec<Problem> {
     let blob = match tree.0.get(&skill_file_of(tree)) {
         Some(Leaf::File(blob)) => blob,
         Some(Leaf::Link(_)) => return Vec::new(),
-        Some(Leaf::EmptyFolder) | None => return vec![Problem::new(Code::Unreadable, "it has no SKILL.md")],
+        Some(Leaf::EmptyFolder) | None => {
+            return vec![Problem::new(Code::Unreadable, "it has no SKILL.md")];
+        }
     };
     let header = Header::read(&text::decode(&blob.bytes), Kind::Skill);
     let mut problems = Vec::from_iter(header.mismatch(folder_name));
@@ -259,10 +302,11 @@ fn merge_trees(base: &Tree, mine: &Tree, theirs: &Tree) -> (Tree, Vec<Conflict>)
     let paths: BTreeSet<_> = mine.0.keys().chain(theirs.0.keys()).collect();
     for path in paths {
         let own = mine.0.get(path);
-        let kept = merge_leaves(base.0.get(path), own, theirs.0.get(path)).unwrap_or_else(|cause| {
-            conflicts.push(Conflict::new(path, cause));
-            own.cloned()
-        });
+        let kept =
+            merge_leaves(base.0.get(path), own, theirs.0.get(path)).unwrap_or_else(|cause| {
+                conflicts.push(Conflict::new(path, cause));
+                own.cloned()
+            });
         if let Some(leaf) = kept {
             merged.0.insert(path.clone(), leaf);
         }
@@ -278,7 +322,11 @@ fn merge_trees(base: &Tree, mine: &Tree, theirs: &Tree) -> (Tree, Vec<Conflict>)
     (merged, conflicts)
 }
 
-fn merge_leaves(was: Option<&Leaf>, own: Option<&Leaf>, new: Option<&Leaf>) -> Result<Option<Leaf>, Cause> {
+fn merge_leaves(
+    was: Option<&Leaf>,
+    own: Option<&Leaf>,
+    new: Option<&Leaf>,
+) -> Result<Option<Leaf>, Cause> {
     if own == new || was == new {
         return Ok(own.cloned());
     }
@@ -292,26 +340,39 @@ fn merge_leaves(was: Option<&Leaf>, own: Option<&Leaf>, new: Option<&Leaf>) -> R
         Some(Leaf::File(blob)) => blob,
         _ => &Blob::new([]),
     };
-    let mode = if own.is_executable() == was.is_executable() { new.mode } else { own.mode };
+    let mode = if own.is_executable() == was.is_executable() {
+        new.mode
+    } else {
+        own.mode
+    };
     let bytes = if own.bytes == new.bytes || new.bytes == was.bytes {
         own.bytes.clone()
     } else if own.bytes == was.bytes {
         new.bytes.clone()
     } else {
-        merge_texts(as_text(was)?, as_text(own)?, as_text(new)?)?.into_bytes().into()
+        merge_texts(as_text(was)?, as_text(own)?, as_text(new)?)?
+            .into_bytes()
+            .into()
     };
     Ok(Some(Leaf::File(Blob { bytes, mode })))
 }
 
 fn as_text(blob: &Blob) -> Result<&str, Cause> {
-    str::from_utf8(&blob.bytes).ok().filter(|text| !text.contains('\0')).ok_or(Cause::WholeFile)
+    str::from_utf8(&blob.bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+        .ok_or(Cause::WholeFile)
 }
 
 fn merge_texts(base: &str, mine: &str, theirs: &str) -> Result<String, Cause> {
     // An editor that changed every line's end has changed no line.
     let end = text::line_end(mine.as_bytes());
     let like_mine = |text: &str| {
-        if text::line_end(text.as_bytes()) == end { text.to_owned() } else { text::with_lf(text).replace('\n', end) }
+        if text::line_end(text.as_bytes()) == end {
+            text.to_owned()
+        } else {
+            text::with_lf(text).replace('\n', end)
+        }
     };
     match diff::merge(&like_mine(base), mine, &like_mine(theirs), "new") {
         Merged::Clean(text) => Ok(text),

@@ -19,6 +19,7 @@ use super::{
 use crate::core::{
     change::{self, Node, Plan, Tree},
     host::Skill,
+    remedy::Remedy,
     sys::{
         diff, editor,
         env::Env,
@@ -61,35 +62,67 @@ pub struct Checked {
 
 /// Fetches each source once. With `named`, a skill that no tool installed is an error; otherwise it is passed over.
 pub fn check(env: &Env, skills: &[Skill], named: bool, task: &Task) -> Result<Vec<Checked>> {
-    let (mut registry, mut sources, mut checked) =
-        (Registry::new(env), HashMap::<Location, Result<Fetched>>::default(), Vec::new());
+    let (mut registry, mut sources, mut checked) = (
+        Registry::new(env),
+        HashMap::<Location, Result<Fetched>>::default(),
+        Vec::new(),
+    );
     for skill in skills {
         let provenance = match registry.provenance(skill).transpose() {
             None if !named => continue,
-            None => Err(Error::refused(format!("nothing records where {} came from", skill.name()))
-                .hint("Install it with `skilldeck add SOURCE --force`, and it can be updated from then on.")),
+            None => Err(Error::refused(format!(
+                "nothing records where {} came from",
+                skill.name()
+            ))
+            .hint(Remedy::InstallToTrack)),
             Some(provenance) => provenance,
         };
         let update = provenance.and_then(|provenance| {
             let location = provenance.source.location.clone();
-            let fetched =
-                sources.entry(location.clone()).or_insert_with(|| Fetched::new(env, &Source::at(location), task));
-            Update::prepare(env, skill, provenance, fetched.as_ref().map_err(Clone::clone)?, task)
+            let fetched = sources
+                .entry(location.clone())
+                .or_insert_with(|| Fetched::new(env, &Source::at(location), task));
+            Update::prepare(
+                env,
+                skill,
+                provenance,
+                fetched.as_ref().map_err(Clone::clone)?,
+                task,
+            )
         });
         task.check()?;
-        checked.push(Checked { name: skill.name().to_owned(), update });
+        checked.push(Checked {
+            name: skill.name().to_owned(),
+            update,
+        });
     }
     Ok(checked)
 }
 
 impl Update {
-    fn prepare(env: &Env, skill: &Skill, provenance: Provenance, fetched: &Fetched, task: &Task) -> Result<Self> {
+    fn prepare(
+        env: &Env,
+        skill: &Skill,
+        provenance: Provenance,
+        fetched: &Fetched,
+        task: &Task,
+    ) -> Result<Self> {
         let name = file::name_of(&provenance.folder).into_owned();
         let new = fetched.find(&provenance.source.subpath, &name)?;
-        let had = |code| skill.file.header.problems.iter().any(|problem| problem.code == code);
+        let had = |code| {
+            skill
+                .file
+                .header
+                .problems
+                .iter()
+                .any(|problem| problem.code == code)
+        };
         if let Some(problem) = new.errors().find(|problem| !had(problem.code)) {
-            return Err(Error::refused(format!("the new version of {name} is not a valid skill: {}", problem.message))
-                .hint("The installed copy is untouched."));
+            return Err(Error::refused(format!(
+                "the new version of {name} is not a valid skill: {}",
+                problem.message
+            ))
+            .hint("The installed copy is untouched."));
         }
         if !provenance.folder.is_dir() {
             return Err(Error::refused(format!("the folder of {name} is gone"))
@@ -106,12 +139,23 @@ impl Update {
                 (merge, is_news)
             }
         };
-        let root = if provenance.folder.starts_with(file::resolve(&skill.root.path)) {
+        let root = if provenance
+            .folder
+            .starts_with(file::resolve(&skill.root.path))
+        {
             skill.root.path.clone()
         } else {
             file::parent(&provenance.folder).to_owned()
         };
-        Ok(Self { name, provenance, root, new, is_news, merge, by_hand: Vec::new() })
+        Ok(Self {
+            name,
+            provenance,
+            root,
+            new,
+            is_news,
+            merge,
+            by_hand: Vec::new(),
+        })
     }
 
     pub fn outlook(&self) -> Outlook {
@@ -131,7 +175,9 @@ impl Update {
 
     /// Whether any conflict is in a text, which an editor can open.
     pub fn can_be_edited(&self) -> bool {
-        self.conflicts().iter().any(|conflict| conflict.draft.is_some())
+        self.conflicts()
+            .iter()
+            .any(|conflict| conflict.draft.is_some())
     }
 
     pub fn folder(&self) -> &Path {
@@ -140,9 +186,18 @@ impl Update {
 
     /// From the user's version of a file to the new one.
     pub fn difference(&self, path: &Path) -> Vec<diff::DiffLine> {
-        let only =
-            |tree: &Tree| Tree(tree.at_and_below(path).map(|(path, leaf)| (path.clone(), leaf.clone())).collect());
-        let previews = change::preview_trees(self.folder(), &only(&self.merge.mine), &only(&self.new.tree));
+        let only = |tree: &Tree| {
+            Tree(
+                tree.at_and_below(path)
+                    .map(|(path, leaf)| (path.clone(), leaf.clone()))
+                    .collect(),
+            )
+        };
+        let previews = change::preview_trees(
+            self.folder(),
+            &only(&self.merge.mine),
+            &only(&self.new.tree),
+        );
         previews.into_iter().flat_map(|file| file.diff).collect()
     }
 
@@ -154,7 +209,9 @@ impl Update {
     /// Opens each conflicting text in the user's editor, and stops at the first that is not settled.
     pub fn settle_in_editor(&mut self, env: &Env) -> Result<()> {
         for conflict in self.conflicts().to_vec() {
-            let Some(draft) = conflict.draft else { continue };
+            let Some(draft) = conflict.draft else {
+                continue;
+            };
             let edited = editor::edit(env, &file::name_of(&conflict.path), &draft)?;
             if edited != draft {
                 self.by_hand.push(edited.clone());
@@ -174,16 +231,23 @@ impl Update {
         let cause = self.merge.obstacle()?;
         Some(
             Error::refused(format!("the update of {} conflicts: {cause}", self.name))
-                .hint("It is untouched. Choose with --resolve mine, --resolve new or --resolve edit."),
+                .hint(Remedy::SettleConflict),
         )
     }
 
     fn add_to(&self, plan: &mut Plan, env: &Env, locks: &mut LockEdits) -> Result<()> {
         // The skill goes first: after a kill, an old receipt only makes the same merge again.
-        let installed = plan.replace(self.folder(), Node::Folder(self.merge.merged.clone()), &self.root)?;
+        let installed = plan.replace(
+            self.folder(),
+            Node::Folder(self.merge.merged.clone()),
+            &self.root,
+        )?;
         if !matches!(installed, Node::Folder(tree) if *tree == self.merge.mine) {
-            return Err(Error::refused(format!("{} changed while its update was being prepared", self.name))
-                .hint("Nothing was written. Update it again."));
+            return Err(Error::refused(format!(
+                "{} changed while its update was being prepared",
+                self.name
+            ))
+            .hint("Nothing was written. Update it again."));
         }
         let keeps_edits = self.merge.merged.without_litter() != self.new.tree.without_litter();
         Receipt::write(plan, env, self.folder(), &self.new, keeps_edits)?;
@@ -191,9 +255,17 @@ impl Update {
             locks.set(project, &self.name, &self.new);
         }
 
-        let overruled: Vec<_> = self.merge.overruled.iter().map(|path| path.to_string_lossy()).collect();
+        let overruled: Vec<_> = self
+            .merge
+            .overruled
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect();
         if !overruled.is_empty() {
-            plan.note(format!("Your conflicting edits to {} give way; undo brings them back.", overruled.join(", ")));
+            plan.note(format!(
+                "Your conflicting edits to {} give way; undo brings them back.",
+                overruled.join(", ")
+            ));
         } else if keeps_edits {
             plan.note(format!("Your edits to {} are kept.", self.name));
         }
@@ -203,7 +275,10 @@ impl Update {
 
 /// One plan for every update that has news and no conflict.
 pub fn plan(env: &Env, updates: &[Update]) -> Result<Plan> {
-    let ready: Vec<_> = updates.iter().filter(|update| update.outlook() == Outlook::Available).collect();
+    let ready: Vec<_> = updates
+        .iter()
+        .filter(|update| update.outlook() == Outlook::Available)
+        .collect();
     let names: Vec<_> = ready.iter().map(|update| update.name.as_str()).collect();
     let mut plan = Plan::new(format!("Update {}", names.join(", ")));
     let mut locks = LockEdits::default();

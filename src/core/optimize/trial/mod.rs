@@ -94,17 +94,25 @@ impl Trial {
         }
     }
 
-    pub fn rewritten(self, env: &Env, model: &Model, instruction: &str, task: &Task) -> Result<Self> {
+    pub fn rewritten(
+        self,
+        env: &Env,
+        model: &Model,
+        instruction: &str,
+        task: &Task,
+    ) -> Result<Self> {
         if instruction.trim().is_empty() {
-            return Err(
-                Error::failed("the instruction is empty").hint("Say what should improve, such as \"make it shorter\".")
-            );
+            return Err(Error::failed("the instruction is empty")
+                .hint("Say what should improve, such as \"make it shorter\"."));
         }
         task.say(format!("Asking {}", model.destination()));
         let reply = model.ask(
             env,
             REWRITE_RULES,
-            &format!("Instruction:\n{instruction}\n\nThe file to revise:\n{}", self.source),
+            &format!(
+                "Instruction:\n{instruction}\n\nThe file to revise:\n{}",
+                self.source
+            ),
             task,
         )?;
         self.ensure_current()?;
@@ -120,7 +128,14 @@ impl Trial {
     pub fn tuned(self, candidate: String, tuning: Tuning, before: f64, after: f64) -> Result<Self> {
         self.ensure_current()?;
         let evaluator = format!("triggers:{}", tuning.judge);
-        Self { candidate, evaluator, by_model: true, tuning: Some(tuning), ..self }.scored(Some(before), Some(after))
+        Self {
+            candidate,
+            evaluator,
+            by_model: true,
+            tuning: Some(tuning),
+            ..self
+        }
+        .scored(Some(before), Some(after))
     }
 
     /// A person's edit of the candidate. Scores that were measured on the earlier text lapse.
@@ -134,20 +149,44 @@ impl Trial {
         } else {
             (self.rule, self.evaluator.clone())
         };
-        let evaluator = if evaluator == "tidy" { "static".into() } else { evaluator };
-        Self { candidate, scores: (None, None), tuning: None, from_file: None, rule, evaluator, ..self }
+        let evaluator = if evaluator == "tidy" {
+            "static".into()
+        } else {
+            evaluator
+        };
+        Self {
+            candidate,
+            scores: (None, None),
+            tuning: None,
+            from_file: None,
+            rule,
+            evaluator,
+            ..self
+        }
     }
 
     /// The artifact's own waiting candidate keeps the rule of the run that made it.
     pub fn with_file(self, path: &Path) -> Result<Self> {
-        let trial = Self { candidate: read_whole(path)?, from_file: Some(file::resolve(path)), ..self };
+        let trial = Self {
+            candidate: read_whole(path)?,
+            from_file: Some(file::resolve(path)),
+            ..self
+        };
         if file::resolve(path) != file::resolve(&trial.folder.join(CANDIDATE)) {
             return Ok(trial);
         }
         let Some(pending) = store::load::<Pending>(&trial.folder.join(PENDING))? else {
             // SpecMem leaves no note, and only its dry run with an instruction leaves a candidate without a report.
             let unjudged = !trial.folder.join(REPORT).exists();
-            return Ok(if unjudged { Self { rule: Rule::StaticHolds, by_model: true, ..trial } } else { trial });
+            return Ok(if unjudged {
+                Self {
+                    rule: Rule::StaticHolds,
+                    by_model: true,
+                    ..trial
+                }
+            } else {
+                trial
+            });
         };
         if pending.source_sha256 != hash::of(&trial.source) {
             return Err(Error::refused(
@@ -156,30 +195,55 @@ impl Trial {
             .hint("Make a new candidate, or pass a copy of this one to judge it all the same."));
         }
         let by_tidying = pending.evaluator == "tidy";
-        let made =
-            Self { by_tidying, rule: pending.rule, evaluator: pending.evaluator, by_model: pending.by_model, ..trial };
+        let made = Self {
+            by_tidying,
+            rule: pending.rule,
+            evaluator: pending.evaluator,
+            by_model: pending.by_model,
+            ..trial
+        };
         Ok(match pending.scores {
             Some((before, after)) if pending.candidate_sha256 == hash::of(&made.candidate) => {
-                Self { scores: (Some(before), Some(after)), tuning: pending.tuning, ..made }
+                Self {
+                    scores: (Some(before), Some(after)),
+                    tuning: pending.tuning,
+                    ..made
+                }
             }
-            Some(_) => Self { rule: Rule::StaticImproves, evaluator: "static".into(), ..made },
+            Some(_) => Self {
+                rule: Rule::StaticImproves,
+                evaluator: "static".into(),
+                ..made
+            },
             None => made,
         })
     }
 
     /// Names who gave the scores.
     pub fn evaluated_by(self, evaluator: &str) -> Self {
-        Self { evaluator: evaluator.to_owned(), ..self }
+        Self {
+            evaluator: evaluator.to_owned(),
+            ..self
+        }
     }
 
     pub fn scored(self, before: Option<f64>, after: Option<f64>) -> Result<Self> {
-        if let Some(score) = before.into_iter().chain(after).find(|score| !score.is_finite()) {
+        if let Some(score) = before
+            .into_iter()
+            .chain(after)
+            .find(|score| !score.is_finite())
+        {
             return Err(
-                Error::failed(format!("the score {score} is not a finite number")).hint("Give a number such as 0.74.")
+                Error::failed(format!("the score {score} is not a finite number"))
+                    .hint("Give a number such as 0.74."),
             );
         }
         Ok(if before.or(after).is_some() {
-            Self { scores: (before, after), rule: Rule::ScoresImprove, ..self }
+            Self {
+                scores: (before, after),
+                rule: Rule::ScoresImprove,
+                ..self
+            }
         } else {
             self
         })
@@ -200,26 +264,39 @@ impl Trial {
         let before = measure(env, script, &self.real, task)?;
         task.say("Measuring the candidate");
         let after = measure(env, script, self.from_file.as_ref().unwrap_or(&copy), task)?;
-        Self { evaluator: "command".into(), ..self }.scored(Some(before), Some(after))
+        Self {
+            evaluator: "command".into(),
+            ..self
+        }
+        .scored(Some(before), Some(after))
     }
 
     fn ensure_current(&self) -> Result<()> {
         if read_whole(&self.real)? == self.source {
             return Ok(());
         }
-        Err(Error::refused("the source changed while the candidate was being made")
-            .hint("Nothing was written. Optimize it again."))
+        Err(
+            Error::refused("the source changed while the candidate was being made")
+                .hint("Nothing was written. Optimize it again."),
+        )
     }
 
     pub fn scores(&self) -> (f64, f64) {
         (
-            self.scores.0.unwrap_or_else(|| score::score(&self.source).value),
-            self.scores.1.unwrap_or_else(|| score::score(&self.candidate).value),
+            self.scores
+                .0
+                .unwrap_or_else(|| score::score(&self.source).value),
+            self.scores
+                .1
+                .unwrap_or_else(|| score::score(&self.candidate).value),
         )
     }
 
     pub fn tokens(&self) -> (usize, usize) {
-        (tokens::estimate(&self.source), tokens::estimate(&self.candidate))
+        (
+            tokens::estimate(&self.source),
+            tokens::estimate(&self.candidate),
+        )
     }
 
     fn hard_failures(&self) -> Vec<String> {
@@ -244,7 +321,10 @@ impl Trial {
             failures.push("its static score is 0".into());
         }
         if failures.is_empty() && !self.rule.holds(before, after) {
-            failures.push(format!("{}, but went from {before:.4} to {after:.4}", self.rule));
+            failures.push(format!(
+                "{}, but went from {before:.4} to {after:.4}",
+                self.rule
+            ));
         }
         failures
     }
@@ -252,9 +332,15 @@ impl Trial {
     pub fn outline(&self) -> Section {
         let (mut section, failures) = (Section::new("Candidate"), self.failures());
         if failures.is_empty() {
-            section.toned("gate", format!("passed (the rule: {})", self.rule), Tone::Good);
+            section.toned(
+                "gate",
+                format!("passed (the rule: {})", self.rule),
+                Tone::Good,
+            );
         }
-        failures.iter().for_each(|failure| section.toned("gate", format!("rejected: {failure}"), Tone::Bad));
+        failures
+            .iter()
+            .for_each(|failure| section.toned("gate", format!("rejected: {failure}"), Tone::Bad));
         let ((before, after), (old, new)) = (self.scores(), self.tokens());
         let behind = self
             .tuning
@@ -267,12 +353,21 @@ impl Trial {
             (Some(_), Some(_)) => &self.evaluator,
             _ => "one as given, the other static",
         };
-        section.row("score", format!("{before:.2} → {after:.2}{behind} ({basis})"));
+        section.row(
+            "score",
+            format!("{before:.2} → {after:.2}{behind} ({basis})"),
+        );
         section.row(
             "tokens",
-            format!("~{old} → ~{new}, {} {}", old.abs_diff(new), if new <= old { "saved" } else { "more" }),
+            format!(
+                "~{old} → ~{new}, {} {}",
+                old.abs_diff(new),
+                if new <= old { "saved" } else { "more" }
+            ),
         );
-        self.tuning.iter().for_each(|tuning| tuning.describe(&mut section));
+        self.tuning
+            .iter()
+            .for_each(|tuning| tuning.describe(&mut section));
         section
     }
 
@@ -301,7 +396,11 @@ impl Trial {
 
     /// What tidying has found and left alone, by the lines of the source.
     pub fn redundancies(&self) -> Vec<tidy::Redundancy> {
-        if self.by_tidying { tidy::redundancies(&self.source) } else { Vec::new() }
+        if self.by_tidying {
+            tidy::redundancies(&self.source)
+        } else {
+            Vec::new()
+        }
     }
 }
 
@@ -309,16 +408,21 @@ impl Trial {
 fn read_whole(path: &Path) -> Result<String> {
     let bytes = file::read(path)?;
     if text::decode(&bytes).lossy {
-        return Err(Error::refused(format!("{} is not valid UTF-8", path.display())).hint("Save it as UTF-8."));
+        return Err(
+            Error::refused(format!("{} is not valid UTF-8", path.display()))
+                .hint("Save it as UTF-8."),
+        );
     }
     Ok(artifact::content(&bytes))
 }
 
 fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
     let mut command = env.command("/bin/sh");
-    command.args(["-c", "--", &format!("{} \"$@\"", script.trim()), "sh"]).arg(path);
+    command
+        .args(["-c", "--", &format!("{} \"$@\"", script.trim()), "sh"])
+        .arg(path);
     let output = process::run(command, None, Duration::from_secs(3600), task)
-        .map_err(|error| Error { message: format!("the evaluator {error}"), ..error })?;
+        .map_err(|error| error.reworded(|what| format!("the evaluator {what}")))?;
     if output.code != 0 {
         return Err(Error::failed(format!(
             "the evaluator exited {}: {}",
@@ -328,13 +432,21 @@ fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
         .hint("Run it by hand on a SKILL.md."));
     }
     let printed = text::decode(&output.stdout).text;
-    let last = printed.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or_default();
-    let numbers: Vec<f64> = last.split([' ', '\t', ':', '=']).filter_map(|word| word.parse().ok()).collect();
+    let last = printed
+        .lines()
+        .map(str::trim)
+        .rfind(|line| !line.is_empty())
+        .unwrap_or_default();
+    let numbers: Vec<f64> = last
+        .split([' ', '\t', ':', '='])
+        .filter_map(|word| word.parse().ok())
+        .collect();
     match numbers[..] {
         [score] => Ok(score),
-        _ => {
-            Err(Error::failed(format!("the evaluator's last line is not one number: \"{}\"", text::shorten(last, 80)))
-                .hint("Print the score on the last line."))
-        }
+        _ => Err(Error::failed(format!(
+            "the evaluator's last line is not one number: \"{}\"",
+            text::shorten(last, 80)
+        ))
+        .hint("Print the score on the last line.")),
     }
 }

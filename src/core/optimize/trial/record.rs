@@ -7,10 +7,13 @@ use crate::core::{
     change::{Node, Plan},
     host::Skill,
     optimize::{
-        artifact::{self, BEST, CANDIDATE, Extra, INITIAL, PENDING, Pending, REPORT, Report, Store},
+        artifact::{
+            self, BEST, CANDIDATE, Extra, INITIAL, PENDING, Pending, REPORT, Report, Store,
+        },
         gate::Rule,
         score,
     },
+    remedy::Remedy,
     sys::{
         error::{Error, Result},
         file, hash, store, text,
@@ -39,7 +42,13 @@ impl Trial {
         let mut plan = Plan::new(format!("Keep a candidate of {} for review", self.name()));
         store::load::<Pending>(&self.folder.join(PENDING))
             .map(drop)
-            .or_else(|error| if error.is_refusal() { Err(error) } else { Ok(()) })?;
+            .or_else(|error| {
+                if error.is_refusal() {
+                    Err(error)
+                } else {
+                    Ok(())
+                }
+            })?;
         plan.write(&self.candidate_path(), self.candidate.as_str())?;
         plan.quietly(|plan| plan.write(&self.folder.join(PENDING), store::encode(&pending)?))?;
         Ok(plan)
@@ -48,11 +57,18 @@ impl Trial {
     /// Takes a waiting candidate away, without a judgement.
     pub fn plan_discard(&self) -> Result<Plan> {
         let mut plan = Plan::new(format!("Discard the candidate of {}", self.name()));
-        let (store, alone) =
-            (file::parent(&self.folder), !self.folder.join(REPORT).exists() && !self.folder.join(BEST).exists());
-        let doomed =
-            if alone { vec![self.folder.clone()] } else { vec![self.candidate_path(), self.folder.join(PENDING)] };
-        doomed.iter().try_for_each(|path| plan.replace(path, Node::Absent, store).map(drop))?;
+        let (store, alone) = (
+            file::parent(&self.folder),
+            !self.folder.join(REPORT).exists() && !self.folder.join(BEST).exists(),
+        );
+        let doomed = if alone {
+            vec![self.folder.clone()]
+        } else {
+            vec![self.candidate_path(), self.folder.join(PENDING)]
+        };
+        doomed
+            .iter()
+            .try_for_each(|path| plan.replace(path, Node::Absent, store).map(drop))?;
         Ok(plan)
     }
 
@@ -73,11 +89,17 @@ impl Trial {
             if report.accepted || !self.folder.join(BEST).exists() {
                 plan.write(
                     &self.folder.join(BEST),
-                    if report.accepted { &self.candidate } else { &self.source }.as_str(),
+                    if report.accepted {
+                        &self.candidate
+                    } else {
+                        &self.source
+                    }
+                    .as_str(),
                 )?;
             }
             plan.write(&self.folder.join(REPORT), report.encode()?)?;
-            plan.replace(&self.folder.join(PENDING), Node::Absent, &self.folder).map(drop)
+            plan.replace(&self.folder.join(PENDING), Node::Absent, &self.folder)
+                .map(drop)
         })?;
         if report.accepted && promote {
             write_source(&mut plan, &self.real, &self.candidate)?;
@@ -92,15 +114,23 @@ impl Trial {
     fn report(&self) -> Report {
         let (failures, (before, after)) = (self.failures(), self.scores());
         let (old, new) = (score::score(&self.source), score::score(&self.candidate));
-        let labelled =
-            |label: &'static str, issues: Vec<String>| issues.into_iter().map(move |issue| format!("{label}: {issue}"));
+        let labelled = |label: &'static str, issues: Vec<String>| {
+            issues
+                .into_iter()
+                .map(move |issue| format!("{label}: {issue}"))
+        };
         Report {
             version: "1.0".into(),
-            generated_at: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00").to_string(),
+            generated_at: jiff::Timestamp::now()
+                .strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00")
+                .to_string(),
             accepted: failures.is_empty(),
             evaluator: self.evaluator.clone(),
             source_path: self.real.clone(),
-            candidate_path: self.from_file.clone().unwrap_or_else(|| self.candidate_path()),
+            candidate_path: self
+                .from_file
+                .clone()
+                .unwrap_or_else(|| self.candidate_path()),
             source_sha256: hash::of(&self.source),
             candidate_sha256: hash::of(&self.candidate),
             score_before: Some(before),
@@ -137,18 +167,22 @@ pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
             status.state,
             status.reason
         ))
-        .hint(
-            status
-                .waiting
-                .as_ref()
-                .map_or_else(|| "Optimize it first.".into(), |path| format!("Add --candidate {}", path.display())),
-        )
+        .hint(status.waiting.as_ref().map_or_else(
+            || "Optimize it first.".into(),
+            |path| Remedy::ReviewCandidate(path.clone()),
+        ))
     };
     let mut plan = Plan::new(format!("Promote the optimized version of {}", skill.name()));
-    write_source(&mut plan, &skill.file.real, status.best().ok_or_else(refusal)?)?;
+    write_source(
+        &mut plan,
+        &skill.file.real,
+        status.best().ok_or_else(refusal)?,
+    )?;
     Ok(plan)
 }
 
 fn write_source(plan: &mut Plan, real: &Path, best: &str) -> Result<()> {
-    plan.edit(real, |old| Ok(text::saved_like(old, best.trim_start_matches('\u{feff}'))))
+    plan.edit(real, |old| {
+        Ok(text::saved_like(old, best.trim_start_matches('\u{feff}')))
+    })
 }

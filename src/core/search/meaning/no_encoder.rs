@@ -5,7 +5,8 @@ use std::path::Path;
 use crate::core::sys::error::{Error, Result};
 
 fn absent() -> Error {
-    Error::refused("this skilldeck was built without search by meaning").hint("Build it with its default features.")
+    Error::refused("this skilldeck was built without search by meaning")
+        .hint("Build it with its default features.")
 }
 
 pub fn available() -> Result<()> {

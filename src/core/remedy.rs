@@ -1,0 +1,115 @@
+//! What the user can do about an error, a problem or a status.
+//!
+//! The core never names a command, a flag or a key. It gives a `Remedy`, and each front end words that in its own
+//! terms: see `cli/remedies.rs` and `tui/remedies.rs`.
+
+use std::{borrow::Cow, path::PathBuf};
+
+/// A thing to do. It displays in the command line's words, which the library's callers get too.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Remedy {
+    /// Whole sentences that need nothing of skilldeck, and so read the same in every front end.
+    Advice(Cow<'static, str>),
+    /// Look through the skills, or search them.
+    ListSkills,
+    /// Read the skill's details.
+    ShowDetails,
+    /// See what each host makes of the skill.
+    CompareHosts,
+    /// Give these capabilities.
+    GiveCapabilities(Vec<String>),
+    /// Move the skill into this root, or link it for this host.
+    MoveOrLink { root: String, host: String },
+    /// Switch the skill on.
+    Enable,
+    /// Switch the skill in one host only, or remove it.
+    ChooseOneHost,
+    /// Correct the path of an extra root.
+    CorrectRoot,
+    /// Compare two copies of a skill.
+    CompareCopies,
+    /// Make the catalogue smaller.
+    CutCatalog,
+    /// Check the file, and have it repaired.
+    CheckAndRepair,
+    /// Give the file a frontmatter, which a repair can do.
+    AddFrontmatter,
+    /// Remove the lines above the frontmatter, which a repair can do.
+    RemoveLeadingLines,
+    /// Quote a YAML value, which a repair can often do.
+    QuoteValue,
+    /// Quote the values under `metadata`, which a repair can do.
+    QuoteMetadata,
+    /// Add a name, which a repair can do.
+    AddName,
+    /// Add a description, which a repair can do.
+    AddDescription,
+    /// Have the memory file repaired.
+    RepairMemory,
+    /// Move masked learnings into the tier that wins.
+    MoveLearningsUp,
+    /// Say more exactly which learning is meant.
+    NameOneLearning,
+    /// Look at the memory file's commits.
+    ListCommits,
+    /// Look at the inbox.
+    ListInbox,
+    /// Put skilldeck's loader in the place of a refused one.
+    ReplaceLoader,
+    /// Give the skill a loader, or install the hook.
+    AddLoaderOrHook,
+    /// Install the hook, since the skill cannot be edited.
+    UseHook,
+    /// Rename the skill's folder, or install the hook.
+    RenameOrUseHook,
+    /// Put skilldeck on PATH, or install the hook again.
+    ReinstallHook,
+    /// Look at what the source holds.
+    ListSource,
+    /// Choose among the skills that the source holds.
+    ChooseFromSource,
+    /// Install an invalid skill all the same.
+    ForceInvalid,
+    /// Replace a folder that skilldeck did not install.
+    ForceOverOwnFolder,
+    /// Replace a skill from another source.
+    ForceOverOtherSource,
+    /// Replace what stands in a link's way.
+    ForceLink,
+    /// Update the skill to keep one's edits, or replace them.
+    UpdateOrForce,
+    /// Install the skill over itself, so that its source is recorded.
+    InstallToTrack,
+    /// Install a skill in the project. It has the name where the skill is missing altogether.
+    InstallInProject(Option<String>),
+    /// Install a skill in the project, which starts a lock.
+    StartLock,
+    /// Update the skill.
+    Update,
+    /// Choose a side in an update's conflict.
+    SettleConflict,
+    /// Choose a skill that lies in a root.
+    RemoveListedSkill,
+    /// Review the candidate that waits in this file.
+    ReviewCandidate(PathBuf),
+    /// Download the model for search by meaning again.
+    DownloadModel,
+    /// Use undo, since git has no history.
+    UndoOwnChanges,
+    /// Undo a change that stopped halfway.
+    UndoPartialChange,
+    /// Drop a step that cannot be undone from the journal.
+    ForgetStep,
+}
+
+impl From<&'static str> for Remedy {
+    fn from(advice: &'static str) -> Self {
+        Self::Advice(advice.into())
+    }
+}
+
+impl From<String> for Remedy {
+    fn from(advice: String) -> Self {
+        Self::Advice(advice.into())
+    }
+}
