@@ -31,6 +31,7 @@ mod tui;
 
 pub use crate::core::{
     context::Context,
+    deck::Deck,
     host::{Host, Reason, Scope, Skill, Status, View},
     memory::{Learning, Memory, Tier, TierFile, TierState},
     optimize::{Optimization, OptimizationState},
@@ -39,7 +40,6 @@ pub use crate::core::{
         extensibility::Extensibility,
         problem::{Code, Problem, Severity},
     },
-    survey::Deck,
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},

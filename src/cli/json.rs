@@ -7,13 +7,13 @@ use serde_json::ser::Formatter;
 
 use crate::core::{
     change::{Effect, FilePreview, Plan},
+    deck::Deck,
     host::{Host, Scope, Skill, Status},
     optimize::OptimizationState,
     skill::{
         extensibility::Extensibility,
-        problem::{self, Code, Finding, Severity},
+        problem::{self, Code, FileProblem, Severity},
     },
-    survey::Deck,
     sys::text,
 };
 
@@ -79,8 +79,8 @@ impl From<problem::Problem> for Problem {
     }
 }
 
-impl From<Finding> for Problem {
-    fn from(finding: Finding) -> Self {
+impl From<FileProblem> for Problem {
+    fn from(finding: FileProblem) -> Self {
         Self {
             path: Some(path(&finding.path).into_owned()),
             ..finding.problem.into()

@@ -11,6 +11,7 @@ use include_dir::{Dir, include_dir};
 use crate::core::{
     change,
     context::Context,
+    deck::Deck,
     install::{
         add::{self, Destination, Options},
         fetch::Fetched,
@@ -19,7 +20,6 @@ use crate::core::{
     },
     learn::reflect::{self, Reading},
     optimize::trial::Trial,
-    survey::Deck,
     sys::{
         env::Env,
         error::{At, Result},

@@ -17,18 +17,33 @@ pub mod settings;
 pub mod context;
 
 pub mod model;
+
 pub mod transcript;
 
 pub mod memory;
 
+pub mod specweave;
+
 pub mod render;
 
 pub mod install;
+
+pub mod wave;
+
 pub mod learn;
+
+pub mod ranking;
+
+pub mod triggers;
+
 pub mod optimize;
 
 pub mod search;
 
-pub mod survey;
+pub mod usage;
+
+pub mod deck;
+
+pub mod diagnose;
 
 pub mod demo;

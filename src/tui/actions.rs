@@ -49,7 +49,10 @@ impl State {
             Action::Zoom => self.zoomed = !self.zoomed,
             Action::Back => self.back(),
             Action::Open => self.open(),
-            Action::Mark => self.world.iter().for_each(|world| self.tree.mark(world)),
+            Action::Mark => self
+                .snapshot
+                .iter()
+                .for_each(|snapshot| self.tree.mark(snapshot)),
             Action::Filter => {
                 self.go_to(Pane::Skills);
                 self.tree.is_typing = true;
@@ -76,11 +79,11 @@ impl State {
     }
 
     fn sideways(&mut self, by: isize) {
-        match (self.focus, &self.world, &self.detail) {
+        match (self.focus, &self.snapshot, &self.detail) {
             (Pane::Skills, Some(_), _) if by > 0 && self.tree.selected().is_some() => {
                 self.go_to(self.side)
             }
-            (Pane::Skills, Some(world), _) => self.tree.fold(Some(by < 0), world),
+            (Pane::Skills, Some(snapshot), _) => self.tree.fold(Some(by < 0), snapshot),
             (Pane::Prompt, ..) if by < 0 && self.prompt.tab == Tab::Rendered => {
                 self.go_to(Pane::Skills)
             }
@@ -108,10 +111,10 @@ impl State {
     }
 
     fn open(&mut self) {
-        match (self.focus, &self.world, &self.detail) {
-            (_, Some(world), _) if world.deck.skills().is_empty() => self.act(Action::Demo),
-            (Pane::Skills, Some(world), _) if self.tree.selected().is_none() => {
-                self.tree.fold(None, world)
+        match (self.focus, &self.snapshot, &self.detail) {
+            (_, Some(snapshot), _) if snapshot.deck.skills().is_empty() => self.act(Action::Demo),
+            (Pane::Skills, Some(snapshot), _) if self.tree.selected().is_none() => {
+                self.tree.fold(None, snapshot)
             }
             (Pane::Skills, ..) => self.go_to(Pane::Prompt),
             (Pane::Prompt, _, Some(detail)) => self
@@ -133,8 +136,8 @@ impl State {
         };
         Ok(Some(match action {
             Action::Help => Step::open(menus::help(&self.keymap)),
-            Action::View => Step::open(menus::views(self.context.view, self.world.as_deref())),
-            Action::Capabilities => menus::capabilities(&self.context, self.world.as_deref()),
+            Action::View => Step::open(menus::views(self.context.view, self.snapshot.as_deref())),
+            Action::Capabilities => menus::capabilities(&self.context, self.snapshot.as_deref()),
             Action::FilterMenu => Step::open(menus::filters(&self.tree.filter)),
             Action::Sort => Step::open(menus::orders()),
             Action::Search => Step::open(Finder::default()),
@@ -179,9 +182,9 @@ impl State {
     }
 
     fn step_for_skill(&mut self, action: Action, detail: &Detail) -> Result<Option<Step>> {
-        let (skill, recall) = (
+        let (skill, memory_status) = (
             detail.skill.clone(),
-            detail.recall.as_ref().map_err(Clone::clone),
+            detail.memory_status.as_ref().map_err(Clone::clone),
         );
         let prompt = || detail.prompt.as_ref().map_err(Clone::clone);
         let picked = || {
@@ -193,15 +196,16 @@ impl State {
         Ok(Some(match action {
             Action::AddLearning => Step::open(Form::new(
                 Purpose::Learning {
-                    memory: recall?.memory.clone(),
+                    memory: memory_status?.memory.clone(),
                     tier: self.memory.tier(detail),
                     masked: Masked::CarryUp,
                 },
                 "",
             )),
-            Action::EditLearnings => {
-                Step::open(learnings::editor(&recall?.memory, self.memory.tier(detail)))
-            }
+            Action::EditLearnings => Step::open(learnings::editor(
+                &memory_status?.memory,
+                self.memory.tier(detail),
+            )),
             Action::RemoveLearning | Action::MoveLearning if self.focus != Pane::Memory => {
                 self.go_to(Pane::Memory);
                 Step::Say(format!(
@@ -212,10 +216,16 @@ impl State {
             Action::RemoveLearning => picked().map(|(file, learning)| {
                 Change::RemoveLearning(file.clone(), learning.clone()).commit()
             })?,
-            Action::MoveLearning => Step::open(learnings::move_menu(&recall?.memory, picked()?)),
-            Action::FixMemory => learnings::fix(&skill, recall?),
+            Action::MoveLearning => {
+                Step::open(learnings::move_menu(&memory_status?.memory, picked()?))
+            }
+            Action::FixMemory => learnings::fix(&skill, memory_status?),
             Action::History => Step::work(learnings::Job::History(
-                recall?.memory.tier(self.memory.tier(detail)).path.clone(),
+                memory_status?
+                    .memory
+                    .tier(self.memory.tier(detail))
+                    .path
+                    .clone(),
             )),
             Action::Run => {
                 self.side = Pane::Prompt;
@@ -250,9 +260,9 @@ impl State {
                 return Ok(None);
             }
             Action::OpenEditor => {
-                let memory = recall
+                let memory = memory_status
                     .ok()
-                    .map(|recall| recall.memory.tier(self.memory.tier(detail)))
+                    .map(|memory_status| memory_status.memory.tier(self.memory.tier(detail)))
                     .filter(|file| self.focus == Pane::Memory && file.exists());
                 let path = memory
                     .map(|file| file.path.clone())

@@ -12,7 +12,7 @@ use super::{
     step::{Effect, Step},
     text::Viewport,
     theme::Palette,
-    workers::{Detail, Query, Request, World},
+    workers::{Detail, Query, Request, Snapshot},
 };
 use crate::core::{
     context::Context,
@@ -48,7 +48,7 @@ pub struct State {
     pub automatic_palette: Palette,
     /// The demo, and the context to go back to.
     pub demo: Option<(Arc<Demo>, Context)>,
-    pub world: Option<Arc<World>>,
+    pub snapshot: Option<Arc<Snapshot>>,
     /// The number of the last scan that was asked for.
     pub scans: u64,
     /// What the panes on the right show, and the query for what they should show.
@@ -99,7 +99,7 @@ impl State {
             keymap,
             automatic_palette,
             demo: None,
-            world: None,
+            snapshot: None,
             scans: 0,
             detail: None,
             query: None,
@@ -126,7 +126,7 @@ impl State {
     }
 
     pub fn selected(&self) -> Option<&Skill> {
-        self.world
+        self.snapshot
             .as_ref()?
             .deck
             .skills()
@@ -135,7 +135,10 @@ impl State {
 
     /// The marked skills, or else the selected one.
     pub fn chosen(&self) -> Vec<Skill> {
-        let skills = self.world.iter().flat_map(|world| world.deck.skills());
+        let skills = self
+            .snapshot
+            .iter()
+            .flat_map(|snapshot| snapshot.deck.skills());
         let marked: Vec<_> = skills
             .filter(|skill| self.tree.marked.contains(&skill.file.real))
             .cloned()
@@ -149,9 +152,9 @@ impl State {
 
     /// Whether the panes show what is selected, as of the last scan that was asked for.
     pub fn is_settled(&self) -> bool {
-        self.world
+        self.snapshot
             .as_ref()
-            .is_some_and(|world| world.scan == self.scans)
+            .is_some_and(|snapshot| snapshot.scan == self.scans)
             && self.detail.as_ref().map(|detail| &detail.query) == self.query.as_ref()
     }
 

@@ -7,18 +7,18 @@ use super::{
     keymap::Action,
     overlays::Overlay,
     panes::{filter::Order, prompt::Tab},
-    workers::{Detail, Request, Results, World},
+    workers::{Detail, Request, Results, Snapshot},
 };
 use crate::core::{
     demo::Demo,
     host::View,
     render::Outputs,
-    search::usage::Usage,
     settings::Settings,
     sys::{
         error::{Error, Result},
         task::Progress,
     },
+    usage::Usage,
 };
 
 /// What happened.
@@ -26,7 +26,7 @@ pub enum Event {
     Input(crossterm::event::Event),
     Suspend,
     Terminate,
-    Scanned(Arc<World>),
+    Scanned(Arc<Snapshot>),
     SettingsChanged(Result<Box<Settings>>),
     Loaded(Box<Detail>),
     Found(Results),

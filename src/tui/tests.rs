@@ -23,9 +23,9 @@ use super::{
     step::{Effect, Event},
     theme::Palette,
     view,
-    workers::{Detail, Request, Seeker, World},
+    workers::{Detail, Request, SearchWorker, Snapshot},
 };
-use crate::core::{demo::Demo, survey::Deck, sys::text};
+use crate::core::{deck::Deck, demo::Demo, sys::text};
 
 struct Browser {
     state: State,
@@ -60,21 +60,23 @@ impl Browser {
         while let Some(effect) = self.state.effects.pop_front() {
             let event = match effect {
                 Effect::Background(Request::Scan(scan, context)) => Event::Scanned(Arc::new(
-                    World::new(Deck::discover(&context), scan, true, false),
+                    Snapshot::new(Deck::discover(&context), scan, true, false),
                 )),
-                Effect::Background(Request::Detail(world, query)) => {
-                    Event::Loaded(Box::new(Detail::load(&world, query)))
+                Effect::Background(Request::Detail(snapshot, query)) => {
+                    Event::Loaded(Box::new(Detail::load(&snapshot, query)))
                 }
-                Effect::Background(Request::Search(world, question)) => {
-                    Event::Found(Seeker::default().answer(&world, &question).unwrap())
-                }
+                Effect::Background(Request::Search(snapshot, question)) => Event::Found(
+                    SearchWorker::default()
+                        .answer(&snapshot, &question)
+                        .unwrap(),
+                ),
                 Effect::Background(Request::Job(number, _, job, _))
                     if self.skips_slow_jobs && !job.is_quick() && !matches!(*job, Job::Run(_)) =>
                 {
                     Event::Done(number, Ok(Vec::new()))
                 }
-                Effect::Background(Request::Job(number, world, job, task)) => {
-                    Event::Done(number, job.run(&world, &task))
+                Effect::Background(Request::Job(number, snapshot, job, task)) => {
+                    Event::Done(number, job.run(&snapshot, &task))
                 }
                 Effect::Copy(text) => {
                     self.copied.push(text);

@@ -44,10 +44,12 @@ impl State {
             Event::Input(_) => {}
             Event::Suspend => self.effects.push_back(Effect::Suspend),
             Event::Terminate => self.effects.push_back(Effect::Quit),
-            Event::Scanned(world) if world.scan >= self.scans => {
-                self.scans = world.scan;
-                self.tree
-                    .follow(self.world.replace(world.clone()).as_deref(), &world);
+            Event::Scanned(snapshot) if snapshot.scan >= self.scans => {
+                self.scans = snapshot.scan;
+                self.tree.follow(
+                    self.snapshot.replace(snapshot.clone()).as_deref(),
+                    &snapshot,
+                );
                 self.awaited
                     .take()
                     .into_iter()
@@ -89,7 +91,10 @@ impl State {
             Event::Failed(error) => {
                 // The scan that the keys wait for will not come.
                 self.deferred.clear();
-                self.scans = self.world.as_ref().map_or(self.scans, |world| world.scan);
+                self.scans = self
+                    .snapshot
+                    .as_ref()
+                    .map_or(self.scans, |snapshot| snapshot.scan);
                 self.take(Step::Fail(error));
             }
         }
@@ -136,7 +141,7 @@ impl State {
                 action != Action::Quit
                     && (action.topic() != Topic::Move
                         || self.focus != Pane::Skills
-                        || self.world.is_none())
+                        || self.snapshot.is_none())
             });
         let picks_early = action == Some(Action::Open)
             && matches!(self.overlays.last(), Some(Overlay::Finder(finder)) if !finder.is_answered());
@@ -147,11 +152,11 @@ impl State {
 
     fn ask_for_detail(&mut self) {
         let query = self
-            .world
+            .snapshot
             .as_ref()
             .zip(self.selected())
-            .map(|(world, skill)| Query {
-                world: world.number,
+            .map(|(snapshot, skill)| Query {
+                snapshot: snapshot.number,
                 skill: self.tree.selected().unwrap_or_default(),
                 tab: self.prompt.tab,
                 optimized: self.prompt.shows_optimized,
@@ -164,10 +169,10 @@ impl State {
                 uses: self.tree.usage.as_ref().map(|usage| usage.of(skill)),
             });
         if query != self.query {
-            match query.clone().zip(self.world.clone()) {
-                Some((query, world)) => self
+            match query.clone().zip(self.snapshot.clone()) {
+                Some((query, snapshot)) => self
                     .effects
-                    .push_back(Effect::Background(Request::Detail(world, query))),
+                    .push_back(Effect::Background(Request::Detail(snapshot, query))),
                 None => self.detail = None,
             }
             self.query = query;
@@ -219,7 +224,8 @@ impl State {
             },
             (None, Input::Mouse(mouse)) => self.point(*mouse),
             (None, _)
-                if self.tree.is_typing && self.tree.type_filter(&input, self.world.as_deref()) => {}
+                if self.tree.is_typing
+                    && self.tree.type_filter(&input, self.snapshot.as_deref()) => {}
             (None, Input::Key(key)) => self
                 .keymap
                 .action(&keymap::name_of(*key))
@@ -245,9 +251,9 @@ impl State {
                 self.go_to(pane);
                 match pane {
                     Pane::Skills => self
-                        .world
+                        .snapshot
                         .iter()
-                        .for_each(|world| self.tree.click(mouse.row, world)),
+                        .for_each(|snapshot| self.tree.click(mouse.row, snapshot)),
                     Pane::Prompt if self.prompt.click(mouse.row) => self.act(Action::Open),
                     Pane::Memory => self.memory.click(mouse.row),
                     Pane::Prompt | Pane::Optimization => {}
@@ -276,14 +282,14 @@ impl State {
 
     /// Asks for the results of the open search, if there is one.
     fn seek(&mut self) {
-        if let (Some(Overlay::Finder(finder)), Some(world)) = (
+        if let (Some(Overlay::Finder(finder)), Some(snapshot)) = (
             self.overlays
                 .iter()
                 .rfind(|overlay| matches!(overlay, Overlay::Finder(_))),
-            &self.world,
+            &self.snapshot,
         ) {
             self.effects.push_back(Effect::Background(Request::Search(
-                world.clone(),
+                snapshot.clone(),
                 finder.question(),
             )));
         }
@@ -303,16 +309,16 @@ impl State {
             Step::Rescan => self.rescan(),
             Step::Jump(..)
                 if self
-                    .world
+                    .snapshot
                     .as_ref()
-                    .is_none_or(|world| world.scan != self.scans) =>
+                    .is_none_or(|snapshot| snapshot.scan != self.scans) =>
             {
                 self.awaited = Some(step)
             }
             Step::Jump(real, tab, line) => {
-                self.world
+                self.snapshot
                     .iter()
-                    .for_each(|world| self.tree.reveal(&real, world));
+                    .for_each(|snapshot| self.tree.reveal(&real, snapshot));
                 self.go_to(if tab.is_some() {
                     Pane::Prompt
                 } else {
@@ -339,14 +345,14 @@ impl State {
                 );
                 self.prompt.show(Tab::Rendered, None);
             }
-            Step::SetFilter(text) => self.tree.set_filter(text, self.world.as_deref()),
-            Step::SetOrder(order) => self.tree.set_order(order, self.world.as_deref()),
+            Step::SetFilter(text) => self.tree.set_filter(text, self.snapshot.as_deref()),
+            Step::SetOrder(order) => self.tree.set_order(order, self.snapshot.as_deref()),
             Step::Ran(real, outputs) => drop(self.outputs.insert(real, Arc::new(outputs))),
             Step::Counted(usage) => self.tree.usage = Some(usage),
             Step::EnterDemo(demo) => {
                 let earlier = std::mem::replace(&mut self.context, demo.context.clone());
                 self.demo = Some((demo, earlier));
-                self.tree.set_order(Order::Name, self.world.as_deref());
+                self.tree.set_order(Order::Name, self.snapshot.as_deref());
                 self.rescan();
             }
             Step::Conflict { draft, base } => self
@@ -359,7 +365,7 @@ impl State {
     }
 
     pub fn start(&mut self, job: Job, from_form: bool) {
-        let Some(world) = self.world.clone() else {
+        let Some(snapshot) = self.snapshot.clone() else {
             return;
         };
         if !job.is_quick() && self.running.iter().any(|running| !running.is_quick) {
@@ -379,7 +385,7 @@ impl State {
         });
         self.effects.push_back(Effect::Background(Request::Job(
             self.jobs_started,
-            world,
+            snapshot,
             Box::new(job),
             task,
         )));

@@ -149,7 +149,7 @@ fn header(state: &mut State, mut area: Rect, buffer: &mut Buffer) {
             Some(Action::View),
         ),
     ];
-    let Some(world) = state.world.clone() else {
+    let Some(snapshot) = state.snapshot.clone() else {
         return strip(state, area, pieces, buffer);
     };
     let mut count = |shown: bool, words: String, style, action| {
@@ -164,27 +164,27 @@ fn header(state: &mut State, mut area: Rect, buffer: &mut Buffer) {
         true,
         format!(
             "{}{}",
-            text::count(world.deck.skills().len(), "skill"),
-            if world.is_complete { "" } else { "…" }
+            text::count(snapshot.deck.skills().len(), "skill"),
+            if snapshot.is_complete { "" } else { "…" }
         ),
         theme::PLAIN,
         None,
     );
     count(
-        world.problems > 0,
-        text::count(world.problems, "problem"),
+        snapshot.problems > 0,
+        text::count(snapshot.problems, "problem"),
         theme::WARNING,
         Some(Action::Doctor),
     );
     count(
-        world.inbox > 0,
-        format!("{} in inbox", world.inbox),
+        snapshot.inbox > 0,
+        format!("{} in inbox", snapshot.inbox),
         theme::INJECTED,
         Some(Action::Inbox),
     );
     count(
-        world.shadowed > 0,
-        format!("{} shadowed", world.shadowed),
+        snapshot.shadowed > 0,
+        format!("{} shadowed", snapshot.shadowed),
         theme::QUIET,
         Some(Action::FilterMenu),
     );
@@ -194,12 +194,12 @@ fn header(state: &mut State, mut area: Rect, buffer: &mut Buffer) {
         theme::QUIET,
         Some(Action::Capabilities),
     );
-    count(world.is_polling, "polling".into(), theme::QUIET, None);
-    if area.width >= 76 && world.is_complete {
+    count(snapshot.is_polling, "polling".into(), theme::QUIET, None);
+    if area.width >= 76 && snapshot.is_complete {
         area = right_end(
             state,
             area,
-            gauge(world.gauge, area.width >= 110),
+            gauge(snapshot.gauge, area.width >= 110),
             Action::Catalog,
             buffer,
         );
@@ -351,9 +351,9 @@ fn offered(state: &State) -> Vec<Action> {
     let Some(detail) = &state.detail else {
         return vec![Install, New, Filter, View, Doctor, Undo, Quit];
     };
-    let needs_fix = detail.recall.as_ref().is_ok_and(|recall| {
-        recall.fix().is_some()
-            && (!recall.findings.is_empty() || !recall.memory.learnings().is_empty())
+    let needs_fix = detail.memory_status.as_ref().is_ok_and(|memory_status| {
+        memory_status.fix().is_some()
+            && (!memory_status.problems.is_empty() || !memory_status.memory.learnings().is_empty())
     });
     let has_commands = detail
         .prompt

@@ -13,11 +13,12 @@ use crate::{
     },
     core::{
         context::Context,
-        skill::problem::{Finding, Problem},
-        survey::{
-            Deck, check,
+        deck::Deck,
+        diagnose::{
+            check,
             doctor::{Diagnosis, Scanned},
         },
+        skill::problem::{FileProblem, Problem},
         sys::{env::Env, error::Result, outline::Tone, text},
     },
 };
@@ -75,7 +76,7 @@ impl Tally {
     }
 }
 
-fn print(console: &mut Console, env: &Env, Finding { path, problem }: &Finding) {
+fn print(console: &mut Console, env: &Env, FileProblem { path, problem }: &FileProblem) {
     let place = format!(
         "{}{}: ",
         env.short(path),

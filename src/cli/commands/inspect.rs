@@ -15,16 +15,16 @@ use crate::{
     },
     core::{
         context::Context,
+        deck::{Deck, Marks, details::Details},
         host::{
             Host, Skill, Status, View,
-            catalog::{self, Fate},
+            catalog::{self, Fit},
         },
         render::{Origin, Prompt},
         skill::{
-            problem::{Finding, Severity},
+            problem::{FileProblem, Severity},
             tokens,
         },
-        survey::{Deck, Marks, details::Details},
         sys::{
             error::{Error, Result},
             outline::Tone,
@@ -40,7 +40,7 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
         problems: Vec<json::Problem>,
     }
     let deck = Deck::discover(context);
-    let findings = &deck.listing.inventory.findings;
+    let problems = &deck.listing.inventory.problems;
     if console.wants_json {
         let list = List {
             skills: deck
@@ -48,7 +48,7 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
                 .par_iter()
                 .map(|skill| Row::new(&deck, skill))
                 .collect(),
-            problems: json::problems(findings.iter().cloned()),
+            problems: json::problems(problems.iter().cloned()),
         };
         console.json(&list);
         // The process ends here, and freeing ten thousand skills one by one would take a tenth of its time.
@@ -88,7 +88,7 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
                 .collect::<Vec<_>>(),
         );
     }
-    findings.iter().for_each(|Finding { path, problem }| {
+    problems.iter().for_each(|FileProblem { path, problem }| {
         console.warn(format!("{}: {}", context.env.short(path), problem.message))
     });
     std::mem::forget(deck);
@@ -310,7 +310,7 @@ pub fn catalog(context: &Context, console: &mut Console, args: &Catalog) -> Resu
         name: &'a str,
         path: Cow<'a, str>,
         cost: usize,
-        fate: Fate,
+        fate: Fit,
     }
     let listing = context.listing();
     let catalog = catalog::Catalog::new(&listing, args.budget.or(context.budget()));
@@ -322,7 +322,7 @@ pub fn catalog(context: &Context, console: &mut Console, args: &Catalog) -> Resu
                 name: entry.skill.name(),
                 path: json::path(entry.skill.path()),
                 cost: entry.cost,
-                fate: entry.fate,
+                fate: entry.fit,
             })
             .collect();
         console.json(&Listed {
@@ -336,10 +336,10 @@ pub fn catalog(context: &Context, console: &mut Console, args: &Catalog) -> Resu
         return Ok(Exit::Done);
     }
     for entry in &catalog.entries {
-        let fate = if entry.fate == Fate::Whole {
+        let fate = if entry.fit == Fit::Whole {
             String::new()
         } else {
-            format!("  ({})", entry.fate)
+            format!("  ({})", entry.fit)
         };
         console.styled(
             Stream::Out,

@@ -18,7 +18,7 @@ use crate::{
             package::Package,
             restore,
             source::Source,
-            update::{self, Keep, Outlook},
+            update::{self, Keep, UpdateState},
         },
         sys::{
             editor,
@@ -195,7 +195,7 @@ enum Resolve {
 struct Outcome {
     name: String,
     /// Null where its source could not be read.
-    state: Option<Outlook>,
+    state: Option<UpdateState>,
     error: Option<String>,
 }
 
@@ -245,10 +245,10 @@ pub fn update(context: &Context, console: &mut Console, args: &Update) -> Result
             .filter(|_| !console.wants_json)
             .collect::<Vec<_>>()
             .into_iter()
-            .for_each(|update| console.line(format!("{name} {}", update.outlook())));
+            .for_each(|update| console.line(format!("{name} {}", update.state())));
         outcomes.push(Outcome {
             name,
-            state: update.as_ref().ok().map(update::Update::outlook),
+            state: update.as_ref().ok().map(update::Update::state),
             error: error.map(|error| error.message),
         });
         updates.extend(update);

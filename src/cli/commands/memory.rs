@@ -18,13 +18,13 @@ use crate::{
         learn::{
             delivery::Delivery,
             enable::{self, Style},
+            status::MemoryStatus,
         },
         memory::{
             Learning, Memory, Tier, TierFile, TierState,
             history::{self, Sharing, Version},
             plans::{self, Masked, Saved},
         },
-        survey::recall::Recall,
         sys::{
             editor,
             error::{At, Error, Result},
@@ -119,7 +119,7 @@ pub struct Carry {
 
 impl Target {
     fn resolve(&self, context: &Context) -> Result<(Memory, Tier)> {
-        let memory = Recall::find(context, &self.skill)?.memory;
+        let memory = MemoryStatus::find(context, &self.skill)?.memory;
         let tier = self
             .tier
             .unwrap_or_else(|| memory.default_tier(&context.env));
@@ -155,7 +155,7 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
     // Each change reads the files again once it holds the lock.
     let fresh = |memory: &Memory| Memory::resolve(env, memory.name());
     match command {
-        Command::Show(args) => show(context, console, &Recall::find(context, &args.skill)?),
+        Command::Show(args) => show(context, console, &MemoryStatus::find(context, &args.skill)?),
         Command::Inject(args) => inject(context, console, &args.skill)?,
         Command::Add {
             target,
@@ -199,7 +199,7 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             })?;
         }
         Command::Repair(args) => {
-            let memory = Recall::find(context, &args.skill)?.memory;
+            let memory = MemoryStatus::find(context, &args.skill)?.memory;
             console.carry_out_fresh(env, || plans::repair(env, &fresh(&memory)?))?;
         }
         Command::Enable { skill, portable } => {
@@ -265,8 +265,8 @@ fn items(learnings: &[Learning]) -> Vec<Item<'_>> {
         .collect()
 }
 
-fn show(context: &Context, console: &mut Console, recall: &Recall) {
-    let (env, memory) = (&context.env, &recall.memory);
+fn show(context: &Context, console: &mut Console, memory_status: &MemoryStatus) {
+    let (env, memory) = (&context.env, &memory_status.memory);
     let sharing = memory.winner().and_then(|file| history::sharing(env, file));
     if console.wants_json {
         return console.json(&Shown {
@@ -285,8 +285,8 @@ fn show(context: &Context, console: &mut Console, recall: &Recall) {
                     learnings: items(&file.learnings),
                 })
                 .collect(),
-            problems: json::problems(recall.findings.iter().cloned()),
-            delivery: &recall.deliveries,
+            problems: json::problems(memory_status.problems.iter().cloned()),
+            delivery: &memory_status.deliveries,
             sharing,
         });
     }
@@ -313,7 +313,7 @@ fn show(context: &Context, console: &mut Console, recall: &Recall) {
         section
     };
     let mut status = Section::new("Status");
-    for delivery in &recall.deliveries {
+    for delivery in &memory_status.deliveries {
         status.toned(
             delivery.host,
             delivery.summary(),
@@ -327,7 +327,7 @@ fn show(context: &Context, console: &mut Console, recall: &Recall) {
     sharing
         .into_iter()
         .for_each(|sharing| status.row("git", sharing));
-    for finding in &recall.findings {
+    for finding in &memory_status.problems {
         finding.problem.describe(&mut status);
         status.hint(finding.problem.code.remedy());
     }
@@ -357,7 +357,7 @@ fn inject(context: &Context, console: &mut Console, name: &str) -> Result<()> {
         .filter(|skill| skill.file.loader.is_some())
     {
         Some(skill) => Memory::resolve(&context.env, &skill.memory_name())?,
-        None => Recall::find(context, name)?.memory,
+        None => MemoryStatus::find(context, name)?.memory,
     };
     if let Some(fault) = memory.winner().and_then(TierFile::fault) {
         return Err(

@@ -16,21 +16,19 @@ use crate::{
     core::{
         change,
         context::Context,
+        deck::Deck,
         host::Skill,
         model::Model,
         optimize::{
             OptimizationState, Tuning, build, policy, score,
             tidy::{self, Redundancy},
             trial::{self, Trial},
-        },
-        search::{
-            Searcher,
-            triggers::{self, Bench},
             tune,
         },
+        search::Searcher,
         skill::header::Kind,
-        survey::Deck,
         sys::{diff, error::Result, outline::Tone, task::Task},
+        triggers::{self, TriggerTest},
     },
 };
 
@@ -109,9 +107,9 @@ fn make_trial(
             console.work(|task| trial.rewritten(env, &model()?, instruction, task))?
         }
         (.., Some(path)) => {
-            let (triggers, bench) = (
+            let (triggers, test) = (
                 triggers::load(&env.expand(path))?,
-                Bench::new(
+                TriggerTest::new(
                     context,
                     &deck.listing,
                     skill,
@@ -120,7 +118,7 @@ fn make_trial(
             );
             tune::split(&triggers)?;
             console.work(|task| {
-                tune::tune(env, trial, &bench, &model()?, &triggers, args.rounds, task)
+                tune::tune(env, trial, &test, &model()?, &triggers, args.rounds, task)
             })?
         }
         _ if args.tidy => trial.tidied(),

@@ -14,12 +14,12 @@ use crate::{
     core::{
         context::Context,
         learn::{
-            inbox::{self, State, Suggestion},
-            project_context::ProjectContext,
+            inbox::{self, Finding, State},
             reflect::{self, Reading},
+            status::MemoryStatus,
         },
         memory::Tier,
-        survey::recall::Recall,
+        specweave::ProjectContext,
         sys::{error::Result, outline::Tone},
         transcript,
     },
@@ -69,10 +69,10 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
             tier,
         }) => {
             let skill = skill
-                .map(|name| Recall::find(context, &name))
+                .map(|name| MemoryStatus::find(context, &name))
                 .transpose()?
-                .map(|recall| recall.memory.name().to_owned());
-            let reworded = |found: Suggestion| Suggestion {
+                .map(|memory_status| memory_status.memory.name().to_owned());
+            let reworded = |found: Finding| Finding {
                 text: text.unwrap_or(found.text),
                 skill: skill.unwrap_or(found.skill),
                 ..found
@@ -100,7 +100,7 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
                     .iter()
                     .for_each(|warning| console.warn(warning));
                 all.extend(if console.dry_run {
-                    found.suggestions
+                    found.findings
                 } else {
                     found.file(env)?
                 });
@@ -111,17 +111,17 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
     Ok(Exit::Done)
 }
 
-fn print(console: &mut Console, suggestions: &[Suggestion], if_none: &str) {
+fn print(console: &mut Console, findings: &[Finding], if_none: &str) {
     #[derive(Serialize)]
     struct Learnings<'a> {
-        learnings: &'a [Suggestion],
+        learnings: &'a [Finding],
     }
     if console.wants_json {
         return console.json(&Learnings {
-            learnings: suggestions,
+            learnings: findings,
         });
     }
-    for found in suggestions {
+    for found in findings {
         let saved = if found.state == State::AutoSaved {
             " (saved)"
         } else {
@@ -140,13 +140,9 @@ fn print(console: &mut Console, suggestions: &[Suggestion], if_none: &str) {
             &[(Tone::Quiet, &format!("          from \"{}\"", found.quote))],
         );
     }
-    if suggestions.is_empty() {
+    if findings.is_empty() {
         console.note(if_none);
-    } else if !console.dry_run
-        && suggestions
-            .iter()
-            .any(|found| found.state == State::Waiting)
-    {
+    } else if !console.dry_run && findings.iter().any(|found| found.state == State::Waiting) {
         console.note(
             "Settle each with `skilldeck reflect accept ID` or `skilldeck reflect dismiss ID`.",
         );

@@ -20,14 +20,14 @@ use crate::{
         search::{
             Searcher,
             meaning::{self, Meaning},
-            triggers::{self, Bench, Judge, Outcome, Ruling},
-            usage::Usage,
         },
         sys::{
             error::{Error, ErrorKind, Result},
             outline::Tone,
             text,
         },
+        triggers::{self, Judge, Outcome, Ruling, TriggerTest},
+        usage::Usage,
     },
 };
 
@@ -327,14 +327,14 @@ pub fn eval(context: &Context, console: &mut Console, args: &Eval) -> Result<Exi
             .as_ref()
             .map_or_else(|| triggers::default_path(&skill), |path| env.expand(path)),
     )?;
-    let bench = Bench::new(
+    let test = TriggerTest::new(
         context,
         &listing,
         &skill,
         args.judging.judge(context, console)?,
     )?;
     let result = console
-        .work(|task| bench.run(env, &text::one_line(skill.description()), &triggers, task))?;
+        .work(|task| test.run(env, &text::one_line(skill.description()), &triggers, task))?;
     if console.wants_json {
         let [hits, misses, false_triggers] = [Outcome::Hit, Outcome::Miss, Outcome::FalseTrigger]
             .map(|outcome| result.count(outcome));

@@ -14,12 +14,12 @@ use crate::{
     core::{
         context::Context,
         host::Host,
-        install::{
+        skill::problem::Severity,
+        sys::error::Result,
+        wave::{
             pipeline::{self, Wave},
             provision::{self, Request},
         },
-        skill::problem::Severity,
-        sys::error::Result,
     },
 };
 

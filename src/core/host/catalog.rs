@@ -10,7 +10,7 @@ use super::{
     settings::{HostSettings, Position},
 };
 use crate::core::{
-    skill::{frontmatter, header::Quirk, markdown, yaml::Yaml},
+    skill::{frontmatter, header::FileTrait, markdown, yaml::Yaml},
     sys::{file, text},
 };
 
@@ -20,7 +20,7 @@ const CODEX_CAP: usize = 1024;
 /// What the budget does to an entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fate {
+pub enum Fit {
     #[strum(to_string = "")]
     Whole,
     #[strum(to_string = "description shortened")]
@@ -37,7 +37,7 @@ pub struct Entry<'a> {
     pub text: String,
     /// In characters, before any cut.
     pub cost: usize,
-    pub fate: Fate,
+    pub fit: Fit,
     description: String,
 }
 
@@ -116,7 +116,7 @@ impl<'a> Catalog<'a> {
                 skill,
                 cost: text.chars().count() + 1,
                 text,
-                fate: Fate::Whole,
+                fit: Fit::Whole,
                 description,
             });
         }
@@ -170,9 +170,9 @@ impl<'a> Catalog<'a> {
             .collect()
     }
 
-    fn cut(&mut self, index: usize, description: &str, fate: Fate) {
+    fn cut(&mut self, index: usize, description: &str, fit: Fit) {
         let text = self.line(self.entries[index].skill, description);
-        (self.entries[index].text, self.entries[index].fate) = (text, fate);
+        (self.entries[index].text, self.entries[index].fit) = (text, fit);
     }
 
     /// Names always stay. A description stays whole while it fits, in the order of the list.
@@ -182,7 +182,7 @@ impl<'a> Catalog<'a> {
         for (index, bare) in bare.into_iter().enumerate() {
             match left.checked_sub(self.entries[index].cost - bare) {
                 Some(rest) => left = rest,
-                None => self.cut(index, "", Fate::NameOnly),
+                None => self.cut(index, "", Fit::NameOnly),
             }
         }
     }
@@ -206,7 +206,7 @@ impl<'a> Catalog<'a> {
         for (index, bare) in bare.into_iter().enumerate() {
             spent += bare;
             if spent > budget {
-                self.entries[index].fate = Fate::Dropped;
+                self.entries[index].fit = Fit::Dropped;
             } else if self.entries[index].cost - bare > room {
                 let kept: String = self.entries[index]
                     .description
@@ -217,9 +217,9 @@ impl<'a> Catalog<'a> {
                     index,
                     &kept,
                     if kept.is_empty() {
-                        Fate::NameOnly
+                        Fit::NameOnly
                     } else {
-                        Fate::Shortened
+                        Fit::Shortened
                     },
                 );
             }
@@ -244,7 +244,7 @@ impl<'a> Catalog<'a> {
         let cut = Some(
             self.entries
                 .iter()
-                .filter(|entry| entry.fate != Fate::Whole)
+                .filter(|entry| entry.fit != Fit::Whole)
                 .count(),
         )
         .filter(|cut| *cut > 0);
@@ -262,7 +262,7 @@ impl<'a> Catalog<'a> {
         let lines: String = self
             .entries
             .iter()
-            .filter(|entry| entry.fate != Fate::Dropped)
+            .filter(|entry| entry.fit != Fit::Dropped)
             .map(|entry| format!("{}\n", entry.text))
             .collect();
         match self.format {
@@ -286,7 +286,7 @@ impl<'a> Catalog<'a> {
 
 fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
     let (rules, header) = (skill.view.rules().catalog, &skill.file.header);
-    let undescribed = header.quirks.contains(Quirk::NoDescription);
+    let undescribed = header.traits.contains(FileTrait::NoDescription);
     matches!(skill.status(), Status::Active | Status::Ambiguous)
         && !(rules.honours_hiding
             && header.hidden_from_model
@@ -311,8 +311,8 @@ fn loses_fields(skill: &Skill) -> bool {
     !skill
         .file
         .header
-        .quirks
-        .is_disjoint(Quirk::BrokenYaml | Quirk::NoFrontmatter)
+        .traits
+        .is_disjoint(FileTrait::BrokenYaml | FileTrait::NoFrontmatter)
 }
 
 fn only_on_request(skill: &Skill) -> bool {
@@ -338,9 +338,9 @@ fn claude_alias(skill: &Skill) -> Option<String> {
 
 fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) -> String {
     let header = &skill.file.header;
-    let unwritten = !header
-        .quirks
-        .is_disjoint(Quirk::NoDescription | Quirk::EmptyDescription | Quirk::NestedDescription);
+    let unwritten = !header.traits.is_disjoint(
+        FileTrait::NoDescription | FileTrait::EmptyDescription | FileTrait::NestedDescription,
+    );
     match format {
         _ if matches!(
             settings.switches.position(&skill.name, &skill.file.real),
@@ -374,7 +374,7 @@ fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) ->
 
 fn first_body_line(skill: &Skill) -> String {
     let source = skill.source().unwrap_or_default();
-    let body = if skill.file.header.quirks.contains(Quirk::NoFrontmatter) {
+    let body = if skill.file.header.traits.contains(FileTrait::NoFrontmatter) {
         &source
     } else {
         frontmatter::body(&source)

@@ -17,9 +17,9 @@ use super::{
 use crate::core::{
     skill::{
         header::Kind,
-        problem::{Code, Finding, Problem},
+        problem::{Code, FileProblem, Problem},
     },
-    sys::{file, watch::Interest},
+    sys::{file, watch::WatchList},
 };
 
 /// How many entries of a root are read between two chances to show what has been found.
@@ -35,7 +35,7 @@ pub struct Inventory {
     by_file: OnceLock<HashMap<Arc<Path>, Vec<usize>>>,
     folders: Vec<PathBuf>,
     /// Problems of roots and settings, not of skills.
-    pub findings: Vec<Finding>,
+    pub problems: Vec<FileProblem>,
 }
 
 impl Inventory {
@@ -119,11 +119,11 @@ impl Inventory {
             .zip(0..)
             .map(|(place, index)| *seen.entry(place.file.real.as_os_str()).or_insert(index))
             .collect();
-        let findings = layout
-            .findings
+        let problems = layout
+            .problems
             .iter()
             .cloned()
-            .chain(found.findings)
+            .chain(found.problems)
             .collect();
         Self {
             layout,
@@ -132,7 +132,7 @@ impl Inventory {
             by_root,
             by_file: OnceLock::new(),
             folders: found.folders,
-            findings,
+            problems,
         }
     }
 
@@ -167,30 +167,30 @@ impl Inventory {
     }
 
     /// Adds whatever would change the result of a scan.
-    pub fn watch(&self, interest: &mut Interest) {
+    pub fn watch(&self, watch_list: &mut WatchList) {
         self.layout
             .consulted
             .iter()
-            .for_each(|path| interest.path(path));
+            .for_each(|path| watch_list.path(path));
         self.layout
             .consulted_folders
             .iter()
-            .for_each(|folder| interest.folder(folder));
+            .for_each(|folder| watch_list.folder(folder));
         self.layout
             .roots(View::All)
             .iter()
-            .for_each(|root| interest.folder(&root.path));
+            .for_each(|root| watch_list.folder(&root.path));
         self.folders
             .iter()
-            .for_each(|folder| interest.existing_folder(folder));
+            .for_each(|folder| watch_list.existing_folder(folder));
         for place in &self.places {
-            interest.existing_folder(file::parent(&place.file.real));
+            watch_list.existing_folder(file::parent(&place.file.real));
             if !place
                 .route
                 .is_disjoint(Route::LinkedFile | Route::LinkedFolder)
                 || !place.file.is_readable()
             {
-                interest.path(&place.path);
+                watch_list.path(&place.path);
             }
         }
     }
@@ -200,12 +200,12 @@ fn not_a_folder(root: &Root, walker: &Walker, found: &mut Found) {
     if root.kind == Kind::Command && root.plugin.is_some() && root.path.is_file() {
         found.places.push(walker.lone_file(&root.path));
     } else if root.path.is_symlink() && !root.path.exists() {
-        found.findings.push(
+        found.problems.push(
             Problem::new(Code::BrokenLink, "this root is a link that leads nowhere")
                 .in_file(&root.path),
         );
     } else if root.scope == super::Scope::Extra {
-        found.findings.push(
+        found.problems.push(
             Problem::new(Code::RootMissing, "this extra root is not a folder").in_file(&root.path),
         );
     }

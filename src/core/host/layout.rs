@@ -15,7 +15,7 @@ use super::{
     settings::{HostSettings, Reader},
 };
 use crate::core::{
-    skill::{header::Kind, problem::Finding},
+    skill::{header::Kind, problem::FileProblem},
     sys::{env::Env, file},
 };
 
@@ -68,7 +68,7 @@ pub struct Layout {
     pub consulted: Vec<PathBuf>,
     /// Folders whose entries would.
     pub consulted_folders: Vec<PathBuf>,
-    pub findings: Vec<Finding>,
+    pub problems: Vec<FileProblem>,
 }
 
 impl Layout {
@@ -99,7 +99,7 @@ impl Layout {
             present,
             consulted: reader.consulted,
             consulted_folders: reader.consulted_folders,
-            findings: reader.findings,
+            problems: reader.problems,
         }
     }
 

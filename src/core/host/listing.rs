@@ -21,6 +21,7 @@ use crate::core::{
         extensibility::Extensibility,
         file::{SkillFile, is_skill_file},
         header::Kind,
+        lint,
         problem::Problem,
     },
     sys::{
@@ -159,6 +160,18 @@ impl Skill {
             .cloned()
             .chain(placed)
             .collect()
+    }
+
+    /// Its problems and the warnings that need its whole text, by line. This reads the file.
+    pub(crate) fn thorough_problems(&self) -> Vec<Problem> {
+        let mut problems = self.problems();
+        if let Ok(source) = self.source() {
+            let folders = [file::parent(&self.path), file::parent(&self.file.real)];
+            let has_file = |path: &_| folders.iter().any(|folder| folder.join(path).exists());
+            problems.extend(lint::thorough(&source, &self.file.header, has_file));
+        }
+        problems.sort_by_key(|problem| problem.line);
+        problems
     }
 
     /// The name of its memory files: the one that its loader reads, else its folder's.

@@ -11,7 +11,7 @@ use super::{
     walk::Place,
 };
 use crate::core::{
-    skill::header::{Kind, Quirk},
+    skill::header::{FileTrait, Kind},
     sys::file,
 };
 
@@ -76,7 +76,10 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
 
 fn obstacle(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     let header = &place.file.header;
-    let quirk = (header.quirks & rules.skips).iter().next().map(Why::Quirk);
+    let file_trait = (header.traits & rules.skips)
+        .iter()
+        .next()
+        .map(Why::FileTrait);
     let route = (place.route & root.walk.avoids)
         .iter()
         .next()
@@ -90,7 +93,7 @@ fn obstacle(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     too_deep
         .or(route)
         .or_else(|| root.barrier.clone())
-        .or(quirk)
+        .or(file_trait)
         .or_else(mismatch)
 }
 
@@ -98,7 +101,7 @@ fn lacking(gating: Gating, root: &Root, place: &Place, given: &[String]) -> Opti
     let header = &place.file.header;
     let own = match gating {
         Gating::None => return None,
-        Gating::ListOnly if header.quirks.contains(Quirk::CapabilitiesAsText) => &[][..],
+        Gating::ListOnly if header.traits.contains(FileTrait::CapabilitiesAsText) => &[][..],
         _ => &header.capabilities,
     };
     let mut missing: Vec<_> = own

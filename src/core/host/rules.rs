@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{layout::Scope, table};
 use crate::core::{
-    skill::header::{Kind, Quirk},
+    skill::header::{FileTrait, Kind},
     sys::{env::Env, error::Error},
 };
 
@@ -161,7 +161,7 @@ pub struct Rules {
     pub prefixes_plugins: bool,
     pub collision: Collision,
     /// A file with any of these is not loaded.
-    pub skips: EnumSet<Quirk>,
+    pub skips: EnumSet<FileTrait>,
     pub gating: Gating,
     pub catalog: CatalogRules,
     pub rendering: Rendering,

@@ -14,7 +14,7 @@ use super::{
         Rules, UserBase, Walk,
     },
 };
-use crate::core::skill::header::Quirk::*;
+use crate::core::skill::header::FileTrait::*;
 
 const HOME: UserBase = UserBase {
     var: None,
@@ -484,7 +484,7 @@ mod tests {
                 .avoids
                 .iter()
                 .map(|route| route.to_string())
-                .chain(rules.skips.iter().map(|quirk| quirk.to_string()))
+                .chain(rules.skips.iter().map(|file_trait| file_trait.to_string()))
                 .collect();
             let budget = rules.catalog.budget.map_or_else(
                 || "none known".into(),

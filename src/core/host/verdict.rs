@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::rules::{Collision, Host, Route, View};
 use crate::core::{
     remedy::Remedy,
-    skill::header::Quirk,
+    skill::header::FileTrait,
     sys::{env::Env, text},
 };
 
@@ -75,7 +75,7 @@ pub enum Why {
     Elsewhere,
     TooDeep,
     Route(Route),
-    Quirk(Quirk),
+    FileTrait(FileTrait),
     NameMismatch,
 }
 
@@ -144,11 +144,11 @@ impl Why {
                 };
                 Reason::new(format!("{host} skips a file that {route}"), remedy)
             }
-            Self::Quirk(Quirk::Unreadable) => {
+            Self::FileTrait(FileTrait::Unreadable) => {
                 Reason::new("the file cannot be read", "Its problems name the cause.")
             }
-            Self::Quirk(quirk) => Reason::new(
-                format!("{host} skips a file that {quirk}"),
+            Self::FileTrait(file_trait) => Reason::new(
+                format!("{host} skips a file that {file_trait}"),
                 Remedy::CheckAndRepair,
             ),
             Self::NameMismatch => Reason::new(

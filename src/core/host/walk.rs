@@ -17,7 +17,7 @@ use crate::core::{
     skill::{
         file::{SKILL_FILE, SkillFile, is_skill_file},
         header::Kind,
-        problem::{Code, Finding, Problem},
+        problem::{Code, FileProblem, Problem},
     },
     sys::file::{self, Stamp},
 };
@@ -40,14 +40,14 @@ pub struct Found {
     pub places: Vec<Place>,
     /// Folders that hold no skill, but might come to.
     pub folders: Vec<PathBuf>,
-    pub findings: Vec<Finding>,
+    pub problems: Vec<FileProblem>,
 }
 
 impl Found {
     pub fn append(&mut self, mut other: Self) {
         self.places.append(&mut other.places);
         self.folders.append(&mut other.folders);
-        self.findings.append(&mut other.findings);
+        self.problems.append(&mut other.problems);
     }
 }
 
@@ -89,7 +89,7 @@ impl Folder<'_> {
     pub fn entries(&self, found: &mut Found) -> Vec<Entry> {
         let listed = fs::read_dir(&self.path).inspect_err(|cause| {
             if !file::is_absent(cause) {
-                found.findings.push(
+                found.problems.push(
                     Problem::new(
                         Code::Unreadable,
                         format!("the folder cannot be read: {cause}"),
@@ -125,7 +125,7 @@ impl Walker<'_> {
                 "the search for skills stopped after 2,000 folders without one",
             );
             found
-                .findings
+                .problems
                 .push(problem.in_file(root.path.join(&entry.0)));
         }
     }

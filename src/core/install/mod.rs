@@ -1,4 +1,4 @@
-//! A skill's life: install, update, switch off, remove, and hand to a Wave pipeline.
+//! A skill's life: create, install, update, switch off and remove.
 
 pub mod add;
 pub mod archive;
@@ -6,9 +6,7 @@ pub mod create;
 pub mod fetch;
 pub mod lock;
 pub mod package;
-pub mod pipeline;
 pub mod provenance;
-pub mod provision;
 pub mod remove;
 pub mod restore;
 pub mod source;

@@ -208,7 +208,7 @@ impl Package {
     }
 }
 
-pub(super) fn refuse_escaping_links(folder: &Path, tree: &Tree) -> Result<()> {
+pub fn refuse_escaping_links(folder: &Path, tree: &Tree) -> Result<()> {
     for (path, leaf) in &tree.0 {
         let Leaf::Link(target) = leaf else { continue };
         // One that goes out and comes back in would break under another folder name.

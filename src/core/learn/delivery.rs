@@ -11,7 +11,7 @@ use crate::core::{
         command::{self, Syntax},
         frontmatter,
         loader::{self, LoaderKind},
-        problem::{Code, Finding, Problem},
+        problem::{Code, FileProblem, Problem},
     },
     sys::env::Env,
 };
@@ -49,7 +49,7 @@ impl Delivery {
 }
 
 /// What is the same for every skill.
-pub struct Courier<'a> {
+pub struct DeliveryRoutes<'a> {
     env: &'a Env,
     layers: Layers,
     pub hook: Registration,
@@ -91,7 +91,7 @@ pub fn own_loader_prints(env: &Env, skill: &Skill, memory: &Memory) -> bool {
     })
 }
 
-impl<'a> Courier<'a> {
+impl<'a> DeliveryRoutes<'a> {
     pub fn new(env: &'a Env) -> Self {
         let layers = Layers::of(env);
         Self {
@@ -183,14 +183,14 @@ impl<'a> Courier<'a> {
     }
 
     /// The memory's own problems, and whether anything loads it for this skill.
-    pub fn findings(&self, skill: &Skill, memory: &Memory) -> Vec<Finding> {
-        let mut findings = memory.findings();
+    pub fn problems(&self, skill: &Skill, memory: &Memory) -> Vec<FileProblem> {
+        let mut problems = memory.problems();
         let hooked = self.hook == Registration::Working && skill.hosts.contains(Host::Claude);
         if let Some(file) = memory
             .winner()
             .filter(|file| !file.learnings.is_empty() && skill.file.loader.is_none() && !hooked)
         {
-            findings.push(
+            problems.push(
                 Problem::new(
                     Code::MemoryNotLoaded,
                     format!("{} has learnings, but nothing loads them", skill.name()),
@@ -198,6 +198,6 @@ impl<'a> Courier<'a> {
                 .in_file(&file.path),
             );
         }
-        findings
+        problems
     }
 }

@@ -32,7 +32,7 @@ pub enum State {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Suggestion {
+pub struct Finding {
     pub id: String,
     /// The name of the memory file.
     pub skill: String,
@@ -44,7 +44,7 @@ pub struct Suggestion {
     pub state: State,
 }
 
-impl Record for Suggestion {
+impl Record for Finding {
     const VERSION: u32 = 1;
 }
 
@@ -52,7 +52,7 @@ pub fn folder(env: &Env) -> PathBuf {
     env.project_state_dir().join("inbox")
 }
 
-impl Suggestion {
+impl Finding {
     /// The same words about the same skill have the same id, whenever they are said.
     pub fn new(skill: &str, text: String, quote: String, conversation: &str) -> Self {
         let id = hash::of(format!(
@@ -118,29 +118,29 @@ impl Suggestion {
 }
 
 /// Settled ones too, oldest first.
-pub(super) fn all(env: &Env) -> Result<Vec<Suggestion>> {
+pub(super) fn all(env: &Env) -> Result<Vec<Finding>> {
     let paths = file::children(&folder(env))
         .into_iter()
         .filter(|path| path.extension().is_some_and(|ending| ending == "json"));
     let mut all = paths
-        .filter_map(|path| store::load::<Suggestion>(&path).transpose())
+        .filter_map(|path| store::load::<Finding>(&path).transpose())
         .collect::<Result<Vec<_>>>()?;
-    all.sort_by_key(|suggestion| suggestion.found_at);
+    all.sort_by_key(|finding| finding.found_at);
     Ok(all)
 }
 
-pub fn waiting(env: &Env) -> Result<Vec<Suggestion>> {
+pub fn waiting(env: &Env) -> Result<Vec<Finding>> {
     Ok(all(env)?
         .into_iter()
-        .filter(|suggestion| suggestion.state == State::Waiting)
+        .filter(|finding| finding.state == State::Waiting)
         .collect())
 }
 
 /// By the start of its id.
-pub fn find(env: &Env, id: &str) -> Result<Suggestion> {
+pub fn find(env: &Env, id: &str) -> Result<Finding> {
     let mut matches: Vec<_> = waiting(env)?
         .into_iter()
-        .filter(|suggestion| !id.is_empty() && suggestion.id.starts_with(id))
+        .filter(|finding| !id.is_empty() && finding.id.starts_with(id))
         .collect();
     let only = matches.pop().filter(|_| matches.is_empty());
     only.ok_or_else(|| {

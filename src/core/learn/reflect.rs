@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    inbox::{self, State, Suggestion},
-    project_context::Specweave,
+    inbox::{self, Finding, State},
     remarks::{self, Remark},
     repeats::repeats,
 };
@@ -20,6 +19,7 @@ use crate::core::{
     },
     model::Model,
     skill::loader,
+    specweave::Specweave,
     sys::{
         env::Env,
         error::Result,
@@ -78,7 +78,7 @@ pub enum Reading {
 
 pub struct Found {
     /// Those that are neither known nor a repeat.
-    pub suggestions: Vec<Suggestion>,
+    pub findings: Vec<Finding>,
     /// The model's failure, where the rules stood in for it.
     pub warning: Option<String>,
     bookmark: Option<(PathBuf, Bookmark)>,
@@ -158,13 +158,13 @@ pub fn find(context: &Context, path: &Path, reading: Reading, task: &Task) -> Re
         .and_then(|asked| asked.as_ref().err())
         .map(|error| format!("the model failed, so the rules were used: {error}"));
     let conversation = path.file_stem().unwrap_or_default().to_string_lossy();
-    let suggestions = novel(
+    let findings = novel(
         env,
         asked.and_then(Result::ok).unwrap_or(found),
         &conversation,
     )?;
     Ok(Found {
-        suggestions,
+        findings,
         warning,
         bookmark: (reading == Reading::New).then_some((bookmark_path, Bookmark { cursor, active })),
     })
@@ -230,7 +230,7 @@ fn ask(
     Ok(reply.learnings.into_iter().filter_map(grounded).collect())
 }
 
-fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<Vec<Suggestion>> {
+fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<Vec<Finding>> {
     let mut known = if found.is_empty() {
         Vec::new()
     } else {
@@ -241,12 +241,12 @@ fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<
     for (skill, Remark { text, quote }) in found.into_iter().filter(|(_, remark)| {
         !secret::appears_in(&remark.quote) && !secret::appears_in(&remark.text)
     }) {
-        let new = Suggestion::new(&skill, text, quote, conversation);
-        let same_words = |other: &Suggestion| {
+        let new = Finding::new(&skill, text, quote, conversation);
+        let same_words = |other: &Finding| {
             other.conversation == conversation
                 && (other.quote.contains(&new.quote) || new.quote.contains(&other.quote))
         };
-        let is_open = |other: &Suggestion| matches!(other.state, State::Waiting | State::Dismissed);
+        let is_open = |other: &Finding| matches!(other.state, State::Waiting | State::Dismissed);
         let handled = known.iter().any(|other| {
             other.id == new.id
                 || same_words(other) && other.skill == skill
@@ -271,19 +271,18 @@ fn novel(env: &Env, found: Vec<(String, Remark)>, conversation: &str) -> Result<
 
 impl Found {
     /// Puts each finding in the inbox, or saves it at once where the project has opted in.
-    pub fn file(mut self, env: &Env) -> Result<Vec<Suggestion>> {
+    pub fn file(mut self, env: &Env) -> Result<Vec<Finding>> {
         {
             let _lock = store::lock(env)?;
-            self.suggestions
-                .retain(|suggestion| !suggestion.path(env).exists());
-            self.suggestions
+            self.findings.retain(|finding| !finding.path(env).exists());
+            self.findings
                 .iter()
-                .try_for_each(|suggestion| store::save(&suggestion.path(env), suggestion))?;
+                .try_for_each(|finding| store::save(&finding.path(env), finding))?;
         }
         if let Some((path, bookmark)) = &self.bookmark {
             store::save(path, bookmark)?;
         }
-        let reflect = if self.suggestions.is_empty() {
+        let reflect = if self.findings.is_empty() {
             Default::default()
         } else {
             Specweave::read(env)?.reflect
@@ -291,24 +290,24 @@ impl Found {
         if reflect.enabled {
             auto_save(
                 env,
-                &mut self.suggestions,
+                &mut self.findings,
                 reflect.max_learnings_per_session.unwrap_or(3),
             )?;
         }
-        Ok(self.suggestions)
+        Ok(self.findings)
     }
 }
 
 /// Saves findings of one conversation, until it has given `most` learnings.
-fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<()> {
+fn auto_save(env: &Env, findings: &mut [Finding], most: usize) -> Result<()> {
     let mut is_full = false;
-    for suggestion in suggestions {
+    for finding in findings {
         let plan = change::apply_fresh(env, || {
             let mut plan = Plan::new(format!(
                 "Save a learning of {} from a conversation",
-                suggestion.skill
+                finding.skill
             ));
-            let memory = Memory::resolve(env, &suggestion.skill)?;
+            let memory = Memory::resolve(env, &finding.skill)?;
             let tier = memory.default_tier(env);
             // A project's file may be a link to anywhere, the user's own file included.
             let stays_in_project = file::resolve(&memory.tier(tier).path).starts_with(env.top());
@@ -316,17 +315,10 @@ fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<(
                 return Ok(plan);
             }
             // This is counted under the lock, since the hooks of one conversation may run side by side.
-            is_full = auto_saved_count(env, &suggestion.conversation)? >= most;
+            is_full = auto_saved_count(env, &finding.conversation)? >= most;
             if !is_full {
-                plans::add_to(
-                    &mut plan,
-                    env,
-                    &memory,
-                    &suggestion.text,
-                    tier,
-                    Masked::Leave,
-                )?;
-                suggestion.settle(&mut plan, env, State::AutoSaved)?;
+                plans::add_to(&mut plan, env, &memory, &finding.text, tier, Masked::Leave)?;
+                finding.settle(&mut plan, env, State::AutoSaved)?;
             }
             Ok(plan)
         })?;
@@ -334,7 +326,7 @@ fn auto_save(env: &Env, suggestions: &mut [Suggestion], most: usize) -> Result<(
             break;
         }
         if !plan.is_empty() {
-            suggestion.state = State::AutoSaved;
+            finding.state = State::AutoSaved;
         }
     }
     Ok(())

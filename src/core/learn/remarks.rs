@@ -147,7 +147,7 @@ mod tests {
         crate::testing::assert_generated(
             "docs/learnings.md",
             &format!(
-                "| Set | Precision | Recall |\n|---|---|---|\n{}",
+                "| Set | Precision | MemoryStatus |\n|---|---|---|\n{}",
                 rows.collect::<String>()
             ),
         );

@@ -6,14 +6,14 @@ use super::{
     learning,
 };
 use crate::core::{
-    skill::problem::{Code, Finding, Problem},
+    skill::problem::{Code, FileProblem, Problem},
     sys::text::{self, Encoding},
 };
 
 impl Memory {
     /// What is wrong with the files, whichever skill reads them.
-    pub(crate) fn findings(&self) -> Vec<Finding> {
-        let mut findings = Vec::new();
+    pub(crate) fn problems(&self) -> Vec<FileProblem> {
+        let mut problems = Vec::new();
         for file in &self.tiers {
             let unread = file.fault.as_ref().map(|fault| {
                 Problem::new(
@@ -26,14 +26,14 @@ impl Memory {
             } else {
                 Vec::new()
             };
-            findings.extend(
+            problems.extend(
                 unread
                     .into_iter()
                     .chain(own)
                     .map(|problem| problem.in_file(&file.path)),
             );
         }
-        findings
+        problems
     }
 
     /// The highest file with learnings that a winner without any keeps from loading.

@@ -23,7 +23,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        watch::Interest,
+        watch::WatchList,
     },
 };
 
@@ -269,11 +269,11 @@ pub fn names(env: &Env) -> Vec<String> {
     names
 }
 
-pub fn watch(env: &Env, interest: &mut Interest) {
+pub fn watch(env: &Env, watch_list: &mut WatchList) {
     Tier::ALL
         .iter()
-        .for_each(|tier| interest.folder(&tier.folder(env)));
+        .for_each(|tier| watch_list.folder(&tier.folder(env)));
     files(env)
         .filter(|path| path.is_symlink())
-        .for_each(|link| interest.path(&link));
+        .for_each(|link| watch_list.path(&link));
 }

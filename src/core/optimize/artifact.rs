@@ -19,7 +19,7 @@ use crate::core::{
         store::Record,
         stored_path,
         text::{self, Encoding, regex},
-        watch::Interest,
+        watch::WatchList,
     },
 };
 
@@ -263,12 +263,12 @@ impl Store {
         }
     }
 
-    pub fn watch(&self, interest: &mut Interest) {
-        interest.folder(&self.folder());
+    pub fn watch(&self, watch_list: &mut WatchList) {
+        watch_list.folder(&self.folder());
         self.artifacts
             .values()
             .flatten()
-            .for_each(|artifact| interest.folder(&artifact.folder));
+            .for_each(|artifact| watch_list.folder(&artifact.folder));
     }
 }
 

@@ -7,7 +7,7 @@ use crate::core::{
     skill::{
         command::{self, Syntax},
         frontmatter::{self, Fencing},
-        header::{Header, Quirk},
+        header::{FileTrait, Header},
         loader,
     },
     sys::{diff, text},
@@ -42,13 +42,13 @@ pub fn hard_failures(source: &str, candidate: &str) -> Vec<String> {
     }
     let (old, new) = (Header::of_text(source), Header::of_text(candidate));
     let has_frontmatter = |text| frontmatter::layout(text).fencing == Fencing::Closed;
-    let gains = |quirk| new.quirks.contains(quirk) && !old.quirks.contains(quirk);
+    let gains = |file_trait| new.traits.contains(file_trait) && !old.traits.contains(file_trait);
     let damage = [
-        Quirk::BrokenYaml,
-        Quirk::UnquotedColon,
-        Quirk::UnquotedReserved,
-        Quirk::NoDescription,
-        Quirk::EmptyDescription,
+        FileTrait::BrokenYaml,
+        FileTrait::UnquotedColon,
+        FileTrait::UnquotedReserved,
+        FileTrait::NoDescription,
+        FileTrait::EmptyDescription,
     ];
     let loaders = |text| {
         loader::find_all(frontmatter::body(text))

@@ -8,6 +8,7 @@ pub mod score;
 mod status;
 pub mod tidy;
 pub mod trial;
+pub mod tune;
 
 pub use artifact::{Round, Store, Tuning};
 pub use status::{Optimization, OptimizationState};

@@ -9,6 +9,7 @@ use crate::core::{
         env::Env,
         file,
         text::{self, regex},
+        wildcard::Wildcard,
     },
 };
 
@@ -127,10 +128,10 @@ fn covers(rule: &str, step: &str) -> bool {
     };
     match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")) {
         Some(prefix) => {
-            text::wildcard_matches(prefix, step)
-                || text::wildcard_matches(&format!("{prefix} *"), step)
+            Wildcard::new(prefix).matches(step)
+                || Wildcard::new(&format!("{prefix} *")).matches(step)
         }
-        None => text::wildcard_matches(pattern, step),
+        None => Wildcard::new(pattern).matches(step),
     }
 }
 

@@ -1,33 +1,27 @@
-//! Finding the skill for a task, and measuring whether a description finds its tasks.
+//! Finding the skill for a task, and the skills that are too much alike.
 
-mod index;
 pub mod meaning;
 mod passage;
 pub mod similar;
-mod terms;
-pub mod triggers;
-pub mod tune;
-pub mod usage;
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-pub use passage::Passage;
 use rayon::prelude::*;
 
-use self::{
-    index::{Document, Index},
-    meaning::Meaning,
-};
+use self::meaning::Meaning;
 use crate::core::{
     host::{Listing, Skill},
     optimize::Store,
+    ranking::index::{Document, Index},
     skill::{frontmatter, header::Header},
     sys::{
         error::{Error, Result},
         task::Task,
     },
 };
+
+pub use passage::Passage;
 
 /// Below this cosine, a skill that shares no word with the query is not about the same thing.
 const LEAST_SIMILARITY: f32 = 0.2;

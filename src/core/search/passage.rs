@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::{index::Index, terms};
-use crate::core::sys::text;
+use crate::core::{
+    ranking::{index::Index, terms},
+    sys::text,
+};
 
 const LENGTH: usize = 240;
 const LEAD: usize = 30;

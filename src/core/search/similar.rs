@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::terms::{self, Term};
 use crate::core::{
     host::{Listing, Skill},
+    ranking::terms::{self, Term},
     sys::{
         diff::{self, DiffLine},
         text,

@@ -11,7 +11,7 @@ use std::{
 use super::{
     extensibility::{self, Extensibility},
     frontmatter,
-    header::{Header, Kind, Quirk},
+    header::{FileTrait, Header, Kind},
     loader::{self, Loader},
     problem::{Code, Problem},
 };
@@ -86,7 +86,7 @@ impl SkillFile {
 
     pub fn unreadable(real: Arc<Path>, kind: Kind, problem: Problem) -> Self {
         let header = Header {
-            quirks: Quirk::Unreadable.into(),
+            traits: FileTrait::Unreadable.into(),
             problems: vec![problem],
             ..Header::default()
         };
@@ -101,7 +101,7 @@ impl SkillFile {
     }
 
     pub fn is_readable(&self) -> bool {
-        !self.header.quirks.contains(Quirk::Unreadable)
+        !self.header.traits.contains(FileTrait::Unreadable)
     }
 
     /// The problems that depend on the path by which the file is reached.

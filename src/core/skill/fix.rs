@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     frontmatter::{self, Fencing, Layout},
-    header::{self, Header, Kind, Quirk},
+    header::{self, FileTrait, Header, Kind},
     yaml::{self, Yaml},
 };
 use crate::core::sys::text::{self, Encoding, regex};
@@ -100,7 +100,7 @@ fn missing_fields(source: &str, layout: &Layout, header: &Header, folder: &str) 
                 yaml::value(&header.description)
             ),
         )),
-        Fencing::Closed | Fencing::Late if !header.quirks.contains(Quirk::BrokenYaml) => {
+        Fencing::Closed | Fencing::Late if !header.traits.contains(FileTrait::BrokenYaml) => {
             let keys: Vec<_> = frontmatter::fields(source, layout)
                 .iter()
                 .map(|field| field.key.to_lowercase())

@@ -107,7 +107,7 @@ pub fn fields<'a>(source: &'a str, layout: &Layout) -> Vec<Field<'a>> {
 
 /// Why a field is not YAML. Hosts forgive different ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fault {
+pub enum YamlMistake {
     /// One line of plain text that holds `: `.
     Colon,
     /// One line that starts with a character that YAML reserves, as in `[a] [b]`.
@@ -119,7 +119,7 @@ pub enum Fault {
 #[derive(Debug, Clone)]
 pub struct Recovery {
     pub key: String,
-    pub fault: Fault,
+    pub fault: YamlMistake,
     pub line: usize,
     /// What to put in quotes to make it valid, where its meaning is beyond doubt.
     pub quotable: Option<Range<usize>>,
@@ -222,7 +222,7 @@ fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
         _ => {
             recovered.push(Recovery {
                 key: field.key.to_owned(),
-                fault: Fault::Other,
+                fault: YamlMistake::Other,
                 line: field.line,
                 quotable: None,
             });
@@ -231,20 +231,22 @@ fn recover(source: &str, field: &Field, recovered: &mut Vec<Recovery>) -> Yaml {
     }
 }
 
-fn classify(written: &str) -> (Fault, bool) {
+fn classify(written: &str) -> (YamlMistake, bool) {
     let value = written.trim_start();
     let one_line = !value.contains(['\r', '\n']);
     // An alias may be sound in the whole document, and an open quote may be a typo or part of the text.
     let doubtful = value.starts_with(['"', '\'', '|', '>', '&'])
         || value.starts_with('*') && !value.contains(' ');
     match value.starts_with(['[', '{', '@', '`']) {
-        _ if doubtful => (Fault::Other, false),
-        _ if one_line && (value.contains(": ") || value.ends_with(':')) => (Fault::Colon, true),
-        true if one_line => (Fault::Reserved, true),
-        true => (Fault::Other, false),
+        _ if doubtful => (YamlMistake::Other, false),
+        _ if one_line && (value.contains(": ") || value.ends_with(':')) => {
+            (YamlMistake::Colon, true)
+        }
+        true if one_line => (YamlMistake::Reserved, true),
+        true => (YamlMistake::Other, false),
         // An indented `key: value` below may be a field that slipped, and not more of the text.
         false => (
-            Fault::Other,
+            YamlMistake::Other,
             text::lines(value).skip(1).all(|(_, line)| {
                 line.starts_with(' ')
                     && key_of(line.trim_start())

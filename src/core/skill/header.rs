@@ -3,7 +3,7 @@
 use enumset::{EnumSet, EnumSetType};
 
 use super::{
-    frontmatter::{self, Fault, Fencing, Layout, Parsed},
+    frontmatter::{self, Fencing, Layout, Parsed, YamlMistake},
     markdown,
     problem::{Code, Problem},
     yaml::{Yaml, YamlError},
@@ -16,7 +16,7 @@ const COMPATIBILITY_LIMIT: usize = 500;
 
 /// A trait of a file that makes some host skip it. Each displays as the reason.
 #[derive(Debug, EnumSetType, strum::Display)]
-pub enum Quirk {
+pub enum FileTrait {
     #[strum(to_string = "cannot be read")]
     Unreadable,
     #[strum(to_string = "is UTF-16")]
@@ -99,7 +99,7 @@ pub struct Header {
     pub hidden_from_user: bool,
     /// It is listed only once a matching file has been touched.
     pub has_paths: bool,
-    pub quirks: EnumSet<Quirk>,
+    pub traits: EnumSet<FileTrait>,
     pub problems: Vec<Problem>,
 }
 
@@ -206,9 +206,9 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn mark(&mut self, quirk: Quirk, applies: bool) -> bool {
+    fn mark(&mut self, file_trait: FileTrait, applies: bool) -> bool {
         if applies {
-            self.header.quirks |= quirk;
+            self.header.traits |= file_trait;
         }
         applies
     }
@@ -227,20 +227,20 @@ impl Judge<'_> {
     }
 
     fn encoding(&mut self, decoded: &Decoded) {
-        if self.mark(Quirk::Utf16, decoded.encoding == Encoding::Utf16) {
+        if self.mark(FileTrait::Utf16, decoded.encoding == Encoding::Utf16) {
             self.report(
                 Code::Encoding,
                 1,
                 "the file is UTF-16, which agents cannot read",
             );
-        } else if self.mark(Quirk::InvalidUtf8, decoded.lossy) {
+        } else if self.mark(FileTrait::InvalidUtf8, decoded.lossy) {
             let line = self
                 .source
                 .find('\u{fffd}')
                 .map(|at| text::line_at(self.source, at));
             self.report(Code::Encoding, line, "the file is not valid UTF-8");
         }
-        if self.mark(Quirk::Bom, decoded.encoding == Encoding::Utf8WithBom) {
+        if self.mark(FileTrait::Bom, decoded.encoding == Encoding::Utf8WithBom) {
             self.report(
                 Code::ByteOrderMark,
                 1,
@@ -248,7 +248,7 @@ impl Judge<'_> {
             );
         }
         if self.mark(
-            Quirk::CrOnly,
+            FileTrait::CrOnly,
             text::line_end(self.source.as_bytes()) == "\r",
         ) {
             self.report(
@@ -260,7 +260,10 @@ impl Judge<'_> {
     }
 
     fn fencing(&mut self) {
-        self.mark(Quirk::NoFrontmatter, self.layout.fencing != Fencing::Closed);
+        self.mark(
+            FileTrait::NoFrontmatter,
+            self.layout.fencing != Fencing::Closed,
+        );
         match self.layout.fencing {
             Fencing::Closed => {}
             Fencing::Late => self.report(
@@ -279,11 +282,11 @@ impl Judge<'_> {
             Fencing::Missing => self.report(Code::NoFrontmatter, 1, "there is no frontmatter"),
         }
         self.mark(
-            Quirk::EndsAtFence,
+            FileTrait::EndsAtFence,
             !self.source[..self.layout.body].ends_with('\n'),
         );
         self.mark(
-            Quirk::DashesInside,
+            FileTrait::DashesInside,
             self.source[self.layout.yaml.clone()].contains("---"),
         );
     }
@@ -292,7 +295,7 @@ impl Judge<'_> {
         match &parsed.error {
             None => {}
             Some(YamlError::OverBudget) => {
-                self.mark(Quirk::BrokenYaml, true);
+                self.mark(FileTrait::BrokenYaml, true);
                 let cause = if self.layout.yaml.len() > frontmatter::SIZE_LIMIT {
                     "it is over the limit of 16 KiB".into()
                 } else {
@@ -305,7 +308,7 @@ impl Judge<'_> {
                 );
             }
             Some(YamlError::Invalid { message, line }) if parsed.recovered.is_empty() => {
-                self.mark(Quirk::BrokenYaml, true);
+                self.mark(FileTrait::BrokenYaml, true);
                 let first = text::line_at(self.source, self.layout.yaml.start);
                 self.report(
                     Code::InvalidYaml,
@@ -316,22 +319,22 @@ impl Judge<'_> {
             Some(YamlError::Invalid { message, .. }) => {
                 for recovery in &parsed.recovered {
                     let nested = *self.map.get(&recovery.key) == Yaml::Null;
-                    let (quirk, cause) = match recovery.fault {
-                        Fault::Colon => (
+                    let (file_trait, cause) = match recovery.fault {
+                        YamlMistake::Colon => (
                             if nested {
-                                Quirk::NestedColon
+                                FileTrait::NestedColon
                             } else {
-                                Quirk::UnquotedColon
+                                FileTrait::UnquotedColon
                             },
                             "it holds a colon and is not quoted",
                         ),
-                        Fault::Reserved => (
-                            Quirk::UnquotedReserved,
+                        YamlMistake::Reserved => (
+                            FileTrait::UnquotedReserved,
                             "it starts with a reserved character and is not quoted",
                         ),
-                        Fault::Other => (Quirk::BrokenYaml, message.as_str()),
+                        YamlMistake::Other => (FileTrait::BrokenYaml, message.as_str()),
                     };
-                    self.mark(quirk, true);
+                    self.mark(file_trait, true);
                     self.report(
                         Code::InvalidYaml,
                         recovery.line,
@@ -346,8 +349,11 @@ impl Judge<'_> {
             .enumerate()
             .find(|(index, (key, _))| entries[..*index].iter().any(|(earlier, _)| earlier == key))
         {
-            self.mark(Quirk::DuplicateKey, true);
-            self.mark(Quirk::DuplicateField, key == "name" || key == "description");
+            self.mark(FileTrait::DuplicateKey, true);
+            self.mark(
+                FileTrait::DuplicateField,
+                key == "name" || key == "description",
+            );
             self.report(
                 Code::DuplicateKey,
                 self.line_of(key),
@@ -363,14 +369,14 @@ impl Judge<'_> {
             .map(str::trim)
             .filter(|name| !name.is_empty())
         else {
-            self.mark(Quirk::NoName, true);
+            self.mark(FileTrait::NoName, true);
             return self.report(Code::NameMissing, self.line_of("name"), "there is no name");
         };
         let line = self.line_of("name");
         (self.header.name, self.header.name_line) = (Some(name.to_owned()), Some(line));
-        self.mark(Quirk::NameNotText, !matches!(value, Yaml::Text(_)));
-        self.mark(Quirk::DoubleHyphen, name.contains("--"));
-        if self.mark(Quirk::InvalidName, !is_well_formed(name)) {
+        self.mark(FileTrait::NameNotText, !matches!(value, Yaml::Text(_)));
+        self.mark(FileTrait::DoubleHyphen, name.contains("--"));
+        if self.mark(FileTrait::InvalidName, !is_well_formed(name)) {
             self.report(
                 Code::NameInvalid,
                 line,
@@ -378,7 +384,7 @@ impl Judge<'_> {
             );
         }
         let length = name.chars().count();
-        if self.mark(Quirk::LongName, length > NAME_LIMIT) {
+        if self.mark(FileTrait::LongName, length > NAME_LIMIT) {
             self.report(
                 Code::NameTooLong,
                 line,
@@ -396,11 +402,11 @@ impl Judge<'_> {
             .any(|(key, _)| key == "description");
         self.header.description = value.to_string();
         self.mark(
-            Quirk::DescriptionNotText,
+            FileTrait::DescriptionNotText,
             written && !matches!(value, Yaml::Text(_)),
         );
         if self.mark(
-            Quirk::NestedDescription,
+            FileTrait::NestedDescription,
             matches!(value, Yaml::List(_) | Yaml::Map(_)),
         ) {
             self.report(
@@ -413,9 +419,9 @@ impl Judge<'_> {
         if self.header.description.trim().is_empty() {
             self.mark(
                 if written {
-                    Quirk::EmptyDescription
+                    FileTrait::EmptyDescription
                 } else {
-                    Quirk::NoDescription
+                    FileTrait::NoDescription
                 },
                 true,
             );
@@ -435,7 +441,7 @@ impl Judge<'_> {
         let value = self.map.get(key).scalar().unwrap_or_default();
         // A block scalar's closing newline is no part of what its author wrote.
         let length = value.trim_end().chars().count();
-        if self.mark(Quirk::LongInBytes, value.len() > limit) && length > limit {
+        if self.mark(FileTrait::LongInBytes, value.len() > limit) && length > limit {
             self.report(
                 code,
                 self.line_of(key),
@@ -451,16 +457,16 @@ impl Judge<'_> {
             Code::CompatibilityTooLong,
         );
         self.mark(
-            Quirk::ToolsAsList,
+            FileTrait::ToolsAsList,
             matches!(self.map.get("allowed-tools"), Yaml::List(_)),
         );
         self.mark(
-            Quirk::CapabilitiesAsText,
+            FileTrait::CapabilitiesAsText,
             self.map.get("requires-capabilities").scalar().is_some(),
         );
         let metadata = self.map.get("metadata");
         if self.mark(
-            Quirk::MetadataNotMap,
+            FileTrait::MetadataNotMap,
             !matches!(metadata, Yaml::Map(_) | Yaml::Null),
         ) {
             self.report(
@@ -470,7 +476,7 @@ impl Judge<'_> {
             );
         }
         self.mark(
-            Quirk::NestedMetadata,
+            FileTrait::NestedMetadata,
             metadata
                 .entries()
                 .iter()

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 use super::{
     command::{self, Syntax},
     frontmatter,
-    header::{Header, Quirk},
+    header::{FileTrait, Header},
     markdown,
     problem::{Code, Problem},
     yaml::Yaml,
@@ -87,38 +87,39 @@ fn keys(source: &str, layout: &frontmatter::Layout, header: &Header) -> Vec<Prob
     });
     let differences = [
         (
-            Quirk::ToolsAsList,
+            FileTrait::ToolsAsList,
             "allowed-tools",
             "Wave skips a skill whose allowed-tools is a list",
         ),
         (
-            Quirk::DoubleHyphen,
+            FileTrait::DoubleHyphen,
             "name",
             "Mewbo skips a name with two hyphens in a row",
         ),
         (
-            Quirk::NameNotText,
+            FileTrait::NameNotText,
             "name",
             "OpenCode skips a name that YAML reads as a number",
         ),
         (
-            Quirk::DashesInside,
+            FileTrait::DashesInside,
             "description",
             "Claude Code ends the frontmatter at a --- inside a value",
         ),
         (
-            Quirk::CapabilitiesAsText,
+            FileTrait::CapabilitiesAsText,
             "requires-capabilities",
             "Mewbo ignores requires-capabilities unless it is a list",
         ),
         (
-            Quirk::LongInBytes,
+            FileTrait::LongInBytes,
             "description",
             "Wave counts its length limits in bytes, and so skips this skill",
         ),
     ];
-    let applying = differences.into_iter().filter(|(quirk, ..)| {
-        header.quirks.contains(*quirk) && (*quirk != Quirk::LongInBytes || within_limits)
+    let applying = differences.into_iter().filter(|(file_trait, ..)| {
+        header.traits.contains(*file_trait)
+            && (*file_trait != FileTrait::LongInBytes || within_limits)
     });
     let cut_short = fields
         .iter()

@@ -290,17 +290,27 @@ impl Problem {
         );
     }
 
-    pub(crate) fn in_file(self, path: impl Into<std::path::PathBuf>) -> Finding {
-        Finding {
+    pub(crate) fn in_file(self, path: impl Into<std::path::PathBuf>) -> FileProblem {
+        FileProblem {
             path: path.into(),
             problem: self,
         }
     }
 }
 
+/// A report of problems, each with what to do about it.
+pub fn outline(title: &str, problems: &[Problem]) -> Section {
+    let mut section = Section::new(title);
+    for problem in problems {
+        problem.describe(&mut section);
+        section.hint(problem.code.remedy());
+    }
+    section
+}
+
 /// A problem, and the file that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
+pub struct FileProblem {
     pub path: std::path::PathBuf,
     pub problem: Problem,
 }

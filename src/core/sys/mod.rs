@@ -20,3 +20,4 @@ pub mod stored_path;
 pub mod task;
 pub mod text;
 pub mod watch;
+pub mod wildcard;

@@ -195,18 +195,6 @@ pub fn fit(text: &str, width: usize) -> String {
     text.to_owned()
 }
 
-/// Whether a pattern with `*` for any run and `?` for any character matches the whole text.
-pub fn wildcard_matches(pattern: &str, text: &str) -> bool {
-    if !pattern.contains(['*', '?']) {
-        return pattern == text;
-    }
-    let translated = regex::escape(pattern)
-        .replace(r"\*", ".*")
-        .replace(r"\?", ".");
-    text.starts_with(pattern.split(['*', '?']).next().unwrap_or_default())
-        && regex::Regex::new(&format!("(?s)^{translated}$")).is_ok_and(|whole| whole.is_match(text))
-}
-
 /// "1 skill", "2 skills".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

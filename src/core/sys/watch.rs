@@ -12,14 +12,14 @@ use super::file;
 
 /// What to watch. None of it has to exist yet.
 #[derive(Debug, Default)]
-pub struct Interest {
+pub struct WatchList {
     /// Any change directly inside these counts.
     folders: HashSet<PathBuf>,
     /// Only these exact paths count, not their neighbours.
     paths: HashSet<PathBuf>,
 }
 
-impl Interest {
+impl WatchList {
     /// A folder that is known to exist, by its resolved path.
     pub fn existing_folder(&mut self, folder: &Path) {
         self.folders.insert(folder.to_owned());
@@ -102,24 +102,24 @@ impl Watcher {
     }
 
     /// Says whether a watch was added; what changed there before now has gone unseen.
-    pub fn follow(&mut self, interest: &Interest) -> bool {
+    pub fn follow(&mut self, watch_list: &WatchList) -> bool {
         let Some(native) = &mut self.native else {
             return false;
         };
-        let parents: HashSet<&Path> = interest
+        let parents: HashSet<&Path> = watch_list
             .paths
             .iter()
             .map(|path| file::parent(path))
             .collect();
         for folder in self.watched.extract_if(|folder| {
-            !interest.folders.contains(folder) && !parents.contains(folder.as_path())
+            !watch_list.folders.contains(folder) && !parents.contains(folder.as_path())
         }) {
             native.unwatch(&folder).ok();
         }
         let mut added = false;
         for folder in parents
             .into_iter()
-            .chain(interest.folders.iter().map(PathBuf::as_path))
+            .chain(watch_list.folders.iter().map(PathBuf::as_path))
         {
             if self.watched.contains(folder) || !folder.is_dir() {
                 continue;

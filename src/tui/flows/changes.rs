@@ -6,11 +6,12 @@ use super::learnings;
 use crate::{
     core::{
         change::{self, Plan, Undo},
+        diagnose::check,
         host::Skill,
-        install::{provision, remove},
+        install::remove,
         learn::{
             enable::{self, Style},
-            inbox::Suggestion,
+            inbox::Finding,
             registration,
         },
         memory::{
@@ -21,10 +22,11 @@ use crate::{
             policy::{self, Policy},
             trial::{self, Trial},
         },
-        survey::check,
+        skill::problem,
         sys::{editor, env::Env, error::Result, task::Task},
+        wave::provision,
     },
-    tui::{overlays::Sheet, step::Step, text::Doc, theme, workers::World},
+    tui::{overlays::Sheet, step::Step, text::Doc, theme, workers::Snapshot},
 };
 
 #[derive(Clone)]
@@ -52,8 +54,8 @@ pub enum Change {
     UninstallHook {
         in_project: bool,
     },
-    Accept(Suggestion),
-    Dismiss(Suggestion),
+    Accept(Finding),
+    Dismiss(Finding),
     Remove(Vec<Skill>),
     Fix(Vec<Skill>),
     Provision(provision::Request),
@@ -78,8 +80,8 @@ impl Change {
         Step::work(Job::Commit(Box::new(self)))
     }
 
-    fn plan(&self, world: &World) -> Result<Plan> {
-        let (deck, env) = (&world.deck, world.deck.env());
+    fn plan(&self, snapshot: &Snapshot) -> Result<Plan> {
+        let (deck, env) = (&snapshot.deck, snapshot.deck.env());
         match self {
             Self::AddLearning {
                 name,
@@ -109,8 +111,8 @@ impl Change {
                 registration::plan_install(env, &registration::this_program()?, *in_project)
             }
             Self::UninstallHook { in_project } => registration::plan_uninstall(env, *in_project),
-            Self::Accept(suggestion) => suggestion.plan_accept(env, None),
-            Self::Dismiss(suggestion) => suggestion.plan_dismiss(env),
+            Self::Accept(finding) => finding.plan_accept(env, None),
+            Self::Dismiss(finding) => finding.plan_dismiss(env),
             Self::Remove(skills) => remove::plan(env, &deck.listing, skills),
             Self::Fix(skills) => check::plan_fix(skills),
             Self::Provision(request) => provision::plan(env, &deck.listing, request),
@@ -118,9 +120,11 @@ impl Change {
             Self::Hold(trial) => trial.plan_hold(),
             Self::Discard(trial) => trial.plan_discard(),
             Self::Promote(skill) => trial::plan_promote(&deck.store, skill),
-            Self::SwitchPolicy => {
-                policy::plan_switch(env, &deck.store, world.policy() == Some(Policy::SourceOnly))
-            }
+            Self::SwitchPolicy => policy::plan_switch(
+                env,
+                &deck.store,
+                snapshot.policy() == Some(Policy::SourceOnly),
+            ),
         }
     }
 }
@@ -140,17 +144,17 @@ impl Job {
         true
     }
 
-    pub fn run(self, world: &World, _task: &Task) -> Result<Vec<Step>> {
-        let env = world.deck.env();
+    pub fn run(self, snapshot: &Snapshot, _task: &Task) -> Result<Vec<Step>> {
+        let env = snapshot.deck.env();
         Ok(match self {
-            Self::Propose(change) => match (change.plan(world)?, *change) {
+            Self::Propose(change) => match (change.plan(snapshot)?, *change) {
                 (plan, Change::Fix(skills)) if plan.is_empty() => {
                     vec![unrepairable(&skills, &plan)]
                 }
                 (plan, _) => vec![offer(env, plan)],
             },
             Self::Commit(change) => {
-                match (change::apply_fresh(env, || change.plan(world)), *change) {
+                match (change::apply_fresh(env, || change.plan(snapshot)), *change) {
                     (Ok(plan), Change::Accept(_) | Change::Dismiss(_)) => {
                         [done(&plan), vec![Step::work(learnings::Job::RestOfInbox)]].concat()
                     }
@@ -227,7 +231,7 @@ fn unrepairable(skills: &[Skill], plan: &Plan) -> Step {
         .zip(check::all_problems(skills))
         .filter(|(_, problems)| !problems.is_empty())
     {
-        doc.sections(&[check::outline(skill.name(), &problems)]);
+        doc.sections(&[problem::outline(skill.name(), &problems)]);
     }
     if doc.blocks.is_empty() {
         return Step::Say("No problems.".into());

@@ -13,7 +13,7 @@ use crate::{
             restore,
             source::Source,
             toggle::{self, Toggle},
-            update::{self, Keep, Outlook, Update},
+            update::{self, Keep, Update, UpdateState},
         },
         skill::file::SKILL_FILE,
         sys::{
@@ -29,7 +29,7 @@ use crate::{
         step::Step,
         text::{Doc, highlight, span},
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
@@ -55,8 +55,8 @@ impl Job {
         !matches!(self, Self::Fetch(_) | Self::CheckUpdates(_) | Self::Restore)
     }
 
-    pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
-        let (deck, env) = (&world.deck, world.deck.env());
+    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
+        let (deck, env) = (&snapshot.deck, snapshot.deck.env());
         Ok(match self {
             Self::Fetch(written) => {
                 let source = Source::parse(env, &written)?;
@@ -66,7 +66,7 @@ impl Job {
                     .skill
                     .map_or(Ok(offers.clone()), |name| fetch::pick(&offers, &[name]))?;
                 if offers.len() == 1 {
-                    Self::Read(fetched, offers).run(world, task)?
+                    Self::Read(fetched, offers).run(snapshot, task)?
                 } else {
                     vec![Step::open(picker(fetched, offers))]
                 }
@@ -76,10 +76,10 @@ impl Job {
                     .iter()
                     .map(|offer| Package::read(&fetched, offer))
                     .collect::<Result<_>>()?;
-                vec![review(world, fetched, packages, Options::default())]
+                vec![review(snapshot, fetched, packages, Options::default())]
             }
             Self::Review(fetched, packages, options) => {
-                vec![review(world, fetched, packages, options)]
+                vec![review(snapshot, fetched, packages, options)]
             }
             Self::Install(plan, names, destination) => {
                 change::apply(env, &plan)?;
@@ -194,10 +194,10 @@ fn picker(fetched: Fetched, offers: Vec<Offer>) -> Menu {
     menu.searchable().marking(Batch::Offers(fetched, offers))
 }
 
-fn review(world: &World, fetched: Fetched, packages: Vec<Package>, options: Options) -> Step {
-    let (env, mut doc) = (world.deck.env(), Doc::default());
-    let plan = add::plan(env, &world.deck.listing, &packages, &options);
-    let present: Vec<_> = world
+fn review(snapshot: &Snapshot, fetched: Fetched, packages: Vec<Package>, options: Options) -> Step {
+    let (env, mut doc) = (snapshot.deck.env(), Doc::default());
+    let plan = add::plan(env, &snapshot.deck.listing, &packages, &options);
+    let present: Vec<_> = snapshot
         .deck
         .listing
         .inventory
@@ -279,7 +279,7 @@ fn review(world: &World, fetched: Fetched, packages: Vec<Package>, options: Opti
 fn settle(env: &Env, updates: Vec<Update>, errors: Vec<Error>) -> Result<Step> {
     if let Some(index) = updates
         .iter()
-        .position(|update| update.outlook() == Outlook::Conflict)
+        .position(|update| update.state() == UpdateState::Conflict)
     {
         return Ok(conflict(updates, errors, index));
     }

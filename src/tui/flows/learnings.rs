@@ -10,14 +10,14 @@ use crate::{
         learn::{
             delivery::Fix,
             enable::Style,
-            inbox::{self, Suggestion},
+            inbox::{self, Finding},
             reflect::{self, Reading},
+            status::MemoryStatus,
         },
         memory::{
             Learning, Memory, Tier, TierFile, history,
             plans::{self, Masked, Saved},
         },
-        survey::recall::Recall,
         sys::{env::Env, error::Result, task::Task, text},
         transcript,
     },
@@ -27,7 +27,7 @@ use crate::{
         step::Step,
         text::{Doc, span},
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
@@ -45,7 +45,7 @@ pub enum Job {
     Inbox,
     /// The inbox again, unless it has become empty.
     RestOfInbox,
-    Reassign(Suggestion),
+    Reassign(Finding),
     Reflect,
 }
 
@@ -54,8 +54,8 @@ impl Job {
         !matches!(self, Self::History(_) | Self::Reflect)
     }
 
-    pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
-        let env = world.deck.env();
+    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
+        let env = snapshot.deck.env();
         Ok(match self {
             Self::Save {
                 name,
@@ -78,12 +78,13 @@ impl Job {
             Self::History(path) => vec![versions(env, path, task)?],
             Self::Inbox => vec![inbox_menu(env)?.unwrap_or_else(empty_inbox)],
             Self::RestOfInbox => inbox_menu(env)?.into_iter().collect(),
-            Self::Reassign(suggestion) => vec![Step::open(reassign_menu(world, &suggestion))],
+            Self::Reassign(finding) => vec![Step::open(reassign_menu(snapshot, &finding))],
             Self::Reflect => {
                 let (mut found, mut warnings) = (0, Vec::new());
                 for path in transcript::recent(env) {
                     task.say("Reading transcripts");
-                    let reading = reflect::find(&world.deck.context, &path, Reading::Whole, task)?;
+                    let reading =
+                        reflect::find(&snapshot.deck.context, &path, Reading::Whole, task)?;
                     warnings.extend(reading.warning.clone());
                     found += reading.file(env)?.len();
                 }
@@ -176,9 +177,9 @@ pub fn move_menu(memory: &Memory, (file, learning): (&TierFile, &Learning)) -> M
     )
 }
 
-pub fn fix(skill: &Skill, recall: &Recall) -> Step {
-    match recall.fix() {
-        Some(Fix::RepairFile) => Change::RepairMemory(recall.memory.clone()).commit(),
+pub fn fix(skill: &Skill, memory_status: &MemoryStatus) -> Step {
+    match memory_status.fix() {
+        Some(Fix::RepairFile) => Change::RepairMemory(memory_status.memory.clone()).commit(),
         Some(Fix::InstallHook) => Change::InstallHook { in_project: false }.propose(),
         Some(Fix::EnableLoader) => Change::EnableLoader(skill.clone(), Style::Ours).propose(),
         None => Step::Act(Action::Delivery),
@@ -259,7 +260,7 @@ fn versions(env: &Env, path: PathBuf, task: &Task) -> Result<Step> {
 }
 
 fn inbox_menu(env: &Env) -> Result<Option<Step>> {
-    let item = |found: Suggestion| {
+    let item = |found: Finding| {
         let mut preview = Doc::default();
         preview.hanging(
             [span("learning  ", theme::QUIET)],
@@ -321,8 +322,8 @@ fn empty_inbox() -> Step {
     ))
 }
 
-fn reassign_menu(world: &World, found: &Suggestion) -> Menu {
-    let mut names: Vec<_> = world
+fn reassign_menu(snapshot: &Snapshot, found: &Finding) -> Menu {
+    let mut names: Vec<_> = snapshot
         .deck
         .skills()
         .iter()
@@ -332,7 +333,7 @@ fn reassign_menu(world: &World, found: &Suggestion) -> Menu {
     names.dedup();
     let item = |name: std::borrow::Cow<str>| {
         Item::new([span(&name, theme::PLAIN)]).step(
-            Change::Accept(Suggestion {
+            Change::Accept(Finding {
                 skill: name.into_owned(),
                 ..found.clone()
             })

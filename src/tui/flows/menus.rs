@@ -14,7 +14,7 @@ use crate::{
         step::Step,
         text::span,
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
@@ -31,10 +31,16 @@ pub fn help(keymap: &Keymap) -> Menu {
     Menu::new("Help", "run it", Action::iter().map(item)).searchable()
 }
 
-pub fn views(current: View, world: Option<&World>) -> Menu {
+pub fn views(current: View, snapshot: Option<&Snapshot>) -> Menu {
     let item = |(view, key): (View, &'static str)| {
-        let is_present = view.host().zip(world).is_some_and(|(host, world)| {
-            world.deck.listing.inventory.layout.present.contains(host)
+        let is_present = view.host().zip(snapshot).is_some_and(|(host, snapshot)| {
+            snapshot
+                .deck
+                .listing
+                .inventory
+                .layout
+                .present
+                .contains(host)
         });
         let remark = format!(
             "{:9}{}",
@@ -55,10 +61,10 @@ pub fn views(current: View, world: Option<&World>) -> Menu {
         .at(View::every().position(|view| view == current).unwrap_or(0))
 }
 
-pub fn capabilities(context: &Context, world: Option<&World>) -> Step {
-    let needed = world
+pub fn capabilities(context: &Context, snapshot: Option<&Snapshot>) -> Step {
+    let needed = snapshot
         .iter()
-        .flat_map(|world| world.deck.skills())
+        .flat_map(|snapshot| snapshot.deck.skills())
         .flat_map(|skill| skill.capabilities());
     let names = Vec::from_iter(
         needed

@@ -10,7 +10,7 @@ pub mod run;
 
 use std::path::PathBuf;
 
-use super::{step::Step, workers::World};
+use super::{step::Step, workers::Snapshot};
 use crate::core::{
     install::update::Update,
     optimize::trial::Trial,
@@ -39,8 +39,8 @@ macro_rules! jobs {
                 match self { $(Self::$subject(job) => job.is_quick()),* }
             }
 
-            pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
-                match self { $(Self::$subject(job) => job.run(world, task)),* }
+            pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
+                match self { $(Self::$subject(job) => job.run(snapshot, task)),* }
             }
         }
     };

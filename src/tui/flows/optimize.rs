@@ -12,19 +12,16 @@ use crate::{
         context::Context,
         host::Skill,
         model::Model,
-        optimize::{Optimization, build, tidy, trial::Trial},
-        search::{
-            triggers::{self, Bench, Judge},
-            tune,
-        },
+        optimize::{Optimization, build, tidy, trial::Trial, tune},
         sys::{diff, error::Result, task::Task, text},
+        triggers::{self, Judge, TriggerTest},
     },
     tui::{
         overlays::{Form, Item, Menu, Purpose, Sheet},
         step::Step,
         text::Doc,
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
@@ -56,8 +53,8 @@ impl Job {
         )
     }
 
-    pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
-        let (deck, context, env) = (&world.deck, &world.deck.context, world.deck.env());
+    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
+        let (deck, context, env) = (&snapshot.deck, &snapshot.deck.context, snapshot.deck.env());
         let trial = match self {
             Self::Try(skill, attempt) => match (Trial::begin(&deck.store, &skill)?, attempt) {
                 (trial, Attempt::Editor) => {
@@ -69,11 +66,11 @@ impl Job {
                     trial.rewritten(env, &Model::choose(context, None)?, &instruction, task)?
                 }
                 (trial, Attempt::Triggers(path)) => {
-                    let bench = Bench::new(context, &deck.listing, &skill, Judge::Proxy)?;
+                    let test = TriggerTest::new(context, &deck.listing, &skill, Judge::Proxy)?;
                     tune::tune(
                         env,
                         trial,
-                        &bench,
+                        &test,
                         &Model::choose(context, None)?,
                         &triggers::load(&path)?,
                         tune::DEFAULT_ROUNDS,
@@ -84,7 +81,7 @@ impl Job {
             Self::Review(trial) => trial,
             Self::Measure(trial, script) => trial.measured(env, &script, task)?,
             Self::Evaluate(skill, path, judge) => {
-                let evaluation = Bench::new(context, &deck.listing, &skill, judge)?.run(
+                let evaluation = TriggerTest::new(context, &deck.listing, &skill, judge)?.run(
                     env,
                     &text::one_line(skill.description()),
                     &triggers::load(&path)?,

@@ -6,23 +6,21 @@ use super::Editing;
 use crate::{
     core::{
         demo::Demo,
+        diagnose::doctor::{Diagnosis, PlacedProblem},
         host::{
             Skill, View,
-            catalog::{Catalog, Fate},
+            catalog::{Catalog, Fit},
         },
-        install::{
+        search::meaning,
+        settings::Remembered,
+        skill::problem::Code,
+        specweave::ProjectContext,
+        sys::{env::Env, error::Result, file, task::Task, text},
+        usage::{Usage, Uses},
+        wave::{
             pipeline::{self, Wave},
             provision::{ADAPTERS, Request},
         },
-        learn::project_context::ProjectContext,
-        search::{
-            meaning,
-            usage::{Usage, Uses},
-        },
-        settings::Remembered,
-        skill::problem::Code,
-        survey::doctor::{Diagnosis, Symptom},
-        sys::{env::Env, error::Result, file, task::Task, text},
     },
     tui::{
         keymap::Action,
@@ -31,7 +29,7 @@ use crate::{
         step::Step,
         text::{Doc, highlight, markdown, span},
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
@@ -56,19 +54,19 @@ impl Job {
         !matches!(self, Self::Doctor | Self::Usage { .. } | Self::Download)
     }
 
-    pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
-        let env = world.deck.env();
+    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
+        let env = snapshot.deck.env();
         Ok(match self {
-            Self::Catalog => vec![catalog(world)],
+            Self::Catalog => vec![catalog(snapshot)],
             Self::Doctor => {
                 task.say("Examining");
-                let menu = doctor(world);
+                let menu = doctor(snapshot);
                 task.check().map(|()| vec![Step::open(menu)])?
             }
             Self::Usage { list } => {
                 let usage = Arc::new(Usage::read(env, task)?);
                 let shown = if list {
-                    Step::open(usage_menu(world, &usage))
+                    Step::open(usage_menu(snapshot, &usage))
                 } else {
                     Step::SetOrder(Order::Usage)
                 };
@@ -89,7 +87,7 @@ impl Job {
                     doc,
                 ))]
             }
-            Self::Pipelines => vec![pipelines(world)?],
+            Self::Pipelines => vec![pipelines(snapshot)?],
             Self::File(path) => vec![file_sheet(env, path)?],
             Self::Download => meaning::download(env, task).map(|()| {
                 vec![
@@ -129,15 +127,15 @@ pub fn offer_download(env: &Env) -> Result<Step> {
     )))
 }
 
-fn catalog(world: &World) -> Step {
-    let catalog = Catalog::new(&world.deck.listing, world.deck.context.budget());
+fn catalog(snapshot: &Snapshot) -> Step {
+    let catalog = Catalog::new(&snapshot.deck.listing, snapshot.deck.context.budget());
     let items = catalog.entries.iter().map(|entry| {
         let mut preview = Doc::default();
         preview.text(&entry.text, theme::PLAIN);
-        let fate = if entry.fate == Fate::Whole {
+        let fate = if entry.fit == Fit::Whole {
             String::new()
         } else {
-            format!("{}  ", entry.fate)
+            format!("{}  ", entry.fit)
         };
         let line = [
             span(&format!("{:>5}  ", entry.cost), theme::QUIET),
@@ -153,7 +151,7 @@ fn catalog(world: &World) -> Step {
         Menu::new(
             format!(
                 "Catalogue of {}: {}",
-                world.deck.listing.view,
+                snapshot.deck.listing.view,
                 catalog.summary()
             ),
             "go to it",
@@ -163,13 +161,13 @@ fn catalog(world: &World) -> Step {
     )
 }
 
-fn doctor(world: &World) -> Menu {
-    let (deck, diagnosis) = (&world.deck, Diagnosis::of(&world.deck));
-    let item = |Symptom {
+fn doctor(snapshot: &Snapshot) -> Menu {
+    let (deck, diagnosis) = (&snapshot.deck, Diagnosis::of(&snapshot.deck));
+    let item = |PlacedProblem {
                     finding,
                     skill,
                     diff,
-                }: &Symptom| {
+                }: &PlacedProblem| {
         let (problem, skill, mut preview) = (
             &finding.problem,
             skill.map(|index| &deck.skills()[index]),
@@ -239,12 +237,12 @@ fn doctor(world: &World) -> Menu {
     .searchable()
 }
 
-fn usage_menu(world: &World, usage: &Usage) -> Menu {
-    let mut rows: Vec<_> = world
+fn usage_menu(snapshot: &Snapshot, usage: &Usage) -> Menu {
+    let mut rows: Vec<_> = snapshot
         .deck
         .skills()
         .iter()
-        .zip(&world.costs)
+        .zip(&snapshot.costs)
         .map(|(skill, cost)| (usage.of(skill), *cost, skill))
         .collect();
     rows.sort_by_key(|(uses, cost, _)| std::cmp::Reverse((*uses, *cost)));
@@ -275,12 +273,12 @@ fn usage_menu(world: &World, usage: &Usage) -> Menu {
     .searchable()
 }
 
-fn pipelines(world: &World) -> Result<Step> {
-    let (env, wave) = (world.deck.env(), Wave::open(world.deck.env())?);
+fn pipelines(snapshot: &Snapshot) -> Result<Step> {
+    let (env, wave) = (snapshot.deck.env(), Wave::open(snapshot.deck.env())?);
     let mut doc = Doc::default();
     doc.sections(&pipeline::outline(&wave.preflight(
         env,
-        &world.deck.listing,
+        &snapshot.deck.listing,
         None,
     )?));
     let step_item = |pipeline: &pipeline::Pipeline, step: &pipeline::Step| {

@@ -11,7 +11,7 @@ use crate::{
         step::Step,
         text::{Doc, highlight, span},
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
@@ -28,8 +28,8 @@ impl Job {
         !matches!(self, Self::Run(..))
     }
 
-    pub fn run(self, world: &World, task: &Task) -> Result<Vec<Step>> {
-        let env = world.deck.env();
+    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
+        let env = snapshot.deck.env();
         Ok(match self {
             Self::Offer(skill, prompt) if prompt.pending().is_empty() => {
                 vec![Step::Say(format!(

@@ -3,16 +3,17 @@
 use crate::{
     core::{
         host::Skill,
-        install::{add::Destination, provision::Request},
-        learn::inbox::Suggestion,
+        install::add::Destination,
+        learn::inbox::Finding,
         memory::{Memory, Tier, plans::Masked},
         optimize::trial::Trial,
-        search::triggers::Judge,
         sys::{
             env::Env,
             error::{Error, Result},
             text,
         },
+        triggers::Judge,
+        wave::provision::Request,
     },
     tui::{
         flows::{
@@ -39,7 +40,7 @@ pub enum Purpose {
         tier: Tier,
         base: String,
     },
-    Reword(Suggestion),
+    Reword(Finding),
     Arguments,
     Source,
     NewSkill(Destination),
@@ -134,9 +135,9 @@ impl Purpose {
                 tier_notes(env, memory, *tier, Masked::Leave),
                 vec![("ctrl-s", "save"), ("ctrl-u", "undo"), ("ctrl-r", "redo")],
             ),
-            Self::Reword(suggestion) => simple(
-                &format!("A learning for {}", suggestion.skill),
-                &format!("From: \"{}\"", suggestion.quote),
+            Self::Reword(finding) => simple(
+                &format!("A learning for {}", finding.skill),
+                &format!("From: \"{}\"", finding.quote),
                 "accept",
             ),
             Self::Arguments => simple(
@@ -234,7 +235,7 @@ impl Purpose {
                 base,
                 draft: text,
             }),
-            Self::Reword(suggestion) => Change::Accept(Suggestion { text, ..suggestion }).commit(),
+            Self::Reword(finding) => Change::Accept(Finding { text, ..finding }).commit(),
             Self::Arguments => Step::SetArguments(text),
             Self::Source => Step::work(install::Job::Fetch(text)),
             Self::NewSkill(destination) => Step::work(install::Job::Create(text, destination)),

@@ -7,9 +7,9 @@ use nucleo_matcher::{
 use strum::IntoEnumIterator;
 
 use crate::core::{
+    deck::Marks,
     host::{Host, Scope, Skill, Status},
     optimize::OptimizationState,
-    survey::Marks,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display)]

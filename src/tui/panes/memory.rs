@@ -4,10 +4,9 @@ use ratatui::{buffer::Buffer, layout::Rect};
 
 use crate::{
     core::{
-        learn::delivery::Fix,
+        learn::{delivery::Fix, status::MemoryStatus},
         memory::{Learning, Tier, TierFile, TierState, history::Sharing},
         skill::problem::Code,
-        survey::recall::Recall,
         sys::text,
     },
     tui::{
@@ -38,10 +37,10 @@ impl MemoryPane {
 
     fn file<'a>(&self, detail: &'a Detail) -> Option<&'a TierFile> {
         detail
-            .recall
+            .memory_status
             .as_ref()
             .ok()
-            .map(|recall| recall.memory.tier(self.tier(detail)))
+            .map(|memory_status| memory_status.memory.tier(self.tier(detail)))
     }
 
     pub fn learning<'a>(&self, detail: &'a Detail) -> Option<(&'a TierFile, &'a Learning)> {
@@ -98,17 +97,17 @@ impl MemoryPane {
         buffer: &mut Buffer,
     ) -> String {
         let mut doc = Doc::default();
-        match &detail.recall {
+        match &detail.memory_status {
             Err(error) => doc.error(error),
-            Ok(recall) => {
-                let shown = recall.memory.tier(self.tier(detail));
+            Ok(memory_status) => {
+                let shown = memory_status.memory.tier(self.tier(detail));
                 self.cursor = self.cursor.min(shown.learnings.len().saturating_sub(1));
-                recall.memory.tiers().iter().for_each(|file| {
+                memory_status.memory.tiers().iter().for_each(|file| {
                     doc.item(TIER_ITEMS + file.tier as usize, |doc| {
                         tier_row(doc, file, is_focused && file.tier == shown.tier)
                     })
                 });
-                status(&mut doc, recall, detail.sharing, keymap);
+                status(&mut doc, memory_status, detail.sharing, keymap);
                 doc.rule();
                 for (index, learning) in shown
                     .learnings
@@ -181,14 +180,14 @@ fn tier_row(doc: &mut Doc, file: &TierFile, is_shown: bool) {
     );
 }
 
-fn status(doc: &mut Doc, recall: &Recall, sharing: Option<Sharing>, keymap: &Keymap) {
+fn status(doc: &mut Doc, memory_status: &MemoryStatus, sharing: Option<Sharing>, keymap: &Keymap) {
     // The rows on delivery say the same for each host.
-    let findings = recall.findings.iter().filter(|finding| {
-        finding.problem.code != Code::MemoryNotLoaded || recall.deliveries.is_empty()
+    let problems = memory_status.problems.iter().filter(|finding| {
+        finding.problem.code != Code::MemoryNotLoaded || memory_status.deliveries.is_empty()
     });
-    findings.for_each(|finding| doc.problem(&finding.problem));
-    let has_learnings = !recall.memory.learnings().is_empty();
-    for same in recall
+    problems.for_each(|finding| doc.problem(&finding.problem));
+    let has_learnings = !memory_status.memory.learnings().is_empty();
+    for same in memory_status
         .deliveries
         .chunk_by(|a, b| a.how == b.how)
         .filter(|same| has_learnings || same[0].arrives)
@@ -217,9 +216,9 @@ fn status(doc: &mut Doc, recall: &Recall, sharing: Option<Sharing>, keymap: &Key
             )],
         );
     }
-    if let Some(fix) = recall
+    if let Some(fix) = memory_status
         .fix()
-        .filter(|_| has_learnings || !recall.findings.is_empty())
+        .filter(|_| has_learnings || !memory_status.problems.is_empty())
     {
         let outcome = match fix {
             Fix::RepairFile => "repairs the file",

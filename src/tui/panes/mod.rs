@@ -133,12 +133,12 @@ pub fn draw(state: &mut State, pane: Pane, area: Rect, buffer: &mut Buffer) {
         };
     }
     let (text, edge) = (inner.inner(Margin::new(1, 0)), area.right() - 1);
-    let remark = match (pane, &state.world, &state.detail) {
+    let remark = match (pane, &state.snapshot, &state.detail) {
         (_, None, _) => None,
-        (Pane::Skills, Some(world), _) => state.tree.draw(world, inner, edge, buffer),
-        (Pane::Prompt, Some(world), None) => {
+        (Pane::Skills, Some(snapshot), _) => state.tree.draw(snapshot, inner, edge, buffer),
+        (Pane::Prompt, Some(snapshot), None) => {
             state.prompt.viewport.draw(
-                &welcome::doc(world, &state.tree, &state.keymap),
+                &welcome::doc(snapshot, &state.tree, &state.keymap),
                 None,
                 text,
                 edge,

@@ -6,12 +6,12 @@ use ratatui::{buffer::Buffer, layout::Rect};
 
 use crate::{
     core::{
+        deck::{Deck, details::Details},
         host::Skill,
         render::Prompt,
-        search::usage::Uses,
         skill::resources::{self, Resource},
-        survey::{Deck, details::Details},
         sys::{env::Env, error::Result, file, text},
+        usage::Uses,
     },
     tui::{
         text::{Doc, Motion, Viewport, markdown, span},

@@ -18,14 +18,14 @@ use super::filter::{Filter, Order};
 use crate::{
     core::{
         host::Status,
-        search::usage::Usage,
         sys::{outline::Tone, text},
+        usage::Usage,
     },
     tui::{
         keymap,
         text::{self as ui, Motion, scroll_bar, span},
         theme,
-        workers::{Group, World},
+        workers::{Group, Snapshot},
     },
 };
 
@@ -62,23 +62,23 @@ impl Tree {
         }
     }
 
-    pub fn group<'a>(&self, world: &'a World) -> Option<&'a Group> {
+    pub fn group<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Group> {
         if let Row::Group(index) = self.rows.get(self.cursor)? {
-            world.groups.get(*index as usize)
+            snapshot.groups.get(*index as usize)
         } else {
             None
         }
     }
 
-    fn rebuild(&mut self, world: &World) {
-        let (mut filter, skills) = (Filter::parse(&self.filter), world.deck.skills());
+    fn rebuild(&mut self, snapshot: &Snapshot) {
+        let (mut filter, skills) = (Filter::parse(&self.filter), snapshot.deck.skills());
         let scores: Vec<_> = skills
             .iter()
-            .zip(&world.marks)
+            .zip(&snapshot.marks)
             .map(|(skill, marks)| filter.score(skill, marks))
             .collect();
         let matching = |group: &Group| {
-            world.order[group.range.clone()]
+            snapshot.order[group.range.clone()]
                 .iter()
                 .copied()
                 .filter(|index| scores[*index as usize].is_some())
@@ -86,7 +86,7 @@ impl Tree {
         self.is_flat = filter.has_words() || self.order != Order::Name;
         self.rows.clear();
         if self.is_flat {
-            let mut ranked: Vec<_> = world
+            let mut ranked: Vec<_> = snapshot
                 .groups
                 .iter()
                 .filter(|group| group.is_root)
@@ -109,7 +109,7 @@ impl Tree {
                     )
                 }),
                 Order::Cost | Order::Name => {
-                    ranked.sort_by_key(|index| Reverse(world.costs[*index]))
+                    ranked.sort_by_key(|index| Reverse(snapshot.costs[*index]))
                 }
             }
             return self
@@ -117,7 +117,7 @@ impl Tree {
                 .extend(ranked.into_iter().map(|index| Row::Skill(index as u32)));
         }
         let mut scope_is_folded = false;
-        for (group, index) in world
+        for (group, index) in snapshot
             .groups
             .iter()
             .zip(0..)
@@ -150,7 +150,7 @@ impl Tree {
     }
 
     /// Keeps the selection, and its place on the screen, across a rescan.
-    pub fn follow(&mut self, old: Option<&World>, new: &World) {
+    pub fn follow(&mut self, old: Option<&Snapshot>, new: &Snapshot) {
         let same = old
             .zip(self.rows.get(self.cursor))
             .and_then(|(old, row)| match *row {
@@ -188,12 +188,14 @@ impl Tree {
         }
     }
 
-    pub fn reveal(&mut self, real: &Path, world: &World) {
-        let row = world.index_of(real).map(|index| Row::Skill(index as u32));
+    pub fn reveal(&mut self, real: &Path, snapshot: &Snapshot) {
+        let row = snapshot
+            .index_of(real)
+            .map(|index| Row::Skill(index as u32));
         if row.is_some_and(|row| !self.rows.contains(&row)) {
             self.filter.clear();
             self.folded.clear();
-            self.rebuild(world);
+            self.rebuild(snapshot);
         }
         self.select(row.or(self.rows.get(self.cursor).copied()));
     }
@@ -208,7 +210,7 @@ impl Tree {
         }
     }
 
-    pub fn click(&mut self, row: u16, world: &World) {
+    pub fn click(&mut self, row: u16, snapshot: &Snapshot) {
         if let Some(clicked) = row
             .checked_sub(self.area.y)
             .map(|row| self.top + usize::from(row))
@@ -216,23 +218,23 @@ impl Tree {
         {
             (self.cursor, self.has_moved) = (clicked, true);
             if self.selected().is_none() {
-                self.fold(None, world);
+                self.fold(None, snapshot);
             }
         }
     }
 
     /// Folds, unfolds, or with `None` does whichever applies. From inside a group, folding first moves to the group.
-    pub fn fold(&mut self, wanted: Option<bool>, world: &World) {
-        let group = self.group(world);
+    pub fn fold(&mut self, wanted: Option<bool>, snapshot: &Snapshot) {
+        let group = self.group(snapshot);
         match group.filter(|group| wanted != Some(self.folded.contains(&group.key))) {
             Some(group) => {
                 if !self.folded.remove(&group.key) {
                     self.folded.insert(group.key.clone());
                 }
-                self.rebuild(world);
+                self.rebuild(snapshot);
             }
             None if wanted == Some(true) => {
-                let is_parent = |row: &Row| matches!(row, Row::Group(index) if group.is_none_or(|own| own.is_root && !world.groups[*index as usize].is_root));
+                let is_parent = |row: &Row| matches!(row, Row::Group(index) if group.is_none_or(|own| own.is_root && !snapshot.groups[*index as usize].is_root));
                 self.cursor = self.rows[..self.cursor]
                     .iter()
                     .rposition(is_parent)
@@ -243,17 +245,17 @@ impl Tree {
     }
 
     /// Marks the selected skill, or all that a group shows.
-    pub fn mark(&mut self, world: &World) {
-        let (mut filter, skills) = (Filter::parse(&self.filter), world.deck.skills());
+    pub fn mark(&mut self, snapshot: &Snapshot) {
+        let (mut filter, skills) = (Filter::parse(&self.filter), snapshot.deck.skills());
         let in_group = self
-            .group(world)
+            .group(snapshot)
             .into_iter()
-            .flat_map(|group| &world.order[group.range.clone()])
+            .flat_map(|group| &snapshot.order[group.range.clone()])
             .map(|index| *index as usize);
         let reals: Vec<_> = in_group
             .filter(|index| {
                 filter
-                    .score(&skills[*index], &world.marks[*index])
+                    .score(&skills[*index], &snapshot.marks[*index])
                     .is_some()
             })
             .chain(self.selected())
@@ -274,25 +276,29 @@ impl Tree {
     }
 
     /// The best match is selected, and clearing the filter keeps it.
-    pub fn set_filter(&mut self, text: String, world: Option<&World>) {
+    pub fn set_filter(&mut self, text: String, snapshot: Option<&Snapshot>) {
         let kept = self
             .rows
             .get(self.cursor)
             .copied()
             .filter(|_| text.trim().is_empty());
         (self.filter, self.top) = (text, 0);
-        world.into_iter().for_each(|world| self.rebuild(world));
+        snapshot
+            .into_iter()
+            .for_each(|snapshot| self.rebuild(snapshot));
         self.select(kept);
     }
 
-    pub fn set_order(&mut self, order: Order, world: Option<&World>) {
+    pub fn set_order(&mut self, order: Order, snapshot: Option<&Snapshot>) {
         (self.order, self.top) = (order, 0);
-        world.into_iter().for_each(|world| self.rebuild(world));
+        snapshot
+            .into_iter()
+            .for_each(|snapshot| self.rebuild(snapshot));
         self.select(None);
     }
 
     /// Says whether the input was meant for the filter.
-    pub fn type_filter(&mut self, input: &Event, world: Option<&World>) -> bool {
+    pub fn type_filter(&mut self, input: &Event, snapshot: Option<&Snapshot>) -> bool {
         let (key, mut text) = (
             input
                 .as_key_event()
@@ -304,10 +310,10 @@ impl Tree {
             "enter" => self.is_typing = false,
             "esc" | "ctrl-c" => {
                 self.is_typing = false;
-                self.set_filter(String::new(), world);
+                self.set_filter(String::new(), snapshot);
             }
             _ if let Some(motion) = Motion::of_key(&key, false) => self.go(motion),
-            _ if ui::type_into(&mut text, input) => self.set_filter(text, world),
+            _ if ui::type_into(&mut text, input) => self.set_filter(text, snapshot),
             _ => return false,
         }
         true
@@ -316,7 +322,7 @@ impl Tree {
     /// Gives the remark for the border.
     pub fn draw(
         &mut self,
-        world: &World,
+        snapshot: &Snapshot,
         mut area: Rect,
         edge: u16,
         buffer: &mut Buffer,
@@ -341,9 +347,9 @@ impl Tree {
             (self.is_flat && !self.filter.is_empty()).then(|| Filter::parse(&self.filter));
         for (line, (index, row)) in area.rows().zip(self.rows.iter().enumerate().skip(self.top)) {
             let (left, right) = match *row {
-                Row::Group(group) => self.group_row(&world.groups[group as usize], area.width),
+                Row::Group(group) => self.group_row(&snapshot.groups[group as usize], area.width),
                 Row::Skill(skill) => {
-                    self.skill_row(world, skill as usize, filter.as_mut(), area.width)
+                    self.skill_row(snapshot, skill as usize, filter.as_mut(), area.width)
                 }
             };
             Line::from(right).right_aligned().render(line, buffer);
@@ -421,18 +427,18 @@ impl Tree {
 
     fn skill_row(
         &self,
-        world: &World,
+        snapshot: &Snapshot,
         index: usize,
         filter: Option<&mut Filter>,
         width: u16,
     ) -> (Vec<Span<'static>>, Vec<Span<'static>>) {
         let (skill, status) = (
-            &world.deck.skills()[index],
-            world.deck.skills()[index].status(),
+            &snapshot.deck.skills()[index],
+            snapshot.deck.skills()[index].status(),
         );
         let measure = match self.order {
             Order::Name => None,
-            Order::Cost => Some(format!("{} ch", world.costs[index])),
+            Order::Cost => Some(format!("{} ch", snapshot.costs[index])),
             Order::Usage => Some(
                 self.usage
                     .as_ref()
@@ -449,7 +455,7 @@ impl Tree {
             .map(|measure| (measure, Tone::Plain))
             .into_iter()
             .chain(own)
-            .chain(world.marks[index].badges(skill))
+            .chain(snapshot.marks[index].badges(skill))
             .chain(scope)
             .collect();
         let lead = format!(

@@ -7,19 +7,19 @@ use crate::{
         keymap::{Action, Keymap},
         text::{Doc, span},
         theme,
-        workers::World,
+        workers::Snapshot,
     },
 };
 
-pub fn doc(world: &World, tree: &Tree, keymap: &Keymap) -> Doc {
-    let (mut doc, deck) = (Doc::default(), &world.deck);
+pub fn doc(snapshot: &Snapshot, tree: &Tree, keymap: &Keymap) -> Doc {
+    let (mut doc, deck) = (Doc::default(), &snapshot.deck);
     let offer = |doc: &mut Doc, action, what: &str| {
         doc.hanging(
             [span(&format!("{:>6}  ", keymap.key(action)), theme::KEY)],
             [span(what, theme::PLAIN)],
         )
     };
-    if let Some(group) = tree.group(world) {
+    if let Some(group) = tree.group(snapshot) {
         doc.heading(&group.label);
         doc.text(&text::count(group.skills, "skill"), theme::QUIET);
         doc.gap();
@@ -30,7 +30,7 @@ pub fn doc(world: &World, tree: &Tree, keymap: &Keymap) -> Doc {
         doc.gap();
         offer(&mut doc, Action::Back, "clear it");
         offer(&mut doc, Action::Search, "search by task instead");
-    } else if world.is_complete {
+    } else if snapshot.is_complete {
         doc.heading("No skills yet");
         doc.text(
             "A skill is a folder with a SKILL.md that teaches a coding agent one job.",
@@ -50,7 +50,7 @@ pub fn doc(world: &World, tree: &Tree, keymap: &Keymap) -> Doc {
         offer(&mut doc, Action::New, "write a new skill");
         deck.listing
             .inventory
-            .findings
+            .problems
             .iter()
             .for_each(|finding| doc.problem(&finding.problem));
         doc.heading("Where it looked");

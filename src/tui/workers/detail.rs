@@ -2,23 +2,23 @@
 
 use std::sync::Arc;
 
-use super::World;
+use super::Snapshot;
 use crate::{
     core::{
         host::Skill,
+        learn::status::MemoryStatus,
         memory::{
             Tier,
             history::{self, Sharing},
         },
         optimize::{Optimization, policy::Policy},
         render::{Outputs, Prompt},
-        search::usage::Uses,
         skill::{
             resources::{self, Resource},
             tokens,
         },
-        survey::recall::Recall,
         sys::error::{Error, Result},
+        usage::Uses,
     },
     tui::{
         panes::{
@@ -32,7 +32,7 @@ use crate::{
 /// An answer counts only while its query is still the current one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Query {
-    pub world: u64,
+    pub snapshot: u64,
     pub skill: usize,
     pub tab: Tab,
     pub optimized: bool,
@@ -54,7 +54,7 @@ pub struct Detail {
     /// The text of the Prompt pane's tab.
     pub doc: Doc,
     pub files: Vec<Resource>,
-    pub recall: Result<Recall>,
+    pub memory_status: Result<MemoryStatus>,
     pub default_tier: Tier,
     pub sharing: Option<Sharing>,
     pub status: Optimization,
@@ -62,11 +62,11 @@ pub struct Detail {
 }
 
 impl Detail {
-    pub fn load(world: &World, query: Query) -> Self {
+    pub fn load(snapshot: &Snapshot, query: Query) -> Self {
         let (deck, env, skill) = (
-            &world.deck,
-            world.deck.env(),
-            world.deck.skills()[query.skill].clone(),
+            &snapshot.deck,
+            snapshot.deck.env(),
+            snapshot.deck.skills()[query.skill].clone(),
         );
         let (status, own) = (deck.store.status(&skill), skill.source());
         let best = status.best().filter(|_| query.optimized);
@@ -92,9 +92,12 @@ impl Detail {
             Tab::Files => prompt::files(&files),
             Tab::Details => prompt::details(deck, &skill, query.uses),
         };
-        let recall = Recall::of(env, &deck.listing, &skill);
-        let memory = recall.as_ref().ok().map(|recall| &recall.memory);
-        let policy = world.policy().map(|policy| {
+        let memory_status = MemoryStatus::of(env, &deck.listing, &skill);
+        let memory = memory_status
+            .as_ref()
+            .ok()
+            .map(|memory_status| &memory_status.memory);
+        let policy = snapshot.policy().map(|policy| {
             if status.is_promoted() {
                 Policy::PromotedSource
             } else {
@@ -116,17 +119,17 @@ impl Detail {
             filled,
             doc,
             files,
-            recall,
+            memory_status,
             status,
         }
     }
 
     /// Stands in where loading a skill has crashed.
-    pub fn failed(world: &World, query: Query, error: Error) -> Self {
-        let (skill, mut doc) = (world.deck.skills()[query.skill].clone(), Doc::default());
+    pub fn failed(snapshot: &Snapshot, query: Query, error: Error) -> Self {
+        let (skill, mut doc) = (snapshot.deck.skills()[query.skill].clone(), Doc::default());
         doc.error(&error);
         Self {
-            status: Optimization::raw(world.deck.store.own_folder(&skill)),
+            status: Optimization::raw(snapshot.deck.store.own_folder(&skill)),
             query,
             skill,
             source: String::new(),
@@ -136,7 +139,7 @@ impl Detail {
             tokens: 0,
             doc,
             files: Vec::new(),
-            recall: Err(error),
+            memory_status: Err(error),
             default_tier: Tier::Project,
             sharing: None,
             optimization: Doc::default(),

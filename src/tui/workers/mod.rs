@@ -3,7 +3,7 @@
 mod detail;
 mod scanner;
 mod seeker;
-mod world;
+mod snapshot;
 
 use std::{
     panic::{self, AssertUnwindSafe},
@@ -16,9 +16,9 @@ use std::{
 
 pub use detail::{Detail, Query};
 #[cfg(test)]
-pub use seeker::Seeker;
+pub use seeker::SearchWorker;
 pub use seeker::{Question, Results};
-pub use world::{Group, World};
+pub use snapshot::{Group, Snapshot};
 
 use super::{flows::Job, step::Event};
 use crate::core::{
@@ -32,15 +32,15 @@ use crate::core::{
 pub enum Request {
     /// With the number that the result will carry.
     Scan(u64, Box<Context>),
-    Detail(Arc<World>, Query),
-    Search(Arc<World>, Question),
-    Job(u64, Arc<World>, Box<Job>, Task),
+    Detail(Arc<Snapshot>, Query),
+    Search(Arc<Snapshot>, Question),
+    Job(u64, Arc<Snapshot>, Box<Job>, Task),
 }
 
 pub struct Workers {
     events: Sender<Event>,
     scanner: Sender<scanner::Message>,
-    details: Sender<(Arc<World>, Query)>,
+    details: Sender<(Arc<Snapshot>, Query)>,
     seeker: Sender<seeker::Message>,
     jobs: Vec<JoinHandle<()>>,
 }
@@ -60,14 +60,14 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 impl Workers {
     pub fn start(events: Sender<Event>) -> Self {
-        let (details, queries) = mpsc::channel::<(Arc<World>, Query)>();
+        let (details, queries) = mpsc::channel::<(Arc<Snapshot>, Query)>();
         let loaded = events.clone();
         thread::spawn(move || {
             while let Ok(first) = queries.recv() {
                 // Only the newest is still wanted.
-                let (world, query) = queries.try_iter().last().unwrap_or(first);
-                let detail = guarded(|| Ok(Detail::load(&world, query.clone())))
-                    .unwrap_or_else(|error| Detail::failed(&world, query, error));
+                let (snapshot, query) = queries.try_iter().last().unwrap_or(first);
+                let detail = guarded(|| Ok(Detail::load(&snapshot, query.clone())))
+                    .unwrap_or_else(|error| Detail::failed(&snapshot, query, error));
                 loaded.send(Event::Loaded(Box::new(detail))).ok();
             }
         });
@@ -85,17 +85,17 @@ impl Workers {
             Request::Scan(number, context) => {
                 drop(self.scanner.send(scanner::Message::Scan(number, context)))
             }
-            Request::Detail(world, query) => drop(self.details.send((world, query))),
-            Request::Search(world, question) => {
-                drop(self.seeker.send(seeker::Message::Ask(world, question)))
+            Request::Detail(snapshot, query) => drop(self.details.send((snapshot, query))),
+            Request::Search(snapshot, question) => {
+                drop(self.seeker.send(seeker::Message::Ask(snapshot, question)))
             }
-            Request::Job(number, world, job, task) => {
+            Request::Job(number, snapshot, job, task) => {
                 let (progress, done) = (self.events.clone(), self.events.clone());
                 let task =
                     task.heard_by(move |now| drop(progress.send(Event::Progress(number, now))));
                 self.jobs.retain(|job| !job.is_finished());
                 self.jobs.push(thread::spawn(move || {
-                    drop(done.send(Event::Done(number, guarded(|| job.run(&world, &task)))))
+                    drop(done.send(Event::Done(number, guarded(|| job.run(&snapshot, &task)))))
                 }));
             }
         }

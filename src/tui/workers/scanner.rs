@@ -12,16 +12,16 @@ use std::{
 
 use foldhash::HashSet;
 
-use super::{World, guarded};
+use super::{Snapshot, guarded};
 use crate::{
     core::{
         context::Context,
+        deck::Deck,
         host::Inventory,
         settings::Settings,
-        survey::Deck,
         sys::{
             error::Result,
-            watch::{Interest, Notice, Watcher},
+            watch::{Notice, WatchList, Watcher},
         },
     },
     tui::step::Event,
@@ -42,8 +42,8 @@ struct Scanner {
     context: Box<Context>,
     scan: u64,
     watcher: Watcher,
-    interest: Interest,
-    last: Option<Arc<World>>,
+    watch_list: WatchList,
+    last: Option<Arc<Snapshot>>,
     /// The settings file, and what reading it last gave.
     settings: (PathBuf, Result<Settings>),
 }
@@ -69,7 +69,7 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
             context,
             scan,
             watcher,
-            interest: Interest::default(),
+            watch_list: WatchList::default(),
             last: None,
             settings,
         };
@@ -113,7 +113,7 @@ impl Scanner {
     fn rescan(&mut self, cause: &Cause) -> bool {
         self.check_settings();
         let mut show_part = |part| {
-            drop(self.events.send(Event::Scanned(Arc::new(World::new(
+            drop(self.events.send(Event::Scanned(Arc::new(Snapshot::new(
                 Deck::of(&self.context, part),
                 self.scan,
                 false,
@@ -123,7 +123,7 @@ impl Scanner {
         let previous = self
             .last
             .as_ref()
-            .map(|world| &*world.deck.listing.inventory);
+            .map(|snapshot| &*snapshot.deck.listing.inventory);
         let deck = Deck::of(
             &self.context,
             Inventory::scan(
@@ -132,18 +132,18 @@ impl Scanner {
                 previous.is_none().then_some(&mut show_part),
             ),
         );
-        let world = Arc::new(World::new(deck, self.scan, true, self.is_polling()));
-        let is_same = |last: &Arc<World>| {
-            last.deck.looks_like(&world.deck)
+        let snapshot = Arc::new(Snapshot::new(deck, self.scan, true, self.is_polling()));
+        let is_same = |last: &Arc<Snapshot>| {
+            last.deck.looks_like(&snapshot.deck)
                 && (&last.marks, last.inbox, last.is_polling)
-                    == (&world.marks, world.inbox, world.is_polling)
+                    == (&snapshot.marks, snapshot.inbox, snapshot.is_polling)
         };
         if *cause == Cause::Asked || !self.last.as_ref().is_some_and(is_same) {
-            self.events.send(Event::Scanned(world.clone())).ok();
-            self.last = Some(world.clone());
+            self.events.send(Event::Scanned(snapshot.clone())).ok();
+            self.last = Some(snapshot.clone());
         }
-        self.interest = world.deck.interest();
-        self.watcher.follow(&self.interest)
+        self.watch_list = snapshot.deck.watch_list();
+        self.watcher.follow(&self.watch_list)
     }
 
     /// `None` once the browser has gone.
@@ -166,7 +166,11 @@ impl Scanner {
                     break Cause::Asked;
                 }
                 Ok(Message::Noticed(Notice::Changed(paths))) => {
-                    changed.extend(paths.into_iter().filter(|path| self.interest.covers(path)));
+                    changed.extend(
+                        paths
+                            .into_iter()
+                            .filter(|path| self.watch_list.covers(path)),
+                    );
                     first = first.or((!changed.is_empty()).then(Instant::now));
                 }
                 Ok(Message::Noticed(Notice::Overflow)) => first = first.or(Some(Instant::now())),

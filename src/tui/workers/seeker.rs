@@ -8,7 +8,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use super::{World, guarded};
+use super::{Snapshot, guarded};
 use crate::{
     core::{
         host::Skill,
@@ -39,14 +39,14 @@ pub struct Results {
 }
 
 pub enum Message {
-    Ask(Arc<World>, Question),
+    Ask(Arc<Snapshot>, Question),
     /// Done and total.
     Learned(u64, u64),
     LearningEnded(Result<()>),
 }
 
 #[derive(Default)]
-pub struct Seeker {
+pub struct SearchWorker {
     /// With the world and the choice of texts that it was built for.
     searcher: Option<(u64, bool, Searcher)>,
     meaning: Option<Arc<Meaning>>,
@@ -59,12 +59,12 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
     let (sender, messages) = mpsc::channel();
     let own = sender.clone();
     thread::spawn(move || {
-        let (mut seeker, mut asked) = (Seeker::default(), None);
+        let (mut seeker, mut asked) = (SearchWorker::default(), None);
         while let Ok(first) = messages.recv() {
             for message in std::iter::once(first).chain(messages.try_iter()) {
                 match message {
-                    Message::Ask(world, question) => {
-                        asked = Some((Arc::downgrade(&world), Some(world), question))
+                    Message::Ask(snapshot, question) => {
+                        asked = Some((Arc::downgrade(&snapshot), Some(snapshot), question))
                     }
                     Message::Learned(done, total) => {
                         seeker.remark = Some(format!("making vectors, {done} of {total}"))
@@ -75,7 +75,7 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
                 }
             }
             // An old world is not kept alive for a search that has been closed.
-            let Some((world, question)) = asked.as_mut().and_then(|(weak, fresh, question)| {
+            let Some((snapshot, question)) = asked.as_mut().and_then(|(weak, fresh, question)| {
                 Some((fresh.take().or_else(|| weak.upgrade())?, question.clone()))
             }) else {
                 continue;
@@ -88,14 +88,17 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
                     offers_download: false,
                 })
             };
-            let answer = |seeker: &mut Seeker| {
-                drop(events.send(
-                    guarded(|| seeker.answer(&world, &question)).map_or_else(failed, Event::Found),
-                ))
+            let answer = |seeker: &mut SearchWorker| {
+                drop(
+                    events.send(
+                        guarded(|| seeker.answer(&snapshot, &question))
+                            .map_or_else(failed, Event::Found),
+                    ),
+                )
             };
             // Words answer first, since the model takes a moment to load.
             answer(&mut seeker);
-            if seeker.learn(&world, &own) {
+            if seeker.learn(&snapshot, &own) {
                 answer(&mut seeker);
             }
         }
@@ -103,28 +106,28 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
     sender
 }
 
-impl Seeker {
-    pub fn answer(&mut self, world: &World, question: &Question) -> Result<Results> {
+impl SearchWorker {
+    pub fn answer(&mut self, snapshot: &Snapshot, question: &Question) -> Result<Results> {
         let earlier = self.searcher.take();
         let searcher = match earlier {
             Some((number, optimized, searcher))
-                if (number, optimized) == (world.number, question.optimized) =>
+                if (number, optimized) == (snapshot.number, question.optimized) =>
             {
                 searcher
             }
             _ => {
                 self.learner.take_if(|learner| learner.is_finished());
                 Searcher::build(
-                    &world.deck.listing,
-                    question.optimized.then_some(&world.deck.store),
+                    &snapshot.deck.listing,
+                    question.optimized.then_some(&snapshot.deck.store),
                     earlier.as_ref().map(|earlier| &earlier.2),
                     &Task::default(),
                 )?
             }
         };
-        let (_, _, searcher) = self
-            .searcher
-            .insert((world.number, question.optimized, searcher));
+        let (_, _, searcher) =
+            self.searcher
+                .insert((snapshot.number, question.optimized, searcher));
         let hits = if question.words.trim().is_empty() {
             Vec::new()
         } else {
@@ -152,15 +155,15 @@ impl Seeker {
             hits,
             method,
             offers_download: cfg!(feature = "meaning")
-                && meaning::installed(world.deck.env()).is_none(),
+                && meaning::installed(snapshot.deck.env()).is_none(),
         })
     }
 
     /// Loads the model if there is one, and starts on the missing vectors. Says whether the answer would now differ.
-    fn learn(&mut self, world: &World, messages: &Sender<Message>) -> bool {
+    fn learn(&mut self, snapshot: &Snapshot, messages: &Sender<Message>) -> bool {
         let was = (self.meaning.is_some(), self.remark.clone());
         if self.meaning.is_none() && self.remark.is_none() {
-            match guarded(|| Meaning::open(world.deck.env())) {
+            match guarded(|| Meaning::open(snapshot.deck.env())) {
                 Ok(meaning) => {
                     (self.remark, self.meaning) = (
                         meaning.as_ref().and_then(|meaning| meaning.warning.clone()),

@@ -14,7 +14,7 @@ use crate::core::{
         Host, Reason,
         plugins::{Plugin, PluginState},
     },
-    sys::{config_file::Dialect, file, text},
+    sys::{config_file::Dialect, file, wildcard::Wildcard},
 };
 
 #[derive(Default, Deserialize)]
@@ -185,7 +185,7 @@ fn extensions(reader: &mut Reader, home: &Path) -> Vec<Plugin> {
             .map_or(&[][..], |entry| &entry.overrides);
         let deciding = overrides
             .iter()
-            .rfind(|rule| text::wildcard_matches(rule.trim_start_matches('!'), &here));
+            .rfind(|rule| Wildcard::new(rule.trim_start_matches('!')).matches(&here));
         if manifest.is_none() {
             plugin.state = PluginState::NotLoaded(Arc::new(Reason::new(
                 "its extension has no valid gemini-extension.json",

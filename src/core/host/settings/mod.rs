@@ -20,7 +20,7 @@ pub use self::switches::{Entry, Position, Switch, SwitchEdit, Switches, Target};
 use super::{Host, Reason, Scope, plugins::Plugin};
 use crate::core::{
     remedy::Remedy,
-    skill::problem::{Code, Finding, Problem},
+    skill::problem::{Code, FileProblem, Problem},
     sys::{
         config_file::{self, Dialect},
         env::Env,
@@ -35,7 +35,7 @@ pub struct Reader<'a> {
     pub env: &'a Env,
     pub consulted: Vec<PathBuf>,
     pub consulted_folders: Vec<PathBuf>,
-    pub findings: Vec<Finding>,
+    pub problems: Vec<FileProblem>,
 }
 
 impl<'a> Reader<'a> {
@@ -44,15 +44,15 @@ impl<'a> Reader<'a> {
             env,
             consulted: Vec::new(),
             consulted_folders: Vec::new(),
-            findings: Vec::new(),
+            problems: Vec::new(),
         }
     }
 
     pub fn read<T: DeserializeOwned>(&mut self, path: &Path, dialect: Dialect) -> Option<T> {
         self.consulted.push(path.to_owned());
         config_file::read(path, dialect).unwrap_or_else(|error| {
-            if self.findings.iter().all(|finding| finding.path != path) {
-                self.findings
+            if self.problems.iter().all(|finding| finding.path != path) {
+                self.problems
                     .push(Problem::new(Code::Settings, error.message).in_file(path));
             }
             None

@@ -6,7 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{HostSettings, Position, Reader, Switch, Target};
-use crate::core::{host::Host, sys::config_file::Dialect};
+use crate::core::{
+    host::Host,
+    sys::{config_file::Dialect, wildcard::Wildcard},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -57,7 +60,7 @@ pub(super) fn read(reader: &mut Reader) -> HostSettings {
             .extend(config.skills.paths.iter().map(|root| env.expand(root)));
         for (pattern, action) in skill_rules(&config.permission) {
             let target = if pattern.contains(['*', '?']) {
-                Target::Pattern(pattern.to_owned())
+                Target::Pattern(Wildcard::new(pattern))
             } else {
                 Target::Name(pattern.to_owned())
             };

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use crate::core::{
     host::Reason,
-    sys::{json_members::MemberEdit, text},
+    sys::{json_members::MemberEdit, wildcard::Wildcard},
 };
 
 /// One entry in a settings file.
@@ -46,7 +46,7 @@ pub enum Target {
     Name(String),
     NameInAnyCase(String),
     /// With `*` and `?`.
-    Pattern(String),
+    Pattern(Wildcard),
     File(PathBuf),
 }
 
@@ -56,7 +56,7 @@ impl Target {
             Self::Everything => true,
             Self::Name(wanted) => wanted == name,
             Self::NameInAnyCase(wanted) => wanted.to_lowercase() == name.to_lowercase(),
-            Self::Pattern(pattern) => text::wildcard_matches(pattern, name),
+            Self::Pattern(pattern) => pattern.matches(name),
             Self::File(path) => path == real,
         }
     }

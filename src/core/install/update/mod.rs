@@ -31,7 +31,7 @@ use crate::core::{
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Outlook {
+pub enum UpdateState {
     #[strum(to_string = "is up to date")]
     Current,
     #[strum(to_string = "has an update")]
@@ -158,13 +158,13 @@ impl Update {
         })
     }
 
-    pub fn outlook(&self) -> Outlook {
+    pub fn state(&self) -> UpdateState {
         if !self.is_news {
-            Outlook::Current
+            UpdateState::Current
         } else if self.conflicts().is_empty() {
-            Outlook::Available
+            UpdateState::Available
         } else {
-            Outlook::Conflict
+            UpdateState::Conflict
         }
     }
 
@@ -277,7 +277,7 @@ impl Update {
 pub fn plan(env: &Env, updates: &[Update]) -> Result<Plan> {
     let ready: Vec<_> = updates
         .iter()
-        .filter(|update| update.outlook() == Outlook::Available)
+        .filter(|update| update.state() == UpdateState::Available)
         .collect();
     let names: Vec<_> = ready.iter().map(|update| update.name.as_str()).collect();
     let mut plan = Plan::new(format!("Update {}", names.join(", ")));

@@ -1,9 +1,8 @@
 //! Improving a description against a trigger set, without ever looking at the part that scores it.
 
-use super::triggers::{Bench, Evaluation, Outcome, Trigger};
+use super::{Round, Tuning, trial::Trial};
 use crate::core::{
     model::Model,
-    optimize::{Round, Tuning, trial::Trial},
     remedy::Remedy,
     skill::{
         fix,
@@ -16,6 +15,7 @@ use crate::core::{
         task::Task,
         text,
     },
+    triggers::{Evaluation, Outcome, Trigger, TriggerTest},
 };
 
 pub const DEFAULT_ROUNDS: usize = 3;
@@ -57,7 +57,7 @@ pub fn split(triggers: &[Trigger]) -> Result<(Vec<Trigger>, Vec<Trigger>)> {
 pub fn tune(
     env: &Env,
     trial: Trial,
-    bench: &Bench,
+    test: &TriggerTest,
     model: &Model,
     triggers: &[Trigger],
     rounds: usize,
@@ -73,7 +73,7 @@ pub fn tune(
     };
     let original = text::one_line(&header.description);
     rewritten(&original)?;
-    let mut best = (0, bench.run(env, &original, &training, task)?);
+    let mut best = (0, test.run(env, &original, &training, task)?);
     let mut tried = vec![Round {
         description: original.clone(),
         training_score: best.1.score(),
@@ -96,7 +96,7 @@ pub fn tune(
             task,
         )?;
         let description = description_in(&reply);
-        let evaluation = bench.run(env, &description, &training, task)?;
+        let evaluation = test.run(env, &description, &training, task)?;
         tried.push(Round {
             description,
             training_score: evaluation.score(),
@@ -105,13 +105,12 @@ pub fn tune(
             best = (tried.len() - 1, evaluation);
         }
     }
-    let before = bench.run(env, &original, &held_out, task)?.score();
+    let before = test.run(env, &original, &held_out, task)?.score();
     let (candidate, after) = match best.0 {
         0 => (trial.source.clone(), before),
         round => (
             rewritten(&tried[round].description)?,
-            bench
-                .run(env, &tried[round].description, &held_out, task)?
+            test.run(env, &tried[round].description, &held_out, task)?
                 .score(),
         ),
     };

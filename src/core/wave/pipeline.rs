@@ -200,7 +200,7 @@ impl Wave {
         env: &Env,
         listing: &Listing,
         only: Option<&str>,
-    ) -> Result<Vec<Check>> {
+    ) -> Result<Vec<DeclaredSkill>> {
         if only.is_none() && self.files.is_empty() && self.manifest == Yaml::Null {
             return Err(Error::failed(
                 "this project has no wave.yaml and no pipeline in .agents/pipelines",
@@ -231,7 +231,7 @@ impl Wave {
                 Ok(pipeline) => {
                     let scope = format!("pipeline:{}", pipeline.name);
                     let unchecked = |name: &String| {
-                        Check::new(
+                        DeclaredSkill::new(
                             &scope,
                             name,
                             Some(Severity::Warning),
@@ -253,7 +253,7 @@ impl Wave {
                 }
                 Err(error) if only.is_none() => {
                     let remedy = error.remedies().first().cloned();
-                    checks.push(Check::new(
+                    checks.push(DeclaredSkill::new(
                         "pipeline",
                         "",
                         Some(Severity::Error),
@@ -274,7 +274,7 @@ impl Wave {
 
 /// What preflight says of one declared skill.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Check {
+pub struct DeclaredSkill {
     pub scope: String,
     pub skill: String,
     pub severity: Option<Severity>,
@@ -282,7 +282,7 @@ pub struct Check {
     pub remedy: Option<Remedy>,
 }
 
-impl Check {
+impl DeclaredSkill {
     fn new(
         scope: &str,
         skill: &str,
@@ -301,8 +301,8 @@ impl Check {
 }
 
 /// One section for each scope.
-pub fn outline(checks: &[Check]) -> Vec<Section> {
-    let scope = |checks: &[Check]| {
+pub fn outline(checks: &[DeclaredSkill]) -> Vec<Section> {
+    let scope = |checks: &[DeclaredSkill]| {
         let mut section = Section::new(&checks[0].scope);
         for check in checks {
             let (label, tone) = match check.severity {
@@ -342,9 +342,9 @@ pub(super) fn copies(listing: &Listing, name: &str) -> Vec<Skill> {
     copies
 }
 
-pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Check {
+pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> DeclaredSkill {
     let miss = |message: String| {
-        Check::new(
+        DeclaredSkill::new(
             scope,
             name,
             Some(Severity::Error),
@@ -353,7 +353,7 @@ pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Ch
         )
     };
     if !header::is_valid_name(name) {
-        return Check::new(
+        return DeclaredSkill::new(
             scope,
             name,
             Some(Severity::Error),
@@ -379,7 +379,7 @@ pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Ch
                 .any(|root| skill.root.path == env.project().join(root))
     };
     if copies.iter().any(seen_by_runs) {
-        return Check::new(
+        return DeclaredSkill::new(
             scope,
             name,
             None,
@@ -391,7 +391,7 @@ pub(super) fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> Ch
         "is at {}, but Wave's own runs read only skills/ and .agents/skills",
         env.short(&best.path)
     );
-    Check::new(
+    DeclaredSkill::new(
         scope,
         name,
         Some(Severity::Warning),

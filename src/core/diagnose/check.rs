@@ -8,12 +8,10 @@ use crate::core::{
     change::Plan,
     context::Context,
     host::{Skill, Why},
-    skill::{file::is_skill_file, fix, lint, problem::Problem},
+    skill::{file::is_skill_file, fix, problem::Problem},
     sys::{
         error::{Error, Result},
-        file,
-        outline::Section,
-        text,
+        file, text,
     },
 };
 
@@ -71,32 +69,8 @@ fn files_below(folder: &Path) -> Vec<std::path::PathBuf> {
     entries.filter_map(own_or_linked).collect()
 }
 
-/// With the warnings that need the whole text; by line.
-pub fn problems(skill: &Skill) -> Vec<Problem> {
-    let mut problems = skill.problems();
-    if let Ok(source) = skill.source() {
-        problems.extend(lint::thorough(&source, &skill.file.header, |path| {
-            [&skill.path, &skill.file.real]
-                .iter()
-                .any(|own| file::parent(own).join(path).exists())
-        }));
-    }
-    problems.sort_by_key(|problem| problem.line);
-    problems
-}
-
-/// Each problem with what to do about it.
-pub fn outline(title: &str, problems: &[Problem]) -> Section {
-    let mut section = Section::new(title);
-    for problem in problems {
-        problem.describe(&mut section);
-        section.hint(problem.code.remedy());
-    }
-    section
-}
-
 pub fn all_problems(skills: &[Skill]) -> Vec<Vec<Problem>> {
-    skills.par_iter().map(problems).collect()
+    skills.par_iter().map(Skill::thorough_problems).collect()
 }
 
 pub fn plan_fix(skills: &[Skill]) -> Result<Plan> {

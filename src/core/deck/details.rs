@@ -1,17 +1,21 @@
 //! All that is known about one skill.
 
-use super::{Deck, check};
+use super::Deck;
 use crate::core::{
     host::{Host, Skill, Status},
-    install::{pipeline::Wave, provenance::Registry},
+    install::provenance::Registry,
     search::similar,
-    skill::{frontmatter, problem::Problem},
+    skill::{
+        frontmatter,
+        problem::{self, Problem},
+    },
     sys::{
         diff::DiffLine,
         file,
         outline::{Section, Tone},
         text,
     },
+    wave::pipeline::Wave,
 };
 
 const MOST_RIVALS: usize = 12;
@@ -54,7 +58,7 @@ impl Details {
             .unwrap_or_default();
         Self {
             skill: skill.clone(),
-            problems: check::problems(skill),
+            problems: skill.thorough_problems(),
             matrix: Host::all()
                 .map(|host| (host, deck.listing.seen_by(skill, host)))
                 .collect(),
@@ -75,7 +79,7 @@ impl Details {
     }
 
     pub fn outline(&self, deck: &Deck) -> Vec<Section> {
-        let problems = check::outline("Problems", &self.problems);
+        let problems = problem::outline("Problems", &self.problems);
         let mut rivals = Section::new("Other copies");
         for Rival { skill, drift } in &self.rivals {
             rivals.toned(

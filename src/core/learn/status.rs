@@ -1,30 +1,30 @@
 //! One skill's memory, with its problems and whether it reaches the model.
 
+use super::delivery::{Delivery, DeliveryRoutes, Fix};
 use crate::core::{
     context::Context,
     host::{Listing, Skill},
-    learn::delivery::{Courier, Delivery, Fix},
     memory::Memory,
-    skill::problem::{Code, Finding},
+    skill::problem::{Code, FileProblem},
     sys::{env::Env, error::Result},
 };
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Recall {
+pub struct MemoryStatus {
     pub memory: Memory,
-    pub findings: Vec<Finding>,
+    pub problems: Vec<FileProblem>,
     pub deliveries: Vec<Delivery>,
 }
 
-impl Recall {
+impl MemoryStatus {
     pub fn of(env: &Env, listing: &Listing, skill: &Skill) -> Result<Self> {
-        let (memory, courier) = (
+        let (memory, routes) = (
             Memory::resolve(env, &skill.memory_name())?,
-            Courier::new(env),
+            DeliveryRoutes::new(env),
         );
         Ok(Self {
-            findings: courier.findings(skill, &memory),
-            deliveries: courier.to_all(skill, &memory, listing.inventory.layout.present),
+            problems: routes.problems(skill, &memory),
+            deliveries: routes.to_all(skill, &memory, listing.inventory.layout.present),
             memory,
         })
     }
@@ -48,7 +48,7 @@ impl Recall {
                     .filter(|memory| memory.winner().is_some())
                     .ok_or(miss)?;
                 Ok(Self {
-                    findings: memory.findings(),
+                    problems: memory.problems(),
                     deliveries: Vec::new(),
                     memory,
                 })
@@ -58,7 +58,7 @@ impl Recall {
 
     /// The first thing to do so that the learnings arrive.
     pub fn fix(&self) -> Option<Fix> {
-        let needs_repair = self.findings.iter().any(|finding| {
+        let needs_repair = self.problems.iter().any(|finding| {
             matches!(
                 finding.problem.code,
                 Code::MemoryNotInjected | Code::MemoryMasked

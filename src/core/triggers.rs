@@ -4,17 +4,17 @@ use std::{path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    index::{Document, Index},
-    terms,
-};
 use crate::core::{
     context::Context,
     host::{
         Listing, Skill,
-        catalog::{Catalog, Fate},
+        catalog::{Catalog, Fit},
     },
     model::Model,
+    ranking::{
+        index::{Document, Index},
+        terms,
+    },
     remedy::Remedy,
     sys::{
         config_file::{self, Dialect},
@@ -182,7 +182,7 @@ impl Evaluation {
 }
 
 /// A view's catalogue, in which one skill's description can be swapped.
-pub struct Bench {
+pub struct TriggerTest {
     /// Names and descriptions. The skill under test is the last, so that it loses a tie.
     entries: Vec<(String, String)>,
     documents: Vec<Arc<Document>>,
@@ -190,7 +190,7 @@ pub struct Bench {
     over_budget: bool,
 }
 
-impl Bench {
+impl TriggerTest {
     pub fn new(context: &Context, listing: &Listing, skill: &Skill, judge: Judge) -> Result<Self> {
         let catalog = Catalog::new(listing, context.budget());
         let own = catalog
@@ -225,7 +225,7 @@ impl Bench {
             entries,
             documents,
             judge,
-            over_budget: own.is_some_and(|entry| entry.fate != Fate::Whole),
+            over_budget: own.is_some_and(|entry| entry.fit != Fit::Whole),
         })
     }
 

@@ -12,6 +12,7 @@ use std::{
 use rayon::prelude::*;
 
 use crate::core::{
+    deck::{Deck, Marks},
     host::{
         Skill, Status, Why,
         catalog::{Catalog, Gauge},
@@ -19,7 +20,6 @@ use crate::core::{
     learn::inbox,
     optimize::policy::{self, Policy},
     skill::header::Kind,
-    survey::{Deck, Marks},
 };
 
 /// A scope, or a root within it.
@@ -34,7 +34,7 @@ pub struct Group {
     pub skills: usize,
 }
 
-pub struct World {
+pub struct Snapshot {
     /// Differs for every world.
     pub number: u64,
     /// Of the scan that was last asked for when this was made.
@@ -56,7 +56,7 @@ pub struct World {
     policy: OnceLock<Option<Policy>>,
 }
 
-impl World {
+impl Snapshot {
     pub fn new(deck: Deck, scan: u64, is_complete: bool, is_polling: bool) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let (marks, skills) = (deck.marks(), deck.skills());
@@ -81,7 +81,7 @@ impl World {
                 .iter()
                 .filter(|marks| marks.problem.is_some() || marks.memory_trouble)
                 .count()
-                + deck.listing.inventory.findings.len(),
+                + deck.listing.inventory.problems.len(),
             inbox: inbox::waiting(deck.env()).map_or(0, |waiting| waiting.len()),
             gauge: gauge.unwrap_or_default(),
             policy: OnceLock::new(),

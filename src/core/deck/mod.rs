@@ -1,5 +1,7 @@
 //! Every skill of a view, with what is known about it at a glance.
 
+pub mod details;
+
 use std::{
     collections::BTreeMap,
     sync::{Arc, OnceLock},
@@ -17,7 +19,7 @@ use crate::core::{
     search::similar::Descriptions,
     settings::Settings,
     skill::problem::Severity,
-    sys::{env::Env, error::Result, file, outline::Tone, watch::Interest},
+    sys::{env::Env, error::Result, file, outline::Tone, watch::WatchList},
 };
 
 /// What the tree shows beside a skill's name.
@@ -131,7 +133,7 @@ impl Deck {
             let memory = self.memories.get(&*skill.memory_name());
             Marks {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),
-                memory_trouble: memory.is_some_and(|memory| !memory.findings().is_empty()),
+                memory_trouble: memory.is_some_and(|memory| !memory.problems().is_empty()),
                 optimization: self.store.state(skill),
                 edited: edited.contains(file::parent(&skill.file.real)),
                 problem: skill
@@ -158,27 +160,27 @@ impl Deck {
             && (
                 &self.memories,
                 &self.store,
-                &self.listing.inventory.findings,
+                &self.listing.inventory.problems,
             ) == (
                 &other.memories,
                 &other.store,
-                &other.listing.inventory.findings,
+                &other.listing.inventory.problems,
             )
     }
 
     /// Everything whose change would alter the deck or its marks.
-    pub(crate) fn interest(&self) -> Interest {
-        let (env, mut interest) = (self.env(), Interest::default());
-        self.listing.inventory.watch(&mut interest);
-        self.store.watch(&mut interest);
-        memory::watch(env, &mut interest);
-        interest.folder(&inbox::folder(env));
-        interest.folder(&provenance::receipts_folder(env));
+    pub(crate) fn watch_list(&self) -> WatchList {
+        let (env, mut watch_list) = (self.env(), WatchList::default());
+        self.listing.inventory.watch(&mut watch_list);
+        self.store.watch(&mut watch_list);
+        memory::watch(env, &mut watch_list);
+        watch_list.folder(&inbox::folder(env));
+        watch_list.folder(&provenance::receipts_folder(env));
         // These decide whether a file is committed or ignored.
         [".gitignore", ".git/index"]
             .iter()
-            .for_each(|name| interest.path(&env.top().join(name)));
-        interest.path(&Settings::path(env));
-        interest
+            .for_each(|name| watch_list.path(&env.top().join(name)));
+        watch_list.path(&Settings::path(env));
+        watch_list
     }
 }

@@ -4,11 +4,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use strum::IntoEnumIterator;
 
-use super::Deck;
 use crate::core::{
+    deck::Deck,
     host::{Host, Root, Scope, Skill, Status, Why, catalog::Catalog},
     install::lock,
-    learn::{delivery::Courier, hook, inbox, registration::Registration},
+    learn::{delivery::DeliveryRoutes, hook, inbox, registration::Registration},
     memory::TierState,
     optimize::OptimizationState,
     search::similar,
@@ -17,7 +17,7 @@ use crate::core::{
         file::{SKILL_FILE, is_skill_file},
         header::Kind,
         loader::LoaderKind,
-        problem::{Code, Finding, Problem},
+        problem::{Code, FileProblem, Problem},
     },
     sys::{
         diff::DiffLine,
@@ -37,8 +37,8 @@ pub struct Scanned {
 }
 
 #[derive(Debug, Clone)]
-pub struct Symptom {
-    pub finding: Finding,
+pub struct PlacedProblem {
+    pub finding: FileProblem,
     /// Into the deck, where it belongs to a skill.
     pub skill: Option<usize>,
     pub diff: Vec<DiffLine>,
@@ -47,14 +47,14 @@ pub struct Symptom {
 pub struct Diagnosis {
     pub roots: Vec<Scanned>,
     /// Errors first.
-    pub symptoms: Vec<Symptom>,
+    pub symptoms: Vec<PlacedProblem>,
     pub totals: Vec<(Extensibility, usize)>,
 }
 
 struct Examination<'a> {
     deck: &'a Deck,
-    courier: Courier<'a>,
-    symptoms: Vec<Symptom>,
+    routes: DeliveryRoutes<'a>,
+    symptoms: Vec<PlacedProblem>,
 }
 
 impl Diagnosis {
@@ -62,11 +62,11 @@ impl Diagnosis {
         let inventory = &deck.listing.inventory;
         let mut exam = Examination {
             deck,
-            courier: Courier::new(deck.env()),
+            routes: DeliveryRoutes::new(deck.env()),
             symptoms: Vec::new(),
         };
         inventory
-            .findings
+            .problems
             .iter()
             .for_each(|finding| exam.add(finding.clone(), None));
         exam.skills();
@@ -141,8 +141,8 @@ fn in_view(deck: &Deck) -> impl Iterator<Item = (usize, &Skill)> {
 }
 
 impl Examination<'_> {
-    fn add(&mut self, finding: Finding, skill: Option<usize>) {
-        self.symptoms.push(Symptom {
+    fn add(&mut self, finding: FileProblem, skill: Option<usize>) {
+        self.symptoms.push(PlacedProblem {
             finding,
             skill,
             diff: Vec::new(),
@@ -207,7 +207,7 @@ impl Examination<'_> {
                 );
             }
             if let Some(cause) = (claude_matters && skill.hosts.contains(Host::Claude))
-                .then(|| self.courier.refusal(skill))
+                .then(|| self.routes.refusal(skill))
                 .flatten()
             {
                 self.report(
@@ -298,7 +298,7 @@ impl Examination<'_> {
                 format!("{} ({}) {how} {other}", skill.name(), skill.status()),
             )
             .in_file(&*skill.path);
-            self.symptoms.push(Symptom {
+            self.symptoms.push(PlacedProblem {
                 finding,
                 skill: Some(index),
                 diff,
@@ -324,9 +324,9 @@ impl Examination<'_> {
         }
         for (name, memory) in &deck.memories {
             let reader = readers.get(name).copied();
-            let mut findings = reader.map_or_else(
-                || memory.findings(),
-                |index| self.courier.findings(&deck.skills()[index], memory),
+            let mut problems = reader.map_or_else(
+                || memory.problems(),
+                |index| self.routes.problems(&deck.skills()[index], memory),
             );
             if let Some(winner) = memory.winner() {
                 let masked = memory.tiers().iter().filter(|file| {
@@ -358,13 +358,13 @@ impl Examination<'_> {
                         format!("nothing loads it: no skill here is named {name}"),
                     )
                 });
-                findings.extend(
+                problems.extend(
                     masks
                         .chain(orphan)
                         .map(|problem| problem.in_file(&winner.path)),
                 );
             }
-            findings
+            problems
                 .into_iter()
                 .for_each(|finding| self.add(finding, reader));
         }
@@ -388,7 +388,7 @@ impl Examination<'_> {
                 None,
             );
         }
-        if let Registration::Broken { file, cause } = self.courier.hook.clone() {
+        if let Registration::Broken { file, cause } = self.routes.hook.clone() {
             self.add(
                 Problem::new(
                     Code::BinaryNotFound,

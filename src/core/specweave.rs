@@ -9,6 +9,7 @@ use crate::core::sys::{
     env::Env,
     error::Result,
     file, text,
+    wildcard::Wildcard,
 };
 
 /// `.specweave/config.json`.
@@ -197,11 +198,9 @@ fn tech(project: &Path) -> Vec<&'static str> {
         .map(|path| file::name_of(path).into_owned())
         .collect();
     let stacks = MARKERS.into_iter().filter(|(_, markers)| {
-        markers.iter().any(|marker| {
-            names
-                .iter()
-                .any(|name| text::wildcard_matches(marker, name))
-        })
+        markers
+            .iter()
+            .any(|marker| names.iter().any(|name| Wildcard::new(marker).matches(name)))
     });
     let package = file::read_text(&project.join("package.json")).unwrap_or_default();
     let frameworks = [

@@ -138,7 +138,7 @@ fn tagged_copy(folder: &Path) -> Result<Tree> {
     if let Some(leaf @ Leaf::Link(_)) = tree.0.get_mut(Path::new(SKILL_FILE)) {
         *leaf = Leaf::File(Blob::new(file::read(&folder.join(SKILL_FILE))?));
     }
-    super::package::refuse_escaping_links(&file::resolve(folder), &tree)?;
+    crate::core::install::package::refuse_escaping_links(&file::resolve(folder), &tree)?;
     tree.0
         .insert(TAG.into(), Leaf::File(Blob::new("wave-provisioned\n")));
     Ok(tree)

@@ -1,0 +1,4 @@
+//! Ranking texts by their words. Search, look-alikes and trigger sets all rest on it.
+
+pub mod index;
+pub mod terms;
