@@ -7,6 +7,9 @@ use std::{
     path::Path,
 };
 
+/// The bits of a mode that are permissions, and not the kind of file.
+const PERMISSION_BITS: u32 = 0o7777;
+
 /// Gives `path` the owner and group of another file. Only root may give a file away.
 pub fn copy_owner(original: &Metadata, path: &Path) -> io::Result<()> {
     let own = path.symlink_metadata()?;
@@ -31,7 +34,7 @@ pub fn copy_extended(original: &Path, path: &Path) {
 
 /// The permission bits of a file.
 pub fn mode_of(meta: &Metadata) -> u32 {
-    meta.mode() & 0o7777
+    meta.mode() & PERMISSION_BITS
 }
 
 /// Sets a mode where it differs. Some file systems refuse even to confirm the one that they have.

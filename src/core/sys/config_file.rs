@@ -1,10 +1,11 @@
 //! Other programs' settings: read in the dialect that they accept, and edited with the rest of the file kept.
 
-use std::path::Path;
+use std::{fmt::Display, path::Path};
 
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstArray, CstObject, CstRootNode},
+    cst::{CstArray, CstNode, CstObject, CstRootNode},
+    errors::ParseError,
 };
 use serde::de::DeserializeOwned;
 
@@ -13,16 +14,20 @@ use super::{
     file, text,
 };
 
+/// The syntax that a program accepts in its settings file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
+    /// Strict JSON.
     Json,
+    /// JSON that may have comments.
     JsonWithComments,
-    /// Comments and trailing commas.
+    /// JSON that may have comments and trailing commas.
     Jsonc,
     Toml,
 }
 
 impl Dialect {
+    /// The options that make the JSON parser accept this dialect and no more.
     pub(super) fn options(self) -> ParseOptions {
         ParseOptions {
             allow_comments: self != Self::Json,
@@ -39,133 +44,148 @@ impl Dialect {
     }
 }
 
-pub(super) fn malformed(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::failed(format!("cannot parse {}: {cause}", path.display()))
-        .hint("Correct that file by hand. It was left as it is.")
-}
-
-/// toml_edit's own wording quotes the line, which may hold a key.
-fn malformed_toml(
-    path: &Path,
-    source: &str,
-    message: &str,
-    span: Option<std::ops::Range<usize>>,
-) -> Error {
-    malformed(
-        path,
-        format!(
-            "{} on line {}",
-            message.trim(),
-            text::line_at(source, span.map_or(0, |span| span.start))
-        ),
-    )
-}
-
-/// `None` where the file is missing or blank.
+/// Reads a settings file. Gives `None` where the file is missing or blank.
 pub fn read<T: DeserializeOwned>(path: &Path, dialect: Dialect) -> Result<Option<T>> {
-    file::read_optional(path)?.map_or(Ok(None), |bytes| parse(path, &bytes, dialect))
+    match file::read_optional(path)? {
+        Some(bytes) => parse(path, &bytes, dialect),
+        None => Ok(None),
+    }
 }
 
+/// Parses the content of a settings file, which `path` names in errors. Gives `None` where it is blank.
 pub fn parse<T: DeserializeOwned>(
     path: &Path,
     bytes: &[u8],
     dialect: Dialect,
 ) -> Result<Option<T>> {
     let source = text::decode(bytes).text;
-    match dialect {
-        _ if source.trim().is_empty() => Ok(None),
-        Dialect::Toml => toml_edit::de::from_str(&source)
+    if source.trim().is_empty() {
+        return Ok(None);
+    }
+
+    if dialect == Dialect::Toml {
+        toml_edit::de::from_str(&source)
             .map(Some)
-            .map_err(|cause| malformed_toml(path, &source, cause.message(), cause.span())),
-        _ => jsonc_parser::parse_to_serde_value(&source, &dialect.options())
-            .map_err(|cause| malformed(path, cause)),
+            .map_err(|cause| malformed_toml(path, &source, cause))
+    } else {
+        jsonc_parser::parse_to_serde_value(&source, &dialect.options())
+            .map_err(|cause| malformed_json(path, cause))
     }
 }
 
-/// Splits off a byte order mark, so that an edit can put it back.
-pub(super) fn editable<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
-    let source = str::from_utf8(bytes).map_err(|_| malformed(path, "it is not UTF-8"))?;
-    Ok(source.split_at(if bytes.starts_with(text::BOM) {
-        text::BOM.len()
+/// Splits a file into its byte order mark, which may be empty, and its text. An edit puts the mark back.
+pub(super) fn split_bom<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
+    let source = str::from_utf8(bytes)
+        .map_err(|cause| malformed(path, "it is not UTF-8").caused_by(cause))?;
+    if bytes.starts_with(text::BOM) {
+        Ok(source.split_at(text::BOM.len()))
     } else {
-        0
-    }))
+        Ok(("", source))
+    }
 }
 
-/// Edits a JSON object in place. The edit gives `None` where a key holds another type than it needs.
+/// Edits the top object of a JSON file, and gives the file's new content.
+/// The edit gives `None` where a key holds another type than it needs.
 pub fn edit_json(
     path: &Path,
     bytes: &[u8],
     dialect: Dialect,
     edit: impl FnOnce(&CstObject) -> Option<()>,
 ) -> Result<Vec<u8>> {
-    let (bom, source) = editable(path, bytes)?;
-    let start = if source.trim().is_empty() {
+    let (bom, source) = split_bom(path, bytes)?;
+    let original = if source.trim().is_empty() {
         "{}\n"
     } else {
         source
     };
-    let root =
-        CstRootNode::parse(start, &dialect.options()).map_err(|cause| malformed(path, cause))?;
-    root.object_value_or_create()
-        .as_ref()
-        .and_then(edit)
-        .ok_or_else(|| malformed(path, "a setting has an unexpected type"))?;
+    let root = CstRootNode::parse(original, &dialect.options())
+        .map_err(|cause| malformed_json(path, cause))?;
+
+    let object = root
+        .object_value_or_create()
+        .ok_or_else(|| unexpected_type(path))?;
+    edit(&object).ok_or_else(|| unexpected_type(path))?;
+
     let edited = root.to_string();
-    Ok(if edited == start {
-        bytes.to_vec()
-    } else {
-        format!("{bom}{edited}").into()
-    })
+    if edited == original {
+        return Ok(bytes.to_vec());
+    }
+    Ok(format!("{bom}{edited}").into())
 }
 
+/// Edits a TOML file, and gives its new content with the line ends that it had.
+/// The edit gives `None` where a key holds another type than it needs.
 pub fn edit_toml(
     path: &Path,
     bytes: &[u8],
     edit: impl FnOnce(&mut toml_edit::DocumentMut) -> Option<()>,
 ) -> Result<Vec<u8>> {
-    let (bom, source) = editable(path, bytes)?;
-    let parsed = source.parse::<toml_edit::DocumentMut>();
-    let mut document =
-        parsed.map_err(|cause| malformed_toml(path, source, cause.message(), cause.span()))?;
-    let start = document.to_string();
-    edit(&mut document).ok_or_else(|| malformed(path, "a setting has an unexpected type"))?;
+    let (bom, source) = split_bom(path, bytes)?;
+    let mut document = source
+        .parse::<toml_edit::DocumentMut>()
+        .map_err(|cause| malformed_toml(path, source, cause.into()))?;
+    let original = document.to_string();
+
+    edit(&mut document).ok_or_else(|| unexpected_type(path))?;
+
     let edited = document.to_string();
-    if edited == start {
+    if edited == original {
         return Ok(bytes.to_vec());
     }
-    Ok(format!(
-        "{bom}{}",
-        text::with_lf(&edited).replace('\n', text::line_end(bytes))
-    )
-    .into())
+    let edited = text::with_lf(&edited).replace('\n', text::line_end(bytes));
+    Ok(format!("{bom}{edited}").into())
 }
 
 /// The elements of a list that are strings and pass a test.
-pub fn strings_in(
-    list: &CstArray,
-    wanted: impl Fn(&str) -> bool,
-) -> Vec<jsonc_parser::cst::CstNode> {
-    let matches = |node: &jsonc_parser::cst::CstNode| {
-        node.as_string_lit()
-            .and_then(|text| text.decoded_value().ok())
-            .is_some_and(|text| wanted(&text))
-    };
-    list.elements().into_iter().filter(matches).collect()
+pub fn strings_in(list: &CstArray, wanted: impl Fn(&str) -> bool) -> Vec<CstNode> {
+    let mut elements = list.elements();
+    elements.retain(|element| string_value(element).is_some_and(|text| wanted(&text)));
+    elements
+}
+
+/// The text of a node that is a string.
+pub(super) fn string_value(node: &CstNode) -> Option<String> {
+    node.as_string_lit()?.decoded_value().ok()
 }
 
 /// Takes out a key whose list or object has become empty.
 pub fn drop_if_empty(object: &CstObject, key: &str) {
-    let bare = |children: Vec<jsonc_parser::cst::CstNode>| {
-        children
-            .iter()
-            .all(|child| !child.is_comment() && (child.is_trivia() || child.is_token()))
-    };
     if let Some(property) = object.get(key)
-        && property.value().is_some_and(|value| {
-            matches!(value, jsonc_parser::cst::CstNode::Container(_)) && bare(value.children())
-        })
+        && let Some(value) = property.value()
+        && is_empty_container(&value)
     {
         property.remove();
     }
+}
+
+/// Whether a node is a list or an object with neither members nor comments.
+fn is_empty_container(node: &CstNode) -> bool {
+    let is_space_or_sign =
+        |child: &CstNode| !child.is_comment() && (child.is_trivia() || child.is_token());
+    matches!(node, CstNode::Container(_)) && node.children().iter().all(is_space_or_sign)
+}
+
+fn malformed(path: &Path, reason: impl Display) -> Error {
+    Error::failed(format!("cannot parse {}: {reason}", path.display()))
+        .hint("Correct that file by hand. It was left as it is.")
+}
+
+fn unexpected_type(path: &Path) -> Error {
+    malformed(path, "a setting has an unexpected type")
+}
+
+/// The error for a JSON file that does not parse.
+pub(super) fn malformed_json(path: &Path, cause: ParseError) -> Error {
+    malformed(path, &cause).caused_by(cause)
+}
+
+/// The error for a TOML file that does not parse.
+fn malformed_toml(path: &Path, source: &str, mut cause: toml_edit::de::Error) -> Error {
+    // toml_edit's own wording quotes the line, which may hold a key.
+    cause.set_input(None);
+
+    let offset = cause.span().map_or(0, |span| span.start);
+    let line = text::line_at(source, offset);
+    let reason = format!("{} on line {line}", cause.message().trim());
+    malformed(path, reason).caused_by(cause)
 }

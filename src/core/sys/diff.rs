@@ -2,31 +2,74 @@
 
 use std::time::Duration;
 
-use similar::{ChangeTag, MergeResolution, TextDiff, TextMerge};
+use similar::{ChangeTag, InlineChange, MergeResolution, TextDiff, TextMerge};
 
+use super::text;
+
+/// How long to look for the shortest diff before settling for a longer one.
+const TIMEOUT: Duration = Duration::from_millis(500);
+/// How many unchanged lines are shown on each side of a change.
+const CONTEXT_LINES: usize = 2;
+
+/// Which of the two texts a line of a diff belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
+    /// The line is unchanged.
     Both,
+    /// The line is only in the old text.
     Removed,
+    /// The line is only in the new text.
     Added,
-    /// Stands for unchanged lines that are left out.
+    /// The line stands for unchanged lines that are left out.
     Gap,
 }
 
+/// A run of words in a line of a diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Piece {
     pub text: String,
-    /// These words are what changed in the line.
+    /// Whether these words are what changed in the line.
     pub changed: bool,
 }
 
+/// One line of a diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DiffLine {
     pub side: Side,
+    /// The text of the line, cut where changed words begin and end.
     pub pieces: Vec<Piece>,
 }
 
 impl DiffLine {
+    /// The line that stands for unchanged lines, and gives the number of the line after them.
+    fn gap_before(line_number: usize) -> Self {
+        let label = Piece {
+            text: format!(" line {line_number}"),
+            changed: false,
+        };
+        Self {
+            side: Side::Gap,
+            pieces: vec![label],
+        }
+    }
+
+    fn from_change(change: &InlineChange<'_, str>) -> Self {
+        let side = match change.tag() {
+            ChangeTag::Equal => Side::Both,
+            ChangeTag::Delete => Side::Removed,
+            ChangeTag::Insert => Side::Added,
+        };
+        let mut pieces = Vec::new();
+        for (changed, words) in change.iter_strings_lossy() {
+            pieces.push(Piece {
+                text: text::without_end(&words).to_owned(),
+                changed,
+            });
+        }
+        Self { side, pieces }
+    }
+
+    /// The whole line, without its sign or its end.
     pub fn text(&self) -> String {
         self.pieces
             .iter()
@@ -34,6 +77,7 @@ impl DiffLine {
             .collect()
     }
 
+    /// The character that a diff shows before the line.
     pub fn sign(&self) -> char {
         match self.side {
             Side::Both => ' ',
@@ -44,37 +88,20 @@ impl DiffLine {
     }
 }
 
-/// The changed lines, each group with a little context.
+/// The lines that differ between two texts, each group with a little context.
 pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_millis(500))
-        .diff_lines(old, new);
+    let diff = TextDiff::configure().timeout(TIMEOUT).diff_lines(old, new);
+
     let mut shown = Vec::new();
-    for group in diff.grouped_ops(2) {
-        let first = group.first().map_or(0, |op| op.new_range().start);
-        if first > 0 {
-            shown.push(DiffLine {
-                side: Side::Gap,
-                pieces: vec![Piece {
-                    text: format!(" line {}", first + 1),
-                    changed: false,
-                }],
-            });
+    for group in diff.grouped_ops(CONTEXT_LINES) {
+        let lines_before = group.first().map_or(0, |op| op.new_range().start);
+        if lines_before > 0 {
+            shown.push(DiffLine::gap_before(lines_before + 1));
         }
-        for change in group.iter().flat_map(|op| diff.iter_inline_changes(op)) {
-            let side = match change.tag() {
-                ChangeTag::Equal => Side::Both,
-                ChangeTag::Delete => Side::Removed,
-                ChangeTag::Insert => Side::Added,
-            };
-            let pieces = change.iter_strings_lossy().map(|(changed, text)| Piece {
-                text: super::text::without_end(&text).to_owned(),
-                changed,
-            });
-            shown.push(DiffLine {
-                side,
-                pieces: pieces.collect(),
-            });
+        for operation in &group {
+            for change in diff.iter_inline_changes(operation) {
+                shown.push(DiffLine::from_change(&change));
+            }
         }
     }
     shown
@@ -82,6 +109,7 @@ pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
 
 /// The result of merging two edits of one text.
 pub enum Merged {
+    /// The merged text, where the edits did not touch the same lines.
     Clean(String),
     Conflicted(Conflicted),
 }
@@ -89,11 +117,11 @@ pub enum Merged {
 /// A merge in which both sides changed the same lines. Each of its texts holds all that merged cleanly.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Conflicted {
-    /// With both sides of each conflict, between markers.
+    /// The text with both sides of each conflict, between markers.
     pub marked: String,
-    /// With my side of each conflict.
+    /// The text with my side of each conflict.
     pub with_mine: String,
-    /// With their side of each conflict.
+    /// The text with their side of each conflict.
     pub with_theirs: String,
 }
 
@@ -132,6 +160,7 @@ pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged 
         push_lines(&mut with_mine, for_mine);
         push_lines(&mut with_theirs, for_theirs);
     }
+
     if !merge.is_conflicted() {
         return Merged::Clean(with_mine);
     }
@@ -142,12 +171,14 @@ pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged 
     })
 }
 
+/// Appends lines, starting on a line of their own.
 /// One side's last line may have no end, and must not run into the lines that the other side added.
-fn push_lines(text: &mut String, lines: &str) {
-    if !text.is_empty() && !lines.is_empty() && !text.ends_with(['\n', '\r']) {
-        *text += super::text::line_end(text.as_bytes());
+fn push_lines(merged: &mut String, lines: &str) {
+    let last_line_is_open = !merged.is_empty() && !merged.ends_with(['\n', '\r']);
+    if last_line_is_open && !lines.is_empty() {
+        *merged += text::line_end(merged.as_bytes());
     }
-    *text += lines;
+    *merged += lines;
 }
 
 /// Whether `edited` holds a conflict marker that `original` did not.

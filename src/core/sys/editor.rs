@@ -1,15 +1,18 @@
 //! The user's own editor. The caller must have given the terminal back.
 
-use std::path::Path;
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use super::{
     env::Env,
     error::{At, Error, Result},
-    file,
+    file, store,
 };
 
-/// These take `+LINE` before the file.
-const TAKE_A_LINE: &[&str] = &[
+/// The editors that take `+LINE` before the file.
+const EDITORS_THAT_TAKE_A_LINE: &[&str] = &[
     "emacs",
     "emacsclient",
     "hx",
@@ -21,35 +24,49 @@ const TAKE_A_LINE: &[&str] = &[
     "vim",
 ];
 
+/// The exit status by which a shell says that it found no such program.
+const COMMAND_NOT_FOUND: i32 = 127;
+
+/// The editor command that the user has set in `VISUAL` or `EDITOR`.
 pub fn chosen(env: &Env) -> Option<&str> {
     env.var("VISUAL").or(env.var("EDITOR"))
 }
 
+/// Opens a file in the editor, at a line if the editor can, and waits until it exits.
 pub fn open(env: &Env, path: &Path, line: Option<usize>) -> Result<()> {
     let editor = chosen(env).unwrap_or("vi");
-    let takes_a_line = TAKE_A_LINE.contains(&&*file::name_of(
-        editor.split(' ').next().unwrap_or_default().as_ref(),
-    ));
-    let mut command = env.command("/bin/sh");
+
     // As in git, the setting is shell code and the file is an argument.
-    command
-        .args(["-c", "--", &format!("{editor} \"$@\""), "sh"])
-        .args(line.filter(|_| takes_a_line).map(|line| format!("+{line}")))
-        .arg(path);
-    match command.status().at("start", editor.as_ref())? {
-        status if status.success() => Ok(()),
-        status if status.code() == Some(127) => Err(Error::failed(format!(
-            "the editor `{editor}` was not found"
-        ))
-        .hint("Set VISUAL or EDITOR to one that is installed.")),
-        status => Err(
-            Error::failed(format!("the editor `{editor}` failed ({status})"))
-                .hint("Check VISUAL and EDITOR."),
-        ),
+    let script = format!("{editor} \"$@\"");
+    let mut command = env.command("/bin/sh");
+    command.args(["-c", "--", &script, "sh"]);
+    if let Some(line) = line
+        && takes_a_line(editor)
+    {
+        command.arg(format!("+{line}"));
     }
+    command.arg(path);
+
+    let status = command.status().at("start", Path::new(editor))?;
+    if status.code() == Some(COMMAND_NOT_FOUND) {
+        let message = format!("the editor `{editor}` was not found");
+        return Err(Error::failed(message).hint("Set VISUAL or EDITOR to one that is installed."));
+    }
+    if !status.success() {
+        let message = format!("the editor `{editor}` failed ({status})");
+        return Err(Error::failed(message).hint("Check VISUAL and EDITOR."));
+    }
+    Ok(())
 }
 
-/// Edits a copy of a text. If the editor fails after saving, its work is kept as a draft.
+fn takes_a_line(editor: &str) -> bool {
+    let program = editor.split(' ').next().unwrap_or_default();
+    let name = file::name_of(Path::new(program));
+    EDITORS_THAT_TAKE_A_LINE.contains(&&*name)
+}
+
+/// Lets the user edit a text in a temporary file of this name, and gives the result.
+/// If the editor fails after saving, its work is kept as a draft.
 pub fn edit(env: &Env, name: &str, text: &str) -> Result<String> {
     let folder = tempfile::Builder::new()
         .prefix("skilldeck-")
@@ -57,30 +74,40 @@ pub fn edit(env: &Env, name: &str, text: &str) -> Result<String> {
         .at("create", Path::new("a temporary folder"))?;
     let path = folder.path().join(name);
     std::fs::write(&path, text).at("write", &path)?;
-    match (open(env, &path, None), file::read_text(&path)) {
-        (Ok(()), edited) => edited,
-        (Err(error), Ok(edited)) if edited != text => Err(keep_draft(env, &edited, error)),
-        (Err(error), _) => Err(error),
+
+    let Err(error) = open(env, &path, None) else {
+        return file::read_text(&path);
+    };
+    match file::read_text(&path) {
+        Ok(edited) if edited != text => Err(keep_draft(env, &edited, error)),
+        _ => Err(error),
     }
 }
 
 /// Stores a text that could not be saved, and makes the error say where.
 pub fn keep_draft(env: &Env, text: &str, error: Error) -> Error {
-    let keep = |folder: std::path::PathBuf| {
-        super::store::create_private(&folder).ok()?;
-        let mut draft = tempfile::Builder::new()
-            .prefix("draft-")
-            .suffix(".md")
-            .tempfile_in(folder)
-            .ok()?;
-        std::io::Write::write_all(&mut draft, text.as_bytes()).ok()?;
-        Some(draft.keep().ok()?.1)
+    let mut draft = write_draft(&env.state_dir().join("drafts"), text);
+    if draft.is_none() {
+        let temporary_folder = env.path_var("TMPDIR").unwrap_or_else(|| "/tmp".into());
+        draft = write_draft(&temporary_folder, text);
+    }
+
+    let whereabouts = match draft {
+        Some(path) => format!("Your text is kept in {}.", path.display()),
+        None => format!("Your text could not be stored either. It was:\n{text}"),
     };
-    let kept = keep(env.state_dir().join("drafts"))
-        .or_else(|| keep(env.path_var("TMPDIR").unwrap_or_else(|| "/tmp".into())));
-    let whereabouts = kept.map_or_else(
-        || format!("Your text could not be stored either. It was:\n{text}"),
-        |path| format!("Your text is kept in {}.", path.display()),
-    );
     error.and_hint(whereabouts)
+}
+
+/// Writes a text to a new file in a folder, and gives the file's path if that worked.
+fn write_draft(folder: &Path, text: &str) -> Option<PathBuf> {
+    store::create_private(folder).ok()?;
+    let mut draft = tempfile::Builder::new()
+        .prefix("draft-")
+        .suffix(".md")
+        .tempfile_in(folder)
+        .ok()?;
+    draft.write_all(text.as_bytes()).ok()?;
+    let (_file, path) = draft.keep().ok()?;
+    Some(path)
 }

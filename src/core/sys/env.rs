@@ -22,7 +22,10 @@ pub struct Env {
 }
 
 impl Env {
-    /// `vars` must hold `HOME`. Pass `std::env::vars_os()` for the real thing.
+    /// Makes an environment from a project folder and a set of variables.
+    ///
+    /// Pass `std::env::vars_os()` for the variables of this process. It fails unless `HOME` is
+    /// among them as an absolute path, and `project` is a folder.
     pub fn new<K: Into<OsString>, V: Into<OsString>>(
         project: &Path,
         vars: impl IntoIterator<Item = (K, V)>,
@@ -31,29 +34,14 @@ impl Env {
             .into_iter()
             .map(|(key, value)| (key.into(), value.into()))
             .collect();
-        let home = vars
-            .get(OsStr::new("HOME"))
-            .map(Path::new)
-            .filter(|home| home.is_absolute());
-        let home = home.ok_or_else(|| {
-            Error::failed("HOME is not set to an absolute path")
-                .hint("Set HOME to your home folder.")
-        })?;
-        let project = project
-            .canonicalize()
-            .at("open the project folder", project)?;
-        if !project.is_dir() {
-            return Err(
-                Error::failed(format!("{} is not a folder", project.display()))
-                    .hint("Name the project's folder."),
-            );
-        }
+        let home = find_home(&vars)?;
+        let project = resolve_project(project)?;
         let git_root = project
             .ancestors()
             .find(|folder| folder.join(".git").exists())
             .map(Path::to_owned);
         Ok(Self {
-            home: file::resolve(home),
+            home,
             project,
             git_root,
             vars,
@@ -70,11 +58,12 @@ impl Env {
         &self.project
     }
 
+    /// The top of the git repository that holds the project, if one does.
     pub(crate) fn git_root(&self) -> Option<&Path> {
         self.git_root.as_deref()
     }
 
-    /// The same user, working in another folder.
+    /// The environment of the same user, working in another folder.
     pub(crate) fn in_project(&self, project: &Path) -> Result<Self> {
         Self::new(project, self.vars.clone())
     }
@@ -84,12 +73,12 @@ impl Env {
         self.vars.iter()
     }
 
-    /// A variable that is set and not empty.
+    /// The value of a variable that is set, not empty and UTF-8.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
         self.raw_var(name)?.to_str()
     }
 
-    /// A variable that is set and not empty, in whatever encoding.
+    /// The value of a variable that is set and not empty, in whatever encoding.
     fn raw_var(&self, name: &str) -> Option<&OsStr> {
         self.vars
             .get(OsStr::new(name))
@@ -97,49 +86,52 @@ impl Env {
             .filter(|value| !value.is_empty())
     }
 
+    /// Whether a variable is set to a word that means yes.
     pub(crate) fn flag(&self, name: &str) -> bool {
-        self.var(name).is_some_and(|value| {
-            matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
-        })
+        let Some(value) = self.var(name) else {
+            return false;
+        };
+        matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
     }
 
+    /// The path that a variable names, expanded and with links resolved.
     pub(crate) fn path_var(&self, name: &str) -> Option<PathBuf> {
-        self.raw_var(name)
-            .map(|value| file::resolve(&self.expand(value)))
+        let value = self.raw_var(name)?;
+        Some(file::resolve(&self.expand(value)))
     }
 
-    /// A path as a person writes it: `~` is the home, and a relative one starts at the project.
+    /// Makes a path that a person wrote absolute: `~` is the home, and a relative one starts at the project.
     pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        path.strip_prefix("~")
-            .map_or_else(|_| self.project.join(path), |rest| self.home.join(rest))
-            .components()
-            .collect()
+        let absolute = match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => self.project.join(path),
+        };
+        // This drops each `.` and any slash at the end.
+        absolute.components().collect()
     }
 
     /// The shortest plain way to name a path to the user.
     pub(crate) fn short(&self, path: &Path) -> String {
-        let inside = |base: &Path| {
-            path.strip_prefix(base)
-                .ok()
-                .filter(|rest| !rest.as_os_str().is_empty())
-        };
-        if let Some(rest) = inside(&self.project).filter(|_| !self.home.starts_with(&self.project))
+        if let Some(rest) = part_inside(&self.project, path)
+            && !self.home.starts_with(&self.project)
         {
             return rest.display().to_string();
         }
-        match inside(&self.home) {
+        match part_inside(&self.home, path) {
             Some(rest) => format!("~/{}", rest.display()),
             None if path == self.home => "~".into(),
             None => path.display().to_string(),
         }
     }
 
+    /// The folder of the settings that hold for every user of the machine.
     pub(crate) fn system_dir(&self) -> PathBuf {
         self.path_var("SKILLDECK_SYSTEM_DIR")
             .unwrap_or_else(|| "/etc".into())
     }
 
+    /// The folder that an XDG variable names, or else its default below the home.
     fn xdg(&self, name: &str, default: &str) -> PathBuf {
         // The XDG specification says to ignore a relative value.
         self.raw_var(name)
@@ -148,18 +140,22 @@ impl Env {
             .unwrap_or_else(|| self.home.join(default))
     }
 
+    /// The folder in which the user's programs keep their settings.
     pub(crate) fn config_home(&self) -> PathBuf {
         self.xdg("XDG_CONFIG_HOME", ".config")
     }
 
+    /// skilldeck's folder among the user's state files.
     pub(crate) fn state_dir(&self) -> PathBuf {
         self.xdg("XDG_STATE_HOME", ".local/state").join("skilldeck")
     }
 
+    /// skilldeck's folder among the user's data files.
     pub(crate) fn data_dir(&self) -> PathBuf {
         self.xdg("XDG_DATA_HOME", ".local/share").join("skilldeck")
     }
 
+    /// skilldeck's folder among the user's caches.
     pub(crate) fn cache_dir(&self) -> PathBuf {
         self.xdg("XDG_CACHE_HOME", ".cache").join("skilldeck")
     }
@@ -201,5 +197,34 @@ impl Env {
         folders
             .map(|folder| folder.join(program))
             .find(|path| file::is_executable(path))
+    }
+}
+
+/// The home folder that the variables name, with links resolved.
+fn find_home(vars: &BTreeMap<OsString, OsString>) -> Result<PathBuf> {
+    match vars.get(OsStr::new("HOME")).map(Path::new) {
+        Some(home) if home.is_absolute() => Ok(file::resolve(home)),
+        _ => Err(Error::failed("HOME is not set to an absolute path")
+            .hint("Set HOME to your home folder.")),
+    }
+}
+
+/// The project folder with links resolved, once it is known to be a folder.
+fn resolve_project(project: &Path) -> Result<PathBuf> {
+    let project = project
+        .canonicalize()
+        .at("open the project folder", project)?;
+    if !project.is_dir() {
+        let message = format!("{} is not a folder", project.display());
+        return Err(Error::failed(message).hint("Name the project's folder."));
+    }
+    Ok(project)
+}
+
+/// The rest of a path that lies inside a folder. The folder itself does not count as inside.
+fn part_inside<'a>(folder: &Path, path: &'a Path) -> Option<&'a Path> {
+    match path.strip_prefix(folder) {
+        Ok(rest) if !rest.as_os_str().is_empty() => Some(rest),
+        _ => None,
     }
 }

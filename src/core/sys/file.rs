@@ -1,6 +1,7 @@
-//! Bounded reads and atomic writes.
+//! Files and paths: bounded reads, atomic writes, and following links.
 
 use std::{
+    borrow::Cow,
     fs::{self, File, Metadata, Permissions},
     io::{self, Read, Write},
     os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
@@ -11,7 +12,7 @@ use rustix::fs::OFlags;
 
 use super::{
     attributes,
-    error::{At, Result},
+    error::{At, Error, Result},
     text,
 };
 
@@ -21,7 +22,10 @@ pub const SIZE_LIMIT: u64 = 8 << 20;
 /// How the name of a file starts while it is being written, before it is renamed into place.
 pub const DRAFT_PREFIX: &str = ".skilldeck-draft-";
 
-/// What all the hard links of one file have in common.
+/// How many dangling links in a row are followed, so that a circle of them ends.
+const DANGLING_LINK_LIMIT: u8 = 8;
+
+/// The identity of a file, which all its hard links have in common.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FileId {
     device: u64,
@@ -41,17 +45,20 @@ impl From<&Metadata> for FileId {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     inode: u64,
+    /// The length of the file in bytes.
     pub size: u64,
-    changed: (i64, i64),
+    /// When the inode last changed. Unlike the modification time, a program cannot set this one back.
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
 }
 
 impl From<&Metadata> for Stamp {
     fn from(meta: &Metadata) -> Self {
-        // Unlike the modification time, a program cannot set this one back.
         Self {
             inode: meta.ino(),
             size: meta.len(),
-            changed: (meta.ctime(), meta.ctime_nsec()),
+            changed_seconds: meta.ctime(),
+            changed_nanoseconds: meta.ctime_nsec(),
         }
     }
 }
@@ -59,10 +66,18 @@ impl From<&Metadata> for Stamp {
 impl Stamp {
     /// Whether the file's clock has moved on since the last change. Until then a second change could look the same.
     pub fn is_settled(self) -> bool {
-        let tick = if self.changed.1 == 0 { 2000 } else { 20 };
-        jiff::Timestamp::now().as_millisecond()
-            - (self.changed.0 * 1000 + self.changed.1 / 1_000_000)
-            > tick
+        const COARSE_TICK_MILLISECONDS: i64 = 2000;
+        const FINE_TICK_MILLISECONDS: i64 = 20;
+
+        // A time without a fraction suggests a file system that counts only seconds.
+        let tick = if self.changed_nanoseconds == 0 {
+            COARSE_TICK_MILLISECONDS
+        } else {
+            FINE_TICK_MILLISECONDS
+        };
+        let changed = self.changed_seconds * 1000 + self.changed_nanoseconds / 1_000_000;
+        let now = jiff::Timestamp::now().as_millisecond();
+        now - changed > tick
     }
 }
 
@@ -90,11 +105,14 @@ pub fn read_into(file: &File, meta: &Metadata, limit: u64, buffer: &mut Vec<u8>)
             format!("it is over the limit of {} MiB", limit >> 20),
         ));
     }
+
     buffer.clear();
     buffer.reserve(meta.len() as usize);
-    file.take(meta.len()).read_to_end(buffer).map(drop)
+    file.take(meta.len()).read_to_end(buffer)?;
+    Ok(())
 }
 
+/// Reads a whole regular file. It fails if the file has more than `limit` bytes.
 pub fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let (file, meta) = open(path, OFlags::empty())?;
     let mut bytes = Vec::new();
@@ -102,22 +120,27 @@ pub fn read_up_to(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads a whole regular file. It fails if the file is over [`SIZE_LIMIT`].
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     read_up_to(path, SIZE_LIMIT).at("read", path)
 }
 
-/// `None` where there is no such file.
+/// Reads a file as [`read`] does, but gives `None` where there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
     match read_up_to(path, SIZE_LIMIT) {
+        Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if is_absent(&cause) => Ok(None),
-        read => read.map(Some).at("read", path),
+        Err(cause) => Err(Error::io("read", path, cause)),
     }
 }
 
+/// Reads a file as text, in UTF-8 or in the encoding that its byte order mark names.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(text::decode(&read(path)?).text.into_owned())
+    let bytes = read(path)?;
+    Ok(text::decode(&bytes).text.into_owned())
 }
 
+/// Whether a failure means that nothing stands at the path.
 pub fn is_absent(cause: &io::Error) -> bool {
     matches!(
         cause.kind(),
@@ -125,69 +148,80 @@ pub fn is_absent(cause: &io::Error) -> bool {
     )
 }
 
+/// Whether a path leads to a regular file that somebody may run.
 pub fn is_executable(path: &Path) -> bool {
+    const EXECUTE_BITS: u32 = 0o111;
+
     path.metadata()
-        .is_ok_and(|meta| meta.is_file() && meta.mode() & 0o111 != 0)
+        .is_ok_and(|meta| meta.is_file() && meta.mode() & EXECUTE_BITS != 0)
 }
 
 /// The paths in a folder, sorted; none where it cannot be read.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
 
 /// The last part of a path, as text.
-pub fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
+pub fn name_of(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 
+/// The folder that holds a path. The root is its own parent.
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// Like `canonicalize`, for a path whose end may not exist yet. A dangling link gives its target.
+/// Resolves links and `..` as `canonicalize` does, in a path whose end may not exist yet.
+/// A dangling link gives its target.
 pub fn resolve(path: &Path) -> PathBuf {
-    fn follow(path: &Path, hops: u8) -> PathBuf {
-        if let Ok(real) = path.canonicalize() {
-            return real;
-        }
-        let Some(folder) = path.parent() else {
-            return path.to_owned();
-        };
-        match (path.read_link(), path.components().next_back()) {
-            (Ok(target), _) if hops > 0 => follow(&folder.join(target), hops - 1),
-            (_, Some(Component::ParentDir)) => parent(&follow(folder, hops)).to_owned(),
-            (_, last) => follow(folder, hops).components().chain(last).collect(),
-        }
-    }
-    follow(path, 8)
+    resolve_within(path, DANGLING_LINK_LIMIT)
 }
 
-/// The way from a folder to a path. Both must be resolved.
+fn resolve_within(path: &Path, links_left: u8) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let Some(folder) = path.parent() else {
+        return path.to_owned();
+    };
+    if links_left > 0
+        && let Ok(target) = path.read_link()
+    {
+        return resolve_within(&folder.join(target), links_left - 1);
+    }
+
+    let real_folder = resolve_within(folder, links_left);
+    match path.components().next_back() {
+        Some(Component::ParentDir) => parent(&real_folder).to_owned(),
+        last => real_folder.components().chain(last).collect(),
+    }
+}
+
+/// The relative path that leads from a folder to a path. Both must be resolved.
 pub fn relative(folder: &Path, path: &Path) -> PathBuf {
     let shared = folder
         .components()
         .zip(path.components())
         .take_while(|(a, b)| a == b)
         .count();
-    folder
+    let way_up = folder
         .components()
         .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(path.components().skip(shared))
-        .collect()
+        .map(|_| Component::ParentDir);
+    let way_down = path.components().skip(shared);
+    way_up.chain(way_down).collect()
 }
 
 /// Replaces one of our own files in one step. A user's file is written through a `Plan` instead.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = parent(path);
     create_folders(folder)?;
+
     let under_umask = Permissions::from_mode(0o666);
     let mut draft = tempfile::Builder::new()
         .prefix(DRAFT_PREFIX)
@@ -196,6 +230,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     attributes::give_to_folder_owner(draft.path());
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_all()?;
+
     draft.persist(path)?;
     Ok(())
 }
@@ -232,7 +267,7 @@ pub fn remove_own_folder(folder: &Path) -> io::Result<()> {
     fs::remove_dir_all(folder)
 }
 
-/// Like `join`, except that an empty path gives `top` itself, without a slash at its end.
+/// Joins two paths as `join` does, except that an empty one gives `top` itself, without a slash at its end.
 pub fn below(top: &Path, relative: &Path) -> PathBuf {
     if relative.as_os_str().is_empty() {
         top.to_owned()
@@ -260,10 +295,13 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
     }
 }
 
-/// An absolute path without `..`, by which its last two parts keep their names even where they are links.
+/// Makes a path absolute and free of `..`. Its last two parts keep their names even where they are links.
 pub fn tidy(path: &Path) -> PathBuf {
-    match (path.file_name(), parent(path).file_name()) {
-        (Some(name), Some(folder)) => resolve(parent(parent(path))).join(folder).join(name),
-        _ => resolve(path),
+    let folder = parent(path);
+    if let Some(name) = path.file_name()
+        && let Some(folder_name) = folder.file_name()
+    {
+        return resolve(parent(folder)).join(folder_name).join(name);
     }
+    resolve(path)
 }

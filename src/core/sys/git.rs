@@ -1,4 +1,4 @@
-//! The system's git, which never prompts.
+//! Running the system's git in such a way that it never prompts.
 
 use std::{ffi::OsStr, path::Path, time::Duration};
 
@@ -12,7 +12,7 @@ use super::{
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Runs git in a folder, whatever its exit status.
+/// Runs git in a folder, and gives its output whatever its exit status.
 pub fn attempt<A: AsRef<OsStr>>(
     env: &Env,
     folder: &Path,
@@ -36,10 +36,11 @@ pub fn attempt<A: AsRef<OsStr>>(
     for var in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         command.env_remove(var);
     }
+
     process::run(command, None, TIMEOUT, task)
 }
 
-/// What git printed, or its complaint.
+/// Runs git in a folder, and gives what it printed. A failure is an error in git's own words.
 pub fn run<A: AsRef<OsStr>>(
     env: &Env,
     folder: &Path,
@@ -47,39 +48,38 @@ pub fn run<A: AsRef<OsStr>>(
     task: &Task,
 ) -> Result<Vec<u8>> {
     let output = attempt(env, folder, args, task)?;
-    if output.code == 0 {
-        Ok(output.stdout)
-    } else {
-        Err(Error::failed(format!(
-            "git: {}",
-            secret::redact(&output.complaint())
-        )))
+    if output.code != 0 {
+        let complaint = secret::redact(&output.complaint());
+        return Err(Error::failed(format!("git: {complaint}")));
     }
+    Ok(output.stdout)
 }
 
-/// For quick questions about a repository.
+/// Runs a quick git command, which cannot be cancelled, and gives what it printed as text.
 pub fn ask<A: AsRef<OsStr>>(
     env: &Env,
     folder: &Path,
     args: impl IntoIterator<Item = A>,
 ) -> Result<String> {
-    Ok(
-        String::from_utf8_lossy(&run(env, folder, args, &Task::default())?)
-            .trim_end()
-            .to_owned(),
-    )
+    let printed = run(env, folder, args, &Task::default())?;
+    Ok(String::from_utf8_lossy(&printed).trim_end().to_owned())
 }
 
-/// `None` outside a repository.
+/// Whether git ignores a path. Gives `None` outside a repository, or where git fails.
 pub fn ignores(env: &Env, path: &Path) -> Option<bool> {
+    const IGNORED: i32 = 0;
+    const NOT_IGNORED: i32 = 1;
+
     let args = [
         OsStr::new("check-ignore"),
-        "-q".as_ref(),
-        "--".as_ref(),
-        path.as_ref(),
+        OsStr::new("-q"),
+        OsStr::new("--"),
+        path.as_os_str(),
     ];
-    attempt(env, env.git_root()?, args, &Task::default())
-        .ok()
-        .filter(|output| output.code < 2)
-        .map(|output| output.code == 0)
+    let output = attempt(env, env.git_root()?, args, &Task::default()).ok()?;
+    match output.code {
+        IGNORED => Some(true),
+        NOT_IGNORED => Some(false),
+        _ => None,
+    }
 }

@@ -4,15 +4,20 @@ use std::{os::unix::ffi::OsStrExt, path::Path};
 
 use sha2::{Digest, Sha256};
 
+/// How many hex digits of its hash name a path.
+const PATH_DIGITS: usize = 16;
+
+/// The hash of some bytes.
 pub fn of(bytes: impl AsRef<[u8]>) -> String {
     finish(Sha256::new_with_prefix(bytes))
 }
 
 /// A short name for a path, fit for a folder of our own.
 pub fn of_path(path: &Path) -> String {
-    of(path.as_os_str().as_bytes())[..16].to_owned()
+    of(path.as_os_str().as_bytes())[..PATH_DIGITS].to_owned()
 }
 
+/// The hash of all that a hasher has been given.
 pub fn finish(hasher: Sha256) -> String {
     hasher
         .finalize()

@@ -1,14 +1,16 @@
 //! HTTP with the system's certificates, a deadline and a size limit.
 
 use std::{
+    fmt::Display,
     io::{Read, Write},
+    net::IpAddr,
     sync::Arc,
     time::Duration,
 };
 
 use ureq::{
-    Agent, Proxy,
-    http::Uri,
+    Agent, Body, Proxy,
+    http::{Response, Uri},
     tls::{RootCerts, TlsConfig},
 };
 
@@ -19,28 +21,33 @@ use super::{
     text,
 };
 
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const DOWNLOAD_BUFFER_BYTES: usize = 64 << 10;
+
+/// What a server answered, whether it is a success or not.
 pub struct Reply {
+    /// The HTTP status, such as 200.
     pub status: u16,
+    /// How long the server asks us to wait before the next try.
     pub retry_after: Option<Duration>,
     /// Where a redirect points.
     pub location: Option<String>,
     pub body: Vec<u8>,
 }
 
+/// Whether an address names this machine.
 pub fn is_loopback(url: &str) -> bool {
-    let host = url
-        .parse::<Uri>()
-        .ok()
-        .and_then(|uri| uri.host().map(str::to_owned))
-        .unwrap_or_default();
-    host == "localhost"
-        || host
-            .trim_matches(['[', ']'])
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
+    let Ok(uri) = url.parse::<Uri>() else {
+        return false;
+    };
+    let host = uri.host().unwrap_or_default();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
 }
 
-fn agent(url: &str, timeout: Duration) -> Agent {
+/// An HTTP client for requests to this address.
+fn client(url: &str, timeout: Duration) -> Agent {
     #[allow(
         deprecated,
         reason = "ring builds with a C compiler alone, in a fraction of the time that the default provider takes"
@@ -50,25 +57,28 @@ fn agent(url: &str, timeout: Duration) -> Agent {
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(provider)
         .build();
+
     // A prompt for a model on this machine must not leave it by way of a proxy.
     let proxy = if is_loopback(url) {
         None
     } else {
         Proxy::try_from_env()
     };
+
     let config = Agent::config_builder()
         .tls_config(tls)
         .proxy(proxy)
         .https_only(url.starts_with("https:"))
         .http_status_as_error(false)
-        .timeout_connect(Some(Duration::from_secs(30)))
+        .timeout_connect(Some(CONNECT_TIMEOUT))
         .timeout_global(Some(timeout))
         .user_agent(concat!("skilldeck/", env!("CARGO_PKG_VERSION")));
     config.build().into()
 }
 
-fn unreachable(url: &str, cause: impl std::fmt::Display) -> Error {
-    Error::failed(secret::redact(&format!("no answer from {url}: {cause}")))
+fn no_answer(url: &str, reason: impl Display) -> Error {
+    let message = format!("no answer from {url}: {reason}");
+    Error::failed(secret::redact(&message))
         .hint("Check the address and the network, then try again.")
 }
 
@@ -80,7 +90,7 @@ pub fn post_json(
     timeout: Duration,
     task: &Task,
 ) -> Result<Reply> {
-    let mut request = agent(url, timeout)
+    let mut request = client(url, timeout)
         .post(url)
         .config()
         .max_redirects(0)
@@ -89,94 +99,123 @@ pub fn post_json(
     if let Some(key) = bearer {
         request = request.header("Authorization", format!("Bearer {key}"));
     }
+
     let url = url.to_owned();
     task.abandonable(move || {
-        let failed = |cause| match cause {
-            ureq::Error::Timeout(_) => {
-                unreachable(&url, format!("timed out after {}s", timeout.as_secs()))
-            }
-            cause => unreachable(&url, cause),
-        };
-        let mut response = request.send(&body[..]).map_err(failed)?;
-        let retry_after = response
-            .headers()
-            .get("retry-after")
-            .and_then(|value| wait_until(value.to_str().ok()?));
-        let location = response
-            .headers()
-            .get("location")
-            .and_then(|value| value.to_str().ok())
-            .map(str::to_owned);
-        Ok(Reply {
-            location,
-            status: response.status().as_u16(),
-            retry_after,
-            body: response.body_mut().read_to_vec().map_err(failed)?,
-        })
+        request
+            .send(&body[..])
+            .and_then(read_reply)
+            .map_err(|cause| post_failed(&url, timeout, cause))
     })
 }
 
-/// `Retry-After` is seconds or a date.
-fn wait_until(value: &str) -> Option<Duration> {
-    let seconds = value.trim().parse::<f64>().ok().or_else(|| {
-        let then = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
-        Some(then.duration_since(jiff::Timestamp::now()).as_secs_f64())
-    })?;
+fn read_reply(mut response: Response<Body>) -> Result<Reply, ureq::Error> {
+    let retry_after = header(&response, "retry-after").and_then(parse_retry_after);
+    let location = header(&response, "location").map(str::to_owned);
+    Ok(Reply {
+        status: response.status().as_u16(),
+        retry_after,
+        location,
+        body: response.body_mut().read_to_vec()?,
+    })
+}
+
+fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// The wait that a `Retry-After` header asks for. Its value is a number of seconds or a date.
+fn parse_retry_after(value: &str) -> Option<Duration> {
+    let seconds = match value.trim().parse::<f64>() {
+        Ok(seconds) => seconds,
+        Err(_) => {
+            let then = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
+            then.duration_since(jiff::Timestamp::now()).as_secs_f64()
+        }
+    };
     Duration::try_from_secs_f64(seconds.max(0.0)).ok()
 }
 
-/// Streams a download into `sink`, and gives the sink back.
+fn post_failed(url: &str, timeout: Duration, cause: ureq::Error) -> Error {
+    let reason = match &cause {
+        ureq::Error::Timeout(_) => format!("timed out after {}s", timeout.as_secs()),
+        other => other.to_string(),
+    };
+    no_answer(url, reason).caused_by(cause)
+}
+
+/// Streams a download of at most `limit` bytes into `sink`, and gives the sink back.
 pub fn download<W: Write + Send + 'static>(
     url: &str,
     limit: u64,
     mut sink: W,
     task: &Task,
 ) -> Result<W> {
-    let (agent, url, progress) = (
-        agent(url, Duration::from_secs(1800)),
-        url.to_owned(),
-        task.clone(),
-    );
+    let url = url.to_owned();
+    let same_task = task.clone();
     task.abandonable(move || {
-        let response = agent
-            .get(&url)
-            .call()
-            .map_err(|cause| unreachable(&url, cause))?;
-        if !response.status().is_success() {
-            return Err(Error::failed(secret::redact(&format!(
-                "{url} answered {}",
-                response.status()
-            )))
-            .hint("Check the address."));
-        }
-        let total = response.body().content_length();
-        let label = format!(
-            "Downloading {}",
-            url.split('?')
-                .next()
-                .unwrap_or_default()
-                .rsplit('/')
-                .next()
-                .unwrap_or_default()
-        );
-        let (mut reader, mut buffer, mut done) =
-            (response.into_body().into_reader(), vec![0; 1 << 16], 0);
-        while done.max(total.unwrap_or(0)) <= limit {
-            progress.check()?;
-            let read = reader
-                .read(&mut buffer)
-                .map_err(|cause| unreachable(&url, cause))?;
-            if read == 0 {
-                return Ok(sink);
-            }
-            sink.write_all(&buffer[..read])
-                .map_err(|cause| Error::failed(format!("cannot store the download: {cause}")))?;
-            done += read as u64;
-            progress.advance(&label, done, total.unwrap_or(done));
-        }
-        Err(Error::refused(format!(
-            "the download is over the limit of {}",
-            text::size(limit)
-        )))
+        let body = start_download(&url)?;
+        copy_download(&url, body, limit, &mut sink, &same_task)?;
+        Ok(sink)
     })
+}
+
+/// Asks for a file, and gives the body of the answer unread.
+fn start_download(url: &str) -> Result<Body> {
+    let response = client(url, DOWNLOAD_TIMEOUT)
+        .get(url)
+        .call()
+        .map_err(|cause| no_answer(url, &cause).caused_by(cause))?;
+    if !response.status().is_success() {
+        let message = format!("{url} answered {}", response.status());
+        return Err(Error::failed(secret::redact(&message)).hint("Check the address."));
+    }
+    Ok(response.into_body())
+}
+
+/// Copies a body into `sink`, and reports the progress.
+/// It stops once the body is announced or seen to be over the limit.
+fn copy_download(
+    url: &str,
+    body: Body,
+    limit: u64,
+    sink: &mut impl Write,
+    task: &Task,
+) -> Result<()> {
+    let announced = body.content_length();
+    if announced.is_some_and(|length| length > limit) {
+        return Err(over_limit(limit));
+    }
+
+    let label = format!("Downloading {}", file_name_in(url));
+    let mut reader = body.into_reader();
+    let mut buffer = vec![0; DOWNLOAD_BUFFER_BYTES];
+    let mut received = 0;
+    while received <= limit {
+        task.check()?;
+        let length = reader
+            .read(&mut buffer)
+            .map_err(|cause| no_answer(url, &cause).caused_by(cause))?;
+        if length == 0 {
+            return Ok(());
+        }
+
+        sink.write_all(&buffer[..length]).map_err(|cause| {
+            Error::failed(format!("cannot store the download: {cause}")).caused_by(cause)
+        })?;
+        received += length as u64;
+        task.advance(&label, received, announced.unwrap_or(received));
+    }
+    Err(over_limit(limit))
+}
+
+/// The last part of an address's path, without the query.
+fn file_name_in(url: &str) -> &str {
+    let without_query = url.split('?').next().unwrap_or_default();
+    without_query.rsplit('/').next().unwrap_or_default()
+}
+
+fn over_limit(limit: u64) -> Error {
+    let limit = text::size(limit);
+    Error::refused(format!("the download is over the limit of {limit}"))
 }

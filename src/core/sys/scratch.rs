@@ -54,6 +54,7 @@ impl Scratch {
     }
 }
 
+/// Whether a scratch folder is this user's, and no run holds its lock.
 fn is_abandoned(folder: &Path) -> bool {
     let user = rustix::process::geteuid().as_raw();
     let is_ours = folder

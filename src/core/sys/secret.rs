@@ -2,7 +2,34 @@
 
 use super::text::regex;
 
-fn pattern() -> &'static regex::Regex {
+/// How many digits a long word must have to count as random.
+const RANDOM_WORD_DIGITS: usize = 3;
+
+/// Whether a text seems to hold a credential.
+pub fn appears_in(text: &str) -> bool {
+    known_credential().is_match(text)
+        || long_word()
+            .find_iter(text)
+            .any(|word| is_random(word.as_str()))
+}
+
+/// The text with `[hidden]` in the place of all that seems to be a credential.
+pub fn redact(text: &str) -> String {
+    let text = secret_setting().replace_all(text, "$1[hidden]");
+    let text = known_credential().replace_all(&text, "[hidden]");
+    long_word().replace_all(&text, hide_if_random).into_owned()
+}
+
+/// Matches a credential of a known form. In order, these are:
+///
+/// - a key with the prefix of its issuer, such as `sk-` or `ghp_`;
+/// - a JSON web token, or the first line of a private key;
+/// - a user and a password in an address;
+/// - a bearer token;
+/// - a value with a digit in it, after a word such as "password";
+/// - any value that is assigned to such a word, unless it is a placeholder such as `$TOKEN`;
+/// - a long run of hex digits.
+fn known_credential() -> &'static regex::Regex {
     regex!(
         r#"(?x)
         \b(?:sk|pk|rk)[-_][A-Za-z0-9_-]{14,} | \bgh[pousr]_[A-Za-z0-9]{16,} | \bgithub_pat_\w{16,} | \bglpat-[\w-]{16,}
@@ -17,49 +44,45 @@ fn pattern() -> &'static regex::Regex {
     )
 }
 
-pub fn appears_in(text: &str) -> bool {
-    pattern().is_match(text)
-        || regex!("[A-Za-z0-9+]{24,}")
-            .find_iter(text)
-            .any(|word| is_random(word.as_str()))
+/// Matches a quoted value under a name such as `X_AUTH`. Its first group is all that comes before the value.
+fn secret_setting() -> &'static regex::Regex {
+    regex!(r#"(?i)([\w-]*(?:key|auth|token|secret|pass)[\w-]*"?\s*[:=]\s*")[^"\n]{8,}"#)
 }
 
-/// A long run that mixes both cases and digits is no word of any language.
+/// Matches a run of letters and digits that is long enough to be a key.
+fn long_word() -> &'static regex::Regex {
+    regex!("[A-Za-z0-9+]{24,}")
+}
+
+/// Whether a long word mixes both cases and digits, as no word of any language does.
 fn is_random(word: &str) -> bool {
     word.contains(|c: char| c.is_ascii_lowercase())
         && word.contains(|c: char| c.is_ascii_uppercase())
-        && word.bytes().filter(u8::is_ascii_digit).count() >= 3
+        && word.bytes().filter(u8::is_ascii_digit).count() >= RANDOM_WORD_DIGITS
 }
 
-pub fn redact(text: &str) -> String {
-    let named =
-        regex!(r#"(?i)([\w-]*(?:key|auth|token|secret|pass)[\w-]*"?\s*[:=]\s*")[^"\n]{8,}"#)
-            .replace_all(text, "$1[hidden]");
-    let hide = |word: &regex::Captures| {
-        if is_random(&word[0]) {
-            "[hidden]".to_owned()
-        } else {
-            word[0].to_owned()
-        }
-    };
-    regex!("[A-Za-z0-9+]{24,}")
-        .replace_all(&pattern().replace_all(&named, "[hidden]"), hide)
-        .into_owned()
+fn hide_if_random(found: &regex::Captures) -> String {
+    let word = &found[0];
+    if is_random(word) {
+        "[hidden]".to_owned()
+    } else {
+        word.to_owned()
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::{appears_in, redact};
+
     #[test]
     fn credentials_are_hidden_and_plain_words_are_not() {
         let settings =
             r#"{"X_AUTH": "Basic abcdefgh", "url": "https://me:word@host/", "model": "small"}"#;
         assert_eq!(
-            super::redact(settings),
+            redact(settings),
             r#"{"X_AUTH": "[hidden]", "url": "https[hidden]host/", "model": "small"}"#
         );
-        assert!(
-            super::appears_in("use aB3dE6gH9jK2mN5pQ8sT1vW4yZ")
-                && !super::appears_in("Never log a password or token")
-        );
+        assert!(appears_in("use aB3dE6gH9jK2mN5pQ8sT1vW4yZ"));
+        assert!(!appears_in("Never log a password or token"));
     }
 }

@@ -11,11 +11,16 @@ use super::{
     file,
 };
 
+/// The most that is read of a record.
+const SIZE_LIMIT: u64 = 256 << 20;
+
+/// A value that is stored in a file of our own.
 pub trait Record: Serialize + DeserializeOwned {
     /// The newest format that this release reads, and the one that it writes.
     const VERSION: u32;
 }
 
+/// A record as it is written, with the version of its format first.
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     version: u32,
@@ -23,62 +28,70 @@ struct Versioned<T> {
     record: T,
 }
 
+/// The part of a record that every release can read.
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
+}
+
+/// Refuses a file whose format version, `found`, is newer than the one that this release knows.
 pub fn refuse_newer(path: &Path, found: u32, known: u32) -> Result<()> {
     if found <= known {
         return Ok(());
     }
-    Err(Error::refused(format!(
+    let message = format!(
         "{} has format version {found}, and this skilldeck reads up to {known}",
         path.display()
-    ))
-    .hint("Upgrade skilldeck. The file was left as it is."))
+    );
+    Err(Error::refused(message).hint("Upgrade skilldeck. The file was left as it is."))
 }
 
+/// Reads a record. Gives `None` where there is no such file.
 pub fn load<T: Record>(path: &Path) -> Result<Option<T>> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: u32,
-    }
-    let bytes = match file::read_up_to(path, 256 << 20) {
+    let bytes = match file::read_up_to(path, SIZE_LIMIT) {
+        Ok(bytes) => bytes,
         Err(cause) if file::is_absent(&cause) => return Ok(None),
-        read => read.at("read", path)?,
+        Err(cause) => return Err(Error::io("read", path, cause)),
     };
-    let damaged = |cause| {
+
+    let header: Header = parse(path, &bytes)?;
+    refuse_newer(path, header.version, T::VERSION)?;
+    parse(path, &bytes).map(Some)
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes).map_err(|cause| {
         Error::failed(format!("{} is damaged: {cause}", path.display()))
             .hint("Repair that file, or move it away.")
-    };
-    refuse_newer(
-        path,
-        serde_json::from_slice::<Header>(&bytes)
-            .map_err(damaged)?
-            .version,
-        T::VERSION,
-    )?;
-    serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+            .caused_by(cause)
+    })
 }
 
+/// The content of a record's file.
 pub fn encode<T: Record>(record: &T) -> Result<Vec<u8>> {
-    let json = serde_json::to_string_pretty(&Versioned {
+    let versioned = Versioned {
         version: T::VERSION,
         record,
-    });
-    Ok(
-        (json.map_err(|cause| Error::failed(format!("cannot record this: {cause}")))? + "\n")
-            .into(),
-    )
+    };
+    let mut json = serde_json::to_string_pretty(&versioned)
+        .map_err(|cause| Error::failed(format!("cannot record this: {cause}")).caused_by(cause))?;
+    json.push('\n');
+    Ok(json.into())
 }
 
+/// Writes a record in one step, and creates its folder if need be.
 pub fn save<T: Record>(path: &Path, record: &T) -> Result<()> {
     create_private(file::parent(path))?;
     file::write_atomically(path, &encode(record)?).at("write", path)
 }
 
-/// Our state can hold copies of private files, so only the user may enter it.
+/// Creates a folder that only the user may enter, since our state can hold copies of private files.
 pub fn create_private(folder: &Path) -> Result<()> {
     file::create_folders_with_mode(folder, 0o700).at("create", folder)
 }
 
-/// Held while writing, so that two skilldecks take turns. Dropping it lets the next one in.
+/// The lock that a run holds while it writes, so that two skilldecks take turns.
+/// Dropping it lets the next one in.
 pub struct Lock {
     _file: File,
 }
@@ -91,7 +104,7 @@ fn lock_file(env: &Env) -> Result<File> {
     Ok(file)
 }
 
-/// Waits until no other run is writing.
+/// Takes the lock, waiting until no other run is writing.
 pub fn lock(env: &Env) -> Result<Lock> {
     let file = lock_file(env)?;
     file.lock().at("take the lock in", &env.state_dir())?;

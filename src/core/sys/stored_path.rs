@@ -12,6 +12,7 @@ use std::{
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// The ASCII characters that are percent-encoded. All other ASCII stays readable.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
 /// A path that a record can hold, as a value or as the key of a map.
