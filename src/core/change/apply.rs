@@ -10,20 +10,21 @@ use super::{
     journal, leftovers,
     node::Node,
     plan::{Change, Plan},
-    write::{self, Backup},
+    write,
 };
 use crate::core::{
     remedy::Remedy,
     sys::{
         env::Env,
-        error::{At, Error, Result},
+        error::{Error, Result},
         store::{self, Lock},
     },
 };
 
 /// Applies a plan that was made earlier. It refuses if a file has changed in the meantime.
 pub fn apply(env: &Env, plan: &Plan) -> Result<()> {
-    apply_locked(env, plan, &lock(env)?)
+    let lock = lock(env)?;
+    apply_locked(env, plan, &lock)
 }
 
 /// Plans and applies under one lock, so that writers who do not wait for a person never collide.
@@ -42,31 +43,41 @@ pub(super) fn lock(env: &Env) -> Result<Lock> {
 }
 
 fn apply_locked(env: &Env, plan: &Plan, lock: &Lock) -> Result<()> {
-    let changes = verified(plan)?;
+    let changes = verified_changes(plan)?;
     if changes.is_empty() {
         return Ok(());
     }
     let new_folders = missing_folders(&changes);
     leftovers::guard(env, &changes, lock, || {
-        // The journal comes first: after a kill, whatever was replaced can still be brought back.
-        let entry = journal::record(env, &plan.title, &changes, &new_folders)?;
-        let Err(failure) = perform(&changes) else {
-            journal::prune(&journal::folder(env));
-            return Ok(());
-        };
-        if roll_back(&changes[..=failure.index], |index| {
-            Some(journal::backup(&entry, index))
-        }) {
-            remove_empty(&new_folders);
-            journal::discard(&entry).ok();
-            return Err(failure.error);
-        }
-        Err(failure.error.hint(Remedy::UndoPartialChange))
+        record_and_perform(env, &plan.title, &changes, &new_folders)
     })
 }
 
+/// Journals the changes and makes them. If one fails, those before it are rolled back.
+fn record_and_perform(
+    env: &Env,
+    title: &str,
+    changes: &[&Change],
+    new_folders: &[PathBuf],
+) -> Result<()> {
+    // The journal comes first: after a kill, whatever was replaced can still be brought back.
+    let entry = journal::record(env, title, changes, new_folders)?;
+    let Err(failure) = perform(changes) else {
+        journal::prune(&journal::folder(env));
+        return Ok(());
+    };
+
+    let all_are_back = roll_back(&changes[..=failure.index], Some(&entry));
+    if !all_are_back {
+        return Err(failure.error.hint(Remedy::UndoPartialChange));
+    }
+    remove_empty(new_folders);
+    journal::discard(&entry).ok();
+    Err(failure.error)
+}
+
 /// The changes that do something, once each is known to start from what is on disk.
-pub(super) fn verified(plan: &Plan) -> Result<Vec<&Change>> {
+pub(super) fn verified_changes(plan: &Plan) -> Result<Vec<&Change>> {
     let changes: Vec<_> = plan
         .changes()
         .iter()
@@ -74,11 +85,8 @@ pub(super) fn verified(plan: &Plan) -> Result<Vec<&Change>> {
         .collect();
     for change in &changes {
         if Node::read(&change.path)? != change.before {
-            return Err(Error::refused(format!(
-                "{} changed after this was planned",
-                change.path.display()
-            ))
-            .hint("Nothing was written. Try again."));
+            let message = format!("{} changed after this was planned", change.path.display());
+            return Err(Error::refused(message).hint("Nothing was written. Try again."));
         }
     }
     Ok(changes)
@@ -86,6 +94,7 @@ pub(super) fn verified(plan: &Plan) -> Result<Vec<&Change>> {
 
 /// The change that could not be made, and why.
 pub(super) struct Failure {
+    /// Its position among the changes.
     pub index: usize,
     pub error: Error,
 }
@@ -93,33 +102,29 @@ pub(super) struct Failure {
 /// Makes the changes in order, up to the first that fails.
 pub(super) fn perform(changes: &[&Change]) -> Result<(), Failure> {
     for (index, change) in changes.iter().enumerate() {
-        write::put(
-            &change.path,
-            &change.after,
-            change.staging.as_deref(),
-            change.backup.as_ref(),
-        )
-        .at("write", &change.path)
-        .map_err(|error| Failure { index, error })?;
+        let staging = change.staging.as_deref();
+        let backup = change.backup.as_ref();
+        if let Err(cause) = write::put(&change.path, &change.after, staging, backup) {
+            let error = Error::io("write", &change.path, cause);
+            return Err(Failure { index, error });
+        }
     }
     Ok(())
 }
 
 /// Puts back what these changes replaced, wholly or in part. Says whether all of it is back.
-pub(super) fn roll_back(changes: &[&Change], backup_of: impl Fn(usize) -> Option<Backup>) -> bool {
+/// `entry` is the folder in which the journal has copies of it, if it has any.
+pub(super) fn roll_back(changes: &[&Change], entry: Option<&Path>) -> bool {
     let mut all_are_back = true;
     for (index, change) in changes.iter().enumerate().rev() {
         if Node::read(&change.path).is_ok_and(|now| now == change.before) {
             continue;
         }
-        let backup = backup_of(index);
-        all_are_back &= write::put(
-            &change.path,
-            &change.before,
-            change.staging.as_deref(),
-            backup.as_ref(),
-        )
-        .is_ok();
+        let staging = change.staging.as_deref();
+        let backup = entry.map(|entry| journal::backup(entry, index));
+        if write::put(&change.path, &change.before, staging, backup.as_ref()).is_err() {
+            all_are_back = false;
+        }
     }
     all_are_back
 }
@@ -128,13 +133,8 @@ pub(super) fn roll_back(changes: &[&Change], backup_of: impl Fn(usize) -> Option
 fn missing_folders(changes: &[&Change]) -> Vec<PathBuf> {
     let mut missing = BTreeSet::new();
     for change in changes {
-        missing.extend(
-            change
-                .path
-                .ancestors()
-                .skip(1)
-                .take_while(|folder| !folder.exists()),
-        );
+        let folders_above = change.path.ancestors().skip(1);
+        missing.extend(folders_above.take_while(|folder| !folder.exists()));
     }
     missing.into_iter().rev().map(Path::to_owned).collect()
 }

@@ -23,19 +23,25 @@ use crate::core::sys::{
     stored_path::{self, StoredPath},
 };
 
+/// The most entries that are kept.
 const KEPT_ENTRIES: usize = 100;
+/// The most bytes of copies that are kept, unless the newest entry alone has more.
 const KEPT_BYTES: u64 = 512 << 20;
 const ENTRY_FILE: &str = "entry.json";
 
 /// One applied plan.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
+    /// The title of the plan.
     pub title: String,
+    /// When the plan was applied.
     at: Timestamp,
     /// The size of all its copies.
     pub bytes: u64,
+    /// What it did at each path, in order.
     #[serde(rename = "steps")]
     pub paths: Vec<ChangedPath>,
+    /// The folders that it created on its way, deepest first.
     pub created_folders: Vec<StoredPath>,
 }
 
@@ -55,7 +61,9 @@ pub(super) struct ChangedPath {
     /// That fingerprint without the files that running a skill leaves, where there were some.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after_without_litter: Option<String>,
+    /// Where a folder is best prepared before it is swapped back in.
     pub staging: Option<StoredPath>,
+    /// Whether this was our own bookkeeping, which no preview shows.
     pub quiet: bool,
 }
 
@@ -88,6 +96,7 @@ pub(super) fn backup(entry: &Path, index: usize) -> Backup {
     }
 }
 
+/// The folders of the entries in a journal, the newest first.
 fn newest_first(journal: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     file::children(journal)
         .into_iter()
@@ -99,15 +108,28 @@ fn number_of(entry: &Path) -> Option<u64> {
     file::name_of(entry).parse().ok()
 }
 
-/// The newest entry, with its folder.
-pub(super) fn last(env: &Env) -> Result<(PathBuf, Entry)> {
+/// An entry, and the folder that holds it.
+pub(super) struct StoredEntry {
+    pub folder: PathBuf,
+    pub entry: Entry,
+}
+
+/// The newest entry. It refuses where there is none.
+pub(super) fn last(env: &Env) -> Result<StoredEntry> {
     for folder in newest_first(&folder(env)) {
         if let Some(entry) = store::load(&folder.join(ENTRY_FILE))? {
-            return Ok((folder, entry));
+            return Ok(StoredEntry { folder, entry });
         }
     }
     Err(Error::refused("there is nothing to undo")
         .hint("Only changes that skilldeck made from this project can be undone."))
+}
+
+/// The folder for a new entry, numbered one above the newest.
+fn next_entry_folder(journal: &Path) -> PathBuf {
+    let newest = newest_first(journal).next();
+    let number = newest.as_deref().and_then(number_of).unwrap_or(0) + 1;
+    journal.join(format!("{number:08}"))
 }
 
 /// Writes an entry for changes that are about to be made, and gives its folder.
@@ -117,20 +139,12 @@ pub(super) fn record(
     changes: &[&Change],
     created_folders: &[PathBuf],
 ) -> Result<PathBuf> {
-    let journal = folder(env);
-    let newest = newest_first(&journal)
-        .next()
-        .and_then(|newest| number_of(&newest));
-    let folder = journal.join(format!("{:08}", newest.unwrap_or(0) + 1));
+    let folder = next_entry_folder(&folder(env));
     store::create_private(&folder)?;
     for (index, change) in changes.iter().enumerate() {
-        write::back_up(
-            &change.path,
-            &change.before,
-            &change.after,
-            &backup(&folder, index),
-        )
-        .at("keep a copy for undo in", &folder)?;
+        let backup = backup(&folder, index);
+        write::back_up(&change.path, &change.before, &change.after, &backup)
+            .at("keep a copy for undo in", &folder)?;
     }
 
     let entry = Entry {
@@ -156,7 +170,9 @@ pub(super) fn prune(journal: &Path) {
             Ok(Some(entry)) => {
                 kept_entries += 1;
                 kept_bytes += entry.bytes;
-                kept_entries == 1 || kept_entries <= KEPT_ENTRIES && kept_bytes <= KEPT_BYTES
+                let is_newest = kept_entries == 1;
+                let is_within_bounds = kept_entries <= KEPT_ENTRIES && kept_bytes <= KEPT_BYTES;
+                is_newest || is_within_bounds
             }
             Ok(None) => false,
             Err(_) => true,
@@ -174,9 +190,10 @@ pub(super) fn discard(entry: &Path) -> Result<()> {
     file::remove_own_folder(entry).at("remove", entry)
 }
 
-/// Drops the last entry without touching any file, once `agreed` has seen its title.
+/// Drops the last entry without touching any file, if `agreed` says yes to its title.
+/// Gives that title either way.
 pub fn forget_last(env: &Env, agreed: impl FnOnce(&str) -> Result<bool>) -> Result<String> {
-    let (folder, entry) = last(env)?;
+    let StoredEntry { folder, entry } = last(env)?;
     if agreed(&entry.title)? {
         let _lock = store::lock(env)?;
         discard(&folder)?;

@@ -26,7 +26,30 @@ struct Unfinished {
     folders: BTreeSet<StoredPath>,
     /// Folders that may hold a draft at any depth, if they are updated file by file.
     trees: BTreeSet<StoredPath>,
+    /// The journal that may hold an unfinished entry.
     journal: StoredPath,
+}
+
+impl Unfinished {
+    /// The places that these changes write in.
+    fn of(env: &Env, changes: &[&Change]) -> Self {
+        let mut folders = BTreeSet::new();
+        let mut trees = BTreeSet::new();
+        for change in changes {
+            folders.insert(StoredPath::from(file::parent(&change.path)));
+            if let Some(staging) = &change.staging {
+                folders.insert(StoredPath::from(file::parent(staging)));
+            }
+            if matches!(change.before, Node::Folder(_)) && matches!(change.after, Node::Folder(_)) {
+                trees.insert(StoredPath(change.path.clone()));
+            }
+        }
+        Self {
+            folders,
+            trees,
+            journal: StoredPath(journal::folder(env)),
+        }
+    }
 }
 
 impl Record for Unfinished {
@@ -58,10 +81,12 @@ pub(super) fn clear(env: &Env, _held: &Lock) {
     for StoredPath(tree) in &unfinished.trees {
         clear_in(tree, usize::MAX);
     }
-    journal::prune(&unfinished.journal.0);
+    let StoredPath(journal_folder) = &unfinished.journal;
+    journal::prune(journal_folder);
     fs::remove_file(path).ok();
 }
 
+/// Deletes a folder's staging folder, and its drafts down to this depth.
 fn clear_in(folder: &Path, depth: usize) {
     file::remove_own_folder(&folder.join(STAGING)).ok();
     let entries = walkdir::WalkDir::new(folder)
@@ -81,23 +106,7 @@ pub(super) fn guard<T>(
     held: &Lock,
     write: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let mut unfinished = Unfinished {
-        folders: BTreeSet::new(),
-        trees: BTreeSet::new(),
-        journal: StoredPath(journal::folder(env)),
-    };
-    for change in changes {
-        unfinished.folders.insert(file::parent(&change.path).into());
-        if let Some(staging) = &change.staging {
-            unfinished.folders.insert(file::parent(staging).into());
-        }
-        if matches!(
-            (&change.before, &change.after),
-            (Node::Folder(_), Node::Folder(_))
-        ) {
-            unfinished.trees.insert(change.path.as_path().into());
-        }
-    }
+    let unfinished = Unfinished::of(env, changes);
     // A full disk must not keep an undo from making room.
     store::save(&note_path(env), &unfinished).ok();
 

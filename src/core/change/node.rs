@@ -3,11 +3,11 @@
 use std::{
     borrow::Cow,
     collections::BTreeMap,
-    fs::{self, Permissions},
+    fs::{self, Metadata, Permissions},
     io,
     os::unix::{
         ffi::OsStrExt,
-        fs::{MetadataExt, PermissionsExt, symlink},
+        fs::{PermissionsExt, symlink},
     },
     path::{Path, PathBuf},
     sync::Arc,
@@ -15,53 +15,29 @@ use std::{
 
 use sha2::{Digest, Sha256};
 
+use super::quota::{BYTE_LIMIT, Quota};
 use crate::core::sys::{
+    attributes,
     error::{At, Error, Result},
     file, hash,
 };
 
-pub const BYTE_LIMIT: u64 = 200 << 20;
-pub const FILE_COUNT_LIMIT: usize = 20_000;
 /// The names of what running or browsing a skill leaves in its folder. They are no edit of the user's.
 pub const LITTER: &[&str] = &["__pycache__", ".DS_Store"];
 
-/// Counts a folder or an archive against the limits as it is read.
-#[derive(Default)]
-pub struct Quota {
-    bytes: u64,
-    files: usize,
-}
+/// The bit of a mode by which a file counts as executable.
+pub(super) const OWNER_MAY_EXECUTE: u32 = 0o100;
 
-impl Quota {
-    pub fn bytes_left(&self) -> u64 {
-        BYTE_LIMIT.saturating_sub(self.bytes)
-    }
-
-    pub fn spend(&mut self, files: usize, bytes: u64, what: &Path) -> Result<()> {
-        self.files += files;
-        self.bytes = self.bytes.saturating_add(bytes);
-        let limit = if self.files > FILE_COUNT_LIMIT {
-            "20,000 files"
-        } else if self.bytes > BYTE_LIMIT {
-            "200 MiB"
-        } else {
-            return Ok(());
-        };
-        Err(
-            Error::refused(format!("{} is over the limit of {limit}", what.display()))
-                .hint("Take out what the skill does not need, or name a smaller folder."),
-        )
-    }
-}
-
+/// The content and the mode of a regular file.
 #[derive(Debug, Clone)]
 pub struct Blob {
     pub bytes: Arc<[u8]>,
-    /// `None` for a new file, whose mode the umask decides.
+    /// The permission bits, or `None` for a new file, whose mode the umask decides.
     pub mode: Option<u32>,
 }
 
 impl Blob {
+    /// A new file with this content.
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         Self {
             bytes: bytes.into().into(),
@@ -69,14 +45,16 @@ impl Blob {
         }
     }
 
+    /// Whether the file's owner may run it.
     pub fn is_executable(&self) -> bool {
-        self.mode.is_some_and(|mode| mode & 0o100 != 0)
+        self.mode.is_some_and(|mode| mode & OWNER_MAY_EXECUTE != 0)
     }
 
-    fn read(path: &Path, mode: u32) -> Result<Self> {
+    fn read(path: &Path, meta: &Metadata) -> Result<Self> {
+        let bytes = file::read_up_to(path, BYTE_LIMIT).at("read", path)?;
         Ok(Self {
-            bytes: file::read_up_to(path, BYTE_LIMIT).at("read", path)?.into(),
-            mode: Some(mode & 0o7777),
+            bytes: bytes.into(),
+            mode: Some(attributes::mode_of(meta)),
         })
     }
 }
@@ -88,11 +66,48 @@ impl PartialEq for Blob {
     }
 }
 
+/// An entry of a [`Tree`]. A folder that holds something has no entry of its own.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Leaf {
     File(Blob),
+    /// A symbolic link, with its target as it is written.
     Link(PathBuf),
     EmptyFolder,
+}
+
+impl Leaf {
+    fn write(&self, path: &Path) -> io::Result<()> {
+        match self {
+            Self::EmptyFolder => fs::create_dir_all(path),
+            Self::Link(target) => symlink(target, path),
+            Self::File(blob) => {
+                fs::write(path, &blob.bytes)?;
+                if let Some(mode) = blob.mode {
+                    fs::set_permissions(path, Permissions::from_mode(mode))?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// The letter that stands for its kind in a fingerprint.
+    fn kind_letter(&self) -> u8 {
+        match self {
+            Self::File(blob) if blob.is_executable() => b'x',
+            Self::File(_) => b'f',
+            Self::Link(_) => b'l',
+            Self::EmptyFolder => b'd',
+        }
+    }
+
+    /// The bytes of a file, or the target of a link.
+    fn content(&self) -> &[u8] {
+        match self {
+            Self::File(blob) => &blob.bytes,
+            Self::Link(target) => target.as_os_str().as_bytes(),
+            Self::EmptyFolder => &[],
+        }
+    }
 }
 
 /// A folder's contents, by relative path.
@@ -102,30 +117,38 @@ pub struct Tree(pub BTreeMap<PathBuf, Leaf>);
 impl Tree {
     /// Reads a folder without following links. `skip` names what to leave out, at any depth.
     pub fn read(folder: &Path, skip: &[&str]) -> Result<Self> {
-        let (mut leaves, mut quota) = (BTreeMap::new(), Quota::default());
-        let walk = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
-        for entry in walk.filter_entry(|entry| !skip.iter().any(|name| entry.file_name() == *name))
-        {
+        let entries = walkdir::WalkDir::new(folder)
+            .min_depth(1)
+            .into_iter()
+            .filter_entry(|entry| !skip.iter().any(|name| entry.file_name() == *name));
+
+        let mut leaves = BTreeMap::new();
+        let mut quota = Quota::default();
+        for entry in entries {
             let entry = entry.at("read", folder)?;
-            let (path, meta) = (entry.path(), entry.metadata().at("read", entry.path())?);
+            let path = entry.path();
+            let meta = entry.metadata().at("read", path)?;
+            if !meta.is_dir() {
+                quota.spend(1, meta.len(), folder)?;
+            }
+
+            let leaf = if meta.is_dir() {
+                Leaf::EmptyFolder
+            } else if meta.is_symlink() {
+                Leaf::Link(path.read_link().at("read", path)?)
+            } else {
+                Leaf::File(Blob::read(path, &meta)?)
+            };
+
             let relative = path.strip_prefix(folder).unwrap_or(path);
             // A folder counts as empty until something turns up in it.
             leaves.remove(file::parent(relative));
-            let leaf = if meta.is_dir() {
-                Leaf::EmptyFolder
-            } else {
-                quota.spend(1, meta.len(), folder)?;
-                if meta.is_symlink() {
-                    Leaf::Link(path.read_link().at("read", path)?)
-                } else {
-                    Leaf::File(Blob::read(path, meta.mode())?)
-                }
-            };
             leaves.insert(relative.to_owned(), leaf);
         }
         Ok(Self(leaves))
     }
 
+    /// The regular files at any depth, by relative path.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &Blob)> {
         self.0.iter().filter_map(|(path, leaf)| match leaf {
             Leaf::File(blob) => Some((path.as_path(), blob)),
@@ -139,17 +162,21 @@ impl Tree {
         for (path, leaf) in &self.0 {
             let mut parts = path.components();
             let Some(name) = parts.next() else { continue };
+            let inside = parts.as_path();
             let child = children
                 .entry(PathBuf::from(&name))
                 .or_insert_with(|| Node::Folder(Self::default()));
-            let inside = parts.as_path();
-            match (leaf, child) {
-                (_, Node::Folder(tree)) if !inside.as_os_str().is_empty() => {
-                    tree.0.insert(inside.to_owned(), leaf.clone());
-                }
-                (Leaf::File(blob), child) => *child = Node::File(blob.clone()),
-                (Leaf::Link(target), child) => *child = Node::Link(target.clone()),
-                (Leaf::EmptyFolder, _) => {}
+
+            if !inside.as_os_str().is_empty()
+                && let Node::Folder(tree) = &mut *child
+            {
+                tree.0.insert(inside.to_owned(), leaf.clone());
+                continue;
+            }
+            match leaf {
+                Leaf::File(blob) => *child = Node::File(blob.clone()),
+                Leaf::Link(target) => *child = Node::Link(target.clone()),
+                Leaf::EmptyFolder => {}
             }
         }
         children
@@ -160,13 +187,19 @@ impl Tree {
         let mut clean = Self::default();
         let mut littered_folders = Vec::new();
         for (path, leaf) in &self.0 {
-            match path.ancestors().filter(|step| is_litter(step)).last() {
-                Some(litter) => littered_folders.push(file::parent(litter)),
-                None => drop(clean.0.insert(path.clone(), leaf.clone())),
+            let outermost_litter = path.ancestors().filter(|step| is_litter(step)).last();
+            if let Some(litter) = outermost_litter {
+                littered_folders.push(file::parent(litter));
+            } else {
+                clean.0.insert(path.clone(), leaf.clone());
             }
         }
+
+        // A folder that held nothing but litter is still there.
         for folder in littered_folders {
-            if clean.at_and_below(folder).next().is_none() && !folder.as_os_str().is_empty() {
+            let is_top = folder.as_os_str().is_empty();
+            let is_empty = clean.at_and_below(folder).next().is_none();
+            if is_empty && !is_top {
                 clean.0.insert(folder.to_owned(), Leaf::EmptyFolder);
             }
         }
@@ -183,49 +216,34 @@ impl Tree {
             .take_while(move |(other, _)| other.starts_with(path))
     }
 
+    /// Writes the tree into a folder of our own. A user's folder is written through a `Plan` instead.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
+        for relative in self.0.keys() {
+            fs::create_dir_all(file::parent(&folder.join(relative)))?;
+        }
+
         // Links come last, so that no file is ever written through one.
         let (links, others): (Vec<_>, Vec<_>) = self
             .0
             .iter()
             .partition(|(_, leaf)| matches!(leaf, Leaf::Link(_)));
-        for relative in self.0.keys() {
-            fs::create_dir_all(file::parent(&folder.join(relative)))?;
-        }
         for (relative, leaf) in others.into_iter().chain(links) {
-            let path = folder.join(relative);
-            match leaf {
-                Leaf::EmptyFolder => fs::create_dir_all(path)?,
-                Leaf::Link(target) => symlink(target, path)?,
-                Leaf::File(blob) => {
-                    fs::write(&path, &blob.bytes)?;
-                    blob.mode.map_or(Ok(()), |mode| {
-                        fs::set_permissions(&path, Permissions::from_mode(mode))
-                    })?;
-                }
-            }
+            leaf.write(&folder.join(relative))?;
         }
         Ok(())
     }
 
+    /// A hash of every leaf's path, kind and content. It is stored, so it must not change between releases.
     pub fn fingerprint(&self) -> String {
         let mut hasher = Sha256::new();
         for (path, leaf) in &self.0 {
-            let (kind, content): (&[u8], &[u8]) = match leaf {
-                Leaf::File(blob) => (if blob.is_executable() { b"x" } else { b"f" }, &blob.bytes),
-                Leaf::Link(target) => (b"l", target.as_os_str().as_bytes()),
-                Leaf::EmptyFolder => (b"d", b""),
-            };
-            for part in [
-                path.as_os_str().as_bytes(),
-                b"\0",
-                kind,
-                &(content.len() as u64).to_le_bytes(),
-                content,
-            ] {
-                hasher.update(part);
-            }
+            let content = leaf.content();
+            hasher.update(path.as_os_str().as_bytes());
+            hasher.update(b"\0");
+            hasher.update([leaf.kind_letter()]);
+            hasher.update((content.len() as u64).to_le_bytes());
+            hasher.update(content);
         }
         hash::finish(hasher)
     }
@@ -235,26 +253,30 @@ fn is_litter(path: &Path) -> bool {
     LITTER.iter().any(|name| path.ends_with(name))
 }
 
+/// What stands at a path, with all its content.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Node {
+    /// Nothing stands there.
     Absent,
     File(Blob),
+    /// A symbolic link, with its target as it is written.
     Link(PathBuf),
     Folder(Tree),
 }
 
 impl Node {
+    /// Reads what stands at a path, without following a link there.
     pub fn read(path: &Path) -> Result<Self> {
         match path.symlink_metadata() {
             Err(cause) if file::is_absent(&cause) => Ok(Self::Absent),
             Err(cause) => Err(Error::io("read", path, cause)),
             Ok(meta) if meta.is_symlink() => path.read_link().map(Self::Link).at("read", path),
             Ok(meta) if meta.is_dir() => Tree::read(path, &[]).map(Self::Folder),
-            Ok(meta) => Blob::read(path, meta.mode()).map(Self::File),
+            Ok(meta) => Blob::read(path, &meta).map(Self::File),
         }
     }
 
-    /// A folder's contents. A file or link is a tree whose one leaf has an empty path.
+    /// The node as a tree. A file or link is a tree whose one leaf has an empty path.
     pub(super) fn as_tree(&self) -> Cow<'_, Tree> {
         let leaf = match self {
             Self::Absent => return Cow::Owned(Tree::default()),
@@ -262,7 +284,8 @@ impl Node {
             Self::File(blob) => Leaf::File(blob.clone()),
             Self::Link(target) => Leaf::Link(target.clone()),
         };
-        Cow::Owned(Tree([(PathBuf::new(), leaf)].into()))
+        let leaves = BTreeMap::from([(PathBuf::new(), leaf)]);
+        Cow::Owned(Tree(leaves))
     }
 
     /// The folder without its litter, or `None` where there is none to leave out.
@@ -271,10 +294,13 @@ impl Node {
             return None;
         };
         let has_litter = tree.0.keys().any(|path| path.ancestors().any(is_litter));
-        has_litter.then(|| Self::Folder(tree.without_litter()))
+        if !has_litter {
+            return None;
+        }
+        Some(Self::Folder(tree.without_litter()))
     }
 
-    /// Stored in the journal, so it must not change between releases.
+    /// Its kind and a hash of its content. The journal stores this, so it must not change between releases.
     pub fn fingerprint(&self) -> String {
         match self {
             Self::Absent => "absent".into(),
@@ -284,6 +310,7 @@ impl Node {
         }
     }
 
+    /// The number of bytes in all its regular files.
     pub fn size(&self) -> u64 {
         match self {
             Self::File(blob) => blob.bytes.len() as u64,

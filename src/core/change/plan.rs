@@ -20,24 +20,29 @@ use crate::core::{
     },
 };
 
+/// The bits of a mode that let somebody write.
+const WRITE_BITS: u32 = 0o222;
+
 /// What a plan does at one path.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Change {
     pub path: PathBuf,
+    /// What stood at the path when the plan was made.
     pub before: Node,
+    /// What is to stand there.
     pub after: Node,
     /// Where a folder is best prepared before it is swapped in.
     pub staging: Option<PathBuf>,
     /// For an undo, where the journal keeps `after`.
     pub backup: Option<Backup>,
-    /// Our own bookkeeping, which no preview shows.
+    /// Whether this is our own bookkeeping, which no preview shows.
     pub quiet: bool,
 }
 
 /// Something that the user should know beside a plan's diff.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Note {
-    /// Whole sentences.
+    /// What to say, in whole sentences.
     pub text: String,
     /// What the user could do about it.
     pub remedy: Option<Remedy>,
@@ -49,6 +54,7 @@ pub struct Plan {
     /// What it does, in words that also read well after "Undo:".
     pub title: String,
     notes: Vec<Note>,
+    /// The text of each note, so that none is added twice.
     noted: HashSet<String>,
     changes: Vec<Change>,
     /// The index of the change at each path.
@@ -100,15 +106,18 @@ impl Plan {
         &self.notes
     }
 
+    /// The change at each path, in order. Some may leave their path as it is.
     pub(super) fn changes(&self) -> &[Change] {
         &self.changes
     }
 
+    /// Adds a change at a path that has none yet.
     pub(super) fn push(&mut self, change: Change) {
         self.by_path.insert(change.path.clone(), self.changes.len());
         self.changes.push(change);
     }
 
+    /// The change at a path. A new one starts by leaving the path as it is on disk.
     fn change_at(&mut self, path: &Path) -> Result<&mut Change> {
         if !self.by_path.contains_key(path) {
             let before = Node::read(path)?;
@@ -130,17 +139,12 @@ impl Plan {
         let mut real = file::resolve(path);
         if let Ok(meta) = real.metadata() {
             if !meta.is_file() {
-                return Err(
-                    Error::refused(format!("{} is not a regular file", path.display()))
-                        .hint("Move it away, then try again."),
-                );
+                let message = format!("{} is not a regular file", path.display());
+                return Err(Error::refused(message).hint("Move it away, then try again."));
             }
             if meta.nlink() > 1 {
-                real = self
-                    .first_names
-                    .entry(FileId::from(&meta))
-                    .or_insert(real)
-                    .clone();
+                let first_name = self.first_names.entry(FileId::from(&meta)).or_insert(real);
+                real = first_name.clone();
             }
         }
         self.change_at(&real)
@@ -157,8 +161,9 @@ impl Plan {
         if *bytes == *old.bytes {
             return Ok(());
         }
+
         // A rename would replace it all the same, against its owner's wish.
-        if old.mode.is_some_and(|mode| mode & 0o222 == 0) {
+        if old.mode.is_some_and(|mode| mode & WRITE_BITS == 0) {
             return Err(Error::refused(format!("{} is read-only", path.display()))
                 .hint("Make it writable with chmod u+w, then try again."));
         }
@@ -184,7 +189,8 @@ impl Plan {
     pub fn replace(&mut self, path: &Path, node: Node, root: &Path) -> Result<&Node> {
         let change = self.change_at(&file::resolve_parent(path))?;
         change.after = node;
-        change.staging = Some(file::parent(&file::resolve(root)).join(STAGING));
+        let root = file::resolve(root);
+        change.staging = Some(file::parent(&root).join(STAGING));
         Ok(&change.before)
     }
 
@@ -203,11 +209,9 @@ impl Plan {
         let mut previews = Vec::new();
         for change in &self.changes {
             if !change.quiet {
-                previews.extend(preview_trees(
-                    &change.path,
-                    &change.before.as_tree(),
-                    &change.after.as_tree(),
-                ));
+                let before = change.before.as_tree();
+                let after = change.after.as_tree();
+                previews.extend(preview_trees(&change.path, &before, &after));
             }
         }
         previews

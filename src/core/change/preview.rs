@@ -11,7 +11,10 @@ use crate::core::sys::{
     file, secret, text,
 };
 
+/// The size in bytes of the largest file that gets a diff.
 const LARGEST_DIFF: usize = 512 << 10;
+/// The most files that a plan may have for all their diffs to be shown.
+const FEW_FILES: usize = 2;
 
 /// What happens to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -30,6 +33,7 @@ pub struct FilePreview {
     pub effect: Effect,
     /// What a diff cannot show: a link's target, a mode, binary content.
     pub remark: Option<String>,
+    /// The changed lines. A file that is binary or too large has none.
     pub diff: Vec<DiffLine>,
 }
 
@@ -39,8 +43,8 @@ impl FilePreview {
     pub fn is_worth_reading(&self, file_count: usize) -> bool {
         match self.effect {
             Effect::Edit => true,
-            Effect::Create => file_count <= 2 || self.path.ends_with("SKILL.md"),
-            Effect::Delete => file_count <= 2,
+            Effect::Create => file_count <= FEW_FILES || self.path.ends_with("SKILL.md"),
+            Effect::Delete => file_count <= FEW_FILES,
         }
     }
 }
@@ -95,15 +99,16 @@ fn shown_text(path: &Path, leaf: Option<&Leaf>) -> Option<String> {
     if text.contains('\0') {
         return None;
     }
+
     // An agent's settings may hold a key on the lines beside a change.
     let is_settings = file::has_extension(path, &["json", "jsonc", "toml"]);
-    Some(if is_settings {
-        secret::redact(&text)
-    } else {
-        text.into_owned()
-    })
+    if is_settings {
+        return Some(secret::redact(&text));
+    }
+    Some(text.into_owned())
 }
 
+/// The most important thing about a file that its diff does not show. For a deleted file, `new` is the old one.
 fn remark_on_file(old: Option<&Leaf>, new: &Blob, diff: Option<&[DiffLine]>) -> Option<String> {
     let old = match old {
         Some(Leaf::File(blob)) => blob,
@@ -111,6 +116,9 @@ fn remark_on_file(old: Option<&Leaf>, new: &Blob, diff: Option<&[DiffLine]>) -> 
     };
     let old_text = text::decode(&old.bytes);
     let new_text = text::decode(&new.bytes);
+    let old_line_end = text::line_end(old_text.text.as_bytes());
+    let new_line_end = text::line_end(new_text.text.as_bytes());
+
     if old_text.encoding != new_text.encoding {
         Some("the encoding changes".into())
     } else if diff.is_none() {
@@ -119,7 +127,7 @@ fn remark_on_file(old: Option<&Leaf>, new: &Blob, diff: Option<&[DiffLine]>) -> 
         Some("executable".into())
     } else if old.is_executable() {
         Some("no longer executable".into())
-    } else if text::line_end(old_text.text.as_bytes()) != text::line_end(new_text.text.as_bytes()) {
+    } else if old_line_end != new_line_end {
         Some("line ends change".into())
     } else {
         None

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     apply,
-    journal::{self, ChangedPath, Entry},
+    journal::{self, ChangedPath, Entry, StoredEntry},
     leftovers,
     node::Node,
     plan::{Change, Plan},
@@ -14,6 +14,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
+        stored_path::StoredPath,
     },
 };
 
@@ -22,45 +23,44 @@ use crate::core::{
 pub struct Undo {
     /// What it will write.
     pub plan: Plan,
+    /// The folder of the journal entry that it takes back.
     entry: PathBuf,
+    /// The folders that the change created, which go if they are empty afterwards.
     created_folders: Vec<PathBuf>,
 }
 
 /// Plans the way back. It refuses if a stored copy is damaged, or if a file has changed since.
 pub fn plan_undo(env: &Env) -> Result<Undo> {
-    let (folder, entry) = journal::last(env)?;
+    let StoredEntry { folder, entry } = journal::last(env)?;
     let copies = verified_copies(env, &folder, &entry)?;
 
     let mut plan = Plan::new(format!("Undo: {}", entry.title));
-    for (index, (changed, mut earlier)) in entry.paths.into_iter().zip(copies).enumerate().rev() {
+    let paths_with_copies = entry.paths.into_iter().zip(copies);
+    for (index, (changed, mut earlier)) in paths_with_copies.enumerate().rev() {
         let now = Node::read(&changed.path)?;
         // No plan changes the mode of a single file, so the one that it has now is the user's choice.
-        if let (Node::File(now), Node::File(earlier)) = (&now, &mut earlier) {
+        if let Node::File(now) = &now
+            && let Node::File(earlier) = &mut earlier
+        {
             earlier.mode = now.mode;
         }
         if !can_go_back(&changed, &now, &earlier) {
-            let message = format!(
-                "cannot undo \"{}\": {} has changed since",
-                entry.title,
-                env.short(&changed.path)
-            );
-            return Err(Error::refused(message)
-                .hint(format!("The earlier content is in {}.", env.short(&folder)))
-                .and_hint(Remedy::ForgetStep));
+            return Err(changed_since(env, &folder, &entry.title, &changed.path));
         }
         plan.push(Change {
             path: changed.path,
             before: now,
             after: earlier,
-            staging: changed.staging.map(|staging| staging.0),
+            staging: changed.staging.map(|StoredPath(path)| path),
             backup: Some(journal::backup(&folder, index)),
             quiet: changed.quiet,
         });
     }
+
     let created_folders = entry
         .created_folders
         .into_iter()
-        .map(|folder| folder.0)
+        .map(|StoredPath(path)| path)
         .collect();
     Ok(Undo {
         plan,
@@ -69,40 +69,51 @@ pub fn plan_undo(env: &Env) -> Result<Undo> {
     })
 }
 
+/// The refusal for a path that somebody has changed after the entry in `folder` was made.
+fn changed_since(env: &Env, folder: &Path, title: &str, path: &Path) -> Error {
+    let path = env.short(path);
+    let folder = env.short(folder);
+    Error::refused(format!("cannot undo \"{title}\": {path} has changed since"))
+        .hint(format!("The earlier content is in {folder}."))
+        .and_hint(Remedy::ForgetStep)
+}
+
+/// The refusal for an entry in `folder` whose copy, which `what` names, cannot be trusted.
+fn damaged(env: &Env, folder: &Path, title: &str, what: &str) -> Error {
+    let message = format!("cannot undo \"{title}\": {what} is missing or damaged");
+    let folder = env.short(folder);
+    Error::refused(message)
+        .hint(format!("Nothing was touched. What is left is in {folder}."))
+        .and_hint(Remedy::ForgetStep)
+}
+
 /// What each path held before the change. A missing copy reads as "nothing was there", so none is taken on trust.
 fn verified_copies(env: &Env, folder: &Path, entry: &Entry) -> Result<Vec<Node>> {
-    let damaged = |what: String| {
-        Error::refused(format!(
-            "cannot undo \"{}\": {what} is missing or damaged",
-            entry.title
-        ))
-        .hint(format!(
-            "Nothing was touched. What is left is in {}.",
-            env.short(folder)
-        ))
-        .and_hint(Remedy::ForgetStep)
-    };
     let mut copies = Vec::new();
     for (index, changed) in entry.paths.iter().enumerate() {
         let copy = Node::read(&journal::backup(folder, index).copy)?;
-        let is_sound = match &changed.before {
-            Some(fingerprint) => copy.fingerprint() == *fingerprint,
-            // Only paths that changed are recorded, so one that was deleted must have a copy.
-            None => copy != Node::Absent || changed.after != Node::Absent.fingerprint(),
-        };
-        if !is_sound {
-            return Err(damaged(format!(
-                "the stored copy of {}",
-                env.short(&changed.path)
-            )));
+        if !is_sound_copy(changed, &copy) {
+            let what = format!("the stored copy of {}", env.short(&changed.path));
+            return Err(damaged(env, folder, &entry.title, &what));
         }
         copies.push(copy);
     }
+
     // For the first release's entries, which have no fingerprints of their copies, the size has to tell.
-    if copies.iter().map(Node::size).sum::<u64>() != entry.bytes {
-        return Err(damaged("a stored copy".into()));
+    let bytes: u64 = copies.iter().map(Node::size).sum();
+    if bytes != entry.bytes {
+        return Err(damaged(env, folder, &entry.title, "a stored copy"));
     }
     Ok(copies)
+}
+
+/// Whether a copy agrees with what the journal recorded of it.
+fn is_sound_copy(changed: &ChangedPath, copy: &Node) -> bool {
+    match &changed.before {
+        Some(fingerprint) => copy.fingerprint() == *fingerprint,
+        // Only paths that changed are recorded, so one that was deleted must have a copy.
+        None => *copy != Node::Absent || changed.after != Node::Absent.fingerprint(),
+    }
 }
 
 /// Whether putting the earlier version back loses nothing that the user has done since.
@@ -111,31 +122,38 @@ fn can_go_back(changed: &ChangedPath, now: &Node, earlier: &Node) -> bool {
     if now == earlier || matches!((now, earlier), (Node::Absent, Node::Folder(_))) {
         return true;
     }
-    let expected = changed
-        .after_without_litter
-        .as_ref()
-        .unwrap_or(&changed.after);
-    let matches = |node: &Node| {
-        let fingerprint = node.fingerprint();
-        fingerprint == changed.after || fingerprint == *expected
-    };
-    matches(now) || now.without_litter().is_some_and(|clean| matches(&clean))
+    if is_as_left(changed, now) {
+        return true;
+    }
+    now.without_litter()
+        .is_some_and(|clean| is_as_left(changed, &clean))
+}
+
+/// Whether a node is what the change left, with or without the litter that it had then.
+fn is_as_left(changed: &ChangedPath, node: &Node) -> bool {
+    let fingerprint = node.fingerprint();
+    changed.after == fingerprint || changed.after_without_litter == Some(fingerprint)
 }
 
 /// Takes the change back, and drops its entry from the journal.
 pub fn undo(env: &Env, undo: &Undo) -> Result<()> {
     let lock = apply::lock(env)?;
-    if journal::last(env)?.0 != undo.entry {
+    if journal::last(env)?.folder != undo.entry {
         return Err(Error::refused("another change was made in the meantime")
             .hint("Nothing was undone. Try again."));
     }
-    let changes = apply::verified(&undo.plan)?;
-    leftovers::guard(env, &changes, &lock, || {
-        apply::perform(&changes).map_err(|failure| {
-            apply::roll_back(&changes[..=failure.index], |_| None);
-            failure.error
-        })
-    })?;
+
+    let changes = apply::verified_changes(&undo.plan)?;
+    leftovers::guard(env, &changes, &lock, || perform_or_roll_back(&changes))?;
+
     apply::remove_empty(&undo.created_folders);
     journal::discard(&undo.entry)
+}
+
+fn perform_or_roll_back(changes: &[&Change]) -> Result<()> {
+    if let Err(failure) = apply::perform(changes) {
+        apply::roll_back(&changes[..=failure.index], None);
+        return Err(failure.error);
+    }
+    Ok(())
 }
