@@ -1,5 +1,6 @@
 //! Asking a language model: an OpenAI-compatible server, or a command from the user's settings.
 
+mod completion;
 mod reply;
 mod server;
 
@@ -20,7 +21,7 @@ use crate::core::{
     },
 };
 
-/// The variable that is set for a model command.
+/// The variable that is set while a model command runs, so that our hooks can tell that they are inside one.
 pub const INSIDE_CALL: &str = "SKILLDECK_MODEL_CALL";
 
 const DEFAULT_MODEL: &str = "gpt-5-mini";
@@ -29,6 +30,8 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 const LONGEST_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 /// The most characters of a server's or a command's complaint that an error repeats.
 const LONGEST_ERROR: usize = 500;
+/// The length of the shortest key that is hidden. A local server's key is often a plain word, such as "ollama".
+const SHORTEST_HIDDEN_KEY: usize = 8;
 
 /// A model that can be asked. It holds no key: that is read from the environment at each call.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,48 +40,25 @@ pub struct Model {
     timeout: Duration,
 }
 
+/// How a model is reached.
 #[derive(Debug, Clone, PartialEq)]
 enum Backend {
     Server(Server),
+    /// Shell code that reads the prompt on its input, and prints the reply.
     Command(String),
 }
 
 impl Model {
     /// The model of the user's settings. Naming one chooses the server, even where the settings have a command.
     pub fn choose(context: &Context, name: Option<&str>) -> Result<Self> {
-        let env = &context.env;
         let settings = &context.settings.model;
+        let backend = match &settings.command {
+            Some(command) if name.is_none() => Backend::Command(command.clone()),
+            _ => Backend::Server(choose_server(context, name)?),
+        };
         let seconds = settings.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let timeout = Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS));
-        if let Some(command) = &settings.command
-            && name.is_none()
-        {
-            return Ok(Self {
-                backend: Backend::Command(command.clone()),
-                timeout,
-            });
-        }
-
-        let base = env
-            .var("OPENAI_BASE_URL")
-            .or(settings.base_url.as_deref())
-            .unwrap_or(DEFAULT_BASE);
-        let base = base.trim().trim_end_matches('/').to_owned();
-        if base == DEFAULT_BASE && key(env).is_none() {
-            let file = env.short(&Settings::path(env));
-            return Err(Error::failed("no model is set up").hint(format!(
-                "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server, or a command under [model] in {file}. \
-                 Tidying needs no model."
-            )));
-        }
-        let model = name
-            .or(settings.name.as_deref())
-            .unwrap_or(DEFAULT_MODEL)
-            .to_owned();
-        Ok(Self {
-            backend: Backend::Server(Server { base, model }),
-            timeout,
-        })
+        Ok(Self { backend, timeout })
     }
 
     /// Where a text goes, for saying so before it is sent.
@@ -99,7 +79,7 @@ impl Model {
         }
     }
 
-    /// The model's whole answer, without its reasoning or a code fence around it.
+    /// Asks the model, and gives its whole answer, without its reasoning or a code fence around it.
     pub fn ask(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<String> {
         let reply = match &self.backend {
             Backend::Server(server) => {
@@ -109,16 +89,13 @@ impl Model {
                 self.run_command(env, script, format!("{rules}\n\n{question}"), task)
             }
         };
-        let reply = reply.map_err(|mut error| {
-            // Secrets go first, so that the cut never leaves half of one unrecognised.
-            let message = secret::redact(&hide_key(env, &error.message));
-            error.message = text::shorten(&text::one_line(&message), LONGEST_ERROR);
-            error
-        })?;
-        Ok(reply::answer_in(&hide_key(env, &reply))?.to_owned())
+        let reply = reply.map_err(|error| error.reworded(|message| safe_to_show(env, message)))?;
+
+        let reply = hide_key(env, &reply);
+        reply::answer_in(&reply).map(str::to_owned)
     }
 
-    /// The first JSON object of the right shape in the answer.
+    /// Asks the model, and gives the first JSON object of the right shape in its answer.
     pub fn ask_for<T: DeserializeOwned>(
         &self,
         env: &Env,
@@ -128,10 +105,9 @@ impl Model {
     ) -> Result<T> {
         let answer = self.ask(env, rules, question, task)?;
         for (start, _) in answer.match_indices('{') {
-            if let Some(Ok(parsed)) = serde_json::Deserializer::from_str(&answer[start..])
-                .into_iter()
-                .next()
-            {
+            // Reading a stream of values lets other text follow the object.
+            let mut values = serde_json::Deserializer::from_str(&answer[start..]).into_iter::<T>();
+            if let Some(Ok(parsed)) = values.next() {
                 return Ok(parsed);
             }
         }
@@ -148,15 +124,45 @@ impl Model {
         let output = process::run(command, Some(prompt.into()), self.timeout, task)
             .map_err(|error| error.reworded(|what| format!("the model command {what}")))?;
         if output.code != 0 {
-            return Err(Error::failed(format!(
-                "the model command exited {}: {}",
-                output.code,
-                output.complaint()
-            ))
-            .hint("Check the command under [model] in the settings."));
+            let complaint = output.complaint();
+            let message = format!("the model command exited {}: {complaint}", output.code);
+            return Err(
+                Error::failed(message).hint("Check the command under [model] in the settings.")
+            );
         }
         Ok(text::decode(&output.stdout).text.into_owned())
     }
+}
+
+/// The server and the model on it that the environment and the settings name. OpenAI's own needs a key.
+fn choose_server(context: &Context, name: Option<&str>) -> Result<Server> {
+    let env = &context.env;
+    let settings = &context.settings.model;
+    let base = env
+        .var("OPENAI_BASE_URL")
+        .or(settings.base_url.as_deref())
+        .unwrap_or(DEFAULT_BASE);
+    let base = base.trim().trim_end_matches('/');
+    if base == DEFAULT_BASE && key(env).is_none() {
+        let file = env.short(&Settings::path(env));
+        return Err(Error::failed("no model is set up").hint(format!(
+            "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server, or a command under [model] in {file}. \
+             Tidying needs no model."
+        )));
+    }
+
+    let model = name.or(settings.name.as_deref()).unwrap_or(DEFAULT_MODEL);
+    Ok(Server {
+        base: base.to_owned(),
+        model: model.to_owned(),
+    })
+}
+
+/// A server's or a command's complaint as one short line without secrets.
+fn safe_to_show(env: &Env, message: &str) -> String {
+    // Secrets go first, so that the cut never leaves half of one unrecognised.
+    let message = secret::redact(&hide_key(env, message));
+    text::shorten(&text::one_line(&message), LONGEST_ERROR)
 }
 
 fn key(env: &Env) -> Option<&str> {
@@ -165,8 +171,7 @@ fn key(env: &Env) -> Option<&str> {
 
 fn hide_key(env: &Env, text: &str) -> String {
     match key(env) {
-        // A local server's key is often a plain word, such as "ollama".
-        Some(key) if key.len() > 7 => text.replace(key, "[hidden]"),
+        Some(key) if key.len() >= SHORTEST_HIDDEN_KEY => text.replace(key, "[hidden]"),
         _ => text.to_owned(),
     }
 }

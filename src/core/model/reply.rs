@@ -12,12 +12,15 @@ use crate::core::{
 
 const REASONING_STARTS: &str = "<think>";
 const REASONING_ENDS: &str = "</think>";
+/// How an answer may start, and reasoning does not: with frontmatter, a JSON object or a code fence.
+const ANSWER_STARTS: &[&str] = &["---", "{", "```", "~~~"];
 /// How many of the last fence lines are tried as the end of the fence around a reply.
 const CLOSERS_TRIED: usize = 20;
 
-/// The answer alone. A reply that breaks off in its reasoning or inside its fence has none.
+/// Finds the answer in a reply. One that breaks off in its reasoning or inside its fence is an error.
 pub fn answer_in(reply: &str) -> Result<&str> {
-    let answer = out_of_fence(after_reasoning(reply.trim())?.trim())?.trim();
+    let without_reasoning = after_reasoning(reply.trim())?.trim();
+    let answer = out_of_fence(without_reasoning)?.trim();
     if answer.is_empty() {
         return Err(Error::failed("the model's reply was empty")
             .hint("Try again, or choose another model."));
@@ -30,37 +33,44 @@ fn cut_off(place: &str) -> Error {
         .hint("Try again, or choose another model.")
 }
 
+/// The part of a reply that follows the model's reasoning, or all of a reply that has none.
 fn after_reasoning(reply: &str) -> Result<&str> {
-    let split = reply.split_once(REASONING_ENDS);
-    if reply.starts_with(REASONING_STARTS) {
-        return split
-            .map(|(_, answer)| answer)
-            .ok_or_else(|| cut_off("in its reasoning"));
-    }
-    // Some chat templates put the opening tag in the prompt. But a skill may also speak of these tags.
-    let Some((before, after)) = split else {
+    let starts_with_reasoning = reply.starts_with(REASONING_STARTS);
+    let Some((before, after)) = reply.split_once(REASONING_ENDS) else {
+        if starts_with_reasoning {
+            return Err(cut_off("in its reasoning"));
+        }
         return Ok(reply);
     };
-    let starts_with_answer = regex!(r"\A(?:---|\{|```|~~~)").is_match(reply);
+    if starts_with_reasoning {
+        return Ok(after);
+    }
+
+    // Some chat templates put the opening tag in the prompt. But a skill may also speak of these tags.
+    let starts_with_answer = ANSWER_STARTS.iter().any(|start| reply.starts_with(start));
     let is_quoted = before.contains(REASONING_STARTS) || before.ends_with(['`', '"', '\'']);
-    Ok(if starts_with_answer || is_quoted {
-        reply
-    } else {
-        after
-    })
+    if starts_with_answer || is_quoted {
+        return Ok(reply);
+    }
+    Ok(after)
+}
+
+/// Matches a reply up to the end of the line that opens a code fence, after at most five lines of remarks.
+/// Its first group is the signs of the fence.
+fn opening_fence() -> &'static regex::Regex {
+    regex!(r"\A(?:[^\n`~#-].*\n\s*){0,5}?(`{3,}|~{3,})[\w-]*[ \t]*\r?\n")
 }
 
 /// The text inside a fence that wraps the whole reply, or that wraps a skill between remarks about it.
 fn out_of_fence(reply: &str) -> Result<&str> {
-    let opening = regex!(r"\A(?:[^\n`~#-].*\n\s*){0,5}?(`{3,}|~{3,})[\w-]*[ \t]*\r?\n");
-    let Some(opening) = opening.captures(reply) else {
+    let Some(opening) = opening_fence().captures(reply) else {
         return Ok(reply);
     };
     let fence = &opening[1];
     let rest = &reply[opening[0].len()..];
-    let is_first = reply.starts_with(fence);
+    let starts_with_fence = reply.starts_with(fence);
     let holds_skill = rest.trim_start().starts_with("---");
-    if !is_first && !holds_skill {
+    if !starts_with_fence && !holds_skill {
         return Ok(reply);
     }
 
@@ -71,12 +81,11 @@ fn out_of_fence(reply: &str) -> Result<&str> {
             _ => Err(cut_off("before its code fence was closed")),
         };
     };
-    let is_last = rest[closer.end..].trim().is_empty();
-    Ok(if is_last || holds_skill {
-        &rest[..closer.start]
-    } else {
-        reply
-    })
+    let ends_with_fence = rest[closer.end..].trim().is_empty();
+    if ends_with_fence || holds_skill {
+        return Ok(&rest[..closer.start]);
+    }
+    Ok(reply)
 }
 
 /// The line that closes `fence`: the last one with only whole code blocks before and after it.
@@ -88,6 +97,7 @@ fn closing_line(text: &str, fence: &str) -> Option<Range<usize>> {
             closers.push(start..start + line.len());
         }
     }
+
     let is_balanced = |closer: &Range<usize>| {
         !markdown::leaves_fence_open(&text[..closer.start])
             && !markdown::leaves_fence_open(&text[closer.end..])

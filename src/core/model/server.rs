@@ -1,10 +1,10 @@
-//! The chat completions of an OpenAI-compatible server, in the forms that real servers give them.
+//! Asking an OpenAI-compatible server for a chat completion, with retries and redirects.
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 
+use super::completion::Completion;
 use crate::core::{
     skill::tokens,
     sys::{
@@ -15,28 +15,27 @@ use crate::core::{
     },
 };
 
-const RETRIES: u32 = 3;
-const REDIRECTS: u32 = 5;
+const OK: u16 = 200;
+const UNAUTHORIZED: u16 = 401;
+const FORBIDDEN: u16 = 403;
+const TOO_MANY_REQUESTS: u16 = 429;
+const FIRST_SERVER_ERROR: u16 = 500;
+/// The redirects after which the same request is to be sent again.
+const REPEATING_REDIRECTS: [u16; 2] = [307, 308];
+
+const MOST_RETRIES: u32 = 3;
+const MOST_REDIRECTS: u32 = 5;
+/// The wait before the first retry, where the server names none. It doubles with each retry.
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+/// The longest wait that is worth sitting out before a retry.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
-/// The values of `finish_reason` by which servers say that the model had finished.
-const FINISHED: &[&str] = &[
-    "",
-    "stop",
-    "end_turn",
-    "stop_sequence",
-    "end",
-    "eos",
-    "eos_token",
-    "complete",
-    "completed",
-    "normal",
-];
 
 /// A model on a server.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Server {
     /// The address that the API's paths are added to.
     pub base: String,
+    /// The name by which the server knows the model.
     pub model: String,
 }
 
@@ -52,67 +51,9 @@ struct Message<'a> {
     content: &'a str,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Completion {
-    choices: Option<Vec<Choice>>,
-    usage: Option<Usage>,
-    error: Option<Complaint>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    message: Option<Answer>,
-    finish_reason: Option<String>,
-    error: Option<Complaint>,
-}
-
-#[derive(Default, Deserialize)]
-struct Answer {
-    content: Option<Content>,
-    refusal: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Content {
-    Text(String),
-    Parts(Vec<Part>),
-}
-
-#[derive(Deserialize)]
-struct Part {
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    text: Option<String>,
-    refusal: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    prompt_tokens: Option<usize>,
-}
-
-/// What a server says of a failure.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Complaint {
-    Text(String),
-    Detailed { message: String },
-    Other(Value),
-}
-
-impl Complaint {
-    fn words(self) -> String {
-        match self {
-            Self::Text(message) | Self::Detailed { message } => message,
-            Self::Other(value) => value.to_string(),
-        }
-    }
-}
-
 impl Server {
-    /// The text of a finished completion. Anything less is an error, in the server's own words where it has some.
+    /// Asks the model, and gives the text of its finished completion.
+    /// Anything less is an error, in the server's own words where it has some.
     pub fn complete(
         &self,
         rules: &str,
@@ -121,94 +62,48 @@ impl Server {
         timeout: Duration,
         task: &Task,
     ) -> Result<String> {
-        let messages = [
-            Message {
-                role: "system",
-                content: rules,
-            },
-            Message {
-                role: "user",
-                content: question,
-            },
-        ];
-        let body = serde_json::to_vec(&Request {
-            model: &self.model,
-            messages,
-        })
-        .map_err(|cause| Error::failed(format!("cannot write the request: {cause}")))?;
+        let body = self.request_body(rules, question)?;
         let reply = post(endpoint(&self.base), key, &body, timeout, task)?;
-        if reply.status != 200 {
+        if reply.status != OK {
             return Err(failure(&reply));
         }
 
-        let completion: Completion = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let completion = Completion::parse(&reply.body);
         if completion.error.is_some() {
             return Err(failure(&reply));
         }
-        let Some(choice) = completion.choices.into_iter().flatten().next() else {
+        let choices = completion.choices.unwrap_or_default();
+        let Some(choice) = choices.into_iter().next() else {
             return Err(Error::failed("the server's answer is no chat completion")
                 .hint("Check OPENAI_BASE_URL; it usually ends in /v1."));
         };
-        if let Some(read) = completion.usage.and_then(|usage| usage.prompt_tokens) {
-            warn_if_cut(
-                read,
-                tokens::estimate(rules) + tokens::estimate(question),
-                task,
-            );
+
+        if let Some(usage) = completion.usage
+            && let Some(tokens_read) = usage.prompt_tokens
+        {
+            let tokens_sent = tokens::estimate(rules) + tokens::estimate(question);
+            warn_if_cut(tokens_read, tokens_sent, task);
         }
         choice.finished_text()
     }
-}
 
-impl Choice {
-    fn finished_text(self) -> Result<String> {
-        if let Some(complaint) = self.error {
-            return Err(Error::failed(format!(
-                "the model failed part of the way: {}",
-                complaint.words()
-            ))
-            .hint("Try again, or choose another model."));
-        }
-        let answer = self.message.unwrap_or_default();
-        let mut refusal = answer.refusal.unwrap_or_default();
-        let mut text = String::new();
-        match answer.content {
-            Some(Content::Text(whole)) => text = whole,
-            Some(Content::Parts(parts)) => {
-                for part in parts {
-                    refusal.extend(part.refusal);
-                    if matches!(part.kind.as_deref(), None | Some("text" | "output_text")) {
-                        text.extend(part.text);
-                    }
-                }
-            }
-            None => {}
-        }
-        if !refusal.trim().is_empty() {
-            return Err(Error::failed(format!("the model refused: {refusal}"))
-                .hint("Reword the request, or choose another model."));
-        }
-
-        match self
-            .finish_reason
-            .unwrap_or_default()
-            .to_lowercase()
-            .as_str()
-        {
-            reason if FINISHED.contains(&reason) => Ok(text),
-            "length" | "max_tokens" | "model_length" => Err(Error::failed(
-                "the model's reply was cut off by its length limit",
-            )
-            .hint("Use a model with a larger context.")),
-            "content_filter" => Err(Error::failed(
-                "the model's reply was cut off by a content filter",
-            )
-            .hint("Choose another model.")),
-            reason => Err(Error::failed(format!(
-                "the model's reply was cut off, for the reason \"{reason}\""
-            ))
-            .hint("Try again, or choose another model.")),
-        }
+    fn request_body(&self, rules: &str, question: &str) -> Result<Vec<u8>> {
+        let request = Request {
+            model: &self.model,
+            messages: [
+                Message {
+                    role: "system",
+                    content: rules,
+                },
+                Message {
+                    role: "user",
+                    content: question,
+                },
+            ],
+        };
+        serde_json::to_vec(&request).map_err(|cause| {
+            Error::failed(format!("cannot write the request: {cause}")).caused_by(cause)
+        })
     }
 }
 
@@ -230,29 +125,26 @@ fn post(
     let mut redirects = 0;
     loop {
         let reply = http::post_json(&url, key, body.to_vec(), timeout, task)?;
-        if matches!(reply.status, 307 | 308)
-            && redirects < REDIRECTS
-            && let Some(moved) = reply
-                .location
-                .as_deref()
-                .and_then(|location| on_same_server(&url, location))
+        if REPEATING_REDIRECTS.contains(&reply.status)
+            && redirects < MOST_REDIRECTS
+            && let Some(location) = &reply.location
+            && let Some(moved) = on_same_server(&url, location)
         {
             url = moved;
             redirects += 1;
             continue;
         }
 
-        let wait = reply
-            .retry_after
-            .unwrap_or(Duration::from_millis(500 << retries));
-        let may_pass = matches!(reply.status, 429 | 500..) && !is_out_of_quota(&reply);
-        if !may_pass || retries == RETRIES || wait > LONGEST_WAIT {
+        let own_wait = FIRST_WAIT * 2_u32.pow(retries);
+        let wait = reply.retry_after.unwrap_or(own_wait);
+        if !may_pass(&reply) || retries == MOST_RETRIES || wait > LONGEST_WAIT {
             return Ok(reply);
         }
+
+        let status = reply.status;
+        let seconds = wait.as_secs_f32().ceil();
         task.say(format!(
-            "The server answered {}; trying again in {:.0}s",
-            reply.status,
-            wait.as_secs_f32().ceil()
+            "The server answered {status}; trying again in {seconds:.0}s"
         ));
         task.sleep(wait)?;
         retries += 1;
@@ -261,52 +153,75 @@ fn post(
 
 /// The whole address of a redirect, if its scheme, host and port are those of `url`.
 fn on_same_server(url: &str, location: &str) -> Option<String> {
-    let origin = regex!("^[^/]+//[^/?#]+").find(url)?.as_str();
+    let scheme_host_and_port = regex!("^[^/]+//[^/?#]+");
+    let origin = scheme_host_and_port.find(url)?.as_str();
+
     let path = location.strip_prefix(origin).unwrap_or(location);
-    (path.starts_with('/') && !path.starts_with("//")).then(|| format!("{origin}{path}"))
+    // After two slashes comes the name of another host.
+    if !path.starts_with('/') || path.starts_with("//") {
+        return None;
+    }
+    Some(format!("{origin}{path}"))
 }
 
-/// OpenAI says so with the status of a rate limit, though no wait helps.
+/// Whether a reply tells of a failure that may be over by the next try.
+fn may_pass(reply: &Reply) -> bool {
+    let is_busy_or_broken = reply.status == TOO_MANY_REQUESTS || reply.status >= FIRST_SERVER_ERROR;
+    is_busy_or_broken && !is_out_of_quota(reply)
+}
+
+/// Whether the account's quota is used up. OpenAI says so with the status of a rate limit, though no wait helps.
 fn is_out_of_quota(reply: &Reply) -> bool {
     String::from_utf8_lossy(&reply.body).contains("insufficient_quota")
 }
 
+/// The error for a reply that holds no answer.
 fn failure(reply: &Reply) -> Error {
-    if let (300..400, Some(location)) = (reply.status, &reply.location) {
-        return Error::failed(format!(
-            "the server answered {}: it has moved to {location}",
-            reply.status
-        ))
-        .hint("If you trust that address, put it in OPENAI_BASE_URL, without /chat/completions.");
+    let status = reply.status;
+    let is_redirect = (300..400).contains(&status);
+    if is_redirect && let Some(location) = &reply.location {
+        let message = format!("the server answered {status}: it has moved to {location}");
+        return Error::failed(message).hint(
+            "If you trust that address, put it in OPENAI_BASE_URL, without /chat/completions.",
+        );
     }
-    let complaint = serde_json::from_slice::<Completion>(&reply.body)
-        .ok()
-        .and_then(|body| body.error);
-    let words = match complaint {
+
+    let words = match Completion::parse(&reply.body).error {
         Some(complaint) => complaint.words(),
         None => String::from_utf8_lossy(&reply.body).into_owned(),
     };
-    let hint: String = match (reply.status, reply.retry_after) {
-        _ if is_out_of_quota(reply) => {
-            "The account's quota is used up. Check its plan and billing.".into()
-        }
-        (401 | 403, _) => "Check OPENAI_API_KEY.".into(),
-        (_, Some(wait)) => format!("Try again in {}s.", wait.as_secs()),
-        (429 | 500.., _) => "Try again later.".into(),
-        _ => "Check the model's name and OPENAI_BASE_URL.".into(),
-    };
-    let answered = if reply.status == 200 {
-        "with an error".to_owned()
+    let message = if status == OK {
+        format!("the server answered with an error: {words}")
     } else {
-        reply.status.to_string()
+        format!("the server answered {status}: {words}")
     };
-    Error::failed(format!("the server answered {answered}: {words}")).hint(hint)
+    Error::failed(message).hint(advice(reply))
 }
 
+/// What the user can do about a failed reply.
+fn advice(reply: &Reply) -> String {
+    if is_out_of_quota(reply) {
+        "The account's quota is used up. Check its plan and billing.".into()
+    } else if matches!(reply.status, UNAUTHORIZED | FORBIDDEN) {
+        "Check OPENAI_API_KEY.".into()
+    } else if let Some(wait) = reply.retry_after {
+        format!("Try again in {}s.", wait.as_secs())
+    } else if may_pass(reply) {
+        "Try again later.".into()
+    } else {
+        "Check the model's name and OPENAI_BASE_URL.".into()
+    }
+}
+
+/// Warns where the server has read much less than was sent.
 /// Ollama drops the part of a prompt that its context cannot hold, and answers as if it had read it all.
 fn warn_if_cut(tokens_read: usize, tokens_sent: usize, task: &Task) {
+    const SHORT_PROMPT_TOKENS: usize = 500;
+
     // The margin allows for the error of our estimate, and for a server that counts nothing.
-    if tokens_read > 0 && tokens_sent > 500 && tokens_read < tokens_sent / 4 * 3 {
+    let can_tell = tokens_read > 0 && tokens_sent > SHORT_PROMPT_TOKENS;
+    let three_quarters = tokens_sent / 4 * 3;
+    if can_tell && tokens_read < three_quarters {
         task.warn(format!(
             "The server read {tokens_read} tokens of a prompt of about {tokens_sent}, so it may have cut the prompt \
              to fit the model's context. Check the reply, or give the model a larger context."
