@@ -1,6 +1,7 @@
-//! The repairs that cannot change what a skill means, made by splicing so that no other byte changes.
+//! The repairs that cannot change what a skill means, made by splicing so that no other byte
+//! changes.
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use super::{
     frontmatter::{self, Fencing, Layout},
@@ -9,7 +10,23 @@ use super::{
 };
 use crate::core::sys::text::{self, Encoding, regex};
 
-type Splice = (Range<usize>, String);
+/// An indented `key: value` line. `word` is the value up to its first space or `#`.
+const NESTED_ENTRY: &str = r"(?mR)^(?<indent> +)[\w.-]+:[ \t]*(?<word>[^\s#]*)(?<rest>.*)$";
+
+/// A span of the file, and the text that takes its place.
+struct Splice {
+    span: Range<usize>,
+    replacement: String,
+}
+
+impl Splice {
+    fn insert(offset: usize, text: String) -> Self {
+        Self {
+            span: offset..offset,
+            replacement: text,
+        }
+    }
+}
 
 /// The repaired bytes, which equal the old ones where nothing can safely be done.
 pub fn repair(bytes: &[u8], kind: Kind, folder: &str) -> Vec<u8> {
@@ -18,109 +35,136 @@ pub fn repair(bytes: &[u8], kind: Kind, folder: &str) -> Vec<u8> {
         return bytes.to_vec();
     }
     let source = &*decoded.text;
-    let (layout, header) = (frontmatter::layout(source), Header::read(&decoded, kind));
-    let mut splices = quotes(source, &layout);
-    splices.extend(metadata(source, &layout));
+    let layout = frontmatter::layout(source);
+    let header = Header::read(&decoded, kind);
+
+    let mut splices = quote_invalid_values(source, &layout);
+    splices.extend(quote_metadata(source, &layout));
     if layout.fencing == Fencing::Late {
-        splices.push((0..source.len() - source.trim_start().len(), String::new()));
+        splices.push(remove_leading_blanks(source));
     }
     if kind == Kind::Skill && header::is_valid_name(folder) {
-        splices.extend(missing_fields(source, &layout, &header, folder));
+        splices.extend(add_missing_fields(source, &layout, &header, folder));
     }
-    splices.sort_by_key(|(range, _)| std::cmp::Reverse((range.start, range.end)));
-    let mut repaired = source.to_owned();
-    splices
-        .into_iter()
-        .for_each(|(range, replacement)| repaired.replace_range(range, &replacement));
-    let bom = if decoded.encoding == Encoding::Utf8WithBom {
-        text::BOM
+
+    let repaired = apply(source, splices);
+    if decoded.encoding == Encoding::Utf8WithBom {
+        [text::BOM, repaired.as_bytes()].concat()
     } else {
-        b""
-    };
-    [bom, repaired.as_bytes()].concat()
+        repaired.into_bytes()
+    }
 }
 
-fn quotes(source: &str, layout: &Layout) -> Vec<Splice> {
-    let quotable = frontmatter::parse(source, layout)
-        .recovered
-        .into_iter()
-        .filter_map(|recovery| recovery.quotable);
-    quotable
-        .map(|range| {
-            (
-                range.clone(),
-                yaml::quote(&frontmatter::unfold(&source[range])),
-            )
-        })
-        .collect()
+fn apply(source: &str, mut splices: Vec<Splice>) -> String {
+    // The last comes first, so that the offsets of the others stay true.
+    splices.sort_by_key(|splice| Reverse((splice.span.start, splice.span.end)));
+
+    let mut spliced = source.to_owned();
+    for splice in splices {
+        spliced.replace_range(splice.span, &splice.replacement);
+    }
+    spliced
 }
 
-/// Quotes numbers and booleans as they are written, so that `1.10` stays `1.10`.
-fn metadata(source: &str, layout: &Layout) -> Vec<Splice> {
+/// Quotes each value that is not valid YAML, where its meaning is beyond doubt.
+fn quote_invalid_values(source: &str, layout: &Layout) -> Vec<Splice> {
+    let mut splices = Vec::new();
+    for recovery in frontmatter::parse(source, layout).recovered {
+        if let Some(span) = recovery.quotable {
+            let value = frontmatter::unfold(&source[span.clone()]);
+            splices.push(Splice {
+                span,
+                replacement: yaml::quote(&value),
+            });
+        }
+    }
+    splices
+}
+
+/// Quotes the numbers and booleans of `metadata` as they are written, so that `1.10` stays `1.10`.
+fn quote_metadata(source: &str, layout: &Layout) -> Vec<Splice> {
     let fields = frontmatter::fields(source, layout);
-    let Some(field) = fields.iter().find(|field| field.key == "metadata") else {
+    let Some(metadata) = fields.iter().find(|field| field.key == "metadata") else {
         return Vec::new();
     };
-    let entries: Vec<_> = regex!(r"(?mR)^( +)[\w.-]+:[ \t]*([^\s#]*)(.*)$")
-        .captures_iter(&source[field.value.clone()])
-        .collect();
-    let top = entries.first().map(|entry| entry[1].len());
-    let lone = entries.iter().filter(|entry| {
-        Some(entry[1].len()) == top
-            && entry[3]
-                .trim_start()
-                .chars()
-                .next()
-                .is_none_or(|c| c == '#')
-    });
-    lone.filter_map(|entry| entry.get(2))
-        .filter(|value| {
-            matches!(
-                Yaml::parse(value.as_str()),
-                Ok(Yaml::Number(_) | Yaml::Bool(_))
-            )
-        })
-        .map(|value| {
-            (
-                field.value.start + value.start()..field.value.start + value.end(),
-                yaml::quote(value.as_str()),
-            )
-        })
-        .collect()
+    let offset = metadata.value.start;
+
+    let mut splices = Vec::new();
+    let mut first_indent = None;
+    for entry in regex!(NESTED_ENTRY).captures_iter(&source[metadata.value.clone()]) {
+        let indent = entry["indent"].len();
+        let is_top_level = indent == *first_indent.get_or_insert(indent);
+        let rest = entry["rest"].trim_start();
+        let is_one_word = rest.is_empty() || rest.starts_with('#');
+        if is_top_level
+            && is_one_word
+            && let Some(word) = entry.name("word")
+            && is_number_or_bool(word.as_str())
+        {
+            splices.push(Splice {
+                span: offset + word.start()..offset + word.end(),
+                replacement: yaml::quote(word.as_str()),
+            });
+        }
+    }
+    splices
 }
 
-fn missing_fields(source: &str, layout: &Layout, header: &Header, folder: &str) -> Option<Splice> {
+fn is_number_or_bool(written: &str) -> bool {
+    matches!(Yaml::parse(written), Ok(Yaml::Number(_) | Yaml::Bool(_)))
+}
+
+fn remove_leading_blanks(source: &str) -> Splice {
+    let blanks = source.len() - source.trim_start().len();
+    Splice {
+        span: 0..blanks,
+        replacement: String::new(),
+    }
+}
+
+/// Adds the folder's name as `name`, and a whole frontmatter where the file has none.
+fn add_missing_fields(
+    source: &str,
+    layout: &Layout,
+    header: &Header,
+    folder: &str,
+) -> Option<Splice> {
     let end = text::line_end(source.as_bytes());
-    let name = format!("name: {}{end}", yaml::value(folder));
+    let name = yaml::value(folder);
     match layout.fencing {
-        Fencing::Missing if !header.description.is_empty() => Some((
-            0..0,
-            format!(
-                "---{end}{name}description: {}{end}---{end}",
-                yaml::value(&header.description)
-            ),
-        )),
-        Fencing::Closed | Fencing::Late if !header.traits.contains(FileTrait::BrokenYaml) => {
-            let keys: Vec<_> = frontmatter::fields(source, layout)
-                .iter()
-                .map(|field| field.key.to_lowercase())
-                .collect();
-            (header.name.is_none() && !keys.is_empty() && !keys.contains(&"name".into()))
-                .then_some((layout.yaml.start..layout.yaml.start, name))
+        Fencing::Missing if !header.description.is_empty() => {
+            let description = yaml::value(&header.description);
+            let whole = format!("---{end}name: {name}{end}description: {description}{end}---{end}");
+            Some(Splice::insert(0, whole))
+        }
+        Fencing::Closed | Fencing::Late if can_add_name(source, layout, header) => {
+            let field = format!("name: {name}{end}");
+            Some(Splice::insert(layout.yaml.start, field))
         }
         _ => None,
     }
 }
 
-/// The file with another description, and every other byte as it was.
+/// Whether the frontmatter is readable and has fields, none of them a name in any letter case.
+fn can_add_name(source: &str, layout: &Layout, header: &Header) -> bool {
+    if header.name.is_some() || header.traits.contains(FileTrait::BrokenYaml) {
+        return false;
+    }
+    let fields = frontmatter::fields(source, layout);
+    let has_name_key = fields
+        .iter()
+        .any(|field| field.key.to_lowercase() == "name");
+    !fields.is_empty() && !has_name_key
+}
+
+/// The file with another description, and every other byte as it was. `None` if it has no such
+/// field.
 pub fn with_description(source: &str, description: &str) -> Option<String> {
-    let field = frontmatter::fields(source, &frontmatter::layout(source))
-        .into_iter()
-        .rfind(|field| field.key == "description")?;
-    Some(format!(
-        "{} {}{}",
-        &source[..field.value.start],
-        yaml::value(description),
-        &source[field.value.end..]
-    ))
+    let fields = frontmatter::fields(source, &frontmatter::layout(source));
+    let field = fields.iter().rfind(|field| field.key == "description")?;
+
+    let before = &source[..field.value.start];
+    let value = yaml::value(description);
+    let after = &source[field.value.end..];
+    Some(format!("{before} {value}{after}"))
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::{
-    command::{self, Syntax},
-    frontmatter,
+    command::{self, Embedded, Syntax},
+    frontmatter::{self, Field},
     header::{FileTrait, Header},
     markdown,
     problem::{Code, Problem},
@@ -41,189 +42,228 @@ const KNOWN_KEYS: &[&str] = &[
     "check_command",
 ];
 
-/// One cause that repeats is reported this often, so that it cannot bury the others.
-const REPEATS: usize = 20;
+/// How often one cause is reported at most, so that it cannot bury the others.
+const REPEAT_LIMIT: usize = 20;
 
-/// `exists` answers for a path from the skill's folder.
+/// An unknown key is taken for a known one if it has at most one typo in this many letters.
+const LETTERS_PER_TYPO: usize = 6;
+
+/// The most characters of a command that a message quotes.
+const QUOTED_SCRIPT_LIMIT: usize = 60;
+
+/// A relative path that ends with an extension or a slash. It is neither an address, nor a
+/// placeholder such as `url` or `{path}`.
+const LOCAL_PATH: &str = r"^[\w.][^:${}<>*@]*(?:\.\w+|/)$";
+
+/// A trait that the format allows, but that one host handles badly.
+struct HostDifference {
+    file_trait: FileTrait,
+    /// The key at whose line it is reported.
+    key: &'static str,
+    message: &'static str,
+}
+
+const HOST_DIFFERENCES: &[HostDifference] = &[
+    HostDifference {
+        file_trait: FileTrait::ToolsAsList,
+        key: "allowed-tools",
+        message: "Wave skips a skill whose allowed-tools is a list",
+    },
+    HostDifference {
+        file_trait: FileTrait::DoubleHyphen,
+        key: "name",
+        message: "Mewbo skips a name with two hyphens in a row",
+    },
+    HostDifference {
+        file_trait: FileTrait::NameNotText,
+        key: "name",
+        message: "OpenCode skips a name that YAML reads as a number",
+    },
+    HostDifference {
+        file_trait: FileTrait::DashesInside,
+        key: "description",
+        message: "Claude Code ends the frontmatter at a --- inside a value",
+    },
+    HostDifference {
+        file_trait: FileTrait::CapabilitiesAsText,
+        key: "requires-capabilities",
+        message: "Mewbo ignores requires-capabilities unless it is a list",
+    },
+    HostDifference {
+        file_trait: FileTrait::LongInBytes,
+        key: "description",
+        message: "Wave counts its length limits in bytes, and so skips this skill",
+    },
+];
+
+/// Finds every warning that a scan leaves out. `exists` answers for a path from the skill's folder.
 pub fn thorough(source: &str, header: &Header, exists: impl Fn(&Path) -> bool) -> Vec<Problem> {
     let layout = frontmatter::layout(source);
-    let mut problems = keys(source, &layout, header);
-    problems.extend(invisible(source));
+    let fields = frontmatter::fields(source, &layout);
+
+    let mut problems = unknown_keys(&fields);
+    problems.extend(host_differences(&fields, header));
+    problems.extend(descriptions_cut_short(source, &fields));
+    problems.extend(invisible_characters(source));
     problems.extend(missing_files(source, layout.body, exists));
     problems.extend(commands(source, layout.body));
     problems
 }
 
-fn keys(source: &str, layout: &frontmatter::Layout, header: &Header) -> Vec<Problem> {
-    let fields = frontmatter::fields(source, layout);
+fn unknown_keys(fields: &[Field]) -> Vec<Problem> {
     let unknown = fields
         .iter()
-        .filter(|field| !KNOWN_KEYS.contains(&field.key))
-        .take(REPEATS)
-        .map(|field| {
-            let near = KNOWN_KEYS.iter().find(|known| {
-                strsim::damerau_levenshtein(known, &field.key.to_lowercase()) <= known.len() / 6
-            });
-            let guess = near
-                .map(|known| format!("; did you mean {known}?"))
-                .unwrap_or_default();
-            Problem::new(
-                Code::UnknownKey,
-                format!("no host knows the key {}{guess}", field.key),
-            )
-            .at(field.line)
-        });
-    let line_of = |key| {
-        fields
-            .iter()
-            .find(|field| field.key == key)
-            .map(|field| field.line)
-    };
-    let within_limits = header.problems.iter().all(|problem| {
-        !matches!(
-            problem.code,
-            Code::DescriptionTooLong | Code::CompatibilityTooLong
-        )
-    });
-    let differences = [
-        (
-            FileTrait::ToolsAsList,
-            "allowed-tools",
-            "Wave skips a skill whose allowed-tools is a list",
-        ),
-        (
-            FileTrait::DoubleHyphen,
-            "name",
-            "Mewbo skips a name with two hyphens in a row",
-        ),
-        (
-            FileTrait::NameNotText,
-            "name",
-            "OpenCode skips a name that YAML reads as a number",
-        ),
-        (
-            FileTrait::DashesInside,
-            "description",
-            "Claude Code ends the frontmatter at a --- inside a value",
-        ),
-        (
-            FileTrait::CapabilitiesAsText,
-            "requires-capabilities",
-            "Mewbo ignores requires-capabilities unless it is a list",
-        ),
-        (
-            FileTrait::LongInBytes,
-            "description",
-            "Wave counts its length limits in bytes, and so skips this skill",
-        ),
-    ];
-    let applying = differences.into_iter().filter(|(file_trait, ..)| {
-        header.traits.contains(*file_trait)
-            && (*file_trait != FileTrait::LongInBytes || within_limits)
-    });
-    let cut_short = fields
-        .iter()
-        .filter(|field| field.key == "description")
-        .filter(|field| {
-            let written = source[field.value.clone()].trim();
-            written.contains(" #")
-                && Yaml::parse(&source[field.span.clone()]).is_ok_and(|read| {
-                    read.get(field.key)
-                        .scalar()
-                        .is_some_and(|kept| kept != written && written.starts_with(kept))
-                })
-        });
-    unknown
-        .chain(
-            applying
-                .map(|(_, key, message)| Problem::new(Code::Portability, message).at(line_of(key))),
-        )
-        .chain(cut_short.map(|field| {
-            Problem::new(
-                Code::Portability,
-                "YAML reads the rest of the description, from #, as a comment",
-            )
-            .at(field.line)
-        }))
-        .collect()
+        .filter(|field| !KNOWN_KEYS.contains(&field.key));
+
+    let mut problems = Vec::new();
+    for field in unknown.take(REPEAT_LIMIT) {
+        let key = field.key;
+        let message = match similar_known_key(key) {
+            Some(known) => format!("no host knows the key {key}; did you mean {known}?"),
+            None => format!("no host knows the key {key}"),
+        };
+        problems.push(Problem::new(Code::UnknownKey, message).at(field.line));
+    }
+    problems
 }
 
-fn invisible(source: &str) -> impl Iterator<Item = Problem> {
-    let first_of_each_line = text::lines(source)
-        .zip(1..)
-        .filter_map(|((_, line), number)| {
-            Some((line.chars().find(|c| text::is_invisible(*c))?, number))
-        });
-    first_of_each_line.take(REPEATS).map(|(c, line)| {
-        Problem::new(
-            Code::InvisibleCharacter,
-            format!(
-                "the line holds the invisible character U+{:04X}",
-                u32::from(c)
-            ),
-        )
-        .at(line)
+fn similar_known_key(key: &str) -> Option<&'static str> {
+    let key = key.to_lowercase();
+    KNOWN_KEYS.iter().copied().find(|known| {
+        let typos = strsim::damerau_levenshtein(known, &key);
+        typos <= known.len() / LETTERS_PER_TYPO
     })
 }
 
-fn missing_files(source: &str, body: usize, exists: impl Fn(&Path) -> bool) -> Vec<Problem> {
-    let links = Parser::new(&source[body..])
-        .into_offset_iter()
-        .filter_map(|(event, range)| match event {
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                Some((dest_url, range.start))
-            }
-            _ => None,
-        });
-    let missing = links.filter_map(|(url, offset)| {
-        let path = url.split(['#', '?']).next()?;
-        // Neither an address, nor a placeholder such as `url` or `{path}`.
-        let is_local =
-            regex!(r"^[\w.][^:${}<>*@]*(?:\.\w+|/)$").is_match(path) && !path.starts_with("www.");
-        let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-        (is_local && !exists(Path::new(&*decoded))).then(|| (decoded.into_owned(), offset))
-    });
-    let report = |(path, offset)| {
-        Problem::new(
-            Code::MissingFile,
-            format!("the linked file {path} does not exist"),
-        )
-        .at(text::line_at(source, body + offset))
-    };
-    missing.take(REPEATS).map(report).collect()
+fn host_differences(fields: &[Field], header: &Header) -> Vec<Problem> {
+    let mut traits = header.traits;
+    // A field that is too long for every host needs no warning about one of them.
+    if header.problems.iter().any(is_about_length) {
+        traits.remove(FileTrait::LongInBytes);
+    }
+
+    let mut problems = Vec::new();
+    for difference in HOST_DIFFERENCES {
+        if traits.contains(difference.file_trait) {
+            let field = fields.iter().find(|field| field.key == difference.key);
+            let line = field.map(|field| field.line);
+            problems.push(Problem::new(Code::Portability, difference.message).at(line));
+        }
+    }
+    problems
 }
 
-/// Commands that their author probably did not mean to run.
+fn is_about_length(problem: &Problem) -> bool {
+    matches!(
+        problem.code,
+        Code::DescriptionTooLong | Code::CompatibilityTooLong
+    )
+}
+
+fn descriptions_cut_short(source: &str, fields: &[Field]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for field in fields {
+        if field.key == "description" && is_cut_by_comment(source, field) {
+            let message = "YAML reads the rest of the description, from #, as a comment";
+            problems.push(Problem::new(Code::Portability, message).at(field.line));
+        }
+    }
+    problems
+}
+
+/// Whether YAML keeps only the start of a value, because a `#` stands in it.
+fn is_cut_by_comment(source: &str, field: &Field) -> bool {
+    let written = source[field.value.clone()].trim();
+    if !written.contains(" #") {
+        return false;
+    }
+    let Ok(map) = Yaml::parse(&source[field.span.clone()]) else {
+        return false;
+    };
+    let kept = map.get(field.key).scalar();
+    kept.is_some_and(|kept| kept != written && written.starts_with(kept))
+}
+
+/// Reports the first invisible character of each line.
+fn invisible_characters(source: &str) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (index, (_, line)) in text::lines(source).enumerate() {
+        let Some(invisible) = line.chars().find(|c| text::is_invisible(*c)) else {
+            continue;
+        };
+        let code_point = u32::from(invisible);
+        let message = format!("the line holds the invisible character U+{code_point:04X}");
+        problems.push(Problem::new(Code::InvisibleCharacter, message).at(index + 1));
+        if problems.len() == REPEAT_LIMIT {
+            break;
+        }
+    }
+    problems
+}
+
+/// Reports the links and images that lead to a file that the skill does not have.
+fn missing_files(source: &str, body_start: usize, exists: impl Fn(&Path) -> bool) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (event, span) in Parser::new(&source[body_start..]).into_offset_iter() {
+        if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            && let Some(path) = local_path(&dest_url)
+            && !exists(Path::new(&path))
+        {
+            let message = format!("the linked file {path} does not exist");
+            let line = text::line_at(source, body_start + span.start);
+            problems.push(Problem::new(Code::MissingFile, message).at(line));
+        }
+        if problems.len() == REPEAT_LIMIT {
+            break;
+        }
+    }
+    problems
+}
+
+/// The path from the skill's folder that a link leads to, if it leads to one.
+fn local_path(url: &str) -> Option<String> {
+    let path = url.split(['#', '?']).next()?;
+    if !regex!(LOCAL_PATH).is_match(path) || path.starts_with("www.") {
+        return None;
+    }
+    Some(percent_decode_str(path).decode_utf8_lossy().into_owned())
+}
+
+/// Reports the commands that their author probably did not mean to run.
 pub fn commands(source: &str, body_start: usize) -> Vec<Problem> {
     let body = &source[body_start..];
     let live = command::find(body, Syntax::Claude);
-    let fences = markdown::fences(body);
-    let line = |command: &command::Embedded| text::line_at(source, body_start + command.span.start);
-    let examples = live.iter().filter(|command| {
-        markdown::within(&fences, command.span.start) && body[command.span.clone()].starts_with('!')
-    });
-    let mut problems: Vec<_> = examples
-        .take(REPEATS)
-        .map(|command| {
-            Problem::new(
-                Code::LiveExample,
-                format!(
-                    "`{}` is inside a code fence, but is live: Claude Code runs it",
-                    text::shorten(&command.script, 60)
-                ),
-            )
-            .at(line(command))
-        })
-        .collect();
-    let live_spans: Vec<_> = live.into_iter().map(|command| command.span).collect();
-    let accidents = command::find(body, Syntax::Anywhere)
-        .into_iter()
-        .filter(|command| !markdown::within(&live_spans, command.span.start));
-    let message = "a ! before a backtick is run as a command by Mewbo, OpenCode's slash commands and older Claude Code";
-    problems.extend(
-        accidents
-            .take(REPEATS)
-            .map(|command| Problem::new(Code::AccidentalCommand, message).at(line(&command))),
-    );
+    let line_of = |command: &Embedded| text::line_at(source, body_start + command.span.start);
+
+    let mut problems = Vec::new();
+    for example in live_examples(body, &live) {
+        let script = text::shorten(&example.script, QUOTED_SCRIPT_LIMIT);
+        let message =
+            format!("`{script}` is inside a code fence, but is live: Claude Code runs it");
+        problems.push(Problem::new(Code::LiveExample, message).at(line_of(example)));
+    }
+    for accident in accidental_commands(body, &live) {
+        let message = "a ! before a backtick is run as a command by Mewbo, OpenCode's slash commands and older Claude Code";
+        problems.push(Problem::new(Code::AccidentalCommand, message).at(line_of(&accident)));
+    }
     problems
+}
+
+/// The inline commands that Claude Code runs although they stand in a code fence.
+fn live_examples<'a>(body: &str, live: &'a [Embedded]) -> Vec<&'a Embedded> {
+    let fences = markdown::fences(body);
+    live.iter()
+        .filter(|command| markdown::within(&fences, command.span.start))
+        .filter(|command| body[command.span.clone()].starts_with('!'))
+        .take(REPEAT_LIMIT)
+        .collect()
+}
+
+/// The commands that only the hosts with the loosest syntax run.
+fn accidental_commands(body: &str, live: &[Embedded]) -> Vec<Embedded> {
+    let live_spans: Vec<_> = live.iter().map(|command| command.span.clone()).collect();
+    let mut commands = command::find(body, Syntax::Anywhere);
+    commands.retain(|command| !markdown::within(&live_spans, command.span.start));
+    commands.truncate(REPEAT_LIMIT);
+    commands
 }

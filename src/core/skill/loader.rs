@@ -5,30 +5,65 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::{
-    command::{self, Syntax},
+    command::{self, Embedded, Syntax},
     markdown,
 };
-use crate::core::sys::{process, text, text::regex};
+use crate::core::sys::{
+    process,
+    text::{self, regex},
+};
 
-const AFTER_THE_NAME: &str = r#""; for d in .specweave/skill-memories .claude/skill-memories "$HOME/.claude/skill-memories"; do p="$d/$s.md"; [ -f "$p" ] && awk '/^## Learnings$/{ok=1;next}/^## /{ok=0}ok' "$p" && break; done 2>/dev/null; true"#;
+/// Where SpecWeave's loader script lies in a project.
 pub const SCRIPT_PATH: &str = ".specweave/scripts/skill-memories.sh";
 
+/// The awk one-liner, up to the memory name.
+const BEFORE_THE_NAME: &str = "s=\"";
+
+/// The awk one-liner, from the end of the memory name.
+const AFTER_THE_NAME: &str = r#""; for d in .specweave/skill-memories .claude/skill-memories "$HOME/.claude/skill-memories"; do p="$d/$s.md"; [ -f "$p" ] && awk '/^## Learnings$/{ok=1;next}/^## /{ok=0}ok' "$p" && break; done 2>/dev/null; true"#;
+
+/// A whole command that calls skilldeck's loader or SpecWeave's script.
+const LOADER_CALL: &str = concat!(
+    // The program.
+    r"^(?:(?<ours>skilldeck memory inject)|(?:\./)?\.specweave/scripts/skill-memories\.sh) ",
+    // The memory name: in quotes, or bare and without a sign that the shell gives a meaning.
+    r#"(?:(?<bare>[^\s!-*;<>?\[-^`{-~]+)|'(?<single>[^']+)'|"(?<double>[^"]+)")"#,
+    // What keeps a failure quiet.
+    r"(?: 2>/dev/null)?(?:; true| \|\| true)?$",
+);
+
+/// The memory name in a custom command: as the variable `s`, or as a file in a memory folder.
+const NAME_IN_COMMAND: &str =
+    r#"(?:^|[\s;])s=["']?(?<variable>[\w.:-]+)|skill-memories/(?<file>[\w.:-]+)\.md"#;
+
+/// The memory file that a prose line names.
+const NAME_IN_PROSE: &str = r"\.specweave/skill-memories/(?<name>[\w.:-]+)\.md";
+
+/// The longest memory name, in bytes.
+const NAME_LIMIT: usize = 240;
+
+/// The form that a loader takes. It displays as the words for it in a sentence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum LoaderKind {
+    /// The standard shell line that prints the Learnings section with awk.
     #[strum(to_string = "the awk one-liner")]
     OneLiner,
+    /// A call of the script at `SCRIPT_PATH`.
     #[strum(to_string = "SpecWeave's script")]
     Script,
+    /// A call of `skilldeck memory inject`.
     #[strum(to_string = "skilldeck's loader")]
     Ours,
     /// A sentence that asks the model to read the `.specweave` file.
     #[strum(to_string = "a prose line")]
     Prose,
-    /// Some other command that names `skill-memories`. What it prints is known only once it has run.
+    /// Some other command that names `skill-memories`. What it prints is known only once it has
+    /// run.
     #[strum(to_string = "a custom command")]
     Custom,
 }
 
+/// A command or a sentence in a skill's body that loads a memory file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Loader {
     pub kind: LoaderKind,
@@ -41,7 +76,7 @@ pub struct Loader {
 /// Whether a name can be a file in a memory folder, and nothing outside it.
 pub fn is_safe_name(name: &str) -> bool {
     !name.is_empty()
-        && name.len() <= 240
+        && name.len() <= NAME_LIMIT
         && name != "."
         && name != ".."
         && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
@@ -52,95 +87,115 @@ pub fn is_inert_name(name: &str) -> bool {
     is_safe_name(name) && !name.contains(['"', '$', '`']) && !name.starts_with('-')
 }
 
+/// The awk one-liner that loads this memory.
 pub fn one_liner(name: &str) -> String {
-    format!("s=\"{name}{AFTER_THE_NAME}")
+    format!("{BEFORE_THE_NAME}{name}{AFTER_THE_NAME}")
 }
 
+/// The skilldeck command that loads this memory.
 pub fn ours(name: &str) -> String {
-    format!(
-        "skilldeck memory inject {} 2>/dev/null; true",
-        process::quote(name)
-    )
+    let name = process::quote(name);
+    format!("skilldeck memory inject {name} 2>/dev/null; true")
 }
 
 /// The loader that a command is, exactly, and the memory name that it reads.
 pub fn recognise(script: &str) -> Option<(LoaderKind, &str)> {
-    let (kind, name) = match script
-        .strip_prefix("s=\"")
-        .and_then(|rest| rest.strip_suffix(AFTER_THE_NAME))
-    {
+    let (kind, name) = match name_in_one_liner(script) {
         Some(name) => (LoaderKind::OneLiner, name),
-        None => {
-            let call = regex!(
-                r#"^(?:(?<ours>skilldeck memory inject)|(?:\./)?\.specweave/scripts/skill-memories\.sh) (?:(?<bare>[^\s!-*;<>?\[-^`{-~]+)|'(?<single>[^']+)'|"(?<double>[^"]+)")(?: 2>/dev/null)?(?:; true| \|\| true)?$"#
-            );
-            let parts = call.captures(script)?;
-            let name = ["bare", "single", "double"]
-                .iter()
-                .find_map(|group| parts.name(group))?;
-            (
-                if parts.name("ours").is_some() {
-                    LoaderKind::Ours
-                } else {
-                    LoaderKind::Script
-                },
-                name.as_str(),
-            )
-        }
+        None => recognise_call(script)?,
     };
-    is_inert_name(name).then_some((kind, name))
-}
-
-/// Every loader outside code fences, where one is only an example.
-pub fn find_all(body: &str) -> Vec<Loader> {
-    let commands = command::find(body, Syntax::Spaced);
-    let has_prose = memmem::find(body.as_bytes(), b"Skill Memories**").is_some();
-    if commands.is_empty() && !has_prose {
-        return Vec::new();
+    if !is_inert_name(name) {
+        return None;
     }
-    let as_loader = |command: command::Embedded| match recognise(&command.script) {
-        Some((kind, name)) => Some(Loader {
-            kind,
-            name: Some(name.to_owned()),
-            span: command.span,
-        }),
-        None if command.script.contains("skill-memories") => {
-            let named = regex!(r#"(?:^|[\s;])s=["']?([\w.:-]+)|skill-memories/([\w.:-]+)\.md"#)
-                .captures(&command.script);
-            let name =
-                named.and_then(|groups| Some(groups.get(1).or(groups.get(2))?.as_str().to_owned()));
-            Some(Loader {
-                kind: LoaderKind::Custom,
-                name: name.filter(|name| is_safe_name(name)),
-                span: command.span,
-            })
-        }
-        None => None,
-    };
-    let prose = text::lines(body)
-        .filter(|(_, line)| has_prose && line.contains("**Skill Memories**"))
-        .filter_map(|(offset, line)| {
-            let name =
-                regex!(r"\.specweave/skill-memories/([\w.:-]+)\.md").captures(line)?[1].to_owned();
-            Some(Loader {
-                kind: LoaderKind::Prose,
-                name: is_safe_name(&name).then_some(name),
-                span: offset..offset + line.trim_end().len(),
-            })
-        });
-    let fences = markdown::fences(body);
-    let is_example = |loader: &Loader| {
-        markdown::within(&fences, loader.span.start)
-            && !body[loader.span.clone()].starts_with("```")
-    };
-    commands
-        .into_iter()
-        .filter_map(as_loader)
-        .chain(prose)
-        .filter(|loader| !is_example(loader))
-        .collect()
+    Some((kind, name))
 }
 
+fn name_in_one_liner(script: &str) -> Option<&str> {
+    script
+        .strip_prefix(BEFORE_THE_NAME)?
+        .strip_suffix(AFTER_THE_NAME)
+}
+
+fn recognise_call(script: &str) -> Option<(LoaderKind, &str)> {
+    let call = regex!(LOADER_CALL).captures(script)?;
+    let kind = match call.name("ours") {
+        Some(_) => LoaderKind::Ours,
+        None => LoaderKind::Script,
+    };
+    let name = call
+        .name("bare")
+        .or(call.name("single"))
+        .or(call.name("double"))?;
+    Some((kind, name.as_str()))
+}
+
+/// The first loader of a body. A command comes before a prose line.
 pub fn find(body: &str) -> Option<Loader> {
     find_all(body).into_iter().next()
+}
+
+/// Every loader outside code fences, where one is only an example. Commands come first.
+pub fn find_all(body: &str) -> Vec<Loader> {
+    let mut loaders = Vec::new();
+    for command in command::find(body, Syntax::Spaced) {
+        loaders.extend(from_command(command));
+    }
+    // Few bodies have a prose loader, and one search is faster than a look at each line.
+    if memmem::find(body.as_bytes(), b"Skill Memories**").is_some() {
+        for (offset, line) in text::lines(body) {
+            loaders.extend(from_prose(offset, line));
+        }
+    }
+
+    if !loaders.is_empty() {
+        let fences = markdown::fences(body);
+        loaders.retain(|loader| !is_example(loader, body, &fences));
+    }
+    loaders
+}
+
+fn from_command(command: Embedded) -> Option<Loader> {
+    let (kind, name) = match recognise(&command.script) {
+        Some((kind, name)) => (kind, Some(name.to_owned())),
+        None if command.script.contains("skill-memories") => {
+            (LoaderKind::Custom, name_in_custom_command(&command.script))
+        }
+        None => return None,
+    };
+    Some(Loader {
+        kind,
+        name,
+        span: command.span,
+    })
+}
+
+fn name_in_custom_command(script: &str) -> Option<String> {
+    let found = regex!(NAME_IN_COMMAND).captures(script)?;
+    let name = found.name("variable").or(found.name("file"))?;
+    owned_if_safe(name.as_str())
+}
+
+fn from_prose(offset: usize, line: &str) -> Option<Loader> {
+    if !line.contains("**Skill Memories**") {
+        return None;
+    }
+    let found = regex!(NAME_IN_PROSE).captures(line)?;
+    Some(Loader {
+        kind: LoaderKind::Prose,
+        name: owned_if_safe(&found["name"]),
+        span: offset..offset + line.trim_end().len(),
+    })
+}
+
+fn owned_if_safe(name: &str) -> Option<String> {
+    if is_safe_name(name) {
+        Some(name.to_owned())
+    } else {
+        None
+    }
+}
+
+/// Whether a loader stands inside a code fence, and is not that fence itself.
+fn is_example(loader: &Loader, body: &str, fences: &[Range<usize>]) -> bool {
+    markdown::within(fences, loader.span.start) && !body[loader.span.clone()].starts_with("```")
 }

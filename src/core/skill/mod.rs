@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod extensibility;
+pub mod fence;
 pub mod file;
 pub mod fix;
 pub mod frontmatter;

@@ -1,4 +1,7 @@
-//! Findings, each with a stable code that fixes its severity and its hint.
+//! The problems that a file can have, each with a stable code that fixes its severity and its
+//! remedy.
+
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -15,6 +18,7 @@ use crate::core::{
 pub enum Severity {
     /// Invalid YAML, a broken rule of the format, or a limit passed.
     Error,
+    /// Anything else that may keep a skill from working as its author meant.
     Warning,
 }
 
@@ -189,14 +193,20 @@ impl Code {
             Self::NoFrontmatter => Remedy::AddFrontmatter,
             Self::MisplacedFrontmatter => Remedy::RemoveLeadingLines,
             Self::UnclosedFrontmatter => "End the frontmatter with a line of three hyphens.".into(),
-            Self::FrontmatterTooLarge => "Keep the frontmatter small and plain, and move the rest into the body.".into(),
+            Self::FrontmatterTooLarge => {
+                "Keep the frontmatter small and plain, and move the rest into the body.".into()
+            }
             Self::InvalidYaml => Remedy::QuoteValue,
             Self::DuplicateKey => "Keep one of the two.".into(),
             Self::NameMissing => Remedy::AddName,
             Self::NameInvalid => "Use lower-case letters, digits and inner hyphens.".into(),
             Self::NameTooLong => "Shorten the name and its folder to 64 characters.".into(),
-            Self::NameMismatch => "Rename the folder or change the name, so that they are equal.".into(),
-            Self::DescriptionMissing => "Add a description that says what the skill does and when to use it.".into(),
+            Self::NameMismatch => {
+                "Rename the folder or change the name, so that they are equal.".into()
+            }
+            Self::DescriptionMissing => {
+                "Add a description that says what the skill does and when to use it.".into()
+            }
             Self::DescriptionTooLong => "Shorten the description to 1,024 characters.".into(),
             Self::CompatibilityTooLong => "Shorten it to 500 characters.".into(),
             Self::NotText => "Put the value in quotes.".into(),
@@ -209,13 +219,25 @@ impl Code {
             Self::Portability => "Change it if the skill has to work in that host.".into(),
             Self::UnknownKey => "Correct the spelling, or move the key under metadata.".into(),
             Self::MissingFile => "Add the file, or correct the link.".into(),
-            Self::InvisibleCharacter => "Remove it, unless it is meant: a model reads what a person cannot see.".into(),
+            Self::InvisibleCharacter => {
+                "Remove it, unless it is meant: a model reads what a person cannot see.".into()
+            }
             Self::LiveExample => "Put a backslash before the ! if it is only an example.".into(),
-            Self::AccidentalCommand => "Reword it, so that no ! stands directly before a backtick.".into(),
-            Self::PermissionRefused => "Allow the command under permissions.allow in Claude Code's settings, or in allowed-tools.".into(),
+            Self::AccidentalCommand => {
+                "Reword it, so that no ! stands directly before a backtick.".into()
+            }
+            Self::PermissionRefused => {
+                "Allow the command under permissions.allow in Claude Code's settings, or in allowed-tools."
+                    .into()
+            }
             Self::LoaderRefused => Remedy::ReplaceLoader,
-            Self::UnsafeArgument => "Use arguments without shell metacharacters, or render in the all view, where arguments are data.".into(),
-            Self::MemoryUnreadable => "Make it a regular file that you may read, of at most 8 MiB.".into(),
+            Self::UnsafeArgument => {
+                "Use arguments without shell metacharacters, or render in the all view, where arguments are data."
+                    .into()
+            }
+            Self::MemoryUnreadable => {
+                "Make it a regular file that you may read, of at most 8 MiB.".into()
+            }
             Self::MemoryNotInjected => Remedy::RepairMemory,
             Self::MemoryMasked => Remedy::MoveLearningsUp,
             Self::MemoryNotLoaded => Remedy::AddLoaderOrHook,
@@ -240,13 +262,16 @@ impl Code {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {
+    /// What kind of problem it is.
     pub code: Code,
+    /// What is wrong, in words for the file's author.
     pub message: String,
-    /// Counted from 1.
+    /// The line that has the problem, counted from 1, if any one line does.
     pub line: Option<usize>,
 }
 
 impl Problem {
+    /// A problem that belongs to no line.
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
@@ -255,6 +280,7 @@ impl Problem {
         }
     }
 
+    /// The same problem at a line, counted from 1.
     pub(crate) fn at(self, line: impl Into<Option<usize>>) -> Self {
         Self {
             line: line.into(),
@@ -262,14 +288,17 @@ impl Problem {
         }
     }
 
+    /// How much the problem matters.
     pub fn severity(&self) -> Severity {
         self.code.severity()
     }
 
+    /// Whether it is an error, and not a warning.
     pub(crate) fn is_error(&self) -> bool {
         self.severity() == Severity::Error
     }
 
+    /// The tone in which a report shows the problem.
     pub(crate) fn tone(&self) -> Tone {
         if self.is_error() {
             Tone::Bad
@@ -278,19 +307,22 @@ impl Problem {
         }
     }
 
+    /// Adds the problem to a report, as one row.
     pub(crate) fn describe(&self, section: &mut Section) {
-        let line = self
-            .line
-            .map(|line| format!("line {line}: "))
-            .unwrap_or_default();
-        section.toned(
-            self.severity(),
-            format!("{line}{} [{}]", self.message, self.code),
-            self.tone(),
-        );
+        let Self {
+            code,
+            message,
+            line,
+        } = self;
+        let text = match line {
+            Some(line) => format!("line {line}: {message} [{code}]"),
+            None => format!("{message} [{code}]"),
+        };
+        section.toned(self.severity(), text, self.tone());
     }
 
-    pub(crate) fn in_file(self, path: impl Into<std::path::PathBuf>) -> FileProblem {
+    /// Pairs the problem with the file that has it.
+    pub(crate) fn in_file(self, path: impl Into<PathBuf>) -> FileProblem {
         FileProblem {
             path: path.into(),
             problem: self,
@@ -311,7 +343,7 @@ pub fn outline(title: &str, problems: &[Problem]) -> Section {
 /// A problem, and the file that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileProblem {
-    pub path: std::path::PathBuf,
+    pub path: PathBuf,
     pub problem: Problem,
 }
 
@@ -319,14 +351,15 @@ pub struct FileProblem {
 mod tests {
     use strum::IntoEnumIterator;
 
+    use super::Code;
+    use crate::testing::assert_generated;
+
     #[test]
     fn the_reference_of_codes_is_current() {
-        let rows: String = super::Code::iter()
-            .map(|code| format!("| `{code}` | {} | {} |\n", code.severity(), code.hint()))
-            .collect();
-        crate::testing::assert_generated(
-            "docs/checking.md",
-            &format!("| Code | Severity | What to do |\n|---|---|---|\n{rows}"),
-        );
+        let mut table = String::from("| Code | Severity | What to do |\n|---|---|---|\n");
+        for code in Code::iter() {
+            table += &format!("| `{code}` | {} | {} |\n", code.severity(), code.hint());
+        }
+        assert_generated("docs/checking.md", &table);
     }
 }

@@ -5,50 +5,73 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// A skill whose folder is a whole repository can hold thousands; a list stops here.
+use walkdir::{DirEntry, WalkDir};
+
+/// The most files that a list holds. A skill whose folder is a whole repository can have thousands.
 pub const LIST_LIMIT: usize = 2000;
 
+/// The most files and folders that are looked at for one list.
+const WALK_LIMIT: usize = 2 * LIST_LIMIT;
+
+/// The bit of a file's mode that lets its owner run it.
+const OWNER_MAY_EXECUTE: u32 = 0o100;
+
+/// One file or link of a skill.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Resource {
-    /// From the skill's folder.
+    /// The path from the skill's folder.
     pub path: PathBuf,
+    /// The size in bytes.
     pub size: u64,
     pub executable: bool,
+    /// Where it leads, if it is a link.
     pub link: Option<PathBuf>,
 }
 
 /// What a skill's folder holds, or the file alone where it has no folder of its own.
 pub fn of(file: &Path, folder: Option<&Path>) -> Vec<Resource> {
-    let alone = || Resource {
-        path: file.file_name().unwrap_or_default().into(),
-        size: file.metadata().map_or(0, |meta| meta.len()),
-        executable: false,
-        link: file.read_link().ok(),
-    };
-    folder.map_or_else(|| vec![alone()], list)
+    match folder {
+        Some(folder) => list(folder),
+        None => vec![Resource {
+            path: file.file_name().unwrap_or_default().into(),
+            size: file.metadata().map_or(0, |metadata| metadata.len()),
+            executable: false,
+            link: file.read_link().ok(),
+        }],
+    }
 }
 
-/// Files before folders, each by name. Links are listed and not followed.
+/// Lists the files under a folder: its own before those of its subfolders, each by name. Links are
+/// listed and not followed.
 pub fn list(folder: &Path) -> Vec<Resource> {
-    let walk = walkdir::WalkDir::new(folder)
+    let walk = WalkDir::new(folder)
         .min_depth(1)
-        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
-    let entries = walk
+        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()))
         .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .flatten()
-        .take(2 * LIST_LIMIT);
-    let describe = |entry: walkdir::DirEntry| {
-        let meta = entry.metadata().ok().filter(|meta| !meta.is_dir())?;
-        Some(Resource {
-            path: entry.path().strip_prefix(folder).ok()?.to_owned(),
-            size: meta.len(),
-            executable: meta.is_file() && meta.mode() & 0o100 != 0,
-            link: meta
-                .is_symlink()
-                .then(|| entry.path().read_link().ok())
-                .flatten(),
-        })
+        .filter_entry(|entry| entry.file_name() != ".git");
+    let entries = walk.flatten().take(WALK_LIMIT);
+    entries
+        .filter_map(|entry| describe(&entry, folder))
+        .take(LIST_LIMIT)
+        .collect()
+}
+
+/// The resource that an entry is. A folder is none, and nor is what cannot be examined.
+fn describe(entry: &DirEntry, folder: &Path) -> Option<Resource> {
+    let metadata = entry.metadata().ok()?;
+    if metadata.is_dir() {
+        return None;
+    }
+
+    let link = if metadata.is_symlink() {
+        entry.path().read_link().ok()
+    } else {
+        None
     };
-    entries.filter_map(describe).take(LIST_LIMIT).collect()
+    Some(Resource {
+        path: entry.path().strip_prefix(folder).ok()?.to_owned(),
+        size: metadata.len(),
+        executable: metadata.is_file() && metadata.mode() & OWNER_MAY_EXECUTE != 0,
+        link,
+    })
 }

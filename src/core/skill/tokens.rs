@@ -1,6 +1,13 @@
-//! An estimate of a text's size in tokens. No agent's own tokenizer is public, and a real vocabulary would
-//! double the browser's memory.
+//! An estimate of a text's size in tokens. No agent's own tokenizer is public, and a real
+//! vocabulary would double the browser's memory.
 
+const LETTERS_PER_TOKEN: usize = 11;
+const DIGITS_PER_TOKEN: usize = 3;
+const SPACES_PER_TOKEN: usize = 64;
+const SIGNS_PER_TOKEN: usize = 8;
+const NEWLINES_PER_TOKEN: usize = 16;
+
+/// A kind of character that tokenizers keep together.
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Letter,
@@ -8,43 +15,54 @@ enum Class {
     Space,
     Newline,
     Sign,
+    /// The East Asian scripts and all that follows them in Unicode, such as emoji.
     Wide,
 }
 
-fn class(c: char) -> Class {
-    match c {
-        '\n' | '\r' => Class::Newline,
-        '\u{2e80}'.. => Class::Wide,
-        _ if c.is_alphabetic() => Class::Letter,
-        _ if c.is_numeric() => Class::Digit,
-        _ if c.is_whitespace() => Class::Space,
-        _ => Class::Sign,
+impl Class {
+    fn of(character: char) -> Self {
+        match character {
+            '\n' | '\r' => Self::Newline,
+            '\u{2e80}'.. => Self::Wide,
+            _ if character.is_alphabetic() => Self::Letter,
+            _ if character.is_numeric() => Self::Digit,
+            _ if character.is_whitespace() => Self::Space,
+            _ => Self::Sign,
+        }
     }
 }
 
-/// Splits the text into runs of one class, as byte-pair tokenizers first do, and prices each run.
+/// Estimates how many tokens a text has. It splits the text into runs of one class, as byte-pair
+/// tokenizers first do, and prices each run.
 pub fn estimate(text: &str) -> usize {
-    let mut chars = text.chars().map(class).peekable();
-    let (mut tokens, mut previous) = (0, Class::Newline);
-    while let Some(run) = chars.next() {
-        let length = 1 + std::iter::from_fn(|| chars.next_if_eq(&run)).count();
-        tokens += match run {
-            Class::Letter => length.div_ceil(11),
-            Class::Digit => length.div_ceil(3),
-            Class::Wide => length,
-            // A single space or sign merges with the word after it, and a newline with the sign before it.
-            Class::Space => usize::from(length > 1) + length / 64,
-            Class::Sign
-                if length == 1
-                    && previous == Class::Letter
-                    && chars.peek() == Some(&Class::Letter) =>
-            {
-                0
-            }
-            Class::Sign => 1 + length / 8,
-            Class::Newline => usize::from(previous != Class::Sign) + length / 16,
-        };
-        previous = run;
+    let mut classes = text.chars().map(Class::of).peekable();
+    let mut tokens = 0;
+    let mut previous = Class::Newline;
+    while let Some(class) = classes.next() {
+        let mut length = 1;
+        while classes.next_if_eq(&class).is_some() {
+            length += 1;
+        }
+        tokens += tokens_in_run(class, length, previous, classes.peek().copied());
+        previous = class;
     }
     tokens
+}
+
+/// The price of one run, given the classes of the runs on either side.
+fn tokens_in_run(class: Class, length: usize, previous: Class, next: Option<Class>) -> usize {
+    let is_between_letters = previous == Class::Letter && next == Some(Class::Letter);
+    match class {
+        Class::Letter => length.div_ceil(LETTERS_PER_TOKEN),
+        Class::Digit => length.div_ceil(DIGITS_PER_TOKEN),
+        Class::Wide => length,
+        // A single space or sign merges with the word after it.
+        Class::Space if length == 1 => 0,
+        Class::Space => 1 + length / SPACES_PER_TOKEN,
+        Class::Sign if length == 1 && is_between_letters => 0,
+        Class::Sign => 1 + length / SIGNS_PER_TOKEN,
+        // A newline merges with the sign before it.
+        Class::Newline if previous == Class::Sign => length / NEWLINES_PER_TOKEN,
+        Class::Newline => 1 + length / NEWLINES_PER_TOKEN,
+    }
 }

@@ -1,0 +1,331 @@
+//! Checking a file against the format: its encoding, its frontmatter and each field.
+
+use super::{DESCRIPTION_LIMIT, FileTrait, Header, NAME_LIMIT, is_well_formed};
+use crate::core::{
+    skill::{
+        frontmatter::{self, Fencing, Layout, Parsed, Recovery, YamlMistake},
+        markdown,
+        problem::{Code, Problem},
+        yaml::{Yaml, YamlError},
+    },
+    sys::text::{self, Decoded, Encoding},
+};
+
+/// The most characters that `compatibility` may have.
+const COMPATIBILITY_LIMIT: usize = 500;
+
+/// Where a problem is reported that has no line of its own.
+const FIRST_LINE: usize = 1;
+
+/// Gives a header its name, its description, its traits and its problems.
+pub(super) fn complete(header: &mut Header, decoded: &Decoded, layout: &Layout, parsed: &Parsed) {
+    let mut checker = Checker {
+        header,
+        source: &decoded.text,
+        layout,
+        map: &parsed.map,
+    };
+    checker.check_encoding(decoded);
+    checker.check_delimiters();
+    checker.check_syntax(parsed);
+    checker.check_repeated_keys();
+    checker.read_name();
+    checker.read_description();
+    checker.check_length(
+        "compatibility",
+        COMPATIBILITY_LIMIT,
+        Code::CompatibilityTooLong,
+    );
+    checker.check_lists();
+    checker.check_metadata();
+}
+
+/// One file under check, and the header that collects the results.
+struct Checker<'a> {
+    header: &'a mut Header,
+    source: &'a str,
+    layout: &'a Layout,
+    map: &'a Yaml,
+}
+
+impl Checker<'_> {
+    fn mark(&mut self, file_trait: FileTrait) {
+        self.header.traits |= file_trait;
+    }
+
+    fn report(&mut self, code: Code, line: impl Into<Option<usize>>, message: impl Into<String>) {
+        let problem = Problem::new(code, message).at(line);
+        self.header.problems.push(problem);
+    }
+
+    /// Reports a problem at the line of a top-level key.
+    fn report_field(&mut self, code: Code, key: &str, message: impl Into<String>) {
+        let line = self.line_of(key);
+        self.report(code, line, message);
+    }
+
+    /// The last line that sets a key, or the first line of the file if none does.
+    fn line_of(&self, key: &str) -> usize {
+        let fields = frontmatter::fields(self.source, self.layout);
+        let last = fields.iter().rfind(|field| field.key == key);
+        last.map_or(FIRST_LINE, |field| field.line)
+    }
+
+    fn check_encoding(&mut self, decoded: &Decoded) {
+        if decoded.encoding == Encoding::Utf16 {
+            self.mark(FileTrait::Utf16);
+            let message = "the file is UTF-16, which agents cannot read";
+            self.report(Code::Encoding, FIRST_LINE, message);
+        } else if decoded.lossy {
+            self.mark(FileTrait::InvalidUtf8);
+            let first_invalid = self.source.find(char::REPLACEMENT_CHARACTER);
+            let line = first_invalid.map(|offset| text::line_at(self.source, offset));
+            self.report(Code::Encoding, line, "the file is not valid UTF-8");
+        }
+
+        if decoded.encoding == Encoding::Utf8WithBom {
+            self.mark(FileTrait::Bom);
+            let message =
+                "the file starts with a byte order mark (BOM), so Codex, Wave and Mewbo skip it";
+            self.report(Code::ByteOrderMark, FIRST_LINE, message);
+        }
+
+        if text::line_end(self.source.as_bytes()) == "\r" {
+            self.mark(FileTrait::CrOnly);
+            let message =
+                "the lines end with CR alone, which hides the frontmatter from most agents";
+            self.report(Code::Portability, FIRST_LINE, message);
+        }
+    }
+
+    /// Checks the `---` lines around the frontmatter.
+    fn check_delimiters(&mut self) {
+        if let Some(problem) = delimiter_problem(self.layout.fencing, self.source) {
+            self.mark(FileTrait::NoFrontmatter);
+            self.header.problems.push(problem.at(FIRST_LINE));
+        }
+        if !self.source[..self.layout.body].ends_with('\n') {
+            self.mark(FileTrait::EndsAtFence);
+        }
+        if self.source[self.layout.yaml.clone()].contains("---") {
+            self.mark(FileTrait::DashesInside);
+        }
+    }
+
+    fn check_syntax(&mut self, parsed: &Parsed) {
+        match &parsed.error {
+            None => {}
+            Some(YamlError::OverBudget) => self.report_too_large(),
+            Some(YamlError::Invalid { message, line }) if parsed.recovered.is_empty() => {
+                self.report_invalid_yaml(message, *line);
+            }
+            Some(YamlError::Invalid { message, .. }) => {
+                for recovery in &parsed.recovered {
+                    self.report_invalid_value(recovery, message);
+                }
+            }
+        }
+    }
+
+    fn report_too_large(&mut self) {
+        let cause = if self.layout.yaml.len() > frontmatter::SIZE_LIMIT {
+            "it is over the limit of 16 KiB".to_owned()
+        } else {
+            YamlError::OverBudget.to_string()
+        };
+
+        self.mark(FileTrait::BrokenYaml);
+        let message = format!("the frontmatter was not read: {cause}");
+        self.report(Code::FrontmatterTooLarge, FIRST_LINE, message);
+    }
+
+    /// Reports the parser's error, where no single value is to blame.
+    fn report_invalid_yaml(&mut self, parser_message: &str, line_in_yaml: Option<usize>) {
+        let first_yaml_line = text::line_at(self.source, self.layout.yaml.start);
+        let line = first_yaml_line + line_in_yaml.unwrap_or(1) - 1;
+
+        self.mark(FileTrait::BrokenYaml);
+        let message = format!("invalid YAML: {parser_message}");
+        self.report(Code::InvalidYaml, line, message);
+    }
+
+    fn report_invalid_value(&mut self, recovery: &Recovery, parser_message: &str) {
+        let is_nested = *self.map.get(&recovery.key) == Yaml::Null;
+        self.mark(match recovery.mistake {
+            YamlMistake::Colon if is_nested => FileTrait::NestedColon,
+            YamlMistake::Colon => FileTrait::UnquotedColon,
+            YamlMistake::Reserved => FileTrait::UnquotedReserved,
+            YamlMistake::Other => FileTrait::BrokenYaml,
+        });
+
+        let cause = match recovery.mistake {
+            YamlMistake::Colon => "it holds a colon and is not quoted",
+            YamlMistake::Reserved => "it starts with a reserved character and is not quoted",
+            YamlMistake::Other => parser_message,
+        };
+        let message = format!("invalid YAML in {}: {cause}", recovery.key);
+        self.report(Code::InvalidYaml, recovery.line, message);
+    }
+
+    fn check_repeated_keys(&mut self) {
+        let Some(key) = first_repeated_key(self.map) else {
+            return;
+        };
+        self.mark(FileTrait::DuplicateKey);
+        if key == "name" || key == "description" {
+            self.mark(FileTrait::DuplicateField);
+        }
+        let message = format!("the key {key} appears twice");
+        self.report_field(Code::DuplicateKey, key, message);
+    }
+
+    /// Checks the name, and puts it in the header.
+    fn read_name(&mut self) {
+        let value = self.map.get("name");
+        let name = value.scalar().unwrap_or_default().trim();
+        let line = self.line_of("name");
+        if name.is_empty() {
+            self.mark(FileTrait::NoName);
+            self.report(Code::NameMissing, line, "there is no name");
+            return;
+        }
+        self.header.name = Some(name.to_owned());
+        self.header.name_line = Some(line);
+
+        if !is_text(value) {
+            self.mark(FileTrait::NameNotText);
+        }
+        if name.contains("--") {
+            self.mark(FileTrait::DoubleHyphen);
+        }
+        if !is_well_formed(name) {
+            self.mark(FileTrait::InvalidName);
+            let message =
+                format!("the name \"{name}\" is not lower-case letters, digits and inner hyphens");
+            self.report(Code::NameInvalid, line, message);
+        }
+
+        let length = name.chars().count();
+        if length > NAME_LIMIT {
+            self.mark(FileTrait::LongName);
+            let message =
+                format!("the name has {length} characters, over the limit of {NAME_LIMIT}");
+            self.report(Code::NameTooLong, line, message);
+        }
+    }
+
+    /// Checks the description, and puts it in the header. The first paragraph stands in for a
+    /// missing one.
+    fn read_description(&mut self) {
+        let value = self.map.get("description");
+        let has_key = self
+            .map
+            .entries()
+            .iter()
+            .any(|(key, _)| key == "description");
+        self.header.description = value.to_string();
+
+        if has_key && !is_text(value) {
+            self.mark(FileTrait::DescriptionNotText);
+        }
+        if is_list_or_map(value) {
+            self.mark(FileTrait::NestedDescription);
+            let message = "the description is a list or a map, not text";
+            self.report_field(Code::NotText, "description", message);
+        }
+        self.check_length("description", DESCRIPTION_LIMIT, Code::DescriptionTooLong);
+
+        if self.header.description.trim().is_empty() {
+            if has_key {
+                self.mark(FileTrait::EmptyDescription);
+            } else {
+                self.mark(FileTrait::NoDescription);
+            }
+            let message = "there is no description";
+            self.report_field(Code::DescriptionMissing, "description", message);
+
+            let paragraph = markdown::first_paragraph(&self.source[self.layout.body..]);
+            self.header.description = text::shorten(&paragraph, DESCRIPTION_LIMIT);
+        }
+    }
+
+    /// Checks a field against a limit, which the format counts in characters and Wave in bytes.
+    fn check_length(&mut self, key: &str, limit: usize, code: Code) {
+        let value = self.map.get(key).scalar().unwrap_or_default();
+        if value.len() <= limit {
+            return;
+        }
+        self.mark(FileTrait::LongInBytes);
+
+        // A block scalar's closing newline is no part of what its author wrote.
+        let length = value.trim_end().chars().count();
+        if length > limit {
+            let message = format!("the {key} has {length} characters, over the limit of {limit}");
+            self.report_field(code, key, message);
+        }
+    }
+
+    /// Checks the fields that some host wants as a list, or as anything but one.
+    fn check_lists(&mut self) {
+        if matches!(self.map.get("allowed-tools"), Yaml::List(_)) {
+            self.mark(FileTrait::ToolsAsList);
+        }
+        if self.map.get("requires-capabilities").scalar().is_some() {
+            self.mark(FileTrait::CapabilitiesAsText);
+        }
+    }
+
+    fn check_metadata(&mut self) {
+        let metadata = self.map.get("metadata");
+        if !matches!(metadata, Yaml::Map(_) | Yaml::Null) {
+            self.mark(FileTrait::MetadataNotMap);
+            self.report_field(Code::MetadataNotText, "metadata", "metadata is not a map");
+        }
+
+        let entries = metadata.entries();
+        if entries.iter().any(|(_, value)| is_list_or_map(value)) {
+            self.mark(FileTrait::NestedMetadata);
+        }
+        if let Some((key, _)) = entries.iter().find(|(_, value)| !is_text(value)) {
+            let message = format!("the value of metadata.{key} is not a string");
+            self.report_field(Code::MetadataNotText, "metadata", message);
+        }
+    }
+}
+
+/// What is wrong where a file does not start with closed frontmatter.
+fn delimiter_problem(fencing: Fencing, source: &str) -> Option<Problem> {
+    let problem = match fencing {
+        Fencing::Closed => return None,
+        Fencing::Late => Problem::new(
+            Code::MisplacedFrontmatter,
+            "blank lines come before the frontmatter",
+        ),
+        Fencing::Unclosed => {
+            Problem::new(Code::UnclosedFrontmatter, "the frontmatter is never closed")
+        }
+        Fencing::Missing if source.trim().is_empty() => {
+            Problem::new(Code::NoFrontmatter, "the file is empty")
+        }
+        Fencing::Missing => Problem::new(Code::NoFrontmatter, "there is no frontmatter"),
+    };
+    Some(problem)
+}
+
+fn first_repeated_key(map: &Yaml) -> Option<&str> {
+    let entries = map.entries();
+    for (index, (key, _)) in entries.iter().enumerate() {
+        if entries[..index].iter().any(|(earlier, _)| earlier == key) {
+            return Some(key);
+        }
+    }
+    None
+}
+
+fn is_text(value: &Yaml) -> bool {
+    matches!(value, Yaml::Text(_))
+}
+
+fn is_list_or_map(value: &Yaml) -> bool {
+    matches!(value, Yaml::List(_) | Yaml::Map(_))
+}

@@ -1,0 +1,166 @@
+//! What a skill says about itself, and the ways in which it departs from the format.
+
+mod check;
+mod file_trait;
+
+use enumset::EnumSet;
+
+pub use self::file_trait::FileTrait;
+use super::{
+    frontmatter::{self, Fencing},
+    problem::{Code, Problem},
+    yaml::Yaml,
+};
+use crate::core::sys::text::{self, Decoded};
+
+/// The most characters that a name may have.
+pub const NAME_LIMIT: usize = 64;
+
+/// The most characters that a description may have.
+pub const DESCRIPTION_LIMIT: usize = 1024;
+
+/// Which of the two forms a file has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// A folder's SKILL.md.
+    Skill,
+    /// A lone Markdown file, which needs no frontmatter.
+    Command,
+}
+
+/// What a file's frontmatter says, and what is wrong with the file.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Header {
+    /// The `name` field, trimmed. A blank one counts as none.
+    pub name: Option<String>,
+    /// The line of the `name` field, from 1.
+    pub name_line: Option<usize>,
+    /// The `description` field, or the body's first paragraph where the frontmatter has none.
+    pub description: String,
+    pub when_to_use: Option<String>,
+    /// The tools of `allowed-tools`. `None` where the skill inherits every tool.
+    pub allowed_tools: Option<Vec<String>>,
+    /// The capabilities that the skill requires of its host.
+    pub capabilities: Vec<String>,
+    /// Whether `disable-model-invocation` is on.
+    pub hidden_from_model: bool,
+    /// Whether `user-invocable` is off.
+    pub hidden_from_user: bool,
+    /// Whether it has `paths`, and so is listed only once a matching file has been touched.
+    pub has_paths: bool,
+    /// The traits by which hosts decide whether to load the file.
+    pub traits: EnumSet<FileTrait>,
+    /// The problems that the file has wherever it lies.
+    pub problems: Vec<Problem>,
+}
+
+impl Header {
+    /// Reads the header of a SKILL.md from its text.
+    pub fn of_text(source: &str) -> Self {
+        Self::read(&text::decode(source.as_bytes()), Kind::Skill)
+    }
+
+    /// Reads and checks the header of a file, however broken that is.
+    pub fn read(decoded: &Decoded, kind: Kind) -> Self {
+        let source = &*decoded.text;
+        let layout = frontmatter::layout(source);
+        let parsed = frontmatter::parse(source, &layout);
+
+        let mut header = Self::from_optional_fields(&parsed.map);
+        check::complete(&mut header, decoded, &layout, &parsed);
+        header
+            .problems
+            .retain(|problem| is_reported(problem.code, kind, layout.fencing));
+        header
+    }
+
+    /// A header without a name or a description, which are read as they are checked.
+    fn from_optional_fields(map: &Yaml) -> Self {
+        Self {
+            when_to_use: map.get("when_to_use").scalar().map(str::to_owned),
+            allowed_tools: allowed_tools(map),
+            capabilities: required_capabilities(map),
+            hidden_from_model: map.get("disable-model-invocation").flag() == Some(true),
+            hidden_from_user: map.get("user-invocable").flag() == Some(false),
+            has_paths: *map.get("paths") != Yaml::Null,
+            ..Self::default()
+        }
+    }
+
+    /// The problem of a name that differs from its folder's. It is apart from the others because
+    /// it depends on where the file lies.
+    pub fn mismatch(&self, folder: &str) -> Option<Problem> {
+        let name = self.name.as_deref()?;
+        if name == folder {
+            return None;
+        }
+        let message = format!("the name \"{name}\" differs from the folder \"{folder}\"");
+        Some(Problem::new(Code::NameMismatch, message).at(self.name_line))
+    }
+}
+
+/// Whether a problem is worth reporting for this file.
+fn is_reported(code: Code, kind: Kind, fencing: Fencing) -> bool {
+    match code {
+        // Where the whole frontmatter is missing, that one problem says it all.
+        Code::NameMissing | Code::DescriptionMissing => {
+            kind == Kind::Skill && fencing != Fencing::Missing
+        }
+        Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong => kind == Kind::Skill,
+        _ => true,
+    }
+}
+
+/// Whether the format allows a skill to have this name.
+pub fn is_valid_name(name: &str) -> bool {
+    name.len() <= NAME_LIMIT && is_well_formed(name)
+}
+
+/// Whether a name is made of lower-case letters, digits and inner hyphens.
+fn is_well_formed(name: &str) -> bool {
+    !name.is_empty()
+        && !name.starts_with('-')
+        && !name.ends_with('-')
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+fn allowed_tools(map: &Yaml) -> Option<Vec<String>> {
+    match map.get("allowed-tools") {
+        Yaml::Null => None,
+        tools => Some(tools.strings().flat_map(split_tools).collect()),
+    }
+}
+
+/// Splits at commas and spaces, but not inside parentheses: `Bash(wc -l *)` is one tool.
+fn split_tools(list: &str) -> Vec<String> {
+    let mut tools = Vec::new();
+    let mut depth = 0usize;
+    let mut start = 0;
+    for (offset, character) in list.char_indices() {
+        if character == '(' {
+            depth += 1;
+        } else if character == ')' {
+            depth = depth.saturating_sub(1);
+        } else if depth == 0 && (character == ',' || character.is_whitespace()) {
+            tools.push(list[start..offset].to_owned());
+            start = offset + character.len_utf8();
+        }
+    }
+    tools.push(list[start..].to_owned());
+
+    tools.retain(|tool| !tool.is_empty());
+    tools
+}
+
+fn required_capabilities(map: &Yaml) -> Vec<String> {
+    let mut capabilities = Vec::new();
+    for key in ["requires-capabilities", "requires-capability"] {
+        for list in map.get(key).strings() {
+            let names = list.split([',', ' ']).filter(|name| !name.is_empty());
+            capabilities.extend(names.map(str::to_owned));
+        }
+    }
+    capabilities
+}
