@@ -15,64 +15,52 @@ impl Memory {
     pub(crate) fn problems(&self) -> Vec<FileProblem> {
         let mut problems = Vec::new();
         for file in &self.tiers {
-            let unread = file.fault.as_ref().map(|fault| {
-                Problem::new(
-                    Code::MemoryUnreadable,
-                    format!("the {} file was not read: {fault}", file.tier.label()),
-                )
-            });
-            let own = if file.state == TierState::Winning {
-                self.problems_of_winner(file)
-            } else {
-                Vec::new()
-            };
-            problems.extend(
-                unread
-                    .into_iter()
-                    .chain(own)
-                    .map(|problem| problem.in_file(&file.path)),
-            );
+            if let Some(cause) = &file.read_error {
+                let message = format!("the {} file was not read: {cause}", file.tier.label());
+                problems.push(Problem::new(Code::MemoryUnreadable, message).in_file(&file.path));
+            }
+            if file.state == TierState::Winning {
+                for problem in self.problems_of_winner(file) {
+                    problems.push(problem.in_file(&file.path));
+                }
+            }
         }
         problems
     }
 
     /// The highest file with learnings that a winner without any keeps from loading.
     pub(crate) fn masked_by_empty(&self) -> Option<&TierFile> {
-        self.winner()
-            .filter(|winner| winner.learnings.is_empty() && winner.fault.is_none())?;
+        let winner = self.winner()?;
+        if !winner.learnings.is_empty() || winner.read_error.is_some() {
+            return None;
+        }
         self.tiers
             .iter()
             .find(|file| file.state == TierState::Masked && !file.learnings.is_empty())
     }
 
-    fn problems_of_winner(&self, file: &TierFile) -> Vec<Problem> {
-        let masks = self.masked_by_empty().map(|masked| {
+    fn problems_of_winner(&self, winner: &TierFile) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        problems.extend(misreading(&winner.bytes));
+
+        if let Some(masked) = self.masked_by_empty() {
+            let higher = winner.tier.label();
+            let lower = masked.tier.label();
             let lost = text::count(masked.learnings.len(), "learning");
-            Problem::new(
-                Code::MemoryMasked,
-                format!(
-                    "the {} file has no learnings, yet masks {lost} in {}",
-                    file.tier.label(),
-                    masked.tier.label()
-                ),
-            )
-        });
-        let date = file
+            let message =
+                format!("the {higher} file has no learnings, yet masks {lost} in {lower}");
+            problems.push(Problem::new(Code::MemoryMasked, message));
+        }
+
+        let ambiguous = winner
             .learnings
             .iter()
             .find(|learning| learning.ambiguous_date);
-        let date = date.map(|learning| {
-            Problem::new(
-                Code::AmbiguousDate,
-                "a date may be either day first or month first",
-            )
-            .at(learning.lines.start + 1)
-        });
-        misreading(&file.bytes)
-            .into_iter()
-            .chain(masks)
-            .chain(date)
-            .collect()
+        if let Some(learning) = ambiguous {
+            let message = "a date may be either day first or month first";
+            problems.push(Problem::new(Code::AmbiguousDate, message).at(learning.lines.start + 1));
+        }
+        problems
     }
 }
 
@@ -81,74 +69,95 @@ pub(super) fn misreading(bytes: &[u8]) -> Option<Problem> {
     let utf8 = document::as_utf8(bytes);
     let document = Document::parse(&utf8);
     let printed = document::as_awk_reads(bytes);
-    let line_where = |test: &dyn Fn(usize, &document::Line) -> bool| {
-        document
-            .lines
-            .iter()
-            .enumerate()
-            .position(|(index, line)| test(index, line))
-            .map(|index| index + 1)
-    };
-    let stray_bullet = line_where(&|_, line| learning::after_bullet(&line.text).is_some())
-        .filter(|_| document.sections.is_empty());
-    if text::with_lf(&String::from_utf8_lossy(&printed)).trim() == document.text().trim()
-        && stray_bullet.is_none()
-    {
+
+    let printed_text = String::from_utf8_lossy(&printed);
+    let prints_the_section = text::with_lf(&printed_text).trim() == document.text().trim();
+    if prints_the_section && learning::first_bullet_without_section(&document).is_none() {
         return None;
     }
-    let is_heading = |index: usize| document.opens_section(index);
-    let (cause, line) = if text::decode(bytes).encoding == Encoding::Utf16 {
-        ("the file is UTF-16".to_owned(), Some(1))
-    } else if let Some(line) = line_where(&|index, line| is_heading(index) && line.text != HEADING)
-    {
-        let written = &document.lines[line - 1].text;
-        (
-            if written.trim() == HEADING {
-                "its heading has a space before or after it".into()
-            } else {
-                format!("its heading is \"{written}\", not \"{HEADING}\"")
-            },
-            Some(line),
-        )
-    } else if let Some(line) =
-        line_where(&|index, line| is_heading(index) && line.bytes.starts_with(text::BOM))
-    {
-        (
-            "a byte order mark (BOM) stands before its heading".into(),
-            Some(line),
-        )
-    } else if let Some(line) = line_where(&|index, line| {
-        (is_heading(index) || line.bytes.ends_with(b"\r")) && line.bytes.contains(&b'\r')
-    }) {
-        (
-            format!(
-                "its lines end with {}",
-                if document.lines[line - 1].bytes.ends_with(b"\r") {
-                    "CR"
-                } else {
-                    "CRLF"
-                }
-            ),
-            Some(line),
-        )
-    } else if stray_bullet.is_some() {
-        (format!("it has no \"{HEADING}\" heading"), stray_bullet)
-    } else {
-        (
-            "a line in a code fence starts with \"## \"".into(),
-            line_where(&|_, line| line.fenced && line.text.starts_with("## ")),
-        )
-    };
+
     let outcome = if printed.trim_ascii().is_empty() {
         "gets nothing from this file"
     } else {
         "misreads this file"
     };
-    Some(
-        Problem::new(
-            Code::MemoryNotInjected,
-            format!("the one-liner {outcome}: {cause}"),
-        )
-        .at(line),
-    )
+    let cause = cause_of_misreading(bytes, &document);
+    let message = format!("the one-liner {outcome}: {}", cause.words);
+    let line = cause.line_index.map(|index| index + 1);
+    Some(Problem::new(Code::MemoryNotInjected, message).at(line))
+}
+
+/// What in a file misleads the one-liner.
+struct Cause {
+    words: String,
+    /// The line that shows it, from 0.
+    line_index: Option<usize>,
+}
+
+impl Cause {
+    fn at(line_index: usize, words: impl Into<String>) -> Self {
+        Self {
+            words: words.into(),
+            line_index: Some(line_index),
+        }
+    }
+}
+
+/// The first cause that applies to a file which is known to be misread.
+fn cause_of_misreading(bytes: &[u8], document: &Document) -> Cause {
+    if text::decode(bytes).encoding == Encoding::Utf16 {
+        return Cause::at(0, "the file is UTF-16");
+    }
+    misspelled_heading(document)
+        .or_else(|| bom_before_heading(document))
+        .or_else(|| carriage_returns(document))
+        .or_else(|| missing_heading(document))
+        .unwrap_or_else(|| heading_in_fence(document))
+}
+
+fn misspelled_heading(document: &Document) -> Option<Cause> {
+    let index = document
+        .headings()
+        .find(|index| document.lines[*index].text != HEADING)?;
+    let written = &document.lines[index].text;
+    let words = if written.trim() == HEADING {
+        "its heading has a space before or after it".to_owned()
+    } else {
+        format!("its heading is \"{written}\", not \"{HEADING}\"")
+    };
+    Some(Cause::at(index, words))
+}
+
+fn bom_before_heading(document: &Document) -> Option<Cause> {
+    let index = document
+        .headings()
+        .find(|index| document.lines[*index].bytes.starts_with(text::BOM))?;
+    let words = "a byte order mark (BOM) stands before its heading";
+    Some(Cause::at(index, words))
+}
+
+/// A lone CR misleads awk on any line, and a CRLF only on a heading.
+fn carriage_returns(document: &Document) -> Option<Cause> {
+    for (index, line) in document.lines.iter().enumerate() {
+        if line.bytes.ends_with(b"\r") {
+            return Some(Cause::at(index, "its lines end with CR"));
+        }
+        if document.opens_section(index) && line.bytes.contains(&b'\r') {
+            return Some(Cause::at(index, "its lines end with CRLF"));
+        }
+    }
+    None
+}
+
+fn missing_heading(document: &Document) -> Option<Cause> {
+    let index = learning::first_bullet_without_section(document)?;
+    Some(Cause::at(index, format!("it has no \"{HEADING}\" heading")))
+}
+
+fn heading_in_fence(document: &Document) -> Cause {
+    let mut lines = document.lines.iter();
+    Cause {
+        words: "a line in a code fence starts with \"## \"".to_owned(),
+        line_index: lines.position(|line| line.fenced && line.is_heading_to_awk()),
+    }
 }

@@ -18,133 +18,160 @@ use crate::core::{
     },
 };
 
+/// How many characters a commit's short hash has.
+const SHORT_HASH_LENGTH: usize = 7;
+
+/// The most characters of a commit's name that a plan's title shows.
+const COMMIT_IN_TITLE_LIMIT: usize = 12;
+
+/// Makes `git log` print a commit's hash, time, author and subject, with a NUL between them.
+const LOG_FORMAT: &str = "--format=%H%x00%at%x00%an%x00%s";
+
+/// A commit that changed a memory file.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Version {
+    /// The commit's full hash.
     pub commit: String,
     pub date: Timestamp,
     pub author: String,
+    /// The first line of the commit's message.
     pub subject: String,
 }
 
 impl Version {
+    /// Reads a line that was printed with `LOG_FORMAT`.
+    fn parse(row: &str) -> Option<Self> {
+        let (commit, rest) = row.split_once('\0')?;
+        let (seconds, rest) = rest.split_once('\0')?;
+        let (author, subject) = rest.split_once('\0')?;
+        let seconds = seconds.parse().ok()?;
+        Some(Self {
+            commit: commit.to_owned(),
+            date: Timestamp::from_second(seconds).ok()?,
+            author: author.to_owned(),
+            subject: subject.to_owned(),
+        })
+    }
+
+    /// The commit's short hash.
     pub fn short(&self) -> &str {
-        &self.commit[..self.commit.len().min(7)]
+        &self.commit[..self.commit.len().min(SHORT_HASH_LENGTH)]
     }
 }
 
+/// Whether the team gets a memory file through git.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub enum Sharing {
+    /// The file has the text that the last commit has.
     #[strum(to_string = "committed")]
     Committed,
+    /// The file is new or has changed since the last commit.
     #[strum(to_string = "uncommitted, so not shared with the team")]
     Uncommitted,
+    /// The file is not committed as it is, and git ignores it.
     #[strum(to_string = "ignored by git, so not shared with the team")]
     Ignored,
 }
 
-/// The nearest folder that exists, and the file as git names it from there.
-fn locate(path: &Path) -> (PathBuf, String) {
-    let real = file::resolve(path);
-    let folder = real
-        .ancestors()
-        .skip(1)
-        .find(|folder| folder.is_dir())
-        .unwrap_or(&real)
-        .to_owned();
-    let inside = file::relative(&folder, &real).display().to_string();
-    (folder, inside)
+/// How to name a file to git, even if its own folder is gone.
+struct GitPath {
+    /// The nearest folder that exists.
+    folder: PathBuf,
+    /// The file's path from that folder.
+    name: String,
 }
 
-/// `None` for the user's tier, and outside git.
+impl GitPath {
+    fn of(path: &Path) -> Self {
+        let real = file::resolve(path);
+        let nearest = real.ancestors().skip(1).find(|folder| folder.is_dir());
+        let folder = nearest.unwrap_or(&real).to_owned();
+        let name = file::relative(&folder, &real).display().to_string();
+        Self { folder, name }
+    }
+}
+
+/// Tells whether the team gets a file. It gives `None` for the user's tier, and outside git.
 pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
-    env.git_root()
-        .filter(|_| !file.tier.reaches_every_project(env))?;
-    // `git status` would run the filters that the repository's own settings name, and browsing runs nothing.
-    let as_text = |bytes: &[u8]| text::with_lf(&text::decode(bytes).text).into_owned();
-    Some(match content(env, &file.path, "HEAD") {
-        Ok(committed) if as_text(&committed) == as_text(&file.bytes) => Sharing::Committed,
-        _ if git::ignores(env, &file.path) == Some(true) => Sharing::Ignored,
-        _ => Sharing::Uncommitted,
-    })
+    if env.git_root().is_none() || file.tier.reaches_every_project(env) {
+        return None;
+    }
+
+    // `git status` would run the filters that the repository's own settings name, and browsing runs
+    // nothing.
+    if let Ok(committed) = content_at(env, &file.path, "HEAD")
+        && text_with_lf(&committed) == text_with_lf(&file.bytes)
+    {
+        Some(Sharing::Committed)
+    } else if git::ignores(env, &file.path) == Some(true) {
+        Some(Sharing::Ignored)
+    } else {
+        Some(Sharing::Uncommitted)
+    }
 }
 
-/// Newest first.
+fn text_with_lf(bytes: &[u8]) -> String {
+    text::with_lf(&text::decode(bytes).text).into_owned()
+}
+
+/// The commits that changed a file, newest first.
 pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
-    let (folder, name) = locate(path);
-    git::ask(env, &folder, ["rev-parse", "--git-dir"]).map_err(|_| {
-        Error::refused(format!("{} is not in a git repository", env.short(path)))
+    let GitPath { folder, name } = GitPath::of(path);
+    if let Err(cause) = git::ask(env, &folder, ["rev-parse", "--git-dir"]) {
+        let message = format!("{} is not in a git repository", env.short(path));
+        return Err(Error::refused(message)
             .hint(Remedy::UndoOwnChanges)
-    })?;
-    if git::ask(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_err() {
+            .caused_by(cause));
+    }
+    let has_commits = git::ask(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_ok();
+    if !has_commits {
         return Ok(Vec::new());
     }
-    let format = "--format=%H%x00%at%x00%an%x00%s";
-    let rows = git::ask(
-        env,
-        &folder,
-        [
-            "--literal-pathspecs",
-            "log",
-            "--no-show-signature",
-            "--max-count=500",
-            format,
-            "--",
-            &name,
-        ],
-    )?;
-    let version = |row: &str| {
-        let [commit, seconds, author, subject] = row.splitn(4, '\0').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        Some(Version {
-            commit: commit.into(),
-            date: Timestamp::from_second(seconds.parse().ok()?).ok()?,
-            author: author.into(),
-            subject: subject.into(),
-        })
-    };
-    Ok(rows.lines().filter_map(version).collect())
+
+    let args = [
+        "--literal-pathspecs",
+        "log",
+        "--no-show-signature",
+        "--max-count=500",
+        LOG_FORMAT,
+        "--",
+        name.as_str(),
+    ];
+    let rows = git::ask(env, &folder, args)?;
+    Ok(rows.lines().filter_map(Version::parse).collect())
 }
 
-fn content(env: &Env, path: &Path, commit: &str) -> Result<Vec<u8>> {
-    let (folder, name) = locate(path);
-    git::run(
-        env,
-        &folder,
-        [
-            "cat-file",
-            "blob",
-            "--end-of-options",
-            &format!("{commit}:./{name}"),
-        ],
-        &Task::default(),
-    )
-    .map_err(|error| {
-        Error::failed(format!(
-            "cannot read {} at {commit}: {error}",
-            env.short(path)
-        ))
-        .hint(Remedy::ListCommits)
+/// The bytes that a file has in a commit.
+fn content_at(env: &Env, path: &Path, commit: &str) -> Result<Vec<u8>> {
+    let GitPath { folder, name } = GitPath::of(path);
+    let object = format!("{commit}:./{name}");
+    let args = ["cat-file", "blob", "--end-of-options", object.as_str()];
+    git::run(env, &folder, args, &Task::default()).map_err(|cause| {
+        let message = format!("cannot read {} at {commit}: {cause}", env.short(path));
+        Error::failed(message)
+            .hint(Remedy::ListCommits)
+            .caused_by(cause)
     })
+}
+
+/// The text that a file has in a commit, which is empty if it cannot be read there.
+fn text_at(env: &Env, path: &Path, commit: &str) -> String {
+    let bytes = content_at(env, path, commit).unwrap_or_default();
+    text::decode(&bytes).text.into_owned()
 }
 
 /// What a commit changed in the file.
 pub fn changes(env: &Env, path: &Path, commit: &str) -> Vec<DiffLine> {
-    let at = |commit: &str| {
-        text::decode(&content(env, path, commit).unwrap_or_default())
-            .text
-            .into_owned()
-    };
-    diff::lines(&at(&format!("{commit}^")), &at(commit))
+    let before = text_at(env, path, &format!("{commit}^"));
+    let after = text_at(env, path, commit);
+    diff::lines(&before, &after)
 }
 
+/// Plans to put a file back as a commit has it.
 pub fn restore(env: &Env, path: &Path, commit: &str) -> Result<Plan> {
-    let mut plan = Plan::new(format!(
-        "Restore {} from {}",
-        env.short(path),
-        text::shorten(commit, 12)
-    ));
-    plan.write(path, content(env, path, commit)?)?;
+    let short_commit = text::shorten(commit, COMMIT_IN_TITLE_LIMIT);
+    let mut plan = Plan::new(format!("Restore {} from {short_commit}", env.short(path)));
+    plan.write(path, content_at(env, path, commit)?)?;
     Ok(plan)
 }

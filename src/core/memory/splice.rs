@@ -1,101 +1,167 @@
-//! Edits of a memory file's bytes. All but `repair` leave every line outside the Learnings sections alone.
+//! Edits of a memory file's bytes. All but `repair` leave every line outside the Learnings sections
+//! alone.
 
 use std::ops::Range;
 
+use jiff::civil::Date;
 use similar::{Algorithm, DiffTag};
 
 use super::{
-    document::{self, Document, HEADING},
+    document::{self, Document, HEADING, HEADING_START, INDENT, STANDARD_LEVEL},
     learning,
 };
-use crate::core::{skill::markdown, sys::text};
+use crate::core::{
+    skill::{
+        fence::{self, Column},
+        markdown,
+    },
+    sys::text,
+};
 
-/// Replaces ranges of lines, which must be in order.
-fn replace(document: &Document, edits: Vec<(Range<usize>, Vec<String>)>) -> Vec<u8> {
-    let end = text::line_end(document.lines.first().map_or(b"", |line| line.bytes)).as_bytes();
-    let (mut bytes, mut next) = (Vec::new(), 0);
-    let copy = |bytes: &mut Vec<u8>, range: Range<usize>| {
-        document.lines[range]
-            .iter()
-            .for_each(|line| bytes.extend(line.bytes))
-    };
-    for (range, lines) in edits {
-        copy(&mut bytes, next..range.start);
-        for line in lines {
-            if !matches!(bytes[..], [] | [.., b'\n' | b'\r']) {
-                bytes.extend(end);
-            }
-            // After a lone CR, an empty line's LF would join it as one line end.
-            let end = if bytes.ends_with(b"\r") { b"\r" } else { end };
-            bytes.extend([line.as_bytes(), end].concat());
+/// A range of a file's lines, and the lines that take its place.
+struct LineEdit {
+    range: Range<usize>,
+    new_lines: Vec<String>,
+}
+
+impl LineEdit {
+    fn insert(index: usize, new_lines: Vec<String>) -> Self {
+        Self {
+            range: index..index,
+            new_lines,
         }
-        next = range.end;
     }
-    copy(&mut bytes, next..document.lines.len());
+
+    fn remove(range: Range<usize>) -> Self {
+        Self {
+            range,
+            new_lines: Vec::new(),
+        }
+    }
+}
+
+/// The file's bytes after some edits, which must be in order. New lines end as its first line does.
+fn apply(document: &Document, edits: &[LineEdit]) -> Vec<u8> {
+    let first_line = document.lines.first().map(|line| line.bytes);
+    let line_end = text::line_end(first_line.unwrap_or_default());
+
+    let mut bytes = Vec::new();
+    let mut next = 0;
+    for edit in edits {
+        copy_lines(&mut bytes, document, next..edit.range.start);
+        for line in &edit.new_lines {
+            push_line(&mut bytes, line, line_end);
+        }
+        next = edit.range.end;
+    }
+    copy_lines(&mut bytes, document, next..document.lines.len());
     bytes
+}
+
+fn copy_lines(bytes: &mut Vec<u8>, document: &Document, range: Range<usize>) {
+    for line in &document.lines[range] {
+        bytes.extend_from_slice(line.bytes);
+    }
+}
+
+/// Adds a line, after ending the last one if that has no end.
+fn push_line(bytes: &mut Vec<u8>, line: &str, line_end: &str) {
+    let is_at_line_start = matches!(bytes.last(), None | Some(b'\n' | b'\r'));
+    if !is_at_line_start {
+        bytes.extend_from_slice(line_end.as_bytes());
+    }
+
+    // After a lone CR, an empty line's LF would join it as one line end.
+    let line_end = if bytes.ends_with(b"\r") {
+        "\r"
+    } else {
+        line_end
+    };
+    bytes.extend_from_slice(line.as_bytes());
+    bytes.extend_from_slice(line_end.as_bytes());
 }
 
 /// The file with a Learnings section, even if an empty one.
 fn with_section(bytes: &[u8], name: &str) -> Vec<u8> {
     let document = Document::parse(bytes);
-    let length = document.lines.len();
-    let lines = match document.lines.last() {
-        _ if !document.sections.is_empty() => return bytes.to_vec(),
-        None => vec![
-            format!("# {} Memory", text::title_case(name)),
-            String::new(),
-            HEADING.into(),
-        ],
-        Some(last) if last.text.trim().is_empty() => vec![HEADING.into()],
-        Some(_) => vec![String::new(), HEADING.into()],
-    };
-    replace(&document, vec![(length..length, lines)])
-}
+    if !document.sections.is_empty() {
+        return bytes.to_vec();
+    }
 
-/// A learning as the lines of one bullet. The indent keeps any heading or fence in it from ending the section.
-pub fn bullet(learning: &str, date: Option<jiff::civil::Date>) -> Vec<String> {
-    let prefix = date.map_or_else(|| "- ".to_owned(), |date| format!("- **{date}**: "));
-    let line = |(index, line): (usize, &str)| {
-        if index == 0 {
-            format!("{prefix}{line}")
-        } else {
-            format!("  {line}")
+    let new_lines = match document.lines.last() {
+        None => {
+            let title = format!("# {} Memory", text::title_case(name));
+            vec![title, String::new(), HEADING.to_owned()]
         }
-        .trim_end()
-        .to_owned()
+        Some(last) if last.is_blank() => vec![HEADING.to_owned()],
+        Some(_) => vec![String::new(), HEADING.to_owned()],
     };
-    text::with_lf(learning.trim())
-        .lines()
-        .enumerate()
-        .map(line)
-        .collect()
+    apply(
+        &document,
+        &[LineEdit::insert(document.lines.len(), new_lines)],
+    )
 }
 
-/// Adds lines after the last learning.
-pub fn append(bytes: &[u8], name: &str, mut lines: Vec<String>) -> Vec<u8> {
+/// A learning as the lines of one bullet. The indent keeps any heading or fence in it from ending
+/// the section.
+pub fn bullet(learning: &str, date: Option<Date>) -> Vec<String> {
+    let first_prefix = match date {
+        Some(date) => format!("- **{date}**: "),
+        None => "- ".to_owned(),
+    };
+
+    let mut lines = Vec::new();
+    for (index, line) in text::with_lf(learning.trim()).lines().enumerate() {
+        let prefix = if index == 0 {
+            first_prefix.as_str()
+        } else {
+            INDENT
+        };
+        lines.push(format!("{prefix}{line}").trim_end().to_owned());
+    }
+    lines
+}
+
+/// Adds lines after the last learning. `name` gives a new file its title.
+pub fn append(bytes: &[u8], name: &str, lines: Vec<String>) -> Vec<u8> {
     let bytes = with_section(bytes, name);
     let document = Document::parse(&bytes);
     let section = document.sections.last().cloned().unwrap_or_default();
-    let at = match section
+
+    let last_written = section
         .clone()
-        .rfind(|index| !document.lines[*index].text.trim().is_empty())
-    {
-        Some(last) => last + 1,
-        None => {
-            if section.is_empty() {
-                lines.insert(0, String::new());
-            }
-            if section.len() < 2 && section.end < document.lines.len() {
-                lines.push(String::new());
-            }
-            section.end.min(section.start + 1)
-        }
+        .rfind(|index| !document.lines[*index].is_blank());
+    let edit = match last_written {
+        Some(last) => LineEdit::insert(last + 1, lines),
+        None => fill_blank_section(&document, section, lines),
     };
-    replace(&document, vec![(at..at, lines)])
+    apply(&document, &[edit])
 }
 
+/// Puts lines into a section that has only blank ones, with a blank line on either side.
+fn fill_blank_section(
+    document: &Document,
+    section: Range<usize>,
+    mut lines: Vec<String>,
+) -> LineEdit {
+    let has_blank_for_both_sides = section.len() >= 2;
+    let ends_the_file = section.end >= document.lines.len();
+
+    let index = if section.is_empty() {
+        lines.insert(0, String::new());
+        section.start
+    } else {
+        section.start + 1
+    };
+    if !has_blank_for_both_sides && !ends_the_file {
+        lines.push(String::new());
+    }
+    LineEdit::insert(index, lines)
+}
+
+/// Removes a range of lines, counted from 0.
 pub fn remove(bytes: &[u8], lines: Range<usize>) -> Vec<u8> {
-    replace(&Document::parse(bytes), vec![(lines, Vec::new())])
+    apply(&Document::parse(bytes), &[LineEdit::remove(lines)])
 }
 
 /// Makes the sections read as `draft`. A line that the draft keeps also keeps its bytes.
@@ -105,48 +171,53 @@ pub fn rewrite(bytes: &[u8], name: &str, draft: &str) -> Vec<u8> {
     }
     let bytes = with_section(bytes, name);
     let document = Document::parse(&bytes);
-    let places: Vec<_> = document.inside().collect();
-    let old: Vec<_> = places
-        .iter()
-        .map(|index| document.lines[*index].text.clone())
+
+    let old: Vec<_> = document
+        .inside()
+        .map(|index| document.lines[index].text.clone())
         .collect();
-    let level = document
-        .sections
-        .first()
-        .and_then(|first| document::learnings_level(&document.lines[first.start - 1].text))
-        .unwrap_or(2);
-    let new = contained(draft, level, &old);
+    let new = lines_of_draft(draft, section_level(&document), &old);
+    apply(&document, &edits_between(&document, &old, &new))
+}
+
+/// The level of the first Learnings heading.
+fn section_level(document: &Document) -> usize {
+    let Some(heading) = document.headings().next() else {
+        return STANDARD_LEVEL;
+    };
+    document::learnings_level(&document.lines[heading].text).unwrap_or(STANDARD_LEVEL)
+}
+
+/// The edits, in order, that turn the `old` lines of the sections into the `new` ones.
+fn edits_between(document: &Document, old: &[String], new: &[String]) -> Vec<LineEdit> {
+    // Where each of the old lines stands in the file.
+    let places: Vec<_> = document.inside().collect();
+
     let mut edits = Vec::new();
-    for (tag, gone, come) in similar::capture_diff_slices(Algorithm::Myers, &old, &new)
-        .iter()
-        .map(|op| op.as_tag_tuple())
-    {
+    for difference in similar::capture_diff_slices(Algorithm::Myers, old, new) {
+        let (tag, removed, added) = difference.as_tag_tuple();
         if tag == DiffTag::Equal {
             continue;
         }
-        let after_previous = || {
-            gone.start
-                .checked_sub(1)
-                .map_or(document.sections[0].start, |previous| places[previous] + 1)
-        };
-        let at = if gone.is_empty() {
-            after_previous()
+        let index = if !removed.is_empty() {
+            places[removed.start]
+        } else if removed.start > 0 {
+            places[removed.start - 1] + 1
         } else {
-            places[gone.start]
+            document.sections[0].start
         };
-        edits.push((at..at, new[come].to_vec()));
-        edits.extend(
-            places[gone]
-                .iter()
-                .map(|index| (*index..index + 1, Vec::new())),
-        );
+        edits.push(LineEdit::insert(index, new[added].to_vec()));
+        for &place in &places[removed] {
+            edits.push(LineEdit::remove(place..place + 1));
+        }
     }
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    replace(&document, edits)
+
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    edits
 }
 
 /// The draft's lines, with an indent on each that would end the section or swallow the next one.
-fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
+fn lines_of_draft(draft: &str, level: usize, old: &[String]) -> Vec<String> {
     let draft = text::with_lf(draft);
     let lines: Vec<_> = draft
         .lines()
@@ -155,67 +226,93 @@ fn contained(draft: &str, level: usize, old: &[String]) -> Vec<String> {
     if lines == old {
         return old.to_vec();
     }
-    let (fences, _) = document::closed_fences(lines.iter().copied());
+    let blocks = fence::in_lines(lines.iter().copied(), Column::First);
     let old_lines: foldhash::HashSet<_> = old.iter().map(String::as_str).collect();
-    let guard = |(index, line): (usize, &&str)| {
-        let fenced = markdown::within(&fences, index);
-        let is_heading = line.starts_with("## ")
-            || line.starts_with('#') && (level != 2 || document::learnings_level(line) == Some(2));
-        let left_open = !fenced && document::closed_fences(std::iter::once(*line)).1;
-        let was_there = fenced && old_lines.contains(line);
-        let is_heading = is_heading
-            || document::learnings_level(line)
-                .is_some_and(|own| own != level && !line.starts_with("  ") && level != 2);
-        if is_heading && !was_there || left_open {
-            format!("  {line}")
+
+    let mut safe_lines = Vec::new();
+    for (index, line) in lines.into_iter().enumerate() {
+        let needs_indent = if markdown::within(&blocks.closed, index) {
+            disturbs_sections(line, level) && !old_lines.contains(line)
         } else {
-            (*line).to_owned()
-        }
-    };
-    lines.iter().enumerate().map(guard).collect()
+            disturbs_sections(line, level) || fence::opens_block(line, Column::First)
+        };
+        let indent = if needs_indent { INDENT } else { "" };
+        safe_lines.push(format!("{indent}{line}"));
+    }
+    safe_lines
+}
+
+/// Whether a line in a section of this level could be read as a heading that ends it or opens
+/// another.
+fn disturbs_sections(line: &str, level: usize) -> bool {
+    let own_level = document::learnings_level(line);
+    if level == STANDARD_LEVEL {
+        let is_learnings_heading = line.starts_with('#') && own_level == Some(STANDARD_LEVEL);
+        line.starts_with(HEADING_START) || is_learnings_heading
+    } else {
+        let opens_other_level =
+            !line.starts_with(INDENT) && own_level.is_some_and(|own| own != level);
+        line.starts_with('#') || opens_other_level
+    }
 }
 
 /// The file in the one form that the awk one-liner reads as it was meant.
 pub fn repair(bytes: &[u8]) -> Vec<u8> {
     let bytes = document::as_utf8(bytes);
     let document = Document::parse(&bytes);
-    let first_bullet = document
-        .lines
-        .iter()
-        .position(|line| learning::after_bullet(&line.text).is_some())
-        .filter(|_| document.sections.is_empty());
+    let first_bullet = learning::first_bullet_without_section(&document);
+
     let mut repaired = Vec::new();
     for (index, line) in document.lines.iter().enumerate() {
-        let ends_section_unseen_by_awk =
-            !line.text.starts_with("## ") && document.follows_section(index);
-        let content = line.bytes.strip_suffix(b"\n").unwrap_or(line.bytes);
-        let content = content.strip_suffix(b"\r").unwrap_or(content);
         if first_bullet == Some(index) {
             repaired.extend(format!("{HEADING}\n\n").bytes());
         }
-        if document.opens_section(index) {
-            repaired.extend(HEADING.bytes());
-        } else if ends_section_unseen_by_awk && document::learnings_level(&line.text).is_some() {
-            // At the second level, this heading would open a section instead of ending one.
-            repaired.extend([b"## Notes\n\n", content].concat());
-        } else if ends_section_unseen_by_awk {
-            repaired
-                .extend(format!("## {}", line.text.trim_start_matches('#').trim_start()).bytes());
-        } else if line.fenced
-            && (line.text == HEADING
-                || line.text.starts_with("## ") && markdown::within(&document.sections, index))
-        {
-            repaired.extend([b" ", content].concat());
-        } else {
-            repaired.extend(if index > 0 || first_bullet.is_some() {
-                content.strip_prefix(text::BOM).unwrap_or(content)
-            } else {
-                content
-            });
+
+        let content = without_line_end(line.bytes);
+        // Only a file that gets no new heading keeps the byte order mark at its start.
+        let keeps_bom = index == 0 && first_bullet.is_none();
+        match repaired_heading(&document, index) {
+            Some(heading) => repaired.extend(heading),
+            None if keeps_bom => repaired.extend(content),
+            None => repaired.extend(content.strip_prefix(text::BOM).unwrap_or(content)),
         }
-        if content.len() < line.bytes.len() {
+
+        let had_line_end = content.len() < line.bytes.len();
+        if had_line_end {
             repaired.push(b'\n');
         }
     }
     repaired
+}
+
+/// What a line becomes if it opens or ends a section, for its author or for the one-liner. It gives
+/// `None` for a line that can stay as it is.
+fn repaired_heading(document: &Document, index: usize) -> Option<Vec<u8>> {
+    if document.opens_section(index) {
+        return Some(HEADING.as_bytes().to_vec());
+    }
+    let line = &document.lines[index];
+    let content = without_line_end(line.bytes);
+
+    let ends_section_unseen_by_awk = document.follows_section(index) && !line.is_heading_to_awk();
+    if ends_section_unseen_by_awk {
+        if document::learnings_level(&line.text).is_some() {
+            // At the second level, this heading would open a section instead of ending one.
+            return Some([b"## Notes\n\n".as_slice(), content].concat());
+        }
+        let title = line.text.trim_start_matches('#').trim_start();
+        return Some(format!("{HEADING_START}{title}").into_bytes());
+    }
+
+    // Awk knows no code fences, so a space has to hide a heading in one from it.
+    let awk_ends_section = line.is_heading_to_awk() && markdown::within(&document.sections, index);
+    if line.fenced && (line.text == HEADING || awk_ends_section) {
+        return Some([b" ".as_slice(), content].concat());
+    }
+    None
+}
+
+fn without_line_end(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
 }

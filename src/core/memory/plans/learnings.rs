@@ -1,0 +1,188 @@
+//! Adding, choosing, removing and moving one learning.
+
+use jiff::{Timestamp, tz::TimeZone};
+
+use super::edit::{edit, edit_unchanged, lines_of, note_effects};
+use crate::core::{
+    change::Plan,
+    memory::{Learning, Memory, Tier, TierFile, splice},
+    remedy::Remedy,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file, text,
+    },
+};
+
+/// The most characters of a learning that a plan's title quotes.
+const QUOTED_LEARNING_LIMIT: usize = 50;
+
+/// What becomes of the learnings that a new file would mask.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Masked {
+    /// They are copied into the new file, and so still load.
+    CarryUp,
+    /// They stay in the masked file only, and no longer load.
+    Leave,
+}
+
+/// Plans to add a learning to a tier, with today's date.
+pub fn add(env: &Env, memory: &Memory, learning: &str, tier: Tier, masked: Masked) -> Result<Plan> {
+    let path = env.short(&memory.tier(tier).path);
+    let mut plan = Plan::new(format!("Add a learning to {} in {path}", memory.name));
+    add_to(&mut plan, env, memory, learning, tier, masked)?;
+    Ok(plan)
+}
+
+/// Like `add`, as one step of a larger plan.
+pub fn add_to(
+    plan: &mut Plan,
+    env: &Env,
+    memory: &Memory,
+    learning: &str,
+    tier: Tier,
+    masked: Masked,
+) -> Result<()> {
+    let learning = learning.trim();
+    if learning.is_empty() {
+        return Err(Error::failed("the learning is empty")
+            .hint("Write the rule that the agent should follow."));
+    }
+    let present = &memory.tier(tier).learnings;
+    if present.iter().any(|other| other.text == learning) {
+        plan.note("The same learning was already there.");
+    }
+
+    // The date is in UTC, as SpecWeave writes it.
+    let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
+    let lines = splice::bullet(learning, Some(today));
+    let carried = learnings_to_carry(memory, tier, masked);
+    append(plan, env, memory, tier, &carried, lines)
+}
+
+/// The learnings of a lower tier that are to be copied into a new file in this one.
+fn learnings_to_carry(memory: &Memory, tier: Tier, masked: Masked) -> Vec<&Learning> {
+    match memory.would_mask(tier) {
+        Some(lower) if masked == Masked::CarryUp => lower.learnings.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Adds the carried learnings and then the new lines to a tier, and says what that does to the
+/// others.
+fn append(
+    plan: &mut Plan,
+    env: &Env,
+    memory: &Memory,
+    tier: Tier,
+    carried: &[&Learning],
+    new_lines: Vec<String>,
+) -> Result<()> {
+    let mut lines = match memory.would_mask(tier) {
+        Some(lower) => lines_of(lower, carried.iter().copied()),
+        None => Vec::new(),
+    };
+    lines.extend(new_lines);
+
+    edit(plan, memory.tier(tier), |bytes| {
+        Ok(splice::append(bytes, &memory.name, lines))
+    })?;
+    note_effects(plan, env, memory, tier, carried.len());
+    Ok(())
+}
+
+/// The learning that a number from 1, or a part of its text, means.
+pub fn choose<'a>(file: &'a TierFile, wanted: &str) -> Result<&'a Learning> {
+    let matches = matching(&file.learnings, wanted);
+    if let [only] = matches[..] {
+        return Ok(only);
+    }
+
+    let found = matches.len();
+    let all = text::count(file.learnings.len(), "learning");
+    let tier = file.tier;
+    let message = format!("\"{wanted}\" matches {found} of the {all} in the {tier} tier");
+    Err(Error::failed(message).hint(Remedy::NameOneLearning))
+}
+
+/// The learning with that number, or else the first with exactly that text, or else all that hold
+/// it.
+fn matching<'a>(learnings: &'a [Learning], wanted: &str) -> Vec<&'a Learning> {
+    if let Ok(number) = wanted.parse::<usize>() {
+        if (1..=learnings.len()).contains(&number) {
+            return vec![&learnings[number - 1]];
+        }
+        return Vec::new();
+    }
+    if let Some(exact) = learnings.iter().find(|learning| learning.text == wanted) {
+        return vec![exact];
+    }
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+
+    let wanted = wanted.to_lowercase();
+    learnings
+        .iter()
+        .filter(|learning| learning.text.to_lowercase().contains(&wanted))
+        .collect()
+}
+
+/// Plans to remove one of a file's learnings.
+pub fn remove(file: &TierFile, learning: &Learning) -> Result<Plan> {
+    let quoted = text::shorten(&text::one_line(&learning.text), QUOTED_LEARNING_LIMIT);
+    let mut plan = Plan::new(format!("Remove the learning \"{quoted}\""));
+    remove_from(&mut plan, file, learning)?;
+    Ok(plan)
+}
+
+fn remove_from(plan: &mut Plan, file: &TierFile, learning: &Learning) -> Result<()> {
+    edit_unchanged(plan, file, |bytes| {
+        splice::remove(bytes, learning.lines.clone())
+    })
+}
+
+/// Plans to move one of a file's learnings to another tier.
+pub fn relocate(
+    env: &Env,
+    memory: &Memory,
+    from: &TierFile,
+    learning: &Learning,
+    to: Tier,
+    masked: Masked,
+) -> Result<Plan> {
+    let target = memory.tier(to);
+    if file::is_same(&target.path, &from.path) {
+        let message = format!("the learning is already in {}", env.short(&from.path));
+        return Err(Error::refused(message).hint("Choose another tier."));
+    }
+    if learning.text.contains(char::REPLACEMENT_CHARACTER) && text::decode(&from.bytes).lossy {
+        let message = "this learning is not valid UTF-8, and would not arrive whole";
+        return Err(Error::refused(message).hint("Save the file as UTF-8 first."));
+    }
+
+    let title = format!(
+        "Move a learning of {} from {} to {}",
+        memory.name,
+        from.tier.label(),
+        to.label()
+    );
+    let mut plan = Plan::new(title);
+
+    // The copy is written first, so that a kill in between loses nothing.
+    if !has_copy_of(target, learning) {
+        let mut carried = learnings_to_carry(memory, to, masked);
+        carried.retain(|other| !std::ptr::eq(*other, learning));
+        let lines = lines_of(from, [learning]);
+        append(&mut plan, env, memory, to, &carried, lines)?;
+    }
+    remove_from(&mut plan, from, learning)?;
+    Ok(plan)
+}
+
+/// Whether a file has a learning with the same text and date.
+fn has_copy_of(file: &TierFile, learning: &Learning) -> bool {
+    file.learnings
+        .iter()
+        .any(|other| other.text == learning.text && other.date == learning.date)
+}

@@ -1,0 +1,178 @@
+//! The three folders of memory files, and what one of them holds for a skill.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    document::{self, Document},
+    learning::{self, Learning},
+};
+use crate::core::sys::{env::Env, file};
+
+/// A folder of memory files. The highest tier comes first, and sorts first.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tier {
+    /// `.specweave/skill-memories` in the project.
+    Specweave,
+    /// `.claude/skill-memories` in the project.
+    Project,
+    /// `~/.claude/skill-memories`, which reaches every project.
+    User,
+}
+
+impl Tier {
+    /// Every tier, highest first.
+    pub(crate) const ALL: [Self; 3] = [Self::Specweave, Self::Project, Self::User];
+
+    /// The folder that holds this tier's memory files.
+    pub(crate) fn folder(self, env: &Env) -> PathBuf {
+        match self {
+            Self::Specweave => env.project().join(".specweave/skill-memories"),
+            Self::Project => env.project().join(".claude/skill-memories"),
+            Self::User => env.home().join(".claude/skill-memories"),
+        }
+    }
+
+    /// The short name by which messages call the tier.
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Specweave => ".specweave",
+            Self::Project => ".claude",
+            Self::User => "~/.claude",
+        }
+    }
+
+    /// Whether this tier's folder is the user's. So is the project's, where the project is the
+    /// home.
+    pub(crate) fn reaches_every_project(self, env: &Env) -> bool {
+        file::resolve(&self.folder(env)) == file::resolve(&Self::User.folder(env))
+    }
+
+    /// Whether a file in this tier masks one in the other.
+    pub(super) fn is_above(self, other: Self) -> bool {
+        self < other
+    }
+}
+
+/// Whether a tier has a file for a skill, and whether loaders read it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum TierState {
+    /// The tier has no file.
+    Absent,
+    /// Something is there, but loaders pass over it.
+    Unreadable,
+    /// This is the file that loaders read.
+    Winning,
+    /// The tier has a file, but a higher tier wins.
+    Masked,
+    /// The path leads to the very file of a higher tier.
+    Same,
+}
+
+/// What one tier holds for a skill.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct TierFile {
+    /// The tier that the file is in.
+    pub tier: Tier,
+    /// Where the file is, or would be.
+    pub path: PathBuf,
+    /// Whether the file is there, and whether loaders read it.
+    pub state: TierState,
+    /// The file's learnings, in order.
+    pub learnings: Vec<Learning>,
+    /// The file's content. It is empty if the file was not read, or is that of a higher tier.
+    pub(super) bytes: Vec<u8>,
+    /// Why the file was not read.
+    pub(super) read_error: Option<String>,
+}
+
+impl TierFile {
+    /// Reads a tier's file. Its state depends on the files of the `higher` tiers.
+    pub(super) fn read(tier: Tier, path: PathBuf, higher: &[Self]) -> Self {
+        let is_masked = higher.iter().any(|file| file.state == TierState::Winning);
+        let state_if_present = if is_masked {
+            TierState::Masked
+        } else {
+            TierState::Winning
+        };
+
+        let mut bytes = Vec::new();
+        let mut read_error = None;
+        let state = match file::read_up_to(&path, file::SIZE_LIMIT) {
+            Ok(_) if leads_to_any(&path, higher) => TierState::Same,
+            Ok(content) => {
+                bytes = content;
+                state_if_present
+            }
+            // The one-liner has no limit, so for it this file still wins.
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                read_error = Some(cause.to_string());
+                state_if_present
+            }
+            Err(cause) if !file::is_absent(&cause) => {
+                read_error = Some(cause.to_string());
+                TierState::Unreadable
+            }
+            Err(_) if path.is_symlink() => {
+                read_error = Some("it is a link that leads nowhere".to_owned());
+                TierState::Unreadable
+            }
+            Err(_) => TierState::Absent,
+        };
+
+        let learnings = learning::all(&Document::parse(&document::as_utf8(&bytes)));
+        Self {
+            tier,
+            path,
+            state,
+            learnings,
+            bytes,
+            read_error,
+        }
+    }
+
+    /// Why the file was not read, if something is there that could not be.
+    pub(crate) fn fault(&self) -> Option<&str> {
+        self.read_error.as_deref()
+    }
+
+    /// Whether the tier has a file of its own that a loader could read.
+    pub(crate) fn exists(&self) -> bool {
+        matches!(self.state, TierState::Winning | TierState::Masked)
+    }
+
+    /// The Learnings section as its author meant it, with LF line ends.
+    pub fn section(&self) -> String {
+        Document::parse(&document::as_utf8(&self.bytes)).text()
+    }
+}
+
+/// Whether a path leads to the file of one of these tiers.
+fn leads_to_any(path: &Path, tiers: &[TierFile]) -> bool {
+    tiers
+        .iter()
+        .any(|other| other.exists() && file::is_same(&other.path, path))
+}
