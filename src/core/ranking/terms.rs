@@ -5,60 +5,99 @@ use std::{cell::RefCell, hash::BuildHasher, ops::Range};
 use foldhash::{HashMap, fast::FixedState};
 use rust_stemmers::{Algorithm, Stemmer};
 
+/// The hash of a word's stem, so that "Tests" and "testing" are one term.
 pub type Term = u32;
 
+/// Words as they are written, each with its term. A word that is not indexed has `None`.
+type KnownWords = HashMap<Box<str>, Option<Term>>;
+
+/// The words that are too common to be indexed.
 const STOP_WORDS: &str = "a about all also am an and any are as at be been but by can could did do does for from had has have here how i if in into is it \
     its just me my no not of on or our please s should so some t than that the their them then there these they this those to us use used using ve was we were \
     what when where which while who why will with would you your";
+/// The length of the longest stop word, in bytes. It saves searching them for a longer word.
+const LONGEST_STOP_WORD: usize = 6;
+/// The length of the longest word that is indexed, in bytes.
+const LONGEST_WORD: usize = 40;
+/// How many words a thread remembers before it starts afresh.
 const CACHED_WORDS: usize = 50_000;
 
-/// Scripts without spaces are indexed one character at a time.
-fn stands_alone(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{9fff}')
+thread_local! {
+    /// The words that this thread has met, since stemming is slow and most words repeat.
+    static KNOWN_WORDS: RefCell<KnownWords> = RefCell::default();
 }
 
-/// Each term of a text, with its place.
+/// Calls `visit` with each term of a text and the span of its word, in order.
 pub fn each(text: &str, mut visit: impl FnMut(Term, Range<usize>)) {
-    thread_local!(static KNOWN: RefCell<HashMap<Box<str>, Option<Term>>> = RefCell::default());
-    KNOWN.with_borrow_mut(|known| {
-        let mut word = |span: Range<usize>| {
-            let written = &text[span.clone()];
-            let term = known.get(written).copied().unwrap_or_else(|| {
-                if known.len() >= CACHED_WORDS {
-                    known.clear();
-                }
-                *known.entry(written.into()).or_insert(term_of(written))
-            });
-            term.into_iter().for_each(|term| visit(term, span.clone()));
-        };
-        let mut start = None;
-        for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
-            if c.is_alphanumeric() && !stands_alone(c) {
-                start.get_or_insert(at);
-                continue;
+    KNOWN_WORDS.with_borrow_mut(|known| {
+        each_word(text, |span| {
+            if let Some(term) = cached_term_of(&text[span.clone()], known) {
+                visit(term, span);
             }
-            start.take().into_iter().for_each(|start| word(start..at));
-            if stands_alone(c) {
-                word(at..at + c.len_utf8());
-            }
-        }
+        });
     });
 }
 
-fn term_of(word: &str) -> Option<Term> {
-    let lower = word.to_lowercase();
-    let is_noise =
-        lower.len() > 40 || lower.len() < 7 && STOP_WORDS.split(' ').any(|stop| stop == lower);
-    (!is_noise).then(|| {
-        FixedState::default().hash_one(Stemmer::create(Algorithm::English).stem(&lower)) as Term
-    })
-}
-
-/// Sorted, each once.
+/// The terms of a text, sorted and each once.
 pub fn distinct(text: &str) -> Vec<Term> {
     let mut terms = Vec::new();
     each(text, |term, _| terms.push(term));
     terms.sort_unstable();
     terms.dedup();
     terms
+}
+
+/// Calls `visit` with the span of each run of letters and digits.
+fn each_word(text: &str, mut visit: impl FnMut(Range<usize>)) {
+    let mut word_start = None;
+    for (offset, character) in text.char_indices() {
+        if character.is_alphanumeric() && !stands_alone(character) {
+            word_start.get_or_insert(offset);
+            continue;
+        }
+        if let Some(start) = word_start.take() {
+            visit(start..offset);
+        }
+        if stands_alone(character) {
+            visit(offset..offset + character.len_utf8());
+        }
+    }
+    if let Some(start) = word_start {
+        visit(start..text.len());
+    }
+}
+
+/// Whether a character is a word by itself.
+/// Chinese and Japanese have no spaces, so they are indexed one character at a time.
+fn stands_alone(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{9fff}')
+}
+
+fn cached_term_of(word: &str, known: &mut KnownWords) -> Option<Term> {
+    if let Some(term) = known.get(word) {
+        return *term;
+    }
+
+    if known.len() >= CACHED_WORDS {
+        known.clear();
+    }
+    let term = term_of(word);
+    known.insert(word.into(), term);
+    term
+}
+
+/// The term for a word, unless the word is too long or too common to be indexed.
+fn term_of(word: &str) -> Option<Term> {
+    let lower = word.to_lowercase();
+    if lower.len() > LONGEST_WORD || is_stop_word(&lower) {
+        return None;
+    }
+
+    let stemmer = Stemmer::create(Algorithm::English);
+    let hash = FixedState::default().hash_one(stemmer.stem(&lower));
+    Some(hash as Term)
+}
+
+fn is_stop_word(word: &str) -> bool {
+    word.len() <= LONGEST_STOP_WORD && STOP_WORDS.split(' ').any(|stop_word| stop_word == word)
 }
