@@ -1,0 +1,127 @@
+//! The result of running a trigger set.
+
+use serde::Serialize;
+
+use super::judge::Judge;
+use crate::core::sys::{
+    outline::{Section, Tone},
+    text,
+};
+
+/// How the judge's choice for one query compares with what should happen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// The skill should be chosen, and was.
+    #[strum(to_string = "hit")]
+    Hit,
+    /// The skill should be chosen, and was not.
+    #[strum(to_string = "miss")]
+    Miss,
+    /// The skill should not be chosen, and was.
+    #[strum(to_string = "false trigger")]
+    FalseTrigger,
+    /// The skill should not be chosen, and was not.
+    #[strum(to_string = "left alone")]
+    LeftAlone,
+}
+
+/// What the judge decided for one query.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Ruling {
+    pub query: String,
+    pub should_trigger: bool,
+    /// The name of the skill that was chosen: this one, a rival, or none.
+    pub chosen: Option<String>,
+    pub outcome: Outcome,
+}
+
+impl Ruling {
+    /// Whether the query did what it should.
+    pub fn is_right(&self) -> bool {
+        matches!(self.outcome, Outcome::Hit | Outcome::LeftAlone)
+    }
+
+    /// The query on one line, and for a miss, the skill that won.
+    fn describe(&self) -> String {
+        let query = text::one_line(&self.query);
+        if self.outcome != Outcome::Miss {
+            return query;
+        }
+        let winner = self.chosen.as_deref().unwrap_or("no skill");
+        format!("{query}  → {winner} won")
+    }
+}
+
+/// What the judge decided for every query of a trigger set.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Evaluation {
+    pub(super) judge: Judge,
+    /// One ruling for each query, in the set's order.
+    pub rulings: Vec<Ruling>,
+    /// Whether the budget cuts this skill's description, so that the real agent sees less than the
+    /// judge did.
+    pub over_budget: bool,
+}
+
+impl Evaluation {
+    /// The judge's name in reports and in JSON.
+    pub fn judge(&self) -> String {
+        self.judge.label()
+    }
+
+    /// How many queries had an outcome.
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.rulings
+            .iter()
+            .filter(|ruling| ruling.outcome == outcome)
+            .count()
+    }
+
+    /// The share of the queries that did what they should.
+    pub fn score(&self) -> f64 {
+        let right = self
+            .rulings
+            .iter()
+            .filter(|ruling| ruling.is_right())
+            .count();
+        right as f64 / self.rulings.len() as f64
+    }
+
+    /// A section with each query's outcome, and then one with the totals.
+    pub fn outline(&self) -> Vec<Section> {
+        vec![self.queries_section(), self.result_section()]
+    }
+
+    fn queries_section(&self) -> Section {
+        let mut section = Section::new("Queries");
+        for ruling in &self.rulings {
+            let tone = if ruling.is_right() {
+                Tone::Good
+            } else {
+                Tone::Bad
+            };
+            section.toned(ruling.outcome, ruling.describe(), tone);
+        }
+        section
+    }
+
+    fn result_section(&self) -> Section {
+        let score = format!("{:.2} on {} queries", self.score(), self.rulings.len());
+        let hits = self.count(Outcome::Hit);
+        let misses = self.count(Outcome::Miss);
+        let false_triggers = self.count(Outcome::FalseTrigger);
+        let counts = format!("hits {hits}, misses {misses}, false triggers {false_triggers}");
+
+        let mut section = Section::new("Result");
+        section.row("score", score);
+        section.row("counts", counts);
+        section.row("judge", self.judge.describe());
+        if self.over_budget {
+            let warning = "the catalogue is over its budget and cuts this description, which the \
+                           judge saw whole";
+            section.toned("budget", warning, Tone::Warning);
+        }
+        section
+    }
+}
