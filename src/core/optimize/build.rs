@@ -1,11 +1,12 @@
-//! The project's skills as blocks of SpecMem's `agent_memory.json`.
+//! Writing the project's skills as blocks of SpecMem's `agent_memory.json`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Store;
+use super::{Optimization, Store, artifact};
 use crate::core::{
     change::Plan,
     host::{Listing, Scope, Skill},
@@ -17,7 +18,13 @@ use crate::core::{
     },
 };
 
-/// Other blocks and fields are SpecMem's own, and pass through as they are.
+const GUIDANCE_TAG: &str = "agent-guidance";
+const SKILL_TAG: &str = "skill";
+const OPTIMIZED_TAG: &str = "optimized-skill";
+/// How many hexadecimal digits of a hash make a block's id.
+const ID_LENGTH: usize = 16;
+
+/// The whole file. Other blocks and fields are SpecMem's own, and pass through as they are.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct AgentMemory {
@@ -30,6 +37,34 @@ struct AgentMemory {
     rest: Map<String, Value>,
 }
 
+impl AgentMemory {
+    /// Takes out every skill's block, and adds the new ones at the end.
+    fn replace_skills(&mut self, blocks: Vec<Block>) {
+        self.blocks.retain(|block| !Summary::of(block).is_skill());
+
+        let pinned_ids: HashSet<&String> = self.pinned_ids.iter().collect();
+        for mut block in blocks {
+            block.pinned = pinned_ids.contains(&block.id);
+            if let Ok(value) = serde_json::to_value(block) {
+                self.blocks.push(value);
+            }
+        }
+    }
+
+    fn count_blocks(&self) -> Statistics {
+        let mut by_type: BTreeMap<String, usize> = BTreeMap::new();
+        for block in &self.blocks {
+            *by_type.entry(Summary::of(block).kind).or_default() += 1;
+        }
+        Statistics {
+            total: self.blocks.len(),
+            by_type,
+            pinned: self.pinned_ids.len(),
+        }
+    }
+}
+
+/// The counts of the file's blocks.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Statistics {
@@ -38,6 +73,7 @@ struct Statistics {
     pinned: usize,
 }
 
+/// A skill as a block. SpecMem expects the three lists that are always empty.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Block {
@@ -64,138 +100,141 @@ struct Summary {
     tags: Vec<String>,
 }
 
-/// The project's readable skills.
-fn project_skills(listing: &Listing) -> impl Iterator<Item = &Skill> {
-    listing.skills.iter().filter(|skill| {
-        skill.scope() == Scope::Project
-            && skill.file.kind == Kind::Skill
-            && skill.file.is_readable()
-    })
+impl Summary {
+    fn of(block: &Value) -> Self {
+        Self::deserialize(block).unwrap_or_default()
+    }
+
+    fn is_skill(&self) -> bool {
+        has_tag(&self.tags, GUIDANCE_TAG) && has_tag(&self.tags, SKILL_TAG)
+    }
 }
 
-/// Such as `claude` for a skill in `.claude/skills`.
+fn has_tag(tags: &[String], wanted: &str) -> bool {
+    tags.iter().any(|tag| tag == wanted)
+}
+
+/// SpecMem's name for the agent whose folder holds a skill, such as `claude` for `.claude/skills`.
 pub fn family(skill: &Skill) -> String {
     let folder = file::name_of(file::parent(&skill.root.path));
     folder.strip_prefix('.').unwrap_or("agents").to_owned()
 }
 
+/// Plans to write a block for each readable skill of the project.
+///
+/// With `use_optimized`, an accepted and current text stands in for its source.
 pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Plan> {
-    let path = super::artifact::unlinked(store.workspace.join(".specmem/agent_memory.json"))?;
-    let blocks = project_skills(listing)
-        .map(|skill| block(skill, store, use_optimized))
-        .collect::<Result<Vec<_>>>()?;
-    let (skills, optimized) = (
-        blocks.len(),
-        blocks
-            .iter()
-            .filter(|block| block.tags.iter().any(|tag| tag == "optimized-skill"))
-            .count(),
-    );
-    let mut plan = Plan::new("Build .specmem/agent_memory.json");
-    plan.note(format!(
-        "It holds {}, {optimized} of them optimized.",
-        text::count(skills, "skill")
-    ));
-    plan.edit(&path, |old| {
-        let mut memory: AgentMemory =
-            config_file::parse(&path, old, Dialect::Json)?.unwrap_or_default();
-        let summary = |block: &Value| Summary::deserialize(block).unwrap_or_default();
-        let before = memory.blocks.clone();
-        memory.blocks.retain(|block| {
-            !["agent-guidance", "skill"]
-                .iter()
-                .all(|tag| summary(block).tags.iter().any(|had| had == tag))
-        });
-        let pinned: foldhash::HashSet<_> = memory.pinned_ids.iter().collect();
-        let pin = |block: Block| Block {
-            pinned: pinned.contains(&block.id),
-            ..block
-        };
-        memory.blocks.extend(
-            blocks
-                .into_iter()
-                .map(pin)
-                .filter_map(|block| serde_json::to_value(block).ok()),
-        );
-        if memory.blocks == before && !old.is_empty() {
-            return Ok(old.to_vec());
+    let path = store.workspace.join(".specmem/agent_memory.json");
+    artifact::refuse_link(&path)?;
+
+    let mut blocks = Vec::new();
+    for skill in &listing.skills {
+        if is_readable_project_skill(skill) {
+            blocks.push(block(skill, store, use_optimized)?);
         }
-        let mut by_type = BTreeMap::new();
-        memory
-            .blocks
-            .iter()
-            .for_each(|block| *by_type.entry(summary(block).kind).or_default() += 1);
-        memory.statistics = Statistics {
-            total: memory.blocks.len(),
-            by_type,
-            pinned: memory.pinned_ids.len(),
-        };
-        memory.version = "1.0".into();
-        memory.generated_at = jiff::ZonedDateTime::now()
-            .strftime("%Y-%m-%dT%H:%M:%S%.6f")
-            .to_string();
-        text::ascii_json(&memory)
-            .map(Vec::from)
-            .map_err(|cause| Error::failed(cause.to_string()))
-    })?;
+    }
+
+    let skills = text::count(blocks.len(), "skill");
+    let optimized = blocks
+        .iter()
+        .filter(|block| has_tag(&block.tags, OPTIMIZED_TAG))
+        .count();
+    let mut plan = Plan::new("Build .specmem/agent_memory.json");
+    plan.note(format!("It holds {skills}, {optimized} of them optimized."));
+    plan.edit(&path, |old| with_skills(&path, old, blocks))?;
     Ok(plan)
 }
 
+fn is_readable_project_skill(skill: &Skill) -> bool {
+    skill.scope() == Scope::Project && skill.file.kind == Kind::Skill && skill.file.is_readable()
+}
+
+/// The file's bytes with these blocks for its skills. They stay as they are if no block changes.
+fn with_skills(path: &Path, old: &[u8], blocks: Vec<Block>) -> Result<Vec<u8>> {
+    let mut memory: AgentMemory = config_file::parse(path, old, Dialect::Json)?.unwrap_or_default();
+    let old_blocks = memory.blocks.clone();
+    memory.replace_skills(blocks);
+    if memory.blocks == old_blocks && !old.is_empty() {
+        return Ok(old.to_vec());
+    }
+
+    memory.statistics = memory.count_blocks();
+    memory.version = "1.0".into();
+    memory.generated_at = jiff::ZonedDateTime::now()
+        .strftime("%Y-%m-%dT%H:%M:%S%.6f")
+        .to_string();
+
+    let json = text::ascii_json(&memory)
+        .map_err(|cause| Error::failed(cause.to_string()).caused_by(cause))?;
+    Ok(json.into_bytes())
+}
+
 fn block(skill: &Skill, store: &Store, use_optimized: bool) -> Result<Block> {
-    let (text, family) = (text::with_lf(&skill.source()?).into_owned(), family(skill));
-    let source = file::relative(&store.workspace, &skill.path)
+    let source = text::with_lf(&skill.source()?).into_owned();
+    let mut tags = source_tags(skill, &source);
+
+    let mut optimized = None;
+    if use_optimized {
+        let status = store.status(skill);
+        if let Some(best) = status.best() {
+            tags.extend(optimized_tags(&status));
+            optimized = Some(best.trim().to_owned());
+        }
+    }
+    let content = optimized.unwrap_or_else(|| description_and_body(skill, &source));
+
+    let path = file::relative(&store.workspace, &skill.path)
         .display()
         .to_string();
-    let mut tags = vec![
-        "agent-guidance".into(),
-        format!("{family}_skill"),
-        family,
-        "skill".into(),
-    ];
-    tags.extend(
-        Some(file::name_of(file::parent(&skill.path)).into_owned())
-            .filter(|folder| !tags.contains(folder)),
-    );
-    if *frontmatter::parse(&text, &frontmatter::layout(&text))
-        .map
-        .get("license")
-        != Yaml::Null
-    {
-        tags.push("licensed".into());
-    }
-    let status = use_optimized.then(|| store.status(skill));
-    let content = match status
-        .as_ref()
-        .and_then(|status| Some((status, status.best()?)))
-    {
-        Some((status, best)) => {
-            let (before, after) = status.scores().unwrap_or_default();
-            let slug = file::name_of(&status.folder);
-            tags.extend([
-                "optimized-skill".into(),
-                "skillopt:validated".into(),
-                format!("skillopt:score:{before:.4}->{after:.4}"),
-                format!("skillopt:artifact:{slug}"),
-            ]);
-            best.trim().to_owned()
-        }
-        None => format!(
-            "{}\n\n{}",
-            skill.description(),
-            frontmatter::body(&text).trim()
-        )
-        .trim()
-        .to_owned(),
-    };
-    let id = hash::of(format!("{source}:{content}"))[..16].to_owned();
+    let digest = hash::of(format!("{path}:{content}"));
     Ok(Block {
-        id,
+        id: digest[..ID_LENGTH].to_owned(),
         kind: "knowledge".into(),
         text: format!("# {}\n\n{content}", skill.name()),
-        source,
+        source: path,
         status: "active".into(),
         tags,
         confidence: 1.0,
         ..Block::default()
     })
+}
+
+fn description_and_body(skill: &Skill, source: &str) -> String {
+    let body = frontmatter::body(source).trim();
+    let joined = format!("{}\n\n{body}", skill.description());
+    joined.trim().to_owned()
+}
+
+/// The tags that a skill's block has, whether or not it is optimized.
+fn source_tags(skill: &Skill, source: &str) -> Vec<String> {
+    let family = family(skill);
+    let mut tags = vec![
+        GUIDANCE_TAG.to_owned(),
+        format!("{family}_skill"),
+        family,
+        SKILL_TAG.to_owned(),
+    ];
+
+    let folder = file::name_of(file::parent(&skill.path)).into_owned();
+    if !tags.contains(&folder) {
+        tags.push(folder);
+    }
+
+    let fields = frontmatter::parse(source, &frontmatter::layout(source)).map;
+    if *fields.get("license") != Yaml::Null {
+        tags.push("licensed".into());
+    }
+    tags
+}
+
+/// The further tags of a block that holds an optimized text.
+fn optimized_tags(status: &Optimization) -> [String; 4] {
+    let (before, after) = status.scores().unwrap_or_default();
+    let slug = file::name_of(&status.folder);
+    [
+        OPTIMIZED_TAG.to_owned(),
+        "skillopt:validated".to_owned(),
+        format!("skillopt:score:{before:.4}->{after:.4}"),
+        format!("skillopt:artifact:{slug}"),
+    ]
 }

@@ -1,7 +1,5 @@
 //! Whether artifacts go into version control.
 
-use std::path::PathBuf;
-
 use super::{Store, artifact::BEST};
 use crate::core::{
     change::Plan,
@@ -12,18 +10,24 @@ use crate::core::{
     },
 };
 
+/// What git gets of a skill's optimization.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum Policy {
+    /// Git ignores the artifacts.
     #[strum(to_string = "source-only: git ignores the artifacts")]
     SourceOnly,
+    /// Git sees the artifacts.
     #[strum(to_string = "shared artifacts: git sees the best text and its report")]
     SharedArtifacts,
+    /// The optimized text has become the source, so git needs no artifact.
     #[strum(to_string = "promoted source: commit the SKILL.md")]
     PromotedSource,
 }
 
+/// The line of `.gitignore` that keeps the artifacts out of git.
 const IGNORE: &str = "/.specmem/skillopt/";
+/// The lines of `.gitignore` that let each best text and report into git.
 /// Each folder on the way has to be let back in before a file in it can be.
 const SHARE: [&str; 6] = [
     "!/.specmem/",
@@ -33,69 +37,96 @@ const SHARE: [&str; 6] = [
     "!/.specmem/skillopt/*/best_skill.md",
     "!/.specmem/skillopt/*/evaluation_report.json",
 ];
-/// Keeps the rest of a `.specmem` that was ignored as a whole out of git.
+/// The line that keeps the rest of a `.specmem` that was ignored as a whole out of git.
 const KEEP_OUT: &str = "/.specmem/*";
 
-fn probe(store: &Store) -> PathBuf {
-    store.folder().join("skill").join(BEST)
-}
-
-/// `None` outside git.
+/// The policy that the workspace's ignore rules amount to. Outside git there is none.
 pub fn of_workspace(env: &Env, store: &Store) -> Option<Policy> {
-    git::ignores(env, &probe(store)).map(|ignored| {
-        if ignored {
-            Policy::SourceOnly
-        } else {
-            Policy::SharedArtifacts
-        }
-    })
+    let any_best_text = store.folder().join("skill").join(BEST);
+    if git::ignores(env, &any_best_text)? {
+        Some(Policy::SourceOnly)
+    } else {
+        Some(Policy::SharedArtifacts)
+    }
 }
 
+/// Plans the edit of `.gitignore` that shares the artifacts, or that ignores them.
 pub fn plan_switch(env: &Env, store: &Store, share: bool) -> Result<Plan> {
-    env.git_root().ok_or_else(|| {
-        Error::refused("this project is not in a git repository").hint("Run `git init` first.")
-    })?;
-    let mut plan = Plan::new(if share {
-        "Share optimized artifacts through git"
+    if env.git_root().is_none() {
+        return Err(
+            Error::refused("this project is not in a git repository").hint("Run `git init` first.")
+        );
+    }
+    if share {
+        plan_share(env, store)
     } else {
-        "Ignore optimized artifacts in git"
-    });
-    let rest_is_ignored = git::ignores(env, &store.workspace.join(".specmem/other")) == Some(true);
-    let mut lines = if share { SHARE.to_vec() } else { vec![IGNORE] };
-    if share && rest_is_ignored {
+        plan_ignore(env, store)
+    }
+}
+
+fn plan_share(env: &Env, store: &Store) -> Result<Plan> {
+    let any_other_file = store.workspace.join(".specmem/other");
+    let rest_is_ignored = git::ignores(env, &any_other_file) == Some(true);
+
+    let mut plan = Plan::new("Share optimized artifacts through git");
+    plan.edit(&store.workspace.join(".gitignore"), |old| {
+        Ok(with_our_lines(old, &sharing_lines(old, rest_is_ignored)))
+    })?;
+    Ok(plan)
+}
+
+/// The lines that a `.gitignore` needs to share the artifacts, and nothing else of `.specmem`.
+fn sharing_lines(gitignore: &[u8], rest_is_ignored: bool) -> Vec<&'static str> {
+    let mut lines = SHARE.to_vec();
+    let keeps_rest_out = text::byte_lines(gitignore).any(|line| is_line(line, KEEP_OUT));
+    if rest_is_ignored && !keeps_rest_out {
+        // It has to follow the line that lets `.specmem` back in.
         lines.insert(1, KEEP_OUT);
     }
+    lines
+}
+
+fn plan_ignore(env: &Env, store: &Store) -> Result<Plan> {
+    let mut plan = Plan::new("Ignore optimized artifacts in git");
     plan.edit(&store.workspace.join(".gitignore"), |old| {
-        let is_ours = |line: &[u8]| {
-            SHARE
-                .iter()
-                .chain([&IGNORE])
-                .any(|ours| line.trim_ascii() == ours.as_bytes())
-        };
-        let end = text::line_end(old);
-        let mut kept: Vec<u8> = text::byte_lines(old)
-            .filter(|line| !is_ours(line))
-            .flatten()
-            .copied()
-            .collect();
-        if !matches!(kept[..], [] | [.., b'\n']) {
-            kept.extend(end.bytes());
-        }
-        lines.retain(|line| {
-            *line != KEEP_OUT
-                || !text::byte_lines(old).any(|had| had.trim_ascii() == KEEP_OUT.as_bytes())
-        });
-        Ok([kept, (lines.join(end) + end).into()].concat())
+        Ok(with_our_lines(old, &[IGNORE]))
     })?;
-    if !share
-        && git::ask(
-            env,
-            &store.workspace,
-            ["ls-files", "--", ".specmem/skillopt"],
-        )
-        .is_ok_and(|tracked| !tracked.is_empty())
-    {
-        plan.note("Artifacts that are already committed stay in git until `git rm -r --cached .specmem/skillopt`.");
+
+    let committed = git::ask(
+        env,
+        &store.workspace,
+        ["ls-files", "--", ".specmem/skillopt"],
+    );
+    if committed.is_ok_and(|files| !files.is_empty()) {
+        plan.note(
+            "Artifacts that are already committed stay in git until \
+             `git rm -r --cached .specmem/skillopt`.",
+        );
     }
     Ok(plan)
+}
+
+/// A `.gitignore` without the lines of either policy, and with `lines` at its end.
+fn with_our_lines(old: &[u8], lines: &[&str]) -> Vec<u8> {
+    let mut new: Vec<u8> = Vec::new();
+    for line in text::byte_lines(old) {
+        let is_ours = is_line(line, IGNORE) || SHARE.iter().any(|ours| is_line(line, ours));
+        if !is_ours {
+            new.extend_from_slice(line);
+        }
+    }
+
+    let line_end = text::line_end(old).as_bytes();
+    if !new.is_empty() && !new.ends_with(b"\n") {
+        new.extend_from_slice(line_end);
+    }
+    for line in lines {
+        new.extend_from_slice(line.as_bytes());
+        new.extend_from_slice(line_end);
+    }
+    new
+}
+
+fn is_line(line: &[u8], expected: &str) -> bool {
+    line.trim_ascii() == expected.as_bytes()
 }

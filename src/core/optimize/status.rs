@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{
-    artifact::{self, Artifact, BEST, CANDIDATE, PENDING, REPORT, Report, Store},
-    gate,
+    artifact::{self, Artifact, BEST, CANDIDATE, PENDING, REPORT, Report, Store, Tuning},
+    gate, tidy,
 };
 use crate::core::{
     host::Skill,
@@ -28,6 +28,7 @@ pub enum OptimizationState {
     /// No candidate has been judged.
     #[default]
     Raw,
+    /// A candidate was accepted, and the source has not changed since.
     Optimized,
     /// The source changed after the candidate was accepted.
     Stale,
@@ -37,26 +38,43 @@ pub enum OptimizationState {
     Invalid,
 }
 
+impl OptimizationState {
+    /// The tone in which the state is shown.
+    pub(crate) fn tone(self) -> Tone {
+        match self {
+            Self::Raw => Tone::Quiet,
+            Self::Optimized => Tone::Good,
+            Self::Stale | Self::Rejected => Tone::Warning,
+            Self::Invalid => Tone::Bad,
+        }
+    }
+}
+
 /// What is known of a skill's optimized version.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Optimization {
+    /// Whether an optimized version exists and is current.
     pub state: OptimizationState,
+    /// Why the skill is in that state, as a clause without a full stop.
     pub reason: String,
-    /// Where the artifact is, or would be written.
+    /// The folder in which the artifact is, or would be written.
     pub folder: PathBuf,
-    /// A candidate that has not been through the gate.
+    /// The file of a candidate that has not been through the gate.
     pub waiting: Option<PathBuf>,
+    /// The gate's last verdict, where it could be read.
     pub(crate) report: Option<Report>,
     /// The source and the best version, where both were read.
     pub(crate) texts: Option<(String, String)>,
 }
 
 impl Optimization {
+    /// Reads the workspace's artifacts, and tells what they hold for one skill.
     pub fn of(env: &Env, skill: &Skill) -> Self {
         Store::open(env).status(skill)
     }
 
+    /// The status of a skill without a judged candidate, whose artifact would go in `folder`.
     pub(crate) fn raw(folder: PathBuf) -> Self {
         Self {
             state: OptimizationState::Raw,
@@ -68,133 +86,93 @@ impl Optimization {
         }
     }
 
-    /// The scores that the gate compared.
+    /// The scores that the gate compared: the source's, and then the candidate's.
     pub fn scores(&self) -> Option<(f64, f64)> {
-        self.report
-            .as_ref()
-            .and_then(|report| report.score_before.zip(report.score_after))
+        let report = self.report.as_ref()?;
+        report.score_before.zip(report.score_after)
     }
 
     /// The accepted text, if it is current.
     pub fn best(&self) -> Option<&str> {
-        self.texts
-            .as_ref()
-            .filter(|_| self.state == OptimizationState::Optimized)
-            .map(|(_, best)| best.as_str())
+        if self.state != OptimizationState::Optimized {
+            return None;
+        }
+        let (_source, best) = self.texts.as_ref()?;
+        Some(best.as_str())
     }
 
+    /// The file with the best text, if it exists.
     pub(crate) fn best_path(&self) -> Option<PathBuf> {
-        Some(self.folder.join(BEST)).filter(|path| path.exists())
+        self.existing_file(BEST)
     }
 
+    /// The file with the report, if it exists.
     pub(crate) fn report_path(&self) -> Option<PathBuf> {
-        Some(self.folder.join(REPORT)).filter(|path| path.exists())
+        self.existing_file(REPORT)
     }
 
-    /// The source is now what was accepted.
+    fn existing_file(&self, name: &str) -> Option<PathBuf> {
+        let path = self.folder.join(name);
+        if path.exists() { Some(path) } else { None }
+    }
+
+    /// Whether the accepted text has become the source.
     pub(crate) fn is_promoted(&self) -> bool {
-        self.state == OptimizationState::Stale
-            && self
-                .texts
-                .as_ref()
-                .is_some_and(|(source, best)| same_text(source, best))
+        let Some((source, best)) = &self.texts else {
+            return false;
+        };
+        self.state == OptimizationState::Stale && same_text(source, best)
     }
 
+    /// The tone in which the state is shown.
     pub(crate) fn tone(&self) -> Tone {
         self.state.tone()
     }
 
+    /// The state in the first row, and then what the report says.
     pub(crate) fn outline(&self) -> Section {
         let mut section = Section::new("Optimization");
         section.toned(self.state, &self.reason, self.tone());
         let Some(report) = &self.report else {
             return section;
         };
+
         if let Some((before, after)) = self.scores() {
-            let behind = report
-                .skilldeck
-                .as_ref()
-                .and_then(|extra| extra.tuning.as_ref())
-                .map(|tuning| format!(" on {} held-out queries", tuning.held_out_queries));
-            section.row(
-                "score",
-                format!("{before:.2} → {after:.2}{}", behind.unwrap_or_default()),
-            );
+            let suffix = report
+                .tuning()
+                .map(Tuning::score_suffix)
+                .unwrap_or_default();
+            section.row("score", format!("{before:.2} → {after:.2}{suffix}"));
         }
-        if let Some((source, best)) = self
-            .texts
-            .as_ref()
-            .filter(|(source, best)| !same_text(source, best))
+        if let Some((source, best)) = &self.texts
+            && !same_text(source, best)
         {
-            section.row(
-                "tokens",
-                format!(
-                    "~{} → ~{}",
-                    tokens::estimate(source),
-                    tokens::estimate(best)
-                ),
-            );
+            let before = tokens::estimate(source);
+            let after = tokens::estimate(best);
+            section.row("tokens", format!("~{before} → ~{after}"));
         }
-        let age = report
-            .generated_at
-            .parse()
-            .map(|then| format!(" · {}", text::ago(then, jiff::Timestamp::now())));
-        section.row(
-            "by",
-            format!("{}{}", report.evaluator, age.unwrap_or_default()),
-        );
-        if let Some(tuning) = report
-            .skilldeck
-            .as_ref()
-            .and_then(|extra| extra.tuning.as_ref())
-        {
+        section.row("by", evaluator_and_age(report));
+        if let Some(tuning) = report.tuning() {
             tuning.describe(&mut section);
         }
         section
     }
 }
 
-impl artifact::Tuning {
-    pub(super) fn describe(&self, section: &mut Section) {
-        let scores = self.rounds.iter().enumerate().map(|(index, round)| {
-            format!(
-                "{:.2}{}",
-                round.training_score,
-                if index == self.chosen {
-                    " (chosen)"
-                } else {
-                    ""
-                }
-            )
-        });
-        section.row(
-            "rounds",
-            format!(
-                "{} on {} training queries",
-                scores.collect::<Vec<_>>().join(" → "),
-                self.training_queries
-            ),
-        );
-    }
-}
-
-impl OptimizationState {
-    pub(crate) fn tone(self) -> Tone {
-        match self {
-            Self::Raw => Tone::Quiet,
-            Self::Optimized => Tone::Good,
-            Self::Stale | Self::Rejected => Tone::Warning,
-            Self::Invalid => Tone::Bad,
-        }
-    }
+fn evaluator_and_age(report: &Report) -> String {
+    let Ok(made_at) = report.generated_at.parse::<jiff::Timestamp>() else {
+        return report.evaluator.clone();
+    };
+    let age = text::ago(made_at, jiff::Timestamp::now());
+    format!("{} · {age}", report.evaluator)
 }
 
 fn same_text(one: &str, other: &str) -> bool {
-    one.trim_start_matches('\u{feff}') == other.trim_start_matches('\u{feff}')
+    artifact::without_mark(one) == artifact::without_mark(other)
 }
 
 impl Store {
-    /// Reads nothing for a skill without an artifact.
+    /// The state of a skill's optimization. No file is read for a skill without an artifact.
     pub fn state(&self, skill: &Skill) -> OptimizationState {
         if self.artifacts_of(skill).is_empty() {
             OptimizationState::Raw
@@ -203,105 +181,145 @@ impl Store {
         }
     }
 
+    /// All that is known of a skill's optimization, from the artifact that counts for it.
     pub fn status(&self, skill: &Skill) -> Optimization {
-        let (own, artifacts) = (self.own_folder(skill), self.artifacts_of(skill));
+        let own_folder = self.own_folder(skill);
+        let artifacts = self.artifacts_of(skill);
         let waiting = artifacts
             .iter()
-            .find(|artifact| artifact.folder == own)
-            .and_then(|artifact| waiting(artifact));
-        let judged: Vec<_> = artifacts
-            .into_iter()
-            .filter_map(|artifact| judge(artifact, &skill.file.real, waiting.is_some()))
-            .collect();
-        // After a pull, a teammate's artifact for the new source beats our own for the old one.
-        let best = judged
-            .iter()
-            .find(|status| status.state != OptimizationState::Stale)
-            .filter(|status| status.state == OptimizationState::Optimized || status.folder == own);
+            .copied()
+            .find(|artifact| artifact.folder == own_folder)
+            .and_then(waiting_candidate);
 
-        let status = best
-            .or(judged.first())
-            .cloned()
-            .unwrap_or_else(|| Optimization::raw(own));
-        let reason = if waiting.is_some() {
-            format!("{}; a candidate waits", status.reason)
-        } else {
-            status.reason
+        let statuses: Vec<_> = artifacts
+            .into_iter()
+            .filter_map(|artifact| status_of(artifact, &skill.file.real, waiting.is_some()))
+            .collect();
+        let mut status = match deciding_status(&statuses, &own_folder) {
+            Some(status) => status.clone(),
+            None => Optimization::raw(own_folder),
         };
-        Optimization {
-            reason,
-            waiting,
-            ..status
+
+        if waiting.is_some() {
+            status.reason.push_str("; a candidate waits");
         }
+        status.waiting = waiting;
+        status
     }
 }
 
-fn waiting(artifact: &Artifact) -> Option<PathBuf> {
-    let path = artifact.folder.join(CANDIDATE);
-    let judged = artifact
-        .report
-        .as_ref()
-        .ok()?
-        .as_ref()
-        .map(|report| &report.candidate_sha256);
-    let is_new = judged != Some(&hash::of(artifact::read_content(&path).ok()?));
-    (is_new || artifact.folder.join(PENDING).exists()).then_some(path)
+/// The status that counts, among those of a skill's artifacts. As a rule it is the first.
+fn deciding_status<'a>(
+    statuses: &'a [Optimization],
+    own_folder: &Path,
+) -> Option<&'a Optimization> {
+    // After a pull, a teammate's artifact for the new source beats our own for the old one.
+    let current = statuses
+        .iter()
+        .find(|status| status.state != OptimizationState::Stale);
+    if let Some(status) = current
+        && (status.state == OptimizationState::Optimized || status.folder == own_folder)
+    {
+        return Some(status);
+    }
+    statuses.first()
 }
 
-/// `None` where nothing has been judged yet.
-fn judge(artifact: &Artifact, source: &Path, has_waiting: bool) -> Option<Optimization> {
-    use OptimizationState::*;
-    let (source, best) = (
-        artifact::read_content(source),
-        artifact::read_content(&artifact.folder.join(BEST)),
-    );
-    let (state, reason): (_, String) = match (&artifact.report, &source) {
-        (Ok(None), _) if has_waiting && best.is_err() => return None,
-        (Ok(None), _) => (Invalid, "the report is missing".into()),
-        (Err(error), _) | (_, Err(error)) => (Invalid, error.message.clone()),
-        (Ok(Some(report)), _) if !report.accepted => {
-            let causes = report
-                .skilldeck
-                .as_ref()
-                .map(|extra| extra.rejected_because.join("; "))
-                .filter(|causes| !causes.is_empty());
-            (
-                Rejected,
-                causes.unwrap_or_else(|| "the last candidate did not pass the gate".into()),
-            )
+/// The artifact's candidate file, if it is kept for review or is not the one that was judged.
+fn waiting_candidate(artifact: &Artifact) -> Option<PathBuf> {
+    let report = artifact.report.as_ref().ok()?;
+    let path = artifact.folder.join(CANDIDATE);
+    let candidate_hash = hash::of(artifact::read_content(&path).ok()?);
+
+    let was_judged = report
+        .as_ref()
+        .is_some_and(|report| report.candidate_sha256 == candidate_hash);
+    if was_judged && !artifact.folder.join(PENDING).exists() {
+        return None;
+    }
+    Some(path)
+}
+
+/// A state, with the reason for it.
+struct Verdict {
+    state: OptimizationState,
+    reason: String,
+}
+
+impl Verdict {
+    fn new(state: OptimizationState, reason: impl Into<String>) -> Self {
+        Self {
+            state,
+            reason: reason.into(),
         }
-        (Ok(Some(report)), Ok(source)) => match &best {
-            Ok(best) if hash::of(source) != report.source_sha256 && same_text(source, best) => (
-                Stale,
-                "promoted: the source is now the accepted text".into(),
-            ),
-            _ if hash::of(source) != report.source_sha256 => (
-                Stale,
-                "the source changed after the candidate was accepted".into(),
-            ),
-            Err(_) => (Invalid, format!("{BEST} is missing or unreadable")),
-            Ok(_) if report.score_after.unwrap_or(0.0) <= report.score_before.unwrap_or(0.0) => {
-                (Invalid, "the report records no gain".into())
-            }
-            Ok(best) if hash::of(best) != report.candidate_sha256 => {
-                (Invalid, format!("{BEST} was changed after it was accepted"))
-            }
-            Ok(best) => match gate::hard_failures(source, best).first() {
-                Some(failure) if *best != super::tidy::tidy(source) => (
-                    Invalid,
-                    format!("the accepted text fails a hard check: {failure}"),
-                ),
-                _ => (Optimized, "accepted and current".into()),
-            },
-        },
+    }
+
+    fn invalid(reason: impl Into<String>) -> Self {
+        Self::new(OptimizationState::Invalid, reason)
+    }
+}
+
+/// What one artifact says of a source, or `None` where its first candidate still waits.
+fn status_of(artifact: &Artifact, source_path: &Path, has_waiting: bool) -> Option<Optimization> {
+    let source = artifact::read_content(source_path);
+    let best = artifact::read_content(&artifact.folder.join(BEST)).ok();
+
+    let verdict = match (&artifact.report, &source) {
+        (Ok(None), _) if has_waiting && best.is_none() => return None,
+        (Ok(None), _) => Verdict::invalid("the report is missing"),
+        (Err(error), _) | (_, Err(error)) => Verdict::invalid(error.message.as_str()),
+        (Ok(Some(report)), Ok(_)) if !report.accepted => rejection(report),
+        (Ok(Some(report)), Ok(source)) => check_accepted(report, source, best.as_deref()),
     };
-    let report = artifact.report.clone().ok().flatten();
     Some(Optimization {
-        state,
-        reason,
+        state: verdict.state,
+        reason: verdict.reason,
         folder: artifact.folder.clone(),
         waiting: None,
-        report,
-        texts: source.ok().zip(best.ok()),
+        report: artifact.readable_report().cloned(),
+        texts: source.ok().zip(best),
     })
+}
+
+/// The verdict for a report that rejects its candidate. SpecMem's reports do not say why.
+fn rejection(report: &Report) -> Verdict {
+    let mut reason = match &report.skilldeck {
+        Some(extra) => extra.rejected_because.join("; "),
+        None => String::new(),
+    };
+    if reason.is_empty() {
+        reason.push_str("the last candidate did not pass the gate");
+    }
+    Verdict::new(OptimizationState::Rejected, reason)
+}
+
+/// Checks that what a report has accepted still holds for the source and the best text.
+fn check_accepted(report: &Report, source: &str, best: Option<&str>) -> Verdict {
+    if hash::of(source) != report.source_sha256 {
+        let is_promoted = best.is_some_and(|best| same_text(source, best));
+        let reason = if is_promoted {
+            "promoted: the source is now the accepted text"
+        } else {
+            "the source changed after the candidate was accepted"
+        };
+        return Verdict::new(OptimizationState::Stale, reason);
+    }
+
+    let Some(best) = best else {
+        return Verdict::invalid(format!("{BEST} is missing or unreadable"));
+    };
+    if report.score_after.unwrap_or(0.0) <= report.score_before.unwrap_or(0.0) {
+        return Verdict::invalid("the report records no gain");
+    }
+    if hash::of(best) != report.candidate_sha256 {
+        return Verdict::invalid(format!("{BEST} was changed after it was accepted"));
+    }
+    // The gate does not put a tidied text to the hard checks.
+    let failures = gate::hard_failures(source, best);
+    if let Some(failure) = failures.first()
+        && best != tidy::tidy(source)
+    {
+        return Verdict::invalid(format!("the accepted text fails a hard check: {failure}"));
+    }
+    Verdict::new(OptimizationState::Optimized, "accepted and current")
 }

@@ -13,47 +13,148 @@ use crate::core::{
         error::{Error, Result},
         hash,
         task::Task,
-        text,
+        text::{self, regex},
     },
     triggers::{Evaluation, Outcome, Trigger, TriggerTest},
 };
 
+/// How many new descriptions are tried, unless the user asks for another number.
 pub const DEFAULT_ROUNDS: usize = 3;
+/// What is hashed before each query, to shuffle a set in the same way every time.
 const SEED: &str = "42";
 const FEWEST_QUERIES: usize = 5;
+/// With two queries that should trigger, each part of a split gets one.
+const FEWEST_WANTED_QUERIES: usize = 2;
+/// Matches the field's name at the start of a reply.
+const DESCRIPTION_LABEL: &str = r"(?i)^description:";
 
 const REWRITE_RULES: &str = "You write the description of a skill. A coding agent reads only the name and the description to decide whether to load the skill. \
     Say what the skill does and when to use it, in the words that people use when they ask. Generalise from the failures; do not list them. \
     Stay true to what the skill does, and under 1,000 characters. Reply with the new description alone, on one line.";
 
-/// Two fifths of each kind are held out. The split depends on the queries alone, not on their order.
-pub fn split(triggers: &[Trigger]) -> Result<(Vec<Trigger>, Vec<Trigger>)> {
+/// A trigger set in two parts.
+#[derive(Default)]
+pub struct Split {
+    /// The queries that guide the rewriting.
+    training: Vec<Trigger>,
+    /// The queries that score the result. The model that rewrites never sees them.
+    held_out: Vec<Trigger>,
+}
+
+/// Splits a trigger set, or refuses one that is too small.
+///
+/// Two fifths of the queries that should trigger are held out, and two fifths of the others. The
+/// split depends on the queries alone, not on their order.
+pub fn split(triggers: &[Trigger]) -> Result<Split> {
     let mut shuffled = triggers.to_vec();
-    shuffled.sort_by_cached_key(|trigger| {
-        hash::of(format!(
-            "{SEED}{}",
-            text::one_line(&trigger.query).to_lowercase()
-        ))
-    });
-    shuffled.dedup_by_key(|trigger| text::one_line(&trigger.query).to_lowercase());
+    shuffled.sort_by_cached_key(|trigger| hash::of(format!("{SEED}{}", normal_query(trigger))));
+    shuffled.dedup_by_key(|trigger| normal_query(trigger));
+
+    let total = shuffled.len();
     let (wanted, unwanted): (Vec<_>, Vec<_>) = shuffled
         .into_iter()
         .partition(|trigger| trigger.should_trigger);
-    if wanted.len() < 2 || wanted.len() + unwanted.len() < FEWEST_QUERIES {
-        return Err(Error::refused(format!(
-            "a set of {} different queries is too small to split",
-            wanted.len() + unwanted.len()
-        ))
-        .hint("Write at least five, two of which should trigger. About twenty work well."));
+    if wanted.len() < FEWEST_WANTED_QUERIES || total < FEWEST_QUERIES {
+        let message = format!("a set of {total} different queries is too small to split");
+        return Err(Error::refused(message)
+            .hint("Write at least five, two of which should trigger. About twenty work well."));
     }
-    let (mut training, mut held_out) = (Vec::new(), Vec::new());
-    for mut kind in [wanted, unwanted] {
-        held_out.extend(kind.split_off(kind.len() - (kind.len() * 2 + 2) / 5));
-        training.extend(kind);
+
+    let mut split = Split::default();
+    for mut queries in [wanted, unwanted] {
+        let training_count = queries.len() - rounded_two_fifths(queries.len());
+        split.held_out.extend(queries.split_off(training_count));
+        split.training.extend(queries);
     }
-    Ok((training, held_out))
+    Ok(split)
 }
 
+/// A query without the spacing and case that do not make it a different one.
+fn normal_query(trigger: &Trigger) -> String {
+    text::one_line(&trigger.query).to_lowercase()
+}
+
+fn rounded_two_fifths(count: usize) -> usize {
+    (count * 2 + 2) / 5
+}
+
+/// The descriptions that have been tried on the training queries.
+struct Training {
+    /// The first round is the source's own description.
+    rounds: Vec<Round>,
+    /// The index of the earliest round with the highest score.
+    best_round: usize,
+    best_evaluation: Evaluation,
+}
+
+impl Training {
+    fn begin(original: &str, evaluation: Evaluation) -> Self {
+        let first = Round {
+            description: original.to_owned(),
+            training_score: evaluation.score(),
+        };
+        Self {
+            rounds: vec![first],
+            best_round: 0,
+            best_evaluation: evaluation,
+        }
+    }
+
+    fn add(&mut self, description: String, evaluation: Evaluation) {
+        let training_score = evaluation.score();
+        if training_score > self.best_evaluation.score() {
+            self.best_round = self.rounds.len();
+            self.best_evaluation = evaluation;
+        }
+        self.rounds.push(Round {
+            description,
+            training_score,
+        });
+    }
+
+    fn is_perfect(&self) -> bool {
+        self.best_evaluation.score() >= 1.0
+    }
+
+    fn best_description(&self) -> &str {
+        &self.rounds[self.best_round].description
+    }
+
+    /// What the model is told: the best description, where it failed, and what else was tried.
+    fn question(&self, name: &str) -> String {
+        let description = self.best_description();
+        let misses = self.list_queries(Outcome::Miss);
+        let false_triggers = self.list_queries(Outcome::FalseTrigger);
+        let mut others = String::new();
+        for (index, round) in self.rounds.iter().enumerate() {
+            if index != self.best_round {
+                others += &format!("- {}\n", round.description);
+            }
+        }
+
+        format!(
+            "Name: {name}\nDescription: {description}\n\n\
+             Requests that should have loaded it, and did not:\n{misses}\n\
+             Requests that loaded it, and should not have:\n{false_triggers}\n\
+             Descriptions that did no better:\n{others}"
+        )
+    }
+
+    /// The queries that had an outcome with the best description, as a Markdown list.
+    fn list_queries(&self, outcome: Outcome) -> String {
+        let mut list = String::new();
+        for ruling in &self.best_evaluation.rulings {
+            if ruling.outcome == outcome {
+                list += &format!("- {}\n", text::one_line(&ruling.query));
+            }
+        }
+        list
+    }
+}
+
+/// Has a model rewrite the description up to `rounds` times, and makes the best one the candidate.
+///
+/// The best is chosen on the training queries, and the trial's scores come from the held-out ones.
 pub fn tune(
     env: &Env,
     trial: Trial,
@@ -63,98 +164,62 @@ pub fn tune(
     rounds: usize,
     task: &Task,
 ) -> Result<Trial> {
-    let (training, held_out) = split(triggers)?;
+    let queries = split(triggers)?;
     let header = Header::of_text(&trial.source);
-    let rewritten = |description: &str| {
-        fix::with_description(&trial.source, description).ok_or_else(|| {
-            Error::refused("the skill has no description field to improve")
-                .hint(Remedy::AddDescription)
-        })
-    };
+    let name = header.name.as_deref().unwrap_or_default();
     let original = text::one_line(&header.description);
-    rewritten(&original)?;
-    let mut best = (0, test.run(env, &original, &training, task)?);
-    let mut tried = vec![Round {
-        description: original.clone(),
-        training_score: best.1.score(),
-    }];
-    while tried.len() <= rounds && best.1.score() < 1.0 {
-        task.say(format!(
-            "Round {} of {rounds}: asking {}",
-            tried.len(),
-            model.destination()
-        ));
-        let reply = model.ask(
-            env,
-            REWRITE_RULES,
-            &question(
-                header.name.as_deref().unwrap_or_default(),
-                &tried,
-                best.0,
-                &best.1,
-            ),
-            task,
-        )?;
-        let description = description_in(&reply);
-        let evaluation = test.run(env, &description, &training, task)?;
-        tried.push(Round {
-            description,
-            training_score: evaluation.score(),
-        });
-        if evaluation.score() > best.1.score() {
-            best = (tried.len() - 1, evaluation);
+    // A skill whose description cannot be replaced is refused before a model is asked.
+    with_description(&trial.source, &original)?;
+
+    let evaluation = test.run(env, &original, &queries.training, task)?;
+    let mut training = Training::begin(&original, evaluation);
+    for round in 1..=rounds {
+        if training.is_perfect() {
+            break;
         }
+        let destination = model.destination();
+        task.say(format!("Round {round} of {rounds}: asking {destination}"));
+        let reply = model.ask(env, REWRITE_RULES, &training.question(name), task)?;
+        let description = description_in(&reply);
+        let evaluation = test.run(env, &description, &queries.training, task)?;
+        training.add(description, evaluation);
     }
-    let before = test.run(env, &original, &held_out, task)?.score();
-    let (candidate, after) = match best.0 {
-        0 => (trial.source.clone(), before),
-        round => (
-            rewritten(&tried[round].description)?,
-            test.run(env, &tried[round].description, &held_out, task)?
-                .score(),
-        ),
+
+    let before = test.run(env, &original, &queries.held_out, task)?.score();
+    let (candidate, after) = if training.best_round == 0 {
+        (trial.source.clone(), before)
+    } else {
+        let best = training.best_description();
+        let candidate = with_description(&trial.source, best)?;
+        let after = test.run(env, best, &queries.held_out, task)?.score();
+        (candidate, after)
     };
+
     let tuning = Tuning {
-        judge: best.1.judge,
-        training_queries: training.len(),
-        held_out_queries: held_out.len(),
-        rounds: tried,
-        chosen: best.0,
+        judge: training.best_evaluation.judge(),
+        training_queries: queries.training.len(),
+        held_out_queries: queries.held_out.len(),
+        rounds: training.rounds,
+        chosen: training.best_round,
     };
     trial.tuned(candidate, tuning, before, after)
 }
 
-fn question(name: &str, tried: &[Round], best: usize, evaluation: &Evaluation) -> String {
-    let failures = |outcome| {
-        evaluation
-            .rulings
-            .iter()
-            .filter(|ruling| ruling.outcome == outcome)
-            .map(|ruling| format!("- {}\n", text::one_line(&ruling.query)))
-            .collect::<String>()
-    };
-    let others: String = tried
-        .iter()
-        .enumerate()
-        .filter(|(round, _)| *round != best)
-        .map(|(_, round)| format!("- {}\n", round.description))
-        .collect();
-    format!(
-        "Name: {name}\nDescription: {}\n\nRequests that should have loaded it, and did not:\n{}\nRequests that loaded it, and should not have:\n{}\nDescriptions that did no better:\n{others}",
-        tried[best].description,
-        failures(Outcome::Miss),
-        failures(Outcome::FalseTrigger),
-    )
+fn with_description(source: &str, description: &str) -> Result<String> {
+    fix::with_description(source, description).ok_or_else(|| {
+        Error::refused("the skill has no description field to improve").hint(Remedy::AddDescription)
+    })
 }
 
+/// The description in a model's reply.
+///
 /// A model may answer with the whole file, or with a label or quotes around the description.
 fn description_in(reply: &str) -> String {
-    let own = if reply.starts_with("---") {
+    let description = if reply.starts_with("---") {
         Header::of_text(reply).description
     } else {
-        text::regex!(r"(?i)^description:")
-            .replace(reply, "")
-            .into_owned()
+        regex!(DESCRIPTION_LABEL).replace(reply, "").into_owned()
     };
-    text::shorten(text::one_line(&own).trim_matches('"'), DESCRIPTION_LIMIT)
+    let line = text::one_line(&description);
+    text::shorten(line.trim_matches('"'), DESCRIPTION_LIMIT)
 }

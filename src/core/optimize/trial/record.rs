@@ -7,6 +7,7 @@ use crate::core::{
     change::{Node, Plan},
     host::Skill,
     optimize::{
+        Optimization,
         artifact::{
             self, BEST, CANDIDATE, Extra, INITIAL, PENDING, Pending, REPORT, Report, Store,
         },
@@ -20,87 +21,61 @@ use crate::core::{
     },
 };
 
-impl Trial {
-    fn ensure_unlinked(&self) -> Result<()> {
-        [INITIAL, CANDIDATE, BEST, REPORT, PENDING]
-            .iter()
-            .try_for_each(|name| artifact::unlinked(self.folder.join(name)).map(drop))
-    }
+/// The smallest gain that a report's four decimals can show.
+const SMALLEST_GAIN: f64 = 0.0001;
 
-    /// Keeps the candidate for review, and accepts nothing.
+impl Trial {
+    /// Plans to keep the candidate for review. Nothing is accepted.
     pub fn plan_hold(&self) -> Result<Plan> {
-        self.ensure_unlinked()?;
-        let pending = Pending {
-            rule: self.rule,
-            evaluator: self.evaluator.clone(),
-            by_model: self.by_model,
-            source_sha256: hash::of(&self.source),
-            candidate_sha256: hash::of(&self.candidate),
-            scores: self.scores.0.zip(self.scores.1),
-            tuning: self.tuning.clone(),
-        };
+        self.refuse_links()?;
+
+        // A damaged note may be overwritten, but not one that a newer release wrote.
+        let pending_path = self.folder.join(PENDING);
+        if let Err(error) = store::load::<Pending>(&pending_path)
+            && error.is_refusal()
+        {
+            return Err(error);
+        }
+
         let mut plan = Plan::new(format!("Keep a candidate of {} for review", self.name()));
-        store::load::<Pending>(&self.folder.join(PENDING))
-            .map(drop)
-            .or_else(|error| {
-                if error.is_refusal() {
-                    Err(error)
-                } else {
-                    Ok(())
-                }
-            })?;
         plan.write(&self.candidate_path(), self.candidate.as_str())?;
-        plan.quietly(|plan| plan.write(&self.folder.join(PENDING), store::encode(&pending)?))?;
+        plan.quietly(|plan| plan.write(&pending_path, store::encode(&self.pending())?))?;
         Ok(plan)
     }
 
-    /// Takes a waiting candidate away, without a judgement.
+    /// Plans to take a waiting candidate away, without a verdict.
+    /// An artifact that holds no report and no best text goes with it.
     pub fn plan_discard(&self) -> Result<Plan> {
         let mut plan = Plan::new(format!("Discard the candidate of {}", self.name()));
-        let (store, alone) = (
-            file::parent(&self.folder),
-            !self.folder.join(REPORT).exists() && !self.folder.join(BEST).exists(),
-        );
-        let doomed = if alone {
-            vec![self.folder.clone()]
+        let store_folder = file::parent(&self.folder);
+
+        let was_ever_judged = self.folder.join(REPORT).exists() || self.folder.join(BEST).exists();
+        if was_ever_judged {
+            plan.replace(&self.candidate_path(), Node::Absent, store_folder)?;
+            plan.replace(&self.folder.join(PENDING), Node::Absent, store_folder)?;
         } else {
-            vec![self.candidate_path(), self.folder.join(PENDING)]
-        };
-        doomed
-            .iter()
-            .try_for_each(|path| plan.replace(path, Node::Absent, store).map(drop))?;
+            plan.replace(&self.folder, Node::Absent, store_folder)?;
+        }
         Ok(plan)
     }
 
-    /// Records the gate's verdict. With `promote`, an accepted candidate also replaces the source.
+    /// Plans to record the gate's verdict.
+    /// With `promote`, an accepted candidate also replaces the source.
     pub fn plan_record(&self, promote: bool) -> Result<Plan> {
         self.ensure_current()?;
-        self.ensure_unlinked()?;
+        self.refuse_links()?;
+
         let report = self.report();
-        let verb = match (report.accepted, promote) {
-            (false, _) => "Record a rejected candidate of",
-            (true, false) => "Accept an optimized version of",
-            (true, true) => "Accept and promote an optimized version of",
+        let action = if !report.accepted {
+            "Record a rejected candidate of"
+        } else if promote {
+            "Accept and promote an optimized version of"
+        } else {
+            "Accept an optimized version of"
         };
-        let mut plan = Plan::new(format!("{verb} {}", self.name()));
-        plan.quietly(|plan| {
-            plan.write(&self.folder.join(INITIAL), self.source.as_str())?;
-            plan.write(&self.candidate_path(), self.candidate.as_str())?;
-            if report.accepted || !self.folder.join(BEST).exists() {
-                plan.write(
-                    &self.folder.join(BEST),
-                    if report.accepted {
-                        &self.candidate
-                    } else {
-                        &self.source
-                    }
-                    .as_str(),
-                )?;
-            }
-            plan.write(&self.folder.join(REPORT), report.encode()?)?;
-            plan.replace(&self.folder.join(PENDING), Node::Absent, &self.folder)
-                .map(drop)
-        })?;
+        let mut plan = Plan::new(format!("{action} {}", self.name()));
+        plan.quietly(|plan| self.write_artifact(plan, &report))?;
+
         if report.accepted && promote {
             write_source(&mut plan, &self.real, &self.candidate)?;
         } else if report.accepted {
@@ -111,41 +86,82 @@ impl Trial {
         Ok(plan)
     }
 
+    /// Refuses an artifact in which any file is a link.
+    fn refuse_links(&self) -> Result<()> {
+        for name in [INITIAL, CANDIDATE, BEST, REPORT, PENDING] {
+            artifact::refuse_link(&self.folder.join(name))?;
+        }
+        Ok(())
+    }
+
+    /// Adds the artifact's files to a plan. A rejected candidate leaves an earlier best text alone.
+    fn write_artifact(&self, plan: &mut Plan, report: &Report) -> Result<()> {
+        plan.write(&self.folder.join(INITIAL), self.source.as_str())?;
+        plan.write(&self.candidate_path(), self.candidate.as_str())?;
+
+        let best_path = self.folder.join(BEST);
+        if report.accepted {
+            plan.write(&best_path, self.candidate.as_str())?;
+        } else if !best_path.exists() {
+            plan.write(&best_path, self.source.as_str())?;
+        }
+
+        plan.write(&self.folder.join(REPORT), report.encode()?)?;
+        plan.replace(&self.folder.join(PENDING), Node::Absent, &self.folder)?;
+        Ok(())
+    }
+
+    /// The note that is kept beside the candidate while it waits.
+    fn pending(&self) -> Pending {
+        Pending {
+            rule: self.rule,
+            evaluator: self.evaluator(),
+            by_model: self.maker.is_model(),
+            source_sha256: hash::of(&self.source),
+            candidate_sha256: hash::of(&self.candidate),
+            scores: self.given.before.zip(self.given.after),
+            tuning: self.tuning.clone(),
+        }
+    }
+
+    /// Puts the candidate to the gate, and writes up the verdict.
     fn report(&self) -> Report {
-        let (failures, (before, after)) = (self.failures(), self.scores());
-        let (old, new) = (score::score(&self.source), score::score(&self.candidate));
-        let labelled = |label: &'static str, issues: Vec<String>| {
-            issues
-                .into_iter()
-                .map(move |issue| format!("{label}: {issue}"))
+        let failures = self.failures();
+        let accepted = failures.is_empty();
+
+        // SpecMem takes a report without a gain for invalid, so it too records an accepted tie as
+        // the smallest gain.
+        let (before, mut after) = self.scores();
+        if accepted && after == before {
+            after = score::rounded(before + SMALLEST_GAIN);
+        }
+
+        let static_before = score::score(&self.source);
+        let static_after = score::score(&self.candidate);
+        let mut issues = labelled("source", &static_before.issues);
+        issues.extend(labelled("candidate", &static_after.issues));
+        issues.extend(labelled("gate", &failures));
+
+        let candidate_path = match &self.from_file {
+            Some(path) => path.clone(),
+            None => self.candidate_path(),
         };
         Report {
             version: "1.0".into(),
             generated_at: jiff::Timestamp::now()
                 .strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00")
                 .to_string(),
-            accepted: failures.is_empty(),
-            evaluator: self.evaluator.clone(),
+            accepted,
+            evaluator: self.evaluator(),
             source_path: self.real.clone(),
-            candidate_path: self
-                .from_file
-                .clone()
-                .unwrap_or_else(|| self.candidate_path()),
+            candidate_path,
             source_sha256: hash::of(&self.source),
             candidate_sha256: hash::of(&self.candidate),
             score_before: Some(before),
-            // SpecMem takes a report without a gain for invalid, so it records an accepted tie like this too.
-            score_after: Some(if failures.is_empty() && after == before {
-                score::rounded(before + 0.0001)
-            } else {
-                after
-            }),
-            static_score_before: Some(old.value),
-            static_score_after: Some(new.value),
-            issues: labelled("source", old.issues)
-                .chain(labelled("candidate", new.issues))
-                .chain(labelled("gate", failures.clone()))
-                .collect(),
+            score_after: Some(after),
+            static_score_before: Some(static_before.value),
+            static_score_after: Some(static_after.value),
+            issues,
             notes: self.notes.clone(),
             allow_static_non_regression: self.rule == Rule::StaticHolds,
             skilldeck: Some(Extra {
@@ -157,32 +173,40 @@ impl Trial {
     }
 }
 
-/// Replaces the source with its accepted, current version.
+fn labelled(label: &str, issues: &[String]) -> Vec<String> {
+    issues
+        .iter()
+        .map(|issue| format!("{label}: {issue}"))
+        .collect()
+}
+
+/// Plans to replace a skill's source with its accepted, current version.
 pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
     let status = store.status(skill);
-    let refusal = || {
-        Error::refused(format!(
-            "{} has no version to promote: it is {} ({})",
-            skill.name(),
-            status.state,
-            status.reason
-        ))
-        .hint(status.waiting.as_ref().map_or_else(
-            || "Optimize it first.".into(),
-            |path| Remedy::ReviewCandidate(path.clone()),
-        ))
+    let Some(best) = status.best() else {
+        return Err(nothing_to_promote(skill, &status));
     };
+
     let mut plan = Plan::new(format!("Promote the optimized version of {}", skill.name()));
-    write_source(
-        &mut plan,
-        &skill.file.real,
-        status.best().ok_or_else(refusal)?,
-    )?;
+    write_source(&mut plan, &skill.file.real, best)?;
     Ok(plan)
 }
 
+fn nothing_to_promote(skill: &Skill, status: &Optimization) -> Error {
+    let error = Error::refused(format!(
+        "{} has no version to promote: it is {} ({})",
+        skill.name(),
+        status.state,
+        status.reason
+    ));
+    match &status.waiting {
+        Some(path) => error.hint(Remedy::ReviewCandidate(path.clone())),
+        None => error.hint("Optimize it first."),
+    }
+}
+
+/// Adds the write of a new source to a plan, in the file's own encoding and line ends.
 fn write_source(plan: &mut Plan, real: &Path, best: &str) -> Result<()> {
-    plan.edit(real, |old| {
-        Ok(text::saved_like(old, best.trim_start_matches('\u{feff}')))
-    })
+    let best = artifact::without_mark(best);
+    plan.edit(real, |old| Ok(text::saved_like(old, best)))
 }
