@@ -25,7 +25,10 @@ pub use passage::Passage;
 
 /// Below this cosine, a skill that shares no word with the query is not about the same thing.
 const LEAST_SIMILARITY: f32 = 0.2;
+/// What is added to both sides of a division, so that equal similarities do not divide by zero.
+const SMOOTHING: f32 = 1e-6;
 
+/// A skill that can be found.
 struct Item {
     skill: Skill,
     /// The accepted optimized text, where that is searched instead of the file.
@@ -33,97 +36,125 @@ struct Item {
 }
 
 impl Item {
-    /// What its meaning is taken from.
+    fn new(skill: &Skill, store: Option<&Store>) -> Self {
+        let optimized = store.and_then(|store| store.status(skill).best().map(str::to_owned));
+        Self {
+            skill: skill.clone(),
+            optimized,
+        }
+    }
+
+    /// The terms of the text that is searched. The file is read only if they are not known.
+    fn document(&self, known: &KnownDocuments) -> Arc<Document> {
+        let name = self.skill.name();
+        if let Some(text) = &self.optimized {
+            let description = Header::of_text(text).description;
+            return Arc::new(Document::new(name, &description, frontmatter::body(text)));
+        }
+        if let Some(&document) = known.get(&DocumentKey::of(&self.skill)) {
+            return Arc::clone(document);
+        }
+
+        let source = self.skill.source().unwrap_or_default();
+        let body = frontmatter::body(&source);
+        Arc::new(Document::new(name, self.skill.description(), body))
+    }
+
+    /// The text that the skill's meaning is taken from: its name and its description.
     fn gist(&self) -> String {
-        let description = self.optimized.as_deref().map_or_else(
-            || self.skill.description().to_owned(),
-            |text| Header::of_text(text).description,
-        );
-        format!(
-            "{}: {}",
-            self.skill.name().replace('-', " "),
-            description.trim()
-        )
+        let name = self.skill.name().replace('-', " ");
+        let description = match &self.optimized {
+            Some(text) => Header::of_text(text).description,
+            None => self.skill.description().to_owned(),
+        };
+        format!("{name}: {}", description.trim())
     }
 }
+
+/// What the document of a skill's own file depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct DocumentKey<'a> {
+    /// The address of the scanned file, which later scans share until they read the file again.
+    file_address: usize,
+    name: &'a str,
+}
+
+impl<'a> DocumentKey<'a> {
+    fn of(skill: &'a Skill) -> Self {
+        Self {
+            file_address: Arc::as_ptr(&skill.file) as usize,
+            name: skill.name(),
+        }
+    }
+}
+
+/// The documents that an earlier searcher has made from skills' own files.
+type KnownDocuments<'a> = HashMap<DocumentKey<'a>, &'a Arc<Document>>;
 
 /// The skills that a view loads, ready for queries.
 pub struct Searcher {
     items: Vec<Item>,
+    /// One document for each item, in the same order.
     index: Index,
 }
 
+/// A skill that matches a query.
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub skill: Skill,
+    /// How well it matches. Scores compare only within one search.
     pub score: f32,
-    item: usize,
+    /// Its position among the searcher's items.
+    position: usize,
 }
 
 impl Searcher {
-    /// With a store, accepted optimized texts stand in for their sources. Files that `previous` has read are not read again.
+    /// Indexes the loaded skills of a listing.
+    ///
+    /// With a store, accepted optimized texts stand in for their sources. Files that `previous` has
+    /// read are not read again.
     pub fn build(
         listing: &Listing,
         store: Option<&Store>,
         previous: Option<&Self>,
         task: &Task,
     ) -> Result<Self> {
-        let earlier = previous
-            .into_iter()
-            .flat_map(|previous| previous.items.iter().zip(previous.index.documents()));
-        let known: HashMap<_, _> = earlier
-            .filter(|(item, _)| item.optimized.is_none())
-            .map(|(item, document)| {
-                (
-                    (Arc::as_ptr(&item.skill.file) as usize, item.skill.name()),
-                    document,
-                )
-            })
-            .collect();
-        let loaded = listing
+        let known = match previous {
+            Some(previous) => previous.known_documents(),
+            None => KnownDocuments::default(),
+        };
+
+        let (items, documents) = listing
             .skills
             .par_iter()
-            .filter(|skill| skill.status().is_loaded());
-        let read = |skill: &Skill| {
-            task.check()?;
-            let optimized = store.and_then(|store| store.status(skill).best().map(str::to_owned));
-            let document = match (
-                &optimized,
-                known.get(&(Arc::as_ptr(&skill.file) as usize, skill.name())),
-            ) {
-                (Some(text), _) => Arc::new(Document::new(
-                    skill.name(),
-                    &Header::of_text(text).description,
-                    frontmatter::body(text),
-                )),
-                (None, Some(document)) => Arc::clone(document),
-                (None, None) => Arc::new(Document::new(
-                    skill.name(),
-                    skill.description(),
-                    frontmatter::body(&skill.source().unwrap_or_default()),
-                )),
-            };
-            Ok((
-                Item {
-                    skill: skill.clone(),
-                    optimized,
-                },
-                document,
-            ))
-        };
-        let (items, documents) = loaded.map(read).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+            .filter(|skill| skill.status().is_loaded())
+            .map(|skill| read_skill(skill, store, &known, task))
+            .collect::<Result<(Vec<_>, Vec<_>)>>()?;
         Ok(Self {
             items,
             index: Index::new(documents),
         })
     }
 
-    /// The texts that need a vector.
+    fn known_documents(&self) -> KnownDocuments<'_> {
+        let mut known = KnownDocuments::default();
+        for (item, document) in self.items.iter().zip(self.index.documents()) {
+            if item.optimized.is_none() {
+                known.insert(DocumentKey::of(&item.skill), document);
+            }
+        }
+        known
+    }
+
+    /// The texts that need a vector for search by meaning, one for each skill.
     pub fn gists(&self) -> Vec<String> {
         self.items.iter().map(Item::gist).collect()
     }
 
-    /// Best first. With a model, the score is the sum of the two scores, each scaled from 0 to 1.
+    /// Finds up to `limit` skills for a query, best first. A skill of that very name leads.
+    ///
+    /// With a model, the score is the sum of the scores by words and by meaning, each scaled from 0
+    /// to 1.
     pub fn search(&self, query: &str, meaning: Option<&Meaning>, limit: usize) -> Result<Vec<Hit>> {
         let query = query.trim();
         if query.is_empty() {
@@ -131,72 +162,94 @@ impl Searcher {
                 Error::failed("the query is empty").hint("Describe the task in a few words.")
             );
         }
-        let mut scores: Vec<_> = self
-            .index
-            .score(query)
-            .into_iter()
-            .map(|matched| matched.score)
-            .collect();
+
+        let matches = self.index.score(query);
+        let mut scores: Vec<f32> = matches.into_iter().map(|matched| matched.score).collect();
         if let Some(meaning) = meaning {
-            fuse(&mut scores, &meaning.similarities(query, &self.gists())?);
+            let similarities = meaning.similarities(query, &self.gists())?;
+            add_similarities(&mut scores, &similarities);
         }
-        let (top, wanted) = (
-            scores.iter().copied().fold(0.0, f32::max),
-            query.trim_start_matches('/'),
-        );
-        for (item, score) in self.items.iter().zip(&mut scores) {
-            if item.skill.name().eq_ignore_ascii_case(wanted) {
-                *score = top + 1.0;
-            }
-        }
-        let mut ranked: Vec<_> = (0..scores.len())
-            .filter(|item| scores[*item] > 0.0)
-            .collect();
-        ranked.sort_by(|a, b| {
-            scores[*b]
-                .total_cmp(&scores[*a])
-                .then_with(|| self.items[*a].skill.name().cmp(self.items[*b].skill.name()))
-        });
-        Ok(ranked
-            .into_iter()
-            .take(limit)
-            .map(|item| Hit {
-                skill: self.items[item].skill.clone(),
-                score: scores[item],
-                item,
-            })
-            .collect())
+        self.put_named_first(&mut scores, query);
+        Ok(self.best_hits(&scores, limit))
     }
 
-    /// The part of a hit that matches best. This reads its file.
+    /// Gives the top score to the skills whose name is the query, with or without a leading slash.
+    fn put_named_first(&self, scores: &mut [f32], query: &str) {
+        let name = query.trim_start_matches('/');
+        let top_score = scores.iter().copied().fold(0.0, f32::max);
+        for (item, score) in self.items.iter().zip(scores) {
+            if item.skill.name().eq_ignore_ascii_case(name) {
+                *score = top_score + 1.0;
+            }
+        }
+    }
+
+    /// The skills that have a score, by score and then by name.
+    fn best_hits(&self, scores: &[f32], limit: usize) -> Vec<Hit> {
+        let mut positions: Vec<usize> = (0..scores.len())
+            .filter(|&position| scores[position] > 0.0)
+            .collect();
+        let name_at = |position: usize| self.items[position].skill.name();
+        positions.sort_by(|&one, &other| {
+            let by_score = scores[other].total_cmp(&scores[one]);
+            by_score.then_with(|| name_at(one).cmp(name_at(other)))
+        });
+        positions.truncate(limit);
+
+        let mut hits = Vec::with_capacity(positions.len());
+        for position in positions {
+            hits.push(Hit {
+                skill: self.items[position].skill.clone(),
+                score: scores[position],
+                position,
+            });
+        }
+        hits
+    }
+
+    /// The part of a hit that matches a query best. This reads the skill's file.
     pub fn passage(&self, hit: &Hit, query: &str) -> Passage {
-        let text = self.items[hit.item]
-            .optimized
-            .clone()
-            .unwrap_or_else(|| hit.skill.source().unwrap_or_default());
-        Passage::find(
-            &Header::of_text(&text).description,
-            frontmatter::body(&text),
-            query,
-            &self.index,
-        )
+        let text = match &self.items[hit.position].optimized {
+            Some(optimized) => optimized.clone(),
+            None => hit.skill.source().unwrap_or_default(),
+        };
+        let description = Header::of_text(&text).description;
+        Passage::find(&description, frontmatter::body(&text), query, &self.index)
     }
 }
 
-fn fuse(words: &mut [f32], similarities: &[Option<f32>]) {
-    let top = words.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    let (least, most) = similarities
-        .iter()
-        .flatten()
-        .fold((1.0f32, -1.0f32), |(least, most), value| {
-            (least.min(*value), most.max(*value))
-        });
-    for (score, similarity) in words.iter_mut().zip(similarities) {
-        *score = match similarity {
-            Some(similarity) if *score == 0.0 && *similarity < LEAST_SIMILARITY => 0.0,
-            Some(similarity) => *score / top + (similarity - least + 1e-6) / (most - least + 1e-6),
+/// Makes a skill's item and its document, unless the task has been cancelled.
+fn read_skill(
+    skill: &Skill,
+    store: Option<&Store>,
+    known: &KnownDocuments,
+    task: &Task,
+) -> Result<(Item, Arc<Document>)> {
+    task.check()?;
+    let item = Item::new(skill, store);
+    let document = item.document(known);
+    Ok((item, document))
+}
+
+/// Turns each score by words into the sum of that score and the skill's similarity in meaning, each
+/// scaled from 0 to 1.
+fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
+    let top_score = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    let known = similarities.iter().flatten().copied();
+    let least = known.clone().fold(1.0, f32::min);
+    let most = known.fold(-1.0, f32::max);
+
+    for (score, similarity) in scores.iter_mut().zip(similarities) {
+        let Some(similarity) = *similarity else {
             // Its vector is still to be made, so its words count for both halves.
-            None => 2.0 * *score / top,
+            *score = 2.0 * *score / top_score;
+            continue;
         };
+        let is_unrelated = *score == 0.0 && similarity < LEAST_SIMILARITY;
+        if !is_unrelated {
+            let by_words = *score / top_score;
+            let by_meaning = (similarity - least + SMOOTHING) / (most - least + SMOOTHING);
+            *score = by_words + by_meaning;
+        }
     }
 }

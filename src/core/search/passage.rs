@@ -3,70 +3,110 @@
 use std::ops::Range;
 
 use crate::core::{
-    ranking::{index::Index, terms},
+    ranking::{
+        index::Index,
+        terms::{self, Term},
+    },
     sys::text,
 };
 
+/// The most characters of a line that a passage shows.
 const LENGTH: usize = 240;
+/// The fewest bytes that are kept before the first match, where a line's start is cut.
 const LEAD: usize = 30;
 
+/// An excerpt of a skill, to show why it was found.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Passage {
+    /// The excerpt, on one line.
     pub text: String,
-    /// The words that match, in order.
+    /// The spans of the words that match the query, in order.
     pub matches: Vec<Range<usize>>,
 }
 
 impl Passage {
+    /// Takes the passage from the description, or from the line of the body that matches better.
     pub(super) fn find(description: &str, body: &str, query: &str, index: &Index) -> Self {
-        let wanted = terms::distinct(query);
-        let rarities: Vec<_> = wanted.iter().map(|term| index.rarity(*term)).collect();
-        let worth = |line: &str| {
-            terms::distinct(line)
-                .iter()
-                .filter_map(|term| wanted.binary_search(term).ok())
-                .map(|at| rarities[at])
-                .sum::<f32>()
-        };
-        // The description wins a tie.
-        let best = body
-            .lines()
-            .fold((worth(description), description), |best, line| {
-                Some((worth(line), line))
-                    .filter(|other| other.0 > best.0)
-                    .unwrap_or(best)
-            });
-        let matches_in = |text: &str| {
-            let mut spans = Vec::new();
-            terms::each(text, |term, span| {
-                spans.extend(wanted.binary_search(&term).is_ok().then_some(span))
-            });
-            spans
-        };
-        let line = text::one_line(best.1);
-        let first = matches_in(&line).first().map_or(0, |span| span.start);
-        let start = line[..line.floor_char_boundary(first.saturating_sub(LEAD))]
-            .rfind(' ')
-            .map_or(0, |space| space + 1);
-        let text = format!(
-            "{}{}",
-            if start > 0 { "…" } else { "" },
-            text::shorten(&line[start..], LENGTH)
-        );
-        Self {
-            matches: matches_in(&text),
-            text,
-        }
+        let query = Query::new(query, index);
+        let line = text::one_line(query.best_line(description, body));
+
+        let first_match = query.matches_in(&line).first().map_or(0, |span| span.start);
+        let text = excerpt(&line, first_match);
+        let matches = query.matches_in(&text);
+        Self { text, matches }
     }
 
-    /// The text in runs, each with whether it matches.
+    /// The text in runs, each with whether it matches. A run that does not match may be empty.
     pub fn runs(&self) -> impl Iterator<Item = (&str, bool)> {
-        let edges: Vec<_> = [0]
-            .into_iter()
-            .chain(self.matches.iter().flat_map(|span| [span.start, span.end]))
-            .chain([self.text.len()])
-            .collect();
-        (1..edges.len())
-            .map(move |index| (&self.text[edges[index - 1]..edges[index]], index % 2 == 0))
+        let mut runs = Vec::new();
+        let mut done = 0;
+        for span in &self.matches {
+            runs.push((&self.text[done..span.start], false));
+            runs.push((&self.text[span.clone()], true));
+            done = span.end;
+        }
+        runs.push((&self.text[done..], false));
+        runs.into_iter()
+    }
+}
+
+/// The terms of a query, and how rare each is among the skills.
+struct Query {
+    /// The distinct terms, sorted.
+    terms: Vec<Term>,
+    /// The rarity of the term at the same position.
+    rarities: Vec<f32>,
+}
+
+impl Query {
+    fn new(query: &str, index: &Index) -> Self {
+        let terms = terms::distinct(query);
+        let rarities = terms.iter().map(|term| index.rarity(*term)).collect();
+        Self { terms, rarities }
+    }
+
+    /// The description or the line of the body that scores highest. The description wins a tie.
+    fn best_line<'a>(&self, description: &'a str, body: &'a str) -> &'a str {
+        let mut best_line = description;
+        let mut best_score = self.score(description);
+        for line in body.lines() {
+            let score = self.score(line);
+            if score > best_score {
+                best_line = line;
+                best_score = score;
+            }
+        }
+        best_line
+    }
+
+    /// The sum of the rarities of the query's terms that a line holds.
+    fn score(&self, line: &str) -> f32 {
+        let mut score = 0.0;
+        for term in terms::distinct(line) {
+            if let Ok(position) = self.terms.binary_search(&term) {
+                score += self.rarities[position];
+            }
+        }
+        score
+    }
+
+    /// The spans of a text's words that are in the query.
+    fn matches_in(&self, text: &str) -> Vec<Range<usize>> {
+        let mut spans = Vec::new();
+        terms::each(text, |term, span| {
+            if self.terms.binary_search(&term).is_ok() {
+                spans.push(span);
+            }
+        });
+        spans
+    }
+}
+
+/// The part of a line from a word shortly before its first match, with an ellipsis for any cut.
+fn excerpt(line: &str, first_match: usize) -> String {
+    let lead_start = line.floor_char_boundary(first_match.saturating_sub(LEAD));
+    match line[..lead_start].rfind(' ') {
+        Some(space) => format!("…{}", text::shorten(&line[space + 1..], LENGTH)),
+        None => text::shorten(line, LENGTH),
     }
 }

@@ -13,99 +13,142 @@ use crate::core::{
 
 /// The cosine from which two descriptions compete.
 const ALIKE: f32 = 0.55;
-const MOST_RIVALS: usize = 5;
-/// Candidates are found through each description's rarest words only.
-const PROBES: usize = 6;
-const CANDIDATES_PER_PROBE: usize = 60;
+/// The most competitors that are given for one skill.
+const MOST_COMPETITORS: usize = 5;
+/// How many of a description's rarest words are followed to find skills to compare it with.
+const RAREST_WORDS: usize = 6;
+/// How many skills are compared for each of those words.
+const SKILLS_PER_WORD: usize = 60;
+/// How many skills are added to the real number when a word is weighted. They keep a small deck, in
+/// which every shared word is common, from hiding its look-alikes.
+const IMAGINED_SKILLS: usize = 50;
+
+/// The skills whose descriptions hold each term, by their indices in the listing.
+type Holders = HashMap<Term, Vec<u32>>;
+
+/// One word of a description.
+struct WeightedTerm {
+    term: Term,
+    weight: f32,
+}
 
 /// The loaded skills' descriptions, as vectors of words weighted by rarity.
 pub struct Descriptions {
-    /// By index into the listing; sorted by term, of unit length.
-    vectors: Vec<Box<[(Term, f32)]>>,
-    holders: HashMap<Term, Vec<u32>>,
+    /// A vector for each skill of the listing, in order. Each is sorted by term and of unit length.
+    vectors: Vec<Box<[WeightedTerm]>>,
+    holders: Holders,
 }
 
 impl Descriptions {
+    /// Weighs the words of every description. A skill that is not loaded gets an empty vector.
     pub fn new(listing: &Listing) -> Self {
-        let words = |skill: &Skill| {
-            if skill.status().is_loaded() {
-                terms::distinct(skill.description())
-            } else {
-                Vec::new()
+        let descriptions: Vec<Vec<Term>> = listing.skills.iter().map(description_terms).collect();
+
+        let mut holders = Holders::default();
+        for (index, terms) in descriptions.iter().enumerate() {
+            for term in terms {
+                holders.entry(*term).or_default().push(index as u32);
             }
-        };
-        let all: Vec<_> = listing.skills.iter().map(words).collect();
-        let mut holders: HashMap<Term, Vec<u32>> = HashMap::default();
-        all.iter().zip(0..).for_each(|(terms, index)| {
-            terms
-                .iter()
-                .for_each(|term| holders.entry(*term).or_default().push(index))
-        });
-        // The constant keeps a small deck, in which every shared word is common, from hiding its twins.
-        let weight =
-            |term: &Term| (1.0 + (all.len() + 50) as f32 / (holders[term].len() + 1) as f32).ln();
-        let vector = |terms: &Vec<Term>| {
-            let length = terms
-                .iter()
-                .map(|term| weight(term).powi(2))
-                .sum::<f32>()
-                .sqrt();
-            terms
-                .iter()
-                .map(|term| (*term, weight(term) / length))
-                .collect()
-        };
-        Self {
-            vectors: all.iter().map(vector).collect(),
-            holders,
         }
+
+        let vectors = descriptions
+            .iter()
+            .map(|terms| unit_vector(terms, &holders, descriptions.len()))
+            .collect();
+        Self { vectors, holders }
     }
 
-    /// The skills of other names that compete with the one at an index, closest first.
+    /// The skills of other names that compete with the one at an index, each with the cosine of the
+    /// two descriptions, closest first.
     pub fn competitors<'a>(&self, listing: &'a Listing, index: usize) -> Vec<(&'a Skill, f32)> {
-        let own = &self.vectors[index];
-        let mut shared: Vec<_> = own
+        let own_vector = &self.vectors[index];
+        let own_name = listing.skills[index].name();
+
+        let mut competitors = Vec::new();
+        for other_index in self.skills_sharing_rare_words(own_vector) {
+            let other = &listing.skills[other_index];
+            if other.name() == own_name {
+                continue;
+            }
+            let cosine = cosine(own_vector, &self.vectors[other_index]);
+            if cosine >= ALIKE {
+                competitors.push((other, cosine));
+            }
+        }
+
+        competitors.sort_by(|(_, one), (_, other)| other.total_cmp(one));
+        competitors.truncate(MOST_COMPETITORS);
+        competitors
+    }
+
+    /// The indices of the skills that are worth comparing with a description, in order.
+    /// Following only its rarest shared words spares comparing every pair of skills.
+    fn skills_sharing_rare_words(&self, vector: &[WeightedTerm]) -> Vec<usize> {
+        let mut holders_by_word: Vec<&Vec<u32>> = vector
             .iter()
-            .map(|(term, _)| &self.holders[term])
+            .map(|word| &self.holders[&word.term])
             .filter(|holders| holders.len() > 1)
             .collect();
-        shared.sort_by_key(|holders| holders.len());
-        let mut candidates: Vec<_> = shared
-            .into_iter()
-            .take(PROBES)
-            .flat_map(|holders| holders.iter().take(CANDIDATES_PER_PROBE))
-            .map(|other| *other as usize)
-            .collect();
-        candidates.sort_unstable();
-        candidates.dedup();
-        let cosine = |other: &[(Term, f32)]| {
-            own.iter()
-                .filter_map(|(term, weight)| {
-                    Some(weight * other[other.binary_search_by_key(term, |entry| entry.0).ok()?].1)
-                })
-                .sum::<f32>()
-        };
-        let others = candidates
-            .into_iter()
-            .filter(|other| listing.skills[*other].name() != listing.skills[index].name());
-        let mut close: Vec<_> = others
-            .map(|other| (&listing.skills[other], cosine(&self.vectors[other])))
-            .filter(|(_, cosine)| *cosine >= ALIKE)
-            .collect();
-        close.sort_by(|a, b| b.1.total_cmp(&a.1));
-        close.truncate(MOST_RIVALS);
-        close
+        holders_by_word.sort_by_key(|holders| holders.len());
+
+        let mut indices = Vec::new();
+        for holders in holders_by_word.into_iter().take(RAREST_WORDS) {
+            for index in holders.iter().take(SKILLS_PER_WORD) {
+                indices.push(*index as usize);
+            }
+        }
+        indices.sort_unstable();
+        indices.dedup();
+        indices
     }
 }
 
-/// How another copy differs from a skill; empty where only its line ends or encoding do.
+fn description_terms(skill: &Skill) -> Vec<Term> {
+    if skill.status().is_loaded() {
+        terms::distinct(skill.description())
+    } else {
+        Vec::new()
+    }
+}
+
+/// A description's terms, weighted by how few of the skills hold each, and scaled to unit length.
+fn unit_vector(terms: &[Term], holders: &Holders, skill_count: usize) -> Box<[WeightedTerm]> {
+    let skills = (skill_count + IMAGINED_SKILLS) as f32;
+    let mut vector = Vec::with_capacity(terms.len());
+    for &term in terms {
+        let holder_count = (holders[&term].len() + 1) as f32;
+        let weight = (1.0 + skills / holder_count).ln();
+        vector.push(WeightedTerm { term, weight });
+    }
+
+    let squared_length: f32 = vector.iter().map(|word| word.weight.powi(2)).sum();
+    let length = squared_length.sqrt();
+    for word in &mut vector {
+        word.weight /= length;
+    }
+    vector.into_boxed_slice()
+}
+
+/// The cosine of two vectors that are sorted by term and of unit length.
+fn cosine(one: &[WeightedTerm], other: &[WeightedTerm]) -> f32 {
+    let mut sum = 0.0;
+    for word in one {
+        if let Ok(position) = other.binary_search_by_key(&word.term, |entry| entry.term) {
+            sum += word.weight * other[position].weight;
+        }
+    }
+    sum
+}
+
+/// The diff from a skill to another copy of it.
+///
+/// It is empty where only their line ends or encodings differ, and where either cannot be read.
 pub fn drift(skill: &Skill, copy: &Skill) -> Vec<DiffLine> {
-    let read = |skill: &Skill| {
-        skill
-            .source()
-            .map(|source| text::with_lf(&source).into_owned())
+    let Ok(source) = skill.source() else {
+        return Vec::new();
     };
-    read(skill)
-        .and_then(|own| Ok(diff::lines(&own, &read(copy)?)))
-        .unwrap_or_default()
+    let Ok(copy_source) = copy.source() else {
+        return Vec::new();
+    };
+    diff::lines(&text::with_lf(&source), &text::with_lf(&copy_source))
 }

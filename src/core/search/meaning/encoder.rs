@@ -1,4 +1,4 @@
-//! A BERT sentence encoder: mean-pooled and of unit length.
+//! A BERT sentence encoder, whose vectors are mean-pooled and of unit length.
 
 use std::{error::Error, fs, path::Path};
 
@@ -9,41 +9,52 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::core::sys::{error, hash};
 
+/// The most tokens of a text that the model gets.
 const MOST_TOKENS: usize = 256;
+/// The most bytes of a text that are split into tokens.
+const MOST_BYTES: usize = 8 << 10;
+/// One byte in so many of the weights goes into a model's identity, since hashing all is slow.
+const IDENTITY_STEP: usize = 1021;
+/// How many hexadecimal digits an identity has.
+const IDENTITY_LENGTH: usize = 12;
 
+/// A result with the error of any of the libraries that run the model.
 type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
+/// Says whether this build can search by meaning, which it can.
 pub fn available() -> error::Result<()> {
     Ok(())
 }
 
+/// A loaded model, which turns a text into a vector.
 pub struct Encoder {
     model: BertModel,
     tokenizer: Tokenizer,
+    /// How many numbers a vector has.
     pub dimensions: usize,
-    /// Tells one model's vectors from another's.
+    /// A short hash of the weights, which tells one model's vectors from another's.
     pub identity: String,
 }
 
 impl Encoder {
+    /// Loads the model from a folder with its configuration, tokenizer and weights.
     pub fn load(folder: &Path) -> Fallible<Self> {
-        let read =
-            |name: &str| fs::read(folder.join(name)).map_err(|cause| format!("{name}: {cause}"));
-        let config: Config = serde_json::from_slice(&read("config.json")?)?;
-        let mut tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?)?;
+        let config: Config = serde_json::from_slice(&read(folder, "config.json")?)?;
+
+        let mut tokenizer = Tokenizer::from_bytes(read(folder, "tokenizer.json")?)?;
+        let truncation = TruncationParams {
+            max_length: MOST_TOKENS.min(config.max_position_embeddings),
+            ..TruncationParams::default()
+        };
         tokenizer
             .with_padding(None)
-            .with_truncation(Some(TruncationParams {
-                max_length: MOST_TOKENS.min(config.max_position_embeddings),
-                ..TruncationParams::default()
-            }))?;
-        let weights = read("model.safetensors")?;
-        let identity =
-            hash::of(weights.iter().step_by(1021).copied().collect::<Vec<_>>())[..12].to_owned();
-        let model = BertModel::load(
-            VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?,
-            &config,
-        )?;
+            .with_truncation(Some(truncation))?;
+
+        let weights = read(folder, "model.safetensors")?;
+        let identity = identity_of(&weights);
+        let variables = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?;
+        let model = BertModel::load(variables, &config)?;
+
         Ok(Self {
             model,
             tokenizer,
@@ -52,23 +63,32 @@ impl Encoder {
         })
     }
 
+    /// The vector of a text. Only the start of a long text counts.
     pub fn encode(&self, text: &str) -> Fallible<Vec<f32>> {
-        let encoding = self
-            .tokenizer
-            .encode(&text[..text.floor_char_boundary(8 << 10)], true)?;
-        let ids = Tensor::new(encoding.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
-        let mean: Vec<f32> = self
-            .model
-            .forward(&ids, &ids.zeros_like()?, None)?
-            .mean(1)?
-            .squeeze(0)?
-            .to_vec1()?;
-        let length = mean
-            .iter()
-            .map(|value| value * value)
-            .sum::<f32>()
-            .sqrt()
-            .max(f32::MIN_POSITIVE);
-        Ok(mean.into_iter().map(|value| value / length).collect())
+        let start = &text[..text.floor_char_boundary(MOST_BYTES)];
+        let add_special_tokens = true;
+        let encoding = self.tokenizer.encode(start, add_special_tokens)?;
+
+        // The model takes a batch of texts, and gives a vector for each token of each.
+        let token_ids = Tensor::new(encoding.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
+        let token_types = token_ids.zeros_like()?;
+        let token_vectors = self.model.forward(&token_ids, &token_types, None)?;
+        let mean: Vec<f32> = token_vectors.mean(1)?.squeeze(0)?.to_vec1()?;
+        Ok(with_unit_length(mean))
     }
+}
+
+fn read(folder: &Path, name: &str) -> Result<Vec<u8>, String> {
+    fs::read(folder.join(name)).map_err(|cause| format!("{name}: {cause}"))
+}
+
+fn identity_of(weights: &[u8]) -> String {
+    let sample: Vec<u8> = weights.iter().step_by(IDENTITY_STEP).copied().collect();
+    hash::of(sample)[..IDENTITY_LENGTH].to_owned()
+}
+
+fn with_unit_length(vector: Vec<f32>) -> Vec<f32> {
+    let squared_length: f32 = vector.iter().map(|value| value * value).sum();
+    let length = squared_length.sqrt().max(f32::MIN_POSITIVE);
+    vector.into_iter().map(|value| value / length).collect()
 }

@@ -4,7 +4,11 @@ mod cache;
 #[cfg_attr(not(feature = "meaning"), path = "no_encoder.rs")]
 mod encoder;
 
-use std::{path::PathBuf, sync::RwLock};
+use std::{
+    fs,
+    path::PathBuf,
+    sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
+};
 
 use rayon::prelude::*;
 
@@ -19,108 +23,137 @@ use crate::core::{
     },
 };
 
+/// The model's name on Hugging Face, and that of its folder.
 pub const MODEL_NAME: &str = "all-MiniLM-L6-v2";
-const FILES: [(&str, u64, &str); 3] = [
-    (
-        "config.json",
-        612,
-        "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
-    ),
-    (
-        "tokenizer.json",
-        466_247,
-        "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
-    ),
-    (
-        "model.safetensors",
-        90_868_376,
-        "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-    ),
+
+/// One of the files that make up the model.
+struct ModelFile {
+    name: &'static str,
+    /// Its size in bytes.
+    size: u64,
+    sha256: &'static str,
+}
+
+const FILES: [ModelFile; 3] = [
+    ModelFile {
+        name: "config.json",
+        size: 612,
+        sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+    },
+    ModelFile {
+        name: "tokenizer.json",
+        size: 466_247,
+        sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    },
+    ModelFile {
+        name: "model.safetensors",
+        size: 90_868_376,
+        sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    },
 ];
-/// Vectors are stored after each batch, so that an interrupted run is not wasted.
-const BATCH: usize = 16;
+/// How many bytes beyond a file's size a download may run before it is stopped.
+const DOWNLOAD_MARGIN: u64 = 1 << 20;
+const BYTES_PER_MEGABYTE: u64 = 1_000_000;
+/// How many vectors are made before they are stored, so that an interrupted run is not wasted.
+const BATCH_SIZE: usize = 16;
 
 fn download_folder(env: &Env) -> PathBuf {
     env.data_dir().join("models").join(MODEL_NAME)
 }
 
-/// The model's folder, if the user has named one or downloaded it.
-pub fn installed(env: &Env) -> Option<PathBuf> {
-    let downloaded = || {
-        Some(download_folder(env))
-            .filter(|folder| FILES.iter().all(|(name, ..)| folder.join(name).exists()))
-    };
-    env.path_var("SKILLDECK_MODEL_DIR")
-        .or_else(downloaded)
-        .filter(|_| cfg!(feature = "meaning"))
-}
-
+/// The address of Hugging Face, or of the mirror that the user has named.
 fn hub(env: &Env) -> &str {
     env.var("HF_ENDPOINT")
         .unwrap_or("https://huggingface.co")
         .trim_end_matches('/')
 }
 
-/// What a download would do, for saying so first.
+/// The model's folder, if the user has named one or downloaded it, and this build can use it.
+pub fn installed(env: &Env) -> Option<PathBuf> {
+    if !cfg!(feature = "meaning") {
+        return None;
+    }
+    if let Some(named) = env.path_var("SKILLDECK_MODEL_DIR") {
+        return Some(named);
+    }
+
+    let folder = download_folder(env);
+    let is_complete = FILES.iter().all(|file| folder.join(file.name).exists());
+    if is_complete { Some(folder) } else { None }
+}
+
+/// Says what a download would fetch and where it would go, so that the user can be told first.
 pub fn describe_download(env: &Env) -> Result<String> {
     encoder::available()?;
-    let megabytes = FILES.iter().map(|(_, size, _)| size).sum::<u64>() / 1_000_000;
+
+    let bytes: u64 = FILES.iter().map(|file| file.size).sum();
+    let megabytes = bytes / BYTES_PER_MEGABYTE;
+    let hub = hub(env);
+    let folder = env.short(&download_folder(env));
     Ok(format!(
-        "Download {MODEL_NAME} ({megabytes} MB) from {} to {}",
-        hub(env),
-        env.short(&download_folder(env))
+        "Download {MODEL_NAME} ({megabytes} MB) from {hub} to {folder}"
     ))
 }
 
+/// Downloads the model.
+///
 /// A file is put in place only once its checksum is right, and a right one is not fetched again.
 pub fn download(env: &Env, task: &Task) -> Result<()> {
     encoder::available()?;
-    for (name, size, checksum) in FILES {
-        let path = download_folder(env).join(name);
-        if std::fs::read(&path).is_ok_and(|bytes| hash::of(bytes) == checksum) {
-            continue;
-        }
-        let url = format!(
-            "{}/sentence-transformers/{MODEL_NAME}/resolve/main/{name}",
-            hub(env)
-        );
-        let bytes = http::download(&url, size + (1 << 20), Vec::new(), task)?;
-        if hash::of(&bytes) != checksum {
-            return Err(Error::failed(format!(
-                "the download of {name} is broken: its checksum is wrong"
-            ))
-            .hint("Nothing was kept. Try again; search by words works meanwhile."));
-        }
-        file::write_atomically(&path, &bytes).at("write", &path)?;
+    for model_file in &FILES {
+        download_file(env, model_file, task)?;
     }
     Ok(())
 }
 
+fn download_file(env: &Env, model_file: &ModelFile, task: &Task) -> Result<()> {
+    let name = model_file.name;
+    let path = download_folder(env).join(name);
+    let is_in_place = fs::read(&path).is_ok_and(|bytes| hash::of(bytes) == model_file.sha256);
+    if is_in_place {
+        return Ok(());
+    }
+
+    let hub = hub(env);
+    let url = format!("{hub}/sentence-transformers/{MODEL_NAME}/resolve/main/{name}");
+    let bytes = http::download(&url, model_file.size + DOWNLOAD_MARGIN, Vec::new(), task)?;
+    if hash::of(&bytes) != model_file.sha256 {
+        let message = format!("the download of {name} is broken: its checksum is wrong");
+        return Err(Error::failed(message)
+            .hint("Nothing was kept. Try again; search by words works meanwhile."));
+    }
+    file::write_atomically(&path, &bytes).at("write", &path)
+}
+
+/// The loaded model, with the vectors that it has made.
 pub struct Meaning {
     encoder: Encoder,
     cache: RwLock<Cache>,
-    /// Says that the cache was damaged, if it was.
+    /// A warning for the user, if the cache was damaged.
     pub warning: Option<String>,
 }
 
 impl Meaning {
-    /// `None` where no model is installed.
+    /// Loads the model and its cache. It gives `None` where no model is installed.
     pub fn open(env: &Env) -> Result<Option<Self>> {
         let Some(folder) = installed(env) else {
             return Ok(None);
         };
-        let encoder = Encoder::load(&folder).map_err(|cause| {
-            Error::failed(format!(
-                "the model in {} cannot be loaded, so only words are searched: {cause}",
-                env.short(&folder)
-            ))
-            .hint(Remedy::DownloadModel)
-        })?;
-        let (cache, warning) = Cache::open(
-            env.cache_dir()
-                .join(format!("vectors-{}.bin", encoder.identity)),
-            encoder.dimensions,
-        );
+        let encoder = match Encoder::load(&folder) {
+            Ok(encoder) => encoder,
+            Err(cause) => {
+                let message = format!(
+                    "the model in {} cannot be loaded, so only words are searched: {cause}",
+                    env.short(&folder)
+                );
+                return Err(Error::failed(message)
+                    .hint(Remedy::DownloadModel)
+                    .caused_by(cause));
+            }
+        };
+
+        let cache_name = format!("vectors-{}.bin", encoder.identity);
+        let (cache, warning) = Cache::open(env.cache_dir().join(cache_name), encoder.dimensions);
         Ok(Some(Self {
             encoder,
             cache: RwLock::new(cache),
@@ -128,59 +161,60 @@ impl Meaning {
         }))
     }
 
-    fn cache(&self) -> std::sync::RwLockReadGuard<'_, Cache> {
-        self.cache
-            .read()
-            .unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-
-    fn encode(&self, text: &str) -> Result<Vec<f32>> {
-        self.encoder.encode(text).map_err(|cause| {
-            Error::failed(format!("the model failed: {cause}")).hint(Remedy::DownloadModel)
-        })
-    }
-
-    /// The texts that have no vector yet.
+    /// The texts that have no vector yet, sorted and each once.
     pub fn missing(&self, mut texts: Vec<String>) -> Vec<String> {
-        let cache = self.cache();
+        let cache = self.read_cache();
         texts.retain(|text| !cache.has(text));
         texts.sort();
         texts.dedup();
         texts
     }
 
+    /// Makes a vector for each text, and stores them in the cache.
     pub fn learn(&self, texts: &[String], task: &Task) -> Result<()> {
-        // A pool of its own, so that a rescan never queues behind the model.
+        // The model gets a pool of its own, so that a rescan never queues behind it.
         let pool = rayon::ThreadPoolBuilder::new()
             .build()
-            .map_err(|cause| Error::failed(cause.to_string()))?;
-        for (number, batch) in texts.chunks(BATCH).enumerate() {
+            .map_err(|cause| Error::failed(cause.to_string()).caused_by(cause))?;
+
+        for (number, batch) in texts.chunks(BATCH_SIZE).enumerate() {
             task.check()?;
-            task.advance(
-                "Making vectors",
-                (number * BATCH) as u64,
-                texts.len() as u64,
-            );
-            let vectors = pool.install(|| {
-                batch
-                    .par_iter()
-                    .map(|text| self.encode(text))
-                    .collect::<Result<Vec<_>>>()
-            })?;
-            self.cache
-                .write()
-                .unwrap_or_else(std::sync::PoisonError::into_inner)
-                .add(batch.iter().zip(vectors))?;
+            let done = number * BATCH_SIZE;
+            task.advance("Making vectors", done as u64, texts.len() as u64);
+            let vectors = pool.install(|| self.encode_in_parallel(batch))?;
+            self.write_cache().add(batch.iter().zip(vectors))?;
         }
         Ok(())
     }
 
-    /// The cosine between the query and each text that has a vector.
+    /// The cosine between the query and each text, or `None` for a text that has no vector.
     pub fn similarities(&self, query: &str, texts: &[String]) -> Result<Vec<Option<f32>>> {
-        let (query, cache) = (self.encode(query)?, self.cache());
-        Ok(texts
+        let query = self.encode(query)?;
+        let cache = self.read_cache();
+        let cosines = texts
             .iter()
             .map(|text| cache.cosine(text, &query))
-            .collect())
+            .collect();
+        Ok(cosines)
+    }
+
+    fn encode(&self, text: &str) -> Result<Vec<f32>> {
+        self.encoder.encode(text).map_err(|cause| {
+            Error::failed(format!("the model failed: {cause}"))
+                .hint(Remedy::DownloadModel)
+                .caused_by(cause)
+        })
+    }
+
+    fn encode_in_parallel(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        texts.par_iter().map(|text| self.encode(text)).collect()
+    }
+
+    fn read_cache(&self) -> RwLockReadGuard<'_, Cache> {
+        self.cache.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write_cache(&self) -> RwLockWriteGuard<'_, Cache> {
+        self.cache.write().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -4,26 +4,30 @@ use std::path::Path;
 
 use crate::core::sys::error::{Error, Result};
 
-fn absent() -> Error {
+fn not_built_in() -> Error {
     Error::refused("this skilldeck was built without search by meaning")
         .hint("Build it with its default features.")
 }
 
+/// Says whether this build can search by meaning, which it cannot.
 pub fn available() -> Result<()> {
-    Err(absent())
+    Err(not_built_in())
 }
 
+/// An encoder with the real one's fields and methods, which can never be loaded.
 pub struct Encoder {
     pub dimensions: usize,
     pub identity: String,
 }
 
 impl Encoder {
+    /// Refuses to load a model.
     pub fn load(_folder: &Path) -> Result<Self> {
-        Err(absent())
+        Err(not_built_in())
     }
 
+    /// Refuses to make a vector.
     pub fn encode(&self, _text: &str) -> Result<Vec<f32>> {
-        Err(absent())
+        Err(not_built_in())
     }
 }
