@@ -1,7 +1,9 @@
-//! Reading zip and tar archives, within the limits and without a path that leaves them.
+//! Reading zip and tar archives, within the size limits and without a path that leaves them.
 
 use std::{
+    fmt::Display,
     io::{Cursor, Read},
+    ops::Range,
     path::{Component, Path, PathBuf},
 };
 
@@ -11,22 +13,38 @@ use crate::core::{
     sys::error::{Error, Result},
 };
 
-/// `None` where the bytes are no archive.
+const ZIP_SIGNATURE: &[u8] = b"PK";
+const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+const TAR_SIGNATURE: &[u8] = b"ustar";
+/// Where a tar archive's first header holds its signature.
+const TAR_SIGNATURE_RANGE: Range<usize> = 257..262;
+
+/// Folders are entries too, so an archive may have this many entries for each file that is allowed.
+const ENTRIES_PER_FILE: usize = 2;
+/// The mode bit that lets a file's owner run it.
+const OWNER_EXECUTES: u32 = 0o100;
+
+/// Unpacks an archive in memory, or gives `None` where the bytes are no archive.
+///
+/// `name` is what errors call the archive.
 pub fn read(bytes: &[u8], name: &Path) -> Option<Result<Tree>> {
-    let mut unpacker = Unpacker {
+    let unpacker = Unpacker {
         tree: Tree::default(),
         quota: Quota::default(),
         name,
     };
-    let done = match bytes {
-        [b'P', b'K', ..] => unpacker.zip(bytes),
-        [0x1f, 0x8b, ..] => unpacker.tar(flate2::read::MultiGzDecoder::new(bytes)),
-        _ if bytes.get(257..262) == Some(b"ustar") => unpacker.tar(bytes),
-        _ => return None,
-    };
-    Some(done.map(|()| unpacker.tree))
+    if bytes.starts_with(ZIP_SIGNATURE) {
+        Some(unpacker.unpack_zip(bytes))
+    } else if bytes.starts_with(GZIP_SIGNATURE) {
+        Some(unpacker.unpack_tar(flate2::read::MultiGzDecoder::new(bytes)))
+    } else if bytes.get(TAR_SIGNATURE_RANGE) == Some(TAR_SIGNATURE) {
+        Some(unpacker.unpack_tar(bytes))
+    } else {
+        None
+    }
 }
 
+/// Gathers the entries of one archive, and counts them against the limits.
 struct Unpacker<'a> {
     tree: Tree,
     quota: Quota,
@@ -34,142 +52,145 @@ struct Unpacker<'a> {
 }
 
 impl Unpacker<'_> {
-    fn damaged(&self, cause: impl std::fmt::Display) -> Error {
-        Error::failed(format!("{} is damaged: {cause}", self.name.display()))
-            .hint("Get the archive again.")
-    }
+    fn unpack_zip(mut self, bytes: &[u8]) -> Result<Tree> {
+        let mut archive =
+            zip::ZipArchive::new(Cursor::new(bytes)).map_err(|cause| self.unreadable(cause))?;
+        let declared_total = match archive.decompressed_size() {
+            Some(size) => u64::try_from(size).unwrap_or(u64::MAX),
+            None => 0,
+        };
+        self.ensure_within_limits(archive.len() / ENTRIES_PER_FILE, declared_total)?;
 
-    fn place(&self, written: &Path) -> Result<PathBuf> {
-        if !source::stays_inside(written) || written.to_string_lossy().contains("..\\") {
-            return Err(Error::refused(format!(
-                "the archive's path {} leaves its folder",
-                written.display()
-            ))
-            .hint("Nothing was written. Do not trust this archive."));
+        for index in 0..archive.len() {
+            let entry = archive
+                .by_index(index)
+                .map_err(|cause| self.unreadable(cause))?;
+            // Some Windows tools write their own separator.
+            let written_path = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
+            let path = checked_path(Path::new(&written_path))?;
+            let mode = entry.unix_mode().unwrap_or(0);
+            let size = entry.size();
+
+            let leaf = if entry.is_dir() {
+                Leaf::EmptyFolder
+            } else if entry.is_symlink() {
+                let target = self.read_content(entry, size)?;
+                Leaf::Link(String::from_utf8_lossy(&target).into_owned().into())
+            } else {
+                file_leaf(self.read_content(entry, size)?, mode)
+            };
+            self.add(path, leaf);
         }
-        Ok(written
-            .components()
-            .filter(|part| *part != Component::CurDir)
-            .collect())
+        Ok(self.tree)
     }
 
-    /// The declared size gives a quick refusal; the real one is what counts.
-    fn content(&mut self, entry: impl Read, declared: u64) -> Result<Vec<u8>> {
-        let (left, mut bytes) = (self.quota.bytes_left(), Vec::new());
-        self.quota.spend(1, declared, self.name)?;
+    fn unpack_tar(mut self, reader: impl Read) -> Result<Tree> {
+        // Headers and entries that are passed over are unpacked too, so the stream has a limit
+        // of its own, with room for them.
+        let stream_limit = 2 * self.quota.bytes_left();
+        let mut archive = tar::Archive::new(reader.take(stream_limit));
+        let entries = archive.entries().map_err(|cause| self.unreadable(cause))?;
+
+        for (index, entry) in entries.enumerate() {
+            let count = index + 1;
+            if count > ENTRIES_PER_FILE * FILE_COUNT_LIMIT {
+                self.ensure_within_limits(count, 0)?;
+            }
+            let entry = entry.map_err(|cause| self.unreadable(cause))?;
+            self.add_tar_entry(entry)?;
+        }
+        Ok(self.tree)
+    }
+
+    fn add_tar_entry<R: Read>(&mut self, entry: tar::Entry<'_, R>) -> Result<()> {
+        let path = checked_path(&entry.path().map_err(|cause| self.unreadable(cause))?)?;
+        let target = match entry.link_name() {
+            Ok(Some(target)) => target.into_owned(),
+            Ok(None) | Err(_) => PathBuf::new(),
+        };
+        let mode = entry.header().mode().unwrap_or(0);
+        let size = entry.size();
+
+        let leaf = match entry.header().entry_type() {
+            tar::EntryType::Directory => Leaf::EmptyFolder,
+            tar::EntryType::Regular => file_leaf(self.read_content(entry, size)?, mode),
+            tar::EntryType::Symlink => Leaf::Link(target),
+            tar::EntryType::Link => file_leaf(self.read_hard_link(&path, &target)?, mode),
+            tar::EntryType::XGlobalHeader => return Ok(()),
+            _ => {
+                let message = format!("{} in the archive is not a regular file", path.display());
+                return Err(Error::refused(message).hint("Nothing was written."));
+            }
+        };
+        self.add(path, leaf);
+        Ok(())
+    }
+
+    /// Copies the earlier file that a hard link names. The copy counts against the limits.
+    fn read_hard_link(&mut self, link: &Path, target: &Path) -> Result<Vec<u8>> {
+        let target = checked_path(target)?;
+        let Some(Leaf::File(blob)) = self.tree.0.get(&target).cloned() else {
+            return Err(self.damaged(format!("{} is a hard link to nothing", link.display())));
+        };
+        self.read_content(&*blob.bytes, blob.bytes.len() as u64)
+    }
+
+    /// Reads one entry's bytes. The declared size gives a quick refusal; the real one counts.
+    fn read_content(&mut self, entry: impl Read, declared_size: u64) -> Result<Vec<u8>> {
+        let bytes_left = self.quota.bytes_left();
+        self.quota.spend(1, declared_size, self.name)?;
+
+        let mut bytes = Vec::new();
         entry
-            .take(left + 1)
+            .take(bytes_left + 1)
             .read_to_end(&mut bytes)
-            .map_err(|cause| self.damaged(cause))?;
-        self.quota
-            .spend(0, (bytes.len() as u64).saturating_sub(declared), self.name)?;
+            .map_err(|cause| self.unreadable(cause))?;
+
+        let undeclared_size = (bytes.len() as u64).saturating_sub(declared_size);
+        self.quota.spend(0, undeclared_size, self.name)?;
         Ok(bytes)
     }
 
+    /// Keeps an entry, unless it is the archive's own top or the metadata that macOS adds.
     fn add(&mut self, path: PathBuf, leaf: Leaf) {
         if !path.starts_with("__MACOSX") && !path.as_os_str().is_empty() {
             self.tree.0.insert(path, leaf);
         }
     }
 
-    fn zip(&mut self, bytes: &[u8]) -> Result<()> {
-        let mut archive =
-            zip::ZipArchive::new(Cursor::new(bytes)).map_err(|cause| self.damaged(cause))?;
-        Quota::default().spend(
-            archive.len() / 2,
-            archive
-                .decompressed_size()
-                .map_or(0, |size| size.try_into().unwrap_or(u64::MAX)),
-            self.name,
-        )?;
-        for index in 0..archive.len() {
-            let entry = archive
-                .by_index(index)
-                .map_err(|cause| self.damaged(cause))?;
-            // Some Windows tools write their own separator.
-            let path = self.place(
-                String::from_utf8_lossy(entry.name_raw())
-                    .replace('\\', "/")
-                    .as_ref(),
-            )?;
-            let (mode, is_link, is_folder, size) = (
-                entry.unix_mode().unwrap_or(0),
-                entry.is_symlink(),
-                entry.is_dir(),
-                entry.size(),
-            );
-            let leaf = match is_folder {
-                true => Leaf::EmptyFolder,
-                false if is_link => Leaf::Link(
-                    String::from_utf8_lossy(&self.content(entry, size)?)
-                        .as_ref()
-                        .into(),
-                ),
-                false => file(self.content(entry, size)?, mode),
-            };
-            self.add(path, leaf);
-        }
-        Ok(())
+    /// Refuses totals that are over the limits by themselves, without spending any quota.
+    fn ensure_within_limits(&self, files: usize, bytes: u64) -> Result<()> {
+        Quota::default().spend(files, bytes, self.name)
     }
 
-    fn tar(&mut self, reader: impl Read) -> Result<()> {
-        // Headers and entries that are passed over are unpacked too.
-        let mut archive = tar::Archive::new(reader.take(2 * self.quota.bytes_left()));
-        for (entry, count) in archive
-            .entries()
-            .map_err(|cause| self.damaged(cause))?
-            .zip(1..)
-        {
-            Quota::default().spend(
-                if count > 2 * FILE_COUNT_LIMIT {
-                    count
-                } else {
-                    0
-                },
-                0,
-                self.name,
-            )?;
-            let entry = entry.map_err(|cause| self.damaged(cause))?;
-            let path = self.place(&entry.path().map_err(|cause| self.damaged(cause))?)?;
-            let target = entry
-                .link_name()
-                .ok()
-                .flatten()
-                .unwrap_or_default()
-                .into_owned();
-            let (mode, size) = (entry.header().mode().unwrap_or(0), entry.size());
-            let leaf = match entry.header().entry_type() {
-                tar::EntryType::Directory => Leaf::EmptyFolder,
-                tar::EntryType::Regular => file(self.content(entry, size)?, mode),
-                tar::EntryType::Symlink => Leaf::Link(target),
-                tar::EntryType::Link => match self.tree.0.get(&self.place(&target)?).cloned() {
-                    Some(Leaf::File(blob)) => {
-                        file(self.content(&*blob.bytes, blob.bytes.len() as u64)?, mode)
-                    }
-                    _ => {
-                        return Err(
-                            self.damaged(format!("{} is a hard link to nothing", path.display()))
-                        );
-                    }
-                },
-                tar::EntryType::XGlobalHeader => continue,
-                _ => {
-                    return Err(Error::refused(format!(
-                        "{} in the archive is not a regular file",
-                        path.display()
-                    ))
-                    .hint("Nothing was written."));
-                }
-            };
-            self.add(path, leaf);
-        }
-        Ok(())
+    fn damaged(&self, reason: impl Display) -> Error {
+        Error::failed(format!("{} is damaged: {reason}", self.name.display()))
+            .hint("Get the archive again.")
+    }
+
+    /// The error for an archive that its decoder cannot read.
+    fn unreadable(&self, cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+        self.damaged(&cause).caused_by(cause)
     }
 }
 
-fn file(bytes: Vec<u8>, mode: u32) -> Leaf {
+/// An entry's path without its `.` parts. A path that leaves the archive's folder is refused.
+fn checked_path(written: &Path) -> Result<PathBuf> {
+    if !source::stays_inside(written) || written.to_string_lossy().contains("..\\") {
+        let message = format!("the archive's path {} leaves its folder", written.display());
+        return Err(Error::refused(message).hint("Nothing was written. Do not trust this archive."));
+    }
+    Ok(written
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect())
+}
+
+/// A file that keeps nothing of its mode in the archive but whether it can be run.
+fn file_leaf(bytes: Vec<u8>, mode: u32) -> Leaf {
+    let is_executable = mode & OWNER_EXECUTES != 0;
     Leaf::File(Blob {
         bytes: bytes.into(),
-        mode: Some(if mode & 0o100 != 0 { 0o755 } else { 0o644 }),
+        mode: Some(if is_executable { 0o755 } else { 0o644 }),
     })
 }

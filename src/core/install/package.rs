@@ -26,59 +26,47 @@ use crate::core::{
     },
 };
 
+/// The most file names in one row of a review.
 const FILES_SHOWN: usize = 30;
+/// The most characters in the name of a skill's folder.
+const FOLDER_NAME_LIMIT: usize = 200;
 
+/// One version of a skill with all its files in memory, ready to be installed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Package {
     /// The name of the folder that it is installed in.
     pub name: String,
+    /// The whole text of its SKILL.md.
     pub text: String,
+    /// What its frontmatter says.
     pub header: Header,
+    /// All that its folder holds.
     pub tree: Tree,
-    /// As `npx skills` computes it.
+    /// The hash of its files, as `npx skills` computes it.
     pub hash: String,
-    /// With the skill's own folder as its subpath.
+    /// Where it came from, with the skill's own folder as the subpath.
     pub source: Source,
+    /// The commit that it was read at, where the source is a repository.
     pub commit: Option<String>,
-    /// Where its files were read.
+    /// The folder that its files were read from.
     pub(super) folder: PathBuf,
-    /// The hash in a lock, where that version was not to be had and this one is restored in its place.
+    /// The hash in a lock, where that version was not to be had and this one is restored in its
+    /// place.
     pub(super) stands_in_for: Option<String>,
 }
 
-/// As `npx skills` names a skill's folder.
-pub fn folder_name(name: &str) -> String {
-    regex!("[^a-z0-9._]+")
-        .replace_all(&name.to_lowercase(), "-")
-        .trim_matches(['.', '-'])
-        .chars()
-        .take(200)
-        .collect()
-}
-
 impl Package {
+    /// Reads the files of a skill that a source offers. A link that leads out of it is refused.
     pub fn read(fetched: &Fetched, offer: &Offer) -> Result<Self> {
         let folder = fetched.folder(&offer.inside)?;
         let tree = Tree::read(&folder, &[".git"])?;
         refuse_escaping_links(&folder, &tree)?;
-        let path = tree
-            .0
-            .keys()
-            .find(|path| path.iter().count() == 1 && is_skill_file(path))
-            .cloned()
-            .unwrap_or_default();
-        let bytes = file::read(&folder.join(path))?;
+
+        let skill_file = skill_file_in(&tree).cloned().unwrap_or_default();
+        let bytes = file::read(&folder.join(skill_file))?;
         let decoded = text::decode(&bytes);
-        let name = Some(offer.name.clone())
-            .filter(|name| header::is_valid_name(name))
-            .unwrap_or_else(|| folder_name(&offer.name));
-        if name.is_empty() {
-            return Err(Error::refused(format!(
-                "\"{}\" cannot be the name of a folder",
-                offer.name
-            ))
-            .hint("Give the skill a name of letters, digits and hyphens."));
-        }
+
+        let name = name_to_install(&offer.name)?;
         let source = Source {
             subpath: offer.inside.clone(),
             skill: None,
@@ -97,138 +85,185 @@ impl Package {
         })
     }
 
-    /// The errors that make it an invalid skill. Loose metadata keeps no agent from using one.
+    /// The errors that make it an invalid skill.
     pub fn errors(&self) -> impl Iterator<Item = &Problem> {
         self.header
             .problems
             .iter()
-            .filter(|problem| problem.is_error() && problem.code != Code::MetadataNotText)
+            .filter(|problem| makes_invalid(problem))
     }
 
-    /// What a person should know before they let an agent load it.
+    /// Lists what a person should know before they let an agent load it.
     pub fn review(&self) -> Section {
         let mut section = Section::new(&self.name);
         section.row("description", text::one_line(&self.header.description));
-        section.row(
-            "from",
-            format!(
-                "{}{}",
-                self.source,
-                self.commit
-                    .as_ref()
-                    .map(|commit| format!(" at {commit:.7}"))
-                    .unwrap_or_default()
-            ),
-        );
-        let names: Vec<_> = self
-            .tree
-            .0
-            .keys()
+        section.row("from", self.describe_origin());
+        section.row("files", self.describe_files());
+
+        add_warnings(&mut section, "executables", &self.executable_rows());
+        add_warnings(&mut section, "commands", &self.commands());
+        add_warnings(&mut section, "hooks", &self.hooks());
+        match &self.header.allowed_tools {
+            Some(tools) => section.row("tools", tools.join(", ")),
+            None => section.row("tools", "inherits every tool"),
+        }
+
+        let has_file = |path: &Path| self.folder.join(path).exists();
+        let lint_problems = lint::thorough(&self.text, &self.header, has_file);
+        for problem in self.header.problems.iter().chain(&lint_problems) {
+            problem.describe(&mut section);
+        }
+        section
+    }
+
+    /// The source, with the short name of the commit.
+    fn describe_origin(&self) -> String {
+        match &self.commit {
+            Some(commit) => format!("{} at {commit:.7}", self.source),
+            None => self.source.to_string(),
+        }
+    }
+
+    /// The names of the first files, how many more there are, and the size of all.
+    fn describe_files(&self) -> String {
+        let paths = self.tree.0.keys();
+        let unnamed_count = paths.len().saturating_sub(FILES_SHOWN);
+        let names: Vec<_> = paths
             .take(FILES_SHOWN)
             .map(|path| path.display().to_string())
             .collect();
-        let more = Some(self.tree.0.len() - names.len())
-            .filter(|more| *more > 0)
-            .map(|more| format!(" and {more} more"))
-            .unwrap_or_default();
-        section.row(
-            "files",
-            format!(
-                "{}{more} ({})",
-                names.join(", "),
-                text::size(
-                    self.tree
-                        .files()
-                        .map(|(_, blob)| blob.bytes.len() as u64)
-                        .sum()
-                )
-            ),
-        );
-        let mut power = |label, items: Vec<String>| match items.is_empty() {
-            true => section.toned(label, "none", Tone::Quiet),
-            false => items
-                .iter()
-                .for_each(|item| section.toned(label, item, Tone::Warning)),
-        };
-        let executables: Vec<_> = self
+        let names = names.join(", ");
+
+        let sizes = self.tree.files().map(|(_, blob)| blob.bytes.len() as u64);
+        let size = text::size(sizes.sum());
+        if unnamed_count > 0 {
+            format!("{names} and {unnamed_count} more ({size})")
+        } else {
+            format!("{names} ({size})")
+        }
+    }
+
+    /// The paths of all its executable files, joined into rows.
+    fn executable_rows(&self) -> Vec<String> {
+        let paths: Vec<_> = self
             .tree
             .files()
             .filter(|(_, blob)| blob.is_executable())
             .map(|(path, _)| path.display().to_string())
             .collect();
-        power(
-            "executables",
-            executables
-                .chunks(FILES_SHOWN)
-                .map(|chunk| chunk.join(", "))
-                .collect(),
-        );
-        let mut commands: Vec<_> = [Syntax::Spaced, Syntax::Claude]
-            .into_iter()
-            .flat_map(|syntax| command::find(&self.text, syntax))
-            .collect();
+        paths
+            .chunks(FILES_SHOWN)
+            .map(|row| row.join(", "))
+            .collect()
+    }
+
+    /// The commands that its text embeds in either syntax, in their order.
+    fn commands(&self) -> Vec<String> {
+        let mut commands = command::find(&self.text, Syntax::Spaced);
+        commands.extend(command::find(&self.text, Syntax::Claude));
         commands.sort_by_key(|command| command.span.start);
         commands.dedup_by(|next, kept| next.script == kept.script);
-        power(
-            "commands",
-            commands.into_iter().map(|command| command.script).collect(),
-        );
-        let own = Some(
-            frontmatter::parse(&self.text, &frontmatter::layout(&self.text))
-                .map
-                .get("hooks")
-                .clone(),
-        )
-        .filter(|hooks| *hooks != Yaml::Null);
-        let files = self.tree.0.keys().filter(|path| {
-            path.ends_with("hooks/hooks.json") || path.ends_with(".claude-plugin/plugin.json")
-        });
-        power(
-            "hooks",
-            own.iter()
-                .map(Yaml::to_string)
-                .chain(files.map(|path| format!("see {}", path.display())))
-                .collect(),
-        );
-        section.row(
-            "tools",
-            self.header
-                .allowed_tools
-                .as_ref()
-                .map_or_else(|| "inherits every tool".into(), |tools| tools.join(", ")),
-        );
-        for problem in self.header.problems.iter().cloned().chain(lint::thorough(
-            &self.text,
-            &self.header,
-            |path| self.folder.join(path).exists(),
-        )) {
-            problem.describe(&mut section);
+        commands.into_iter().map(|command| command.script).collect()
+    }
+
+    /// The hooks in its frontmatter, and the files that may declare more.
+    fn hooks(&self) -> Vec<String> {
+        let mut hooks = Vec::new();
+
+        let fields = frontmatter::parse(&self.text, &frontmatter::layout(&self.text)).map;
+        let declared = fields.get("hooks");
+        if *declared != Yaml::Null {
+            hooks.push(declared.to_string());
         }
-        section
+
+        for path in self.tree.0.keys() {
+            if path.ends_with("hooks/hooks.json") || path.ends_with(".claude-plugin/plugin.json") {
+                hooks.push(format!("see {}", path.display()));
+            }
+        }
+        hooks
     }
 }
 
+/// Adds a warning row for each item, or one quiet row that says that there is none.
+fn add_warnings(section: &mut Section, label: &str, items: &[String]) {
+    if items.is_empty() {
+        section.toned(label, "none", Tone::Quiet);
+    }
+    for item in items {
+        section.toned(label, item, Tone::Warning);
+    }
+}
+
+/// Whether a problem makes a skill invalid. Loose metadata keeps no agent from using one.
+pub(super) fn makes_invalid(problem: &Problem) -> bool {
+    problem.is_error() && problem.code != Code::MetadataNotText
+}
+
+/// The path of the SKILL.md at the top of a skill's folder, as it is spelled there.
+pub(super) fn skill_file_in(tree: &Tree) -> Option<&PathBuf> {
+    tree.0
+        .keys()
+        .find(|path| path.iter().count() == 1 && is_skill_file(path))
+}
+
+/// Turns a skill's name into the name of its folder, as `npx skills` does.
+pub fn folder_name(name: &str) -> String {
+    regex!("[^a-z0-9._]+")
+        .replace_all(&name.to_lowercase(), "-")
+        .trim_matches(['.', '-'])
+        .chars()
+        .take(FOLDER_NAME_LIMIT)
+        .collect()
+}
+
+/// The name of the folder to install a skill in. A valid skill name is taken as it is.
+fn name_to_install(skill_name: &str) -> Result<String> {
+    let name = if header::is_valid_name(skill_name) {
+        skill_name.to_owned()
+    } else {
+        folder_name(skill_name)
+    };
+    if name.is_empty() {
+        let message = format!("\"{skill_name}\" cannot be the name of a folder");
+        return Err(
+            Error::refused(message).hint("Give the skill a name of letters, digits and hyphens.")
+        );
+    }
+    Ok(name)
+}
+
+/// Refuses a skill with a link that leads out of its folder. `tree` is what `folder` holds.
 pub fn refuse_escaping_links(folder: &Path, tree: &Tree) -> Result<()> {
     for (path, leaf) in &tree.0 {
-        let Leaf::Link(target) = leaf else { continue };
+        let Leaf::Link(target) = leaf else {
+            continue;
+        };
         // One that goes out and comes back in would break under another folder name.
-        let depth = file::parent(path)
-            .join(target)
-            .components()
-            .try_fold(0usize, |depth, part| match part {
-                Component::ParentDir => depth.checked_sub(1),
-                Component::Normal(_) => Some(depth + 1),
-                Component::CurDir => Some(depth),
-                _ => None,
-            });
-        if depth.is_none() || !file::resolve(&folder.join(path)).starts_with(folder) {
-            return Err(Error::refused(format!(
+        let steps_out = ever_steps_out(&file::parent(path).join(target));
+        if steps_out || !file::resolve(&folder.join(path)).starts_with(folder) {
+            let message = format!(
                 "the link {} leads out of the skill's folder, to {}",
                 path.display(),
                 target.display()
-            ))
-            .hint("Nothing was written. Ask its author to ship the file itself."));
+            );
+            return Err(Error::refused(message)
+                .hint("Nothing was written. Ask its author to ship the file itself."));
         }
     }
     Ok(())
+}
+
+/// Whether a path, as it is written, is at any point outside the folder that it starts in.
+fn ever_steps_out(path: &Path) -> bool {
+    let mut depth: usize = 0;
+    for part in path.components() {
+        match part {
+            Component::Normal(_) => depth += 1,
+            Component::CurDir => {}
+            Component::ParentDir if depth > 0 => depth -= 1,
+            Component::ParentDir | Component::RootDir | Component::Prefix(_) => return true,
+        }
+    }
+    false
 }

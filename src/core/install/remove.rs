@@ -26,12 +26,13 @@ const LINK_LIMIT: usize = 40;
 
 /// A file, a folder or a link by which a skill lies in a root.
 struct Entry<'a> {
-    /// With the links on the way to it resolved.
+    /// Its path, with the links on the way to it resolved.
     path: PathBuf,
     root: &'a Root,
 }
 
-/// Plans removing skills, together with the links, records and disabling entries that would be left pointless.
+/// Plans removing skills, together with the links, records and disabling entries that would be
+/// left pointless.
 pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     let mut plan = Plan::new(format!("Remove {}", Skill::names(skills)));
     let mut entries = Vec::new();
@@ -40,50 +41,32 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
         entries.extend(entries_to_remove(listing, skill));
         listing.note_rivals(&mut plan, env, skill);
     }
-    let doomed: HashSet<_> = entries.iter().map(|entry| entry.path.clone()).collect();
-    let is_deleted = |path: &Path| path.ancestors().any(|step| doomed.contains(step));
+    let deletions = Deletions::of(&entries);
 
-    let named: HashSet<&Path> = skills.iter().map(|skill| &*skill.file.real).collect();
+    // Any listed skill may be touched, since it can lie in what is deleted, or link to it.
+    let named_files: HashSet<&Path> = skills.iter().map(|skill| &*skill.file.real).collect();
     let mut removed = Vec::new();
     for skill in &listing.skills {
-        let is_named = named.contains(&*skill.file.real);
         let mut is_still_reached = false;
         for path in listing.inventory.paths_to(&skill.file.real) {
-            match find_breakage(path, &doomed) {
+            match deletions.breakage_of(path) {
                 None => is_still_reached = true,
                 Some(Breakage::Deleted) => {}
                 Some(Breakage::Dangles(link)) => {
-                    entries.extend(dangling_entry(&mut plan, env, listing, link))
+                    entries.extend(dangling_entry(&mut plan, env, listing, link));
                 }
             }
         }
-        if is_deleted(&skill.file.real) && !is_named {
-            plan.note(format!(
-                "{} lies inside, and goes too: {}.",
-                skill.name(),
-                env.short(&skill.file.real)
-            ));
-        } else if !is_deleted(&skill.file.real) && is_named && skill.file.is_readable() {
-            plan.note(format!(
-                "Only the link goes; {} stays.",
-                env.short(&skill.file.real)
-            ));
-        }
+        note_side_effect(&mut plan, env, skill, &named_files, &deletions);
         if !is_still_reached {
             removed.push(skill);
         }
     }
 
-    // Links go first, so that a kill leaves none dangling.
-    entries.sort_by_cached_key(|entry| !entry.path.is_symlink());
-    for entry in entries {
-        if !is_deleted(file::parent(&entry.path)) {
-            plan.replace(&entry.path, Node::Absent, &entry.root.path)?;
-        }
-    }
+    delete_entries(&mut plan, entries, &deletions)?;
     let mut locks = LockEdits::default();
     for skill in &removed {
-        if is_deleted(&skill.file.real) {
+        if deletions.covers(&skill.file.real) {
             forget_source(&mut plan, &mut locks, env, skill)?;
         }
     }
@@ -94,22 +77,17 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
 
 fn ensure_removable(env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
     if let Some(plugin) = &skill.root.plugin {
-        return Err(Error::refused(format!(
-            "{} belongs to the plugin {}",
-            skill.name(),
-            plugin.name
-        ))
-        .hint("Uninstall or disable the plugin in its host."));
+        let message = format!("{} belongs to the plugin {}", skill.name(), plugin.name);
+        return Err(Error::refused(message).hint("Uninstall or disable the plugin in its host."));
     }
     if listing.inventory.paths_to(&skill.file.real).is_empty() {
-        return Err(
-            Error::refused(format!("{} lies in no skill root", env.short(&skill.path)))
-                .hint(Remedy::RemoveListedSkill),
-        );
+        let message = format!("{} lies in no skill root", env.short(&skill.path));
+        return Err(Error::refused(message).hint(Remedy::RemoveListedSkill));
     }
     Ok(())
 }
 
+/// The innermost root that holds a path.
 fn root_of<'a>(listing: &'a Listing, path: &Path) -> Option<&'a Root> {
     let roots = listing.inventory.layout.roots(View::All).iter();
     let root = roots
@@ -118,27 +96,28 @@ fn root_of<'a>(listing: &'a Listing, path: &Path) -> Option<&'a Root> {
     Some(root)
 }
 
-/// What a skill has in the roots of its scope.
+/// The entries that a skill has in the roots of its scope.
 fn entries_to_remove<'a>(listing: &'a Listing, skill: &Skill) -> Vec<Entry<'a>> {
     let mut places = Vec::new();
     for path in listing.inventory.paths_to(&skill.file.real) {
-        let Some(root) = root_of(listing, path).filter(|root| root.scope == skill.scope()) else {
-            continue;
-        };
-        let has_folder = skill.folder().is_some() && root.path != file::parent(path);
-        places.push((if has_folder { file::parent(path) } else { path }, root));
+        if let Some(root) = root_of(listing, path)
+            && root.scope == skill.scope()
+        {
+            let has_folder = skill.folder().is_some() && root.path != file::parent(path);
+            let place = if has_folder { file::parent(path) } else { path };
+            places.push((place, root));
+        }
     }
 
     // Where this scope only links to the skill, the original is somebody else's.
-    let holds_the_file =
-        |path: &Path| !path.is_symlink() && skill.file.real.starts_with(file::resolve(path));
-    let is_owned = places.iter().any(|(path, _)| holds_the_file(path));
     let mut entries = Vec::new();
-    for (path, root) in places {
-        let path = if is_owned && holds_the_file(path) {
-            path.to_owned()
+    for (place, root) in places {
+        let holds_original =
+            !place.is_symlink() && skill.file.real.starts_with(file::resolve(place));
+        let path = if holds_original {
+            place.to_owned()
         } else {
-            link_part(path)
+            link_part(place)
         };
         entries.push(Entry {
             path: file::resolve_parent(&path),
@@ -148,17 +127,18 @@ fn entries_to_remove<'a>(listing: &'a Listing, skill: &Skill) -> Vec<Entry<'a>> 
     entries
 }
 
-/// A folder that only links to a skill's file may hold other things of the user's, and then only the link goes.
-fn link_part(path: &Path) -> PathBuf {
-    let children = if path.is_symlink() {
-        Vec::new()
-    } else {
-        file::children(path)
-    };
-    let link = children.iter().find(|child| is_skill_file(child));
-    match link {
+/// The part to remove of a place that only links to a skill.
+///
+/// That is all of it, unless it is a folder that holds other things of the user's beside the link
+/// to the skill's file. Then only the link goes.
+fn link_part(place: &Path) -> PathBuf {
+    if place.is_symlink() {
+        return place.to_owned();
+    }
+    let children = file::children(place);
+    match children.iter().find(|child| is_skill_file(child)) {
         Some(link) if children.len() > 1 => link.clone(),
-        _ => path.to_owned(),
+        _ => place.to_owned(),
     }
 }
 
@@ -170,68 +150,90 @@ enum Breakage<'a> {
     Dangles(&'a Path),
 }
 
-fn find_breakage<'a>(path: &'a Path, doomed: &HashSet<PathBuf>) -> Option<Breakage<'a>> {
-    let steps: Vec<_> = path.ancestors().collect();
-    let mut real = PathBuf::new();
-    for step in steps.into_iter().rev() {
-        real.extend(step.components().next_back());
-        if doomed.contains(&real) {
-            return Some(Breakage::Deleted);
-        }
-        if let Ok(target) = real.read_link() {
-            match follow(file::parent(&real), &target, doomed, LINK_LIMIT) {
-                Some(resolved) => real = resolved,
-                None => return Some(Breakage::Dangles(step)),
-            }
-        }
-    }
-    None
+/// The paths that are deleted for the skills that the user named.
+struct Deletions {
+    paths: HashSet<PathBuf>,
 }
 
-/// Where a link in a real folder leads, or `None` if the way there passes something doomed.
-fn follow(
-    folder: &Path,
-    target: &Path,
-    doomed: &HashSet<PathBuf>,
-    links_left: usize,
-) -> Option<PathBuf> {
-    let mut real = folder.to_owned();
-    for part in target.components() {
-        match part {
-            Component::ParentDir => drop(real.pop()),
-            Component::CurDir => {}
-            _ => real.push(part),
-        }
-        if doomed.contains(&real) {
-            return None;
-        }
-        if links_left > 0
-            && let Ok(next) = real.read_link()
-        {
-            real = follow(file::parent(&real), &next, doomed, links_left - 1)?;
+impl Deletions {
+    fn of(entries: &[Entry]) -> Self {
+        Self {
+            paths: entries.iter().map(|entry| entry.path.clone()).collect(),
         }
     }
-    Some(real)
+
+    /// Whether a real path is deleted, by itself or with a folder above it.
+    fn covers(&self, path: &Path) -> bool {
+        path.ancestors().any(|step| self.paths.contains(step))
+    }
+
+    /// How the deletions break a path, or `None` if it keeps working.
+    fn breakage_of<'a>(&self, path: &'a Path) -> Option<Breakage<'a>> {
+        let steps: Vec<_> = path.ancestors().collect();
+        let mut real = PathBuf::new();
+        for step in steps.into_iter().rev() {
+            if let Some(part) = step.components().next_back() {
+                real.push(part);
+            }
+            if self.paths.contains(&real) {
+                return Some(Breakage::Deleted);
+            }
+            if let Ok(target) = real.read_link() {
+                match self.follow_link(file::parent(&real), &target, LINK_LIMIT) {
+                    Some(resolved) => real = resolved,
+                    None => return Some(Breakage::Dangles(step)),
+                }
+            }
+        }
+        None
+    }
+
+    /// Where a link in a real folder leads, or `None` if the way there passes a deleted path.
+    fn follow_link(&self, folder: &Path, target: &Path, links_left: usize) -> Option<PathBuf> {
+        let mut real = folder.to_owned();
+        for part in target.components() {
+            match part {
+                Component::ParentDir => {
+                    real.pop();
+                }
+                Component::CurDir => {}
+                _ => real.push(part),
+            }
+            if self.paths.contains(&real) {
+                return None;
+            }
+            if links_left > 0
+                && let Ok(next) = real.read_link()
+            {
+                real = self.follow_link(file::parent(&real), &next, links_left - 1)?;
+            }
+        }
+        Some(real)
+    }
 }
 
 /// The entry to remove for a link that would dangle, unless it is not the user's to remove.
+/// Either way, the plan gets a note.
 fn dangling_entry<'a>(
     plan: &mut Plan,
     env: &Env,
     listing: &'a Listing,
     link: &Path,
 ) -> Option<Entry<'a>> {
-    let Some(root) =
-        root_of(listing, link).filter(|root| root.scope != Scope::Plugin && root.path != link)
-    else {
-        plan.note(format!(
-            "{} is a link to what is removed, and will lead nowhere.",
-            env.short(link)
-        ));
-        return None;
+    let root = match root_of(listing, link) {
+        Some(root) if root.scope != Scope::Plugin && root.path != link => root,
+        _ => {
+            plan.note(format!(
+                "{} is a link to what is removed, and will lead nowhere.",
+                env.short(link)
+            ));
+            return None;
+        }
     };
+
     let folder = file::parent(link);
-    let path = if is_skill_file(link) && folder != root.path && !folder.is_symlink() {
+    let has_own_folder = is_skill_file(link) && folder != root.path && !folder.is_symlink();
+    let path = if has_own_folder {
         link_part(folder)
     } else {
         link.to_owned()
@@ -246,6 +248,41 @@ fn dangling_entry<'a>(
     })
 }
 
+/// Notes that a skill's file goes though the user did not name it, or stays though they did.
+fn note_side_effect(
+    plan: &mut Plan,
+    env: &Env,
+    skill: &Skill,
+    named_files: &HashSet<&Path>,
+    deletions: &Deletions,
+) {
+    let real: &Path = &skill.file.real;
+    let is_named = named_files.contains(real);
+    let is_deleted = deletions.covers(real);
+
+    if is_deleted && !is_named {
+        plan.note(format!(
+            "{} lies inside, and goes too: {}.",
+            skill.name(),
+            env.short(real)
+        ));
+    } else if !is_deleted && is_named && skill.file.is_readable() {
+        plan.note(format!("Only the link goes; {} stays.", env.short(real)));
+    }
+}
+
+/// Plans deleting each entry that does not already go with a folder above it.
+fn delete_entries(plan: &mut Plan, mut entries: Vec<Entry>, deletions: &Deletions) -> Result<()> {
+    // Links go first, so that a kill leaves none dangling.
+    entries.sort_by_cached_key(|entry| !entry.path.is_symlink());
+    for entry in entries {
+        if !deletions.covers(file::parent(&entry.path)) {
+            plan.replace(&entry.path, Node::Absent, &entry.root.path)?;
+        }
+    }
+    Ok(())
+}
+
 /// Takes a skill out of the lock that names it, and drops its receipt.
 fn forget_source(plan: &mut Plan, locks: &mut LockEdits, env: &Env, skill: &Skill) -> Result<()> {
     let Some(folder) = skill.folder().map(file::resolve) else {
@@ -255,7 +292,7 @@ fn forget_source(plan: &mut Plan, locks: &mut LockEdits, env: &Env, skill: &Skil
     match provenance::project_of(env, skill) {
         Some(project) if lock::means(&project, &folder) => locks.remove(&project, &name),
         None if lock::means(env.home(), &folder) && skill.scope() == Scope::User => {
-            locks.remove_globally(&name)
+            locks.remove_globally(&name);
         }
         _ => {}
     }

@@ -16,19 +16,42 @@ use crate::core::sys::{
     text::regex,
 };
 
+/// A repository on GitHub, or a page of it. It captures `owner/repo`, the ref and the path inside.
+const GITHUB_PAGE: &str = r"^(?:https?://)?(?:www\.)?github\.com/([^/]+/[^/]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?$";
+/// A page of a repository on any GitLab server. It captures the repository's address, the ref and
+/// the path inside.
+const GITLAB_PAGE: &str = r"^(https?://.+?)(?:\.git)?/-/(?:tree|blob)/([^/]+)(?:/(.*))?$";
+/// The address of an archive or of a Markdown file.
+const DOWNLOAD_URL: &str = r"(?i)^https?://.+/.*\.(?:zip|skill|tar|tgz|tar\.gz|md)$";
+/// GitHub's short form, `owner/repo/folder@skill`. It captures `owner/repo`, and the folder and
+/// the skill, which may be left out.
+const GITHUB_SHORTHAND: &str =
+    r"^(?:github:)?([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:@([^/@]+))?$";
+/// Any other address that git takes: `scheme://…`, `user@server:path` or `server.domain:path`.
+const GIT_URL: &str =
+    r"^(?:(?:https?|ssh|git|file)://[^-]|[\w.]+@\w[\w.-]*:[^:]|\w[\w-]*(?:\.[\w-]+)+:[^:])";
+/// The `user:password@` of an address, with the scheme before it captured, or a query that seems
+/// to hold a secret.
+const CREDENTIALS: &str =
+    r"(?i)^(https?://)[^/@]+@|\?.*(?:token|key|sig|secret|auth|pass|credential).*";
+
+/// The place that a source is fetched from.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Location {
-    /// A folder, a SKILL.md or an archive.
+    /// A folder, a SKILL.md or an archive on this machine.
     Path(#[serde(with = "stored_path")] PathBuf),
+    /// A git repository.
     Git {
         url: String,
+        /// The branch, tag or commit, or `None` for the default branch.
         reference: Option<String>,
     },
-    /// An archive or a SKILL.md.
+    /// The address of an archive or a SKILL.md.
     Download(String),
 }
 
+/// Where skills come from: a location, and the part of it that is meant.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     pub location: Location,
@@ -40,6 +63,7 @@ pub struct Source {
 }
 
 impl Source {
+    /// The source that is the whole of a location.
     pub fn at(location: Location) -> Self {
         Self {
             location,
@@ -48,64 +72,64 @@ impl Source {
         }
     }
 
-    /// A source from the command line, where a path may be any bytes.
+    /// Reads a source from the command line, where a path may be any bytes.
     pub fn from_argument(env: &Env, written: &OsStr) -> Result<Self> {
         match written.to_str() {
             Some(text) => Self::parse(env, text),
-            None => Ok(Self::at(Location::Path(file::resolve(
-                &env.expand(written),
-            )))),
+            None => Ok(Self::local(&env.expand(written))),
         }
     }
 
+    /// Reads a source as a person writes it: a path, or an address with an optional `#ref@skill`.
     pub fn parse(env: &Env, written: &str) -> Result<Self> {
         let written = written.trim();
-        let local = |path: &str| Ok(Self::at(Location::Path(file::resolve(&env.expand(path)))));
         if written.is_empty() || written.starts_with('-') || written.contains(char::is_control) {
-            return Err(unknown(written));
+            return Err(not_a_source(written));
         }
+
         let (address, fragment) = written.split_once('#').unwrap_or((written, ""));
-        let is_git_file =
+        let is_git_file_url =
             address.starts_with("file://") && address.trim_end_matches('/').ends_with(".git");
-        if let Some(path) = written.strip_prefix("file://").filter(|_| !is_git_file) {
-            return local(
-                &percent_decode_str(path.strip_prefix("localhost").unwrap_or(path))
-                    .decode_utf8_lossy(),
-            );
+        if !is_git_file_url && let Some(path) = path_of_file_url(written) {
+            return Ok(Self::local(&env.expand(path)));
         }
-        if let Some(path) = written.strip_prefix("file:").filter(|_| !is_git_file) {
-            return local(path);
+        let path = env.expand(written);
+        if written.starts_with(['/', '.', '~']) || path.exists() {
+            return Ok(Self::local(&path));
         }
-        if written.starts_with(['/', '.', '~']) || env.expand(written).exists() {
-            return local(written);
-        }
-        let mut source = remote(address).ok_or_else(|| unknown(written))?;
-        if let Location::Git { reference, .. } = &mut source.location {
-            let (named, skill) = fragment.split_once('@').unwrap_or((fragment, ""));
-            *reference = non_empty(named).or(reference.take());
-            source.skill = non_empty(skill).or(source.skill);
-        }
+
+        let mut source = parse_remote(address).ok_or_else(|| not_a_source(written))?;
+        source.apply_fragment(fragment);
         source.checked()
     }
 
-    /// Refuses what could be taken for an option, leave the source, or travel unprotected.
+    fn local(path: &Path) -> Self {
+        Self::at(Location::Path(file::resolve(path)))
+    }
+
+    /// Takes a repository's ref and skill from `ref@skill`, where either may be left out.
+    fn apply_fragment(&mut self, fragment: &str) {
+        let Location::Git { reference, .. } = &mut self.location else {
+            return;
+        };
+        let (named_reference, named_skill) = fragment.split_once('@').unwrap_or((fragment, ""));
+        if !named_reference.is_empty() {
+            *reference = Some(named_reference.to_owned());
+        }
+        if !named_skill.is_empty() {
+            self.skill = Some(named_skill.to_owned());
+        }
+    }
+
+    /// Refuses a source that could be taken for an option, leave its folder, or travel unprotected.
     pub fn checked(self) -> Result<Self> {
         if !stays_inside(&self.subpath) {
-            return Err(Error::refused(format!(
-                "the path {} leaves the source",
-                self.subpath.display()
-            ))
-            .hint("Name a folder inside it."));
+            let message = format!("the path {} leaves the source", self.subpath.display());
+            return Err(Error::refused(message).hint("Name a folder inside it."));
         }
         match &self.location {
-            Location::Git { url, reference }
-                if url.starts_with('-')
-                    || url.contains("::") && !url.contains('[')
-                    || reference
-                        .as_ref()
-                        .is_some_and(|name| name.starts_with(['-', '+']) || name.contains(':')) =>
-            {
-                Err(unknown(&self.to_string()))
+            Location::Git { url, reference } if could_mislead_git(url, reference.as_deref()) => {
+                Err(not_a_source(&self.to_string()))
             }
             Location::Download(url) if !url.starts_with("https://") && !http::is_loopback(url) => {
                 Err(Error::refused(format!("{self} is not https")).hint("Use an https address."))
@@ -114,7 +138,7 @@ impl Source {
         }
     }
 
-    /// The same place at any version.
+    /// The same place at any version, for telling whether two sources are one.
     pub fn without_reference(&self) -> Self {
         match &self.location {
             Location::Git { url, .. } => Self {
@@ -129,122 +153,118 @@ impl Source {
         }
     }
 
-    /// Fit to be written down: a password or token in the address is left out.
+    /// The same source without a password or token in its address, and so fit to be written down.
     pub fn without_credentials(&self) -> Self {
-        let bare = |url: &str| {
-            regex!(r"(?i)^(https?://)[^/@]+@|\?.*(?:token|key|sig|secret|auth|pass|credential).*")
-                .replace_all(url, "$1")
-                .into_owned()
-        };
-        let location = match &self.location {
-            Location::Git { url, reference } => Location::Git {
-                url: bare(url),
-                reference: reference.clone(),
-            },
-            Location::Download(url) => Location::Download(bare(url)),
-            path => path.clone(),
-        };
-        Self {
-            location,
-            ..self.clone()
+        let mut source = self.clone();
+        if let Location::Git { url, .. } | Location::Download(url) = &mut source.location {
+            *url = regex!(CREDENTIALS).replace_all(url, "$1").into_owned();
         }
+        source
     }
 }
 
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.without_credentials().location {
-            Location::Path(path) => write!(f, "{}", path.display()),
+            Location::Path(path) => write!(f, "{}", path.display())?,
             Location::Git {
                 url,
                 reference: Some(reference),
-            } => write!(f, "{url}#{reference}"),
-            Location::Git { url, .. } | Location::Download(url) => f.write_str(url),
-        }?;
-        if self.subpath.as_os_str().is_empty() {
-            Ok(())
-        } else {
-            write!(f, " ({})", self.subpath.display())
+            } => write!(f, "{url}#{reference}")?,
+            Location::Git { url, .. } | Location::Download(url) => f.write_str(url)?,
         }
+        if !self.subpath.as_os_str().is_empty() {
+            write!(f, " ({})", self.subpath.display())?;
+        }
+        Ok(())
     }
 }
 
+/// Whether a path is relative and has no `..`, so that it cannot leave the folder it is joined to.
 pub fn stays_inside(path: &Path) -> bool {
     path.components()
         .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
-fn non_empty(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.to_owned())
+/// The folder that a path inside a repository means. The path may name the SKILL.md itself.
+pub(super) fn subpath_of(written: &str) -> PathBuf {
+    written
+        .trim_end_matches("SKILL.md")
+        .trim_matches('/')
+        .into()
 }
 
-fn unknown(written: &str) -> Error {
+/// Whether git could take an address or a ref for an option, a remote helper or a refspec.
+fn could_mislead_git(url: &str, reference: Option<&str>) -> bool {
+    // Between brackets, `::` is part of an IPv6 address.
+    let names_helper = url.contains("::") && !url.contains('[');
+    let is_option_or_refspec =
+        reference.is_some_and(|name| name.starts_with(['-', '+']) || name.contains(':'));
+    url.starts_with('-') || names_helper || is_option_or_refspec
+}
+
+fn not_a_source(written: &str) -> Error {
     Error::refused(format!("\"{written}\" is not a source")).hint(
         "Give a folder or archive that exists, owner/repo, a git URL, or an https URL of an archive or a SKILL.md.",
     )
 }
 
-fn remote(address: &str) -> Option<Source> {
-    let git = |url: String, reference: Option<regex::Match>, subpath: Option<regex::Match>| {
-        let decoded = |found: regex::Match| {
-            percent_decode_str(found.as_str())
-                .decode_utf8_lossy()
-                .into_owned()
-        };
-        let subpath = subpath.map(decoded).unwrap_or_default();
-        let subpath = subpath
-            .trim_end_matches("SKILL.md")
-            .trim_matches('/')
-            .into();
-        Some(Source {
-            location: Location::Git {
-                url,
-                reference: reference.map(decoded),
-            },
-            subpath,
-            skill: None,
-        })
-    };
-    let path = address.split('?').next().unwrap_or_default();
-    if let Some(parts) =
-        regex!(r"^(?:https?://)?(?:www\.)?github\.com/([^/]+/[^/]+?)(?:\.git)?(?:/(?:tree|blob)/([^/]+)(?:/(.*))?)?/?$")
-            .captures(path)
-    {
-        return git(format!("https://github.com/{}.git", &parts[1]), parts.get(2), parts.get(3));
+/// The path in `file://…`, which is percent-encoded, or in `file:…`, which is not.
+fn path_of_file_url(written: &str) -> Option<String> {
+    if let Some(rest) = written.strip_prefix("file://") {
+        let path = rest.strip_prefix("localhost").unwrap_or(rest);
+        return Some(percent_decoded(path));
     }
-    if let Some(parts) =
-        regex!(r"^(https?://.+?)(?:\.git)?/-/(?:tree|blob)/([^/]+)(?:/(.*))?$").captures(path)
-    {
-        return git(format!("{}.git", &parts[1]), parts.get(2), parts.get(3));
+    written.strip_prefix("file:").map(str::to_owned)
+}
+
+/// Reads the address of a repository or a download. The first form that fits counts.
+fn parse_remote(address: &str) -> Option<Source> {
+    let without_query = address.split('?').next().unwrap_or_default();
+
+    if let Some(parts) = regex!(GITHUB_PAGE).captures(without_query) {
+        let url = format!("https://github.com/{}.git", &parts[1]);
+        return Some(git_source(url, parts.get(2), parts.get(3)));
     }
-    if regex!(r"(?i)^https?://.+/.*\.(?:zip|skill|tar|tgz|tar\.gz|md)$").is_match(path) {
+    if let Some(parts) = regex!(GITLAB_PAGE).captures(without_query) {
+        let url = format!("{}.git", &parts[1]);
+        return Some(git_source(url, parts.get(2), parts.get(3)));
+    }
+    if regex!(DOWNLOAD_URL).is_match(without_query) {
         return Some(Source::at(Location::Download(address.to_owned())));
     }
     if let Some(project) = address.strip_prefix("gitlab:") {
-        return git(
-            format!(
-                "https://gitlab.com/{}.git",
-                project.trim_end_matches(".git")
-            ),
-            None,
-            None,
-        );
+        let project = project.trim_end_matches(".git");
+        let url = format!("https://gitlab.com/{project}.git");
+        return Some(git_source(url, None, None));
     }
-    if let Some(parts) =
-        regex!(r"^(?:github:)?([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?(?:/([^@]*))?(?:@([^/@]+))?$")
-            .captures(address)
-    {
-        let source = git(
-            format!("https://github.com/{}.git", &parts[1]),
-            None,
-            parts.get(2),
-        )?;
+    if let Some(parts) = regex!(GITHUB_SHORTHAND).captures(address) {
+        let url = format!("https://github.com/{}.git", &parts[1]);
         return Some(Source {
             skill: parts.get(3).map(|name| name.as_str().to_owned()),
-            ..source
+            ..git_source(url, None, parts.get(2))
         });
     }
-    regex!(r"^(?:(?:https?|ssh|git|file)://[^-]|[\w.]+@\w[\w.-]*:[^:]|\w[\w-]*(?:\.[\w-]+)+:[^:])")
-        .is_match(address)
-        .then(|| git(address.to_owned(), None, None))?
+    if regex!(GIT_URL).is_match(address) {
+        return Some(git_source(address.to_owned(), None, None));
+    }
+    None
+}
+
+/// A repository, with the ref and the path that were matched in its percent-encoded address.
+fn git_source(url: String, reference: Option<regex::Match>, path: Option<regex::Match>) -> Source {
+    let reference = reference.map(|found| percent_decoded(found.as_str()));
+    let subpath = match path {
+        Some(found) => subpath_of(&percent_decoded(found.as_str())),
+        None => PathBuf::new(),
+    };
+    Source {
+        location: Location::Git { url, reference },
+        subpath,
+        skill: None,
+    }
+}
+
+fn percent_decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

@@ -1,8 +1,9 @@
 //! The base of a merge: the version of a skill that the user's edits started from.
 //!
-//! A receipt knows what skilldeck installed on this machine, and a lock knows what was installed last by anyone.
-//! They differ once a teammate's update has come in by git. The receipt's base would then make the teammate's
-//! changes look like the user's, and a later version that takes one of them back would be ignored.
+//! A receipt knows what skilldeck installed on this machine, and a lock knows what was installed
+//! last by anyone. They differ once a teammate's update has come in by git. The receipt's base
+//! would then make the teammate's changes look like the user's, and a later version that takes
+//! one of them back would be ignored.
 
 use std::path::Path;
 
@@ -25,7 +26,12 @@ use crate::core::{
     },
 };
 
+/// The file that `npx skills` leaves out of its copy of a skill, but not out of its hash.
+const UNCOPIED_FILE: &str = "metadata.json";
+
 /// Finds the base, or gives `None` where it cannot be known.
+///
+/// `mine` is the skill's folder as it stands, and `new` is the newest version in `fetched`.
 pub fn find(
     env: &Env,
     provenance: &Provenance,
@@ -35,29 +41,17 @@ pub fn find(
     task: &Task,
 ) -> Result<Option<Tree>> {
     let locked_hash = provenance.hash.as_deref().filter(|hash| !hash.is_empty());
-    let locked_version = |hash: &str| {
-        if hash == new.hash {
-            Some(new.tree.clone())
-        } else if is_untouched(mine, new, hash) {
-            Some(vouched_for(&mine.without_litter(), &new.tree))
-        } else {
-            fetched
-                .version_with_hash(env, new, hash, task)
-                .map(|package| package.tree)
-        }
-    };
 
     let Some(receipt) = &provenance.receipt else {
-        return Ok(match locked_hash {
-            Some(hash) => locked_version(hash),
-            None if provenance.installer == Installer::Gh
-                && differs_only_in_metadata(mine, new) =>
-            {
-                Some(new.tree.clone())
-            }
-            None => None,
-        });
+        if let Some(hash) = locked_hash {
+            return Ok(locked_version(env, hash, mine, new, fetched, task));
+        }
+        if provenance.installer == Installer::Gh && differs_only_in_metadata(mine, new) {
+            return Ok(Some(new.tree.clone()));
+        }
+        return Ok(None);
     };
+
     let installed = receipt.base(env)?;
     let Some(hash) = locked_hash else {
         return Ok(Some(installed));
@@ -68,13 +62,32 @@ pub fn find(
         return Ok(Some(installed));
     }
 
-    let Some(locked) = locked_version(hash) else {
+    let Some(locked) = locked_version(env, hash, mine, new, fetched, task) else {
         return Ok(None);
     };
     // Where git ignores the skill's files, a pull has brought the lock alone.
     let files_follow_lock = is_tracked(env, &provenance.folder, task)
-        || distance(&locked, mine) <= distance(&installed, mine);
+        || changed_lines(&locked, mine) <= changed_lines(&installed, mine);
     Ok(Some(if files_follow_lock { locked } else { installed }))
+}
+
+/// Finds the version with this hash: the new one, the installed one, or an earlier one in git.
+fn locked_version(
+    env: &Env,
+    hash: &str,
+    mine: &Tree,
+    new: &Package,
+    fetched: &Fetched,
+    task: &Task,
+) -> Option<Tree> {
+    if hash == new.hash {
+        return Some(new.tree.clone());
+    }
+    if is_untouched(mine, new, hash) {
+        return Some(hashed_part(&mine.without_litter(), &new.tree));
+    }
+    let earlier = fetched.version_with_hash(env, new, hash, task)?;
+    Some(earlier.tree)
 }
 
 /// Whether the installed files are those that the hash was made of.
@@ -83,74 +96,80 @@ fn is_untouched(mine: &Tree, new: &Package, hash: &str) -> bool {
     if lock::hash(mine) == hash || lock::hash(&as_hashed) == hash {
         return true;
     }
-    // `npx skills` leaves this file out of its copy, but not out of its hash.
-    if let Some(leaf) = new.tree.0.get(Path::new("metadata.json")) {
+
+    if let Some(leaf) = new.tree.0.get(Path::new(UNCOPIED_FILE)) {
         as_hashed
             .0
-            .entry("metadata.json".into())
+            .entry(UNCOPIED_FILE.into())
             .or_insert_with(|| leaf.clone());
     }
     lock::hash(&as_hashed) == hash
 }
 
+/// The part of the installed files that a lock's hash covers, with the modes of the new version.
+///
+/// The hash covers only the bytes of regular files. A link or a mode may still be the user's own.
+fn hashed_part(mine: &Tree, new: &Tree) -> Tree {
+    let mut hashed = Tree::default();
+    for (path, blob) in mine.files() {
+        if lock::is_vendored(path) {
+            continue;
+        }
+        let mode = match new.0.get(path) {
+            Some(Leaf::File(new_blob)) => new_blob.mode,
+            _ => blob.mode,
+        };
+        let leaf = Leaf::File(Blob {
+            mode,
+            ..blob.clone()
+        });
+        hashed.0.insert(path.to_owned(), leaf);
+    }
+    hashed
+}
+
+/// Whether git tracks any file in this folder.
 fn is_tracked(env: &Env, folder: &Path, task: &Task) -> bool {
     git::run(env, folder, ["ls-files", "--", "."], task).is_ok_and(|listed| !listed.is_empty())
 }
 
-/// How many lines differ between two versions.
-fn distance(one: &Tree, other: &Tree) -> usize {
-    let content = |tree: &Tree, path: &Path| match tree.0.get(path) {
-        Some(Leaf::File(blob)) => text::decode(&blob.bytes).text.into_owned(),
-        _ => String::new(),
-    };
+/// Counts the lines that differ between two versions.
+fn changed_lines(one: &Tree, other: &Tree) -> usize {
     let only_in_other = other.0.keys().filter(|path| !one.0.contains_key(*path));
-    let mut changed = 0;
+    let mut count = 0;
     for path in one.0.keys().chain(only_in_other) {
-        let lines = diff::lines(&content(one, path), &content(other, path));
-        changed += lines
+        let lines = diff::lines(&text_at(one, path), &text_at(other, path));
+        count += lines
             .iter()
             .filter(|line| matches!(line.side, Side::Added | Side::Removed))
             .count();
     }
-    changed
+    count
 }
 
-/// The lock's hash covers only the bytes of regular files. A link or a mode may still be the user's own.
-fn vouched_for(mine: &Tree, new: &Tree) -> Tree {
-    let as_installed = |(path, blob): (&Path, &Blob)| {
-        let mode = if let Some(Leaf::File(new)) = new.0.get(path) {
-            new.mode
-        } else {
-            blob.mode
-        };
-        (
-            path.to_owned(),
-            Leaf::File(Blob {
-                mode,
-                ..blob.clone()
-            }),
-        )
-    };
-    Tree(
-        mine.files()
-            .filter(|(path, _)| !lock::is_vendored(path))
-            .map(as_installed)
-            .collect(),
-    )
+/// The text of a file, which is empty where the path is no file.
+fn text_at(tree: &Tree, path: &Path) -> String {
+    match tree.0.get(path) {
+        Some(Leaf::File(blob)) => text::decode(&blob.bytes).text.into_owned(),
+        _ => String::new(),
+    }
 }
 
-/// gh rewrites the frontmatter to hold its provenance.
+/// Whether the installed skill has the new version's files, body and description.
+///
+/// The rest of the frontmatter is not compared, since gh rewrites it to hold its provenance.
 fn differs_only_in_metadata(mine: &Tree, new: &Package) -> bool {
     let Some(Leaf::File(blob)) = mine.0.get(Path::new(SKILL_FILE)) else {
         return false;
     };
-    let text = text::decode(&blob.bytes).text;
-    let others_match = new
+    let my_text = text::decode(&blob.bytes).text;
+
+    let other_files_match = new
         .tree
         .0
         .iter()
         .all(|(path, leaf)| path == SKILL_FILE || mine.0.get(path) == Some(leaf));
-    others_match
-        && frontmatter::body(&text).trim() == frontmatter::body(&new.text).trim()
-        && Header::of_text(&text).description == new.header.description
+    other_files_match
+        && frontmatter::body(&my_text).trim() == frontmatter::body(&new.text).trim()
+        && Header::of_text(&my_text).description == new.header.description
 }

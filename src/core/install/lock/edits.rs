@@ -1,0 +1,145 @@
+//! The changes to locks that one operation makes, gathered so that each lock is rewritten once.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Map;
+
+use super::{Entry, FILE, Lock, PROJECT_VERSION, global_path, load};
+use crate::core::{
+    change::Plan,
+    install::package::{Package, folder_name},
+    sys::{
+        config_file::{self, Dialect},
+        env::Env,
+        error::{Error, Result},
+        json_members::{self, Container, MemberEdit},
+        store, text,
+    },
+};
+
+/// A change to one skill's entry in a project's lock.
+struct EntryEdit {
+    name: String,
+    /// The new entry, or `None` to take the skill out.
+    entry: Option<Entry>,
+}
+
+/// The edits to every lock.
+#[derive(Default)]
+pub struct LockEdits {
+    /// The edits to each project's lock, by the project's folder.
+    projects: BTreeMap<PathBuf, Vec<EntryEdit>>,
+    /// The skills to take out of the global lock, from which `npx skills update` would bring them
+    /// back.
+    removed_globally: HashSet<String>,
+}
+
+impl LockEdits {
+    /// Makes a project's lock name this version of a skill.
+    pub fn set(&mut self, project: &Path, name: &str, package: &Package) {
+        self.push(project, name, Some(Entry::of(package, project)));
+    }
+
+    /// Takes a skill out of a project's lock.
+    pub fn remove(&mut self, project: &Path, name: &str) {
+        self.push(project, name, None);
+    }
+
+    /// Takes a skill out of the global lock.
+    pub fn remove_globally(&mut self, name: &str) {
+        self.removed_globally.insert(name.to_owned());
+    }
+
+    /// Plans the writes.
+    pub fn add_to(self, plan: &mut Plan, env: &Env) -> Result<()> {
+        for (project, edits) in self.projects {
+            let path = project.join(FILE);
+            plan.edit(&path, |old| edit_project_lock(&path, old, edits))?;
+        }
+        if !self.removed_globally.is_empty() {
+            plan_global_removals(plan, env, &self.removed_globally)?;
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, project: &Path, name: &str, entry: Option<Entry>) {
+        let edits = self.projects.entry(project.to_owned()).or_default();
+        edits.push(EntryEdit {
+            name: name.to_owned(),
+            entry,
+        });
+    }
+}
+
+/// Plans taking skills out of the global lock. A lock that cannot be read is left as it is.
+fn plan_global_removals(plan: &mut Plan, env: &Env, names: &HashSet<String>) -> Result<()> {
+    let path = global_path(env);
+    let Ok(Some(lock)) = load(&path) else {
+        return Ok(());
+    };
+
+    let mut edits = Vec::new();
+    for key in lock.skills.into_keys() {
+        if names.contains(&folder_name(&key)) {
+            edits.push(MemberEdit::Remove(key));
+        }
+    }
+    if edits.is_empty() {
+        return Ok(());
+    }
+
+    plan.edit(&path, |old| {
+        json_members::edit(
+            &path,
+            old,
+            Dialect::Json,
+            &Container::object(&["skills"]).required(),
+            &edits,
+        )
+    })
+}
+
+/// The bytes of a project's lock after these edits. They stay as they are if no entry changes.
+fn edit_project_lock(path: &Path, old: &[u8], edits: Vec<EntryEdit>) -> Result<Vec<u8>> {
+    let empty = Lock {
+        version: PROJECT_VERSION,
+        skills: BTreeMap::new(),
+        other_fields: Map::new(),
+    };
+    let mut lock = config_file::parse(path, old, Dialect::Json)?.unwrap_or(empty);
+    store::refuse_newer(path, lock.version, PROJECT_VERSION)?;
+
+    // An entry keeps the spelling of its key. Of several keys for one folder, the first counts.
+    let old_skills = lock.skills.clone();
+    let mut keys_by_folder: HashMap<String, &String> = HashMap::default();
+    for key in old_skills.keys() {
+        keys_by_folder.entry(folder_name(key)).or_insert(key);
+    }
+
+    for EntryEdit { name, entry } in edits {
+        let key = match keys_by_folder.get(&folder_name(&name)) {
+            Some(&known_key) => known_key.clone(),
+            None => name,
+        };
+        if let Some(entry) = entry {
+            let json = serde_json::to_value(entry).map_err(|cause| unwritable(path, cause))?;
+            lock.skills.insert(key, json);
+        } else {
+            lock.skills.remove(&key);
+        }
+    }
+    if lock.skills == old_skills {
+        return Ok(old.to_vec());
+    }
+
+    let json = serde_json::to_string_pretty(&lock).map_err(|cause| unwritable(path, cause))?;
+    Ok(text::saved_like(old, &format!("{json}\n")))
+}
+
+fn unwritable(path: &Path, cause: serde_json::Error) -> Error {
+    Error::failed(format!("cannot write {}: {cause}", path.display())).caused_by(cause)
+}

@@ -1,0 +1,162 @@
+//! One skill's entry in a lock, and how it spells a source.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::core::{
+    install::{
+        package::Package,
+        source::{Location, Source},
+    },
+    sys::{
+        error::{Error, Result},
+        file,
+        text::regex,
+    },
+};
+
+/// The clone address of a GitHub repository. It captures `owner/repo`.
+const GITHUB_CLONE_URL: &str = r"^https://github\.com/([^/]+/[^/]+)\.git$";
+/// The ending of an address that leads to an archive or a SKILL.md, before any query.
+const DOWNLOAD_ENDING: &str = r"(?i)\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)";
+
+/// What a lock records of one skill: where it came from, and the hash of its files.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Entry {
+    /// A path from the lock's folder, `owner/repo` or an address, depending on `source_type`.
+    source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_url: Option<String>,
+    #[serde(
+        rename = "ref",
+        alias = "pinnedRef",
+        skip_serializing_if = "Option::is_none"
+    )]
+    reference: Option<String>,
+    source_type: String,
+    /// The path of the SKILL.md inside a repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skill_path: Option<String>,
+    /// The hash of the version that was installed. It is empty where the lock gives none.
+    #[serde(alias = "skillFolderHash")]
+    pub computed_hash: String,
+}
+
+impl Entry {
+    /// Reads an entry as any tool has stored it.
+    pub(super) fn from_json(mut json: Value) -> serde_json::Result<Self> {
+        // gh writes both, and the pinned one counts.
+        if let Some(fields) = json.as_object_mut()
+            && fields.contains_key("pinnedRef")
+        {
+            fields.remove("ref");
+        }
+        Self::deserialize(json)
+    }
+
+    /// The entry that names this version of a skill in a project's lock.
+    pub(super) fn of(package: &Package, project: &Path) -> Self {
+        let entry = match &package.source.location {
+            Location::Path(path) => Self::new("local", local_source(path, package, project)),
+            Location::Download(url) => Self::new("download", url.clone()),
+            Location::Git { url, reference } => {
+                let skill_path = package.source.subpath.join("SKILL.md");
+                Self {
+                    reference: reference.clone(),
+                    skill_path: Some(skill_path.to_string_lossy().into_owned()),
+                    ..Self::of_repository(url)
+                }
+            }
+        };
+        Self {
+            computed_hash: package.hash.clone(),
+            ..entry
+        }
+    }
+
+    fn new(source_type: &str, source: String) -> Self {
+        Self {
+            source,
+            source_type: source_type.into(),
+            ..Self::default()
+        }
+    }
+
+    fn of_repository(url: &str) -> Self {
+        if let Some(parts) = regex!(GITHUB_CLONE_URL).captures(url) {
+            return Self::new("github", parts[1].to_owned());
+        }
+        let source_type = if url.starts_with("https://gitlab.com/") {
+            "gitlab"
+        } else {
+            "git"
+        };
+        Self {
+            source_url: Some(url.to_owned()),
+            ..Self::new(source_type, url.to_owned())
+        }
+    }
+
+    /// The source that this entry names. A local one is relative to `lock_folder`.
+    pub fn source(&self, lock_folder: &Path) -> Result<Source> {
+        let location = self.location(lock_folder)?;
+        let is_local = matches!(location, Location::Path(_));
+        let subpath = match &self.skill_path {
+            Some(skill_path) if !is_local => file::parent(Path::new(skill_path)).to_owned(),
+            _ => PathBuf::new(),
+        };
+        let source = Source {
+            subpath,
+            ..Source::at(location)
+        };
+        source.checked()
+    }
+
+    fn location(&self, lock_folder: &Path) -> Result<Location> {
+        let url = self.source_url.as_ref().unwrap_or(&self.source).clone();
+        let reference = self.reference.clone();
+
+        match self.source_type.as_str() {
+            "local" => {
+                let path = lock_folder.join(&self.source);
+                Ok(Location::Path(file::resolve(&path)))
+            }
+            "node_modules" => {
+                let path = lock_folder.join("node_modules").join(&self.source);
+                Ok(Location::Path(file::resolve(&path)))
+            }
+            site @ ("github" | "gitlab") if !url.contains(':') => Ok(Location::Git {
+                url: format!("https://{site}.com/{url}.git"),
+                reference,
+            }),
+            "github" | "gitlab" | "git" => Ok(Location::Git { url, reference }),
+            _ if regex!(DOWNLOAD_ENDING).is_match(&url) => Ok(Location::Download(url)),
+            other => {
+                let message = format!(
+                    "the source {url} is of the kind \"{other}\", which skilldeck cannot fetch"
+                );
+                Err(Error::refused(message).hint("Use `npx skills` for this one."))
+            }
+        }
+    }
+}
+
+/// Spells a source on this machine as a path from the project, which starts with `./` or `..`.
+///
+/// An archive is named itself, since the skill was read from a scratch copy. Any other source is
+/// named by the skill's own folder.
+fn local_source(path: &Path, package: &Package, project: &Path) -> String {
+    let was_read_in_place = package.folder.starts_with(path) || path.starts_with(&package.folder);
+    let named = if path.exists() && !was_read_in_place {
+        path
+    } else {
+        &package.folder
+    };
+
+    let relative = file::relative(project, named);
+    let prefix = if relative.starts_with("..") { "" } else { "./" };
+    format!("{prefix}{}", relative.display())
+}

@@ -1,0 +1,128 @@
+//! The lock files of `npx skills`, which record the source and the hash of each installed skill.
+//!
+//! A project's lock lies in its folder, and one global lock covers the user's own skills.
+
+mod edits;
+mod entry;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+
+pub use self::{edits::LockEdits, entry::Entry};
+use super::package::folder_name;
+use crate::core::{
+    change::Tree,
+    sys::{
+        config_file::{self, Dialect},
+        env::Env,
+        error::{Error, Result},
+        file, hash, store, text,
+    },
+};
+
+/// The file name of a project's lock.
+pub const FILE: &str = "skills-lock.json";
+/// The newest format of a project's lock that is understood, and the one that is written.
+const PROJECT_VERSION: u32 = 1;
+/// The newest format of the global lock that is understood.
+const GLOBAL_VERSION: u32 = 3;
+
+/// A lock as it is stored.
+#[derive(Serialize, Deserialize)]
+struct Lock {
+    version: u32,
+    /// The entries by skill name. They stay JSON, so that those which are not rewritten keep
+    /// every field, in their order.
+    skills: BTreeMap<String, Value>,
+    #[serde(flatten)]
+    other_fields: Map<String, Value>,
+}
+
+/// Whether a file lies in a folder that a lock's hash leaves out.
+pub fn is_vendored(path: &Path) -> bool {
+    file::parent(path)
+        .iter()
+        .any(|part| part == "node_modules" || part == ".git")
+}
+
+/// Hashes a skill's files as `npx skills` does: the paths in ICU's order, each followed by its
+/// file's bytes.
+pub fn hash(tree: &Tree) -> String {
+    let mut files: Vec<_> = tree
+        .files()
+        .filter(|(path, _)| !is_vendored(path))
+        .map(|(path, blob)| (path.to_string_lossy(), blob))
+        .collect();
+    files.sort_by_cached_key(|(path, _)| text::collation_key(path));
+
+    let mut hasher = Sha256::new();
+    for (path, blob) in &files {
+        hasher.update(path.as_bytes());
+        hasher.update(&blob.bytes);
+    }
+    hash::finish(hasher)
+}
+
+/// Whether an entry of this folder's name, in the lock of `owner`, would mean this very folder.
+///
+/// A lock names a skill and not a folder. It means the copy in its owner's `.agents/skills`, if
+/// there is one. The owner is a project, or the home for the global lock.
+pub fn means(owner: &Path, folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    let usual_folder = owner.join(".agents/skills").join(name);
+    !usual_folder.exists() || file::resolve(&usual_folder) == folder
+}
+
+/// The path of the lock that covers the user's own skills.
+pub fn global_path(env: &Env) -> PathBuf {
+    match env.path_var("XDG_STATE_HOME") {
+        Some(state) => state.join("skills/.skill-lock.json"),
+        None => env.home().join(".agents/.skill-lock.json"),
+    }
+}
+
+/// Reads the entries of a project's lock or of the global one, by folder name.
+pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
+    let Some(lock) = load(path)? else {
+        return Ok(BTreeMap::new());
+    };
+
+    let mut entries = BTreeMap::new();
+    for (name, json) in lock.skills {
+        let entry = Entry::from_json(json).map_err(|cause| {
+            let message = format!("the entry {name} of {} is damaged: {cause}", path.display());
+            Error::failed(message)
+                .hint("Correct it by hand.")
+                .caused_by(cause)
+        })?;
+        entries.insert(folder_name(&name), entry);
+    }
+    Ok(entries)
+}
+
+/// The path of the project's lock and the error that keeps it from being read, if there is one.
+pub fn fault(env: &Env) -> Option<(PathBuf, Error)> {
+    let path = env.project().join(FILE);
+    let error = read(&path).err()?;
+    Some((path, error))
+}
+
+/// Reads a lock if it exists, and refuses one whose format is too new.
+fn load(path: &Path) -> Result<Option<Lock>> {
+    let Some(lock) = config_file::read::<Lock>(path, Dialect::Json)? else {
+        return Ok(None);
+    };
+    let known_version = if path.ends_with(FILE) {
+        PROJECT_VERSION
+    } else {
+        GLOBAL_VERSION
+    };
+    store::refuse_newer(path, lock.version, known_version)?;
+    Ok(Some(lock))
+}

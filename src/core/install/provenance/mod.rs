@@ -1,0 +1,206 @@
+//! Where an installed skill came from: our own receipt, a lock of `npx skills`, or what gh wrote
+//! into it.
+
+mod receipt;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+pub use self::receipt::{Receipt, receipts_folder};
+use super::{
+    lock::{self, Entry},
+    source::{self, Location, Source},
+};
+use crate::core::{
+    host::{Scope, Skill},
+    skill::frontmatter,
+    sys::{env::Env, error::Result, file},
+};
+
+/// The tool that installed a skill.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Installer {
+    #[strum(to_string = "skilldeck")]
+    Skilldeck,
+    /// `npx skills`, which records a skill in a lock.
+    #[strum(to_string = "npx skills")]
+    Npx,
+    /// GitHub's command line, which records a skill's source in its frontmatter.
+    #[strum(to_string = "gh")]
+    Gh,
+}
+
+/// What is known of where one installed skill came from.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Provenance {
+    /// The skill's real folder.
+    pub folder: PathBuf,
+    pub source: Source,
+    pub installer: Installer,
+    /// Its receipt, where skilldeck has installed or updated it on this machine.
+    pub receipt: Option<Receipt>,
+    /// The hash that another tool recorded of the version that it installed.
+    pub(super) hash: Option<String>,
+    /// The project whose lock names it.
+    pub(super) locked_in: Option<PathBuf>,
+}
+
+/// Looks up where skills came from. It reads each lock once, however many skills are asked about.
+pub struct Registry<'a> {
+    env: &'a Env,
+    /// The entries of each lock that has been read, by the lock's path.
+    locks: BTreeMap<PathBuf, Result<BTreeMap<String, Entry>>>,
+}
+
+impl<'a> Registry<'a> {
+    /// A registry that has read no lock yet.
+    pub fn new(env: &'a Env) -> Self {
+        Self {
+            env,
+            locks: BTreeMap::new(),
+        }
+    }
+
+    /// Finds where a skill came from, or gives `None` for one that no tool installed.
+    pub fn provenance(&mut self, skill: &Skill) -> Result<Option<Provenance>> {
+        if skill.root.plugin.is_some() {
+            return Ok(None);
+        }
+        let Some(folder) = skill.folder().map(file::resolve) else {
+            return Ok(None);
+        };
+        let env = self.env;
+        let project = project_of(env, skill);
+        let lock_owner = project.as_deref().unwrap_or(env.home());
+
+        let receipt = Receipt::load(env, &folder)?;
+        let lock_counts = match skill.scope() {
+            Scope::Project => true,
+            Scope::User => receipt.is_none(),
+            _ => false,
+        };
+        let entry = if lock_counts && lock::means(lock_owner, &folder) {
+            self.lock_entry(project.as_deref(), &folder)?
+        } else {
+            None
+        };
+        let gh_record = GhRecord::read(skill)?;
+
+        let mut hash = entry.as_ref().map(|entry| entry.computed_hash.clone());
+        let (installer, source) = if let Some(receipt) = &receipt {
+            let source = source_of_receipt(receipt, entry.as_ref(), lock_owner);
+            (Installer::Skilldeck, source)
+        } else if let Some(record) = gh_record {
+            hash = record.tree_hash;
+            (Installer::Gh, record.source)
+        } else if let Some(entry) = &entry {
+            (Installer::Npx, entry.source(lock_owner)?)
+        } else {
+            return Ok(None);
+        };
+
+        Ok(Some(Provenance {
+            folder,
+            source,
+            installer,
+            receipt,
+            hash,
+            locked_in: if entry.is_some() { project } else { None },
+        }))
+    }
+
+    /// The entry for a skill's folder in a project's lock, or without a project in the global one.
+    fn lock_entry(&mut self, project: Option<&Path>, folder: &Path) -> Result<Option<Entry>> {
+        let lock_path = match project {
+            Some(project) => project.join(lock::FILE),
+            None => lock::global_path(self.env),
+        };
+        let entries = self
+            .locks
+            .entry(lock_path)
+            .or_insert_with_key(|path| lock::read(path));
+        match entries {
+            Ok(entries) => Ok(entries.get(&*file::name_of(folder)).cloned()),
+            Err(error) => Err(error.clone()),
+        }
+    }
+}
+
+/// The source of a skill that skilldeck installed.
+///
+/// The lock is shared, so where a teammate has changed the repository in it, the lock is right.
+fn source_of_receipt(receipt: &Receipt, entry: Option<&Entry>, lock_owner: &Path) -> Source {
+    if let Some(entry) = entry
+        && let Ok(locked) = entry.source(lock_owner)
+        && matches!(locked.location, Location::Git { .. })
+    {
+        return Source {
+            subpath: receipt.source.subpath.clone(),
+            ..locked
+        };
+    }
+    receipt.source.clone()
+}
+
+/// The folder whose lock could name a project's skill.
+pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
+    // A root such as `.agents/skills` lies two levels below its project.
+    let owner = file::parent(file::parent(&skill.root.path));
+    if skill.scope() == Scope::Project
+        && env.project().starts_with(owner)
+        && owner.starts_with(env.top())
+    {
+        Some(owner.to_owned())
+    } else {
+        None
+    }
+}
+
+/// What gh has written under `metadata` in the frontmatter of a skill that it installed.
+struct GhRecord {
+    source: Source,
+    /// git's hash of the skill's folder.
+    tree_hash: Option<String>,
+}
+
+impl GhRecord {
+    fn read(skill: &Skill) -> Result<Option<Self>> {
+        let Ok(text) = skill.source() else {
+            return Ok(None);
+        };
+        if !text.contains("github-repo") && !text.contains("local-path") {
+            return Ok(None);
+        }
+        let header = frontmatter::parse(&text, &frontmatter::layout(&text)).map;
+        let metadata = header.get("metadata");
+        let field = |key: &str| metadata.get(key).scalar().map(str::to_owned);
+
+        let location = if let Some(repository) = field("github-repo") {
+            let url = if repository.contains(':') {
+                repository
+            } else {
+                format!("https://github.com/{repository}.git")
+            };
+            let reference = match field("github-pinned") {
+                Some(pin) if pin != "true" && pin != "false" => Some(pin),
+                _ => field("github-ref"),
+            };
+            Location::Git { url, reference }
+        } else if let Some(path) = field("local-path") {
+            Location::Path(file::resolve(Path::new(&path)))
+        } else {
+            return Ok(None);
+        };
+
+        let source = Source {
+            subpath: source::subpath_of(&field("github-path").unwrap_or_default()),
+            ..Source::at(location)
+        };
+        Ok(Some(Self {
+            source: source.checked()?,
+            tree_hash: field("github-tree-sha"),
+        }))
+    }
+}

@@ -1,0 +1,178 @@
+//! Receipts, which are skilldeck's own records of the skills that it has installed.
+
+use std::{
+    fs::Metadata,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use foldhash::HashSet;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::core::{
+    change::{Blob, LITTER, Leaf, Node, Plan, Tree},
+    install::{package::Package, source::Source},
+    sys::{
+        env::Env,
+        error::Result,
+        file, hash,
+        store::{self, Record},
+        stored_path,
+    },
+};
+
+const RECEIPT_FILE: &str = "receipt.json";
+const BASE_FOLDER: &str = "base";
+
+/// The record of where one installed skill came from, and when.
+///
+/// It is kept with a copy of the skill as it came, which is the base of a later merge.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The installed skill's real folder.
+    #[serde(with = "stored_path")]
+    pub folder: PathBuf,
+    pub source: Source,
+    /// The commit that was installed, where the source is a repository.
+    pub commit: Option<String>,
+    pub installed_at: Timestamp,
+    /// Whether the folder differed from the base when this was written.
+    edited: bool,
+    /// The hash in a lock, where that version was not to be had and the base was restored in its
+    /// place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::core::install) stands_in_for: Option<String>,
+}
+
+impl Record for Receipt {
+    const VERSION: u32 = 1;
+}
+
+impl Receipt {
+    /// Reads the receipt of the skill in `folder`, if it has one. `folder` must be resolved.
+    pub fn load(env: &Env, folder: &Path) -> Result<Option<Self>> {
+        store::load(&storage_of(env, folder).join(RECEIPT_FILE))
+    }
+
+    /// Reads the copy of the skill as it came from its source.
+    pub fn base(&self, env: &Env) -> Result<Tree> {
+        Tree::read(&storage_of(env, &self.folder).join(BASE_FOLDER), &[])
+    }
+
+    /// Plans writing the receipt and the base of a package that is installed in `folder`.
+    ///
+    /// `edited` tells whether the folder will differ from the package.
+    pub(in crate::core::install) fn write(
+        plan: &mut Plan,
+        env: &Env,
+        folder: &Path,
+        package: &Package,
+        edited: bool,
+    ) -> Result<()> {
+        // An earlier receipt that cannot be read, such as a newer release's, is not overwritten.
+        Self::load(env, folder)?;
+
+        let receipt = Self {
+            folder: folder.to_owned(),
+            source: package.source.clone(),
+            commit: package.commit.clone(),
+            installed_at: Timestamp::now(),
+            edited,
+            stands_in_for: package.stands_in_for.clone(),
+        };
+        let mut stored = Tree::default();
+        for (path, leaf) in &package.tree.0 {
+            let base_path = Path::new(BASE_FOLDER).join(path);
+            stored.0.insert(base_path, leaf.clone());
+        }
+        let receipt_file = Leaf::File(Blob::new(store::encode(&receipt)?));
+        stored.0.insert(RECEIPT_FILE.into(), receipt_file);
+
+        replace_storage(plan, env, folder, Node::Folder(stored))
+    }
+
+    /// Plans deleting the receipt and the base of the skill in `folder`.
+    pub(in crate::core::install) fn remove(
+        plan: &mut Plan,
+        env: &Env,
+        folder: &Path,
+    ) -> Result<()> {
+        replace_storage(plan, env, folder, Node::Absent)
+    }
+
+    /// Whether the skill differs from its base.
+    ///
+    /// Content is compared only where something in the folder has been touched since the receipt
+    /// was written.
+    pub fn is_edited(&self, env: &Env) -> bool {
+        let storage = storage_of(env, &self.folder);
+        let written_at = match storage.join(RECEIPT_FILE).metadata() {
+            Ok(metadata) => ChangeTime::of(&metadata),
+            Err(_) => ChangeTime::default(),
+        };
+        if is_untouched_since(&self.folder, written_at) {
+            return self.edited;
+        }
+
+        let installed = Tree::read(&self.folder, LITTER).ok();
+        let base = Tree::read(&storage.join(BASE_FOLDER), LITTER).ok();
+        installed != base
+    }
+
+    /// The real folders of the installed skills that have been edited since they were installed.
+    pub fn edited_folders(env: &Env) -> HashSet<PathBuf> {
+        let mut folders = HashSet::default();
+        for storage in file::children(&receipts_folder(env)) {
+            if let Ok(Some(receipt)) = store::load::<Self>(&storage.join(RECEIPT_FILE))
+                && receipt.folder.is_dir()
+                && receipt.is_edited(env)
+            {
+                folders.insert(receipt.folder);
+            }
+        }
+        folders
+    }
+}
+
+/// The folder that holds every receipt.
+pub fn receipts_folder(env: &Env) -> PathBuf {
+    env.data_dir().join("receipts")
+}
+
+/// The folder that holds one skill's receipt and base.
+fn storage_of(env: &Env, skill_folder: &Path) -> PathBuf {
+    receipts_folder(env).join(hash::of_path(skill_folder))
+}
+
+fn replace_storage(plan: &mut Plan, env: &Env, skill_folder: &Path, node: Node) -> Result<()> {
+    plan.quietly(|plan| {
+        plan.replace(&storage_of(env, skill_folder), node, &receipts_folder(env))?;
+        Ok(())
+    })
+}
+
+/// The moment at which a file's content or metadata last changed.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+struct ChangeTime {
+    seconds: i64,
+    nanoseconds: i64,
+}
+
+impl ChangeTime {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            seconds: metadata.ctime(),
+            nanoseconds: metadata.ctime_nsec(),
+        }
+    }
+}
+
+/// Whether a folder and all in it are known to have last changed before this moment.
+fn is_untouched_since(folder: &Path, moment: ChangeTime) -> bool {
+    WalkDir::new(folder).into_iter().all(|entry| {
+        let metadata = entry.and_then(|entry| entry.metadata());
+        metadata.is_ok_and(|metadata| ChangeTime::of(&metadata) < moment)
+    })
+}
