@@ -1,6 +1,9 @@
 //! What SpecWeave's `skill-context.sh` prints: settings, the tech stack and the active increment.
 
-use std::{fmt, path::Path};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +15,25 @@ use crate::core::sys::{
     wildcard::Wildcard,
 };
 
-/// `.specweave/config.json`.
+/// Each tech stack, with the files at the top of a project that show that it is used.
+const STACK_MARKERS: [(&str, &[&str]); 7] = [
+    ("node", &["package.json"]),
+    ("typescript", &["tsconfig.json"]),
+    ("python", &["requirements.txt", "pyproject.toml"]),
+    ("go", &["go.mod"]),
+    ("rust", &["Cargo.toml"]),
+    ("java", &["pom.xml", "build.gradle"]),
+    ("csharp", &["*.csproj", "*.sln"]),
+];
+
+/// Each framework, with the text in `package.json` that shows that it is used.
+const FRAMEWORK_MARKERS: [(&str, &str); 3] = [
+    ("react", "\"react\""),
+    ("nextjs", "\"next\""),
+    ("vue", "\"vue\""),
+];
+
+/// The settings in a project's `.specweave/config.json` that skilldeck reads.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Specweave {
@@ -24,10 +45,21 @@ pub struct Specweave {
     sync: Sync,
 }
 
+impl Specweave {
+    /// Reads the project's settings. A project without the file has the defaults.
+    pub fn read(env: &Env) -> Result<Self> {
+        let path = env.project().join(".specweave/config.json");
+        Ok(config_file::read(&path, Dialect::Json)?.unwrap_or_default())
+    }
+}
+
+/// SpecWeave's settings for Reflect.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Reflect {
+    /// Whether findings are saved as learnings without waiting in the inbox.
     pub enabled: bool,
+    /// The most findings of one session that are saved in that way.
     pub max_learnings_per_session: Option<usize>,
 }
 
@@ -66,6 +98,7 @@ struct Github {
     owner: Option<Scalar>,
 }
 
+/// A value that is only printed, and so may be of any simple type.
 #[derive(Deserialize, strum::Display)]
 #[serde(untagged)]
 enum Scalar {
@@ -77,169 +110,177 @@ enum Scalar {
     Number(serde_json::Number),
 }
 
-impl Specweave {
-    pub fn read(env: &Env) -> Result<Self> {
-        Ok(
-            config_file::read(&env.project().join(".specweave/config.json"), Dialect::Json)?
-                .unwrap_or_default(),
-        )
-    }
-}
-
+/// One `key=value` line of a project's context.
 #[derive(Debug, Serialize)]
 pub struct Setting {
+    /// The name of the `[section]` that it is printed under.
     pub section: &'static str,
     pub key: &'static str,
+    /// Its value, on one line and never empty.
     pub value: String,
 }
 
-/// It displays in the script's INI form.
+/// The facts about a project that the script gives a skill. It displays in the script's INI form.
 #[derive(Debug, Serialize)]
 pub struct ProjectContext {
     pub settings: Vec<Setting>,
-    /// A malformed settings file. The rest is still given, since a failing command would abort a skill.
+    /// What is wrong with a malformed settings file. The rest is still given, since a failing
+    /// command would abort a skill.
     pub warning: Option<String>,
 }
 
 impl ProjectContext {
+    /// Gathers the context of the current project.
     pub fn read(env: &Env) -> Self {
-        let (config, warning) = Specweave::read(env).map_or_else(
-            |error| (Specweave::default(), Some(error.message)),
-            |config| (config, None),
-        );
-        let shown = |value: Option<Scalar>| value.map(|value| value.to_string());
-        let increment = active_increment(env.project());
+        let mut context = Self {
+            settings: Vec::new(),
+            warning: None,
+        };
+        let config = match Specweave::read(env) {
+            Ok(config) => config,
+            Err(error) => {
+                context.warning = Some(error.message);
+                Specweave::default()
+            }
+        };
+
+        context.add_config(&config);
+        context.add_project(&config, env.project());
+        if let Some(increment) = Increment::active_in(env.project()) {
+            context.add_increment(&increment);
+        }
+        context
+    }
+
+    fn add_config(&mut self, config: &Specweave) {
         let rows = [
+            ("testing.mode", &config.testing.default_test_mode),
+            ("testing.enforcement", &config.testing.tdd_enforcement),
             (
-                "config",
-                "testing.mode",
-                shown(config.testing.default_test_mode),
-            ),
-            (
-                "config",
-                "testing.enforcement",
-                shown(config.testing.tdd_enforcement),
-            ),
-            (
-                "config",
                 "planning.deepInterview",
-                shown(config.planning.deep_interview.enabled),
+                &config.planning.deep_interview.enabled,
             ),
-            (
-                "config",
-                "auto.maxIterations",
-                shown(config.auto.max_retries),
-            ),
-            ("project", "tech", Some(tech(env.project()).join(","))),
-            (
-                "project",
-                "multi-repo",
-                shown(config.multi_project.enabled).or(Some("false".into())),
-            ),
-            ("project", "org", shown(config.sync.github.owner)),
-            (
-                "increment",
-                "active",
-                increment
-                    .as_ref()
-                    .map(|(folder, _)| file::name_of(folder).into_owned()),
-            ),
-            (
-                "increment",
-                "status",
-                increment.as_ref().map(|(_, status)| status.clone()),
-            ),
-            (
-                "increment",
-                "completion",
-                increment.and_then(|(folder, _)| completion(&folder)),
-            ),
+            ("auto.maxIterations", &config.auto.max_retries),
         ];
-        let settings = rows.into_iter().filter_map(|(section, key, value)| {
-            Some(Setting {
+        for (key, value) in rows {
+            if let Some(value) = value {
+                self.add("config", key, value);
+            }
+        }
+    }
+
+    fn add_project(&mut self, config: &Specweave, project: &Path) {
+        self.add("project", "tech", tech_stack(project).join(","));
+        match &config.multi_project.enabled {
+            Some(enabled) => self.add("project", "multi-repo", enabled),
+            None => self.add("project", "multi-repo", "false"),
+        }
+        if let Some(owner) = &config.sync.github.owner {
+            self.add("project", "org", owner);
+        }
+    }
+
+    fn add_increment(&mut self, increment: &Increment) {
+        self.add("increment", "active", file::name_of(&increment.folder));
+        self.add("increment", "status", &increment.status);
+        if let Some(percent) = increment.percent_done() {
+            self.add("increment", "completion", format!("{percent}%"));
+        }
+    }
+
+    /// Adds a setting, unless its value is blank.
+    fn add(&mut self, section: &'static str, key: &'static str, value: impl ToString) {
+        let value = text::one_line(&value.to_string());
+        if !value.is_empty() {
+            self.settings.push(Setting {
                 section,
                 key,
-                value: text::one_line(&value?),
-            })
-        });
-        Self {
-            settings: settings
-                .filter(|setting| !setting.value.is_empty())
-                .collect(),
-            warning,
+                value,
+            });
         }
     }
 }
 
 impl fmt::Display for ProjectContext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for section in self.settings.chunk_by(|a, b| a.section == b.section) {
-            writeln!(f, "[{}]", section[0].section)?;
-            section
-                .iter()
-                .try_for_each(|setting| writeln!(f, "{}={}", setting.key, setting.value))?;
+        let sections = self
+            .settings
+            .chunk_by(|one, next| one.section == next.section);
+        for settings in sections {
+            writeln!(f, "[{}]", settings[0].section)?;
+            for setting in settings {
+                writeln!(f, "{}={}", setting.key, setting.value)?;
+            }
         }
         Ok(())
     }
 }
 
-fn tech(project: &Path) -> Vec<&'static str> {
-    const MARKERS: [(&str, &[&str]); 7] = [
-        ("node", &["package.json"]),
-        ("typescript", &["tsconfig.json"]),
-        ("python", &["requirements.txt", "pyproject.toml"]),
-        ("go", &["go.mod"]),
-        ("rust", &["Cargo.toml"]),
-        ("java", &["pom.xml", "build.gradle"]),
-        ("csharp", &["*.csproj", "*.sln"]),
-    ];
-    let names: Vec<_> = file::children(project)
+/// The names of the stacks and then of the frameworks that a project uses.
+fn tech_stack(project: &Path) -> Vec<&'static str> {
+    let file_names: Vec<_> = file::children(project)
         .iter()
         .map(|path| file::name_of(path).into_owned())
         .collect();
-    let stacks = MARKERS.into_iter().filter(|(_, markers)| {
-        markers
-            .iter()
-            .any(|marker| names.iter().any(|name| Wildcard::new(marker).matches(name)))
-    });
-    let package = file::read_text(&project.join("package.json")).unwrap_or_default();
-    let frameworks = [
-        ("react", "\"react\""),
-        ("nextjs", "\"next\""),
-        ("vue", "\"vue\""),
-    ]
-    .into_iter()
-    .filter(|(_, quoted)| package.contains(quoted));
-    stacks
-        .map(|(name, _)| name)
-        .chain(frameworks.map(|(name, _)| name))
-        .collect()
-}
-
-fn active_increment(project: &Path) -> Option<(std::path::PathBuf, String)> {
-    #[derive(Deserialize)]
-    struct Metadata {
-        status: String,
-    }
-    file::children(&project.join(".specweave/increments"))
-        .into_iter()
-        .find_map(|folder| {
-            let Metadata { status } =
-                config_file::read(&folder.join("metadata.json"), Dialect::Json).ok()??;
-            matches!(status.as_str(), "in-progress" | "active").then_some((folder, status))
-        })
-}
-
-fn completion(increment: &Path) -> Option<String> {
-    let tasks = file::read_text(&increment.join("tasks.md"))
-        .ok()?
-        .to_lowercase();
-    let count = |prefix| {
-        text::lines(&tasks)
-            .filter(|(_, line)| line.starts_with(prefix))
-            .count()
+    let has_file = |marker: &str| {
+        let pattern = Wildcard::new(marker);
+        file_names.iter().any(|name| pattern.matches(name))
     };
-    (100 * count("- [x]"))
-        .checked_div(count("- ["))
-        .map(|percent| format!("{percent}%"))
+
+    let mut used = Vec::new();
+    for (stack, markers) in STACK_MARKERS {
+        if markers.iter().any(|&marker| has_file(marker)) {
+            used.push(stack);
+        }
+    }
+
+    let package_json = file::read_text(&project.join("package.json")).unwrap_or_default();
+    for (framework, marker) in FRAMEWORK_MARKERS {
+        if package_json.contains(marker) {
+            used.push(framework);
+        }
+    }
+    used
+}
+
+/// SpecWeave's unit of work: a folder with a status and a list of tasks.
+struct Increment {
+    folder: PathBuf,
+    status: String,
+}
+
+/// What is read of an increment's `metadata.json`.
+#[derive(Deserialize)]
+struct Metadata {
+    status: String,
+}
+
+impl Increment {
+    /// The first increment of a project that is being worked on.
+    fn active_in(project: &Path) -> Option<Self> {
+        for folder in file::children(&project.join(".specweave/increments")) {
+            let path = folder.join("metadata.json");
+            if let Ok(Some(Metadata { status })) = config_file::read(&path, Dialect::Json)
+                && matches!(status.as_str(), "in-progress" | "active")
+            {
+                return Some(Self { folder, status });
+            }
+        }
+        None
+    }
+
+    /// The share of its tasks that are ticked, or `None` if it has no tasks.
+    fn percent_done(&self) -> Option<usize> {
+        let tasks = file::read_text(&self.folder.join("tasks.md")).ok()?;
+        let tasks = tasks.to_lowercase();
+        let done = count_lines_starting_with(&tasks, "- [x]");
+        let all = count_lines_starting_with(&tasks, "- [");
+        (100 * done).checked_div(all)
+    }
+}
+
+fn count_lines_starting_with(content: &str, prefix: &str) -> usize {
+    text::lines(content)
+        .filter(|(_, line)| line.starts_with(prefix))
+        .count()
 }
