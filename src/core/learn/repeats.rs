@@ -4,44 +4,67 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::core::sys::text::regex;
 
+/// The words that add nothing to what a learning says.
 const FILLER: &[&str] = &[
     "a", "actually", "all", "always", "an", "and", "are", "be", "do", "ever", "for", "here", "in",
     "is", "must", "of", "our", "please", "should", "that", "the", "this", "to", "use", "using",
     "we", "you",
 ];
+/// The words that deny the rest of their clause, spelled without apostrophes.
 const NEGATORS: &[&str] = &[
     "avoid", "cannot", "dont", "mustnt", "never", "no", "not", "over", "rather", "shouldnt",
     "stop", "without",
 ];
+/// A word, which may be a name such as `c++` or `c#`, or the punctuation that ends a clause.
+const WORD_OR_PUNCTUATION: &str = r"[\w+#]+|[,;:!.](?:\s|$)";
 
-/// The words that carry the meaning, each with whether it is denied.
-fn claims(text: &str) -> Vec<(String, bool)> {
-    let (stemmer, lower) = (
-        Stemmer::create(Algorithm::English),
-        text.to_lowercase()
-            .replace(['\'', '’'], "")
-            .replace("instead of", "not"),
-    );
-    let (mut claims, mut denied) = (Vec::new(), false);
-    for word in regex!(r"[\w+#]+|[,;:!.](?:\s|$)")
-        .find_iter(&lower)
-        .map(|word| word.as_str())
-    {
-        match word {
-            _ if word.starts_with([',', ';', ':', '!', '.']) || word == "but" => denied = false,
-            _ if NEGATORS.contains(&word) => denied = true,
-            _ if FILLER.contains(&word) => {}
-            _ => claims.push((stemmer.stem(word).into_owned(), denied)),
-        }
-    }
-    claims
+/// A word that carries meaning in a learning, and whether the learning denies it.
+#[derive(PartialEq)]
+struct Claim {
+    stem: String,
+    is_denied: bool,
 }
 
 /// Whether a saved learning already says all that a new one does, in the same order and sense.
+///
+/// The new one must also say at least half as much as the saved one.
 pub fn repeats(saved: &str, new: &str) -> bool {
-    let (saved, new) = (claims(saved), claims(new));
-    let mut rest = saved.iter();
-    new.len() * 2 >= saved.len() && new.iter().all(|claim| rest.any(|other| other == claim))
+    let saved_claims = claims(saved);
+    let new_claims = claims(new);
+    if new_claims.len() * 2 < saved_claims.len() {
+        return false;
+    }
+
+    // Each search goes on from where the last one stopped, which checks the order.
+    let mut remaining = saved_claims.iter();
+    new_claims
+        .iter()
+        .all(|claim| remaining.any(|saved_claim| saved_claim == claim))
+}
+
+/// The claims of a learning, in their order.
+fn claims(text: &str) -> Vec<Claim> {
+    let stemmer = Stemmer::create(Algorithm::English);
+    let plain = text
+        .to_lowercase()
+        .replace(['\'', '’'], "")
+        .replace("instead of", "not");
+
+    let mut claims = Vec::new();
+    let mut is_denied = false;
+    for found in regex!(WORD_OR_PUNCTUATION).find_iter(&plain) {
+        let word = found.as_str();
+        let ends_clause = word.starts_with([',', ';', ':', '!', '.']) || word == "but";
+        if ends_clause {
+            is_denied = false;
+        } else if NEGATORS.contains(&word) {
+            is_denied = true;
+        } else if !FILLER.contains(&word) {
+            let stem = stemmer.stem(word).into_owned();
+            claims.push(Claim { stem, is_denied });
+        }
+    }
+    claims
 }
 
 #[cfg(test)]
