@@ -1,3 +1,5 @@
+//! The `skilldeck` program. All of its code is in the library.
+
 fn main() -> std::process::ExitCode {
     skilldeck::main()
 }

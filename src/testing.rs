@@ -2,12 +2,16 @@
 
 use std::{fs, path::Path};
 
-/// Checks the part of a page that is generated from the code. With `BLESS=1` it rewrites that part instead.
+/// The line that parts the written start of a page from its generated rest.
+const MARKER: &str = "<!-- The rest is generated: BLESS=1 cargo test -->\n\n";
+
+/// Checks the part of a page that is generated from the code.
+/// With `BLESS=1` it rewrites that part instead.
 pub fn assert_generated(page: &str, expected: &str) {
-    const MARKER: &str = "<!-- The rest is generated: BLESS=1 cargo test -->\n\n";
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
     let text = fs::read_to_string(&path).unwrap();
     let (written, generated) = text.split_once(MARKER).unwrap();
+
     if std::env::var_os("BLESS").is_some() {
         fs::write(path, format!("{written}{MARKER}{expected}")).unwrap();
     } else {

@@ -13,82 +13,112 @@ use two_face::theme::EmbeddedThemeName;
 use super::{Doc, doc::Spans, span};
 use crate::{core::sys::text, tui::theme};
 
-/// Past these a text stays plain, so that no file makes a person wait.
+/// The longest line that is highlighted, in bytes.
+/// A longer one stays plain, so that no file makes a person wait.
 const LONGEST_LINE: usize = 1000;
+
+/// How many lines of one text are highlighted. The rest stay plain, for the same reason.
 pub const MOST_LINES: usize = 1500;
+
+/// The terminal's colours, by the numbers that the syntax theme gives them.
+const TERMINAL_COLOURS: [Color; 7] = [
+    Color::Reset,
+    Color::Red,
+    Color::Green,
+    Color::Yellow,
+    Color::Blue,
+    Color::Magenta,
+    Color::Cyan,
+];
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_no_newlines);
 static THEME: LazyLock<Theme> = LazyLock::new(|| {
-    two_face::theme::extra()
-        .get(EmbeddedThemeName::Ansi)
-        .clone()
+    let themes = two_face::theme::extra();
+    themes.get(EmbeddedThemeName::Ansi).clone()
 });
 
-/// `language` is a fence's tag or a file's ending. Each highlighted line spends one of `budget`.
+/// Highlights code, and gives the spans of each of its lines.
+///
+/// `language` is a fence's tag or a file's ending. Each highlighted line spends one of `budget`,
+/// and lines stay plain once that is used up.
 pub fn lines(code: &str, language: &str, budget: &mut usize) -> Vec<Spans> {
+    let mut highlighter = if *budget > 0 {
+        highlighter_for(language)
+    } else {
+        None
+    };
+
+    let mut lines = Vec::new();
+    for (_, line) in text::lines(code) {
+        let line = text::without_end(line);
+        if let Some(highlighter) = &mut highlighter
+            && line.len() <= LONGEST_LINE
+            && *budget > 0
+            && let Some(spans) = highlight_line(highlighter, line)
+        {
+            *budget -= 1;
+            lines.push(spans);
+        } else {
+            lines.push(vec![span(line, theme::PLAIN)]);
+        }
+    }
+    lines
+}
+
+/// Highlights a file and numbers its lines. Each line is an item, counted from 1.
+pub fn numbered(source: &str, language: &str) -> Doc {
+    let mut budget = MOST_LINES;
+    let highlighted = lines(source, language, &mut budget);
+    let digits = highlighted.len().to_string().len();
+
+    let mut doc = Doc::default();
+    for (index, spans) in highlighted.into_iter().enumerate() {
+        let number = index + 1;
+        let lead = span(&format!("{number:>digits$} "), theme::BORDER);
+        doc.item(number, |doc| doc.hanging([lead], spans));
+    }
+    doc
+}
+
+/// Makes a highlighter for a language, if its syntax is known.
+fn highlighter_for(language: &str) -> Option<HighlightLines<'static>> {
     let token = match language {
+        "" => return None,
         "shell" | "console" | "zsh" => "bash",
         "jsonc" | "json5" | "jsonl" => "json",
         "jsx" => "tsx",
         other => other,
     };
-    let syntax = (!token.is_empty() && *budget > 0)
-        .then(|| SYNTAXES.find_syntax_by_token(token))
-        .flatten();
-    let mut highlighter = syntax.map(|syntax| HighlightLines::new(syntax, &THEME));
-    let line = |(_, line)| {
-        let line = text::without_end(line);
-        let ranges = highlighter
-            .as_mut()
-            .filter(|_| line.len() <= LONGEST_LINE && *budget > 0)
-            .and_then(|highlighter| highlighter.highlight_line(line, &SYNTAXES).ok());
-        *budget -= usize::from(ranges.is_some());
-        ranges.map_or_else(
-            || vec![span(line, theme::PLAIN)],
-            |ranges| {
-                ranges
-                    .into_iter()
-                    .map(|(style, piece)| span(piece, convert(style)))
-                    .collect()
-            },
-        )
-    };
-    text::lines(code).map(line).collect()
+    let syntax = SYNTAXES.find_syntax_by_token(token)?;
+    Some(HighlightLines::new(syntax, &THEME))
 }
 
-/// This theme gives a terminal colour's number as the red of a transparent colour.
-fn convert(style: highlighting::Style) -> Style {
-    const COLOURS: [Color; 7] = [
-        Color::Reset,
-        Color::Red,
-        Color::Green,
-        Color::Yellow,
-        Color::Blue,
-        Color::Magenta,
-        Color::Cyan,
-    ];
-    let colour = COLOURS
-        .get(usize::from(style.foreground.r))
-        .filter(|_| style.foreground.a == 0)
-        .copied()
-        .unwrap_or_default();
-    Style::new()
-        .fg(colour)
-        .add_modifier(if style.font_style.contains(FontStyle::BOLD) {
-            Modifier::BOLD
-        } else {
-            Modifier::empty()
-        })
+/// Highlights the next line of a text, unless the syntax fails on it.
+fn highlight_line(highlighter: &mut HighlightLines<'_>, line: &str) -> Option<Spans> {
+    let pieces = highlighter.highlight_line(line, &SYNTAXES).ok()?;
+    let spans = pieces
+        .into_iter()
+        .map(|(style, piece)| span(piece, terminal_style(style)))
+        .collect();
+    Some(spans)
 }
 
-/// A file with its line numbers, each line an item.
-pub fn numbered(source: &str, language: &str) -> Doc {
-    let (mut doc, lines) = (Doc::default(), lines(source, language, &mut { MOST_LINES }));
-    let digits = lines.len().to_string().len();
-    for (spans, number) in lines.into_iter().zip(1..) {
-        doc.item(number, |doc| {
-            doc.hanging([span(&format!("{number:>digits$} "), theme::BORDER)], spans)
-        });
+/// Turns a style of the syntax theme into one for the terminal.
+fn terminal_style(style: highlighting::Style) -> Style {
+    let coloured = Style::new().fg(terminal_colour(style.foreground));
+    if style.font_style.contains(FontStyle::BOLD) {
+        coloured.add_modifier(Modifier::BOLD)
+    } else {
+        coloured
     }
-    doc
+}
+
+/// Finds the terminal's colour for one of the theme's.
+/// The theme gives a terminal colour's number as the red of a transparent colour.
+fn terminal_colour(colour: highlighting::Color) -> Color {
+    let is_transparent = colour.a == 0;
+    match TERMINAL_COLOURS.get(usize::from(colour.r)) {
+        Some(known) if is_transparent => *known,
+        _ => Color::Reset,
+    }
 }

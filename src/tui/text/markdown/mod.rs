@@ -1,0 +1,48 @@
+//! Markdown as blocks, with each injected part marked by where it came from.
+
+mod injected;
+mod margins;
+mod writer;
+
+pub use writer::render;
+
+use super::Doc;
+use crate::{
+    core::{
+        render::{Origin, Part},
+        sys::env::Env,
+    },
+    tui::theme,
+};
+
+/// Renders a prompt: the skill's text as Markdown with its injected parts, and in boxes what the
+/// host puts around it.
+pub fn render_parts(env: &Env, parts: &[Part]) -> Doc {
+    let mut doc = Doc::default();
+    for run in parts.chunk_by(|left, right| is_frame(left) == is_frame(right)) {
+        let source = injected::with_stand_ins(run);
+        if source.trim().is_empty() {
+            continue;
+        }
+
+        let rendered = if is_frame(&run[0]) {
+            render_frame(&source)
+        } else {
+            writer::render_with_parts(&source, run, env)
+        };
+        doc.gap();
+        doc.nest(&[], rendered);
+    }
+    doc
+}
+
+/// Whether a part is what the host puts around the skill.
+fn is_frame(part: &Part) -> bool {
+    part.origin == Origin::Frame
+}
+
+fn render_frame(source: &str) -> Doc {
+    let mut inner = Doc::default();
+    inner.text(source.trim_matches('\n'), theme::QUIET);
+    injected::boxed("added by the host", theme::QUIET, inner)
+}
