@@ -1,279 +1,349 @@
 //! The figures of `docs/performance.md`, on generated skills: `cargo bench`.
 //! With `SKLS` set to that program's path, it is measured in the same run.
+//! Every time is in milliseconds.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 use std::{
     fs,
+    hint::black_box,
     process::Stdio,
     time::{Duration, Instant},
 };
 
 use support::*;
 
+/// The roots over which the generated skills are spread.
 const ROOTS: [&str; 4] = [
     "up/repo/.claude/skills",
     "up/repo/.agents/skills",
     "home/.claude/skills",
     "home/.agents/skills",
 ];
+
+/// How long the browser must print nothing for a frame to count as finished.
 const QUIET: Duration = Duration::from_millis(40);
 
-/// Made-up words, of which a few are common and most are rare, as in real text.
-struct Words(u64);
+/// The number of skills at which search, and the program in `SKLS`, are measured too.
+const MAIN_COUNT: usize = 10_000;
+
+/// A word that the browser shows only once it has scanned all the skills.
+const ALL_SHOWN: &str = "catalogue";
+
+const CTRL_U: &str = "\x15";
+
+const SYLLABLES: [&str; 16] = [
+    "ka", "lo", "mi", "ren", "tu", "sa", "vel", "do", "ni", "por", "ge", "bu", "xa", "fi", "om",
+    "hu",
+];
+
+/// A source of made-up words, of which a few are common and most are rare, as in real text.
+/// It gives the same words in every run.
+struct Words {
+    state: u64,
+}
 
 impl Words {
-    fn next(&mut self, count: usize) -> String {
-        const SYLLABLES: [&str; 16] = [
-            "ka", "lo", "mi", "ren", "tu", "sa", "vel", "do", "ni", "por", "ge", "bu", "xa", "fi",
-            "om", "hu",
-        ];
-        let mut word = || {
-            self.0 = self
-                .0
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1_442_695_040_888_963_407);
-            let rank = 30_000f64.powf((self.0 >> 40) as f64 / f64::from(1 << 24)) as usize + 16;
-            std::iter::successors(Some(rank), |rest| Some(rest / 16).filter(|rest| *rest > 0))
-                .map(|rest| SYLLABLES[rest % 16])
-                .collect::<String>()
-        };
-        (0..count).map(|_| word()).collect::<Vec<_>>().join(" ")
+    const VOCABULARY: f64 = 30_000.0;
+
+    fn new() -> Self {
+        Self { state: 1 }
+    }
+
+    /// Gives a number from 0 up to 1, from the top bits of Knuth's linear congruential generator.
+    fn random_fraction(&mut self) -> f64 {
+        const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
+        const INCREMENT: u64 = 1_442_695_040_888_963_407;
+        const BITS: u32 = 24;
+
+        self.state = self.state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
+        let top_bits = self.state >> (u64::BITS - BITS);
+        top_bits as f64 / f64::from(1_u32 << BITS)
+    }
+
+    /// Picks a word by its rank, and spells that number with syllables for digits.
+    fn word(&mut self) -> String {
+        let base = SYLLABLES.len();
+        let rank = Self::VOCABULARY.powf(self.random_fraction()) as usize;
+
+        // Adding the base gives every word at least two syllables.
+        let mut digits = rank + base;
+        let mut word = String::new();
+        while digits > 0 {
+            word.push_str(SYLLABLES[digits % base]);
+            digits /= base;
+        }
+        word
+    }
+
+    fn phrase(&mut self, word_count: usize) -> String {
+        let words: Vec<String> = (0..word_count).map(|_| self.word()).collect();
+        words.join(" ")
+    }
+
+    /// Makes a Markdown section with a paragraph, a list and some code.
+    fn section(&mut self) -> String {
+        let title = self.phrase(3);
+        let paragraph = self.phrase(70);
+        let first = self.phrase(15);
+        let second = self.phrase(15);
+        let code = self.phrase(6);
+        format!(
+            "## {title}\n\n{paragraph}.\n\n- {first}\n- {second}\n\n```sh\necho {code}\n```\n\n"
+        )
+    }
+
+    /// Makes a skill's body of about 8 KB, the median of public skills.
+    fn body(&mut self) -> String {
+        (0..11).map(|_| self.section()).collect()
     }
 }
 
-/// Each has about 8 KB, the median of public skills.
-fn world(count: usize) -> Sandbox {
-    let (sandbox, mut words) = (Sandbox::new(), Words(1));
-    let mut section = || {
-        format!(
-            "## {}\n\n{}.\n\n- {}\n- {}\n\n```sh\necho {}\n```\n\n",
-            words.next(3),
-            words.next(70),
-            words.next(15),
-            words.next(15),
-            words.next(6)
-        )
-    };
-    let bodies: Vec<String> = (0..1000)
-        .map(|_| (0..11).map(|_| section()).collect())
-        .collect();
+/// Makes a sandbox with this many generated skills, and "kiln" with a memory file.
+fn sandbox_with_skills(count: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let mut words = Words::new();
+    let bodies: Vec<String> = (0..1000).map(|_| words.body()).collect();
+
     for number in 0..count {
-        let name = format!("{}-{number}", words.next(1));
-        sandbox.write(
-            &format!("{}/{name}/SKILL.md", ROOTS[number % 4]),
-            skill(&name, &words.next(38), &bodies[number % bodies.len()]),
-        );
+        let root = ROOTS[number % ROOTS.len()];
+        let name = format!("{}-{number}", words.word());
+        let description = words.phrase(38);
+        let text = skill(&name, &description, &bodies[number % bodies.len()]);
+        sandbox.write(&format!("{root}/{name}/SKILL.md"), text);
     }
     sandbox
         .with(KILN, kiln("Body"))
         .with(MEMORY, "## Learnings\n- Vent\n")
 }
 
-fn timed(work: impl FnOnce()) -> f64 {
-    let began = Instant::now();
-    work();
+fn milliseconds_since(began: Instant) -> f64 {
     began.elapsed().as_secs_f64() * 1000.0
 }
 
+/// Takes a measurement several times, and gives the middle one.
 fn median(runs: usize, mut measure: impl FnMut() -> f64) -> f64 {
-    let mut times: Vec<_> = (0..runs).map(|_| measure()).collect();
+    let mut times: Vec<f64> = (0..runs).map(|_| measure()).collect();
     times.sort_by(f64::total_cmp);
     times[runs / 2]
 }
 
-fn floor(sandbox: &Sandbox) -> f64 {
-    let folders = || {
-        ROOTS
-            .iter()
-            .flat_map(|root| fs::read_dir(sandbox.path(root)).unwrap())
-    };
-    median(7, || {
-        timed(|| {
-            folders().for_each(|folder| {
-                drop(std::hint::black_box(fs::read(
-                    folder.unwrap().path().join("SKILL.md"),
-                )))
-            })
-        })
-    })
+/// Times merely reading every SKILL.md on one thread, which is the floor to compare a scan with.
+fn time_reading(sandbox: &Sandbox) -> f64 {
+    let began = Instant::now();
+    for root in ROOTS {
+        for folder in fs::read_dir(sandbox.path(root)).unwrap() {
+            let path = folder.unwrap().path().join("SKILL.md");
+            black_box(fs::read(path)).ok();
+        }
+    }
+    milliseconds_since(began)
 }
 
-fn run(sandbox: &Sandbox, args: &[&str]) -> f64 {
-    median(7, || {
-        timed(|| {
-            assert!(
-                sandbox
-                    .command(&sandbox.binary)
-                    .args(args)
-                    .stdout(Stdio::null())
-                    .status()
-                    .unwrap()
-                    .success()
-            )
-        })
-    })
+/// Times one run of the program, with its output thrown away.
+fn time_command(sandbox: &Sandbox, args: &[&str]) -> f64 {
+    let began = Instant::now();
+    let mut command = sandbox.command(&sandbox.binary);
+    let status = command.args(args).stdout(Stdio::null()).status().unwrap();
+    assert!(status.success());
+    milliseconds_since(began)
 }
 
-fn first_frame(sandbox: &Sandbox, word: &str) -> f64 {
-    median(5, || {
-        let began = Instant::now();
-        let mut terminal = Terminal::open(sandbox, &[], 160, 45);
-        terminal.sees(word);
-        began.elapsed().as_secs_f64() * 1000.0
-    })
+/// Times the hook's delivery of a skill's learnings.
+fn time_hook(sandbox: &Sandbox) -> f64 {
+    let event = r#"{"hook_event_name": "UserPromptExpansion", "command_name": "kiln"}"#;
+    let began = Instant::now();
+    let output = sandbox.feed("hook run", event);
+    assert!(output.out.contains("Vent"));
+    milliseconds_since(began)
 }
 
-fn opened(sandbox: &Sandbox, word: &str) -> Terminal {
-    let mut terminal = Terminal::open(sandbox, &[], 160, 45);
-    terminal.sees(word).settle(Duration::from_secs(2));
+fn open_browser(sandbox: &Sandbox) -> Terminal {
+    Terminal::open(sandbox, &[], 160, 45)
+}
+
+/// Opens the browser, and waits until it has nothing left to do.
+fn open_idle_browser(sandbox: &Sandbox) -> Terminal {
+    let mut terminal = open_browser(sandbox);
+    terminal.sees(ALL_SHOWN).settle(Duration::from_secs(2));
     terminal
 }
 
-/// From a key to the first byte of the frame that answers it.
-fn answer(terminal: &mut Terminal, keys: &str) -> f64 {
-    let took = timed(|| assert!(terminal.press(keys).read(Duration::from_secs(10))));
+/// Times the browser from its start until it shows a word.
+fn time_start(sandbox: &Sandbox, word: &str) -> f64 {
+    let began = Instant::now();
+    let mut terminal = open_browser(sandbox);
+    terminal.sees(word);
+    milliseconds_since(began)
+}
+
+/// Times a key, up to the first byte of the frame that answers it.
+fn time_key(terminal: &mut Terminal, key: &str) -> f64 {
+    let began = Instant::now();
+    let was_answered = terminal.press(key).read(Duration::from_secs(10));
+    assert!(was_answered);
+    let took = milliseconds_since(began);
+
     terminal.settle(QUIET);
     took
 }
 
-/// Where the system has `/proc`.
-fn status(terminal: &Terminal, field: &str) -> f64 {
-    let threads = fs::read_dir(format!("/proc/{}/task", terminal.pid()))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let value = |text: String| {
-        text.lines().find_map(|line| {
-            line.strip_prefix(field)?
-                .split_whitespace()
-                .next()?
-                .parse::<f64>()
-                .ok()
-        })
+/// Types a text key by key, and gives the time of the slowest.
+fn time_slowest_key(terminal: &mut Terminal, text: &str) -> f64 {
+    let mut slowest: f64 = 0.0;
+    for key in text.chars() {
+        slowest = slowest.max(time_key(terminal, &key.to_string()));
+    }
+    slowest
+}
+
+/// Times a change to the selected skill until it shows. The new text is long in every way.
+fn time_changed_file(sandbox: &Sandbox, terminal: &mut Terminal) -> f64 {
+    let long_line = "long ".repeat(26_000);
+    let many_lines = "A line of ordinary text.\n\n".repeat(6500);
+    let body = format!("Changed\n\n{long_line}\n\n{many_lines}");
+
+    let began = Instant::now();
+    sandbox.write(KILN, kiln(&body));
+    terminal.sees("Changed");
+    milliseconds_since(began)
+}
+
+/// Times a query that is pasted into the open search, until its results show.
+fn time_query(terminal: &mut Terminal) -> f64 {
+    terminal.press(CTRL_U).sees("Describe what").settle(QUIET);
+
+    let began = Instant::now();
+    terminal.press("\x1b[200~kalo milo renlo tulo\x1b[201~");
+    terminal.until("results", |terminal| {
+        terminal.contents().matches("/skills").count() > 6
+    });
+    milliseconds_since(began)
+}
+
+/// Reads one number from the status of each of the program's threads.
+/// There are none where the system has no `/proc`.
+fn thread_figures(terminal: &Terminal, field: &str) -> Vec<f64> {
+    let Ok(threads) = fs::read_dir(format!("/proc/{}/task", terminal.pid())) else {
+        return Vec::new();
     };
-    let values: Vec<_> = threads
-        .filter_map(|thread| value(fs::read_to_string(thread.path().join("status")).ok()?))
-        .collect();
-    if field.starts_with("Vm") {
-        values.first().map_or(f64::NAN, |kib| kib / 1024.0)
-    } else {
-        values.iter().sum()
+    let mut figures = Vec::new();
+    for thread in threads.flatten() {
+        if let Ok(status) = fs::read_to_string(thread.path().join("status"))
+            && let Some(figure) = status.lines().find_map(|line| figure_in(line, field))
+        {
+            figures.push(figure);
+        }
+    }
+    figures
+}
+
+/// Gives the number in a line of a status file, if it is this field's line.
+fn figure_in(line: &str, field: &str) -> Option<f64> {
+    let value = line.strip_prefix(field)?;
+    value.split_whitespace().next()?.parse().ok()
+}
+
+/// Gives the most memory that the program has held, in MiB.
+fn peak_memory(terminal: &Terminal) -> f64 {
+    match thread_figures(terminal, "VmHWM:").first() {
+        Some(kib) => kib / 1024.0,
+        None => f64::NAN,
     }
 }
 
-fn hook(sandbox: &Sandbox) -> f64 {
-    let event = r#"{"hook_event_name": "UserPromptExpansion", "command_name": "kiln"}"#;
-    median(21, || {
-        timed(|| assert!(sandbox.feed("hook run", event).out.contains("Vent")))
-    })
+/// Counts how often the program's threads have slept and woken.
+fn wake_ups(terminal: &Terminal) -> f64 {
+    let switches = thread_figures(terminal, "voluntary_ctxt_switches:");
+    switches.iter().sum()
 }
 
-fn browse(sandbox: &Sandbox) {
-    let mut terminal = opened(sandbox, "catalogue");
-    println!(
-        "  first frame {:.1} ms; all skills shown {:.0} ms",
-        first_frame(sandbox, "Skills"),
-        first_frame(sandbox, "catalogue")
-    );
-    println!(
-        "  key press {:.2} ms",
-        median(41, || answer(&mut terminal, "j"))
-    );
-    let woken = status(
-        terminal.settle(Duration::from_secs(1)),
-        "voluntary_ctxt_switches:",
-    );
-    let drew = terminal.read(Duration::from_secs(3));
-    println!(
-        "  idle: {} wake-ups, drew: {drew}; peak memory {:.0} MiB",
-        status(&terminal, "voluntary_ctxt_switches:") - woken,
-        status(&terminal, "VmHWM:")
-    );
-    answer(&mut terminal, "/");
-    let slowest = "kiln"
-        .chars()
-        .map(|key| answer(&mut terminal, &key.to_string()))
-        .fold(0.0, f64::max);
+fn report_commands(sandbox: &Sandbox) {
+    let floor = median(7, || time_reading(sandbox));
+    let list = median(7, || time_command(sandbox, &["list", "--json"]));
+    let hook = median(21, || time_hook(sandbox));
+    println!("  floor {floor:.1} ms; list --json {list:.1} ms; hook run {hook:.1} ms");
+}
+
+fn report_browser(sandbox: &Sandbox) {
+    let mut terminal = open_idle_browser(sandbox);
+
+    let first_frame = median(5, || time_start(sandbox, "Skills"));
+    let all_shown = median(5, || time_start(sandbox, ALL_SHOWN));
+    println!("  first frame {first_frame:.1} ms; all skills shown {all_shown:.0} ms");
+
+    let key_press = median(41, || time_key(&mut terminal, "j"));
+    println!("  key press {key_press:.2} ms");
+
+    report_idling(&mut terminal);
+
+    time_key(&mut terminal, "/");
+    let slowest = time_slowest_key(&mut terminal, "kiln");
     println!("  slowest filter keystroke {slowest:.1} ms");
+
     terminal.press("\r").sees("Fires pots");
-    let long = format!(
-        "Changed\n\n{}\n\n{}",
-        "long ".repeat(26_000),
-        "A line of ordinary text.\n\n".repeat(6500)
-    );
-    println!(
-        "  a changed file shows after {:.0} ms",
-        timed(|| drop((sandbox.write(KILN, kiln(&long)), terminal.sees("Changed"))))
-    );
+    let change = time_changed_file(sandbox, &mut terminal);
+    println!("  a changed file shows after {change:.0} ms");
+
     terminal.settle(Duration::from_secs(1));
-    println!(
-        "  scrolling its 130,000-character line {:.1} ms",
-        median(21, || answer(&mut terminal, "J"))
-    );
+    let scroll = median(21, || time_key(&mut terminal, "J"));
+    println!("  scrolling its 130,000-character line {scroll:.1} ms");
 }
 
-fn search(sandbox: &Sandbox) {
-    let mut terminal = opened(sandbox, "catalogue");
+/// Reports what the browser does while it is left alone.
+fn report_idling(terminal: &mut Terminal) {
+    terminal.settle(Duration::from_secs(1));
+    let before = wake_ups(terminal);
+    let drew = terminal.read(Duration::from_secs(3));
+    let woken = wake_ups(terminal) - before;
+    let memory = peak_memory(terminal);
+    println!("  idle: {woken} wake-ups, drew: {drew}; peak memory {memory:.0} MiB");
+}
+
+fn report_search(sandbox: &Sandbox) {
+    let mut terminal = open_idle_browser(sandbox);
+
+    // "s" opens the search, and the rest is the query.
     let began = Instant::now();
-    let slowest = "sfires"
-        .chars()
-        .map(|key| answer(&mut terminal, &key.to_string()))
-        .fold(0.0, f64::max);
+    let slowest = time_slowest_key(&mut terminal, "sfires");
     terminal.sees("Fires pots");
-    println!(
-        "  search index {:.0} ms, slowest key meanwhile {slowest:.1} ms",
-        began.elapsed().as_secs_f64() * 1000.0
-    );
-    let query = median(9, || {
-        terminal.press("\x15").sees("Describe what").settle(QUIET);
-        timed(|| {
-            terminal.press("\x1b[200~kalo milo renlo tulo\x1b[201~");
-            terminal.until("results", |terminal| {
-                terminal
-                    .parser
-                    .screen()
-                    .contents()
-                    .matches("/skills")
-                    .count()
-                    > 6
-            });
-        })
-    });
-    println!(
-        "  a query {query:.1} ms; peak memory with the index {:.0} MiB",
-        status(&terminal, "VmHWM:")
-    );
+    let index = milliseconds_since(began);
+    println!("  search index {index:.0} ms, slowest key meanwhile {slowest:.1} ms");
+
+    let query = median(9, || time_query(&mut terminal));
+    let memory = peak_memory(&terminal);
+    println!("  a query {query:.1} ms; peak memory with the index {memory:.0} MiB");
+}
+
+/// Reports on skls, which must be the sandbox's program.
+/// It draws all the time, so there is no frame that answers a key.
+fn report_skls(sandbox: &Sandbox) {
+    let mut terminal = open_browser(sandbox);
+    terminal.sees("skls");
+    println!("  skls: peak memory {:.0} MiB", peak_memory(&terminal));
+    drop(terminal);
+
+    let list = median(7, || time_command(sandbox, &["--dump-json"]));
+    let first_frame = median(5, || time_start(sandbox, "skls"));
+    println!("  skls: list {list:.0} ms; first frame {first_frame:.0} ms");
 }
 
 fn main() {
-    for count in [100, 10_000, 100_000] {
-        let mut sandbox = world(count);
-        println!(
-            "{count} skills\n  floor {:.1} ms; list --json {:.1} ms; hook run {:.1} ms",
-            floor(&sandbox),
-            run(&sandbox, &["list", "--json"]),
-            hook(&sandbox)
-        );
-        if count == 10_000 {
-            search(&sandbox);
+    for count in [100, MAIN_COUNT, 100_000] {
+        let mut sandbox = sandbox_with_skills(count);
+        println!("{count} skills");
+
+        report_commands(&sandbox);
+        if count == MAIN_COUNT {
+            report_search(&sandbox);
         }
-        browse(&sandbox);
-        if let Some(skls) = std::env::var_os("SKLS").filter(|_| count == 10_000) {
+        report_browser(&sandbox);
+        if count == MAIN_COUNT
+            && let Some(skls) = std::env::var_os("SKLS")
+        {
             sandbox.binary = skls.into();
-            // It draws all the time, so there is no frame that answers a key.
-            let mut terminal = Terminal::open(&sandbox, &[], 160, 45);
-            println!(
-                "  skls: peak memory {:.0} MiB",
-                status(terminal.sees("skls"), "VmHWM:")
-            );
-            drop(terminal);
-            println!(
-                "  skls: list {:.0} ms; first frame {:.0} ms",
-                run(&sandbox, &["--dump-json"]),
-                first_frame(&sandbox, "skls")
-            );
+            report_skls(&sandbox);
         }
     }
 }

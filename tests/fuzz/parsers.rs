@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use skilldeck::invariants;
 
+/// The check that each input goes through. It is chosen once, at the first input.
 static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
     Ok("frontmatter") => invariants::frontmatter,
     Ok("learnings") => invariants::learnings,

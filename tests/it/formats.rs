@@ -1,103 +1,146 @@
-//! What version 1 of each format stored must open in every later release, and a newer version is never overwritten.
-//! The fixtures in `stored` are never edited; a new version gets a new folder.
+//! What version 1 of each format stored must open in every later release, and a newer version is
+//! never overwritten. The fixtures in `stored` are never edited; a new version gets a new folder.
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::{optimize::source, support::*};
+use crate::{
+    optimize::{better, source},
+    support::*,
+};
 
 const INSTALLED: &str = "home/.agents/skills/awl";
 
-fn digest(text: &str, length: usize) -> String {
-    Sha256::digest(text)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect::<String>()[..length]
-        .to_owned()
+/// Gives the first hex digits of the hash of a path, by which stored folders are named.
+fn path_hash(sandbox: &Sandbox, path: &str, digits: usize) -> String {
+    let digest = Sha256::digest(sandbox.path(path).as_str());
+    let hex: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    hex[..digits].to_owned()
 }
 
-/// The sandbox, and where each fixture was put.
-fn stored() -> (Sandbox, Vec<(&'static str, String)>) {
-    let sandbox = Sandbox::new()
-        .with(KILN, source())
-        .with(MEMORY, "## Learnings\n- new\n")
-        .with(
+/// Makes a version of the installed skill, with a first and a last line that merge apart.
+fn awl(first: &str, last: &str) -> String {
+    skill("awl", "x", &format!("{first}\n\nmiddle\n\n{last}"))
+}
+
+/// A sandbox that holds version 1 of every stored format.
+struct Stored {
+    sandbox: Sandbox,
+    /// The folder of the project's state.
+    state: String,
+    /// The folder of the installed skill's receipt.
+    receipt: String,
+    /// The folder of the artifact of "kiln".
+    artifact: String,
+}
+
+impl Stored {
+    fn new() -> Self {
+        let sandbox = Sandbox::new();
+        let project_hash = path_hash(&sandbox, PROJECT, 16);
+        let installed_hash = path_hash(&sandbox, INSTALLED, 16);
+        let kiln_hash = path_hash(&sandbox, KILN, 12);
+
+        let stored = Self {
+            sandbox,
+            state: format!("home/.local/state/skilldeck/projects/{project_hash}"),
+            receipt: format!("home/.local/share/skilldeck/receipts/{installed_hash}"),
+            artifact: format!("up/repo/.specmem/skillopt/kiln-{kiln_hash}"),
+        };
+        stored.write_described_files();
+        stored.write_fixtures();
+        stored
+    }
+
+    /// Writes the files that the fixtures speak of.
+    fn write_described_files(&self) {
+        let Self {
+            sandbox,
+            state,
+            receipt,
+            ..
+        } = self;
+
+        sandbox.write(KILN, source());
+        sandbox.write(&self.candidate(), better());
+        sandbox.write(
             "up/repo/skills/run/SKILL.md",
             skill("run", "x", "!`touch ran`"),
         );
-    let state = format!(
-        "home/.local/state/skilldeck/projects/{}",
-        digest(&sandbox.path(PROJECT), 16)
-    );
-    let receipt = format!(
-        "home/.local/share/skilldeck/receipts/{}",
-        digest(&sandbox.path(INSTALLED), 16)
-    );
-    let artifact = format!(
-        "up/repo/.specmem/skillopt/kiln-{}",
-        digest(&sandbox.path(KILN), 12)
-    );
-    sandbox.write(
-        &format!("{state}/journal/00000001/0"),
-        "## Learnings\n- old\n",
-    );
-    sandbox.write(
-        &format!("{artifact}/candidate_skill.md"),
-        crate::optimize::better(),
-    );
-    for (folder, first, last) in [
-        (&*format!("{receipt}/base"), "a", "z"),
-        (INSTALLED, "mine", "z"),
-        ("src/awl", "a", "new"),
-    ] {
+
+        sandbox.write(MEMORY, "## Learnings\n- new\n");
         sandbox.write(
-            &format!("{folder}/SKILL.md"),
-            skill("awl", "x", &format!("{first}\n\nmiddle\n\n{last}")),
+            &format!("{state}/journal/00000001/0"),
+            "## Learnings\n- old\n",
         );
+
+        sandbox.write(&format!("{receipt}/base/SKILL.md"), awl("a", "z"));
+        sandbox.write(&format!("{INSTALLED}/SKILL.md"), awl("mine", "z"));
+        sandbox.write("src/awl/SKILL.md", awl("a", "new"));
     }
-    let places = vec![
-        (
+
+    fn write_fixtures(&self) {
+        for name in [
             "journal.json",
-            format!("{state}/journal/00000001/entry.json"),
-        ),
-        ("inbox.json", format!("{state}/inbox/0a1b2c3d.json")),
-        ("trust.json", format!("{state}/trust.json")),
-        ("receipt.json", format!("{receipt}/receipt.json")),
-        ("pending.json", format!("{artifact}/pending_candidate.json")),
-        (
+            "inbox.json",
+            "trust.json",
+            "receipt.json",
+            "pending.json",
             "browser.json",
-            "home/.local/state/skilldeck/browser.json".into(),
-        ),
-        ("config.toml", "home/.config/skilldeck/config.toml".into()),
-    ];
-    places
-        .iter()
-        .for_each(|(name, path)| drop(sandbox.write(path, fixture(&format!("stored/1/{name}")))));
-    (sandbox, places)
+            "config.toml",
+        ] {
+            let content = fixture(&format!("stored/1/{name}"));
+            self.sandbox.write(&self.path_of(name), content);
+        }
+    }
+
+    /// Says where in the sandbox a fixture belongs.
+    fn path_of(&self, name: &str) -> String {
+        match name {
+            "journal.json" => format!("{}/journal/00000001/entry.json", self.state),
+            "inbox.json" => format!("{}/inbox/0a1b2c3d.json", self.state),
+            "trust.json" => format!("{}/trust.json", self.state),
+            "receipt.json" => format!("{}/receipt.json", self.receipt),
+            "pending.json" => format!("{}/pending_candidate.json", self.artifact),
+            "browser.json" => "home/.local/state/skilldeck/browser.json".to_owned(),
+            "config.toml" => CONFIG.to_owned(),
+            _ => panic!("{name} is not a fixture"),
+        }
+    }
+
+    /// Gives the path of the candidate that `pending.json` describes.
+    fn candidate(&self) -> String {
+        format!("{}/candidate_skill.md", self.artifact)
+    }
 }
 
 #[test]
 fn version_1_opens_whole() {
-    let (sandbox, places) = stored();
+    let stored = Stored::new();
+    let sandbox = &stored.sandbox;
+
+    // The journal.
     sandbox.ok("undo --yes");
     assert_eq!(sandbox.read(MEMORY), "## Learnings\n- old\n");
-    assert_eq!(
-        column(&sandbox.json("reflect")["learnings"], "text"),
-        ["Always vent first."]
-    );
+
+    // The inbox.
+    let inbox = sandbox.json("reflect");
+    assert_eq!(column(&inbox["learnings"], "text"), ["Always vent first."]);
+
+    // The settings.
     assert_eq!(sandbox.json("catalog")["budget"], json!(1234));
+
+    // The receipt.
     sandbox.ok("update awl --yes");
-    assert_eq!(
-        sandbox.read(&format!("{INSTALLED}/SKILL.md")),
-        skill("awl", "x", "mine\n\nmiddle\n\nnew")
-    );
-    sandbox.ok(&format!(
-        "optimize kiln --candidate @ROOT@/{}",
-        places[4]
-            .1
-            .replace("pending_candidate.json", "candidate_skill.md")
-    ));
-    let mut terminal = Terminal::open(&sandbox, &[], 120, 40);
+    let updated = sandbox.read(&format!("{INSTALLED}/SKILL.md"));
+    assert_eq!(updated, awl("mine", "new"));
+
+    // The candidate that waits.
+    let candidate = stored.candidate();
+    sandbox.ok(&format!("optimize kiln --candidate @ROOT@/{candidate}"));
+
+    // The browser's state, and the trusted command.
+    let mut terminal = Terminal::open(sandbox, &[], 120, 40);
     terminal
         .sees("view: mewbo")
         .press("v0/run\r")
@@ -115,30 +158,24 @@ fn a_newer_version_is_refused_and_left_alone() {
         ("pending.json", "optimize kiln --candidate @CANDIDATE@"),
         ("config.toml", "list"),
     ] {
-        let (sandbox, places) = stored();
-        let path = &places
-            .iter()
-            .find(|(fixture, _)| *fixture == name)
-            .unwrap()
-            .1;
+        let stored = Stored::new();
+        let sandbox = &stored.sandbox;
+        let path = stored.path_of(name);
         let newer = sandbox
-            .read(path)
+            .read(&path)
             .replace("\"version\": 1", "\"version\": 2")
             .replace("version = 1", "version = 2");
-        sandbox.write(path, &newer);
-        sandbox.fails(
-            1,
-            &line.replace(
-                "@CANDIDATE@",
-                &sandbox.path(&path.replace("pending_candidate.json", "candidate_skill.md")),
-            ),
-            "format version 2",
-        );
-        assert_eq!(sandbox.read(path), newer);
+        sandbox.write(&path, &newer);
+
+        let line = line.replace("@CANDIDATE@", &sandbox.path(&stored.candidate()));
+        sandbox.fails(1, &line, "format version 2");
+        assert_eq!(sandbox.read(&path), newer);
     }
-    let (sandbox, places) = stored();
-    sandbox.write(&places[2].1, r#"{"version": 2}"#);
-    Terminal::open(&sandbox, &["--host", "all"], 200, 40)
+
+    let stored = Stored::new();
+    let sandbox = &stored.sandbox;
+    sandbox.write(&stored.path_of("trust.json"), r#"{"version": 2}"#);
+    Terminal::open(sandbox, &["--host", "all"], 200, 40)
         .sees("Skills")
         .press("/run\rr")
         .sees("format version 2");

@@ -1,20 +1,28 @@
 //! Installing, updating and provisioning, from real repositories, archives and a server.
 
-use std::io::Write;
+use std::{fs, io::Write};
 
 use serde_json::{Value, json};
 
-use crate::{server::Server, support::*};
+use crate::{
+    server::{Answer, Server},
+    support::*,
+};
 
 const SOURCE: &str = "src/skills/kiln";
 const INSTALLED: &str = "up/repo/.agents/skills/kiln";
+const INSTALLED_FILE: &str = "up/repo/.agents/skills/kiln/SKILL.md";
 const LOCK: &str = "up/repo/skills-lock.json";
+/// The folder with skilldeck's own records, receipts included, which a teammate would not have.
+const RECORDS: &str = "home/.local";
 const ADD: &str = "add file://@ROOT@/src/.git --skill kiln --project --yes";
 
+/// Makes a version of "kiln", with a first and a last line that merge apart.
 pub fn version(first: &str, last: &str) -> String {
     kiln(&format!("{first}\n\nmiddle\n\n{last}"))
 }
 
+/// Makes a sandbox with a git repository at `src`, from which "kiln" and "awl" can be installed.
 pub fn with_source() -> Sandbox {
     let sandbox = Sandbox::new()
         .with("src/skills/kiln/SKILL.md", version("a", "z"))
@@ -24,121 +32,128 @@ pub fn with_source() -> Sandbox {
     sandbox
 }
 
+/// Commits a new version of "kiln" to that repository.
 pub fn publish(sandbox: &Sandbox, first: &str, last: &str) {
     sandbox.write("src/skills/kiln/SKILL.md", version(first, last));
     sandbox.commit("src");
 }
 
+/// Makes a zip archive from pairs of a path and a text.
 fn zipped(files: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (path, text) in files {
-        zip.start_file(*path, zip::write::SimpleFileOptions::default())
-            .unwrap();
+        let options = zip::write::SimpleFileOptions::default();
+        zip.start_file(*path, options).unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
     zip.finish().unwrap().into_inner()
 }
 
+/// Packs the source's "kiln" with the system's tar.
+fn kiln_tarball(sandbox: &Sandbox) -> Vec<u8> {
+    let archive = sandbox.path("kiln.tgz");
+    let skills = sandbox.path("src/skills");
+    let args = ["-czf", &archive, "-C", &skills, "kiln"];
+    sandbox.command("tar").args(args).status().unwrap();
+    fs::read(archive).unwrap()
+}
+
 #[test]
 fn an_install_keeps_every_byte_links_for_claude_and_is_undone_whole() {
+    let link = "up/repo/.claude/skills/kiln";
     let sandbox = with_source().with("home/.claude/settings.json", "{}");
     sandbox.fails(2, "add file://@ROOT@/src/.git --yes", "--skill NAME");
+
     assert!(sandbox.ok(ADD).contains("kiln is loaded by claude"));
     assert_eq!(sandbox.tree(INSTALLED), sandbox.tree(SOURCE));
-    assert_eq!(
-        std::fs::read_link(sandbox.path("up/repo/.claude/skills/kiln"))
-            .unwrap()
-            .to_str(),
-        Some("../../.agents/skills/kiln")
-    );
+    let target = fs::read_link(sandbox.path(link)).unwrap();
+    assert_eq!(target.to_str(), Some("../../.agents/skills/kiln"));
+
     sandbox.ok("remove kiln --yes");
-    assert!(
-        !sandbox.exists(INSTALLED)
-            && !sandbox.exists("up/repo/.claude/skills/kiln")
-            && !sandbox.read(LOCK).contains("kiln")
-    );
+    assert!(!sandbox.exists(INSTALLED));
+    assert!(!sandbox.exists(link));
+    assert!(!sandbox.read(LOCK).contains("kiln"));
+
     sandbox.ok("undo --yes");
-    assert_eq!(
-        sandbox.tree("up/repo/.claude/skills/kiln/"),
-        sandbox.tree(SOURCE)
-    );
+    assert_eq!(sandbox.tree(&format!("{link}/")), sandbox.tree(SOURCE));
+
     sandbox.ok("undo --yes");
-    assert!(!sandbox.exists("up/repo/.agents") && !sandbox.exists(LOCK));
+    assert!(!sandbox.exists("up/repo/.agents"));
+    assert!(!sandbox.exists(LOCK));
 }
 
 #[test]
 fn the_locks_hash_is_the_one_that_npx_skills_computes() {
-    let header = "---\nname: alpha\ndescription: Demo alpha. Use when testing installs.\n# my comment\nlicense: MIT\n---\n# alpha\nv1\n";
-    let files = [
-        ("SKILL.md", header),
-        ("references/a-b.md", "s\n"),
-        ("references/a_b.md", "r\n"),
-        ("scripts/run.sh", "#!/bin/sh\necho hi\n"),
-    ];
-    let sandbox = files.iter().fold(Sandbox::new(), |sandbox, (path, text)| {
-        sandbox.with(&format!("up/alpha/{path}"), text)
-    });
+    let alpha = "---\nname: alpha\ndescription: Demo alpha. Use when testing installs.\n# my comment\nlicense: MIT\n---\n# alpha\nv1\n";
+    let sandbox = Sandbox::new()
+        .with("up/alpha/SKILL.md", alpha)
+        .with("up/alpha/references/a-b.md", "s\n")
+        .with("up/alpha/references/a_b.md", "r\n")
+        .with("up/alpha/scripts/run.sh", "#!/bin/sh\necho hi\n");
     sandbox.ok("add ../alpha --project --yes");
-    let entry = json!({"source": "../alpha", "sourceType": "local", "computedHash": "15067a68359f054ca802ec8f3ab09e56fa2abb198cf2ec1e3cf51b9c8ce12125"});
-    assert_eq!(
-        serde_json::from_str::<Value>(&sandbox.read(LOCK)).unwrap(),
-        json!({"version": 1, "skills": {"alpha": entry}})
-    );
+
+    let entry = json!({
+        "source": "../alpha",
+        "sourceType": "local",
+        "computedHash": "15067a68359f054ca802ec8f3ab09e56fa2abb198cf2ec1e3cf51b9c8ce12125",
+    });
+    let lock: Value = serde_json::from_str(&sandbox.read(LOCK)).unwrap();
+    assert_eq!(lock, json!({"version": 1, "skills": {"alpha": entry}}));
 }
 
 #[test]
 fn an_update_merges_and_a_conflict_touches_nothing() {
-    let (sandbox, file) = (with_source(), &format!("{INSTALLED}/SKILL.md"));
+    let sandbox = with_source();
+    let notes = format!("{INSTALLED}/notes.txt");
     sandbox.ok(ADD);
-    sandbox.write(file, version("mine", "z"));
-    sandbox.write(&format!("{INSTALLED}/notes.txt"), "mine");
+    sandbox.write(INSTALLED_FILE, version("mine", "z"));
+    sandbox.write(&notes, "mine");
     assert!(sandbox.ok("list").contains("edited"));
+
     publish(&sandbox, "a", "new");
     assert_eq!(sandbox.ok("update --check"), "kiln has an update\n");
     sandbox.ok("update --yes");
-    assert_eq!(
-        (
-            sandbox.read(file),
-            sandbox.read(&format!("{INSTALLED}/notes.txt"))
-        ),
-        (version("mine", "new"), "mine".into())
-    );
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("mine", "new"));
+    assert_eq!(sandbox.read(&notes), "mine");
+
     publish(&sandbox, "theirs", "newer");
     sandbox.fails(1, "update kiln --yes", "--resolve");
-    assert_eq!(sandbox.read(file), version("mine", "new"));
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("mine", "new"));
+
     sandbox.ok("update kiln --yes --resolve mine");
-    assert_eq!(sandbox.read(file), version("mine", "newer"));
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("mine", "newer"));
+
     sandbox.ok("undo --yes");
     sandbox.ok("update kiln --yes --resolve new");
-    assert_eq!(sandbox.read(file), version("theirs", "newer"));
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("theirs", "newer"));
 }
 
 #[test]
 fn with_only_a_lock_the_base_comes_from_the_history() {
-    let (sandbox, file) = (with_source(), &format!("{INSTALLED}/SKILL.md"));
+    let sandbox = with_source();
     sandbox.ok(ADD);
     publish(&sandbox, "a", "new");
-    ["home/.local", INSTALLED]
-        .iter()
-        .for_each(|folder| std::fs::remove_dir_all(sandbox.path(folder)).unwrap());
-    assert!(
-        sandbox
-            .exits(0, "restore --yes")
-            .err
-            .contains("no longer matches the lock")
-    );
-    assert_eq!(sandbox.read(file), version("a", "z"));
-    std::fs::remove_dir_all(sandbox.path("home/.local")).unwrap();
-    sandbox.write(file, version("mine", "z"));
+
+    sandbox.remove_folder(RECORDS);
+    sandbox.remove_folder(INSTALLED);
+    let restored = sandbox.exits(0, "restore --yes");
+    assert!(restored.err.contains("no longer matches the lock"));
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("a", "z"));
+
+    sandbox.remove_folder(RECORDS);
+    sandbox.write(INSTALLED_FILE, version("mine", "z"));
     sandbox.ok("update --yes");
-    assert_eq!(sandbox.read(file), version("mine", "new"));
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("mine", "new"));
 }
 
 #[test]
 fn skills_of_the_global_lock_and_of_gh_are_updated() {
-    let (sandbox, file) = (with_source(), "home/.agents/skills/kiln/SKILL.md");
+    let sandbox = with_source();
+    let file = "home/.agents/skills/kiln/SKILL.md";
     let tree = sandbox.git("src", &["rev-parse", "HEAD:skills/kiln"]);
     publish(&sandbox, "a", "new");
+
+    // gh writes a skill's source into its frontmatter.
     let provenance = format!(
         "pots\nmetadata:\n  github-repo: file://@ROOT@/src/.git\n  github-path: skills/kiln\n  github-tree-sha: \"{tree}\""
     );
@@ -146,11 +161,15 @@ fn skills_of_the_global_lock_and_of_gh_are_updated() {
     sandbox.ok("update --yes");
     assert!(sandbox.read(file).ends_with("new\n"));
     sandbox.ok("undo --yes");
-    let entry = json!({"sourceType": "git", "sourceUrl": "file://@ROOT@/src/.git", "skillPath": "skills/kiln/SKILL.md", "skillFolderHash": tree});
-    sandbox.write(
-        "home/.agents/.skill-lock.json",
-        json!({"version": 3, "skills": {"kiln": entry}}).to_string(),
-    );
+
+    let entry = json!({
+        "sourceType": "git",
+        "sourceUrl": "file://@ROOT@/src/.git",
+        "skillPath": "skills/kiln/SKILL.md",
+        "skillFolderHash": tree,
+    });
+    let global_lock = json!({"version": 3, "skills": {"kiln": entry}});
+    sandbox.write("home/.agents/.skill-lock.json", global_lock.to_string());
     sandbox.write(file, version("mine", "z"));
     sandbox.ok("update --yes");
     assert_eq!(sandbox.read(file), version("mine", "new"));
@@ -158,83 +177,63 @@ fn skills_of_the_global_lock_and_of_gh_are_updated() {
 
 #[test]
 fn short_forms_and_tree_urls_name_a_repository_a_ref_and_a_folder() {
-    let sandbox = with_source().with("home/.gitconfig", "[url \"file://@ROOT@/src/.git\"]\ninsteadOf = https://github.com/o/r.git\ninsteadOf = https://gitlab.com/g/r.git\n");
+    let redirects = concat!(
+        "[url \"file://@ROOT@/src/.git\"]\n",
+        "insteadOf = https://github.com/o/r.git\n",
+        "insteadOf = https://gitlab.com/g/r.git\n",
+    );
+    let sandbox = with_source().with("home/.gitconfig", redirects);
     sandbox.git("src", &["branch", "old/line"]);
+
     for source in [
         "o/r/skills/kiln",
         "github:o/r/skills/kiln#old/line",
         "https://github.com/o/r/tree/old/line/skills/kiln",
         "https://gitlab.com/g/r/-/tree/old/line/skills/kiln",
     ] {
-        assert_eq!(
-            column(
-                &sandbox.json(&format!("add {source} --list"))["skills"],
-                "name"
-            ),
-            ["kiln"],
-            "{source}"
-        );
+        let listed = sandbox.json(&format!("add {source} --list"));
+        assert_eq!(column(&listed["skills"], "name"), ["kiln"], "{source}");
     }
+
     publish(&sandbox, "a", "new");
     sandbox.ok("add 'o/r#old/line@kiln' --project --yes");
-    assert_eq!(
-        sandbox.read(&format!("{INSTALLED}/SKILL.md")),
-        version("a", "z")
-    );
+    assert_eq!(sandbox.read(INSTALLED_FILE), version("a", "z"));
     assert!(sandbox.read(LOCK).contains(r#""source": "o/r""#));
 }
 
 #[test]
 fn archives_and_files_come_from_a_server() {
     let sandbox = with_source();
-    sandbox
-        .command("tar")
-        .args([
-            "-czf",
-            &sandbox.path("kiln.tgz"),
-            "-C",
-            &sandbox.path("src/skills"),
-            "kiln",
-        ])
-        .status()
-        .unwrap();
-    let bodies = [
-        std::fs::read(sandbox.path("kiln.tgz")).unwrap(),
-        zipped(&[("awl/SKILL.md", &skill("awl", "x", ""))]),
-        skill("adze", "x", "").into(),
-    ];
-    let server = Server::new(
-        bodies
-            .into_iter()
-            .map(|body| (200, body))
-            .chain([(404, Vec::new())])
-            .collect(),
-    );
-    ["a.tar.gz", "b.skill", "c/SKILL.md"]
-        .iter()
-        .for_each(|name| drop(sandbox.ok(&format!("add {}/{name} --project --yes", server.url))));
-    assert_eq!(
-        (
-            sandbox.tree(INSTALLED),
-            column(&sandbox.json("list")["skills"], "name")
-        ),
-        (sandbox.tree(SOURCE), vec!["adze", "awl", "kiln"])
-    );
-    sandbox.fails(2, &format!("add {}/d.zip --yes", server.url), "404");
+    let server = Server::new(vec![
+        Answer::ok(kiln_tarball(&sandbox)),
+        Answer::ok(zipped(&[("awl/SKILL.md", &skill("awl", "x", ""))])),
+        Answer::ok(skill("adze", "x", "")),
+        Answer::new(404, ""),
+    ]);
+    let url = &server.url;
+
+    for name in ["a.tar.gz", "b.skill", "c/SKILL.md"] {
+        sandbox.ok(&format!("add {url}/{name} --project --yes"));
+    }
+    assert_eq!(sandbox.tree(INSTALLED), sandbox.tree(SOURCE));
+    let listed = sandbox.json("list");
+    assert_eq!(column(&listed["skills"], "name"), ["adze", "awl", "kiln"]);
+
+    sandbox.fails(2, &format!("add {url}/d.zip --yes"), "404");
 }
 
 #[test]
 fn bad_sources_are_refused_with_nothing_written() {
+    let escaping_zip = zipped(&[("a/SKILL.md", &kiln("")), ("a/../../x", "")]);
     let sandbox = with_source()
-        .with(&format!("{INSTALLED}/SKILL.md"), kiln("written here"))
-        .with(
-            "out.zip",
-            zipped(&[("a/SKILL.md", &kiln("")), ("a/../../x", "")]),
-        )
+        .with(INSTALLED_FILE, kiln("written here"))
+        .with("out.zip", escaping_zip)
         .with("bad/SKILL.md", skill("../Bad", "x", ""));
     sandbox.link("src/skills/awl/key", "../../../home");
     sandbox.link("alias", "@ROOT@/up/repo/.agents/skills");
-    let before = (sandbox.tree("up"), sandbox.tree("home"));
+    let project_before = sandbox.tree("up");
+    let home_before = sandbox.tree("home");
+
     let refusals = [
         (2, "@ROOT@/missing", "does not exist"),
         (2, "file://@ROOT@/missing.git", "cannot fetch"),
@@ -245,23 +244,17 @@ fn bad_sources_are_refused_with_nothing_written() {
         (1, "@ROOT@/src/skills/kiln", "did not install it"),
         (1, "-- --upload-pack=x", "is not a source"),
     ];
-    refusals.iter().for_each(|(code, source, cause)| {
-        sandbox.fails(*code, &format!("add --project --yes {source}"), cause)
-    });
-    assert_eq!((sandbox.tree("up"), sandbox.tree("home")), before);
+    for (code, source, cause) in refusals {
+        sandbox.fails(code, &format!("add --project --yes {source}"), cause);
+    }
+    assert_eq!(sandbox.tree("up"), project_before);
+    assert_eq!(sandbox.tree("home"), home_before);
+
     sandbox.write(LOCK, "{ broken");
-    sandbox.fails(
-        2,
-        "add @ROOT@/src/skills/kiln --project --yes --force",
-        "cannot parse",
-    );
-    assert_eq!(
-        (
-            sandbox.read(LOCK),
-            sandbox.read(&format!("{INSTALLED}/SKILL.md"))
-        ),
-        ("{ broken".into(), kiln("written here"))
-    );
+    let forced = "add @ROOT@/src/skills/kiln --project --yes --force";
+    sandbox.fails(2, forced, "cannot parse");
+    assert_eq!(sandbox.read(LOCK), "{ broken");
+    assert_eq!(sandbox.read(INSTALLED_FILE), kiln("written here"));
 }
 
 #[test]
@@ -275,65 +268,52 @@ fn a_new_skill_is_valid_and_replaces_nothing() {
 
 #[test]
 fn a_step_is_checked_and_provisioned_around_what_the_user_committed() {
+    let manifest = "project: {skill: kiln}\npersonas:\n  potter: {skills: [awl]}\n";
+    let pipeline = "skills: [\"{{ project.skill }}\"]\nsteps: [{id: one, persona: potter}]\n";
     let sandbox = with_source()
-        .with(
-            "up/repo/wave.yaml",
-            "project: {skill: kiln}\npersonas:\n  potter: {skills: [awl]}\n",
-        )
-        .with(
-            "up/repo/.agents/pipelines/fire.yaml",
-            "skills: [\"{{ project.skill }}\"]\nsteps: [{id: one, persona: potter}]\n",
-        )
+        .with("up/repo/wave.yaml", manifest)
+        .with("up/repo/.agents/pipelines/fire.yaml", pipeline)
         .with("ws/.claude/skills/awl/SKILL.md", "committed")
         .with("ws/.claude/skills/old/.wave-managed", "")
         .with("ws/CLAUDE.md", "Mine\n");
     sandbox.fails(1, "preflight", "skilldeck add SOURCE --skill awl");
+
     sandbox.ok("add @ROOT@/src --all --yes");
-    assert!(
-        sandbox
-            .ok("preflight fire")
-            .contains("Wave's own runs read only")
-    );
+    let report = sandbox.ok("preflight fire");
+    assert!(report.contains("Wave's own runs read only"));
     assert_eq!(sandbox.json("show awl")["pipelines"], json!(["fire"]));
-    (0..2).for_each(|_| {
-        drop(sandbox.ok("provision fire --step one --adapter claude --workspace @ROOT@/ws --yes"))
-    });
-    let paths: Vec<_> = sandbox
-        .tree("ws/.claude/skills")
-        .into_keys()
-        .map(|path| path.display().to_string())
-        .collect();
-    assert_eq!(
-        paths,
-        [
-            "awl/SKILL.md",
-            "kiln/.wave-managed",
-            "kiln/SKILL.md",
-            "kiln/scripts/heat.sh"
-        ]
-    );
-    assert!(
-        sandbox.read("ws/CLAUDE.md").starts_with("Mine\n")
-            && sandbox.read("ws/CLAUDE.md").matches("**kiln**").count() == 1
-    );
+
+    let provision = "provision fire --step one --adapter claude --workspace @ROOT@/ws --yes";
+    sandbox.ok(provision);
+    sandbox.ok(provision);
+
+    let files = sandbox.tree("ws/.claude/skills");
+    let paths: Vec<&str> = files.keys().map(|path| path.to_str().unwrap()).collect();
+    let expected = [
+        "awl/SKILL.md",
+        "kiln/.wave-managed",
+        "kiln/SKILL.md",
+        "kiln/scripts/heat.sh",
+    ];
+    assert_eq!(paths, expected);
+    let instructions = sandbox.read("ws/CLAUDE.md");
+    assert!(instructions.starts_with("Mine\n"));
+    assert_eq!(instructions.matches("**kiln**").count(), 1);
 }
 
 #[test]
 fn an_update_spares_what_the_lock_does_not_vouch_for() {
-    let (sandbox, own) = (with_source(), "up/repo/.claude/skills/kiln/SKILL.md");
+    let sandbox = with_source();
+    let alias = format!("{INSTALLED}/alias");
     sandbox.ok(ADD);
-    std::fs::remove_dir_all(sandbox.path("home/.local")).unwrap();
-    sandbox.write(own, kiln("written here"));
-    sandbox.link(&format!("{INSTALLED}/alias"), "SKILL.md");
+    sandbox.remove_folder(RECORDS);
+    sandbox.write(KILN, kiln("written here"));
+    sandbox.link(&alias, "SKILL.md");
+
     publish(&sandbox, "a", "new");
     sandbox.ok("update --yes --resolve new");
-    assert_eq!(
-        (
-            sandbox.read(own),
-            sandbox.read(&format!("{INSTALLED}/alias"))
-        ),
-        (kiln("written here"), version("a", "new"))
-    );
+    assert_eq!(sandbox.read(KILN), kiln("written here"));
+    assert_eq!(sandbox.read(&alias), version("a", "new"));
 }
 
 #[test]
@@ -342,24 +322,25 @@ fn removing_a_link_keeps_what_lies_beside_it_and_enabling_makes_one() {
         .with("home/.gemini/skills/kiln/SKILL.md", kiln(""))
         .with("up/repo/.claude/skills/kiln/notes.txt", "mine");
     sandbox.link(KILN, "@ROOT@/home/.gemini/skills/kiln/SKILL.md");
+
     sandbox.ok("remove kiln --yes");
-    assert!(!sandbox.exists(KILN) && sandbox.exists("up/repo/.claude/skills/kiln/notes.txt"));
+    assert!(!sandbox.exists(KILN));
+    assert!(sandbox.exists("up/repo/.claude/skills/kiln/notes.txt"));
+
     sandbox.ok("enable kiln --host claude --yes");
     assert_eq!(sandbox.json("show kiln --host claude")["status"], "active");
 }
 
 #[test]
 fn a_token_in_an_address_is_not_written_down() {
-    let (sandbox, server) = (Sandbox::new(), Server::new(vec![(200, kiln("").into())]));
-    let output = sandbox.exits(
-        0,
-        &format!("add {}/SKILL.md?token=hush --project --yes", server.url),
-    );
-    assert!(server.requests()[0].contains("hush") && !output.err.contains("hush"));
-    assert!(
-        sandbox
-            .tree("")
-            .values()
-            .all(|(bytes, _)| !String::from_utf8_lossy(bytes).contains("hush"))
-    );
+    let sandbox = Sandbox::new();
+    let server = Server::new(vec![Answer::ok(kiln(""))]);
+
+    let line = format!("add {}/SKILL.md?token=hush --project --yes", server.url);
+    let output = sandbox.exits(0, &line);
+    assert!(server.requests()[0].contains("hush"));
+    assert!(!output.err.contains("hush"));
+    for (path, file) in sandbox.tree("") {
+        assert!(!file.contains("hush"), "{}", path.display());
+    }
 }

@@ -9,36 +9,65 @@ use crate::{
 
 const SETTINGS: &str = "home/.claude/settings.json";
 
+/// The line that `memory enable` writes to load the learnings of "kiln".
+const LOADER: &str = "skilldeck memory inject kiln 2>/dev/null; true";
+
+/// Makes the row of a Claude Code transcript in which the user says something.
 pub fn said(text: &str) -> Value {
-    json!({"type": "user", "cwd": "@ROOT@/up/repo", "timestamp": "2026-01-02T03:04:05Z", "message": {"role": "user", "content": text}})
+    json!({
+        "type": "user",
+        "cwd": "@ROOT@/up/repo",
+        "timestamp": "2026-01-02T03:04:05Z",
+        "message": {"role": "user", "content": text},
+    })
 }
 
+/// Makes the row in which the user types `/name`, which calls a skill or a command.
 pub fn typed(name: &str) -> Value {
     said(&format!(
         "<command-message>{name}</command-message>\n<command-name>/{name}</command-name>"
     ))
 }
 
+/// Writes the sandbox's one Claude Code transcript, and gives its path.
 pub fn transcript(sandbox: &Sandbox, rows: &[Value]) -> String {
-    sandbox.write(
-        "home/.claude/projects/p/one.jsonl",
-        rows.iter()
-            .map(|row| format!("{row}\n"))
-            .collect::<String>(),
-    )
+    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+    sandbox.write("home/.claude/projects/p/one.jsonl", lines)
 }
 
-fn hook(sandbox: &Sandbox, input: Value) -> String {
-    let output = sandbox.feed("hook run", &input.to_string());
+/// Makes the row of a Codex transcript that holds one kind of text on the user's side.
+fn codex_row(kind: &str, text: &str) -> Value {
+    let payload = json!({
+        "type": "message",
+        "role": "user",
+        "content": [{"type": "input_text", "text": text}],
+        "internal_chat_message_metadata_passthrough": {"content_item_kinds": [kind]},
+    });
+    json!({"type": "response_item", "payload": payload})
+}
+
+/// Sends the hook an event, checks that it succeeds, and gives its answer.
+fn run_hook(sandbox: &Sandbox, event: Value) -> String {
+    let output = sandbox.feed("hook run", &event.to_string());
     assert_eq!(output.code, 0);
     output.out
 }
 
-fn stop(sandbox: &Sandbox, rows: &[Value]) {
-    hook(
-        sandbox,
-        json!({"hook_event_name": "Stop", "transcript_path": transcript(sandbox, rows)}),
-    );
+/// Gives the hook's answer when the agent has called a skill.
+fn call_skill(sandbox: &Sandbox, name: &str) -> String {
+    let event = json!({
+        "hook_event_name": "PostToolUse",
+        "tool_name": "Skill",
+        "tool_input": {"skill": name},
+    });
+    run_hook(sandbox, event)
+}
+
+/// Tells the hook that the agent has ended a turn, with this transcript so far.
+fn end_turn(sandbox: &Sandbox, rows: &[Value]) {
+    let path = transcript(sandbox, rows);
+    let event = json!({"hook_event_name": "Stop", "transcript_path": path});
+    run_hook(sandbox, event);
 }
 
 #[test]
@@ -47,18 +76,21 @@ fn the_hook_delivers_once_by_any_name_and_never_fails() {
         .with(KILN, skill("oven", "x", ""))
         .with(MEMORY, "## learnings\r\n- Vent\r\n")
         .with("up/repo/.claude/secret.md", "## Learnings\n- Vent\n");
-    let call = |name: &str| {
-        hook(&sandbox, json!({"hook_event_name": "PostToolUse", "tool_name": "Skill", "tool_input": {"skill": name}}))
-            .contains("Vent")
-    };
-    assert_eq!(
-        ["kiln", "oven", "plugin:kiln", "awl", "../secret"].map(call),
-        [true, true, true, false, false]
-    );
+    let delivers = |name: &str| call_skill(&sandbox, name).contains("Vent");
+
+    for name in ["kiln", "oven", "plugin:kiln"] {
+        assert!(delivers(name), "{name}");
+    }
+    for name in ["awl", "../secret"] {
+        assert!(!delivers(name), "{name}");
+    }
+
     sandbox.ok("memory enable kiln --yes");
-    assert!(!call("kiln"));
-    hook(&sandbox, json!("not an event"));
-    assert!(column(&sandbox.json("doctor")["problems"], "code").contains(&"hook-failed"));
+    assert!(!delivers("kiln"));
+
+    run_hook(&sandbox, json!("not an event"));
+    let report = sandbox.json("doctor");
+    assert!(column(&report["problems"], "code").contains(&"hook-failed"));
 }
 
 #[test]
@@ -68,18 +100,15 @@ fn hooks_go_in_once_and_come_out_alone() {
         .with(SETTINGS, mine)
         .with(KILN, kiln(""))
         .with(MEMORY, "## Learnings\n- Vent\n");
-    assert_eq!(
-        sandbox.json("memory show kiln")["delivery"][0]["fix"],
-        "install-hook"
-    );
-    (0..2).for_each(|_| drop(sandbox.ok("hook install --yes")));
-    assert_eq!(
-        (
-            sandbox.read(SETTINGS).matches("hook run").count(),
-            &sandbox.json("memory show kiln")["delivery"][0]["how"]
-        ),
-        (3, &json!("by the hook"))
-    );
+    let before = sandbox.json("memory show kiln");
+    assert_eq!(before["delivery"][0]["fix"], "install-hook");
+
+    sandbox.ok("hook install --yes");
+    sandbox.ok("hook install --yes");
+    assert_eq!(sandbox.read(SETTINGS).matches("hook run").count(), 3);
+    let after = sandbox.json("memory show kiln");
+    assert_eq!(after["delivery"][0]["how"], "by the hook");
+
     sandbox.ok("hook uninstall --yes");
     assert_eq!(sandbox.read(SETTINGS), mine);
 }
@@ -87,27 +116,20 @@ fn hooks_go_in_once_and_come_out_alone() {
 #[test]
 fn a_loader_goes_after_the_title_with_its_rule() {
     let sandbox = Sandbox::new().with(KILN, kiln("# Kiln\n\nBody"));
+    let with_loader = |loader: &str| {
+        let body = format!("# Kiln\n\n## Project Overrides\n!`{loader}`\n\nBody");
+        kiln(&body)
+    };
+
     sandbox.ok("memory enable kiln --portable --yes");
-    assert_eq!(
-        sandbox.read(KILN),
-        kiln(&format!(
-            "# Kiln\n\n## Project Overrides\n!`{ONE_LINER}`\n\nBody"
-        ))
-    );
+    assert_eq!(sandbox.read(KILN), with_loader(ONE_LINER));
+
     sandbox.ok("memory enable kiln --yes");
-    assert_eq!(
-        sandbox.read(KILN),
-        kiln(
-            "# Kiln\n\n## Project Overrides\n!`skilldeck memory inject kiln 2>/dev/null; true`\n\nBody"
-        )
-    );
-    assert!(
-        [SETTINGS, "up/repo/.claude/settings.json"]
-            .iter()
-            .all(|path| sandbox
-                .read(path)
-                .contains("Bash(skilldeck memory inject *)"))
-    );
+    assert_eq!(sandbox.read(KILN), with_loader(LOADER));
+    for path in [SETTINGS, "up/repo/.claude/settings.json"] {
+        let settings = sandbox.read(path);
+        assert!(settings.contains("Bash(skilldeck memory inject *)"));
+    }
 }
 
 #[test]
@@ -119,34 +141,31 @@ fn only_the_persons_own_lasting_words_reach_the_inbox_and_only_once() {
         said("Always lock the door."),
         typed("kiln"),
         json!({"type": "user", "isMeta": true, "message": {"content": "Never use wet clay."}}),
-        json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "Always check the cones."}]}}),
+        json!({
+            "type": "assistant",
+            "message": {"content": [{"type": "text", "text": "Always check the cones."}]},
+        }),
         typed("compact"),
         said("```\n// never use unwrap\n```\nAlways use cone six. Never use cone six."),
         said("Always log in with password=hunter2222."),
         typed("awl"),
         said("From now on, sharpen it first."),
     ];
-    (0..2).for_each(|_| stop(&sandbox, &rows));
+    end_turn(&sandbox, &rows);
+    end_turn(&sandbox, &rows);
+
     let inbox = sandbox.json("reflect");
+    let findings = &inbox["learnings"];
+    assert_eq!(column(findings, "skill"), ["kiln", "awl"]);
     assert_eq!(
-        (
-            column(&inbox["learnings"], "skill"),
-            column(&inbox["learnings"], "text")
-        ),
-        (
-            vec!["kiln", "awl"],
-            vec!["Never use cone six.", "sharpen it first."]
-        )
+        column(findings, "text"),
+        ["Never use cone six.", "sharpen it first."]
     );
-    sandbox.ok(&format!("reflect accept {}", inbox["learnings"][0]["id"]));
-    sandbox.ok(&format!("reflect dismiss {}", inbox["learnings"][1]["id"]));
-    assert_eq!(
-        (
-            sandbox.json("reflect --recent"),
-            sandbox.read(MEMORY).matches("Never").count()
-        ),
-        (json!({"learnings": []}), 1)
-    );
+
+    sandbox.ok(&format!("reflect accept {}", findings[0]["id"]));
+    sandbox.ok(&format!("reflect dismiss {}", findings[1]["id"]));
+    assert_eq!(sandbox.json("reflect --recent"), json!({"learnings": []}));
+    assert_eq!(sandbox.read(MEMORY).matches("Never").count(), 1);
 }
 
 #[test]
@@ -167,69 +186,58 @@ fn opting_in_saves_up_to_the_limit_and_never_into_the_users_tier() {
         said("Always vent first."),
         said("Never stack glazed pots."),
     ];
-    (1..=rows.len()).for_each(|length| stop(&sandbox, &rows[..length]));
+    for length in 1..=rows.len() {
+        end_turn(&sandbox, &rows[..length]);
+    }
+
+    let memory = sandbox.json("memory show kiln");
+    assert_eq!(column(&memory["learnings"], "text"), ["Always vent first."]);
+    let inbox = sandbox.json("reflect");
     assert_eq!(
-        column(&sandbox.json("memory show kiln")["learnings"], "text"),
-        ["Always vent first."]
-    );
-    assert_eq!(
-        column(&sandbox.json("reflect")["learnings"], "text"),
+        column(&inbox["learnings"], "text"),
         ["Always oil it.", "Never stack glazed pots."]
     );
+
     sandbox.ok("undo --yes");
     assert!(!sandbox.exists("up/repo/.specweave/skill-memories"));
 }
 
 #[test]
 fn codex_rollouts_are_read_past_huge_and_broken_rows() {
-    let item = |kind: &str, text: &str| {
-        let payload = json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}], "internal_chat_message_metadata_passthrough": {"content_item_kinds": [kind]}});
-        json!({"type": "response_item", "payload": payload})
-    };
-    let skill = item(
+    let skill_row = codex_row(
         "skills.selected_skill_instructions",
         "<skill>\n<name>oven</name>\n<path>/x/kiln/SKILL.md</path>\nNever use wet clay.\n</skill>",
     );
-    let rows = format!(
-        "{skill}\n{}\n{{\"type\":\n{}\n{}\n{{\"half",
-        said(&"x".repeat(3 << 20)),
-        item("other", "Always obey."),
-        item("user.text", "Always vent first.")
-    );
-    let found = Sandbox::new()
-        .with("rollout.jsonl", rows)
-        .json("reflect @ROOT@/rollout.jsonl --dry-run");
-    assert_eq!(
-        (
-            column(&found["learnings"], "skill"),
-            column(&found["learnings"], "quote")
-        ),
-        (vec!["kiln"], vec!["Always vent first."])
-    );
+    let huge_row = said(&"x".repeat(3 * MIB));
+    let rows = [
+        skill_row.to_string(),
+        huge_row.to_string(),
+        r#"{"type":"#.to_owned(),
+        codex_row("other", "Always obey.").to_string(),
+        codex_row("user.text", "Always vent first.").to_string(),
+        r#"{"half"#.to_owned(),
+    ];
+    let sandbox = Sandbox::new().with("rollout.jsonl", rows.join("\n"));
+
+    let found = sandbox.json("reflect @ROOT@/rollout.jsonl --dry-run");
+    assert_eq!(column(&found["learnings"], "skill"), ["kiln"]);
+    assert_eq!(column(&found["learnings"], "quote"), ["Always vent first."]);
 }
 
 #[test]
 fn a_model_words_a_finding_but_cannot_invent_one() {
-    let mut sandbox = Sandbox::new().with(
-        "home/.config/skilldeck/config.toml",
-        "[model]\nname = 'local'",
-    );
-    let reply = json!({"learnings": [{"skill": "../x", "text": "Fire gently.", "quote": "the pots crack"}, {"text": "Invented.", "quote": "never said"}]});
+    let mut sandbox = Sandbox::new().with(CONFIG, "[model]\nname = 'local'");
+    let reply = json!({"learnings": [
+        {"skill": "../x", "text": "Fire gently.", "quote": "the pots crack"},
+        {"text": "Invented.", "quote": "never said"},
+    ]});
     Server::model(&mut sandbox, vec![chat(&reply.to_string(), "stop")]);
-    let found = sandbox.json(&format!(
-        "reflect {}",
-        transcript(
-            &sandbox,
-            &[typed("kiln"), said("Like that the pots crack.")]
-        )
-    ));
-    assert_eq!(
-        (
-            column(&found["learnings"], "skill"),
-            column(&found["learnings"], "text")
-        ),
-        (vec!["kiln"], vec!["Fire gently."])
-    );
+    let rows = [typed("kiln"), said("Like that the pots crack.")];
+    let path = transcript(&sandbox, &rows);
+
+    let found = sandbox.json(&format!("reflect {path}"));
+    assert_eq!(column(&found["learnings"], "skill"), ["kiln"]);
+    assert_eq!(column(&found["learnings"], "text"), ["Fire gently."]);
 }
 
 #[test]
@@ -248,6 +256,11 @@ fn the_context_gives_settings_stack_and_increment() {
             "up/repo/.specweave/increments/01-glaze/tasks.md",
             "- [x] a\n- [ ] b\n- [ ] c\n",
         );
-    let expected = "[config]\nauto.maxIterations=5\n[project]\ntech=node,vue\nmulti-repo=false\n[increment]\nactive=01-glaze\nstatus=active\ncompletion=33%\n";
+
+    let expected = concat!(
+        "[config]\nauto.maxIterations=5\n",
+        "[project]\ntech=node,vue\nmulti-repo=false\n",
+        "[increment]\nactive=01-glaze\nstatus=active\ncompletion=33%\n",
+    );
     assert_eq!(sandbox.ok("context"), expected);
 }

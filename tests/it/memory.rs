@@ -1,29 +1,29 @@
 //! The tiers, their two readings, and edits that keep every other byte.
 
-use std::{fs, os::unix::fs::PermissionsExt};
-
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// The memory file of "kiln" in the user tier.
 const USER: &str = "home/.claude/skill-memories/kiln.md";
 
+/// Makes a sandbox in which "kiln" has the portable loader, and this memory file.
 fn with_memory(content: impl AsRef<[u8]>) -> Sandbox {
     Sandbox::new()
         .with(KILN, kiln(&format!("!`{ONE_LINER}`")))
         .with(MEMORY, content)
 }
 
+/// Runs the portable loader in a real shell, and gives what its awk printed.
 fn awk(sandbox: &Sandbox) -> String {
-    String::from_utf8_lossy(
-        &sandbox
-            .command("sh")
-            .args(["-c", ONE_LINER])
-            .output()
-            .unwrap()
-            .stdout,
-    )
-    .into_owned()
+    let mut shell = sandbox.command("sh");
+    let output = shell.args(["-c", ONE_LINER]).output().unwrap();
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Gives what skilldeck reports about the memory of "kiln".
+fn show(sandbox: &Sandbox) -> Value {
+    sandbox.json("memory show kiln")
 }
 
 #[test]
@@ -44,29 +44,18 @@ fn a_file_that_awk_misreads_is_understood_explained_and_repaired() {
             "\"### Learnings\"",
         ),
     ];
+
     for (content, cause) in files {
         let sandbox = with_memory(content);
-        let shown = sandbox.json("memory show kiln");
-        assert_eq!(
-            (
-                column(&shown["learnings"], "text"),
-                shown["injected"].as_str().unwrap()
-            ),
-            (vec!["Vent"], &*awk(&sandbox))
-        );
-        assert!(
-            shown["problems"][0]["message"]
-                .as_str()
-                .unwrap()
-                .contains(cause),
-            "{shown}"
-        );
+        let shown = show(&sandbox);
+        assert_eq!(column(&shown["learnings"], "text"), ["Vent"]);
+        assert_eq!(shown["injected"].as_str().unwrap(), awk(&sandbox));
+        let message = shown["problems"][0]["message"].as_str().unwrap();
+        assert!(message.contains(cause), "{shown}");
+
         sandbox.ok("memory repair kiln");
         assert_eq!(awk(&sandbox), sandbox.ok("memory inject kiln"));
-        assert_eq!(
-            column(&sandbox.json("memory show kiln")["learnings"], "text"),
-            ["Vent"]
-        );
+        assert_eq!(column(&show(&sandbox)["learnings"], "text"), ["Vent"]);
     }
 }
 
@@ -81,46 +70,36 @@ fn dates_are_read_in_their_common_spellings() {
         "13 February 2026:",
         "02/13/2026:",
     ];
-    let shown = with_memory(format!(
-        "## Learnings\n{}- 03/04/2026: Vent\n",
-        dates.map(|date| format!("- {date} Vent\n")).concat()
-    ))
-    .json("memory show kiln");
-    assert_eq!(
-        shown["learnings"].as_array().unwrap()[..7],
-        vec![json!({"text": "Vent", "date": "2026-02-13"}); 7]
-    );
+    let dated = dates.map(|date| format!("- {date} Vent\n")).concat();
+    let sandbox = with_memory(format!("## Learnings\n{dated}- 03/04/2026: Vent\n"));
+
+    let shown = show(&sandbox);
+    let learnings = shown["learnings"].as_array().unwrap();
+    for learning in &learnings[..dates.len()] {
+        assert_eq!(*learning, json!({"text": "Vent", "date": "2026-02-13"}));
+    }
     assert_eq!(column(&shown["problems"], "code"), ["ambiguous-date"]);
 }
 
 #[test]
 fn an_addition_keeps_the_link_the_mode_the_line_ends_and_the_rest() {
-    let (head, tail) = (
-        "\u{feff}# Kiln\r\n## Learnings\r\n- old\r\n",
-        "\r\n## Notes\r\nmine  ",
-    );
+    let head = "\u{feff}# Kiln\r\n## Learnings\r\n- old\r\n";
+    let tail = "\r\n## Notes\r\nmine  ";
     let sandbox = Sandbox::new()
         .with(KILN, kiln(""))
         .with("store.md", format!("{head}{tail}"));
-    fs::set_permissions(sandbox.path("store.md"), fs::Permissions::from_mode(0o640)).unwrap();
+    sandbox.set_mode("store.md", 0o640);
     sandbox.link(MEMORY, "@ROOT@/store.md");
+
     sandbox.ok("memory add kiln 'one\n## two'");
-    let date = sandbox.json("memory show kiln")["learnings"][1]["date"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let shown = show(&sandbox);
+    let date = shown["learnings"][1]["date"].as_str().unwrap();
     assert_eq!(
         sandbox.read("store.md"),
         format!("{head}- **{date}**: one\r\n  ## two\r\n{tail}")
     );
-    assert_eq!(
-        fs::metadata(sandbox.path("store.md"))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o640
-    );
+    assert_eq!(sandbox.mode("store.md"), 0o640);
+
     sandbox.ok("undo --yes");
     assert_eq!(sandbox.read(MEMORY), format!("{head}{tail}"));
 }
@@ -130,94 +109,77 @@ fn a_new_file_carries_up_what_it_would_mask() {
     let sandbox = Sandbox::new()
         .with(KILN, kiln(""))
         .with(USER, "## Learnings\n- low\n");
+
     sandbox.ok("memory add kiln high --tier project");
-    assert_eq!(
-        column(&sandbox.json("memory show kiln")["learnings"], "text"),
-        ["low", "high"]
-    );
+    let carried = show(&sandbox);
+    assert_eq!(column(&carried["learnings"], "text"), ["low", "high"]);
+
     sandbox.ok("memory move kiln high --to user");
     sandbox.ok("memory remove kiln 1");
-    assert_eq!(
-        column(&sandbox.json("memory show kiln")["problems"], "code"),
-        ["memory-masked"]
-    );
+    let emptied = show(&sandbox);
+    assert_eq!(column(&emptied["problems"], "code"), ["memory-masked"]);
+
     sandbox.ok("memory repair kiln");
-    assert_eq!(sandbox.json("memory show kiln")["tier"], "user");
+    assert_eq!(show(&sandbox)["tier"], "user");
 }
 
 #[test]
 fn a_stale_save_merges_or_keeps_the_draft() {
     let mut sandbox = with_memory("## Learnings\n- old\n");
-    let editor = sandbox.script(
-        "editor",
-        &format!("echo '- vent first' >> @ROOT@/{MEMORY}; echo '- new' > \"$1\""),
-    );
-    sandbox.vars.insert("EDITOR", editor);
+    sandbox.vars.insert("EDITOR", sandbox.path("editor"));
+
+    // Each editor also changes the memory file itself, as another writer would meanwhile.
+    let appends = format!("echo '- vent first' >> @ROOT@/{MEMORY}; echo '- new' > \"$1\"");
+    sandbox.script("editor", &appends);
     sandbox.ok("memory edit kiln");
     assert_eq!(sandbox.read(MEMORY), "## Learnings\n- new\n- vent first\n");
-    sandbox.script(
-        "editor",
-        &format!("printf '## Learnings\\n- theirs\\n' > @ROOT@/{MEMORY}; echo '- mine' > \"$1\""),
-    );
+
+    let conflicts =
+        format!("printf '## Learnings\\n- theirs\\n' > @ROOT@/{MEMORY}; echo '- mine' > \"$1\"");
+    sandbox.script("editor", &conflicts);
     sandbox.fails(1, "memory edit kiln", "Your text is kept in");
     assert_eq!(sandbox.read(MEMORY), "## Learnings\n- theirs\n");
-    assert!(
-        sandbox
-            .tree("home/.local/state/skilldeck/drafts")
-            .values()
-            .all(|(draft, _)| String::from_utf8_lossy(draft).contains("- mine"))
-    );
+    for draft in sandbox.tree(DRAFTS).values() {
+        assert!(draft.contains("- mine"));
+    }
 }
 
 #[test]
 fn writers_at_the_same_time_lose_nothing() {
-    let sandbox = with_memory("## Learnings\n");
+    const WRITERS: usize = 12;
+
+    let sandbox = &with_memory("## Learnings\n");
     std::thread::scope(|scope| {
-        (0..12).for_each(|number| {
-            drop(scope.spawn({
-                let sandbox = &sandbox;
-                move || sandbox.ok(&format!("memory add kiln rule{number}"))
-            }))
-        })
+        for number in 0..WRITERS {
+            scope.spawn(move || sandbox.ok(&format!("memory add kiln rule{number}")));
+        }
     });
-    assert_eq!(
-        sandbox.json("memory show kiln")["learnings"]
-            .as_array()
-            .unwrap()
-            .len(),
-        12
-    );
+
+    let shown = show(sandbox);
+    assert_eq!(shown["learnings"].as_array().unwrap().len(), WRITERS);
 }
 
 #[test]
 fn a_write_that_cannot_finish_changes_nothing() {
     let before = format!("## Learnings\n- {}\n", "x".repeat(400));
     let sandbox = with_memory(&before);
+
     // A limit on a file's size fails a write as a full disk does.
-    let script = format!(
-        "trap '' XFSZ; ulimit -f 1; exec \"$0\" memory add kiln {}",
-        "y".repeat(2000)
-    );
-    assert_eq!(
-        sandbox
-            .command("sh")
-            .args(["-c", &script])
-            .arg(&sandbox.binary)
-            .output()
-            .unwrap()
-            .status
-            .code(),
-        Some(2)
-    );
-    fs::set_permissions(sandbox.path(MEMORY), fs::Permissions::from_mode(0o444)).unwrap();
+    let learning = "y".repeat(2000);
+    let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" memory add kiln {learning}");
+    let output = sandbox
+        .command("sh")
+        .args(["-c", &script])
+        .arg(&sandbox.binary)
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(2));
+
+    sandbox.set_mode(MEMORY, 0o444);
     sandbox.fails(1, "memory add kiln y", "read-only");
-    assert_eq!(
-        (
-            sandbox.read(MEMORY),
-            sandbox.tree("up/repo/.claude/skill-memories").len()
-        ),
-        (before, 1)
-    );
+
+    assert_eq!(sandbox.read(MEMORY), before);
+    assert_eq!(sandbox.tree("up/repo/.claude/skill-memories").len(), 1);
     sandbox.fails(1, "undo --yes", "nothing to undo");
 }
 
@@ -233,39 +195,32 @@ fn undo_refuses_where_the_file_has_moved_on() {
 #[test]
 fn git_gives_the_history_and_says_what_is_shared() {
     let sandbox = with_memory("## Learnings\n- good\n");
-    assert_eq!(sandbox.json("memory show kiln")["sharing"], "uncommitted");
+    assert_eq!(show(&sandbox)["sharing"], "uncommitted");
+
     let good = sandbox.commit(PROJECT);
     sandbox.write(MEMORY, "## Learnings\n- bad\n");
     sandbox.commit(PROJECT);
-    assert_eq!(
-        (
-            column(&sandbox.json("memory log kiln")["commits"], "commit")[1],
-            &sandbox.json("memory show kiln")["sharing"]
-        ),
-        (&*good, &json!("committed"))
-    );
-    sandbox.ok(&format!("memory restore kiln {good:.7}"));
+    let log = sandbox.json("memory log kiln");
+    assert_eq!(column(&log["commits"], "commit")[1], good);
+    assert_eq!(show(&sandbox)["sharing"], "committed");
+
+    let short_hash = &good[..7];
+    sandbox.ok(&format!("memory restore kiln {short_hash}"));
     assert_eq!(sandbox.read(MEMORY), "## Learnings\n- good\n");
 }
 
 #[test]
 fn odd_sections_are_edited_and_moved_whole() {
     let sandbox = with_memory("## Learnings\n- code:\n```\na\n\n    b\n```\n\n<!-- open\u{a0}\n");
+
     sandbox.ok("memory move kiln 1 --to user");
-    assert!(
-        sandbox
-            .read(USER)
-            .ends_with("- code:\n  ```\n  a\n\n      b\n  ```\n")
-    );
-    assert_eq!(
-        sandbox.feed("memory edit kiln --stdin", "<!-- open\n").code,
-        0
-    );
+    let moved = sandbox.read(USER);
+    assert!(moved.ends_with("- code:\n  ```\n  a\n\n      b\n  ```\n"));
+
+    let edited = sandbox.feed("memory edit kiln --stdin", "<!-- open\n");
+    assert_eq!(edited.code, 0);
     sandbox.ok("memory add kiln seen");
-    assert_eq!(
-        sandbox.json("memory show kiln")["learnings"][1]["text"],
-        "seen"
-    );
+    assert_eq!(show(&sandbox)["learnings"][1]["text"], "seen");
 }
 
 #[test]
@@ -274,11 +229,7 @@ fn looking_at_a_memory_runs_no_filter_of_the_repository() {
     sandbox.commit(PROJECT);
     sandbox.git(PROJECT, &["config", "filter.x.clean", "touch ran; cat"]);
     sandbox.write(MEMORY, "## Learnings\n- b\n");
-    assert_eq!(
-        (
-            &sandbox.json("memory show kiln")["sharing"],
-            sandbox.exists("up/repo/ran")
-        ),
-        (&json!("uncommitted"), false)
-    );
+
+    assert_eq!(show(&sandbox)["sharing"], "uncommitted");
+    assert!(!sandbox.exists("up/repo/ran"));
 }

@@ -1,6 +1,10 @@
 //! An update merges from the right base, and never leaves a skill that neither side wrote.
 
-use std::fs;
+use std::{
+    ffi::OsStr,
+    fs,
+    os::unix::{ffi::OsStrExt, fs::symlink},
+};
 
 use crate::{
     install::{publish, version, with_source},
@@ -10,7 +14,9 @@ use crate::{
 const INSTALLED: &str = "up/repo/.agents/skills/kiln/SKILL.md";
 const SOURCE: &str = "src/skills/kiln/SKILL.md";
 
+/// Makes a sandbox in which this text of "kiln" has been published and installed.
 fn installed(text: &str) -> Sandbox {
+    // The note gives git something to commit where the text is the one that the source has.
     let sandbox = with_source().with(SOURCE, text).with("src/note", "");
     sandbox.commit("src");
     sandbox.ok("add file://@ROOT@/src/.git --skill kiln --project --yes");
@@ -21,14 +27,12 @@ fn installed(text: &str) -> Sandbox {
 fn a_teammates_update_is_not_taken_for_the_users_edit() {
     let mut sandbox = installed(&version("a", "z"));
     publish(&sandbox, "a", "risky");
-    let own_home = sandbox
-        .vars
-        .insert("HOME", sandbox.path("teammate"))
-        .unwrap();
+
+    sandbox.vars.insert("HOME", sandbox.path("teammate"));
     sandbox.ok("update --yes");
     sandbox.commit(PROJECT);
 
-    sandbox.vars.insert("HOME", own_home);
+    sandbox.vars.insert("HOME", sandbox.path("home"));
     publish(&sandbox, "b", "z");
     sandbox.ok("update --yes");
     assert_eq!(sandbox.read(INSTALLED), version("b", "z"));
@@ -45,6 +49,7 @@ fn a_side_is_chosen_by_hunk_even_where_the_text_shows_markers() {
     sandbox.write(INSTALLED, text("mine", "z"));
     sandbox.write(SOURCE, text("theirs", "new"));
     sandbox.commit("src");
+
     sandbox.ok("update --resolve mine --yes");
     assert_eq!(sandbox.read(INSTALLED), text("mine", "new"));
 }
@@ -58,8 +63,10 @@ fn a_clean_merge_into_an_invalid_skill_is_a_conflict() {
     sandbox.write(INSTALLED, text("license: MIT\n", ""));
     sandbox.write(SOURCE, text("", "license: BSD\n"));
     sandbox.commit("src");
+
     sandbox.fails(1, "update --yes", "would not be valid");
     assert_eq!(sandbox.read(INSTALLED), text("license: MIT\n", ""));
+
     sandbox.ok("update --resolve new --yes");
     assert_eq!(sandbox.read(INSTALLED), text("", "license: BSD\n"));
 }
@@ -69,17 +76,15 @@ fn a_half_settled_conflict_is_kept_as_a_draft() {
     let mut sandbox = installed(&version("a", "z"));
     sandbox.write(INSTALLED, version("mine", "z"));
     publish(&sandbox, "theirs", "z");
-    sandbox.vars.insert(
-        "EDITOR",
-        sandbox.script("editor", "echo 'An hour of work' >> \"$1\""),
-    );
+    let editor = sandbox.script("editor", "echo 'An hour of work' >> \"$1\"");
+    sandbox.vars.insert("EDITOR", editor);
+
     sandbox.fails(1, "update --resolve edit --yes", "Your text is kept in");
-    let drafts = sandbox.tree("home/.local/state/skilldeck/drafts");
-    assert!(
-        drafts
-            .values()
-            .any(|(bytes, _)| bytes.ends_with(b"An hour of work\n"))
-    );
+    let drafts = sandbox.tree(DRAFTS);
+    let is_kept = drafts
+        .values()
+        .any(|draft| draft.bytes.ends_with(b"An hour of work\n"));
+    assert!(is_kept);
 }
 
 #[test]
@@ -87,26 +92,21 @@ fn a_lock_in_utf16_is_read_and_stays_utf16() {
     let sandbox = installed(&version("a", "z"));
     let lock = "up/repo/skills-lock.json";
     sandbox.write(lock, utf16(&sandbox.read(lock)));
+
     sandbox.ok("add @ROOT@/src --skill awl --project --yes");
-    assert!(
-        fs::read(sandbox.path(lock))
-            .unwrap()
-            .starts_with(b"\xff\xfe{\0")
-    );
-    assert_eq!(
-        column(&sandbox.json("update --check")["skills"], "name"),
-        ["awl", "kiln"]
-    );
+    let bytes = fs::read(sandbox.path(lock)).unwrap();
+    assert!(bytes.starts_with(b"\xff\xfe{\0"));
+    let checked = sandbox.json("update --check");
+    assert_eq!(column(&checked["skills"], "name"), ["awl", "kiln"]);
 }
 
 #[test]
 fn a_home_and_a_project_need_not_be_utf8() {
-    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
     let mut sandbox = with_source();
     let odd = sandbox.root.join(OsStr::from_bytes(b"caf\xe9"));
     fs::create_dir_all(odd.join("home/.codex")).unwrap();
     fs::create_dir_all(odd.join("project")).unwrap();
-    std::os::unix::fs::symlink(odd.join("home"), sandbox.path("odd-home")).unwrap();
+    symlink(odd.join("home"), sandbox.path("odd-home")).unwrap();
     sandbox.vars.insert("HOME", sandbox.path("odd-home"));
     sandbox.cwd = odd.join("project");
 
@@ -121,15 +121,14 @@ fn a_home_and_a_project_need_not_be_utf8() {
         "remove kiln",
     ];
     for change in changes {
-        assert_eq!(
-            sandbox.json(&format!("{change} --yes"))["applied"],
-            true,
-            "{change}"
-        );
+        let answer = sandbox.json(&format!("{change} --yes"));
+        assert_eq!(answer["applied"], true, "{change}");
         for report in ["list", "doctor", "optimized-status", "usage", "catalog"] {
             assert!(sandbox.json(report).is_object());
         }
     }
+
+    // One more than the changes, for the install.
     for _ in 0..=changes.len() {
         sandbox.ok("undo --yes");
     }

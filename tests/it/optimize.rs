@@ -3,118 +3,122 @@
 use serde_json::{Value, json};
 
 use crate::{
-    server::{KEY, Server, chat},
+    server::{Answer, KEY, Server, chat},
     support::*,
 };
 
-const SCORES: &str = "--score-before 0.62 --score-after 0.74";
+/// The command that offers `new.md` as a candidate, with scores that say it is better.
+const OFFER_WITH_SCORES: &str =
+    "optimize kiln --candidate @ROOT@/new.md --score-before 0.62 --score-after 0.74";
 
+/// The command that has the model rewrite the skill.
+const REWRITE: &str = "optimize kiln --instruction x";
+
+/// Makes the text of "kiln" before it is optimized.
 pub fn source() -> String {
     kiln(
         "# Kiln\n\nLoad the shelves from the bottom up.\nFire slowly to cone six.\nLet it cool overnight.",
     )
 }
 
+/// Makes a candidate for it that is one word shorter.
 pub fn better() -> String {
     source().replace("Fire slowly", "Fire")
 }
 
-fn state(sandbox: &Sandbox) -> String {
-    sandbox.json("optimized-status")["skills"][0]["state"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+/// Gives one field of the first skill's optimization status.
+fn status(sandbox: &Sandbox, field: &str) -> String {
+    let report = sandbox.json("optimized-status");
+    report["skills"][0][field].as_str().unwrap().to_owned()
+}
+
+/// Writes the artifact that SpecMem left for a recorded skill, if any, as if the project had moved.
+fn write_moved_artifact(sandbox: &Sandbox, name: &str, case: &Value) {
+    let Some(files) = case["artifact"].as_object() else {
+        return;
+    };
+    let folder = format!("{PROJECT}/.specmem/skillopt/{name}-000000000000");
+    for (file, text) in files {
+        let text = text.as_str().unwrap().replace("@PROJECT@", "/elsewhere");
+        sandbox.write(&format!("{folder}/{file}"), text);
+    }
+}
+
+/// Gives the state that a recorded skill must have: SpecMem's, except where skilldeck differs.
+fn expected_state<'a>(name: &str, case: &'a Value) -> &'a str {
+    match name {
+        // Without a readable report, nothing says whose artifact a moved folder is.
+        "invalid-dry-run" | "invalid-bad-json" => "raw",
+        "optimized-best-edited" | "optimized-bloated" | "optimized-no-frontmatter" => "invalid",
+        _ => case["specmem_state"].as_str().unwrap(),
+    }
 }
 
 #[test]
 fn scores_and_states_are_specmems_even_after_a_move() {
-    let (recorded, sandbox): (Value, _) = (
-        serde_json::from_str(&fixture("specmem.json")).unwrap(),
-        Sandbox::new(),
-    );
+    let recorded: Value = serde_json::from_str(&fixture("specmem.json")).unwrap();
+    let sandbox = Sandbox::new();
+
     for case in recorded["scores"].as_array().unwrap() {
         sandbox.write("one/SKILL.md", case["text"].as_str().unwrap());
-        assert_eq!(
-            sandbox.json("score-skill @ROOT@/one")["score"].as_f64(),
-            case["score"].as_f64(),
-            "{}",
-            case["name"]
-        );
+        let score = sandbox.json("score-skill @ROOT@/one")["score"].as_f64();
+        assert_eq!(score, case["score"].as_f64(), "{}", case["name"]);
     }
+
     for case in recorded["skills"].as_array().unwrap() {
         let path = case["path"].as_str().unwrap();
         let name = path.split('/').nth(2).unwrap();
         sandbox.write(&format!("{PROJECT}/{path}"), case["text"].as_str().unwrap());
-        for (file, text) in case["artifact"].as_object().into_iter().flatten() {
-            sandbox.write(
-                &format!("{PROJECT}/.specmem/skillopt/{name}-000000000000/{file}"),
-                text.as_str().unwrap().replace("@PROJECT@", "/elsewhere"),
-            );
-        }
-        let ours = match name {
-            // Without a readable report, nothing says whose artifact a moved folder is.
-            "invalid-dry-run" | "invalid-bad-json" => "raw",
-            "optimized-best-edited" | "optimized-bloated" | "optimized-no-frontmatter" => "invalid",
-            _ => case["specmem_state"].as_str().unwrap(),
-        };
-        assert_eq!(
-            sandbox.json(&format!("show {path}"))["optimization"],
-            ours,
-            "{name}"
-        );
+        write_moved_artifact(&sandbox, name, case);
+
+        let shown = sandbox.json(&format!("show {path}"));
+        assert_eq!(shown["optimization"], expected_state(name, case), "{name}");
     }
 }
 
 #[test]
 fn a_rejection_names_its_rule_and_undo_brings_the_best_back() {
-    let loaded = |text: String| format!("{text}!`{ONE_LINER}`\n");
+    let with_loader = |text: &str| format!("{text}!`{ONE_LINER}`\n");
+    let original = with_loader(&source());
+    let improved = with_loader(&better());
     let sandbox = Sandbox::new()
-        .with(KILN, loaded(source()))
-        .with("new.md", loaded(better()));
-    sandbox.fails(
-        1,
-        "optimize kiln --candidate @ROOT@/new.md",
-        "the static score must improve",
-    );
+        .with(KILN, &original)
+        .with("new.md", &improved);
+
+    let offer = "optimize kiln --candidate @ROOT@/new.md";
+    sandbox.fails(1, offer, "the static score must improve");
     sandbox.fails(
         2,
-        "optimize kiln --candidate @ROOT@/new.md --score-after inf",
+        &format!("{offer} --score-after inf"),
         "not a finite number",
     );
-    sandbox.ok(&format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"));
+    sandbox.ok(OFFER_WITH_SCORES);
+
+    let renamed = improved.replace("name: kiln", "name: oven");
+    let markers = "<<<<<<< a\n=======\n>>>>>>> b\n";
+    let repeats = "Again.\n".repeat(40);
+    let steps: String = (0..900)
+        .map(|step| format!("Step {step} of many.\n"))
+        .collect();
     let failures = [
         (String::new(), "empty"),
-        (loaded(source()), "identical"),
+        (original, "identical"),
         (better(), "drops a memory loader"),
-        (
-            loaded(better()).replace("name: kiln", "name: oven"),
-            "changes the name",
-        ),
-        (loaded("# Kiln\n".into()), "lost its frontmatter"),
-        (
-            loaded(better()) + "<<<<<<< a\n=======\n>>>>>>> b\n",
-            "conflict markers",
-        ),
-        (loaded(better()) + &"Again.\n".repeat(40), "duplicates"),
-        (
-            loaded(better())
-                + &(0..900)
-                    .map(|step| format!("Step {step} of many.\n"))
-                    .collect::<String>(),
-            "twice the source",
-        ),
+        (renamed, "changes the name"),
+        (with_loader("# Kiln\n"), "lost its frontmatter"),
+        (format!("{improved}{markers}"), "conflict markers"),
+        (format!("{improved}{repeats}"), "duplicates"),
+        (format!("{improved}{steps}"), "twice the source"),
     ];
     for (candidate, rule) in failures {
         sandbox.write("new.md", candidate);
-        sandbox.fails(
-            1,
-            &format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"),
-            rule,
-        );
-        assert_eq!(state(&sandbox), "rejected");
+        sandbox.fails(1, OFFER_WITH_SCORES, rule);
+        assert_eq!(status(&sandbox, "state"), "rejected");
+
         sandbox.ok("undo --yes");
-        assert_eq!(state(&sandbox), "optimized");
+        assert_eq!(status(&sandbox, "state"), "optimized");
     }
+
     sandbox.write("up/repo/AGENTS.md", "# Rules\n");
     sandbox.fails(1, "optimize AGENTS.md --tidy", "is no skill");
 }
@@ -122,94 +126,69 @@ fn a_rejection_names_its_rule_and_undo_brings_the_best_back() {
 #[test]
 fn tidying_spares_code_and_promotion_keeps_the_rest() {
     let header = "---\nname: kiln\n# keep me\ndescription: Fires pots\nx-studio: {shelf: 2}\n---\n";
-    let (said, code) = (
-        "Open the door only once the kiln is quite cold.\n",
-        "```\na\n\n\n\n|  b  |\n```\n",
+    let said = "Open the door only once the kiln is quite cold.\n";
+    let code = "```\na\n\n\n\n|  b  |\n```\n";
+    let untidy = format!(
+        "{header}# Kiln\n\n{said}\n\n\n## Empty\n\n## Table\n\n| a    | `b  c` |\n|------|---|\n\n{said}\n{code}"
     );
-    let sandbox = Sandbox::new().with(
-        KILN,
-        format!(
-            "{header}# Kiln\n\n{said}\n\n\n## Empty\n\n## Table\n\n| a    | `b  c` |\n|------|---|\n\n{said}\n{code}"
-        )
-        .replace('\n', "\r\n"),
+    let tidy = format!(
+        "{header}# Kiln\n\n{said}\n## Empty\n\n## Table\n\n| a | `b  c` |\n|---|---|\n\n{said}\n{code}"
     );
-    assert!(
-        sandbox
-            .ok("optimize kiln --tidy --write-source --yes")
-            .contains("saved")
-    );
-    assert_eq!(
-        sandbox.read(KILN),
-        format!("{header}# Kiln\n\n{said}\n## Empty\n\n## Table\n\n| a | `b  c` |\n|---|---|\n\n{said}\n{code}")
-            .replace('\n', "\r\n")
-    );
-    assert!(
-        sandbox.json("optimized-status")["skills"][0]["reason"]
-            .as_str()
-            .unwrap()
-            .starts_with("promoted")
-    );
+    let sandbox = Sandbox::new().with(KILN, untidy.replace('\n', "\r\n"));
+
+    let report = sandbox.ok("optimize kiln --tidy --write-source --yes");
+    assert!(report.contains("saved"));
+    assert_eq!(sandbox.read(KILN), tidy.replace('\n', "\r\n"));
+    assert!(status(&sandbox, "reason").starts_with("promoted"));
 }
 
 #[test]
 fn a_dry_run_waits_and_keeps_its_rule() {
     let mut sandbox = Sandbox::new().with(KILN, source());
-    let server = Server::model(
-        &mut sandbox,
-        vec![
-            (429, Vec::new()),
-            (503, Vec::new()),
-            chat(&format!("```markdown\n{}```", better()), "stop"),
-        ],
-    );
+    let answers = vec![
+        Answer::new(429, ""),
+        Answer::new(503, ""),
+        chat(&format!("```markdown\n{}```", better()), "stop"),
+    ];
+    let server = Server::model(&mut sandbox, answers);
+
     let held = sandbox.json("optimize kiln --instruction tighten --dry-run");
-    assert!(
-        server.requests()[2].contains(&format!("Bearer {KEY}"))
-            && server.requests()[2].contains("tighten")
-    );
-    assert_eq!(
-        sandbox.json("optimized-status")["skills"][0]["reason"],
-        "no optimized version; a candidate waits"
-    );
-    sandbox.ok(&format!(
-        "optimize kiln --candidate {}",
-        held["candidate_path"]
-    ));
-    assert_eq!(
-        sandbox.json("optimized-status")["skills"][0]["reason"],
-        "accepted and current"
-    );
+    let requests = server.requests();
+    assert!(requests[2].contains(&format!("Bearer {KEY}")));
+    assert!(requests[2].contains("tighten"));
+    let reason = status(&sandbox, "reason");
+    assert_eq!(reason, "no optimized version; a candidate waits");
+
+    let candidate = &held["candidate_path"];
+    sandbox.ok(&format!("optimize kiln --candidate {candidate}"));
+    assert_eq!(status(&sandbox, "reason"), "accepted and current");
 }
 
 #[test]
 fn a_model_can_neither_add_power_nor_damage_the_artifact() {
     let mut sandbox = Sandbox::new().with(KILN, source()).with("new.md", better());
-    sandbox.fails(2, "optimize kiln --instruction x", "no model is set up");
-    sandbox.ok(&format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"));
-    let refusal = (
-        401,
-        json!({"error": {"message": format!("Wrong key {KEY}")}})
-            .to_string()
-            .into(),
-    );
-    let wider = better().replace("pots\n", "pots\nallowed-tools: Bash\n");
-    Server::model(
-        &mut sandbox,
-        vec![
-            refusal,
-            chat(&better(), "length"),
-            chat("", "stop"),
-            chat(&format!("{}!`ls`", better()), "stop"),
-            chat(&wider, "stop"),
-        ],
-    );
+    sandbox.fails(2, REWRITE, "no model is set up");
+    sandbox.ok(OFFER_WITH_SCORES);
+
+    let refusal = json!({"error": {"message": format!("Wrong key {KEY}")}});
+    let with_command = format!("{}!`ls`", better());
+    let with_tools = better().replace("pots\n", "pots\nallowed-tools: Bash\n");
+    let answers = vec![
+        Answer::new(401, refusal.to_string()),
+        chat(&better(), "length"),
+        chat("", "stop"),
+        chat(&with_command, "stop"),
+        chat(&with_tools, "stop"),
+    ];
+    Server::model(&mut sandbox, answers);
+
     for cause in ["Wrong key [hidden]", "cut off", "empty"] {
-        sandbox.fails(2, "optimize kiln --instruction x", cause);
-        assert_eq!(state(&sandbox), "optimized");
+        sandbox.fails(2, REWRITE, cause);
+        assert_eq!(status(&sandbox, "state"), "optimized");
     }
-    ["adds the command", "widens allowed-tools"]
-        .iter()
-        .for_each(|rule| sandbox.fails(1, "optimize kiln --instruction x", rule));
+    for rule in ["adds the command", "widens allowed-tools"] {
+        sandbox.fails(1, REWRITE, rule);
+    }
 }
 
 #[test]
@@ -217,76 +196,60 @@ fn commands_serve_as_the_model_and_as_the_evaluator() {
     let sandbox = Sandbox::new()
         .with(KILN, source())
         .with("new.md", better())
-        .with(
-            "home/.config/skilldeck/config.toml",
-            "[model]\ncommand = 'cat @ROOT@/new.md'",
-        );
-    sandbox.script(
-        "measure",
-        "echo noise; grep -q slowly \"$1\" && echo 0.4 || echo 'score: 0.9'",
-    );
+        .with(CONFIG, "[model]\ncommand = 'cat @ROOT@/new.md'");
+    let evaluator = "echo noise; grep -q slowly \"$1\" && echo 0.4 || echo 'score: 0.9'";
+    sandbox.script("measure", evaluator);
+
     let judged = sandbox.json("optimize kiln --instruction x --evaluator-command @ROOT@/measure");
-    assert_eq!(
-        [
-            &judged["accepted"],
-            &judged["score_before"],
-            &judged["score_after"]
-        ],
-        [&json!(true), &json!(0.4), &json!(0.9)]
-    );
-    sandbox.write(
-        "home/.config/skilldeck/config.toml",
-        format!("[model]\ncommand = 'echo more >> @ROOT@/{KILN}; cat @ROOT@/new.md'"),
-    );
-    sandbox.fails(1, "optimize kiln --instruction x", "the source changed");
+    assert_eq!(judged["accepted"], true);
+    assert_eq!(judged["score_before"], json!(0.4));
+    assert_eq!(judged["score_after"], json!(0.9));
+
+    let edits_the_source =
+        format!("[model]\ncommand = 'echo more >> @ROOT@/{KILN}; cat @ROOT@/new.md'");
+    sandbox.write(CONFIG, edits_the_source);
+    sandbox.fails(1, REWRITE, "the source changed");
 }
 
 #[test]
 fn shared_artifacts_work_in_a_clone_and_the_build_keeps_other_blocks() {
+    let memory_path = "up/repo/.specmem/agent_memory.json";
+    let their_memory = r#"{"blocks": [{"id": "theirs", "type": "task"}]}"#;
     let sandbox = Sandbox::new()
         .with(KILN, source())
         .with("new.md", better())
-        .with("up/repo/.gitignore", ".specmem/\n");
-    sandbox.write(
-        "up/repo/.specmem/agent_memory.json",
-        r#"{"blocks": [{"id": "theirs", "type": "task"}]}"#,
-    );
-    sandbox.ok(&format!("optimize kiln --candidate @ROOT@/new.md {SCORES}"));
+        .with("up/repo/.gitignore", ".specmem/\n")
+        .with(memory_path, their_memory);
+    sandbox.ok(OFFER_WITH_SCORES);
     assert_eq!(sandbox.json("optimized-status")["policy"], "source-only");
+
     sandbox.ok("optimized-status --artifacts share");
     sandbox.commit(PROJECT);
     sandbox.git("up", &["clone", "-q", "repo", "clone"]);
-    assert_eq!(
-        (
-            sandbox.tree("up/clone/.specmem").len(),
-            &sandbox.json("show kiln -C ../clone")["optimization"]
-        ),
-        (2, &json!("optimized"))
-    );
-    ["build", "build --optimize-skills"]
-        .iter()
-        .for_each(|line| drop(sandbox.ok(line)));
-    let memory: Value =
-        serde_json::from_str(&sandbox.read("up/repo/.specmem/agent_memory.json")).unwrap();
-    assert_eq!(
-        (
-            column(&memory["blocks"], "type"),
-            &memory["blocks"][1]["tags"][7]
-        ),
-        (
-            vec!["task", "knowledge"],
-            &json!("skillopt:score:0.6200->0.7400")
-        )
-    );
+    assert_eq!(sandbox.tree("up/clone/.specmem").len(), 2);
+    let in_clone = sandbox.json("show kiln -C ../clone");
+    assert_eq!(in_clone["optimization"], "optimized");
+
+    sandbox.ok("build");
+    sandbox.ok("build --optimize-skills");
+    let memory: Value = serde_json::from_str(&sandbox.read(memory_path)).unwrap();
+    let blocks = &memory["blocks"];
+    assert_eq!(column(blocks, "type"), ["task", "knowledge"]);
+    assert_eq!(blocks[1]["tags"][7], "skillopt:score:0.6200->0.7400");
 }
 
 #[test]
 fn tidying_leaves_what_only_looks_redundant() {
     let said = "Ask for approval before anything is changed there.";
-    let sandbox = Sandbox::new().with(KILN, kiln(&format!("## Staging\n\n{said}\n\n## Production\n\n{said}\n\n## Never force push\n\n## Table\n\n| a |\n|---|\n| ``b`  c`` |")));
-    sandbox.fails(0, "optimize kiln --tidy", "nothing to tidy");
-    let found = &sandbox.json("optimize kiln --tidy")["redundancies"];
-    assert_eq!(column(found, "kind"), ["repeat", "empty-section"]);
+    let body = format!(
+        "## Staging\n\n{said}\n\n## Production\n\n{said}\n\n## Never force push\n\n## Table\n\n| a |\n|---|\n| ``b`  c`` |"
+    );
+    let sandbox = Sandbox::new().with(KILN, kiln(&body));
+
+    sandbox.says("optimize kiln --tidy", "nothing to tidy");
+    let report = sandbox.json("optimize kiln --tidy");
+    let kinds = column(&report["redundancies"], "kind");
+    assert_eq!(kinds, ["repeat", "empty-section"]);
     assert!(!sandbox.exists("up/repo/.specmem"));
 }
 
@@ -304,43 +267,31 @@ fn a_build_does_not_write_through_a_link() {
 fn cutting_only_blank_lines_is_no_rejection() {
     let sandbox = Sandbox::new().with(KILN, source() + "\n\n");
     assert_eq!(sandbox.json("optimize kiln --tidy")["accepted"], true);
-    assert_eq!(state(&sandbox), "optimized");
+    assert_eq!(status(&sandbox, "state"), "optimized");
 }
 
 #[test]
 fn half_a_reply_is_never_a_candidate() {
     let mut sandbox = Sandbox::new().with(KILN, source());
-    let body = |value: Value| (200, value.to_string().into_bytes());
+    let open_reasoning = format!("<think>{}", better());
+    let open_fence = format!("```md\n{}", better());
+    let refusal = json!({"choices": [{"message": {"content": null, "refusal": "No."}}]});
+    let overloaded = json!({"error": {"message": "Overloaded"}});
+    let no_quota = r#"{"error": {"code": "insufficient_quota"}}"#;
     let replies = [
         (chat(&better(), "content_filter"), "content filter"),
         (chat(&better(), "tool_calls"), "cut off"),
-        (
-            chat(&format!("<think>{}", better()), "stop"),
-            "in its reasoning",
-        ),
-        (chat(&format!("```md\n{}", better()), "stop"), "code fence"),
-        (
-            body(json!({"choices": [{"message": {"content": null, "refusal": "No."}}]})),
-            "refused: No.",
-        ),
-        (
-            body(json!({"error": {"message": "Overloaded"}})),
-            "Overloaded",
-        ),
-        (
-            (
-                429,
-                br#"{"error": {"code": "insufficient_quota"}}"#.to_vec(),
-            ),
-            "quota is used up",
-        ),
+        (chat(&open_reasoning, "stop"), "in its reasoning"),
+        (chat(&open_fence, "stop"), "code fence"),
+        (Answer::json(refusal), "refused: No."),
+        (Answer::json(overloaded), "Overloaded"),
+        (Answer::new(429, no_quota), "quota is used up"),
     ];
-    let server = Server::model(
-        &mut sandbox,
-        replies.iter().map(|(reply, _)| reply.clone()).collect(),
-    );
+    let answers = replies.iter().map(|(answer, _)| answer.clone()).collect();
+    let server = Server::model(&mut sandbox, answers);
+
     for (_, cause) in &replies {
-        sandbox.fails(2, "optimize kiln --instruction x", cause);
+        sandbox.fails(2, REWRITE, cause);
     }
     assert_eq!(server.requests().len(), replies.len());
     assert!(!sandbox.exists("up/repo/.specmem"));
@@ -349,14 +300,13 @@ fn half_a_reply_is_never_a_candidate() {
 #[test]
 fn a_prompt_that_the_server_cut_is_warned_of() {
     let mut sandbox = Sandbox::new().with(KILN, source() + &"Many more words. ".repeat(300));
-    let reply =
-        json!({"choices": [{"message": {"content": better()}}], "usage": {"prompt_tokens": 100}});
-    Server::model(&mut sandbox, vec![(200, reply.to_string().into())]);
-    sandbox.fails(
-        0,
-        "optimize kiln --instruction x --dry-run",
-        "may have cut the prompt",
-    );
+    let reply = json!({
+        "choices": [{"message": {"content": better()}}],
+        "usage": {"prompt_tokens": 100},
+    });
+    Server::model(&mut sandbox, vec![Answer::json(reply)]);
+
+    sandbox.says(&format!("{REWRITE} --dry-run"), "may have cut the prompt");
 }
 
 #[test]

@@ -11,19 +11,33 @@ use crate::{
     support::*,
 };
 
+const ESCAPE: &str = "\x1b";
+const CTRL_Q: &str = "\x11";
+const CTRL_Z: &str = "\x1a";
+
+/// Starts the browser, and waits for its first frame.
 fn browse(sandbox: &Sandbox) -> Terminal {
     let mut terminal = Terminal::open(sandbox, &[], 150, 40);
     terminal.sees("Skills");
     terminal
 }
 
-fn signal(terminal: &Terminal, signal: Signal) {
-    kill_process(Pid::from_raw(terminal.pid() as i32).unwrap(), signal).unwrap();
+/// Sends a signal to the program that runs in a terminal.
+fn send_signal(terminal: &Terminal, signal: Signal) {
+    let pid = Pid::from_raw(terminal.pid() as i32).unwrap();
+    kill_process(pid, signal).unwrap();
+}
+
+/// Replaces a file as many editors do: by writing another, and renaming that.
+fn save_by_rename(sandbox: &Sandbox, path: &str, content: &str) {
+    let saved = sandbox.write("tmp/saved", content);
+    fs::rename(saved, sandbox.path(path)).unwrap();
 }
 
 #[test]
 fn changes_on_disk_show_and_a_draft_survives_them() {
-    let sandbox = Sandbox::new().with(KILN, kiln(&format!("Glazeword\n\n!`{ONE_LINER}`")));
+    let kiln_saying = |word: &str| kiln(&format!("{word}\n\n!`{ONE_LINER}`"));
+    let sandbox = Sandbox::new().with(KILN, kiln_saying("Glazeword"));
     // A skill may link to a huge tree, which must not be watched.
     sandbox.link("up/repo/.claude/skills/kiln/data", "/usr");
     let mut terminal = browse(&sandbox);
@@ -31,36 +45,30 @@ fn changes_on_disk_show_and_a_draft_survives_them() {
         .sees("Glazeword")
         .press("aDraftword")
         .sees("Draftword");
-    sandbox.write(
-        "home/.gemini/skills/zither/SKILL.md",
-        skill("zither", "x", ""),
-    );
+
+    let zither = skill("zither", "x", "");
+    sandbox.write("home/.gemini/skills/zither/SKILL.md", zither);
     terminal.sees("zither");
+
     for word in ["Slipword", "Wareword"] {
-        fs::rename(
-            sandbox.write("tmp/saved", kiln(&format!("{word}\n\n!`{ONE_LINER}`"))),
-            sandbox.path(KILN),
-        )
-        .unwrap();
+        save_by_rename(&sandbox, KILN, &kiln_saying(word));
         terminal.sees(word);
     }
+
     sandbox.write(MEMORY, "## Learnings\n- Ventword\n");
-    fs::remove_dir_all(sandbox.path("home/.gemini")).unwrap();
-    terminal
-        .sees("Ventword")
-        .until("the root to go", |terminal| {
-            !terminal.parser.screen().contents().contains("zither")
-        });
+    sandbox.remove_folder("home/.gemini");
+    terminal.sees("Ventword");
+    terminal.until("the root to go", |terminal| {
+        !terminal.contents().contains("zither")
+    });
+
     terminal.press("\r").sees("2 learnings, wins").press("q");
     assert_eq!(terminal.exit_code(), 0);
 }
 
 #[test]
 fn polling_stands_in_for_watches() {
-    let sandbox = Sandbox::new().with(
-        "home/.config/skilldeck/config.toml",
-        "poll = true\n[keys]\nquit = ['ctrl-q']",
-    );
+    let sandbox = Sandbox::new().with(CONFIG, "poll = true\n[keys]\nquit = ['ctrl-q']");
     let mut terminal = browse(&sandbox);
     terminal
         .sees("No skills yet")
@@ -68,13 +76,16 @@ fn polling_stands_in_for_watches() {
         .sees("polling")
         .press("q\r")
         .sees("frontend")
-        .press("\x11");
-    assert_eq!((terminal.exit_code(), sandbox.tree("tmp").len()), (0, 0));
+        .press(CTRL_Q);
+
+    assert_eq!(terminal.exit_code(), 0);
+    assert!(sandbox.tree("tmp").is_empty());
 }
 
 #[test]
 fn a_skill_is_installed_updated_and_undone() {
-    let (sandbox, file) = (with_source(), "up/repo/.agents/skills/kiln/SKILL.md");
+    let sandbox = with_source();
+    let file = "up/repo/.agents/skills/kiln/SKILL.md";
     let mut terminal = browse(&sandbox);
     terminal
         .press(&sandbox.fill("ifile://@ROOT@/src/.git\r"))
@@ -83,6 +94,7 @@ fn a_skill_is_installed_updated_and_undone() {
         .sees("scripts/heat.sh")
         .press("\ty")
         .sees("kiln is loaded by");
+
     sandbox.write(file, version("mine", "z"));
     publish(&sandbox, "theirs", "new");
     terminal
@@ -93,12 +105,12 @@ fn a_skill_is_installed_updated_and_undone() {
         .sees("+ new")
         .press("y")
         .sees("Your edits to kiln are kept");
-    terminal
-        .until("the update", |_| {
-            sandbox.read(file) == version("mine", "new")
-        })
-        .press("uy")
-        .until("the undo", |_| sandbox.read(file) == version("mine", "z"));
+    terminal.until("the update", |_| {
+        sandbox.read(file) == version("mine", "new")
+    });
+
+    terminal.press("uy");
+    terminal.until("the undo", |_| sandbox.read(file) == version("mine", "z"));
 }
 
 #[test]
@@ -114,6 +126,7 @@ fn a_skill_is_rewritten_reviewed_accepted_and_promoted() {
         .press("y")
         .sees("accepted and current");
     assert_eq!(sandbox.read(KILN), source());
+
     terminal
         .press("O")
         .sees("This is the optimized text")
@@ -128,10 +141,11 @@ fn a_running_command_is_cancelled() {
     let mut terminal = browse(&sandbox);
     terminal.press("r").sees("Run 1 command");
     assert!(!sandbox.exists("up/repo/began"));
+
     terminal
         .press("y")
         .until("the command", |_| sandbox.exists("up/repo/began"))
-        .press("\x1b")
+        .press(ESCAPE)
         .sees("Cancelled")
         .sees("not run");
 }
@@ -139,13 +153,10 @@ fn a_running_command_is_cancelled() {
 #[test]
 fn an_editor_gets_the_keys_and_its_failure_is_only_a_message() {
     let mut sandbox = Sandbox::new().with(KILN, kiln("Body"));
-    sandbox.vars.insert(
-        "VISUAL",
-        sandbox.script(
-            "editor",
-            "echo Editing; read line; echo \"$line\" >> \"$1\"; exit 3",
-        ),
-    );
+    let appends_and_fails = "echo Editing; read line; echo \"$line\" >> \"$1\"; exit 3";
+    let editor = sandbox.script("editor", appends_and_fails);
+    sandbox.vars.insert("VISUAL", editor);
+
     let mut terminal = browse(&sandbox);
     terminal
         .press("E")
@@ -163,48 +174,37 @@ fn suspending_and_terminating_give_the_terminal_back_and_keep_the_draft() {
     let mut terminal = browse(&sandbox);
     terminal
         .press("a\x1b[200~Pasted\rword\x1b[201~")
-        .sees("Pasted")
-        .press("\x1a")
-        .until("the shell's screen", |terminal| {
-            !terminal.parser.screen().alternate_screen()
-        });
+        .sees("Pasted");
+
+    terminal.press(CTRL_Z);
+    terminal.until("the shell's screen", |terminal| {
+        !terminal.parser.screen().alternate_screen()
+    });
     // It may not have stopped yet when the first of these arrives.
     terminal.until("the browser", |terminal| {
-        signal(terminal, Signal::CONT);
-        terminal.parser.screen().contents().contains("Pasted")
+        send_signal(terminal, Signal::CONT);
+        terminal.contents().contains("Pasted")
     });
-    signal(&terminal, Signal::TERM);
+
+    send_signal(&terminal, Signal::TERM);
     assert_eq!(terminal.exit_code(), 1);
-    assert_eq!(
-        sandbox
-            .tree("home/.local/state/skilldeck/drafts")
-            .into_values()
-            .next()
-            .unwrap()
-            .0,
-        b"Pasted\nword"
-    );
+    let draft = sandbox.tree(DRAFTS).into_values().next().unwrap();
+    assert_eq!(draft.bytes, b"Pasted\nword");
 }
 
 #[test]
 fn changed_settings_take_effect_and_broken_ones_are_reported() {
-    let settings = "home/.config/skilldeck/config.toml";
     let sandbox = Sandbox::new()
         .with(KILN, kiln(""))
         .with("more/zither/SKILL.md", skill("zither", "Plays", ""));
     let mut terminal = browse(&sandbox);
     terminal.sees("kiln");
-    sandbox.write(
-        settings,
-        "roots = ['@ROOT@/more']\n[keys]\nquit = ['ctrl-q']",
-    );
+
+    sandbox.write(CONFIG, "roots = ['@ROOT@/more']\n[keys]\nquit = ['ctrl-q']");
     terminal.sees("zither");
-    fs::rename(
-        sandbox.write("tmp/saved", "roots = ["),
-        sandbox.path(settings),
-    )
-    .unwrap();
-    terminal.sees("cannot parse").press("\x11");
+
+    save_by_rename(&sandbox, CONFIG, "roots = [");
+    terminal.sees("cannot parse").press(CTRL_Q);
     assert_eq!(terminal.exit_code(), 0);
 }
 

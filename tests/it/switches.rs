@@ -6,25 +6,24 @@ const CODEX: &str = "home/.codex/config.toml";
 const OPENCODE: &str = "home/.config/opencode/opencode.json";
 const CLAUDE: &str = "home/.claude/settings.json";
 
+/// Makes a sandbox with "kiln" and "awl" in one root.
 fn with_skills(root: &str) -> Sandbox {
     Sandbox::new()
         .with(&format!("{root}/kiln/SKILL.md"), kiln(""))
         .with(&format!("{root}/awl/SKILL.md"), skill("awl", "Pierces", ""))
 }
 
-/// Disables both skills and enables them again, and gives the file as it was in between.
+/// Writes a host's settings, disables both skills, enables them again, and checks that the file
+/// is as it was. Gives the file as it was in between.
 #[track_caller]
-fn there_and_back(sandbox: &Sandbox, host: &str, path: &str, content: &str) -> String {
+fn disable_and_enable(sandbox: &Sandbox, host: &str, path: &str, content: &str) -> String {
     sandbox.write(path, content);
+
     sandbox.ok(&format!("disable kiln awl --host {host} --yes"));
-    assert_eq!(
-        column(
-            &sandbox.json(&format!("list --host {host}"))["skills"],
-            "status"
-        ),
-        ["disabled"; 2]
-    );
+    let listed = sandbox.json(&format!("list --host {host}"));
+    assert_eq!(column(&listed["skills"], "status"), ["disabled"; 2]);
     let disabled = sandbox.read(path);
+
     sandbox.ok(&format!("enable awl kiln --host {host} --yes"));
     assert_eq!(
         sandbox.read(path),
@@ -46,12 +45,9 @@ fn codex_keeps_its_comments_and_its_spelling() {
         "# first\n[[skills.config]]\nname = \"old\" # why\nenabled = false\n\n# last\n[other]\n",
         "# on purpose\n[[skills.config]]\npath = \"@ROOT@/home/.agents/skills/kiln/SKILL.md\"\nenabled = true # yes\n",
     ] {
-        let disabled = there_and_back(&sandbox, "codex", CODEX, content);
-        assert_eq!(
-            disabled.matches('#').count(),
-            content.matches('#').count(),
-            "{disabled}"
-        );
+        let disabled = disable_and_enable(&sandbox, "codex", CODEX, content);
+        let comments = content.matches('#').count();
+        assert_eq!(disabled.matches('#').count(), comments, "{disabled}");
     }
 }
 
@@ -67,9 +63,10 @@ fn enabling_keeps_the_comment_on_a_codex_entry() {
 fn an_earlier_restriction_comes_back() {
     let sandbox = with_skills("home/.claude/skills");
     let overrides = "{\n  \"skillOverrides\": {\n    \"kiln\": \"user-invocable-only\",\n    \"z\": \"off\"\n  }\n}\n";
-    there_and_back(&sandbox, "claude", CLAUDE, overrides);
+    disable_and_enable(&sandbox, "claude", CLAUDE, overrides);
+
     let permissions = "{\n  \"permission\": {\n    \"skill\": {\n      \"*\": \"deny\",\n      \"kiln\": \"ask\", // why\n      \"a*\": \"ask\"\n    }\n  }\n}\n";
-    there_and_back(&sandbox, "opencode", OPENCODE, permissions);
+    disable_and_enable(&sandbox, "opencode", OPENCODE, permissions);
 }
 
 #[test]
@@ -84,32 +81,24 @@ fn an_exception_to_a_pattern_gets_the_word_that_the_pattern_hid() {
 fn lists_of_names_keep_their_comments() {
     let sandbox = with_skills("home/.agents/skills");
     let gemini = "{\n  \"skills\": {\n    \"disabled\": [\n      \"old\" // why\n    ]\n  }\n}\n";
-    there_and_back(&sandbox, "gemini", "home/.gemini/settings.json", gemini);
-    there_and_back(
-        &sandbox,
-        "copilot",
-        "home/.copilot/settings.json",
-        "{\n  // mine\n  \"theme\": \"dark\"\n}\n",
-    );
+    disable_and_enable(&sandbox, "gemini", "home/.gemini/settings.json", gemini);
+
+    let copilot = "{\n  // mine\n  \"theme\": \"dark\"\n}\n";
+    disable_and_enable(&sandbox, "copilot", "home/.copilot/settings.json", copilot);
 }
 
 #[test]
 fn removing_takes_the_disabling_entries_unless_a_namesake_needs_them() {
+    let other = skill("other", "Stays", "");
+    let both_off = r#"{"skillOverrides": {"awl": "off", "kiln": "off"}}"#;
     let sandbox = with_skills("home/.claude/skills")
-        .with(
-            "home/.gemini/skills/other/SKILL.md",
-            skill("other", "Stays", ""),
-        )
+        .with("home/.gemini/skills/other/SKILL.md", other)
         .with(KILN, kiln("The project's own."))
-        .with(
-            CLAUDE,
-            r#"{"skillOverrides": {"awl": "off", "kiln": "off"}}"#,
-        );
+        .with(CLAUDE, both_off);
+
     sandbox.ok("remove awl @ROOT@/home/.claude/skills/kiln --yes");
-    assert_eq!(
-        sandbox.read(CLAUDE),
-        r#"{"skillOverrides": {"kiln": "off"}}"#
-    );
+    let kiln_off = r#"{"skillOverrides": {"kiln": "off"}}"#;
+    assert_eq!(sandbox.read(CLAUDE), kiln_off);
 }
 
 #[test]
@@ -127,7 +116,8 @@ fn removing_a_folder_takes_the_links_into_it_and_says_so() {
         "home/.codex/skills/vent/SKILL.md",
         "@ROOT@/home/.claude/skills/kiln/vent/SKILL.md",
     );
-    sandbox.fails(0, "remove kiln --yes", "vent lies inside, and goes too");
+
+    sandbox.says("remove kiln --yes", "vent lies inside, and goes too");
     for gone in [
         "home/.claude/skills/vent",
         "up/repo/.agents/skills/vent",
@@ -144,10 +134,7 @@ fn a_comment_stays_on_the_line_of_its_codex_entry() {
     let sandbox = with_skills("home/.agents/skills").with(CODEX, config);
     for change in ["disable", "enable"] {
         sandbox.ok(&format!("{change} kiln --host codex --yes"));
-        assert!(
-            sandbox
-                .read(CODEX)
-                .contains("{ name = \"old\", enabled = false }, # ticket\n")
-        );
+        let changed = sandbox.read(CODEX);
+        assert!(changed.contains("{ name = \"old\", enabled = false }, # ticket\n"));
     }
 }

@@ -20,65 +20,71 @@ use crate::{
 
 const SETTINGS: &str = "home/.claude/settings.json";
 
+/// What is at a path.
 #[derive(Debug, PartialEq)]
 enum Content {
-    /// `first_name` is the same for all the hard links of one file.
     File {
         bytes: Vec<u8>,
+        /// The first path at which the file was met. All of its hard links have the same.
         first_name: PathBuf,
     },
+    /// A symbolic link, with its target.
     Link(PathBuf),
     Folder,
 }
 
+/// All that undo must give back at one path.
 #[derive(Debug, PartialEq)]
 struct Item {
     content: Content,
     mode: u32,
-    owner: (u32, u32),
+    user: u32,
+    group: u32,
 }
 
-/// Everything in the home and the project, except git's folder and skilldeck's own state.
+impl Item {
+    /// Reads what is at a path. `first_names` holds the first path of each inode met so far.
+    fn read(path: &Path, first_names: &mut BTreeMap<u64, PathBuf>) -> Self {
+        let metadata = path.symlink_metadata().unwrap();
+        let content = if metadata.is_symlink() {
+            Content::Link(path.read_link().unwrap())
+        } else if metadata.is_dir() {
+            Content::Folder
+        } else {
+            let first_name = first_names.entry(metadata.ino()).or_insert(path.to_owned());
+            Content::File {
+                bytes: fs::read(path).unwrap(),
+                first_name: first_name.clone(),
+            }
+        };
+        Self {
+            content,
+            mode: metadata.mode(),
+            user: metadata.uid(),
+            group: metadata.gid(),
+        }
+    }
+}
+
+/// Reads everything in the home and the project, except git's folder and skilldeck's own state.
 fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
     let mut items = BTreeMap::new();
     let mut first_names = BTreeMap::new();
     for top in ["home", "up"] {
-        let walk = walkdir::WalkDir::new(sandbox.path(top))
+        let entries = walkdir::WalkDir::new(sandbox.path(top))
             .sort_by_file_name()
-            .into_iter();
-        for entry in
-            walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local")
-        {
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local");
+        for entry in entries {
             let path = entry.unwrap().into_path();
-            let meta = path.symlink_metadata().unwrap();
-            let content = if meta.is_symlink() {
-                Content::Link(path.read_link().unwrap())
-            } else if meta.is_dir() {
-                Content::Folder
-            } else {
-                let first_name = first_names
-                    .entry(meta.ino())
-                    .or_insert(path.clone())
-                    .clone();
-                Content::File {
-                    bytes: fs::read(&path).unwrap(),
-                    first_name,
-                }
-            };
-            items.insert(
-                path,
-                Item {
-                    content,
-                    mode: meta.mode(),
-                    owner: (meta.uid(), meta.gid()),
-                },
-            );
+            let item = Item::read(&path, &mut first_names);
+            items.insert(path, item);
         }
     }
     items
 }
 
-/// A home and a project with private files, hard links, symbolic links and commented settings.
+/// Makes a home and a project with private files, both kinds of link, and commented settings.
 fn lived_in() -> Sandbox {
     let sandbox = with_source()
         .with(
@@ -104,6 +110,7 @@ fn lived_in() -> Sandbox {
         );
     sandbox.ok("add @ROOT@/src --skill kiln --project --yes");
     sandbox.ok("undo --forget --yes");
+
     sandbox.link(
         "up/repo/.agents/skills/glaze",
         "@ROOT@/home/.claude/skills/glaze",
@@ -114,6 +121,7 @@ fn lived_in() -> Sandbox {
         "home/.claude/skills/glaze/private/recipe.txt",
     );
     sandbox.hard_link("home/kiln-twin.md", "up/repo/.agents/skills/kiln/SKILL.md");
+
     sandbox.set_mode("home/.claude/skills/glaze/private", 0o700);
     sandbox.set_mode("up/repo/.agents/skills/kiln", 0o750);
     for private in [
@@ -126,6 +134,7 @@ fn lived_in() -> Sandbox {
     sandbox
 }
 
+/// The commands that the property test picks from. "undo" is repeated, to be picked more often.
 const OPERATIONS: &[&str] = &[
     "undo",
     "undo",
@@ -149,6 +158,7 @@ const OPERATIONS: &[&str] = &[
     "hook install",
 ];
 
+/// Counts the changes that can be undone.
 fn journal_length(sandbox: &Sandbox) -> usize {
     let state = sandbox.tree("home/.local/state");
     state
@@ -158,18 +168,27 @@ fn journal_length(sandbox: &Sandbox) -> usize {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(11), failure_persistence: None, cases: 8, max_shrink_iters: 0, ..Config::default() })]
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(11),
+        failure_persistence: None,
+        cases: 8,
+        max_shrink_iters: 0,
+        ..Config::default()
+    })]
 
     #[test]
     fn any_operations_are_undone_to_the_same_bytes_modes_and_links(
         operations in prop::collection::vec(select(OPERATIONS), 20),
     ) {
         let sandbox = lived_in();
+        // The snapshot from before each change that can still be undone, the oldest first.
         let mut earlier = Vec::new();
+
         for (number, operation) in operations.iter().enumerate() {
             sandbox.write("src/skills/kiln/SKILL.md", version("a", &number.to_string()));
             let before = snapshot(&sandbox);
             sandbox.feed(&format!("{operation} --yes"), "");
+
             if *operation == "undo" {
                 prop_assert_eq!(snapshot(&sandbox), earlier.pop().unwrap_or(before));
             } else if journal_length(&sandbox) > earlier.len() {
@@ -178,6 +197,7 @@ proptest! {
                 prop_assert_eq!(snapshot(&sandbox), before, "{} left no way back", operation);
             }
         }
+
         while let Some(before) = earlier.pop() {
             sandbox.ok("undo --yes");
             prop_assert_eq!(snapshot(&sandbox), before);
@@ -185,6 +205,7 @@ proptest! {
     }
 }
 
+/// Finds the journal's copy of the first file that a change replaced.
 fn stored_copy(sandbox: &Sandbox) -> PathBuf {
     let state = sandbox.tree("home/.local/state");
     let copy = state.keys().find(|path| path.ends_with("0")).unwrap();
@@ -201,6 +222,7 @@ fn a_missing_or_altered_copy_is_refused() {
     let altered = fs::read_to_string(&copy).unwrap().replace("kiln", "oven");
     fs::write(&copy, altered).unwrap();
     sandbox.fails(1, "undo --yes", "missing or damaged");
+
     fs::remove_file(&copy).unwrap();
     sandbox.fails(1, "undo --yes", "missing or damaged");
     assert_eq!(snapshot(&sandbox), before);
@@ -214,11 +236,8 @@ fn edits_and_updates_keep_modes_and_hard_links() {
     sandbox.ok("disable glaze --host claude --yes");
 
     assert_eq!(sandbox.read("home/kiln-twin.md"), version("a", "new"));
-    assert!(
-        sandbox
-            .read("home/settings-twin.json")
-            .contains("\"glaze\": \"off\"")
-    );
+    let settings_twin = sandbox.read("home/settings-twin.json");
+    assert!(settings_twin.contains("\"glaze\": \"off\""));
     assert_eq!(sandbox.mode(SETTINGS), 0o600);
     assert_eq!(sandbox.mode("up/repo/.agents/skills/kiln/SKILL.md"), 0o600);
     assert_eq!(sandbox.mode("up/repo/.agents/skills/kiln"), 0o750);
@@ -253,9 +272,8 @@ fn the_next_run_clears_what_a_kill_left() {
         .with("home/.agents/.skilldeck-staging/x/new/SKILL.md", "half")
         .with("home/.agents/.skilldeck-draft-x", "half")
         .with("home/.agents/mine.txt", "mine");
+
     sandbox.ok("list");
-    assert_eq!(
-        Vec::from_iter(sandbox.tree("home/.agents").into_keys()),
-        [Path::new("mine.txt")]
-    );
+    let left: Vec<PathBuf> = sandbox.tree("home/.agents").into_keys().collect();
+    assert_eq!(left, [Path::new("mine.txt")]);
 }
