@@ -92,7 +92,7 @@ fn the_front_ends_do_not_know_each_other() {
 fn layers_named_in(code: &str) -> Vec<&str> {
     let mut layers = Vec::new();
     for (start, prefix) in code.match_indices("core::") {
-        let ends_another_word = code[..start].ends_with(char::is_alphanumeric);
+        let ends_another_word = code[..start].ends_with(is_word_character);
         if ends_another_word {
             continue;
         }
@@ -119,7 +119,7 @@ fn layers_named_in(code: &str) -> Vec<&str> {
 
 fn first_word(text: &str) -> &str {
     text.trim_start()
-        .split(|sign: char| !sign.is_alphanumeric() && sign != '_')
+        .split(|sign| !is_word_character(sign))
         .next()
         .unwrap_or_default()
 }
@@ -142,4 +142,8 @@ fn imports_in_the_core_run_one_way() {
             }
         }
     }
+}
+
+fn is_word_character(sign: char) -> bool {
+    sign.is_alphanumeric() || sign == '_'
 }

@@ -203,7 +203,7 @@ pub fn optimize(context: &Context, console: &mut Console, args: &Optimize) -> Re
             score_after,
             tokens_before,
             tokens_after,
-            evaluator: &trial.evaluator,
+            evaluator: &trial.evaluator(),
             tuning: trial.tuning.as_ref(),
             candidate_path,
             redundancies: &redundancies,

@@ -340,7 +340,7 @@ pub fn eval(context: &Context, console: &mut Console, args: &Eval) -> Result<Exi
             .map(|outcome| result.count(outcome));
         console.json(&Evaluated {
             skill: skill.name(),
-            judge: &result.judge,
+            judge: &result.judge(),
             score: result.score(),
             hits,
             misses,

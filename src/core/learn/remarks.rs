@@ -177,7 +177,7 @@ mod tests {
 
     #[test]
     fn the_published_figures_hold() {
-        let mut table = String::from("| Set | Precision | MemoryStatus |\n|---|---|---|\n");
+        let mut table = String::from("| Set | Precision | Recall |\n|---|---|---|\n");
         for (name, set) in [("development", DEVELOPMENT), ("held-out", HELD_OUT)] {
             let Accuracy { precision, recall } = measure(set);
             table += &format!("| {name} | {precision:.2} | {recall:.2} |\n");
