@@ -8,11 +8,13 @@ use clap::{
 };
 
 use super::commands::{
-    diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave,
+    catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize, optimized, reflect,
+    render, search, update, wave,
 };
 use crate::core::{
     context::Context,
     host::{Host, View},
+    install::placement::{Destination, Placement},
 };
 
 /// See what your coding agent really gets from a skill, and fix it in place.
@@ -73,6 +75,7 @@ impl Global {
         self.json || self.format == Some(Format::Json)
     }
 
+    /// Puts the view, the capabilities and the roots from the flags on top of the settings.
     pub fn apply_to(&self, context: Context) -> Context {
         let view = self.host.unwrap_or(context.view);
         let mut context = context.with_view(view);
@@ -87,11 +90,12 @@ impl Global {
     }
 }
 
+/// Parses a count that cannot be zero.
 pub fn at_least_one() -> clap::builder::RangedU64ValueParser<usize> {
     clap::builder::RangedU64ValueParser::new().range(1..)
 }
 
-/// Lists the values in the help and in completions.
+/// Parses one of some values, which the help and the completions list.
 pub fn one_of<T>(values: impl IntoIterator<Item = T>) -> impl TypedValueParser<Value = T>
 where
     T: std::fmt::Display
@@ -111,15 +115,29 @@ pub struct SkillArg {
     pub skill: String,
 }
 
-/// Where a skill is put, and for whom.
 #[derive(Args)]
-pub struct Placement {
+pub struct PlacementArgs {
     /// Use the project's .agents/skills instead of the user's
     #[arg(long)]
-    pub project: bool,
+    project: bool,
     /// Link it for this host; by default, for each that is present and needs it
     #[arg(long = "agent", value_name = "HOST", value_delimiter = ',', value_parser = one_of::<Host>(Host::all()))]
-    pub agents: Vec<Host>,
+    agents: Vec<Host>,
+}
+
+impl PlacementArgs {
+    pub fn into_placement(self) -> Placement {
+        let destination = if self.project {
+            Destination::Project
+        } else {
+            Destination::User
+        };
+        Placement {
+            destination,
+            hosts: self.agents,
+            force: false,
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -129,9 +147,9 @@ pub enum Command {
     /// Show one skill's details, and what each host makes of it
     Show(SkillArg),
     /// Print the text that the model gets
-    Render(inspect::Render),
+    Render(render::Render),
     /// Print the names and descriptions that the model gets, against its budget
-    Catalog(inspect::Catalog),
+    Catalog(catalog::Catalog),
     /// Validate skills
     Check(diagnose::Check),
     /// Diagnose every root, memory file, artifact and hook
@@ -141,7 +159,7 @@ pub enum Command {
     /// Tell how often each skill was used, beside what it costs
     Usage,
     /// Run a trigger set against the catalogue
-    Eval(search::Eval),
+    Eval(eval::Eval),
     /// Read and change a skill's learnings
     #[command(subcommand)]
     Memory(memory::Command),
@@ -157,7 +175,7 @@ pub enum Command {
     /// Install skills from a folder, an archive, a git repository or a URL
     Add(install::Add),
     /// Update installed skills, keeping your edits
-    Update(install::Update),
+    Update(update::Update),
     /// Install what the project's skills-lock.json names
     Restore,
     /// Remove skills
@@ -175,9 +193,9 @@ pub enum Command {
     /// Put a better version of a skill through the gate
     Optimize(Box<optimize::Optimize>),
     /// Tell the state of each skill's optimized version
-    OptimizedStatus(optimize::Status),
+    OptimizedStatus(optimized::Status),
     /// Write the project's skills to .specmem/agent_memory.json, and make missing search vectors
-    Build(optimize::Build),
+    Build(optimized::Build),
     /// Take back the last change that was made from this project
     Undo(lifecycle::Undo),
     /// Print a shell's completions

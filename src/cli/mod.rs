@@ -6,14 +6,15 @@ mod console;
 mod json;
 mod remedies;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{io::IsTerminal, path::Path, process::ExitCode};
 
 use clap::Parser;
 
 use self::{
     args::{Cli, Command, Global},
     commands::{
-        diagnose, hook, inspect, install, lifecycle, memory, meta, optimize, reflect, search, wave,
+        catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta, optimize, optimized,
+        reflect, render, search, update, usage, wave,
     },
     console::Console,
 };
@@ -21,6 +22,8 @@ use crate::core::{
     change,
     context::Context,
     demo::Demo,
+    host::View,
+    install::toggle::Toggle,
     sys::{
         env::Env,
         error::{ErrorKind, Result},
@@ -31,24 +34,27 @@ use crate::core::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Done,
-    /// Findings, or a rejected candidate.
-    Findings,
+    /// It has found something wrong, or has rejected a candidate.
+    NotOk,
 }
 
 impl Exit {
-    fn findings_if(found: bool) -> Self {
-        if found { Self::Findings } else { Self::Done }
+    fn ok_if(is_ok: bool) -> Self {
+        if is_ok { Self::Done } else { Self::NotOk }
     }
 }
 
-/// `browse` opens the browser, and is told whether the command line chose the view.
-pub fn run(browse: impl FnOnce(Context, bool) -> Result<()>) -> ExitCode {
+/// Opens the browser. The view is the one that the command line has chosen, if it has.
+pub type Browse = fn(Context, Option<View>) -> Result<()>;
+
+/// Runs the program with the process's own arguments.
+pub fn run(browse: Browse) -> ExitCode {
     let Cli { global, command } = Cli::parse();
     let mut console = Console::new(&global);
     let outcome = start(&global, command, &mut console, browse);
     match console.finish().and(outcome) {
         Ok(Exit::Done) => ExitCode::SUCCESS,
-        Ok(Exit::Findings) => ExitCode::from(1),
+        Ok(Exit::NotOk) => ExitCode::from(1),
         Err(error) => {
             console.error(&error);
             ExitCode::from(if error.kind == ErrorKind::Failed {
@@ -64,69 +70,83 @@ fn start(
     global: &Global,
     command: Option<Command>,
     console: &mut Console,
-    browse: impl FnOnce(Context, bool) -> Result<()>,
+    browse: Browse,
 ) -> Result<Exit> {
     let env = || {
         Env::new(
-            global.folder.as_deref().unwrap_or(".".as_ref()),
+            global.folder.as_deref().unwrap_or(Path::new(".")),
             std::env::vars_os(),
         )
     };
+
     // These must work whatever state the settings are in.
-    let command = match command {
-        Some(Command::Completions(args)) => return meta::completions(console, &args),
+    match &command {
+        Some(Command::Completions(args)) => return meta::completions(console, args),
         Some(Command::Man) => return meta::man(console),
-        Some(Command::Hook(args)) if args.is_for_the_agent() => {
-            return Ok(hook::serve(console, env(), &args));
+        Some(Command::Hook(hook::Command::FromAgent(call))) => {
+            return Ok(hook::serve(console, env(), call));
         }
-        command => command,
+        _ => {}
+    }
+
+    // The demo's files last as long as this does.
+    let demo = if global.demo {
+        Some(Demo::unpack(std::env::vars_os())?)
+    } else {
+        None
     };
-    let demo = global
-        .demo
-        .then(|| Demo::unpack(std::env::vars_os()))
-        .transpose()?;
-    let context = demo
-        .as_ref()
-        .map_or_else(|| Context::new(env()?), |demo| Ok(demo.context.clone()))?;
-    let context = &global.apply_to(context);
+    let context = global.apply_to(match &demo {
+        Some(demo) => demo.context.clone(),
+        None => Context::new(env()?)?,
+    });
     if !console.dry_run {
         change::clear_leftovers(&context.env);
     }
-    let has_screen = std::io::stdin().is_terminal()
+
+    if command.is_none() && has_screen() && !console.wants_json {
+        browse(context, global.host)?;
+        return Ok(Exit::Done);
+    }
+    dispatch(command.unwrap_or(Command::List), &context, console)
+}
+
+fn has_screen() -> bool {
+    std::io::stdin().is_terminal()
         && std::io::stdout().is_terminal()
-        && console::takes_escape_codes();
-    let is_interactive = has_screen && !console.wants_json;
+        && console::takes_escape_codes()
+}
+
+fn dispatch(command: Command, context: &Context, console: &mut Console) -> Result<Exit> {
     match command {
-        None if is_interactive => {
-            browse(context.clone(), global.host.is_some()).map(|()| Exit::Done)
+        Command::List => list::list(context, console),
+        Command::Show(args) => list::show(context, console, &args),
+        Command::Render(args) => render::run(context, console, &args),
+        Command::Catalog(args) => catalog::run(context, console, &args),
+        Command::Check(args) => diagnose::check(context, console, &args),
+        Command::Doctor(args) => diagnose::doctor(context, console, &args),
+        Command::Search(args) => search::run(context, console, &args),
+        Command::Usage => usage::run(context, console),
+        Command::Eval(args) => eval::run(context, console, &args),
+        Command::Memory(args) => memory::run(context, console, args),
+        Command::Context => reflect::project_context(context, console),
+        Command::Reflect(args) => reflect::run(context, console, args),
+        Command::Hook(hook::Command::FromUser(args)) => hook::register(context, console, &args),
+        Command::New(args) => lifecycle::new(context, console, args),
+        Command::Add(args) => install::add(context, console, args),
+        Command::Update(args) => update::run(context, console, &args),
+        Command::Restore => install::restore(context, console),
+        Command::Remove(args) => lifecycle::remove(context, console, &args),
+        Command::Enable(args) => lifecycle::toggle(context, console, args, Toggle::Enable),
+        Command::Disable(args) => lifecycle::toggle(context, console, args, Toggle::Disable),
+        Command::Preflight(args) => wave::preflight(context, console, &args),
+        Command::Provision(args) => wave::provision(context, console, args),
+        Command::ScoreSkill(args) => optimized::score(context, console, &args),
+        Command::Optimize(args) => optimize::run(context, console, &args),
+        Command::OptimizedStatus(args) => optimized::status(context, console, &args),
+        Command::Build(args) => optimized::build(context, console, &args),
+        Command::Undo(args) => lifecycle::undo(context, console, &args),
+        Command::Completions(_) | Command::Man | Command::Hook(hook::Command::FromAgent(_)) => {
+            unreachable!("`start` answers these before it reads the settings")
         }
-        None | Some(Command::List) => inspect::list(context, console),
-        Some(Command::Show(args)) => inspect::show(context, console, &args),
-        Some(Command::Render(args)) => inspect::render(context, console, &args),
-        Some(Command::Catalog(args)) => inspect::catalog(context, console, &args),
-        Some(Command::Check(args)) => diagnose::check(context, console, &args),
-        Some(Command::Doctor(args)) => diagnose::doctor(context, console, &args),
-        Some(Command::Search(args)) => search::search(context, console, &args),
-        Some(Command::Usage) => search::usage(context, console),
-        Some(Command::Eval(args)) => search::eval(context, console, &args),
-        Some(Command::Memory(args)) => memory::run(context, console, args),
-        Some(Command::Context) => reflect::context(context, console),
-        Some(Command::Reflect(args)) => reflect::run(context, console, args),
-        Some(Command::Hook(args)) => hook::register(context, console, &args),
-        Some(Command::New(args)) => lifecycle::new(context, console, args),
-        Some(Command::Add(args)) => install::add(context, console, args),
-        Some(Command::Update(args)) => install::update(context, console, &args),
-        Some(Command::Restore) => install::restore(context, console),
-        Some(Command::Remove(args)) => lifecycle::remove(context, console, &args),
-        Some(Command::Enable(args)) => lifecycle::enable(context, console, &args),
-        Some(Command::Disable(args)) => lifecycle::disable(context, console, &args),
-        Some(Command::Preflight(args)) => wave::preflight(context, console, &args),
-        Some(Command::Provision(args)) => wave::provision(context, console, args),
-        Some(Command::ScoreSkill(args)) => optimize::score(context, console, &args),
-        Some(Command::Optimize(args)) => optimize::optimize(context, console, &args),
-        Some(Command::OptimizedStatus(args)) => optimize::status(context, console, &args),
-        Some(Command::Build(args)) => optimize::build(context, console, &args),
-        Some(Command::Undo(args)) => lifecycle::undo(context, console, &args),
-        Some(Command::Completions(_) | Command::Man) => unreachable!("answered above"),
     }
 }

@@ -4,7 +4,12 @@ use std::{fmt, sync::LazyLock};
 
 use strum::IntoEnumIterator;
 
-use crate::core::{change::Note, remedy::Remedy, skill::problem::Code};
+use crate::core::{
+    change::Note,
+    diagnose::doctor::PlacedProblem,
+    remedy::Remedy,
+    skill::problem::{Code, Problem},
+};
 
 impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -47,6 +52,7 @@ impl fmt::Display for Remedy {
             Self::AddName => "Add a name that equals the folder's; `check --fix` does.",
             Self::AddDescription => "`skilldeck check --fix` adds one.",
             Self::RepairMemory => "Repair the file: R in the browser, or `memory repair`.",
+            Self::MendUnreadSection => "`memory repair` mends it.",
             Self::MoveLearningsUp => {
                 "Move the learnings up with `memory move`, or delete the higher file."
             }
@@ -107,6 +113,15 @@ impl fmt::Display for Note {
             None => f.write_str(&self.text),
         }
     }
+}
+
+/// A problem that the doctor has found, with the remedy for its very case added to its message.
+pub fn with_own_remedy(placed: &PlacedProblem) -> Problem {
+    let mut problem = placed.problem.clone();
+    if let Some(remedy) = &placed.remedy {
+        problem.message += &format!(" {remedy}");
+    }
+    problem
 }
 
 impl Code {

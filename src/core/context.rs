@@ -17,9 +17,10 @@ pub struct Context {
     pub(crate) env: Env,
     pub(crate) settings: Settings,
     pub(crate) view: View,
+    /// The roots from the settings, and after them those that were given for this run.
     pub(crate) extra_roots: Vec<PathBuf>,
     pub(crate) capabilities: Vec<String>,
-    /// Whether `capabilities` were given, and so outlast a change to the settings.
+    /// Whether `capabilities` were given for this run, and so outlast a change to the settings.
     has_own_capabilities: bool,
 }
 
@@ -49,10 +50,10 @@ impl Context {
     /// The same run under changed settings. Roots and capabilities that were given on top of the old ones stay.
     pub(crate) fn with_new_settings(self, settings: Settings) -> Self {
         let has_new_view = settings.view.is_some() && settings.view != self.settings.view;
+        let given_roots = &self.extra_roots[self.settings.roots.len()..];
+
         let mut context = Self::with_settings(self.env, settings);
-        context
-            .extra_roots
-            .extend_from_slice(&self.extra_roots[self.settings.roots.len()..]);
+        context.extra_roots.extend_from_slice(given_roots);
         if !has_new_view {
             context.view = self.view;
         }
@@ -62,10 +63,12 @@ impl Context {
         context
     }
 
+    /// The project and the variables that the run works with.
     pub fn env(&self) -> &Env {
         &self.env
     }
 
+    /// Sees the skills through another view.
     pub fn with_view(self, view: View) -> Self {
         Self { view, ..self }
     }
@@ -76,6 +79,7 @@ impl Context {
         self
     }
 
+    /// Gives these capabilities to gated skills, instead of those in the settings.
     pub fn with_capabilities(self, capabilities: Vec<String>) -> Self {
         Self {
             capabilities,
@@ -84,16 +88,15 @@ impl Context {
         }
     }
 
+    /// Works out where every view looks.
     pub(crate) fn layout(&self) -> Layout {
         Layout::new(&self.env, self.view, &self.extra_roots)
     }
 
-    /// Scans every root.
+    /// Scans every root, and lists the view's skills.
     pub(crate) fn listing(&self) -> Listing {
-        Listing::new(
-            Arc::new(Inventory::scan(self.layout(), None, None)),
-            &self.capabilities,
-        )
+        let inventory = Inventory::scan(self.layout(), None, None);
+        Listing::new(Arc::new(inventory), &self.capabilities)
     }
 
     /// The catalogue budget that the user has set for this view.

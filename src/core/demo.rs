@@ -1,21 +1,17 @@
-//! A small world with every state on show, unpacked into a temporary home and project.
+//! The demo: a small home and project with every state on show, unpacked into a temporary folder.
 
-use std::{
-    ffi::OsString,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{ffi::OsString, fs, os::unix::fs::PermissionsExt, path::Path};
 
 use include_dir::{Dir, include_dir};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::core::{
     change,
     context::Context,
     deck::Deck,
     install::{
-        add::{self, Destination, Options},
-        fetch::Fetched,
-        package::Package,
+        add::{self, OpenSource},
+        placement::Placement,
         source::Source,
     },
     learn::reflect::{self, Reading},
@@ -31,7 +27,10 @@ use crate::core::{
     transcript,
 };
 
-static WORLD: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
+
+/// How long ago the demo's conversation took place.
+const CONVERSATION_AGE: SignedDuration = SignedDuration::from_hours(50);
 
 /// What the terminal and the editor need. No variable that names an agent's folder or a key gets through.
 const KEPT_VARS: &[&str] = &[
@@ -48,29 +47,34 @@ const KEPT_VARS: &[&str] = &[
     "SKILLDECK_MODEL_DIR",
 ];
 
-/// The world is deleted when this is dropped.
+/// An unpacked demo. Its files are deleted when this is dropped.
 pub struct Demo {
     pub context: Context,
     _folder: Scratch,
 }
 
 impl Demo {
-    pub fn unpack(outer: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Self> {
+    /// Unpacks the demo. `outer_vars` is the environment that it was asked for in.
+    pub fn unpack(outer_vars: impl IntoIterator<Item = (OsString, OsString)>) -> Result<Self> {
         let folder = Scratch::new()?;
-        let home = folder.path().to_owned();
-        write(&WORLD, &home)?;
+        let home = folder.path();
+        write_files(&FILES, home)?;
         let project = home.join("shop");
         fs::create_dir_all(project.join(".git")).at("create", &project)?;
-        let kept = outer
-            .into_iter()
-            .filter(|(name, _)| KEPT_VARS.iter().any(|kept| name == *kept));
-        let own = [
-            ("HOME", home.clone()),
-            ("SKILLDECK_SYSTEM_DIR", home.join("etc")),
-        ]
-        .map(|(name, path)| (name.into(), path.into()));
-        let context = Context::new(Env::new(&project, kept.chain(own))?)?;
-        play(&context)?;
+
+        let mut vars: Vec<_> = outer_vars.into_iter().collect();
+        vars.retain(|(name, _)| KEPT_VARS.iter().any(|kept| name == *kept));
+        vars.push(("HOME".into(), home.into()));
+        vars.push(("SKILLDECK_SYSTEM_DIR".into(), home.join("etc").into()));
+        let context = Context::new(Env::new(&project, vars)?)?;
+
+        // The states that depend on paths and hashes are reached by the real operations.
+        let deck = Deck::discover(&context);
+        optimize_some(&deck)?;
+        install_one_with_an_update(&deck)?;
+        fill_inbox(&context)?;
+        commit_project(&context.env);
+        change::forget_all(&context.env)?;
         Ok(Self {
             context,
             _folder: folder,
@@ -78,94 +82,96 @@ impl Demo {
     }
 }
 
-/// Dot-folders are stored as `dot-…`, so that no agent loads them from this repository.
-fn write(folder: &Dir, home: &Path) -> Result<()> {
+fn write_files(folder: &Dir, home: &Path) -> Result<()> {
+    let recently = (Timestamp::now() - CONVERSATION_AGE).to_string();
     for stored in folder.files() {
+        // Dot-folders are stored as `dot-…`, so that no agent loads them from this repository.
         let path = home.join(stored.path().to_string_lossy().replace("dot-", "."));
-        fs::create_dir_all(file::parent(&path)).at("create", &path)?;
-        let recently = (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(50)).to_string();
         let content = text::decode(stored.contents())
             .text
             .replace("@HOME@", &home.to_string_lossy())
             .replace("@RECENTLY@", &recently);
+        fs::create_dir_all(file::parent(&path)).at("create", &path)?;
         fs::write(&path, content).at("write", &path)?;
         if path.extension().is_some_and(|ending| ending == "sh") {
-            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-                .at("write", &path)?;
+            fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).at("write", &path)?;
         }
     }
-    folder.dirs().try_for_each(|inner| write(inner, home))
+    for inner in folder.dirs() {
+        write_files(inner, home)?;
+    }
+    Ok(())
 }
 
-/// The states that depend on paths and hashes are reached by the real operations.
-fn play(context: &Context) -> Result<()> {
-    let (env, deck, task) = (&context.env, Deck::discover(context), Task::default());
-    let append = |path: PathBuf, line: &str| {
-        fs::write(&path, file::read_text(&path)? + line).at("write", &path)
-    };
+/// Leaves one skill optimized, one stale, one invalid and one rejected.
+fn optimize_some(deck: &Deck) -> Result<()> {
+    let env = deck.env();
+    let drafts = env.home().join("drafts");
     let begin = |name| Trial::begin(&deck.store, &deck.find(name)?);
-    let shorter = begin("frontend")?
-        .with_file(&env.home().join("drafts/frontend.md"))?
-        .scored(Some(0.62), Some(0.74))?;
-    let bloated = begin("release-notes")?.with_file(&env.home().join("drafts/release-notes.md"))?;
+
+    let shorter = begin("frontend")?.with_file(&drafts.join("frontend.md"))?;
+    let shorter = shorter
+        .scored(Some(0.62), Some(0.74))?
+        .evaluated_by("rollout");
+    let bloated = begin("release-notes")?.with_file(&drafts.join("release-notes.md"))?;
     for trial in [
-        shorter.evaluated_by("rollout"),
+        shorter,
         begin("review")?.tidied(),
         begin("migrations")?.tidied(),
         bloated,
     ] {
         change::apply(env, &trial.plan_record(false)?)?;
     }
+
     append(
-        deck.find("review")?.path().to_owned(),
+        deck.find("review")?.path(),
         "\nFinish with the one change that matters most.\n",
     )?;
-    append(
-        deck.store
-            .own_folder(&deck.find("migrations")?)
-            .join("best_skill.md"),
-        "Edited by hand.\n",
-    )?;
+    let artifact = deck.store.own_folder(&deck.find("migrations")?);
+    append(&artifact.join("best_skill.md"), "Edited by hand.\n")
+}
 
-    let fetched = Fetched::new(env, &Source::parse(env, "~/team-skills/changelog")?, &task)?;
-    let packages = fetched
-        .offers()?
-        .iter()
-        .map(|offer| Package::read(&fetched, offer))
-        .collect::<Result<Vec<_>>>()?;
-    change::apply(
+fn install_one_with_an_update(deck: &Deck) -> Result<()> {
+    let env = deck.env();
+    let source = OpenSource::open(
         env,
-        &add::plan(
-            env,
-            &deck.listing,
-            &packages,
-            &Options {
-                destination: Destination::User,
-                ..Options::default()
-            },
-        )?,
+        &Source::parse(env, "~/team-skills/changelog")?,
+        &Task::default(),
     )?;
+    let packages = source.read(&source.offers)?;
+    let installation = add::plan(env, &deck.listing, &packages, &Placement::default())?;
+    change::apply(env, &installation.plan)?;
     append(
-        env.home().join("team-skills/changelog/SKILL.md"),
+        &env.home().join("team-skills/changelog/SKILL.md"),
         "\nLink each entry to its pull request.\n",
-    )?;
+    )
+}
 
-    for path in transcript::all(env) {
-        reflect::find(context, &path, Reading::Whole, &task)?.file(env)?;
+fn fill_inbox(context: &Context) -> Result<()> {
+    for path in transcript::all(&context.env) {
+        reflect::find(context, &path, Reading::Whole, &Task::default())?.file(&context.env)?;
     }
-    // Without git, the demo only lacks its history.
+    Ok(())
+}
+
+/// Gives the project a history. Without git, the demo only lacks that.
+fn commit_project(env: &Env) {
     let identity = [
         "-c",
         "user.name=demo",
         "-c",
         "user.email=demo@example.invalid",
     ];
-    for args in [
-        &["init", "-q", "--template=", "--initial-branch=main"][..],
+    let commands: [&[&str]; 3] = [
+        &["init", "-q", "--template=", "--initial-branch=main"],
         &["add", "-A"],
         &["commit", "-qm", "Add the team's skills"],
-    ] {
-        git::ask(env, env.project(), identity.iter().chain(args)).ok();
+    ];
+    for arguments in commands {
+        git::ask(env, env.project(), identity.iter().chain(arguments)).ok();
     }
-    change::forget_all(env)
+}
+
+fn append(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, file::read_text(path)? + text).at("write", path)
 }

@@ -46,6 +46,8 @@ pub enum Remedy {
     AddDescription,
     /// Have the memory file repaired.
     RepairMemory,
+    /// Have a memory file repaired that was just written to, and that the one-liner misreads.
+    MendUnreadSection,
     /// Move masked learnings into the tier that wins.
     MoveLearningsUp,
     /// Say more exactly which learning is meant.

@@ -19,6 +19,7 @@ use crate::core::{
 
 const VERSION: u32 = 1;
 
+/// The content of `config.toml`. The manual describes each field.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -38,6 +39,7 @@ pub struct Settings {
     pub model: ModelSettings,
 }
 
+/// The browser's colours.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ThemeChoice {
@@ -50,6 +52,7 @@ pub enum ThemeChoice {
     Mono,
 }
 
+/// The chat model that rewrites and judges: a server, or a command.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
@@ -57,17 +60,24 @@ pub struct ModelSettings {
     pub base_url: Option<String>,
     /// A shell command that reads a prompt and prints a reply.
     pub command: Option<String>,
-    /// In seconds.
+    /// How long to wait for a reply, in seconds.
     pub timeout: Option<u64>,
     /// Whether this model also reads transcripts for `reflect`.
     pub reflect: Option<bool>,
 }
 
 impl Settings {
+    /// Where the settings file is.
     pub fn path(env: &Env) -> PathBuf {
         env.config_home().join("skilldeck/config.toml")
     }
 
+    /// Whether the browser listens to the mouse.
+    pub fn wants_mouse(&self) -> bool {
+        self.mouse.unwrap_or(true)
+    }
+
+    /// Reads the settings. A missing file gives the defaults, and one of a newer version is refused.
     pub fn load(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
@@ -95,10 +105,12 @@ impl Remembered {
         env.state_dir().join("browser.json")
     }
 
+    /// Reads what was stored, if anything was.
     pub fn load(env: &Env) -> Result<Self> {
         Ok(store::load(&Self::path(env))?.unwrap_or_default())
     }
 
+    /// Stores it, unless the file is of a newer version.
     pub fn save(&self, env: &Env) -> Result<()> {
         Self::load(env)?;
         store::save(&Self::path(env), self)

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::core::sys::{
     config_file::{self, Dialect},
@@ -111,7 +111,7 @@ enum Scalar {
 }
 
 /// One `key=value` line of a project's context.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Setting {
     /// The name of the `[section]` that it is printed under.
     pub section: &'static str,
@@ -121,7 +121,7 @@ pub struct Setting {
 }
 
 /// The facts about a project that the script gives a skill. It displays in the script's INI form.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct ProjectContext {
     pub settings: Vec<Setting>,
     /// What is wrong with a malformed settings file. The rest is still given, since a failing

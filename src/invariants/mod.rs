@@ -198,7 +198,7 @@ pub fn transcripts(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     let read = |bytes: &[u8], from: &Cursor, events: &mut Vec<_>| {
         std::fs::write(file.path(), bytes).expect("it can be written");
-        transcript::read(file.path(), from, &Task::default(), |event| {
+        transcript::read(file.path(), from, &Task::default(), |_, event| {
             events.push(event)
         })
         .expect("it can be read")

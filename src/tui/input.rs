@@ -1,7 +1,7 @@
 //! The threads that wait for keys and signals. Both block, so an idle browser uses no CPU.
 
 use std::{
-    sync::{Arc, Condvar, Mutex, PoisonError, mpsc::Sender},
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc::Sender},
     thread,
     time::Duration,
 };
@@ -14,73 +14,100 @@ use signal_hook::{
 use super::{step::Event, terminal};
 use crate::core::sys::error::{Error, Result};
 
+/// How long to wait for the thread that reads keys to pause.
+const PAUSE_TIMEOUT: Duration = Duration::from_secs(2);
+
 #[derive(Clone, Copy, PartialEq)]
-enum Reader {
+enum Mode {
     Reading,
     AskedToPause,
     Paused,
 }
 
+/// A handle on the two threads, with which they can be paused.
 #[derive(Clone)]
-pub struct Input(Arc<(Mutex<Reader>, Condvar)>);
+pub struct InputReader {
+    mode: Arc<Mutex<Mode>>,
+    mode_changed: Arc<Condvar>,
+}
 
-impl Input {
+impl InputReader {
+    /// Starts sending keys and signals as events.
     pub fn start(events: Sender<Event>) -> Result<Self> {
-        let input = Self(Arc::new((Mutex::new(Reader::Reading), Condvar::new())));
-        let mut signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP])
-            .map_err(|cause| Error::failed(format!("cannot listen for signals: {cause}")))?;
-        let (reader, keys) = (input.clone(), events.clone());
-        thread::spawn(move || {
-            while let Ok(event) = crossterm::event::read() {
-                keys.send(Event::Input(event)).ok();
-                reader.wait_while_paused();
-            }
-            keys.send(Event::Terminate).ok();
-        });
-        let listener = input.clone();
-        thread::spawn(move || {
-            for signal in &mut signals {
-                // While an editor has the terminal, its Ctrl-C and Ctrl-Z reach this process too.
-                match (signal, *listener.state() != Reader::Reading) {
-                    (SIGINT | SIGQUIT, true) => {}
-                    (SIGTSTP, true) => terminal::suspend(),
-                    (SIGTSTP, false) => drop(events.send(Event::Suspend)),
-                    _ => drop(events.send(Event::Terminate)),
+        let signals =
+            Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP]).map_err(|cause| {
+                Error::failed(format!("cannot listen for signals: {cause}")).caused_by(cause)
+            })?;
+        let reader = Self {
+            mode: Arc::new(Mutex::new(Mode::Reading)),
+            mode_changed: Arc::default(),
+        };
+
+        let for_keys = reader.clone();
+        let key_events = events.clone();
+        thread::spawn(move || for_keys.forward_keys(&key_events));
+        let for_signals = reader.clone();
+        thread::spawn(move || for_signals.forward_signals(signals, &events));
+        Ok(reader)
+    }
+
+    /// Takes no keys while `action` runs, since they are meant for another program.
+    pub fn paused<T>(&self, action: impl FnOnce() -> T) -> T {
+        self.set_mode(Mode::AskedToPause);
+        // A resize is the one event that we can send ourselves to wake the reader.
+        signal_hook::low_level::raise(SIGWINCH).ok();
+        self.mode_changed
+            .wait_timeout_while(self.mode(), PAUSE_TIMEOUT, |mode| *mode != Mode::Paused)
+            .ok();
+
+        let outcome = action();
+        self.set_mode(Mode::Reading);
+        outcome
+    }
+
+    fn forward_keys(&self, events: &Sender<Event>) {
+        while let Ok(input) = crossterm::event::read() {
+            events.send(Event::Input(input)).ok();
+            self.wait_while_paused();
+        }
+        events.send(Event::Terminate).ok();
+    }
+
+    fn forward_signals(&self, mut signals: Signals, events: &Sender<Event>) {
+        for signal in &mut signals {
+            // While an editor has the terminal, its Ctrl-C and Ctrl-Z reach this process too.
+            let is_paused = *self.mode() != Mode::Reading;
+            let event = match signal {
+                SIGINT | SIGQUIT if is_paused => continue,
+                SIGTSTP if is_paused => {
+                    terminal::suspend();
+                    continue;
                 }
-            }
-        });
-        Ok(input)
-    }
-
-    fn state(&self) -> std::sync::MutexGuard<'_, Reader> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn wait_while_paused(&self) {
-        let mut state = self.state();
-        while *state != Reader::Reading {
-            *state = Reader::Paused;
-            self.0.1.notify_all();
-            state = self.0.1.wait(state).unwrap_or_else(PoisonError::into_inner);
+                SIGTSTP => Event::Suspend,
+                _ => Event::Terminate,
+            };
+            events.send(event).ok();
         }
     }
 
-    /// Keeps the reader from taking keys that are meant for another program.
-    pub fn paused<T>(&self, action: impl FnOnce() -> T) -> T {
-        *self.state() = Reader::AskedToPause;
-        // A resize is the one event that we can send ourselves to wake the reader.
-        signal_hook::low_level::raise(SIGWINCH).ok();
-        self.0.1.notify_all();
-        drop(
-            self.0
-                .1
-                .wait_timeout_while(self.state(), Duration::from_secs(2), |state| {
-                    *state != Reader::Paused
-                }),
-        );
-        let outcome = action();
-        *self.state() = Reader::Reading;
-        self.0.1.notify_all();
-        outcome
+    fn wait_while_paused(&self) {
+        let mut mode = self.mode();
+        while *mode != Mode::Reading {
+            *mode = Mode::Paused;
+            self.mode_changed.notify_all();
+            mode = self
+                .mode_changed
+                .wait(mode)
+                .unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    fn mode(&self) -> MutexGuard<'_, Mode> {
+        self.mode.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn set_mode(&self, mode: Mode) {
+        *self.mode() = mode;
+        self.mode_changed.notify_all();
     }
 }

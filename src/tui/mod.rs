@@ -1,11 +1,14 @@
-//! The browser. Events change the state, the state asks for effects, and only this loop carries them out.
+//! The browser. Events change the state, the state asks for effects, and only the loop in this file carries them out.
 
-mod actions;
+mod app;
+mod dialogs;
 mod flows;
 mod input;
+mod jobs;
 mod keymap;
-mod overlays;
-mod panes;
+mod remedies;
+mod screens;
+mod snapshot;
 mod state;
 mod step;
 mod terminal;
@@ -13,7 +16,6 @@ mod terminal;
 mod tests;
 pub mod text;
 mod theme;
-mod update;
 mod view;
 mod workers;
 
@@ -24,16 +26,17 @@ use std::{
 };
 
 use self::{
-    input::Input,
+    input::InputReader,
     keymap::Keymap,
     state::State,
     step::{Effect, Event},
-    terminal::Screen,
+    terminal::Terminal,
     theme::Palette,
     workers::Workers,
 };
 use crate::core::{
     context::Context,
+    host::View,
     settings::Remembered,
     sys::{
         editor,
@@ -46,90 +49,122 @@ const SPINNER_STEP: Duration = Duration::from_millis(100);
 /// A burst of events is handled for this long before the screen is drawn again.
 const BURST: Duration = Duration::from_millis(12);
 
-/// Unless the command line chose the view, the browser opens in the one it was left in.
-pub fn browse(context: Context, view_is_chosen: bool) -> Result<()> {
-    let remembered = Remembered::load(&context.env)
-        .ok()
-        .and_then(|remembered| remembered.view)
-        .filter(|_| !view_is_chosen);
-    let view = remembered.unwrap_or(context.view);
+/// Runs the browser until the user leaves. Unless a view is chosen, it opens in the one that it was left in.
+pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
+    let remembered = Remembered::load(&context.env).unwrap_or_default();
+    let view = chosen_view.or(remembered.view).unwrap_or(context.view);
     let context = context.with_view(view);
-    let (keymap, palette) = (Keymap::new(&context)?, Palette::detect(&context));
-    let mut screen = Screen::enter(context.settings.mouse.unwrap_or(true))?;
-    let mut state = State::new(context, keymap, palette);
-    screen.draw(&mut state)?;
+    let keymap = Keymap::new(&context)?;
+    let palette = Palette::detect(&context);
 
+    let mut terminal = Terminal::enter(context.settings.wants_mouse())?;
+    let mut state = State::new(context, keymap, palette);
+    terminal.draw(&mut state)?;
     let (sender, events) = mpsc::channel();
-    let (input, mut workers) = (Input::start(sender.clone())?, Workers::start(sender));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-        run(&mut state, &mut screen, &input, &mut workers, &events)
-    }));
-    drop(screen);
-    state
-        .running
-        .iter()
-        .for_each(|running| running.task.cancel());
-    workers.finish();
-    // A save that was under way has ended by now, and its form has closed if it worked.
-    events
-        .try_iter()
-        .filter(|event| outcome.is_ok() && matches!(event, Event::Done(..)))
-        .for_each(|event| state.handle(event));
-    let outcome = outcome.unwrap_or_else(|_| {
-        Err(Error::failed("the browser crashed").hint("Please report the message above."))
-    });
-    state.drafts().fold(outcome, |outcome, draft| {
-        Err(editor::keep_draft(
-            &state.context.env,
-            &draft,
+    let mut event_loop = EventLoop {
+        terminal,
+        input: InputReader::start(sender.clone())?,
+        workers: Workers::start(sender),
+        events,
+    };
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| event_loop.run(&mut state)));
+
+    let EventLoop {
+        terminal,
+        workers,
+        events,
+        ..
+    } = event_loop;
+    drop(terminal);
+    state.jobs.cancel_all();
+    workers.wait_for_jobs();
+    let outcome = match outcome {
+        Ok(outcome) => {
+            // A save that was under way has ended by now, and its form closes if it worked.
+            for event in events
+                .try_iter()
+                .filter(|event| matches!(event, Event::JobDone(..)))
+            {
+                state.handle(event);
+            }
             outcome
-                .err()
-                .unwrap_or_else(|| Error::refused("the browser was closed with a draft open")),
-        ))
-    })
+        }
+        Err(_) => {
+            Err(Error::failed("the browser crashed").hint("Please report the message above."))
+        }
+    };
+    keep_drafts(&state, outcome)
 }
 
-fn run(
-    state: &mut State,
-    screen: &mut Screen,
-    input: &Input,
-    workers: &mut Workers,
-    events: &Receiver<Event>,
-) -> Result<()> {
-    let mut burst_began = Instant::now();
-    loop {
-        while let Some(effect) = state.effects.pop_front() {
-            match effect {
-                Effect::Quit => return Ok(()),
-                Effect::Copy(text) => screen.copy(&text)?,
-                Effect::Mouse(is_wanted) => screen.listen_to_mouse(is_wanted)?,
-                Effect::Repaint => screen.repaint()?,
-                Effect::Suspend => input.paused(|| screen.outside(terminal::suspend))?,
-                Effect::Edit(editing) => {
-                    let steps =
-                        input.paused(|| screen.outside(|| editing.run(&state.context.env)))?;
-                    state.handle(Event::Edited(steps));
+/// Stores whatever was typed and not saved, and gives an error that says where.
+fn keep_drafts(state: &State, mut outcome: Result<()>) -> Result<()> {
+    for draft in state.drafts() {
+        let error = outcome
+            .err()
+            .unwrap_or_else(|| Error::refused("the browser was closed with a draft open"));
+        outcome = Err(editor::keep_draft(&state.app.context.env, &draft, error));
+    }
+    outcome
+}
+
+/// All that connects the state to the world.
+struct EventLoop {
+    terminal: Terminal,
+    input: InputReader,
+    workers: Workers,
+    events: Receiver<Event>,
+}
+
+impl EventLoop {
+    fn run(&mut self, state: &mut State) -> Result<()> {
+        let mut burst_began = Instant::now();
+        loop {
+            while let Some(effect) = state.app.effects.pop_front() {
+                if let Effect::Quit = effect {
+                    return Ok(());
                 }
-                Effect::Background(request) => workers.take(request),
+                self.carry_out(effect, state)?;
+            }
+            if burst_began.elapsed() < BURST
+                && let Ok(event) = self.events.try_recv()
+            {
+                state.handle(event);
+                continue;
+            }
+
+            self.terminal.draw(state)?;
+            let event = if state.jobs.is_empty() {
+                self.events.recv().map_err(RecvTimeoutError::from)
+            } else {
+                self.events.recv_timeout(SPINNER_STEP)
+            };
+            burst_began = Instant::now();
+            match event {
+                Ok(event) => state.handle(event),
+                Err(RecvTimeoutError::Timeout) => state.ticks += 1,
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
         }
-        if let Some(event) = (burst_began.elapsed() < BURST)
-            .then(|| events.try_recv().ok())
-            .flatten()
-        {
-            state.handle(event);
-            continue;
+    }
+
+    fn carry_out(&mut self, effect: Effect, state: &mut State) -> Result<()> {
+        match effect {
+            Effect::Background(request) => self.workers.take(request),
+            Effect::Copy(text) => self.terminal.copy(&text)?,
+            Effect::ListenToMouse(is_wanted) => self.terminal.listen_to_mouse(is_wanted)?,
+            Effect::Repaint => self.terminal.repaint()?,
+            Effect::Suspend => self.lend_terminal(terminal::suspend)?,
+            Effect::Edit(editing) => {
+                let steps = self.lend_terminal(|| editing.run(&state.app.context.env))?;
+                state.handle(Event::Edited(steps));
+            }
+            Effect::Quit => {}
         }
-        screen.draw(state)?;
-        let event = match state.running.is_empty() {
-            true => events.recv().map_err(RecvTimeoutError::from),
-            false => events.recv_timeout(SPINNER_STEP),
-        };
-        burst_began = Instant::now();
-        match event {
-            Ok(event) => state.handle(event),
-            Err(RecvTimeoutError::Timeout) => state.ticks += 1,
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
-        }
+        Ok(())
+    }
+
+    /// Lets an editor or the shell have the terminal and its keys for a while.
+    fn lend_terminal<T>(&mut self, borrower: impl FnOnce() -> T) -> Result<T> {
+        self.input.paused(|| self.terminal.outside(borrower))
     }
 }

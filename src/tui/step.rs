@@ -1,92 +1,108 @@
-//! The browser's messages, all of them plain data.
+//! The browser's messages: what has happened, what is asked of the state, and what the state asks of the loop.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use super::{
-    flows::{Editing, Job},
+    dialogs::Dialog,
+    jobs::{Job, JobId, JobUpdate},
     keymap::Action,
-    overlays::Overlay,
-    panes::{filter::Order, prompt::Tab},
-    workers::{Detail, Request, Results, Snapshot},
+    screens::skills::{self, Detail},
+    snapshot::Snapshot,
+    workers::{Request, search::Results},
 };
 use crate::core::{
     demo::Demo,
     host::View,
-    render::Outputs,
     settings::Settings,
     sys::{
+        env::Env,
         error::{Error, Result},
-        task::Progress,
     },
     usage::Usage,
 };
 
-/// What happened.
+/// Something that has happened outside the state.
 pub enum Event {
     Input(crossterm::event::Event),
+    /// A signal asks the process to stop for now.
     Suspend,
+    /// A signal asks it to end, or the terminal has gone.
     Terminate,
     Scanned(Arc<Snapshot>),
+    ScanFailed(Error),
     SettingsChanged(Result<Box<Settings>>),
-    Loaded(Box<Detail>),
-    Found(Results),
-    /// By the number of the job.
-    Progress(u64, Progress),
-    Done(u64, Result<Vec<Step>>),
+    DetailLoaded(Box<Detail>),
+    Searched(Results),
+    JobUpdate(JobId, JobUpdate),
+    JobDone(JobId, Result<Vec<Step>>),
+    /// The user's editor has closed.
     Edited(Vec<Step>),
-    Failed(Error),
 }
 
-/// What a button, a menu's item or a finished job asks of the state.
+/// What a key, a button, a menu's item or a job asks of the state.
 #[derive(Clone)]
 pub enum Step {
+    /// Do what this action's key does.
     Act(Action),
-    Work(Box<Job>),
-    Open(Box<Overlay>),
-    Edit(Box<Editing>),
+    /// Start a job.
+    Work(Arc<dyn Job>),
+    Cancel(JobId),
+    Open(Box<Dialog>),
+    /// Close the topmost dialog, though it holds a draft.
+    DropDraft,
+    /// Open the user's editor.
+    Edit(Arc<dyn Editing>),
+    /// Put a text on the clipboard.
+    Copy(String),
+    /// Show a message in the footer.
     Say(String),
+    /// Show an error there.
     Fail(Error),
-    /// Something was written.
+    /// Look at the disk again, since something was written.
     Rescan,
-    /// Select a skill, by its real path, and show a tab of it at a line.
-    Jump(Arc<Path>, Option<Tab>, Option<usize>),
     SetView(View),
     SetCapabilities(Vec<String>),
-    SetArguments(String),
-    SetFilter(String),
-    SetOrder(Order),
-    Ran(Arc<Path>, Outputs),
-    Counted(Arc<Usage>),
+    SetUsage(Arc<Usage>),
     EnterDemo(Arc<Demo>),
-    /// The form stays open with this draft, which stands against this base.
-    Conflict {
-        draft: String,
-        base: String,
-    },
-    DropDraft,
+    /// Pass a message to the Skills screen.
+    Skills(skills::Message),
 }
 
 impl Step {
-    pub fn work(job: impl Into<Job>) -> Self {
-        Self::Work(Box::new(job.into()))
+    pub fn act(action: impl Into<Action>) -> Self {
+        Self::Act(action.into())
     }
 
-    pub fn open(overlay: impl Into<Overlay>) -> Self {
-        Self::Open(Box::new(overlay.into()))
+    pub fn work(job: impl Job + 'static) -> Self {
+        Self::Work(Arc::new(job))
     }
 
-    pub fn edit(editing: Editing) -> Self {
-        Self::Edit(Box::new(editing))
+    pub fn open(dialog: impl Into<Dialog>) -> Self {
+        Self::Open(Box::new(dialog.into()))
+    }
+
+    pub fn edit(editing: impl Editing + 'static) -> Self {
+        Self::Edit(Arc::new(editing))
+    }
+
+    pub fn say(message: impl Into<String>) -> Self {
+        Self::Say(message.into())
     }
 }
 
-/// What the state asks of the loop.
+/// Work in the user's own editor, which has the terminal meanwhile.
+pub trait Editing: Send + Sync {
+    /// Opens the editor, waits for it, and gives what is to happen next.
+    fn run(&self, env: &Env) -> Vec<Step>;
+}
+
+/// What the state asks of the event loop.
 pub enum Effect {
     Background(Request),
-    Edit(Box<Editing>),
+    Edit(Arc<dyn Editing>),
     Copy(String),
-    /// Whether to listen to the mouse.
-    Mouse(bool),
+    ListenToMouse(bool),
+    /// Draw every cell afresh.
     Repaint,
     Suspend,
     Quit,

@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, BufWriter, Stdout},
+    mem::ManuallyDrop,
     panic, thread,
 };
 
@@ -13,34 +14,98 @@ use crossterm::{
     style::Print,
     terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen},
 };
-use ratatui::{Terminal, backend::CrosstermBackend};
+use ratatui::backend::CrosstermBackend;
 
 use super::{state::State, view};
 use crate::core::sys::error::{Error, Result};
 
-/// Clicks and the wheel, but not every movement, which would wake an idle browser.
-const MOUSE_BUTTONS: &str = "\x1b[?1000h\x1b[?1006h";
+/// Asks for reports of clicks and the wheel, but not of every movement, which would wake an idle browser.
+const REPORT_MOUSE_BUTTONS: &str = "\x1b[?1000h\x1b[?1006h";
 
-pub struct Screen {
-    /// Never dropped: its own clean-up prints, and so panics, once the terminal has gone.
-    terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
-    mouse: bool,
+/// The terminal, for as long as the browser has it.
+pub struct Terminal {
+    /// It is never dropped: its own clean-up prints, and so panics, once the terminal has gone.
+    inner: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    listens_to_mouse: bool,
 }
 
-fn failed(cause: io::Error) -> Error {
-    Error::failed(format!("cannot use the terminal: {cause}"))
-        .hint("`skilldeck list` works without one.")
+impl Terminal {
+    /// Switches to the alternate screen and to raw input.
+    pub fn enter(listens_to_mouse: bool) -> Result<Self> {
+        give_back_on_panic();
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
+        let inner = ratatui::Terminal::new(backend).map_err(unusable)?;
+        let terminal = Self {
+            inner: ManuallyDrop::new(inner),
+            listens_to_mouse,
+        };
+        terminal.take_over().map_err(unusable)?;
+        Ok(terminal)
+    }
+
+    pub fn draw(&mut self, state: &mut State) -> Result<()> {
+        self.inner
+            .draw(|frame| view::draw(state, frame.buffer_mut()))
+            .map_err(unusable)?;
+        Ok(())
+    }
+
+    /// Makes the next draw write every cell.
+    pub fn repaint(&mut self) -> Result<()> {
+        self.inner.swap_buffers();
+        execute!(io::stdout(), Clear(ClearType::All)).map_err(unusable)
+    }
+
+    /// Starts or stops the terminal's reports of clicks and the wheel.
+    pub fn listen_to_mouse(&mut self, is_wanted: bool) -> Result<()> {
+        self.listens_to_mouse = is_wanted;
+        if is_wanted {
+            execute!(io::stdout(), Print(REPORT_MOUSE_BUTTONS)).map_err(unusable)
+        } else {
+            execute!(io::stdout(), DisableMouseCapture).map_err(unusable)
+        }
+    }
+
+    /// Puts a text on the clipboard, through the terminal.
+    pub fn copy(&mut self, text: &str) -> Result<()> {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text)).map_err(unusable)
+    }
+
+    /// Gives the terminal back while `action` runs.
+    pub fn outside<T>(&mut self, action: impl FnOnce() -> T) -> Result<T> {
+        give_back();
+        let outcome = action();
+        self.take_over().map_err(unusable)?;
+        self.repaint()?;
+        Ok(outcome)
+    }
+
+    fn take_over(&self) -> io::Result<()> {
+        terminal::enable_raw_mode()?;
+        let mouse = if self.listens_to_mouse {
+            REPORT_MOUSE_BUTTONS
+        } else {
+            ""
+        };
+        execute!(
+            io::stdout(),
+            EnterAlternateScreen,
+            Clear(ClearType::All),
+            EnableBracketedPaste,
+            Print(mouse)
+        )
+    }
 }
 
-fn take_over(mouse: bool) -> io::Result<()> {
-    terminal::enable_raw_mode()?;
-    execute!(
-        io::stdout(),
-        EnterAlternateScreen,
-        Clear(ClearType::All),
-        EnableBracketedPaste,
-        Print(if mouse { MOUSE_BUTTONS } else { "" })
-    )
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+/// Stops this process, and returns once the shell has resumed it.
+pub fn suspend() {
+    signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP).ok();
 }
 
 fn give_back() {
@@ -57,72 +122,20 @@ fn give_back() {
     }
 }
 
-/// Returns once the shell has resumed this process.
-pub fn suspend() {
-    signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP).ok();
-}
-
-impl Screen {
-    pub fn enter(mouse: bool) -> Result<Self> {
-        let (earlier, main) = (panic::take_hook(), thread::current().id());
-        // A worker's panic is caught, and shown in the screen like any other error.
-        panic::set_hook(Box::new(move |info| {
-            if thread::current().id() == main {
-                give_back();
-                earlier(info);
-            }
-        }));
-        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
-            1 << 16,
-            io::stdout(),
-        )))
-        .map_err(failed)?;
-        let screen = Self {
-            terminal: std::mem::ManuallyDrop::new(terminal),
-            mouse,
-        };
-        take_over(mouse).map_err(failed)?;
-        Ok(screen)
-    }
-
-    pub fn draw(&mut self, state: &mut State) -> Result<()> {
-        self.terminal
-            .draw(|frame| view::draw(state, frame.buffer_mut()))
-            .map(drop)
-            .map_err(failed)
-    }
-
-    /// Makes the next draw write every cell.
-    pub fn repaint(&mut self) -> Result<()> {
-        self.terminal.swap_buffers();
-        execute!(io::stdout(), Clear(ClearType::All)).map_err(failed)
-    }
-
-    /// Starts or stops the terminal's reports of clicks and the wheel.
-    pub fn listen_to_mouse(&mut self, is_wanted: bool) -> Result<()> {
-        self.mouse = is_wanted;
-        if is_wanted {
-            execute!(io::stdout(), Print(MOUSE_BUTTONS)).map_err(failed)
-        } else {
-            execute!(io::stdout(), DisableMouseCapture).map_err(failed)
+/// Makes a panic of this thread readable. A worker's panic prints nothing: it is caught, and shown like any error.
+fn give_back_on_panic() {
+    let print_panic = panic::take_hook();
+    let this_thread = thread::current().id();
+    panic::set_hook(Box::new(move |info| {
+        if thread::current().id() == this_thread {
+            give_back();
+            print_panic(info);
         }
-    }
-
-    pub fn copy(&mut self, text: &str) -> Result<()> {
-        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text)).map_err(failed)
-    }
-
-    /// Lends the terminal to an editor or the shell.
-    pub fn outside<T>(&mut self, action: impl FnOnce() -> T) -> Result<T> {
-        give_back();
-        let outcome = action();
-        take_over(self.mouse).map_err(failed)?;
-        self.repaint().map(|()| outcome)
-    }
+    }));
 }
 
-impl Drop for Screen {
-    fn drop(&mut self) {
-        give_back();
-    }
+fn unusable(cause: io::Error) -> Error {
+    Error::failed(format!("cannot use the terminal: {cause}"))
+        .hint("`skilldeck list` works without one.")
+        .caused_by(cause)
 }

@@ -1,7 +1,7 @@
 //! Named styles. Everything is drawn in the terminal's own colours, and a last pass fits them to its background.
 
 use ratatui::{
-    buffer::Buffer,
+    buffer::{Buffer, Cell},
     style::{Color, Modifier, Style},
 };
 
@@ -26,6 +26,7 @@ pub const SELECTED: Style = Style::new().bg(Color::Black);
 pub const WORDS_ADDED: Style = GOOD.bg(Color::Green).add_modifier(Modifier::BOLD);
 pub const WORDS_REMOVED: Style = BAD.bg(Color::Red).add_modifier(Modifier::BOLD);
 
+/// The style for a tone of the core's reports.
 pub fn tone(tone: Tone) -> Style {
     match tone {
         Tone::Plain => PLAIN,
@@ -36,11 +37,14 @@ pub fn tone(tone: Tone) -> Style {
     }
 }
 
+/// The colours that the named styles end up in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Palette {
     Dark,
     Light,
+    /// The terminal's own sixteen colours.
     Ansi,
+    /// No colour at all.
     Mono,
 }
 
@@ -69,57 +73,71 @@ impl Palette {
         }
     }
 
+    /// Fits a drawn frame to the terminal.
     pub fn apply(self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
             match self {
                 Self::Dark | Self::Light => {
-                    let pick = |pair: Option<[u8; 2]>| {
-                        pair.map_or(Color::Reset, |pair| {
-                            Color::Indexed(pair[usize::from(self == Self::Light)])
-                        })
-                    };
-                    (cell.fg, cell.bg) = (pick(foreground(cell.fg)), pick(background(cell.bg)));
+                    cell.fg = self.pick(foreground(cell.fg));
+                    cell.bg = self.pick(background(cell.bg));
                 }
-                Self::Ansi | Self::Mono => {
-                    cell.modifier.set(
-                        Modifier::DIM,
-                        matches!(cell.fg, Color::Gray | Color::DarkGray) && cell.bg == Color::Reset,
-                    );
-                    if self == Self::Mono
-                        || cell.bg == Color::Black
-                        || matches!(cell.fg, Color::Gray | Color::DarkGray)
-                    {
-                        cell.fg = Color::Reset;
-                    }
-                    if std::mem::take(&mut cell.bg) != Color::Reset {
-                        cell.modifier.toggle(Modifier::REVERSED);
-                    }
-                }
+                Self::Ansi | Self::Mono => self.use_modifiers(cell),
             }
+        }
+    }
+
+    fn pick(self, shades: Option<Shades>) -> Color {
+        match shades {
+            Some(shades) if self == Self::Light => Color::Indexed(shades.on_light),
+            Some(shades) => Color::Indexed(shades.on_dark),
+            None => Color::Reset,
+        }
+    }
+
+    /// With the background unknown, grey becomes dim text and a background becomes reversed text.
+    fn use_modifiers(self, cell: &mut Cell) {
+        let is_grey = matches!(cell.fg, Color::Gray | Color::DarkGray);
+        let has_background = cell.bg != Color::Reset;
+        let is_selected = cell.bg == Color::Black;
+
+        cell.modifier.set(Modifier::DIM, is_grey && !has_background);
+        if self == Self::Mono || is_grey || is_selected {
+            cell.fg = Color::Reset;
+        }
+        if has_background {
+            cell.bg = Color::Reset;
+            cell.modifier.toggle(Modifier::REVERSED);
         }
     }
 }
 
-/// Among the 256 colours: on dark, and on light.
-fn foreground(colour: Color) -> Option<[u8; 2]> {
-    Some(match colour {
-        Color::Red => [210, 124],
-        Color::Green => [114, 28],
-        Color::Yellow => [179, 130],
-        Color::Blue => [111, 25],
-        Color::Magenta => [176, 90],
-        Color::Cyan => [116, 30],
-        Color::Gray => [246, 242],
-        Color::DarkGray => [240, 248],
-        _ => return None,
-    })
+/// What stands for one colour among the terminal's 256.
+struct Shades {
+    on_dark: u8,
+    on_light: u8,
 }
 
-fn background(colour: Color) -> Option<[u8; 2]> {
-    Some(match colour {
-        Color::Black => [237, 254],
-        Color::Green => [22, 194],
-        Color::Red => [52, 224],
+fn foreground(colour: Color) -> Option<Shades> {
+    let (on_dark, on_light) = match colour {
+        Color::Red => (210, 124),
+        Color::Green => (114, 28),
+        Color::Yellow => (179, 130),
+        Color::Blue => (111, 25),
+        Color::Magenta => (176, 90),
+        Color::Cyan => (116, 30),
+        Color::Gray => (246, 242),
+        Color::DarkGray => (240, 248),
         _ => return None,
-    })
+    };
+    Some(Shades { on_dark, on_light })
+}
+
+fn background(colour: Color) -> Option<Shades> {
+    let (on_dark, on_light) = match colour {
+        Color::Black => (237, 254),
+        Color::Green => (22, 194),
+        Color::Red => (52, 224),
+        _ => return None,
+    };
+    Some(Shades { on_dark, on_light })
 }

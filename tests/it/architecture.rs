@@ -2,90 +2,92 @@
 
 use std::{fs, path::Path};
 
-const LAYERS: &[&str] = &[
-    "remedy",
-    "sys",
-    "change",
-    "skill",
-    "host",
-    "settings",
-    "context",
-    "model",
-    "transcript",
-    "memory",
-    "specweave",
-    "render",
-    "install",
-    "wave",
-    "learn",
-    "ranking",
-    "triggers",
-    "optimize",
-    "search",
-    "usage",
-    "deck",
-    "diagnose",
-    "demo",
-];
+use regex::Regex;
 
-/// Each file of a module, without its tests.
-fn sources(module: &str) -> Vec<(String, String)> {
-    let top = Path::new(env!("CARGO_MANIFEST_DIR"))
+/// One source file's code, without its comments and its tests.
+struct Source {
+    path: String,
+    code: String,
+}
+
+/// Each file of a module, whether that is one file or a folder.
+fn sources(module: &str) -> Vec<Source> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("src")
         .join(module);
-    let paths = walkdir::WalkDir::new(&top)
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.into_path())
-        .chain([top.with_extension("rs")]);
-    let code = |path: &Path| {
-        Some(
-            fs::read_to_string(path)
-                .ok()?
-                .split("#[cfg(test)]\nmod tests {")
-                .next()?
-                .to_owned(),
-        )
-    };
-    paths
-        .filter_map(|path| Some((path.display().to_string(), code(&path)?)))
+    let mut paths = vec![folder.with_extension("rs")];
+    paths.extend(
+        walkdir::WalkDir::new(&folder)
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.into_path()),
+    );
+
+    let mut sources = Vec::new();
+    for path in paths {
+        if let Ok(text) = fs::read_to_string(&path) {
+            sources.push(Source {
+                path: path.display().to_string(),
+                code: code_in(&text),
+            });
+        }
+    }
+    assert!(!sources.is_empty(), "there is no module {module}");
+    sources
+}
+
+fn code_in(text: &str) -> String {
+    let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let lines = before_tests.split_inclusive('\n');
+    lines
+        .filter(|line| !line.trim_start().starts_with("//"))
         .collect()
+}
+
+/// The modules of the core, lowest first, as its `mod.rs` lists them.
+fn layers() -> Vec<String> {
+    let list = &sources("core/mod")[0].code;
+    let declaration = Regex::new(r"pub mod (\w+);").unwrap();
+    declaration
+        .captures_iter(list)
+        .map(|found| found[1].to_owned())
+        .collect()
+}
+
+#[track_caller]
+fn assert_none_has(module: &str, pattern: &str) {
+    let banned = Regex::new(pattern).unwrap();
+    for Source { path, code } in sources(module) {
+        let found = banned.find(&code).map(|found| found.as_str());
+        assert_eq!(found, None, "in {path}");
+    }
 }
 
 #[test]
 fn the_core_neither_prints_nor_reads_the_process_environment() {
-    for (path, code) in sources("core") {
-        let code: String = code
-            .lines()
-            .filter(|line| !line.trim_start().starts_with("//"))
-            .collect();
-        for banned in [
-            "println!",
-            "print!",
-            "io::stdout",
-            "io::stderr",
-            "env::var",
-            "env::current_dir",
-            "ratatui",
-            "crossterm",
-            "clap::",
-            "tui::",
-            "cli::",
-        ] {
-            assert!(!code.contains(banned), "{path} uses {banned}");
-        }
-    }
+    assert_none_has(
+        "core",
+        r"print(ln)?!|io::std(out|err)|env::(var|current_dir)",
+    );
+    assert_none_has("core", r"ratatui|crossterm|\b(clap|tui|cli)::");
+}
+
+#[test]
+fn the_core_names_no_command_and_no_flag() {
+    assert_none_has(
+        "core",
+        r"`(skilldeck|memory|hook|check|undo|update|show)[ `]",
+    );
+    assert_none_has(
+        "core",
+        r"[ `]--(force|host|fix|list|project|yes|resolve|candidate|tier|root)\b",
+    );
 }
 
 #[test]
 fn the_front_ends_do_not_know_each_other() {
-    for (module, other) in [("cli", r"\btui::"), ("tui", r"\bcli::")] {
-        assert!(
-            sources(module)
-                .iter()
-                .all(|(_, code)| !regex::Regex::new(other).unwrap().is_match(code))
-        );
-    }
+    assert_none_has("cli", r"\btui::");
+    assert_none_has("tui", r"\bcli::");
 }
 
 /// The modules of the core that this code names, in whatever way its imports are grouped.
@@ -132,11 +134,13 @@ fn imports_are_found_however_they_are_grouped() {
 
 #[test]
 fn imports_in_the_core_run_one_way() {
-    for (rank, layer) in LAYERS.iter().enumerate() {
-        for (path, code) in sources(&format!("core/{layer}")) {
+    let layers = layers();
+    assert!(layers.len() > 10);
+    for (rank, layer) in layers.iter().enumerate() {
+        for Source { path, code } in sources(&format!("core/{layer}")) {
             for named in layers_named_in(&code) {
                 assert!(
-                    LAYERS[..=rank].contains(&named),
+                    layers[..=rank].iter().any(|lower| lower == named),
                     "{path} imports {named}, which is not below {layer}"
                 );
             }

@@ -11,7 +11,7 @@ use crate::{
     support::*,
 };
 
-const ESCAPE: &str = "\x1b";
+const CTRL_X: &str = "\x18";
 const CTRL_Q: &str = "\x11";
 const CTRL_Z: &str = "\x1a";
 
@@ -145,7 +145,7 @@ fn a_running_command_is_cancelled() {
     terminal
         .press("y")
         .until("the command", |_| sandbox.exists("up/repo/began"))
-        .press(ESCAPE)
+        .press(CTRL_X)
         .sees("Cancelled")
         .sees("not run");
 }

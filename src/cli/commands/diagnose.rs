@@ -1,27 +1,27 @@
 //! `check` and `doctor`.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::path::Path;
 
 use clap::Args;
-use serde::Serialize;
 
 use crate::{
     cli::{
         Exit,
         console::{Ask, Console, Stream},
-        json,
+        json, remedies,
     },
     core::{
         context::Context,
         deck::Deck,
-        diagnose::{
-            check,
-            doctor::{Diagnosis, Scanned},
-        },
-        skill::problem::{FileProblem, Problem},
+        diagnose::{Tally, check, doctor::Diagnosis},
+        host::Skill,
+        skill::problem::Problem,
         sys::{env::Env, error::Result, outline::Tone, text},
     },
 };
+
+/// How many lines of the diff between two copies the doctor prints.
+const DIFF_LINES: usize = 12;
 
 #[derive(Args)]
 pub struct Check {
@@ -43,157 +43,99 @@ pub struct Doctor {
     strict: bool,
 }
 
-#[derive(Serialize)]
-struct Tally {
-    ok: bool,
-    errors: usize,
-    warnings: usize,
-}
-
-impl Tally {
-    fn of<'a>(problems: impl Iterator<Item = &'a Problem>, strict: bool) -> Self {
-        let (errors, warnings) = problems.fold((0, 0), |(errors, warnings), problem| {
-            if problem.is_error() {
-                (errors + 1, warnings)
-            } else {
-                (errors, warnings + 1)
-            }
-        });
-        Self {
-            ok: errors == 0 && (warnings == 0 || !strict),
-            errors,
-            warnings,
+pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<Exit> {
+    let env = &context.env;
+    let mut skills = check::targets(context, &args.targets)?;
+    let mut repair = None;
+    if args.fix {
+        let plan = check::plan_fix(&skills);
+        let applied = console.apply(env, &plan, Ask::First)?;
+        if applied {
+            skills = skills.iter().map(Skill::reread).collect();
         }
+        repair = Some((plan, applied));
     }
 
-    fn summary(&self, skills: usize) -> String {
-        format!(
-            "{}: {}, {}",
-            text::count(skills, "skill"),
-            text::count(self.errors, "error"),
-            text::count(self.warnings, "warning")
-        )
+    let checked = check::run(&skills);
+    let tally = Tally::of(checked.iter().flat_map(|checked| &checked.problems));
+    let is_ok = passes(tally, args.strict);
+    if console.wants_json {
+        let fix = repair
+            .as_ref()
+            .map(|(plan, applied)| json::changes::Change::new(plan, *applied));
+        let tally = json::diagnose::Tally::new(tally, is_ok);
+        console.json(&json::diagnose::Checked::new(tally, &checked, fix));
+    } else {
+        for check::Checked { skill, problems } in &checked {
+            for problem in problems {
+                print_problem(console, env, skill.path(), problem);
+            }
+        }
+        console.line(summary(tally, skills.len()));
     }
+    Ok(Exit::ok_if(is_ok))
 }
 
-fn print(console: &mut Console, env: &Env, FileProblem { path, problem }: &FileProblem) {
-    let place = format!(
-        "{}{}: ",
-        env.short(path),
-        problem
-            .line
-            .map(|line| format!(":{line}"))
-            .unwrap_or_default()
-    );
+pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result<Exit> {
+    let env = &context.env;
+    let diagnosis = Diagnosis::of(&Deck::discover(context));
+    let tally = Tally::of(diagnosis.problems.iter().map(|placed| &placed.problem));
+    let is_ok = passes(tally, args.strict);
+    if console.wants_json {
+        let tally = json::diagnose::Tally::new(tally, is_ok);
+        console.json(&json::diagnose::Diagnosed::new(tally, &diagnosis));
+    } else {
+        console.sections(Stream::Out, &diagnosis.outline(env));
+        console.line("");
+        for placed in &diagnosis.problems {
+            print_problem(
+                console,
+                env,
+                &placed.path,
+                &remedies::with_own_remedy(placed),
+            );
+            console.diff(
+                Stream::Out,
+                &placed.diff[..placed.diff.len().min(DIFF_LINES)],
+            );
+        }
+        console.line(summary(tally, diagnosis.skill_count()));
+    }
+    Ok(Exit::ok_if(is_ok))
+}
+
+fn passes(tally: Tally, strict: bool) -> bool {
+    tally.errors == 0 && (tally.warnings == 0 || !strict)
+}
+
+fn summary(tally: Tally, skills: usize) -> String {
+    format!(
+        "{}: {}, {}",
+        text::count(skills, "skill"),
+        text::count(tally.errors, "error"),
+        text::count(tally.warnings, "warning")
+    )
+}
+
+/// Prints a problem as compilers do, so that editors can jump to it.
+fn print_problem(console: &mut Console, env: &Env, path: &Path, problem: &Problem) {
+    let place = match problem.line {
+        Some(line) => format!("{}:{line}: ", env.short(path)),
+        None => format!("{}: ", env.short(path)),
+    };
+    let kind = format!("{}[{}]", problem.severity(), problem.code);
+    let message = format!(": {}", problem.message);
     console.styled(
         Stream::Out,
         &[
             (Tone::Plain, &place),
-            (
-                problem.tone(),
-                &format!("{}[{}]", problem.severity(), problem.code),
-            ),
-            (Tone::Plain, &format!(": {}", problem.message)),
+            (problem.tone(), &kind),
+            (Tone::Plain, &message),
         ],
     );
-    console.styled(
+    console.toned(
         Stream::Out,
-        &[(Tone::Quiet, &format!("  {}", problem.code.hint()))],
+        Tone::Quiet,
+        &format!("  {}", problem.code.hint()),
     );
-}
-
-pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<Exit> {
-    #[derive(Serialize)]
-    struct Checked<'a> {
-        #[serde(flatten)]
-        tally: &'a Tally,
-        skills: Vec<Row<'a>>,
-        fix: Option<json::Change<'a>>,
-    }
-    #[derive(Serialize)]
-    struct Row<'a> {
-        name: &'a str,
-        path: Cow<'a, str>,
-        problems: Vec<json::Problem>,
-    }
-    let mut skills = check::targets(context, &args.targets)?;
-    let plan = args.fix.then(|| check::plan_fix(&skills)).transpose()?;
-    let fixed = plan
-        .as_ref()
-        .map(|plan| console.apply(&context.env, plan, Ask::First))
-        .transpose()?
-        == Some(true);
-    if fixed {
-        skills = skills.iter().map(|skill| skill.reread()).collect();
-    }
-    let problems = check::all_problems(&skills);
-    let tally = Tally::of(problems.iter().flatten(), args.strict);
-    let each = skills.iter().zip(problems);
-    if console.wants_json {
-        let rows = each.map(|(skill, problems)| Row {
-            name: skill.name(),
-            path: json::path(skill.path()),
-            problems: json::problems(problems),
-        });
-        console.json(&Checked {
-            tally: &tally,
-            skills: rows.collect(),
-            fix: plan.as_ref().map(|plan| json::Change::new(plan, fixed)),
-        });
-    } else {
-        each.for_each(|(skill, problems)| {
-            problems
-                .into_iter()
-                .for_each(|problem| print(console, &context.env, &problem.in_file(skill.path())))
-        });
-        console.line(tally.summary(skills.len()));
-    }
-    Ok(Exit::findings_if(!tally.ok))
-}
-
-pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result<Exit> {
-    #[derive(Serialize)]
-    struct Diagnosed<'a> {
-        #[serde(flatten)]
-        tally: &'a Tally,
-        roots: &'a [Scanned],
-        problems: Vec<json::Problem>,
-        extensibility: BTreeMap<String, usize>,
-    }
-    let deck = Deck::discover(context);
-    let diagnosis = Diagnosis::of(&deck);
-    let tally = Tally::of(
-        diagnosis
-            .symptoms
-            .iter()
-            .map(|symptom| &symptom.finding.problem),
-        args.strict,
-    );
-    if console.wants_json {
-        let problems = json::problems(
-            diagnosis
-                .symptoms
-                .iter()
-                .map(|symptom| symptom.finding.clone()),
-        );
-        console.json(&Diagnosed {
-            tally: &tally,
-            roots: &diagnosis.roots,
-            problems,
-            extensibility: diagnosis
-                .totals
-                .iter()
-                .map(|(category, count)| (category.to_string(), *count))
-                .collect(),
-        });
-    } else {
-        console.sections(Stream::Out, &diagnosis.outline(&deck));
-        console.line("");
-        for symptom in &diagnosis.symptoms {
-            print(console, &context.env, &symptom.finding);
-            console.diff(Stream::Out, &symptom.diff[..symptom.diff.len().min(12)]);
-        }
-        console.line(tally.summary(diagnosis.totals.iter().map(|(_, count)| count).sum()));
-    }
-    Ok(Exit::findings_if(!tally.ok))
 }

@@ -11,7 +11,8 @@ use crate::{
     },
     core::{
         context::Context,
-        learn::{hook, registration},
+        host::hooks::HookScope,
+        learn::hook::{self, DEFAULT_HOST},
         sys::{
             env::Env,
             error::{At, Error, Result},
@@ -19,10 +20,19 @@ use crate::{
     },
 };
 
+/// No more bytes than this are read from an agent.
 const INPUT_LIMIT: u64 = 64 << 20;
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    FromUser(Registering),
+    #[command(flatten)]
+    FromAgent(Call),
+}
+
+#[derive(Subcommand)]
+pub enum Registering {
     /// Add skilldeck's hooks to Claude Code's settings
     Install {
         /// Use the project's local settings instead of the user's
@@ -35,6 +45,10 @@ pub enum Command {
         #[arg(long)]
         project: bool,
     },
+}
+
+#[derive(Subcommand)]
+pub enum Call {
     /// Answer one hook event from stdin; it always exits 0
     Run,
     /// The part of the Stop hook that waits for a model
@@ -42,42 +56,52 @@ pub enum Command {
     Reflect { transcript: PathBuf },
 }
 
-impl Command {
-    pub fn is_for_the_agent(&self) -> bool {
-        matches!(self, Self::Run | Self::Reflect { .. })
-    }
-}
-
-pub fn register(context: &Context, console: &mut Console, command: &Command) -> Result<Exit> {
+pub fn register(context: &Context, console: &mut Console, command: &Registering) -> Result<Exit> {
+    let env = &context.env;
+    let scope = |project| {
+        if project {
+            HookScope::Project
+        } else {
+            HookScope::User
+        }
+    };
     let plan = match *command {
-        Command::Install { project } => {
-            registration::plan_install(&context.env, &registration::this_program()?, project)?
+        Registering::Install { project } => hook::plan_install(env, DEFAULT_HOST, scope(project))?,
+        Registering::Uninstall { project } => {
+            hook::plan_uninstall(env, DEFAULT_HOST, scope(project))?
         }
-        Command::Uninstall { project } => registration::plan_uninstall(&context.env, project)?,
-        Command::Run | Command::Reflect { .. } => unreachable!("`serve` answers these"),
     };
-    console
-        .carry_out(&context.env, &plan, Ask::First)
-        .map(|_| Exit::Done)
+    console.carry_out(env, &plan, Ask::First)?;
+    Ok(Exit::Done)
 }
 
-/// Whatever goes wrong, a panic included, the agent goes on.
-pub fn serve(console: &mut Console, env: Result<Env>, command: &Command) -> Exit {
-    let Ok(env) = env else { return Exit::Done };
-    let answer = || {
-        if let Command::Reflect { transcript } = command {
-            return hook::reflect_with_model(&env, transcript).map(|()| None);
-        }
-        let mut input = Vec::new();
-        std::io::stdin()
-            .take(INPUT_LIMIT)
-            .read_to_end(&mut input)
-            .at("read", "stdin".as_ref())?;
-        hook::answer(&env, &input, &registration::this_program()?)
+/// Answers an agent. Whatever goes wrong, a panic included, is only logged, so that the agent goes on.
+pub fn serve(console: &mut Console, env: Result<Env>, call: &Call) -> Exit {
+    let Ok(env) = env else {
+        return Exit::Done;
     };
-    match panic::catch_unwind(answer).unwrap_or_else(|_| Err(Error::failed("skilldeck crashed"))) {
-        Ok(answer) => answer.iter().for_each(|answer| console.json(answer)),
-        Err(error) => hook::log_failure(&env, &error.message),
+    match panic::catch_unwind(|| reply_to(&env, call)) {
+        Ok(Ok(Some(reply))) => console.raw(&format!("{reply}\n")),
+        Ok(Ok(None)) => {}
+        Ok(Err(Error { message, .. })) => hook::log::add(&env, &message),
+        Err(_) => hook::log::add(&env, "skilldeck crashed"),
     }
     Exit::Done
+}
+
+fn reply_to(env: &Env, call: &Call) -> Result<Option<String>> {
+    match call {
+        Call::Run => {
+            let mut input = Vec::new();
+            std::io::stdin()
+                .take(INPUT_LIMIT)
+                .read_to_end(&mut input)
+                .at("read", "stdin".as_ref())?;
+            hook::answer(env, DEFAULT_HOST, &input)
+        }
+        Call::Reflect { transcript } => {
+            hook::reflect_with_model(env, transcript)?;
+            Ok(None)
+        }
+    }
 }

@@ -5,19 +5,20 @@ use clap::Args;
 use crate::{
     cli::{
         Exit,
-        args::Placement,
+        args::PlacementArgs,
         console::{Ask, Console},
     },
     core::{
         change::{self, Plan},
         context::Context,
-        host::{Listing, Skill, Status},
         install::{
-            add::{self, Destination, Options},
             create, remove,
             toggle::{self, Toggle},
         },
-        sys::error::{Error, Result},
+        sys::{
+            env::Env,
+            error::{Error, Result},
+        },
     },
 };
 
@@ -29,27 +30,22 @@ pub struct New {
     #[arg(long)]
     description: Option<String>,
     #[command(flatten)]
-    placement: Placement,
+    placement: PlacementArgs,
 }
 
 pub fn new(context: &Context, console: &mut Console, args: New) -> Result<Exit> {
-    let options = Options {
-        destination: Destination::of(args.placement.project),
-        agents: args.placement.agents,
-        force: false,
+    let env = &context.env;
+    let request = create::Request {
+        name: args.name,
+        description: args.description,
+        placement: args.placement.into_placement(),
     };
-    let (plan, path) = create::plan(
-        &context.env,
-        &context.listing(),
-        &args.name,
-        args.description.as_deref(),
-        &options,
-    )?;
-    if console.carry_out(&context.env, &plan, Ask::Never)? && !console.wants_json {
-        console.line(path.to_string_lossy());
-        add::loaded_by(context, &[args.name], options.destination)
-            .iter()
-            .for_each(|sentence| console.note(sentence));
+    let creation = create::plan(env, &context.listing(), &request)?;
+    if console.carry_out(env, &creation.plan, Ask::Never)? && !console.wants_json {
+        console.line(creation.first_file(env).to_string_lossy());
+        for sentence in creation.who_loads(context) {
+            console.note(sentence);
+        }
     }
     Ok(Exit::Done)
 }
@@ -61,58 +57,24 @@ pub struct Skills {
     skills: Vec<String>,
 }
 
-fn change_skills(
+pub fn remove(context: &Context, console: &mut Console, args: &Skills) -> Result<Exit> {
+    let env = &context.env;
+    let listing = context.listing();
+    let plan = remove::plan(env, &listing, &listing.find_each(env, &args.skills)?)?;
+    console.carry_out(env, &plan, Ask::First)?;
+    Ok(Exit::Done)
+}
+
+pub fn toggle(
     context: &Context,
     console: &mut Console,
-    args: &Skills,
-    plan: impl FnOnce(&Listing, &[Skill]) -> Result<Plan>,
+    args: Skills,
+    toggle: Toggle,
 ) -> Result<Exit> {
-    let listing = context.listing();
-    let skills = args
-        .skills
-        .iter()
-        .map(|name| listing.find(&context.env, name))
-        .collect::<Result<Vec<_>>>()?;
-    console
-        .carry_out(&context.env, &plan(&listing, &skills)?, Ask::First)
-        .map(|_| Exit::Done)
-}
-
-pub fn remove(context: &Context, console: &mut Console, args: &Skills) -> Result<Exit> {
-    change_skills(context, console, args, |listing, skills| {
-        remove::plan(&context.env, listing, skills)
-    })
-}
-
-pub fn enable(context: &Context, console: &mut Console, args: &Skills) -> Result<Exit> {
-    change_skills(context, console, args, |listing, skills| {
-        // With the winner switched off another copy may win, and the name then means the one that is off.
-        let off = |skill: &Skill| {
-            listing
-                .rivals(skill)
-                .find(|rival| {
-                    rival.status() == Status::Disabled
-                        && args.skills.iter().any(|name| name == skill.name())
-                })
-                .cloned()
-        };
-        toggle::plan(
-            &context.env,
-            listing,
-            &skills
-                .iter()
-                .cloned()
-                .chain(skills.iter().filter_map(off))
-                .collect::<Vec<_>>(),
-            Toggle::Enable,
-        )
-    })
-}
-
-pub fn disable(context: &Context, console: &mut Console, args: &Skills) -> Result<Exit> {
-    change_skills(context, console, args, |listing, skills| {
-        toggle::plan(&context.env, listing, skills, Toggle::Disable)
-    })
+    let request = toggle::Request::Named(args.skills, toggle);
+    let plan = toggle::plan(&context.env, &context.listing(), &request)?;
+    console.carry_out(&context.env, &plan, Ask::First)?;
+    Ok(Exit::Done)
 }
 
 #[derive(Args)]
@@ -125,19 +87,24 @@ pub struct Undo {
 pub fn undo(context: &Context, console: &mut Console, args: &Undo) -> Result<Exit> {
     let env = &context.env;
     if args.forget {
-        let title = change::forget_last(env, |title| {
-            match console.agrees(&format!("Forget how to undo \"{title}\"?"))? {
-                true => Ok(!console.dry_run),
-                false => Err(Error::refused("nothing was forgotten")),
-            }
-        })?;
-        let plan = Plan::new(format!("Forget: {title}"));
-        console.note(&plan.title);
-        console.report(&plan, !console.dry_run);
-        return Ok(Exit::Done);
+        return forget(env, console);
     }
     let undo = change::plan_undo(env)?;
-    let applied = console.settle(env, &undo.plan, Ask::First, || change::undo(env, &undo))?;
+    let applied = console.apply_with(env, &undo.plan, Ask::First, || change::undo(env, &undo))?;
     console.report(&undo.plan, applied);
+    Ok(Exit::Done)
+}
+
+fn forget(env: &Env, console: &mut Console) -> Result<Exit> {
+    let last = change::LastChange::find(env)?;
+    if !console.agrees(&format!("Forget how to undo \"{}\"?", last.title))? {
+        return Err(Error::refused("nothing was forgotten"));
+    }
+    if !console.dry_run {
+        last.forget(env)?;
+    }
+    let plan = Plan::new(format!("Forget: {}", last.title));
+    console.note(&plan.title);
+    console.report(&plan, !console.dry_run);
     Ok(Exit::Done)
 }

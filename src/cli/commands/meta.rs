@@ -1,5 +1,7 @@
 //! `completions` and `man`, and the command reference, all made from the one list of commands.
 
+use std::io;
+
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
@@ -22,105 +24,93 @@ pub fn completions(console: &mut Console, args: &Completions) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// The commands that do something, with their whole names and without the global flags.
-fn leaves(command: &clap::Command, prefix: &str) -> Vec<(String, clap::Command)> {
-    let visible = command
-        .get_subcommands()
-        .filter(|inner| !inner.is_hide_set());
-    let with_inner = visible.flat_map(|inner| {
-        let name = format!("{prefix} {}", inner.get_name());
-        let own = (!inner.is_subcommand_required_set()).then(|| {
-            (
-                name.clone(),
-                inner
-                    .clone()
-                    .bin_name(&name)
-                    .disable_help_flag(true)
-                    .disable_help_subcommand(true),
-            )
-        });
-        own.into_iter().chain(leaves(inner, &name))
-    });
-    with_inner.collect()
+pub fn man(console: &mut Console) -> Result<Exit> {
+    let page = manual_page().at("make", "the manual page".as_ref())?;
+    console.raw(&String::from_utf8_lossy(&page));
+    Ok(Exit::Done)
 }
 
 /// One page that holds every command.
-pub fn man(console: &mut Console) -> Result<Exit> {
-    let render = || {
-        let (top, mut page) = (Man::new(Cli::command()), Vec::new());
-        for section in [
-            Man::render_title,
-            Man::render_name_section,
-            Man::render_synopsis_section,
-            Man::render_description_section,
-            Man::render_options_section,
-            Man::render_extra_section,
-        ] {
-            section(&top, &mut page)?;
-        }
-        page.extend(b".SH COMMANDS\n");
-        for (name, command) in leaves(&Cli::command(), "skilldeck") {
-            let (man, mut part) = (Man::new(command), Vec::new());
-            for section in [Man::render_description_section, Man::render_options_section] {
-                section(&man, &mut part)?;
+fn manual_page() -> io::Result<Vec<u8>> {
+    let mut page = Vec::new();
+    let top = Man::new(Cli::command());
+    top.render_title(&mut page)?;
+    top.render_name_section(&mut page)?;
+    top.render_synopsis_section(&mut page)?;
+    top.render_description_section(&mut page)?;
+    top.render_options_section(&mut page)?;
+    top.render_extra_section(&mut page)?;
+
+    page.extend(b".SH COMMANDS\n");
+    for (name, command) in runnable_commands(&Cli::command(), "skilldeck") {
+        let man = Man::new(command);
+        let mut sections = Vec::new();
+        man.render_description_section(&mut sections)?;
+        man.render_options_section(&mut sections)?;
+
+        page.extend(format!(".SS \"{name}\"\n").bytes());
+        for line in sections.split_inclusive(|byte| *byte == b'\n') {
+            // The headings of a page of its own would end the list of commands.
+            if !line.starts_with(b".SH") {
+                page.extend(line);
             }
-            let lines: Vec<_> = part
-                .split_inclusive(|byte| *byte == b'\n')
-                .filter(|line| !line.starts_with(b".SH"))
-                .collect();
-            page.extend([format!(".SS \"{name}\"\n").into_bytes(), lines.concat()].concat());
         }
-        std::io::Result::Ok(page)
-    };
-    console.raw(&String::from_utf8_lossy(
-        &render().at("make", "the manual page".as_ref())?,
-    ));
-    Ok(Exit::Done)
+    }
+    Ok(page)
+}
+
+/// The visible commands below one that do something themselves, with their whole names and without the global flags.
+fn runnable_commands(parent: &clap::Command, parent_name: &str) -> Vec<(String, clap::Command)> {
+    let mut commands = Vec::new();
+    for command in parent
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+    {
+        let name = format!("{parent_name} {}", command.get_name());
+        if !command.is_subcommand_required_set() {
+            let alone = command
+                .clone()
+                .bin_name(&name)
+                .disable_help_flag(true)
+                .disable_help_subcommand(true);
+            commands.push((name.clone(), alone));
+        }
+        commands.extend(runnable_commands(command, &name));
+    }
+    commands
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn flags(command: &clap::Command) -> String {
-        let row = |arg: &clap::Arg| {
-            let values: Vec<_> = arg
-                .get_possible_values()
-                .iter()
-                .filter(|_| arg.get_action().takes_values())
-                .map(|value| value.get_name().to_owned())
-                .collect();
-            let choices = if values.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", values.join(", "))
-            };
-            format!(
-                "- `{arg}`: {}{choices}\n",
-                arg.get_help().unwrap_or_default()
-            )
-        };
-        command
-            .get_arguments()
-            .filter(|arg| !matches!(arg.get_id().as_str(), "help" | "version"))
-            .map(row)
-            .collect()
+    fn describe_flags(command: &clap::Command) -> String {
+        let mut list = String::new();
+        for flag in command.get_arguments() {
+            if matches!(flag.get_id().as_str(), "help" | "version") {
+                continue;
+            }
+            list += &format!("- `{flag}`: {}", flag.get_help().unwrap_or_default());
+            let values = flag.get_possible_values();
+            if flag.get_action().takes_values() && !values.is_empty() {
+                let names: Vec<_> = values.iter().map(|value| value.get_name()).collect();
+                list += &format!(" ({})", names.join(", "));
+            }
+            list += "\n";
+        }
+        list
     }
 
     #[test]
     fn the_command_reference_is_current() {
         let mut top = Cli::command();
         top.build();
-        let mut page = format!("## Global options\n\n{}", flags(&top));
-        for (name, mut command) in leaves(&Cli::command(), "skilldeck") {
+        let mut page = format!("## Global options\n\n{}", describe_flags(&top));
+        for (name, mut command) in runnable_commands(&Cli::command(), "skilldeck") {
             command.build();
-            page += format!(
-                "\n## {}\n\n{}.\n\n{}",
-                &name["skilldeck ".len()..],
-                command.get_about().unwrap_or_default(),
-                flags(&command)
-            )
-            .trim_end();
+            let title = name.trim_start_matches("skilldeck ");
+            let about = command.get_about().unwrap_or_default();
+            page += format!("\n## {title}\n\n{about}.\n\n{}", describe_flags(&command)).trim_end();
             page += "\n";
         }
         crate::testing::assert_generated("docs/commands.md", &page);

@@ -1,13 +1,19 @@
-//! The commands, by subject. Each file holds its commands' flags, and prints what the core returns.
+//! The commands, by subject. Each file holds its commands' flags, asks the core, and prints what that returns.
 
+pub mod catalog;
 pub mod diagnose;
+pub mod eval;
 pub mod hook;
-pub mod inspect;
 pub mod install;
 pub mod lifecycle;
+pub mod list;
 pub mod memory;
 pub mod meta;
 pub mod optimize;
+pub mod optimized;
 pub mod reflect;
+pub mod render;
 pub mod search;
+pub mod update;
+pub mod usage;
 pub mod wave;

@@ -3,25 +3,24 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use serde::Serialize;
 
 use crate::{
     cli::{
         Exit,
         args::one_of,
         console::{Console, Stream},
+        json,
     },
     core::{
         context::Context,
         learn::{
             inbox::{self, Finding, State},
-            reflect::{self, Reading},
+            reflect,
             status::MemoryStatus,
         },
         memory::Tier,
         specweave::ProjectContext,
         sys::{error::Result, outline::Tone},
-        transcript,
     },
 };
 
@@ -60,69 +59,63 @@ enum Settle {
 }
 
 pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Exit> {
-    let env = &context.env;
-    match args.settle {
-        Some(Settle::Accept {
-            id,
-            text,
-            skill,
-            tier,
-        }) => {
-            let skill = skill
-                .map(|name| MemoryStatus::find(context, &name))
-                .transpose()?
-                .map(|memory_status| memory_status.memory.name().to_owned());
-            let reworded = |found: Finding| Finding {
-                text: text.unwrap_or(found.text),
-                skill: skill.unwrap_or(found.skill),
-                ..found
-            };
-            console.carry_out_fresh(env, || {
-                reworded(inbox::find(env, &id)?).plan_accept(env, tier)
-            })?;
-        }
-        Some(Settle::Dismiss { id }) => {
-            console.carry_out_fresh(env, || inbox::find(env, &id)?.plan_dismiss(env))?
-        }
-        None if args.transcript.is_none() && !args.recent => {
-            print(console, &inbox::waiting(env)?, "The inbox is empty.")
-        }
-        None => {
-            let mut all = Vec::new();
-            for path in args
-                .transcript
-                .map_or_else(|| transcript::recent(env), |path| vec![env.expand(path)])
-            {
-                let found =
-                    console.work(|task| reflect::find(context, &path, Reading::Whole, task))?;
-                found
-                    .warning
-                    .iter()
-                    .for_each(|warning| console.warn(warning));
-                all.extend(if console.dry_run {
-                    found.findings
-                } else {
-                    found.file(env)?
-                });
-            }
-            print(console, &all, "Nothing new was found.");
-        }
+    if let Some(settle) = args.settle {
+        settle_finding(context, console, settle)?;
+    } else if args.recent || args.transcript.is_some() {
+        let request = reflect::Request {
+            transcript: args.transcript,
+            dry_run: console.dry_run,
+        };
+        let findings = console.work(|task| reflect::run(context, &request, task))?;
+        print_findings(console, &findings, "Nothing new was found.");
+    } else {
+        print_findings(
+            console,
+            &inbox::waiting(&context.env)?,
+            "The inbox is empty.",
+        );
     }
     Ok(Exit::Done)
 }
 
-fn print(console: &mut Console, findings: &[Finding], if_none: &str) {
-    #[derive(Serialize)]
-    struct Learnings<'a> {
-        learnings: &'a [Finding],
+fn settle_finding(context: &Context, console: &mut Console, settle: Settle) -> Result<()> {
+    let env = &context.env;
+    match settle {
+        Settle::Dismiss { id } => {
+            console.carry_out_fresh(env, || inbox::find(env, &id)?.plan_dismiss(env))
+        }
+        Settle::Accept {
+            id,
+            text,
+            skill,
+            tier,
+        } => {
+            let other_memory = match skill {
+                Some(name) => Some(MemoryStatus::find(context, &name)?.memory),
+                None => None,
+            };
+            console.carry_out_fresh(env, || {
+                let mut finding = inbox::find(env, &id)?;
+                if let Some(text) = text {
+                    finding.text = text;
+                }
+                if let Some(memory) = other_memory {
+                    finding.skill = memory.name().to_owned();
+                }
+                finding.plan_accept(env, tier)
+            })
+        }
     }
+}
+
+fn print_findings(console: &mut Console, findings: &[Finding], if_none: &str) {
     if console.wants_json {
-        return console.json(&Learnings {
-            learnings: findings,
-        });
+        console.json(&json::learnings::Findings::new(findings));
+        return;
     }
-    for found in findings {
-        let saved = if found.state == State::AutoSaved {
+    for finding in findings {
+        let learning = format!("  {}: {}", finding.skill, finding.text);
+        let saved = if finding.state == State::AutoSaved {
             " (saved)"
         } else {
             ""
@@ -130,35 +123,39 @@ fn print(console: &mut Console, findings: &[Finding], if_none: &str) {
         console.styled(
             Stream::Out,
             &[
-                (Tone::Warning, &found.id),
-                (Tone::Plain, &format!("  {}: {}", found.skill, found.text)),
+                (Tone::Warning, &finding.id),
+                (Tone::Plain, &learning),
                 (Tone::Good, saved),
             ],
         );
-        console.styled(
+        console.toned(
             Stream::Out,
-            &[(Tone::Quiet, &format!("          from \"{}\"", found.quote))],
+            Tone::Quiet,
+            &format!("          from \"{}\"", finding.quote),
         );
     }
     if findings.is_empty() {
         console.note(if_none);
-    } else if !console.dry_run && findings.iter().any(|found| found.state == State::Waiting) {
+    } else if !console.dry_run
+        && findings
+            .iter()
+            .any(|finding| finding.state == State::Waiting)
+    {
         console.note(
             "Settle each with `skilldeck reflect accept ID` or `skilldeck reflect dismiss ID`.",
         );
     }
 }
 
-pub fn context(context: &Context, console: &mut Console) -> Result<Exit> {
+pub fn project_context(context: &Context, console: &mut Console) -> Result<Exit> {
     let project = ProjectContext::read(&context.env);
-    project
-        .warning
-        .iter()
-        .for_each(|warning| console.warn(warning));
+    if let Some(warning) = &project.warning {
+        console.warn(warning);
+    }
     if console.wants_json {
-        console.json(&project)
+        console.json(&json::learnings::ProjectContext::new(&project));
     } else {
-        console.line(project.to_string().trim_end())
+        console.line(project.to_string().trim_end());
     }
     Ok(Exit::Done)
 }

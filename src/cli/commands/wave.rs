@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde::Serialize;
 
 use crate::{
     cli::{
         Exit,
         args::one_of,
         console::{Ask, Console, Stream},
+        json,
     },
     core::{
         context::Context,
@@ -30,45 +30,17 @@ pub struct Preflight {
 }
 
 pub fn preflight(context: &Context, console: &mut Console, args: &Preflight) -> Result<Exit> {
-    #[derive(Serialize)]
-    struct Checked<'a> {
-        ok: bool,
-        checks: Vec<Row<'a>>,
-    }
-    #[derive(Serialize)]
-    struct Row<'a> {
-        scope: &'a str,
-        skill: &'a str,
-        severity: Option<Severity>,
-        message: &'a str,
-        hint: Option<String>,
-    }
-    let checks = Wave::open(&context.env)?.preflight(
-        &context.env,
-        &context.listing(),
-        args.pipeline.as_deref(),
-    )?;
-    let ok = checks
+    let env = &context.env;
+    let declared = Wave::open(env)?.preflight(env, &context.listing(), args.pipeline.as_deref())?;
+    let is_ok = declared
         .iter()
-        .all(|check| check.severity != Some(Severity::Error));
+        .all(|skill| skill.severity != Some(Severity::Error));
     if console.wants_json {
-        console.json(&Checked {
-            ok,
-            checks: checks
-                .iter()
-                .map(|check| Row {
-                    scope: &check.scope,
-                    skill: &check.skill,
-                    severity: check.severity,
-                    message: &check.message,
-                    hint: check.remedy.as_ref().map(ToString::to_string),
-                })
-                .collect(),
-        })
+        console.json(&json::diagnose::Preflight::new(&declared, is_ok));
     } else {
-        console.sections(Stream::Out, &pipeline::outline(&checks))
+        console.sections(Stream::Out, &pipeline::outline(&declared));
     }
-    Ok(Exit::findings_if(!ok))
+    Ok(Exit::ok_if(is_ok))
 }
 
 #[derive(Args)]
@@ -79,34 +51,21 @@ pub struct Provision {
     #[arg(long, value_name = "ID")]
     step: String,
     /// The agent that will run the step
-    #[arg(long, value_name = "HOST", value_parser = one_of::<Host>(provision::ADAPTERS))]
+    #[arg(long, value_name = "HOST", value_parser = one_of::<Host>(provision::ADAPTERS.map(|adapter| adapter.host)))]
     adapter: Host,
     /// The folder that it will run in
     #[arg(long, value_name = "DIR")]
     workspace: PathBuf,
 }
 
-pub fn provision(
-    context: &Context,
-    console: &mut Console,
-    Provision {
-        pipeline,
-        step,
-        adapter,
-        workspace,
-    }: Provision,
-) -> Result<Exit> {
-    let plan = provision::plan(
-        &context.env,
-        &context.listing(),
-        &Request {
-            pipeline,
-            step,
-            adapter,
-            workspace,
-        },
-    )?;
-    console
-        .carry_out(&context.env, &plan, Ask::First)
-        .map(|_| Exit::Done)
+pub fn provision(context: &Context, console: &mut Console, args: Provision) -> Result<Exit> {
+    let request = Request {
+        pipeline: args.pipeline,
+        step: args.step,
+        adapter: args.adapter,
+        workspace: args.workspace,
+    };
+    let plan = provision::plan(&context.env, &context.listing(), &request)?;
+    console.carry_out(&context.env, &plan, Ask::First)?;
+    Ok(Exit::Done)
 }

@@ -114,6 +114,16 @@ pub(super) struct StoredEntry {
     pub entry: Entry,
 }
 
+impl StoredEntry {
+    pub fn identity(&self) -> LastChange {
+        LastChange {
+            title: self.entry.title.clone(),
+            folder: self.folder.clone(),
+            at: self.entry.at,
+        }
+    }
+}
+
 /// The newest entry. It refuses where there is none.
 pub(super) fn last(env: &Env) -> Result<StoredEntry> {
     for folder in newest_first(&folder(env)) {
@@ -190,15 +200,37 @@ pub(super) fn discard(entry: &Path) -> Result<()> {
     file::remove_own_folder(entry).at("remove", entry)
 }
 
-/// Drops the last entry without touching any file, if `agreed` says yes to its title.
-/// Gives that title either way.
-pub fn forget_last(env: &Env, agreed: impl FnOnce(&str) -> Result<bool>) -> Result<String> {
-    let StoredEntry { folder, entry } = last(env)?;
-    if agreed(&entry.title)? {
-        let _lock = store::lock(env)?;
-        discard(&folder)?;
+/// The newest change in the journal, as the user has been told of it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LastChange {
+    /// The title of its plan.
+    pub title: String,
+    pub(super) folder: PathBuf,
+    /// When it was applied. An undone change's folder is used again, so that alone does not identify it.
+    at: Timestamp,
+}
+
+impl LastChange {
+    /// Looks it up. This refuses where there is none.
+    pub fn find(env: &Env) -> Result<Self> {
+        Ok(last(env)?.identity())
     }
-    Ok(entry.title)
+
+    /// Drops it from the journal without touching any file.
+    pub fn forget(&self, env: &Env) -> Result<()> {
+        let _lock = store::lock(env)?;
+        self.ensure_still_last(env)?;
+        discard(&self.folder)
+    }
+
+    /// Refuses where another run has changed the journal since. The caller holds the lock.
+    pub(super) fn ensure_still_last(&self, env: &Env) -> Result<()> {
+        if Self::find(env)? != *self {
+            return Err(Error::refused("another change was made in the meantime")
+                .hint("Nothing was undone. Try again."));
+        }
+        Ok(())
+    }
 }
 
 /// Empties this project's journal.

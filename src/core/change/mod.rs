@@ -11,7 +11,7 @@ mod undo;
 mod write;
 
 pub use apply::{apply, apply_fresh};
-pub use journal::{forget_all, forget_last};
+pub use journal::{LastChange, forget_all};
 pub use leftovers::clear_leftovers;
 pub use node::{Blob, LITTER, Leaf, Node, Tree};
 pub use plan::{Note, Plan};

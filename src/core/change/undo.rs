@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     apply,
-    journal::{self, ChangedPath, Entry, StoredEntry},
+    journal::{self, ChangedPath, Entry, LastChange, StoredEntry},
     leftovers,
     node::Node,
     plan::{Change, Plan},
@@ -23,15 +23,17 @@ use crate::core::{
 pub struct Undo {
     /// What it will write.
     pub plan: Plan,
-    /// The folder of the journal entry that it takes back.
-    entry: PathBuf,
+    /// The change that it takes back.
+    undone: LastChange,
     /// The folders that the change created, which go if they are empty afterwards.
     created_folders: Vec<PathBuf>,
 }
 
 /// Plans the way back. It refuses if a stored copy is damaged, or if a file has changed since.
 pub fn plan_undo(env: &Env) -> Result<Undo> {
-    let StoredEntry { folder, entry } = journal::last(env)?;
+    let stored = journal::last(env)?;
+    let undone = stored.identity();
+    let StoredEntry { folder, entry } = stored;
     let copies = verified_copies(env, &folder, &entry)?;
 
     let mut plan = Plan::new(format!("Undo: {}", entry.title));
@@ -64,7 +66,7 @@ pub fn plan_undo(env: &Env) -> Result<Undo> {
         .collect();
     Ok(Undo {
         plan,
-        entry: folder,
+        undone,
         created_folders,
     })
 }
@@ -138,16 +140,13 @@ fn is_as_left(changed: &ChangedPath, node: &Node) -> bool {
 /// Takes the change back, and drops its entry from the journal.
 pub fn undo(env: &Env, undo: &Undo) -> Result<()> {
     let lock = apply::lock(env)?;
-    if journal::last(env)?.folder != undo.entry {
-        return Err(Error::refused("another change was made in the meantime")
-            .hint("Nothing was undone. Try again."));
-    }
+    undo.undone.ensure_still_last(env)?;
 
     let changes = apply::verified_changes(&undo.plan)?;
     leftovers::guard(env, &changes, &lock, || perform_or_roll_back(&changes))?;
 
     apply::remove_empty(&undo.created_folders);
-    journal::discard(&undo.entry)
+    journal::discard(&undo.undone.folder)
 }
 
 fn perform_or_roll_back(changes: &[&Change]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! All that is known about one skill.
 
-use super::Deck;
+use super::{Competitor, Deck};
 use crate::core::{
     host::{Host, Skill, Status},
     install::provenance::Registry,
@@ -11,7 +11,7 @@ use crate::core::{
     },
     sys::{
         diff::DiffLine,
-        file,
+        env::Env,
         outline::{Section, Tone},
         text,
     },
@@ -19,261 +19,261 @@ use crate::core::{
 };
 
 const MOST_RIVALS: usize = 12;
+/// A competitor's description is cut after this many characters.
+const LONGEST_DESCRIPTION: usize = 160;
+/// A value of the frontmatter is cut after this many.
+const LONGEST_VALUE: usize = 600;
 
+/// Another file with a skill's name.
 pub struct Rival {
     pub skill: Skill,
-    /// From this skill to the rival; empty where they are the same.
+    /// The diff from the skill to this rival, which is empty where they are the same.
     pub drift: Vec<DiffLine>,
 }
 
-pub struct Details {
+/// What one host makes of a skill's file.
+pub struct InHost {
+    pub host: Host,
+    pub is_present: bool,
+    pub skill: Skill,
+}
+
+/// One skill, with all that relates to it.
+pub struct Details<'a> {
+    deck: &'a Deck,
     pub skill: Skill,
     pub problems: Vec<Problem>,
-    /// The same file, as each host sees it.
-    pub matrix: Vec<(Host, Skill)>,
+    pub hosts: Vec<InHost>,
     pub rivals: Vec<Rival>,
-    pub competitors: Vec<(Skill, f32)>,
+    pub competitors: Vec<Competitor<'a>>,
+    /// The names of the Wave pipelines that use it.
     pub pipelines: Vec<String>,
 }
 
-impl Status {
-    pub(crate) fn tone(self) -> Tone {
-        match self {
-            Self::Active => Tone::Good,
-            Self::Ambiguous | Self::Gated | Self::Shadowed | Self::Disabled => Tone::Warning,
-            Self::Skipped => Tone::Quiet,
-        }
-    }
-}
-
-impl Details {
-    pub fn of(deck: &Deck, skill: &Skill) -> Self {
+impl<'a> Details<'a> {
+    /// Gathers a skill's details. This reads its file, and those of its rivals.
+    pub fn of(deck: &'a Deck, skill: &Skill) -> Self {
+        let listing = &deck.listing;
+        let in_host = |host| InHost {
+            host,
+            is_present: listing.present_hosts().contains(host),
+            skill: listing.seen_by(skill, host),
+        };
         let rival = |other: &Skill| Rival {
             drift: similar::drift(skill, other),
             skill: other.clone(),
         };
-        let competitors = deck
-            .index_of(skill)
-            .map(|index| deck.competitors(index))
-            .unwrap_or_default();
         Self {
+            deck,
             skill: skill.clone(),
             problems: skill.thorough_problems(),
-            matrix: Host::all()
-                .map(|host| (host, deck.listing.seen_by(skill, host)))
-                .collect(),
-            rivals: deck
-                .listing
-                .rivals(skill)
-                .take(MOST_RIVALS)
-                .map(rival)
-                .collect(),
-            competitors: competitors
-                .into_iter()
-                .map(|(other, cosine)| (other.clone(), cosine))
-                .collect(),
+            hosts: Host::all().map(in_host).collect(),
+            rivals: listing.rivals(skill).take(MOST_RIVALS).map(rival).collect(),
+            competitors: deck
+                .index_of(skill)
+                .map(|index| deck.competitors(index))
+                .unwrap_or_default(),
             pipelines: Wave::open(deck.env())
                 .map(|wave| wave.users_of(skill.name()))
                 .unwrap_or_default(),
         }
     }
 
-    pub fn outline(&self, deck: &Deck) -> Vec<Section> {
-        let problems = problem::outline("Problems", &self.problems);
-        let mut rivals = Section::new("Other copies");
-        for Rival { skill, drift } in &self.rivals {
-            rivals.toned(
-                skill.status(),
-                format!(
-                    "{} ({})",
-                    deck.env().short(&skill.path),
-                    if drift.is_empty() {
-                        "identical"
-                    } else {
-                        "has drifted"
-                    }
-                ),
-                skill.status().tone(),
-            );
-        }
-        let mut alike = Section::new("Competing descriptions");
-        self.competitors.iter().for_each(|(other, cosine)| {
-            alike.row(
-                other.name(),
-                format!(
-                    "{:.0}% alike: {}",
-                    cosine * 100.0,
-                    text::shorten(&text::one_line(other.description()), 160)
-                ),
-            )
-        });
-        [
-            self.summary(deck),
-            problems,
-            self.hosts(deck),
-            rivals,
-            alike,
-            self.frontmatter(),
-        ]
-        .into_iter()
-        .filter(|section| !section.rows.is_empty())
-        .collect()
+    /// The details as a report, with the summary first. It has no diffs.
+    pub fn outline(&self) -> Vec<Section> {
+        let mut sections = vec![
+            self.summary(),
+            problem::outline("Problems", &self.problems),
+            self.hosts_section(),
+            self.rivals_section(),
+            self.competitors_section(),
+            self.frontmatter_section(),
+        ];
+        sections.retain(|section| !section.rows.is_empty());
+        sections
     }
 
-    fn summary(&self, deck: &Deck) -> Section {
-        let (env, skill, header) = (deck.env(), &self.skill, &self.skill.file.header);
-        let (mut section, reason) = (Section::new(skill.name()), skill.reason(env));
+    /// The rivals whose text differs.
+    pub fn drifted_rivals(&self) -> impl Iterator<Item = &Rival> {
+        self.rivals.iter().filter(|rival| !rival.drift.is_empty())
+    }
+
+    fn summary(&self) -> Section {
+        let skill = &self.skill;
+        let mut section = Section::new(skill.name());
         section.row("description", text::one_line(skill.description()));
-        section.toned(
-            "status",
-            format!(
-                "{}{}",
-                skill.status(),
-                reason
-                    .as_ref()
-                    .map(|reason| format!(": {}", reason.text))
-                    .unwrap_or_default()
-            ),
-            skill.status().tone(),
-        );
-        if let Some(reason) = reason {
-            section.hint(reason.what_to_do);
+        add_status(&mut section, self.deck.env(), skill);
+        self.add_paths(&mut section);
+        match &skill.root.plugin {
+            Some(plugin) => section.row("scope", format!("plugin {}", plugin.id)),
+            None => section.row("scope", skill.scope()),
         }
-        section.row("path", env.short(&skill.path));
-        if skill.path != skill.file.real {
-            section.row("links to", env.short(&skill.file.real));
+        match skill.allowed_tools() {
+            None => section.row("tools", "inherits every tool"),
+            Some([]) => section.row("tools", "none"),
+            Some(tools) => section.row("tools", tools.join(", ")),
         }
-        let others = deck
-            .listing
-            .inventory
-            .paths_to(&skill.file.real)
-            .into_iter()
-            .filter(|path| *path != &*skill.path && *path != &*skill.file.real);
-        others.for_each(|path| section.row("also at", env.short(path)));
-        section.row(
-            "scope",
-            skill.root.plugin.as_ref().map_or_else(
-                || skill.scope().to_string(),
-                |plugin| format!("plugin {}", plugin.id),
+        match &skill.file.loader {
+            Some(loader) => section.row(
+                "extensibility",
+                format!("{}, by {}", skill.extensibility(), loader.kind),
             ),
-        );
-        section.row(
-            "tools",
-            skill.allowed_tools().map_or_else(
-                || "inherits every tool".into(),
-                |tools| {
-                    if tools.is_empty() {
-                        "none".into()
-                    } else {
-                        tools.join(", ")
-                    }
-                },
-            ),
-        );
-        section.row(
-            "extensibility",
-            format!(
-                "{}{}",
-                skill.extensibility(),
-                skill
-                    .file
-                    .loader
-                    .as_ref()
-                    .map(|loader| format!(", by {}", loader.kind))
-                    .unwrap_or_default()
-            ),
-        );
-        let invoked = match (header.hidden_from_model, header.hidden_from_user) {
-            (false, false) => "the model and the user",
-            (true, false) => "the user only (disable-model-invocation)",
-            (false, true) => "the model only (user-invocable: false)",
-            (true, true) => "nobody (disable-model-invocation, user-invocable: false)",
-        };
-        section.row("invoked by", invoked);
-        for (label, items) in [
-            ("needs", skill.capabilities().cloned().collect()),
-            ("pipelines", self.pipelines.clone()),
-        ] {
-            if !items.is_empty() {
-                section.row(label, items.join(", "));
-            }
+            None => section.row("extensibility", skill.extensibility()),
         }
-        match Registry::new(env).provenance(skill) {
-            Ok(Some(found)) => {
-                let commit = found
-                    .receipt
-                    .as_ref()
-                    .and_then(|receipt| receipt.commit.as_ref())
-                    .map(|commit| format!(" at {commit:.7}"))
-                    .unwrap_or_default();
-                let edited = if found.receipt.is_some_and(|receipt| receipt.is_edited(env)) {
-                    ", and edited since"
-                } else {
-                    ""
-                };
-                section.row(
-                    "installed",
-                    format!(
-                        "by {} from {}{commit}{edited}",
-                        found.installer, found.source
-                    ),
-                );
-            }
-            Ok(None) => {}
-            Err(error) => section.toned("installed", error, Tone::Warning),
+        section.row("invoked by", who_can_invoke(skill));
+
+        let needs: Vec<_> = skill.capabilities().cloned().collect();
+        if !needs.is_empty() {
+            section.row("needs", needs.join(", "));
         }
+        if !self.pipelines.is_empty() {
+            section.row("pipelines", self.pipelines.join(", "));
+        }
+        add_installation(&mut section, self.deck.env(), skill);
         section
     }
 
-    fn hosts(&self, deck: &Deck) -> Section {
+    fn add_paths(&self, section: &mut Section) {
+        let env = self.deck.env();
+        let reached_by = self.skill.path();
+        let real = &*self.skill.file.real;
+        section.row("path", env.short(reached_by));
+        if reached_by != real {
+            section.row("links to", env.short(real));
+        }
+        for path in self.deck.listing.inventory.paths_to(real) {
+            if path != reached_by && path != real {
+                section.row("also at", env.short(path));
+            }
+        }
+    }
+
+    fn hosts_section(&self) -> Section {
         let mut section = Section::new("Hosts");
-        for (host, seen) in &self.matrix {
-            let is_present = deck.listing.inventory.layout.present.contains(*host);
-            let is_renamed = seen.name != self.skill.name && seen.status().is_loaded();
-            let renamed = if is_renamed {
-                format!(" as {}", seen.name)
-            } else {
-                String::new()
-            };
-            let reason = seen.reason(deck.env());
-            let why = reason
-                .as_ref()
-                .map(|reason| format!(": {}", reason.text))
-                .unwrap_or_default();
-            let tone = if is_present && seen.status() == Status::Skipped {
-                Tone::Warning
-            } else {
-                seen.status().tone()
-            };
+        for InHost {
+            host,
+            is_present,
+            skill,
+        } in &self.hosts
+        {
+            let status = skill.status();
+            let reason = skill.reason(self.deck.env());
+            let mut words = status.to_string();
+            if status.is_loaded() && skill.name != self.skill.name {
+                words += &format!(" as {}", skill.name);
+            }
+            if let Some(reason) = &reason {
+                words += &format!(": {}", reason.text);
+            }
+
+            if !is_present {
+                section.toned(host, format!("{words} (not present)"), Tone::Quiet);
+                continue;
+            }
             section.toned(
                 host,
-                format!(
-                    "{}{renamed}{why}{}",
-                    seen.status(),
-                    if is_present { "" } else { " (not present)" }
-                ),
-                if is_present { tone } else { Tone::Quiet },
+                words,
+                if status == Status::Skipped {
+                    Tone::Warning
+                } else {
+                    status.tone()
+                },
             );
-            if is_present && let Some(reason) = reason {
+            if let Some(reason) = reason {
                 section.hint(reason.what_to_do);
             }
         }
         section
     }
 
-    fn frontmatter(&self) -> Section {
-        let (mut section, source) = (
-            Section::new("Frontmatter"),
-            file::read_text(&self.skill.file.real).unwrap_or_default(),
-        );
-        for (key, value) in frontmatter::parse(&source, &frontmatter::layout(&source))
-            .map
-            .entries()
-            .iter()
-            .filter(|(key, _)| key != "description")
-        {
-            section.row(key, text::shorten(&text::one_line(&value.to_string()), 600));
+    fn rivals_section(&self) -> Section {
+        let mut section = Section::new("Other copies");
+        for Rival { skill, drift } in &self.rivals {
+            let path = self.deck.env().short(&skill.path);
+            let likeness = if drift.is_empty() {
+                "identical"
+            } else {
+                "has drifted"
+            };
+            section.toned(
+                skill.status(),
+                format!("{path} ({likeness})"),
+                skill.status().tone(),
+            );
         }
         section
+    }
+
+    fn competitors_section(&self) -> Section {
+        let mut section = Section::new("Competing descriptions");
+        for Competitor { skill, likeness } in &self.competitors {
+            let description =
+                text::shorten(&text::one_line(skill.description()), LONGEST_DESCRIPTION);
+            section.row(
+                skill.name(),
+                format!("{:.0}% alike: {description}", likeness * 100.0),
+            );
+        }
+        section
+    }
+
+    fn frontmatter_section(&self) -> Section {
+        let source = self.skill.source().unwrap_or_default();
+        let header = frontmatter::parse(&source, &frontmatter::layout(&source)).map;
+        let mut section = Section::new("Frontmatter");
+        for (key, value) in header.entries() {
+            if key != "description" {
+                section.row(
+                    key,
+                    text::shorten(&text::one_line(&value.to_string()), LONGEST_VALUE),
+                );
+            }
+        }
+        section
+    }
+}
+
+fn add_status(section: &mut Section, env: &Env, skill: &Skill) {
+    let status = skill.status();
+    match skill.reason(env) {
+        Some(reason) => {
+            section.toned(
+                "status",
+                format!("{status}: {}", reason.text),
+                status.tone(),
+            );
+            section.hint(reason.what_to_do);
+        }
+        None => section.toned("status", status, status.tone()),
+    }
+}
+
+fn who_can_invoke(skill: &Skill) -> &'static str {
+    let header = &skill.file.header;
+    match (header.hidden_from_model, header.hidden_from_user) {
+        (false, false) => "the model and the user",
+        (true, false) => "the user only (disable-model-invocation)",
+        (false, true) => "the model only (user-invocable: false)",
+        (true, true) => "nobody (disable-model-invocation, user-invocable: false)",
+    }
+}
+
+/// Says which tool installed a skill and from where, if any did.
+fn add_installation(section: &mut Section, env: &Env, skill: &Skill) {
+    match Registry::new(env).provenance(skill) {
+        Ok(Some(provenance)) => {
+            let mut words = format!("by {} from {}", provenance.installer, provenance.source);
+            if let Some(receipt) = &provenance.receipt {
+                if let Some(commit) = &receipt.commit {
+                    words += &format!(" at {commit:.7}");
+                }
+                if receipt.is_edited(env) {
+                    words += ", and edited since";
+                }
+            }
+            section.row("installed", words);
+        }
+        Ok(None) => {}
+        Err(error) => section.toned("installed", error, Tone::Warning),
     }
 }

@@ -1,85 +1,46 @@
-//! Every skill of a view, with what is known about it at a glance.
+//! The deck: every skill of a view, with its memory and its optimized version.
 
 pub mod details;
+pub mod marks;
 
 use std::{
     collections::BTreeMap,
     sync::{Arc, OnceLock},
 };
 
-use rayon::prelude::*;
-
 use crate::core::{
     context::Context,
     host::{Inventory, Listing, Skill},
-    install::provenance::{self, Receipt},
+    install::provenance,
     learn::inbox,
     memory::{self, Memory},
-    optimize::{OptimizationState, Store},
+    optimize::{Optimization, Store},
+    render::Prompt,
     search::similar::Descriptions,
     settings::Settings,
-    skill::problem::Severity,
-    sys::{env::Env, error::Result, file, outline::Tone, watch::WatchList},
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        watch::WatchList,
+    },
 };
-
-/// What the tree shows beside a skill's name.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Marks {
-    pub learnings: usize,
-    /// A memory file has a problem.
-    pub memory_trouble: bool,
-    pub optimization: OptimizationState,
-    /// It differs from what was installed.
-    pub edited: bool,
-    /// Its worst problem.
-    pub problem: Option<Severity>,
-}
-
-impl Marks {
-    /// Short words for whatever is not ordinary about a skill, apart from its status.
-    pub fn badges(self, skill: &Skill) -> Vec<(String, Tone)> {
-        let problem = self.problem.map(|severity| {
-            (
-                severity.to_string(),
-                if severity == Severity::Error {
-                    Tone::Bad
-                } else {
-                    Tone::Warning
-                },
-            )
-        });
-        let contested = skill
-            .contested
-            .iter()
-            .next()
-            .map(|host| (format!("≠{host}"), Tone::Warning));
-        let memory = match (self.learnings, self.memory_trouble) {
-            (_, true) => Some(("mem!".into(), Tone::Warning)),
-            (0, _) => None,
-            (count, _) => Some((format!("mem {count}"), Tone::Plain)),
-        };
-        let optimization = (self.optimization != OptimizationState::Raw)
-            .then(|| (self.optimization.to_string(), self.optimization.tone()));
-        [
-            problem,
-            contested,
-            memory,
-            optimization,
-            self.edited.then(|| ("edited".into(), Tone::Plain)),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
-    }
-}
 
 /// The skills of one view, as they were when the roots were scanned.
 pub struct Deck {
     pub(crate) context: Context,
     pub(crate) listing: Listing,
+    /// The optimized versions.
     pub(crate) store: Store,
+    /// Every memory that has a file, by its name.
     pub(crate) memories: BTreeMap<String, Memory>,
     descriptions: OnceLock<Descriptions>,
+}
+
+/// A skill whose description competes with another's for the same requests.
+pub struct Competitor<'a> {
+    pub skill: &'a Skill,
+    /// How alike the two descriptions are, from 0 to 1.
+    pub likeness: f32,
 }
 
 impl Deck {
@@ -88,18 +49,18 @@ impl Deck {
         Self::of(context, Inventory::scan(context.layout(), None, None))
     }
 
+    /// The deck for a scan that has been made.
     pub(crate) fn of(context: &Context, inventory: Inventory) -> Self {
-        let listing = Listing::new(Arc::new(inventory), &context.capabilities);
         Self {
             context: context.clone(),
-            listing,
+            listing: Listing::new(Arc::new(inventory), &context.capabilities),
             store: Store::open(&context.env),
             memories: Memory::all(&context.env),
             descriptions: OnceLock::new(),
         }
     }
 
-    /// In the view's order of precedence.
+    /// Every skill, in the view's order of precedence.
     pub fn skills(&self) -> &[Skill] {
         &self.listing.skills
     }
@@ -113,74 +74,87 @@ impl Deck {
         &self.context.env
     }
 
+    /// A skill's position in `skills`. A file outside every root has none.
     pub(crate) fn index_of(&self, skill: &Skill) -> Option<usize> {
         self.skills()
             .iter()
             .position(|other| Arc::ptr_eq(&other.file, &skill.file))
     }
 
-    /// The loaded skills whose descriptions compete with this one's.
-    pub(crate) fn competitors(&self, index: usize) -> Vec<(&Skill, f32)> {
-        self.descriptions
-            .get_or_init(|| Descriptions::new(&self.listing))
-            .competitors(&self.listing, index)
+    /// The loaded skills whose descriptions compete with that of the skill at a position.
+    pub(crate) fn competitors(&self, index: usize) -> Vec<Competitor<'_>> {
+        let descriptions = self
+            .descriptions
+            .get_or_init(|| Descriptions::new(&self.listing));
+        let competitors = descriptions.competitors(&self.listing, index).into_iter();
+        competitors
+            .map(|(skill, likeness)| Competitor { skill, likeness })
+            .collect()
     }
 
-    /// One for each skill.
-    pub(crate) fn marks(&self) -> Vec<Marks> {
-        let edited = Receipt::edited_folders(self.env());
-        let marks = |skill: &Skill| {
-            let memory = self.memories.get(&*skill.memory_name());
-            Marks {
-                learnings: memory.map_or(0, |memory| memory.learnings().len()),
-                memory_trouble: memory.is_some_and(|memory| !memory.problems().is_empty()),
-                optimization: self.store.state(skill),
-                edited: edited.contains(file::parent(&skill.file.real)),
-                problem: skill
-                    .problems()
-                    .iter()
-                    .map(|problem| problem.severity())
-                    .min(),
-            }
+    /// Renders a skill's accepted optimized text, as if that were its file.
+    pub(crate) fn optimized_prompt(
+        &self,
+        skill: &Skill,
+        optimization: &Optimization,
+        arguments: &str,
+    ) -> Result<Prompt> {
+        // Whatever keeps the source from the model would keep this text from it too.
+        Prompt::new(self.env(), skill, arguments)?;
+        let Some(best) = optimization.best() else {
+            let message = format!(
+                "{} is {}: {}",
+                skill.name(),
+                optimization.state,
+                optimization.reason
+            );
+            return Err(Error::refused(message).hint("Optimize it first."));
         };
-        self.skills().par_iter().map(marks).collect()
+        Ok(Prompt::of_text(
+            self.env(),
+            skill,
+            best.as_bytes(),
+            arguments,
+        ))
     }
 
-    /// Whether a look at the disk on the off chance has found nothing new.
-    pub(crate) fn looks_like(&self, other: &Self) -> bool {
-        let same_file = |a: &Skill, b: &Skill| {
-            Arc::ptr_eq(&a.file, &b.file)
-                || a.file.stamp.is_none() && !a.file.is_readable() && a.file == b.file
-        };
-        let same = |(a, b): (&Skill, &Skill)| {
-            same_file(a, b) && (&a.path, &a.why, a.hosts) == (&b.path, &b.why, b.hosts)
-        };
+    /// Whether another scan has found nothing that this one did not.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.skills().len() == other.skills().len()
-            && self.skills().iter().zip(other.skills()).all(same)
-            && (
-                &self.memories,
-                &self.store,
-                &self.listing.inventory.problems,
-            ) == (
-                &other.memories,
-                &other.store,
-                &other.listing.inventory.problems,
-            )
+            && self
+                .skills()
+                .iter()
+                .zip(other.skills())
+                .all(|(own, other)| is_unchanged(own, other))
+            && self.memories == other.memories
+            && self.store == other.store
+            && self.listing.inventory.problems == other.listing.inventory.problems
     }
 
     /// Everything whose change would alter the deck or its marks.
     pub(crate) fn watch_list(&self) -> WatchList {
-        let (env, mut watch_list) = (self.env(), WatchList::default());
+        let env = self.env();
+        let mut watch_list = WatchList::default();
         self.listing.inventory.watch(&mut watch_list);
         self.store.watch(&mut watch_list);
         memory::watch(env, &mut watch_list);
         watch_list.folder(&inbox::folder(env));
         watch_list.folder(&provenance::receipts_folder(env));
-        // These decide whether a file is committed or ignored.
-        [".gitignore", ".git/index"]
-            .iter()
-            .for_each(|name| watch_list.path(&env.top().join(name)));
         watch_list.path(&Settings::path(env));
+        // These decide whether a file is committed or ignored.
+        watch_list.path(&env.top().join(".gitignore"));
+        watch_list.path(&env.top().join(".git/index"));
         watch_list
     }
+}
+
+fn is_unchanged(earlier: &Skill, later: &Skill) -> bool {
+    // A scan shares the files that have not changed. One that cannot be opened is tried afresh each time.
+    let is_still_unreadable =
+        earlier.file.stamp.is_none() && !earlier.file.is_readable() && earlier.file == later.file;
+    let has_same_file = Arc::ptr_eq(&earlier.file, &later.file) || is_still_unreadable;
+    has_same_file
+        && earlier.path == later.path
+        && earlier.why == later.why
+        && earlier.hosts == later.hosts
 }

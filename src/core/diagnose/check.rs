@@ -1,6 +1,9 @@
 //! Validating skills, and repairing what is safe to repair.
 
-use std::path::Path;
+use std::{
+    cell::LazyCell,
+    path::{Path, PathBuf},
+};
 
 use rayon::prelude::*;
 
@@ -15,9 +18,19 @@ use crate::core::{
     },
 };
 
-/// The skills that names, files and folders mean; with none of those, the whole view. Paths alone need no scan.
+/// How deep below a named folder skills are looked for.
+const SEARCH_DEPTH: usize = 10;
+const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "target"];
+
+/// One skill, and all that is wrong with it.
+pub struct Checked<'a> {
+    pub skill: &'a Skill,
+    pub problems: Vec<Problem>,
+}
+
+/// The skills that some names, files and folders mean, or with none of those the view's. Paths alone need no scan.
 pub fn targets(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
-    let (env, listing) = (&context.env, std::cell::LazyCell::new(|| context.listing()));
+    let listing = LazyCell::new(|| context.listing());
     if wanted.is_empty() {
         return Ok(listing
             .skills
@@ -26,74 +39,95 @@ pub fn targets(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
             .cloned()
             .collect());
     }
+
     let mut skills = Vec::new();
     for target in wanted {
-        let path = env.expand(target);
-        let is_bare_name = !target.contains(['/', '.']);
-        let found = if path.is_dir() {
-            files_below(&file::resolve(&path))
+        let path = context.env.expand(target);
+        let files = skill_files_at(&path);
+        let looks_like_path = target.contains(['/', '.']);
+        if !files.is_empty() {
+            skills.extend(files.iter().map(|file| Skill::loose(file, context.view)));
+        } else if path.is_dir() && looks_like_path {
+            return Err(Error::failed(format!("there is no SKILL.md in {target}"))
+                .hint("Name a skill's folder, or one above it."));
         } else {
-            Vec::from_iter(path.symlink_metadata().is_ok().then(|| file::tidy(&path)))
-        };
-        match found.is_empty() {
-            true if path.is_dir() && !is_bare_name => {
-                return Err(Error::failed(format!("there is no SKILL.md in {target}"))
-                    .hint("Name a skill's folder, or one above it."));
-            }
-            true => skills.push(listing.find(env, target)?),
-            false => skills.extend(found.iter().map(|path| Skill::loose(path, context.view))),
+            skills.push(listing.find(&context.env, target)?);
         }
     }
     Ok(skills)
 }
 
-fn files_below(folder: &Path) -> Vec<std::path::PathBuf> {
-    let walk = walkdir::WalkDir::new(folder)
-        .max_depth(10)
-        .sort_by_file_name()
-        .into_iter();
-    let entries = walk
-        .filter_entry(|entry| {
-            ![".git", "node_modules", "target"]
+/// The file at a path, or the skill files below the folder there.
+fn skill_files_at(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        skill_files_below(&file::resolve(path))
+    } else if path.symlink_metadata().is_ok() {
+        vec![file::tidy(path)]
+    } else {
+        Vec::new()
+    }
+}
+
+fn skill_files_below(folder: &Path) -> Vec<PathBuf> {
+    let is_skipped = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0
+            && SKIPPED_FOLDERS
                 .iter()
-                .any(|name| entry.depth() > 0 && entry.file_name() == *name)
-        })
-        .flatten();
-    let own_or_linked =
-        |entry: walkdir::DirEntry| match entry.path_is_symlink() && entry.path().is_dir() {
-            true => file::children(entry.path())
-                .into_iter()
-                .find(|child| is_skill_file(child)),
-            false => is_skill_file(entry.path()).then(|| entry.into_path()),
-        };
-    entries.filter_map(own_or_linked).collect()
-}
+                .any(|name| entry.file_name() == *name)
+    };
+    let walk = walkdir::WalkDir::new(folder)
+        .max_depth(SEARCH_DEPTH)
+        .sort_by_file_name();
 
-pub fn all_problems(skills: &[Skill]) -> Vec<Vec<Problem>> {
-    skills.par_iter().map(Skill::thorough_problems).collect()
-}
-
-pub fn plan_fix(skills: &[Skill]) -> Result<Plan> {
-    let mut plan = Plan::new("");
-    for skill in skills
-        .iter()
-        .filter(|skill| skill.file.is_readable() && !skill.file.header.problems.is_empty())
+    let mut files = Vec::new();
+    for entry in walk
+        .into_iter()
+        .filter_entry(|entry| !is_skipped(entry))
+        .flatten()
     {
+        if entry.path_is_symlink() && entry.path().is_dir() {
+            // A linked folder is not searched, but may be a skill itself.
+            files.extend(
+                file::children(entry.path())
+                    .into_iter()
+                    .find(|child| is_skill_file(child)),
+            );
+        } else if is_skill_file(entry.path()) {
+            files.push(entry.into_path());
+        }
+    }
+    files
+}
+
+/// Reads each skill whole, and finds its problems.
+pub fn run(skills: &[Skill]) -> Vec<Checked<'_>> {
+    skills
+        .par_iter()
+        .map(|skill| Checked {
+            skill,
+            problems: skill.thorough_problems(),
+        })
+        .collect()
+}
+
+/// Plans the repairs that are safe. A skill that cannot be repaired gets a note.
+pub fn plan_fix(skills: &[Skill]) -> Plan {
+    let mut plan = Plan::default();
+    for skill in skills {
+        if !skill.file.is_readable() || skill.file.header.problems.is_empty() {
+            continue;
+        }
         if let Some(plugin) = &skill.root.plugin {
-            plan.note(format!(
-                "The skills of the plugin {} are left alone, since its next update would undo a repair.",
-                plugin.name
-            ));
-        } else if let Err(error) = plan.edit(&skill.file.real, |old| {
-            Ok(fix::repair(
-                old,
-                skill.file.kind,
-                &file::name_of(file::parent(&skill.path)),
-            ))
+            plan.note(format!("The skills of the plugin {} are left alone, since its next update would undo a repair.", plugin.name));
+            continue;
+        }
+        let folder_name = file::name_of(file::parent(&skill.path));
+        if let Err(error) = plan.edit(&skill.file.real, |old| {
+            Ok(fix::repair(old, skill.file.kind, &folder_name))
         }) {
             plan.note(format!("{error}."));
         }
     }
     plan.title = format!("Repair {}", text::count(plan.preview().len(), "skill"));
-    Ok(plan)
+    plan
 }

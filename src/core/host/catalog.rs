@@ -1,23 +1,104 @@
-//! The names and descriptions that a model gets before it has chosen a skill.
+//! The catalogue: the names and descriptions that a model gets before it has chosen a skill.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use serde::Serialize;
 
-use super::{
-    Listing, Scope, Skill, Status,
-    rules::{CatalogFormat, Collision},
-    settings::{HostSettings, Position},
-};
-use crate::core::{
-    skill::{frontmatter, header::FileTrait, markdown, yaml::Yaml},
-    sys::{file, text},
-};
+use super::{Listing, Root, Skill, rules::Collision, settings::HostSettings, switches::Position};
+use crate::core::{skill::header::FileTrait, sys::text};
 
-const CLAUDE_CAP: usize = 1536;
-const CODEX_CAP: usize = 1024;
+/// How one agent lists skills for its model. The provided methods give a plain `- name: description` list.
+pub trait CatalogFormat: Sync {
+    /// The agent's own budget in characters, if it has one.
+    fn budget(&self) -> Option<usize>;
 
-/// What the budget does to an entry.
+    /// Whether a loaded skill is listed.
+    fn lists(&self, skill: &Skill) -> bool;
+
+    /// Puts the skills in the agent's order. They come by the precedence of their roots.
+    fn sort(&self, _skills: &mut [&Skill], _roots: &[Arc<Root>]) {}
+
+    /// The description as the agent gives it.
+    fn description(&self, skill: &Skill) -> String {
+        text::one_line(skill.description())
+    }
+
+    /// One skill's entry. `roots` are those of the listed skills, in the order of their first use.
+    fn entry(&self, skill: &Skill, description: &str, _roots: &[&Path]) -> String {
+        plain_entry(skill.name(), description)
+    }
+
+    /// The entries with whatever the agent puts around them.
+    fn framed(&self, entries: String, _roots: &[&Path]) -> String {
+        entries
+    }
+
+    /// What the agent does when the entries pass the budget.
+    fn overflow(&self) -> Overflow {
+        Overflow::DropDescriptions
+    }
+}
+
+/// The format of an agent that gives a plain list.
+pub(super) struct PlainCatalog {
+    pub budget: Option<usize>,
+    /// Whether `disable-model-invocation` keeps a skill out.
+    pub honours_hiding: bool,
+}
+
+impl CatalogFormat for PlainCatalog {
+    fn budget(&self) -> Option<usize> {
+        self.budget
+    }
+
+    fn lists(&self, skill: &Skill) -> bool {
+        !(self.honours_hiding && skill.file.header.hidden_from_model)
+    }
+}
+
+/// An entry of the form `- name: description`.
+pub(super) fn plain_entry(name: &str, description: &str) -> String {
+    if description.is_empty() {
+        format!("- {name}")
+    } else {
+        format!("- {name}: {description}")
+    }
+}
+
+/// An entry in the XML form that the Agent Skills standard suggests.
+pub(super) fn xml_entry(skill: &Skill, description: &str) -> String {
+    format!(
+        "  <skill>\n    <name>{}</name>\n    <description>{description}</description>\n    <location>{}</location>\n  </skill>",
+        skill.name,
+        skill.path.display()
+    )
+}
+
+/// The element around entries in the XML form.
+pub(super) fn xml_frame(entries: &str) -> String {
+    format!("<available_skills>\n{entries}</available_skills>\n")
+}
+
+/// Whether a skill's frontmatter has no description that is text.
+pub(super) fn lacks_description(skill: &Skill) -> bool {
+    let lacking =
+        FileTrait::NoDescription | FileTrait::EmptyDescription | FileTrait::NestedDescription;
+    !skill.file.header.traits.is_disjoint(lacking)
+}
+
+/// How an agent cuts a catalogue that is over its budget.
+#[derive(Debug, Clone, Copy)]
+pub enum Overflow {
+    /// Names always stay. A description stays whole while it fits, in the order of the list.
+    DropDescriptions,
+    /// Every description gets the same room, and where even the names do not fit, the last skills go.
+    ShortenEvenly {
+        /// The most room that a description ever gets, in characters.
+        longest: usize,
+    },
+}
+
+/// How much of an entry fits in the budget.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fit {
@@ -31,25 +112,18 @@ pub enum Fit {
     Dropped,
 }
 
+/// One skill in the catalogue.
 pub struct Entry<'a> {
     pub skill: &'a Skill,
     /// What the model gets.
     pub text: String,
-    /// In characters, before any cut.
+    /// Its size in characters, before any cut.
     pub cost: usize,
     pub fit: Fit,
     description: String,
 }
 
-pub struct Catalog<'a> {
-    pub entries: Vec<Entry<'a>>,
-    pub gauge: Gauge,
-    format: CatalogFormat,
-    /// Codex's aliases stand for these.
-    roots: Vec<&'a Path>,
-}
-
-/// The catalogue's size before any cut against its budget, in characters.
+/// The catalogue's size before any cut, and its budget, both in characters.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Gauge {
     pub total: usize,
@@ -57,327 +131,221 @@ pub struct Gauge {
 }
 
 impl Gauge {
+    /// Whether the catalogue has to be cut.
     pub fn is_over(self) -> bool {
         self.budget.is_some_and(|budget| self.total > budget)
     }
 }
 
+/// One view's catalogue.
+pub struct Catalog<'a> {
+    pub entries: Vec<Entry<'a>>,
+    pub gauge: Gauge,
+    listing: &'a Listing,
+    format: &'static dyn CatalogFormat,
+    /// The roots of the listed skills, in the order of their first use.
+    roots: Vec<&'a Path>,
+}
+
 impl<'a> Catalog<'a> {
-    /// `budget` replaces the host's own.
+    /// Lists a view's skills as its agent does. `budget` replaces the agent's own.
     pub fn new(listing: &'a Listing, budget: Option<usize>) -> Self {
-        let (rules, settings) = (
-            listing.view.rules(),
-            listing.inventory.layout.settings(listing.view),
-        );
-        let format = rules.catalog.format;
-        let mut skills: Vec<_> = listing
-            .skills
-            .iter()
-            .filter(|skill| is_listed(skill, settings))
-            .collect();
-        match format {
-            CatalogFormat::Codex => skills.sort_by_key(|skill| {
-                (
-                    skill.scope() != Scope::System,
-                    skill.scope(),
-                    &skill.name,
-                    &skill.path,
-                )
-            }),
-            CatalogFormat::Gemini => skills.sort_by_cached_key(|skill| {
-                std::cmp::Reverse(
-                    listing
-                        .inventory
-                        .layout
-                        .roots(listing.view)
-                        .iter()
-                        .position(|root| root.path == skill.root.path),
-                )
-            }),
-            CatalogFormat::Opencode => skills.sort_by_key(|skill| &skill.name),
-            _ => {}
-        }
-        if rules.collision == Collision::Race {
-            skills.dedup_by_key(|skill| &skill.name);
-        }
-        let mut catalog = Self {
-            entries: Vec::new(),
-            gauge: Gauge::default(),
-            format,
-            roots: Vec::new(),
-        };
+        let format = listing.view.agent().catalog;
+        let settings = listing.inventory.layout.settings(listing.view);
+        let skills = listed_skills(listing, settings);
+        let roots = roots_of(&skills);
+
+        let mut entries = Vec::with_capacity(skills.len());
         for skill in skills {
-            if format == CatalogFormat::Codex && !catalog.roots.contains(&&*skill.root.path) {
-                catalog.roots.push(&skill.root.path);
-            }
-            let description = description(skill, format, settings);
-            let text = catalog.line(skill, &description);
-            catalog.entries.push(Entry {
+            let is_name_only = settings.omits_descriptions
+                || matches!(position(skill, settings), Position::NameOnly);
+            let description = if is_name_only {
+                String::new()
+            } else {
+                format.description(skill)
+            };
+            let text = format.entry(skill, &description, &roots);
+            entries.push(Entry {
                 skill,
-                cost: text.chars().count() + 1,
+                cost: cost_of(&text),
                 text,
                 fit: Fit::Whole,
                 description,
             });
         }
-        catalog.gauge = Gauge {
-            total: catalog.entries.iter().map(|entry| entry.cost).sum(),
-            budget: budget.or(settings.budget).or(rules.catalog.budget),
+
+        let gauge = Gauge {
+            total: entries.iter().map(|entry| entry.cost).sum(),
+            budget: budget.or(settings.budget).or(format.budget()),
         };
-        match catalog.gauge.budget.filter(|_| catalog.gauge.is_over()) {
-            Some(budget) if format == CatalogFormat::Codex => catalog.shorten_evenly(budget),
-            Some(budget) => catalog.drop_descriptions(budget),
-            None => {}
+        let mut catalog = Self {
+            entries,
+            gauge,
+            listing,
+            format,
+            roots,
+        };
+        if gauge.is_over()
+            && let Some(budget) = gauge.budget
+        {
+            match format.overflow() {
+                Overflow::DropDescriptions => catalog.drop_descriptions(budget),
+                Overflow::ShortenEvenly { longest } => catalog.shorten_evenly(budget, longest),
+            }
         }
         catalog
     }
 
-    fn line(&self, skill: &Skill, description: &str) -> String {
-        let name = &skill.name;
-        match self.format {
-            CatalogFormat::Gemini | CatalogFormat::Opencode => format!(
-                "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n    <location>{}</location>\n  </skill>",
-                skill.path.display()
-            ),
-            CatalogFormat::Codex => {
-                let alias = self
-                    .roots
-                    .iter()
-                    .position(|root| *root == skill.root.path)
-                    .unwrap_or_default();
-                let inside = skill
-                    .path
-                    .strip_prefix(&skill.root.path)
-                    .unwrap_or(&skill.path);
-                format!(
-                    "- {name}: {description}{}(file: r{alias}/{})",
-                    if description.is_empty() { "" } else { " " },
-                    inside.display()
-                )
+    /// The catalogue's size and budget, and how much is cut, in one line.
+    pub fn summary(&self) -> String {
+        let mut summary = format!(
+            "{}, {} characters",
+            text::count(self.entries.len(), "skill"),
+            self.gauge.total
+        );
+        match self.gauge.budget {
+            Some(budget) => summary += &format!(" against a budget of {budget}"),
+            None => summary += "; no budget is known",
+        }
+        let cut = self
+            .entries
+            .iter()
+            .filter(|entry| entry.fit != Fit::Whole)
+            .count();
+        if cut > 0 {
+            summary += &format!("; {cut} would be cut");
+        }
+        let view = self.listing.view;
+        if self
+            .listing
+            .inventory
+            .layout
+            .settings(view)
+            .omits_descriptions
+        {
+            summary += &format!(
+                "; {} leaves descriptions out by default",
+                view.rules().title
+            );
+        }
+        summary
+    }
+
+    /// The entries as the model gets them, without the agent's own instructions around them.
+    pub fn text(&self) -> String {
+        let mut lines = String::new();
+        for entry in &self.entries {
+            if entry.fit != Fit::Dropped {
+                lines += &entry.text;
+                lines += "\n";
             }
-            _ if description.is_empty() => format!("- {name}"),
-            CatalogFormat::Claude if let Some(alias) = claude_alias(skill) => {
-                format!("- {name} ({alias}): {description}")
-            }
-            _ => format!("- {name}: {description}"),
+        }
+        if lines.is_empty() {
+            lines
+        } else {
+            self.format.framed(lines, &self.roots)
         }
     }
 
+    /// What each entry costs without its description.
     fn bare_costs(&self) -> Vec<usize> {
         self.entries
             .iter()
-            .map(|entry| self.line(entry.skill, "").chars().count() + 1)
+            .map(|entry| cost_of(&self.format.entry(entry.skill, "", &self.roots)))
             .collect()
     }
 
-    fn cut(&mut self, index: usize, description: &str, fit: Fit) {
-        let text = self.line(self.entries[index].skill, description);
-        (self.entries[index].text, self.entries[index].fit) = (text, fit);
-    }
-
-    /// Names always stay. A description stays whole while it fits, in the order of the list.
     fn drop_descriptions(&mut self, budget: usize) {
-        let bare = self.bare_costs();
-        let mut left = budget.saturating_sub(bare.iter().sum());
-        for (index, bare) in bare.into_iter().enumerate() {
-            match left.checked_sub(self.entries[index].cost - bare) {
-                Some(rest) => left = rest,
-                None => self.cut(index, "", Fit::NameOnly),
+        let bare_costs = self.bare_costs();
+        let mut left = budget.saturating_sub(bare_costs.iter().sum());
+        for (entry, bare_cost) in self.entries.iter_mut().zip(bare_costs) {
+            let description_cost = entry.cost - bare_cost;
+            if description_cost <= left {
+                left -= description_cost;
+            } else {
+                entry.text = self.format.entry(entry.skill, "", &self.roots);
+                entry.fit = Fit::NameOnly;
             }
         }
     }
 
-    /// Every description gets the same room, and where even the names do not fit, the last skills go.
-    fn shorten_evenly(&mut self, budget: usize) {
-        let bare = self.bare_costs();
-        let left = budget.saturating_sub(bare.iter().sum());
-        let needs = |room: usize| {
-            self.entries
-                .iter()
-                .zip(&bare)
-                .map(|(entry, bare)| (entry.cost - bare).min(room))
-                .sum::<usize>()
-        };
-        let room = (0..=CODEX_CAP)
-            .collect::<Vec<_>>()
-            .partition_point(|room| needs(*room) <= left)
-            .saturating_sub(1);
-        let mut spent = 0;
-        for (index, bare) in bare.into_iter().enumerate() {
-            spent += bare;
-            if spent > budget {
-                self.entries[index].fit = Fit::Dropped;
-            } else if self.entries[index].cost - bare > room {
-                let kept: String = self.entries[index]
+    fn shorten_evenly(&mut self, budget: usize, longest: usize) {
+        let bare_costs = self.bare_costs();
+        let room = self.even_room(&bare_costs, budget, longest);
+        let mut spent_on_names = 0;
+        for (entry, bare_cost) in self.entries.iter_mut().zip(bare_costs) {
+            spent_on_names += bare_cost;
+            if spent_on_names > budget {
+                entry.fit = Fit::Dropped;
+            } else if entry.cost - bare_cost > room {
+                let kept: String = entry
                     .description
                     .chars()
                     .take(room.saturating_sub(1))
                     .collect();
-                self.cut(
-                    index,
-                    &kept,
-                    if kept.is_empty() {
-                        Fit::NameOnly
-                    } else {
-                        Fit::Shortened
-                    },
-                );
+                entry.text = self.format.entry(entry.skill, &kept, &self.roots);
+                entry.fit = if kept.is_empty() {
+                    Fit::NameOnly
+                } else {
+                    Fit::Shortened
+                };
             }
         }
     }
 
-    pub fn summary(&self) -> String {
-        let against = self.gauge.budget.map_or_else(
-            || "; no budget is known".into(),
-            |budget| format!(" against a budget of {budget}"),
-        );
-        let is_bare = self.format == CatalogFormat::Codex
-            && self
+    /// The most room that every description can have within the budget.
+    fn even_room(&self, bare_costs: &[usize], budget: usize, longest: usize) -> usize {
+        let left = budget.saturating_sub(bare_costs.iter().sum());
+        let fits = |room: &usize| {
+            let costs = self
                 .entries
                 .iter()
-                .all(|entry| entry.description.is_empty());
-        let omitted = if is_bare {
-            "; Codex leaves descriptions out by default"
-        } else {
-            ""
+                .zip(bare_costs)
+                .map(|(entry, bare_cost)| (entry.cost - bare_cost).min(*room));
+            costs.sum::<usize>() <= left
         };
-        let cut = Some(
-            self.entries
-                .iter()
-                .filter(|entry| entry.fit != Fit::Whole)
-                .count(),
-        )
-        .filter(|cut| *cut > 0);
-        format!(
-            "{}, {} characters{against}{}{omitted}",
-            text::count(self.entries.len(), "skill"),
-            self.gauge.total,
-            cut.map(|cut| format!("; {cut} would be cut"))
-                .unwrap_or_default()
-        )
-    }
-
-    /// The entries as the model gets them, without the host's own instructions around them.
-    pub fn text(&self) -> String {
-        let lines: String = self
-            .entries
-            .iter()
-            .filter(|entry| entry.fit != Fit::Dropped)
-            .map(|entry| format!("{}\n", entry.text))
-            .collect();
-        match self.format {
-            _ if lines.is_empty() => lines,
-            CatalogFormat::Gemini | CatalogFormat::Opencode => {
-                format!("<available_skills>\n{lines}</available_skills>\n")
-            }
-            CatalogFormat::Codex => {
-                let roots: String = self
-                    .roots
-                    .iter()
-                    .enumerate()
-                    .map(|(index, root)| format!("- `r{index}` = `{}`\n", root.display()))
-                    .collect();
-                format!("### Skill roots\n{roots}### Available skills\n{lines}")
-            }
-            CatalogFormat::Plain | CatalogFormat::Claude | CatalogFormat::Mewbo => lines,
-        }
+        let rooms: Vec<_> = (0..=longest).collect();
+        rooms.partition_point(fits).saturating_sub(1)
     }
 }
 
-fn is_listed(skill: &Skill, settings: &HostSettings) -> bool {
-    let (rules, header) = (skill.view.rules().catalog, &skill.file.header);
-    let undescribed = header.traits.contains(FileTrait::NoDescription);
-    matches!(skill.status(), Status::Active | Status::Ambiguous)
-        && !(rules.honours_hiding
-            && header.hidden_from_model
-            && !(rules.format == CatalogFormat::Claude && loses_fields(skill)))
-        && !matches!(
-            settings.switches.position(&skill.name, &skill.file.real),
-            Position::UserOnly
-        )
-        && match rules.format {
-            CatalogFormat::Claude => {
-                let is_plugin_command = skill.root.plugin.is_some() && skill.folder().is_none();
-                !(header.has_paths || (undescribed && is_plugin_command))
-            }
-            CatalogFormat::Codex => !only_on_request(skill),
-            CatalogFormat::Opencode => !undescribed,
-            _ => true,
-        }
-}
-
-/// Claude Code loads such a file, but as if it had no frontmatter.
-fn loses_fields(skill: &Skill) -> bool {
-    !skill
-        .file
-        .header
-        .traits
-        .is_disjoint(FileTrait::BrokenYaml | FileTrait::NoFrontmatter)
-}
-
-fn only_on_request(skill: &Skill) -> bool {
-    let policy = file::read_text(&file::parent(&skill.file.real).join("agents/openai.yaml"))
-        .ok()
-        .and_then(|source| Yaml::parse(&source).ok());
-    policy.is_some_and(|policy| {
-        policy.get("policy").get("allow_implicit_invocation").flag() == Some(false)
-    })
-}
-
-fn claude_alias(skill: &Skill) -> Option<String> {
-    let declared =
-        skill.file.header.name.as_deref().filter(|name| {
-            !name.contains(' ') && skill.folder().is_some() && !loses_fields(skill)
-        })?;
-    let alias = skill.root.plugin.as_ref().map_or_else(
-        || declared.to_owned(),
-        |plugin| format!("{}:{declared}", plugin.name),
-    );
-    (alias != *skill.name).then_some(alias)
-}
-
-fn description(skill: &Skill, format: CatalogFormat, settings: &HostSettings) -> String {
-    let header = &skill.file.header;
-    let unwritten = !header.traits.is_disjoint(
-        FileTrait::NoDescription | FileTrait::EmptyDescription | FileTrait::NestedDescription,
-    );
-    match format {
-        _ if matches!(
-            settings.switches.position(&skill.name, &skill.file.real),
-            Position::NameOnly
-        ) =>
+/// The skills that a view's agent lists, in its order.
+fn listed_skills<'a>(listing: &'a Listing, settings: &HostSettings) -> Vec<&'a Skill> {
+    let agent = listing.view.agent();
+    let mut skills = Vec::new();
+    for skill in &listing.skills {
+        if skill.status().is_loaded()
+            && !matches!(position(skill, settings), Position::UserOnly)
+            && agent.catalog.lists(skill)
         {
-            String::new()
+            skills.push(skill);
         }
-        CatalogFormat::Claude => {
-            let own = if unwritten || loses_fields(skill) {
-                first_body_line(skill)
-            } else {
-                skill.description().to_owned()
-            };
-            let both = header
-                .when_to_use
-                .as_ref()
-                .map_or_else(|| own.clone(), |when| format!("{own} - {}", when.trim()));
-            text::shorten(&text::one_line(&both), CLAUDE_CAP)
-                .replace('<', "&lt;")
-                .replace('>', "&gt;")
-        }
-        CatalogFormat::Codex if !settings.lists_descriptions => String::new(),
-        CatalogFormat::Codex => text::shorten(&text::one_line(skill.description()), CODEX_CAP),
-        CatalogFormat::Gemini | CatalogFormat::Opencode if unwritten => String::new(),
-        CatalogFormat::Gemini | CatalogFormat::Opencode => skill.description().to_owned(),
-        CatalogFormat::Mewbo => skill.description().chars().take(1024).collect(),
-        CatalogFormat::Plain => text::one_line(skill.description()),
     }
+    agent
+        .catalog
+        .sort(&mut skills, listing.inventory.layout.roots(listing.view));
+    if agent.rules.collision == Collision::Race {
+        skills.dedup_by_key(|skill| &skill.name);
+    }
+    skills
 }
 
-fn first_body_line(skill: &Skill) -> String {
-    let source = skill.source().unwrap_or_default();
-    let body = if skill.file.header.traits.contains(FileTrait::NoFrontmatter) {
-        &source
-    } else {
-        frontmatter::body(&source)
-    };
-    text::shorten(markdown::first_line(body), 100)
+fn roots_of<'a>(skills: &[&'a Skill]) -> Vec<&'a Path> {
+    let mut roots = Vec::new();
+    for neighbours in skills.chunk_by(|a, b| Arc::ptr_eq(&a.root, &b.root)) {
+        let root = neighbours[0].root.path.as_path();
+        if !roots.contains(&root) {
+            roots.push(root);
+        }
+    }
+    roots
+}
+
+fn position<'a>(skill: &Skill, settings: &'a HostSettings) -> &'a Position {
+    settings.switches.position(&skill.name, &skill.file.real)
+}
+
+/// An entry's characters, with its line break.
+fn cost_of(entry: &str) -> usize {
+    entry.chars().count() + 1
 }

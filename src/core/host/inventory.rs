@@ -10,9 +10,9 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
-    Layout, Root, View,
+    Layout, Root, Scope, View,
     rules::Route,
-    walk::{Folder, Found, Known, Place, Walker},
+    walk::{Entry, Folder, Found, Known, Place, Walker},
 };
 use crate::core::{
     skill::{
@@ -25,106 +25,91 @@ use crate::core::{
 /// How many entries of a root are read between two chances to show what has been found.
 const BATCH: usize = 512;
 
+/// For each root, by its path and kind, the positions of its places.
+type RootRanges = HashMap<(PathBuf, Kind), Range<usize>>;
+
+/// The result of one scan.
 pub struct Inventory {
+    /// Where the scan looked.
     pub layout: Arc<Layout>,
+    /// Every way to a skill file. Links can make several lead to one file.
     pub(super) places: Vec<Place>,
-    /// For each place, the first place with the same real file.
+    /// For each place, the position of the first place with the same real file. That position identifies the file.
     pub(super) firsts: Vec<u32>,
-    by_root: HashMap<(PathBuf, Kind), Range<usize>>,
+    by_root: RootRanges,
     /// Positions in `places`, by the real file.
     by_file: OnceLock<HashMap<Arc<Path>, Vec<usize>>>,
+    /// Folders that hold no skill, but might come to.
     folders: Vec<PathBuf>,
-    /// Problems of roots and settings, not of skills.
+    /// What is wrong with roots and settings. Each skill has its own problems.
     pub problems: Vec<FileProblem>,
 }
 
 impl Inventory {
-    /// Files that have not changed since `previous` are not read again. `partial` gets ever larger parts of the result.
+    /// Scans every root. Files that have not changed since `previous` are not read again.
+    ///
+    /// `show_part` is called with ever larger parts of the result, so that a screen can fill early.
     pub fn scan(
         layout: Layout,
         previous: Option<&Self>,
-        mut partial: Option<&mut dyn FnMut(Self)>,
+        mut show_part: Option<&mut dyn FnMut(Self)>,
     ) -> Self {
         let layout = Arc::new(layout);
-        let known: Known = previous
-            .iter()
-            .flat_map(|earlier| &earlier.places)
-            .map(|place| (place.file.real.as_os_str(), &place.file))
-            .collect();
+        let known = previous.map(Self::files_by_path).unwrap_or_default();
         let roots = layout.roots(View::All);
-        let other_roots: Vec<_> = roots.iter().map(|root| root.path.as_path()).collect();
-        let (mut found, mut by_root, mut next_report) =
-            (Found::default(), HashMap::default(), BATCH / 2);
+        let root_paths: Vec<_> = roots.iter().map(|root| root.path.as_path()).collect();
+        let batch_size = if show_part.is_some() {
+            BATCH
+        } else {
+            usize::MAX
+        };
+
+        let mut found = Found::default();
+        let mut by_root = RootRanges::default();
+        let mut next_part_at = BATCH / 2;
         for root in roots {
-            let own = layout
-                .roots(layout.view)
-                .iter()
-                .find(|own| own.path == root.path)
-                .unwrap_or(root)
-                .walk;
-            let nested = !own.avoids.contains(Route::InsideSkill) && own.depth > 1;
-            let walker = Walker {
-                kind: root.kind,
-                depth: own.depth.max(root.walk.depth),
-                nested,
-                known: &known,
-                other_roots: &other_roots,
-            };
+            let walker = walker_for(&layout, root, &known, &root_paths);
+            let key = (root.path.clone(), root.kind);
             let start = found.places.len();
             if !root.path.is_dir() {
-                not_a_folder(root, &walker, &mut found);
-                by_root.insert((root.path.clone(), root.kind), start..found.places.len());
+                look_at_non_folder(root, &walker, &mut found);
+                by_root.insert(key, start..found.places.len());
                 continue;
             }
+
             let folder = Folder::root(&root.path);
-            let entries = folder.entries(&mut found);
-            for batch in entries.chunks(if partial.is_some() { BATCH } else { usize::MAX }) {
-                let walked = batch.par_iter().fold(Found::default, |mut found, entry| {
-                    walker.top_entry(&folder, entry, &mut found);
-                    found
-                });
-                walked
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .for_each(|part| found.append(part));
-                by_root.insert((root.path.clone(), root.kind), start..found.places.len());
-                if let Some(report) = partial
-                    .as_mut()
-                    .filter(|_| found.places.len() >= next_report)
+            for batch in folder.entries(&mut found).chunks(batch_size) {
+                walk_in_parallel(&walker, &folder, batch, &mut found);
+                by_root.insert(key.clone(), start..found.places.len());
+                if let Some(show_part) = &mut show_part
+                    && found.places.len() >= next_part_at
                 {
-                    next_report = found.places.len() * 4;
-                    report(Self::new(
-                        layout.clone(),
-                        Found {
-                            places: found.places.clone(),
-                            ..Found::default()
-                        },
-                        by_root.clone(),
-                    ));
+                    next_part_at = found.places.len() * 4;
+                    let part = Found {
+                        places: found.places.clone(),
+                        ..Found::default()
+                    };
+                    show_part(Self::new(layout.clone(), part, by_root.clone()));
                 }
             }
         }
         Self::new(layout, found, by_root)
     }
 
-    fn new(
-        layout: Arc<Layout>,
-        found: Found,
-        by_root: HashMap<(PathBuf, Kind), Range<usize>>,
-    ) -> Self {
-        let mut seen = HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
-        let firsts = found
-            .places
-            .iter()
-            .zip(0..)
-            .map(|(place, index)| *seen.entry(place.file.real.as_os_str()).or_insert(index))
-            .collect();
-        let problems = layout
-            .problems
-            .iter()
-            .cloned()
-            .chain(found.problems)
-            .collect();
+    fn new(layout: Arc<Layout>, found: Found, by_root: RootRanges) -> Self {
+        let mut first_by_file =
+            HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
+        let mut firsts = Vec::with_capacity(found.places.len());
+        for (place, position) in found.places.iter().zip(0..) {
+            firsts.push(
+                *first_by_file
+                    .entry(place.file.real.as_os_str())
+                    .or_insert(position),
+            );
+        }
+
+        let mut problems = layout.problems.clone();
+        problems.extend(found.problems);
         Self {
             layout,
             places: found.places,
@@ -136,6 +121,14 @@ impl Inventory {
         }
     }
 
+    fn files_by_path(&self) -> Known<'_> {
+        self.places
+            .iter()
+            .map(|place| (place.file.real.as_os_str(), &place.file))
+            .collect()
+    }
+
+    /// The positions of the places in a root.
     pub(super) fn places_in(&self, root: &Root) -> Range<usize> {
         self.by_root
             .get(&(root.path.clone(), root.kind))
@@ -160,53 +153,81 @@ impl Inventory {
             }
             by_file
         });
-        let positions = by_file.get(real).into_iter().flatten();
-        positions
-            .map(|position| &*self.places[*position].path)
-            .collect()
+        match by_file.get(real) {
+            Some(positions) => positions
+                .iter()
+                .map(|position| &*self.places[*position].path)
+                .collect(),
+            None => Vec::new(),
+        }
     }
 
-    /// Adds whatever would change the result of a scan.
+    /// Adds whatever would change the result of a scan to a watch list.
     pub fn watch(&self, watch_list: &mut WatchList) {
-        self.layout
-            .consulted
-            .iter()
-            .for_each(|path| watch_list.path(path));
-        self.layout
-            .consulted_folders
-            .iter()
-            .for_each(|folder| watch_list.folder(folder));
-        self.layout
-            .roots(View::All)
-            .iter()
-            .for_each(|root| watch_list.folder(&root.path));
-        self.folders
-            .iter()
-            .for_each(|folder| watch_list.existing_folder(folder));
+        for path in &self.layout.consulted {
+            watch_list.path(path);
+        }
+        for folder in &self.layout.consulted_folders {
+            watch_list.folder(folder);
+        }
+        for root in self.layout.roots(View::All) {
+            watch_list.folder(&root.path);
+        }
+        for folder in &self.folders {
+            watch_list.existing_folder(folder);
+        }
         for place in &self.places {
             watch_list.existing_folder(file::parent(&place.file.real));
-            if !place
+            let is_linked = !place
                 .route
-                .is_disjoint(Route::LinkedFile | Route::LinkedFolder)
-                || !place.file.is_readable()
-            {
+                .is_disjoint(Route::LinkedFile | Route::LinkedFolder);
+            if is_linked || !place.file.is_readable() {
                 watch_list.path(&place.path);
             }
         }
     }
 }
 
-fn not_a_folder(root: &Root, walker: &Walker, found: &mut Found) {
+/// A walker that goes as far into a root as the `all` view does, or as the view in use does if that is further.
+fn walker_for<'a>(
+    layout: &Layout,
+    root: &Root,
+    known: &'a Known<'a>,
+    root_paths: &'a [&'a Path],
+) -> Walker<'a> {
+    let in_view = layout
+        .roots(layout.view)
+        .iter()
+        .find(|own| own.path == root.path);
+    let walk = in_view.map_or(root.walk, |own| own.walk);
+    Walker {
+        kind: root.kind,
+        depth: walk.depth.max(root.walk.depth),
+        enters_skills: walk.depth > 1 && !walk.avoids.contains(Route::InsideSkill),
+        known,
+        other_roots: root_paths,
+    }
+}
+
+fn walk_in_parallel(walker: &Walker, root: &Folder, entries: &[Entry], found: &mut Found) {
+    let parts = entries.par_iter().fold(Found::default, |mut part, entry| {
+        walker.walk_root_entry(root, entry, &mut part);
+        part
+    });
+    for part in parts.collect::<Vec<_>>() {
+        found.append(part);
+    }
+}
+
+/// Handles a root that is no folder. Most are simply absent, which is no problem.
+fn look_at_non_folder(root: &Root, walker: &Walker, found: &mut Found) {
     if root.kind == Kind::Command && root.plugin.is_some() && root.path.is_file() {
         found.places.push(walker.lone_file(&root.path));
     } else if root.path.is_symlink() && !root.path.exists() {
-        found.problems.push(
-            Problem::new(Code::BrokenLink, "this root is a link that leads nowhere")
-                .in_file(&root.path),
-        );
-    } else if root.scope == super::Scope::Extra {
-        found.problems.push(
-            Problem::new(Code::RootMissing, "this extra root is not a folder").in_file(&root.path),
-        );
+        let problem = Problem::new(Code::BrokenLink, "this root is a link that leads nowhere");
+        found.problems.push(problem.in_file(&root.path));
+    } else if root.scope == Scope::Extra {
+        let problem = Problem::new(Code::RootMissing, "this extra root is not a folder");
+        found.problems.push(problem.in_file(&root.path));
     }
 }

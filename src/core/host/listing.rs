@@ -1,8 +1,7 @@
-//! The skills of one view, with what every host makes of each.
+//! The skills of one view, with what every host makes of each, and finding one by its name or path.
 
 use std::{
-    borrow::Cow,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
@@ -11,19 +10,13 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
-    Host, Inventory, Reason, Root, Scope, Status, View, Why,
+    Host, Inventory, Skill, Status, View, Why,
     resolve::{self, Verdict, Verdicts},
 };
 use crate::core::{
     change::Plan,
     remedy::Remedy,
-    skill::{
-        extensibility::Extensibility,
-        file::{SkillFile, is_skill_file},
-        header::Kind,
-        lint,
-        problem::Problem,
-    },
+    skill::file::is_skill_file,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -31,226 +24,19 @@ use crate::core::{
     },
 };
 
-/// One skill file, as a view sees it.
-#[derive(Debug, Clone)]
-pub struct Skill {
-    pub(crate) name: Box<str>,
-    pub(crate) path: Arc<Path>,
-    pub(crate) file: Arc<SkillFile>,
-    pub(crate) root: Arc<Root>,
-    pub(crate) view: View,
-    pub(crate) why: Why,
-    /// The hosts that load this copy.
-    pub(crate) hosts: EnumSet<Host>,
-    /// The present hosts that pick another copy, though this one wins in the view.
-    pub(crate) contested: EnumSet<Host>,
-    /// Its first place in the inventory; `None` for a file outside every root.
-    first: Option<u32>,
-}
+/// A name that is no closer than this to a mistyped one is not suggested.
+const LEAST_CLOSENESS: f64 = 0.8;
+/// The closeness of a name that holds the typed one.
+const CLOSENESS_OF_A_PART: f64 = 0.85;
+const MOST_SUGGESTIONS: usize = 3;
 
-impl Skill {
-    /// A file that lies in no root.
-    pub(crate) fn loose(path: &Path, view: View) -> Self {
-        let kind = if is_skill_file(path) {
-            Kind::Skill
-        } else {
-            Kind::Command
-        };
-        let file = Arc::new(SkillFile::load(path, kind));
-        let folder = if kind == Kind::Skill {
-            file::parent(path)
-        } else {
-            path
-        };
-        let root = Root {
-            path: file::parent(folder).to_owned(),
-            kind,
-            scope: Scope::Extra,
-            walk: View::All.rules().walk,
-            plugin: None,
-            barrier: None,
-        };
-        let name = file
-            .header
-            .name
-            .as_deref()
-            .map_or_else(
-                || folder.file_stem().unwrap_or_default().to_string_lossy(),
-                Cow::from,
-            )
-            .into();
-        let why = if view == View::All {
-            Why::Loaded
-        } else {
-            Why::Elsewhere
-        };
-        Self {
-            name,
-            path: path.into(),
-            file,
-            root: Arc::new(root),
-            view,
-            why,
-            hosts: EnumSet::empty(),
-            contested: EnumSet::empty(),
-            first: None,
-        }
-    }
-
-    /// With its file read again.
-    pub(crate) fn reread(&self) -> Self {
-        let file = if self.file.is_readable() {
-            Arc::new(SkillFile::load(&self.path, self.file.kind))
-        } else {
-            self.file.clone()
-        };
-        Self {
-            file,
-            ..self.clone()
-        }
-    }
-
-    /// What the view calls it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn description(&self) -> &str {
-        self.file.header.description.trim()
-    }
-
-    /// The absolute path by which the file was reached.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn scope(&self) -> Scope {
-        self.root.scope
-    }
-
-    pub fn status(&self) -> Status {
-        self.why.status()
-    }
-
-    /// Why it is not simply active.
-    pub fn reason(&self, env: &Env) -> Option<Reason> {
-        self.why.explain(env, self.view)
-    }
-
-    pub fn extensibility(&self) -> Extensibility {
-        self.file.extensibility
-    }
-
-    /// The tool set while the skill is active; `None` where it inherits every tool.
-    pub fn allowed_tools(&self) -> Option<&[String]> {
-        self.file.header.allowed_tools.as_deref()
-    }
-
-    /// What is wrong with its frontmatter, its encoding or its place.
-    pub fn problems(&self) -> Vec<Problem> {
-        let placed = if self.folder().is_some() {
-            self.file.placement_problems(&self.path)
-        } else {
-            Vec::new()
-        };
-        self.file
-            .header
-            .problems
-            .iter()
-            .cloned()
-            .chain(placed)
-            .collect()
-    }
-
-    /// Its problems and the warnings that need its whole text, by line. This reads the file.
-    pub(crate) fn thorough_problems(&self) -> Vec<Problem> {
-        let mut problems = self.problems();
-        if let Ok(source) = self.source() {
-            let folders = [file::parent(&self.path), file::parent(&self.file.real)];
-            let has_file = |path: &_| folders.iter().any(|folder| folder.join(path).exists());
-            problems.extend(lint::thorough(&source, &self.file.header, has_file));
-        }
-        problems.sort_by_key(|problem| problem.line);
-        problems
-    }
-
-    /// The name of its memory files: the one that its loader reads, else its folder's.
-    pub fn memory_name(&self) -> Cow<'_, str> {
-        match self
-            .file
-            .loader
-            .as_ref()
-            .and_then(|loader| loader.name.as_deref())
-        {
-            Some(name) => name.into(),
-            None if self.file.kind == Kind::Skill => file::name_of(file::parent(&self.path)),
-            None => self.path.file_stem().unwrap_or_default().to_string_lossy(),
-        }
-    }
-
-    /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
-    pub(crate) fn folder(&self) -> Option<&Path> {
-        Some(file::parent(&self.path)).filter(|folder| {
-            self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str()
-        })
-    }
-
-    pub(crate) fn source(&self) -> Result<String> {
-        file::read_text(&self.file.real)
-    }
-
-    /// For the title of a change.
-    pub(crate) fn names(skills: &[Self]) -> String {
-        let mut names: Vec<_> = skills.iter().map(Self::name).collect();
-        names.dedup();
-        if names.len() > 4 {
-            format!("{} skills", skills.len())
-        } else {
-            names.join(", ")
-        }
-    }
-
-    /// Every capability that it or its plugin needs.
-    pub(crate) fn capabilities(&self) -> impl Iterator<Item = &String> {
-        self.file.header.capabilities.iter().chain(
-            self.root
-                .plugin
-                .iter()
-                .flat_map(|plugin| &plugin.capabilities),
-        )
-    }
-
-    /// Whether a person might mean this skill by a name other than the view's.
-    pub(crate) fn answers_to(&self, name: &str) -> bool {
-        let bare = self
-            .root
-            .plugin
-            .as_ref()
-            .and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':'))
-            .unwrap_or(name);
-        self.all_names().any(|own| own == bare)
-    }
-
-    /// What the view, the frontmatter and the folder call it.
-    fn all_names(&self) -> impl Iterator<Item = &str> {
-        let on_disk = self
-            .folder()
-            .map_or_else(|| self.path.file_stem(), Path::file_name);
-        [
-            Some(self.name()),
-            self.file.header.name.as_deref(),
-            on_disk.and_then(|name| name.to_str()),
-        ]
-        .into_iter()
-        .flatten()
-    }
-}
-
+/// Every skill on the machine, judged by one view.
 pub struct Listing {
     pub inventory: Arc<Inventory>,
     pub view: View,
-    /// By the view's precedence, and then those outside its roots.
+    /// The skills in the view's order of precedence, and then those outside its roots.
     pub skills: Vec<Skill>,
+    /// Every view's verdicts, by `View::index`.
     verdicts: Vec<Verdicts>,
     /// Positions in `skills`, by every name that a skill answers to.
     by_name: OnceLock<HashMap<Box<str>, Vec<usize>>>,
@@ -259,83 +45,95 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Applies every view's rules to a scan, and lists the skills of the view that the scan was for.
     pub fn new(inventory: Arc<Inventory>, capabilities: &[String]) -> Self {
-        let view = inventory.layout.view;
         let views: Vec<_> = View::every().collect();
         let verdicts = views
             .into_par_iter()
-            .map(|each| resolve::resolve(&inventory, each, capabilities))
+            .map(|view| resolve::resolve(&inventory, view, capabilities))
             .collect();
         let mut listing = Self {
+            view: inventory.layout.view,
             inventory,
-            view,
             skills: Vec::new(),
             verdicts,
             by_name: OnceLock::new(),
             by_path: OnceLock::new(),
         };
-        let rows = |view: View| {
-            let mut rows: Vec<_> = listing.verdicts[view.index()].iter().flatten().collect();
-            rows.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
-            rows
-        };
-        let mut skills: Vec<_> = rows(view)
-            .into_par_iter()
-            .map(|verdict| listing.skill(view, verdict))
-            .collect();
-        if view != View::All {
-            let outside = rows(View::All).into_iter().filter(|verdict| {
-                listing
-                    .verdict(view, listing.inventory.firsts[verdict.place as usize])
-                    .is_none()
-            });
-            skills.extend(outside.map(|verdict| Skill {
-                view,
-                why: Why::Elsewhere,
-                contested: EnumSet::empty(),
-                ..listing.skill(View::All, verdict)
-            }));
-        }
-        listing.skills = skills;
+        listing.skills = listing.list_skills();
         listing
     }
 
-    fn verdict(&self, view: View, first: u32) -> Option<&Verdict> {
-        self.verdicts[view.index()][first as usize].as_ref()
+    fn list_skills(&self) -> Vec<Skill> {
+        let in_view = self.verdicts_in_order(self.view).into_par_iter();
+        let mut skills: Vec<_> = in_view
+            .map(|verdict| self.skill(self.view, verdict))
+            .collect();
+        if self.view == View::All {
+            return skills;
+        }
+        for verdict in self.verdicts_in_order(View::All) {
+            let first_place = self.inventory.firsts[verdict.place as usize];
+            if self.verdict(self.view, first_place).is_none() {
+                skills.push(Skill {
+                    view: self.view,
+                    why: Why::Elsewhere,
+                    contested: EnumSet::empty(),
+                    ..self.skill(View::All, verdict)
+                });
+            }
+        }
+        skills
     }
 
+    fn verdicts_in_order(&self, view: View) -> Vec<&Verdict> {
+        let mut verdicts: Vec<_> = self.verdicts[view.index()].iter().flatten().collect();
+        verdicts.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
+        verdicts
+    }
+
+    fn verdict(&self, view: View, first_place: u32) -> Option<&Verdict> {
+        self.verdicts[view.index()][first_place as usize].as_ref()
+    }
+
+    /// Makes the skill that one of a view's verdicts is about.
     fn skill(&self, view: View, verdict: &Verdict) -> Skill {
-        let (place, first) = (
-            &self.inventory.places[verdict.place as usize],
-            self.inventory.firsts[verdict.place as usize],
-        );
-        let root = self.inventory.layout.roots(view)[verdict.root as usize].clone();
+        let layout = &self.inventory.layout;
+        let place = &self.inventory.places[verdict.place as usize];
+        let first_place = self.inventory.firsts[verdict.place as usize];
+        let root = layout.roots(view)[verdict.root as usize].clone();
+
         let why_in = |host| {
-            self.verdict(View::Host(host), first)
+            self.verdict(View::Host(host), first_place)
                 .map(|verdict| &verdict.why)
         };
         let hosts: EnumSet<_> = Host::all()
             .filter(|host| why_in(*host).is_some_and(|why| why.status().is_loaded()))
             .collect();
-        let (mut why, mut contested) = (verdict.why.clone(), EnumSet::empty());
+
+        let mut why = verdict.why.clone();
+        let mut contested = EnumSet::empty();
         if view == View::All && why == Why::Loaded {
-            let present = self.inventory.layout.present;
-            contested = present
+            contested = layout
+                .present
                 .iter()
                 .filter(|host| matches!(why_in(*host), Some(Why::BeatenBy(_))))
                 .collect();
-            if hosts.is_disjoint(present) && root.plugin.is_none() {
-                why = present
+            // The `all` view has no switches, but a skill that is off wherever it would be loaded is off here too.
+            if hosts.is_disjoint(layout.present)
+                && root.plugin.is_none()
+                && let Some(off) = layout
+                    .present
                     .iter()
                     .filter_map(why_in)
                     .find(|why| why.status() == Status::Disabled)
-                    .cloned()
-                    .unwrap_or(why);
+            {
+                why = off.clone();
             }
         }
-        let name = resolve::name_in(view.rules(), &root, place).into();
+
         Skill {
-            name,
+            name: resolve::name_in(view.rules(), &root, place).into(),
             path: place.path.clone(),
             file: place.file.clone(),
             root,
@@ -343,14 +141,17 @@ impl Listing {
             why,
             hosts,
             contested,
-            first: Some(first),
+            first_place: Some(first_place),
         }
     }
 
     /// The same file, as a host sees it.
     pub fn seen_by(&self, skill: &Skill, host: Host) -> Skill {
         let view = View::Host(host);
-        match skill.first.and_then(|first| self.verdict(view, first)) {
+        match skill
+            .first_place
+            .and_then(|first_place| self.verdict(view, first_place))
+        {
             Some(verdict) => self.skill(view, verdict),
             None => Skill {
                 view,
@@ -360,20 +161,17 @@ impl Listing {
         }
     }
 
-    fn positions_of(&self, name: &str) -> &[usize] {
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name: HashMap<Box<str>, Vec<usize>> = HashMap::default();
-            for (position, skill) in self.skills.iter().enumerate() {
-                for name in skill.all_names() {
-                    let positions = by_name.entry(name.into()).or_default();
-                    if positions.last() != Some(&position) {
-                        positions.push(position);
-                    }
-                }
-            }
-            by_name
-        });
-        by_name.get(name).map_or(&[], Vec::as_slice)
+    /// The hosts that this user or this project uses.
+    pub fn present_hosts(&self) -> EnumSet<Host> {
+        self.inventory.layout.present
+    }
+
+    /// The hosts that matter here: the view's own, or in the `all` view those that are present.
+    pub fn hosts_in_question(&self) -> EnumSet<Host> {
+        match self.view {
+            View::Host(host) => host.into(),
+            View::All => self.present_hosts(),
+        }
     }
 
     /// The skills that the view calls by this name.
@@ -393,24 +191,8 @@ impl Listing {
         }
         positions.sort_unstable();
         positions.dedup();
-        positions
-            .into_iter()
-            .map(|position| &self.skills[position])
-            .filter(|skill| skill.answers_to(name))
-            .collect()
-    }
-
-    /// The skill whose file is at this path, or really lies there.
-    fn at(&self, path: &Path) -> Option<&Skill> {
-        let by_path = self.by_path.get_or_init(|| {
-            let mut by_path = HashMap::default();
-            for (position, skill) in self.skills.iter().enumerate() {
-                by_path.entry(skill.file.real.clone()).or_insert(position);
-                by_path.entry(skill.path.clone()).or_insert(position);
-            }
-            by_path
-        });
-        by_path.get(path).map(|position| &self.skills[*position])
+        let skills = positions.into_iter().map(|position| &self.skills[position]);
+        skills.filter(|skill| skill.answers_to(name)).collect()
     }
 
     /// The other files of the same name.
@@ -419,12 +201,12 @@ impl Listing {
             .filter(|other| other.file.real != skill.file.real)
     }
 
-    /// Says which copy a change is about, where there are several.
+    /// Notes in a plan which copy it is about, where there are several.
     pub fn note_rivals(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
-        let rivals: Vec<_> = self
-            .rivals(skill)
-            .map(|rival| format!("{} ({})", env.short(&rival.path), rival.status()))
-            .collect();
+        let mut rivals = Vec::new();
+        for rival in self.rivals(skill) {
+            rivals.push(format!("{} ({})", env.short(&rival.path), rival.status()));
+        }
         if !rivals.is_empty() {
             plan.note(format!(
                 "This is the {} at {}. Others of that name: {}.",
@@ -436,21 +218,14 @@ impl Listing {
     }
 
     /// The skill that a name or a path means. A name means the copy that fares best in the view.
-    pub fn find(&self, env: &Env, wanted: &str) -> Result<Skill> {
-        let name = wanted.strip_prefix('/').unwrap_or(wanted);
-        let exact = self.named(name).min_by_key(|skill| skill.status());
-        let named = exact
-            .filter(|skill| skill.why != Why::Elsewhere)
-            .or_else(|| {
-                self.answering_to(name)
-                    .into_iter()
-                    .min_by_key(|skill| skill.status())
-            });
-        if let Some(skill) = named {
+    pub fn find(&self, env: &Env, name_or_path: &str) -> Result<Skill> {
+        let name = name_or_path.strip_prefix('/').unwrap_or(name_or_path);
+        if let Some(skill) = self.best_named(name) {
             return Ok(skill.clone());
         }
-        let Some(path) = skill_file_at(&env.expand(wanted)) else {
-            return Err(self.miss(name));
+        let Some(path) = skill_file_at(&env.expand(name_or_path)) else {
+            let error = Error::failed(format!("there is no skill or file named \"{name}\""));
+            return Err(error.hint(self.suggestion_for(name)));
         };
         match self.at(&file::resolve(&path)).or_else(|| self.at(&path)) {
             Some(skill) => Ok(skill.clone()),
@@ -458,39 +233,96 @@ impl Listing {
         }
     }
 
-    fn miss(&self, name: &str) -> Error {
-        let lower = name.to_lowercase();
-        let closeness = |other: &str| {
-            strsim::jaro_winkler(&lower, &other.to_lowercase()).max(if other.contains(&lower) {
-                0.85
-            } else {
-                0.0
-            })
-        };
-        let mut near: Vec<_> = self
-            .skills
+    /// The skills that several names or paths mean.
+    pub fn find_each(&self, env: &Env, names_or_paths: &[String]) -> Result<Vec<Skill>> {
+        names_or_paths
             .iter()
-            .map(|skill| (closeness(&skill.name), &*skill.name))
-            .filter(|(score, _)| *score > 0.8)
-            .collect();
-        near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+            .map(|name| self.find(env, name))
+            .collect()
+    }
+
+    fn best_named(&self, name: &str) -> Option<&Skill> {
+        match self.named(name).min_by_key(|skill| skill.status()) {
+            Some(exact) if exact.why != Why::Elsewhere => Some(exact),
+            _ => self
+                .answering_to(name)
+                .into_iter()
+                .min_by_key(|skill| skill.status()),
+        }
+    }
+
+    /// What to do about a name that no skill has.
+    fn suggestion_for(&self, typed: &str) -> Remedy {
+        let typed = typed.to_lowercase();
+        let mut near = Vec::new();
+        for skill in &self.skills {
+            let mut closeness = strsim::jaro_winkler(&typed, &skill.name.to_lowercase());
+            if skill.name.contains(&typed) {
+                closeness = closeness.max(CLOSENESS_OF_A_PART);
+            }
+            if closeness > LEAST_CLOSENESS {
+                near.push((closeness, skill.name()));
+            }
+        }
+        if near.is_empty() {
+            return Remedy::ListSkills;
+        }
+
+        near.sort_by(|(closeness, name), (other_closeness, other_name)| {
+            other_closeness
+                .total_cmp(closeness)
+                .then(name.cmp(other_name))
+        });
         near.dedup();
-        let near: Vec<_> = near.into_iter().take(3).map(|(_, name)| name).collect();
-        let hint = if near.is_empty() {
-            Remedy::ListSkills
-        } else {
-            format!("Did you mean {}?", near.join(", ")).into()
-        };
-        Error::failed(format!("there is no skill or file named \"{name}\"")).hint(hint)
+        let names: Vec<_> = near
+            .into_iter()
+            .take(MOST_SUGGESTIONS)
+            .map(|(_, name)| name)
+            .collect();
+        format!("Did you mean {}?", names.join(", ")).into()
+    }
+
+    fn positions_of(&self, name: &str) -> &[usize] {
+        let by_name = self.by_name.get_or_init(|| index_by_name(&self.skills));
+        by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The skill whose file is at this path, or really lies there.
+    fn at(&self, path: &Path) -> Option<&Skill> {
+        let by_path = self.by_path.get_or_init(|| index_by_path(&self.skills));
+        by_path.get(path).map(|position| &self.skills[*position])
     }
 }
 
-fn skill_file_at(path: &Path) -> Option<std::path::PathBuf> {
-    if path.is_dir() {
-        file::children(path)
-            .into_iter()
-            .find(|child| is_skill_file(child))
-    } else {
-        path.symlink_metadata().is_ok().then(|| path.to_owned())
+fn index_by_name(skills: &[Skill]) -> HashMap<Box<str>, Vec<usize>> {
+    let mut by_name: HashMap<Box<str>, Vec<usize>> = HashMap::default();
+    for (position, skill) in skills.iter().enumerate() {
+        for name in skill.all_names() {
+            let positions = by_name.entry(name.into()).or_default();
+            if positions.last() != Some(&position) {
+                positions.push(position);
+            }
+        }
     }
+    by_name
+}
+
+fn index_by_path(skills: &[Skill]) -> HashMap<Arc<Path>, usize> {
+    let mut by_path = HashMap::default();
+    for (position, skill) in skills.iter().enumerate() {
+        by_path.entry(skill.file.real.clone()).or_insert(position);
+        by_path.entry(skill.path.clone()).or_insert(position);
+    }
+    by_path
+}
+
+/// The file at a path, or the SKILL.md of the folder there.
+fn skill_file_at(path: &Path) -> Option<PathBuf> {
+    if path.is_dir() {
+        return file::children(path)
+            .into_iter()
+            .find(|child| is_skill_file(child));
+    }
+    path.symlink_metadata().ok()?;
+    Some(path.to_owned())
 }

@@ -1,80 +1,79 @@
-//! Finding the one skill that Claude Code names, without a scan.
+//! Finding the one skill that a host has named, without a scan. An agent waits for this, so it tries only a few paths.
 
 use std::path::PathBuf;
 
 use super::{
-    Host, Root, Skill, View, layout,
-    settings::{HostSettings, Reader},
+    Host, Root, Skill, View,
+    layout::{self, Reach},
+    settings::Reader,
 };
 use crate::core::{
     skill::{file::SKILL_FILE, header::Kind, loader::is_safe_name},
     sys::env::Env,
 };
 
-const VIEW: View = View::Host(Host::Claude);
-
+/// One host's roots, ready to be asked for a name.
 pub struct Lookup {
+    view: View,
     roots: Vec<Root>,
 }
 
 impl Lookup {
-    pub fn new(env: &Env) -> Self {
-        let settings = HostSettings::read(Host::Claude, &mut Reader::new(env));
-        Self {
-            roots: layout::roots_of(env, VIEW, &settings, false)
-                .into_iter()
-                .filter(|root| root.barrier.is_none())
-                .collect(),
-        }
+    /// Reads the host's settings, and works out the roots that it loads.
+    pub fn new(env: &Env, host: Host) -> Self {
+        let view = View::Host(host);
+        let settings = (host.agent().read_settings)(&mut Reader::new(env));
+        let mut roots = layout::roots_of(env, view, &settings, Reach::Usual);
+        roots.retain(|root| root.barrier.is_none());
+        Self { view, roots }
     }
 
-    /// By its folder or file name, with or without its plugin's prefix.
+    /// Finds a skill by its folder's or its file's name, with or without its plugin's prefix.
     pub fn by_name(&self, name: &str) -> Option<Skill> {
         if !name.split(':').all(is_safe_name) {
             return None;
         }
-        self.roots
+        let mut paths = self
+            .roots
             .iter()
-            .flat_map(|root| candidates(root, name))
-            .find(|path| path.is_file())
-            .map(|path| Skill::loose(&path, VIEW))
+            .flat_map(|root| possible_paths(root, name));
+        let path = paths.find(|path| path.is_file())?;
+        Some(Skill::loose(&path, self.view))
     }
 
-    /// By the `name` in its frontmatter. Only these folders are tried, so the cost does not grow with the roots.
-    pub fn by_alias<'a>(
-        &self,
-        alias: &str,
-        folders: impl Iterator<Item = &'a str>,
-    ) -> Option<Skill> {
-        let (prefix, bare) = alias
-            .rsplit_once(':')
-            .map_or((String::new(), alias), |(plugin, bare)| {
-                (format!("{plugin}:"), bare)
-            });
-        folders
-            .filter_map(|folder| self.by_name(&format!("{prefix}{folder}")))
-            .find(|skill| skill.file.header.name.as_deref() == Some(bare))
+    /// Finds a skill by its folder's name, or else by the `name` in its frontmatter.
+    ///
+    /// For the latter only `folders` are tried, so that the cost does not grow with the number of skills.
+    pub fn by_name_or_alias(&self, name: &str, folders: &[String]) -> Option<Skill> {
+        if let Some(skill) = self.by_name(name) {
+            return Some(skill);
+        }
+        let (prefix, alias) = name.split_at(name.rfind(':').map_or(0, |colon| colon + 1));
+        let mut skills = folders
+            .iter()
+            .filter_map(|folder| self.by_name(&format!("{prefix}{folder}")));
+        skills.find(|skill| skill.file.header.name.as_deref() == Some(alias))
     }
 }
 
-fn candidates(root: &Root, name: &str) -> Vec<PathBuf> {
-    let bare = root
-        .plugin
-        .as_ref()
-        .and_then(|plugin| name.strip_prefix(&plugin.name)?.strip_prefix(':'))
-        .unwrap_or(name);
-    let nested = bare.replace(':', "/");
+/// Where in a root the skill of this name could be.
+fn possible_paths(root: &Root, name: &str) -> Vec<PathBuf> {
+    let bare = root.without_plugin_prefix(name);
     match root.kind {
         Kind::Skill if root.plugin.is_some() && root.path.ends_with(bare) => {
+            // A plugin's manifest may name the skill's own folder as a root.
             vec![
                 root.path.join(SKILL_FILE),
                 root.path.join(bare).join(SKILL_FILE),
             ]
         }
         Kind::Skill => vec![root.path.join(bare).join(SKILL_FILE)],
-        Kind::Command => vec![
-            root.path.join(format!("{nested}.md")),
-            root.path.join(nested).join(SKILL_FILE),
-        ],
+        Kind::Command => {
+            let nested = bare.replace(':', "/");
+            vec![
+                root.path.join(format!("{nested}.md")),
+                root.path.join(nested).join(SKILL_FILE),
+            ]
+        }
     }
 }

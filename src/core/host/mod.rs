@@ -1,20 +1,38 @@
 //! The agents that load skills: their rules, their roots, and what each makes of the files found there.
+//!
+//! All that is particular to one agent lies in its folder under `agents`, behind the `Agent` record. The rest of
+//! this module is shared: it scans the roots (`layout`, `walk`, `inventory`) and applies the rules (`resolve`,
+//! `listing`).
 
+mod agent;
+mod agents;
 pub mod catalog;
+pub mod hooks;
 mod inventory;
 mod layout;
 mod listing;
 pub mod lookup;
+pub mod permissions;
 pub mod plugins;
+pub mod prompt;
+#[cfg(test)]
+mod reference;
 mod resolve;
+mod root;
 pub mod rules;
 pub mod settings;
-mod table;
-mod verdict;
+mod skill;
+mod status;
+pub mod switches;
+pub mod transcripts;
+mod view;
 mod walk;
 
+pub use agents::Host;
 pub use inventory::Inventory;
-pub use layout::{Layout, Root, Scope};
-pub use listing::{Listing, Skill};
-pub use rules::{Host, View};
-pub use verdict::{Reason, Status, Why};
+pub use layout::Layout;
+pub use listing::Listing;
+pub use root::{Root, Scope};
+pub use skill::Skill;
+pub use status::{Reason, Status, Why};
+pub use view::View;

@@ -1,202 +1,102 @@
-//! The vocabulary in which a host is described. `table.rs` holds the descriptions.
+//! The vocabulary in which an agent says where it looks for skills and which files it loads.
 
-use std::{fmt, path::PathBuf, str::FromStr};
+use std::path::PathBuf;
 
-use enumset::{EnumSet, EnumSetType};
-use serde::{Deserialize, Serialize};
+use enumset::{EnumSet, EnumSetType, enum_set};
 
-use super::{layout::Scope, table};
+use super::Scope;
 use crate::core::{
     skill::header::{FileTrait, Kind},
-    sys::{env::Env, error::Error},
+    sys::env::Env,
 };
 
-/// A coding agent that loads skills.
-#[derive(
-    Debug,
-    EnumSetType,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
-pub enum Host {
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-    Copilot,
-    Cursor,
-    Wave,
-    Mewbo,
-}
-
-impl Host {
-    pub fn all() -> impl Iterator<Item = Self> {
-        EnumSet::all().into_iter()
-    }
-
-    pub(crate) fn rules(self) -> &'static Rules {
-        match self {
-            Self::Claude => &table::CLAUDE,
-            Self::Codex => &table::CODEX,
-            Self::Gemini => &table::GEMINI,
-            Self::Opencode => &table::OPENCODE,
-            Self::Copilot => &table::COPILOT,
-            Self::Cursor => &table::CURSOR,
-            Self::Wave => &table::WAVE,
-            Self::Mewbo => &table::MEWBO,
-        }
-    }
-
-    /// The product's name, such as "Claude Code".
-    pub fn title(self) -> &'static str {
-        self.rules().title
-    }
-
-    /// The folder of its user settings.
-    pub(crate) fn home(self, env: &Env) -> PathBuf {
-        let (base, path) = self.rules().home;
-        base.resolve(env).join(path).components().collect()
-    }
-
-    pub(crate) fn is_present(self, env: &Env) -> bool {
-        let in_project = |marker: &&str| env.up_to_top().any(|folder| folder.join(marker).exists());
-        self.home(env).exists() || self.rules().markers.iter().any(in_project)
-    }
-}
-
-/// Whose eyes the skills are seen with.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub enum View {
-    /// Every root of every host.
-    #[default]
-    All,
-    Host(Host),
-}
-
-impl View {
-    pub(crate) fn every() -> impl Iterator<Item = Self> {
-        std::iter::once(Self::All).chain(Host::all().map(Self::Host))
-    }
-
-    pub(crate) fn rules(self) -> &'static Rules {
-        self.host().map_or(&table::ALL, Host::rules)
-    }
-
-    pub(crate) fn host(self) -> Option<Host> {
-        match self {
-            Self::All => None,
-            Self::Host(host) => Some(host),
-        }
-    }
-
-    /// Its place in `every`.
-    pub(super) fn index(self) -> usize {
-        self.host().map_or(0, |host| host as usize + 1)
-    }
-}
-
-impl fmt::Display for View {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::All => f.pad("all"),
-            Self::Host(host) => host.fmt(f),
-        }
-    }
-}
-
-impl FromStr for View {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::every()
-            .find(|view| view.to_string().eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                let known: Vec<_> = Self::every().map(|view| view.to_string()).collect();
-                Error::failed(format!(
-                    "there is no host \"{name}\"; choose from {}",
-                    known.join(", ")
-                ))
-            })
-    }
-}
-
-impl TryFrom<String> for View {
-    type Error = Error;
-
-    fn try_from(name: String) -> Result<Self, Error> {
-        name.parse()
-    }
-}
-
-impl From<View> for String {
-    fn from(view: View) -> Self {
-        view.to_string()
-    }
-}
-
-/// Everything that shared code needs to know about one host.
+/// How one agent finds its skills. `docs/hosts.md` is generated from these.
 #[derive(Debug)]
 pub struct Rules {
+    /// The product's name.
     pub title: &'static str,
+    /// How these rules are known.
     pub evidence: Evidence,
-    /// Where its user settings are.
+    /// Where its user settings are: a base, and a path from there.
     pub home: (UserBase, &'static str),
-    /// Any of these in a project shows that the host is used there.
+    /// Any of these in a project shows that the agent is used there.
     pub markers: &'static [&'static str],
-    /// Highest precedence first.
+    /// Where it looks, highest precedence first.
     pub roots: &'static [RootRule],
+    /// How far up it looks in a project without git.
     pub without_git: Climb,
+    /// How it searches a root.
     pub walk: Walk,
+    /// What it calls a skill.
     pub identity: Identity,
     /// Whether a plugin's skills are named `plugin:skill`.
     pub prefixes_plugins: bool,
+    /// What it does with two skills of one name.
     pub collision: Collision,
     /// A file with any of these is not loaded.
     pub skips: EnumSet<FileTrait>,
+    /// Whether it holds back skills that need a capability.
     pub gating: Gating,
-    pub catalog: CatalogRules,
-    pub rendering: Rendering,
 }
 
+impl Rules {
+    /// The project root that a remedy recommends: the shared `.agents` one, if the agent reads it.
+    pub fn usual_root(&self) -> &'static str {
+        let mut in_project = self.roots.iter().filter(|root| root.is_in_project());
+        let shared = in_project
+            .clone()
+            .find(|root| root.path.starts_with(".agents"));
+        shared
+            .or_else(|| in_project.next())
+            .map_or("", |root| root.path)
+    }
+}
+
+/// How an agent's rules are known.
 #[derive(Debug, Clone, Copy, strum::Display)]
 pub enum Evidence {
+    /// From runs of this version.
     #[strum(to_string = "checked against runs of {0}")]
     Observed(&'static str),
+    /// From its source at this commit.
     #[strum(to_string = "read in the source at {0}")]
     Source(&'static str),
     #[strum(to_string = "rests on its docs alone")]
     Docs,
+    /// The `all` view, which is no real agent.
     #[strum(to_string = "every root of every host")]
     Union,
 }
 
-/// A folder of the user's that a variable can replace.
+/// A folder of the user's, which a variable may replace.
 #[derive(Debug, Clone, Copy)]
 pub struct UserBase {
+    /// The variable that replaces it.
     pub var: Option<&'static str>,
-    /// From the home.
+    /// Its path from the home folder.
     pub default: &'static str,
 }
 
 impl UserBase {
+    /// The home folder itself.
+    pub const HOME: Self = Self {
+        var: None,
+        default: "",
+    };
+
+    /// Where the folder is for this user.
     pub fn resolve(self, env: &Env) -> PathBuf {
-        self.var
-            .and_then(|var| env.path_var(var))
-            .unwrap_or_else(|| env.home().join(self.default))
+        match self.var.and_then(|var| env.path_var(var)) {
+            Some(folder) => folder,
+            None => env.home().join(self.default),
+        }
     }
 }
 
+/// The folder or folders at which a root's path starts.
 #[derive(Debug, Clone, Copy)]
 pub enum Base {
+    /// The project folder.
     Project,
     /// The project folder and its ancestors, nearest first.
     Upward,
@@ -204,57 +104,87 @@ pub enum Base {
     Parents,
     /// Folders below the project. Only the host's own view looks for them.
     Subtree,
+    /// A folder of the user's.
     User(UserBase),
-    /// The comma-separated folders that a variable names, if any.
+    /// The comma-separated folders that this variable names.
     Listed(&'static str),
+    /// The machine's settings folder, usually `/etc`.
     System,
-    /// The roots that the host's settings add.
+    /// The roots that the agent's settings add.
     Configured,
+    /// The roots of the agent's plugins.
     Plugins,
 }
 
+/// One place where an agent looks.
 #[derive(Debug, Clone, Copy)]
 pub struct RootRule {
     pub base: Base,
+    /// The path from the base.
     pub path: &'static str,
+    /// Whether it holds skills or command files.
     pub kind: Kind,
-    /// Where it is not the one that the base implies.
+    /// Its scope, where that is not the one that the base implies.
     pub scope: Option<Scope>,
     /// Variables that switch this root off.
     pub unless: &'static [&'static str],
-    /// What is not loaded here, beside what the host never loads.
+    /// What is not loaded here, beside what the agent never loads.
     pub avoids: EnumSet<Route>,
 }
 
-impl RootRule {
-    pub const fn skills(base: Base, path: &'static str) -> Self {
-        Self {
-            base,
-            path,
-            kind: Kind::Skill,
-            scope: None,
-            unless: &[],
-            avoids: EnumSet::empty(),
-        }
-    }
-
-    pub const fn commands(base: Base, path: &'static str) -> Self {
-        Self {
-            kind: Kind::Command,
-            ..Self::skills(base, path)
-        }
-    }
-
-    pub const fn unless(self, unless: &'static [&'static str]) -> Self {
-        Self { unless, ..self }
+/// The rule for a root of skills.
+pub const fn skills(base: Base, path: &'static str) -> RootRule {
+    RootRule {
+        base,
+        path,
+        kind: Kind::Skill,
+        scope: None,
+        unless: &[],
+        avoids: EnumSet::empty(),
     }
 }
 
-/// How far `Upward` goes where there is no git root to stop at.
+impl RootRule {
+    /// The same root, holding command files instead of skills.
+    pub const fn of_commands(self) -> Self {
+        Self {
+            kind: Kind::Command,
+            ..self
+        }
+    }
+
+    /// The same root, switched off by any of these variables.
+    pub const fn unless(self, unless: &'static [&'static str]) -> Self {
+        Self { unless, ..self }
+    }
+
+    /// The same root, in which files that are reached in these ways are not loaded.
+    pub const fn avoiding(self, avoids: EnumSet<Route>) -> Self {
+        Self { avoids, ..self }
+    }
+
+    /// The same root, counted in another scope than its base's.
+    pub const fn in_scope(self, scope: Scope) -> Self {
+        Self {
+            scope: Some(scope),
+            ..self
+        }
+    }
+
+    /// Whether the project folder itself has this root.
+    pub fn is_in_project(&self) -> bool {
+        matches!(self.base, Base::Project | Base::Upward)
+    }
+}
+
+/// How far `Base::Upward` goes where there is no git root to stop at.
 #[derive(Debug, Clone, Copy)]
 pub enum Climb {
+    /// It stays in the project folder.
     Never,
+    /// It stops below the home folder.
     UntilHome,
+    /// It goes up to `/`.
     Always,
 }
 
@@ -277,25 +207,36 @@ pub enum Route {
     Synced,
 }
 
+/// What an agent avoids if it loads only a `SKILL.md` in a folder of its own.
+pub const NOT_IN_OWN_FOLDER: EnumSet<Route> =
+    enum_set!(Route::InRoot | Route::InsideSkill | Route::OtherCase);
+
+/// How an agent searches a root.
 #[derive(Debug, Clone, Copy)]
 pub struct Walk {
     /// How many folders may lie between the root and the file.
     pub depth: u8,
+    /// A file that is reached in any of these ways is not loaded.
     pub avoids: EnumSet<Route>,
 }
 
+/// What an agent calls a skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Identity {
     #[strum(to_string = "the folder's name; a differing `name` is an alias")]
     Folder,
     #[strum(to_string = "`name`, else the folder's name")]
     Name,
+    /// Like `Name`, but a linked folder is known only by the name of its target.
+    #[strum(to_string = "`name`, else the folder's name")]
+    NameOrRealFolder,
     #[strum(to_string = "`name`, with characters that a file name cannot hold turned into hyphens")]
     FileSafeName,
     #[strum(to_string = "`name`, which must equal the folder's name")]
     MatchingName,
 }
 
+/// What an agent does with two skills of one name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Collision {
     #[strum(to_string = "the first root wins")]
@@ -308,70 +249,13 @@ pub enum Collision {
     Unknown,
 }
 
+/// How an agent reads a skill's `requires-capabilities`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gating {
+    /// It ignores the field.
     None,
-    /// `requires-capabilities` counts in any form.
+    /// The field counts as a list or as text.
     AnyForm,
-    /// It counts only as a list.
+    /// The field counts only as a list.
     ListOnly,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct CatalogRules {
-    pub format: CatalogFormat,
-    /// In characters, where the host has one.
-    pub budget: Option<usize>,
-    pub honours_hiding: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CatalogFormat {
-    /// `- name: description`.
-    Plain,
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-    Mewbo,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
-pub enum Rendering {
-    #[strum(to_string = "the body, with arguments as data and commands run")]
-    Neutral,
-    #[strum(
-        to_string = "a base-directory line and the body, with arguments, variables and commands filled in"
-    )]
-    Claude,
-    #[strum(to_string = "the whole file in a `<skill>` element; nothing is filled in")]
-    Codex,
-    #[strum(
-        to_string = "the body and a tree of its files in `<activated_skill>`; nothing is filled in"
-    )]
-    Gemini,
-    #[strum(
-        to_string = "the body in `<skill_content>`; as a slash command, with arguments and commands filled in"
-    )]
-    Opencode,
-    #[strum(to_string = "the body, with arguments spliced in and commands run")]
-    Mewbo,
-    #[strum(to_string = "the body as it is")]
-    Verbatim,
-}
-
-impl Rules {
-    /// The project root that a remedy recommends.
-    pub fn usual_root(&self) -> &'static str {
-        let in_project = || {
-            self.roots
-                .iter()
-                .filter(|root| matches!(root.base, Base::Project | Base::Upward))
-                .map(|root| root.path)
-        };
-        in_project()
-            .find(|path| path.starts_with(".agents"))
-            .or_else(|| in_project().next())
-            .unwrap_or_default()
-    }
 }

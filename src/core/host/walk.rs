@@ -22,19 +22,22 @@ use crate::core::{
     sys::file::{self, Stamp},
 };
 
-/// A link to a home folder or a checkout must not stall the scan.
+/// How many folders without a skill are searched below one entry. A link to a home folder must not stall the scan.
 const FOLDER_LIMIT: usize = 2000;
 
 /// One way to reach a file from a root.
 #[derive(Debug, Clone)]
 pub struct Place {
+    /// The path by which it was reached, with links unresolved.
     pub path: Arc<Path>,
     pub file: Arc<SkillFile>,
     /// How many folders lie between the root and the file.
     pub depth: u8,
+    /// What is unusual about the way there.
     pub route: EnumSet<Route>,
 }
 
+/// What a walk has found so far.
 #[derive(Default)]
 pub struct Found {
     pub places: Vec<Place>,
@@ -44,6 +47,7 @@ pub struct Found {
 }
 
 impl Found {
+    /// Adds what another walk has found.
     pub fn append(&mut self, mut other: Self) {
         self.places.append(&mut other.places);
         self.folders.append(&mut other.folders);
@@ -54,14 +58,10 @@ impl Found {
 /// The files of an earlier scan, by real path.
 pub type Known<'a> = HashMap<&'a OsStr, &'a Arc<SkillFile>>;
 
-pub struct Walker<'a> {
-    pub kind: Kind,
-    pub depth: u8,
-    /// Whether to look for skills inside skills.
-    pub nested: bool,
-    pub known: &'a Known<'a>,
-    /// A dot-folder that is a root of its own is left to that root.
-    pub other_roots: &'a [&'a Path],
+/// One entry of a folder.
+pub struct Entry {
+    name: OsString,
+    file_type: FileType,
 }
 
 /// A folder, as it was reached and as it really is.
@@ -73,9 +73,8 @@ pub struct Folder<'a> {
     parent: Option<&'a Folder<'a>>,
 }
 
-pub type Entry = (OsString, FileType);
-
 impl Folder<'_> {
+    /// The folder at which a walk starts.
     pub fn root(path: &Path) -> Self {
         Self {
             path: path.to_owned(),
@@ -86,51 +85,97 @@ impl Folder<'_> {
         }
     }
 
+    /// Lists the folder, by name. If that fails, the problem is added to `found`.
     pub fn entries(&self, found: &mut Found) -> Vec<Entry> {
-        let listed = fs::read_dir(&self.path).inspect_err(|cause| {
-            if !file::is_absent(cause) {
-                found.problems.push(
-                    Problem::new(
+        let listed = match fs::read_dir(&self.path) {
+            Ok(listed) => listed,
+            Err(cause) => {
+                if !file::is_absent(&cause) {
+                    let problem = Problem::new(
                         Code::Unreadable,
                         format!("the folder cannot be read: {cause}"),
-                    )
-                    .in_file(&self.path),
-                );
+                    );
+                    found.problems.push(problem.in_file(&self.path));
+                }
+                return Vec::new();
             }
-        });
-        let mut entries: Vec<_> = listed
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?)))
-            .collect();
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        };
+        let mut entries = Vec::new();
+        for entry in listed.flatten() {
+            if let Ok(file_type) = entry.file_type() {
+                entries.push(Entry {
+                    name: entry.file_name(),
+                    file_type,
+                });
+            }
+        }
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         entries
     }
 
-    fn leads_back(&self, real: &Path) -> bool {
-        self.real.starts_with(real) || self.parent.is_some_and(|parent| parent.leads_back(real))
+    /// The folder for one of this one's entries.
+    fn child(&self, entry: &Entry, path: PathBuf) -> Folder<'_> {
+        let mut route = self.route;
+        if is_dotted(&entry.name) {
+            route |= Route::DotFolder;
+        }
+        if self.depth == 0 && entry.name == "synced" {
+            route |= Route::Synced;
+        }
+        let real = if entry.file_type.is_symlink() {
+            route |= Route::LinkedFolder;
+            file::resolve(&path)
+        } else {
+            self.real.join(&entry.name)
+        };
+        Folder {
+            path,
+            real,
+            depth: self.depth + 1,
+            route,
+            parent: Some(self),
+        }
+    }
+
+    /// Whether a link to `target` would lead the walk back to this folder, or to one that it came through.
+    fn would_loop(&self, target: &Path) -> bool {
+        self.real.starts_with(target) || self.parent.is_some_and(|parent| parent.would_loop(target))
     }
 }
 
+/// Searches one root.
+pub struct Walker<'a> {
+    /// Whether the root holds skills or command files.
+    pub kind: Kind,
+    /// How many folders may lie between the root and a file.
+    pub depth: u8,
+    /// Whether to look for skills inside skills.
+    pub enters_skills: bool,
+    pub known: &'a Known<'a>,
+    /// Every root's path. A dot-folder that is a root of its own is left to that root.
+    pub other_roots: &'a [&'a Path],
+}
+
 impl Walker<'_> {
-    /// Everything at and below one entry of a root.
-    pub fn top_entry(&self, root: &Folder, entry: &Entry, found: &mut Found) {
-        let before = found.folders.len();
-        self.entry(root, entry, found, before + FOLDER_LIMIT);
-        if found.folders.len() >= before + FOLDER_LIMIT {
-            found.folders.truncate(before + 1);
+    /// Finds everything at and below one entry of the root.
+    pub fn walk_root_entry(&self, root: &Folder, entry: &Entry, found: &mut Found) {
+        let folders_before = found.folders.len();
+        let folder_limit = folders_before + FOLDER_LIMIT;
+        self.walk_entry(root, entry, found, folder_limit);
+
+        if found.folders.len() >= folder_limit {
+            found.folders.truncate(folders_before + 1);
             let problem = Problem::new(
                 Code::RootTooLarge,
                 "the search for skills stopped after 2,000 folders without one",
             );
             found
                 .problems
-                .push(problem.in_file(root.path.join(&entry.0)));
+                .push(problem.in_file(root.path.join(&entry.name)));
         }
     }
 
-    /// A plugin's manifest may name a single command file as a root.
+    /// The place of a root that is a single file, as a plugin's manifest may name one.
     pub fn lone_file(&self, path: &Path) -> Place {
         Place {
             path: path.into(),
@@ -140,90 +185,85 @@ impl Walker<'_> {
         }
     }
 
-    fn entry(&self, folder: &Folder, (name, file_type): &Entry, found: &mut Found, limit: usize) {
-        let path = folder.path.join(name);
-        let is_command =
-            self.kind == Kind::Command && path.extension().is_some_and(|ending| ending == "md");
-        let is_folder = file_type.is_dir() || file_type.is_symlink() && path.is_dir();
-        if is_skill_file(&path) || is_command && !is_folder {
-            found.places.extend(self.place(folder, name));
+    fn walk_entry(&self, folder: &Folder, entry: &Entry, found: &mut Found, folder_limit: usize) {
+        let path = folder.path.join(&entry.name);
+        let is_link = entry.file_type.is_symlink();
+        let is_folder = entry.file_type.is_dir() || (is_link && path.is_dir());
+        let is_command = self.kind == Kind::Command
+            && !is_folder
+            && path.extension().is_some_and(|ending| ending == "md");
+
+        if is_command || is_skill_file(&path) {
+            found.places.extend(self.place(folder, &entry.name));
         } else if is_folder {
-            self.enter(folder, name, file_type.is_symlink(), found, limit);
-        } else if file_type.is_symlink()
+            if found.folders.len() < folder_limit && self.may_enter(folder, entry, &path) {
+                self.walk_folder(folder, entry, path, found, folder_limit);
+            }
+        } else if is_link
             && !path.exists()
             && path.extension().is_none()
             && !folder.route.contains(Route::InsideSkill)
         {
-            let real = folder.real.join(name).join(SKILL_FILE);
-            let file = Arc::new(broken_link(&path, real.into(), Kind::Skill));
+            // It looks like a link to a skill's folder, so it is listed as a broken skill.
+            let real = folder.real.join(&entry.name).join(SKILL_FILE);
             found.places.push(Place {
                 path: path.join(SKILL_FILE).into(),
-                file,
+                file: Arc::new(broken_link(&path, real.into(), Kind::Skill)),
                 depth: folder.depth + 1,
                 route: folder.route | Route::LinkedFolder,
             });
         }
     }
 
-    fn enter(&self, parent: &Folder, name: &OsStr, is_link: bool, found: &mut Found, limit: usize) {
-        let path = parent.path.join(name);
-        let is_dotted = name.as_encoded_bytes().starts_with(b".");
-        if parent.depth >= self.depth
-            || found.folders.len() >= limit
-            || is_dotted
-                && (name == ".git" || name == STAGING || self.other_roots.contains(&&*path))
-        {
-            return;
-        }
-        let real = if is_link {
-            file::resolve(&path)
-        } else {
-            parent.real.join(name)
-        };
-        let traits = [
-            (Route::DotFolder, is_dotted),
-            (Route::LinkedFolder, is_link),
-            (Route::Synced, parent.depth == 0 && name == "synced"),
-        ];
-        let route = parent.route
-            | traits
-                .into_iter()
-                .filter_map(|(route, applies)| applies.then_some(route))
-                .collect::<EnumSet<_>>();
-        let mut folder = Folder {
-            path,
-            real,
-            depth: parent.depth + 1,
-            route,
-            parent: Some(parent),
-        };
-        // Nearly every folder is a skill, so trying the file saves listing the folder.
+    fn may_enter(&self, parent: &Folder, entry: &Entry, path: &Path) -> bool {
+        let is_left_out = is_dotted(&entry.name)
+            && (entry.name == ".git" || entry.name == STAGING || self.other_roots.contains(&path));
+        parent.depth < self.depth && !is_left_out
+    }
+
+    fn walk_folder(
+        &self,
+        parent: &Folder,
+        entry: &Entry,
+        path: PathBuf,
+        found: &mut Found,
+        folder_limit: usize,
+    ) {
+        let mut folder = parent.child(entry, path);
+
+        // Nearly every folder is a skill, so trying the file first saves listing the folder.
         let skill = self.place(&folder, SKILL_FILE.as_ref());
-        let is_skill = skill.is_some();
+        let mut is_skill = skill.is_some();
         found.places.extend(skill);
-        if is_skill && !(self.nested && self.kind == Kind::Skill)
-            || is_link && parent.leads_back(&folder.real)
-        {
+        if is_skill && !(self.enters_skills && self.kind == Kind::Skill) {
             return;
         }
+        if entry.file_type.is_symlink() && parent.would_loop(&folder.real) {
+            return;
+        }
+
         let mut entries = folder.entries(found);
-        let misnamed = entries
-            .iter()
-            .find(|(name, _)| !is_skill && is_skill_file(name.as_ref()))
-            .and_then(|(name, _)| self.place(&folder, name));
-        if is_skill || misnamed.is_some() {
+        if !is_skill
+            && let Some(in_other_case) = entries
+                .iter()
+                .find(|entry| is_skill_file(entry.name.as_ref()))
+            && let Some(place) = self.place(&folder, &in_other_case.name)
+        {
+            found.places.push(place);
+            is_skill = true;
+        }
+        if is_skill {
             folder.route |= Route::InsideSkill;
-            entries.retain(|(name, _)| self.nested && !is_skill_file(name.as_ref()));
-            found.places.extend(misnamed);
+            entries.retain(|entry| self.enters_skills && !is_skill_file(entry.name.as_ref()));
         } else {
             found.folders.push(folder.real.clone());
         }
         for entry in &entries {
-            self.entry(&folder, entry, found, limit);
+            self.walk_entry(&folder, entry, found, folder_limit);
         }
     }
 
-    /// `None` where the folder has no such file.
+    /// Reads the file of this name in a folder, if there is one.
     fn place(&self, folder: &Folder, name: &OsStr) -> Option<Place> {
         let path: Arc<Path> = folder.path.join(name).into();
         let kind = if is_skill_file(&path) {
@@ -231,66 +271,71 @@ impl Walker<'_> {
         } else {
             Kind::Command
         };
+        let depth = folder.depth;
+        let mut route = folder.route;
         let mut real = if folder.real.as_os_str() == folder.path.as_os_str() {
             path.clone()
         } else {
             folder.real.join(name).into()
         };
-        let mut route = folder.route;
+
         // Refusing to follow tells links apart at no cost, and only they need resolving.
         let mut opened = file::open(&path, OFlags::NOFOLLOW);
-        match &opened {
-            Err(cause) if file::is_absent(cause) => return None,
-            Err(_) if path.is_symlink() && !path.exists() => {
-                return Some(Place {
-                    file: Arc::new(broken_link(&path, real, kind)),
-                    path,
-                    depth: folder.depth,
-                    route,
-                });
+        if let Err(cause) = &opened {
+            if file::is_absent(cause) {
+                return None;
             }
-            Err(_) if path.is_symlink() => {
+            if path.is_symlink() {
+                if !path.exists() {
+                    let file = Arc::new(broken_link(&path, real, kind));
+                    return Some(Place {
+                        path,
+                        file,
+                        depth,
+                        route,
+                    });
+                }
                 route |= Route::LinkedFile;
                 real = file::resolve(&path).into();
                 opened = file::open(&real, OFlags::empty());
             }
-            _ => {}
         }
-        if kind == Kind::Skill && folder.depth == 0 {
+        if kind == Kind::Skill && depth == 0 {
             route |= Route::InRoot;
         }
         if kind == Kind::Skill && name != SKILL_FILE {
             route |= Route::OtherCase;
         }
-        let stamp = opened.as_ref().ok().map(|(_, meta)| Stamp::from(meta));
-        let unchanged = self
-            .known
-            .get(real.as_os_str())
-            .filter(|known| known.stamp.is_some() && known.stamp == stamp && known.kind == kind);
-        let file = unchanged.map_or_else(
-            || Arc::new(SkillFile::from_opened(real, kind, opened)),
-            |known| Arc::clone(known),
-        );
+
+        let stamp = opened
+            .as_ref()
+            .ok()
+            .map(|(_, metadata)| Stamp::from(metadata));
+        let file = match self.known.get(real.as_os_str()) {
+            Some(known) if stamp.is_some() && known.stamp == stamp && known.kind == kind => {
+                Arc::clone(known)
+            }
+            _ => Arc::new(SkillFile::from_opened(real, kind, opened)),
+        };
         Some(Place {
             path,
             file,
-            depth: folder.depth,
+            depth,
             route,
         })
     }
 }
 
+fn is_dotted(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
+/// Stands in for the file behind a link that leads nowhere.
 fn broken_link(link: &Path, real: Arc<Path>, kind: Kind) -> SkillFile {
     let target = link.read_link().unwrap_or_default();
-    SkillFile::unreadable(
-        real,
-        kind,
-        Problem::new(
-            Code::BrokenLink,
-            format!(
-                "the link leads to {}, which does not exist",
-                target.display()
-            ),
-        ),
-    )
+    let message = format!(
+        "the link leads to {}, which does not exist",
+        target.display()
+    );
+    SkillFile::unreadable(real, kind, Problem::new(Code::BrokenLink, message))
 }

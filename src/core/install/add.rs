@@ -1,260 +1,254 @@
-//! Installing skills from a source.
+//! Installing skills from a source: opening it, choosing among its skills, and planning the copies.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{lock::LockEdits, package::Package, provenance::Receipt};
+use super::{
+    fetch::{self, Fetched, Offer},
+    lock::LockEdits,
+    package::Package,
+    placement::{self, Destination, Placement},
+    provenance::Receipt,
+    source::Source,
+};
 use crate::core::{
     change::{Node, Plan},
     context::Context,
-    host::{Host, Layout, Listing, Scope, View},
+    host::{Layout, Listing, Skill, View},
     remedy::Remedy,
-    skill::{file::SKILL_FILE, header::Kind},
+    skill::file::SKILL_FILE,
     sys::{
         env::Env,
         error::{Error, Result},
         file,
+        task::Task,
     },
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Destination {
-    #[default]
-    User,
-    Project,
+/// A title names at most this many skills, and counts any more.
+const MOST_NAMES_IN_TITLE: usize = 4;
+
+/// A source that has been fetched, and the skills in it.
+#[derive(Debug, Clone)]
+pub struct OpenSource {
+    /// It is held so that its files outlast a review.
+    pub fetched: Fetched,
+    pub offers: Vec<Offer>,
+    /// The skill that the source's own address names.
+    named: Option<String>,
 }
 
-impl Destination {
-    pub fn of(project: bool) -> Self {
-        if project { Self::Project } else { Self::User }
+impl OpenSource {
+    /// Fetches a source, and finds its skills.
+    pub fn open(env: &Env, source: &Source, task: &Task) -> Result<Self> {
+        let fetched = Fetched::new(env, source, task)?;
+        Ok(Self {
+            offers: fetched.offers()?,
+            fetched,
+            named: source.skill.clone(),
+        })
     }
 
-    pub fn other(self) -> Self {
-        Self::of(self == Self::User)
-    }
-
-    pub fn root(self, env: &Env) -> PathBuf {
-        if self == Self::Project {
-            env.project()
-        } else {
-            env.home()
+    /// The skills that these names and the source's address mean, or its only one. With `None`, the user has to choose.
+    pub fn chosen(&self, names: &[String]) -> Result<Option<Vec<Offer>>> {
+        let mut names = names.to_vec();
+        names.extend(self.named.clone());
+        if !names.is_empty() {
+            return Ok(Some(fetch::pick(&self.offers, &names)?));
         }
-        .join(".agents/skills")
+        Ok(if self.offers.len() == 1 {
+            Some(self.offers.clone())
+        } else {
+            None
+        })
     }
 
-    fn scope(self, env: &Env) -> Scope {
-        if self == Self::Project && env.project() != env.home() {
-            Scope::Project
-        } else {
-            Scope::User
-        }
+    /// Reads some of its skills whole.
+    pub fn read(&self, offers: &[Offer]) -> Result<Vec<Package>> {
+        offers
+            .iter()
+            .map(|offer| Package::read(&self.fetched, offer))
+            .collect()
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Default)]
-pub struct Options {
+/// A planned installation.
+#[derive(Debug, Clone)]
+pub struct Installation {
+    pub plan: Plan,
+    /// The names of the skills' folders.
+    pub names: Vec<String>,
     pub destination: Destination,
-    /// The hosts that should load it; by default, those that are present.
-    pub agents: Vec<Host>,
-    /// Replace what is there, and accept an invalid skill.
-    pub force: bool,
 }
 
-pub fn plan(env: &Env, listing: &Listing, packages: &[Package], options: &Options) -> Result<Plan> {
+/// Plans installing skills, with their links, their receipts and, in a project, their entries in its lock.
+pub fn plan(
+    env: &Env,
+    listing: &Listing,
+    packages: &[Package],
+    placement: &Placement,
+) -> Result<Installation> {
     let names: Vec<_> = packages
         .iter()
-        .map(|package| package.name.as_str())
+        .map(|package| package.name.clone())
         .collect();
-    let mut plan = Plan::new(if names.len() > 4 {
-        format!("Install {} skills", names.len())
+    let subject = if names.len() > MOST_NAMES_IN_TITLE {
+        format!("{} skills", names.len())
     } else {
-        format!("Install {}", names.join(", "))
-    });
+        names.join(", ")
+    };
+    let mut plan = Plan::new(format!("Install {subject}"));
+
     let mut locks = LockEdits::default();
     for package in packages {
-        if let Some(problem) = package.errors().next().filter(|_| !options.force) {
-            return Err(Error::refused(format!(
-                "{} is not a valid skill: {}",
-                package.name, problem.message
-            ))
-            .hint(Remedy::ForceInvalid));
+        if !placement.force
+            && let Some(problem) = package.errors().next()
+        {
+            let message = format!("{} is not a valid skill: {}", package.name, problem.message);
+            return Err(Error::refused(message).hint(Remedy::ForceInvalid));
         }
-        place(&mut plan, env, &listing.inventory.layout, package, options)?;
-        if options.destination == Destination::Project {
+        place(
+            &mut plan,
+            env,
+            &listing.inventory.layout,
+            package,
+            placement,
+        )?;
+        if placement.destination == Destination::Project {
             locks.set(env.project(), &package.name, package);
         }
-        note_rivals(&mut plan, env, listing, &package.name, options.destination);
+        placement::note_rivals(
+            &mut plan,
+            env,
+            listing,
+            &package.name,
+            placement.destination,
+        );
     }
     locks.add_to(&mut plan, env)?;
-    Ok(plan)
+    Ok(Installation {
+        plan,
+        names,
+        destination: placement.destination,
+    })
 }
 
-/// The copy, its links and its receipt.
+/// Plans one skill's copy, its links and its receipt.
 pub(super) fn place(
     plan: &mut Plan,
     env: &Env,
     layout: &Layout,
     package: &Package,
-    options: &Options,
+    placement: &Placement,
 ) -> Result<()> {
-    let root = options.destination.root(env);
-    let folder = file::resolve(&root).join(&package.name);
-    if [&folder, &file::resolve(&folder)]
-        .iter()
-        .any(|target| target.starts_with(&package.folder) || package.folder.starts_with(target))
-    {
-        return Err(Error::refused(format!(
+    let root = placement.destination.root(env);
+    let folder = placement.destination.folder(env, &package.name);
+    if overlap(&folder, &package.folder) || overlap(&file::resolve(&folder), &package.folder) {
+        let error = Error::refused(format!(
             "the source overlaps its target, {}",
             env.short(&folder)
-        ))
-        .hint("Nothing was written. Install from a copy that lies elsewhere."));
+        ));
+        return Err(error.hint("Nothing was written. Install from a copy that lies elsewhere."));
     }
+
     let receipt = Receipt::load(env, &folder)?;
-    let refusal = match plan.replace(&folder, Node::Folder(package.tree.clone()), &root)? {
-        Node::Absent => None,
-        Node::Folder(tree) if *tree == package.tree => None,
-        _ => match &receipt {
-            None => Some((
-                "is already there, and skilldeck did not install it",
-                Remedy::ForceOverOwnFolder,
-            )),
-            Some(receipt) if receipt.is_edited(env) => {
-                Some(("has your edits", Remedy::UpdateOrForce))
-            }
-            Some(receipt)
-                if receipt.source.without_reference() != package.source.without_reference() =>
-            {
-                Some(("came from another source", Remedy::ForceOverOtherSource))
-            }
-            Some(_) => None,
-        },
-    };
-    match refusal {
-        Some((cause, hint)) if !options.force => {
-            return Err(Error::refused(format!("{} {cause}", env.short(&folder))).hint(hint));
+    let replaced = plan.replace(&folder, Node::Folder(package.tree.clone()), &root)?;
+    if let Some(loss) = loss_by_replacing(env, replaced, receipt.as_ref(), package) {
+        let what = format!("{} {}", env.short(&folder), loss.cause);
+        if !placement.force {
+            return Err(Error::refused(what).hint(loss.remedy));
         }
-        Some((cause, _)) => plan.note(format!(
-            "{} {cause}. It is replaced; undo brings it back.",
-            env.short(&folder)
-        )),
-        None => {}
+        plan.note(format!("{what}. It is replaced; undo brings it back."));
     }
-    link(plan, env, layout, &folder, options)?;
+
+    placement::link(plan, env, layout, &folder, placement)?;
     Receipt::write(plan, env, &folder, package, false)
 }
 
-/// Gives a relative link to each wanted host that does not read the folder's root.
-pub(super) fn link(
-    plan: &mut Plan,
+fn overlap(a: &Path, b: &Path) -> bool {
+    a.starts_with(b) || b.starts_with(a)
+}
+
+/// Why what stands in a skill's place is worth keeping.
+struct Loss {
+    /// Words that follow the folder's path.
+    cause: &'static str,
+    remedy: Remedy,
+}
+
+fn loss_by_replacing(
     env: &Env,
-    layout: &Layout,
-    folder: &Path,
-    options: &Options,
-) -> Result<()> {
-    let hosts = if options.agents.is_empty() {
-        layout.present.iter().collect()
+    replaced: &Node,
+    receipt: Option<&Receipt>,
+    package: &Package,
+) -> Option<Loss> {
+    match replaced {
+        Node::Absent => return None,
+        Node::Folder(tree) if *tree == package.tree => return None,
+        _ => {}
+    }
+    let Some(receipt) = receipt else {
+        return Some(Loss {
+            cause: "is already there, and skilldeck did not install it",
+            remedy: Remedy::ForceOverOwnFolder,
+        });
+    };
+    if receipt.is_edited(env) {
+        return Some(Loss {
+            cause: "has your edits",
+            remedy: Remedy::UpdateOrForce,
+        });
+    }
+    if receipt.source.without_reference() != package.source.without_reference() {
+        return Some(Loss {
+            cause: "came from another source",
+            remedy: Remedy::ForceOverOtherSource,
+        });
+    }
+    None
+}
+
+impl Installation {
+    /// The SKILL.md of the first skill.
+    pub fn first_file(&self, env: &Env) -> PathBuf {
+        let name = self.names.first().map_or("", String::as_str);
+        self.destination.folder(env, name).join(SKILL_FILE)
+    }
+
+    /// Says for each skill which hosts load it, once the plan has been applied. This scans every root.
+    pub fn who_loads(&self, context: &Context) -> Vec<String> {
+        let env = &context.env;
+        let listing = context.clone().with_view(View::All).listing();
+        let mut by_folder = HashMap::default();
+        for skill in &listing.skills {
+            by_folder
+                .entry(file::parent(&skill.file.real))
+                .or_insert(skill);
+        }
+
+        let mut sentences = Vec::new();
+        for name in &self.names {
+            if let Some(skill) = by_folder.get(self.destination.folder(env, name).as_path()) {
+                sentences.push(describe_loading(env, &listing, name, skill));
+            }
+        }
+        sentences
+    }
+}
+
+fn describe_loading(env: &Env, listing: &Listing, name: &str, skill: &Skill) -> String {
+    let hosts: Vec<_> = skill.hosts.iter().map(|host| host.to_string()).collect();
+    let hosts = if hosts.is_empty() {
+        "no host".into()
     } else {
-        options.agents.clone()
+        hosts.join(", ")
     };
-    for host in hosts {
-        let roots: Vec<_> = layout
-            .roots(View::Host(host))
-            .iter()
-            .filter(|root| root.kind == Kind::Skill && root.scope == options.destination.scope(env))
-            .collect();
-        let reads_it = roots
-            .iter()
-            .any(|root| file::resolve(&root.path) == file::parent(folder));
-        let Some(root) = roots.first().filter(|_| !reads_it) else {
-            continue;
-        };
-        let link = root.path.join(folder.file_name().unwrap_or_default());
-        let is_taken = link.symlink_metadata().is_ok();
-        if is_taken && file::resolve(&link) == folder {
-            continue;
-        }
-        if is_taken && !options.force {
-            let note = format!(
-                "{} is already there and stays, so {} loads that one.",
-                env.short(&link),
-                host.title()
-            );
-            plan.note_with_remedy(note, Remedy::ForceLink);
-        } else {
-            plan.replace(
-                &link,
-                Node::Link(file::relative(&file::resolve(&root.path), folder)),
-                &root.path,
-            )?;
+    let mut sentences = format!("{name} is loaded by {hosts}.");
+    for host in listing.present_hosts() - skill.hosts {
+        if let Some(reason) = listing.seen_by(skill, host).reason(env) {
+            sentences += &format!(" Not by {host}: {}.", reason.text);
         }
     }
-    Ok(())
-}
-
-pub(super) fn note_rivals(
-    plan: &mut Plan,
-    env: &Env,
-    listing: &Listing,
-    name: &str,
-    destination: Destination,
-) {
-    let root = destination.root(env);
-    let order = |path: &Path| {
-        listing
-            .inventory
-            .layout
-            .roots(View::All)
-            .iter()
-            .position(|other| other.path == path)
-    };
-    let real = file::resolve(&root).join(name).join(SKILL_FILE);
-    for rival in listing
-        .named(name)
-        .filter(|skill| *skill.file.real != *real)
-    {
-        let verb = if order(&root) <= order(&rival.root.path) {
-            "shadow"
-        } else {
-            "be shadowed by"
-        };
-        plan.note(format!(
-            "The new {name} would {verb} {}.",
-            env.short(&rival.path)
-        ));
-    }
-}
-
-/// For each name, a sentence on which hosts now load it.
-pub fn loaded_by(context: &Context, names: &[String], destination: Destination) -> Vec<String> {
-    let listing = context.clone().with_view(View::All).listing();
-    let by_folder: HashMap<_, _> = listing
-        .skills
-        .iter()
-        .rev()
-        .map(|skill| (file::parent(&skill.file.real), skill))
-        .collect();
-    let sentence = |name: &String| {
-        let folder = file::resolve(&destination.root(&context.env)).join(name);
-        let skill = by_folder.get(folder.as_path())?;
-        let loading: Vec<_> = skill.hosts.iter().map(|host| host.to_string()).collect();
-        let missing = (listing.inventory.layout.present - skill.hosts)
-            .iter()
-            .filter_map(|host| {
-                Some(format!(
-                    " Not by {host}: {}.",
-                    listing.seen_by(skill, host).reason(&context.env)?.text
-                ))
-            });
-        Some(format!(
-            "{name} is loaded by {}.{}",
-            if loading.is_empty() {
-                "no host".into()
-            } else {
-                loading.join(", ")
-            },
-            missing.collect::<String>()
-        ))
-    };
-    names.iter().filter_map(sentence).collect()
+    sentences
 }

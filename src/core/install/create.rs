@@ -1,8 +1,9 @@
-//! A new skill from the template.
+//! Creating a new skill from the template.
 
-use std::path::PathBuf;
-
-use super::add::{self, Options};
+use super::{
+    add::Installation,
+    placement::{self, Placement},
+};
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
     host::Listing,
@@ -14,56 +15,72 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        file, text,
+        text,
     },
 };
 
 const TEMPLATE: &str = include_str!("../../../assets/new-skill.md");
 
-/// The plan, and the file that it writes.
-pub fn plan(
-    env: &Env,
-    listing: &Listing,
-    name: &str,
-    description: Option<&str>,
-    options: &Options,
-) -> Result<(Plan, PathBuf)> {
+/// A request for a new skill.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub name: String,
+    /// What it does and when to use it. Without that, it gets a placeholder.
+    pub description: Option<String>,
+    pub placement: Placement,
+}
+
+/// Plans the skill's folder, and its links.
+pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installation> {
+    let name = &request.name;
     if !header::is_valid_name(name) {
-        return Err(Error::refused(format!("\"{name}\" is not a valid name"))
-            .hint("Use up to 64 lower-case letters, digits and inner hyphens."));
+        let error = Error::refused(format!("\"{name}\" is not a valid name"));
+        return Err(error.hint("Use up to 64 lower-case letters, digits and inner hyphens."));
     }
-    let placeholder = format!(
-        "Helps with {}. Replace this with what the skill does and when to use it.",
-        name.replace('-', " ")
-    );
-    let description = yaml::value(&text::one_line(description.unwrap_or(&placeholder)));
-    let text = format!(
-        "---\nname: {}\ndescription: {description}\n---\n\n# {}\n\n{TEMPLATE}",
-        yaml::value(name),
-        text::title_case(name)
-    );
+    let text = first_text(request);
     if let Some(problem) = Header::of_text(&text).problems.first() {
         return Err(Error::refused(&problem.message).hint(problem.code.remedy()));
     }
-    let root = options.destination.root(env);
-    let (folder, mut plan) = (
-        file::resolve(&root).join(name),
-        Plan::new(format!("Create the skill {name}")),
-    );
-    if *plan.replace(
-        &folder,
-        Node::Folder(Tree(
-            [(SKILL_FILE.into(), Leaf::File(Blob::new(text)))].into(),
-        )),
-        &root,
-    )? != Node::Absent
-    {
+
+    let destination = request.placement.destination;
+    let folder = destination.folder(env, name);
+    let files = Tree([(SKILL_FILE.into(), Leaf::File(Blob::new(text)))].into());
+    let mut plan = Plan::new(format!("Create the skill {name}"));
+    let replaced = plan.replace(&folder, Node::Folder(files), &destination.root(env))?;
+    if *replaced != Node::Absent {
         return Err(
             Error::refused(format!("{} already exists", env.short(&folder)))
                 .hint("Choose another name."),
         );
     }
-    add::link(&mut plan, env, &listing.inventory.layout, &folder, options)?;
-    add::note_rivals(&mut plan, env, listing, name, options.destination);
-    Ok((plan, folder.join(SKILL_FILE)))
+
+    placement::link(
+        &mut plan,
+        env,
+        &listing.inventory.layout,
+        &folder,
+        &request.placement,
+    )?;
+    placement::note_rivals(&mut plan, env, listing, name, destination);
+    Ok(Installation {
+        plan,
+        names: vec![name.clone()],
+        destination,
+    })
+}
+
+fn first_text(request: &Request) -> String {
+    let description = match &request.description {
+        Some(description) => text::one_line(description),
+        None => format!(
+            "Helps with {}. Replace this with what the skill does and when to use it.",
+            text::one_line(&request.name.replace('-', " "))
+        ),
+    };
+    format!(
+        "---\nname: {}\ndescription: {}\n---\n\n# {}\n\n{TEMPLATE}",
+        yaml::value(&request.name),
+        yaml::value(&description),
+        text::title_case(&request.name)
+    )
 }

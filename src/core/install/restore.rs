@@ -1,13 +1,13 @@
 //! Installing what a project's lock names.
 
-use foldhash::HashMap;
+use std::path::Path;
 
 use super::{
-    add::{self, Destination, Options},
-    fetch::Fetched,
-    lock,
+    add,
+    lock::{self, Entry},
     package::Package,
-    source::{Location, Source},
+    placement::{self, Destination, Placement},
+    sources::FetchedSources,
 };
 use crate::core::{
     change::{Plan, Tree},
@@ -16,82 +16,113 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        file,
         task::Task,
     },
 };
 
+/// The folders that the lock's hash leaves out.
+const NOT_HASHED: [&str; 3] = [".git", "node_modules", "__pycache__"];
+
+/// A planned restoration.
 pub struct Restoration {
     pub plan: Plan,
+    /// The skills that it installs, for the user to review.
     pub packages: Vec<Package>,
-    /// Content that no longer matches the lock, and entries that could not be fetched.
-    pub findings: Vec<String>,
+    /// Says which skills no longer match the lock, and which could not be fetched.
+    pub problems: Vec<String>,
 }
 
+/// Fetches the skills that the lock names and the project lacks, and plans installing them.
+///
 /// A skill that is already there is left as it is, and the lock is never changed.
 pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
-    let missing =
-        || Error::refused(format!("this project has no {}", lock::FILE)).hint(Remedy::StartLock);
-    let project = env
+    let Some(project) = env
         .up_to_top()
         .find(|folder| folder.join(lock::FILE).exists())
-        .ok_or_else(missing)?;
-    let (env, options) = (
-        &env.in_project(project)?,
-        Options {
-            destination: Destination::Project,
-            ..Options::default()
-        },
-    );
-    let own_layout = Layout::new(env, View::All, &[]);
-    let mut done = Restoration {
+    else {
+        return Err(
+            Error::refused(format!("this project has no {}", lock::FILE)).hint(Remedy::StartLock),
+        );
+    };
+    let env = &env.in_project(project)?;
+    let layout = Layout::new(env, View::All, &[]);
+    let placement = Placement {
+        destination: Destination::Project,
+        ..Placement::default()
+    };
+
+    let mut restoration = Restoration {
         plan: Plan::new("Restore the skills of the lock"),
         packages: Vec::new(),
-        findings: Vec::new(),
+        problems: Vec::new(),
     };
-    let mut sources = HashMap::<Location, Result<Fetched>>::default();
-    for (name, entry) in lock::read(&project.join(lock::FILE))?
-        .into_iter()
-        .filter(|(name, _)| !name.is_empty())
-    {
-        let folder = file::resolve(&options.destination.root(env)).join(&name);
+    let mut sources = FetchedSources::default();
+    for (name, entry) in lock::read(&project.join(lock::FILE))? {
+        if name.is_empty() {
+            continue;
+        }
+        let folder = Destination::Project.folder(env, &name);
         if folder.exists() {
-            if Tree::read(&folder, &[".git", "node_modules", "__pycache__"])
-                .is_ok_and(|tree| lock::hash(&tree) != entry.computed_hash)
-            {
-                done.plan.note(format!(
+            if differs_from_lock(&folder, &entry) {
+                restoration.plan.note(format!(
                     "{name} is already there and is kept, though it differs from the lock."
                 ));
             }
-            add::link(&mut done.plan, env, &own_layout, &folder, &options)?;
+            placement::link(&mut restoration.plan, env, &layout, &folder, &placement)?;
             continue;
         }
-        let package = entry.source(project).and_then(|source| {
-            let fetched = sources.entry(source.location.clone()).or_insert_with(|| Fetched::new(env, &Source::at(source.location), task));
-            let fetched = fetched.as_ref().map_err(Clone::clone)?;
-            let newest = fetched.find(&source.subpath, &name)?;
-            let locked = if newest.hash == entry.computed_hash { None } else { fetched.version_with_hash(env, &newest, &entry.computed_hash, task) };
-            if locked.is_some() {
-                done.plan.note_with_remedy(format!("The source of {name} no longer matches the lock, so the locked version was taken from its history."), Remedy::Update);
-            }
-            Ok(Package { name: name.clone(), ..locked.map_or(newest, |locked| Package { commit: None, ..locked }) })
-        });
+
+        let package = restoration.fetch(env, &mut sources, &name, &entry, task);
         task.check()?;
         match package {
-            Ok(mut package) => {
-                if package.hash != entry.computed_hash {
-                    package.stands_in_for = Some(entry.computed_hash.clone());
-                    done.findings.push(format!(
-                        "the content of {name} no longer matches the hash in the lock; its source has changed"
-                    ));
-                }
-                add::place(&mut done.plan, env, &own_layout, &package, &options)?;
-                done.packages.push(package);
+            Ok(package) => {
+                add::place(&mut restoration.plan, env, &layout, &package, &placement)?;
+                restoration.packages.push(package);
             }
-            Err(error) => done
-                .findings
+            Err(error) => restoration
+                .problems
                 .push(format!("{name} was not restored: {error}")),
         }
     }
-    Ok(done)
+    Ok(restoration)
+}
+
+fn differs_from_lock(folder: &Path, entry: &Entry) -> bool {
+    Tree::read(folder, &NOT_HASHED).is_ok_and(|tree| lock::hash(&tree) != entry.computed_hash)
+}
+
+impl Restoration {
+    /// Gets the version of a skill that the lock names. Where that is not to be had, the newest stands in.
+    fn fetch(
+        &mut self,
+        env: &Env,
+        sources: &mut FetchedSources,
+        name: &str,
+        entry: &Entry,
+        task: &Task,
+    ) -> Result<Package> {
+        let source = entry.source(env.project())?;
+        let fetched = sources.get(env, &source.location, task)?;
+        let mut package = fetched.find(&source.subpath, name)?;
+
+        let locked_hash = &entry.computed_hash;
+        if package.hash != *locked_hash
+            && let Some(locked) = fetched.version_with_hash(env, &package, locked_hash, task)
+        {
+            package = Package {
+                commit: None,
+                ..locked
+            };
+            let note = format!(
+                "The source of {name} no longer matches the lock, so the locked version was taken from its history."
+            );
+            self.plan.note_with_remedy(note, Remedy::Update);
+        }
+        if package.hash != *locked_hash {
+            package.stands_in_for = Some(locked_hash.clone());
+            self.problems.push(format!("the content of {name} no longer matches the hash in the lock; its source has changed"));
+        }
+        package.name = name.to_owned();
+        Ok(package)
+    }
 }

@@ -1,12 +1,13 @@
 //! Whether a skill's learnings reach each host's model, and by which route.
 
+use std::collections::BTreeMap;
+
+use enumset::EnumSet;
 use serde::Serialize;
 
-use super::registration::Registration;
 use crate::core::{
-    host::{Host, Skill, rules::Rendering, settings::claude::Layers},
+    host::{Host, Skill, hooks::Registration, permissions::CommandRules, prompt::Commands},
     memory::{Memory, Tier},
-    render::permission::Permissions,
     skill::{
         command::{self, Syntax},
         frontmatter,
@@ -25,179 +26,217 @@ pub enum Fix {
     RepairFile,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// Whether one skill's learnings reach one host's model.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Delivery {
     pub host: Host,
     pub arrives: bool,
-    /// The route, or the obstacle.
+    /// The route by which they arrive, or what stops them.
     pub how: String,
     pub fix: Option<Fix>,
 }
 
 impl Delivery {
+    fn arriving(host: Host, route: impl Into<String>) -> Self {
+        Self {
+            host,
+            arrives: true,
+            how: route.into(),
+            fix: None,
+        }
+    }
+
+    fn stopped(host: Host, cause: &str, fix: Option<Fix>) -> Self {
+        Self {
+            host,
+            arrives: false,
+            how: cause.to_owned(),
+            fix,
+        }
+    }
+
+    /// The outcome in a phrase, without the host's name.
     pub fn summary(&self) -> String {
-        format!(
-            "{} {}",
-            if self.arrives {
-                "arrives"
-            } else {
-                "does not arrive:"
-            },
-            self.how
-        )
+        let verb = if self.arrives {
+            "arrives"
+        } else {
+            "does not arrive:"
+        };
+        format!("{verb} {}", self.how)
     }
 }
 
-/// What is the same for every skill.
+/// The hosts' hooks and permissions, read once so that many skills can be asked about.
 pub struct DeliveryRoutes<'a> {
     env: &'a Env,
-    layers: Layers,
-    pub hook: Registration,
+    /// The state of our hooks in each host that can have them.
+    pub hooks: BTreeMap<Host, Registration>,
+    /// The rules of each host that limits commands.
+    permissions: BTreeMap<Host, Box<dyn CommandRules>>,
 }
 
-/// Why a skill's own loader would print nothing of these learnings, if it ran.
-fn silence(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<(&'static str, Fix)> {
-    let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
-    match kind {
-        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => Some((
-            "its loader's script is not in this project",
-            Fix::EnableLoader,
-        )),
-        LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
-            Some(("its loader cannot read the file", Fix::RepairFile))
+impl<'a> DeliveryRoutes<'a> {
+    pub fn new(env: &'a Env) -> Self {
+        let mut routes = Self {
+            env,
+            hooks: BTreeMap::new(),
+            permissions: BTreeMap::new(),
+        };
+        for host in Host::all() {
+            if let Some(hooks) = host.agent().hooks {
+                routes.hooks.insert(host, hooks.registration(env));
+            }
+            if let Some(permissions) = host.agent().permissions {
+                routes.permissions.insert(host, permissions.read(env));
+            }
         }
-        LoaderKind::Ours if env.which("skilldeck").is_none() => Some((
-            "its loader does not find skilldeck on PATH",
-            Fix::InstallHook,
-        )),
+        routes
+    }
+
+    /// Why a host would refuse a skill's loader, and so abort the skill.
+    pub fn loader_refusal(&self, host: Host, skill: &Skill) -> Option<String> {
+        let rules = self.permissions.get(&host)?;
+        let loader = skill.file.loader.as_ref()?;
+        let source = skill.source().ok()?;
+        let commands = command::find(frontmatter::body(&source), Syntax::Spaced);
+        let command = commands
+            .iter()
+            .find(|command| command.span == loader.span)?;
+        rules.refusal(self.env, skill, &command.script)
+    }
+
+    /// The deliveries that matter: to the view's host, or else to the present hosts that load the skill.
+    pub fn deliveries(
+        &self,
+        skill: &Skill,
+        memory: &Memory,
+        present: EnumSet<Host>,
+    ) -> Vec<Delivery> {
+        let hosts = match skill.view.host() {
+            Some(host) => host.into(),
+            // With none of them on this machine, the two most common stand in.
+            None if skill.hosts.is_disjoint(present) => skill.hosts & (Host::Claude | Host::Codex),
+            None => skill.hosts & present,
+        };
+        hosts
+            .iter()
+            .map(|host| self.delivery(host, skill, memory))
+            .collect()
+    }
+
+    /// A memory's own problems, and one more if nothing loads it for this skill.
+    pub fn problems(&self, skill: &Skill, memory: &Memory) -> Vec<FileProblem> {
+        let mut problems = memory.problems();
+        let is_loaded = skill.file.loader.is_some()
+            || skill.hosts.iter().any(|host| self.has_working_hook(host));
+        if !is_loaded
+            && let Some(winner) = memory.winner()
+            && !winner.learnings.is_empty()
+        {
+            let message = format!("{} has learnings, but nothing loads them", skill.name());
+            problems.push(Problem::new(Code::MemoryNotLoaded, message).in_file(&winner.path));
+        }
+        problems
+    }
+
+    fn has_working_hook(&self, host: Host) -> bool {
+        self.hooks.get(&host) == Some(&Registration::Working)
+    }
+
+    fn delivery(&self, host: Host, skill: &Skill, memory: &Memory) -> Delivery {
+        if self.loader_refusal(host, skill).is_some() {
+            return Delivery::stopped(
+                host,
+                "its permissions refuse the loader, which aborts the skill",
+                Some(Fix::EnableLoader),
+            );
+        }
+        if self.has_working_hook(host) && !own_loader_prints(self.env, skill, memory) {
+            return Delivery::arriving(host, "by the hook");
+        }
+
+        let loader = skill.file.loader.as_ref().map(|loader| loader.kind);
+        let obstacle = loader.and_then(|kind| loader_obstacle(self.env, kind, memory));
+        if loader == Some(LoaderKind::Prose) && obstacle.is_none() {
+            return Delivery::arriving(host, "if the model follows the prose line");
+        }
+        let condition = match host.agent().prompt.commands {
+            Commands::NotRun => return Delivery::stopped(host, "it runs no commands", None),
+            Commands::Run(_) => "",
+            Commands::RunWhenTyped(_) => ", when typed as a command",
+        };
+        match (loader, obstacle) {
+            (None, _) => self.without_loader(host),
+            (Some(_), Some(obstacle)) => Delivery::stopped(host, obstacle.cause, obstacle.fix),
+            (Some(kind), None) => Delivery::arriving(host, format!("by {kind}{condition}")),
+        }
+    }
+
+    fn without_loader(&self, host: Host) -> Delivery {
+        match self.hooks.get(&host) {
+            None => Delivery::stopped(host, "the skill has no loader", Some(Fix::EnableLoader)),
+            Some(Registration::Broken { cause, .. }) => {
+                Delivery::stopped(host, cause, Some(Fix::InstallHook))
+            }
+            Some(_) => Delivery::stopped(
+                host,
+                "there is no loader and no hook",
+                Some(Fix::InstallHook),
+            ),
+        }
+    }
+}
+
+/// Why a skill's own loader would give the model none of its learnings.
+struct Obstacle {
+    cause: &'static str,
+    fix: Option<Fix>,
+}
+
+fn loader_obstacle(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<Obstacle> {
+    let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
+    let (cause, fix) = match kind {
+        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => (
+            "its loader's script is not in this project",
+            Some(Fix::EnableLoader),
+        ),
+        LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
+            ("its loader cannot read the file", Some(Fix::RepairFile))
+        }
+        LoaderKind::Ours if env.which("skilldeck").is_none() => {
+            ("its loader does not find skilldeck on PATH", None)
+        }
         LoaderKind::Prose
             if memory
                 .winner()
                 .is_some_and(|file| file.tier != Tier::Specweave) =>
         {
-            Some((
+            (
                 "its prose line names only the .specweave tier",
-                Fix::InstallHook,
-            ))
+                Some(Fix::InstallHook),
+            )
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some(Obstacle { cause, fix })
 }
 
-/// The hook keeps quiet for such a skill, so that the model does not get the learnings twice.
+/// Whether a skill's loader takes care of its learnings. The hook then keeps quiet, so that they do not come twice.
 pub fn own_loader_prints(env: &Env, skill: &Skill, memory: &Memory) -> bool {
-    skill.file.loader.as_ref().is_some_and(|loader| {
-        loader.kind == LoaderKind::Ours || silence(env, loader.kind, memory).is_none()
-    })
+    match &skill.file.loader {
+        Some(loader) => {
+            loader.kind == LoaderKind::Ours || loader_obstacle(env, loader.kind, memory).is_none()
+        }
+        None => false,
+    }
 }
 
-impl<'a> DeliveryRoutes<'a> {
-    pub fn new(env: &'a Env) -> Self {
-        let layers = Layers::of(env);
-        Self {
-            env,
-            hook: Registration::read(env, &layers),
-            layers,
-        }
-    }
-
-    /// Why Claude Code would refuse the skill's loader, and so abort the skill.
-    pub fn refusal(&self, skill: &Skill) -> Option<String> {
-        let (loader, source) = (skill.file.loader.as_ref()?, skill.source().ok()?);
-        let command = command::find(frontmatter::body(&source), Syntax::Spaced)
-            .into_iter()
-            .find(|command| command.span == loader.span)?;
-        Permissions::new(&self.layers, skill).refusal(self.env, &command.script)
-    }
-
-    pub fn to(&self, host: Host, skill: &Skill, memory: &Memory) -> Delivery {
-        let by = |how: String| Delivery {
-            host,
-            arrives: true,
-            how,
-            fix: None,
-        };
-        let stopped = |how: &str, fix| Delivery {
-            host,
-            arrives: false,
-            how: how.to_owned(),
-            fix,
-        };
-        let kind = skill.file.loader.as_ref().map(|loader| loader.kind);
-        let silence = kind.and_then(|kind| silence(self.env, kind, memory));
-        let rendering = host.rules().rendering;
-        match (kind, silence) {
-            _ if rendering == Rendering::Claude && self.refusal(skill).is_some() => stopped(
-                "its permissions refuse the loader, which aborts the skill",
-                Some(Fix::EnableLoader),
-            ),
-            _ if rendering == Rendering::Claude
-                && self.hook == Registration::Working
-                && !own_loader_prints(self.env, skill, memory) =>
-            {
-                by("by the hook".into())
-            }
-            (Some(LoaderKind::Prose), None) => by("if the model follows the prose line".into()),
-            _ if !matches!(
-                rendering,
-                Rendering::Claude | Rendering::Mewbo | Rendering::Opencode
-            ) =>
-            {
-                stopped("it runs no commands", None)
-            }
-            (Some(LoaderKind::Ours), Some((cause, _))) => stopped(cause, None),
-            (_, Some((cause, fix))) => stopped(cause, Some(fix)),
-            (Some(kind), None) if rendering == Rendering::Opencode => {
-                by(format!("by {kind}, when typed as a command"))
-            }
-            (Some(kind), None) => by(format!("by {kind}")),
-            (None, _) if rendering != Rendering::Claude => {
-                stopped("the skill has no loader", Some(Fix::EnableLoader))
-            }
-            (None, _) => match &self.hook {
-                Registration::Broken { cause, .. } => stopped(cause, Some(Fix::InstallHook)),
-                _ => stopped("there is no loader and no hook", Some(Fix::InstallHook)),
-            },
-        }
-    }
-
-    /// For the view's host, or else the present hosts that load the skill.
-    pub fn to_all(
-        &self,
-        skill: &Skill,
-        memory: &Memory,
-        present: enumset::EnumSet<Host>,
-    ) -> Vec<Delivery> {
-        let hosts = skill.view.host().map_or_else(
-            || {
-                Some(skill.hosts & present)
-                    .filter(|hosts| !hosts.is_empty())
-                    .unwrap_or(skill.hosts & (Host::Claude | Host::Codex))
-            },
-            Into::into,
-        );
-        hosts
-            .iter()
-            .map(|host| self.to(host, skill, memory))
-            .collect()
-    }
-
-    /// The memory's own problems, and whether anything loads it for this skill.
-    pub fn problems(&self, skill: &Skill, memory: &Memory) -> Vec<FileProblem> {
-        let mut problems = memory.problems();
-        let hooked = self.hook == Registration::Working && skill.hosts.contains(Host::Claude);
-        if let Some(file) = memory
-            .winner()
-            .filter(|file| !file.learnings.is_empty() && skill.file.loader.is_none() && !hooked)
-        {
-            problems.push(
-                Problem::new(
-                    Code::MemoryNotLoaded,
-                    format!("{} has learnings, but nothing loads them", skill.name()),
-                )
-                .in_file(&file.path),
-            );
-        }
-        problems
+/// The name of the memory files for a skill that an agent has named.
+///
+/// A skill that is bundled with the agent has no file to be found, but may have learnings.
+pub(super) fn memory_name(found: Option<&Skill>, name: &str) -> String {
+    match found {
+        Some(skill) => skill.memory_name().into_owned(),
+        None => name.rsplit(':').next().unwrap_or_default().to_owned(),
     }
 }

@@ -1,10 +1,8 @@
-//! Making one skill load its own learnings.
-
-use std::path::Path;
+//! Making one skill load its own learnings, by putting a loader into it.
 
 use crate::core::{
     change::Plan,
-    host::{Scope, Skill, settings::claude},
+    host::{Host, Listing, Skill},
     remedy::Remedy,
     skill::{
         frontmatter,
@@ -12,137 +10,131 @@ use crate::core::{
         markdown,
     },
     sys::{
-        config_file::{self, Dialect},
         env::Env,
         error::{Error, Result},
         text,
     },
 };
 
-const RULE: &str = "Bash(skilldeck memory inject *)";
-
+/// Which loader is put in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
-    /// Needs skilldeck, and passes Claude Code's permissions with one narrow rule.
+    /// skilldeck's own, which passes an agent's permissions with one narrow rule.
     Ours,
     /// The awk one-liner, which needs only a shell.
     Portable,
 }
 
-pub fn plan(env: &Env, skill: &Skill, style: Style) -> Result<Plan> {
+/// Plans putting a loader into a skill, with the permission that it needs.
+pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result<Plan> {
+    refuse_if_unsuitable(skill)?;
     let name = skill.memory_name();
-    if let Some(plugin) = &skill.root.plugin {
-        return Err(Error::refused(format!(
-            "{} belongs to the plugin {}, whose next update would drop the edit",
-            skill.name(),
-            plugin.name
-        ))
-        .hint(Remedy::UseHook));
-    }
-    if !loader::is_inert_name(&name) {
-        return Err(Error::refused(format!(
-            "the name \"{name}\" cannot be put into a command safely"
-        ))
-        .hint(Remedy::RenameOrUseHook));
-    }
-    let (kind, script) = if style == Style::Ours {
-        (LoaderKind::Ours, loader::ours(&name))
-    } else {
-        (LoaderKind::OneLiner, loader::one_liner(&name))
+    let (kind, script) = match style {
+        Style::Ours => (LoaderKind::Ours, loader::ours(&name)),
+        Style::Portable => (LoaderKind::OneLiner, loader::one_liner(&name)),
     };
+
     let mut plan = Plan::new(format!("Make {} load its learnings", skill.name()));
-    match &skill.file.loader {
-        Some(old) if old.kind == LoaderKind::Custom => {
-            return Err(Error::refused(format!(
-                "{} already has a loader of its own",
-                skill.name()
-            ))
-            .hint("Take that command out first."));
-        }
-        Some(old) if old.kind == LoaderKind::OneLiner && kind != old.kind => plan
-            .note("This replaces the one-liner, which Claude Code's default permissions refuse."),
-        _ => {}
+    if style == Style::Ours && present_loader(skill) == Some(LoaderKind::OneLiner) {
+        plan.note("This replaces the one-liner, which Claude Code's default permissions refuse.");
     }
     plan.edit(&skill.file.real, |old| {
-        let decoded = Some(text::decode(old)).filter(|decoded| !decoded.lossy);
-        let decoded = decoded.ok_or_else(|| {
-            Error::refused(format!("{} is not valid UTF-8", skill.path.display()))
-                .hint("Save it as UTF-8.")
-        })?;
+        let decoded = text::decode(old);
+        if decoded.lossy {
+            return Err(
+                Error::refused(format!("{} is not valid UTF-8", skill.path.display()))
+                    .hint("Save it as UTF-8."),
+            );
+        }
         Ok(text::encode_like(
             old,
             &with_loader(&decoded.text, kind, &script),
         ))
     })?;
-    if style == Style::Portable {
-        plan.note("The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, unless all of Bash is allowed, as by `allowed-tools: Bash`.");
-        return Ok(plan);
+
+    match style {
+        Style::Ours => allow_our_loader(&mut plan, env, skill)?,
+        Style::Portable => plan.note("The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, unless all of Bash is allowed, as by `allowed-tools: Bash`."),
     }
-    allow(&mut plan, &claude::user_file(env))?;
-    if skill.scope() == Scope::Project {
-        let owner = env
-            .up_to_top()
-            .find(|folder| skill.root.path.starts_with(folder))
-            .unwrap_or(env.project());
-        allow(&mut plan, &claude::shared_file(owner))?;
-        plan.note("Commit .claude/settings.json with the skill, or it aborts for teammates. Without skilldeck, they get the skill without its learnings.");
+    listing.note_rivals(&mut plan, env, skill);
+    Ok(plan)
+}
+
+fn present_loader(skill: &Skill) -> Option<LoaderKind> {
+    skill.file.loader.as_ref().map(|loader| loader.kind)
+}
+
+fn refuse_if_unsuitable(skill: &Skill) -> Result<()> {
+    if let Some(plugin) = &skill.root.plugin {
+        let message = format!(
+            "{} belongs to the plugin {}, whose next update would drop the edit",
+            skill.name(),
+            plugin.name
+        );
+        return Err(Error::refused(message).hint(Remedy::UseHook));
+    }
+    let name = skill.memory_name();
+    if !loader::is_inert_name(&name) {
+        let message = format!("the name \"{name}\" cannot be put into a command safely");
+        return Err(Error::refused(message).hint(Remedy::RenameOrUseHook));
+    }
+    if present_loader(skill) == Some(LoaderKind::Custom) {
+        let message = format!("{} already has a loader of its own", skill.name());
+        return Err(Error::refused(message).hint("Take that command out first."));
+    }
+    Ok(())
+}
+
+fn allow_our_loader(plan: &mut Plan, env: &Env, skill: &Skill) -> Result<()> {
+    for permissions in Host::all().filter_map(|host| host.agent().permissions) {
+        permissions.allow_loader(plan, env, skill)?;
     }
     if env.which("skilldeck").is_none() {
         plan.note("skilldeck is not on PATH, so the loader prints nothing until it is.");
     }
-    Ok(plan)
+    Ok(())
 }
 
-fn allow(plan: &mut Plan, path: &Path) -> Result<()> {
-    plan.edit(path, |old| {
-        config_file::edit_json(path, old, Dialect::Json, |root| {
-            let rules = root
-                .object_value_or_create("permissions")?
-                .array_value_or_create("allow")?;
-            if config_file::strings_in(&rules, |rule| rule == RULE).is_empty() {
-                rules.append(RULE.into());
-            }
-            Some(())
-        })
-    })
-}
-
-/// In the place of an older loader, else after the title, else at the top of the body.
+/// Gives a skill's text with this loader, in the place of an older one or else in a new section.
 fn with_loader(source: &str, kind: LoaderKind, script: &str) -> String {
-    let (start, end) = (
-        frontmatter::layout(source).body,
-        text::line_end(source.as_bytes()),
-    );
-    let body = &source[start..];
-    match loader::find(body) {
-        Some(old) if old.kind == kind => return source.to_owned(),
-        Some(old) => {
-            return format!(
-                "{}!`{script}`{}",
-                &source[..start + old.span.start],
-                &body[old.span.end..]
-            );
+    let body_start = frontmatter::layout(source).body;
+    let (header, body) = source.split_at(body_start);
+    if let Some(old) = loader::find(body) {
+        if old.kind == kind {
+            return source.to_owned();
         }
-        None => {}
+        return format!(
+            "{header}{}!`{script}`{}",
+            &body[..old.span.start],
+            &body[old.span.end..]
+        );
     }
-    let fences = markdown::fences(body);
-    let first_heading = text::lines(body).find(|(offset, line)| {
-        markdown::heading_level(line).is_some() && !markdown::within(&fences, *offset)
-    });
-    let at = start
-        + first_heading
-            .filter(|(_, line)| markdown::heading_level(line) == Some(1))
-            .map_or(0, |(offset, line)| offset + line.len());
-    let (before, after) = source.split_at(at);
-    let opening = if before.is_empty() {
-        String::new()
-    } else {
-        end.repeat(if before.ends_with(['\n', '\r']) { 1 } else { 2 })
+
+    let (before, after) = source.split_at(body_start + end_of_title(body));
+    let line_end = text::line_end(source.as_bytes());
+    let breaks_before = match before.chars().last() {
+        None => 0,
+        Some('\n' | '\r') => 1,
+        Some(_) => 2,
     };
+    let opening = line_end.repeat(breaks_before);
     let closing = if after.is_empty() || after.starts_with(['\n', '\r']) {
         ""
     } else {
-        end
+        line_end
     };
-    format!("{before}{opening}## Project Overrides{end}!`{script}`{end}{closing}{after}")
+    format!("{before}{opening}## Project Overrides{line_end}!`{script}`{line_end}{closing}{after}")
+}
+
+/// Where a body's title ends. A body whose first heading is no title gives 0.
+fn end_of_title(body: &str) -> usize {
+    let fences = markdown::fences(body);
+    for (offset, line) in text::lines(body) {
+        if let Some(level) = markdown::heading_level(line)
+            && !markdown::within(&fences, offset)
+        {
+            return if level == 1 { offset + line.len() } else { 0 };
+        }
+    }
+    0
 }

@@ -1,4 +1,4 @@
-//! Findings that wait for a person. A settled one is kept too, so that it never comes back.
+//! The inbox: findings that wait for a person. A settled one is kept too, so that it never comes back.
 
 use std::path::PathBuf;
 
@@ -21,22 +21,29 @@ use crate::core::{
     },
 };
 
+/// How much of a finding the title of a change quotes, in characters.
+const LONGEST_QUOTE_IN_TITLE: usize = 50;
+
+/// What has become of a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     Waiting,
     Accepted,
-    /// Saved at once, because the project has opted in.
+    /// It was saved at once, because the project has opted in.
     AutoSaved,
     Dismissed,
 }
 
+/// A correction from a conversation, which could become a learning. Each is stored in a file of its own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
-    /// The name of the memory file.
+    /// The name of the skill's memory files.
     pub skill: String,
+    /// The learning that it would become.
     pub text: String,
+    /// The person's own words.
     pub quote: String,
     /// The conversation that it came from.
     pub conversation: String,
@@ -48,20 +55,12 @@ impl Record for Finding {
     const VERSION: u32 = 1;
 }
 
-pub fn folder(env: &Env) -> PathBuf {
-    env.project_state_dir().join("inbox")
-}
-
 impl Finding {
-    /// The same words about the same skill have the same id, whenever they are said.
+    /// A waiting finding. The same words about the same skill get the same id, whenever they are said.
     pub fn new(skill: &str, text: String, quote: String, conversation: &str) -> Self {
-        let id = hash::of(format!(
-            "{skill}\n{}",
-            text::one_line(&quote).to_lowercase()
-        ))[..8]
-            .to_owned();
+        let identity = format!("{skill}\n{}", text::one_line(&quote).to_lowercase());
         Self {
-            id,
+            id: hash::of(identity)[..8].to_owned(),
             skill: skill.to_owned(),
             text,
             quote,
@@ -71,80 +70,76 @@ impl Finding {
         }
     }
 
-    pub(super) fn path(&self, env: &Env) -> PathBuf {
-        folder(env).join(format!("{}.json", self.id))
-    }
-
-    pub(super) fn settle(&self, plan: &mut Plan, env: &Env, state: State) -> Result<()> {
-        plan.quietly(|plan| {
-            plan.write(
-                &self.path(env),
-                store::encode(&Self {
-                    state,
-                    ..self.clone()
-                })?,
-            )
-        })
-    }
-
-    /// Saves it as it now reads, to its skill's winning tier unless another is given.
+    /// Plans saving it as a learning, as it now reads. The tier is by default the one that wins.
     pub fn plan_accept(&self, env: &Env, tier: Option<Tier>) -> Result<Plan> {
         if secret::appears_in(&self.text) {
-            return Err(Error::refused(
+            let error = Error::refused(
                 "this looks like it holds a secret, and memory files are often committed",
-            )
-            .hint("Reword it without the secret."));
+            );
+            return Err(error.hint("Reword it without the secret."));
         }
         let memory = Memory::resolve(env, &self.skill)?;
-        let mut plan = plans::add(
-            env,
-            &memory,
-            &self.text,
-            tier.unwrap_or_else(|| memory.default_tier(env)),
-            Masked::CarryUp,
-        )?;
+        let tier = tier.unwrap_or_else(|| memory.default_tier(env));
+        let mut plan = plans::add(env, &memory, &self.text, tier, Masked::CarryUp)?;
         self.settle(&mut plan, env, State::Accepted)?;
         Ok(plan)
     }
 
+    /// Plans dropping it for good.
     pub fn plan_dismiss(&self, env: &Env) -> Result<Plan> {
-        let mut plan = Plan::new(format!(
-            "Dismiss the finding \"{}\"",
-            text::shorten(&self.text, 50)
-        ));
+        let quote = text::shorten(&self.text, LONGEST_QUOTE_IN_TITLE);
+        let mut plan = Plan::new(format!("Dismiss the finding \"{quote}\""));
         self.settle(&mut plan, env, State::Dismissed)?;
         Ok(plan)
     }
+
+    pub(super) fn path(&self, env: &Env) -> PathBuf {
+        folder(env).join(format!("{}.json", self.id))
+    }
+
+    /// Adds its new state to a plan, so that an undo puts it back in the inbox.
+    pub(super) fn settle(&self, plan: &mut Plan, env: &Env, state: State) -> Result<()> {
+        let settled = store::encode(&Self {
+            state,
+            ..self.clone()
+        })?;
+        plan.quietly(|plan| plan.write(&self.path(env), settled))
+    }
 }
 
-/// Settled ones too, oldest first.
+/// Where this project's findings are stored.
+pub fn folder(env: &Env) -> PathBuf {
+    env.project_state_dir().join("inbox")
+}
+
+/// Every finding, settled or not, the oldest first.
 pub(super) fn all(env: &Env) -> Result<Vec<Finding>> {
-    let paths = file::children(&folder(env))
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|ending| ending == "json"));
-    let mut all = paths
-        .filter_map(|path| store::load::<Finding>(&path).transpose())
-        .collect::<Result<Vec<_>>>()?;
-    all.sort_by_key(|finding| finding.found_at);
-    Ok(all)
+    let mut findings: Vec<Finding> = Vec::new();
+    for path in file::children(&folder(env)) {
+        if path.extension().is_some_and(|ending| ending == "json") {
+            findings.extend(store::load(&path)?);
+        }
+    }
+    findings.sort_by_key(|finding| finding.found_at);
+    Ok(findings)
 }
 
+/// The findings that wait for a person, the oldest first.
 pub fn waiting(env: &Env) -> Result<Vec<Finding>> {
-    Ok(all(env)?
-        .into_iter()
-        .filter(|finding| finding.state == State::Waiting)
-        .collect())
+    let mut findings = all(env)?;
+    findings.retain(|finding| finding.state == State::Waiting);
+    Ok(findings)
 }
 
-/// By the start of its id.
+/// The one waiting finding whose id starts like this.
 pub fn find(env: &Env, id: &str) -> Result<Finding> {
-    let mut matches: Vec<_> = waiting(env)?
-        .into_iter()
-        .filter(|finding| !id.is_empty() && finding.id.starts_with(id))
-        .collect();
-    let only = matches.pop().filter(|_| matches.is_empty());
-    only.ok_or_else(|| {
-        Error::failed(format!("no single finding in the inbox has the id {id}"))
-            .hint(Remedy::ListInbox)
-    })
+    let mut matches = waiting(env)?;
+    matches.retain(|finding| !id.is_empty() && finding.id.starts_with(id));
+    if matches.len() != 1 {
+        return Err(
+            Error::failed(format!("no single finding in the inbox has the id {id}"))
+                .hint(Remedy::ListInbox),
+        );
+    }
+    Ok(matches.remove(0))
 }

@@ -6,7 +6,6 @@ pub mod enable;
 pub mod hook;
 pub mod inbox;
 pub mod reflect;
-pub mod registration;
 pub mod remarks;
 mod repeats;
 pub mod status;

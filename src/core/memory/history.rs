@@ -28,7 +28,7 @@ const COMMIT_IN_TITLE_LIMIT: usize = 12;
 const LOG_FORMAT: &str = "--format=%H%x00%at%x00%an%x00%s";
 
 /// A commit that changed a memory file.
-#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Version {
     /// The commit's full hash.
     pub commit: String,

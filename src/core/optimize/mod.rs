@@ -4,6 +4,7 @@ mod artifact;
 pub mod build;
 pub mod gate;
 pub mod policy;
+pub mod request;
 pub mod score;
 mod status;
 pub mod tidy;

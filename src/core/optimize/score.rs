@@ -33,10 +33,9 @@ const LINE_BREAKS: [char; 9] = [
 ];
 
 /// How well a skill's text is formed, judged without running it.
-#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Score {
     /// The score, from 0 to 1.
-    #[serde(rename = "score")]
     pub value: f64,
     /// The reason for each deduction, with its size.
     pub issues: Vec<String>,

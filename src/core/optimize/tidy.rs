@@ -36,8 +36,7 @@ const CELL_PADDING: &str = " {2,}";
 const BLANK_RUN: &str = r"\n(?:[ \t]*\n){2,}|\n(?:[ \t]*\n)+\z";
 
 /// Something that the author might want to cut. Lines count from 1.
-#[derive(Debug, Clone, PartialEq, serde::Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Redundancy {
     /// A paragraph that an earlier one already says.
     Repeat {

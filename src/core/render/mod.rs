@@ -1,22 +1,13 @@
 //! The text that a model gets from a skill, with the origin of each part. Making it never runs a command.
 
-mod arguments;
-mod claude;
-mod frames;
-mod parts;
-pub mod permission;
 mod run;
-mod styles;
 pub mod trust;
 
-use std::path::PathBuf;
-
-pub use parts::{Origin, Part};
-pub use run::Outputs;
-
-use self::run::Shell;
 use crate::core::{
-    host::{Skill, Status, rules::Rendering},
+    host::{
+        Skill, Status, View,
+        prompt::{Input, Shell, parts},
+    },
     memory::Memory,
     skill::{
         loader::{self, LoaderKind},
@@ -31,27 +22,22 @@ use crate::core::{
     },
 };
 
+pub use self::run::Outputs;
+pub use crate::core::host::prompt::{Origin, Part};
+
 /// A skill as a view's model gets it. Standard memory loaders are filled in; other commands wait for `run`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Prompt {
     parts: Vec<Part>,
     warnings: Vec<Problem>,
-    shell: Shell,
+    view: View,
     arguments: String,
 }
 
 impl Prompt {
-    /// `arguments` is what follows the skill's name, as typed.
+    /// Renders a skill in its view. `arguments` is what follows the skill's name, as typed.
     pub fn new(env: &Env, skill: &Skill, arguments: &str) -> Result<Self> {
-        if let Some(reason) = skill
-            .reason(env)
-            .filter(|_| skill.status() == Status::Gated)
-        {
-            return Err(
-                Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
-                    .hint(reason.what_to_do),
-            );
-        }
+        refuse_gated(env, skill)?;
         Ok(Self::of_text(
             env,
             skill,
@@ -63,116 +49,48 @@ impl Prompt {
     /// Renders these bytes as if they were the skill's file.
     pub(crate) fn of_text(env: &Env, skill: &Skill, bytes: &[u8], arguments: &str) -> Self {
         let decoded = text::decode(bytes);
-        let input = styles::Input {
+        let input = Input {
             env,
             skill,
             source: &decoded.text,
             encoding: decoded.encoding,
             arguments: arguments.trim(),
         };
-        let mut prompt = match skill.view.rules().rendering {
-            Rendering::Neutral => styles::neutral(&input),
-            Rendering::Claude => claude::render(&input),
-            Rendering::Codex => frames::codex(&input),
-            Rendering::Gemini => frames::gemini(&input),
-            Rendering::Opencode if input.arguments.is_empty() => frames::opencode_tool(&input),
-            Rendering::Opencode => styles::opencode_command(&input),
-            Rendering::Mewbo => styles::mewbo(&input),
-            Rendering::Verbatim => frames::verbatim(&input),
-        };
-        prompt.load_memories(env, skill.view.host().is_some());
-        Self {
+        let rendered = (skill.view.agent().prompt.render)(&input);
+        let mut prompt = Self {
+            parts: rendered.parts,
+            warnings: rendered.warnings,
+            view: skill.view,
             arguments: arguments.to_owned(),
-            ..prompt
-        }
+        };
+        prompt.fill_in_loaders(env);
+        prompt
     }
 
-    pub(crate) fn arguments(&self) -> &str {
-        &self.arguments
-    }
-
-    fn with_parts(parts: Vec<Part>, shell: Shell) -> Self {
-        let withheld = parts.iter().filter_map(|part| match &part.origin {
-            Origin::Withheld(script) => Some(Problem::new(
-                Code::UnsafeArgument,
-                format!(
-                    "this host would splice shell metacharacters from the arguments into `{script}`, so it is not run"
-                ),
-            )),
-            _ => None,
-        });
-        Self {
-            warnings: withheld.collect(),
-            parts,
-            shell,
-            arguments: String::new(),
-        }
-    }
-
-    fn load_memories(&mut self, env: &Env, for_a_host: bool) {
-        for part in &mut self.parts {
-            let Origin::Pending(script) = &part.origin else {
-                continue;
-            };
-            let Some((kind, name)) = loader::recognise(script) else {
-                continue;
-            };
-            let Ok(memory) = Memory::resolve(env, name) else {
-                continue;
-            };
-            let missing = match kind {
-                LoaderKind::Ours => env
-                    .which("skilldeck")
-                    .is_none()
-                    .then_some("skilldeck is not on PATH"),
-                LoaderKind::Script => (!env.project().join(loader::SCRIPT_PATH).exists())
-                    .then_some("its script is not in this project"),
-                _ => None,
-            };
-            if let Some(cause) = missing.filter(|_| for_a_host) {
-                self.warnings.push(Problem::new(
-                    Code::BinaryNotFound,
-                    format!("the loader would print nothing, since {cause}"),
-                ));
-            }
-            let printed = if kind == LoaderKind::Ours {
-                memory.section()
-            } else {
-                String::from_utf8_lossy(&memory.injected()).into_owned()
-            };
-            let file: Option<PathBuf> = memory.winner().map(|file| file.path.clone());
-            *part = Part {
-                text: self.shell.shape(&printed),
-                origin: Origin::Memory(file),
-            };
-        }
-    }
-
+    /// The pieces of the text, each with where it came from.
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }
 
-    /// A command that has not run stays as it is written.
+    /// The whole text. A command that has not run stays as it is written.
     pub fn text(&self) -> String {
         parts::text(&self.parts)
     }
 
+    /// What could surprise someone who uses the skill in this view.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
     }
 
     /// The commands that `run` would run, exactly.
     pub fn pending(&self) -> Vec<&str> {
-        self.parts
-            .iter()
-            .filter_map(|part| {
-                if let Origin::Pending(script) = &part.origin {
-                    Some(script.as_str())
-                } else {
-                    None
-                }
-            })
-            .collect()
+        let mut scripts = Vec::new();
+        for part in &self.parts {
+            if let Origin::Pending(script) = &part.origin {
+                scripts.push(script.as_str());
+            }
+        }
+        scripts
     }
 
     /// Runs the pending commands in the project folder. Calling this is the consent.
@@ -182,32 +100,103 @@ impl Prompt {
         Ok(())
     }
 
-    pub(crate) fn execute(&self, env: &Env, task: &Task) -> Result<Outputs> {
-        self.shell.run_all(env, &self.pending(), task)
+    /// Why the host would send nothing at all, if a command has failed and the host gives up on that.
+    pub fn aborted(&self) -> Option<String> {
+        if !self.shell()?.aborts_on_failure() {
+            return None;
+        }
+        for part in &self.parts {
+            if let Origin::Failed(script) = &part.origin {
+                let host = self.view.rules().title;
+                return Some(format!(
+                    "`{script}` failed, and {host} aborts the whole skill: {}",
+                    part.text
+                ));
+            }
+        }
+        None
     }
 
-    /// Puts outputs in place, provided that they came from these very commands and arguments.
+    /// Whether a command is left out because an argument would become shell code in it.
+    pub(crate) fn withholds_a_command(&self) -> bool {
+        self.parts
+            .iter()
+            .any(|part| matches!(part.origin, Origin::Withheld(_)))
+    }
+
+    pub(crate) fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
+    /// Runs the pending commands, and leaves the prompt as it is.
+    pub(crate) fn execute(&self, env: &Env, task: &Task) -> Result<Outputs> {
+        Outputs::of(self, env, task)
+    }
+
+    /// Puts outputs in place, provided that they came from these very commands.
     pub(crate) fn fill(&mut self, outputs: &Outputs) {
-        let Some(finished) = outputs.matching(&self.shell, &self.pending()) else {
+        let Some(finished) = outputs.parts_for(self) else {
             return;
         };
-        let waiting = self
+        let pending = self
             .parts
             .iter_mut()
             .filter(|part| matches!(part.origin, Origin::Pending(_)));
-        waiting
-            .zip(finished)
-            .for_each(|(part, done)| *part = done.clone());
+        for (part, output) in pending.zip(finished) {
+            *part = output.clone();
+        }
     }
 
-    /// Why the host would send nothing at all.
-    pub fn aborted(&self) -> Option<String> {
-        self.parts.iter().find_map(|part| match &part.origin {
-            Origin::Failed(script) if self.shell == Shell::Claude => Some(format!(
-                "`{script}` failed, and Claude Code aborts the whole skill: {}",
-                part.text
-            )),
-            _ => None,
-        })
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        self.view.agent().prompt.commands.shell()
+    }
+
+    /// Puts in what each standard loader would print, without running it.
+    fn fill_in_loaders(&mut self, env: &Env) {
+        let Some(shell) = self.shell() else {
+            return;
+        };
+        for part in &mut self.parts {
+            if let Origin::Pending(script) = &part.origin
+                && let Some((kind, name)) = loader::recognise(script)
+                && let Ok(memory) = Memory::resolve(env, name)
+            {
+                if self.view != View::All
+                    && let Some(cause) = why_loader_cannot_run(env, kind)
+                {
+                    let message = format!("the loader would print nothing, since {cause}");
+                    self.warnings
+                        .push(Problem::new(Code::BinaryNotFound, message));
+                }
+                let printed = match kind {
+                    LoaderKind::Ours => memory.section(),
+                    _ => String::from_utf8_lossy(&memory.injected()).into_owned(),
+                };
+                let winner = memory.winner().map(|file| file.path.clone());
+                *part = Part::new(Origin::Memory(winner), shell.shape(&printed));
+            }
+        }
+    }
+}
+
+fn refuse_gated(env: &Env, skill: &Skill) -> Result<()> {
+    if skill.status() == Status::Gated
+        && let Some(reason) = skill.reason(env)
+    {
+        return Err(
+            Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
+                .hint(reason.what_to_do),
+        );
+    }
+    Ok(())
+}
+
+fn why_loader_cannot_run(env: &Env, kind: LoaderKind) -> Option<&'static str> {
+    match kind {
+        LoaderKind::Ours if env.which("skilldeck").is_none() => Some("skilldeck is not on PATH"),
+        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => {
+            Some("its script is not in this project")
+        }
+        _ => None,
     }
 }

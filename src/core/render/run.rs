@@ -1,45 +1,83 @@
-//! Running a prompt's commands as each host does.
+//! Running a prompt's commands as its host does.
 
-use std::{process::Command, time::Duration};
+use std::{panic, thread, time::Duration};
 
-use super::{Origin, Part};
-use crate::core::sys::{
-    env::Env,
-    error::Result,
-    process::{self, Output},
-    task::Task,
-    text::{self, regex},
+use super::Prompt;
+use crate::core::{
+    host::{
+        View,
+        prompt::{Origin, Part, Shell},
+    },
+    sys::{env::Env, error::Result, process, task::Task},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
+/// The most commands that run at the same time.
 const SIDE_BY_SIDE: usize = 32;
-const CLAUDE_INLINE_LIMIT: usize = 30_000;
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Shell {
-    /// The arguments reach a command as the shell's own parameters.
-    Neutral {
-        raw: String,
-        words: Vec<String>,
-    },
-    Claude,
-    Opencode,
-    Mewbo,
-}
 
 /// What a prompt's commands gave.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Outputs {
-    shell: Shell,
-    scripts: Vec<String>,
+    commands: Commands,
+    /// One for each script.
     parts: Vec<Part>,
 }
 
+/// All that decides what a prompt's commands do.
+#[derive(Debug, Clone, PartialEq)]
+struct Commands {
+    view: View,
+    scripts: Vec<String>,
+    /// The skill's arguments, where the shell passes them on, and otherwise nothing.
+    arguments: String,
+}
+
+impl Commands {
+    fn of(prompt: &Prompt) -> Self {
+        let passes_arguments = prompt.shell().is_some_and(|shell| shell.passes_arguments());
+        let arguments = if passes_arguments {
+            prompt.arguments.trim()
+        } else {
+            ""
+        };
+        Self {
+            view: prompt.view,
+            scripts: prompt.pending().into_iter().map(str::to_owned).collect(),
+            arguments: arguments.to_owned(),
+        }
+    }
+}
+
 impl Outputs {
-    pub(super) fn matching(&self, shell: &Shell, scripts: &[&str]) -> Option<&[Part]> {
-        (self.shell == *shell && self.scripts == scripts).then_some(&self.parts)
+    /// Runs a prompt's pending commands. A command that fails gives an output too, which says so.
+    pub(super) fn of(prompt: &Prompt, env: &Env, task: &Task) -> Result<Self> {
+        let commands = Commands::of(prompt);
+        let mut parts = Vec::new();
+        if let Some(shell) = prompt.shell() {
+            let batch_size = if shell.runs_side_by_side() {
+                SIDE_BY_SIDE
+            } else {
+                1
+            };
+            for batch in commands.scripts.chunks(batch_size) {
+                task.advance(
+                    "Running commands",
+                    parts.len() as u64,
+                    commands.scripts.len() as u64,
+                );
+                parts.extend(run_together(shell, env, batch, &commands.arguments, task));
+                task.check()?;
+            }
+        }
+        Ok(Self { commands, parts })
     }
 
+    /// The outputs, if they are those of this prompt's pending commands.
+    pub(super) fn parts_for(&self, prompt: &Prompt) -> Option<&[Part]> {
+        (self.commands == Commands::of(prompt)).then_some(&self.parts)
+    }
+
+    /// How many commands have failed.
     pub fn failures(&self) -> usize {
         self.parts
             .iter()
@@ -48,101 +86,37 @@ impl Outputs {
     }
 }
 
-impl Shell {
-    pub fn run_all(&self, env: &Env, scripts: &[&str], task: &Task) -> Result<Outputs> {
-        let mut parts = Vec::new();
-        for batch in scripts.chunks(if *self == Self::Mewbo {
-            1
-        } else {
-            SIDE_BY_SIDE
-        }) {
-            task.advance("Running commands", parts.len() as u64, scripts.len() as u64);
-            std::thread::scope(|scope| {
-                let running: Vec<_> = batch
-                    .iter()
-                    .map(|script| scope.spawn(move || self.run(env, script, task)))
-                    .collect();
-                parts.extend(running.into_iter().map(|thread| {
-                    thread
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }));
-            });
-            task.check()?;
+fn run_together(
+    shell: &dyn Shell,
+    env: &Env,
+    scripts: &[String],
+    arguments: &str,
+    task: &Task,
+) -> Vec<Part> {
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for script in scripts {
+            threads.push(scope.spawn(move || run(shell, env, script, arguments, task)));
         }
-        Ok(Outputs {
-            shell: self.clone(),
-            scripts: scripts.iter().map(|script| (*script).to_owned()).collect(),
-            parts,
-        })
-    }
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined
+            .map(|part| part.unwrap_or_else(|crash| panic::resume_unwind(crash)))
+            .collect()
+    })
+}
 
-    fn command(&self, env: &Env, script: &str) -> Command {
-        let bash = || env.which("bash").unwrap_or_else(|| "/bin/sh".into());
-        let mut command = env.command(if matches!(self, Self::Claude | Self::Opencode) {
-            bash()
-        } else {
-            "/bin/sh".into()
-        });
-        command.args(["-c", "--"]);
-        match self {
-            Self::Neutral { raw, words } => {
-                // `$ARGUMENTS[N]` means nothing to a shell, so it becomes the parameter that holds that argument.
-                let script = regex!(r"\$ARGUMENTS\[([0-9]{1,4})\]").replace_all(script, "$${$1}");
-                command
-                    .arg(&*script)
-                    .arg(words.first().map_or("", String::as_str))
-                    .args(words.iter().skip(1))
-                    .env("ARGUMENTS", raw)
-            }
-            Self::Claude => command.arg(format!("exec 2>&1; {script}")),
-            Self::Opencode | Self::Mewbo => command.arg(script),
-        };
-        command
-    }
-
-    fn run(&self, env: &Env, script: &str, task: &Task) -> Part {
-        let failed = |text: String| Part::new(Origin::Failed(script.to_owned()), text);
-        match process::run(self.command(env, script), None, TIMEOUT, task) {
-            Ok(output) if self.accepts(script, &output) => Part::new(
-                Origin::Output(script.to_owned()),
-                self.shape(&String::from_utf8_lossy(&output.stdout)),
-            ),
-            Ok(output) => failed(format!(
-                "[ERROR: command exited {}: {}]",
-                output.code,
-                output.complaint()
-            )),
-            Err(error) => failed(format!("[ERROR: command {error}: {script}]")),
+fn run(shell: &dyn Shell, env: &Env, script: &str, arguments: &str, task: &Task) -> Part {
+    let failure = match process::run(shell.command(env, script, arguments), None, TIMEOUT, task) {
+        Ok(output) if shell.accepts(script, &output) => {
+            let text = shell.shape(&String::from_utf8_lossy(&output.stdout));
+            return Part::new(Origin::Output(script.to_owned()), text);
         }
-    }
-
-    fn accepts(&self, script: &str, output: &Output) -> bool {
-        let finds_nothing = || {
-            regex!(r"(?:^|[|;&\n])\s*(?:grep|rg|find|diff|test|\[|git diff|git grep)(?:\s(?:'[^']*'|\x22[^\x22]*\x22|>&|[^|;&\n])*)?$").is_match(script)
-        };
-        output.code == 0
-            || *self == Self::Opencode
-            || *self == Self::Claude && output.code == 1 && finds_nothing()
-    }
-
-    /// What stands in the prompt for what a command printed.
-    pub fn shape(&self, printed: &str) -> String {
-        match self {
-            Self::Neutral { .. } => printed.trim().to_owned(),
-            Self::Mewbo => text::with_lf(printed).trim().to_owned(),
-            Self::Opencode => printed.to_owned(),
-            Self::Claude => match regex!(r"^\s*\n").replace(printed, "").trim_end() {
-                "" => "(Bash completed with no output)".into(),
-                long if long.chars().count() > CLAUDE_INLINE_LIMIT => {
-                    let preview = &long[..long.floor_char_boundary(2000)];
-                    format!(
-                        "<persisted-output>\nOutput too large ({}). Claude Code saves it to a file and sends this preview:\n\n{preview}\n...\n</persisted-output>",
-                        text::size(long.len() as u64)
-                    )
-                }
-                kept => kept.to_owned(),
-            },
-        }
-    }
+        Ok(output) => format!(
+            "[ERROR: command exited {}: {}]",
+            output.code,
+            output.complaint()
+        ),
+        Err(error) => format!("[ERROR: command {error}: {script}]"),
+    };
+    Part::new(Origin::Failed(script.to_owned()), failure)
 }

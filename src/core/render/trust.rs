@@ -1,9 +1,13 @@
 //! "Always run this skill's commands", bound to the project and to the content of the skill's folder.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
+use super::Prompt;
 use crate::core::{
     change::{Leaf, Tree},
     host::Skill,
@@ -16,9 +20,10 @@ use crate::core::{
     },
 };
 
-/// For each project folder, from a skill's real path to the fingerprint that was trusted.
+/// The stored consents.
 #[derive(Default, Serialize, Deserialize)]
 struct Trust {
+    /// For each project folder, from a skill's real path to the fingerprint that was trusted.
     projects: BTreeMap<StoredPath, BTreeMap<StoredPath, String>>,
 }
 
@@ -26,51 +31,87 @@ impl Record for Trust {
     const VERSION: u32 = 1;
 }
 
+/// A hash of a skill's file, its folder, and whatever links in the folder lead to.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fingerprint(String);
+
+/// Whether a prompt's commands may run without a question.
+pub enum Consent {
+    /// The user has said "always" to these very files.
+    Given,
+    /// The user has to be asked. An "always" is recorded for the fingerprint, and is not on offer without one.
+    Needed(Option<Fingerprint>),
+}
+
+/// Looks up whether the user has consented to a prompt's commands.
+pub fn consent(env: &Env, skill: &Skill, prompt: &Prompt) -> Result<Consent> {
+    let Ok(fingerprint) = fingerprint(skill) else {
+        return Ok(Consent::Needed(None));
+    };
+    // Trust covers the files on disk, so a text from elsewhere, or from before an edit, always asks.
+    let on_disk = Prompt::new(env, skill, prompt.arguments());
+    if !on_disk.is_ok_and(|on_disk| on_disk.pending() == prompt.pending()) {
+        return Ok(Consent::Needed(None));
+    }
+
+    let trust: Trust = store::load(&path(env))?.unwrap_or_default();
+    let trusted = trust
+        .projects
+        .get(&env.project().into())
+        .and_then(|skills| skills.get(&key(skill)));
+    Ok(if trusted == Some(&fingerprint.0) {
+        Consent::Given
+    } else {
+        Consent::Needed(Some(fingerprint))
+    })
+}
+
+/// Records that a skill's commands may run in this project for as long as it has this fingerprint.
+pub fn grant(env: &Env, skill: &Skill, fingerprint: Fingerprint) -> Result<()> {
+    change(env, |skills| {
+        skills.insert(key(skill), fingerprint.0);
+    })
+}
+
+/// Takes a skill's consent back.
+pub fn revoke(env: &Env, skill: &Skill) -> Result<()> {
+    change(env, |skills| {
+        skills.remove(&key(skill));
+    })
+}
+
+fn change(env: &Env, edit: impl FnOnce(&mut BTreeMap<StoredPath, String>)) -> Result<()> {
+    let _lock = store::lock(env)?;
+    let mut trust: Trust = store::load(&path(env))?.unwrap_or_default();
+    edit(trust.projects.entry(env.project().into()).or_default());
+    store::save(&path(env), &trust)
+}
+
 fn path(env: &Env) -> PathBuf {
     env.project_state_dir().join("trust.json")
 }
 
-/// Covers the file, its folder, and the files that links in the folder lead to.
-pub fn fingerprint(skill: &Skill) -> Result<String> {
-    let mut parts = vec![hash::of(file::read(&skill.path)?)];
+fn key(skill: &Skill) -> StoredPath {
+    StoredPath::from(&*skill.file.real)
+}
+
+fn fingerprint(skill: &Skill) -> Result<Fingerprint> {
+    let mut hashes = vec![hash::of(file::read(&skill.path)?)];
     if let Some(folder) = skill.folder() {
         let tree = Tree::read(folder, &[".git"])?;
-        let links = tree
-            .0
-            .iter()
-            .filter(|(_, leaf)| matches!(leaf, Leaf::Link(_)))
-            .map(|(link, _)| folder.join(link));
-        for link in links {
-            parts.push(if link.is_dir() {
-                Tree::read(&link, &[".git"])?.fingerprint()
-            } else {
-                hash::of(file::read(&link).unwrap_or_default())
-            });
+        for (path, leaf) in &tree.0 {
+            if let Leaf::Link(_) = leaf {
+                hashes.push(hash_of_target(&folder.join(path))?);
+            }
         }
-        parts.push(tree.fingerprint());
+        hashes.push(tree.fingerprint());
     }
-    Ok(hash::of(parts.join(" ")))
+    Ok(Fingerprint(hash::of(hashes.join(" "))))
 }
 
-pub fn is_trusted(env: &Env, skill: &Skill, fingerprint: &str) -> Result<bool> {
-    let trust: Trust = store::load(&path(env))?.unwrap_or_default();
-    Ok(trust
-        .projects
-        .get(&env.project().into())
-        .and_then(|skills| skills.get(&StoredPath::from(&*skill.file.real)))
-        .is_some_and(|trusted| trusted == fingerprint))
-}
-
-/// `None` takes the trust back.
-pub fn set(env: &Env, skill: &Skill, fingerprint: Option<&str>) -> Result<()> {
-    let _lock = store::lock(env)?;
-    let mut trust: Trust = store::load(&path(env))?.unwrap_or_default();
-    let skills = trust.projects.entry(env.project().into()).or_default();
-    match fingerprint {
-        Some(fingerprint) => {
-            skills.insert(StoredPath::from(&*skill.file.real), fingerprint.to_owned())
-        }
-        None => skills.remove(&StoredPath::from(&*skill.file.real)),
-    };
-    store::save(&path(env), &trust)
+fn hash_of_target(link: &Path) -> Result<String> {
+    if link.is_dir() {
+        return Ok(Tree::read(link, &[".git"])?.fingerprint());
+    }
+    Ok(hash::of(file::read(link).unwrap_or_default()))
 }

@@ -3,6 +3,7 @@
 pub mod meaning;
 mod passage;
 pub mod similar;
+pub mod vectors;
 
 use std::sync::Arc;
 

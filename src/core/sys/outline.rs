@@ -13,6 +13,7 @@ pub enum Tone {
     Bad,
 }
 
+/// One fact of a report.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Row {
     pub label: String,
@@ -22,6 +23,7 @@ pub struct Row {
     pub remedy: Option<Remedy>,
 }
 
+/// A part of a report: rows under a title.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Section {
     pub title: String,
@@ -36,10 +38,12 @@ impl Section {
         }
     }
 
+    /// Adds a plain row.
     pub fn row(&mut self, label: impl ToString, text: impl ToString) {
         self.toned(label, text, Tone::Plain);
     }
 
+    /// Adds a row in a tone.
     pub fn toned(&mut self, label: impl ToString, text: impl ToString, tone: Tone) {
         self.rows.push(Row {
             label: label.to_string(),

@@ -7,7 +7,7 @@ use std::{
         fd::OwnedFd,
         unix::process::{CommandExt, ExitStatusExt},
     },
-    process::{Child, Command, Stdio},
+    process::{Child, Command, ExitStatus, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -22,10 +22,14 @@ use super::{
     task::{TICK, Task},
 };
 
+/// No more bytes than this of one output are held.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
+/// How long the pipes of a command that has exited are still read. A helper that it left running holds them open.
+const GRACE: Duration = Duration::from_millis(200);
 
+/// How a process ended, and what it printed.
 pub struct Output {
-    /// As a shell reports it: 128 plus the signal, where one ended the process.
+    /// The exit code as a shell reports it: 128 plus the signal, where one ended the process.
     pub code: i32,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -43,29 +47,76 @@ impl Output {
     }
 }
 
-/// How long the pipes of a command that has exited are still read. A helper that it left running holds them open.
-const GRACE: Duration = Duration::from_millis(200);
+/// Gets each line of a process's stdout as it comes, without its line feed. An error ends the process.
+type LineReader<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 /// Runs a command to its end. Past the deadline or the output limit, or on cancellation, its whole group is killed.
 pub fn run(
-    mut command: Command,
+    command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
     task: &Task,
 ) -> Result<Output> {
-    command
-        .stdin(if input.is_some() {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        })
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    start_and_follow(command, input, timeout, task, None)
+}
+
+/// Like `run`, but stdout is handed over line by line and not held, so that the limit is for one line only.
+pub fn run_by_line(
+    command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    task: &Task,
+    mut read_line: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<Output> {
+    start_and_follow(command, input, timeout, task, Some(&mut read_line))
+}
+
+/// Starts a command as the leader of its own process group, with no controlling terminal to prompt on.
+pub fn spawn_apart(command: &mut Command) -> Result<Child> {
+    let start_session = || {
+        rustix::process::setsid()?;
+        Ok(())
+    };
+    // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
+    unsafe { command.pre_exec(start_session) };
+    command.spawn().map_err(|cause| {
+        let error = Error::failed(format!(
+            "cannot start {}: {cause}",
+            command.get_program().display()
+        ));
+        error
+            .hint("Check that it is installed and on PATH.")
+            .caused_by(cause)
+    })
+}
+
+/// Makes one word for a POSIX shell, whatever the text holds.
+pub fn quote(word: &str) -> String {
+    let without_nul = word.replace('\0', "");
+    shlex::try_quote(&without_nul)
+        .map(Into::into)
+        .unwrap_or_default()
+}
+
+fn start_and_follow(
+    mut command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    task: &Task,
+    read_line: Option<LineReader>,
+) -> Result<Output> {
+    command.stdin(if input.is_some() {
+        Stdio::piped()
+    } else {
+        Stdio::null()
+    });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = spawn_apart(&mut command)?;
-    if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
+    if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
         thread::spawn(move || stdin.write_all(&input));
     }
-    let outcome = collect(&mut child, timeout, task);
+
+    let outcome = follow(&mut child, timeout, task, read_line);
     if outcome.is_err() {
         // Killing only the shell would leave its children running, with our pipes open.
         rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
@@ -74,23 +125,70 @@ pub fn run(
     outcome
 }
 
-/// Starts a command as the leader of its own process group, with no controlling terminal to prompt on.
-pub fn spawn_apart(command: &mut Command) -> Result<Child> {
-    // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    command.spawn().map_err(|cause| {
-        Error::failed(format!(
-            "cannot start {}: {cause}",
-            command.get_program().display()
-        ))
-        .hint("Check that it is installed and on PATH.")
+/// Reads a child's outputs until it has ended.
+fn follow(
+    child: &mut Child,
+    timeout: Duration,
+    task: &Task,
+    mut read_line: Option<LineReader>,
+) -> Result<Output> {
+    let lost = |cause: io::Error| {
+        Error::failed(format!("could not be followed: {cause}")).caused_by(cause)
+    };
+    let mut stdout = Pipe::new(child.stdout.take()).map_err(lost)?;
+    let mut stderr = Pipe::new(child.stderr.take()).map_err(lost)?;
+    let began = Instant::now();
+    let mut exited_at = None;
+
+    let status = loop {
+        task.check()?;
+        let status = child.try_wait().map_err(lost)?;
+        stdout.read();
+        stderr.read();
+        if let Some(read_line) = &mut read_line {
+            stdout.hand_over_lines(read_line)?;
+        }
+        stdout.check_size()?;
+        stderr.check_size()?;
+
+        if let Some(status) = status {
+            let have_ended = stdout.open.is_none() && stderr.open.is_none();
+            if have_ended || exited_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
+                break status;
+            }
+        } else if began.elapsed() > timeout {
+            return Err(Error::failed(format!(
+                "timed out after {}s",
+                timeout.as_secs()
+            )));
+        }
+        wait_for_output([&stdout, &stderr]);
+    };
+
+    // The last line may lack its line feed.
+    if let Some(read_line) = read_line
+        && !stdout.bytes.is_empty()
+    {
+        read_line(&std::mem::take(&mut stdout.bytes))?;
+    }
+    Ok(Output {
+        code: exit_code(status),
+        stdout: stdout.bytes,
+        stderr: stderr.bytes,
     })
+}
+
+fn exit_code(status: ExitStatus) -> i32 {
+    status
+        .code()
+        .unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
 }
 
 /// One of a child's two outputs.
 struct Pipe {
-    /// `None` once it has ended.
+    /// Our end of it, until the child has closed its own.
     open: Option<File>,
+    /// What has been read and not handed over.
     bytes: Vec<u8>,
 }
 
@@ -106,21 +204,38 @@ impl Pipe {
         })
     }
 
-    /// Reads what has arrived, without waiting for more.
-    fn read(&mut self) -> Result<()> {
+    /// Reads what has arrived without waiting for more, up to one byte past the limit.
+    fn read(&mut self) {
         let Some(file) = &self.open else {
-            return Ok(());
+            return;
         };
         let room = OUTPUT_LIMIT + 1 - self.bytes.len();
-        let read = file.take(room as u64).read_to_end(&mut self.bytes);
+        let has_more = match file.take(room as u64).read_to_end(&mut self.bytes) {
+            Ok(length) => length == room,
+            Err(cause) => cause.kind() == io::ErrorKind::WouldBlock,
+        };
+        if !has_more {
+            self.open = None;
+        }
+    }
+
+    fn hand_over_lines(&mut self, read_line: LineReader) -> Result<()> {
+        let Some(last_line_feed) = memchr::memrchr(b'\n', &self.bytes) else {
+            return Ok(());
+        };
+        for line in self.bytes[..last_line_feed].split(|byte| *byte == b'\n') {
+            read_line(line)?;
+        }
+        self.bytes.drain(..=last_line_feed);
+        Ok(())
+    }
+
+    fn check_size(&self) -> Result<()> {
         if self.bytes.len() > OUTPUT_LIMIT {
             return Err(Error::failed(format!(
                 "printed more than the limit of {} MiB",
                 OUTPUT_LIMIT >> 20
             )));
-        }
-        if !read.is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock) {
-            self.open = None;
         }
         Ok(())
     }
@@ -137,47 +252,6 @@ fn wait_for_output(pipes: [&Pipe; 2]) {
         TICK
     };
     rustix::event::poll(&mut watched, Timespec::try_from(moment).ok().as_ref()).ok();
-}
-
-fn collect(child: &mut Child, timeout: Duration, task: &Task) -> Result<Output> {
-    let lost = |cause: io::Error| Error::failed(format!("could not be followed: {cause}"));
-    let mut stdout = Pipe::new(child.stdout.take()).map_err(lost)?;
-    let mut stderr = Pipe::new(child.stderr.take()).map_err(lost)?;
-    let began = Instant::now();
-    let mut exited_at = None;
-    loop {
-        task.check()?;
-        let status = child.try_wait().map_err(lost)?;
-        stdout.read()?;
-        stderr.read()?;
-
-        if let Some(status) = status {
-            let have_ended = stdout.open.is_none() && stderr.open.is_none();
-            if have_ended || exited_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
-                let code = status
-                    .code()
-                    .unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-                return Ok(Output {
-                    code,
-                    stdout: stdout.bytes,
-                    stderr: stderr.bytes,
-                });
-            }
-        } else if began.elapsed() > timeout {
-            return Err(Error::failed(format!(
-                "timed out after {}s",
-                timeout.as_secs()
-            )));
-        }
-        wait_for_output([&stdout, &stderr]);
-    }
-}
-
-/// One word for a POSIX shell, whatever the text holds.
-pub fn quote(word: &str) -> String {
-    shlex::try_quote(&word.replace('\0', ""))
-        .map(Into::into)
-        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -225,5 +299,37 @@ mod tests {
                 .message
                 .contains("1 MiB")
         );
+    }
+
+    fn by_line(script: &str, read_line: impl FnMut(&[u8]) -> Result<()>) -> Result<Output> {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", script]);
+        run_by_line(
+            command,
+            None,
+            Duration::from_secs(600),
+            &Task::default(),
+            read_line,
+        )
+    }
+
+    #[test]
+    fn a_line_is_read_while_the_command_still_runs() {
+        let outcome = by_line("echo first; sleep 600", |line| {
+            Err(Error::failed(String::from_utf8_lossy(line)))
+        });
+        assert_eq!(outcome.err().unwrap().message, "first");
+    }
+
+    #[test]
+    fn lines_may_add_up_to_more_than_the_limit() {
+        let mut lines = Vec::new();
+        let output = by_line("seq 300000; printf last", |line| {
+            lines.push(line.to_vec());
+            Ok(())
+        });
+        assert_eq!(output.unwrap().stdout, b"");
+        assert_eq!(lines.len(), 300_001);
+        assert_eq!(lines[299_999..], [&b"300000"[..], b"last"]);
     }
 }

@@ -15,14 +15,23 @@ use super::error::{Error, Result};
 /// How often waiting work looks whether it has been cancelled.
 pub const TICK: Duration = Duration::from_millis(20);
 
+/// What slow work is doing now.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Progress {
     pub label: String,
-    /// Done and total, where the work can be counted.
+    /// How many steps are done and how many there are, where the work can be counted.
     pub steps: Option<(u64, u64)>,
 }
 
-/// Carries progress one way and cancellation the other.
+impl Progress {
+    /// How much of the work is done, where it can be counted.
+    pub fn percent(&self) -> Option<u64> {
+        let (done, total) = self.steps?;
+        Some(done * 100 / total.max(1))
+    }
+}
+
+/// A handle that slow work shares with whoever waits for it. Progress and warnings go one way, and cancellation the other.
 #[derive(Clone)]
 pub struct Task {
     cancelled: Arc<AtomicBool>,
@@ -37,6 +46,7 @@ impl Default for Task {
 }
 
 impl Task {
+    /// A task that is cancelled once the flag is set, and whose progress goes to the listener.
     pub fn new(
         cancelled: Arc<AtomicBool>,
         listener: impl Fn(Progress) + Send + Sync + 'static,
@@ -56,6 +66,7 @@ impl Task {
         }
     }
 
+    /// Asks the work to stop at its next `check`.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }
@@ -69,6 +80,7 @@ impl Task {
         }
     }
 
+    /// Reports what the work is doing now.
     pub fn say(&self, label: impl Into<String>) {
         (self.listener)(Progress {
             label: label.into(),
@@ -93,6 +105,7 @@ impl Task {
             .unwrap_or_default()
     }
 
+    /// Reports how far counted work has come.
     pub fn advance(&self, label: &str, done: u64, total: u64) {
         (self.listener)(Progress {
             label: label.into(),
@@ -100,6 +113,7 @@ impl Task {
         });
     }
 
+    /// Waits, unless the work is cancelled meanwhile.
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         let end = Instant::now() + duration;
         while Instant::now() < end {

@@ -27,7 +27,7 @@ pub enum Outcome {
 }
 
 /// What the judge decided for one query.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Ruling {
     pub query: String,
     pub should_trigger: bool,

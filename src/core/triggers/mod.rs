@@ -11,18 +11,22 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use self::{
-    evaluation::{Evaluation, Outcome, Ruling},
-    judge::Judge,
-    run::TriggerTest,
-};
 use crate::core::{
-    host::Skill,
+    context::Context,
+    host::{Listing, Skill},
     sys::{
         config_file::{self, Dialect},
         error::{Error, Result},
         file,
+        task::Task,
+        text,
     },
+};
+
+pub use self::{
+    evaluation::{Evaluation, Outcome, Ruling},
+    judge::Judge,
+    run::TriggerTest,
 };
 
 const FORMAT_HINT: &str = r#"Write a list such as [{"query": "…", "should_trigger": true}], with near misses marked false."#;
@@ -59,4 +63,34 @@ pub fn load(path: &Path) -> Result<Vec<Trigger>> {
         return Err(Error::failed(message).hint(FORMAT_HINT));
     }
     Ok(triggers)
+}
+
+/// A request to run a skill's trigger set.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub skill: Skill,
+    /// The set's file. By default, it is the skill's own.
+    pub path: Option<PathBuf>,
+    pub judge: Judge,
+}
+
+/// Puts each query of a set to the view's catalogue, and tells which skill was chosen.
+pub fn evaluate(
+    context: &Context,
+    listing: &Listing,
+    request: &Request,
+    task: &Task,
+) -> Result<Evaluation> {
+    let skill = &request.skill;
+    let triggers = match &request.path {
+        Some(path) => load(&context.env.expand(path))?,
+        None => load(&default_path(skill))?,
+    };
+    let test = TriggerTest::new(context, listing, skill, request.judge.clone())?;
+    test.run(
+        &context.env,
+        &text::one_line(skill.description()),
+        &triggers,
+        task,
+    )
 }

@@ -1,14 +1,15 @@
-//! Copying a pipeline step's skills into a workspace.
+//! Copying a pipeline step's skills into the workspace in which an agent will run the step.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::pipeline::{self, Wave};
+use super::pipeline::{self, Pipeline, Step, Wave};
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
     host::{Host, Listing, Status},
+    install::package,
     skill::{
         file::{SKILL_FILE, SkillFile},
-        header::{self, Kind},
+        header::{self, Header, Kind},
         problem::Severity,
     },
     sys::{
@@ -18,118 +19,162 @@ use crate::core::{
     },
 };
 
+/// The file with which Wave marks a folder as a copy that it may delete.
 const TAG: &str = ".wave-managed";
+/// The marks around our section in the agent's notes.
 const BEGIN: &str = "<!-- skilldeck:skills:begin -->";
 const END: &str = "<!-- skilldeck:skills:end -->";
 
-pub const ADAPTERS: [Host; 4] = [Host::Claude, Host::Codex, Host::Gemini, Host::Opencode];
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Request {
-    pub pipeline: String,
-    pub step: String,
-    pub adapter: Host,
-    pub workspace: std::path::PathBuf,
+/// Where Wave puts things for one of the agents that it can run.
+pub struct Adapter {
+    pub host: Host,
+    skills_folder: &'static str,
+    /// The file of instructions that the agent reads on every run.
+    notes_file: &'static str,
 }
 
+/// The agents that Wave can run.
+pub const ADAPTERS: [Adapter; 4] = [
+    Adapter {
+        host: Host::Claude,
+        skills_folder: ".claude/skills",
+        notes_file: "CLAUDE.md",
+    },
+    Adapter {
+        host: Host::Codex,
+        skills_folder: ".agents/skills",
+        notes_file: "AGENTS.md",
+    },
+    Adapter {
+        host: Host::Gemini,
+        skills_folder: ".agents/skills",
+        notes_file: "GEMINI.md",
+    },
+    Adapter {
+        host: Host::Opencode,
+        skills_folder: ".agents/skills",
+        notes_file: "AGENTS.md",
+    },
+];
+
+/// A request to provision one step.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Request {
+    /// The pipeline's name or path.
+    pub pipeline: String,
+    /// The step's id.
+    pub step: String,
+    /// The agent that will run the step.
+    pub adapter: Host,
+    pub workspace: PathBuf,
+}
+
+/// Plans the copies of a step's skills in the place of earlier ones, and the list of them in the agent's notes.
 pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
-    let (skills_folder, notes_file) = match request.adapter {
-        Host::Claude => (".claude/skills", "CLAUDE.md"),
-        Host::Gemini => (".agents/skills", "GEMINI.md"),
-        Host::Codex | Host::Opencode => (".agents/skills", "AGENTS.md"),
-        other => {
-            return Err(Error::failed(format!("Wave has no adapter for {other}"))
-                .hint("Choose claude, codex, gemini or opencode."));
-        }
+    let Some(adapter) = ADAPTERS
+        .iter()
+        .find(|adapter| adapter.host == request.adapter)
+    else {
+        let error = Error::failed(format!("Wave has no adapter for {}", request.adapter));
+        return Err(error.hint("Choose claude, codex, gemini or opencode."));
     };
     let wave = Wave::open(env)?;
     let pipeline = wave.pipeline(env, &request.pipeline)?;
-    let step = pipeline
-        .steps
-        .iter()
-        .find(|step| step.id == request.step)
-        .ok_or_else(|| {
-            let ids: Vec<_> = pipeline.steps.iter().map(|step| step.id.as_str()).collect();
-            Error::failed(format!(
-                "the pipeline {} has no step {}",
-                pipeline.name, request.step
-            ))
-            .hint(format!("Choose from {}.", ids.join(", ")))
-        })?;
+    let step = find_step(&pipeline, &request.step)?;
     let workspace = file::resolve(&env.expand(&request.workspace));
-    let (root, notes) = (workspace.join(skills_folder), workspace.join(notes_file));
-    if let Some(outside) = [&root, &notes]
-        .into_iter()
-        .find(|path| !file::resolve(path).starts_with(&workspace))
-    {
-        return Err(Error::refused(format!(
-            "{} is a link that leads out of the workspace",
-            outside.display()
-        ))
-        .hint("Nothing was written. Remove the link."));
-    }
+    let root = inside(&workspace, adapter.skills_folder)?;
+    let notes = inside(&workspace, adapter.notes_file)?;
+
     let mut plan = Plan::new(format!("Provision step {} of {}", step.id, pipeline.name));
-    let is_tagged = |folder: &Path| !folder.is_symlink() && folder.join(TAG).exists();
-    for folder in file::children(&root)
-        .iter()
-        .filter(|folder| is_tagged(folder))
-    {
-        plan.replace(folder, Node::Absent, &root)?;
+    for folder in file::children(&root) {
+        if is_earlier_copy(&folder) {
+            plan.replace(&folder, Node::Absent, &root)?;
+        }
     }
     let mut rows = Vec::new();
     for name in wave.skills_of(&pipeline, step) {
-        let (folder, check) = (root.join(&name), pipeline::check(env, listing, "", &name));
-        let is_committed = header::is_valid_name(&name)
-            && folder.symlink_metadata().is_ok()
-            && !is_tagged(&folder);
-        let header = if is_committed {
-            plan.note(format!(
-                "{name} is the workspace's own, and stays as it is."
-            ));
-            SkillFile::load(&folder.join(SKILL_FILE), Kind::Skill).header
-        } else if check.severity == Some(Severity::Error) {
-            let refusal = Error::refused(format!(
-                "nothing was provisioned: the skill {name} {}",
-                check.message
-            ));
-            return Err(check.remedy.into_iter().fold(refusal, Error::hint));
-        } else {
-            let copies = pipeline::copies(listing, &name);
-            // An earlier run's copy in the project must not stand in for its original.
-            let original = copies
-                .iter()
-                .find(|skill| {
-                    skill.status() <= Status::Shadowed && !is_tagged(file::parent(&skill.path))
-                })
-                .unwrap_or(&copies[0]);
-            plan.replace(
-                &folder,
-                Node::Folder(tagged_copy(file::parent(&original.path))?),
-                &root,
-            )?;
-            original.file.header.clone()
-        };
-        let tools = header
-            .allowed_tools
-            .map_or_else(|| "all".into(), |tools| tools.join(", "));
-        rows.push(
-            text::one_line(&format!(
-                "- **{name}** (`{skills_folder}/{name}/{SKILL_FILE}`): {} Allowed tools: {tools}.",
-                header.description
-            ))
-            .replace("<!--", "&lt;!--"),
-        );
+        let header = provide(&mut plan, env, listing, &root, &name)?;
+        rows.push(row_in_notes(adapter, &name, &header));
     }
     plan.edit(&notes, |old| {
         with_section(old, &rows).ok_or_else(|| {
-            Error::refused(format!(
+            let message = format!(
                 "{} has only one of its two skilldeck markers, or is not valid text",
                 notes.display()
-            ))
-            .hint("Nothing was written. Correct that file.")
+            );
+            Error::refused(message).hint("Nothing was written. Correct that file.")
         })
     })?;
     Ok(plan)
+}
+
+fn find_step<'a>(pipeline: &'a Pipeline, id: &str) -> Result<&'a Step> {
+    if let Some(step) = pipeline.steps.iter().find(|step| step.id == id) {
+        return Ok(step);
+    }
+    let ids: Vec<_> = pipeline.steps.iter().map(|step| step.id.as_str()).collect();
+    let error = Error::failed(format!("the pipeline {} has no step {id}", pipeline.name));
+    Err(error.hint(format!("Choose from {}.", ids.join(", "))))
+}
+
+/// A path in the workspace, which no link may take out of it.
+fn inside(workspace: &Path, relative: &str) -> Result<PathBuf> {
+    let path = workspace.join(relative);
+    if !file::resolve(&path).starts_with(workspace) {
+        let error = Error::refused(format!(
+            "{} is a link that leads out of the workspace",
+            path.display()
+        ));
+        return Err(error.hint("Nothing was written. Remove the link."));
+    }
+    Ok(path)
+}
+
+fn is_earlier_copy(folder: &Path) -> bool {
+    !folder.is_symlink() && folder.join(TAG).exists()
+}
+
+/// Plans one skill's copy, unless the workspace has its own, and gives the header of the one that will be there.
+fn provide(
+    plan: &mut Plan,
+    env: &Env,
+    listing: &Listing,
+    root: &Path,
+    name: &str,
+) -> Result<Header> {
+    let folder = root.join(name);
+    if header::is_valid_name(name) && folder.symlink_metadata().is_ok() && !is_earlier_copy(&folder)
+    {
+        plan.note(format!(
+            "{name} is the workspace's own, and stays as it is."
+        ));
+        return Ok(SkillFile::load(&folder.join(SKILL_FILE), Kind::Skill).header);
+    }
+
+    let declared = pipeline::check(env, listing, "", name);
+    if declared.severity == Some(Severity::Error) {
+        let error = Error::refused(format!(
+            "nothing was provisioned: the skill {name} {}",
+            declared.message
+        ));
+        return Err(match declared.remedy {
+            Some(remedy) => error.hint(remedy),
+            None => error,
+        });
+    }
+
+    // An earlier run's copy in the project must not stand in for its original.
+    let copies = pipeline::copies(listing, name);
+    let original = copies.iter().find(|skill| {
+        skill.status() <= Status::Shadowed && !is_earlier_copy(file::parent(&skill.path))
+    });
+    let original = original.unwrap_or(&copies[0]);
+    plan.replace(
+        &folder,
+        Node::Folder(tagged_copy(file::parent(&original.path))?),
+        root,
+    )?;
+    Ok(original.file.header.clone())
 }
 
 fn tagged_copy(folder: &Path) -> Result<Tree> {
@@ -138,37 +183,50 @@ fn tagged_copy(folder: &Path) -> Result<Tree> {
     if let Some(leaf @ Leaf::Link(_)) = tree.0.get_mut(Path::new(SKILL_FILE)) {
         *leaf = Leaf::File(Blob::new(file::read(&folder.join(SKILL_FILE))?));
     }
-    crate::core::install::package::refuse_escaping_links(&file::resolve(folder), &tree)?;
+    package::refuse_escaping_links(&file::resolve(folder), &tree)?;
     tree.0
         .insert(TAG.into(), Leaf::File(Blob::new("wave-provisioned\n")));
     Ok(tree)
 }
 
-fn with_section(old: &[u8], rows: &[String]) -> Option<Vec<u8>> {
-    let decoded = Some(text::decode(old)).filter(|decoded| !decoded.lossy)?;
-    let (source, end) = (&*decoded.text, text::line_end(decoded.text.as_bytes()));
-    let section = if rows.is_empty() {
-        String::new()
-    } else {
-        format!("{BEGIN}\n## Available Skills\n\n{}\n{END}", rows.join("\n")).replace('\n', end)
+fn row_in_notes(adapter: &Adapter, name: &str, header: &Header) -> String {
+    let path = format!("{}/{name}/{SKILL_FILE}", adapter.skills_folder);
+    let tools = match &header.allowed_tools {
+        Some(tools) => tools.join(", "),
+        None => "all".to_owned(),
     };
+    let row = format!(
+        "- **{name}** (`{path}`): {} Allowed tools: {tools}.",
+        header.description
+    );
+    // A description must not be able to forge our marks.
+    text::one_line(&row).replace("<!--", "&lt;!--")
+}
+
+/// Gives the notes with our section holding these rows. It gives `None` where the file cannot be edited safely.
+fn with_section(old: &[u8], rows: &[String]) -> Option<Vec<u8>> {
+    let decoded = text::decode(old);
+    if decoded.lossy {
+        return None;
+    }
+    let source = &*decoded.text;
+    let line_end = text::line_end(source.as_bytes());
+    let mut section = String::new();
+    if !rows.is_empty() {
+        section = format!("{BEGIN}\n## Available Skills\n\n{}\n{END}", rows.join("\n"))
+            .replace('\n', line_end);
+    }
+
     let edited = match (source.find(BEGIN), source.find(END)) {
-        (Some(begin), Some(stop)) if begin < stop => {
-            format!(
-                "{}{section}{}",
-                &source[..begin],
-                &source[stop + END.len()..]
-            )
-        }
-        (None, None) if rows.is_empty() => source.to_owned(),
-        (None, None) => format!(
-            "{source}{}{section}{end}",
-            end.repeat(if source.is_empty() {
-                0
-            } else {
-                1 + usize::from(!source.ends_with('\n'))
-            })
+        (Some(begin), Some(end)) if begin < end => format!(
+            "{}{section}{}",
+            &source[..begin],
+            &source[end + END.len()..]
         ),
+        (None, None) if rows.is_empty() => source.to_owned(),
+        (None, None) if source.is_empty() => format!("{section}{line_end}"),
+        (None, None) if source.ends_with('\n') => format!("{source}{line_end}{section}{line_end}"),
+        (None, None) => format!("{source}{line_end}{line_end}{section}{line_end}"),
         _ => return None,
     };
     Some(text::encode_like(old, &edited))

@@ -1,347 +1,356 @@
-//! Installing, creating, updating and switching skills.
+//! Getting skills: installing from a source, restoring what the lock names, and creating a new one.
 
-use super::{Editing, changes};
+use super::changes;
 use crate::{
     core::{
-        change::{self, Plan},
-        host::{Skill, Status},
+        change,
         install::{
-            add::{self, Destination, Options},
+            add::{self, Installation, OpenSource},
             create,
-            fetch::{self, Fetched, Offer},
+            fetch::Offer,
             package::Package,
+            placement::{Destination, Placement},
             restore,
             source::Source,
-            toggle::{self, Toggle},
-            update::{self, Keep, Update, UpdateState},
         },
         skill::file::SKILL_FILE,
-        sys::{
-            env::Env,
-            error::{Error, Result},
-            file,
-            task::Task,
-            text,
-        },
+        sys::{env::Env, error::Result, file, text},
     },
     tui::{
-        overlays::{Batch, Item, Menu, Sheet},
+        dialogs::{Batch, Field, Form, FormContent, FormText, Item, Menu, Sheet},
+        jobs::{Job, Pace, Work},
+        keymap::SkillsAction,
+        screens::skills::Jump,
         step::Step,
         text::{Doc, highlight, span},
         theme,
-        workers::Snapshot,
     },
 };
 
+/// A review of more skills shows their texts without colours, which would take too long.
+const MOST_HIGHLIGHTED: usize = 9;
+/// After an installation, the hosts of this many skills are named.
+const SKILLS_REPORTED: usize = 3;
+
+pub fn ask_for_source() -> Step {
+    Step::open(Form::new(SourceForm {
+        source: Field::line("Source", ""),
+    }))
+}
+
 #[derive(Clone)]
-pub enum Job {
-    Fetch(String),
-    Read(Fetched, Vec<Offer>),
-    /// The source is held so that its files outlast the review.
-    Review(Fetched, Vec<Package>, Options),
-    Install(Plan, Vec<String>, Destination),
-    /// A name, and after it a description.
-    Create(String, Destination),
-    /// `None` for every installed skill.
-    CheckUpdates(Option<Vec<Skill>>),
-    /// Asks about the next conflict, or offers the merged result. The errors are of the sources that failed.
-    Settle(Vec<Update>, Vec<Error>),
-    Restore,
-    Toggle(Vec<Skill>, Toggle),
+struct SourceForm {
+    source: Field,
 }
 
-impl Job {
-    pub fn is_quick(&self) -> bool {
-        !matches!(self, Self::Fetch(_) | Self::CheckUpdates(_) | Self::Restore)
+impl FormContent for SourceForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.source]
     }
 
-    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
-        let (deck, env) = (&snapshot.deck, snapshot.deck.env());
-        Ok(match self {
-            Self::Fetch(written) => {
-                let source = Source::parse(env, &written)?;
-                let fetched = Fetched::new(env, &source, task)?;
-                let offers = fetched.offers()?;
-                let offers = source
-                    .skill
-                    .map_or(Ok(offers.clone()), |name| fetch::pick(&offers, &[name]))?;
-                if offers.len() == 1 {
-                    Self::Read(fetched, offers).run(snapshot, task)?
-                } else {
-                    vec![Step::open(picker(fetched, offers))]
-                }
-            }
-            Self::Read(fetched, offers) => {
-                let packages = offers
-                    .iter()
-                    .map(|offer| Package::read(&fetched, offer))
-                    .collect::<Result<_>>()?;
-                vec![review(snapshot, fetched, packages, Options::default())]
-            }
-            Self::Review(fetched, packages, options) => {
-                vec![review(snapshot, fetched, packages, options)]
-            }
-            Self::Install(plan, names, destination) => {
-                change::apply(env, &plan)?;
-                let first = file::resolve(&destination.root(env).join(&names[0]).join(SKILL_FILE));
-                let loaded =
-                    add::loaded_by(&deck.context, &names[..names.len().min(3)], destination)
-                        .join(" ");
-                vec![
-                    Step::Rescan,
-                    Step::Jump(first.into(), None, None),
-                    Step::Say(format!("{}. {loaded}", plan.title)),
-                ]
-            }
-            Self::Create(typed, destination) => {
-                let (name, description) = typed
-                    .trim()
-                    .split_once(':')
-                    .map_or((typed.trim(), None), |(name, description)| {
-                        (name.trim(), Some(description))
-                    });
-                let (plan, path) = create::plan(
-                    env,
-                    &deck.listing,
-                    name,
-                    description,
-                    &Options {
-                        destination,
-                        ..Options::default()
-                    },
-                )?;
-                change::apply(env, &plan)?;
-                vec![
-                    Step::Rescan,
-                    Step::Jump(path.into(), None, None),
-                    Step::Say(format!(
-                        "Created {name}. E opens it in your editor. {}",
-                        plan.notes()
-                            .iter()
-                            .map(ToString::to_string)
-                            .collect::<Vec<_>>()
-                            .join(" ")
-                    )),
-                ]
-            }
-            Self::CheckUpdates(named) => {
-                task.say("Looking for updates");
-                let (mut updates, mut errors) = (Vec::new(), Vec::new());
-                for checked in update::check(
-                    env,
-                    named.as_deref().unwrap_or(deck.skills()),
-                    named.is_some(),
-                    task,
-                )? {
-                    checked
-                        .update
-                        .map_or_else(|error| errors.push(error), |update| updates.push(update));
-                }
-                vec![settle(env, updates, errors)?]
-            }
-            Self::Settle(updates, errors) => vec![settle(env, updates, errors)?],
-            Self::Restore => {
-                let mut restoration = restore::prepare(env, task)?;
-                restoration
-                    .findings
-                    .iter()
-                    .for_each(|finding| restoration.plan.note(format!("{finding}.")));
-                vec![changes::offer(env, restoration.plan)]
-            }
-            Self::Toggle(skills, toggle) => {
-                // A skill that only some hosts have switched off is still active here, and needs a way back.
-                let present = deck.listing.inventory.layout.present;
-                let is_partly_off = |skill: &Skill| {
-                    skill.view.host().is_none()
-                        && present.iter().any(|host| {
-                            deck.listing.seen_by(skill, host).status() == Status::Disabled
-                        })
-                };
-                let toggle = if skills.iter().all(is_partly_off) {
-                    Toggle::Enable
-                } else {
-                    toggle
-                };
-                vec![changes::offer(
-                    env,
-                    toggle::plan(env, &deck.listing, &skills, toggle)?,
-                )]
-            }
+    fn text(&self, _env: &Env) -> FormText {
+        let note = "A folder or archive, owner/repo[/subpath][#ref], a git or tree URL, or an https URL of an archive or a SKILL.md. You see what it holds before anything is written.";
+        FormText::new("Install from", note, "look")
+    }
+
+    fn submit(&self, env: &Env) -> Result<Step> {
+        Ok(Step::work(Fetch(Source::parse(env, &self.source.text())?)))
+    }
+}
+
+/// Fetches a source, and offers its skills.
+struct Fetch(Source);
+
+impl Job for Fetch {
+    fn pace(&self) -> Pace {
+        Pace::slow(format!("Fetching {}", self.0))
+    }
+
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let source = OpenSource::open(work.env(), &self.0, work.task)?;
+        match source.chosen(&[])? {
+            Some(offers) => ReadSkills { source, offers }.run(work),
+            None => Ok(vec![choose_skills(source)]),
+        }
+    }
+}
+
+fn choose_skills(source: OpenSource) -> Step {
+    let title = format!(
+        "{} in {}",
+        text::count(source.offers.len(), "skill"),
+        source.fetched.source
+    );
+    let menu = Menu::new(title, "review", source.offers.iter().map(offer_item));
+    Step::open(menu.searchable().marking(source))
+}
+
+fn offer_item(offer: &Offer) -> Item {
+    let mut preview = Doc::default();
+    preview.text(&offer.description, theme::PLAIN);
+    preview.text(&offer.inside.to_string_lossy(), theme::QUIET);
+    let line = [
+        span(&format!("{:28} ", offer.name), theme::STRONG),
+        span(&offer.description, theme::QUIET),
+    ];
+    Item::new(line).preview(preview)
+}
+
+impl Batch for OpenSource {
+    fn step(&self, marked: &[usize], selected: usize) -> Step {
+        let positions = if marked.is_empty() {
+            &[selected]
+        } else {
+            marked
+        };
+        let offers = positions
+            .iter()
+            .map(|position| self.offers[*position].clone())
+            .collect();
+        Step::work(ReadSkills {
+            source: self.clone(),
+            offers,
         })
     }
 }
 
-fn picker(fetched: Fetched, offers: Vec<Offer>) -> Menu {
-    let item = |offer: &Offer| {
-        let mut preview = Doc::default();
-        preview.text(&offer.description, theme::PLAIN);
-        preview.text(&offer.inside.to_string_lossy(), theme::QUIET);
-        Item::new([
-            span(&format!("{:28} ", offer.name), theme::STRONG),
-            span(&offer.description, theme::QUIET),
-        ])
-        .preview(preview)
-    };
-    let menu = Menu::new(
-        format!(
-            "{} in {}",
-            text::count(offers.len(), "skill"),
-            fetched.source
-        ),
-        "review",
-        offers.iter().map(item),
-    );
-    menu.searchable().marking(Batch::Offers(fetched, offers))
+/// Reads the chosen skills, and shows them for review.
+struct ReadSkills {
+    source: OpenSource,
+    offers: Vec<Offer>,
 }
 
-fn review(snapshot: &Snapshot, fetched: Fetched, packages: Vec<Package>, options: Options) -> Step {
-    let (env, mut doc) = (snapshot.deck.env(), Doc::default());
-    let plan = add::plan(env, &snapshot.deck.listing, &packages, &options);
-    let present: Vec<_> = snapshot
-        .deck
-        .listing
-        .inventory
-        .layout
-        .present
-        .iter()
-        .map(|host| host.to_string())
-        .collect();
-    doc.line([
-        span("Installs to ", theme::QUIET),
-        span(&env.short(&options.destination.root(env)), theme::STRONG),
-        span(
-            &format!(
-                "  hosts here: {}",
-                if present.is_empty() {
-                    "none".into()
-                } else {
-                    present.join(", ")
-                }
-            ),
-            theme::QUIET,
-        ),
-    ]);
-    match &plan {
-        Ok(plan) => plan.notes().iter().for_each(|note| {
-            doc.hanging(
-                [span("! ", theme::WARNING)],
-                [span(&note.to_string(), theme::WARNING)],
-            )
-        }),
-        Err(error) => doc.error(&error.clone().without_hint()),
+impl Job for ReadSkills {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let review = Review {
+            source: self.source.clone(),
+            packages: self.source.read(&self.offers)?,
+            placement: Placement::default(),
+        };
+        review.run(work)
     }
-    doc.sections(&packages.iter().map(Package::review).collect::<Vec<_>>());
-    for package in &packages {
-        doc.heading(&format!("{}/{SKILL_FILE}", package.name));
-        doc.nest(
-            &[],
-            highlight::numbered(&package.text, if packages.len() < 10 { "md" } else { "" }),
+}
+
+/// Shows what would be installed and where, and asks.
+#[derive(Clone)]
+struct Review {
+    /// It is held so that its files outlast the review.
+    source: OpenSource,
+    packages: Vec<Package>,
+    placement: Placement,
+}
+
+impl Job for Review {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let installation = add::plan(
+            work.env(),
+            &work.deck().listing,
+            &self.packages,
+            &self.placement,
         );
+        let mut doc = self.describe_destination(work);
+        match &installation {
+            Ok(installation) => doc.notes(&installation.plan, work.keys()),
+            Err(error) => doc.error(error, work.keys()),
+        }
+        add_reviews(&mut doc, work, &self.packages);
+        add_texts(&mut doc, &self.packages);
+
+        let names: Vec<_> = self
+            .packages
+            .iter()
+            .map(|package| package.name.as_str())
+            .collect();
+        let mut sheet = Sheet::new(
+            format!("Install {}?", text::shorten(&names.join(", "), 60)),
+            doc,
+        );
+        if let Ok(installation) = installation {
+            sheet = sheet.button("y", "install", Step::work(Install(installation)));
+        } else if !self.placement.force {
+            sheet = sheet.button(
+                "F",
+                "force",
+                self.again_with(Placement {
+                    force: true,
+                    ..self.placement.clone()
+                }),
+            );
+        }
+
+        let destination = self.placement.destination.other();
+        let label = match destination {
+            Destination::Project => "to the project instead",
+            Destination::User => "for the user instead",
+        };
+        let elsewhere = self.again_with(Placement {
+            destination,
+            ..Placement::default()
+        });
+        Ok(vec![Step::open(sheet.button("tab", label, elsewhere))])
     }
-    let again = |options| Step::work(Job::Review(fetched.clone(), packages.clone(), options));
-    let names: Vec<_> = packages
-        .iter()
-        .map(|package| package.name.clone())
-        .collect();
-    let mut sheet = Sheet::new(
-        format!("Install {}?", text::shorten(&names.join(", "), 60)),
-        doc,
-    );
-    sheet = match plan {
-        Ok(plan) => sheet.button(
-            "y",
-            "install",
-            Step::work(Job::Install(plan, names, options.destination)),
-        ),
-        Err(_) => sheet.button_if(!options.force, "F", "force", || {
-            again(Options {
-                force: true,
-                ..options.clone()
-            })
-        }),
-    };
-    let elsewhere = if options.destination == Destination::User {
-        "to the project instead"
-    } else {
-        "for the user instead"
-    };
-    Step::open(sheet.button(
-        "tab",
-        elsewhere,
-        again(Options {
-            destination: options.destination.other(),
-            force: false,
-            ..options.clone()
-        }),
-    ))
 }
 
-fn settle(env: &Env, updates: Vec<Update>, errors: Vec<Error>) -> Result<Step> {
-    if let Some(index) = updates
-        .iter()
-        .position(|update| update.state() == UpdateState::Conflict)
-    {
-        return Ok(conflict(updates, errors, index));
-    }
-    let mut plan = update::plan(env, &updates)?;
-    if let ([], [error]) = (&updates[..], &errors[..]) {
-        return Err(error.clone());
-    }
-    errors
-        .iter()
-        .for_each(|error| plan.note(format!("{error}.")));
-    Ok(match updates.len() {
-        _ if !plan.is_empty() => Step::open(
-            changes::question(env, plan)
-                .holding(updates.iter().flat_map(Update::hand_merged).collect()),
-        ),
-        _ if !errors.is_empty() => changes::offer(env, plan),
-        0 => Step::Say("There is nothing to update.".into()),
-        count => Step::Say(format!("Up to date: {}.", text::count(count, "skill"))),
-    })
-}
-
-fn conflict(updates: Vec<Update>, errors: Vec<Error>, index: usize) -> Step {
-    let (update, mut doc) = (&updates[index], Doc::default());
-    update
-        .refusal()
-        .iter()
-        .for_each(|refusal| doc.text(&refusal.message, theme::WARNING));
-    for conflict in update.conflicts() {
-        doc.heading(&format!(
-            "{}: from yours to the new one",
-            conflict.path.display()
-        ));
-        doc.diff(&update.difference(&conflict.path));
-    }
-    let with = |change: &dyn Fn(&mut Vec<Update>)| {
-        let mut updates = updates.clone();
-        change(&mut updates);
-        Step::work(Job::Settle(updates, errors.clone()))
-    };
-    let sheet = Sheet::new(
-        format!("The update of {} conflicts with your edits", update.name),
-        doc,
-    )
-    .button(
-        "m",
-        "keep mine",
-        with(&|updates| updates[index].keep(Keep::Mine)),
-    )
-    .button(
-        "t",
-        "take the new",
-        with(&|updates| updates[index].keep(Keep::New)),
-    )
-    .button_if(update.can_be_edited(), "e", "resolve in the editor", || {
-        Step::edit(Editing::Conflicts {
-            updates: updates.clone(),
-            errors: errors.clone(),
-            index,
+impl Review {
+    fn again_with(&self, placement: Placement) -> Step {
+        Step::work(Self {
+            source: self.source.clone(),
+            packages: self.packages.clone(),
+            placement,
         })
-    })
-    .button_if(updates.len() > 1, "s", "skip it", || {
-        with(&|updates| drop(updates.remove(index)))
-    });
-    Step::open(sheet.holding(updates.iter().flat_map(Update::hand_merged).collect()))
+    }
+
+    fn describe_destination(&self, work: &Work) -> Doc {
+        let root = work
+            .env()
+            .short(&self.placement.destination.root(work.env()));
+        let present: Vec<_> = work
+            .deck()
+            .listing
+            .present_hosts()
+            .iter()
+            .map(|host| host.to_string())
+            .collect();
+        let present = if present.is_empty() {
+            "none".into()
+        } else {
+            present.join(", ")
+        };
+        let mut doc = Doc::default();
+        doc.line([
+            span("Installs to ", theme::QUIET),
+            span(&root, theme::STRONG),
+            span(&format!("  hosts here: {present}"), theme::QUIET),
+        ]);
+        doc
+    }
+}
+
+/// Adds what a person should know of each skill before they let an agent load it.
+fn add_reviews(doc: &mut Doc, work: &Work, packages: &[Package]) {
+    let reviews: Vec<_> = packages.iter().map(Package::review).collect();
+    doc.sections(&reviews, work.keys());
+}
+
+fn add_texts(doc: &mut Doc, packages: &[Package]) {
+    let language = if packages.len() <= MOST_HIGHLIGHTED {
+        "md"
+    } else {
+        ""
+    };
+    for package in packages {
+        doc.heading(&format!("{}/{SKILL_FILE}", package.name));
+        doc.nest(&[], highlight::numbered(&package.text, language));
+    }
+}
+
+struct Install(Installation);
+
+impl Job for Install {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let Self(installation) = self;
+        change::apply(work.env(), &installation.plan)?;
+        let mut hosts = installation.who_loads(work.context());
+        hosts.truncate(SKILLS_REPORTED);
+        let message = format!("{}. {}", installation.plan.title, hosts.join(" "));
+        Ok(show_installed(work, installation, message))
+    }
+}
+
+fn show_installed(work: &Work, installation: &Installation, message: String) -> Vec<Step> {
+    let file = file::resolve(&installation.first_file(work.env()));
+    vec![Step::Rescan, Jump::to_file(file).into(), Step::Say(message)]
+}
+
+/// Installs what the project's lock names, after a review.
+pub fn restore() -> Step {
+    Step::work(Restore)
+}
+
+struct Restore;
+
+impl Job for Restore {
+    fn pace(&self) -> Pace {
+        Pace::slow("Fetching what the lock names")
+    }
+
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let mut restoration = restore::prepare(work.env(), work.task)?;
+        for problem in &restoration.problems {
+            restoration.plan.note(format!("{problem}."));
+        }
+        if restoration.packages.is_empty() {
+            return Ok(vec![changes::offer(work, restoration.plan)]);
+        }
+        let mut reviews = Doc::default();
+        add_reviews(&mut reviews, work, &restoration.packages);
+        Ok(vec![Step::open(changes::question(
+            work,
+            reviews,
+            restoration.plan,
+        ))])
+    }
+}
+
+pub fn ask_for_new_skill() -> Step {
+    Step::open(Form::new(NewSkillForm {
+        name: Field::line("Name", ""),
+        description: Field::line("Description", ""),
+        owner: Field::choice("For", &["all my projects", "this project"]),
+    }))
+}
+
+#[derive(Clone)]
+struct NewSkillForm {
+    name: Field,
+    description: Field,
+    owner: Field,
+}
+
+impl NewSkillForm {
+    fn destination(&self) -> Destination {
+        [Destination::User, Destination::Project][self.owner.chosen()]
+    }
+}
+
+impl FormContent for NewSkillForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.name, &mut self.description, &mut self.owner]
+    }
+
+    fn text(&self, env: &Env) -> FormText {
+        let root = env.short(&self.destination().root(env));
+        let note = format!(
+            "The description says what it does and when to use it, and can be written later. It goes to {root}."
+        );
+        FormText::new("New skill", &note, "create")
+    }
+
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        Ok(Step::work(Create(create::Request {
+            name: self.name.optional_text().unwrap_or_default(),
+            description: self.description.optional_text(),
+            placement: Placement {
+                destination: self.destination(),
+                ..Placement::default()
+            },
+        })))
+    }
+}
+
+struct Create(create::Request);
+
+impl Job for Create {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let Self(request) = self;
+        let creation = create::plan(work.env(), &work.deck().listing, request)?;
+        change::apply(work.env(), &creation.plan)?;
+        let key = work.keys().key(SkillsAction::OpenEditor);
+        let notes = changes::notes(work, &creation.plan);
+        let message = format!(
+            "Created {}. {key} opens it in your editor. {notes}",
+            request.name
+        );
+        Ok(show_installed(work, &creation, message))
+    }
 }

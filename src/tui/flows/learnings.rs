@@ -1,349 +1,329 @@
-//! Editing, moving and delivering learnings; their history; the inbox.
-
-use std::path::PathBuf;
+//! Adding, editing, moving and removing learnings.
 
 use super::changes::{self, Change};
 use crate::{
     core::{
         change::{self, Plan},
-        host::Skill,
-        learn::{
-            delivery::Fix,
-            enable::Style,
-            inbox::{self, Finding},
-            reflect::{self, Reading},
-            status::MemoryStatus,
-        },
         memory::{
-            Learning, Memory, Tier, TierFile, history,
+            Learning, Memory, Tier, TierFile,
             plans::{self, Masked, Saved},
         },
-        sys::{env::Env, error::Result, task::Task, text},
-        transcript,
+        sys::{
+            env::Env,
+            error::{Error, Result},
+            text,
+        },
     },
     tui::{
-        keymap::Action,
-        overlays::{Form, Item, Menu, Purpose, Sheet},
+        dialogs::{Field, Form, FormContent, FormText, Hint, Item, Menu},
+        jobs::{Job, Work},
         step::Step,
         text::{Doc, span},
         theme,
-        workers::Snapshot,
     },
 };
 
-const VERSIONS_SHOWN: usize = 50;
+/// The title of the menu of tiers quotes this many characters of a learning.
+const LONGEST_QUOTE: usize = 40;
 
-#[derive(Clone)]
-pub enum Job {
-    Save {
-        name: String,
+enum LearningChange {
+    /// Adds a learning to the memory of this name.
+    Add {
+        memory: String,
+        text: String,
         tier: Tier,
-        base: String,
-        draft: String,
+        masked: Masked,
     },
-    History(PathBuf),
-    Inbox,
-    /// The inbox again, unless it has become empty.
-    RestOfInbox,
-    Reassign(Finding),
-    Reflect,
+    Remove(TierFile, Learning),
+    /// Moves the learning at a position of the tier `from`.
+    Move {
+        memory: Memory,
+        from: Tier,
+        position: usize,
+        to: Tier,
+        masked: Masked,
+    },
 }
 
-impl Job {
-    pub fn is_quick(&self) -> bool {
-        !matches!(self, Self::History(_) | Self::Reflect)
+impl Change for LearningChange {
+    fn plan(&self, work: &Work) -> Result<Plan> {
+        let env = work.env();
+        match self {
+            Self::Add {
+                memory,
+                text,
+                tier,
+                masked,
+            } => plans::add(env, &Memory::resolve(env, memory)?, text, *tier, *masked),
+            Self::Remove(file, learning) => plans::remove(file, learning),
+            Self::Move {
+                memory,
+                from,
+                position,
+                to,
+                masked,
+            } => {
+                let file = memory.tier(*from);
+                plans::relocate(env, memory, file, &file.learnings[*position], *to, *masked)
+            }
+        }
+    }
+}
+
+/// Asks for one more learning.
+pub fn add(memory: &Memory, tier: Tier) -> Step {
+    Step::open(Form::new(AddForm {
+        memory: memory.clone(),
+        tier,
+        masked: Masked::CarryUp,
+        learning: Field::sentence("Learning", ""),
+    }))
+}
+
+#[derive(Clone)]
+struct AddForm {
+    memory: Memory,
+    tier: Tier,
+    masked: Masked,
+    learning: Field,
+}
+
+impl FormContent for AddForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.learning]
     }
 
-    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
-        let env = snapshot.deck.env();
-        Ok(match self {
-            Self::Save {
-                name,
-                tier,
-                base,
-                draft,
-            } => {
-                let mut conflict = None;
-                let plan = change::apply_fresh(env, || {
-                    Ok(match plans::save(env, &name, tier, &base, &draft)? {
-                        Saved::Ready(plan) => plan,
-                        Saved::Conflict { draft, base } => {
-                            conflict = Some(Step::Conflict { draft, base });
-                            Plan::new("")
-                        }
-                    })
-                })?;
-                conflict.map_or_else(|| changes::done(&plan), |conflict| vec![conflict])
-            }
-            Self::History(path) => vec![versions(env, path, task)?],
-            Self::Inbox => vec![inbox_menu(env)?.unwrap_or_else(empty_inbox)],
-            Self::RestOfInbox => inbox_menu(env)?.into_iter().collect(),
-            Self::Reassign(finding) => vec![Step::open(reassign_menu(snapshot, &finding))],
-            Self::Reflect => {
-                let (mut found, mut warnings) = (0, Vec::new());
-                for path in transcript::recent(env) {
-                    task.say("Reading transcripts");
-                    let reading =
-                        reflect::find(&snapshot.deck.context, &path, Reading::Whole, task)?;
-                    warnings.extend(reading.warning.clone());
-                    found += reading.file(env)?.len();
+    fn text(&self, env: &Env) -> FormText {
+        let mut hints = vec![Hint::new("enter", "save"), Hint::new("tab", "tier")];
+        if self.memory.would_mask(self.tier).is_some() {
+            hints.push(match self.masked {
+                Masked::CarryUp => Hint::new("ctrl-t", "do not carry"),
+                Masked::Leave => Hint::new("ctrl-t", "carry up"),
+            });
+        }
+        FormText {
+            title: format!("Add a learning to {}", self.memory.name()),
+            notes: describe_tier(env, &self.memory, self.tier, self.masked),
+            hints,
+        }
+    }
+
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        Ok(changes::commit(LearningChange::Add {
+            memory: self.memory.name().to_owned(),
+            text: self.learning.text(),
+            tier: self.tier,
+            masked: self.masked,
+        }))
+    }
+
+    fn press(&mut self, key: &str) -> bool {
+        match (key, self.masked) {
+            ("tab", _) => self.tier = self.tier.turned(1),
+            ("shift-tab", _) => self.tier = self.tier.turned(-1),
+            ("ctrl-t", Masked::CarryUp) => self.masked = Masked::Leave,
+            ("ctrl-t", Masked::Leave) => self.masked = Masked::CarryUp,
+            _ => return false,
+        }
+        true
+    }
+
+    fn is_in_place(&self) -> bool {
+        true
+    }
+}
+
+/// Opens a tier's whole Learnings section for editing.
+pub fn edit(memory: &Memory, tier: Tier) -> Step {
+    Step::open(Form::new(SectionForm::new(
+        memory.clone(),
+        tier,
+        memory.tier(tier).section(),
+    )))
+}
+
+#[derive(Clone)]
+struct SectionForm {
+    memory: Memory,
+    tier: Tier,
+    /// The section as it was when the draft was begun.
+    base: String,
+    section: Field,
+}
+
+impl SectionForm {
+    fn new(memory: Memory, tier: Tier, base: String) -> Self {
+        let section = Field::page("Learnings", if base.is_empty() { "\n" } else { &base });
+        Self {
+            memory,
+            tier,
+            base,
+            section,
+        }
+    }
+}
+
+impl FormContent for SectionForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.section]
+    }
+
+    fn text(&self, env: &Env) -> FormText {
+        FormText {
+            title: format!("Learnings of {}", self.memory.name()),
+            notes: describe_tier(env, &self.memory, self.tier, Masked::Leave),
+            hints: vec![
+                Hint::new("ctrl-s", "save"),
+                Hint::new("ctrl-u", "undo"),
+                Hint::new("ctrl-r", "redo"),
+            ],
+        }
+    }
+
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        Ok(Step::work(SaveSection {
+            memory: self.memory.clone(),
+            tier: self.tier,
+            base: self.base.clone(),
+            draft: self.section.text(),
+        }))
+    }
+
+    fn is_in_place(&self) -> bool {
+        true
+    }
+}
+
+/// Saves a draft. If the same lines have changed on disk, the form opens again with both sides.
+struct SaveSection {
+    memory: Memory,
+    tier: Tier,
+    base: String,
+    draft: String,
+}
+
+impl Job for SaveSection {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let env = work.env();
+        let mut reopened = None;
+        let plan = change::apply_fresh(env, || {
+            match plans::save(env, self.memory.name(), self.tier, &self.base, &self.draft)? {
+                Saved::Ready(plan) => Ok(plan),
+                Saved::Conflict { draft, base } => {
+                    reopened = Some(self.form_with_conflict(&draft, base));
+                    Ok(Plan::default())
                 }
-                warnings.dedup();
-                vec![
-                    Step::Rescan,
-                    Step::Say(format!(
-                        "{}. {}",
-                        text::count(found, "new finding"),
-                        warnings.join(" ")
-                    )),
-                    Step::work(Self::RestOfInbox),
-                ]
             }
+        })?;
+        Ok(match reopened {
+            Some(form) => vec![Step::open(form)],
+            None => changes::done(work, &plan),
         })
     }
 }
 
-pub fn editor(memory: &Memory, tier: Tier) -> Form {
-    let base = memory.tier(tier).section();
-    let text = if base.is_empty() { "\n" } else { &base };
-    Form::new(
-        Purpose::Section {
-            memory: memory.clone(),
-            tier,
-            base: base.clone(),
-        },
-        text,
-    )
-    .after_last_line()
+impl SaveSection {
+    fn form_with_conflict(&self, marked_draft: &str, new_base: String) -> Form {
+        let mut content = SectionForm::new(self.memory.clone(), self.tier, new_base);
+        content.section = content.section.changed_to(marked_draft);
+        let error = Error::refused("the same lines changed on disk meanwhile");
+        let mut form = Form::new(content);
+        form.show_error(
+            error.hint("Both sides are marked in the draft. Keep what you want, and save again."),
+        );
+        form
+    }
 }
 
-pub fn move_menu(memory: &Memory, (file, learning): (&TierFile, &Learning)) -> Menu {
-    let index = file.learnings.element_offset(learning).unwrap_or_default();
-    let step = |to, masked| {
-        Change::MoveLearning {
+/// Says where a form saves to, and what follows from that.
+fn describe_tier(env: &Env, memory: &Memory, tier: Tier, masked: Masked) -> Doc {
+    let mut doc = Doc::default();
+    doc.line([
+        span("Saves to ", theme::QUIET),
+        span(&env.short(&memory.tier(tier).path), theme::STRONG),
+        span(&format!(" ({tier} tier)"), theme::QUIET),
+    ]);
+    if tier.reaches_every_project(env) {
+        doc.warning("This tier reaches every project.");
+    }
+    if let Some(lower) = memory.would_mask(tier) {
+        let count = text::count(lower.learnings.len(), "learning");
+        let outcome = match masked {
+            Masked::CarryUp => "They will be carried up",
+            Masked::Leave => "They will no longer load",
+        };
+        doc.warning(&format!(
+            "The new file masks {count} in {}. {outcome}.",
+            lower.tier.label()
+        ));
+    } else if let Some(winner) = memory.winner()
+        && winner.tier < tier
+    {
+        doc.warning(&format!(
+            "{} masks this tier, so it does not load in this project.",
+            winner.tier.label()
+        ));
+    }
+    doc
+}
+
+pub fn remove(file: &TierFile, learning: &Learning) -> Step {
+    changes::commit(LearningChange::Remove(file.clone(), learning.clone()))
+}
+
+/// Asks to which tier the learning at a position of `from` should move.
+pub fn choose_tier(memory: &Memory, from: Tier, position: usize) -> Step {
+    let move_to = |to, masked| {
+        changes::commit(LearningChange::Move {
             memory: memory.clone(),
-            from: file.tier,
-            learning: index,
+            from,
+            position,
             to,
             masked,
-        }
-        .commit()
+        })
     };
-    let choices = Tier::ALL
-        .into_iter()
-        .zip([("s", "S"), ("p", "P"), ("u", "U")])
-        .filter(|(tier, _)| *tier != file.tier);
-    let items = choices.flat_map(|(tier, (key, other_key))| {
-        match memory
-            .would_mask(tier)
-            .filter(|lower| lower.tier != file.tier || lower.learnings.len() > 1)
-        {
-            Some(lower) => vec![
-                Item::keyed(
-                    key,
-                    tier.label(),
-                    &format!(
-                        "and carry up the rest of {}, which it masks",
-                        lower.tier.label()
-                    ),
-                    step(tier, Masked::CarryUp),
-                ),
-                Item::keyed(
-                    other_key,
-                    tier.label(),
-                    &format!("alone; the rest of {} no longer loads", lower.tier.label()),
-                    step(tier, Masked::Leave),
-                ),
-            ],
-            None => vec![Item::keyed(
+    let mut items = Vec::new();
+    for to in Tier::ALL.into_iter().filter(|tier| *tier != from) {
+        let (key, other_key) = match to {
+            Tier::Specweave => ("s", "S"),
+            Tier::Project => ("p", "P"),
+            Tier::User => ("u", "U"),
+        };
+        // Moving a tier's only learning leaves nothing there to be masked.
+        let masked = memory
+            .would_mask(to)
+            .filter(|lower| lower.tier != from || lower.learnings.len() > 1);
+        if let Some(lower) = masked {
+            let lower = lower.tier.label();
+            items.push(Item::keyed(
                 key,
-                tier.label(),
-                if tier == Tier::User {
-                    "reaches every project that has no file of its own"
-                } else {
-                    ""
-                },
-                step(tier, Masked::Leave),
-            )],
-        }
-    });
-    Menu::new(
-        format!(
-            "Move \"{}\" to",
-            text::shorten(&text::one_line(&learning.text), 40)
-        ),
-        "move",
-        items,
-    )
-}
-
-pub fn fix(skill: &Skill, memory_status: &MemoryStatus) -> Step {
-    match memory_status.fix() {
-        Some(Fix::RepairFile) => Change::RepairMemory(memory_status.memory.clone()).commit(),
-        Some(Fix::InstallHook) => Change::InstallHook { in_project: false }.propose(),
-        Some(Fix::EnableLoader) => Change::EnableLoader(skill.clone(), Style::Ours).propose(),
-        None => Step::Act(Action::Delivery),
-    }
-}
-
-pub fn delivery_menu(skill: Option<&Skill>) -> Menu {
-    let mut items = vec![
-        Item::keyed(
-            "h",
-            "Install the hook",
-            "Claude Code, every skill, no skill is edited",
-            Change::InstallHook { in_project: false }.propose(),
-        ),
-        Item::keyed(
-            "H",
-            "Install it for this project only",
-            "",
-            Change::InstallHook { in_project: true }.propose(),
-        ),
-    ];
-    if let Some(skill) = skill {
-        items.push(Item::keyed(
-            "l",
-            &format!("Put skilldeck's loader into {}", skill.name()),
-            "with a narrow allow rule",
-            Change::EnableLoader(skill.clone(), Style::Ours).propose(),
-        ));
-        items.push(Item::keyed(
-            "p",
-            "Put in the portable one-liner",
-            "needs no skilldeck, but all of Bash",
-            Change::EnableLoader(skill.clone(), Style::Portable).propose(),
-        ));
-    }
-    items.push(Item::keyed(
-        "u",
-        "Uninstall the hook",
-        "",
-        Change::UninstallHook { in_project: false }.propose(),
-    ));
-    items.push(Item::keyed(
-        "U",
-        "Uninstall it from this project",
-        "",
-        Change::UninstallHook { in_project: true }.propose(),
-    ));
-    Menu::new("How learnings reach the agent", "preview", items)
-}
-
-fn versions(env: &Env, path: PathBuf, task: &Task) -> Result<Step> {
-    task.say("Reading the history");
-    let item = |version: history::Version| {
-        task.check()?;
-        let mut preview = Doc::default();
-        preview.diff(&history::changes(env, &path, &version.commit));
-        let facts = format!("  {}  {}  ", version.date.strftime("%F"), version.author);
-        let line = [
-            span(version.short(), theme::WARNING),
-            span(&facts, theme::QUIET),
-            span(&version.subject, theme::PLAIN),
-        ];
-        Ok(Item::new(line)
-            .preview(preview)
-            .step(Change::RestoreMemory(path.clone(), version.commit).propose()))
-    };
-    let items = history::log(env, &path)?
-        .into_iter()
-        .take(VERSIONS_SHOWN)
-        .map(item)
-        .collect::<Result<Vec<_>>>()?;
-    let name = env.short(&path);
-    Ok(if items.is_empty() {
-        Step::Say(format!("{name} has not been committed."))
-    } else {
-        Step::open(Menu::new(format!("History of {name}"), "restore", items))
-    })
-}
-
-fn inbox_menu(env: &Env) -> Result<Option<Step>> {
-    let item = |found: Finding| {
-        let mut preview = Doc::default();
-        preview.hanging(
-            [span("learning  ", theme::QUIET)],
-            [span(&found.text, theme::PLAIN)],
-        );
-        preview.hanging(
-            [span("you said  ", theme::QUIET)],
-            [span(&found.quote, theme::INJECTED)],
-        );
-        if let Ok(memory) = Memory::resolve(env, &found.skill) {
-            let tier = memory.default_tier(env);
-            let reach = if tier.reaches_every_project(env) {
-                "  which reaches every project"
+                to.label(),
+                &format!("and carry up the rest of {lower}, which it masks"),
+                move_to(to, Masked::CarryUp),
+            ));
+            items.push(Item::keyed(
+                other_key,
+                to.label(),
+                &format!("alone; the rest of {lower} no longer loads"),
+                move_to(to, Masked::Leave),
+            ));
+        } else {
+            let remark = if to == Tier::User {
+                "reaches every project that has no file of its own"
             } else {
                 ""
             };
-            preview.hanging(
-                [span("saves to  ", theme::QUIET)],
-                [
-                    span(&env.short(&memory.tier(tier).path), theme::PLAIN),
-                    span(reach, theme::WARNING),
-                ],
-            );
+            items.push(Item::keyed(
+                key,
+                to.label(),
+                remark,
+                move_to(to, Masked::Leave),
+            ));
         }
-        Item::new([
-            span(&format!("{:18} ", found.skill), theme::ACCENT),
-            span(&found.text, theme::PLAIN),
-        ])
-        .preview(preview)
-        .step(Change::Accept(found.clone()).commit())
-        .button(
-            "e",
-            "edit",
-            Step::open(Form::new(Purpose::Reword(found.clone()), &found.text)),
-        )
-        .button("s", "reassign", Step::work(Job::Reassign(found.clone())))
-        .button("x", "dismiss", Change::Dismiss(found).commit())
-    };
-    Ok(Some(inbox::waiting(env)?)
-        .filter(|waiting| !waiting.is_empty())
-        .map(|waiting| Step::open(Menu::new("Inbox", "accept", waiting.into_iter().map(item)))))
-}
-
-fn empty_inbox() -> Step {
-    let mut doc = Doc::default();
-    doc.text(
-        "When you correct an agent after it has used a skill, the correction waits here for you to make it a learning.",
-        theme::PLAIN,
+    }
+    let quote = text::shorten(
+        &text::one_line(&memory.tier(from).learnings[position].text),
+        LONGEST_QUOTE,
     );
-    let sheet = Sheet::new("The inbox is empty", doc).button(
-        "r",
-        "read recent transcripts",
-        Step::Act(Action::Reflect),
-    );
-    Step::open(sheet.button(
-        "h",
-        "install the hook",
-        Change::InstallHook { in_project: false }.propose(),
-    ))
-}
-
-fn reassign_menu(snapshot: &Snapshot, found: &Finding) -> Menu {
-    let mut names: Vec<_> = snapshot
-        .deck
-        .skills()
-        .iter()
-        .map(|skill| skill.memory_name())
-        .collect();
-    names.sort();
-    names.dedup();
-    let item = |name: std::borrow::Cow<str>| {
-        Item::new([span(&name, theme::PLAIN)]).step(
-            Change::Accept(Finding {
-                skill: name.into_owned(),
-                ..found.clone()
-            })
-            .commit(),
-        )
-    };
-    Menu::new(
-        "Save the learning for which skill?",
-        "accept",
-        names.into_iter().map(item),
-    )
-    .searchable()
+    Step::open(Menu::new(format!("Move \"{quote}\" to"), "move", items))
 }

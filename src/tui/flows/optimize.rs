@@ -1,294 +1,265 @@
-//! Making a candidate, reviewing it, and running a trigger set.
-
-use std::path::PathBuf;
+//! Choosing how to make a candidate, promoting an accepted one, and whether git sees the artifacts.
 
 use super::{
-    Editing,
     changes::{self, Change},
+    review::Candidate,
 };
 use crate::{
     core::{
-        change,
+        change::Plan,
         context::Context,
         host::Skill,
         model::Model,
-        optimize::{Optimization, build, tidy, trial::Trial, tune},
-        sys::{diff, error::Result, task::Task, text},
-        triggers::{self, Judge, TriggerTest},
+        optimize::{
+            Optimization,
+            policy::{self, Policy},
+            request::{Method, Request},
+            trial, tune,
+        },
+        sys::{env::Env, error::Result},
+        triggers::{self, Judge},
     },
     tui::{
-        overlays::{Form, Item, Menu, Purpose, Sheet},
+        dialogs::{Field, Form, FormContent, FormText, Item, Menu},
+        jobs::{Job, Pace, Work},
         step::Step,
-        text::Doc,
-        theme,
-        workers::Snapshot,
     },
 };
 
-#[derive(Clone)]
-pub enum Attempt {
-    Tidy,
-    Instruction(String),
-    Triggers(PathBuf),
-    File(PathBuf),
-    Editor,
-}
-
-#[derive(Clone)]
-pub enum Job {
-    Try(Skill, Attempt),
-    Review(Trial),
-    Measure(Trial, String),
-    Evaluate(Skill, PathBuf, Judge),
-    Build { optimized: bool },
-}
-
-impl Job {
-    pub fn is_quick(&self) -> bool {
-        matches!(
-            self,
-            Self::Try(_, Attempt::Tidy | Attempt::File(_) | Attempt::Editor)
-                | Self::Review(_)
-                | Self::Build { .. }
-        )
-    }
-
-    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
-        let (deck, context, env) = (&snapshot.deck, &snapshot.deck.context, snapshot.deck.env());
-        let trial = match self {
-            Self::Try(skill, attempt) => match (Trial::begin(&deck.store, &skill)?, attempt) {
-                (trial, Attempt::Editor) => {
-                    return Ok(vec![Step::edit(Editing::Candidate(Box::new(trial)))]);
-                }
-                (trial, Attempt::Tidy) => trial.tidied(),
-                (trial, Attempt::File(path)) => trial.with_file(&path)?,
-                (trial, Attempt::Instruction(instruction)) => {
-                    trial.rewritten(env, &Model::choose(context, None)?, &instruction, task)?
-                }
-                (trial, Attempt::Triggers(path)) => {
-                    let test = TriggerTest::new(context, &deck.listing, &skill, Judge::Proxy)?;
-                    tune::tune(
-                        env,
-                        trial,
-                        &test,
-                        &Model::choose(context, None)?,
-                        &triggers::load(&path)?,
-                        tune::DEFAULT_ROUNDS,
-                        task,
-                    )?
-                }
-            },
-            Self::Review(trial) => trial,
-            Self::Measure(trial, script) => trial.measured(env, &script, task)?,
-            Self::Evaluate(skill, path, judge) => {
-                let evaluation = TriggerTest::new(context, &deck.listing, &skill, judge)?.run(
-                    env,
-                    &text::one_line(skill.description()),
-                    &triggers::load(&path)?,
-                    task,
-                )?;
-                let mut doc = Doc::default();
-                doc.sections(&evaluation.outline().into_iter().rev().collect::<Vec<_>>());
-                return Ok(vec![Step::open(Sheet::new(
-                    format!("Triggers of {}", skill.name()),
-                    doc,
-                ))]);
-            }
-            Self::Build { optimized } => {
-                let plan = change::apply_fresh(env, || {
-                    build::plan(&deck.listing, &deck.store, optimized)
-                })?;
-                return Ok(changes::done(&plan));
-            }
-        };
-        Ok(vec![review(trial)])
-    }
-}
-
-fn review(trial: Trial) -> Step {
-    let redundancies = trial.redundancies();
-    if trial.is_idle() && !redundancies.is_empty() {
-        let mut doc = Doc::default();
-        doc.sections(&[tidy::outline(&redundancies)]);
-        return Step::open(Sheet::new("There is nothing to tidy", doc));
-    }
-    if trial.candidate == trial.source && trial.tuning.is_none() {
-        return Step::Say(
-            if trial.is_idle() {
-                "There is nothing to tidy."
-            } else {
-                "The candidate is identical to the source."
-            }
-            .into(),
-        );
-    }
-    let (mut doc, passes) = (Doc::default(), trial.failures().is_empty());
-    doc.rows_of(&trial.outline());
-    doc.text(
-        if passes {
-            "Accepting keeps it as an artifact. Agents load only the source until you promote it."
-        } else {
-            "The gate does not let this through. Edit it, or give it scores from your own evaluation."
-        },
-        theme::QUIET,
-    );
-    if !redundancies.is_empty() {
-        doc.sections(&[tidy::outline(&redundancies)]);
-    }
-    doc.rule();
-    doc.diff(&diff::lines(&trial.source, &trial.candidate));
-    let record = |promote| {
-        Change::Record {
-            trial: trial.clone(),
-            promote,
-        }
-        .commit()
-    };
-    let reject = match (passes, trial.is_waiting()) {
-        (false, _) => record(false),
-        (true, true) => Change::Discard(trial.clone()).commit(),
-        (true, false) => Step::Say("The candidate was dropped.".into()),
-    };
-    let sheet = Sheet::new(format!("A candidate for {}", trial.name()), doc)
-        .button_if(passes, "y", "accept", || record(false))
-        .button_if(passes, "p", "promote", || record(true))
-        .button(
-            "e",
-            "edit",
-            Step::edit(Editing::Candidate(Box::new(trial.clone()))),
-        )
-        .button(
-            "s",
-            "scores",
-            Step::open(Form::new(Purpose::Scores(trial.clone()), "")),
-        )
-        .button(
-            "m",
-            "measure",
-            Step::open(Form::new(Purpose::Evaluator(trial.clone()), "")),
-        )
-        .button("n", "reject", reject)
-        // Tidying again costs nothing; any other candidate took work.
-        .button_if(!trial.is_tidied(), "esc", "keep for later", || {
-            Change::Hold(trial.clone()).commit()
-        });
-    Step::open(sheet.holding(if trial.is_tidied() || trial.is_waiting() {
-        String::new()
-    } else {
-        trial.candidate.clone()
-    }))
-}
-
-fn trigger_file(context: &Context, skill: &Skill) -> String {
-    context.env.short(&triggers::default_path(skill))
-}
-
-pub fn menu(context: &Context, skill: &Skill, status: &Optimization) -> Menu {
-    let attempt = |attempt| Step::work(Job::Try(skill.clone(), attempt));
-    let model = Model::choose(context, None).map(|model| model.destination());
-    let with_model = |form: &dyn Fn(String) -> Form| {
-        model
-            .clone()
-            .map_or_else(Step::Fail, |to| Step::open(form(to)))
-    };
-    let needs = if model.is_ok() {
-        "asks a model"
-    } else {
-        "needs a model, and none is set up"
-    };
-    let mut items = Vec::from_iter(status.waiting.clone().map(|path| {
-        Item::keyed(
+/// Offers the ways to optimize a skill.
+pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimization) -> Step {
+    let mut items = Vec::new();
+    if let Some(path) = &optimization.waiting {
+        items.push(Item::keyed(
             "w",
             "Review the waiting candidate",
             "",
-            attempt(Attempt::File(path)),
-        )
-    }));
-    items.extend([
-        Item::keyed(
-            "t",
-            "Tidy",
-            "cuts spacing, reports repeats; needs no model",
-            attempt(Attempt::Tidy),
+            make(skill, Method::File(path.clone())),
+        ));
+    }
+    items.push(Item::keyed(
+        "t",
+        "Tidy",
+        "cuts spacing, reports repeats; needs no model",
+        make(skill, Method::Tidy),
+    ));
+
+    let (remark, rewrite, tune) = match Model::choose(context, None) {
+        Ok(model) => (
+            "asks a model",
+            ask_for_instruction(skill, &model),
+            ask_for_triggers(context, skill, &model),
         ),
-        Item::keyed(
-            "i",
-            "Rewrite by instruction",
-            needs,
-            with_model(&|to| Form::new(Purpose::Instruction(skill.clone(), to), "")),
+        Err(error) => (
+            "needs a model, and none is set up",
+            Step::Fail(error.clone()),
+            Step::Fail(error),
         ),
-        Item::keyed(
-            "d",
-            "Improve the description against triggers",
-            needs,
-            with_model(&|to| {
-                Form::new(
-                    Purpose::Tuning(skill.clone(), to),
-                    &trigger_file(context, skill),
-                )
-            }),
-        ),
-        Item::keyed(
-            "e",
-            "Edit a copy",
-            "in your editor",
-            attempt(Attempt::Editor),
-        ),
-        Item::keyed(
-            "f",
-            "Take a candidate from a file",
-            "",
-            Step::open(Form::new(Purpose::CandidateFile(skill.clone()), "")),
-        ),
-    ]);
-    items.extend(status.best().map(|_| {
-        Item::keyed(
+    };
+    items.push(Item::keyed("i", "Rewrite by instruction", remark, rewrite));
+    items.push(Item::keyed(
+        "d",
+        "Improve the description against triggers",
+        remark,
+        tune,
+    ));
+    items.push(Item::keyed(
+        "e",
+        "Edit a copy",
+        "in your editor",
+        make(skill, Method::Copy),
+    ));
+
+    let file_form = Form::new(FileForm {
+        skill: skill.clone(),
+        path: Field::line("File", ""),
+    });
+    items.push(Item::keyed(
+        "f",
+        "Take a candidate from a file",
+        "",
+        Step::open(file_form),
+    ));
+    if optimization.best().is_some() {
+        items.push(Item::keyed(
             "p",
             "Promote the accepted version",
             "so that agents load it",
-            Change::Promote(skill.clone()).propose(),
+            changes::propose(Promote(skill.clone())),
+        ));
+    }
+    Step::open(Menu::new(
+        format!("Optimize {}", skill.name()),
+        "choose",
+        items,
+    ))
+}
+
+fn make(skill: &Skill, method: Method) -> Step {
+    Step::work(MakeCandidate {
+        skill: skill.clone(),
+        request: Request::by(method),
+    })
+}
+
+struct MakeCandidate {
+    skill: Skill,
+    request: Request,
+}
+
+impl Job for MakeCandidate {
+    fn pace(&self) -> Pace {
+        match self.request.method {
+            Method::Copy | Method::Tidy | Method::File(_) => Pace::Quick,
+            Method::Instruction(_) | Method::Triggers { .. } => {
+                Pace::slow(format!("Optimizing {}", self.skill.name()))
+            }
+        }
+    }
+
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let deck = work.deck();
+        let trial = self.request.make(
+            work.context(),
+            &deck.listing,
+            &deck.store,
+            &self.skill,
+            work.task,
+        )?;
+        let candidate = Candidate {
+            skill: self.skill.clone(),
+            trial,
+        };
+        Ok(vec![match self.request.method {
+            Method::Copy => candidate.edit(),
+            _ => candidate.sheet(work),
+        }])
+    }
+}
+
+fn ask_for_instruction(skill: &Skill, model: &Model) -> Step {
+    Step::open(Form::new(InstructionForm {
+        skill: skill.clone(),
+        destination: model.destination(),
+        instruction: Field::sentence("Instruction", ""),
+    }))
+}
+
+#[derive(Clone)]
+struct InstructionForm {
+    skill: Skill,
+    /// Where the text will be sent.
+    destination: String,
+    instruction: Field,
+}
+
+impl FormContent for InstructionForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.instruction]
+    }
+
+    fn text(&self, _env: &Env) -> FormText {
+        let note = format!(
+            "The skill's text and your instruction go to {}.",
+            self.destination
+        );
+        FormText::new(
+            format!("What should improve in {}?", self.skill.name()),
+            &note,
+            "send",
         )
-    }));
-    Menu::new(format!("Optimize {}", skill.name()), "choose", items)
-}
+    }
 
-pub fn evaluation_menu(context: &Context, skill: &Skill) -> Step {
-    let form = |judge| {
-        Step::open(Form::new(
-            Purpose::Triggers(skill.clone(), judge),
-            &trigger_file(context, skill),
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        Ok(make(
+            &self.skill,
+            Method::Instruction(self.instruction.text()),
         ))
-    };
-    let Ok(model) = Model::choose(context, None) else {
-        return form(Judge::Proxy);
-    };
-    let items = [
-        Item::keyed(
-            "p",
-            "skilldeck's own ranking",
-            "a proxy; free and instant",
-            form(Judge::Proxy),
-        ),
-        Item::keyed(
-            "m",
-            "The model",
-            &model.destination(),
-            form(Judge::Model(model)),
-        ),
-    ];
-    Step::open(Menu::new("Who judges the triggers?", "choose", items))
+    }
 }
 
-pub fn build_menu() -> Menu {
-    let items = [
-        ("s", "From the sources", false),
-        ("o", "With the accepted optimized texts", true),
-    ];
-    Menu::new(
-        "Build .specmem/agent_memory.json",
-        "build",
-        items.map(|(key, label, optimized)| {
-            Item::keyed(key, label, "", Step::work(Job::Build { optimized }))
-        }),
-    )
+fn ask_for_triggers(context: &Context, skill: &Skill, model: &Model) -> Step {
+    let usual_path = context.env.short(&triggers::default_path(skill));
+    Step::open(Form::new(TuningForm {
+        skill: skill.clone(),
+        destination: model.destination(),
+        path: Field::line("Trigger set", &usual_path),
+    }))
+}
+
+#[derive(Clone)]
+struct TuningForm {
+    skill: Skill,
+    /// Where the text will be sent.
+    destination: String,
+    path: Field,
+}
+
+impl FormContent for TuningForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.path]
+    }
+
+    fn text(&self, _env: &Env) -> FormText {
+        let note = format!(
+            "The description and the training queries that it fails go to {}.",
+            self.destination
+        );
+        FormText::new(
+            "Trigger set to improve the description against",
+            &note,
+            "start",
+        )
+    }
+
+    fn submit(&self, env: &Env) -> Result<Step> {
+        let method = Method::Triggers {
+            path: self.path.path(env)?,
+            judge: Judge::Proxy,
+            rounds: tune::DEFAULT_ROUNDS,
+        };
+        Ok(make(&self.skill, method))
+    }
+}
+
+#[derive(Clone)]
+struct FileForm {
+    skill: Skill,
+    path: Field,
+}
+
+impl FormContent for FileForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.path]
+    }
+
+    fn text(&self, _env: &Env) -> FormText {
+        FormText::new("Candidate file", "The path of a whole SKILL.md.", "review")
+    }
+
+    fn submit(&self, env: &Env) -> Result<Step> {
+        Ok(make(&self.skill, Method::File(self.path.path(env)?)))
+    }
+}
+
+struct Promote(Skill);
+
+impl Change for Promote {
+    fn plan(&self, work: &Work) -> Result<Plan> {
+        trial::plan_promote(&work.deck().store, &self.0)
+    }
+}
+
+/// Offers to share the artifacts if git ignores them, and otherwise to ignore them.
+pub fn switch_policy() -> Step {
+    changes::propose(SwitchPolicy)
+}
+
+struct SwitchPolicy;
+
+impl Change for SwitchPolicy {
+    fn plan(&self, work: &Work) -> Result<Plan> {
+        let are_ignored = work.snapshot.policy() == Some(Policy::SourceOnly);
+        policy::plan_switch(work.env(), &work.deck().store, are_ignored)
+    }
 }

@@ -1,119 +1,174 @@
-//! Consent for a skill's commands, and running them.
+//! A skill's arguments, consent for its commands, and running them.
 
 use crate::{
     core::{
         host::Skill,
-        render::{Prompt, trust},
-        sys::{error::Result, task::Task, text},
+        render::{
+            Prompt,
+            trust::{self, Consent, Fingerprint},
+        },
+        sys::{env::Env, error::Result, text},
     },
     tui::{
-        overlays::Sheet,
+        dialogs::{Field, Form, FormContent, FormText, Sheet},
+        jobs::{Job, Pace, Work},
+        screens::skills::Message,
         step::Step,
         text::{Doc, highlight, span},
         theme,
-        workers::Snapshot,
     },
 };
 
-#[derive(Clone)]
-pub enum Job {
-    Offer(Skill, Prompt),
-    /// With the fingerprint to trust from now on, where the answer was "always".
-    Run(Skill, Prompt, Option<String>),
-    Distrust(Skill),
+/// How many lines of one command get colours.
+const HIGHLIGHTED_LINES: usize = 200;
+
+pub fn ask_for_arguments(current: &str) -> Step {
+    Step::open(Form::new(ArgumentsForm {
+        arguments: Field::line("Arguments", current),
+    }))
 }
 
-impl Job {
-    pub fn is_quick(&self) -> bool {
-        !matches!(self, Self::Run(..))
+#[derive(Clone)]
+struct ArgumentsForm {
+    arguments: Field,
+}
+
+impl FormContent for ArgumentsForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.arguments]
     }
 
-    pub fn run(self, snapshot: &Snapshot, task: &Task) -> Result<Vec<Step>> {
-        let env = snapshot.deck.env();
-        Ok(match self {
-            Self::Offer(skill, prompt) if prompt.pending().is_empty() => {
-                vec![Step::Say(format!(
-                    "{} has no command to run in this view.",
-                    skill.name()
-                ))]
-            }
-            Self::Offer(skill, prompt) => {
-                // Trust covers the files on disk, so a text from elsewhere, or from before an edit, always asks.
-                let is_own = |own: Prompt| own.pending() == prompt.pending();
-                let fingerprint = trust::fingerprint(&skill)
-                    .ok()
-                    .filter(|_| Prompt::new(env, &skill, prompt.arguments()).is_ok_and(is_own));
-                if fingerprint
-                    .as_ref()
-                    .map(|fingerprint| trust::is_trusted(env, &skill, fingerprint))
-                    .transpose()?
-                    == Some(true)
-                {
-                    return Ok(vec![Step::work(Self::Run(skill, prompt, None))]);
-                }
-                let mut doc = Doc::default();
-                for script in prompt.pending() {
-                    for (index, line) in highlight::lines(script, "bash", &mut 200)
-                        .into_iter()
-                        .enumerate()
-                    {
-                        doc.hanging(
-                            [span(if index == 0 { "$ " } else { "  " }, theme::WARNING)],
-                            line,
-                        );
-                    }
-                }
-                doc.gap();
-                doc.text(
-                    &format!(
-                        "They run as you, in {}. \"Always\" holds for this project, until the skill's files change.",
-                        env.short(env.project())
-                    ),
-                    theme::QUIET,
-                );
-                let sheet = Sheet::new(
-                    format!(
-                        "Run {} of {}?",
-                        text::count(prompt.pending().len(), "command"),
-                        skill.name()
-                    ),
-                    doc,
-                );
-                let once = sheet.button(
-                    "y",
-                    "once",
-                    Step::work(Self::Run(skill.clone(), prompt.clone(), None)),
-                );
-                vec![Step::open(once.button_if(
-                    fingerprint.is_some(),
-                    "a",
-                    "always",
-                    || Step::work(Self::Run(skill, prompt, fingerprint)),
-                ))]
-            }
-            Self::Run(skill, prompt, fingerprint) => {
-                fingerprint
-                    .iter()
-                    .try_for_each(|fingerprint| trust::set(env, &skill, Some(fingerprint)))?;
-                let outputs = prompt.execute(env, task)?;
-                let failed = if outputs.failures() > 0 {
-                    format!("; {} failed", outputs.failures())
-                } else {
-                    String::new()
-                };
-                let note = format!(
-                    "Ran {} in {}{failed}.",
-                    text::count(prompt.pending().len(), "command"),
-                    env.short(env.project())
-                );
-                vec![Step::Ran(skill.file.real.clone(), outputs), Step::Say(note)]
-            }
-            Self::Distrust(skill) => trust::set(env, &skill, None).map(|()| {
-                vec![Step::Say(format!(
-                    "The commands of {} need consent again.",
-                    skill.name()
-                ))]
-            })?,
+    fn text(&self, _env: &Env) -> FormText {
+        FormText::new(
+            "Arguments",
+            "What you would type after the skill's name. Quotes group words.",
+            "render",
+        )
+    }
+
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        Ok(Message::SetArguments(self.arguments.text()).into())
+    }
+}
+
+/// Runs a prompt's commands if the user has said "always", and otherwise asks first.
+pub fn offer(skill: &Skill, prompt: Prompt) -> Step {
+    Step::work(AskForConsent {
+        skill: skill.clone(),
+        prompt,
+    })
+}
+
+struct AskForConsent {
+    skill: Skill,
+    prompt: Prompt,
+}
+
+impl Job for AskForConsent {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let scripts = self.prompt.pending();
+        let name = self.skill.name();
+        if scripts.is_empty() {
+            return Ok(vec![Step::say(format!(
+                "{name} has no command to run in this view."
+            ))]);
+        }
+        let fingerprint = match trust::consent(work.env(), &self.skill, &self.prompt)? {
+            Consent::Given => return Ok(vec![self.run_commands(None)]),
+            Consent::Needed(fingerprint) => fingerprint,
+        };
+
+        let title = format!("Run {} of {name}?", text::count(scripts.len(), "command"));
+        let mut sheet = Sheet::new(title, describe(work.env(), &scripts)).button(
+            "y",
+            "once",
+            self.run_commands(None),
+        );
+        if fingerprint.is_some() {
+            sheet = sheet.button("a", "always", self.run_commands(fingerprint));
+        }
+        Ok(vec![Step::open(sheet)])
+    }
+}
+
+impl AskForConsent {
+    fn run_commands(&self, trusted_from_now_on: Option<Fingerprint>) -> Step {
+        Step::work(RunCommands {
+            skill: self.skill.clone(),
+            prompt: self.prompt.clone(),
+            trusted_from_now_on,
         })
+    }
+}
+
+fn describe(env: &Env, scripts: &[&str]) -> Doc {
+    let mut doc = Doc::default();
+    for script in scripts {
+        let mut budget = HIGHLIGHTED_LINES;
+        for (number, line) in highlight::lines(script, "bash", &mut budget)
+            .into_iter()
+            .enumerate()
+        {
+            doc.hanging(
+                [span(if number == 0 { "$ " } else { "  " }, theme::WARNING)],
+                line,
+            );
+        }
+    }
+    doc.gap();
+    let folder = env.short(env.project());
+    doc.text(&format!("They run as you, in {folder}. \"Always\" holds for this project, until the skill's files change."), theme::QUIET);
+    doc
+}
+
+struct RunCommands {
+    skill: Skill,
+    prompt: Prompt,
+    /// The fingerprint to record, where the answer was "always".
+    trusted_from_now_on: Option<Fingerprint>,
+}
+
+impl Job for RunCommands {
+    fn pace(&self) -> Pace {
+        Pace::slow(format!("Running the commands of {}", self.skill.name()))
+    }
+
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let env = work.env();
+        if let Some(fingerprint) = &self.trusted_from_now_on {
+            trust::grant(env, &self.skill, fingerprint.clone())?;
+        }
+        let outputs = self.prompt.execute(env, work.task)?;
+
+        let mut message = format!(
+            "Ran {} in {}",
+            text::count(self.prompt.pending().len(), "command"),
+            env.short(env.project())
+        );
+        if outputs.failures() > 0 {
+            message += &format!("; {} failed", outputs.failures());
+        }
+        Ok(vec![
+            Message::Ran(self.skill.file.real.clone(), outputs).into(),
+            Step::Say(message + "."),
+        ])
+    }
+}
+
+/// Takes an "always" back.
+pub fn distrust(skill: &Skill) -> Step {
+    Step::work(Distrust(skill.clone()))
+}
+
+struct Distrust(Skill);
+
+impl Job for Distrust {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let Self(skill) = self;
+        trust::revoke(work.env(), skill)?;
+        Ok(vec![Step::say(format!(
+            "The commands of {} need consent again.",
+            skill.name()
+        ))])
     }
 }

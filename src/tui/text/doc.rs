@@ -1,6 +1,6 @@
 //! A text as blocks that do not yet know the width.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use ratatui::{
     style::Style,
@@ -8,25 +8,14 @@ use ratatui::{
 };
 
 use super::{span, wrap};
-use crate::{
-    core::{
-        change::Plan,
-        skill::problem::Problem,
-        sys::{
-            diff::{DiffLine, Side},
-            env::Env,
-            error::Error,
-            outline::Section,
-        },
-    },
-    tui::theme,
-};
+use crate::tui::theme;
 
-/// In bytes. A longer line becomes several blocks, so that wrapping one never stalls a frame.
+/// A line of more bytes becomes several blocks, so that wrapping one never stalls a frame.
 const LONGEST_BLOCK: usize = 4000;
 
 pub type Spans = Vec<Span<'static>>;
 
+/// What a block holds.
 #[derive(Debug, Clone)]
 pub enum Content {
     Text(Spans),
@@ -36,56 +25,63 @@ pub enum Content {
     Rule(Option<Arc<[usize]>>),
 }
 
+/// One line of a text, which takes as many rows as the width demands.
 #[derive(Debug, Clone)]
 pub struct Block {
-    /// Before its first row, and before the others.
+    /// What stands before its first row.
     pub first: Spans,
+    /// What stands before each later row.
     pub rest: Spans,
     pub content: Content,
-    /// What selecting it means: a learning, a file or a line.
+    /// The number of the learning, file or line that it belongs to, for selecting.
     pub item: Option<usize>,
 }
 
+/// A styled text.
 #[derive(Debug, Clone, Default)]
 pub struct Doc {
     pub blocks: Vec<Block>,
 }
 
 impl Doc {
+    /// Adds a line, with what stands before its first row and before the others.
     pub fn push(
         &mut self,
-        first: Spans,
+        mut first: Spans,
         rest: Spans,
         spans: impl IntoIterator<Item = Span<'static>>,
     ) {
-        let (mut first, mut held, mut size) = (first, Vec::new(), 0);
+        let mut block = Vec::new();
+        let mut size = 0;
         for span in spans {
             let mut left = &*span.content;
             while size + left.len() > LONGEST_BLOCK {
-                let hard = left.floor_char_boundary(LONGEST_BLOCK - size);
-                let (head, tail) =
-                    left.split_at(left[..hard].rfind(' ').map_or(hard, |space| space + 1));
-                held.push(Span::styled(head.to_owned(), span.style));
-                self.blocks.push(Block {
-                    first: std::mem::replace(&mut first, rest.clone()),
-                    rest: rest.clone(),
-                    content: Content::Text(std::mem::take(&mut held)),
-                    item: None,
-                });
-                (left, size) = (tail, 0);
+                let (head, tail) = split_at_space(left, LONGEST_BLOCK - size);
+                block.push(Span::styled(head.to_owned(), span.style));
+                self.push_block(
+                    mem::replace(&mut first, rest.clone()),
+                    rest.clone(),
+                    Content::Text(mem::take(&mut block)),
+                );
+                left = tail;
+                size = 0;
             }
             size += left.len();
-            held.push(Span::styled(left.to_owned(), span.style));
+            block.push(Span::styled(left.to_owned(), span.style));
         }
+        self.push_block(first, rest, Content::Text(block));
+    }
+
+    fn push_block(&mut self, first: Spans, rest: Spans, content: Content) {
         self.blocks.push(Block {
             first,
             rest,
-            content: Content::Text(held),
+            content,
             item: None,
         });
     }
 
-    /// Later rows are indented as far as the lead reaches.
+    /// Adds a line whose later rows are indented as far as its lead reaches.
     pub fn hanging(
         &mut self,
         lead: impl IntoIterator<Item = Span<'static>>,
@@ -100,93 +96,25 @@ impl Doc {
         self.push(Vec::new(), Vec::new(), spans);
     }
 
+    /// Adds each line of a text in one style.
     pub fn text(&mut self, text: &str, style: Style) {
-        text.lines().for_each(|line| self.line([span(line, style)]));
+        for line in text.lines() {
+            self.line([span(line, style)]);
+        }
     }
 
-    /// One blank line, unless there already is one or nothing comes before.
+    /// Adds a blank line, unless there already is one or nothing comes before.
     pub fn gap(&mut self) {
-        if self.blocks.last().is_some_and(
-            |block| !matches!(&block.content, Content::Text(spans) if spans.is_empty()),
-        ) {
+        let is_blank =
+            |block: &Block| matches!(&block.content, Content::Text(spans) if spans.is_empty());
+        if self.blocks.last().is_some_and(|last| !is_blank(last)) {
             self.line([]);
         }
     }
 
+    /// Adds a line across.
     pub fn rule(&mut self) {
-        self.blocks.push(Block {
-            first: Vec::new(),
-            rest: Vec::new(),
-            content: Content::Rule(None),
-            item: None,
-        });
-    }
-
-    /// Makes the blocks that `write` adds one item.
-    pub fn item(&mut self, item: usize, write: impl FnOnce(&mut Self)) {
-        let start = self.blocks.len();
-        write(self);
-        self.blocks[start..]
-            .iter_mut()
-            .for_each(|block| block.item = Some(item));
-    }
-
-    /// Adds another text, with a margin before each of its rows.
-    pub fn nest(&mut self, margin: &[Span<'static>], inner: Self) {
-        let shifted = |block: Block| Block {
-            first: [margin, &block.first].concat(),
-            rest: [margin, &block.rest].concat(),
-            ..block
-        };
-        self.blocks.extend(inner.blocks.into_iter().map(shifted));
-    }
-
-    pub fn error(&mut self, error: &Error) {
-        let hint = error
-            .hint
-            .iter()
-            .map(|hint| span(&format!("  {hint}"), theme::QUIET));
-        self.hanging(
-            [span(" ✗ ", theme::BAD)],
-            [span(&error.message, theme::BAD)].into_iter().chain(hint),
-        );
-    }
-
-    pub fn problem(&mut self, problem: &Problem) {
-        let style = theme::tone(problem.tone());
-        self.hanging(
-            [span(if problem.is_error() { "✗ " } else { "! " }, style)],
-            [span(&problem.message, style)],
-        );
-    }
-
-    /// A section's rows, without its title.
-    pub fn rows_of(&mut self, section: &Section) {
-        let width = section.label_width();
-        for row in &section.rows {
-            for (index, line) in row.text.split('\n').enumerate() {
-                self.hanging(
-                    [span(
-                        &format!("{:width$}  ", if index == 0 { &row.label } else { "" }),
-                        theme::QUIET,
-                    )],
-                    [span(line, theme::tone(row.tone))],
-                );
-            }
-            if let Some(remedy) = &row.remedy {
-                self.hanging(
-                    [span(&" ".repeat(width + 2), theme::QUIET)],
-                    [span(&remedy.to_string(), theme::QUIET)],
-                );
-            }
-        }
-    }
-
-    pub fn sections(&mut self, sections: &[Section]) {
-        for section in sections {
-            self.heading(&section.title);
-            self.rows_of(section);
-        }
+        self.push_block(Vec::new(), Vec::new(), Content::Rule(None));
     }
 
     pub fn heading(&mut self, title: &str) {
@@ -194,55 +122,36 @@ impl Doc {
         self.line([span(title, theme::TITLE)]);
     }
 
-    pub fn diff(&mut self, lines: &[DiffLine]) {
-        for line in lines {
-            let (style, words) = match line.side {
-                Side::Added => (theme::GOOD, theme::WORDS_ADDED),
-                Side::Removed => (theme::BAD, theme::WORDS_REMOVED),
-                Side::Both => (theme::PLAIN, theme::PLAIN),
-                Side::Gap => (theme::BORDER, theme::BORDER),
-            };
-            self.hanging(
-                [span(&format!("{} ", line.sign()), style)],
-                line.pieces
-                    .iter()
-                    .map(|piece| span(&piece.text, if piece.changed { words } else { style })),
-            );
+    /// Makes the blocks that `write` adds one item, which can be selected by its number.
+    pub fn item(&mut self, number: usize, write: impl FnOnce(&mut Self)) {
+        let start = self.blocks.len();
+        write(self);
+        for block in &mut self.blocks[start..] {
+            block.item = Some(number);
         }
     }
 
-    pub fn plan(&mut self, env: &Env, plan: &Plan) {
-        plan.notes().iter().for_each(|note| {
-            self.hanging(
-                [span("! ", theme::WARNING)],
-                [span(&note.to_string(), theme::PLAIN)],
-            )
-        });
-        self.gap();
-        let previews = plan.preview();
-        for file in &previews {
-            let remark = file
-                .remark
-                .as_ref()
-                .map(|remark| format!("  {remark}"))
-                .unwrap_or_default();
-            self.hanging(
-                [span(&format!("{:7}", file.effect), theme::WARNING)],
-                [
-                    span(&env.short(&file.path), theme::STRONG),
-                    span(&remark, theme::QUIET),
-                ],
-            );
-            if file.is_worth_reading(previews.len()) && !file.diff.is_empty() {
-                self.diff(&file.diff);
-                self.gap();
-            }
+    /// Adds another text, with a margin before each of its rows.
+    pub fn nest(&mut self, margin: &[Span<'static>], inner: Self) {
+        for block in inner.blocks {
+            self.blocks.push(Block {
+                first: [margin, &block.first].concat(),
+                rest: [margin, &block.rest].concat(),
+                ..block
+            });
         }
     }
 
+    /// The text, wrapped to a width.
     pub fn rows(&self, width: u16) -> impl Iterator<Item = Line<'static>> {
         self.blocks
             .iter()
             .flat_map(move |block| wrap::rows(block, width))
     }
+}
+
+/// Splits a text after its last space within so many bytes, or else after the last character within them.
+fn split_at_space(text: &str, most: usize) -> (&str, &str) {
+    let end = text.floor_char_boundary(most);
+    text.split_at(text[..end].rfind(' ').map_or(end, |space| space + 1))
 }

@@ -1,26 +1,24 @@
 //! The threads that do whatever could make a frame wait.
 
-mod detail;
 mod scanner;
-mod seeker;
-mod snapshot;
+pub mod search;
 
 use std::{
     panic::{self, AssertUnwindSafe},
     sync::{
         Arc,
-        mpsc::{self, Sender},
+        mpsc::{self, Receiver, Sender},
     },
     thread::{self, JoinHandle},
 };
 
-pub use detail::{Detail, Query};
-#[cfg(test)]
-pub use seeker::SearchWorker;
-pub use seeker::{Question, Results};
-pub use snapshot::{Group, Snapshot};
-
-use super::{flows::Job, step::Event};
+use self::search::Question;
+use super::{
+    jobs::{Job, JobId, JobUpdate, Work},
+    screens::skills::{Detail, Query},
+    snapshot::Snapshot,
+    step::Event,
+};
 use crate::core::{
     context::Context,
     sys::{
@@ -29,80 +27,126 @@ use crate::core::{
     },
 };
 
+/// What the state asks of a worker. Of scans, details and searches, only the newest request is answered.
 pub enum Request {
-    /// With the number that the result will carry.
+    /// A scan, with the number that its result will carry.
     Scan(u64, Box<Context>),
     Detail(Arc<Snapshot>, Query),
     Search(Arc<Snapshot>, Question),
-    Job(u64, Arc<Snapshot>, Box<Job>, Task),
+    Job {
+        id: JobId,
+        job: Arc<dyn Job>,
+        snapshot: Arc<Snapshot>,
+        task: Task,
+    },
 }
 
+/// The three threads that always run, and one for each job.
 pub struct Workers {
     events: Sender<Event>,
     scanner: Sender<scanner::Message>,
     details: Sender<(Arc<Snapshot>, Query)>,
-    seeker: Sender<seeker::Message>,
+    search: Sender<search::Message>,
     jobs: Vec<JoinHandle<()>>,
-}
-
-/// Turns a panic into an error for the screen.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let said = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied())
-            .unwrap_or_default();
-        Err(Error::failed(format!("internal error: {said}"))
-            .hint("Please report this. The rest keeps working."))
-    })
 }
 
 impl Workers {
     pub fn start(events: Sender<Event>) -> Self {
-        let (details, queries) = mpsc::channel::<(Arc<Snapshot>, Query)>();
+        let (details, queries) = mpsc::channel();
         let loaded = events.clone();
-        thread::spawn(move || {
-            while let Ok(first) = queries.recv() {
-                // Only the newest is still wanted.
-                let (snapshot, query) = queries.try_iter().last().unwrap_or(first);
-                let detail = guarded(|| Ok(Detail::load(&snapshot, query.clone())))
-                    .unwrap_or_else(|error| Detail::failed(&snapshot, query, error));
-                loaded.send(Event::Loaded(Box::new(detail))).ok();
-            }
-        });
+        thread::spawn(move || load_details(&queries, &loaded));
         Self {
             scanner: scanner::start(events.clone()),
-            seeker: seeker::start(events.clone()),
+            search: search::start(events.clone()),
             details,
             events,
             jobs: Vec::new(),
         }
     }
 
+    /// Passes a request on. Its answer comes as an event.
     pub fn take(&mut self, request: Request) {
         match request {
             Request::Scan(number, context) => {
-                drop(self.scanner.send(scanner::Message::Scan(number, context)))
+                self.scanner
+                    .send(scanner::Message::Scan(number, context))
+                    .ok();
             }
-            Request::Detail(snapshot, query) => drop(self.details.send((snapshot, query))),
+            Request::Detail(snapshot, query) => {
+                self.details.send((snapshot, query)).ok();
+            }
             Request::Search(snapshot, question) => {
-                drop(self.seeker.send(seeker::Message::Ask(snapshot, question)))
+                self.search
+                    .send(search::Message::Ask(snapshot, question))
+                    .ok();
             }
-            Request::Job(number, snapshot, job, task) => {
-                let (progress, done) = (self.events.clone(), self.events.clone());
-                let task =
-                    task.heard_by(move |now| drop(progress.send(Event::Progress(number, now))));
-                self.jobs.retain(|job| !job.is_finished());
+            Request::Job {
+                id,
+                job,
+                snapshot,
+                task,
+            } => {
+                let events = self.events.clone();
+                self.jobs.retain(|thread| !thread.is_finished());
                 self.jobs.push(thread::spawn(move || {
-                    drop(done.send(Event::Done(number, guarded(|| job.run(&snapshot, &task)))))
+                    run_job(id, &*job, &snapshot, task, &events)
                 }));
             }
         }
     }
 
-    /// A write is never cut off, and a cancelled job gets to kill its child processes.
-    pub fn finish(self) {
-        self.jobs.into_iter().for_each(|job| drop(job.join()));
+    /// Waits until every job has ended, so that no write is cut off and no child process is left behind.
+    pub fn wait_for_jobs(self) {
+        for thread in self.jobs {
+            thread.join().ok();
+        }
     }
+}
+
+/// Runs a job to its end, and sends all that it reports as events.
+pub fn run_job(id: JobId, job: &dyn Job, snapshot: &Snapshot, task: Task, events: &Sender<Event>) {
+    let progress_events = events.clone();
+    let task = task.heard_by(move |progress| {
+        progress_events
+            .send(Event::JobUpdate(id, JobUpdate::Progress(progress)))
+            .ok();
+    });
+    let report = |step| {
+        events
+            .send(Event::JobUpdate(id, JobUpdate::Step(step)))
+            .ok();
+    };
+    let outcome = catch_panic(|| {
+        job.run(&Work {
+            snapshot,
+            task: &task,
+            report: &report,
+        })
+    });
+    events.send(Event::JobDone(id, outcome)).ok();
+}
+
+fn load_details(queries: &Receiver<(Arc<Snapshot>, Query)>, events: &Sender<Event>) {
+    while let Ok(first) = queries.recv() {
+        let (snapshot, query) = queries.try_iter().last().unwrap_or(first);
+        let detail = match catch_panic(|| Ok(Detail::load(&snapshot, query.clone()))) {
+            Ok(detail) => detail,
+            Err(error) => Detail::failed(&snapshot, query, error),
+        };
+        events.send(Event::DetailLoaded(Box::new(detail))).ok();
+    }
+}
+
+/// Turns a panic into an error that the browser can show.
+fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let payload = match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Ok(outcome) => return outcome,
+        Err(payload) => payload,
+    };
+    let message = match payload.downcast_ref::<String>() {
+        Some(message) => message,
+        None => payload.downcast_ref::<&str>().copied().unwrap_or_default(),
+    };
+    Err(Error::failed(format!("internal error: {message}"))
+        .hint("Please report this. The rest keeps working."))
 }

@@ -12,7 +12,7 @@ use std::{
 
 use foldhash::HashSet;
 
-use super::{Snapshot, guarded};
+use super::catch_panic;
 use crate::{
     core::{
         context::Context,
@@ -24,37 +24,49 @@ use crate::{
             watch::{Notice, WatchList, Watcher},
         },
     },
-    tui::step::Event,
+    tui::{
+        snapshot::{ScanState, Snapshot},
+        step::Event,
+    },
 };
 
-/// A save is several events, so a scan waits for this much quiet, but never longer than `LONGEST_WAIT`.
+/// A save is several events, so a scan waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(25);
+/// However many events follow, it waits no longer than this.
 const LONGEST_WAIT: Duration = Duration::from_millis(120);
+/// The shortest time between two scans on a timer.
 const POLL: Duration = Duration::from_secs(1);
 
+/// What the scanner's thread is told.
 pub enum Message {
+    /// The browser wants a scan with this number, under this context.
     Scan(u64, Box<Context>),
     Noticed(Notice),
+}
+
+/// When the result of a scan is sent.
+#[derive(Clone, Copy, PartialEq)]
+enum Report {
+    Always,
+    /// The scan is only a look on the off chance.
+    IfDifferent,
 }
 
 struct Scanner {
     events: Sender<Event>,
     context: Box<Context>,
+    /// The number of the last scan that was asked for.
     scan: u64,
     watcher: Watcher,
     watch_list: WatchList,
+    /// The last snapshot that was sent.
     last: Option<Arc<Snapshot>>,
-    /// The settings file, and what reading it last gave.
-    settings: (PathBuf, Result<Settings>),
+    settings_file: PathBuf,
+    /// What reading that file last gave.
+    settings: Result<Settings>,
 }
 
-#[derive(PartialEq)]
-enum Cause {
-    /// The result is wanted even if it is the same.
-    Asked,
-    Unsure,
-}
-
+/// Starts the thread, which waits for its first request.
 pub fn start(events: Sender<Event>) -> Sender<Message> {
     let (sender, messages) = mpsc::channel();
     let notices = sender.clone();
@@ -62,83 +74,75 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
         let Ok(Message::Scan(scan, context)) = messages.recv() else {
             return;
         };
-        let watcher = Watcher::new(move |notice| drop(notices.send(Message::Noticed(notice))));
-        let settings = (Settings::path(&context.env), Ok(context.settings.clone()));
-        let mut scanner = Scanner {
+        let watcher = Watcher::new(move |notice| {
+            notices.send(Message::Noticed(notice)).ok();
+        });
+        let scanner = Scanner {
             events,
-            context,
             scan,
             watcher,
             watch_list: WatchList::default(),
             last: None,
-            settings,
+            settings_file: Settings::path(&context.env),
+            settings: Ok(context.settings.clone()),
+            context,
         };
-        let mut cause = Some(Cause::Asked);
-        while let Some(now) = cause {
-            let began = Instant::now();
-            let has_gap = guarded(|| Ok(scanner.rescan(&now)))
-                .unwrap_or_else(|error| scanner.events.send(Event::Failed(error)).is_err());
-            // What changed before a new watch was set has gone unseen, so it looks once more.
-            cause = if has_gap {
-                Some(Cause::Unsure)
-            } else {
-                scanner.wait(&messages, began.elapsed())
-            };
-        }
+        scanner.run(&messages);
     });
     sender
 }
 
 impl Scanner {
-    fn is_polling(&self) -> bool {
-        self.context.settings.poll || !self.watcher.is_live()
-    }
-
-    /// Tells the browser, once, when the settings file no longer says what it works with.
-    fn check_settings(&mut self) {
-        let path = Settings::path(&self.context.env);
-        if path != self.settings.0 {
-            self.settings = (path.clone(), Ok(self.context.settings.clone()));
-        }
-        let settings = Settings::load(&path);
-        if settings != self.settings.1 {
-            self.events
-                .send(Event::SettingsChanged(settings.clone().map(Box::new)))
-                .ok();
-            self.settings.1 = settings;
+    fn run(mut self, messages: &Receiver<Message>) {
+        let mut next = Some(Report::Always);
+        while let Some(report) = next {
+            let began = Instant::now();
+            let has_new_watches = catch_panic(|| Ok(self.scan(report))).unwrap_or_else(|error| {
+                self.events.send(Event::ScanFailed(error)).ok();
+                false
+            });
+            // What changed before a new watch was set has gone unseen, so it looks once more.
+            next = if has_new_watches {
+                Some(Report::IfDifferent)
+            } else {
+                self.wait(messages, began.elapsed())
+            };
         }
     }
 
-    /// Says whether the watches have changed.
-    fn rescan(&mut self, cause: &Cause) -> bool {
+    /// Scans once. Says whether the watches have changed.
+    fn scan(&mut self, report: Report) -> bool {
         self.check_settings();
         let mut show_part = |part| {
-            drop(self.events.send(Event::Scanned(Arc::new(Snapshot::new(
-                Deck::of(&self.context, part),
-                self.scan,
-                false,
-                false,
-            )))))
+            let snapshot =
+                Snapshot::new(Deck::of(&self.context, part), self.scan, ScanState::Partial);
+            self.events.send(Event::Scanned(Arc::new(snapshot))).ok();
         };
-        let previous = self
-            .last
-            .as_ref()
-            .map(|snapshot| &*snapshot.deck.listing.inventory);
-        let deck = Deck::of(
-            &self.context,
-            Inventory::scan(
+        let inventory = match &self.last {
+            Some(last) => Inventory::scan(
                 self.context.layout(),
-                previous,
-                previous.is_none().then_some(&mut show_part),
+                Some(&last.deck.listing.inventory),
+                None,
             ),
-        );
-        let snapshot = Arc::new(Snapshot::new(deck, self.scan, true, self.is_polling()));
-        let is_same = |last: &Arc<Snapshot>| {
-            last.deck.looks_like(&snapshot.deck)
-                && (&last.marks, last.inbox, last.is_polling)
-                    == (&snapshot.marks, snapshot.inbox, snapshot.is_polling)
+            None => Inventory::scan(self.context.layout(), None, Some(&mut show_part)),
         };
-        if *cause == Cause::Asked || !self.last.as_ref().is_some_and(is_same) {
+
+        let state = if self.is_polling() {
+            ScanState::Polled
+        } else {
+            ScanState::Watched
+        };
+        let snapshot = Arc::new(Snapshot::new(
+            Deck::of(&self.context, inventory),
+            self.scan,
+            state,
+        ));
+        if report == Report::Always
+            || self
+                .last
+                .as_ref()
+                .is_none_or(|last| !last.looks_like(&snapshot))
+        {
             self.events.send(Event::Scanned(snapshot.clone())).ok();
             self.last = Some(snapshot.clone());
         }
@@ -146,14 +150,36 @@ impl Scanner {
         self.watcher.follow(&self.watch_list)
     }
 
-    /// `None` once the browser has gone.
-    fn wait(&mut self, messages: &Receiver<Message>, last_took: Duration) -> Option<Cause> {
-        let (mut changed, mut first) = (HashSet::<PathBuf>::default(), None::<Instant>);
+    fn is_polling(&self) -> bool {
+        self.context.settings.poll || !self.watcher.is_live()
+    }
+
+    /// Tells the browser, once, when the settings file no longer says what it works with.
+    fn check_settings(&mut self) {
+        let path = Settings::path(&self.context.env);
+        // The demo has a settings file of its own.
+        if path != self.settings_file {
+            self.settings_file = path;
+            self.settings = Ok(self.context.settings.clone());
+        }
+        let settings = Settings::load(&self.settings_file);
+        if settings != self.settings {
+            self.events
+                .send(Event::SettingsChanged(settings.clone().map(Box::new)))
+                .ok();
+            self.settings = settings;
+        }
+    }
+
+    /// Waits until the next scan is due. It gives `None` once the browser has gone.
+    fn wait(&mut self, messages: &Receiver<Message>, last_scan_took: Duration) -> Option<Report> {
         // Polling never takes more than a tenth of the time.
-        let poll_at = Instant::now() + POLL.max(last_took * 10);
-        let cause = loop {
-            let message = match first {
-                Some(first) if first.elapsed() > LONGEST_WAIT => Err(RecvTimeoutError::Timeout),
+        let poll_at = Instant::now() + POLL.max(last_scan_took * 10);
+        let mut changed: HashSet<PathBuf> = HashSet::default();
+        let mut first_change: Option<Instant> = None;
+        let report = loop {
+            let message = match first_change {
+                Some(first) if first.elapsed() > LONGEST_WAIT => break Report::Always,
                 Some(_) => messages.recv_timeout(QUIET),
                 None if self.is_polling() => {
                     messages.recv_timeout(poll_at.saturating_duration_since(Instant::now()))
@@ -162,8 +188,9 @@ impl Scanner {
             };
             match message {
                 Ok(Message::Scan(scan, context)) => {
-                    (self.scan, self.context) = (scan, context);
-                    break Cause::Asked;
+                    self.scan = scan;
+                    self.context = context;
+                    break Report::Always;
                 }
                 Ok(Message::Noticed(Notice::Changed(paths))) => {
                     changed.extend(
@@ -171,20 +198,19 @@ impl Scanner {
                             .into_iter()
                             .filter(|path| self.watch_list.covers(path)),
                     );
-                    first = first.or((!changed.is_empty()).then(Instant::now));
+                    if !changed.is_empty() {
+                        first_change.get_or_insert_with(Instant::now);
+                    }
                 }
-                Ok(Message::Noticed(Notice::Overflow)) => first = first.or(Some(Instant::now())),
-                Err(RecvTimeoutError::Timeout) => {
-                    break if first.is_some() {
-                        Cause::Asked
-                    } else {
-                        Cause::Unsure
-                    };
+                Ok(Message::Noticed(Notice::Overflow)) => {
+                    first_change.get_or_insert_with(Instant::now);
                 }
+                Err(RecvTimeoutError::Timeout) if first_change.is_some() => break Report::Always,
+                Err(RecvTimeoutError::Timeout) => break Report::IfDifferent,
                 Err(RecvTimeoutError::Disconnected) => return None,
             }
         };
         self.watcher.forget(&changed);
-        Some(cause)
+        Some(report)
     }
 }

@@ -11,7 +11,6 @@ use std::{
 
 use foldhash::HashMap;
 
-pub use self::offers::{Offer, pick};
 use super::{
     archive,
     source::{Location, Source},
@@ -22,12 +21,14 @@ use crate::core::{
     skill::file::{SKILL_FILE, is_skill_file},
     sys::{
         env::Env,
-        error::{At, Error, Result},
+        error::{At, Error, ErrorKind, Result},
         file, http,
         scratch::Scratch,
         task::Task,
     },
 };
+
+pub use self::offers::{Offer, pick};
 
 /// A source whose files are on this machine: in place for a folder, and otherwise as a copy.
 #[derive(Debug, Clone)]
@@ -145,6 +146,9 @@ fn repository_name(url: &str) -> &Path {
 }
 
 fn cannot_fetch(source: &Source, error: Error) -> Error {
+    if error.kind == ErrorKind::Cancelled {
+        return error;
+    }
     error
         .reworded(|cause| format!("cannot fetch {source}: {cause}"))
         .hint("Check the address and the ref, and that `git clone` works for it without asking for a password.")

@@ -90,6 +90,7 @@ impl Fetched {
         let Err(error) = self.git(env, &args, task) else {
             return Ok(FETCH_HEAD.to_owned());
         };
+        task.check()?;
         if looks_like_commit(wanted) {
             // A server gives out a commit by its short name only as part of its branches.
             self.git(env, &["fetch", "-q", "--", url, ALL_BRANCHES], task)?;

@@ -9,10 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::{
     change::{Node, Plan},
-    host::{
-        Host,
-        settings::{self, SwitchEdit},
-    },
+    host::{Host, switches::SwitchEdit},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -107,10 +104,10 @@ fn add_file(plan: &mut Plan, env: &Env, path: &Path, file_edits: &FileEdits) -> 
         stored,
         earlier,
     } = file_edits;
-    if !edits.is_empty() {
-        plan.edit(path, |old| {
-            settings::write_switches(*host, env, path, old, edits)
-        })?;
+    if !edits.is_empty()
+        && let Some(format) = host.agent().switches
+    {
+        plan.edit(path, |old| format.edit(env, path, old, edits))?;
     }
     if earlier == stored {
         return Ok(());
@@ -118,8 +115,8 @@ fn add_file(plan: &mut Plan, env: &Env, path: &Path, file_edits: &FileEdits) -> 
     let record = record_path(env, path);
     plan.quietly(|plan| {
         if earlier.words.is_empty() {
-            plan.replace(&record, Node::Absent, file::parent(&record))
-                .map(drop)
+            plan.replace(&record, Node::Absent, file::parent(&record))?;
+            Ok(())
         } else {
             plan.write(&record, store::encode(earlier)?)
         }

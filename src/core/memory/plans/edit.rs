@@ -8,6 +8,7 @@ use crate::core::{
         document::{self, Document, INDENT, Line},
         learning, splice,
     },
+    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -123,7 +124,10 @@ pub(super) fn note_effects(
     note_masking(plan, env, memory, tier, carried);
 
     if diagnose::misreading(&file.bytes).is_some() {
-        plan.note("The one-liner misreads this file; `memory repair` mends it.");
+        plan.note_with_remedy(
+            "The one-liner misreads this file;",
+            Remedy::MendUnreadSection,
+        );
     }
 
     let is_in_subfolder = env.project() != env.top() && tier != Tier::User;

@@ -149,6 +149,8 @@ pub struct Pending {
     pub evaluator: String,
     /// Whether a model wrote the candidate.
     pub by_model: bool,
+    /// Whether tidying made it.
+    pub by_tidying: Option<bool>,
     pub source_sha256: String,
     pub candidate_sha256: String,
     /// The scores before and after. They belong to the candidate as it was made, and lapse if it is

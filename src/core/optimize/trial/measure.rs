@@ -14,6 +14,9 @@ use crate::core::sys::{
 
 /// How long the command may take for one file.
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
+/// How many bytes the command may print. Past that, it is taken to be in a loop.
+const LOG_LIMIT: usize = 16 << 20;
+
 /// How many characters of a failed command's complaint an error quotes.
 const COMPLAINT_LENGTH: usize = 400;
 /// How many characters of a last line without a score an error quotes.
@@ -52,8 +55,26 @@ fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
     let mut command = env.command("/bin/sh");
     command.args(["-c", "--", script.as_str(), "sh"]).arg(path);
 
-    let output = process::run(command, None, TIME_LIMIT, task)
+    // An evaluator may log at length, and only its last line matters.
+    let mut printed = 0;
+    let mut last_line = String::new();
+    let keep_last = |line: &[u8]| {
+        printed += line.len() + 1;
+        if printed > LOG_LIMIT {
+            return Err(Error::failed(format!(
+                "printed more than the limit of {} MiB",
+                LOG_LIMIT >> 20
+            )));
+        }
+        if !line.trim_ascii().is_empty() {
+            last_line = text::decode(line).text.into_owned();
+        }
+        Ok(())
+    };
+    let mut output = process::run_by_line(command, None, TIME_LIMIT, task, keep_last)
         .map_err(|error| error.reworded(|what| format!("the evaluator {what}")))?;
+    output.stdout = last_line.into_bytes();
+
     if output.code != 0 {
         let complaint = text::shorten(&output.complaint(), COMPLAINT_LENGTH);
         let message = format!("the evaluator exited {}: {complaint}", output.code);

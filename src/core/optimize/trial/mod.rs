@@ -12,7 +12,6 @@ use std::{
 };
 
 use self::origin::{Evaluator, Maker};
-pub use self::record::plan_promote;
 use super::{
     artifact::{self, CANDIDATE, Store, Tuning},
     gate::Rule,
@@ -26,6 +25,8 @@ use crate::core::{
         file, text,
     },
 };
+
+pub use self::record::plan_promote;
 
 /// A skill's source and a candidate for its place, with all that the gate needs to judge them.
 #[derive(Debug, Clone, PartialEq)]
@@ -155,12 +156,12 @@ impl Trial {
 
     /// Whether the candidate is just what tidying makes of the source.
     pub fn is_tidied(&self) -> bool {
-        self.maker.is_tidying() && self.candidate == tidy::tidy(&self.source)
+        self.maker == Maker::Tidying && self.candidate == tidy::tidy(&self.source)
     }
 
     /// What tidying has found and left alone, by the lines of the source.
     pub fn redundancies(&self) -> Vec<tidy::Redundancy> {
-        if self.maker.is_tidying() {
+        if self.maker == Maker::Tidying {
             tidy::redundancies(&self.source)
         } else {
             Vec::new()

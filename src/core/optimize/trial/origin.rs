@@ -11,30 +11,21 @@ pub(super) enum Maker {
     Tidying,
     /// A model wrote it.
     Model,
-    /// A model wrote it, and it waited under an evaluator that the user named "tidy". That name is
-    /// all that a waiting candidate's note says of tidying, so it counts as made by both.
-    ModelAndTidying,
 }
 
 impl Maker {
     /// The maker of a waiting candidate, as its note tells.
     pub(super) fn of_pending(pending: &Pending) -> Self {
-        match Evaluator::named(&pending.evaluator) {
-            Evaluator::Tidy if pending.by_model => Self::ModelAndTidying,
-            Evaluator::Tidy => Self::Tidying,
-            _ if pending.by_model => Self::Model,
-            _ => Self::User,
+        if pending.by_model {
+            return Self::Model;
         }
-    }
-
-    /// Whether a model wrote the candidate, which then may not have more power than the source.
-    pub(super) fn is_model(self) -> bool {
-        matches!(self, Self::Model | Self::ModelAndTidying)
-    }
-
-    /// Whether the candidate came from tidying.
-    pub(super) fn is_tidying(self) -> bool {
-        matches!(self, Self::Tidying | Self::ModelAndTidying)
+        // A note from the first release says so only by its evaluator's name.
+        let is_named_tidy = Evaluator::named(&pending.evaluator) == Evaluator::Tidy;
+        if pending.by_tidying.unwrap_or(is_named_tidy) {
+            Self::Tidying
+        } else {
+            Self::User
+        }
     }
 }
 

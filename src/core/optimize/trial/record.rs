@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Trial;
+use super::{Trial, origin::Maker};
 use crate::core::{
     change::{Node, Plan},
     host::Skill,
@@ -116,7 +116,8 @@ impl Trial {
         Pending {
             rule: self.rule,
             evaluator: self.evaluator(),
-            by_model: self.maker.is_model(),
+            by_model: self.maker == Maker::Model,
+            by_tidying: Some(self.maker == Maker::Tidying),
             source_sha256: hash::of(&self.source),
             candidate_sha256: hash::of(&self.candidate),
             scores: self.given.before.zip(self.given.after),

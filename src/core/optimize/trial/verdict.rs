@@ -1,6 +1,9 @@
 //! What the gate says of a trial's candidate.
 
-use super::{Trial, origin::Evaluator};
+use super::{
+    Trial,
+    origin::{Evaluator, Maker},
+};
 use crate::core::{
     optimize::{
         artifact::Tuning,
@@ -42,7 +45,7 @@ impl Trial {
         }
 
         let mut failures = gate::hard_failures(&self.source, &self.candidate);
-        if self.maker.is_model() {
+        if self.maker == Maker::Model {
             failures.extend(gate::escalations(&self.source, &self.candidate));
         }
         failures

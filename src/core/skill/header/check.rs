@@ -172,7 +172,15 @@ impl Checker<'_> {
             return;
         };
         self.mark(FileTrait::DuplicateKey);
-        if key == "name" || key == "description" {
+        let is_repeated = |field: &str| {
+            self.map
+                .entries()
+                .iter()
+                .filter(|(key, _)| key == field)
+                .count()
+                > 1
+        };
+        if is_repeated("name") || is_repeated("description") {
             self.mark(FileTrait::DuplicateField);
         }
         let message = format!("the key {key} appears twice");

@@ -6,10 +6,11 @@ use ratatui::{
     text::Span,
 };
 
+use super::Setting;
 use crate::{
     core::{
         render::{Origin, Part},
-        sys::{env::Env, text},
+        sys::text,
     },
     tui::{
         text::{Doc, span},
@@ -73,7 +74,7 @@ pub struct Labelled<'a> {
 
 impl<'a> Labelled<'a> {
     /// Labels a part, if it comes from a loader or a command.
-    pub fn of(part: &'a Part, env: Option<&Env>) -> Option<Self> {
+    pub fn of(part: &'a Part, setting: Option<&Setting>) -> Option<Self> {
         let content = part.text.as_str();
         match &part.origin {
             Origin::Source | Origin::Frame | Origin::Argument | Origin::Variable => None,
@@ -82,12 +83,18 @@ impl<'a> Labelled<'a> {
                 Some(Self::new(label, theme::INJECTED, content))
             }
             Origin::Memory(Some(path)) => {
-                let file = env.map(|env| env.short(path)).unwrap_or_default();
+                let file = setting
+                    .map(|setting| setting.env.short(path))
+                    .unwrap_or_default();
                 let label = format!("memory · {file}");
                 Some(Self::new(label, theme::INJECTED, content))
             }
             Origin::Pending(command) => {
-                let label = format!("{} · not run (r)", brief(command));
+                let label = format!(
+                    "{} · not run ({})",
+                    brief(command),
+                    setting.map_or("", |setting| setting.run_key)
+                );
                 Some(Self::new(label, theme::WARNING, ""))
             }
             Origin::Withheld(command) => {

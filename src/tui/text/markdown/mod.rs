@@ -15,9 +15,16 @@ use crate::{
     tui::theme,
 };
 
+/// What the labels of a prompt's parts depend on.
+pub struct Setting<'a> {
+    pub env: &'a Env,
+    /// The key that runs the pending commands.
+    pub run_key: &'a str,
+}
+
 /// Renders a prompt: the skill's text as Markdown with its injected parts, and in boxes what the
 /// host puts around it.
-pub fn render_parts(env: &Env, parts: &[Part]) -> Doc {
+pub fn render_parts(setting: &Setting, parts: &[Part]) -> Doc {
     let mut doc = Doc::default();
     for run in parts.chunk_by(|left, right| is_frame(left) == is_frame(right)) {
         let source = injected::with_stand_ins(run);
@@ -28,7 +35,7 @@ pub fn render_parts(env: &Env, parts: &[Part]) -> Doc {
         let rendered = if is_frame(&run[0]) {
             render_frame(&source)
         } else {
-            writer::render_with_parts(&source, run, env)
+            writer::render_with_parts(&source, run, setting)
         };
         doc.gap();
         doc.nest(&[], rendered);

@@ -6,6 +6,7 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, T
 use ratatui::style::{Modifier, Style};
 
 use super::{
+    Setting,
     injected::{self, Labelled, MARK},
     margins::{DEEPEST, Margins},
 };
@@ -13,7 +14,7 @@ use crate::{
     core::{
         render::{Origin, Part},
         skill::frontmatter,
-        sys::{env::Env, text},
+        sys::text,
     },
     tui::{
         text::{
@@ -38,8 +39,8 @@ pub fn render(source: &str) -> Doc {
 }
 
 /// Renders a Markdown text in which numbers between `MARK`s stand in for `parts`.
-pub fn render_with_parts(source: &str, parts: &[Part], env: &Env) -> Doc {
-    Writer::new(parts, Some(env)).write(source)
+pub fn render_with_parts(source: &str, parts: &[Part], setting: &Setting) -> Doc {
+    Writer::new(parts, Some(setting)).write(source)
 }
 
 /// The cells of one row of a table.
@@ -61,7 +62,7 @@ struct OpenCode {
 /// A `Doc` in the making, with the Markdown elements that have begun and not yet ended.
 struct Writer<'a> {
     parts: &'a [Part],
-    env: Option<&'a Env>,
+    setting: Option<&'a Setting<'a>>,
     doc: Doc,
     /// The spans of the line, or of the table's cell, that is being read.
     spans: Spans,
@@ -78,10 +79,10 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(parts: &'a [Part], env: Option<&'a Env>) -> Self {
+    fn new(parts: &'a [Part], setting: Option<&'a Setting<'a>>) -> Self {
         Self {
             parts,
-            env,
+            setting,
             doc: Doc::default(),
             spans: Vec::new(),
             styles: Vec::new(),
@@ -366,7 +367,7 @@ impl<'a> Writer<'a> {
             self.spans.push(injected::quoted_value(&part.text));
             return;
         }
-        let Some(labelled) = Labelled::of(part, self.env) else {
+        let Some(labelled) = Labelled::of(part, self.setting) else {
             return;
         };
 

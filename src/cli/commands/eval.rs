@@ -1,0 +1,81 @@
+//! `eval`, and the flags for judging triggers that `optimize` shares.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::{
+    cli::{
+        Exit,
+        console::{Console, Stream},
+        json,
+    },
+    core::{
+        context::Context,
+        model::Model,
+        sys::error::Result,
+        triggers::{self, Judge},
+    },
+};
+
+#[derive(Args)]
+pub struct Judging {
+    /// Who decides which skill a query would load
+    #[arg(long, default_value = "proxy")]
+    judge: JudgeKind,
+    /// The model's name on an OpenAI-compatible server [default: gpt-5-mini]
+    #[arg(long)]
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum JudgeKind {
+    /// skilldeck's own ranking
+    Proxy,
+    /// The configured model
+    Model,
+}
+
+impl Judging {
+    /// The judge that the flags ask for. For a model, the user is told where their text goes.
+    pub fn judge(&self, context: &Context, console: &mut Console) -> Result<Judge> {
+        match self.judge {
+            JudgeKind::Proxy => Ok(Judge::Proxy),
+            JudgeKind::Model => {
+                let model = Model::choose(context, self.model.as_deref())?;
+                console.note(format!(
+                    "The catalogue and the queries go to {}",
+                    model.destination()
+                ));
+                Ok(Judge::Model(model))
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// A name or a path
+    skill: String,
+    /// A list of {query, should_trigger}; by default, evals/triggers.json in the skill
+    #[arg(long, value_name = "FILE")]
+    queries: Option<PathBuf>,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn run(context: &Context, console: &mut Console, args: &Eval) -> Result<Exit> {
+    let listing = context.listing();
+    let request = triggers::Request {
+        skill: listing.find(&context.env, &args.skill)?,
+        path: args.queries.clone(),
+        judge: args.judging.judge(context, console)?,
+    };
+    let evaluation = console.work(|task| triggers::evaluate(context, &listing, &request, task))?;
+    if console.wants_json {
+        console.json(&json::search::Evaluated::new(&request.skill, &evaluation));
+    } else {
+        console.sections(Stream::Out, &evaluation.outline());
+    }
+    Ok(Exit::ok_if(evaluation.score() >= 1.0))
+}

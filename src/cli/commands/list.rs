@@ -1,0 +1,89 @@
+//! `list` and `show`.
+
+use std::mem;
+
+use crate::{
+    cli::{
+        Exit,
+        args::SkillArg,
+        console::{Cell, Console, Stream},
+        json,
+    },
+    core::{
+        context::Context,
+        deck::{Deck, details::Details, marks::Marks},
+        host::Skill,
+        skill::problem::Severity,
+        sys::{env::Env, error::Result, outline::Tone},
+    },
+};
+
+pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
+    let env = &context.env;
+    let deck = Deck::discover(context);
+    if console.wants_json {
+        let list = json::skills::List::new(&deck);
+        console.json(&list);
+        mem::forget(list);
+    } else if deck.skills().is_empty() {
+        console.note("There are no skills here. `skilldeck doctor` lists where it looked, and `skilldeck --demo` shows some.");
+    } else {
+        let skills = deck.skills().iter().zip(Marks::of_all(&deck));
+        let rows = skills
+            .map(|(skill, marks)| row(env, skill, marks))
+            .collect();
+        console.table(["NAME", "STATUS", "ROOT", "NOTES", "DESCRIPTION"], rows);
+    }
+    for found in &deck.listing.inventory.problems {
+        console.warn(format!(
+            "{}: {}",
+            env.short(&found.path),
+            found.problem.message
+        ));
+    }
+
+    // The process ends here, and freeing ten thousand skills one by one would take a tenth of its time.
+    mem::forget(deck);
+    Ok(Exit::Done)
+}
+
+fn row(env: &Env, skill: &Skill, marks: Marks) -> [Cell; 5] {
+    let badges: Vec<_> = marks
+        .badges(skill)
+        .into_iter()
+        .map(|badge| badge.text)
+        .collect();
+    let badges_tone = if marks.problem == Some(Severity::Error) {
+        Tone::Bad
+    } else {
+        Tone::Plain
+    };
+    [
+        Cell::plain(skill.name()),
+        Cell::new(skill.status().tone(), skill.status()),
+        Cell::new(Tone::Quiet, env.short(&skill.root.path)),
+        Cell::new(badges_tone, badges.join(" ")),
+        Cell::plain(skill.description()),
+    ]
+}
+
+pub fn show(context: &Context, console: &mut Console, args: &SkillArg) -> Result<Exit> {
+    let deck = Deck::discover(context);
+    let details = Details::of(&deck, &deck.find(&args.skill)?);
+    if console.wants_json {
+        console.json(&json::skills::Shown::new(&deck, &details));
+        return Ok(Exit::Done);
+    }
+
+    let mut sections = details.outline();
+    sections.push(deck.store.status(&details.skill).outline());
+    console.sections(Stream::Out, &sections);
+    for rival in details.drifted_rivals() {
+        console.line(format!(
+            "\nFrom this copy to {}",
+            context.env.short(rival.skill.path())
+        ));
+        console.diff(Stream::Out, &rival.drift);
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,74 @@
+//! `memory edit`.
+
+use std::io::Read;
+
+use super::Target;
+use crate::{
+    cli::console::Console,
+    core::{
+        context::Context,
+        memory::{
+            Memory, Tier,
+            plans::{self, Saved},
+        },
+        sys::{
+            editor,
+            env::Env,
+            error::{At, Error, Result},
+            text,
+        },
+    },
+};
+
+pub fn from_stdin(context: &Context, console: &mut Console, target: &Target) -> Result<()> {
+    let (memory, tier) = target.resolve(context)?;
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .read_to_end(&mut bytes)
+        .at("read", "stdin".as_ref())?;
+    if bytes.is_empty() {
+        return Err(Error::failed("stdin is empty, so nothing was changed")
+            .hint("Send a blank line to clear every learning."));
+    }
+    save(
+        &context.env,
+        console,
+        &memory,
+        tier,
+        text::decode(&bytes).text.into_owned(),
+    )
+}
+
+pub fn in_editor(context: &Context, console: &mut Console, target: &Target) -> Result<()> {
+    let env = &context.env;
+    let (memory, tier) = target.resolve(context)?;
+    if editor::chosen(env).is_none() && !console.is_interactive() {
+        return Err(Error::failed("there is no editor and no terminal")
+            .hint("Set EDITOR, or pass the new section with --stdin."));
+    }
+    let draft = editor::edit(
+        env,
+        &format!("{}.md", memory.name()),
+        &memory.tier(tier).section(),
+    )?;
+    save(env, console, &memory, tier, draft)
+}
+
+/// Saves a draft that was begun from `memory`. If that fails, the draft is kept in a file that the error names.
+fn save(
+    env: &Env,
+    console: &mut Console,
+    memory: &Memory,
+    tier: Tier,
+    mut draft: String,
+) -> Result<()> {
+    let base = memory.tier(tier).section();
+    let saved = console.carry_out_fresh(env, || match plans::save(env, memory.name(), tier, &base, &draft)? {
+        Saved::Ready(plan) => Ok(plan),
+        Saved::Conflict { draft: with_both_sides, .. } => {
+            draft = with_both_sides;
+            Err(Error::refused("the same lines changed in the file while you edited them, so nothing was saved"))
+        }
+    });
+    saved.map_err(|error| editor::keep_draft(env, &draft, error))
+}

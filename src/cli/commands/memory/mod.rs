@@ -1,0 +1,225 @@
+//! `memory …`.
+
+mod edit;
+mod print;
+
+use clap::{Args, Subcommand};
+
+use crate::{
+    cli::{
+        Exit,
+        args::{SkillArg, one_of},
+        console::{Ask, Console},
+    },
+    core::{
+        context::Context,
+        learn::{
+            enable::{self, Style},
+            status::MemoryStatus,
+        },
+        memory::{
+            Memory, Tier, history,
+            plans::{self, Masked},
+        },
+        sys::{error::Result, text},
+    },
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show the three tiers, the learnings, and whether they arrive
+    Show(SkillArg),
+    /// Print the winning Learnings section, for a loader
+    Inject(SkillArg),
+    /// Add one learning
+    Add {
+        #[command(flatten)]
+        target: Target,
+        /// The rule to follow
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        #[command(flatten)]
+        carry: Carry,
+    },
+    /// Edit the Learnings section in your editor
+    Edit {
+        #[command(flatten)]
+        target: Target,
+        /// Read the new section from stdin instead
+        #[arg(long)]
+        stdin: bool,
+    },
+    /// Remove one learning
+    Remove {
+        #[command(flatten)]
+        target: Target,
+        /// Its number from 1, or a part of its text
+        learning: String,
+    },
+    /// Move one learning to another tier
+    Move {
+        #[command(flatten)]
+        target: Target,
+        /// Its number from 1, or a part of its text
+        learning: String,
+        /// The tier to move it to
+        #[arg(long, value_name = "TIER", value_parser = one_of::<Tier>(Tier::ALL))]
+        to: Tier,
+        #[command(flatten)]
+        carry: Carry,
+    },
+    /// Repair a file that the one-liner cannot read, or an empty one that masks another
+    Repair(SkillArg),
+    /// Make a skill load its own learnings
+    Enable {
+        /// A name or a path
+        skill: String,
+        /// Write the awk one-liner, which does not need skilldeck
+        #[arg(long)]
+        portable: bool,
+    },
+    /// List the commits of a memory file
+    Log(Target),
+    /// Bring a memory file back from a commit
+    Restore {
+        #[command(flatten)]
+        target: Target,
+        /// As `memory log` lists it
+        commit: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// A name or a path
+    skill: String,
+    /// By default, the one that wins
+    #[arg(long, visible_alias = "from", value_parser = one_of::<Tier>(Tier::ALL))]
+    tier: Option<Tier>,
+}
+
+impl Target {
+    /// The memory and the tier that the flags mean.
+    fn resolve(&self, context: &Context) -> Result<(Memory, Tier)> {
+        let memory = MemoryStatus::find(context, &self.skill)?.memory;
+        let tier = self
+            .tier
+            .unwrap_or_else(|| memory.default_tier(&context.env));
+        Ok((memory, tier))
+    }
+}
+
+#[derive(Args)]
+pub struct Carry {
+    /// Where a new file would mask a lower tier, copy that tier's learnings into it
+    #[arg(long)]
+    carry: bool,
+    /// Let it mask them
+    #[arg(long, conflicts_with = "carry")]
+    no_carry: bool,
+}
+
+impl Carry {
+    /// What becomes of the learnings that a new file would mask. Unless the user declines, they are carried up.
+    fn decide(&self, console: &mut Console, memory: &Memory, tier: Tier) -> Masked {
+        if self.no_carry {
+            return Masked::Leave;
+        }
+        if !self.carry
+            && console.is_interactive()
+            && console.wants_questions()
+            && let Some(lower) = memory.would_mask(tier)
+        {
+            let question = format!(
+                "A new {} file would mask {} in {}. Carry them up? [Y/n]",
+                tier.label(),
+                text::count(lower.learnings.len(), "learning"),
+                lower.tier.label()
+            );
+            if console.prompt(&question).starts_with('n') {
+                return Masked::Leave;
+            }
+        }
+        Masked::CarryUp
+    }
+}
+
+pub fn run(context: &Context, console: &mut Console, command: Command) -> Result<Exit> {
+    let env = &context.env;
+    // Each change reads the files again once it holds the lock.
+    let reread = |memory: &Memory| Memory::resolve(env, memory.name());
+    match command {
+        Command::Show(args) => print::show(context, console, &args.skill)?,
+        Command::Inject(args) => print::inject(context, console, &args.skill)?,
+        Command::Log(target) => print::log(context, console, &target)?,
+        Command::Edit {
+            target,
+            stdin: true,
+        } => edit::from_stdin(context, console, &target)?,
+        Command::Edit {
+            target,
+            stdin: false,
+        } => edit::in_editor(context, console, &target)?,
+        Command::Add {
+            target,
+            text,
+            carry,
+        } => {
+            let (memory, tier) = target.resolve(context)?;
+            let masked = carry.decide(console, &memory, tier);
+            console.carry_out_fresh(env, || {
+                plans::add(env, &reread(&memory)?, &text, tier, masked)
+            })?;
+        }
+        Command::Remove { target, learning } => {
+            let (memory, tier) = target.resolve(context)?;
+            console.carry_out_fresh(env, || {
+                let memory = reread(&memory)?;
+                let file = memory.tier(tier);
+                plans::remove(file, plans::choose(file, &learning)?)
+            })?;
+        }
+        Command::Move {
+            target,
+            learning,
+            to,
+            carry,
+        } => {
+            let (memory, from) = target.resolve(context)?;
+            let masked = carry.decide(console, &memory, to);
+            console.carry_out_fresh(env, || {
+                let memory = reread(&memory)?;
+                let file = memory.tier(from);
+                plans::relocate(
+                    env,
+                    &memory,
+                    file,
+                    plans::choose(file, &learning)?,
+                    to,
+                    masked,
+                )
+            })?;
+        }
+        Command::Repair(args) => {
+            let memory = MemoryStatus::find(context, &args.skill)?.memory;
+            console.carry_out_fresh(env, || plans::repair(env, &reread(&memory)?))?;
+        }
+        Command::Enable { skill, portable } => {
+            let listing = context.listing();
+            let style = if portable {
+                Style::Portable
+            } else {
+                Style::Ours
+            };
+            let plan = enable::plan(env, &listing, &listing.find(env, &skill)?, style)?;
+            console.carry_out(env, &plan, Ask::First)?;
+        }
+        Command::Restore { target, commit } => {
+            let (memory, tier) = target.resolve(context)?;
+            console.carry_out_fresh(env, || {
+                history::restore(env, &memory.tier(tier).path, &commit)
+            })?;
+        }
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,56 @@
+//! `usage`.
+
+use jiff::Timestamp;
+
+use crate::{
+    cli::{
+        Exit,
+        console::{Cell, Console},
+        json,
+    },
+    core::{
+        context::Context,
+        sys::{env::Env, error::Result, text},
+        usage::{Row, Usage},
+    },
+};
+
+pub fn run(context: &Context, console: &mut Console) -> Result<Exit> {
+    let listing = context.listing();
+    let usage = console.work(|task| Usage::read(&context.env, task))?;
+    let rows = usage.rows(context, &listing);
+    if usage.transcripts == 0 {
+        console.note(
+            "There are no Claude Code or Codex transcripts on this machine, so usage is unknown.",
+        );
+    }
+    if console.wants_json {
+        console.json(&json::search::Usage::new(usage.transcripts, &rows));
+    } else {
+        let rows = rows.iter().map(|row| cells(&context.env, row)).collect();
+        console.table(["NAME", "USES", "LAST", "COST", "PATH"], rows);
+    }
+    Ok(Exit::Done)
+}
+
+fn cells(env: &Env, row: &Row) -> [Cell; 5] {
+    let count = match row.uses {
+        Some(uses) => uses.count.to_string(),
+        None => "unknown".to_owned(),
+    };
+    let last = match row.uses.and_then(|uses| uses.last) {
+        Some(last) => format!(
+            "{} ({})",
+            last.strftime("%F"),
+            text::ago(last, Timestamp::now())
+        ),
+        None => "-".to_owned(),
+    };
+    [
+        Cell::plain(row.skill.name()),
+        Cell::plain(count),
+        Cell::plain(last),
+        Cell::plain(row.cost),
+        Cell::plain(env.short(row.skill.path())),
+    ]
+}

@@ -1,0 +1,176 @@
+//! The one way in which a command shows a change, asks about it and makes it.
+
+use std::io::{self, IsTerminal};
+
+use super::{Console, Stream};
+use crate::{
+    cli::json::changes::Change,
+    core::{
+        change::{self, Plan},
+        sys::{
+            env::Env,
+            error::{Error, Result},
+            outline::Tone,
+            text,
+        },
+    },
+};
+
+/// Whether a change needs the user's consent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ask {
+    First,
+    /// The command itself says exactly what is to change.
+    Never,
+}
+
+impl Console {
+    /// Makes the change that is a command's whole result, and reports it. Says whether anything was written.
+    pub fn carry_out(&mut self, env: &Env, plan: &Plan, ask: Ask) -> Result<bool> {
+        let applied = self.apply(env, plan, ask)?;
+        self.report(plan, applied);
+        Ok(applied)
+    }
+
+    /// Like `carry_out` without a question, but it plans under the lock, so that many writers all get their turn.
+    pub fn carry_out_fresh(
+        &mut self,
+        env: &Env,
+        make_plan: impl FnOnce() -> Result<Plan>,
+    ) -> Result<()> {
+        let plan = if self.dry_run {
+            make_plan()?
+        } else {
+            change::apply_fresh(env, make_plan)?
+        };
+        let applied = self.apply_with(env, &plan, Ask::Never, || Ok(()))?;
+        self.report(&plan, applied);
+        Ok(())
+    }
+
+    /// Makes a change for a command that prints its own JSON. Says whether anything was written.
+    pub fn apply(&mut self, env: &Env, plan: &Plan, ask: Ask) -> Result<bool> {
+        self.apply_with(env, plan, ask, || change::apply(env, plan))
+    }
+
+    /// Shows a plan and asks as the flags demand, and then calls `write`. Says whether anything was written.
+    pub fn apply_with(
+        &mut self,
+        env: &Env,
+        plan: &Plan,
+        ask: Ask,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
+        if self.dry_run {
+            if !self.wants_json {
+                self.preview(env, plan);
+            }
+            return Ok(false);
+        }
+
+        let asks = ask == Ask::First && !self.yes && !plan.is_empty();
+        if asks {
+            self.preview(env, plan);
+            if !self.agrees("Go ahead?")? {
+                return Err(Error::refused("nothing was written"));
+            }
+        }
+        write()?;
+
+        if plan.is_empty() {
+            self.note("Nothing needed to change.");
+        } else {
+            self.note(format!("Done: {}", plan.title));
+        }
+        if !asks {
+            self.print_notes(Stream::Err, plan);
+        }
+        Ok(!plan.is_empty())
+    }
+
+    /// Prints a change as JSON, if that is wanted.
+    pub fn report(&mut self, plan: &Plan, applied: bool) {
+        if self.wants_json {
+            self.json(&Change::new(plan, applied));
+        }
+    }
+
+    /// Where a preview goes: it is the result of a dry run, and otherwise part of a question.
+    pub fn preview_stream(&self) -> Stream {
+        if self.dry_run && !self.wants_json {
+            Stream::Out
+        } else {
+            Stream::Err
+        }
+    }
+
+    fn preview(&mut self, env: &Env, plan: &Plan) {
+        let stream = self.preview_stream();
+        self.toned(stream, Tone::Plain, &plan.title);
+        let files = plan.preview();
+        for file in &files {
+            let effect = format!("{} ", file.effect);
+            let remark = file
+                .remark
+                .as_ref()
+                .map(|remark| format!(" ({remark})"))
+                .unwrap_or_default();
+            self.styled(
+                stream,
+                &[
+                    (Tone::Warning, &effect),
+                    (Tone::Plain, &env.short(&file.path)),
+                    (Tone::Quiet, &remark),
+                ],
+            );
+            if file.is_worth_reading(files.len()) {
+                self.diff(stream, &file.diff);
+            }
+        }
+        self.print_notes(stream, plan);
+    }
+
+    fn print_notes(&mut self, stream: Stream, plan: &Plan) {
+        for note in plan.notes() {
+            self.toned(stream, Tone::Plain, &note.to_string());
+        }
+    }
+
+    /// Whether there is a terminal to ask on.
+    pub fn is_interactive(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// Whether a change will really be made, and only after a question.
+    pub fn wants_questions(&self) -> bool {
+        !self.yes && !self.dry_run
+    }
+
+    /// Fails where a question would be needed and cannot be put.
+    pub fn ensure_can_ask(&self) -> Result<()> {
+        if self.wants_questions() && !self.is_interactive() {
+            let error =
+                Error::failed("this change needs your consent, and there is no terminal to ask on");
+            return Err(error.hint("Pass --yes to make it, or --dry-run to see it."));
+        }
+        Ok(())
+    }
+
+    /// Asks a question that the flags may already have answered with yes.
+    pub fn agrees(&mut self, question: &str) -> Result<bool> {
+        self.ensure_can_ask()?;
+        if !self.wants_questions() {
+            return Ok(true);
+        }
+        let answer = self.prompt(&format!("{question} [y/N]"));
+        Ok(answer == "y" || answer == "yes")
+    }
+
+    /// Asks a question, and gives the answer trimmed and in lower case.
+    pub fn prompt(&mut self, question: &str) -> String {
+        self.write(Stream::Err, &format!("{} ", text::visible(question)));
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).ok();
+        answer.trim().to_lowercase()
+    }
+}

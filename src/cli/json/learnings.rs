@@ -1,0 +1,193 @@
+//! The answers of `memory`, `reflect` and `context`.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{diagnose::Problem, path};
+use crate::core::{
+    host::Host,
+    learn::{
+        delivery::{self, Fix},
+        inbox::{self, State},
+        status::MemoryStatus,
+    },
+    memory::{
+        self, Tier, TierFile, TierState,
+        history::{Sharing, Version},
+    },
+    specweave,
+};
+
+/// The answer of `memory show`.
+#[derive(Serialize)]
+pub struct Memory<'a> {
+    name: &'a str,
+    /// The tier that wins.
+    tier: Option<Tier>,
+    path: Option<Cow<'a, str>>,
+    injected: String,
+    learnings: Vec<Learning<'a>>,
+    tiers: Vec<MemoryFile<'a>>,
+    problems: Vec<Problem>,
+    delivery: Vec<Delivery<'a>>,
+    sharing: Option<Sharing>,
+}
+
+#[derive(Serialize)]
+struct MemoryFile<'a> {
+    tier: Tier,
+    path: Cow<'a, str>,
+    state: TierState,
+    learnings: Vec<Learning<'a>>,
+}
+
+#[derive(Serialize)]
+struct Learning<'a> {
+    text: &'a str,
+    date: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Delivery<'a> {
+    host: Host,
+    arrives: bool,
+    how: &'a str,
+    fix: Option<Fix>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(status: &'a MemoryStatus, sharing: Option<Sharing>) -> Self {
+        let memory = &status.memory;
+        let file = |file: &'a TierFile| MemoryFile {
+            tier: file.tier,
+            path: path(&file.path),
+            state: file.state,
+            learnings: learnings(&file.learnings),
+        };
+        let delivery = |to: &'a delivery::Delivery| Delivery {
+            host: to.host,
+            arrives: to.arrives,
+            how: &to.how,
+            fix: to.fix,
+        };
+        Self {
+            name: memory.name(),
+            tier: memory.winner().map(|winner| winner.tier),
+            path: memory.winner().map(|winner| path(&winner.path)),
+            injected: String::from_utf8_lossy(&memory.injected()).into_owned(),
+            learnings: learnings(memory.learnings()),
+            tiers: memory.tiers().iter().map(file).collect(),
+            problems: Problem::list_with_paths(&status.problems),
+            delivery: status.deliveries.iter().map(delivery).collect(),
+            sharing,
+        }
+    }
+}
+
+fn learnings(learnings: &[memory::Learning]) -> Vec<Learning<'_>> {
+    learnings
+        .iter()
+        .map(|learning| Learning {
+            text: &learning.text,
+            date: learning.date(),
+        })
+        .collect()
+}
+
+/// The answer of `memory inject`.
+#[derive(Serialize)]
+pub struct Injected<'a> {
+    pub text: &'a str,
+}
+
+/// The answer of `memory log`.
+#[derive(Serialize)]
+pub struct Log<'a> {
+    commits: Vec<Commit<'a>>,
+}
+
+#[derive(Serialize)]
+struct Commit<'a> {
+    commit: &'a str,
+    date: Timestamp,
+    author: &'a str,
+    subject: &'a str,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(versions: &'a [Version]) -> Self {
+        let row = |version: &'a Version| Commit {
+            commit: &version.commit,
+            date: version.date,
+            author: &version.author,
+            subject: &version.subject,
+        };
+        Self {
+            commits: versions.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `reflect`.
+#[derive(Serialize)]
+pub struct Findings<'a> {
+    learnings: Vec<Finding<'a>>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    id: &'a str,
+    skill: &'a str,
+    text: &'a str,
+    quote: &'a str,
+    conversation: &'a str,
+    found_at: Timestamp,
+    state: State,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(findings: &'a [inbox::Finding]) -> Self {
+        let row = |finding: &'a inbox::Finding| Finding {
+            id: &finding.id,
+            skill: &finding.skill,
+            text: &finding.text,
+            quote: &finding.quote,
+            conversation: &finding.conversation,
+            found_at: finding.found_at,
+            state: finding.state,
+        };
+        Self {
+            learnings: findings.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `context`.
+#[derive(Serialize)]
+pub struct ProjectContext<'a> {
+    settings: Vec<Setting<'a>>,
+    warning: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Setting<'a> {
+    section: &'a str,
+    key: &'a str,
+    value: &'a str,
+}
+
+impl<'a> ProjectContext<'a> {
+    pub fn new(context: &'a specweave::ProjectContext) -> Self {
+        let row = |setting: &'a specweave::Setting| Setting {
+            section: setting.section,
+            key: setting.key,
+            value: &setting.value,
+        };
+        Self {
+            settings: context.settings.iter().map(row).collect(),
+            warning: context.warning.as_deref(),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The answers of `search`, `usage` and `eval`.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::path;
+use crate::core::{
+    host::Skill,
+    search::{self, Searcher},
+    triggers::{self, Evaluation, Outcome},
+    usage,
+};
+
+/// The answer of `search`.
+#[derive(Serialize)]
+pub struct Hits<'a> {
+    skills: Vec<Hit<'a>>,
+}
+
+#[derive(Serialize)]
+struct Hit<'a> {
+    name: &'a str,
+    path: Cow<'a, str>,
+    score: f32,
+    passage: String,
+}
+
+impl<'a> Hits<'a> {
+    pub fn new(searcher: &Searcher, hits: &'a [search::Hit], query: &str) -> Self {
+        let row = |hit: &'a search::Hit| Hit {
+            name: hit.skill.name(),
+            path: path(hit.skill.path()),
+            score: hit.score,
+            passage: searcher.passage(hit, query).text,
+        };
+        Self {
+            skills: hits.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `usage`.
+#[derive(Serialize)]
+pub struct Usage<'a> {
+    transcripts: usize,
+    skills: Vec<UsedSkill<'a>>,
+}
+
+#[derive(Serialize)]
+struct UsedSkill<'a> {
+    name: &'a str,
+    path: Cow<'a, str>,
+    /// It is null where there are no transcripts.
+    uses: Option<usize>,
+    last_used: Option<Timestamp>,
+    /// Its characters in the catalogue.
+    cost: usize,
+}
+
+impl<'a> Usage<'a> {
+    pub fn new(transcripts: usize, rows: &[usage::Row<'a>]) -> Self {
+        let row = |row: &usage::Row<'a>| UsedSkill {
+            name: row.skill.name(),
+            path: path(row.skill.path()),
+            uses: row.uses.map(|uses| uses.count),
+            last_used: row.uses.and_then(|uses| uses.last),
+            cost: row.cost,
+        };
+        Self {
+            transcripts,
+            skills: rows.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `eval`.
+#[derive(Serialize)]
+pub struct Evaluated<'a> {
+    skill: &'a str,
+    judge: String,
+    score: f64,
+    hits: usize,
+    misses: usize,
+    false_triggers: usize,
+    queries: Vec<Ruling<'a>>,
+}
+
+#[derive(Serialize)]
+struct Ruling<'a> {
+    query: &'a str,
+    should_trigger: bool,
+    chosen: Option<&'a str>,
+    outcome: Outcome,
+}
+
+impl<'a> Evaluated<'a> {
+    pub fn new(skill: &'a Skill, evaluation: &'a Evaluation) -> Self {
+        let row = |ruling: &'a triggers::Ruling| Ruling {
+            query: &ruling.query,
+            should_trigger: ruling.should_trigger,
+            chosen: ruling.chosen.as_deref(),
+            outcome: ruling.outcome,
+        };
+        Self {
+            skill: skill.name(),
+            judge: evaluation.judge(),
+            score: evaluation.score(),
+            hits: evaluation.count(Outcome::Hit),
+            misses: evaluation.count(Outcome::Miss),
+            false_triggers: evaluation.count(Outcome::FalseTrigger),
+            queries: evaluation.rulings.iter().map(row).collect(),
+        }
+    }
+}

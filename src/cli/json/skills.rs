@@ -1,0 +1,225 @@
+//! The answers of `list`, `show`, `render` and `catalog`.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{diagnose::Problem, path};
+use crate::core::{
+    deck::{
+        Deck,
+        details::{self, Details},
+    },
+    host::{
+        Host, Scope, Skill, Status, View,
+        catalog::{self, Fit},
+    },
+    optimize::OptimizationState,
+    render::Prompt,
+    skill::{extensibility::Extensibility, problem, tokens},
+};
+
+/// The answer of `list`.
+#[derive(Serialize)]
+pub struct List<'a> {
+    skills: Vec<Summary<'a>>,
+    /// The problems of roots and settings.
+    problems: Vec<Problem>,
+}
+
+impl<'a> List<'a> {
+    pub fn new(deck: &'a Deck) -> Self {
+        Self {
+            skills: deck
+                .skills()
+                .par_iter()
+                .map(|skill| Summary::new(deck, skill, &skill.problems()))
+                .collect(),
+            problems: Problem::list_with_paths(&deck.listing.inventory.problems),
+        }
+    }
+}
+
+/// What both `list` and `show` say of a skill.
+#[derive(Serialize)]
+struct Summary<'a> {
+    name: &'a str,
+    description: &'a str,
+    path: Cow<'a, str>,
+    scope: Scope,
+    status: Status,
+    reason: Option<String>,
+    remedy: Option<String>,
+    /// The hosts that load this copy.
+    hosts: Vec<Host>,
+    /// The present hosts that pick another.
+    contested_by: Vec<Host>,
+    extensibility: Extensibility,
+    optimization: OptimizationState,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Summary<'a> {
+    fn new(deck: &Deck, skill: &'a Skill, problems: &[problem::Problem]) -> Self {
+        let (reason, remedy) = match skill.reason(deck.env()) {
+            Some(reason) => (Some(reason.text), reason.remedy),
+            None => (None, None),
+        };
+        Self {
+            name: skill.name(),
+            description: skill.description(),
+            path: path(skill.path()),
+            scope: skill.scope(),
+            status: skill.status(),
+            reason,
+            remedy,
+            hosts: skill.hosts.iter().collect(),
+            contested_by: skill.contested.iter().collect(),
+            extensibility: skill.extensibility(),
+            optimization: deck.store.state(skill),
+            problems: Problem::list(problems),
+        }
+    }
+}
+
+/// The answer of `show`.
+#[derive(Serialize)]
+pub struct Shown<'a> {
+    #[serde(flatten)]
+    summary: Summary<'a>,
+    allowed_tools: Option<&'a [String]>,
+    model_invocable: bool,
+    user_invocable: bool,
+    capabilities: Vec<&'a String>,
+    /// Every path by which the file is reached.
+    locations: Vec<Cow<'a, str>>,
+    matrix: Vec<InHost<'a>>,
+    rivals: Vec<OtherSkill<'a>>,
+    look_alikes: Vec<OtherSkill<'a>>,
+    pipelines: &'a [String],
+}
+
+#[derive(Serialize)]
+struct InHost<'a> {
+    host: Host,
+    present: bool,
+    name: &'a str,
+    status: Status,
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+struct OtherSkill<'a> {
+    name: &'a str,
+    path: Cow<'a, str>,
+    status: Status,
+    drifted: bool,
+}
+
+impl<'a> Shown<'a> {
+    pub fn new(deck: &'a Deck, details: &'a Details) -> Self {
+        let skill = &details.skill;
+        let in_host = |seen: &'a details::InHost| InHost {
+            host: seen.host,
+            present: seen.is_present,
+            name: seen.skill.name(),
+            status: seen.skill.status(),
+            reason: seen.skill.reason(deck.env()).map(|reason| reason.text),
+        };
+        let other = |skill: &'a Skill| OtherSkill {
+            name: skill.name(),
+            path: path(skill.path()),
+            status: skill.status(),
+            drifted: false,
+        };
+        let rival = |rival: &'a details::Rival| OtherSkill {
+            drifted: !rival.drift.is_empty(),
+            ..other(&rival.skill)
+        };
+        Self {
+            summary: Summary::new(deck, skill, &details.problems),
+            allowed_tools: skill.allowed_tools(),
+            model_invocable: !skill.file.header.hidden_from_model,
+            user_invocable: !skill.file.header.hidden_from_user,
+            capabilities: skill.capabilities().collect(),
+            locations: deck
+                .listing
+                .inventory
+                .paths_to(&skill.file.real)
+                .into_iter()
+                .map(path)
+                .collect(),
+            matrix: details.hosts.iter().map(in_host).collect(),
+            rivals: details.rivals.iter().map(rival).collect(),
+            look_alikes: details
+                .competitors
+                .iter()
+                .map(|competitor| other(competitor.skill))
+                .collect(),
+            pipelines: &details.pipelines,
+        }
+    }
+}
+
+/// The answer of `render`.
+#[derive(Serialize)]
+pub struct Rendered<'a> {
+    name: &'a str,
+    text: String,
+    tokens: usize,
+    /// The commands that have not run.
+    pending: Vec<&'a str>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Rendered<'a> {
+    pub fn new(skill: &'a Skill, prompt: &'a Prompt) -> Self {
+        let text = prompt.text();
+        Self {
+            name: skill.name(),
+            tokens: tokens::estimate(&text),
+            text,
+            pending: prompt.pending(),
+            problems: Problem::list(prompt.warnings()),
+        }
+    }
+}
+
+/// The answer of `catalog`.
+#[derive(Serialize)]
+pub struct Catalog<'a> {
+    host: View,
+    total: usize,
+    budget: Option<usize>,
+    over_budget: bool,
+    skills: Vec<CatalogEntry<'a>>,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct CatalogEntry<'a> {
+    name: &'a str,
+    path: Cow<'a, str>,
+    cost: usize,
+    fate: Fit,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(view: View, catalog: &catalog::Catalog<'a>) -> Self {
+        let row = |entry: &catalog::Entry<'a>| CatalogEntry {
+            name: entry.skill.name(),
+            path: path(entry.skill.path()),
+            cost: entry.cost,
+            fate: entry.fit,
+        };
+        Self {
+            host: view,
+            total: catalog.gauge.total,
+            budget: catalog.gauge.budget,
+            over_budget: catalog.gauge.is_over(),
+            skills: catalog.entries.iter().map(row).collect(),
+            text: catalog.text(),
+        }
+    }
+}

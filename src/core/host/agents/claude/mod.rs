@@ -1,0 +1,66 @@
+//! Claude Code.
+
+mod catalog;
+mod hooks;
+mod permissions;
+mod plugins;
+mod prompt;
+mod settings;
+mod shell;
+mod transcripts;
+
+use enumset::enum_set;
+
+use crate::core::{
+    host::{
+        agent::Agent,
+        rules::{
+            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Route, Rules,
+            UserBase, Walk, skills,
+        },
+    },
+    skill::header::FileTrait::*,
+};
+
+const CLAUDE_HOME: UserBase = UserBase {
+    var: Some("CLAUDE_CONFIG_DIR"),
+    default: ".claude",
+};
+
+pub static AGENT: Agent = Agent {
+    rules: RULES,
+    read_settings: settings::read,
+    find_bundled_plugins: Some(plugins::bundled),
+    switches: Some(&settings::SkillOverrides),
+    catalog: &catalog::Catalog,
+    prompt: prompt::FORMAT,
+    permissions: Some(&permissions::BashPermissions),
+    hooks: Some(&hooks::SettingsHooks),
+    transcripts: Some(&transcripts::Projects),
+};
+
+const RULES: Rules = Rules {
+    title: "Claude Code",
+    evidence: Evidence::Observed("2.1.358"),
+    home: (CLAUDE_HOME, ""),
+    markers: &[".claude"],
+    roots: &[
+        skills(Base::System, "claude-code/.claude/skills")
+            .unless(&["CLAUDE_CODE_DISABLE_POLICY_SKILLS"]),
+        skills(Base::User(CLAUDE_HOME), "skills").avoiding(enum_set!(Route::Synced)),
+        skills(Base::Upward, ".claude/skills").avoiding(enum_set!(Route::Synced)),
+        skills(Base::User(CLAUDE_HOME), "commands").of_commands(),
+        skills(Base::Upward, ".claude/commands").of_commands(),
+        skills(Base::Plugins, ""),
+    ],
+    without_git: Climb::UntilHome,
+    walk: Walk {
+        depth: 1,
+        avoids: NOT_IN_OWN_FOLDER,
+    },
+    identity: Identity::Folder,
+    prefixes_plugins: true,
+    collision: Collision::FirstWins,
+    skips: enum_set!(Unreadable),
+    gating: Gating::None,
+};

@@ -1,0 +1,77 @@
+//! Codex.
+
+mod prompt;
+mod settings;
+mod switches;
+mod transcripts;
+
+use enumset::enum_set;
+
+use crate::core::{
+    host::{
+        Scope,
+        agent::Agent,
+        rules::{
+            Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
+            skills,
+        },
+    },
+    skill::header::FileTrait::*,
+};
+
+const CODEX_HOME: UserBase = UserBase {
+    var: Some("CODEX_HOME"),
+    default: ".codex",
+};
+
+pub static AGENT: Agent = Agent {
+    rules: RULES,
+    read_settings: settings::read,
+    find_bundled_plugins: None,
+    switches: Some(&switches::SkillsConfig),
+    catalog: &prompt::Catalog,
+    prompt: prompt::FORMAT,
+    permissions: None,
+    hooks: None,
+    transcripts: Some(&transcripts::Sessions),
+};
+
+const RULES: Rules = Rules {
+    title: "Codex",
+    evidence: Evidence::Observed("0.177.3"),
+    home: (CODEX_HOME, ""),
+    markers: &[".codex"],
+    roots: &[
+        skills(Base::Upward, ".codex/skills"),
+        skills(Base::Upward, ".agents/skills"),
+        skills(Base::User(CODEX_HOME), "skills"),
+        skills(Base::User(UserBase::HOME), ".agents/skills"),
+        skills(Base::User(CODEX_HOME), "skills/.system").in_scope(Scope::System),
+        skills(Base::System, "codex/skills"),
+        skills(Base::Plugins, ""),
+    ],
+    without_git: Climb::Never,
+    walk: Walk {
+        depth: 6,
+        avoids: enum_set!(Route::DotFolder | Route::LinkedFile | Route::OtherCase),
+    },
+    identity: Identity::NameOrRealFolder,
+    prefixes_plugins: true,
+    collision: Collision::AllListed,
+    skips: enum_set!(
+        Unreadable
+            | Utf16
+            | InvalidUtf8
+            | Bom
+            | CrOnly
+            | NoFrontmatter
+            | BrokenYaml
+            | DuplicateField
+            | LongName
+            | NoDescription
+            | EmptyDescription
+            | NestedDescription
+            | MetadataNotMap
+    ),
+    gating: Gating::None,
+};

@@ -1,0 +1,59 @@
+//! Cursor.
+
+use enumset::enum_set;
+
+use crate::core::{
+    host::{
+        agent::Agent,
+        catalog::PlainCatalog,
+        prompt::PromptFormat,
+        rules::{
+            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Rules, UserBase,
+            Walk, skills,
+        },
+        settings,
+    },
+    skill::header::FileTrait::*,
+};
+
+pub static AGENT: Agent = Agent {
+    rules: RULES,
+    read_settings: settings::none,
+    find_bundled_plugins: None,
+    switches: None,
+    catalog: &PlainCatalog {
+        budget: None,
+        honours_hiding: true,
+    },
+    prompt: PromptFormat::VERBATIM,
+    permissions: None,
+    hooks: None,
+    transcripts: None,
+};
+
+const RULES: Rules = Rules {
+    title: "Cursor",
+    evidence: Evidence::Docs,
+    home: (UserBase::HOME, ".cursor"),
+    markers: &[".cursor"],
+    roots: &[
+        skills(Base::Upward, ".agents/skills"),
+        skills(Base::Upward, ".cursor/skills"),
+        skills(Base::Upward, ".claude/skills"),
+        skills(Base::Upward, ".codex/skills"),
+        skills(Base::User(UserBase::HOME), ".agents/skills"),
+        skills(Base::User(UserBase::HOME), ".cursor/skills"),
+        skills(Base::User(UserBase::HOME), ".claude/skills"),
+        skills(Base::User(UserBase::HOME), ".codex/skills"),
+    ],
+    without_git: Climb::Never,
+    walk: Walk {
+        depth: 6,
+        avoids: NOT_IN_OWN_FOLDER,
+    },
+    identity: Identity::MatchingName,
+    prefixes_plugins: false,
+    collision: Collision::Unknown,
+    skips: enum_set!(Unreadable | Utf16 | NoFrontmatter | BrokenYaml | NoName | NoDescription),
+    gating: Gating::None,
+};

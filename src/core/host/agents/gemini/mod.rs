@@ -1,0 +1,59 @@
+//! Gemini CLI.
+
+mod extensions;
+mod prompt;
+mod settings;
+
+use enumset::enum_set;
+
+use crate::core::{
+    host::{
+        agent::Agent,
+        rules::{
+            Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
+            skills,
+        },
+    },
+    skill::header::FileTrait::*,
+};
+
+const GEMINI_HOME: UserBase = UserBase {
+    var: Some("GEMINI_CLI_HOME"),
+    default: "",
+};
+
+pub static AGENT: Agent = Agent {
+    rules: RULES,
+    read_settings: settings::read,
+    find_bundled_plugins: None,
+    switches: Some(&settings::DisabledSkills),
+    catalog: &prompt::Catalog,
+    prompt: prompt::FORMAT,
+    permissions: None,
+    hooks: None,
+    transcripts: None,
+};
+
+const RULES: Rules = Rules {
+    title: "Gemini CLI",
+    evidence: Evidence::Observed("0.72.0"),
+    home: (GEMINI_HOME, ".gemini"),
+    markers: &[".gemini"],
+    roots: &[
+        skills(Base::Project, ".agents/skills"),
+        skills(Base::Project, ".gemini/skills"),
+        skills(Base::User(GEMINI_HOME), ".agents/skills"),
+        skills(Base::User(GEMINI_HOME), ".gemini/skills"),
+        skills(Base::Plugins, ""),
+    ],
+    without_git: Climb::Never,
+    walk: Walk {
+        depth: 1,
+        avoids: enum_set!(Route::DotFolder | Route::OtherCase),
+    },
+    identity: Identity::FileSafeName,
+    prefixes_plugins: false,
+    collision: Collision::FirstWins,
+    skips: enum_set!(Unreadable | Utf16 | CrOnly | NoFrontmatter | NoName | NoDescription),
+    gating: Gating::None,
+};

@@ -1,0 +1,196 @@
+//! Gemini CLI's settings, and its trust in the project folder.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde::Deserialize;
+
+use super::extensions;
+use crate::core::{
+    host::{
+        Host, Reason, Scope,
+        settings::{HostSettings, Reader},
+        switches::{self, SwitchEdit, SwitchFormat, Target},
+    },
+    sys::{
+        config_file::Dialect,
+        env::Env,
+        error::Result,
+        file,
+        json_members::{self, Container},
+    },
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    skills: Skills,
+    admin: Admin,
+    security: Security,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Skills {
+    enabled: Option<bool>,
+    disabled: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Admin {
+    skills: Skills,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Security {
+    folder_trust: FolderTrust,
+}
+
+#[derive(Default, Deserialize)]
+struct FolderTrust {
+    enabled: Option<bool>,
+}
+
+/// What `trustedFolders.json` says of a folder.
+#[derive(Deserialize, PartialEq)]
+enum Trust {
+    #[serde(rename = "TRUST_FOLDER")]
+    Folder,
+    #[serde(rename = "TRUST_PARENT")]
+    Parent,
+    #[serde(rename = "DO_NOT_TRUST")]
+    Denied,
+}
+
+/// One settings file.
+struct Layer {
+    path: PathBuf,
+    settings: Settings,
+}
+
+impl Layer {
+    fn read(reader: &mut Reader, path: PathBuf) -> Self {
+        let settings = reader
+            .read(&path, Dialect::JsonWithComments)
+            .unwrap_or_default();
+        Self { path, settings }
+    }
+}
+
+fn user_file(env: &Env) -> PathBuf {
+    Host::Gemini.home(env).join("settings.json")
+}
+
+fn project_file(env: &Env) -> PathBuf {
+    env.project().join(".gemini/settings.json")
+}
+
+/// Reads the user's, the project's and the system's settings. The project's count only in a trusted folder.
+pub fn read(reader: &mut Reader) -> HostSettings {
+    let env = reader.env;
+    let user = Layer::read(reader, user_file(env));
+    let system = Layer::read(reader, env.system_dir().join("gemini-cli/settings.json"));
+    let project = Layer::read(reader, project_file(env));
+
+    let mut settings = HostSettings::default();
+    let mut layers = vec![user, system];
+    if file_that_turns_off(&layers, |settings| settings.security.folder_trust.enabled).is_none() {
+        settings.project_barred = why_untrusted(reader);
+    }
+    if settings.project_barred.is_none() {
+        layers.insert(1, project);
+    }
+
+    for layer in &layers {
+        for name in &layer.settings.skills.disabled {
+            let target = Target::NameInAnyCase(name.clone());
+            settings
+                .switches
+                .push(reader.switch_off(target, "skills.disabled", &layer.path));
+        }
+    }
+    if let Some(path) = file_that_turns_off(&layers, |settings| settings.skills.enabled) {
+        settings
+            .switches
+            .push(reader.switch_off(Target::Everything, "skills.enabled", path));
+    }
+    if let Some(path) = file_that_turns_off(&layers, |settings| settings.admin.skills.enabled) {
+        settings
+            .switches
+            .push(reader.switch_off(Target::Everything, "admin.skills.enabled", path));
+    }
+    settings.plugins = extensions::installed(reader);
+    settings
+}
+
+/// The highest file that sets a flag, if it sets it to false.
+fn file_that_turns_off(layers: &[Layer], flag: fn(&Settings) -> Option<bool>) -> Option<&Path> {
+    let deciding = layers
+        .iter()
+        .rfind(|layer| flag(&layer.settings).is_some())?;
+    (flag(&deciding.settings) == Some(false)).then_some(&deciding.path)
+}
+
+/// Why the project folder is not trusted, if it is not. The most specific rule that covers it decides.
+fn why_untrusted(reader: &mut Reader) -> Option<Arc<Reason>> {
+    let env = reader.env;
+    let path = env
+        .path_var("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+        .unwrap_or_else(|| Host::Gemini.home(env).join("trustedFolders.json"));
+    let mut rules: BTreeMap<PathBuf, Trust> = reader
+        .read(&path, Dialect::JsonWithComments)
+        .unwrap_or_default();
+    rules.retain(|folder, trust| {
+        let covered = if *trust == Trust::Parent {
+            file::parent(folder)
+        } else {
+            folder
+        };
+        env.project().starts_with(file::resolve(covered))
+    });
+
+    let deciding = rules
+        .iter()
+        .max_by_key(|(folder, _)| folder.as_os_str().len());
+    if env.flag("GEMINI_CLI_TRUST_WORKSPACE")
+        || deciding.is_some_and(|(_, trust)| *trust != Trust::Denied)
+    {
+        return None;
+    }
+    Some(Arc::new(Reason::new(
+        "Gemini CLI reads no project skills in a folder that is not trusted",
+        format!(
+            "Trust the folder in Gemini CLI, which records it in {}.",
+            env.short(&path)
+        ),
+    )))
+}
+
+/// The `skills.disabled` list.
+pub struct DisabledSkills;
+
+impl SwitchFormat for DisabledSkills {
+    fn file(&self, env: &Env, scope: Scope) -> PathBuf {
+        if scope == Scope::Project {
+            project_file(env)
+        } else {
+            user_file(env)
+        }
+    }
+
+    fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
+        let list = Container::list(&["skills", "disabled"]);
+        json_members::edit(
+            path,
+            old,
+            Dialect::JsonWithComments,
+            &list,
+            &switches::as_list_edits(edits),
+        )
+    }
+}

@@ -1,0 +1,99 @@
+//! The list of agents. Each has a folder here that fills in an `Agent`.
+
+pub(super) mod all;
+mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod mewbo;
+mod opencode;
+mod wave;
+
+use std::path::PathBuf;
+
+use enumset::{EnumSet, EnumSetType};
+use serde::{Deserialize, Serialize};
+
+use super::{agent::Agent, rules::Rules};
+use crate::core::sys::env::Env;
+
+/// A coding agent that loads skills.
+#[derive(
+    Debug,
+    EnumSetType,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Host {
+    /// Claude Code.
+    Claude,
+    /// Codex.
+    Codex,
+    /// Gemini CLI.
+    Gemini,
+    /// OpenCode.
+    Opencode,
+    /// Copilot CLI.
+    Copilot,
+    /// Cursor.
+    Cursor,
+    /// Wave, which runs pipelines of other agents.
+    Wave,
+    /// Mewbo.
+    Mewbo,
+}
+
+impl Host {
+    /// All that is known about it.
+    pub(crate) fn agent(self) -> &'static Agent {
+        match self {
+            Self::Claude => &claude::AGENT,
+            Self::Codex => &codex::AGENT,
+            Self::Gemini => &gemini::AGENT,
+            Self::Opencode => &opencode::AGENT,
+            Self::Copilot => &copilot::AGENT,
+            Self::Cursor => &cursor::AGENT,
+            Self::Wave => &wave::AGENT,
+            Self::Mewbo => &mewbo::AGENT,
+        }
+    }
+
+    /// Every host that skilldeck knows.
+    pub fn all() -> impl Iterator<Item = Self> {
+        EnumSet::all().into_iter()
+    }
+
+    /// The product's name, such as "Claude Code".
+    pub fn title(self) -> &'static str {
+        self.rules().title
+    }
+
+    pub(crate) fn rules(self) -> &'static Rules {
+        &self.agent().rules
+    }
+
+    /// The folder of its user settings.
+    pub(crate) fn home(self, env: &Env) -> PathBuf {
+        let (base, path) = self.rules().home;
+        base.resolve(env).join(path).components().collect()
+    }
+
+    /// Whether this user or this project shows signs of using it.
+    pub(crate) fn is_present(self, env: &Env) -> bool {
+        if self.home(env).exists() {
+            return true;
+        }
+        let is_in_project =
+            |marker: &&str| env.up_to_top().any(|folder| folder.join(marker).exists());
+        self.rules().markers.iter().any(is_in_project)
+    }
+}

@@ -1,0 +1,101 @@
+//! Where each view looks on this machine: its rules, applied to the environment and the hosts' settings.
+
+mod roots;
+mod union;
+
+use std::{path::PathBuf, sync::Arc};
+
+use enumset::EnumSet;
+
+use super::{
+    Host, Root, Scope, View,
+    settings::{HostSettings, Reader},
+};
+use crate::core::{skill::problem::FileProblem, sys::env::Env};
+
+pub(super) use self::roots::{Reach, roots_of};
+
+/// The roots and the settings of every view.
+pub struct Layout {
+    /// The view that the scan is for. It may look further than the others.
+    pub view: View,
+    /// Each view's roots, highest precedence first, by `View::index`.
+    roots: Vec<Vec<Arc<Root>>>,
+    /// Each view's settings, by `View::index`.
+    settings: Vec<HostSettings>,
+    /// The hosts that this user or this project uses.
+    pub present: EnumSet<Host>,
+    /// Paths whose change would alter this layout.
+    pub consulted: Vec<PathBuf>,
+    /// Folders whose entries would alter it.
+    pub consulted_folders: Vec<PathBuf>,
+    /// What is wrong with the hosts' settings files.
+    pub problems: Vec<FileProblem>,
+}
+
+impl Layout {
+    /// Reads every host's settings, and works out the roots. It looks at no skill.
+    pub fn new(env: &Env, view: View, extra_roots: &[PathBuf]) -> Self {
+        let mut reader = Reader::new(env);
+        let mut settings = Vec::new();
+        let mut roots = Vec::new();
+        for each in View::every() {
+            let own_settings = (each.agent().read_settings)(&mut reader);
+            let reach = if each == view {
+                Reach::AlsoBelowProject
+            } else {
+                Reach::Usual
+            };
+            roots.push(roots_of(env, each, &own_settings, reach));
+            settings.push(own_settings);
+        }
+
+        if let Some(find_bundled_plugins) = view.agent().find_bundled_plugins {
+            let own_roots = &mut roots[view.index()];
+            for plugin in find_bundled_plugins(&mut reader, own_roots) {
+                own_roots.extend(roots::of_plugin(&plugin, view.rules().walk));
+            }
+        }
+        roots[View::All.index()] = union::of(env, &roots, extra_roots);
+
+        // A host becomes present when its home appears.
+        reader
+            .consulted
+            .extend(Host::all().map(|host| host.home(env)));
+        Self {
+            view,
+            roots: roots
+                .into_iter()
+                .map(|roots| roots.into_iter().map(Arc::new).collect())
+                .collect(),
+            settings,
+            present: Host::all().filter(|host| host.is_present(env)).collect(),
+            consulted: reader.consulted,
+            consulted_folders: reader.consulted_folders,
+            problems: reader.problems,
+        }
+    }
+
+    /// A view's roots, highest precedence first.
+    pub fn roots(&self, view: View) -> &[Arc<Root>] {
+        &self.roots[view.index()]
+    }
+
+    /// The roots that are worth showing. Outside git some hosts climb to `/`, and the absent roots up there are noise.
+    pub fn notable_roots(&self, env: &Env) -> Vec<&Root> {
+        let mut notable = Vec::new();
+        for root in self.roots(self.view) {
+            let is_above_project =
+                root.scope == Scope::Project && !root.path.starts_with(env.top());
+            if !is_above_project || root.path.exists() {
+                notable.push(&**root);
+            }
+        }
+        notable
+    }
+
+    /// What a view's own settings say.
+    pub fn settings(&self, view: View) -> &HostSettings {
+        &self.settings[view.index()]
+    }
+}

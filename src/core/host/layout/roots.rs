@@ -1,0 +1,199 @@
+//! Turning one view's rules into the folders that they mean here.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use enumset::EnumSet;
+
+use crate::core::{
+    host::{
+        Reason, Root, Scope, View, Why,
+        plugins::{Plugin, PluginState},
+        rules::{Base, Climb, RootRule, Route, Walk},
+        settings::HostSettings,
+    },
+    skill::header::Kind,
+    sys::env::Env,
+};
+
+/// How many levels below the project `Base::Subtree` is looked for.
+const SUBTREE_DEPTH: usize = 5;
+/// The folders that the search below the project leaves out, beside dot-folders.
+const VENDORED: [&str; 3] = ["node_modules", "__pycache__", "venv"];
+
+/// How much effort goes into finding roots.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Usual,
+    /// Also searches the project's subfolders, which only the view in use can afford.
+    AlsoBelowProject,
+}
+
+/// A view's roots, highest precedence first.
+pub fn roots_of(env: &Env, view: View, settings: &HostSettings, reach: Reach) -> Vec<Root> {
+    let rules = view.rules();
+    let mut roots = Vec::new();
+    for rule in rules.roots {
+        if let Base::Plugins = rule.base {
+            for plugin in &settings.plugins {
+                roots.extend(of_plugin(plugin, rules.walk));
+            }
+        }
+        let scope = scope_of(rule.base);
+        for base in base_folders(env, rule, rules.without_git, settings, reach) {
+            let root = Root {
+                path: base.join(rule.path).components().collect(),
+                kind: rule.kind,
+                scope: rule.scope.unwrap_or(scope),
+                walk: walk_for(rule.kind, rules.walk, rule.avoids),
+                plugin: None,
+                barrier: barrier(env, rule, settings),
+            };
+            add(&mut roots, root, scope);
+        }
+    }
+    roots
+}
+
+/// Adds a root, unless it is there already. In the home folder a project root is the user's root, and counts as that.
+fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
+    if scope != Scope::Project {
+        // What bars a project's roots does not bar the user's.
+        roots.retain(|earlier| {
+            let is_barred_in_project = earlier.scope == Scope::Project && earlier.barrier.is_some();
+            earlier.path != root.path || !is_barred_in_project
+        });
+    }
+    match roots.iter_mut().find(|earlier| earlier.path == root.path) {
+        Some(earlier) => earlier.scope = earlier.scope.max(scope),
+        None => roots.push(root),
+    }
+}
+
+fn scope_of(base: Base) -> Scope {
+    match base {
+        Base::Project | Base::Upward | Base::Parents | Base::Subtree => Scope::Project,
+        Base::User(_) | Base::Listed(_) | Base::Configured => Scope::User,
+        Base::System => Scope::System,
+        Base::Plugins => Scope::Plugin,
+    }
+}
+
+/// The folders at which a rule's path starts.
+fn base_folders(
+    env: &Env,
+    rule: &RootRule,
+    without_git: Climb,
+    settings: &HostSettings,
+    reach: Reach,
+) -> Vec<PathBuf> {
+    match rule.base {
+        Base::Project => vec![env.project().to_owned()],
+        Base::Upward => upward(env, without_git),
+        Base::Parents => upward(env, without_git).into_iter().skip(1).collect(),
+        Base::Subtree if reach == Reach::AlsoBelowProject => below(env.project(), rule.path),
+        Base::User(base) => vec![base.resolve(env)],
+        Base::Listed(var) => match env.var(var) {
+            Some(list) => list
+                .split(',')
+                .map(|path| env.expand(path.trim()))
+                .collect(),
+            None => Vec::new(),
+        },
+        Base::System => vec![env.system_dir()],
+        Base::Configured => settings.roots.clone(),
+        Base::Subtree | Base::Plugins => Vec::new(),
+    }
+}
+
+/// The project folder and the ancestors that a host looks in, nearest first.
+fn upward(env: &Env, without_git: Climb) -> Vec<PathBuf> {
+    let ancestors = env.project().ancestors().map(Path::to_owned);
+    let has_git = env.git_root().is_some();
+    match without_git {
+        Climb::UntilHome if !has_git => ancestors
+            .take_while(|folder| folder != env.home())
+            .collect(),
+        Climb::Always if !has_git => ancestors.collect(),
+        _ => env.up_to_top().map(Path::to_owned).collect(),
+    }
+}
+
+/// The folders below the project that hold `root`.
+fn below(project: &Path, root: &str) -> Vec<PathBuf> {
+    let walk = walkdir::WalkDir::new(project)
+        .min_depth(1)
+        .max_depth(SUBTREE_DEPTH)
+        .sort_by_file_name();
+    let mut folders = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_worth_entering).flatten() {
+        if entry.path().join(root).is_dir() {
+            folders.push(entry.into_path());
+        }
+    }
+    folders
+}
+
+fn is_worth_entering(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.file_type().is_dir() && !name.starts_with('.') && !VENDORED.contains(&&*name)
+}
+
+/// Why the host loads nothing from a rule's roots, if that is so.
+fn barrier(env: &Env, rule: &RootRule, settings: &HostSettings) -> Option<Why> {
+    if let Some(var) = rule.unless.iter().find(|var| env.flag(var)) {
+        let reason = Reason::new(format!("switched off by the variable {var}"), "Unset it.");
+        return Some(Why::Off(Arc::new(reason)));
+    }
+    match scope_of(rule.base) {
+        Scope::Project => settings.project_barred.clone().map(Why::Barred),
+        _ => None,
+    }
+}
+
+fn walk_for(kind: Kind, usual: Walk, also_avoids: EnumSet<Route>) -> Walk {
+    match kind {
+        Kind::Skill => Walk {
+            avoids: usual.avoids | also_avoids,
+            ..usual
+        },
+        Kind::Command => View::All.rules().walk,
+    }
+}
+
+/// A plugin's roots: those of its skills, and then those of its commands.
+pub fn of_plugin(plugin: &Plugin, usual: Walk) -> Vec<Root> {
+    let shared = Arc::new(plugin.clone());
+    let barrier = match &plugin.state {
+        PluginState::On => None,
+        PluginState::Off(reason) | PluginState::NotEnabled(reason) => {
+            Some(Why::Off(reason.clone()))
+        }
+        PluginState::NotLoaded(reason) => Some(Why::Barred(reason.clone())),
+    };
+    // A manifest may name a skill's own folder.
+    let walk = Walk {
+        avoids: usual.avoids - Route::InRoot,
+        ..usual
+    };
+
+    let mut roots = Vec::new();
+    for (kind, paths) in [
+        (Kind::Skill, &plugin.skill_roots),
+        (Kind::Command, &plugin.command_roots),
+    ] {
+        for path in paths {
+            roots.push(Root {
+                path: path.clone(),
+                kind,
+                scope: Scope::Plugin,
+                walk: walk_for(kind, walk, EnumSet::empty()),
+                plugin: Some(shared.clone()),
+                barrier: barrier.clone(),
+            });
+        }
+    }
+    roots
+}

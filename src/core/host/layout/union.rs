@@ -1,0 +1,104 @@
+//! The roots of the `all` view, which are those of every host together.
+
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+
+use crate::core::{
+    host::{Root, Scope, View, plugins::PluginState},
+    skill::header::Kind,
+    sys::{env::Env, file},
+};
+
+/// Among roots that are otherwise equal, those in these folders win, in this order.
+const PREFERRED_FOLDERS: [&str; 4] = ["agents", "claude", "opencode", "gemini"];
+
+/// Joins every view's roots and the user's extra ones, highest precedence first.
+pub fn of(env: &Env, by_view: &[Vec<Root>], extra_roots: &[PathBuf]) -> Vec<Root> {
+    let mut roots = in_project(env);
+    for path in extra_roots {
+        roots.push(Root::plain(path.clone(), Kind::Skill, Scope::Extra));
+    }
+    for root in by_view.iter().flatten() {
+        roots.push(without_host_limits(root));
+    }
+
+    // In the home folder, a project root is the user's root.
+    let users: Vec<_> = roots
+        .iter()
+        .filter(|root| root.scope == Scope::User)
+        .map(|root| root.path.clone())
+        .collect();
+    roots.retain(|root| root.scope != Scope::Project || !users.contains(&root.path));
+
+    roots.sort_by_cached_key(|root| (root.scope, precedence_in_scope(env, root)));
+    let mut seen = HashSet::default();
+    roots.retain(|root| seen.insert((root.path.clone(), root.kind)));
+    roots
+}
+
+/// Every host's project roots, in each folder up to the git root, whether or not that host climbs so far.
+fn in_project(env: &Env) -> Vec<Root> {
+    let mut roots = Vec::new();
+    for rule in View::every().flat_map(|view| view.rules().roots) {
+        if rule.is_in_project() {
+            for folder in env.up_to_top() {
+                roots.push(Root::plain(
+                    folder.join(rule.path),
+                    rule.kind,
+                    Scope::Project,
+                ));
+            }
+        }
+    }
+    roots
+}
+
+/// A host's root as the `all` view reads it. Only a plugin that the user has switched off stays barred.
+fn without_host_limits(root: &Root) -> Root {
+    let is_switched_off = root
+        .plugin
+        .as_ref()
+        .is_some_and(|plugin| matches!(plugin.state, PluginState::Off(_)));
+    let barrier = if is_switched_off {
+        root.barrier.clone()
+    } else {
+        None
+    };
+    Root {
+        walk: View::All.rules().walk,
+        barrier,
+        ..root.clone()
+    }
+}
+
+/// What orders two roots of one scope. The smaller wins, and the fields count in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    /// How many folders above the project a project root lies.
+    distance: Option<usize>,
+    kind: Kind,
+    /// The position of its folder in `PREFERRED_FOLDERS`.
+    preference: usize,
+}
+
+/// Gives `None` for the scopes whose roots keep the order in which they came.
+fn precedence_in_scope(env: &Env, root: &Root) -> Option<Precedence> {
+    let distance = match root.scope {
+        Scope::Project => env
+            .project()
+            .ancestors()
+            .position(|folder| root.path.starts_with(folder)),
+        Scope::User => None,
+        Scope::Extra | Scope::System | Scope::Plugin => return None,
+    };
+    let folder = file::name_of(file::parent(&root.path));
+    let preference = PREFERRED_FOLDERS
+        .iter()
+        .position(|name| folder.trim_start_matches('.') == *name);
+    Some(Precedence {
+        distance,
+        kind: root.kind,
+        preference: preference.unwrap_or(usize::MAX),
+    })
+}

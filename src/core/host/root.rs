@@ -1,0 +1,78 @@
+//! A folder in which skills are looked for.
+
+use std::{path::PathBuf, sync::Arc};
+
+use serde::Serialize;
+
+use super::{View, Why, plugins::Plugin, rules::Walk};
+use crate::core::skill::header::Kind;
+
+/// Whom a root belongs to. In the `all` view they win in this order.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    strum::Display,
+    strum::EnumIter,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scope {
+    /// It lies in the project, or in a folder above it.
+    Project,
+    /// The user has added it, for one run or in skilldeck's settings.
+    Extra,
+    /// It applies to all of the user's projects.
+    User,
+    /// It comes with the agent, or from the machine's administrator.
+    System,
+    /// It belongs to a plugin.
+    Plugin,
+}
+
+/// A folder of skills or commands, as one view reads it.
+#[derive(Debug, Clone)]
+pub struct Root {
+    pub path: PathBuf,
+    /// Whether it holds skills or command files.
+    pub kind: Kind,
+    pub scope: Scope,
+    /// How the view searches it.
+    pub walk: Walk,
+    /// The plugin that it belongs to.
+    pub plugin: Option<Arc<Plugin>>,
+    /// Why nothing in it is loaded, if that is so.
+    pub barrier: Option<Why>,
+}
+
+impl Root {
+    /// A root that is searched as the `all` view searches, with no plugin and no barrier.
+    pub(super) fn plain(path: PathBuf, kind: Kind, scope: Scope) -> Self {
+        Self {
+            path,
+            kind,
+            scope,
+            walk: View::All.rules().walk,
+            plugin: None,
+            barrier: None,
+        }
+    }
+
+    /// A skill's name without this root's `plugin:` prefix.
+    pub(super) fn without_plugin_prefix<'a>(&self, name: &'a str) -> &'a str {
+        if let Some(plugin) = &self.plugin
+            && let Some(rest) = name.strip_prefix(&plugin.name)
+            && let Some(bare) = rest.strip_prefix(':')
+        {
+            return bare;
+        }
+        name
+    }
+}

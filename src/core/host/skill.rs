@@ -1,0 +1,211 @@
+//! One skill, as a view sees it.
+
+use std::{borrow::Cow, path::Path, sync::Arc};
+
+use enumset::EnumSet;
+
+use super::{Host, Reason, Root, Scope, Status, View, Why};
+use crate::core::{
+    skill::{
+        extensibility::Extensibility,
+        file::{SkillFile, is_skill_file},
+        header::Kind,
+        lint,
+        problem::Problem,
+    },
+    sys::{env::Env, error::Result, file},
+};
+
+/// A title names at most this many skills, and counts any more.
+const MOST_NAMES_IN_TITLE: usize = 4;
+
+/// One skill file, as a view sees it.
+#[derive(Debug, Clone)]
+pub struct Skill {
+    pub(crate) name: Box<str>,
+    pub(crate) path: Arc<Path>,
+    pub(crate) file: Arc<SkillFile>,
+    pub(crate) root: Arc<Root>,
+    pub(crate) view: View,
+    /// The cause of its status in the view.
+    pub(crate) why: Why,
+    /// The hosts that load this copy.
+    pub(crate) hosts: EnumSet<Host>,
+    /// The present hosts that pick another copy, though this one wins in the view.
+    pub(crate) contested: EnumSet<Host>,
+    /// The position of its file's first place in the inventory. A file outside every root has none.
+    pub(super) first_place: Option<u32>,
+}
+
+impl Skill {
+    /// Reads a file as a skill without a scan, and so without knowing its root.
+    pub(crate) fn loose(path: &Path, view: View) -> Self {
+        let (kind, named_after) = if is_skill_file(path) {
+            (Kind::Skill, file::parent(path))
+        } else {
+            (Kind::Command, path)
+        };
+        let file = Arc::new(SkillFile::load(path, kind));
+        let name = match file.header.name.as_deref() {
+            Some(name) => name.into(),
+            None => named_after
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+        };
+        let root = Root::plain(file::parent(named_after).to_owned(), kind, Scope::Extra);
+        Self {
+            name,
+            path: path.into(),
+            file,
+            root: Arc::new(root),
+            view,
+            why: if view == View::All {
+                Why::Loaded
+            } else {
+                Why::Elsewhere
+            },
+            hosts: EnumSet::empty(),
+            contested: EnumSet::empty(),
+            first_place: None,
+        }
+    }
+
+    /// The same skill, with its file read again.
+    pub(crate) fn reread(&self) -> Self {
+        let mut skill = self.clone();
+        if self.file.is_readable() {
+            skill.file = Arc::new(SkillFile::load(&self.path, self.file.kind));
+        }
+        skill
+    }
+
+    /// What the view calls it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it says that it is for.
+    pub fn description(&self) -> &str {
+        self.file.header.description.trim()
+    }
+
+    /// The absolute path by which the file was reached.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whom its root belongs to.
+    pub fn scope(&self) -> Scope {
+        self.root.scope
+    }
+
+    /// Whether the view loads it.
+    pub fn status(&self) -> Status {
+        self.why.status()
+    }
+
+    /// Why it is not simply active.
+    pub fn reason(&self, env: &Env) -> Option<Reason> {
+        self.why.explain(env, self.view)
+    }
+
+    /// How far it takes in learnings.
+    pub fn extensibility(&self) -> Extensibility {
+        self.file.extensibility
+    }
+
+    /// The tools that may be used while the skill is active. `None` means that it inherits every tool.
+    pub fn allowed_tools(&self) -> Option<&[String]> {
+        self.file.header.allowed_tools.as_deref()
+    }
+
+    /// What is wrong with its frontmatter, its encoding or its place.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems = self.file.header.problems.to_vec();
+        if self.folder().is_some() {
+            problems.extend(self.file.placement_problems(&self.path));
+        }
+        problems
+    }
+
+    /// Its problems and the warnings that need its whole text, by line. This reads the file.
+    pub(crate) fn thorough_problems(&self) -> Vec<Problem> {
+        let mut problems = self.problems();
+        if let Ok(source) = self.source() {
+            let folders = [file::parent(&self.path), file::parent(&self.file.real)];
+            let has_file = |path: &_| folders.iter().any(|folder| folder.join(path).exists());
+            problems.extend(lint::thorough(&source, &self.file.header, has_file));
+        }
+        problems.sort_by_key(|problem| problem.line);
+        problems
+    }
+
+    /// The name of its memory files: the one that its loader reads, or else its folder's.
+    pub fn memory_name(&self) -> Cow<'_, str> {
+        if let Some(loader) = &self.file.loader
+            && let Some(name) = loader.name.as_deref()
+        {
+            return name.into();
+        }
+        match self.file.kind {
+            Kind::Skill => file::name_of(file::parent(&self.path)),
+            Kind::Command => self.path.file_stem().unwrap_or_default().to_string_lossy(),
+        }
+    }
+
+    /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        let folder = file::parent(&self.path);
+        let is_own =
+            self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str();
+        is_own.then_some(folder)
+    }
+
+    /// Reads the text of its file.
+    pub(crate) fn source(&self) -> Result<String> {
+        file::read_text(&self.file.real)
+    }
+
+    /// Names some skills in the title of a change.
+    pub(crate) fn names(skills: &[Self]) -> String {
+        let mut names: Vec<_> = skills.iter().map(Self::name).collect();
+        names.dedup();
+        if names.len() > MOST_NAMES_IN_TITLE {
+            format!("{} skills", skills.len())
+        } else {
+            names.join(", ")
+        }
+    }
+
+    /// Every capability that it or its plugin needs.
+    pub(crate) fn capabilities(&self) -> impl Iterator<Item = &String> {
+        let of_plugin = self
+            .root
+            .plugin
+            .as_ref()
+            .map_or(&[][..], |plugin| &plugin.capabilities);
+        self.file.header.capabilities.iter().chain(of_plugin)
+    }
+
+    /// Whether a person might mean this skill by a name, with or without its plugin's prefix.
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
+        let bare = self.root.without_plugin_prefix(name);
+        self.all_names().any(|own| own == bare)
+    }
+
+    /// What the view, the frontmatter and the disk call it.
+    pub(super) fn all_names(&self) -> impl Iterator<Item = &str> {
+        let on_disk = match self.folder() {
+            Some(folder) => folder.file_name(),
+            None => self.path.file_stem(),
+        };
+        let names = [
+            Some(self.name()),
+            self.file.header.name.as_deref(),
+            on_disk.and_then(|name| name.to_str()),
+        ];
+        names.into_iter().flatten()
+    }
+}

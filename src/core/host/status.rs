@@ -1,0 +1,193 @@
+//! What a host makes of one file, and why.
+
+use std::{path::Path, sync::Arc};
+
+use serde::Serialize;
+
+use super::{
+    Host, View,
+    rules::{Collision, Route},
+};
+use crate::core::{
+    remedy::Remedy,
+    skill::header::FileTrait,
+    sys::{env::Env, outline::Tone, text},
+};
+
+/// Whether a view loads a skill. The better status sorts first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumIter,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// It is loaded, and is the only one of its name.
+    Active,
+    /// It is loaded, but so is another of its name, or the winner is a race.
+    Ambiguous,
+    /// It needs a capability that is not given.
+    Gated,
+    /// Another copy wins.
+    Shadowed,
+    /// A setting switches it off.
+    Disabled,
+    /// This host does not load it.
+    Skipped,
+}
+
+impl Status {
+    /// Whether the model can get the skill.
+    pub fn is_loaded(self) -> bool {
+        matches!(self, Self::Active | Self::Ambiguous)
+    }
+
+    pub(crate) fn tone(self) -> Tone {
+        match self {
+            Self::Active => Tone::Good,
+            Self::Ambiguous | Self::Gated | Self::Shadowed | Self::Disabled => Tone::Warning,
+            Self::Skipped => Tone::Quiet,
+        }
+    }
+}
+
+/// Why a skill has its status, in words.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reason {
+    /// The cause, as a clause without a full stop.
+    pub text: String,
+    /// What to do about it, in the command line's words.
+    pub remedy: Option<String>,
+    /// What to do about it, for a front end to word.
+    pub(crate) what_to_do: Remedy,
+}
+
+impl Reason {
+    pub(crate) fn new(text: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
+        let remedy = remedy.into();
+        Self {
+            text: text.into(),
+            remedy: Some(remedy.to_string()),
+            what_to_do: remedy,
+        }
+    }
+}
+
+/// The cause of a status. There is one for each file and host, so it is kept small and is worded only on demand.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Why {
+    /// Nothing stands in its way.
+    Loaded,
+    /// It is loaded beside this other file of its name.
+    Beside(Arc<Path>),
+    /// It needs these capabilities.
+    Lacks(Arc<[String]>),
+    /// This other file of its name wins.
+    BeatenBy(Arc<Path>),
+    /// A setting switches it off.
+    Off(Arc<Reason>),
+    /// The host refuses its whole root.
+    Barred(Arc<Reason>),
+    /// It lies in none of the host's roots.
+    Elsewhere,
+    /// It lies deeper in its root than the host looks.
+    TooDeep,
+    /// The host skips files that are reached in this way.
+    Route(Route),
+    /// The host skips files that are written in this way.
+    FileTrait(FileTrait),
+    /// The host wants its name to equal its folder's.
+    NameMismatch,
+}
+
+impl Why {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Loaded => Status::Active,
+            Self::Beside(_) => Status::Ambiguous,
+            Self::Lacks(_) => Status::Gated,
+            Self::BeatenBy(_) => Status::Shadowed,
+            Self::Off(_) => Status::Disabled,
+            Self::Barred(_)
+            | Self::Elsewhere
+            | Self::TooDeep
+            | Self::Route(_)
+            | Self::FileTrait(_)
+            | Self::NameMismatch => Status::Skipped,
+        }
+    }
+
+    /// Puts the cause into words. A skill that is simply loaded needs none.
+    pub fn explain(&self, env: &Env, view: View) -> Option<Reason> {
+        let host = view.host().map_or("skilldeck", Host::title);
+        let reason = match self {
+            Self::Loaded => return None,
+            Self::Off(reason) | Self::Barred(reason) => Reason::clone(reason),
+            Self::Beside(rival) => {
+                let outcome = collision_outcome(view.rules().collision);
+                Reason::new(
+                    format!("{host} also loads {}, {outcome}", env.short(rival)),
+                    "Remove, rename or disable one of them.",
+                )
+            }
+            Self::Lacks(names) => Reason::new(
+                format!("it needs the capability {}", names.join(" and ")),
+                Remedy::GiveCapabilities(names.to_vec()),
+            ),
+            Self::BeatenBy(winner) => Reason::new(
+                format!("{} wins", env.short(winner)),
+                "Rename this copy, or remove the other.",
+            ),
+            Self::Elsewhere => Reason::new(
+                format!("{host} does not read this folder"),
+                Remedy::MoveOrLink {
+                    root: view.rules().usual_root().to_owned(),
+                    host: view.to_string(),
+                },
+            ),
+            Self::TooDeep => {
+                let depth = text::count(view.rules().walk.depth.into(), "folder");
+                Reason::new(
+                    format!("{host} looks only {depth} deep in a root"),
+                    "Move its folder up, directly into the root.",
+                )
+            }
+            Self::Route(route) => Reason::new(
+                format!("{host} skips a file that {route}"),
+                route_advice(*route),
+            ),
+            Self::FileTrait(FileTrait::Unreadable) => {
+                Reason::new("the file cannot be read", "Its problems name the cause.")
+            }
+            Self::FileTrait(file_trait) => Reason::new(
+                format!("{host} skips a file that {file_trait}"),
+                Remedy::CheckAndRepair,
+            ),
+            Self::NameMismatch => Reason::new(
+                format!("{host} skips a skill whose name differs from its folder's"),
+                "Make the two equal.",
+            ),
+        };
+        Some(reason)
+    }
+}
+
+fn collision_outcome(collision: Collision) -> &'static str {
+    match collision {
+        Collision::AllListed => "so its plain name selects neither",
+        Collision::Race => "and which one wins is a race",
+        Collision::Unknown | Collision::FirstWins => "and which one wins is not documented",
+    }
+}
+
+fn route_advice(route: Route) -> &'static str {
+    match route {
+        Route::LinkedFile => "Link its folder instead of the file.",
+        Route::LinkedFolder => "Copy the folder instead of linking it.",
+        Route::OtherCase => "Rename the file to SKILL.md.",
+        Route::InRoot | Route::InsideSkill | Route::DotFolder | Route::Synced => {
+            "Move it into a plainly named folder directly in the root."
+        }
+    }
+}

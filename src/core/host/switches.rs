@@ -1,0 +1,235 @@
+//! The entries in an agent's settings that switch skills on and off.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use foldhash::HashMap;
+
+use super::{Reason, Scope};
+use crate::core::sys::{env::Env, error::Result, json_members::MemberEdit, wildcard::Wildcard};
+
+/// How one agent's settings switch a skill off.
+pub trait SwitchFormat: Sync {
+    /// The file in which a skill of this scope is switched off.
+    fn file(&self, env: &Env, scope: Scope) -> PathBuf;
+
+    /// Gives the content of one of the agent's settings files with these edits made.
+    fn edit(&self, env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>>;
+
+    /// Whether an entry with this target is of the kind that `edit` writes.
+    fn writes(&self, target: &Target) -> bool {
+        target.is_exact()
+    }
+
+    /// Whether one skill of a plugin can be switched off without the others.
+    fn reaches_into_plugins(&self) -> bool {
+        true
+    }
+
+    /// Whether this other file would overrule an entry in the project's usual one.
+    fn outranks_project_file(&self, _env: &Env, _other: &Path) -> bool {
+        false
+    }
+}
+
+/// One entry in a settings file.
+#[derive(Debug)]
+pub struct Switch {
+    pub target: Target,
+    pub position: Position,
+    /// The value as it is written, for an entry that has one and is not off.
+    pub word: Option<String>,
+    pub file: PathBuf,
+}
+
+impl Switch {
+    /// An entry that leaves its skills loaded.
+    pub(super) fn with_word(target: Target, position: Position, word: &str, file: &Path) -> Self {
+        Self {
+            target,
+            position,
+            word: Some(word.to_owned()),
+            file: file.to_owned(),
+        }
+    }
+
+    /// Whether it keeps its skills from being loaded.
+    pub fn is_off(&self) -> bool {
+        matches!(self.position, Position::Off(_))
+    }
+}
+
+/// The skills that a switch is about.
+#[derive(Debug, Clone)]
+pub enum Target {
+    Everything,
+    Name(String),
+    NameInAnyCase(String),
+    /// With `*` and `?`.
+    Pattern(Wildcard),
+    File(PathBuf),
+}
+
+impl Target {
+    fn matches(&self, name: &str, real: &Path) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Name(wanted) => wanted == name,
+            Self::NameInAnyCase(wanted) => wanted.to_lowercase() == name.to_lowercase(),
+            Self::Pattern(pattern) => pattern.matches(name),
+            Self::File(path) => path == real,
+        }
+    }
+
+    /// The name, where it is about one.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) | Self::NameInAnyCase(name) => Some(name),
+            Self::Everything | Self::Pattern(_) | Self::File(_) => None,
+        }
+    }
+
+    /// Whether it names its skills, by name or by file.
+    pub fn is_exact(&self) -> bool {
+        !matches!(self, Self::Everything | Self::Pattern(_))
+    }
+}
+
+/// What a switch makes of its skills.
+#[derive(Debug)]
+pub enum Position {
+    On,
+    /// In the catalogue without its description.
+    NameOnly,
+    /// Not in the catalogue, but it can be typed.
+    UserOnly,
+    Off(Arc<Reason>),
+}
+
+/// All of an agent's switches. The last one that matches a skill decides.
+#[derive(Debug, Default)]
+pub struct Switches {
+    all: Vec<Switch>,
+    /// Positions in `all`, by the name in lower case.
+    by_name: HashMap<String, Vec<usize>>,
+    by_file: HashMap<PathBuf, Vec<usize>>,
+    /// The positions of those that may match any skill.
+    general: Vec<usize>,
+}
+
+impl Switches {
+    pub(super) fn push(&mut self, switch: Switch) {
+        let positions = match &switch.target {
+            Target::Name(name) | Target::NameInAnyCase(name) => {
+                self.by_name.entry(name.to_lowercase()).or_default()
+            }
+            Target::File(path) => self.by_file.entry(path.clone()).or_default(),
+            Target::Everything | Target::Pattern(_) => &mut self.general,
+        };
+        positions.push(self.all.len());
+        self.all.push(switch);
+    }
+
+    /// The switches that concern a skill, with the deciding one last.
+    pub fn matching(&self, name: &str, real: &Path) -> Vec<&Switch> {
+        if self.all.is_empty() {
+            return Vec::new();
+        }
+        let mut positions = self.general.clone();
+        positions.extend(self.by_name.get(&name.to_lowercase()).into_iter().flatten());
+        positions.extend(self.by_file.get(real).into_iter().flatten());
+        positions.sort_unstable();
+        let candidates = positions.into_iter().map(|position| &self.all[position]);
+        candidates
+            .filter(|switch| switch.target.matches(name, real))
+            .collect()
+    }
+
+    /// What the deciding switch makes of a skill.
+    pub fn position(&self, name: &str, real: &Path) -> &Position {
+        match self.matching(name, real).last() {
+            Some(switch) => &switch.position,
+            None => &Position::On,
+        }
+    }
+}
+
+/// A change to the switches in one file.
+#[derive(Debug, Clone)]
+pub enum SwitchEdit {
+    /// Gives a skill an entry of its own.
+    Set(Entry),
+    /// Takes out the entries with this target.
+    Clear(Target),
+}
+
+/// The entry that a skill is to have.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub name: String,
+    /// The skill's real file.
+    pub real: PathBuf,
+    pub value: Value,
+    /// Whether its present entry decides, and so can be changed where it stands.
+    pub is_deciding: bool,
+}
+
+/// What an entry is to say.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Value {
+    Off,
+    On,
+    /// On, in the very word that the user had written, such as OpenCode's "ask".
+    Word(String),
+}
+
+/// How an agent spells `Value::On` and `Value::Off`.
+pub(super) struct Words {
+    pub on: &'static str,
+    pub off: &'static str,
+}
+
+/// Translates edits for a JSON object from names to words, in which the last match decides.
+pub(super) fn as_object_edits(edits: &[SwitchEdit], words: &Words) -> Vec<MemberEdit> {
+    let mut members = Vec::new();
+    for edit in edits {
+        match edit {
+            SwitchEdit::Set(entry) => {
+                let name = entry.name.clone();
+                let word = match &entry.value {
+                    Value::Off => words.off.to_owned(),
+                    Value::On => words.on.to_owned(),
+                    Value::Word(word) => word.clone(),
+                };
+                members.push(if entry.is_deciding {
+                    MemberEdit::Set { name, word }
+                } else {
+                    MemberEdit::PutLast { name, word }
+                });
+            }
+            SwitchEdit::Clear(target) => members.extend(removal_of(target)),
+        }
+    }
+    members
+}
+
+/// Translates edits for a JSON list of the names that are off.
+pub(super) fn as_list_edits(edits: &[SwitchEdit]) -> Vec<MemberEdit> {
+    let mut members = Vec::new();
+    for edit in edits {
+        match edit {
+            SwitchEdit::Set(entry) if entry.value == Value::Off => {
+                members.push(MemberEdit::Add(entry.name.clone()))
+            }
+            SwitchEdit::Set(entry) => members.push(MemberEdit::Remove(entry.name.clone())),
+            SwitchEdit::Clear(target) => members.extend(removal_of(target)),
+        }
+    }
+    members
+}
+
+fn removal_of(target: &Target) -> Option<MemberEdit> {
+    target.name().map(|name| MemberEdit::Remove(name.into()))
+}

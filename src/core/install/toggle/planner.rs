@@ -1,0 +1,278 @@
+//! Working out which entries in the hosts' settings switch a skill off or on.
+
+use std::path::PathBuf;
+
+use super::edits::SwitchEdits;
+use crate::core::{
+    change::Plan,
+    host::{
+        Host, Listing, Scope, Skill, Status, View, Why,
+        switches::{Entry, Switch, SwitchEdit, SwitchFormat, Target, Value},
+    },
+    install::placement::{self, Destination, Placement},
+    remedy::Remedy,
+    sys::{env::Env, error::Result, file},
+};
+
+/// Collects the edits for one request, skill by skill.
+pub struct Planner<'a> {
+    env: &'a Env,
+    listing: &'a Listing,
+    pub plan: Plan,
+    pub edits: SwitchEdits<'a>,
+    /// Why some host cannot do what was asked.
+    pub obstacles: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(env: &'a Env, listing: &'a Listing, title: String) -> Self {
+        Self {
+            env,
+            listing,
+            plan: Plan::new(title),
+            edits: SwitchEdits::new(env),
+            obstacles: Vec::new(),
+        }
+    }
+
+    /// Switches a skill off in every host in question that loads it.
+    pub fn disable(&mut self, skill: &Skill) -> Result<()> {
+        let sightings = self.seen_by_hosts(skill);
+        let is_read = |seen: &Skill| seen.status().is_loaded() || seen.status() == Status::Disabled;
+        if !sightings.iter().any(|(_, seen)| is_read(seen)) {
+            let nearest = sightings
+                .iter()
+                .min_by_key(|(_, seen)| seen.why == Why::Elsewhere);
+            self.obstacles
+                .push(match nearest.and_then(|(_, seen)| seen.reason(self.env)) {
+                    Some(reason) => format!("{} is not loaded: {}", skill.name(), reason.text),
+                    None => format!("no present host loads {}", skill.name()),
+                });
+        }
+        for (host, seen) in sightings {
+            if seen.status().is_loaded() {
+                self.disable_in(host, &seen)?;
+            } else if let Why::BeatenBy(other) = &seen.why {
+                self.obstacles.push(format!(
+                    "{} loads {} instead, which stays on",
+                    host.title(),
+                    self.env.short(other)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Switches a skill on wherever it is off. In a host's own view, one that the host does not read is linked.
+    pub fn enable(&mut self, skill: &Skill) -> Result<()> {
+        for (host, seen) in self.seen_by_hosts(skill) {
+            if seen.status() == Status::Disabled {
+                self.enable_in(host, &seen)?;
+            } else if seen.why == Why::Elsewhere && self.listing.view != View::All {
+                self.link(host, skill)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn seen_by_hosts(&self, skill: &Skill) -> Vec<(Host, Skill)> {
+        let hosts = self.listing.hosts_in_question().iter();
+        hosts
+            .map(|host| (host, self.listing.seen_by(skill, host)))
+            .collect()
+    }
+
+    fn disable_in(&mut self, host: Host, skill: &Skill) -> Result<()> {
+        let Some(format) = host.agent().switches else {
+            self.obstacles.push(format!(
+                "{} has no setting that disables a skill, and still loads {}",
+                host.title(),
+                skill.name()
+            ));
+            return Ok(());
+        };
+        if skill.root.plugin.is_some() && !format.reaches_into_plugins() {
+            self.obstacles.push(format!(
+                "{} can switch off only the whole plugin of {}",
+                host.title(),
+                skill.name()
+            ));
+            return Ok(());
+        }
+
+        let switches = switches_for(self.listing, host, skill);
+        let deciding = switches.last().copied();
+        let path = file_to_disable_in(self.env, format, skill, deciding);
+        let is_own_entry = |switch: &Switch| switch.file == path && format.writes(&switch.target);
+
+        let file = self.edits.file(host, &path)?;
+        file.take_word(skill.name());
+        if switches.iter().copied().any(is_own_entry)
+            && let Some(word) = deciding.and_then(|switch| switch.word.as_deref())
+        {
+            file.remember_word(skill.name(), word);
+        }
+        file.push(SwitchEdit::Set(Entry {
+            is_deciding: deciding.is_some_and(is_own_entry),
+            ..new_entry(skill, Value::Off)
+        }));
+        self.plan.note(format!(
+            "{} is switched off in {}.",
+            skill.name(),
+            host.title()
+        ));
+        Ok(())
+    }
+
+    fn enable_in(&mut self, host: Host, skill: &Skill) -> Result<()> {
+        let switches = switches_for(self.listing, host, skill);
+        let off: Vec<_> = switches
+            .iter()
+            .copied()
+            .filter(|switch| switch.is_off())
+            .collect();
+        if skill.root.barrier.is_some() {
+            self.add_fixed_obstacle(host, skill);
+            return Ok(());
+        }
+        if let Some(deciding) = off.last()
+            && self.restore_earlier_word(host, skill, deciding)?
+        {
+            return Ok(());
+        }
+        let system_dir = self.env.system_dir();
+        if off.iter().any(|switch| {
+            matches!(switch.target, Target::Everything) || switch.file.starts_with(&system_dir)
+        }) {
+            self.add_fixed_obstacle(host, skill);
+            return Ok(());
+        }
+
+        for switch in off {
+            if switch.target.is_exact() {
+                self.edits
+                    .file(host, &switch.file)?
+                    .push(SwitchEdit::Clear(switch.target.clone()));
+            }
+        }
+        // A pattern is about other skills too, so it stays, and this skill becomes an exception.
+        let remaining = switches
+            .iter()
+            .rfind(|switch| !(switch.is_off() && switch.target.is_exact()));
+        if let Some(pattern) = remaining
+            && pattern.is_off()
+        {
+            let word = switches.iter().rev().find_map(|switch| switch.word.clone());
+            let exception = new_entry(skill, word.map_or(Value::On, Value::Word));
+            self.edits
+                .file(host, &pattern.file)?
+                .push(SwitchEdit::Set(exception));
+        }
+        Ok(())
+    }
+
+    /// Gives a skill's entry the word that it had before it was disabled. Says whether there was one.
+    fn restore_earlier_word(
+        &mut self,
+        host: Host,
+        skill: &Skill,
+        deciding: &Switch,
+    ) -> Result<bool> {
+        if !deciding.target.is_exact() {
+            return Ok(false);
+        }
+        let file = self.edits.file(host, &deciding.file)?;
+        let Some(word) = file.take_word(skill.name()) else {
+            return Ok(false);
+        };
+        self.plan.note(format!(
+            "In {}, {} is \"{word}\" again, as it was.",
+            host.title(),
+            skill.name()
+        ));
+        file.push(SwitchEdit::Set(Entry {
+            is_deciding: true,
+            ..new_entry(skill, Value::Word(word))
+        }));
+        Ok(true)
+    }
+
+    /// Reports that a skill is off for a cause that no entry of the user's can lift.
+    fn add_fixed_obstacle(&mut self, host: Host, skill: &Skill) {
+        let Some(reason) = skill.reason(self.env) else {
+            return;
+        };
+        let advice = match &reason.what_to_do {
+            Remedy::Advice(advice) => advice.trim_end_matches('.'),
+            _ => "The machine's own settings are for its administrator to change",
+        };
+        self.obstacles.push(format!(
+            "In {}, {} is {}. {advice}",
+            host.title(),
+            skill.name(),
+            reason.text
+        ));
+    }
+
+    fn link(&mut self, host: Host, skill: &Skill) -> Result<()> {
+        let Some(folder) = skill.folder() else {
+            self.obstacles.push(format!(
+                "{} has no folder that could be linked",
+                skill.name()
+            ));
+            return Ok(());
+        };
+        let destination = if skill.scope() == Scope::Project {
+            Destination::Project
+        } else {
+            Destination::User
+        };
+        let placement = Placement {
+            destination,
+            hosts: vec![host],
+            force: false,
+        };
+        placement::link(
+            &mut self.plan,
+            self.env,
+            &self.listing.inventory.layout,
+            &file::resolve(folder),
+            &placement,
+        )
+    }
+}
+
+/// A host's switches that concern a skill, with the deciding one last.
+pub fn switches_for<'a>(listing: &'a Listing, host: Host, skill: &Skill) -> Vec<&'a Switch> {
+    let settings = listing.inventory.layout.settings(View::Host(host));
+    settings.switches.matching(&skill.name, &skill.file.real)
+}
+
+/// The usual file for a skill's scope, unless the switch that decides now is in one that would overrule it.
+fn file_to_disable_in(
+    env: &Env,
+    format: &dyn SwitchFormat,
+    skill: &Skill,
+    deciding: Option<&Switch>,
+) -> PathBuf {
+    if let Some(Switch { file, .. }) = deciding {
+        let outranks = match skill.scope() {
+            Scope::Project => format.outranks_project_file(env, file),
+            _ => file.starts_with(env.top()),
+        };
+        if outranks {
+            return file.clone();
+        }
+    }
+    format.file(env, skill.scope())
+}
+
+/// An entry for a skill, to be put after all others.
+fn new_entry(skill: &Skill, value: Value) -> Entry {
+    Entry {
+        name: skill.name().to_owned(),
+        real: skill.file.real.to_path_buf(),
+        value,
+        is_deciding: false,
+    }
+}

@@ -1,0 +1,255 @@
+//! The update of one skill.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    base,
+    merge::{Conflict, Keep, Merge},
+};
+use crate::core::{
+    change::{self, Node, Plan, Tree},
+    host::Skill,
+    install::{
+        lock::LockEdits,
+        package::Package,
+        provenance::{Provenance, Receipt},
+        sources::FetchedSources,
+    },
+    remedy::Remedy,
+    sys::{
+        diff::DiffLine,
+        editor,
+        env::Env,
+        error::{Error, Result},
+        file,
+        task::Task,
+    },
+};
+
+/// How an installed skill stands to its source. It displays as words that follow the skill's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum UpdateState {
+    #[strum(to_string = "is up to date")]
+    Current,
+    #[strum(to_string = "has an update")]
+    Available,
+    #[strum(to_string = "has an update that conflicts with your edits")]
+    Conflict,
+}
+
+/// How the user settles an update's conflicts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Resolution {
+    KeepMine,
+    TakeNew,
+    /// Open each conflicting text in their editor.
+    Edit,
+}
+
+/// The new version of an installed skill, merged with the user's edits.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Update {
+    pub name: String,
+    provenance: Provenance,
+    /// The root in which the installed folder is swapped.
+    root: PathBuf,
+    new: Package,
+    /// Whether the source has anything that the installed version has not.
+    has_news: bool,
+    merge: Merge,
+    /// What the user has written while settling conflicts.
+    by_hand: Vec<String>,
+}
+
+impl Update {
+    /// Fetches a skill's new version, and merges it.
+    pub(super) fn prepare(
+        env: &Env,
+        skill: &Skill,
+        provenance: Provenance,
+        sources: &mut FetchedSources,
+        task: &Task,
+    ) -> Result<Self> {
+        let name = file::name_of(&provenance.folder).into_owned();
+        let fetched = sources.get(env, &provenance.source.location, task)?;
+        let new = fetched.find(&provenance.source.subpath, &name)?;
+        refuse_new_errors(skill, &new, &name)?;
+        if !provenance.folder.is_dir() {
+            let error = Error::refused(format!("the folder of {name} is gone"));
+            return Err(error.hint("Install it again, or remove the link that is left."));
+        }
+
+        let mine = Tree::read(&provenance.folder, &[])?;
+        let base = base::find(env, &provenance, &mine, &new, fetched, task)?;
+        let merge = match &base {
+            Some(base) if *base == new.tree => Merge::keeping(&name, mine),
+            _ => Merge::new(&name, base.as_ref(), mine, new.tree.clone()),
+        };
+        let has_news = match &base {
+            Some(base) => *base != new.tree,
+            None => merge.merged != merge.mine || !merge.conflicts.is_empty(),
+        };
+
+        let lies_in_its_root = provenance
+            .folder
+            .starts_with(file::resolve(&skill.root.path));
+        let root = if lies_in_its_root {
+            skill.root.path.clone()
+        } else {
+            file::parent(&provenance.folder).to_owned()
+        };
+        Ok(Self {
+            name,
+            provenance,
+            root,
+            new,
+            has_news,
+            merge,
+            by_hand: Vec::new(),
+        })
+    }
+
+    pub fn state(&self) -> UpdateState {
+        if !self.has_news {
+            UpdateState::Current
+        } else if self.conflicts().is_empty() {
+            UpdateState::Available
+        } else {
+            UpdateState::Conflict
+        }
+    }
+
+    /// The conflicts that are still to be settled.
+    pub fn conflicts(&self) -> &[Conflict] {
+        &self.merge.conflicts
+    }
+
+    /// Whether any conflict is in a text, which an editor can open.
+    pub fn can_be_edited(&self) -> bool {
+        self.conflicts()
+            .iter()
+            .any(|conflict| conflict.draft.is_some())
+    }
+
+    /// The diff from the user's version of a file or folder to the new one.
+    pub fn difference(&self, path: &Path) -> Vec<DiffLine> {
+        let only_there = |tree: &Tree| {
+            Tree(
+                tree.at_and_below(path)
+                    .map(|(path, leaf)| (path.clone(), leaf.clone()))
+                    .collect(),
+            )
+        };
+        let previews = change::preview_trees(
+            &self.provenance.folder,
+            &only_there(&self.merge.mine),
+            &only_there(&self.new.tree),
+        );
+        previews.into_iter().flat_map(|file| file.diff).collect()
+    }
+
+    /// Settles the conflicts. What merged cleanly stays merged, as far as the skill stays valid.
+    ///
+    /// Only editing can fail. It stops at the first text that is not settled, and keeps what was written.
+    pub fn resolve(&mut self, env: &Env, resolution: Resolution) -> Result<()> {
+        match resolution {
+            Resolution::KeepMine => self.merge.keep(Keep::Mine),
+            Resolution::TakeNew => self.merge.keep(Keep::New),
+            Resolution::Edit => {
+                self.edit_conflicts(env)?;
+                // What is left is no text, such as a file that one side deleted. Keeping it loses nothing.
+                if !self.can_be_edited() {
+                    self.merge.keep(Keep::Mine);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn edit_conflicts(&mut self, env: &Env) -> Result<()> {
+        for conflict in self.conflicts().to_vec() {
+            let Some(draft) = conflict.draft else {
+                continue;
+            };
+            let edited = editor::edit(env, &file::name_of(&conflict.path), &draft)?;
+            if edited != draft {
+                self.by_hand.push(edited.clone());
+            }
+            self.merge.settle(&conflict.path, &edited)?;
+        }
+        Ok(())
+    }
+
+    /// What the user has written while settling conflicts.
+    pub fn hand_merged(&self) -> impl Iterator<Item = &str> {
+        self.by_hand.iter().map(String::as_str)
+    }
+
+    /// Stores that work after a failure, and makes the error say where.
+    pub fn keep_hand_merged(&self, env: &Env, mut error: Error) -> Error {
+        for text in self.hand_merged() {
+            error = editor::keep_draft(env, text, error);
+        }
+        error
+    }
+
+    /// Why it cannot be applied yet, if it cannot.
+    pub fn refusal(&self) -> Option<Error> {
+        let cause = self.merge.obstacle()?;
+        let error = Error::refused(format!("the update of {} conflicts: {cause}", self.name));
+        Some(error.hint(Remedy::SettleConflict))
+    }
+
+    /// Plans the merged folder and its receipt, and collects the change to its project's lock.
+    pub(super) fn add_to(&self, plan: &mut Plan, env: &Env, locks: &mut LockEdits) -> Result<()> {
+        let folder = &self.provenance.folder;
+        // The skill goes first: after a kill, an old receipt only makes the same merge again.
+        let installed =
+            plan.replace(folder, Node::Folder(self.merge.merged.clone()), &self.root)?;
+        if !matches!(installed, Node::Folder(tree) if *tree == self.merge.mine) {
+            let error = Error::refused(format!(
+                "{} changed while its update was being prepared",
+                self.name
+            ));
+            return Err(error.hint("Nothing was written. Update it again."));
+        }
+
+        let keeps_edits = self.merge.merged.without_litter() != self.new.tree.without_litter();
+        Receipt::write(plan, env, folder, &self.new, keeps_edits)?;
+        if let Some(project) = &self.provenance.locked_in {
+            locks.set(project, &self.name, &self.new);
+        }
+
+        let overruled: Vec<_> = self
+            .merge
+            .overruled
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect();
+        if !overruled.is_empty() {
+            plan.note(format!(
+                "Your conflicting edits to {} give way; undo brings them back.",
+                overruled.join(", ")
+            ));
+        } else if keeps_edits {
+            plan.note(format!("Your edits to {} are kept.", self.name));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a new version that has a kind of error which the installed one has not.
+fn refuse_new_errors(installed: &Skill, new: &Package, name: &str) -> Result<()> {
+    let old_problems = &installed.file.header.problems;
+    for problem in new.errors() {
+        if old_problems.iter().all(|old| old.code != problem.code) {
+            let message = format!(
+                "the new version of {name} is not a valid skill: {}",
+                problem.message
+            );
+            return Err(Error::refused(message).hint("The installed copy is untouched."));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Saving findings as learnings without asking, in a project that has opted in.
+
+use crate::core::{
+    change::{self, Plan},
+    learn::inbox::{self, Finding, State},
+    memory::{
+        Memory,
+        plans::{self, Masked},
+    },
+    sys::{env::Env, error::Result, file},
+};
+
+/// Saves findings of one conversation until that has given `most` learnings, and marks those that were saved.
+pub(super) fn save(env: &Env, findings: &mut [Finding], most: usize) -> Result<()> {
+    for finding in findings {
+        let mut is_full = false;
+        let plan = change::apply_fresh(env, || {
+            // This is counted under the lock, since the hooks of one conversation may run side by side.
+            is_full = saved_from(env, &finding.conversation)? >= most;
+            if is_full {
+                Ok(Plan::default())
+            } else {
+                plan_saving(env, finding)
+            }
+        })?;
+        if is_full {
+            break;
+        }
+        if !plan.is_empty() {
+            finding.state = State::AutoSaved;
+        }
+    }
+    Ok(())
+}
+
+/// Plans saving one finding. The plan is empty where the learning would reach beyond this project.
+fn plan_saving(env: &Env, finding: &Finding) -> Result<Plan> {
+    let mut plan = Plan::new(format!(
+        "Save a learning of {} from a conversation",
+        finding.skill
+    ));
+    let memory = Memory::resolve(env, &finding.skill)?;
+    let tier = memory.default_tier(env);
+    // A project's file may be a link to anywhere, the user's own file included.
+    let stays_in_project = file::resolve(&memory.tier(tier).path).starts_with(env.top());
+    if stays_in_project && !tier.reaches_every_project(env) {
+        plans::add_to(&mut plan, env, &memory, &finding.text, tier, Masked::Leave)?;
+        finding.settle(&mut plan, env, State::AutoSaved)?;
+    }
+    Ok(plan)
+}
+
+/// How many learnings a conversation has already given.
+fn saved_from(env: &Env, conversation: &str) -> Result<usize> {
+    let findings = inbox::all(env)?;
+    Ok(findings
+        .iter()
+        .filter(|finding| finding.state == State::AutoSaved && finding.conversation == conversation)
+        .count())
+}

@@ -1,0 +1,142 @@
+//! Following a transcript: which skill is in use, and what the person says meanwhile.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use super::{Correction, by_model};
+use crate::core::{
+    context::Context,
+    host::{Host, Skill, View, lookup::Lookup, transcripts::Event},
+    learn::{delivery, remarks},
+    memory,
+    skill::loader,
+    sys::{env::Env, secret, text},
+};
+
+/// Bounds the memory that one transcript can take.
+const MOST_CORRECTIONS: usize = 500;
+/// A model reads only this many of the latest turns.
+const MOST_TURNS: usize = 40;
+/// A turn is cut after this many characters.
+const LONGEST_TURN: usize = 2000;
+/// A turn of no more bytes, such as "yes", holds no rule.
+const TOO_SHORT: usize = 10;
+
+/// What the person typed while a skill was in use, without what they pasted.
+pub struct Turn {
+    /// The skill's memory name.
+    pub skill: String,
+    pub words: String,
+}
+
+/// The state of a conversation, as far as its transcript has been read.
+pub struct Conversation<'a> {
+    env: &'a Env,
+    /// The memory name of the skill in use.
+    pub active: Option<String>,
+    /// What `active` was before the last command, in case that turns out to be no skill.
+    active_before: Option<String>,
+    /// What the agent last called a skill.
+    last_name: Option<String>,
+    /// What the rules have found.
+    pub(super) corrections: Vec<Correction>,
+    /// The turns for a model to read. Without a model, none is kept.
+    pub turns: Vec<Turn>,
+    keeps_turns: bool,
+    memory_names: Vec<String>,
+    lookups: BTreeMap<Host, Lookup>,
+}
+
+impl<'a> Conversation<'a> {
+    /// Starts at a point at which this skill, if any, was in use.
+    pub fn resume(context: &'a Context, active: Option<String>) -> Self {
+        Self {
+            env: &context.env,
+            active,
+            active_before: None,
+            last_name: None,
+            corrections: Vec::new(),
+            turns: Vec::new(),
+            keeps_turns: by_model::uses_model(context),
+            memory_names: memory::names(&context.env),
+            lookups: BTreeMap::new(),
+        }
+    }
+
+    /// Takes in the next event.
+    pub fn follow(&mut self, host: Host, event: Event) {
+        match event {
+            Event::Used { name, path, .. } => {
+                self.active_before = self.active.clone();
+                if !self.is_own_command(host, &name) {
+                    self.activate(host, name, path);
+                }
+            }
+            Event::Active(name) => {
+                if self.last_name.as_ref() != Some(&name) {
+                    self.activate(host, name, None);
+                }
+            }
+            Event::NoSkill => self.active = self.active_before.clone(),
+            Event::Said(said) => {
+                if let Some(skill) = self.active.clone() {
+                    self.apply_rules(&skill, &said);
+                    self.keep_turn(skill, &said);
+                }
+            }
+        }
+    }
+
+    /// Whether a name is one of the agent's own commands, and no skill has taken it.
+    fn is_own_command(&mut self, host: Host, name: &str) -> bool {
+        let is_reserved = host
+            .agent()
+            .transcripts
+            .is_some_and(|format| format.is_own_command(name));
+        is_reserved
+            && lookup(&mut self.lookups, self.env, host)
+                .by_name(name)
+                .is_none()
+    }
+
+    fn activate(&mut self, host: Host, name: String, path: Option<PathBuf>) {
+        let skill = match path {
+            Some(path) => Some(Skill::loose(&self.env.expand(path), View::All)),
+            None => lookup(&mut self.lookups, self.env, host)
+                .by_name_or_alias(&name, &self.memory_names),
+        };
+        let memory_name = delivery::memory_name(skill.as_ref(), &name);
+        self.active = loader::is_safe_name(&memory_name).then_some(memory_name);
+        self.last_name = Some(name);
+    }
+
+    fn apply_rules(&mut self, skill: &str, said: &str) {
+        for remark in remarks::find(said) {
+            let correction = Correction {
+                skill: skill.to_owned(),
+                remark,
+            };
+            if self.corrections.len() < MOST_CORRECTIONS && !self.corrections.contains(&correction)
+            {
+                self.corrections.push(correction);
+            }
+        }
+    }
+
+    fn keep_turn(&mut self, skill: String, said: &str) {
+        if !self.keeps_turns {
+            return;
+        }
+        let words = text::shorten(&remarks::own_words(said), LONGEST_TURN);
+        if words.len() <= TOO_SHORT || secret::appears_in(&words) {
+            return;
+        }
+        if self.turns.len() == MOST_TURNS {
+            self.turns.remove(0);
+        }
+        self.turns.push(Turn { skill, words });
+    }
+}
+
+fn lookup<'a>(made: &'a mut BTreeMap<Host, Lookup>, env: &Env, host: Host) -> &'a Lookup {
+    made.entry(host).or_insert_with(|| Lookup::new(env, host))
+}

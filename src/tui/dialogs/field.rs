@@ -1,0 +1,279 @@
+//! One field of a form.
+
+use std::path::PathBuf;
+
+use crossterm::event::Event;
+use ratatui::{
+    buffer::Buffer,
+    layout::{Position, Rect},
+    style::{Modifier, Style},
+    text::Line,
+    widgets::Widget,
+};
+use tui_textarea::{CursorMove, TextArea, WrapMode};
+
+use super::frame::Gesture;
+use crate::{
+    core::sys::{
+        env::Env,
+        error::{Error, Result},
+        text,
+    },
+    tui::{
+        text::{Motion, span},
+        theme,
+    },
+};
+
+/// How many edits can be undone.
+const UNDO_STEPS: usize = 10_000;
+/// How many rows a field for many lines has at least.
+const PAGE_ROWS: usize = 12;
+/// Only this many lines are measured for a field's height.
+const LINES_MEASURED: usize = 60;
+
+/// What a field is for.
+#[derive(Clone, PartialEq)]
+enum Kind {
+    /// A name, a path or a number, which is quickly typed again.
+    Line,
+    /// The user's own words. Enter submits them, and they are not dropped without a question.
+    Sentence,
+    /// The user's own words on many lines. Enter starts a new one.
+    Page,
+    /// One of some words, by its position.
+    Choice(Vec<&'static str>, usize),
+}
+
+/// Something that the user types or chooses.
+#[derive(Clone)]
+pub struct Field {
+    /// What it is called. It shows only in a form with several fields.
+    pub(super) label: &'static str,
+    kind: Kind,
+    editor: TextArea<'static>,
+    /// The text that counts as unchanged.
+    initial: String,
+    /// Where it was last drawn.
+    pub(super) area: Rect,
+}
+
+impl Field {
+    fn new(label: &'static str, kind: Kind, text: &str) -> Self {
+        Self {
+            label,
+            kind,
+            editor: editor_with(text),
+            initial: text.to_owned(),
+            area: Rect::default(),
+        }
+    }
+
+    /// A field for a name, a path or a number.
+    pub fn line(label: &'static str, text: &str) -> Self {
+        Self::new(label, Kind::Line, text)
+    }
+
+    /// A field for a sentence or two of the user's own.
+    pub fn sentence(label: &'static str, text: &str) -> Self {
+        Self::new(label, Kind::Sentence, text)
+    }
+
+    /// A field for many lines, with the cursor on the first blank line after the text.
+    pub fn page(label: &'static str, text: &str) -> Self {
+        let mut field = Self::new(label, Kind::Page, text);
+        let lines = field.editor.lines();
+        let blank_at_end = lines
+            .iter()
+            .rev()
+            .take_while(|line| line.trim().is_empty())
+            .count();
+        for _ in 1..blank_at_end.min(lines.len() - 1) {
+            field.editor.move_cursor(CursorMove::Up);
+        }
+        field
+    }
+
+    /// A field for choosing among some words, with the first chosen.
+    pub fn choice(label: &'static str, options: &[&'static str]) -> Self {
+        Self::new(label, Kind::Choice(options.to_vec(), 0), "")
+    }
+
+    /// The same field with another text, which counts as a change.
+    pub fn changed_to(self, text: &str) -> Self {
+        Self {
+            editor: editor_with(text),
+            ..self
+        }
+    }
+
+    pub fn text(&self) -> String {
+        self.editor.lines().join("\n")
+    }
+
+    /// The text without space around it, unless that is all there is.
+    pub fn optional_text(&self) -> Option<String> {
+        let text = self.text().trim().to_owned();
+        if text.is_empty() { None } else { Some(text) }
+    }
+
+    /// The text as a path, from the project or from `~`.
+    pub fn path(&self, env: &Env) -> Result<PathBuf> {
+        match self.optional_text() {
+            Some(path) => Ok(env.expand(path)),
+            None => Err(Error::failed("no path is given").hint("Type one.")),
+        }
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        self.text().trim().parse().map_err(|cause| {
+            Error::failed(format!("\"{}\" needs a number", self.label))
+                .hint("Type one such as 0.74.")
+                .caused_by(cause)
+        })
+    }
+
+    /// The position of the chosen word.
+    pub fn chosen(&self) -> usize {
+        match self.kind {
+            Kind::Choice(_, chosen) => chosen,
+            Kind::Line | Kind::Sentence | Kind::Page => 0,
+        }
+    }
+
+    /// The user's own words, if they have changed.
+    pub(super) fn draft(&self) -> Option<String> {
+        let text = self.text();
+        let is_draft =
+            matches!(self.kind, Kind::Sentence | Kind::Page) && text.trim() != self.initial.trim();
+        is_draft.then_some(text)
+    }
+
+    /// Whether Enter starts a new line in it.
+    pub(super) fn takes_enter(&self) -> bool {
+        self.kind == Kind::Page
+    }
+
+    pub(super) fn react(&mut self, gesture: Gesture, input: &Event) {
+        if let Kind::Choice(options, chosen) = &mut self.kind {
+            match gesture {
+                Gesture::Key(key) if key == "left" => {
+                    *chosen = (*chosen + options.len() - 1) % options.len()
+                }
+                Gesture::Key(key) if key == "right" || key == "space" => {
+                    *chosen = (*chosen + 1) % options.len()
+                }
+                Gesture::Click(position) if self.area.contains(position) => {
+                    *chosen = (*chosen + 1) % options.len()
+                }
+                _ => {}
+            }
+            return;
+        }
+        match (gesture, input) {
+            (Gesture::Key(key), _) if key == "ctrl-u" && self.kind == Kind::Line => {
+                self.editor = editor_with("")
+            }
+            (Gesture::Key(key), _)
+                if !self.takes_enter()
+                    && matches!(key.as_str(), "tab" | "ctrl-m" | "ctrl-j" | "alt-enter") => {}
+            (Gesture::Scroll(Motion::By(rows)), _) => self.editor.scroll((rows as i16, 0)),
+            (Gesture::Click(position), _) => self.click(position),
+            (_, Event::Paste(pasted)) => self.paste(pasted),
+            (_, Event::Key(key)) => {
+                self.editor.input(*key);
+            }
+            _ => {}
+        }
+    }
+
+    fn click(&mut self, position: Position) {
+        if !self.area.contains(position) {
+            return;
+        }
+        let (rows_scrolled, _) = self.editor.scroll_offset();
+        let row = usize::from(position.y - self.area.y + rows_scrolled);
+        let in_text = self
+            .editor
+            .screen_to_data(row, usize::from(position.x - self.area.x));
+        self.editor
+            .move_cursor(CursorMove::Jump(in_text.0 as _, in_text.1 as _));
+    }
+
+    fn paste(&mut self, pasted: &str) {
+        let pasted = text::with_lf(pasted);
+        if self.kind == Kind::Line {
+            self.editor
+                .insert_str(pasted.trim_end_matches('\n').replace('\n', " "));
+        } else {
+            self.editor.insert_str(pasted);
+        }
+    }
+
+    /// How many rows it would like at a width.
+    pub(super) fn wanted_rows(&self, width: u16) -> usize {
+        let room = usize::from(width.saturating_sub(1).max(1));
+        let typed: usize = self
+            .editor
+            .lines()
+            .iter()
+            .take(LINES_MEASURED)
+            .map(|line| line.len() / room + 1)
+            .sum();
+        if self.kind == Kind::Page {
+            typed.max(PAGE_ROWS)
+        } else {
+            typed
+        }
+    }
+
+    pub(super) fn draw(&mut self, area: Rect, is_focused: bool, buffer: &mut Buffer) {
+        self.area = area;
+        if let Kind::Choice(options, chosen) = &self.kind {
+            options_line(options, *chosen, is_focused).render(area, buffer);
+            return;
+        }
+        if area.width <= 1 || area.height == 0 {
+            return;
+        }
+        let cursor = if is_focused {
+            Style::new().add_modifier(Modifier::REVERSED)
+        } else {
+            Style::new()
+        };
+        self.editor.set_cursor_style(cursor);
+        self.editor.render(area, buffer);
+
+        // The editor draws the text as it is, and a pasted one may hold characters that steer a terminal.
+        for position in area.positions() {
+            if buffer[position].symbol().contains(text::is_invisible) {
+                buffer[position].set_symbol("\u{fffd}");
+            }
+        }
+    }
+}
+
+fn editor_with(text: &str) -> TextArea<'static> {
+    let mut editor = TextArea::new(text.split('\n').map(str::to_owned).collect());
+    editor.set_wrap_mode(WrapMode::WordOrGlyph);
+    editor.set_cursor_line_style(Style::new());
+    editor.set_max_histories(UNDO_STEPS);
+    editor.move_cursor(CursorMove::Bottom);
+    editor.move_cursor(CursorMove::End);
+    editor
+}
+
+fn options_line(options: &[&str], chosen: usize, is_focused: bool) -> Line<'static> {
+    let mut line = Line::default();
+    for (position, option) in options.iter().enumerate() {
+        if position == chosen {
+            line.push_span(span(&format!("● {option}   "), theme::PLAIN));
+        } else {
+            line.push_span(span(&format!("○ {option}   "), theme::QUIET));
+        }
+    }
+    if is_focused {
+        line.push_span(span("←→ to change", theme::BORDER));
+    }
+    line
+}

@@ -1,0 +1,130 @@
+//! A text to read, with a key for each answer.
+
+use crossterm::event::Event;
+use ratatui::buffer::Buffer;
+
+use super::{
+    Button, Reaction, Stage, ask_about_draft,
+    frame::{self, DrawnHints, Frame, Gesture, Hint},
+};
+use crate::tui::{
+    step::Step,
+    text::{Doc, Motion, Viewport},
+};
+
+/// The width of a sheet with a few lines, and of any other.
+const NARROW: u16 = 84;
+const WIDE: u16 = 112;
+
+/// A text that scrolls, with buttons.
+#[derive(Clone)]
+pub struct Sheet {
+    title: String,
+    doc: Doc,
+    buttons: Vec<Button>,
+    /// Work that would be lost with the sheet.
+    pub(super) draft: Option<String>,
+    viewport: Viewport,
+    hints: DrawnHints,
+}
+
+impl Sheet {
+    pub fn new(title: impl Into<String>, doc: Doc) -> Self {
+        Self {
+            title: title.into(),
+            doc,
+            buttons: Vec::new(),
+            draft: None,
+            viewport: Viewport::default(),
+            hints: DrawnHints::default(),
+        }
+    }
+
+    /// Names work that exists only in this sheet's buttons, so that it is not dropped without a question.
+    pub fn holding(mut self, work: String) -> Self {
+        if !work.is_empty() {
+            self.draft = Some(work);
+        }
+        self
+    }
+
+    /// Adds a key that closes the sheet and takes a step. One for "esc" is what leaving does.
+    pub fn button(mut self, key: &'static str, label: impl Into<String>, step: Step) -> Self {
+        self.buttons.push(Button {
+            key,
+            label: label.into(),
+            step,
+        });
+        self
+    }
+
+    fn step_for(&self, key: &str) -> Option<Step> {
+        let button = self.buttons.iter().find(|button| button.key == key)?;
+        Some(button.step.clone())
+    }
+
+    pub(super) fn react(&mut self, input: &Event) -> Reaction {
+        match self.hints.gesture(input) {
+            Gesture::Key(key) => return self.press(&key),
+            Gesture::Scroll(motion) => self.viewport.go(motion),
+            Gesture::Click(_) | Gesture::Other => {}
+        }
+        Reaction::Stay
+    }
+
+    fn press(&mut self, key: &str) -> Reaction {
+        if let Some(step) = self.step_for(key) {
+            return Reaction::Close(Some(step));
+        }
+        match key {
+            "esc" | "q" | "n" => return self.leave(),
+            "enter" if self.buttons.is_empty() => return self.leave(),
+            "space" => self.viewport.go(Motion::Pages(1)),
+            _ => {
+                if let Some(motion) = Motion::of_key(key, true) {
+                    self.viewport.go(motion);
+                }
+            }
+        }
+        Reaction::Stay
+    }
+
+    fn leave(&self) -> Reaction {
+        match self.step_for("esc") {
+            None if self.draft.is_some() => ask_about_draft(),
+            step => Reaction::Close(step),
+        }
+    }
+
+    pub(super) fn draw(&mut self, stage: &Stage, buffer: &mut Buffer) {
+        let mut hints: Vec<_> = self
+            .buttons
+            .iter()
+            .map(|button| Hint::new(button.key, &button.label))
+            .collect();
+        if self.buttons.is_empty() {
+            hints.push(Hint::new("esc", "close"));
+        } else if self.buttons.iter().all(|button| button.key != "esc") {
+            hints.push(Hint::new("esc", "cancel"));
+        }
+        let frame = Frame {
+            title: &self.title,
+            hints,
+        };
+
+        let width = stage.width(if self.doc.blocks.len() > 3 {
+            WIDE
+        } else {
+            NARROW
+        });
+        let rows = self
+            .doc
+            .rows(width.saturating_sub(4))
+            .take(stage.body.height.into())
+            .count();
+        let area = stage.centred(width, rows + frame.height(width));
+        let inner = frame.draw(area, &mut self.hints, buffer);
+        self.viewport
+            .draw(&self.doc, None, inner, frame::right_edge(area), buffer);
+    }
+}

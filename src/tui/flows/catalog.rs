@@ -1,0 +1,57 @@
+//! The catalogue that the view's model gets.
+
+use crate::{
+    core::{
+        host::catalog::{Catalog, Entry, Fit},
+        sys::{error::Result, text},
+    },
+    tui::{
+        dialogs::{Item, Menu},
+        jobs::{Job, Work},
+        screens::skills::Jump,
+        step::Step,
+        text::{Doc, span},
+        theme,
+    },
+};
+
+/// A description in the list is cut after this many characters.
+const LONGEST_DESCRIPTION: usize = 100;
+
+pub fn open() -> Step {
+    Step::work(ShowCatalog)
+}
+
+struct ShowCatalog;
+
+impl Job for ShowCatalog {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let listing = &work.deck().listing;
+        let catalog = Catalog::new(listing, work.context().budget());
+        let title = format!("Catalogue of {}: {}", listing.view, catalog.summary());
+        let menu = Menu::new(title, "go to it", catalog.entries.iter().map(item));
+        Ok(vec![Step::open(menu.searchable())])
+    }
+}
+
+fn item(entry: &Entry) -> Item {
+    let cut = if entry.fit == Fit::Whole {
+        String::new()
+    } else {
+        format!("{}  ", entry.fit)
+    };
+    let line = [
+        span(&format!("{:>5}  ", entry.cost), theme::QUIET),
+        span(&format!("{:28} ", entry.skill.name()), theme::STRONG),
+        span(&cut, theme::WARNING),
+        span(
+            &text::shorten(entry.skill.description(), LONGEST_DESCRIPTION),
+            theme::QUIET,
+        ),
+    ];
+    let mut preview = Doc::default();
+    preview.text(&entry.text, theme::PLAIN);
+    Item::new(line)
+        .preview(preview)
+        .step(Step::from(Jump::to(entry.skill)))
+}

@@ -1,0 +1,173 @@
+//! Jobs: work that runs off the event loop. Any number run side by side, each on its own thread.
+
+use super::{dialogs::Form, keymap::Keymap, snapshot::Snapshot, step::Step};
+use crate::core::{
+    context::Context,
+    deck::Deck,
+    sys::{
+        env::Env,
+        error::Result,
+        task::{Progress, Task},
+    },
+};
+
+/// A piece of work. Each flow defines its own.
+pub trait Job: Send + Sync {
+    /// Whether keys wait for it.
+    fn pace(&self) -> Pace {
+        Pace::Quick
+    }
+
+    /// Does the work, and gives what is to happen next.
+    fn run(&self, work: &Work) -> Result<Vec<Step>>;
+}
+
+/// How long a job may take.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Pace {
+    /// It touches only the disk. Keys wait for it, since they are meant for the dialog that it opens.
+    Quick,
+    /// The browser stays usable meanwhile. The title, such as "Looking for updates", shows in the footer, and
+    /// two jobs of one title do not run at once.
+    Slow(String),
+}
+
+impl Pace {
+    pub fn slow(title: impl Into<String>) -> Self {
+        Self::Slow(title.into())
+    }
+}
+
+/// What a job works with.
+pub struct Work<'a> {
+    /// The skills as they were when the job started.
+    pub snapshot: &'a Snapshot,
+    /// Takes the job's progress and warnings, and tells it of its cancellation.
+    pub task: &'a Task,
+    /// Has a step taken at once, while the job goes on.
+    pub report: &'a dyn Fn(Step),
+}
+
+impl Work<'_> {
+    pub fn deck(&self) -> &Deck {
+        &self.snapshot.deck
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.deck().context
+    }
+
+    pub fn env(&self) -> &Env {
+        self.deck().env()
+    }
+
+    pub fn keys(&self) -> &Keymap {
+        &self.snapshot.keymap
+    }
+}
+
+/// Tells one run of a job from all others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct JobId(u64);
+
+/// What a job reports while it runs.
+pub enum JobUpdate {
+    Progress(Progress),
+    Step(Step),
+}
+
+/// Who started a job.
+pub enum Starter {
+    /// A key, a button or another job.
+    Step,
+    /// The topmost form, which stays open until the quick job has worked.
+    OpenForm,
+    /// A form that is put away while the slow job runs, and comes back unless the job works.
+    HiddenForm(Box<Form>),
+}
+
+/// A job that has not ended yet.
+pub struct Running {
+    pub id: JobId,
+    pub pace: Pace,
+    pub starter: Starter,
+    pub task: Task,
+    pub progress: Option<Progress>,
+}
+
+impl Running {
+    /// What it is doing now, for the footer.
+    pub fn status(&self) -> String {
+        match (&self.progress, &self.pace) {
+            (Some(progress), _) => match progress.percent() {
+                Some(percent) => format!("{} {percent}%", progress.label),
+                None => progress.label.clone(),
+            },
+            (None, Pace::Slow(title)) => title.clone(),
+            (None, Pace::Quick) => "Working".to_owned(),
+        }
+    }
+}
+
+/// The jobs that are running, the oldest first.
+#[derive(Default)]
+pub struct Jobs {
+    running: Vec<Running>,
+    started: u64,
+}
+
+impl Jobs {
+    /// Notes that a job is about to start.
+    pub fn add(&mut self, pace: Pace, starter: Starter) -> &Running {
+        self.started += 1;
+        self.running.push(Running {
+            id: JobId(self.started),
+            pace,
+            starter,
+            task: Task::default(),
+            progress: None,
+        });
+        &self.running[self.running.len() - 1]
+    }
+
+    /// Takes out a job that has ended.
+    pub fn remove(&mut self, id: JobId) -> Option<Running> {
+        let position = self.running.iter().position(|job| job.id == id)?;
+        Some(self.running.remove(position))
+    }
+
+    pub fn get_mut(&mut self, id: JobId) -> Option<&mut Running> {
+        self.running.iter_mut().find(|job| job.id == id)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    /// Whether a job is running that keys wait for.
+    pub fn has_quick(&self) -> bool {
+        self.running.iter().any(|job| job.pace == Pace::Quick)
+    }
+
+    /// The jobs that show in the footer, and can be cancelled.
+    pub fn slow(&self) -> Vec<&Running> {
+        self.running
+            .iter()
+            .filter(|job| job.pace != Pace::Quick)
+            .collect()
+    }
+
+    pub fn cancel_all(&self) {
+        for job in &self.running {
+            job.task.cancel();
+        }
+    }
+
+    /// The forms that are put away.
+    pub fn hidden_forms(&self) -> impl Iterator<Item = &Form> {
+        self.running.iter().filter_map(|job| match &job.starter {
+            Starter::HiddenForm(form) => Some(&**form),
+            Starter::Step | Starter::OpenForm => None,
+        })
+    }
+}

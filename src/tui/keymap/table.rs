@@ -1,0 +1,170 @@
+//! The one key table. Dispatch, the footer, the help and `docs/keys.md` all come from it.
+//!
+//! Actions are grouped by who handles them. Each handler matches on its own enum without a catch-all, so an action
+//! that nothing handles does not compile.
+
+use strum::IntoEnumIterator;
+
+/// The heading under which the help lists an action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Topic {
+    Learnings,
+    Prompt,
+    Find,
+    Diagnose,
+    Skills,
+    Optimize,
+    General,
+    Move,
+}
+
+/// What the table says of one action.
+pub struct Row {
+    pub topic: Topic,
+    /// Its default keys, with spaces between them.
+    pub keys: &'static str,
+    /// Its word in the footer.
+    pub short: &'static str,
+    pub help: &'static str,
+}
+
+/// Defines an enum of actions from rows of the form `Name: Topic "keys" "short" "help"`.
+macro_rules! actions {
+    ($(#[$doc:meta])* $group:ident { $($name:ident: $topic:ident $keys:literal $short:literal $help:literal)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumIter)]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum $group { $($name),* }
+
+        impl $group {
+            fn row(self) -> Row {
+                match self {
+                    $(Self::$name => Row { topic: Topic::$topic, keys: $keys, short: $short, help: $help }),*
+                }
+            }
+        }
+
+        impl From<$group> for Action {
+            fn from(action: $group) -> Self {
+                Self::$group(action)
+            }
+        }
+    };
+}
+
+actions! {
+    /// Moving about, which each screen gives its own meaning.
+    Movement {
+        Down: Move "j down" "down" "Move down"
+        Up: Move "k up" "up" "Move up"
+        Left: Move "h left" "back" "Fold a group, or go to the previous tab or tier"
+        Right: Move "l right" "forward" "Unfold a group, or go to the next tab or tier"
+        Top: Move "g home" "top" "Go to the top"
+        Bottom: Move "G end" "bottom" "Go to the bottom"
+        PageDown: Move "pagedown ctrl-d" "page down" "Move down a page"
+        PageUp: Move "pageup ctrl-u" "page up" "Move up a page"
+        Open: Move "enter" "open" "Open what is selected"
+        Back: Move "esc" "back" "Leave the zoom, the pane, the filter or the marks"
+    }
+}
+
+actions! {
+    /// What can be done on the Skills screen.
+    SkillsAction {
+        AddLearning: Learnings "a" "add learning" "Add one learning"
+        EditLearnings: Learnings "e" "edit" "Edit the learnings"
+        RemoveLearning: Learnings "x" "remove" "Remove the selected learning"
+        MoveLearning: Learnings "m" "move" "Move the selected learning to another tier"
+        FixMemory: Learnings "R" "fix" "Repair the memory file, or make the learnings arrive"
+        Delivery: Learnings "L" "delivery" "Choose how learnings are delivered: install or uninstall the hook, or enable a loader"
+        History: Learnings "H" "history" "Show the memory file's git log, and restore a version"
+        Run: Prompt "r" "run" "Run the skill's commands, after consent"
+        Arguments: Prompt "$" "arguments" "Set the arguments"
+        Distrust: Prompt "" "distrust" "Ask again before running this skill's commands"
+        ShowOptimized: Prompt "O" "optimized text" "Show the optimized text instead of the source, or back"
+        OpenEditor: Prompt "E" "editor" "Open the file in $VISUAL or $EDITOR"
+        Copy: Prompt "y" "copy" "Copy the prompt, the source or the selected learning"
+        CopyPath: Prompt "Y" "copy path" "Copy the skill's path"
+        Filter: Find "/" "filter" "Filter by name, or by status:, scope:, host: and is: tags"
+        FilterMenu: Find "f" "filter by" "Filter by status, scope, host or problems"
+        Sort: Find "S" "sort" "Sort by name, usage or catalogue cost"
+        Check: Diagnose "F" "repair" "Check the skill's file, and repair what is safe"
+        Update: Skills "p" "update" "Update the skill from its source, keeping your edits"
+        Toggle: Skills "d" "disable" "Disable or enable the skill in its hosts"
+        Remove: Skills "X delete" "remove" "Remove the skill"
+        Mark: Skills "space" "mark" "Mark the skill, to act on several"
+        Optimize: Optimize "o" "optimize" "Optimize the skill, or review, promote and score"
+        Evaluate: Optimize "T" "triggers" "Eval: run the skill's trigger set"
+        PromptDown: Move "J" "scroll" "Scroll the Prompt pane down, from any pane"
+        PromptUp: Move "K" "scroll" "Scroll the Prompt pane up, from any pane"
+        NextTab: Move "] t" "tab" "Show the Prompt pane's next tab: rendered, source, files, details"
+        PreviousTab: Move "[" "tab" "Show its previous tab"
+        NextPane: Move "tab" "pane" "Go to the next pane"
+        PreviousPane: Move "shift-tab" "pane" "Go to the previous pane"
+        SkillsPane: Move "1" "skills" "Go to Skills"
+        PromptPane: Move "2" "prompt" "Go to Prompt"
+        MemoryPane: Move "3" "memory" "Go to Memory"
+        OptimizationPane: Move "4" "optimization" "Go to Optimization"
+        Zoom: Move "z" "zoom" "Zoom the pane"
+    }
+}
+
+actions! {
+    /// What can be done on every screen.
+    AppAction {
+        Inbox: Learnings "I" "inbox" "Review the corrections that reflect has found"
+        Reflect: Learnings "" "reflect" "Reflect: look for corrections in this project's recent transcripts"
+        ProjectContext: Learnings "" "context" "Show the project context that a skill can load"
+        Search: Find "s" "search" "Search for the skill that fits a task"
+        DownloadModel: Find "" "download" "Download the model for search by meaning"
+        View: Diagnose "v" "view" "Choose the host view"
+        Capabilities: Diagnose "c" "capabilities" "Switch capabilities on and off"
+        Catalog: Diagnose "C" "catalogue" "Show the catalogue that the model gets, against its budget"
+        Doctor: Diagnose "D" "doctor" "Doctor: list everything that is wrong"
+        Usage: Diagnose "U" "usage" "Show how often each skill was used"
+        Install: Skills "i" "install" "Install skills from a source"
+        New: Skills "n" "new" "Create a new skill"
+        UpdateAll: Skills "P" "update all" "Update every installed skill"
+        Restore: Skills "" "restore" "Restore: install what the project's lock names"
+        Pipelines: Skills "w" "pipelines" "Preflight Wave's pipelines, or provision a step"
+        Policy: Optimize "V" "git policy" "Switch between ignoring and sharing artifacts in git"
+        Build: Optimize "B" "build" "Build the agent memory"
+        Undo: General "u" "undo" "Undo the last change"
+        Cancel: General "ctrl-x" "cancel" "Cancel work that is going on"
+        Help: General "? f1" "help" "Show this help"
+        Refresh: General "f5 ctrl-r ctrl-l" "refresh" "Look at the disk again, and repaint"
+        Demo: General "" "demo" "Open the demo, or leave it"
+        Suspend: General "ctrl-z" "suspend" "Suspend to the shell"
+        Quit: General "q ctrl-c" "quit" "Quit"
+    }
+}
+
+/// Anything that the user can ask for. It displays as its name in the settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Action {
+    #[strum(transparent)]
+    Movement(Movement),
+    #[strum(transparent)]
+    SkillsAction(SkillsAction),
+    #[strum(transparent)]
+    AppAction(AppAction),
+}
+
+impl Action {
+    /// Every action, by topic.
+    pub fn all() -> Vec<Self> {
+        let mut all: Vec<Self> = Movement::iter().map(Self::from).collect();
+        all.extend(SkillsAction::iter().map(Self::from));
+        all.extend(AppAction::iter().map(Self::from));
+        all.sort_by_key(|action| action.row().topic);
+        all
+    }
+
+    pub fn row(self) -> Row {
+        match self {
+            Self::Movement(action) => action.row(),
+            Self::SkillsAction(action) => action.row(),
+            Self::AppAction(action) => action.row(),
+        }
+    }
+}

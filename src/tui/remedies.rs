@@ -1,0 +1,164 @@
+//! Remedies in the browser's words, with the keys that are in force.
+
+use super::keymap::{AppAction, Keymap, SkillsAction};
+use crate::core::{change::Note, remedy::Remedy, sys::error::Error};
+
+/// Says what to do.
+pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
+    match remedy {
+        Remedy::Advice(advice) => advice.to_string(),
+        Remedy::GiveCapabilities(_) => format!(
+            "{} switches capabilities on.",
+            keys.key(AppAction::Capabilities)
+        ),
+        Remedy::MoveOrLink { root, host } => format!(
+            "Move it into {root}, or link it there with {} in the view {host}.",
+            keys.key(SkillsAction::Toggle)
+        ),
+        Remedy::InstallInProject(_) => format!(
+            "Install it to the project with {}.",
+            keys.key(AppAction::Install)
+        ),
+        Remedy::ReviewCandidate(_) => format!(
+            "A candidate waits; {} offers to review it.",
+            keys.key(SkillsAction::Optimize)
+        ),
+        Remedy::ListSkills => format!(
+            "{} filters the skills, and {} searches them.",
+            keys.key(SkillsAction::Filter),
+            keys.key(AppAction::Search)
+        ),
+        Remedy::ShowDetails => "The details tab says more.".into(),
+        Remedy::CompareHosts => "The details tab tells what each host makes of it.".into(),
+        Remedy::Enable => format!("{} switches it on.", keys.key(SkillsAction::Toggle)),
+        Remedy::ChooseOneHost => format!(
+            "{} chooses one host; {} takes a skill away from all, and can be undone.",
+            keys.key(AppAction::View),
+            keys.key(SkillsAction::Remove)
+        ),
+        Remedy::CorrectRoot => {
+            "Correct the path in the settings, or where skilldeck was started.".into()
+        }
+        Remedy::CompareCopies => "Compare the copies in the details tab, and keep one.".into(),
+        Remedy::CutCatalog => format!(
+            "Shorten descriptions or disable skills; {} shows the cost of each.",
+            keys.key(AppAction::Catalog)
+        ),
+        Remedy::CheckAndRepair => format!(
+            "The details tab names the line, and {} repairs what it safely can.",
+            keys.key(SkillsAction::Check)
+        ),
+        Remedy::AddFrontmatter => format!(
+            "Start the file with a name and a description between two --- lines; {} adds them.",
+            keys.key(SkillsAction::Check)
+        ),
+        Remedy::RemoveLeadingLines => format!(
+            "Remove the blank lines above the first ---; {} does.",
+            keys.key(SkillsAction::Check)
+        ),
+        Remedy::QuoteValue => format!(
+            "Put the value in quotes; {} does where that is safe.",
+            keys.key(SkillsAction::Check)
+        ),
+        Remedy::QuoteMetadata => format!(
+            "Make metadata a map of strings; {} quotes numbers and booleans.",
+            keys.key(SkillsAction::Check)
+        ),
+        Remedy::AddName => format!(
+            "Add a name that equals the folder's; {} does.",
+            keys.key(SkillsAction::Check)
+        ),
+        Remedy::AddDescription => format!("{} adds one.", keys.key(SkillsAction::Check)),
+        Remedy::RepairMemory => format!("{} repairs the file.", keys.key(SkillsAction::FixMemory)),
+        Remedy::MendUnreadSection => format!("{} mends it.", keys.key(SkillsAction::FixMemory)),
+        Remedy::MoveLearningsUp => format!(
+            "Move the learnings up with {} in the Memory pane, or delete the higher file.",
+            keys.key(SkillsAction::MoveLearning)
+        ),
+        Remedy::NameOneLearning => "Select the learning in the Memory pane.".into(),
+        Remedy::ListCommits => format!("{} lists its commits.", keys.key(SkillsAction::History)),
+        Remedy::ListInbox => format!("{} lists them.", keys.key(AppAction::Inbox)),
+        Remedy::ReplaceLoader => format!(
+            "{} puts in a loader that Claude Code allows.",
+            keys.key(SkillsAction::FixMemory)
+        ),
+        Remedy::AddLoaderOrHook => format!(
+            "{} offers a loader for this skill, or the hook for all.",
+            keys.key(SkillsAction::Delivery)
+        ),
+        Remedy::UseHook => format!(
+            "The hook delivers learnings without an edit; {} installs it.",
+            keys.key(SkillsAction::Delivery)
+        ),
+        Remedy::RenameOrUseHook => format!(
+            "Rename the skill's folder, or install the hook with {}.",
+            keys.key(SkillsAction::Delivery)
+        ),
+        Remedy::ReinstallHook => format!(
+            "Put skilldeck on PATH, or install the hook again with {}.",
+            keys.key(SkillsAction::Delivery)
+        ),
+        Remedy::ListSource => "Give the source without a folder to see what it holds.".into(),
+        Remedy::ChooseFromSource => {
+            "Give the source without a skill's name to see what it holds.".into()
+        }
+        Remedy::ForceInvalid => "Nothing was written. Forcing installs it all the same.".into(),
+        Remedy::ForceOverOwnFolder => format!(
+            "Forcing replaces it, and {} can bring it back.",
+            keys.key(AppAction::Undo)
+        ),
+        Remedy::ForceOverOtherSource => "Forcing replaces it.".into(),
+        Remedy::ForceLink => {
+            "Remove that one, and install again, to have the new copy linked.".into()
+        }
+        Remedy::UpdateOrForce => format!(
+            "{} merges them with the new version; forcing replaces them.",
+            keys.key(SkillsAction::Update)
+        ),
+        Remedy::InstallToTrack => format!(
+            "Install it over itself with {}, and it can be updated from then on.",
+            keys.key(AppAction::Install)
+        ),
+        Remedy::StartLock => format!(
+            "Installing a skill to the project with {} starts one.",
+            keys.key(AppAction::Install)
+        ),
+        Remedy::Update => format!("{} gets the newest.", keys.key(SkillsAction::Update)),
+        Remedy::SettleConflict => format!(
+            "It is untouched. {} asks which side to keep.",
+            keys.key(SkillsAction::Update)
+        ),
+        Remedy::RemoveListedSkill => "Only a skill that lies in a root can be removed.".into(),
+        Remedy::DownloadModel => format!(
+            "The help, on {}, offers to download a sound copy.",
+            keys.key(AppAction::Help)
+        ),
+        Remedy::UndoOwnChanges => format!(
+            "{} takes back changes made here.",
+            keys.key(AppAction::Undo)
+        ),
+        Remedy::UndoPartialChange => format!(
+            "Part of the change was made. Once the cause is gone, {} takes it back.",
+            keys.key(AppAction::Undo)
+        ),
+        Remedy::ForgetStep => "Forgetting this step lets you reach those before it.".into(),
+    }
+}
+
+/// Says what to do about an error. It is empty where there is nothing to say.
+pub fn for_error(error: &Error, keys: &Keymap) -> String {
+    let sentences: Vec<_> = error
+        .remedies()
+        .iter()
+        .map(|remedy| words(remedy, keys))
+        .collect();
+    sentences.join(" ")
+}
+
+/// A plan's note, with what to do about it.
+pub fn note(note: &Note, keys: &Keymap) -> String {
+    match &note.remedy {
+        Some(remedy) => format!("{} {}", note.text, words(remedy, keys)),
+        None => note.text.clone(),
+    }
+}

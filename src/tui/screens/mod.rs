@@ -1,0 +1,79 @@
+//! Screens: what fills the terminal between the header and the footer. Each owns its state, its keys and its drawing.
+
+pub mod skills;
+
+use crossterm::event::{Event, MouseEvent};
+use ratatui::layout::Rect;
+
+use self::skills::SkillsScreen;
+use super::{
+    app::App,
+    keymap::{Action, Movement},
+    snapshot::Snapshot,
+    step::Step,
+    view::Canvas,
+};
+
+/// What the state needs of every screen. A screen's own actions have an enum in the key table.
+pub trait Screen {
+    /// Draws the screen. `has_keys` is false while a dialog is on top.
+    fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas);
+
+    /// What the footer shows.
+    fn offered(&self) -> Offered;
+
+    /// Moves about.
+    fn go(&mut self, app: &App, movement: Movement) -> Option<Step>;
+
+    /// Whether `Movement::Back` would change anything.
+    fn has_something_to_leave(&self) -> bool;
+
+    /// Handles the wheel, or a click that hit no label.
+    fn point(&mut self, app: &App, mouse: MouseEvent) -> Option<Step>;
+
+    /// Whether keys go to a text field of the screen's own.
+    fn is_typing(&self) -> bool;
+
+    /// Gives input to that field. Says whether it was meant for it.
+    fn type_in(&mut self, app: &App, input: &Event) -> bool;
+
+    /// Takes in the app's new snapshot.
+    fn follow_scan(&mut self, app: &App, earlier: Option<&Snapshot>);
+
+    /// Asks the workers for whatever it should show and has not got. This is called after every event.
+    fn request_missing(&mut self, app: &mut App);
+
+    /// Whether it shows what an action would act on. Until it does, the action's key waits.
+    fn is_ready_for(&self, app: &App, action: Action) -> bool;
+
+    /// Where a form can open without hiding the screen's list.
+    fn area_beside_list(&self) -> Option<Rect>;
+}
+
+/// What a screen offers in the footer.
+pub enum Offered {
+    /// The actions that matter most here and now, in that order.
+    Actions(Vec<Action>),
+    /// The keys of a text field, each with the word for what it does.
+    WhileTyping(&'static [(&'static str, &'static str)]),
+}
+
+/// Every screen. Each keeps its state while another is shown.
+#[derive(Default)]
+pub struct Screens {
+    pub skills: SkillsScreen,
+}
+
+impl Screens {
+    pub fn shown(&self) -> &dyn Screen {
+        &self.skills
+    }
+
+    pub fn shown_mut(&mut self) -> &mut dyn Screen {
+        &mut self.skills
+    }
+
+    pub fn all_mut(&mut self) -> [&mut dyn Screen; 1] {
+        [&mut self.skills]
+    }
+}

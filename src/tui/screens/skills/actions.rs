@@ -1,0 +1,237 @@
+//! What each of the Skills screen's own actions does.
+
+use std::path::PathBuf;
+
+use super::{
+    Detail, SkillsScreen, Tab, filter, layout::Pane, memory::SelectedLearning,
+    movement::SCROLL_ROWS,
+};
+use crate::{
+    core::{
+        host::Skill,
+        learn::status::MemoryStatus,
+        memory::Tier,
+        sys::error::{Error, Result},
+    },
+    tui::{
+        app::App,
+        flows::{delivery, files, history, learnings, lifecycle, optimize, run, triggers, update},
+        keymap::{Movement, SkillsAction},
+        step::Step,
+        text::Motion,
+    },
+};
+
+impl SkillsScreen {
+    /// Changes what the screen shows, or gives the steps that start a flow.
+    pub fn act(&mut self, app: &App, action: SkillsAction) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        match action {
+            SkillsAction::PromptDown => self.move_in(Pane::Prompt, Motion::By(SCROLL_ROWS)),
+            SkillsAction::PromptUp => self.move_in(Pane::Prompt, Motion::By(-SCROLL_ROWS)),
+            SkillsAction::NextTab => self.turn_tab(1),
+            SkillsAction::PreviousTab => self.turn_tab(-1),
+            SkillsAction::NextPane => self.focus_on(self.focus.turned(1)),
+            SkillsAction::PreviousPane => self.focus_on(self.focus.turned(-1)),
+            SkillsAction::SkillsPane => self.focus_on(Pane::Skills),
+            SkillsAction::PromptPane => self.focus_on(Pane::Prompt),
+            SkillsAction::MemoryPane => self.focus_on(Pane::Memory),
+            SkillsAction::OptimizationPane => self.focus_on(Pane::Optimization),
+            SkillsAction::Zoom => self.is_zoomed = !self.is_zoomed,
+            SkillsAction::Mark => self.tree.toggle_marks(app),
+            SkillsAction::ShowOptimized => self.toggle_optimized(app)?,
+            SkillsAction::Filter => {
+                self.focus_on(Pane::Skills);
+                self.tree.is_typing = true;
+            }
+            SkillsAction::FilterMenu => steps.push(filter::choose_tags(&self.tree.filter)),
+            SkillsAction::Sort => steps.push(filter::choose_order()),
+
+            SkillsAction::AddLearning => {
+                steps.push(learnings::add(&self.memory_status()?.memory, self.tier()?))
+            }
+            SkillsAction::EditLearnings => {
+                steps.push(learnings::edit(&self.memory_status()?.memory, self.tier()?))
+            }
+            SkillsAction::RemoveLearning | SkillsAction::MoveLearning
+                if self.focus != Pane::Memory =>
+            {
+                self.memory_status()?;
+                self.focus_on(Pane::Memory);
+                steps.push(Step::say(format!(
+                    "Select a learning, then press {} again.",
+                    app.keymap.key(action)
+                )));
+            }
+            SkillsAction::RemoveLearning => {
+                let selected = self.selected_learning(app)?;
+                steps.push(learnings::remove(selected.file, selected.learning()));
+            }
+            SkillsAction::MoveLearning => {
+                let selected = self.selected_learning(app)?;
+                steps.push(learnings::choose_tier(
+                    &self.memory_status()?.memory,
+                    selected.file.tier,
+                    selected.position,
+                ));
+            }
+            SkillsAction::FixMemory => {
+                steps.push(delivery::fix(self.skill()?, self.memory_status()?))
+            }
+            SkillsAction::Delivery => steps.push(delivery::choose(self.selected(app))),
+            SkillsAction::History => steps.push(history::open(
+                self.memory_status()?.memory.tier(self.tier()?),
+            )),
+
+            SkillsAction::Run => {
+                let prompt = self.shown()?.prompt.clone()?;
+                steps.push(run::offer(self.skill()?, prompt));
+                self.side = Pane::Prompt;
+                self.prompt.show(Tab::Rendered, None);
+            }
+            SkillsAction::Distrust => steps.push(run::distrust(self.skill()?)),
+            SkillsAction::Arguments => {
+                steps.push(run::ask_for_arguments(&self.shown()?.query.arguments))
+            }
+            SkillsAction::OpenEditor => steps.push(self.open_editor()?),
+            SkillsAction::Copy => steps = self.copy(app)?,
+            SkillsAction::CopyPath => steps = self.copy_path()?,
+
+            SkillsAction::Check => steps.push(lifecycle::repair(self.marked_or_selected(app)?)),
+            SkillsAction::Update => steps.push(update::check(self.marked_or_selected(app)?)),
+            SkillsAction::Toggle => steps.push(lifecycle::flip(self.marked_or_selected(app)?)),
+            SkillsAction::Remove => steps.push(lifecycle::remove(self.marked_or_selected(app)?)),
+            SkillsAction::Optimize => steps.push(optimize::choose_method(
+                &app.context,
+                self.skill()?,
+                &self.shown()?.optimization,
+            )),
+            SkillsAction::Evaluate => {
+                steps.push(triggers::choose_judge(&app.context, self.skill()?))
+            }
+        }
+        Ok(steps)
+    }
+
+    /// What the panes show of the selected skill.
+    fn shown(&self) -> Result<&Detail> {
+        self.detail.as_deref().ok_or_else(nothing_selected)
+    }
+
+    fn skill(&self) -> Result<&Skill> {
+        Ok(&self.shown()?.skill)
+    }
+
+    fn memory_status(&self) -> Result<&MemoryStatus> {
+        self.shown()?.memory_status.as_ref().map_err(Clone::clone)
+    }
+
+    /// The tier that the Memory pane shows.
+    fn tier(&self) -> Result<Tier> {
+        Ok(self.memory.tier(self.shown()?))
+    }
+
+    fn selected_learning(&self, app: &App) -> Result<SelectedLearning<'_>> {
+        self.memory.selected(self.shown()?).ok_or_else(|| {
+            let left = app.keymap.key(Movement::Left);
+            let right = app.keymap.key(Movement::Right);
+            Error::refused("this tier has no learning").hint(format!(
+                "Add one first, or choose another tier with {left} and {right} in the Memory pane."
+            ))
+        })
+    }
+
+    fn marked_or_selected(&self, app: &App) -> Result<Vec<Skill>> {
+        let skills = app
+            .snapshot
+            .as_ref()
+            .map_or(&[][..], |snapshot| snapshot.skills());
+        let marked: Vec<_> = skills
+            .iter()
+            .filter(|skill| self.tree.marked.contains(&skill.file.real))
+            .cloned()
+            .collect();
+        if !marked.is_empty() {
+            return Ok(marked);
+        }
+        let selected = self.selected(app).ok_or_else(nothing_selected)?;
+        Ok(vec![selected.clone()])
+    }
+
+    /// Shows another tab. The keys stay with the tree, unless that would hide the tab.
+    fn turn_tab(&mut self, by: isize) {
+        self.side = Pane::Prompt;
+        if self.focus != Pane::Skills || self.is_zoomed {
+            self.focus_on(Pane::Prompt);
+        }
+        self.prompt.turn(by);
+    }
+
+    fn toggle_optimized(&mut self, app: &App) -> Result<()> {
+        let detail = self.shown()?;
+        if !self.prompt.wants_optimized && detail.optimization.best().is_none() {
+            let error = Error::refused(format!(
+                "{} has no current optimized version",
+                detail.skill.name()
+            ));
+            return Err(error.hint(format!(
+                "Press {} to make one.",
+                app.keymap.key(SkillsAction::Optimize)
+            )));
+        }
+        self.prompt.wants_optimized = !self.prompt.wants_optimized;
+        self.side = Pane::Prompt;
+        if self.prompt.tab != Tab::Source {
+            self.prompt.show(Tab::Rendered, None);
+        }
+        Ok(())
+    }
+
+    /// The file that is selected on the files tab, or else the skill's own.
+    fn file_in_view(&self) -> Result<PathBuf> {
+        let detail = self.shown()?;
+        Ok(self
+            .prompt
+            .selected_file(detail)
+            .unwrap_or_else(|| detail.skill.path().to_owned()))
+    }
+
+    fn open_editor(&self) -> Result<Step> {
+        if self.focus == Pane::Memory
+            && let Some(file) = self.memory.file(self.shown()?)
+            && file.exists()
+        {
+            return Ok(files::edit(file.path.clone(), None));
+        }
+        Ok(files::edit(
+            self.file_in_view()?,
+            self.prompt.line_in_view(),
+        ))
+    }
+
+    /// Copies whatever the focused pane is about.
+    fn copy(&self, app: &App) -> Result<Vec<Step>> {
+        let detail = self.shown()?;
+        Ok(match (self.focus, self.prompt.tab) {
+            (Pane::Memory, _) => copied(
+                "learning",
+                self.selected_learning(app)?.learning().text.clone(),
+            ),
+            (Pane::Prompt, Tab::Files | Tab::Details) => self.copy_path()?,
+            (_, Tab::Source) => copied("source", detail.source.clone()),
+            _ => copied("prompt", detail.filled_prompt.clone()?.text()),
+        })
+    }
+
+    fn copy_path(&self) -> Result<Vec<Step>> {
+        Ok(copied("path", self.file_in_view()?.display().to_string()))
+    }
+}
+
+fn copied(what: &str, text: String) -> Vec<Step> {
+    vec![Step::Copy(text), Step::say(format!("Copied the {what}."))]
+}
+
+fn nothing_selected() -> Error {
+    Error::refused("no skill is selected").hint("Move to one first.")
+}

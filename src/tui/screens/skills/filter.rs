@@ -1,0 +1,222 @@
+//! The tree's filter, and the menus for its tags and for the tree's order.
+
+use nucleo_matcher::{
+    Config, Matcher, Utf32Str,
+    pattern::{CaseMatching, Normalization, Pattern},
+};
+use strum::IntoEnumIterator;
+
+use super::{Message, Order};
+use crate::{
+    core::{
+        deck::marks::Marks,
+        host::{Host, Scope, Skill, Status},
+        optimize::OptimizationState,
+    },
+    tui::{
+        dialogs::{Item, Menu},
+        flows::usage,
+        step::Step,
+        text::span,
+        theme,
+    },
+};
+
+/// A word of the filter that selects by a property, and not by the name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+enum Tag {
+    #[strum(to_string = "is:problem")]
+    Problem,
+    #[strum(to_string = "is:learned")]
+    Learned,
+    #[strum(to_string = "is:optimized")]
+    Optimized,
+    #[strum(to_string = "is:edited")]
+    Edited,
+    #[strum(to_string = "is:contested")]
+    Contested,
+    #[strum(to_string = "status:{0}")]
+    Status(Status),
+    #[strum(to_string = "scope:{0}")]
+    Scope(Scope),
+    #[strum(to_string = "host:{0}")]
+    Host(Host),
+}
+
+impl Tag {
+    fn all() -> Vec<Self> {
+        let mut all = vec![
+            Self::Problem,
+            Self::Learned,
+            Self::Optimized,
+            Self::Edited,
+            Self::Contested,
+        ];
+        all.extend(Status::iter().map(Self::Status));
+        all.extend(Scope::iter().map(Self::Scope));
+        all.extend(Host::all().map(Self::Host));
+        all
+    }
+
+    /// The tags that a word stands for. A half-typed one stands for all that it begins.
+    fn begun_by(word: &str) -> Vec<Self> {
+        if !word.contains(':') {
+            return Vec::new();
+        }
+        let mut tags = Self::all();
+        tags.retain(|tag| tag.to_string().starts_with(word));
+        tags
+    }
+
+    fn meaning(self) -> String {
+        match self {
+            Self::Problem => "has problems".into(),
+            Self::Learned => "has learnings".into(),
+            Self::Optimized => "has an artifact, in any state".into(),
+            Self::Edited => "was edited since it was installed".into(),
+            Self::Contested => "a present host picks another copy".into(),
+            Self::Status(_) | Self::Scope(_) => String::new(),
+            Self::Host(host) => format!("{} loads it", host.title()),
+        }
+    }
+
+    fn holds_for(self, skill: &Skill, marks: &Marks) -> bool {
+        match self {
+            Self::Problem => marks.has_problem(),
+            Self::Learned => marks.learnings > 0,
+            Self::Optimized => marks.optimization != OptimizationState::Raw,
+            Self::Edited => marks.is_edited,
+            Self::Contested => !skill.contested.is_empty(),
+            Self::Status(status) => skill.status() == status,
+            Self::Scope(scope) => skill.scope() == scope,
+            Self::Host(host) => skill.hosts.contains(host),
+        }
+    }
+
+    /// A filter with this tag switched on or off. It takes the place of another status, scope or host.
+    fn toggled_in(self, filter: &str) -> String {
+        let name = self.to_string();
+        let replaces = match self {
+            Self::Status(_) => "status:",
+            Self::Scope(_) => "scope:",
+            Self::Host(_) => "host:",
+            _ => &name,
+        };
+        let mut words: Vec<_> = filter
+            .split_whitespace()
+            .filter(|word| !word.starts_with(replaces))
+            .collect();
+        if !self.is_in(filter) {
+            words.push(&name);
+        }
+        words.join(" ")
+    }
+
+    fn is_in(self, filter: &str) -> bool {
+        filter
+            .split_whitespace()
+            .any(|word| word == self.to_string())
+    }
+}
+
+/// A filter, ready to be tried on many skills.
+pub struct Filter {
+    /// One tag of each list must hold.
+    tags: Vec<Vec<Tag>>,
+    /// The other words, which are matched fuzzily against the name.
+    pattern: Pattern,
+    matcher: Matcher,
+    scratch: Vec<char>,
+}
+
+impl Filter {
+    pub fn parse(text: &str) -> Self {
+        let mut tags = Vec::new();
+        let mut words = Vec::new();
+        for word in text.split_whitespace() {
+            let begun = Tag::begun_by(word);
+            if begun.is_empty() {
+                words.push(word);
+            } else {
+                tags.push(begun);
+            }
+        }
+        let pattern = Pattern::parse(&words.join(" "), CaseMatching::Ignore, Normalization::Smart);
+        Self {
+            tags,
+            pattern,
+            matcher: Matcher::new(Config::DEFAULT),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// Whether it has words beside its tags, and so ranks the skills that it lets through.
+    pub fn has_words(&self) -> bool {
+        !self.pattern.atoms.is_empty()
+    }
+
+    /// How well a skill matches, if it passes at all.
+    pub fn score(&mut self, skill: &Skill, marks: &Marks) -> Option<u32> {
+        if !self
+            .tags
+            .iter()
+            .all(|any| any.iter().any(|tag| tag.holds_for(skill, marks)))
+        {
+            return None;
+        }
+        self.pattern.score(
+            Utf32Str::new(skill.name(), &mut self.scratch),
+            &mut self.matcher,
+        )
+    }
+
+    /// The positions of the graphemes in a name that match.
+    pub fn matches_in(&mut self, name: &str) -> Vec<u32> {
+        let mut positions = Vec::new();
+        self.pattern.indices(
+            Utf32Str::new(name, &mut self.scratch),
+            &mut self.matcher,
+            &mut positions,
+        );
+        positions
+    }
+}
+
+/// Opens the list of tags. Choosing one adds it to the filter, or takes it out.
+pub fn choose_tags(filter: &str) -> Step {
+    let mut items = Vec::new();
+    for tag in Tag::all() {
+        let line = [
+            span(if tag.is_in(filter) { "● " } else { "  " }, theme::KEY),
+            span(&format!("{:18}", tag.to_string()), theme::PLAIN),
+            span(&tag.meaning(), theme::QUIET),
+        ];
+        items.push(Item::new(line).step(Step::from(Message::SetFilter(tag.toggled_in(filter)))));
+    }
+    Step::open(Menu::new("Filter by", "switch", items).searchable())
+}
+
+/// Opens the list of orders.
+pub fn choose_order() -> Step {
+    let items = [
+        Item::keyed(
+            "n",
+            "Name",
+            "as a tree",
+            Message::SetOrder(Order::Name).into(),
+        ),
+        Item::keyed(
+            "u",
+            "Usage",
+            "from Claude Code's and Codex's transcripts",
+            usage::sort_tree(),
+        ),
+        Item::keyed(
+            "c",
+            "Cost",
+            "characters in the catalogue",
+            Message::SetOrder(Order::Cost).into(),
+        ),
+    ];
+    Step::open(Menu::new("Sort by", "sort", items))
+}

@@ -1,0 +1,300 @@
+//! The Skills screen: a tree of the skills, and three panes on the selected one.
+
+mod actions;
+mod detail;
+mod filter;
+mod layout;
+mod memory;
+mod movement;
+mod offered;
+mod optimization;
+mod prompt;
+mod tree;
+mod welcome;
+
+use std::{path::Path, sync::Arc};
+
+use crossterm::event::{Event, MouseEvent};
+use foldhash::HashMap;
+use ratatui::layout::Rect;
+
+use self::{layout::Pane, memory::MemoryPane, prompt::PromptPane, tree::Tree};
+use super::{Offered, Screen};
+use crate::{
+    core::{host::Skill, render::Outputs, usage::Uses},
+    tui::{
+        app::App,
+        keymap::{Action, Movement, Topic},
+        snapshot::Snapshot,
+        step::Step,
+        text::Viewport,
+        view::Canvas,
+        workers::Request,
+    },
+};
+
+pub use self::{
+    detail::{Detail, Query},
+    prompt::Tab,
+    tree::Order,
+};
+
+/// What a dialog or a job tells this screen.
+#[derive(Clone)]
+pub enum Message {
+    Jump(Jump),
+    /// Renders the selected skill with these arguments.
+    SetArguments(String),
+    SetFilter(String),
+    SetOrder(Order),
+    /// The commands of the skill with this real file have given these outputs.
+    Ran(Arc<Path>, Outputs),
+}
+
+impl From<Message> for Step {
+    fn from(message: Message) -> Self {
+        Self::Skills(message)
+    }
+}
+
+/// A request to select a skill, and perhaps to show a part of it.
+#[derive(Clone)]
+pub struct Jump {
+    /// The skill's real file.
+    pub file: Arc<Path>,
+    /// The tab to go to. Without one, the keys stay with the tree.
+    pub tab: Option<Tab>,
+    /// The line of the source to show.
+    pub line: Option<usize>,
+}
+
+impl Jump {
+    pub fn to(skill: &Skill) -> Self {
+        Self::to_file(skill.file.real.clone())
+    }
+
+    pub fn to_file(real: impl Into<Arc<Path>>) -> Self {
+        Self {
+            file: real.into(),
+            tab: None,
+            line: None,
+        }
+    }
+
+    pub fn on_tab(self, tab: Tab) -> Self {
+        Self {
+            tab: Some(tab),
+            ..self
+        }
+    }
+}
+
+impl From<Jump> for Step {
+    fn from(jump: Jump) -> Self {
+        Message::Jump(jump).into()
+    }
+}
+
+/// The screen's state.
+pub struct SkillsScreen {
+    tree: Tree,
+    prompt: PromptPane,
+    memory: MemoryPane,
+    optimization: Viewport,
+    /// The pane that gets the keys.
+    focus: Pane,
+    /// The one pane beside the tree in a small terminal.
+    side: Pane,
+    /// Whether the focused pane fills the screen.
+    is_zoomed: bool,
+    /// Where each pane was last drawn.
+    areas: Vec<(Pane, Rect)>,
+    /// What the three panes should show.
+    query: Option<Query>,
+    /// What they do show, which lags behind the query while it loads.
+    detail: Option<Box<Detail>>,
+    /// The arguments that the user has set, by a skill's real file.
+    arguments: HashMap<Arc<Path>, String>,
+    /// What each skill's commands last gave, by its real file.
+    outputs: HashMap<Arc<Path>, Arc<Outputs>>,
+    /// A jump to a skill that the next scan will bring.
+    awaited_jump: Option<Jump>,
+}
+
+impl Default for SkillsScreen {
+    fn default() -> Self {
+        Self {
+            tree: Tree::default(),
+            prompt: PromptPane::default(),
+            memory: MemoryPane::default(),
+            optimization: Viewport::default(),
+            focus: Pane::Skills,
+            side: Pane::Prompt,
+            is_zoomed: false,
+            areas: Vec::new(),
+            query: None,
+            detail: None,
+            arguments: HashMap::default(),
+            outputs: HashMap::default(),
+            awaited_jump: None,
+        }
+    }
+}
+
+impl SkillsScreen {
+    /// The skill under the tree's cursor.
+    pub fn selected<'a>(&self, app: &'a App) -> Option<&'a Skill> {
+        app.snapshot.as_ref()?.skills().get(self.tree.selected()?)
+    }
+
+    pub fn take(&mut self, app: &App, message: Message) {
+        match message {
+            Message::Jump(jump) => self.jump(app, jump),
+            Message::SetArguments(arguments) => {
+                if let Some(skill) = self.selected(app) {
+                    self.arguments.insert(skill.file.real.clone(), arguments);
+                }
+                self.prompt.show(Tab::Rendered, None);
+            }
+            Message::SetFilter(filter) => self.tree.set_filter(app, filter),
+            Message::SetOrder(order) => self.tree.set_order(app, order),
+            Message::Ran(file, outputs) => {
+                self.outputs.insert(file, Arc::new(outputs));
+            }
+        }
+    }
+
+    /// Shows a loaded skill, unless the selection has moved on meanwhile.
+    pub fn adopt_detail(&mut self, detail: Box<Detail>) {
+        if self.query.as_ref() != Some(&detail.query) {
+            return;
+        }
+        let is_other_skill = self
+            .detail
+            .as_ref()
+            .is_none_or(|shown| shown.skill.file.real != detail.skill.file.real);
+        if is_other_skill {
+            self.prompt.rewind();
+            self.memory = MemoryPane::default();
+            self.optimization = Viewport::default();
+        }
+        self.prompt.note_loaded(detail.query.tab);
+        self.detail = Some(detail);
+    }
+
+    fn jump(&mut self, app: &App, jump: Jump) {
+        if !app.is_current() {
+            self.awaited_jump = Some(jump);
+            return;
+        }
+        self.tree.reveal(app, &jump.file);
+        match jump.tab {
+            Some(tab) => {
+                self.focus_on(Pane::Prompt);
+                self.prompt.show(tab, jump.line);
+            }
+            None => self.focus_on(Pane::Skills),
+        }
+    }
+
+    fn focus_on(&mut self, pane: Pane) {
+        self.focus = pane;
+        self.tree.is_typing = false;
+        if pane != Pane::Skills {
+            self.side = pane;
+        }
+    }
+
+    fn query_for_selection(&self, app: &App) -> Option<Query> {
+        let skill = self.selected(app)?;
+        Some(Query {
+            snapshot_id: app.snapshot.as_ref()?.id,
+            skill: self.tree.selected()?,
+            tab: self.prompt.tab,
+            wants_optimized: self.prompt.wants_optimized,
+            arguments: self
+                .arguments
+                .get(&skill.file.real)
+                .cloned()
+                .unwrap_or_default(),
+            outputs: self.outputs.get(&skill.file.real).cloned(),
+            usage: app
+                .usage
+                .as_ref()
+                .map(|usage| Uses::describe(usage.of(skill))),
+        })
+    }
+
+    /// Whether the panes show what they should.
+    fn is_loaded(&self) -> bool {
+        self.detail.as_ref().map(|detail| &detail.query) == self.query.as_ref()
+    }
+}
+
+impl Screen for SkillsScreen {
+    fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas) {
+        self.draw_panes(app, has_keys, area, canvas);
+    }
+
+    fn offered(&self) -> Offered {
+        offered::by(self)
+    }
+
+    fn go(&mut self, app: &App, movement: Movement) -> Option<Step> {
+        self.move_about(app, movement)
+    }
+
+    fn has_something_to_leave(&self) -> bool {
+        self.is_zoomed
+            || self.focus != Pane::Skills
+            || !self.tree.filter.is_empty()
+            || !self.tree.marked.is_empty()
+    }
+
+    fn point(&mut self, app: &App, mouse: MouseEvent) -> Option<Step> {
+        self.follow_mouse(app, mouse)
+    }
+
+    fn is_typing(&self) -> bool {
+        self.tree.is_typing
+    }
+
+    fn type_in(&mut self, app: &App, input: &Event) -> bool {
+        self.tree.type_filter(app, input)
+    }
+
+    fn follow_scan(&mut self, app: &App, earlier: Option<&Snapshot>) {
+        self.tree.follow_scan(app, earlier);
+        if let Some(jump) = self.awaited_jump.take() {
+            self.jump(app, jump);
+        }
+    }
+
+    fn request_missing(&mut self, app: &mut App) {
+        let query = self.query_for_selection(app);
+        if query == self.query {
+            return;
+        }
+        match (&query, app.snapshot.clone()) {
+            (Some(query), Some(snapshot)) => app.request(Request::Detail(snapshot, query.clone())),
+            _ => self.detail = None,
+        }
+        self.query = query;
+    }
+
+    fn is_ready_for(&self, app: &App, action: Action) -> bool {
+        // Moving in the tree needs nothing but the tree, so it never waits.
+        let moves_in_tree = action.row().topic == Topic::Move
+            && self.focus == Pane::Skills
+            && app.snapshot.is_some();
+        moves_in_tree || (app.is_current() && self.is_loaded())
+    }
+
+    fn area_beside_list(&self) -> Option<Rect> {
+        let others = self
+            .areas
+            .iter()
+            .filter(|(pane, area)| *pane != Pane::Skills && area.width > 0);
+        others.map(|(_, area)| *area).reduce(Rect::union)
+    }
+}

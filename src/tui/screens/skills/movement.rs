@@ -1,0 +1,126 @@
+//! Moving about the Skills screen, by keys and by the mouse.
+
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Position;
+
+use super::{SkillsScreen, Tab, layout::Pane};
+use crate::tui::{
+    app::App,
+    flows::files,
+    keymap::{AppAction, Movement, SkillsAction},
+    step::Step,
+    text::Motion,
+};
+
+/// How many rows one notch of the wheel scrolls.
+pub const SCROLL_ROWS: isize = 3;
+
+impl SkillsScreen {
+    pub(super) fn move_about(&mut self, app: &App, movement: Movement) -> Option<Step> {
+        match movement {
+            Movement::Down => self.move_in(self.focus, Motion::By(1)),
+            Movement::Up => self.move_in(self.focus, Motion::By(-1)),
+            Movement::PageDown => self.move_in(self.focus, Motion::Pages(1)),
+            Movement::PageUp => self.move_in(self.focus, Motion::Pages(-1)),
+            Movement::Top => self.move_in(self.focus, Motion::Top),
+            Movement::Bottom => self.move_in(self.focus, Motion::Bottom),
+            Movement::Left => self.left(app),
+            Movement::Right => self.right(app),
+            Movement::Back => self.back(app),
+            Movement::Open => return self.open(app),
+        }
+        None
+    }
+
+    pub(super) fn move_in(&mut self, pane: Pane, motion: Motion) {
+        match (pane, &self.detail) {
+            (Pane::Skills, _) => self.tree.go(motion),
+            (Pane::Prompt, Some(detail)) => self.prompt.go(motion, detail),
+            (Pane::Memory, Some(detail)) => self.memory.go(motion, detail),
+            (Pane::Optimization, _) => self.optimization.go(motion),
+            (Pane::Prompt | Pane::Memory, None) => {}
+        }
+    }
+
+    fn left(&mut self, app: &App) {
+        match self.focus {
+            Pane::Skills => self.tree.fold_or_go_up(app),
+            Pane::Prompt if self.prompt.tab != Tab::Rendered => self.prompt.turn(-1),
+            Pane::Prompt | Pane::Optimization => self.focus_on(Pane::Skills),
+            Pane::Memory => self.turn_tier(-1),
+        }
+    }
+
+    fn right(&mut self, app: &App) {
+        match self.focus {
+            Pane::Skills if self.tree.selected().is_some() => self.focus_on(self.side),
+            Pane::Skills => self.tree.unfold_or_go_down(app),
+            Pane::Prompt => self.prompt.turn(1),
+            Pane::Memory => self.turn_tier(1),
+            Pane::Optimization => {}
+        }
+    }
+
+    fn turn_tier(&mut self, by: isize) {
+        if let Some(detail) = &self.detail {
+            self.memory.turn(by, detail);
+        }
+    }
+
+    fn back(&mut self, app: &App) {
+        if self.is_zoomed {
+            self.is_zoomed = false;
+        } else if self.focus != Pane::Skills {
+            self.focus_on(Pane::Skills);
+        } else if !self.tree.filter.is_empty() {
+            self.tree.set_filter(app, String::new());
+        } else {
+            self.tree.marked.clear();
+        }
+    }
+
+    fn open(&mut self, app: &App) -> Option<Step> {
+        if app.snapshot.as_ref()?.skills().is_empty() {
+            return Some(Step::act(AppAction::Demo));
+        }
+        match self.focus {
+            Pane::Skills if self.tree.selected().is_some() => self.focus_on(Pane::Prompt),
+            Pane::Skills => self.tree.toggle_fold(app),
+            Pane::Prompt => {
+                return self
+                    .prompt
+                    .selected_file(self.detail.as_ref()?)
+                    .map(files::show);
+            }
+            Pane::Memory => return Some(Step::act(SkillsAction::EditLearnings)),
+            Pane::Optimization => return Some(Step::act(SkillsAction::Optimize)),
+        }
+        None
+    }
+
+    pub(super) fn follow_mouse(&mut self, app: &App, mouse: MouseEvent) -> Option<Step> {
+        let position = Position::new(mouse.column, mouse.row);
+        let &(pane, _) = self
+            .areas
+            .iter()
+            .find(|(_, area)| area.contains(position))?;
+        match mouse.kind {
+            MouseEventKind::ScrollDown => self.move_in(pane, Motion::By(SCROLL_ROWS)),
+            MouseEventKind::ScrollUp => self.move_in(pane, Motion::By(-SCROLL_ROWS)),
+            MouseEventKind::Down(MouseButton::Left) => return self.click(app, pane, mouse.row),
+            _ => {}
+        }
+        None
+    }
+
+    fn click(&mut self, app: &App, pane: Pane, row: u16) -> Option<Step> {
+        self.focus_on(pane);
+        match pane {
+            Pane::Skills => self.tree.click(app, row),
+            Pane::Prompt if self.prompt.select_file_at(row) => return self.open(app),
+            Pane::Memory => self.memory.click(row),
+            Pane::Prompt | Pane::Optimization => {}
+        }
+        None
+    }
+}

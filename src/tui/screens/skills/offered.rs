@@ -1,0 +1,103 @@
+//! Which keys the footer offers on the Skills screen.
+
+use super::{Detail, SkillsScreen, Tab, layout::Pane};
+use crate::tui::{
+    keymap::{
+        Action,
+        AppAction::*,
+        Movement::{Back, Open},
+        SkillsAction::*,
+    },
+    screens::Offered,
+};
+
+const WHILE_FILTERING: [(&str, &str); 4] = [
+    ("enter", "keep"),
+    ("esc", "clear"),
+    ("↑↓", "move"),
+    ("tags:", "status:shadowed scope:user host:codex is:problem"),
+];
+
+/// Lists actions of any kind.
+macro_rules! actions {
+    ($($action:expr),*) => { vec![$(Action::from($action)),*] };
+}
+
+/// The keys that matter most in the screen's present state.
+pub fn by(screen: &SkillsScreen) -> Offered {
+    if screen.tree.is_typing {
+        return Offered::WhileTyping(&WHILE_FILTERING);
+    }
+    let Some(detail) = &screen.detail else {
+        return Offered::Actions(actions![Install, New, Filter, View, Doctor, Undo, Quit]);
+    };
+    let mut actions = match screen.focus {
+        Pane::Skills if !screen.tree.marked.is_empty() => {
+            actions![Mark, Toggle, Update, Remove, Check, Back]
+        }
+        Pane::Skills => actions![
+            Filter,
+            AddLearning,
+            EditLearnings,
+            Run,
+            FixMemory,
+            Install,
+            Optimize,
+            View,
+            Search,
+            NextTab,
+            Doctor,
+            Undo,
+            Quit
+        ],
+        Pane::Prompt if screen.prompt.tab == Tab::Files => {
+            actions![Open, OpenEditor, NextTab, CopyPath, Zoom, Back]
+        }
+        Pane::Prompt => actions![
+            NextTab,
+            Run,
+            Arguments,
+            OpenEditor,
+            Copy,
+            ShowOptimized,
+            View,
+            Zoom,
+            Back
+        ],
+        Pane::Memory => actions![
+            AddLearning,
+            EditLearnings,
+            FixMemory,
+            RemoveLearning,
+            MoveLearning,
+            History,
+            Delivery,
+            Inbox,
+            Undo,
+            Zoom
+        ],
+        Pane::Optimization => {
+            actions![Optimize, ShowOptimized, Evaluate, Policy, Build, Undo, Zoom]
+        }
+    };
+    actions.retain(|action| applies(*action, screen.focus, detail));
+    Offered::Actions(actions)
+}
+
+/// Whether an action would have anything to act on.
+fn applies(action: Action, focus: Pane, detail: &Detail) -> bool {
+    match action {
+        Action::SkillsAction(Run) => detail
+            .prompt
+            .as_ref()
+            .is_ok_and(|prompt| !prompt.pending().is_empty()),
+        Action::SkillsAction(FixMemory) => detail
+            .memory_status
+            .as_ref()
+            .is_ok_and(|status| status.needed_fix().is_some()),
+        Action::SkillsAction(ShowOptimized) => {
+            focus == Pane::Optimization || detail.optimization.best().is_some()
+        }
+        _ => true,
+    }
+}

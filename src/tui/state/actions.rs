@@ -1,0 +1,83 @@
+//! Handing each action to whoever handles it, and the actions that work on every screen.
+
+use super::State;
+use crate::{
+    core::sys::error::Result,
+    tui::{
+        dialogs::Finder,
+        flows::{
+            cancel, catalog, demo, doctor, help, inbox, install, optimize, project, search, undo,
+            update, usage, views, wave,
+        },
+        keymap::{Action, AppAction, Movement},
+        step::{Effect, Step},
+    },
+};
+
+impl State {
+    pub(super) fn act(&mut self, action: Action) {
+        let steps = match action {
+            Action::Movement(movement) => Ok(self.go(movement)),
+            Action::SkillsAction(action) => self.screens.skills.act(&self.app, action),
+            Action::AppAction(action) => self.act_in_app(action).map(Vec::from_iter),
+        };
+        match steps {
+            Ok(steps) => self.take_all(steps),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    fn go(&mut self, movement: Movement) -> Vec<Step> {
+        let screen = self.screens.shown_mut();
+        // Going back never cancels by itself. With nothing left to leave, it only offers to.
+        if movement == Movement::Back && !screen.has_something_to_leave() {
+            return cancel::offer(&self.jobs).into_iter().collect();
+        }
+        screen.go(&self.app, movement).into_iter().collect()
+    }
+
+    fn act_in_app(&mut self, action: AppAction) -> Result<Option<Step>> {
+        let app = &mut self.app;
+        let step = match action {
+            AppAction::Inbox => inbox::open(),
+            AppAction::Reflect => inbox::reflect(),
+            AppAction::ProjectContext => project::show_context(),
+            AppAction::Search => Step::open(Finder::default()),
+            AppAction::DownloadModel => search::offer_download(&app.context.env)?,
+            AppAction::View => views::choose_view(app),
+            AppAction::Capabilities => views::choose_capabilities(app),
+            AppAction::Catalog => catalog::open(),
+            AppAction::Doctor => doctor::open(),
+            AppAction::Usage => usage::list(),
+            AppAction::Install => install::ask_for_source(),
+            AppAction::New => install::ask_for_new_skill(),
+            AppAction::UpdateAll => update::check(Vec::new()),
+            AppAction::Restore => install::restore(),
+            AppAction::Pipelines => wave::preflight(),
+            AppAction::Policy => optimize::switch_policy(),
+            AppAction::Build => project::offer_build(),
+            AppAction::Undo => undo::offer(),
+            AppAction::Cancel => cancel::one(&self.jobs),
+            AppAction::Help => help::open(&app.keymap),
+            AppAction::Refresh => {
+                app.effects.push_back(Effect::Repaint);
+                Step::Rescan
+            }
+            AppAction::Demo => {
+                if self.leave_demo() {
+                    return Ok(None);
+                }
+                demo::enter()
+            }
+            AppAction::Suspend => {
+                app.effects.push_back(Effect::Suspend);
+                return Ok(None);
+            }
+            AppAction::Quit => {
+                app.effects.push_back(Effect::Quit);
+                return Ok(None);
+            }
+        };
+        Ok(Some(step))
+    }
+}

@@ -1,0 +1,137 @@
+//! Keys, pastes and the mouse: when each is acted on, and who gets it.
+
+use crossterm::event::{
+    Event as Input, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::layout::Position;
+
+use super::State;
+use crate::tui::{
+    dialogs::{Dialog, Reaction},
+    keymap::{self, AppAction, Movement},
+    step::{Effect, Step},
+};
+
+impl State {
+    /// Puts input in the queue. Only suspending and a way out go past it.
+    pub(super) fn queue_input(&mut self, input: Input) {
+        match input {
+            Input::Key(key) if key.kind == KeyEventKind::Release => {}
+            Input::Key(key) if self.suspends(key) => self.app.effects.push_back(Effect::Suspend),
+            // Whatever holds up the waiting keys, this one gets out.
+            Input::Key(key)
+                if keymap::name_of(key) == "ctrl-c" && !self.waiting_input.is_empty() =>
+            {
+                self.app.effects.push_back(Effect::Quit)
+            }
+            Input::Key(_) | Input::Paste(_) | Input::Mouse(_) => {
+                self.waiting_input.push_back(input)
+            }
+            Input::FocusGained | Input::FocusLost | Input::Resize(..) => {}
+        }
+    }
+
+    /// Whether a key suspends even in a text field. A plain letter that is bound to that must stay a letter.
+    fn suspends(&self, key: KeyEvent) -> bool {
+        self.app.keymap.action(key) == Some(AppAction::Suspend.into()) && !key.modifiers.is_empty()
+    }
+
+    /// Acts on the queued input, in order, as far as the state is ready for it.
+    pub(super) fn react_to_waiting_input(&mut self) {
+        while self
+            .waiting_input
+            .front()
+            .is_some_and(|input| self.is_ready_for(input))
+            && let Some(input) = self.waiting_input.pop_front()
+        {
+            self.react(&input);
+            self.screens.shown_mut().request_missing(&mut self.app);
+        }
+    }
+
+    /// A key that acts waits until the terminal shows what it would act on.
+    fn is_ready_for(&self, input: &Input) -> bool {
+        if self.jobs.has_quick() {
+            return false;
+        }
+        let Some(action) = input
+            .as_key_event()
+            .and_then(|key| self.app.keymap.action(key))
+        else {
+            return true;
+        };
+        if let Some(Dialog::Finder(finder)) = self.dialogs.last() {
+            return action != Movement::Open.into() || finder.is_answered();
+        }
+        !self.has_free_keys()
+            || action == AppAction::Quit.into()
+            || self.screens.shown().is_ready_for(&self.app, action)
+    }
+
+    fn react(&mut self, input: &Input) {
+        let is_release = matches!(
+            input,
+            Input::Mouse(MouseEvent {
+                kind: MouseEventKind::Up(_),
+                ..
+            })
+        );
+        if !is_release {
+            self.message = None;
+        }
+        if self.dialogs.is_empty() {
+            self.react_on_screen(input);
+        } else {
+            self.react_in_dialog(input);
+        }
+    }
+
+    fn react_in_dialog(&mut self, input: &Input) {
+        let Some(dialog) = self.dialogs.last_mut() else {
+            return;
+        };
+        match dialog.react(input, &self.app.context.env) {
+            Reaction::Stay => {}
+            Reaction::Search => self.request_search(),
+            Reaction::StayAnd(step) => self.take(step),
+            Reaction::Submit(job) => self.start_form_job(job),
+            Reaction::Close(step) => {
+                self.dialogs.pop();
+                self.take_all(step);
+            }
+        }
+    }
+
+    fn react_on_screen(&mut self, input: &Input) {
+        if let Input::Mouse(mouse) = input {
+            let step = match self.clicked_hotspot(mouse) {
+                Some(step) => Some(step),
+                None => self.screens.shown_mut().point(&self.app, *mouse),
+            };
+            self.take_all(step);
+            return;
+        }
+        let screen = self.screens.shown_mut();
+        if screen.is_typing() && screen.type_in(&self.app, input) {
+            return;
+        }
+        if let Some(action) = input
+            .as_key_event()
+            .and_then(|key| self.app.keymap.action(key))
+        {
+            self.act(action);
+        }
+    }
+
+    fn clicked_hotspot(&self, mouse: &MouseEvent) -> Option<Step> {
+        if mouse.kind != MouseEventKind::Down(MouseButton::Left) {
+            return None;
+        }
+        let position = Position::new(mouse.column, mouse.row);
+        let hotspot = self
+            .hotspots
+            .iter()
+            .find(|hotspot| hotspot.area.contains(position))?;
+        Some(hotspot.step.clone())
+    }
+}

@@ -1,0 +1,99 @@
+//! Taking the steps that keys, dialogs and jobs ask for.
+
+use std::sync::Arc;
+
+use super::{DemoVisit, State};
+use crate::{
+    core::demo::Demo,
+    tui::{
+        dialogs::Dialog,
+        flows::views::RememberView,
+        screens::skills::{self, Order},
+        step::{Effect, Step},
+        workers::Request,
+    },
+};
+
+impl State {
+    pub(super) fn take_all(&mut self, steps: impl IntoIterator<Item = Step>) {
+        for step in steps {
+            self.take(step);
+        }
+    }
+
+    pub(super) fn take(&mut self, step: Step) {
+        match step {
+            Step::Act(action) => self.act(action),
+            Step::Work(job) => self.start_job(job),
+            Step::Cancel(id) => {
+                if let Some(job) = self.jobs.get_mut(id) {
+                    job.task.cancel();
+                }
+            }
+            Step::Open(dialog) => self.open(*dialog),
+            Step::DropDraft => {
+                self.dialogs.pop();
+            }
+            Step::Edit(editing) => self.app.effects.push_back(Effect::Edit(editing)),
+            Step::Copy(text) => self.app.effects.push_back(Effect::Copy(text)),
+            Step::Say(note) => self.say(note),
+            Step::Fail(error) => self.fail(error),
+            Step::Rescan => self.app.rescan(),
+            Step::SetView(view) => {
+                self.app.context.view = view;
+                self.app.rescan();
+                self.start_job(Arc::new(RememberView(view)));
+            }
+            Step::SetCapabilities(capabilities) => {
+                self.app.context = self.app.context.clone().with_capabilities(capabilities);
+                self.app.rescan();
+            }
+            Step::SetUsage(usage) => self.app.usage = Some(usage),
+            Step::EnterDemo(demo) => self.enter_demo(demo),
+            Step::Skills(message) => self.screens.skills.take(&self.app, message),
+        }
+    }
+
+    pub(super) fn open(&mut self, dialog: Dialog) {
+        self.dialogs.push(dialog);
+        self.request_search();
+    }
+
+    /// Asks for the results of the open search, if there is one.
+    pub(super) fn request_search(&mut self) {
+        if let Some(finder) = self.dialogs.iter_mut().rev().find_map(Dialog::as_finder)
+            && let Some(snapshot) = self.app.snapshot.clone()
+        {
+            self.app
+                .request(Request::Search(snapshot, finder.question()));
+        }
+    }
+
+    fn enter_demo(&mut self, demo: Arc<Demo>) {
+        let earlier = std::mem::replace(&mut self.app.context, demo.context.clone());
+        self.demo = Some(DemoVisit {
+            _demo: demo,
+            earlier,
+        });
+        self.switch_machine();
+    }
+
+    /// Goes back to the user's own skills. Says whether they were in the demo.
+    pub(super) fn leave_demo(&mut self) -> bool {
+        let Some(visit) = self.demo.take() else {
+            return false;
+        };
+        self.app.context = visit.earlier;
+        self.switch_machine();
+        true
+    }
+
+    /// Drops what was counted in one home, since it says nothing of the other.
+    fn switch_machine(&mut self) {
+        self.app.usage = None;
+        self.screens
+            .skills
+            .take(&self.app, skills::Message::SetOrder(Order::Name));
+        self.app.rescan();
+    }
+}

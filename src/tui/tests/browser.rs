@@ -1,0 +1,226 @@
+//! A browser without a terminal or threads: its background work is done at once and in order.
+
+use std::{
+    mem,
+    path::PathBuf,
+    sync::{Arc, mpsc},
+};
+
+use crossterm::event::{
+    Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::{buffer::Buffer, layout::Rect};
+
+use crate::{
+    core::{deck::Deck, demo::Demo, settings::Settings},
+    tui::{
+        jobs::Pace,
+        keymap::Keymap,
+        screens::skills::Detail,
+        snapshot::{ScanState, Snapshot},
+        state::State,
+        step::{Effect, Event},
+        theme::Palette,
+        view,
+        workers::{self, Request, search::SearchWorker},
+    },
+};
+
+/// What becomes of a slow job.
+pub enum SlowJobs {
+    RunAtOnce,
+    /// It waits here until the test lets it run.
+    Held(Vec<Request>),
+}
+
+pub struct Browser {
+    pub state: State,
+    pub area: Rect,
+    /// What has been put on the clipboard.
+    pub copied: Vec<String>,
+    pub slow_jobs: SlowJobs,
+    _demo: Demo,
+}
+
+impl Browser {
+    /// A browser of this size on a demo of its own.
+    pub fn new(width: u16, height: u16) -> Self {
+        let demo = Demo::unpack(std::env::vars_os().filter(|(name, _)| name == "PATH")).unwrap();
+        let mut browser = Self {
+            state: State::new(demo.context.clone(), Keymap::default(), Palette::Dark),
+            area: Rect::new(0, 0, width, height),
+            copied: Vec::new(),
+            slow_jobs: SlowJobs::RunAtOnce,
+            _demo: demo,
+        };
+        browser.carry_out_effects();
+        browser
+    }
+
+    pub fn send(&mut self, input: Input) {
+        self.state.handle(Event::Input(input));
+        self.carry_out_effects();
+    }
+
+    /// Presses a key for each character. `\n`, `\t` and `\x1b` are Enter, Tab and Esc, and other controls are held with Ctrl.
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            self.send(Input::Key(match key {
+                '\n' => KeyCode::Enter.into(),
+                '\t' => KeyCode::Tab.into(),
+                '\x1b' => KeyCode::Esc.into(),
+                '\x01'..' ' => KeyEvent::new(
+                    KeyCode::Char(char::from(key as u8 + b'a' - 1)),
+                    KeyModifiers::CONTROL,
+                ),
+                _ => KeyCode::Char(key).into(),
+            }));
+        }
+        self
+    }
+
+    pub fn point(&mut self, kind: MouseEventKind, column: u16, row: u16) {
+        self.send(Input::Mouse(MouseEvent {
+            kind,
+            column,
+            row,
+            modifiers: KeyModifiers::NONE,
+        }));
+    }
+
+    /// Clicks on the first place where a text shows.
+    pub fn click(&mut self, label: &str) {
+        let screen = self.screen();
+        let (row, line) = screen
+            .lines()
+            .enumerate()
+            .find(|(_, line)| line.contains(label))
+            .unwrap();
+        let column = line[..line.find(label).unwrap()].chars().count();
+        self.point(
+            MouseEventKind::Down(MouseButton::Left),
+            column as u16,
+            row as u16,
+        );
+    }
+
+    /// Lets the slow jobs that are held run to their end.
+    pub fn finish_held_jobs(&mut self) -> &mut Self {
+        if let SlowJobs::Held(held) = &mut self.slow_jobs {
+            for request in mem::take(held) {
+                self.answer(request);
+            }
+        }
+        self.carry_out_effects();
+        self
+    }
+
+    /// Tells the browser of the settings file as it is now.
+    pub fn reload_settings(&mut self) -> &mut Self {
+        let settings = Settings::load(&Settings::path(&self.state.app.context.env));
+        self.state
+            .handle(Event::SettingsChanged(settings.map(Box::new)));
+        self.carry_out_effects();
+        self
+    }
+
+    pub fn buffer(&mut self) -> Buffer {
+        let mut buffer = Buffer::empty(self.area);
+        view::draw(&mut self.state, &mut buffer);
+        buffer
+    }
+
+    /// The text that the terminal would show.
+    pub fn screen(&mut self) -> String {
+        let buffer = self.buffer();
+        let mut screen = String::new();
+        for row in buffer.area.rows() {
+            let line: String = row
+                .positions()
+                .map(|position| buffer[position].symbol())
+                .collect();
+            screen += line.trim_end();
+            screen += "\n";
+        }
+        screen
+    }
+
+    #[track_caller]
+    pub fn sees(&mut self, wanted: &str) -> &mut Self {
+        let screen = self.screen();
+        assert!(
+            screen.contains(wanted),
+            "{wanted:?} is not on the screen:\n{screen}"
+        );
+        self
+    }
+
+    pub fn selected_name(&self) -> &str {
+        self.state
+            .screens
+            .skills
+            .selected(&self.state.app)
+            .unwrap()
+            .name()
+    }
+
+    /// A path of the demo, from its project or from `~`.
+    pub fn file(&self, path: &str) -> PathBuf {
+        self.state.app.context.env.expand(path)
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.file(path)).unwrap()
+    }
+
+    /// Does what the event loop would, and then draws, since the mouse goes by the last frame.
+    fn carry_out_effects(&mut self) {
+        while let Some(effect) = self.state.app.effects.pop_front() {
+            match effect {
+                Effect::Background(request) => match &mut self.slow_jobs {
+                    SlowJobs::Held(held) if is_slow_job(&request) => held.push(request),
+                    _ => self.answer(request),
+                },
+                Effect::Copy(text) => self.copied.push(text),
+                Effect::Edit(_)
+                | Effect::ListenToMouse(_)
+                | Effect::Repaint
+                | Effect::Suspend
+                | Effect::Quit => {}
+            }
+        }
+        self.buffer();
+    }
+
+    fn answer(&mut self, request: Request) {
+        let events = match request {
+            Request::Scan(number, context) => {
+                let snapshot = Snapshot::new(Deck::discover(&context), number, ScanState::Watched);
+                vec![Event::Scanned(Arc::new(snapshot))]
+            }
+            Request::Detail(snapshot, query) => vec![Event::DetailLoaded(Box::new(Detail::load(
+                &snapshot, query,
+            )))],
+            Request::Search(snapshot, question) => vec![Event::Searched(
+                SearchWorker::default().answer(&snapshot, &question),
+            )],
+            Request::Job {
+                id,
+                job,
+                snapshot,
+                task,
+            } => {
+                let (sender, events) = mpsc::channel();
+                workers::run_job(id, &*job, &snapshot, task, &sender);
+                events.try_iter().collect()
+            }
+        };
+        for event in events {
+            self.state.handle(event);
+        }
+    }
+}
+
+fn is_slow_job(request: &Request) -> bool {
+    matches!(request, Request::Job { job, .. } if job.pace() != Pace::Quick)
+}

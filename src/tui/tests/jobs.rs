@@ -1,0 +1,66 @@
+//! Slow jobs: they run side by side, leave the browser usable, and end only when asked to.
+
+use super::browser::{Browser, SlowJobs};
+
+fn with_held_jobs() -> Browser {
+    let mut browser = Browser::new(140, 40);
+    browser.slow_jobs = SlowJobs::Held(Vec::new());
+    browser
+}
+
+#[test]
+fn two_jobs_run_while_the_user_browses_and_their_dialogs_take_turns() {
+    let mut browser = with_held_jobs();
+    browser.press("DU").sees("Counting uses +1 more").press("j");
+    assert_eq!(browser.selected_name(), "migrations");
+
+    browser
+        .press("aVent")
+        .finish_held_jobs()
+        .sees("Add a learning");
+    browser
+        .press("\n")
+        .sees("Doctor: ")
+        .press("\x1b")
+        .sees("Usage, from");
+}
+
+#[test]
+fn the_same_job_does_not_start_twice() {
+    with_held_jobs()
+        .press("DD")
+        .sees("This is already going on: Examining.");
+}
+
+#[test]
+fn escape_alone_never_cancels() {
+    let mut browser = with_held_jobs();
+    browser
+        .press("D\x1b")
+        .sees("Work that is going on")
+        .press("\x1b\x1b\x1b");
+    browser.finish_held_jobs().sees("Doctor: ");
+}
+
+#[test]
+fn each_job_has_its_own_cancel() {
+    let mut browser = with_held_jobs();
+    browser
+        .press("DU\x18")
+        .sees("Examining")
+        .press("\n")
+        .finish_held_jobs();
+    browser.sees("Usage, from").press("\x1b");
+    assert!(browser.state.dialogs.is_empty());
+}
+
+#[test]
+fn a_form_gives_way_to_its_slow_job_and_comes_back_if_that_fails() {
+    let mut browser = with_held_jobs();
+    browser.press("i~/nowhere\nj");
+    assert_eq!(browser.selected_name(), "migrations");
+    browser
+        .finish_held_jobs()
+        .sees("~/nowhere")
+        .sees("does not exist");
+}

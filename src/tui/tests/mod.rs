@@ -1,0 +1,18 @@
+//! The browser on the demo.
+
+mod browser;
+mod flows;
+mod jobs;
+mod random;
+
+use self::browser::Browser;
+
+#[test]
+fn the_first_screens_look_like_this() {
+    insta::assert_snapshot!("four_panes", Browser::new(110, 30).screen());
+    insta::assert_snapshot!("tabs_on_memory", Browser::new(80, 24).press("3").screen());
+    insta::assert_snapshot!(
+        "host_matrix",
+        Browser::new(120, 44).press("/ship\n[2z").screen()
+    );
+}

@@ -1,0 +1,133 @@
+//! The top row: where the user is, what needs attention, and the catalogue's size.
+
+use ratatui::{layout::Rect, style::Style, text::Line};
+
+use super::{Canvas, Label};
+use crate::{
+    core::{host::catalog::Gauge, sys::text},
+    tui::{
+        keymap::{AppAction, SkillsAction},
+        snapshot::{ScanState, Snapshot},
+        state::State,
+        text::span,
+        theme,
+    },
+};
+
+/// From this width on, the catalogue's size shows.
+const WIDTH_FOR_GAUGE: u16 = 76;
+/// From this width on, it has a bar too.
+const WIDTH_FOR_BAR: u16 = 110;
+const BAR_LENGTH: usize = 8;
+
+pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
+    let context = &state.app.context;
+    let place = match state.demo {
+        Some(_) => "demo".to_owned(),
+        None => text::fit(
+            &context.env.short(context.env.project()),
+            usize::from(row.width / 5),
+        ),
+    };
+    let mut labels = vec![
+        Label::new(vec![
+            span(" skilldeck  ", theme::TITLE),
+            span(&place, theme::PLAIN),
+        ]),
+        Label::new(vec![
+            span("   view: ", theme::QUIET),
+            span(&context.view.to_string(), theme::KEY),
+        ])
+        .acting(AppAction::View),
+    ];
+
+    if let Some(snapshot) = &state.app.snapshot {
+        labels.extend(facts(snapshot, &context.capabilities));
+        if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
+            let gauge = Label::new(gauge(snapshot.gauge, row.width)).acting(AppAction::Catalog);
+            row = canvas.label_at_right(row, gauge);
+        }
+    }
+    canvas.labels_that_fit(row, labels);
+}
+
+/// The number of skills, and whatever else is not as usual.
+fn facts(snapshot: &Snapshot, capabilities: &[String]) -> Vec<Label> {
+    let mut skills = text::count(snapshot.skills().len(), "skill");
+    if snapshot.state == ScanState::Partial {
+        skills += "…";
+    }
+    let mut facts = vec![fact(&skills, theme::PLAIN)];
+    if snapshot.problems > 0 {
+        facts.push(
+            fact(&text::count(snapshot.problems, "problem"), theme::WARNING)
+                .acting(AppAction::Doctor),
+        );
+    }
+    if snapshot.inbox > 0 {
+        facts.push(
+            fact(&format!("{} in inbox", snapshot.inbox), theme::INJECTED).acting(AppAction::Inbox),
+        );
+    }
+    if snapshot.shadowed > 0 {
+        facts.push(
+            fact(&format!("{} shadowed", snapshot.shadowed), theme::QUIET)
+                .acting(SkillsAction::FilterMenu),
+        );
+    }
+    if !capabilities.is_empty() {
+        facts.push(
+            fact(&format!("+{}", capabilities.join(" +")), theme::QUIET)
+                .acting(AppAction::Capabilities),
+        );
+    }
+    if snapshot.state == ScanState::Polled {
+        facts.push(fact("polling", theme::QUIET));
+    }
+    facts
+}
+
+fn fact(words: &str, style: Style) -> Label {
+    Label::new(vec![span(" · ", theme::BORDER), span(words, style)])
+}
+
+fn gauge(gauge: Gauge, width: u16) -> Line<'static> {
+    let is_wide = width >= WIDTH_FOR_BAR;
+    let mut line = Line::from(span(
+        if is_wide { " catalogue " } else { "  " },
+        theme::QUIET,
+    ));
+    let mut figures = rounded(gauge.total);
+
+    if let Some(budget) = gauge.budget {
+        figures += &format!("/{}", rounded(budget));
+        if is_wide {
+            let full = (gauge.total * BAR_LENGTH)
+                .div_ceil(budget.max(1))
+                .min(BAR_LENGTH);
+            let style = if gauge.is_over() {
+                theme::WARNING
+            } else {
+                theme::GOOD
+            };
+            line.push_span(span(&"█".repeat(full), style));
+            line.push_span(span(&"░".repeat(BAR_LENGTH - full), theme::BORDER));
+            line.push_span(span(" ", theme::PLAIN));
+        }
+    }
+    if gauge.is_over() {
+        line.push_span(span(&format!("{figures} over "), theme::WARNING));
+    } else {
+        line.push_span(span(&format!("{figures} "), theme::QUIET));
+    }
+    line
+}
+
+/// A number in few characters, such as "1.3k".
+fn rounded(number: usize) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        1000..100_000 => format!("{:.1}k", number as f64 / 1000.0).replace(".0", ""),
+        _ => format!("{}k", number / 1000),
+    }
+}

@@ -1,0 +1,238 @@
+//! Answering searches. The index is built on the first one, and vectors are made in the background meanwhile.
+
+use std::{
+    sync::{
+        Arc, Weak,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread::{self, JoinHandle},
+};
+
+use super::catch_panic;
+use crate::{
+    core::{
+        host::Skill,
+        search::{
+            Passage, Searcher,
+            meaning::{self, Meaning},
+        },
+        sys::{error::Result, task::Task},
+    },
+    tui::{snapshot::Snapshot, step::Event},
+};
+
+const MOST_HITS: usize = 30;
+
+/// What the user is searching for.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Question {
+    pub words: String,
+    /// Whether accepted optimized texts stand in for their sources.
+    pub in_optimized: bool,
+}
+
+/// The answer to a question.
+#[derive(Debug, Clone)]
+pub struct Results {
+    pub question: Question,
+    /// The best skills, each with the part of it that matches best.
+    pub hits: Vec<(Skill, Passage)>,
+    /// How the ranking was made, or what went wrong.
+    pub method: String,
+    /// Whether search by meaning could be had by downloading its model.
+    pub offers_download: bool,
+}
+
+/// What the search's thread is told.
+pub enum Message {
+    Ask(Arc<Snapshot>, Question),
+    VectorsMade { done: u64, total: u64 },
+    VectorsFinished(Result<()>),
+}
+
+/// A searcher, and what it was built for.
+struct BuiltSearcher {
+    snapshot_id: u64,
+    in_optimized: bool,
+    searcher: Searcher,
+}
+
+/// What is kept from one search to the next.
+#[derive(Default)]
+pub struct SearchWorker {
+    built: Option<BuiltSearcher>,
+    meaning: Option<Arc<Meaning>>,
+    /// The thread that makes the missing vectors for `built`.
+    vector_maker: Option<JoinHandle<()>>,
+    /// What to say of the model beside the results.
+    remark: Option<String>,
+}
+
+/// Starts the thread.
+pub fn start(events: Sender<Event>) -> Sender<Message> {
+    let (sender, messages) = mpsc::channel();
+    let to_self = sender.clone();
+    thread::spawn(move || SearchWorker::default().run(&messages, &to_self, &events));
+    sender
+}
+
+impl SearchWorker {
+    /// Answers the newest question, and answers it again whenever more vectors have been made.
+    fn run(
+        &mut self,
+        messages: &Receiver<Message>,
+        to_self: &Sender<Message>,
+        events: &Sender<Event>,
+    ) {
+        let mut question = Question::default();
+        // An old snapshot is not kept alive for a search that has been closed.
+        let mut asked_about = Weak::new();
+        while let Ok(first) = messages.recv() {
+            let mut snapshot = asked_about.upgrade();
+            for message in std::iter::once(first).chain(messages.try_iter()) {
+                match message {
+                    Message::Ask(newest, asked) => {
+                        asked_about = Arc::downgrade(&newest);
+                        snapshot = Some(newest);
+                        question = asked;
+                    }
+                    Message::VectorsMade { done, total } => {
+                        self.remark = Some(format!("making vectors, {done} of {total}"))
+                    }
+                    Message::VectorsFinished(outcome) => {
+                        self.remark = outcome.err().map(|error| error.message)
+                    }
+                }
+            }
+            let Some(snapshot) = snapshot else {
+                continue;
+            };
+
+            // Words answer first, since the model takes a moment to load.
+            events
+                .send(Event::Searched(self.answer(&snapshot, &question)))
+                .ok();
+            let has_just_loaded = self.load_model(&snapshot);
+            self.start_making_vectors(to_self);
+            if has_just_loaded {
+                events
+                    .send(Event::Searched(self.answer(&snapshot, &question)))
+                    .ok();
+            }
+        }
+    }
+
+    /// Answers one question with what is at hand.
+    pub fn answer(&mut self, snapshot: &Snapshot, question: &Question) -> Results {
+        let (hits, method) = match catch_panic(|| self.hits(snapshot, question)) {
+            Ok(hits) => (hits, self.method()),
+            Err(error) => (Vec::new(), error.message),
+        };
+        let offers_download =
+            cfg!(feature = "meaning") && meaning::installed(snapshot.deck.env()).is_none();
+        Results {
+            question: question.clone(),
+            hits,
+            method,
+            offers_download,
+        }
+    }
+
+    fn hits(&mut self, snapshot: &Snapshot, question: &Question) -> Result<Vec<(Skill, Passage)>> {
+        let built = match self.built.take() {
+            Some(built)
+                if built.snapshot_id == snapshot.id
+                    && built.in_optimized == question.in_optimized =>
+            {
+                built
+            }
+            earlier => self.build(snapshot, question, earlier)?,
+        };
+        let searcher = &self.built.insert(built).searcher;
+
+        let mut hits = Vec::new();
+        if !question.words.trim().is_empty() {
+            for hit in searcher.search(&question.words, self.meaning.as_deref(), MOST_HITS)? {
+                let passage = searcher.passage(&hit, &question.words);
+                hits.push((hit.skill, passage));
+            }
+        }
+        Ok(hits)
+    }
+
+    fn build(
+        &mut self,
+        snapshot: &Snapshot,
+        question: &Question,
+        earlier: Option<BuiltSearcher>,
+    ) -> Result<BuiltSearcher> {
+        // The new texts may need new vectors.
+        self.vector_maker.take_if(|thread| thread.is_finished());
+        let deck = &snapshot.deck;
+        let store = question.in_optimized.then_some(&deck.store);
+        let earlier = earlier.as_ref().map(|earlier| &earlier.searcher);
+        Ok(BuiltSearcher {
+            snapshot_id: snapshot.id,
+            in_optimized: question.in_optimized,
+            searcher: Searcher::build(&deck.listing, store, earlier, &Task::default())?,
+        })
+    }
+
+    fn method(&self) -> String {
+        let method = if self.meaning.is_some() {
+            "by words and meaning"
+        } else {
+            "by words"
+        };
+        match &self.remark {
+            Some(remark) => format!("{method} · {remark}"),
+            None => method.to_owned(),
+        }
+    }
+
+    /// Loads the model if there is one and it has not been tried. Says whether an answer would now differ.
+    fn load_model(&mut self, snapshot: &Snapshot) -> bool {
+        if self.meaning.is_some() || self.remark.is_some() {
+            return false;
+        }
+        match catch_panic(|| Meaning::open(snapshot.deck.env())) {
+            Ok(None) => return false,
+            Ok(Some(meaning)) => {
+                self.remark = meaning.warning.clone();
+                self.meaning = Some(Arc::new(meaning));
+            }
+            Err(error) => self.remark = Some(error.message),
+        }
+        true
+    }
+
+    fn start_making_vectors(&mut self, to_self: &Sender<Message>) {
+        if self.vector_maker.is_none()
+            && let Some(meaning) = self.meaning.clone()
+            && let Some(built) = &self.built
+        {
+            let texts = built.searcher.gists();
+            let messages = to_self.clone();
+            self.vector_maker = Some(thread::spawn(move || {
+                make_vectors(&meaning, texts, &messages)
+            }));
+        }
+    }
+}
+
+fn make_vectors(meaning: &Meaning, texts: Vec<String>, messages: &Sender<Message>) {
+    let missing = meaning.missing(texts);
+    if missing.is_empty() {
+        return;
+    }
+    let progress_messages = messages.clone();
+    let task = Task::default().heard_by(move |progress| {
+        if let Some((done, total)) = progress.steps {
+            progress_messages
+                .send(Message::VectorsMade { done, total })
+                .ok();
+        }
+    });
+    let outcome = catch_panic(|| meaning.learn(&missing, &task));
+    messages.send(Message::VectorsFinished(outcome)).ok();
+}
