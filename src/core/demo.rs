@@ -168,7 +168,7 @@ fn commit_project(env: &Env) {
         &["commit", "-qm", "Add the team's skills"],
     ];
     for arguments in commands {
-        git::ask(env, env.project(), identity.iter().chain(arguments)).ok();
+        git::read_text(env, env.project(), identity.iter().chain(arguments)).ok();
     }
 }
 

@@ -6,18 +6,13 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 
-fn texts(pieces: &'static str) -> impl Strategy<Value = String> {
-    const ANYWHERE: &str = "\n¦\n¦\n¦\r\n¦\r¦ ¦\t¦窯¦é¦\u{feff}¦\u{1b}¦\u{202e}¦word";
-    prop::collection::vec(
-        select(
-            pieces
-                .split('¦')
-                .chain(ANYWHERE.split('¦'))
-                .collect::<Vec<_>>(),
-        ),
-        0..40,
-    )
-    .prop_map(|pieces| pieces.concat())
+/// The pieces that trouble every parser. In each list here, `¦` stands between two pieces.
+const ANYWHERE: &str = "\n¦\n¦\n¦\r\n¦\r¦ ¦\t¦窯¦é¦\u{feff}¦\u{1b}¦\u{202e}¦word";
+
+/// Texts of up to forty pieces, from a parser's own and those for all.
+fn texts(own_pieces: &'static str) -> impl Strategy<Value = String> {
+    let pieces: Vec<_> = own_pieces.split('¦').chain(ANYWHERE.split('¦')).collect();
+    prop::collection::vec(select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
 
 const YAML: &str = "---\n¦---\n¦name: kiln\n¦description: ¦description: a: b\n¦metadata:\n  n: 1.10\n¦: ¦\"¦'¦[¦{¦>-\n  ¦&a ¦*a¦# ¦- ¦  ";

@@ -139,7 +139,9 @@ fn a_stale_save_merges_or_keeps_the_draft() {
     sandbox.script("editor", &conflicts);
     sandbox.fails(1, "memory edit kiln", "Your text is kept in");
     assert_eq!(sandbox.read(MEMORY), "## Learnings\n- theirs\n");
-    for draft in sandbox.tree(DRAFTS).values() {
+    let drafts = sandbox.tree(DRAFTS);
+    assert!(!drafts.is_empty());
+    for draft in drafts.values() {
         assert!(draft.contains("- mine"));
     }
 }

@@ -125,7 +125,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     };
     print_candidate(console, &trial, ask);
 
-    let is_recorded = !trial.is_idle() && !console.dry_run;
+    let is_recorded = !trial.has_nothing_to_tidy() && !console.dry_run;
     if is_recorded {
         let if_accepted = if args.write_source {
             IfAccepted::Promote
@@ -134,7 +134,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
         };
         let plan = request::plan_verdict(context, &deck.listing, &skill, &trial, if_accepted)?;
         console.apply(env, &plan, ask)?;
-    } else if !trial.is_idle() && args.candidate.is_none() {
+    } else if !trial.has_nothing_to_tidy() && args.candidate.is_none() {
         hold(env, console, &trial)?;
     }
 
@@ -155,13 +155,13 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
 }
 
 fn print_candidate(console: &mut Console, trial: &Trial, ask: Ask) {
-    if trial.is_idle() {
+    if trial.has_nothing_to_tidy() {
         console.note("There is nothing to tidy.");
     }
     if console.wants_json {
         return;
     }
-    if !trial.is_idle() {
+    if !trial.has_nothing_to_tidy() {
         let question_shows_diff = ask == Ask::First && console.wants_questions();
         if !question_shows_diff {
             console.diff(Stream::Out, &diff::lines(&trial.source, &trial.candidate));

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::path;
 use crate::core::{
-    change::{Effect, FilePreview, Plan},
+    change::{FileEffect, FilePreview, Plan},
     install::{
         fetch::Offer,
         update::{Checked, UpdateState, Updates},
@@ -25,7 +25,7 @@ pub struct Change<'a> {
 #[derive(Serialize)]
 struct ChangedFile {
     path: String,
-    effect: Effect,
+    effect: FileEffect,
     diff: String,
 }
 

@@ -15,7 +15,7 @@ pub use journal::{LastChange, forget_all};
 pub use leftovers::clear_leftovers;
 pub use node::{Blob, LITTER, Leaf, Node, Tree};
 pub use plan::{Note, Plan};
-pub use preview::{Effect, FilePreview, preview_trees};
+pub use preview::{FileEffect, FilePreview, preview_trees};
 pub use quota::{BYTE_LIMIT, FILE_COUNT_LIMIT, Quota};
 pub use undo::{Undo, plan_undo, undo};
 pub use write::STAGING;

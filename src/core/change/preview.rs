@@ -20,7 +20,7 @@ const FEW_FILES: usize = 2;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Effect {
+pub enum FileEffect {
     Create,
     Edit,
     Delete,
@@ -30,7 +30,7 @@ pub enum Effect {
 #[derive(Debug, Clone, PartialEq)]
 pub struct FilePreview {
     pub path: PathBuf,
-    pub effect: Effect,
+    pub effect: FileEffect,
     /// What a diff cannot show: a link's target, a mode, binary content.
     pub remark: Option<String>,
     /// The changed lines. A file that is binary or too large has none.
@@ -42,9 +42,9 @@ impl FilePreview {
     /// would bury what matters.
     pub fn is_worth_reading(&self, file_count: usize) -> bool {
         match self.effect {
-            Effect::Edit => true,
-            Effect::Create => file_count <= FEW_FILES || self.path.ends_with("SKILL.md"),
-            Effect::Delete => file_count <= FEW_FILES,
+            FileEffect::Edit => true,
+            FileEffect::Create => file_count <= FEW_FILES || self.path.ends_with("SKILL.md"),
+            FileEffect::Delete => file_count <= FEW_FILES,
         }
     }
 }
@@ -65,9 +65,9 @@ pub fn preview_trees(folder: &Path, before: &Tree, after: &Tree) -> Vec<FilePrev
 
 fn preview_leaf(path: PathBuf, old: Option<&Leaf>, new: Option<&Leaf>) -> FilePreview {
     let effect = match (old, new) {
-        (None, _) => Effect::Create,
-        (_, None) => Effect::Delete,
-        _ => Effect::Edit,
+        (None, _) => FileEffect::Create,
+        (_, None) => FileEffect::Delete,
+        _ => FileEffect::Edit,
     };
     let diff = match (shown_text(&path, old), shown_text(&path, new)) {
         (Some(old), Some(new)) => Some(diff::lines(&old, &new)),

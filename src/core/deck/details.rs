@@ -3,7 +3,7 @@
 use super::{Competitor, Deck};
 use crate::core::{
     host::{Host, Skill, Status},
-    install::provenance::Registry,
+    install::provenance::ProvenanceReader,
     search::similar,
     skill::{
         frontmatter,
@@ -74,7 +74,7 @@ impl<'a> Details<'a> {
                 .map(|index| deck.competitors(index))
                 .unwrap_or_default(),
             pipelines: Wave::open(deck.env())
-                .map(|wave| wave.users_of(skill.name()))
+                .map(|wave| wave.pipelines_using(skill.name()))
                 .unwrap_or_default(),
         }
     }
@@ -260,7 +260,7 @@ fn who_can_invoke(skill: &Skill) -> &'static str {
 
 /// Says which tool installed a skill and from where, if any did.
 fn add_installation(section: &mut Section, env: &Env, skill: &Skill) {
-    match Registry::new(env).provenance(skill) {
+    match ProvenanceReader::new(env).provenance(skill) {
         Ok(Some(provenance)) => {
             let mut words = format!("by {} from {}", provenance.installer, provenance.source);
             if let Some(receipt) = &provenance.receipt {

@@ -138,12 +138,12 @@ impl Deck {
         self.listing.inventory.watch(&mut watch_list);
         self.store.watch(&mut watch_list);
         memory::watch(env, &mut watch_list);
-        watch_list.folder(&inbox::folder(env));
-        watch_list.folder(&provenance::receipts_folder(env));
-        watch_list.path(&Settings::path(env));
+        watch_list.add_folder(&inbox::folder(env));
+        watch_list.add_folder(&provenance::receipts_folder(env));
+        watch_list.add_path(&Settings::path(env));
         // These decide whether a file is committed or ignored.
-        watch_list.path(&env.top().join(".gitignore"));
-        watch_list.path(&env.top().join(".git/index"));
+        watch_list.add_path(&env.top().join(".gitignore"));
+        watch_list.add_path(&env.top().join(".git/index"));
         watch_list
     }
 }

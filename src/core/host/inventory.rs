@@ -165,24 +165,24 @@ impl Inventory {
     /// Adds whatever would change the result of a scan to a watch list.
     pub fn watch(&self, watch_list: &mut WatchList) {
         for path in &self.layout.consulted {
-            watch_list.path(path);
+            watch_list.add_path(path);
         }
         for folder in &self.layout.consulted_folders {
-            watch_list.folder(folder);
+            watch_list.add_folder(folder);
         }
         for root in self.layout.roots(View::All) {
-            watch_list.folder(&root.path);
+            watch_list.add_folder(&root.path);
         }
         for folder in &self.folders {
-            watch_list.existing_folder(folder);
+            watch_list.add_existing_folder(folder);
         }
         for place in &self.places {
-            watch_list.existing_folder(file::parent(&place.file.real));
+            watch_list.add_existing_folder(file::parent(&place.file.real));
             let is_linked = !place
                 .route
                 .is_disjoint(Route::LinkedFile | Route::LinkedFolder);
             if is_linked || !place.file.is_readable() {
-                watch_list.path(&place.path);
+                watch_list.add_path(&place.path);
             }
         }
     }

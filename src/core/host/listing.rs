@@ -229,7 +229,7 @@ impl Listing {
         };
         match self.at(&file::resolve(&path)).or_else(|| self.at(&path)) {
             Some(skill) => Ok(skill.clone()),
-            None => Ok(Skill::loose(&file::tidy(&path), self.view)),
+            None => Ok(Skill::loose(&file::resolve_above_folder(&path), self.view)),
         }
     }
 

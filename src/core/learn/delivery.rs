@@ -203,7 +203,7 @@ fn loader_obstacle(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<Obsta
         LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
             ("its loader cannot read the file", Some(Fix::RepairFile))
         }
-        LoaderKind::Ours if env.which("skilldeck").is_none() => {
+        LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
             ("its loader does not find skilldeck on PATH", None)
         }
         LoaderKind::Prose
@@ -225,7 +225,8 @@ fn loader_obstacle(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<Obsta
 pub fn own_loader_prints(env: &Env, skill: &Skill, memory: &Memory) -> bool {
     match &skill.file.loader {
         Some(loader) => {
-            loader.kind == LoaderKind::Ours || loader_obstacle(env, loader.kind, memory).is_none()
+            loader.kind == LoaderKind::Skilldeck
+                || loader_obstacle(env, loader.kind, memory).is_none()
         }
         None => false,
     }

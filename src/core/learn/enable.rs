@@ -20,7 +20,7 @@ use crate::core::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {
     /// skilldeck's own, which passes an agent's permissions with one narrow rule.
-    Ours,
+    Skilldeck,
     /// The awk one-liner, which needs only a shell.
     Portable,
 }
@@ -30,12 +30,12 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
     refuse_if_unsuitable(skill)?;
     let name = skill.memory_name();
     let (kind, script) = match style {
-        Style::Ours => (LoaderKind::Ours, loader::ours(&name)),
+        Style::Skilldeck => (LoaderKind::Skilldeck, loader::skilldeck_command(&name)),
         Style::Portable => (LoaderKind::OneLiner, loader::one_liner(&name)),
     };
 
     let mut plan = Plan::new(format!("Make {} load its learnings", skill.name()));
-    if style == Style::Ours && present_loader(skill) == Some(LoaderKind::OneLiner) {
+    if style == Style::Skilldeck && present_loader(skill) == Some(LoaderKind::OneLiner) {
         plan.note("This replaces the one-liner, which Claude Code's default permissions refuse.");
     }
     plan.edit(&skill.file.real, |old| {
@@ -53,7 +53,7 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
     })?;
 
     match style {
-        Style::Ours => allow_our_loader(&mut plan, env, skill)?,
+        Style::Skilldeck => allow_our_loader(&mut plan, env, skill)?,
         Style::Portable => plan.note("The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, unless all of Bash is allowed, as by `allowed-tools: Bash`."),
     }
     listing.note_rivals(&mut plan, env, skill);

@@ -94,7 +94,7 @@ pub fn injected_text(context: &Context, name: &str) -> Result<String> {
         }
         _ => MemoryStatus::find(context, name)?.memory,
     };
-    if let Some(cause) = memory.winner().and_then(|file| file.fault()) {
+    if let Some(cause) = memory.winner().and_then(|file| file.read_error()) {
         return Err(
             Error::failed(format!("the memory file was not read: {cause}"))
                 .hint("Make it smaller."),

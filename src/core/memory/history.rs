@@ -118,13 +118,13 @@ fn text_with_lf(bytes: &[u8]) -> String {
 /// The commits that changed a file, newest first.
 pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
     let GitPath { folder, name } = GitPath::of(path);
-    if let Err(cause) = git::ask(env, &folder, ["rev-parse", "--git-dir"]) {
+    if let Err(cause) = git::read_text(env, &folder, ["rev-parse", "--git-dir"]) {
         let message = format!("{} is not in a git repository", env.short(path));
         return Err(Error::refused(message)
             .hint(Remedy::UndoOwnChanges)
             .caused_by(cause));
     }
-    let has_commits = git::ask(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_ok();
+    let has_commits = git::read_text(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_ok();
     if !has_commits {
         return Ok(Vec::new());
     }
@@ -138,7 +138,7 @@ pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
         "--",
         name.as_str(),
     ];
-    let rows = git::ask(env, &folder, args)?;
+    let rows = git::read_text(env, &folder, args)?;
     Ok(rows.lines().filter_map(Version::parse).collect())
 }
 

@@ -151,11 +151,11 @@ pub fn names(env: &Env) -> Vec<String> {
 /// Adds the tiers' folders to a watch list, and each memory file that is a link.
 pub fn watch(env: &Env, watch_list: &mut WatchList) {
     for tier in Tier::ALL {
-        watch_list.folder(&tier.folder(env));
+        watch_list.add_folder(&tier.folder(env));
     }
     for path in files(env) {
         if path.is_symlink() {
-            watch_list.path(&path);
+            watch_list.add_path(&path);
         }
     }
 }

@@ -160,7 +160,7 @@ impl TierFile {
     }
 
     /// Why the file was not read, if something is there that could not be.
-    pub(crate) fn fault(&self) -> Option<&str> {
+    pub(crate) fn read_error(&self) -> Option<&str> {
         self.read_error.as_deref()
     }
 

@@ -6,7 +6,7 @@ use super::score::{self, BLOAT_LIMIT};
 use crate::core::{
     skill::{
         command::{self, Syntax},
-        frontmatter::{self, Fencing},
+        frontmatter::{self, Delimiters},
         header::{FileTrait, Header},
         loader,
     },
@@ -105,7 +105,7 @@ fn frontmatter_failures(source: &str, candidate: &str) -> Vec<&'static str> {
 }
 
 fn has_frontmatter(text: &str) -> bool {
-    frontmatter::layout(text).fencing == Fencing::Closed
+    frontmatter::layout(text).delimiters == Delimiters::Closed
 }
 
 fn drops_a_loader(source: &str, candidate: &str) -> bool {

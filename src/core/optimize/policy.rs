@@ -92,7 +92,7 @@ fn plan_ignore(env: &Env, store: &Store) -> Result<Plan> {
         Ok(with_our_lines(old, &[IGNORE]))
     })?;
 
-    let committed = git::ask(
+    let committed = git::read_text(
         env,
         &store.workspace,
         ["ls-files", "--", ".specmem/skillopt"],

@@ -169,7 +169,7 @@ impl Prompt {
                         .push(Problem::new(Code::BinaryNotFound, message));
                 }
                 let printed = match kind {
-                    LoaderKind::Ours => memory.section(),
+                    LoaderKind::Skilldeck => memory.section(),
                     _ => String::from_utf8_lossy(&memory.injected()).into_owned(),
                 };
                 let winner = memory.winner().map(|file| file.path.clone());
@@ -193,7 +193,9 @@ fn refuse_gated(env: &Env, skill: &Skill) -> Result<()> {
 
 fn why_loader_cannot_run(env: &Env, kind: LoaderKind) -> Option<&'static str> {
     match kind {
-        LoaderKind::Ours if env.which("skilldeck").is_none() => Some("skilldeck is not on PATH"),
+        LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
+            Some("skilldeck is not on PATH")
+        }
         LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => {
             Some("its script is not in this project")
         }

@@ -148,7 +148,7 @@ impl Searcher {
     }
 
     /// The texts that need a vector for search by meaning, one for each skill.
-    pub fn gists(&self) -> Vec<String> {
+    pub fn texts_to_encode(&self) -> Vec<String> {
         self.items.iter().map(Item::gist).collect()
     }
 
@@ -167,7 +167,7 @@ impl Searcher {
         let matches = self.index.score(query);
         let mut scores: Vec<f32> = matches.into_iter().map(|matched| matched.score).collect();
         if let Some(meaning) = meaning {
-            let similarities = meaning.similarities(query, &self.gists())?;
+            let similarities = meaning.similarities(query, &self.texts_to_encode())?;
             add_similarities(&mut scores, &similarities);
         }
         self.put_named_first(&mut scores, query);

@@ -35,7 +35,7 @@ pub enum Readiness {
 
 /// Gets ready for the skills of a searcher. Only a cancellation is an error.
 pub fn prepare(env: &Env, searcher: &Searcher, effort: Effort, task: &Task) -> Result<Readiness> {
-    prepare_for(env, || Ok(searcher.gists()), effort, task)
+    prepare_for(env, || Ok(searcher.texts_to_encode()), effort, task)
 }
 
 /// Makes every missing vector of a view's skills. With a store, optimized texts stand in for their sources.
@@ -45,26 +45,26 @@ pub fn make_all(
     store: Option<&Store>,
     task: &Task,
 ) -> Result<Readiness> {
-    let gists = || Ok(Searcher::build(listing, store, None, task)?.gists());
-    prepare_for(env, gists, Effort::All, task)
+    let texts_to_encode = || Ok(Searcher::build(listing, store, None, task)?.texts_to_encode());
+    prepare_for(env, texts_to_encode, Effort::All, task)
 }
 
-/// `gists` gives the texts that need a vector, and is called only if there is a model.
+/// `texts_to_encode` gives the texts that need a vector, and is called only if there is a model.
 fn prepare_for(
     env: &Env,
-    gists: impl FnOnce() -> Result<Vec<String>>,
+    texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,
     task: &Task,
 ) -> Result<Readiness> {
-    match load_and_learn(env, gists, effort, task) {
+    match load_and_make_vectors(env, texts_to_encode, effort, task) {
         Err(error) if error.kind != ErrorKind::Cancelled => Ok(Readiness::Broken(error)),
         outcome => outcome,
     }
 }
 
-fn load_and_learn(
+fn load_and_make_vectors(
     env: &Env,
-    gists: impl FnOnce() -> Result<Vec<String>>,
+    texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,
     task: &Task,
 ) -> Result<Readiness> {
@@ -75,7 +75,7 @@ fn load_and_learn(
         task.warn(warning.clone());
     }
 
-    let missing = meaning.missing(gists()?);
+    let missing = meaning.missing(texts_to_encode()?);
     if missing.len() > QUICK_VECTORS {
         if effort == Effort::Quick {
             return Ok(Readiness::TooManyMissing(missing.len()));
@@ -85,6 +85,6 @@ fn load_and_learn(
             text::count(missing.len(), "skill")
         ));
     }
-    meaning.learn(&missing, task)?;
+    meaning.make_vectors(&missing, task)?;
     Ok(Readiness::Ready(Box::new(meaning)))
 }

@@ -4,7 +4,7 @@
 use std::{cmp::Reverse, ops::Range};
 
 use super::{
-    frontmatter::{self, Fencing, Layout},
+    frontmatter::{self, Delimiters, Layout},
     header::{self, FileTrait, Header, Kind},
     yaml::{self, Yaml},
 };
@@ -40,7 +40,7 @@ pub fn repair(bytes: &[u8], kind: Kind, folder: &str) -> Vec<u8> {
 
     let mut splices = quote_invalid_values(source, &layout);
     splices.extend(quote_metadata(source, &layout));
-    if layout.fencing == Fencing::Late {
+    if layout.delimiters == Delimiters::Late {
         splices.push(remove_leading_blanks(source));
     }
     if kind == Kind::Skill && header::is_valid_name(folder) {
@@ -131,13 +131,13 @@ fn add_missing_fields(
 ) -> Option<Splice> {
     let end = text::line_end(source.as_bytes());
     let name = yaml::value(folder);
-    match layout.fencing {
-        Fencing::Missing if !header.description.is_empty() => {
+    match layout.delimiters {
+        Delimiters::Missing if !header.description.is_empty() => {
             let description = yaml::value(&header.description);
             let whole = format!("---{end}name: {name}{end}description: {description}{end}---{end}");
             Some(Splice::insert(0, whole))
         }
-        Fencing::Closed | Fencing::Late if can_add_name(source, layout, header) => {
+        Delimiters::Closed | Delimiters::Late if can_add_name(source, layout, header) => {
             let field = format!("name: {name}{end}");
             Some(Splice::insert(layout.yaml.start, field))
         }

@@ -53,7 +53,7 @@ pub enum LoaderKind {
     Script,
     /// A call of `skilldeck memory inject`.
     #[strum(to_string = "skilldeck's loader")]
-    Ours,
+    Skilldeck,
     /// A sentence that asks the model to read the `.specweave` file.
     #[strum(to_string = "a prose line")]
     Prose,
@@ -93,7 +93,7 @@ pub fn one_liner(name: &str) -> String {
 }
 
 /// The skilldeck command that loads this memory.
-pub fn ours(name: &str) -> String {
+pub fn skilldeck_command(name: &str) -> String {
     let name = process::quote(name);
     format!("skilldeck memory inject {name} 2>/dev/null; true")
 }
@@ -119,7 +119,7 @@ fn name_in_one_liner(script: &str) -> Option<&str> {
 fn recognise_call(script: &str) -> Option<(LoaderKind, &str)> {
     let call = regex!(LOADER_CALL).captures(script)?;
     let kind = match call.name("ours") {
-        Some(_) => LoaderKind::Ours,
+        Some(_) => LoaderKind::Skilldeck,
         None => LoaderKind::Script,
     };
     let name = call

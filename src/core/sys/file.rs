@@ -296,7 +296,7 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 /// Makes a path absolute and free of `..`. Its last two parts keep their names even where they are links.
-pub fn tidy(path: &Path) -> PathBuf {
+pub fn resolve_above_folder(path: &Path) -> PathBuf {
     let folder = parent(path);
     if let Some(name) = path.file_name()
         && let Some(folder_name) = folder.file_name()

@@ -56,7 +56,7 @@ pub fn run<A: AsRef<OsStr>>(
 }
 
 /// Runs a quick git command, which cannot be cancelled, and gives what it printed as text.
-pub fn ask<A: AsRef<OsStr>>(
+pub fn read_text<A: AsRef<OsStr>>(
     env: &Env,
     folder: &Path,
     args: impl IntoIterator<Item = A>,

@@ -21,20 +21,20 @@ pub struct WatchList {
 
 impl WatchList {
     /// Adds what is directly inside a folder that is known to exist, by its resolved path.
-    pub fn existing_folder(&mut self, folder: &Path) {
+    pub fn add_existing_folder(&mut self, folder: &Path) {
         self.folders.insert(folder.to_owned());
     }
 
     /// Adds a folder that may not exist, the way to it, and what is directly inside it.
-    pub fn folder(&mut self, folder: &Path) {
-        self.path(folder);
+    pub fn add_folder(&mut self, folder: &Path) {
+        self.add_path(folder);
         if folder.is_dir() {
             self.folders.insert(file::resolve(folder));
         }
     }
 
     /// Adds a path, what it links to, and each folder on the way, since any of them may appear, go or be replaced.
-    pub fn path(&mut self, path: &Path) {
+    pub fn add_path(&mut self, path: &Path) {
         let real = file::resolve(path);
         for step in path.ancestors().chain(real.ancestors()) {
             if let Some(folder) = step.parent()

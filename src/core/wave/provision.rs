@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::pipeline::{self, Pipeline, Step, Wave};
+use super::pipeline::{self, Pipeline, PipelineStep, Wave};
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
     host::{Host, Listing, Status},
@@ -108,7 +108,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     Ok(plan)
 }
 
-fn find_step<'a>(pipeline: &'a Pipeline, id: &str) -> Result<&'a Step> {
+fn find_step<'a>(pipeline: &'a Pipeline, id: &str) -> Result<&'a PipelineStep> {
     if let Some(step) = pipeline.steps.iter().find(|step| step.id == id) {
         return Ok(step);
     }

@@ -105,7 +105,7 @@ impl Finder {
             .as_ref()
             .map_or(0, |results| results.hits.len());
         // A hit takes at least two rows.
-        self.cursor = motion.applied(self.cursor, count, self.viewport.area.height / 2);
+        self.cursor = motion.move_cursor(self.cursor, count, self.viewport.area.height / 2);
         self.viewport.reveal();
         Reaction::Stay
     }

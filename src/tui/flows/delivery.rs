@@ -51,7 +51,7 @@ pub fn fix(skill: &Skill, status: &MemoryStatus) -> Step {
             status.memory.name().to_owned(),
         )),
         Some(Fix::InstallHook) => install_hook(HookScope::User),
-        Some(Fix::EnableLoader) => put_in_loader(skill, Style::Ours),
+        Some(Fix::EnableLoader) => put_in_loader(skill, Style::Skilldeck),
         None => Step::act(SkillsAction::Delivery),
     }
 }
@@ -79,7 +79,7 @@ pub fn choose(skill: Option<&Skill>) -> Step {
             "l",
             &label,
             "with a narrow allow rule",
-            put_in_loader(skill, Style::Ours),
+            put_in_loader(skill, Style::Skilldeck),
         ));
         items.push(Item::keyed(
             "p",

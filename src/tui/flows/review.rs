@@ -47,7 +47,7 @@ impl Candidate {
     /// Opens the candidate for review, or says that there is none to speak of.
     pub fn sheet(&self, work: &Work) -> Step {
         let trial = &self.trial;
-        if trial.is_idle() {
+        if trial.has_nothing_to_tidy() {
             return nothing_to_tidy(work, trial);
         }
         if trial.candidate == trial.source && trial.tuning.is_none() {

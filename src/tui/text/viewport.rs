@@ -49,7 +49,7 @@ impl Motion {
     }
 
     /// Moves a cursor in a list of `length` rows, of which `height` show at a time.
-    pub fn applied(self, cursor: usize, length: usize, height: u16) -> usize {
+    pub fn move_cursor(self, cursor: usize, length: usize, height: u16) -> usize {
         let wanted = match self {
             Self::By(rows) => cursor.saturating_add_signed(rows),
             Self::Pages(pages) => cursor.saturating_add_signed(pages * rows_per_page(height)),

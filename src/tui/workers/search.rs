@@ -211,7 +211,7 @@ impl SearchWorker {
             && let Some(meaning) = self.meaning.clone()
             && let Some(built) = &self.built
         {
-            let texts = built.searcher.gists();
+            let texts = built.searcher.texts_to_encode();
             let messages = to_self.clone();
             self.vector_maker = Some(thread::spawn(move || {
                 make_vectors(&meaning, texts, &messages)
@@ -233,6 +233,6 @@ fn make_vectors(meaning: &Meaning, texts: Vec<String>, messages: &Sender<Message
                 .ok();
         }
     });
-    let outcome = catch_panic(|| meaning.learn(&missing, &task));
+    let outcome = catch_panic(|| meaning.make_vectors(&missing, &task));
     messages.send(Message::VectorsFinished(outcome)).ok();
 }

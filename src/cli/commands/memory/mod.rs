@@ -209,7 +209,7 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             let style = if portable {
                 Style::Portable
             } else {
-                Style::Ours
+                Style::Skilldeck
             };
             let plan = enable::plan(env, &listing, &listing.find(env, &skill)?, style)?;
             console.carry_out(env, &plan, Ask::First)?;

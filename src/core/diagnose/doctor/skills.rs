@@ -74,7 +74,7 @@ fn loader_problems(deck: &Deck, routes: &DeliveryRoutes, skill: &Skill) -> Vec<P
         return Vec::new();
     };
     let mut problems = Vec::new();
-    if loader.kind == LoaderKind::Ours && deck.env().which("skilldeck").is_none() {
+    if loader.kind == LoaderKind::Skilldeck && deck.env().which("skilldeck").is_none() {
         problems.push(Problem::new(
             Code::BinaryNotFound,
             "its loader runs skilldeck, which is not on PATH",

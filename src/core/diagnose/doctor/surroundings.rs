@@ -49,7 +49,7 @@ pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
         problems.push(PlacedProblem::new(Code::HookFailed, message, log_file));
     }
 
-    if let Some((path, error)) = lock::fault(env) {
+    if let Some((path, error)) = lock::unreadable(env) {
         problems.push(PlacedProblem::new(Code::Settings, error.message, path));
     }
     if let Err(error) = inbox::waiting(env) {

@@ -107,7 +107,7 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
 }
 
 /// The path of the project's lock and the error that keeps it from being read, if there is one.
-pub fn fault(env: &Env) -> Option<(PathBuf, Error)> {
+pub fn unreadable(env: &Env) -> Option<(PathBuf, Error)> {
     let path = env.project().join(FILE);
     let error = read(&path).err()?;
     Some((path, error))

@@ -48,13 +48,13 @@ pub struct Provenance {
 }
 
 /// Looks up where skills came from. It reads each lock once, however many skills are asked about.
-pub struct Registry<'a> {
+pub struct ProvenanceReader<'a> {
     env: &'a Env,
     /// The entries of each lock that has been read, by the lock's path.
     locks: BTreeMap<PathBuf, Result<BTreeMap<String, Entry>>>,
 }
 
-impl<'a> Registry<'a> {
+impl<'a> ProvenanceReader<'a> {
     /// A registry that has read no lock yet.
     pub fn new(env: &'a Env) -> Self {
         Self {

@@ -4,7 +4,7 @@ mod base;
 mod merge;
 mod one;
 
-use super::{lock::LockEdits, provenance::Registry, sources::FetchedSources};
+use super::{lock::LockEdits, provenance::ProvenanceReader, sources::FetchedSources};
 use crate::core::{
     change::Plan,
     host::{Listing, Skill},
@@ -46,7 +46,7 @@ pub struct Updates {
 impl Updates {
     /// Fetches the sources of the named skills, or with none named those of all that a tool has installed.
     pub fn check(env: &Env, listing: &Listing, named: Vec<Skill>, task: &Task) -> Result<Self> {
-        let mut registry = Registry::new(env);
+        let mut registry = ProvenanceReader::new(env);
         let mut sources = FetchedSources::default();
         let mut checked = Vec::new();
         let skills = if named.is_empty() {

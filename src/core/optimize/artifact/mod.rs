@@ -204,9 +204,9 @@ impl Store {
 
     /// Adds the store's folder and every artifact to what is watched for changes.
     pub fn watch(&self, watch_list: &mut WatchList) {
-        watch_list.folder(&self.folder());
+        watch_list.add_folder(&self.folder());
         for artifact in self.artifacts.values().flatten() {
-            watch_list.folder(&artifact.folder);
+            watch_list.add_folder(&artifact.folder);
         }
     }
 }

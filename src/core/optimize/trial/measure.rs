@@ -26,7 +26,7 @@ impl Trial {
     /// Runs the command on the source and on the candidate, and takes its scores.
     /// Nothing is run for a candidate that has already failed, or if there was nothing to tidy.
     pub fn measured(mut self, env: &Env, script: &str, task: &Task) -> Result<Self> {
-        if self.is_idle() || !self.hard_failures().is_empty() {
+        if self.has_nothing_to_tidy() || !self.hard_failures().is_empty() {
             return Ok(self);
         }
 

@@ -150,7 +150,7 @@ impl Trial {
     }
 
     /// Whether tidying found nothing to cut. That is no verdict on any earlier candidate.
-    pub fn is_idle(&self) -> bool {
+    pub fn has_nothing_to_tidy(&self) -> bool {
         self.is_tidied() && self.candidate == self.source
     }
 

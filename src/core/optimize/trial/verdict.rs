@@ -17,7 +17,7 @@ impl Trial {
     /// The rules that reject the candidate. It passes if there are none.
     pub fn failures(&self) -> Vec<String> {
         let needs_no_score = self.is_tidied() && self.rule != Rule::ScoresImprove;
-        if needs_no_score || self.is_idle() {
+        if needs_no_score || self.has_nothing_to_tidy() {
             return Vec::new();
         }
 

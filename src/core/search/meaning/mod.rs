@@ -171,7 +171,7 @@ impl Meaning {
     }
 
     /// Makes a vector for each text, and stores them in the cache.
-    pub fn learn(&self, texts: &[String], task: &Task) -> Result<()> {
+    pub fn make_vectors(&self, texts: &[String], task: &Task) -> Result<()> {
         // The model gets a pool of its own, so that a rescan never queues behind it.
         let pool = rayon::ThreadPoolBuilder::new()
             .build()

@@ -16,7 +16,7 @@ const ESSENTIAL_KEYS: [&str; 2] = ["name", "description"];
 
 /// How the two `---` lines enclose a file's frontmatter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fencing {
+pub enum Delimiters {
     /// The first line opens the frontmatter, and a later one closes it.
     Closed,
     /// It is closed, but blank lines come before it.
@@ -30,7 +30,7 @@ pub enum Fencing {
 /// Where the parts of a file lie, as offsets into its text.
 #[derive(Debug, Clone)]
 pub struct Layout {
-    pub fencing: Fencing,
+    pub delimiters: Delimiters,
     /// The frontmatter, without its `---` lines.
     pub yaml: Range<usize>,
     /// The start of the body.
@@ -43,7 +43,7 @@ pub fn layout(source: &str) -> Layout {
     let (opener_start, opener) = lines.next().unwrap_or_default();
     if !is_delimiter(opener) {
         return Layout {
-            fencing: Fencing::Missing,
+            delimiters: Delimiters::Missing,
             yaml: 0..0,
             body: 0,
         };
@@ -53,13 +53,13 @@ pub fn layout(source: &str) -> Layout {
     let Some((closer_start, closer)) = lines.find(|(_, line)| is_delimiter(line)) else {
         return unclosed_layout(source, yaml_start);
     };
-    let fencing = if opener_start == 0 {
-        Fencing::Closed
+    let delimiters = if opener_start == 0 {
+        Delimiters::Closed
     } else {
-        Fencing::Late
+        Delimiters::Late
     };
     Layout {
-        fencing,
+        delimiters,
         yaml: yaml_start..closer_start,
         body: closer_start + closer.len(),
     }
@@ -79,7 +79,7 @@ fn unclosed_layout(source: &str, yaml_start: usize) -> Layout {
         end += line.len();
     }
     Layout {
-        fencing: Fencing::Unclosed,
+        delimiters: Delimiters::Unclosed,
         yaml: yaml_start..end,
         body: end,
     }

@@ -3,7 +3,7 @@
 use super::{DESCRIPTION_LIMIT, FileTrait, Header, NAME_LIMIT, is_well_formed};
 use crate::core::{
     skill::{
-        frontmatter::{self, Fencing, Layout, Parsed, Recovery, YamlMistake},
+        frontmatter::{self, Delimiters, Layout, Parsed, Recovery, YamlMistake},
         markdown,
         problem::{Code, Problem},
         yaml::{Yaml, YamlError},
@@ -100,12 +100,12 @@ impl Checker<'_> {
 
     /// Checks the `---` lines around the frontmatter.
     fn check_delimiters(&mut self) {
-        if let Some(problem) = delimiter_problem(self.layout.fencing, self.source) {
+        if let Some(problem) = delimiter_problem(self.layout.delimiters, self.source) {
             self.mark(FileTrait::NoFrontmatter);
             self.header.problems.push(problem.at(FIRST_LINE));
         }
         if !self.source[..self.layout.body].ends_with('\n') {
-            self.mark(FileTrait::EndsAtFence);
+            self.mark(FileTrait::EndsAtDelimiter);
         }
         if self.source[self.layout.yaml.clone()].contains("---") {
             self.mark(FileTrait::DashesInside);
@@ -302,20 +302,20 @@ impl Checker<'_> {
 }
 
 /// What is wrong where a file does not start with closed frontmatter.
-fn delimiter_problem(fencing: Fencing, source: &str) -> Option<Problem> {
-    let problem = match fencing {
-        Fencing::Closed => return None,
-        Fencing::Late => Problem::new(
+fn delimiter_problem(delimiters: Delimiters, source: &str) -> Option<Problem> {
+    let problem = match delimiters {
+        Delimiters::Closed => return None,
+        Delimiters::Late => Problem::new(
             Code::MisplacedFrontmatter,
             "blank lines come before the frontmatter",
         ),
-        Fencing::Unclosed => {
+        Delimiters::Unclosed => {
             Problem::new(Code::UnclosedFrontmatter, "the frontmatter is never closed")
         }
-        Fencing::Missing if source.trim().is_empty() => {
+        Delimiters::Missing if source.trim().is_empty() => {
             Problem::new(Code::NoFrontmatter, "the file is empty")
         }
-        Fencing::Missing => Problem::new(Code::NoFrontmatter, "there is no frontmatter"),
+        Delimiters::Missing => Problem::new(Code::NoFrontmatter, "there is no frontmatter"),
     };
     Some(problem)
 }

@@ -18,7 +18,7 @@ pub enum FileTrait {
     #[strum(to_string = "does not start with closed frontmatter")]
     NoFrontmatter,
     #[strum(to_string = "has no newline after its frontmatter")]
-    EndsAtFence,
+    EndsAtDelimiter,
     #[strum(to_string = "has invalid YAML")]
     BrokenYaml,
     #[strum(to_string = "has an unquoted colon in a value")]

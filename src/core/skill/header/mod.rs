@@ -7,7 +7,7 @@ use enumset::EnumSet;
 
 pub use self::file_trait::FileTrait;
 use super::{
-    frontmatter::{self, Fencing},
+    frontmatter::{self, Delimiters},
     problem::{Code, Problem},
     yaml::Yaml,
 };
@@ -70,7 +70,7 @@ impl Header {
         check::complete(&mut header, decoded, &layout, &parsed);
         header
             .problems
-            .retain(|problem| is_reported(problem.code, kind, layout.fencing));
+            .retain(|problem| is_reported(problem.code, kind, layout.delimiters));
         header
     }
 
@@ -100,11 +100,11 @@ impl Header {
 }
 
 /// Whether a problem is worth reporting for this file.
-fn is_reported(code: Code, kind: Kind, fencing: Fencing) -> bool {
+fn is_reported(code: Code, kind: Kind, delimiters: Delimiters) -> bool {
     match code {
         // Where the whole frontmatter is missing, that one problem says it all.
         Code::NameMissing | Code::DescriptionMissing => {
-            kind == Kind::Skill && fencing != Fencing::Missing
+            kind == Kind::Skill && delimiters != Delimiters::Missing
         }
         Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong => kind == Kind::Skill,
         _ => true,

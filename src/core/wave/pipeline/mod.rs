@@ -27,7 +27,7 @@ const PROJECT_PLACEHOLDER: &str = r"\{\{\s*project\.(\w+)\s*\}\}";
 
 /// One step of a pipeline, which one agent runs.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Step {
+pub struct PipelineStep {
     pub id: String,
     /// The persona in `wave.yaml` that runs it, whose skills it gets too.
     persona: Option<String>,
@@ -45,7 +45,7 @@ pub struct Pipeline {
     /// The skills under `requires.skills`. These bypass the skill roots: Wave checks each with a
     /// shell command.
     required: Vec<String>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PipelineStep>,
 }
 
 /// What preflight says of one declared skill.
@@ -116,7 +116,7 @@ impl Wave {
 
     /// The skills that a step gets: the union of the global, persona, pipeline and step
     /// declarations.
-    pub fn skills_of(&self, pipeline: &Pipeline, step: &Step) -> BTreeSet<String> {
+    pub fn skills_of(&self, pipeline: &Pipeline, step: &PipelineStep) -> BTreeSet<String> {
         let persona_name = step.persona.as_deref().unwrap_or_default();
         let persona = self.manifest.get("personas").get(persona_name);
 
@@ -128,7 +128,7 @@ impl Wave {
     }
 
     /// The names of the pipelines in which some step gets this skill.
-    pub fn users_of(&self, name: &str) -> Vec<String> {
+    pub fn pipelines_using(&self, name: &str) -> Vec<String> {
         self.pipelines()
             .flatten()
             .filter(|pipeline| self.uses_skill(pipeline, name))
@@ -181,8 +181,8 @@ impl Wave {
         })
     }
 
-    fn read_step(&self, step: &Yaml) -> Step {
-        Step {
+    fn read_step(&self, step: &Yaml) -> PipelineStep {
+        PipelineStep {
             id: step.get("id").scalar().unwrap_or_default().to_owned(),
             persona: step.get("persona").scalar().map(str::to_owned),
             skills: self.fill_placeholders(step.get("skills")),

@@ -238,7 +238,7 @@ impl Menu {
     }
 
     fn go(&mut self, motion: Motion) {
-        self.cursor = motion.applied(self.cursor, self.shown.len(), self.list_area.height);
+        self.cursor = motion.move_cursor(self.cursor, self.shown.len(), self.list_area.height);
         self.preview = Viewport::default();
     }
 

@@ -80,7 +80,7 @@ impl MemoryPane {
     /// Moves the cursor. Past either end it scrolls instead, so that the rows above the learnings can be reached.
     pub fn go(&mut self, motion: Motion, detail: &Detail) {
         let count = self.file(detail).map_or(0, |file| file.learnings.len());
-        let moved = motion.applied(
+        let moved = motion.move_cursor(
             self.cursor.min(count.saturating_sub(1)),
             count,
             self.viewport.area.height,

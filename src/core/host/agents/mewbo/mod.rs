@@ -58,7 +58,7 @@ const RULES: Rules = Rules {
             | InvalidUtf8
             | Bom
             | NoFrontmatter
-            | EndsAtFence
+            | EndsAtDelimiter
             | BrokenYaml
             | UnquotedColon
             | NestedColon

@@ -75,7 +75,7 @@ impl PromptPane {
 
     pub fn go(&mut self, motion: Motion, detail: &Detail) {
         if self.loaded_tab == Tab::Files {
-            self.cursor = Some(motion.applied(
+            self.cursor = Some(motion.move_cursor(
                 self.cursor.unwrap_or(0),
                 detail.files.len(),
                 self.viewport.area.height,

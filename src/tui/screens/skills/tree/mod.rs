@@ -79,7 +79,7 @@ impl Tree {
     }
 
     pub fn go(&mut self, motion: Motion) {
-        self.cursor = motion.applied(self.cursor, self.rows.len(), self.area.height);
+        self.cursor = motion.move_cursor(self.cursor, self.rows.len(), self.area.height);
         self.has_moved = true;
         if motion == Motion::Top {
             self.top = 0;

@@ -1,0 +1,39 @@
+//! The checks of reading a transcript.
+
+use crate::core::{
+    learn::remarks,
+    sys::task::Task,
+    transcript::{self, Cursor},
+};
+
+/// Reading on from a cursor misses nothing that one reading gives, and a remark quotes only what was said.
+pub fn transcripts(bytes: &[u8]) {
+    let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
+    let count_events = |content: &[u8], from: &Cursor| {
+        std::fs::write(file.path(), content).expect("it can be written");
+        let mut count = 0;
+        let cursor = transcript::read(file.path(), from, &Task::default(), |_, _| count += 1);
+        (count, cursor.expect("it can be read"))
+    };
+
+    // The file is first read while a row is only half written.
+    let first_half = &bytes[..bytes.len() / 2];
+    let cut = first_half
+        .iter()
+        .rposition(|byte| *byte == b'}')
+        .unwrap_or(0);
+    let (at_once, _) = count_events(bytes, &Cursor::default());
+    let (before_cut, cursor) = count_events(&bytes[..cut], &Cursor::default());
+    let (after_cut, _) = count_events(bytes, &cursor);
+    assert!(before_cut + after_cut >= at_once);
+
+    let said = String::from_utf8_lossy(bytes);
+    for remark in remarks::find(&said) {
+        assert!(
+            remark
+                .quote
+                .split_whitespace()
+                .all(|word| said.contains(word))
+        );
+    }
+}
