@@ -16,6 +16,6 @@ pub fn sources(bytes: &[u8]) {
         }
     }
     if let Some(Ok(tree)) = archive::read(bytes, "any.zip".as_ref()) {
-        assert!(tree.0.keys().all(|path| source::stays_inside(path)));
+        assert!(tree.leaves.keys().all(|path| source::stays_inside(path)));
     }
 }

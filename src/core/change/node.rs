@@ -112,7 +112,10 @@ impl Leaf {
 
 /// A folder's contents, by relative path.
 #[derive(Debug, Clone, PartialEq, Default)]
-pub struct Tree(pub BTreeMap<PathBuf, Leaf>);
+pub struct Tree {
+    /// Each file and link, by its path from the top.
+    pub leaves: BTreeMap<PathBuf, Leaf>,
+}
 
 impl Tree {
     /// Reads a folder without following links. `skip` names what to leave out, at any depth.
@@ -145,12 +148,12 @@ impl Tree {
             leaves.remove(file::parent(relative));
             leaves.insert(relative.to_owned(), leaf);
         }
-        Ok(Self(leaves))
+        Ok(Self { leaves })
     }
 
     /// The regular files at any depth, by relative path.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &Blob)> {
-        self.0.iter().filter_map(|(path, leaf)| match leaf {
+        self.leaves.iter().filter_map(|(path, leaf)| match leaf {
             Leaf::File(blob) => Some((path.as_path(), blob)),
             _ => None,
         })
@@ -159,7 +162,7 @@ impl Tree {
     /// What stands directly in the folder, by name.
     pub(super) fn children(&self) -> BTreeMap<PathBuf, Node> {
         let mut children = BTreeMap::new();
-        for (path, leaf) in &self.0 {
+        for (path, leaf) in &self.leaves {
             let mut parts = path.components();
             let Some(name) = parts.next() else { continue };
             let inside = parts.as_path();
@@ -170,7 +173,7 @@ impl Tree {
             if !inside.as_os_str().is_empty()
                 && let Node::Folder(tree) = &mut *child
             {
-                tree.0.insert(inside.to_owned(), leaf.clone());
+                tree.leaves.insert(inside.to_owned(), leaf.clone());
                 continue;
             }
             match leaf {
@@ -186,12 +189,12 @@ impl Tree {
     pub fn without_litter(&self) -> Self {
         let mut clean = Self::default();
         let mut littered_folders = Vec::new();
-        for (path, leaf) in &self.0 {
+        for (path, leaf) in &self.leaves {
             let outermost_litter = path.ancestors().filter(|step| is_litter(step)).last();
             if let Some(litter) = outermost_litter {
                 littered_folders.push(file::parent(litter));
             } else {
-                clean.0.insert(path.clone(), leaf.clone());
+                clean.leaves.insert(path.clone(), leaf.clone());
             }
         }
 
@@ -200,7 +203,7 @@ impl Tree {
             let is_top = folder.as_os_str().is_empty();
             let is_empty = clean.at_and_below(folder).next().is_none();
             if is_empty && !is_top {
-                clean.0.insert(folder.to_owned(), Leaf::EmptyFolder);
+                clean.leaves.insert(folder.to_owned(), Leaf::EmptyFolder);
             }
         }
         clean
@@ -211,7 +214,7 @@ impl Tree {
         &'a self,
         path: &'a Path,
     ) -> impl Iterator<Item = (&'a PathBuf, &'a Leaf)> {
-        self.0
+        self.leaves
             .range(path.to_owned()..)
             .take_while(move |(other, _)| other.starts_with(path))
     }
@@ -219,13 +222,13 @@ impl Tree {
     /// Writes the tree into a folder of our own. A user's folder is written through a `Plan` instead.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        for relative in self.0.keys() {
+        for relative in self.leaves.keys() {
             fs::create_dir_all(file::parent(&folder.join(relative)))?;
         }
 
         // Links come last, so that no file is ever written through one.
         let (links, others): (Vec<_>, Vec<_>) = self
-            .0
+            .leaves
             .iter()
             .partition(|(_, leaf)| matches!(leaf, Leaf::Link(_)));
         for (relative, leaf) in others.into_iter().chain(links) {
@@ -237,7 +240,7 @@ impl Tree {
     /// A hash of every leaf's path, kind and content. It is stored, so it must not change between releases.
     pub fn fingerprint(&self) -> String {
         let mut hasher = Sha256::new();
-        for (path, leaf) in &self.0 {
+        for (path, leaf) in &self.leaves {
             let content = leaf.content();
             hasher.update(path.as_os_str().as_bytes());
             hasher.update(b"\0");
@@ -285,7 +288,7 @@ impl Node {
             Self::Link(target) => Leaf::Link(target.clone()),
         };
         let leaves = BTreeMap::from([(PathBuf::new(), leaf)]);
-        Cow::Owned(Tree(leaves))
+        Cow::Owned(Tree { leaves })
     }
 
     /// The folder without its litter, or `None` where there is none to leave out.
@@ -293,7 +296,10 @@ impl Node {
         let Self::Folder(tree) = self else {
             return None;
         };
-        let has_litter = tree.0.keys().any(|path| path.ancestors().any(is_litter));
+        let has_litter = tree
+            .leaves
+            .keys()
+            .any(|path| path.ancestors().any(is_litter));
         if !has_litter {
             return None;
         }

@@ -162,7 +162,7 @@ impl Plan {
             return Ok(());
         }
 
-        // A rename would replace it all the same, against its owner's wish.
+        // A read-only file is refused here, since a rename would ignore its permissions.
         if old.mode.is_some_and(|mode| mode & WRITE_BITS == 0) {
             return Err(Error::refused(format!("{} is read-only", path.display()))
                 .hint("Make it writable with chmod u+w, then try again."));

@@ -51,13 +51,17 @@ impl FilePreview {
 
 /// How each file differs between two versions of a folder.
 pub fn preview_trees(folder: &Path, before: &Tree, after: &Tree) -> Vec<FilePreview> {
-    let paths: BTreeSet<_> = before.0.keys().chain(after.0.keys()).collect();
+    let paths: BTreeSet<_> = before.leaves.keys().chain(after.leaves.keys()).collect();
     let mut previews = Vec::new();
     for path in paths {
-        let old = before.0.get(path);
-        let new = after.0.get(path);
+        let old = before.leaves.get(path);
+        let new = after.leaves.get(path);
         if old != new {
-            previews.push(preview_leaf(file::below(folder, path), old, new));
+            previews.push(preview_leaf(
+                file::join_unless_empty(folder, path),
+                old,
+                new,
+            ));
         }
     }
     previews

@@ -18,7 +18,7 @@ use crate::core::{
     wave::pipeline::Wave,
 };
 
-const MOST_RIVALS: usize = 12;
+const MAX_RIVALS: usize = 12;
 /// A competitor's description is cut after this many characters.
 const LONGEST_DESCRIPTION: usize = 160;
 /// A value of the frontmatter is cut after this many.
@@ -68,7 +68,7 @@ impl<'a> Details<'a> {
             skill: skill.clone(),
             problems: skill.thorough_problems(),
             hosts: Host::all().map(in_host).collect(),
-            rivals: listing.rivals(skill).take(MOST_RIVALS).map(rival).collect(),
+            rivals: listing.rivals(skill).take(MAX_RIVALS).map(rival).collect(),
             competitors: deck
                 .index_of(skill)
                 .map(|index| deck.competitors(index))

@@ -62,7 +62,7 @@ fn skill_files_at(path: &Path) -> Vec<PathBuf> {
     if path.is_dir() {
         skill_files_below(&file::resolve(path))
     } else if path.symlink_metadata().is_ok() {
-        vec![file::resolve_above_folder(path)]
+        vec![file::resolve_except_last_two(path)]
     } else {
         Vec::new()
     }

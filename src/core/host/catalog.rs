@@ -7,6 +7,9 @@ use serde::Serialize;
 use super::{Listing, Root, Skill, rules::Collision, settings::HostSettings, switches::Position};
 use crate::core::{skill::header::FileTrait, sys::text};
 
+/// The description of an entry that has been cut down to its name.
+const NO_DESCRIPTION: &str = "";
+
 /// How one agent lists skills for its model. The provided methods give a plain `- name: description` list.
 pub trait CatalogFormat: Sync {
     /// The agent's own budget in characters, if it has one.
@@ -251,7 +254,7 @@ impl<'a> Catalog<'a> {
     fn bare_costs(&self) -> Vec<usize> {
         self.entries
             .iter()
-            .map(|entry| cost_of(&self.format.entry(entry.skill, "", &self.roots)))
+            .map(|entry| cost_of(&self.format.entry(entry.skill, NO_DESCRIPTION, &self.roots)))
             .collect()
     }
 
@@ -263,7 +266,7 @@ impl<'a> Catalog<'a> {
             if description_cost <= left {
                 left -= description_cost;
             } else {
-                entry.text = self.format.entry(entry.skill, "", &self.roots);
+                entry.text = self.format.entry(entry.skill, NO_DESCRIPTION, &self.roots);
                 entry.fit = Fit::NameOnly;
             }
         }

@@ -202,10 +202,10 @@ fn walker_for<'a>(
     let walk = in_view.map_or(root.walk, |own| own.walk);
     Walker {
         kind: root.kind,
-        depth: walk.depth.max(root.walk.depth),
+        max_depth: walk.depth.max(root.walk.depth),
         enters_skills: walk.depth > 1 && !walk.avoids.contains(Route::InsideSkill),
         known,
-        other_roots: root_paths,
+        all_roots: root_paths,
     }
 }
 

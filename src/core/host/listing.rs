@@ -28,7 +28,7 @@ use crate::core::{
 const LEAST_CLOSENESS: f64 = 0.8;
 /// The closeness of a name that holds the typed one.
 const CLOSENESS_OF_A_PART: f64 = 0.85;
-const MOST_SUGGESTIONS: usize = 3;
+const MAX_SUGGESTIONS: usize = 3;
 
 /// Every skill on the machine, judged by one view.
 pub struct Listing {
@@ -229,7 +229,10 @@ impl Listing {
         };
         match self.at(&file::resolve(&path)).or_else(|| self.at(&path)) {
             Some(skill) => Ok(skill.clone()),
-            None => Ok(Skill::loose(&file::resolve_above_folder(&path), self.view)),
+            None => Ok(Skill::loose(
+                &file::resolve_except_last_two(&path),
+                self.view,
+            )),
         }
     }
 
@@ -276,7 +279,7 @@ impl Listing {
         near.dedup();
         let names: Vec<_> = near
             .into_iter()
-            .take(MOST_SUGGESTIONS)
+            .take(MAX_SUGGESTIONS)
             .map(|(_, name)| name)
             .collect();
         format!("Did you mean {}?", names.join(", ")).into()

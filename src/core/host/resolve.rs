@@ -65,7 +65,10 @@ impl Resolver<'_> {
         let earlier = self.verdicts[first]
             .as_ref()
             .map(|verdict| verdict.why.status());
-        let already_has_its_name = earlier.is_some_and(|status| status <= Status::Gated);
+        let already_has_its_name = matches!(
+            earlier,
+            Some(Status::Active | Status::Ambiguous | Status::Gated)
+        );
         if already_has_its_name {
             return;
         }

@@ -17,7 +17,7 @@ use crate::core::{
 };
 
 /// A title names at most this many skills, and counts any more.
-const MOST_NAMES_IN_TITLE: usize = 4;
+const MAX_NAMES_IN_TITLE: usize = 4;
 
 /// One skill file, as a view sees it.
 #[derive(Debug, Clone)]
@@ -172,7 +172,7 @@ impl Skill {
     pub(crate) fn names(skills: &[Self]) -> String {
         let mut names: Vec<_> = skills.iter().map(Self::name).collect();
         names.dedup();
-        if names.len() > MOST_NAMES_IN_TITLE {
+        if names.len() > MAX_NAMES_IN_TITLE {
             format!("{} skills", skills.len())
         } else {
             names.join(", ")

@@ -42,6 +42,11 @@ impl Status {
         matches!(self, Self::Active | Self::Ambiguous)
     }
 
+    /// Whether the host could load the file, if no other copy won and every capability were given.
+    pub(crate) fn is_usable(self) -> bool {
+        !matches!(self, Self::Disabled | Self::Skipped)
+    }
+
     pub(crate) fn tone(self) -> Tone {
         match self {
             Self::Active => Tone::Good,

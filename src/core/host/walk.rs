@@ -41,7 +41,7 @@ pub struct Place {
 #[derive(Default)]
 pub struct Found {
     pub places: Vec<Place>,
-    /// Folders that hold no skill, but might come to.
+    /// Folders with no skill in them yet, which are watched for one.
     pub folders: Vec<PathBuf>,
     pub problems: Vec<FileProblem>,
 }
@@ -119,6 +119,7 @@ impl Folder<'_> {
         if is_dotted(&entry.name) {
             route |= Route::DotFolder;
         }
+        // Claude Code loads no skills from a root's folder of this name.
         if self.depth == 0 && entry.name == "synced" {
             route |= Route::Synced;
         }
@@ -148,12 +149,12 @@ pub struct Walker<'a> {
     /// Whether the root holds skills or command files.
     pub kind: Kind,
     /// How many folders may lie between the root and a file.
-    pub depth: u8,
+    pub max_depth: u8,
     /// Whether to look for skills inside skills.
     pub enters_skills: bool,
     pub known: &'a Known<'a>,
     /// Every root's path. A dot-folder that is a root of its own is left to that root.
-    pub other_roots: &'a [&'a Path],
+    pub all_roots: &'a [&'a Path],
 }
 
 impl Walker<'_> {
@@ -164,6 +165,7 @@ impl Walker<'_> {
         self.walk_entry(root, entry, found, folder_limit);
 
         if found.folders.len() >= folder_limit {
+            // Only the entry's own folder is kept, so that thousands of others are not watched.
             found.folders.truncate(folders_before + 1);
             let problem = Problem::new(
                 Code::RootTooLarge,
@@ -217,8 +219,8 @@ impl Walker<'_> {
 
     fn may_enter(&self, parent: &Folder, entry: &Entry, path: &Path) -> bool {
         let is_left_out = is_dotted(&entry.name)
-            && (entry.name == ".git" || entry.name == STAGING || self.other_roots.contains(&path));
-        parent.depth < self.depth && !is_left_out
+            && (entry.name == ".git" || entry.name == STAGING || self.all_roots.contains(&path));
+        parent.depth < self.max_depth && !is_left_out
     }
 
     fn walk_folder(
@@ -244,17 +246,20 @@ impl Walker<'_> {
 
         let mut entries = folder.entries(found);
         if !is_skill
-            && let Some(in_other_case) = entries
+            && let Some(differently_cased) = entries
                 .iter()
                 .find(|entry| is_skill_file(entry.name.as_ref()))
-            && let Some(place) = self.place(&folder, &in_other_case.name)
+            && let Some(place) = self.place(&folder, &differently_cased.name)
         {
             found.places.push(place);
             is_skill = true;
         }
         if is_skill {
             folder.route |= Route::InsideSkill;
-            entries.retain(|entry| self.enters_skills && !is_skill_file(entry.name.as_ref()));
+            if !self.enters_skills {
+                return;
+            }
+            entries.retain(|entry| !is_skill_file(entry.name.as_ref()));
         } else {
             found.folders.push(folder.real.clone());
         }
@@ -279,7 +284,7 @@ impl Walker<'_> {
             folder.real.join(name).into()
         };
 
-        // Refusing to follow tells links apart at no cost, and only they need resolving.
+        // With NOFOLLOW, opening a link fails, so an ordinary file needs no second system call to tell it from one.
         let mut opened = file::open(&path, OFlags::NOFOLLOW);
         if let Err(cause) = &opened {
             if file::is_absent(cause) {

@@ -27,7 +27,7 @@ use crate::core::{
 };
 
 /// A title names at most this many skills, and counts any more.
-const MOST_NAMES_IN_TITLE: usize = 4;
+const MAX_NAMES_IN_TITLE: usize = 4;
 
 /// A source that has been fetched, and the skills in it.
 #[derive(Debug, Clone)]
@@ -93,7 +93,7 @@ pub fn plan(
         .iter()
         .map(|package| package.name.clone())
         .collect();
-    let subject = if names.len() > MOST_NAMES_IN_TITLE {
+    let subject = if names.len() > MAX_NAMES_IN_TITLE {
         format!("{} skills", names.len())
     } else {
         names.join(", ")
@@ -163,7 +163,8 @@ pub(super) fn place(
     }
 
     placement::link(plan, env, layout, &folder, placement)?;
-    Receipt::write(plan, env, &folder, package, false)
+    let keeps_edits = false;
+    Receipt::write(plan, env, &folder, package, keeps_edits)
 }
 
 fn overlap(a: &Path, b: &Path) -> bool {

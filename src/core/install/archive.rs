@@ -129,7 +129,7 @@ impl Unpacker<'_> {
     /// Copies the earlier file that a hard link names. The copy counts against the limits.
     fn read_hard_link(&mut self, link: &Path, target: &Path) -> Result<Vec<u8>> {
         let target = checked_path(target)?;
-        let Some(Leaf::File(blob)) = self.tree.0.get(&target).cloned() else {
+        let Some(Leaf::File(blob)) = self.tree.leaves.get(&target).cloned() else {
             return Err(self.damaged(format!("{} is a hard link to nothing", link.display())));
         };
         self.read_content(&*blob.bytes, blob.bytes.len() as u64)
@@ -154,7 +154,7 @@ impl Unpacker<'_> {
     /// Keeps an entry, unless it is the archive's own top or the metadata that macOS adds.
     fn add(&mut self, path: PathBuf, leaf: Leaf) {
         if !path.starts_with("__MACOSX") && !path.as_os_str().is_empty() {
-            self.tree.0.insert(path, leaf);
+            self.tree.leaves.insert(path, leaf);
         }
     }
 

@@ -44,7 +44,9 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installat
 
     let destination = request.placement.destination;
     let folder = destination.folder(env, name);
-    let files = Tree([(SKILL_FILE.into(), Leaf::File(Blob::new(text)))].into());
+    let files = Tree {
+        leaves: [(SKILL_FILE.into(), Leaf::File(Blob::new(text)))].into(),
+    };
     let mut plan = Plan::new(format!("Create the skill {name}"));
     let replaced = plan.replace(&folder, Node::Folder(files), &destination.root(env))?;
     if *replaced != Node::Absent {

@@ -126,7 +126,7 @@ impl Package {
 
     /// The names of the first files, how many more there are, and the size of all.
     fn describe_files(&self) -> String {
-        let paths = self.tree.0.keys();
+        let paths = self.tree.leaves.keys();
         let unnamed_count = paths.len().saturating_sub(FILES_SHOWN);
         let names: Vec<_> = paths
             .take(FILES_SHOWN)
@@ -176,7 +176,7 @@ impl Package {
             hooks.push(declared.to_string());
         }
 
-        for path in self.tree.0.keys() {
+        for path in self.tree.leaves.keys() {
             if path.ends_with("hooks/hooks.json") || path.ends_with(".claude-plugin/plugin.json") {
                 hooks.push(format!("see {}", path.display()));
             }
@@ -202,7 +202,7 @@ pub(super) fn makes_invalid(problem: &Problem) -> bool {
 
 /// The path of the SKILL.md at the top of a skill's folder, as it is spelled there.
 pub(super) fn skill_file_in(tree: &Tree) -> Option<&PathBuf> {
-    tree.0
+    tree.leaves
         .keys()
         .find(|path| path.iter().count() == 1 && is_skill_file(path))
 }
@@ -235,11 +235,11 @@ fn name_to_install(skill_name: &str) -> Result<String> {
 
 /// Refuses a skill with a link that leads out of its folder. `tree` is what `folder` holds.
 pub fn refuse_escaping_links(folder: &Path, tree: &Tree) -> Result<()> {
-    for (path, leaf) in &tree.0 {
+    for (path, leaf) in &tree.leaves {
         let Leaf::Link(target) = leaf else {
             continue;
         };
-        // One that goes out and comes back in would break under another folder name.
+        // A link such as `../NAME/file` is refused too, since it breaks when the folder is renamed.
         let steps_out = ever_steps_out(&file::parent(path).join(target));
         if steps_out || !file::resolve(&folder.join(path)).starts_with(folder) {
             let message = format!(

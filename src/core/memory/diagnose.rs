@@ -1,4 +1,6 @@
 //! Why a memory file does not do what its author thinks.
+//!
+//! "The one-liner" is the awk loader of `skill::loader`, which prints a memory's Learnings section.
 
 use super::{
     Memory, TierFile, TierState,
@@ -28,7 +30,7 @@ impl Memory {
         problems
     }
 
-    /// The highest file with learnings that a winner without any keeps from loading.
+    /// If the winning file has no learnings: the highest file that it masks and that has some.
     pub(crate) fn masked_by_empty(&self) -> Option<&TierFile> {
         let winner = self.winner()?;
         if !winner.learnings.is_empty() || winner.read_error.is_some() {
@@ -64,7 +66,7 @@ impl Memory {
     }
 }
 
-/// Why the one-liner prints something else than the learnings, if it does.
+/// Why the one-liner prints something other than the learnings, if it does.
 pub(super) fn misreading(bytes: &[u8]) -> Option<Problem> {
     let utf8 = document::as_utf8(bytes);
     let document = Document::parse(&utf8);
@@ -112,6 +114,7 @@ fn cause_of_misreading(bytes: &[u8], document: &Document) -> Cause {
         .or_else(|| bom_before_heading(document))
         .or_else(|| carriage_returns(document))
         .or_else(|| missing_heading(document))
+        // No other cause is left.
         .unwrap_or_else(|| heading_in_fence(document))
 }
 

@@ -23,8 +23,8 @@ const FIRST_SERVER_ERROR: u16 = 500;
 /// The redirects after which the same request is to be sent again.
 const REPEATING_REDIRECTS: [u16; 2] = [307, 308];
 
-const MOST_RETRIES: u32 = 3;
-const MOST_REDIRECTS: u32 = 5;
+const MAX_RETRIES: u32 = 3;
+const MAX_REDIRECTS: u32 = 5;
 /// The wait before the first retry, where the server names none. It doubles with each retry.
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// The longest wait that is worth sitting out before a retry.
@@ -126,7 +126,7 @@ fn post(
     loop {
         let reply = http::post_json(&url, key, body.to_vec(), timeout, task)?;
         if REPEATING_REDIRECTS.contains(&reply.status)
-            && redirects < MOST_REDIRECTS
+            && redirects < MAX_REDIRECTS
             && let Some(location) = &reply.location
             && let Some(moved) = on_same_server(&url, location)
         {
@@ -137,7 +137,7 @@ fn post(
 
         let own_wait = FIRST_WAIT * 2_u32.pow(retries);
         let wait = reply.retry_after.unwrap_or(own_wait);
-        if !may_pass(&reply) || retries == MOST_RETRIES || wait > LONGEST_WAIT {
+        if !may_pass(&reply) || retries == MAX_RETRIES || wait > LONGEST_WAIT {
             return Ok(reply);
         }
 

@@ -99,7 +99,7 @@ fn fingerprint(skill: &Skill) -> Result<Fingerprint> {
     let mut hashes = vec![hash::of(file::read(&skill.path)?)];
     if let Some(folder) = skill.folder() {
         let tree = Tree::read(folder, &[".git"])?;
-        for (path, leaf) in &tree.0 {
+        for (path, leaf) in &tree.leaves {
             if let Leaf::Link(_) = leaf {
                 hashes.push(hash_of_target(&folder.join(path))?);
             }

@@ -242,7 +242,7 @@ fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
 
     for (score, similarity) in scores.iter_mut().zip(similarities) {
         let Some(similarity) = *similarity else {
-            // Its vector is still to be made, so its words count for both halves.
+            // This text has no vector yet, so its score by words counts twice.
             *score = 2.0 * *score / top_score;
             continue;
         };

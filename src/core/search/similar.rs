@@ -14,7 +14,7 @@ use crate::core::{
 /// The cosine from which two descriptions compete.
 const ALIKE: f32 = 0.55;
 /// The most competitors that are given for one skill.
-const MOST_COMPETITORS: usize = 5;
+const MAX_COMPETITORS: usize = 5;
 /// How many of a description's rarest words are followed to find skills to compare it with.
 const RAREST_WORDS: usize = 6;
 /// How many skills are compared for each of those words.
@@ -77,7 +77,7 @@ impl Descriptions {
         }
 
         competitors.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-        competitors.truncate(MOST_COMPETITORS);
+        competitors.truncate(MAX_COMPETITORS);
         competitors
     }
 

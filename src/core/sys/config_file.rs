@@ -181,7 +181,7 @@ pub(super) fn malformed_json(path: &Path, cause: ParseError) -> Error {
 
 /// The error for a TOML file that does not parse.
 fn malformed_toml(path: &Path, source: &str, mut cause: toml_edit::de::Error) -> Error {
-    // toml_edit's own wording quotes the line, which may hold a key.
+    // toml_edit's own wording quotes the line, which may hold an API key.
     cause.set_input(None);
 
     let offset = cause.span().map_or(0, |span| span.start);

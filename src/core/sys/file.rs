@@ -64,7 +64,8 @@ impl From<&Metadata> for Stamp {
 }
 
 impl Stamp {
-    /// Whether the file's clock has moved on since the last change. Until then a second change could look the same.
+    /// Whether the last change is older than one tick of the file system's clock.
+    /// Until then, a second change could give the same stamp.
     pub fn is_settled(self) -> bool {
         const COARSE_TICK_MILLISECONDS: i64 = 2000;
         const FINE_TICK_MILLISECONDS: i64 = 20;
@@ -246,6 +247,7 @@ pub fn create_folders_with_mode(folder: &Path, mode: u32) -> io::Result<()> {
         .ancestors()
         .take_while(|step| !step.is_dir())
         .collect();
+    // They are made one at a time, so that each gets its owner.
     for step in missing.into_iter().rev() {
         fs::DirBuilder::new()
             .recursive(true)
@@ -268,7 +270,7 @@ pub fn remove_own_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Joins two paths as `join` does, except that an empty one gives `top` itself, without a slash at its end.
-pub fn below(top: &Path, relative: &Path) -> PathBuf {
+pub fn join_unless_empty(top: &Path, relative: &Path) -> PathBuf {
     if relative.as_os_str().is_empty() {
         top.to_owned()
     } else {
@@ -296,7 +298,7 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
 }
 
 /// Makes a path absolute and free of `..`. Its last two parts keep their names even where they are links.
-pub fn resolve_above_folder(path: &Path) -> PathBuf {
+pub fn resolve_except_last_two(path: &Path) -> PathBuf {
     let folder = parent(path);
     if let Some(name) = path.file_name()
         && let Some(folder_name) = folder.file_name()

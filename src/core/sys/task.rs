@@ -59,7 +59,7 @@ impl Task {
     }
 
     /// The same task, with its progress going to this listener.
-    pub fn heard_by(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+    pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self {
             listener: Arc::new(listener),
             ..self

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::pipeline::{self, Pipeline, PipelineStep, Wave};
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
-    host::{Host, Listing, Status},
+    host::{Host, Listing},
     install::package,
     skill::{
         file::{SKILL_FILE, SkillFile},
@@ -20,8 +20,8 @@ use crate::core::{
 };
 
 /// The file with which Wave marks a folder as a copy that it may delete.
-const TAG: &str = ".wave-managed";
-/// The marks around our section in the agent's notes.
+const MANAGED_FILE: &str = ".wave-managed";
+/// The markers around our section in the agent's notes.
 const BEGIN: &str = "<!-- skilldeck:skills:begin -->";
 const END: &str = "<!-- skilldeck:skills:end -->";
 
@@ -69,7 +69,7 @@ pub struct Request {
     pub workspace: PathBuf,
 }
 
-/// Plans the copies of a step's skills in the place of earlier ones, and the list of them in the agent's notes.
+/// Plans to replace earlier copies with this step's skills, and to list them in the agent's notes.
 pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     let Some(adapter) = ADAPTERS
         .iter()
@@ -131,10 +131,10 @@ fn inside(workspace: &Path, relative: &str) -> Result<PathBuf> {
 }
 
 fn is_earlier_copy(folder: &Path) -> bool {
-    !folder.is_symlink() && folder.join(TAG).exists()
+    !folder.is_symlink() && folder.join(MANAGED_FILE).exists()
 }
 
-/// Plans one skill's copy, unless the workspace has its own, and gives the header of the one that will be there.
+/// Plans to copy one skill, unless the workspace has its own. Returns the header of whichever the agent will see.
 fn provide(
     plan: &mut Plan,
     env: &Env,
@@ -151,7 +151,8 @@ fn provide(
         return Ok(SkillFile::load(&folder.join(SKILL_FILE), Kind::Skill).header);
     }
 
-    let declared = pipeline::check(env, listing, "", name);
+    let no_scope = "";
+    let declared = pipeline::check(env, listing, no_scope, name);
     if declared.severity == Some(Severity::Error) {
         let error = Error::refused(format!(
             "nothing was provisioned: the skill {name} {}",
@@ -165,9 +166,10 @@ fn provide(
 
     // An earlier run's copy in the project must not stand in for its original.
     let copies = pipeline::copies(listing, name);
-    let original = copies.iter().find(|skill| {
-        skill.status() <= Status::Shadowed && !is_earlier_copy(file::parent(&skill.path))
-    });
+    let original = copies
+        .iter()
+        .find(|skill| skill.status().is_usable() && !is_earlier_copy(file::parent(&skill.path)));
+    // The check has found some copy. If an earlier run's is the only one, it is used after all.
     let original = original.unwrap_or(&copies[0]);
     plan.replace(
         &folder,
@@ -180,12 +182,14 @@ fn provide(
 fn tagged_copy(folder: &Path) -> Result<Tree> {
     let mut tree = Tree::read(folder, &[".git"])?;
     // Wave follows a linked SKILL.md, and the link would lead nowhere from the workspace.
-    if let Some(leaf @ Leaf::Link(_)) = tree.0.get_mut(Path::new(SKILL_FILE)) {
+    if let Some(leaf @ Leaf::Link(_)) = tree.leaves.get_mut(Path::new(SKILL_FILE)) {
         *leaf = Leaf::File(Blob::new(file::read(&folder.join(SKILL_FILE))?));
     }
     package::refuse_escaping_links(&file::resolve(folder), &tree)?;
-    tree.0
-        .insert(TAG.into(), Leaf::File(Blob::new("wave-provisioned\n")));
+    tree.leaves.insert(
+        MANAGED_FILE.into(),
+        Leaf::File(Blob::new("wave-provisioned\n")),
+    );
     Ok(tree)
 }
 

@@ -84,7 +84,7 @@ impl Finder {
                 self.question.in_optimized = !self.question.in_optimized;
                 Reaction::Search
             }
-            _ => match Motion::of_key(key, false) {
+            _ => match Motion::of_key_while_typing(key) {
                 Some(motion) => self.go(motion),
                 None => self.type_words(input),
             },
@@ -140,7 +140,7 @@ impl Finder {
         let method = self
             .results
             .as_ref()
-            .map_or("reading the skills…", |results| &results.method);
+            .map_or("reading the skills…", |results| &results.status_line);
         Line::from(span(method, theme::BORDER))
             .right_aligned()
             .render(method_area, buffer);

@@ -26,7 +26,7 @@ use crate::{
 const WIDTH: u16 = 92;
 /// A form goes beside the list only where it gets this many columns.
 const LEAST_WIDTH_BESIDE_LIST: u16 = 70;
-const MOST_NOTE_ROWS: usize = 8;
+const MAX_NOTE_ROWS: usize = 8;
 
 /// What one form asks for and does. Each flow defines its own, as a struct with a named `Field` for each answer.
 pub trait FormContent: CloneContent + Send {
@@ -218,7 +218,7 @@ impl Form {
         let width = beside_list.map_or(stage.width(WIDTH), |side| side.width);
         let inner_width = width.saturating_sub(4);
         let field_rows = self.field_rows(inner_width);
-        let note_rows = notes.rows(inner_width).take(MOST_NOTE_ROWS).count();
+        let note_rows = notes.rows(inner_width).take(MAX_NOTE_ROWS).count();
         let height = field_rows.iter().sum::<usize>().max(2) + 1 + note_rows + frame.height(width);
         let area = match beside_list {
             Some(side) => at_bottom_of(side, height),

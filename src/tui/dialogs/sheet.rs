@@ -81,7 +81,7 @@ impl Sheet {
             "enter" if self.buttons.is_empty() => return self.leave(),
             "space" => self.viewport.go(Motion::Pages(1)),
             _ => {
-                if let Some(motion) = Motion::of_key(key, true) {
+                if let Some(motion) = Motion::of_key(key) {
                     self.viewport.go(motion);
                 }
             }

@@ -1,4 +1,4 @@
-//! The catalogue that the view's model gets.
+//! A menu of the catalogue that the chosen agent sends to its language model.
 
 use crate::{
     core::{
@@ -35,7 +35,7 @@ impl Job for ShowCatalog {
 }
 
 fn item(entry: &Entry) -> Item {
-    let cut = if entry.fit == Fit::Whole {
+    let fit_label = if entry.fit == Fit::Whole {
         String::new()
     } else {
         format!("{}  ", entry.fit)
@@ -43,7 +43,7 @@ fn item(entry: &Entry) -> Item {
     let line = [
         span(&format!("{:>5}  ", entry.cost), theme::QUIET),
         span(&format!("{:28} ", entry.skill.name()), theme::STRONG),
-        span(&cut, theme::WARNING),
+        span(&fit_label, theme::WARNING),
         span(
             &text::shorten(entry.skill.description(), LONGEST_DESCRIPTION),
             theme::QUIET,

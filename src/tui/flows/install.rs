@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// A review of more skills shows their texts without colours, which would take too long.
-const MOST_HIGHLIGHTED: usize = 9;
+const MAX_HIGHLIGHTED: usize = 9;
 /// After an installation, the hosts of this many skills are named.
 const SKILLS_REPORTED: usize = 3;
 
@@ -233,7 +233,7 @@ fn add_reviews(doc: &mut Doc, work: &Work, packages: &[Package]) {
 }
 
 fn add_texts(doc: &mut Doc, packages: &[Package]) {
-    let language = if packages.len() <= MOST_HIGHLIGHTED {
+    let language = if packages.len() <= MAX_HIGHLIGHTED {
         "md"
     } else {
         ""

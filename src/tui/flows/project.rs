@@ -81,7 +81,7 @@ impl Job for Build {
         let plan = change::apply_fresh(work.env(), || {
             build::plan(&deck.listing, &deck.store, self.uses_optimized)
         })?;
-        // The vectors can take minutes, and the file is there now.
+        // The written file is reported now, since making the vectors can take minutes.
         for step in changes::done(work, &plan) {
             (work.report)(step);
         }

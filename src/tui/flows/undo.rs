@@ -29,7 +29,7 @@ impl Job for OfferUndo {
                 doc.plan(work.env(), &undo.plan, work.keys());
                 Sheet::new(&undo.plan.title, doc).button("y", "undo", Step::work(undo))
             }
-            // There is a change, but a file has moved on since.
+            // The last change cannot be undone, as when one of its files has been edited since.
             Err(error) => {
                 doc.error(&error, work.keys());
                 Sheet::new("Undo", doc).button("F", "forget this step", Step::work(Forget(last)))

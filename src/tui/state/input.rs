@@ -18,7 +18,7 @@ impl State {
         match input {
             Input::Key(key) if key.kind == KeyEventKind::Release => {}
             Input::Key(key) if self.suspends(key) => self.app.effects.push_back(Effect::Suspend),
-            // Whatever holds up the waiting keys, this one gets out.
+            // Ctrl-C quits at once, even while earlier keys are still waiting.
             Input::Key(key)
                 if keymap::name_of(key) == "ctrl-c" && !self.waiting_input.is_empty() =>
             {

@@ -18,7 +18,7 @@ use crate::{core::sys::text, tui::theme};
 const LONGEST_LINE: usize = 1000;
 
 /// How many lines of one text are highlighted. The rest stay plain, for the same reason.
-pub const MOST_LINES: usize = 1500;
+pub const MAX_LINES: usize = 1500;
 
 /// The terminal's colours, by the numbers that the syntax theme gives them.
 const TERMINAL_COLOURS: [Color; 7] = [
@@ -67,7 +67,7 @@ pub fn lines(code: &str, language: &str, budget: &mut usize) -> Vec<Spans> {
 
 /// Highlights a file and numbers its lines. Each line is an item, counted from 1.
 pub fn numbered(source: &str, language: &str) -> Doc {
-    let mut budget = MOST_LINES;
+    let mut budget = MAX_LINES;
     let highlighted = lines(source, language, &mut budget);
     let digits = highlighted.len().to_string().len();
 

@@ -21,8 +21,12 @@ pub enum Motion {
 
 impl Motion {
     /// Gives the motion that a key stands for in a dialog.
-    /// `letters_move` is false where a text is being typed, which needs those keys for itself.
-    pub fn of_key(key: &str, letters_move: bool) -> Option<Self> {
+    pub fn of_key(key: &str) -> Option<Self> {
+        Self::of_key_while_typing(key).or_else(|| Self::of_letter(key))
+    }
+
+    /// Like `of_key`, where a text is being typed, which needs the letters for itself.
+    pub fn of_key_while_typing(key: &str) -> Option<Self> {
         match key {
             "down" | "ctrl-n" => Some(Self::By(1)),
             "up" | "ctrl-p" => Some(Self::By(-1)),
@@ -30,7 +34,6 @@ impl Motion {
             "pageup" => Some(Self::Pages(-1)),
             "home" => Some(Self::Top),
             "end" => Some(Self::Bottom),
-            _ if letters_move => Self::of_letter(key),
             _ => None,
         }
     }

@@ -19,7 +19,7 @@ use crate::{
 
 const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
 /// A long message grows upward to this many rows.
-const MOST_MESSAGE_ROWS: u16 = 6;
+const MAX_MESSAGE_ROWS: u16 = 6;
 
 pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
     let keys = &state.app.keymap;
@@ -86,7 +86,7 @@ fn draw_message(message: &Message, keys: &Keymap, row: Rect, canvas: &mut Canvas
     }
     let lines: Vec<_> = doc
         .rows(row.width)
-        .take(row.bottom().min(MOST_MESSAGE_ROWS).into())
+        .take(row.bottom().min(MAX_MESSAGE_ROWS).into())
         .collect();
     let height = lines.len() as u16;
     let area = Rect {

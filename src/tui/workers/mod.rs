@@ -106,7 +106,7 @@ impl Workers {
 /// Runs a job to its end, and sends all that it reports as events.
 pub fn run_job(id: JobId, job: &dyn Job, snapshot: &Snapshot, task: Task, events: &Sender<Event>) {
     let progress_events = events.clone();
-    let task = task.heard_by(move |progress| {
+    let task = task.on_progress(move |progress| {
         progress_events
             .send(Event::JobUpdate(id, JobUpdate::Progress(progress)))
             .ok();

@@ -21,7 +21,7 @@ use crate::{
     tui::{snapshot::Snapshot, step::Event},
 };
 
-const MOST_HITS: usize = 30;
+const MAX_HITS: usize = 30;
 
 /// What the user is searching for.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Results {
     /// The best skills, each with the part of it that matches best.
     pub hits: Vec<(Skill, Passage)>,
     /// How the ranking was made, or what went wrong.
-    pub method: String,
+    pub status_line: String,
     /// Whether search by meaning could be had by downloading its model.
     pub offers_download: bool,
 }
@@ -64,8 +64,8 @@ pub struct SearchWorker {
     meaning: Option<Arc<Meaning>>,
     /// The thread that makes the missing vectors for `built`.
     vector_maker: Option<JoinHandle<()>>,
-    /// What to say of the model beside the results.
-    remark: Option<String>,
+    /// The embedding model's progress or trouble, shown beside the results. Once it is set, loading is not tried again.
+    model_note: Option<String>,
 }
 
 /// Starts the thread.
@@ -97,10 +97,10 @@ impl SearchWorker {
                         question = asked;
                     }
                     Message::VectorsMade { done, total } => {
-                        self.remark = Some(format!("making vectors, {done} of {total}"))
+                        self.model_note = Some(format!("making vectors, {done} of {total}"))
                     }
                     Message::VectorsFinished(outcome) => {
-                        self.remark = outcome.err().map(|error| error.message)
+                        self.model_note = outcome.err().map(|error| error.message)
                     }
                 }
             }
@@ -108,13 +108,13 @@ impl SearchWorker {
                 continue;
             };
 
-            // Words answer first, since the model takes a moment to load.
+            // The results by words are sent first, since the embedding model is slow to load.
             events
                 .send(Event::Searched(self.answer(&snapshot, &question)))
                 .ok();
-            let has_just_loaded = self.load_model(&snapshot);
+            let answer_has_changed = self.load_model(&snapshot);
             self.start_making_vectors(to_self);
-            if has_just_loaded {
+            if answer_has_changed {
                 events
                     .send(Event::Searched(self.answer(&snapshot, &question)))
                     .ok();
@@ -124,8 +124,8 @@ impl SearchWorker {
 
     /// Answers one question with what is at hand.
     pub fn answer(&mut self, snapshot: &Snapshot, question: &Question) -> Results {
-        let (hits, method) = match catch_panic(|| self.hits(snapshot, question)) {
-            Ok(hits) => (hits, self.method()),
+        let (hits, status_line) = match catch_panic(|| self.hits(snapshot, question)) {
+            Ok(hits) => (hits, self.status_line()),
             Err(error) => (Vec::new(), error.message),
         };
         let offers_download =
@@ -133,7 +133,7 @@ impl SearchWorker {
         Results {
             question: question.clone(),
             hits,
-            method,
+            status_line,
             offers_download,
         }
     }
@@ -152,7 +152,7 @@ impl SearchWorker {
 
         let mut hits = Vec::new();
         if !question.words.trim().is_empty() {
-            for hit in searcher.search(&question.words, self.meaning.as_deref(), MOST_HITS)? {
+            for hit in searcher.search(&question.words, self.meaning.as_deref(), MAX_HITS)? {
                 let passage = searcher.passage(&hit, &question.words);
                 hits.push((hit.skill, passage));
             }
@@ -166,7 +166,7 @@ impl SearchWorker {
         question: &Question,
         earlier: Option<BuiltSearcher>,
     ) -> Result<BuiltSearcher> {
-        // The new texts may need new vectors.
+        // A finished thread is forgotten, so that `start_making_vectors` starts one for the new texts.
         self.vector_maker.take_if(|thread| thread.is_finished());
         let deck = &snapshot.deck;
         let store = question.in_optimized.then_some(&deck.store);
@@ -178,30 +178,30 @@ impl SearchWorker {
         })
     }
 
-    fn method(&self) -> String {
-        let method = if self.meaning.is_some() {
+    fn status_line(&self) -> String {
+        let status_line = if self.meaning.is_some() {
             "by words and meaning"
         } else {
             "by words"
         };
-        match &self.remark {
-            Some(remark) => format!("{method} · {remark}"),
-            None => method.to_owned(),
+        match &self.model_note {
+            Some(model_note) => format!("{status_line} · {model_note}"),
+            None => status_line.to_owned(),
         }
     }
 
     /// Loads the model if there is one and it has not been tried. Says whether an answer would now differ.
     fn load_model(&mut self, snapshot: &Snapshot) -> bool {
-        if self.meaning.is_some() || self.remark.is_some() {
+        if self.meaning.is_some() || self.model_note.is_some() {
             return false;
         }
         match catch_panic(|| Meaning::open(snapshot.deck.env())) {
             Ok(None) => return false,
             Ok(Some(meaning)) => {
-                self.remark = meaning.warning.clone();
+                self.model_note = meaning.warning.clone();
                 self.meaning = Some(Arc::new(meaning));
             }
-            Err(error) => self.remark = Some(error.message),
+            Err(error) => self.model_note = Some(error.message),
         }
         true
     }
@@ -226,7 +226,7 @@ fn make_vectors(meaning: &Meaning, texts: Vec<String>, messages: &Sender<Message
         return;
     }
     let progress_messages = messages.clone();
-    let task = Task::default().heard_by(move |progress| {
+    let task = Task::default().on_progress(move |progress| {
         if let Some((done, total)) = progress.steps {
             progress_messages
                 .send(Message::VectorsMade { done, total })

@@ -30,10 +30,10 @@ pub(super) fn create(node: &Node, path: &Path, originals: &Originals) -> io::Res
 fn create_folder(tree: &Tree, path: &Path, originals: &Originals) -> io::Result<()> {
     let folders = folders_of(tree);
     for folder in &folders {
-        file::create_folders(&file::below(path, folder))?;
+        file::create_folders(&file::join_unless_empty(path, folder))?;
     }
 
-    for (relative, leaf) in &tree.0 {
+    for (relative, leaf) in &tree.leaves {
         let leaf_path = path.join(relative);
         match leaf {
             Leaf::File(blob) => create_file(blob, &leaf_path, &originals.join(relative))?,
@@ -46,7 +46,7 @@ fn create_folder(tree: &Tree, path: &Path, originals: &Originals) -> io::Result<
     for folder in folders.iter().rev() {
         originals
             .join(folder)
-            .lend_attributes(&file::below(path, folder))?;
+            .lend_attributes(&file::join_unless_empty(path, folder))?;
     }
     Ok(())
 }
@@ -54,7 +54,7 @@ fn create_folder(tree: &Tree, path: &Path, originals: &Originals) -> io::Result<
 /// Every folder of a tree, its top included, with each before those inside it.
 fn folders_of(tree: &Tree) -> BTreeSet<&Path> {
     let mut folders = BTreeSet::from([Path::new("")]);
-    for (path, leaf) in &tree.0 {
+    for (path, leaf) in &tree.leaves {
         if *leaf == Leaf::EmptyFolder {
             folders.insert(path.as_path());
         }

@@ -53,7 +53,7 @@ pub fn put(
 
 /// Copies what stands at `path`, and is about to become `after`, into the journal.
 pub fn back_up(path: &Path, before: &Node, after: &Node, backup: &Backup) -> io::Result<()> {
-    // The user's files stand in the place of a backup here, so that they are copied and never linked.
+    // The user's files are passed as the backup to copy from, so that they are copied and never hard-linked.
     let originals = Originals {
         present: None,
         backup: Some(Backup {
@@ -69,10 +69,10 @@ pub fn back_up(path: &Path, before: &Node, after: &Node, backup: &Backup) -> io:
 fn keep_hard_links(path: &Path, before: &Node, after: &Node, links: &Path) -> io::Result<()> {
     let staying = after.as_tree();
     for (relative, _) in before.as_tree().files() {
-        let original = file::below(path, relative);
-        let stays = matches!(staying.0.get(relative), Some(Leaf::File(_)));
+        let original = file::join_unless_empty(path, relative);
+        let stays = matches!(staying.leaves.get(relative), Some(Leaf::File(_)));
         if !stays && original.symlink_metadata()?.nlink() > 1 {
-            let link = file::below(links, relative);
+            let link = file::join_unless_empty(links, relative);
             file::create_folders(file::parent(&link))?;
             // Across file systems there can be no link, and undo then brings back a copy.
             fs::hard_link(original, link).ok();

@@ -30,12 +30,14 @@ impl Originals {
     pub fn join(&self, relative: &Path) -> Self {
         let present = match &self.present {
             // What lies behind a link is not being replaced.
-            Some(top) if lies_in_real_folders(top, relative) => Some(file::below(top, relative)),
+            Some(top) if lies_in_real_folders(top, relative) => {
+                Some(file::join_unless_empty(top, relative))
+            }
             _ => None,
         };
         let backup = self.backup.as_ref().map(|backup| Backup {
-            copy: file::below(&backup.copy, relative),
-            links: file::below(&backup.links, relative),
+            copy: file::join_unless_empty(&backup.copy, relative),
+            links: file::join_unless_empty(&backup.links, relative),
         });
         Self { present, backup }
     }
@@ -92,7 +94,7 @@ fn lies_in_real_folders(top: &Path, relative: &Path) -> bool {
     relative
         .ancestors()
         .skip(1)
-        .all(|step| is_real_folder(&file::below(top, step)))
+        .all(|step| is_real_folder(&file::join_unless_empty(top, step)))
 }
 
 /// The metadata of what stands at a path, if it is of this kind.

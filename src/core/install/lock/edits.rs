@@ -137,7 +137,7 @@ fn edit_project_lock(path: &Path, old: &[u8], edits: Vec<EntryEdit>) -> Result<V
     }
 
     let json = serde_json::to_string_pretty(&lock).map_err(|cause| unwritable(path, cause))?;
-    Ok(text::saved_like(old, &format!("{json}\n")))
+    Ok(text::encode_with_line_ends_of(old, &format!("{json}\n")))
 }
 
 fn unwritable(path: &Path, cause: serde_json::Error) -> Error {

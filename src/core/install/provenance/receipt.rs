@@ -83,12 +83,12 @@ impl Receipt {
             stands_in_for: package.stands_in_for.clone(),
         };
         let mut stored = Tree::default();
-        for (path, leaf) in &package.tree.0 {
+        for (path, leaf) in &package.tree.leaves {
             let base_path = Path::new(BASE_FOLDER).join(path);
-            stored.0.insert(base_path, leaf.clone());
+            stored.leaves.insert(base_path, leaf.clone());
         }
         let receipt_file = Leaf::File(Blob::new(store::encode(&receipt)?));
-        stored.0.insert(RECEIPT_FILE.into(), receipt_file);
+        stored.leaves.insert(RECEIPT_FILE.into(), receipt_file);
 
         replace_storage(plan, env, folder, Node::Folder(stored))
     }

@@ -65,7 +65,7 @@ pub fn find(
     let Some(locked) = locked_version(env, hash, mine, new, fetched, task) else {
         return Ok(None);
     };
-    // Where git ignores the skill's files, a pull has brought the lock alone.
+    // If git ignores the skill's files, a pull updates the lock but not the files.
     let files_follow_lock = is_tracked(env, &provenance.folder, task)
         || changed_lines(&locked, mine) <= changed_lines(&installed, mine);
     Ok(Some(if files_follow_lock { locked } else { installed }))
@@ -97,9 +97,9 @@ fn is_untouched(mine: &Tree, new: &Package, hash: &str) -> bool {
         return true;
     }
 
-    if let Some(leaf) = new.tree.0.get(Path::new(UNCOPIED_FILE)) {
+    if let Some(leaf) = new.tree.leaves.get(Path::new(UNCOPIED_FILE)) {
         as_hashed
-            .0
+            .leaves
             .entry(UNCOPIED_FILE.into())
             .or_insert_with(|| leaf.clone());
     }
@@ -115,7 +115,7 @@ fn hashed_part(mine: &Tree, new: &Tree) -> Tree {
         if lock::is_vendored(path) {
             continue;
         }
-        let mode = match new.0.get(path) {
+        let mode = match new.leaves.get(path) {
             Some(Leaf::File(new_blob)) => new_blob.mode,
             _ => blob.mode,
         };
@@ -123,7 +123,7 @@ fn hashed_part(mine: &Tree, new: &Tree) -> Tree {
             mode,
             ..blob.clone()
         });
-        hashed.0.insert(path.to_owned(), leaf);
+        hashed.leaves.insert(path.to_owned(), leaf);
     }
     hashed
 }
@@ -135,9 +135,12 @@ fn is_tracked(env: &Env, folder: &Path, task: &Task) -> bool {
 
 /// Counts the lines that differ between two versions.
 fn changed_lines(one: &Tree, other: &Tree) -> usize {
-    let only_in_other = other.0.keys().filter(|path| !one.0.contains_key(*path));
+    let only_in_other = other
+        .leaves
+        .keys()
+        .filter(|path| !one.leaves.contains_key(*path));
     let mut count = 0;
-    for path in one.0.keys().chain(only_in_other) {
+    for path in one.leaves.keys().chain(only_in_other) {
         let lines = diff::lines(&text_at(one, path), &text_at(other, path));
         count += lines
             .iter()
@@ -149,7 +152,7 @@ fn changed_lines(one: &Tree, other: &Tree) -> usize {
 
 /// The text of a file, which is empty where the path is no file.
 fn text_at(tree: &Tree, path: &Path) -> String {
-    match tree.0.get(path) {
+    match tree.leaves.get(path) {
         Some(Leaf::File(blob)) => text::decode(&blob.bytes).text.into_owned(),
         _ => String::new(),
     }
@@ -159,16 +162,16 @@ fn text_at(tree: &Tree, path: &Path) -> String {
 ///
 /// The rest of the frontmatter is not compared, since gh rewrites it to hold its provenance.
 fn differs_only_in_metadata(mine: &Tree, new: &Package) -> bool {
-    let Some(Leaf::File(blob)) = mine.0.get(Path::new(SKILL_FILE)) else {
+    let Some(Leaf::File(blob)) = mine.leaves.get(Path::new(SKILL_FILE)) else {
         return false;
     };
     let my_text = text::decode(&blob.bytes).text;
 
     let other_files_match = new
         .tree
-        .0
+        .leaves
         .iter()
-        .all(|(path, leaf)| path == SKILL_FILE || mine.0.get(path) == Some(leaf));
+        .all(|(path, leaf)| path == SKILL_FILE || mine.leaves.get(path) == Some(leaf));
     other_files_match
         && frontmatter::body(&my_text).trim() == frontmatter::body(&new.text).trim()
         && Header::of_text(&my_text).description == new.header.description

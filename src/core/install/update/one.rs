@@ -134,12 +134,11 @@ impl Update {
 
     /// The diff from the user's version of a file or folder to the new one.
     pub fn difference(&self, path: &Path) -> Vec<DiffLine> {
-        let only_there = |tree: &Tree| {
-            Tree(
-                tree.at_and_below(path)
-                    .map(|(path, leaf)| (path.clone(), leaf.clone()))
-                    .collect(),
-            )
+        let only_there = |tree: &Tree| Tree {
+            leaves: tree
+                .at_and_below(path)
+                .map(|(path, leaf)| (path.clone(), leaf.clone()))
+                .collect(),
         };
         let previews = change::preview_trees(
             &self.provenance.folder,
@@ -158,7 +157,7 @@ impl Update {
             Resolution::TakeNew => self.merge.keep(Keep::New),
             Resolution::Edit => {
                 self.edit_conflicts(env)?;
-                // What is left is no text, such as a file that one side deleted. Keeping it loses nothing.
+                // A conflict that cannot be edited as text, such as a deleted file, keeps the user's side.
                 if !self.can_be_edited() {
                     self.merge.keep(Keep::Mine);
                 }

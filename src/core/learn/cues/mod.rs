@@ -10,7 +10,7 @@ const LONGEST_RULE: usize = 400;
 /// The fewest words in a rule.
 const FEWEST_WORDS: usize = 3;
 /// The most words in a sentence that only confirms or finishes the one before it.
-const MOST_WORDS_IN_ADDITION: usize = 14;
+const MAX_WORDS_IN_ADDITION: usize = 14;
 
 /// The punctuation that ends a sentence. Code, quotations and abbreviations match too, so that
 /// the punctuation in them is passed over.
@@ -68,7 +68,7 @@ impl<'a> Sentence<'a> {
         if !self.could_be_a_rule() {
             return false;
         }
-        let is_declared_lasting = self.says_it_lasts() && !self.has(&patterns::PLAN);
+        let is_declared_lasting = self.says_it_lasts() && !self.has(&patterns::INTENTION);
         if is_declared_lasting || self.is_absolute() || self.is_reminder() {
             return true;
         }
@@ -110,14 +110,14 @@ impl<'a> Sentence<'a> {
     /// Whether it makes a rule of the sentence before it, as "That's the convention." does.
     pub fn confirms(&self) -> bool {
         self.has(&patterns::CONFIRMATION)
-            && self.word_count() <= MOST_WORDS_IN_ADDITION
+            && self.word_count() <= MAX_WORDS_IN_ADDITION
             && !self.typed.ends_with('?')
     }
 
     /// Whether it is a short sentence that finishes the rule before it: "Named exports only."
     pub fn continues(&self) -> bool {
         self.has(&patterns::CONTINUATION)
-            && self.word_count() <= MOST_WORDS_IN_ADDITION
+            && self.word_count() <= MAX_WORDS_IN_ADDITION
             && !self.is_conversation()
             && !self.is_temporary()
     }
@@ -153,7 +153,7 @@ impl<'a> Sentence<'a> {
     fn is_generic(&self) -> bool {
         self.has(&patterns::GENERIC_SUBJECT)
             && !self.has(&patterns::DEFINITE_SUBJECT)
-            && !self.has(&patterns::NEWS)
+            && !self.has(&patterns::STATUS_REPORT)
     }
 
     /// Whether it says to use one thing in the place of another: "Use pnpm, not npm."
@@ -179,12 +179,12 @@ impl<'a> Sentence<'a> {
         if self.is_directive() {
             return true;
         }
-        !self.has(&patterns::NEWS) && !self.has(&patterns::ONE_OFF_TASK)
+        !self.has(&patterns::STATUS_REPORT) && !self.has(&patterns::ONE_OFF_TASK)
     }
 
     /// Whether it gives an order or states a duty.
     fn is_directive(&self) -> bool {
-        self.has(&patterns::ORDER) || self.has(&patterns::OBLIGATION)
+        self.has(&patterns::IMPERATIVE) || self.has(&patterns::OBLIGATION)
     }
 
     fn has(&self, cue: &Cue) -> bool {

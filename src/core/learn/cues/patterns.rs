@@ -119,7 +119,7 @@ pub static SPECIFIC: Cue = Cue::new(
 );
 
 /// Words that tell what happened or how things stand: "was", "still", "failing".
-pub static NEWS: Cue = Cue::new(
+pub static STATUS_REPORT: Cue = Cue::new(
     r"\b(?:was|were|did|didn't|had|got|went|just|still|again|already|seems?|looks?|yesterday|too
         |finally|somehow|apparently|will|won't|can't|fail\w*|broken?|crash\w*|pass(?:ed|ing)?
         |green|down|slow|wrong|missing|empty|fine|good|great|done|ready|back|(?:is|are|am|'re
@@ -128,6 +128,8 @@ pub static NEWS: Cue = Cue::new(
 );
 
 /// An order with "always" or "never": "Never push to main", "we always squash".
+///
+/// Here and below, `(?:[^sd\W]|ss|[^e]d|eed)` rejects a verb that ends in -s or -ed, but keeps "pass" and "need".
 pub static ABSOLUTE: Cue = Cue::new(
     r"(?:^|[,:;—–]_?|_-_|\b(?:and|but|so|please|to|can_you|could_you)_)(?:always
         |never)_(?:ever_)?[a-z]*(?:[^sd\W]|ss|[^e]d|eed)\b
@@ -150,7 +152,7 @@ pub static COMPLAINT: Cue = Cue::new(
 );
 
 /// A clause that opens with a common imperative: "use", "keep", "don't".
-pub static ORDER: Cue = Cue::new(
+pub static IMPERATIVE: Cue = Cue::new(
     r"(?:^|[,:;—–]_?|_-_|\b(?:and|so)_)(?:please_|just_|only_)?(?:use|put|keep|write|run|add|name
         |prefix|make_sure|ensure|include|wrap|store|ask|check|call|import|log|return|format|follow
         |stick|start|end|place|prefer|avoid|don'?t|do_not|never|always|update|commit|test|leave
@@ -251,7 +253,7 @@ pub static BAN: Cue = Cue::new(
 );
 
 /// Words that announce what the person may do: "we'll", "I might".
-pub static PLAN: Cue =
+pub static INTENTION: Cue =
     Cue::new(r"\bwe(?:'ll|_will|_might|_may|_could|_can)\b|\bi(?:'ll|_will|_might)\b");
 
 /// The start of a reminder: "remember that", "keep in mind".

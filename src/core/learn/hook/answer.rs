@@ -29,7 +29,7 @@ pub fn answer(env: &Env, host: Host, input: &[u8]) -> Result<Option<String>> {
         Some(project) => &env.in_project(project)?,
         None => env,
     };
-    // The agent is serving as skilldeck's own model, and must not set off more of the same.
+    // skilldeck has started this agent as its model. Answering its hooks could start another, without end.
     if env.flag(model::INSIDE_CALL) {
         return Ok(None);
     }

@@ -13,9 +13,9 @@ use crate::core::{
 };
 
 /// Bounds the memory that one transcript can take.
-const MOST_CORRECTIONS: usize = 500;
+const MAX_CORRECTIONS: usize = 500;
 /// A model reads only this many of the latest turns.
-const MOST_TURNS: usize = 40;
+const MAX_TURNS: usize = 40;
 /// A turn is cut after this many characters.
 const LONGEST_TURN: usize = 2000;
 /// A turn of no more bytes, such as "yes", holds no rule.
@@ -115,8 +115,7 @@ impl<'a> Conversation<'a> {
                 skill: skill.to_owned(),
                 remark,
             };
-            if self.corrections.len() < MOST_CORRECTIONS && !self.corrections.contains(&correction)
-            {
+            if self.corrections.len() < MAX_CORRECTIONS && !self.corrections.contains(&correction) {
                 self.corrections.push(correction);
             }
         }
@@ -130,7 +129,7 @@ impl<'a> Conversation<'a> {
         if words.len() <= TOO_SHORT || secret::appears_in(&words) {
             return;
         }
-        if self.turns.len() == MOST_TURNS {
+        if self.turns.len() == MAX_TURNS {
             self.turns.remove(0);
         }
         self.turns.push(Turn { skill, words });

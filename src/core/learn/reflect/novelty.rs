@@ -59,10 +59,11 @@ fn covers(earlier: &Finding, new: &Finding) -> bool {
     if earlier.skill != new.skill {
         return false;
     }
-    let share_words = earlier.quote.contains(&new.quote) || new.quote.contains(&earlier.quote);
-    if share_words && earlier.conversation == new.conversation {
+    let one_quote_holds_the_other =
+        earlier.quote.contains(&new.quote) || new.quote.contains(&earlier.quote);
+    if one_quote_holds_the_other && earlier.conversation == new.conversation {
         return true;
     }
-    // One that was saved is judged by the memory file, from which the user may have removed it since.
+    // A saved finding does not count: the caller checks the memory file, from which the user may have removed it.
     matches!(earlier.state, State::Waiting | State::Dismissed) && repeats(&earlier.text, &new.text)
 }

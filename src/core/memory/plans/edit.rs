@@ -97,7 +97,7 @@ fn as_one_bullet(lines: &[Line]) -> Vec<String> {
         None => splice::bullet(&first.text, None),
     };
 
-    // One indent for all keeps code as it is, and keeps it inside the bullet.
+    // Every line gets the same indent, so that code keeps its shape and stays inside the bullet.
     let is_indented = rest
         .iter()
         .all(|line| line.text.is_empty() || line.text.starts_with([' ', '\t']));

@@ -19,7 +19,7 @@ impl Maker {
         if pending.by_model {
             return Self::Model;
         }
-        // A note from the first release says so only by its evaluator's name.
+        // A note from the first release lacks `by_tidying`, so its evaluator's name has to tell.
         let is_named_tidy = Evaluator::named(&pending.evaluator) == Evaluator::Tidy;
         if pending.by_tidying.unwrap_or(is_named_tidy) {
             Self::Tidying

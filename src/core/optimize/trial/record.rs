@@ -209,5 +209,5 @@ fn nothing_to_promote(skill: &Skill, status: &Optimization) -> Error {
 /// Adds the write of a new source to a plan, in the file's own encoding and line ends.
 fn write_source(plan: &mut Plan, real: &Path, best: &str) -> Result<()> {
     let best = artifact::without_mark(best);
-    plan.edit(real, |old| Ok(text::saved_like(old, best)))
+    plan.edit(real, |old| Ok(text::encode_with_line_ends_of(old, best)))
 }

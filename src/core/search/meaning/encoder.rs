@@ -10,9 +10,9 @@ use tokenizers::{Tokenizer, TruncationParams};
 use crate::core::sys::{error, hash};
 
 /// The most tokens of a text that the model gets.
-const MOST_TOKENS: usize = 256;
+const MAX_TOKENS: usize = 256;
 /// The most bytes of a text that are split into tokens.
-const MOST_BYTES: usize = 8 << 10;
+const MAX_BYTES: usize = 8 << 10;
 /// One byte in so many of the weights goes into a model's identity, since hashing all is slow.
 const IDENTITY_STEP: usize = 1021;
 /// How many hexadecimal digits an identity has.
@@ -43,7 +43,7 @@ impl Encoder {
 
         let mut tokenizer = Tokenizer::from_bytes(read(folder, "tokenizer.json")?)?;
         let truncation = TruncationParams {
-            max_length: MOST_TOKENS.min(config.max_position_embeddings),
+            max_length: MAX_TOKENS.min(config.max_position_embeddings),
             ..TruncationParams::default()
         };
         tokenizer
@@ -65,7 +65,7 @@ impl Encoder {
 
     /// The vector of a text. Only the start of a long text counts.
     pub fn encode(&self, text: &str) -> Fallible<Vec<f32>> {
-        let start = &text[..text.floor_char_boundary(MOST_BYTES)];
+        let start = &text[..text.floor_char_boundary(MAX_BYTES)];
         let add_special_tokens = true;
         let encoding = self.tokenizer.encode(start, add_special_tokens)?;
 

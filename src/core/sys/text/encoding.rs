@@ -28,6 +28,7 @@ pub struct Decoded<'a> {
 
 /// Decodes bytes as UTF-8, or as UTF-16 where a byte order mark says so.
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    // This switches to UTF-16 by itself if the bytes start with its byte order mark.
     let (text, used, lossy) = encoding_rs::UTF_8.decode(bytes);
     let encoding = if used != encoding_rs::UTF_8 {
         Encoding::Utf16
@@ -58,12 +59,12 @@ pub fn encode_like(other: &[u8], text: &str) -> Vec<u8> {
 }
 
 /// Gives a text with LF line ends the encoding and the line ends of the file that it replaces.
-pub fn saved_like(other: &[u8], text: &str) -> Vec<u8> {
+pub fn encode_with_line_ends_of(other: &[u8], text: &str) -> Vec<u8> {
     let end = line_end(decode(other).text.as_bytes());
     encode_like(other, &text.replace('\n', end))
 }
 
-/// Writes a value as indented JSON in ASCII alone, as Python does.
+/// Writes a value as indented JSON in ASCII alone, so that SpecMem's files stay as Python's `json.dumps` writes them.
 pub fn ascii_json(value: &impl serde::Serialize) -> serde_json::Result<String> {
     let json = serde_json::to_string_pretty(value)?;
     let not_ascii = regex!(r"[^\x00-\x7f]+");

@@ -7,7 +7,9 @@ mod line_ends;
 mod wording;
 
 pub use collation::collation_key;
-pub use encoding::{BOM, Decoded, Encoding, ascii_json, decode, encode_like, saved_like};
+pub use encoding::{
+    BOM, Decoded, Encoding, ascii_json, decode, encode_like, encode_with_line_ends_of,
+};
 pub use invisible::{is_invisible, visible};
 pub use line_ends::{
     byte_lines, line_at, line_end, lines, with_final_newline, with_lf, without_end,

@@ -37,7 +37,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
 /// Cuts a text to at most `width` columns, between graphemes, with an ellipsis where some were cut.
 pub fn fit(text: &str, width: usize) -> String {
     let mut columns = 0;
-    // The end of the longest start that leaves a column for the ellipsis.
+    // The byte offset to cut at, which leaves one column for the ellipsis.
     let mut cut = 0;
     for (start, grapheme) in text.grapheme_indices(true) {
         columns += grapheme.width();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{DeclaredSkill, Pipeline, Wave, skills_declared_in};
 use crate::core::{
-    host::{Host, Listing, Skill, Status, Why},
+    host::{Host, Listing, Skill, Why},
     remedy::Remedy,
     skill::{header, problem::Severity, yaml::Yaml},
     sys::{
@@ -180,8 +180,7 @@ pub fn copies(listing: &Listing, name: &str) -> Vec<Skill> {
 
 /// Whether Wave's own runs could use this copy of a skill.
 fn is_read_by_runs(env: &Env, copy: &Skill) -> bool {
-    let is_usable = copy.status() <= Status::Shadowed;
-    is_usable
+    copy.status().is_usable()
         && ROOTS_OF_RUNS
             .iter()
             .any(|root| copy.root.path == env.project().join(root))

@@ -202,6 +202,11 @@ impl Menu {
         }
 
         let letters_are_keys = self.filter.is_none();
+        let motion = if letters_are_keys {
+            Motion::of_key(key)
+        } else {
+            Motion::of_key_while_typing(key)
+        };
         match key {
             "esc" => return Reaction::Close(None),
             "q" if letters_are_keys => return Reaction::Close(None),
@@ -210,7 +215,7 @@ impl Menu {
             "ctrl-a" if self.batch.is_some() => self.toggle_all_marks(),
             "tab" => self.preview.go(Motion::Pages(1)),
             "shift-tab" => self.preview.go(Motion::Pages(-1)),
-            _ => match Motion::of_key(key, letters_are_keys) {
+            _ => match motion {
                 Some(motion) => self.go(motion),
                 None => self.type_filter(input),
             },

@@ -58,8 +58,8 @@ impl Tag {
         all
     }
 
-    /// The tags that a word stands for. A half-typed one stands for all that it begins.
-    fn begun_by(word: &str) -> Vec<Self> {
+    /// The tags that start with this word, so that a half-typed tag already filters.
+    fn starting_with(word: &str) -> Vec<Self> {
         if !word.contains(':') {
             return Vec::new();
         }
@@ -74,7 +74,7 @@ impl Tag {
             Self::Learned => "has learnings".into(),
             Self::Optimized => "has an artifact, in any state".into(),
             Self::Edited => "was edited since it was installed".into(),
-            Self::Contested => "a present host picks another copy".into(),
+            Self::Contested => "an agent that you use picks another copy".into(),
             Self::Status(_) | Self::Scope(_) => String::new(),
             Self::Host(host) => format!("{} loads it", host.title()),
         }
@@ -96,7 +96,7 @@ impl Tag {
     /// A filter with this tag switched on or off. It takes the place of another status, scope or host.
     fn toggled_in(self, filter: &str) -> String {
         let name = self.to_string();
-        let replaces = match self {
+        let replaced_prefix = match self {
             Self::Status(_) => "status:",
             Self::Scope(_) => "scope:",
             Self::Host(_) => "host:",
@@ -104,7 +104,7 @@ impl Tag {
         };
         let mut words: Vec<_> = filter
             .split_whitespace()
-            .filter(|word| !word.starts_with(replaces))
+            .filter(|word| !word.starts_with(replaced_prefix))
             .collect();
         if !self.is_in(filter) {
             words.push(&name);
@@ -134,7 +134,7 @@ impl Filter {
         let mut tags = Vec::new();
         let mut words = Vec::new();
         for word in text.split_whitespace() {
-            let begun = Tag::begun_by(word);
+            let begun = Tag::starting_with(word);
             if begun.is_empty() {
                 words.push(word);
             } else {
@@ -160,7 +160,7 @@ impl Filter {
         if !self
             .tags
             .iter()
-            .all(|any| any.iter().any(|tag| tag.holds_for(skill, marks)))
+            .all(|alternatives| alternatives.iter().any(|tag| tag.holds_for(skill, marks)))
         {
             return None;
         }

@@ -91,7 +91,7 @@ impl<'a> Writer<'a> {
             links: Vec::new(),
             code: None,
             table: None,
-            highlight_budget: highlight::MOST_LINES,
+            highlight_budget: highlight::MAX_LINES,
         }
     }
 

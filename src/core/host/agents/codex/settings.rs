@@ -18,7 +18,7 @@ use crate::core::{
 };
 
 /// Codex takes no larger budget than this many tokens.
-const MOST_BUDGET_TOKENS: usize = 10_000;
+const MAX_BUDGET_TOKENS: usize = 10_000;
 const BYTES_PER_TOKEN: usize = 4;
 
 #[derive(Default, Deserialize)]
@@ -84,7 +84,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
             settings.plugins.push(plugin);
         }
         if let Some(tokens) = config.skills.max_context_tokens {
-            settings.budget = Some(tokens.min(MOST_BUDGET_TOKENS) * BYTES_PER_TOKEN);
+            settings.budget = Some(tokens.min(MAX_BUDGET_TOKENS) * BYTES_PER_TOKEN);
         }
         if let Some(omits) = config.features.omit_skill_descriptions {
             settings.omits_descriptions = omits;

@@ -116,7 +116,7 @@ impl<'a> Edits<'a> {
         let enabled = match self.existing.get(&key) {
             None => return true,
             Some(Wanted::Enabled(enabled)) => *enabled,
-            // A person's comment or key would go with it.
+            // The entry stays, since deleting it would delete the user's comment or extra key.
             Some(Wanted::Gone) if has_comment || entry.len() > 2 => true,
             Some(Wanted::Gone) => return false,
         };

@@ -215,7 +215,7 @@ impl Merge {
 
     /// Replaces the content of a file in the result, and keeps its mode.
     fn set_bytes(&mut self, path: &Path, bytes: Vec<u8>) {
-        if let Some(Leaf::File(blob)) = self.merged.0.get_mut(path) {
+        if let Some(Leaf::File(blob)) = self.merged.leaves.get_mut(path) {
             blob.bytes = bytes.into();
         }
     }
@@ -225,10 +225,10 @@ impl Merge {
     /// There it may be a folder, or lie below what is a file on the other side.
     fn take_whole(&mut self, path: &Path, side: Keep) {
         for (replaced_path, _) in leaves_around(&self.merged, path) {
-            self.merged.0.remove(&replaced_path);
+            self.merged.leaves.remove(&replaced_path);
         }
         let chosen = leaves_around(self.version(side), path);
-        self.merged.0.extend(chosen);
+        self.merged.leaves.extend(chosen);
     }
 }
 
@@ -241,7 +241,7 @@ fn leaves_around(tree: &Tree, path: &Path) -> Vec<(PathBuf, Leaf)> {
     let above = path
         .ancestors()
         .skip(1)
-        .filter_map(|step| tree.0.get_key_value(step));
+        .filter_map(|step| tree.leaves.get_key_value(step));
     above
         .chain(tree.at_and_below(path))
         .map(|(path, leaf)| (path.clone(), leaf.clone()))
@@ -257,7 +257,7 @@ fn skill_file_of(tree: &Tree) -> PathBuf {
 }
 
 fn utf8_at<'a>(tree: &'a Tree, path: &Path) -> Option<&'a str> {
-    match tree.0.get(path) {
+    match tree.leaves.get(path) {
         Some(Leaf::File(blob)) => str::from_utf8(&blob.bytes).ok(),
         _ => None,
     }
@@ -271,7 +271,7 @@ fn split_frontmatter(source: &str) -> (&str, &str) {
 
 /// The errors that `check` would find in a skill with these files, in a folder of this name.
 fn errors_of(tree: &Tree, folder_name: &str) -> Vec<Problem> {
-    let blob = match tree.0.get(&skill_file_of(tree)) {
+    let blob = match tree.leaves.get(&skill_file_of(tree)) {
         Some(Leaf::File(blob)) => blob,
         Some(Leaf::Link(_)) => return Vec::new(),
         Some(Leaf::EmptyFolder) | None => {

@@ -55,10 +55,10 @@ pub(super) fn merge_trees(base: &Tree, mine: &Tree, new: &Tree) -> (Tree, Vec<Co
     let mut merged = Tree::default();
     let mut conflicts = Vec::new();
 
-    let paths: BTreeSet<_> = mine.0.keys().chain(new.0.keys()).collect();
+    let paths: BTreeSet<_> = mine.leaves.keys().chain(new.leaves.keys()).collect();
     for path in paths {
-        let my_leaf = mine.0.get(path);
-        let kept = match merge_leaves(base.0.get(path), my_leaf, new.0.get(path)) {
+        let my_leaf = mine.leaves.get(path);
+        let kept = match merge_leaves(base.leaves.get(path), my_leaf, new.leaves.get(path)) {
             Ok(leaf) => leaf,
             Err(cause) => {
                 conflicts.push(Conflict::new(path, cause));
@@ -66,7 +66,7 @@ pub(super) fn merge_trees(base: &Tree, mine: &Tree, new: &Tree) -> (Tree, Vec<Co
             }
         };
         if let Some(leaf) = kept {
-            merged.0.insert(path.clone(), leaf);
+            merged.leaves.insert(path.clone(), leaf);
         }
     }
 
@@ -80,13 +80,13 @@ pub(super) fn merge_trees(base: &Tree, mine: &Tree, new: &Tree) -> (Tree, Vec<Co
 /// filled is no conflict.
 fn remove_leaves_above_others(merged: &mut Tree) -> Vec<Conflict> {
     let mut conflicts = Vec::new();
-    let paths: Vec<_> = merged.0.keys().cloned().collect();
+    let paths: Vec<_> = merged.leaves.keys().cloned().collect();
     // In sorted order, what lies below a path comes right after it.
     for (path, next_path) in paths.iter().zip(paths.iter().skip(1)) {
         if !next_path.starts_with(path) {
             continue;
         }
-        let removed = merged.0.remove(path);
+        let removed = merged.leaves.remove(path);
         if removed != Some(Leaf::EmptyFolder) {
             conflicts.push(Conflict::new(path, Cause::WholeFile));
         }

@@ -20,7 +20,7 @@ use crate::{
 /// The description above a prompt is cut after this many characters.
 const LONGEST_DESCRIPTION: usize = 320;
 /// No more of a prompt's warnings show, so that the prompt itself stays in sight.
-const MOST_WARNINGS: usize = 4;
+const MAX_WARNINGS: usize = 4;
 
 /// What the model gets, below the skill's description and whatever the user should know first.
 pub fn rendered(
@@ -67,7 +67,7 @@ pub fn rendered(
 
     match prompt {
         Ok(prompt) => {
-            for warning in prompt.warnings().iter().take(MOST_WARNINGS) {
+            for warning in prompt.warnings().iter().take(MAX_WARNINGS) {
                 doc.problem(warning);
             }
             doc.rule();

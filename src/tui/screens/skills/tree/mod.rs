@@ -226,7 +226,7 @@ impl Tree {
         } else if key == "esc" || key == "ctrl-c" {
             self.is_typing = false;
             self.set_filter(app, String::new());
-        } else if let Some(motion) = Motion::of_key(&key, false) {
+        } else if let Some(motion) = Motion::of_key_while_typing(&key) {
             self.go(motion);
         } else if text::type_into(&mut filter, input) {
             self.set_filter(app, filter);
