@@ -8,8 +8,8 @@ use clap::{
 };
 
 use super::commands::{
-    catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize, optimized, reflect,
-    render, search, update, wave,
+    bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize, optimized,
+    reflect, render, search, update, wave,
 };
 use crate::core::{
     context::Context,
@@ -190,6 +190,8 @@ pub enum Command {
     Provision(wave::Provision),
     /// Give a skill's static score
     ScoreSkill(SkillArg),
+    /// Run a skill's tasks through an agent, to see whether the skill helps
+    Bench(bench::BenchArgs),
     /// Put a better version of a skill through the gate
     Optimize(Box<optimize::Optimize>),
     /// Tell the state of each skill's optimized version

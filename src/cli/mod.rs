@@ -13,8 +13,8 @@ use clap::Parser;
 use self::{
     args::{Cli, Command, Global},
     commands::{
-        catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta, optimize, optimized,
-        reflect, render, search, update, usage, wave,
+        bench, catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta, optimize,
+        optimized, reflect, render, search, update, usage, wave,
     },
     console::Console,
 };
@@ -141,6 +141,7 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Preflight(args) => wave::preflight(context, console, &args),
         Command::Provision(args) => wave::provision(context, console, args),
         Command::ScoreSkill(args) => optimized::score(context, console, &args),
+        Command::Bench(args) => bench::run(context, console, &args),
         Command::Optimize(args) => optimize::run(context, console, &args),
         Command::OptimizedStatus(args) => optimized::status(context, console, &args),
         Command::Build(args) => optimized::build(context, console, &args),

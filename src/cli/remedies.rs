@@ -18,6 +18,14 @@ impl fmt::Display for Remedy {
             Self::ListSkills => {
                 "`skilldeck list` shows the skills, and `skilldeck search` finds one."
             }
+            Self::DraftTasks => {
+                "`bench SKILL --draft` has a model draft tasks, and --tasks names a file of them."
+            }
+            Self::AllowCommands => "--run allows the tasks' commands, and gives the agent a shell.",
+            Self::RunTriggerSet => "`eval SKILL --queries FILE` runs a trigger set.",
+            Self::MeasureOnTasks => {
+                "The static score is no evidence either way. Add --tasks to measure the candidate."
+            }
             Self::ShowDetails => "`skilldeck show` says more.",
             Self::CompareHosts => "`show` tells what each host makes of it.",
             Self::GiveCapabilities(names) => &format!(

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::core::{
-    host::{Inventory, Layout, Listing, View},
+    host::{Host, Inventory, Layout, Listing, View},
     settings::Settings,
     sys::{env::Env, error::Result, file},
 };
@@ -22,6 +22,8 @@ pub struct Context {
     pub(crate) capabilities: Vec<String>,
     /// Whether `capabilities` were given for this run, and so outlast a change to the settings.
     has_own_capabilities: bool,
+    /// The agent that the user has agreed to have asked where no model is set up.
+    pub(crate) agent_as_model: Option<Host>,
 }
 
 impl Context {
@@ -41,6 +43,7 @@ impl Context {
             view: settings.view.unwrap_or_default(),
             capabilities: settings.capabilities.clone(),
             has_own_capabilities: false,
+            agent_as_model: None,
             extra_roots,
             env,
             settings,
@@ -85,6 +88,14 @@ impl Context {
             capabilities,
             has_own_capabilities: true,
             ..self
+        }
+    }
+
+    /// Lets an agent stand in where no model is set up.
+    pub(crate) fn with_agent_as_model(&self, agent: Option<Host>) -> Self {
+        Self {
+            agent_as_model: agent,
+            ..self.clone()
         }
     }
 

@@ -36,6 +36,8 @@ pub mod ranking;
 
 pub mod triggers;
 
+pub mod bench;
+
 pub mod optimize;
 
 pub mod search;

@@ -94,6 +94,14 @@ pub enum Remedy {
     RemoveListedSkill,
     /// Review the candidate that waits in this file.
     ReviewCandidate(PathBuf),
+    /// Name the file of a skill's tasks, or have some drafted.
+    DraftTasks,
+    /// Allow the tasks' own commands, and a shell for the agent.
+    AllowCommands,
+    /// Run the file as a trigger set.
+    RunTriggerSet,
+    /// Measure a candidate on the skill's tasks.
+    MeasureOnTasks,
     /// Download the model for search by meaning again.
     DownloadModel,
     /// Use undo, since git has no history.

@@ -96,15 +96,22 @@ pub struct Running {
 }
 
 impl Running {
+    /// What it is, whatever it is doing now.
+    pub fn title(&self) -> &str {
+        match &self.pace {
+            Pace::Slow(title) => title,
+            Pace::Quick => "Working",
+        }
+    }
+
     /// What it is doing now, for the footer.
     pub fn status(&self) -> String {
-        match (&self.progress, &self.pace) {
-            (Some(progress), _) => match progress.percent() {
-                Some(percent) => format!("{} {percent}%", progress.label),
-                None => progress.label.clone(),
-            },
-            (None, Pace::Slow(title)) => title.clone(),
-            (None, Pace::Quick) => "Working".to_owned(),
+        let Some(progress) = &self.progress else {
+            return self.title().to_owned();
+        };
+        match progress.percent() {
+            Some(percent) => format!("{} {percent}%", progress.label),
+            None => progress.label.clone(),
         }
     }
 }

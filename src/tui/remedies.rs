@@ -15,7 +15,11 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "Move it into {root}, or link it there with {} in the view {host}.",
             keys.key(SkillsAction::Toggle)
         ),
-        Remedy::InstallInProject(_) => format!(
+        Remedy::InstallInProject(Some(name)) => format!(
+            "Install {name} to the project with {}.",
+            keys.key(AppAction::Install)
+        ),
+        Remedy::InstallInProject(None) => format!(
             "Install it to the project with {}.",
             keys.key(AppAction::Install)
         ),
@@ -28,6 +32,17 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             keys.key(SkillsAction::Filter),
             keys.key(AppAction::Search)
         ),
+        Remedy::DraftTasks => format!(
+            "{} offers to have a model draft tasks.",
+            keys.key(SkillsAction::Optimize)
+        ),
+        Remedy::AllowCommands => "The bench's form can allow commands.".into(),
+        Remedy::RunTriggerSet => {
+            format!("{} runs a trigger set.", keys.key(SkillsAction::Evaluate))
+        }
+        Remedy::MeasureOnTasks => {
+            "The static score is no evidence either way. Measure the candidate on tasks.".into()
+        }
         Remedy::ShowDetails => "The details tab says more.".into(),
         Remedy::CompareHosts => "The details tab tells what each host makes of it.".into(),
         Remedy::Enable => format!("{} switches it on.", keys.key(SkillsAction::Toggle)),

@@ -7,11 +7,13 @@ use clap::{Args, ValueEnum};
 use crate::{
     cli::{
         Exit,
+        args::one_of,
         console::{Console, Stream},
         json,
     },
     core::{
         context::Context,
+        host::{Host, headless::Runner},
         model::Model,
         sys::error::Result,
         triggers::{self, Judge},
@@ -26,6 +28,9 @@ pub struct Judging {
     /// The model's name on an OpenAI-compatible server [default: gpt-5-mini]
     #[arg(long)]
     pub model: Option<String>,
+    /// The agent that runs tasks, or stands in where no model is set up; by default, one that is installed
+    #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]
+    pub agent: Option<Host>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -37,12 +42,20 @@ enum JudgeKind {
 }
 
 impl Judging {
+    /// The context in which to ask a model. The user's agent is offered, unless they have named a model.
+    pub fn with_model(&self, context: &Context, console: &mut Console) -> Result<Context> {
+        if self.model.is_some() {
+            return Ok(context.clone());
+        }
+        console.offer_agent_as_model(context, self.agent)
+    }
     /// The judge that the flags ask for. For a model, the user is told where their text goes.
     pub fn judge(&self, context: &Context, console: &mut Console) -> Result<Judge> {
         match self.judge {
             JudgeKind::Proxy => Ok(Judge::Proxy),
             JudgeKind::Model => {
-                let model = Model::choose(context, self.model.as_deref())?;
+                let model =
+                    Model::choose(&self.with_model(context, console)?, self.model.as_deref())?;
                 console.note(format!(
                     "The catalogue and the queries go to {}",
                     model.destination()

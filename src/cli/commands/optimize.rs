@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 
-use super::eval::Judging;
+use super::{
+    bench::{self, Running},
+    eval::Judging,
+};
 use crate::{
     cli::{
         Exit,
@@ -12,11 +15,13 @@ use crate::{
         json,
     },
     core::{
+        bench::{Bench, Results},
         change,
         context::Context,
         deck::Deck,
         optimize::{
             request::{self, IfAccepted, Method, Request, Scoring},
+            rounds::Campaign,
             tidy,
             trial::{self, Trial},
             tune,
@@ -27,6 +32,7 @@ use crate::{
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("mode").required(true).multiple(true)))]
+#[command(group(ArgGroup::new("in_rounds").args(["queries", "tasks"])))]
 pub struct Optimize {
     /// A name or a path
     skill: String,
@@ -42,8 +48,11 @@ pub struct Optimize {
     /// Have a model improve the description against this trigger set
     #[arg(long, value_name = "FILE", group = "mode", conflicts_with_all = ["score_before", "score_after", "evaluator_command"])]
     queries: Option<PathBuf>,
-    /// How many descriptions to try
-    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "queries", value_parser = crate::cli::args::at_least_one())]
+    /// Measure on the skill's tasks, or on those at PATH: alone, edit it in rounds; else, as the candidate's gate
+    #[arg(long, value_name = "PATH", num_args = 0..=1, group = "mode", conflicts_with_all = ["score_before", "score_after", "evaluator_command"])]
+    tasks: Option<Option<PathBuf>>,
+    /// How many descriptions, or sets of edits, to try
+    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "in_rounds", value_parser = crate::cli::args::at_least_one())]
     rounds: usize,
     /// The source's score, from your own evaluation
     #[arg(long, value_name = "SCORE", allow_hyphen_values = true)]
@@ -65,6 +74,8 @@ pub struct Optimize {
     write_source: bool,
     #[command(flatten)]
     judging: Judging,
+    #[command(flatten, next_help_heading = "With --tasks")]
+    running: Running,
 }
 
 impl Optimize {
@@ -82,6 +93,8 @@ impl Optimize {
             }
         } else if self.tidy {
             Method::Tidy
+        } else if self.tasks.is_some() {
+            Method::Copy
         } else {
             return Ok(None);
         };
@@ -110,13 +123,38 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
         // This fails before a model is paid for.
         console.ensure_can_ask()?;
     }
+    // Bad tasks and a missing agent are found before a model is paid for.
+    let bench = match &args.tasks {
+        Some(path) => Some(Bench::prepare(
+            context,
+            &skill,
+            args.running.options(path.clone(), args.judging.agent),
+        )?),
+        None => None,
+    };
+    let asks_model = args.instruction.is_some() || args.queries.is_some();
+    let context = &if asks_model {
+        args.judging.with_model(context, console)?
+    } else {
+        context.clone()
+    };
     let Some(request) = args.request(context, console)? else {
         console.carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First)?;
         return Ok(Exit::Done);
     };
 
-    let trial =
+    let mut trial =
         console.work(|task| request.make(context, &deck.listing, &deck.store, &skill, task))?;
+    if let Some(bench) = &bench {
+        let measured = match request.method {
+            Method::Copy => improve(console, bench, trial, args)?,
+            _ => prove(console, bench, trial, args)?,
+        };
+        let Some(measured) = measured else {
+            return Ok(Exit::Done);
+        };
+        trial = measured;
+    }
     let failures = trial.failures();
     let ask = if args.write_source && failures.is_empty() {
         Ask::First
@@ -152,6 +190,59 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     // A dry run that has made a candidate has done its job, however the gate would judge that.
     let only_makes = console.dry_run && args.candidate.is_none();
     Ok(Exit::ok_if(failures.is_empty() || only_makes))
+}
+
+/// Makes the candidate in rounds of edits. A dry run only says what that would cost, and gives `None`.
+fn improve(
+    console: &mut Console,
+    bench: &Bench,
+    trial: Trial,
+    args: &Optimize,
+) -> Result<Option<Trial>> {
+    let campaign = Campaign::new(bench, args.rounds, args.judging.model.as_deref())?;
+    let cost = campaign.cost()?;
+    if !bench::may_start(console, bench, cost, campaign.notice(cost))? {
+        return Ok(None);
+    }
+    let improved = console.work(|task| campaign.run(trial, task, &|_| {}))?;
+    print_latest_results(console, bench)?;
+    Ok(Some(improved))
+}
+
+/// Puts a candidate to the tasks. A dry run only says what that would cost, and gives `None`.
+fn prove(
+    console: &mut Console,
+    bench: &Bench,
+    trial: Trial,
+    args: &Optimize,
+) -> Result<Option<Trial>> {
+    if !trial.is_worth_measuring() {
+        return Ok(Some(trial));
+    }
+    let cost = trial.cost_of_proof(bench)?;
+    let proven = match bench::may_start(console, bench, cost, bench.notice(cost)) {
+        Ok(true) => console
+            .work(|task| trial.clone().proven(bench, task, &|_| {}))
+            .map(Some),
+        Ok(false) => Ok(None),
+        Err(error) => Err(error),
+    };
+    if matches!(proven, Ok(Some(_))) {
+        print_latest_results(console, bench)?;
+    } else if args.instruction.is_some() {
+        hold(&bench.context.env, console, &trial)?;
+    }
+    proven
+}
+
+fn print_latest_results(console: &mut Console, bench: &Bench) -> Result<()> {
+    if !console.wants_json
+        && let Some(results) = Results::latest(&bench.context.env, &bench.skill)?
+    {
+        bench::print_results(console, &results);
+        console.line("");
+    }
+    Ok(())
 }
 
 fn print_candidate(console: &mut Console, trial: &Trial, ask: Ask) {

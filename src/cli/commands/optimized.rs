@@ -83,6 +83,7 @@ pub fn status(context: &Context, console: &mut Console, args: &Status) -> Result
 
 fn cells(skill: &Skill, status: &Optimization) -> [Cell; 4] {
     let scores = match status.scores() {
+        Some(_) if !status.is_measured() => "not measured".to_owned(),
         Some((before, after)) => format!("{before:.2} → {after:.2}"),
         None => String::new(),
     };

@@ -13,6 +13,7 @@ use crate::{
     },
     core::{
         context::Context,
+        host::{Host, headless::Runner},
         learn::{
             inbox::{self, Finding, State},
             reflect,
@@ -33,6 +34,9 @@ pub struct Reflect {
     /// Read this project's latest transcripts
     #[arg(long, conflicts_with = "transcript")]
     recent: bool,
+    /// Where no model is set up, have this agent read the transcripts instead of the rules
+    #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]
+    agent: Option<Host>,
 }
 
 #[derive(Subcommand)]
@@ -66,7 +70,11 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
             transcript: args.transcript,
             dry_run: console.dry_run,
         };
-        let findings = console.work(|task| reflect::run(context, &request, task))?;
+        let context = match args.agent {
+            Some(host) => console.offer_agent_as_model(context, Some(host))?,
+            None => context.clone(),
+        };
+        let findings = console.work(|task| reflect::run(&context, &request, task))?;
         print_findings(console, &findings, "Nothing new was found.");
     } else {
         print_findings(

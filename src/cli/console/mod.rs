@@ -2,6 +2,7 @@
 
 mod changes;
 mod progress;
+mod spending;
 mod table;
 
 use std::io::{self, BufWriter, IsTerminal, Write};

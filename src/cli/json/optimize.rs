@@ -8,7 +8,8 @@ use super::path;
 use crate::core::{
     host::Skill,
     optimize::{
-        Optimization, OptimizationState, Tuning, build, policy::Policy, score, tidy, trial::Trial,
+        Optimization, OptimizationState, Proof, Tuning, build, policy::Policy, score, tidy,
+        trial::Trial,
     },
 };
 
@@ -41,6 +42,10 @@ pub struct Judged<'a> {
     evaluator: String,
     /// The rounds of improving a description, as the artifact's report stores them.
     tuning: Option<&'a Tuning>,
+    /// Whether the scores are more than the static ones.
+    measured: bool,
+    /// What the skill's tasks say of the candidate, as the artifact's report stores it.
+    proof: Option<&'a Proof>,
     candidate_path: String,
     /// What tidying has found and left for the author to cut.
     redundancies: Vec<Redundancy>,
@@ -87,6 +92,8 @@ impl<'a> Judged<'a> {
             tokens_after,
             evaluator: trial.evaluator(),
             tuning: trial.tuning.as_ref(),
+            measured: trial.is_measured(),
+            proof: trial.proof.as_ref(),
             candidate_path: path(&trial.candidate_path()).into_owned(),
             redundancies: trial.redundancies().into_iter().map(redundancy).collect(),
         }
@@ -113,6 +120,7 @@ struct Status<'a> {
     report_path: Option<String>,
     score_before: Option<f64>,
     score_after: Option<f64>,
+    measured: bool,
 }
 
 impl<'a> Statuses<'a> {
@@ -143,6 +151,7 @@ impl<'a> Status<'a> {
             report_path: status
                 .report_path()
                 .map(|report| path(&report).into_owned()),
+            measured: status.is_measured(),
             score_before,
             score_after,
         }

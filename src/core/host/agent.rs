@@ -3,6 +3,7 @@
 use super::{
     Root,
     catalog::CatalogFormat,
+    headless::Headless,
     hooks::Hooks,
     permissions::Permissions,
     plugins::Plugin,
@@ -33,6 +34,8 @@ pub struct Agent {
     pub hooks: Option<&'static dyn Hooks>,
     /// Its transcripts, if skilldeck can read them.
     pub transcripts: Option<&'static dyn TranscriptFormat>,
+    /// How it is run without a terminal, if skilldeck can run it.
+    pub headless: Option<&'static dyn Headless>,
 }
 
 /// Finds plugins in an agent's roots.

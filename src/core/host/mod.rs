@@ -7,6 +7,7 @@
 mod agent;
 mod agents;
 pub mod catalog;
+pub mod headless;
 pub mod hooks;
 mod inventory;
 mod layout;

@@ -1,4 +1,4 @@
-//! Asking a language model: an OpenAI-compatible server, or a command from the user's settings.
+//! Asking a language model: an OpenAI-compatible server, a command from the user's settings, or the user's agent.
 
 mod completion;
 mod reply;
@@ -11,6 +11,10 @@ use serde::de::DeserializeOwned;
 use self::server::Server;
 use crate::core::{
     context::Context,
+    host::{
+        Host,
+        headless::{Ending, INSIDE_CALL, Place, Role, Runner},
+    },
     settings::Settings,
     sys::{
         env::Env,
@@ -20,9 +24,6 @@ use crate::core::{
         text,
     },
 };
-
-/// The variable that is set while a model command runs, so that our hooks can tell that they are inside one.
-pub const INSIDE_CALL: &str = "SKILLDECK_MODEL_CALL";
 
 const DEFAULT_MODEL: &str = "gpt-5-mini";
 const DEFAULT_BASE: &str = "https://api.openai.com/v1";
@@ -46,19 +47,39 @@ enum Backend {
     Server(Server),
     /// Shell code that reads the prompt on its input, and prints the reply.
     Command(String),
+    /// The user's agent, with its tools off.
+    Agent(Host),
 }
 
 impl Model {
     /// The model of the user's settings. Naming one chooses the server, even where the settings have a command.
+    ///
+    /// Where none is set up, it is the agent that the user has agreed to, if they have.
     pub fn choose(context: &Context, name: Option<&str>) -> Result<Self> {
         let settings = &context.settings.model;
         let backend = match &settings.command {
             Some(command) if name.is_none() => Backend::Command(command.clone()),
-            _ => Backend::Server(choose_server(context, name)?),
+            _ => match (choose_server(context, name), context.agent_as_model) {
+                (Ok(server), _) => Backend::Server(server),
+                (Err(_), Some(host)) if name.is_none() => Backend::Agent(host),
+                (Err(error), _) => return Err(error),
+            },
         };
         let seconds = settings.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let timeout = Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS));
         Ok(Self { backend, timeout })
+    }
+
+    /// The agent that could stand in, if no model is set up. It needs the user's consent, since it spends their money.
+    pub fn stand_in(context: &Context, named: Option<Host>) -> Result<Option<Host>> {
+        if Self::choose(context, None).is_ok() {
+            return Ok(None);
+        }
+        match Runner::choose(&context.env, named) {
+            Ok(runner) => Ok(Some(runner.host)),
+            Err(error) if named.is_some() => Err(error),
+            Err(_) => Ok(None),
+        }
     }
 
     /// Where a text goes, for saying so before it is sent.
@@ -68,6 +89,9 @@ impl Model {
                 secret::redact(&format!("{} at {}", server.model, server.base))
             }
             Backend::Command(command) => format!("the command `{}`", secret::redact(command)),
+            Backend::Agent(host) => {
+                format!("{}, on your login and with its tools off", host.title())
+            }
         }
     }
 
@@ -76,6 +100,7 @@ impl Model {
         match &self.backend {
             Backend::Server(server) => format!("openai:{}", server.model),
             Backend::Command(_) => "command".into(),
+            Backend::Agent(host) => format!("agent:{host}"),
         }
     }
 
@@ -85,6 +110,7 @@ impl Model {
             Backend::Server(server) => {
                 server.complete(rules, question, key(env), self.timeout, task)
             }
+            Backend::Agent(host) => self.ask_agent(env, *host, rules, question, task),
             Backend::Command(script) => {
                 self.run_command(env, script, format!("{rules}\n\n{question}"), task)
             }
@@ -117,6 +143,26 @@ impl Model {
         )
     }
 
+    fn ask_agent(
+        &self,
+        env: &Env,
+        host: Host,
+        rules: &str,
+        question: &str,
+        task: &Task,
+    ) -> Result<String> {
+        let place = Place::new(env)?;
+        let role = Role::Model { rules };
+        let report = Runner::of(env, host)?.run(env, &place, role, question, self.timeout, task)?;
+        if report.ending != Some(Ending::Answered) {
+            return Err(
+                Error::failed(format!("{} did not finish its reply", host.title()))
+                    .hint("Try again."),
+            );
+        }
+        Ok(report.answer)
+    }
+
     fn run_command(&self, env: &Env, script: &str, prompt: String, task: &Task) -> Result<String> {
         let mut command = env.command("/bin/sh");
         // An agent in print mode fires our hooks, which must not start another model call.
@@ -147,6 +193,7 @@ fn choose_server(context: &Context, name: Option<&str>) -> Result<Server> {
         let file = env.short(&Settings::path(env));
         return Err(Error::failed("no model is set up").hint(format!(
             "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server, or a command under [model] in {file}. \
+             An installed agent can stand in for one. \
              Tidying needs no model."
         )));
     }

@@ -8,7 +8,7 @@ use crate::core::{
         command::{self, Syntax},
         frontmatter::{self, Delimiters},
         header::{FileTrait, Header},
-        loader,
+        loader, markdown,
     },
     sys::{diff, text},
 };
@@ -79,6 +79,17 @@ pub fn hard_failures(source: &str, candidate: &str) -> Vec<String> {
         failures.push("more than half its lines are duplicates");
     }
     failures.into_iter().map(str::to_owned).collect()
+}
+
+/// A sign that a candidate has been cut off or gutted. Only a measurement outweighs it.
+pub fn likely_damage(source: &str, candidate: &str) -> Option<&'static str> {
+    if candidate.chars().count() * 4 < source.chars().count() {
+        return Some("it is under a quarter of the source's length, and has not been measured");
+    }
+    if markdown::leaves_fence_open(candidate) && !markdown::leaves_fence_open(source) {
+        return Some("it ends inside a code fence, and has not been measured");
+    }
+    None
 }
 
 fn frontmatter_failures(source: &str, candidate: &str) -> Vec<&'static str> {

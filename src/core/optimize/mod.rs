@@ -4,7 +4,9 @@ mod artifact;
 pub mod build;
 pub mod gate;
 pub mod policy;
+mod proof;
 pub mod request;
+pub mod rounds;
 pub mod score;
 mod status;
 pub mod tidy;
@@ -12,4 +14,5 @@ pub mod trial;
 pub mod tune;
 
 pub use artifact::{Round, Store, Tuning};
+pub use proof::Proof;
 pub use status::{Optimization, OptimizationState};

@@ -92,6 +92,11 @@ impl Optimization {
         report.score_before.zip(report.score_after)
     }
 
+    /// Whether those scores are more than the static ones, which are no evidence that a skill helps.
+    pub fn is_measured(&self) -> bool {
+        self.report.as_ref().is_some_and(Report::is_measured)
+    }
+
     /// The accepted text, if it is current.
     pub fn best(&self) -> Option<&str> {
         if self.state != OptimizationState::Optimized {
@@ -137,12 +142,17 @@ impl Optimization {
             return section;
         };
 
-        if let Some((before, after)) = self.scores() {
+        if !report.is_measured() {
+            section.toned("score", "not measured", Tone::Quiet);
+        } else if let Some((before, after)) = self.scores() {
             let suffix = report
                 .tuning()
                 .map(Tuning::score_suffix)
                 .unwrap_or_default();
             section.row("score", format!("{before:.2} → {after:.2}{suffix}"));
+        }
+        if let Some(proof) = report.proof() {
+            proof.describe(&mut section);
         }
         if let Some((source, best)) = &self.texts
             && !same_text(source, best)

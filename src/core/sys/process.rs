@@ -27,6 +27,9 @@ pub const OUTPUT_LIMIT: usize = 1 << 20;
 /// How long the pipes of a command that has exited are still read. A helper that it left running holds them open.
 const GRACE: Duration = Duration::from_millis(200);
 
+/// How long a program that has been asked to end may take before it is killed.
+const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(2);
+
 /// How a process ended, and what it printed.
 pub struct Output {
     /// The exit code as a shell reports it: 128 plus the signal, where one ended the process.
@@ -71,6 +74,45 @@ pub fn run_by_line(
     start_and_follow(command, input, timeout, task, Some(&mut read_line))
 }
 
+/// Like `run_by_line`, for a program such as an agent that starts others. None of them outlives the call.
+pub fn run_leaving_nothing(
+    mut command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    task: &Task,
+    mut read_line: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<Output> {
+    end_with_this_process(&mut command);
+    let mut child = start(command, input)?;
+    let outcome = follow(&mut child, timeout, task, Some(&mut read_line));
+
+    // An agent's shell may have a group of its own, which only the agent can end. So it is asked first.
+    let group = Pid::from_child(&child);
+    rustix::process::kill_process_group(group, Signal::TERM).ok();
+    let asked_at = Instant::now();
+    while matches!(child.try_wait(), Ok(None)) && asked_at.elapsed() < TIME_TO_CLEAN_UP {
+        thread::sleep(TICK);
+    }
+    rustix::process::kill_process_group(group, Signal::KILL).ok();
+    child.wait().ok();
+    outcome
+}
+
+/// Has the system end the command if this process is killed. Only Linux can.
+#[cfg(target_os = "linux")]
+fn end_with_this_process(command: &mut Command) {
+    let ask_for_signal = || {
+        Ok(rustix::process::set_parent_process_death_signal(Some(
+            Signal::TERM,
+        ))?)
+    };
+    // SAFETY: `prctl` is async-signal-safe, and the closure touches no memory.
+    unsafe { command.pre_exec(ask_for_signal) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn end_with_this_process(_command: &mut Command) {}
+
 /// Starts a command as the leader of its own process group, with no controlling terminal to prompt on.
 pub fn spawn_apart(command: &mut Command) -> Result<Child> {
     let start_session = || {
@@ -98,13 +140,8 @@ pub fn quote(word: &str) -> String {
         .unwrap_or_default()
 }
 
-fn start_and_follow(
-    mut command: Command,
-    input: Option<Vec<u8>>,
-    timeout: Duration,
-    task: &Task,
-    read_line: Option<LineReader>,
-) -> Result<Output> {
+/// Starts a command with pipes for its outputs, and feeds it its input.
+fn start(mut command: Command, input: Option<Vec<u8>>) -> Result<Child> {
     command.stdin(if input.is_some() {
         Stdio::piped()
     } else {
@@ -115,7 +152,17 @@ fn start_and_follow(
     if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
         thread::spawn(move || stdin.write_all(&input));
     }
+    Ok(child)
+}
 
+fn start_and_follow(
+    command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    task: &Task,
+    read_line: Option<LineReader>,
+) -> Result<Output> {
+    let mut child = start(command, input)?;
     let outcome = follow(&mut child, timeout, task, read_line);
     if outcome.is_err() {
         // Killing only the shell would leave its children running, with our pipes open.

@@ -261,8 +261,21 @@ impl Form {
     fn draw_fields(&mut self, area: Rect, rows: &[usize], buffer: &mut Buffer) {
         let columns =
             Layout::horizontal([Constraint::Length(self.label_width()), Constraint::Fill(1)]);
+        // Where not all fit, the first ones give way, so that the one with the keys shows.
+        let mut first_shown = 0;
+        while first_shown < self.focus
+            && rows[first_shown..=self.focus].iter().sum::<usize>() > area.height.into()
+        {
+            first_shown += 1;
+        }
         let mut left = area;
-        for (position, field) in self.content.fields().into_iter().enumerate() {
+        for (position, field) in self
+            .content
+            .fields()
+            .into_iter()
+            .enumerate()
+            .skip(first_shown)
+        {
             let is_last = position + 1 == rows.len();
             let height = if is_last {
                 left.height

@@ -20,7 +20,11 @@ pub fn one(jobs: &Jobs) -> Step {
 pub fn offer(jobs: &Jobs) -> Option<Step> {
     let mut items = Vec::new();
     for job in jobs.slow() {
-        items.push(Item::new([span(&job.status(), theme::PLAIN)]).step(Step::Cancel(job.id)));
+        let mut spans = vec![span(job.title(), theme::PLAIN)];
+        if job.progress.is_some() {
+            spans.push(span(&format!("  {}", job.status()), theme::QUIET));
+        }
+        items.push(Item::new(spans).step(Step::Cancel(job.id)));
     }
     if items.is_empty() {
         return None;

@@ -130,6 +130,7 @@ actions! {
         Policy: Optimize "V" "git policy" "Switch between ignoring and sharing artifacts in git"
         Build: Optimize "B" "build" "Build the agent memory"
         Undo: General "u" "undo" "Undo the last change"
+        Results: General "W" "ready" "Show what finished work has brought"
         Cancel: General "ctrl-x" "cancel" "Cancel work that is going on"
         Help: General "? f1" "help" "Show this help"
         Refresh: General "f5 ctrl-r ctrl-l" "refresh" "Look at the disk again, and repaint"

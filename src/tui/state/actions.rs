@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::{
-    core::sys::error::Result,
+    core::sys::error::{Error, Result},
     tui::{
         dialogs::Finder,
         flows::{
@@ -16,6 +16,13 @@ use crate::{
 
 impl State {
     pub(super) fn act(&mut self, action: Action) {
+        let is_about_jobs = matches!(
+            action,
+            Action::AppAction(AppAction::Cancel) | Action::Movement(Movement::Back)
+        );
+        if !is_about_jobs && !self.jobs.slow().is_empty() {
+            self.is_browsing = true;
+        }
         let steps = match action {
             Action::Movement(movement) => Ok(self.go(movement)),
             Action::SkillsAction(action) => self.screens.skills.act(&self.app, action),
@@ -62,6 +69,18 @@ impl State {
             AppAction::Refresh => {
                 app.effects.push_back(Effect::Repaint);
                 Step::Rescan
+            }
+            AppAction::Results if self.waiting_dialogs.is_empty() => {
+                Step::say("No finished work is waiting.")
+            }
+            AppAction::Results => {
+                self.is_browsing = false;
+                return Ok(None);
+            }
+            // What such work brings would be saved, and journalled, in the other home.
+            AppAction::Demo if !self.jobs.is_empty() || !self.waiting_dialogs.is_empty() => {
+                let error = Error::refused("work is still going on, or its result is waiting");
+                return Err(error.hint("Finish or cancel that before you enter or leave the demo."));
             }
             AppAction::Demo => {
                 if self.leave_demo() {

@@ -103,6 +103,12 @@ impl State {
     }
 
     fn react_on_screen(&mut self, input: &Input) {
+        let has_slow_job = !self.jobs.slow().is_empty();
+        let key = input.as_key_event();
+        if has_slow_job && key.is_some_and(|key| keymap::name_of(key) == "ctrl-c") {
+            self.act(AppAction::Cancel.into());
+            return;
+        }
         if let Input::Mouse(mouse) = input {
             let step = match self.clicked_hotspot(mouse) {
                 Some(step) => Some(step),

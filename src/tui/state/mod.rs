@@ -48,7 +48,10 @@ pub struct State {
     /// The open dialogs. The last is on top, and gets the keys.
     pub dialogs: Vec<Dialog>,
     /// Dialogs from slow jobs, which wait so that they do not catch keys that are being typed elsewhere.
-    waiting_dialogs: VecDeque<Dialog>,
+    pub waiting_dialogs: VecDeque<Dialog>,
+    /// Whether the user has gone on since the last slow job began. A dialog would then get a key that was not meant
+    /// for it, so it waits until they ask.
+    pub is_browsing: bool,
     /// Input that waits for a quick job, a scan or a skill's details.
     pub waiting_input: VecDeque<Input>,
     pub jobs: Jobs,
@@ -71,6 +74,7 @@ impl State {
             screens: Screens::default(),
             dialogs: Vec::new(),
             waiting_dialogs: VecDeque::new(),
+            is_browsing: false,
             waiting_input: VecDeque::new(),
             jobs: Jobs::default(),
             message: None,
@@ -111,6 +115,7 @@ impl State {
         self.screens.shown_mut().request_missing(&mut self.app);
         self.react_to_waiting_input();
         if self.has_free_keys()
+            && !self.is_browsing
             && let Some(dialog) = self.waiting_dialogs.pop_front()
         {
             self.open(dialog);

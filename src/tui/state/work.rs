@@ -45,6 +45,9 @@ impl State {
         let Some(snapshot) = self.app.snapshot.clone() else {
             return;
         };
+        if job.pace() != Pace::Quick {
+            self.is_browsing = false;
+        }
         let running = self.jobs.add(job.pace(), starter);
         self.app.request(Request::Job {
             id: running.id,

@@ -45,7 +45,7 @@ pub struct Browser {
 impl Browser {
     /// A browser of this size on a demo of its own.
     pub fn new(width: u16, height: u16) -> Self {
-        let demo = Demo::unpack(std::env::vars_os().filter(|(name, _)| name == "PATH")).unwrap();
+        let demo = Demo::unpack([("PATH".into(), "/usr/bin:/bin".into())]).unwrap();
         let mut browser = Self {
             state: State::new(demo.context.clone(), Keymap::default(), Palette::Dark),
             area: Rect::new(0, 0, width, height),

@@ -20,6 +20,9 @@ fn two_jobs_run_while_the_user_browses_and_their_dialogs_take_turns() {
         .sees("Add a learning");
     browser
         .press("\n")
+        .press("j")
+        .sees("2 results ready")
+        .press("W")
         .sees("Doctor: ")
         .press("\x1b")
         .sees("Usage, from");
@@ -61,6 +64,22 @@ fn a_form_gives_way_to_its_slow_job_and_comes_back_if_that_fails() {
     assert_eq!(browser.selected_name(), "migrations");
     browser
         .finish_held_jobs()
+        .press("W")
         .sees("~/nowhere")
         .sees("does not exist");
+}
+
+#[test]
+fn the_demo_is_not_left_while_work_goes_on() {
+    with_held_jobs()
+        .press("D?demo\n")
+        .sees("work is still going on");
+}
+
+#[test]
+fn ctrl_c_cancels_work_before_it_quits() {
+    with_held_jobs()
+        .press("D\x03")
+        .finish_held_jobs()
+        .sees("Cancelled.");
 }

@@ -41,6 +41,15 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
             if !state.jobs.slow().is_empty() {
                 row = canvas.label_at_right(row, action_hint(keys, AppAction::Cancel.into()));
             }
+            if !state.waiting_dialogs.is_empty() {
+                let ready = format!(
+                    " {} ready: press {} ",
+                    text::count(state.waiting_dialogs.len(), "result"),
+                    keys.key(AppAction::Results)
+                );
+                let label = Label::new(span(&ready, theme::GOOD.patch(theme::STRONG)));
+                row = canvas.label_at_right(row, label.acting(AppAction::Results));
+            }
             row = draw_jobs(state, row, canvas);
             canvas.labels_that_fit(
                 row,

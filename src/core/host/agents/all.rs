@@ -45,6 +45,7 @@ pub static AGENT: Agent = Agent {
     permissions: None,
     hooks: None,
     transcripts: None,
+    headless: None,
 };
 
 const RULES: Rules = Rules {

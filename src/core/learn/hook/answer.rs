@@ -5,13 +5,12 @@ use std::{path::Path, process::Stdio};
 use super::{hooks_of, this_program};
 use crate::core::{
     context::Context,
-    host::{Host, hooks::HookEvent, lookup::Lookup},
+    host::{Host, headless, hooks::HookEvent, lookup::Lookup},
     learn::{
         delivery,
         reflect::{self, Reading},
     },
     memory::{self, Memory},
-    model,
     skill::loader,
     sys::{
         env::Env,
@@ -30,7 +29,7 @@ pub fn answer(env: &Env, host: Host, input: &[u8]) -> Result<Option<String>> {
         None => env,
     };
     // skilldeck has started this agent as its model. Answering its hooks could start another, without end.
-    if env.flag(model::INSIDE_CALL) {
+    if env.flag(headless::INSIDE_CALL) {
         return Ok(None);
     }
 

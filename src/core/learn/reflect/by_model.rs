@@ -35,7 +35,8 @@ struct Claim {
 /// Whether the user's own settings choose a model for this. The environment alone never does.
 pub fn uses_model(context: &Context) -> bool {
     let settings = &context.settings.model;
-    settings.reflect != Some(false) && (settings.name.is_some() || settings.command.is_some())
+    let is_set_up = settings.name.is_some() || settings.command.is_some();
+    context.agent_as_model.is_some() || (is_set_up && settings.reflect != Some(false))
 }
 
 /// Asks the model, and keeps what the person really said.

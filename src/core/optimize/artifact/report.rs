@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    optimize::gate::Rule,
+    optimize::{Proof, gate::Rule},
     sys::{
         error::{Error, Result},
         file,
@@ -74,6 +74,26 @@ impl Report {
         })
     }
 
+    /// Whether its scores are more than the static ones.
+    pub fn is_measured(&self) -> bool {
+        // An accepted tie is recorded as a gain in the fourth decimal.
+        const TIE: f64 = 0.0002;
+        if let Some(is_measured) = self.skilldeck.as_ref().and_then(|extra| extra.is_measured) {
+            return is_measured;
+        }
+        let differs = |score: Option<f64>, static_score: Option<f64>| match (score, static_score) {
+            (Some(score), Some(static_score)) => (score - static_score).abs() > TIE,
+            (score, _) => score.is_some(),
+        };
+        differs(self.score_before, self.static_score_before)
+            || differs(self.score_after, self.static_score_after)
+    }
+
+    /// What the skill's tasks said of the candidate, if it was put to them.
+    pub fn proof(&self) -> Option<&Proof> {
+        self.skilldeck.as_ref()?.proof.as_ref()
+    }
+
     /// How the description was improved, if the candidate came from a trigger set.
     pub fn tuning(&self) -> Option<&Tuning> {
         self.skilldeck.as_ref()?.tuning.as_ref()
@@ -91,6 +111,10 @@ pub struct Extra {
     pub rejected_because: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// Whether the scores are more than the static ones. The first release did not record that.
+    pub is_measured: Option<bool>,
 }
 
 /// How a description was improved against a trigger set.
@@ -156,6 +180,7 @@ pub struct Pending {
     /// The scores before and after. They belong to the candidate as it was made, and lapse if it is
     /// edited.
     pub scores: Option<(f64, f64)>,
+    pub proof: Option<Proof>,
     pub tuning: Option<Tuning>,
 }
 

@@ -92,6 +92,7 @@ impl Trial {
         self.candidate = candidate;
         self.given = GivenScores::default();
         self.tuning = None;
+        self.proof = None;
         self.from_file = None;
         if self.rule == Rule::ScoresImprove {
             self.fall_back_to_static_score();
@@ -149,6 +150,7 @@ impl Trial {
                 after: Some(after),
             };
             self.tuning = pending.tuning;
+            self.proof = pending.proof;
         }
         Ok(())
     }

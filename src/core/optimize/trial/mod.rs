@@ -3,6 +3,7 @@
 mod candidate;
 mod measure;
 mod origin;
+mod prove;
 mod record;
 mod verdict;
 
@@ -13,6 +14,7 @@ use std::{
 
 use self::origin::{Evaluator, Maker};
 use super::{
+    Proof,
     artifact::{self, CANDIDATE, Store, Tuning},
     gate::Rule,
     score, tidy,
@@ -37,6 +39,8 @@ pub struct Trial {
     pub candidate: String,
     /// How the description was improved, if the candidate came from a trigger set.
     pub tuning: Option<Tuning>,
+    /// What the skill's tasks say of the candidate, if it has been put to them.
+    pub proof: Option<Proof>,
     /// Free text for the report.
     pub notes: String,
     maker: Maker,
@@ -79,6 +83,7 @@ impl Trial {
             candidate: source.clone(),
             source,
             tuning: None,
+            proof: None,
             notes: String::new(),
             maker: Maker::User,
             evaluator: Evaluator::Static,
@@ -109,9 +114,15 @@ impl Trial {
 
         if before.is_some() || after.is_some() {
             self.given = GivenScores { before, after };
+            self.proof = None;
             self.rule = Rule::ScoresImprove;
         }
         Ok(self)
+    }
+
+    /// Whether there is more to go by than the static score.
+    pub fn is_measured(&self) -> bool {
+        self.given != GivenScores::default()
     }
 
     /// The name of the skill's folder.

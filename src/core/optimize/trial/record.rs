@@ -122,6 +122,7 @@ impl Trial {
             candidate_sha256: hash::of(&self.candidate),
             scores: self.given.before.zip(self.given.after),
             tuning: self.tuning.clone(),
+            proof: self.proof.clone(),
         }
     }
 
@@ -133,7 +134,8 @@ impl Trial {
         // SpecMem takes a report without a gain for invalid, so it too records an accepted tie as
         // the smallest gain.
         let (before, mut after) = self.scores();
-        if accepted && after == before {
+        let is_tie = after == before || (after < before && self.proof.is_some());
+        if accepted && is_tie {
             after = score::rounded(before + SMALLEST_GAIN);
         }
 
@@ -168,7 +170,9 @@ impl Trial {
             skilldeck: Some(Extra {
                 source: self.portable.clone(),
                 rejected_because: failures,
+                is_measured: Some(self.is_measured()),
                 tuning: self.tuning.clone(),
+                proof: self.proof.clone(),
             }),
         }
     }

@@ -10,6 +10,7 @@ use crate::core::{
         gate::{self, Rule},
         score,
     },
+    remedy::Remedy,
     sys::outline::{Section, Tone},
 };
 
@@ -25,6 +26,15 @@ impl Trial {
         if !hard_failures.is_empty() {
             return hard_failures;
         }
+        if let Some(proof) = &self.proof {
+            return proof.failure().into_iter().collect();
+        }
+        if !self.is_measured()
+            && let Some(damage) = gate::likely_damage(&self.source, &self.candidate)
+        {
+            return vec![damage.into()];
+        }
+
         if score::score(&self.candidate).value <= 0.0 {
             return vec!["its static score is 0".into()];
         }
@@ -57,7 +67,10 @@ impl Trial {
 
         let failures = self.failures();
         if failures.is_empty() {
-            let passed = format!("passed (the rule: {})", self.rule);
+            let passed = match self.proof {
+                Some(_) => "passed on the tasks".to_owned(),
+                None => format!("passed (the rule: {})", self.rule),
+            };
             section.toned("gate", passed, Tone::Good);
         }
         for failure in failures {
@@ -65,6 +78,12 @@ impl Trial {
         }
 
         section.row("score", self.describe_scores());
+        if !self.is_measured() && !self.is_tidied() && self.is_worth_measuring() {
+            section.hint(Remedy::MeasureOnTasks);
+        }
+        if let Some(proof) = &self.proof {
+            proof.describe(&mut section);
+        }
         section.row("tokens", self.describe_tokens());
         if let Some(tuning) = &self.tuning {
             tuning.describe(&mut section);
@@ -80,7 +99,7 @@ impl Trial {
             .map(Tuning::score_suffix)
             .unwrap_or_default();
         let basis = match (self.given.before, self.given.after) {
-            (None, None) => "static",
+            (None, None) => return format!("not measured (static score {before:.2} → {after:.2})"),
             (Some(_), Some(_)) if self.evaluator == Evaluator::Static => "as given",
             (Some(_), Some(_)) => self.evaluator.name(),
             _ => "one as given, the other static",

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod catalog;
+mod headless;
 mod hooks;
 mod permissions;
 mod plugins;
@@ -37,6 +38,7 @@ pub static AGENT: Agent = Agent {
     permissions: Some(&permissions::BashPermissions),
     hooks: Some(&hooks::SettingsHooks),
     transcripts: Some(&transcripts::Projects),
+    headless: Some(&headless::PrintMode),
 };
 
 const RULES: Rules = Rules {

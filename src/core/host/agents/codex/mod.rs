@@ -1,5 +1,6 @@
 //! Codex.
 
+mod headless;
 mod prompt;
 mod settings;
 mod switches;
@@ -34,6 +35,7 @@ pub static AGENT: Agent = Agent {
     permissions: None,
     hooks: None,
     transcripts: Some(&transcripts::Sessions),
+    headless: Some(&headless::Exec),
 };
 
 const RULES: Rules = Rules {

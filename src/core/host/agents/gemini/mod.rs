@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod extensions;
+mod headless;
 mod prompt;
 mod settings;
 
@@ -32,6 +33,7 @@ pub static AGENT: Agent = Agent {
     permissions: None,
     hooks: None,
     transcripts: None,
+    headless: Some(&headless::NonInteractive),
 };
 
 const RULES: Rules = Rules {

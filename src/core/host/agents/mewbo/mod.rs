@@ -31,6 +31,7 @@ pub static AGENT: Agent = Agent {
     permissions: None,
     hooks: None,
     transcripts: None,
+    headless: None,
 };
 
 const RULES: Rules = Rules {

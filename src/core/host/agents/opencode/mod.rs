@@ -1,5 +1,6 @@
 //! OpenCode.
 
+mod headless;
 mod prompt;
 mod settings;
 
@@ -40,6 +41,7 @@ pub static AGENT: Agent = Agent {
     permissions: None,
     hooks: None,
     transcripts: None,
+    headless: Some(&headless::Run),
 };
 
 const RULES: Rules = Rules {

@@ -29,6 +29,7 @@ pub static AGENT: Agent = Agent {
     permissions: None,
     hooks: None,
     transcripts: None,
+    headless: None,
 };
 
 const RULES: Rules = Rules {

@@ -1,0 +1,234 @@
+//! `bench`, and the flags for running tasks that `optimize` shares.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::Args;
+
+use crate::{
+    cli::{
+        Exit,
+        args::{at_least_one, one_of},
+        console::{Ask, Cell, Console, Stream},
+        json,
+    },
+    core::{
+        bench::{
+            self, Against, Bench, Cost, Options, Results, Side, Verdict,
+            tasks::{self, BenchTask, draft},
+        },
+        context::Context,
+        host::{
+            Host, Skill,
+            headless::{Runner, Shell},
+        },
+        sys::{
+            error::Result,
+            outline::{Section, Tone},
+            text,
+        },
+    },
+};
+
+#[derive(Args)]
+pub struct Running {
+    /// How often each task is run with each version
+    #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_REPEATS, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=100))]
+    repeats: usize,
+    /// How many runs go on at once
+    #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_JOBS, value_parser = at_least_one())]
+    jobs: usize,
+    /// Start nothing if more runs than this could be needed
+    #[arg(long, value_name = "N")]
+    max_runs: Option<usize>,
+    /// The time limit of a run; by default the task's own, or 300
+    #[arg(long, value_name = "SECONDS", value_parser = at_least_one())]
+    timeout: Option<usize>,
+    /// Make every run again, instead of using those that were kept
+    #[arg(long)]
+    fresh: bool,
+    /// Run the tasks' own commands, and give the agent a shell
+    #[arg(long)]
+    run: bool,
+}
+
+impl Running {
+    pub fn options(&self, tasks: Option<PathBuf>, agent: Option<Host>) -> Options {
+        Options {
+            tasks,
+            agent,
+            repeats: self.repeats,
+            jobs: self.jobs,
+            max_runs: self.max_runs,
+            time_limit: self
+                .timeout
+                .map(|seconds| Duration::from_secs(seconds as u64)),
+            is_fresh: self.fresh,
+            shell: if self.run {
+                Shell::Allowed
+            } else {
+                Shell::Withheld
+            },
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// A name or a path
+    skill: String,
+    /// The file or folder of the tasks; by default, the skill's own
+    #[arg(long, value_name = "PATH")]
+    tasks: Option<PathBuf>,
+    /// What to compare with: none, no-learnings, a file or a git revision
+    #[arg(long, value_name = "WHAT", default_value = "none")]
+    against: String,
+    /// The agent that runs the tasks; by default, one that is installed
+    #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]
+    agent: Option<Host>,
+    /// List the tasks and their checks, and run nothing
+    #[arg(long)]
+    list: bool,
+    /// Have a model draft this many more tasks, and run nothing
+    #[arg(long, value_name = "N", num_args = 0..=1, conflicts_with_all = ["list", "tasks"], value_parser = at_least_one())]
+    draft: Option<Option<usize>>,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(context: &Context, console: &mut Console, args: &BenchArgs) -> Result<Exit> {
+    let env = &context.env;
+    let skill = context.listing().find(env, &args.skill)?;
+    if args.list {
+        print_tasks(console, &tasks::load(env, &skill, args.tasks.as_deref())?);
+        return Ok(Exit::Done);
+    }
+    if let Some(count) = args.draft {
+        draft_tasks(
+            context,
+            console,
+            &skill,
+            count.unwrap_or(draft::DEFAULT_COUNT),
+            args.agent,
+        )?;
+        return Ok(Exit::Done);
+    }
+
+    let bench = Bench::prepare(
+        context,
+        &skill,
+        args.running.options(args.tasks.clone(), args.agent),
+    )?;
+    let current = bench.current_version()?;
+    let baseline = bench.baseline(&Against::parse(env, &args.against))?;
+    let cost = bench.cost(&bench.tasks, &[&current, &baseline])?;
+    if !may_start(
+        console,
+        &bench,
+        cost,
+        bench.notice_of_comparison(cost, &current, &baseline),
+    )? {
+        return Ok(Exit::Done);
+    }
+    let results =
+        console.work(|task| bench.compare(&bench.tasks, &current, &baseline, task, &|_| {}))?;
+    if console.wants_json {
+        console.json(&json::bench::Benched::new(&results));
+    } else {
+        print_results(console, &results);
+    }
+    Ok(Exit::ok_if(results.comparison().verdict != Verdict::Worse))
+}
+
+/// Says what a bench will do, and asks if it costs anything. A dry run only says so.
+pub fn may_start(
+    console: &mut Console,
+    bench: &Bench,
+    cost: Cost,
+    notice: Section,
+) -> Result<bool> {
+    console.sections(console.preview_stream(), &[notice]);
+    bench.ensure_affordable(cost)?;
+    if console.dry_run {
+        if console.wants_json {
+            console.json(&json::bench::Planned::new(bench, cost));
+        }
+        return Ok(false);
+    }
+    if !cost.is_free() {
+        console.ask_to_spend()?;
+    }
+    Ok(true)
+}
+
+fn draft_tasks(
+    context: &Context,
+    console: &mut Console,
+    skill: &Skill,
+    count: usize,
+    agent: Option<Host>,
+) -> Result<()> {
+    console.ensure_can_ask()?;
+    let context = console.offer_agent_as_model(context, agent)?;
+    let plan = console.work(|task| draft::plan(&context, skill, count, task))?;
+    console.carry_out(&context.env, &plan, Ask::First)?;
+    Ok(())
+}
+
+fn print_tasks(console: &mut Console, tasks: &[BenchTask]) {
+    if console.wants_json {
+        console.json(&json::bench::Listed::new(tasks));
+        return;
+    }
+    let mut sections = Vec::new();
+    for task in tasks {
+        let mark = if task.is_model_written {
+            " (model-written)"
+        } else {
+            ""
+        };
+        let mut section = Section::new(format!("{}{mark}", task.id));
+        section.row("prompt", task.prompt.trim());
+        if let Some(obstacle) = &task.obstacle {
+            section.toned("left out", obstacle, Tone::Warning);
+        }
+        for check in &task.checks {
+            let words = text::one_line(&check.text);
+            match bench::flaw_of(check) {
+                Some(flaw) => section.toned("left out", format!("{words}: {flaw}"), Tone::Warning),
+                None if check.is_prose() => section.row("judged", words),
+                None => section.row("check", words),
+            }
+        }
+        sections.push(section);
+    }
+    console.sections(Stream::Out, &sections);
+}
+
+/// Prints each task's scores, and then the verdict.
+pub fn print_results(console: &mut Console, results: &Results) {
+    let mut rows = Vec::new();
+    for row in &results.rows {
+        let [skill, baseline] = Side::BOTH.map(|side| {
+            Cell::new(
+                row.cell(side).tone(),
+                format!("{:.2}", row.cell(side).score()),
+            )
+        });
+        let activated = format!("{}/{}", row.skill.activations(), row.skill.runs.len());
+        let failure = row.skill.first_failure().map(|check| check.text.as_str());
+        rows.push([
+            Cell::plain(&row.id),
+            skill,
+            baseline,
+            Cell::plain(activated),
+            Cell::new(Tone::Quiet, failure.unwrap_or_default()),
+        ]);
+    }
+    let [label, baseline_label] = Side::BOTH.map(|side| results.label_of(side).to_uppercase());
+    console.table(
+        ["TASK", &label, &baseline_label, "ACTIVATED", "FAILED CHECK"],
+        rows,
+    );
+    console.line("");
+    console.sections(Stream::Out, &[results.outline()]);
+}

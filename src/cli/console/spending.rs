@@ -1,0 +1,45 @@
+//! Asking before the user's agent is run, which costs them money.
+
+use super::Console;
+use crate::core::{
+    context::Context,
+    host::Host,
+    model::Model,
+    sys::error::{Error, Result},
+};
+
+impl Console {
+    /// Fails unless the user agrees to the runs that they have just been told of.
+    pub fn ask_to_spend(&mut self) -> Result<()> {
+        if self.yes {
+            return Ok(());
+        }
+        if !self.is_interactive() {
+            let error = Error::failed(
+                "running your agent needs your consent, and there is no terminal to ask on",
+            );
+            return Err(error.hint("Pass --yes to run it."));
+        }
+        match self.prompt("Go ahead? [y/N]").as_str() {
+            "y" | "yes" => Ok(()),
+            _ => Err(Error::refused("nothing was run")),
+        }
+    }
+
+    /// Gives a context with a model. Where none is set up, the user is asked whether their agent may stand in.
+    pub fn offer_agent_as_model(
+        &mut self,
+        context: &Context,
+        named: Option<Host>,
+    ) -> Result<Context> {
+        let agent = Model::stand_in(context, named)?;
+        if let Some(host) = agent {
+            self.note(format!(
+                "No model is set up. {} can stand in, on your login and with its tools off.",
+                host.title()
+            ));
+            self.ask_to_spend()?;
+        }
+        Ok(context.with_agent_as_model(agent))
+    }
+}

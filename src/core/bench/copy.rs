@@ -1,0 +1,59 @@
+//! Reading files for a workspace. A workspace gets no links, since an agent could write through one.
+
+use std::path::{Path, PathBuf};
+
+use crate::core::{
+    change::{Blob, Leaf, Node, Tree},
+    sys::{error::Result, file},
+};
+
+/// The folders that are never copied.
+const LEFT_BEHIND: &[&str] = &[".git", "node_modules", ".venv", "__pycache__"];
+
+/// A file that may be copied.
+pub struct FoundFile {
+    /// Its path from where the search began.
+    pub relative: PathBuf,
+    /// Its path with links resolved.
+    pub real: PathBuf,
+    pub blob: Blob,
+}
+
+/// The file at a real path, or the files below it. A link is followed once, if `may_follow` allows its target.
+pub fn files_at(path: &Path, may_follow: impl Fn(&Path) -> bool) -> Result<Vec<FoundFile>> {
+    let mut files = Vec::new();
+    for (relative, leaf) in leaves_at(path)? {
+        let real = file::resolve(&file::join_unless_empty(path, &relative));
+        match leaf {
+            Leaf::File(blob) => files.push(FoundFile {
+                relative,
+                real,
+                blob,
+            }),
+            Leaf::Link(_) if may_follow(&real) => {
+                for (inner, leaf) in leaves_at(&real)? {
+                    if let Leaf::File(blob) = leaf {
+                        let relative = file::join_unless_empty(&relative, &inner);
+                        files.push(FoundFile {
+                            relative,
+                            real: file::join_unless_empty(&real, &inner),
+                            blob,
+                        });
+                    }
+                }
+            }
+            Leaf::Link(_) | Leaf::EmptyFolder => {}
+        }
+    }
+    Ok(files)
+}
+
+fn leaves_at(path: &Path) -> Result<Vec<(PathBuf, Leaf)>> {
+    if path.is_dir() {
+        return Ok(Tree::read(path, LEFT_BEHIND)?.leaves.into_iter().collect());
+    }
+    Ok(match Node::read(path)? {
+        Node::File(blob) => vec![(PathBuf::new(), Leaf::File(blob))],
+        Node::Absent | Node::Link(_) | Node::Folder(_) => Vec::new(),
+    })
+}

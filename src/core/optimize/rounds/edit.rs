@@ -1,0 +1,119 @@
+//! SkillOpt's four edits, which are all that a rewriter may do to a skill.
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::sys::text;
+
+/// The most edits that are taken from one reply.
+pub const MAX_EDITS: usize = 4;
+/// The most characters that one edit may add or remove.
+pub const LONGEST_EDIT: usize = 1500;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub op: Operation,
+    /// The exact text at whose first occurrence the edit is made.
+    pub target: Option<String>,
+    pub content: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    Append,
+    InsertAfter,
+    Replace,
+    Delete,
+    /// An operation that a model has made up. Its edit is skipped.
+    #[serde(other)]
+    Unknown,
+}
+
+/// Makes the first few edits. One that is too long, or that lacks its target, is skipped.
+pub fn apply(source: &str, edits: &[Edit]) -> String {
+    let mut text = source.to_owned();
+    for edit in edits.iter().take(MAX_EDITS) {
+        edit.apply_to(&mut text);
+    }
+    text
+}
+
+impl Edit {
+    fn apply_to(&self, text: &mut String) {
+        let target = self.target.as_deref().unwrap_or_default();
+        let content = text::with_lf(self.content.as_deref().unwrap_or_default());
+        if target.chars().count() > LONGEST_EDIT || content.chars().count() > LONGEST_EDIT {
+            return;
+        }
+        let found = text.find(target).filter(|_| !target.is_empty());
+        match (self.op, found) {
+            (Operation::Append | Operation::InsertAfter, _) if content.trim().is_empty() => {}
+            (Operation::Append, _) | (Operation::InsertAfter, None) => {
+                *text = format!("{}\n\n{}\n", text.trim_end(), content.trim());
+            }
+            (Operation::InsertAfter, Some(start)) => {
+                let end = start + target.trim_end_matches('\n').len();
+                let line_end = text[end..]
+                    .find('\n')
+                    .map_or(text.len(), |offset| end + offset);
+                text.insert_str(line_end, &format!("\n{}", content.trim_end()));
+            }
+            (Operation::Replace, Some(start)) => {
+                text.replace_range(start..start + target.len(), &content)
+            }
+            (Operation::Delete, Some(start)) => text.replace_range(start..start + target.len(), ""),
+            (Operation::Replace | Operation::Delete, None) | (Operation::Unknown, _) => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(edits: &str) -> String {
+        apply(
+            "Load it.\nFire it.\n",
+            &serde_json::from_str::<Vec<Edit>>(edits).unwrap(),
+        )
+    }
+
+    #[test]
+    fn each_operation_works_at_the_first_match() {
+        assert_eq!(
+            edited(r#"[{"op":"append","content":"Cool."}]"#),
+            "Load it.\nFire it.\n\nCool.\n"
+        );
+        assert_eq!(
+            edited(r#"[{"op":"insert_after","target":"Load","content":"Vent."}]"#),
+            "Load it.\nVent.\nFire it.\n"
+        );
+        assert_eq!(
+            edited(r#"[{"op":"replace","target":"it","content":"all"}]"#),
+            "Load all.\nFire it.\n"
+        );
+        assert_eq!(
+            edited(r#"[{"op":"delete","target":"Load it.\n"}]"#),
+            "Fire it.\n"
+        );
+    }
+
+    #[test]
+    fn edits_are_bounded() {
+        assert_eq!(
+            edited(
+                r#"[{"op":"delete","target":"Glaze"},{"op":"rewrite","content":"x"},{"op":"replace","content":"x"}]"#
+            ),
+            "Load it.\nFire it.\n"
+        );
+        assert_eq!(
+            edited(&format!(
+                r#"[{{"op":"append","content":"{}"}}]"#,
+                "x".repeat(LONGEST_EDIT + 1)
+            )),
+            "Load it.\nFire it.\n"
+        );
+        let many = [r#"{"op":"append","content":"X"}"#; 9].join(",");
+        assert_eq!(edited(&format!("[{many}]")).matches('X').count(), MAX_EDITS);
+    }
+}
