@@ -6,6 +6,7 @@ use include_dir::{Dir, include_dir};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::core::{
+    bench::Results,
     change,
     context::Context,
     deck::Deck,
@@ -21,6 +22,7 @@ use crate::core::{
         error::{At, Result},
         file, git,
         scratch::Scratch,
+        store,
         task::Task,
         text,
     },
@@ -71,6 +73,7 @@ impl Demo {
         // The states that depend on paths and hashes are reached by the real operations.
         let deck = Deck::discover(&context);
         optimize_some(&deck)?;
+        add_sample_bench(&deck)?;
         install_one_with_an_update(&deck)?;
         fill_inbox(&context)?;
         commit_project(&context.env);
@@ -129,6 +132,16 @@ fn optimize_some(deck: &Deck) -> Result<()> {
     )?;
     let artifact = deck.store.own_folder(&deck.find("migrations")?);
     append(&artifact.join("best_skill.md"), "Edited by hand.\n")
+}
+
+/// Gives one skill the results of a bench. They are made up, since the demo runs no agent.
+fn add_sample_bench(deck: &Deck) -> Result<()> {
+    let env = deck.env();
+    let skill = deck.find("frontend")?;
+    if let Some(results) = store::load::<Results>(&env.home().join("drafts/frontend-bench.json"))? {
+        results.into_sample_for(env, &skill)?.save(env, &skill)?;
+    }
+    Ok(())
 }
 
 fn install_one_with_an_update(deck: &Deck) -> Result<()> {

@@ -18,6 +18,16 @@ pub trait Job: Send + Sync {
         Pace::Quick
     }
 
+    /// The user's work that only this job holds, and that is saved if the browser ends meanwhile.
+    fn held_work(&self) -> Option<String> {
+        None
+    }
+
+    /// What happens instead if it cannot start, because the same job is running.
+    fn way_back(&self) -> Option<Step> {
+        None
+    }
+
     /// Does the work, and gives what is to happen next.
     fn run(&self, work: &Work) -> Result<Vec<Step>>;
 }
@@ -91,6 +101,7 @@ pub struct Running {
     pub id: JobId,
     pub pace: Pace,
     pub starter: Starter,
+    pub held_work: Option<String>,
     pub task: Task,
     pub progress: Option<Progress>,
 }
@@ -125,12 +136,13 @@ pub struct Jobs {
 
 impl Jobs {
     /// Notes that a job is about to start.
-    pub fn add(&mut self, pace: Pace, starter: Starter) -> &Running {
+    pub fn add(&mut self, job: &dyn Job, starter: Starter) -> &Running {
         self.started += 1;
         self.running.push(Running {
             id: JobId(self.started),
-            pace,
+            pace: job.pace(),
             starter,
+            held_work: job.held_work(),
             task: Task::default(),
             progress: None,
         });
@@ -170,11 +182,15 @@ impl Jobs {
         }
     }
 
-    /// The forms that are put away.
-    pub fn hidden_forms(&self) -> impl Iterator<Item = &Form> {
-        self.running.iter().filter_map(|job| match &job.starter {
-            Starter::HiddenForm(form) => Some(&**form),
-            Starter::Step | Starter::OpenForm => None,
-        })
+    /// The unsaved work that the jobs hold, and the forms that are put away for them.
+    pub fn drafts(&self) -> Vec<String> {
+        let mut drafts = Vec::new();
+        for job in &self.running {
+            drafts.extend(job.held_work.clone());
+            if let Starter::HiddenForm(form) = &job.starter {
+                drafts.extend(form.draft());
+            }
+        }
+        drafts
     }
 }

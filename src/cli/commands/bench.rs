@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use clap::Args;
+use clap::{Args, builder::RangedU64ValueParser};
 
 use crate::{
     cli::{
@@ -32,7 +32,7 @@ use crate::{
 #[derive(Args)]
 pub struct Running {
     /// How often each task is run with each version
-    #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_REPEATS, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=100))]
+    #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_REPEATS, value_parser = one_to(bench::MAX_REPEATS))]
     repeats: usize,
     /// How many runs go on at once
     #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_JOBS, value_parser = at_least_one())]
@@ -52,6 +52,8 @@ pub struct Running {
 }
 
 impl Running {
+    pub const FLAGS: [&str; 6] = ["repeats", "jobs", "max_runs", "timeout", "fresh", "run"];
+
     pub fn options(&self, tasks: Option<PathBuf>, agent: Option<Host>) -> Options {
         Options {
             tasks,
@@ -89,7 +91,7 @@ pub struct BenchArgs {
     #[arg(long)]
     list: bool,
     /// Have a model draft this many more tasks, and run nothing
-    #[arg(long, value_name = "N", num_args = 0..=1, conflicts_with_all = ["list", "tasks"], value_parser = at_least_one())]
+    #[arg(long, value_name = "N", num_args = 0..=1, conflicts_with_all = ["list", "tasks"], value_parser = one_to(draft::MAX_COUNT))]
     draft: Option<Option<usize>>,
     #[command(flatten)]
     running: Running,
@@ -215,7 +217,11 @@ pub fn print_results(console: &mut Console, results: &Results) {
             )
         });
         let activated = format!("{}/{}", row.skill.activations(), row.skill.runs.len());
-        let failure = row.skill.first_failure().map(|check| check.text.as_str());
+        let failure = row
+            .skill
+            .failures()
+            .first()
+            .map(|check| check.text.as_str());
         rows.push([
             Cell::plain(&row.id),
             skill,
@@ -231,4 +237,8 @@ pub fn print_results(console: &mut Console, results: &Results) {
     );
     console.line("");
     console.sections(Stream::Out, &[results.outline()]);
+}
+
+fn one_to(most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most as u64)
 }

@@ -1,6 +1,6 @@
 //! `optimize`.
 
-use std::path::PathBuf;
+use std::{ops::ControlFlow, path::PathBuf};
 
 use clap::{ArgGroup, Args};
 
@@ -21,7 +21,7 @@ use crate::{
         deck::Deck,
         optimize::{
             request::{self, IfAccepted, Method, Request, Scoring},
-            rounds::Campaign,
+            rounds::{Campaign, Improvement},
             tidy,
             trial::{self, Trial},
             tune,
@@ -32,6 +32,7 @@ use crate::{
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("mode").required(true).multiple(true)))]
+#[command(group(ArgGroup::new("on_tasks").args(Running::FLAGS).multiple(true).requires("tasks")))]
 #[command(group(ArgGroup::new("in_rounds").args(["queries", "tasks"])))]
 pub struct Optimize {
     /// A name or a path
@@ -150,11 +151,12 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
             Method::Copy => improve(console, bench, trial, args)?,
             _ => prove(console, bench, trial, args)?,
         };
-        let Some(measured) = measured else {
-            return Ok(Exit::Done);
+        trial = match measured {
+            ControlFlow::Continue(trial) => trial,
+            ControlFlow::Break(exit) => return Ok(exit),
         };
-        trial = measured;
     }
+
     let failures = trial.failures();
     let ask = if args.write_source && failures.is_empty() {
         Ask::First
@@ -192,47 +194,60 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     Ok(Exit::ok_if(failures.is_empty() || only_makes))
 }
 
-/// Makes the candidate in rounds of edits. A dry run only says what that would cost, and gives `None`.
+/// Makes the candidate in rounds of edits. A dry run ends here, and so do rounds without a gain.
 fn improve(
     console: &mut Console,
     bench: &Bench,
     trial: Trial,
     args: &Optimize,
-) -> Result<Option<Trial>> {
+) -> Result<ControlFlow<Exit, Trial>> {
     let campaign = Campaign::new(bench, args.rounds, args.judging.model.as_deref())?;
     let cost = campaign.cost()?;
     if !bench::may_start(console, bench, cost, campaign.notice(cost))? {
-        return Ok(None);
+        return Ok(ControlFlow::Break(Exit::Done));
     }
-    let improved = console.work(|task| campaign.run(trial, task, &|_| {}))?;
-    print_latest_results(console, bench)?;
-    Ok(Some(improved))
+
+    match console.work(|task| campaign.run(trial, task, &|_| {}))? {
+        Improvement::Tested(trial) => {
+            print_latest_results(console, bench)?;
+            Ok(ControlFlow::Continue(*trial))
+        }
+        Improvement::NoGain(training) => {
+            if console.wants_json {
+                console.json(&json::optimize::NoGain::new(&training));
+            } else {
+                console.sections(Stream::Out, &[training.outline_of_no_gain()]);
+            }
+            Ok(ControlFlow::Break(Exit::ok_if(false)))
+        }
+    }
 }
 
-/// Puts a candidate to the tasks. A dry run only says what that would cost, and gives `None`.
+/// Puts a candidate to the tasks. A dry run ends here.
 fn prove(
     console: &mut Console,
     bench: &Bench,
     trial: Trial,
     args: &Optimize,
-) -> Result<Option<Trial>> {
+) -> Result<ControlFlow<Exit, Trial>> {
     if !trial.is_worth_measuring() {
-        return Ok(Some(trial));
+        return Ok(ControlFlow::Continue(trial));
     }
     let cost = trial.cost_of_proof(bench)?;
-    let proven = match bench::may_start(console, bench, cost, bench.notice(cost)) {
+    let outcome = match bench::may_start(console, bench, cost, bench.notice(cost)) {
         Ok(true) => console
             .work(|task| trial.clone().proven(bench, task, &|_| {}))
-            .map(Some),
-        Ok(false) => Ok(None),
+            .map(ControlFlow::Continue),
+        Ok(false) => Ok(ControlFlow::Break(Exit::Done)),
         Err(error) => Err(error),
     };
-    if matches!(proven, Ok(Some(_))) {
+
+    if matches!(outcome, Ok(ControlFlow::Continue(_))) {
         print_latest_results(console, bench)?;
     } else if args.instruction.is_some() {
         hold(&bench.context.env, console, &trial)?;
     }
-    proven
+    outcome
 }
 
 fn print_latest_results(console: &mut Console, bench: &Bench) -> Result<()> {

@@ -31,6 +31,7 @@ pub fn score(context: &Context, console: &mut Console, args: &SkillArg) -> Resul
         for issue in &score.issues {
             console.line(format!("  {issue}"));
         }
+        console.note("This is the static score. Whether the skill helps is not measured; `skilldeck bench` does that.");
     }
     Ok(Exit::Done)
 }

@@ -8,8 +8,8 @@ use super::path;
 use crate::core::{
     host::Skill,
     optimize::{
-        Optimization, OptimizationState, Proof, Tuning, build, policy::Policy, score, tidy,
-        trial::Trial,
+        Optimization, OptimizationState, Proof, Tuning, build, policy::Policy, rounds::Training,
+        score, tidy, trial::Trial,
     },
 };
 
@@ -25,6 +25,24 @@ impl<'a> Score<'a> {
         Self {
             score: score.value,
             issues: &score.issues,
+        }
+    }
+}
+
+/// The answer of `optimize` when its rounds have left the source as it is.
+#[derive(Serialize)]
+pub struct NoGain<'a> {
+    accepted: bool,
+    failures: [&'static str; 1],
+    training: &'a Training,
+}
+
+impl<'a> NoGain<'a> {
+    pub fn new(training: &'a Training) -> Self {
+        Self {
+            accepted: false,
+            failures: [training.why_no_gain()],
+            training,
         }
     }
 }

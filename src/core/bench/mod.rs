@@ -35,13 +35,14 @@ pub use self::{
     consent::Cost,
     grade::flaw_of,
     ready::{LeftOut, ReadyTask},
-    results::{Cell, Results, Row, Side},
-    run::{Graded, Run, WrittenFile},
+    results::{Cell, Results, Side},
+    run::{Graded, Run},
     verdict::{Comparison, Verdict},
     version::{Against, Version},
 };
 
 pub const DEFAULT_REPEATS: usize = 3;
+pub const MAX_REPEATS: usize = 100;
 pub const DEFAULT_JOBS: usize = 3;
 
 /// How tasks are run.

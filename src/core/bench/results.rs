@@ -81,12 +81,15 @@ impl Cell {
         self.runs.iter().filter(|run| run.was_activated).count()
     }
 
-    /// The first check that any of the runs failed.
-    pub fn first_failure(&self) -> Option<&Graded> {
-        self.runs
-            .iter()
-            .flat_map(|run| &run.checks)
-            .find(|check| !check.passed)
+    /// The checks that any of the runs failed, each once.
+    pub fn failures(&self) -> Vec<&Graded> {
+        let mut failures: Vec<&Graded> = Vec::new();
+        for check in self.runs.iter().flat_map(|run| &run.checks) {
+            if !check.passed && failures.iter().all(|known| known.text != check.text) {
+                failures.push(check);
+            }
+        }
+        failures
     }
 
     /// The tone in which its score is shown.
@@ -180,6 +183,20 @@ impl Results {
     /// The verdict, which means something only once the bench has finished.
     pub fn comparison(&self) -> Comparison {
         Comparison::of(&self.scores(Side::Skill), &self.scores(Side::Baseline))
+    }
+
+    /// The verdict and the two scores, as a clause.
+    pub fn headline(&self) -> String {
+        let Comparison {
+            verdict,
+            score,
+            baseline_score,
+            ..
+        } = self.comparison();
+        format!(
+            "{verdict}, {score:.2} against {baseline_score:.2} for {}",
+            self.baseline_label
+        )
     }
 
     /// The verdict in the first row, and then the scores and what each version cost.

@@ -82,6 +82,20 @@ impl Model {
         }
     }
 
+    /// The model to offer the user: their own, or else an installed agent.
+    pub fn offered(context: &Context) -> Result<Self> {
+        let agent = Self::stand_in(context, None)?;
+        Self::choose(&context.with_agent_as_model(agent), None)
+    }
+
+    /// The agent that it is, if it is one.
+    pub fn agent(&self) -> Option<Host> {
+        match self.backend {
+            Backend::Agent(host) => Some(host),
+            Backend::Server(_) | Backend::Command(_) => None,
+        }
+    }
+
     /// Where a text goes, for saying so before it is sent.
     pub fn destination(&self) -> String {
         match &self.backend {

@@ -2,6 +2,7 @@
 
 mod artifact;
 pub mod build;
+mod evidence;
 pub mod gate;
 pub mod policy;
 mod proof;
@@ -14,5 +15,6 @@ pub mod trial;
 pub mod tune;
 
 pub use artifact::{Round, Store, Tuning};
+pub use evidence::{Evidence, NextStep};
 pub use proof::Proof;
 pub use status::{Optimization, OptimizationState};

@@ -7,7 +7,7 @@ use ratatui::{
     buffer::Buffer,
     layout::{Position, Rect},
     style::{Modifier, Style},
-    text::Line,
+    text::{Line, Text},
     widgets::Widget,
 };
 use tui_textarea::{CursorMove, TextArea, WrapMode};
@@ -133,6 +133,17 @@ impl Field {
         })
     }
 
+    /// The text as a whole number from 1 to `most`.
+    pub fn count(&self, most: usize) -> Result<usize> {
+        match self.text().trim().parse() {
+            Ok(count) if (1..=most).contains(&count) => Ok(count),
+            _ => Err(Error::failed(format!(
+                "\"{}\" needs a whole number from 1 to {most}",
+                self.label
+            ))),
+        }
+    }
+
     /// The position of the chosen word.
     pub fn chosen(&self) -> usize {
         match self.kind {
@@ -212,6 +223,10 @@ impl Field {
 
     /// How many rows it would like at a width.
     pub(super) fn wanted_rows(&self, width: u16) -> usize {
+        if let Kind::Choice(options, chosen) = &self.kind {
+            return option_rows(options, *chosen, width).len();
+        }
+
         let room = usize::from(width.saturating_sub(1).max(1));
         let typed: usize = self
             .editor
@@ -230,7 +245,11 @@ impl Field {
     pub(super) fn draw(&mut self, area: Rect, is_focused: bool, buffer: &mut Buffer) {
         self.area = area;
         if let Kind::Choice(options, chosen) = &self.kind {
-            options_line(options, *chosen, is_focused).render(area, buffer);
+            let mut rows = option_rows(options, *chosen, area.width);
+            if is_focused && let Some(last) = rows.last_mut() {
+                last.push_span(span("←→ to change", theme::BORDER));
+            }
+            Text::from(rows).render(area, buffer);
             return;
         }
         if area.width <= 1 || area.height == 0 {
@@ -263,17 +282,19 @@ fn editor_with(text: &str) -> TextArea<'static> {
     editor
 }
 
-fn options_line(options: &[&str], chosen: usize, is_focused: bool) -> Line<'static> {
-    let mut line = Line::default();
+/// The options side by side, in as many rows as the width demands.
+fn option_rows(options: &[&str], chosen: usize, width: u16) -> Vec<Line<'static>> {
+    let mut rows: Vec<Line> = Vec::new();
     for (position, option) in options.iter().enumerate() {
-        if position == chosen {
-            line.push_span(span(&format!("● {option}   "), theme::PLAIN));
+        let label = if position == chosen {
+            span(&format!("● {option}   "), theme::PLAIN)
         } else {
-            line.push_span(span(&format!("○ {option}   "), theme::QUIET));
+            span(&format!("○ {option}   "), theme::QUIET)
+        };
+        match rows.last_mut() {
+            Some(row) if row.width() + label.width() <= usize::from(width) => row.push_span(label),
+            _ => rows.push(label.into()),
         }
     }
-    if is_focused {
-        line.push_span(span("←→ to change", theme::BORDER));
-    }
-    line
+    rows
 }

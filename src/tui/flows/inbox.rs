@@ -7,13 +7,19 @@ use super::{
 use crate::{
     core::{
         change::Plan,
-        host::hooks::HookScope,
+        context::Context,
+        host::{Host, hooks::HookScope},
         learn::{
             inbox::{self, Finding},
             reflect,
         },
         memory::Memory,
-        sys::{env::Env, error::Result, text},
+        model::Model,
+        sys::{
+            env::Env,
+            error::{Error, Result},
+            text,
+        },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},
@@ -31,10 +37,33 @@ pub fn open() -> Step {
 
 /// Looks for corrections in this project's recent transcripts.
 pub fn reflect() -> Step {
-    Step::work(Reflect)
+    Step::work(Reflect { agent: None })
 }
 
-struct Reflect;
+/// Asks whether a model may read this project's recent transcripts: the user's own, or else their agent.
+pub fn offer_reader(context: &Context) -> Result<Step> {
+    let Some(agent) = Model::offered(context)?.agent() else {
+        let error = Error::refused("a model is set up, so no agent stands in");
+        return Err(
+            error.hint("Reflect asks it once [model] in the settings has its name or its command.")
+        );
+    };
+    let mut doc = Doc::default();
+    let words = format!(
+        "What you typed in this project's recent conversations goes to {}, on your login and with its tools off. That is one question for each conversation.",
+        agent.title()
+    );
+    doc.text(&words, theme::PLAIN);
+    let read = Step::work(Reflect { agent: Some(agent) });
+    Ok(Step::open(
+        Sheet::new("Have your agent look for corrections?", doc).button("y", "read", read),
+    ))
+}
+
+struct Reflect {
+    /// The agent that reads, if the user has agreed to one.
+    agent: Option<Host>,
+}
 
 impl Job for Reflect {
     fn pace(&self) -> Pace {
@@ -46,7 +75,8 @@ impl Job for Reflect {
             transcript: None,
             dry_run: false,
         };
-        let findings = reflect::run(work.context(), &request, work.task)?;
+        let context = work.context().with_agent_as_model(self.agent);
+        let findings = reflect::run(&context, &request, work.task)?;
         let mut steps = vec![
             Step::Rescan,
             Step::say(format!("{}.", text::count(findings.len(), "new finding"))),
@@ -85,6 +115,11 @@ fn explain_empty_inbox() -> Step {
             "r",
             "read recent transcripts",
             Step::act(AppAction::Reflect),
+        )
+        .button(
+            "a",
+            "have your agent read them",
+            Step::act(AppAction::ReflectByAgent),
         )
         .button(
             "h",

@@ -70,13 +70,13 @@ impl Change for LearningChange {
     }
 }
 
-/// Asks for one more learning.
-pub fn add(memory: &Memory, tier: Tier) -> Step {
+/// Asks for one more learning. The field starts with `suggestion`.
+pub fn add(memory: &Memory, tier: Tier, suggestion: &str) -> Step {
     Step::open(Form::new(AddForm {
         memory: memory.clone(),
         tier,
         masked: Masked::CarryUp,
-        learning: Field::sentence("Learning", ""),
+        learning: Field::sentence("Learning", suggestion),
     }))
 }
 

@@ -1,6 +1,9 @@
 //! Choosing how to make a candidate, promoting an accepted one, and whether git sees the artifacts.
 
+use std::path::Path;
+
 use super::{
+    bench::{self, Purpose, draft},
     changes::{self, Change},
     review::Candidate,
 };
@@ -8,7 +11,7 @@ use crate::{
     core::{
         change::Plan,
         context::Context,
-        host::Skill,
+        host::{Host, Skill},
         model::Model,
         optimize::{
             Optimization,
@@ -22,6 +25,7 @@ use crate::{
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu},
         jobs::{Job, Pace, Work},
+        keymap::SkillsAction,
         step::Step,
     },
 };
@@ -34,9 +38,23 @@ pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimizati
             "w",
             "Review the waiting candidate",
             "",
-            make(skill, Method::File(path.clone())),
+            review(skill, path),
         ));
     }
+    items.push(Item::keyed(
+        "b",
+        "Bench",
+        "runs its tasks with and without it",
+        Step::act(SkillsAction::Bench),
+    ));
+    let improve = bench::ask_how(context, skill, Purpose::Improve).unwrap_or_else(Step::Fail);
+    items.push(Item::keyed(
+        "r",
+        "Improve on its tasks",
+        "edits it in rounds, and tests the result",
+        improve,
+    ));
+    items.push(draft::item(context, skill));
     items.push(Item::keyed(
         "t",
         "Tidy",
@@ -44,24 +62,17 @@ pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimizati
         make(skill, Method::Tidy),
     ));
 
-    let (remark, rewrite, tune) = match Model::choose(context, None) {
-        Ok(model) => (
-            "asks a model",
-            ask_for_instruction(skill, &model),
-            ask_for_triggers(context, skill, &model),
-        ),
-        Err(error) => (
-            "needs a model, and none is set up",
-            Step::Fail(error.clone()),
-            Step::Fail(error),
-        ),
-    };
-    items.push(Item::keyed("i", "Rewrite by instruction", remark, rewrite));
-    items.push(Item::keyed(
+    items.push(asking_model(
+        context,
+        "i",
+        "Rewrite by instruction",
+        |model| ask_for_instruction(skill, model),
+    ));
+    items.push(asking_model(
+        context,
         "d",
         "Improve the description against triggers",
-        remark,
-        tune,
+        |model| ask_for_triggers(context, skill, model),
     ));
     items.push(Item::keyed(
         "e",
@@ -85,7 +96,7 @@ pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimizati
             "p",
             "Promote the accepted version",
             "so that agents load it",
-            changes::propose(Promote(skill.clone())),
+            promote(skill),
         ));
     }
     Step::open(Menu::new(
@@ -95,16 +106,57 @@ pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimizati
     ))
 }
 
+/// A menu's item for something that needs a model. Where none is set up, it offers the user's agent.
+pub fn asking_model(
+    context: &Context,
+    key: &'static str,
+    label: &str,
+    step: impl FnOnce(Model) -> Step,
+) -> Item {
+    match Model::offered(context) {
+        Ok(model) => {
+            let remark = format!("asks {}", model.agent().map_or("a model", Host::title));
+            Item::keyed(key, label, &remark, step(model))
+        }
+        Err(error) => Item::keyed(
+            key,
+            label,
+            "needs a model, or an installed agent",
+            Step::Fail(error),
+        ),
+    }
+}
+
+/// Opens the candidate in a file for review.
+pub fn review(skill: &Skill, path: &Path) -> Step {
+    make(skill, Method::File(path.to_owned()))
+}
+
+/// Offers to make the accepted version the source.
+pub fn promote(skill: &Skill) -> Step {
+    changes::propose(Promote(skill.clone()))
+}
+
 fn make(skill: &Skill, method: Method) -> Step {
     Step::work(MakeCandidate {
         skill: skill.clone(),
         request: Request::by(method),
+        agent_as_model: None,
+    })
+}
+
+fn make_with(model: &Model, skill: &Skill, method: Method) -> Step {
+    Step::work(MakeCandidate {
+        skill: skill.clone(),
+        request: Request::by(method),
+        agent_as_model: model.agent(),
     })
 }
 
 struct MakeCandidate {
     skill: Skill,
     request: Request,
+    agent_as_model: Option<Host>,
 }
 
 impl Job for MakeCandidate {
@@ -120,7 +172,7 @@ impl Job for MakeCandidate {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let deck = work.deck();
         let trial = self.request.make(
-            work.context(),
+            &work.context().with_agent_as_model(self.agent_as_model),
             &deck.listing,
             &deck.store,
             &self.skill,
@@ -137,10 +189,10 @@ impl Job for MakeCandidate {
     }
 }
 
-fn ask_for_instruction(skill: &Skill, model: &Model) -> Step {
+fn ask_for_instruction(skill: &Skill, model: Model) -> Step {
     Step::open(Form::new(InstructionForm {
         skill: skill.clone(),
-        destination: model.destination(),
+        model,
         instruction: Field::sentence("Instruction", ""),
     }))
 }
@@ -148,8 +200,7 @@ fn ask_for_instruction(skill: &Skill, model: &Model) -> Step {
 #[derive(Clone)]
 struct InstructionForm {
     skill: Skill,
-    /// Where the text will be sent.
-    destination: String,
+    model: Model,
     instruction: Field,
 }
 
@@ -161,7 +212,7 @@ impl FormContent for InstructionForm {
     fn text(&self, _env: &Env) -> FormText {
         let note = format!(
             "The skill's text and your instruction go to {}.",
-            self.destination
+            self.model.destination()
         );
         FormText::new(
             format!("What should improve in {}?", self.skill.name()),
@@ -171,18 +222,19 @@ impl FormContent for InstructionForm {
     }
 
     fn submit(&self, _env: &Env) -> Result<Step> {
-        Ok(make(
+        Ok(make_with(
+            &self.model,
             &self.skill,
             Method::Instruction(self.instruction.text()),
         ))
     }
 }
 
-fn ask_for_triggers(context: &Context, skill: &Skill, model: &Model) -> Step {
+fn ask_for_triggers(context: &Context, skill: &Skill, model: Model) -> Step {
     let usual_path = context.env.short(&triggers::default_path(skill));
     Step::open(Form::new(TuningForm {
         skill: skill.clone(),
-        destination: model.destination(),
+        model,
         path: Field::line("Trigger set", &usual_path),
     }))
 }
@@ -190,8 +242,7 @@ fn ask_for_triggers(context: &Context, skill: &Skill, model: &Model) -> Step {
 #[derive(Clone)]
 struct TuningForm {
     skill: Skill,
-    /// Where the text will be sent.
-    destination: String,
+    model: Model,
     path: Field,
 }
 
@@ -203,7 +254,7 @@ impl FormContent for TuningForm {
     fn text(&self, _env: &Env) -> FormText {
         let note = format!(
             "The description and the training queries that it fails go to {}.",
-            self.destination
+            self.model.destination()
         );
         FormText::new(
             "Trigger set to improve the description against",
@@ -218,7 +269,7 @@ impl FormContent for TuningForm {
             judge: Judge::Proxy,
             rounds: tune::DEFAULT_ROUNDS,
         };
-        Ok(make(&self.skill, method))
+        Ok(make_with(&self.model, &self.skill, method))
     }
 }
 

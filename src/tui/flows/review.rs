@@ -1,6 +1,9 @@
 //! Reviewing a candidate: editing it, giving it scores, and accepting, keeping or rejecting it.
 
-use super::changes::{self, Change};
+use super::{
+    bench::{self, Purpose},
+    changes::{self, Change},
+};
 use crate::{
     core::{
         change::Plan,
@@ -78,6 +81,17 @@ impl Candidate {
         } else {
             Step::say("The candidate was dropped.")
         };
+        if trial.is_worth_measuring() {
+            let ask = bench::ask_how(
+                work.context(),
+                &self.skill,
+                Purpose::Prove(Box::new(self.clone())),
+            );
+            // Without an agent there is no such button, since a failure would close the sheet.
+            if let Ok(ask) = ask {
+                sheet = sheet.button("b", "bench", ask);
+            }
+        }
         sheet = sheet
             .button("e", "edit", self.edit())
             .button("s", "scores", self.ask_for_scores())
@@ -92,14 +106,14 @@ impl Candidate {
     }
 
     /// The candidate's text, if it is in no file and cannot simply be made again.
-    fn unsaved_text(&self) -> Option<String> {
+    pub fn unsaved_text(&self) -> Option<String> {
         if self.trial.is_tidied() || self.trial.is_waiting() {
             return None;
         }
         Some(self.trial.candidate.clone())
     }
 
-    fn with(&self, trial: Trial) -> Self {
+    pub fn with(&self, trial: Trial) -> Self {
         Self {
             skill: self.skill.clone(),
             trial,
@@ -149,7 +163,7 @@ fn describe(work: &Work, trial: &Trial) -> Doc {
             theme::QUIET,
         );
     } else {
-        doc.text("The gate does not let this through. Edit it, or give it scores from your own evaluation.", theme::QUIET);
+        doc.text("The gate does not let this through. Edit it, measure it, or give it scores from your own evaluation.", theme::QUIET);
     }
     let redundancies = trial.redundancies();
     if !redundancies.is_empty() {

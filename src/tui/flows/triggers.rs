@@ -26,7 +26,7 @@ pub fn choose_judge(context: &Context, skill: &Skill) -> Step {
             path: Field::line("Trigger set", &usual_path),
         }))
     };
-    let Ok(model) = Model::choose(context, None) else {
+    let Ok(model) = Model::offered(context) else {
         return ask_for_set(Judge::Proxy);
     };
     let items = [

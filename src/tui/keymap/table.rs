@@ -93,6 +93,7 @@ actions! {
         Toggle: Skills "d" "disable" "Disable or enable the skill in its hosts"
         Remove: Skills "X delete" "remove" "Remove the skill"
         Mark: Skills "space" "mark" "Mark the skill, to act on several"
+        Bench: Optimize "b" "bench" "Bench: run the skill's tasks with and without it"
         Optimize: Optimize "o" "optimize" "Optimize the skill, or review, promote and score"
         Evaluate: Optimize "T" "triggers" "Eval: run the skill's trigger set"
         PromptDown: Move "J" "scroll" "Scroll the Prompt pane down, from any pane"
@@ -114,6 +115,7 @@ actions! {
     AppAction {
         Inbox: Learnings "I" "inbox" "Review the corrections that reflect has found"
         Reflect: Learnings "" "reflect" "Reflect: look for corrections in this project's recent transcripts"
+        ReflectByAgent: Learnings "" "reflect" "Reflect with your agent as the reader, where no model is set up"
         ProjectContext: Learnings "" "context" "Show the project context that a skill can load"
         Search: Find "s" "search" "Search for the skill that fits a task"
         DownloadModel: Find "" "download" "Download the model for search by meaning"

@@ -48,6 +48,7 @@ impl State {
         let step = match action {
             AppAction::Inbox => inbox::open(),
             AppAction::Reflect => inbox::reflect(),
+            AppAction::ReflectByAgent => inbox::offer_reader(&app.context)?,
             AppAction::ProjectContext => project::show_context(),
             AppAction::Search => Step::open(Finder::default()),
             AppAction::DownloadModel => search::offer_download(&app.context.env)?,

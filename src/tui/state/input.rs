@@ -114,6 +114,7 @@ impl State {
                 Some(step) => Some(step),
                 None => self.screens.shown_mut().point(&self.app, *mouse),
             };
+            self.is_browsing |= has_slow_job && matches!(mouse.kind, MouseEventKind::Down(_));
             self.take_all(step);
             return;
         }

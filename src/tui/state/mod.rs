@@ -126,7 +126,7 @@ impl State {
     pub fn drafts(&self) -> Vec<String> {
         let dialogs = self.dialogs.iter().chain(&self.waiting_dialogs);
         let mut drafts: Vec<_> = dialogs.filter_map(Dialog::draft).collect();
-        drafts.extend(self.jobs.hidden_forms().filter_map(|form| form.draft()));
+        drafts.extend(self.jobs.drafts());
         drafts
     }
 

@@ -15,7 +15,9 @@ use crate::{
 
 impl State {
     pub(super) fn start_job(&mut self, job: Arc<dyn Job>) {
-        if !self.refuses_as_repeat(&*job) {
+        if self.refuses_as_repeat(&*job) {
+            self.take_all(job.way_back());
+        } else {
             self.start(job, Starter::Step);
         }
     }
@@ -48,7 +50,7 @@ impl State {
         if job.pace() != Pace::Quick {
             self.is_browsing = false;
         }
-        let running = self.jobs.add(job.pace(), starter);
+        let running = self.jobs.add(&*job, starter);
         self.app.request(Request::Job {
             id: running.id,
             job,

@@ -21,6 +21,7 @@ use crate::core::{
 
 /// How many tasks are drafted, unless the user asks for another number.
 pub const DEFAULT_COUNT: usize = 8;
+pub const MAX_COUNT: usize = 50;
 
 const RULES: &str = "You write test tasks for a skill, the instructions that a coding agent loads for one kind of work. \
     Each task is a realistic request that the skill is meant for, complete in itself: the agent starts in an empty folder, so put any material into the prompt. \

@@ -13,10 +13,16 @@ use self::edit::{LONGEST_EDIT, MAX_EDITS};
 use super::gate;
 use crate::core::{
     bench::verdict,
-    sys::{error::Result, outline::Section},
+    sys::{
+        error::Result,
+        outline::{Section, Tone},
+    },
 };
 
-pub use self::{edit::Edit, on_tasks::Campaign};
+pub use self::{
+    edit::Edit,
+    on_tasks::{Campaign, Improvement},
+};
 
 /// How many failed tasks the rewriter is shown at once.
 const MAX_FAILURES_SHOWN: usize = 8;
@@ -79,6 +85,24 @@ impl Training {
     /// Adds a row with the score of each round.
     pub fn describe(&self, section: &mut Section) {
         section.row("rounds", self.summary());
+    }
+
+    /// Why the rounds left the source as it is.
+    pub fn why_no_gain(&self) -> &'static str {
+        if self.rounds.is_empty() {
+            "the skill passes every training task already"
+        } else {
+            "no edit did better on the training tasks"
+        }
+    }
+
+    /// The report on rounds that left the source as it is.
+    pub fn outline_of_no_gain(&self) -> Section {
+        let mut section = Section::new("No candidate");
+        section.toned("unchanged", self.why_no_gain(), Tone::Warning);
+        section.hint("More tasks, or harder ones, may help.");
+        self.describe(&mut section);
+        section
     }
 
     fn summary(&self) -> String {

@@ -15,7 +15,9 @@ use crate::{
     },
     tui::{
         app::App,
-        flows::{delivery, files, history, learnings, lifecycle, optimize, run, triggers, update},
+        flows::{
+            bench, delivery, files, history, learnings, lifecycle, optimize, run, triggers, update,
+        },
         keymap::{Movement, SkillsAction},
         step::Step,
         text::Motion,
@@ -47,9 +49,11 @@ impl SkillsScreen {
             SkillsAction::FilterMenu => steps.push(filter::choose_tags(&self.tree.filter)),
             SkillsAction::Sort => steps.push(filter::choose_order()),
 
-            SkillsAction::AddLearning => {
-                steps.push(learnings::add(&self.memory_status()?.memory, self.tier()?))
-            }
+            SkillsAction::AddLearning => steps.push(learnings::add(
+                &self.memory_status()?.memory,
+                self.tier()?,
+                "",
+            )),
             SkillsAction::EditLearnings => {
                 steps.push(learnings::edit(&self.memory_status()?.memory, self.tier()?))
             }
@@ -101,6 +105,14 @@ impl SkillsScreen {
             SkillsAction::Update => steps.push(update::check(self.marked_or_selected(app)?)),
             SkillsAction::Toggle => steps.push(lifecycle::flip(self.marked_or_selected(app)?)),
             SkillsAction::Remove => steps.push(lifecycle::remove(self.marked_or_selected(app)?)),
+            SkillsAction::Bench => {
+                steps.push(bench::start(&app.context, self.skill()?)?);
+                // In a small terminal, this puts the grid in sight.
+                self.side = Pane::Optimization;
+                if self.focus != Pane::Skills {
+                    self.focus_on(Pane::Optimization);
+                }
+            }
             SkillsAction::Optimize => steps.push(optimize::choose_method(
                 &app.context,
                 self.skill()?,

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{Tab, optimization, prompt::tabs};
+use super::{Tab, optimization::Summary, prompt::tabs};
 use crate::{
     core::{
+        bench::Results,
         host::Skill,
         learn::status::MemoryStatus,
         memory::{
             Tier,
             history::{self, Sharing},
         },
-        optimize::Optimization,
+        optimize::{Evidence, Optimization},
         render::{Outputs, Prompt},
         skill::{
             resources::{self, Resource},
@@ -39,6 +40,8 @@ pub struct Query {
     pub outputs: Option<Arc<Outputs>>,
     /// How often the skill was used, in words, once the transcripts have been read.
     pub usage: Option<String>,
+    /// The results so far of a bench that is going on.
+    pub running_bench: Option<Arc<Results>>,
 }
 
 /// The answer to a query.
@@ -63,7 +66,9 @@ pub struct Detail {
     /// Whether the winning memory file is committed.
     pub sharing: Option<Sharing>,
     pub optimization: Optimization,
-    pub optimization_doc: Doc,
+    pub evidence: Result<Evidence>,
+    /// The text of the Optimization pane.
+    pub summary: Summary,
 }
 
 impl Detail {
@@ -110,6 +115,7 @@ impl Detail {
         };
 
         let memory_status = MemoryStatus::of(env, &deck.listing, &skill);
+        let evidence = Evidence::of(env, &skill);
         let memory = memory_status.as_ref().ok().map(|status| &status.memory);
         Self {
             tokens: filled_prompt
@@ -117,9 +123,11 @@ impl Detail {
                 .map_or(0, |prompt| tokens::estimate(&prompt.text())),
             default_tier: memory.map_or(Tier::Project, |memory| memory.default_tier(env)),
             sharing: memory.and_then(|memory| history::sharing(env, memory.winner()?)),
-            optimization_doc: optimization::doc(
+            summary: Summary::new(
                 snapshot,
                 &optimization,
+                &evidence,
+                query.running_bench.as_deref(),
                 own_source.as_deref().unwrap_or_default(),
             ),
             query,
@@ -132,6 +140,15 @@ impl Detail {
             files,
             memory_status,
             optimization,
+            evidence,
+        }
+    }
+
+    /// The results of the bench that is going on, or else of the latest.
+    pub fn results(&self) -> Option<&Results> {
+        match &self.query.running_bench {
+            Some(running) => Some(running),
+            None => self.evidence.as_ref().ok()?.results.as_ref(),
         }
     }
 
@@ -142,7 +159,8 @@ impl Detail {
         tab_doc.error(&error, &snapshot.keymap);
         Self {
             optimization: Optimization::raw(snapshot.deck.store.own_folder(&skill)),
-            optimization_doc: Doc::default(),
+            evidence: Err(error.clone()),
+            summary: Summary::default(),
             query,
             skill,
             shows_optimized: false,

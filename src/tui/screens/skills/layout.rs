@@ -218,14 +218,8 @@ impl SkillsScreen {
                 )
             }
             (Pane::Optimization, Some(detail)) => {
-                self.optimization.draw(
-                    &detail.optimization_doc,
-                    None,
-                    inside.area,
-                    inside.edge,
-                    buffer,
-                );
-                None
+                self.optimization
+                    .draw(detail, self.focus == pane, inside, buffer)
             }
             (Pane::Memory | Pane::Optimization, None) => None,
         }

@@ -18,16 +18,18 @@ use crossterm::event::{Event, MouseEvent};
 use foldhash::HashMap;
 use ratatui::layout::Rect;
 
-use self::{layout::Pane, memory::MemoryPane, prompt::PromptPane, tree::Tree};
+use self::{
+    layout::Pane, memory::MemoryPane, optimization::OptimizationPane, prompt::PromptPane,
+    tree::Tree,
+};
 use super::{Offered, Screen};
 use crate::{
-    core::{host::Skill, render::Outputs, usage::Uses},
+    core::{bench::Results, host::Skill, render::Outputs, usage::Uses},
     tui::{
         app::App,
         keymap::{Action, Movement, Topic},
         snapshot::Snapshot,
         step::Step,
-        text::Viewport,
         view::Canvas,
         workers::Request,
     },
@@ -49,6 +51,9 @@ pub enum Message {
     SetOrder(Order),
     /// The commands of the skill with this real file have given these outputs.
     Ran(Arc<Path>, Outputs),
+    /// The bench of the skill with this real file has these results so far.
+    Benching(Arc<Path>, Arc<Results>),
+    BenchEnded(Arc<Path>),
 }
 
 impl From<Message> for Step {
@@ -100,7 +105,7 @@ pub struct SkillsScreen {
     tree: Tree,
     prompt: PromptPane,
     memory: MemoryPane,
-    optimization: Viewport,
+    optimization: OptimizationPane,
     /// The pane that gets the keys.
     focus: Pane,
     /// The one pane beside the tree in a small terminal.
@@ -117,6 +122,8 @@ pub struct SkillsScreen {
     arguments: HashMap<Arc<Path>, String>,
     /// What each skill's commands last gave, by its real file.
     outputs: HashMap<Arc<Path>, Arc<Outputs>>,
+    /// The results so far of each bench that is going on, by its skill's real file.
+    running_benches: HashMap<Arc<Path>, Arc<Results>>,
     /// A jump to a skill that the next scan will bring.
     awaited_jump: Option<Jump>,
 }
@@ -127,7 +134,7 @@ impl Default for SkillsScreen {
             tree: Tree::default(),
             prompt: PromptPane::default(),
             memory: MemoryPane::default(),
-            optimization: Viewport::default(),
+            optimization: OptimizationPane::default(),
             focus: Pane::Skills,
             side: Pane::Prompt,
             is_zoomed: false,
@@ -136,6 +143,7 @@ impl Default for SkillsScreen {
             detail: None,
             arguments: HashMap::default(),
             outputs: HashMap::default(),
+            running_benches: HashMap::default(),
             awaited_jump: None,
         }
     }
@@ -161,6 +169,12 @@ impl SkillsScreen {
             Message::Ran(file, outputs) => {
                 self.outputs.insert(file, Arc::new(outputs));
             }
+            Message::Benching(file, results) => {
+                self.running_benches.insert(file, results);
+            }
+            Message::BenchEnded(file) => {
+                self.running_benches.remove(&file);
+            }
         }
     }
 
@@ -176,7 +190,7 @@ impl SkillsScreen {
         if is_other_skill {
             self.prompt.rewind();
             self.memory = MemoryPane::default();
-            self.optimization = Viewport::default();
+            self.optimization = OptimizationPane::default();
         }
         self.prompt.note_loaded(detail.query.tab);
         self.detail = Some(detail);
@@ -218,6 +232,7 @@ impl SkillsScreen {
                 .cloned()
                 .unwrap_or_default(),
             outputs: self.outputs.get(&skill.file.real).cloned(),
+            running_bench: self.running_benches.get(&skill.file.real).cloned(),
             usage: app
                 .usage
                 .as_ref()

@@ -4,12 +4,15 @@ use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
 use super::{SkillsScreen, Tab, layout::Pane};
-use crate::tui::{
-    app::App,
-    flows::files,
-    keymap::{AppAction, Movement, SkillsAction},
-    step::Step,
-    text::Motion,
+use crate::{
+    core::bench::Side,
+    tui::{
+        app::App,
+        flows::files,
+        keymap::{AppAction, Movement, SkillsAction},
+        step::Step,
+        text::Motion,
+    },
 };
 
 /// How many rows one notch of the wheel scrolls.
@@ -37,8 +40,8 @@ impl SkillsScreen {
             (Pane::Skills, _) => self.tree.go(motion),
             (Pane::Prompt, Some(detail)) => self.prompt.go(motion, detail),
             (Pane::Memory, Some(detail)) => self.memory.go(motion, detail),
-            (Pane::Optimization, _) => self.optimization.go(motion),
-            (Pane::Prompt | Pane::Memory, None) => {}
+            (Pane::Optimization, Some(detail)) => self.optimization.go(motion, detail),
+            (Pane::Prompt | Pane::Memory | Pane::Optimization, None) => {}
         }
     }
 
@@ -46,7 +49,12 @@ impl SkillsScreen {
         match self.focus {
             Pane::Skills => self.tree.fold_or_go_up(app),
             Pane::Prompt if self.prompt.tab != Tab::Rendered => self.prompt.turn(-1),
-            Pane::Prompt | Pane::Optimization => self.focus_on(Pane::Skills),
+            Pane::Prompt => self.focus_on(Pane::Skills),
+            Pane::Optimization => {
+                if !self.turn_to_version(Side::Skill) {
+                    self.focus_on(Pane::Skills);
+                }
+            }
             Pane::Memory => self.turn_tier(-1),
         }
     }
@@ -57,8 +65,17 @@ impl SkillsScreen {
             Pane::Skills => self.tree.unfold_or_go_down(app),
             Pane::Prompt => self.prompt.turn(1),
             Pane::Memory => self.turn_tier(1),
-            Pane::Optimization => {}
+            Pane::Optimization => {
+                self.turn_to_version(Side::Baseline);
+            }
         }
+    }
+
+    /// Moves to a column of the grid. Says whether there was such a move to make.
+    fn turn_to_version(&mut self, side: Side) -> bool {
+        self.detail
+            .as_ref()
+            .is_some_and(|detail| self.optimization.turn_to(side, detail))
     }
 
     fn turn_tier(&mut self, by: isize) {
@@ -93,7 +110,7 @@ impl SkillsScreen {
                     .map(files::show);
             }
             Pane::Memory => return Some(Step::act(SkillsAction::EditLearnings)),
-            Pane::Optimization => return Some(Step::act(SkillsAction::Optimize)),
+            Pane::Optimization => return Some(self.optimization.open(self.detail.as_ref()?)),
         }
         None
     }
@@ -107,18 +124,22 @@ impl SkillsScreen {
         match mouse.kind {
             MouseEventKind::ScrollDown => self.move_in(pane, Motion::By(SCROLL_ROWS)),
             MouseEventKind::ScrollUp => self.move_in(pane, Motion::By(-SCROLL_ROWS)),
-            MouseEventKind::Down(MouseButton::Left) => return self.click(app, pane, mouse.row),
+            MouseEventKind::Down(MouseButton::Left) => return self.click(app, pane, position),
             _ => {}
         }
         None
     }
 
-    fn click(&mut self, app: &App, pane: Pane, row: u16) -> Option<Step> {
+    fn click(&mut self, app: &App, pane: Pane, position: Position) -> Option<Step> {
+        let row = position.y;
         self.focus_on(pane);
         match pane {
             Pane::Skills => self.tree.click(app, row),
             Pane::Prompt if self.prompt.select_file_at(row) => return self.open(app),
             Pane::Memory => self.memory.click(row),
+            Pane::Optimization if self.optimization.click(position.x, row) => {
+                return self.open(app);
+            }
             Pane::Prompt | Pane::Optimization => {}
         }
         None

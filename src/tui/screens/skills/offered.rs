@@ -43,6 +43,7 @@ pub fn by(screen: &SkillsScreen) -> Offered {
             FixMemory,
             Install,
             Optimize,
+            Bench,
             View,
             Search,
             NextTab,
@@ -77,7 +78,17 @@ pub fn by(screen: &SkillsScreen) -> Offered {
             Zoom
         ],
         Pane::Optimization => {
-            actions![Optimize, ShowOptimized, Evaluate, Policy, Build, Undo, Zoom]
+            actions![
+                Open,
+                Bench,
+                Optimize,
+                ShowOptimized,
+                Evaluate,
+                Policy,
+                Build,
+                Undo,
+                Zoom
+            ]
         }
     };
     actions.retain(|action| applies(*action, screen.focus, detail));
@@ -98,6 +109,7 @@ fn applies(action: Action, focus: Pane, detail: &Detail) -> bool {
         Action::SkillsAction(ShowOptimized) => {
             focus == Pane::Optimization || detail.optimization.best().is_some()
         }
+        Action::Movement(Open) if focus == Pane::Optimization => detail.results().is_some(),
         _ => true,
     }
 }

@@ -1,0 +1,88 @@
+//! Saying what a run will cost and touch, and asking.
+
+use super::run::{Compare, Improve, Prove};
+use crate::{
+    core::{
+        bench::{Against, Bench, Options},
+        host::Skill,
+        optimize::rounds::Campaign,
+        sys::{error::Result, outline::Section},
+    },
+    tui::{
+        dialogs::Sheet,
+        flows::review::Candidate,
+        jobs::{Job, Work},
+        step::Step,
+        text::Doc,
+    },
+};
+
+/// What a run is for, with the form's answers on that.
+pub enum Goal {
+    Compare(Against),
+    Improve { rounds: usize },
+    Prove(Box<Candidate>),
+}
+
+/// Reads the tasks, and works out the cost. It runs nothing.
+pub struct Prepare {
+    pub skill: Skill,
+    pub goal: Goal,
+    pub options: Options,
+}
+
+impl Job for Prepare {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let bench = Bench::prepare(work.context(), &self.skill, self.options.clone())?;
+        let sheet = match &self.goal {
+            Goal::Compare(against) => {
+                let skill = bench.current_version()?;
+                let baseline = bench.baseline(against)?;
+                let cost = bench.cost(&bench.tasks, &[&skill, &baseline])?;
+                let notice = bench.notice_of_comparison(cost, &skill, &baseline);
+                ask(
+                    work,
+                    &notice,
+                    Compare {
+                        bench,
+                        skill,
+                        baseline,
+                    },
+                )
+            }
+            Goal::Improve { rounds } => {
+                let campaign = Campaign::new(&bench, *rounds, None)?;
+                let notice = campaign.notice(campaign.cost()?);
+                ask(
+                    work,
+                    &notice,
+                    Improve {
+                        bench,
+                        rounds: *rounds,
+                    },
+                )
+            }
+            Goal::Prove(candidate) => {
+                let notice = bench.notice(candidate.trial.cost_of_proof(&bench)?);
+                let candidate = Candidate::clone(candidate);
+                ask(
+                    work,
+                    &notice,
+                    Prove {
+                        bench,
+                        candidate: candidate.clone(),
+                    },
+                )
+                .holding(candidate.unsaved_text().unwrap_or_default())
+                .button("esc", "back", Step::work(candidate))
+            }
+        };
+        Ok(vec![Step::open(sheet)])
+    }
+}
+
+fn ask(work: &Work, notice: &Section, job: impl Job + 'static) -> Sheet {
+    let mut doc = Doc::default();
+    doc.rows_of(notice, work.keys());
+    Sheet::new(&notice.title, doc).button("y", "run", Step::work(job))
+}

@@ -1,0 +1,46 @@
+//! Running a skill's tasks: how to run them, consent for that, the run, and a look at its results.
+
+pub mod cell;
+mod consent;
+pub mod draft;
+mod form;
+mod run;
+
+use super::review::Candidate;
+use crate::{
+    core::{bench::tasks, context::Context, host::Skill, sys::error::Result},
+    tui::{
+        dialogs::{Item, Menu},
+        step::Step,
+    },
+};
+
+pub use self::form::ask_how;
+
+/// What tasks are run for.
+#[derive(Clone)]
+pub enum Purpose {
+    /// To compare the skill with a baseline.
+    Compare,
+    /// To edit it in rounds.
+    Improve,
+    /// To judge a candidate.
+    Prove(Box<Candidate>),
+}
+
+/// Starts a bench. For a skill without tasks, it first asks where to get some.
+pub fn start(context: &Context, skill: &Skill) -> Result<Step> {
+    let form = ask_how(context, skill, Purpose::Compare)?;
+    if tasks::exist_for(skill) {
+        return Ok(form);
+    }
+    let items = [
+        draft::item(context, skill),
+        Item::keyed("f", "Take tasks from a file or a folder", "", form),
+    ];
+    Ok(Step::open(Menu::new(
+        format!("{} has no tasks", skill.name()),
+        "choose",
+        items,
+    )))
+}
