@@ -1,5 +1,7 @@
 //! Child processes with a deadline, an output limit and no way to reach the terminal.
 
+mod family;
+
 use std::{
     fs::File,
     io::{self, Read, Write},
@@ -22,13 +24,12 @@ use super::{
     task::{TICK, Task},
 };
 
+pub use self::family::run_leaving_nothing;
+
 /// No more bytes than this of one output are held.
 pub const OUTPUT_LIMIT: usize = 1 << 20;
 /// How long the pipes of a command that has exited are still read. A helper that it left running holds them open.
 const GRACE: Duration = Duration::from_millis(200);
-
-/// How long a program that has been asked to end may take before it is killed.
-const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(2);
 
 /// How a process ended, and what it printed.
 pub struct Output {
@@ -73,45 +74,6 @@ pub fn run_by_line(
 ) -> Result<Output> {
     start_and_follow(command, input, timeout, task, Some(&mut read_line))
 }
-
-/// Like `run_by_line`, for a program such as an agent that starts others. None of them outlives the call.
-pub fn run_leaving_nothing(
-    mut command: Command,
-    input: Option<Vec<u8>>,
-    timeout: Duration,
-    task: &Task,
-    mut read_line: impl FnMut(&[u8]) -> Result<()>,
-) -> Result<Output> {
-    end_with_this_process(&mut command);
-    let mut child = start(command, input)?;
-    let outcome = follow(&mut child, timeout, task, Some(&mut read_line));
-
-    // An agent's shell may have a group of its own, which only the agent can end. So it is asked first.
-    let group = Pid::from_child(&child);
-    rustix::process::kill_process_group(group, Signal::TERM).ok();
-    let asked_at = Instant::now();
-    while matches!(child.try_wait(), Ok(None)) && asked_at.elapsed() < TIME_TO_CLEAN_UP {
-        thread::sleep(TICK);
-    }
-    rustix::process::kill_process_group(group, Signal::KILL).ok();
-    child.wait().ok();
-    outcome
-}
-
-/// Has the system end the command if this process is killed. Only Linux can.
-#[cfg(target_os = "linux")]
-fn end_with_this_process(command: &mut Command) {
-    let ask_for_signal = || {
-        Ok(rustix::process::set_parent_process_death_signal(Some(
-            Signal::TERM,
-        ))?)
-    };
-    // SAFETY: `prctl` is async-signal-safe, and the closure touches no memory.
-    unsafe { command.pre_exec(ask_for_signal) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn end_with_this_process(_command: &mut Command) {}
 
 /// Starts a command as the leader of its own process group, with no controlling terminal to prompt on.
 pub fn spawn_apart(command: &mut Command) -> Result<Child> {
@@ -163,7 +125,7 @@ fn start_and_follow(
     read_line: Option<LineReader>,
 ) -> Result<Output> {
     let mut child = start(command, input)?;
-    let outcome = follow(&mut child, timeout, task, read_line);
+    let outcome = follow(&mut child, timeout, OUTPUT_LIMIT, task, read_line);
     if outcome.is_err() {
         // Killing only the shell would leave its children running, with our pipes open.
         rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
@@ -172,18 +134,19 @@ fn start_and_follow(
     outcome
 }
 
-/// Reads a child's outputs until it has ended.
+/// Reads a child's outputs until it has ended. No more than `limit` bytes of each are held.
 fn follow(
     child: &mut Child,
     timeout: Duration,
+    limit: usize,
     task: &Task,
     mut read_line: Option<LineReader>,
 ) -> Result<Output> {
     let lost = |cause: io::Error| {
         Error::failed(format!("could not be followed: {cause}")).caused_by(cause)
     };
-    let mut stdout = Pipe::new(child.stdout.take()).map_err(lost)?;
-    let mut stderr = Pipe::new(child.stderr.take()).map_err(lost)?;
+    let mut stdout = Pipe::new(child.stdout.take(), limit).map_err(lost)?;
+    let mut stderr = Pipe::new(child.stderr.take(), limit).map_err(lost)?;
     let began = Instant::now();
     let mut exited_at = None;
 
@@ -237,10 +200,11 @@ struct Pipe {
     open: Option<File>,
     /// What has been read and not handed over.
     bytes: Vec<u8>,
+    limit: usize,
 }
 
 impl Pipe {
-    fn new(end: Option<impl Into<OwnedFd>>) -> io::Result<Self> {
+    fn new(end: Option<impl Into<OwnedFd>>, limit: usize) -> io::Result<Self> {
         let open = end.map(|end| File::from(end.into()));
         if let Some(file) = &open {
             rustix::io::ioctl_fionbio(file, true)?;
@@ -248,6 +212,7 @@ impl Pipe {
         Ok(Self {
             open,
             bytes: Vec::new(),
+            limit,
         })
     }
 
@@ -256,7 +221,7 @@ impl Pipe {
         let Some(file) = &self.open else {
             return;
         };
-        let room = OUTPUT_LIMIT + 1 - self.bytes.len();
+        let room = self.limit + 1 - self.bytes.len();
         let has_more = match file.take(room as u64).read_to_end(&mut self.bytes) {
             Ok(length) => length == room,
             Err(cause) => cause.kind() == io::ErrorKind::WouldBlock,
@@ -278,10 +243,10 @@ impl Pipe {
     }
 
     fn check_size(&self) -> Result<()> {
-        if self.bytes.len() > OUTPUT_LIMIT {
+        if self.bytes.len() > self.limit {
             return Err(Error::failed(format!(
                 "printed more than the limit of {} MiB",
-                OUTPUT_LIMIT >> 20
+                self.limit >> 20
             )));
         }
         Ok(())
