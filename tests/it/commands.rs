@@ -123,6 +123,15 @@ const COMMANDS: &[(&str, &[&str])] = &[
             "optimized-status --artifacts ignore",
         ],
     ),
+    (
+        "bench",
+        &[
+            "bench frontend --list",
+            "bench frontend",
+            "bench ship",
+            "optimize ship --tidy --repeats 2",
+        ],
+    ),
     ("build", &["build"]),
     ("undo", &["undo", "undo --forget --yes"]),
 ];
@@ -168,9 +177,7 @@ fn readable(json: &str) -> String {
 
 /// Runs each command line on a demo of its own, as text and as JSON.
 fn record(lines: &[&str]) -> String {
-    let mut sandbox = Sandbox::new();
-    // Whether skilldeck is on PATH shows in some answers.
-    sandbox.vars.insert("PATH", "/usr/bin:/bin".into());
+    let sandbox = Sandbox::new();
     let mut record = String::new();
     for line in lines {
         let text = sandbox.feed(&format!("--demo {line}"), "");

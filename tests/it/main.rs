@@ -1,6 +1,7 @@
 //! The program, run in scratch homes and projects.
 
 mod architecture;
+mod bench;
 mod commands;
 mod formats;
 mod hosts;
@@ -17,4 +18,5 @@ mod server;
 #[path = "../support/mod.rs"]
 mod support;
 mod switches;
+mod task_files;
 mod undo;

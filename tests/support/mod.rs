@@ -1,6 +1,7 @@
-//! What the tests, the benchmark and the screenshot maker share.
-#![allow(dead_code, unused_imports, reason = "each of the three uses a part")]
+//! What the tests, the benchmarks and the screenshot maker share.
+#![allow(dead_code, unused_imports, reason = "each uses a part")]
 
+pub mod programs;
 mod sandbox;
 mod terminal;
 

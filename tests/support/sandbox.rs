@@ -11,6 +11,8 @@ use std::{
 
 use serde_json::Value;
 
+use super::programs;
+
 /// The bytes in a mebibyte.
 pub const MIB: usize = 1024 * 1024;
 
@@ -122,12 +124,13 @@ impl Sandbox {
             fs::create_dir_all(root.join(name)).unwrap();
         }
 
+        programs::link_tools(&root.join("bin"));
         let inside = |name: &str| root.join(name).display().to_string();
         let vars = BTreeMap::from([
             ("HOME", inside("home")),
             ("TMPDIR", inside("tmp")),
             ("SKILLDECK_SYSTEM_DIR", inside("etc")),
-            ("PATH", std::env::var("PATH").unwrap()),
+            ("PATH", inside("bin")),
         ]);
         let binary = option_env!("CARGO_BIN_EXE_skilldeck").unwrap_or("skilldeck");
 
@@ -145,6 +148,12 @@ impl Sandbox {
     /// Writes a file, and gives the sandbox back for more.
     pub fn with(self, path: &str, content: impl AsRef<[u8]>) -> Self {
         self.write(path, content);
+        self
+    }
+
+    /// Puts a stand-in for an agent on PATH, and gives the sandbox back for more.
+    pub fn with_agent(self, name: &str, prelude: &str) -> Self {
+        programs::add_agent(&self.root.join("bin"), name, &self.fill(prelude));
         self
     }
 

@@ -11,6 +11,7 @@ use crossterm::event::{
 };
 use ratatui::{buffer::Buffer, layout::Rect};
 
+use super::programs;
 use crate::{
     core::{deck::Deck, demo::Demo, settings::Settings},
     tui::{
@@ -39,22 +40,33 @@ pub struct Browser {
     /// What has been put on the clipboard.
     pub copied: Vec<String>,
     pub slow_jobs: SlowJobs,
+    /// The only folder on PATH.
+    programs: tempfile::TempDir,
     _demo: Demo,
 }
 
 impl Browser {
     /// A browser of this size on a demo of its own.
     pub fn new(width: u16, height: u16) -> Self {
-        let demo = Demo::unpack([("PATH".into(), "/usr/bin:/bin".into())]).unwrap();
+        let programs = tempfile::tempdir().unwrap();
+        programs::link_tools(programs.path());
+        let demo = Demo::unpack([("PATH".into(), programs.path().into())]).unwrap();
         let mut browser = Self {
             state: State::new(demo.context.clone(), Keymap::default(), Palette::Dark),
             area: Rect::new(0, 0, width, height),
             copied: Vec::new(),
             slow_jobs: SlowJobs::RunAtOnce,
+            programs,
             _demo: demo,
         };
         browser.carry_out_effects();
         browser
+    }
+
+    /// Puts a stand-in for Claude Code on PATH.
+    pub fn with_agent(self, prelude: &str) -> Self {
+        programs::add_agent(self.programs.path(), "claude", prelude);
+        self
     }
 
     pub fn send(&mut self, input: Input) {

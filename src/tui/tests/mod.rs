@@ -1,8 +1,11 @@
 //! The browser on the demo.
 
+mod bench;
 mod browser;
 mod flows;
 mod jobs;
+#[path = "../../../tests/support/programs.rs"]
+mod programs;
 mod random;
 
 use self::browser::Browser;

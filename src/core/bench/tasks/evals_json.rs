@@ -21,6 +21,7 @@ struct Entry {
     prompt: Option<String>,
     question: Option<String>,
     query: Option<String>,
+    task: Option<String>,
     expected_output: Option<String>,
     ground_truth: Option<String>,
     files: Option<Vec<InputFile>>,
@@ -158,6 +159,7 @@ impl Entry {
             .prompt
             .or(self.question)
             .or(self.query)
+            .or(self.task)
             .unwrap_or_default();
         let files = self.files.unwrap_or_default().into_iter();
         BenchTask {
