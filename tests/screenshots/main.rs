@@ -27,15 +27,20 @@ struct Frame {
     ready: &'static str,
 }
 
-const TOUR: [Frame; 8] = [
+const TOUR: [Frame; 9] = [
     Frame {
         name: Some("browser"),
         keys: "",
         ready: "not run",
     },
     Frame {
+        name: Some("bench"),
+        keys: "4jj",
+        ready: "[0.50]",
+    },
+    Frame {
         name: None,
-        keys: "r",
+        keys: "1r",
         ready: "Run 1 command",
     },
     Frame {

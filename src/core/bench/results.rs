@@ -194,8 +194,8 @@ impl Results {
             ..
         } = self.comparison();
         format!(
-            "{verdict}, {score:.2} against {baseline_score:.2} for {}",
-            self.baseline_label
+            "{verdict} ({} {score:.2}, {} {baseline_score:.2})",
+            self.label, self.baseline_label
         )
     }
 
@@ -250,7 +250,7 @@ impl Results {
         parts.extend(mean_of(|run| Some(run.seconds)).map(|seconds| format!("{seconds:.1} s")));
         parts.extend(mean_of(|run| run.cost).map(|cost| format!("${cost:.3}")));
         format!(
-            "{:.2}, at {} a run",
+            "{:.2} (each run: {})",
             verdict::mean(&self.scores(side)),
             parts.join(", ")
         )

@@ -81,7 +81,8 @@ impl Candidate {
         } else {
             Step::say("The candidate was dropped.")
         };
-        if trial.is_worth_measuring() {
+        // A second test would be a second chance, and after rounds it would be one on the training tasks.
+        if trial.is_worth_measuring() && trial.proof.is_none() {
             let ask = bench::ask_how(
                 work.context(),
                 &self.skill,

@@ -63,7 +63,7 @@ fn a_bench_asks_first_and_ends_in_a_verdict() {
         .sees("Claude Code with its default model");
     browser
         .press("y")
-        .sees("testing: better, 1.00 against 0.00 for no skill.");
+        .sees("testing: better (skill 1.00, no skill 0.00).");
     browser
         .press("4")
         .sees("[1.00]")

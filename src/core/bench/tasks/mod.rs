@@ -107,9 +107,10 @@ pub fn exist_for(skill: &Skill) -> bool {
 }
 
 fn read(source: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
+    let name = file::name_of(source).to_lowercase();
     let tasks = if source.is_dir() {
         vec![plugin_case::read(source)?]
-    } else if file::has_extension(source, &["yaml", "yml"]) {
+    } else if name.ends_with(".yaml") || name.ends_with(".yml") {
         eval_yaml::read(source, skill_folder)?
     } else {
         evals_json::read(source, skill_folder)?
