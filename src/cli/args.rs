@@ -167,7 +167,7 @@ pub enum Command {
     Context,
     /// Find lasting corrections in transcripts, and settle the inbox
     Reflect(reflect::Reflect),
-    /// Deliver learnings through Claude Code's hooks
+    /// Deliver learnings through the agents' hooks
     #[command(subcommand)]
     Hook(hook::Command),
     /// Create a skill from a template

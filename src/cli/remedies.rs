@@ -78,6 +78,13 @@ impl fmt::Display for Remedy {
             Self::UseHook => "`skilldeck hook install` delivers learnings without an edit.",
             Self::RenameOrUseHook => "Rename the skill's folder, or use `skilldeck hook install`.",
             Self::ReinstallHook => "Put skilldeck on PATH, or run `hook install` again.",
+            Self::AllowHooksOrCopy => {
+                "Change that setting, or copy a skill's learnings into it with `memory enable SKILL --plain`."
+            }
+            Self::CopyLearningsIn => {
+                "`skilldeck memory enable SKILL --plain` copies the learnings into the skill as they are now."
+            }
+            Self::SetUpDelivery => "`skilldeck memory show SKILL` tells why, and what to do.",
             Self::ListSource => "`skilldeck add --list` shows what it holds.",
             Self::ChooseFromSource => "--list shows what it holds.",
             Self::ForceInvalid => "Nothing was written. --force installs it all the same.",

@@ -24,6 +24,8 @@ pub struct Context {
     has_own_capabilities: bool,
     /// The agent that the user has agreed to have asked where no model is set up.
     pub(crate) agent_as_model: Option<Host>,
+    /// Whether the user has agreed, for this run, to have the model read their conversations.
+    pub(crate) model_may_read: bool,
 }
 
 impl Context {
@@ -44,6 +46,7 @@ impl Context {
             capabilities: settings.capabilities.clone(),
             has_own_capabilities: false,
             agent_as_model: None,
+            model_may_read: false,
             extra_roots,
             env,
             settings,
@@ -96,6 +99,14 @@ impl Context {
         Self {
             agent_as_model: agent,
             ..self.clone()
+        }
+    }
+
+    /// Lets the model read the user's conversations, whatever the settings say.
+    pub(crate) fn with_consent_to_read(self) -> Self {
+        Self {
+            model_may_read: true,
+            ..self
         }
     }
 

@@ -161,8 +161,9 @@ fn install_one_with_an_update(deck: &Deck) -> Result<()> {
 }
 
 fn fill_inbox(context: &Context) -> Result<()> {
-    for path in transcript::all(&context.env) {
-        reflect::find(context, &path, Reading::Whole, &Task::default())?.file(&context.env)?;
+    let task = Task::default();
+    for listed in transcript::all(&context.env, &task) {
+        reflect::find(context, &listed.transcript, Reading::Whole, &task)?.file(context)?;
     }
     Ok(())
 }

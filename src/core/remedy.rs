@@ -60,12 +60,18 @@ pub enum Remedy {
     ReplaceLoader,
     /// Give the skill a loader, or install the hook.
     AddLoaderOrHook,
-    /// Install the hook, since the skill cannot be edited.
+    /// Install the hook, which needs no edit of the skill.
     UseHook,
     /// Rename the skill's folder, or install the hook.
     RenameOrUseHook,
     /// Put skilldeck on PATH, or install the hook again.
     ReinstallHook,
+    /// Change the setting that turns hooks off, or copy the learnings into the skills.
+    AllowHooksOrCopy,
+    /// Copy the learnings into the skill's text, or bring the copy there up to date.
+    CopyLearningsIn,
+    /// Do whatever would make a skill's learnings arrive.
+    SetUpDelivery,
     /// Look at what the source holds.
     ListSource,
     /// Choose among the skills that the source holds.

@@ -1,6 +1,7 @@
 //! The checks of reading a transcript.
 
 use crate::core::{
+    host::transcripts::Transcript,
     learn::remarks,
     sys::task::Task,
     transcript::{self, Cursor},
@@ -12,8 +13,10 @@ pub fn transcripts(bytes: &[u8]) {
     let count_events = |content: &[u8], from: &Cursor| {
         std::fs::write(file.path(), content).expect("it can be written");
         let mut count = 0;
-        let cursor = transcript::read(file.path(), from, &Task::default(), |_, _| count += 1);
-        (count, cursor.expect("it can be read"))
+        let transcript = Transcript::in_file(file.path().to_owned());
+        let cursor = transcript::read(&transcript, from, &Task::default(), |_, _| count += 1);
+        // What is no transcript yet is read from its start next time.
+        (count, cursor.unwrap_or_default())
     };
 
     // The file is first read while a row is only half written.

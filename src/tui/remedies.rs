@@ -1,7 +1,10 @@
 //! Remedies in the browser's words, with the keys that are in force.
 
 use super::keymap::{AppAction, Keymap, SkillsAction};
-use crate::core::{change::Note, remedy::Remedy, sys::error::Error};
+use crate::{
+    core::{change::Note, remedy::Remedy, sys::error::Error},
+    tui::keymap::{LearningAction, ListAction},
+};
 
 /// Says what to do.
 pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
@@ -29,7 +32,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         ),
         Remedy::ListSkills => format!(
             "{} filters the skills, and {} searches them.",
-            keys.key(SkillsAction::Filter),
+            keys.key(ListAction::Filter),
             keys.key(AppAction::Search)
         ),
         Remedy::DraftTasks => format!(
@@ -84,34 +87,48 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             keys.key(SkillsAction::Check)
         ),
         Remedy::AddDescription => format!("{} adds one.", keys.key(SkillsAction::Check)),
-        Remedy::RepairMemory => format!("{} repairs the file.", keys.key(SkillsAction::FixMemory)),
-        Remedy::MendUnreadSection => format!("{} mends it.", keys.key(SkillsAction::FixMemory)),
+        Remedy::RepairMemory => {
+            format!("{} repairs the file.", keys.key(LearningAction::FixMemory))
+        }
+        Remedy::MendUnreadSection => format!("{} mends it.", keys.key(LearningAction::FixMemory)),
         Remedy::MoveLearningsUp => format!(
             "Move the learnings up with {} in the Memory pane, or delete the higher file.",
-            keys.key(SkillsAction::MoveLearning)
+            keys.key(LearningAction::MoveLearning)
         ),
         Remedy::NameOneLearning => "Select the learning in the Memory pane.".into(),
-        Remedy::ListCommits => format!("{} lists its commits.", keys.key(SkillsAction::History)),
+        Remedy::ListCommits => format!("{} lists its commits.", keys.key(LearningAction::History)),
         Remedy::ListInbox => format!("{} lists them.", keys.key(AppAction::Inbox)),
         Remedy::ReplaceLoader => format!(
             "{} puts in a loader that Claude Code allows.",
-            keys.key(SkillsAction::FixMemory)
+            keys.key(LearningAction::FixMemory)
         ),
         Remedy::AddLoaderOrHook => format!(
             "{} offers a loader for this skill, or the hook for all.",
-            keys.key(SkillsAction::Delivery)
+            keys.key(LearningAction::Delivery)
         ),
         Remedy::UseHook => format!(
             "The hook delivers learnings without an edit; {} installs it.",
-            keys.key(SkillsAction::Delivery)
+            keys.key(LearningAction::Delivery)
         ),
         Remedy::RenameOrUseHook => format!(
             "Rename the skill's folder, or install the hook with {}.",
-            keys.key(SkillsAction::Delivery)
+            keys.key(LearningAction::Delivery)
         ),
         Remedy::ReinstallHook => format!(
             "Put skilldeck on PATH, or install the hook again with {}.",
-            keys.key(SkillsAction::Delivery)
+            keys.key(LearningAction::Delivery)
+        ),
+        Remedy::AllowHooksOrCopy => format!(
+            "Change that setting, or copy a skill's learnings into it with {}.",
+            keys.key(LearningAction::Delivery)
+        ),
+        Remedy::CopyLearningsIn => format!(
+            "{} copies the learnings into the skill as they are now.",
+            keys.key(LearningAction::FixMemory)
+        ),
+        Remedy::SetUpDelivery => format!(
+            "Press {} to set that up.",
+            keys.key(LearningAction::FixMemory)
         ),
         Remedy::ListSource => "Give the source without a folder to see what it holds.".into(),
         Remedy::ChooseFromSource => {

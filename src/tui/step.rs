@@ -10,15 +10,19 @@ use super::{
     snapshot::Snapshot,
     workers::{Request, search::Results},
 };
-use crate::core::{
-    demo::Demo,
-    host::View,
-    settings::Settings,
-    sys::{
-        env::Env,
-        error::{Error, Result},
+use crate::{
+    core::{
+        demo::Demo,
+        host::View,
+        learn::overview::Overview,
+        settings::Settings,
+        sys::{
+            env::Env,
+            error::{Error, Result},
+        },
+        usage::Usage,
     },
-    usage::Usage,
+    tui::screens::ScreenName,
 };
 
 /// Something that has happened outside the state.
@@ -32,6 +36,8 @@ pub enum Event {
     ScanFailed(Error),
     SettingsChanged(Result<Box<Settings>>),
     DetailLoaded(Box<Detail>),
+    /// The learnings of the snapshot with this id.
+    LearningsLoaded(u64, Result<Overview>),
     Searched(Results),
     JobUpdate(JobId, JobUpdate),
     JobDone(JobId, Result<Vec<Step>>),
@@ -64,6 +70,7 @@ pub enum Step {
     SetCapabilities(Vec<String>),
     SetUsage(Arc<Usage>),
     EnterDemo(Arc<Demo>),
+    Show(ScreenName),
     /// Pass a message to the Skills screen.
     Skills(skills::Message),
 }

@@ -2,20 +2,27 @@
 
 use std::{io::Read, panic, path::PathBuf};
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 
 use crate::{
     cli::{
         Exit,
-        console::{Ask, Console},
+        args::one_of,
+        console::{Ask, Cell, Console},
+        json,
     },
     core::{
         context::Context,
-        host::hooks::HookScope,
-        learn::hook::{self, DEFAULT_HOST},
+        host::{
+            Host,
+            hooks::{HookScope, Registration},
+            transcripts::Transcript,
+        },
+        learn::hook::{self, DEFAULT_HOST, install, status::HookStatus},
         sys::{
             env::Env,
             error::{At, Error, Result},
+            outline::Tone,
         },
     },
 };
@@ -33,46 +40,99 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum Registering {
-    /// Add skilldeck's hooks to Claude Code's settings
-    Install {
-        /// Use the project's local settings instead of the user's
-        #[arg(long)]
-        project: bool,
-    },
+    /// Add skilldeck's hooks to the agents' settings
+    Install(Where),
     /// Take out skilldeck's hooks, and no others
-    Uninstall {
-        /// Use the project's local settings instead of the user's
-        #[arg(long)]
-        project: bool,
-    },
+    Uninstall(Where),
+    /// Show for each agent whether the hooks are installed, trusted and able to run
+    Status,
+}
+
+#[derive(Args)]
+pub struct Where {
+    /// Only for this agent; by default, for each that is present
+    #[arg(long = "agent", value_name = "HOST", value_delimiter = ',', value_parser = one_of::<Host>(hook::hosts()))]
+    agents: Vec<Host>,
+    /// Use this project's settings instead of the user's
+    #[arg(long)]
+    project: bool,
+    /// Use project files that a team can commit, which find skilldeck on PATH
+    #[arg(long)]
+    shared: bool,
+}
+
+impl Where {
+    fn request(&self) -> install::Request {
+        let scope = if self.shared {
+            HookScope::Shared
+        } else if self.project {
+            HookScope::Project
+        } else {
+            HookScope::User
+        };
+        let mut hosts = self.agents.clone();
+        hosts.sort();
+        hosts.dedup();
+        install::Request { hosts, scope }
+    }
 }
 
 #[derive(Subcommand)]
 pub enum Call {
     /// Answer one hook event from stdin; it always exits 0
-    Run,
+    Run {
+        /// The agent that sends it
+        #[arg(long, value_name = "HOST", default_value_t = DEFAULT_HOST, value_parser = one_of::<Host>(hook::hosts()))]
+        agent: Host,
+        /// Where this hook is installed, so that only one of several answers
+        #[arg(long, value_parser = one_of::<HookScope>(HookScope::ALL))]
+        scope: Option<HookScope>,
+    },
     /// The part of the Stop hook that waits for a model
     #[command(hide = true)]
-    Reflect { transcript: PathBuf },
+    Reflect {
+        transcript: PathBuf,
+        session: Option<String>,
+    },
 }
 
 pub fn register(context: &Context, console: &mut Console, command: &Registering) -> Result<Exit> {
     let env = &context.env;
-    let scope = |project| {
-        if project {
-            HookScope::Project
-        } else {
-            HookScope::User
+    let outcome = match command {
+        Registering::Install(place) => install::plan_install(env, &place.request())?,
+        Registering::Uninstall(place) => install::plan_uninstall(env, &place.request())?,
+        Registering::Status => {
+            print_status(env, console);
+            return Ok(Exit::Done);
         }
     };
-    let plan = match *command {
-        Registering::Install { project } => hook::plan_install(env, DEFAULT_HOST, scope(project))?,
-        Registering::Uninstall { project } => {
-            hook::plan_uninstall(env, DEFAULT_HOST, scope(project))?
+    console.carry_out(env, &outcome.plan, Ask::First)?;
+    Ok(Exit::ok_if(outcome.skipped.is_empty()))
+}
+
+fn print_status(env: &Env, console: &mut Console) {
+    let all = hook::status::of_all(env);
+    if console.wants_json {
+        console.json(&json::learnings::Hooks::new(&all));
+        return;
+    }
+
+    let rows = all.iter().map(|status| status_cells(env, status)).collect();
+    console.table(["AGENT", "HOOKS", "IN"], rows);
+    for status in &all {
+        if let Registration::Stopped(obstacle) = &status.registration {
+            console.note(format!("{}: {}", status.host, obstacle.remedy));
         }
-    };
-    console.carry_out(env, &plan, Ask::First)?;
-    Ok(Exit::Done)
+    }
+}
+
+fn status_cells(env: &Env, status: &HookStatus) -> [Cell; 3] {
+    let files: Vec<_> = status.files.iter().map(|file| env.short(file)).collect();
+    [
+        Cell::plain(status.host),
+        Cell::new(status.tone(), status.summary()),
+        Cell::new(Tone::Quiet, files.join(", ")),
+    ]
 }
 
 /// Answers an agent. Whatever goes wrong, a panic included, is only logged, so that the agent goes on.
@@ -91,16 +151,23 @@ pub fn serve(console: &mut Console, env: Result<Env>, call: &Call) -> Exit {
 
 fn reply_to(env: &Env, call: &Call) -> Result<Option<String>> {
     match call {
-        Call::Run => {
+        Call::Run { agent, scope } => {
             let mut input = Vec::new();
             std::io::stdin()
                 .take(INPUT_LIMIT)
                 .read_to_end(&mut input)
                 .at("read", "stdin".as_ref())?;
-            hook::answer(env, DEFAULT_HOST, &input)
+            hook::answer(env, *agent, *scope, &input)
         }
-        Call::Reflect { transcript } => {
-            hook::reflect_with_model(env, transcript)?;
+        Call::Reflect {
+            transcript,
+            session,
+        } => {
+            let transcript = Transcript {
+                path: transcript.clone(),
+                session: session.clone(),
+            };
+            hook::reflect_with_model(env, &transcript)?;
             Ok(None)
         }
     }

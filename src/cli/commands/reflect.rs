@@ -29,7 +29,7 @@ use crate::{
 pub struct Reflect {
     #[command(subcommand)]
     settle: Option<Settle>,
-    /// A Claude Code or Codex transcript; without one, the inbox is listed
+    /// An agent's transcript, or OpenCode's database or export; without one, the inbox is listed
     transcript: Option<PathBuf>,
     /// Read this project's latest transcripts
     #[arg(long, conflicts_with = "transcript")]
@@ -71,7 +71,12 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
             dry_run: console.dry_run,
         };
         let context = match args.agent {
-            Some(host) => console.offer_agent_as_model(context, Some(host))?,
+            Some(host) => {
+                console.note("What you typed while a skill was in use goes to the model, without pasted text or secrets.");
+                console
+                    .offer_agent_as_model(context, Some(host))?
+                    .with_consent_to_read()
+            }
             None => context.clone(),
         };
         let findings = console.work(|task| reflect::run(&context, &request, task))?;
@@ -98,11 +103,12 @@ fn settle_finding(context: &Context, console: &mut Console, settle: Settle) -> R
             skill,
             tier,
         } => {
+            let listing = context.listing();
             let other_memory = match skill {
-                Some(name) => Some(MemoryStatus::find(context, &name)?.memory),
+                Some(name) => Some(MemoryStatus::find(env, &listing, &name)?.memory),
                 None => None,
             };
-            console.carry_out_fresh(env, || {
+            console.change_learnings(env, &listing, || {
                 let mut finding = inbox::find(env, &id)?;
                 if let Some(text) = text {
                     finding.text = text;

@@ -17,12 +17,10 @@ use crate::{
 
 pub fn run(context: &Context, console: &mut Console) -> Result<Exit> {
     let listing = context.listing();
-    let usage = console.work(|task| Usage::read(&context.env, task))?;
+    let usage = console.work(|task| Usage::read(&context.env, &listing, task))?;
     let rows = usage.rows(context, &listing);
     if usage.transcripts == 0 {
-        console.note(
-            "There are no Claude Code or Codex transcripts on this machine, so usage is unknown.",
-        );
+        console.note("No agent has left a transcript on this machine, so usage is unknown.");
     }
     if console.wants_json {
         console.json(&json::search::Usage::new(usage.transcripts, &rows));

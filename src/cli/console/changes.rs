@@ -7,6 +7,8 @@ use crate::{
     cli::json::changes::Change,
     core::{
         change::{self, Plan},
+        host::Listing,
+        learn::copy,
         sys::{
             env::Env,
             error::{Error, Result},
@@ -46,6 +48,16 @@ impl Console {
         let applied = self.apply_with(env, &plan, Ask::Never, || Ok(()))?;
         self.report(&plan, applied);
         Ok(())
+    }
+
+    /// Like `carry_out_fresh`, for a change of learnings, which their copies in skills have to follow.
+    pub fn change_learnings(
+        &mut self,
+        env: &Env,
+        listing: &Listing,
+        make_plan: impl FnOnce() -> Result<Plan>,
+    ) -> Result<()> {
+        self.carry_out_fresh(env, || Ok(copy::keep_current(make_plan()?, env, listing)))
     }
 
     /// Makes a change for a command that prints its own JSON. Says whether anything was written.

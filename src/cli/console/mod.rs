@@ -10,6 +10,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use crossterm::style::{Color, Stylize};
 use serde::Serialize;
 
+pub use self::{changes::Ask, table::Cell};
 use super::{args::Global, json};
 use crate::core::sys::{
     diff::{DiffLine, Side},
@@ -17,8 +18,6 @@ use crate::core::sys::{
     outline::{Section, Tone},
     text,
 };
-
-pub use self::{changes::Ask, table::Cell};
 
 /// One of the two streams.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,4 +1,4 @@
-//! The answers of `memory`, `reflect` and `context`.
+//! The answers of `memory`, `hook`, `reflect` and `context`.
 
 use std::borrow::Cow;
 
@@ -7,10 +7,15 @@ use serde::Serialize;
 
 use super::{diagnose::Problem, path};
 use crate::core::{
-    host::Host,
+    host::{
+        Host,
+        hooks::{ObstacleKind, Registration},
+    },
     learn::{
-        delivery::{self, Fix},
+        delivery::{self, Extent, Fix},
+        hook::status::HookStatus,
         inbox::{self, State},
+        overview::Overview,
         status::MemoryStatus,
     },
     memory::{
@@ -52,7 +57,9 @@ struct Learning<'a> {
 #[derive(Serialize)]
 struct Delivery<'a> {
     host: Host,
+    /// Whether all of the learnings arrive, however the skill is used.
     arrives: bool,
+    extent: Extent,
     how: &'a str,
     fix: Option<Fix>,
 }
@@ -68,7 +75,8 @@ impl<'a> Memory<'a> {
         };
         let delivery = |to: &'a delivery::Delivery| Delivery {
             host: to.host,
-            arrives: to.arrives,
+            arrives: to.extent == Extent::All,
+            extent: to.extent,
             how: &to.how,
             fix: to.fix,
         };
@@ -94,6 +102,101 @@ fn learnings(learnings: &[memory::Learning]) -> Vec<Learning<'_>> {
             date: learning.date(),
         })
         .collect()
+}
+
+/// The answer of `memory list`.
+#[derive(Serialize)]
+pub struct AllLearnings<'a> {
+    inbox: Vec<Finding<'a>>,
+    learnings: Vec<ListedLearning<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedLearning<'a> {
+    skill: &'a str,
+    tier: Tier,
+    text: &'a str,
+    date: Option<String>,
+    masked: bool,
+    /// The agents that get it.
+    reaches: Vec<Host>,
+    /// Another learning that says nearly the same.
+    near_repeat: Option<&'a str>,
+}
+
+impl<'a> AllLearnings<'a> {
+    pub fn new(overview: &'a Overview) -> Self {
+        let mut learnings = Vec::new();
+        for group in &overview.groups {
+            for entry in &group.entries {
+                learnings.push(ListedLearning {
+                    skill: group.name(),
+                    tier: entry.saved.tier,
+                    text: &entry.saved.learning.text,
+                    date: entry.saved.learning.date(),
+                    masked: entry.is_masked,
+                    reaches: group.reached_by(entry),
+                    near_repeat: entry.near_repeat.as_deref(),
+                });
+            }
+        }
+        Self {
+            inbox: Findings::new(&overview.inbox).learnings,
+            learnings,
+        }
+    }
+}
+
+/// The answer of `hook status`.
+#[derive(Serialize)]
+pub struct Hooks<'a> {
+    hooks: Vec<HooksOfHost<'a>>,
+}
+
+#[derive(Serialize)]
+struct HooksOfHost<'a> {
+    host: Host,
+    present: bool,
+    state: HookState,
+    cause: Option<&'a str>,
+    hint: Option<String>,
+    files: Vec<Cow<'a, str>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum HookState {
+    Absent,
+    Untrusted,
+    Broken,
+    Barred,
+    Working,
+}
+
+impl<'a> Hooks<'a> {
+    pub fn new(all: &'a [HookStatus]) -> Self {
+        let mut hooks = Vec::new();
+        for status in all {
+            let (state, obstacle) = match &status.registration {
+                Registration::Absent => (HookState::Absent, None),
+                Registration::Working => (HookState::Working, None),
+                Registration::Stopped(obstacle) => match obstacle.kind {
+                    ObstacleKind::Untrusted => (HookState::Untrusted, Some(obstacle)),
+                    ObstacleKind::Broken => (HookState::Broken, Some(obstacle)),
+                    ObstacleKind::Barred => (HookState::Barred, Some(obstacle)),
+                },
+            };
+            hooks.push(HooksOfHost {
+                host: status.host,
+                present: status.is_present,
+                state,
+                cause: obstacle.map(|obstacle| obstacle.cause.as_str()),
+                hint: obstacle.map(|obstacle| obstacle.remedy.to_string()),
+                files: status.files.iter().map(|file| path(file)).collect(),
+            });
+        }
+        Self { hooks }
+    }
 }
 
 /// The answer of `memory inject`.

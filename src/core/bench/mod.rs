@@ -15,6 +15,15 @@ mod version;
 
 use std::{collections::HashSet, path::PathBuf, sync::Mutex, time::Duration};
 
+pub use self::{
+    consent::Cost,
+    grade::flaw_of,
+    ready::{LeftOut, ReadyTask},
+    results::{Cell, Results, Side},
+    run::{Graded, Run},
+    verdict::{Comparison, Verdict},
+    version::{Against, Version},
+};
 use crate::core::{
     context::Context,
     host::{
@@ -29,16 +38,6 @@ use crate::core::{
         error::{Error, Result},
         file,
     },
-};
-
-pub use self::{
-    consent::Cost,
-    grade::flaw_of,
-    ready::{LeftOut, ReadyTask},
-    results::{Cell, Results, Side},
-    run::{Graded, Run},
-    verdict::{Comparison, Verdict},
-    version::{Against, Version},
 };
 
 pub const DEFAULT_REPEATS: usize = 3;

@@ -1,6 +1,7 @@
 //! A change as data: everything that one operation will write.
 
 use std::{
+    io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
@@ -172,6 +173,34 @@ impl Plan {
             mode: old.mode,
         });
         Ok(())
+    }
+
+    /// Reads a file as it will be once the plan has been applied.
+    pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match self.planned_for(path) {
+            Some(Node::File(blob)) => Ok(blob.bytes.to_vec()),
+            Some(Node::Absent) => Err(io::ErrorKind::NotFound.into()),
+            _ => file::read_up_to(path, file::SIZE_LIMIT),
+        }
+    }
+
+    /// What the plan puts at a path, or in the file that the path leads to.
+    fn planned_for(&self, path: &Path) -> Option<&Node> {
+        if self.changes.is_empty() {
+            return None;
+        }
+        let meta = path.metadata().ok();
+        let first_name = meta.and_then(|meta| self.first_names.get(&FileId::from(&meta)).cloned());
+        let names = [
+            Some(file::resolve_parent(path)),
+            first_name,
+            Some(file::resolve(path)),
+        ];
+        let index = names
+            .iter()
+            .flatten()
+            .find_map(|name| self.by_path.get(name))?;
+        Some(&self.changes[*index].after)
     }
 
     /// Gives a file this content, creating it even where the content is empty.

@@ -12,7 +12,7 @@ use crate::core::{
     context::Context,
     host::{Inventory, Listing, Skill},
     install::provenance,
-    learn::inbox,
+    learn::{hook, inbox},
     memory::{self, Memory},
     optimize::{Optimization, Store},
     render::Prompt,
@@ -138,6 +138,7 @@ impl Deck {
         self.listing.inventory.watch(&mut watch_list);
         self.store.watch(&mut watch_list);
         memory::watch(env, &mut watch_list);
+        hook::status::watch(env, self.listing.present_hosts(), &mut watch_list);
         watch_list.add_folder(&inbox::folder(env));
         watch_list.add_folder(&provenance::receipts_folder(env));
         watch_list.add_path(&Settings::path(env));

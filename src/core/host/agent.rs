@@ -11,7 +11,7 @@ use super::{
     rules::Rules,
     settings::{HostSettings, Reader},
     switches::SwitchFormat,
-    transcripts::TranscriptFormat,
+    transcripts::Transcripts,
 };
 
 /// Everything that shared code knows about one agent. No field has a default, so the compiler asks a new agent for each.
@@ -33,7 +33,7 @@ pub struct Agent {
     /// Its hooks, if skilldeck can deliver learnings through them.
     pub hooks: Option<&'static dyn Hooks>,
     /// Its transcripts, if skilldeck can read them.
-    pub transcripts: Option<&'static dyn TranscriptFormat>,
+    pub transcripts: Option<Transcripts>,
     /// How it is run without a terminal, if skilldeck can run it.
     pub headless: Option<&'static dyn Headless>,
 }

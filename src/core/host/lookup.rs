@@ -1,6 +1,9 @@
 //! Finding the one skill that a host has named, without a scan. An agent waits for this, so it tries only a few paths.
 
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{
     Host, Root, Skill, View,
@@ -8,14 +11,16 @@ use super::{
     settings::Reader,
 };
 use crate::core::{
+    host::switches::{Position, Switches},
     skill::{file::SKILL_FILE, header::Kind, loader::is_safe_name},
-    sys::env::Env,
+    sys::{env::Env, file},
 };
 
 /// One host's roots, ready to be asked for a name.
 pub struct Lookup {
     view: View,
     roots: Vec<Root>,
+    switches: Switches,
 }
 
 impl Lookup {
@@ -25,7 +30,11 @@ impl Lookup {
         let settings = (host.agent().read_settings)(&mut Reader::new(env));
         let mut roots = layout::roots_of(env, view, &settings, Reach::Usual);
         roots.retain(|root| root.barrier.is_none());
-        Self { view, roots }
+        Self {
+            view,
+            roots,
+            switches: settings.switches,
+        }
     }
 
     /// Finds a skill by its folder's or its file's name, with or without its plugin's prefix.
@@ -33,12 +42,42 @@ impl Lookup {
         if !name.split(':').all(is_safe_name) {
             return None;
         }
-        let mut paths = self
-            .roots
-            .iter()
-            .flat_map(|root| possible_paths(root, name));
-        let path = paths.find(|path| path.is_file())?;
-        Some(Skill::loose(&path, self.view))
+        for root in &self.roots {
+            if let Some(path) = possible_paths(root, name)
+                .into_iter()
+                .find(|path| path.is_file())
+            {
+                return Some(self.skill_in(root, &path));
+            }
+        }
+        None
+    }
+
+    /// The skill in a file, if the file is one that the host would find.
+    pub fn by_path(&self, path: &Path) -> Option<Skill> {
+        let real = path.canonicalize().ok()?;
+        let is_in_root = |root: &&Root| {
+            let through_link = root
+                .path
+                .join(file::name_of(file::parent(path)).as_ref())
+                .join(SKILL_FILE);
+            real.starts_with(file::resolve(&root.path)) || file::is_same(&through_link, &real)
+        };
+        Some(self.skill_in(self.roots.iter().find(is_in_root)?, path))
+    }
+
+    fn skill_in(&self, root: &Root, path: &Path) -> Skill {
+        let mut skill = Skill::loose(path, self.view);
+        Arc::make_mut(&mut skill.root).scope = root.scope;
+        skill
+    }
+
+    /// Whether the host's settings switch a skill off.
+    pub fn is_switched_off(&self, skill: &Skill) -> bool {
+        matches!(
+            self.switches.position(skill.name(), &skill.file.real),
+            Position::Off(_)
+        )
     }
 
     /// Finds a skill by its folder's name, or else by the `name` in its frontmatter.

@@ -17,6 +17,9 @@ pub trait Permissions: Sync {
 
 /// An agent's rules on commands, as they stand in one project.
 pub trait CommandRules {
+    /// Whether a setting keeps every command from running. The skill then loads without their output.
+    fn runs_none(&self) -> bool;
+
     /// Why the agent would refuse one of a skill's commands, if it would.
     fn refusal(&self, env: &Env, skill: &Skill, script: &str) -> Option<String>;
 }

@@ -1,20 +1,32 @@
 //! Whether a skill's learnings reach each host's model, and by which route.
 
-use std::collections::BTreeMap;
+use std::{cell::OnceCell, collections::BTreeMap};
 
 use enumset::EnumSet;
 use serde::Serialize;
 
+use super::{
+    copy::{self, CopyState},
+    hook::message::Message,
+    own_route::OwnRoute,
+};
 use crate::core::{
-    host::{Host, Skill, hooks::Registration, permissions::CommandRules, prompt::Commands},
-    memory::{Memory, Tier},
+    host::{
+        Host, Skill,
+        hooks::{BlindSpots, Hooks, ObstacleKind, Registration},
+        permissions::CommandRules,
+        prompt::Commands,
+        settings::Reader,
+    },
+    memory::Memory,
+    remedy::Remedy,
     skill::{
         command::{self, Syntax},
         frontmatter,
-        loader::{self, LoaderKind},
+        loader::LoaderKind,
         problem::{Code, FileProblem, Problem},
     },
-    sys::env::Env,
+    sys::{env::Env, outline::Tone},
 };
 
 /// What would make the learnings arrive.
@@ -22,81 +34,99 @@ use crate::core::{
 #[serde(rename_all = "kebab-case")]
 pub enum Fix {
     InstallHook,
+    /// The user has to tell the agent that they trust the hook or the folder.
+    GiveTrust,
     EnableLoader,
+    /// Copying the learnings into the skill's text.
+    CopyIn,
     RepairFile,
+}
+
+/// How much of the learnings arrives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Extent {
+    All,
+    /// Only some of them, or only in some ways of using the skill.
+    Part,
+    Nothing,
 }
 
 /// Whether one skill's learnings reach one host's model.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Delivery {
     pub host: Host,
-    pub arrives: bool,
+    pub extent: Extent,
     /// The route by which they arrive, or what stops them.
     pub how: String,
     pub fix: Option<Fix>,
+    /// What to do, where skilldeck cannot do it.
+    pub remedy: Option<Remedy>,
+}
+
+impl Extent {
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::All => Tone::Good,
+            Self::Part | Self::Nothing => Tone::Warning,
+        }
+    }
 }
 
 impl Delivery {
-    fn arriving(host: Host, route: impl Into<String>) -> Self {
+    fn new(host: Host, extent: Extent, how: impl Into<String>, fix: Option<Fix>) -> Self {
         Self {
             host,
-            arrives: true,
-            how: route.into(),
-            fix: None,
+            extent,
+            how: how.into(),
+            fix,
+            remedy: None,
         }
     }
 
-    fn stopped(host: Host, cause: &str, fix: Option<Fix>) -> Self {
-        Self {
-            host,
-            arrives: false,
-            how: cause.to_owned(),
-            fix,
-        }
+    fn whole(host: Host, route: impl Into<String>) -> Self {
+        Self::new(host, Extent::All, route, None)
     }
 
     /// The outcome in a phrase, without the host's name.
     pub fn summary(&self) -> String {
-        let verb = if self.arrives {
-            "arrives"
-        } else {
-            "does not arrive:"
+        let verb = match self.extent {
+            Extent::All => "arrives",
+            Extent::Part => "arrives in part:",
+            Extent::Nothing => "does not arrive:",
         };
         format!("{verb} {}", self.how)
     }
 }
 
+/// What one host's settings say. Each part is read when it is first needed.
+#[derive(Default)]
+struct HostFacts {
+    registration: OnceCell<Registration>,
+    blind_spots: OnceCell<BlindSpots>,
+    command_rules: OnceCell<Box<dyn CommandRules>>,
+}
+
 /// The hosts' hooks and permissions, read once so that many skills can be asked about.
 pub struct DeliveryRoutes<'a> {
     env: &'a Env,
-    /// The state of our hooks in each host that can have them.
-    pub hooks: BTreeMap<Host, Registration>,
-    /// The rules of each host that limits commands.
-    permissions: BTreeMap<Host, Box<dyn CommandRules>>,
+    facts: BTreeMap<Host, HostFacts>,
 }
 
 impl<'a> DeliveryRoutes<'a> {
     pub fn new(env: &'a Env) -> Self {
-        let mut routes = Self {
-            env,
-            hooks: BTreeMap::new(),
-            permissions: BTreeMap::new(),
-        };
-        for host in Host::all() {
-            if let Some(hooks) = host.agent().hooks {
-                routes.hooks.insert(host, hooks.registration(env));
-            }
-            if let Some(permissions) = host.agent().permissions {
-                routes.permissions.insert(host, permissions.read(env));
-            }
-        }
-        routes
+        let facts = Host::all()
+            .map(|host| (host, HostFacts::default()))
+            .collect();
+        Self { env, facts }
     }
 
     /// Why a host would refuse a skill's loader, and so abort the skill.
     pub fn loader_refusal(&self, host: Host, skill: &Skill) -> Option<String> {
-        let rules = self.permissions.get(&host)?;
         let loader = skill.file.loader.as_ref()?;
+        let rules = self
+            .command_rules(host)
+            .filter(|rules| !rules.runs_none())?;
         let source = skill.source().ok()?;
         let commands = command::find(frontmatter::body(&source), Syntax::Spaced);
         let command = commands
@@ -118,117 +148,205 @@ impl<'a> DeliveryRoutes<'a> {
             None if skill.hosts.is_disjoint(present) => skill.hosts & (Host::Claude | Host::Codex),
             None => skill.hosts & present,
         };
-        hosts
+
+        let mut deliveries: Vec<_> = hosts
             .iter()
             .map(|host| self.delivery(host, skill, memory))
-            .collect()
+            .collect();
+        // A plugin's next update would drop any edit.
+        if skill.root.plugin.is_some() {
+            for delivery in &mut deliveries {
+                delivery
+                    .fix
+                    .take_if(|fix| matches!(fix, Fix::CopyIn | Fix::EnableLoader));
+            }
+        }
+        deliveries
     }
 
-    /// A memory's own problems, and one more if nothing loads it for this skill.
-    pub fn problems(&self, skill: &Skill, memory: &Memory) -> Vec<FileProblem> {
+    /// A memory's own problems, and those of its way to the model.
+    pub fn problems(
+        &self,
+        skill: &Skill,
+        memory: &Memory,
+        deliveries: &[Delivery],
+    ) -> Vec<FileProblem> {
         let mut problems = memory.problems();
-        let is_loaded = skill.file.loader.is_some()
-            || skill.hosts.iter().any(|host| self.has_working_hook(host));
-        if !is_loaded
-            && let Some(winner) = memory.winner()
-            && !winner.learnings.is_empty()
-        {
-            let message = format!("{} has learnings, but nothing loads them", skill.name());
+        let name = skill.name();
+        if copy::has_copy(skill) && copy::state(skill, memory) == CopyState::Stale {
+            let message = format!("the copy of the learnings in {name} is out of date");
+            problems.push(Problem::new(Code::StaleCopy, message).in_file(skill.path()));
+            return problems;
+        }
+        let Some(winner) = memory
+            .winner()
+            .filter(|winner| !winner.learnings.is_empty())
+        else {
+            return problems;
+        };
+
+        let has_working_hook = |host| self.registration(host) == Some(&Registration::Working);
+        if skill.file.loader.is_none() && !skill.hosts.iter().any(has_working_hook) {
+            let message = format!("{name} has learnings, but nothing loads them");
             problems.push(Problem::new(Code::MemoryNotLoaded, message).in_file(&winner.path));
+        }
+        for delivery in deliveries {
+            if delivery.extent == Extent::Part && has_working_hook(delivery.host) {
+                let message = format!(
+                    "the learnings of {name} reach {} in part: {}",
+                    delivery.host.title(),
+                    delivery.how
+                );
+                problems.push(Problem::new(Code::MemoryInPart, message).in_file(&winner.path));
+            }
         }
         problems
     }
 
-    fn has_working_hook(&self, host: Host) -> bool {
-        self.hooks.get(&host) == Some(&Registration::Working)
+    fn registration(&self, host: Host) -> Option<&Registration> {
+        let hooks = host.agent().hooks?;
+        let read = || {
+            hooks
+                .read_setup(&mut Reader::new(self.env))
+                .registration(self.env)
+        };
+        Some(self.facts[&host].registration.get_or_init(read))
+    }
+
+    fn command_rules(&self, host: Host) -> Option<&dyn CommandRules> {
+        let permissions = host.agent().permissions?;
+        Some(
+            &**self.facts[&host]
+                .command_rules
+                .get_or_init(|| permissions.read(self.env)),
+        )
+    }
+
+    /// What a skill's own loader gives this host's model.
+    pub(super) fn own_route(&self, host: Host, skill: &Skill, memory: &Memory) -> OwnRoute {
+        OwnRoute::of(self.env, host, skill, memory, || {
+            self.command_rules(host)
+                .is_some_and(CommandRules::runs_none)
+        })
     }
 
     fn delivery(&self, host: Host, skill: &Skill, memory: &Memory) -> Delivery {
         if self.loader_refusal(host, skill).is_some() {
-            return Delivery::stopped(
+            let cause = "its permissions refuse the loader, which aborts the skill";
+            return Delivery::new(host, Extent::Nothing, cause, Some(Fix::EnableLoader));
+        }
+
+        let working_hooks = host
+            .agent()
+            .hooks
+            .filter(|_| self.registration(host) == Some(&Registration::Working));
+        match (self.own_route(host, skill, memory), working_hooks) {
+            (OwnRoute::Delivers(LoaderKind::Prose), _) => {
+                Delivery::whole(host, "if the model follows the prose line")
+            }
+            (OwnRoute::Delivers(kind), _) => Delivery::whole(host, format!("by {kind}")),
+            (OwnRoute::PointsToProject, hooks) => {
+                match hooks.map(|hooks| self.by_hook(host, hooks, skill, memory)) {
+                    Some(by_hook) if by_hook.extent == Extent::All => by_hook,
+                    _ => Delivery::whole(
+                        host,
+                        "if the model follows the line that points to the file",
+                    ),
+                }
+            }
+            (_, Some(hooks)) => self.by_hook(host, hooks, skill, memory),
+            (OwnRoute::HasStaleCopy, None) => Delivery::new(
                 host,
-                "its permissions refuse the loader, which aborts the skill",
-                Some(Fix::EnableLoader),
+                Extent::Part,
+                "the copy in its text is out of date",
+                Some(Fix::CopyIn),
+            ),
+            (OwnRoute::DeliversWhenTyped(kind), None) => Delivery {
+                extent: Extent::Part,
+                how: format!("by {kind}, only when typed as a command"),
+                ..self.without_route(host)
+            },
+            (
+                OwnRoute::Fails {
+                    cause,
+                    fix: Some(fix),
+                },
+                None,
+            ) => Delivery::new(host, Extent::Nothing, cause, Some(fix)),
+            (OwnRoute::Fails { cause, fix: None }, None) => Delivery {
+                how: cause.to_owned(),
+                ..self.without_route(host)
+            },
+            (OwnRoute::Missing, None) => self.without_route(host),
+        }
+    }
+
+    /// The delivery by a hook that works, which may still miss some uses or some learnings.
+    fn by_hook(&self, host: Host, hooks: &dyn Hooks, skill: &Skill, memory: &Memory) -> Delivery {
+        let blind_spots = self.facts[&host]
+            .blind_spots
+            .get_or_init(|| hooks.blind_spots(&mut Reader::new(self.env)));
+        let header = &skill.file.header;
+        let misses_calls =
+            blind_spots.called_forks && header.is_forked && !header.hidden_from_model;
+        if misses_calls && header.hidden_from_user {
+            return Delivery::new(
+                host,
+                Extent::Nothing,
+                "the hook comes after its fork has ended",
+                Some(Fix::CopyIn),
             );
         }
-        if self.has_working_hook(host) && !own_loader_prints(self.env, skill, memory) {
-            return Delivery::arriving(host, "by the hook");
-        }
 
-        let loader = skill.file.loader.as_ref().map(|loader| loader.kind);
-        let obstacle = loader.and_then(|kind| loader_obstacle(self.env, kind, memory));
-        if loader == Some(LoaderKind::Prose) && obstacle.is_none() {
-            return Delivery::arriving(host, "if the model follows the prose line");
+        let mut gaps = Vec::new();
+        if misses_calls {
+            gaps.push("not when the model calls it, since it runs in a fork".to_owned());
         }
-        let condition = match host.agent().prompt.commands {
-            Commands::NotRun => return Delivery::stopped(host, "it runs no commands", None),
-            Commands::Run(_) => "",
-            Commands::RunWhenTyped(_) => ", when typed as a command",
-        };
-        match (loader, obstacle) {
-            (None, _) => self.without_loader(host),
-            (Some(_), Some(obstacle)) => Delivery::stopped(host, obstacle.cause, obstacle.fix),
-            (Some(kind), None) => Delivery::arriving(host, format!("by {kind}{condition}")),
-        }
-    }
-
-    fn without_loader(&self, host: Host) -> Delivery {
-        match self.hooks.get(&host) {
-            None => Delivery::stopped(host, "the skill has no loader", Some(Fix::EnableLoader)),
-            Some(Registration::Broken { cause, .. }) => {
-                Delivery::stopped(host, cause, Some(Fix::InstallHook))
-            }
-            Some(_) => Delivery::stopped(
-                host,
-                "there is no loader and no hook",
-                Some(Fix::InstallHook),
-            ),
-        }
-    }
-}
-
-/// Why a skill's own loader would give the model none of its learnings.
-struct Obstacle {
-    cause: &'static str,
-    fix: Option<Fix>,
-}
-
-fn loader_obstacle(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<Obstacle> {
-    let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
-    let (cause, fix) = match kind {
-        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => (
-            "its loader's script is not in this project",
-            Some(Fix::EnableLoader),
-        ),
-        LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
-            ("its loader cannot read the file", Some(Fix::RepairFile))
-        }
-        LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
-            ("its loader does not find skilldeck on PATH", None)
-        }
-        LoaderKind::Prose
-            if memory
-                .winner()
-                .is_some_and(|file| file.tier != Tier::Specweave) =>
+        if let Some(preload) = blind_spots
+            .preloads
+            .iter()
+            .find(|preload| skill.answers_to(&preload.skill))
         {
-            (
-                "its prose line names only the .specweave tier",
-                Some(Fix::InstallHook),
-            )
+            gaps.push(format!(
+                "not in the subagent {}, which preloads it",
+                preload.subagent
+            ));
         }
-        _ => return None,
-    };
-    Some(Obstacle { cause, fix })
-}
+        let left_out = Message::new(memory, hooks.capacity()).left_out;
+        if left_out > 0 {
+            let all = memory.learnings().len();
+            gaps.push(format!(
+                "only {} of {all} learnings fit into the hook's reply",
+                all - left_out
+            ));
+        }
 
-/// Whether a skill's loader takes care of its learnings. The hook then keeps quiet, so that they do not come twice.
-pub fn own_loader_prints(env: &Env, skill: &Skill, memory: &Memory) -> bool {
-    match &skill.file.loader {
-        Some(loader) => {
-            loader.kind == LoaderKind::Skilldeck
-                || loader_obstacle(env, loader.kind, memory).is_none()
+        if gaps.is_empty() {
+            Delivery::whole(host, "by the hook")
+        } else {
+            Delivery::new(host, Extent::Part, gaps.join("; "), Some(Fix::CopyIn))
         }
-        None => false,
+    }
+
+    /// The delivery where the skill does nothing for itself and no hook works.
+    fn without_route(&self, host: Host) -> Delivery {
+        let runs_commands = matches!(host.agent().prompt.commands, Commands::Run(_));
+        let stopped = |cause: &str, fix| Delivery::new(host, Extent::Nothing, cause, Some(fix));
+        match self.registration(host) {
+            None if runs_commands => stopped("the skill has no loader", Fix::EnableLoader),
+            None => stopped("it has no usable hook, and runs no commands", Fix::CopyIn),
+            Some(Registration::Stopped(obstacle)) => match obstacle.kind {
+                ObstacleKind::Broken => stopped(&obstacle.cause, Fix::InstallHook),
+                ObstacleKind::Barred => stopped(&obstacle.cause, Fix::CopyIn),
+                ObstacleKind::Untrusted => Delivery {
+                    remedy: Some(obstacle.remedy.clone()),
+                    ..stopped(&obstacle.cause, Fix::GiveTrust)
+                },
+            },
+            Some(Registration::Absent | Registration::Working) => {
+                stopped("the hook is not installed", Fix::InstallHook)
+            }
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Making one skill load its own learnings, by putting a loader into it.
 
+use super::copy;
 use crate::core::{
     change::Plan,
     host::{Host, Listing, Skill},
+    memory::Memory,
     remedy::Remedy,
     skill::{
         frontmatter,
@@ -23,15 +25,25 @@ pub enum Style {
     Skilldeck,
     /// The awk one-liner, which needs only a shell.
     Portable,
+    /// A copy of the learnings as plain text, which needs nothing of the agent.
+    Plain,
 }
 
 /// Plans putting a loader into a skill, with the permission that it needs.
 pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result<Plan> {
     refuse_if_unsuitable(skill)?;
     let name = skill.memory_name();
-    let (kind, script) = match style {
-        Style::Skilldeck => (LoaderKind::Skilldeck, loader::skilldeck_command(&name)),
-        Style::Portable => (LoaderKind::OneLiner, loader::one_liner(&name)),
+    let memory = Memory::resolve(env, &name)?;
+    let (kind, loader_text) = match style {
+        Style::Skilldeck => (
+            LoaderKind::Skilldeck,
+            format!("!`{}`", loader::skilldeck_command(&name)),
+        ),
+        Style::Portable => (
+            LoaderKind::OneLiner,
+            format!("!`{}`", loader::one_liner(&name)),
+        ),
+        Style::Plain => (LoaderKind::Copy, copy::marked_for(skill, &memory)),
     };
 
     let mut plan = Plan::new(format!("Make {} load its learnings", skill.name()));
@@ -48,12 +60,16 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
         }
         Ok(text::encode_like(
             old,
-            &with_loader(&decoded.text, kind, &script),
+            &with_loader(&decoded.text, kind, &loader_text),
         ))
     })?;
 
     match style {
         Style::Skilldeck => allow_our_loader(&mut plan, env, skill)?,
+Style::Plain => {
+    plan.note("The copy changes whenever you change the learnings in skilldeck.");
+    copy::note_reach(&mut plan, skill, &memory);
+}
         Style::Portable => plan.note("The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, unless all of Bash is allowed, as by `allowed-tools: Bash`."),
     }
     listing.note_rivals(&mut plan, env, skill);
@@ -96,22 +112,23 @@ fn allow_our_loader(plan: &mut Plan, env: &Env, skill: &Skill) -> Result<()> {
 }
 
 /// Gives a skill's text with this loader, in the place of an older one or else in a new section.
-fn with_loader(source: &str, kind: LoaderKind, script: &str) -> String {
+fn with_loader(source: &str, kind: LoaderKind, loader_text: &str) -> String {
+    let line_end = text::line_end(source.as_bytes());
+    let loader_text = loader_text.replace('\n', line_end);
     let body_start = frontmatter::layout(source).body;
     let (header, body) = source.split_at(body_start);
     if let Some(old) = loader::find(body) {
-        if old.kind == kind {
+        if old.kind == kind && kind != LoaderKind::Copy {
             return source.to_owned();
         }
         return format!(
-            "{header}{}!`{script}`{}",
+            "{header}{}{loader_text}{}",
             &body[..old.span.start],
             &body[old.span.end..]
         );
     }
 
     let (before, after) = source.split_at(body_start + end_of_title(body));
-    let line_end = text::line_end(source.as_bytes());
     let breaks_before = match before.chars().last() {
         None => 0,
         Some('\n' | '\r') => 1,
@@ -123,7 +140,9 @@ fn with_loader(source: &str, kind: LoaderKind, script: &str) -> String {
     } else {
         line_end
     };
-    format!("{before}{opening}## Project Overrides{line_end}!`{script}`{line_end}{closing}{after}")
+    format!(
+        "{before}{opening}## Project Overrides{line_end}{loader_text}{line_end}{closing}{after}"
+    )
 }
 
 /// Where a body's title ends. A body whose first heading is no title gives 0.

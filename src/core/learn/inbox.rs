@@ -72,17 +72,30 @@ impl Finding {
 
     /// Plans saving it as a learning, as it now reads. The tier is by default the one that wins.
     pub fn plan_accept(&self, env: &Env, tier: Option<Tier>) -> Result<Plan> {
+        let memory = Memory::resolve(env, &self.skill)?;
+        let tier = tier.unwrap_or_else(|| memory.default_tier(env));
+        let path = env.short(&memory.tier(tier).path);
+        let mut plan = Plan::new(format!("Add a learning to {} in {path}", self.skill));
+        self.accept_in(&mut plan, env, &memory, tier)?;
+        Ok(plan)
+    }
+
+    /// Like `plan_accept`, as one step of a larger plan.
+    pub(super) fn accept_in(
+        &self,
+        plan: &mut Plan,
+        env: &Env,
+        memory: &Memory,
+        tier: Tier,
+    ) -> Result<()> {
         if secret::appears_in(&self.text) {
             let error = Error::refused(
                 "this looks like it holds a secret, and memory files are often committed",
             );
             return Err(error.hint("Reword it without the secret."));
         }
-        let memory = Memory::resolve(env, &self.skill)?;
-        let tier = tier.unwrap_or_else(|| memory.default_tier(env));
-        let mut plan = plans::add(env, &memory, &self.text, tier, Masked::CarryUp)?;
-        self.settle(&mut plan, env, State::Accepted)?;
-        Ok(plan)
+        plans::add_to(plan, env, memory, &self.text, tier, Masked::CarryUp)?;
+        self.settle(plan, env, State::Accepted)
     }
 
     /// Plans dropping it for good.

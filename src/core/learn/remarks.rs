@@ -1,6 +1,6 @@
 //! Finding the lasting corrections and rules in what a person types.
 
-use super::cues::Sentence;
+use super::cues::{Sentence, Sign};
 use crate::core::sys::text::{self, regex};
 
 /// How many bytes at the start of a message are read.
@@ -17,6 +17,19 @@ const PASTED_LINE: &str = r#"(?xi)^(?:\s*(?:>|//|/\*|\#|\$\ |\||@@|--\ |<|at\ \S
       |(?:\ {4}|\t)\s*[^\s*-] | [+-][^\s]) | [;{}]\s*$ | (?-i:^(?:WARN|ERROR|INFO)\b)"#;
 /// A line that announces somebody else's text with a colon: "The docs say:".
 const QUOTE_INTRODUCTION: &str = r"(?i)\b(?:says?|said|reads|wrote|log|output|error|message|docs?|readme|excerpt|snippet|text|comment|review|translate|summari[sz]e|proofread|add (?:this|these|the following))\b[^.!?]*:\s*$";
+/// What shows a whole message to be a document or a model's output: a heading, a table, bold labels or a speaker.
+const DOCUMENT: &str = r"(?m)^(?:#{1,4} \S|\|.*\|\s*$|\s*(?:[-*]|\d+\.) \*\*|\*\*[^*\n]+\*\*:?\s*$|(?:Assistant|AI|ChatGPT|Claude):|(?:Certainly|Absolutely)[!,] )";
+
+/// An item of a list.
+const LIST_ITEM: &str = r"^\s*(?:[-*•]|\d+[.)])\s";
+
+/// A line that announces rules with a colon: "Some ground rules:".
+const RULES_INTRODUCTION: &str =
+    r"(?i)\b(?:rules|conventions|remember|from now on|going forward)\b[^.!?]*:\s*$";
+
+/// A message of more bytes is a brief for one task, whatever "always" it holds.
+const LONGEST_REMARK: usize = 700;
+
 /// The opening words that only say that a rule follows: "From now on,".
 const RULE_PREAMBLE: &str = r"(?i)^(?:from (?:now|here) on|(?:going|moving) forward|in (?:the )?future|next time|remember(?: that)?|keep in mind(?: that)?|i(?:'ve| have| already)? told you(?: before| already)?:)[\s,:]+(?:please )?";
 /// The common English words, in lower case, that a rule starts with.
@@ -29,11 +42,24 @@ pub struct Remark {
     pub text: String,
     /// The rule as it was typed.
     pub quote: String,
+    pub firmness: Firmness,
+}
+
+/// How sure it is that the person meant a rule to last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Firmness {
+    /// They have said so, with "always", "never" or "from now on".
+    Explicit,
+    Implied,
 }
 
 impl Remark {
-    fn new(sentence: &Sentence) -> Self {
+    fn new(sentence: &Sentence, sign: Sign) -> Self {
         Self {
+            firmness: match sign {
+                Sign::Lasting | Sign::Absolute => Firmness::Explicit,
+                Sign::Custom => Firmness::Implied,
+            },
             text: as_learning(sentence.statement),
             quote: sentence.typed.to_owned(),
         }
@@ -48,35 +74,54 @@ impl Remark {
 
 /// Finds the remarks in one message, in their order.
 pub fn find(said: &str) -> Vec<Remark> {
-    own_words(said).lines().flat_map(remarks_in_line).collect()
-}
+    let mut remarks = Vec::new();
+    let typed = without_blocks(said);
+    if regex!(DOCUMENT).is_match(&typed) {
+        return remarks;
+    }
 
-fn remarks_in_line(line: &str) -> Vec<Remark> {
-    let sentences = Sentence::all_in(line);
-    let line_is_temporary = sentences.iter().any(Sentence::is_temporary);
-
-    let mut remarks: Vec<Remark> = Vec::new();
-    let mut follows_rule = false;
-    for (index, sentence) in sentences.iter().enumerate() {
-        let next_confirms = sentences.get(index + 1).is_some_and(Sentence::confirms);
-        let is_confirmed = next_confirms && sentence.could_be_a_rule();
-        let may_last = !line_is_temporary || outlasts_its_line(sentence);
-        let is_rule = is_confirmed || (may_last && sentence.is_rule());
-
-        let adds_to_rule = follows_rule && (sentence.confirms() || sentence.continues());
-        if adds_to_rule && let Some(remark) = remarks.last_mut() {
-            remark.append(sentence);
-        } else if is_rule {
-            remarks.push(Remark::new(sentence));
+    let words = blank_pasted_lines(&typed);
+    let is_brief = words.len() > LONGEST_REMARK;
+    let mut lists_rules = false;
+    for line in words.lines() {
+        // The items of a list are the steps or the requirements of one task, unless they are announced as rules.
+        let is_item = regex!(LIST_ITEM).is_match(line);
+        let is_about_task = if is_item { !lists_rules } else { is_brief };
+        remarks.extend(remarks_in_line(line, is_about_task));
+        if !is_item && !line.trim().is_empty() {
+            lists_rules = regex!(RULES_INTRODUCTION).is_match(line);
         }
-        follows_rule = is_rule;
     }
     remarks
 }
 
-/// Whether a sentence lasts even though something in its line is only for the task at hand.
-fn outlasts_its_line(sentence: &Sentence) -> bool {
-    sentence.says_it_lasts() || (!sentence.is_temporary() && sentence.is_absolute())
+/// In a line that is about one task, only a sentence that says that it lasts is a rule.
+fn remarks_in_line(line: &str, mut is_about_task: bool) -> Vec<Remark> {
+    let sentences = Sentence::all_in(line);
+    is_about_task |= sentences.iter().any(Sentence::is_temporary);
+
+    let mut remarks: Vec<Remark> = Vec::new();
+    let mut follows_rule = false;
+    for (index, sentence) in sentences.iter().enumerate() {
+        let is_confirmed =
+            sentences.get(index + 1).is_some_and(Sentence::confirms) && sentence.could_be_a_rule();
+        let sign = match sentence.sign() {
+            Some(Sign::Lasting) if !sentence.typed.ends_with(':') => Some(Sign::Lasting),
+            _ if is_about_task || sentence.typed.ends_with(':') => None,
+            None if is_confirmed => Some(Sign::Custom),
+            sign => sign,
+        };
+
+        let adds_to_rule = follows_rule && (sentence.confirms() || sentence.continues());
+        if adds_to_rule && let Some(remark) = remarks.last_mut() {
+            remark.append(sentence);
+        } else if let Some(sign) = sign {
+            remarks.push(Remark::new(sentence, sign));
+        }
+        follows_rule = sign.is_some();
+        is_about_task |= sign.is_none() && sentence.specifies_a_feature();
+    }
+    remarks
 }
 
 /// Words a statement as a learning: without the words that only say that it is a rule, and with a
@@ -101,12 +146,17 @@ fn capitalized(sentence: &str) -> String {
 
 /// What the person wrote in their own words: no code, quotation, log or text that the agent added.
 pub fn own_words(said: &str) -> String {
+    blank_pasted_lines(&without_blocks(said))
+}
+
+/// The start of a message, without its fenced blocks and the text that the agent added.
+fn without_blocks(said: &str) -> String {
     let start = text::with_lf(&said[..said.floor_char_boundary(MESSAGE_LIMIT)]);
     let mut message = regex!(FENCED_BLOCK)
         .replace_all(&start, "\n\n")
         .into_owned();
     remove_agent_blocks(&mut message);
-    blank_pasted_lines(&message).trim().to_owned()
+    message
 }
 
 /// Takes out the text between an agent's tags. A tag that is never closed runs to the end.
@@ -136,52 +186,73 @@ fn blank_pasted_lines(message: &str) -> String {
             is_quoting = false;
         }
     }
-    lines.join("\n")
+    lines.join("\n").trim().to_owned()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::find;
+    use super::{Firmness, find};
 
-    const DEVELOPMENT: &str = include_str!("../../../tests/fixtures/remarks-development.json");
-    const HELD_OUT: &str = include_str!("../../../tests/fixtures/remarks-held-out.json");
+    /// Model-written, model-labelled messages, of which about one in ten is a lasting rule.
+    const EVERYDAY_TALK: &str = include_str!("../../../tests/fixtures/remarks.json");
 
-    struct Accuracy {
-        precision: f64,
-        recall: f64,
+    /// Blessing rewrites the manual's table, and never these.
+    const LEAST_PRECISION: f64 = 0.9;
+    const LEAST_RECALL: f64 = 0.5;
+
+    #[test]
+    fn few_findings_in_everyday_talk_are_false() {
+        let messages: Vec<(String, bool)> = serde_json::from_str(EVERYDAY_TALK).unwrap();
+        let (rules, others): (Vec<_>, Vec<_>) =
+            messages.iter().partition(|(_, is_lasting)| *is_lasting);
+        let count_found = |set: &[&(String, bool)]| {
+            set.iter()
+                .filter(|(message, _)| !find(message).is_empty())
+                .count()
+        };
+        let found = count_found(&rules);
+        let mistaken = count_found(&others);
+
+        let precision = found as f64 / (found + mistaken) as f64;
+        let recall = found as f64 / rules.len() as f64;
+        assert!(precision >= LEAST_PRECISION, "the precision is {precision}");
+        assert!(recall >= LEAST_RECALL, "the recall is {recall}");
+
+        let table = format!(
+            "| Messages | Lasting rules | Rules found | Other messages taken for rules |\n|---|---|---|---|\n| {} | {} | {found} | {mistaken} |\n",
+            messages.len(),
+            rules.len()
+        );
+        crate::testing::assert_generated("docs/learnings.md", &table);
     }
 
-    /// Measures `find` on a set of model-written, model-labelled messages.
-    fn measure(set: &str) -> Accuracy {
-        let messages: Vec<(String, bool)> = serde_json::from_str(set).unwrap();
-        let mut found = 0.0;
-        let mut lasting = 0.0;
-        let mut rightly_found = 0.0;
-        for (message, is_lasting) in messages {
-            let is_found = !find(&message).is_empty();
-            if is_found {
-                found += 1.0;
-            }
-            if is_lasting {
-                lasting += 1.0;
-            }
-            if is_found && is_lasting {
-                rightly_found += 1.0;
-            }
-        }
-        Accuracy {
-            precision: rightly_found / found,
-            recall: rightly_found / lasting,
+    #[test]
+    fn each_kind_of_talk_that_only_looks_like_a_rule_is_passed_over() {
+        for message in [
+            "The export should always include a header row.",
+            "Add a bin. Never delete a pot at once.",
+            "Steps:\n1. Always start from the left shelf",
+            "Use the blue glaze, not the green.",
+            "The timer never stops.",
+            "Never use wool here, ¿verdad?",
+            "Always use linen って本当ですか",
+            "Never run the slow tests, for now.",
+            "## Plan\n\nAlways validate the input.",
+            "ERROR always set the cone first",
+            "In the future we might add a second kiln.",
+        ] {
+            assert_eq!(find(message), [], "{message}");
         }
     }
 
     #[test]
-    fn the_published_figures_hold() {
-        let mut table = String::from("| Set | Precision | Recall |\n|---|---|---|\n");
-        for (name, set) in [("development", DEVELOPMENT), ("held-out", HELD_OUT)] {
-            let Accuracy { precision, recall } = measure(set);
-            table += &format!("| {name} | {precision:.2} | {recall:.2} |\n");
-        }
-        crate::testing::assert_generated("docs/learnings.md", &table);
+    fn only_what_is_said_to_last_is_explicit() {
+        let firmness = |message| find(message)[0].firmness;
+        assert_eq!(firmness("From now on, vent first."), Firmness::Explicit);
+        assert_eq!(
+            firmness("Two rules:\n- never stack glazed pots"),
+            Firmness::Explicit
+        );
+        assert_eq!(firmness("Stop using lead glazes."), Firmness::Implied);
     }
 }

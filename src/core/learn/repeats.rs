@@ -1,5 +1,7 @@
 //! Telling a repeat of a learning from its opposite.
 
+use std::collections::BTreeSet;
+
 use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::core::sys::text::regex;
@@ -18,28 +20,49 @@ const NEGATORS: &[&str] = &[
 /// A word, which may be a name such as `c++` or `c#`, or the punctuation that ends a clause.
 const WORD_OR_PUNCTUATION: &str = r"[\w+#]+|[,;:!.](?:\s|$)";
 
+/// A learning is compared with only this many before it, so that a huge file takes no longer for each.
+const LOOK_BACK: usize = 300;
+
 /// A word that carries meaning in a learning, and whether the learning denies it.
-#[derive(PartialEq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Claim {
     stem: String,
     is_denied: bool,
 }
 
-/// Whether a saved learning already says all that a new one does, in the same order and sense.
+/// Whether a saved learning, or one of its sentences, says just what a new one does, in the same order and sense.
 ///
-/// The new one must also say at least half as much as the saved one.
+/// "Use tabs" is no repeat of "Use tabs in Makefiles", which says less.
 pub fn repeats(saved: &str, new: &str) -> bool {
-    let saved_claims = claims(saved);
     let new_claims = claims(new);
-    if new_claims.len() * 2 < saved_claims.len() {
-        return false;
-    }
+    claims(saved) == new_claims
+        || regex!(r"[.!;]\s+")
+            .split(saved)
+            .any(|sentence| claims(sentence) == new_claims)
+}
 
-    // Each search goes on from where the last one stopped, which checks the order.
-    let mut remaining = saved_claims.iter();
-    new_claims
+/// For each of some learnings, the position of another that says nearly the same.
+pub fn near_repeats(texts: &[&str]) -> Vec<Option<usize>> {
+    let all: Vec<BTreeSet<Claim>> = texts
         .iter()
-        .all(|claim| remaining.any(|saved_claim| saved_claim == claim))
+        .map(|text| claims(text).into_iter().collect())
+        .collect();
+    let mut repeated = vec![None; all.len()];
+    for later in 0..all.len() {
+        let mut earlier_ones = (later.saturating_sub(LOOK_BACK)..later).rev();
+        if let Some(earlier) = earlier_ones.find(|earlier| are_alike(&all[*earlier], &all[later])) {
+            repeated[later] = Some(earlier);
+            repeated[earlier].get_or_insert(later);
+        }
+    }
+    repeated
+}
+
+/// Whether two learnings share at least two thirds of all that they claim.
+fn are_alike(one: &BTreeSet<Claim>, other: &BTreeSet<Claim>) -> bool {
+    let shared = one.intersection(other).count();
+    let together = one.len() + other.len() - shared;
+    shared > 0 && shared * 3 >= together * 2
 }
 
 /// The claims of a learning, in their order.
@@ -69,7 +92,7 @@ fn claims(text: &str) -> Vec<Claim> {
 
 #[cfg(test)]
 mod tests {
-    use super::repeats;
+    use super::{near_repeats, repeats};
 
     #[test]
     fn a_repeat_is_one_and_its_opposite_is_not() {
@@ -82,5 +105,18 @@ mod tests {
         assert!(!repeats("Use pnpm, not npm", "Use npm, not pnpm"));
         assert!(!repeats("Lint before tests", "Tests before lint"));
         assert!(!repeats("Fire to cone 6", "Fire to cone 10"));
+        assert!(!repeats("Use tabs in Makefiles", "Always use tabs."));
+        assert!(repeats("Use tabs. Keep lines short.", "Always use tabs."));
+    }
+
+    #[test]
+    fn near_repeats_point_at_each_other() {
+        let texts = [
+            "Show prices through formatMoney",
+            "Never show prices through formatMoney",
+            "Label every input",
+            "Always show the price through formatMoney().",
+        ];
+        assert_eq!(near_repeats(&texts), [Some(3), None, None, Some(0)]);
     }
 }

@@ -1,13 +1,15 @@
 //! One skill's memory, with its problems and whether it reaches the model.
 
 use super::{
-    delivery::{Delivery, DeliveryRoutes, Fix},
+    delivery::{Delivery, DeliveryRoutes, Extent, Fix},
     hook,
 };
 use crate::core::{
+    change::Plan,
     context::Context,
-    host::{Listing, Skill, lookup::Lookup},
+    host::{Host, Listing, Skill, lookup::Lookup},
     memory::Memory,
+    remedy::Remedy,
     skill::problem::{Code, FileProblem},
     sys::{
         env::Env,
@@ -28,20 +30,32 @@ impl MemoryStatus {
     /// Reads a skill's memory files, and the hosts' hooks and permissions.
     pub fn of(env: &Env, listing: &Listing, skill: &Skill) -> Result<Self> {
         let memory = Memory::resolve(env, &skill.memory_name())?;
-        let routes = DeliveryRoutes::new(env);
-        Ok(Self {
-            problems: routes.problems(skill, &memory),
-            deliveries: routes.deliveries(skill, &memory, listing.present_hosts()),
+        Ok(Self::new(&DeliveryRoutes::new(env), listing, skill, memory))
+    }
+
+    /// The status of a memory that has been read.
+    pub fn new(routes: &DeliveryRoutes, listing: &Listing, skill: &Skill, memory: Memory) -> Self {
+        let deliveries = routes.deliveries(skill, &memory, listing.present_hosts());
+        Self {
+            problems: routes.problems(skill, &memory, &deliveries),
+            deliveries,
             memory,
-        })
+        }
+    }
+
+    /// The status of a memory that no skill here reads.
+    pub fn without_skill(memory: Memory) -> Self {
+        Self {
+            problems: memory.problems(),
+            deliveries: Vec::new(),
+            memory,
+        }
     }
 
     /// Finds the memory that a name means: a skill's name or path, or the name of the memory files.
-    pub fn find(context: &Context, name: &str) -> Result<Self> {
-        let env = &context.env;
-        let listing = context.listing();
+    pub fn find(env: &Env, listing: &Listing, name: &str) -> Result<Self> {
         let no_such_skill = match listing.find(env, name) {
-            Ok(skill) => return Self::of(env, &listing, &skill),
+            Ok(skill) => return Self::of(env, listing, &skill),
             Err(error) => error,
         };
         if let Some(reader) = listing
@@ -49,15 +63,11 @@ impl MemoryStatus {
             .iter()
             .find(|skill| skill.memory_name() == name)
         {
-            return Self::of(env, &listing, reader);
+            return Self::of(env, listing, reader);
         }
         // A memory file may be left without its skill.
         match Memory::resolve(env, name) {
-            Ok(memory) if memory.winner().is_some() => Ok(Self {
-                problems: memory.problems(),
-                deliveries: Vec::new(),
-                memory,
-            }),
+            Ok(memory) if memory.winner().is_some() => Ok(Self::without_skill(memory)),
             _ => Err(no_such_skill),
         }
     }
@@ -81,7 +91,53 @@ impl MemoryStatus {
         if self.problems.iter().any(needs_repair) {
             return Some(Fix::RepairFile);
         }
-        self.deliveries.iter().find_map(|delivery| delivery.fix)
+        if self
+            .problems
+            .iter()
+            .any(|found| found.problem.code == Code::StaleCopy)
+        {
+            return Some(Fix::CopyIn);
+        }
+        // A skill that aborts is mended first, and a skill is otherwise edited only for what no hook can do.
+        let fixes = self.deliveries.iter().filter_map(|delivery| delivery.fix);
+        fixes.min_by_key(|fix| match fix {
+            Fix::RepairFile | Fix::EnableLoader => 0,
+            Fix::InstallHook => 1,
+            Fix::GiveTrust => 2,
+            Fix::CopyIn => 3,
+        })
+    }
+
+    /// The hosts for which this is the fix.
+    pub fn hosts_needing(&self, fix: Fix) -> Vec<Host> {
+        let needing = self
+            .deliveries
+            .iter()
+            .filter(|delivery| delivery.fix == Some(fix));
+        needing.map(|delivery| delivery.host).collect()
+    }
+
+    /// Whether no agent would get a learning of this memory.
+    pub fn reaches_nobody(&self) -> bool {
+        self.deliveries
+            .iter()
+            .all(|delivery| delivery.extent == Extent::Nothing)
+    }
+
+    /// Whether no agent would get a learning, and something can be done about that.
+    pub fn needs_setup(&self) -> bool {
+        self.reaches_nobody() && self.fix().is_some()
+    }
+
+    /// Says in a plan that adds a learning that no agent will get it, if that is so and can be changed.
+    pub fn note_if_unheard(&self, plan: &mut Plan) {
+        if self.needs_setup() {
+            let remedy = match self.fix() {
+                Some(Fix::InstallHook) => Remedy::UseHook,
+                _ => Remedy::SetUpDelivery,
+            };
+            plan.note_with_remedy("No agent gets this skill's learnings yet.", remedy);
+        }
     }
 }
 
@@ -92,7 +148,7 @@ pub fn injected_text(context: &Context, name: &str) -> Result<String> {
         Some(skill) if skill.file.loader.is_some() => {
             Memory::resolve(&context.env, &skill.memory_name())?
         }
-        _ => MemoryStatus::find(context, name)?.memory,
+        _ => MemoryStatus::find(&context.env, &context.listing(), name)?.memory,
     };
     if let Some(cause) = memory.winner().and_then(|file| file.read_error()) {
         return Err(

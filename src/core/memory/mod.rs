@@ -8,13 +8,17 @@ pub mod plans;
 pub mod splice;
 mod tier;
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 pub use self::{
     learning::Learning,
     tier::{Tier, TierFile, TierState},
 };
 use crate::core::{
+    change::Plan,
     skill::loader,
     sys::{
         env::Env,
@@ -37,6 +41,11 @@ impl Memory {
     /// `name` is the file's name without `.md`; see `Skill::memory_name`. A name that could lead
     /// out of a memory folder is refused.
     pub fn resolve(env: &Env, name: &str) -> Result<Self> {
+        Self::after(&Plan::default(), env, name)
+    }
+
+    /// The memory as it will be once a plan has been applied.
+    pub(crate) fn after(plan: &Plan, env: &Env, name: &str) -> Result<Self> {
         if !loader::is_safe_name(name) {
             let message = format!("\"{name}\" cannot be the name of a memory file");
             return Err(Error::refused(message).hint("Use the name of the skill's folder."));
@@ -45,7 +54,7 @@ impl Memory {
         let mut tiers = Vec::new();
         for tier in Tier::ALL {
             let path = tier.folder(env).join(format!("{name}.md"));
-            let tier_file = TierFile::read(tier, path, &tiers);
+            let tier_file = TierFile::read(tier, path, &tiers, plan);
             tiers.push(tier_file);
         }
         Ok(Self {
@@ -101,6 +110,15 @@ impl Memory {
         self.winner().map(TierFile::section).unwrap_or_default()
     }
 
+    /// The section of the user's file, which is what a project without a file of its own gets.
+    pub(crate) fn section_for_every_project(&self) -> String {
+        let user = self.tier(Tier::User);
+        match user.state {
+            TierState::Same => self.section(),
+            _ => user.section(),
+        }
+    }
+
     /// What the standard awk one-liner prints, to the byte.
     pub fn injected(&self) -> Vec<u8> {
         match self.winner() {
@@ -146,6 +164,14 @@ pub fn names(env: &Env) -> Vec<String> {
     names.sort();
     names.dedup();
     names
+}
+
+/// The project whose learnings count for an agent that works in this folder: the nearest that has any.
+pub fn nearest_project(env: &Env) -> &Path {
+    let has_memories = |folder: &&Path| {
+        folder.join(".specweave").is_dir() || folder.join(".claude/skill-memories").is_dir()
+    };
+    env.up_to_top().find(has_memories).unwrap_or(env.project())
 }
 
 /// Adds the tiers' folders to a watch list, and each memory file that is a link.

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use similar::{Algorithm, DiffTag};
 
 use super::{
+    Learning,
     document::{self, Document, HEADING, HEADING_START, INDENT, STANDARD_LEVEL},
     learning,
 };
@@ -162,6 +163,40 @@ fn fill_blank_section(
 /// Removes a range of lines, counted from 0.
 pub fn remove(bytes: &[u8], lines: Range<usize>) -> Vec<u8> {
     apply(&Document::parse(bytes), &[LineEdit::remove(lines)])
+}
+
+/// Gives a learning other words. Its bullet and date stay, and so does the indent of each later line that is kept.
+pub fn reword(bytes: &[u8], learning: &Learning, words: &str) -> Vec<u8> {
+    let document = Document::parse(bytes);
+    let old = &document.lines[learning.lines.clone()];
+    let first = old[0].text.trim_end();
+    let lead = match first.strip_suffix(learning.text.lines().next().unwrap_or_default()) {
+        Some(lead) if learning::after_bullet(first).is_some() => lead.to_owned(),
+        // A paragraph becomes a bullet, so that the new words cannot be a heading.
+        Some(lead) if !old[0].fenced => format!("- {}", lead.trim_start()),
+        _ => "- ".to_owned(),
+    };
+
+    let mut new_lines = Vec::new();
+    let mut kept = &old[1..];
+    for (index, line) in text::with_lf(words.trim()).lines().enumerate() {
+        let same = kept
+            .iter()
+            .position(|old| old.text.trim() == line && old.text.starts_with(INDENT));
+        if index == 0 {
+            new_lines.push(format!("{lead}{line}"));
+        } else if let Some(position) = same {
+            new_lines.push(kept[position].text.clone());
+            kept = &kept[position + 1..];
+        } else {
+            new_lines.push(format!("{INDENT}{line}").trim_end().to_owned());
+        }
+    }
+    let edit = LineEdit {
+        range: learning.lines.clone(),
+        new_lines,
+    };
+    apply(&document, &[edit])
 }
 
 /// Makes the sections read as `draft`. A line that the draft keeps also keeps its bytes.

@@ -11,7 +11,10 @@ use super::{
     document::{self, Document},
     learning::{self, Learning},
 };
-use crate::core::sys::{env::Env, file};
+use crate::core::{
+    change::Plan,
+    sys::{env::Env, file},
+};
 
 /// A folder of memory files. The highest tier comes first, and sorts first.
 #[derive(
@@ -22,6 +25,7 @@ use crate::core::sys::{env::Env, file};
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Serialize,
     Deserialize,
     strum::Display,
@@ -115,8 +119,8 @@ pub struct TierFile {
 }
 
 impl TierFile {
-    /// Reads a tier's file. Its state depends on the files of the `higher` tiers.
-    pub(super) fn read(tier: Tier, path: PathBuf, higher: &[Self]) -> Self {
+    /// Reads a tier's file as a plan leaves it. Its state depends on the files of the `higher` tiers.
+    pub(super) fn read(tier: Tier, path: PathBuf, higher: &[Self], plan: &Plan) -> Self {
         let is_masked = higher.iter().any(|file| file.state == TierState::Winning);
         let state_if_present = if is_masked {
             TierState::Masked
@@ -126,7 +130,7 @@ impl TierFile {
 
         let mut bytes = Vec::new();
         let mut read_error = None;
-        let state = match file::read_up_to(&path, file::SIZE_LIMIT) {
+        let state = match plan.read(&path) {
             Ok(_) if leads_to_any(&path, higher) => TierState::Same,
             Ok(content) => {
                 bytes = content;

@@ -3,6 +3,8 @@
 mod run;
 pub mod trust;
 
+pub use self::run::Outputs;
+pub use crate::core::host::prompt::{Origin, Part};
 use crate::core::{
     host::{
         Skill, Status, View,
@@ -21,9 +23,6 @@ use crate::core::{
         text,
     },
 };
-
-pub use self::run::Outputs;
-pub use crate::core::host::prompt::{Origin, Part};
 
 /// A skill as a view's model gets it. Standard memory loaders are filled in; other commands wait for `run`.
 #[derive(Debug, Clone, PartialEq)]

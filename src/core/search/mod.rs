@@ -8,6 +8,7 @@ pub mod vectors;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+pub use passage::Passage;
 use rayon::prelude::*;
 
 use self::meaning::Meaning;
@@ -21,8 +22,6 @@ use crate::core::{
         task::Task,
     },
 };
-
-pub use passage::Passage;
 
 /// Below this cosine, a skill that shares no word with the query is not about the same thing.
 const LEAST_SIMILARITY: f32 = 0.2;

@@ -9,7 +9,7 @@ use super::{
     markdown,
 };
 use crate::core::sys::{
-    process,
+    hash, process,
     text::{self, regex},
 };
 
@@ -39,6 +39,12 @@ const NAME_IN_COMMAND: &str =
 /// The memory file that a prose line names.
 const NAME_IN_PROSE: &str = r"\.specweave/skill-memories/(?<name>[\w.:-]+)\.md";
 
+/// What both marks around a copy of the learnings hold.
+pub const COPY_MARK: &str = "skilldeck:learnings";
+
+/// A copy of the learnings. `sum` tells whether its text is still as it was written.
+const COPY: &str = r#"(?s)<!-- skilldeck:learnings name="(?<name>[^"\n]+)" sum="(?<sum>[0-9a-f]*)" -->(?<text>.*?)<!-- /skilldeck:learnings -->"#;
+
 /// The longest memory name, in bytes.
 const NAME_LIMIT: usize = 240;
 
@@ -54,6 +60,9 @@ pub enum LoaderKind {
     /// A call of `skilldeck memory inject`.
     #[strum(to_string = "skilldeck's loader")]
     Skilldeck,
+    /// The learnings themselves, as plain text between two marks.
+    #[strum(to_string = "a copy in its text")]
+    Copy,
     /// A sentence that asks the model to read the `.specweave` file.
     #[strum(to_string = "a prose line")]
     Prose,
@@ -63,7 +72,7 @@ pub enum LoaderKind {
     Custom,
 }
 
-/// A command or a sentence in a skill's body that loads a memory file.
+/// A command, a sentence or a copy in a skill's body that brings in a memory file's learnings.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Loader {
     pub kind: LoaderKind,
@@ -96,6 +105,31 @@ pub fn one_liner(name: &str) -> String {
 pub fn skilldeck_command(name: &str) -> String {
     let name = process::quote(name);
     format!("skilldeck memory inject {name} 2>/dev/null; true")
+}
+
+/// A text between the marks of a copy, with LF line ends.
+pub fn marked_copy(name: &str, text: &str) -> String {
+    let sum = sum_of(text);
+    format!("<!-- {COPY_MARK} name=\"{name}\" sum=\"{sum}\" -->\n{text}\n<!-- /{COPY_MARK} -->")
+}
+
+/// Whether a copy, given with its marks, was changed since it was written.
+pub fn is_edited_copy(marked: &str) -> bool {
+    regex!(COPY)
+        .captures(marked)
+        .is_none_or(|copy| copy["sum"] != sum_of(&copy["text"]))
+}
+
+/// Whether a copy, given with its marks, says what a text does.
+pub fn is_copy_of(marked: &str, text: &str) -> bool {
+    regex!(COPY)
+        .captures(marked)
+        .is_some_and(|copy| sum_of(&copy["text"]) == sum_of(text))
+}
+
+/// A short hash of a text's words, so that a formatter's spacing and line ends do not count.
+fn sum_of(text: &str) -> String {
+    hash::of(text::one_line(text))[..8].to_owned()
 }
 
 /// The loader that a command is, exactly, and the memory name that it reads.
@@ -139,6 +173,15 @@ pub fn find_all(body: &str) -> Vec<Loader> {
     let mut loaders = Vec::new();
     for command in command::find(body, Syntax::Spaced) {
         loaders.extend(from_command(command));
+    }
+    if memmem::find(body.as_bytes(), COPY_MARK.as_bytes()).is_some() {
+        for copy in regex!(COPY).captures_iter(body) {
+            loaders.push(Loader {
+                kind: LoaderKind::Copy,
+                name: owned_if_safe(&copy["name"]),
+                span: copy.get_match().range(),
+            });
+        }
     }
     // Few bodies have a prose loader, and one search is faster than a look at each line.
     if memmem::find(body.as_bytes(), b"Skill Memories**").is_some() {

@@ -126,6 +126,14 @@ pub enum Code {
     BinaryNotFound,
     /// One of skilldeck's hooks has failed.
     HookFailed,
+    /// skilldeck's hooks are installed, but wait for the user's trust or are turned off.
+    HookNotRun,
+    /// Only some of a skill's learnings reach an agent, or only in some ways of using it.
+    MemoryInPart,
+    /// The copy of the learnings in a skill's text is out of date.
+    StaleCopy,
+    /// An agent's transcript or database cannot be read.
+    TranscriptUnreadable,
 }
 
 impl Code {
@@ -180,6 +188,10 @@ impl Code {
             | Self::StaleArtifact
             | Self::OverBudget
             | Self::BinaryNotFound
+            | Self::HookNotRun
+            | Self::MemoryInPart
+            | Self::StaleCopy
+            | Self::TranscriptUnreadable
             | Self::HookFailed => Severity::Warning,
         }
     }
@@ -253,7 +265,10 @@ impl Code {
             Self::StaleArtifact => "Optimize the skill again, or delete the artifact.".into(),
             Self::OverBudget => Remedy::CutCatalog,
             Self::BinaryNotFound => Remedy::ReinstallHook,
-            Self::HookFailed => "Remove the cause, then delete the log.".into(),
+            Self::HookNotRun => "Until then, the hooks deliver no learnings to that agent.".into(),
+Self::MemoryInPart | Self::StaleCopy => Remedy::CopyLearningsIn,
+Self::TranscriptUnreadable => "Reflect and the counts of uses go without it, and read all the others.".into(),
+Self::HookFailed => "Remove the cause, then delete the log.".into(),
         }
     }
 }

@@ -145,6 +145,11 @@ impl Env {
         self.xdg("XDG_CONFIG_HOME", ".config")
     }
 
+    /// The folder in which the user's programs keep their data.
+    pub(crate) fn data_home(&self) -> PathBuf {
+        self.xdg("XDG_DATA_HOME", ".local/share")
+    }
+
     /// skilldeck's folder among the user's state files.
     pub(crate) fn state_dir(&self) -> PathBuf {
         self.xdg("XDG_STATE_HOME", ".local/state").join("skilldeck")
@@ -152,7 +157,7 @@ impl Env {
 
     /// skilldeck's folder among the user's data files.
     pub(crate) fn data_dir(&self) -> PathBuf {
-        self.xdg("XDG_DATA_HOME", ".local/share").join("skilldeck")
+        self.data_home().join("skilldeck")
     }
 
     /// skilldeck's folder among the user's caches.

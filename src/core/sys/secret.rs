@@ -7,10 +7,18 @@ const RANDOM_WORD_DIGITS: usize = 3;
 
 /// Whether a text seems to hold a credential.
 pub fn appears_in(text: &str) -> bool {
-    known_credential().is_match(text)
+    known_credential()
+        .find_iter(text)
+        .any(|found| !is_name_in_code(found.as_str()))
         || long_word()
             .find_iter(text)
             .any(|word| is_random(word.as_str()))
+}
+
+/// Whether something that starts like a key is only words with underscores, as in `pk_customer_orders`.
+fn is_name_in_code(found: &str) -> bool {
+    let is_words = regex!(r"^(?:sk|pk|rk)(?:_[a-z]{0,15}\d{0,4})+$").is_match(found);
+    is_words && !regex!("^.._(?:live|test)_").is_match(found)
 }
 
 /// The text with `[hidden]` in the place of all that seems to be a credential.
@@ -83,6 +91,10 @@ mod tests {
             r#"{"X_AUTH": "[hidden]", "url": "https[hidden]host/", "model": "small"}"#
         );
         assert!(appears_in("use aB3dE6gH9jK2mN5pQ8sT1vW4yZ"));
+        assert!(appears_in("use sk_live_abcdefghijklmn"));
+        assert!(!appears_in(
+            "Always name primary keys like pk_customer_orders."
+        ));
         assert!(!appears_in("Never log a password or token"));
     }
 }

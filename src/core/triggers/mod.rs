@@ -11,6 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+pub use self::{
+    evaluation::{Evaluation, Outcome, Ruling},
+    judge::Judge,
+    run::TriggerTest,
+};
 use crate::core::{
     context::Context,
     host::{Listing, Skill},
@@ -21,12 +26,6 @@ use crate::core::{
         task::Task,
         text,
     },
-};
-
-pub use self::{
-    evaluation::{Evaluation, Outcome, Ruling},
-    judge::Judge,
-    run::TriggerTest,
 };
 
 const FORMAT_HINT: &str = r#"Write a list such as [{"query": "…", "should_trigger": true}], with near misses marked false."#;

@@ -39,9 +39,9 @@ pub trait FormContent: CloneContent + Send {
     /// What to do with the answers. An error shows in the form.
     fn submit(&self, env: &Env) -> Result<Step>;
 
-    /// Handles a key of this form's own. Says whether it was one.
-    fn press(&mut self, _key: &str) -> bool {
-        false
+    /// Handles a key of this form's own.
+    fn press(&mut self, _key: &str) -> Pressed {
+        Pressed::OtherKey
     }
 
     /// Where leaving the form leads, if not simply back to the screen.
@@ -54,10 +54,28 @@ pub trait FormContent: CloneContent + Send {
         None
     }
 
-    /// Whether it opens beside the screen's list, so that what it is about stays in sight.
-    fn is_in_place(&self) -> bool {
-        false
+    fn placement(&self) -> Placement {
+        Placement::Centre
     }
+}
+
+/// What a form's content makes of a key.
+pub enum Pressed {
+    /// It is not one of the form's own.
+    OtherKey,
+    Handled,
+    /// It has chosen a way of submitting the form.
+    Submit,
+}
+
+/// Where a form opens, if the screen has such a place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    Centre,
+    /// Beside the screen's list, so that what it is about stays in sight.
+    BesideList,
+    /// On the selected row, which it edits.
+    OnSelectedRow,
 }
 
 /// Lets a form be cloned without knowing its content's type. Every content that is `Clone` has this.
@@ -176,8 +194,11 @@ impl Form {
             "enter" if !field_takes_enter => return Some(self.submit(env)),
             "tab" | "down" if count > 1 => self.focus = (self.focus + 1) % count,
             "shift-tab" | "up" if count > 1 => self.focus = (self.focus + count - 1) % count,
-            _ if self.content.press(key) => {}
-            _ => return None,
+            _ => match self.content.press(key) {
+                Pressed::OtherKey => return None,
+                Pressed::Handled => {}
+                Pressed::Submit => return Some(self.submit(env)),
+            },
         }
         Some(Reaction::Stay)
     }
@@ -212,17 +233,24 @@ impl Form {
             hints,
         };
 
-        let beside_list = stage
-            .beside_list
-            .filter(|side| self.content.is_in_place() && side.width >= LEAST_WIDTH_BESIDE_LIST);
-        let width = beside_list.map_or(stage.width(WIDTH), |side| side.width);
+        let placement = self.content.placement();
+        let beside_list = stage.beside_list.filter(|side| {
+            placement == Placement::BesideList && side.width >= LEAST_WIDTH_BESIDE_LIST
+        });
+        let on_row = stage
+            .selected_row
+            .filter(|_| placement == Placement::OnSelectedRow);
+        let width = beside_list
+            .or(on_row)
+            .map_or(stage.width(WIDTH), |place| place.width);
         let inner_width = width.saturating_sub(4);
         let field_rows = self.field_rows(inner_width);
         let note_rows = notes.rows(inner_width).take(MAX_NOTE_ROWS).count();
         let height = field_rows.iter().sum::<usize>().max(2) + 1 + note_rows + frame.height(width);
-        let area = match beside_list {
-            Some(side) => at_bottom_of(side, height),
-            None => stage.centred(width, height),
+        let area = match (beside_list, on_row) {
+            (Some(side), _) => at_bottom_of(side, height),
+            (None, Some(row)) => around(row, height).clamp(stage.body),
+            (None, None) => stage.centred(width, height),
         };
 
         let inner = frame.draw(area, &mut self.hints, buffer);
@@ -308,5 +336,14 @@ fn at_bottom_of(side: Rect, wanted_height: usize) -> Rect {
         y: side.bottom() - height,
         height,
         ..side
+    }
+}
+
+/// The area of a form whose first field lies on a row.
+fn around(row: Rect, height: usize) -> Rect {
+    Rect {
+        y: row.y.saturating_sub(1),
+        height: height as u16,
+        ..row
     }
 }

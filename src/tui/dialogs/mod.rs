@@ -15,17 +15,16 @@ use ratatui::{
     layout::{Constraint, Rect},
 };
 
-use super::{app::App, jobs::Job, step::Step, text::Doc, theme};
-use crate::core::sys::env::Env;
-
 pub use self::{
     field::Field,
     finder::Finder,
-    form::{Form, FormContent, FormText},
+    form::{Form, FormContent, FormText, Placement, Pressed},
     frame::Hint,
     menu::{Batch, Item, Menu},
     sheet::Sheet,
 };
+use super::{app::App, jobs::Job, step::Step, text::Doc, theme};
+use crate::core::sys::env::Env;
 
 /// A terminal of more columns keeps a margin beside a dialog.
 const WIDTH_FOR_MARGIN: u16 = 90;
@@ -91,6 +90,8 @@ pub struct Stage<'a> {
     pub body: Rect,
     /// The part of that beside the screen's list, if it shows one.
     pub beside_list: Option<Rect>,
+    /// The selected row of that list, if it can be edited where it is.
+    pub selected_row: Option<Rect>,
 }
 
 impl Stage<'_> {

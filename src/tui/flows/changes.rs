@@ -3,6 +3,7 @@
 use crate::{
     core::{
         change::{self, Plan},
+        learn::copy,
         sys::error::{Error, Result},
     },
     tui::{
@@ -40,11 +41,20 @@ pub fn commit(change: impl Change) -> Step {
     Step::work(Commit(change))
 }
 
+/// Any change may touch learnings, and their copies in skills then change with them.
+fn plan_with_copies(change: &impl Change, work: &Work) -> Result<Plan> {
+    Ok(copy::keep_current(
+        change.plan(work)?,
+        work.env(),
+        &work.deck().listing,
+    ))
+}
+
 struct Propose<C>(C);
 
 impl<C: Change> Job for Propose<C> {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        Ok(vec![offer(work, self.0.plan(work)?)])
+        Ok(vec![offer(work, plan_with_copies(&self.0, work)?)])
     }
 }
 
@@ -53,7 +63,7 @@ struct Commit<C>(C);
 impl<C: Change> Job for Commit<C> {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let Self(change) = self;
-        match change::apply_fresh(work.env(), || change.plan(work)) {
+        match change::apply_fresh(work.env(), || plan_with_copies(change, work)) {
             Ok(plan) => {
                 let mut steps = done(work, &plan);
                 steps.extend(change.afterwards());

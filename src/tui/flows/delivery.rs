@@ -1,30 +1,40 @@
-//! Making learnings arrive: by the hook, by a loader, or by repairing the memory file.
+//! Making learnings arrive: by the hooks, by a loader, as a copy, or by repairing the memory file.
 
 use super::changes::{self, Change};
 use crate::{
     core::{
         change::Plan,
-        host::{Skill, hooks::HookScope},
+        host::{
+            Host, Skill,
+            hooks::{HookScope, ObstacleKind, Registration},
+        },
         learn::{
             delivery::Fix,
             enable::{self, Style},
-            hook::{self, DEFAULT_HOST},
+            hook,
+            hook::{
+                install::{self, Request},
+                status::HookStatus,
+            },
             status::MemoryStatus,
         },
         memory::{Memory, plans},
         sys::error::Result,
     },
     tui::{
-        dialogs::{Item, Menu},
-        jobs::Work,
-        keymap::SkillsAction,
+        dialogs::{Item, Menu, Sheet},
+        jobs::{Job, Work},
+        keymap::LearningAction,
+        remedies,
         step::Step,
+        text::{Doc, span},
+        theme,
     },
 };
 
 enum DeliveryChange {
-    InstallHook(HookScope),
-    UninstallHook(HookScope),
+    InstallHooks(Request),
+    UninstallHooks(Request),
     PutInLoader(Skill, Style),
     /// Repairs the memory files of this name.
     RepairMemory(String),
@@ -34,8 +44,8 @@ impl Change for DeliveryChange {
     fn plan(&self, work: &Work) -> Result<Plan> {
         let env = work.env();
         match self {
-            Self::InstallHook(scope) => hook::plan_install(env, DEFAULT_HOST, *scope),
-            Self::UninstallHook(scope) => hook::plan_uninstall(env, DEFAULT_HOST, *scope),
+            Self::InstallHooks(request) => Ok(install::plan_install(env, request)?.plan),
+            Self::UninstallHooks(request) => Ok(install::plan_uninstall(env, request)?.plan),
             Self::PutInLoader(skill, style) => {
                 enable::plan(env, &work.deck().listing, skill, *style)
             }
@@ -50,63 +60,175 @@ pub fn fix(skill: &Skill, status: &MemoryStatus) -> Step {
         Some(Fix::RepairFile) => changes::commit(DeliveryChange::RepairMemory(
             status.memory.name().to_owned(),
         )),
-        Some(Fix::InstallHook) => install_hook(HookScope::User),
+        Some(Fix::InstallHook) => {
+            install_hooks(status.hosts_needing(Fix::InstallHook), HookScope::User)
+        }
+        Some(Fix::GiveTrust) => Step::work(ExplainTrust),
         Some(Fix::EnableLoader) => put_in_loader(skill, Style::Skilldeck),
-        None => Step::act(SkillsAction::Delivery),
+        Some(Fix::CopyIn) => put_in_loader(skill, Style::Plain),
+        None => Step::act(LearningAction::Delivery),
     }
 }
 
 /// Offers the ways in which learnings can reach an agent.
 pub fn choose(skill: Option<&Skill>) -> Step {
-    let uninstall = |scope| changes::propose(DeliveryChange::UninstallHook(scope));
     let mut items = vec![
         Item::keyed(
             "h",
-            "Install the hook",
-            "Claude Code, every skill, no skill is edited",
-            install_hook(HookScope::User),
+            "Install the hooks",
+            "in each agent that you use; no skill is edited",
+            install_hooks(Vec::new(), HookScope::User),
         ),
         Item::keyed(
             "H",
-            "Install it for this project only",
+            "Install them for this project only",
             "",
-            install_hook(HookScope::Project),
+            install_hooks(Vec::new(), HookScope::Project),
+        ),
+        Item::keyed(
+            "t",
+            "Install them for your team",
+            "in files to commit",
+            install_hooks(Vec::new(), HookScope::Shared),
+        ),
+        Item::keyed(
+            "a",
+            "See and choose agent by agent",
+            "",
+            Step::work(ListAgents),
         ),
     ];
     if let Some(skill) = skill {
-        let label = format!("Put skilldeck's loader into {}", skill.name());
-        items.push(Item::keyed(
-            "l",
-            &label,
-            "with a narrow allow rule",
-            put_in_loader(skill, Style::Skilldeck),
-        ));
-        items.push(Item::keyed(
-            "p",
-            "Put in the portable one-liner",
-            "needs no skilldeck, but all of Bash",
-            put_in_loader(skill, Style::Portable),
-        ));
+        let name = skill.name();
+        items.extend([
+            Item::keyed(
+                "c",
+                &format!("Copy the learnings into {name}"),
+                "as plain text, for wherever no hook reaches",
+                put_in_loader(skill, Style::Plain),
+            ),
+            Item::keyed(
+                "l",
+                &format!("Put skilldeck's loader into {name}"),
+                "with a narrow allow rule",
+                put_in_loader(skill, Style::Skilldeck),
+            ),
+            Item::keyed(
+                "p",
+                "Put in the portable one-liner",
+                "needs no skilldeck, but all of Bash",
+                put_in_loader(skill, Style::Portable),
+            ),
+        ]);
     }
-    items.push(Item::keyed(
-        "u",
-        "Uninstall the hook",
-        "",
-        uninstall(HookScope::User),
-    ));
-    items.push(Item::keyed(
-        "U",
-        "Uninstall it from this project",
-        "",
-        uninstall(HookScope::Project),
-    ));
-    Step::open(Menu::new("How learnings reach the agent", "preview", items))
+    items.extend([
+        Item::keyed(
+            "u",
+            "Uninstall the hooks",
+            "",
+            uninstall_hooks(Vec::new(), HookScope::User),
+        ),
+        Item::keyed(
+            "U",
+            "Uninstall them from this project",
+            "",
+            uninstall_hooks(Vec::new(), HookScope::Project),
+        ),
+        Item::keyed(
+            "T",
+            "Uninstall the team's",
+            "",
+            uninstall_hooks(Vec::new(), HookScope::Shared),
+        ),
+    ]);
+    Step::open(Menu::new(
+        "How learnings reach the agents",
+        "preview",
+        items,
+    ))
 }
 
-pub fn install_hook(scope: HookScope) -> Step {
-    changes::propose(DeliveryChange::InstallHook(scope))
+fn install_hooks(hosts: Vec<Host>, scope: HookScope) -> Step {
+    changes::propose(DeliveryChange::InstallHooks(Request { hosts, scope }))
+}
+
+fn uninstall_hooks(hosts: Vec<Host>, scope: HookScope) -> Step {
+    changes::propose(DeliveryChange::UninstallHooks(Request { hosts, scope }))
 }
 
 fn put_in_loader(skill: &Skill, style: Style) -> Step {
     changes::propose(DeliveryChange::PutInLoader(skill.clone(), style))
+}
+
+/// Lists the agents with the state of their hooks.
+struct ListAgents;
+
+impl Job for ListAgents {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let items = hook::status::of_all(work.env())
+            .into_iter()
+            .map(|status| agent_item(work, &status));
+        Ok(vec![Step::open(Menu::new(
+            "The hooks in each agent",
+            "install",
+            items,
+        ))])
+    }
+}
+
+fn agent_item(work: &Work, status: &HookStatus) -> Item {
+    let mut preview = Doc::default();
+    for file in &status.files {
+        preview.text(&work.env().short(file), theme::QUIET);
+    }
+    if let Registration::Stopped(obstacle) = &status.registration {
+        preview.text(
+            &remedies::words(&obstacle.remedy, work.keys()),
+            theme::PLAIN,
+        );
+    }
+
+    let hosts = || vec![status.host];
+    let line = [
+        span(&format!("{:14}", status.host.title()), theme::STRONG),
+        span(status.summary(), theme::tone(status.tone())),
+    ];
+    Item::new(line)
+        .preview(preview)
+        .step(install_hooks(hosts(), HookScope::User))
+        .button(
+            "t",
+            "for the team",
+            install_hooks(hosts(), HookScope::Shared),
+        )
+        .button("u", "uninstall", uninstall_hooks(hosts(), HookScope::User))
+}
+
+/// Says what each agent waits for. Only the user can give it.
+struct ExplainTrust;
+
+impl Job for ExplainTrust {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let mut doc = Doc::default();
+        for status in hook::status::of_all(work.env()) {
+            if let Registration::Stopped(obstacle) = &status.registration
+                && obstacle.kind == ObstacleKind::Untrusted
+            {
+                doc.heading(status.host.title());
+                doc.text(
+                    &remedies::words(&obstacle.remedy, work.keys()),
+                    theme::PLAIN,
+                );
+            }
+        }
+        doc.gap();
+        doc.text(
+            "skilldeck never gives this trust for you. It shows here as soon as you have.",
+            theme::QUIET,
+        );
+        Ok(vec![Step::open(Sheet::new(
+            "The hooks wait for your trust",
+            doc,
+        ))])
+    }
 }

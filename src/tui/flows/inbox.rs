@@ -1,28 +1,21 @@
-//! The inbox: looking for corrections, and accepting, rewording or dismissing each finding.
+//! The inbox: looking for corrections, and accepting, rewording or dismissing what was found.
 
-use super::{
-    changes::{self, Change},
-    delivery,
-};
+use super::changes::{self, Change};
 use crate::{
     core::{
         change::Plan,
         context::Context,
-        host::{Host, hooks::HookScope},
+        host::Host,
         learn::{
-            inbox::{self, Finding},
+            batch::{self, Saved},
+            inbox::Finding,
             reflect,
         },
-        memory::Memory,
         model::Model,
-        sys::{
-            env::Env,
-            error::{Error, Result},
-            text,
-        },
+        sys::{env::Env, error::Result, text},
     },
     tui::{
-        dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},
+        dialogs::{Field, Form, FormContent, FormText, Item, Menu, Placement, Sheet},
         jobs::{Job, Pace, Work},
         keymap::AppAction,
         step::Step,
@@ -31,38 +24,39 @@ use crate::{
     },
 };
 
-pub fn open() -> Step {
-    Step::work(ShowInbox::Always)
-}
-
 /// Looks for corrections in this project's recent transcripts.
 pub fn reflect() -> Step {
-    Step::work(Reflect { agent: None })
+    Step::work(Reflect::AsSetUp)
 }
 
 /// Asks whether a model may read this project's recent transcripts: the user's own, or else their agent.
 pub fn offer_reader(context: &Context) -> Result<Step> {
-    let Some(agent) = Model::offered(context)?.agent() else {
-        let error = Error::refused("a model is set up, so no agent stands in");
-        return Err(
-            error.hint("Reflect asks it once [model] in the settings has its name or its command.")
-        );
+    let model = Model::offered(context)?;
+    let (title, reader) = match model.agent() {
+        Some(agent) => (
+            "Have your agent look for corrections?",
+            format!("{}, on your login and with its tools off", agent.title()),
+        ),
+        None => ("Have your model look for corrections?", model.destination()),
     };
+
     let mut doc = Doc::default();
-    let words = format!(
-        "What you typed in this project's recent conversations goes to {}, on your login and with its tools off. That is one question for each conversation.",
-        agent.title()
+    let what = "What you typed while a skill was in use, in this project's recent conversations with any agent,";
+    doc.text(
+        &format!("{what} goes to {reader}. That is one question for each conversation."),
+        theme::PLAIN,
     );
-    doc.text(&words, theme::PLAIN);
-    let read = Step::work(Reflect { agent: Some(agent) });
-    Ok(Step::open(
-        Sheet::new("Have your agent look for corrections?", doc).button("y", "read", read),
-    ))
+    doc.gap();
+    doc.text("Pasted text, replies and messages that seem to hold a secret are left out. Whatever it finds waits in the inbox.", theme::QUIET);
+    let read = Step::work(Reflect::ByModel(model.agent()));
+    Ok(Step::open(Sheet::new(title, doc).button("y", "read", read)))
 }
 
-struct Reflect {
-    /// The agent that reads, if the user has agreed to one.
-    agent: Option<Host>,
+enum Reflect {
+    /// By the rules, unless the settings choose a model.
+    AsSetUp,
+    /// By the model that the user has just agreed to, which may be this agent.
+    ByModel(Option<Host>),
 }
 
 impl Job for Reflect {
@@ -71,126 +65,59 @@ impl Job for Reflect {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let context = match self {
+            Self::AsSetUp => work.context().clone(),
+            Self::ByModel(agent) => work
+                .context()
+                .with_agent_as_model(*agent)
+                .with_consent_to_read(),
+        };
         let request = reflect::Request {
             transcript: None,
             dry_run: false,
         };
-        let context = work.context().with_agent_as_model(self.agent);
         let findings = reflect::run(&context, &request, work.task)?;
-        let mut steps = vec![
-            Step::Rescan,
-            Step::say(format!("{}.", text::count(findings.len(), "new finding"))),
-        ];
-        steps.extend(ShowInbox::UnlessEmpty.run(work)?);
-        Ok(steps)
-    }
-}
 
-#[derive(Clone, Copy, PartialEq)]
-enum ShowInbox {
-    Always,
-    UnlessEmpty,
-}
-
-impl Job for ShowInbox {
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let waiting = inbox::waiting(work.env())?;
-        if waiting.is_empty() {
-            return Ok(if *self == Self::Always {
-                vec![explain_empty_inbox()]
-            } else {
-                Vec::new()
-            });
+        let mut outcome = format!("{}.", text::count(findings.len(), "new finding"));
+        if findings.is_empty() && !reflect::uses_model(&context) {
+            let key = work.keys().key(AppAction::ReflectByAgent);
+            outcome += &format!(" {key} has your agent read the conversations, which finds more.");
         }
-        let items = waiting.into_iter().map(|finding| item(work.env(), finding));
-        Ok(vec![Step::open(Menu::new("Inbox", "accept", items))])
+        Ok(vec![Step::Rescan, Step::say(outcome)])
     }
 }
 
-fn explain_empty_inbox() -> Step {
-    let mut doc = Doc::default();
-    doc.text("When you correct an agent after it has used a skill, the correction waits here for you to make it a learning.", theme::PLAIN);
-    let sheet = Sheet::new("The inbox is empty", doc)
-        .button(
-            "r",
-            "read recent transcripts",
-            Step::act(AppAction::Reflect),
-        )
-        .button(
-            "a",
-            "have your agent read them",
-            Step::act(AppAction::ReflectByAgent),
-        )
-        .button(
-            "h",
-            "install the hook",
-            delivery::install_hook(HookScope::User),
-        );
-    Step::open(sheet)
+pub fn accept(findings: Vec<Finding>) -> Step {
+    changes::commit(Settle::Accept(findings))
 }
 
-fn item(env: &Env, finding: Finding) -> Item {
-    let reword = Form::new(RewordForm {
-        text: Field::sentence("Learning", &finding.text),
-        finding: finding.clone(),
-    });
-    Item::new([
-        span(&format!("{:18} ", finding.skill), theme::ACCENT),
-        span(&finding.text, theme::PLAIN),
-    ])
-    .preview(preview(env, &finding))
-    .step(accept(finding.clone()))
-    .button("e", "edit", Step::open(reword))
-    .button("s", "reassign", Step::work(ChooseSkill(finding.clone())))
-    .button("x", "dismiss", changes::commit(Settle::Dismiss(finding)))
-}
-
-fn preview(env: &Env, finding: &Finding) -> Doc {
-    let mut doc = Doc::default();
-    doc.hanging(
-        [span("learning  ", theme::QUIET)],
-        [span(&finding.text, theme::PLAIN)],
-    );
-    doc.hanging(
-        [span("you said  ", theme::QUIET)],
-        [span(&finding.quote, theme::INJECTED)],
-    );
-    if let Ok(memory) = Memory::resolve(env, &finding.skill) {
-        let tier = memory.default_tier(env);
-        let path = env.short(&memory.tier(tier).path);
-        let reach = if tier.reaches_every_project(env) {
-            "  which reaches every project"
-        } else {
-            ""
-        };
-        doc.hanging(
-            [span("saves to  ", theme::QUIET)],
-            [span(&path, theme::PLAIN), span(reach, theme::WARNING)],
-        );
-    }
-    doc
-}
-
-fn accept(finding: Finding) -> Step {
-    changes::commit(Settle::Accept(finding))
+/// Dismisses findings and removes learnings, as one change.
+pub fn remove(learnings: Vec<Saved>, findings: Vec<Finding>) -> Step {
+    changes::commit(Settle::Remove(learnings, findings))
 }
 
 enum Settle {
-    Accept(Finding),
-    Dismiss(Finding),
+    Accept(Vec<Finding>),
+    Remove(Vec<Saved>, Vec<Finding>),
 }
 
 impl Change for Settle {
     fn plan(&self, work: &Work) -> Result<Plan> {
         match self {
-            Self::Accept(finding) => finding.plan_accept(work.env(), None),
-            Self::Dismiss(finding) => finding.plan_dismiss(work.env()),
+            Self::Accept(findings) => batch::plan_accept(work.env(), findings),
+            Self::Remove(learnings, findings) => {
+                batch::plan_remove(work.env(), learnings, findings)
+            }
         }
     }
+}
 
-    fn afterwards(&self) -> Option<Step> {
-        Some(Step::work(ShowInbox::UnlessEmpty))
-    }
+/// Opens a finding for editing, on its row. Saving accepts it.
+pub fn reword(finding: &Finding) -> Step {
+    Step::open(Form::new(RewordForm {
+        text: Field::sentence("Learning", &finding.text),
+        finding: finding.clone(),
+    }))
 }
 
 #[derive(Clone)]
@@ -214,19 +141,23 @@ impl FormContent for RewordForm {
     }
 
     fn submit(&self, _env: &Env) -> Result<Step> {
-        Ok(accept(Finding {
+        Ok(accept(vec![Finding {
             text: self.text.text(),
             ..self.finding.clone()
-        }))
+        }]))
     }
 
-    fn way_back(&self) -> Option<Step> {
-        Some(open())
+    fn placement(&self) -> Placement {
+        Placement::OnSelectedRow
     }
 }
 
-/// Asks which other skill a finding is about.
-struct ChooseSkill(Finding);
+/// Asks which other skill some findings are about, and accepts them for that one.
+pub fn choose_skill(findings: Vec<Finding>) -> Step {
+    Step::work(ChooseSkill(findings))
+}
+
+struct ChooseSkill(Vec<Finding>);
 
 impl Job for ChooseSkill {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
@@ -241,13 +172,19 @@ impl Job for ChooseSkill {
 
         let mut items = Vec::new();
         for name in names {
-            let reassigned = Finding {
+            let reassigned = |finding: &Finding| Finding {
                 skill: name.to_string(),
-                ..self.0.clone()
+                ..finding.clone()
             };
-            items.push(Item::new([span(&name, theme::PLAIN)]).step(accept(reassigned)));
+            let findings = self.0.iter().map(reassigned).collect();
+            items.push(Item::new([span(&name, theme::PLAIN)]).step(accept(findings)));
         }
-        let menu = Menu::new("Save the learning for which skill?", "accept", items);
-        Ok(vec![Step::open(menu.searchable())])
+        let title = format!(
+            "Save {} for which skill?",
+            text::count(self.0.len(), "learning")
+        );
+        Ok(vec![Step::open(
+            Menu::new(title, "accept", items).searchable(),
+        )])
     }
 }

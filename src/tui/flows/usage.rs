@@ -36,7 +36,7 @@ impl Job for CountUses {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let usage = Arc::new(Usage::read(work.env(), work.task)?);
+        let usage = Arc::new(Usage::read(work.env(), &work.deck().listing, work.task)?);
         let shown = match self {
             Self::ThenSortTree => Message::SetOrder(Order::Usage).into(),
             Self::ThenList => {

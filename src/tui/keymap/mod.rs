@@ -4,6 +4,9 @@ mod table;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+pub use self::table::{
+    Action, AppAction, LearningAction, ListAction, Movement, SkillsAction, Topic,
+};
 use crate::core::{
     context::Context,
     settings::Settings,
@@ -12,8 +15,6 @@ use crate::core::{
         text::regex,
     },
 };
-
-pub use self::table::{Action, AppAction, Movement, SkillsAction, Topic};
 
 /// The keys that are in force.
 #[derive(Debug, Clone)]

@@ -69,30 +69,43 @@ actions! {
 }
 
 actions! {
+    /// What can be done with the list of any screen.
+    ListAction {
+        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, host: and is: tags"
+        Mark: Skills "space" "mark" "Mark the skill or the learning, to act on several"
+        Copy: Prompt "y" "copy" "Copy the prompt, the source or the selected learning"
+        MarkAll: Skills "ctrl-a" "mark all" "Mark all that are shown, or none"
+    }
+}
+
+actions! {
+    /// What can be done with learnings, on the Skills screen and on the Learnings screen.
+    LearningAction {
+        AddLearning: Learnings "a" "add learning" "Add one learning"
+        EditLearnings: Learnings "e" "edit" "Edit the learnings, or the selected one"
+        RemoveLearning: Learnings "x" "remove" "Remove the selected learning, or dismiss a finding"
+        MoveLearning: Learnings "m" "move" "Move the selected learning to another tier, or a finding to another skill"
+        FixMemory: Learnings "R" "fix" "Repair the memory file, or make the learnings arrive"
+        Delivery: Learnings "L" "delivery" "Choose how learnings are delivered: by the hooks, by a loader or as a copy"
+        History: Learnings "H" "history" "Show the memory file's git log, and restore a version"
+    }
+}
+
+actions! {
     /// What can be done on the Skills screen.
     SkillsAction {
-        AddLearning: Learnings "a" "add learning" "Add one learning"
-        EditLearnings: Learnings "e" "edit" "Edit the learnings"
-        RemoveLearning: Learnings "x" "remove" "Remove the selected learning"
-        MoveLearning: Learnings "m" "move" "Move the selected learning to another tier"
-        FixMemory: Learnings "R" "fix" "Repair the memory file, or make the learnings arrive"
-        Delivery: Learnings "L" "delivery" "Choose how learnings are delivered: install or uninstall the hook, or enable a loader"
-        History: Learnings "H" "history" "Show the memory file's git log, and restore a version"
         Run: Prompt "r" "run" "Run the skill's commands, after consent"
         Arguments: Prompt "$" "arguments" "Set the arguments"
         Distrust: Prompt "" "distrust" "Ask again before running this skill's commands"
         ShowOptimized: Prompt "O" "optimized text" "Show the optimized text instead of the source, or back"
         OpenEditor: Prompt "E" "editor" "Open the file in $VISUAL or $EDITOR"
-        Copy: Prompt "y" "copy" "Copy the prompt, the source or the selected learning"
         CopyPath: Prompt "Y" "copy path" "Copy the skill's path"
-        Filter: Find "/" "filter" "Filter by name, or by status:, scope:, host: and is: tags"
         FilterMenu: Find "f" "filter by" "Filter by status, scope, host or problems"
         Sort: Find "S" "sort" "Sort by name, usage or catalogue cost"
         Check: Diagnose "F" "repair" "Check the skill's file, and repair what is safe"
         Update: Skills "p" "update" "Update the skill from its source, keeping your edits"
         Toggle: Skills "d" "disable" "Disable or enable the skill in its hosts"
         Remove: Skills "X delete" "remove" "Remove the skill"
-        Mark: Skills "space" "mark" "Mark the skill, to act on several"
         Bench: Optimize "b" "bench" "Bench: run the skill's tasks with and without it"
         Optimize: Optimize "o" "optimize" "Optimize the skill, or review, promote and score"
         Evaluate: Optimize "T" "triggers" "Eval: run the skill's trigger set"
@@ -113,9 +126,9 @@ actions! {
 actions! {
     /// What can be done on every screen.
     AppAction {
-        Inbox: Learnings "I" "inbox" "Review the corrections that reflect has found"
-        Reflect: Learnings "" "reflect" "Reflect: look for corrections in this project's recent transcripts"
-        ReflectByAgent: Learnings "" "reflect" "Reflect with your agent as the reader, where no model is set up"
+        Inbox: Learnings "I" "learnings" "Go to the Learnings screen, which has the inbox on top, or back"
+        Reflect: Learnings "N" "find new" "Reflect: look for corrections in this project's recent transcripts"
+        ReflectByAgent: Learnings "A" "ask agent" "Reflect with your agent or your model as the reader, which finds more"
         ProjectContext: Learnings "" "context" "Show the project context that a skill can load"
         Search: Find "s" "search" "Search for the skill that fits a task"
         DownloadModel: Find "" "download" "Download the model for search by meaning"
@@ -131,6 +144,8 @@ actions! {
         Pipelines: Skills "w" "pipelines" "Preflight Wave's pipelines, or provision a step"
         Policy: Optimize "V" "git policy" "Switch between ignoring and sharing artifacts in git"
         Build: Optimize "B" "build" "Build the agent memory"
+        NextScreen: Move ">" "screen" "Go to the next screen"
+        PreviousScreen: Move "<" "screen" "Go to the previous screen"
         Undo: General "u" "undo" "Undo the last change"
         Results: General "W" "ready" "Show what finished work has brought"
         Cancel: General "ctrl-x" "cancel" "Cancel work that is going on"
@@ -148,6 +163,10 @@ pub enum Action {
     #[strum(transparent)]
     Movement(Movement),
     #[strum(transparent)]
+    ListAction(ListAction),
+    #[strum(transparent)]
+    LearningAction(LearningAction),
+    #[strum(transparent)]
     SkillsAction(SkillsAction),
     #[strum(transparent)]
     AppAction(AppAction),
@@ -157,6 +176,8 @@ impl Action {
     /// Every action, by topic.
     pub fn all() -> Vec<Self> {
         let mut all: Vec<Self> = Movement::iter().map(Self::from).collect();
+        all.extend(ListAction::iter().map(Self::from));
+        all.extend(LearningAction::iter().map(Self::from));
         all.extend(SkillsAction::iter().map(Self::from));
         all.extend(AppAction::iter().map(Self::from));
         all.sort_by_key(|action| action.row().topic);
@@ -166,6 +187,8 @@ impl Action {
     pub fn row(self) -> Row {
         match self {
             Self::Movement(action) => action.row(),
+            Self::ListAction(action) => action.row(),
+            Self::LearningAction(action) => action.row(),
             Self::SkillsAction(action) => action.row(),
             Self::AppAction(action) => action.row(),
         }

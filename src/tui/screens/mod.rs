@@ -1,11 +1,12 @@
 //! Screens: what fills the terminal between the header and the footer. Each owns its state, its keys and its drawing.
 
+pub mod learnings;
 pub mod skills;
 
 use crossterm::event::{Event, MouseEvent};
 use ratatui::layout::Rect;
 
-use self::skills::SkillsScreen;
+use self::{learnings::LearningsScreen, skills::SkillsScreen};
 use super::{
     app::App,
     keymap::{Action, Movement},
@@ -13,6 +14,7 @@ use super::{
     step::Step,
     view::Canvas,
 };
+use crate::{core::sys::error::Result, tui::keymap::ListAction};
 
 /// What the state needs of every screen. A screen's own actions have an enum in the key table.
 pub trait Screen {
@@ -24,6 +26,9 @@ pub trait Screen {
 
     /// Moves about.
     fn go(&mut self, app: &App, movement: Movement) -> Option<Step>;
+
+    /// Filters the screen's list, or marks or copies what is selected in it.
+    fn act_on_list(&mut self, app: &App, action: ListAction) -> Result<Vec<Step>>;
 
     /// Whether `Movement::Back` would change anything.
     fn has_something_to_leave(&self) -> bool;
@@ -48,6 +53,9 @@ pub trait Screen {
 
     /// Where a form can open without hiding the screen's list.
     fn area_beside_list(&self) -> Option<Rect>;
+
+    /// Where the selected row is, if a form can edit it there.
+    fn selected_row(&self) -> Option<Rect>;
 }
 
 /// What a screen offers in the footer.
@@ -58,22 +66,47 @@ pub enum Offered {
     WhileTyping(&'static [(&'static str, &'static str)]),
 }
 
+/// The screens, in the order of the header.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+pub enum ScreenName {
+    #[default]
+    Skills,
+    Learnings,
+}
+
+impl ScreenName {
+    pub const ALL: [Self; 2] = [Self::Skills, Self::Learnings];
+
+    /// The screen so many places on, going round.
+    pub fn turned(self, by: isize) -> Self {
+        Self::ALL[(self as isize + by).rem_euclid(Self::ALL.len() as isize) as usize]
+    }
+}
+
 /// Every screen. Each keeps its state while another is shown.
 #[derive(Default)]
 pub struct Screens {
+    pub current: ScreenName,
     pub skills: SkillsScreen,
+    pub learnings: LearningsScreen,
 }
 
 impl Screens {
     pub fn shown(&self) -> &dyn Screen {
-        &self.skills
+        match self.current {
+            ScreenName::Skills => &self.skills,
+            ScreenName::Learnings => &self.learnings,
+        }
     }
 
     pub fn shown_mut(&mut self) -> &mut dyn Screen {
-        &mut self.skills
+        match self.current {
+            ScreenName::Skills => &mut self.skills,
+            ScreenName::Learnings => &mut self.learnings,
+        }
     }
 
-    pub fn all_mut(&mut self) -> [&mut dyn Screen; 1] {
-        [&mut self.skills]
+    pub fn all_mut(&mut self) -> [&mut dyn Screen; 2] {
+        [&mut self.skills, &mut self.learnings]
     }
 }

@@ -9,7 +9,8 @@ use crate::{
             cancel, catalog, demo, doctor, help, inbox, install, optimize, project, search, undo,
             update, usage, views, wave,
         },
-        keymap::{Action, AppAction, Movement},
+        keymap::{Action, AppAction, Movement, SkillsAction},
+        screens::ScreenName,
         step::{Effect, Step},
     },
 };
@@ -25,13 +26,36 @@ impl State {
         }
         let steps = match action {
             Action::Movement(movement) => Ok(self.go(movement)),
-            Action::SkillsAction(action) => self.screens.skills.act(&self.app, action),
+            Action::ListAction(action) => self.screens.shown_mut().act_on_list(&self.app, action),
+            Action::LearningAction(action) => match self.screens.current {
+                ScreenName::Skills => self.screens.skills.act_on_learnings(&self.app, action),
+                ScreenName::Learnings => self.screens.learnings.act(action),
+            },
+            Action::SkillsAction(action) => self.act_on_skills(action),
             Action::AppAction(action) => self.act_in_app(action).map(Vec::from_iter),
         };
         match steps {
             Ok(steps) => self.take_all(steps),
             Err(error) => self.fail(error),
         }
+    }
+
+    /// The keys for a pane lead to the Skills screen. Its other keys would act on a skill that is out of sight.
+    fn act_on_skills(&mut self, action: SkillsAction) -> Result<Vec<Step>> {
+        use SkillsAction::{MemoryPane, OptimizationPane, PromptPane, SkillsPane};
+
+        if matches!(
+            action,
+            SkillsPane | PromptPane | MemoryPane | OptimizationPane
+        ) {
+            self.screens.current = ScreenName::Skills;
+        }
+        if self.screens.current != ScreenName::Skills {
+            let key = self.app.keymap.key(SkillsPane);
+            return Err(Error::refused("that works on the Skills screen")
+                .hint(format!("{key} goes there.")));
+        }
+        self.screens.skills.act(&self.app, action)
     }
 
     fn go(&mut self, movement: Movement) -> Vec<Step> {
@@ -46,7 +70,12 @@ impl State {
     fn act_in_app(&mut self, action: AppAction) -> Result<Option<Step>> {
         let app = &mut self.app;
         let step = match action {
-            AppAction::Inbox => inbox::open(),
+            AppAction::Inbox if self.screens.current == ScreenName::Learnings => {
+                Step::Show(ScreenName::Skills)
+            }
+            AppAction::Inbox => Step::Show(ScreenName::Learnings),
+            AppAction::NextScreen => Step::Show(self.screens.current.turned(1)),
+            AppAction::PreviousScreen => Step::Show(self.screens.current.turned(-1)),
             AppAction::Reflect => inbox::reflect(),
             AppAction::ReflectByAgent => inbox::offer_reader(&app.context)?,
             AppAction::ProjectContext => project::show_context(),

@@ -102,6 +102,9 @@ impl State {
                 }
             }
             Event::DetailLoaded(detail) => self.screens.skills.adopt_detail(detail),
+            Event::LearningsLoaded(snapshot_id, overview) => {
+                self.screens.learnings.adopt(snapshot_id, overview)
+            }
             Event::Searched(results) => {
                 if let Some(finder) = self.dialogs.iter_mut().rev().find_map(Dialog::as_finder) {
                     finder.show(results);

@@ -8,7 +8,11 @@ use crate::{
     tui::{
         dialogs::Dialog,
         flows::views::RememberView,
-        screens::skills::{self, Order},
+        screens::{
+            ScreenName,
+            learnings::LearningsScreen,
+            skills::{self, Order},
+        },
         step::{Effect, Step},
         workers::Request,
     },
@@ -50,7 +54,13 @@ impl State {
             }
             Step::SetUsage(usage) => self.app.usage = Some(usage),
             Step::EnterDemo(demo) => self.enter_demo(demo),
-            Step::Skills(message) => self.screens.skills.take(&self.app, message),
+            Step::Show(screen) => self.screens.current = screen,
+            Step::Skills(message) => {
+                if let skills::Message::Jump(_) = message {
+                    self.screens.current = ScreenName::Skills;
+                }
+                self.screens.skills.take(&self.app, message);
+            }
         }
     }
 
@@ -91,6 +101,7 @@ impl State {
     /// Drops what was counted in one home, since it says nothing of the other.
     fn switch_machine(&mut self) {
         self.app.usage = None;
+        self.screens.learnings = LearningsScreen::default();
         self.screens
             .skills
             .take(&self.app, skills::Message::SetOrder(Order::Name));

@@ -7,8 +7,10 @@ use crate::{
     core::{host::catalog::Gauge, sys::text},
     tui::{
         keymap::{AppAction, SkillsAction},
+        screens::ScreenName,
         snapshot::{ScanState, Snapshot},
         state::State,
+        step::Step,
         text::span,
         theme,
     },
@@ -29,17 +31,17 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
             usize::from(row.width / 5),
         ),
     };
-    let mut labels = vec![
-        Label::new(vec![
-            span(" skilldeck  ", theme::TITLE),
-            span(&place, theme::PLAIN),
-        ]),
-        Label::new(vec![
-            span("   view: ", theme::QUIET),
-            span(&context.view.to_string(), theme::KEY),
-        ])
-        .acting(AppAction::View),
+    let mut labels = vec![Label::new(vec![
+        span(" skilldeck  ", theme::TITLE),
+        span(&place, theme::PLAIN),
+        span("  ", theme::PLAIN),
+    ])];
+    labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));
+    let view = vec![
+        span("  view: ", theme::QUIET),
+        span(&context.view.to_string(), theme::KEY),
     ];
+    labels.push(Label::new(view).acting(AppAction::View));
 
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
@@ -49,6 +51,24 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         }
     }
     canvas.labels_that_fit(row, labels);
+}
+
+/// A screen's name, with the number of things that wait there.
+fn tab(state: &State, screen: ScreenName) -> Label {
+    let style = if screen == state.screens.current {
+        theme::TITLE.patch(theme::SELECTED)
+    } else {
+        theme::QUIET
+    };
+    let waiting = match (screen, &state.app.snapshot) {
+        (ScreenName::Learnings, Some(snapshot)) => snapshot.inbox,
+        _ => 0,
+    };
+    let mut line = vec![span(&format!(" {screen} "), style)];
+    if waiting > 0 {
+        line.push(span(&format!("{waiting} "), style.patch(theme::INJECTED)));
+    }
+    Label::new(line).on_click(Step::Show(screen))
 }
 
 /// The number of skills, and whatever else is not as usual.
@@ -62,11 +82,6 @@ fn facts(snapshot: &Snapshot, capabilities: &[String]) -> Vec<Label> {
         facts.push(
             fact(&text::count(snapshot.problems, "problem"), theme::WARNING)
                 .acting(AppAction::Doctor),
-        );
-    }
-    if snapshot.inbox > 0 {
-        facts.push(
-            fact(&format!("{} in inbox", snapshot.inbox), theme::INJECTED).acting(AppAction::Inbox),
         );
     }
     if snapshot.shadowed > 0 {

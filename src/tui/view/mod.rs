@@ -130,6 +130,7 @@ fn draw_dialogs(state: &mut State, body: Rect, buffer: &mut Buffer) {
         app: &state.app,
         body,
         beside_list: state.screens.shown().area_beside_list(),
+        selected_row: state.screens.shown().selected_row(),
     };
     let Some((top, others)) = state.dialogs.split_last_mut() else {
         return;

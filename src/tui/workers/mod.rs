@@ -21,6 +21,7 @@ use super::{
 };
 use crate::core::{
     context::Context,
+    learn::overview::Overview,
     sys::{
         error::{Error, Result},
         task::Task,
@@ -32,6 +33,8 @@ pub enum Request {
     /// A scan, with the number that its result will carry.
     Scan(u64, Box<Context>),
     Detail(Arc<Snapshot>, Query),
+    /// Every learning, with whether it reaches the agents.
+    Learnings(Arc<Snapshot>),
     Search(Arc<Snapshot>, Question),
     Job {
         id: JobId,
@@ -74,6 +77,10 @@ impl Workers {
             }
             Request::Detail(snapshot, query) => {
                 self.details.send((snapshot, query)).ok();
+            }
+            Request::Learnings(snapshot) => {
+                let events = self.events.clone();
+                thread::spawn(move || events.send(load_learnings(&snapshot)).ok());
             }
             Request::Search(snapshot, question) => {
                 self.search
@@ -124,6 +131,13 @@ pub fn run_job(id: JobId, job: &dyn Job, snapshot: &Snapshot, task: Task, events
         })
     });
     events.send(Event::JobDone(id, outcome)).ok();
+}
+
+/// Answers `Request::Learnings`.
+pub fn load_learnings(snapshot: &Snapshot) -> Event {
+    let deck = &snapshot.deck;
+    let overview = catch_panic(|| Overview::of(deck.env(), &deck.listing, deck.memories.clone()));
+    Event::LearningsLoaded(snapshot.id, overview)
 }
 
 fn load_details(queries: &Receiver<(Arc<Snapshot>, Query)>, events: &Sender<Event>) {

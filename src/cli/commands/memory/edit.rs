@@ -6,7 +6,7 @@ use super::Target;
 use crate::{
     cli::console::Console,
     core::{
-        context::Context,
+        host::Listing,
         memory::{
             Memory, Tier,
             plans::{self, Saved},
@@ -20,8 +20,13 @@ use crate::{
     },
 };
 
-pub fn from_stdin(context: &Context, console: &mut Console, target: &Target) -> Result<()> {
-    let (memory, tier) = target.resolve(context)?;
+pub fn from_stdin(
+    env: &Env,
+    listing: &Listing,
+    console: &mut Console,
+    target: &Target,
+) -> Result<()> {
+    let (memory, tier) = target.resolve(env, listing)?;
     let mut bytes = Vec::new();
     std::io::stdin()
         .read_to_end(&mut bytes)
@@ -31,7 +36,8 @@ pub fn from_stdin(context: &Context, console: &mut Console, target: &Target) -> 
             .hint("Send a blank line to clear every learning."));
     }
     save(
-        &context.env,
+        env,
+        listing,
         console,
         &memory,
         tier,
@@ -39,9 +45,13 @@ pub fn from_stdin(context: &Context, console: &mut Console, target: &Target) -> 
     )
 }
 
-pub fn in_editor(context: &Context, console: &mut Console, target: &Target) -> Result<()> {
-    let env = &context.env;
-    let (memory, tier) = target.resolve(context)?;
+pub fn in_editor(
+    env: &Env,
+    listing: &Listing,
+    console: &mut Console,
+    target: &Target,
+) -> Result<()> {
+    let (memory, tier) = target.resolve(env, listing)?;
     if editor::chosen(env).is_none() && !console.is_interactive() {
         return Err(Error::failed("there is no editor and no terminal")
             .hint("Set EDITOR, or pass the new section with --stdin."));
@@ -51,19 +61,20 @@ pub fn in_editor(context: &Context, console: &mut Console, target: &Target) -> R
         &format!("{}.md", memory.name()),
         &memory.tier(tier).section(),
     )?;
-    save(env, console, &memory, tier, draft)
+    save(env, listing, console, &memory, tier, draft)
 }
 
 /// Saves a draft that was begun from `memory`. If that fails, the draft is kept in a file that the error names.
 fn save(
     env: &Env,
+    listing: &Listing,
     console: &mut Console,
     memory: &Memory,
     tier: Tier,
     mut draft: String,
 ) -> Result<()> {
     let base = memory.tier(tier).section();
-    let saved = console.carry_out_fresh(env, || match plans::save(env, memory.name(), tier, &base, &draft)? {
+    let saved = console.change_learnings(env, listing, || match plans::save(env, memory.name(), tier, &base, &draft)? {
         Saved::Ready(plan) => Ok(plan),
         Saved::Conflict { draft: with_both_sides, .. } => {
             draft = with_both_sides;

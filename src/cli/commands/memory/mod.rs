@@ -3,6 +3,8 @@
 mod edit;
 mod print;
 
+use std::cell::LazyCell;
+
 use clap::{Args, Subcommand};
 
 use crate::{
@@ -13,6 +15,7 @@ use crate::{
     },
     core::{
         context::Context,
+        host::Listing,
         learn::{
             enable::{self, Style},
             status::MemoryStatus,
@@ -21,12 +24,17 @@ use crate::{
             Memory, Tier, history,
             plans::{self, Masked},
         },
-        sys::{error::Result, text},
+        sys::{env::Env, error::Result, text},
     },
 };
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// List every learning of every skill, with the inbox on top
+    List {
+        /// Only this skill's
+        skill: Option<String>,
+    },
     /// Show the three tiers, the learnings, and whether they arrive
     Show(SkillArg),
     /// Print the winning Learnings section, for a loader
@@ -77,6 +85,9 @@ pub enum Command {
         /// Write the awk one-liner, which does not need skilldeck
         #[arg(long)]
         portable: bool,
+        /// Copy the learnings in as plain text, for wherever no hook reaches
+        #[arg(long, conflicts_with = "portable")]
+        plain: bool,
     },
     /// List the commits of a memory file
     Log(Target),
@@ -100,11 +111,9 @@ pub struct Target {
 
 impl Target {
     /// The memory and the tier that the flags mean.
-    fn resolve(&self, context: &Context) -> Result<(Memory, Tier)> {
-        let memory = MemoryStatus::find(context, &self.skill)?.memory;
-        let tier = self
-            .tier
-            .unwrap_or_else(|| memory.default_tier(&context.env));
+    fn resolve(&self, env: &Env, listing: &Listing) -> Result<(Memory, Tier)> {
+        let memory = MemoryStatus::find(env, listing, &self.skill)?.memory;
+        let tier = self.tier.unwrap_or_else(|| memory.default_tier(env));
         Ok((memory, tier))
     }
 }
@@ -146,34 +155,40 @@ impl Carry {
 
 pub fn run(context: &Context, console: &mut Console, command: Command) -> Result<Exit> {
     let env = &context.env;
+    // A loader waits for `inject`, which can often do without a scan.
+    let listing = LazyCell::new(|| context.listing());
     // Each change reads the files again once it holds the lock.
     let reread = |memory: &Memory| Memory::resolve(env, memory.name());
     match command {
+        Command::List { skill } => print::list(context, console, skill.as_deref())?,
         Command::Show(args) => print::show(context, console, &args.skill)?,
         Command::Inject(args) => print::inject(context, console, &args.skill)?,
         Command::Log(target) => print::log(context, console, &target)?,
         Command::Edit {
             target,
             stdin: true,
-        } => edit::from_stdin(context, console, &target)?,
+        } => edit::from_stdin(env, &listing, console, &target)?,
         Command::Edit {
             target,
             stdin: false,
-        } => edit::in_editor(context, console, &target)?,
+        } => edit::in_editor(env, &listing, console, &target)?,
         Command::Add {
             target,
             text,
             carry,
         } => {
-            let (memory, tier) = target.resolve(context)?;
+            let (memory, tier) = target.resolve(env, &listing)?;
+            let status = MemoryStatus::find(env, &listing, &target.skill)?;
             let masked = carry.decide(console, &memory, tier);
-            console.carry_out_fresh(env, || {
-                plans::add(env, &reread(&memory)?, &text, tier, masked)
+            console.change_learnings(env, &listing, || {
+                let mut plan = plans::add(env, &reread(&memory)?, &text, tier, masked)?;
+                status.note_if_unheard(&mut plan);
+                Ok(plan)
             })?;
         }
         Command::Remove { target, learning } => {
-            let (memory, tier) = target.resolve(context)?;
-            console.carry_out_fresh(env, || {
+            let (memory, tier) = target.resolve(env, &listing)?;
+            console.change_learnings(env, &listing, || {
                 let memory = reread(&memory)?;
                 let file = memory.tier(tier);
                 plans::remove(file, plans::choose(file, &learning)?)
@@ -185,9 +200,9 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             to,
             carry,
         } => {
-            let (memory, from) = target.resolve(context)?;
+            let (memory, from) = target.resolve(env, &listing)?;
             let masked = carry.decide(console, &memory, to);
-            console.carry_out_fresh(env, || {
+            console.change_learnings(env, &listing, || {
                 let memory = reread(&memory)?;
                 let file = memory.tier(from);
                 plans::relocate(
@@ -201,13 +216,18 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             })?;
         }
         Command::Repair(args) => {
-            let memory = MemoryStatus::find(context, &args.skill)?.memory;
-            console.carry_out_fresh(env, || plans::repair(env, &reread(&memory)?))?;
+            let memory = MemoryStatus::find(env, &listing, &args.skill)?.memory;
+            console.change_learnings(env, &listing, || plans::repair(env, &reread(&memory)?))?;
         }
-        Command::Enable { skill, portable } => {
-            let listing = context.listing();
+        Command::Enable {
+            skill,
+            portable,
+            plain,
+        } => {
             let style = if portable {
                 Style::Portable
+            } else if plain {
+                Style::Plain
             } else {
                 Style::Skilldeck
             };
@@ -215,8 +235,8 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             console.carry_out(env, &plan, Ask::First)?;
         }
         Command::Restore { target, commit } => {
-            let (memory, tier) = target.resolve(context)?;
-            console.carry_out_fresh(env, || {
+            let (memory, tier) = target.resolve(env, &listing)?;
+            console.change_learnings(env, &listing, || {
                 history::restore(env, &memory.tier(tier).path, &commit)
             })?;
         }

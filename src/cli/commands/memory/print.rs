@@ -1,29 +1,88 @@
-//! `memory show`, `memory inject` and `memory log`.
+//! `memory list`, `memory show`, `memory inject` and `memory log`.
 
 use super::Target;
 use crate::{
     cli::{
-        console::{Console, Stream},
+        console::{Cell, Console, Stream},
         json,
     },
     core::{
         context::Context,
-        learn::status::{self, MemoryStatus},
+        learn::{
+            delivery::Fix,
+            overview::{Mark, Overview},
+            status::{self, MemoryStatus},
+        },
         memory::{
-            TierFile,
+            Memory, TierFile,
             history::{self, Sharing},
         },
         sys::{
             env::Env,
             error::Result,
             outline::{Section, Tone},
+            process,
         },
     },
 };
 
+pub fn list(context: &Context, console: &mut Console, skill: Option<&str>) -> Result<()> {
+    let env = &context.env;
+    let listing = context.listing();
+    let mut overview = Overview::of(env, &listing, Memory::all(env))?;
+    if let Some(skill) = skill {
+        let memory = MemoryStatus::find(env, &listing, skill)?.memory;
+        overview
+            .inbox
+            .retain(|finding| finding.skill == memory.name());
+        overview
+            .groups
+            .retain(|group| group.name() == memory.name());
+    }
+    if console.wants_json {
+        console.json(&json::learnings::AllLearnings::new(&overview));
+        return Ok(());
+    }
+
+    let rows = rows_of(&overview);
+    if rows.is_empty() {
+        console.note("There are no learnings yet. `skilldeck memory add SKILL TEXT` adds one.");
+    } else {
+        console.table(["SKILL", "TIER", "DATE", "NOTE", "LEARNING"], rows);
+    }
+    Ok(())
+}
+
+fn rows_of(overview: &Overview) -> Vec<[Cell; 5]> {
+    let mut rows = Vec::new();
+    for finding in &overview.inbox {
+        rows.push([
+            Cell::plain(&finding.skill),
+            Cell::new(Tone::Warning, "inbox"),
+            Cell::new(Tone::Quiet, finding.found_at.strftime("%F")),
+            Cell::new(Tone::Quiet, format!("id {}", finding.id)),
+            Cell::plain(&finding.text),
+        ]);
+    }
+    for group in &overview.groups {
+        for entry in &group.entries {
+            let learning = &entry.saved.learning;
+            let marks: Vec<_> = group.marks_of(entry).iter().map(Mark::to_string).collect();
+            rows.push([
+                Cell::plain(group.name()),
+                Cell::plain(entry.saved.tier),
+                Cell::new(Tone::Quiet, learning.date().unwrap_or_default()),
+                Cell::new(Tone::Warning, marks.join(", ")),
+                Cell::plain(&learning.text),
+            ]);
+        }
+    }
+    rows
+}
+
 pub fn show(context: &Context, console: &mut Console, name: &str) -> Result<()> {
     let env = &context.env;
-    let status = MemoryStatus::find(context, name)?;
+    let status = MemoryStatus::find(env, &context.listing(), name)?;
     let sharing = status
         .memory
         .winner()
@@ -66,15 +125,23 @@ fn tier_section(env: &Env, file: &TierFile) -> Section {
 fn status_section(status: &MemoryStatus, sharing: Option<Sharing>) -> Section {
     let mut section = Section::new("Status");
     for delivery in &status.deliveries {
-        let tone = if delivery.arrives {
-            Tone::Good
-        } else {
-            Tone::Warning
-        };
-        section.toned(delivery.host, delivery.summary(), tone);
+        section.toned(delivery.host, delivery.summary(), delivery.extent.tone());
+        if let Some(remedy) = &delivery.remedy {
+            section.hint(remedy.clone());
+        }
     }
     if let Some(sharing) = sharing {
         section.row("git", sharing);
+    }
+    if let Some(fix) = status.needed_fix() {
+        let name = process::quote(status.memory.name());
+        match fix {
+            Fix::InstallHook => section.row("fix", "skilldeck hook install"),
+            Fix::EnableLoader => section.row("fix", format!("skilldeck memory enable {name}")),
+            Fix::CopyIn => section.row("fix", format!("skilldeck memory enable {name} --plain")),
+            // These have their own hints.
+            Fix::GiveTrust | Fix::RepairFile => {}
+        }
     }
     for found in &status.problems {
         found.problem.describe(&mut section);
@@ -94,7 +161,7 @@ pub fn inject(context: &Context, console: &mut Console, name: &str) -> Result<()
 }
 
 pub fn log(context: &Context, console: &mut Console, target: &Target) -> Result<()> {
-    let (memory, tier) = target.resolve(context)?;
+    let (memory, tier) = target.resolve(&context.env, &context.listing())?;
     let path = &memory.tier(tier).path;
     let versions = history::log(&context.env, path)?;
     if console.wants_json {

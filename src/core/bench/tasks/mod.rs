@@ -14,6 +14,10 @@ use std::{
     time::Duration,
 };
 
+pub use self::{
+    check::{Check, Count, Subject, Test},
+    fixture::{Fixture, Origin},
+};
 use crate::core::{
     host::Skill,
     remedy::Remedy,
@@ -22,11 +26,6 @@ use crate::core::{
         error::{Error, Result},
         file,
     },
-};
-
-pub use self::{
-    check::{Check, Count, Subject, Test},
-    fixture::{Fixture, Origin},
 };
 
 /// The most tasks that one bench takes.

@@ -1,11 +1,9 @@
 //! The doctor's look at the memory files.
 
-use std::collections::BTreeMap;
-
 use super::PlacedProblem;
 use crate::core::{
     deck::Deck,
-    learn::delivery::DeliveryRoutes,
+    learn::{delivery::DeliveryRoutes, overview, status::MemoryStatus},
     memory::{Memory, TierState},
     skill::problem::{Code, FileProblem, Problem},
     sys::{env::Env, text},
@@ -13,12 +11,15 @@ use crate::core::{
 
 /// All that is wrong with any memory file.
 pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
-    let readers = readers(deck);
+    let readers = overview::readers(&deck.listing, &deck.memories);
     let mut placed = Vec::new();
     for (name, memory) in &deck.memories {
         let reader = readers.get(name).copied();
         let mut problems = match reader {
-            Some(index) => routes.problems(&deck.skills()[index], memory),
+            Some(index) => {
+                MemoryStatus::new(routes, &deck.listing, &deck.skills()[index], memory.clone())
+                    .problems
+            }
             None => memory.problems(),
         };
         problems.extend(masked_learnings(deck.env(), memory));
@@ -35,22 +36,6 @@ pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
         );
     }
     placed
-}
-
-/// For each memory's name, the position of the skill with the best status among those that read it.
-fn readers(deck: &Deck) -> BTreeMap<String, usize> {
-    let skills = deck.skills();
-    let mut readers = BTreeMap::new();
-    for (index, skill) in skills.iter().enumerate() {
-        let name = skill.memory_name();
-        if deck.memories.contains_key(&*name) {
-            let best = readers.entry(name.into_owned()).or_insert(index);
-            if skill.status() < skills[*best].status() {
-                *best = index;
-            }
-        }
-    }
-    readers
 }
 
 /// A problem for each lower tier with a learning that the winning file lacks.

@@ -93,7 +93,7 @@ impl Diagnosis {
         problems.extend(skills::misnamed_files(deck));
         problems.extend(skills::duplicates(deck));
         problems.extend(memories::problems(deck, &routes));
-        problems.extend(surroundings::problems(deck, &routes));
+        problems.extend(surroundings::problems(deck));
         problems.sort_by_key(|placed| placed.problem.severity());
 
         let mut roots = Vec::new();

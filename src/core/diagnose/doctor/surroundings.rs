@@ -1,17 +1,22 @@
-//! The doctor's look at all that is neither a skill nor a memory file: the catalogue, the hooks and stored records.
+//! The doctor's look at all that is neither a skill nor a memory file: the catalogue, the hooks, the transcripts
+//! and stored records.
 
 use super::PlacedProblem;
 use crate::core::{
     deck::Deck,
-    host::{catalog::Catalog, hooks::Registration},
+    host::{
+        catalog::Catalog,
+        hooks::{ObstacleKind, Registration},
+    },
     install::lock,
-    learn::{delivery::DeliveryRoutes, hook, inbox},
+    learn::{hook, hook::status::HookStatus, inbox},
     skill::problem::Code,
     sys::{file, text},
+    transcript,
 };
 
 /// All that is wrong with those.
-pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
+pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     let env = deck.env();
     let mut problems = Vec::new();
 
@@ -30,15 +35,17 @@ pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
         problems.push(PlacedProblem::new(Code::OverBudget, message, env.project()));
     }
 
-    for registration in routes.hooks.values() {
-        if let Registration::Broken { file, cause } = registration {
-            problems.push(PlacedProblem::new(
-                Code::BinaryNotFound,
-                format!("skilldeck's hooks would not run: {cause}"),
-                file,
-            ));
-        }
+    for status in hook::status::of_all(env) {
+        problems.extend(of_hooks(deck, status));
     }
+    for (path, error) in transcript::unreadable(env) {
+        problems.push(PlacedProblem::new(
+            Code::TranscriptUnreadable,
+            error.message,
+            path,
+        ));
+    }
+
     let log_file = hook::log::path(env);
     let log = file::read_text(&log_file).unwrap_or_default();
     if let Some(last) = log.lines().next_back() {
@@ -58,6 +65,37 @@ pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
             error.message,
             inbox::folder(env),
         ));
+    }
+    problems
+}
+
+/// Why installed hooks would not run, and the malformed settings that the scan has not come across.
+fn of_hooks(deck: &Deck, status: HookStatus) -> Vec<PlacedProblem> {
+    let known = &deck.listing.inventory.problems;
+    let mut problems = Vec::new();
+    for malformed in status.problems {
+        if known.iter().all(|other| other.path != malformed.path) {
+            problems.push(malformed.into());
+        }
+    }
+
+    if let Registration::Stopped(obstacle) = status.registration
+        && !status.files.is_empty()
+    {
+        let message = format!(
+            "skilldeck's hooks would not run in {}: {}",
+            status.host.title(),
+            obstacle.cause
+        );
+        problems.push(match obstacle.kind {
+            ObstacleKind::Broken => {
+                PlacedProblem::new(Code::BinaryNotFound, message, obstacle.file)
+            }
+            ObstacleKind::Untrusted | ObstacleKind::Barred => PlacedProblem {
+                remedy: Some(obstacle.remedy),
+                ..PlacedProblem::new(Code::HookNotRun, message, obstacle.file)
+            },
+        });
     }
     problems
 }

@@ -10,6 +10,7 @@ use std::{
 
 use enumset::EnumSet;
 
+pub use self::report::{Ending, Report, Tool, ToolCall};
 use super::Host;
 use crate::core::sys::{
     env::Env,
@@ -20,8 +21,6 @@ use crate::core::sys::{
     task::Task,
     text,
 };
-
-pub use self::report::{Ending, Report, Tool, ToolCall};
 
 /// The variable that is set for an agent or a model command that skilldeck starts, so that our hooks can tell.
 pub const INSIDE_CALL: &str = "SKILLDECK_MODEL_CALL";

@@ -7,13 +7,12 @@ use std::{path::PathBuf, sync::Arc};
 
 use enumset::EnumSet;
 
+pub(super) use self::roots::{Reach, roots_of};
 use super::{
     Host, Root, Scope, View,
     settings::{HostSettings, Reader},
 };
 use crate::core::{skill::problem::FileProblem, sys::env::Env};
-
-pub(super) use self::roots::{Reach, roots_of};
 
 /// The roots and the settings of every view.
 pub struct Layout {

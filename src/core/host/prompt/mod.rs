@@ -6,6 +6,10 @@ pub(super) mod shell;
 
 use std::ops::Range;
 
+pub use self::{
+    parts::{Origin, Part},
+    shell::Shell,
+};
 use super::Skill;
 use crate::core::{
     skill::{
@@ -17,11 +21,6 @@ use crate::core::{
         env::Env,
         text::{self, Encoding},
     },
-};
-
-pub use self::{
-    parts::{Origin, Part},
-    shell::Shell,
 };
 
 /// How one agent turns a skill into a prompt.

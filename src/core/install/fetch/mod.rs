@@ -11,6 +11,7 @@ use std::{
 
 use foldhash::HashMap;
 
+pub use self::offers::{Offer, pick};
 use super::{
     archive,
     source::{Location, Source},
@@ -27,8 +28,6 @@ use crate::core::{
         task::Task,
     },
 };
-
-pub use self::offers::{Offer, pick};
 
 /// A source whose files are on this machine: in place for a folder, and otherwise as a copy.
 #[derive(Debug, Clone)]

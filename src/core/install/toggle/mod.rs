@@ -4,6 +4,7 @@ mod edits;
 mod leftovers;
 mod planner;
 
+pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
 use crate::core::{
     change::Plan,
@@ -14,8 +15,6 @@ use crate::core::{
         error::{Error, Result},
     },
 };
-
-pub(super) use self::leftovers::clear_entries;
 
 /// Which way a skill is switched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]

@@ -4,6 +4,7 @@ mod base;
 mod merge;
 mod one;
 
+pub use self::one::{Resolution, Update, UpdateState};
 use super::{lock::LockEdits, provenance::ProvenanceReader, sources::FetchedSources};
 use crate::core::{
     change::Plan,
@@ -15,8 +16,6 @@ use crate::core::{
         task::Task,
     },
 };
-
-pub use self::one::{Resolution, Update, UpdateState};
 
 /// What a look at one skill's source gave.
 #[derive(Debug, Clone)]

@@ -1,17 +1,24 @@
-//! Answering an agent's call of a hook. The agent waits for this, so it scans no root.
+//! Answering an agent's call of a hook. The agent waits for this, so it tries a few paths instead of scanning the roots.
 
-use std::{path::Path, process::Stdio};
+use std::process::Stdio;
 
-use super::{hooks_of, this_program};
+use super::{delivered::Delivered, hooks_of, message::Message, this_program};
 use crate::core::{
     context::Context,
-    host::{Host, headless, hooks::HookEvent, lookup::Lookup},
+    host::{
+        Host, Skill, View, headless,
+        hooks::{Folder, HookCall, HookEvent, HookScope, Mention, Way},
+        lookup::Lookup,
+        settings::Reader,
+        transcripts::Transcript,
+    },
     learn::{
-        delivery,
+        delivery::{self, DeliveryRoutes},
+        own_route::OwnRoute,
         reflect::{self, Reading},
     },
     memory::{self, Memory},
-    skill::loader,
+    skill::loader::{self, LoaderKind},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -20,66 +27,239 @@ use crate::core::{
     },
 };
 
-/// Acts on what an agent has sent to a hook, and gives what the hook is to print, if anything.
-pub fn answer(env: &Env, host: Host, input: &[u8]) -> Result<Option<String>> {
+/// Only this many different skills are looked up for one call. A pasted script may have any number of `$words`.
+const MAX_MENTIONS: usize = 64;
+
+/// What stands between the learnings of two skills.
+const SEPARATOR: &str = "\n\n";
+
+/// Acts on what an agent has sent to a hook of some scope, and gives what the hook is to print, if anything.
+pub fn answer(
+    env: &Env,
+    host: Host,
+    scope: Option<HookScope>,
+    input: &[u8],
+) -> Result<Option<String>> {
     let hooks = hooks_of(host)?;
     let call = hooks.read_call(env, input)?;
-    let env = match &call.project {
-        Some(project) => &env.in_project(project)?,
-        None => env,
-    };
-    // skilldeck has started this agent as its model. Answering its hooks could start another, without end.
-    if env.flag(headless::INSIDE_CALL) {
+    // Where skilldeck has started this agent as its model, answering could start another, without end.
+    if matches!(call.event, HookEvent::Other) || env.flag(headless::INSIDE_CALL) {
+        return Ok(None);
+    }
+
+    let place = Place::of(env, &call)?;
+    if let Some(scope) = scope
+        && hooks
+            .read_setup(&mut Reader::new(&place.agent))
+            .is_answered_before(&place.agent, scope)
+    {
         return Ok(None);
     }
 
     match &call.event {
-        HookEvent::SkillUsed(name) => {
-            let text = learnings_for(env, host, name.trim().trim_start_matches('/'))?;
+        HookEvent::Skills(mentions) => {
+            let due = learnings_due(&place, host, mentions)?;
+            let text = text_for(&place.agent, host, &call, due, input)?;
             Ok(text.map(|text| hooks.reply(&call, &text)))
         }
         HookEvent::TurnEnded(transcript) => {
-            reflect_on(env, &env.expand(transcript))?;
+            reflect_on(&place.learnings, transcript)?;
             Ok(None)
         }
         HookEvent::Other => Ok(None),
     }
 }
 
-/// What the model should be told when it uses a skill, unless there is nothing or the skill's loader tells it.
-fn learnings_for(env: &Env, host: Host, name: &str) -> Result<Option<String>> {
-    let skill = Lookup::new(env, host).by_name_or_alias(name, &memory::names(env));
-    let memory_name = delivery::memory_name(skill.as_ref(), name);
-    if !loader::is_safe_name(&memory_name) {
+/// Where a call comes from.
+struct Place {
+    /// The folder from which the agent finds its skills and settings, and runs loaders.
+    agent: Env,
+    /// The project whose learnings count, which may lie above that.
+    learnings: Env,
+}
+
+impl Place {
+    fn of(env: &Env, call: &HookCall) -> Result<Self> {
+        let agent = match &call.folder {
+            Some(folder) => env.in_project(folder.path())?,
+            None => env.clone(),
+        };
+        let learnings = match call.folder {
+            Some(Folder::Working(_)) => agent.in_project(memory::nearest_project(&agent))?,
+            Some(Folder::Project(_)) | None => agent.clone(),
+        };
+        Ok(Self { agent, learnings })
+    }
+}
+
+/// Learnings that the model should get now.
+struct Due {
+    memory: Memory,
+    way: Way,
+}
+
+/// The learnings of each skill that has come into use, unless it has none or brings them along itself.
+fn learnings_due(place: &Place, host: Host, mentions: &[Mention]) -> Result<Vec<Due>> {
+    let mut due: Vec<Due> = Vec::new();
+    let memory_names = memory::names(&place.learnings);
+    if memory_names.is_empty() {
+        return Ok(due);
+    }
+
+    let finder = Finder {
+        env: &place.agent,
+        host,
+        lookup: Lookup::new(&place.agent, host),
+        memory_names,
+    };
+    for mention in distinct(mentions) {
+        let skill = finder.skill_of(mention)?;
+        // A skill that is bundled with the agent has no file, but a mere word or a read needs one.
+        if skill.is_none() && matches!(mention.way, Way::Named | Way::Read) {
+            continue;
+        }
+        let name = delivery::memory_name(skill.as_ref(), &mention.name);
+        if !loader::is_safe_name(&name) || due.iter().any(|earlier| earlier.memory.name() == name) {
+            continue;
+        }
+
+        let memory = Memory::resolve(&place.learnings, &name)?;
+        let brings_its_own =
+            skill.is_some_and(|skill| brings_its_own(place, host, &skill, &memory, mention.way));
+        if !memory.learnings().is_empty() && !brings_its_own {
+            due.push(Due {
+                memory,
+                way: mention.way,
+            });
+        }
+    }
+    Ok(due)
+}
+
+fn distinct(mentions: &[Mention]) -> Vec<&Mention> {
+    let mut distinct: Vec<&Mention> = Vec::new();
+    for mention in mentions {
+        if distinct.len() < MAX_MENTIONS && !distinct.contains(&mention) {
+            distinct.push(mention);
+        }
+    }
+    distinct
+}
+
+/// Whether the skill's own text has just given the model these learnings.
+fn brings_its_own(place: &Place, host: Host, skill: &Skill, memory: &Memory, way: Way) -> bool {
+    // A loader looks only in the folder that it runs in.
+    let finds_same_file = Memory::resolve(&place.agent, memory.name())
+        .is_ok_and(|found| found.winner() == memory.winner());
+    match DeliveryRoutes::new(&place.agent).own_route(host, skill, memory) {
+        OwnRoute::Delivers(LoaderKind::Copy) => true,
+        OwnRoute::Delivers(LoaderKind::Prose) => finds_same_file,
+        OwnRoute::Delivers(_) => finds_same_file && way != Way::Read,
+        OwnRoute::DeliversWhenTyped(_) => finds_same_file && way == Way::Typed,
+        OwnRoute::Missing
+        | OwnRoute::Fails { .. }
+        | OwnRoute::PointsToProject
+        | OwnRoute::HasStaleCopy => false,
+    }
+}
+
+/// Finds the skills that an agent mentions.
+struct Finder<'a> {
+    env: &'a Env,
+    host: Host,
+    lookup: Lookup,
+    memory_names: Vec<String>,
+}
+
+impl Finder<'_> {
+    fn skill_of(&self, mention: &Mention) -> Result<Option<Skill>> {
+        let by_name = || {
+            self.lookup
+                .by_name_or_alias(&mention.name, &self.memory_names)
+        };
+        let path = mention.path.as_ref().map(|path| self.env.expand(path));
+        Ok(match (mention.way, path) {
+            (Way::Typed | Way::Called, Some(path)) => self
+                .lookup
+                .by_path(&path)
+                .or_else(|| Some(Skill::loose(&path, View::Host(self.host)))),
+            (Way::Typed | Way::Called, None) => by_name(),
+            (Way::Named | Way::Read, Some(path)) => self.lookup.by_path(&path),
+            (Way::Named | Way::Read, None) => match by_name() {
+                Some(skill) => Some(skill).filter(|skill| !self.lookup.is_switched_off(skill)),
+                None => self.nested(&mention.name)?,
+            },
+        })
+    }
+
+    /// Finds a skill that lies deeper in a root. Only that takes a scan, and only for a name that has learnings.
+    fn nested(&self, name: &str) -> Result<Option<Skill>> {
+        if !self.memory_names.iter().any(|known| known == name) {
+            return Ok(None);
+        }
+        let listing = Context::new(self.env.clone())?
+            .with_view(View::Host(self.host))
+            .listing();
+        Ok(listing
+            .named(name)
+            .find(|skill| skill.status().is_loaded())
+            .cloned())
+    }
+}
+
+/// Puts the learnings into one text that the agent takes whole. A read brings none that the model already has.
+fn text_for(
+    env: &Env,
+    host: Host,
+    call: &HookCall,
+    due: Vec<Due>,
+    input: &[u8],
+) -> Result<Option<String>> {
+    if due.is_empty() {
         return Ok(None);
     }
 
-    let memory = Memory::resolve(env, &memory_name)?;
-    let has_own_loader =
-        skill.is_some_and(|skill| delivery::own_loader_prints(env, &skill, &memory));
-    if memory.learnings().is_empty() || has_own_loader {
-        return Ok(None);
+    let mut delivered = Delivered::load(env);
+    let mut room = hooks_of(host)?.capacity();
+    let mut texts = Vec::new();
+    for Due { memory, way } in due {
+        let is_repeat = call.occasion.as_ref().is_some_and(|occasion| {
+            delivered.add(
+                &format!("{occasion} {}", memory.name()),
+                &memory.section(),
+                input,
+            )
+        });
+        if !is_repeat || way != Way::Read {
+            let text = Message::new(&memory, room).text;
+            room = room.after(&text).after(SEPARATOR);
+            texts.push(text);
+        }
     }
-    Ok(Some(format!(
-        "Learnings that the user has recorded for the {name} skill. Follow them while you use it:\n\n{}",
-        memory.section().trim()
-    )))
+    if call.occasion.is_some() {
+        delivered.save(env);
+    }
+    Ok((!texts.is_empty()).then(|| texts.join(SEPARATOR)))
 }
 
 /// Looks for corrections in what a transcript has gained. A model is asked in a process of its own.
-fn reflect_on(env: &Env, transcript: &Path) -> Result<()> {
+fn reflect_on(env: &Env, transcript: &Transcript) -> Result<()> {
     // A conversation that is not being saved has no transcript.
-    if !transcript.exists() {
+    if !transcript.path.exists() {
         return Ok(());
     }
+
     let context = Context::new(env.clone())?;
     if !reflect::uses_model(&context) {
-        reflect::find(&context, transcript, Reading::New, &Task::default())?.file(env)?;
+        reflect::find(&context, transcript, Reading::New, &Task::default())?.file(&context)?;
         return Ok(());
     }
 
     let mut command = env.command(this_program()?);
-    command.args(["hook", "reflect", "--"]).arg(transcript);
+    command
+        .args(["hook", "reflect", "--"])
+        .arg(&transcript.path)
+        .args(&transcript.session);
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
@@ -89,9 +269,10 @@ fn reflect_on(env: &Env, transcript: &Path) -> Result<()> {
 }
 
 /// The part of answering a turn's end that waits for a model, and so runs in the background.
-pub fn reflect_with_model(env: &Env, transcript: &Path) -> Result<()> {
+pub fn reflect_with_model(env: &Env, transcript: &Transcript) -> Result<()> {
     let task = Task::default();
-    reflect::find(&Context::new(env.clone())?, transcript, Reading::New, &task)?.file(env)?;
+    let context = Context::new(env.clone())?;
+    reflect::find(&context, transcript, Reading::New, &task)?.file(&context)?;
     // Nobody would read a warning here, and a failure is logged.
     match task.warnings().pop() {
         Some(warning) => Err(Error::failed(warning)),

@@ -2,7 +2,11 @@
 
 use crate::core::{
     change::{self, Plan},
-    learn::inbox::{self, Finding, State},
+    context::Context,
+    learn::{
+        copy,
+        inbox::{self, Finding, State},
+    },
     memory::{
         Memory,
         plans::{self, Masked},
@@ -11,7 +15,9 @@ use crate::core::{
 };
 
 /// Saves findings of one conversation until that has given `most` learnings, and marks those that were saved.
-pub(super) fn save(env: &Env, findings: &mut [Finding], most: usize) -> Result<()> {
+pub(super) fn save(context: &Context, findings: &mut [&mut Finding], most: usize) -> Result<()> {
+    let env = &context.env;
+    let listing = context.listing();
     for finding in findings {
         let mut is_full = false;
         let plan = change::apply_fresh(env, || {
@@ -20,7 +26,11 @@ pub(super) fn save(env: &Env, findings: &mut [Finding], most: usize) -> Result<(
             if is_full {
                 Ok(Plan::default())
             } else {
-                plan_saving(env, finding)
+                Ok(copy::keep_current(
+                    plan_saving(env, finding)?,
+                    env,
+                    &listing,
+                ))
             }
         })?;
         if is_full {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{Correction, conversation::Turn};
 use crate::core::{
     context::Context,
-    learn::remarks::Remark,
+    learn::remarks::{Firmness, Remark},
     model::Model,
     sys::{error::Result, task::Task, text},
 };
@@ -36,7 +36,7 @@ struct Claim {
 pub fn uses_model(context: &Context) -> bool {
     let settings = &context.settings.model;
     let is_set_up = settings.name.is_some() || settings.command.is_some();
-    context.agent_as_model.is_some() || (is_set_up && settings.reflect != Some(false))
+    context.model_may_read || (is_set_up && settings.reflect != Some(false))
 }
 
 /// Asks the model, and keeps what the person really said.
@@ -73,8 +73,14 @@ fn verified(claim: &Claim, turns: &[Turn]) -> Option<Correction> {
             .contains(&in_lower_case)
     })?;
     let text = text::shorten(&text::one_line(&claim.text), LONGEST_LEARNING);
+    // The model's wording may say more than the person did, so the user always sees it first.
+    let remark = Remark {
+        text,
+        quote,
+        firmness: Firmness::Implied,
+    };
     Some(Correction {
         skill: turn.skill.clone(),
-        remark: Remark { text, quote },
+        remark,
     })
 }

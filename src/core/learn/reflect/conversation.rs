@@ -5,11 +5,16 @@ use std::{collections::BTreeMap, path::PathBuf};
 use super::{Correction, by_model};
 use crate::core::{
     context::Context,
-    host::{Host, Skill, View, lookup::Lookup, transcripts::Event},
+    host::{
+        Host, Skill, View,
+        lookup::Lookup,
+        transcripts::{Event, Transcripts, Use},
+    },
     learn::{delivery, remarks},
     memory,
     skill::loader,
-    sys::{env::Env, secret, text},
+    sys::{env::Env, secret, task::Task, text},
+    transcript,
 };
 
 /// Bounds the memory that one transcript can take.
@@ -31,10 +36,15 @@ pub struct Turn {
 /// The state of a conversation, as far as its transcript has been read.
 pub struct Conversation<'a> {
     env: &'a Env,
+    task: &'a Task,
     /// The memory name of the skill in use.
     pub active: Option<String>,
     /// What `active` was before the last command, in case that turns out to be no skill.
     active_before: Option<String>,
+    /// The tool call that has made it active, in case that is refused.
+    activating_call: Option<String>,
+    /// The conversations that this one was forked from, as far as they have been read.
+    ancestors: Vec<String>,
     /// What the agent last called a skill.
     last_name: Option<String>,
     /// What the rules have found.
@@ -48,9 +58,12 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// Starts at a point at which this skill, if any, was in use.
-    pub fn resume(context: &'a Context, active: Option<String>) -> Self {
+    pub fn resume(context: &'a Context, active: Option<String>, task: &'a Task) -> Self {
         Self {
             env: &context.env,
+            task,
+            activating_call: None,
+            ancestors: Vec::new(),
             active,
             active_before: None,
             last_name: None,
@@ -65,12 +78,34 @@ impl<'a> Conversation<'a> {
     /// Takes in the next event.
     pub fn follow(&mut self, host: Host, event: Event) {
         match event {
-            Event::Used { name, path, .. } => {
+            Event::Used(Use {
+                name, path, call, ..
+            }) => {
                 self.active_before = self.active.clone();
+                self.activating_call = call;
                 if !self.is_own_command(host, &name) {
                     self.activate(host, name, path);
                 }
             }
+            Event::MayHaveUsed(used) => {
+                let lookup = lookup(&mut self.lookups, self.env, host);
+                if lookup
+                    .by_name_or_alias(&used.name, &self.memory_names)
+                    .is_some()
+                {
+                    self.follow(host, Event::Used(used));
+                }
+            }
+            Event::Refused(call) => {
+                if self.activating_call == Some(call) {
+                    self.active = self.active_before.clone();
+                    self.last_name = None;
+                }
+            }
+            Event::ForkOf {
+                conversation,
+                length,
+            } => self.inherit_skill(conversation, length),
             Event::Active(name) => {
                 if self.last_name.as_ref() != Some(&name) {
                     self.activate(host, name, None);
@@ -86,12 +121,40 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// Takes over the skill that was in use where another conversation was forked. What was said there stays there.
+    fn inherit_skill(&mut self, conversation: String, length: u64) {
+        if self.ancestors.contains(&conversation) {
+            return;
+        }
+        let all = transcript::all(self.env, &Task::default());
+        let parent = all
+            .iter()
+            .find(|listed| listed.transcript.conversation().ends_with(&conversation));
+        self.ancestors.push(conversation);
+
+        if let Some(parent) = parent {
+            let read = transcript::read_until_fork(
+                &parent.transcript,
+                length,
+                self.task,
+                |host, event| {
+                    if !matches!(event, Event::Said(_)) {
+                        self.follow(host, event);
+                    }
+                },
+            );
+            if let Err(error) = read {
+                self.task.warn(error.message);
+            }
+        }
+    }
+
     /// Whether a name is one of the agent's own commands, and no skill has taken it.
     fn is_own_command(&mut self, host: Host, name: &str) -> bool {
-        let is_reserved = host
-            .agent()
-            .transcripts
-            .is_some_and(|format| format.is_own_command(name));
+        let is_reserved = match host.agent().transcripts {
+            Some(Transcripts::Files(format)) => format.is_own_command(name),
+            Some(Transcripts::Database(_)) | None => false,
+        };
         is_reserved
             && lookup(&mut self.lookups, self.env, host)
                 .by_name(name)

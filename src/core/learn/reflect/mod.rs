@@ -5,14 +5,17 @@ mod by_model;
 mod conversation;
 mod novelty;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::by_model::uses_model;
 use self::conversation::Conversation;
 use super::{inbox::Finding, remarks::Remark};
 use crate::core::{
     context::Context,
+    host::transcripts::Transcript,
+    learn::remarks::Firmness,
     specweave::Specweave,
     sys::{
         env::Env,
@@ -23,8 +26,6 @@ use crate::core::{
     },
     transcript::{self, Cursor},
 };
-
-pub use self::by_model::uses_model;
 
 /// How many learnings one conversation may save unasked, unless the project sets another number.
 const DEFAULT_AUTO_SAVES: usize = 3;
@@ -41,18 +42,23 @@ pub struct Request {
 pub fn run(context: &Context, request: &Request, task: &Task) -> Result<Vec<Finding>> {
     let env = &context.env;
     let transcripts = match &request.transcript {
-        Some(path) => vec![env.expand(path)],
-        None => transcript::recent(env),
+        Some(path) => transcript::at(env, &env.expand(path), task)?,
+        None => transcript::recent(env, task),
     };
+
     let mut findings = Vec::new();
-    for (done, path) in transcripts.iter().enumerate() {
+    for (done, transcript) in transcripts.iter().enumerate() {
         task.advance("Reading transcripts", done as u64, transcripts.len() as u64);
-        let found = find(context, path, Reading::Whole, task)?;
-        findings.extend(if request.dry_run {
-            found.findings
-        } else {
-            found.file(env)?
-        });
+        match find(context, transcript, Reading::Whole, task) {
+            Ok(found) if request.dry_run => findings.extend(found.findings),
+            Ok(found) => findings.extend(found.file(context)?),
+            // One transcript that cannot be read does not cost the others.
+            Err(error) if transcripts.len() > 1 || request.transcript.is_none() => {
+                task.check()?;
+                task.warn(error.message);
+            }
+            Err(error) => return Err(error),
+        }
     }
     Ok(findings)
 }
@@ -78,14 +84,14 @@ impl Record for Bookmark {
 }
 
 impl Bookmark {
-    fn path(env: &Env, transcript: &Path) -> PathBuf {
+    fn path(env: &Env, transcript: &Transcript) -> PathBuf {
         env.cache_dir()
             .join("reflect")
-            .join(format!("{}.json", hash::of_path(transcript)))
+            .join(format!("{}.json", hash::of_path(&transcript.key())))
     }
 
     /// The stored bookmark if it still holds, and otherwise the transcript's start.
-    fn load(env: &Env, transcript: &Path) -> Self {
+    fn load(env: &Env, transcript: &Transcript) -> Self {
         match store::load::<Self>(&Self::path(env, transcript)) {
             Ok(Some(bookmark)) if bookmark.cursor.holds_for(transcript) => bookmark,
             _ => Self::default(),
@@ -105,19 +111,26 @@ struct Correction {
 pub struct Found {
     /// The findings that are neither known nor a repeat.
     findings: Vec<Finding>,
-    transcript: PathBuf,
+    /// The quotes in which the person has said outright that a rule lasts. Only those are ever saved unasked.
+    explicit_quotes: Vec<String>,
+    transcript: Transcript,
     /// Where the next reading goes on, if this one was of what is new.
     bookmark: Option<Bookmark>,
 }
 
 /// Reads one transcript. Where the user's model fails, the rules stand in, with a warning to the task.
-pub fn find(context: &Context, transcript: &Path, reading: Reading, task: &Task) -> Result<Found> {
+pub fn find(
+    context: &Context,
+    transcript: &Transcript,
+    reading: Reading,
+    task: &Task,
+) -> Result<Found> {
     let env = &context.env;
     let start = match reading {
         Reading::Whole => Bookmark::default(),
         Reading::New => Bookmark::load(env, transcript),
     };
-    let mut conversation = Conversation::resume(context, start.active);
+    let mut conversation = Conversation::resume(context, start.active, task);
     let cursor = transcript::read(transcript, &start.cursor, task, |host, event| {
         conversation.follow(host, event)
     })?;
@@ -132,32 +145,44 @@ pub fn find(context: &Context, transcript: &Path, reading: Reading, task: &Task)
         }
     }
 
-    let conversation_id = transcript.file_stem().unwrap_or_default().to_string_lossy();
+    let mut explicit_quotes = Vec::new();
+    for Correction { remark, .. } in &corrections {
+        if remark.firmness == Firmness::Explicit {
+            explicit_quotes.push(remark.quote.clone());
+        }
+    }
     let bookmark = Bookmark {
         cursor,
         active: conversation.active,
     };
     Ok(Found {
-        findings: novelty::new_findings(env, corrections, &conversation_id)?,
-        transcript: transcript.to_owned(),
+        findings: novelty::new_findings(env, corrections, &transcript.conversation())?,
+        explicit_quotes,
+        transcript: transcript.clone(),
         bookmark: (reading == Reading::New).then_some(bookmark),
     })
 }
 
 impl Found {
-    /// Puts each finding in the inbox, or saves it at once where the project has opted in. It gives those filed.
-    pub fn file(mut self, env: &Env) -> Result<Vec<Finding>> {
+    /// Puts each finding in the inbox, or saves an explicit one where the project has opted in. It gives those filed.
+    pub fn file(mut self, context: &Context) -> Result<Vec<Finding>> {
+        let env = &context.env;
         self.add_to_inbox(env)?;
         if let Some(bookmark) = &self.bookmark {
             store::save(&Bookmark::path(env, &self.transcript), bookmark)?;
         }
-        if !self.findings.is_empty() {
+        let mut explicit: Vec<_> = self
+            .findings
+            .iter_mut()
+            .filter(|finding| self.explicit_quotes.contains(&finding.quote))
+            .collect();
+        if !explicit.is_empty() {
             let settings = Specweave::read(env)?.reflect;
             if settings.enabled {
                 let most = settings
                     .max_learnings_per_session
                     .unwrap_or(DEFAULT_AUTO_SAVES);
-                auto_save::save(env, &mut self.findings, most)?;
+                auto_save::save(context, &mut explicit, most)?;
             }
         }
         Ok(self.findings)

@@ -1,4 +1,4 @@
-//! Adding, choosing, removing and moving one learning.
+//! Adding, choosing, rewording, removing and moving one learning.
 
 use jiff::{Timestamp, tz::TimeZone};
 
@@ -136,10 +136,36 @@ pub fn remove(file: &TierFile, learning: &Learning) -> Result<Plan> {
     Ok(plan)
 }
 
-fn remove_from(plan: &mut Plan, file: &TierFile, learning: &Learning) -> Result<()> {
+/// Like `remove`, as one step of a larger plan.
+pub fn remove_from(plan: &mut Plan, file: &TierFile, learning: &Learning) -> Result<()> {
     edit_unchanged(plan, file, |bytes| {
         splice::remove(bytes, learning.lines.clone())
     })
+}
+
+/// Plans to give one of a file's learnings other words. It keeps its place, its bullet and its date.
+pub fn reword(file: &TierFile, learning: &Learning, words: &str) -> Result<Plan> {
+    if words.trim().is_empty() {
+        return Err(Error::failed("the learning is empty")
+            .hint("Write the rule, or remove the learning instead."));
+    }
+    let quoted = text::shorten(&text::one_line(words), QUOTED_LEARNING_LIMIT);
+    let mut plan = Plan::new(format!("Reword the learning \"{quoted}\""));
+    if words.trim() != learning.text {
+        refuse_if_garbled(file, learning)?;
+        edit_unchanged(&mut plan, file, |bytes| {
+            splice::reword(bytes, learning, words)
+        })?;
+    }
+    Ok(plan)
+}
+
+fn refuse_if_garbled(file: &TierFile, learning: &Learning) -> Result<()> {
+    if learning.text.contains(char::REPLACEMENT_CHARACTER) && text::decode(&file.bytes).lossy {
+        let message = "this learning is not valid UTF-8, and would not arrive whole";
+        return Err(Error::refused(message).hint("Save the file as UTF-8 first."));
+    }
+    Ok(())
 }
 
 /// Plans to move one of a file's learnings to another tier.
@@ -151,16 +177,6 @@ pub fn relocate(
     to: Tier,
     masked: Masked,
 ) -> Result<Plan> {
-    let target = memory.tier(to);
-    if file::is_same(&target.path, &from.path) {
-        let message = format!("the learning is already in {}", env.short(&from.path));
-        return Err(Error::refused(message).hint("Choose another tier."));
-    }
-    if learning.text.contains(char::REPLACEMENT_CHARACTER) && text::decode(&from.bytes).lossy {
-        let message = "this learning is not valid UTF-8, and would not arrive whole";
-        return Err(Error::refused(message).hint("Save the file as UTF-8 first."));
-    }
-
     let title = format!(
         "Move a learning of {} from {} to {}",
         memory.name,
@@ -168,16 +184,34 @@ pub fn relocate(
         to.label()
     );
     let mut plan = Plan::new(title);
+    relocate_in(&mut plan, env, memory, from, learning, to, masked)?;
+    Ok(plan)
+}
+
+/// Like `relocate`, as one step of a larger plan.
+pub fn relocate_in(
+    plan: &mut Plan,
+    env: &Env,
+    memory: &Memory,
+    from: &TierFile,
+    learning: &Learning,
+    to: Tier,
+    masked: Masked,
+) -> Result<()> {
+    let target = memory.tier(to);
+    if file::is_same(&target.path, &from.path) {
+        let message = format!("the learning is already in {}", env.short(&from.path));
+        return Err(Error::refused(message).hint("Choose another tier."));
+    }
+    refuse_if_garbled(from, learning)?;
 
     // The copy is written first, so that a kill in between loses nothing.
     if !has_copy_of(target, learning) {
         let mut carried = learnings_to_carry(memory, to, masked);
         carried.retain(|other| !std::ptr::eq(*other, learning));
-        let lines = lines_of(from, [learning]);
-        append(&mut plan, env, memory, to, &carried, lines)?;
+        append(plan, env, memory, to, &carried, lines_of(from, [learning]))?;
     }
-    remove_from(&mut plan, from, learning)?;
-    Ok(plan)
+    remove_from(plan, from, learning)
 }
 
 /// Whether a file has a learning with the same text and date.

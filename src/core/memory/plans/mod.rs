@@ -7,6 +7,6 @@ mod repairs;
 
 pub use self::{
     draft::{Saved, save},
-    learnings::{Masked, add, add_to, choose, relocate, remove},
+    learnings::{Masked, add, add_to, choose, relocate, relocate_in, remove, remove_from, reword},
     repairs::repair,
 };

@@ -10,6 +10,10 @@ mod simulation;
 use serde::{Deserialize, Serialize};
 
 use self::edit::{LONGEST_EDIT, MAX_EDITS};
+pub use self::{
+    edit::Edit,
+    on_tasks::{Campaign, Improvement},
+};
 use super::gate;
 use crate::core::{
     bench::verdict,
@@ -17,11 +21,6 @@ use crate::core::{
         error::Result,
         outline::{Section, Tone},
     },
-};
-
-pub use self::{
-    edit::Edit,
-    on_tasks::{Campaign, Improvement},
 };
 
 /// How many failed tasks the rewriter is shown at once.

@@ -13,6 +13,7 @@ use std::{
 };
 
 use self::origin::{Evaluator, Maker};
+pub use self::record::plan_promote;
 use super::{
     Proof,
     artifact::{self, CANDIDATE, Store, Tuning},
@@ -27,8 +28,6 @@ use crate::core::{
         file, text,
     },
 };
-
-pub use self::record::plan_promote;
 
 /// A skill's source and a candidate for its place, with all that the gate needs to judge them.
 #[derive(Debug, Clone, PartialEq)]

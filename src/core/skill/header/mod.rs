@@ -48,6 +48,8 @@ pub struct Header {
     pub hidden_from_user: bool,
     /// Whether it has `paths`, and so is listed only once a matching file has been touched.
     pub has_paths: bool,
+    /// Whether it has `context: fork`, and so runs in a subagent of its own.
+    pub is_forked: bool,
     /// The traits by which hosts decide whether to load the file.
     pub traits: EnumSet<FileTrait>,
     /// The problems that the file has wherever it lies.
@@ -82,6 +84,7 @@ impl Header {
             capabilities: required_capabilities(map),
             hidden_from_model: map.get("disable-model-invocation").flag() == Some(true),
             hidden_from_user: map.get("user-invocable").flag() == Some(false),
+            is_forked: map.get("context").scalar() == Some("fork"),
             has_paths: *map.get("paths") != Yaml::Null,
             ..Self::default()
         }

@@ -19,12 +19,11 @@ use rustix::{
     process::{Pid, Signal},
 };
 
+pub use self::family::run_leaving_nothing;
 use super::{
     error::{Error, Result},
     task::{TICK, Task},
 };
-
-pub use self::family::run_leaving_nothing;
 
 /// No more bytes than this of one output are held.
 pub const OUTPUT_LIMIT: usize = 1 << 20;

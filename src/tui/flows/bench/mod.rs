@@ -6,6 +6,7 @@ pub mod draft;
 mod form;
 mod run;
 
+pub use self::form::ask_how;
 use super::review::Candidate;
 use crate::{
     core::{bench::tasks, context::Context, host::Skill, sys::error::Result},
@@ -14,8 +15,6 @@ use crate::{
         step::Step,
     },
 };
-
-pub use self::form::ask_how;
 
 /// What tasks are run for.
 #[derive(Clone)]

@@ -18,7 +18,7 @@ use crate::{
         flows::{
             bench, delivery, files, history, learnings, lifecycle, optimize, run, triggers, update,
         },
-        keymap::{Movement, SkillsAction},
+        keymap::{LearningAction, ListAction, Movement, SkillsAction},
         step::Step,
         text::Motion,
     },
@@ -40,52 +40,9 @@ impl SkillsScreen {
             SkillsAction::MemoryPane => self.focus_on(Pane::Memory),
             SkillsAction::OptimizationPane => self.focus_on(Pane::Optimization),
             SkillsAction::Zoom => self.is_zoomed = !self.is_zoomed,
-            SkillsAction::Mark => self.tree.toggle_marks(app),
             SkillsAction::ShowOptimized => self.toggle_optimized(app)?,
-            SkillsAction::Filter => {
-                self.focus_on(Pane::Skills);
-                self.tree.is_typing = true;
-            }
             SkillsAction::FilterMenu => steps.push(filter::choose_tags(&self.tree.filter)),
             SkillsAction::Sort => steps.push(filter::choose_order()),
-
-            SkillsAction::AddLearning => steps.push(learnings::add(
-                &self.memory_status()?.memory,
-                self.tier()?,
-                "",
-            )),
-            SkillsAction::EditLearnings => {
-                steps.push(learnings::edit(&self.memory_status()?.memory, self.tier()?))
-            }
-            SkillsAction::RemoveLearning | SkillsAction::MoveLearning
-                if self.focus != Pane::Memory =>
-            {
-                self.memory_status()?;
-                self.focus_on(Pane::Memory);
-                steps.push(Step::say(format!(
-                    "Select a learning, then press {} again.",
-                    app.keymap.key(action)
-                )));
-            }
-            SkillsAction::RemoveLearning => {
-                let selected = self.selected_learning(app)?;
-                steps.push(learnings::remove(selected.file, selected.learning()));
-            }
-            SkillsAction::MoveLearning => {
-                let selected = self.selected_learning(app)?;
-                steps.push(learnings::choose_tier(
-                    &self.memory_status()?.memory,
-                    selected.file.tier,
-                    selected.position,
-                ));
-            }
-            SkillsAction::FixMemory => {
-                steps.push(delivery::fix(self.skill()?, self.memory_status()?))
-            }
-            SkillsAction::Delivery => steps.push(delivery::choose(self.selected(app))),
-            SkillsAction::History => steps.push(history::open(
-                self.memory_status()?.memory.tier(self.tier()?),
-            )),
 
             SkillsAction::Run => {
                 let prompt = self.shown()?.prompt.clone()?;
@@ -98,7 +55,6 @@ impl SkillsScreen {
                 steps.push(run::ask_for_arguments(&self.shown()?.query.arguments))
             }
             SkillsAction::OpenEditor => steps.push(self.open_editor()?),
-            SkillsAction::Copy => steps = self.copy(app)?,
             SkillsAction::CopyPath => steps = self.copy_path()?,
 
             SkillsAction::Check => steps.push(lifecycle::repair(self.marked_or_selected(app)?)),
@@ -121,6 +77,65 @@ impl SkillsScreen {
             SkillsAction::Evaluate => {
                 steps.push(triggers::choose_judge(&app.context, self.skill()?))
             }
+        }
+        Ok(steps)
+    }
+
+    pub(super) fn act_on_tree(&mut self, app: &App, action: ListAction) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        match action {
+            ListAction::Mark => self.tree.toggle_marks(app),
+            ListAction::Filter => {
+                self.focus_on(Pane::Skills);
+                self.tree.is_typing = true;
+            }
+            ListAction::Copy => steps = self.copy(app)?,
+            ListAction::MarkAll => self.tree.toggle_all_marks(app),
+        }
+        Ok(steps)
+    }
+
+    /// Acts on the selected skill's learnings.
+    pub fn act_on_learnings(&mut self, app: &App, action: LearningAction) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        match action {
+            LearningAction::AddLearning => steps.push(learnings::add_to(
+                Some(self.skill()?),
+                self.memory_status()?,
+                self.tier()?,
+            )),
+            LearningAction::EditLearnings => {
+                steps.push(learnings::edit(&self.memory_status()?.memory, self.tier()?))
+            }
+            LearningAction::RemoveLearning | LearningAction::MoveLearning
+                if self.focus != Pane::Memory =>
+            {
+                self.memory_status()?;
+                self.focus_on(Pane::Memory);
+                steps.push(Step::say(format!(
+                    "Select a learning, then press {} again.",
+                    app.keymap.key(action)
+                )));
+            }
+            LearningAction::RemoveLearning => {
+                let selected = self.selected_learning(app)?;
+                steps.push(learnings::remove(selected.file, selected.learning()));
+            }
+            LearningAction::MoveLearning => {
+                let selected = self.selected_learning(app)?;
+                steps.push(learnings::choose_tier(
+                    &self.memory_status()?.memory,
+                    selected.file.tier,
+                    selected.position,
+                ));
+            }
+            LearningAction::FixMemory => {
+                steps.push(delivery::fix(self.skill()?, self.memory_status()?))
+            }
+            LearningAction::Delivery => steps.push(delivery::choose(self.selected(app))),
+            LearningAction::History => steps.push(history::open(
+                self.memory_status()?.memory.tier(self.tier()?),
+            )),
         }
         Ok(steps)
     }

@@ -208,7 +208,7 @@ pub fn choose_order() -> Step {
         Item::keyed(
             "u",
             "Usage",
-            "from Claude Code's and Codex's transcripts",
+            "from your agents' transcripts",
             usage::sort_tree(),
         ),
         Item::keyed(

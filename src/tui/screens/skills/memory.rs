@@ -5,16 +5,11 @@ use ratatui::buffer::Buffer;
 use super::{Detail, layout::Inside};
 use crate::{
     core::{
-        learn::{
-            delivery::{Delivery, Fix},
-            status::MemoryStatus,
-        },
         memory::{Learning, Tier, TierFile, TierState, history::Sharing},
-        skill::problem::Code,
         sys::text,
     },
     tui::{
-        keymap::{Keymap, SkillsAction},
+        keymap::{Keymap, LearningAction},
         text::{Doc, Motion, Viewport, span},
         theme,
     },
@@ -130,7 +125,15 @@ impl MemoryPane {
                         add_tier(doc, file, is_pointed_at)
                     });
                 }
-                add_status(&mut doc, status, detail.sharing, keys);
+                doc.memory_status(status, keys);
+                if let Some(sharing) = detail.sharing
+                    && sharing != Sharing::Committed
+                {
+                    doc.hanging(
+                        [span("± ", theme::WARNING)],
+                        [span(&sharing.to_string(), theme::QUIET)],
+                    );
+                }
                 doc.rule();
                 self.add_learnings(&mut doc, shown, keys);
             }
@@ -149,7 +152,7 @@ impl MemoryPane {
 
     fn add_learnings(&self, doc: &mut Doc, file: &TierFile, keys: &Keymap) {
         if file.learnings.is_empty() {
-            let key = keys.key(SkillsAction::AddLearning);
+            let key = keys.key(LearningAction::AddLearning);
             doc.text(
                 &format!(
                     "No learnings in {}. Press {key} to add one.",
@@ -203,58 +206,4 @@ fn add_tier(doc: &mut Doc, file: &TierFile, is_pointed_at: bool) {
     let label = span(&format!("{:11}", file.tier.label()), label_style);
     let pointer = span(if is_pointed_at { "  ◂" } else { "" }, theme::KEY);
     doc.hanging([span(sign, style), label], [span(&state, style), pointer]);
-}
-
-/// Adds the memory's problems, whether it arrives, the key that fixes that, and whether the team has it.
-fn add_status(doc: &mut Doc, status: &MemoryStatus, sharing: Option<Sharing>, keys: &Keymap) {
-    for found in &status.problems {
-        let deliveries_say_it =
-            found.problem.code == Code::MemoryNotLoaded && !status.deliveries.is_empty();
-        if !deliveries_say_it {
-            doc.problem(&found.problem);
-        }
-    }
-    let has_learnings = !status.memory.learnings().is_empty();
-    for alike in status.deliveries.chunk_by(|a, b| a.how == b.how) {
-        if has_learnings || alike[0].arrives {
-            add_deliveries(doc, alike);
-        }
-    }
-    if let Some(fix) = status.needed_fix() {
-        let outcome = match fix {
-            Fix::RepairFile => "repairs the file",
-            Fix::InstallHook => "installs the hook",
-            Fix::EnableLoader => "puts in skilldeck's loader",
-        };
-        let key = format!("{} ", keys.key(SkillsAction::FixMemory));
-        doc.hanging([span(&key, theme::KEY)], [span(outcome, theme::PLAIN)]);
-    }
-    if let Some(sharing) = sharing
-        && sharing != Sharing::Committed
-    {
-        doc.hanging(
-            [span("± ", theme::WARNING)],
-            [span(&sharing.to_string(), theme::QUIET)],
-        );
-    }
-}
-
-/// Adds one row for the hosts that fare alike.
-fn add_deliveries(doc: &mut Doc, alike: &[Delivery]) {
-    let hosts: Vec<_> = alike
-        .iter()
-        .map(|delivery| delivery.host.to_string())
-        .collect();
-    let first = &alike[0];
-    let words = format!("{}: {}", hosts.join(", "), first.summary());
-    if first.arrives {
-        doc.hanging([span("✓ ", theme::GOOD)], [span(&words, theme::QUIET)]);
-    } else {
-        let style = if first.fix.is_some() {
-            theme::WARNING
-        } else {
-            theme::QUIET
-        };
-        doc.hanging([span("✗ ", style)], [span(&words, style)]);
-    }
 }

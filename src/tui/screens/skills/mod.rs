@@ -18,27 +18,26 @@ use crossterm::event::{Event, MouseEvent};
 use foldhash::HashMap;
 use ratatui::layout::Rect;
 
+pub use self::{
+    detail::{Detail, Query},
+    prompt::Tab,
+    tree::Order,
+};
 use self::{
     layout::Pane, memory::MemoryPane, optimization::OptimizationPane, prompt::PromptPane,
     tree::Tree,
 };
 use super::{Offered, Screen};
 use crate::{
-    core::{bench::Results, host::Skill, render::Outputs, usage::Uses},
+    core::{bench::Results, host::Skill, render::Outputs, sys::error::Result, usage::Uses},
     tui::{
         app::App,
-        keymap::{Action, Movement, Topic},
+        keymap::{Action, ListAction, Movement, Topic},
         snapshot::Snapshot,
         step::Step,
         view::Canvas,
         workers::Request,
     },
-};
-
-pub use self::{
-    detail::{Detail, Query},
-    prompt::Tab,
-    tree::Order,
 };
 
 /// What a dialog or a job tells this screen.
@@ -259,6 +258,10 @@ impl Screen for SkillsScreen {
         self.move_about(app, movement)
     }
 
+    fn act_on_list(&mut self, app: &App, action: ListAction) -> Result<Vec<Step>> {
+        self.act_on_tree(app, action)
+    }
+
     fn has_something_to_leave(&self) -> bool {
         self.is_zoomed
             || self.focus != Pane::Skills
@@ -311,5 +314,9 @@ impl Screen for SkillsScreen {
             .iter()
             .filter(|(pane, area)| *pane != Pane::Skills && area.width > 0);
         others.map(|(_, area)| *area).reduce(Rect::union)
+    }
+
+    fn selected_row(&self) -> Option<Rect> {
+        None
     }
 }

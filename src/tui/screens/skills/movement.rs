@@ -9,7 +9,7 @@ use crate::{
     tui::{
         app::App,
         flows::files,
-        keymap::{AppAction, Movement, SkillsAction},
+        keymap::{AppAction, LearningAction, Movement},
         step::Step,
         text::Motion,
     },
@@ -109,7 +109,7 @@ impl SkillsScreen {
                     .selected_file(self.detail.as_ref()?)
                     .map(files::show);
             }
-            Pane::Memory => return Some(Step::act(SkillsAction::EditLearnings)),
+            Pane::Memory => return Some(Step::act(LearningAction::EditLearnings)),
             Pane::Optimization => return Some(self.optimization.open(self.detail.as_ref()?)),
         }
         None

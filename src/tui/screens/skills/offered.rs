@@ -5,6 +5,10 @@ use crate::tui::{
     keymap::{
         Action,
         AppAction::*,
+        LearningAction::{
+            AddLearning, Delivery, EditLearnings, FixMemory, History, MoveLearning, RemoveLearning,
+        },
+        ListAction::{Copy, Filter, Mark},
         Movement::{Back, Open},
         SkillsAction::*,
     },
@@ -47,6 +51,7 @@ pub fn by(screen: &SkillsScreen) -> Offered {
             View,
             Search,
             NextTab,
+            Inbox,
             Doctor,
             Undo,
             Quit
@@ -102,7 +107,7 @@ fn applies(action: Action, focus: Pane, detail: &Detail) -> bool {
             .prompt
             .as_ref()
             .is_ok_and(|prompt| !prompt.pending().is_empty()),
-        Action::SkillsAction(FixMemory) => detail
+        Action::LearningAction(FixMemory) => detail
             .memory_status
             .as_ref()
             .is_ok_and(|status| status.needed_fix().is_some()),

@@ -4,7 +4,7 @@ use super::tree::Tree;
 use crate::{
     core::sys::text,
     tui::{
-        keymap::{AppAction, Keymap, Movement, SkillsAction},
+        keymap::{AppAction, Keymap, ListAction, Movement},
         snapshot::{ScanState, Snapshot},
         text::{Doc, span},
         theme,
@@ -19,7 +19,7 @@ pub fn doc(snapshot: &Snapshot, tree: &Tree, keys: &Keymap) -> Doc {
         doc.text(&text::count(group.range.len(), "skill"), theme::QUIET);
         doc.gap();
         offer(&mut doc, keys.key(Movement::Open), "fold or unfold");
-        offer(&mut doc, keys.key(SkillsAction::Mark), "mark them all");
+        offer(&mut doc, keys.key(ListAction::Mark), "mark them all");
     } else if !snapshot.skills().is_empty() {
         doc.heading("No skill matches the filter");
         doc.gap();

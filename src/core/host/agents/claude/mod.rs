@@ -8,6 +8,7 @@ mod plugins;
 mod prompt;
 mod settings;
 mod shell;
+mod subagents;
 mod transcripts;
 
 use enumset::enum_set;
@@ -19,6 +20,7 @@ use crate::core::{
             Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Route, Rules,
             UserBase, Walk, skills,
         },
+        transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
 };
@@ -37,7 +39,7 @@ pub static AGENT: Agent = Agent {
     prompt: prompt::FORMAT,
     permissions: Some(&permissions::BashPermissions),
     hooks: Some(&hooks::SettingsHooks),
-    transcripts: Some(&transcripts::Projects),
+    transcripts: Some(Transcripts::Files(&transcripts::Projects)),
     headless: Some(&headless::PrintMode),
 };
 

@@ -134,6 +134,8 @@ pub struct BashRules {
     deny: Vec<Rule>,
     /// Whether the default mode lets everything run that is not denied.
     is_bypassed: bool,
+    /// Whether `disableSkillShellExecution` is set.
+    is_disabled: bool,
 }
 
 impl BashRules {
@@ -145,6 +147,9 @@ impl BashRules {
             allow: Vec::new(),
             deny: Vec::new(),
             is_bypassed: mode == Some("bypassPermissions"),
+            is_disabled: settings::deciding(layers, |settings| {
+                settings.disable_skill_shell_execution
+            }) == Some(true),
         };
         for layer in layers {
             let permissions = &layer.settings.permissions;
@@ -160,6 +165,10 @@ impl BashRules {
 }
 
 impl CommandRules for BashRules {
+    fn runs_none(&self) -> bool {
+        self.is_disabled
+    }
+
     fn refusal(&self, env: &Env, skill: &Skill, script: &str) -> Option<String> {
         let commands = simple_commands(script);
         if let Some(rule) = self

@@ -11,6 +11,7 @@ use super::plugins;
 use crate::core::{
     host::{
         Host, Scope,
+        hooks::groups::HookGroups,
         settings::{HostSettings, Reader},
         switches::{self, Position, Switch, SwitchEdit, SwitchFormat, Target, Words},
     },
@@ -34,8 +35,8 @@ pub struct Settings {
     skill_overrides: BTreeMap<String, String>,
     pub enabled_plugins: BTreeMap<String, Enabled>,
     pub permissions: Permissions,
-    /// The groups of hooks, by the name of their event.
-    pub hooks: BTreeMap<String, Vec<HookGroup>>,
+    pub hooks: HookGroups,
+    pub allow_managed_hooks_only: Option<bool>,
     pub disable_all_hooks: Option<bool>,
     pub disable_skill_shell_execution: Option<bool>,
 }
@@ -57,18 +58,6 @@ pub struct Permissions {
     pub default_mode: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct HookGroup {
-    pub hooks: Vec<Hook>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Hook {
-    pub command: String,
-}
-
 /// The user's settings, for every project.
 pub fn user_file(env: &Env) -> PathBuf {
     Host::Claude.home(env).join("settings.json")
@@ -84,6 +73,11 @@ pub fn local_file(folder: &Path) -> PathBuf {
     folder.join(".claude/settings.local.json")
 }
 
+/// The administrator's settings.
+pub fn managed_file(env: &Env) -> PathBuf {
+    env.system_dir().join("claude-code/managed-settings.json")
+}
+
 /// One settings file.
 pub struct Layer {
     pub path: PathBuf,
@@ -93,13 +87,13 @@ pub struct Layer {
 /// Reads the settings files that apply and are there, lowest precedence first.
 pub fn layers(reader: &mut Reader) -> Vec<Layer> {
     let env = reader.env;
-    let managed = env.system_dir().join("claude-code/managed-settings.json");
+
     let mut paths = vec![
         user_file(env),
         shared_file(env.project()),
         local_file(env.top()),
         local_file(env.project()),
-        managed,
+        managed_file(env),
     ];
     paths.dedup();
 

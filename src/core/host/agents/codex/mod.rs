@@ -1,10 +1,13 @@
 //! Codex.
 
 mod headless;
+mod hooks;
+mod printed_files;
 mod prompt;
 mod settings;
 mod switches;
 mod transcripts;
+mod trust;
 
 use enumset::enum_set;
 
@@ -16,6 +19,7 @@ use crate::core::{
             Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
             skills,
         },
+        transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
 };
@@ -33,8 +37,8 @@ pub static AGENT: Agent = Agent {
     catalog: &prompt::Catalog,
     prompt: prompt::FORMAT,
     permissions: None,
-    hooks: None,
-    transcripts: Some(&transcripts::Sessions),
+    hooks: Some(&hooks::HooksJson),
+    transcripts: Some(Transcripts::Files(&transcripts::Sessions)),
     headless: Some(&headless::Exec),
 };
 

@@ -10,17 +10,18 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::printed_files;
 use crate::core::{
     host::{
         Host,
-        transcripts::{self, Block, Event, TranscriptFormat},
+        transcripts::{self, Block, Event, Recognition, RowFields, TranscriptFormat, Use},
     },
     sys::{env::Env, text::regex},
 };
 
 /// Only a row with one of these can matter.
-static TELLING_WORDS: LazyLock<[Finder; 2]> =
-    LazyLock::new(|| ["\"user\"", "SKILL.md"].map(Finder::new));
+static TELLING_WORDS: LazyLock<[Finder; 3]> =
+    LazyLock::new(|| ["\"user\"", "SKILL.md", "\"history_base\""].map(Finder::new));
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -31,11 +32,14 @@ struct Row<'a> {
     payload: Payload<'a>,
 }
 
-/// A message, or a call of a tool.
+/// A message, a call of a tool, that call's outcome, or the session's header.
 #[derive(Deserialize)]
 struct Payload<'a> {
     #[serde(rename = "type")]
     kind: Option<Cow<'a, str>>,
+    id: Option<Cow<'a, str>>,
+    call_id: Option<Cow<'a, str>>,
+    turn_id: Option<Cow<'a, str>>,
     role: Option<Cow<'a, str>>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
@@ -43,12 +47,28 @@ struct Payload<'a> {
     arguments: Option<&'a RawValue>,
     #[serde(rename = "internal_chat_message_metadata_passthrough")]
     metadata: Option<Metadata>,
+    item: Option<CompletedItem>,
+    history_base: Option<HistoryBase>,
 }
 
 #[derive(Deserialize)]
 struct Metadata {
+    turn_id: Option<String>,
     /// Where each block of the content came from.
     content_item_kinds: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct CompletedItem {
+    command: Option<Vec<String>>,
+    status: Option<String>,
+}
+
+/// Where a fork leaves the session that it comes from, whose rows it does not copy.
+#[derive(Deserialize)]
+struct HistoryBase {
+    thread_id: String,
+    end_byte_offset: u64,
 }
 
 /// The files below `sessions` and `archived_sessions`.
@@ -60,24 +80,40 @@ impl TranscriptFormat for Sessions {
         vec![home.join("sessions"), home.join("archived_sessions")]
     }
 
+    fn is_transcript(&self, _path: &Path) -> bool {
+        true
+    }
+
     fn is_of_project(&self, env: &Env, transcript: &Path) -> bool {
-        transcripts::worked_in_project(env, transcript) == Some(true)
+        let head = transcripts::head(transcript);
+        let is_of_subagent = regex!(r#"^[^\n]*"source":\s*\{\s*"subagent""#).is_match(&head);
+        !is_of_subagent && transcripts::worked_in_project(env, &head) == Some(true)
+    }
+
+    fn recognises(&self, row: &RowFields) -> Recognition {
+        let kind = row.get::<&str>("type");
+        Recognition::own_if(
+            row.has("payload")
+                && matches!(kind, Some("session_meta" | "response_item" | "event_msg")),
+        )
     }
 
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
         TELLING_WORDS.iter().find_map(|word| word.find(row))?;
         let row: Row = serde_json::from_slice(row).ok()?;
-        if row.kind != "response_item" {
-            return None;
+        match (&*row.kind, row.payload.role.as_deref()) {
+            ("response_item", Some("user")) => Some(row.user_events()),
+            ("response_item", _) => row.skills_read_by_model(),
+            ("event_msg", _) => row.failed_reads(),
+            ("session_meta", _) => {
+                let base = row.payload.history_base?;
+                Some(vec![Event::ForkOf {
+                    conversation: base.thread_id,
+                    length: base.end_byte_offset,
+                }])
+            }
+            _ => None,
         }
-        if row.payload.role.as_deref() == Some("user") {
-            return Some(row.user_events());
-        }
-        Some(row.skill_read_by_model().into_iter().collect())
-    }
-
-    fn is_own_command(&self, _name: &str) -> bool {
-        false
     }
 }
 
@@ -89,10 +125,8 @@ impl Row<'_> {
             let skill = regex!(r"^<skill>\s*<name>(?<name>.*?)</name>\s*<path>(?<path>.*?)</path>")
                 .captures(&block.text);
             if let Some(skill) = skill {
-                events.push(Event::used(
-                    &skill["name"],
-                    Some(&skill["path"]),
-                    self.timestamp.as_deref(),
+                events.push(Event::Used(
+                    self.use_of(&skill["name"]).of_file(Some(&skill["path"])),
                 ));
             } else if self.was_typed(index, &block) {
                 events.push(Event::Said(block.text.into_owned()));
@@ -113,20 +147,72 @@ impl Row<'_> {
         }
     }
 
-    /// The skill whose file a tool call prints. That is how Codex's model takes one up.
-    fn skill_read_by_model(&self) -> Option<Event> {
+    /// The skills whose files a tool call prints.
+    fn skills_read_by_model(&self) -> Option<Vec<Event>> {
         if !self.payload.kind.as_deref()?.ends_with("_call") {
             return None;
         }
-        // A program that prints files, and in the same simple command a path like `…skills/NAME/SKILL.md`.
-        let printing = regex!(
-            r#"\b(?:cat|sed|head|nl|bat)\b[^;|&]*?[\s"'](?<path>[^\s"'\\]*skills/(?:[^\s"'\\]*/)?(?<name>[^\s"'\\/]+)/SKILL\.md)"#
-        );
-        let found = printing.captures(self.payload.arguments?.get())?;
-        Some(Event::used(
-            &found["name"],
-            Some(&found["path"]),
-            self.timestamp.as_deref(),
-        ))
+        let script: String = serde_json::from_str(self.payload.arguments?.get()).ok()?;
+        if script.starts_with("*** Begin Patch") {
+            return None;
+        }
+
+        let mut events = Vec::new();
+        for path in installed_skills_printed_by(&script) {
+            let call = self.read_id(&path);
+            let used = self.use_of(&transcripts::folder_name(&path));
+            events.push(Event::Used(
+                used.of_file(Some(path)).by_call(call.as_deref()),
+            ));
+        }
+        Some(events)
     }
+
+    /// The reads of a skill that were refused, or found no file.
+    fn failed_reads(&self) -> Option<Vec<Event>> {
+        let item = self.payload.item.as_ref()?;
+        let script = item.command.as_ref()?.last()?;
+        // In a longer script, any of the commands may be the one that failed.
+        let has_failed = match item.status.as_deref()? {
+            "declined" => true,
+            "failed" => !script.contains([';', '&', '|', '\n']),
+            _ => false,
+        };
+        let reads = installed_skills_printed_by(script).into_iter();
+        has_failed.then(|| {
+            reads
+                .filter_map(|path| self.read_id(&path))
+                .map(Event::Refused)
+                .collect()
+        })
+    }
+
+    fn turn(&self) -> Option<&str> {
+        let in_metadata = self
+            .payload
+            .metadata
+            .as_ref()
+            .and_then(|metadata| metadata.turn_id.as_deref());
+        in_metadata.or(self.payload.turn_id.as_deref())
+    }
+
+    /// A call and its outcome have no id in common, but they have their turn and their file.
+    fn read_id(&self, path: &Path) -> Option<String> {
+        Some(format!("{} {}", self.turn()?, path.display()))
+    }
+
+    /// Within one turn, naming a skill and reading it piece by piece are all one use.
+    fn use_of(&self, name: &str) -> Use {
+        let id = self
+            .turn()
+            .or(self.payload.id.as_deref())
+            .or(self.payload.call_id.as_deref());
+        Use::new(name, self.timestamp.as_deref(), id)
+    }
+}
+
+fn installed_skills_printed_by(script: &str) -> Vec<PathBuf> {
+    let mut paths = printed_files::skills_printed_by(script);
+    paths.retain(|path| path.to_string_lossy().contains("skills/"));
+    paths
 }

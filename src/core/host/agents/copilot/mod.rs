@@ -1,6 +1,8 @@
 //! Copilot CLI.
 
+mod hooks;
 mod settings;
+mod transcripts;
 
 use enumset::enum_set;
 
@@ -13,6 +15,7 @@ use crate::core::{
             Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Rules, UserBase,
             Walk, skills,
         },
+        transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
 };
@@ -33,8 +36,8 @@ pub static AGENT: Agent = Agent {
     },
     prompt: PromptFormat::VERBATIM,
     permissions: None,
-    hooks: None,
-    transcripts: None,
+    hooks: Some(&hooks::HookFiles),
+    transcripts: Some(Transcripts::Files(&transcripts::SessionState)),
     headless: None,
 };
 

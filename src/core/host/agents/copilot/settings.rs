@@ -27,7 +27,7 @@ struct Settings {
     skill_directories: Vec<String>,
 }
 
-fn settings_file(env: &Env) -> PathBuf {
+pub fn settings_file(env: &Env) -> PathBuf {
     Host::Copilot.home(env).join("settings.json")
 }
 

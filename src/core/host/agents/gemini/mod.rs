@@ -2,8 +2,10 @@
 
 mod extensions;
 mod headless;
+mod hooks;
 mod prompt;
 mod settings;
+mod transcripts;
 
 use enumset::enum_set;
 
@@ -14,6 +16,7 @@ use crate::core::{
             Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
             skills,
         },
+        transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
 };
@@ -31,8 +34,8 @@ pub static AGENT: Agent = Agent {
     catalog: &prompt::Catalog,
     prompt: prompt::FORMAT,
     permissions: None,
-    hooks: None,
-    transcripts: None,
+    hooks: Some(&hooks::SettingsHooks),
+    transcripts: Some(Transcripts::Files(&transcripts::Chats)),
     headless: Some(&headless::NonInteractive),
 };
 

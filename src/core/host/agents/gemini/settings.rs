@@ -12,6 +12,7 @@ use super::extensions;
 use crate::core::{
     host::{
         Host, Reason, Scope,
+        hooks::groups::HookGroups,
         settings::{HostSettings, Reader},
         switches::{self, SwitchEdit, SwitchFormat, Target},
     },
@@ -25,11 +26,21 @@ use crate::core::{
 };
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Settings {
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
     skills: Skills,
     admin: Admin,
     security: Security,
+    pub hooks: HookGroups,
+    pub hooks_config: HooksConfig,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct HooksConfig {
+    pub enabled: Option<bool>,
+    /// The hooks that are switched off, each by its name or else by its command.
+    pub disabled: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -68,9 +79,9 @@ enum Trust {
 }
 
 /// One settings file.
-struct Layer {
-    path: PathBuf,
-    settings: Settings,
+pub struct Layer {
+    pub path: PathBuf,
+    pub settings: Settings,
 }
 
 impl Layer {
@@ -82,29 +93,52 @@ impl Layer {
     }
 }
 
-fn user_file(env: &Env) -> PathBuf {
+pub fn user_file(env: &Env) -> PathBuf {
     Host::Gemini.home(env).join("settings.json")
 }
 
-fn project_file(env: &Env) -> PathBuf {
+pub fn project_file(env: &Env) -> PathBuf {
     env.project().join(".gemini/settings.json")
 }
 
-/// Reads the user's, the project's and the system's settings. The project's count only in a trusted folder.
-pub fn read(reader: &mut Reader) -> HostSettings {
-    let env = reader.env;
-    let user = Layer::read(reader, user_file(env));
-    let system = Layer::read(reader, env.system_dir().join("gemini-cli/settings.json"));
-    let project = Layer::read(reader, project_file(env));
+/// The settings files, and whether the project's count.
+pub struct Layers {
+    /// The user's, the project's and the system's, which is their order of precedence from the lowest.
+    pub all: Vec<Layer>,
+    /// Why the folder is not trusted. Its settings are then not applied, and no hook runs.
+    pub untrusted: Option<Arc<Reason>>,
+}
 
-    let mut settings = HostSettings::default();
-    let mut layers = vec![user, system];
-    if file_that_turns_off(&layers, |settings| settings.security.folder_trust.enabled).is_none() {
-        settings.project_barred = why_untrusted(reader);
+impl Layers {
+    pub fn read(reader: &mut Reader) -> Self {
+        let env = reader.env;
+        let user = Layer::read(reader, user_file(env));
+        let system = Layer::read(reader, env.system_dir().join("gemini-cli/settings.json"));
+        let mut all = vec![user, system];
+
+        let untrusted =
+            match file_that_turns_off(&all, |settings| settings.security.folder_trust.enabled) {
+                Some(_) => None,
+                None => why_untrusted(reader),
+            };
+        all.insert(1, Layer::read(reader, project_file(env)));
+        Self { all, untrusted }
     }
-    if settings.project_barred.is_none() {
-        layers.insert(1, project);
+}
+
+/// Reads the switches and the extensions.
+pub fn read(reader: &mut Reader) -> HostSettings {
+    let Layers {
+        all: mut layers,
+        untrusted,
+    } = Layers::read(reader);
+    if untrusted.is_some() {
+        layers.remove(1);
     }
+    let mut settings = HostSettings {
+        project_barred: untrusted,
+        ..HostSettings::default()
+    };
 
     for layer in &layers {
         for name in &layer.settings.skills.disabled {
@@ -129,7 +163,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
 }
 
 /// The highest file that sets a flag, if it sets it to false.
-fn file_that_turns_off(layers: &[Layer], flag: fn(&Settings) -> Option<bool>) -> Option<&Path> {
+pub fn file_that_turns_off(layers: &[Layer], flag: fn(&Settings) -> Option<bool>) -> Option<&Path> {
     let deciding = layers
         .iter()
         .rfind(|layer| flag(&layer.settings).is_some())?;

@@ -1,8 +1,10 @@
 //! OpenCode.
 
 mod headless;
+mod hooks;
 mod prompt;
 mod settings;
+mod transcripts;
 
 use enumset::enum_set;
 
@@ -13,6 +15,7 @@ use crate::core::{
             Base, Climb, Collision, Evidence, Gating, Identity, RootRule, Route, Rules, UserBase,
             Walk, skills,
         },
+        transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
 };
@@ -39,8 +42,8 @@ pub static AGENT: Agent = Agent {
     catalog: &prompt::Catalog,
     prompt: prompt::FORMAT,
     permissions: None,
-    hooks: None,
-    transcripts: None,
+    hooks: Some(&hooks::Plugin),
+    transcripts: Some(Transcripts::Database(&transcripts::Database)),
     headless: Some(&headless::Run),
 };
 

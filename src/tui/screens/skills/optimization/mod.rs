@@ -6,6 +6,7 @@ mod summary;
 use ratatui::buffer::Buffer;
 
 use self::grid::Cursor;
+pub use self::summary::Summary;
 use super::{Detail, layout::Inside};
 use crate::{
     core::bench::Side,
@@ -16,8 +17,6 @@ use crate::{
         text::{Motion, Viewport},
     },
 };
-
-pub use self::summary::Summary;
 
 /// The pane's state.
 #[derive(Default)]

@@ -236,6 +236,23 @@ impl Tree {
         true
     }
 
+    /// Marks every skill that the tree shows, or none if all are marked.
+    pub fn toggle_all_marks(&mut self, app: &App) {
+        let Some(snapshot) = &app.snapshot else {
+            return;
+        };
+        let marked_before = self.marked.len();
+        for row in &self.rows {
+            if let Row::Skill(index) = row {
+                self.marked
+                    .insert(snapshot.skills()[*index].file.real.clone());
+            }
+        }
+        if self.marked.len() == marked_before {
+            self.marked.clear();
+        }
+    }
+
     /// Takes in a new scan. The selection stays, and so does its place on the terminal.
     pub fn follow_scan(&mut self, app: &App, earlier: Option<&Snapshot>) {
         let Some(snapshot) = &app.snapshot else {

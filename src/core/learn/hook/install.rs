@@ -1,0 +1,169 @@
+//! Putting the hooks into the agents' settings, and taking them out.
+
+use super::{DEFAULT_HOST, hooks_of, this_program};
+use crate::core::{
+    change::Plan,
+    host::{
+        Host,
+        hooks::{HookCommand, HookScope, Registration},
+        settings::Reader,
+    },
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file,
+    },
+};
+
+/// The name by which a teammate's PATH finds this program.
+const PROGRAM: &str = "skilldeck";
+
+/// Whose hooks are meant.
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// The agents. Without any, it means all that it applies to.
+    pub hosts: Vec<Host>,
+    pub scope: HookScope,
+}
+
+/// What can be done for a request.
+pub struct Outcome {
+    pub plan: Plan,
+    /// The agents that were left out, since their settings could not be edited.
+    pub skipped: Vec<Host>,
+}
+
+/// Plans adding the hooks, by default to each agent that is present.
+pub fn plan_install(env: &Env, request: &Request) -> Result<Outcome> {
+    let mut hosts = request.hosts.clone();
+    if hosts.is_empty() {
+        hosts.extend(super::hosts().filter(|host| host.is_present(env)));
+    }
+    if hosts.is_empty() {
+        hosts.push(DEFAULT_HOST);
+    }
+
+    let scope = request.scope;
+    let program = program_for(env, scope)?;
+    let mut outcome = for_each(&hosts, |plan, host| {
+        let command = HookCommand {
+            program: program.clone(),
+            host,
+            scope: Some(scope),
+        };
+        install_in(plan, env, &command, scope)
+    })?;
+
+    hosts.retain(|host| !outcome.skipped.contains(host));
+    let plan = &mut outcome.plan;
+    plan.title = format!("Install skilldeck's hooks in {}", titles(&hosts));
+    plan.note("An agent then gets a skill's learnings whenever the skill is used, and corrections go to the inbox.");
+    if scope == HookScope::Shared {
+        plan.note("Commit these files. They do nothing for a teammate who does not have skilldeck on PATH.");
+        if env.which(PROGRAM).is_none() {
+            plan.note("It is not on your own PATH now.");
+        }
+    }
+    Ok(outcome)
+}
+
+/// Plans taking the hooks out, by default of each agent that has them.
+pub fn plan_uninstall(env: &Env, request: &Request) -> Result<Outcome> {
+    let mut hosts = request.hosts.clone();
+    if hosts.is_empty() {
+        for host in super::hosts() {
+            if hooks_of(host)?.file(env, request.scope).exists() {
+                hosts.push(host);
+            }
+        }
+    }
+
+    let mut changed = Vec::new();
+    let mut outcome = for_each(&hosts, |plan, host| {
+        let hooks = hooks_of(host)?;
+        let file = hooks.file(env, request.scope);
+        hooks.uninstall(plan, &file)?;
+        if plan.read(&file).ok() != file::read(&file).ok() {
+            changed.push(host);
+        }
+        Ok(())
+    })?;
+    outcome.plan.title = match &changed[..] {
+        [] => "Remove skilldeck's hooks".to_owned(),
+        hosts => format!("Remove skilldeck's hooks from {}", titles(hosts)),
+    };
+    Ok(outcome)
+}
+
+/// Plans a step for each agent. A failure costs only that agent, unless all fail.
+fn for_each(
+    hosts: &[Host],
+    mut step: impl FnMut(&mut Plan, Host) -> Result<()>,
+) -> Result<Outcome> {
+    let mut plan = Plan::default();
+    let mut failures: Vec<(Host, Error)> = Vec::new();
+    for host in hosts {
+        if let Err(error) = step(&mut plan, *host) {
+            failures.push((*host, error));
+        }
+    }
+    if !failures.is_empty() && failures.len() == hosts.len() {
+        return Err(failures.remove(0).1);
+    }
+
+    let mut skipped = Vec::new();
+    for (host, error) in failures {
+        plan.note(format!("{} is left out: {}.", host.title(), error.message));
+        skipped.push(host);
+    }
+    Ok(Outcome { plan, skipped })
+}
+
+fn install_in(plan: &mut Plan, env: &Env, command: &HookCommand, scope: HookScope) -> Result<()> {
+    let hooks = hooks_of(command.host)?;
+    let file = hooks.file(env, scope);
+    hooks.install(plan, &file, command)?;
+
+    let setup = hooks.read_setup(&mut Reader::new(env));
+    let changes = plan.read(&file).ok() != file::read(&file).ok();
+    if let Some(ban) = &setup.ban {
+        let note = format!(
+            "In {}, {} ({}).",
+            command.host.title(),
+            ban.cause,
+            env.short(&ban.file)
+        );
+        plan.note_with_remedy(note, ban.remedy.clone());
+    } else if let Some(trust) = hooks.trust_needed(scope)
+        && (changes || setup.registration(env) != Registration::Working)
+    {
+        plan.note(trust);
+    }
+
+    let may_be_committed =
+        scope == HookScope::Project && file == hooks.file(env, HookScope::Shared);
+    if may_be_committed && command.program != PROGRAM {
+        plan.note(format!(
+            "{} names a path on this machine, so do not commit it.",
+            env.short(&file)
+        ));
+    }
+    Ok(())
+}
+
+/// How the hooks name this program: by its path, unless PATH finds it or they are for other machines too.
+fn program_for(env: &Env, scope: HookScope) -> Result<String> {
+    let program = this_program()?;
+    let is_on_path = env
+        .which(PROGRAM)
+        .is_some_and(|found| file::resolve(&found) == file::resolve(&program));
+    if is_on_path || scope == HookScope::Shared {
+        return Ok(PROGRAM.to_owned());
+    }
+    Ok(program.to_string_lossy().into_owned())
+}
+
+fn titles(hosts: &[Host]) -> String {
+    let titles: Vec<_> = hosts.iter().map(|host| host.title()).collect();
+    titles.join(", ")
+}

@@ -1,0 +1,51 @@
+//! What a hook tells the model, cut to what the agent takes.
+
+use crate::core::{host::hooks::Capacity, memory::Memory};
+
+/// One skill's learnings, as the model gets them.
+pub struct Message {
+    pub text: String,
+    /// How many learnings did not fit.
+    pub left_out: usize,
+}
+
+impl Message {
+    /// The whole section if it fits. Otherwise it has the newest learnings that do, and says where the rest are.
+    pub fn new(memory: &Memory, capacity: Capacity) -> Self {
+        let name = memory.name();
+        let opening = format!(
+            "Learnings that the user has recorded for the {name} skill. Follow them while you use it:\n\n"
+        );
+        let whole = format!("{opening}{}", memory.section().trim());
+        if capacity.size_of(&whole) <= capacity.limit() {
+            return Self {
+                text: whole,
+                left_out: 0,
+            };
+        }
+
+        let path = memory
+            .winner()
+            .map(|file| file.path.display().to_string())
+            .unwrap_or_default();
+        let closing =
+            format!("\nNot all of them fit here. Read the rest in {path} before you go on.");
+        let mut room = capacity.after(&opening).after(&closing);
+        let mut bullets = Vec::new();
+        for learning in memory.learnings().iter().rev() {
+            let bullet = format!("- {}\n", learning.text.replace('\n', "\n  "));
+            if room.size_of(&bullet) <= room.limit() {
+                room = room.after(&bullet);
+                bullets.push(bullet);
+            }
+        }
+        bullets.reverse();
+
+        let left_out = memory.learnings().len() - bullets.len();
+        let mut text = opening + &bullets.concat();
+        if left_out > 0 {
+            text += &closing;
+        }
+        Self { text, left_out }
+    }
+}

@@ -1,0 +1,75 @@
+//! The state of the hooks in every agent.
+
+use std::path::PathBuf;
+
+use crate::core::{
+    host::{Host, hooks::Registration, settings::Reader},
+    skill::problem::FileProblem,
+    sys::{env::Env, outline::Tone, watch::WatchList},
+};
+
+/// Our hooks in one agent.
+pub struct HookStatus {
+    pub host: Host,
+    pub is_present: bool,
+    pub registration: Registration,
+    /// The files that hold them.
+    pub files: Vec<PathBuf>,
+    /// The settings files that could not be read.
+    pub problems: Vec<FileProblem>,
+}
+
+impl HookStatus {
+    /// The state in a phrase.
+    pub fn summary(&self) -> &str {
+        match &self.registration {
+            Registration::Working => "working",
+            Registration::Stopped(obstacle) => &obstacle.cause,
+            Registration::Absent if self.is_present => "not installed",
+            Registration::Absent => "not installed, and the agent is not present",
+        }
+    }
+
+    pub fn tone(&self) -> Tone {
+        match self.registration {
+            Registration::Working => Tone::Good,
+            Registration::Absent if !self.is_present => Tone::Quiet,
+            Registration::Absent | Registration::Stopped(_) => Tone::Warning,
+        }
+    }
+}
+
+/// Reads the settings of each agent that can have our hooks.
+pub fn of_all(env: &Env) -> Vec<HookStatus> {
+    let mut all = Vec::new();
+    for host in Host::all() {
+        let Some(hooks) = host.agent().hooks else {
+            continue;
+        };
+        let mut reader = Reader::new(env);
+        let setup = hooks.read_setup(&mut reader);
+        all.push(HookStatus {
+            host,
+            is_present: host.is_present(env),
+            registration: setup.registration(env),
+            files: setup
+                .installations
+                .into_iter()
+                .map(|installation| installation.file)
+                .collect(),
+            problems: reader.problems,
+        });
+    }
+    all
+}
+
+/// Adds the files that decide whether the hooks run in these agents to a watch list.
+pub fn watch(env: &Env, hosts: impl IntoIterator<Item = Host>, watch_list: &mut WatchList) {
+    let mut reader = Reader::new(env);
+    for hooks in hosts.into_iter().filter_map(|host| host.agent().hooks) {
+        hooks.read_setup(&mut reader);
+    }
+    for path in &reader.consulted {
+        watch_list.add_path(path);
+    }
+}

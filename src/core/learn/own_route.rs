@@ -1,0 +1,88 @@
+//! What a skill's own loader gives one agent's model. The hook speaks only where that is not everything.
+
+use super::{
+    copy::{self, CopyState},
+    delivery::Fix,
+};
+use crate::core::{
+    host::{Host, Skill, prompt::Commands},
+    memory::{Memory, Tier},
+    skill::loader::{self, LoaderKind},
+    sys::env::Env,
+};
+
+/// What a skill does for its learnings by itself.
+pub enum OwnRoute {
+    /// It has no loader, or one that this agent does not run.
+    Missing,
+    Fails {
+        cause: &'static str,
+        fix: Option<Fix>,
+    },
+    Delivers(LoaderKind),
+    /// The agent runs the loader only where the person types the skill.
+    DeliversWhenTyped(LoaderKind),
+    /// Its copy is for every project, and only points at this one's file.
+    PointsToProject,
+    HasStaleCopy,
+}
+
+impl OwnRoute {
+    /// Works out the route. `commands_are_off` is asked only if that matters, since it reads settings.
+    pub fn of(
+        env: &Env,
+        host: Host,
+        skill: &Skill,
+        memory: &Memory,
+        commands_are_off: impl FnOnce() -> bool,
+    ) -> Self {
+        let Some(loader) = &skill.file.loader else {
+            return Self::Missing;
+        };
+        match (loader.kind, host.agent().prompt.commands) {
+            (LoaderKind::Copy, _) => match copy::state(skill, memory) {
+                CopyState::Current => Self::Delivers(LoaderKind::Copy),
+                CopyState::PointsToProject => Self::PointsToProject,
+                CopyState::Stale => Self::HasStaleCopy,
+            },
+            (LoaderKind::Prose, _) => {
+                failure(env, loader.kind, memory).unwrap_or(Self::Delivers(loader.kind))
+            }
+            (_, Commands::NotRun) => Self::Missing,
+            _ if commands_are_off() => Self::Fails {
+                cause: "a setting keeps its loader from running",
+                fix: None,
+            },
+            (kind, Commands::Run(_)) => failure(env, kind, memory).unwrap_or(Self::Delivers(kind)),
+            (kind, Commands::RunWhenTyped(_)) => {
+                failure(env, kind, memory).unwrap_or(Self::DeliversWhenTyped(kind))
+            }
+        }
+    }
+}
+
+/// Why a loader would give the model none of the learnings, if that is so.
+fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
+    let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
+    let (cause, fix) = match kind {
+        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => (
+            "its loader's script is not in this project",
+            Some(Fix::EnableLoader),
+        ),
+        LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
+            ("its loader cannot read the file", Some(Fix::RepairFile))
+        }
+        LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
+            ("its loader does not find skilldeck on PATH", None)
+        }
+        LoaderKind::Prose
+            if memory
+                .winner()
+                .is_some_and(|file| file.tier != Tier::Specweave) =>
+        {
+            ("its prose line names only the .specweave tier", None)
+        }
+        _ => return None,
+    };
+    Some(OwnRoute::Fails { cause, fix })
+}

@@ -1,0 +1,150 @@
+//! Adding one learning, and offering to set up its delivery where no agent would get it.
+
+use super::describe_tier;
+use crate::{
+    core::{
+        change::Plan,
+        host::Skill,
+        learn::status::MemoryStatus,
+        memory::{
+            Memory, Tier,
+            plans::{self, Masked},
+        },
+        sys::{env::Env, error::Result},
+    },
+    tui::{
+        dialogs::{Field, Form, FormContent, FormText, Hint, Placement, Pressed},
+        flows::{
+            changes::{self, Change},
+            delivery,
+        },
+        jobs::Work,
+        step::Step,
+    },
+};
+
+/// Asks for one more learning. The field starts with `suggestion`.
+pub fn add(memory: &Memory, tier: Tier, suggestion: &str) -> Step {
+    Step::open(Form::new(AddForm::new(memory, tier, suggestion)))
+}
+
+/// Asks for one more learning for a memory whose status is known.
+pub fn add_to(skill: Option<&Skill>, status: &MemoryStatus, tier: Tier) -> Step {
+    let mut form = AddForm::new(&status.memory, tier, "");
+    if let Some(skill) = skill
+        && status.needs_setup()
+    {
+        form.setup = Some((skill.clone(), status.clone()));
+    }
+    Step::open(Form::new(form))
+}
+
+#[derive(Clone)]
+struct AddForm {
+    memory: Memory,
+    tier: Tier,
+    masked: Masked,
+    learning: Field,
+    /// The skill and its status, where no agent would get the learning now.
+    setup: Option<(Skill, MemoryStatus)>,
+    /// Whether the user has asked to change that.
+    wants_setup: bool,
+}
+
+impl AddForm {
+    fn new(memory: &Memory, tier: Tier, suggestion: &str) -> Self {
+        Self {
+            memory: memory.clone(),
+            tier,
+            masked: Masked::CarryUp,
+            learning: Field::sentence("Learning", suggestion),
+            setup: None,
+            wants_setup: false,
+        }
+    }
+}
+
+impl FormContent for AddForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.learning]
+    }
+
+    fn text(&self, env: &Env) -> FormText {
+        let mut notes = describe_tier(env, &self.memory, self.tier, self.masked);
+        let mut hints = vec![Hint::new("enter", "save")];
+        if self.setup.is_some() {
+            notes.warning(
+                "No agent would get it yet. ctrl-o saves it, and shows how to change that.",
+            );
+            hints.push(Hint::new("ctrl-o", "save and set up"));
+        }
+        hints.push(Hint::new("tab", "tier"));
+        if self.memory.would_mask(self.tier).is_some() {
+            hints.push(match self.masked {
+                Masked::CarryUp => Hint::new("ctrl-t", "do not carry"),
+                Masked::Leave => Hint::new("ctrl-t", "carry up"),
+            });
+        }
+        FormText {
+            title: format!("Add a learning to {}", self.memory.name()),
+            notes,
+            hints,
+        }
+    }
+
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        Ok(changes::commit(Add {
+            memory: self.memory.name().to_owned(),
+            text: self.learning.text(),
+            tier: self.tier,
+            masked: self.masked,
+            setup: self.setup.clone().filter(|_| self.wants_setup),
+        }))
+    }
+
+    fn press(&mut self, key: &str) -> Pressed {
+        self.wants_setup = key == "ctrl-o" && self.setup.is_some();
+        match (key, self.masked) {
+            _ if self.wants_setup => return Pressed::Submit,
+            ("tab", _) => self.tier = self.tier.turned(1),
+            ("shift-tab", _) => self.tier = self.tier.turned(-1),
+            ("ctrl-t", Masked::CarryUp) => self.masked = Masked::Leave,
+            ("ctrl-t", Masked::Leave) => self.masked = Masked::CarryUp,
+            _ => return Pressed::OtherKey,
+        }
+        Pressed::Handled
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::BesideList
+    }
+}
+
+struct Add {
+    /// The name of the memory files.
+    memory: String,
+    text: String,
+    tier: Tier,
+    masked: Masked,
+    /// The skill whose delivery is to be set up once the learning is saved.
+    setup: Option<(Skill, MemoryStatus)>,
+}
+
+impl Change for Add {
+    fn plan(&self, work: &Work) -> Result<Plan> {
+        let env = work.env();
+        let memory = Memory::resolve(env, &self.memory)?;
+        let mut plan = plans::add(env, &memory, &self.text, self.tier, self.masked)?;
+        if self.setup.is_none()
+            && let Ok(status) = MemoryStatus::find(env, &work.deck().listing, &self.memory)
+        {
+            status.note_if_unheard(&mut plan);
+        }
+        Ok(plan)
+    }
+
+    fn afterwards(&self) -> Option<Step> {
+        let (skill, status) = self.setup.as_ref()?;
+        Some(delivery::fix(skill, status))
+    }
+}

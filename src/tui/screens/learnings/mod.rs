@@ -1,0 +1,218 @@
+//! The Learnings screen: the inbox, and below it every learning of every skill.
+
+mod actions;
+mod draw;
+mod list;
+
+use crossterm::event::{Event, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::{Position, Rect};
+
+use self::list::List;
+use super::{Offered, Screen, ScreenName};
+use crate::{
+    core::{
+        learn::overview::Overview,
+        sys::error::{Error, Result},
+    },
+    tui::{
+        app::App,
+        keymap::{self, Action, AppAction, LearningAction, ListAction, Movement},
+        snapshot::Snapshot,
+        step::Step,
+        text::{self, Motion},
+        view::Canvas,
+        workers::Request,
+    },
+};
+
+/// How many rows one notch of the wheel moves.
+const WHEEL_ROWS: isize = 3;
+
+const WHILE_SEARCHING: [(&str, &str); 4] = [
+    ("enter", "keep"),
+    ("esc", "clear"),
+    ("↑↓", "move"),
+    ("try:", "a word, a skill, masked, repeat, no agent"),
+];
+
+/// The screen's state.
+#[derive(Default)]
+pub struct LearningsScreen {
+    list: List,
+    /// Why the learnings could not be loaded.
+    error: Option<Error>,
+    /// The id of the snapshot whose learnings were last asked for.
+    requested: Option<u64>,
+    /// The id of the snapshot whose learnings show.
+    loaded: Option<u64>,
+    is_typing: bool,
+    /// Where the list's rows were last drawn.
+    area: Rect,
+    /// The position of the row at the top of that area.
+    top: usize,
+}
+
+impl LearningsScreen {
+    /// Shows what was loaded for a snapshot, unless a later one has been asked for.
+    pub fn adopt(&mut self, snapshot_id: u64, overview: Result<Overview>) {
+        if self.requested != Some(snapshot_id) {
+            return;
+        }
+        self.loaded = Some(snapshot_id);
+        self.error = overview.as_ref().err().cloned();
+        self.list.replace(overview.unwrap_or_default());
+    }
+
+    fn move_cursor(&mut self, motion: Motion) {
+        self.list.go(motion, self.area.height);
+    }
+
+    fn back(&mut self) -> Option<Step> {
+        if !self.list.search.is_empty() {
+            self.list.set_search(String::new());
+        } else if self.list.marked_count() > 0 {
+            self.list.clear_marks();
+        } else {
+            return Some(Step::Show(ScreenName::Skills));
+        }
+        None
+    }
+}
+
+impl Screen for LearningsScreen {
+    fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas) {
+        self.draw_panes(app, has_keys, area, canvas.buffer);
+    }
+
+    fn offered(&self) -> Offered {
+        use LearningAction::{
+            AddLearning, Delivery, EditLearnings, FixMemory, MoveLearning, RemoveLearning,
+        };
+
+        if self.is_typing {
+            return Offered::WhileTyping(&WHILE_SEARCHING);
+        }
+        let mut actions: Vec<Action> = Vec::new();
+        if self.list.selected().is_some() {
+            actions.extend(
+                [EditLearnings, RemoveLearning, MoveLearning, AddLearning].map(Action::from),
+            );
+            actions.extend([ListAction::Mark, ListAction::Filter].map(Action::from));
+        }
+        if self
+            .list
+            .selected_group()
+            .is_some_and(|group| group.status.needed_fix().is_some())
+        {
+            actions.push(FixMemory.into());
+        }
+        actions.extend(
+            [
+                AppAction::Reflect,
+                AppAction::ReflectByAgent,
+                AppAction::Undo,
+            ]
+            .map(Action::from),
+        );
+        actions.extend([Action::from(Delivery), Movement::Back.into()]);
+        Offered::Actions(actions)
+    }
+
+    fn go(&mut self, _app: &App, movement: Movement) -> Option<Step> {
+        match movement {
+            Movement::Down => self.move_cursor(Motion::By(1)),
+            Movement::Up => self.move_cursor(Motion::By(-1)),
+            Movement::PageDown => self.move_cursor(Motion::Pages(1)),
+            Movement::PageUp => self.move_cursor(Motion::Pages(-1)),
+            Movement::Top => self.move_cursor(Motion::Top),
+            Movement::Bottom => self.move_cursor(Motion::Bottom),
+            Movement::Left => self.list.go_to_previous_heading(),
+            Movement::Right => self.list.go_to_next_heading(),
+            Movement::Open => return self.open(),
+            Movement::Back => return self.back(),
+        }
+        None
+    }
+
+    fn act_on_list(&mut self, _app: &App, action: ListAction) -> Result<Vec<Step>> {
+        match action {
+            ListAction::Filter => self.is_typing = true,
+            ListAction::Mark => {
+                self.list.toggle_mark();
+                self.move_cursor(Motion::By(1));
+            }
+            ListAction::MarkAll => self.list.toggle_all_marks(),
+            ListAction::Copy => return self.copy(),
+        }
+        Ok(Vec::new())
+    }
+
+    fn has_something_to_leave(&self) -> bool {
+        true
+    }
+
+    fn point(&mut self, _app: &App, mouse: MouseEvent) -> Option<Step> {
+        match mouse.kind {
+            MouseEventKind::ScrollDown => self.move_cursor(Motion::By(WHEEL_ROWS)),
+            MouseEventKind::ScrollUp => self.move_cursor(Motion::By(-WHEEL_ROWS)),
+            MouseEventKind::Down(MouseButton::Left)
+                if self.area.contains(Position::new(mouse.column, mouse.row)) =>
+            {
+                self.list
+                    .select_row(self.top + usize::from(mouse.row - self.area.y));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn is_typing(&self) -> bool {
+        self.is_typing
+    }
+
+    fn type_in(&mut self, _app: &App, input: &Event) -> bool {
+        let key = input
+            .as_key_event()
+            .map(keymap::name_of)
+            .unwrap_or_default();
+        let mut search = self.list.search.clone();
+        if key == "enter" {
+            self.is_typing = false;
+        } else if key == "esc" || key == "ctrl-c" {
+            self.is_typing = false;
+            self.list.set_search(String::new());
+        } else if let Some(motion) = Motion::of_key_while_typing(&key) {
+            self.move_cursor(motion);
+        } else if text::type_into(&mut search, input) {
+            self.list.set_search(search);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// The learnings are loaded only while the screen is shown, which `request_missing` sees to.
+    fn follow_scan(&mut self, _app: &App, _earlier: Option<&Snapshot>) {}
+
+    fn request_missing(&mut self, app: &mut App) {
+        if let Some(snapshot) = app.snapshot.clone()
+            && self.requested != Some(snapshot.id)
+        {
+            self.requested = Some(snapshot.id);
+            app.request(Request::Learnings(snapshot));
+        }
+    }
+
+    fn is_ready_for(&self, app: &App, _action: Action) -> bool {
+        app.is_current() && self.loaded == self.requested
+    }
+
+    fn area_beside_list(&self) -> Option<Rect> {
+        None
+    }
+
+    fn selected_row(&self) -> Option<Rect> {
+        let offset = self.list.selected_row()?.checked_sub(self.top)?;
+        self.area.rows().nth(offset)
+    }
+}
