@@ -44,6 +44,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
     (
         "memory",
         &[
+            "memory list",
             "memory show frontend",
             "memory show review",
             "memory inject frontend",
@@ -68,7 +69,14 @@ const COMMANDS: &[(&str, &[&str])] = &[
             "reflect dismiss nothing",
         ],
     ),
-    ("hook", &["hook install --dry-run", "hook uninstall --yes"]),
+    (
+        "hook",
+        &[
+            "hook install --dry-run",
+            "hook uninstall --yes",
+            "hook status",
+        ],
+    ),
     (
         "new",
         &[

@@ -1,4 +1,4 @@
-//! Hooks, loaders and Reflect.
+//! Reflect and the inbox.
 
 use serde_json::{Value, json};
 
@@ -6,11 +6,6 @@ use crate::{
     server::{Server, chat},
     support::*,
 };
-
-const SETTINGS: &str = "home/.claude/settings.json";
-
-/// The line that `memory enable` writes to load the learnings of "kiln".
-const LOADER: &str = "skilldeck memory inject kiln 2>/dev/null; true";
 
 /// Makes the row of a Claude Code transcript in which the user says something.
 pub fn said(text: &str) -> Value {
@@ -47,20 +42,10 @@ fn codex_row(kind: &str, text: &str) -> Value {
 }
 
 /// Sends the hook an event, checks that it succeeds, and gives its answer.
-fn run_hook(sandbox: &Sandbox, event: Value) -> String {
+pub fn run_hook(sandbox: &Sandbox, event: Value) -> String {
     let output = sandbox.feed("hook run", &event.to_string());
     assert_eq!(output.code, 0);
     output.out
-}
-
-/// Gives the hook's answer when the agent has called a skill.
-fn call_skill(sandbox: &Sandbox, name: &str) -> String {
-    let event = json!({
-        "hook_event_name": "PostToolUse",
-        "tool_name": "Skill",
-        "tool_input": {"skill": name},
-    });
-    run_hook(sandbox, event)
 }
 
 /// Tells the hook that the agent has ended a turn, with this transcript so far.
@@ -68,68 +53,6 @@ fn end_turn(sandbox: &Sandbox, rows: &[Value]) {
     let path = transcript(sandbox, rows);
     let event = json!({"hook_event_name": "Stop", "transcript_path": path});
     run_hook(sandbox, event);
-}
-
-#[test]
-fn the_hook_delivers_once_by_any_name_and_never_fails() {
-    let sandbox = Sandbox::new()
-        .with(KILN, skill("oven", "x", ""))
-        .with(MEMORY, "## learnings\r\n- Vent\r\n")
-        .with("up/repo/.claude/secret.md", "## Learnings\n- Vent\n");
-    let delivers = |name: &str| call_skill(&sandbox, name).contains("Vent");
-
-    for name in ["kiln", "oven", "plugin:kiln"] {
-        assert!(delivers(name), "{name}");
-    }
-    for name in ["awl", "../secret"] {
-        assert!(!delivers(name), "{name}");
-    }
-
-    sandbox.ok("memory enable kiln --yes");
-    assert!(!delivers("kiln"));
-
-    run_hook(&sandbox, json!("not an event"));
-    let report = sandbox.json("doctor");
-    assert!(column(&report["problems"], "code").contains(&"hook-failed"));
-}
-
-#[test]
-fn hooks_go_in_once_and_come_out_alone() {
-    let mine = "{\n  \"z\": 1,\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"type\": \"command\", \"command\": \"say\" }] }\n    ]\n  }\n}\n";
-    let sandbox = Sandbox::new()
-        .with(SETTINGS, mine)
-        .with(KILN, kiln(""))
-        .with(MEMORY, "## Learnings\n- Vent\n");
-    let before = sandbox.json("memory show kiln");
-    assert_eq!(before["delivery"][0]["fix"], "install-hook");
-
-    sandbox.ok("hook install --yes");
-    sandbox.ok("hook install --yes");
-    assert_eq!(sandbox.read(SETTINGS).matches("hook run").count(), 3);
-    let after = sandbox.json("memory show kiln");
-    assert_eq!(after["delivery"][0]["how"], "by the hook");
-
-    sandbox.ok("hook uninstall --yes");
-    assert_eq!(sandbox.read(SETTINGS), mine);
-}
-
-#[test]
-fn a_loader_goes_after_the_title_with_its_rule() {
-    let sandbox = Sandbox::new().with(KILN, kiln("# Kiln\n\nBody"));
-    let with_loader = |loader: &str| {
-        let body = format!("# Kiln\n\n## Project Overrides\n!`{loader}`\n\nBody");
-        kiln(&body)
-    };
-
-    sandbox.ok("memory enable kiln --portable --yes");
-    assert_eq!(sandbox.read(KILN), with_loader(ONE_LINER));
-
-    sandbox.ok("memory enable kiln --yes");
-    assert_eq!(sandbox.read(KILN), with_loader(LOADER));
-    for path in [SETTINGS, "up/repo/.claude/settings.json"] {
-        let settings = sandbox.read(path);
-        assert!(settings.contains("Bash(skilldeck memory inject *)"));
-    }
 }
 
 #[test]
@@ -263,4 +186,49 @@ fn the_context_gives_settings_stack_and_increment() {
         "[increment]\nactive=01-glaze\nstatus=active\ncompletion=33%\n",
     );
     assert_eq!(sandbox.ok("context"), expected);
+}
+
+#[test]
+fn only_explicit_findings_are_saved_unasked() {
+    let sandbox = Sandbox::new()
+        .with(
+            "up/repo/.specweave/config.json",
+            r#"{"reflect": {"enabled": true}}"#,
+        )
+        .with(KILN, kiln(""));
+    end_turn(
+        &sandbox,
+        &[
+            typed("kiln"),
+            said("Stop using lead glazes."),
+            said("Always vent first."),
+        ],
+    );
+
+    let all = sandbox.json("memory list");
+    assert_eq!(column(&all["inbox"], "text"), ["Stop using lead glazes."]);
+    assert_eq!(column(&all["learnings"], "text"), ["Always vent first."]);
+}
+
+#[test]
+fn the_list_marks_what_is_masked_unheard_or_nearly_repeated() {
+    let sandbox = Sandbox::new()
+        .with(KILN, kiln(""))
+        .with(MEMORY, "## Learnings\n- **2026-01-02**: Vent the kiln first\n- Always vent kilns first.\n- Log each firing\n")
+        .with("home/.claude/skill-memories/kiln.md", "## Learnings\n- Wear gloves\n");
+    let rows = sandbox.json("memory list")["learnings"].clone();
+    let expected = json!({
+        "skill": "kiln", "tier": "project", "text": "Vent the kiln first", "date": "2026-01-02",
+        "masked": false, "reaches": [], "near_repeat": "Always vent kilns first.",
+    });
+    assert_eq!(rows[0], expected);
+    assert_eq!(rows[2]["near_repeat"], Value::Null);
+
+    sandbox.ok("hook install --yes");
+    let rows = sandbox.json("memory list kiln")["learnings"].clone();
+    assert_eq!(rows[0]["reaches"], json!(["claude"]));
+    assert_eq!(
+        (&rows[3]["masked"], &rows[3]["reaches"]),
+        (&json!(true), &json!([]))
+    );
 }

@@ -3,6 +3,7 @@
 mod architecture;
 mod bench;
 mod commands;
+mod delivery;
 mod formats;
 mod hosts;
 mod install;
@@ -19,4 +20,5 @@ mod server;
 mod support;
 mod switches;
 mod task_files;
+mod transcripts;
 mod undo;

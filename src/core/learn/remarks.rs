@@ -14,7 +14,7 @@ const AGENT_TAG: &str = r"(?m)^\s*<([a-z]+[_-][\w-]+|skill|context|instructions)
 /// A line that looks pasted: a quotation, code, a shell command, a table, a diff, a log or a stack
 /// trace.
 const PASTED_LINE: &str = r#"(?xi)^(?:\s*(?:>|//|/\*|\#|\$\ |\||@@|--\ |<|at\ \S+\(|\[?\d{4}-\d\d-\d\d|\[\w+\]|(?:npm\ )?(?:warn(?:ing)?|err(?:or)?|fatal|info|debug|hint|help|panic|fail(?:ed)?)\b[\[:!]|\S+\.\w+:\d+)
-      |(?:\ {4}|\t)\s*[^\s*-] | [+-][^\s]) | [;{}]\s*$ | (?-i:^(?:WARN|ERROR|INFO)\b)"#;
+      |(?:\ {4}|\t)\s*[^\s*-] | [+-][^\s]) | [;{}]\s*$ | (?-i:^(?:WARN|ERROR|INFO|HIGH|MED|LOW)\b|\w(?:Warning|Error|Exception):|\bRecommendation:)"#;
 /// A line that announces somebody else's text with a colon: "The docs say:".
 const QUOTE_INTRODUCTION: &str = r"(?i)\b(?:says?|said|reads|wrote|log|output|error|message|docs?|readme|excerpt|snippet|text|comment|review|translate|summari[sz]e|proofread|add (?:this|these|the following))\b[^.!?]*:\s*$";
 /// What shows a whole message to be a document or a model's output: a heading, a table, bold labels or a speaker.
@@ -23,9 +23,9 @@ const DOCUMENT: &str = r"(?m)^(?:#{1,4} \S|\|.*\|\s*$|\s*(?:[-*]|\d+\.) \*\*|\*\
 /// An item of a list.
 const LIST_ITEM: &str = r"^\s*(?:[-*•]|\d+[.)])\s";
 
-/// A line that announces rules with a colon: "Some ground rules:".
+/// A line that announces rules: "Some ground rules:".
 const RULES_INTRODUCTION: &str =
-    r"(?i)\b(?:rules|conventions|remember|from now on|going forward)\b[^.!?]*:\s*$";
+    r"(?i)\b(?:rules?|conventions|remember|from now on|going forward)\b[^.!?]*$";
 
 /// A message of more bytes is a brief for one task, whatever "always" it holds.
 const LONGEST_REMARK: usize = 700;
@@ -234,6 +234,8 @@ mod tests {
             "Steps:\n1. Always start from the left shelf",
             "Use the blue glaze, not the green.",
             "The timer never stops.",
+            "Use a larger font for future firings.",
+            "Stop firing and tell me why.",
             "Never use wool here, ¿verdad?",
             "Always use linen って本当ですか",
             "Never run the slow tests, for now.",

@@ -159,6 +159,7 @@ fn the_agent_reads_for_reflect() {
         .press("?reflect with your agent\n")
         .sees("goes to Claude Code")
         .press("y")
+        .press("I")
         .sees("Label inputs.");
 }
 

@@ -129,22 +129,6 @@ fn views_capabilities_filters_and_search_change_what_shows() {
 }
 
 #[test]
-fn the_inbox_accepts_rewords_and_dismisses() {
-    let mut browser = Browser::new(140, 40);
-    browser
-        .sees("2 in inbox")
-        .press("Ix")
-        .sees("theme's tokens")
-        .press("e Always.\n");
-    assert!(
-        browser
-            .read(MEMORY)
-            .ends_with("Use the theme's tokens instead. Always.\n")
-    );
-    browser.press("I").sees("The inbox is empty");
-}
-
-#[test]
 fn marked_skills_are_disabled_and_removed_together() {
     let mut browser = Browser::new(140, 40);
     browser
@@ -225,8 +209,9 @@ fn reflect_finds_what_was_said_since() {
     )
     .unwrap();
     browser
-        .press("?reflect: look\n")
-        .sees("3 in inbox")
+        .press("N")
+        .sees("Learnings 3")
+        .press("I")
         .sees("label every input");
 }
 

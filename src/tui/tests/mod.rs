@@ -4,6 +4,7 @@ mod bench;
 mod browser;
 mod flows;
 mod jobs;
+mod learnings;
 #[path = "../../../tests/support/programs.rs"]
 mod programs;
 mod random;
@@ -14,6 +15,7 @@ use self::browser::Browser;
 fn the_first_screens_look_like_this() {
     insta::assert_snapshot!("four_panes", Browser::new(110, 30).screen());
     insta::assert_snapshot!("tabs_on_memory", Browser::new(80, 24).press("3").screen());
+    insta::assert_snapshot!("learnings", Browser::new(100, 30).press("I").screen());
     insta::assert_snapshot!(
         "host_matrix",
         Browser::new(120, 44).press("/ship\n[2z").screen()

@@ -11,8 +11,7 @@ use super::browser::{Browser, SlowJobs};
 use crate::core::sys::text;
 
 /// The keys to choose from. Those that lead on through dialogs come more than once.
-const KEYS: &str =
-    "baexmRLHIr$OyY/fsSvcCFndXwoTVBu?jjjkkhlgGJK[]1234zt yyy\n\n\n\t\x1b\x1b\x1b\x13\x15\x18窯";
+const KEYS: &str = "baexmRLHIIN><\x01r$OyY/fsSvcCFndXwoTVBu?jjjkkhlgGJK[]1234zt yyy\n\n\n\t\x1b\x1b\x1b\x13\x15\x18窯";
 
 #[derive(Debug, Clone)]
 enum Gesture {

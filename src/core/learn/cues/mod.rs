@@ -24,6 +24,9 @@ const INTERJECTION: &str = r"(?xi)^(?:
   | (?:no|nope|ugh|ok)\s+(?<bare>we|i|don['’]?t|never|always|stop|you)\b
   | \d+[.)]\s+)";
 
+/// The start of a sentence that says that the agent was wrong.
+const OBJECTION: &str = r"(?i)^(?:no+|nope|wrong)[,.!]";
+
 /// Code or a quotation. Single quotes count only around a longer text, unlike apostrophes.
 const QUOTATION: &str = r#"`[^`]*`|"[^"]*"|“[^”]*”|\B'[^']{12,}'\B"#;
 
@@ -56,7 +59,7 @@ impl<'a> Sentence<'a> {
         for typed in split_sentences(line) {
             let statement = without_interjections(typed);
             let plain = regex!(QUOTATION)
-                .replace_all(statement, "things")
+                .replace_all(statement, "item")
                 .to_lowercase()
                 .replace('’', "'");
             sentences.push(Self {
@@ -74,6 +77,8 @@ impl<'a> Sentence<'a> {
             None
         } else if self.has(&patterns::LASTING) {
             Some(Sign::Lasting)
+        } else if regex!(OBJECTION).is_match(self.typed) && self.has(&patterns::DUTY) {
+            Some(Sign::Custom)
         } else if self.specifies_a_feature() {
             None
         } else if self.has(&patterns::ABSOLUTE) {

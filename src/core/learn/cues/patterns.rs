@@ -47,7 +47,8 @@ impl Cue {
 pub static LASTING: Cue = Cue::new(
     r"\b(?:from_(?:now|here)_on|(?:going|moving)_forward|as_a_(?:general_)?rule|no_exceptions
       |(?:house|team|general|standing)_(?:rule|style|policy|convention)
-      |for_(?:all|any|the)_future|(?:later|future)_(?:sessions|conversations)
+      |make_(?:it|that|this)_(?:a_habit|a_rule|your_default)|from_this_point_(?:on|forward)
+      |for_(?:all|any)_future|for_future_reference|(?:later|future)_(?:sessions|conversations)
       |i(?:'?ve|_have|_already)?_told_you_(?:before|already|not_to|to_(?:always|never))|i_keep_telling)\b
       |(?:^|[,:;]_)(?:for_)?(?:in_(?:the_)?future|next_time)\b",
 );
@@ -57,7 +58,8 @@ pub static ABSOLUTE: Cue = Cue::new(
     r"(?:^|[,:;—–]_?|_-_|\b(?:please|remember_to|sure_to|(?:want|need)_you_to|(?:can|could)_you)_)(?:always|never)_VERB
       |\b(?:you|we)_(?:should|must)_(?:always|never)\b
       |\bwe_(?:always|never)_VERB
-      |\b(?:don'?t|do_not)_ever\b
+      |\b(?:don'?t|do_not|shouldn'?t)_ever\b|^i_never_want\b|\bis_never_(?:ok|okay|acceptable)\b
+      |\b(?:a|the|that)_rule\b.*\b(?:to|should|must)_(?:\w+_)?(?:always|never)\b
       |,_(?:always|ever)\W*$",
 );
 
@@ -66,6 +68,7 @@ pub static CONVENTION: Cue = Cue::new(
     r"\b(?:in|on|across)_(?:this|our)_PROJECT,?_we_
       |\bwe_(?:don'?t_|only_)?\w+_.*\b(?:(?:in|on|across)_(?:this|our)_PROJECT|across_all_our|around_here)\b
       |\b(?:our_(?:convention|policy|rule)|the_(?:convention|policy|rule)_here)_is\b
+      |\b(?:is|are)_(?:banned|forbidden|off[_-]limits)\b
       |\bhow_we_(?:do_(?:it|things)|work)\b
       |^this_PROJECT_(?:uses|is_on)\b
       |^remember(?:_that|[:,])?_(?:we|our|all|you_(?:should|must))\b",
@@ -73,9 +76,9 @@ pub static CONVENTION: Cue = Cue::new(
 
 /// A habit that the agent is to take up or to drop: "whenever you", "stop adding".
 pub static HABIT: Cue = Cue::new(
-    r"^(?:whenever|every_time|any_?time)_you_.*\b(?:make_sure|please|must|should|ha(?:s|ve)_to)\b
-      |^(?:whenever|every_time|any_?time)_you_[^,]*,_(?:run|add|update|use|write|check|ask)\b
-      |^(?:stop|quit)_\w+ing_
+    r"\b(?:whenever|every_time|any_?time)_(?:you_(?:write|add|make|create|change|touch|edit|update|commit|finish|review)|i_ask)\b
+      |\b(?:any|every|all_the)(?:thing|_\w+){1,2}_you_(?:write|create|add)\b
+      |^(?:stop|quit)_(?:using|adding|asking|putting|writing|creating|committing|signing|mocking|apologi[sz]ing)\b
       |^(?:i_(?:always_|generally_)?)?prefer_.*_(?:over|to)_",
 );
 
@@ -111,9 +114,12 @@ pub static NOT_AN_ORDER: Cue = Cue::new(
     r"\bnever_?(?:mind|seen|heard|thought|had|saw|knew|been|got)\b
       |\balways_(?:good|nice|happy|the|an?|been|empty|null|true|false)\b
       |\bwe_(?:always|never)_(?:get|see|hit|did|end_up|seem)\b
-      |\b(?:maybe|perhaps|might|may|(?:we|i|it)(?:'ll|_will|_could|_can|_plan|'d_like|_want_to))\b
+      |\b(?:maybe|perhaps|might|may|(?:we|i|it)(?:'ll|_will|_could|_can|_plan|'d_like))\b
       |\b(?:says|said|suggest(?:s|ed)|recommends|according_to)\b",
 );
+
+/// "Always" or "never" as a duty of something. That is a rule only as a correction: "No, dates should always be UTC."
+pub static DUTY: Cue = Cue::new(r"\b(?:should|must)_(?:always|never)\b");
 
 /// The people and the parts of a product, which show that a sentence specifies a feature.
 pub static FEATURE: Cue = Cue::new(
