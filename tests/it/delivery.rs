@@ -140,7 +140,11 @@ fn a_loader_goes_after_the_title_with_its_rule() {
 
 #[test]
 fn each_agent_gets_the_learnings_of_the_skill_in_use_in_its_own_form() {
-    let sandbox = two_skills().with("home/.gemini/trustedFolders.json", r#"{"@ROOT@": "TRUST_FOLDER"}"#); let file = format!("@ROOT@/{SHARED_KILN}");
+    let sandbox = two_skills().with(
+        "home/.gemini/trustedFolders.json",
+        r#"{"@ROOT@": "TRUST_FOLDER"}"#,
+    );
+    let file = format!("@ROOT@/{SHARED_KILN}");
     let folder = file.trim_end_matches("/SKILL.md");
     let nested = "/hookSpecificOutput/additionalContext";
     let copilot_prompt =

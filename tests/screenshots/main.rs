@@ -27,7 +27,7 @@ struct Frame {
     ready: &'static str,
 }
 
-const TOUR: [Frame; 9] = [
+const TOUR: [Frame; 10] = [
     Frame {
         name: Some("browser"),
         keys: "",
@@ -49,8 +49,13 @@ const TOUR: [Frame; 9] = [
         ready: "their field",
     },
     Frame {
+        name: Some("learnings"),
+        keys: "\rI",
+        ready: "you said",
+    },
+    Frame {
         name: Some("hosts"),
-        keys: "\r/ship\r[",
+        keys: "I/ship\r[",
         ready: "which one",
     },
     Frame {
