@@ -418,6 +418,11 @@ fn too_many_learnings_are_cut_to_the_newest_and_counted() {
         text.matches("- Rule").count()
     );
     assert_eq!(delivery_to(&sandbox, "claude")["how"], counted);
+    let rows = sandbox.json("memory list")["learnings"].clone();
+    assert_eq!(
+        [&rows[0]["reaches"], &rows[149]["reaches"]],
+        [&json!([]), &json!(["claude"])]
+    );
 }
 
 #[test]
@@ -485,5 +490,25 @@ fn one_projects_learnings_stay_out_of_a_skill_that_serves_all() {
     let text = sandbox.read(path);
     assert!(text.contains("Wear gloves") && text.contains(".claude/skill-memories/kiln.md"));
     assert!(!text.contains("Vent") && !text.contains("Log"));
+    assert!(call_skill(&sandbox, "kiln").contains("Vent"));
+}
+
+#[test]
+fn an_agent_that_loads_another_copy_of_the_skill_gets_its_learnings_too() {
+    let theirs = r#"{"hooks": {"PostToolUse": [{"hooks": [{"command": "say", "timeout": 2.5}]}]}}"#;
+    let sandbox = two_skills().with(KILN, kiln("")).with(SETTINGS, theirs);
+    sandbox.ok("hook install --yes");
+    assert_eq!(delivery_to(&sandbox, "claude")["how"], "by the hook");
+    assert_eq!(sandbox.json("memory show kiln")["problems"], json!([]));
+}
+
+#[test]
+fn the_hook_makes_up_for_a_one_liner_that_stops_early() {
+    let text =
+        format!("---\nname: kiln\ndescription: x\nallowed-tools: Bash\n---\n!`{ONE_LINER}`\n");
+    let sandbox = Sandbox::new()
+        .with(KILN, text)
+        .with(MEMORY, "## Learnings\n- Log\n```\n## x\n```\n- Vent\n");
+    assert_eq!(delivery_to(&sandbox, "claude")["extent"], "part");
     assert!(call_skill(&sandbox, "kiln").contains("Vent"));
 }

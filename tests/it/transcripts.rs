@@ -265,3 +265,33 @@ fn a_file_that_is_no_transcript_is_called_that() {
         sandbox.fails(2, "reflect @ROOT@/notes.jsonl", "is not a transcript");
     }
 }
+
+#[test]
+fn a_rule_that_is_typed_with_a_skills_name_goes_to_that_skill() {
+    let codex = |text: &str| json!({"type": "response_item", "payload": {"role": "user", "content": [{"text": text}]}});
+    let loaded = |name: &str| {
+        codex(&format!(
+            "<skill>\n<name>{name}</name>\n<path>/{name}/SKILL.md</path>"
+        ))
+    };
+    let conversations = [
+        vec![
+            loaded("awl"),
+            codex(&format!("$kiln {RULE}")),
+            loaded("kiln"),
+        ],
+        vec![
+            typed("awl"),
+            said(&format!(
+                "<command-name>/kiln</command-name>\n<command-args>{RULE}</command-args>"
+            )),
+        ],
+    ];
+    for rows in conversations {
+        let sandbox = Sandbox::new();
+        let path = write_rows(&sandbox, "one.jsonl", &rows);
+        let found = sandbox.json(&format!("reflect {path}"));
+        assert_eq!(column(&found["learnings"], "skill"), ["kiln"]);
+        assert_eq!(column(&found["learnings"], "quote"), [RULE]);
+    }
+}

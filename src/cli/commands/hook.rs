@@ -88,7 +88,7 @@ pub enum Call {
         #[arg(long, value_parser = one_of::<HookScope>(HookScope::ALL))]
         scope: Option<HookScope>,
     },
-    /// The part of the Stop hook that waits for a model
+    /// The part of the Stop hook that has to wait
     #[command(hide = true)]
     Reflect {
         transcript: PathBuf,
@@ -120,6 +120,9 @@ fn print_status(env: &Env, console: &mut Console) {
     let rows = all.iter().map(|status| status_cells(env, status)).collect();
     console.table(["AGENT", "HOOKS", "IN"], rows);
     for status in &all {
+        for malformed in &status.problems {
+            console.note(format!("{}: {}", status.host, malformed.problem.message));
+        }
         if let Registration::Stopped(obstacle) = &status.registration {
             console.note(format!("{}: {}", status.host, obstacle.remedy));
         }
@@ -167,7 +170,7 @@ fn reply_to(env: &Env, call: &Call) -> Result<Option<String>> {
                 path: transcript.clone(),
                 session: session.clone(),
             };
-            hook::reflect_with_model(env, &transcript)?;
+            hook::reflect_later(env, &transcript)?;
             Ok(None)
         }
     }

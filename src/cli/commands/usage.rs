@@ -20,7 +20,8 @@ pub fn run(context: &Context, console: &mut Console) -> Result<Exit> {
     let usage = console.work(|task| Usage::read(&context.env, &listing, task))?;
     let rows = usage.rows(context, &listing);
     if usage.transcripts == 0 {
-        console.note("No agent has left a transcript on this machine, so usage is unknown.");
+        console
+            .note("This machine has no transcript that skilldeck can read, so usage is unknown.");
     }
     if console.wants_json {
         console.json(&json::search::Usage::new(usage.transcripts, &rows));

@@ -2,7 +2,6 @@
 
 use std::{cell::OnceCell, collections::BTreeMap};
 
-use enumset::EnumSet;
 use serde::Serialize;
 
 use super::{
@@ -12,7 +11,7 @@ use super::{
 };
 use crate::core::{
     host::{
-        Host, Skill,
+        Host, Listing, Skill,
         hooks::{BlindSpots, Hooks, ObstacleKind, Registration},
         permissions::CommandRules,
         prompt::Commands,
@@ -62,6 +61,8 @@ pub struct Delivery {
     pub fix: Option<Fix>,
     /// What to do, where skilldeck cannot do it.
     pub remedy: Option<Remedy>,
+    /// The positions of the learnings that do not fit into the hook's reply.
+    pub left_out: Vec<usize>,
 }
 
 impl Extent {
@@ -81,6 +82,7 @@ impl Delivery {
             how: how.into(),
             fix,
             remedy: None,
+            left_out: Vec::new(),
         }
     }
 
@@ -135,31 +137,42 @@ impl<'a> DeliveryRoutes<'a> {
         rules.refusal(self.env, skill, &command.script)
     }
 
-    /// The deliveries that matter: to the view's host, or else to the present hosts that load the skill.
-    pub fn deliveries(
-        &self,
-        skill: &Skill,
-        memory: &Memory,
-        present: EnumSet<Host>,
-    ) -> Vec<Delivery> {
-        let hosts = match skill.view.host() {
+    /// The deliveries that matter: to the view's host, or else to the present hosts that load the skill or a copy of it.
+    pub fn deliveries(&self, listing: &Listing, skill: &Skill, memory: &Memory) -> Vec<Delivery> {
+        let present = listing.present_hosts();
+        let own_hosts = match skill.view.host() {
             Some(host) => host.into(),
             // With none of them on this machine, the two most common stand in.
             None if skill.hosts.is_disjoint(present) => skill.hosts & (Host::Claude | Host::Codex),
             None => skill.hosts & present,
         };
 
-        let mut deliveries: Vec<_> = hosts
-            .iter()
-            .map(|host| self.delivery(host, skill, memory))
-            .collect();
-        // A plugin's next update would drop any edit.
-        if skill.root.plugin.is_some() {
-            for delivery in &mut deliveries {
+        let mut deliveries = Vec::new();
+        for host in own_hosts | listing.hosts_in_question() {
+            let other_copy = || {
+                listing.rivals(skill).find(|rival| {
+                    rival.hosts.contains(host) && rival.memory_name() == memory.name()
+                })
+            };
+            let Some(loaded) = own_hosts
+                .contains(host)
+                .then_some(skill)
+                .or_else(other_copy)
+            else {
+                continue;
+            };
+            let mut delivery = self.delivery(host, loaded, memory);
+            // An edit would be made in this copy, and a plugin's next update would drop it.
+            let is_other_copy = !own_hosts.contains(host);
+            if is_other_copy || skill.root.plugin.is_some() {
                 delivery
                     .fix
                     .take_if(|fix| matches!(fix, Fix::CopyIn | Fix::EnableLoader));
             }
+            if is_other_copy && delivery.extent != Extent::All {
+                delivery.how += &format!(" (it loads {})", self.env.short(loaded.path()));
+            }
+            deliveries.push(delivery);
         }
         deliveries
     }
@@ -186,7 +199,11 @@ impl<'a> DeliveryRoutes<'a> {
         };
 
         let has_working_hook = |host| self.registration(host) == Some(&Registration::Working);
-        if skill.file.loader.is_none() && !skill.hosts.iter().any(has_working_hook) {
+        let reaches_some = deliveries
+            .iter()
+            .any(|delivery| delivery.extent != Extent::Nothing);
+        if skill.file.loader.is_none() && !reaches_some && !skill.hosts.iter().any(has_working_hook)
+        {
             let message = format!("{name} has learnings, but nothing loads them");
             problems.push(Problem::new(Code::MemoryNotLoaded, message).in_file(&winner.path));
         }
@@ -255,6 +272,12 @@ impl<'a> DeliveryRoutes<'a> {
                 }
             }
             (_, Some(hooks)) => self.by_hook(host, hooks, skill, memory),
+            (OwnRoute::MissesSome, None) => Delivery::new(
+                host,
+                Extent::Part,
+                "its loader misreads the file",
+                Some(Fix::RepairFile),
+            ),
             (OwnRoute::HasStaleCopy, None) => Delivery::new(
                 host,
                 Extent::Part,
@@ -313,18 +336,21 @@ impl<'a> DeliveryRoutes<'a> {
             ));
         }
         let left_out = Message::new(memory, hooks.capacity()).left_out;
-        if left_out > 0 {
+        if !left_out.is_empty() {
             let all = memory.learnings().len();
             gaps.push(format!(
                 "only {} of {all} learnings fit into the hook's reply",
-                all - left_out
+                all - left_out.len()
             ));
         }
 
         if gaps.is_empty() {
             Delivery::whole(host, "by the hook")
         } else {
-            Delivery::new(host, Extent::Part, gaps.join("; "), Some(Fix::CopyIn))
+            Delivery {
+                left_out,
+                ..Delivery::new(host, Extent::Part, gaps.join("; "), Some(Fix::CopyIn))
+            }
         }
     }
 

@@ -39,6 +39,8 @@ pub struct Group {
 /// One learning.
 pub struct Entry {
     pub saved: Saved,
+    /// Its position in its file.
+    position: usize,
     /// Whether a higher tier's file keeps it from loading.
     pub is_masked: bool,
     /// Another learning in its file that says nearly the same.
@@ -105,11 +107,10 @@ impl Group {
         if entry.is_masked {
             return Vec::new();
         }
-        let arriving = self
-            .status
-            .deliveries
-            .iter()
-            .filter(|delivery| delivery.extent != Extent::Nothing);
+        let arriving = self.status.deliveries.iter().filter(|delivery| {
+            delivery.extent != Extent::Nothing
+                && delivery.left_out.binary_search(&entry.position).is_err()
+        });
         arriving.map(|delivery| delivery.host).collect()
     }
 
@@ -118,7 +119,7 @@ impl Group {
         let mut marks = Vec::new();
         if entry.is_masked {
             marks.push(Mark::Masked);
-        } else if self.status.reaches_nobody() {
+        } else if self.reached_by(entry).is_empty() {
             marks.push(Mark::Unheard);
         }
         if entry.near_repeat.is_some() {
@@ -150,6 +151,7 @@ fn entries_of(name: &str, file: &TierFile) -> Vec<Entry> {
     for (learning, repeated) in file.learnings.iter().zip(repeats::near_repeats(&texts)) {
         let twins = seen.entry(&learning.text).or_default();
         entries.push(Entry {
+            position: entries.len(),
             saved: Saved {
                 memory: name.to_owned(),
                 tier: file.tier,

@@ -19,6 +19,8 @@ pub enum OwnRoute {
         cause: &'static str,
         fix: Option<Fix>,
     },
+    /// Its awk prints only a part of the section.
+    MissesSome,
     Delivers(LoaderKind),
     /// The agent runs the loader only where the person types the skill.
     DeliversWhenTyped(LoaderKind),
@@ -72,6 +74,9 @@ fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
         LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
             ("its loader cannot read the file", Some(Fix::RepairFile))
         }
+        LoaderKind::OneLiner | LoaderKind::Script if !awk_prints_all(memory) => {
+            return Some(OwnRoute::MissesSome);
+        }
         LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
             ("its loader does not find skilldeck on PATH", None)
         }
@@ -85,4 +90,20 @@ fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
         _ => return None,
     };
     Some(OwnRoute::Fails { cause, fix })
+}
+
+fn awk_prints_all(memory: &Memory) -> bool {
+    let printed = String::from_utf8_lossy(&memory.injected()).into_owned();
+    let mut rest = printed.as_str();
+    for line in memory
+        .learnings()
+        .iter()
+        .flat_map(|learning| learning.text.lines())
+    {
+        match rest.split_once(line) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    true
 }

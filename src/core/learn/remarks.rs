@@ -31,7 +31,7 @@ const RULES_INTRODUCTION: &str =
 const LONGEST_REMARK: usize = 700;
 
 /// The opening words that only say that a rule follows: "From now on,".
-const RULE_PREAMBLE: &str = r"(?i)^(?:from (?:now|here) on|(?:going|moving) forward|in (?:the )?future|next time|remember(?: that)?|keep in mind(?: that)?|i(?:'ve| have| already)? told you(?: before| already)?:)[\s,:]+(?:please )?";
+const RULE_PREAMBLE: &str = r"(?i)^(?:from (?:now|here) on|(?:going|moving) forward|in (?:the )?future|next time[,:]|remember(?: that| to)?|keep in mind(?: that)?|i(?:'ve| have| already)? told you(?: before| already)?:)[\s,:]+(?:please )?";
 /// The common English words, in lower case, that a rule starts with.
 const PLAIN_FIRST_WORD: &str = r"^(?:always|never|use|don|do|we|stop|keep|put|prefer|avoid|our|the|all|every|in|when\w*|make|run|write|add|no|only|please)\b";
 
@@ -172,18 +172,22 @@ fn remove_agent_blocks(message: &mut String) {
     }
 }
 
-/// Empties each line that looks pasted, and each line from an introduction to the next blank one.
+/// Empties each line that looks pasted, and the paragraph after an introduction.
 fn blank_pasted_lines(message: &str) -> String {
     let mut lines = Vec::new();
     let mut is_quoting = false;
+    let mut has_quoted = false;
     for line in message.lines() {
         let is_pasted = is_quoting || regex!(PASTED_LINE).is_match(line);
         lines.push(if is_pasted { "" } else { line });
 
         if regex!(QUOTE_INTRODUCTION).is_match(line) {
             is_quoting = true;
+            has_quoted = false;
         } else if line.trim().is_empty() {
-            is_quoting = false;
+            is_quoting &= !has_quoted;
+        } else {
+            has_quoted = true;
         }
     }
     lines.join("\n").trim().to_owned()
@@ -234,6 +238,15 @@ mod tests {
             "Steps:\n1. Always start from the left shelf",
             "Use the blue glaze, not the green.",
             "The timer never stops.",
+            "always cracking on cooling",
+            "The test passes with no exceptions.",
+            "Going back works, but going forward breaks the log.",
+            "From now on use tabs, but only for this PR.",
+            "In the future, I want a dark mode.",
+            "Next time the kiln starts, show a banner.",
+            "Here is the error:\n\nAlways use HTTPS.",
+            "The docs say: always vent first.",
+            "Never do that again.",
             "Use a larger font for future firings.",
             "Stop firing and tell me why.",
             "Never use wool here, ¿verdad?",
@@ -245,6 +258,19 @@ mod tests {
         ] {
             assert_eq!(find(message), [], "{message}");
         }
+    }
+
+    #[test]
+    fn a_learning_drops_only_the_words_that_announce_it() {
+        let text = |message| find(message).remove(0).text;
+        assert_eq!(
+            text("Please remember to always vent first"),
+            "Always vent first"
+        );
+        assert_eq!(
+            text("Next time you fire, vent first."),
+            "Next time you fire, vent first."
+        );
     }
 
     #[test]

@@ -35,7 +35,7 @@ impl MemoryStatus {
 
     /// The status of a memory that has been read.
     pub fn new(routes: &DeliveryRoutes, listing: &Listing, skill: &Skill, memory: Memory) -> Self {
-        let deliveries = routes.deliveries(skill, &memory, listing.present_hosts());
+        let deliveries = routes.deliveries(listing, skill, &memory);
         Self {
             problems: routes.problems(skill, &memory, &deliveries),
             deliveries,

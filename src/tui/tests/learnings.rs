@@ -72,6 +72,14 @@ fn all_that_a_search_shows_are_moved_and_removed_together() {
 }
 
 #[test]
+fn a_marked_row_that_the_search_hides_is_left_alone() {
+    let mut browser = Browser::new(140, 40);
+    browser.press("Ijj /jump\nx");
+    let left = browser.read(MEMORY);
+    assert!(left.contains("Build every form") && !left.contains("jump"));
+}
+
+#[test]
 fn enter_on_a_learning_goes_to_its_skill() {
     let mut browser = Browser::new(140, 40);
     browser.press("IG\n").sees("2 Prompt");

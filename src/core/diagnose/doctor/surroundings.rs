@@ -83,7 +83,7 @@ fn of_hooks(deck: &Deck, status: HookStatus) -> Vec<PlacedProblem> {
         && !status.files.is_empty()
     {
         let message = format!(
-            "skilldeck's hooks would not run in {}: {}",
+            "skilldeck's hooks would not run in {}: {}.",
             status.host.title(),
             obstacle.cause
         );

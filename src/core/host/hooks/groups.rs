@@ -7,6 +7,7 @@ use jsonc_parser::{
     json,
 };
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Number;
 
 use super::{HookCommand, Installation, Obstacle};
 use crate::core::{
@@ -47,9 +48,9 @@ struct Group {
 #[serde(default, rename_all = "camelCase")]
 pub struct Hook {
     pub command: String,
-    pub timeout: Option<u64>,
+    pub timeout: Option<Number>,
     pub status_message: Option<String>,
-    pub additional_context_limit: Option<u64>,
+    pub additional_context_limit: Option<Number>,
 }
 
 /// One of our hooks, and where it stands.

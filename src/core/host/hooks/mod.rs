@@ -48,6 +48,11 @@ pub trait Hooks: Sync {
     /// How much text the agent takes from a hook without cutting it.
     fn capacity(&self) -> Capacity;
 
+    /// Whether the agent may write a turn to its transcript only after it has called the hook for the turn's end.
+    fn transcript_lags(&self) -> bool {
+        false
+    }
+
     /// The ways of using a skill in which no hook reaches the model that follows it.
     fn blind_spots(&self, _reader: &mut Reader) -> BlindSpots {
         BlindSpots::default()

@@ -73,7 +73,7 @@ impl<'a> Sentence<'a> {
 
     /// The strongest sign that it states a lasting rule, if it has one.
     pub fn sign(&self) -> Option<Sign> {
-        if !self.could_be_a_rule() {
+        if !self.could_be_a_rule() || self.is_temporary() {
             None
         } else if self.has(&patterns::LASTING) {
             Some(Sign::Lasting)

@@ -45,12 +45,13 @@ impl Cue {
 
 /// Words that say outright that something lasts: "from now on", "I told you".
 pub static LASTING: Cue = Cue::new(
-    r"\b(?:from_(?:now|here)_on|(?:going|moving)_forward|as_a_(?:general_)?rule|no_exceptions
+    r"\b(?:from_(?:now|here)_on|as_a_(?:general_)?rule
       |(?:house|team|general|standing)_(?:rule|style|policy|convention)
       |make_(?:it|that|this)_(?:a_habit|a_rule|your_default)|from_this_point_(?:on|forward)
       |for_(?:all|any)_future|for_future_reference|(?:later|future)_(?:sessions|conversations)
       |i(?:'?ve|_have|_already)?_told_you_(?:before|already|not_to|to_(?:always|never))|i_keep_telling)\b
-      |(?:^|[,:;]_)(?:for_)?(?:in_(?:the_)?future|next_time)\b",
+      |(?:^|[,:;]_)(?:for_)?(?:in_(?:the_)?future\b|next_time(?:[,:]|_(?:you|please|use|ask|run|don'?t)\b))
+      |^(?:going|moving)_forward\b|\b(?:going|moving)_forward(?:[,:]|\W*$)|,_no_exceptions\b",
 );
 
 /// An order with "always" or "never".
@@ -115,7 +116,8 @@ pub static NOT_AN_ORDER: Cue = Cue::new(
       |\balways_(?:good|nice|happy|the|an?|been|empty|null|true|false)\b
       |\bwe_(?:always|never)_(?:get|see|hit|did|end_up|seem)\b
       |\b(?:maybe|perhaps|might|may|(?:we|i|it)(?:'ll|_will|_could|_can|_plan|'d_like))\b
-      |\b(?:says|said|suggest(?:s|ed)|recommends|according_to)\b",
+      |^always_\w{3,}ing\b|\bdo_(?:that|this|it)(?:_again|_going_forward)?\W*$|\b(?:i|we)_want_an?\b
+      |\b(?:say:|says|said|suggest(?:s|ed)|recommends|according_to)(?:\b|_)",
 );
 
 /// "Always" or "never" as a duty of something. That is a rule only as a correction: "No, dates should always be UTC."

@@ -1,13 +1,13 @@
 //! Answering an agent's call of a hook. The agent waits for this, so it tries a few paths instead of scanning the roots.
 
-use std::process::Stdio;
+use std::{process::Stdio, time::Duration};
 
 use super::{delivered::Delivered, hooks_of, message::Message, this_program};
 use crate::core::{
     context::Context,
     host::{
         Host, Skill, View, headless,
-        hooks::{Folder, HookCall, HookEvent, HookScope, Mention, Way},
+        hooks::{Folder, HookCall, HookEvent, HookScope, Hooks, Mention, Way},
         lookup::Lookup,
         settings::Reader,
         transcripts::Transcript,
@@ -29,6 +29,9 @@ use crate::core::{
 
 /// Only this many different skills are looked up for one call. A pasted script may have any number of `$words`.
 const MAX_MENTIONS: usize = 64;
+
+/// How long an agent may take to write a turn that has ended.
+const TRANSCRIPT_LAG: Duration = Duration::from_millis(700);
 
 /// What stands between the learnings of two skills.
 const SEPARATOR: &str = "\n\n";
@@ -63,7 +66,7 @@ pub fn answer(
             Ok(text.map(|text| hooks.reply(&call, &text)))
         }
         HookEvent::TurnEnded(transcript) => {
-            reflect_on(&place.learnings, transcript)?;
+            reflect_on(&place.learnings, hooks, transcript)?;
             Ok(None)
         }
         HookEvent::Other => Ok(None),
@@ -157,6 +160,7 @@ fn brings_its_own(place: &Place, host: Host, skill: &Skill, memory: &Memory, way
         OwnRoute::Delivers(_) => finds_same_file && way != Way::Read,
         OwnRoute::DeliversWhenTyped(_) => finds_same_file && way == Way::Typed,
         OwnRoute::Missing
+        | OwnRoute::MissesSome
         | OwnRoute::Fails { .. }
         | OwnRoute::PointsToProject
         | OwnRoute::HasStaleCopy => false,
@@ -242,8 +246,8 @@ fn text_for(
     Ok((!texts.is_empty()).then(|| texts.join(SEPARATOR)))
 }
 
-/// Looks for corrections in what a transcript has gained. A model is asked in a process of its own.
-fn reflect_on(env: &Env, transcript: &Transcript) -> Result<()> {
+/// Looks for corrections in what a transcript has gained. Whatever takes waiting is left to a process of its own.
+fn reflect_on(env: &Env, hooks: &dyn Hooks, transcript: &Transcript) -> Result<()> {
     // A conversation that is not being saved has no transcript.
     if !transcript.path.exists() {
         return Ok(());
@@ -252,7 +256,9 @@ fn reflect_on(env: &Env, transcript: &Transcript) -> Result<()> {
     let context = Context::new(env.clone())?;
     if !reflect::uses_model(&context) {
         reflect::find(&context, transcript, Reading::New, &Task::default())?.file(&context)?;
-        return Ok(());
+        if !hooks.transcript_lags() {
+            return Ok(());
+        }
     }
 
     let mut command = env.command(this_program()?);
@@ -268,8 +274,13 @@ fn reflect_on(env: &Env, transcript: &Transcript) -> Result<()> {
     Ok(())
 }
 
-/// The part of answering a turn's end that waits for a model, and so runs in the background.
-pub fn reflect_with_model(env: &Env, transcript: &Transcript) -> Result<()> {
+/// The part of answering a turn's end that waits for the transcript or for a model, and so runs in the background.
+pub fn reflect_later(env: &Env, transcript: &Transcript) -> Result<()> {
+    std::thread::sleep(TRANSCRIPT_LAG);
+    if !transcript.path.exists() {
+        return Ok(());
+    }
+
     let task = Task::default();
     let context = Context::new(env.clone())?;
     reflect::find(&context, transcript, Reading::New, &task)?.file(&context)?;

@@ -88,11 +88,34 @@ pub fn plan_uninstall(env: &Env, request: &Request) -> Result<Outcome> {
         }
         Ok(())
     })?;
+    note_what_stays(&mut outcome.plan, env, request)?;
     outcome.plan.title = match &changed[..] {
         [] => "Remove skilldeck's hooks".to_owned(),
         hosts => format!("Remove skilldeck's hooks from {}", titles(hosts)),
     };
     Ok(outcome)
+}
+
+/// Names the files of other scopes that still hold our hooks.
+fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> {
+    for host in
+        super::hosts().filter(|host| request.hosts.is_empty() || request.hosts.contains(host))
+    {
+        let hooks = hooks_of(host)?;
+        for other in hooks.read_setup(&mut Reader::new(env)).installations {
+            if other.file != hooks.file(env, request.scope) {
+                let scope = other
+                    .command
+                    .scope
+                    .map_or(String::new(), |scope| format!("{scope} "));
+                plan.note(format!(
+                    "The {scope}hooks in {} stay.",
+                    env.short(&other.file)
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Plans a step for each agent. A failure costs only that agent, unless all fail.

@@ -5,8 +5,8 @@ use crate::core::{host::hooks::Capacity, memory::Memory};
 /// One skill's learnings, as the model gets them.
 pub struct Message {
     pub text: String,
-    /// How many learnings did not fit.
-    pub left_out: usize,
+    /// The positions of the learnings that did not fit.
+    pub left_out: Vec<usize>,
 }
 
 impl Message {
@@ -20,7 +20,7 @@ impl Message {
         if capacity.size_of(&whole) <= capacity.limit() {
             return Self {
                 text: whole,
-                left_out: 0,
+                left_out: Vec::new(),
             };
         }
 
@@ -32,18 +32,21 @@ impl Message {
             format!("\nNot all of them fit here. Read the rest in {path} before you go on.");
         let mut room = capacity.after(&opening).after(&closing);
         let mut bullets = Vec::new();
-        for learning in memory.learnings().iter().rev() {
+        let mut left_out = Vec::new();
+        for (position, learning) in memory.learnings().iter().enumerate().rev() {
             let bullet = format!("- {}\n", learning.text.replace('\n', "\n  "));
             if room.size_of(&bullet) <= room.limit() {
                 room = room.after(&bullet);
                 bullets.push(bullet);
+            } else {
+                left_out.push(position);
             }
         }
         bullets.reverse();
 
-        let left_out = memory.learnings().len() - bullets.len();
+        left_out.reverse();
         let mut text = opening + &bullets.concat();
-        if left_out > 0 {
+        if !left_out.is_empty() {
             text += &closing;
         }
         Self { text, left_out }

@@ -9,7 +9,7 @@ pub mod status;
 
 use std::path::PathBuf;
 
-pub use self::answer::{answer, reflect_with_model};
+pub use self::answer::{answer, reflect_later};
 use crate::core::{
     host::{Host, hooks::Hooks},
     sys::error::{At, Error, Result},

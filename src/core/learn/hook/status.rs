@@ -25,6 +25,9 @@ impl HookStatus {
         match &self.registration {
             Registration::Working => "working",
             Registration::Stopped(obstacle) => &obstacle.cause,
+            Registration::Absent if !self.problems.is_empty() => {
+                "unknown, since a settings file is malformed"
+            }
             Registration::Absent if self.is_present => "not installed",
             Registration::Absent => "not installed, and the agent is not present",
         }

@@ -13,7 +13,7 @@ use crate::core::{
     learn::{delivery, remarks},
     memory,
     skill::loader,
-    sys::{env::Env, secret, task::Task, text},
+    sys::{env::Env, secret, task::Task, text, text::regex},
     transcript,
 };
 
@@ -26,11 +26,21 @@ const LONGEST_TURN: usize = 2000;
 /// A turn of no more bytes, such as "yes", holds no rule.
 const TOO_SHORT: usize = 10;
 
+/// The name of a skill at the start of a message: `/name`, `$name` or `[$name](path)`.
+const LEADING_SKILL: &str = r"^\s*(?:[/$][\w:.-]+|\[\$[\w:.-]+\]\([^)]*\))[\s,:]+";
+
 /// What the person typed while a skill was in use, without what they pasted.
 pub struct Turn {
     /// The skill's memory name.
     pub skill: String,
     pub words: String,
+}
+
+/// The person's last message, and what it has added.
+struct LastSaid {
+    text: String,
+    new_corrections: usize,
+    is_kept_turn: bool,
 }
 
 /// The state of a conversation, as far as its transcript has been read.
@@ -52,6 +62,7 @@ pub struct Conversation<'a> {
     /// The turns for a model to read. Without a model, none is kept.
     pub turns: Vec<Turn>,
     keeps_turns: bool,
+    last_said: Option<LastSaid>,
     memory_names: Vec<String>,
     lookups: BTreeMap<Host, Lookup>,
 }
@@ -69,6 +80,7 @@ impl<'a> Conversation<'a> {
             last_name: None,
             corrections: Vec::new(),
             turns: Vec::new(),
+            last_said: None,
             keeps_turns: by_model::uses_model(context),
             memory_names: memory::names(&context.env),
             lookups: BTreeMap::new(),
@@ -84,7 +96,8 @@ impl<'a> Conversation<'a> {
                 self.active_before = self.active.clone();
                 self.activating_call = call;
                 if !self.is_own_command(host, &name) {
-                    self.activate(host, name, path);
+                    self.activate(host, name.clone(), path);
+                    self.hear_again_if_it_named(&name);
                 }
             }
             Event::MayHaveUsed(used) => {
@@ -112,13 +125,41 @@ impl<'a> Conversation<'a> {
                 }
             }
             Event::NoSkill => self.active = self.active_before.clone(),
-            Event::Said(said) => {
-                if let Some(skill) = self.active.clone() {
-                    self.apply_rules(&skill, &said);
-                    self.keep_turn(skill, &said);
-                }
-            }
+            Event::Said(said) => self.hear(said),
         }
+    }
+
+    fn hear(&mut self, said: String) {
+        let known = self.corrections.len();
+        let mut is_kept_turn = false;
+        if let Some(skill) = self.active.clone() {
+            let words = regex!(LEADING_SKILL).replace(&said, "");
+            self.apply_rules(&skill, &words);
+            is_kept_turn = self.keep_turn(skill, &words);
+        }
+        self.last_said = Some(LastSaid {
+            text: said,
+            new_corrections: self.corrections.len() - known,
+            is_kept_turn,
+        });
+    }
+
+    /// Codex records a message before the skill that it names. What it says is about that skill, and not the last one.
+    fn hear_again_if_it_named(&mut self, name: &str) {
+        let Some(last) = self
+            .last_said
+            .take_if(|last| last.text.contains(&format!("${name}")))
+        else {
+            return;
+        };
+        self.corrections
+            .truncate(self.corrections.len() - last.new_corrections);
+        if last.is_kept_turn {
+            self.turns.pop();
+        }
+        self.hear(last.text);
+        // Of several skills in one message, the first gets it.
+        self.last_said = None;
     }
 
     /// Takes over the skill that was in use where another conversation was forked. What was said there stays there.
@@ -184,18 +225,20 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    fn keep_turn(&mut self, skill: String, said: &str) {
+    /// Says whether the turn was kept.
+    fn keep_turn(&mut self, skill: String, said: &str) -> bool {
         if !self.keeps_turns {
-            return;
+            return false;
         }
         let words = text::shorten(&remarks::own_words(said), LONGEST_TURN);
         if words.len() <= TOO_SHORT || secret::appears_in(&words) {
-            return;
+            return false;
         }
         if self.turns.len() == MAX_TURNS {
             self.turns.remove(0);
         }
         self.turns.push(Turn { skill, words });
+        true
     }
 }
 

@@ -283,13 +283,16 @@ impl List {
         self.marked.clear();
     }
 
-    /// What a key acts on: the marked items, or else the selected one.
+    /// What a key acts on: the marked items that show, or else the selected one.
     pub fn chosen(&self) -> Vec<Item<'_>> {
-        if self.marked.is_empty() {
-            return self.selected().into_iter().collect();
-        }
-        self.all_items()
+        let marked: Vec<_> = self
+            .shown_items()
             .filter(|item| self.is_marked(*item))
-            .collect()
+            .collect();
+        if marked.is_empty() {
+            self.selected().into_iter().collect()
+        } else {
+            marked
+        }
     }
 }

@@ -177,7 +177,13 @@ impl Row<'_> {
             r"^\s*(?:<command-message>.*?</command-message>\s*)?<command-name>(?<name>.*?)</command-name>"
         );
         if let Some(command) = typed_command.captures(&text) {
-            return vec![Event::Used(self.use_of(&command["name"]))];
+            let used = self.use_of(&command["name"]);
+            let arguments =
+                regex!(r"(?s)<command-args>(?<words>.+)</command-args>").captures(&text);
+            let said = arguments.filter(|_| !OWN_COMMANDS.contains(&used.name.as_str()));
+            let mut events = vec![Event::Used(used)];
+            events.extend(said.map(|said| Event::Said(said["words"].to_owned())));
+            return events;
         }
         if text.starts_with("<local-command-std") {
             return vec![Event::NoSkill];

@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::Number;
 
 use super::settings;
 use crate::core::{
@@ -71,12 +72,12 @@ struct Definition<'a> {
 #[serde(rename_all = "camelCase")]
 struct HookDefinition<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    additional_context_limit: Option<u64>,
+    additional_context_limit: Option<&'a Number>,
     r#async: bool,
     command: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     status_message: Option<&'a str>,
-    timeout: u64,
+    timeout: Number,
     r#type: &'a str,
 }
 
@@ -174,11 +175,11 @@ fn hash_of(event: &str, found: &Found) -> Option<String> {
     let definition = Definition {
         event_name: event,
         hooks: [HookDefinition {
-            additional_context_limit: hook.additional_context_limit,
+            additional_context_limit: hook.additional_context_limit.as_ref(),
             r#async: false,
             command: &hook.command,
             status_message: hook.status_message.as_deref(),
-            timeout: hook.timeout.unwrap_or(DEFAULT_TIMEOUT),
+            timeout: hook.timeout.clone().unwrap_or(DEFAULT_TIMEOUT.into()),
             r#type: "command",
         }],
         matcher: found.matcher,

@@ -173,6 +173,10 @@ impl Hooks for HookFiles {
         serde_json::json!({ "additionalContext": text }).to_string()
     }
 
+    fn transcript_lags(&self) -> bool {
+        true
+    }
+
     fn capacity(&self) -> Capacity {
         Capacity::Bytes(10_000)
     }
