@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::core::{
-    host::{Host, Inventory, Layout, Listing, View},
+    host::{Host, Inventory, Layout, Listing, View, catalog::Catalog},
     settings::Settings,
     sys::{env::Env, error::Result, file},
 };
@@ -121,8 +121,15 @@ impl Context {
         Listing::new(Arc::new(inventory), &self.capabilities)
     }
 
-    /// The catalogue budget that the user has set for this view.
-    pub(crate) fn budget(&self) -> Option<usize> {
-        self.settings.budgets.get(&self.view).copied()
+    /// Gives this view's catalogue a budget in characters, instead of its agent's or the settings'.
+    pub(crate) fn with_budget(&self, characters: usize) -> Self {
+        let mut context = self.clone();
+        context.settings.budgets.insert(self.view, characters);
+        context
+    }
+
+    /// The catalogue of a listing's view.
+    pub(crate) fn catalog<'a>(&'a self, listing: &'a Listing) -> Catalog<'a> {
+        Catalog::new(&self.env, listing, &self.settings.budgets)
     }
 }

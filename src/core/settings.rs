@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    host::View,
+    host::{View, catalog::Budgets},
     sys::{
         config_file::{self, Dialect},
         env::Env,
@@ -35,7 +35,7 @@ pub struct Settings {
     /// From an action's name to its keys.
     pub keys: BTreeMap<String, Vec<String>>,
     /// Catalogue budgets in characters, by view.
-    pub budgets: foldhash::HashMap<View, usize>,
+    pub budgets: Budgets,
     pub model: ModelSettings,
 }
 

@@ -14,10 +14,7 @@ use rayon::prelude::*;
 use super::keymap::Keymap;
 use crate::core::{
     deck::{Deck, marks::Marks},
-    host::{
-        Root, Scope, Skill, Status, Why,
-        catalog::{Catalog, Gauge},
-    },
+    host::{Root, Scope, Skill, Status, Why, catalog::Gauge},
     learn::inbox,
     optimize::policy::{self, Policy},
     skill::header::Kind,
@@ -63,6 +60,7 @@ pub struct Snapshot {
     pub order: Vec<usize>,
     /// Each scope, followed by its roots.
     pub groups: Vec<Group>,
+    /// The view's catalogue, or in the `all` view that of the fullest agent.
     pub gauge: Gauge,
     /// How many skills are shadowed.
     pub shadowed: usize,
@@ -82,8 +80,8 @@ impl Snapshot {
         let mut costs = vec![0; skills.len()];
         let mut gauge = Gauge::default();
         if state != ScanState::Partial {
-            let catalog = Catalog::new(&deck.listing, deck.context.budget());
-            gauge = catalog.gauge;
+            let catalog = deck.context.catalog(&deck.listing);
+            gauge = catalog.gauges().remove(0);
             for entry in &catalog.entries {
                 if let Some(index) = skills.element_offset(entry.skill) {
                     costs[index] = entry.cost;
@@ -142,6 +140,7 @@ impl Snapshot {
         self.deck.is_same_as(&other.deck)
             && self.marks == other.marks
             && self.inbox == other.inbox
+            && self.gauge == other.gauge
             && self.state == other.state
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     },
     core::{
         context::Context,
-        host::catalog::{self, Fit},
+        host::catalog::{Fit, Gauge},
         sys::{error::Result, outline::Tone},
     },
 };
@@ -23,8 +23,12 @@ pub struct Catalog {
 }
 
 pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit> {
+    let context = match args.budget {
+        Some(characters) => &context.with_budget(characters),
+        None => context,
+    };
     let listing = context.listing();
-    let catalog = catalog::Catalog::new(&listing, args.budget.or(context.budget()));
+    let catalog = context.catalog(&listing);
     if console.wants_json {
         console.json(&json::skills::Catalog::new(context.view, &catalog));
         return Ok(Exit::Done);
@@ -32,7 +36,12 @@ pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<E
 
     for entry in &catalog.entries {
         let cost = format!("{:>5}  ", entry.cost);
-        let text = entry.text.replace('\n', "\n       ");
+        let shown = if entry.text.is_empty() {
+            entry.skill.name()
+        } else {
+            &entry.text
+        };
+        let text = shown.replace('\n', "\n       ");
         let cut = if entry.fit == Fit::Whole {
             String::new()
         } else {
@@ -47,11 +56,21 @@ pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<E
             ],
         );
     }
-    let tone = if catalog.gauge.is_over() {
+    print_gauge(console, "", &catalog.gauge);
+    for gauge in catalog.agents() {
+        print_gauge(console, &format!("{}: ", gauge.view.rules().title), &gauge);
+    }
+    Ok(Exit::Done)
+}
+
+fn print_gauge(console: &mut Console, label: &str, gauge: &Gauge) {
+    let tone = if gauge.is_over() {
         Tone::Warning
     } else {
         Tone::Plain
     };
-    console.toned(Stream::Out, tone, &catalog.summary());
-    Ok(Exit::Done)
+    console.toned(Stream::Out, tone, &format!("{label}{}", gauge.summary()));
+    for note in gauge.notes() {
+        console.toned(Stream::Out, Tone::Quiet, &format!("  {note}"));
+    }
 }

@@ -190,11 +190,38 @@ impl<'a> Rendered<'a> {
 #[derive(Serialize)]
 pub struct Catalog<'a> {
     host: View,
-    total: usize,
-    budget: Option<usize>,
-    over_budget: bool,
+    /// In the `all` view, this is the fullest agent's.
+    #[serde(flatten)]
+    gauge: CatalogGauge,
+    /// In the `all` view, each present agent that has a budget, the fullest first.
+    agents: Vec<CatalogGauge>,
     skills: Vec<CatalogEntry<'a>>,
     text: String,
+}
+
+#[derive(Serialize)]
+struct CatalogGauge {
+    measured_for: View,
+    total: usize,
+    bundled: usize,
+    budget: Option<usize>,
+    budget_basis: Option<String>,
+    over_budget: bool,
+    cut: usize,
+}
+
+impl From<&catalog::Gauge> for CatalogGauge {
+    fn from(gauge: &catalog::Gauge) -> Self {
+        Self {
+            measured_for: gauge.view,
+            total: gauge.total,
+            bundled: gauge.bundled,
+            budget: gauge.limit(),
+            budget_basis: gauge.budget.as_ref().map(|budget| budget.basis.clone()),
+            over_budget: gauge.is_over(),
+            cut: gauge.cut,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -213,11 +240,11 @@ impl<'a> Catalog<'a> {
             cost: entry.cost,
             fate: entry.fit,
         };
+        let agents = catalog.agents();
         Self {
             host: view,
-            total: catalog.gauge.total,
-            budget: catalog.gauge.budget,
-            over_budget: catalog.gauge.is_over(),
+            gauge: agents.first().unwrap_or(&catalog.gauge).into(),
+            agents: agents.iter().map(Into::into).collect(),
             skills: catalog.entries.iter().map(row).collect(),
             text: catalog.text(),
         }

@@ -72,7 +72,7 @@ impl Inventory {
             let key = (root.path.clone(), root.kind);
             let start = found.places.len();
             if !root.path.is_dir() {
-                look_at_non_folder(root, &walker, &mut found);
+                look_at_non_folder(root, &mut found);
                 by_root.insert(key, start..found.places.len());
                 continue;
             }
@@ -220,9 +220,10 @@ fn walk_in_parallel(walker: &Walker, root: &Folder, entries: &[Entry], found: &m
 }
 
 /// Handles a root that is no folder. Most are simply absent, which is no problem.
-fn look_at_non_folder(root: &Root, walker: &Walker, found: &mut Found) {
-    if root.kind == Kind::Command && root.plugin.is_some() && root.path.is_file() {
-        found.places.push(walker.lone_file(&root.path));
+fn look_at_non_folder(root: &Root, found: &mut Found) {
+    let is_plugin_command = root.kind == Kind::Command && root.plugin.is_some();
+    if is_plugin_command && (root.content().is_some() || root.path.is_file()) {
+        found.places.push(Place::of_lone_command(root));
     } else if root.path.is_symlink() && !root.path.exists() {
         let problem = Problem::new(Code::BrokenLink, "this root is a link that leads nowhere");
         found.problems.push(problem.in_file(&root.path));

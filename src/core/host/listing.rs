@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
-    Host, Inventory, Skill, Status, View, Why,
+    Host, Inventory, Skill, Status, View, Why, naming,
     resolve::{self, Verdict, Verdicts},
 };
 use crate::core::{
@@ -37,7 +37,7 @@ pub struct Listing {
     /// The skills in the view's order of precedence, and then those outside its roots.
     pub skills: Vec<Skill>,
     /// Every view's verdicts, by `View::index`.
-    verdicts: Vec<Verdicts>,
+    verdicts: Arc<[Verdicts]>,
     /// Positions in `skills`, by every name that a skill answers to.
     by_name: OnceLock<HashMap<Box<str>, Vec<usize>>>,
     /// Positions in `skills`, by the path and by the real path.
@@ -48,19 +48,34 @@ impl Listing {
     /// Applies every view's rules to a scan, and lists the skills of the view that the scan was for.
     pub fn new(inventory: Arc<Inventory>, capabilities: &[String]) -> Self {
         let views: Vec<_> = View::every().collect();
-        let verdicts = views
+        let verdicts: Vec<_> = views
             .into_par_iter()
             .map(|view| resolve::resolve(&inventory, view, capabilities))
             .collect();
-        let mut listing = Self {
-            view: inventory.layout.view,
+        let mut listing = Self::without_skills(inventory.layout.view, inventory, verdicts.into());
+        listing.skills = listing.list_skills();
+        listing
+    }
+
+    fn without_skills(view: View, inventory: Arc<Inventory>, verdicts: Arc<[Verdicts]>) -> Self {
+        Self {
+            view,
             inventory,
             skills: Vec::new(),
             verdicts,
             by_name: OnceLock::new(),
             by_path: OnceLock::new(),
-        };
-        listing.skills = listing.list_skills();
+        }
+    }
+
+    /// The skills that another view loads, from the same scan.
+    pub fn loaded_in(&self, view: View) -> Self {
+        let mut listing = Self::without_skills(view, self.inventory.clone(), self.verdicts.clone());
+        for verdict in self.verdicts_in_order(view) {
+            if verdict.why.status().is_loaded() {
+                listing.skills.push(self.skill(view, verdict));
+            }
+        }
         listing
     }
 
@@ -133,7 +148,13 @@ impl Listing {
         }
 
         Skill {
-            name: resolve::name_in(view.rules(), &root, place).into(),
+            name: naming::full_name(
+                view.rules().identity,
+                &root,
+                place,
+                verdict.prefix.as_deref(),
+            )
+            .into(),
             path: place.path.clone(),
             file: place.file.clone(),
             root,

@@ -8,11 +8,17 @@ use std::{
 use super::{
     Host, Root, Skill, View,
     layout::{self, Reach},
+    naming::EnclosingPlugins,
+    rules::Prefix,
     settings::Reader,
 };
 use crate::core::{
     host::switches::{Position, Switches},
-    skill::{file::SKILL_FILE, header::Kind, loader::is_safe_name},
+    skill::{
+        file::{SKILL_FILE, SkillFile},
+        header::Kind,
+        loader::is_safe_name,
+    },
     sys::{env::Env, file},
 };
 
@@ -46,6 +52,26 @@ impl Lookup {
             if let Some(path) = possible_paths(root, name)
                 .into_iter()
                 .find(|path| path.is_file())
+            {
+                return Some(self.skill_in(root, &path));
+            }
+        }
+        self.by_name_below_manifest(name)
+    }
+
+    /// Finds a skill outside the plugins that has a prefix all the same, because it really lies in a plugin's folder.
+    fn by_name_below_manifest(&self, name: &str) -> Option<Skill> {
+        let Prefix::NearestManifest(name_in) = self.view.rules().prefix else {
+            return None;
+        };
+        let (prefix, bare) = name.split_once(':')?;
+        for root in &self.roots {
+            let path = root.path.join(bare).join(SKILL_FILE);
+            if let Ok(real) = path.canonicalize()
+                && EnclosingPlugins::default()
+                    .of_skill(file::parent(&real), name_in)
+                    .as_deref()
+                    == Some(prefix)
             {
                 return Some(self.skill_in(root, &path));
             }
@@ -99,14 +125,19 @@ impl Lookup {
 fn possible_paths(root: &Root, name: &str) -> Vec<PathBuf> {
     let bare = root.without_plugin_prefix(name);
     match root.kind {
-        Kind::Skill if root.plugin.is_some() && root.path.ends_with(bare) => {
-            // A plugin's manifest may name the skill's own folder as a root.
-            vec![
-                root.path.join(SKILL_FILE),
-                root.path.join(bare).join(SKILL_FILE),
-            ]
+        // A plugin's root may be the folder of one skill, which goes by its `name`.
+        Kind::Skill if root.plugin.is_some() && is_root_of(root, bare) => {
+            vec![root.path.join(SKILL_FILE)]
         }
         Kind::Skill => vec![root.path.join(bare).join(SKILL_FILE)],
+        Kind::Command
+            if root
+                .declared
+                .as_ref()
+                .is_some_and(|command| command.name == bare) =>
+        {
+            vec![root.path.clone()]
+        }
         Kind::Command => {
             let nested = bare.replace(':', "/");
             vec![
@@ -115,4 +146,12 @@ fn possible_paths(root: &Root, name: &str) -> Vec<PathBuf> {
             ]
         }
     }
+}
+
+/// Whether a root is itself the skill of this name.
+fn is_root_of(root: &Root, name: &str) -> bool {
+    let path = root.path.join(SKILL_FILE);
+    path.is_file()
+        && (root.path.ends_with(name)
+            || SkillFile::load(&path, Kind::Skill).header.name.as_deref() == Some(name))
 }

@@ -13,6 +13,7 @@ mod inventory;
 mod layout;
 mod listing;
 pub mod lookup;
+mod naming;
 pub mod permissions;
 pub mod plugins;
 pub mod prompt;

@@ -4,7 +4,7 @@ use super::{
     Host,
     rules::{Base, RootRule, UserBase},
 };
-use crate::core::skill::header::Kind;
+use crate::core::{skill::header::Kind, sys::env::SystemFolder};
 
 #[test]
 fn the_host_reference_is_current() {
@@ -35,10 +35,7 @@ fn section(host: Host) -> String {
         .map(|route| route.to_string())
         .collect();
     skips.extend(rules.skips.iter().map(|file_trait| file_trait.to_string()));
-    let budget = match agent.catalog.budget() {
-        Some(budget) => format!("{budget} characters"),
-        None => "none known".to_owned(),
-    };
+    let budget = agent.catalog.budget_rule();
     section += &format!("\n- **Depth:** {}.\n", rules.walk.depth);
     section += &format!("- **Identity:** {}.\n", rules.identity);
     section += &format!("- **Two of one name:** {}.\n", rules.collision);
@@ -53,16 +50,19 @@ fn describe_root(root: &RootRule) -> String {
     let mut words = match root.base {
         Base::Project => format!("`{path}`"),
         Base::Upward => format!("`{path}`, from the project folder up to the git root"),
-        Base::Parents => format!("`{path}` in the folders above the project, up to the git root"),
+        Base::MainCheckout => format!("`{path}` of the main checkout, in a worktree that has none"),
         Base::Subtree => format!("`{path}` up to five levels below the project"),
         Base::User(base) => describe_user_root(base, path),
         Base::Listed(var) => format!("`${var}/{path}`"),
-        Base::System => format!("`/etc/{path}`"),
+        Base::System(folder) => describe_system_root(folder, path),
         Base::Configured => "the folders that its settings add".into(),
         Base::Plugins => "its plugins".into(),
     };
     if root.kind == Kind::Command {
         words += ", as command files";
+    }
+    if root.is_flat {
+        words += " without subfolders";
     }
     if !root.unless.is_empty() {
         words += &format!(", unless `{}` is set", root.unless.join("` or `"));
@@ -76,5 +76,14 @@ fn describe_user_root(base: UserBase, path: &str) -> String {
     match base.var {
         Some(var) => format!("`{folder}/{path}` (`{var}` replaces `{folder}`)"),
         None => format!("`{folder}/{path}`"),
+    }
+}
+
+fn describe_system_root(folder: SystemFolder, path: &str) -> String {
+    let in_etc = format!("/etc/{}", folder.in_etc);
+    if in_etc == folder.on_macos {
+        format!("`{in_etc}/{path}`")
+    } else {
+        format!("`{in_etc}/{path}` (on macOS, in `{}`)", folder.on_macos)
     }
 }

@@ -1,12 +1,13 @@
 //! Applying one view's rules to the inventory: which files it loads, and by what names.
 
-use std::{borrow::Cow, collections::hash_map::Entry, path::Path, sync::Arc};
+use std::{borrow::Cow, collections::hash_map::Entry, sync::Arc};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Inventory, Root, Status, View, Why,
-    rules::{Collision, Gating, Identity, Route, Rules},
+    naming::{self, EnclosingPlugins},
+    rules::{Collision, Gating, Identity, Prefix, Rules},
     switches::Position,
     walk::Place,
 };
@@ -14,9 +15,6 @@ use crate::core::{
     skill::header::{FileTrait, Kind},
     sys::file,
 };
-
-/// The characters that `Identity::FileSafeName` replaces.
-const UNSAFE_IN_FILE_NAMES: [char; 9] = [':', '\\', '/', '<', '>', '*', '?', '"', '|'];
 
 /// What a view makes of one real file, by the way to it that fares best.
 #[derive(Clone)]
@@ -26,6 +24,8 @@ pub struct Verdict {
     /// The position of that way in the inventory's places.
     pub place: u32,
     pub why: Why,
+    /// The plugin's name that stands in front of its own.
+    pub prefix: Option<Arc<str>>,
 }
 
 /// A view's verdicts, at the position of each file's first place. A file outside the view's roots has none.
@@ -40,6 +40,8 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
         capabilities,
         verdicts: vec![None; count],
         winners: HashMap::with_capacity_and_hasher(count, Default::default()),
+        names_of_several_plugins: names_of_several_plugins(inventory, view),
+        enclosing_plugins: EnclosingPlugins::default(),
     };
     for (root, root_position) in inventory.layout.roots(view).iter().zip(0..) {
         for position in inventory.places_in(root) {
@@ -56,6 +58,8 @@ struct Resolver<'a> {
     verdicts: Verdicts,
     /// For each name, the position of the place that took it first.
     winners: HashMap<Cow<'a, str>, usize>,
+    names_of_several_plugins: HashSet<Cow<'a, str>>,
+    enclosing_plugins: EnclosingPlugins,
 }
 
 impl Resolver<'_> {
@@ -73,17 +77,49 @@ impl Resolver<'_> {
             return;
         }
 
-        let why = self.judge(root, position);
+        let prefix = self.prefix(root, &self.inventory.places[position]);
+        let why = self.judge(root, position, prefix.as_deref());
         if earlier.is_none_or(|status| why.status() < status) {
             self.verdicts[first] = Some(Verdict {
                 root: root_position,
                 place: position as u32,
                 why,
+                prefix,
             });
         }
     }
 
-    fn judge(&mut self, root: &Root, position: usize) -> Why {
+    /// The plugin's name that the view puts in front of a skill's.
+    fn prefix(&mut self, root: &Root, place: &Place) -> Option<Arc<str>> {
+        let layout = &self.inventory.layout;
+        let bare_name = || naming::bare_name(self.view.rules().identity, root, place);
+        let is_given = match (root.prefix, &root.plugin) {
+            // This costs a look at each skill's folder, so it is left out for an agent that nobody asks about.
+            (Prefix::NearestManifest(name_in), None) if layout.is_in_question(self.view) => {
+                return self
+                    .enclosing_plugins
+                    .of_skill(file::parent(&place.file.real), name_in);
+            }
+            (_, None) | (Prefix::Never, _) => false,
+            (Prefix::Always | Prefix::NearestManifest(_), Some(_)) => true,
+            (Prefix::AmongPlugins, Some(_)) => self.names_of_several_plugins.contains(&bare_name()),
+            (Prefix::WhereTaken, Some(plugin)) => {
+                let winner = self.winners.get(&bare_name());
+                winner.is_some_and(|winner| self.plugin_at(*winner) != Some(&plugin.name))
+            }
+        };
+        let plugin = root.plugin.as_ref()?;
+        is_given.then(|| plugin.name.as_str().into())
+    }
+
+    /// The name of the plugin in which a place that has been judged was found.
+    fn plugin_at(&self, position: usize) -> Option<&String> {
+        let verdict = self.verdicts[self.inventory.firsts[position] as usize].as_ref()?;
+        let root = &self.inventory.layout.roots(self.view)[verdict.root as usize];
+        root.plugin.as_ref().map(|plugin| &plugin.name)
+    }
+
+    fn judge(&mut self, root: &Root, position: usize, prefix: Option<&str>) -> Why {
         let inventory = self.inventory;
         let rules = self.view.rules();
         let place = &inventory.places[position];
@@ -91,7 +127,7 @@ impl Resolver<'_> {
             return why;
         }
 
-        let name = name_in(rules, root, place);
+        let name = naming::full_name(rules.identity, root, place, prefix);
         let switches = &inventory.layout.settings(self.view).switches;
         if let Position::Off(reason) = switches.position(&name, &place.file.real) {
             return Why::Off(reason.clone());
@@ -120,7 +156,7 @@ impl Resolver<'_> {
 fn why_skipped(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     let header = &place.file.header;
     if place.depth > root.walk.depth {
-        return Some(Why::TooDeep);
+        return Some(Why::TooDeep(root.walk.depth));
     }
     if let Some(route) = (place.route & root.walk.avoids).iter().next() {
         return Some(Why::Route(route));
@@ -128,13 +164,20 @@ fn why_skipped(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     if let Some(barrier) = &root.barrier {
         return Some(barrier.clone());
     }
-    if let Some(file_trait) = (header.traits & rules.skips).iter().next() {
+    let mut skips = rules.skips;
+    if place.file.kind == Kind::Command {
+        skips -= FileTrait::NoFrontmatter;
+    }
+    if let Some(file_trait) = (header.traits & skips).iter().next() {
         return Some(Why::FileTrait(file_trait));
     }
     if rules.identity == Identity::MatchingName
-        && header.name.as_deref() != Some(&folder_name(&place.path))
+        && header.name.as_deref() != Some(&naming::folder_name(&place.path))
     {
         return Some(Why::NameMismatch);
+    }
+    if rules.identity == Identity::HyphenatedName && !naming::has_plain_name(place) {
+        return Some(Why::UnusualName);
     }
     None
 }
@@ -159,44 +202,23 @@ fn why_gated(gating: Gating, root: &Root, place: &Place, given: &[String]) -> Op
     Some(Why::Lacks(Arc::from(needed)))
 }
 
-/// What a view calls the skill at a place.
-pub fn name_in<'a>(rules: &Rules, root: &Root, place: &'a Place) -> Cow<'a, str> {
-    let bare = match root.kind {
-        Kind::Command => command_name(root, place).into(),
-        Kind::Skill => skill_name(rules.identity, place),
-    };
-    match &root.plugin {
-        Some(plugin) if rules.prefixes_plugins => format!("{}:{bare}", plugin.name).into(),
-        _ => bare,
-    }
-}
-
-fn skill_name(identity: Identity, place: &Place) -> Cow<'_, str> {
-    match (identity, place.file.header.name.as_deref()) {
-        (Identity::Folder, _) => folder_name(&place.path),
-        (Identity::FileSafeName, Some(name)) if name.contains(UNSAFE_IN_FILE_NAMES) => {
-            name.replace(UNSAFE_IN_FILE_NAMES, "-").into()
+/// The names under which several plugins have a skill.
+fn names_of_several_plugins(inventory: &Inventory, view: View) -> HashSet<Cow<'_, str>> {
+    let rules = view.rules();
+    let mut first_plugins = HashMap::default();
+    let mut shared = HashSet::default();
+    for root in inventory.layout.roots(view) {
+        let (Some(plugin), Prefix::AmongPlugins) = (&root.plugin, root.prefix) else {
+            continue;
+        };
+        for place in &inventory.places[inventory.places_in(root)] {
+            if why_skipped(rules, root, place).is_none() {
+                let name = naming::bare_name(rules.identity, root, place);
+                if *first_plugins.entry(name.clone()).or_insert(&plugin.name) != &plugin.name {
+                    shared.insert(name);
+                }
+            }
         }
-        (_, Some(name)) => name.into(),
-        (Identity::NameOrRealFolder, None) if !place.route.contains(Route::LinkedFile) => {
-            folder_name(&place.file.real)
-        }
-        (_, None) => folder_name(&place.path),
     }
-}
-
-/// Names a command after its path in the root: `group/name.md` and `group/name/SKILL.md` are both `group:name`.
-fn command_name(root: &Root, place: &Place) -> String {
-    let named = match place.file.kind {
-        Kind::Skill => file::parent(&place.path).to_owned(),
-        Kind::Command => place.path.with_extension(""),
-    };
-    match named.strip_prefix(&root.path) {
-        Ok(inside) if !inside.as_os_str().is_empty() => inside.to_string_lossy().replace('/', ":"),
-        _ => file::name_of(&named).into_owned(),
-    }
-}
-
-fn folder_name(file: &Path) -> Cow<'_, str> {
-    file::name_of(file::parent(file))
+    shared
 }

@@ -4,7 +4,11 @@ use std::{path::PathBuf, sync::Arc};
 
 use serde::Serialize;
 
-use super::{View, Why, plugins::Plugin, rules::Walk};
+use super::{
+    View, Why,
+    plugins::{DeclaredCommand, Plugin},
+    rules::{Prefix, Walk},
+};
 use crate::core::skill::header::Kind;
 
 /// Whom a root belongs to. In the `all` view they win in this order.
@@ -44,10 +48,16 @@ pub struct Root {
     /// Whether it holds skills or command files.
     pub kind: Kind,
     pub scope: Scope,
+    /// Whether the agent's settings or a variable name it, rather than its own rules.
+    pub is_added: bool,
     /// How the view searches it.
     pub walk: Walk,
     /// The plugin that it belongs to.
     pub plugin: Option<Arc<Plugin>>,
+    /// When the plugin's name stands in front of its skills' names.
+    pub prefix: Prefix,
+    /// What the plugin's manifest says of the one command that this root is.
+    pub declared: Option<Arc<DeclaredCommand>>,
     /// Why nothing in it is loaded, if that is so.
     pub barrier: Option<Why>,
 }
@@ -60,9 +70,17 @@ impl Root {
             kind,
             scope,
             walk: View::All.rules().walk,
+            is_added: false,
             plugin: None,
+            prefix: Prefix::Never,
+            declared: None,
             barrier: None,
         }
+    }
+
+    /// The text of a command that has no file, because its plugin's manifest spells it out.
+    pub(super) fn content(&self) -> Option<&str> {
+        self.declared.as_ref()?.content.as_deref()
     }
 
     /// A skill's name without this root's `plugin:` prefix.

@@ -1,13 +1,13 @@
 //! The vocabulary in which an agent says where it looks for skills and which files it loads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use enumset::{EnumSet, EnumSetType, enum_set};
 
 use super::Scope;
 use crate::core::{
     skill::header::{FileTrait, Kind},
-    sys::env::Env,
+    sys::env::{Env, SystemFolder},
 };
 
 /// How one agent finds its skills. `docs/hosts.md` is generated from these.
@@ -29,8 +29,8 @@ pub struct Rules {
     pub walk: Walk,
     /// What it calls a skill.
     pub identity: Identity,
-    /// Whether a plugin's skills are named `plugin:skill`.
-    pub prefixes_plugins: bool,
+    /// When it calls a skill `plugin:skill`.
+    pub prefix: Prefix,
     /// What it does with two skills of one name.
     pub collision: Collision,
     /// A file with any of these is not loaded.
@@ -100,16 +100,16 @@ pub enum Base {
     Project,
     /// The project folder and its ancestors, nearest first.
     Upward,
-    /// The ancestors alone.
-    Parents,
+    /// In a linked worktree that lacks this root, the top of the main checkout.
+    MainCheckout,
     /// Folders below the project. Only the host's own view looks for them.
     Subtree,
     /// A folder of the user's.
     User(UserBase),
     /// The comma-separated folders that this variable names.
     Listed(&'static str),
-    /// The machine's settings folder, usually `/etc`.
-    System,
+    /// The agent's folder for the whole machine.
+    System(SystemFolder),
     /// The roots that the agent's settings add.
     Configured,
     /// The roots of the agent's plugins.
@@ -130,6 +130,8 @@ pub struct RootRule {
     pub unless: &'static [&'static str],
     /// What is not loaded here, beside what the agent never loads.
     pub avoids: EnumSet<Route>,
+    /// Whether only the files that lie directly in it are loaded.
+    pub is_flat: bool,
 }
 
 /// The rule for a root of skills.
@@ -141,6 +143,7 @@ pub const fn skills(base: Base, path: &'static str) -> RootRule {
         scope: None,
         unless: &[],
         avoids: EnumSet::empty(),
+        is_flat: false,
     }
 }
 
@@ -149,6 +152,14 @@ impl RootRule {
     pub const fn of_commands(self) -> Self {
         Self {
             kind: Kind::Command,
+            ..self
+        }
+    }
+
+    /// The same root, without the folders in it.
+    pub const fn flat(self) -> Self {
+        Self {
+            is_flat: true,
             ..self
         }
     }
@@ -195,6 +206,8 @@ pub enum Route {
     InRoot,
     #[strum(to_string = "lies inside another skill")]
     InsideSkill,
+    #[strum(to_string = "lies below a root that has a SKILL.md of its own")]
+    UnderRootSkill,
     #[strum(to_string = "lies in a dot-folder")]
     DotFolder,
     #[strum(to_string = "lies in a linked folder")]
@@ -223,6 +236,7 @@ pub struct Walk {
 /// What an agent calls a skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Identity {
+    /// A plugin's skill that is a root by itself goes by its `name`, since that folder may be named after a version.
     #[strum(to_string = "the folder's name; a differing `name` is an alias")]
     Folder,
     #[strum(to_string = "`name`, else the folder's name")]
@@ -234,6 +248,33 @@ pub enum Identity {
     FileSafeName,
     #[strum(to_string = "`name`, which must equal the folder's name")]
     MatchingName,
+    /// Commands are named in this way too. A name is refused unless it is plain.
+    #[strum(
+        to_string = "`name`, else the folder's or the command file's name, with hyphens for spaces"
+    )]
+    HyphenatedName,
+}
+
+/// When a skill's name has its plugin's in front, as in `plugin:skill`.
+#[derive(Debug, Clone, Copy)]
+pub enum Prefix {
+    Never,
+    /// Every skill of a plugin has it.
+    Always,
+    /// Any skill has it that really lies below a plugin's manifest, whatever root it is found in. The function names
+    /// the plugin whose manifest a folder holds.
+    NearestManifest(fn(&Path) -> Option<String>),
+    /// It tells apart the skills that several plugins have under one name.
+    AmongPlugins,
+    /// A plugin's skill has it only where its plain name is taken, as in the `all` view.
+    WhereTaken,
+}
+
+impl Prefix {
+    /// Whether no skill of a plugin goes without it.
+    pub fn is_always_given(self) -> bool {
+        matches!(self, Self::Always | Self::NearestManifest(_))
+    }
 }
 
 /// What an agent does with two skills of one name.

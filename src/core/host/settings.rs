@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Reason,
+    catalog::CatalogSettings,
     plugins::Plugin,
-    switches::{Position, Switch, Switches, Target},
+    switches::{Keeper, Position, Switch, Switches, Target},
 };
 use crate::core::{
     remedy::Remedy,
@@ -32,10 +33,11 @@ pub struct HostSettings {
     pub plugins: Vec<Plugin>,
     /// Why the host reads none of the project's roots, if that is so.
     pub project_barred: Option<Arc<Reason>>,
-    /// A catalogue budget that the user has given the host, in characters.
-    pub budget: Option<usize>,
-    /// Whether the catalogue has names only.
-    pub omits_descriptions: bool,
+    /// Why it reads none of the user's own roots, if that is so.
+    pub user_barred: Option<Arc<Reason>>,
+    /// The roots that a setting switches off, and why.
+    pub roots_off: Vec<(PathBuf, Arc<Reason>)>,
+    pub catalog: CatalogSettings,
 }
 
 /// Stands in for reading the settings of a host that has none about skills.
@@ -79,10 +81,29 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Lists what is in a folder, by name.
+    pub(super) fn children(&mut self, folder: &Path) -> Vec<PathBuf> {
+        self.consulted_folders.push(folder.to_owned());
+        file::children(folder)
+    }
+
+    /// Whether there is something at a path.
+    pub(super) fn exists(&mut self, path: &Path) -> bool {
+        self.consulted.push(path.to_owned());
+        path.exists()
+    }
+
+    /// The first of some paths in a folder at which there is something.
+    pub(super) fn first_of(&mut self, folder: &Path, paths: &[&str]) -> Option<PathBuf> {
+        paths
+            .iter()
+            .map(|path| folder.join(path))
+            .find(|path| self.exists(path))
+    }
+
     /// Lists the folders in a folder.
     pub(super) fn subfolders(&mut self, folder: &Path) -> Vec<PathBuf> {
-        self.consulted_folders.push(folder.to_owned());
-        let mut children = file::children(folder);
+        let mut children = self.children(folder);
         children.retain(|child| child.is_dir());
         children
     }
@@ -109,6 +130,7 @@ impl<'a> Reader<'a> {
             position: Position::Off(self.off_by(setting, file, remedy)),
             word: None,
             file: file.to_owned(),
+            keeper: Keeper::Skilldeck,
         }
     }
 }

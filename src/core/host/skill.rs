@@ -13,7 +13,7 @@ use crate::core::{
         lint,
         problem::Problem,
     },
-    sys::{env::Env, error::Result, file},
+    sys::{env::Env, error::Result, file, text},
 };
 
 /// A title names at most this many skills, and counts any more.
@@ -75,9 +75,18 @@ impl Skill {
     /// The same skill, with its file read again.
     pub(crate) fn reread(&self) -> Self {
         let mut skill = self.clone();
-        if self.file.is_readable() {
+        if self.file.is_readable() && self.root.declared.is_none() {
             skill.file = Arc::new(SkillFile::load(&self.path, self.file.kind));
         }
+        skill
+    }
+
+    /// The same skill, as if its frontmatter gave this description.
+    pub(crate) fn with_description(&self, description: &str) -> Self {
+        let mut skill = self.clone();
+        Arc::make_mut(&mut skill.file)
+            .header
+            .set_description(description);
         skill
     }
 
@@ -165,7 +174,15 @@ impl Skill {
 
     /// Reads the text of its file.
     pub(crate) fn source(&self) -> Result<String> {
-        file::read_text(&self.file.real)
+        Ok(text::decode(&self.bytes()?).text.into_owned())
+    }
+
+    /// Reads its file. A command that a manifest spells out has none, and gives that text.
+    pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
+        match self.root.content() {
+            Some(content) => Ok(content.into()),
+            None => file::read(&self.file.real),
+        }
     }
 
     /// Names some skills in the title of a change.

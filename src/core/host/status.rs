@@ -96,14 +96,16 @@ pub enum Why {
     Barred(Arc<Reason>),
     /// It lies in none of the host's roots.
     Elsewhere,
-    /// It lies deeper in its root than the host looks.
-    TooDeep,
+    /// It lies deeper in its root than the host looks, which is this many folders.
+    TooDeep(u8),
     /// The host skips files that are reached in this way.
     Route(Route),
     /// The host skips files that are written in this way.
     FileTrait(FileTrait),
     /// The host wants its name to equal its folder's.
     NameMismatch,
+    /// The host refuses the name that it would have.
+    UnusualName,
 }
 
 impl Why {
@@ -116,7 +118,8 @@ impl Why {
             Self::Off(_) => Status::Disabled,
             Self::Barred(_)
             | Self::Elsewhere
-            | Self::TooDeep
+            | Self::TooDeep(_)
+            | Self::UnusualName
             | Self::Route(_)
             | Self::FileTrait(_)
             | Self::NameMismatch => Status::Skipped,
@@ -151,8 +154,12 @@ impl Why {
                     host: view.to_string(),
                 },
             ),
-            Self::TooDeep => {
-                let depth = text::count(view.rules().walk.depth.into(), "folder");
+            Self::TooDeep(0) => Reason::new(
+                format!("{host} reads no subfolders of this root"),
+                "Move the file up, directly into the root.",
+            ),
+            Self::TooDeep(depth) => {
+                let depth = text::count((*depth).into(), "folder");
                 Reason::new(
                     format!("{host} looks only {depth} deep in a root"),
                     "Move its folder up, directly into the root.",
@@ -168,6 +175,12 @@ impl Why {
             Self::FileTrait(file_trait) => Reason::new(
                 format!("{host} skips a file that {file_trait}"),
                 Remedy::CheckAndRepair,
+            ),
+            Self::UnusualName => Reason::new(
+                format!(
+                    "{host} skips a skill whose name is not up to 64 ASCII letters, digits, hyphens, underscores, dots, colons and spaces, with a letter or digit first"
+                ),
+                "Give it such a name in its frontmatter.",
             ),
             Self::NameMismatch => Reason::new(
                 format!("{host} skips a skill whose name differs from its folder's"),
@@ -190,6 +203,7 @@ fn route_advice(route: Route) -> &'static str {
     match route {
         Route::LinkedFile => "Link its folder instead of the file.",
         Route::LinkedFolder => "Copy the folder instead of linking it.",
+        Route::UnderRootSkill => "Move that SKILL.md into a folder of its own, beside this one.",
         Route::OtherCase => "Rename the file to SKILL.md.",
         Route::InRoot | Route::InsideSkill | Route::DotFolder | Route::Synced => {
             "Move it into a plainly named folder directly in the root."

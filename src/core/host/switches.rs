@@ -42,6 +42,16 @@ pub struct Switch {
     /// The value as it is written, for an entry that has one and is not off.
     pub word: Option<String>,
     pub file: PathBuf,
+    pub keeper: Keeper,
+}
+
+/// Who can change a switch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Keeper {
+    Skilldeck,
+    /// It stands where skilldeck does not write, and overrules what skilldeck would.
+    User,
+    Administrator,
 }
 
 impl Switch {
@@ -52,7 +62,32 @@ impl Switch {
             position,
             word: Some(word.to_owned()),
             file: file.to_owned(),
+            keeper: Keeper::Skilldeck,
         }
+    }
+
+    /// The same entry, as the administrator's if its file is.
+    pub(super) fn managed_if(self, is_managed: bool) -> Self {
+        if is_managed {
+            self.kept_by(Keeper::Administrator)
+        } else {
+            self
+        }
+    }
+
+    /// The same entry, for someone else to change.
+    pub(super) fn kept_by(mut self, keeper: Keeper) -> Self {
+        let advice = match keeper {
+            Keeper::Skilldeck => return self,
+            Keeper::User => "Change that setting.",
+            Keeper::Administrator => {
+                "The machine's own settings are for its administrator to change."
+            }
+        };
+        if let Position::Off(reason) = &mut self.position {
+            *reason = Arc::new(Reason::new(reason.text.clone(), advice));
+        }
+        Self { keeper, ..self }
     }
 
     /// Whether it keeps its skills from being loaded.
@@ -186,7 +221,7 @@ pub enum Value {
 }
 
 /// How an agent spells `Value::On` and `Value::Off`.
-pub(super) struct Words {
+pub struct Words {
     pub on: &'static str,
     pub off: &'static str,
 }

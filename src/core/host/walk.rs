@@ -11,7 +11,7 @@ use enumset::EnumSet;
 use foldhash::HashMap;
 use rustix::fs::OFlags;
 
-use super::rules::Route;
+use super::{Root, rules::Route};
 use crate::core::{
     change::STAGING,
     skill::{
@@ -35,6 +35,30 @@ pub struct Place {
     pub depth: u8,
     /// What is unusual about the way there.
     pub route: EnumSet<Route>,
+}
+
+impl Place {
+    /// The place of a root that is a single command, as a plugin's manifest may name one or spell it out.
+    pub fn of_lone_command(root: &Root) -> Self {
+        let declared = root.declared.as_deref();
+        let mut file = match declared.and_then(|command| command.content.as_ref()) {
+            Some(content) => SkillFile::parse(
+                root.path.as_path().into(),
+                Kind::Command,
+                content.as_bytes(),
+            ),
+            None => SkillFile::load(&root.path, Kind::Command),
+        };
+        if let Some(description) = declared.and_then(|command| command.description.as_ref()) {
+            file.header.set_description(description);
+        }
+        Self {
+            path: root.path.as_path().into(),
+            file: Arc::new(file),
+            depth: 0,
+            route: EnumSet::empty(),
+        }
+    }
 }
 
 /// What a walk has found so far.
@@ -76,11 +100,16 @@ pub struct Folder<'a> {
 impl Folder<'_> {
     /// The folder at which a walk starts.
     pub fn root(path: &Path) -> Self {
+        let route = if path.join(SKILL_FILE).is_file() {
+            Route::UnderRootSkill.into()
+        } else {
+            EnumSet::empty()
+        };
         Self {
             path: path.to_owned(),
             real: file::resolve(path),
             depth: 0,
-            route: EnumSet::empty(),
+            route,
             parent: None,
         }
     }
@@ -174,16 +203,6 @@ impl Walker<'_> {
             found
                 .problems
                 .push(problem.in_file(root.path.join(&entry.name)));
-        }
-    }
-
-    /// The place of a root that is a single file, as a plugin's manifest may name one.
-    pub fn lone_file(&self, path: &Path) -> Place {
-        Place {
-            path: path.into(),
-            file: Arc::new(SkillFile::load(path, self.kind)),
-            depth: 0,
-            route: EnumSet::empty(),
         }
     }
 
@@ -307,6 +326,7 @@ impl Walker<'_> {
         }
         if kind == Kind::Skill && depth == 0 {
             route |= Route::InRoot;
+            route -= Route::UnderRootSkill;
         }
         if kind == Kind::Skill && name != SKILL_FILE {
             route |= Route::OtherCase;

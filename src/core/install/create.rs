@@ -33,7 +33,7 @@ pub struct Request {
 /// Plans the skill's folder, and its links.
 pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installation> {
     let name = &request.name;
-    if !header::is_valid_name(name) {
+    if !header::is_valid_name(name) || !header::is_plain_name(name) {
         let error = Error::refused(format!("\"{name}\" is not a valid name"));
         return Err(error.hint("Use up to 64 lower-case letters, digits and inner hyphens."));
     }

@@ -219,7 +219,7 @@ pub fn folder_name(name: &str) -> String {
 
 /// The name of the folder to install a skill in. A valid skill name is taken as it is.
 fn name_to_install(skill_name: &str) -> Result<String> {
-    let name = if header::is_valid_name(skill_name) {
+    let name = if header::is_valid_name(skill_name) || header::is_plain_name(skill_name) {
         skill_name.to_owned()
     } else {
         folder_name(skill_name)

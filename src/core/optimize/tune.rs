@@ -171,7 +171,7 @@ pub fn tune(
     // A skill whose description cannot be replaced is refused before a model is asked.
     with_description(&trial.source, &original)?;
 
-    let evaluation = test.run(env, &original, &queries.training, task)?;
+    let evaluation = test.run_with(env, &original, &queries.training, task)?;
     let mut training = Training::begin(&original, evaluation);
     for round in 1..=rounds {
         if training.is_perfect() {
@@ -181,17 +181,19 @@ pub fn tune(
         task.say(format!("Round {round} of {rounds}: asking {destination}"));
         let reply = model.ask(env, REWRITE_RULES, &training.question(name), task)?;
         let description = description_in(&reply);
-        let evaluation = test.run(env, &description, &queries.training, task)?;
+        let evaluation = test.run_with(env, &description, &queries.training, task)?;
         training.add(description, evaluation);
     }
 
-    let before = test.run(env, &original, &queries.held_out, task)?.score();
+    let before = test
+        .run_with(env, &original, &queries.held_out, task)?
+        .score();
     let (candidate, after) = if training.best_round == 0 {
         (trial.source.clone(), before)
     } else {
         let best = training.best_description();
         let candidate = with_description(&trial.source, best)?;
-        let after = test.run(env, best, &queries.held_out, task)?.score();
+        let after = test.run_with(env, best, &queries.held_out, task)?.score();
         (candidate, after)
     };
 

@@ -18,7 +18,6 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        file,
         task::Task,
         text,
     },
@@ -37,12 +36,7 @@ impl Prompt {
     /// Renders a skill in its view. `arguments` is what follows the skill's name, as typed.
     pub fn new(env: &Env, skill: &Skill, arguments: &str) -> Result<Self> {
         refuse_gated(env, skill)?;
-        Ok(Self::of_text(
-            env,
-            skill,
-            &file::read(&skill.file.real)?,
-            arguments,
-        ))
+        Ok(Self::of_text(env, skill, &skill.bytes()?, arguments))
     }
 
     /// Renders these bytes as if they were the skill's file.

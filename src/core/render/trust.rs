@@ -96,7 +96,7 @@ fn key(skill: &Skill) -> StoredPath {
 }
 
 fn fingerprint(skill: &Skill) -> Result<Fingerprint> {
-    let mut hashes = vec![hash::of(file::read(&skill.path)?)];
+    let mut hashes = vec![hash::of(skill.bytes()?)];
     if let Some(folder) = skill.folder() {
         let tree = Tree::read(folder, &[".git"])?;
         for (path, leaf) in &tree.leaves {

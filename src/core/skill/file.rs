@@ -32,7 +32,7 @@ thread_local! {
 }
 
 /// What a scan knows of one skill's file, whichever host or path leads to it.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct SkillFile {
     /// The file's path with links resolved. This is the skill's identity.
     pub real: Arc<Path>,

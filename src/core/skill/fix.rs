@@ -40,6 +40,7 @@ pub fn repair(bytes: &[u8], kind: Kind, folder: &str) -> Vec<u8> {
 
     let mut splices = quote_invalid_values(source, &layout);
     splices.extend(quote_metadata(source, &layout));
+    splices.extend(replace_odd_spaces(source, &layout));
     if layout.delimiters == Delimiters::Late {
         splices.push(remove_leading_blanks(source));
     }
@@ -77,6 +78,28 @@ fn quote_invalid_values(source: &str, layout: &Layout) -> Vec<Splice> {
                 replacement: yaml::quote(&value),
             });
         }
+    }
+    splices
+}
+
+/// Puts a plain space after each colon that has another kind, and quotes the value where it then needs that.
+fn replace_odd_spaces(source: &str, layout: &Layout) -> Vec<Splice> {
+    let mut splices = Vec::new();
+    for field in frontmatter::fields(source, layout) {
+        let Some(space) = frontmatter::odd_space(source, &field) else {
+            continue;
+        };
+        let written = &source[space.end..field.value.end];
+        splices.push(match Yaml::parse(&format!("key: {written}\n")) {
+            Ok(_) => Splice {
+                span: space,
+                replacement: " ".to_owned(),
+            },
+            Err(_) => Splice {
+                span: field.value,
+                replacement: format!(" {}", yaml::quote(&frontmatter::unfold(written))),
+            },
+        });
     }
     splices
 }

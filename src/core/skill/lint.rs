@@ -8,10 +8,9 @@ use pulldown_cmark::{Event, Parser, Tag};
 use super::{
     command::{self, Embedded, Syntax},
     frontmatter::{self, Field},
-    header::{FileTrait, Header},
+    header::{self, FileTrait, Header},
     markdown,
     problem::{Code, Problem},
-    yaml::Yaml,
 };
 use crate::core::sys::text::{self, regex};
 
@@ -40,6 +39,8 @@ const KNOWN_KEYS: &[&str] = &[
     "requires-capabilities",
     "requires-capability",
     "check_command",
+    "icon",
+    "color",
 ];
 
 /// How often one cause is reported at most, so that it cannot bury the others.
@@ -70,14 +71,19 @@ const HOST_DIFFERENCES: &[HostDifference] = &[
         message: "Wave skips a skill whose allowed-tools is a list",
     },
     HostDifference {
-        file_trait: FileTrait::DoubleHyphen,
+        file_trait: FileTrait::InvalidName,
         key: "name",
-        message: "Mewbo skips a name with two hyphens in a row",
+        message: "Copilot CLI, Wave and Mewbo skip a name that is not ASCII",
+    },
+    HostDifference {
+        file_trait: FileTrait::MistypedOption,
+        key: "argument-hint",
+        message: "Copilot CLI skips a skill unless its argument-hint is text, its allowed-tools are text or a list, and its switches are true or false",
     },
     HostDifference {
         file_trait: FileTrait::NameNotText,
         key: "name",
-        message: "OpenCode skips a name that YAML reads as a number",
+        message: "OpenCode and Copilot CLI skip a name that YAML reads as a number",
     },
     HostDifference {
         file_trait: FileTrait::DashesInside,
@@ -103,7 +109,7 @@ pub fn thorough(source: &str, header: &Header, exists: impl Fn(&Path) -> bool) -
 
     let mut problems = unknown_keys(&fields);
     problems.extend(host_differences(&fields, header));
-    problems.extend(descriptions_cut_short(source, &fields));
+
     problems.extend(invisible_characters(source));
     problems.extend(missing_files(source, layout.body, exists));
     problems.extend(commands(source, layout.body));
@@ -141,6 +147,14 @@ fn host_differences(fields: &[Field], header: &Header) -> Vec<Problem> {
     if header.problems.iter().any(is_about_length) {
         traits.remove(FileTrait::LongInBytes);
     }
+    // A name that the format forbids has an error already.
+    if header
+        .name
+        .as_deref()
+        .is_none_or(|name| !header::is_valid_name(name))
+    {
+        traits.remove(FileTrait::InvalidName);
+    }
 
     let mut problems = Vec::new();
     for difference in HOST_DIFFERENCES {
@@ -158,30 +172,6 @@ fn is_about_length(problem: &Problem) -> bool {
         problem.code,
         Code::DescriptionTooLong | Code::CompatibilityTooLong
     )
-}
-
-fn descriptions_cut_short(source: &str, fields: &[Field]) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    for field in fields {
-        if field.key == "description" && is_cut_by_comment(source, field) {
-            let message = "YAML reads the rest of the description, from #, as a comment";
-            problems.push(Problem::new(Code::Portability, message).at(field.line));
-        }
-    }
-    problems
-}
-
-/// Whether YAML keeps only the start of a value, because a `#` stands in it.
-fn is_cut_by_comment(source: &str, field: &Field) -> bool {
-    let written = source[field.value.clone()].trim();
-    if !written.contains(" #") {
-        return false;
-    }
-    let Ok(map) = Yaml::parse(&source[field.span.clone()]) else {
-        return false;
-    };
-    let kept = map.get(field.key).scalar();
-    kept.is_some_and(|kept| kept != written && written.starts_with(kept))
 }
 
 /// Reports the first invisible character of each line.

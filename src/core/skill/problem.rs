@@ -134,6 +134,8 @@ pub enum Code {
     StaleCopy,
     /// An agent's transcript or database cannot be read.
     TranscriptUnreadable,
+    /// YAML drops some words of the `description`.
+    DescriptionCut,
 }
 
 impl Code {
@@ -156,9 +158,10 @@ impl Code {
             | Self::DescriptionMissing
             | Self::DescriptionTooLong
             | Self::CompatibilityTooLong
-            | Self::NotText
-            | Self::MetadataNotText => Severity::Error,
-            Self::ByteOrderMark
+            | Self::NotText => Severity::Error,
+            Self::MetadataNotText
+            | Self::DescriptionCut
+            | Self::ByteOrderMark
             | Self::FileNameCase
             | Self::Misnamed
             | Self::NotLoaded
@@ -211,7 +214,7 @@ impl Code {
             Self::InvalidYaml => Remedy::QuoteValue,
             Self::DuplicateKey => "Keep one of the two.".into(),
             Self::NameMissing => Remedy::AddName,
-            Self::NameInvalid => "Use lower-case letters, digits and inner hyphens.".into(),
+            Self::NameInvalid => "Use lower-case letters and digits, with single hyphens between them.".into(),
             Self::NameTooLong => "Shorten the name and its folder to 64 characters.".into(),
             Self::NameMismatch => {
                 "Rename the folder or change the name, so that they are equal.".into()
@@ -221,7 +224,7 @@ impl Code {
             }
             Self::DescriptionTooLong => "Shorten the description to 1,024 characters.".into(),
             Self::CompatibilityTooLong => "Shorten it to 500 characters.".into(),
-            Self::NotText => "Put the value in quotes.".into(),
+            Self::NotText | Self::DescriptionCut => "Put the value in quotes.".into(),
             Self::MetadataNotText => Remedy::QuoteMetadata,
             Self::ByteOrderMark => "Save the file as UTF-8 without a byte order mark.".into(),
             Self::FileNameCase => "Rename the file to SKILL.md.".into(),

@@ -12,6 +12,15 @@ use super::{
     file, hash,
 };
 
+/// Where a program keeps its settings for the whole machine.
+#[derive(Debug, Clone, Copy)]
+pub struct SystemFolder {
+    /// Its name in `/etc`, or in the folder that `SKILLDECK_SYSTEM_DIR` names.
+    pub in_etc: &'static str,
+    /// Its whole path on macOS.
+    pub on_macos: &'static str,
+}
+
 /// The home, the project and the variables that every other call works from.
 #[derive(Debug, Clone)]
 pub struct Env {
@@ -63,6 +72,19 @@ impl Env {
         self.git_root.as_deref()
     }
 
+    /// The top of the repository's main checkout, if the project is in a linked worktree.
+    pub(crate) fn main_checkout(&self) -> Option<PathBuf> {
+        let top = self.git_root()?;
+        let pointer = file::read_text(&top.join(".git")).ok()?;
+        let own_git_folder = top.join(pointer.strip_prefix("gitdir:")?.trim());
+        // A submodule's git folder has no such file.
+        let common = file::read_text(&own_git_folder.join("commondir")).ok()?;
+        let git_folder = own_git_folder.join(common.trim()).canonicalize().ok()?;
+        git_folder
+            .ends_with(".git")
+            .then(|| file::parent(&git_folder).to_owned())
+    }
+
     /// The environment of the same user, working in another folder.
     pub(crate) fn in_project(&self, project: &Path) -> Result<Self> {
         Self::new(project, self.vars.clone())
@@ -88,9 +110,11 @@ impl Env {
 
     /// Whether a variable is set to a word that means yes.
     pub(crate) fn flag(&self, name: &str) -> bool {
-        let Some(value) = self.var(name) else {
-            return false;
-        };
+        self.var(name).is_some_and(Self::means_yes)
+    }
+
+    /// Whether a variable's value is a word that means yes.
+    pub(crate) fn means_yes(value: &str) -> bool {
         matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
     }
 
@@ -125,10 +149,13 @@ impl Env {
         }
     }
 
-    /// The folder of the settings that hold for every user of the machine.
-    pub(crate) fn system_dir(&self) -> PathBuf {
-        self.path_var("SKILLDECK_SYSTEM_DIR")
-            .unwrap_or_else(|| "/etc".into())
+    /// The folder of a program's settings that hold for every user of the machine.
+    pub(crate) fn system_folder(&self, folder: SystemFolder) -> PathBuf {
+        match self.path_var("SKILLDECK_SYSTEM_DIR") {
+            Some(instead) => instead.join(folder.in_etc),
+            None if cfg!(target_os = "macos") => folder.on_macos.into(),
+            None => Path::new("/etc").join(folder.in_etc),
+        }
     }
 
     /// The folder that an XDG variable names, or else its default below the home.

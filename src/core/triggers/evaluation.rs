@@ -3,9 +3,12 @@
 use serde::Serialize;
 
 use super::judge::Judge;
-use crate::core::sys::{
-    outline::{Section, Tone},
-    text,
+use crate::core::{
+    host::catalog::Fit,
+    sys::{
+        outline::{Section, Tone},
+        text,
+    },
 };
 
 /// How the judge's choice for one query compares with what should happen.
@@ -59,9 +62,10 @@ pub struct Evaluation {
     pub(super) judge: Judge,
     /// One ruling for each query, in the set's order.
     pub rulings: Vec<Ruling>,
-    /// Whether the budget cuts this skill's description, so that the real agent sees less than the
-    /// judge did.
-    pub over_budget: bool,
+    /// How much of the skill's entry fits in the catalogue's budget. The judge saw only that.
+    pub(super) fit: Fit,
+    /// Whether the catalogue shows any of the description.
+    pub(super) shows_description: bool,
 }
 
 impl Evaluation {
@@ -117,10 +121,16 @@ impl Evaluation {
         section.row("score", score);
         section.row("counts", counts);
         section.row("judge", self.judge.describe());
-        if self.over_budget {
-            let warning = "the catalogue is over its budget and cuts this description, which the \
-                           judge saw whole";
+        if self.fit != Fit::Whole {
+            let warning = format!(
+                "the catalogue is over its budget, so this skill was judged as the model gets it: {}",
+                self.fit
+            );
             section.toned("budget", warning, Tone::Warning);
+        } else if !self.shows_description {
+            let warning =
+                "this catalogue gives the skill's name alone, so its description played no part";
+            section.toned("catalogue", warning, Tone::Warning);
         }
         section
     }

@@ -1,6 +1,7 @@
 //! The judges that stand in for an agent, and how each chooses a skill for a query.
 
 use crate::core::{
+    host::catalog::Entry,
     model::Model,
     ranking::{index::Index, terms},
     sys::{env::Env, error::Result, task::Task},
@@ -39,13 +40,6 @@ impl Judge {
     }
 }
 
-/// A skill as a judge sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Choice<'a> {
-    pub(super) name: &'a str,
-    pub(super) description: &'a str,
-}
-
 /// The position of the document that matches a query best. The first wins a tie.
 ///
 /// A document that shares only a stray word with a long query is not chosen.
@@ -68,14 +62,20 @@ pub(super) fn choose_by_ranking(index: &Index, query: &str) -> Option<usize> {
 pub(super) fn choose_by_model(
     env: &Env,
     model: &Model,
-    choices: &[Choice],
+    choices: &[&Entry],
     query: &str,
     task: &Task,
 ) -> Result<Option<usize>> {
     // The lines are sorted, so that their order does not give away the skill under test.
     let mut lines: Vec<_> = choices
         .iter()
-        .map(|choice| format!("- {}: {}", choice.name, choice.description))
+        .map(|choice| {
+            if choice.text.is_empty() {
+                choice.skill.name()
+            } else {
+                &choice.text
+            }
+        })
         .collect();
     lines.sort();
 
@@ -85,7 +85,7 @@ pub(super) fn choose_by_model(
 }
 
 /// The skill that a reply names: as a whole, or else with its first such word before any "none".
-fn choice_in(reply: &str, choices: &[Choice]) -> Option<usize> {
+fn choice_in(reply: &str, choices: &[&Entry]) -> Option<usize> {
     if let Some(position) = position_of(reply.trim(), choices) {
         return Some(position);
     }
@@ -106,8 +106,8 @@ fn is_in_names(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '-' | '_' | ':')
 }
 
-fn position_of(name: &str, choices: &[Choice]) -> Option<usize> {
+fn position_of(name: &str, choices: &[&Entry]) -> Option<usize> {
     choices
         .iter()
-        .position(|choice| choice.name.eq_ignore_ascii_case(name))
+        .position(|choice| choice.skill.name().eq_ignore_ascii_case(name))
 }

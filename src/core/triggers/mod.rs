@@ -24,7 +24,6 @@ use crate::core::{
         error::{Error, Result},
         file,
         task::Task,
-        text,
     },
 };
 
@@ -86,10 +85,5 @@ pub fn evaluate(
         None => load(&default_path(skill))?,
     };
     let test = TriggerTest::new(context, listing, skill, request.judge.clone())?;
-    test.run(
-        &context.env,
-        &text::one_line(skill.description()),
-        &triggers,
-        task,
-    )
+    test.run(&context.env, &triggers, task)
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::{
     Trigger,
     evaluation::{Evaluation, Outcome, Ruling},
-    judge::{self, Choice, Judge},
+    judge::{self, Judge},
 };
 use crate::core::{
     context::Context,
     host::{
         Listing, Skill,
-        catalog::{Catalog, Fit},
+        catalog::{Catalog, Entry, Fit},
     },
     ranking::index::{Document, Index},
     remedy::Remedy,
@@ -19,77 +19,82 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         task::Task,
-        text,
     },
 };
 
 /// A view's catalogue, in which one skill's description can be swapped.
-pub struct TriggerTest {
-    /// The name of the skill under test.
-    name: String,
-    rivals: Vec<Rival>,
+pub struct TriggerTest<'a> {
+    catalog: Catalog<'a>,
+    /// The skill under test.
+    skill: &'a Skill,
     judge: Judge,
-    /// Whether the catalogue's budget cuts the description of the skill under test.
-    over_budget: bool,
 }
 
-/// A skill of the catalogue with another name than the one under test.
-struct Rival {
-    name: String,
-    description: String,
-    document: Arc<Document>,
-}
-
-impl Rival {
-    fn new(skill: &Skill) -> Self {
-        let description = text::one_line(skill.description());
-        Self {
-            name: skill.name().to_owned(),
-            document: document(skill.name(), &description),
-            description,
-        }
-    }
-}
-
-impl TriggerTest {
+impl<'a> TriggerTest<'a> {
     /// Sets a skill against the rest of a view's catalogue.
     ///
     /// A skill that the scan has found is refused if the catalogue leaves it out. One from
     /// elsewhere is tested as if it were in the catalogue.
-    pub fn new(context: &Context, listing: &Listing, skill: &Skill, judge: Judge) -> Result<Self> {
-        let catalog = Catalog::new(listing, context.budget());
-        let own_entry = catalog
+    pub fn new(
+        context: &'a Context,
+        listing: &'a Listing,
+        skill: &'a Skill,
+        judge: Judge,
+    ) -> Result<Self> {
+        let catalog = context.catalog(listing);
+        let is_listed = catalog
             .entries
             .iter()
-            .find(|entry| entry.skill.file.real == skill.file.real);
-        if own_entry.is_none() && !listing.inventory.paths_to(&skill.file.real).is_empty() {
+            .any(|entry| entry.skill.file.real == skill.file.real);
+        if !is_listed && !listing.inventory.paths_to(&skill.file.real).is_empty() {
             return Err(not_in_catalog(&context.env, skill));
         }
-
-        let rivals = catalog
-            .entries
-            .iter()
-            .filter(|entry| entry.skill.name() != skill.name())
-            .map(|entry| Rival::new(entry.skill))
-            .collect();
         Ok(Self {
-            name: skill.name().to_owned(),
-            rivals,
+            catalog,
+            skill,
             judge,
-            over_budget: own_entry.is_some_and(|entry| entry.fit != Fit::Whole),
         })
     }
 
-    /// Has the judge choose a skill for each query, with `description` for the skill under test.
-    pub fn run(
+    /// Like `run`, with another description for the skill under test.
+    pub fn run_with(
         &self,
         env: &Env,
         description: &str,
         triggers: &[Trigger],
         task: &Task,
     ) -> Result<Evaluation> {
-        let choices = self.choices(description);
-        let index = self.index(description);
+        self.judge_queries(
+            env,
+            &self.skill.with_description(description),
+            triggers,
+            task,
+        )
+    }
+
+    /// Has the judge choose a skill for each query.
+    pub fn run(&self, env: &Env, triggers: &[Trigger], task: &Task) -> Result<Evaluation> {
+        self.judge_queries(env, self.skill, triggers, task)
+    }
+
+    fn judge_queries(
+        &self,
+        env: &Env,
+        skill: &Skill,
+        triggers: &[Trigger],
+        task: &Task,
+    ) -> Result<Evaluation> {
+        let catalog = self.catalog.with_skill(skill);
+        let is_own = |entry: &&Entry| entry.skill.name() == skill.name();
+        let own_entry = catalog.entries.iter().find(is_own);
+        let mut choices: Vec<_> = catalog
+            .entries
+            .iter()
+            .filter(|entry| entry.fit != Fit::Dropped)
+            .collect();
+        // The skill under test comes last, so that it loses a tie.
+        choices.sort_by_key(is_own);
+        let index = index_of(&choices);
 
         let mut rulings = Vec::new();
         for (done, trigger) in triggers.iter().enumerate() {
@@ -100,54 +105,31 @@ impl TriggerTest {
                 Judge::Proxy => judge::choose_by_ranking(&index, query),
                 Judge::Model(model) => judge::choose_by_model(env, model, &choices, query, task)?,
             };
-            rulings.push(ruling(trigger, &choices, chosen));
+            rulings.push(ruling(
+                trigger,
+                skill,
+                chosen.map(|position| choices[position].skill),
+            ));
         }
-
         Ok(Evaluation {
             judge: self.judge.clone(),
             rulings,
-            over_budget: self.over_budget,
+            fit: own_entry.map_or(Fit::Dropped, |entry| entry.fit),
+            shows_description: own_entry.is_some_and(|entry| !entry.description.is_empty()),
         })
     }
-
-    /// The skills to choose from. The one under test is the last, so that it loses a tie.
-    fn choices<'a>(&'a self, description: &'a str) -> Vec<Choice<'a>> {
-        let mut choices = Vec::new();
-        for rival in &self.rivals {
-            choices.push(Choice {
-                name: &rival.name,
-                description: &rival.description,
-            });
-        }
-        choices.push(Choice {
-            name: &self.name,
-            description,
-        });
-        choices
-    }
-
-    /// An index of the same skills, in the same order.
-    fn index(&self, description: &str) -> Index {
-        let mut documents: Vec<_> = self
-            .rivals
-            .iter()
-            .map(|rival| Arc::clone(&rival.document))
-            .collect();
-        documents.push(document(&self.name, description));
-        Index::new(documents)
-    }
 }
 
-/// A skill's document without its body, which an agent does not see before it chooses.
-fn document(name: &str, description: &str) -> Arc<Document> {
-    Arc::new(Document::new(name, description, ""))
+/// An index of what the catalogue shows of each skill, in the same order.
+fn index_of(choices: &[&Entry]) -> Index {
+    let document =
+        |entry: &&Entry| Arc::new(Document::new(entry.skill.name(), &entry.description, ""));
+    Index::new(choices.iter().map(document).collect())
 }
 
-/// The ruling on a query, given the position of the judge's choice.
-fn ruling(trigger: &Trigger, choices: &[Choice], chosen: Option<usize>) -> Ruling {
-    let own_position = choices.len() - 1;
-    let was_triggered = chosen == Some(own_position);
-    let outcome = match (trigger.should_trigger, was_triggered) {
+fn ruling(trigger: &Trigger, tested: &Skill, chosen: Option<&Skill>) -> Ruling {
+    let chosen = chosen.map(Skill::name);
+    let outcome = match (trigger.should_trigger, chosen == Some(tested.name())) {
         (true, true) => Outcome::Hit,
         (true, false) => Outcome::Miss,
         (false, true) => Outcome::FalseTrigger,
@@ -156,7 +138,7 @@ fn ruling(trigger: &Trigger, choices: &[Choice], chosen: Option<usize>) -> Rulin
     Ruling {
         query: trigger.query.clone(),
         should_trigger: trigger.should_trigger,
-        chosen: chosen.map(|position| choices[position].name.to_owned()),
+        chosen: chosen.map(str::to_owned),
         outcome,
     }
 }

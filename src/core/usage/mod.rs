@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use self::tally::Recorded;
 use crate::core::{
     context::Context,
-    host::{Listing, Skill, catalog::Catalog},
+    host::{Listing, Skill},
     sys::{env::Env, error::Result, file, task::Task, text},
 };
 
@@ -104,7 +104,7 @@ impl Usage {
 
     /// Every skill's uses and cost, the most used first.
     pub fn rows<'a>(&self, context: &Context, listing: &'a Listing) -> Vec<Row<'a>> {
-        let catalog = Catalog::new(listing, context.budget());
+        let catalog = context.catalog(listing);
         let costs: HashMap<_, _> = catalog
             .entries
             .iter()
@@ -135,7 +135,7 @@ fn file_of(listing: &Listing, recorded: &Recorded) -> Option<PathBuf> {
     let mut skills = listing.answering_to(name);
     skills.retain(|skill| skill.hosts.contains(*host) || skill.status().is_loaded());
     // Such an agent would have put the plugin's name in front, unless only a folder's name is known.
-    if host.rules().prefixes_plugins && !name.contains(':') && recorded.path.is_none() {
+    if host.rules().prefix.is_always_given() && !name.contains(':') && recorded.path.is_none() {
         skills.retain(|skill| skill.root.plugin.is_none());
     }
     let likeliest = skills

@@ -143,7 +143,7 @@ fn provide(
     name: &str,
 ) -> Result<Header> {
     let folder = root.join(name);
-    if header::is_valid_name(name) && folder.symlink_metadata().is_ok() && !is_earlier_copy(&folder)
+    if header::is_plain_name(name) && folder.symlink_metadata().is_ok() && !is_earlier_copy(&folder)
     {
         plan.note(format!(
             "{name} is the workspace's own, and stays as it is."

@@ -2,7 +2,7 @@
 
 use crate::{
     core::{
-        host::catalog::{Catalog, Entry, Fit},
+        host::catalog::{Entry, Fit, Gauge},
         sys::{error::Result, text},
     },
     tui::{
@@ -27,11 +27,34 @@ struct ShowCatalog;
 impl Job for ShowCatalog {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let listing = &work.deck().listing;
-        let catalog = Catalog::new(listing, work.context().budget());
-        let title = format!("Catalogue of {}: {}", listing.view, catalog.summary());
-        let menu = Menu::new(title, "go to it", catalog.entries.iter().map(item));
+        let catalog = work.context().catalog(listing);
+        let title = format!("Catalogue of {}: {}", listing.view, catalog.gauge.summary());
+        let mut items: Vec<_> = catalog
+            .gauges()
+            .iter()
+            .filter(|gauge| gauge.budget.is_some())
+            .map(budget_item)
+            .collect();
+        items.extend(catalog.entries.iter().map(item));
+        let menu = Menu::new(title, "go to it", items);
         Ok(vec![Step::open(menu.searchable())])
     }
+}
+
+/// An agent's budget, with where it comes from.
+fn budget_item(gauge: &Gauge) -> Item {
+    let style = if gauge.is_over() {
+        theme::WARNING
+    } else {
+        theme::GOOD
+    };
+    let line = [
+        span(&format!("{}: ", gauge.view.rules().title), theme::STRONG),
+        span(&gauge.summary(), style),
+    ];
+    let mut preview = Doc::default();
+    preview.text(&gauge.notes().join("\n"), theme::PLAIN);
+    Item::new(line).preview(preview)
 }
 
 fn item(entry: &Entry) -> Item {

@@ -46,7 +46,7 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
         if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
-            let gauge = Label::new(gauge(snapshot.gauge, row.width)).acting(AppAction::Catalog);
+            let gauge = Label::new(gauge(&snapshot.gauge, row.width)).acting(AppAction::Catalog);
             row = canvas.label_at_right(row, gauge);
         }
     }
@@ -106,15 +106,17 @@ fn fact(words: &str, style: Style) -> Label {
     Label::new(vec![span(" · ", theme::BORDER), span(words, style)])
 }
 
-fn gauge(gauge: Gauge, width: u16) -> Line<'static> {
+fn gauge(gauge: &Gauge, width: u16) -> Line<'static> {
     let is_wide = width >= WIDTH_FOR_BAR;
-    let mut line = Line::from(span(
-        if is_wide { " catalogue " } else { "  " },
-        theme::QUIET,
-    ));
+    let label = match gauge.view.host() {
+        Some(host) => format!(" {host} "),
+        None if is_wide => " catalogue ".to_owned(),
+        None => "  ".to_owned(),
+    };
+    let mut line = Line::from(span(&label, theme::QUIET));
     let mut figures = rounded(gauge.total);
 
-    if let Some(budget) = gauge.budget {
+    if let Some(budget) = gauge.limit() {
         figures += &format!("/{}", rounded(budget));
         if is_wide {
             let full = (gauge.total * BAR_LENGTH)

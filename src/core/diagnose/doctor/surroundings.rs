@@ -5,7 +5,7 @@ use super::PlacedProblem;
 use crate::core::{
     deck::Deck,
     host::{
-        catalog::Catalog,
+        catalog::Gauge,
         hooks::{ObstacleKind, Registration},
     },
     install::lock,
@@ -29,10 +29,14 @@ pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
         ));
     }
 
-    let catalog = Catalog::new(&deck.listing, deck.context.budget());
-    if catalog.gauge.is_over() {
-        let message = format!("the catalogue is over budget: {}", catalog.summary());
-        problems.push(PlacedProblem::new(Code::OverBudget, message, env.project()));
+    for gauge in deck.context.catalog(&deck.listing).gauges() {
+        if gauge.is_over() {
+            problems.push(PlacedProblem::new(
+                Code::OverBudget,
+                over_budget(&gauge),
+                env.project(),
+            ));
+        }
     }
 
     for status in hook::status::of_all(env) {
@@ -98,4 +102,16 @@ fn of_hooks(deck: &Deck, status: HookStatus) -> Vec<PlacedProblem> {
         });
     }
     problems
+}
+
+fn over_budget(gauge: &Gauge) -> String {
+    let mut message = match gauge.view.host() {
+        Some(host) => format!("the catalogue of {} is over budget", host.title()),
+        None => "the catalogue is over budget".to_owned(),
+    };
+    message += &format!(": {}", gauge.summary());
+    if let Some(budget) = &gauge.budget {
+        message += &format!("; the budget is {}", budget.basis);
+    }
+    message
 }

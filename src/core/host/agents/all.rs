@@ -12,8 +12,8 @@ use crate::core::{
             Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, arguments, parts, shell,
         },
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
-            skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Walk, skills,
         },
         settings,
     },
@@ -34,7 +34,6 @@ pub static AGENT: Agent = Agent {
     find_bundled_plugins: None,
     switches: None,
     catalog: &PlainCatalog {
-        budget: Some(8000),
         honours_hiding: true,
     },
     prompt: PromptFormat {
@@ -64,7 +63,7 @@ const RULES: Rules = Rules {
         avoids: enum_set!(Route::InsideSkill),
     },
     identity: Identity::Name,
-    prefixes_plugins: false,
+    prefix: Prefix::Never,
     collision: Collision::FirstWins,
     skips: enum_set!(Unreadable),
     gating: Gating::AnyForm,

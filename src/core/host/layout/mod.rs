@@ -52,10 +52,12 @@ impl Layout {
         if let Some(find_bundled_plugins) = view.agent().find_bundled_plugins {
             let own_roots = &mut roots[view.index()];
             for plugin in find_bundled_plugins(&mut reader, own_roots) {
-                own_roots.extend(roots::of_plugin(&plugin, view.rules().walk));
+                own_roots.extend(roots::of_plugin(&plugin, view.rules()));
             }
         }
-        roots[View::All.index()] = union::of(env, &roots, extra_roots);
+        let present: EnumSet<_> = Host::all().filter(|host| host.is_present(env)).collect();
+        let in_question = present | view.host().into_iter().collect::<EnumSet<_>>();
+        roots[View::All.index()] = union::of(env, &roots, in_question, extra_roots);
 
         // A host becomes present when its home appears.
         reader
@@ -68,7 +70,7 @@ impl Layout {
                 .map(|roots| roots.into_iter().map(Arc::new).collect())
                 .collect(),
             settings,
-            present: Host::all().filter(|host| host.is_present(env)).collect(),
+            present,
             consulted: reader.consulted,
             consulted_folders: reader.consulted_folders,
             problems: reader.problems,
@@ -91,6 +93,11 @@ impl Layout {
             }
         }
         notable
+    }
+
+    /// Whether a view is the one in use, or that of a present host.
+    pub fn is_in_question(&self, view: View) -> bool {
+        view == self.view || view.host().is_some_and(|host| self.present.contains(host))
     }
 
     /// What a view's own settings say.

@@ -5,13 +5,11 @@ use std::{
     sync::Arc,
 };
 
-use enumset::EnumSet;
-
 use crate::core::{
     host::{
         Reason, Root, Scope, View, Why,
         plugins::{Plugin, PluginState},
-        rules::{Base, Climb, RootRule, Route, Walk},
+        rules::{Base, Climb, RootRule, Route, Rules, Walk},
         settings::HostSettings,
     },
     skill::header::Kind,
@@ -38,18 +36,22 @@ pub fn roots_of(env: &Env, view: View, settings: &HostSettings, reach: Reach) ->
     for rule in rules.roots {
         if let Base::Plugins = rule.base {
             for plugin in &settings.plugins {
-                roots.extend(of_plugin(plugin, rules.walk));
+                roots.extend(of_plugin(plugin, rules));
             }
         }
         let scope = scope_of(rule.base);
         for base in base_folders(env, rule, rules.without_git, settings, reach) {
+            let path: PathBuf = base.join(rule.path).components().collect();
             let root = Root {
-                path: base.join(rule.path).components().collect(),
+                barrier: barrier(env, rule, &path, settings),
+                path,
                 kind: rule.kind,
                 scope: rule.scope.unwrap_or(scope),
-                walk: walk_for(rule.kind, rules.walk, rule.avoids),
+                walk: walk_for(rule, rules.walk),
+                is_added: matches!(rule.base, Base::Configured | Base::Listed(_)),
                 plugin: None,
-                barrier: barrier(env, rule, settings),
+                prefix: rules.prefix,
+                declared: None,
             };
             add(&mut roots, root, scope);
         }
@@ -74,9 +76,9 @@ fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
 
 fn scope_of(base: Base) -> Scope {
     match base {
-        Base::Project | Base::Upward | Base::Parents | Base::Subtree => Scope::Project,
+        Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Scope::Project,
         Base::User(_) | Base::Listed(_) | Base::Configured => Scope::User,
-        Base::System => Scope::System,
+        Base::System(_) => Scope::System,
         Base::Plugins => Scope::Plugin,
     }
 }
@@ -92,7 +94,9 @@ fn base_folders(
     match rule.base {
         Base::Project => vec![env.project().to_owned()],
         Base::Upward => upward(env, without_git),
-        Base::Parents => upward(env, without_git).into_iter().skip(1).collect(),
+        Base::MainCheckout if !env.top().join(rule.path).exists() => {
+            env.main_checkout().into_iter().collect()
+        }
         Base::Subtree if reach == Reach::AlsoBelowProject => below(env.project(), rule.path),
         Base::User(base) => vec![base.resolve(env)],
         Base::Listed(var) => match env.var(var) {
@@ -102,9 +106,9 @@ fn base_folders(
                 .collect(),
             None => Vec::new(),
         },
-        Base::System => vec![env.system_dir()],
+        Base::System(folder) => vec![env.system_folder(folder)],
         Base::Configured => settings.roots.clone(),
-        Base::Subtree | Base::Plugins => Vec::new(),
+        Base::MainCheckout | Base::Subtree | Base::Plugins => Vec::new(),
     }
 }
 
@@ -142,29 +146,35 @@ fn is_worth_entering(entry: &walkdir::DirEntry) -> bool {
 }
 
 /// Why the host loads nothing from a rule's roots, if that is so.
-fn barrier(env: &Env, rule: &RootRule, settings: &HostSettings) -> Option<Why> {
+fn barrier(env: &Env, rule: &RootRule, path: &Path, settings: &HostSettings) -> Option<Why> {
+    if let Some((_, reason)) = settings.roots_off.iter().find(|(root, _)| root == path) {
+        return Some(Why::Off(reason.clone()));
+    }
     if let Some(var) = rule.unless.iter().find(|var| env.flag(var)) {
         let reason = Reason::new(format!("switched off by the variable {var}"), "Unset it.");
         return Some(Why::Off(Arc::new(reason)));
     }
     match scope_of(rule.base) {
         Scope::Project => settings.project_barred.clone().map(Why::Barred),
+        Scope::User => settings.user_barred.clone().map(Why::Barred),
         _ => None,
     }
 }
 
-fn walk_for(kind: Kind, usual: Walk, also_avoids: EnumSet<Route>) -> Walk {
-    match kind {
-        Kind::Skill => Walk {
-            avoids: usual.avoids | also_avoids,
-            ..usual
-        },
+fn walk_for(rule: &RootRule, usual: Walk) -> Walk {
+    let mut walk = match rule.kind {
+        Kind::Skill => usual,
         Kind::Command => View::All.rules().walk,
+    };
+    walk.avoids |= rule.avoids;
+    if rule.is_flat {
+        walk.depth = 0;
     }
+    walk
 }
 
 /// A plugin's roots: those of its skills, and then those of its commands.
-pub fn of_plugin(plugin: &Plugin, usual: Walk) -> Vec<Root> {
+pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
     let shared = Arc::new(plugin.clone());
     let barrier = match &plugin.state {
         PluginState::On => None,
@@ -173,27 +183,34 @@ pub fn of_plugin(plugin: &Plugin, usual: Walk) -> Vec<Root> {
         }
         PluginState::NotLoaded(reason) => Some(Why::Barred(reason.clone())),
     };
-    // A manifest may name a skill's own folder.
-    let walk = Walk {
-        avoids: usual.avoids - Route::InRoot,
-        ..usual
+    let root_at = |path: &Path, kind| Root {
+        plugin: Some(shared.clone()),
+        prefix: rules.prefix,
+        barrier: barrier.clone(),
+        ..Root::plain(path.to_owned(), kind, Scope::Plugin)
     };
 
+    let rule = rules
+        .roots
+        .iter()
+        .find(|rule| matches!(rule.base, Base::Plugins));
+    let mut walk = rule.map_or(rules.walk, |rule| walk_for(rule, rules.walk));
+    // A manifest may name a skill's own folder.
+    walk.avoids -= Route::InRoot;
+
     let mut roots = Vec::new();
-    for (kind, paths) in [
-        (Kind::Skill, &plugin.skill_roots),
-        (Kind::Command, &plugin.command_roots),
-    ] {
-        for path in paths {
-            roots.push(Root {
-                path: path.clone(),
-                kind,
-                scope: Scope::Plugin,
-                walk: walk_for(kind, walk, EnumSet::empty()),
-                plugin: Some(shared.clone()),
-                barrier: barrier.clone(),
-            });
-        }
+    for path in &plugin.skill_roots {
+        roots.push(Root {
+            walk,
+            ..root_at(path, Kind::Skill)
+        });
+    }
+    for command_root in &plugin.command_roots {
+        let declared = command_root.declared.clone();
+        roots.push(Root {
+            declared,
+            ..root_at(&command_root.path, Kind::Command)
+        });
     }
     roots
 }

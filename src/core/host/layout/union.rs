@@ -2,10 +2,15 @@
 
 use std::path::PathBuf;
 
+use enumset::EnumSet;
 use foldhash::HashSet;
 
 use crate::core::{
-    host::{Root, Scope, View, plugins::PluginState},
+    host::{
+        Host, Root, Scope, View,
+        plugins::PluginState,
+        rules::{Prefix, Route},
+    },
     skill::header::Kind,
     sys::{env::Env, file},
 };
@@ -14,13 +19,25 @@ use crate::core::{
 const PREFERRED_FOLDERS: [&str; 4] = ["agents", "claude", "opencode", "gemini"];
 
 /// Joins every view's roots and the user's extra ones, highest precedence first.
-pub fn of(env: &Env, by_view: &[Vec<Root>], extra_roots: &[PathBuf]) -> Vec<Root> {
+///
+/// Only the hosts in question bring their plugins, since one that is absent may read another's in its own way.
+pub fn of(
+    env: &Env,
+    by_view: &[Vec<Root>],
+    in_question: EnumSet<Host>,
+    extra_roots: &[PathBuf],
+) -> Vec<Root> {
     let mut roots = in_project(env);
     for path in extra_roots {
         roots.push(Root::plain(path.clone(), Kind::Skill, Scope::Extra));
     }
-    for root in by_view.iter().flatten() {
-        roots.push(without_host_limits(root));
+    for (view, own_roots) in View::every().zip(by_view) {
+        let brings_plugins = view.host().is_some_and(|host| in_question.contains(host));
+        for root in own_roots {
+            if root.plugin.is_none() || brings_plugins {
+                roots.push(without_host_limits(root));
+            }
+        }
     }
 
     // In the home folder, a project root is the user's root.
@@ -65,8 +82,18 @@ fn without_host_limits(root: &Root) -> Root {
     } else {
         None
     };
+    let mut walk = View::All.rules().walk;
+    let mut prefix = Prefix::Never;
+    if let Some(plugin) = &root.plugin {
+        walk.avoids |= root.walk.avoids & Route::UnderRootSkill;
+        // A plugin that declares capabilities is written for Mewbo, where it never gets past a namesake.
+        if root.prefix.is_always_given() && plugin.capabilities.is_empty() {
+            prefix = Prefix::WhereTaken;
+        }
+    }
     Root {
-        walk: View::All.rules().walk,
+        walk,
+        prefix,
         barrier,
         ..root.clone()
     }

@@ -9,7 +9,7 @@ use crate::core::{
     change::Plan,
     host::{
         Host, Listing, Scope, Skill,
-        switches::{Switch, SwitchEdit},
+        switches::{Keeper, Switch, SwitchEdit},
     },
     sys::{env::Env, error::Result},
 };
@@ -28,7 +28,6 @@ pub fn clear_entries(
             .iter()
             .any(|other| !removed_files.contains(&*other.file.real))
     };
-    let system_dir = env.system_dir();
 
     let mut edits = SwitchEdits::new(env);
     for skill in removed {
@@ -37,7 +36,7 @@ pub fn clear_entries(
             for switch in switches_for(listing, host, &seen) {
                 if !switch.is_off()
                     || !switch.target.is_exact()
-                    || switch.file.starts_with(&system_dir)
+                    || switch.keeper != Keeper::Skilldeck
                 {
                     continue;
                 }

@@ -7,7 +7,7 @@ use crate::core::{
     change::Plan,
     host::{
         Host, Listing, Scope, Skill, Status, View, Why,
-        switches::{Entry, Switch, SwitchEdit, SwitchFormat, Target, Value},
+        switches::{Entry, Keeper, Switch, SwitchEdit, SwitchFormat, Target, Value},
     },
     install::placement::{self, Destination, Placement},
     remedy::Remedy,
@@ -102,6 +102,12 @@ impl<'a> Planner<'a> {
 
         let switches = switches_for(self.listing, host, skill);
         let deciding = switches.last().copied();
+        if let Some(switch) = deciding
+            && switch.keeper != Keeper::Skilldeck
+        {
+            self.obstacles.push(format!("In {}, {} is kept on by a setting in {}, which overrules any that skilldeck would write", host.title(), skill.name(), self.env.short(&switch.file)));
+            return Ok(());
+        }
         let path = file_to_disable_in(self.env, format, skill, deciding);
         let is_own_entry = |switch: &Switch| switch.file == path && format.writes(&switch.target);
 
@@ -140,9 +146,9 @@ impl<'a> Planner<'a> {
         {
             return Ok(());
         }
-        let system_dir = self.env.system_dir();
+
         if off.iter().any(|switch| {
-            matches!(switch.target, Target::Everything) || switch.file.starts_with(&system_dir)
+            matches!(switch.target, Target::Everything) || switch.keeper != Keeper::Skilldeck
         }) {
             self.add_fixed_obstacle(host, skill);
             return Ok(());
@@ -178,7 +184,7 @@ impl<'a> Planner<'a> {
         skill: &Skill,
         deciding: &Switch,
     ) -> Result<bool> {
-        if !deciding.target.is_exact() {
+        if !deciding.target.is_exact() || deciding.keeper != Keeper::Skilldeck {
             return Ok(false);
         }
         let file = self.edits.file(host, &deciding.file)?;
@@ -204,7 +210,7 @@ impl<'a> Planner<'a> {
         };
         let advice = match &reason.what_to_do {
             Remedy::Advice(advice) => advice.trim_end_matches('.'),
-            _ => "The machine's own settings are for its administrator to change",
+            _ => "Another setting that skilldeck cannot change switches it off too",
         };
         self.obstacles.push(format!(
             "In {}, {} is {}. {advice}",

@@ -4,7 +4,7 @@ mod recovery;
 
 use std::ops::Range;
 
-pub use self::recovery::{Recovery, YamlMistake, unfold};
+pub use self::recovery::{Recovery, YamlMistake, odd_space, unfold};
 use super::yaml::{Yaml, YamlError};
 use crate::core::sys::text;
 
@@ -169,12 +169,27 @@ fn parse_whole(yaml: &str) -> Result<Yaml, YamlError> {
         return Err(YamlError::OverBudget);
     }
     match Yaml::parse(yaml)? {
+        map if map
+            .entries()
+            .iter()
+            .any(|(key, _)| has_swallowed_its_value(key)) =>
+        {
+            Err(YamlError::Invalid {
+                message: "a key runs into its value".into(),
+                line: None,
+            })
+        }
         map @ (Yaml::Map(_) | Yaml::Null) => Ok(map),
         _ => Err(YamlError::Invalid {
             message: "it is not a map of keys to values".into(),
             line: None,
         }),
     }
+}
+
+/// Whether a key holds a whole field, as when an odd space follows the first colon and a plain one a later colon.
+fn has_swallowed_its_value(key: &str) -> bool {
+    !key.is_ascii() && key_of(key).is_some()
 }
 
 fn parse_each_field(source: &str, layout: &Layout, error: YamlError) -> Parsed {
@@ -190,6 +205,9 @@ fn parse_each_field(source: &str, layout: &Layout, error: YamlError) -> Parsed {
     for field in fields {
         let written = &source[field.span.clone()];
         let value = match Yaml::parse(&format!("{written}\n")) {
+            _ if odd_space(source, &field).is_some() => {
+                recovery::recover_after_odd_space(source, &field, &mut recovered)
+            }
             Ok(alone) => alone.get(field.key).clone(),
             Err(_) => recovery::recover(source, &field, &mut recovered),
         };

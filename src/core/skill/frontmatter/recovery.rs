@@ -19,6 +19,8 @@ pub enum YamlMistake {
     Colon,
     /// One line that starts with a character that YAML reserves, as in `[a] [b]`.
     Reserved,
+    /// A space after the colon that is not a plain one, as pasted from a web page.
+    OddSpace,
     /// Anything else.
     Other,
 }
@@ -53,6 +55,32 @@ impl Recovery {
                 None
             },
         }
+    }
+}
+
+/// The space after a field's colon, if YAML does not take it for one.
+pub fn odd_space(source: &str, field: &Field) -> Option<Range<usize>> {
+    let first = source[field.value.clone()].chars().next()?;
+    let is_odd = first.is_whitespace() && !first.is_ascii();
+    is_odd.then(|| field.value.start..field.value.start + first.len_utf8())
+}
+
+/// Gives the value of a field with such a space as it would be with a plain one, and adds the mistake to `recovered`.
+pub(super) fn recover_after_odd_space(
+    source: &str,
+    field: &Field,
+    recovered: &mut Vec<Recovery>,
+) -> Yaml {
+    recovered.push(Recovery {
+        key: field.key.to_owned(),
+        mistake: YamlMistake::OddSpace,
+        line: field.line,
+        quotable: None,
+    });
+    let written = source[field.value.clone()].trim_start();
+    match Yaml::parse(&format!("key: {written}\n")) {
+        Ok(alone) => alone.get("key").clone(),
+        Err(_) => Yaml::Text(unfold(written)),
     }
 }
 

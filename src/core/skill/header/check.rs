@@ -1,6 +1,9 @@
 //! Checking a file against the format: its encoding, its frontmatter and each field.
 
-use super::{DESCRIPTION_LIMIT, FileTrait, Header, NAME_LIMIT, is_well_formed};
+use super::{
+    DESCRIPTION_LIMIT, FileTrait, Header, NAME_LIMIT, is_plain, is_well_formed, lost_words,
+    normal_name,
+};
 use crate::core::{
     skill::{
         frontmatter::{self, Delimiters, Layout, Parsed, Recovery, YamlMistake},
@@ -31,12 +34,15 @@ pub(super) fn complete(header: &mut Header, decoded: &Decoded, layout: &Layout, 
     checker.check_repeated_keys();
     checker.read_name();
     checker.read_description();
+    checker.check_description_is_whole();
     checker.check_length(
         "compatibility",
         COMPATIBILITY_LIMIT,
         Code::CompatibilityTooLong,
     );
+    checker.check_compatibility_is_text();
     checker.check_lists();
+    checker.check_options();
     checker.check_metadata();
 }
 
@@ -69,6 +75,10 @@ impl Checker<'_> {
         let fields = frontmatter::fields(self.source, self.layout);
         let last = fields.iter().rfind(|field| field.key == key);
         last.map_or(FIRST_LINE, |field| field.line)
+    }
+
+    fn has_key(&self, wanted: &str) -> bool {
+        self.map.entries().iter().any(|(key, _)| key == wanted)
     }
 
     fn check_encoding(&mut self, decoded: &Decoded) {
@@ -155,12 +165,15 @@ impl Checker<'_> {
             YamlMistake::Colon if is_nested => FileTrait::NestedColon,
             YamlMistake::Colon => FileTrait::UnquotedColon,
             YamlMistake::Reserved => FileTrait::UnquotedReserved,
-            YamlMistake::Other => FileTrait::BrokenYaml,
+            YamlMistake::OddSpace | YamlMistake::Other => FileTrait::BrokenYaml,
         });
 
         let cause = match recovery.mistake {
             YamlMistake::Colon => "it holds a colon and is not quoted",
             YamlMistake::Reserved => "it starts with a reserved character and is not quoted",
+            YamlMistake::OddSpace => {
+                "a no-break space or the like follows its colon, where YAML needs a plain space"
+            }
             YamlMistake::Other => parser_message,
         };
         let message = format!("invalid YAML in {}: {cause}", recovery.key);
@@ -193,6 +206,9 @@ impl Checker<'_> {
         let name = value.scalar().unwrap_or_default().trim();
         let line = self.line_of("name");
         if name.is_empty() {
+            if self.has_key("name") {
+                self.mark(FileTrait::BlankName);
+            }
             self.mark(FileTrait::NoName);
             self.report(Code::NameMissing, line, "there is no name");
             return;
@@ -206,14 +222,17 @@ impl Checker<'_> {
         if name.contains("--") {
             self.mark(FileTrait::DoubleHyphen);
         }
-        if !is_well_formed(name) {
+        if !is_plain(name) {
             self.mark(FileTrait::InvalidName);
-            let message =
-                format!("the name \"{name}\" is not lower-case letters, digits and inner hyphens");
+        }
+        let normal = normal_name(name);
+        if !is_well_formed(&normal) {
+            let message = format!(
+                "the name \"{name}\" is not lower-case letters and digits, with single hyphens between them"
+            );
             self.report(Code::NameInvalid, line, message);
         }
-
-        let length = name.chars().count();
+        let length = normal.chars().count();
         if length > NAME_LIMIT {
             self.mark(FileTrait::LongName);
             let message =
@@ -226,11 +245,7 @@ impl Checker<'_> {
     /// missing one.
     fn read_description(&mut self) {
         let value = self.map.get("description");
-        let has_key = self
-            .map
-            .entries()
-            .iter()
-            .any(|(key, _)| key == "description");
+        let has_key = self.has_key("description");
         self.header.description = value.to_string();
 
         if has_key && !is_text(value) {
@@ -242,6 +257,10 @@ impl Checker<'_> {
             self.report_field(Code::NotText, "description", message);
         }
         self.check_length("description", DESCRIPTION_LIMIT, Code::DescriptionTooLong);
+        let is_long = self.header.description.len() > DESCRIPTION_LIMIT;
+        if is_long && self.header.description.encode_utf16().count() > DESCRIPTION_LIMIT {
+            self.mark(FileTrait::LongDescription);
+        }
 
         if self.header.description.trim().is_empty() {
             if has_key {
@@ -265,11 +284,62 @@ impl Checker<'_> {
         }
         self.mark(FileTrait::LongInBytes);
 
-        // A block scalar's closing newline is no part of what its author wrote.
-        let length = value.trim_end().chars().count();
+        let length = value.chars().count();
         if length > limit {
-            let message = format!("the {key} has {length} characters, over the limit of {limit}");
+            let with_line_break = if value.ends_with('\n') {
+                " with its closing line break"
+            } else {
+                ""
+            };
+            let message = format!(
+                "the {key} has {length} characters{with_line_break}, over the limit of {limit}"
+            );
             self.report_field(code, key, message);
+        }
+    }
+
+    /// Warns where YAML keeps less of the description than its author wrote.
+    fn check_description_is_whole(&mut self) {
+        let yaml = &self.source[self.layout.yaml.clone()];
+        if !yaml.contains(lost_words::SIGNS) {
+            return;
+        }
+        let fields = frontmatter::fields(self.source, self.layout);
+        if let Some(field) = fields.iter().rfind(|field| field.key == "description")
+            && let Some(message) = lost_words::find(
+                &self.source[field.value.clone()],
+                self.map.get("description"),
+            )
+        {
+            self.report(Code::DescriptionCut, field.line, message);
+        }
+    }
+
+    fn check_compatibility_is_text(&mut self) {
+        if is_list_or_map(self.map.get("compatibility")) {
+            self.report_field(
+                Code::NotText,
+                "compatibility",
+                "the compatibility is a list or a map, not text",
+            );
+        }
+    }
+
+    /// Checks the types of the optional fields that some host insists on.
+    fn check_options(&mut self) {
+        for (key, value) in self.map.entries() {
+            let has_right_type = match key.as_str() {
+                "argument-hint" => is_text(value),
+                "user-invocable" | "disable-model-invocation" => matches!(value, Yaml::Bool(_)),
+                "allowed-tools" => {
+                    is_text(value)
+                        || (matches!(value, Yaml::List(_)) && value.items().iter().all(is_text))
+                }
+                _ => true,
+            };
+            if !has_right_type {
+                self.mark(FileTrait::MistypedOption);
+            }
         }
     }
 

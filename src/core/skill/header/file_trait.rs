@@ -35,6 +35,8 @@ pub enum FileTrait {
     DuplicateKey,
     #[strum(to_string = "has no name")]
     NoName,
+    #[strum(to_string = "has a name that is empty, a list or a map")]
+    BlankName,
     #[strum(to_string = "has a name that is not text")]
     NameNotText,
     #[strum(to_string = "has a name over 64 characters")]
@@ -53,6 +55,12 @@ pub enum FileTrait {
     DescriptionNotText,
     #[strum(to_string = "has a description over 1,024 bytes or a compatibility over 500")]
     LongInBytes,
+    #[strum(to_string = "has a description over 1,024 characters")]
+    LongDescription,
+    #[strum(
+        to_string = "has an argument-hint that is not text, or allowed-tools, user-invocable or disable-model-invocation of the wrong type"
+    )]
+    MistypedOption,
     #[strum(to_string = "has allowed-tools as a list")]
     ToolsAsList,
     #[strum(to_string = "has metadata that is not a map")]

@@ -2,8 +2,12 @@
 
 mod check;
 mod file_trait;
+mod lost_words;
+
+use std::borrow::Cow;
 
 use enumset::EnumSet;
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 pub use self::file_trait::FileTrait;
 use super::{
@@ -90,11 +94,18 @@ impl Header {
         }
     }
 
+    /// Takes a description from elsewhere in the place of the file's own.
+    pub fn set_description(&mut self, description: &str) {
+        self.description = description.to_owned();
+        self.traits -=
+            FileTrait::NoDescription | FileTrait::EmptyDescription | FileTrait::NestedDescription;
+    }
+
     /// The problem of a name that differs from its folder's. It is apart from the others because
     /// it depends on where the file lies.
     pub fn mismatch(&self, folder: &str) -> Option<Problem> {
         let name = self.name.as_deref()?;
-        if name == folder {
+        if normal_name(name) == normal_name(folder) {
             return None;
         }
         let message = format!("the name \"{name}\" differs from the folder \"{folder}\"");
@@ -116,11 +127,35 @@ fn is_reported(code: Code, kind: Kind, delimiters: Delimiters) -> bool {
 
 /// Whether the format allows a skill to have this name.
 pub fn is_valid_name(name: &str) -> bool {
-    name.len() <= NAME_LIMIT && is_well_formed(name)
+    let normal = normal_name(name);
+    normal.chars().count() <= NAME_LIMIT && is_well_formed(&normal)
 }
 
-/// Whether a name is made of lower-case letters, digits and inner hyphens.
+/// Whether the hosts that know only ASCII names allow this one.
+pub fn is_plain_name(name: &str) -> bool {
+    name.len() <= NAME_LIMIT && is_plain(name)
+}
+
+/// A name in the form in which the format compares it. macOS stores an accented letter as two characters.
+fn normal_name(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() {
+        name.into()
+    } else {
+        name.nfkc().collect()
+    }
+}
+
+/// Whether a name is made of lower-case letters and digits of any script, with single hyphens between them.
 fn is_well_formed(name: &str) -> bool {
+    let is_allowed = |sign: char| {
+        sign.is_alphanumeric() && !is_combining_mark(sign) && sign.to_lowercase().eq([sign])
+    };
+    name.split('-')
+        .all(|word| !word.is_empty() && word.chars().all(is_allowed))
+}
+
+/// Whether a name is made of lower-case ASCII letters, digits and inner hyphens.
+fn is_plain(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with('-')
         && !name.ends_with('-')

@@ -140,7 +140,7 @@ pub fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> DeclaredS
     };
     let install_it = Remedy::InstallInProject(Some(name.to_owned()));
 
-    if !header::is_valid_name(name) {
+    if !header::is_plain_name(name) {
         let message = "is not a valid skill name".to_owned();
         let advice = Remedy::from("Use lower-case letters, digits and inner hyphens.");
         return problem(Severity::Error, message, advice);

@@ -1,27 +1,32 @@
 //! How Claude Code lists skills for its model.
 
-use std::path::Path;
+use std::{path::PathBuf, sync::Arc};
 
+use unicode_width::UnicodeWidthStr;
+
+use super::{budget, uses::Uses};
 use crate::core::{
     host::{
-        Skill,
-        catalog::{self, CatalogFormat},
+        Root, Scope, Skill,
+        catalog::{self, CatalogFormat, CatalogSettings},
     },
-    skill::{frontmatter, header::FileTrait, markdown},
+    skill::{
+        frontmatter,
+        header::{FileTrait, Kind},
+        markdown,
+    },
     sys::text,
 };
 
-/// Claude Code cuts a description, with its `when_to_use`, after this many characters.
-const LONGEST_DESCRIPTION: usize = 1536;
-/// It cuts a first line that stands in for a description after this many.
+/// Claude Code cuts a first line that stands in for a description after this many characters.
 const LONGEST_FIRST_LINE: usize = 100;
 
 /// A plain list, in which a `name` that differs from the folder's is given as an alias.
 pub struct Catalog;
 
 impl CatalogFormat for Catalog {
-    fn budget(&self) -> Option<usize> {
-        Some(8000)
+    fn budget_rule(&self) -> &'static str {
+        "1% of the model's context, shared with the bundled skills; past it, the least used skills lose their descriptions"
     }
 
     fn lists(&self, skill: &Skill) -> bool {
@@ -34,7 +39,15 @@ impl CatalogFormat for Catalog {
         !is_hidden && !is_undescribed_command && !header.has_paths
     }
 
-    fn description(&self, skill: &Skill) -> String {
+    fn sort(&self, skills: &mut [&Skill], roots: &[Arc<Root>]) {
+        skills.sort_by_cached_key(|skill| {
+            let is_plugin_skill = skill.scope() == Scope::Plugin && skill.root.kind == Kind::Skill;
+            let root = roots.iter().position(|root| Arc::ptr_eq(root, &skill.root));
+            (is_plugin_skill, root, text::collation_key(skill.name()))
+        });
+    }
+
+    fn description(&self, skill: &Skill, settings: &CatalogSettings) -> String {
         let mut description = if catalog::lacks_description(skill) || loses_its_fields(skill) {
             first_body_line(skill)
         } else {
@@ -43,17 +56,38 @@ impl CatalogFormat for Catalog {
         if let Some(when) = &skill.file.header.when_to_use {
             description += &format!(" - {}", when.trim());
         }
-        let shortened = text::shorten(&text::one_line(&description), LONGEST_DESCRIPTION);
+        let longest = settings
+            .longest_description
+            .unwrap_or(budget::LONGEST_DESCRIPTION);
+        let shortened = text::shorten(&text::one_line(&description), longest);
         shortened.replace('<', "&lt;").replace('>', "&gt;")
     }
 
-    fn entry(&self, skill: &Skill, description: &str, _roots: &[&Path]) -> String {
+    fn entry(&self, skill: &Skill, description: &str, _folders: &[PathBuf]) -> String {
         if !description.is_empty()
             && let Some(alias) = alias(skill)
         {
             return format!("- {} ({alias}): {description}", skill.name);
         }
         catalog::plain_entry(skill.name(), description)
+    }
+
+    /// It counts columns, so a Chinese character costs two.
+    fn cost(&self, entry: &str) -> usize {
+        entry.width() + 1
+    }
+
+    fn cut(&self, catalog: &mut catalog::Catalog, budget: usize) {
+        let uses = Uses::read(catalog.env);
+        let weights: Vec<_> = catalog
+            .entries
+            .iter()
+            .map(|entry| uses.weight(entry.skill.name()))
+            .collect();
+        let mut order: Vec<_> = (0..weights.len()).collect();
+        order.sort_by(|a, b| weights[*b].total_cmp(&weights[*a]));
+        // The last entry needs no line break.
+        catalog::drop_descriptions(catalog, budget.saturating_add(1), order);
     }
 }
 

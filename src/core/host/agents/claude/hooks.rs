@@ -72,9 +72,8 @@ impl Hooks for SettingsHooks {
     }
 
     fn read_setup(&self, reader: &mut Reader) -> HookSetup {
-        let managed_file = settings::managed_file(reader.env);
         let layers = settings::layers(reader);
-        let ban = ban(&layers, &managed_file);
+        let ban = ban(&layers);
 
         let mut installations = Vec::new();
         for layer in &layers {
@@ -86,8 +85,7 @@ impl Hooks for SettingsHooks {
                 continue;
             };
             // Only the administrator can turn the administrator's hooks off.
-            let is_exempt =
-                layer.path == managed_file && layer.settings.disable_all_hooks != Some(true);
+            let is_exempt = layer.is_managed && layer.settings.disable_all_hooks != Some(true);
             if ban.is_some() && !is_exempt {
                 installation.obstacle = ban.clone();
             }
@@ -165,14 +163,15 @@ impl Hooks for SettingsHooks {
 }
 
 /// The setting that turns the user's hooks off, if one does.
-fn ban(layers: &[Layer], managed_file: &Path) -> Option<Obstacle> {
-    let only_managed = |layer: &Layer| {
-        layer.path == managed_file && layer.settings.allow_managed_hooks_only == Some(true)
-    };
-    if layers.iter().any(only_managed) {
-        return Some(Obstacle::barred(managed_file, "allowManagedHooksOnly"));
+fn ban(layers: &[Layer]) -> Option<Obstacle> {
+    let limiting = layers
+        .iter()
+        .rfind(|layer| layer.is_managed && layer.settings.allow_managed_hooks_only.is_some());
+    if let Some(layer) = limiting
+        && layer.settings.allow_managed_hooks_only == Some(true)
+    {
+        return Some(Obstacle::barred(&layer.path, "allowManagedHooksOnly"));
     }
-
     let deciding = layers
         .iter()
         .rfind(|layer| layer.settings.disable_all_hooks.is_some())?;

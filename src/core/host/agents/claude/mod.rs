@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod budget;
 mod catalog;
 mod headless;
 mod hooks;
@@ -10,6 +11,7 @@ mod settings;
 mod shell;
 mod subagents;
 mod transcripts;
+mod uses;
 
 use enumset::enum_set;
 
@@ -17,17 +19,23 @@ use crate::core::{
     host::{
         agent::Agent,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Route, Rules,
-            UserBase, Walk, skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, Route,
+            Rules, UserBase, Walk, skills,
         },
         transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
+    sys::env::SystemFolder,
 };
 
 const CLAUDE_HOME: UserBase = UserBase {
     var: Some("CLAUDE_CONFIG_DIR"),
     default: ".claude",
+};
+
+const SYSTEM: SystemFolder = SystemFolder {
+    in_etc: "claude-code",
+    on_macos: "/Library/Application Support/ClaudeCode",
 };
 
 pub static AGENT: Agent = Agent {
@@ -49,13 +57,15 @@ const RULES: Rules = Rules {
     home: (CLAUDE_HOME, ""),
     markers: &[".claude"],
     roots: &[
-        skills(Base::System, "claude-code/.claude/skills")
+        skills(Base::System(SYSTEM), ".claude/skills")
             .unless(&["CLAUDE_CODE_DISABLE_POLICY_SKILLS"]),
         skills(Base::User(CLAUDE_HOME), "skills").avoiding(enum_set!(Route::Synced)),
         skills(Base::Upward, ".claude/skills").avoiding(enum_set!(Route::Synced)),
+        skills(Base::MainCheckout, ".claude/skills").avoiding(enum_set!(Route::Synced)),
         skills(Base::User(CLAUDE_HOME), "commands").of_commands(),
         skills(Base::Upward, ".claude/commands").of_commands(),
-        skills(Base::Plugins, ""),
+        skills(Base::MainCheckout, ".claude/commands").of_commands(),
+        skills(Base::Plugins, "").avoiding(enum_set!(Route::UnderRootSkill)),
     ],
     without_git: Climb::UntilHome,
     walk: Walk {
@@ -63,7 +73,7 @@ const RULES: Rules = Rules {
         avoids: NOT_IN_OWN_FOLDER,
     },
     identity: Identity::Folder,
-    prefixes_plugins: true,
+    prefix: Prefix::Always,
     collision: Collision::FirstWins,
     skips: enum_set!(Unreadable),
     gating: Gating::None,

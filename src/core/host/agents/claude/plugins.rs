@@ -1,67 +1,33 @@
-//! Claude Code's plugins: those in its registry, and those that lie among the skills.
+//! Claude Code's plugins: those that are installed or enabled, and those that lie among the skills.
 
 use std::{
     collections::BTreeMap,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
-use serde::{Deserialize, de::IgnoredAny};
+use indexmap::IndexSet;
 
-use super::settings::{Enabled, Layer};
+use super::settings::{self, Enabled, Layer};
 use crate::core::{
     host::{
         Host, Reason, Root,
-        plugins::{self, Install, MANIFEST, Manifest, Plugin, PluginState, Strings},
+        plugins::{
+            Plugin, PluginState,
+            manifest::{MANIFEST, Manifest},
+            marketplace::{DeclaredMarketplace, Entry, MARKETPLACE},
+            registry::{self, Install},
+        },
         settings::Reader,
     },
-    skill::header::Kind,
+    skill::{file::SKILL_FILE, header::Kind},
     sys::{config_file::Dialect, env::Env, file},
 };
 
-/// An entry of `known_marketplaces.json`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct KnownMarketplace {
-    source: MarketplaceSource,
-    install_location: PathBuf,
-}
-
-#[derive(Deserialize)]
-struct MarketplaceSource {
-    /// Such as "github" or "directory".
-    #[serde(rename = "source")]
-    kind: String,
-}
-
-/// A marketplace's own `marketplace.json`.
-#[derive(Deserialize)]
-struct Marketplace {
-    plugins: Vec<MarketplaceEntry>,
-}
-
-#[derive(Deserialize)]
-struct MarketplaceEntry {
-    name: String,
-    source: EntrySource,
-    skills: Option<Strings>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum EntrySource {
-    /// A folder of the marketplace.
-    Path(PathBuf),
-    Remote(IgnoredAny),
-}
-
-impl MarketplaceEntry {
-    fn path(&self) -> Option<&Path> {
-        match &self.source {
-            EntrySource::Path(path) => Some(path),
-            EntrySource::Remote(_) => None,
-        }
-    }
+/// A marketplace's entry for a plugin, and the file that it stands in.
+struct Listed {
+    entry: Entry,
+    file: PathBuf,
 }
 
 /// The folder with the registry and the cache.
@@ -70,93 +36,189 @@ pub fn folder(env: &Env) -> PathBuf {
         .unwrap_or_else(|| Host::Claude.home(env).join("plugins"))
 }
 
-/// Lists the plugins that are installed for the user or for this project, and whether each is on.
+/// Lists the plugins of the user and of this project, and whether each is on.
 pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
     let env = reader.env;
-    let registry = plugins::registry(reader, &folder(env));
-    let marketplaces: BTreeMap<String, KnownMarketplace> = reader
+    let registry = registry::read(reader, &folder(env));
+    let known: BTreeMap<String, DeclaredMarketplace> = reader
         .read(&folder(env).join("known_marketplaces.json"), Dialect::Json)
         .unwrap_or_default();
-    let applies_here = |install: &Install| {
-        install
-            .project_path
-            .as_ref()
-            .is_none_or(|path| env.project().starts_with(path))
-    };
+
+    let mut ids: IndexSet<&String> = layers
+        .iter()
+        .flat_map(|layer| layer.settings.enabled_plugins.keys())
+        .collect();
+    let enabled_count = ids.len();
+    ids.extend(registry.keys());
 
     let mut found = Vec::new();
-    for (id, installs) in registry {
-        let Some(install) = installs.into_iter().find(applies_here) else {
+    for (position, id) in ids.into_iter().enumerate() {
+        let installs = registry.get(id).map_or(&[][..], Vec::as_slice);
+        let mut install = installs.iter().find(|install| applies_here(env, install));
+        if position < enabled_count {
+            // The settings decide, so a copy that was installed for another project will do.
+            install = install.or(installs.first());
+        } else if install.is_none() {
+            continue;
+        }
+
+        let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
+        let declared = || {
+            settings::deciding(layers, |settings| {
+                settings.extra_known_marketplaces.get(marketplace)
+            })
+        };
+        let marketplace = known.get(marketplace).or_else(declared);
+        let Some(mut plugin) = read_installed(reader, name, install, marketplace) else {
             continue;
         };
-        let (name, marketplace) = id.split_once('@').unwrap_or((&id, ""));
-        let mut plugin = read_installed(reader, name, install, marketplaces.get(marketplace));
-        plugin.state = state(reader, layers, &id);
-        plugin.id = id;
+        plugin.id = id.clone();
+        if plugin.state == PluginState::On {
+            plugin.state = state(reader, layers, id);
+        }
         found.push(plugin);
     }
     found
 }
 
+fn applies_here(env: &Env, install: &Install) -> bool {
+    install
+        .project_path
+        .as_ref()
+        .is_none_or(|path| env.project().starts_with(path))
+}
+
+/// Reads a plugin where Claude Code loads it: in a marketplace that is a local folder, or else in the cache.
 fn read_installed(
     reader: &mut Reader,
     name: &str,
-    install: Install,
-    marketplace: Option<&KnownMarketplace>,
+    install: Option<&Install>,
+    marketplace: Option<&DeclaredMarketplace>,
+) -> Option<Plugin> {
+    let local_folder = marketplace.and_then(|marketplace| marketplace.local_folder(reader.env));
+    let copy = marketplace.and_then(|marketplace| marketplace.install_location.as_ref());
+
+    let mut listed = None;
+    if let Some(top) = local_folder.as_ref().or(copy) {
+        let file = top.join(MARKETPLACE);
+        listed = Entry::read(reader, &file, name).map(|entry| Listed { entry, file });
+    }
+    let in_place = match (&listed, &local_folder) {
+        (Some(listed), Some(top)) => listed.entry.folder_in(top),
+        _ => None,
+    };
+    let folder = in_place.or_else(|| Some(install?.install_path.clone()))?;
+    Some(read_plugin(reader, name, &folder, listed.as_ref()))
+}
+
+/// Makes a plugin from its manifest and its marketplace's entry, either of which may be missing.
+fn read_plugin(
+    reader: &mut Reader,
+    fallback_name: &str,
+    folder: &Path,
+    listed: Option<&Listed>,
 ) -> Plugin {
-    let entry = marketplace.and_then(|marketplace| entry_in(reader, marketplace, name));
-    let path_in_marketplace = entry.as_ref().and_then(MarketplaceEntry::path);
-    let folder = match (marketplace, path_in_marketplace) {
-        // A marketplace that is a local folder is loaded from there, not from its copy in the cache.
-        (Some(marketplace), Some(path)) if marketplace.source.kind == "directory" => marketplace
-            .install_location
-            .join(path)
-            .components()
-            .collect(),
-        _ => install.install_path,
-    };
-    let manifest = Manifest::read(reader, &folder).unwrap_or_default();
-    let mut plugin = from_manifest(name, folder, &manifest);
+    let manifest_file = folder.join(MANIFEST);
+    let own_manifest = Manifest::read(reader, folder);
+    let entry = listed.map(|listed| &listed.entry);
+    let refusal = refusal(&manifest_file, own_manifest.as_ref(), entry);
+    let has_manifest = own_manifest.is_some();
+    let manifest = own_manifest.unwrap_or_default();
 
-    if let Some(paths) = entry.as_ref().and_then(|entry| entry.skills.as_ref()) {
-        // Plugins that share a marketplace's top folder would otherwise each load all of its skills.
-        if path_in_marketplace
-            .is_some_and(|path| path.components().all(|part| part == Component::CurDir))
-        {
-            plugin.skill_roots.clear();
-        }
-        plugin
-            .skill_roots
-            .extend(paths.paths_inside(&plugin.folder));
-    }
-    plugin
-}
-
-fn entry_in(reader: &mut Reader, known: &KnownMarketplace, name: &str) -> Option<MarketplaceEntry> {
-    let path = known
-        .install_location
-        .join(".claude-plugin/marketplace.json");
-    let marketplace: Marketplace = reader.read(&path, Dialect::Json)?;
-    marketplace
-        .plugins
-        .into_iter()
-        .find(|entry| entry.name == name)
-}
-
-/// Makes a plugin. The manifest's `skills` add to the usual folder, and its `commands` replace theirs.
-fn from_manifest(fallback_name: &str, folder: PathBuf, manifest: &Manifest) -> Plugin {
-    let mut plugin = Plugin::new(manifest.name.as_deref().unwrap_or(fallback_name), folder);
+    let mut plugin = Plugin::new(
+        manifest.name.as_deref().unwrap_or(fallback_name),
+        folder.to_owned(),
+    );
+    plugin.state = refusal.unwrap_or(PluginState::On);
     plugin.capabilities = manifest.capabilities();
-    if let Some(paths) = &manifest.skills {
-        plugin
-            .skill_roots
-            .extend(paths.paths_inside(&plugin.folder));
-    }
+    plugin.skill_roots = skill_roots(reader, folder, &manifest, entry);
+
+    let in_entry = listed.and_then(|listed| {
+        Some(
+            listed
+                .entry
+                .manifest
+                .commands
+                .as_ref()?
+                .roots(folder, &listed.file),
+        )
+    });
     plugin.command_roots = match &manifest.commands {
-        Some(paths) => paths.paths_inside(&plugin.folder),
-        None => vec![plugin.folder.join("commands")],
+        Some(commands) => commands.roots(folder, &manifest_file),
+        None if in_entry.is_some() && !has_manifest => Vec::new(),
+        None => vec![folder.join("commands").into()],
     };
+    plugin.command_roots.extend(in_entry.unwrap_or_default());
     plugin
+}
+
+/// The usual folder and those that are declared. A plugin with none of them may be one skill.
+fn skill_roots(
+    reader: &mut Reader,
+    folder: &Path,
+    manifest: &Manifest,
+    entry: Option<&Entry>,
+) -> Vec<PathBuf> {
+    let usual = folder.join("skills");
+    let in_entry = entry.and_then(|entry| entry.manifest.skills.as_ref());
+    if manifest.skills.is_none()
+        && in_entry.is_none()
+        && !usual.exists()
+        && reader.exists(&folder.join(SKILL_FILE))
+    {
+        return vec![usual, folder.to_owned()];
+    }
+
+    // Plugins that share a marketplace's top folder would otherwise each load all of its skills.
+    let shares_folder = in_entry.is_some() && entry.is_some_and(Entry::is_at_top);
+    let mut roots = if shares_folder {
+        Vec::new()
+    } else {
+        vec![usual]
+    };
+    for declared in manifest.skills.iter().chain(in_entry) {
+        roots.extend(declared.paths_inside(folder));
+    }
+    roots
+}
+
+/// Why Claude Code refuses a whole plugin, if it does.
+fn refusal(
+    manifest_file: &Path,
+    manifest: Option<&Manifest>,
+    entry: Option<&Entry>,
+) -> Option<PluginState> {
+    const VALIDATE: &str = "`claude plugin validate` names the fault.";
+
+    if manifest_file.exists() && manifest.is_none_or(|manifest| manifest.name.is_none()) {
+        return Some(PluginState::refused(
+            "its plugin's plugin.json is not valid JSON with a name",
+            VALIDATE,
+        ));
+    }
+    let in_entry = entry.map(|entry| &entry.manifest);
+    for path in manifest
+        .into_iter()
+        .chain(in_entry)
+        .flat_map(Manifest::written_paths)
+    {
+        if !path.starts_with("./") && path != "." {
+            let cause =
+                format!("its plugin gives the path \"{path}\", which does not start with ./");
+            return Some(PluginState::refused(cause, VALIDATE));
+        }
+    }
+    let is_whole_entry = |entry: &Entry| {
+        entry.strict == Some(false)
+            && (entry.manifest.skills.is_some() || entry.manifest.commands.is_some())
+    };
+    if manifest.is_some() && entry.is_some_and(is_whole_entry) {
+        return Some(PluginState::refused(
+            "its plugin has a plugin.json, though its marketplace defines it with \"strict\": false",
+            "Remove that plugin.json, or set \"strict\": true in the marketplace.",
+        ));
+    }
+    None
 }
 
 fn state(reader: &Reader, layers: &[Layer], id: &str) -> PluginState {
@@ -182,17 +244,11 @@ pub fn bundled(reader: &mut Reader, roots: &[Root]) -> Vec<Plugin> {
     let mut found = Vec::new();
     for root in roots
         .iter()
-        .filter(|root| root.kind == Kind::Skill && root.plugin.is_none())
+        .filter(|root| root.kind == Kind::Skill && root.plugin.is_none() && root.barrier.is_none())
     {
         for folder in file::children(&root.path) {
-            if folder.join(MANIFEST).exists()
-                && let Some(manifest) = Manifest::read(reader, &folder)
-            {
-                found.push(from_manifest(
-                    &file::name_of(&folder),
-                    folder.clone(),
-                    &manifest,
-                ));
+            if folder.join(MANIFEST).exists() {
+                found.push(read_plugin(reader, &file::name_of(&folder), &folder, None));
             }
         }
     }

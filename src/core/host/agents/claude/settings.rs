@@ -3,15 +3,18 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
+use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::plugins;
+use super::{SYSTEM, budget, plugins};
 use crate::core::{
     host::{
-        Host, Scope,
+        Host, Reason, Scope,
         hooks::groups::HookGroups,
+        plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
         switches::{self, Position, Switch, SwitchEdit, SwitchFormat, Target, Words},
     },
@@ -19,6 +22,7 @@ use crate::core::{
         config_file::Dialect,
         env::Env,
         error::Result,
+        file,
         json_members::{self, Container},
     },
 };
@@ -33,12 +37,47 @@ const WORDS: Words = Words {
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
     skill_overrides: BTreeMap<String, String>,
-    pub enabled_plugins: BTreeMap<String, Enabled>,
+    /// In the order written, which is that of the catalogue.
+    pub enabled_plugins: IndexMap<String, Enabled>,
     pub permissions: Permissions,
     pub hooks: HookGroups,
     pub allow_managed_hooks_only: Option<bool>,
     pub disable_all_hooks: Option<bool>,
     pub disable_skill_shell_execution: Option<bool>,
+    pub extra_known_marketplaces: BTreeMap<String, DeclaredMarketplace>,
+    pub env: BTreeMap<String, Variable>,
+    pub model: Option<String>,
+    pub skill_listing_budget_fraction: Option<f64>,
+    pub skill_listing_max_desc_chars: Option<usize>,
+    pub disable_bundled_skills: Option<bool>,
+    strict_plugin_only_customization: Option<PluginsOnly>,
+}
+
+/// The value of a variable under `env`. People write numbers there without quotes, too.
+#[derive(Debug, Deserialize, strum::Display)]
+#[serde(untagged)]
+pub enum Variable {
+    #[strum(to_string = "{0}")]
+    Text(String),
+    #[strum(to_string = "{0}")]
+    Other(serde_json::Value),
+}
+
+/// What an administrator lets come from plugins alone.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum PluginsOnly {
+    Everything(bool),
+    Kinds(Vec<String>),
+}
+
+impl PluginsOnly {
+    fn covers_skills(&self) -> bool {
+        match self {
+            Self::Everything(is_on) => *is_on,
+            Self::Kinds(kinds) => kinds.iter().any(|kind| kind == "skills"),
+        }
+    }
 }
 
 /// A plugin's entry in `enabledPlugins`.
@@ -73,34 +112,53 @@ pub fn local_file(folder: &Path) -> PathBuf {
     folder.join(".claude/settings.local.json")
 }
 
-/// The administrator's settings.
-pub fn managed_file(env: &Env) -> PathBuf {
-    env.system_dir().join("claude-code/managed-settings.json")
+/// The settings that stay on this machine and that hold in the whole repository, its worktrees included.
+fn repository_file(env: &Env) -> PathBuf {
+    local_file(env.main_checkout().as_deref().unwrap_or(env.top()))
+}
+
+/// The administrator's settings files, lowest precedence first.
+fn managed_files(reader: &mut Reader) -> Vec<PathBuf> {
+    let folder = reader.env.system_folder(SYSTEM);
+    let mut files = vec![folder.join("managed-settings.json")];
+    for path in reader.children(&folder.join("managed-settings.d")) {
+        let name = file::name_of(&path);
+        if name.ends_with(".json") && !name.starts_with('.') {
+            files.push(path);
+        }
+    }
+    files
 }
 
 /// One settings file.
 pub struct Layer {
     pub path: PathBuf,
     pub settings: Settings,
+    /// Whether it is the administrator's.
+    pub is_managed: bool,
 }
 
 /// Reads the settings files that apply and are there, lowest precedence first.
 pub fn layers(reader: &mut Reader) -> Vec<Layer> {
     let env = reader.env;
-
-    let mut paths = vec![
+    let mut own_files = vec![
         user_file(env),
         shared_file(env.project()),
-        local_file(env.top()),
         local_file(env.project()),
-        managed_file(env),
+        repository_file(env),
     ];
-    paths.dedup();
+    own_files.dedup();
 
     let mut layers = Vec::new();
-    for path in paths {
-        if let Some(settings) = reader.read(&path, Dialect::Json) {
-            layers.push(Layer { path, settings });
+    for (paths, is_managed) in [(own_files, false), (managed_files(reader), true)] {
+        for path in paths {
+            if let Some(settings) = reader.read(&path, Dialect::Json) {
+                layers.push(Layer {
+                    path,
+                    settings,
+                    is_managed,
+                });
+            }
         }
     }
     layers
@@ -117,22 +175,44 @@ pub fn deciding<'a, T>(
 /// Reads the switches, the plugins and the catalogue's budget.
 pub fn read(reader: &mut Reader) -> HostSettings {
     let layers = layers(reader);
+    let barred = plugins_only(reader.env, &layers);
     let mut settings = HostSettings {
         plugins: plugins::installed(reader, &layers),
-        budget: reader
-            .env
-            .var("SLASH_COMMAND_TOOL_CHAR_BUDGET")
-            .and_then(|value| value.parse().ok()),
+        catalog: budget::read(reader.env, &layers),
+        project_barred: barred.clone(),
+        user_barred: barred,
         ..HostSettings::default()
     };
     for layer in &layers {
         for (name, word) in &layer.settings.skill_overrides {
-            settings
-                .switches
-                .push(switch_of(reader, name, word, &layer.path));
+            let switch = switch_of(reader, name, word, &layer.path);
+            settings.switches.push(switch.managed_if(layer.is_managed));
         }
     }
     settings
+}
+
+/// Why only the administrator's skills and those of plugins are loaded, if that is so.
+fn plugins_only(env: &Env, layers: &[Layer]) -> Option<Arc<Reason>> {
+    let layer = layers.iter().rfind(|layer| {
+        layer.is_managed && layer.settings.strict_plugin_only_customization.is_some()
+    })?;
+    if !layer
+        .settings
+        .strict_plugin_only_customization
+        .as_ref()?
+        .covers_skills()
+    {
+        return None;
+    }
+    let text = format!(
+        "strictPluginOnlyCustomization in {} allows only the skills of plugins",
+        env.short(&layer.path)
+    );
+    Some(Arc::new(Reason::new(
+        text,
+        "Put it into a plugin, or ask the machine's administrator.",
+    )))
 }
 
 fn switch_of(reader: &Reader, name: &str, word: &str, file: &Path) -> Switch {
@@ -152,7 +232,7 @@ pub struct SkillOverrides;
 impl SwitchFormat for SkillOverrides {
     fn file(&self, env: &Env, scope: Scope) -> PathBuf {
         if scope == Scope::Project {
-            local_file(env.top())
+            repository_file(env)
         } else {
             user_file(env)
         }

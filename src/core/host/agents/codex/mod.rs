@@ -1,7 +1,9 @@
 //! Codex.
 
+mod catalog;
 mod headless;
 mod hooks;
+mod plugins;
 mod printed_files;
 mod prompt;
 mod settings;
@@ -16,12 +18,13 @@ use crate::core::{
         Scope,
         agent::Agent,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
-            skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Walk, skills,
         },
         transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
+    sys::env::SystemFolder,
 };
 
 const CODEX_HOME: UserBase = UserBase {
@@ -29,12 +32,17 @@ const CODEX_HOME: UserBase = UserBase {
     default: ".codex",
 };
 
+const SYSTEM: SystemFolder = SystemFolder {
+    in_etc: "codex",
+    on_macos: "/etc/codex",
+};
+
 pub static AGENT: Agent = Agent {
     rules: RULES,
     read_settings: settings::read,
     find_bundled_plugins: None,
     switches: Some(&switches::SkillsConfig),
-    catalog: &prompt::Catalog,
+    catalog: &catalog::Catalog,
     prompt: prompt::FORMAT,
     permissions: None,
     hooks: Some(&hooks::HooksJson),
@@ -53,7 +61,7 @@ const RULES: Rules = Rules {
         skills(Base::User(CODEX_HOME), "skills"),
         skills(Base::User(UserBase::HOME), ".agents/skills"),
         skills(Base::User(CODEX_HOME), "skills/.system").in_scope(Scope::System),
-        skills(Base::System, "codex/skills"),
+        skills(Base::System(SYSTEM), "skills"),
         skills(Base::Plugins, ""),
     ],
     without_git: Climb::Never,
@@ -62,7 +70,7 @@ const RULES: Rules = Rules {
         avoids: enum_set!(Route::DotFolder | Route::LinkedFile | Route::OtherCase),
     },
     identity: Identity::NameOrRealFolder,
-    prefixes_plugins: true,
+    prefix: Prefix::NearestManifest(plugins::name_of_plugin_in),
     collision: Collision::AllListed,
     skips: enum_set!(
         Unreadable

@@ -1,4 +1,4 @@
-//! Codex's `config.toml` and its plugin cache.
+//! Codex's `config.toml`.
 
 use std::{
     collections::BTreeMap,
@@ -7,10 +7,16 @@ use std::{
 
 use serde::Deserialize;
 
+use super::{
+    SYSTEM,
+    catalog::{self, BYTES_PER_TOKEN},
+    plugins,
+};
 use crate::core::{
     host::{
         Host,
-        plugins::{Manifest, Plugin, PluginState},
+        catalog::Budget,
+        plugins::{Plugin, PluginState},
         settings::{HostSettings, Reader},
         switches::{Position, Switch, Target},
     },
@@ -19,13 +25,19 @@ use crate::core::{
 
 /// Codex takes no larger budget than this many tokens.
 const MAX_BUDGET_TOKENS: usize = 10_000;
-const BYTES_PER_TOKEN: usize = 4;
+const BUDGET_PERCENT: usize = 2;
+const USUAL_CONTEXT: usize = 272_000;
+const LARGE_CONTEXT: usize = 500_000;
+const LARGE_MODELS: [&str; 3] = ["gpt-6.2-sol", "gpt-6.1-sol", "gpt-6.1-terra"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
+    model: Option<String>,
+    model_context_window: Option<usize>,
+    projects: BTreeMap<PathBuf, Project>,
     skills: Skills,
-    plugins: BTreeMap<String, PluginEntry>,
+    plugins: BTreeMap<String, Toggle>,
     features: Features,
 }
 
@@ -34,6 +46,12 @@ struct Config {
 struct Skills {
     config: Vec<SkillEntry>,
     max_context_tokens: Option<usize>,
+    bundled: Toggle,
+}
+
+#[derive(Deserialize)]
+struct Project {
+    trust_level: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -43,8 +61,8 @@ struct SkillEntry {
     enabled: Option<bool>,
 }
 
-#[derive(Deserialize)]
-struct PluginEntry {
+#[derive(Default, Deserialize)]
+struct Toggle {
     enabled: Option<bool>,
 }
 
@@ -58,46 +76,105 @@ pub fn user_file(env: &Env) -> PathBuf {
     Host::Codex.home(env).join("config.toml")
 }
 
-/// Reads the system's settings, and then the user's.
+/// Reads the system's settings, the user's, and those of a project that the user trusts.
 pub fn read(reader: &mut Reader) -> HostSettings {
     let env = reader.env;
-    let mut settings = HostSettings {
-        omits_descriptions: true,
-        ..HostSettings::default()
-    };
-    for path in [env.system_dir().join("codex/config.toml"), user_file(env)] {
-        let config: Config = reader.read(&path, Dialect::Toml).unwrap_or_default();
-        for entry in config.skills.config {
-            if let Some(switch) = switch_of(reader, entry, &path) {
-                settings.switches.push(switch);
+    let system_file = env.system_folder(SYSTEM).join("config.toml");
+    let mut configs = vec![
+        read_file(reader, system_file.clone()),
+        read_file(reader, user_file(env)),
+    ];
+
+    // A project's settings switch no skill.
+    let mut settings = HostSettings::default();
+    for (path, config) in &configs {
+        for entry in &config.skills.config {
+            if let Some(switch) = switch_of(reader, entry, path) {
+                let is_managed = *path == system_file && switch.is_off();
+                settings.switches.push(switch.managed_if(is_managed));
             }
         }
-        for (id, entry) in config.plugins {
-            let Some(mut plugin) = cached_plugin(reader, &id) else {
-                continue;
-            };
-            if entry.enabled == Some(false) {
-                let setting = format!("[plugins.\"{id}\"]");
-                plugin.state =
-                    PluginState::Off(reader.off_by(&setting, &path, "Set enabled = true there."));
-            }
-            settings.plugins.push(plugin);
-        }
-        if let Some(tokens) = config.skills.max_context_tokens {
-            settings.budget = Some(tokens.min(MAX_BUDGET_TOKENS) * BYTES_PER_TOKEN);
-        }
-        if let Some(omits) = config.features.omit_skill_descriptions {
-            settings.omits_descriptions = omits;
-        }
+    }
+    for path in project_files(env, &configs) {
+        configs.push(read_file(reader, path));
+    }
+
+    settings.plugins = read_plugins(reader, &configs);
+    settings.catalog.budget = Some(budget(&configs));
+    let omits_descriptions =
+        deciding(&configs, |config| config.features.omit_skill_descriptions) != Some(false);
+    settings.catalog.omits_descriptions = omits_descriptions;
+
+    let bundled_root = catalog::bundled_root(env);
+    if let Some((path, _)) = configs
+        .iter()
+        .rfind(|(_, config)| config.skills.bundled.enabled.is_some())
+        && deciding(&configs, |config| config.skills.bundled.enabled) == Some(false)
+    {
+        let reason = reader.off_by("[skills.bundled]", path, "Set enabled = true there.");
+        settings.roots_off.push((bundled_root, reason));
+    } else if !bundled_root.exists() {
+        settings.catalog.bundled = catalog::not_yet_unpacked(omits_descriptions);
     }
     settings
 }
 
+fn read_file(reader: &mut Reader, path: PathBuf) -> (PathBuf, Config) {
+    let config = reader.read(&path, Dialect::Toml).unwrap_or_default();
+    (path, config)
+}
+
+/// The project's settings files, lowest precedence first. They count only once the user trusts the project.
+fn project_files(env: &Env, configs: &[(PathBuf, Config)]) -> Vec<PathBuf> {
+    let answer_for = |folder: &Path| {
+        deciding(configs, |config| {
+            config.projects.get(folder)?.trust_level.as_deref()
+        })
+    };
+    let main_checkout = env.main_checkout();
+    let answer = env
+        .up_to_top()
+        .chain(main_checkout.as_deref())
+        .find_map(answer_for);
+    if answer != Some("trusted") {
+        return Vec::new();
+    }
+    let mut files: Vec<_> = env
+        .up_to_top()
+        .map(|folder| folder.join(".codex/config.toml"))
+        .collect();
+    files.reverse();
+    files
+}
+
+fn read_plugins(reader: &mut Reader, configs: &[(PathBuf, Config)]) -> Vec<Plugin> {
+    let mut entries = BTreeMap::new();
+    for (path, config) in configs {
+        for (id, entry) in &config.plugins {
+            entries.insert(id, (entry, path));
+        }
+    }
+
+    let mut found = Vec::new();
+    for (id, (entry, path)) in entries {
+        let Some(mut plugin) = plugins::cached(reader, id) else {
+            continue;
+        };
+        if entry.enabled == Some(false) {
+            let setting = format!("[plugins.\"{id}\"]");
+            plugin.state =
+                PluginState::Off(reader.off_by(&setting, path, "Set enabled = true there."));
+        }
+        found.push(plugin);
+    }
+    found
+}
+
 /// The switch that an entry stands for. Codex ignores one with both a path and a name, or with neither.
-fn switch_of(reader: &Reader, entry: SkillEntry, settings_file: &Path) -> Option<Switch> {
-    let target = match (entry.path, entry.name) {
+fn switch_of(reader: &Reader, entry: &SkillEntry, settings_file: &Path) -> Option<Switch> {
+    let target = match (&entry.path, &entry.name) {
         (Some(path), None) => Target::File(file::resolve(&reader.env.expand(path))),
-        (None, Some(name)) => Target::Name(name),
+        (None, Some(name)) => Target::Name(name.clone()),
         _ => return None,
     };
     Some(match entry.enabled {
@@ -106,29 +183,41 @@ fn switch_of(reader: &Reader, entry: SkillEntry, settings_file: &Path) -> Option
     })
 }
 
-/// Finds a plugin in the cache: its `local` version, or else its newest.
-fn cached_plugin(reader: &mut Reader, id: &str) -> Option<Plugin> {
-    let (name, marketplace) = id.split_once('@')?;
-    let cache = Host::Codex.home(reader.env).join("plugins/cache");
-    let versions = reader.subfolders(&cache.join(marketplace).join(name));
-    let folder = versions
-        .into_iter()
-        .max_by_key(|version| (version.ends_with("local"), version_numbers(version)))?;
-
-    let own_manifest = reader.read(&folder.join(".codex-plugin/plugin.json"), Dialect::Json);
-    let manifest: Manifest = own_manifest
-        .or_else(|| Manifest::read(reader, &folder))
-        .unwrap_or_default();
-    let mut plugin = Plugin::new(manifest.name.as_deref().unwrap_or(name), folder);
-    if let Some(paths) = manifest.skills {
-        plugin.skill_roots = paths.paths_inside(&plugin.folder);
+/// 2% of the model's context, unless the settings give a number of tokens.
+fn budget(configs: &[(PathBuf, Config)]) -> Budget {
+    if let Some(tokens) = deciding(configs, |config| config.skills.max_context_tokens) {
+        return Budget::new(
+            tokens.min(MAX_BUDGET_TOKENS) * BYTES_PER_TOKEN,
+            "set by skills.max_context_tokens",
+        );
     }
-    Some(plugin)
+    let model = deciding(configs, |config| config.model.as_deref());
+    let (context, whose) = match (
+        deciding(configs, |config| config.model_context_window),
+        model,
+    ) {
+        (Some(tokens), _) => (tokens, "that model_context_window sets".to_owned()),
+        (None, Some(model)) if LARGE_MODELS.iter().any(|large| model.starts_with(large)) => {
+            (LARGE_CONTEXT, format!("of {model}"))
+        }
+        (None, Some(model)) => (USUAL_CONTEXT, format!("that is assumed for {model}")),
+        (None, None) => (
+            USUAL_CONTEXT,
+            "of the default model, which is assumed since no setting names one".to_owned(),
+        ),
+    };
+    let tokens = context.saturating_mul(BUDGET_PERCENT) / 100;
+    let basis = format!(
+        "{BUDGET_PERCENT}% of the {}k-token context {whose}",
+        context / 1000
+    );
+    Budget::new(tokens * BYTES_PER_TOKEN, basis)
 }
 
-fn version_numbers(folder: &Path) -> Vec<u64> {
-    file::name_of(folder)
-        .split('.')
-        .map(|part| part.parse().unwrap_or(0))
-        .collect()
+/// A setting's value in the highest file that has one.
+fn deciding<'a, T>(
+    configs: &'a [(PathBuf, Config)],
+    value: impl Fn(&'a Config) -> Option<T>,
+) -> Option<T> {
+    configs.iter().rev().find_map(|(_, config)| value(config))
 }

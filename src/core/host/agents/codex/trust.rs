@@ -92,8 +92,11 @@ pub struct Trust {
 impl Trust {
     pub fn read(reader: &mut Reader) -> Self {
         let file = settings::user_file(reader.env);
-        let system_file = reader.env.system_dir().join("codex/config.toml");
-        let requirements_file = reader.env.system_dir().join("codex/requirements.toml");
+        let system_file = reader.env.system_folder(super::SYSTEM).join("config.toml");
+        let requirements_file = reader
+            .env
+            .system_folder(super::SYSTEM)
+            .join("requirements.toml");
         let config: Config = reader.read(&file, Dialect::Toml).unwrap_or_default();
         let system: Config = reader.read(&system_file, Dialect::Toml).unwrap_or_default();
         let requirements: Requirements = reader

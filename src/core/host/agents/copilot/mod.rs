@@ -1,6 +1,9 @@
 //! Copilot CLI.
 
+mod catalog;
 mod hooks;
+mod plugins;
+mod prompt;
 mod settings;
 mod transcripts;
 
@@ -9,10 +12,8 @@ use enumset::enum_set;
 use crate::core::{
     host::{
         agent::Agent,
-        catalog::PlainCatalog,
-        prompt::PromptFormat,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Rules, UserBase,
+            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
             Walk, skills,
         },
         transcripts::Transcripts,
@@ -30,11 +31,8 @@ pub static AGENT: Agent = Agent {
     read_settings: settings::read,
     find_bundled_plugins: None,
     switches: Some(&settings::DisabledSkills),
-    catalog: &PlainCatalog {
-        budget: None,
-        honours_hiding: true,
-    },
-    prompt: PromptFormat::VERBATIM,
+    catalog: &catalog::Catalog,
+    prompt: prompt::FORMAT,
     permissions: None,
     hooks: Some(&hooks::HookFiles),
     transcripts: Some(Transcripts::Files(&transcripts::SessionState)),
@@ -43,7 +41,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Copilot CLI",
-    evidence: Evidence::Docs,
+    evidence: Evidence::Observed("1.0.102"),
     home: (COPILOT_HOME, ""),
     markers: &[
         ".github/skills",
@@ -51,24 +49,43 @@ const RULES: Rules = Rules {
         ".copilot",
     ],
     roots: &[
-        skills(Base::Project, ".github/skills"),
-        skills(Base::Project, ".agents/skills"),
-        skills(Base::Project, ".claude/skills"),
-        skills(Base::Parents, ".github/skills"),
+        skills(Base::Upward, ".github/skills"),
+        skills(Base::Upward, ".agents/skills"),
+        skills(Base::Upward, ".claude/skills"),
         skills(Base::User(COPILOT_HOME), "skills"),
         skills(Base::User(UserBase::HOME), ".agents/skills"),
         skills(Base::Plugins, ""),
-        skills(Base::Listed("COPILOT_SKILLS_DIRS"), ""),
         skills(Base::Configured, ""),
+        skills(Base::Listed("COPILOT_SKILLS_DIRS"), ""),
+        skills(Base::Upward, ".claude/commands")
+            .of_commands()
+            .flat(),
     ],
-    without_git: Climb::Never,
+    without_git: Climb::UntilHome,
     walk: Walk {
-        depth: 1,
-        avoids: NOT_IN_OWN_FOLDER,
+        depth: 64,
+        avoids: enum_set!(
+            Route::InsideSkill | Route::UnderRootSkill | Route::DotFolder | Route::OtherCase
+        ),
     },
-    identity: Identity::Name,
-    prefixes_plugins: false,
+    identity: Identity::HyphenatedName,
+    prefix: Prefix::AmongPlugins,
     collision: Collision::FirstWins,
-    skips: enum_set!(Unreadable | Utf16 | NoFrontmatter | BrokenYaml | NoDescription),
+    skips: enum_set!(
+        Unreadable
+            | Utf16
+            | CrOnly
+            | NoFrontmatter
+            | BrokenYaml
+            | UnquotedColon
+            | NestedColon
+            | UnquotedReserved
+            | DuplicateKey
+            | BlankName
+            | NameNotText
+            | DescriptionNotText
+            | LongDescription
+            | MistypedOption
+    ),
     gating: Gating::None,
 };

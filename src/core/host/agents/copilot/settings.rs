@@ -1,13 +1,22 @@
-//! Copilot CLI's settings and installed plugins.
+//! Copilot CLI's settings.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::{
+    catalog,
+    plugins::{self, Installed},
+};
 use crate::core::{
     host::{
         Host, Scope,
-        plugins::Plugin,
+        catalog::Budget,
+        plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
         switches::{self, SwitchEdit, SwitchFormat, Target},
     },
@@ -15,45 +24,93 @@ use crate::core::{
         config_file::Dialect,
         env::Env,
         error::Result,
-        file,
         json_members::{self, Container},
     },
 };
 
+const USUAL_BUDGET: usize = 15_000;
+const BUDGET_VAR: &str = "SKILL_CHAR_BUDGET";
+
+/// What a settings file says that concerns skills.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Settings {
+pub struct Settings {
     disabled_skills: Vec<String>,
     skill_directories: Vec<String>,
+    pub enabled_plugins: IndexMap<String, bool>,
+    pub extra_known_marketplaces: BTreeMap<String, DeclaredMarketplace>,
+}
+
+/// What Copilot CLI itself records in `config.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Records {
+    installed_plugins: Vec<Installed>,
+    trusted_folders: Vec<PathBuf>,
+}
+
+/// One settings file.
+pub struct Layer {
+    pub path: PathBuf,
+    pub settings: Settings,
+}
+
+impl Layer {
+    fn read(reader: &mut Reader, path: PathBuf) -> Self {
+        let settings = reader.read(&path, Dialect::Jsonc).unwrap_or_default();
+        Self { path, settings }
+    }
 }
 
 pub fn settings_file(env: &Env) -> PathBuf {
     Host::Copilot.home(env).join("settings.json")
 }
 
-/// Reads the user's settings, and lists the installed plugins.
+/// Reads the user's settings, and the plugins that they or those of a trusted project enable.
 pub fn read(reader: &mut Reader) -> HostSettings {
     let env = reader.env;
-    let path = settings_file(env);
-    let written: Settings = reader.read(&path, Dialect::Jsonc).unwrap_or_default();
-
+    let user = Layer::read(reader, settings_file(env));
     let mut settings = HostSettings::default();
-    for name in written.disabled_skills {
+    for name in &user.settings.disabled_skills {
+        let target = Target::Name(name.clone());
         settings
             .switches
-            .push(reader.switch_off(Target::Name(name), "disabledSkills", &path));
+            .push(reader.switch_off(target, "disabledSkills", &user.path));
     }
-    for root in written.skill_directories {
+    for root in &user.settings.skill_directories {
         settings.roots.push(env.expand(root));
     }
-    for marketplace in reader.subfolders(&Host::Copilot.home(env).join("installed-plugins")) {
-        for folder in reader.subfolders(&marketplace) {
-            settings
-                .plugins
-                .push(Plugin::new(&file::name_of(&folder), folder.clone()));
-        }
+
+    let records: Records = reader
+        .read(&Host::Copilot.home(env).join("config.json"), Dialect::Jsonc)
+        .unwrap_or_default();
+    let mut layers = vec![user];
+    if records
+        .trusted_folders
+        .iter()
+        .any(|folder| env.project().starts_with(folder))
+    {
+        layers.push(Layer::read(
+            reader,
+            env.top().join(".github/copilot/settings.json"),
+        ));
     }
+    settings.plugins = plugins::all(reader, &records.installed_plugins, &layers);
+    settings.catalog.budget = Some(budget(env));
+    settings.catalog.bundled = catalog::BUNDLED.to_vec();
     settings
+}
+
+fn budget(env: &Env) -> Budget {
+    match env.var(BUDGET_VAR).and_then(|value| value.parse().ok()) {
+        Some(characters) if characters > 0 => {
+            Budget::new(characters, format!("set by {BUDGET_VAR}"))
+        }
+        _ => Budget::new(
+            USUAL_BUDGET,
+            format!("the same for every model, unless {BUDGET_VAR} is set"),
+        ),
+    }
 }
 
 /// The `disabledSkills` list, which only the user's settings have.

@@ -1,12 +1,15 @@
 //! Gemini CLI's extensions, which are its plugins.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
 
 use crate::core::{
     host::{
-        Host, Reason,
+        Host,
         plugins::{Plugin, PluginState},
         settings::Reader,
     },
@@ -16,6 +19,23 @@ use crate::core::{
 #[derive(Deserialize)]
 struct Manifest {
     name: String,
+    version: Option<String>,
+}
+
+impl Manifest {
+    fn is_valid(&self) -> bool {
+        let is_allowed = |sign: char| sign.is_ascii_alphanumeric() || sign == '-';
+        self.version.is_some() && !self.name.is_empty() && self.name.chars().all(is_allowed)
+    }
+}
+
+/// How an extension was installed.
+#[derive(Deserialize)]
+struct Install {
+    /// Such as "git" or "link".
+    #[serde(rename = "type")]
+    kind: String,
+    source: PathBuf,
 }
 
 /// Where one extension is on and off.
@@ -46,10 +66,10 @@ pub fn installed(reader: &mut Reader) -> Vec<Plugin> {
         .unwrap_or_default();
 
     let mut plugins = Vec::new();
-    for folder in reader.subfolders(&extensions) {
-        let Some(Manifest { name }) =
-            reader.read(&folder.join("gemini-extension.json"), Dialect::Json)
-        else {
+    for installed in reader.subfolders(&extensions) {
+        let folder = content_of(reader, installed);
+        let manifest = reader.read(&folder.join("gemini-extension.json"), Dialect::Json);
+        let Some(Manifest { name, .. }) = manifest.filter(Manifest::is_valid) else {
             plugins.push(without_manifest(&folder));
             continue;
         };
@@ -66,13 +86,25 @@ pub fn installed(reader: &mut Reader) -> Vec<Plugin> {
     plugins
 }
 
+/// The folder that an extension is loaded from. A linked one has only a record in its own.
+fn content_of(reader: &mut Reader, installed: PathBuf) -> PathBuf {
+    let install: Option<Install> = reader.read(
+        &installed.join(".gemini-extension-install.json"),
+        Dialect::Json,
+    );
+    match install {
+        Some(install) if install.kind == "link" => reader.env.expand(install.source),
+        _ => installed,
+    }
+}
+
 fn without_manifest(folder: &Path) -> Plugin {
-    let reason = Reason::new(
+    let state = PluginState::refused(
         "its extension has no valid gemini-extension.json",
-        "Add that file, with a name and a version.",
+        "That file needs a version, and a name of letters, digits and hyphens.",
     );
     Plugin {
-        state: PluginState::NotLoaded(Arc::new(reason)),
+        state,
         ..Plugin::new(&file::name_of(folder), folder.to_owned())
     }
 }

@@ -13,17 +13,23 @@ use crate::core::{
     host::{
         agent::Agent,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
-            skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Walk, skills,
         },
         transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
+    sys::env::SystemFolder,
 };
 
 const GEMINI_HOME: UserBase = UserBase {
     var: Some("GEMINI_CLI_HOME"),
     default: "",
+};
+
+const SYSTEM: SystemFolder = SystemFolder {
+    in_etc: "gemini-cli",
+    on_macos: "/Library/Application Support/GeminiCli",
 };
 
 pub static AGENT: Agent = Agent {
@@ -57,7 +63,7 @@ const RULES: Rules = Rules {
         avoids: enum_set!(Route::DotFolder | Route::OtherCase),
     },
     identity: Identity::FileSafeName,
-    prefixes_plugins: false,
+    prefix: Prefix::Never,
     collision: Collision::FirstWins,
     skips: enum_set!(Unreadable | Utf16 | CrOnly | NoFrontmatter | NoName | NoDescription),
     gating: Gating::None,

@@ -1,11 +1,15 @@
 //! What Gemini CLI's model gets: the catalogue, and an activated skill.
 
-use std::{cmp::Reverse, path::Path, sync::Arc};
+use std::{
+    cmp::Reverse,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use crate::core::{
     host::{
         Root, Skill,
-        catalog::{self, CatalogFormat},
+        catalog::{self, CatalogFormat, CatalogSettings},
         prompt::{Commands, Input, PromptFormat, Rendered},
     },
     sys::{file, text},
@@ -20,10 +24,6 @@ const CLOSED_FOLDERS: [&str; 4] = ["node_modules", ".git", "dist", "__pycache__"
 pub struct Catalog;
 
 impl CatalogFormat for Catalog {
-    fn budget(&self) -> Option<usize> {
-        None
-    }
-
     fn lists(&self, _skill: &Skill) -> bool {
         true
     }
@@ -34,7 +34,7 @@ impl CatalogFormat for Catalog {
         });
     }
 
-    fn description(&self, skill: &Skill) -> String {
+    fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {
         if catalog::lacks_description(skill) {
             String::new()
         } else {
@@ -42,11 +42,11 @@ impl CatalogFormat for Catalog {
         }
     }
 
-    fn entry(&self, skill: &Skill, description: &str, _roots: &[&Path]) -> String {
+    fn entry(&self, skill: &Skill, description: &str, _folders: &[PathBuf]) -> String {
         catalog::xml_entry(skill, description)
     }
 
-    fn framed(&self, entries: String, _roots: &[&Path]) -> String {
+    fn framed(&self, entries: String, _catalog: &catalog::Catalog) -> String {
         catalog::xml_frame(&entries)
     }
 }

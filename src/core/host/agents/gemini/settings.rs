@@ -97,6 +97,12 @@ pub fn user_file(env: &Env) -> PathBuf {
     Host::Gemini.home(env).join("settings.json")
 }
 
+/// The administrator's settings.
+fn system_file(env: &Env) -> PathBuf {
+    env.path_var("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        .unwrap_or_else(|| env.system_folder(super::SYSTEM).join("settings.json"))
+}
+
 pub fn project_file(env: &Env) -> PathBuf {
     env.project().join(".gemini/settings.json")
 }
@@ -113,7 +119,7 @@ impl Layers {
     pub fn read(reader: &mut Reader) -> Self {
         let env = reader.env;
         let user = Layer::read(reader, user_file(env));
-        let system = Layer::read(reader, env.system_dir().join("gemini-cli/settings.json"));
+        let system = Layer::read(reader, system_file(env));
         let mut all = vec![user, system];
 
         let untrusted =
@@ -140,12 +146,14 @@ pub fn read(reader: &mut Reader) -> HostSettings {
         ..HostSettings::default()
     };
 
+    let system_file = system_file(reader.env);
     for layer in &layers {
         for name in &layer.settings.skills.disabled {
             let target = Target::NameInAnyCase(name.clone());
+            let switch = reader.switch_off(target, "skills.disabled", &layer.path);
             settings
                 .switches
-                .push(reader.switch_off(target, "skills.disabled", &layer.path));
+                .push(switch.managed_if(layer.path == system_file));
         }
     }
     if let Some(path) = file_that_turns_off(&layers, |settings| settings.skills.enabled) {

@@ -9,8 +9,8 @@ use crate::core::{
     host::{
         agent::Agent,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Rules, UserBase,
-            Walk, skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, Rules,
+            UserBase, Walk, skills,
         },
     },
     skill::header::FileTrait::*,
@@ -51,7 +51,7 @@ const RULES: Rules = Rules {
         avoids: NOT_IN_OWN_FOLDER,
     },
     identity: Identity::Name,
-    prefixes_plugins: false,
+    prefix: Prefix::Never,
     collision: Collision::FirstWins,
     skips: enum_set!(
         Unreadable

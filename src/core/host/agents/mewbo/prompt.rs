@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::core::{
     host::{
         Skill,
-        catalog::CatalogFormat,
+        catalog::{CatalogFormat, CatalogSettings},
         prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, parts, shell},
     },
     sys::{env::Env, text},
@@ -18,15 +18,11 @@ const LONGEST_DESCRIPTION: usize = 1024;
 pub struct Catalog;
 
 impl CatalogFormat for Catalog {
-    fn budget(&self) -> Option<usize> {
-        None
-    }
-
     fn lists(&self, skill: &Skill) -> bool {
         !skill.file.header.hidden_from_model
     }
 
-    fn description(&self, skill: &Skill) -> String {
+    fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {
         skill
             .description()
             .chars()

@@ -1,13 +1,13 @@
 //! Mewbo's plugins. It reads Claude Code's registry, and then its own.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use crate::core::{
     host::{
-        Host, Reason,
-        plugins::{self, Manifest, Plugin, PluginState},
+        Host,
+        plugins::{Plugin, PluginState, manifest::Manifest, registry},
         settings::{HostSettings, Reader},
     },
     sys::config_file::Dialect,
@@ -50,7 +50,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
 
     let mut settings = HostSettings::default();
     for folder in [env.home().join(".claude/plugins"), own_folder] {
-        for (id, installs) in plugins::registry(reader, &folder) {
+        for (id, installs) in registry::read(reader, &folder) {
             let Some(install) = installs.into_iter().next() else {
                 continue;
             };
@@ -85,14 +85,13 @@ fn read_config(reader: &mut Reader) -> (PluginConfig, PathBuf) {
 fn read_plugin(reader: &mut Reader, id: &str, folder: PathBuf) -> Plugin {
     let manifest = Manifest::read(reader, &folder).unwrap_or_default();
     let mut plugin = Plugin::new(manifest.name.as_deref().unwrap_or(name_in(id)), folder);
-    plugin.command_roots = vec![plugin.folder.join("commands")];
+    plugin.command_roots = vec![plugin.folder.join("commands").into()];
     plugin.capabilities = manifest.capabilities();
     if manifest.name.is_none() {
-        let reason = Reason::new(
+        plugin.state = PluginState::refused(
             "its plugin has no plugin.json with a name",
             "Add .claude-plugin/plugin.json.",
         );
-        plugin.state = PluginState::NotLoaded(Arc::new(reason));
     }
     plugin
 }

@@ -2,6 +2,7 @@
 
 mod headless;
 mod hooks;
+mod permissions;
 mod prompt;
 mod settings;
 mod transcripts;
@@ -12,12 +13,13 @@ use crate::core::{
     host::{
         agent::Agent,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, RootRule, Route, Rules, UserBase,
-            Walk, skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, RootRule, Route, Rules,
+            UserBase, Walk, skills,
         },
         transcripts::Transcripts,
     },
     skill::header::FileTrait::*,
+    sys::env::SystemFolder,
 };
 
 const XDG_CONFIG: UserBase = UserBase {
@@ -33,6 +35,11 @@ const NO_CLAUDE: &[&str] = &[
     "OPENCODE_DISABLE_CLAUDE_CODE",
     "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS",
 ];
+
+const SYSTEM: SystemFolder = SystemFolder {
+    in_etc: "opencode",
+    on_macos: "/Library/Application Support/opencode",
+};
 
 pub static AGENT: Agent = Agent {
     rules: RULES,
@@ -73,7 +80,7 @@ const RULES: Rules = Rules {
         avoids: enum_set!(Route::OtherCase),
     },
     identity: Identity::Name,
-    prefixes_plugins: false,
+    prefix: Prefix::Never,
     collision: Collision::Race,
     skips: enum_set!(
         Unreadable

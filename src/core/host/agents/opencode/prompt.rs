@@ -1,11 +1,11 @@
 //! What OpenCode's model gets: the catalogue, and a skill that it has called or that was typed as a command.
 
-use std::{path::Path, process::Command, sync::Arc};
+use std::{path::PathBuf, process::Command, sync::Arc};
 
 use crate::core::{
     host::{
         Root, Skill,
-        catalog::{self, CatalogFormat},
+        catalog::{self, CatalogFormat, CatalogSettings},
         prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, parts, shell},
     },
     skill::{file::SKILL_FILE, header::FileTrait, resources},
@@ -19,10 +19,6 @@ const FILES_SAMPLED: usize = 10;
 pub struct Catalog;
 
 impl CatalogFormat for Catalog {
-    fn budget(&self) -> Option<usize> {
-        None
-    }
-
     fn lists(&self, skill: &Skill) -> bool {
         !skill.file.header.traits.contains(FileTrait::NoDescription)
     }
@@ -31,7 +27,7 @@ impl CatalogFormat for Catalog {
         skills.sort_by_key(|skill| &skill.name);
     }
 
-    fn description(&self, skill: &Skill) -> String {
+    fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {
         if catalog::lacks_description(skill) {
             String::new()
         } else {
@@ -39,11 +35,11 @@ impl CatalogFormat for Catalog {
         }
     }
 
-    fn entry(&self, skill: &Skill, description: &str, _roots: &[&Path]) -> String {
+    fn entry(&self, skill: &Skill, description: &str, _folders: &[PathBuf]) -> String {
         catalog::xml_entry(skill, description)
     }
 
-    fn framed(&self, entries: String, _roots: &[&Path]) -> String {
+    fn framed(&self, entries: String, _catalog: &catalog::Catalog) -> String {
         catalog::xml_frame(&entries)
     }
 }

@@ -1,124 +1,167 @@
 //! OpenCode's `opencode.json`, in which a permission of "deny" switches a skill off.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
-use serde_json::Value;
 
+use super::{
+    SYSTEM,
+    permissions::{Access, Origin, Permissions},
+};
 use crate::core::{
     host::{
         Host, Scope,
         settings::{HostSettings, Reader},
-        switches::{self, Position, Switch, SwitchEdit, SwitchFormat, Target, Words},
+        switches::{self, Keeper, SwitchEdit, SwitchFormat, Words},
     },
+    skill::frontmatter,
     sys::{
         config_file::Dialect,
         env::Env,
         error::Result,
+        file,
         json_members::{self, Container},
-        wildcard::Wildcard,
     },
 };
 
 const FILE_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
-const WORDS: Words = Words {
+pub const WORDS: Words = Words {
     on: "allow",
     off: "deny",
 };
 
+/// The agent that answers unless the settings name another.
+const DEFAULT_AGENT: &str = "build";
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
-    /// One word, or a map from tools to a word or to a map of patterns. Its order decides.
-    permission: Value,
+    #[serde(flatten)]
+    access: Access,
+    /// What each agent may use, on top of that.
+    agent: BTreeMap<String, Access>,
+    default_agent: Option<String>,
     skills: Skills,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Skills {
-    paths: Vec<String>,
+    paths: Option<Vec<String>>,
 }
 
-/// One permission that concerns skills.
-struct SkillRule<'a> {
-    /// A skill's name, or a pattern of names.
-    pattern: &'a str,
-    /// Such as "allow", "ask" or "deny".
-    action: &'a str,
+/// Where settings come from.
+enum Source {
+    File(PathBuf),
+    /// A folder that may hold agents' definitions.
+    Agents(PathBuf),
+    /// One of the administrator's files.
+    Managed(PathBuf),
 }
 
-/// Reads the user's settings and the project's.
+/// Reads the roots that the settings add, and the default agent's permissions for skills.
 pub fn read(reader: &mut Reader) -> HostSettings {
     let env = reader.env;
+    let mut configs = Vec::new();
+    for source in sources(env) {
+        let config: Config = match &source {
+            Source::File(path) | Source::Managed(path) => {
+                reader.read(path, Dialect::Jsonc).unwrap_or_default()
+            }
+            Source::Agents(_) => Config::default(),
+        };
+        configs.push((source, config));
+    }
+
+    let named_agent = configs
+        .iter()
+        .rev()
+        .find_map(|(_, config)| config.default_agent.as_deref());
+    let agent = named_agent.unwrap_or(DEFAULT_AGENT);
+    let mut for_all = Permissions::default();
+    let mut for_agent = Permissions::default();
+    for (source, config) in &configs {
+        let (path, keeper, agents_keeper) = match source {
+            Source::File(path) => (path, Keeper::Skilldeck, Keeper::User),
+            Source::Managed(path) => (path, Keeper::Administrator, Keeper::Administrator),
+            Source::Agents(folder) => {
+                let path = folder.join(format!("{agent}.md"));
+                if let Some(access) = read_definition(reader, &path) {
+                    for_agent.merge_with_tools(&access, &Origin::new(&path, Keeper::User));
+                }
+                continue;
+            }
+        };
+        for_all.merge(&config.access, &Origin::new(path, keeper));
+        if let Some(access) = config.agent.get(agent) {
+            for_agent.merge_with_tools(access, &Origin::new(path, agents_keeper));
+        }
+    }
+
     let mut settings = HostSettings::default();
-    for path in files(env) {
-        let config: Config = reader.read(&path, Dialect::Jsonc).unwrap_or_default();
-        settings
-            .roots
-            .extend(config.skills.paths.iter().map(|root| env.expand(root)));
-        for SkillRule { pattern, action } in skill_rules(&config.permission) {
-            let target = if pattern.contains(['*', '?']) {
-                Target::Pattern(Wildcard::new(pattern))
-            } else {
-                Target::Name(pattern.to_owned())
-            };
-            let switch = if action == WORDS.off {
-                reader.switch_off(target, "permission.skill", &path)
-            } else {
-                Switch::with_word(target, Position::On, action, &path)
-            };
+    let paths = configs
+        .iter()
+        .rev()
+        .find_map(|(_, config)| config.skills.paths.as_ref());
+    settings.roots = paths
+        .into_iter()
+        .flatten()
+        .map(|root| env.expand(root))
+        .collect();
+    for (permissions, whose) in [
+        (for_all, String::new()),
+        (for_agent, format!("the {agent} agent's ")),
+    ] {
+        for switch in permissions.switches(reader, &whose) {
             settings.switches.push(switch);
         }
     }
     settings
 }
 
-/// The settings files that apply, lowest precedence first.
-fn files(env: &Env) -> Vec<PathBuf> {
-    let both_in = |folder: &Path| FILE_NAMES.map(|name| folder.join(name));
-    let mut downward: Vec<_> = env.up_to_top().collect();
-    downward.reverse();
+/// Reads the frontmatter of an agent that is defined in Markdown.
+fn read_definition(reader: &mut Reader, path: &Path) -> Option<Access> {
+    if !reader.exists(path) {
+        return None;
+    }
+    let source = file::read_text(path).ok()?;
+    let parsed = frontmatter::parse(&source, &frontmatter::layout(&source));
+    Some(Access::of_yaml(&parsed.map))
+}
 
-    let mut files = both_in(&Host::Opencode.home(env)).to_vec();
+/// The sources that apply, lowest precedence first.
+fn sources(env: &Env) -> Vec<Source> {
+    let files_in = |folder: &Path| FILE_NAMES.map(|name| folder.join(name));
+    let agents_in =
+        |folder: &Path| ["agent", "agents"].map(|name| Source::Agents(folder.join(name)));
+    let home = Host::Opencode.home(env);
+
+    let mut files = vec![home.join("config.json")];
+    files.extend(files_in(&home));
     files.extend(env.path_var("OPENCODE_CONFIG"));
-    for folder in &downward {
-        files.extend(both_in(folder));
+    let upward: Vec<_> = env.up_to_top().collect();
+    for folder in upward.iter().rev() {
+        files.extend(files_in(folder));
     }
-    for folder in &downward {
-        files.extend(both_in(&folder.join(".opencode")));
-    }
-    if let Some(folder) = env.path_var("OPENCODE_CONFIG_DIR") {
-        files.extend(both_in(&folder));
-    }
-    files
-}
+    let mut sources: Vec<_> = files.into_iter().map(Source::File).collect();
+    sources.extend(agents_in(&home));
 
-/// The permissions for the `skill` tool and for every tool, in the order written.
-fn skill_rules(permission: &Value) -> Vec<SkillRule<'_>> {
-    let mut rules = Vec::new();
-    for (tool, for_tool) in entries(permission) {
-        if tool != "skill" && tool != "*" {
-            continue;
-        }
-        for (pattern, action) in entries(for_tool) {
-            if let Some(action) = action.as_str() {
-                rules.push(SkillRule { pattern, action });
-            }
-        }
+    let mut own_folders: Vec<_> = upward
+        .iter()
+        .map(|folder| folder.join(".opencode"))
+        .collect();
+    own_folders.push(env.home().join(".opencode"));
+    own_folders.extend(env.path_var("OPENCODE_CONFIG_DIR"));
+    own_folders.dedup();
+    for folder in &own_folders {
+        sources.extend(files_in(folder).map(Source::File));
+        sources.extend(agents_in(folder));
     }
-    rules
-}
-
-/// The entries of a map. Any other value is short for a map with that value under `*`.
-fn entries(value: &Value) -> Vec<(&str, &Value)> {
-    match value.as_object() {
-        Some(map) => map
-            .iter()
-            .map(|(key, value)| (key.as_str(), value))
-            .collect(),
-        None => vec![("*", value)],
-    }
+    sources.extend(files_in(&env.system_folder(SYSTEM)).map(Source::Managed));
+    sources
 }
 
 /// The `permission.skill` map.

@@ -8,8 +8,8 @@ use crate::core::{
         catalog::PlainCatalog,
         prompt::PromptFormat,
         rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Route, Rules, UserBase, Walk,
-            skills,
+            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Walk, skills,
         },
         settings,
     },
@@ -22,7 +22,6 @@ pub static AGENT: Agent = Agent {
     find_bundled_plugins: None,
     switches: None,
     catalog: &PlainCatalog {
-        budget: None,
         honours_hiding: false,
     },
     prompt: PromptFormat::VERBATIM,
@@ -56,7 +55,7 @@ const RULES: Rules = Rules {
         ),
     },
     identity: Identity::MatchingName,
-    prefixes_plugins: false,
+    prefix: Prefix::Never,
     collision: Collision::FirstWins,
     skips: enum_set!(
         Unreadable

@@ -1,0 +1,36 @@
+//! Finding the words of a description that YAML drops without a complaint.
+
+use crate::core::{
+    skill::{frontmatter, yaml::Yaml},
+    sys::text,
+};
+
+/// Frontmatter without any of these loses no words.
+pub const SIGNS: [char; 3] = ['#', '!', '&'];
+/// The most characters of the lost words that a message quotes.
+const LONGEST_QUOTE: usize = 60;
+
+/// Says which words are lost, given a description as it is written and as YAML has read it.
+pub fn find(written: &str, read: &Yaml) -> Option<String> {
+    let written = frontmatter::unfold(written);
+    let kept = text::one_line(read.scalar().unwrap_or_default());
+    // In quotes or in a block, these signs are text, and a comment after the quotes is meant as one.
+    if written.starts_with(['"', '\'', '|', '>']) || kept == text::one_line(&written) {
+        return None;
+    }
+
+    let (lost, meaning) = match written.chars().next()? {
+        '#' if kept.is_empty() => (written.as_str(), "a comment"),
+        '!' if !written.starts_with("!!") => (written.split(' ').next()?, "a tag"),
+        '&' => (written.split(' ').next()?, "an anchor"),
+        '#' | '!' => return None,
+        _ => (
+            written[written.find(" #").or_else(|| written.find("\t#"))?..].trim(),
+            "a comment",
+        ),
+    };
+    let lost = text::shorten(lost, LONGEST_QUOTE);
+    Some(format!(
+        "YAML takes \"{lost}\" for {meaning}, so the description loses it"
+    ))
+}
