@@ -41,6 +41,17 @@ pub enum Scope {
     Plugin,
 }
 
+/// How an agent comes to a root.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Approach {
+/// It looks from the project. Outside git, that can lead it to a root of the user's.
+FromProject,
+/// It knows the place.
+Known,
+/// Its settings or a variable name the place.
+Added,
+}
+
 /// A folder of skills or commands, as one view reads it.
 #[derive(Debug, Clone)]
 pub struct Root {
@@ -48,8 +59,7 @@ pub struct Root {
     /// Whether it holds skills or command files.
     pub kind: Kind,
     pub scope: Scope,
-    /// Whether the agent's settings or a variable name it, rather than its own rules.
-    pub is_added: bool,
+    pub approach: Approach,
     /// How the view searches it.
     pub walk: Walk,
     /// The plugin that it belongs to.
@@ -70,7 +80,7 @@ impl Root {
             kind,
             scope,
             walk: View::All.rules().walk,
-            is_added: false,
+            approach: Approach::Known,
             plugin: None,
             prefix: Prefix::Never,
             declared: None,

@@ -264,7 +264,7 @@ pub enum Prefix {
     /// Any skill has it that really lies below a plugin's manifest, whatever root it is found in. The function names
     /// the plugin whose manifest a folder holds.
     NearestManifest(fn(&Path) -> Option<String>),
-    /// It tells apart the skills that several plugins have under one name.
+    /// It tells apart the skills that several plugins have under one name, unless a skill of the user's has it too.
     AmongPlugins,
     /// A plugin's skill has it only where its plain name is taken, as in the `all` view.
     WhereTaken,

@@ -7,7 +7,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use enumset::EnumSet;
 
-pub(super) use self::roots::{Reach, roots_of};
+pub(super) use self::roots::{Reach, roots_of, upward};
 use super::{
     Host, Root, Scope, View,
     settings::{HostSettings, Reader},

@@ -1,5 +1,6 @@
 //! Turning one view's rules into the folders that they mean here.
 
+use crate::core::host::root::Approach;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -48,7 +49,7 @@ pub fn roots_of(env: &Env, view: View, settings: &HostSettings, reach: Reach) ->
                 kind: rule.kind,
                 scope: rule.scope.unwrap_or(scope),
                 walk: walk_for(rule, rules.walk),
-                is_added: matches!(rule.base, Base::Configured | Base::Listed(_)),
+                approach: approach_of(rule.base),
                 plugin: None,
                 prefix: rules.prefix,
                 declared: None,
@@ -83,6 +84,14 @@ fn scope_of(base: Base) -> Scope {
     }
 }
 
+fn approach_of(base: Base) -> Approach {
+match base {
+Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Approach::FromProject,
+Base::Listed(_) | Base::Configured => Approach::Added,
+Base::User(_) | Base::System(_) | Base::Plugins => Approach::Known,
+}
+}
+
 /// The folders at which a rule's path starts.
 fn base_folders(
     env: &Env,
@@ -113,7 +122,7 @@ fn base_folders(
 }
 
 /// The project folder and the ancestors that a host looks in, nearest first.
-fn upward(env: &Env, without_git: Climb) -> Vec<PathBuf> {
+pub fn upward(env: &Env, without_git: Climb) -> Vec<PathBuf> {
     let ancestors = env.project().ancestors().map(Path::to_owned);
     let has_git = env.git_root().is_some();
     match without_git {
@@ -173,7 +182,7 @@ fn walk_for(rule: &RootRule, usual: Walk) -> Walk {
     walk
 }
 
-/// A plugin's roots: those of its skills, and then those of its commands.
+/// A plugin's roots: those of its commands, which win, and then those of its skills.
 pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
     let shared = Arc::new(plugin.clone());
     let barrier = match &plugin.state {
@@ -199,17 +208,17 @@ pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
     walk.avoids -= Route::InRoot;
 
     let mut roots = Vec::new();
-    for path in &plugin.skill_roots {
-        roots.push(Root {
-            walk,
-            ..root_at(path, Kind::Skill)
-        });
-    }
     for command_root in &plugin.command_roots {
         let declared = command_root.declared.clone();
         roots.push(Root {
             declared,
             ..root_at(&command_root.path, Kind::Command)
+        });
+    }
+    for path in &plugin.skill_roots {
+        roots.push(Root {
+            walk,
+            ..root_at(path, Kind::Skill)
         });
     }
     roots

@@ -1,5 +1,7 @@
 //! The roots of the `all` view, which are those of every host together.
 
+use std::sync::Arc;
+use crate::core::host::plugins::Plugin;
 use std::path::PathBuf;
 
 use enumset::EnumSet;
@@ -91,12 +93,8 @@ fn without_host_limits(root: &Root) -> Root {
             prefix = Prefix::WhereTaken;
         }
     }
-    Root {
-        walk,
-        prefix,
-        barrier,
-        ..root.clone()
-    }
+    let plugin = root.plugin.as_deref().map(|plugin| Arc::new(Plugin { bounds: None, ..plugin.clone() }));
+Root { walk, prefix, barrier, plugin, ..root.clone() }
 }
 
 /// What orders two roots of one scope. The smaller wins, and the fields count in their order.

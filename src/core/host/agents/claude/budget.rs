@@ -26,7 +26,7 @@ const ALWAYS_WHOLE: [(&str, usize); 11] = [
     ("simplify", 176),
     ("fewer-permission-prompts", 163),
     ("loop", 336),
-    ("claude-api", 1172),
+    ("claude-api", 1170),
     ("workflow-authoring", 230),
     ("run", 361),
     ("plugin-authoring", 255),

@@ -32,19 +32,15 @@ impl CatalogFormat for Catalog {
     fn lists(&self, skill: &Skill) -> bool {
         let header = &skill.file.header;
         let is_hidden = header.hidden_from_model && !loses_its_fields(skill);
-        let is_plugin_command = skill.root.plugin.is_some() && skill.folder().is_none();
-        let is_undescribed_command =
-            is_plugin_command && header.traits.contains(FileTrait::NoDescription);
-        // A skill with `paths` is listed only once the model has touched one of them.
-        !is_hidden && !is_undescribed_command && !header.has_paths
+        let is_undescribed = skill.root.plugin.is_some() && header.traits.contains(FileTrait::NoDescription) && header.when_to_use.is_none();
+// A skill with `paths` is listed only once the model has touched one of them.
+        !is_hidden && !is_undescribed && !header.has_paths
     }
 
     fn sort(&self, skills: &mut [&Skill], roots: &[Arc<Root>]) {
         skills.sort_by_cached_key(|skill| {
-            let is_plugin_skill = skill.scope() == Scope::Plugin && skill.root.kind == Kind::Skill;
-            let root = roots.iter().position(|root| Arc::ptr_eq(root, &skill.root));
-            (is_plugin_skill, root, text::collation_key(skill.name()))
-        });
+            (Group::of(skill, roots), text::collation_key(skill.name()))
+});
     }
 
     fn description(&self, skill: &Skill, settings: &CatalogSettings) -> String {
@@ -59,18 +55,16 @@ impl CatalogFormat for Catalog {
         let longest = settings
             .longest_description
             .unwrap_or(budget::LONGEST_DESCRIPTION);
-        let shortened = text::shorten(&text::one_line(&description), longest);
-        shortened.replace('<', "&lt;").replace('>', "&gt;")
+        let escaped = text::one_line(&description).replace('<', "&lt;").replace('>', "&gt;");
+text::shorten(&escaped, longest)
     }
 
     fn entry(&self, skill: &Skill, description: &str, _folders: &[PathBuf]) -> String {
-        if !description.is_empty()
-            && let Some(alias) = alias(skill)
-        {
-            return format!("- {} ({alias}): {description}", skill.name);
-        }
-        catalog::plain_entry(skill.name(), description)
-    }
+        match alias(skill) {
+Some(alias) => catalog::plain_entry(&format!("{} ({alias})", skill.name), description),
+None => catalog::plain_entry(skill.name(), description),
+}
+}
 
     /// It counts columns, so a Chinese character costs two.
     fn cost(&self, entry: &str) -> usize {
@@ -91,8 +85,26 @@ impl CatalogFormat for Catalog {
     }
 }
 
+/// The parts of the list, in their order. A number is a root's position.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Group { Skills(Option<usize>), Commands, PluginCommands(Option<usize>), PluginSkills(Option<usize>), }
+
+impl Group {
+fn of(skill: &Skill, roots: &[Arc<Root>]) -> Self {
+let root = roots.iter().position(|root| Arc::ptr_eq(root, &skill.root));
+match (skill.scope(), skill.root.kind) {
+(Scope::Plugin, Kind::Skill) => Self::PluginSkills(root),
+(Scope::Plugin, Kind::Command) => Self::PluginCommands(root),
+(_, Kind::Skill) => Self::Skills(root),
+(_, Kind::Command) => Self::Commands,
+}
+}
+}
+
 /// Whether Claude Code loads the file as if it had no frontmatter.
 fn loses_its_fields(skill: &Skill) -> bool {
+let declared = skill.root.declared.as_ref();
+if declared.is_some_and(|command| command.description.is_some()) { return false; }
     !skill
         .file
         .header

@@ -48,21 +48,16 @@ pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
         .iter()
         .flat_map(|layer| layer.settings.enabled_plugins.keys())
         .collect();
-    let enabled_count = ids.len();
+    let named_in_settings = ids.len();
     ids.extend(registry.keys());
 
     let mut found = Vec::new();
     for (position, id) in ids.into_iter().enumerate() {
         let installs = registry.get(id).map_or(&[][..], Vec::as_slice);
-        let mut install = installs.iter().find(|install| applies_here(env, install));
-        if position < enabled_count {
-            // The settings decide, so a copy that was installed for another project will do.
-            install = install.or(installs.first());
-        } else if install.is_none() {
-            continue;
-        }
-
-        let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
+        let install = installs.iter().find(|install| applies_here(env, install));
+        let is_in_settings = position < named_in_settings;
+if install.is_none() && !is_in_settings { continue; }
+let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
         let declared = || {
             settings::deciding(layers, |settings| {
                 settings.extra_known_marketplaces.get(marketplace)
@@ -107,8 +102,11 @@ fn read_installed(
         (Some(listed), Some(top)) => listed.entry.folder_in(top),
         _ => None,
     };
-    let folder = in_place.or_else(|| Some(install?.install_path.clone()))?;
-    Some(read_plugin(reader, name, &folder, listed.as_ref()))
+    let (folder, bounds) = match in_place {
+Some(folder) => (folder, local_folder?),
+None => (install?.install_path.clone(), install?.install_path.clone()),
+};
+Some(Plugin { bounds: Some(file::resolve(&bounds)), ..read_plugin(reader, name, &folder, listed.as_ref()) })
 }
 
 /// Makes a plugin from its manifest and its marketplace's entry, either of which may be missing.
@@ -122,7 +120,7 @@ fn read_plugin(
     let own_manifest = Manifest::read(reader, folder);
     let entry = listed.map(|listed| &listed.entry);
     let refusal = refusal(&manifest_file, own_manifest.as_ref(), entry);
-    let has_manifest = own_manifest.is_some();
+    
     let manifest = own_manifest.unwrap_or_default();
 
     let mut plugin = Plugin::new(
@@ -133,23 +131,17 @@ fn read_plugin(
     plugin.capabilities = manifest.capabilities();
     plugin.skill_roots = skill_roots(reader, folder, &manifest, entry);
 
-    let in_entry = listed.and_then(|listed| {
-        Some(
-            listed
-                .entry
-                .manifest
-                .commands
-                .as_ref()?
-                .roots(folder, &listed.file),
-        )
-    });
     plugin.command_roots = match &manifest.commands {
-        Some(commands) => commands.roots(folder, &manifest_file),
-        None if in_entry.is_some() && !has_manifest => Vec::new(),
-        None => vec![folder.join("commands").into()],
-    };
-    plugin.command_roots.extend(in_entry.unwrap_or_default());
-    plugin
+Some(commands) => commands.roots(folder, &manifest_file),
+None => vec![folder.join("commands").into()],
+};
+if let Some(listed) = listed && let Some(commands) = &listed.entry.manifest.commands {
+let mut roots = commands.roots(folder, &listed.file);
+// An entry can only name files. Text that it spells out is not loaded.
+roots.retain(|root| root.declared.as_ref().is_none_or(|command| command.content.is_none()));
+plugin.command_roots.extend(roots);
+}
+plugin
 }
 
 /// The usual folder and those that are declared. A plugin with none of them may be one skill.

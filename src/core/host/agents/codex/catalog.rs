@@ -19,8 +19,8 @@ use crate::core::{
 pub const BYTES_PER_TOKEN: usize = 4;
 /// Codex cuts a description after this many characters.
 const LONGEST_DESCRIPTION: usize = 1024;
-/// How many bytes the instructions grow by, to explain the table of roots.
-const TABLE_INSTRUCTIONS: usize = 4;
+/// How many bytes of the table of roots are free, since the instructions are that much shorter with one.
+const FREE_TABLE_BYTES: usize = 158;
 
 /// The bundled skills, with the length of each description.
 const BUNDLED: [(&str, usize); 4] = [
@@ -62,9 +62,9 @@ impl CatalogFormat for Catalog {
         let layout = &listing.inventory.layout;
         let has_bundled = !layout.settings(listing.view).catalog.bundled.is_empty();
         let mut roots: Vec<_> = layout.roots(listing.view).iter().collect();
-        roots.sort_by_key(|root| {
-            root.scope == Scope::Project && root.path.ends_with(".agents/skills")
-        });
+        // The project's shared roots come last, from the outermost in.
+roots.sort_by_key(|root| { let is_shared = root.scope == Scope::Project && root.path.ends_with(".agents/skills");
+is_shared.then(|| root.path.components().count()) });
 
         let mut folders = Vec::new();
         for root in roots {
@@ -93,7 +93,7 @@ impl CatalogFormat for Catalog {
     }
 
     fn frame_cost(&self, folders: &[PathBuf]) -> usize {
-        (table_of(folders).len() + TABLE_INSTRUCTIONS).next_multiple_of(BYTES_PER_TOKEN)
+        table_of(folders).len().saturating_sub(FREE_TABLE_BYTES).next_multiple_of(BYTES_PER_TOKEN)
     }
 
     fn framed(&self, entries: String, catalog: &catalog::Catalog) -> String {

@@ -1,5 +1,8 @@
 //! How Copilot CLI lists skills for its model.
 
+use std::path::Path;
+use foldhash::{HashMap, HashSet};
+use crate::core::host::root::Approach;
 use std::{path::PathBuf, sync::Arc};
 
 use crate::core::{
@@ -47,7 +50,8 @@ impl CatalogFormat for Catalog {
     }
 
     fn sort(&self, skills: &mut [&Skill], roots: &[Arc<Root>]) {
-        skills.sort_by_cached_key(|skill| (Group::of(skill, roots), skill.name.clone()));
+        let runs = runs_of(roots, skills);
+skills.sort_by_cached_key(|skill| (runs.get(skill.root.path.as_path()), skill.name.clone()));
     }
 
     fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {
@@ -125,36 +129,45 @@ impl CatalogFormat for Catalog {
     }
 }
 
-/// The parts of the list, in their order.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Group {
-    Project,
-    /// One of the user's own roots, by its position.
-    User(Option<usize>),
-    Plugins,
-    Added,
-    Commands,
+/// What Copilot CLI calls the source of a root's skills.
+#[derive(PartialEq)]
+enum Source<'a> { Project, Inherited, Personal(&'a Path), Plugin, Custom, Commands, }
+
+impl<'a> Source<'a> {
+fn of(root: &'a Root, project: Option<&Path>) -> Self {
+match root.approach {
+_ if root.kind == Kind::Command => Self::Commands,
+Approach::FromProject if owner_of(root) == project => Self::Project,
+Approach::FromProject => Self::Inherited,
+Approach::Added => Self::Custom,
+Approach::Known if root.plugin.is_some() => Self::Plugin,
+Approach::Known => Self::Personal(&root.path),
+}
+}
 }
 
-impl Group {
-    fn of(skill: &Skill, roots: &[Arc<Root>]) -> Self {
-        match skill.scope() {
-            _ if skill.root.kind == Kind::Command => Self::Commands,
-            Scope::Project => Self::Project,
-            Scope::Plugin => Self::Plugins,
-            _ if skill.root.is_added => Self::Added,
-            _ => Self::User(roots.iter().position(|root| Arc::ptr_eq(root, &skill.root))),
-        }
-    }
+/// The folder that holds a root such as `.github/skills`.
+fn owner_of(root: &Root) -> Option<&Path> { root.path.ancestors().nth(2) }
+
+/// Numbers the roots in use, so that neighbours of one source share a number. Each such run is sorted by name.
+fn runs_of<'a>(roots: &'a [Arc<Root>], skills: &[&Skill]) -> HashMap<&'a Path, usize> {
+let project = roots.first().and_then(|root| owner_of(root));
+let in_use: HashSet<_> = skills.iter().map(|skill| &skill.root.path).collect();
+let roots: Vec<_> = roots.iter().filter(|root| in_use.contains(&root.path)).collect();
+let mut runs = HashMap::default();
+for (number, run) in roots.chunk_by(|a, b| Source::of(a, project) == Source::of(b, project)).enumerate() {
+runs.extend(run.iter().map(|root| (root.path.as_path(), number)));
+}
+runs
 }
 
 fn location(skill: &Skill) -> &'static str {
-    match skill.scope() {
-        Scope::Project => "project",
-        Scope::Plugin => "plugin",
-        _ if skill.root.is_added => "custom",
-        _ => "user",
-    }
+match skill.root.approach {
+Approach::FromProject => "project",
+Approach::Added => "custom",
+Approach::Known if skill.scope() == Scope::Plugin => "plugin",
+Approach::Known => "user",
+}
 }
 
 fn escaped(text: &str) -> String {

@@ -61,7 +61,7 @@ const RULES: Rules = Rules {
             .of_commands()
             .flat(),
     ],
-    without_git: Climb::UntilHome,
+    without_git: Climb::Always,
     walk: Walk {
         depth: 64,
         avoids: enum_set!(

@@ -9,7 +9,7 @@ use crate::core::{
         prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, parts, shell},
     },
     skill::{file::SKILL_FILE, header::FileTrait, resources},
-    sys::{env::Env, file, process::Output, text::regex},
+    sys::{env::Env, file, process::Output, text::{self, regex}},
 };
 
 /// How many of a skill's other files OpenCode names.
@@ -24,7 +24,7 @@ impl CatalogFormat for Catalog {
     }
 
     fn sort(&self, skills: &mut [&Skill], _roots: &[Arc<Root>]) {
-        skills.sort_by_key(|skill| &skill.name);
+        skills.sort_by_cached_key(|skill| text::collation_key(skill.name()));
     }
 
     fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {

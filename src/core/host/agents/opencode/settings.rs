@@ -1,5 +1,8 @@
 //! OpenCode's `opencode.json`, in which a permission of "deny" switches a skill off.
 
+use crate::core::host::layout;
+use super::RULES;
+use crate::core::sys::config_file;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -28,6 +31,9 @@ use crate::core::{
 };
 
 const FILE_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+const CONTENT_VAR: &str = "OPENCODE_CONFIG_CONTENT";
+const PERMISSION_VAR: &str = "OPENCODE_PERMISSION";
+
 pub const WORDS: Words = Words {
     on: "allow",
     off: "deny",
@@ -60,6 +66,25 @@ enum Source {
     Agents(PathBuf),
     /// One of the administrator's files.
     Managed(PathBuf),
+/// The variable that holds whole settings.
+ContentVar,
+/// The variable that holds a `permission`.
+PermissionVar,
+}
+
+impl Source {
+fn read(&self, reader: &mut Reader) -> Option<Config> {
+let parse = |var, json: &str| config_file::parse(Path::new(var), json.as_bytes(), Dialect::Jsonc).ok().flatten();
+match self {
+Self::File(path) | Self::Managed(path) => reader.read(path, Dialect::Jsonc),
+Self::Agents(_) => None,
+Self::ContentVar => parse(CONTENT_VAR, reader.env.var(CONTENT_VAR)?),
+Self::PermissionVar => {
+let permission = reader.env.var(PERMISSION_VAR)?;
+parse(PERMISSION_VAR, &format!(r#"{{"permission": {permission}}}"#))
+}
+}
+}
 }
 
 /// Reads the roots that the settings add, and the default agent's permissions for skills.
@@ -67,13 +92,8 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     let env = reader.env;
     let mut configs = Vec::new();
     for source in sources(env) {
-        let config: Config = match &source {
-            Source::File(path) | Source::Managed(path) => {
-                reader.read(path, Dialect::Jsonc).unwrap_or_default()
-            }
-            Source::Agents(_) => Config::default(),
-        };
-        configs.push((source, config));
+        let config = source.read(reader).unwrap_or_default();
+configs.push((source, config));
     }
 
     let named_agent = configs
@@ -85,8 +105,10 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     let mut for_agent = Permissions::default();
     for (source, config) in &configs {
         let (path, keeper, agents_keeper) = match source {
-            Source::File(path) => (path, Keeper::Skilldeck, Keeper::User),
-            Source::Managed(path) => (path, Keeper::Administrator, Keeper::Administrator),
+            Source::File(path) => (path.as_path(), Keeper::Skilldeck, Keeper::User),
+            Source::Managed(path) => (path.as_path(), Keeper::Administrator, Keeper::Administrator),
+Source::ContentVar => (Path::new(CONTENT_VAR), Keeper::User, Keeper::User),
+Source::PermissionVar => (Path::new(PERMISSION_VAR), Keeper::User, Keeper::User),
             Source::Agents(folder) => {
                 let path = folder.join(format!("{agent}.md"));
                 if let Some(access) = read_definition(reader, &path) {
@@ -142,7 +164,7 @@ fn sources(env: &Env) -> Vec<Source> {
     let mut files = vec![home.join("config.json")];
     files.extend(files_in(&home));
     files.extend(env.path_var("OPENCODE_CONFIG"));
-    let upward: Vec<_> = env.up_to_top().collect();
+    let upward = layout::upward(env, RULES.without_git);
     for folder in upward.iter().rev() {
         files.extend(files_in(folder));
     }
@@ -160,7 +182,9 @@ fn sources(env: &Env) -> Vec<Source> {
         sources.extend(files_in(folder).map(Source::File));
         sources.extend(agents_in(folder));
     }
-    sources.extend(files_in(&env.system_folder(SYSTEM)).map(Source::Managed));
+    sources.push(Source::ContentVar);
+sources.extend(files_in(&env.system_folder(SYSTEM)).map(Source::Managed));
+sources.push(Source::PermissionVar);
     sources
 }
 
