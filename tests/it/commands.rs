@@ -28,7 +28,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ),
     (
         "catalog",
-        &["catalog", "catalog --host claude --budget 700"],
+        &["catalog", "catalog --host claude --budget 7150"],
     ),
     (
         "check",

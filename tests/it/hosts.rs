@@ -178,13 +178,58 @@ fn an_overfull_catalogue_says_which_descriptions_go() {
         let name = format!("s{number}");
         sandbox.write(&project_skill(&name), skill(&name, &"x".repeat(300), ""));
     }
+    let by_default = sandbox.json("catalog --host claude");
+    assert_eq!(by_default["budget"], 30_000);
+    assert_eq!(by_default["over_budget"], false);
 
+    sandbox.write(
+        "home/.claude/settings.json",
+        r#"{"model": "claude-sonnet-4-5"}"#,
+    );
     let catalog = sandbox.json("catalog --host claude");
-    assert_eq!(catalog["total"], json!(60 * 308));
-    assert_eq!(catalog["skills"][0]["cost"], json!(308));
-    let fates = [vec!["whole"; 25], vec!["name-only"; 35]].concat();
+    assert_eq!(catalog["budget"], 8000);
+    assert_eq!(
+        catalog["total"],
+        catalog["bundled"].as_u64().unwrap() + 60 * 308
+    );
+    let fates = [vec!["whole"; 4], vec!["name-only"; 56]].concat();
     assert_eq!(column(&catalog["skills"], "fate"), fates);
 
     sandbox.write(CONFIG, "[budgets]\nclaude = 30000\n");
     assert_eq!(sandbox.json("catalog --host claude")["over_budget"], false);
+}
+
+/// Each recorded world mixes plugins, settings and links, and holds the entries that the real agent sent to its model.
+#[test]
+fn each_catalogue_lists_what_its_agent_sent() {
+    let worlds: Vec<Value> = serde_json::from_str(&fixture("catalogs.json")).unwrap();
+    for world in worlds {
+        let sandbox = sandbox_for(&world);
+        let host = world["host"].as_str().unwrap();
+        let cwd = world["cwd"].as_str().unwrap();
+        let catalog = sandbox.json(&format!("catalog --host {host} -C @ROOT@/{cwd}"));
+
+        let mut listed = column(&catalog["skills"], "name");
+        if host == "gemini" {
+            listed.sort();
+        }
+        assert_eq!(json!(listed), world["names"], "{host}");
+        let text = catalog["text"].as_str().unwrap();
+        for line in world["lines"].as_array().unwrap() {
+            let line = line.as_str().unwrap();
+            assert!(text.lines().any(|ours| ours == line), "{host} sent {line}");
+        }
+    }
+}
+
+#[test]
+fn claude_lists_the_next_copy_where_the_winner_is_hidden() {
+    let hidden = "---\nname: kiln\ndescription: Mine\ndisable-model-invocation: true\n---\n";
+    let sandbox = Sandbox::new()
+        .with("home/.claude/skills/kiln/SKILL.md", hidden)
+        .with(&project_skill("kiln"), kiln(""));
+    assert_eq!(
+        sandbox.json("catalog --host claude")["text"],
+        "- kiln: Fires pots\n"
+    );
 }

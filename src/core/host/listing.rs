@@ -68,13 +68,11 @@ impl Listing {
         }
     }
 
-    /// The skills that another view loads, from the same scan.
-    pub fn loaded_in(&self, view: View) -> Self {
+    /// The skills in another view's roots, from the same scan.
+    pub fn in_view(&self, view: View) -> Self {
         let mut listing = Self::without_skills(view, self.inventory.clone(), self.verdicts.clone());
         for verdict in self.verdicts_in_order(view) {
-            if verdict.why.status().is_loaded() {
-                listing.skills.push(self.skill(view, verdict));
-            }
+            listing.skills.push(self.skill(view, verdict));
         }
         listing
     }

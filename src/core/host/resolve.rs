@@ -1,6 +1,5 @@
 //! Applying one view's rules to the inventory: which files it loads, and by what names.
 
-use super::rules::Route;
 use std::{borrow::Cow, collections::hash_map::Entry, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
@@ -8,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::{
     Inventory, Root, Status, View, Why,
     naming::{self, EnclosingPlugins},
-    rules::{Collision, Gating, Identity, Prefix, Rules},
+    rules::{Collision, Gating, Identity, Prefix, Route, Rules},
     switches::Position,
     walk::Place,
 };
@@ -104,8 +103,9 @@ impl Resolver<'_> {
             (_, None) | (Prefix::Never, _) => false,
             (Prefix::Always | Prefix::NearestManifest(_), Some(_)) => true,
             (Prefix::AmongPlugins, Some(_)) => {
-let name = bare_name();
-self.names_of_several_plugins.contains(&name) && !self.winners.contains_key(&name) }
+                let name = bare_name();
+                self.names_of_several_plugins.contains(&name) && !self.winners.contains_key(&name)
+            }
             (Prefix::WhereTaken, Some(plugin)) => {
                 let winner = self.winners.get(&bare_name());
                 winner.is_some_and(|winner| self.plugin_at(*winner) != Some(&plugin.name))
@@ -167,8 +167,10 @@ fn why_skipped(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     if let Some(barrier) = &root.barrier {
         return Some(barrier.clone());
     }
-    if leaves_its_plugin(root, place) { return Some(Why::OutsidePlugin); }
-let mut skips = rules.skips;
+    if leaves_its_plugin(root, place) {
+        return Some(Why::OutsidePlugin);
+    }
+    let mut skips = rules.skips;
     if place.file.kind == Kind::Command {
         skips -= FileTrait::NoFrontmatter;
     }
@@ -188,9 +190,14 @@ let mut skips = rules.skips;
 
 /// Whether a link leads further out of a plugin than its host allows.
 fn leaves_its_plugin(root: &Root, place: &Place) -> bool {
-let is_linked = !place.route.is_disjoint(Route::LinkedFile | Route::LinkedFolder);
-let bounds = root.plugin.as_ref().and_then(|plugin| plugin.bounds.as_ref());
-is_linked && bounds.is_some_and(|bounds| !place.file.real.starts_with(bounds))
+    let is_linked = !place
+        .route
+        .is_disjoint(Route::LinkedFile | Route::LinkedFolder);
+    let bounds = root
+        .plugin
+        .as_ref()
+        .and_then(|plugin| plugin.bounds.as_ref());
+    is_linked && bounds.is_some_and(|bounds| !place.file.real.starts_with(bounds))
 }
 
 /// Names the capabilities that a skill or its plugin needs, and that are not given.

@@ -44,12 +44,12 @@ pub enum Scope {
 /// How an agent comes to a root.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Approach {
-/// It looks from the project. Outside git, that can lead it to a root of the user's.
-FromProject,
-/// It knows the place.
-Known,
-/// Its settings or a variable name the place.
-Added,
+    /// It looks from the project. Outside git, that can lead it to a root of the user's.
+    FromProject,
+    /// It knows the place.
+    Known,
+    /// Its settings or a variable name the place.
+    Added,
 }
 
 /// A folder of skills or commands, as one view reads it.

@@ -106,8 +106,8 @@ pub enum Why {
     NameMismatch,
     /// The host refuses the name that it would have.
     UnusualName,
-/// It is reached by a link that leads out of its plugin.
-OutsidePlugin,
+    /// It is reached by a link that leads out of its plugin.
+    OutsidePlugin,
 }
 
 impl Why {
@@ -121,7 +121,8 @@ impl Why {
             Self::Barred(_)
             | Self::Elsewhere
             | Self::TooDeep(_)
-            | Self::UnusualName | Self::OutsidePlugin
+            | Self::UnusualName
+            | Self::OutsidePlugin
             | Self::Route(_)
             | Self::FileTrait(_)
             | Self::NameMismatch => Status::Skipped,
@@ -184,8 +185,11 @@ impl Why {
                 ),
                 "Give it such a name in its frontmatter.",
             ),
-            Self::OutsidePlugin => Reason::new(format!("{host} follows no link that leads out of a plugin"), "Copy it into the plugin."),
-Self::NameMismatch => Reason::new(
+            Self::OutsidePlugin => Reason::new(
+                format!("{host} follows no link that leads out of a plugin"),
+                "Copy it into the plugin.",
+            ),
+            Self::NameMismatch => Reason::new(
                 format!("{host} skips a skill whose name differs from its folder's"),
                 "Make the two equal.",
             ),

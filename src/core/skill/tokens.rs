@@ -5,8 +5,6 @@
 //! hundredths of a token. The prices were fitted to the o200k vocabulary.
 use std::ops::RangeInclusive;
 
-
-
 const WORD: usize = 97;
 const WORD_IN_CAPITALS: usize = 120;
 const DIGIT_GROUP: usize = 118;
@@ -103,11 +101,21 @@ fn price_of_run(run: &str, class: Class, previous: Class, next: Option<Class>) -
         // A space merges with whatever follows it, except a number.
         Class::Space => {
             let indent = if run.len() > 1 { INDENT } else { 0 };
-            if next == Some(Class::Digit) { indent + DIGIT_GROUP } else { indent }
+            if next == Some(Class::Digit) {
+                indent + DIGIT_GROUP
+            } else {
+                indent
+            }
         }
-        Class::Sign if run.len() == 1 && previous != Class::Space && next == Some(Class::Latin) => SIGN_BEFORE_WORD,
+        Class::Sign if run.len() == 1 && previous != Class::Space && next == Some(Class::Latin) => {
+            SIGN_BEFORE_WORD
+        }
         Class::Sign => {
-            let changes = run.as_bytes().windows(2).filter(|pair| pair[0] != pair[1]).count();
+            let changes = run
+                .as_bytes()
+                .windows(2)
+                .filter(|pair| pair[0] != pair[1])
+                .count();
             SIGNS + SIGN_CHANGE * changes.saturating_sub(1)
         }
         // A line break merges with the sign before it.
@@ -134,7 +142,11 @@ fn price_of_words(run: &str, is_after_space: bool) -> usize {
 /// Long words cost more, though less so after a space, where the vocabulary knows most of them.
 fn price_of_word(word: &str, is_after_space: bool) -> usize {
     let letters = word.chars().count();
-    let accents = if word.is_ascii() { 0 } else { ACCENT * letters.min(8) / 8 };
+    let accents = if word.is_ascii() {
+        0
+    } else {
+        ACCENT * letters.min(8) / 8
+    };
     let plain = if letters > 1 && word.chars().all(char::is_uppercase) {
         WORD_IN_CAPITALS + 9 * letters.saturating_sub(3)
     } else if is_after_space {
@@ -145,3 +157,30 @@ fn price_of_word(word: &str, is_after_space: bool) -> usize {
     plain + accents
 }
 
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn estimates_lie_near_the_counts_of_o200k() {
+        let counted = [
+            (
+                "Fire the kiln slowly, and open the vent before the glaze melts. Let the pots cool overnight.",
+                20,
+            ),
+            (
+                "## Steps\n\n1. Run `cargo test --locked`.\n2. Read [the guide](references/guide.md).\n",
+                24,
+            ),
+            (
+                "Обжигайте горшки медленно и открывайте заслонку до того, как расплавится глазурь.",
+                26,
+            ),
+            ("慢慢地烧窑，在釉料融化之前打开通风口。让陶器冷却一夜。", 26),
+        ];
+        for (text, tokens) in counted {
+            assert!(estimate(text).abs_diff(tokens) <= tokens / 4, "{text}");
+        }
+        assert_eq!(estimate(""), 0);
+    }
+}

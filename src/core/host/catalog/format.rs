@@ -23,6 +23,11 @@ pub trait CatalogFormat: Sync {
     /// Whether a loaded skill is listed.
     fn lists(&self, skill: &Skill) -> bool;
 
+    /// Whether a shadowed skill is listed in the place of a winner that is not.
+    fn falls_back_on_shadowed(&self) -> bool {
+        false
+    }
+
     /// Puts the skills in the agent's order. They come by the precedence of their roots.
     fn sort(&self, _skills: &mut [&Skill], _roots: &[Arc<Root>]) {}
 

@@ -6,7 +6,7 @@ mod settings;
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 pub(super) use self::format::{
@@ -18,7 +18,7 @@ pub use self::{
     settings::{Budget, Bundled, CatalogSettings},
 };
 use super::{Listing, Skill, View, rules::Collision, settings::HostSettings, switches::Position};
-use crate::core::sys::env::Env;
+use crate::core::{host::Status, sys::env::Env};
 
 /// The budgets that the user has given skilldeck, in characters. Each replaces that of its view's agent.
 pub type Budgets = HashMap<View, usize>;
@@ -154,7 +154,7 @@ impl<'a> Catalog<'a> {
         for view in self.listing.present_hosts().iter().map(View::Host) {
             let settings = self.listing.inventory.layout.settings(view);
             if settings.catalog.budget.is_some() || self.budgets.contains_key(&view) {
-                let listing = self.listing.loaded_in(view);
+                let listing = self.listing.in_view(view);
                 gauges.push(Catalog::new(self.env, &listing, self.budgets).gauge);
             }
         }
@@ -230,11 +230,27 @@ fn listed_skills(listing: &Listing) -> Vec<&Skill> {
     let layout = &listing.inventory.layout;
     let settings = layout.settings(listing.view);
 
+    let is_listed = |skill: &Skill| {
+        !matches!(position(skill, settings), Position::UserOnly) && agent.catalog.lists(skill)
+    };
+
     let mut skills = Vec::new();
+    let mut unlisted_winners = HashSet::default();
+    for skill in listing
+        .skills
+        .iter()
+        .filter(|skill| skill.status().is_loaded())
+    {
+        if is_listed(skill) {
+            skills.push(skill);
+        } else if agent.catalog.falls_back_on_shadowed() {
+            unlisted_winners.insert(skill.name());
+        }
+    }
     for skill in &listing.skills {
-        if skill.status().is_loaded()
-            && !matches!(position(skill, settings), Position::UserOnly)
-            && agent.catalog.lists(skill)
+        if skill.status() == Status::Shadowed
+            && is_listed(skill)
+            && unlisted_winners.remove(skill.name())
         {
             skills.push(skill);
         }

@@ -1,6 +1,5 @@
 //! Turning one view's rules into the folders that they mean here.
 
-use crate::core::host::root::Approach;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -10,6 +9,7 @@ use crate::core::{
     host::{
         Reason, Root, Scope, View, Why,
         plugins::{Plugin, PluginState},
+        root::Approach,
         rules::{Base, Climb, RootRule, Route, Rules, Walk},
         settings::HostSettings,
     },
@@ -85,11 +85,11 @@ fn scope_of(base: Base) -> Scope {
 }
 
 fn approach_of(base: Base) -> Approach {
-match base {
-Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Approach::FromProject,
-Base::Listed(_) | Base::Configured => Approach::Added,
-Base::User(_) | Base::System(_) | Base::Plugins => Approach::Known,
-}
+    match base {
+        Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Approach::FromProject,
+        Base::Listed(_) | Base::Configured => Approach::Added,
+        Base::User(_) | Base::System(_) | Base::Plugins => Approach::Known,
+    }
 }
 
 /// The folders at which a rule's path starts.

@@ -1,8 +1,6 @@
 //! The roots of the `all` view, which are those of every host together.
 
-use std::sync::Arc;
-use crate::core::host::plugins::Plugin;
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use enumset::EnumSet;
 use foldhash::HashSet;
@@ -10,7 +8,7 @@ use foldhash::HashSet;
 use crate::core::{
     host::{
         Host, Root, Scope, View,
-        plugins::PluginState,
+        plugins::{Plugin, PluginState},
         rules::{Prefix, Route},
     },
     skill::header::Kind,
@@ -93,8 +91,19 @@ fn without_host_limits(root: &Root) -> Root {
             prefix = Prefix::WhereTaken;
         }
     }
-    let plugin = root.plugin.as_deref().map(|plugin| Arc::new(Plugin { bounds: None, ..plugin.clone() }));
-Root { walk, prefix, barrier, plugin, ..root.clone() }
+    let plugin = root.plugin.as_deref().map(|plugin| {
+        Arc::new(Plugin {
+            bounds: None,
+            ..plugin.clone()
+        })
+    });
+    Root {
+        walk,
+        prefix,
+        barrier,
+        plugin,
+        ..root.clone()
+    }
 }
 
 /// What orders two roots of one scope. The smaller wins, and the fields count in their order.

@@ -16,8 +16,8 @@ pub struct Plugin {
     pub id: String,
     pub folder: PathBuf,
     /// The folder that its links must not lead out of, if the host has such a rule.
-pub bounds: Option<PathBuf>,
-pub skill_roots: Vec<PathBuf>,
+    pub bounds: Option<PathBuf>,
+    pub skill_roots: Vec<PathBuf>,
     pub command_roots: Vec<CommandRoot>,
     /// The capabilities that every skill of the plugin needs.
     pub capabilities: Vec<String>,
@@ -43,7 +43,8 @@ impl Plugin {
             name: name.to_owned(),
             id: name.to_owned(),
             skill_roots: vec![folder.join("skills")],
-            command_roots: Vec::new(), bounds: None,
+            command_roots: Vec::new(),
+            bounds: None,
             folder,
             capabilities: Vec::new(),
             state: PluginState::On,

@@ -1,7 +1,9 @@
 //! The files and folders whose changes matter.
 
 use std::path::{Path, PathBuf};
+
 use foldhash::HashSet;
+
 use crate::core::sys::file;
 
 /// The files and folders to watch. None of them has to exist yet.
@@ -52,5 +54,3 @@ impl WatchList {
         self.paths.iter().map(|path| file::parent(path)).collect()
     }
 }
-
-

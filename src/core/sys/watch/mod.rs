@@ -6,11 +6,12 @@ mod strays;
 mod trees;
 
 use std::{path::PathBuf, sync::Arc};
+
 use foldhash::HashSet;
 use notify::{Config, EventKindMask, RecommendedWatcher, Watcher as _};
-use self::{folders::FolderWatches, trees::TreeWatches};
 
 pub use self::list::WatchList;
+use self::{folders::FolderWatches, trees::TreeWatches};
 
 /// What a watcher tells its listener.
 pub enum Notice {
@@ -19,7 +20,6 @@ pub enum Notice {
     /// Events were lost, so anything may have changed.
     Overflow,
 }
-
 
 type Listener = Arc<dyn Fn(Notice) + Send + Sync>;
 
@@ -56,17 +56,23 @@ impl Watcher {
     }
 
     /// Whether changes are reported. If not, the system's watches are used up or missing, and the caller has to poll.
-    pub fn is_live(&self) -> bool { self.watches.is_some() }
+    pub fn is_live(&self) -> bool {
+        self.watches.is_some()
+    }
 
     /// Takes note of the changes that the next scan is for.
     pub fn forget(&mut self, changed: &HashSet<PathBuf>) {
-        if let Some(watches) = &mut self.watches { watches.forget(changed); }
+        if let Some(watches) = &mut self.watches {
+            watches.forget(changed);
+        }
     }
 
     /// Watches what the list needs, and no more.
     /// Says whether a watch was added, since what changed there before has gone unseen.
     pub fn follow(&mut self, watch_list: &WatchList) -> bool {
-        let Some(watches) = &mut self.watches else { return false; };
+        let Some(watches) = &mut self.watches else {
+            return false;
+        };
         match watches.follow(watch_list) {
             Ok(has_added) => has_added,
             Err(OutOfWatches) => {
@@ -87,4 +93,3 @@ fn native_watcher(listener: Listener) -> Option<RecommendedWatcher> {
     let config = Config::default().with_event_kinds(EventKindMask::CORE);
     RecommendedWatcher::new(handler, config).ok()
 }
-

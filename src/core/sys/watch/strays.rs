@@ -1,10 +1,17 @@
 //! Looking on a timer at the few paths that no watch covers.
 
-use std::{os::unix::fs::MetadataExt, path::{Path, PathBuf}, sync::{Arc, Mutex, PoisonError}, thread, time::Duration};
+use std::{
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+    thread,
+    time::Duration,
+};
+
 use foldhash::{HashMap, HashSet};
+
 use super::{Listener, Notice, WatchList};
 use crate::core::sys::file::{self, Stamp};
-
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
@@ -17,8 +24,13 @@ impl Strays {
         let shared = Arc::downgrade(&seen);
         thread::spawn(move || {
             while let Some(seen) = shared.upgrade() {
-                let changed = seen.lock().unwrap_or_else(PoisonError::into_inner).changes();
-                if !changed.is_empty() { listener(Notice::Changed(changed)); }
+                let changed = seen
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .changes();
+                if !changed.is_empty() {
+                    listener(Notice::Changed(changed));
+                }
                 thread::sleep(INTERVAL);
             }
         });
@@ -29,7 +41,9 @@ impl Strays {
     pub fn follow(&self, watch_list: WatchList) -> bool {
         let mut seen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let differs = seen.watch_list != watch_list;
-        if differs { *seen = Seen::new(watch_list); }
+        if differs {
+            *seen = Seen::new(watch_list);
+        }
         differs
     }
 }
@@ -38,14 +52,22 @@ impl Strays {
 #[derive(PartialEq)]
 enum Look {
     /// A folder counts as changed only once another has taken its place.
-    Folder { inode: u64 },
+    Folder {
+        inode: u64,
+    },
     File(Stamp),
 }
 
 impl Look {
     fn at(path: &Path) -> Option<Self> {
         let metadata = path.symlink_metadata().ok()?;
-        Some(if metadata.is_dir() { Self::Folder { inode: metadata.ino() } } else { Self::File(Stamp::from(&metadata)) })
+        Some(if metadata.is_dir() {
+            Self::Folder {
+                inode: metadata.ino(),
+            }
+        } else {
+            Self::File(Stamp::from(&metadata))
+        })
     }
 }
 
@@ -59,10 +81,14 @@ struct Seen {
 impl Seen {
     fn new(watch_list: WatchList) -> Self {
         let mut paths: Vec<_> = watch_list.paths.iter().cloned().collect();
-        for folder in &watch_list.folders { paths.extend(file::children(folder)); }
+        for folder in &watch_list.folders {
+            paths.extend(file::children(folder));
+        }
         let mut looks = HashMap::default();
         for path in paths {
-            if let Some(look) = Look::at(&path) { looks.insert(path, look); }
+            if let Some(look) = Look::at(&path) {
+                looks.insert(path, look);
+            }
         }
         Self { watch_list, looks }
     }
@@ -72,7 +98,11 @@ impl Seen {
         let before = std::mem::take(self);
         *self = Self::new(before.watch_list);
         let paths: HashSet<_> = before.looks.keys().chain(self.looks.keys()).collect();
-        paths.into_iter().filter(|path| before.looks.get(*path) != self.looks.get(*path)).cloned().collect()
+        paths
+            .into_iter()
+            .filter(|path| before.looks.get(*path) != self.looks.get(*path))
+            .cloned()
+            .collect()
     }
 }
 
@@ -101,4 +131,3 @@ mod tests {
         assert_eq!(seen.changes(), [settings]);
     }
 }
-

@@ -3,12 +3,17 @@
 //! A watch on each ancestor would therefore watch `/`. So a few trees hold the skills, and what lies outside
 //! them is looked at on a timer.
 
-use std::{cmp::Reverse, collections::BTreeMap, path::{Path, PathBuf}};
+use std::{
+    cmp::Reverse,
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
 use foldhash::HashSet;
 use notify::{PathOp, RecommendedWatcher, Watcher as _};
+
 use super::{Listener, OutOfWatches, WatchList, Watches, strays::Strays};
 use crate::core::sys::file;
-
 
 /// The system allows a twelfth of the limit on open files, which is 256 unless the user has raised it.
 const MAX_TREES: usize = 16;
@@ -26,7 +31,11 @@ pub struct TreeWatches {
 
 impl TreeWatches {
     pub fn new(native: RecommendedWatcher, listener: Listener) -> Self {
-        Self { native, watched: HashSet::default(), strays: Strays::start(listener) }
+        Self {
+            native,
+            watched: HashSet::default(),
+            strays: Strays::start(listener),
+        }
     }
 }
 
@@ -36,10 +45,16 @@ impl Watches for TreeWatches {
         trees.retain(|top| top.is_dir());
 
         let has_new_trees = !trees.is_subset(&self.watched);
-        let mut changes: Vec<_> = self.watched.difference(&trees).map(PathOp::unwatch).collect();
+        let mut changes: Vec<_> = self
+            .watched
+            .difference(&trees)
+            .map(PathOp::unwatch)
+            .collect();
         changes.extend(trees.difference(&self.watched).map(PathOp::watch_recursive));
         while let Err(error) = self.native.update_paths(changes) {
-            if error.origin.is_none() || matches!(error.source.kind, notify::ErrorKind::MaxFilesWatch) {
+            if error.origin.is_none()
+                || matches!(error.source.kind, notify::ErrorKind::MaxFilesWatch)
+            {
                 return Err(OutOfWatches);
             }
             // That folder has just gone, which the timer tells.
@@ -54,24 +69,39 @@ impl Watches for TreeWatches {
 
 /// The top folders of a few trees that together hold as many of the folders as can be.
 fn choose_trees(folders: &HashSet<PathBuf>) -> HashSet<PathBuf> {
-    let mut tops: HashSet<&Path> = folders.iter().map(PathBuf::as_path).filter(|folder| is_deep(folder)).collect();
+    let mut tops: HashSet<&Path> = folders
+        .iter()
+        .map(PathBuf::as_path)
+        .filter(|folder| is_deep(folder))
+        .collect();
     let mut children: BTreeMap<&Path, usize> = BTreeMap::new();
     for top in count_by_top(&tops, folders).into_keys() {
         *children.entry(file::parent(top)).or_default() += 1;
     }
     for (parent, count) in children {
-        if count >= SIBLINGS_TO_JOIN && is_deep(parent) { tops.insert(parent); }
+        if count >= SIBLINGS_TO_JOIN && is_deep(parent) {
+            tops.insert(parent);
+        }
     }
 
     let mut largest: Vec<_> = count_by_top(&tops, folders).into_iter().collect();
     largest.sort_by_key(|(_, count)| Reverse(*count));
-    largest.into_iter().take(MAX_TREES).map(|(top, _)| top.to_owned()).collect()
+    largest
+        .into_iter()
+        .take(MAX_TREES)
+        .map(|(top, _)| top.to_owned())
+        .collect()
 }
 
-fn is_deep(folder: &Path) -> bool { folder.ancestors().count() > LEAST_DEPTH }
+fn is_deep(folder: &Path) -> bool {
+    folder.ancestors().count() > LEAST_DEPTH
+}
 
 /// How many of the folders lie in each of the outermost tops.
-fn count_by_top<'a>(tops: &HashSet<&Path>, folders: &'a HashSet<PathBuf>) -> BTreeMap<&'a Path, usize> {
+fn count_by_top<'a>(
+    tops: &HashSet<&Path>,
+    folders: &'a HashSet<PathBuf>,
+) -> BTreeMap<&'a Path, usize> {
     let mut counts = BTreeMap::new();
     for folder in folders {
         if let Some(top) = folder.ancestors().filter(|step| tops.contains(step)).last() {
@@ -85,8 +115,18 @@ fn count_by_top<'a>(tops: &HashSet<&Path>, folders: &'a HashSet<PathBuf>) -> BTr
 fn outside_of(trees: &HashSet<PathBuf>, watch_list: &WatchList) -> WatchList {
     let is_outside = |path: &Path| !path.ancestors().any(|step| trees.contains(step));
     WatchList {
-        folders: watch_list.folders.iter().filter(|folder| is_outside(folder)).cloned().collect(),
-        paths: watch_list.paths.iter().filter(|path| is_outside(file::parent(path))).cloned().collect(),
+        folders: watch_list
+            .folders
+            .iter()
+            .filter(|folder| is_outside(folder))
+            .cloned()
+            .collect(),
+        paths: watch_list
+            .paths
+            .iter()
+            .filter(|path| is_outside(file::parent(path)))
+            .cloned()
+            .collect(),
     }
 }
 
@@ -102,15 +142,29 @@ mod tests {
     fn a_root_is_one_tree_and_its_ancestors_are_left_to_the_timer() {
         let root = "/Users/me/.claude/skills";
         let mut folders = set((0..5000).map(|number| format!("{root}/s{number}")));
-        folders.extend(set([root, "/Users/me", "/Users/me/kit/a", "/Users/me/kit/b", "/Users/me/kit/c"]));
-        let paths = set(["/Users", "/Users/me/.claude/settings.json", root, "/Users/me/.claude/skills/s1"]);
+        folders.extend(set([
+            root,
+            "/Users/me",
+            "/Users/me/kit/a",
+            "/Users/me/kit/b",
+            "/Users/me/kit/c",
+        ]));
+        let paths = set([
+            "/Users",
+            "/Users/me/.claude/settings.json",
+            root,
+            "/Users/me/.claude/skills/s1",
+        ]);
 
         let trees = choose_trees(&folders);
         assert_eq!(trees, set([root, "/Users/me/kit"]));
 
         let strays = outside_of(&trees, &WatchList { folders, paths });
         assert_eq!(strays.folders, set(["/Users/me"]));
-        assert_eq!(strays.paths, set(["/Users", "/Users/me/.claude/settings.json", root]));
+        assert_eq!(
+            strays.paths,
+            set(["/Users", "/Users/me/.claude/settings.json", root])
+        );
     }
 
     #[test]
@@ -119,8 +173,13 @@ mod tests {
         let trees = choose_trees(&folders);
         assert_eq!(trees.len(), MAX_TREES);
 
-        let strays = outside_of(&trees, &WatchList { folders, paths: HashSet::default() });
+        let strays = outside_of(
+            &trees,
+            &WatchList {
+                folders,
+                paths: HashSet::default(),
+            },
+        );
         assert_eq!(strays.folders.len(), 40 - MAX_TREES);
     }
 }
-

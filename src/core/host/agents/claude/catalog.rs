@@ -32,15 +32,21 @@ impl CatalogFormat for Catalog {
     fn lists(&self, skill: &Skill) -> bool {
         let header = &skill.file.header;
         let is_hidden = header.hidden_from_model && !loses_its_fields(skill);
-        let is_undescribed = skill.root.plugin.is_some() && header.traits.contains(FileTrait::NoDescription) && header.when_to_use.is_none();
-// A skill with `paths` is listed only once the model has touched one of them.
+        let is_undescribed = skill.root.plugin.is_some()
+            && header.traits.contains(FileTrait::NoDescription)
+            && header.when_to_use.is_none();
+        // A skill with `paths` is listed only once the model has touched one of them.
         !is_hidden && !is_undescribed && !header.has_paths
+    }
+
+    fn falls_back_on_shadowed(&self) -> bool {
+        true
     }
 
     fn sort(&self, skills: &mut [&Skill], roots: &[Arc<Root>]) {
         skills.sort_by_cached_key(|skill| {
             (Group::of(skill, roots), text::collation_key(skill.name()))
-});
+        });
     }
 
     fn description(&self, skill: &Skill, settings: &CatalogSettings) -> String {
@@ -55,16 +61,18 @@ impl CatalogFormat for Catalog {
         let longest = settings
             .longest_description
             .unwrap_or(budget::LONGEST_DESCRIPTION);
-        let escaped = text::one_line(&description).replace('<', "&lt;").replace('>', "&gt;");
-text::shorten(&escaped, longest)
+        let escaped = text::one_line(&description)
+            .replace('<', "&lt;")
+            .replace('>', "&gt;");
+        text::shorten(&escaped, longest)
     }
 
     fn entry(&self, skill: &Skill, description: &str, _folders: &[PathBuf]) -> String {
         match alias(skill) {
-Some(alias) => catalog::plain_entry(&format!("{} ({alias})", skill.name), description),
-None => catalog::plain_entry(skill.name(), description),
-}
-}
+            Some(alias) => catalog::plain_entry(&format!("{} ({alias})", skill.name), description),
+            None => catalog::plain_entry(skill.name(), description),
+        }
+    }
 
     /// It counts columns, so a Chinese character costs two.
     fn cost(&self, entry: &str) -> usize {
@@ -87,24 +95,31 @@ None => catalog::plain_entry(skill.name(), description),
 
 /// The parts of the list, in their order. A number is a root's position.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Group { Skills(Option<usize>), Commands, PluginCommands(Option<usize>), PluginSkills(Option<usize>), }
+enum Group {
+    Skills(Option<usize>),
+    Commands,
+    PluginCommands(Option<usize>),
+    PluginSkills(Option<usize>),
+}
 
 impl Group {
-fn of(skill: &Skill, roots: &[Arc<Root>]) -> Self {
-let root = roots.iter().position(|root| Arc::ptr_eq(root, &skill.root));
-match (skill.scope(), skill.root.kind) {
-(Scope::Plugin, Kind::Skill) => Self::PluginSkills(root),
-(Scope::Plugin, Kind::Command) => Self::PluginCommands(root),
-(_, Kind::Skill) => Self::Skills(root),
-(_, Kind::Command) => Self::Commands,
-}
-}
+    fn of(skill: &Skill, roots: &[Arc<Root>]) -> Self {
+        let root = roots.iter().position(|root| Arc::ptr_eq(root, &skill.root));
+        match (skill.scope(), skill.root.kind) {
+            (Scope::Plugin, Kind::Skill) => Self::PluginSkills(root),
+            (Scope::Plugin, Kind::Command) => Self::PluginCommands(root),
+            (_, Kind::Skill) => Self::Skills(root),
+            (_, Kind::Command) => Self::Commands,
+        }
+    }
 }
 
 /// Whether Claude Code loads the file as if it had no frontmatter.
 fn loses_its_fields(skill: &Skill) -> bool {
-let declared = skill.root.declared.as_ref();
-if declared.is_some_and(|command| command.description.is_some()) { return false; }
+    let declared = skill.root.declared.as_ref();
+    if declared.is_some_and(|command| command.description.is_some()) {
+        return false;
+    }
     !skill
         .file
         .header

@@ -56,8 +56,10 @@ pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
         let installs = registry.get(id).map_or(&[][..], Vec::as_slice);
         let install = installs.iter().find(|install| applies_here(env, install));
         let is_in_settings = position < named_in_settings;
-if install.is_none() && !is_in_settings { continue; }
-let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
+        if install.is_none() && !is_in_settings {
+            continue;
+        }
+        let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
         let declared = || {
             settings::deciding(layers, |settings| {
                 settings.extra_known_marketplaces.get(marketplace)
@@ -103,10 +105,13 @@ fn read_installed(
         _ => None,
     };
     let (folder, bounds) = match in_place {
-Some(folder) => (folder, local_folder?),
-None => (install?.install_path.clone(), install?.install_path.clone()),
-};
-Some(Plugin { bounds: Some(file::resolve(&bounds)), ..read_plugin(reader, name, &folder, listed.as_ref()) })
+        Some(folder) => (folder, local_folder?),
+        None => (install?.install_path.clone(), install?.install_path.clone()),
+    };
+    Some(Plugin {
+        bounds: Some(file::resolve(&bounds)),
+        ..read_plugin(reader, name, &folder, listed.as_ref())
+    })
 }
 
 /// Makes a plugin from its manifest and its marketplace's entry, either of which may be missing.
@@ -120,7 +125,7 @@ fn read_plugin(
     let own_manifest = Manifest::read(reader, folder);
     let entry = listed.map(|listed| &listed.entry);
     let refusal = refusal(&manifest_file, own_manifest.as_ref(), entry);
-    
+
     let manifest = own_manifest.unwrap_or_default();
 
     let mut plugin = Plugin::new(
@@ -132,16 +137,22 @@ fn read_plugin(
     plugin.skill_roots = skill_roots(reader, folder, &manifest, entry);
 
     plugin.command_roots = match &manifest.commands {
-Some(commands) => commands.roots(folder, &manifest_file),
-None => vec![folder.join("commands").into()],
-};
-if let Some(listed) = listed && let Some(commands) = &listed.entry.manifest.commands {
-let mut roots = commands.roots(folder, &listed.file);
-// An entry can only name files. Text that it spells out is not loaded.
-roots.retain(|root| root.declared.as_ref().is_none_or(|command| command.content.is_none()));
-plugin.command_roots.extend(roots);
-}
-plugin
+        Some(commands) => commands.roots(folder, &manifest_file),
+        None => vec![folder.join("commands").into()],
+    };
+    if let Some(listed) = listed
+        && let Some(commands) = &listed.entry.manifest.commands
+    {
+        let mut roots = commands.roots(folder, &listed.file);
+        // An entry can only name files. Text that it spells out is not loaded.
+        roots.retain(|root| {
+            root.declared
+                .as_ref()
+                .is_none_or(|command| command.content.is_none())
+        });
+        plugin.command_roots.extend(roots);
+    }
+    plugin
 }
 
 /// The usual folder and those that are declared. A plugin with none of them may be one skill.

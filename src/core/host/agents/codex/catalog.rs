@@ -43,7 +43,7 @@ impl CatalogFormat for Catalog {
     }
 
     fn sort(&self, skills: &mut [&Skill], _roots: &[Arc<Root>]) {
-        skills.sort_by_key(|skill| (rank(&skill.root), &skill.name, &skill.path));
+        skills.sort_by_key(|skill| (rank(&skill.root), &skill.name, &skill.file.real));
     }
 
     fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {
@@ -63,8 +63,10 @@ impl CatalogFormat for Catalog {
         let has_bundled = !layout.settings(listing.view).catalog.bundled.is_empty();
         let mut roots: Vec<_> = layout.roots(listing.view).iter().collect();
         // The project's shared roots come last, from the outermost in.
-roots.sort_by_key(|root| { let is_shared = root.scope == Scope::Project && root.path.ends_with(".agents/skills");
-is_shared.then(|| root.path.components().count()) });
+        roots.sort_by_key(|root| {
+            let is_shared = root.scope == Scope::Project && root.path.ends_with(".agents/skills");
+            is_shared.then(|| root.path.components().count())
+        });
 
         let mut folders = Vec::new();
         for root in roots {
@@ -93,7 +95,10 @@ is_shared.then(|| root.path.components().count()) });
     }
 
     fn frame_cost(&self, folders: &[PathBuf]) -> usize {
-        table_of(folders).len().saturating_sub(FREE_TABLE_BYTES).next_multiple_of(BYTES_PER_TOKEN)
+        table_of(folders)
+            .len()
+            .saturating_sub(FREE_TABLE_BYTES)
+            .next_multiple_of(BYTES_PER_TOKEN)
     }
 
     fn framed(&self, entries: String, catalog: &catalog::Catalog) -> String {

@@ -1,14 +1,17 @@
 //! How Copilot CLI lists skills for its model.
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
 use foldhash::{HashMap, HashSet};
-use crate::core::host::root::Approach;
-use std::{path::PathBuf, sync::Arc};
 
 use crate::core::{
     host::{
         Root, Scope, Skill,
         catalog::{self, Bundled, CatalogFormat, CatalogSettings, Fit},
+        root::Approach,
     },
     skill::{
         frontmatter,
@@ -51,7 +54,8 @@ impl CatalogFormat for Catalog {
 
     fn sort(&self, skills: &mut [&Skill], roots: &[Arc<Root>]) {
         let runs = runs_of(roots, skills);
-skills.sort_by_cached_key(|skill| (runs.get(skill.root.path.as_path()), skill.name.clone()));
+        skills
+            .sort_by_cached_key(|skill| (runs.get(skill.root.path.as_path()), skill.name.clone()));
     }
 
     fn description(&self, skill: &Skill, _settings: &CatalogSettings) -> String {
@@ -131,43 +135,58 @@ skills.sort_by_cached_key(|skill| (runs.get(skill.root.path.as_path()), skill.na
 
 /// What Copilot CLI calls the source of a root's skills.
 #[derive(PartialEq)]
-enum Source<'a> { Project, Inherited, Personal(&'a Path), Plugin, Custom, Commands, }
+enum Source<'a> {
+    Project,
+    Inherited,
+    Personal(&'a Path),
+    Plugin,
+    Custom,
+    Commands,
+}
 
 impl<'a> Source<'a> {
-fn of(root: &'a Root, project: Option<&Path>) -> Self {
-match root.approach {
-_ if root.kind == Kind::Command => Self::Commands,
-Approach::FromProject if owner_of(root) == project => Self::Project,
-Approach::FromProject => Self::Inherited,
-Approach::Added => Self::Custom,
-Approach::Known if root.plugin.is_some() => Self::Plugin,
-Approach::Known => Self::Personal(&root.path),
-}
-}
+    fn of(root: &'a Root, project: Option<&Path>) -> Self {
+        match root.approach {
+            _ if root.kind == Kind::Command => Self::Commands,
+            Approach::FromProject if owner_of(root) == project => Self::Project,
+            Approach::FromProject => Self::Inherited,
+            Approach::Added => Self::Custom,
+            Approach::Known if root.plugin.is_some() => Self::Plugin,
+            Approach::Known => Self::Personal(&root.path),
+        }
+    }
 }
 
 /// The folder that holds a root such as `.github/skills`.
-fn owner_of(root: &Root) -> Option<&Path> { root.path.ancestors().nth(2) }
+fn owner_of(root: &Root) -> Option<&Path> {
+    root.path.ancestors().nth(2)
+}
 
 /// Numbers the roots in use, so that neighbours of one source share a number. Each such run is sorted by name.
 fn runs_of<'a>(roots: &'a [Arc<Root>], skills: &[&Skill]) -> HashMap<&'a Path, usize> {
-let project = roots.first().and_then(|root| owner_of(root));
-let in_use: HashSet<_> = skills.iter().map(|skill| &skill.root.path).collect();
-let roots: Vec<_> = roots.iter().filter(|root| in_use.contains(&root.path)).collect();
-let mut runs = HashMap::default();
-for (number, run) in roots.chunk_by(|a, b| Source::of(a, project) == Source::of(b, project)).enumerate() {
-runs.extend(run.iter().map(|root| (root.path.as_path(), number)));
-}
-runs
+    let project = roots.first().and_then(|root| owner_of(root));
+    let in_use: HashSet<_> = skills.iter().map(|skill| &skill.root.path).collect();
+    let roots: Vec<_> = roots
+        .iter()
+        .filter(|root| in_use.contains(&root.path))
+        .collect();
+    let mut runs = HashMap::default();
+    for (number, run) in roots
+        .chunk_by(|a, b| Source::of(a, project) == Source::of(b, project))
+        .enumerate()
+    {
+        runs.extend(run.iter().map(|root| (root.path.as_path(), number)));
+    }
+    runs
 }
 
 fn location(skill: &Skill) -> &'static str {
-match skill.root.approach {
-Approach::FromProject => "project",
-Approach::Added => "custom",
-Approach::Known if skill.scope() == Scope::Plugin => "plugin",
-Approach::Known => "user",
-}
+    match skill.root.approach {
+        Approach::FromProject => "project",
+        Approach::Added => "custom",
+        Approach::Known if skill.scope() == Scope::Plugin => "plugin",
+        Approach::Known => "user",
+    }
 }
 
 fn escaped(text: &str) -> String {

@@ -67,7 +67,7 @@ pub fn installed(reader: &mut Reader) -> Vec<Plugin> {
 
     let mut plugins = Vec::new();
     // Of two extensions with a skill of one name, the later wins.
-for installed in reader.subfolders(&extensions).into_iter().rev() {
+    for installed in reader.subfolders(&extensions).into_iter().rev() {
         let folder = content_of(reader, installed);
         let manifest = reader.read(&folder.join("gemini-extension.json"), Dialect::Json);
         let Some(Manifest { name, .. }) = manifest.filter(Manifest::is_valid) else {

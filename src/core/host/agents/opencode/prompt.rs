@@ -9,7 +9,12 @@ use crate::core::{
         prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, parts, shell},
     },
     skill::{file::SKILL_FILE, header::FileTrait, resources},
-    sys::{env::Env, file, process::Output, text::{self, regex}},
+    sys::{
+        env::Env,
+        file,
+        process::Output,
+        text::{self, regex},
+    },
 };
 
 /// How many of a skill's other files OpenCode names.

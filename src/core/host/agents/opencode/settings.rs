@@ -1,8 +1,5 @@
 //! OpenCode's `opencode.json`, in which a permission of "deny" switches a skill off.
 
-use crate::core::host::layout;
-use super::RULES;
-use crate::core::sys::config_file;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -11,17 +8,18 @@ use std::{
 use serde::Deserialize;
 
 use super::{
-    SYSTEM,
+    RULES, SYSTEM,
     permissions::{Access, Origin, Permissions},
 };
 use crate::core::{
     host::{
-        Host, Scope,
+        Host, Scope, layout,
         settings::{HostSettings, Reader},
         switches::{self, Keeper, SwitchEdit, SwitchFormat, Words},
     },
     skill::frontmatter,
     sys::{
+        config_file,
         config_file::Dialect,
         env::Env,
         error::Result,
@@ -66,25 +64,32 @@ enum Source {
     Agents(PathBuf),
     /// One of the administrator's files.
     Managed(PathBuf),
-/// The variable that holds whole settings.
-ContentVar,
-/// The variable that holds a `permission`.
-PermissionVar,
+    /// The variable that holds whole settings.
+    ContentVar,
+    /// The variable that holds a `permission`.
+    PermissionVar,
 }
 
 impl Source {
-fn read(&self, reader: &mut Reader) -> Option<Config> {
-let parse = |var, json: &str| config_file::parse(Path::new(var), json.as_bytes(), Dialect::Jsonc).ok().flatten();
-match self {
-Self::File(path) | Self::Managed(path) => reader.read(path, Dialect::Jsonc),
-Self::Agents(_) => None,
-Self::ContentVar => parse(CONTENT_VAR, reader.env.var(CONTENT_VAR)?),
-Self::PermissionVar => {
-let permission = reader.env.var(PERMISSION_VAR)?;
-parse(PERMISSION_VAR, &format!(r#"{{"permission": {permission}}}"#))
-}
-}
-}
+    fn read(&self, reader: &mut Reader) -> Option<Config> {
+        let parse = |var, json: &str| {
+            config_file::parse(Path::new(var), json.as_bytes(), Dialect::Jsonc)
+                .ok()
+                .flatten()
+        };
+        match self {
+            Self::File(path) | Self::Managed(path) => reader.read(path, Dialect::Jsonc),
+            Self::Agents(_) => None,
+            Self::ContentVar => parse(CONTENT_VAR, reader.env.var(CONTENT_VAR)?),
+            Self::PermissionVar => {
+                let permission = reader.env.var(PERMISSION_VAR)?;
+                parse(
+                    PERMISSION_VAR,
+                    &format!(r#"{{"permission": {permission}}}"#),
+                )
+            }
+        }
+    }
 }
 
 /// Reads the roots that the settings add, and the default agent's permissions for skills.
@@ -93,7 +98,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     let mut configs = Vec::new();
     for source in sources(env) {
         let config = source.read(reader).unwrap_or_default();
-configs.push((source, config));
+        configs.push((source, config));
     }
 
     let named_agent = configs
@@ -107,8 +112,8 @@ configs.push((source, config));
         let (path, keeper, agents_keeper) = match source {
             Source::File(path) => (path.as_path(), Keeper::Skilldeck, Keeper::User),
             Source::Managed(path) => (path.as_path(), Keeper::Administrator, Keeper::Administrator),
-Source::ContentVar => (Path::new(CONTENT_VAR), Keeper::User, Keeper::User),
-Source::PermissionVar => (Path::new(PERMISSION_VAR), Keeper::User, Keeper::User),
+            Source::ContentVar => (Path::new(CONTENT_VAR), Keeper::User, Keeper::User),
+            Source::PermissionVar => (Path::new(PERMISSION_VAR), Keeper::User, Keeper::User),
             Source::Agents(folder) => {
                 let path = folder.join(format!("{agent}.md"));
                 if let Some(access) = read_definition(reader, &path) {
@@ -183,8 +188,8 @@ fn sources(env: &Env) -> Vec<Source> {
         sources.extend(agents_in(folder));
     }
     sources.push(Source::ContentVar);
-sources.extend(files_in(&env.system_folder(SYSTEM)).map(Source::Managed));
-sources.push(Source::PermissionVar);
+    sources.extend(files_in(&env.system_folder(SYSTEM)).map(Source::Managed));
+    sources.push(Source::PermissionVar);
     sources
 }
 
