@@ -180,6 +180,8 @@ pub enum Command {
     Restore,
     /// Remove skills
     Remove(lifecycle::Skills),
+    /// Move skills to the project or to your own folders, with their links and their source
+    Move(lifecycle::Move),
     /// Switch skills on in the hosts' own settings; with --host, also link one that it does not read
     Enable(lifecycle::Skills),
     /// Switch skills off in the hosts' own settings

@@ -135,6 +135,7 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Add(args) => install::add(context, console, args),
         Command::Update(args) => update::run(context, console, &args),
         Command::Restore => install::restore(context, console),
+        Command::Move(args) => lifecycle::relocate(context, console, &args),
         Command::Remove(args) => lifecycle::remove(context, console, &args),
         Command::Enable(args) => lifecycle::toggle(context, console, args, Toggle::Enable),
         Command::Disable(args) => lifecycle::toggle(context, console, args, Toggle::Disable),

@@ -42,7 +42,7 @@ impl fmt::Display for Remedy {
             Self::CorrectRoot => "Correct the path after --root, or in the settings.",
             Self::CompareCopies => "Compare the copies in the browser, and keep one.",
             Self::CutCatalog => {
-                "Shorten descriptions or disable skills; `catalog` shows the cost of each."
+                "`catalog` shows the cost of each skill, and `catalog --fit` lowers unused ones."
             }
             Self::CheckAndRepair => {
                 "`skilldeck check` names the line, and --fix repairs what it safely can."

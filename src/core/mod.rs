@@ -44,6 +44,8 @@ pub mod search;
 
 pub mod usage;
 
+pub mod budget;
+
 pub mod deck;
 
 pub mod diagnose;

@@ -94,6 +94,9 @@ impl Settings {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Remembered {
     pub view: Option<View>,
+    /// Whether the tree groups skills by their source, and not by their root.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub groups_by_source: bool,
 }
 
 impl Record for Remembered {
@@ -110,9 +113,10 @@ impl Remembered {
         Ok(store::load(&Self::path(env))?.unwrap_or_default())
     }
 
-    /// Stores it, unless the file is of a newer version.
-    pub fn save(&self, env: &Env) -> Result<()> {
-        Self::load(env)?;
-        store::save(&Self::path(env), self)
+    /// Changes what is stored, unless the file is of a newer version.
+    pub fn change(env: &Env, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let mut remembered = Self::load(env)?;
+        change(&mut remembered);
+        store::save(&Self::path(env), &remembered)
     }
 }

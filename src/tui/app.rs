@@ -2,8 +2,14 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{keymap::Keymap, snapshot::Snapshot, step::Effect, workers::Request};
-use crate::core::{context::Context, usage::Usage};
+use super::{
+    insights::Insights,
+    keymap::Keymap,
+    snapshot::{ScanState, Snapshot},
+    step::Effect,
+    workers::Request,
+};
+use crate::core::context::Context;
 
 /// What screens can read, and the queue through which they ask for work.
 pub struct App {
@@ -13,8 +19,7 @@ pub struct App {
     pub snapshot: Option<Arc<Snapshot>>,
     /// The number of the last scan that was asked for.
     pub scans: u64,
-    /// How often each skill was used, once the user has asked for that.
-    pub usage: Option<Arc<Usage>>,
+    pub insights: Insights,
     /// What the event loop is to do next.
     pub effects: VecDeque<Effect>,
 }
@@ -28,7 +33,7 @@ impl App {
             keymap,
             snapshot: None,
             scans: 0,
-            usage: None,
+            insights: Insights::default(),
             effects: [first_scan].into(),
         }
     }
@@ -37,6 +42,17 @@ impl App {
     pub fn rescan(&mut self) {
         self.scans += 1;
         self.request(Request::Scan(self.scans, Box::new(self.context.clone())));
+    }
+
+    /// Asks for whatever is not yet known of the latest complete scan.
+    pub fn request_insights(&mut self) {
+        if let Some(snapshot) = &self.snapshot
+            && snapshot.state != ScanState::Partial
+        {
+            let requests = self.insights.requests(snapshot);
+            self.effects
+                .extend(requests.into_iter().map(Effect::Background));
+        }
     }
 
     /// Whether the last scan that was asked for has come.

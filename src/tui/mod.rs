@@ -1,9 +1,11 @@
 //! The browser. Events change the state, the state asks for effects, and only the loop in this file carries them out.
 
 mod app;
+mod arrangement;
 mod dialogs;
 mod flows;
 mod input;
+mod insights;
 mod jobs;
 mod keymap;
 mod remedies;
@@ -28,6 +30,7 @@ use std::{
 use self::{
     input::InputReader,
     keymap::Keymap,
+    screens::skills::{Message, Order},
     state::State,
     step::{Effect, Event},
     terminal::Terminal,
@@ -59,6 +62,12 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
 
     let mut terminal = Terminal::enter(context.settings.wants_mouse())?;
     let mut state = State::new(context, keymap, palette);
+    if remembered.groups_by_source {
+        state
+            .screens
+            .skills
+            .take(&state.app, Message::SetOrder(Order::Source));
+    }
     terminal.draw(&mut state)?;
     let (sender, events) = mpsc::channel();
     let mut event_loop = EventLoop {

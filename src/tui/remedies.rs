@@ -59,34 +59,34 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         }
         Remedy::CompareCopies => "Compare the copies in the details tab, and keep one.".into(),
         Remedy::CutCatalog => format!(
-            "Shorten descriptions or disable skills; {} shows the cost of each.",
+            "{} shows the cost of each skill, and can lower the unused ones.",
             keys.key(AppAction::Catalog)
         ),
         Remedy::CheckAndRepair => format!(
             "The details tab names the line, and {} repairs what it safely can.",
-            keys.key(SkillsAction::Check)
+            keys.key(ListAction::Check)
         ),
         Remedy::AddFrontmatter => format!(
             "Start the file with a name and a description between two --- lines; {} adds them.",
-            keys.key(SkillsAction::Check)
+            keys.key(ListAction::Check)
         ),
         Remedy::RemoveLeadingLines => format!(
             "Remove the blank lines above the first ---; {} does.",
-            keys.key(SkillsAction::Check)
+            keys.key(ListAction::Check)
         ),
         Remedy::QuoteValue => format!(
             "Put the value in quotes; {} does where that is safe.",
-            keys.key(SkillsAction::Check)
+            keys.key(ListAction::Check)
         ),
         Remedy::QuoteMetadata => format!(
             "Make metadata a map of strings; {} quotes numbers and booleans.",
-            keys.key(SkillsAction::Check)
+            keys.key(ListAction::Check)
         ),
         Remedy::AddName => format!(
             "Add a name that equals the folder's; {} does.",
-            keys.key(SkillsAction::Check)
+            keys.key(ListAction::Check)
         ),
-        Remedy::AddDescription => format!("{} adds one.", keys.key(SkillsAction::Check)),
+        Remedy::AddDescription => format!("{} adds one.", keys.key(ListAction::Check)),
         Remedy::RepairMemory => {
             format!("{} repairs the file.", keys.key(LearningAction::FixMemory))
         }

@@ -4,14 +4,19 @@ use std::sync::Arc;
 
 use super::{
     dialogs::Dialog,
+    insights::Insight,
     jobs::{Job, JobId, JobUpdate},
     keymap::Action,
-    screens::skills::{self, Detail},
+    screens::{
+        budget,
+        skills::{self, Detail},
+    },
     snapshot::Snapshot,
     workers::{Request, search::Results},
 };
 use crate::{
     core::{
+        budget::Ledger,
         demo::Demo,
         host::View,
         learn::overview::Overview,
@@ -20,7 +25,6 @@ use crate::{
             env::Env,
             error::{Error, Result},
         },
-        usage::Usage,
     },
     tui::screens::ScreenName,
 };
@@ -38,6 +42,8 @@ pub enum Event {
     DetailLoaded(Box<Detail>),
     /// The learnings of the snapshot with this id.
     LearningsLoaded(u64, Result<Overview>),
+    Found(Box<Insight>),
+    LedgersLoaded(Result<Vec<Ledger>>),
     Searched(Results),
     JobUpdate(JobId, JobUpdate),
     JobDone(JobId, Result<Vec<Step>>),
@@ -68,11 +74,13 @@ pub enum Step {
     Rescan,
     SetView(View),
     SetCapabilities(Vec<String>),
-    SetUsage(Arc<Usage>),
+
     EnterDemo(Arc<Demo>),
     Show(ScreenName),
     /// Pass a message to the Skills screen.
     Skills(skills::Message),
+    /// Pass one to the Budget screen.
+    Budget(budget::Message),
 }
 
 impl Step {

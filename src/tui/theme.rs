@@ -42,6 +42,8 @@ pub fn tone(tone: Tone) -> Style {
 pub enum Palette {
     Dark,
     Light,
+    /// Middle tones, for a background that the terminal does not tell.
+    Either,
     /// The terminal's own sixteen colours.
     Ansi,
     /// No colour at all.
@@ -52,12 +54,12 @@ impl Palette {
     /// The palette that suits the terminal's background. Asking for it must come before the terminal is taken over.
     pub fn detect(context: &Context) -> Self {
         if context.settings.theme != ThemeChoice::Auto || context.env.var("NO_COLOR").is_some() {
-            return Self::Ansi;
+            return Self::Either;
         }
         match terminal_colorsaurus::background_color(Default::default()) {
             Ok(background) if background.perceived_lightness() > 0.5 => Self::Light,
             Ok(_) => Self::Dark,
-            Err(_) => Self::Ansi,
+            Err(_) => Self::Either,
         }
     }
 
@@ -80,6 +82,10 @@ impl Palette {
                 Self::Dark | Self::Light => {
                     cell.fg = self.pick(foreground(cell.fg));
                     cell.bg = self.pick(background(cell.bg));
+                }
+                Self::Either => {
+                    self.use_modifiers(cell);
+                    cell.fg = middle_tone(cell.fg);
                 }
                 Self::Ansi | Self::Mono => self.use_modifiers(cell),
             }
@@ -140,4 +146,17 @@ fn background(colour: Color) -> Option<Shades> {
         _ => return None,
     };
     Some(Shades { on_dark, on_light })
+}
+
+/// A shade whose contrast is about 4 to 1 or better on both black and white.
+fn middle_tone(colour: Color) -> Color {
+    match colour {
+        Color::Red => Color::Indexed(167),
+        Color::Green => Color::Indexed(28),
+        Color::Yellow => Color::Indexed(130),
+        Color::Blue => Color::Indexed(32),
+        Color::Magenta => Color::Indexed(133),
+        Color::Cyan => Color::Indexed(30),
+        other => other,
+    }
 }

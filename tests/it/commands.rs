@@ -34,12 +34,13 @@ const COMMANDS: &[(&str, &[&str])] = &[
         "check",
         &["check", "check payments --fix --yes", "check ship --strict"],
     ),
-    ("doctor", &["doctor"]),
+    ("doctor", &["doctor", "doctor --fix invalid-yaml --yes"]),
     (
         "search",
         &["search slow program --limit 2", "search zzzqqq"],
     ),
     ("usage", &["usage"]),
+    ("move", &["move profiling --to project --dry-run"]),
     ("eval", &["eval frontend", "eval ship"]),
     (
         "memory",

@@ -232,4 +232,8 @@ fn claude_lists_the_next_copy_where_the_winner_is_hidden() {
         sandbox.json("catalog --host claude")["text"],
         "- kiln: Fires pots\n"
     );
+    assert_eq!(
+        column(&sandbox.json("list --host claude")["skills"], "status"),
+        ["active", "ambiguous"]
+    );
 }

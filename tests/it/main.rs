@@ -8,6 +8,7 @@ mod formats;
 mod hosts;
 mod install;
 mod learn;
+mod library;
 mod memory;
 mod merging;
 mod optimize;

@@ -5,13 +5,16 @@ use clap::Args;
 use crate::{
     cli::{
         Exit,
-        console::{Console, Stream},
+        console::{Ask, Console, Stream},
         json,
     },
     core::{
+        budget::{Ledger, fit},
         context::Context,
         host::catalog::{Fit, Gauge},
+        install::{placement::Destination, toggle::levels},
         sys::{error::Result, outline::Tone},
+        usage::Usage,
     },
 };
 
@@ -20,9 +23,18 @@ pub struct Catalog {
     /// In characters, instead of the host's or the settings'
     #[arg(long)]
     budget: Option<usize>,
+    /// Lower the fewest unused skills that it takes to fit the budget
+    #[arg(long)]
+    fit: bool,
+    /// Make that change for this project alone
+    #[arg(long, requires = "fit")]
+    project: bool,
 }
 
 pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit> {
+    if args.fit {
+        return fit(context, console, args);
+    }
     let context = match args.budget {
         Some(characters) => &context.with_budget(characters),
         None => context,
@@ -61,6 +73,38 @@ pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<E
         print_gauge(console, &format!("{}: ", gauge.view.rules().title), &gauge);
     }
     Ok(Exit::Done)
+}
+
+/// In the `all` view, this fits the catalogue of the fullest agent.
+fn fit(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit> {
+    let env = &context.env;
+    let listing = context.listing();
+    let mut ledger = Ledger::all(context, &listing).remove(0);
+    if let Some(characters) = args.budget {
+        let view = ledger.gauge.view;
+        let context = context.clone().with_view(view).with_budget(characters);
+        ledger = Ledger::of(&context, &listing.in_view(view));
+    }
+    let usage = console.work(|task| Usage::read(env, &listing, task))?;
+    let proposal = fit::propose(&ledger, &usage)?;
+
+    let destination = if args.project {
+        Destination::Project
+    } else {
+        Destination::User
+    };
+    let mut plan = levels::plan(
+        env,
+        &listing,
+        &ledger.choices(&proposal.changes),
+        destination,
+    )?;
+    plan.note(ledger.describe_total(&proposal.changes));
+    if let Some(shortfall) = proposal.describe_shortfall(&ledger) {
+        plan.note(shortfall);
+    }
+    console.carry_out(env, &plan, Ask::First)?;
+    Ok(Exit::ok_if(proposal.shortfall == 0))
 }
 
 fn print_gauge(console: &mut Console, label: &str, gauge: &Gauge) {

@@ -3,19 +3,25 @@
 use std::path::Path;
 
 use clap::Args;
+use strum::IntoEnumIterator;
 
 use crate::{
     cli::{
         Exit,
+        args::one_of,
         console::{Ask, Console, Stream},
         json, remedies,
     },
     core::{
         context::Context,
         deck::Deck,
-        diagnose::{Tally, check, doctor::Diagnosis},
+        diagnose::{
+            Tally, check,
+            doctor::{Diagnosis, PlacedProblem, cures},
+        },
         host::Skill,
-        skill::problem::Problem,
+        learn::copy,
+        skill::problem::{Code, Problem},
         sys::{env::Env, error::Result, outline::Tone, text},
     },
 };
@@ -38,6 +44,9 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Doctor {
+    /// Apply the cures that skilldeck has, to all findings or to those with these codes
+    #[arg(long, value_name = "CODE", num_args = 0.., value_delimiter = ',', hide_possible_values = true, value_parser = one_of(Code::iter()))]
+    fix: Option<Vec<Code>>,
     /// Let warnings fail too
     #[arg(long)]
     strict: bool,
@@ -78,8 +87,21 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
 
 pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result<Exit> {
     let env = &context.env;
-    let diagnosis = Diagnosis::of(&Deck::discover(context));
-    let tally = Tally::of(diagnosis.problems.iter().map(|placed| &placed.problem));
+    let deck = Deck::discover(context);
+    let diagnosis = Diagnosis::of(&deck);
+    if let Some(codes) = &args.fix {
+        let is_wanted =
+            |placed: &&PlacedProblem| codes.is_empty() || codes.contains(&placed.problem.code);
+        let plan = cures::plan(&deck, diagnosis.problems.iter().filter(is_wanted));
+        console.carry_out(
+            env,
+            &copy::keep_current(plan, env, &deck.listing),
+            Ask::First,
+        )?;
+        return Ok(Exit::Done);
+    }
+
+    let tally = diagnosis.tally();
     let is_ok = passes(tally, args.strict);
     if console.wants_json {
         let tally = json::diagnose::Tally::new(tally, is_ok);
@@ -100,6 +122,12 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
             );
         }
         console.line(summary(tally, diagnosis.skill_count()));
+        if diagnosis.in_files != tally {
+            let count = diagnosis.in_files.errors + diagnosis.in_files.warnings;
+            console.note(format!(
+                "`check`, which reads only the skills' own files, finds {count} of these."
+            ));
+        }
     }
     Ok(Exit::ok_if(is_ok))
 }

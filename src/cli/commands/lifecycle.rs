@@ -1,18 +1,20 @@
-//! `new`, `remove`, `enable`, `disable` and `undo`.
+//! `new`, `remove`, `move`, `enable`, `disable` and `undo`.
 
 use clap::Args;
 
 use crate::{
     cli::{
         Exit,
-        args::PlacementArgs,
+        args::{PlacementArgs, one_of},
         console::{Ask, Console},
     },
     core::{
         change::{self, Plan},
         context::Context,
         install::{
-            create, remove,
+            create,
+            placement::Destination,
+            relocate, remove,
             toggle::{self, Toggle},
         },
         sys::{
@@ -62,6 +64,24 @@ pub fn remove(context: &Context, console: &mut Console, args: &Skills) -> Result
     let listing = context.listing();
     let plan = remove::plan(env, &listing, &listing.find_each(env, &args.skills)?)?;
     console.carry_out(env, &plan, Ask::First)?;
+    Ok(Exit::Done)
+}
+
+#[derive(Args)]
+pub struct Move {
+    #[command(flatten)]
+    named: Skills,
+    /// Whose they are to be
+    #[arg(long, value_parser = one_of([Destination::Project, Destination::User]))]
+    to: Destination,
+}
+
+pub fn relocate(context: &Context, console: &mut Console, args: &Move) -> Result<Exit> {
+    let env = &context.env;
+    let listing = context.listing();
+    let skills = listing.find_each(env, &args.named.skills)?;
+    let relocation = relocate::plan(env, &listing, &skills, args.to)?;
+    console.carry_out(env, &relocation.plan, Ask::First)?;
     Ok(Exit::Done)
 }
 

@@ -223,6 +223,38 @@ impl Plan {
         Ok(&change.before)
     }
 
+    /// Whether it deletes whatever stands at this very path.
+    pub fn deletes(&self, path: &Path) -> bool {
+        let index = self.by_path.get(&file::resolve_parent(path));
+        index.is_some_and(|index| self.changes[*index].after == Node::Absent)
+    }
+
+    /// Takes in a plan that was made apart from this one, unless the two disagree at some path. Says whether it has.
+    pub fn absorb(&mut self, other: Self) -> bool {
+        let disagrees = |change: &Change| {
+            let own = self
+                .by_path
+                .get(&change.path)
+                .map(|index| &self.changes[*index]);
+            own.is_some_and(|own| own.after != change.after)
+                || file::parent(&change.path)
+                    .ancestors()
+                    .any(|folder| self.by_path.contains_key(folder))
+        };
+        if other.changes.iter().any(disagrees) {
+            return false;
+        }
+        for change in other.changes {
+            if change.before != change.after && !self.by_path.contains_key(&change.path) {
+                self.push(change);
+            }
+        }
+        for note in other.notes {
+            self.add_note(note);
+        }
+        true
+    }
+
     /// Plans our own bookkeeping, which is undone with the rest but left out of previews.
     pub fn quietly(&mut self, steps: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let first = self.changes.len();

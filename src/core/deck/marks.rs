@@ -8,7 +8,7 @@ use crate::core::{
     install::provenance::Receipt,
     optimize::OptimizationState,
     skill::problem::Severity,
-    sys::{file, outline::Tone},
+    sys::{file, outline::Tone, text},
 };
 
 /// What is known about one skill at a glance.
@@ -77,9 +77,12 @@ impl Marks {
             badges.push(Badge::new(format!("≠{host}"), Tone::Warning));
         }
         if self.has_memory_problem {
-            badges.push(Badge::new("mem!", Tone::Warning));
+            badges.push(Badge::new("learnings!", Tone::Warning));
         } else if self.learnings > 0 {
-            badges.push(Badge::new(format!("mem {}", self.learnings), Tone::Plain));
+            badges.push(Badge::new(
+                text::count(self.learnings, "learning"),
+                Tone::Plain,
+            ));
         }
         if self.optimization != OptimizationState::Raw {
             badges.push(Badge::new(self.optimization, self.optimization.tone()));

@@ -2,6 +2,7 @@
 
 pub mod details;
 pub mod marks;
+pub mod survey;
 
 use std::{
     collections::BTreeMap,

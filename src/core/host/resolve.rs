@@ -42,6 +42,7 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
         winners: HashMap::with_capacity_and_hasher(count, Default::default()),
         names_of_several_plugins: names_of_several_plugins(inventory, view),
         enclosing_plugins: EnclosingPlugins::default(),
+        stood_in_for: HashSet::default(),
     };
     for (root, root_position) in inventory.layout.roots(view).iter().zip(0..) {
         for position in inventory.places_in(root) {
@@ -60,6 +61,8 @@ struct Resolver<'a> {
     winners: HashMap<Cow<'a, str>, usize>,
     names_of_several_plugins: HashSet<Cow<'a, str>>,
     enclosing_plugins: EnclosingPlugins,
+    /// The positions of the hidden winners for which the model gets another copy.
+    stood_in_for: HashSet<usize>,
 }
 
 impl Resolver<'_> {
@@ -145,6 +148,13 @@ impl Resolver<'_> {
             }
         };
         let winner_path = inventory.places[winner].path.clone();
+        if self.view.agent().catalog.falls_back_on_shadowed()
+            && inventory.places[winner].file.header.hidden_from_model
+            && !place.file.header.hidden_from_model
+            && self.stood_in_for.insert(winner)
+        {
+            return Why::ForModel(winner_path);
+        }
         if rules.collision == Collision::FirstWins {
             return Why::BeatenBy(winner_path);
         }

@@ -15,6 +15,8 @@ use crate::core::{
 pub struct Rules {
     /// The product's name.
     pub title: &'static str,
+    /// Two letters that stand for it in a narrow column.
+    pub initials: &'static str,
     /// How these rules are known.
     pub evidence: Evidence,
     /// Where its user settings are: a base, and a path from there.

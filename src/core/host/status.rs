@@ -86,6 +86,8 @@ pub enum Why {
     Loaded,
     /// It is loaded beside this other file of its name.
     Beside(Arc<Path>),
+    /// This other file wins its name, but is hidden from the model, which gets this one instead.
+    ForModel(Arc<Path>),
     /// It needs these capabilities.
     Lacks(Arc<[String]>),
     /// This other file of its name wins.
@@ -114,7 +116,7 @@ impl Why {
     pub fn status(&self) -> Status {
         match self {
             Self::Loaded => Status::Active,
-            Self::Beside(_) => Status::Ambiguous,
+            Self::Beside(_) | Self::ForModel(_) => Status::Ambiguous,
             Self::Lacks(_) => Status::Gated,
             Self::BeatenBy(_) => Status::Shadowed,
             Self::Off(_) => Status::Disabled,
@@ -142,6 +144,13 @@ impl Why {
                     "Remove, rename or disable one of them.",
                 )
             }
+            Self::ForModel(winner) => Reason::new(
+                format!(
+                    "the model gets this copy, but typing its name gets {}, which is hidden from the model",
+                    env.short(winner)
+                ),
+                "Rename one of them.",
+            ),
             Self::Lacks(names) => Reason::new(
                 format!("it needs the capability {}", names.join(" and ")),
                 Remedy::GiveCapabilities(names.to_vec()),

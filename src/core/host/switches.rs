@@ -18,6 +18,20 @@ pub trait SwitchFormat: Sync {
     /// Gives the content of one of the agent's settings files with these edits made.
     fn edit(&self, env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>>;
 
+    /// The levels that its entries can give a skill, the fullest first.
+    fn levels(&self) -> &'static [Level] {
+        &[Level::Full, Level::Off]
+    }
+
+    /// What an entry says for one of those levels. A plain list of the skills that are off has no word for `Full`.
+    fn value_of(&self, level: Level) -> Option<Value> {
+        match level {
+            Level::Full => Some(Value::On),
+            Level::Off => Some(Value::Off),
+            Level::NameOnly | Level::WhenTyped => None,
+        }
+    }
+
     /// Whether an entry with this target is of the kind that `edit` writes.
     fn writes(&self, target: &Target) -> bool {
         target.is_exact()
@@ -141,6 +155,28 @@ pub enum Position {
     /// Not in the catalogue, but it can be typed.
     UserOnly,
     Off(Arc<Reason>),
+}
+
+impl Position {
+    pub fn level(&self) -> Level {
+        match self {
+            Self::On => Level::Full,
+            Self::NameOnly => Level::NameOnly,
+            Self::UserOnly => Level::WhenTyped,
+            Self::Off(_) => Level::Off,
+        }
+    }
+}
+
+/// How much a model is told of a skill before it has chosen one. They sort from the most to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Level {
+    Full,
+    NameOnly,
+    /// The model is told nothing, but the user can call the skill by its name.
+    WhenTyped,
+    Off,
 }
 
 /// All of an agent's switches. The last one that matches a skill decides.

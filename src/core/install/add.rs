@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::{
     fetch::{self, Fetched, Offer},
@@ -217,7 +218,7 @@ impl Installation {
         self.destination.folder(env, name).join(SKILL_FILE)
     }
 
-    /// Says for each skill which hosts load it, once the plan has been applied. This scans every root.
+    /// Says which hosts load the skills, once the plan has been applied. This scans every root.
     pub fn who_loads(&self, context: &Context) -> Vec<String> {
         let env = &context.env;
         let listing = context.clone().with_view(View::All).listing();
@@ -228,24 +229,35 @@ impl Installation {
                 .or_insert(skill);
         }
 
-        let mut sentences = Vec::new();
+        let mut names_by_fate: IndexMap<String, Vec<&str>> = IndexMap::new();
         for name in &self.names {
             if let Some(skill) = by_folder.get(self.destination.folder(env, name).as_path()) {
-                sentences.push(describe_loading(env, &listing, name, skill));
+                names_by_fate
+                    .entry(describe_loading(env, &listing, skill))
+                    .or_default()
+                    .push(name);
+            }
+        }
+        let mut sentences = Vec::new();
+        for (fate, names) in names_by_fate {
+            if names.len() > MAX_NAMES_IN_TITLE {
+                sentences.push(format!("{} skills are {fate}", names.len()));
+            } else {
+                sentences.extend(names.iter().map(|name| format!("{name} is {fate}")));
             }
         }
         sentences
     }
 }
 
-fn describe_loading(env: &Env, listing: &Listing, name: &str, skill: &Skill) -> String {
+fn describe_loading(env: &Env, listing: &Listing, skill: &Skill) -> String {
     let hosts: Vec<_> = skill.hosts.iter().map(|host| host.to_string()).collect();
     let hosts = if hosts.is_empty() {
         "no host".into()
     } else {
         hosts.join(", ")
     };
-    let mut sentences = format!("{name} is loaded by {hosts}.");
+    let mut sentences = format!("loaded by {hosts}.");
     for host in listing.present_hosts() - skill.hosts {
         if let Some(reason) = listing.seen_by(skill, host).reason(env) {
             sentences += &format!(" Not by {host}: {}.", reason.text);

@@ -8,6 +8,7 @@ pub mod lock;
 pub mod package;
 pub mod placement;
 pub mod provenance;
+pub mod relocate;
 pub mod remove;
 pub mod restore;
 pub mod source;

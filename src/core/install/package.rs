@@ -255,7 +255,7 @@ pub fn refuse_escaping_links(folder: &Path, tree: &Tree) -> Result<()> {
 }
 
 /// Whether a path, as it is written, is at any point outside the folder that it starts in.
-fn ever_steps_out(path: &Path) -> bool {
+pub(super) fn ever_steps_out(path: &Path) -> bool {
     let mut depth: usize = 0;
     for part in path.components() {
         match part {

@@ -11,7 +11,8 @@ use crate::core::{
 };
 
 /// Whose `.agents/skills` a skill goes into.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Destination {
     #[default]
     User,
@@ -41,7 +42,7 @@ impl Destination {
         file::resolve(&self.root(env)).join(name)
     }
 
-    fn scope(self, env: &Env) -> Scope {
+    pub(super) fn scope(self, env: &Env) -> Scope {
         if self == Self::Project && env.project() != env.home() {
             Scope::Project
         } else {
@@ -79,7 +80,7 @@ pub(super) fn link(
             continue;
         };
         let link = root.path.join(folder.file_name().unwrap_or_default());
-        let is_taken = link.symlink_metadata().is_ok();
+        let is_taken = link.symlink_metadata().is_ok() && !plan.deletes(&link);
         if is_taken && file::resolve(&link) == folder {
             continue;
         }

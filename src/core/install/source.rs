@@ -51,6 +51,21 @@ pub enum Location {
     Download(String),
 }
 
+impl Location {
+    /// A short name for lists: `owner/repo` on GitHub, and otherwise the address without its scheme, or the path.
+    pub fn label(&self, env: &Env) -> String {
+        match Source::at(self.clone()).without_credentials().location {
+            Self::Path(path) => env.short(&path),
+            Self::Git { url, .. } | Self::Download(url) => match path_of_file_url(&url) {
+                Some(path) => env.short(Path::new(path.trim_end_matches("/.git"))),
+                None => regex!(r"^(?:\w+://)?(?:git@)?(?:github\.com[/:])?|\.git$")
+                    .replace_all(&url, "")
+                    .into_owned(),
+            },
+        }
+    }
+}
+
 /// Where skills come from: a location, and the part of it that is meant.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {

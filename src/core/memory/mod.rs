@@ -36,6 +36,22 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// The tiers worth offering: SpecWeave's only in a project that has its folder.
+    pub(crate) fn tiers_in_use(&self) -> Vec<Tier> {
+        let has_specweave = file::parent(file::parent(&self.tier(Tier::Specweave).path)).exists();
+        Tier::ALL
+            .into_iter()
+            .filter(|tier| has_specweave || *tier != Tier::Specweave)
+            .collect()
+    }
+
+    /// The tier in use that is so many places lower, going round.
+    pub(crate) fn tier_after(&self, tier: Tier, by: isize) -> Tier {
+        let tiers = self.tiers_in_use();
+        let position = tiers.iter().position(|other| *other == tier).unwrap_or(0);
+        tiers[(position as isize + by).rem_euclid(tiers.len() as isize) as usize]
+    }
+
     /// Reads a skill's file in each tier, and finds which one wins.
     ///
     /// `name` is the file's name without `.md`; see `Skill::memory_name`. A name that could lead

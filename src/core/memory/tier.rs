@@ -47,11 +47,6 @@ impl Tier {
     /// Every tier, highest first.
     pub(crate) const ALL: [Self; 3] = [Self::Specweave, Self::Project, Self::User];
 
-    /// The tier so many places lower, going round.
-    pub(crate) fn turned(self, by: isize) -> Self {
-        Self::ALL[(self as isize + by).rem_euclid(3) as usize]
-    }
-
     /// The folder that holds this tier's memory files.
     pub(crate) fn folder(self, env: &Env) -> PathBuf {
         match self {

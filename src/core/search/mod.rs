@@ -25,6 +25,8 @@ use crate::core::{
 
 /// Below this cosine, a skill that shares no word with the query is not about the same thing.
 const LEAST_SIMILARITY: f32 = 0.2;
+/// The same where no skill shares a word. Nonsense comes up to about 0.3 among 900 skills.
+const LEAST_SIMILARITY_ALONE: f32 = 0.35;
 /// What is added to both sides of a division, so that equal similarities do not divide by zero.
 const SMOOTHING: f32 = 1e-6;
 
@@ -234,6 +236,16 @@ fn read_skill(
 /// Turns each score by words into the sum of that score and the skill's similarity in meaning, each
 /// scaled from 0 to 1.
 fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
+    if scores.iter().all(|score| *score == 0.0) {
+        // Scaling would give the least unlike skill full marks.
+        for (score, similarity) in scores.iter_mut().zip(similarities) {
+            *score = similarity
+                .filter(|similarity| *similarity >= LEAST_SIMILARITY_ALONE)
+                .unwrap_or(0.0);
+        }
+        return;
+    }
+
     let top_score = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     let known = similarities.iter().flatten().copied();
     let least = known.clone().fold(1.0, f32::min);
@@ -251,5 +263,17 @@ fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
             let by_meaning = (similarity - least + SMOOTHING) / (most - least + SMOOTHING);
             *score = by_words + by_meaning;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_a_shared_word_only_a_near_meaning_matches() {
+        let mut scores = [0.0; 3];
+        add_similarities(&mut scores, &[Some(0.31), Some(0.56), None]);
+        assert_eq!(scores, [0.0, 0.56, 0.0]);
     }
 }

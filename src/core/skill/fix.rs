@@ -191,3 +191,22 @@ pub fn with_description(source: &str, description: &str) -> Option<String> {
     let after = &source[field.value.end..];
     Some(format!("{before} {value}{after}"))
 }
+
+/// Gives a file's `name` this value, and keeps every other byte. A file in which that takes more than one line stays.
+pub fn rename(bytes: &[u8], name: &str) -> Vec<u8> {
+    let source = text::decode(bytes).text;
+    let line = regex!(r#"(?mR)^name:[ \t]*["']?(?<value>[^"'#\r\n]*[^"'#\s])"#);
+    let Some(value) = line.captures(&source).and_then(|found| found.name("value")) else {
+        return bytes.to_vec();
+    };
+    let renamed = [&source[..value.start()], name, &source[value.end()..]].concat();
+    let is_exact = text::encode_like(bytes, &source) == bytes;
+    if is_exact
+        && header::is_valid_name(name)
+        && Header::of_text(&renamed).name.as_deref() == Some(name)
+    {
+        text::encode_like(bytes, &renamed)
+    } else {
+        bytes.to_vec()
+    }
+}

@@ -4,13 +4,14 @@ mod tally;
 
 use std::{cmp::Reverse, path::PathBuf};
 
+use enumset::EnumSet;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use self::tally::Recorded;
 use crate::core::{
     context::Context,
-    host::{Listing, Skill},
+    host::{Host, Listing, Skill},
     sys::{env::Env, error::Result, file, task::Task, text},
 };
 
@@ -52,6 +53,8 @@ pub struct Usage {
     pub transcripts: usize,
     /// The uses by each skill's real file.
     uses: HashMap<PathBuf, Uses>,
+    /// The agents that were seen to use one of the skills.
+    pub hosts: EnumSet<Host>,
 }
 
 /// One skill's uses, beside what it costs.
@@ -68,10 +71,12 @@ impl Usage {
         let tallies = tally::of_all_transcripts(env, task)?;
         let mut uses: HashMap<PathBuf, Uses> = HashMap::default();
         let mut counted = HashSet::default();
+        let mut hosts = EnumSet::empty();
         for recorded in tallies.iter().flatten() {
             let Some(real) = file_of(listing, recorded) else {
                 continue;
             };
+            hosts.insert(recorded.host);
             let is_new = recorded
                 .id
                 .as_ref()
@@ -86,6 +91,7 @@ impl Usage {
         Ok(Self {
             transcripts: tallies.len(),
             uses,
+            hosts,
         })
     }
 

@@ -9,7 +9,9 @@ use crate::{
     tui::{
         dialogs::Sheet,
         jobs::{Job, Work},
+        keymap::AppAction,
         remedies,
+        screens::skills::Jump,
         step::Step,
         text::Doc,
     },
@@ -75,12 +77,22 @@ impl<C: Change> Job for Commit<C> {
 }
 
 /// Applies a plan that the user has seen.
-struct Apply(Plan);
+struct Apply<Then> {
+    plan: Plan,
+    afterwards: Option<Then>,
+}
 
-impl Job for Apply {
+impl<Then: Into<Step> + Clone + Send + Sync> Job for Apply<Then> {
+    /// The plan's notes have been read, so it ends in one line however much it has done.
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        change::apply(work.env(), &self.0)?;
-        Ok(done(work, &self.0))
+        change::apply(work.env(), &self.plan)?;
+        let undo = work.keys().key(AppAction::Undo);
+        let mut steps = vec![
+            Step::Rescan,
+            Step::say(format!("{}. {undo} undoes it.", self.plan.title)),
+        ];
+        steps.extend(self.afterwards.clone().map(Into::into));
+        Ok(steps)
     }
 }
 
@@ -93,10 +105,20 @@ pub fn offer(work: &Work, plan: Plan) -> Step {
 }
 
 /// A sheet that shows a plan after some other text, and applies it on "y".
-pub fn question(work: &Work, mut doc: Doc, plan: Plan) -> Sheet {
+pub fn question(work: &Work, doc: Doc, plan: Plan) -> Sheet {
+    question_then(work, doc, plan, None::<Jump>)
+}
+
+/// Like `question`, with a step to take once the plan has been applied.
+pub fn question_then(
+    work: &Work,
+    mut doc: Doc,
+    plan: Plan,
+    afterwards: Option<impl Into<Step> + Clone + Send + Sync + 'static>,
+) -> Sheet {
     doc.gap();
     doc.plan(work.env(), &plan, work.keys());
-    Sheet::new(&plan.title, doc).button("y", "apply", Step::work(Apply(plan)))
+    Sheet::new(&plan.title, doc).button("y", "apply", Step::work(Apply { plan, afterwards }))
 }
 
 /// The steps after a plan has been applied.

@@ -29,8 +29,6 @@ use crate::{
 
 /// A review of more skills shows their texts without colours, which would take too long.
 const MAX_HIGHLIGHTED: usize = 9;
-/// After an installation, the hosts of this many skills are named.
-const SKILLS_REPORTED: usize = 3;
 
 pub fn ask_for_source() -> Step {
     Step::open(Form::new(SourceForm {
@@ -90,7 +88,10 @@ fn offer_item(offer: &Offer) -> Item {
     preview.text(&offer.description, theme::PLAIN);
     preview.text(&offer.inside.to_string_lossy(), theme::QUIET);
     let line = [
-        span(&format!("{:28} ", offer.name), theme::STRONG),
+        span(
+            &format!("{} ", text::column(&offer.name, 28)),
+            theme::STRONG,
+        ),
         span(&offer.description, theme::QUIET),
     ];
     Item::new(line).preview(preview)
@@ -250,9 +251,11 @@ impl Job for Install {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let Self(installation) = self;
         change::apply(work.env(), &installation.plan)?;
-        let mut hosts = installation.who_loads(work.context());
-        hosts.truncate(SKILLS_REPORTED);
-        let message = format!("{}. {}", installation.plan.title, hosts.join(" "));
+        let mut message = format!("{}.", installation.plan.title);
+        // Where the skills fare differently, the tree's columns tell it better than a paragraph would.
+        if let [for_all] = installation.who_loads(work.context()).as_slice() {
+            message += &format!(" {for_all}");
+        }
         Ok(show_installed(work, installation, message))
     }
 }

@@ -1,12 +1,12 @@
-//! Switching, removing and repairing the chosen skills.
+//! Switching, moving, removing and repairing the chosen skills.
 
 use super::changes::{self, Change};
 use crate::{
     core::{
         change::Plan,
         diagnose::check::{self, Checked},
-        host::Skill,
-        install::{remove, toggle},
+        host::{Scope, Skill},
+        install::{placement::Destination, relocate, remove, toggle},
         skill::problem,
         sys::error::Result,
     },
@@ -14,6 +14,7 @@ use crate::{
         dialogs::Sheet,
         jobs::{Job, Work},
         keymap::SkillsAction,
+        screens::skills::Jump,
         step::Step,
         text::Doc,
     },
@@ -39,6 +40,33 @@ struct Remove(Vec<Skill>);
 impl Change for Remove {
     fn plan(&self, work: &Work) -> Result<Plan> {
         remove::plan(work.env(), &work.deck().listing, &self.0)
+    }
+}
+
+/// Moves the project's skills to the user, and any others to the project.
+pub fn relocate(skills: Vec<Skill>) -> Step {
+    Step::work(OfferMove(skills))
+}
+
+struct OfferMove(Vec<Skill>);
+
+impl Job for OfferMove {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let Self(skills) = self;
+        let are_projects = skills.iter().all(|skill| skill.scope() == Scope::Project);
+        let destination = if are_projects {
+            Destination::User
+        } else {
+            Destination::Project
+        };
+        let relocation = relocate::plan(work.env(), &work.deck().listing, skills, destination)?;
+        let follow = relocation.first_file.map(Jump::to_file);
+        Ok(vec![Step::open(changes::question_then(
+            work,
+            Doc::default(),
+            relocation.plan,
+            follow,
+        ))])
     }
 }
 

@@ -4,11 +4,11 @@
 
 pub mod bench;
 pub mod cancel;
-pub mod catalog;
+
 pub mod changes;
 pub mod delivery;
 pub mod demo;
-pub mod doctor;
+
 pub mod files;
 pub mod help;
 pub mod history;
@@ -24,6 +24,6 @@ pub mod search;
 pub mod triggers;
 pub mod undo;
 pub mod update;
-pub mod usage;
+
 pub mod views;
 pub mod wave;

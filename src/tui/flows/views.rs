@@ -8,6 +8,7 @@ use crate::{
         app::App,
         dialogs::{Batch, Item, Menu},
         jobs::{Job, Work},
+        screens::skills::Order,
         step::Step,
         text::span,
         theme,
@@ -39,10 +40,8 @@ pub fn choose_view(app: &App) -> Step {
             Step::SetView(view),
         ));
     }
-    let current = View::every()
-        .position(|view| view == app.context.view)
-        .unwrap_or(0);
-    Step::open(Menu::new("See the skills as", "choose", items).at(current))
+    let current = View::every().position(|view| view == app.context.view);
+    Step::open(Menu::new("See the skills as", "choose", items).with_current(current))
 }
 
 /// Stores the view for the next start.
@@ -50,7 +49,19 @@ pub struct RememberView(pub View);
 
 impl Job for RememberView {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        Remembered { view: Some(self.0) }.save(work.env())?;
+        Remembered::change(work.env(), |remembered| remembered.view = Some(self.0))?;
+        Ok(Vec::new())
+    }
+}
+
+/// Stores for the next start whether the tree groups by source.
+pub struct RememberGrouping(pub Order);
+
+impl Job for RememberGrouping {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        Remembered::change(work.env(), |remembered| {
+            remembered.groups_by_source = self.0 == Order::Source
+        })?;
         Ok(Vec::new())
     }
 }

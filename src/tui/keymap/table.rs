@@ -57,8 +57,8 @@ actions! {
     Movement {
         Down: Move "j down" "down" "Move down"
         Up: Move "k up" "up" "Move up"
-        Left: Move "h left" "back" "Fold a group, or go to the previous tab or tier"
-        Right: Move "l right" "forward" "Unfold a group, or go to the next tab or tier"
+        Left: Move "h left" "back" "Fold a group, or go to the previous tab, tier or level"
+        Right: Move "l right" "forward" "Unfold a group, or go to the next tab, tier or level"
         Top: Move "g home" "top" "Go to the top"
         Bottom: Move "G end" "bottom" "Go to the bottom"
         PageDown: Move "pagedown ctrl-d" "page down" "Move down a page"
@@ -71,10 +71,14 @@ actions! {
 actions! {
     /// What can be done with the list of any screen.
     ListAction {
-        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, host: and is: tags"
-        Mark: Skills "space" "mark" "Mark the skill or the learning, to act on several"
+        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, host:, source: and is: tags"
+        Mark: Skills "space" "mark" "Mark what is selected, to act on several"
         Copy: Prompt "y" "copy" "Copy the prompt, the source or the selected learning"
         MarkAll: Skills "ctrl-a" "mark all" "Mark all that are shown, or none"
+        Sort: Find "S" "sort" "Sort or group the list"
+        Check: Diagnose "F" "fix" "Fix what is selected: repair a skill's file, cure a finding, or fit the budget"
+        NextTab: Move "] t" "tab" "Show the next tab: of the Prompt pane, or the next agent's budget"
+        PreviousTab: Move "[" "tab" "Show the previous tab"
     }
 }
 
@@ -82,7 +86,7 @@ actions! {
     /// What can be done with learnings, on the Skills screen and on the Learnings screen.
     LearningAction {
         AddLearning: Learnings "a" "add learning" "Add one learning"
-        EditLearnings: Learnings "e" "edit" "Edit the learnings, or the selected one"
+        EditLearnings: Learnings "e" "edit learnings" "Edit the learnings, or the selected one"
         RemoveLearning: Learnings "x" "remove" "Remove the selected learning, or dismiss a finding"
         MoveLearning: Learnings "m" "move" "Move the selected learning to another tier, or a finding to another skill"
         FixMemory: Learnings "R" "fix" "Repair the memory file, or make the learnings arrive"
@@ -100,19 +104,16 @@ actions! {
         ShowOptimized: Prompt "O" "optimized text" "Show the optimized text instead of the source, or back"
         OpenEditor: Prompt "E" "editor" "Open the file in $VISUAL or $EDITOR"
         CopyPath: Prompt "Y" "copy path" "Copy the skill's path"
-        FilterMenu: Find "f" "filter by" "Filter by status, scope, host or problems"
-        Sort: Find "S" "sort" "Sort by name, usage or catalogue cost"
-        Check: Diagnose "F" "repair" "Check the skill's file, and repair what is safe"
+        FilterMenu: Find "f" "filter by" "Filter by status, scope, agent, source, use or problems"
         Update: Skills "p" "update" "Update the skill from its source, keeping your edits"
         Toggle: Skills "d" "disable" "Disable or enable the skill in its hosts"
         Remove: Skills "X delete" "remove" "Remove the skill"
+        MoveSkill: Skills "M" "move" "Move the skill to the project, or to your own folders"
         Bench: Optimize "b" "bench" "Bench: run the skill's tasks with and without it"
         Optimize: Optimize "o" "optimize" "Optimize the skill, or review, promote and score"
         Evaluate: Optimize "T" "triggers" "Eval: run the skill's trigger set"
         PromptDown: Move "J" "scroll" "Scroll the Prompt pane down, from any pane"
         PromptUp: Move "K" "scroll" "Scroll the Prompt pane up, from any pane"
-        NextTab: Move "] t" "tab" "Show the Prompt pane's next tab: rendered, source, files, details"
-        PreviousTab: Move "[" "tab" "Show its previous tab"
         NextPane: Move "tab" "pane" "Go to the next pane"
         PreviousPane: Move "shift-tab" "pane" "Go to the previous pane"
         SkillsPane: Move "1" "skills" "Go to Skills"
@@ -134,9 +135,9 @@ actions! {
         DownloadModel: Find "" "download" "Download the model for search by meaning"
         View: Diagnose "v" "view" "Choose the host view"
         Capabilities: Diagnose "c" "capabilities" "Switch capabilities on and off"
-        Catalog: Diagnose "C" "catalogue" "Show the catalogue that the model gets, against its budget"
-        Doctor: Diagnose "D" "doctor" "Doctor: list everything that is wrong"
-        Usage: Diagnose "U" "usage" "Show how often each skill was used"
+        Catalog: Diagnose "C" "budget" "Go to Budget: what the catalogue that the model gets costs, skill by skill"
+        Doctor: Diagnose "D" "doctor" "Go to Doctor, which lists and fixes what is wrong"
+        Usage: Diagnose "U" "usage" "Go to Budget, sorted by how often each skill was used"
         Install: Skills "i" "install" "Install skills from a source"
         New: Skills "n" "new" "Create a new skill"
         UpdateAll: Skills "P" "update all" "Update every installed skill"

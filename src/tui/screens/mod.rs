@@ -1,12 +1,17 @@
 //! Screens: what fills the terminal between the header and the footer. Each owns its state, its keys and its drawing.
 
+pub mod budget;
+pub mod doctor;
 pub mod learnings;
+mod list_view;
 pub mod skills;
 
 use crossterm::event::{Event, MouseEvent};
 use ratatui::layout::Rect;
 
-use self::{learnings::LearningsScreen, skills::SkillsScreen};
+use self::{
+    budget::BudgetScreen, doctor::DoctorScreen, learnings::LearningsScreen, skills::SkillsScreen,
+};
 use super::{
     app::App,
     keymap::{Action, Movement},
@@ -43,7 +48,10 @@ pub trait Screen {
     fn type_in(&mut self, app: &App, input: &Event) -> bool;
 
     /// Takes in the app's new snapshot.
-    fn follow_scan(&mut self, app: &App, earlier: Option<&Snapshot>);
+    fn follow_scan(&mut self, _app: &App, _earlier: Option<&Snapshot>) {}
+
+    /// Takes in what has been found out since the scan.
+    fn follow_insights(&mut self, _app: &App) {}
 
     /// Asks the workers for whatever it should show and has not got. This is called after every event.
     fn request_missing(&mut self, app: &mut App);
@@ -52,18 +60,34 @@ pub trait Screen {
     fn is_ready_for(&self, app: &App, action: Action) -> bool;
 
     /// Where a form can open without hiding the screen's list.
-    fn area_beside_list(&self) -> Option<Rect>;
+    fn area_beside_list(&self) -> Option<Rect> {
+        None
+    }
 
     /// Where the selected row is, if a form can edit it there.
-    fn selected_row(&self) -> Option<Rect>;
+    fn selected_row(&self) -> Option<Rect> {
+        None
+    }
 }
 
 /// What a screen offers in the footer.
 pub enum Offered {
-    /// The actions that matter most here and now, in that order.
-    Actions(Vec<Action>),
+    /// The actions that matter most here and now, in that order, each with its word.
+    Actions(Vec<(Action, &'static str)>),
     /// The keys of a text field, each with the word for what it does.
     WhileTyping(&'static [(&'static str, &'static str)]),
+}
+
+impl Offered {
+    /// Offers actions under their usual words.
+    pub fn actions(actions: Vec<Action>) -> Self {
+        Self::Actions(
+            actions
+                .into_iter()
+                .map(|action| (action, action.row().short))
+                .collect(),
+        )
+    }
 }
 
 /// The screens, in the order of the header.
@@ -71,11 +95,13 @@ pub enum Offered {
 pub enum ScreenName {
     #[default]
     Skills,
+    Budget,
     Learnings,
+    Doctor,
 }
 
 impl ScreenName {
-    pub const ALL: [Self; 2] = [Self::Skills, Self::Learnings];
+    pub const ALL: [Self; 4] = [Self::Skills, Self::Budget, Self::Learnings, Self::Doctor];
 
     /// The screen so many places on, going round.
     pub fn turned(self, by: isize) -> Self {
@@ -88,25 +114,36 @@ impl ScreenName {
 pub struct Screens {
     pub current: ScreenName,
     pub skills: SkillsScreen,
+    pub budget: BudgetScreen,
     pub learnings: LearningsScreen,
+    pub doctor: DoctorScreen,
 }
 
 impl Screens {
     pub fn shown(&self) -> &dyn Screen {
         match self.current {
             ScreenName::Skills => &self.skills,
+            ScreenName::Budget => &self.budget,
             ScreenName::Learnings => &self.learnings,
+            ScreenName::Doctor => &self.doctor,
         }
     }
 
     pub fn shown_mut(&mut self) -> &mut dyn Screen {
         match self.current {
             ScreenName::Skills => &mut self.skills,
+            ScreenName::Budget => &mut self.budget,
             ScreenName::Learnings => &mut self.learnings,
+            ScreenName::Doctor => &mut self.doctor,
         }
     }
 
-    pub fn all_mut(&mut self) -> [&mut dyn Screen; 2] {
-        [&mut self.skills, &mut self.learnings]
+    pub fn all_mut(&mut self) -> [&mut dyn Screen; 4] {
+        [
+            &mut self.skills,
+            &mut self.budget,
+            &mut self.learnings,
+            &mut self.doctor,
+        ]
     }
 }

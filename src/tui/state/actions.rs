@@ -6,11 +6,11 @@ use crate::{
     tui::{
         dialogs::Finder,
         flows::{
-            cancel, catalog, demo, doctor, help, inbox, install, optimize, project, search, undo,
-            update, usage, views, wave,
+            cancel, demo, help, inbox, install, optimize, project, search, undo, update, views,
+            wave,
         },
         keymap::{Action, AppAction, Movement, SkillsAction},
-        screens::ScreenName,
+        screens::{ScreenName, budget},
         step::{Effect, Step},
     },
 };
@@ -29,6 +29,7 @@ impl State {
             Action::ListAction(action) => self.screens.shown_mut().act_on_list(&self.app, action),
             Action::LearningAction(action) => match self.screens.current {
                 ScreenName::Skills => self.screens.skills.act_on_learnings(&self.app, action),
+                ScreenName::Budget | ScreenName::Doctor => Err(self.only_on_skills()),
                 ScreenName::Learnings => self.screens.learnings.act(action),
             },
             Action::SkillsAction(action) => self.act_on_skills(action),
@@ -50,12 +51,18 @@ impl State {
         ) {
             self.screens.current = ScreenName::Skills;
         }
+        if action == SkillsAction::Toggle && self.screens.current == ScreenName::Budget {
+            return self.screens.budget.flip();
+        }
         if self.screens.current != ScreenName::Skills {
-            let key = self.app.keymap.key(SkillsPane);
-            return Err(Error::refused("that works on the Skills screen")
-                .hint(format!("{key} goes there.")));
+            return Err(self.only_on_skills());
         }
         self.screens.skills.act(&self.app, action)
+    }
+
+    fn only_on_skills(&self) -> Error {
+        let key = self.app.keymap.key(SkillsAction::SkillsPane);
+        Error::refused("that works on the Skills screen").hint(format!("{key} goes there."))
     }
 
     fn go(&mut self, movement: Movement) -> Vec<Step> {
@@ -68,12 +75,17 @@ impl State {
     }
 
     fn act_in_app(&mut self, action: AppAction) -> Result<Option<Step>> {
+        let current = self.screens.current;
+        let there_or_back = |screen| {
+            Step::Show(if screen == current {
+                ScreenName::Skills
+            } else {
+                screen
+            })
+        };
         let app = &mut self.app;
         let step = match action {
-            AppAction::Inbox if self.screens.current == ScreenName::Learnings => {
-                Step::Show(ScreenName::Skills)
-            }
-            AppAction::Inbox => Step::Show(ScreenName::Learnings),
+            AppAction::Inbox => there_or_back(ScreenName::Learnings),
             AppAction::NextScreen => Step::Show(self.screens.current.turned(1)),
             AppAction::PreviousScreen => Step::Show(self.screens.current.turned(-1)),
             AppAction::Reflect => inbox::reflect(),
@@ -83,9 +95,14 @@ impl State {
             AppAction::DownloadModel => search::offer_download(&app.context.env)?,
             AppAction::View => views::choose_view(app),
             AppAction::Capabilities => views::choose_capabilities(app),
-            AppAction::Catalog => catalog::open(),
-            AppAction::Doctor => doctor::open(),
-            AppAction::Usage => usage::list(),
+            AppAction::Catalog => there_or_back(ScreenName::Budget),
+            AppAction::Doctor => there_or_back(ScreenName::Doctor),
+            AppAction::Usage => {
+                self.screens
+                    .budget
+                    .take(app, budget::Message::SetOrder(budget::Order::Uses));
+                Step::Show(ScreenName::Budget)
+            }
             AppAction::Install => install::ask_for_source(),
             AppAction::New => install::ask_for_new_skill(),
             AppAction::UpdateAll => update::check(Vec::new()),

@@ -12,6 +12,7 @@ use crossterm::event::Event as Input;
 use super::{
     app::App,
     dialogs::Dialog,
+    insights::Insight,
     jobs::Jobs,
     keymap::Keymap,
     screens::Screens,
@@ -105,6 +106,12 @@ impl State {
             Event::LearningsLoaded(snapshot_id, overview) => {
                 self.screens.learnings.adopt(snapshot_id, overview)
             }
+            Event::Found(insight) => self.adopt_insight(*insight),
+            Event::LedgersLoaded(ledgers) => {
+                if let Err(error) = self.screens.budget.adopt(&self.app, ledgers) {
+                    self.fail(error);
+                }
+            }
             Event::Searched(results) => {
                 if let Some(finder) = self.dialogs.iter_mut().rev().find_map(Dialog::as_finder) {
                     finder.show(results);
@@ -116,6 +123,7 @@ impl State {
         }
 
         self.screens.shown_mut().request_missing(&mut self.app);
+        self.app.request_insights();
         self.react_to_waiting_input();
         if self.has_free_keys()
             && !self.is_browsing
@@ -157,6 +165,15 @@ impl State {
             screen.follow_scan(&self.app, earlier.as_deref());
         }
         self.request_search();
+    }
+
+    fn adopt_insight(&mut self, insight: Insight) {
+        if let Err(error) = self.app.insights.adopt(insight) {
+            self.fail(error);
+        }
+        for screen in self.screens.all_mut() {
+            screen.follow_insights(&self.app);
+        }
     }
 
     /// Stops waiting for a scan that will not come.

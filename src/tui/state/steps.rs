@@ -7,9 +7,9 @@ use crate::{
     core::demo::Demo,
     tui::{
         dialogs::Dialog,
-        flows::views::RememberView,
+        flows::views::{RememberGrouping, RememberView},
         screens::{
-            ScreenName,
+            ScreenName, budget,
             learnings::LearningsScreen,
             skills::{self, Order},
         },
@@ -52,12 +52,15 @@ impl State {
                 self.app.context = self.app.context.clone().with_capabilities(capabilities);
                 self.app.rescan();
             }
-            Step::SetUsage(usage) => self.app.usage = Some(usage),
+            Step::Budget(message) => self.screens.budget.take(&self.app, message),
             Step::EnterDemo(demo) => self.enter_demo(demo),
             Step::Show(screen) => self.screens.current = screen,
             Step::Skills(message) => {
                 if let skills::Message::Jump(_) = message {
                     self.screens.current = ScreenName::Skills;
+                }
+                if let skills::Message::SetOrder(order @ (Order::Name | Order::Source)) = message {
+                    self.start_job(Arc::new(RememberGrouping(order)));
                 }
                 self.screens.skills.take(&self.app, message);
             }
@@ -100,11 +103,12 @@ impl State {
 
     /// Drops what was counted in one home, since it says nothing of the other.
     fn switch_machine(&mut self) {
-        self.app.usage = None;
-        self.screens.learnings = LearningsScreen::default();
+        self.app.insights.usage = None;
         self.screens
-            .skills
-            .take(&self.app, skills::Message::SetOrder(Order::Name));
+            .budget
+            .take(&self.app, budget::Message::DropChanges);
+        self.screens.learnings = LearningsScreen::default();
+
         self.app.rescan();
     }
 }

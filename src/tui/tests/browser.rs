@@ -213,7 +213,7 @@ impl Browser {
             Request::Detail(snapshot, query) => vec![Event::DetailLoaded(Box::new(Detail::load(
                 &snapshot, query,
             )))],
-            Request::Learnings(snapshot) => vec![crate::tui::workers::load_learnings(&snapshot)],
+            Request::Load(load) => vec![load()],
             Request::Search(snapshot, question) => vec![Event::Searched(
                 SearchWorker::default().answer(&snapshot, &question),
             )],

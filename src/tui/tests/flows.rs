@@ -157,7 +157,9 @@ fn the_mouse_and_the_help_reach_everything() {
         .sees("Every input has a label.")
         .press("\x1b")
         .click("profiling");
-    browser.press("?catalogue model\n").sees("Catalogue of all");
+    browser
+        .press("?catalogue model\n")
+        .sees("of 30000 characters");
 }
 
 #[test]
@@ -166,7 +168,7 @@ fn the_doctor_leads_to_the_line_with_the_problem() {
     browser
         .press("D")
         .sees("Doctor: ")
-        .press("payments")
+        .press("/payments\nj")
         .sees("invalid YAML")
         .press("\n")
         .sees("[source]");
@@ -178,10 +180,10 @@ fn usage_is_listed_and_sorts_the_tree() {
     let mut browser = Browser::new(140, 40);
     browser
         .press("U")
-        .sees("Usage, from 1 transcript")
+        .sees("by uses")
+        .sees("╭ frontend")
         .press("\x1bSu")
-        .sees("by usage")
-        .sees("1×");
+        .sees("by usage");
     assert_eq!(browser.selected_name(), "frontend");
 }
 

@@ -11,7 +11,10 @@ fn with_held_jobs() -> Browser {
 #[test]
 fn two_jobs_run_while_the_user_browses_and_their_dialogs_take_turns() {
     let mut browser = with_held_jobs();
-    browser.press("DU").sees("Counting uses +1 more").press("j");
+    browser
+        .press("HP")
+        .sees("Looking for updates +1 more")
+        .press("j");
     assert_eq!(browser.selected_name(), "migrations");
 
     browser
@@ -23,37 +26,37 @@ fn two_jobs_run_while_the_user_browses_and_their_dialogs_take_turns() {
         .press("j")
         .sees("2 results ready")
         .press("W")
-        .sees("Doctor: ")
+        .sees("History of")
         .press("\x1b")
-        .sees("Usage, from");
+        .sees("Update");
 }
 
 #[test]
 fn the_same_job_does_not_start_twice() {
     with_held_jobs()
-        .press("DD")
-        .sees("This is already going on: Examining.");
+        .press("HH")
+        .sees("This is already going on: Reading the history.");
 }
 
 #[test]
 fn escape_alone_never_cancels() {
     let mut browser = with_held_jobs();
     browser
-        .press("D\x1b")
+        .press("H\x1b")
         .sees("Work that is going on")
         .press("\x1b\x1b\x1b");
-    browser.finish_held_jobs().sees("Doctor: ");
+    browser.finish_held_jobs().sees("History of");
 }
 
 #[test]
 fn each_job_has_its_own_cancel() {
     let mut browser = with_held_jobs();
     browser
-        .press("DU\x18")
-        .sees("Examining")
+        .press("HP\x18")
+        .sees("Reading the history")
         .press("\n")
         .finish_held_jobs();
-    browser.sees("Usage, from").press("\x1b");
+    browser.sees("Update").press("\x1b");
     assert!(browser.state.dialogs.is_empty());
 }
 

@@ -5,6 +5,7 @@ mod browser;
 mod flows;
 mod jobs;
 mod learnings;
+mod library;
 #[path = "../../../tests/support/programs.rs"]
 mod programs;
 mod random;
@@ -15,6 +16,8 @@ use self::browser::Browser;
 fn the_first_screens_look_like_this() {
     insta::assert_snapshot!("four_panes", Browser::new(110, 30).screen());
     insta::assert_snapshot!("tabs_on_memory", Browser::new(80, 24).press("3").screen());
+    insta::assert_snapshot!("budget", Browser::new(100, 30).press("C").screen());
+    insta::assert_snapshot!("doctor", Browser::new(100, 30).press("D").screen());
     insta::assert_snapshot!("learnings", Browser::new(100, 30).press("I").screen());
     insta::assert_snapshot!(
         "host_matrix",

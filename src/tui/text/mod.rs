@@ -17,6 +17,7 @@ pub use self::{
     query::{query_line, type_into},
     viewport::{Motion, Viewport, scroll_bar},
 };
+use super::theme;
 use crate::core::sys::text;
 
 /// Styles a text on one line, with nothing invisible in it. Text from outside reaches the terminal only through this.
@@ -25,4 +26,18 @@ pub fn span(content: &str, style: Style) -> Span<'static> {
         .replace('\t', "    ")
         .replace('\n', " ");
     Span::styled(safe, style)
+}
+
+/// A bar of some length that is as full as `part` is of `whole`.
+pub fn bar(part: usize, whole: usize, is_alarming: bool, length: usize) -> [Span<'static>; 2] {
+    let full = (part * length).div_ceil(whole.max(1)).min(length);
+    let style = if is_alarming {
+        theme::WARNING
+    } else {
+        theme::GOOD
+    };
+    [
+        span(&"█".repeat(full), style),
+        span(&"░".repeat(length - full), theme::BORDER),
+    ]
 }

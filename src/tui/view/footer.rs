@@ -53,7 +53,9 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
             row = draw_jobs(state, row, canvas);
             canvas.labels_that_fit(
                 row,
-                actions.into_iter().map(|action| action_hint(keys, action)),
+                actions
+                    .into_iter()
+                    .map(|(action, word)| Label::hint(keys.key(action), word).acting(action)),
             );
         }
     }

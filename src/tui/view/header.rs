@@ -4,14 +4,18 @@ use ratatui::{layout::Rect, style::Style, text::Line};
 
 use super::{Canvas, Label};
 use crate::{
-    core::{host::catalog::Gauge, sys::text},
+    core::{
+        host::{View, catalog::Gauge},
+        sys::text,
+    },
     tui::{
+        app::App,
         keymap::{AppAction, SkillsAction},
         screens::ScreenName,
         snapshot::{ScanState, Snapshot},
         state::State,
         step::Step,
-        text::span,
+        text::{bar, span},
         theme,
     },
 };
@@ -20,6 +24,8 @@ use crate::{
 const WIDTH_FOR_GAUGE: u16 = 76;
 /// From this width on, it has a bar too.
 const WIDTH_FOR_BAR: u16 = 110;
+/// From this width on, the project and the usual view are named.
+const WIDTH_FOR_PLACE: u16 = 100;
 const BAR_LENGTH: usize = 8;
 
 pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
@@ -31,18 +37,19 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
             usize::from(row.width / 5),
         ),
     };
-    let mut labels = vec![Label::new(vec![
-        span(" skilldeck  ", theme::TITLE),
-        span(&place, theme::PLAIN),
-        span("  ", theme::PLAIN),
-    ])];
+    let is_wide = row.width >= WIDTH_FOR_PLACE;
+    let mut labels = vec![Label::new(span(" skilldeck ", theme::TITLE))];
+    if is_wide {
+        labels.push(Label::new(span(&format!("{place}  "), theme::PLAIN)));
+    }
     labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));
-    let view = vec![
-        span("  view: ", theme::QUIET),
-        span(&context.view.to_string(), theme::KEY),
-    ];
-    labels.push(Label::new(view).acting(AppAction::View));
-
+    if is_wide || context.view != View::All {
+        let view = vec![
+            span("  view: ", theme::QUIET),
+            span(&context.view.to_string(), theme::KEY),
+        ];
+        labels.push(Label::new(view).acting(AppAction::View));
+    }
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
         if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
@@ -60,15 +67,27 @@ fn tab(state: &State, screen: ScreenName) -> Label {
     } else {
         theme::QUIET
     };
-    let waiting = match (screen, &state.app.snapshot) {
-        (ScreenName::Learnings, Some(snapshot)) => snapshot.inbox,
-        _ => 0,
-    };
     let mut line = vec![span(&format!(" {screen} "), style)];
-    if waiting > 0 {
-        line.push(span(&format!("{waiting} "), style.patch(theme::INJECTED)));
+    if let Some((count, colour)) = waiting_on(&state.app, screen)
+        && count > 0
+    {
+        line.push(span(&format!("{count} "), style.patch(colour)));
     }
     Label::new(line).on_click(Step::Show(screen))
+}
+
+fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
+    match screen {
+        ScreenName::Learnings => Some((app.snapshot.as_ref()?.inbox, theme::INJECTED)),
+        ScreenName::Doctor => {
+            let problems = &app.insights.examined.as_ref()?.diagnosis.problems;
+            Some((
+                problems.len(),
+                theme::tone(problems.first()?.problem.tone()),
+            ))
+        }
+        ScreenName::Skills | ScreenName::Budget => None,
+    }
 }
 
 /// The number of skills, and whatever else is not as usual.
@@ -78,12 +97,6 @@ fn facts(snapshot: &Snapshot, capabilities: &[String]) -> Vec<Label> {
         skills += "…";
     }
     let mut facts = vec![fact(&skills, theme::PLAIN)];
-    if snapshot.problems > 0 {
-        facts.push(
-            fact(&text::count(snapshot.problems, "problem"), theme::WARNING)
-                .acting(AppAction::Doctor),
-        );
-    }
     if snapshot.shadowed > 0 {
         facts.push(
             fact(&format!("{} shadowed", snapshot.shadowed), theme::QUIET)
@@ -114,21 +127,12 @@ fn gauge(gauge: &Gauge, width: u16) -> Line<'static> {
         None => "  ".to_owned(),
     };
     let mut line = Line::from(span(&label, theme::QUIET));
-    let mut figures = rounded(gauge.total);
+    let mut figures = text::rounded(gauge.total);
 
     if let Some(budget) = gauge.limit() {
-        figures += &format!("/{}", rounded(budget));
+        figures += &format!("/{}", text::rounded(budget));
         if is_wide {
-            let full = (gauge.total * BAR_LENGTH)
-                .div_ceil(budget.max(1))
-                .min(BAR_LENGTH);
-            let style = if gauge.is_over() {
-                theme::WARNING
-            } else {
-                theme::GOOD
-            };
-            line.push_span(span(&"█".repeat(full), style));
-            line.push_span(span(&"░".repeat(BAR_LENGTH - full), theme::BORDER));
+            line.extend(bar(gauge.total, budget, gauge.is_over(), BAR_LENGTH));
             line.push_span(span(" ", theme::PLAIN));
         }
     }
@@ -138,13 +142,4 @@ fn gauge(gauge: &Gauge, width: u16) -> Line<'static> {
         line.push_span(span(&format!("{figures} "), theme::QUIET));
     }
     line
-}
-
-/// A number in few characters, such as "1.3k".
-fn rounded(number: usize) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        1000..100_000 => format!("{:.1}k", number as f64 / 1000.0).replace(".0", ""),
-        _ => format!("{}k", number / 1000),
-    }
 }

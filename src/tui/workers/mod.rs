@@ -21,7 +21,6 @@ use super::{
 };
 use crate::core::{
     context::Context,
-    learn::overview::Overview,
     sys::{
         error::{Error, Result},
         task::Task,
@@ -33,8 +32,8 @@ pub enum Request {
     /// A scan, with the number that its result will carry.
     Scan(u64, Box<Context>),
     Detail(Arc<Snapshot>, Query),
-    /// Every learning, with whether it reaches the agents.
-    Learnings(Arc<Snapshot>),
+    /// Something to read or work out on a thread of its own. It writes none of the user's files.
+    Load(Box<dyn FnOnce() -> Event + Send>),
     Search(Arc<Snapshot>, Question),
     Job {
         id: JobId,
@@ -42,6 +41,12 @@ pub enum Request {
         snapshot: Arc<Snapshot>,
         task: Task,
     },
+}
+
+impl Request {
+    pub fn load(load: impl FnOnce() -> Event + Send + 'static) -> Self {
+        Self::Load(Box::new(load))
+    }
 }
 
 /// The three threads that always run, and one for each job.
@@ -78,9 +83,9 @@ impl Workers {
             Request::Detail(snapshot, query) => {
                 self.details.send((snapshot, query)).ok();
             }
-            Request::Learnings(snapshot) => {
+            Request::Load(load) => {
                 let events = self.events.clone();
-                thread::spawn(move || events.send(load_learnings(&snapshot)).ok());
+                thread::spawn(move || events.send(load()).ok());
             }
             Request::Search(snapshot, question) => {
                 self.search
@@ -133,13 +138,6 @@ pub fn run_job(id: JobId, job: &dyn Job, snapshot: &Snapshot, task: Task, events
     events.send(Event::JobDone(id, outcome)).ok();
 }
 
-/// Answers `Request::Learnings`.
-pub fn load_learnings(snapshot: &Snapshot) -> Event {
-    let deck = &snapshot.deck;
-    let overview = catch_panic(|| Overview::of(deck.env(), &deck.listing, deck.memories.clone()));
-    Event::LearningsLoaded(snapshot.id, overview)
-}
-
 fn load_details(queries: &Receiver<(Arc<Snapshot>, Query)>, events: &Sender<Event>) {
     while let Ok(first) = queries.recv() {
         let (snapshot, query) = queries.try_iter().last().unwrap_or(first);
@@ -152,7 +150,7 @@ fn load_details(queries: &Receiver<(Arc<Snapshot>, Query)>, events: &Sender<Even
 }
 
 /// Turns a panic into an error that the browser can show.
-fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let payload = match panic::catch_unwind(AssertUnwindSafe(work)) {
         Ok(outcome) => return outcome,
         Err(payload) => payload,

@@ -1,13 +1,16 @@
 //! The doctor: everything that is wrong across the roots, the memories, the artifacts and the hooks.
 
+pub mod cures;
 mod memories;
 mod skills;
 mod surroundings;
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
+use super::Tally;
 use crate::core::{
     deck::Deck,
     host::{Scope, Skill, Why},
@@ -30,6 +33,8 @@ pub struct Diagnosis {
     pub roots: Vec<ScannedRoot>,
     /// The problems, errors first.
     pub problems: Vec<PlacedProblem>,
+    /// The part of them that checking the skills' own files finds.
+    pub in_files: Tally,
     /// How many of the view's skills take in learnings in each way.
     pub totals: Vec<(Extensibility, usize)>,
 }
@@ -87,8 +92,14 @@ impl Diagnosis {
 
         let mut problems: Vec<PlacedProblem> =
             inventory.problems.iter().cloned().map(Into::into).collect();
-        for (index, skill) in in_view(deck) {
-            problems.extend(skills::problems_of(deck, &routes, index, skill));
+        let skills: Vec<_> = in_view(deck).collect();
+        let checked: Vec<_> = skills
+            .par_iter()
+            .map(|(_, skill)| skill.thorough_problems())
+            .collect();
+        let in_files = Tally::of(checked.iter().flatten());
+        for ((index, _), own) in skills.into_iter().zip(checked) {
+            problems.extend(skills::problems_of(deck, &routes, index, own));
         }
         problems.extend(skills::misnamed_files(deck));
         problems.extend(skills::duplicates(deck));
@@ -115,8 +126,14 @@ impl Diagnosis {
         Self {
             roots,
             problems,
+            in_files,
             totals,
         }
+    }
+
+    /// How many errors and warnings there are.
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.problems.iter().map(|placed| &placed.problem))
     }
 
     /// How many skills were examined.

@@ -18,20 +18,24 @@ use crate::core::{
     sys::file,
 };
 
-/// All that is wrong with the skill at a position of the deck.
+/// How many lines of the diff between two copies are kept.
+const DIFF_LINES: usize = 60;
+
+/// All that is wrong with the skill at a position of the deck, given the problems of its own file.
 pub fn problems_of(
     deck: &Deck,
     routes: &DeliveryRoutes,
     index: usize,
-    skill: &Skill,
+    mut problems: Vec<Problem>,
 ) -> Vec<PlacedProblem> {
+    let skill = &deck.skills()[index];
     let place =
         |problem: Problem| PlacedProblem::from(problem.in_file(skill.path())).about(Some(index));
-    let mut problems = skill.problems();
+
     let mut placed = Vec::new();
 
     // Where the file has problems of its own, those say why it is skipped.
-    if problems.is_empty()
+    if skill.problems().is_empty()
         && skill.status() == Status::Skipped
         && let Some(reason) = skill.reason(deck.env())
     {
@@ -156,7 +160,9 @@ pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
             first_by_name.insert(skill.name(), skill);
             continue;
         };
-        let diff = similar::drift(first, skill);
+        let mut diff = similar::drift(first, skill);
+        diff.truncate(DIFF_LINES);
+        diff.shrink_to_fit();
         let (code, relation) = if diff.is_empty() {
             (Code::Duplicate, "is a duplicate of")
         } else {

@@ -49,6 +49,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "All hosts",
+    initials: "",
     evidence: Evidence::Union,
     home: (UserBase::HOME, ""),
     markers: &[],

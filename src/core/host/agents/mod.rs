@@ -77,6 +77,11 @@ impl Host {
         self.rules().title
     }
 
+    /// Two letters that stand for it in a narrow column.
+    pub(crate) fn initials(self) -> &'static str {
+        self.rules().initials
+    }
+
     pub(crate) fn rules(self) -> &'static Rules {
         &self.agent().rules
     }

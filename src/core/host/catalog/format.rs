@@ -46,6 +46,11 @@ pub trait CatalogFormat: Sync {
         plain_entry(skill.name(), description)
     }
 
+    /// The entry of a skill whose description a setting keeps out.
+    fn entry_by_name(&self, skill: &Skill, folders: &[PathBuf]) -> String {
+        self.entry(skill, "", folders)
+    }
+
     /// What an entry takes from the budget, with its line break.
     fn cost(&self, entry: &str) -> usize {
         entry.chars().count() + 1
@@ -59,6 +64,11 @@ pub trait CatalogFormat: Sync {
     /// The entries with whatever the agent puts around them.
     fn framed(&self, entries: String, _catalog: &Catalog) -> String {
         entries
+    }
+
+    /// The names of the skills whose use the agent itself has on record. That outlasts its transcripts.
+    fn names_used(&self, _env: &Env) -> Vec<String> {
+        Vec::new()
     }
 
     /// Cuts a catalogue that is over its budget.

@@ -49,6 +49,13 @@ pub struct Entry<'a> {
     pub fit: Fit,
 }
 
+/// What one skill's entry costs, in characters.
+#[derive(Debug, Clone, Copy)]
+pub struct Prices {
+    pub full: usize,
+    pub name_only: usize,
+}
+
 /// One view's catalogue.
 pub struct Catalog<'a> {
     pub entries: Vec<Entry<'a>>,
@@ -93,12 +100,12 @@ impl<'a> Catalog<'a> {
         for skill in skills {
             let is_name_only = settings.catalog.omits_descriptions
                 || matches!(position(skill, settings), Position::NameOnly);
-            let description = if is_name_only {
-                String::new()
+            let (text, description) = if is_name_only {
+                (format.entry_by_name(skill, &folders), String::new())
             } else {
-                format.description(skill, &settings.catalog)
+                let description = format.description(skill, &settings.catalog);
+                (format.entry(skill, &description, &folders), description)
             };
-            let text = format.entry(skill, &description, &folders);
             entries.push(Entry {
                 skill,
                 cost: format.cost(&text),
@@ -192,13 +199,43 @@ impl<'a> Catalog<'a> {
         }
     }
 
+    /// What a skill's entry would cost with its description and without, if the agent would list it at all.
+    pub fn prices_of(&self, skill: &Skill) -> Option<Prices> {
+        let format = self.format();
+        if !format.lists(skill) {
+            return None;
+        }
+        let settings = &self
+            .listing
+            .inventory
+            .layout
+            .settings(self.listing.view)
+            .catalog;
+        let name_only = format.cost(&format.entry_by_name(skill, &self.folders));
+        let full = if settings.omits_descriptions {
+            name_only
+        } else {
+            format.cost(&format.entry(skill, &format.description(skill, settings), &self.folders))
+        };
+        Some(Prices { full, name_only })
+    }
+
+    /// The names of the skills whose use the agent itself has on record.
+    pub fn names_used(&self) -> Vec<String> {
+        self.format().names_used(self.env)
+    }
+
     fn format(&self) -> &'static dyn CatalogFormat {
         self.listing.view.agent().catalog
     }
 
     /// An entry's text without its description.
     pub(super) fn bare_text(&self, entry: &Entry) -> String {
-        self.format().entry(entry.skill, "", &self.folders)
+        if entry.description.is_empty() {
+            entry.text.clone()
+        } else {
+            self.format().entry(entry.skill, "", &self.folders)
+        }
     }
 
     /// What each entry costs without its description.
@@ -242,6 +279,7 @@ fn listed_skills(listing: &Listing) -> Vec<&Skill> {
         .filter(|skill| skill.status().is_loaded())
     {
         if is_listed(skill) {
+            unlisted_winners.remove(skill.name());
             skills.push(skill);
         } else if agent.catalog.falls_back_on_shadowed() {
             unlisted_winners.insert(skill.name());

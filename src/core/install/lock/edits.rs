@@ -8,7 +8,7 @@ use std::{
 use foldhash::{HashMap, HashSet};
 use serde_json::Map;
 
-use super::{Entry, FILE, Lock, PROJECT_VERSION, global_path, load};
+use super::{Entry, FILE, Lock, global_path, known_version, load};
 use crate::core::{
     change::Plan,
     install::package::{Package, folder_name},
@@ -36,12 +36,26 @@ pub struct LockEdits {
     /// The skills to take out of the global lock, from which `npx skills update` would bring them
     /// back.
     removed_globally: HashSet<String>,
+    added_globally: Vec<EntryEdit>,
 }
 
 impl LockEdits {
     /// Makes a project's lock name this version of a skill.
     pub fn set(&mut self, project: &Path, name: &str, package: &Package) {
         self.push(project, name, Some(Entry::of(package, project)));
+    }
+
+    /// Gives a project's lock this entry for a skill.
+    pub fn set_entry(&mut self, project: &Path, name: &str, entry: Entry) {
+        self.push(project, name, Some(entry));
+    }
+
+    /// Gives the global lock this entry for a skill.
+    pub fn set_globally(&mut self, name: &str, entry: Entry) {
+        self.added_globally.push(EntryEdit {
+            name: name.to_owned(),
+            entry: Some(entry),
+        });
     }
 
     /// Takes a skill out of a project's lock.
@@ -58,7 +72,11 @@ impl LockEdits {
     pub fn add_to(self, plan: &mut Plan, env: &Env) -> Result<()> {
         for (project, edits) in self.projects {
             let path = project.join(FILE);
-            plan.edit(&path, |old| edit_project_lock(&path, old, edits))?;
+            plan.edit(&path, |old| edit_lock(&path, old, edits))?;
+        }
+        if !self.added_globally.is_empty() {
+            let path = global_path(env);
+            plan.edit(&path, |old| edit_lock(&path, old, self.added_globally))?;
         }
         if !self.removed_globally.is_empty() {
             plan_global_removals(plan, env, &self.removed_globally)?;
@@ -103,15 +121,15 @@ fn plan_global_removals(plan: &mut Plan, env: &Env, names: &HashSet<String>) -> 
     })
 }
 
-/// The bytes of a project's lock after these edits. They stay as they are if no entry changes.
-fn edit_project_lock(path: &Path, old: &[u8], edits: Vec<EntryEdit>) -> Result<Vec<u8>> {
+/// The bytes of a lock after these edits. They stay as they are if no entry changes.
+fn edit_lock(path: &Path, old: &[u8], edits: Vec<EntryEdit>) -> Result<Vec<u8>> {
     let empty = Lock {
-        version: PROJECT_VERSION,
+        version: known_version(path),
         skills: BTreeMap::new(),
         other_fields: Map::new(),
     };
     let mut lock = config_file::parse(path, old, Dialect::Json)?.unwrap_or(empty);
-    store::refuse_newer(path, lock.version, PROJECT_VERSION)?;
+    store::refuse_newer(path, lock.version, known_version(path))?;
 
     // An entry keeps the spelling of its key. Of several keys for one folder, the first counts.
     let old_skills = lock.skills.clone();
@@ -126,8 +144,13 @@ fn edit_project_lock(path: &Path, old: &[u8], edits: Vec<EntryEdit>) -> Result<V
             None => name,
         };
         if let Some(entry) = entry {
-            let json = serde_json::to_value(entry).map_err(|cause| unwritable(path, cause))?;
-            lock.skills.insert(key, json);
+            let json = if path.ends_with(FILE) {
+                serde_json::to_value(entry)
+            } else {
+                entry.to_global_json()
+            };
+            lock.skills
+                .insert(key, json.map_err(|cause| unwritable(path, cause))?);
         } else {
             lock.skills.remove(&key);
         }

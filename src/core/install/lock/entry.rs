@@ -59,22 +59,48 @@ impl Entry {
 
     /// The entry that names this version of a skill in a project's lock.
     pub(super) fn of(package: &Package, project: &Path) -> Self {
-        let entry = match &package.source.location {
-            Location::Path(path) => Self::new("local", local_source(path, package, project)),
+        let mut entry = Self::of_source(&package.source, &package.hash, project);
+        if let Location::Path(path) = &package.source.location {
+            entry.source = local_source(named_path(path, package), project);
+        }
+        entry
+    }
+
+    /// The entry for the version of a source that has this hash, in the lock of `owner`.
+    pub fn of_source(source: &Source, hash: &str, owner: &Path) -> Self {
+        let entry = match &source.location {
+            Location::Path(path) if path.is_dir() => Self::new(
+                "local",
+                local_source(&file::join_unless_empty(path, &source.subpath), owner),
+            ),
+            Location::Path(path) => Self::new("local", local_source(path, owner)),
             Location::Download(url) => Self::new("download", url.clone()),
-            Location::Git { url, reference } => {
-                let skill_path = package.source.subpath.join("SKILL.md");
-                Self {
-                    reference: reference.clone(),
-                    skill_path: Some(skill_path.to_string_lossy().into_owned()),
-                    ..Self::of_repository(url)
-                }
-            }
+            Location::Git { url, reference } => Self {
+                reference: reference.clone(),
+                skill_path: Some(
+                    source
+                        .subpath
+                        .join("SKILL.md")
+                        .to_string_lossy()
+                        .into_owned(),
+                ),
+                ..Self::of_repository(url)
+            },
         };
         Self {
-            computed_hash: package.hash.clone(),
+            computed_hash: hash.to_owned(),
             ..entry
         }
+    }
+
+    /// The entry as the global lock spells it.
+    pub(super) fn to_global_json(&self) -> serde_json::Result<Value> {
+        let mut json = serde_json::to_value(self)?;
+        if let Some(fields) = json.as_object_mut() {
+            fields.remove("computedHash");
+            fields.insert("skillFolderHash".into(), self.computed_hash.as_str().into());
+        }
+        Ok(json)
     }
 
     fn new(source_type: &str, source: String) -> Self {
@@ -144,19 +170,22 @@ impl Entry {
     }
 }
 
-/// Spells a source on this machine as a path from the project, which starts with `./` or `..`.
+/// The path by which a source on this machine is named.
 ///
 /// An archive is named itself, since the skill was read from a scratch copy. Any other source is
 /// named by the skill's own folder.
-fn local_source(path: &Path, package: &Package, project: &Path) -> String {
+fn named_path<'a>(path: &'a Path, package: &'a Package) -> &'a Path {
     let was_read_in_place = package.folder.starts_with(path) || path.starts_with(&package.folder);
-    let named = if path.exists() && !was_read_in_place {
+    if path.exists() && !was_read_in_place {
         path
     } else {
         &package.folder
-    };
+    }
+}
 
-    let relative = file::relative(project, named);
+/// Spells a path from the lock's owner, so that it starts with `./` or `..`.
+fn local_source(path: &Path, owner: &Path) -> String {
+    let relative = file::relative(owner, path);
     let prefix = if relative.starts_with("..") { "" } else { "./" };
     format!("{prefix}{}", relative.display())
 }

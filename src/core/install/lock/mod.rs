@@ -118,11 +118,14 @@ fn load(path: &Path) -> Result<Option<Lock>> {
     let Some(lock) = config_file::read::<Lock>(path, Dialect::Json)? else {
         return Ok(None);
     };
-    let known_version = if path.ends_with(FILE) {
+    store::refuse_newer(path, lock.version, known_version(path))?;
+    Ok(Some(lock))
+}
+
+fn known_version(path: &Path) -> u32 {
+    if path.ends_with(FILE) {
         PROJECT_VERSION
     } else {
         GLOBAL_VERSION
-    };
-    store::refuse_newer(path, lock.version, known_version)?;
-    Ok(Some(lock))
+    }
 }

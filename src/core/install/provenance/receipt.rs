@@ -82,15 +82,35 @@ impl Receipt {
             edited,
             stands_in_for: package.stands_in_for.clone(),
         };
-        let mut stored = Tree::default();
-        for (path, leaf) in &package.tree.leaves {
-            let base_path = Path::new(BASE_FOLDER).join(path);
-            stored.leaves.insert(base_path, leaf.clone());
-        }
-        let receipt_file = Leaf::File(Blob::new(store::encode(&receipt)?));
-        stored.leaves.insert(RECEIPT_FILE.into(), receipt_file);
+        receipt.store(plan, env, &package.tree)
+    }
 
-        replace_storage(plan, env, folder, Node::Folder(stored))
+    /// Plans moving the receipt and its base along with their skill.
+    pub(in crate::core::install) fn relocate(
+        &self,
+        plan: &mut Plan,
+        env: &Env,
+        new_folder: &Path,
+    ) -> Result<()> {
+        let moved = Self {
+            folder: new_folder.to_owned(),
+            edited: self.is_edited(env),
+            ..self.clone()
+        };
+        moved.store(plan, env, &self.base(env)?)?;
+        Self::remove(plan, env, &self.folder)
+    }
+
+    fn store(&self, plan: &mut Plan, env: &Env, base: &Tree) -> Result<()> {
+        let mut stored = Tree::default();
+        for (path, leaf) in &base.leaves {
+            stored
+                .leaves
+                .insert(Path::new(BASE_FOLDER).join(path), leaf.clone());
+        }
+        let receipt_file = Leaf::File(Blob::new(store::encode(self)?));
+        stored.leaves.insert(RECEIPT_FILE.into(), receipt_file);
+        replace_storage(plan, env, &self.folder, Node::Folder(stored))
     }
 
     /// Plans deleting the receipt and the base of the skill in `folder`.

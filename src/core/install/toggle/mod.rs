@@ -2,10 +2,14 @@
 
 mod edits;
 mod leftovers;
+pub mod levels;
 mod planner;
 
-pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
+pub(super) use self::{
+    edits::SwitchEdits,
+    leftovers::{clear_entries, follow_move},
+};
 use crate::core::{
     change::Plan,
     host::{Listing, Skill, Status, View, Why},
@@ -54,6 +58,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         listing.note_rivals(&mut planner.plan, env, skill);
     }
 
+    planner.note_switched_off();
     let Planner {
         mut plan,
         edits,

@@ -1,6 +1,6 @@
 //! Working out which entries in the hosts' settings switch a skill off or on.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use super::edits::SwitchEdits;
 use crate::core::{
@@ -22,6 +22,7 @@ pub struct Planner<'a> {
     pub edits: SwitchEdits<'a>,
     /// Why some host cannot do what was asked.
     pub obstacles: Vec<String>,
+    switched_off: BTreeMap<Host, Vec<Skill>>,
 }
 
 impl<'a> Planner<'a> {
@@ -32,6 +33,7 @@ impl<'a> Planner<'a> {
             plan: Plan::new(title),
             edits: SwitchEdits::new(env),
             obstacles: Vec::new(),
+            switched_off: BTreeMap::new(),
         }
     }
 
@@ -122,12 +124,23 @@ impl<'a> Planner<'a> {
             is_deciding: deciding.is_some_and(is_own_entry),
             ..new_entry(skill, Value::Off)
         }));
-        self.plan.note(format!(
-            "{} is switched off in {}.",
-            skill.name(),
-            host.title()
-        ));
+        self.switched_off
+            .entry(host)
+            .or_default()
+            .push(skill.clone());
         Ok(())
+    }
+
+    /// Says in one sentence for each host what is switched off there.
+    pub fn note_switched_off(&mut self) {
+        for (host, skills) in &self.switched_off {
+            let verb = if skills.len() == 1 { "is" } else { "are" };
+            self.plan.note(format!(
+                "{} {verb} switched off in {}.",
+                Skill::names(skills),
+                host.title()
+            ));
+        }
     }
 
     fn enable_in(&mut self, host: Host, skill: &Skill) -> Result<()> {
@@ -274,7 +287,7 @@ fn file_to_disable_in(
 }
 
 /// An entry for a skill, to be put after all others.
-fn new_entry(skill: &Skill, value: Value) -> Entry {
+pub fn new_entry(skill: &Skill, value: Value) -> Entry {
     Entry {
         name: skill.name().to_owned(),
         real: skill.file.real.to_path_buf(),

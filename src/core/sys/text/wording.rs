@@ -85,3 +85,19 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
     };
     format!("{span} ago")
 }
+
+/// A text in exactly `width` columns, cut or filled with spaces.
+pub fn column(text: &str, width: usize) -> String {
+    let fitted = fit(&super::visible(text), width);
+    let filling = " ".repeat(width.saturating_sub(fitted.width()));
+    fitted + &filling
+}
+
+/// A number in few characters, such as "1.3k".
+pub fn rounded(number: usize) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        1000..99_950 => format!("{:.1}k", number as f64 / 1000.0).replace(".0", ""),
+        _ => format!("{}k", (number + 500) / 1000),
+    }
+}

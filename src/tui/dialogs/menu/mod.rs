@@ -161,9 +161,20 @@ impl Menu {
         }
     }
 
-    /// Selects the item at a position.
-    pub fn at(self, cursor: usize) -> Self {
-        Self { cursor, ..self }
+    /// Marks and selects the item that applies now.
+    pub fn with_current(mut self, current: Option<usize>) -> Self {
+        for (position, item) in self.items.iter_mut().enumerate() {
+            let sign = if current == Some(position) {
+                "● "
+            } else {
+                "  "
+            };
+            item.line.spans.insert(0, span(sign, theme::GOOD));
+        }
+        Self {
+            cursor: current.unwrap_or(0),
+            ..self
+        }
     }
 
     fn selected(&self) -> Option<&Item> {

@@ -106,8 +106,8 @@ impl FormContent for AddForm {
         self.wants_setup = key == "ctrl-o" && self.setup.is_some();
         match (key, self.masked) {
             _ if self.wants_setup => return Pressed::Submit,
-            ("tab", _) => self.tier = self.tier.turned(1),
-            ("shift-tab", _) => self.tier = self.tier.turned(-1),
+            ("tab", _) => self.tier = self.memory.tier_after(self.tier, 1),
+            ("shift-tab", _) => self.tier = self.memory.tier_after(self.tier, -1),
             ("ctrl-t", Masked::CarryUp) => self.masked = Masked::Leave,
             ("ctrl-t", Masked::Leave) => self.masked = Masked::CarryUp,
             _ => return Pressed::OtherKey,

@@ -81,7 +81,11 @@ pub fn choose_tier(memory: &Memory, from: Tier, position: usize) -> Step {
         })
     };
     let mut items = Vec::new();
-    for to in Tier::ALL.into_iter().filter(|tier| *tier != from) {
+    for to in memory
+        .tiers_in_use()
+        .into_iter()
+        .filter(|tier| *tier != from)
+    {
         let (key, other_key) = match to {
             Tier::Specweave => ("s", "S"),
             Tier::Project => ("p", "P"),
@@ -127,7 +131,7 @@ pub fn choose_tier(memory: &Memory, from: Tier, position: usize) -> Step {
 }
 
 /// Asks to which tier several learnings should move.
-pub fn choose_tier_for_all(learnings: &[Saved]) -> Step {
+pub fn choose_tier_for_all(learnings: &[Saved], tiers: &[Tier]) -> Step {
     let choices = [
         (
             "s",
@@ -145,7 +149,10 @@ pub fn choose_tier_for_all(learnings: &[Saved]) -> Step {
             "reaches every project that has no file of its own",
         ),
     ];
-    let items = choices.map(|(key, to, remark)| {
+    let offered = choices
+        .into_iter()
+        .filter(|(_, tier, _)| tiers.contains(tier));
+    let items = offered.map(|(key, to, remark)| {
         Item::keyed(
             key,
             to.label(),

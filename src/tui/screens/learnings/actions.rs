@@ -91,7 +91,14 @@ impl LearningsScreen {
             return Ok(inbox::choose_skill(findings));
         }
         if findings.is_empty() {
-            return Ok(learnings::choose_tier_for_all(&learnings));
+            let tiers = self
+                .list
+                .selected_group()
+                .map(|group| group.status.memory.tiers_in_use());
+            return Ok(learnings::choose_tier_for_all(
+                &learnings,
+                &tiers.unwrap_or_default(),
+            ));
         }
         Err(
             Error::refused("a finding moves to a skill, and a learning to a tier")

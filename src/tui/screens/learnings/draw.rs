@@ -3,9 +3,9 @@
 use ratatui::{
     buffer::Buffer,
     layout::{Constraint, Layout, Margin, Rect},
-    style::{Modifier, Style},
+    style::Modifier,
     text::{Line, Span},
-    widgets::{Block, BorderType, Widget},
+    widgets::Widget,
 };
 
 use super::{
@@ -21,6 +21,7 @@ use crate::{
     tui::{
         app::App,
         keymap::{AppAction, Keymap, LearningAction, Movement},
+        screens::list_view::{RowText, border, draw_text_pane},
         text::{Doc, Viewport, extent_sign, query_line, scroll_bar, span},
         theme,
     },
@@ -38,15 +39,6 @@ const SCROLL_MARGIN: usize = 2;
 
 /// The width of the column of skills' names in the inbox.
 const NAME_WIDTH: usize = 18;
-
-/// What one row shows. Its text gives way to what stands before and after it.
-#[derive(Default)]
-struct RowText {
-    lead: Vec<Span<'static>>,
-    text: String,
-    style: Style,
-    tail: Vec<Span<'static>>,
-}
 
 impl LearningsScreen {
     pub(super) fn draw_panes(
@@ -74,11 +66,13 @@ impl LearningsScreen {
             Some(group) => format!(" {} ", group.name()),
             None => String::new(),
         };
-        border(&title, false).render(lower, buffer);
-        let inside = lower.inner(Margin::new(2, 1));
-        if !inside.is_empty() {
-            Viewport::default().draw(&self.details(app), None, inside, lower.right() - 1, buffer);
-        }
+        draw_text_pane(
+            &title,
+            &self.details(app),
+            &mut Viewport::default(),
+            lower,
+            buffer,
+        );
     }
 
     fn remark(&self) -> String {
@@ -179,9 +173,8 @@ impl LearningsScreen {
         };
         match item {
             Item::Finding(finding) => {
-                let name = text::fit(&finding.skill, NAME_WIDTH - 1);
-                row.lead
-                    .push(span(&format!("{name:NAME_WIDTH$}"), theme::INJECTED));
+                let name = text::column(&finding.skill, NAME_WIDTH - 1);
+                row.lead.push(span(&format!("{name} "), theme::INJECTED));
             }
             Item::Learning(group, entry) => {
                 row.style = if entry.is_masked {
@@ -284,20 +277,6 @@ impl LearningsScreen {
     }
 }
 
-impl RowText {
-    fn render(self, line: Rect, buffer: &mut Buffer) {
-        let tail = Line::from(self.tail).right_aligned();
-        let mut start = Line::from(self.lead);
-        let room = usize::from(line.width).saturating_sub(start.width() + tail.width());
-        start.push_span(span(
-            &text::fit(&text::visible(&self.text), room),
-            self.style,
-        ));
-        tail.render(line, buffer);
-        start.render(line, buffer);
-    }
-}
-
 /// A skill's name, and a sign for each agent that uses it.
 fn group_heading(group: &Group) -> RowText {
     let mut tail = Vec::new();
@@ -317,15 +296,4 @@ fn group_heading(group: &Group) -> RowText {
         tail,
         ..RowText::default()
     }
-}
-
-fn border(title: &str, has_keys: bool) -> Block<'static> {
-    Block::bordered()
-        .border_type(BorderType::Rounded)
-        .border_style(if has_keys {
-            theme::ACCENT
-        } else {
-            theme::BORDER
-        })
-        .title(span(title, theme::TITLE))
 }

@@ -4,11 +4,14 @@ mod actions;
 mod draw;
 mod list;
 
-use crossterm::event::{Event, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{Event as Input, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
 use self::list::List;
-use super::{Offered, Screen, ScreenName};
+use super::{
+    Offered, Screen, ScreenName,
+    list_view::{self, Typed, WHEEL_ROWS},
+};
 use crate::{
     core::{
         learn::overview::Overview,
@@ -16,17 +19,13 @@ use crate::{
     },
     tui::{
         app::App,
-        keymap::{self, Action, AppAction, LearningAction, ListAction, Movement},
-        snapshot::Snapshot,
-        step::Step,
-        text::{self, Motion},
+        keymap::{Action, AppAction, LearningAction, ListAction, Movement},
+        step::{Event, Step},
+        text::Motion,
         view::Canvas,
-        workers::Request,
+        workers::{Request, catch_panic},
     },
 };
-
-/// How many rows one notch of the wheel moves.
-const WHEEL_ROWS: isize = 3;
 
 const WHILE_SEARCHING: [(&str, &str); 4] = [
     ("enter", "keep"),
@@ -115,21 +114,16 @@ impl Screen for LearningsScreen {
             .map(Action::from),
         );
         actions.extend([Action::from(Delivery), Movement::Back.into()]);
-        Offered::Actions(actions)
+        Offered::actions(actions)
     }
 
     fn go(&mut self, _app: &App, movement: Movement) -> Option<Step> {
         match movement {
-            Movement::Down => self.move_cursor(Motion::By(1)),
-            Movement::Up => self.move_cursor(Motion::By(-1)),
-            Movement::PageDown => self.move_cursor(Motion::Pages(1)),
-            Movement::PageUp => self.move_cursor(Motion::Pages(-1)),
-            Movement::Top => self.move_cursor(Motion::Top),
-            Movement::Bottom => self.move_cursor(Motion::Bottom),
             Movement::Left => self.list.go_to_previous_heading(),
             Movement::Right => self.list.go_to_next_heading(),
             Movement::Open => return self.open(),
             Movement::Back => return self.back(),
+            _ => self.move_cursor(list_view::motion_of(movement)?),
         }
         None
     }
@@ -143,6 +137,8 @@ impl Screen for LearningsScreen {
             }
             ListAction::MarkAll => self.list.toggle_all_marks(),
             ListAction::Copy => return self.copy(),
+            ListAction::Check => return self.act(LearningAction::FixMemory),
+            ListAction::Sort | ListAction::NextTab | ListAction::PreviousTab => {}
         }
         Ok(Vec::new())
     }
@@ -170,45 +166,37 @@ impl Screen for LearningsScreen {
         self.is_typing
     }
 
-    fn type_in(&mut self, _app: &App, input: &Event) -> bool {
-        let key = input
-            .as_key_event()
-            .map(keymap::name_of)
-            .unwrap_or_default();
-        let mut search = self.list.search.clone();
-        if key == "enter" {
-            self.is_typing = false;
-        } else if key == "esc" || key == "ctrl-c" {
-            self.is_typing = false;
-            self.list.set_search(String::new());
-        } else if let Some(motion) = Motion::of_key_while_typing(&key) {
-            self.move_cursor(motion);
-        } else if text::type_into(&mut search, input) {
-            self.list.set_search(search);
-        } else {
-            return false;
+    fn type_in(&mut self, _app: &App, input: &Input) -> bool {
+        match Typed::of(input, &self.list.search) {
+            Typed::Done => self.is_typing = false,
+            Typed::Dropped => {
+                self.is_typing = false;
+                self.list.set_search(String::new());
+            }
+            Typed::Moved(motion) => self.move_cursor(motion),
+            Typed::Edited(search) => self.list.set_search(search),
+            Typed::Other => return false,
         }
         true
     }
 
-    /// The learnings are loaded only while the screen is shown, which `request_missing` sees to.
-    fn follow_scan(&mut self, _app: &App, _earlier: Option<&Snapshot>) {}
-
+    /// The learnings are loaded only while the screen is shown.
     fn request_missing(&mut self, app: &mut App) {
         if let Some(snapshot) = app.snapshot.clone()
             && self.requested != Some(snapshot.id)
         {
             self.requested = Some(snapshot.id);
-            app.request(Request::Learnings(snapshot));
+            app.request(Request::load(move || {
+                let deck = &snapshot.deck;
+                let overview =
+                    catch_panic(|| Overview::of(deck.env(), &deck.listing, deck.memories.clone()));
+                Event::LearningsLoaded(snapshot.id, overview)
+            }));
         }
     }
 
     fn is_ready_for(&self, app: &App, _action: Action) -> bool {
         app.is_current() && self.loaded == self.requested
-    }
-
-    fn area_beside_list(&self) -> Option<Rect> {
-        None
     }
 
     fn selected_row(&self) -> Option<Rect> {

@@ -31,8 +31,7 @@ impl SkillsScreen {
         match action {
             SkillsAction::PromptDown => self.move_in(Pane::Prompt, Motion::By(SCROLL_ROWS)),
             SkillsAction::PromptUp => self.move_in(Pane::Prompt, Motion::By(-SCROLL_ROWS)),
-            SkillsAction::NextTab => self.turn_tab(1),
-            SkillsAction::PreviousTab => self.turn_tab(-1),
+
             SkillsAction::NextPane => self.focus_on(self.focus.turned(1)),
             SkillsAction::PreviousPane => self.focus_on(self.focus.turned(-1)),
             SkillsAction::SkillsPane => self.focus_on(Pane::Skills),
@@ -41,8 +40,17 @@ impl SkillsScreen {
             SkillsAction::OptimizationPane => self.focus_on(Pane::Optimization),
             SkillsAction::Zoom => self.is_zoomed = !self.is_zoomed,
             SkillsAction::ShowOptimized => self.toggle_optimized(app)?,
-            SkillsAction::FilterMenu => steps.push(filter::choose_tags(&self.tree.filter)),
-            SkillsAction::Sort => steps.push(filter::choose_order()),
+            SkillsAction::FilterMenu => {
+                let snapshot = app.snapshot.as_ref().ok_or_else(nothing_selected)?;
+                steps.push(filter::choose_tags(
+                    snapshot,
+                    &app.insights,
+                    &self.tree.filter,
+                ));
+            }
+            SkillsAction::MoveSkill => {
+                steps.push(lifecycle::relocate(self.marked_or_selected(app)?))
+            }
 
             SkillsAction::Run => {
                 let prompt = self.shown()?.prompt.clone()?;
@@ -57,7 +65,6 @@ impl SkillsScreen {
             SkillsAction::OpenEditor => steps.push(self.open_editor()?),
             SkillsAction::CopyPath => steps = self.copy_path()?,
 
-            SkillsAction::Check => steps.push(lifecycle::repair(self.marked_or_selected(app)?)),
             SkillsAction::Update => steps.push(update::check(self.marked_or_selected(app)?)),
             SkillsAction::Toggle => steps.push(lifecycle::flip(self.marked_or_selected(app)?)),
             SkillsAction::Remove => steps.push(lifecycle::remove(self.marked_or_selected(app)?)),
@@ -85,6 +92,10 @@ impl SkillsScreen {
         let mut steps = Vec::new();
         match action {
             ListAction::Mark => self.tree.toggle_marks(app),
+            ListAction::NextTab => self.turn_tab(1),
+            ListAction::PreviousTab => self.turn_tab(-1),
+            ListAction::Sort => steps.push(filter::choose_order(self.tree.order)),
+            ListAction::Check => steps.push(lifecycle::repair(self.marked_or_selected(app)?)),
             ListAction::Filter => {
                 self.focus_on(Pane::Skills);
                 self.tree.is_typing = true;

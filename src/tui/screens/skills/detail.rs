@@ -9,10 +9,10 @@ use crate::{
         host::Skill,
         learn::status::MemoryStatus,
         memory::{
-            Tier,
+            Memory, Tier, TierState,
             history::{self, Sharing},
         },
-        optimize::{Evidence, Optimization},
+        optimize::{Evidence, Optimization, OptimizationState},
         render::{Outputs, Prompt},
         skill::{
             resources::{self, Resource},
@@ -38,7 +38,7 @@ pub struct Query {
     pub arguments: String,
     /// What the skill's commands last gave.
     pub outputs: Option<Arc<Outputs>>,
-    /// How often the skill was used, in words, once the transcripts have been read.
+    /// How often the skill was used, in words, on the details tab.
     pub usage: Option<String>,
     /// The results so far of a bench that is going on.
     pub running_bench: Option<Arc<Results>>,
@@ -61,6 +61,8 @@ pub struct Detail {
     /// The skill's files, on the files tab only.
     pub files: Vec<Resource>,
     pub memory_status: Result<MemoryStatus>,
+    /// The tiers that this project has a use for.
+    pub tiers: Vec<Tier>,
     /// The tier to which a new learning goes.
     pub default_tier: Tier,
     /// Whether the winning memory file is committed.
@@ -121,6 +123,7 @@ impl Detail {
             tokens: filled_prompt
                 .as_ref()
                 .map_or(0, |prompt| tokens::estimate(&prompt.text())),
+            tiers: memory.map(Memory::tiers_in_use).unwrap_or_default(),
             default_tier: memory.map_or(Tier::Project, |memory| memory.default_tier(env)),
             sharing: memory.and_then(|memory| history::sharing(env, memory.winner()?)),
             summary: Summary::new(
@@ -152,6 +155,34 @@ impl Detail {
         }
     }
 
+    /// Whether the Memory pane has a file or a problem to show.
+    pub fn has_memory(&self) -> bool {
+        match &self.memory_status {
+            Ok(status) => {
+                !status.problems.is_empty()
+                    || status
+                        .memory
+                        .tiers()
+                        .iter()
+                        .any(|file| file.state != TierState::Absent)
+            }
+            Err(_) => true,
+        }
+    }
+
+    /// Whether the Optimization pane has results, a version or a problem to show.
+    pub fn has_measurements(&self) -> bool {
+        self.results().is_some()
+            || self.evidence.is_err()
+            || self.optimization.state != OptimizationState::Raw
+            || self.optimization.waiting.is_some()
+    }
+
+    /// Whether both lower panes are empty.
+    pub fn is_plain(&self) -> bool {
+        !self.has_memory() && !self.has_measurements()
+    }
+
     /// Stands in where loading a skill has crashed.
     pub fn failed(snapshot: &Snapshot, query: Query, error: Error) -> Self {
         let skill = snapshot.skills()[query.skill].clone();
@@ -171,6 +202,7 @@ impl Detail {
             tab_doc,
             files: Vec::new(),
             memory_status: Err(error),
+            tiers: Vec::new(),
             default_tier: Tier::Project,
             sharing: None,
         }

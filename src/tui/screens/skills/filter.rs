@@ -1,5 +1,7 @@
 //! The tree's filter, and the menus for its tags and for the tree's order.
 
+use std::collections::BTreeSet;
+
 use nucleo_matcher::{
     Config, Matcher, Utf32Str,
     pattern::{CaseMatching, Normalization, Pattern},
@@ -15,15 +17,19 @@ use crate::{
     },
     tui::{
         dialogs::{Item, Menu},
-        flows::usage,
+        insights::Insights,
+        snapshot::Snapshot,
         step::Step,
         text::span,
         theme,
     },
 };
 
+/// The menu lists no more sources than this. Any other can be typed.
+const SOURCES_OFFERED: usize = 50;
+
 /// A word of the filter that selects by a property, and not by the name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[derive(Debug, Clone, PartialEq, Eq, strum::Display)]
 enum Tag {
     #[strum(to_string = "is:problem")]
     Problem,
@@ -35,6 +41,11 @@ enum Tag {
     Edited,
     #[strum(to_string = "is:contested")]
     Contested,
+    #[strum(to_string = "is:unused")]
+    Unused,
+    /// Part of the name of a source or a plugin, in lower case.
+    #[strum(to_string = "source:{0}")]
+    Source(String),
     #[strum(to_string = "status:{0}")]
     Status(Status),
     #[strum(to_string = "scope:{0}")]
@@ -51,6 +62,7 @@ impl Tag {
             Self::Optimized,
             Self::Edited,
             Self::Contested,
+            Self::Unused,
         ];
         all.extend(Status::iter().map(Self::Status));
         all.extend(Scope::iter().map(Self::Scope));
@@ -60,6 +72,9 @@ impl Tag {
 
     /// The tags that start with this word, so that a half-typed tag already filters.
     fn starting_with(word: &str) -> Vec<Self> {
+        if let Some(source) = word.strip_prefix("source:") {
+            return vec![Self::Source(source.to_lowercase())];
+        }
         if !word.contains(':') {
             return Vec::new();
         }
@@ -68,38 +83,45 @@ impl Tag {
         tags
     }
 
-    fn meaning(self) -> String {
+    fn meaning(&self) -> String {
         match self {
             Self::Problem => "has problems".into(),
             Self::Learned => "has learnings".into(),
             Self::Optimized => "has an artifact, in any state".into(),
             Self::Edited => "was edited since it was installed".into(),
             Self::Contested => "an agent that you use picks another copy".into(),
-            Self::Status(_) | Self::Scope(_) => String::new(),
+            Self::Unused => "no transcript shows a use".into(),
+            Self::Status(_) | Self::Scope(_) | Self::Source(_) => String::new(),
             Self::Host(host) => format!("{} loads it", host.title()),
         }
     }
 
-    fn holds_for(self, skill: &Skill, marks: &Marks) -> bool {
+    fn holds_for(&self, skill: &Skill, marks: &Marks, insights: &Insights) -> bool {
         match self {
             Self::Problem => marks.has_problem(),
             Self::Learned => marks.learnings > 0,
             Self::Optimized => marks.optimization != OptimizationState::Raw,
             Self::Edited => marks.is_edited,
             Self::Contested => !skill.contested.is_empty(),
-            Self::Status(status) => skill.status() == status,
-            Self::Scope(scope) => skill.scope() == scope,
-            Self::Host(host) => skill.hosts.contains(host),
+            Self::Status(status) => skill.status() == *status,
+            Self::Scope(scope) => skill.scope() == *scope,
+            Self::Host(host) => skill.hosts.contains(*host),
+            Self::Unused => insights.uses(skill).is_some_and(|uses| uses.count == 0),
+            Self::Source(part) => insights
+                .survey
+                .source(skill)
+                .is_some_and(|source| source.to_lowercase().contains(part)),
         }
     }
 
     /// A filter with this tag switched on or off. It takes the place of another status, scope or host.
-    fn toggled_in(self, filter: &str) -> String {
+    fn toggled_in(&self, filter: &str) -> String {
         let name = self.to_string();
         let replaced_prefix = match self {
             Self::Status(_) => "status:",
             Self::Scope(_) => "scope:",
             Self::Host(_) => "host:",
+            Self::Source(_) => "source:",
             _ => &name,
         };
         let mut words: Vec<_> = filter
@@ -112,7 +134,7 @@ impl Tag {
         words.join(" ")
     }
 
-    fn is_in(self, filter: &str) -> bool {
+    fn is_in(&self, filter: &str) -> bool {
         filter
             .split_whitespace()
             .any(|word| word == self.to_string())
@@ -156,12 +178,12 @@ impl Filter {
     }
 
     /// How well a skill matches, if it passes at all.
-    pub fn score(&mut self, skill: &Skill, marks: &Marks) -> Option<u32> {
-        if !self
-            .tags
-            .iter()
-            .all(|alternatives| alternatives.iter().any(|tag| tag.holds_for(skill, marks)))
-        {
+    pub fn score(&mut self, skill: &Skill, marks: &Marks, insights: &Insights) -> Option<u32> {
+        if !self.tags.iter().all(|alternatives| {
+            alternatives
+                .iter()
+                .any(|tag| tag.holds_for(skill, marks, insights))
+        }) {
             return None;
         }
         self.pattern.score(
@@ -182,12 +204,39 @@ impl Filter {
     }
 }
 
-/// Opens the list of tags. Choosing one adds it to the filter, or takes it out.
-pub fn choose_tags(filter: &str) -> Step {
+/// Opens the list of the tags that select something. Choosing one adds it to the filter, or takes it out.
+pub fn choose_tags(snapshot: &Snapshot, insights: &Insights, filter: &str) -> Step {
+    let skills = snapshot.skills();
+    let present = snapshot.deck.listing.present_hosts();
+    let mut tags = Tag::all();
+    tags.retain(|tag| !matches!(tag, Tag::Host(host) if !present.contains(*host)));
+    let sources: BTreeSet<_> = skills
+        .iter()
+        .filter_map(|skill| insights.survey.source(skill))
+        .collect();
+    for source in sources.into_iter().take(SOURCES_OFFERED) {
+        // A filter's words cannot hold a space.
+        tags.extend(
+            source
+                .split_whitespace()
+                .next_back()
+                .map(|part| Tag::Source(part.to_lowercase())),
+        );
+    }
+
     let mut items = Vec::new();
-    for tag in Tag::all() {
+    for tag in tags {
+        let count = skills
+            .iter()
+            .zip(&snapshot.marks)
+            .filter(|(skill, marks)| tag.holds_for(skill, marks, insights))
+            .count();
+        if count == 0 && !tag.is_in(filter) {
+            continue;
+        }
         let line = [
             span(if tag.is_in(filter) { "● " } else { "  " }, theme::KEY),
+            span(&format!("{count:>5}  "), theme::QUIET),
             span(&format!("{:18}", tag.to_string()), theme::PLAIN),
             span(&tag.meaning(), theme::QUIET),
         ];
@@ -197,26 +246,37 @@ pub fn choose_tags(filter: &str) -> Step {
 }
 
 /// Opens the list of orders.
-pub fn choose_order() -> Step {
-    let items = [
-        Item::keyed(
+pub fn choose_order(current: Order) -> Step {
+    let choices = [
+        (
             "n",
-            "Name",
-            "as a tree",
-            Message::SetOrder(Order::Name).into(),
+            Order::Name,
+            "Folder",
+            "a tree of the folders that agents read",
         ),
-        Item::keyed(
-            "u",
-            "Usage",
-            "from your agents' transcripts",
-            usage::sort_tree(),
+        (
+            "s",
+            Order::Source,
+            "Source",
+            "a tree of repositories and plugins",
         ),
-        Item::keyed(
+        ("u", Order::Usage, "Usage ", "from your agents' transcripts"),
+        (
+            "t",
+            Order::Size,
+            "Tokens",
+            "what a skill costs once it is used",
+        ),
+        (
             "c",
-            "Cost",
-            "characters in the catalogue",
-            Message::SetOrder(Order::Cost).into(),
+            Order::Cost,
+            "Cost  ",
+            "its characters in the catalogue, used or not",
         ),
     ];
-    Step::open(Menu::new("Sort by", "sort", items))
+    let position = choices.iter().position(|(_, order, ..)| *order == current);
+    let items = choices.map(|(key, order, label, remark)| {
+        Item::keyed(key, label, remark, Message::SetOrder(order).into())
+    });
+    Step::open(Menu::new("Group or sort by", "choose", items).with_current(position))
 }

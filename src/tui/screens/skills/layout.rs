@@ -11,7 +11,7 @@ use ratatui::{
 use super::{Jump, SkillsScreen, Tab, welcome};
 use crate::tui::{
     app::App,
-    keymap::SkillsAction,
+    keymap::{LearningAction, SkillsAction},
     text::span,
     theme,
     view::{Canvas, Label},
@@ -22,6 +22,8 @@ const WIDTH_FOR_TWO_PANES: u16 = 56;
 /// In a smaller body, the three panes on the right share one place as tabs.
 const WIDTH_FOR_FOUR_PANES: u16 = 110;
 const HEIGHT_FOR_FOUR_PANES: u16 = 28;
+/// The height of a pane with one line between its borders.
+const HEIGHT_OF_ONE_LINE: u16 = 3;
 
 /// One of the screen's four parts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
@@ -76,7 +78,7 @@ impl SkillsScreen {
         if self.is_zoomed || body.width < WIDTH_FOR_TWO_PANES {
             return vec![(self.focus, body)];
         }
-        let tree_width = (body.width * 3 / 10).clamp(28, 52);
+        let tree_width = (body.width * 3 / 8).clamp(37, 68).min(body.width / 2);
         let [tree, right] =
             Layout::horizontal([Constraint::Length(tree_width), Constraint::Fill(1)]).areas(body);
         if body.width < WIDTH_FOR_FOUR_PANES || body.height < HEIGHT_FOR_FOUR_PANES {
@@ -86,12 +88,18 @@ impl SkillsScreen {
         // The lower panes grow while one of them has the keys, and that one gets the larger share.
         let lower_height = match self.focus {
             Pane::Memory | Pane::Optimization => body.height / 2,
-            Pane::Skills | Pane::Prompt => (body.height / 3).clamp(10, 14),
+            // There are only two heights, and the prompt hangs from the top, so no text moves between skills.
+            Pane::Skills | Pane::Prompt
+                if self.detail.as_ref().is_none_or(|detail| detail.is_plain()) =>
+            {
+                HEIGHT_OF_ONE_LINE
+            }
+            Pane::Skills | Pane::Prompt => (body.height / 4).clamp(8, 12),
         };
-        let shares = if self.focus == Pane::Optimization {
-            [2, 3]
-        } else {
-            [3, 2]
+        let shares = match self.focus {
+            Pane::Memory => [3, 2],
+            Pane::Optimization => [2, 3],
+            Pane::Skills | Pane::Prompt => [1, 1],
         };
         let [prompt, lower] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(lower_height)]).areas(right);
@@ -211,11 +219,31 @@ impl SkillsScreen {
                     .draw(&doc, None, inside.area, inside.edge, buffer);
                 None
             }
+            (Pane::Memory, Some(detail)) if self.focus != pane && !detail.has_memory() => {
+                draw_invitation(
+                    "No learnings",
+                    app.keymap.key(LearningAction::AddLearning),
+                    "adds one",
+                    inside,
+                    buffer,
+                );
+                None
+            }
+            (Pane::Optimization, Some(detail))
+                if self.focus != pane && !detail.has_measurements() =>
+            {
+                draw_invitation(
+                    "Not measured",
+                    app.keymap.key(SkillsAction::Optimize),
+                    "measures it",
+                    inside,
+                    buffer,
+                );
+                None
+            }
             (Pane::Memory, Some(detail)) => {
-                Some(
-                    self.memory
-                        .draw(detail, &app.keymap, self.focus == pane, inside, buffer),
-                )
+                self.memory
+                    .draw(detail, &app.keymap, self.focus == pane, inside, buffer)
             }
             (Pane::Optimization, Some(detail)) => {
                 self.optimization
@@ -237,4 +265,14 @@ fn title(app: &App, pane: Pane, is_shown: bool, has_keys: bool) -> Label {
     };
     let key = app.keymap.key(pane.action());
     Label::new(span(&format!(" {key} {pane} "), style)).acting(pane.action())
+}
+
+/// The one line of an empty pane: what it lacks, and the key that changes that.
+fn draw_invitation(lack: &str, key: &str, outcome: &str, inside: Inside, buffer: &mut Buffer) {
+    let spans = [
+        span(&format!("{lack} · "), theme::QUIET),
+        span(key, theme::KEY),
+        span(&format!(" {outcome}"), theme::QUIET),
+    ];
+    Line::from_iter(spans).render(inside.area, buffer);
 }

@@ -6,6 +6,7 @@ use super::{Detail, layout::Inside};
 use crate::{
     core::{
         memory::{Learning, Tier, TierFile, TierState, history::Sharing},
+        skill::extensibility::Extensibility,
         sys::text,
     },
     tui::{
@@ -90,7 +91,9 @@ impl MemoryPane {
 
     /// Shows the tier so many places on, going round.
     pub fn turn(&mut self, by: isize, detail: &Detail) {
-        *self = Self::on_tier(self.tier(detail).turned(by));
+        if let Ok(status) = &detail.memory_status {
+            *self = Self::on_tier(status.memory.tier_after(self.tier(detail), by));
+        }
     }
 
     /// Selects the tier or the learning at a height of the terminal.
@@ -112,7 +115,7 @@ impl MemoryPane {
         is_focused: bool,
         inside: Inside,
         buffer: &mut Buffer,
-    ) -> String {
+    ) -> Option<String> {
         let mut doc = Doc::default();
         match &detail.memory_status {
             Err(error) => doc.error(error, keys),
@@ -120,6 +123,12 @@ impl MemoryPane {
                 let shown = status.memory.tier(self.tier(detail));
                 self.cursor = self.cursor.min(shown.learnings.len().saturating_sub(1));
                 for file in status.memory.tiers() {
+                    // Without the keys, a tier that has no file is not worth a row.
+                    if !detail.tiers.contains(&file.tier)
+                        || (!is_focused && file.state == TierState::Absent)
+                    {
+                        continue;
+                    }
                     let is_pointed_at = is_focused && file.tier == shown.tier;
                     doc.item(FIRST_TIER_ITEM + file.tier as usize, |doc| {
                         add_tier(doc, file, is_pointed_at)
@@ -146,8 +155,14 @@ impl MemoryPane {
             buffer,
         );
 
-        let hint = if is_focused { "←→ tier · " } else { "" };
-        format!("{hint}{}", detail.skill.extensibility())
+        let mut remarks = Vec::new();
+        if is_focused {
+            remarks.push("←→ tier".to_owned());
+        }
+        if detail.skill.extensibility() != Extensibility::NotExtensible {
+            remarks.push(detail.skill.extensibility().to_string());
+        }
+        (!remarks.is_empty()).then(|| remarks.join(" · "))
     }
 
     fn add_learnings(&self, doc: &mut Doc, file: &TierFile, keys: &Keymap) {

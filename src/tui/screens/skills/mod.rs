@@ -232,10 +232,8 @@ impl SkillsScreen {
                 .unwrap_or_default(),
             outputs: self.outputs.get(&skill.file.real).cloned(),
             running_bench: self.running_benches.get(&skill.file.real).cloned(),
-            usage: app
-                .usage
-                .as_ref()
-                .map(|usage| Uses::describe(usage.of(skill))),
+            usage: (self.prompt.tab == Tab::Details)
+                .then(|| Uses::describe(app.insights.uses(skill))),
         })
     }
 
@@ -288,6 +286,10 @@ impl Screen for SkillsScreen {
         }
     }
 
+    fn follow_insights(&mut self, app: &App) {
+        self.tree.follow_insights(app);
+    }
+
     fn request_missing(&mut self, app: &mut App) {
         let query = self.query_for_selection(app);
         if query == self.query {
@@ -314,9 +316,5 @@ impl Screen for SkillsScreen {
             .iter()
             .filter(|(pane, area)| *pane != Pane::Skills && area.width > 0);
         others.map(|(_, area)| *area).reduce(Rect::union)
-    }
-
-    fn selected_row(&self) -> Option<Rect> {
-        None
     }
 }

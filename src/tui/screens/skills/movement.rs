@@ -10,6 +10,7 @@ use crate::{
         app::App,
         flows::files,
         keymap::{AppAction, LearningAction, Movement},
+        screens::list_view,
         step::Step,
         text::Motion,
     },
@@ -21,16 +22,11 @@ pub const SCROLL_ROWS: isize = 3;
 impl SkillsScreen {
     pub(super) fn move_about(&mut self, app: &App, movement: Movement) -> Option<Step> {
         match movement {
-            Movement::Down => self.move_in(self.focus, Motion::By(1)),
-            Movement::Up => self.move_in(self.focus, Motion::By(-1)),
-            Movement::PageDown => self.move_in(self.focus, Motion::Pages(1)),
-            Movement::PageUp => self.move_in(self.focus, Motion::Pages(-1)),
-            Movement::Top => self.move_in(self.focus, Motion::Top),
-            Movement::Bottom => self.move_in(self.focus, Motion::Bottom),
             Movement::Left => self.left(app),
             Movement::Right => self.right(app),
             Movement::Back => self.back(app),
             Movement::Open => return self.open(app),
+            _ => self.move_in(self.focus, list_view::motion_of(movement)?),
         }
         None
     }

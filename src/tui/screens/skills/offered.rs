@@ -4,13 +4,18 @@ use super::{Detail, SkillsScreen, Tab, layout::Pane};
 use crate::tui::{
     keymap::{
         Action,
-        AppAction::*,
+        AppAction::{
+            Build, Doctor, Inbox, Install, New, NextScreen, Policy, Quit, Search, Undo, View,
+        },
         LearningAction::{
             AddLearning, Delivery, EditLearnings, FixMemory, History, MoveLearning, RemoveLearning,
         },
-        ListAction::{Copy, Filter, Mark},
+        ListAction::{Check, Copy, Filter, Mark, MarkAll, NextTab, Sort},
         Movement::{Back, Open},
-        SkillsAction::*,
+        SkillsAction::{
+            Arguments, Bench, CopyPath, Evaluate, MoveSkill, OpenEditor, Optimize, Remove, Run,
+            ShowOptimized, Toggle, Update, Zoom,
+        },
     },
     screens::Offered,
 };
@@ -19,7 +24,7 @@ const WHILE_FILTERING: [(&str, &str); 4] = [
     ("enter", "keep"),
     ("esc", "clear"),
     ("↑↓", "move"),
-    ("tags:", "status:shadowed scope:user host:codex is:problem"),
+    ("tags:", "status:shadowed host:codex source:name is:unused"),
 ];
 
 /// Lists actions of any kind.
@@ -33,11 +38,13 @@ pub fn by(screen: &SkillsScreen) -> Offered {
         return Offered::WhileTyping(&WHILE_FILTERING);
     }
     let Some(detail) = &screen.detail else {
-        return Offered::Actions(actions![Install, New, Filter, View, Doctor, Undo, Quit]);
+        return Offered::actions(actions![Install, New, Filter, View, Doctor, Undo, Quit]);
     };
     let mut actions = match screen.focus {
         Pane::Skills if !screen.tree.marked.is_empty() => {
-            actions![Mark, Toggle, Update, Remove, Check, Back]
+            actions![
+                Mark, MarkAll, Toggle, Update, MoveSkill, Remove, Check, Back
+            ]
         }
         Pane::Skills => actions![
             Filter,
@@ -46,13 +53,14 @@ pub fn by(screen: &SkillsScreen) -> Offered {
             Run,
             FixMemory,
             Install,
+            NextScreen,
+            Toggle,
+            Sort,
+            Search,
             Optimize,
             Bench,
             View,
-            Search,
             NextTab,
-            Inbox,
-            Doctor,
             Undo,
             Quit
         ],
@@ -97,7 +105,7 @@ pub fn by(screen: &SkillsScreen) -> Offered {
         }
     };
     actions.retain(|action| applies(*action, screen.focus, detail));
-    Offered::Actions(actions)
+    Offered::actions(actions)
 }
 
 /// Whether an action would have anything to act on.

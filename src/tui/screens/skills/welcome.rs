@@ -14,7 +14,7 @@ use crate::{
 /// Describes the selected group, or says why there is nothing to select and what to do.
 pub fn doc(snapshot: &Snapshot, tree: &Tree, keys: &Keymap) -> Doc {
     let mut doc = Doc::default();
-    if let Some(group) = tree.selected_group(snapshot) {
+    if let Some(group) = tree.selected_group() {
         doc.heading(&group.label);
         doc.text(&text::count(group.range.len(), "skill"), theme::QUIET);
         doc.gap();

@@ -15,7 +15,7 @@ use crate::core::{
         header::{FileTrait, Kind},
         markdown,
     },
-    sys::text,
+    sys::{env::Env, text},
 };
 
 /// Claude Code cuts a first line that stands in for a description after this many characters.
@@ -74,9 +74,18 @@ impl CatalogFormat for Catalog {
         }
     }
 
+    /// It has no alias, unlike one whose description the budget has cut.
+    fn entry_by_name(&self, skill: &Skill, _folders: &[PathBuf]) -> String {
+        catalog::plain_entry(skill.name(), "")
+    }
+
     /// It counts columns, so a Chinese character costs two.
     fn cost(&self, entry: &str) -> usize {
         entry.width() + 1
+    }
+
+    fn names_used(&self, env: &Env) -> Vec<String> {
+        Uses::read(env).names()
     }
 
     fn cut(&self, catalog: &mut catalog::Catalog, budget: usize) {

@@ -53,6 +53,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Claude Code",
+    initials: "cl",
     evidence: Evidence::Observed("2.1.358"),
     home: (CLAUDE_HOME, ""),
     markers: &[".claude"],

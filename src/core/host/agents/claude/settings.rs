@@ -16,7 +16,7 @@ use crate::core::{
         hooks::groups::HookGroups,
         plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
-        switches::{self, Position, Switch, SwitchEdit, SwitchFormat, Target, Words},
+        switches::{self, Level, Position, Switch, SwitchEdit, SwitchFormat, Target, Value, Words},
     },
     sys::{
         config_file::Dialect,
@@ -27,6 +27,8 @@ use crate::core::{
     },
 };
 
+const NAME_ONLY: &str = "name-only";
+const USER_ONLY: &str = "user-invocable-only";
 const WORDS: Words = Words {
     on: "on",
     off: "off",
@@ -219,8 +221,8 @@ fn switch_of(reader: &Reader, name: &str, word: &str, file: &Path) -> Switch {
     let target = Target::Name(name.to_owned());
     let position = match word {
         "off" => return reader.switch_off(target, "skillOverrides", file),
-        "name-only" => Position::NameOnly,
-        "user-invocable-only" => Position::UserOnly,
+        NAME_ONLY => Position::NameOnly,
+        USER_ONLY => Position::UserOnly,
         _ => Position::On,
     };
     Switch::with_word(target, position, word, file)
@@ -247,6 +249,19 @@ impl SwitchFormat for SkillOverrides {
             &map,
             &switches::as_object_edits(edits, &WORDS),
         )
+    }
+
+    fn levels(&self) -> &'static [Level] {
+        &[Level::Full, Level::NameOnly, Level::WhenTyped, Level::Off]
+    }
+
+    fn value_of(&self, level: Level) -> Option<Value> {
+        Some(match level {
+            Level::Full => Value::On,
+            Level::NameOnly => Value::Word(NAME_ONLY.into()),
+            Level::WhenTyped => Value::Word(USER_ONLY.into()),
+            Level::Off => Value::Off,
+        })
     }
 
     fn reaches_into_plugins(&self) -> bool {

@@ -41,6 +41,11 @@ impl Uses {
             .unwrap_or_default()
     }
 
+    /// The names of the skills that were ever used.
+    pub fn names(self) -> Vec<String> {
+        self.skill_usage.into_keys().collect()
+    }
+
     /// How much a skill's uses count today.
     pub fn weight(&self, name: &str) -> f64 {
         let Some(uses) = self.skill_usage.get(name) else {

@@ -52,6 +52,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Codex",
+    initials: "cx",
     evidence: Evidence::Observed("0.177.3"),
     home: (CODEX_HOME, ""),
     markers: &[".codex"],

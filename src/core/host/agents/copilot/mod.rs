@@ -41,6 +41,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Copilot CLI",
+    initials: "cp",
     evidence: Evidence::Observed("1.0.102"),
     home: (COPILOT_HOME, ""),
     markers: &[

@@ -18,7 +18,7 @@ use crate::core::{
         catalog::Budget,
         plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
-        switches::{self, SwitchEdit, SwitchFormat, Target},
+        switches::{self, Level, SwitchEdit, SwitchFormat, Target, Value},
     },
     sys::{
         config_file::Dialect,
@@ -119,6 +119,10 @@ pub struct DisabledSkills;
 impl SwitchFormat for DisabledSkills {
     fn file(&self, env: &Env, _scope: Scope) -> PathBuf {
         settings_file(env)
+    }
+
+    fn value_of(&self, level: Level) -> Option<Value> {
+        (level == Level::Off).then_some(Value::Off)
     }
 
     fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {

@@ -33,6 +33,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Cursor",
+    initials: "cu",
     evidence: Evidence::Docs,
     home: (UserBase::HOME, ".cursor"),
     markers: &[".cursor"],

@@ -47,6 +47,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Gemini CLI",
+    initials: "gm",
     evidence: Evidence::Observed("0.72.0"),
     home: (GEMINI_HOME, ".gemini"),
     markers: &[".gemini"],

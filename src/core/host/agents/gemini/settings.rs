@@ -14,7 +14,7 @@ use crate::core::{
         Host, Reason, Scope,
         hooks::groups::HookGroups,
         settings::{HostSettings, Reader},
-        switches::{self, SwitchEdit, SwitchFormat, Target},
+        switches::{self, Level, SwitchEdit, SwitchFormat, Target, Value},
     },
     sys::{
         config_file::Dialect,
@@ -223,6 +223,10 @@ impl SwitchFormat for DisabledSkills {
         } else {
             user_file(env)
         }
+    }
+
+    fn value_of(&self, level: Level) -> Option<Value> {
+        (level == Level::Off).then_some(Value::Off)
     }
 
     fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {

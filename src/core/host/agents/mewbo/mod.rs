@@ -36,6 +36,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Mewbo",
+    initials: "mw",
     evidence: Evidence::Source("584816a"),
     home: (MEWBO_HOME, ""),
     markers: &[".mewbo"],

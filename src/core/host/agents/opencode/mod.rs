@@ -56,6 +56,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "OpenCode",
+    initials: "oc",
     evidence: Evidence::Observed("1.19.5"),
     home: (XDG_CONFIG, "opencode"),
     markers: &[".opencode", "opencode.json", "opencode.jsonc"],

@@ -33,6 +33,7 @@ pub static AGENT: Agent = Agent {
 
 const RULES: Rules = Rules {
     title: "Wave",
+    initials: "wv",
     evidence: Evidence::Source("6b82c89"),
     home: (UserBase::HOME, ".wave"),
     markers: &["wave.yaml", ".wave", ".agents/pipelines"],

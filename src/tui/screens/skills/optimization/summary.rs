@@ -39,11 +39,12 @@ impl Summary {
         let mut facts = optimization.outline();
         let state = facts.rows.remove(0);
         let mut above_grid = Doc::default();
-        above_grid.line([
-            span(&state.label, theme::tone(state.tone).patch(theme::STRONG)),
-            span(&format!("  {}", state.text), theme::PLAIN),
-        ]);
-
+        if optimization.state != OptimizationState::Raw || optimization.waiting.is_some() {
+            above_grid.line([
+                span(&state.label, theme::tone(state.tone).patch(theme::STRONG)),
+                span(&format!("  {}", state.text), theme::PLAIN),
+            ]);
+        }
         let mut below_grid = Doc::default();
         let mut short = Section::new("");
         short

@@ -10,7 +10,7 @@ use ratatui::{
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Order, Row, Tree};
+use super::{Order, Row, Tree, columns::Columns};
 use crate::{
     core::{
         deck::marks::Badge,
@@ -19,15 +19,17 @@ use crate::{
     },
     tui::{
         app::App,
-        screens::skills::{filter::Filter, layout::Inside},
-        snapshot::{Group, Snapshot},
+        arrangement::Group,
+        screens::{
+            list_view,
+            skills::{filter::Filter, layout::Inside},
+        },
+        snapshot::Snapshot,
         text::{query_line, scroll_bar, span},
         theme,
     },
 };
 
-/// How many rows are kept in sight above and below the cursor.
-const SCROLL_MARGIN: usize = 3;
 /// A name is cut to no fewer columns to make room for its first badge.
 const SHORTEST_NAME: usize = 10;
 
@@ -57,13 +59,32 @@ impl Tree {
         }
         self.area = area;
         let last_top = self.rows.len().saturating_sub(area.height.into());
-        self.scroll_to_cursor(last_top);
+        self.top = list_view::top_for(self.cursor, self.top, self.rows.len(), area.height);
+
+        let columns = Columns::new(snapshot, area.width);
+        let heading =
+            Line::from(span(&format!("{} ", columns.heading()), theme::QUIET)).right_aligned();
+        if heading.width() > 1 && !self.rows.is_empty() {
+            heading.render(
+                Rect {
+                    y: inside.area.y - 1,
+                    height: 1,
+                    ..area
+                },
+                buffer,
+            );
+        }
 
         let mut filter = Filter::parse(&self.filter);
         for (line, position) in area.rows().zip(self.top..self.rows.len()) {
             let text = match self.rows[position] {
-                Row::Group(index) => self.group_text(&snapshot.groups[index]),
-                Row::Skill(index) => self.skill_text(app, snapshot, index, &mut filter),
+                Row::Group(index) => self.group_text(&self.arrangement.groups[index]),
+                Row::Skill(index) => self.skill_text(
+                    snapshot,
+                    index,
+                    columns.cells(&snapshot.skills()[index], &app.insights),
+                    &mut filter,
+                ),
             };
             text.right.right_aligned().render(line, buffer);
             text.left.render(line, buffer);
@@ -85,14 +106,6 @@ impl Tree {
             );
         }
         self.remark()
-    }
-
-    fn scroll_to_cursor(&mut self, last_top: usize) {
-        let height = usize::from(self.area.height);
-        let margin = (height / 4).min(SCROLL_MARGIN);
-        let highest = self.cursor.saturating_sub(margin);
-        let lowest = (self.cursor + margin + 1).saturating_sub(height);
-        self.top = self.top.min(highest).max(lowest).min(last_top);
     }
 
     fn remark(&self) -> Option<String> {
@@ -119,7 +132,7 @@ impl Tree {
     }
 
     fn group_text(&self, group: &Group) -> RowText {
-        let (indent, style) = if group.is_root {
+        let (indent, style) = if group.is_inner {
             (" ", theme::ACCENT)
         } else {
             ("", theme::TITLE)
@@ -141,9 +154,9 @@ impl Tree {
 
     fn skill_text(
         &self,
-        app: &App,
         snapshot: &Snapshot,
         index: usize,
+        cells: Vec<Span<'static>>,
         filter: &mut Filter,
     ) -> RowText {
         let skill = &snapshot.skills()[index];
@@ -156,8 +169,9 @@ impl Tree {
         let lead = format!("{indent}{mark}");
         let name = span(skill.name(), theme::PLAIN).content;
 
-        let room = usize::from(self.area.width).saturating_sub(lead.width() + 1);
-        let badges = badges_that_fit(self.badges(app, snapshot, index), name.width(), room);
+        let cells_width: usize = cells.iter().map(Span::width).sum();
+        let room = usize::from(self.area.width).saturating_sub(lead.width() + cells_width + 1);
+        let badges = badges_that_fit(self.badges(snapshot, index), name.width(), room);
         let shown_name = text::fit(&name, room.saturating_sub(width_of(&badges)));
 
         let matches = filter.matches_in(&name);
@@ -175,33 +189,28 @@ impl Tree {
             };
             left.push_span(Span::styled(letter.to_owned(), style));
         }
-        RowText {
-            left,
-            right: badges.iter().map(badge_span).collect(),
-        }
+        left.extend(badges.iter().map(badge_span));
+        let mut right = Line::from(cells);
+        right.push_span(" ");
+        RowText { left, right }
     }
 
     /// A skill's badges, the most important first.
-    fn badges(&self, app: &App, snapshot: &Snapshot, index: usize) -> Vec<Badge> {
+    fn badges(&self, snapshot: &Snapshot, index: usize) -> Vec<Badge> {
         let skill = &snapshot.skills()[index];
         let mut badges = Vec::new();
-        match self.order {
-            Order::Name => {}
-            Order::Cost => badges.push(Badge::new(
+        if self.order == Order::Cost {
+            badges.push(Badge::new(
                 format!("{} ch", snapshot.costs[index]),
                 Tone::Plain,
-            )),
-            Order::Usage => match app.usage.as_ref().and_then(|usage| usage.of(skill)) {
-                Some(uses) => badges.push(Badge::new(format!("{}×", uses.count), Tone::Plain)),
-                None => badges.push(Badge::new("unknown", Tone::Plain)),
-            },
+            ));
         }
         if skill.status() != Status::Active {
             badges.push(Badge::new(skill.status(), skill.status().tone()));
         }
         badges.extend(snapshot.marks[index].badges(skill));
         // No heading says the scope in a filtered list.
-        if self.is_flat && self.order == Order::Name {
+        if self.is_flat && matches!(self.order, Order::Name | Order::Source) {
             badges.push(Badge::new(skill.scope(), Tone::Quiet));
         }
         badges
@@ -229,5 +238,5 @@ fn badge_span(badge: &Badge) -> Span<'static> {
     } else {
         theme::tone(badge.tone)
     };
-    span(&format!("{} ", badge.text), style)
+    span(&format!(" {}", badge.text), style)
 }

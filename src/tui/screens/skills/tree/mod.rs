@@ -1,5 +1,6 @@
 //! The Skills pane: a tree by scope and root, or a flat list while it is ranked.
 
+mod columns;
 mod draw;
 
 use std::{cmp::Reverse, path::Path, sync::Arc};
@@ -11,23 +12,29 @@ use ratatui::layout::Rect;
 use super::filter::Filter;
 use crate::tui::{
     app::App,
-    keymap,
-    snapshot::{Group, ScanState, Snapshot},
-    text::{self, Motion},
+    arrangement::{Arrangement, Group},
+    screens::list_view::Typed,
+    snapshot::{ScanState, Snapshot},
+    text::Motion,
 };
 
 /// What the skills are sorted by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Order {
+    /// As a tree of roots.
     #[default]
     Name,
+    /// As a tree of sources and plugins.
+    Source,
     Usage,
+    /// The tokens of their bodies.
+    Size,
     /// Their characters in the catalogue.
     Cost,
 }
 
-/// One row, by its position among the snapshot's groups or skills.
+/// One row, by its position among the arrangement's groups or the snapshot's skills.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Row {
     Group(usize),
@@ -38,6 +45,8 @@ enum Row {
 #[derive(Default)]
 pub struct Tree {
     rows: Vec<Row>,
+    /// The headings that the rows refer to.
+    arrangement: Arc<Arrangement>,
     /// The position of the selected row.
     cursor: usize,
     /// The position of the first row that shows.
@@ -55,7 +64,7 @@ pub struct Tree {
     pub filter: String,
     /// Whether keys go to the filter.
     pub is_typing: bool,
-    order: Order,
+    pub order: Order,
 }
 
 impl Tree {
@@ -67,9 +76,9 @@ impl Tree {
         }
     }
 
-    pub fn selected_group<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Group> {
+    pub fn selected_group(&self) -> Option<&Group> {
         match self.selected_row()? {
-            Row::Group(index) => snapshot.groups.get(index),
+            Row::Group(index) => self.arrangement.groups.get(index),
             Row::Skill(_) => None,
         }
     }
@@ -101,11 +110,9 @@ impl Tree {
 
     /// Folds or unfolds the selected row, if it is a group.
     pub fn toggle_fold(&mut self, app: &App) {
-        if let Some(snapshot) = &app.snapshot
-            && let Some(group) = self.selected_group(snapshot)
-        {
-            if !self.folded.remove(&group.key) {
-                self.folded.insert(group.key.clone());
+        if let Some(key) = self.selected_group().map(|group| group.key.clone()) {
+            if !self.folded.remove(&key) {
+                self.folded.insert(key);
             }
             self.rebuild(app);
         }
@@ -113,10 +120,7 @@ impl Tree {
 
     /// Folds an open group. From any other row, it goes to the group that holds it.
     pub fn fold_or_go_up(&mut self, app: &App) {
-        let Some(snapshot) = &app.snapshot else {
-            return;
-        };
-        let selected = self.selected_group(snapshot);
+        let selected = self.selected_group();
         if selected.is_some_and(|group| !self.folded.contains(&group.key)) {
             self.toggle_fold(app);
             return;
@@ -125,7 +129,7 @@ impl Tree {
             (Row::Skill(_), _) => false,
             (Row::Group(_), None) => true,
             (Row::Group(index), Some(selected)) => {
-                selected.is_root && !snapshot.groups[*index].is_root
+                selected.is_inner && !self.arrangement.groups[*index].is_inner
             }
         };
         self.cursor = self.rows[..self.cursor]
@@ -136,11 +140,10 @@ impl Tree {
 
     /// Unfolds a folded group, and goes into an open one.
     pub fn unfold_or_go_down(&mut self, app: &App) {
-        let selected = app
-            .snapshot
-            .as_ref()
-            .and_then(|snapshot| self.selected_group(snapshot));
-        if selected.is_some_and(|group| self.folded.contains(&group.key)) {
+        if self
+            .selected_group()
+            .is_some_and(|group| self.folded.contains(&group.key))
+        {
             self.toggle_fold(app);
         } else {
             self.go(Motion::By(1));
@@ -153,9 +156,9 @@ impl Tree {
             return;
         };
         let mut positions = Vec::from_iter(self.selected());
-        if let Some(group) = self.selected_group(snapshot) {
-            let scores = self.scores(snapshot);
-            positions.extend(passing(snapshot, group, &scores));
+        if let Some(group) = self.selected_group() {
+            let scores = self.scores(app, snapshot);
+            positions.extend(self.passing(group, &scores));
         }
 
         let files: Vec<_> = positions
@@ -210,28 +213,22 @@ impl Tree {
     pub fn set_order(&mut self, app: &App, order: Order) {
         self.order = order;
         self.top = 0;
+        self.arrange(app);
         self.rebuild(app);
         self.select(None);
     }
 
     /// Gives input to the filter. Says whether it was meant for it.
     pub fn type_filter(&mut self, app: &App, input: &Event) -> bool {
-        let key = input
-            .as_key_event()
-            .map(keymap::name_of)
-            .unwrap_or_default();
-        let mut filter = self.filter.clone();
-        if key == "enter" {
-            self.is_typing = false;
-        } else if key == "esc" || key == "ctrl-c" {
-            self.is_typing = false;
-            self.set_filter(app, String::new());
-        } else if let Some(motion) = Motion::of_key_while_typing(&key) {
-            self.go(motion);
-        } else if text::type_into(&mut filter, input) {
-            self.set_filter(app, filter);
-        } else {
-            return false;
+        match Typed::of(input, &self.filter) {
+            Typed::Done => self.is_typing = false,
+            Typed::Dropped => {
+                self.is_typing = false;
+                self.set_filter(app, String::new());
+            }
+            Typed::Moved(motion) => self.go(motion),
+            Typed::Edited(filter) => self.set_filter(app, filter),
+            Typed::Other => return false,
         }
         true
     }
@@ -258,8 +255,21 @@ impl Tree {
         let Some(snapshot) = &app.snapshot else {
             return;
         };
-        let same_row = earlier.and_then(|earlier| self.selected_row_in(snapshot, earlier));
+        let selected_key = self.selected_group().map(|group| group.key.clone());
+        let selected_file = earlier
+            .zip(self.selected())
+            .map(|(earlier, index)| &earlier.skills()[index].file.real);
         let earlier_cursor = self.cursor;
+        self.arrange(app);
+        let same_group = self
+            .arrangement
+            .groups
+            .iter()
+            .position(|group| Some(&group.key) == selected_key.as_ref());
+        let same_row = selected_file
+            .and_then(|real| snapshot.index_of(real))
+            .map(Row::Skill)
+            .or(same_group.map(Row::Group));
         self.rebuild(app);
 
         let is_first_scan = earlier.is_none_or(|earlier| {
@@ -286,20 +296,21 @@ impl Tree {
         }
     }
 
-    /// The row that is in `later` what the selected row is in `earlier`.
-    fn selected_row_in(&self, later: &Snapshot, earlier: &Snapshot) -> Option<Row> {
-        match self.selected_row()? {
-            Row::Skill(index) => later
-                .index_of(&earlier.skills()[index].file.real)
-                .map(Row::Skill),
-            Row::Group(index) => {
-                let key = &earlier.groups[index].key;
-                later
-                    .groups
-                    .iter()
-                    .position(|group| group.key == *key)
-                    .map(Row::Group)
-            }
+    /// Makes the rows anew, if they depend on what has just been found out.
+    pub fn follow_insights(&mut self, app: &App) {
+        if !matches!(self.order, Order::Name | Order::Cost) || self.filter.contains(':') {
+            self.follow_scan(app, app.snapshot.as_deref());
+        }
+    }
+
+    fn arrange(&mut self, app: &App) {
+        if let Some(snapshot) = &app.snapshot {
+            self.arrangement = match self.order {
+                Order::Source => {
+                    Arc::new(Arrangement::by_source(&snapshot.deck, &app.insights.survey))
+                }
+                _ => snapshot.by_root.clone(),
+            };
         }
     }
 
@@ -321,13 +332,13 @@ impl Tree {
     }
 
     /// How well each skill matches the filter. One that does not pass has no score.
-    fn scores(&self, snapshot: &Snapshot) -> Vec<Option<u32>> {
+    fn scores(&self, app: &App, snapshot: &Snapshot) -> Vec<Option<u32>> {
         let mut filter = Filter::parse(&self.filter);
         snapshot
             .skills()
             .iter()
             .zip(&snapshot.marks)
-            .map(|(skill, marks)| filter.score(skill, marks))
+            .map(|(skill, marks)| filter.score(skill, marks, &app.insights))
             .collect()
     }
 
@@ -336,16 +347,16 @@ impl Tree {
         let Some(snapshot) = &app.snapshot else {
             return;
         };
-        let scores = self.scores(snapshot);
+        let scores = self.scores(app, snapshot);
         let has_words = Filter::parse(&self.filter).has_words();
-        self.is_flat = has_words || self.order != Order::Name;
+        self.is_flat = has_words || !matches!(self.order, Order::Name | Order::Source);
         if !self.is_flat {
-            self.rows = self.grouped_rows(snapshot, &scores);
+            self.rows = self.grouped_rows(&scores);
             return;
         }
 
         let skills = snapshot.skills();
-        let mut ranked = snapshot.order.clone();
+        let mut ranked = self.arrangement.order.clone();
         ranked.retain(|index| scores[*index].is_some());
         if has_words {
             ranked.sort_by_key(|index| {
@@ -356,50 +367,42 @@ impl Tree {
                 )
             });
         } else if self.order == Order::Usage {
-            ranked.sort_by_cached_key(|index| {
-                Reverse(
-                    app.usage
-                        .as_ref()
-                        .and_then(|usage| usage.of(&skills[*index])),
-                )
-            });
+            ranked.sort_by_cached_key(|index| Reverse(app.insights.uses(&skills[*index])));
+        } else if self.order == Order::Size {
+            ranked.sort_by_cached_key(|index| Reverse(app.insights.survey.tokens(&skills[*index])));
         } else {
             ranked.sort_by_key(|index| Reverse(snapshot.costs[*index]));
         }
         self.rows = ranked.into_iter().map(Row::Skill).collect();
     }
 
-    fn grouped_rows(&self, snapshot: &Snapshot, scores: &[Option<u32>]) -> Vec<Row> {
+    fn grouped_rows(&self, scores: &[Option<u32>]) -> Vec<Row> {
         let mut rows = Vec::new();
         let mut scope_is_folded = false;
-        for (index, group) in snapshot.groups.iter().enumerate() {
-            if passing(snapshot, group, scores).next().is_none() {
+        for (index, group) in self.arrangement.groups.iter().enumerate() {
+            if self.passing(group, scores).next().is_none() {
                 continue;
             }
             let is_folded = self.folded.contains(&group.key);
-            if !group.is_root {
+            if !group.is_inner {
                 scope_is_folded = is_folded;
                 rows.push(Row::Group(index));
             } else if !scope_is_folded {
                 rows.push(Row::Group(index));
                 if !is_folded {
-                    rows.extend(passing(snapshot, group, scores).map(Row::Skill));
+                    rows.extend(self.passing(group, scores).map(Row::Skill));
                 }
             }
         }
         rows
     }
-}
 
-/// The positions of a group's skills that pass the filter.
-fn passing(
-    snapshot: &Snapshot,
-    group: &Group,
-    scores: &[Option<u32>],
-) -> impl Iterator<Item = usize> {
-    snapshot
-        .members(group)
-        .iter()
-        .copied()
-        .filter(|index| scores[*index].is_some())
+    /// The positions of a group's skills that pass the filter.
+    fn passing(&self, group: &Group, scores: &[Option<u32>]) -> impl Iterator<Item = usize> {
+        self.arrangement
+            .members(group)
+            .iter()
+            .copied()
+            .filter(|index| scores[*index].is_some())
+    }
 }

@@ -1,0 +1,58 @@
+//! What a list shows of each skill only once its whole file and its records have been read.
+
+use std::{path::Path, sync::Arc};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::Deck;
+use crate::core::{
+    host::Skill,
+    install::provenance::ProvenanceReader,
+    skill::{frontmatter, tokens},
+};
+
+/// The size and the source of every skill of a deck.
+#[derive(Debug, Default)]
+pub struct Survey {
+    by_file: HashMap<Arc<Path>, Surveyed>,
+}
+
+#[derive(Debug)]
+struct Surveyed {
+    tokens: usize,
+    source: Option<String>,
+}
+
+impl Survey {
+    /// Reads every skill.
+    pub fn of(deck: &Deck) -> Self {
+        let survey = |reader: &mut ProvenanceReader, skill: &Skill| {
+            let provenance = reader.provenance(skill).ok().flatten();
+            let surveyed = Surveyed {
+                tokens: tokens::estimate(frontmatter::body(&skill.source().unwrap_or_default())),
+                source: provenance.map(|provenance| provenance.source.location.label(deck.env())),
+            };
+            (skill.file.real.clone(), surveyed)
+        };
+        let by_file = deck
+            .skills()
+            .par_iter()
+            .map_init(|| ProvenanceReader::new(deck.env()), survey)
+            .collect();
+        Self { by_file }
+    }
+
+    /// The estimated tokens of a skill's body.
+    pub fn tokens(&self, skill: &Skill) -> Option<usize> {
+        Some(self.by_file.get(&skill.file.real)?.tokens)
+    }
+
+    /// The skill's plugin, or the short name of the source that it was installed from.
+    pub fn source<'a>(&'a self, skill: &'a Skill) -> Option<&'a str> {
+        match &skill.root.plugin {
+            Some(plugin) => Some(&plugin.name),
+            None => self.by_file.get(&skill.file.real)?.source.as_deref(),
+        }
+    }
+}

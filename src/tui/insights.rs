@@ -1,0 +1,136 @@
+//! What the browser learns in the background after each scan. It shows once it is there, and no frame or key waits for it.
+
+use std::sync::Arc;
+
+use super::{
+    snapshot::Snapshot,
+    step::Event,
+    workers::{Request, catch_panic},
+};
+use crate::core::{
+    deck::survey::Survey,
+    diagnose::doctor::Diagnosis,
+    host::Skill,
+    sys::{error::Result, task::Task},
+    usage::{Usage, Uses},
+};
+
+/// One thing that has been found out.
+pub enum Insight {
+    Survey(Result<Survey>),
+    Usage(Result<Usage>),
+    Diagnosis(Result<Examined>),
+}
+
+/// The doctor's findings, with the snapshot whose skills they refer to.
+pub struct Examined {
+    pub snapshot: Arc<Snapshot>,
+    pub diagnosis: Diagnosis,
+}
+
+/// Keeps one load going at a time, and starts another when it ends if the snapshot has changed meanwhile.
+#[derive(Default)]
+pub struct Loading {
+    /// The id of the snapshot that was last asked about.
+    asked: Option<u64>,
+    is_running: bool,
+}
+
+impl Loading {
+    /// Says whether a load should start now, and takes it that it does.
+    pub fn begins(&mut self, snapshot: &Snapshot) -> bool {
+        if self.is_running || self.asked == Some(snapshot.id) {
+            return false;
+        }
+        self.asked = Some(snapshot.id);
+        self.is_running = true;
+        true
+    }
+
+    pub fn end(&mut self) {
+        self.is_running = false;
+    }
+
+    /// Whether what was loaded is about this very snapshot.
+    pub fn is_done_for(&self, snapshot: Option<&Snapshot>) -> bool {
+        !self.is_running
+            && self.asked.is_some()
+            && self.asked == snapshot.map(|snapshot| snapshot.id)
+    }
+}
+
+/// The latest of each. They may lag behind the snapshot for a moment.
+#[derive(Default)]
+pub struct Insights {
+    pub survey: Survey,
+    pub usage: Option<Arc<Usage>>,
+    pub examined: Option<Arc<Examined>>,
+    surveying: Loading,
+    pub counting: Loading,
+    pub examining: Loading,
+}
+
+impl Insights {
+    /// The requests for whatever is not yet known of a snapshot.
+    pub fn requests(&mut self, snapshot: &Arc<Snapshot>) -> Vec<Request> {
+        let mut requests = Vec::new();
+        let mut ask = |find: fn(Arc<Snapshot>) -> Insight| {
+            let snapshot = snapshot.clone();
+            requests.push(Request::load(move || {
+                Event::Found(Box::new(find(snapshot)))
+            }));
+        };
+        if self.surveying.begins(snapshot) {
+            ask(survey);
+        }
+        if self.counting.begins(snapshot) {
+            ask(count_uses);
+        }
+        if self.examining.begins(snapshot) {
+            ask(examine);
+        }
+        requests
+    }
+
+    pub fn adopt(&mut self, insight: Insight) -> Result<()> {
+        match insight {
+            Insight::Survey(survey) => {
+                self.surveying.end();
+                self.survey = survey?;
+            }
+            Insight::Usage(usage) => {
+                self.counting.end();
+                self.usage = Some(Arc::new(usage?));
+            }
+            Insight::Diagnosis(examined) => {
+                self.examining.end();
+                self.examined = Some(Arc::new(examined?));
+            }
+        }
+        Ok(())
+    }
+
+    /// A skill's uses, if they have been counted and there are transcripts to tell from.
+    pub fn uses(&self, skill: &Skill) -> Option<Uses> {
+        self.usage.as_ref()?.of(skill)
+    }
+}
+
+fn survey(snapshot: Arc<Snapshot>) -> Insight {
+    Insight::Survey(catch_panic(|| Ok(Survey::of(&snapshot.deck))))
+}
+
+fn count_uses(snapshot: Arc<Snapshot>) -> Insight {
+    let deck = &snapshot.deck;
+    Insight::Usage(catch_panic(|| {
+        Usage::read(deck.env(), &deck.listing, &Task::default())
+    }))
+}
+
+fn examine(snapshot: Arc<Snapshot>) -> Insight {
+    let diagnosis = catch_panic(|| Ok(Diagnosis::of(&snapshot.deck)));
+    Insight::Diagnosis(diagnosis.map(|diagnosis| Examined {
+        snapshot,
+        diagnosis,
+    }))
+}

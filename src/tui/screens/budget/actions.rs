@@ -1,0 +1,248 @@
+//! Choosing levels on the Budget screen, and applying them as one plan.
+
+use super::{BudgetScreen, Message, Order};
+use crate::{
+    core::{
+        budget::{Row, fit},
+        host::{View, switches::Level},
+        install::{
+            placement::Destination,
+            toggle::levels::{self, Choice},
+        },
+        sys::{
+            error::{Error, Result},
+            text,
+        },
+    },
+    tui::{
+        app::App,
+        dialogs::{Item, Menu},
+        flows::changes,
+        jobs::{Job, Work},
+        keymap::Movement,
+        screens::skills::Jump,
+        step::Step,
+        text::{Doc, Motion},
+        theme,
+    },
+};
+
+impl BudgetScreen {
+    /// What has been chosen and would make a difference, for every agent.
+    pub(super) fn choices(&self) -> Vec<Choice> {
+        let mut choices = Vec::new();
+        for ledger in &self.ledgers {
+            if let Some(changes) = self.changes.get(&ledger.gauge.view) {
+                choices.extend(ledger.choices(changes));
+            }
+        }
+        choices
+    }
+
+    /// Takes the marked skills, or the selected one, so many levels down.
+    pub(super) fn shift(&mut self, by: isize) -> Result<()> {
+        self.set_levels(|levels, present| {
+            let position = levels
+                .iter()
+                .position(|level| *level == present)
+                .unwrap_or(0);
+            levels[position.saturating_add_signed(by).min(levels.len() - 1)]
+        })
+    }
+
+    /// Switches them off, or back on.
+    pub fn flip(&mut self) -> Result<Vec<Step>> {
+        self.set_levels(|_, present| {
+            if present == Level::Off {
+                Level::Full
+            } else {
+                Level::Off
+            }
+        })?;
+        Ok(Vec::new())
+    }
+
+    /// Gives each a level, which is worked out from the agent's levels and the one that it has.
+    pub(super) fn set_levels(
+        &mut self,
+        level_for: impl Fn(&[Level], Level) -> Level,
+    ) -> Result<()> {
+        let Some(ledger) = self.ledger() else {
+            return Ok(());
+        };
+        let mut rows: Vec<&Row> = ledger
+            .rows
+            .iter()
+            .filter(|row| self.marked.contains(&row.skill.file.real))
+            .collect();
+        if rows.is_empty() {
+            rows.extend(self.selected());
+        }
+        if let [
+            Row {
+                obstacle: Some(obstacle),
+                skill,
+                ..
+            },
+        ] = rows.as_slice()
+        {
+            return Err(
+                Error::refused(format!("{} stays as it is", skill.name())).hint(obstacle.clone())
+            );
+        }
+
+        let view = ledger.gauge.view;
+        let mut changes = self.changes.get(&view).cloned().unwrap_or_default();
+        for row in rows.into_iter().filter(|row| row.obstacle.is_none()) {
+            changes.insert(
+                row.skill.file.real.clone(),
+                level_for(ledger.levels, row.level_after(&changes)),
+            );
+        }
+        self.changes.insert(view, changes);
+        Ok(())
+    }
+
+    pub(super) fn toggle_mark(&mut self) {
+        if let Some(real) = self.selected().map(|row| row.skill.file.real.clone()) {
+            if !self.marked.remove(&real) {
+                self.marked.insert(real);
+            }
+            self.list.go(Motion::By(1));
+        }
+    }
+
+    pub(super) fn toggle_all_marks(&mut self) {
+        let Some(ledger) = self.ledger() else { return };
+        let shown: Vec<_> = self
+            .list
+            .rows()
+            .iter()
+            .map(|position| ledger.rows[*position].skill.file.real.clone())
+            .collect();
+        if shown.iter().all(|real| self.marked.contains(real)) {
+            self.marked.clear();
+        } else {
+            self.marked.extend(shown);
+        }
+    }
+
+    /// Puts the least change that fits in the place of this agent's unapplied ones.
+    pub(super) fn fit(&mut self, app: &App) -> Result<Vec<Step>> {
+        let (Some(ledger), Some(usage)) = (self.ledger(), &app.insights.usage) else {
+            return Err(
+                Error::refused("the uses are still being counted").hint("Try again in a moment.")
+            );
+        };
+        let proposal = fit::propose(ledger, usage)?;
+        let count = text::count(proposal.changes.len(), "unused skill");
+        let step = match proposal.describe_shortfall(ledger) {
+            Some(shortfall) => Step::Fail(
+                Error::refused(format!("lowering {count} is not enough")).hint(shortfall),
+            ),
+            None if proposal.changes.is_empty() => Step::say("The catalogue fits already."),
+            None => Step::say(format!(
+                "It fits with {count} lowered. {} reviews and applies that.",
+                app.keymap.key(Movement::Open)
+            )),
+        };
+        self.changes.insert(ledger.gauge.view, proposal.changes);
+        Ok(vec![step])
+    }
+
+    /// Reviews the changes. Without any, it goes to the selected skill.
+    pub(super) fn open(&self) -> Option<Step> {
+        let choices = self.choices();
+        if choices.is_empty() {
+            return Some(Jump::to(&self.selected()?.skill).into());
+        }
+        let mut totals = Vec::new();
+        for ledger in &self.ledgers {
+            totals.extend(
+                self.changes
+                    .get(&ledger.gauge.view)
+                    .map(|changes| ledger.describe_total(changes)),
+            );
+        }
+        Some(Step::work(Review {
+            choices,
+            totals,
+            destination: Destination::User,
+        }))
+    }
+
+    pub(super) fn choose_order(&self) -> Step {
+        let choices = [
+            ("c", Order::Cost, "Cost ", "the dearest first"),
+            ("u", Order::Uses, "Uses ", "the most used first"),
+            (
+                "w",
+                Order::Waste,
+                "Waste",
+                "the least used first, and of those the dearest",
+            ),
+            ("n", Order::Name, "Name ", ""),
+        ];
+        let current = choices
+            .iter()
+            .position(|(_, order, ..)| *order == self.order);
+        let items = choices.map(|(key, order, label, remark)| {
+            Item::keyed(key, label, remark, Step::Budget(Message::SetOrder(order)))
+        });
+        Step::open(Menu::new("Sort by", "sort", items).with_current(current))
+    }
+
+    pub(super) fn copy_catalog(&self) -> Option<Step> {
+        self.agent.map(|view| Step::work(CopyCatalog(view)))
+    }
+}
+
+struct CopyCatalog(View);
+
+impl Job for CopyCatalog {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let listing = work.deck().listing.in_view(self.0);
+        Ok(vec![
+            Step::Copy(work.context().catalog(&listing).text()),
+            Step::say("Copied the catalogue."),
+        ])
+    }
+}
+
+/// Shows the plan for one destination, and offers the other.
+#[derive(Clone)]
+struct Review {
+    choices: Vec<Choice>,
+    /// What each catalogue will come to.
+    totals: Vec<String>,
+    destination: Destination,
+}
+
+impl Job for Review {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let plan = levels::plan(
+            work.env(),
+            &work.deck().listing,
+            &self.choices,
+            self.destination,
+        )?;
+        let (reach, alternative) = match self.destination {
+            Destination::User => ("This holds in all your projects.", "for this project alone"),
+            Destination::Project => ("This holds in this project alone.", "for all your projects"),
+        };
+        let mut doc = Doc::default();
+        doc.text(reach, theme::STRONG);
+        doc.text(&self.totals.join("\n"), theme::PLAIN);
+
+        let other = Self {
+            destination: self.destination.other(),
+            ..self.clone()
+        };
+        let sheet = changes::question_then(work, doc, plan, Some(Message::DropChanges));
+        Ok(vec![Step::open(sheet.button(
+            "p",
+            alternative,
+            Step::work(other),
+        ))])
+    }
+}

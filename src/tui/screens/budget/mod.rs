@@ -1,0 +1,289 @@
+//! The Budget screen: what each skill costs in an agent's catalogue beside its use, and the levels that change that.
+
+mod actions;
+mod draw;
+
+use std::{cmp::Reverse, path::Path, sync::Arc};
+
+use crossterm::event::{Event as Input, MouseEvent};
+use foldhash::{HashMap, HashSet};
+use ratatui::layout::Rect;
+
+use super::{
+    Offered, Screen, ScreenName,
+    list_view::{self, ListView},
+};
+use crate::{
+    core::{
+        budget::{Changes, Ledger, Row},
+        host::View,
+        sys::error::Result,
+    },
+    tui::{
+        app::App,
+        insights::Loading,
+        keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        step::{Event, Step},
+        text::Motion,
+        view::Canvas,
+        workers::{Request, catch_panic},
+    },
+};
+
+/// What the rows are sorted by.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Order {
+    #[default]
+    Cost,
+    Uses,
+    /// The unused first, and of those the dearest.
+    Waste,
+    Name,
+}
+
+/// What a dialog or a job tells this screen.
+#[derive(Clone)]
+pub enum Message {
+    SetOrder(Order),
+    ShowAgent(View),
+    DropChanges,
+}
+
+impl From<Message> for Step {
+    fn from(message: Message) -> Self {
+        Self::Budget(message)
+    }
+}
+
+/// The screen's state.
+#[derive(Default)]
+pub struct BudgetScreen {
+    ledgers: Vec<Ledger>,
+    loading: Loading,
+    /// The agent whose ledger shows.
+    agent: Option<View>,
+    /// Positions among that ledger's rows.
+    list: ListView<usize>,
+    order: Order,
+    /// The real files of the marked skills.
+    marked: HashSet<Arc<Path>>,
+    /// The levels that have been chosen for each agent, and not yet applied.
+    changes: HashMap<View, Changes>,
+}
+
+impl BudgetScreen {
+    /// Shows new ledgers. The agent, the selection and the unapplied changes stay.
+    pub fn adopt(&mut self, app: &App, ledgers: Result<Vec<Ledger>>) -> Result<()> {
+        self.loading.end();
+        let selected = self.selected().map(|row| row.skill.file.real.clone());
+        self.ledgers = ledgers?;
+        if self.ledger().is_none() {
+            self.agent = self.ledgers.first().map(|ledger| ledger.gauge.view);
+        }
+        self.ledgers.sort_by_key(|ledger| ledger.gauge.view.host());
+        self.rebuild(app);
+        if let Some(position) = self.ledger().and_then(|ledger| {
+            ledger
+                .rows
+                .iter()
+                .position(|row| Some(&row.skill.file.real) == selected.as_ref())
+        }) {
+            self.list.select(|row| *row == position);
+        }
+        Ok(())
+    }
+
+    pub fn take(&mut self, app: &App, message: Message) {
+        match message {
+            Message::SetOrder(order) => self.order = order,
+            Message::ShowAgent(view) => {
+                self.agent = Some(view);
+                self.marked.clear();
+            }
+            Message::DropChanges => {
+                self.changes.clear();
+                self.marked.clear();
+                return;
+            }
+        }
+        self.rebuild(app);
+        self.list.go(Motion::Top);
+    }
+
+    fn ledger(&self) -> Option<&Ledger> {
+        self.ledgers
+            .iter()
+            .find(|ledger| Some(ledger.gauge.view) == self.agent)
+    }
+
+    fn selected(&self) -> Option<&Row> {
+        self.ledger()?.rows.get(self.list.selected()?)
+    }
+
+    /// Makes the list's rows for the present agent, filter and order.
+    fn rebuild(&mut self, app: &App) {
+        let rows = self.ledger().map_or(&[][..], |ledger| &ledger.rows);
+        let mut positions: Vec<_> = (0..rows.len()).collect();
+        positions.retain(|position| {
+            let skill = &rows[*position].skill;
+            self.list.lets_through(&[
+                skill.name(),
+                app.insights.survey.source(skill).unwrap_or_default(),
+            ])
+        });
+        let uses = |position: &usize| {
+            app.insights
+                .uses(&rows[*position].skill)
+                .unwrap_or_default()
+        };
+        positions.sort_by_key(|position| Reverse(rows[*position].prices.full));
+        match self.order {
+            Order::Cost => {}
+            Order::Uses => positions.sort_by_cached_key(|position| Reverse(uses(position))),
+            Order::Waste => positions.sort_by_cached_key(uses),
+            Order::Name => {
+                positions.sort_by_cached_key(|position| rows[*position].skill.name().to_lowercase())
+            }
+        }
+        self.list.set_rows(positions);
+    }
+
+    fn turn_agent(&mut self, app: &App, by: isize) {
+        if let Some(position) = self
+            .ledgers
+            .iter()
+            .position(|ledger| Some(ledger.gauge.view) == self.agent)
+        {
+            let next = (position as isize + by).rem_euclid(self.ledgers.len() as isize) as usize;
+            self.take(app, Message::ShowAgent(self.ledgers[next].gauge.view));
+        }
+    }
+
+    fn back(&mut self, app: &App) -> Option<Step> {
+        if !self.list.filter.is_empty() {
+            self.list.filter.clear();
+            self.rebuild(app);
+        } else if !self.marked.is_empty() {
+            self.marked.clear();
+        } else if !self.choices().is_empty() {
+            self.changes.clear();
+            return Some(Step::say("The changes were dropped. Nothing was written."));
+        } else {
+            return Some(Step::Show(ScreenName::Skills));
+        }
+        None
+    }
+}
+
+impl Screen for BudgetScreen {
+    fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas) {
+        self.draw_panes(app, has_keys, area, canvas);
+    }
+
+    fn offered(&self) -> Offered {
+        if self.list.is_typing {
+            return Offered::WhileTyping(&list_view::WHILE_FILTERING);
+        }
+        let has_changes = !self.choices().is_empty();
+        let mut actions = Vec::new();
+        if has_changes {
+            actions.extend([
+                (Movement::Open.into(), "review and apply"),
+                (Movement::Back.into(), "drop"),
+            ]);
+        } else if self.ledger().is_some_and(|ledger| ledger.gauge.is_over()) {
+            actions.push((ListAction::Check.into(), "fit the budget"));
+        }
+        actions.extend([
+            (Movement::Right.into(), "lower"),
+            (Movement::Left.into(), "raise"),
+            (ListAction::Mark.into(), "mark"),
+            (ListAction::Sort.into(), "sort"),
+            (ListAction::Filter.into(), "filter"),
+        ]);
+        if self.ledgers.len() > 1 {
+            actions.push((ListAction::NextTab.into(), "agent"));
+        }
+        actions.extend([
+            (SkillsAction::Toggle.into(), "off"),
+            (ListAction::MarkAll.into(), "mark all"),
+        ]);
+        if !has_changes {
+            actions.extend([
+                (Movement::Open.into(), "go to it"),
+                (AppAction::Undo.into(), "undo"),
+                (Movement::Back.into(), "back"),
+            ]);
+        }
+        Offered::Actions(actions)
+    }
+
+    fn go(&mut self, app: &App, movement: Movement) -> Option<Step> {
+        match movement {
+            Movement::Left => return self.shift(-1).err().map(Step::Fail),
+            Movement::Right => return self.shift(1).err().map(Step::Fail),
+            Movement::Open => return self.open(),
+            Movement::Back => return self.back(app),
+            _ => self.list.go(list_view::motion_of(movement)?),
+        }
+        None
+    }
+
+    fn act_on_list(&mut self, app: &App, action: ListAction) -> Result<Vec<Step>> {
+        match action {
+            ListAction::Filter => self.list.is_typing = true,
+            ListAction::Mark => self.toggle_mark(),
+            ListAction::MarkAll => self.toggle_all_marks(),
+            ListAction::NextTab => self.turn_agent(app, 1),
+            ListAction::PreviousTab => self.turn_agent(app, -1),
+            ListAction::Sort => return Ok(vec![self.choose_order()]),
+            ListAction::Copy => return Ok(self.copy_catalog().into_iter().collect()),
+            ListAction::Check => return self.fit(app),
+        }
+        Ok(Vec::new())
+    }
+
+    fn has_something_to_leave(&self) -> bool {
+        true
+    }
+
+    fn point(&mut self, _app: &App, mouse: MouseEvent) -> Option<Step> {
+        if !self.list.point(mouse) {
+            return None;
+        }
+        let level = self.level_at(mouse.column)?;
+        self.set_levels(|_, _| level).err().map(Step::Fail)
+    }
+
+    fn is_typing(&self) -> bool {
+        self.list.is_typing
+    }
+
+    fn type_in(&mut self, app: &App, input: &Input) -> bool {
+        let is_taken = self.list.type_in(input);
+        self.rebuild(app);
+        is_taken
+    }
+
+    fn follow_insights(&mut self, app: &App) {
+        self.rebuild(app);
+    }
+
+    fn request_missing(&mut self, app: &mut App) {
+        if let Some(snapshot) = app.snapshot.clone()
+            && self.loading.begins(&snapshot)
+        {
+            app.request(Request::load(move || {
+                let deck = &snapshot.deck;
+                Event::LedgersLoaded(catch_panic(|| {
+                    Ok(Ledger::all(&deck.context, &deck.listing))
+                }))
+            }));
+        }
+    }
+
+    fn is_ready_for(&self, app: &App, _action: Action) -> bool {
+        app.is_current() && self.loading.is_done_for(app.snapshot.as_deref())
+    }
+}

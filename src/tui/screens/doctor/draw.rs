@@ -1,0 +1,196 @@
+//! Drawing the Doctor screen: the findings by kind, and below them all about the selected row.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Margin, Rect},
+    text::Line,
+    widgets::Widget,
+};
+
+use super::{DoctorScreen, Kind, Row};
+use crate::{
+    core::{
+        diagnose::doctor::{PlacedProblem, cures::Cure},
+        skill::problem::Code,
+        sys::{file, text},
+    },
+    tui::{
+        app::App,
+        insights::Examined,
+        keymap::{Keymap, ListAction},
+        remedies,
+        screens::list_view::{RowText, border, draw_text_pane},
+        text::{Doc, Viewport, span},
+        theme,
+    },
+};
+
+const CODE_WIDTH: usize = 24;
+const NAME_WIDTH: usize = 27;
+
+impl DoctorScreen {
+    pub(super) fn draw_panes(
+        &mut self,
+        app: &App,
+        has_keys: bool,
+        body: Rect,
+        buffer: &mut Buffer,
+    ) {
+        let details_height = (body.height / 3).min(14);
+        let [upper, lower] =
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(details_height)]).areas(body);
+        let Some(examined) = self.examined.clone() else {
+            border(" Doctor: examining… ", has_keys).render(body, buffer);
+            return;
+        };
+
+        let tally = examined.diagnosis.tally();
+        let title = match tally.errors + tally.warnings {
+            0 => " Doctor: nothing is wrong ".to_owned(),
+            _ => format!(
+                " Doctor: {}, {} ",
+                text::count(tally.errors, "error"),
+                text::count(tally.warnings, "warning")
+            ),
+        };
+        let mut pane = border(&title, has_keys);
+        if !self.marked.is_empty() {
+            pane = pane.title_bottom(
+                Line::from(span(
+                    &format!(" {} marked ", self.marked.len()),
+                    theme::QUIET,
+                ))
+                .right_aligned(),
+            );
+        }
+        pane.render(upper, buffer);
+
+        let keys = &app.keymap;
+        self.list
+            .draw(upper.inner(Margin::new(1, 1)), buffer, |row| match row {
+                Row::Kind(kind) => kind_text(&examined, &self.kinds[kind], keys),
+                Row::Finding(position) => finding_text(
+                    &examined,
+                    examined.finding(position),
+                    self.marked.contains(&position),
+                ),
+                Row::Overview => RowText {
+                    text: format!(
+                        "   Where it looked: {}",
+                        text::count(examined.diagnosis.skill_count(), "skill")
+                    ),
+                    style: theme::QUIET,
+                    ..RowText::default()
+                },
+            });
+        draw_text_pane(
+            "",
+            &self.details(&examined, keys),
+            &mut Viewport::default(),
+            lower,
+            buffer,
+        );
+    }
+
+    fn details(&self, examined: &Examined, keys: &Keymap) -> Doc {
+        let env = examined.snapshot.deck.env();
+        let mut doc = Doc::default();
+        let findings = self.selected_findings();
+        let Some(finding) = findings.first().map(|position| examined.finding(*position)) else {
+            doc.sections(&examined.diagnosis.outline(env), keys);
+            return doc;
+        };
+
+        let line = finding
+            .problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        let others = match findings.len() - 1 {
+            0 => String::new(),
+            more => format!("  and {more} more"),
+        };
+        doc.line([
+            span(&(env.short(&finding.path) + &line), theme::STRONG),
+            span(&others, theme::QUIET),
+        ]);
+        doc.problem(&finding.problem);
+        for remedy in finding
+            .remedy
+            .iter()
+            .chain([&finding.problem.code.remedy()])
+        {
+            doc.text(&remedies::words(remedy, keys), theme::QUIET);
+        }
+        let outcome = match Cure::of(finding) {
+            Some(cure) => Some(format!(
+                "{cure}, where that is safe. You see the change first."
+            )),
+            None if finding.problem.code == Code::OverBudget => {
+                Some("goes to the Budget screen.".to_owned())
+            }
+            None if findings.len() == 1 && finding.path.extension().is_some() => {
+                Some("opens it in your editor.".to_owned())
+            }
+            None => None,
+        };
+        if let Some(outcome) = outcome {
+            doc.hanging(
+                [span(
+                    &format!("{} ", keys.key(ListAction::Check)),
+                    theme::KEY,
+                )],
+                [span(&outcome, theme::PLAIN)],
+            );
+        }
+        doc.diff(&finding.diff);
+        doc
+    }
+}
+
+fn kind_text(examined: &Examined, kind: &Kind, keys: &Keymap) -> RowText {
+    let first = examined.finding(kind.findings[0]);
+    let lead = vec![
+        span(if kind.is_open { " ▾ " } else { " ▸ " }, theme::QUIET),
+        span(
+            &text::column(&kind.code.to_string(), CODE_WIDTH),
+            theme::tone(first.problem.tone()).patch(theme::STRONG),
+        ),
+        span(&format!("{:>4}  ", kind.findings.len()), theme::STRONG),
+    ];
+    let mut row = RowText {
+        lead,
+        style: theme::QUIET,
+        ..RowText::default()
+    };
+    match Cure::of(first) {
+        Some(cure) => {
+            row.lead.push(span(
+                &format!("{} ", keys.key(ListAction::Check)),
+                theme::KEY,
+            ));
+            row.text = cure.to_string();
+        }
+        None => row.text = remedies::words(&kind.code.remedy(), keys),
+    }
+    row
+}
+
+fn finding_text(examined: &Examined, finding: &PlacedProblem, is_marked: bool) -> RowText {
+    let subject = match examined.skill_of(finding) {
+        Some(skill) => skill.name().into(),
+        None => file::name_of(&finding.path),
+    };
+    let lead = vec![
+        span(if is_marked { "   ● " } else { "     " }, theme::KEY),
+        span(
+            &format!("{} ", text::column(&subject, NAME_WIDTH)),
+            theme::PLAIN,
+        ),
+    ];
+    RowText {
+        lead,
+        text: finding.problem.message.clone(),
+        ..RowText::default()
+    }
+}

@@ -1,0 +1,277 @@
+//! The Doctor screen: everything that is wrong, by kind, and the key that fixes it.
+
+mod actions;
+mod draw;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use crossterm::event::{Event as Input, MouseEvent};
+use foldhash::HashSet;
+use ratatui::layout::Rect;
+
+use super::{
+    Offered, Screen, ScreenName,
+    list_view::{self, ListView},
+};
+use crate::{
+    core::{
+        diagnose::doctor::PlacedProblem, host::Skill, skill::problem::Code, sys::error::Result,
+    },
+    tui::{
+        app::App,
+        insights::Examined,
+        keymap::{Action, AppAction, ListAction, Movement},
+        step::Step,
+        text::Motion,
+        view::Canvas,
+    },
+};
+
+/// A kind with more findings starts folded, so that the other kinds stay in sight.
+const MOST_SHOWN_UNASKED: usize = 6;
+
+/// One row of the list.
+#[derive(Clone, Copy, PartialEq)]
+enum Row {
+    /// A heading, by its position among the kinds.
+    Kind(usize),
+    /// A finding, by its position in the diagnosis.
+    Finding(usize),
+    /// The last row, which tells what was looked at.
+    Overview,
+}
+
+/// The findings of one code that pass the filter.
+struct Kind {
+    code: Code,
+    findings: Vec<usize>,
+    is_open: bool,
+}
+
+/// The screen's state.
+#[derive(Default)]
+pub struct DoctorScreen {
+    examined: Option<Arc<Examined>>,
+    kinds: Vec<Kind>,
+    list: ListView<Row>,
+    /// The kinds that the user has folded or unfolded, with whether each is open.
+    chosen_folds: BTreeMap<Code, bool>,
+    /// The positions of the marked findings.
+    marked: HashSet<usize>,
+}
+
+impl Examined {
+    fn finding(&self, position: usize) -> &PlacedProblem {
+        &self.diagnosis.problems[position]
+    }
+
+    fn skill_of(&self, finding: &PlacedProblem) -> Option<&Skill> {
+        finding.skill.map(|index| &self.snapshot.skills()[index])
+    }
+}
+
+impl DoctorScreen {
+    /// Makes the rows for the present findings, filter and folds.
+    fn rebuild(&mut self) {
+        let Some(examined) = &self.examined else {
+            return;
+        };
+        let mut by_code: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (position, finding) in examined.diagnosis.problems.iter().enumerate() {
+            let problem = &finding.problem;
+            let texts = [
+                &problem.code.to_string(),
+                &problem.message,
+                &*finding.path.to_string_lossy(),
+            ];
+            if self.list.lets_through(&texts) {
+                by_code
+                    .entry((problem.severity(), problem.code))
+                    .or_default()
+                    .push(position);
+            }
+        }
+
+        self.kinds.clear();
+        let mut rows = Vec::new();
+        for ((_, code), findings) in by_code {
+            let is_open_unasked =
+                findings.len() <= MOST_SHOWN_UNASKED || !self.list.filter.is_empty();
+            let is_open = self
+                .chosen_folds
+                .get(&code)
+                .copied()
+                .unwrap_or(is_open_unasked);
+            rows.push(Row::Kind(self.kinds.len()));
+            if is_open {
+                rows.extend(findings.iter().copied().map(Row::Finding));
+            }
+            self.kinds.push(Kind {
+                code,
+                findings,
+                is_open,
+            });
+        }
+        rows.push(Row::Overview);
+        self.list.set_rows(rows);
+    }
+
+    /// The positions of the findings that the selected row stands for.
+    fn selected_findings(&self) -> Vec<usize> {
+        match self.list.selected() {
+            Some(Row::Kind(kind)) => self.kinds[kind].findings.clone(),
+            Some(Row::Finding(position)) => vec![position],
+            Some(Row::Overview) | None => Vec::new(),
+        }
+    }
+
+    /// Folds or unfolds the kind that the cursor is in.
+    fn set_fold(&mut self, is_open: bool) {
+        let Some(first) = self.selected_findings().first().copied() else {
+            return;
+        };
+        let Some(position) = self
+            .kinds
+            .iter()
+            .position(|kind| kind.findings.contains(&first))
+        else {
+            return;
+        };
+        self.chosen_folds.insert(self.kinds[position].code, is_open);
+        self.rebuild();
+        if !is_open {
+            self.list.select(|row| *row == Row::Kind(position));
+        }
+    }
+
+    fn toggle_marks(&mut self, findings: Vec<usize>) {
+        if findings
+            .iter()
+            .all(|position| self.marked.contains(position))
+        {
+            for position in findings {
+                self.marked.remove(&position);
+            }
+        } else {
+            self.marked.extend(findings);
+        }
+    }
+
+    fn open(&mut self) -> Option<Step> {
+        match self.list.selected()? {
+            Row::Kind(kind) => self.set_fold(!self.kinds[kind].is_open),
+            Row::Finding(position) => return actions::way_to(self.examined.as_ref()?, position),
+            Row::Overview => {}
+        }
+        None
+    }
+
+    fn back(&mut self) -> Option<Step> {
+        if !self.list.filter.is_empty() {
+            self.list.filter.clear();
+            self.rebuild();
+        } else if !self.marked.is_empty() {
+            self.marked.clear();
+        } else {
+            return Some(Step::Show(ScreenName::Skills));
+        }
+        None
+    }
+}
+
+impl Screen for DoctorScreen {
+    fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas) {
+        self.draw_panes(app, has_keys, area, canvas.buffer);
+    }
+
+    fn offered(&self) -> Offered {
+        if self.list.is_typing {
+            return Offered::WhileTyping(&list_view::WHILE_FILTERING);
+        }
+        let (fix, open) = match self.list.selected() {
+            _ if !self.marked.is_empty() => ("fix the marked", "open"),
+            Some(Row::Kind(_)) => ("fix all of this kind", "fold or unfold"),
+            _ => ("fix", "go to it"),
+        };
+        Offered::Actions(vec![
+            (ListAction::Check.into(), fix),
+            (Movement::Open.into(), open),
+            (ListAction::Mark.into(), "mark"),
+            (ListAction::Filter.into(), "filter"),
+            (AppAction::Undo.into(), "undo"),
+            (ListAction::MarkAll.into(), "mark all"),
+            (Movement::Back.into(), "back"),
+        ])
+    }
+
+    fn go(&mut self, _app: &App, movement: Movement) -> Option<Step> {
+        match movement {
+            Movement::Left => self.set_fold(false),
+            Movement::Right => self.set_fold(true),
+            Movement::Open => return self.open(),
+            Movement::Back => return self.back(),
+            _ => self.list.go(list_view::motion_of(movement)?),
+        }
+        None
+    }
+
+    fn act_on_list(&mut self, app: &App, action: ListAction) -> Result<Vec<Step>> {
+        match action {
+            ListAction::Filter => self.list.is_typing = true,
+            ListAction::Mark => {
+                self.toggle_marks(self.selected_findings());
+                self.list.go(Motion::By(1));
+            }
+            ListAction::MarkAll => self.toggle_marks(
+                self.kinds
+                    .iter()
+                    .flat_map(|kind| kind.findings.clone())
+                    .collect(),
+            ),
+            ListAction::Check => return Ok(self.fix(app).into_iter().collect()),
+            ListAction::Copy => return Ok(self.copy()),
+            ListAction::Sort | ListAction::NextTab | ListAction::PreviousTab => {}
+        }
+        Ok(Vec::new())
+    }
+
+    fn has_something_to_leave(&self) -> bool {
+        true
+    }
+
+    fn point(&mut self, _app: &App, mouse: MouseEvent) -> Option<Step> {
+        if self.list.point(mouse)
+            && let Some(Row::Kind(_)) = self.list.selected()
+        {
+            return self.open();
+        }
+        None
+    }
+
+    fn is_typing(&self) -> bool {
+        self.list.is_typing
+    }
+
+    fn type_in(&mut self, _app: &App, input: &Input) -> bool {
+        let is_taken = self.list.type_in(input);
+        self.rebuild();
+        is_taken
+    }
+
+    fn follow_insights(&mut self, app: &App) {
+        let latest = &app.insights.examined;
+        if latest.as_ref().map(Arc::as_ptr) != self.examined.as_ref().map(Arc::as_ptr) {
+            self.examined = latest.clone();
+            self.marked.clear();
+            self.rebuild();
+        }
+    }
+
+    /// The findings come with the other insights, since the header counts them.
+    fn request_missing(&mut self, _app: &mut App) {}
+
+    fn is_ready_for(&self, app: &App, action: Action) -> bool {
+        action != ListAction::Check.into()
+            || (app.is_current() && app.insights.examining.is_done_for(app.snapshot.as_deref()))
+    }
+}

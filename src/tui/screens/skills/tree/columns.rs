@@ -1,0 +1,94 @@
+//! The columns beside the skills' names: who loads each, how large it is, and how often it was used.
+
+use enumset::EnumSet;
+use ratatui::text::Span;
+
+use crate::{
+    core::{
+        host::{Host, Skill},
+        sys::text,
+    },
+    tui::{insights::Insights, snapshot::Snapshot, text::span, theme},
+};
+
+/// The columns leave this much for the indent, a name and its badges.
+const ROOM_FOR_NAMES: usize = 23;
+const AGENT_WIDTH: usize = 3;
+const TOKENS_WIDTH: usize = 7;
+const USES_WIDTH: usize = 5;
+
+/// The columns that there is room and reason for.
+pub struct Columns {
+    agents: EnumSet<Host>,
+    has_tokens: bool,
+    has_uses: bool,
+}
+
+impl Columns {
+    pub fn new(snapshot: &Snapshot, width: u16) -> Self {
+        let mut room = usize::from(width).saturating_sub(ROOM_FOR_NAMES);
+        let mut takes = |wanted: usize| {
+            let fits = wanted <= room;
+            if fits {
+                room -= wanted;
+            }
+            fits
+        };
+        let present = snapshot.deck.listing.present_hosts();
+        let agents = if takes(present.len() * AGENT_WIDTH) {
+            present
+        } else {
+            EnumSet::empty()
+        };
+        Self {
+            agents,
+            has_tokens: takes(TOKENS_WIDTH),
+            has_uses: takes(USES_WIDTH),
+        }
+    }
+
+    /// Their names, each as wide as its column.
+    pub fn heading(&self) -> String {
+        let mut heading = String::new();
+        if self.agents.len() > 1 {
+            heading += " agents";
+        }
+        if self.has_tokens {
+            heading += &format!("{:>TOKENS_WIDTH$}", "tokens");
+        }
+        if self.has_uses {
+            heading += &format!("{:>USES_WIDTH$}", "uses");
+        }
+        heading
+    }
+
+    /// One skill's cells. What is not known yet stays blank.
+    pub fn cells(&self, skill: &Skill, insights: &Insights) -> Vec<Span<'static>> {
+        let mut cells = Vec::new();
+        for host in self.agents {
+            cells.push(if skill.hosts.contains(host) {
+                span(&format!(" {}", host.initials()), theme::GOOD)
+            } else {
+                span(" ··", theme::BORDER)
+            });
+        }
+        if self.has_tokens {
+            let tokens = insights
+                .survey
+                .tokens(skill)
+                .map(text::rounded)
+                .unwrap_or_default();
+            cells.push(span(&format!("{tokens:>TOKENS_WIDTH$}"), theme::QUIET));
+        }
+        if self.has_uses {
+            let (uses, style) = match insights.uses(skill) {
+                Some(uses) if uses.count > 0 => (text::rounded(uses.count), theme::PLAIN),
+                Some(_) => ("0".to_owned(), theme::BORDER),
+                None if insights.usage.is_some() => ("–".to_owned(), theme::BORDER),
+                None => (String::new(), theme::PLAIN),
+            };
+            cells.push(span(&format!("{uses:>USES_WIDTH$}"), style));
+        }
+        cells
+    }
+}
