@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use enumset::EnumSet;
+
 use crate::core::{
     host::{Host, Inventory, Layout, Listing, View, catalog::Catalog},
     settings::Settings,
@@ -107,6 +109,16 @@ impl Context {
         Self {
             model_may_read: true,
             ..self
+        }
+    }
+
+    /// The view's own host, or in the `all` view those that are present. This needs no scan.
+    pub(crate) fn hosts_in_question(&self) -> EnumSet<Host> {
+        match self.view {
+            View::Host(host) => host.into(),
+            View::All => Host::all()
+                .filter(|host| host.is_present(&self.env))
+                .collect(),
         }
     }
 

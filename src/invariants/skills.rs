@@ -21,7 +21,7 @@ use crate::core::{
 pub fn frontmatter(bytes: &[u8]) {
     let file = SkillFile::parse(Path::new("kiln/SKILL.md").into(), Kind::Skill, bytes);
     let source = text::decode(bytes).text;
-    lint::thorough(&source, &file.header, |_| false);
+    lint::thorough(&source, |_| false);
 
     for yaml in source.split_inclusive('\n').chain([&*source]) {
         if let Some(flat) = Yaml::parse_flat(yaml) {

@@ -1,6 +1,8 @@
 //! What the browser learns in the background after each scan. It shows once it is there, and no frame or key waits for it.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
+
+use foldhash::HashSet;
 
 use super::{
     snapshot::Snapshot,
@@ -26,6 +28,8 @@ pub enum Insight {
 pub struct Examined {
     pub snapshot: Arc<Snapshot>,
     pub diagnosis: Diagnosis,
+    /// The real files of the skills that have a finding.
+    pub ailing: HashSet<Arc<Path>>,
 }
 
 /// Keeps one load going at a time, and starts another when it ends if the snapshot has changed meanwhile.
@@ -129,8 +133,18 @@ fn count_uses(snapshot: Arc<Snapshot>) -> Insight {
 
 fn examine(snapshot: Arc<Snapshot>) -> Insight {
     let diagnosis = catch_panic(|| Ok(Diagnosis::of(&snapshot.deck)));
-    Insight::Diagnosis(diagnosis.map(|diagnosis| Examined {
-        snapshot,
-        diagnosis,
+    Insight::Diagnosis(diagnosis.map(|diagnosis| {
+        let skills = diagnosis
+            .problems
+            .iter()
+            .filter_map(|finding| finding.skill);
+        let ailing = skills
+            .map(|index| snapshot.skills()[index].file.real.clone())
+            .collect();
+        Examined {
+            snapshot,
+            diagnosis,
+            ailing,
+        }
     }))
 }

@@ -8,8 +8,6 @@ use std::{
     },
 };
 
-use rayon::prelude::*;
-
 use super::{arrangement::Arrangement, keymap::Keymap};
 use crate::core::{
     deck::{Deck, marks::Marks},

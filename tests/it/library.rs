@@ -70,7 +70,7 @@ fn the_doctor_counts_all_that_check_does_and_cures_it() {
         .with("home/.codex/skills/kiln/SKILL.md", kiln(""));
     sandbox.link("home/.claude/skills/gone", "nowhere");
     let found = sandbox.exits(1, "doctor");
-    assert!(found.contains("missing-file"));
+    assert!(found.out.contains("missing-file"));
 
     sandbox.ok("doctor --fix --yes");
     assert_eq!(

@@ -65,7 +65,7 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
         repair = Some((plan, applied));
     }
 
-    let checked = check::run(&skills);
+    let checked = check::run(context, &skills);
     let tally = Tally::of(checked.iter().flat_map(|checked| &checked.problems));
     let is_ok = passes(tally, args.strict);
     if console.wants_json {

@@ -66,7 +66,7 @@ impl<'a> Details<'a> {
         Self {
             deck,
             skill: skill.clone(),
-            problems: skill.thorough_problems(),
+            problems: skill.thorough_problems(deck.listing.hosts_in_question()),
             hosts: Host::all().map(in_host).collect(),
             rivals: listing.rivals(skill).take(MAX_RIVALS).map(rival).collect(),
             competitors: deck

@@ -100,12 +100,13 @@ fn skill_files_below(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Reads each skill whole, and finds its problems.
-pub fn run(skills: &[Skill]) -> Vec<Checked<'_>> {
+pub fn run<'a>(context: &Context, skills: &'a [Skill]) -> Vec<Checked<'a>> {
+    let hosts = context.hosts_in_question();
     skills
         .par_iter()
         .map(|skill| Checked {
             skill,
-            problems: skill.thorough_problems(),
+            problems: skill.thorough_problems(hosts),
         })
         .collect()
 }

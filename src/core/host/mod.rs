@@ -16,6 +16,7 @@ pub mod lookup;
 mod naming;
 pub mod permissions;
 pub mod plugins;
+mod portability;
 pub mod prompt;
 #[cfg(test)]
 mod reference;

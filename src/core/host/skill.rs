@@ -4,7 +4,7 @@ use std::{borrow::Cow, path::Path, sync::Arc};
 
 use enumset::EnumSet;
 
-use super::{Host, Reason, Root, Scope, Status, View, Why};
+use super::{Host, Reason, Root, Scope, Status, View, Why, portability};
 use crate::core::{
     skill::{
         extensibility::Extensibility,
@@ -139,13 +139,14 @@ impl Skill {
         problems
     }
 
-    /// Its problems and the warnings that need its whole text, by line. This reads the file.
-    pub(crate) fn thorough_problems(&self) -> Vec<Problem> {
+    /// Its problems and the warnings that need its whole text, by line, as far as they concern these hosts. This reads the file.
+    pub(crate) fn thorough_problems(&self, hosts: EnumSet<Host>) -> Vec<Problem> {
         let mut problems = self.problems();
         if let Ok(source) = self.source() {
             let folders = [file::parent(&self.path), file::parent(&self.file.real)];
             let has_file = |path: &_| folders.iter().any(|folder| folder.join(path).exists());
-            problems.extend(lint::thorough(&source, &self.file.header, has_file));
+            problems.extend(lint::thorough(&source, has_file));
+            problems.extend(portability::problems(&source, &self.file.header, hosts));
         }
         problems.sort_by_key(|problem| problem.line);
         problems

@@ -109,7 +109,7 @@ impl Package {
         }
 
         let has_file = |path: &Path| self.folder.join(path).exists();
-        let lint_problems = lint::thorough(&self.text, &self.header, has_file);
+        let lint_problems = lint::thorough(&self.text, has_file);
         for problem in self.header.problems.iter().chain(&lint_problems) {
             problem.describe(&mut section);
         }

@@ -12,7 +12,7 @@ pub struct Evidence {
     pub results: Option<Results>,
     /// Whether the skill or its learnings have changed since.
     pub is_outdated: bool,
-    has_tasks: bool,
+    pub has_tasks: bool,
 }
 
 /// The step that would tell or gain the most.

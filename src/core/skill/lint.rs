@@ -8,7 +8,6 @@ use pulldown_cmark::{Event, Parser, Tag};
 use super::{
     command::{self, Embedded, Syntax},
     frontmatter::{self, Field},
-    header::{self, FileTrait, Header},
     markdown,
     problem::{Code, Problem},
 };
@@ -56,59 +55,12 @@ const QUOTED_SCRIPT_LIMIT: usize = 60;
 /// placeholder such as `url` or `{path}`.
 const LOCAL_PATH: &str = r"^[\w.][^:${}<>*@]*(?:\.\w+|/)$";
 
-/// A trait that the format allows, but that one host handles badly.
-struct HostDifference {
-    file_trait: FileTrait,
-    /// The key at whose line it is reported.
-    key: &'static str,
-    message: &'static str,
-}
-
-const HOST_DIFFERENCES: &[HostDifference] = &[
-    HostDifference {
-        file_trait: FileTrait::ToolsAsList,
-        key: "allowed-tools",
-        message: "Wave skips a skill whose allowed-tools is a list",
-    },
-    HostDifference {
-        file_trait: FileTrait::InvalidName,
-        key: "name",
-        message: "Copilot CLI, Wave and Mewbo skip a name that is not ASCII",
-    },
-    HostDifference {
-        file_trait: FileTrait::MistypedOption,
-        key: "argument-hint",
-        message: "Copilot CLI skips a skill unless its argument-hint is text, its allowed-tools are text or a list, and its switches are true or false",
-    },
-    HostDifference {
-        file_trait: FileTrait::NameNotText,
-        key: "name",
-        message: "OpenCode and Copilot CLI skip a name that YAML reads as a number",
-    },
-    HostDifference {
-        file_trait: FileTrait::DashesInside,
-        key: "description",
-        message: "Claude Code ends the frontmatter at a --- inside a value",
-    },
-    HostDifference {
-        file_trait: FileTrait::CapabilitiesAsText,
-        key: "requires-capabilities",
-        message: "Mewbo ignores requires-capabilities unless it is a list",
-    },
-    HostDifference {
-        file_trait: FileTrait::LongInBytes,
-        key: "description",
-        message: "Wave counts its length limits in bytes, and so skips this skill",
-    },
-];
-
 /// Finds every warning that a scan leaves out. `exists` answers for a path from the skill's folder.
-pub fn thorough(source: &str, header: &Header, exists: impl Fn(&Path) -> bool) -> Vec<Problem> {
+pub fn thorough(source: &str, exists: impl Fn(&Path) -> bool) -> Vec<Problem> {
     let layout = frontmatter::layout(source);
     let fields = frontmatter::fields(source, &layout);
 
     let mut problems = unknown_keys(&fields);
-    problems.extend(host_differences(&fields, header));
 
     problems.extend(invisible_characters(source));
     problems.extend(missing_files(source, layout.body, exists));
@@ -139,39 +91,6 @@ fn similar_known_key(key: &str) -> Option<&'static str> {
         let typos = strsim::damerau_levenshtein(known, &key);
         typos <= known.len() / LETTERS_PER_TYPO
     })
-}
-
-fn host_differences(fields: &[Field], header: &Header) -> Vec<Problem> {
-    let mut traits = header.traits;
-    // A field that is too long for every host needs no warning about one of them.
-    if header.problems.iter().any(is_about_length) {
-        traits.remove(FileTrait::LongInBytes);
-    }
-    // A name that the format forbids has an error already.
-    if header
-        .name
-        .as_deref()
-        .is_none_or(|name| !header::is_valid_name(name))
-    {
-        traits.remove(FileTrait::InvalidName);
-    }
-
-    let mut problems = Vec::new();
-    for difference in HOST_DIFFERENCES {
-        if traits.contains(difference.file_trait) {
-            let field = fields.iter().find(|field| field.key == difference.key);
-            let line = field.map(|field| field.line);
-            problems.push(Problem::new(Code::Portability, difference.message).at(line));
-        }
-    }
-    problems
-}
-
-fn is_about_length(problem: &Problem) -> bool {
-    matches!(
-        problem.code,
-        Code::DescriptionTooLong | Code::CompatibilityTooLong
-    )
 }
 
 /// Reports the first invisible character of each line.

@@ -17,6 +17,9 @@ use crate::{
     },
 };
 
+/// Longer notes are not said again once their plan has been applied.
+const LONGEST_REMARK: usize = 60;
+
 /// Something that the user has asked to change. Each flow defines its own.
 pub trait Change: Send + Sync + 'static {
     /// Has the core plan it.
@@ -86,10 +89,13 @@ impl<Then: Into<Step> + Clone + Send + Sync> Job for Apply<Then> {
     /// The plan's notes have been read, so it ends in one line however much it has done.
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         change::apply(work.env(), &self.plan)?;
-        let undo = work.keys().key(AppAction::Undo);
+        let mut remark = notes(work, &self.plan);
+        if remark.is_empty() || remark.len() > LONGEST_REMARK {
+            remark = format!("{} undoes it.", work.keys().key(AppAction::Undo));
+        }
         let mut steps = vec![
             Step::Rescan,
-            Step::say(format!("{}. {undo} undoes it.", self.plan.title)),
+            Step::say(format!("{}. {remark}", self.plan.title)),
         ];
         steps.extend(self.afterwards.clone().map(Into::into));
         Ok(steps)

@@ -86,7 +86,7 @@ impl Job for OfferRepair {
         }
 
         let mut doc = Doc::default();
-        for Checked { skill, problems } in check::run(skills) {
+        for Checked { skill, problems } in check::run(work.context(), skills) {
             if !problems.is_empty() {
                 doc.sections(&[problem::outline(skill.name(), &problems)], work.keys());
             }

@@ -55,7 +55,7 @@ fn a_bench_asks_first_and_ends_in_a_verdict() {
     let mut browser = with_tasks(4, "");
     add_fact(&browser, SKILL);
     browser
-        .sees("not measured")
+        .sees("Not measured")
         .sees("b measures it on its tasks");
     browser
         .press("b\t\t\t\x151\n")
@@ -77,7 +77,7 @@ fn a_failed_login_is_no_verdict() {
     browser
         .press("b\ny")
         .sees("Claude Code failed")
-        .sees("not measured");
+        .sees("Not measured");
 }
 
 #[test]

@@ -75,14 +75,14 @@ fn a_form_gives_way_to_its_slow_job_and_comes_back_if_that_fails() {
 #[test]
 fn the_demo_is_not_left_while_work_goes_on() {
     with_held_jobs()
-        .press("D?demo\n")
+        .press("H?demo\n")
         .sees("work is still going on");
 }
 
 #[test]
 fn ctrl_c_cancels_work_before_it_quits() {
     with_held_jobs()
-        .press("D\x03")
+        .press("H\x03")
         .finish_held_jobs()
         .sees("Cancelled.");
 }

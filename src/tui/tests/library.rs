@@ -7,7 +7,7 @@ fn levels_move_the_gauge_and_apply_as_one_plan() {
     let mut browser = Browser::new(140, 40);
     let settings = browser.read("~/.claude/settings.json");
     browser
-        .press("C/profiling\nl")
+        .press("C/testing\nl")
         .sees("1 change not yet applied");
     assert_eq!(browser.read("~/.claude/settings.json"), settings);
 
@@ -20,14 +20,14 @@ fn levels_move_the_gauge_and_apply_as_one_plan() {
     assert!(
         browser
             .read(".claude/settings.local.json")
-            .contains(r#""profiling": "name-only""#)
+            .contains(r#""testing": "name-only""#)
     );
     assert_eq!(browser.read("~/.claude/settings.json"), settings);
     browser.sees("[name]").press("h\ny");
     assert!(
         !browser
             .read(".claude/settings.local.json")
-            .contains("profiling")
+            .contains("testing")
     );
 }
 

@@ -1,6 +1,6 @@
 //! What skilldeck itself can do about the doctor's findings.
 
-use std::slice;
+use std::{path::Path, slice};
 
 use super::PlacedProblem;
 use crate::core::{
@@ -126,8 +126,11 @@ fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
             let folder = deck.store.status(skill).folder;
             plan.replace(&folder, Node::Absent, file::parent(&folder))?;
         }
-        (Some(Cure::RemoveLink), ..) if finding.path.is_symlink() && !finding.path.exists() => {
-            plan.replace(&finding.path, Node::Absent, file::parent(&finding.path))?;
+        (Some(Cure::RemoveLink), ..) => {
+            let is_broken_link = |path: &&Path| path.is_symlink() && !path.exists();
+            if let Some(link) = finding.path.ancestors().find(is_broken_link) {
+                plan.replace(link, Node::Absent, file::parent(link))?;
+            }
         }
         (Some(Cure::ClearLog), ..) => {
             plan.replace(&finding.path, Node::Absent, file::parent(&finding.path))?;

@@ -95,7 +95,7 @@ impl Diagnosis {
         let skills: Vec<_> = in_view(deck).collect();
         let checked: Vec<_> = skills
             .par_iter()
-            .map(|(_, skill)| skill.thorough_problems())
+            .map(|(_, skill)| skill.thorough_problems(deck.listing.hosts_in_question()))
             .collect();
         let in_files = Tally::of(checked.iter().flatten());
         for ((index, _), own) in skills.into_iter().zip(checked) {

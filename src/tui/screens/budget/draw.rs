@@ -209,7 +209,7 @@ fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer:
         span(&words, theme::INJECTED)
     } else if is_over {
         let words = format!(
-            "The model gets less of {}. {} proposes a fit.",
+            "The budget cuts {} short. {} proposes a fit.",
             text::count(gauge.cut, "skill"),
             keys.key(ListAction::Check)
         );

@@ -98,7 +98,13 @@ impl Tag {
 
     fn holds_for(&self, skill: &Skill, marks: &Marks, insights: &Insights) -> bool {
         match self {
-            Self::Problem => marks.has_problem(),
+            Self::Problem => {
+                marks.has_problem()
+                    || insights
+                        .examined
+                        .as_ref()
+                        .is_some_and(|examined| examined.ailing.contains(&skill.file.real))
+            }
             Self::Learned => marks.learnings > 0,
             Self::Optimized => marks.optimization != OptimizationState::Raw,
             Self::Edited => marks.is_edited,

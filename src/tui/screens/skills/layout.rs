@@ -232,10 +232,19 @@ impl SkillsScreen {
             (Pane::Optimization, Some(detail))
                 if self.focus != pane && !detail.has_measurements() =>
             {
+                let has_tasks = detail
+                    .evidence
+                    .as_ref()
+                    .is_ok_and(|evidence| evidence.has_tasks);
+                let (action, outcome) = if has_tasks {
+                    (SkillsAction::Bench, "measures it")
+                } else {
+                    (SkillsAction::Optimize, "drafts tasks for it")
+                };
                 draw_invitation(
                     "Not measured",
-                    app.keymap.key(SkillsAction::Optimize),
-                    "measures it",
+                    app.keymap.key(action),
+                    outcome,
                     inside,
                     buffer,
                 );

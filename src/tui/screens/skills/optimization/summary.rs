@@ -139,7 +139,7 @@ fn add_artifact(
 ) {
     if optimization.state == OptimizationState::Raw {
         for issue in &score::score(source).issues {
-            facts.toned("note", issue, Tone::Quiet);
+            facts.toned("note ", issue, Tone::Quiet);
         }
     } else if let Some(policy) = snapshot.policy() {
         let policy = if optimization.is_promoted() {

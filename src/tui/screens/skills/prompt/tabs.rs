@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The description above a prompt is cut after this many characters.
-const LONGEST_DESCRIPTION: usize = 320;
+const LONGEST_DESCRIPTION: usize = 220;
 /// No more of a prompt's warnings show, so that the prompt itself stays in sight.
 const MAX_WARNINGS: usize = 4;
 

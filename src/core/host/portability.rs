@@ -1,0 +1,112 @@
+//! Ways of writing a skill that the format allows, but that some hosts handle badly.
+
+use enumset::{EnumSet, enum_set};
+
+use super::Host;
+use crate::core::skill::{
+    frontmatter,
+    header::{self, FileTrait, Header},
+    problem::{Code, Problem},
+};
+
+/// The hosts that a skill is checked for where none is present or chosen, as in CI.
+const USUAL_HOSTS: EnumSet<Host> =
+    enum_set!(Host::Claude | Host::Codex | Host::Gemini | Host::Opencode | Host::Copilot);
+
+struct Difference {
+    file_trait: FileTrait,
+    hosts: EnumSet<Host>,
+    /// The key at whose line it is reported.
+    key: &'static str,
+    /// Words that follow a host's name.
+    outcome: &'static str,
+}
+
+const DIFFERENCES: &[Difference] = &[
+    Difference {
+        file_trait: FileTrait::ToolsAsList,
+        hosts: enum_set!(Host::Wave),
+        key: "allowed-tools",
+        outcome: "skips a skill whose allowed-tools is a list",
+    },
+    Difference {
+        file_trait: FileTrait::InvalidName,
+        hosts: enum_set!(Host::Copilot | Host::Wave | Host::Mewbo),
+        key: "name",
+        outcome: "skips a name that is not ASCII",
+    },
+    Difference {
+        file_trait: FileTrait::MistypedOption,
+        hosts: enum_set!(Host::Copilot),
+        key: "argument-hint",
+        outcome: "skips a skill unless its argument-hint is text, its allowed-tools are text or a list, and its switches are true or false",
+    },
+    Difference {
+        file_trait: FileTrait::NameNotText,
+        hosts: enum_set!(Host::Opencode | Host::Copilot),
+        key: "name",
+        outcome: "skips a name that YAML reads as a number",
+    },
+    Difference {
+        file_trait: FileTrait::DashesInside,
+        hosts: enum_set!(Host::Claude),
+        key: "description",
+        outcome: "ends the frontmatter at a --- inside a value",
+    },
+    Difference {
+        file_trait: FileTrait::CapabilitiesAsText,
+        hosts: enum_set!(Host::Mewbo),
+        key: "requires-capabilities",
+        outcome: "ignores requires-capabilities unless it is a list",
+    },
+    Difference {
+        file_trait: FileTrait::LongInBytes,
+        hosts: enum_set!(Host::Wave),
+        key: "description",
+        outcome: "counts its length limits in bytes, and so skips this skill",
+    },
+];
+
+/// The warnings that concern some of these hosts.
+pub fn problems(source: &str, header: &Header, hosts: EnumSet<Host>) -> Vec<Problem> {
+    let hosts = if hosts.is_empty() { USUAL_HOSTS } else { hosts };
+    let mut traits = header.traits;
+    // What the format itself forbids has an error already.
+    if header.problems.iter().any(|problem| {
+        matches!(
+            problem.code,
+            Code::DescriptionTooLong | Code::CompatibilityTooLong
+        )
+    }) {
+        traits.remove(FileTrait::LongInBytes);
+    }
+    if header
+        .name
+        .as_deref()
+        .is_none_or(|name| !header::is_valid_name(name))
+    {
+        traits.remove(FileTrait::InvalidName);
+    }
+
+    let mut problems = Vec::new();
+    for difference in DIFFERENCES
+        .iter()
+        .filter(|difference| traits.contains(difference.file_trait))
+    {
+        let titles: Vec<_> = (difference.hosts & hosts).iter().map(Host::title).collect();
+        let Some((first, others)) = titles.split_first() else {
+            continue;
+        };
+        let mut message = format!("{first} {}", difference.outcome);
+        if !others.is_empty() {
+            message += &format!(", like {}", others.join(" and "));
+        }
+        let fields = frontmatter::fields(source, &frontmatter::layout(source));
+        let line = fields
+            .iter()
+            .find(|field| field.key == difference.key)
+            .map(|field| field.line);
+        problems.push(Problem::new(Code::Portability, message).at(line));
+    }
+    problems
+}
