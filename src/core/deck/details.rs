@@ -79,6 +79,14 @@ impl<'a> Details<'a> {
         }
     }
 
+    /// Leaves out the hosts that are neither present nor the view's own.
+    pub fn without_absent_hosts(mut self) -> Self {
+        let viewed = self.deck.listing.hosts_in_question();
+        self.hosts
+            .retain(|seen| seen.is_present || viewed.contains(seen.host));
+        self
+    }
+
     /// The details as a report, with the summary first. It has no diffs.
     pub fn outline(&self) -> Vec<Section> {
         let mut sections = vec![

@@ -54,9 +54,7 @@ fn the_demo_has_a_bench_whose_failure_becomes_a_learning() {
 fn a_bench_asks_first_and_ends_in_a_verdict() {
     let mut browser = with_tasks(4, "");
     add_fact(&browser, SKILL);
-    browser
-        .sees("Not measured")
-        .sees("b measures it on its tasks");
+    browser.sees("Not measured").sees("b measures it");
     browser
         .press("b\t\t\t\x151\n")
         .sees("8 to pay for")

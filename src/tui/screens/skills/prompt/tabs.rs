@@ -117,7 +117,7 @@ pub fn files(files: &[Resource]) -> Doc {
 
 /// All that is known about a skill, with how its other copies differ.
 pub fn details(snapshot: &Snapshot, skill: &Skill, usage: Option<&str>) -> Doc {
-    let details = Details::of(&snapshot.deck, skill);
+    let details = Details::of(&snapshot.deck, skill).without_absent_hosts();
     let mut sections = details.outline();
     if let (Some(summary), Some(usage)) = (sections.first_mut(), usage) {
         summary.row("usage", usage);
