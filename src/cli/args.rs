@@ -9,7 +9,7 @@ use clap::{
 
 use super::commands::{
     bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize, optimized,
-    reflect, render, search, update, wave,
+    reflect, render, restore, search, source, update, wave,
 };
 use crate::core::{
     context::Context,
@@ -176,8 +176,13 @@ pub enum Command {
     Add(install::Add),
     /// Update installed skills, keeping your edits
     Update(update::Update),
-    /// Install what the project's skills-lock.json names
-    Restore,
+    /// Bring the project's skills to what its skills-lock.json names, or apply an export
+    Restore(restore::Restore),
+    /// Print your own skills, your edits and your learnings as one file, for another machine
+    Export(restore::Export),
+    /// Keep a list of sources, to read and search without fetching
+    #[command(subcommand)]
+    Source(source::Command),
     /// Remove skills
     Remove(lifecycle::Skills),
     /// Move skills to the project or to your own folders, with their links and their source

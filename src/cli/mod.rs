@@ -14,7 +14,7 @@ use self::{
     args::{Cli, Command, Global},
     commands::{
         bench, catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta, optimize,
-        optimized, reflect, render, search, update, usage, wave,
+        optimized, reflect, render, restore, search, source, update, usage, wave,
     },
     console::Console,
 };
@@ -134,7 +134,9 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::New(args) => lifecycle::new(context, console, args),
         Command::Add(args) => install::add(context, console, args),
         Command::Update(args) => update::run(context, console, &args),
-        Command::Restore => install::restore(context, console),
+        Command::Restore(args) => restore::restore(context, console, args),
+        Command::Export(args) => restore::export(context, console, &args),
+        Command::Source(args) => source::run(context, console, args),
         Command::Move(args) => lifecycle::relocate(context, console, &args),
         Command::Remove(args) => lifecycle::remove(context, console, &args),
         Command::Enable(args) => lifecycle::toggle(context, console, args, Toggle::Enable),

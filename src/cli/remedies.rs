@@ -87,9 +87,11 @@ impl fmt::Display for Remedy {
             Self::SetUpDelivery => "`skilldeck memory show SKILL` tells why, and what to do.",
             Self::ListSource => "`skilldeck add --list` shows what it holds.",
             Self::ChooseFromSource => "--list shows what it holds.",
-            Self::ForceInvalid => "Nothing was written. --force installs it all the same.",
+            Self::ForceInvalid => "--force installs it all the same.",
             Self::ForceOverOwnFolder => "--force replaces it, and `undo` can bring it back.",
-            Self::ForceOverOtherSource => "--force replaces it.",
+            Self::ForceOverOtherSource => {
+                "--as NAME installs this one beside it, and --force replaces it."
+            }
             Self::ForceLink => "--force links to the new copy instead.",
             Self::UpdateOrForce => {
                 "`skilldeck update` merges them with the new version; --force replaces them."
@@ -103,6 +105,15 @@ impl fmt::Display for Remedy {
             Self::InstallInProject(None) => "Install it with `skilldeck add SOURCE --project`.",
             Self::StartLock => "`skilldeck add SOURCE --project` starts one.",
             Self::Update => "`update` gets the newest.",
+            Self::InstallAs => "`--skill PATH --as NAME` installs it under another name.",
+            Self::Restore => {
+                "`skilldeck restore` brings an unedited copy to the locked version, and keeps an edited one."
+            }
+            Self::RestoreFor(host) => &format!("`restore --agent {host}` links them for it."),
+            Self::RestoreNewest => {
+                "Nothing is installed in its place. --newest takes the source's newest version instead."
+            }
+            Self::ListSources => "`skilldeck source list` shows them.",
             Self::SettleConflict => {
                 "It is untouched. Choose with --resolve mine, --resolve new or --resolve edit."
             }

@@ -10,11 +10,7 @@ use crate::core::{
     change,
     context::Context,
     deck::Deck,
-    install::{
-        add::{self, OpenSource},
-        placement::Placement,
-        source::Source,
-    },
+    install::{add, open_source::OpenSource, placement::Placement, source::Source},
     learn::reflect::{self, Reading},
     optimize::trial::Trial,
     sys::{
@@ -146,13 +142,20 @@ fn add_sample_bench(deck: &Deck) -> Result<()> {
 
 fn install_one_with_an_update(deck: &Deck) -> Result<()> {
     let env = deck.env();
-    let source = OpenSource::open(
+    let source = OpenSource::fetch(
         env,
         &Source::parse(env, "~/team-skills/changelog")?,
         &Task::default(),
     )?;
-    let packages = source.read(&source.offers)?;
-    let installation = add::plan(env, &deck.listing, &packages, &Placement::default())?;
+    let request = add::Request {
+        choices: vec![add::Choice {
+            offers: source.contents.offers.clone(),
+            source,
+        }],
+        new_name: None,
+        placement: Placement::default(),
+    };
+    let installation = add::prepare(env, &deck.listing, &request)?;
     change::apply(env, &installation.plan)?;
     append(
         &env.home().join("team-skills/changelog/SKILL.md"),

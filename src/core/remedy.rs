@@ -94,6 +94,16 @@ pub enum Remedy {
     StartLock,
     /// Update the skill.
     Update,
+    /// Install a skill under another name.
+    InstallAs,
+    /// Bring the project's skills to what its lock names.
+    Restore,
+    /// Restore with links for this host.
+    RestoreFor(String),
+    /// Let a source's newest version stand in for a pinned one.
+    RestoreNewest,
+    /// Look at the list of sources.
+    ListSources,
     /// Choose a side in an update's conflict.
     SettleConflict,
     /// Choose a skill that lies in a root.

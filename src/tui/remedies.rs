@@ -134,12 +134,14 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         Remedy::ChooseFromSource => {
             "Give the source without a skill's name to see what it holds.".into()
         }
-        Remedy::ForceInvalid => "Nothing was written. Forcing installs it all the same.".into(),
+        Remedy::ForceInvalid => "Forcing installs it all the same.".into(),
         Remedy::ForceOverOwnFolder => format!(
             "Forcing replaces it, and {} can bring it back.",
             keys.key(AppAction::Undo)
         ),
-        Remedy::ForceOverOtherSource => "Forcing replaces it.".into(),
+        Remedy::ForceOverOtherSource => {
+            "Another name installs this one beside it, and forcing replaces it.".into()
+        }
         Remedy::ForceLink => {
             "Remove that one, and install again, to have the new copy linked.".into()
         }
@@ -156,6 +158,16 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             keys.key(AppAction::Install)
         ),
         Remedy::Update => format!("{} gets the newest.", keys.key(SkillsAction::Update)),
+        Remedy::InstallAs => "Install it by itself, under another name.".into(),
+        Remedy::Restore => format!(
+            "{} in the Doctor brings an unedited copy to the locked version, and keeps an edited one.",
+            keys.key(ListAction::Check)
+        ),
+        Remedy::RestoreFor(host) => format!("Restoring in the view {host} links them for it."),
+        Remedy::RestoreNewest => {
+            "Nothing is installed in its place, unless you take the newest.".into()
+        }
+        Remedy::ListSources => format!("{} shows them.", keys.key(AppAction::Install)),
         Remedy::SettleConflict => format!(
             "It is untouched. {} asks which side to keep.",
             keys.key(SkillsAction::Update)

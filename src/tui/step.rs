@@ -10,6 +10,7 @@ use super::{
     screens::{
         budget,
         skills::{self, Detail},
+        sources,
     },
     snapshot::Snapshot,
     workers::{Request, search::Results},
@@ -44,6 +45,7 @@ pub enum Event {
     LearningsLoaded(u64, Result<Overview>),
     Found(Box<Insight>),
     LedgersLoaded(Result<Vec<Ledger>>),
+    SourcesLoaded(sources::Loaded),
     Searched(Results),
     JobUpdate(JobId, JobUpdate),
     JobDone(JobId, Result<Vec<Step>>),
@@ -81,6 +83,8 @@ pub enum Step {
     Skills(skills::Message),
     /// Pass one to the Budget screen.
     Budget(budget::Message),
+    /// Pass one to the Sources screen.
+    Sources(sources::Message),
 }
 
 impl Step {

@@ -1,4 +1,4 @@
-//! `add` and `restore`.
+//! `add`.
 
 use clap::Args;
 
@@ -12,12 +12,8 @@ use crate::{
     core::{
         context::Context,
         install::{
-            add::{self, OpenSource},
-            fetch::{self, Offer},
-            package::Package,
-            placement::Placement,
-            restore,
-            source::Source,
+            add, find::Offer, open_source::OpenSource, package::Package, placement::Placement,
+            source::Source, sources,
         },
         sys::{
             error::{Error, Result},
@@ -36,15 +32,21 @@ const CHOICE_WIDTH: usize = 100;
 pub struct Add {
     /// A path, file:PATH, owner/repo[/subpath][#ref], a git or tree URL, an archive, or an https URL
     source: std::ffi::OsString,
-    /// Install this skill of the source; may be repeated
+    /// Install this skill of the source, by its name or its path; may be repeated
     #[arg(long = "skill", value_name = "NAME")]
     skills: Vec<String>,
-    /// Install every skill of the source
+    /// Install every skill that the source offers, and skip those that cannot be installed
     #[arg(long, conflicts_with = "skills")]
     all: bool,
+    /// Install the skill under this name
+    #[arg(long = "as", value_name = "NAME", conflicts_with = "all")]
+    new_name: Option<String>,
     /// Only list the source's skills
     #[arg(long)]
     list: bool,
+    /// Use the copy of the source that is on this machine, and fetch nothing
+    #[arg(long)]
+    cached: bool,
     /// Replace a folder that skilldeck did not install, or install an invalid skill
     #[arg(long)]
     force: bool,
@@ -52,58 +54,126 @@ pub struct Add {
     placement: PlacementArgs,
 }
 
+/// Which skills of a source the user wants.
+enum Wish {
+    /// As many as can be installed.
+    All,
+    /// Each of these, or else none.
+    These(Vec<Offer>),
+}
+
 pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> {
     let env = &context.env;
     let address = Source::from_argument(env, &args.source)?;
-    let source = console.work(|task| OpenSource::open(env, &address, task))?;
+    let source = if args.cached {
+        sources::open_without_fetch(env, &context.listing(), &address)?
+    } else {
+        console.work(|task| OpenSource::fetch_or_kept(env, &address, task))?
+    };
     if args.list {
-        list(console, &source.offers);
+        list(console, &source);
         return Ok(Exit::Done);
     }
 
-    let chosen = match source.chosen(&args.skills)? {
-        Some(chosen) => chosen,
-        None if args.all => source.offers.clone(),
-        None => ask_which(console, &source.offers)?,
+    let wish = match source.chosen(&args.skills)? {
+        _ if args.all && address.skill.is_none() => Wish::All,
+        Some(offers) => Wish::These(offers),
+        None => ask_which(console, &source)?,
     };
-    let packages = source.read(&chosen)?;
-    let placement = Placement {
-        force: args.force,
-        ..args.placement.into_placement()
-    };
-    let installation = add::plan(env, &context.listing(), &packages, &placement)?;
-
-    print_reviews(console, &packages);
-    if console.carry_out(env, &installation.plan, Ask::First)? {
-        let stream = if console.wants_json {
-            Stream::Err
-        } else {
-            Stream::Out
-        };
-        for sentence in installation.who_loads(context) {
-            console.toned(stream, Tone::Plain, &sentence);
+    let offers = match &wish {
+        Wish::All => {
+            print_remarks(console, &source);
+            source.contents.offers.clone()
         }
+        Wish::These(offers) => offers.clone(),
+    };
+    let request = add::Request {
+        choices: vec![add::Choice { source, offers }],
+        new_name: args.new_name,
+        placement: Placement {
+            force: args.force,
+            ..args.placement.into_placement()
+        },
+    };
+    let installation = add::prepare(env, &context.listing(), &request)?;
+    if let (Wish::These(_), Some(skipped)) = (&wish, installation.skipped.first()) {
+        return Err(skipped.error.clone());
     }
-    Ok(Exit::Done)
+    install(context, console, &request, &installation)
 }
 
-fn list(console: &mut Console, offers: &[Offer]) {
+fn install(
+    context: &Context,
+    console: &mut Console,
+    request: &add::Request,
+    installation: &add::Installation,
+) -> Result<Exit> {
+    print_reviews(console, &installation.packages);
+    for skipped in &installation.skipped {
+        console.error(&skipped.report());
+    }
+    if installation.names.is_empty() {
+        return Err(Error::refused(
+            "the source has no skill that can be installed",
+        ));
+    }
+    let applied = console.apply(&context.env, &installation.plan, Ask::First)?;
     if console.wants_json {
-        console.json(&json::changes::Offers::new(offers));
+        console.json(&json::install::Installed::new(
+            &installation.plan,
+            applied,
+            &installation.skipped,
+        ));
+    }
+    if applied {
+        request.keep_sources();
+        for sentence in installation.who_loads(context) {
+            console.toned(console.report_stream(), Tone::Plain, &sentence);
+        }
+    }
+    Ok(Exit::ok_if(installation.skipped.is_empty()))
+}
+
+fn list(console: &mut Console, source: &OpenSource) {
+    let offers = &source.contents.offers;
+    if console.wants_json {
+        console.json(&json::install::Offers::new(&source.contents));
+    } else if offers.iter().any(|offer| offer.has_namesake) {
+        let rows = offers.iter().map(|offer| {
+            [
+                Cell::plain(&offer.name),
+                Cell::plain(offer.inside.display()),
+                Cell::plain(&offer.description),
+            ]
+        });
+        console.table(["NAME", "PATH", "DESCRIPTION"], rows.collect());
     } else {
         let rows = offers
             .iter()
             .map(|offer| [Cell::plain(&offer.name), Cell::plain(&offer.description)]);
         console.table(["NAME", "DESCRIPTION"], rows.collect());
     }
+    print_remarks(console, source);
 }
 
-fn ask_which(console: &mut Console, offers: &[Offer]) -> Result<Vec<Offer>> {
+fn print_remarks(console: &mut Console, source: &OpenSource) {
+    for remark in source.remarks() {
+        console.toned(Stream::Err, Tone::Quiet, &remark);
+    }
+}
+
+fn ask_which(console: &mut Console, source: &OpenSource) -> Result<Wish> {
+    let offers = &source.contents.offers;
+    if offers.is_empty() {
+        print_remarks(console, source);
+        return Err(Error::refused("the source offers no skill")
+            .hint("--skill NAME installs one that is left out."));
+    }
     if !console.is_interactive() {
         let names: Vec<_> = offers
             .iter()
             .take(NAMES_IN_ERROR)
-            .map(|offer| offer.name.as_str())
+            .map(Offer::handle)
             .collect();
         let error = Error::failed(format!(
             "the source holds {} skills, such as {}",
@@ -114,42 +184,32 @@ fn ask_which(console: &mut Console, offers: &[Offer]) -> Result<Vec<Offer>> {
     }
     for (offer, number) in offers.iter().zip(1..) {
         console.note(text::fit(
-            &format!("{number:>3}  {}: {}", offer.name, offer.description),
+            &format!("{number:>3}  {}: {}", offer.handle(), offer.description),
             CHOICE_WIDTH,
         ));
     }
-
     let answer = console.prompt("Which ones? Give numbers or names, or all:");
     match answer.as_str() {
         "" => Err(Error::refused("nothing was chosen")),
-        "all" => Ok(offers.to_vec()),
+        "all" => Ok(Wish::All),
         _ => {
             let words = answer.split([' ', ',']).filter(|word| !word.is_empty());
-            let names: Vec<_> = words.map(|word| name_meant_by(word, offers)).collect();
-            fetch::pick(offers, &names)
+            let handles: Vec<_> = words.map(|word| handle_meant_by(word, offers)).collect();
+            Ok(Wish::These(source.contents.pick(&handles)?))
         }
     }
 }
 
-/// The name of the offer with this number, or else the word itself.
-fn name_meant_by(word: &str, offers: &[Offer]) -> String {
+/// The name or path of the offer with this number, or else the word itself.
+fn handle_meant_by(word: &str, offers: &[Offer]) -> String {
     match word.parse::<usize>() {
-        Ok(number) if (1..=offers.len()).contains(&number) => offers[number - 1].name.clone(),
+        Ok(number) if (1..=offers.len()).contains(&number) => offers[number - 1].handle(),
         _ => word.to_owned(),
     }
 }
 
-pub fn restore(context: &Context, console: &mut Console) -> Result<Exit> {
-    let restoration = console.work(|task| restore::prepare(&context.env, task))?;
-    print_reviews(console, &restoration.packages);
-    for problem in &restoration.problems {
-        console.warn(problem);
-    }
-    console.carry_out(&context.env, &restoration.plan, Ask::First)?;
-    Ok(Exit::ok_if(restoration.problems.is_empty()))
-}
-
-fn print_reviews(console: &mut Console, packages: &[Package]) {
+/// Prints what a person should know of each skill before they let an agent load it.
+pub fn print_reviews(console: &mut Console, packages: &[Package]) {
     let reviews: Vec<_> = packages.iter().map(Package::review).collect();
     console.sections(console.preview_stream(), &reviews);
 }

@@ -10,9 +10,11 @@ use crate::{
     },
     core::{
         context::Context,
+        install::sources,
         optimize::Store,
         search::{
-            Hit, Searcher,
+            Hit, Passage, Searcher,
+            available::Available,
             meaning::{self, Meaning},
             vectors::{self, Effort, Readiness},
         },
@@ -36,6 +38,9 @@ pub struct Search {
     /// Search the accepted optimized texts instead of their sources
     #[arg(long)]
     optimize_skills: bool,
+    /// Search the kept copies of your sources instead of the installed skills
+    #[arg(long, conflicts_with_all = ["optimize_skills", "download_model"])]
+    available: bool,
     /// Fetch the model for search by meaning
     #[arg(long)]
     download_model: bool,
@@ -43,6 +48,9 @@ pub struct Search {
 
 pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Exit> {
     let env = &context.env;
+    if args.available {
+        return search_sources(context, console, args);
+    }
     if args.download_model {
         console.note(meaning::describe_download(env)?);
         if console.dry_run {
@@ -87,6 +95,61 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
     Ok(Exit::Done)
 }
 
+fn search_sources(context: &Context, console: &mut Console, args: &Search) -> Result<Exit> {
+    let env = &context.env;
+    let available = Available::new(sources::known(env, &context.listing())?);
+    let texts = || Ok(available.texts_to_encode());
+    let readiness = console.work(|task| vectors::prepare_for(env, texts, Effort::All, task))?;
+    let meaning = warn_unless_ready(console, readiness);
+    let query = args.query.join(" ");
+    let mut hits = available.search(&query, meaning.as_deref())?;
+    hits.truncate(args.limit);
+
+    let unread: Vec<_> = available
+        .sources
+        .iter()
+        .filter(|known| known.opened().is_none())
+        .map(|known| &known.label)
+        .collect();
+    if !unread.is_empty() {
+        console.warn(format!(
+            "no copy of {} is here to search; `skilldeck source fetch` gets one",
+            text::some_of(&unread)
+        ));
+    }
+    if available.sources.is_empty() {
+        console.note("You have no source yet. `skilldeck source list` suggests some.");
+    } else if hits.is_empty() {
+        console.note(format!(
+            "None of your sources' {} matches.",
+            text::count(available.count(), "skill")
+        ));
+    }
+    if console.wants_json {
+        console.json(&json::search::AvailableHits::new(&available, &hits, &query));
+        return Ok(Exit::Done);
+    }
+    for (place, score) in hits {
+        let offer = available.offer(place);
+        let known = &available.sources[place.source];
+        let state = if known.has_installed(offer) {
+            "  installed"
+        } else {
+            ""
+        };
+        console.styled(
+            Stream::Out,
+            &[
+                (Tone::Plain, &offer.handle()),
+                (Tone::Quiet, &format!("  {score:.2}  {}", known.label)),
+                (Tone::Good, state),
+            ],
+        );
+        print_passage(console, &available.passage(place, &query));
+    }
+    Ok(Exit::Done)
+}
+
 /// Gives the model if it can be used, and otherwise says why not, unless there simply is none.
 pub fn warn_unless_ready(console: &mut Console, readiness: Readiness) -> Option<Box<Meaning>> {
     match readiness {
@@ -111,7 +174,10 @@ fn print_hit(console: &mut Console, env: &Env, searcher: &Searcher, hit: &Hit, q
         &[(Tone::Plain, hit.skill.name()), (Tone::Quiet, &facts)],
     );
 
-    let passage = searcher.passage(hit, query);
+    print_passage(console, &searcher.passage(hit, query));
+}
+
+fn print_passage(console: &mut Console, passage: &Passage) {
     let mut pieces = vec![(Tone::Plain, "  ")];
     for (run, is_match) in passage.runs() {
         pieces.push((if is_match { Tone::Warning } else { Tone::Plain }, run));

@@ -1,6 +1,7 @@
 //! `update`.
 
 use clap::{Args, ValueEnum};
+use foldhash::HashSet;
 
 use crate::{
     cli::{
@@ -10,8 +11,12 @@ use crate::{
     },
     core::{
         context::Context,
-        install::update::{Resolution, Update as SkillUpdate, Updates},
-        sys::{env::Env, error::Result},
+        install::update::{Resolution, Update as SkillUpdate, UpdateState, Updates},
+        sys::{
+            env::Env,
+            error::{Error, Result},
+            outline::Tone,
+        },
     },
 };
 
@@ -23,6 +28,9 @@ pub struct Update {
     /// Only report
     #[arg(long)]
     check: bool,
+    /// Print what each source has changed, line by line
+    #[arg(long)]
+    diff: bool,
     /// How to settle conflicts
     #[arg(long)]
     resolve: Option<Resolve>,
@@ -47,33 +55,39 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
         console.note("No skill here was installed from a source.");
     }
 
-    for checked in &mut updates.checked {
-        if !args.check
-            && let Ok(update) = &mut checked.update
+    if !console.dry_run {
+        updates.keep_sources();
+    }
+    if !args.check {
+        for update in updates
+            .checked
+            .iter_mut()
+            .flat_map(|checked| &mut checked.update)
         {
             resolve(env, console, update, args.resolve);
         }
-        if let Some(error) = checked.error() {
-            console.error(&error);
-        }
-        if !console.wants_json
-            && let Ok(update) = &checked.update
-        {
-            console.line(format!("{} {}", checked.name, update.state()));
-        }
     }
 
+    let chosen = review(env, console, &updates, args);
+    for sentence in updates.describe_new_skills(env) {
+        console.toned(console.report_stream(), Tone::Plain, &sentence);
+    }
     let keep_hand_merged = |error| updates.keep_hand_merged(env, error);
-    let plan = updates.plan(env, &listing).map_err(keep_hand_merged)?;
+    let plan = updates
+        .plan(env, &listing, &chosen)
+        .map_err(keep_hand_merged)?;
     let mut applied = false;
     if !args.check && !plan.is_empty() {
+        console.ensure_can_ask().map_err(keep_hand_merged)?;
         applied = console
-            .apply(env, &plan, Ask::First)
+            .apply(env, &plan, Ask::Never)
             .map_err(keep_hand_merged)?;
+    } else if !args.check && !updates.available().is_empty() {
+        return Err(Error::refused("nothing was written"));
     }
     if console.wants_json {
         let change = json::changes::Change::new(&plan, applied);
-        console.json(&json::changes::Updated::new(&updates, change));
+        console.json(&json::install::Updated::new(&updates, change));
     }
     Ok(Exit::ok_if(
         updates
@@ -81,6 +95,89 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
             .iter()
             .all(|checked| checked.error().is_none()),
     ))
+}
+
+/// Reports on each skill, and gives the updates that the user wants. Where nobody is asked, that is all of them.
+fn review<'a>(
+    env: &Env,
+    console: &mut Console,
+    updates: &'a Updates,
+    args: &Update,
+) -> Vec<&'a SkillUpdate> {
+    let mut asks = !args.check && console.is_interactive() && console.wants_questions();
+    let mut reported = HashSet::default();
+    let mut chosen = Vec::new();
+    for checked in &updates.checked {
+        if let Some(error) = checked.error()
+            && reported.insert(error.message.clone())
+        {
+            console.error(&error);
+        }
+        let Ok(update) = &checked.update else {
+            continue;
+        };
+        let headline = format!("{} {}", checked.name, update.state());
+        match &update.news {
+            Some(news) => console.sections(console.report_stream(), &[news.outline(&headline)]),
+            None if console.wants_json => {}
+            None => console.line(headline),
+        }
+        if args.diff {
+            print_diff(console, update);
+        }
+        if update.state() != UpdateState::Available {
+            continue;
+        }
+        match if asks {
+            ask_whether(console, update)
+        } else {
+            Answer::Yes
+        } {
+            Answer::Yes => chosen.push(update),
+            Answer::YesToAll => {
+                asks = false;
+                chosen.push(update);
+            }
+            Answer::No if update.hand_merged().next().is_some() => {
+                let declined = Error::refused(format!("{} was not updated", update.name));
+                console.error(&update.keep_hand_merged(env, declined));
+            }
+            Answer::No => {}
+        }
+    }
+    chosen
+}
+
+enum Answer {
+    Yes,
+    YesToAll,
+    No,
+}
+
+fn ask_whether(console: &mut Console, update: &SkillUpdate) -> Answer {
+    loop {
+        match console
+            .prompt(&format!("Update {}? [y/N/diff/all]", update.name))
+            .as_str()
+        {
+            "y" | "yes" => return Answer::Yes,
+            "a" | "all" => return Answer::YesToAll,
+            "d" | "diff" => print_diff(console, update),
+            _ => return Answer::No,
+        }
+    }
+}
+
+fn print_diff(console: &mut Console, update: &SkillUpdate) {
+    let stream = console.report_stream();
+    for file in update.news.iter().flat_map(|news| &news.files) {
+        console.toned(
+            stream,
+            Tone::Warning,
+            &format!("{} {}/{}", file.effect, update.name, file.path.display()),
+        );
+        console.diff(stream, &file.diff);
+    }
 }
 
 /// Settles an update's conflicts as the flag says, or as the user answers. Without either, they stay.

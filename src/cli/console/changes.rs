@@ -116,6 +116,15 @@ impl Console {
         }
     }
 
+    /// Where a report for people goes: it makes way for JSON.
+    pub fn report_stream(&self) -> Stream {
+        if self.wants_json {
+            Stream::Err
+        } else {
+            Stream::Out
+        }
+    }
+
     fn preview(&mut self, env: &Env, plan: &Plan) {
         let stream = self.preview_stream();
         self.toned(stream, Tone::Plain, &plan.title);

@@ -1,17 +1,9 @@
-//! What the commands that change files print, and what `add --list` does.
-
-use std::borrow::Cow;
+//! What the commands that change files print.
 
 use serde::Serialize;
 
 use super::path;
-use crate::core::{
-    change::{FileEffect, FilePreview, Plan},
-    install::{
-        fetch::Offer,
-        update::{Checked, UpdateState, Updates},
-    },
-};
+use crate::core::change::{FileEffect, FilePreview, Plan};
 
 /// A plan, and whether it was applied.
 #[derive(Serialize)]
@@ -50,63 +42,6 @@ impl ChangedFile {
             path: path(&file.path).into_owned(),
             effect: file.effect,
             diff: lines.collect(),
-        }
-    }
-}
-
-/// The answer of `add --list`.
-#[derive(Serialize)]
-pub struct Offers<'a> {
-    skills: Vec<OfferedSkill<'a>>,
-}
-
-#[derive(Serialize)]
-struct OfferedSkill<'a> {
-    name: &'a str,
-    description: &'a str,
-    /// Its folder in the source.
-    path: Cow<'a, str>,
-}
-
-impl<'a> Offers<'a> {
-    pub fn new(offers: &'a [Offer]) -> Self {
-        let row = |offer: &'a Offer| OfferedSkill {
-            name: &offer.name,
-            description: &offer.description,
-            path: path(&offer.inside),
-        };
-        Self {
-            skills: offers.iter().map(row).collect(),
-        }
-    }
-}
-
-/// The answer of `update`.
-#[derive(Serialize)]
-pub struct Updated<'a> {
-    skills: Vec<UpdatedSkill<'a>>,
-    #[serde(flatten)]
-    change: Change<'a>,
-}
-
-#[derive(Serialize)]
-struct UpdatedSkill<'a> {
-    name: &'a str,
-    /// It is null where the source could not be read.
-    state: Option<UpdateState>,
-    error: Option<String>,
-}
-
-impl<'a> Updated<'a> {
-    pub fn new(updates: &'a Updates, change: Change<'a>) -> Self {
-        let row = |checked: &'a Checked| UpdatedSkill {
-            name: &checked.name,
-            state: checked.update.as_ref().ok().map(|update| update.state()),
-            error: checked.error().map(|error| error.message),
-        };
-        Self {
-            skills: updates.checked.iter().map(row).collect(),
-            change,
         }
     }
 }

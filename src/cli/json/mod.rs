@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod changes;
 pub mod diagnose;
+pub mod install;
 pub mod learnings;
 pub mod optimize;
 pub mod search;

@@ -8,7 +8,10 @@ use serde::Serialize;
 use super::path;
 use crate::core::{
     host::Skill,
-    search::{self, Searcher},
+    search::{
+        self, Searcher,
+        available::{Available, Place},
+    },
     triggers::{self, Evaluation, Outcome},
     usage,
 };
@@ -34,6 +37,45 @@ impl<'a> Hits<'a> {
             path: path(hit.skill.path()),
             score: hit.score,
             passage: searcher.passage(hit, query).text,
+        };
+        Self {
+            skills: hits.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `search --available`.
+#[derive(Serialize)]
+pub struct AvailableHits<'a> {
+    skills: Vec<AvailableHit<'a>>,
+}
+
+#[derive(Serialize)]
+struct AvailableHit<'a> {
+    /// Its path is that of its folder in the source.
+    #[serde(flatten)]
+    hit: Hit<'a>,
+    description: &'a str,
+    source: &'a str,
+    installed: bool,
+}
+
+impl<'a> AvailableHits<'a> {
+    pub fn new(available: &'a Available, hits: &[(Place, f32)], query: &str) -> Self {
+        let row = |&(place, score): &(Place, f32)| {
+            let offer = available.offer(place);
+            let known = &available.sources[place.source];
+            AvailableHit {
+                hit: Hit {
+                    name: &offer.name,
+                    path: path(&offer.inside),
+                    score,
+                    passage: available.passage(place, query).text,
+                },
+                description: &offer.description,
+                source: &known.label,
+                installed: known.has_installed(offer),
+            }
         };
         Self {
             skills: hits.iter().map(row).collect(),

@@ -50,6 +50,13 @@ impl Blob {
         self.mode.is_some_and(|mode| mode & OWNER_MAY_EXECUTE != 0)
     }
 
+    /// Its text, unless it is binary or not UTF-8.
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(&self.bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+    }
+
     fn read(path: &Path, meta: &Metadata) -> Result<Self> {
         let bytes = file::read_up_to(path, BYTE_LIMIT).at("read", path)?;
         Ok(Self {
@@ -76,6 +83,26 @@ pub enum Leaf {
 }
 
 impl Leaf {
+    /// The leaf with this end on each line of its text. git turns LF and CRLF into each other in the same way.
+    pub fn with_line_ends(&self, end: &str) -> Self {
+        let Self::File(blob) = self else {
+            return self.clone();
+        };
+        let Some(text) = blob.text() else {
+            return self.clone();
+        };
+        let converted = text.replace("\r\n", "\n").replace('\n', end);
+        Self::File(Blob {
+            mode: blob.mode,
+            ..Blob::new(converted)
+        })
+    }
+
+    /// Whether the two differ in nothing but their line ends.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        self == other || self.with_line_ends("\n") == other.with_line_ends("\n")
+    }
+
     fn write(&self, path: &Path) -> io::Result<()> {
         match self {
             Self::EmptyFolder => fs::create_dir_all(path),
@@ -207,6 +234,28 @@ impl Tree {
             }
         }
         clean
+    }
+
+    /// The tree with this end on each line of its texts.
+    pub fn with_line_ends(&self, end: &str) -> Self {
+        let leaves = self
+            .leaves
+            .iter()
+            .map(|(path, leaf)| (path.clone(), leaf.with_line_ends(end)));
+        Self {
+            leaves: leaves.collect(),
+        }
+    }
+
+    /// Whether the two differ in nothing that a person did. Litter, line ends and empty folders, which git
+    /// does not carry, are left aside.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        let essence = |tree: &Self| {
+            let mut essence = tree.without_litter().with_line_ends("\n");
+            essence.leaves.retain(|_, leaf| *leaf != Leaf::EmptyFolder);
+            essence
+        };
+        self == other || essence(self) == essence(other)
     }
 
     /// The leaf at a path, or those in the folder of that path.

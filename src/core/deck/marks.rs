@@ -1,11 +1,12 @@
 //! What a list shows beside each skill's name.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Deck;
 use crate::core::{
     host::Skill,
-    install::provenance::Receipt,
+    install::{provenance::Receipt, standing::Standing},
     optimize::OptimizationState,
     skill::problem::Severity,
     sys::{file, outline::Tone, text},
@@ -20,6 +21,8 @@ pub struct Marks {
     pub optimization: OptimizationState,
     /// Whether it differs from what was installed.
     pub is_edited: bool,
+    /// Whether it is not what the project's lock names.
+    pub is_off_lock: bool,
     /// The severity of its worst problem.
     pub problem: Option<Severity>,
 }
@@ -43,13 +46,22 @@ impl Marks {
     /// The marks of each skill in a deck.
     pub fn of_all(deck: &Deck) -> Vec<Self> {
         let edited_folders = Receipt::edited_folders(deck.env());
+        let standings: HashMap<_, _> = deck
+            .locked()
+            .iter()
+            .map(|locked| (locked.folder.as_path(), locked.standing))
+            .collect();
         let marks_of = |skill: &Skill| {
+            let folder = file::parent(&skill.file.real);
+            let standing = standings.get(folder).copied();
             let memory = deck.memories.get(&*skill.memory_name());
             Self {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),
                 has_memory_problem: memory.is_some_and(|memory| !memory.problems().is_empty()),
                 optimization: deck.store.state(skill),
-                is_edited: edited_folders.contains(file::parent(&skill.file.real)),
+                // A teammate's update that has come in by git is no edit.
+                is_edited: edited_folders.contains(folder) && standing != Some(Standing::Locked),
+                is_off_lock: standing.is_some_and(|standing| standing != Standing::Locked),
                 problem: skill
                     .problems()
                     .iter()
@@ -75,6 +87,9 @@ impl Marks {
         }
         if let Some(host) = skill.contested.iter().next() {
             badges.push(Badge::new(format!("≠{host}"), Tone::Warning));
+        }
+        if self.is_off_lock {
+            badges.push(Badge::new("≠lock", Tone::Warning));
         }
         if self.has_memory_problem {
             badges.push(Badge::new("learnings!", Tone::Warning));

@@ -12,7 +12,10 @@ use std::{
 use crate::core::{
     context::Context,
     host::{Inventory, Listing, Skill},
-    install::provenance,
+    install::{
+        lock, provenance,
+        standing::{self, LockedSkill},
+    },
     learn::{hook, inbox},
     memory::{self, Memory},
     optimize::{Optimization, Store},
@@ -35,6 +38,7 @@ pub struct Deck {
     /// Every memory that has a file, by its name.
     pub(crate) memories: BTreeMap<String, Memory>,
     descriptions: OnceLock<Descriptions>,
+    locked: OnceLock<Vec<LockedSkill>>,
 }
 
 /// A skill whose description competes with another's for the same requests.
@@ -58,6 +62,7 @@ impl Deck {
             store: Store::open(&context.env),
             memories: Memory::all(&context.env),
             descriptions: OnceLock::new(),
+            locked: OnceLock::new(),
         }
     }
 
@@ -73,6 +78,13 @@ impl Deck {
 
     pub(crate) fn env(&self) -> &Env {
         &self.context.env
+    }
+
+    /// How each skill of the project's lock stands. The doctor reports a lock that cannot be read.
+    pub(crate) fn locked(&self) -> &[LockedSkill] {
+        self.locked.get_or_init(|| {
+            standing::of_project(self.env(), &self.listing.inventory.layout).unwrap_or_default()
+        })
     }
 
     /// A skill's position in `skills`. A file outside every root has none.
@@ -129,6 +141,7 @@ impl Deck {
                 .all(|(own, other)| is_unchanged(own, other))
             && self.memories == other.memories
             && self.store == other.store
+            && self.locked() == other.locked()
             && self.listing.inventory.problems == other.listing.inventory.problems
     }
 
@@ -142,6 +155,11 @@ impl Deck {
         hook::status::watch(env, self.listing.present_hosts(), &mut watch_list);
         watch_list.add_folder(&inbox::folder(env));
         watch_list.add_folder(&provenance::receipts_folder(env));
+        watch_list.add_path(
+            &lock::nearest_owner(env)
+                .unwrap_or(env.project())
+                .join(lock::FILE),
+        );
         watch_list.add_path(&Settings::path(env));
         // These decide whether a file is committed or ignored.
         watch_list.add_path(&env.top().join(".gitignore"));

@@ -6,13 +6,14 @@ use super::{
     headless::Headless,
     hooks::Hooks,
     permissions::Permissions,
-    plugins::Plugin,
+    plugins::{Plugin, marketplace::HeldMarketplace},
     prompt::PromptFormat,
     rules::Rules,
     settings::{HostSettings, Reader},
     switches::SwitchFormat,
     transcripts::Transcripts,
 };
+use crate::core::sys::env::Env;
 
 /// Everything that shared code knows about one agent. No field has a default, so the compiler asks a new agent for each.
 pub struct Agent {
@@ -22,6 +23,8 @@ pub struct Agent {
     pub read_settings: fn(&mut Reader) -> HostSettings,
     /// Finds the plugins that lie among its skills, if it loads such. Only its own view can afford to look.
     pub find_bundled_plugins: Option<FindPlugins>,
+    /// Lists the marketplaces that the user has added to it, if it has such.
+    pub marketplaces: Option<fn(&Env) -> Vec<HeldMarketplace>>,
     /// How a skill is switched off in its settings, if it can be.
     pub switches: Option<&'static dyn SwitchFormat>,
     /// How it lists skills for its model.

@@ -1,4 +1,4 @@
-//! Installing skills from a source: opening it, choosing among its skills, and planning the copies.
+//! Planning the installation of skills.
 
 use std::path::{Path, PathBuf};
 
@@ -6,12 +6,12 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{
-    fetch::{self, Fetched, Offer},
+    find::Offer,
     lock::LockEdits,
+    open_source::OpenSource,
     package::Package,
     placement::{self, Destination, Placement},
     provenance::Receipt,
-    source::Source,
 };
 use crate::core::{
     change::{Node, Plan},
@@ -23,54 +23,38 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        task::Task,
     },
 };
 
 /// A title names at most this many skills, and counts any more.
 const MAX_NAMES_IN_TITLE: usize = 4;
 
-/// A source that has been fetched, and the skills in it.
+/// Skills to install, and where.
 #[derive(Debug, Clone)]
-pub struct OpenSource {
-    /// It is held so that its files outlast a review.
-    pub fetched: Fetched,
-    pub offers: Vec<Offer>,
-    /// The skill that the source's own address names.
-    named: Option<String>,
+pub struct Request {
+    pub choices: Vec<Choice>,
+    /// The name to install it under, where it is one skill.
+    pub new_name: Option<String>,
+    pub placement: Placement,
 }
 
-impl OpenSource {
-    /// Fetches a source, and finds its skills.
-    pub fn open(env: &Env, source: &Source, task: &Task) -> Result<Self> {
-        let fetched = Fetched::new(env, source, task)?;
-        Ok(Self {
-            offers: fetched.offers()?,
-            fetched,
-            named: source.skill.clone(),
-        })
+/// Some skills of one source.
+#[derive(Debug, Clone)]
+pub struct Choice {
+    pub source: OpenSource,
+    pub offers: Vec<Offer>,
+}
+
+impl Request {
+    pub fn skill_count(&self) -> usize {
+        self.choices.iter().map(|choice| choice.offers.len()).sum()
     }
 
-    /// The skills that these names and the source's address mean, or its only one. With `None`, the user has to choose.
-    pub fn chosen(&self, names: &[String]) -> Result<Option<Vec<Offer>>> {
-        let mut names = names.to_vec();
-        names.extend(self.named.clone());
-        if !names.is_empty() {
-            return Ok(Some(fetch::pick(&self.offers, &names)?));
+    /// Keeps the sources once the plan has been applied, so that they can be browsed.
+    pub fn keep_sources(&self) {
+        for choice in &self.choices {
+            choice.source.keep();
         }
-        Ok(if self.offers.len() == 1 {
-            Some(self.offers.clone())
-        } else {
-            None
-        })
-    }
-
-    /// Reads some of its skills whole.
-    pub fn read(&self, offers: &[Offer]) -> Result<Vec<Package>> {
-        offers
-            .iter()
-            .map(|offer| Package::read(&self.fetched, offer))
-            .collect()
     }
 }
 
@@ -80,82 +64,144 @@ pub struct Installation {
     pub plan: Plan,
     /// The names of the skills' folders.
     pub names: Vec<String>,
+    /// Every skill that could be read, for the user to review.
+    pub packages: Vec<Package>,
+    /// The skills that are not in the plan.
+    pub skipped: Vec<Skipped>,
     pub destination: Destination,
 }
 
-/// Plans installing skills, with their links, their receipts and, in a project, their entries in its lock.
-pub fn plan(
+/// A skill that cannot be installed.
+#[derive(Debug, Clone)]
+pub struct Skipped {
+    pub name: String,
+    pub error: Error,
+}
+
+impl Skipped {
+    /// Its error, worded for a report in which the other skills have gone in.
+    pub fn report(&self) -> Error {
+        self.error
+            .clone()
+            .reworded(|cause| format!("{} is skipped: {cause}", self.name))
+    }
+}
+
+/// Plans installing skills, with their links, their receipts and, in a project, their entries in its lock. One that
+/// cannot be installed is skipped.
+pub fn prepare(env: &Env, listing: &Listing, request: &Request) -> Result<Installation> {
+    if request.new_name.is_some() && request.skill_count() != 1 {
+        return Err(Error::failed(
+            "only one skill at a time can be given another name",
+        ));
+    }
+    let mut packages = Vec::new();
+    let mut skipped = Vec::new();
+    for choice in &request.choices {
+        for offer in &choice.offers {
+            match (
+                Package::read(&choice.source.fetched, offer),
+                &request.new_name,
+            ) {
+                (Ok(package), Some(name)) => packages.push(package.renamed(name)?),
+                (Ok(package), None) => packages.push(package),
+                (Err(error), _) => skipped.push(Skipped {
+                    name: offer.handle(),
+                    error,
+                }),
+            }
+        }
+    }
+    plan(env, listing, packages, skipped, &request.placement)
+}
+
+fn plan(
     env: &Env,
     listing: &Listing,
-    packages: &[Package],
+    packages: Vec<Package>,
+    mut skipped: Vec<Skipped>,
     placement: &Placement,
 ) -> Result<Installation> {
-    let names: Vec<_> = packages
-        .iter()
-        .map(|package| package.name.clone())
-        .collect();
-    let subject = if names.len() > MAX_NAMES_IN_TITLE {
-        format!("{} skills", names.len())
-    } else {
-        names.join(", ")
-    };
-    let mut plan = Plan::new(format!("Install {subject}"));
-
+    let mut plan = Plan::default();
     let mut locks = LockEdits::default();
-    for package in packages {
-        if !placement.force
-            && let Some(problem) = package.errors().next()
-        {
-            let message = format!("{} is not a valid skill: {}", package.name, problem.message);
-            return Err(Error::refused(message).hint(Remedy::ForceInvalid));
+    let mut placed: IndexMap<String, &Package> = IndexMap::new();
+    for package in &packages {
+        let outcome = match placed.get(&package.name) {
+            Some(first) => Err(name_taken(first, package)),
+            None => {
+                plan_one(env, listing, package, placement).and_then(|own| absorb(&mut plan, own))
+            }
+        };
+        if let Err(error) = outcome {
+            skipped.push(Skipped {
+                name: package.name.clone(),
+                error,
+            });
+            continue;
         }
-        place(
-            &mut plan,
-            env,
-            &listing.inventory.layout,
-            package,
-            placement,
-        )?;
+        placed.insert(package.name.clone(), package);
         if placement.destination == Destination::Project {
             locks.set(env.project(), &package.name, package);
         }
-        placement::note_rivals(
-            &mut plan,
-            env,
-            listing,
-            &package.name,
-            placement.destination,
-        );
     }
     locks.add_to(&mut plan, env)?;
+
+    let names: Vec<_> = placed.into_keys().collect();
+    plan.title = match names.len() {
+        1..=MAX_NAMES_IN_TITLE => format!("Install {}", names.join(", ")),
+        count => format!("Install {count} skills"),
+    };
     Ok(Installation {
         plan,
         names,
+        packages,
+        skipped,
         destination: placement.destination,
     })
 }
 
-/// Plans one skill's copy, its links and its receipt.
-pub(super) fn place(
-    plan: &mut Plan,
+/// Takes one skill's plan into that of all.
+pub(super) fn absorb(plan: &mut Plan, own: Plan) -> Result<()> {
+    if plan.absorb(own) {
+        Ok(())
+    } else {
+        Err(Error::refused("it would be written where another skill is"))
+    }
+}
+
+fn name_taken(first: &Package, second: &Package) -> Error {
+    let message = format!(
+        "the ones in {} and in {} have the same name",
+        first.source.subpath.display(),
+        second.source.subpath.display()
+    );
+    Error::refused(message).hint(Remedy::InstallAs)
+}
+
+fn plan_one(
     env: &Env,
-    layout: &Layout,
+    listing: &Listing,
     package: &Package,
     placement: &Placement,
-) -> Result<()> {
-    let root = placement.destination.root(env);
-    let folder = placement.destination.folder(env, &package.name);
-    if overlap(&folder, &package.folder) || overlap(&file::resolve(&folder), &package.folder) {
-        let error = Error::refused(format!(
-            "the source overlaps its target, {}",
-            env.short(&folder)
-        ));
-        return Err(error.hint("Nothing was written. Install from a copy that lies elsewhere."));
+) -> Result<Plan> {
+    if !placement.force
+        && let Some(problem) = package.fatal_problem()
+    {
+        let message = format!("{} is not a valid skill: {}", package.name, problem.message);
+        return Err(Error::refused(message).hint(Remedy::ForceInvalid));
     }
 
+    let mut plan = Plan::default();
+    let folder = placement.destination.folder(env, &package.name);
     let receipt = Receipt::load(env, &folder)?;
-    let replaced = plan.replace(&folder, Node::Folder(package.tree.clone()), &root)?;
-    if let Some(loss) = loss_by_replacing(env, replaced, receipt.as_ref(), package) {
+    let replaced = place(
+        &mut plan,
+        env,
+        &listing.inventory.layout,
+        package,
+        placement,
+    )?;
+    if let Some(loss) = loss_by_replacing(env, &replaced, receipt.as_ref(), package) {
         let what = format!("{} {}", env.short(&folder), loss.cause);
         if !placement.force {
             return Err(Error::refused(what).hint(loss.remedy));
@@ -163,13 +209,60 @@ pub(super) fn place(
         plan.note(format!("{what}. It is replaced; undo brings it back."));
     }
 
-    placement::link(plan, env, layout, &folder, placement)?;
-    let keeps_edits = false;
-    Receipt::write(plan, env, &folder, package, keeps_edits)
+    for problem in package
+        .header
+        .problems
+        .iter()
+        .filter(|problem| problem.is_error())
+    {
+        plan.note(format!(
+            "{} has a problem, for which some agents may skip it: {}.",
+            package.name, problem.message
+        ));
+    }
+    placement::note_rivals(
+        &mut plan,
+        env,
+        listing,
+        &package.name,
+        placement.destination,
+    );
+    Ok(plan)
 }
 
-fn overlap(a: &Path, b: &Path) -> bool {
-    a.starts_with(b) || b.starts_with(a)
+/// Plans one skill's copy, its links and its receipt, and gives what stood in its place.
+pub(super) fn place(
+    plan: &mut Plan,
+    env: &Env,
+    layout: &Layout,
+    package: &Package,
+    placement: &Placement,
+) -> Result<Node> {
+    let root = placement.destination.root(env);
+    let folder = placement.destination.folder(env, &package.name);
+    if overlap(&folder, &package.folder) || overlap(&file::resolve(&folder), &package.folder) {
+        let error = Error::refused(format!(
+            "the source overlaps its target, {}",
+            env.short(&folder)
+        ));
+        return Err(error.hint("Install from a copy that lies elsewhere."));
+    }
+
+    let replaced = plan
+        .replace(&folder, Node::Folder(package.tree.clone()), &root)?
+        .clone();
+    placement::link(plan, env, layout, &folder, placement)?;
+    let keeps_edits = false;
+    Receipt::write(plan, env, &folder, package, keeps_edits)?;
+    for caveat in &package.caveats {
+        plan.note(caveat);
+    }
+    Ok(replaced)
+}
+
+/// A package that was not read from a folder has an empty path for it.
+fn overlap(target: &Path, source: &Path) -> bool {
+    !source.as_os_str().is_empty() && (target.starts_with(source) || source.starts_with(target))
 }
 
 /// Why what stands in a skill's place is worth keeping.

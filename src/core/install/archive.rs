@@ -10,7 +10,10 @@ use std::{
 use super::source;
 use crate::core::{
     change::{Blob, FILE_COUNT_LIMIT, Leaf, Quota, Tree},
-    sys::error::{Error, Result},
+    sys::{
+        error::{Error, Result},
+        file,
+    },
 };
 
 const ZIP_SIGNATURE: &[u8] = b"PK";
@@ -153,7 +156,8 @@ impl Unpacker<'_> {
 
     /// Keeps an entry, unless it is the archive's own top or the metadata that macOS adds.
     fn add(&mut self, path: PathBuf, leaf: Leaf) {
-        if !path.starts_with("__MACOSX") && !path.as_os_str().is_empty() {
+        let is_from_macos = path.starts_with("__MACOSX") || file::name_of(&path).starts_with("._");
+        if !is_from_macos && !path.as_os_str().is_empty() {
             self.tree.leaves.insert(path, leaf);
         }
     }

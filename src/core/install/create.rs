@@ -2,16 +2,13 @@
 
 use super::{
     add::Installation,
+    naming,
     placement::{self, Placement},
 };
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
     host::Listing,
-    skill::{
-        file::SKILL_FILE,
-        header::{self, Header},
-        yaml,
-    },
+    skill::{file::SKILL_FILE, header::Header, yaml},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -33,10 +30,7 @@ pub struct Request {
 /// Plans the skill's folder, and its links.
 pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installation> {
     let name = &request.name;
-    if !header::is_valid_name(name) || !header::is_plain_name(name) {
-        let error = Error::refused(format!("\"{name}\" is not a valid name"));
-        return Err(error.hint("Use up to 64 lower-case letters, digits and inner hyphens."));
-    }
+    naming::ensure_valid(name)?;
     let text = first_text(request);
     if let Some(problem) = Header::of_text(&text).problems.first() {
         return Err(Error::refused(&problem.message).hint(problem.code.remedy()));
@@ -67,6 +61,8 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installat
     Ok(Installation {
         plan,
         names: vec![name.clone()],
+        packages: Vec::new(),
+        skipped: Vec::new(),
         destination,
     })
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use enumset::EnumSet;
+
 use crate::core::{
     change::{Node, Plan},
     host::{Host, Layout, Listing, Root, Scope, View},
@@ -61,6 +63,16 @@ pub struct Placement {
     pub force: bool,
 }
 
+impl Placement {
+    fn hosts_in(&self, layout: &Layout) -> Vec<Host> {
+        if self.hosts.is_empty() {
+            layout.present.iter().collect()
+        } else {
+            self.hosts.clone()
+        }
+    }
+}
+
 /// Plans a relative link to a skill's folder for each wanted host that does not read its root.
 pub(super) fn link(
     plan: &mut Plan,
@@ -69,12 +81,7 @@ pub(super) fn link(
     folder: &Path,
     placement: &Placement,
 ) -> Result<()> {
-    let hosts = if placement.hosts.is_empty() {
-        layout.present.iter().collect()
-    } else {
-        placement.hosts.clone()
-    };
-    for host in hosts {
+    for host in placement.hosts_in(layout) {
         let Some(root) = root_for_link(layout, host, placement.destination.scope(env), folder)
         else {
             continue;
@@ -97,6 +104,34 @@ pub(super) fn link(
         plan.replace(&link, Node::Link(target), &root.path)?;
     }
     Ok(())
+}
+
+/// The hosts that would not find a skill's folder once it has been linked for this placement. Of the absent ones,
+/// only the coding agents that most people have are named.
+pub(super) fn hosts_left_out(
+    env: &Env,
+    layout: &Layout,
+    folder: &Path,
+    placement: &Placement,
+) -> EnumSet<Host> {
+    let scope = placement.destination.scope(env);
+    let linked_roots: Vec<_> = placement
+        .hosts_in(layout)
+        .into_iter()
+        .filter_map(|host| root_for_link(layout, host, scope, folder))
+        .collect();
+    let is_left_out = |host: &Host| {
+        let Some(root) = root_for_link(layout, *host, scope, folder) else {
+            return false;
+        };
+        let is_linked = linked_roots.iter().any(|linked| linked.path == root.path)
+            || root
+                .path
+                .join(folder.file_name().unwrap_or_default())
+                .exists();
+        !is_linked && (layout.present.contains(*host) || View::Host(*host).agent().hooks.is_some())
+    };
+    Host::all().filter(is_left_out).collect()
 }
 
 /// A host's first root in a scope, unless the host reads the skill's folder as it is.

@@ -8,7 +8,7 @@ use std::{
 use foldhash::HashSet;
 
 use super::{
-    lock::{self, Entry, LockEdits},
+    lock::{Entry, LockEdits},
     package,
     placement::{self, Destination, Placement},
     provenance::{Installer, Provenance, ProvenanceReader},
@@ -265,17 +265,15 @@ impl Mover<'_> {
     fn move_records(&mut self, provenance: &Provenance, new_folder: &Path) -> Result<()> {
         let env = self.env;
         let name = file::name_of(new_folder);
-        let mut hash = provenance.hash.clone();
+        let mut pin = provenance.pin.clone();
         if let Some(receipt) = &provenance.receipt {
-            hash = Some(lock::hash(&receipt.base(env)?));
+            pin = receipt.pin(env)?;
             receipt.relocate(&mut self.plan, env, new_folder)?;
         }
         let entry_for = |owner| {
-            Entry::of_source(
-                &provenance.source,
-                hash.as_deref().unwrap_or_default(),
-                owner,
-            )
+            let mut entry = Entry::of_source(&provenance.source, &pin, owner);
+            entry.upstream_name = provenance.upstream_name.clone();
+            entry
         };
 
         if let Some(project) = &provenance.locked_in {

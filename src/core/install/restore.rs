@@ -1,128 +1,245 @@
-//! Installing what a project's lock names.
+//! Bringing a project's skills to what its lock names.
 
-use std::path::Path;
+use enumset::EnumSet;
 
 use super::{
-    add,
-    lock::{self, Entry},
+    add::{self, Skipped},
+    fetch::Fetched,
+    lock,
     package::Package,
+    pinned::{LostPin, Pinned, PinnedSources},
     placement::{self, Destination, Placement},
-    sources::FetchedSources,
+    standing::{self, LockedSkill, Standing},
 };
 use crate::core::{
     change::{Plan, Tree},
-    host::{Layout, View},
+    host::{Host, Layout, View},
     remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
+        file,
         task::Task,
     },
 };
 
-/// The folders that the lock's hash leaves out.
-const NOT_HASHED: [&str; 3] = [".git", "node_modules", "__pycache__"];
+/// What to restore for, and how.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// The hosts that should load the skills. An empty list means those that are present.
+    pub hosts: Vec<Host>,
+    pub lost_pin: LostPin,
+}
 
 /// A planned restoration.
+#[derive(Default)]
 pub struct Restoration {
     pub plan: Plan,
     /// The skills that it installs, for the user to review.
     pub packages: Vec<Package>,
-    /// Says which skills no longer match the lock, and which could not be fetched.
-    pub problems: Vec<String>,
-}
-
-/// Fetches the skills that the lock names and the project lacks, and plans installing them.
-///
-/// A skill that is already there is left as it is, and the lock is never changed.
-pub fn prepare(env: &Env, task: &Task) -> Result<Restoration> {
-    let Some(project) = env
-        .up_to_top()
-        .find(|folder| folder.join(lock::FILE).exists())
-    else {
-        return Err(
-            Error::refused(format!("this project has no {}", lock::FILE)).hint(Remedy::StartLock),
-        );
-    };
-    let env = &env.in_project(project)?;
-    let layout = Layout::new(env, View::All, &[]);
-    let placement = Placement {
-        destination: Destination::Project,
-        ..Placement::default()
-    };
-
-    let mut restoration = Restoration {
-        plan: Plan::new("Restore the skills of the lock"),
-        packages: Vec::new(),
-        problems: Vec::new(),
-    };
-    let mut sources = FetchedSources::default();
-    for (name, entry) in lock::read(&project.join(lock::FILE))? {
-        if name.is_empty() {
-            continue;
-        }
-        let folder = Destination::Project.folder(env, &name);
-        if folder.exists() {
-            if differs_from_lock(&folder, &entry) {
-                restoration.plan.note(format!(
-                    "{name} is already there and is kept, though it differs from the lock."
-                ));
-            }
-            placement::link(&mut restoration.plan, env, &layout, &folder, &placement)?;
-            continue;
-        }
-
-        let package = restoration.fetch(env, &mut sources, &name, &entry, task);
-        task.check()?;
-        match package {
-            Ok(package) => {
-                add::place(&mut restoration.plan, env, &layout, &package, &placement)?;
-                restoration.packages.push(package);
-            }
-            Err(error) => restoration
-                .problems
-                .push(format!("{name} was not restored: {error}")),
-        }
-    }
-    Ok(restoration)
-}
-
-fn differs_from_lock(folder: &Path, entry: &Entry) -> bool {
-    Tree::read(folder, &NOT_HASHED).is_ok_and(|tree| lock::hash(&tree) != entry.computed_hash)
+    /// The skills that will not be as they should.
+    pub skipped: Vec<Skipped>,
 }
 
 impl Restoration {
-    /// Gets the version of a skill that the lock names. Where that is not to be had, the newest stands in.
-    fn fetch(
+    /// Whether it has skipped a skill whose pinned version is gone, so that the newest could stand in.
+    pub fn has_lost_pin(&self) -> bool {
+        self.skipped
+            .iter()
+            .any(|skipped| skipped.error.remedies().contains(&Remedy::RestoreNewest))
+    }
+
+    /// Whether it has skipped a skill because the user's own text stands in its place.
+    pub fn has_clash(&self) -> bool {
+        self.skipped.iter().any(|skipped| {
+            skipped
+                .error
+                .remedies()
+                .contains(&Remedy::ForceOverOwnFolder)
+        })
+    }
+
+    /// Says which agents would not see the skills of these names.
+    pub(super) fn note_hosts_left_out<'a>(
         &mut self,
         env: &Env,
-        sources: &mut FetchedSources,
-        name: &str,
-        entry: &Entry,
-        task: &Task,
-    ) -> Result<Package> {
-        let source = entry.source(env.project())?;
-        let fetched = sources.get(env, &source.location, task)?;
-        let mut package = fetched.find(&source.subpath, name)?;
-
-        let locked_hash = &entry.computed_hash;
-        if package.hash != *locked_hash
-            && let Some(locked) = fetched.version_with_hash(env, &package, locked_hash, task)
-        {
-            package = Package {
-                commit: None,
-                ..locked
-            };
-            let note = format!(
-                "The source of {name} no longer matches the lock, so the locked version was taken from its history."
+        layout: &Layout,
+        names: impl Iterator<Item = &'a String>,
+        placement: &Placement,
+    ) {
+        let mut hosts = EnumSet::new();
+        for name in names {
+            hosts |= placement::hosts_left_out(
+                env,
+                layout,
+                &placement.destination.folder(env, name),
+                placement,
             );
-            self.plan.note_with_remedy(note, Remedy::Update);
         }
-        if package.hash != *locked_hash {
-            package.stands_in_for = Some(locked_hash.clone());
-            self.problems.push(format!("the content of {name} no longer matches the hash in the lock; its source has changed"));
+        for host in hosts {
+            let note = format!(
+                "{} would not see these skills, since it does not read .agents/skills.",
+                host.title()
+            );
+            self.plan
+                .note_with_remedy(note, Remedy::RestoreFor(host.to_string()));
         }
-        package.name = name.to_owned();
-        Ok(package)
+    }
+}
+
+/// The project that the nearest lock belongs to.
+fn locked_project(env: &Env) -> Result<Env> {
+    match lock::nearest_owner(env) {
+        Some(project) => env.in_project(project),
+        None => Err(
+            Error::refused(format!("this project has no {}", lock::FILE)).hint(Remedy::StartLock),
+        ),
+    }
+}
+
+fn in_project_for(hosts: &[Host]) -> Placement {
+    Placement {
+        destination: Destination::Project,
+        hosts: hosts.to_vec(),
+        force: false,
+    }
+}
+
+/// Tells how each skill of the lock stands, without a fetch. Each of `hosts` has to find it, too.
+pub fn check(env: &Env, hosts: &[Host]) -> Result<Vec<LockedSkill>> {
+    let env = &locked_project(env)?;
+    let layout = Layout::new(env, View::All, &[]);
+    let mut skills = standing::of_project(env, &layout)?;
+    for skill in &mut skills {
+        if skill.standing == Standing::Locked && !hosts.is_empty() {
+            let mut links = Plan::default();
+            placement::link(
+                &mut links,
+                env,
+                &layout,
+                &skill.folder,
+                &in_project_for(hosts),
+            )?;
+            if !links.is_empty() {
+                skill.standing = Standing::Unlinked;
+            }
+        }
+    }
+    Ok(skills)
+}
+
+/// Plans installing each skill of the lock that is missing, or that is an unedited copy of another version.
+///
+/// An edited skill is left as it is, and the lock is never changed.
+pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration> {
+    let env = &locked_project(env)?;
+    let entries = lock::read(&env.project().join(lock::FILE))?;
+    let mut restorer = Restorer {
+        env,
+        layout: Layout::new(env, View::All, &[]),
+        placement: in_project_for(&request.hosts),
+        restoration: Restoration {
+            plan: Plan::new("Restore the skills of the lock"),
+            ..Restoration::default()
+        },
+    };
+
+    let mut needed = Vec::new();
+    for skill in standing::of_project(env, &restorer.layout)? {
+        match skill.standing {
+            Standing::Missing | Standing::Outdated | Standing::Differs => {
+                match Pinned::of(env, &skill.name, &entries[&skill.name]) {
+                    Ok(version) => needed.push((skill, version)),
+                    Err(error) => restorer.skip(&skill, error),
+                }
+            }
+            Standing::Locked | Standing::Unlinked | Standing::Edited | Standing::Dropped => {
+                restorer.keep(&skill)?
+            }
+        }
+    }
+
+    // Those of one commit come together, since going to another takes a checkout.
+    needed.sort_by(|(_, one), (_, other)| one.pin.commit.cmp(&other.pin.commit));
+    let versions: Vec<_> = needed.iter().map(|(_, version)| version).collect();
+    let sources = PinnedSources::fetch(env, &versions, task)?;
+    for (skill, version) in &needed {
+        let outcome = sources
+            .get(version)
+            .and_then(|fetched| restorer.bring(skill, version, fetched, request, task));
+        task.check()?;
+        if let Err(error) = outcome {
+            restorer.skip(skill, error);
+        }
+    }
+
+    let mut restoration = restorer.restoration;
+    restoration.note_hosts_left_out(env, &restorer.layout, entries.keys(), &restorer.placement);
+    Ok(restoration)
+}
+
+struct Restorer<'a> {
+    env: &'a Env,
+    layout: Layout,
+    placement: Placement,
+    restoration: Restoration,
+}
+
+impl Restorer<'_> {
+    fn skip(&mut self, skill: &LockedSkill, error: Error) {
+        self.restoration.skipped.push(Skipped {
+            name: skill.name.clone(),
+            error,
+        });
+    }
+
+    /// Leaves a skill as it is, but for its links.
+    fn keep(&mut self, skill: &LockedSkill) -> Result<()> {
+        let plan = &mut self.restoration.plan;
+        if skill.standing != Standing::Locked {
+            plan.note(format!(
+                "{} {}. It is kept as it is.",
+                skill.name, skill.standing
+            ));
+        }
+        if skill.standing == Standing::Dropped {
+            return Ok(());
+        }
+        placement::link(plan, self.env, &self.layout, &skill.folder, &self.placement)
+    }
+
+    /// Installs the locked version, unless that would overwrite an edit.
+    fn bring(
+        &mut self,
+        skill: &LockedSkill,
+        version: &Pinned,
+        fetched: &Fetched,
+        request: &Request,
+        task: &Task,
+    ) -> Result<()> {
+        let package = version.read(fetched, request.lost_pin, task)?;
+        let is_in_the_way =
+            skill.folder == file::resolve(&Destination::Project.folder(self.env, &skill.name));
+        if skill.standing == Standing::Differs && is_in_the_way {
+            let files = Tree::read(&skill.folder, &[])?;
+            if !package.is_copied_in(&files)
+                && !version.wanted().is_some_version(fetched, &files, task)
+            {
+                return self.keep(&LockedSkill {
+                    standing: Standing::Edited,
+                    ..skill.clone()
+                });
+            }
+        }
+
+        let mut own = Plan::default();
+        add::place(&mut own, self.env, &self.layout, &package, &self.placement)?;
+        if package.pin.commit != fetched.commit {
+            let source = fetched.source.location.label(self.env);
+            own.note_with_remedy(format!("{source} no longer matches the lock, so the locked versions were taken from its history."), Remedy::Update);
+        }
+        add::absorb(&mut self.restoration.plan, own)?;
+        self.restoration.packages.push(package);
+        Ok(())
     }
 }

@@ -23,6 +23,9 @@ const GITHUB_PAGE: &str = r"^(?:https?://)?(?:www\.)?github\.com/([^/]+/[^/]+?)(
 const GITLAB_PAGE: &str = r"^(https?://.+?)(?:\.git)?/-/(?:tree|blob)/([^/]+)(?:/(.*))?$";
 /// The address of an archive or of a Markdown file.
 const DOWNLOAD_URL: &str = r"(?i)^https?://.+/.*\.(?:zip|skill|tar|tgz|tar\.gz|md)$";
+/// A site's index of skills, or the folder of one of them, whose name it captures.
+const SITE_PAGE: &str =
+    r"^https?://.+/\.well-known/(?:agent-)?skills(?:/index\.json|/([a-z0-9-]+))?/?$";
 /// GitHub's short form, `owner/repo/folder@skill`. It captures `owner/repo`, and the folder and
 /// the skill, which may be left out.
 const GITHUB_SHORTHAND: &str =
@@ -49,19 +52,49 @@ pub enum Location {
     },
     /// The address of an archive or a SKILL.md.
     Download(String),
+    /// The address of a site that lists skills under `.well-known`.
+    Site(String),
 }
 
 impl Location {
+    /// The site that an address belongs to, which may be that of its index.
+    pub fn site(url: &str) -> Self {
+        let base = url.split("/.well-known/").next().unwrap_or(url);
+        Self::Site(base.trim_end_matches('/').to_owned())
+    }
+
+    /// The same repository at another branch, tag or commit. Any other location stays as it is.
+    pub fn at_reference(&self, reference: &str) -> Self {
+        match self {
+            Self::Git { url, .. } => Self::Git {
+                url: url.clone(),
+                reference: Some(reference.to_owned()),
+            },
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether it lies on this machine, so that no other can fetch it.
+    pub fn is_local(&self) -> bool {
+        match self {
+            Self::Path(_) => true,
+            Self::Git { url, .. } => url.starts_with("file:") || !regex!(GIT_URL).is_match(url),
+            Self::Download(_) | Self::Site(_) => false,
+        }
+    }
+
     /// A short name for lists: `owner/repo` on GitHub, and otherwise the address without its scheme, or the path.
     pub fn label(&self, env: &Env) -> String {
         match Source::at(self.clone()).without_credentials().location {
             Self::Path(path) => env.short(&path),
-            Self::Git { url, .. } | Self::Download(url) => match path_of_file_url(&url) {
-                Some(path) => env.short(Path::new(path.trim_end_matches("/.git"))),
-                None => regex!(r"^(?:\w+://)?(?:git@)?(?:github\.com[/:])?|\.git$")
-                    .replace_all(&url, "")
-                    .into_owned(),
-            },
+            Self::Git { url, .. } | Self::Download(url) | Self::Site(url) => {
+                match path_of_file_url(&url) {
+                    Some(path) => env.short(Path::new(path.trim_end_matches("/.git"))),
+                    None => regex!(r"^(?:\w+://)?(?:git@)?(?:github\.com[/:])?|\.git$")
+                        .replace_all(&url, "")
+                        .into_owned(),
+                }
+            }
         }
     }
 }
@@ -146,7 +179,9 @@ impl Source {
             Location::Git { url, reference } if could_mislead_git(url, reference.as_deref()) => {
                 Err(not_a_source(&self.to_string()))
             }
-            Location::Download(url) if !url.starts_with("https://") && !http::is_loopback(url) => {
+            Location::Download(url) | Location::Site(url)
+                if !url.starts_with("https://") && !http::is_loopback(url) =>
+            {
                 Err(Error::refused(format!("{self} is not https")).hint("Use an https address."))
             }
             _ => Ok(self),
@@ -164,14 +199,16 @@ impl Source {
                 ..self.clone()
             },
             Location::Path(path) => Self::at(Location::Path(path.join(&self.subpath))),
-            Location::Download(_) => self.clone(),
+            Location::Download(_) | Location::Site(_) => self.clone(),
         }
     }
 
     /// The same source without a password or token in its address, and so fit to be written down.
     pub fn without_credentials(&self) -> Self {
         let mut source = self.clone();
-        if let Location::Git { url, .. } | Location::Download(url) = &mut source.location {
+        if let Location::Git { url, .. } | Location::Download(url) | Location::Site(url) =
+            &mut source.location
+        {
             *url = regex!(CREDENTIALS).replace_all(url, "$1").into_owned();
         }
         source
@@ -186,7 +223,9 @@ impl fmt::Display for Source {
                 url,
                 reference: Some(reference),
             } => write!(f, "{url}#{reference}")?,
-            Location::Git { url, .. } | Location::Download(url) => f.write_str(url)?,
+            Location::Git { url, .. } | Location::Download(url) | Location::Site(url) => {
+                f.write_str(url)?
+            }
         }
         if !self.subpath.as_os_str().is_empty() {
             write!(f, " ({})", self.subpath.display())?;
@@ -220,7 +259,7 @@ fn could_mislead_git(url: &str, reference: Option<&str>) -> bool {
 
 fn not_a_source(written: &str) -> Error {
     Error::refused(format!("\"{written}\" is not a source")).hint(
-        "Give a folder or archive that exists, owner/repo, a git URL, or an https URL of an archive or a SKILL.md.",
+        "Give a folder or archive that exists, owner/repo, a git URL, or the https URL of a site, an archive or a SKILL.md.",
     )
 }
 
@@ -247,6 +286,12 @@ fn parse_remote(address: &str) -> Option<Source> {
     }
     if regex!(DOWNLOAD_URL).is_match(without_query) {
         return Some(Source::at(Location::Download(address.to_owned())));
+    }
+    if let Some(parts) = regex!(SITE_PAGE).captures(without_query) {
+        return Some(Source {
+            skill: parts.get(1).map(|name| name.as_str().to_owned()),
+            ..Source::at(Location::site(without_query))
+        });
     }
     if let Some(project) = address.strip_prefix("gitlab:") {
         let project = project.trim_end_matches(".git");

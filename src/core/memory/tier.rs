@@ -158,6 +158,15 @@ impl TierFile {
         }
     }
 
+    /// The tier's file as it would read with other content.
+    pub(super) fn with_content(&self, bytes: Vec<u8>) -> Self {
+        Self {
+            learnings: learning::all(&Document::parse(&document::as_utf8(&bytes))),
+            bytes,
+            ..self.clone()
+        }
+    }
+
     /// Why the file was not read, if something is there that could not be.
     pub(crate) fn read_error(&self) -> Option<&str> {
         self.read_error.as_deref()

@@ -1,5 +1,6 @@
 //! Finding the skill for a task, and the skills that are too much alike.
 
+pub mod available;
 pub mod meaning;
 mod passage;
 pub mod similar;
@@ -64,12 +65,11 @@ impl Item {
 
     /// The text that the skill's meaning is taken from: its name and its description.
     fn gist(&self) -> String {
-        let name = self.skill.name().replace('-', " ");
         let description = match &self.optimized {
             Some(text) => Header::of_text(text).description,
             None => self.skill.description().to_owned(),
         };
-        format!("{name}: {}", description.trim())
+        gist(self.skill.name(), &description)
     }
 }
 
@@ -158,55 +158,17 @@ impl Searcher {
     /// With a model, the score is the sum of the scores by words and by meaning, each scaled from 0
     /// to 1.
     pub fn search(&self, query: &str, meaning: Option<&Meaning>, limit: usize) -> Result<Vec<Hit>> {
-        let query = query.trim();
-        if query.is_empty() {
-            return Err(
-                Error::failed("the query is empty").hint("Describe the task in a few words.")
-            );
-        }
-
-        let matches = self.index.score(query);
-        let mut scores: Vec<f32> = matches.into_iter().map(|matched| matched.score).collect();
-        if let Some(meaning) = meaning {
-            let similarities = meaning.similarities(query, &self.texts_to_encode())?;
-            add_similarities(&mut scores, &similarities);
-        }
-        self.put_named_first(&mut scores, query);
-        Ok(self.best_hits(&scores, limit))
-    }
-
-    /// Gives the top score to the skills whose name is the query, with or without a leading slash.
-    fn put_named_first(&self, scores: &mut [f32], query: &str) {
-        let name = query.trim_start_matches('/');
-        let top_score = scores.iter().copied().fold(0.0, f32::max);
-        for (item, score) in self.items.iter().zip(scores) {
-            if item.skill.name().eq_ignore_ascii_case(name) {
-                *score = top_score + 1.0;
-            }
-        }
-    }
-
-    /// The skills that have a score, by score and then by name.
-    fn best_hits(&self, scores: &[f32], limit: usize) -> Vec<Hit> {
-        let mut positions: Vec<usize> = (0..scores.len())
-            .filter(|&position| scores[position] > 0.0)
-            .collect();
-        let name_at = |position: usize| self.items[position].skill.name();
-        positions.sort_by(|&one, &other| {
-            let by_score = scores[other].total_cmp(&scores[one]);
-            by_score.then_with(|| name_at(one).cmp(name_at(other)))
-        });
-        positions.truncate(limit);
-
-        let mut hits = Vec::with_capacity(positions.len());
-        for position in positions {
-            hits.push(Hit {
-                skill: self.items[position].skill.clone(),
-                score: scores[position],
-                position,
-            });
-        }
-        hits
+        let names: Vec<_> = self.items.iter().map(|item| item.skill.name()).collect();
+        let similarities = meaning
+            .map(|meaning| meaning.similarities(query.trim(), &self.texts_to_encode()))
+            .transpose()?;
+        let ranked = rank(&self.index, &names, query, similarities.as_deref())?;
+        let hit = |(position, score): (usize, f32)| Hit {
+            skill: self.items[position].skill.clone(),
+            score,
+            position,
+        };
+        Ok(ranked.into_iter().take(limit).map(hit).collect())
     }
 
     /// The part of a hit that matches a query best. This reads the skill's file.
@@ -218,6 +180,53 @@ impl Searcher {
         let description = Header::of_text(&text).description;
         Passage::find(&description, frontmatter::body(&text), query, &self.index)
     }
+}
+
+/// The position and the score of each document that matches a query, best first. `names` and `similarities` have one
+/// entry for each document.
+fn rank(
+    index: &Index,
+    names: &[&str],
+    query: &str,
+    similarities: Option<&[Option<f32>]>,
+) -> Result<Vec<(usize, f32)>> {
+    let query = query.trim();
+    if query.is_empty() {
+        return Err(Error::failed("the query is empty").hint("Describe the task in a few words."));
+    }
+    let mut scores: Vec<f32> = index
+        .score(query)
+        .into_iter()
+        .map(|matched| matched.score)
+        .collect();
+    if let Some(similarities) = similarities {
+        add_similarities(&mut scores, similarities);
+    }
+
+    // A skill whose name is the query leads, with or without a slash before it.
+    let top_score = scores.iter().copied().fold(0.0, f32::max);
+    for (name, score) in names.iter().zip(&mut scores) {
+        if name.eq_ignore_ascii_case(query.trim_start_matches('/')) {
+            *score = top_score + 1.0;
+        }
+    }
+
+    let mut ranked: Vec<_> = scores
+        .into_iter()
+        .enumerate()
+        .filter(|(_, score)| *score > 0.0)
+        .collect();
+    ranked.sort_by(|(one, one_score), (other, other_score)| {
+        other_score
+            .total_cmp(one_score)
+            .then_with(|| names[*one].cmp(names[*other]))
+    });
+    Ok(ranked)
+}
+
+/// The text that a skill's meaning is taken from.
+fn gist(name: &str, description: &str) -> String {
+    format!("{}: {}", name.replace('-', " "), description.trim())
 }
 
 /// Makes a skill's item and its document, unless the task has been cancelled.

@@ -50,7 +50,7 @@ pub fn make_all(
 }
 
 /// `texts_to_encode` gives the texts that need a vector, and is called only if there is a model.
-fn prepare_for(
+pub fn prepare_for(
     env: &Env,
     texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,

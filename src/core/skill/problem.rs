@@ -149,6 +149,8 @@ pub enum Code {
     TranscriptUnreadable,
     /// YAML drops some words of the `description`.
     DescriptionCut,
+    /// A skill of the project is not what its lock names.
+    LockMismatch,
 }
 
 impl Code {
@@ -174,6 +176,7 @@ impl Code {
             | Self::NotText => Severity::Error,
             Self::MetadataNotText
             | Self::DescriptionCut
+            | Self::LockMismatch
             | Self::ByteOrderMark
             | Self::FileNameCase
             | Self::Misnamed
@@ -280,11 +283,12 @@ impl Code {
             Self::OldWaveFolder => "Move its skills to .agents/skills.".into(),
             Self::StaleArtifact => "Optimize the skill again, or delete the artifact.".into(),
             Self::OverBudget => Remedy::CutCatalog,
+            Self::LockMismatch => Remedy::Restore,
             Self::BinaryNotFound => Remedy::ReinstallHook,
             Self::HookNotRun => "Until then, the hooks deliver no learnings to that agent.".into(),
-Self::MemoryInPart | Self::StaleCopy => Remedy::CopyLearningsIn,
-Self::TranscriptUnreadable => "Reflect and the counts of uses go without it, and read all the others.".into(),
-Self::HookFailed => "Remove the cause, then delete the log.".into(),
+            Self::MemoryInPart | Self::StaleCopy => Remedy::CopyLearningsIn,
+            Self::TranscriptUnreadable => "Reflect and the counts of uses go without it, and read all the others.".into(),
+            Self::HookFailed => "Remove the cause, then delete the log.".into(),
         }
     }
 }
@@ -340,16 +344,20 @@ impl Problem {
 
     /// Adds the problem to a report, as one row.
     pub(crate) fn describe(&self, section: &mut Section) {
+        section.toned(self.severity(), self.with_place(), self.tone());
+    }
+
+    /// The message, between its line and its code.
+    pub(crate) fn with_place(&self) -> String {
         let Self {
             code,
             message,
             line,
         } = self;
-        let text = match line {
+        match line {
             Some(line) => format!("line {line}: {message} [{code}]"),
             None => format!("{message} [{code}]"),
-        };
-        section.toned(self.severity(), text, self.tone());
+        }
     }
 
     /// Pairs the problem with the file that has it.

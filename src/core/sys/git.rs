@@ -31,9 +31,17 @@ pub fn attempt<A: AsRef<OsStr>>(
         ("GCM_INTERACTIVE", "never"),
         ("SSH_ASKPASS_REQUIRE", "never"),
         ("GIT_OPTIONAL_LOCKS", "0"),
+        // Some failures are told apart by their words.
+        ("LC_ALL", "C"),
     ]);
     // Inside a git hook, these would point at the user's repository.
-    for var in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+    for var in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+    ] {
         command.env_remove(var);
     }
 

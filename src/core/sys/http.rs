@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use ureq::{
     Agent, Body, Proxy,
     http::{Response, Uri},
@@ -44,6 +45,16 @@ pub fn is_loopback(url: &str) -> bool {
     let host = uri.host().unwrap_or_default();
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host == "localhost" || address.is_ok_and(|address| address.is_loopback())
+}
+
+/// A file's path as a part of an address.
+pub fn encode_path(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_');
+    percent_encoding::utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 /// An HTTP client for requests to this address.

@@ -19,5 +19,6 @@ pub mod store;
 pub mod stored_path;
 pub mod task;
 pub mod text;
+pub mod waiting;
 pub mod watch;
 pub mod wildcard;

@@ -54,9 +54,14 @@ pub fn load<T: Record>(path: &Path) -> Result<Option<T>> {
         Err(cause) => return Err(Error::io("read", path, cause)),
     };
 
-    let header: Header = parse(path, &bytes)?;
+    decode(path, &bytes).map(Some)
+}
+
+/// Reads a record from the content of its file, which `path` names in errors.
+pub fn decode<T: Record>(path: &Path, bytes: &[u8]) -> Result<T> {
+    let header: Header = parse(path, bytes)?;
     refuse_newer(path, header.version, T::VERSION)?;
-    parse(path, &bytes).map(Some)
+    parse(path, bytes)
 }
 
 fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {

@@ -136,7 +136,8 @@ impl Dialog {
         match self {
             Self::Form(form) => form.draft(),
             Self::Sheet(sheet) => sheet.draft.clone(),
-            Self::Menu(_) | Self::Finder(_) => None,
+            Self::Menu(menu) => menu.draft.clone(),
+            Self::Finder(_) => None,
         }
     }
 

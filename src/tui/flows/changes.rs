@@ -110,6 +110,14 @@ pub fn offer(work: &Work, plan: Plan) -> Step {
     Step::open(question(work, Doc::default(), plan))
 }
 
+/// Applies a plan that a flow has shown in its own way.
+pub fn apply(plan: Plan) -> Step {
+    Step::work(Apply {
+        plan,
+        afterwards: None::<Jump>,
+    })
+}
+
 /// A sheet that shows a plan after some other text, and applies it on "y".
 pub fn question(work: &Work, doc: Doc, plan: Plan) -> Sheet {
     question_then(work, doc, plan, None::<Jump>)

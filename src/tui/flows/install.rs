@@ -1,26 +1,22 @@
-//! Getting skills: installing from a source, restoring what the lock names, and creating a new one.
+//! Installing skills from a source, after a review.
 
-use super::changes;
 use crate::{
     core::{
         change,
         install::{
-            add::{self, Installation, OpenSource},
-            create,
-            fetch::Offer,
+            add::{self, Choice, Installation},
+            naming,
             package::Package,
             placement::{Destination, Placement},
-            restore,
-            source::Source,
         },
+        remedy::Remedy,
         skill::file::SKILL_FILE,
         sys::{env::Env, error::Result, file, text},
     },
     tui::{
-        dialogs::{Batch, Field, Form, FormContent, FormText, Item, Menu, Sheet},
-        jobs::{Job, Pace, Work},
-        keymap::SkillsAction,
-        screens::skills::Jump,
+        dialogs::{Field, Form, FormContent, FormText, Sheet},
+        jobs::{Job, Work},
+        screens::{skills::Jump, sources},
         step::Step,
         text::{Doc, highlight, span},
         theme,
@@ -29,157 +25,72 @@ use crate::{
 
 /// A review of more skills shows their texts without colours, which would take too long.
 const MAX_HIGHLIGHTED: usize = 9;
+/// The remedies for what forcing an installation overcomes.
+const FORCIBLE: [Remedy; 4] = [
+    Remedy::ForceInvalid,
+    Remedy::ForceOverOwnFolder,
+    Remedy::ForceOverOtherSource,
+    Remedy::UpdateOrForce,
+];
 
-pub fn ask_for_source() -> Step {
-    Step::open(Form::new(SourceForm {
-        source: Field::line("Source", ""),
+/// Shows what would be installed and where, and asks.
+pub fn review(choices: Vec<Choice>) -> Step {
+    Step::work(Review(add::Request {
+        choices,
+        new_name: None,
+        placement: Placement::default(),
     }))
 }
 
-#[derive(Clone)]
-struct SourceForm {
-    source: Field,
-}
-
-impl FormContent for SourceForm {
-    fn fields(&mut self) -> Vec<&mut Field> {
-        vec![&mut self.source]
-    }
-
-    fn text(&self, _env: &Env) -> FormText {
-        let note = "A folder or archive, owner/repo[/subpath][#ref], a git or tree URL, or an https URL of an archive or a SKILL.md. You see what it holds before anything is written.";
-        FormText::new("Install from", note, "look")
-    }
-
-    fn submit(&self, env: &Env) -> Result<Step> {
-        Ok(Step::work(Fetch(Source::parse(env, &self.source.text())?)))
-    }
-}
-
-/// Fetches a source, and offers its skills.
-struct Fetch(Source);
-
-impl Job for Fetch {
-    fn pace(&self) -> Pace {
-        Pace::slow(format!("Fetching {}", self.0))
-    }
-
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let source = OpenSource::open(work.env(), &self.0, work.task)?;
-        match source.chosen(&[])? {
-            Some(offers) => ReadSkills { source, offers }.run(work),
-            None => Ok(vec![choose_skills(source)]),
-        }
-    }
-}
-
-fn choose_skills(source: OpenSource) -> Step {
-    let title = format!(
-        "{} in {}",
-        text::count(source.offers.len(), "skill"),
-        source.fetched.source
-    );
-    let menu = Menu::new(title, "review", source.offers.iter().map(offer_item));
-    Step::open(menu.searchable().marking(source))
-}
-
-fn offer_item(offer: &Offer) -> Item {
-    let mut preview = Doc::default();
-    preview.text(&offer.description, theme::PLAIN);
-    preview.text(&offer.inside.to_string_lossy(), theme::QUIET);
-    let line = [
-        span(
-            &format!("{} ", text::column(&offer.name, 28)),
-            theme::STRONG,
-        ),
-        span(&offer.description, theme::QUIET),
-    ];
-    Item::new(line).preview(preview)
-}
-
-impl Batch for OpenSource {
-    fn step(&self, marked: &[usize], selected: usize) -> Step {
-        let positions = if marked.is_empty() {
-            &[selected]
-        } else {
-            marked
-        };
-        let offers = positions
-            .iter()
-            .map(|position| self.offers[*position].clone())
-            .collect();
-        Step::work(ReadSkills {
-            source: self.clone(),
-            offers,
-        })
-    }
-}
-
-/// Reads the chosen skills, and shows them for review.
-struct ReadSkills {
-    source: OpenSource,
-    offers: Vec<Offer>,
-}
-
-impl Job for ReadSkills {
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let review = Review {
-            source: self.source.clone(),
-            packages: self.source.read(&self.offers)?,
-            placement: Placement::default(),
-        };
-        review.run(work)
-    }
-}
-
-/// Shows what would be installed and where, and asks.
-#[derive(Clone)]
-struct Review {
-    /// It is held so that its files outlast the review.
-    source: OpenSource,
-    packages: Vec<Package>,
-    placement: Placement,
-}
+struct Review(add::Request);
 
 impl Job for Review {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let installation = add::plan(
-            work.env(),
-            &work.deck().listing,
-            &self.packages,
-            &self.placement,
-        );
-        let mut doc = self.describe_destination(work);
-        match &installation {
-            Ok(installation) => doc.notes(&installation.plan, work.keys()),
-            Err(error) => doc.error(error, work.keys()),
+        let Self(request) = self;
+        let installation = add::prepare(work.env(), &work.deck().listing, request)?;
+        let mut doc = describe_destination(work, request.placement.destination);
+        for skipped in &installation.skipped {
+            doc.error(&skipped.report(), work.keys());
         }
-        add_reviews(&mut doc, work, &self.packages);
-        add_texts(&mut doc, &self.packages);
+        doc.notes(&installation.plan, work.keys());
+        add_reviews(&mut doc, work, &installation.packages);
+        add_texts(&mut doc, &installation.packages);
 
-        let names: Vec<_> = self
-            .packages
-            .iter()
-            .map(|package| package.name.as_str())
-            .collect();
-        let mut sheet = Sheet::new(
-            format!("Install {}?", text::shorten(&names.join(", "), 60)),
-            doc,
-        );
-        if let Ok(installation) = installation {
-            sheet = sheet.button("y", "install", Step::work(Install(installation)));
-        } else if !self.placement.force {
+        let can_be_forced = installation.skipped.iter().any(|skipped| {
+            skipped
+                .error
+                .remedies()
+                .iter()
+                .any(|remedy| FORCIBLE.contains(remedy))
+        });
+        let mut sheet = if installation.names.is_empty() {
+            Sheet::new("This cannot be installed as it is", doc)
+        } else {
+            let title = format!("{}?", installation.plan.title);
+            let install = Install {
+                request: request.clone(),
+                installation,
+            };
+            Sheet::new(title, doc).button("y", "install", Step::work(install))
+        };
+        if can_be_forced {
             sheet = sheet.button(
                 "F",
                 "force",
                 self.again_with(Placement {
                     force: true,
-                    ..self.placement.clone()
+                    ..request.placement.clone()
                 }),
             );
         }
-
-        let destination = self.placement.destination.other();
+        if request.skill_count() == 1 {
+            let form = NameForm {
+                request: request.clone(),
+                name: Field::line("Name", request.new_name.as_deref().unwrap_or_default()),
+            };
+            sheet = sheet.button("r", "under another name", Step::open(Form::new(form)));
+        }
+        let destination = request.placement.destination.other();
         let label = match destination {
             Destination::Project => "to the project instead",
             Destination::User => "for the user instead",
@@ -194,41 +105,38 @@ impl Job for Review {
 
 impl Review {
     fn again_with(&self, placement: Placement) -> Step {
-        Step::work(Self {
-            source: self.source.clone(),
-            packages: self.packages.clone(),
+        Step::work(Self(add::Request {
             placement,
-        })
-    }
-
-    fn describe_destination(&self, work: &Work) -> Doc {
-        let root = work
-            .env()
-            .short(&self.placement.destination.root(work.env()));
-        let present: Vec<_> = work
-            .deck()
-            .listing
-            .present_hosts()
-            .iter()
-            .map(|host| host.to_string())
-            .collect();
-        let present = if present.is_empty() {
-            "none".into()
-        } else {
-            present.join(", ")
-        };
-        let mut doc = Doc::default();
-        doc.line([
-            span("Installs to ", theme::QUIET),
-            span(&root, theme::STRONG),
-            span(&format!("  hosts here: {present}"), theme::QUIET),
-        ]);
-        doc
+            ..self.0.clone()
+        }))
     }
 }
 
+fn describe_destination(work: &Work, destination: Destination) -> Doc {
+    let root = work.env().short(&destination.root(work.env()));
+    let present: Vec<_> = work
+        .deck()
+        .listing
+        .present_hosts()
+        .iter()
+        .map(|host| host.to_string())
+        .collect();
+    let present = if present.is_empty() {
+        "none".into()
+    } else {
+        present.join(", ")
+    };
+    let mut doc = Doc::default();
+    doc.line([
+        span("Installs to ", theme::QUIET),
+        span(&root, theme::STRONG),
+        span(&format!("  hosts here: {present}"), theme::QUIET),
+    ]);
+    doc
+}
+
 /// Adds what a person should know of each skill before they let an agent load it.
-fn add_reviews(doc: &mut Doc, work: &Work, packages: &[Package]) {
+pub fn add_reviews(doc: &mut Doc, work: &Work, packages: &[Package]) {
     let reviews: Vec<_> = packages.iter().map(Package::review).collect();
     doc.sections(&reviews, work.keys());
 }
@@ -245,115 +153,73 @@ fn add_texts(doc: &mut Doc, packages: &[Package]) {
     }
 }
 
-struct Install(Installation);
+#[derive(Clone)]
+struct NameForm {
+    request: add::Request,
+    name: Field,
+}
+
+impl FormContent for NameForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.name]
+    }
+
+    fn text(&self, _env: &Env) -> FormText {
+        FormText::new(
+            "Install under another name",
+            "It can then stand beside its namesakes, and still gets its updates.",
+            "review",
+        )
+    }
+
+    fn submit(&self, _env: &Env) -> Result<Step> {
+        let new_name = self.name.optional_text();
+        if let Some(name) = &new_name {
+            naming::ensure_valid(name)?;
+        }
+        Ok(Step::work(Review(add::Request {
+            new_name,
+            ..self.request.clone()
+        })))
+    }
+
+    fn way_back(&self) -> Option<Step> {
+        Some(Step::work(Review(self.request.clone())))
+    }
+}
+
+struct Install {
+    request: add::Request,
+    installation: Installation,
+}
 
 impl Job for Install {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let Self(installation) = self;
+        let Self {
+            request,
+            installation,
+        } = self;
         change::apply(work.env(), &installation.plan)?;
+        request.keep_sources();
         let mut message = format!("{}.", installation.plan.title);
+        if !installation.skipped.is_empty() {
+            message += &format!(
+                " Skipped {}.",
+                text::count(installation.skipped.len(), "skill")
+            );
+        }
         // Where the skills fare differently, the tree's columns tell it better than a paragraph would.
         if let [for_all] = installation.who_loads(work.context()).as_slice() {
             message += &format!(" {for_all}");
         }
-        Ok(show_installed(work, installation, message))
+        let mut steps = show_installed(work, installation, message);
+        steps.push(Step::Sources(sources::Message::DropMarks));
+        Ok(steps)
     }
 }
 
-fn show_installed(work: &Work, installation: &Installation, message: String) -> Vec<Step> {
+/// The steps that select the first of some new skills in the tree.
+pub fn show_installed(work: &Work, installation: &Installation, message: String) -> Vec<Step> {
     let file = file::resolve(&installation.first_file(work.env()));
     vec![Step::Rescan, Jump::to_file(file).into(), Step::Say(message)]
-}
-
-/// Installs what the project's lock names, after a review.
-pub fn restore() -> Step {
-    Step::work(Restore)
-}
-
-struct Restore;
-
-impl Job for Restore {
-    fn pace(&self) -> Pace {
-        Pace::slow("Fetching what the lock names")
-    }
-
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let mut restoration = restore::prepare(work.env(), work.task)?;
-        for problem in &restoration.problems {
-            restoration.plan.note(format!("{problem}."));
-        }
-        if restoration.packages.is_empty() {
-            return Ok(vec![changes::offer(work, restoration.plan)]);
-        }
-        let mut reviews = Doc::default();
-        add_reviews(&mut reviews, work, &restoration.packages);
-        Ok(vec![Step::open(changes::question(
-            work,
-            reviews,
-            restoration.plan,
-        ))])
-    }
-}
-
-pub fn ask_for_new_skill() -> Step {
-    Step::open(Form::new(NewSkillForm {
-        name: Field::line("Name", ""),
-        description: Field::line("Description", ""),
-        owner: Field::choice("For", &["all my projects", "this project"]),
-    }))
-}
-
-#[derive(Clone)]
-struct NewSkillForm {
-    name: Field,
-    description: Field,
-    owner: Field,
-}
-
-impl NewSkillForm {
-    fn destination(&self) -> Destination {
-        [Destination::User, Destination::Project][self.owner.chosen()]
-    }
-}
-
-impl FormContent for NewSkillForm {
-    fn fields(&mut self) -> Vec<&mut Field> {
-        vec![&mut self.name, &mut self.description, &mut self.owner]
-    }
-
-    fn text(&self, env: &Env) -> FormText {
-        let root = env.short(&self.destination().root(env));
-        let note = format!(
-            "The description says what it does and when to use it, and can be written later. It goes to {root}."
-        );
-        FormText::new("New skill", &note, "create")
-    }
-
-    fn submit(&self, _env: &Env) -> Result<Step> {
-        Ok(Step::work(Create(create::Request {
-            name: self.name.optional_text().unwrap_or_default(),
-            description: self.description.optional_text(),
-            placement: Placement {
-                destination: self.destination(),
-                ..Placement::default()
-            },
-        })))
-    }
-}
-
-struct Create(create::Request);
-
-impl Job for Create {
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let Self(request) = self;
-        let creation = create::plan(work.env(), &work.deck().listing, request)?;
-        change::apply(work.env(), &creation.plan)?;
-        let key = work.keys().key(SkillsAction::OpenEditor);
-        let notes = changes::notes(work, &creation.plan);
-        let message = format!(
-            "Created {}. {key} opens it in your editor. {notes}",
-            request.name
-        );
-        Ok(show_installed(work, &creation, message))
-    }
 }

@@ -6,8 +6,11 @@ pub mod bench;
 pub mod cancel;
 
 pub mod changes;
+pub mod create;
 pub mod delivery;
 pub mod demo;
+pub mod restore;
+pub mod sources;
 
 pub mod files;
 pub mod help;

@@ -5,12 +5,14 @@ pub mod doctor;
 pub mod learnings;
 mod list_view;
 pub mod skills;
+pub mod sources;
 
 use crossterm::event::{Event, MouseEvent};
 use ratatui::layout::Rect;
 
 use self::{
     budget::BudgetScreen, doctor::DoctorScreen, learnings::LearningsScreen, skills::SkillsScreen,
+    sources::SourcesScreen,
 };
 use super::{
     app::App,
@@ -97,11 +99,18 @@ pub enum ScreenName {
     Skills,
     Budget,
     Learnings,
+    Sources,
     Doctor,
 }
 
 impl ScreenName {
-    pub const ALL: [Self; 4] = [Self::Skills, Self::Budget, Self::Learnings, Self::Doctor];
+    pub const ALL: [Self; 5] = [
+        Self::Skills,
+        Self::Budget,
+        Self::Learnings,
+        Self::Sources,
+        Self::Doctor,
+    ];
 
     /// The screen so many places on, going round.
     pub fn turned(self, by: isize) -> Self {
@@ -116,6 +125,7 @@ pub struct Screens {
     pub skills: SkillsScreen,
     pub budget: BudgetScreen,
     pub learnings: LearningsScreen,
+    pub sources: SourcesScreen,
     pub doctor: DoctorScreen,
 }
 
@@ -125,6 +135,7 @@ impl Screens {
             ScreenName::Skills => &self.skills,
             ScreenName::Budget => &self.budget,
             ScreenName::Learnings => &self.learnings,
+            ScreenName::Sources => &self.sources,
             ScreenName::Doctor => &self.doctor,
         }
     }
@@ -134,15 +145,17 @@ impl Screens {
             ScreenName::Skills => &mut self.skills,
             ScreenName::Budget => &mut self.budget,
             ScreenName::Learnings => &mut self.learnings,
+            ScreenName::Sources => &mut self.sources,
             ScreenName::Doctor => &mut self.doctor,
         }
     }
 
-    pub fn all_mut(&mut self) -> [&mut dyn Screen; 4] {
+    pub fn all_mut(&mut self) -> [&mut dyn Screen; 5] {
         [
             &mut self.skills,
             &mut self.budget,
             &mut self.learnings,
+            &mut self.sources,
             &mut self.doctor,
         ]
     }

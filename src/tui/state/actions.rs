@@ -6,10 +6,10 @@ use crate::{
     tui::{
         dialogs::Finder,
         flows::{
-            cancel, demo, help, inbox, install, optimize, project, search, undo, update, views,
-            wave,
+            cancel, create, demo, help, inbox, optimize, project, restore, search, sources, undo,
+            update, views, wave,
         },
-        keymap::{Action, AppAction, Movement, SkillsAction},
+        keymap::{Action, AppAction, LearningAction, Movement, SkillsAction},
         screens::{ScreenName, budget},
         step::{Effect, Step},
     },
@@ -29,7 +29,12 @@ impl State {
             Action::ListAction(action) => self.screens.shown_mut().act_on_list(&self.app, action),
             Action::LearningAction(action) => match self.screens.current {
                 ScreenName::Skills => self.screens.skills.act_on_learnings(&self.app, action),
-                ScreenName::Budget | ScreenName::Doctor => Err(self.only_on_skills()),
+                ScreenName::Sources if action == LearningAction::AddLearning => {
+                    Ok(vec![sources::ask_for_address("")])
+                }
+                ScreenName::Budget | ScreenName::Sources | ScreenName::Doctor => {
+                    Err(self.only_on_skills())
+                }
                 ScreenName::Learnings => self.screens.learnings.act(action),
             },
             Action::SkillsAction(action) => self.act_on_skills(action),
@@ -53,6 +58,11 @@ impl State {
         }
         if action == SkillsAction::Toggle && self.screens.current == ScreenName::Budget {
             return self.screens.budget.flip();
+        }
+        if self.screens.current == ScreenName::Sources
+            && let Some(steps) = self.screens.sources.act(action)
+        {
+            return Ok(steps);
         }
         if self.screens.current != ScreenName::Skills {
             return Err(self.only_on_skills());
@@ -103,10 +113,13 @@ impl State {
                     .take(app, budget::Message::SetOrder(budget::Order::Uses));
                 Step::Show(ScreenName::Budget)
             }
-            AppAction::Install => install::ask_for_source(),
-            AppAction::New => install::ask_for_new_skill(),
+            AppAction::Install if current == ScreenName::Sources => self.screens.sources.install(),
+            AppAction::Install => Step::Show(ScreenName::Sources),
+            AppAction::New => create::ask_for_new_skill(),
             AppAction::UpdateAll => update::check(Vec::new()),
-            AppAction::Restore => install::restore(),
+            AppAction::Restore => restore::from_lock(),
+            AppAction::Export => restore::ask_where_to_export(),
+            AppAction::RestoreFrom => restore::ask_for_file(),
             AppAction::Pipelines => wave::preflight(),
             AppAction::Policy => optimize::switch_policy(),
             AppAction::Build => project::offer_build(),

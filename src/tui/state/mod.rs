@@ -112,6 +112,11 @@ impl State {
                     self.fail(error);
                 }
             }
+            Event::SourcesLoaded(loaded) => {
+                if let Err(error) = self.screens.sources.adopt(loaded) {
+                    self.fail(error);
+                }
+            }
             Event::Searched(results) => {
                 if let Some(finder) = self.dialogs.iter_mut().rev().find_map(Dialog::as_finder) {
                     finder.show(results);

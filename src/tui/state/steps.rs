@@ -53,6 +53,7 @@ impl State {
                 self.app.rescan();
             }
             Step::Budget(message) => self.screens.budget.take(&self.app, message),
+            Step::Sources(message) => self.screens.sources.take(message),
             Step::EnterDemo(demo) => self.enter_demo(demo),
             Step::Show(screen) => self.screens.current = screen,
             Step::Skills(message) => {
@@ -108,6 +109,7 @@ impl State {
             .budget
             .take(&self.app, budget::Message::DropChanges);
         self.screens.learnings = LearningsScreen::default();
+        self.screens.sources.forget();
 
         self.app.rescan();
     }

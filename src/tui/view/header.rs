@@ -86,7 +86,7 @@ fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
                 theme::tone(problems.first()?.problem.tone()),
             ))
         }
-        ScreenName::Skills | ScreenName::Budget => None,
+        ScreenName::Skills | ScreenName::Budget | ScreenName::Sources => None,
     }
 }
 

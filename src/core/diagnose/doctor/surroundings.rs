@@ -1,6 +1,8 @@
 //! The doctor's look at all that is neither a skill nor a memory file: the catalogue, the hooks, the transcripts
 //! and stored records.
 
+use foldhash::HashMap;
+
 use super::PlacedProblem;
 use crate::core::{
     deck::Deck,
@@ -8,7 +10,7 @@ use crate::core::{
         catalog::Gauge,
         hooks::{ObstacleKind, Registration},
     },
-    install::lock,
+    install::{lock, standing::Standing},
     learn::{hook, hook::status::HookStatus, inbox},
     skill::problem::Code,
     sys::{file, text},
@@ -63,12 +65,42 @@ pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     if let Some((path, error)) = lock::unreadable(env) {
         problems.push(PlacedProblem::new(Code::Settings, error.message, path));
     }
+    problems.extend(of_lock(deck));
     if let Err(error) = inbox::waiting(env) {
         problems.push(PlacedProblem::new(
             Code::Settings,
             error.message,
             inbox::folder(env),
         ));
+    }
+    problems
+}
+
+/// The skills that are not what the project's lock names.
+fn of_lock(deck: &Deck) -> Vec<PlacedProblem> {
+    let differing: Vec<_> = deck
+        .locked()
+        .iter()
+        .filter(|locked| locked.standing != Standing::Locked)
+        .collect();
+    let Some(owner) = lock::nearest_owner(deck.env()).filter(|_| !differing.is_empty()) else {
+        return Vec::new();
+    };
+    let folders = deck
+        .skills()
+        .iter()
+        .map(|skill| file::parent(&skill.file.real));
+    let positions: HashMap<_, _> = folders.zip(0..).collect();
+
+    let mut problems = Vec::new();
+    for locked in differing {
+        let position: Option<usize> = positions.get(locked.folder.as_path()).copied();
+        let path = position.map_or_else(
+            || owner.join(lock::FILE),
+            |position| deck.skills()[position].path().to_owned(),
+        );
+        let message = format!("{} {}", locked.name, locked.standing);
+        problems.push(PlacedProblem::new(Code::LockMismatch, message, path).about(position));
     }
     problems
 }

@@ -28,9 +28,41 @@ struct Source {
     #[serde(rename = "source")]
     kind: String,
     path: Option<PathBuf>,
+    repo: Option<String>,
+    url: Option<String>,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+}
+
+/// A marketplace that an agent has on this machine.
+#[derive(Debug, Clone, PartialEq)]
+pub struct HeldMarketplace {
+    pub folder: PathBuf,
+    /// The repository that the folder is a copy of, if it is one.
+    pub url: Option<String>,
+    /// The branch or tag of that repository, unless it is the default one.
+    pub reference: Option<String>,
 }
 
 impl DeclaredMarketplace {
+    /// The marketplace as it lies in a folder.
+    pub fn held_in(&self, folder: PathBuf) -> HeldMarketplace {
+        let url = match self.source.kind.as_str() {
+            "github" => self
+                .source
+                .repo
+                .as_ref()
+                .map(|repo| format!("https://github.com/{repo}.git")),
+            "git" => self.source.url.clone(),
+            _ => None,
+        };
+        HeldMarketplace {
+            folder,
+            url,
+            reference: self.source.reference.clone(),
+        }
+    }
+
     /// Its folder, if it is one on this machine. Its plugins are then loaded from there, and not from a copy.
     pub fn local_folder(&self, env: &Env) -> Option<PathBuf> {
         let path = self

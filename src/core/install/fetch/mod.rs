@@ -1,19 +1,30 @@
-//! Bringing a source to this machine, and finding the skills in it. Nothing from it is ever run.
+//! Bringing a source to this machine. Nothing from it is ever run.
 
+pub mod cache;
+mod history;
+mod many;
 mod offers;
 mod repository;
+mod site;
+mod submodules;
 
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
-use foldhash::HashMap;
+use jiff::Timestamp;
 
-pub use self::offers::{Offer, pick};
+use self::repository::Repository;
+pub use self::{
+    history::{Commits, latest_release},
+    many::FetchedSources,
+    repository::Depth,
+};
 use super::{
     archive,
+    find::Contents,
     source::{Location, Source},
 };
 use crate::core::{
@@ -23,7 +34,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{At, Error, ErrorKind, Result},
-        file, http,
+        file, git, http,
         scratch::Scratch,
         task::Task,
     },
@@ -35,39 +46,121 @@ pub struct Fetched {
     pub source: Source,
     /// The commit that is checked out, where the source is a repository.
     pub commit: Option<String>,
+    /// When it was fetched, if it is a copy that was kept from earlier.
+    pub kept_since: Option<Timestamp>,
+    /// The parts of the source that could not be had.
+    pub gaps: Vec<Gap>,
+    env: Arc<Env>,
     /// The folder that holds the whole source.
     top: PathBuf,
-    /// The scratch folder around a copy. It is deleted when the last clone goes.
-    _scratch: Option<Arc<Scratch>>,
-    /// Every skill of the whole source by its folder's name, once one has been looked for.
-    offers_by_name: Arc<OnceLock<HashMap<String, Offer>>>,
-    /// Whether the earlier commits could be fetched, once that has been tried.
-    has_history: Arc<OnceLock<bool>>,
+    /// The scratch folder around a fresh copy. It is deleted when the last clone goes.
+    scratch: Option<Arc<Scratch>>,
+    /// The repository of a fresh copy, which can give earlier versions too.
+    repository: Option<Arc<Repository>>,
+    /// The earlier commit that was looked at last.
+    past: Arc<Mutex<Option<Self>>>,
+    /// The skills of the whole source, once they have been looked for.
+    whole: Arc<OnceLock<Contents>>,
+}
+
+/// A folder of a source whose files could not be had.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Gap {
+    /// The folder, from the top of the source.
+    #[serde(with = "crate::core::sys::stored_path")]
+    pub inside: PathBuf,
+    /// A sentence that names it and says why.
+    pub sentence: String,
 }
 
 impl Fetched {
     /// Fetches a source: it clones, downloads or unpacks it, as its location needs.
-    pub fn new(env: &Env, source: &Source, task: &Task) -> Result<Self> {
-        let mut fetched = Self {
-            source: source.clone(),
-            commit: None,
-            top: PathBuf::new(),
-            _scratch: None,
-            offers_by_name: Arc::default(),
-            has_history: Arc::default(),
-        };
+    pub fn new(env: &Env, source: &Source, depth: Depth, task: &Task) -> Result<Self> {
+        let mut fetched = Self::in_folder(env, source, PathBuf::new());
         match &source.location {
             Location::Path(path) => fetched.open_path(path)?,
             Location::Download(url) => fetched.download(url, task)?,
-            Location::Git { url, .. } => {
+            Location::Site(url) => fetched.download_site(url, task)?,
+            Location::Git { url, reference } => {
                 task.say(format!("Fetching {source}"));
-                fetched.make_scratch(repository_name(url))?;
-                fetched
-                    .clone_shallow(env, task)
-                    .map_err(|error| cannot_fetch(source, error))?;
+                if let Err(error) = fetched.clone_repository(url, depth, task) {
+                    task.check()?;
+                    // A plain web address may be a repository's or a site's.
+                    let may_be_site =
+                        url.starts_with("http") && !url.ends_with(".git") && reference.is_none();
+                    let as_site = || {
+                        Self::new(
+                            env,
+                            &Source {
+                                location: Location::site(url),
+                                ..source.clone()
+                            }
+                            .checked()?,
+                            depth,
+                            task,
+                        )
+                    };
+                    let site = may_be_site.then(as_site).and_then(Result::ok);
+                    return site.ok_or_else(|| cannot_fetch(source, error));
+                }
             }
         }
+        fetched.note_empty_submodules();
         Ok(fetched)
+    }
+
+    /// A source whose files already lie in a folder.
+    fn in_folder(env: &Env, source: &Source, top: PathBuf) -> Self {
+        Self {
+            source: source.clone(),
+            commit: None,
+            kept_since: None,
+            gaps: Vec::new(),
+            env: Arc::new(env.clone()),
+            top,
+            scratch: None,
+            repository: None,
+            past: Arc::default(),
+            whole: Arc::default(),
+        }
+    }
+
+    /// A source of which an agent holds a copy in this folder.
+    pub fn held_in(env: &Env, source: &Source, folder: &Path) -> Self {
+        let mut held = Self::in_folder(env, source, file::resolve(folder));
+        if matches!(source.location, Location::Git { .. }) {
+            let git_folder = folder.join(".git");
+            let changed = git_folder
+                .metadata()
+                .or_else(|_| folder.metadata())
+                .and_then(|metadata| metadata.modified());
+            held.kept_since = changed.ok().and_then(|time| time.try_into().ok());
+            if git_folder.exists() {
+                held.commit = git::read_text(env, folder, ["rev-parse", "HEAD"]).ok();
+            }
+        }
+        held.note_empty_submodules();
+        held
+    }
+
+    /// Whether a link of the source may bring this real path into a skill.
+    ///
+    /// Where the user has named one folder of their own repository, that is what git tracks, from a link that it
+    /// tracks too.
+    pub(super) fn may_read(&self, link: &Path, real: &Path) -> bool {
+        if let Ok(inside) = real.strip_prefix(&self.top) {
+            return inside.iter().all(|part| !part.eq_ignore_ascii_case(".git"));
+        }
+        let is_tracked = |path: &Path| {
+            let args = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--"].map(Path::new);
+            git::read_text(&self.env, &self.top, args.into_iter().chain([path])).is_ok()
+        };
+        self.is_in_place() && is_tracked(link) && is_tracked(real)
+    }
+
+    /// Whether it is a folder of the user's, which is read where it lies.
+    fn is_in_place(&self) -> bool {
+        matches!(&self.source.location, Location::Path(path) if path.starts_with(&self.top))
     }
 
     /// The real path of a folder of the source, which no link may take out of it.
@@ -129,23 +222,14 @@ impl Fetched {
     fn make_scratch(&mut self, source_name: &Path) -> Result<()> {
         let scratch = Scratch::new()?;
         let folder_name = source_name.file_stem().unwrap_or("skill".as_ref());
-        self.top = scratch.path().join(folder_name);
-        self._scratch = Some(Arc::new(scratch));
-        fs::create_dir(&self.top).at("create", &self.top)
+        self.top = scratch.path().join("newest").join(folder_name);
+        self.scratch = Some(Arc::new(scratch));
+        fs::create_dir_all(&self.top).at("create", &self.top)
     }
 }
 
-/// A repository's address without `.git`, as a path whose last part is the repository's name.
-fn repository_name(url: &str) -> &Path {
-    let bare_url = url
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .trim_end_matches('/');
-    Path::new(bare_url)
-}
-
 fn cannot_fetch(source: &Source, error: Error) -> Error {
-    if error.kind == ErrorKind::Cancelled {
+    if error.kind != ErrorKind::Failed {
         return error;
     }
     error

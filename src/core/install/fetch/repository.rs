@@ -1,190 +1,286 @@
-//! Fetching a source that is a git repository, and looking through its history.
+//! Fetching a source that is a git repository.
 
-use std::path::Path;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, Once},
+};
 
 use super::Fetched;
 use crate::core::{
-    install::{
-        package::Package,
-        source::{Location, Source},
-    },
+    install::source::{Location, Source},
     sys::{
         env::Env,
-        error::{Error, Result},
-        git,
+        error::{At, Error, Result},
+        file, git,
         task::Task,
+        text,
     },
 };
 
-/// The options of every git command here. No hook or helper program runs, line ends stay as they
-/// were committed, and a folder's name is never taken for a pattern.
-const GIT_OPTIONS: [&str; 7] = [
-    "-c",
+/// The settings of every git command here. No hook or helper program runs, and files come out as their repository
+/// has them, whatever the user's own settings say.
+const GIT_SETTINGS: [&str; 9] = [
     "core.hooksPath=/dev/null",
-    "-c",
+    "core.attributesFile=/dev/null",
     "core.autocrlf=false",
-    "-c",
+    "core.eol=lf",
+    "core.symlinks=true",
+    "core.sparseCheckout=false",
+    "submodule.recurse=false",
+    "maintenance.auto=false",
     "protocol.ext.allow=never",
-    "--literal-pathspecs",
 ];
-/// The depth that fetches only the newest commit.
-const SHALLOW_DEPTH: &str = "--depth=1";
-/// The depth to which a base for merging is looked for.
-const HISTORY_DEPTH: &str = "--depth=300";
-/// The most versions of a skill that are compared with a recorded hash.
-const VERSIONS_TRIED: usize = 40;
+/// These overrule the repository's own attributes, so that no filter runs and an archive of a folder is whole.
+const ATTRIBUTES: &str = "* -filter -export-ignore -export-subst\n";
+/// The refspecs that fetch every branch and every tag.
+const EVERY_REF: [&str; 2] = [
+    "+refs/heads/*:refs/remotes/origin/*",
+    "+refs/tags/*:refs/tags/*",
+];
 /// The fewest hex digits that are taken for the short name of a commit.
 const SHORT_COMMIT_LENGTH: usize = 7;
-/// The refspec that fetches every branch.
-const ALL_BRANCHES: &str = "+refs/heads/*:refs/remotes/origin/*";
-/// git's name for the commit that it fetched last.
-const FETCH_HEAD: &str = "FETCH_HEAD";
+/// The most that is checked out of one repository.
+const SIZE_LIMIT: u64 = 512 << 20;
+const FILE_LIMIT: usize = 200_000;
 
-impl Fetched {
-    /// Checks out the source's ref in its scratch folder, without the history.
-    pub(super) fn clone_shallow(&mut self, env: &Env, task: &Task) -> Result<()> {
-        self.git(env, &["init", "-q", "--template="], task)?;
-        let revision = match self.fetch(env, &self.source, SHALLOW_DEPTH, task) {
-            Ok(revision) => revision,
-            Err(error) if error.message.contains("find remote ref") => {
-                self.fetch_branch_with_slash(env, task).ok_or(error)?
-            }
-            Err(error) => return Err(error),
+/// How much of a repository's history is fetched. The value is the number of commits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Newest = 1,
+    /// Enough to say what has happened lately.
+    Recent = 100,
+    /// As far as a version is looked for that only a hash names.
+    Deep = 1000,
+    /// git's own number for all of it.
+    Whole = 2_147_483_647,
+}
+
+/// A repository in a scratch folder, and the address that it fetches from.
+#[derive(Debug)]
+pub struct Repository {
+    env: Arc<Env>,
+    folder: PathBuf,
+    pub url: String,
+    /// Has run once the history has been fetched to `Depth::Deep`.
+    pub deepening: Once,
+}
+
+impl Repository {
+    /// Makes an empty repository in a folder.
+    pub fn create(env: &Arc<Env>, folder: &Path, url: &str, task: &Task) -> Result<Self> {
+        let repository = Self {
+            env: env.clone(),
+            folder: folder.to_owned(),
+            url: url.to_owned(),
+            deepening: Once::new(),
         };
-        self.git(env, &["checkout", "-q", "--detach", &revision], task)?;
-        self.commit = Some(self.git(env, &["rev-parse", "HEAD"], task)?);
-        Ok(())
+        repository.initialise("--object-format=sha1", task)?;
+        Ok(repository)
     }
 
-    /// Moves one folder after another from the subpath to the ref, until that ref can be fetched.
-    /// Then it corrects the source, and gives the revision to check out.
-    ///
-    /// In a tree URL, a branch with a slash looks like a branch and a folder.
-    fn fetch_branch_with_slash(&mut self, env: &Env, task: &Task) -> Option<String> {
-        let mut source = self.source.clone();
-        loop {
-            source = with_longer_reference(source)?;
-            if let Ok(revision) = self.fetch(env, &source, SHALLOW_DEPTH, task) {
-                self.source = source;
-                return Some(revision);
-            }
-        }
+    fn initialise(&self, format: &str, task: &Task) -> Result<()> {
+        self.git(&["init", "-q", "--template=", format], task)?;
+        let attributes = self.folder.join(".git/info/attributes");
+        fs::create_dir_all(file::parent(&attributes))
+            .and_then(|()| fs::write(&attributes, ATTRIBUTES))
+            .at("write", &attributes)
     }
 
-    /// Fetches the ref of `source` to this depth, and gives the revision to check out.
-    fn fetch(&self, env: &Env, source: &Source, depth: &str, task: &Task) -> Result<String> {
-        let Location::Git { url, reference } = &source.location else {
-            return Err(Error::failed("the source is not a git repository"));
-        };
-        let wanted = reference.as_deref().unwrap_or("HEAD");
-
-        let args = [
-            "fetch",
-            "-q",
-            "--no-tags",
-            depth,
-            "--",
-            url.as_str(),
-            wanted,
-        ];
-        let Err(error) = self.git(env, &args, task) else {
-            return Ok(FETCH_HEAD.to_owned());
+    /// Fetches a branch, a tag or a commit, and gives the commit's full name.
+    pub fn fetch(&self, wanted: &str, depth: Depth, task: &Task) -> Result<String> {
+        let Err(error) = self.fetch_refs(&[wanted], depth, task) else {
+            return self.commit_named("FETCH_HEAD", task);
         };
         task.check()?;
-        if looks_like_commit(wanted) {
-            // A server gives out a commit by its short name only as part of its branches.
-            self.git(env, &["fetch", "-q", "--", url, ALL_BRANCHES], task)?;
-            Ok(wanted.to_owned())
-        } else if error.message.contains("dumb http") {
+        if !looks_like_commit(wanted) {
+            return Err(error);
+        }
+        // Some servers give out a commit only as part of their branches, and all do where its name is short.
+        self.fetch_refs(&EVERY_REF, Depth::Whole, task)?;
+        self.commit_named(wanted, task)
+            .map_err(|_| Error::failed(format!("the repository has no commit {wanted}")))
+    }
+
+    fn fetch_refs(&self, refs: &[&str], depth: Depth, task: &Task) -> Result<String> {
+        let depth = format!("--depth={}", depth as u32);
+        let fetch = |options: &[&str]| {
+            self.git(
+                &[
+                    &["fetch", "-q", "--no-tags", "--no-recurse-submodules"],
+                    options,
+                    &["--", &self.url],
+                    refs,
+                ]
+                .concat(),
+                task,
+            )
+        };
+        match fetch(&[&depth]) {
             // A server of plain files cannot cut history short.
-            self.git(env, &["fetch", "-q", "--", url, wanted], task)?;
-            Ok(FETCH_HEAD.to_owned())
-        } else {
-            Err(error)
-        }
-    }
-
-    /// Finds the earlier version of a skill that another tool recorded by this hash, which is
-    /// either git's for the folder or the lock's.
-    pub fn version_with_hash(
-        &self,
-        env: &Env,
-        current: &Package,
-        hash: &str,
-        task: &Task,
-    ) -> Option<Package> {
-        let head = self.commit.as_deref()?;
-        let inside = current.source.subpath.to_str()?;
-        let has_history = *self
-            .has_history
-            .get_or_init(|| self.fetch(env, &self.source, HISTORY_DEPTH, task).is_ok());
-        if !has_history {
-            return None;
-        }
-
-        let log_args = ["log", "--format=%H", head, "--", pathspec(inside)];
-        let commits = self.git(env, &log_args, task).ok()?;
-        let mut found = None;
-        for commit in commits.lines().take(VERSIONS_TRIED) {
-            if let Some(version) = self.read_version(env, commit, inside, &current.name, task)
-                && (version.package.hash == hash || version.tree_hash == hash)
-            {
-                found = Some(version.package);
-                break;
+            Err(error) if error.message.contains("dumb http") => fetch(&[]),
+            Err(error) if error.message.contains("mismatched algorithms") => {
+                let git_folder = self.folder.join(".git");
+                file::remove_own_folder(&git_folder).at("remove", &git_folder)?;
+                self.initialise("--object-format=sha256", task)?;
+                fetch(&[&depth])
             }
+            outcome => outcome,
         }
-
-        // The newest files are put back even if the user has cancelled the task.
-        self.restore(env, head, inside, &Task::default()).ok()?;
-        found
     }
 
-    /// Reads a skill as it was at a commit, and leaves that commit's files in its folder.
-    fn read_version(
-        &self,
-        env: &Env,
-        commit: &str,
-        inside: &str,
-        name: &str,
-        task: &Task,
-    ) -> Option<Version> {
-        self.restore(env, commit, inside, task).ok()?;
-        let offer = self.offer_at(Path::new(inside), name)?;
-        let package = Package::read(self, &offer).ok()?;
-
-        let tree = format!("{commit}:{inside}");
-        let tree_hash = self.git(env, &["rev-parse", &tree], task).ok()?;
-        Some(Version { package, tree_hash })
+    /// The full name of a commit that has been fetched.
+    pub fn commit_named(&self, revision: &str, task: &Task) -> Result<String> {
+        self.git(
+            &[
+                "rev-parse",
+                "--verify",
+                "-q",
+                &format!("{revision}^{{commit}}"),
+            ],
+            task,
+        )
     }
 
-    /// Makes a folder of the repository what it was at a commit.
-    fn restore(&self, env: &Env, commit: &str, inside: &str, task: &Task) -> Result<()> {
-        let args = [
-            "restore",
-            "-q",
-            "--staged",
-            "--worktree",
-            "--source",
-            commit,
-            "--",
-            pathspec(inside),
-        ];
-        self.git(env, &args, task)?;
+    /// Puts a commit's files in the repository's folder.
+    pub fn check_out(&self, commit: &str, task: &Task) -> Result<()> {
+        self.refuse_too_large(commit, task)?;
+        self.git(&["checkout", "-q", "--detach", commit], task)?;
         Ok(())
     }
 
-    /// Runs git at the top of the source, and gives what it printed.
-    fn git(&self, env: &Env, args: &[&str], task: &Task) -> Result<String> {
-        let output = git::run(env, &self.top, GIT_OPTIONS.iter().chain(args), task)?;
-        Ok(String::from_utf8_lossy(&output).trim().to_owned())
+    /// Puts a commit's files in a second folder, which may hold those of another commit.
+    pub fn check_out_in(&self, folder: &Path, commit: &str, task: &Task) -> Result<()> {
+        self.refuse_too_large(commit, task)?;
+        if folder.join(".gitmodules").exists() {
+            // git would leave the files of the submodules as they are.
+            file::remove_own_folder(folder).at("remove", folder)?;
+        }
+        if folder.exists() {
+            run(
+                &self.env,
+                folder,
+                &["checkout", "-q", "--force", "--detach", commit],
+                task,
+            )?;
+        } else {
+            self.git(
+                &[
+                    "worktree",
+                    "add",
+                    "-q",
+                    "--force",
+                    "--detach",
+                    &folder.to_string_lossy(),
+                    commit,
+                ],
+                task,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn refuse_too_large(&self, commit: &str, task: &Task) -> Result<()> {
+        // Each line has a file's mode, kind, hash, size and path.
+        let listing = self.git(&["ls-tree", "-r", "--long", commit], task)?;
+        let sizes = listing
+            .lines()
+            .filter_map(|line| line.split_whitespace().nth(3)?.parse::<u64>().ok());
+        let limit = if listing.lines().count() > FILE_LIMIT {
+            format!("{FILE_LIMIT} files")
+        } else if sizes.sum::<u64>() > SIZE_LIMIT {
+            text::size(SIZE_LIMIT)
+        } else {
+            return Ok(());
+        };
+        let source = Source::at(Location::Git {
+            url: self.url.clone(),
+            reference: None,
+        });
+        Err(
+            Error::refused(format!("{source} is over the limit of {limit}"))
+                .hint("Clone it yourself, and install from the skill's folder."),
+        )
+    }
+
+    /// Runs git, and gives what it printed as text.
+    pub fn git(&self, args: &[&str], task: &Task) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.git_bytes(args, task)?)
+            .trim()
+            .to_owned())
+    }
+
+    /// Runs git, and gives what it printed.
+    pub fn git_bytes(&self, args: &[&str], task: &Task) -> Result<Vec<u8>> {
+        run(&self.env, &self.folder, args, task)
     }
 }
 
-/// A skill as it was at one commit.
-struct Version {
-    package: Package,
-    /// git's hash of the skill's folder.
-    tree_hash: String,
+pub fn run(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Result<Vec<u8>> {
+    let mut all_args = vec!["--literal-pathspecs"];
+    for setting in GIT_SETTINGS {
+        all_args.extend(["-c", setting]);
+    }
+    all_args.extend(args);
+    git::run(env, folder, all_args, task)
+}
+
+impl Fetched {
+    /// Checks out the source's ref in a scratch folder, with its submodules.
+    pub(super) fn clone_repository(&mut self, url: &str, depth: Depth, task: &Task) -> Result<()> {
+        self.make_scratch(repository_name(url))?;
+        let repository = Repository::create(&self.env, &self.top, url, task)?;
+        let commit = match repository.fetch(reference_of(&self.source), depth, task) {
+            Err(error) if error.message.contains("find remote ref") => self
+                .fetch_branch_with_slash(&repository, depth, task)
+                .ok_or(error)?,
+            outcome => outcome?,
+        };
+        repository.check_out(&commit, task)?;
+        self.commit = Some(commit);
+        self.repository = Some(Arc::new(repository));
+        self.fetch_submodules(url, task)
+    }
+
+    /// Moves one folder after another from the subpath to the ref, until that ref can be fetched.
+    /// Then it corrects the source, and gives the commit.
+    ///
+    /// In a tree URL, a branch with a slash looks like a branch and a folder.
+    fn fetch_branch_with_slash(
+        &mut self,
+        repository: &Repository,
+        depth: Depth,
+        task: &Task,
+    ) -> Option<String> {
+        let mut source = self.source.clone();
+        loop {
+            source = with_longer_reference(source)?;
+            if let Ok(commit) = repository.fetch(reference_of(&source), depth, task) {
+                self.source = source;
+                return Some(commit);
+            }
+        }
+    }
+}
+
+/// The ref that a repository's source names.
+pub fn reference_of(source: &Source) -> &str {
+    match &source.location {
+        Location::Git {
+            reference: Some(reference),
+            ..
+        } => reference,
+        _ => "HEAD",
+    }
+}
+
+/// A repository's address without `.git`, as a path whose last part is the repository's name.
+fn repository_name(url: &str) -> &Path {
+    Path::new(
+        url.trim_end_matches('/')
+            .trim_end_matches(".git")
+            .trim_end_matches('/'),
+    )
 }
 
 /// The source with the first folder of its subpath moved to the end of its ref, if it has both.
@@ -205,9 +301,4 @@ fn with_longer_reference(mut source: Source) -> Option<Source> {
 
 fn looks_like_commit(reference: &str) -> bool {
     reference.len() >= SHORT_COMMIT_LENGTH && reference.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// How a folder of the repository is named to git, which takes no empty path for the top.
-fn pathspec(inside: &str) -> &str {
-    if inside.is_empty() { "." } else { inside }
 }

@@ -11,7 +11,7 @@ use serde_json::Map;
 use super::{Entry, FILE, Lock, global_path, known_version, load};
 use crate::core::{
     change::Plan,
-    install::package::{Package, folder_name},
+    install::{naming::folder_name, package::Package},
     sys::{
         config_file::{self, Dialect},
         env::Env,

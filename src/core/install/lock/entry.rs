@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::core::{
     install::{
         package::Package,
+        pin::{Pin, is_commit_id},
         source::{Location, Source},
     },
     sys::{
@@ -30,6 +31,9 @@ pub struct Entry {
     source: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     source_url: Option<String>,
+    /// A site's own address. The global lock gives that of one file as `source_url`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_base_url: Option<String>,
     #[serde(
         rename = "ref",
         alias = "pinnedRef",
@@ -42,7 +46,15 @@ pub struct Entry {
     skill_path: Option<String>,
     /// The hash of the version that was installed. It is empty where the lock gives none.
     #[serde(alias = "skillFolderHash")]
-    pub computed_hash: String,
+    computed_hash: String,
+    /// This field and those after it are skilldeck's own. `npx skills` passes over them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    installed_hash: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<String>,
+    /// The skill's name in its source, where it is installed under another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upstream_name: Option<String>,
 }
 
 impl Entry {
@@ -59,22 +71,36 @@ impl Entry {
 
     /// The entry that names this version of a skill in a project's lock.
     pub(super) fn of(package: &Package, project: &Path) -> Self {
-        let mut entry = Self::of_source(&package.source, &package.hash, project);
+        let mut entry = Self::of_source(&package.source, &package.pin, project);
+        entry.upstream_name = package.upstream_name.clone();
         if let Location::Path(path) = &package.source.location {
             entry.source = local_source(named_path(path, package), project);
         }
         entry
     }
 
-    /// The entry for the version of a source that has this hash, in the lock of `owner`.
-    pub fn of_source(source: &Source, hash: &str, owner: &Path) -> Self {
+    /// The version that it names.
+    pub fn pin(&self) -> Pin {
+        Pin {
+            hash: self.computed_hash.clone(),
+            installed_hash: self.installed_hash.clone(),
+            commit: self.commit.clone().filter(|commit| is_commit_id(commit)),
+        }
+    }
+
+    /// The entry for one version of a source, in the lock of `owner`.
+    pub fn of_source(source: &Source, pin: &Pin, owner: &Path) -> Self {
         let entry = match &source.location {
             Location::Path(path) if path.is_dir() => Self::new(
                 "local",
                 local_source(&file::join_unless_empty(path, &source.subpath), owner),
             ),
             Location::Path(path) => Self::new("local", local_source(path, owner)),
-            Location::Download(url) => Self::new("download", url.clone()),
+            // `npx skills` has no kind for a download. It tries one where an address has no index of skills.
+            Location::Download(url) | Location::Site(url) => Self {
+                source_url: Some(url.clone()),
+                ..Self::new("well-known", url.clone())
+            },
             Location::Git { url, reference } => Self {
                 reference: reference.clone(),
                 skill_path: Some(
@@ -88,7 +114,9 @@ impl Entry {
             },
         };
         Self {
-            computed_hash: hash.to_owned(),
+            computed_hash: pin.hash.clone(),
+            installed_hash: pin.installed_hash.clone(),
+            commit: pin.commit.clone().filter(|commit| is_commit_id(commit)),
             ..entry
         }
     }
@@ -142,7 +170,8 @@ impl Entry {
     }
 
     fn location(&self, lock_folder: &Path) -> Result<Location> {
-        let url = self.source_url.as_ref().unwrap_or(&self.source).clone();
+        let given_url = self.source_base_url.as_ref().or(self.source_url.as_ref());
+        let url = given_url.unwrap_or(&self.source).clone();
         let reference = self.reference.clone();
 
         match self.source_type.as_str() {
@@ -160,6 +189,7 @@ impl Entry {
             }),
             "github" | "gitlab" | "git" => Ok(Location::Git { url, reference }),
             _ if regex!(DOWNLOAD_ENDING).is_match(&url) => Ok(Location::Download(url)),
+            "well-known" => Ok(Location::site(&url)),
             other => {
                 let message = format!(
                     "the source {url} is of the kind \"{other}\", which skilldeck cannot fetch"

@@ -12,18 +12,14 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
 
 pub use self::{edits::LockEdits, entry::Entry};
-use super::package::folder_name;
-use crate::core::{
-    change::Tree,
-    sys::{
-        config_file::{self, Dialect},
-        env::Env,
-        error::{Error, Result},
-        file, hash, store, text,
-    },
+use super::naming::folder_name;
+use crate::core::sys::{
+    config_file::{self, Dialect},
+    env::Env,
+    error::{Error, Result},
+    file, store,
 };
 
 /// The file name of a project's lock.
@@ -44,31 +40,6 @@ struct Lock {
     other_fields: Map<String, Value>,
 }
 
-/// Whether a file lies in a folder that a lock's hash leaves out.
-pub fn is_vendored(path: &Path) -> bool {
-    file::parent(path)
-        .iter()
-        .any(|part| part == "node_modules" || part == ".git")
-}
-
-/// Hashes a skill's files as `npx skills` does: the paths in ICU's order, each followed by its
-/// file's bytes.
-pub fn hash(tree: &Tree) -> String {
-    let mut files: Vec<_> = tree
-        .files()
-        .filter(|(path, _)| !is_vendored(path))
-        .map(|(path, blob)| (path.to_string_lossy(), blob))
-        .collect();
-    files.sort_by_cached_key(|(path, _)| text::collation_key(path));
-
-    let mut hasher = Sha256::new();
-    for (path, blob) in &files {
-        hasher.update(path.as_bytes());
-        hasher.update(&blob.bytes);
-    }
-    hash::finish(hasher)
-}
-
 /// Whether an entry of this folder's name, in the lock of `owner`, would mean this very folder.
 ///
 /// A lock names a skill and not a folder. It means the copy in its owner's `.agents/skills`, if
@@ -77,6 +48,11 @@ pub fn means(owner: &Path, folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
     let usual_folder = owner.join(".agents/skills").join(name);
     !usual_folder.exists() || file::resolve(&usual_folder) == folder
+}
+
+/// The nearest folder of the project, from the current one up, that has a lock.
+pub fn nearest_owner(env: &Env) -> Option<&Path> {
+    env.up_to_top().find(|folder| folder.join(FILE).exists())
 }
 
 /// The path of the lock that covers the user's own skills.

@@ -1,6 +1,7 @@
 //! Where an installed skill came from: our own receipt, a lock of `npx skills`, or what gh wrote
 //! into it.
 
+mod gh;
 mod receipt;
 
 use std::{
@@ -8,14 +9,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use self::receipt::{Receipt, receipts_folder};
+pub use self::{
+    gh::GhRecord,
+    receipt::{Receipt, receipts_folder},
+};
 use super::{
     lock::{self, Entry},
-    source::{self, Location, Source},
+    package::Wanted,
+    pin::Pin,
+    source::{Location, Source},
 };
 use crate::core::{
     host::{Scope, Skill},
-    skill::frontmatter,
     sys::{env::Env, error::Result, file},
 };
 
@@ -41,10 +46,29 @@ pub struct Provenance {
     pub installer: Installer,
     /// Its receipt, where skilldeck has installed or updated it on this machine.
     pub receipt: Option<Receipt>,
-    /// The hash that another tool recorded of the version that it installed.
-    pub(super) hash: Option<String>,
+    /// The version that a lock or gh names. It is empty where neither does.
+    pub(super) pin: Pin,
+    /// The skill's name in its source, where it is installed under another.
+    pub upstream_name: Option<String>,
+    /// What gh has written into the skill, where that is the record that counts.
+    pub(super) gh_record: Option<GhRecord>,
     /// The project whose lock names it.
     pub(super) locked_in: Option<PathBuf>,
+}
+
+impl Provenance {
+    /// What to look for in the source.
+    pub(super) fn wanted(&self) -> Wanted<'_> {
+        Wanted {
+            inside: &self.source.subpath,
+            name: self
+                .folder
+                .file_name()
+                .and_then(|name| name.to_str())
+                .unwrap_or_default(),
+            upstream_name: self.upstream_name.as_deref(),
+        }
+    }
 }
 
 /// Looks up where skills came from. It reads each lock once, however many skills are asked about.
@@ -86,15 +110,25 @@ impl<'a> ProvenanceReader<'a> {
         } else {
             None
         };
-        let gh_record = GhRecord::read(skill)?;
+        let mut pin = entry.as_ref().map(Entry::pin).unwrap_or_default();
+        let upstream_name = match (&receipt, &entry) {
+            (Some(receipt), _) => receipt.upstream_name.clone(),
+            (None, Some(entry)) => entry.upstream_name.clone(),
+            (None, None) => None,
+        };
+        // A skill may carry gh's record from its own source, so any record of ours comes first.
+        let gh_record = if receipt.is_none() && pin.commit.is_none() {
+            GhRecord::read(skill)?
+        } else {
+            None
+        };
 
-        let mut hash = entry.as_ref().map(|entry| entry.computed_hash.clone());
         let (installer, source) = if let Some(receipt) = &receipt {
             let source = source_of_receipt(receipt, entry.as_ref(), lock_owner);
             (Installer::Skilldeck, source)
-        } else if let Some(record) = gh_record {
-            hash = record.tree_hash;
-            (Installer::Gh, record.source)
+        } else if let Some(record) = &gh_record {
+            pin = record.pin();
+            (Installer::Gh, record.source.clone())
         } else if let Some(entry) = &entry {
             (Installer::Npx, entry.source(lock_owner)?)
         } else {
@@ -106,7 +140,9 @@ impl<'a> ProvenanceReader<'a> {
             source,
             installer,
             receipt,
-            hash,
+            pin,
+            upstream_name,
+            gh_record,
             locked_in: if entry.is_some() { project } else { None },
         }))
     }
@@ -155,52 +191,5 @@ pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
         Some(owner.to_owned())
     } else {
         None
-    }
-}
-
-/// What gh has written under `metadata` in the frontmatter of a skill that it installed.
-struct GhRecord {
-    source: Source,
-    /// git's hash of the skill's folder.
-    tree_hash: Option<String>,
-}
-
-impl GhRecord {
-    fn read(skill: &Skill) -> Result<Option<Self>> {
-        let Ok(text) = skill.source() else {
-            return Ok(None);
-        };
-        if !text.contains("github-repo") && !text.contains("local-path") {
-            return Ok(None);
-        }
-        let header = frontmatter::parse(&text, &frontmatter::layout(&text)).map;
-        let metadata = header.get("metadata");
-        let field = |key: &str| metadata.get(key).scalar().map(str::to_owned);
-
-        let location = if let Some(repository) = field("github-repo") {
-            let url = if repository.contains(':') {
-                repository
-            } else {
-                format!("https://github.com/{repository}.git")
-            };
-            let reference = match field("github-pinned") {
-                Some(pin) if pin != "true" && pin != "false" => Some(pin),
-                _ => field("github-ref"),
-            };
-            Location::Git { url, reference }
-        } else if let Some(path) = field("local-path") {
-            Location::Path(file::resolve(Path::new(&path)))
-        } else {
-            return Ok(None);
-        };
-
-        let source = Source {
-            subpath: source::subpath_of(&field("github-path").unwrap_or_default()),
-            ..Source::at(location)
-        };
-        Ok(Some(Self {
-            source: source.checked()?,
-            tree_hash: field("github-tree-sha"),
-        }))
     }
 }

@@ -13,7 +13,11 @@ use walkdir::WalkDir;
 
 use crate::core::{
     change::{Blob, LITTER, Leaf, Node, Plan, Tree},
-    install::{package::Package, source::Source},
+    install::{
+        package::Package,
+        pin::{self, Pin},
+        source::Source,
+    },
     sys::{
         env::Env,
         error::Result,
@@ -37,6 +41,12 @@ pub struct Receipt {
     pub source: Source,
     /// The commit that was installed, where the source is a repository.
     pub commit: Option<String>,
+    /// The version that was installed. The first release did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pin: Option<Pin>,
+    /// The skill's name in its source, where it is installed under another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream_name: Option<String>,
     pub installed_at: Timestamp,
     /// Whether the folder differed from the base when this was written.
     edited: bool,
@@ -61,6 +71,21 @@ impl Receipt {
         Tree::read(&storage_of(env, &self.folder).join(BASE_FOLDER), &[])
     }
 
+    /// The version that was installed.
+    pub fn pin(&self, env: &Env) -> Result<Pin> {
+        if let Some(pin) = &self.pin {
+            return Ok(pin.clone());
+        }
+        let base = self.base(env)?;
+        Ok(Pin::new(pin::hash(&base), &base, self.commit.clone()))
+    }
+
+    /// Whether the version that was installed is the one that a lock names.
+    pub fn is_of_version(&self, env: &Env, locked: &Pin) -> bool {
+        self.pin(env).is_ok_and(|own| locked.names(&own))
+            || self.base(env).is_ok_and(|base| locked.matches(&base))
+    }
+
     /// Plans writing the receipt and the base of a package that is installed in `folder`.
     ///
     /// `edited` tells whether the folder will differ from the package.
@@ -77,7 +102,9 @@ impl Receipt {
         let receipt = Self {
             folder: folder.to_owned(),
             source: package.source.clone(),
-            commit: package.commit.clone(),
+            commit: package.pin.commit.clone(),
+            pin: Some(package.pin.clone()),
+            upstream_name: package.upstream_name.clone(),
             installed_at: Timestamp::now(),
             edited,
             stands_in_for: package.stands_in_for.clone(),
@@ -136,23 +163,27 @@ impl Receipt {
             return self.edited;
         }
 
-        let installed = Tree::read(&self.folder, LITTER).ok();
-        let base = Tree::read(&storage.join(BASE_FOLDER), LITTER).ok();
-        installed != base
+        match (Tree::read(&self.folder, LITTER), self.base(env)) {
+            (Ok(installed), Ok(base)) => !installed.is_alike(&base),
+            _ => true,
+        }
+    }
+
+    /// Every receipt that can be read, even if its skill has gone.
+    pub fn all(env: &Env) -> Vec<Self> {
+        let storages = file::children(&receipts_folder(env));
+        storages
+            .iter()
+            .filter_map(|storage| store::load(&storage.join(RECEIPT_FILE)).ok()?)
+            .collect()
     }
 
     /// The real folders of the installed skills that have been edited since they were installed.
     pub fn edited_folders(env: &Env) -> HashSet<PathBuf> {
-        let mut folders = HashSet::default();
-        for storage in file::children(&receipts_folder(env)) {
-            if let Ok(Some(receipt)) = store::load::<Self>(&storage.join(RECEIPT_FILE))
-                && receipt.folder.is_dir()
-                && receipt.is_edited(env)
-            {
-                folders.insert(receipt.folder);
-            }
-        }
-        folders
+        let edited = Self::all(env)
+            .into_iter()
+            .filter(|receipt| receipt.folder.is_dir() && receipt.is_edited(env));
+        edited.map(|receipt| receipt.folder).collect()
     }
 }
 

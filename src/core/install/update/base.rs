@@ -5,105 +5,154 @@
 //! would then make the teammate's changes look like the user's, and a later version that takes
 //! one of them back would be ignored.
 
-use std::path::Path;
+use std::{cell::OnceCell, path::Path};
+
+use foldhash::HashMap;
 
 use crate::core::{
     change::{Blob, Leaf, Tree},
     install::{
         fetch::Fetched,
-        lock,
         package::Package,
-        provenance::{Installer, Provenance},
+        pin::{self, Pin},
+        provenance::{Installer, Provenance, Receipt},
     },
     skill::{file::SKILL_FILE, frontmatter, header::Header},
     sys::{
         diff::{self, Side},
         env::Env,
         error::Result,
-        git,
+        file, git,
         task::Task,
         text,
     },
 };
 
-/// The file that `npx skills` leaves out of its copy of a skill, but not out of its hash.
-const UNCOPIED_FILE: &str = "metadata.json";
-
-/// Finds the base, or gives `None` where it cannot be known.
-///
-/// `mine` is the skill's folder as it stands, and `new` is the newest version in `fetched`.
-pub fn find(
-    env: &Env,
-    provenance: &Provenance,
-    mine: &Tree,
-    new: &Package,
-    fetched: &Fetched,
-    task: &Task,
-) -> Result<Option<Tree>> {
-    let locked_hash = provenance.hash.as_deref().filter(|hash| !hash.is_empty());
-
-    let Some(receipt) = &provenance.receipt else {
-        if let Some(hash) = locked_hash {
-            return Ok(locked_version(env, hash, mine, new, fetched, task));
-        }
-        if provenance.installer == Installer::Gh && differs_only_in_metadata(mine, new) {
-            return Ok(Some(new.tree.clone()));
-        }
-        return Ok(None);
-    };
-
-    let installed = receipt.base(env)?;
-    let Some(hash) = locked_hash else {
-        return Ok(Some(installed));
-    };
-    let lock_agrees =
-        lock::hash(&installed) == hash || receipt.stands_in_for.as_deref() == Some(hash);
-    if lock_agrees || installed.without_litter() == mine.without_litter() {
-        return Ok(Some(installed));
-    }
-
-    let Some(locked) = locked_version(env, hash, mine, new, fetched, task) else {
-        return Ok(None);
-    };
-    // If git ignores the skill's files, a pull updates the lock but not the files.
-    let files_follow_lock = is_tracked(env, &provenance.folder, task)
-        || changed_lines(&locked, mine) <= changed_lines(&installed, mine);
-    Ok(Some(if files_follow_lock { locked } else { installed }))
+/// The version that the user's edits started from.
+pub struct Base {
+    pub tree: Tree,
+    /// Its commit, where that is known.
+    pub commit: Option<String>,
 }
 
-/// Finds the version with this hash: the new one, the installed one, or an earlier one in git.
-fn locked_version(
-    env: &Env,
-    hash: &str,
-    mine: &Tree,
-    new: &Package,
-    fetched: &Fetched,
-    task: &Task,
-) -> Option<Tree> {
-    if hash == new.hash {
-        return Some(new.tree.clone());
-    }
-    if is_untouched(mine, new, hash) {
-        return Some(hashed_part(&mine.without_litter(), &new.tree));
-    }
-    let earlier = fetched.version_with_hash(env, new, hash, task)?;
-    Some(earlier.tree)
+/// Looks for the bases of the skills of one update.
+pub struct Bases<'a> {
+    env: &'a Env,
+    task: &'a Task,
+    /// Every receipt by the name of its skill's folder, once one has been looked for that way.
+    receipts_by_name: OnceCell<HashMap<String, Vec<Receipt>>>,
 }
 
-/// Whether the installed files are those that the hash was made of.
-fn is_untouched(mine: &Tree, new: &Package, hash: &str) -> bool {
-    let mut as_hashed = mine.without_litter();
-    if lock::hash(mine) == hash || lock::hash(&as_hashed) == hash {
-        return true;
+impl<'a> Bases<'a> {
+    pub fn new(env: &'a Env, task: &'a Task) -> Self {
+        Self {
+            env,
+            task,
+            receipts_by_name: OnceCell::new(),
+        }
     }
 
-    if let Some(leaf) = new.tree.leaves.get(Path::new(UNCOPIED_FILE)) {
-        as_hashed
-            .leaves
-            .entry(UNCOPIED_FILE.into())
-            .or_insert_with(|| leaf.clone());
+    /// Finds a skill's base, or gives `None` where it cannot be known.
+    ///
+    /// `mine` is the skill's folder as it stands, and `new` is the newest version in `fetched`.
+    pub fn find(
+        &self,
+        provenance: &Provenance,
+        mine: &Tree,
+        new: &Package,
+        fetched: &Fetched,
+    ) -> Result<Option<Base>> {
+        let env = self.env;
+        let pin = &provenance.pin;
+        let Some(receipt) = &provenance.receipt else {
+            if !pin.is_empty() {
+                return Ok(self.locked_version(provenance, mine, new, fetched));
+            }
+            let is_same =
+                provenance.installer == Installer::Gh && differs_only_in_metadata(mine, new);
+            return Ok(is_same.then(|| Base::of(new)));
+        };
+
+        let installed = Base {
+            tree: receipt.base(env)?,
+            commit: receipt.commit.clone(),
+        };
+        let lock_agrees = pin.is_empty()
+            || receipt.is_of_version(env, pin)
+            || receipt.stands_in_for.as_ref() == Some(&pin.hash);
+        if lock_agrees || installed.tree.is_alike(mine) {
+            return Ok(Some(installed));
+        }
+
+        let Some(locked) = self.locked_version(provenance, mine, new, fetched) else {
+            return Ok(None);
+        };
+        // If git ignores the skill's files, a pull updates the lock but not the files.
+        let files_follow_lock = is_tracked(env, &provenance.folder, self.task)
+            || changed_lines(&locked.tree, mine) <= changed_lines(&installed.tree, mine);
+        Ok(Some(if files_follow_lock { locked } else { installed }))
     }
-    lock::hash(&as_hashed) == hash
+
+    /// Finds the version that the lock names: the new one, the installed one, one that was installed elsewhere on this
+    /// machine, or an earlier one in git.
+    fn locked_version(
+        &self,
+        provenance: &Provenance,
+        mine: &Tree,
+        new: &Package,
+        fetched: &Fetched,
+    ) -> Option<Base> {
+        let pin = &provenance.pin;
+        if pin.names(&new.pin) {
+            return Some(Base::of(new));
+        }
+        if pin.matches(mine) || pin.matches(&new.with_uncopied_file(mine)) {
+            let commit = pin.commit.clone().or_else(|| {
+                fetched.commit_with_hash(&provenance.source.subpath, &[&pin.hash], self.task)
+            });
+            return Some(Base {
+                tree: hashed_part(&mine.without_litter(), &new.tree),
+                commit,
+            });
+        }
+        if let Some(tree) = self.kept_elsewhere(&new.name, pin) {
+            return Some(Base {
+                tree,
+                commit: pin.commit.clone(),
+            });
+        }
+        Some(Base::of(
+            &provenance.wanted().pinned(fetched, pin, self.task)?,
+        ))
+    }
+
+    /// A receipt belongs to a path, so a project that was renamed or cloned again has left its own behind.
+    fn kept_elsewhere(&self, name: &str, pin: &Pin) -> Option<Tree> {
+        let by_name = self.receipts_by_name.get_or_init(|| {
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
+            for receipt in Receipt::all(self.env) {
+                by_name
+                    .entry(file::name_of(&receipt.folder).into_owned())
+                    .or_default()
+                    .push(receipt);
+            }
+            by_name
+        });
+        let receipt = by_name
+            .get(name)?
+            .iter()
+            .find(|receipt| receipt.is_of_version(self.env, pin))?;
+        receipt.base(self.env).ok()
+    }
+}
+
+impl Base {
+    fn of(version: &Package) -> Self {
+        Self {
+            tree: version.tree.clone(),
+            commit: version.pin.commit.clone(),
+        }
+    }
 }
 
 /// The part of the installed files that a lock's hash covers, with the modes of the new version.
@@ -112,17 +161,18 @@ fn is_untouched(mine: &Tree, new: &Package, hash: &str) -> bool {
 fn hashed_part(mine: &Tree, new: &Tree) -> Tree {
     let mut hashed = Tree::default();
     for (path, blob) in mine.files() {
-        if lock::is_vendored(path) {
+        if pin::is_vendored(path) {
             continue;
         }
-        let mode = match new.leaves.get(path) {
-            Some(Leaf::File(new_blob)) => new_blob.mode,
-            _ => blob.mode,
+        let own = Leaf::File(blob.clone());
+        let leaf = match new.leaves.get(path) {
+            Some(new_leaf) if new_leaf.is_alike(&own) => new_leaf.clone(),
+            Some(Leaf::File(new_blob)) => Leaf::File(Blob {
+                mode: new_blob.mode,
+                ..blob.clone()
+            }),
+            _ => own,
         };
-        let leaf = Leaf::File(Blob {
-            mode,
-            ..blob.clone()
-        });
         hashed.leaves.insert(path.to_owned(), leaf);
     }
     hashed

@@ -2,10 +2,24 @@
 
 mod base;
 mod merge;
+mod news;
 mod one;
 
-pub use self::one::{Resolution, Update, UpdateState};
-use super::{lock::LockEdits, provenance::ProvenanceReader, sources::FetchedSources};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use self::base::Bases;
+pub use self::{
+    news::NewSkill,
+    one::{Resolution, Update, UpdateState},
+};
+use super::{
+    fetch::{self, Depth, Fetched, FetchedSources, cache},
+    lock::LockEdits,
+    provenance::{Provenance, ProvenanceReader},
+    source::Location,
+};
 use crate::core::{
     change::Plan,
     host::{Listing, Skill},
@@ -14,6 +28,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         task::Task,
+        text,
     },
 };
 
@@ -22,9 +37,32 @@ use crate::core::{
 pub struct Checked {
     pub name: String,
     pub update: Result<Update>,
+    /// Whether its source no longer has it, which is then its error too.
+    pub is_retired: bool,
 }
 
 impl Checked {
+    fn new(skill: &Skill, update: Result<Update>) -> Self {
+        Self {
+            name: skill.name().to_owned(),
+            update,
+            is_retired: false,
+        }
+    }
+
+    fn retired(skill: &Skill, fetched: &Fetched) -> Self {
+        let message = format!(
+            "{} is retired: {} no longer holds it",
+            skill.name(),
+            fetched.source
+        );
+        let error = Error::refused(message).hint("The installed copy is untouched.");
+        Self {
+            is_retired: true,
+            ..Self::new(skill, Err(error))
+        }
+    }
+
     /// Why the skill cannot be updated: its source could not be read, or there is a conflict.
     pub fn error(&self) -> Option<Error> {
         match &self.update {
@@ -38,6 +76,9 @@ impl Checked {
 #[derive(Debug, Clone)]
 pub struct Updates {
     pub checked: Vec<Checked>,
+    /// What the sources have gained since the user installed from them.
+    pub new_skills: Vec<NewSkill>,
+    sources: Vec<Fetched>,
     /// The skills that the user named, if they named any.
     named: Vec<Skill>,
 }
@@ -45,32 +86,83 @@ pub struct Updates {
 impl Updates {
     /// Fetches the sources of the named skills, or with none named those of all that a tool has installed.
     pub fn check(env: &Env, listing: &Listing, named: Vec<Skill>, task: &Task) -> Result<Self> {
-        let mut registry = ProvenanceReader::new(env);
-        let mut sources = FetchedSources::default();
-        let mut checked = Vec::new();
-        let skills = if named.is_empty() {
+        let mut reader = ProvenanceReader::new(env);
+        let mut tracked = Vec::new();
+        for skill in if named.is_empty() {
             &listing.skills
         } else {
             &named
-        };
-        for skill in skills {
-            let update = match registry.provenance(skill) {
-                Ok(Some(provenance)) => Update::prepare(env, skill, provenance, &mut sources, task),
-                Ok(None) if named.is_empty() => continue,
-                Ok(None) => Err(Error::refused(format!(
-                    "nothing records where {} came from",
-                    skill.name()
-                ))
-                .hint(Remedy::InstallToTrack)),
-                Err(error) => Err(error),
-            };
-            task.check()?;
-            checked.push(Checked {
-                name: skill.name().to_owned(),
-                update,
-            });
+        } {
+            match reader.provenance(skill).transpose() {
+                Some(provenance) => tracked.push((skill, provenance)),
+                None if named.is_empty() => {}
+                None => {
+                    let error =
+                        Error::refused(format!("nothing records where {} came from", skill.name()));
+                    tracked.push((skill, Err(error.hint(Remedy::InstallToTrack))));
+                }
+            }
         }
-        Ok(Self { checked, named })
+        follow_releases(
+            env,
+            tracked
+                .iter_mut()
+                .flat_map(|(_, provenance)| provenance)
+                .collect(),
+            task,
+        );
+        let locations = tracked
+            .iter()
+            .flat_map(|(_, provenance)| provenance)
+            .map(|provenance| &provenance.source.location);
+        let sources = FetchedSources::fetch(env, locations, Depth::Recent, task)?;
+
+        let bases = Bases::new(env, task);
+        let check_one = |skill, provenance: Provenance| {
+            let fetched = sources.get(&provenance.source.location)?;
+            Ok(
+                match Update::prepare(skill, provenance, fetched, &bases, task)? {
+                    Some(update) => Checked::new(skill, Ok(update)),
+                    None => Checked::retired(skill, fetched),
+                },
+            )
+        };
+        let mut checked = Vec::new();
+        for (skill, provenance) in tracked {
+            let outcome = provenance.and_then(|provenance| check_one(skill, provenance));
+            checked.push(outcome.unwrap_or_else(|error| Checked::new(skill, Err(error))));
+            task.check()?;
+        }
+
+        let mut updates = Self {
+            checked,
+            new_skills: Vec::new(),
+            sources: sources.into_fetched(),
+            named,
+        };
+        updates.new_skills = updates.find_new_skills(listing, task);
+        Ok(updates)
+    }
+
+    fn find_new_skills(&self, listing: &Listing, task: &Task) -> Vec<NewSkill> {
+        let mut skills = Vec::new();
+        for fetched in &self.sources {
+            let updates: Vec<_> = self
+                .all()
+                .filter(|update| *update.location() == fetched.source.location)
+                .collect();
+            skills.extend(news::new_skills(fetched, &updates, task));
+        }
+        skills.retain(|skill| listing.named(&skill.name).next().is_none());
+        skills.sort_by(|one, other| one.name.cmp(&other.name));
+        skills
+    }
+
+    /// Keeps what was fetched, to be browsed later. A source that cannot be kept only stays as old as it was.
+    pub fn keep_sources(&self) {
+        for fetched in &self.sources {
+            cache::keep(fetched).ok();
+        }
     }
 
     /// The updates of the skills whose sources could be read.
@@ -80,21 +172,42 @@ impl Updates {
             .filter_map(|checked| checked.update.as_ref().ok())
     }
 
-    /// Why the other skills' sources could not be read.
+    /// Why the other skills cannot be updated. A source that has failed is named once.
     pub fn errors(&self) -> impl Iterator<Item = &Error> {
-        self.checked
+        let mut seen = HashSet::default();
+        let errors = self
+            .checked
             .iter()
-            .filter_map(|checked| checked.update.as_ref().err())
+            .filter_map(|checked| checked.update.as_ref().err());
+        errors.filter(move |error| seen.insert(&error.message))
     }
 
-    /// Plans every update that has something new and no conflict.
-    pub fn plan(&self, env: &Env, listing: &Listing) -> Result<Plan> {
-        let ready: Vec<_> = self
-            .all()
+    /// A sentence for each source that has new skills.
+    pub fn describe_new_skills(&self, env: &Env) -> Vec<String> {
+        let mut names_by_source: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for skill in &self.new_skills {
+            names_by_source
+                .entry(skill.source.location.label(env))
+                .or_default()
+                .push(skill.name.as_str());
+        }
+        names_by_source
+            .iter()
+            .map(|(source, names)| format!("New in {source}: {}.", names.join(", ")))
+            .collect()
+    }
+
+    /// The updates that have something new and no conflict.
+    pub fn available(&self) -> Vec<&Update> {
+        self.all()
             .filter(|update| update.state() == UpdateState::Available)
-            .collect();
+            .collect()
+    }
+
+    /// Plans some of the available updates.
+    pub fn plan(&self, env: &Env, listing: &Listing, ready: &[&Update]) -> Result<Plan> {
         let names: Vec<_> = ready.iter().map(|update| update.name.as_str()).collect();
-        let mut plan = Plan::new(format!("Update {}", names.join(", ")));
+        let mut plan = Plan::new(format!("Update {}", text::some_of(&names)));
 
         let mut locks = LockEdits::default();
         for update in ready {
@@ -118,5 +231,23 @@ impl Updates {
             error = update.keep_hand_merged(env, error);
         }
         error
+    }
+}
+
+/// Points each skill that gh installed from the latest release at the one that is the latest now.
+fn follow_releases(env: &Env, provenances: Vec<&mut Provenance>, task: &Task) {
+    let mut latest_by_url = HashMap::default();
+    for provenance in provenances {
+        if let Location::Git { url, reference } = &mut provenance.source.location
+            && provenance
+                .gh_record
+                .as_ref()
+                .is_some_and(|record| record.follows_releases())
+            && let Some(tag) = latest_by_url
+                .entry(url.clone())
+                .or_insert_with(|| fetch::latest_release(env, url, task))
+        {
+            *reference = Some(tag.clone());
+        }
     }
 }

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    base,
+    base::Bases,
     merge::{Conflict, Keep, Merge},
+    news::{self, News},
 };
 use crate::core::{
     change::{self, Node, Plan, Tree},
     host::Skill,
     install::{
+        fetch::Fetched,
         lock::LockEdits,
         package::Package,
         provenance::{Provenance, Receipt},
-        sources::FetchedSources,
+        source::Location,
     },
     remedy::Remedy,
     sys::{
@@ -54,42 +56,80 @@ pub struct Update {
     provenance: Provenance,
     /// The root in which the installed folder is swapped.
     root: PathBuf,
-    new: Package,
-    /// Whether the source has anything that the installed version has not.
-    has_news: bool,
+    pub(super) new: Package,
+    /// What the source has that the installed version has not, if anything.
+    pub news: Option<News>,
+    /// The commit of the installed version, where that is known.
+    pub(super) base_commit: Option<String>,
+    /// Whether the new version has gh's record in it, and so needs no receipt.
+    has_gh_record: bool,
     merge: Merge,
     /// What the user has written while settling conflicts.
     by_hand: Vec<String>,
 }
 
 impl Update {
-    /// Fetches a skill's new version, and merges it.
+    /// Reads a skill's new version, and merges it. Gives `None` where the source no longer has the skill.
     pub(super) fn prepare(
-        env: &Env,
         skill: &Skill,
         provenance: Provenance,
-        sources: &mut FetchedSources,
+        fetched: &Fetched,
+        bases: &Bases,
         task: &Task,
-    ) -> Result<Self> {
+    ) -> Result<Option<Self>> {
         let name = file::name_of(&provenance.folder).into_owned();
-        let fetched = sources.get(env, &provenance.source.location, task)?;
-        let new = fetched.find(&provenance.source.subpath, &name)?;
-        refuse_new_errors(skill, &new, &name)?;
+        let Some(mut new) = provenance.wanted().read_from(fetched)? else {
+            return match fetched
+                .gaps
+                .iter()
+                .find(|gap| provenance.source.subpath.starts_with(&gap.inside))
+            {
+                Some(gap) => Err(Error::failed(format!(
+                    "{name} cannot be read. {}",
+                    gap.sentence.trim_end_matches('.')
+                ))),
+                None => Ok(None),
+            };
+        };
+        if is_only_a_namesake(&provenance, &new, fetched, task) {
+            return Ok(None);
+        }
+        refuse_unusable(skill, &new)?;
         if !provenance.folder.is_dir() {
             let error = Error::refused(format!("the folder of {name} is gone"));
             return Err(error.hint("Install it again, or remove the link that is left."));
         }
 
         let mine = Tree::read(&provenance.folder, &[])?;
-        let base = base::find(env, &provenance, &mine, &new, fetched, task)?;
-        let merge = match &base {
-            Some(base) if *base == new.tree => Merge::keeping(&name, mine),
-            _ => Merge::new(&name, base.as_ref(), mine, new.tree.clone()),
+        let base = bases.find(&provenance, &mine, &new, fetched)?;
+        let base_commit = base.as_ref().and_then(|base| base.commit.clone());
+        let mut base = base.map(|base| base.tree);
+        let is_current = match &base {
+            Some(base) => *base == new.tree,
+            None => new.is_copied_in(&mine),
         };
-        let has_news = match &base {
-            Some(base) => *base != new.tree,
-            None => merge.merged != merge.mine || !merge.conflicts.is_empty(),
+
+        let mut news = None;
+        let mut has_gh_record = false;
+        if !is_current {
+            let commits = fetched.commits_since(base_commit.as_deref(), &new.source.subpath, task);
+            news = Some(News::of(base.as_ref().unwrap_or(&mine), &new, commits));
+            if let Some(record) = &provenance.gh_record {
+                base = base.map(|base| record.as_installed(&base, &mine).unwrap_or(base));
+                let tree_id = fetched.tree_id("HEAD", &new.source.subpath, task);
+                if let Some(with_record) = tree_id.and_then(|id| record.written_into(&new, &id)) {
+                    new = with_record;
+                    has_gh_record = true;
+                }
+            }
+        }
+        let merge = match news {
+            Some(_) => Merge::new(&name, base.as_ref(), mine, new.tree.clone()),
+            None => Merge::keeping(&name, mine),
         };
+        if base.is_none() && merge.merged == merge.mine && merge.conflicts.is_empty() {
+            news = None;
+        }
 
         let lies_in_its_root = provenance
             .folder
@@ -99,19 +139,26 @@ impl Update {
         } else {
             file::parent(&provenance.folder).to_owned()
         };
-        Ok(Self {
+        Ok(Some(Self {
             name,
             provenance,
             root,
             new,
-            has_news,
+            news,
+            base_commit,
+            has_gh_record,
             merge,
             by_hand: Vec::new(),
-        })
+        }))
+    }
+
+    /// The place that it is updated from.
+    pub(super) fn location(&self) -> &Location {
+        &self.provenance.source.location
     }
 
     pub fn state(&self) -> UpdateState {
-        if !self.has_news {
+        if self.news.is_none() {
             UpdateState::Current
         } else if self.conflicts().is_empty() {
             UpdateState::Available
@@ -214,8 +261,10 @@ impl Update {
             return Err(error.hint("Nothing was written. Update it again."));
         }
 
-        let keeps_edits = self.merge.merged.without_litter() != self.new.tree.without_litter();
-        Receipt::write(plan, env, folder, &self.new, keeps_edits)?;
+        let keeps_edits = !self.merge.merged.is_alike(&self.new.tree);
+        if !self.has_gh_record {
+            Receipt::write(plan, env, folder, &self.new, keeps_edits)?;
+        }
         if let Some(project) = &self.provenance.locked_in {
             locks.set(project, &self.name, &self.new);
         }
@@ -238,17 +287,42 @@ impl Update {
     }
 }
 
-/// Refuses a new version that has a kind of error which the installed one has not.
-fn refuse_new_errors(installed: &Skill, new: &Package, name: &str) -> Result<()> {
-    let old_problems = &installed.file.header.problems;
-    for problem in new.errors() {
-        if old_problems.iter().all(|old| old.code != problem.code) {
-            let message = format!(
-                "the new version of {name} is not a valid skill: {}",
-                problem.message
-            );
-            return Err(Error::refused(message).hint("The installed copy is untouched."));
-        }
+/// Whether a skill that was found in another folder was there all along, beside the one that has gone.
+fn is_only_a_namesake(
+    provenance: &Provenance,
+    found: &Package,
+    fetched: &Fetched,
+    task: &Task,
+) -> bool {
+    let old_folder = &provenance.source.subpath;
+    if found.source.subpath.starts_with(old_folder) {
+        return false;
+    }
+    let commit = provenance
+        .receipt
+        .as_ref()
+        .map_or(&provenance.pin.commit, |receipt| &receipt.commit);
+    let earlier = news::earlier_folders(fetched, &commit.as_deref().into_iter().collect(), task);
+    earlier.is_some_and(|folders| {
+        folders.contains(old_folder) && folders.contains(&found.source.subpath)
+    })
+}
+
+/// Refuses a new version that could not be installed, unless the installed one has the same kind of problem.
+fn refuse_unusable(installed: &Skill, new: &Package) -> Result<()> {
+    if let Some(problem) = new.fatal_problem()
+        && installed
+            .file
+            .header
+            .problems
+            .iter()
+            .all(|old| old.code != problem.code)
+    {
+        let message = format!(
+            "the new version of {} is not a valid skill: {}",
+            new.name, problem.message
+        );
+        return Err(Error::refused(message).hint("The installed copy is untouched."));
     }
     Ok(())
 }

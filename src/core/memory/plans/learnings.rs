@@ -91,6 +91,28 @@ fn append(
     Ok(())
 }
 
+/// Plans taking in a memory file of the user's from another machine: whole where they have none here, and otherwise
+/// the learnings that theirs lacks.
+pub fn take_in(plan: &mut Plan, env: &Env, name: &str, text: &str) -> Result<()> {
+    let memory = Memory::after(plan, env, name)?;
+    let own = memory.tier(Tier::User);
+    let Ok(own_bytes) = plan.read(&own.path) else {
+        return edit(plan, own, |_| Ok(text.into()));
+    };
+
+    let known = own.with_content(own_bytes).learnings;
+    let other = own.with_content(text.into());
+    let lacking = other
+        .learnings
+        .iter()
+        .filter(|learning| known.iter().all(|old| old.text != learning.text));
+    let lines = lines_of(&other, lacking);
+    if lines.is_empty() {
+        return Ok(());
+    }
+    edit(plan, own, |bytes| Ok(splice::append(bytes, name, lines)))
+}
+
 /// The learning that a number from 1, or a part of its text, means.
 pub fn choose<'a>(file: &'a TierFile, wanted: &str) -> Result<&'a Learning> {
     let matches = matching(&file.learnings, wanted);

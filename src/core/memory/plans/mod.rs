@@ -7,6 +7,8 @@ mod repairs;
 
 pub use self::{
     draft::{Saved, save},
-    learnings::{Masked, add, add_to, choose, relocate, relocate_in, remove, remove_from, reword},
+    learnings::{
+        Masked, add, add_to, choose, relocate, relocate_in, remove, remove_from, reword, take_in,
+    },
     repairs::repair,
 };

@@ -58,6 +58,17 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
+/// Names the first few of some things, and counts the rest.
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    const MOST_NAMED: usize = 5;
+
+    let named: Vec<_> = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect();
+    match names.len() - named.len() {
+        0 => named.join(", "),
+        others => format!("{} and {others} more", named.join(", ")),
+    }
+}
+
 /// Words a number of bytes, such as "12 B" or "1.5 KiB".
 pub fn size(bytes: u64) -> String {
     const KIB: u64 = 1 << 10;

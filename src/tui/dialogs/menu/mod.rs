@@ -104,6 +104,10 @@ pub struct Menu {
     /// What has been typed, in a menu where letters filter and are not keys.
     filter: Option<String>,
     batch: Option<Arc<dyn Batch>>,
+    /// Where leaving it leads, if not simply back to the screen.
+    way_back: Option<Step>,
+    /// Work that only its steps hold.
+    pub(super) draft: Option<String>,
     /// The positions of the items that pass the filter.
     shown: Vec<usize>,
     /// The selected position in `shown`.
@@ -136,6 +140,8 @@ impl Menu {
             verb,
             filter: None,
             batch: None,
+            way_back: None,
+            draft: None,
             cursor: 0,
             top: 0,
             list_area: Rect::default(),
@@ -157,6 +163,15 @@ impl Menu {
     pub fn marking(self, batch: impl Batch + 'static) -> Self {
         Self {
             batch: Some(Arc::new(batch)),
+            ..self
+        }
+    }
+
+    /// Makes leaving it take a step, which holds this unsaved work if it is not empty.
+    pub fn leading_back(self, step: Step, work: String) -> Self {
+        Self {
+            way_back: Some(step),
+            draft: (!work.is_empty()).then_some(work),
             ..self
         }
     }
@@ -219,8 +234,8 @@ impl Menu {
             Motion::of_key_while_typing(key)
         };
         match key {
-            "esc" => return Reaction::Close(None),
-            "q" if letters_are_keys => return Reaction::Close(None),
+            "esc" => return Reaction::Close(self.way_back.clone()),
+            "q" if letters_are_keys => return Reaction::Close(self.way_back.clone()),
             "enter" => return self.choose(),
             "space" if self.batch.is_some() => self.toggle_mark(),
             "ctrl-a" if self.batch.is_some() => self.toggle_all_marks(),

@@ -18,7 +18,7 @@ use crate::{
         },
         insights::Examined,
         jobs::Work,
-        keymap::{ListAction, Movement},
+        keymap::{AppAction, ListAction, Movement},
         screens::{
             ScreenName,
             skills::{Jump, Tab},
@@ -48,6 +48,9 @@ impl DoctorScreen {
             .any(|position| Cure::of(examined.finding(*position)).is_some())
         {
             return Some(changes::propose(Cures { examined, findings }));
+        }
+        if first.problem.code == Code::LockMismatch {
+            return Some(Step::act(AppAction::Restore));
         }
         if first.problem.code == Code::OverBudget {
             return Some(Step::Show(ScreenName::Budget));

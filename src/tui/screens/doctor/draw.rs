@@ -129,6 +129,9 @@ impl DoctorScreen {
             None if finding.problem.code == Code::OverBudget => {
                 Some("goes to the Budget screen.".to_owned())
             }
+            None if finding.problem.code == Code::LockMismatch => {
+                Some("fetches what the lock names. You see the change first.".to_owned())
+            }
             None if findings.len() == 1 && finding.path.extension().is_some() => {
                 Some("opens it in your editor.".to_owned())
             }

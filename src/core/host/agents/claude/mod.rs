@@ -42,6 +42,7 @@ pub static AGENT: Agent = Agent {
     rules: RULES,
     read_settings: settings::read,
     find_bundled_plugins: Some(plugins::bundled),
+    marketplaces: Some(plugins::marketplaces),
     switches: Some(&settings::SkillOverrides),
     catalog: &catalog::Catalog,
     prompt: prompt::FORMAT,

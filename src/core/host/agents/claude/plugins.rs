@@ -15,7 +15,7 @@ use crate::core::{
         plugins::{
             Plugin, PluginState,
             manifest::{MANIFEST, Manifest},
-            marketplace::{DeclaredMarketplace, Entry, MARKETPLACE},
+            marketplace::{DeclaredMarketplace, Entry, HeldMarketplace, MARKETPLACE},
             registry::{self, Install},
         },
         settings::Reader,
@@ -40,9 +40,7 @@ pub fn folder(env: &Env) -> PathBuf {
 pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
     let env = reader.env;
     let registry = registry::read(reader, &folder(env));
-    let known: BTreeMap<String, DeclaredMarketplace> = reader
-        .read(&folder(env).join("known_marketplaces.json"), Dialect::Json)
-        .unwrap_or_default();
+    let known = known_marketplaces(reader);
 
     let mut ids: IndexSet<&String> = layers
         .iter()
@@ -76,6 +74,25 @@ pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
         found.push(plugin);
     }
     found
+}
+
+fn known_marketplaces(reader: &mut Reader) -> BTreeMap<String, DeclaredMarketplace> {
+    let record = folder(reader.env).join("known_marketplaces.json");
+    reader.read(&record, Dialect::Json).unwrap_or_default()
+}
+
+/// The marketplaces that the user has added.
+pub fn marketplaces(env: &Env) -> Vec<HeldMarketplace> {
+    let mut held = Vec::new();
+    for marketplace in known_marketplaces(&mut Reader::new(env)).values() {
+        if let Some(folder) = marketplace
+            .local_folder(env)
+            .or_else(|| marketplace.install_location.clone())
+        {
+            held.push(marketplace.held_in(folder));
+        }
+    }
+    held
 }
 
 fn applies_here(env: &Env, install: &Install) -> bool {

@@ -1,13 +1,20 @@
 //! Codex's plugins: its cache of them, and their manifests.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
+use serde::Deserialize;
+
+use super::settings;
 use crate::core::{
     host::{
         Host,
         plugins::{
             Plugin, PluginState,
             manifest::{self, Manifest},
+            marketplace::HeldMarketplace,
         },
         settings::Reader,
     },
@@ -30,6 +37,48 @@ const MIGRATED_COMMANDS: &str = ".codex-plugin/migrated-command-skills";
 /// The folder with a folder for each marketplace, and in that one for each plugin.
 pub fn cache(env: &Env) -> PathBuf {
     Host::Codex.home(env).join("plugins/cache")
+}
+
+/// The part of `config.toml` that names marketplaces.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    marketplaces: BTreeMap<String, Declared>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Declared {
+    /// "git" or "local".
+    source_type: String,
+    source: String,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+}
+
+/// The marketplaces that the user has added.
+pub fn marketplaces(env: &Env) -> Vec<HeldMarketplace> {
+    let config: Config = Reader::new(env)
+        .read(&settings::user_file(env), Dialect::Toml)
+        .unwrap_or_default();
+    let copies = Host::Codex.home(env).join(".tmp/marketplaces");
+    let mut held = Vec::new();
+    for (name, declared) in config.marketplaces {
+        held.push(if declared.source_type == "git" {
+            HeldMarketplace {
+                folder: copies.join(name),
+                url: Some(declared.source),
+                reference: declared.reference,
+            }
+        } else {
+            HeldMarketplace {
+                folder: env.expand(declared.source),
+                url: None,
+                reference: None,
+            }
+        });
+    }
+    held
 }
 
 /// Finds a plugin in the cache: its `local` version, or else its newest.

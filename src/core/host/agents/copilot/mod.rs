@@ -30,6 +30,7 @@ pub static AGENT: Agent = Agent {
     rules: RULES,
     read_settings: settings::read,
     find_bundled_plugins: None,
+    marketplaces: Some(plugins::marketplaces),
     switches: Some(&settings::DisabledSkills),
     catalog: &catalog::Catalog,
     prompt: prompt::FORMAT,

@@ -8,19 +8,19 @@ use std::{
 use indexmap::IndexSet;
 use serde::Deserialize;
 
-use super::settings::Layer;
+use super::settings::{Layer, Settings, settings_file};
 use crate::core::{
     host::{
-        Reason,
+        Host, Reason,
         plugins::{
             Plugin, PluginState,
             manifest::{self, Manifest},
-            marketplace::{self, Entry},
+            marketplace::{self, Entry, HeldMarketplace},
         },
         settings::Reader,
     },
     skill::file::SKILL_FILE,
-    sys::config_file::Dialect,
+    sys::{config_file::Dialect, env::Env, file, git},
 };
 
 /// Where a plugin's manifest may lie. The first that is there counts.
@@ -79,6 +79,45 @@ pub fn all(reader: &mut Reader, installed: &[Installed], layers: &[Layer]) -> Ve
         }
     }
     plugins
+}
+
+/// The marketplaces that the user has added: folders of their own, and the clones in Copilot CLI's cache.
+pub fn marketplaces(env: &Env) -> Vec<HeldMarketplace> {
+    let settings: Settings = Reader::new(env)
+        .read(&settings_file(env), Dialect::Jsonc)
+        .unwrap_or_default();
+    let mut held = Vec::new();
+    for marketplace in settings.extra_known_marketplaces.values() {
+        held.extend(
+            marketplace
+                .local_folder(env)
+                .map(|folder| marketplace.held_in(folder)),
+        );
+    }
+    for folder in file::children(&cache_folder(env).join("marketplaces")) {
+        let url = git::read_text(
+            env,
+            &folder,
+            ["config", "--file", ".git/config", "remote.origin.url"],
+        )
+        .ok();
+        held.push(HeldMarketplace {
+            folder,
+            url,
+            reference: None,
+        });
+    }
+    held
+}
+
+fn cache_folder(env: &Env) -> PathBuf {
+    let in_xdg_cache = || {
+        env.path_var("XDG_CACHE_HOME")
+            .map(|folder| folder.join("copilot"))
+    };
+    env.path_var("COPILOT_CACHE_HOME")
+        .or_else(in_xdg_cache)
+        .unwrap_or_else(|| Host::Copilot.home(env).join(".cache/copilot"))
 }
 
 /// A plugin's folder, if its marketplace is a folder on this machine.

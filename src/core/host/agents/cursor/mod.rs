@@ -20,6 +20,7 @@ pub static AGENT: Agent = Agent {
     rules: RULES,
     read_settings: settings::none,
     find_bundled_plugins: None,
+    marketplaces: None,
     switches: None,
     catalog: &PlainCatalog {
         honours_hiding: true,

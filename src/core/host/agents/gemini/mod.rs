@@ -36,6 +36,7 @@ pub static AGENT: Agent = Agent {
     rules: RULES,
     read_settings: settings::read,
     find_bundled_plugins: None,
+    marketplaces: None,
     switches: Some(&settings::DisabledSkills),
     catalog: &prompt::Catalog,
     prompt: prompt::FORMAT,

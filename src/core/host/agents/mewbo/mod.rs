@@ -25,6 +25,7 @@ pub static AGENT: Agent = Agent {
     rules: RULES,
     read_settings: settings::read,
     find_bundled_plugins: None,
+    marketplaces: None,
     switches: None,
     catalog: &prompt::Catalog,
     prompt: prompt::FORMAT,

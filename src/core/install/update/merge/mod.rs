@@ -285,6 +285,7 @@ fn errors_of(tree: &Tree, folder_name: &str) -> Vec<Problem> {
         problems.push(mismatch);
     }
     problems.extend(header.problems);
-    problems.retain(package::makes_invalid);
+    // A field that is too long is installed with a warning, and so is no reason to stop an update.
+    problems.retain(|problem| problem.is_error() && !package::is_too_long(problem));
     problems
 }

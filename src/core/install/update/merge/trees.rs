@@ -107,6 +107,13 @@ fn merge_leaves(
         return Ok(new.cloned());
     }
 
+    // Line ends that git has changed are no reason to keep a file that the new version has dropped.
+    if let (Some(base), Some(mine), None) = (base, mine, new)
+        && base.is_alike(mine)
+    {
+        return Ok(None);
+    }
+
     let (Some(Leaf::File(mine)), Some(Leaf::File(new))) = (mine, new) else {
         return Err(Cause::WholeFile);
     };
@@ -136,10 +143,7 @@ fn merge_files(base: &Blob, mine: &Blob, new: &Blob) -> Result<Blob, Cause> {
 }
 
 fn as_text(blob: &Blob) -> Result<&str, Cause> {
-    match str::from_utf8(&blob.bytes) {
-        Ok(text) if !text.contains('\0') => Ok(text),
-        _ => Err(Cause::WholeFile),
-    }
+    blob.text().ok_or(Cause::WholeFile)
 }
 
 fn merge_texts(base: &str, mine: &str, new: &str) -> Result<String, Cause> {

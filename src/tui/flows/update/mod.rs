@@ -1,11 +1,13 @@
 //! Updating skills, and settling the conflicts with the user's edits.
 
-use super::changes;
+mod review;
+
+use self::review::Review;
 use crate::{
     core::{
         host::Skill,
         install::update::{Resolution, Update, UpdateState, Updates},
-        sys::{env::Env, error::Result, text},
+        sys::{env::Env, error::Result},
     },
     tui::{
         dialogs::Sheet,
@@ -30,6 +32,7 @@ impl Job for Check {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let updates = Updates::check(work.env(), &work.deck().listing, self.0.clone(), work.task)?;
+        updates.keep_sources();
         next_question(work, updates)
     }
 }
@@ -52,25 +55,7 @@ fn next_question(work: &Work, updates: Updates) -> Result<Vec<Step>> {
         return Err(error.clone());
     }
 
-    let mut plan = updates
-        .plan(work.env(), &work.deck().listing)
-        .map_err(|error| updates.keep_hand_merged(work.env(), error))?;
-    for error in updates.errors() {
-        plan.note(format!("{error}."));
-    }
-    let step = if !plan.is_empty() {
-        Step::open(changes::question(work, Doc::default(), plan).holding(hand_merged))
-    } else if updates.errors().next().is_some() {
-        changes::offer(work, plan)
-    } else if updates.checked.is_empty() {
-        Step::say("There is nothing to update.")
-    } else {
-        Step::say(format!(
-            "Up to date: {}.",
-            text::count(updates.checked.len(), "skill")
-        ))
-    };
-    Ok(vec![step])
+    Review::of(updates).run(work)
 }
 
 fn conflict_sheet(updates: &Updates, position: usize, update: &Update) -> Sheet {

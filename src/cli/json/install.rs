@@ -1,0 +1,218 @@
+//! The answers of `add`, `restore`, `update` and `source`.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{changes::Change, path};
+use crate::core::{
+    change::{FileEffect, Plan},
+    install::{
+        add::Skipped,
+        find::{Contents, Offer, Omission},
+        package::Power,
+        sources::KnownSource,
+        standing::{LockedSkill, Standing},
+        update::{Checked, UpdateState, Updates},
+    },
+};
+
+/// The answer of `add --list`.
+#[derive(Serialize)]
+pub struct Offers<'a> {
+    skills: Vec<OfferedSkill<'a>>,
+    left_out: Vec<OfferedSkill<'a>>,
+}
+
+#[derive(Serialize)]
+struct OfferedSkill<'a> {
+    name: &'a str,
+    description: &'a str,
+    /// Its folder in the source.
+    path: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plugin: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Omission>,
+}
+
+impl<'a> Offers<'a> {
+    pub fn new(contents: &'a Contents) -> Self {
+        let row = |offer: &'a Offer| OfferedSkill {
+            name: &offer.name,
+            description: &offer.description,
+            path: path(&offer.inside),
+            plugin: offer.plugin.as_deref(),
+            reason: offer.omission,
+        };
+        Self {
+            skills: contents.offers.iter().map(row).collect(),
+            left_out: contents.left_out.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `add` and of `restore`.
+#[derive(Serialize)]
+pub struct Installed<'a> {
+    #[serde(flatten)]
+    change: Change<'a>,
+    skipped: Vec<SkippedSkill<'a>>,
+}
+
+#[derive(Serialize)]
+struct SkippedSkill<'a> {
+    name: &'a str,
+    error: &'a str,
+}
+
+impl<'a> Installed<'a> {
+    pub fn new(plan: &'a Plan, applied: bool, skipped: &'a [Skipped]) -> Self {
+        let row = |skipped: &'a Skipped| SkippedSkill {
+            name: &skipped.name,
+            error: &skipped.error.message,
+        };
+        Self {
+            change: Change::new(plan, applied),
+            skipped: skipped.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `restore --check`.
+#[derive(Serialize)]
+pub struct LockCheck<'a> {
+    ok: bool,
+    skills: Vec<CheckedSkill<'a>>,
+}
+
+#[derive(Serialize)]
+struct CheckedSkill<'a> {
+    name: &'a str,
+    path: Cow<'a, str>,
+    state: Standing,
+}
+
+impl<'a> LockCheck<'a> {
+    pub fn new(skills: &'a [LockedSkill]) -> Self {
+        let row = |skill: &'a LockedSkill| CheckedSkill {
+            name: &skill.name,
+            path: path(&skill.folder),
+            state: skill.standing,
+        };
+        Self {
+            ok: skills
+                .iter()
+                .all(|skill| skill.standing == Standing::Locked),
+            skills: skills.iter().map(row).collect(),
+        }
+    }
+}
+
+/// The answer of `update`.
+#[derive(Serialize)]
+pub struct Updated<'a> {
+    skills: Vec<UpdatedSkill<'a>>,
+    #[serde(flatten)]
+    change: Change<'a>,
+    new_skills: Vec<NewSkill<'a>>,
+}
+
+#[derive(Serialize)]
+struct UpdatedSkill<'a> {
+    name: &'a str,
+    /// It is null where the source could not be read.
+    state: Option<UpdateState>,
+    error: Option<String>,
+    retired: bool,
+    new_powers: &'a [Power],
+    /// The subject of each commit, the newest first.
+    commits: &'a [String],
+    files: Vec<ChangedFile<'a>>,
+}
+
+#[derive(Serialize)]
+struct ChangedFile<'a> {
+    path: Cow<'a, str>,
+    effect: FileEffect,
+}
+
+#[derive(Serialize)]
+struct NewSkill<'a> {
+    name: &'a str,
+    description: &'a str,
+    source: String,
+}
+
+impl<'a> Updated<'a> {
+    pub fn new(updates: &'a Updates, change: Change<'a>) -> Self {
+        let new_skills = updates.new_skills.iter().map(|skill| NewSkill {
+            name: &skill.name,
+            description: &skill.description,
+            source: skill.source.to_string(),
+        });
+        Self {
+            skills: updates.checked.iter().map(UpdatedSkill::new).collect(),
+            change,
+            new_skills: new_skills.collect(),
+        }
+    }
+}
+
+impl<'a> UpdatedSkill<'a> {
+    fn new(checked: &'a Checked) -> Self {
+        let update = checked.update.as_ref().ok();
+        let news = update.and_then(|update| update.news.as_ref());
+        let files = news.iter().flat_map(|news| &news.files);
+        Self {
+            name: &checked.name,
+            state: update.map(|update| update.state()),
+            error: checked.error().map(|error| error.message),
+            retired: checked.is_retired,
+            new_powers: news.map_or(&[], |news| &news.powers),
+            commits: news.map_or(&[], |news| &news.commits.subjects),
+            files: files
+                .map(|file| ChangedFile {
+                    path: path(&file.path),
+                    effect: file.effect,
+                })
+                .collect(),
+        }
+    }
+}
+
+/// The answer of `source list` and `source fetch`.
+#[derive(Serialize)]
+pub struct Sources<'a> {
+    sources: Vec<ListedSource<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedSource<'a> {
+    name: &'a str,
+    source: String,
+    added: bool,
+    marketplace_of: Vec<String>,
+    installed: usize,
+    /// How many skills it offers. It is null where no copy of it can be read.
+    skills: Option<usize>,
+    fetched_at: Option<Timestamp>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(known: &'a [KnownSource]) -> Self {
+        let row = |entry: &'a KnownSource| ListedSource {
+            name: &entry.label,
+            source: entry.source.to_string(),
+            added: entry.is_added,
+            marketplace_of: entry.held_by.iter().map(|host| host.to_string()).collect(),
+            installed: entry.installed_count,
+            skills: entry.opened().map(|open| open.contents.offers.len()),
+            fetched_at: entry.opened().and_then(|open| open.fetched.kept_since),
+        };
+        Self {
+            sources: known.iter().map(row).collect(),
+        }
+    }
+}

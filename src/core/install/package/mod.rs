@@ -1,0 +1,205 @@
+//! One skill of a source, read whole and checked.
+
+mod caveats;
+mod links;
+mod powers;
+mod review;
+mod versions;
+
+use std::path::{Path, PathBuf};
+
+pub use self::{
+    links::{ever_steps_out, refuse_escaping_links},
+    powers::Power,
+    versions::Wanted,
+};
+use super::{
+    fetch::Fetched,
+    find::Offer,
+    naming,
+    pin::{self, Pin},
+    source::Source,
+};
+use crate::core::{
+    change::{Leaf, Tree},
+    skill::{
+        file::is_skill_file,
+        fix,
+        header::{FileTrait, Header, Kind},
+        problem::{Code, Problem},
+    },
+    sys::{
+        error::{Error, Result},
+        text,
+    },
+};
+
+/// One version of a skill with all its files in memory, ready to be installed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Package {
+    /// The name of the folder that it is installed in.
+    pub name: String,
+    /// Its name in the source, where it has been given another.
+    pub upstream_name: Option<String>,
+    /// The whole text of its SKILL.md.
+    pub text: String,
+    /// What its frontmatter says.
+    pub header: Header,
+    /// All that its folder holds.
+    pub tree: Tree,
+    pub pin: Pin,
+    /// Where it came from, with the skill's own folder as the subpath.
+    pub source: Source,
+    /// Sentences about what it lacks, or needs beside its own files.
+    pub caveats: Vec<String>,
+    /// The folder that its files were read from.
+    pub(super) folder: PathBuf,
+    /// The hash in a lock, where that version was not to be had and this one is restored in its
+    /// place.
+    pub(super) stands_in_for: Option<String>,
+}
+
+impl Package {
+    /// Reads the files of a skill that a source offers. A link that leads out of the source is refused.
+    pub fn read(fetched: &Fetched, offer: &Offer) -> Result<Self> {
+        let folder = fetched.folder(&offer.inside)?;
+        let in_source = Tree::read(&folder, &[".git"])?;
+        let followed = links::follow(fetched, &folder, &in_source)?;
+        let source = Source {
+            subpath: offer.inside.clone(),
+            skill: None,
+            ..fetched.source.without_credentials()
+        };
+        let pin = Pin::new(
+            pin::hash(&in_source),
+            &followed.tree,
+            fetched.commit.clone(),
+        );
+
+        let mut package = Self::of_files(&offer.name, followed.tree, source, pin)?;
+        package.folder = folder;
+        package.caveats = caveats::of(&package, &fetched.gaps, &followed.dropped);
+        Ok(package)
+    }
+
+    /// A version whose files are at hand.
+    pub fn of_files(name: &str, tree: Tree, source: Source, pin: Pin) -> Result<Self> {
+        let Some(bytes) = skill_bytes_in(&tree) else {
+            let error = Error::refused(format!(
+                "the SKILL.md of {name} is missing, or a link that leads nowhere"
+            ));
+            return Err(error.hint("Ask its author to mend that."));
+        };
+        let decoded = text::decode(bytes);
+        Ok(Self {
+            name: naming::checked_folder_name(name)?,
+            upstream_name: None,
+            header: Header::read(&decoded, Kind::Skill),
+            text: decoded.text.into_owned(),
+            tree,
+            pin,
+            source,
+            caveats: Vec::new(),
+            folder: PathBuf::new(),
+            stands_in_for: None,
+        })
+    }
+
+    /// The same skill under another name, in its frontmatter too.
+    pub fn renamed(self, name: &str) -> Result<Self> {
+        naming::ensure_valid(name)?;
+        if self.header.name.as_deref() == Some(name) {
+            return Ok(self);
+        }
+        let old_bytes = skill_bytes_in(&self.tree).unwrap_or_default();
+        let new_bytes = match self.header.name {
+            Some(_) => fix::rename(old_bytes, name),
+            None => fix::repair(old_bytes, Kind::Skill, name),
+        };
+        let upstream_name = self.name.clone();
+        let renamed = self.with_skill_file(new_bytes);
+        if renamed.header.name.as_deref() != Some(name) {
+            let error = Error::refused(format!(
+                "the name of {upstream_name} cannot be changed in its frontmatter"
+            ));
+            return Err(error.hint("Copy the skill, and rename it by hand."));
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            upstream_name: Some(upstream_name),
+            pin: Pin::new(
+                renamed.pin.hash.clone(),
+                &renamed.tree,
+                renamed.pin.commit.clone(),
+            ),
+            ..renamed
+        })
+    }
+
+    /// The same version with other content in its SKILL.md.
+    pub(super) fn with_skill_file(mut self, bytes: Vec<u8>) -> Self {
+        let decoded = text::decode(&bytes);
+        self.header = Header::read(&decoded, Kind::Skill);
+        self.text = decoded.text.into_owned();
+        set_skill_bytes(&mut self.tree, bytes);
+        self
+    }
+
+    /// The problem that leaves it without a usable name or without a description. No other keeps it from being installed.
+    pub fn fatal_problem(&self) -> Option<&Problem> {
+        let name = self.header.name.as_deref().unwrap_or_default();
+        let looks_like_path =
+            name.starts_with('.') || name.contains(['/', '\\']) || name.contains(char::is_control);
+        let lacks_description = !self
+            .header
+            .traits
+            .is_disjoint(FileTrait::NoDescription | FileTrait::EmptyDescription);
+        if !name.is_empty() && !looks_like_path && !lacks_description {
+            return None;
+        }
+        let errors = || {
+            self.header
+                .problems
+                .iter()
+                .filter(|problem| problem.is_error())
+        };
+        let is_minor = |problem: &&Problem| {
+            is_too_long(problem) || (problem.code == Code::NameInvalid && !looks_like_path)
+        };
+        errors().find(|problem| !is_minor(problem))
+    }
+}
+
+/// Whether a problem is only that a field is longer than the format allows.
+pub(super) fn is_too_long(problem: &Problem) -> bool {
+    matches!(
+        problem.code,
+        Code::DescriptionTooLong | Code::CompatibilityTooLong
+    )
+}
+
+/// The path of the SKILL.md at the top of a skill's folder, as it is spelled there.
+pub(super) fn skill_file_in(tree: &Tree) -> Option<&PathBuf> {
+    tree.leaves.keys().find(|path| is_own_skill_file(path))
+}
+
+fn is_own_skill_file(path: &Path) -> bool {
+    path.iter().count() == 1 && is_skill_file(path)
+}
+
+/// The content of that file, unless it is a link.
+pub(super) fn skill_bytes_in(tree: &Tree) -> Option<&[u8]> {
+    match &tree.leaves[skill_file_in(tree)?] {
+        Leaf::File(blob) => Some(&blob.bytes),
+        Leaf::Link(_) | Leaf::EmptyFolder => None,
+    }
+}
+
+/// Replaces the content of that file, and keeps its mode.
+pub(super) fn set_skill_bytes(tree: &mut Tree, bytes: Vec<u8>) {
+    if let Some(path) = skill_file_in(tree).cloned()
+        && let Some(Leaf::File(blob)) = tree.leaves.get_mut(&path)
+    {
+        blob.bytes = bytes.into();
+    }
+}

@@ -1,0 +1,131 @@
+//! How a project's skills stand to its lock. This is told from the disk alone.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{lock, pin::Pin, placement::Destination, provenance::Receipt};
+use crate::core::{
+    change::Tree,
+    host::{Layout, Scope, View},
+    sys::{env::Env, error::Result, file},
+};
+
+/// How one skill stands to the lock. It displays as words that follow the skill's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    #[strum(to_string = "is as the lock names it")]
+    Locked,
+    #[strum(to_string = "is in the lock, but not installed")]
+    Missing,
+    /// It is an unedited copy of another version.
+    #[strum(to_string = "is another version than the lock names")]
+    Outdated,
+    #[strum(to_string = "has been edited, and so differs from the lock")]
+    Edited,
+    /// Only its source can tell whether that is an edit.
+    #[strum(to_string = "differs from the version that the lock names")]
+    Differs,
+    /// skilldeck has installed it in the project, and someone has taken it out of the lock since.
+    #[strum(to_string = "is installed, but no longer in the lock")]
+    Dropped,
+    /// Only a check for a named agent gives this.
+    #[strum(to_string = "is not linked for every agent that was named")]
+    Unlinked,
+}
+
+impl Standing {
+    /// How the skill in a folder stands to a pin.
+    pub fn of(env: &Env, folder: &Path, pin: &Pin) -> Self {
+        if !folder.exists() {
+            return Self::Missing;
+        }
+        let folder = file::resolve(folder);
+        let receipt = Receipt::load(env, &folder).ok().flatten();
+        let is_unedited = receipt
+            .as_ref()
+            .is_some_and(|receipt| !receipt.is_edited(env));
+        let is_of_version = receipt
+            .as_ref()
+            .is_some_and(|receipt| receipt.is_of_version(env, pin));
+
+        let has_locked_files = || {
+            Tree::read(&folder, &[".git", "node_modules"]).is_ok_and(|files| pin.matches(&files))
+        };
+        if pin.hash.is_empty() || (is_unedited && is_of_version) || has_locked_files() {
+            Self::Locked
+        } else if is_unedited {
+            Self::Outdated
+        } else if is_of_version {
+            Self::Edited
+        } else {
+            Self::Differs
+        }
+    }
+}
+
+/// One skill of a lock.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LockedSkill {
+    pub name: String,
+    /// Its real folder, or where that would be.
+    pub folder: PathBuf,
+    pub standing: Standing,
+}
+
+/// How each skill of the project's nearest lock stands. Without a lock, there is none.
+pub fn of_project(env: &Env, layout: &Layout) -> Result<Vec<LockedSkill>> {
+    let Some(owner) = lock::nearest_owner(env) else {
+        return Ok(Vec::new());
+    };
+    let env = &env.in_project(owner)?;
+    let entries = lock::read(&owner.join(lock::FILE))?;
+    let project_roots: Vec<_> = layout
+        .roots(View::All)
+        .iter()
+        .filter(|root| root.scope == Scope::Project && root.path.starts_with(owner))
+        .collect();
+
+    let judge = |(name, entry): (&String, &lock::Entry)| {
+        // A skill that was installed for one agent alone, or moved, lies in that agent's folder.
+        let usual = Destination::Project.folder(env, name);
+        let elsewhere = || {
+            project_roots
+                .iter()
+                .map(|root| root.path.join(name))
+                .find(|folder| folder.is_dir())
+        };
+        let folder = if usual.exists() {
+            usual
+        } else {
+            elsewhere().unwrap_or(usual)
+        };
+        LockedSkill {
+            name: name.clone(),
+            standing: Standing::of(env, &folder, &entry.pin()),
+            folder: file::resolve(&folder),
+        }
+    };
+    let mut skills: Vec<_> = entries
+        .par_iter()
+        .filter(|(name, _)| !name.is_empty())
+        .map(judge)
+        .collect();
+
+    for folder in file::children(&file::resolve(&Destination::Project.root(env))) {
+        let name = file::name_of(&folder).into_owned();
+        // Where the project is the home, the user's own skills lie here too.
+        if !entries.contains_key(&name)
+            && owner != env.home()
+            && matches!(Receipt::load(env, &folder), Ok(Some(_)))
+        {
+            skills.push(LockedSkill {
+                name,
+                folder,
+                standing: Standing::Dropped,
+            });
+        }
+    }
+    Ok(skills)
+}

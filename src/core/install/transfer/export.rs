@@ -1,0 +1,418 @@
+//! Making the file that carries the user's skills and learnings.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
+
+use super::{CarriedFile, CarriedSkill, Content, ExportFile, Files, Origin, link_leaves};
+use crate::core::{
+    change::{Blob, LITTER, Leaf, Plan, Tree},
+    host::{Listing, Scope, Skill, Status, View},
+    install::{
+        naming,
+        pinned::{LostPin, Pinned, PinnedSources},
+        provenance::{Provenance, ProvenanceReader},
+        source::Location,
+        sources,
+    },
+    memory::Tier,
+    skill::file::is_skill_file,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file, secret, store,
+        task::Task,
+        text,
+    },
+};
+
+/// The largest file that is carried.
+const FILE_SIZE_LIMIT: usize = 256 << 10;
+/// The most that is carried of one version of a skill, or of its edits.
+const SKILL_SIZE_LIMIT: usize = 1 << 20;
+/// The folders that are no part of a skill.
+const NEVER_CARRIED: [&str; 3] = [".git", "node_modules", ".venv"];
+
+/// The file, and what the user should know of it.
+#[derive(Debug, Clone)]
+pub struct Export {
+    pub text: String,
+    /// What it holds, as in "12 skills and the learnings of 3".
+    pub summary: String,
+    /// A sentence for each thing that it could not carry, and for each that looks like a secret.
+    pub warnings: Vec<String>,
+}
+
+impl Export {
+    /// Gathers the user's own skills, whatever project this is. A source is fetched only to tell the edits of a skill
+    /// that another tool has installed.
+    pub fn gather(env: &Env, listing: &Listing, task: &Task) -> Result<Self> {
+        let mut gatherer = Gatherer {
+            env,
+            file: ExportFile::default(),
+            warnings: Vec::new(),
+        };
+        let installed = gatherer.read_skills(listing);
+
+        let unknown: Vec<_> = installed
+            .iter()
+            .filter(|skill| skill.base.is_none())
+            .filter_map(|skill| skill.version.as_ref())
+            .collect();
+        let sources = PinnedSources::fetch(env, &unknown, task)?;
+        for mut skill in installed {
+            if let (None, Some(version)) = (&skill.base, &mut skill.version) {
+                match sources.get(version).and_then(|fetched| version.read(fetched, LostPin::Skip, task)) {
+                    Ok(package) => {
+                        skill.files = package.with_uncopied_file(&skill.files);
+                        version.pin = package.pin;
+                        skill.base = Some(package.tree);
+                    }
+                    Err(error) => gatherer.warnings.push(format!("{} is carried whole and will not update, since its version is not known: {error}.", skill.name)),
+                }
+                task.check()?;
+            }
+            gatherer.carry(skill);
+        }
+        gatherer.carry_learnings();
+        gatherer.file.sources = sources::added(env)?;
+        gatherer.warn_of_secrets();
+
+        let Gatherer { file, warnings, .. } = gatherer;
+        Ok(Self {
+            text: String::from_utf8_lossy(&store::encode(&file)?).into_owned(),
+            summary: format!(
+                "{} and {}",
+                text::count(file.skills.len(), "skill"),
+                text::count(file.learnings.len(), "memory file")
+            ),
+            warnings,
+        })
+    }
+
+    /// Plans saving it.
+    pub fn plan_save(&self, env: &Env, path: &Path) -> Result<Plan> {
+        let mut plan = Plan::new(format!("Export {} to {}", self.summary, env.short(path)));
+        plan.write(path, self.text.clone())?;
+        for warning in &self.warnings {
+            plan.note(warning);
+        }
+        Ok(plan)
+    }
+}
+
+/// One of the user's skills as it is on this machine.
+struct Installed {
+    name: String,
+    files: Tree,
+    version: Option<Pinned>,
+    /// The files of that version, where they are known.
+    base: Option<Tree>,
+}
+
+impl Installed {
+    fn read(env: &Env, folder: &Path, provenance: Option<Provenance>) -> Result<Self> {
+        let name = naming::checked_folder_name(&file::name_of(folder))?;
+        let mut files = Tree::read(
+            &file::resolve(folder),
+            &[&NEVER_CARRIED[..], LITTER].concat(),
+        )?;
+        follow_own_links(&mut files, folder);
+        let Some(provenance) = provenance else {
+            return Ok(Self {
+                name,
+                files,
+                version: None,
+                base: None,
+            });
+        };
+
+        let (pin, base) = match &provenance.receipt {
+            Some(receipt) => (receipt.pin(env)?, Some(receipt.base(env)?)),
+            None => (
+                provenance.pin.clone(),
+                provenance.pin.matches(&files).then(|| files.clone()),
+            ),
+        };
+        let version = Pinned {
+            name: name.clone(),
+            upstream_name: provenance.upstream_name,
+            source: provenance.source.without_credentials(),
+            pin,
+        };
+        Ok(Self {
+            name,
+            files,
+            version: Some(version),
+            base,
+        })
+    }
+}
+
+/// A SKILL.md that is a link, as dotfile managers make them, is carried as its text.
+fn follow_own_links(files: &mut Tree, folder: &Path) {
+    for (path, leaf) in &mut files.leaves {
+        if matches!(leaf, Leaf::Link(_))
+            && is_skill_file(path)
+            && let Ok(bytes) = file::read(&folder.join(path))
+        {
+            *leaf = Leaf::File(Blob::new(bytes));
+        }
+    }
+}
+
+struct Gatherer<'a> {
+    env: &'a Env,
+    file: ExportFile,
+    warnings: Vec<String>,
+}
+
+impl Gatherer<'_> {
+    /// Reads the skills that can be carried, by name, and names the others.
+    fn read_skills(&mut self, listing: &Listing) -> Vec<Installed> {
+        let env = self.env;
+        let mut reader = ProvenanceReader::new(env);
+        let mut installed: BTreeMap<String, Installed> = BTreeMap::new();
+        let mut left: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        for skill in &listing.skills {
+            let mut leave =
+                |words, name: &str| left.entry(words).or_default().insert(name.to_owned());
+            if let Some(plugin) = &skill.root.plugin {
+                leave(
+                    "Plugins are not carried, and are for their agents to install",
+                    &plugin.id,
+                );
+            } else if skill.scope() == Scope::Extra {
+                leave("Skills in extra roots are not carried", skill.name());
+            } else if !is_the_users(listing, skill) {
+                continue;
+            } else if let Some(folder) = skill.folder() {
+                if skill.status() == Status::Disabled {
+                    leave(
+                        "These arrive switched on, since the agents' settings are not carried",
+                        skill.name(),
+                    );
+                }
+                let read = reader
+                    .provenance(skill)
+                    .and_then(|provenance| Installed::read(env, folder, provenance));
+                self.add(&mut installed, read, folder);
+            } else {
+                leave("Commands without a folder are not carried", skill.name());
+            }
+        }
+        for (words, names) in left {
+            self.warnings
+                .push(format!("{words}: {}.", Vec::from_iter(names).join(", ")));
+        }
+        installed.into_values().collect()
+    }
+
+    fn add(
+        &mut self,
+        installed: &mut BTreeMap<String, Installed>,
+        read: Result<Installed>,
+        folder: &Path,
+    ) {
+        let outcome = read.and_then(|skill| match installed.get(&skill.name) {
+            Some(first) if first.files.is_alike(&skill.files) => Ok(()),
+            Some(_) => Err(Error::refused("another skill of its name is")),
+            None => {
+                installed.insert(skill.name.clone(), skill);
+                Ok(())
+            }
+        });
+        if let Err(error) = outcome {
+            self.warnings.push(format!(
+                "{} is not carried: {error}.",
+                self.env.short(folder)
+            ));
+        }
+    }
+
+    fn carry(&mut self, skill: Installed) {
+        let Installed {
+            name,
+            files,
+            version,
+            base,
+        } = skill;
+        let base_and_version = base.zip(version);
+        let no_base = Tree::default();
+        let (edits, left) = differences(
+            base_and_version.as_ref().map_or(&no_base, |(base, _)| base),
+            &files,
+        );
+        if base_and_version.is_none() && !edits.keys().any(|path| is_skill_file(Path::new(path))) {
+            self.warnings.push(format!(
+                "{name} is not carried: its SKILL.md is too large, or cannot be read."
+            ));
+            return;
+        }
+        if !left.is_empty() {
+            self.warnings.push(format!(
+                "Of {name}, these are too large to carry, or links that leave it: {}.",
+                text::some_of(&left)
+            ));
+        }
+        let origin = base_and_version.map(|(base, version)| self.origin_of(&base, version));
+        self.file.skills.push(CarriedSkill {
+            name,
+            origin,
+            edits,
+        });
+    }
+
+    /// Only a repository that another machine can reach is sure to give the same version there.
+    fn origin_of(&mut self, base: &Tree, version: Pinned) -> Origin {
+        let location = &version.source.location;
+        let mut files = Files::new();
+        if location.is_local() || !matches!(location, Location::Git { .. }) {
+            match differences(&Tree::default(), base) {
+                (whole, left) if left.is_empty() => files = whole,
+                _ => self.warnings.push(format!(
+                    "{} is too large to carry, so the other machine needs {} as it is now.",
+                    version.name, version.source
+                )),
+            }
+        }
+        Origin {
+            source: version.source,
+            pin: version.pin,
+            upstream_name: version.upstream_name,
+            files,
+        }
+    }
+
+    fn carry_learnings(&mut self) {
+        for path in file::children(&Tier::User.folder(self.env)) {
+            let file_name = file::name_of(&path);
+            let Some(name) = file_name.strip_suffix(".md") else {
+                continue;
+            };
+            match file::read(&path) {
+                Ok(bytes) => {
+                    let decoded = text::decode(&bytes);
+                    if decoded.lossy {
+                        self.warnings.push(format!("Some characters of the learnings of {name} are not carried, since the file is not UTF-8."));
+                    }
+                    self.file
+                        .learnings
+                        .insert(name.to_owned(), decoded.text.into_owned());
+                }
+                Err(error) => self
+                    .warnings
+                    .push(format!("The learnings of {name} are not carried: {error}.")),
+            }
+        }
+    }
+
+    fn warn_of_secrets(&mut self) {
+        let mut texts = Vec::new();
+        for skill in &self.file.skills {
+            for (path, carried) in skill
+                .origin
+                .iter()
+                .flat_map(|origin| &origin.files)
+                .chain(&skill.edits)
+            {
+                if let Content::Text(text) = &carried.content {
+                    texts.push((format!("{}/{path}", skill.name), text));
+                }
+            }
+        }
+        texts.extend(
+            self.file
+                .learnings
+                .iter()
+                .map(|(name, text)| (format!("the learnings of {name}"), text)),
+        );
+
+        for (place, text) in texts {
+            let lines = text
+                .lines()
+                .zip(1..)
+                .filter(|(line, _)| secret::appears_in(line));
+            let numbers: Vec<_> = lines
+                .map(|(_, number): (_, usize)| number.to_string())
+                .collect();
+            if !numbers.is_empty() {
+                self.warnings.push(format!(
+                    "It carries what looks like a secret, in {place}, on line {}.",
+                    text::some_of(&numbers)
+                ));
+            }
+        }
+    }
+}
+
+/// Whether any root of the user's holds a skill. The project may link to it too.
+fn is_the_users(listing: &Listing, skill: &Skill) -> bool {
+    let roots = listing.inventory.layout.roots(View::All);
+    let is_in_user_root = |path: &Path| {
+        roots
+            .iter()
+            .any(|root| root.scope == Scope::User && path.starts_with(&root.path))
+    };
+    skill.scope() == Scope::User
+        || (skill.scope() == Scope::Project
+            && listing
+                .inventory
+                .paths_to(&skill.file.real)
+                .iter()
+                .any(|path| is_in_user_root(path)))
+}
+
+/// What turns one tree into another, and the paths that had to be left out of that.
+fn differences(base: &Tree, edited: &Tree) -> (Files, Vec<String>) {
+    let is_carried = |path: &&PathBuf| {
+        !path
+            .iter()
+            .any(|part| NEVER_CARRIED.iter().chain(LITTER).any(|name| part == *name))
+    };
+    let paths: BTreeSet<_> = base
+        .leaves
+        .keys()
+        .chain(edited.leaves.keys())
+        .filter(is_carried)
+        .collect();
+
+    let mut changed = Vec::new();
+    for path in paths {
+        let [old, new] = [base, edited].map(|tree| {
+            tree.leaves
+                .get(path)
+                .filter(|leaf| **leaf != Leaf::EmptyFolder)
+        });
+        if old != new && !old.zip(new).is_some_and(|(old, new)| old.is_alike(new)) {
+            changed.push((path, new));
+        }
+    }
+    // The skill's own text and the small files come first, so that the limit costs the fewest.
+    let size_of = |leaf: Option<&Leaf>| {
+        if let Some(Leaf::File(blob)) = leaf {
+            blob.bytes.len()
+        } else {
+            0
+        }
+    };
+    changed.sort_by_key(|(path, leaf)| (!is_skill_file(path), size_of(*leaf)));
+
+    let mut files = Files::new();
+    let mut left = Vec::new();
+    let mut total = 0;
+    for (path, leaf) in changed {
+        total += size_of(leaf);
+        let leaves = matches!(leaf, Some(Leaf::Link(target)) if link_leaves(path, target));
+        match path.to_str() {
+            Some(path)
+                if size_of(leaf) <= FILE_SIZE_LIMIT && total <= SKILL_SIZE_LIMIT && !leaves =>
+            {
+                files.insert(path.to_owned(), CarriedFile::of(leaf));
+            }
+            _ => left.push(path.display().to_string()),
+        }
+    }
+    (files, left)
+}

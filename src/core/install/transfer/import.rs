@@ -1,0 +1,299 @@
+//! Applying an export from another machine.
+
+use std::path::{Path, PathBuf};
+
+use super::{CarriedSkill, ExportFile, Origin, with_files};
+use crate::core::{
+    change::{Node, Plan, Tree},
+    host::{Layout, Listing, Scope, View},
+    install::{
+        add::{self, Skipped},
+        naming,
+        package::Package,
+        pin,
+        pin::Pin,
+        pinned::{Pinned, PinnedSources},
+        placement::{self, Destination, Placement},
+        provenance::Receipt,
+        restore::{self, Restoration},
+        source::{Location, Source},
+        sources,
+    },
+    learn::copy,
+    memory,
+    remedy::Remedy,
+    sys::{
+        env::Env,
+        error::{At, Error, Result},
+        file, store,
+        task::Task,
+        text,
+    },
+};
+
+/// The largest export that is read.
+const SIZE_LIMIT: u64 = 256 << 20;
+
+/// An export to apply, and how.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub file: PathBuf,
+    pub restore: restore::Request,
+    /// Whether to replace skills that have been written or edited on this machine.
+    pub force: bool,
+}
+
+/// Plans installing an export's skills for the user, and adding its learnings and its sources to theirs.
+pub fn prepare(
+    env: &Env,
+    listing: &Listing,
+    request: &Request,
+    task: &Task,
+) -> Result<Restoration> {
+    let path = &request.file;
+    let bytes = file::read_up_to(path, SIZE_LIMIT).at("read", path)?;
+    let export: ExportFile =
+        store::decode(path, text::decode(&bytes).text.as_bytes()).map_err(|error| {
+            if error.is_refusal() {
+                error
+            } else {
+                error.hint("It has to be a file that skilldeck has exported.")
+            }
+        })?;
+
+    let importer = Importer {
+        env,
+        request,
+        layout: Layout::new(env, View::All, &[]),
+        placement: Placement {
+            destination: Destination::User,
+            hosts: request.restore.hosts.clone(),
+            force: false,
+        },
+    };
+    let versions: Vec<_> = export
+        .skills
+        .iter()
+        .map(|skill| importer.version_to_fetch(skill))
+        .collect();
+    let sources = PinnedSources::fetch(
+        env,
+        &versions.iter().flatten().flatten().collect::<Vec<_>>(),
+        task,
+    )?;
+
+    let mut restoration = Restoration {
+        plan: Plan::new(format!("Restore from {}", env.short(path))),
+        ..Restoration::default()
+    };
+    for (skill, version) in export.skills.iter().zip(versions) {
+        let fetch =
+            |version: Pinned| version.read(sources.get(&version)?, request.restore.lost_pin, task);
+        let outcome = version
+            .and_then(|version| version.map(fetch).transpose())
+            .and_then(|fetched| importer.add(&mut restoration, skill, fetched));
+        task.check()?;
+        if let Err(error) = outcome {
+            restoration.skipped.push(Skipped {
+                name: skill.name.clone(),
+                error,
+            });
+        }
+    }
+    for (name, text) in &export.learnings {
+        if let Err(error) = memory::plans::take_in(&mut restoration.plan, env, name, text) {
+            restoration.skipped.push(Skipped {
+                name: format!("the memory of {name}"),
+                error,
+            });
+        }
+    }
+
+    let added: Vec<_> = export
+        .sources
+        .into_iter()
+        .filter_map(|source| source.checked().ok())
+        .collect();
+    sources::add_to(&mut restoration.plan, env, &added)?;
+    restoration.note_hosts_left_out(
+        env,
+        &importer.layout,
+        export.skills.iter().map(|skill| &skill.name),
+        &importer.placement,
+    );
+    restoration.plan = copy::keep_current(restoration.plan, env, listing);
+    Ok(restoration)
+}
+
+struct Importer<'a> {
+    env: &'a Env,
+    request: &'a Request,
+    layout: Layout,
+    placement: Placement,
+}
+
+impl Importer<'_> {
+    fn folder_of(&self, skill: &CarriedSkill) -> PathBuf {
+        Destination::User.folder(self.env, &skill.name)
+    }
+
+    /// The skill's version, unless it has none, the export carries it or this machine has it.
+    fn version_to_fetch(&self, skill: &CarriedSkill) -> Result<Option<Pinned>> {
+        if naming::checked_folder_name(&skill.name)? != skill.name {
+            return Err(Error::refused("its name cannot be that of a folder"));
+        }
+        let Some(origin) = &skill.origin else {
+            return Ok(None);
+        };
+        let source = origin.source.clone().checked()?;
+        if origin
+            .pin
+            .commit
+            .as_deref()
+            .is_some_and(|commit| !pin::is_commit_id(commit))
+        {
+            return Err(Error::refused("its pin names no commit"));
+        }
+        let is_at_hand = !origin.files.is_empty() || self.receipt_of(skill, origin).is_some();
+        Ok((!is_at_hand).then(|| Pinned {
+            name: skill.name.clone(),
+            upstream_name: origin.upstream_name.clone(),
+            source,
+            pin: origin.pin.clone(),
+        }))
+    }
+
+    /// The receipt of the installed skill, if that is of the same version.
+    fn receipt_of(&self, skill: &CarriedSkill, origin: &Origin) -> Option<Receipt> {
+        let receipt = Receipt::load(self.env, &self.folder_of(skill)).ok()??;
+        receipt
+            .is_of_version(self.env, &origin.pin)
+            .then_some(receipt)
+    }
+
+    fn version_at_hand(&self, skill: &CarriedSkill, origin: &Origin) -> Result<Package> {
+        let tree = match self.receipt_of(skill, origin) {
+            Some(receipt) => receipt.base(self.env)?,
+            None => with_files(Tree::default(), &origin.files)?,
+        };
+        let mut package =
+            Package::of_files(&skill.name, tree, origin.source.clone(), origin.pin.clone())?;
+        package.upstream_name = origin.upstream_name.clone();
+        Ok(package)
+    }
+
+    /// Adds one skill to the restoration. `fetched` is its version, where that had to be fetched.
+    fn add(
+        &self,
+        restoration: &mut Restoration,
+        skill: &CarriedSkill,
+        fetched: Option<Package>,
+    ) -> Result<()> {
+        let env = self.env;
+        let version = match (fetched, &skill.origin) {
+            (None, Some(origin)) => Some(self.version_at_hand(skill, origin)?),
+            (fetched, _) => fetched,
+        };
+        let base = version
+            .as_ref()
+            .map(|version| version.tree.clone())
+            .unwrap_or_default();
+        let files = if skill.edits.is_empty() {
+            base
+        } else {
+            with_files(base, &skill.edits)?
+        };
+        let result = self.for_review(skill, files, version.as_ref())?;
+        if self.is_in_another_root(&result) {
+            return Ok(());
+        }
+
+        let mut plan = Plan::default();
+        let folder = self.folder_of(skill);
+        let receipt = Receipt::load(env, &folder)?;
+        let is_there = has_files(&folder, &result.tree);
+        if !is_there {
+            let replaced = plan.replace(
+                &folder,
+                Node::Folder(result.tree.clone()),
+                &Destination::User.root(env),
+            )?;
+            if *replaced != Node::Absent
+                && receipt
+                    .as_ref()
+                    .is_none_or(|receipt| receipt.is_edited(env))
+            {
+                let what = format!(
+                    "{} is already there, with other text of your own",
+                    env.short(&folder)
+                );
+                if !self.request.force {
+                    return Err(Error::refused(what).hint(Remedy::ForceOverOwnFolder));
+                }
+                plan.note(format!("{what}. It is replaced; undo brings it back."));
+            }
+            for caveat in &result.caveats {
+                plan.note(caveat);
+            }
+        }
+        match &version {
+            Some(version) if !is_there || receipt.is_none() => {
+                Receipt::write(&mut plan, env, &folder, version, !skill.edits.is_empty())?
+            }
+            None if !is_there => Receipt::remove(&mut plan, env, &folder)?,
+            _ => {}
+        }
+        placement::link(&mut plan, env, &self.layout, &folder, &self.placement)?;
+
+        add::absorb(&mut restoration.plan, plan)?;
+        if !is_there {
+            restoration.packages.push(result);
+        }
+        Ok(())
+    }
+
+    /// The skill with its edits, so that the review shows what will really be there.
+    fn for_review(
+        &self,
+        skill: &CarriedSkill,
+        files: Tree,
+        version: Option<&Package>,
+    ) -> Result<Package> {
+        let Some(version) = version else {
+            let source = Source::at(Location::Path(self.request.file.clone()));
+            return Package::of_files(&skill.name, files, source, Pin::default());
+        };
+        let mut result = Package::of_files(
+            &skill.name,
+            files,
+            version.source.clone(),
+            version.pin.clone(),
+        )?;
+        result.caveats = version.caveats.clone();
+        if !skill.edits.is_empty() {
+            let paths: Vec<_> = skill.edits.keys().collect();
+            result.caveats.push(format!(
+                "{} comes with your edits to {}.",
+                skill.name,
+                text::some_of(&paths)
+            ));
+        }
+        Ok(result)
+    }
+
+    /// Whether the same skill lies in one agent's own folder, as on the machine that it was exported from.
+    fn is_in_another_root(&self, package: &Package) -> bool {
+        let usual = Destination::User.folder(self.env, &package.name);
+        let mut roots = self
+            .layout
+            .roots(View::All)
+            .iter()
+            .filter(|root| root.scope == Scope::User);
+        !usual.exists()
+            && roots.any(|root| has_files(&root.path.join(&package.name), &package.tree))
+    }
+}
+
+fn has_files(folder: &Path, files: &Tree) -> bool {
+    Tree::read(&file::resolve(folder), &[".git"]).is_ok_and(|installed| installed.is_alike(files))
+}

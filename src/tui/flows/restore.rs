@@ -1,0 +1,190 @@
+//! Restoring what the project's lock names, and carrying the user's skills from one machine to another.
+
+use std::path::PathBuf;
+
+use super::{changes, install};
+use crate::{
+    core::{
+        install::{
+            pinned::LostPin,
+            restore,
+            transfer::{export::Export, import},
+        },
+        sys::{env::Env, error::Result},
+    },
+    tui::{
+        dialogs::{Field, Form, FormContent, FormText, Sheet},
+        jobs::{Job, Pace, Work},
+        step::Step,
+        text::Doc,
+    },
+};
+
+const USUAL_FILE: &str = "~/skilldeck-export.json";
+
+/// Installs what the project's lock names, after a review.
+pub fn from_lock() -> Step {
+    Step::work(Restore::default())
+}
+
+pub fn ask_for_file() -> Step {
+    Step::open(Form::new(ImportForm {
+        file: Field::line("File", USUAL_FILE),
+    }))
+}
+
+pub fn ask_where_to_export() -> Step {
+    Step::open(Form::new(ExportForm {
+        file: Field::line("File", USUAL_FILE),
+    }))
+}
+
+#[derive(Clone, Default)]
+struct Restore {
+    /// The export to apply, instead of the project's lock.
+    file: Option<PathBuf>,
+    lost_pin: LostPin,
+    force: bool,
+}
+
+impl Job for Restore {
+    fn pace(&self) -> Pace {
+        Pace::slow(if self.file.is_some() {
+            "Fetching what the export names"
+        } else {
+            "Fetching what the lock names"
+        })
+    }
+
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let restoration = self.prepare(work)?;
+        if restoration.plan.is_empty() && restoration.skipped.is_empty() {
+            return Ok(vec![changes::offer(work, restoration.plan)]);
+        }
+        let mut doc = Doc::default();
+        for skipped in &restoration.skipped {
+            doc.error(&skipped.report(), work.keys());
+        }
+        install::add_reviews(&mut doc, work, &restoration.packages);
+        let has_lost_pin = restoration.has_lost_pin();
+        let has_clash = restoration.has_clash();
+        let mut sheet = if restoration.plan.is_empty() {
+            doc.notes(&restoration.plan, work.keys());
+            Sheet::new("Nothing can be restored", doc)
+        } else {
+            changes::question(work, doc, restoration.plan)
+        };
+        if has_lost_pin {
+            sheet = sheet.button(
+                "t",
+                "take the newest",
+                Step::work(Self {
+                    lost_pin: LostPin::TakeNewest,
+                    ..self.clone()
+                }),
+            );
+        }
+        if has_clash {
+            sheet = sheet.button(
+                "F",
+                "force",
+                Step::work(Self {
+                    force: true,
+                    ..self.clone()
+                }),
+            );
+        }
+        Ok(vec![Step::open(sheet)])
+    }
+}
+
+impl Restore {
+    /// In the view of an agent that is not present yet, the skills are linked for that one too.
+    fn prepare(&self, work: &Work) -> Result<restore::Restoration> {
+        let listing = &work.deck().listing;
+        let hosts = listing.present_hosts() | listing.hosts_in_question();
+        let restore = restore::Request {
+            hosts: hosts.iter().collect(),
+            lost_pin: self.lost_pin,
+        };
+        match self.file.clone() {
+            Some(file) => import::prepare(
+                work.env(),
+                listing,
+                &import::Request {
+                    file,
+                    restore,
+                    force: self.force,
+                },
+                work.task,
+            ),
+            None => restore::prepare(work.env(), &restore, work.task),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct ImportForm {
+    file: Field,
+}
+
+impl FormContent for ImportForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.file]
+    }
+
+    fn text(&self, _env: &Env) -> FormText {
+        FormText::new(
+            "Restore from an export",
+            "You see each skill before anything is written.",
+            "review",
+        )
+    }
+
+    fn submit(&self, env: &Env) -> Result<Step> {
+        Ok(Step::work(Restore {
+            file: Some(self.file.path(env)?),
+            ..Restore::default()
+        }))
+    }
+}
+
+#[derive(Clone)]
+struct ExportForm {
+    file: Field,
+}
+
+impl FormContent for ExportForm {
+    fn fields(&mut self) -> Vec<&mut Field> {
+        vec![&mut self.file]
+    }
+
+    fn text(&self, _env: &Env) -> FormText {
+        FormText::new(
+            "Export for another machine",
+            "One file with your own skills, their pins, your edits, your learnings and your sources.",
+            "review",
+        )
+    }
+
+    fn submit(&self, env: &Env) -> Result<Step> {
+        Ok(Step::work(Gather(self.file.path(env)?)))
+    }
+}
+
+/// Makes the export, and asks before it is saved in this file.
+struct Gather(PathBuf);
+
+impl Job for Gather {
+    fn pace(&self) -> Pace {
+        Pace::slow("Gathering your skills")
+    }
+
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let export = Export::gather(work.env(), &work.deck().listing, work.task)?;
+        Ok(vec![changes::offer(
+            work,
+            export.plan_save(work.env(), &self.0)?,
+        )])
+    }
+}

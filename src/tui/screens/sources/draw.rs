@@ -1,0 +1,298 @@
+//! Drawing the Sources screen: the list, and beside it all about the selected row.
+
+use std::collections::BTreeSet;
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Constraint, Layout, Margin, Rect},
+    text::Line,
+    widgets::Widget,
+};
+
+use super::{Row, SourcesScreen, shelf::Shelf};
+use crate::{
+    core::{
+        install::sources::{KnownSource, SUGGESTED},
+        search::available::Place,
+        sys::text,
+    },
+    tui::{
+        app::App,
+        keymap::{Action, AppAction, Keymap, ListAction, SkillsAction},
+        screens::list_view::{RowText, border, draw_text_pane},
+        text::{Doc, Viewport, span},
+        theme,
+    },
+};
+
+/// The list takes two fifths of the width, within these bounds.
+const NARROWEST_LIST: u16 = 34;
+const WIDEST_LIST: u16 = 60;
+/// How many of a source's skills its description names.
+const MOST_NAMED: usize = 60;
+
+impl SourcesScreen {
+    pub(super) fn draw_panes(
+        &mut self,
+        app: &App,
+        has_keys: bool,
+        body: Rect,
+        buffer: &mut Buffer,
+    ) {
+        let Some(shelf) = self.shelf.clone().filter(|_| self.error.is_none()) else {
+            let mut doc = Doc::default();
+            match &self.error {
+                Some(error) => doc.error(error, &app.keymap),
+                None => doc.text("Reading your sources…", theme::QUIET),
+            }
+            draw_text_pane(" Sources ", &doc, &mut Viewport::default(), body, buffer);
+            return;
+        };
+        let list_width = (body.width / 5 * 2).clamp(NARROWEST_LIST, WIDEST_LIST);
+        let [left, right] =
+            Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(body);
+
+        let mut pane = border(&self.title(&shelf), has_keys && !self.is_reading);
+        if !self.marked.is_empty() {
+            pane = pane.title_bottom(
+                Line::from(span(
+                    &format!(" {} marked ", self.marked.len()),
+                    theme::QUIET,
+                ))
+                .right_aligned(),
+            );
+        }
+        pane.render(left, buffer);
+        let rows = Rows {
+            shelf: &shelf,
+            marked: &self.marked,
+            names_sources: self.entered.is_none(),
+            width: left.width.into(),
+        };
+        self.list
+            .draw(left.inner(Margin::new(1, 1)), buffer, |row| {
+                rows.text_of(row)
+            });
+
+        self.text_area = right;
+        border("", has_keys && self.is_reading).render(right, buffer);
+        let inside = right.inner(Margin::new(2, 1));
+        if inside.is_empty() {
+            return;
+        }
+        let mut doc = self.describe_selected(&shelf, &app.keymap);
+        match (&self.body, self.list.selected()) {
+            (Some((place, body)), Some(Row::Skill(selected))) if *place == selected => {
+                doc.rule();
+                doc.blocks.extend_from_slice(&body.blocks);
+                self.viewport
+                    .draw(&doc, None, inside, right.right() - 1, buffer);
+            }
+            _ => Viewport::default().draw(&doc, None, inside, right.right() - 1, buffer),
+        }
+    }
+
+    fn title(&self, shelf: &Shelf) -> String {
+        match (self.entered, self.query()) {
+            (Some(source), _) => format!(" Sources › {} ", shelf.sources()[source].label),
+            (None, Some(_)) => format!(
+                " Sources: {} of {} ",
+                self.list.rows().len(),
+                text::count(shelf.available.count(), "skill")
+            ),
+            (None, None) => " Sources ".to_owned(),
+        }
+    }
+
+    fn describe_selected(&self, shelf: &Shelf, keys: &Keymap) -> Doc {
+        let mut doc = Doc::default();
+        match self.list.selected() {
+            Some(Row::Skill(place)) => describe_skill(&mut doc, shelf, place),
+            Some(Row::Source(source)) => describe_source(&mut doc, &shelf.sources()[source], keys),
+            Some(Row::Address) => {
+                doc.heading("Add a source");
+                doc.text("A repository, a site, an archive or a folder. A copy of it is kept, so that you can read its skills, search them and install them without fetching again.", theme::PLAIN);
+                doc.gap();
+                let hint = if shelf.sources().is_empty() {
+                    "You have none yet. The list suggests a few public repositories.".to_owned()
+                } else {
+                    format!(
+                        "{} searches the {} of your sources by task.",
+                        keys.key(ListAction::Filter),
+                        text::count(shelf.available.count(), "skill")
+                    )
+                };
+                doc.text(&hint, theme::QUIET);
+            }
+            Some(Row::Suggestion(position)) => {
+                let (address, contents) = SUGGESTED[position];
+                doc.heading(address);
+                doc.text(
+                    &format!("A public repository on GitHub: {contents}."),
+                    theme::PLAIN,
+                );
+                doc.gap();
+                doc.text(
+                    "Nothing is fetched until you say so. Read a skill before you install it.",
+                    theme::QUIET,
+                );
+            }
+            Some(Row::Errand(action)) => doc.text(
+                &format!("{}.", Action::from(action).row().help),
+                theme::PLAIN,
+            ),
+            None => doc.text("No skill matches. Try other words.", theme::QUIET),
+        }
+        doc
+    }
+}
+
+/// What the rows depend on.
+struct Rows<'a> {
+    shelf: &'a Shelf,
+    marked: &'a BTreeSet<Place>,
+    /// Whether skills of several sources show.
+    names_sources: bool,
+    width: usize,
+}
+
+impl Rows<'_> {
+    fn text_of(&self, row: Row) -> RowText {
+        let simple = |sign: &str, text: &str, style| RowText {
+            lead: vec![span(sign, theme::KEY)],
+            text: text.to_owned(),
+            style,
+            tail: Vec::new(),
+        };
+        match row {
+            Row::Address => simple(" + ", "Add a source…", theme::PLAIN),
+            Row::Suggestion(position) => RowText {
+                tail: vec![span(" suggested ", theme::QUIET)],
+                ..simple("   ", SUGGESTED[position].0, theme::PLAIN)
+            },
+            Row::Errand(AppAction::Restore) => {
+                simple(" ↓ ", "Restore the project's lock", theme::QUIET)
+            }
+            Row::Errand(AppAction::Export) => {
+                simple(" → ", "Export for another machine…", theme::QUIET)
+            }
+            Row::Errand(_) => simple(" ← ", "Restore from an export…", theme::QUIET),
+            Row::Source(source) => self.source_text(&self.shelf.sources()[source]),
+            Row::Skill(place) => self.skill_text(place),
+        }
+    }
+
+    fn source_text(&self, known: &KnownSource) -> RowText {
+        let mut tail = Vec::new();
+        if known.installed_count > 0 {
+            tail.push(span(&format!(" ✓{}", known.installed_count), theme::GOOD));
+        }
+        tail.push(match &known.open {
+            Some(Ok(open)) => span(
+                &format!(" {:>4} ", open.contents.offers.len()),
+                theme::QUIET,
+            ),
+            Some(Err(_)) => span(" unreadable ", theme::BAD),
+            None => span(" no copy ", theme::WARNING),
+        });
+        RowText {
+            lead: vec![span(" ▸ ", theme::QUIET)],
+            text: known.label.clone(),
+            style: theme::STRONG,
+            tail,
+        }
+    }
+
+    fn skill_text(&self, place: Place) -> RowText {
+        let offer = self.shelf.offer(place);
+        let known = &self.shelf.sources()[place.source];
+        let sign = if self.marked.contains(&place) {
+            span(" ● ", theme::KEY)
+        } else if known.has_installed(offer) {
+            span(" ✓ ", theme::GOOD)
+        } else {
+            span("   ", theme::PLAIN)
+        };
+        let remark = if self.names_sources {
+            known.label.clone()
+        } else if offer.omission.is_some() {
+            "left out".to_owned()
+        } else if offer.has_namesake {
+            offer.plugin.clone().unwrap_or_else(|| offer.handle())
+        } else {
+            offer
+                .plugin
+                .clone()
+                .filter(|plugin| *plugin != offer.name)
+                .unwrap_or_default()
+        };
+        let room = self
+            .width
+            .saturating_sub(offer.name.len() + 8)
+            .max(self.width / 5);
+        RowText {
+            lead: vec![sign],
+            text: offer.name.clone(),
+            style: if offer.omission.is_some() {
+                theme::QUIET
+            } else {
+                theme::PLAIN
+            },
+            tail: vec![span(
+                &format!(" {} ", text::fit(&remark, room)),
+                theme::QUIET,
+            )],
+        }
+    }
+}
+
+fn describe_source(doc: &mut Doc, known: &KnownSource, keys: &Keymap) {
+    doc.heading(&known.label);
+    doc.text(&known.source.to_string(), theme::QUIET);
+    doc.text(
+        &format!("{}; {}.", known.describe_copy(), known.describe_origin()),
+        theme::PLAIN,
+    );
+    let Some(open) = known.opened() else {
+        doc.text(
+            &format!("{} fetches it.", keys.key(SkillsAction::Update)),
+            theme::QUIET,
+        );
+        return;
+    };
+    for remark in open.remarks() {
+        doc.text(&remark, theme::QUIET);
+    }
+    doc.gap();
+    let offers = &open.contents.offers;
+    let mut names: Vec<_> = offers
+        .iter()
+        .take(MOST_NAMED)
+        .map(|offer| offer.name.as_str())
+        .collect();
+    if offers.len() > MOST_NAMED {
+        names.push("…");
+    }
+    doc.text(&names.join(", "), theme::PLAIN);
+}
+
+fn describe_skill(doc: &mut Doc, shelf: &Shelf, place: Place) {
+    let offer = shelf.offer(place);
+    let known = &shelf.sources()[place.source];
+    let state = if known.has_installed(offer) {
+        "  installed"
+    } else {
+        ""
+    };
+    doc.line([span(&offer.name, theme::TITLE), span(state, theme::GOOD)]);
+    doc.text(
+        &format!("{}  {}", known.label, offer.inside.display()),
+        theme::QUIET,
+    );
+    if let Some(omission) = offer.omission {
+        doc.warning(&format!(
+            "It is left out as {omission}, but you can install it."
+        ));
+    }
+    doc.text(&offer.description, theme::PLAIN);
+}

@@ -1,0 +1,179 @@
+//! Asking for what the Sources screen lacks, and taking it in.
+
+use std::sync::Arc;
+
+use super::{
+    Row, SourcesScreen,
+    shelf::{Loaded, Shelf},
+};
+use crate::{
+    core::{search::available::Place, sys::error::Result},
+    tui::{
+        app::App,
+        step::Event,
+        text::{Doc, Viewport},
+        workers::{Request, catch_panic},
+    },
+};
+
+/// One load at a time, each for a question about the present shelf.
+pub struct Question<T> {
+    asked: Option<T>,
+    is_running: bool,
+}
+
+impl<T> Default for Question<T> {
+    fn default() -> Self {
+        Self {
+            asked: None,
+            is_running: false,
+        }
+    }
+}
+
+impl<T: PartialEq> Question<T> {
+    /// Says whether a load should start now, and takes it that it does.
+    fn begins(&mut self, question: T) -> bool {
+        if self.is_running || self.asked.as_ref() == Some(&question) {
+            return false;
+        }
+        self.asked = Some(question);
+        self.is_running = true;
+        true
+    }
+
+    /// Ends the load, and gives its question unless that has been withdrawn.
+    fn end(&mut self) -> Option<&T> {
+        self.is_running = false;
+        self.asked.as_ref()
+    }
+
+    fn withdraw(&mut self) {
+        self.asked = None;
+    }
+
+    pub fn is_answered(&self, question: &T) -> bool {
+        !self.is_running && self.asked.as_ref() == Some(question)
+    }
+}
+
+fn request(app: &mut App, load: impl FnOnce() -> Loaded + Send + 'static) {
+    app.request(Request::load(move || Event::SourcesLoaded(load())));
+}
+
+impl SourcesScreen {
+    pub(super) fn request_loads(&mut self, app: &mut App) {
+        let Some(snapshot) = app.snapshot.clone() else {
+            return;
+        };
+        if self.loading.begins(&snapshot) {
+            let snapshot = snapshot.clone();
+            request(app, move || {
+                Loaded::Shelf(catch_panic(|| Shelf::load(&snapshot)))
+            });
+        }
+        let Some(shelf) = self.shelf.clone() else {
+            return;
+        };
+        if let Some(Row::Skill(place)) = self.list.selected()
+            && self.reading.begins(place)
+        {
+            let shelf = shelf.clone();
+            request(app, move || {
+                Loaded::Text(catch_panic(|| Ok(shelf.body_of(place))).unwrap_or_default())
+            });
+        }
+        let Some(query) = self.query().map(str::to_owned) else {
+            return;
+        };
+        if self.searching.begins(query.clone()) {
+            let shelf = shelf.clone();
+            request(app, move || {
+                Loaded::Matches(catch_panic(|| shelf.search(&query)))
+            });
+        }
+        if self.preparing.begins(()) {
+            request(app, move || {
+                catch_panic(|| {
+                    shelf.prepare_meaning(&snapshot);
+                    Ok(())
+                })
+                .ok();
+                Loaded::Meaning
+            });
+        }
+    }
+
+    /// Takes in what has been loaded.
+    pub fn adopt(&mut self, loaded: Loaded) -> Result<()> {
+        match loaded {
+            Loaded::Shelf(shelf) => {
+                self.loading.end();
+                self.error = shelf.as_ref().err().cloned();
+                if let Ok(shelf) = shelf {
+                    self.adopt_shelf(shelf);
+                }
+            }
+            Loaded::Matches(matches) => {
+                if self.searching.end().is_some() {
+                    self.matches = matches?;
+                    self.rebuild();
+                }
+            }
+            Loaded::Text(body) => self.adopt_text(body),
+            Loaded::Meaning => {
+                self.preparing.end();
+                // The rows stay as they are once the user has started to choose among them.
+                if self.list.is_typing {
+                    self.searching.withdraw();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn adopt_text(&mut self, body: Doc) {
+        if let Some(place) = self.reading.end().copied() {
+            if self.body.as_ref().is_none_or(|(shown, _)| *shown != place) {
+                self.viewport = Viewport::default();
+            }
+            self.body = Some((place, body));
+        }
+    }
+
+    /// Carries the open source, the cursor and the marks over to a new shelf.
+    fn adopt_shelf(&mut self, shelf: Arc<Shelf>) {
+        let mut selected = self.list.selected();
+        if let Some(earlier) = self.shelf.replace(shelf.clone()) {
+            let new_position = |source: usize| shelf.position_of(&earlier.sources()[source]);
+            let new_place = |place: &Place| shelf.place_of(&earlier, *place);
+            self.entered = self.entered.and_then(new_position);
+            self.marked = self.marked.iter().filter_map(new_place).collect();
+            self.matches = self.matches.iter().filter_map(new_place).collect();
+            self.body = self
+                .body
+                .take()
+                .and_then(|(place, body)| Some((new_place(&place)?, body)));
+            selected = match selected {
+                Some(Row::Source(source)) => new_position(source).map(Row::Source),
+                Some(Row::Skill(place)) => new_place(&place).map(Row::Skill),
+                other => other,
+            };
+        }
+        self.searching.withdraw();
+        self.reading.withdraw();
+        self.preparing.withdraw();
+        self.rebuild();
+        self.list.select(|row| Some(*row) == selected);
+
+        if let Some(awaited) = &self.awaited
+            && let Some(source) = shelf
+                .sources()
+                .iter()
+                .position(|known| known.source == *awaited)
+        {
+            self.awaited = None;
+            self.enter(source);
+        }
+    }
+}

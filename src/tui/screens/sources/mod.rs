@@ -1,0 +1,327 @@
+//! The Sources screen: the user's sources, the skills in each, and the text of the selected one.
+
+mod actions;
+mod draw;
+mod loading;
+mod shelf;
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use crossterm::event::{Event, MouseEvent, MouseEventKind};
+use ratatui::layout::{Position, Rect};
+
+pub use self::shelf::Loaded;
+use self::{loading::Question, shelf::Shelf};
+use super::{
+    Offered, Screen, ScreenName,
+    list_view::{self, ListView, WHEEL_ROWS},
+};
+use crate::{
+    core::{
+        install::{source::Source, sources::SUGGESTED},
+        search::available::Place,
+        sys::error::{Error, Result},
+    },
+    tui::{
+        app::App,
+        insights::Loading,
+        keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        step::Step,
+        text::{Doc, Motion, Viewport},
+        view::Canvas,
+    },
+};
+
+/// What the rows below the sources offer.
+const ERRANDS: [AppAction; 3] = [
+    AppAction::Restore,
+    AppAction::Export,
+    AppAction::RestoreFrom,
+];
+
+/// One row of the list.
+#[derive(Clone, Copy, PartialEq)]
+enum Row {
+    /// The first row, which asks for an address.
+    Address,
+    /// A source, by its position on the shelf.
+    Source(usize),
+    /// A repository to start with, by its position among those.
+    Suggestion(usize),
+    Errand(AppAction),
+    Skill(Place),
+}
+
+/// What a job asks of the screen.
+#[derive(Clone)]
+pub enum Message {
+    /// Show the skills of this source, as soon as it is on the shelf.
+    Enter(Source),
+    DropMarks,
+}
+
+/// The screen's state.
+#[derive(Default)]
+pub struct SourcesScreen {
+    shelf: Option<Arc<Shelf>>,
+    /// Why the sources could not be listed.
+    error: Option<Error>,
+    list: ListView<Row>,
+    /// The position of the source whose skills show.
+    entered: Option<usize>,
+    /// The source to enter once it has been loaded.
+    awaited: Option<Source>,
+    marked: BTreeSet<Place>,
+    /// The answer to the latest search.
+    matches: Vec<Place>,
+    /// The body of the skill that was read last.
+    body: Option<(Place, Doc)>,
+    /// Whether the keys for moving scroll the text, and not the list.
+    is_reading: bool,
+    viewport: Viewport,
+    text_area: Rect,
+    loading: Loading,
+    searching: Question<String>,
+    reading: Question<Place>,
+    preparing: Question<()>,
+}
+
+impl SourcesScreen {
+    pub fn take(&mut self, message: Message) {
+        match message {
+            Message::Enter(source) => self.awaited = Some(source),
+            Message::DropMarks => self.marked.clear(),
+        }
+    }
+
+    /// Drops all that was loaded, since it is of another home.
+    pub fn forget(&mut self) {
+        *self = Self {
+            loading: std::mem::take(&mut self.loading),
+            ..Self::default()
+        };
+    }
+
+    fn query(&self) -> Option<&str> {
+        Some(self.list.filter.trim()).filter(|query| !query.is_empty())
+    }
+
+    /// Makes the rows for the present search, or source, or else for the list of sources.
+    fn rebuild(&mut self) {
+        let Some(shelf) = &self.shelf else {
+            return;
+        };
+        let mut rows = Vec::new();
+        if self.query().is_some() {
+            let in_reach = self
+                .matches
+                .iter()
+                .filter(|place| self.entered.is_none_or(|source| source == place.source));
+            rows.extend(in_reach.copied().map(Row::Skill));
+        } else if let Some(source) = self.entered {
+            rows.extend(shelf.places_of(source).map(Row::Skill));
+        } else {
+            rows.push(Row::Address);
+            rows.extend((0..shelf.sources().len()).map(Row::Source));
+            if shelf.sources().is_empty() {
+                rows.extend((0..SUGGESTED.len()).map(Row::Suggestion));
+            }
+            rows.extend(ERRANDS.map(Row::Errand));
+        }
+        self.list.set_rows(rows);
+    }
+
+    fn enter(&mut self, source: usize) {
+        self.entered = Some(source);
+        self.is_reading = false;
+        self.list.filter.clear();
+        self.rebuild();
+        self.list.go(Motion::Top);
+    }
+
+    /// Goes back one step, if there is one on this screen. Marks stay, so that they can be gathered from several sources.
+    fn step_back(&mut self) -> bool {
+        let selected = self.list.selected();
+        if self.is_reading {
+            self.is_reading = false;
+        } else if !self.list.filter.is_empty() {
+            self.list.filter.clear();
+            self.rebuild();
+            self.list.go(Motion::Top);
+            self.list.select(|row| Some(*row) == selected);
+        } else if let Some(source) = self.entered.take() {
+            self.rebuild();
+            self.list.select(|row| *row == Row::Source(source));
+        } else if !self.marked.is_empty() {
+            self.marked.clear();
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn toggle_marks(&mut self, rows: &[Row]) {
+        let mut places = Vec::new();
+        for row in rows {
+            if let Row::Skill(place) = row {
+                places.push(*place);
+            }
+        }
+        if places.iter().all(|place| self.marked.contains(place)) {
+            for place in &places {
+                self.marked.remove(place);
+            }
+        } else {
+            self.marked.extend(places);
+        }
+    }
+
+    /// The rows that show, but for the skills that their source leaves out.
+    fn offered_rows(&self) -> Vec<Row> {
+        let mut rows = self.list.rows().to_vec();
+        if let Some(shelf) = &self.shelf {
+            rows.retain(
+                |row| matches!(row, Row::Skill(place) if shelf.offer(*place).omission.is_none()),
+            );
+        }
+        rows
+    }
+}
+
+impl Screen for SourcesScreen {
+    fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas) {
+        self.draw_panes(app, has_keys, area, canvas.buffer);
+    }
+
+    fn offered(&self) -> Offered {
+        if self.list.is_typing {
+            return Offered::WhileTyping(&list_view::WHILE_FILTERING);
+        }
+        let open = Action::from(Movement::Open);
+        let mut actions = match self.list.selected() {
+            Some(Row::Skill(_)) => vec![
+                (
+                    open,
+                    if self.marked.is_empty() {
+                        "install"
+                    } else {
+                        "install the marked"
+                    },
+                ),
+                (ListAction::Mark.into(), "mark"),
+                (
+                    SkillsAction::NextPane.into(),
+                    if self.is_reading { "list" } else { "read" },
+                ),
+                (ListAction::Filter.into(), "search"),
+                (ListAction::MarkAll.into(), "mark all"),
+                (SkillsAction::Update.into(), "fetch"),
+            ],
+            Some(Row::Source(_)) => vec![
+                (open, "open"),
+                (ListAction::Filter.into(), "search all"),
+                (SkillsAction::Update.into(), "fetch"),
+                (SkillsAction::Remove.into(), "remove"),
+                (
+                    AppAction::Install.into(),
+                    if self.marked.is_empty() {
+                        "add a source"
+                    } else {
+                        "install the marked"
+                    },
+                ),
+            ],
+            _ => vec![
+                (open, "open"),
+                (ListAction::Filter.into(), "search all"),
+                (SkillsAction::Update.into(), "fetch all"),
+            ],
+        };
+        actions.push((Movement::Back.into(), "back"));
+        Offered::Actions(actions)
+    }
+
+    fn go(&mut self, app: &App, movement: Movement) -> Option<Step> {
+        match (movement, self.list.selected()) {
+            (Movement::Back, _) if !self.step_back() => {
+                return Some(Step::Show(ScreenName::Skills));
+            }
+            (Movement::Back, _) => {}
+            (Movement::Left, _) => {
+                self.step_back();
+            }
+            (Movement::Right, Some(Row::Skill(_))) => self.is_reading = true,
+            (Movement::Right, Some(Row::Source(_))) | (Movement::Open, _) => return self.open(app),
+            _ if self.is_reading => self.viewport.go(list_view::motion_of(movement)?),
+            _ => self.list.go(list_view::motion_of(movement)?),
+        }
+        None
+    }
+
+    fn act_on_list(&mut self, _app: &App, action: ListAction) -> Result<Vec<Step>> {
+        match action {
+            ListAction::Filter => {
+                self.is_reading = false;
+                self.list.is_typing = true;
+            }
+            ListAction::Mark => {
+                self.toggle_marks(self.list.selected().as_slice());
+                self.list.go(Motion::By(1));
+            }
+            ListAction::MarkAll => self.toggle_marks(&self.offered_rows()),
+            ListAction::Copy => return Ok(self.copy()),
+            ListAction::Check
+            | ListAction::Sort
+            | ListAction::NextTab
+            | ListAction::PreviousTab => {}
+        }
+        Ok(Vec::new())
+    }
+
+    fn has_something_to_leave(&self) -> bool {
+        true
+    }
+
+    fn point(&mut self, app: &App, mouse: MouseEvent) -> Option<Step> {
+        if self
+            .text_area
+            .contains(Position::new(mouse.column, mouse.row))
+        {
+            match mouse.kind {
+                MouseEventKind::ScrollDown => self.viewport.go(Motion::By(WHEEL_ROWS)),
+                MouseEventKind::ScrollUp => self.viewport.go(Motion::By(-WHEEL_ROWS)),
+                _ => {}
+            }
+            return None;
+        }
+        let earlier = self.list.selected();
+        let is_second_click = self.list.point(mouse) && self.list.selected() == earlier;
+        if is_second_click {
+            self.open(app)
+        } else {
+            None
+        }
+    }
+
+    fn is_typing(&self) -> bool {
+        self.list.is_typing
+    }
+
+    fn type_in(&mut self, _app: &App, input: &Event) -> bool {
+        let is_taken = self.list.type_in(input);
+        self.rebuild();
+        is_taken
+    }
+
+    fn request_missing(&mut self, app: &mut App) {
+        self.request_loads(app);
+    }
+
+    fn is_ready_for(&self, app: &App, _action: Action) -> bool {
+        let has_matches = self.shelf.is_none()
+            || self
+                .query()
+                .is_none_or(|query| self.searching.is_answered(&query.to_owned()));
+        app.is_current() && self.loading.is_done_for(app.snapshot.as_deref()) && has_matches
+    }
+}
