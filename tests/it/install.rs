@@ -111,7 +111,10 @@ fn an_update_merges_and_a_conflict_touches_nothing() {
     assert!(sandbox.ok("list").contains("edited"));
 
     publish(&sandbox, "a", "new");
-    assert_eq!(sandbox.ok("update --check"), "kiln has an update\n");
+    assert_eq!(
+        sandbox.ok("update --check"),
+        "kiln has an update\n  files    edit   SKILL.md  +1 -1\n  commits  change\n"
+    );
     sandbox.ok("update --yes");
     assert_eq!(sandbox.read(INSTALLED_FILE), version("mine", "new"));
     assert_eq!(sandbox.read(&notes), "mine");

@@ -88,9 +88,9 @@ fn a_skill_is_installed_updated_and_undone() {
     let file = "up/repo/.agents/skills/kiln/SKILL.md";
     let mut terminal = browse(&sandbox);
     terminal
-        .press(&sandbox.fill("ifile://@ROOT@/src/.git\r"))
-        .sees("2 skills in")
-        .press("kiln\r")
+        .press(&sandbox.fill("iifile://@ROOT@/src/.git\r"))
+        .sees("Sources › ")
+        .press("j\r")
         .sees("scripts/heat.sh")
         .press("\ty")
         .sees("kiln is loaded by");
@@ -102,6 +102,8 @@ fn a_skill_is_installed_updated_and_undone() {
         .press("p")
         .sees("conflicts with your edits")
         .press("m")
+        .sees("commits")
+        .press("d")
         .sees("+ new")
         .press("y")
         .sees("Your edits to kiln are kept");

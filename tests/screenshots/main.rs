@@ -27,7 +27,7 @@ struct Frame {
     ready: &'static str,
 }
 
-const TOUR: [Frame; 10] = [
+const TOUR: [Frame; 12] = [
     Frame {
         name: Some("browser"),
         keys: "",
@@ -56,12 +56,22 @@ const TOUR: [Frame; 10] = [
     Frame {
         name: Some("hosts"),
         keys: "I/ship\r[",
-        ready: "which one",
+        ready: "copilot",
     },
     Frame {
         name: None,
         keys: "[[[/\x15\rv1",
         ready: "view: claude",
+    },
+    Frame {
+        name: Some("budget"),
+        keys: "C",
+        ready: "name-only",
+    },
+    Frame {
+        name: Some("sources"),
+        keys: "ij\r",
+        ready: "Sources › ",
     },
     Frame {
         name: Some("doctor"),

@@ -21,6 +21,7 @@ use crate::{
             standing::Standing,
             transfer::{export, import},
         },
+        learn::copy,
         remedy::Remedy,
         sys::{error::Result, text},
     },
@@ -72,7 +73,9 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
                 restore: request,
                 force: args.force,
             };
-            console.work(|task| import::prepare(env, &context.listing(), &request, task))?
+            let mut restoration = console.work(|task| import::prepare(env, &request, task))?;
+            restoration.plan = copy::keep_current(restoration.plan, env, &context.listing());
+            restoration
         }
         None => console.work(|task| restore::prepare(env, &request, task))?,
     };

@@ -10,6 +10,7 @@ use crate::{
             restore,
             transfer::{export::Export, import},
         },
+        learn::copy,
         sys::{env::Env, error::Result},
     },
     tui::{
@@ -107,19 +108,17 @@ impl Restore {
             hosts: hosts.iter().collect(),
             lost_pin: self.lost_pin,
         };
-        match self.file.clone() {
-            Some(file) => import::prepare(
-                work.env(),
-                listing,
-                &import::Request {
-                    file,
-                    restore,
-                    force: self.force,
-                },
-                work.task,
-            ),
-            None => restore::prepare(work.env(), &restore, work.task),
-        }
+        let Some(file) = self.file.clone() else {
+            return restore::prepare(work.env(), &restore, work.task);
+        };
+        let request = import::Request {
+            file,
+            restore,
+            force: self.force,
+        };
+        let mut restoration = import::prepare(work.env(), &request, work.task)?;
+        restoration.plan = copy::keep_current(restoration.plan, work.env(), listing);
+        Ok(restoration)
     }
 }
 

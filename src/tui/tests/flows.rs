@@ -220,7 +220,7 @@ fn reflect_finds_what_was_said_since() {
 #[test]
 fn restore_reviews_and_installs_what_the_lock_names() {
     let mut browser = Browser::new(140, 40);
-    browser.press("i~/team-skills/security\n\ty");
+    browser.press("ii~/team-skills/security\n\ty");
     std::fs::remove_dir_all(browser.file(".agents/skills/security")).unwrap();
     browser
         .press("\x12?restore: install\n")

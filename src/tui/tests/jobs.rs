@@ -63,7 +63,7 @@ fn each_job_has_its_own_cancel() {
 #[test]
 fn a_form_gives_way_to_its_slow_job_and_comes_back_if_that_fails() {
     let mut browser = with_held_jobs();
-    browser.press("i~/nowhere\nj");
+    browser.press("ii~/nowhere\n1j");
     assert_eq!(browser.selected_name(), "migrations");
     browser
         .finish_held_jobs()

@@ -9,6 +9,7 @@ mod library;
 #[path = "../../../tests/support/programs.rs"]
 mod programs;
 mod random;
+mod sources;
 
 use self::browser::Browser;
 

@@ -173,7 +173,7 @@ impl Fetched {
             .git(&["ls-tree", "-r", "-z", "--name-only", newest], task)
             .ok()?;
         let mut folders = HashSet::default();
-        for path in listing.split('\0').map(Path::new) {
+        for path in listing.split_terminator('\0').map(Path::new) {
             if is_skill_file(path) {
                 folders.insert(file::parent(path).to_owned());
             } else if self.top.join(path).join(".git").exists() {

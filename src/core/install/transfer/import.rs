@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{CarriedSkill, ExportFile, Origin, with_files};
 use crate::core::{
     change::{Node, Plan, Tree},
-    host::{Layout, Listing, Scope, View},
+    host::{Layout, Scope, View},
     install::{
         add::{self, Skipped},
         naming,
@@ -19,7 +19,6 @@ use crate::core::{
         source::{Location, Source},
         sources,
     },
-    learn::copy,
     memory,
     remedy::Remedy,
     sys::{
@@ -44,12 +43,7 @@ pub struct Request {
 }
 
 /// Plans installing an export's skills for the user, and adding its learnings and its sources to theirs.
-pub fn prepare(
-    env: &Env,
-    listing: &Listing,
-    request: &Request,
-    task: &Task,
-) -> Result<Restoration> {
+pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration> {
     let path = &request.file;
     let bytes = file::read_up_to(path, SIZE_LIMIT).at("read", path)?;
     let export: ExportFile =
@@ -121,7 +115,7 @@ pub fn prepare(
         export.skills.iter().map(|skill| &skill.name),
         &importer.placement,
     );
-    restoration.plan = copy::keep_current(restoration.plan, env, listing);
+
     Ok(restoration)
 }
 

@@ -1,0 +1,99 @@
+//! The Sources screen, and the reviews of updates and exports.
+
+use super::browser::Browser;
+
+/// Adds the demo's team folder as a source, which opens it.
+fn in_team_skills() -> Browser {
+    let mut browser = Browser::new(140, 40);
+    browser
+        .press("ii~/team-skills\n")
+        .sees("Sources › ~/team-skills");
+    browser
+}
+
+#[test]
+fn a_skill_is_read_and_installed_and_esc_goes_back_one_step() {
+    let mut browser = in_team_skills();
+    browser
+        .press("/secur\n")
+        .sees("security")
+        .press("\n")
+        .sees("Install security?");
+    browser
+        .press("\x1b")
+        .sees("/ secur")
+        .press("\x1b")
+        .sees("Sources › ")
+        .sees("changelog");
+    browser
+        .press("\nr")
+        .sees("another name")
+        .press("audit\n")
+        .sees("Install audit?")
+        .press("y");
+    assert!(
+        browser
+            .read("~/.agents/skills/audit/SKILL.md")
+            .contains("name: audit")
+    );
+    assert_eq!(browser.selected_name(), "audit");
+
+    browser
+        .press("i\x1b")
+        .sees("Add a source")
+        .sees("2 installed, added");
+    browser
+        .press("X")
+        .sees("stays listed")
+        .press("\x1b")
+        .sees("frontend");
+}
+
+#[test]
+fn updates_show_what_they_bring_and_can_be_chosen() {
+    let mut browser = in_team_skills();
+    browser.press("/secur\n\ny");
+    let source = "~/team-skills/security/SKILL.md";
+    std::fs::write(browser.file(source), browser.read(source) + "\n!`whoami`\n").unwrap();
+    let changelog = browser.read("~/.agents/skills/changelog/SKILL.md");
+
+    browser
+        .press("P")
+        .sees("Update changelog, security")
+        .sees("new command");
+    browser
+        .press("d")
+        .sees("+ !`whoami`")
+        .press("\x1b")
+        .sees("new command");
+    browser
+        .press("c")
+        .sees("1 new power")
+        .press(" \n")
+        .sees("Update security")
+        .press("y");
+    assert_eq!(
+        browser.read("~/.agents/skills/security/SKILL.md"),
+        browser.read(source)
+    );
+    assert_eq!(
+        browser.read("~/.agents/skills/changelog/SKILL.md"),
+        changelog
+    );
+}
+
+#[test]
+fn an_export_is_saved_and_restored_from() {
+    let mut browser = Browser::new(140, 40);
+    let changelog = browser.read("~/.agents/skills/changelog/SKILL.md");
+    browser.press("iGk\n\n").sees("Export").press("y");
+    std::fs::remove_dir_all(browser.file("~/.agents/skills/changelog")).unwrap();
+    browser
+        .press("j\n\n")
+        .sees("Restore from ~/skilldeck-export.json")
+        .press("y");
+    assert_eq!(
+        browser.read("~/.agents/skills/changelog/SKILL.md"),
+        changelog
+    );
+}
