@@ -82,7 +82,7 @@ fn a_repository_offers_what_it_means_to() {
     );
 
     sandbox.ok("add @ROOT@/src --skill wip --skill kiln --yes");
-    assert_eq!(installed(&sandbox), ["cone", "kiln", "wip"]);
+    assert_eq!(installed(&sandbox), ["kiln", "wip"]);
 }
 
 #[test]

@@ -146,14 +146,14 @@ fn an_export_carries_pins_edits_own_skills_and_learnings() {
     publish(&sandbox, "a", "new");
 
     sandbox.says(
-        "restore --from @ROOT@/carried.json --yes",
+        "restore --from @ROOT@/carried.json --agent claude --yes",
         "comes with your edits",
     );
     assert_eq!(sandbox.tree("home/.agents/skills/kiln"), kiln_files);
     assert_eq!(sandbox.tree("home/.agents/skills/own"), own_files);
     assert!(sandbox.ok("memory inject kiln").contains("Slowly"));
     sandbox.says(
-        "restore --from @ROOT@/carried.json --yes",
+        "restore --from @ROOT@/carried.json --agent claude --yes",
         "Nothing needed to change",
     );
 
@@ -196,6 +196,6 @@ fn an_export_overwrites_nothing_and_writes_nowhere_else() {
     sandbox.fails(1, restore, "leaves its folder");
     export["version"] = json!(2);
     sandbox.write("carried.json", export.to_string());
-    sandbox.fails(1, restore, "newer");
+    sandbox.fails(1, restore, "Upgrade skilldeck");
     assert_eq!(sandbox.tree("home"), home);
 }

@@ -204,8 +204,9 @@ pub fn known(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
     let mut reader = ProvenanceReader::new(env);
     for skill in &listing.skills {
         if let Ok(Some(provenance)) = reader.provenance(skill) {
-            let entry = entry_for(&mut known, env, &provenance.source);
-            let subpath = provenance.source.subpath;
+            let source = as_part_of_listed_folder(&known, provenance.source);
+            let entry = entry_for(&mut known, env, &source);
+            let subpath = source.subpath;
             if subpath.as_os_str().is_empty() {
                 entry.installed.insert(skill.name().into());
             }
@@ -229,6 +230,23 @@ fn source_of(marketplace: &HeldMarketplace) -> Source {
     let checked =
         repository.and_then(|location| Source::at(location).without_credentials().checked().ok());
     checked.unwrap_or_else(|| Source::at(Location::Path(file::resolve(&marketplace.folder))))
+}
+
+/// Spells a folder on this machine from a listed one that holds it, if there is one.
+fn as_part_of_listed_folder(known: &[KnownSource], source: Source) -> Source {
+    for entry in known {
+        if let (Location::Path(listed), Location::Path(path)) =
+            (&entry.source.location, &source.location)
+            && let Ok(inside) = file::join_unless_empty(path, &source.subpath).strip_prefix(listed)
+            && path.is_dir()
+        {
+            return Source {
+                subpath: inside.to_owned(),
+                ..entry.source.clone()
+            };
+        }
+    }
+    source
 }
 
 /// The entry that covers a source or a part of one. A new entry is for the whole location.

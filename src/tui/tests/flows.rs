@@ -223,7 +223,7 @@ fn restore_reviews_and_installs_what_the_lock_names() {
     browser.press("ii~/team-skills/security\n\ty");
     std::fs::remove_dir_all(browser.file(".agents/skills/security")).unwrap();
     browser
-        .press("\x12?restore: install\n")
+        .press("\x12?restore: bring\n")
         .sees("executables")
         .press("y");
     assert_eq!(

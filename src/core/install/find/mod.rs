@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use self::manifests::Declarations;
 pub use self::omission::Omission;
+use super::naming::folder_name;
 use crate::core::{
     skill::{
         file::is_skill_file,
@@ -156,6 +157,7 @@ impl Candidate {
             offer: Offer {
                 name: header
                     .name
+                    .filter(|name| !folder_name(name).is_empty())
                     .unwrap_or_else(|| file::name_of(folder).into_owned()),
                 description: text::one_line(&header.description),
                 inside: file::relative(top, folder),
