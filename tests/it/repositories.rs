@@ -356,3 +356,39 @@ fn an_unreachable_source_costs_only_itself_and_is_named_once() {
             .contains("twice")
     );
 }
+
+#[test]
+fn a_skill_that_gh_installed_follows_the_latest_release_unless_it_is_pinned() {
+    let sandbox = with_skills(&["skills/kiln"]);
+    let release = |tag: &str| {
+        sandbox.write("src/skills/kiln/SKILL.md", skill("kiln", "Fires", tag));
+        sandbox.commit("src");
+        sandbox.git("src", &["tag", tag]);
+        sandbox
+            .git("src", &["rev-parse", "HEAD:skills/kiln"])
+            .trim()
+            .to_owned()
+    };
+    let first_tree = release("v1");
+    let second_tree = release("v2");
+    release("v3-beta");
+    let file = format!("{SKILLS}/kiln/SKILL.md");
+    let as_gh_writes_it = |pin: &str| {
+        sandbox.fill(&format!(
+            "---\ndescription: Fires\nmetadata:\n    github-path: skills/kiln\n{pin}    github-ref: refs/tags/v1\n    \
+             github-repo: {SOURCE}\n    github-tree-sha: {first_tree}\nname: kiln\n---\nv1\n"
+        ))
+    };
+    sandbox.write(&file, as_gh_writes_it("    github-pinned: v1\n"));
+    assert_eq!(sandbox.ok("update --check"), "kiln is up to date\n");
+
+    sandbox.write(&file, as_gh_writes_it(""));
+    assert!(!sandbox.exits(0, "update --yes").err.contains("edits"));
+    let updated = sandbox.read(&file);
+    assert!(updated.ends_with("v2\n"), "{updated}");
+    assert!(
+        updated.contains("refs/tags/v2") && updated.contains(&second_tree),
+        "{updated}"
+    );
+    assert_eq!(sandbox.ok("update --check"), "kiln is up to date\n");
+}

@@ -36,7 +36,7 @@ pub enum Omission {
     #[strum(to_string = "marked internal")]
     Internal,
     /// It lies in an agent's folder, beside manifests that declare other skills.
-    #[strum(to_string = "for the repository's own work")]
+    #[strum(to_string = "the repository's own tooling")]
     Tooling,
     #[strum(to_string = "part of another skill")]
     Part,
