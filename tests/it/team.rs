@@ -113,6 +113,9 @@ fn a_pin_that_is_gone_installs_nothing_unless_asked() {
     sandbox.says("restore --newest --yes", "stands in for");
     assert_eq!(sandbox.read(IN_PROJECT), version("rewritten", "z"));
     sandbox.exits(1, "restore --check");
+    sandbox.says("update --yes", "Only the lock changes");
+    sandbox.ok("restore --check");
+    assert_eq!(sandbox.ok("update --check"), "kiln is up to date\n");
 }
 
 #[test]
@@ -198,4 +201,34 @@ fn an_export_overwrites_nothing_and_writes_nowhere_else() {
     sandbox.write("carried.json", export.to_string());
     sandbox.fails(1, restore, "Upgrade skilldeck");
     assert_eq!(sandbox.tree("home"), home);
+}
+
+#[test]
+fn a_later_export_replaces_an_earlier_one_and_keeps_what_none_can_carry() {
+    let film = "home/.agents/skills/kiln/film.bin";
+    let history = "home/.agents/skills/kiln/.git/description";
+    let sandbox = Sandbox::new()
+        .with(IN_HOME, kiln("First."))
+        .with(film, "7".repeat(300_000));
+    sandbox.write("first.json", sandbox.ok("export"));
+    sandbox.says(
+        "restore --from @ROOT@/first.json --yes",
+        "Nothing needed to change",
+    );
+    sandbox.write(IN_HOME, kiln("Second."));
+    move_to_another_machine(&sandbox);
+
+    sandbox.says(
+        "restore --from @ROOT@/first.json --yes",
+        "lacks what the export could not carry: film.bin",
+    );
+    sandbox.write(film, "8".repeat(300_000));
+    sandbox.write(history, "mine");
+    sandbox.says(
+        "restore --from @ROOT@/carried.json --yes",
+        "is replaced by the export's version",
+    );
+    assert_eq!(sandbox.read(IN_HOME), kiln("Second."));
+    assert_eq!(sandbox.read(film), "8".repeat(300_000));
+    assert_eq!(sandbox.read(history), "mine");
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use indexmap::IndexSet;
 
 use super::install::print_reviews;
 use crate::{
@@ -22,7 +23,6 @@ use crate::{
             transfer::{export, import},
         },
         learn::copy,
-        remedy::Remedy,
         sys::{error::Result, text},
     },
 };
@@ -83,7 +83,8 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
     for skipped in &restoration.skipped {
         console.error(&skipped.report());
     }
-    let applied = console.apply(env, &restoration.plan, Ask::First)?;
+    let has_only_failed = restoration.plan.is_empty() && !restoration.skipped.is_empty();
+    let applied = !has_only_failed && console.apply(env, &restoration.plan, Ask::First)?;
     if console.wants_json {
         console.json(&json::install::Installed::new(
             &restoration.plan,
@@ -111,7 +112,13 @@ fn check(context: &Context, console: &mut Console, hosts: &[Host]) -> Result<Exi
         for skill in &differing {
             console.line(format!("{} {}", skill.name, skill.standing));
         }
-        console.note(Remedy::Restore.to_string());
+        let remedies: IndexSet<_> = differing
+            .iter()
+            .map(|skill| skill.standing.remedy().to_string())
+            .collect();
+        for remedy in remedies {
+            console.note(remedy);
+        }
     }
     Ok(Exit::ok_if(differing.is_empty()))
 }

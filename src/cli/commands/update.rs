@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use crate::{
     cli::{
         Exit,
-        console::{Ask, Console},
+        console::{Ask, Console, Stream},
         json,
     },
     core::{
@@ -197,7 +197,24 @@ fn ask_how(console: &mut Console, update: &SkillUpdate) -> Option<Resolve> {
     if !console.is_interactive() || !console.wants_questions() {
         return None;
     }
-    console.note(update.refusal()?.message);
-    let answer = console.prompt("Keep mine, take the new one, or edit? [mine/new/edit/SKIP]");
-    Resolve::from_str(&answer, true).ok()
+    let refusal = update.refusal()?;
+    console.sections(
+        Stream::Err,
+        &[update.news.as_ref()?.outline(&refusal.message)],
+    );
+    loop {
+        let answer =
+            console.prompt("Keep mine, take the new one, or edit? [mine/new/edit/diff/SKIP]");
+        if answer != "diff" && answer != "d" {
+            return Resolve::from_str(&answer, true).ok();
+        }
+        for conflict in update.conflicts() {
+            console.toned(
+                Stream::Err,
+                Tone::Warning,
+                &format!("{}: from yours to the new one", conflict.path.display()),
+            );
+            console.diff(Stream::Err, &update.difference(&conflict.path));
+        }
+    }
 }

@@ -289,19 +289,20 @@ fn loss_by_replacing(
             remedy: Remedy::ForceOverOwnFolder,
         });
     };
-    if receipt.is_edited(env) {
-        return Some(Loss {
-            cause: "has your edits",
-            remedy: Remedy::UpdateOrForce,
-        });
-    }
-    if receipt.source.without_reference() != package.source.without_reference() {
-        return Some(Loss {
-            cause: "came from another source",
-            remedy: Remedy::ForceOverOtherSource,
-        });
-    }
-    None
+    let is_same_skill = receipt.source.without_reference() == package.source.without_reference();
+    let (cause, remedy) = match (is_same_skill, receipt.is_edited(env)) {
+        (true, false) => return None,
+        (true, true) => ("has your edits", Remedy::UpdateOrForce),
+        (false, false) => (
+            "came from another source or folder",
+            Remedy::ForceOverOtherSource,
+        ),
+        (false, true) => (
+            "came from another source or folder, and has your edits",
+            Remedy::ForceOverOtherSource,
+        ),
+    };
+    Some(Loss { cause, remedy })
 }
 
 impl Installation {

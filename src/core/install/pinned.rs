@@ -76,9 +76,10 @@ impl Pinned {
             return Err(Error::refused(message).hint(Remedy::RestoreNewest));
         }
         newest.stands_in_for = Some(self.pin.hash.clone());
-        newest
-            .caveats
-            .push(format!("The newest {} stands in for {version}.", self.name));
+        newest.caveats.push(format!(
+            "The newest {} stands in for {version}. Updating it makes a lock name it.",
+            self.name
+        ));
         Ok(newest)
     }
 }

@@ -197,10 +197,10 @@ impl Restorer<'_> {
     fn keep(&mut self, skill: &LockedSkill) -> Result<()> {
         let plan = &mut self.restoration.plan;
         if skill.standing != Standing::Locked {
-            plan.note(format!(
-                "{} {}. It is kept as it is.",
-                skill.name, skill.standing
-            ));
+            plan.note_with_remedy(
+                format!("{} {}. It is kept as it is.", skill.name, skill.standing),
+                skill.standing.remedy(),
+            );
         }
         if skill.standing == Standing::Dropped {
             return Ok(());

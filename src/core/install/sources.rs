@@ -219,6 +219,14 @@ pub fn known(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
         .par_iter_mut()
         .for_each(|source| source.open_copy(env));
     known.sort_by_cached_key(|source| source.label.to_lowercase());
+    for alike in known
+        .chunk_by_mut(|one, other| one.label == other.label)
+        .filter(|alike| alike.len() > 1)
+    {
+        for entry in alike {
+            entry.label = entry.source.to_string();
+        }
+    }
     Ok(known)
 }
 

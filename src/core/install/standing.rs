@@ -8,6 +8,7 @@ use super::{lock, pin::Pin, placement::Destination, provenance::Receipt};
 use crate::core::{
     change::Tree,
     host::{Layout, Scope, View},
+    remedy::Remedy,
     sys::{env::Env, error::Result, file},
 };
 
@@ -36,6 +37,17 @@ pub enum Standing {
 }
 
 impl Standing {
+    /// What would end the difference.
+    pub fn remedy(self) -> Remedy {
+        match self {
+            Self::Edited => "To get the locked version, move its folder away and restore.".into(),
+            Self::Dropped => "Remove it, or install it to the project again.".into(),
+            Self::Locked | Self::Missing | Self::Outdated | Self::Differs | Self::Unlinked => {
+                Remedy::Restore
+            }
+        }
+    }
+
     /// How the skill in a folder stands to a pin.
     pub fn of(env: &Env, folder: &Path, pin: &Pin) -> Self {
         if !folder.exists() {

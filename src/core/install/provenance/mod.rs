@@ -15,7 +15,7 @@ pub use self::{
 };
 use super::{
     lock::{self, Entry},
-    package::Wanted,
+    package::{Package, Wanted},
     pin::Pin,
     source::{Location, Source},
 };
@@ -57,6 +57,15 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// Whether a project's lock names another version than this.
+    pub(super) fn is_locked_to_another(&self, version: &Package) -> bool {
+        self.locked_in.is_some()
+            && self.gh_record.is_none()
+            && !self.pin.hash.is_empty()
+            && !self.pin.names(&version.pin)
+            && !self.pin.matches(&version.tree)
+    }
+
     /// What to look for in the source.
     pub(super) fn wanted(&self) -> Wanted<'_> {
         Wanted {

@@ -2,10 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
-use super::{CarriedFile, CarriedSkill, Content, ExportFile, Files, Origin, link_leaves};
+use super::{
+    CarriedSkill, Content, ExportFile, Files, Origin,
+    changes::{Changes, NEVER_CARRIED},
+};
 use crate::core::{
     change::{Blob, LITTER, Leaf, Plan, Tree},
     host::{Listing, Scope, Skill, Status, View},
@@ -26,13 +29,6 @@ use crate::core::{
         text,
     },
 };
-
-/// The largest file that is carried.
-const FILE_SIZE_LIMIT: usize = 256 << 10;
-/// The most that is carried of one version of a skill, or of its edits.
-const SKILL_SIZE_LIMIT: usize = 1 << 20;
-/// The folders that are no part of a skill.
-const NEVER_CARRIED: [&str; 3] = [".git", "node_modules", ".venv"];
 
 /// The file, and what the user should know of it.
 #[derive(Debug, Clone)]
@@ -240,7 +236,10 @@ impl Gatherer<'_> {
         } = skill;
         let base_and_version = base.zip(version);
         let no_base = Tree::default();
-        let (edits, left) = differences(
+        let Changes {
+            carried: edits,
+            left_behind,
+        } = Changes::between(
             base_and_version.as_ref().map_or(&no_base, |(base, _)| base),
             &files,
         );
@@ -250,10 +249,10 @@ impl Gatherer<'_> {
             ));
             return;
         }
-        if !left.is_empty() {
+        if !left_behind.is_empty() {
             self.warnings.push(format!(
                 "Of {name}, these are too large to carry, or links that leave it: {}.",
-                text::some_of(&left)
+                text::some_of(&left_behind)
             ));
         }
         let origin = base_and_version.map(|(base, version)| self.origin_of(&base, version));
@@ -261,6 +260,7 @@ impl Gatherer<'_> {
             name,
             origin,
             edits,
+            left_behind,
         });
     }
 
@@ -269,8 +269,8 @@ impl Gatherer<'_> {
         let location = &version.source.location;
         let mut files = Files::new();
         if location.is_local() || !matches!(location, Location::Git { .. }) {
-            match differences(&Tree::default(), base) {
-                (whole, left) if left.is_empty() => files = whole,
+            match Changes::between(&Tree::default(), base) {
+                whole if whole.left_behind.is_empty() => files = whole.carried,
                 _ => self.warnings.push(format!(
                     "{} is too large to carry, so the other machine needs {} as it is now.",
                     version.name, version.source
@@ -362,57 +362,4 @@ fn is_the_users(listing: &Listing, skill: &Skill) -> bool {
                 .paths_to(&skill.file.real)
                 .iter()
                 .any(|path| is_in_user_root(path)))
-}
-
-/// What turns one tree into another, and the paths that had to be left out of that.
-fn differences(base: &Tree, edited: &Tree) -> (Files, Vec<String>) {
-    let is_carried = |path: &&PathBuf| {
-        !path
-            .iter()
-            .any(|part| NEVER_CARRIED.iter().chain(LITTER).any(|name| part == *name))
-    };
-    let paths: BTreeSet<_> = base
-        .leaves
-        .keys()
-        .chain(edited.leaves.keys())
-        .filter(is_carried)
-        .collect();
-
-    let mut changed = Vec::new();
-    for path in paths {
-        let [old, new] = [base, edited].map(|tree| {
-            tree.leaves
-                .get(path)
-                .filter(|leaf| **leaf != Leaf::EmptyFolder)
-        });
-        if old != new && !old.zip(new).is_some_and(|(old, new)| old.is_alike(new)) {
-            changed.push((path, new));
-        }
-    }
-    // The skill's own text and the small files come first, so that the limit costs the fewest.
-    let size_of = |leaf: Option<&Leaf>| {
-        if let Some(Leaf::File(blob)) = leaf {
-            blob.bytes.len()
-        } else {
-            0
-        }
-    };
-    changed.sort_by_key(|(path, leaf)| (!is_skill_file(path), size_of(*leaf)));
-
-    let mut files = Files::new();
-    let mut left = Vec::new();
-    let mut total = 0;
-    for (path, leaf) in changed {
-        total += size_of(leaf);
-        let leaves = matches!(leaf, Some(Leaf::Link(target)) if link_leaves(path, target));
-        match path.to_str() {
-            Some(path)
-                if size_of(leaf) <= FILE_SIZE_LIMIT && total <= SKILL_SIZE_LIMIT && !leaves =>
-            {
-                files.insert(path.to_owned(), CarriedFile::of(leaf));
-            }
-            _ => left.push(path.display().to_string()),
-        }
-    }
-    (files, left)
 }

@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CarriedSkill, ExportFile, Origin, with_files};
+use super::{
+    CarriedSkill, ExportFile, Origin,
+    occupant::{self, Occupant},
+    with_files,
+};
 use crate::core::{
     change::{Node, Plan, Tree},
     host::{Layout, Scope, View},
@@ -205,29 +209,36 @@ impl Importer<'_> {
         let mut plan = Plan::default();
         let folder = self.folder_of(skill);
         let receipt = Receipt::load(env, &folder)?;
-        let is_there = has_files(&folder, &result.tree);
+        let occupant = Occupant::read(env, &folder, receipt.as_ref())?;
+        let files = match &occupant {
+            Some(occupant) => occupant.completed(&result.tree, &skill.edits),
+            None => result.tree.clone(),
+        };
+        let is_there = occupant
+            .as_ref()
+            .is_some_and(|occupant| occupant.is(&files));
         if !is_there {
-            let replaced = plan.replace(
-                &folder,
-                Node::Folder(result.tree.clone()),
-                &Destination::User.root(env),
-            )?;
-            if *replaced != Node::Absent
-                && receipt
-                    .as_ref()
-                    .is_none_or(|receipt| receipt.is_edited(env))
-            {
-                let what = format!(
-                    "{} is already there, with other text of your own",
-                    env.short(&folder)
-                );
-                if !self.request.force {
-                    return Err(Error::refused(what).hint(Remedy::ForceOverOwnFolder));
-                }
-                plan.note(format!("{what}. It is replaced; undo brings it back."));
+            if let Some(occupant) = &occupant {
+                plan.note(self.allow_replacing(&folder, occupant)?);
+            }
+            let lacking: Vec<_> = skill
+                .left_behind
+                .iter()
+                .filter(|path| !files.leaves.contains_key(Path::new(path)))
+                .collect();
+            if !lacking.is_empty() {
+                plan.note(format!(
+                    "{} lacks what the export could not carry: {}.",
+                    skill.name,
+                    text::some_of(&lacking)
+                ));
             }
             for caveat in &result.caveats {
                 plan.note(caveat);
+            }
+            plan.replace(&folder, Node::Folder(files), &Destination::User.root(env))?;
+            if !skill.edits.is_empty() {
+                occupant::note_import(&mut plan, env, &folder, &result.tree)?;
             }
         }
         match &version {
@@ -244,6 +255,21 @@ impl Importer<'_> {
             restoration.packages.push(result);
         }
         Ok(())
+    }
+
+    /// Gives the note that an installed skill is replaced, or refuses where that would take the user's own text.
+    fn allow_replacing(&self, folder: &Path, occupant: &Occupant) -> Result<String> {
+        let folder = self.env.short(folder);
+        if !occupant.has_own_text {
+            return Ok(format!(
+                "{folder} is replaced by the export's version, which may be the older one; undo brings it back."
+            ));
+        }
+        let what = format!("{folder} is already there, with other text of your own");
+        if !self.request.force {
+            return Err(Error::refused(what).hint(Remedy::ForceOverOwnFolder));
+        }
+        Ok(format!("{what}. It is replaced; undo brings it back."))
     }
 
     /// The skill with its edits, so that the review shows what will really be there.

@@ -1,7 +1,9 @@
 //! Carrying the user's skills and learnings to another machine, in one file.
 
+mod changes;
 pub mod export;
 pub mod import;
+mod occupant;
 
 use std::{
     collections::BTreeMap,
@@ -49,6 +51,9 @@ struct CarriedSkill {
     origin: Option<Origin>,
     #[serde(default, skip_serializing_if = "Files::is_empty")]
     edits: Files,
+    /// The paths that could not be carried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    left_behind: Vec<String>,
 }
 
 /// The version that a skill was installed from.

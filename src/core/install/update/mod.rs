@@ -56,7 +56,8 @@ impl Checked {
             skill.name(),
             fetched.source
         );
-        let error = Error::refused(message).hint("The installed copy is untouched.");
+        let error = Error::refused(message)
+            .hint("The installed copy is untouched. Remove it if you no longer want it.");
         Self {
             is_retired: true,
             ..Self::new(skill, Err(error))
@@ -207,7 +208,11 @@ impl Updates {
     /// Plans some of the available updates.
     pub fn plan(&self, env: &Env, listing: &Listing, ready: &[&Update]) -> Result<Plan> {
         let names: Vec<_> = ready.iter().map(|update| update.name.as_str()).collect();
-        let mut plan = Plan::new(format!("Update {}", text::some_of(&names)));
+        let mut plan = if names.is_empty() {
+            Plan::new("Update no skill")
+        } else {
+            Plan::new(format!("Update {}", text::some_of(&names)))
+        };
 
         let mut locks = LockEdits::default();
         for update in ready {

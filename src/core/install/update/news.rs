@@ -67,6 +67,11 @@ impl News {
         }
     }
 
+    /// The news where the newest version is installed, but is not the locked one.
+    pub(super) fn of_the_lock_alone() -> Self {
+        Self { warnings: vec!["The newest version is installed, and the lock names another. Only the lock changes.".to_owned()], ..Self::default() }
+    }
+
     /// Lists the new powers, the files and the commits. It has no diffs.
     pub fn outline(&self, title: &str) -> Section {
         let mut section = Section::new(title);

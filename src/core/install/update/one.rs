@@ -131,6 +131,9 @@ impl Update {
             news = None;
         }
 
+        if news.is_none() && provenance.is_locked_to_another(&new) {
+            news = Some(News::of_the_lock_alone());
+        }
         let lies_in_its_root = provenance
             .folder
             .starts_with(file::resolve(&skill.root.path));

@@ -1,0 +1,98 @@
+//! What an export can carry of a skill's files, and what it has to leave behind.
+
+use std::{collections::BTreeSet, path::Path};
+
+use super::{CarriedFile, Files, link_leaves};
+use crate::core::{
+    change::{LITTER, Leaf, Tree},
+    skill::file::is_skill_file,
+};
+
+/// The largest file that is carried.
+const FILE_SIZE_LIMIT: usize = 256 << 10;
+/// The most that is carried of one version of a skill, or of its edits.
+const SKILL_SIZE_LIMIT: usize = 1 << 20;
+/// The folders that are no part of a skill.
+pub const NEVER_CARRIED: [&str; 3] = [".git", "node_modules", ".venv"];
+
+/// What turns one tree into another.
+pub struct Changes {
+    pub carried: Files,
+    /// The paths that are too large, or links that leave the skill.
+    pub left_behind: Vec<String>,
+}
+
+impl Changes {
+    pub fn between(base: &Tree, edited: &Tree) -> Self {
+        let paths: BTreeSet<_> = base
+            .leaves
+            .keys()
+            .chain(edited.leaves.keys())
+            .filter(|path| !is_never_carried(path))
+            .collect();
+        let mut changed = Vec::new();
+        for path in paths {
+            let [old, new] = [base, edited].map(|tree| {
+                tree.leaves
+                    .get(path)
+                    .filter(|leaf| **leaf != Leaf::EmptyFolder)
+            });
+            if old != new && !old.zip(new).is_some_and(|(old, new)| old.is_alike(new)) {
+                changed.push((path, new));
+            }
+        }
+        // The skill's own text and the small files come first, so that the limit costs the fewest.
+        changed.sort_by_key(|(path, leaf)| (!is_skill_file(path), size_of(*leaf)));
+
+        let mut carried = Files::new();
+        let mut left_behind = Vec::new();
+        let mut total = 0;
+        for (path, leaf) in changed {
+            let size = size_of(leaf);
+            let leaves_skill =
+                matches!(leaf, Some(Leaf::Link(target)) if link_leaves(path, target));
+            match path.to_str() {
+                Some(path)
+                    if size <= FILE_SIZE_LIMIT
+                        && total + size <= SKILL_SIZE_LIMIT
+                        && !leaves_skill =>
+                {
+                    total += size;
+                    carried.insert(path.to_owned(), CarriedFile::of(leaf));
+                }
+                _ => left_behind.push(path.display().to_string()),
+            }
+        }
+        Self {
+            carried,
+            left_behind,
+        }
+    }
+}
+
+/// Splits off the part of an installed skill that no export could have carried.
+pub fn take_uncarried(installed: &mut Tree, base: &Tree) -> Tree {
+    let left_behind = Changes::between(base, installed).left_behind;
+    let is_uncarried = |path: &Path| {
+        is_never_carried(path)
+            || (!is_skill_file(path) && left_behind.contains(&path.display().to_string()))
+    };
+    Tree {
+        leaves: installed
+            .leaves
+            .extract_if(.., |path, _| is_uncarried(path))
+            .collect(),
+    }
+}
+
+fn is_never_carried(path: &Path) -> bool {
+    path.iter()
+        .any(|part| NEVER_CARRIED.iter().chain(LITTER).any(|name| part == *name))
+}
+
+fn size_of(leaf: Option<&Leaf>) -> usize {
+    match leaf {
+        Some(Leaf::File(blob)) => blob.bytes.len(),
+        _ => 0,
+    }
+}
