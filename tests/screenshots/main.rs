@@ -56,7 +56,7 @@ const TOUR: [Frame; 12] = [
     Frame {
         name: Some("hosts"),
         keys: "I/ship\r[",
-        ready: "copilot",
+        ready: "Other copies",
     },
     Frame {
         name: None,
@@ -66,7 +66,7 @@ const TOUR: [Frame; 12] = [
     Frame {
         name: Some("budget"),
         keys: "C",
-        ready: "name-only",
+        ready: "characters  fits",
     },
     Frame {
         name: Some("sources"),
@@ -80,7 +80,7 @@ const TOUR: [Frame; 12] = [
     },
     Frame {
         name: Some("optimize"),
-        keys: "\x03/review\rot",
+        keys: ">/review\rot",
         ready: "A candidate for",
     },
     Frame {
