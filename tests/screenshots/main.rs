@@ -70,8 +70,8 @@ const TOUR: [Frame; 12] = [
     },
     Frame {
         name: Some("sources"),
-        keys: "ij\r",
-        ready: "Sources › ",
+        keys: "ij",
+        ready: "Add a source",
     },
     Frame {
         name: Some("doctor"),

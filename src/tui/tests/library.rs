@@ -57,6 +57,14 @@ fn the_doctor_fixes_a_kind_and_the_header_counts_along() {
 }
 
 #[test]
+fn a_narrow_header_keeps_every_tab_beside_the_gauge() {
+    let screen = Browser::new(76, 24).screen();
+    let header = screen.lines().next().unwrap();
+    assert!(header.contains("Sources  Doctor 12"), "{header}");
+    assert!(header.ends_with("7.5k/30k"), "{header}");
+}
+
+#[test]
 fn a_moved_skill_stays_selected() {
     let mut browser = Browser::new(140, 40);
     browser

@@ -1,6 +1,10 @@
 //! The top row: where the user is, what needs attention, and the catalogue's size.
 
-use ratatui::{layout::Rect, style::Style, text::Line};
+use ratatui::{
+    layout::Rect,
+    style::Style,
+    text::{Line, Span},
+};
 
 use super::{Canvas, Label};
 use crate::{
@@ -43,6 +47,9 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         labels.push(Label::new(span(&format!("{place}  "), theme::PLAIN)));
     }
     labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));
+    let beside_tabs = row
+        .width
+        .saturating_sub(labels.iter().map(Label::width).sum());
     if is_wide || context.view != View::All {
         let view = vec![
             span("  view: ", theme::QUIET),
@@ -53,8 +60,17 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
         if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
-            let gauge = Label::new(gauge(&snapshot.gauge, row.width)).acting(AppAction::Catalog);
-            row = canvas.label_at_right(row, gauge);
+            // The tabs come first: without room, the gauge loses its label, and then its place.
+            let gauge = [
+                gauge(&snapshot.gauge, row.width),
+                figures(&snapshot.gauge).into(),
+            ]
+            .into_iter()
+            .map(Label::new)
+            .find(|gauge| gauge.width() <= beside_tabs);
+            if let Some(gauge) = gauge {
+                row = canvas.label_at_right(row, gauge.acting(AppAction::Catalog));
+            }
         }
     }
     canvas.labels_that_fit(row, labels);
@@ -127,19 +143,23 @@ fn gauge(gauge: &Gauge, width: u16) -> Line<'static> {
         None => "  ".to_owned(),
     };
     let mut line = Line::from(span(&label, theme::QUIET));
-    let mut figures = text::rounded(gauge.total);
+    if is_wide && let Some(budget) = gauge.limit() {
+        line.extend(bar(gauge.total, budget, gauge.is_over(), BAR_LENGTH));
+        line.push_span(span(" ", theme::PLAIN));
+    }
+    line.push_span(figures(gauge));
+    line
+}
 
+/// The catalogue's size against its budget.
+fn figures(gauge: &Gauge) -> Span<'static> {
+    let mut figures = text::rounded(gauge.total);
     if let Some(budget) = gauge.limit() {
         figures += &format!("/{}", text::rounded(budget));
-        if is_wide {
-            line.extend(bar(gauge.total, budget, gauge.is_over(), BAR_LENGTH));
-            line.push_span(span(" ", theme::PLAIN));
-        }
     }
     if gauge.is_over() {
-        line.push_span(span(&format!("{figures} over "), theme::WARNING));
+        span(&format!("{figures} over "), theme::WARNING)
     } else {
-        line.push_span(span(&format!("{figures} "), theme::QUIET));
+        span(&format!("{figures} "), theme::QUIET)
     }
-    line
 }

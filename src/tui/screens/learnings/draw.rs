@@ -132,7 +132,7 @@ impl LearningsScreen {
             (Row::GroupHeading(group), None) => group_heading(&self.list.overview.groups[group]),
             (Row::EmptyInbox, None) => RowText {
                 text: format!(
-                    "   Nothing waits. {} looks for corrections in recent conversations, and {} has your agent look.",
+                    "   Nothing waits. {} looks for your corrections, and {} has your agent look.",
                     keys.key(AppAction::Reflect),
                     keys.key(AppAction::ReflectByAgent)
                 ),
