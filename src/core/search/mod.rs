@@ -26,8 +26,6 @@ use crate::core::{
 
 /// Below this cosine, a skill that shares no word with the query is not about the same thing.
 const LEAST_SIMILARITY: f32 = 0.2;
-/// The same where no skill shares a word. Nonsense comes up to about 0.3 among 900 skills.
-const LEAST_SIMILARITY_ALONE: f32 = 0.35;
 /// What is added to both sides of a division, so that equal similarities do not divide by zero.
 const SMOOTHING: f32 = 1e-6;
 
@@ -242,14 +240,22 @@ fn read_skill(
     Ok((item, document))
 }
 
+/// How near a string of random letters comes to the nearest of so many skills. The more skills there
+/// are, the nearer it comes; `docs/searching.md` says how that was measured.
+fn similarity_by_chance(skill_count: usize) -> f32 {
+    let fitted = 0.18 + 0.03 * (skill_count as f32).ln();
+    fitted.clamp(LEAST_SIMILARITY, 0.35)
+}
+
 /// Turns each score by words into the sum of that score and the skill's similarity in meaning, each
 /// scaled from 0 to 1.
 fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
     if scores.iter().all(|score| *score == 0.0) {
         // Scaling would give the least unlike skill full marks.
+        let by_chance = similarity_by_chance(similarities.len());
         for (score, similarity) in scores.iter_mut().zip(similarities) {
             *score = similarity
-                .filter(|similarity| *similarity >= LEAST_SIMILARITY_ALONE)
+                .filter(|similarity| *similarity >= by_chance)
                 .unwrap_or(0.0);
         }
         return;
@@ -282,7 +288,16 @@ mod tests {
     #[test]
     fn without_a_shared_word_only_a_near_meaning_matches() {
         let mut scores = [0.0; 3];
-        add_similarities(&mut scores, &[Some(0.31), Some(0.56), None]);
-        assert_eq!(scores, [0.0, 0.56, 0.0]);
+        add_similarities(&mut scores, &[Some(0.15), Some(0.3), None]);
+        assert_eq!(scores, [0.0, 0.3, 0.0]);
+    }
+
+    #[test]
+    fn a_large_library_needs_a_nearer_meaning() {
+        let mut scores = [0.0; 900];
+        let mut similarities = [Some(0.3); 900];
+        similarities[0] = Some(0.36);
+        add_similarities(&mut scores, &similarities);
+        assert_eq!(scores[..2], [0.36, 0.0]);
     }
 }
