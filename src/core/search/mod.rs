@@ -251,12 +251,14 @@ fn similarity_by_chance(skill_count: usize) -> f32 {
 /// scaled from 0 to 1.
 fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
     if scores.iter().all(|score| *score == 0.0) {
-        // Scaling would give the least unlike skill full marks.
+        // These are not scaled, since that would give full marks to the nearest skill, however far.
         let by_chance = similarity_by_chance(similarities.len());
         for (score, similarity) in scores.iter_mut().zip(similarities) {
-            *score = similarity
-                .filter(|similarity| *similarity >= by_chance)
-                .unwrap_or(0.0);
+            if let Some(similarity) = *similarity
+                && similarity >= by_chance
+            {
+                *score = similarity;
+            }
         }
         return;
     }

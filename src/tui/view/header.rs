@@ -47,9 +47,8 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         labels.push(Label::new(span(&format!("{place}  "), theme::PLAIN)));
     }
     labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));
-    let beside_tabs = row
-        .width
-        .saturating_sub(labels.iter().map(Label::width).sum());
+    let width_with_tabs: u16 = labels.iter().map(Label::width).sum();
+    let room_for_gauge = row.width.saturating_sub(width_with_tabs);
     if is_wide || context.view != View::All {
         let view = vec![
             span("  view: ", theme::QUIET),
@@ -60,16 +59,13 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
         if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
-            // The tabs come first: without room, the gauge loses its label, and then its place.
-            let gauge = [
-                gauge(&snapshot.gauge, row.width),
-                figures(&snapshot.gauge).into(),
-            ]
-            .into_iter()
-            .map(Label::new)
-            .find(|gauge| gauge.width() <= beside_tabs);
-            if let Some(gauge) = gauge {
-                row = canvas.label_at_right(row, gauge.acting(AppAction::Catalog));
+            // The gauge must not push out a tab, so it shrinks to its figures or is left out.
+            let mut label = Label::new(gauge(&snapshot.gauge, row.width));
+            if label.width() > room_for_gauge {
+                label = Label::new(figures(&snapshot.gauge));
+            }
+            if label.width() <= room_for_gauge {
+                row = canvas.label_at_right(row, label.acting(AppAction::Catalog));
             }
         }
     }
