@@ -183,10 +183,7 @@ mod meaning {
         let oven_or_kiln = [0f32, 0., 1., -1.];
         let words = Tensor::new(&[other_word, oven_or_kiln, oven_or_kiln], &Device::Cpu).unwrap();
         let zeros = |rows: usize| Tensor::zeros((rows, 4), DType::F32, &Device::Cpu).unwrap();
-        // Other words count for little, as filler words do in a real model.
-        let emphasis = Tensor::new(&[0.05f32, 0.05, 1., 1.], &Device::Cpu).unwrap();
         let embeddings = [
-            ("embeddings.LayerNorm.weight", emphasis),
             ("embeddings.word_embeddings.weight", words),
             ("embeddings.position_embeddings.weight", zeros(32)),
             ("embeddings.token_type_embeddings.weight", zeros(1)),
