@@ -80,6 +80,10 @@ impl Palette {
         for cell in &mut buffer.content {
             match self {
                 Self::Dark | Self::Light => {
+                    // The faintest grey would vanish in the selected row.
+                    if cell.fg == Color::DarkGray && cell.bg == Color::Black {
+                        cell.fg = Color::Gray;
+                    }
                     cell.fg = self.pick(foreground(cell.fg));
                     cell.bg = self.pick(background(cell.bg));
                 }

@@ -122,7 +122,7 @@ impl KnownSource {
             reasons.push(format!("{} installed", self.installed_count));
         }
         if self.is_added {
-            reasons.push("added".to_owned());
+            reasons.push("added by you".to_owned());
         }
         reasons.extend(
             self.held_by

@@ -8,6 +8,7 @@ use ratatui::{
     text::Line,
     widgets::Widget,
 };
+use unicode_width::UnicodeWidthStr;
 
 use super::{Row, SourcesScreen, shelf::Shelf};
 use crate::{
@@ -28,8 +29,8 @@ use crate::{
 /// The list takes two fifths of the width, within these bounds.
 const NARROWEST_LIST: u16 = 34;
 const WIDEST_LIST: u16 = 60;
-/// How many of a source's skills its description names.
-const MOST_NAMED: usize = 60;
+/// The most columns that a name takes in the preview of a source.
+const WIDEST_NAME: usize = 32;
 
 impl SourcesScreen {
     pub(super) fn draw_panes(
@@ -80,7 +81,7 @@ impl SourcesScreen {
         if inside.is_empty() {
             return;
         }
-        let mut doc = self.describe_selected(&shelf, &app.keymap);
+        let mut doc = self.describe_selected(&shelf, &app.keymap, inside);
         match (&self.body, self.list.selected()) {
             (Some((place, body)), Some(Row::Skill(selected))) if *place == selected => {
                 doc.rule();
@@ -104,11 +105,11 @@ impl SourcesScreen {
         }
     }
 
-    fn describe_selected(&self, shelf: &Shelf, keys: &Keymap) -> Doc {
+    fn describe_selected(&self, shelf: &Shelf, keys: &Keymap, area: Rect) -> Doc {
         let mut doc = Doc::default();
         match self.list.selected() {
             Some(Row::Skill(place)) => describe_skill(&mut doc, shelf, place),
-            Some(Row::Source(source)) => describe_source(&mut doc, &shelf.sources()[source], keys),
+            Some(Row::Source(source)) => describe_source(&mut doc, &shelf.sources()[source], keys, area),
             Some(Row::Address) => {
                 doc.heading("Add a source");
                 doc.text("A repository, a site, an archive or a folder. A copy of it is kept, so that you can read its skills, search them and install them without fetching again.", theme::PLAIN);
@@ -246,9 +247,12 @@ impl Rows<'_> {
     }
 }
 
-fn describe_source(doc: &mut Doc, known: &KnownSource, keys: &Keymap) {
+fn describe_source(doc: &mut Doc, known: &KnownSource, keys: &Keymap, area: Rect) {
     doc.heading(&known.label);
-    doc.text(&known.source.to_string(), theme::QUIET);
+    let address = known.source.to_string();
+    if address != known.label {
+        doc.text(&address, theme::QUIET);
+    }
     doc.text(
         &format!("{}; {}.", known.describe_copy(), known.describe_origin()),
         theme::PLAIN,
@@ -264,16 +268,35 @@ fn describe_source(doc: &mut Doc, known: &KnownSource, keys: &Keymap) {
         doc.text(&remark, theme::QUIET);
     }
     doc.gap();
-    let offers = &open.contents.offers;
-    let mut names: Vec<_> = offers
-        .iter()
-        .take(MOST_NAMED)
-        .map(|offer| offer.name.as_str())
-        .collect();
-    if offers.len() > MOST_NAMED {
-        names.push("…");
+    preview_offers(doc, known, area);
+}
+
+/// Lists a source's skills, one to a line, as far as the pane has room.
+fn preview_offers(doc: &mut Doc, known: &KnownSource, area: Rect) {
+    let offers = known.offers();
+    let free_rows = usize::from(area.height).saturating_sub(doc.rows(area.width).count());
+    let shown = if offers.len() > free_rows {
+        &offers[..free_rows.saturating_sub(1)]
+    } else {
+        offers
+    };
+    let longest_name = shown.iter().map(|offer| offer.name.len()).max();
+    let name_width = longest_name.unwrap_or(0).min(WIDEST_NAME);
+
+    for offer in shown {
+        let sign = if known.has_installed(offer) { "✓ " } else { "  " };
+        let name = text::column(&offer.name, name_width) + "  ";
+        let room = usize::from(area.width).saturating_sub(sign.width() + name.width());
+        doc.line([
+            span(sign, theme::GOOD),
+            span(&name, theme::PLAIN),
+            span(&text::fit(&text::visible(&offer.description), room), theme::QUIET),
+        ]);
     }
-    doc.text(&names.join(", "), theme::PLAIN);
+    if shown.len() < offers.len() {
+        let more = format!("  and {} more", offers.len() - shown.len());
+        doc.text(&more, theme::QUIET);
+    }
 }
 
 fn describe_skill(doc: &mut Doc, shelf: &Shelf, place: Place) {
