@@ -8,8 +8,8 @@ use clap::{
 };
 
 use super::commands::{
-    bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize, optimized,
-    reflect, render, restore, search, source, update, wave,
+    author, bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize,
+    optimized, reflect, render, restore, search, source, update, wave,
 };
 use crate::core::{
     context::Context,
@@ -53,7 +53,7 @@ pub struct Global {
     /// Print JSON
     #[arg(long, visible_alias = "robot", global = true)]
     json: bool,
-    /// Another spelling of --json
+    /// json is another spelling of --json; github prints annotations, for `check` and `doctor`
     #[arg(long, global = true)]
     format: Option<Format>,
     /// Show the change without making it; only `optimize` writes, and only its candidate
@@ -68,11 +68,16 @@ pub struct Global {
 enum Format {
     Table,
     Json,
+    Github,
 }
 
 impl Global {
     pub fn wants_json(&self) -> bool {
         self.json || self.format == Some(Format::Json)
+    }
+
+    pub fn wants_annotations(&self) -> bool {
+        self.format == Some(Format::Github) && !self.json
     }
 
     /// Puts the view, the capabilities and the roots from the flags on top of the settings.
@@ -183,11 +188,15 @@ pub enum Command {
     /// Keep a list of sources, to read and search without fetching
     #[command(subcommand)]
     Source(source::Command),
+    /// Show the size of a skill's sections, or move one to references/
+    Split(author::Split),
+    /// Check a skill, and make the .skill archive that Claude's upload takes
+    Pack(author::Pack),
     /// Remove skills
     Remove(lifecycle::Skills),
     /// Move skills to the project or to your own folders, with their links and their source
     Move(lifecycle::Move),
-    /// Switch skills on in the hosts' own settings; with --host, also link one that it does not read
+    /// Switch skills on in the hosts' own settings; also link in one that is not installed, or that --host does not read
     Enable(lifecycle::Skills),
     /// Switch skills off in the hosts' own settings
     Disable(lifecycle::Skills),

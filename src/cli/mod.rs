@@ -13,8 +13,8 @@ use clap::Parser;
 use self::{
     args::{Cli, Command, Global},
     commands::{
-        bench, catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta, optimize,
-        optimized, reflect, render, restore, search, source, update, usage, wave,
+        author, bench, catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta,
+        optimize, optimized, reflect, render, restore, search, source, update, usage, wave,
     },
     console::Console,
 };
@@ -26,7 +26,7 @@ use crate::core::{
     install::toggle::Toggle,
     sys::{
         env::Env,
-        error::{ErrorKind, Result},
+        error::{Error, ErrorKind, Result},
     },
 };
 
@@ -78,6 +78,15 @@ fn start(
             std::env::vars_os(),
         )
     };
+
+    if global.wants_annotations()
+        && !matches!(command, Some(Command::Check(_) | Command::Doctor(_)))
+    {
+        return Err(
+            Error::failed("only `check` and `doctor` can print annotations")
+                .hint("Leave out --format github."),
+        );
+    }
 
     // These must work whatever state the settings are in.
     match &command {
@@ -138,6 +147,8 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Export(args) => restore::export(context, console, &args),
         Command::Source(args) => source::run(context, console, args),
         Command::Move(args) => lifecycle::relocate(context, console, &args),
+        Command::Split(args) => author::split(context, console, args),
+        Command::Pack(args) => author::pack(context, console, args),
         Command::Remove(args) => lifecycle::remove(context, console, &args),
         Command::Enable(args) => lifecycle::toggle(context, console, args, Toggle::Enable),
         Command::Disable(args) => lifecycle::toggle(context, console, args, Toggle::Disable),

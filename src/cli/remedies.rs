@@ -21,6 +21,11 @@ impl fmt::Display for Remedy {
             Self::DraftTasks => {
                 "`bench SKILL --draft` has a model draft tasks, and --tasks names a file of them."
             }
+            Self::ListSections => "`split SKILL` lists its sections.",
+            Self::BenchSplit => "`bench SKILL --against before-split` shows whether that hurts.",
+            Self::PackAnyway => {
+                "Change that, or pack it all the same with --ignore upload-refused."
+            }
             Self::AllowCommands => "--run allows the tasks' commands, and gives the agent a shell.",
             Self::RunTriggerSet => "`eval SKILL --queries FILE` runs a trigger set.",
             Self::MeasureOnTasks => {
@@ -35,6 +40,7 @@ impl fmt::Display for Remedy {
             Self::MoveOrLink { root, host } => &format!(
                 "Move it into {root}, or link it there with `enable --host {host}` (d in that view)."
             ),
+            Self::LinkIn => "`skilldeck enable`, or + in the browser, links it in for trying.",
             Self::Enable => "`skilldeck enable`, or d in the browser, switches it on.",
             Self::ChooseOneHost => {
                 "--host names one host; `remove` takes a skill away from all, and can be undone."

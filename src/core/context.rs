@@ -5,11 +5,13 @@ use std::{
     sync::Arc,
 };
 
-use enumset::EnumSet;
-
 use crate::core::{
-    host::{Host, Inventory, Layout, Listing, View, catalog::Catalog},
-    settings::Settings,
+    host::{
+        CheckRules, Host, Inventory, Layout, Listing, View,
+        catalog::Catalog,
+        repository::{Repository, TreeSearch},
+    },
+    settings::{Settings, project::ProjectSettings},
     sys::{env::Env, error::Result, file},
 };
 
@@ -21,6 +23,7 @@ pub struct Context {
     pub(crate) view: View,
     /// The roots from the settings, and after them those that were given for this run.
     pub(crate) extra_roots: Vec<PathBuf>,
+    pub(crate) tree_search: TreeSearch,
     pub(crate) capabilities: Vec<String>,
     /// Whether `capabilities` were given for this run, and so outlast a change to the settings.
     has_own_capabilities: bool,
@@ -46,6 +49,7 @@ impl Context {
         Self {
             view: settings.view.unwrap_or_default(),
             capabilities: settings.capabilities.clone(),
+            tree_search: TreeSearch::default(),
             has_own_capabilities: false,
             agent_as_model: None,
             model_may_read: false,
@@ -62,6 +66,7 @@ impl Context {
 
         let mut context = Self::with_settings(self.env, settings);
         context.extra_roots.extend_from_slice(given_roots);
+        context.tree_search = self.tree_search;
         if !has_new_view {
             context.view = self.view;
         }
@@ -112,19 +117,33 @@ impl Context {
         }
     }
 
-    /// The view's own host, or in the `all` view those that are present. This needs no scan.
-    pub(crate) fn hosts_in_question(&self) -> EnumSet<Host> {
-        match self.view {
-            View::Host(host) => host.into(),
-            View::All => Host::all()
+    /// What a check reports here. The view's own host counts before the project's choice, and that before those present.
+    pub(crate) fn check_rules(&self) -> Result<CheckRules> {
+        Ok(self.check_rules_under(ProjectSettings::of(&self.env)?))
+    }
+
+    pub(crate) fn check_rules_under(&self, project: ProjectSettings) -> CheckRules {
+        let chosen = match self.view {
+            View::Host(host) => Some(vec![host]),
+            View::All => project.check.hosts,
+        };
+        let hosts = match &chosen {
+            Some(hosts) => hosts.iter().copied().collect(),
+            None => Host::all()
                 .filter(|host| host.is_present(&self.env))
                 .collect(),
+        };
+        CheckRules {
+            hosts,
+            are_hosts_chosen: chosen.is_some(),
+            ignored: project.check.ignore,
         }
     }
 
     /// Works out where every view looks.
     pub(crate) fn layout(&self) -> Layout {
-        Layout::new(&self.env, self.view, &self.extra_roots)
+        let repository = Repository::around(&self.env, self.tree_search);
+        Layout::new(&self.env, self.view, &self.extra_roots, repository)
     }
 
     /// Scans every root, and lists the view's skills.

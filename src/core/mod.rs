@@ -28,6 +28,8 @@ pub mod render;
 
 pub mod install;
 
+pub mod split;
+
 pub mod wave;
 
 pub mod learn;
@@ -49,5 +51,7 @@ pub mod budget;
 pub mod deck;
 
 pub mod diagnose;
+
+pub mod pack;
 
 pub mod demo;

@@ -20,6 +20,8 @@ pub enum Remedy {
     GiveCapabilities(Vec<String>),
     /// Move the skill into this root, or link it for this host.
     MoveOrLink { root: String, host: String },
+    /// Link a repository's skill into the user's folders.
+    LinkIn,
     /// Switch the skill on.
     Enable,
     /// Switch the skill in one host only, or remove it.
@@ -112,6 +114,12 @@ pub enum Remedy {
     ReviewCandidate(PathBuf),
     /// Name the file of a skill's tasks, or have some drafted.
     DraftTasks,
+    /// Look at the skill's sections.
+    ListSections,
+    /// Compare the skill with what it was before a section moved out.
+    BenchSplit,
+    /// Change what Claude's upload refuses, or pack the skill all the same.
+    PackAnyway,
     /// Allow the tasks' own commands, and a shell for the agent.
     AllowCommands,
     /// Run the file as a trigger set.

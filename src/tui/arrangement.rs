@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::core::{
     deck::{Deck, survey::Survey},
-    host::{Root, Scope, Skill, Why},
+    host::{Scope, Skill, Why},
     skill::header::Kind,
 };
 
@@ -35,6 +35,8 @@ pub struct Arrangement {
 /// A top-level heading. They show in the order in which they sort.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Section {
+    /// The skills of the repository that the user is working in.
+    Repository,
     Scope(Scope),
     /// The skills outside the view's roots.
     NotRead,
@@ -42,7 +44,9 @@ enum Section {
 
 impl Section {
     fn of(skill: &Skill) -> Self {
-        if skill.why == Why::Elsewhere {
+        if skill.is_uninstalled() {
+            Self::Repository
+        } else if skill.why == Why::Elsewhere {
             Self::NotRead
         } else {
             Self::Scope(skill.scope())
@@ -57,10 +61,13 @@ impl Arrangement {
     pub fn by_root(deck: &Deck) -> Self {
         let mut members = Members::new();
         let mut start = 0;
-        for neighbours in deck.skills().chunk_by(|a, b| Arc::ptr_eq(&a.root, &b.root)) {
+        let are_together = |a: &Skill, b: &Skill| {
+            Arc::ptr_eq(&a.root, &b.root) && a.plugin_name() == b.plugin_name()
+        };
+        for neighbours in deck.skills().chunk_by(are_together) {
             let heading = (
                 Section::of(&neighbours[0]),
-                root_label(deck, &neighbours[0].root),
+                root_label(deck, &neighbours[0]),
             );
             members
                 .entry(heading)
@@ -83,7 +90,7 @@ impl Arrangement {
                     .or_default()
                     .push(index),
                 None => others
-                    .entry((section, root_label(deck, &skill.root)))
+                    .entry((section, root_label(deck, skill)))
                     .or_default()
                     .push(index),
             }
@@ -97,7 +104,13 @@ impl Arrangement {
 
     fn of(deck: &Deck, members: Members) -> Self {
         let mut headings: Vec<_> = members.into_iter().collect();
-        headings.sort_by_key(|((section, _), _)| *section);
+        // Roots keep their order of precedence, which a repository's plugins do not have.
+        headings.sort_by_cached_key(|((section, label), _)| {
+            (
+                *section,
+                (*section == Section::Repository).then(|| label.clone()),
+            )
+        });
         let lower_case = |index: &usize| {
             deck.skills()[*index]
                 .name()
@@ -112,6 +125,7 @@ impl Arrangement {
         for within in headings.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let ((section, _), _) = &within[0];
             let section = match section {
+                Section::Repository => "this repository · not installed".to_owned(),
                 Section::Scope(scope) => scope.to_string(),
                 Section::NotRead => format!("not read by {}", deck.listing.view),
             };
@@ -143,10 +157,10 @@ impl Arrangement {
     }
 }
 
-fn root_label(deck: &Deck, root: &Root) -> String {
-    match (&root.plugin, root.kind) {
+fn root_label(deck: &Deck, skill: &Skill) -> String {
+    match (&skill.root.plugin, skill.root.kind) {
         (Some(plugin), Kind::Command) => format!("{} commands", plugin.name),
         (Some(plugin), Kind::Skill) => plugin.name.clone(),
-        (None, _) => deck.env().short(&root.path),
+        (None, _) => skill.heading(deck.env()),
     }
 }

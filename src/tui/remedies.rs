@@ -39,6 +39,14 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "{} offers to have a model draft tasks.",
             keys.key(SkillsAction::Optimize)
         ),
+        Remedy::ListSections => format!("{} lists its sections.", keys.key(SkillsAction::Split)),
+        Remedy::BenchSplit => format!(
+            "A bench ({}) against before-split shows whether that hurts.",
+            keys.key(SkillsAction::Bench)
+        ),
+        Remedy::PackAnyway => {
+            "Change that, or ignore upload-refused in the project's .skilldeck.toml.".into()
+        }
         Remedy::AllowCommands => "The bench's form can allow commands.".into(),
         Remedy::RunTriggerSet => {
             format!("{} runs a trigger set.", keys.key(SkillsAction::Evaluate))
@@ -48,6 +56,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         }
         Remedy::ShowDetails => "The details tab says more.".into(),
         Remedy::CompareHosts => "The details tab tells what each host makes of it.".into(),
+        Remedy::LinkIn => format!("{} links it in for trying.", keys.key(SkillsAction::LinkIn)),
         Remedy::Enable => format!("{} switches it on.", keys.key(SkillsAction::Toggle)),
         Remedy::ChooseOneHost => format!(
             "{} chooses one host; {} takes a skill away from all, and can be undone.",

@@ -81,7 +81,7 @@ pub struct BenchArgs {
     /// The file or folder of the tasks; by default, the skill's own
     #[arg(long, value_name = "PATH")]
     tasks: Option<PathBuf>,
-    /// What to compare with: none, no-learnings, a file or a git revision
+    /// What to compare with: none, no-learnings, before-split, a file or a git revision
     #[arg(long, value_name = "WHAT", default_value = "none")]
     against: String,
     /// The agent that runs the tasks; by default, one that is installed

@@ -1,7 +1,5 @@
 //! `check` and `doctor`.
 
-use std::path::Path;
-
 use clap::Args;
 use strum::IntoEnumIterator;
 
@@ -16,18 +14,35 @@ use crate::{
         context::Context,
         deck::Deck,
         diagnose::{
-            Tally, check,
+            Tally,
+            check::{self, Targets},
             doctor::{Diagnosis, PlacedProblem, cures},
         },
-        host::Skill,
+        host::{CheckRules, Skill},
         learn::copy,
-        skill::problem::{Code, Problem},
-        sys::{env::Env, error::Result, outline::Tone, text},
+        skill::problem::Code,
+        sys::{error::Result, text},
     },
 };
 
 /// How many lines of the diff between two copies the doctor prints.
 const DIFF_LINES: usize = 12;
+
+#[derive(Args)]
+pub struct Ignored {
+    /// Do not report problems with this code; may be repeated
+    #[arg(long = "ignore", value_name = "CODE", value_delimiter = ',', hide_possible_values = true, value_parser = one_of(Code::iter()))]
+    codes: Vec<Code>,
+}
+
+impl Ignored {
+    /// The project's rules, with these codes ignored too.
+    pub fn on_top_of_project(&self, context: &Context) -> Result<CheckRules> {
+        let mut rules = context.check_rules()?;
+        rules.ignored.extend(&self.codes);
+        Ok(rules)
+    }
+}
 
 #[derive(Args)]
 pub struct Check {
@@ -37,6 +52,8 @@ pub struct Check {
     /// Make the repairs that are safe
     #[arg(long)]
     fix: bool,
+    #[command(flatten)]
+    ignored: Ignored,
     /// Let warnings fail too
     #[arg(long)]
     strict: bool,
@@ -47,6 +64,8 @@ pub struct Doctor {
     /// Apply the cures that skilldeck has, to all findings or to those with these codes
     #[arg(long, value_name = "CODE", num_args = 0.., value_delimiter = ',', hide_possible_values = true, value_parser = one_of(Code::iter()))]
     fix: Option<Vec<Code>>,
+    #[command(flatten)]
+    ignored: Ignored,
     /// Let warnings fail too
     #[arg(long)]
     strict: bool,
@@ -54,40 +73,57 @@ pub struct Doctor {
 
 pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<Exit> {
     let env = &context.env;
-    let mut skills = check::targets(context, &args.targets)?;
+    let rules = args.ignored.on_top_of_project(context)?;
+    let mut targets = Targets::find(context, &args.targets)?;
     let mut repair = None;
     if args.fix {
-        let plan = check::plan_fix(&skills);
+        let plan = check::plan_fix(&targets.skills);
         let applied = console.apply(env, &plan, Ask::First)?;
         if applied {
-            skills = skills.iter().map(Skill::reread).collect();
+            targets.skills = targets.skills.iter().map(Skill::reread).collect();
         }
         repair = Some((plan, applied));
     }
 
-    let checked = check::run(context, &skills);
-    let tally = Tally::of(checked.iter().flat_map(|checked| &checked.problems));
-    let is_ok = passes(tally, args.strict);
+    let report = targets.check(&rules);
+    let tally = report.tally();
+    let has_checked_nothing = targets.skills.is_empty() && targets.manifests.is_empty();
+    let is_ok = passes(tally, args.strict) && !(args.strict && has_checked_nothing);
     if console.wants_json {
         let fix = repair
             .as_ref()
             .map(|(plan, applied)| json::changes::Change::new(plan, *applied));
         let tally = json::diagnose::Tally::new(tally, is_ok);
-        console.json(&json::diagnose::Checked::new(tally, &checked, fix));
+        console.json(&json::diagnose::Checked::new(tally, &report, fix));
     } else {
-        for check::Checked { skill, problems } in &checked {
-            for problem in problems {
-                print_problem(console, env, skill.path(), problem);
-            }
+        for (path, problem) in report.problems() {
+            console.problem(env, path, problem);
         }
-        console.line(summary(tally, skills.len()));
+        let mut checked = text::count(targets.skills.len(), "skill");
+        if !targets.manifests.is_empty() {
+            checked += &format!(" and {}", text::count(targets.manifests.len(), "manifest"));
+        }
+        console.line(summary(tally, &checked));
+    }
+
+    if targets.skills.is_empty() {
+        console.warn(
+            "no skill was found, so none was checked. `skilldeck check .` looks below this folder.",
+        );
+    }
+    if targets.left_out > 0 {
+        console.note(format!(
+            "This leaves out {}: fixtures, templates and mirrors. Name one to check it.",
+            text::count(targets.left_out, "file")
+        ));
     }
     Ok(Exit::ok_if(is_ok))
 }
 
 pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result<Exit> {
     let env = &context.env;
-    let deck = Deck::discover(context);
+    let mut deck = Deck::discover(context);
+    deck.check_rules.ignored.extend(&args.ignored.codes);
     let diagnosis = Diagnosis::of(&deck);
     if let Some(codes) = &args.fix {
         let is_wanted =
@@ -107,21 +143,25 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
         let tally = json::diagnose::Tally::new(tally, is_ok);
         console.json(&json::diagnose::Diagnosed::new(tally, &diagnosis));
     } else {
-        console.sections(Stream::Out, &diagnosis.outline(env));
-        console.line("");
-        for placed in &diagnosis.problems {
-            print_problem(
-                console,
-                env,
-                &placed.path,
-                &remedies::with_own_remedy(placed),
-            );
-            console.diff(
-                Stream::Out,
-                &placed.diff[..placed.diff.len().min(DIFF_LINES)],
-            );
+        // A line of someone's skill must not reach GitHub as a command.
+        let is_for_person = !console.wants_annotations;
+        if is_for_person {
+            console.sections(Stream::Out, &diagnosis.outline(env));
+            console.line("");
         }
-        console.line(summary(tally, diagnosis.skill_count()));
+        for placed in &diagnosis.problems {
+            console.problem(env, &placed.path, &remedies::with_own_remedy(placed));
+            if is_for_person {
+                console.diff(
+                    Stream::Out,
+                    &placed.diff[..placed.diff.len().min(DIFF_LINES)],
+                );
+            }
+        }
+        console.line(summary(
+            tally,
+            &text::count(diagnosis.skill_count(), "skill"),
+        ));
         if diagnosis.in_files != tally {
             let count = diagnosis.in_files.errors + diagnosis.in_files.warnings;
             console.note(format!(
@@ -136,34 +176,10 @@ fn passes(tally: Tally, strict: bool) -> bool {
     tally.errors == 0 && (tally.warnings == 0 || !strict)
 }
 
-fn summary(tally: Tally, skills: usize) -> String {
+fn summary(tally: Tally, checked: &str) -> String {
     format!(
-        "{}: {}, {}",
-        text::count(skills, "skill"),
+        "{checked}: {}, {}",
         text::count(tally.errors, "error"),
         text::count(tally.warnings, "warning")
     )
-}
-
-/// Prints a problem as compilers do, so that editors can jump to it.
-fn print_problem(console: &mut Console, env: &Env, path: &Path, problem: &Problem) {
-    let place = match problem.line {
-        Some(line) => format!("{}:{line}: ", env.short(path)),
-        None => format!("{}: ", env.short(path)),
-    };
-    let kind = format!("{}[{}]", problem.severity(), problem.code);
-    let message = format!(": {}", problem.message);
-    console.styled(
-        Stream::Out,
-        &[
-            (Tone::Plain, &place),
-            (problem.tone(), &kind),
-            (Tone::Plain, &message),
-        ],
-    );
-    console.toned(
-        Stream::Out,
-        Tone::Quiet,
-        &format!("  {}", problem.code.hint()),
-    );
 }

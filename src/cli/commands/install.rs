@@ -11,9 +11,10 @@ use crate::{
     },
     core::{
         context::Context,
+        host::find::Offer,
         install::{
-            add, find::Offer, open_source::OpenSource, package::Package, placement::Placement,
-            source::Source, sources,
+            add, open_source::OpenSource, package::Package, placement::Placement, source::Source,
+            sources,
         },
         sys::{
             error::{Error, Result},

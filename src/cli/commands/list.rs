@@ -26,7 +26,7 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
         console.json(&list);
         mem::forget(list);
     } else if deck.skills().is_empty() {
-        console.note("There are no skills here. `skilldeck doctor` lists where it looked, and `skilldeck --demo` shows some.");
+        console.note("There are no skills here. `skilldeck doctor` lists where it looked, `--root .` looks below this folder, and `skilldeck --demo` shows some.");
     } else {
         let skills = deck.skills().iter().zip(Marks::of_all(&deck));
         let rows = skills
@@ -60,8 +60,8 @@ fn row(env: &Env, skill: &Skill, marks: Marks) -> [Cell; 5] {
     };
     [
         Cell::plain(skill.name()),
-        Cell::new(skill.status().tone(), skill.status()),
-        Cell::new(Tone::Quiet, env.short(&skill.root.path)),
+        Cell::new(skill.status().tone(), skill.status_words()),
+        Cell::new(Tone::Quiet, skill.heading(env)),
         Cell::new(badges_tone, badges.join(" ")),
         Cell::plain(skill.description()),
     ]

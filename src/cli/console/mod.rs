@@ -1,6 +1,7 @@
 //! The two streams. Results go to stdout, and all else to stderr.
 
 mod changes;
+mod problems;
 mod progress;
 mod spending;
 mod table;
@@ -29,6 +30,8 @@ pub enum Stream {
 /// All that a command prints, asks and writes goes through this.
 pub struct Console {
     pub wants_json: bool,
+    /// Whether problems are printed as GitHub's annotations.
+    pub wants_annotations: bool,
     pub dry_run: bool,
     /// Whether the user has agreed to any change beforehand.
     yes: bool,
@@ -50,6 +53,7 @@ impl Console {
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         Self {
             wants_json: global.wants_json(),
+            wants_annotations: global.wants_annotations(),
             dry_run: global.dry_run,
             yes: global.yes,
             out: BufWriter::with_capacity(1 << 16, io::stdout()),

@@ -88,6 +88,8 @@ pub struct Checked<'a> {
     #[serde(flatten)]
     tally: Tally,
     skills: Vec<CheckedSkill<'a>>,
+    /// The problems of manifests.
+    problems: Vec<Problem>,
     fix: Option<Change<'a>>,
 }
 
@@ -99,7 +101,7 @@ struct CheckedSkill<'a> {
 }
 
 impl<'a> Checked<'a> {
-    pub fn new(tally: Tally, checked: &[check::Checked<'a>], fix: Option<Change<'a>>) -> Self {
+    pub fn new(tally: Tally, report: &check::Report<'a>, fix: Option<Change<'a>>) -> Self {
         let row = |checked: &check::Checked<'a>| CheckedSkill {
             name: checked.skill.name(),
             path: path(checked.skill.path()),
@@ -107,7 +109,8 @@ impl<'a> Checked<'a> {
         };
         Self {
             tally,
-            skills: checked.iter().map(row).collect(),
+            skills: report.skills.iter().map(row).collect(),
+            problems: Problem::list_with_paths(&report.in_manifests),
             fix,
         }
     }

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{changes::Change, path};
 use crate::core::{
     change::{FileEffect, Plan},
+    host::find::{Contents, Offer, Omission},
     install::{
         add::Skipped,
-        find::{Contents, Offer, Omission},
         package::Power,
         sources::KnownSource,
         standing::{LockedSkill, Standing},

@@ -17,7 +17,7 @@ use crate::core::{
     },
     optimize::OptimizationState,
     render::Prompt,
-    skill::{extensibility::Extensibility, problem, tokens},
+    skill::{extensibility::Extensibility, problem, sections, tokens},
 };
 
 /// The answer of `list`.
@@ -48,6 +48,8 @@ struct Summary<'a> {
     description: &'a str,
     path: Cow<'a, str>,
     scope: Scope,
+    /// The plugin that it was installed with, or that declares it.
+    plugin: Option<&'a str>,
     status: Status,
     reason: Option<String>,
     remedy: Option<String>,
@@ -71,6 +73,7 @@ impl<'a> Summary<'a> {
             description: skill.description(),
             path: path(skill.path()),
             scope: skill.scope(),
+            plugin: skill.plugin_name(),
             status: skill.status(),
             reason,
             remedy,
@@ -98,6 +101,40 @@ pub struct Shown<'a> {
     rivals: Vec<OtherSkill<'a>>,
     look_alikes: Vec<OtherSkill<'a>>,
     pipelines: &'a [String],
+    sections: Vec<Section<'a>>,
+}
+
+/// The answer of `split` without a section.
+#[derive(Serialize)]
+pub struct Sections<'a> {
+    sections: Vec<Section<'a>>,
+}
+
+impl<'a> Sections<'a> {
+    pub fn new(sections: &'a [sections::Section]) -> Self {
+        Self {
+            sections: sections.iter().map(Section::new).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    heading: &'a str,
+    level: usize,
+    line: usize,
+    tokens: usize,
+}
+
+impl<'a> Section<'a> {
+    fn new(section: &'a sections::Section) -> Self {
+        Self {
+            heading: &section.title,
+            level: section.level,
+            line: section.line,
+            tokens: section.tokens,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -158,6 +195,7 @@ impl<'a> Shown<'a> {
                 .map(|competitor| other(competitor.skill))
                 .collect(),
             pipelines: &details.pipelines,
+            sections: details.sections.iter().map(Section::new).collect(),
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::core::{
         command::{self, Syntax},
         frontmatter, loader,
     },
+    split,
     sys::{
         env::Env,
         error::{At, Error, Result},
@@ -45,6 +46,8 @@ pub enum Against {
     Nothing,
     /// The skill without its learnings.
     NoLearnings,
+    /// The skill as it was before a section last moved out of it.
+    BeforeSplit,
     /// Another SKILL.md, or another skill's folder, with the same learnings.
     Path(PathBuf),
     /// The skill's folder at a git revision, with the same learnings.
@@ -57,6 +60,7 @@ impl Against {
         match word {
             "none" => Self::Nothing,
             "no-learnings" => Self::NoLearnings,
+            "before-split" => Self::BeforeSplit,
             _ if env.expand(word).exists() => Self::Path(word.into()),
             _ => Self::Revision(word.to_owned()),
         }
@@ -68,6 +72,7 @@ impl fmt::Display for Against {
         match self {
             Self::Nothing => f.write_str("no skill"),
             Self::NoLearnings => f.write_str("no learnings"),
+            Self::BeforeSplit => f.write_str("before the split"),
             Self::Path(path) => path.display().fmt(f),
             Self::Revision(revision) => f.write_str(revision),
         }
@@ -106,6 +111,16 @@ impl Bench {
         match against {
             Against::Nothing => Ok(Version::new(&label, Tree::default())),
             Against::NoLearnings => self.stage(&label, self.skill_folder(), &self.source, ""),
+            Against::BeforeSplit => {
+                let earlier = split::earlier_text_path(self.env(), &self.skill);
+                if !earlier.exists() {
+                    let error = Error::failed(format!("{} has not been split", self.skill.name()));
+                    return Err(
+                        error.hint("Compare with none, no-learnings, a file or a git revision.")
+                    );
+                }
+                self.version_with(&label, &file::read_text(&earlier)?)
+            }
             Against::Path(path) => {
                 let path = file::resolve(&self.env().expand(path));
                 if path.is_dir() {

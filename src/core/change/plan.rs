@@ -223,6 +223,11 @@ impl Plan {
         Ok(&change.before)
     }
 
+    /// Whether it has a change at this very path.
+    pub fn has_change_at(&self, path: &Path) -> bool {
+        self.by_path.contains_key(&file::resolve_parent(path))
+    }
+
     /// Whether it deletes whatever stands at this very path.
     pub fn deletes(&self, path: &Path) -> bool {
         let index = self.by_path.get(&file::resolve_parent(path));

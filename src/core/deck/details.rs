@@ -8,6 +8,7 @@ use crate::core::{
     skill::{
         frontmatter,
         problem::{self, Problem},
+        sections,
     },
     sys::{
         diff::DiffLine,
@@ -48,6 +49,7 @@ pub struct Details<'a> {
     pub competitors: Vec<Competitor<'a>>,
     /// The names of the Wave pipelines that use it.
     pub pipelines: Vec<String>,
+    pub sections: Vec<sections::Section>,
 }
 
 impl<'a> Details<'a> {
@@ -66,7 +68,7 @@ impl<'a> Details<'a> {
         Self {
             deck,
             skill: skill.clone(),
-            problems: skill.thorough_problems(deck.listing.hosts_in_question()),
+            problems: skill.thorough_problems(&deck.check_rules),
             hosts: Host::all().map(in_host).collect(),
             rivals: listing.rivals(skill).take(MAX_RIVALS).map(rival).collect(),
             competitors: deck
@@ -76,6 +78,7 @@ impl<'a> Details<'a> {
             pipelines: Wave::open(deck.env())
                 .map(|wave| wave.pipelines_using(skill.name()))
                 .unwrap_or_default(),
+            sections: sections::of(&skill.source().unwrap_or_default()),
         }
     }
 
@@ -96,6 +99,7 @@ impl<'a> Details<'a> {
             self.rivals_section(),
             self.competitors_section(),
             self.frontmatter_section(),
+            sections::outline(&self.sections),
         ];
         sections.retain(|section| !section.rows.is_empty());
         sections
@@ -112,9 +116,12 @@ impl<'a> Details<'a> {
         section.row("description", text::one_line(skill.description()));
         add_status(&mut section, self.deck.env(), skill);
         self.add_paths(&mut section);
-        match &skill.root.plugin {
-            Some(plugin) => section.row("scope", format!("plugin {}", plugin.id)),
-            None => section.row("scope", skill.scope()),
+        match (&skill.root.plugin, skill.plugin_name()) {
+            (Some(plugin), _) => section.row("scope", format!("plugin {}", plugin.id)),
+            (None, Some(plugin)) => {
+                section.row("scope", format!("{}, plugin {plugin}", skill.scope()))
+            }
+            (None, None) => section.row("scope", skill.scope()),
         }
         match skill.allowed_tools() {
             None => section.row("tools", "inherits every tool"),

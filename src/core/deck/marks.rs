@@ -65,6 +65,7 @@ impl Marks {
                 problem: skill
                     .problems()
                     .iter()
+                    .filter(|problem| deck.check_rules.reports(problem.code))
                     .map(|problem| problem.severity())
                     .min(),
             }

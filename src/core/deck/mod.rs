@@ -11,7 +11,7 @@ use std::{
 
 use crate::core::{
     context::Context,
-    host::{Inventory, Listing, Skill},
+    host::{CheckRules, Inventory, Listing, Skill},
     install::{
         lock, provenance,
         standing::{self, LockedSkill},
@@ -21,7 +21,7 @@ use crate::core::{
     optimize::{Optimization, Store},
     render::Prompt,
     search::similar::Descriptions,
-    settings::Settings,
+    settings::{Settings, project::ProjectSettings},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -37,6 +37,8 @@ pub struct Deck {
     pub(crate) store: Store,
     /// Every memory that has a file, by its name.
     pub(crate) memories: BTreeMap<String, Memory>,
+    /// Which problems are reported. The doctor says so where the project's choice cannot be read.
+    pub(crate) check_rules: CheckRules,
     descriptions: OnceLock<Descriptions>,
     locked: OnceLock<Vec<LockedSkill>>,
 }
@@ -61,6 +63,8 @@ impl Deck {
             listing: Listing::new(Arc::new(inventory), &context.capabilities),
             store: Store::open(&context.env),
             memories: Memory::all(&context.env),
+            check_rules: context
+                .check_rules_under(ProjectSettings::of(&context.env).unwrap_or_default()),
             descriptions: OnceLock::new(),
             locked: OnceLock::new(),
         }
@@ -141,6 +145,7 @@ impl Deck {
                 .all(|(own, other)| is_unchanged(own, other))
             && self.memories == other.memories
             && self.store == other.store
+            && self.check_rules == other.check_rules
             && self.locked() == other.locked()
             && self.listing.inventory.problems == other.listing.inventory.problems
     }
@@ -161,6 +166,9 @@ impl Deck {
                 .join(lock::FILE),
         );
         watch_list.add_path(&Settings::path(env));
+        for path in ProjectSettings::places(env) {
+            watch_list.add_path(&path);
+        }
         // These decide whether a file is committed or ignored.
         watch_list.add_path(&env.top().join(".gitignore"));
         watch_list.add_path(&env.top().join(".git/index"));
@@ -177,4 +185,5 @@ fn is_unchanged(earlier: &Skill, later: &Skill) -> bool {
         && earlier.path == later.path
         && earlier.why == later.why
         && earlier.hosts == later.hosts
+        && earlier.plugin_name() == later.plugin_name()
 }

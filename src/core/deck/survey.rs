@@ -50,8 +50,8 @@ impl Survey {
 
     /// The skill's plugin, or the short name of the source that it was installed from.
     pub fn source<'a>(&'a self, skill: &'a Skill) -> Option<&'a str> {
-        match &skill.root.plugin {
-            Some(plugin) => Some(&plugin.name),
+        match skill.plugin_name() {
+            Some(plugin) => Some(plugin),
             None => self.by_file.get(&skill.file.real)?.source.as_deref(),
         }
     }

@@ -5,22 +5,36 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::{Tally, manifests};
 use crate::core::{
     change::Plan,
     context::Context,
-    host::{Skill, Why},
-    skill::{file::is_skill_file, fix, problem::Problem},
+    host::{
+        CheckRules, Listing, Skill,
+        find::{self, MANIFESTS, MARKETPLACES, Omission},
+    },
+    skill::{
+        file::is_skill_file,
+        fix,
+        problem::{FileProblem, Problem},
+    },
     sys::{
         error::{Error, Result},
         file, text,
     },
 };
 
-/// How deep below a named folder skills are looked for.
-const SEARCH_DEPTH: usize = 10;
-const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "target"];
+/// What a check is about.
+#[derive(Default)]
+pub struct Targets {
+    pub skills: Vec<Skill>,
+    pub manifests: Vec<PathBuf>,
+    /// How many skill files in the named folders are left alone, as fixtures, templates or mirrors.
+    pub left_out: usize,
+}
 
 /// One skill, and all that is wrong with it.
 pub struct Checked<'a> {
@@ -28,85 +42,145 @@ pub struct Checked<'a> {
     pub problems: Vec<Problem>,
 }
 
-/// The skills that some names, files and folders mean, or with none of those the view's. Paths alone need no scan.
-pub fn targets(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
-    let listing = LazyCell::new(|| context.listing());
-    if wanted.is_empty() {
-        return Ok(listing
-            .skills
-            .iter()
-            .filter(|skill| skill.why != Why::Elsewhere)
-            .cloned()
-            .collect());
-    }
+/// What a check has found.
+pub struct Report<'a> {
+    pub skills: Vec<Checked<'a>>,
+    pub in_manifests: Vec<FileProblem>,
+}
 
-    let mut skills = Vec::new();
-    for target in wanted {
-        let path = context.env.expand(target);
-        let files = skill_files_at(&path);
-        let looks_like_path = target.contains(['/', '.']);
-        if !files.is_empty() {
-            skills.extend(files.iter().map(|file| Skill::loose(file, context.view)));
-        } else if path.is_dir() && looks_like_path {
-            return Err(Error::failed(format!("there is no SKILL.md in {target}"))
-                .hint("Name a skill's folder, or one above it."));
-        } else {
-            skills.push(listing.find(&context.env, target)?);
+impl Report<'_> {
+    /// Every problem, with the file that has it.
+    pub fn problems(&self) -> Vec<(&Path, &Problem)> {
+        let mut problems = Vec::new();
+        for found in &self.in_manifests {
+            problems.push((found.path.as_path(), &found.problem));
         }
-    }
-    Ok(skills)
-}
-
-/// The file at a path, or the skill files below the folder there.
-fn skill_files_at(path: &Path) -> Vec<PathBuf> {
-    if path.is_dir() {
-        skill_files_below(&file::resolve(path))
-    } else if path.symlink_metadata().is_ok() {
-        vec![file::resolve_except_last_two(path)]
-    } else {
-        Vec::new()
-    }
-}
-
-fn skill_files_below(folder: &Path) -> Vec<PathBuf> {
-    let is_skipped = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0
-            && SKIPPED_FOLDERS
-                .iter()
-                .any(|name| entry.file_name() == *name)
-    };
-    let walk = walkdir::WalkDir::new(folder)
-        .max_depth(SEARCH_DEPTH)
-        .sort_by_file_name();
-
-    let mut files = Vec::new();
-    for entry in walk
-        .into_iter()
-        .filter_entry(|entry| !is_skipped(entry))
-        .flatten()
-    {
-        if entry.path_is_symlink() && entry.path().is_dir() {
-            // A linked folder is not searched, but may be a skill itself.
-            files.extend(
-                file::children(entry.path())
-                    .into_iter()
-                    .find(|child| is_skill_file(child)),
+        for checked in &self.skills {
+            problems.extend(
+                checked
+                    .problems
+                    .iter()
+                    .map(|problem| (checked.skill.path(), problem)),
             );
-        } else if is_skill_file(entry.path()) {
-            files.push(entry.into_path());
+        }
+        problems
+    }
+
+    /// How many errors and warnings there are.
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.problems().into_iter().map(|(_, problem)| problem))
+    }
+}
+
+impl Targets {
+    /// What some names, files and folders mean, or with none of those the view's skills. Paths alone need no scan.
+    pub fn find(context: &Context, wanted: &[String]) -> Result<Self> {
+        let listing = LazyCell::new(|| context.listing());
+        let mut targets = Self::default();
+        if wanted.is_empty() {
+            let in_view = listing.skills.iter().filter(|skill| skill.is_in_view());
+            targets.skills.extend(in_view.cloned());
+            targets.manifests = manifests_of(&listing).to_vec();
+        }
+
+        for target in wanted {
+            let path = context.env.expand(target);
+            if targets.add_path(context, &path) {
+                continue;
+            }
+            if path.is_dir() && target.contains(['/', '.']) {
+                return Err(Error::failed(format!("there is no SKILL.md in {target}"))
+                    .hint("Name a skill's folder, or one above it."));
+            }
+            targets.skills.push(listing.find(&context.env, target)?);
+        }
+        Ok(targets)
+    }
+
+    /// Adds the file at a path, or what lies in the folder there. Says whether there was anything.
+    fn add_path(&mut self, context: &Context, path: &Path) -> bool {
+        if path.is_dir() {
+            return self.add_folder(context, &file::resolve(path));
+        }
+        if path.symlink_metadata().is_err() {
+            return false;
+        }
+        let path = file::resolve_except_last_two(path);
+        if MARKETPLACES
+            .iter()
+            .chain(&MANIFESTS)
+            .any(|name| path.ends_with(name))
+        {
+            self.manifests.push(path);
+        } else {
+            self.skills.push(Skill::loose(&path, context.view));
+        }
+        true
+    }
+
+    fn add_folder(&mut self, context: &Context, folder: &Path) -> bool {
+        let contents = find::skills(folder, folder);
+        let mut files = Vec::new();
+        for offer in contents.offers.iter().chain(&contents.left_out) {
+            let skill_file = offer.file(folder);
+            let is_left_out = match offer.omission {
+                Some(Omission::Fixture | Omission::Example) => true,
+                Some(Omission::Part) => offer.is_among_resources(),
+                Some(Omission::Mirror) => skill_file.is_symlink() && skill_file.exists(),
+                Some(Omission::Internal | Omission::Tooling) | None => false,
+            };
+            if is_left_out {
+                self.left_out += 1;
+            } else {
+                files.push(skill_file);
+            }
+        }
+
+        // A linked folder is not searched, but may be a skill itself.
+        let mut real_files: HashSet<_> = files.iter().map(|path| file::resolve(path)).collect();
+        for link in &contents.linked_folders {
+            let skill_file = file::children(link)
+                .into_iter()
+                .find(|child| is_skill_file(child));
+            if let Some(skill_file) = skill_file
+                && real_files.insert(file::resolve(&skill_file))
+            {
+                files.push(skill_file);
+            }
+        }
+
+        files.sort();
+        let has_any = !files.is_empty() || !contents.manifests.is_empty();
+        self.skills
+            .extend(files.iter().map(|path| Skill::loose(path, context.view)));
+        self.manifests.extend(contents.manifests);
+        has_any
+    }
+
+    /// Reads each file whole, and finds its problems.
+    pub fn check(&self, rules: &CheckRules) -> Report<'_> {
+        Report {
+            skills: run(rules, &self.skills),
+            in_manifests: manifests::problems(&self.manifests, rules),
         }
     }
-    files
+}
+
+/// The manifests of the repository that the user is working in.
+pub(super) fn manifests_of(listing: &Listing) -> &[PathBuf] {
+    match &listing.inventory.layout.repository {
+        Some(repository) => &repository.manifests,
+        None => &[],
+    }
 }
 
 /// Reads each skill whole, and finds its problems.
-pub fn run<'a>(context: &Context, skills: &'a [Skill]) -> Vec<Checked<'a>> {
-    let hosts = context.hosts_in_question();
+pub fn run<'a>(rules: &CheckRules, skills: &'a [Skill]) -> Vec<Checked<'a>> {
     skills
         .par_iter()
         .map(|skill| Checked {
             skill,
-            problems: skill.thorough_problems(hosts),
+            problems: skill.thorough_problems(rules),
         })
         .collect()
 }

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod doctor;
+mod manifests;
 
 use crate::core::skill::problem::Problem;
 

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::{
     Layout, Root, Scope, View,
+    repository::Repository,
     rules::Route,
     walk::{Entry, Folder, Found, Known, Place, Walker},
 };
@@ -71,6 +72,11 @@ impl Inventory {
             let walker = walker_for(&layout, root, &known, &root_paths);
             let key = (root.path.clone(), root.kind);
             let start = found.places.len();
+            if let Some(repository) = root.whole_repository() {
+                found.places.extend(places_of(repository, &walker));
+                by_root.insert(key, start..found.places.len());
+                continue;
+            }
             if !root.path.is_dir() {
                 look_at_non_folder(root, &mut found);
                 by_root.insert(key, start..found.places.len());
@@ -173,6 +179,9 @@ impl Inventory {
         for root in self.layout.roots(View::All) {
             watch_list.add_folder(&root.path);
         }
+        if let Some(repository) = &self.layout.repository {
+            repository.watch(watch_list);
+        }
         for folder in &self.folders {
             watch_list.add_existing_folder(folder);
         }
@@ -207,6 +216,14 @@ fn walker_for<'a>(
         known,
         all_roots: root_paths,
     }
+}
+
+fn places_of(repository: &Repository, walker: &Walker) -> Vec<Place> {
+    let files: Vec<_> = repository.skill_files().collect();
+    files
+        .par_iter()
+        .filter_map(|skill_file| walker.place_of(skill_file))
+        .collect()
 }
 
 fn walk_in_parallel(walker: &Walker, root: &Folder, entries: &[Entry], found: &mut Found) {

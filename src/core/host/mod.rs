@@ -7,6 +7,8 @@
 mod agent;
 mod agents;
 pub mod catalog;
+mod checking;
+pub mod find;
 pub mod headless;
 pub mod hooks;
 mod inventory;
@@ -20,6 +22,7 @@ mod portability;
 pub mod prompt;
 #[cfg(test)]
 mod reference;
+pub mod repository;
 mod resolve;
 mod root;
 pub mod rules;
@@ -32,6 +35,7 @@ mod view;
 mod walk;
 
 pub use agents::Host;
+pub use checking::CheckRules;
 pub use inventory::Inventory;
 pub use layout::Layout;
 pub use listing::Listing;

@@ -9,10 +9,6 @@ use crate::core::skill::{
     problem::{Code, Problem},
 };
 
-/// The hosts that a skill is checked for where none is present or chosen, as in CI.
-const USUAL_HOSTS: EnumSet<Host> =
-    enum_set!(Host::Claude | Host::Codex | Host::Gemini | Host::Opencode | Host::Copilot);
-
 struct Difference {
     file_trait: FileTrait,
     hosts: EnumSet<Host>,
@@ -69,7 +65,6 @@ const DIFFERENCES: &[Difference] = &[
 
 /// The warnings that concern some of these hosts.
 pub fn problems(source: &str, header: &Header, hosts: EnumSet<Host>) -> Vec<Problem> {
-    let hosts = if hosts.is_empty() { USUAL_HOSTS } else { hosts };
     let mut traits = header.traits;
     // What the format itself forbids has an error already.
     if header.problems.iter().any(|problem| {
@@ -101,11 +96,7 @@ pub fn problems(source: &str, header: &Header, hosts: EnumSet<Host>) -> Vec<Prob
         if !others.is_empty() {
             message += &format!(", like {}", others.join(" and "));
         }
-        let fields = frontmatter::fields(source, &frontmatter::layout(source));
-        let line = fields
-            .iter()
-            .find(|field| field.key == difference.key)
-            .map(|field| field.line);
+        let line = frontmatter::line_of(source, difference.key);
         problems.push(Problem::new(Code::Portability, message).at(line));
     }
     problems

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{
     View, Why,
     plugins::{DeclaredCommand, Plugin},
+    repository::Repository,
     rules::{Prefix, Walk},
 };
 use crate::core::skill::header::Kind;
@@ -39,6 +40,8 @@ pub enum Scope {
     System,
     /// It belongs to a plugin.
     Plugin,
+    /// It is the repository of skills that the user is working in. Its skills are not installed.
+    Repository,
 }
 
 /// How an agent comes to a root.
@@ -68,6 +71,8 @@ pub struct Root {
     pub prefix: Prefix,
     /// What the plugin's manifest says of the one command that this root is.
     pub declared: Option<Arc<DeclaredCommand>>,
+    /// The repository of skills that it is, or is part of.
+    pub repository: Option<Arc<Repository>>,
     /// Why nothing in it is loaded, if that is so.
     pub barrier: Option<Why>,
 }
@@ -84,8 +89,24 @@ impl Root {
             plugin: None,
             prefix: Prefix::Never,
             declared: None,
+            repository: None,
             barrier: None,
         }
+    }
+
+    /// A root in a repository of skills. It takes no name from an installed skill.
+    pub(super) fn in_repository(path: PathBuf, repository: &Arc<Repository>) -> Self {
+        Self {
+            repository: Some(repository.clone()),
+            barrier: Some(Why::NotInstalled),
+            ..Self::plain(path, Kind::Skill, Scope::Repository)
+        }
+    }
+
+    /// The repository whose top this root is. Its skills have been found already, so it needs no walk.
+    pub(super) fn whole_repository(&self) -> Option<&Repository> {
+        let repository = self.repository.as_deref()?;
+        (repository.top == self.path).then_some(repository)
     }
 
     /// The text of a command that has no file, because its plugin's manifest spells it out.

@@ -4,14 +4,14 @@ use std::{borrow::Cow, path::Path, sync::Arc};
 
 use enumset::EnumSet;
 
-use super::{Host, Reason, Root, Scope, Status, View, Why, portability};
+use super::{Host, Reason, Root, Scope, Status, View, Why};
 use crate::core::{
     skill::{
         extensibility::Extensibility,
         file::{SkillFile, is_skill_file},
         header::Kind,
-        lint,
-        problem::Problem,
+        naming,
+        problem::{Code, Problem},
     },
     sys::{env::Env, error::Result, file, text},
 };
@@ -115,6 +115,41 @@ impl Skill {
         self.why.status()
     }
 
+    /// Its status in a word or two, for a person.
+    pub(crate) fn status_words(&self) -> String {
+        if self.is_uninstalled() {
+            "not installed".to_owned()
+        } else {
+            self.status().to_string()
+        }
+    }
+
+    /// Whether it lies only in the repository that the user is working in.
+    pub(crate) fn is_uninstalled(&self) -> bool {
+        self.scope() == Scope::Repository
+    }
+
+    /// Whether the view is about it: it lies in the view's roots, or in the user's repository.
+    pub(crate) fn is_in_view(&self) -> bool {
+        self.why != Why::Elsewhere || self.is_uninstalled()
+    }
+
+    /// The plugin that it was installed with, or that declares it in its repository.
+    pub(crate) fn plugin_name(&self) -> Option<&str> {
+        match &self.root.plugin {
+            Some(plugin) => Some(&plugin.name),
+            None => self.root.repository.as_ref()?.plugin_of(&self.path),
+        }
+    }
+
+    /// What it is listed under: its root, or in a repository its plugin.
+    pub(crate) fn heading(&self, env: &Env) -> String {
+        if !self.is_uninstalled() {
+            return env.short(&self.root.path);
+        }
+        self.plugin_name().unwrap_or("no plugin").to_owned()
+    }
+
     /// Why it is not simply active.
     pub fn reason(&self, env: &Env) -> Option<Reason> {
         self.why.explain(env, self.view)
@@ -136,20 +171,21 @@ impl Skill {
         if self.folder().is_some() {
             problems.extend(self.file.placement_problems(&self.path));
         }
+        problems.retain(|problem| problem.code != Code::NameMismatch || !self.is_whole_checkout());
         problems
     }
 
-    /// Its problems and the warnings that need its whole text, by line, as far as they concern these hosts. This reads the file.
-    pub(crate) fn thorough_problems(&self, hosts: EnumSet<Host>) -> Vec<Problem> {
-        let mut problems = self.problems();
-        if let Ok(source) = self.source() {
-            let folders = [file::parent(&self.path), file::parent(&self.file.real)];
-            let has_file = |path: &_| folders.iter().any(|folder| folder.join(path).exists());
-            problems.extend(lint::thorough(&source, has_file));
-            problems.extend(portability::problems(&source, &self.file.header, hosts));
+    /// Whether its folder is a repository's top, whose name is an accident of cloning.
+    fn is_whole_checkout(&self) -> bool {
+        let folder = file::parent(&self.path);
+        match &self.root.repository {
+            Some(repository) => repository.top == folder,
+            None => {
+                let is_in_root =
+                    self.first_place.is_some() || file::parent(folder).ends_with("skills");
+                !is_in_root && folder.join(".git").exists()
+            }
         }
-        problems.sort_by_key(|problem| problem.line);
-        problems
     }
 
     /// The name of its memory files: the one that its loader reads, or else its folder's.
@@ -160,6 +196,8 @@ impl Skill {
             return name.into();
         }
         match self.file.kind {
+            // A repository's skill will be installed under its name, whatever its folder is called.
+            Kind::Skill if self.is_uninstalled() => naming::folder_name(&self.name).into(),
             Kind::Skill => file::name_of(file::parent(&self.path)),
             Kind::Command => self.path.file_stem().unwrap_or_default().to_string_lossy(),
         }
@@ -168,8 +206,8 @@ impl Skill {
     /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
     pub(crate) fn folder(&self) -> Option<&Path> {
         let folder = file::parent(&self.path);
-        let is_own =
-            self.file.kind == Kind::Skill && folder.as_os_str() != self.root.path.as_os_str();
+        let is_root = folder.as_os_str() == self.root.path.as_os_str();
+        let is_own = self.file.kind == Kind::Skill && (!is_root || self.is_uninstalled());
         is_own.then_some(folder)
     }
 

@@ -98,6 +98,8 @@ pub enum Why {
     Barred(Arc<Reason>),
     /// It lies in none of the host's roots.
     Elsewhere,
+    /// It lies only in the repository that the user is working in.
+    NotInstalled,
     /// It lies deeper in its root than the host looks, which is this many folders.
     TooDeep(u8),
     /// The host skips files that are reached in this way.
@@ -122,6 +124,7 @@ impl Why {
             Self::Off(_) => Status::Disabled,
             Self::Barred(_)
             | Self::Elsewhere
+            | Self::NotInstalled
             | Self::TooDeep(_)
             | Self::UnusualName
             | Self::OutsidePlugin
@@ -151,6 +154,9 @@ impl Why {
                 ),
                 "Rename one of them.",
             ),
+            Self::NotInstalled => {
+                Reason::new("it is not installed, so no agent loads it", Remedy::LinkIn)
+            }
             Self::Lacks(names) => Reason::new(
                 format!("it needs the capability {}", names.join(" and ")),
                 Remedy::GiveCapabilities(names.to_vec()),

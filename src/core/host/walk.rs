@@ -206,6 +206,19 @@ impl Walker<'_> {
         }
     }
 
+    /// Reads a skill's file whose path is known, and has no link among its folders.
+    pub fn place_of(&self, skill_file: &Path) -> Option<Place> {
+        let path = file::parent(skill_file);
+        let folder = Folder {
+            path: path.to_owned(),
+            real: path.to_owned(),
+            depth: 1,
+            route: EnumSet::empty(),
+            parent: None,
+        };
+        self.place(&folder, skill_file.file_name()?)
+    }
+
     fn walk_entry(&self, folder: &Folder, entry: &Entry, found: &mut Found, folder_limit: usize) {
         let path = folder.path.join(&entry.name);
         let is_link = entry.file_type.is_symlink();

@@ -6,7 +6,6 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{
-    find::Offer,
     lock::LockEdits,
     open_source::OpenSource,
     package::Package,
@@ -16,7 +15,7 @@ use super::{
 use crate::core::{
     change::{Node, Plan},
     context::Context,
-    host::{Layout, Listing, Skill, View},
+    host::{Layout, Listing, Skill, View, find::Offer},
     remedy::Remedy,
     skill::file::SKILL_FILE,
     sys::{

@@ -2,13 +2,12 @@
 
 use super::{
     add::Installation,
-    naming,
     placement::{self, Placement},
 };
 use crate::core::{
     change::{Blob, Leaf, Node, Plan, Tree},
     host::Listing,
-    skill::{file::SKILL_FILE, header::Header, yaml},
+    skill::{file::SKILL_FILE, header::Header, naming, yaml},
     sys::{
         env::Env,
         error::{Error, Result},

@@ -6,14 +6,16 @@ use jiff::Timestamp;
 
 use super::{
     fetch::{Depth, Fetched, cache},
-    find::{Contents, Offer},
     source::{Location, Source},
 };
-use crate::core::sys::{
-    env::Env,
-    error::{ErrorKind, Result},
-    task::Task,
-    text,
+use crate::core::{
+    host::find::{Contents, Offer},
+    sys::{
+        env::Env,
+        error::{ErrorKind, Result},
+        task::Task,
+        text,
+    },
 };
 
 /// A source whose files are on this machine, and the skills in it.

@@ -166,7 +166,7 @@ pub(super) fn note_rivals(
     let rank = |path: &Path| roots.iter().position(|root| root.path == path);
     let own_file = destination.folder(env, name).join(SKILL_FILE);
     for rival in listing.named(name) {
-        if *rival.file.real != *own_file {
+        if *rival.file.real != *own_file && !rival.is_uninstalled() {
             let wins = rank(&destination.root(env)) <= rank(&rival.root.path);
             let verb = if wins { "shadow" } else { "be shadowed by" };
             plan.note(format!(

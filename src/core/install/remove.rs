@@ -80,6 +80,10 @@ fn ensure_removable(env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
         let message = format!("{} belongs to the plugin {}", skill.name(), plugin.name);
         return Err(Error::refused(message).hint("Uninstall or disable the plugin in its host."));
     }
+    if skill.is_uninstalled() {
+        let message = format!("{} is not installed, and this is its source", skill.name());
+        return Err(Error::refused(message).hint("Delete it from the repository yourself."));
+    }
     if listing.inventory.paths_to(&skill.file.real).is_empty() {
         let message = format!("{} lies in no skill root", env.short(&skill.path));
         return Err(Error::refused(message).hint(Remedy::RemoveListedSkill));
@@ -91,7 +95,7 @@ fn ensure_removable(env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
 fn root_of<'a>(listing: &'a Listing, path: &Path) -> Option<&'a Root> {
     let roots = listing.inventory.layout.roots(View::All).iter();
     let root = roots
-        .filter(|root| path.starts_with(&root.path))
+        .filter(|root| path.starts_with(&root.path) && root.repository.is_none())
         .max_by_key(|root| root.path.as_os_str().len())?;
     Some(root)
 }

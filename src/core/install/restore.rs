@@ -13,7 +13,7 @@ use super::{
 };
 use crate::core::{
     change::{Plan, Tree},
-    host::{Host, Layout, View},
+    host::{Host, Layout},
     remedy::Remedy,
     sys::{
         env::Env,
@@ -108,7 +108,7 @@ fn in_project_for(hosts: &[Host]) -> Placement {
 /// Tells how each skill of the lock stands, without a fetch. Each of `hosts` has to find it, too.
 pub fn check(env: &Env, hosts: &[Host]) -> Result<Vec<LockedSkill>> {
     let env = &locked_project(env)?;
-    let layout = Layout::new(env, View::All, &[]);
+    let layout = Layout::of_agents(env);
     let mut skills = standing::of_project(env, &layout)?;
     for skill in &mut skills {
         if skill.standing == Standing::Locked && !hosts.is_empty() {
@@ -136,7 +136,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     let entries = lock::read(&env.project().join(lock::FILE))?;
     let mut restorer = Restorer {
         env,
-        layout: Layout::new(env, View::All, &[]),
+        layout: Layout::of_agents(env),
         placement: in_project_for(&request.hosts),
         restoration: Restoration {
             plan: Plan::new("Restore the skills of the lock"),

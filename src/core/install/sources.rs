@@ -11,14 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     fetch::{Fetched, cache},
-    find::Offer,
     open_source::OpenSource,
     provenance::ProvenanceReader,
     source::{Location, Source},
 };
 use crate::core::{
     change::Plan,
-    host::{Host, Listing, View, plugins::marketplace::HeldMarketplace},
+    host::{Host, Listing, View, find::Offer, plugins::marketplace::HeldMarketplace},
     remedy::Remedy,
     sys::{
         env::Env,

@@ -132,7 +132,7 @@ fn copy_in(source: &str) -> Option<&str> {
 }
 
 fn is_of_project(skill: &Skill) -> bool {
-    skill.scope() == Scope::Project
+    matches!(skill.scope(), Scope::Project | Scope::Repository)
 }
 
 /// What stands between the marks. One project's learnings never go into a skill that other projects use.

@@ -146,7 +146,9 @@ pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Pla
 }
 
 fn is_readable_project_skill(skill: &Skill) -> bool {
-    skill.scope() == Scope::Project && skill.file.kind == Kind::Skill && skill.file.is_readable()
+    matches!(skill.scope(), Scope::Project | Scope::Repository)
+        && skill.file.kind == Kind::Skill
+        && skill.file.is_readable()
 }
 
 /// The file's bytes with these blocks for its skills. They stay as they are if no block changes.

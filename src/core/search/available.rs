@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::{Passage, gist, meaning::Meaning, rank};
 use crate::core::{
-    install::{find::Offer, sources::KnownSource},
+    host::find::Offer,
+    install::sources::KnownSource,
     ranking::index::{Document, Index},
     skill::frontmatter,
     sys::error::Result,

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::meaning::Meaning;
 use crate::core::{
-    host::{Listing, Skill},
+    host::{Listing, Skill, Why},
     optimize::Store,
     ranking::index::{Document, Index},
     skill::{frontmatter, header::Header},
@@ -127,7 +127,7 @@ impl Searcher {
         let (items, documents) = listing
             .skills
             .par_iter()
-            .filter(|skill| skill.status().is_loaded())
+            .filter(|skill| skill.status().is_loaded() || skill.why == Why::NotInstalled)
             .map(|skill| read_skill(skill, store, &known, task))
             .collect::<Result<(Vec<_>, Vec<_>)>>()?;
         Ok(Self {

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::core::{
     remedy::Remedy,
@@ -33,6 +33,7 @@ pub enum Severity {
     PartialOrd,
     Ord,
     Serialize,
+    Deserialize,
     strum::Display,
     strum::EnumIter,
     strum::EnumString,
@@ -89,7 +90,7 @@ pub enum Code {
     BrokenLink,
     /// Something works in some hosts only.
     Portability,
-    /// The frontmatter has a key that no host knows.
+    /// The frontmatter has a key that looks like a misspelling of a known one.
     UnknownKey,
     /// The skill refers to a file that it does not have.
     MissingFile,
@@ -151,6 +152,10 @@ pub enum Code {
     DescriptionCut,
     /// A skill of the project is not what its lock names.
     LockMismatch,
+    /// A marketplace's or a plugin's manifest is one that its agent refuses.
+    InvalidManifest,
+    /// The skill is valid, but Claude's upload would not take it.
+    UploadRefused,
 }
 
 impl Code {
@@ -173,10 +178,12 @@ impl Code {
             | Self::DescriptionMissing
             | Self::DescriptionTooLong
             | Self::CompatibilityTooLong
+            | Self::InvalidManifest
             | Self::NotText => Severity::Error,
             Self::MetadataNotText
             | Self::DescriptionCut
             | Self::LockMismatch
+            | Self::UploadRefused
             | Self::ByteOrderMark
             | Self::FileNameCase
             | Self::Misnamed
@@ -283,6 +290,8 @@ impl Code {
             Self::OldWaveFolder => "Move its skills to .agents/skills.".into(),
             Self::StaleArtifact => "Optimize the skill again, or delete the artifact.".into(),
             Self::OverBudget => Remedy::CutCatalog,
+            Self::InvalidManifest => "Correct the manifest. Until then, its plugins cannot be installed.".into(),
+            Self::UploadRefused => "Change it if the skill is to be uploaded to claude.ai or the API.".into(),
             Self::LockMismatch => Remedy::Restore,
             Self::BinaryNotFound => Remedy::ReinstallHook,
             Self::HookNotRun => "Until then, the hooks deliver no learnings to that agent.".into(),

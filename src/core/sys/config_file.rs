@@ -28,7 +28,7 @@ pub enum Dialect {
 
 impl Dialect {
     /// The options that make the JSON parser accept this dialect and no more.
-    pub(super) fn options(self) -> ParseOptions {
+    pub fn options(self) -> ParseOptions {
         ParseOptions {
             allow_comments: self != Self::Json,
             allow_trailing_commas: self == Self::Jsonc,

@@ -33,7 +33,7 @@ pub struct TriggerTest<'a> {
 impl<'a> TriggerTest<'a> {
     /// Sets a skill against the rest of a view's catalogue.
     ///
-    /// A skill that the scan has found is refused if the catalogue leaves it out. One from
+    /// An installed skill is refused if the catalogue leaves it out. One from
     /// elsewhere is tested as if it were in the catalogue.
     pub fn new(
         context: &'a Context,
@@ -46,7 +46,8 @@ impl<'a> TriggerTest<'a> {
             .entries
             .iter()
             .any(|entry| entry.skill.file.real == skill.file.real);
-        if !is_listed && !listing.inventory.paths_to(&skill.file.real).is_empty() {
+        let is_in_root = !listing.inventory.paths_to(&skill.file.real).is_empty();
+        if !is_listed && is_in_root && !skill.is_uninstalled() {
             return Err(not_in_catalog(&context.env, skill));
         }
         Ok(Self {

@@ -5,12 +5,11 @@ use crate::{
         change,
         install::{
             add::{self, Choice, Installation},
-            naming,
             package::Package,
             placement::{Destination, Placement},
         },
         remedy::Remedy,
-        skill::file::SKILL_FILE,
+        skill::{file::SKILL_FILE, naming},
         sys::{env::Env, error::Result, file, text},
     },
     tui::{

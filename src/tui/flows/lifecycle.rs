@@ -8,7 +8,7 @@ use crate::{
         host::{Scope, Skill},
         install::{placement::Destination, relocate, remove, toggle},
         skill::problem,
-        sys::error::Result,
+        sys::error::{Error, Result},
     },
     tui::{
         dialogs::Sheet,
@@ -23,6 +23,16 @@ use crate::{
 /// Switches skills on if all are off, and otherwise off.
 pub fn flip(skills: Vec<Skill>) -> Step {
     changes::propose(toggle::Request::Flip(skills))
+}
+
+/// Links in those of some skills that are not installed.
+pub fn link_in(mut skills: Vec<Skill>) -> Result<Step> {
+    skills.retain(Skill::is_uninstalled);
+    if skills.is_empty() {
+        let error = Error::refused("that skill is installed already");
+        return Err(error.hint("This is for the skills of a repository that you are working in."));
+    }
+    Ok(flip(skills))
 }
 
 impl Change for toggle::Request {
@@ -86,7 +96,7 @@ impl Job for OfferRepair {
         }
 
         let mut doc = Doc::default();
-        for Checked { skill, problems } in check::run(work.context(), skills) {
+        for Checked { skill, problems } in check::run(&work.deck().check_rules, skills) {
             if !problems.is_empty() {
                 doc.sections(&[problem::outline(skill.name(), &problems)], work.keys());
             }

@@ -2,7 +2,10 @@
 
 use super::State;
 use crate::{
-    core::sys::error::{Error, Result},
+    core::{
+        host::repository::TreeSearch,
+        sys::error::{Error, Result},
+    },
     tui::{
         dialogs::Finder,
         flows::{
@@ -115,6 +118,10 @@ impl State {
             }
             AppAction::Install if current == ScreenName::Sources => self.screens.sources.install(),
             AppAction::Install => Step::Show(ScreenName::Sources),
+            AppAction::LookBelow => {
+                app.context.tree_search = TreeSearch::Always;
+                Step::Rescan
+            }
             AppAction::New => create::ask_for_new_skill(),
             AppAction::UpdateAll => update::check(Vec::new()),
             AppAction::Restore => restore::from_lock(),

@@ -53,7 +53,7 @@ impl Cure {
             | Code::InvalidYaml
             | Code::NameMissing
             | Code::MetadataNotText => Self::RepairFile,
-            Code::NameMismatch => Self::TakeFolderName,
+            Code::NameMismatch | Code::NameInvalid => Self::TakeFolderName,
             Code::ByteOrderMark => Self::DropByteOrderMark,
             Code::Duplicate => Self::LinkCopy,
             Code::BrokenLink => Self::RemoveLink,

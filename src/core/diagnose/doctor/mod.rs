@@ -10,10 +10,10 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::Tally;
+use super::{Tally, check, manifests};
 use crate::core::{
     deck::Deck,
-    host::{Scope, Skill, Why},
+    host::{Scope, Skill},
     learn::delivery::DeliveryRoutes,
     remedy::Remedy,
     skill::{
@@ -95,9 +95,17 @@ impl Diagnosis {
         let skills: Vec<_> = in_view(deck).collect();
         let checked: Vec<_> = skills
             .par_iter()
-            .map(|(_, skill)| skill.thorough_problems(deck.listing.hosts_in_question()))
+            .map(|(_, skill)| skill.thorough_problems(&deck.check_rules))
             .collect();
-        let in_files = Tally::of(checked.iter().flatten());
+        let in_manifests =
+            manifests::problems(check::manifests_of(&deck.listing), &deck.check_rules);
+        let in_files = Tally::of(
+            checked
+                .iter()
+                .flatten()
+                .chain(in_manifests.iter().map(|found| &found.problem)),
+        );
+        problems.extend(in_manifests.into_iter().map(PlacedProblem::from));
         for ((index, _), own) in skills.into_iter().zip(checked) {
             problems.extend(skills::problems_of(deck, &routes, index, own));
         }
@@ -105,6 +113,7 @@ impl Diagnosis {
         problems.extend(skills::duplicates(deck));
         problems.extend(memories::problems(deck, &routes));
         problems.extend(surroundings::problems(deck));
+        problems.retain(|placed| deck.check_rules.reports(placed.problem.code));
         problems.sort_by_key(|placed| placed.problem.severity());
 
         let mut roots = Vec::new();
@@ -171,5 +180,5 @@ fn in_view(deck: &Deck) -> impl Iterator<Item = (usize, &Skill)> {
     deck.skills()
         .iter()
         .enumerate()
-        .filter(|(_, skill)| skill.why != Why::Elsewhere)
+        .filter(|(_, skill)| skill.is_in_view())
 }

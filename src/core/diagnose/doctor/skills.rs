@@ -15,7 +15,7 @@ use crate::core::{
         loader::LoaderKind,
         problem::{Code, Problem},
     },
-    sys::file,
+    sys::{file, text::regex},
 };
 
 /// How many lines of the diff between two copies are kept.
@@ -37,6 +37,7 @@ pub fn problems_of(
     // Where the file has problems of its own, those say why it is skipped.
     if skill.problems().is_empty()
         && skill.status() == Status::Skipped
+        && !skill.is_uninstalled()
         && let Some(reason) = skill.reason(deck.env())
     {
         let not_loaded = place(Problem::new(Code::NotLoaded, format!("{}.", reason.text)));
@@ -122,6 +123,9 @@ pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
     let roots = deck.listing.inventory.layout.roots(deck.listing.view);
     let mut problems = Vec::new();
     for root in roots.iter().filter(|root| root.kind == Kind::Skill) {
+        if root.repository.is_some() {
+            continue;
+        }
         for entry in file::children(&root.path) {
             if entry.join(SKILL_FILE).exists() {
                 continue;
@@ -144,7 +148,9 @@ pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
 }
 
 fn looks_like_skill(path: &Path) -> bool {
-    if is_skill_file(path) || !file::name_of(path).to_lowercase().contains(".md") {
+    let name = file::name_of(path).to_lowercase();
+    let is_template = regex!(r"template|example|\.(tmpl|tpl|j2|jinja2?|hbs|in)$").is_match(&name);
+    if is_skill_file(path) || !name.contains(".md") || is_template {
         return false;
     }
     file::read_text(path)
@@ -155,7 +161,11 @@ fn looks_like_skill(path: &Path) -> bool {
 pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
     let mut first_by_name: BTreeMap<&str, &Skill> = BTreeMap::new();
     let mut problems = Vec::new();
-    for (index, skill) in in_view(deck).filter(|(_, skill)| skill.file.is_readable()) {
+    for (index, skill) in in_view(deck) {
+        // A repository's skill is meant to have an installed copy.
+        if !skill.file.is_readable() || skill.is_uninstalled() {
+            continue;
+        }
         let Some(first) = first_by_name.get(skill.name()) else {
             first_by_name.insert(skill.name(), skill);
             continue;

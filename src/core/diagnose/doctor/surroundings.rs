@@ -12,6 +12,7 @@ use crate::core::{
     },
     install::{lock, standing::Standing},
     learn::{hook, hook::status::HookStatus, inbox},
+    settings::project::ProjectSettings,
     skill::problem::Code,
     sys::{file, text},
     transcript,
@@ -63,6 +64,11 @@ pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     }
 
     if let Some((path, error)) = lock::unreadable(env) {
+        problems.push(PlacedProblem::new(Code::Settings, error.message, path));
+    }
+    if let Some(path) = ProjectSettings::path(env)
+        && let Err(error) = ProjectSettings::of(env)
+    {
         problems.push(PlacedProblem::new(Code::Settings, error.message, path));
     }
     problems.extend(of_lock(deck));

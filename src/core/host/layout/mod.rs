@@ -10,6 +10,7 @@ use enumset::EnumSet;
 pub(super) use self::roots::{Reach, roots_of, upward};
 use super::{
     Host, Root, Scope, View,
+    repository::{self, Repository},
     settings::{HostSettings, Reader},
 };
 use crate::core::{skill::problem::FileProblem, sys::env::Env};
@@ -24,6 +25,8 @@ pub struct Layout {
     settings: Vec<HostSettings>,
     /// The hosts that this user or this project uses.
     pub present: EnumSet<Host>,
+    /// The repository of skills that the project is, or lies in.
+    pub repository: Option<Arc<Repository>>,
     /// Paths whose change would alter this layout.
     pub consulted: Vec<PathBuf>,
     /// Folders whose entries would alter it.
@@ -33,8 +36,19 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The agents' own roots, for work that is not about any repository's skills.
+    pub fn of_agents(env: &Env) -> Self {
+        Self::new(env, View::All, &[], None)
+    }
+
     /// Reads every host's settings, and works out the roots. It looks at no skill.
-    pub fn new(env: &Env, view: View, extra_roots: &[PathBuf]) -> Self {
+    pub fn new(
+        env: &Env,
+        view: View,
+        extra_roots: &[PathBuf],
+        repository: Option<Repository>,
+    ) -> Self {
+        let repository = repository.map(Arc::new);
         let mut reader = Reader::new(env);
         let mut settings = Vec::new();
         let mut roots = Vec::new();
@@ -57,12 +71,17 @@ impl Layout {
         }
         let present: EnumSet<_> = Host::all().filter(|host| host.is_present(env)).collect();
         let in_question = present | view.host().into_iter().collect::<EnumSet<_>>();
-        roots[View::All.index()] = union::of(env, &roots, in_question, extra_roots);
+        roots[View::All.index()] =
+            union::of(env, &roots, in_question, extra_roots, repository.as_ref());
 
         // A host becomes present when its home appears.
         reader
             .consulted
             .extend(Host::all().map(|host| host.home(env)));
+        reader.consulted.extend(repository::markers(env.top()));
+        reader
+            .problems
+            .extend(repository.as_deref().and_then(Repository::problem));
         Self {
             view,
             roots: roots
@@ -71,6 +90,7 @@ impl Layout {
                 .collect(),
             settings,
             present,
+            repository,
             consulted: reader.consulted,
             consulted_folders: reader.consulted_folders,
             problems: reader.problems,

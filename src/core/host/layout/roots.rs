@@ -53,6 +53,7 @@ pub fn roots_of(env: &Env, view: View, settings: &HostSettings, reach: Reach) ->
                 plugin: None,
                 prefix: rules.prefix,
                 declared: None,
+                repository: None,
             };
             add(&mut roots, root, scope);
         }

@@ -9,6 +9,7 @@ use crate::core::{
     host::{
         Host, Root, Scope, View,
         plugins::{Plugin, PluginState},
+        repository::Repository,
         rules::{Prefix, Route},
     },
     skill::header::Kind,
@@ -26,6 +27,7 @@ pub fn of(
     by_view: &[Vec<Root>],
     in_question: EnumSet<Host>,
     extra_roots: &[PathBuf],
+    repository: Option<&Arc<Repository>>,
 ) -> Vec<Root> {
     let mut roots = in_project(env);
     for path in extra_roots {
@@ -48,10 +50,35 @@ pub fn of(
         .collect();
     roots.retain(|root| root.scope != Scope::Project || !users.contains(&root.path));
 
+    if let Some(repository) = repository {
+        add_repository(&mut roots, repository, by_view, in_question);
+    }
+
     roots.sort_by_cached_key(|root| (root.scope, precedence_in_scope(env, root)));
     let mut seen = HashSet::default();
     roots.retain(|root| seen.insert((root.path.clone(), root.kind)));
     roots
+}
+
+/// Adds a repository of skills. Its `skills` folder is then no root of the project, unless an agent here reads that.
+fn add_repository(
+    roots: &mut Vec<Root>,
+    repository: &Arc<Repository>,
+    by_view: &[Vec<Root>],
+    in_question: EnumSet<Host>,
+) {
+    let skills_folder = repository.top.join("skills");
+    let mut own_roots = in_question
+        .iter()
+        .flat_map(|host| &by_view[View::Host(host).index()]);
+    if !own_roots.any(|root| root.path == skills_folder) {
+        for root in roots.iter_mut() {
+            if root.scope == Scope::Project && root.path == skills_folder {
+                *root = Root::in_repository(skills_folder.clone(), repository);
+            }
+        }
+    }
+    roots.push(Root::in_repository(repository.top.clone(), repository));
 }
 
 /// Every host's project roots, in each folder up to the git root, whether or not that host climbs so far.
@@ -124,7 +151,7 @@ fn precedence_in_scope(env: &Env, root: &Root) -> Option<Precedence> {
             .ancestors()
             .position(|folder| root.path.starts_with(folder)),
         Scope::User => None,
-        Scope::Extra | Scope::System | Scope::Plugin => return None,
+        Scope::Extra | Scope::System | Scope::Plugin | Scope::Repository => return None,
     };
     let folder = file::name_of(file::parent(&root.path));
     let preference = PREFERRED_FOLDERS

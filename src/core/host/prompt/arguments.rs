@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::{Origin, Part, parts::Replacement};
-use crate::core::sys::text::regex;
+use crate::core::{skill::frontmatter, sys::text::regex};
 
 /// Splits arguments into words. Paired quotes group and vanish, and a lone one is an ordinary character.
 pub fn split(raw: &str) -> Vec<String> {
@@ -76,7 +76,7 @@ pub struct Placeholder {
 }
 
 /// Finds a body's placeholders. `names` are the arguments that its frontmatter declares.
-pub fn placeholders(body: &str, names: &[&str]) -> Vec<Placeholder> {
+pub fn placeholders(body: &str, names: &[String]) -> Vec<Placeholder> {
     let mut found = Vec::new();
     for (at, _) in body.match_indices('$') {
         let rest = &body[at + 1..];
@@ -92,8 +92,33 @@ pub fn placeholders(body: &str, names: &[&str]) -> Vec<Placeholder> {
     found
 }
 
+/// The names of the arguments that a file's frontmatter declares.
+pub fn declared_names(source: &str) -> Vec<String> {
+    let header = frontmatter::parse(source, &frontmatter::layout(source)).map;
+    let words = header
+        .get("arguments")
+        .strings()
+        .flat_map(str::split_whitespace);
+    words
+        .filter(|word| is_argument_name(word))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn is_argument_name(word: &str) -> bool {
+    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+    !is_number && !word.contains('$')
+}
+
+/// Whether a part of a skill's file has a placeholder. From `$10` on, a number is taken for a price.
+pub fn are_taken_by(part: &str, source: &str) -> bool {
+    placeholders(part, &declared_names(source))
+        .iter()
+        .any(|found| !found.is_escaped && !matches!(found.slot, Slot::Position(10..)))
+}
+
 /// The longest declared name that the text after a `$` starts with, and its length.
-fn named_slot(rest: &str, names: &[&str]) -> Option<(usize, Slot)> {
+fn named_slot(rest: &str, names: &[String]) -> Option<(usize, Slot)> {
     let is_next = |name: &str| match rest.strip_prefix(name) {
         Some(after) => !after.starts_with(is_word_character) && !after.starts_with('['),
         None => false,

@@ -1,6 +1,6 @@
 //! What an agent's model gets once a skill is chosen, and the tools with which each agent builds that text.
 
-pub(super) mod arguments;
+pub mod arguments;
 pub mod parts;
 pub(super) mod shell;
 
@@ -135,12 +135,9 @@ impl Rendered {
 
     /// Adds a warning for each command that looks like an example, but would run.
     pub(super) fn warn_of_live_examples(&mut self, input: &Input) {
-        let problems = lint::commands(input.source, frontmatter::layout(input.source).body);
-        self.warnings.extend(
-            problems
-                .into_iter()
-                .filter(|problem| problem.code == Code::LiveExample),
-        );
+        let body_start = frontmatter::layout(input.source).body;
+        self.warnings
+            .extend(lint::commands::live_examples(input.source, body_start));
     }
 }
 

@@ -24,11 +24,11 @@ pub use self::{
 };
 use super::{
     archive,
-    find::Contents,
     source::{Location, Source},
 };
 use crate::core::{
     change::BYTE_LIMIT,
+    host::find::Contents,
     remedy::Remedy,
     skill::file::{SKILL_FILE, is_skill_file},
     sys::{

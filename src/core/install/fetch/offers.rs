@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Fetched;
 use crate::core::{
-    install::find::{self, Contents, Offer},
+    host::find::{self, Contents, Offer},
     sys::error::{Error, Result},
 };
 

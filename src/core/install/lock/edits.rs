@@ -11,7 +11,8 @@ use serde_json::Map;
 use super::{Entry, FILE, Lock, global_path, known_version, load};
 use crate::core::{
     change::Plan,
-    install::{naming::folder_name, package::Package},
+    install::package::Package,
+    skill::naming::folder_name,
     sys::{
         config_file::{self, Dialect},
         env::Env,

@@ -14,12 +14,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::{edits::LockEdits, entry::Entry};
-use super::naming::folder_name;
-use crate::core::sys::{
-    config_file::{self, Dialect},
-    env::Env,
-    error::{Error, Result},
-    file, store,
+use crate::core::{
+    skill::naming::folder_name,
+    sys::{
+        config_file::{self, Dialect},
+        env::Env,
+        error::{Error, Result},
+        file, store,
+    },
 };
 
 /// The file name of a project's lock.

@@ -15,17 +15,17 @@ pub use self::{
 };
 use super::{
     fetch::Fetched,
-    find::Offer,
-    naming,
     pin::{self, Pin},
     source::Source,
 };
 use crate::core::{
     change::{Leaf, Tree},
+    host::find::Offer,
     skill::{
         file::is_skill_file,
         fix,
         header::{FileTrait, Header, Kind},
+        naming,
         problem::{Code, Problem},
     },
     sys::{

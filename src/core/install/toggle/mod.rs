@@ -3,6 +3,7 @@
 mod edits;
 mod leftovers;
 pub mod levels;
+mod link_in;
 mod planner;
 
 use self::planner::Planner;
@@ -49,7 +50,13 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         Request::Flip(skills) => (skills.clone(), Toggle::Disable),
     };
 
-    let mut planner = Planner::new(env, listing, format!("{toggle} {}", Skill::names(&skills)));
+    let names = Skill::names(&skills);
+    let title = if toggle == Toggle::Enable && skills.iter().all(Skill::is_uninstalled) {
+        format!("Link in {names}")
+    } else {
+        format!("{toggle} {names}")
+    };
+    let mut planner = Planner::new(env, listing, title);
     for skill in &skills {
         match toggle {
             Toggle::Enable => planner.enable(skill)?,
@@ -96,7 +103,7 @@ fn skills_to_enable(env: &Env, listing: &Listing, names: &[String]) -> Result<Ve
 }
 
 fn is_off_somewhere(listing: &Listing, skill: &Skill) -> bool {
-    if matches!(skill.why, Why::Off(_) | Why::Elsewhere) {
+    if matches!(skill.why, Why::Off(_) | Why::Elsewhere | Why::NotInstalled) {
         return true;
     }
     // In the `all` view, a skill that only some hosts have switched off is still active.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use super::edits::SwitchEdits;
+use super::{edits::SwitchEdits, link_in};
 use crate::core::{
     change::Plan,
     host::{
@@ -67,6 +67,9 @@ impl<'a> Planner<'a> {
 
     /// Switches a skill on wherever it is off. In a host's own view, one that the host does not read is linked.
     pub fn enable(&mut self, skill: &Skill) -> Result<()> {
+        if skill.is_uninstalled() {
+            return link_in::add_to(&mut self.plan, self.env, self.listing, skill);
+        }
         for (host, seen) in self.seen_by_hosts(skill) {
             if seen.status() == Status::Disabled {
                 self.enable_in(host, &seen)?;

@@ -13,14 +13,13 @@ use crate::core::{
     change::{Blob, LITTER, Leaf, Plan, Tree},
     host::{Listing, Scope, Skill, Status, View},
     install::{
-        naming,
         pinned::{LostPin, Pinned, PinnedSources},
         provenance::{Provenance, ProvenanceReader},
         source::Location,
         sources,
     },
     memory::Tier,
-    skill::file::is_skill_file,
+    skill::{file::is_skill_file, naming},
     sys::{
         env::Env,
         error::{Error, Result},

@@ -12,7 +12,6 @@ use crate::core::{
     host::{Layout, Scope, View},
     install::{
         add::{self, Skipped},
-        naming,
         package::Package,
         pin,
         pin::Pin,
@@ -25,6 +24,7 @@ use crate::core::{
     },
     memory,
     remedy::Remedy,
+    skill::naming,
     sys::{
         env::Env,
         error::{At, Error, Result},
@@ -62,7 +62,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     let importer = Importer {
         env,
         request,
-        layout: Layout::new(env, View::All, &[]),
+        layout: Layout::of_agents(env),
         placement: Placement {
             destination: Destination::User,
             hosts: request.restore.hosts.clone(),

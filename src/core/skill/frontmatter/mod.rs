@@ -102,6 +102,13 @@ pub struct Field<'a> {
     pub line: usize,
 }
 
+/// The line that sets a top-level key.
+pub fn line_of(source: &str, key: &str) -> Option<usize> {
+    let fields = fields(source, &layout(source));
+    let field = fields.iter().rfind(|field| field.key == key)?;
+    Some(field.line)
+}
+
 /// The fields as they are written, found without parsing, so that it works on broken YAML too.
 pub fn fields<'a>(source: &'a str, layout: &Layout) -> Vec<Field<'a>> {
     let first_line = text::line_at(source, layout.yaml.start);

@@ -86,7 +86,7 @@ impl FormContent for BenchForm {
         let (title, remark) = match self.purpose {
             Purpose::Compare => (
                 format!("Bench {name}"),
-                "Compare it against none, no-learnings, a file or a git revision.",
+                "Compare it against none, no-learnings, before-split, a file or a git revision.",
             ),
             Purpose::Improve => (
                 format!("Improve {name} on its tasks"),

@@ -16,7 +16,8 @@ use crate::{
     tui::{
         app::App,
         flows::{
-            bench, delivery, files, history, learnings, lifecycle, optimize, run, triggers, update,
+            author, bench, delivery, files, history, learnings, lifecycle, optimize, run, triggers,
+            update,
         },
         keymap::{LearningAction, ListAction, Movement, SkillsAction},
         step::Step,
@@ -67,7 +68,10 @@ impl SkillsScreen {
 
             SkillsAction::Update => steps.push(update::check(self.marked_or_selected(app)?)),
             SkillsAction::Toggle => steps.push(lifecycle::flip(self.marked_or_selected(app)?)),
+            SkillsAction::LinkIn => steps.push(lifecycle::link_in(self.marked_or_selected(app)?)?),
             SkillsAction::Remove => steps.push(lifecycle::remove(self.marked_or_selected(app)?)),
+            SkillsAction::Pack => steps.push(author::ask_where_to_pack(self.skill()?)),
+            SkillsAction::Split => steps.push(author::choose_section(self.skill()?)),
             SkillsAction::Bench => {
                 steps.push(bench::start(&app.context, self.skill()?)?);
                 // In a small terminal, this puts the grid in sight.

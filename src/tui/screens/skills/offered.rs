@@ -13,8 +13,8 @@ use crate::tui::{
         ListAction::{Check, Copy, Filter, Mark, MarkAll, NextTab, Sort},
         Movement::{Back, Open},
         SkillsAction::{
-            Arguments, Bench, CopyPath, Evaluate, MoveSkill, OpenEditor, Optimize, Remove, Run,
-            ShowOptimized, Toggle, Update, Zoom,
+            Arguments, Bench, CopyPath, Evaluate, LinkIn, MoveSkill, OpenEditor, Optimize, Pack,
+            Remove, Run, ShowOptimized, Split, Toggle, Update, Zoom,
         },
     },
     screens::Offered,
@@ -44,6 +44,12 @@ pub fn by(screen: &SkillsScreen) -> Offered {
         Pane::Skills if !screen.tree.marked.is_empty() => {
             actions![
                 Mark, MarkAll, Toggle, Update, MoveSkill, Remove, Check, Back
+            ]
+        }
+        Pane::Skills if detail.skill.is_uninstalled() => {
+            actions![
+                Filter, LinkIn, OpenEditor, Check, Split, Pack, Bench, Optimize, NextScreen,
+                Search, NextTab, Undo, Quit
             ]
         }
         Pane::Skills => actions![
@@ -95,6 +101,7 @@ pub fn by(screen: &SkillsScreen) -> Offered {
                 Open,
                 Bench,
                 Optimize,
+                Split,
                 ShowOptimized,
                 Evaluate,
                 Policy,

@@ -47,6 +47,13 @@ pub fn doc(snapshot: &Snapshot, tree: &Tree, keys: &Keymap) -> Doc {
             "install from a folder, a git repository or an archive",
         );
         offer(&mut doc, keys.key(AppAction::New), "write a new skill");
+        if snapshot.deck.listing.inventory.layout.repository.is_none() {
+            offer(
+                &mut doc,
+                keys.key(AppAction::LookBelow),
+                "look for skills anywhere below this folder",
+            );
+        }
         add_roots(&mut doc, snapshot);
     }
     doc

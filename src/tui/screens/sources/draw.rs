@@ -109,7 +109,9 @@ impl SourcesScreen {
         let mut doc = Doc::default();
         match self.list.selected() {
             Some(Row::Skill(place)) => describe_skill(&mut doc, shelf, place),
-            Some(Row::Source(source)) => describe_source(&mut doc, &shelf.sources()[source], keys, area),
+            Some(Row::Source(source)) => {
+                describe_source(&mut doc, &shelf.sources()[source], keys, area)
+            }
             Some(Row::Address) => {
                 doc.heading("Add a source");
                 doc.text("A repository, a site, an archive or a folder. A copy of it is kept, so that you can read its skills, search them and install them without fetching again.", theme::PLAIN);
@@ -284,13 +286,20 @@ fn preview_offers(doc: &mut Doc, known: &KnownSource, area: Rect) {
     let name_width = longest_name.unwrap_or(0).min(WIDEST_NAME);
 
     for offer in shown {
-        let sign = if known.has_installed(offer) { "✓ " } else { "  " };
+        let sign = if known.has_installed(offer) {
+            "✓ "
+        } else {
+            "  "
+        };
         let name = text::column(&offer.name, name_width) + "  ";
         let room = usize::from(area.width).saturating_sub(sign.width() + name.width());
         doc.line([
             span(sign, theme::GOOD),
             span(&name, theme::PLAIN),
-            span(&text::fit(&text::visible(&offer.description), room), theme::QUIET),
+            span(
+                &text::fit(&text::visible(&offer.description), room),
+                theme::QUIET,
+            ),
         ]);
     }
     if shown.len() < offers.len() {

@@ -4,10 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use crate::{
     core::{
-        install::{
-            find::Offer,
-            sources::{self, KnownSource},
-        },
+        host::find::Offer,
+        install::sources::{self, KnownSource},
         search::{
             available::{Available, Place},
             meaning::Meaning,

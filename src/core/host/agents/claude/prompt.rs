@@ -11,7 +11,6 @@ use crate::core::{
     },
     skill::{
         command::{self, Embedded, Syntax},
-        frontmatter,
         header::Kind,
         problem::{Code, Problem},
     },
@@ -91,12 +90,7 @@ fn body(input: &Input) -> String {
 /// Fills in the placeholders. Arguments that no placeholder takes are added at the end.
 fn body_with_arguments(input: &Input) -> Vec<Part> {
     let body = body(input);
-    let header = frontmatter::parse(input.source, &frontmatter::layout(input.source)).map;
-    let declared = header
-        .get("arguments")
-        .strings()
-        .flat_map(str::split_whitespace);
-    let names: Vec<_> = declared.filter(|name| is_argument_name(name)).collect();
+    let names = arguments::declared_names(input.source);
 
     let replacements = arguments::replacements(
         arguments::placeholders(&body, &names),
@@ -112,11 +106,6 @@ fn body_with_arguments(input: &Input) -> Vec<Part> {
         parts.push(Part::new(Origin::Argument, defuse(input.arguments)));
     }
     parts
-}
-
-fn is_argument_name(name: &str) -> bool {
-    let is_number = name.bytes().all(|byte| byte.is_ascii_digit());
-    !is_number && !name.contains('$')
 }
 
 /// Keeps an argument from forming a command, as Claude Code does.

@@ -163,7 +163,7 @@ fn rank(root: &Root) -> u8 {
         Scope::System if root.path.ends_with(".system") => 0,
         Scope::System => 1,
         Scope::Project => 2,
-        Scope::Extra | Scope::User | Scope::Plugin => 3,
+        Scope::Extra | Scope::User | Scope::Plugin | Scope::Repository => 3,
     }
 }
 

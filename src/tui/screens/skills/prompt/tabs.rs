@@ -47,7 +47,11 @@ pub fn rendered(
     if prompt.is_ok()
         && let Some(reason) = skill.reason(env)
     {
-        let status = format!("{}: {}.", skill.status(), reason.text);
+        let status = if skill.is_uninstalled() {
+            "Not installed.".to_owned()
+        } else {
+            format!("{}: {}.", skill.status(), reason.text)
+        };
         warn_with_advice(
             &mut doc,
             &status,

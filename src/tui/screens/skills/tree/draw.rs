@@ -175,7 +175,7 @@ impl Tree {
         let shown_name = text::fit(&name, room.saturating_sub(width_of(&badges)));
 
         let matches = filter.matches_in(&name);
-        let name_style = if skill.status().is_loaded() {
+        let name_style = if skill.status().is_loaded() || skill.is_uninstalled() {
             theme::PLAIN
         } else {
             theme::QUIET
@@ -205,8 +205,9 @@ impl Tree {
                 Tone::Plain,
             ));
         }
-        if skill.status() != Status::Active {
-            badges.push(Badge::new(skill.status(), skill.status().tone()));
+        let is_said_by_heading = skill.is_uninstalled() && !self.is_flat;
+        if skill.status() != Status::Active && !is_said_by_heading {
+            badges.push(Badge::new(skill.status_words(), skill.status().tone()));
         }
         badges.extend(snapshot.marks[index].badges(skill));
         // No heading says the scope in a filtered list.

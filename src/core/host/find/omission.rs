@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::{Candidate, Offer};
-use crate::core::{install::naming::folder_name, sys::file};
+use crate::core::{skill::naming::folder_name, sys::file};
 
 const FIXTURE_FOLDERS: [&str; 9] = [
     "test",
@@ -62,6 +62,13 @@ pub fn of_folders(path: &Path) -> Option<Omission> {
 fn has_folder_among(path: &Path, names: &[&str]) -> bool {
     path.iter()
         .any(|folder| names.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+}
+
+impl Offer {
+    /// Whether it lies in a folder of the kind in which a skill keeps its own files.
+    pub fn is_among_resources(&self) -> bool {
+        has_folder_among(file::parent(&self.inside), &RESOURCE_FOLDERS)
+    }
 }
 
 /// Gives each candidate its omission, and sorts them by name. `start` is the folder that the user has named.
@@ -150,7 +157,7 @@ impl Surroundings<'_> {
         // A skill may well be called "test", so only the folders above it count.
         if let Some(omission) = of_folders(file::parent(path)) {
             Some(omission)
-        } else if path == Path::new("template") {
+        } else if path == Path::new("template") || candidate.is_template {
             Some(Omission::Example)
         } else if self.is_part_of_another(offer) {
             Some(Omission::Part)

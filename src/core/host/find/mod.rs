@@ -4,24 +4,35 @@ mod manifests;
 mod omission;
 mod pick;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::VecDeque,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use self::manifests::Declarations;
-pub use self::omission::Omission;
-use super::naming::folder_name;
+pub use self::{
+    manifests::{MANIFESTS, MARKETPLACES},
+    omission::Omission,
+};
 use crate::core::{
     skill::{
         file::is_skill_file,
         frontmatter,
         header::{Header, Kind},
+        naming::folder_name,
     },
-    sys::{file, hash, text},
+    sys::{file, hash, text, text::regex},
 };
 
 /// How many folders deep a source is searched for skills.
 const SEARCH_DEPTH: usize = 8;
+const TEMPLATE_FOLDER: &str = r"(?i)^[._]*(?:skill[-_])?template(?:[-_]skill)?_*$";
+/// The files by which build tools and Python mark a folder as generated.
+const MARKS_OF_GENERATED: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// A skill in a source, before its files are read.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +43,8 @@ pub struct Offer {
     pub description: String,
     /// Its folder, from the top of the source.
     pub inside: PathBuf,
+    /// Its SKILL.md, as that name is spelt there.
+    pub file_name: OsString,
     /// The plugin whose manifest declares it.
     pub plugin: Option<String>,
     /// Why it is left out unless it is asked for.
@@ -41,6 +54,11 @@ pub struct Offer {
 }
 
 impl Offer {
+    /// Its SKILL.md, in a source with this top.
+    pub fn file(&self, top: &Path) -> PathBuf {
+        file::join_unless_empty(top, &self.inside).join(&self.file_name)
+    }
+
     /// The word that chooses it: its name, or its path where the name is not enough.
     pub fn handle(&self) -> String {
         if !self.has_namesake {
@@ -62,6 +80,12 @@ pub struct Contents {
     pub left_out: Vec<Offer>,
     /// The plugins that its marketplace lists, but that lie in other repositories.
     pub remote_plugins: Vec<String>,
+    /// Its marketplaces' and plugins' manifests, whether or not they can be read.
+    pub manifests: Vec<PathBuf>,
+    /// The folders that were searched, nearest the top first.
+    pub folders: Vec<PathBuf>,
+    /// The links to folders, which were not followed.
+    pub linked_folders: Vec<PathBuf>,
 }
 
 /// A skill that the walk has come across, with what tells whether it is offered.
@@ -73,39 +97,50 @@ struct Candidate {
     /// The hash of its SKILL.md, if that could be read.
     text_hash: Option<String>,
     is_internal: bool,
+    /// Whether it is a blank form for new skills: its folder says so, and its name is a placeholder.
+    is_template: bool,
 }
 
 /// Looks for skills in and below `start`, which is `top` or lies in it. Both must be resolved.
 pub fn skills(top: &Path, start: &Path) -> Contents {
+    skills_within(top, start, usize::MAX)
+}
+
+/// Like `skills`, but stops once it has searched this many folders.
+pub fn skills_within(top: &Path, start: &Path, folder_limit: usize) -> Contents {
     let mut declarations = Declarations::new(top);
-    for above in start
-        .ancestors()
-        .skip(1)
-        .take_while(|folder| folder.starts_with(top))
+    for above in start.ancestors().skip(1) {
+        if above.starts_with(top) {
+            declarations.read(above, &file::children(above));
+        }
+    }
+
+    let mut skill_files = Vec::new();
+    let mut folders = Vec::new();
+    let mut linked_folders = Vec::new();
+    let mut waiting = VecDeque::from([(start.to_owned(), 0)]);
+    while folders.len() < folder_limit
+        && let Some((folder, depth)) = waiting.pop_front()
     {
-        declarations.read(above, &file::children(above));
+        let Some(children) = Children::of(&folder) else {
+            continue;
+        };
+        if omission::of_folders(&file::relative(start, &folder)).is_none() {
+            declarations.read(&folder, &children.all);
+        }
+        skill_files.extend(children.all.into_iter().find(|child| is_skill_file(child)));
+        if depth < SEARCH_DEPTH {
+            waiting.extend(children.folders.into_iter().map(|child| (child, depth + 1)));
+        }
+        linked_folders.extend(children.linked_folders);
+        folders.push(folder);
     }
 
-    let mut candidates = Vec::new();
-    let walk = WalkDir::new(start)
-        .max_depth(SEARCH_DEPTH)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| {
-            let is_vendored = entry.file_name() == ".git" || entry.file_name() == "node_modules";
-            entry.depth() == 0 || (entry.file_type().is_dir() && !is_vendored)
-        });
-    for entry in walk.flatten() {
-        let folder = entry.path();
-        let children = file::children(folder);
-        if omission::of_folders(&file::relative(start, folder)).is_none() {
-            declarations.read(folder, &children);
-        }
-        if let Some(skill_file) = children.iter().find(|child| is_skill_file(child)) {
-            candidates.push(Candidate::read(top, skill_file));
-        }
-    }
-
+    skill_files.sort_by(|a, b| file::parent(a).cmp(file::parent(b)));
+    let mut candidates: Vec<_> = skill_files
+        .par_iter()
+        .map(|skill_file| Candidate::read(top, skill_file))
+        .collect();
     for candidate in &mut candidates {
         candidate.offer.plugin = declarations.plugin_of(&top.join(&candidate.offer.inside));
     }
@@ -116,6 +151,39 @@ pub fn skills(top: &Path, start: &Path) -> Contents {
         offers,
         left_out,
         remote_plugins: declarations.remote_plugins.into_iter().collect(),
+        manifests: declarations.files.into_iter().collect(),
+        folders,
+        linked_folders,
+    }
+}
+
+/// What one folder holds, by name.
+#[derive(Default)]
+struct Children {
+    all: Vec<PathBuf>,
+    /// The folders among them that are worth searching. A link is not followed.
+    folders: Vec<PathBuf>,
+    linked_folders: Vec<PathBuf>,
+}
+
+impl Children {
+    /// Gives `None` for a folder that a tool has generated.
+    fn of(folder: &Path) -> Option<Self> {
+        let mut children = Self::default();
+        let entries = WalkDir::new(folder).min_depth(1).max_depth(1);
+        for entry in entries.sort_by_file_name().into_iter().flatten() {
+            let name = entry.file_name();
+            if MARKS_OF_GENERATED.iter().any(|mark| name == *mark) {
+                return None;
+            }
+            if entry.file_type().is_dir() && name != ".git" && name != "node_modules" {
+                children.folders.push(entry.path().to_owned());
+            } else if entry.path_is_symlink() && entry.path().is_dir() {
+                children.linked_folders.push(entry.path().to_owned());
+            }
+            children.all.push(entry.into_path());
+        }
+        Some(children)
     }
 }
 
@@ -139,11 +207,7 @@ fn read_within(top: &Path, skill_file: &Path) -> Option<Vec<u8>> {
 
 /// The text of an offered skill, which is empty where it cannot be read.
 pub fn text_of(top: &Path, offer: &Offer) -> String {
-    let children = file::children(&top.join(&offer.inside));
-    let skill_file = children.iter().find(|child| is_skill_file(child));
-    let bytes = skill_file
-        .and_then(|path| read_within(top, path))
-        .unwrap_or_default();
+    let bytes = read_within(top, &offer.file(top)).unwrap_or_default();
     text::decode(&bytes).text.into_owned()
 }
 
@@ -153,14 +217,18 @@ impl Candidate {
         let bytes = read_within(top, skill_file);
         let decoded = text::decode(bytes.as_deref().unwrap_or_default());
         let header = Header::read(&decoded, Kind::Skill);
+        let folder_name_on_disk = file::name_of(folder);
+        let is_template = regex!(TEMPLATE_FOLDER).is_match(&folder_name_on_disk)
+            && header.name.as_deref() != Some(&folder_name_on_disk);
         Self {
             offer: Offer {
                 name: header
                     .name
                     .filter(|name| !folder_name(name).is_empty())
-                    .unwrap_or_else(|| file::name_of(folder).into_owned()),
+                    .unwrap_or_else(|| folder_name_on_disk.into_owned()),
                 description: text::one_line(&header.description),
                 inside: file::relative(top, folder),
+                file_name: skill_file.file_name().unwrap_or_default().to_owned(),
                 plugin: None,
                 omission: None,
                 has_namesake: false,
@@ -168,6 +236,7 @@ impl Candidate {
             real_file: file::resolve(skill_file),
             is_link: skill_file.is_symlink(),
             text_hash: bytes.as_ref().map(hash::of),
+            is_template,
             is_internal: is_marked_internal(&decoded.text),
         }
     }

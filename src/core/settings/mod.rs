@@ -1,4 +1,6 @@
-//! The user's own settings file. Nothing inside a project is ever read as settings.
+//! The user's own settings file. A project has a say only in what is checked.
+
+pub mod project;
 
 use std::{
     collections::BTreeMap,
@@ -79,15 +81,20 @@ impl Settings {
 
     /// Reads the settings. A missing file gives the defaults, and one of a newer version is refused.
     pub fn load(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: Option<u32>,
-        }
-        let version =
-            config_file::read::<Header>(path, Dialect::Toml)?.and_then(|header| header.version);
-        store::refuse_newer(path, version.unwrap_or(VERSION), VERSION)?;
+        refuse_newer(path, VERSION)?;
         Ok(config_file::read(path, Dialect::Toml)?.unwrap_or_default())
     }
+}
+
+/// Refuses a TOML file of a newer version, before its unknown keys can be taken for mistakes.
+fn refuse_newer(path: &Path, known: u32) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: Option<u32>,
+    }
+    let header: Option<Header> = config_file::read(path, Dialect::Toml)?;
+    let version = header.and_then(|header| header.version);
+    store::refuse_newer(path, version.unwrap_or(known), known)
 }
 
 /// What the browser carries over to its next start.

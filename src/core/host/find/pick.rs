@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::{Contents, Offer, Omission};
 use crate::core::{
-    install::naming::folder_name,
     remedy::Remedy,
+    skill::naming::folder_name,
     sys::{
         error::{Error, Result},
         text,

@@ -24,7 +24,7 @@ use crate::core::{
 };
 
 /// Where the agents look for a marketplace's list of plugins.
-const MARKETPLACES: [&str; 5] = [
+pub const MARKETPLACES: [&str; 5] = [
     marketplace::MARKETPLACE,
     ".agents/plugins/marketplace.json",
     ".github/plugin/marketplace.json",
@@ -32,7 +32,7 @@ const MARKETPLACES: [&str; 5] = [
     ".plugin/marketplace.json",
 ];
 /// Where they look for a plugin's manifest.
-const MANIFESTS: [&str; 6] = [
+pub const MANIFESTS: [&str; 6] = [
     manifest::MANIFEST,
     ".codex-plugin/plugin.json",
     ".github/plugin/plugin.json",
@@ -96,6 +96,8 @@ pub struct Declarations<'a> {
     /// The name of the plugin for each declared folder, which is a skill's or holds skills.
     plugins: HashMap<PathBuf, String>,
     pub remote_plugins: BTreeSet<String>,
+    /// Every manifest that was there to be read.
+    pub files: BTreeSet<PathBuf>,
 }
 
 impl<'a> Declarations<'a> {
@@ -104,6 +106,7 @@ impl<'a> Declarations<'a> {
             top,
             plugins: HashMap::default(),
             remote_plugins: BTreeSet::new(),
+            files: BTreeSet::new(),
         }
     }
 
@@ -187,10 +190,11 @@ impl<'a> Declarations<'a> {
     }
 
     /// A manifest that cannot be read declares nothing. Its skills are still found by the walk.
-    fn parse<T: DeserializeOwned>(&self, path: &Path) -> Option<T> {
-        if !file::resolve(path).starts_with(self.top) {
+    fn parse<T: DeserializeOwned>(&mut self, path: &Path) -> Option<T> {
+        if !path.exists() || !file::resolve(path).starts_with(self.top) {
             return None;
         }
+        self.files.insert(path.to_owned());
         config_file::read(path, Dialect::Json).ok()?
     }
 }

@@ -1,0 +1,94 @@
+//! What is wrong with a skill, as far as it concerns the hosts that someone cares for.
+
+use std::path::Path;
+
+use enumset::EnumSet;
+
+use super::{Host, Scope, Skill, portability};
+use crate::core::{
+    skill::{
+        header::Kind,
+        lint,
+        problem::{Code, Problem},
+    },
+    sys::file,
+};
+
+/// Which findings a check reports.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct CheckRules {
+    /// The hosts that skills have to work in.
+    pub hosts: EnumSet<Host>,
+    /// Whether the user has named those hosts. Otherwise they are the ones that are present.
+    pub are_hosts_chosen: bool,
+    pub ignored: Vec<Code>,
+}
+
+impl CheckRules {
+    /// Whether problems of this kind are reported.
+    pub fn reports(&self, code: Code) -> bool {
+        // Claude Code and its upload are where most skills end up, whatever the machine that checks them has.
+        let is_for_claude = !self.are_hosts_chosen || self.hosts.contains(Host::Claude);
+        let concerns_a_host = match code {
+            Code::LiveExample | Code::UploadRefused => is_for_claude,
+            Code::AccidentalCommand => !self.hosts.is_disjoint(Host::Mewbo | Host::Opencode),
+            _ => true,
+        };
+        concerns_a_host && !self.ignored.contains(&code)
+    }
+}
+
+impl Skill {
+    /// Its problems and the warnings that need its whole text, by line. This reads the file.
+    pub(crate) fn thorough_problems(&self, rules: &CheckRules) -> Vec<Problem> {
+        let header = &self.file.header;
+        let mut problems = self.problems();
+        if let Ok(source) = self.source() {
+            problems.extend(lint::thorough(&source, |path| self.has_linked_file(path)));
+            problems.extend(portability::problems(
+                &source,
+                header,
+                self.hosts_among(rules.hosts),
+            ));
+            if self.could_be_uploaded() {
+                problems.extend(lint::upload::problems(&source, header));
+            }
+        }
+        lint::drop_consequences(&mut problems);
+        problems.retain(|problem| rules.reports(problem.code));
+        problems.sort_by_key(|problem| problem.line);
+        problems
+    }
+
+    /// Whether an agent would find a file that the skill links to: beside the skill, or from the top of its repository.
+    fn has_linked_file(&self, path: &Path) -> bool {
+        // A command has no folder, so its links mean the files of whatever project it is used in.
+        if self.file.kind == Kind::Command {
+            return true;
+        }
+        let real_folder = file::parent(&self.file.real);
+        if file::parent(&self.path).join(path).exists() || real_folder.join(path).exists() {
+            return true;
+        }
+        let top = real_folder
+            .ancestors()
+            .find(|folder| folder.join(".git").exists());
+        top.is_some_and(|top| top.join(path).exists())
+    }
+
+    /// Those of some hosts that read files of its kind.
+    fn hosts_among(&self, hosts: EnumSet<Host>) -> EnumSet<Host> {
+        let reads_its_kind = |host: &Host| {
+            host.agent()
+                .rules
+                .roots
+                .iter()
+                .any(|rule| rule.kind == self.file.kind)
+        };
+        hosts.iter().filter(reads_its_kind).collect()
+    }
+
+    fn could_be_uploaded(&self) -> bool {
+        self.file.kind == Kind::Skill && !matches!(self.scope(), Scope::Plugin | Scope::System)
+    }
+}

@@ -1,0 +1,237 @@
+//! Making a `.skill` archive, with the files that Anthropic's packager puts into one.
+
+use std::{
+    ffi::OsStr,
+    io::{Cursor, Write},
+    path::{Path, PathBuf},
+};
+
+use walkdir::{DirEntry, WalkDir};
+use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
+
+use crate::core::{
+    change::{Plan, Quota},
+    host::{CheckRules, Listing, Skill},
+    remedy::Remedy,
+    skill::{
+        file::{SKILL_FILE, is_skill_file},
+        lint::upload,
+        naming,
+        problem::{Code, Problem},
+    },
+    sys::{
+        env::Env,
+        error::{At, Error, Result},
+        file, text,
+    },
+};
+
+/// What is left out at any depth. The packager would put `.git` in, and with it the whole history.
+const LEFT_OUT: [&str; 4] = ["__pycache__", "node_modules", ".DS_Store", ".git"];
+/// What is left out at the top: the skill's tasks, and what skilldeck keeps in a repository that is one skill.
+const LEFT_OUT_AT_TOP: [&str; 2] = ["evals", ".specmem"];
+const ZIP_SIGNATURE: &[u8] = b"PK";
+
+/// A request for a skill's archive.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub skill: Skill,
+    /// The file to write, or the folder for `NAME.skill`. By default that is the project's.
+    pub output: Option<PathBuf>,
+    pub rules: CheckRules,
+}
+
+/// Checks a skill, and plans its archive. An error refuses it, and so does whatever the packager refuses.
+pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
+    let skill = &request.skill;
+    let Some(folder) = skill.folder().map(file::resolve) else {
+        let error = Error::refused(format!("{} has no folder of its own", skill.name()));
+        return Err(error.hint("Make it NAME/SKILL.md, in a folder of its own."));
+    };
+    let warnings = check(skill, &request.rules)?;
+
+    let name =
+        naming::checked_folder_name(skill.file.header.name.as_deref().unwrap_or(skill.name()))?;
+    let file_name = format!("{name}.skill");
+    let output = output_path(env, request.output.as_deref(), &file_name)?;
+    let mut plan = Plan::new(format!("Pack {name} into {}", env.short(&output)));
+    for warning in warnings {
+        plan.note(format!("Warning: {}.", warning.with_place()));
+    }
+
+    let archives = [output.as_path(), &folder.join(&file_name)];
+    let files = files_of(&mut plan, env, &folder, &archives)?;
+    note_surprises(&mut plan, &files);
+    let archive = zip_of(&folder, &files, &name)?;
+    plan.note(format!(
+        "It holds {} in {}.",
+        text::count(files.len(), "file"),
+        text::size(archive.len() as u64)
+    ));
+    plan.write(&output, archive)?;
+    listing.note_rivals(&mut plan, env, skill);
+    Ok(plan)
+}
+
+/// Refuses a skill that cannot be uploaded, and gives the warnings of one that can.
+fn check(skill: &Skill, rules: &CheckRules) -> Result<Vec<Problem>> {
+    let refusal = |problems: &[&Problem]| {
+        let causes: Vec<_> = problems
+            .iter()
+            .map(|problem| problem.with_place())
+            .collect();
+        Error::refused(format!(
+            "{} was not packed: {}",
+            skill.name(),
+            causes.join("; ")
+        ))
+    };
+
+    let problems = skill.thorough_problems(rules);
+    let errors: Vec<_> = problems
+        .iter()
+        .filter(|problem| problem.is_error())
+        .collect();
+    if let Some(first) = errors.first() {
+        return Err(refusal(&errors).hint(first.code.remedy()));
+    }
+    let refused = upload::problems_in_packing(&skill.source()?, &skill.file.header);
+    if !refused.is_empty() && !rules.ignored.contains(&Code::UploadRefused) {
+        return Err(refusal(&Vec::from_iter(&refused)).hint(Remedy::PackAnyway));
+    }
+    Ok(problems)
+}
+
+/// Where the archive goes. Only an earlier archive is ever replaced.
+fn output_path(env: &Env, wanted: Option<&Path>, file_name: &str) -> Result<PathBuf> {
+    let wanted = wanted.unwrap_or(env.project());
+    let mut path = file::resolve(&env.expand(wanted));
+    if path.is_dir() || wanted.to_string_lossy().ends_with('/') {
+        path.push(file_name);
+    }
+    if path.is_file() {
+        let present = file::read_up_to(&path, Quota::default().bytes_left()).at("read", &path)?;
+        if !present.is_empty() && !present.starts_with(ZIP_SIGNATURE) {
+            let error = Error::refused(format!(
+                "{} is there already, and is no archive",
+                env.short(&path)
+            ));
+            return Err(error.hint("Choose another name."));
+        }
+    }
+    Ok(path)
+}
+
+/// The files to pack, from the skill's folder. A link to a file counts as that file, and one to a folder is left out.
+fn files_of(plan: &mut Plan, env: &Env, folder: &Path, archives: &[&Path]) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name();
+    let mut files = Vec::new();
+    let mut quota = Quota::default();
+    for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry)) {
+        let entry = entry.map_err(std::io::Error::from).at("read", folder)?;
+        let path = entry.path();
+        let inside = file::relative(folder, path);
+        if entry.file_type().is_dir() || archives.contains(&path) {
+            continue;
+        }
+        if !path.is_file() {
+            plan.note(format!(
+                "{} is left out, since it is no file.",
+                inside.display()
+            ));
+            continue;
+        }
+        if entry.path_is_symlink() {
+            ensure_link_stays_near(env, folder, path)?;
+        }
+        quota.spend(1, path.metadata().at("read", path)?.len(), folder)?;
+        files.push(inside);
+    }
+    Ok(files)
+}
+
+fn is_left_out(entry: &DirEntry) -> bool {
+    let is_among = |names: &[&str]| names.iter().any(|name| entry.file_name() == *name);
+    is_among(&LEFT_OUT)
+        || (entry.depth() == 1 && is_among(&LEFT_OUT_AT_TOP))
+        || entry.path().extension() == Some(OsStr::new("pyc"))
+}
+
+/// A link may lead to any file of the user's, which an archive would hand on.
+fn ensure_link_stays_near(env: &Env, folder: &Path, link: &Path) -> Result<()> {
+    let target = file::resolve(link);
+    let is_in_project = folder.starts_with(env.top())
+        && target.starts_with(env.top())
+        && !env.home().starts_with(env.top());
+    if target.starts_with(folder) || is_in_project {
+        return Ok(());
+    }
+    let message = format!(
+        "{} leads out of the skill and its project, to {}",
+        env.short(link),
+        env.short(&target)
+    );
+    Err(Error::refused(message).hint("Put a copy in its place if it is meant to be packed."))
+}
+
+/// Notes the files that their author may not expect in the archive.
+fn note_surprises(plan: &mut Plan, files: &[PathBuf]) {
+    let mut hidden = Vec::new();
+    let mut inner_skills = Vec::new();
+    for path in files {
+        if path
+            .iter()
+            .any(|part| part.as_encoded_bytes().starts_with(b"."))
+        {
+            hidden.push(path.to_string_lossy());
+        } else if is_skill_file(path) && path.iter().count() > 1 {
+            inner_skills.push(path.to_string_lossy());
+        }
+    }
+    if !hidden.is_empty() {
+        plan.note(format!(
+            "Hidden files are packed too: {}.",
+            text::some_of(&hidden)
+        ));
+    }
+    if !inner_skills.is_empty() {
+        plan.note(format!(
+            "Other skills lie in its folder, and are packed too: {}.",
+            text::some_of(&inner_skills)
+        ));
+    }
+}
+
+/// The archive's bytes. They hold no dates, so the same files always give the same archive.
+fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
+    let failure = |cause: zip::result::ZipError| {
+        Error::failed(format!("the archive cannot be made: {cause}")).caused_by(cause)
+    };
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for inside in files {
+        let path = folder.join(inside);
+        let Some(mut entry_name) = inside.to_str() else {
+            let error = Error::refused(format!("the name of {} is not UTF-8", path.display()));
+            return Err(error.hint("Rename the file."));
+        };
+        if entry_name.eq_ignore_ascii_case(SKILL_FILE) {
+            entry_name = SKILL_FILE;
+        }
+        let mode = if file::is_executable(&path) {
+            0o755
+        } else {
+            0o644
+        };
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Deflated)
+            .last_modified_time(DateTime::default())
+            .unix_permissions(mode);
+
+        let bytes = file::read_up_to(&path, Quota::default().bytes_left()).at("read", &path)?;
+        archive
+            .start_file(format!("{name}/{entry_name}"), options)
+            .map_err(failure)?;
+        archive.write_all(&bytes).at("pack", &path)?;
+    }
+    Ok(archive.finish().map_err(failure)?.into_inner())
+}

@@ -1,0 +1,336 @@
+//! Shortening a skill without a model: a section moves to `references/`, and a line says when to read it.
+
+mod links;
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use self::links::{Links, Move};
+use crate::core::{
+    change::Plan,
+    host::{Listing, Skill, prompt::arguments},
+    remedy::Remedy,
+    skill::{
+        command::{self, Syntax},
+        frontmatter, loader, resources,
+        sections::{self, Section},
+        tokens,
+    },
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file, hash,
+        text::{self, regex},
+    },
+};
+
+const FOLDER: &str = "references";
+/// The most characters of a heading that go into a file's name.
+const LONGEST_FILE_STEM: usize = 48;
+
+/// A request to move one section out of a skill.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub skill: Skill,
+    /// The section's heading, with or without its `#` signs. `HEADING:LINE` tells equal headings apart.
+    pub section: String,
+    /// The words that follow "when" in the line that is left behind.
+    pub when: Option<String>,
+}
+
+/// Where a skill's text from before its last split is kept, for a bench to compare with.
+pub fn earlier_text_path(env: &Env, skill: &Skill) -> PathBuf {
+    let name = format!("{}.md", hash::of_path(&skill.file.real));
+    env.state_dir().join("before-split").join(name)
+}
+
+/// Plans the new file, the line in its place, and the changes to links.
+pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
+    let skill = &request.skill;
+    let folder = editable_folder(skill)?;
+    let bytes = skill.bytes()?;
+    let decoded = text::decode(&bytes);
+    if decoded.lossy {
+        let error = Error::refused(format!("{} is not valid UTF-8", env.short(skill.path())));
+        return Err(error.hint("Save the file as UTF-8."));
+    }
+    let source = &*decoded.text;
+    let sections = sections::of(source);
+    let section = choose(&sections, &request.section)?;
+    if let Some(cause) = obstacle(source, section) {
+        let error = Error::refused(format!(
+            "the section \"{}\" cannot move: {cause}",
+            section.title
+        ));
+        return Err(error.hint("Choose another section, or take that out of it first."));
+    }
+
+    let skill_file = PathBuf::from(&*file::name_of(&skill.file.real));
+    let new_file = free_name(folder, section)?;
+    let movement = Move::new(
+        source,
+        &sections,
+        section,
+        skill_file.clone(),
+        new_file.clone(),
+    );
+    let cut = Cut {
+        source,
+        section,
+        links: Links::of(source, frontmatter::layout(source).body),
+        movement: &movement,
+        skill_file: &skill_file,
+        line_end: text::line_end(source.as_bytes()),
+    };
+    let kept = cut.kept_text(&pointer(
+        &new_file,
+        &sections,
+        section,
+        request.when.as_deref(),
+    ));
+
+    let mut plan = Plan::new(format!(
+        "Move \"{}\" out of {}",
+        section.title,
+        skill.name()
+    ));
+    // The new file comes first, so that the text is never in neither.
+    plan.write(&folder.join(&new_file), cut.moved_text(&new_file))?;
+    plan.edit(&skill.file.real, |old| {
+        if old != bytes {
+            return Err(Error::refused("the skill has just changed").hint("Try again."));
+        }
+        Ok(text::encode_like(old, &kept))
+    })?;
+    follow_in_other_files(&mut plan, folder, &skill_file, &movement)?;
+    plan.quietly(|plan| plan.write(&earlier_text_path(env, skill), source))?;
+
+    let before = tokens::estimate(frontmatter::body(source));
+    let after = tokens::estimate(frontmatter::body(&kept));
+    let note = format!("The prompt goes from about {before} to {after} tokens.");
+    plan.note_with_remedy(note, Remedy::BenchSplit);
+    listing.note_rivals(&mut plan, env, skill);
+    Ok(plan)
+}
+
+/// The real folder of a skill that is the user's to edit.
+fn editable_folder(skill: &Skill) -> Result<&Path> {
+    let name = skill.name();
+    if let Some(plugin) = &skill.root.plugin {
+        let error = Error::refused(format!("{name} belongs to the plugin {}", plugin.name));
+        return Err(
+            error.hint("Its next update would undo this. Split it in the plugin's repository.")
+        );
+    }
+    let real_folder = file::parent(&skill.file.real);
+    if skill
+        .folder()
+        .is_none_or(|folder| file::resolve(folder) != real_folder)
+    {
+        let error = Error::refused(format!(
+            "{name} has no folder of its own that holds its file"
+        ));
+        return Err(error.hint("Make it NAME/SKILL.md, in a folder of its own."));
+    }
+    Ok(real_folder)
+}
+
+/// The one section that the user's words mean.
+fn choose<'a>(sections: &'a [Section], wanted: &str) -> Result<&'a Section> {
+    let plain = |words: &str| text::one_line(&words.replace(['`', '*'], "")).to_lowercase();
+    let words = plain(wanted);
+    let mut fitting = Vec::new();
+    for section in sections {
+        let title = plain(&section.title);
+        let at_line = format!("{title}:{}", section.line);
+        if words == title || words == at_line || words == plain(&section.heading()) {
+            fitting.push(section);
+        }
+    }
+
+    match fitting[..] {
+        [only] => Ok(only),
+        [] => {
+            let error = Error::failed(format!("there is no section \"{wanted}\""));
+            Err(error.hint(Remedy::ListSections))
+        }
+        _ => {
+            let choices: Vec<_> = fitting
+                .iter()
+                .map(|section| format!("\"{}\"", exact_name(section)))
+                .collect();
+            let error = Error::refused(format!(
+                "{} sections are headed \"{wanted}\"",
+                fitting.len()
+            ));
+            Err(error.hint(format!("Add its line: {}.", text::some_of(&choices))))
+        }
+    }
+}
+
+/// The words that choose this section and no other.
+pub fn exact_name(section: &Section) -> String {
+    format!("{}:{}", section.title, section.line)
+}
+
+/// Why a section cannot move. Agents fill in nothing in a file that the model merely reads.
+pub fn obstacle(source: &str, section: &Section) -> Option<&'static str> {
+    let whole = &source[section.span.clone()];
+    if source[section.content_start..section.span.end]
+        .trim()
+        .is_empty()
+    {
+        Some("it is empty")
+    } else if !loader::find_all(whole).is_empty() || whole.contains(loader::COPY_MARK) {
+        Some("it brings in the skill's learnings")
+    } else if !command::find(whole, Syntax::Claude).is_empty() {
+        Some("it has a command, which runs only in SKILL.md")
+    } else if arguments::are_taken_by(whole, source) {
+        Some("it takes arguments, which are filled in only in SKILL.md")
+    } else if regex!(r"\$\{CLAUDE_\w+\}").is_match(whole) {
+        Some("it has a ${CLAUDE_…} variable, which is filled in only in SKILL.md")
+    } else {
+        None
+    }
+}
+
+/// A path for the section's file that is not taken, from the skill's folder.
+fn free_name(folder: &Path, section: &Section) -> Result<PathBuf> {
+    let references = folder.join(FOLDER);
+    if references.is_symlink() || references.is_file() {
+        let error = Error::refused(format!("{} is not a plain folder", references.display()));
+        return Err(error.hint("Move it away, then try again."));
+    }
+    let title = section.title.to_lowercase();
+    let words = regex!(r"[^\p{Alphabetic}\p{N}]+").replace_all(&title, "-");
+    let start: String = words
+        .trim_start_matches('-')
+        .chars()
+        .take(LONGEST_FILE_STEM)
+        .collect();
+    let stem = match start.trim_end_matches('-') {
+        // Agents would take a file of this name for another skill.
+        "" | "skill" => "section",
+        stem => stem,
+    };
+
+    // Some file systems take names that differ in case for one.
+    let taken: Vec<_> = file::children(&references)
+        .iter()
+        .map(|child| file::name_of(child).to_lowercase())
+        .collect();
+    let mut name = format!("{stem}.md");
+    let mut number = 1;
+    while taken.contains(&name) {
+        number += 1;
+        name = format!("{stem}-{number}.md");
+    }
+    Ok(Path::new(FOLDER).join(name))
+}
+
+/// The line that stays in the section's place.
+fn pointer(new_file: &Path, sections: &[Section], section: &Section, when: Option<&str>) -> String {
+    let path = new_file.display();
+    let occasion = text::one_line(when.unwrap_or_default());
+    let occasion = occasion.trim_end_matches('.');
+    let occasion = regex!("(?i)^when ").replace(occasion, "");
+    if !occasion.is_empty() {
+        return format!("Read [{path}]({path}) when {occasion}.");
+    }
+
+    let mut line = format!(
+        "Read [{path}]({path}) when the task involves \"{}\".",
+        section.title
+    );
+    let mut topics = Vec::new();
+    for inner in sections {
+        if inner.level == section.level + 1 && section.span.contains(&inner.span.start) {
+            topics.push(inner.title.as_str());
+        }
+    }
+    if !topics.is_empty() {
+        line += &format!(" It covers {}.", text::some_of(&topics));
+    }
+    line
+}
+
+/// A skill's text, about to be cut in two.
+struct Cut<'a> {
+    source: &'a str,
+    section: &'a Section,
+    links: Links,
+    movement: &'a Move,
+    skill_file: &'a Path,
+    line_end: &'static str,
+}
+
+impl Cut<'_> {
+    /// The skill's text without the section. The heading stays, so that links to it still work.
+    fn kept_text(&self, pointer: &str) -> String {
+        let end = self.line_end;
+        let moved = self.section.content_start..self.section.span.end;
+        let mut text = self.part(0..moved.start, self.skill_file);
+        text += &format!("{end}{pointer}{end}");
+        text += &self.definitions(self.skill_file, |offset| !moved.contains(&offset));
+        if moved.end < self.source.len() {
+            text += end;
+        }
+        text + &self.part(moved.end..self.source.len(), self.skill_file)
+    }
+
+    fn moved_text(&self, new_file: &Path) -> String {
+        let span = &self.section.span;
+        let text = self.part(span.clone(), new_file);
+        let text = text.trim_end_matches(['\r', '\n']).to_owned() + self.line_end;
+        text + &self.definitions(new_file, |offset| span.contains(&offset))
+    }
+
+    /// A part of the skill's text, with its links as they must be in some file.
+    fn part(&self, part: Range<usize>, will_be_in: &Path) -> String {
+        self.links.rewritten(self.source, part, |address| {
+            self.movement.rewrite(address, self.skill_file, will_be_in)
+        })
+    }
+
+    /// Copies of the definitions of links that one of the two files would lack, after a blank line.
+    fn definitions(&self, will_be_in: &Path, is_in_it: impl Fn(usize) -> bool) -> String {
+        let mut text = String::new();
+        for definition in self.links.definitions_needed(is_in_it) {
+            if text.is_empty() {
+                text += self.line_end;
+            }
+            text += self.part(definition, will_be_in).trim();
+            text += self.line_end;
+        }
+        text
+    }
+}
+
+/// Rewrites the links to the moved headings in the skill's other Markdown files.
+fn follow_in_other_files(
+    plan: &mut Plan,
+    folder: &Path,
+    skill_file: &Path,
+    movement: &Move,
+) -> Result<()> {
+    for resource in resources::list(folder) {
+        let path = &resource.path;
+        if path == skill_file || resource.link.is_some() || !file::has_extension(path, &["md"]) {
+            continue;
+        }
+        let Ok(bytes) = file::read(&folder.join(path)) else {
+            continue;
+        };
+        let decoded = text::decode(&bytes);
+        let source = &*decoded.text;
+        let rewritten = Links::of(source, 0).rewritten(source, 0..source.len(), |address| {
+            movement.rewrite(address, path, path)
+        });
+        if rewritten != source && !decoded.lossy {
+            plan.write(&folder.join(path), text::encode_like(&bytes, &rewritten))?;
+        }
+    }
+    Ok(())
+}
