@@ -40,6 +40,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
         &["search slow program --limit 2", "search zzzqqq"],
     ),
     ("usage", &["usage"]),
+    ("author", &["split frontend", "pack profiling --dry-run"]),
     ("move", &["move profiling --to project --dry-run"]),
     ("eval", &["eval frontend", "eval ship"]),
     (

@@ -1,6 +1,7 @@
 //! The program, run in scratch homes and projects.
 
 mod architecture;
+mod authors;
 mod bench;
 mod commands;
 mod delivery;
@@ -9,6 +10,7 @@ mod hosts;
 mod install;
 mod learn;
 mod library;
+mod lint;
 mod memory;
 mod merging;
 mod optimize;
@@ -18,6 +20,7 @@ mod repositories;
 mod screen;
 mod search;
 mod server;
+mod split_and_pack;
 #[path = "../support/mod.rs"]
 mod support;
 mod switches;

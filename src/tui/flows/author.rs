@@ -108,7 +108,7 @@ impl FormContent for SplitForm {
     fn text(&self, _env: &Env) -> FormText {
         let title = &self.section.title;
         let note = format!(
-            "One line stays, and tells the model when to read the file. Left empty, that is when the task involves \"{title}\"."
+            "Finish the line that stays: \"Read the file when…\"\nLeft empty, it goes on: the task involves \"{title}\"."
         );
         FormText::new(format!("Move \"{title}\" to references/"), &note, "next")
     }
@@ -149,7 +149,7 @@ impl FormContent for PackForm {
     fn text(&self, _env: &Env) -> FormText {
         let name = self.skill.name();
         let note = format!(
-            "The skill is checked first. Left empty, the file is {name}.skill in this folder."
+            "Name the file, or leave this empty for {name}.skill in this folder. The skill is checked first."
         );
         FormText::new(format!("Pack {name}"), &note, "next")
     }

@@ -11,7 +11,7 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 pub use self::file_trait::FileTrait;
 use super::{
-    frontmatter::{self, Delimiters},
+    frontmatter::{self, Delimiters, Layout, Parsed},
     problem::{Code, Problem},
     yaml::Yaml,
 };
@@ -76,7 +76,7 @@ impl Header {
         check::complete(&mut header, decoded, &layout, &parsed);
         header
             .problems
-            .retain(|problem| is_reported(problem.code, kind, layout.delimiters));
+            .retain(|problem| is_reported(problem.code, kind, &layout, &parsed));
         header
     }
 
@@ -114,13 +114,21 @@ impl Header {
 }
 
 /// Whether a problem is worth reporting for this file.
-fn is_reported(code: Code, kind: Kind, delimiters: Delimiters) -> bool {
+fn is_reported(code: Code, kind: Kind, layout: &Layout, parsed: &Parsed) -> bool {
     match code {
         // Where the whole frontmatter is missing, that one problem says it all.
         Code::NameMissing | Code::DescriptionMissing => {
-            kind == Kind::Skill && delimiters != Delimiters::Missing
+            kind == Kind::Skill && layout.delimiters != Delimiters::Missing
         }
-        Code::NoFrontmatter | Code::NameInvalid | Code::NameTooLong => kind == Kind::Skill,
+        // The format's rules are not a command's.
+        Code::NoFrontmatter
+        | Code::NameInvalid
+        | Code::NameTooLong
+        | Code::DescriptionTooLong
+        | Code::CompatibilityTooLong
+        | Code::MetadataNotText => kind == Kind::Skill,
+        // Commands are Claude Code's, which reads a value such as `[file] [line]` without quotes.
+        Code::InvalidYaml => kind == Kind::Skill || parsed.recovered.is_empty(),
         _ => true,
     }
 }
