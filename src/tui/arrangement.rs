@@ -125,7 +125,7 @@ impl Arrangement {
         for within in headings.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let ((section, _), _) = &within[0];
             let section = match section {
-                Section::Repository => "this repository · not installed".to_owned(),
+                Section::Repository => "not installed · this repository".to_owned(),
                 Section::Scope(scope) => scope.to_string(),
                 Section::NotRead => format!("not read by {}", deck.listing.view),
             };

@@ -65,7 +65,13 @@ impl Columns {
     /// One skill's cells. What is not known yet stays blank.
     pub fn cells(&self, skill: &Skill, insights: &Insights) -> Vec<Span<'static>> {
         let mut cells = Vec::new();
-        for host in self.agents {
+        // No agent loads a skill that is not installed, so its name gets that room.
+        let agents = if skill.is_uninstalled() {
+            EnumSet::empty()
+        } else {
+            self.agents
+        };
+        for host in agents {
             cells.push(if skill.hosts.contains(host) {
                 span(&format!(" {}", host.initials()), theme::GOOD)
             } else {
