@@ -2,12 +2,15 @@
 
 use std::{
     ffi::OsStr,
+    fs::File,
     io::{Cursor, Write},
     path::{Path, PathBuf},
 };
 
 use walkdir::{DirEntry, WalkDir};
-use zip::{CompressionMethod, DateTime, ZipWriter, write::SimpleFileOptions};
+use zip::{
+    CompressionMethod, DateTime, ZipArchive, ZipWriter, result::ZipError, write::SimpleFileOptions,
+};
 
 use crate::core::{
     change::{Plan, Quota},
@@ -23,6 +26,7 @@ use crate::core::{
         env::Env,
         error::{At, Error, Result},
         file, text,
+        text::regex,
     },
 };
 
@@ -30,7 +34,8 @@ use crate::core::{
 const LEFT_OUT: [&str; 4] = ["__pycache__", "node_modules", ".DS_Store", ".git"];
 /// What is left out at the top: the skill's tasks, and what skilldeck keeps in a repository that is one skill.
 const LEFT_OUT_AT_TOP: [&str; 2] = ["evals", ".specmem"];
-const ZIP_SIGNATURE: &[u8] = b"PK";
+/// What the packager would put in by mistake: earlier archives, and files of secrets.
+const WITHHELD: &str = r"\.skill$|^\.env(?:\.(?:local|production|development|staging|test))*$";
 
 /// A request for a skill's archive.
 #[derive(Debug, Clone)]
@@ -52,15 +57,13 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
 
     let name =
         naming::checked_folder_name(skill.file.header.name.as_deref().unwrap_or(skill.name()))?;
-    let file_name = format!("{name}.skill");
-    let output = output_path(env, request.output.as_deref(), &file_name)?;
+    let output = output_path(env, request.output.as_deref(), &name)?;
     let mut plan = Plan::new(format!("Pack {name} into {}", env.short(&output)));
     for warning in warnings {
         plan.note(format!("Warning: {}.", warning.with_place()));
     }
 
-    let archives = [output.as_path(), &folder.join(&file_name)];
-    let files = files_of(&mut plan, env, &folder, &archives)?;
+    let files = files_of(&mut plan, env, &folder, &output)?;
     note_surprises(&mut plan, &files);
     let archive = zip_of(&folder, &files, &name)?;
     plan.note(format!(
@@ -102,28 +105,40 @@ fn check(skill: &Skill, rules: &CheckRules) -> Result<Vec<Problem>> {
     Ok(problems)
 }
 
-/// Where the archive goes. Only an earlier archive is ever replaced.
-fn output_path(env: &Env, wanted: Option<&Path>, file_name: &str) -> Result<PathBuf> {
+/// Where the archive goes. Only an earlier archive of the same skill is ever replaced.
+fn output_path(env: &Env, wanted: Option<&Path>, name: &str) -> Result<PathBuf> {
     let wanted = wanted.unwrap_or(env.project());
+    if wanted == Path::new("-") {
+        return Err(Error::failed("an archive cannot be printed").hint("Name a file."));
+    }
     let mut path = file::resolve(&env.expand(wanted));
     if path.is_dir() || wanted.to_string_lossy().ends_with('/') {
-        path.push(file_name);
+        path.push(format!("{name}.skill"));
     }
-    if path.is_file() {
-        let present = file::read_up_to(&path, Quota::default().bytes_left()).at("read", &path)?;
-        if !present.is_empty() && !present.starts_with(ZIP_SIGNATURE) {
-            let error = Error::refused(format!(
-                "{} is there already, and is no archive",
-                env.short(&path)
-            ));
-            return Err(error.hint("Choose another name."));
-        }
+    let has_content = path.metadata().is_ok_and(|metadata| metadata.len() > 0);
+    if has_content && !is_archive_of(&path, name) {
+        let message = format!(
+            "{} is there already, and is no archive of {name}",
+            env.short(&path)
+        );
+        return Err(Error::refused(message).hint("Choose another name."));
     }
     Ok(path)
 }
 
+fn is_archive_of(path: &Path, name: &str) -> bool {
+    let archive = File::open(path)
+        .map_err(ZipError::from)
+        .and_then(ZipArchive::new);
+    archive.is_ok_and(|archive| {
+        archive
+            .index_for_name(&format!("{name}/{SKILL_FILE}"))
+            .is_some()
+    })
+}
+
 /// The files to pack, from the skill's folder. A link to a file counts as that file, and one to a folder is left out.
-fn files_of(plan: &mut Plan, env: &Env, folder: &Path, archives: &[&Path]) -> Result<Vec<PathBuf>> {
+fn files_of(plan: &mut Plan, env: &Env, folder: &Path, output: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name();
     let mut files = Vec::new();
     let mut quota = Quota::default();
@@ -131,12 +146,19 @@ fn files_of(plan: &mut Plan, env: &Env, folder: &Path, archives: &[&Path]) -> Re
         let entry = entry.map_err(std::io::Error::from).at("read", folder)?;
         let path = entry.path();
         let inside = file::relative(folder, path);
-        if entry.file_type().is_dir() || archives.contains(&path) {
+        if entry.file_type().is_dir() || path == output {
             continue;
         }
         if !path.is_file() {
             plan.note(format!(
                 "{} is left out, since it is no file.",
+                inside.display()
+            ));
+            continue;
+        }
+        if regex!(WITHHELD).is_match(&file::name_of(path)) {
+            plan.note(format!(
+                "{} is left out, as an archive or a file of secrets.",
                 inside.display()
             ));
             continue;
@@ -204,7 +226,7 @@ fn note_surprises(plan: &mut Plan, files: &[PathBuf]) {
 
 /// The archive's bytes. They hold no dates, so the same files always give the same archive.
 fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
-    let failure = |cause: zip::result::ZipError| {
+    let failure = |cause: ZipError| {
         Error::failed(format!("the archive cannot be made: {cause}")).caused_by(cause)
     };
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
@@ -214,8 +236,12 @@ fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
             let error = Error::refused(format!("the name of {} is not UTF-8", path.display()));
             return Err(error.hint("Rename the file."));
         };
+        let bytes = file::read_up_to(&path, Quota::default().bytes_left()).at("read", &path)?;
+        let mut content = bytes.as_slice();
         if entry_name.eq_ignore_ascii_case(SKILL_FILE) {
+            // The upload finds the file only by this very name, and its frontmatter only at the very start.
             entry_name = SKILL_FILE;
+            content = content.strip_prefix(text::BOM).unwrap_or(content);
         }
         let mode = if file::is_executable(&path) {
             0o755
@@ -227,11 +253,10 @@ fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
             .last_modified_time(DateTime::default())
             .unix_permissions(mode);
 
-        let bytes = file::read_up_to(&path, Quota::default().bytes_left()).at("read", &path)?;
         archive
             .start_file(format!("{name}/{entry_name}"), options)
             .map_err(failure)?;
-        archive.write_all(&bytes).at("pack", &path)?;
+        archive.write_all(content).at("pack", &path)?;
     }
     Ok(archive.finish().map_err(failure)?.into_inner())
 }

@@ -21,9 +21,13 @@ fn with_keys(keys: &str) -> String {
 
 #[test]
 fn each_cause_is_one_finding_and_ordinary_writing_is_none() {
-    let cases: [(String, &[&str]); 12] = [
+    let cases: [(String, &[&str]); 13] = [
         (
-            with_keys("version: 1\ntags: [a]\ntools: Read\nagents: x"),
+            "---\nname: kiln\ndescripton: Fires\n---\n".into(),
+            &["description-missing"],
+        ),
+        (
+            with_keys("version: 1\ntags: [a]\ntools: Read\nagents: x\ncontent: y"),
             &[],
         ),
         (with_keys("allowedTools: Read"), &["unknown-key"]),
@@ -175,6 +179,12 @@ fn manifests_are_refused_where_claude_code_refuses_them() {
             PLUGIN,
             "",
             json!({"commands": ["./gone.md"]}),
+            "leads to nothing",
+        ),
+        (
+            PLUGIN,
+            "",
+            json!({"hooks": "./gone.json"}),
             "leads to nothing",
         ),
         (PLUGIN, "", json!({"version": 1}), "not text"),

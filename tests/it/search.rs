@@ -134,62 +134,66 @@ fn the_rewriter_never_sees_the_queries_that_score_it() {
 
 #[cfg(feature = "meaning")]
 mod meaning {
-    use candle_core::{DType, Device, Tensor};
-    use candle_nn::{VarBuilder, VarMap};
-    use candle_transformers::models::bert::BertModel;
+    use safetensors::{Dtype, tensor::TensorView};
 
     use super::*;
     use crate::server::Answer;
 
+    const WORDS: [&str; 5] = ["[CLS]", "[SEP]", "[UNK]", "oven", "kiln"];
+    const WIDTH: usize = 4;
+    const POSITIONS: usize = 32;
+
+    type Row = [f32; WIDTH];
+
     /// Writes a BERT without layers, in which "oven" and "kiln" have one vector and all other
     /// words another.
     fn write_model(sandbox: &Sandbox) {
-        let words = json!({
-            "type": "WordLevel",
-            "vocab": {"?": 0, "oven": 1, "kiln": 2},
-            "unk_token": "?",
-        });
-        let tokenizer = json!({"model": words, "pre_tokenizer": {"type": "Whitespace"}});
-        sandbox.write("model/tokenizer.json", tokenizer.to_string());
+        let vocab: serde_json::Map<_, _> = WORDS
+            .iter()
+            .zip(0..)
+            .map(|(word, token)| (word.to_string(), json!(token)))
+            .collect();
+        sandbox.write(
+            "model/tokenizer.json",
+            json!({"model": {"vocab": vocab}}).to_string(),
+        );
 
         let config = json!({
-            "vocab_size": 3,
-            "hidden_size": 4,
+            "vocab_size": WORDS.len(),
+            "hidden_size": WIDTH,
             "num_hidden_layers": 0,
             "num_attention_heads": 1,
-            "intermediate_size": 4,
-            "hidden_act": "gelu",
-            "hidden_dropout_prob": 0.0,
-            "max_position_embeddings": 32,
+            "intermediate_size": WIDTH,
+            "max_position_embeddings": POSITIONS,
             "type_vocab_size": 1,
-            "initializer_range": 0.0,
             "layer_norm_eps": 1e-12,
-            "pad_token_id": 0,
         });
         sandbox.write("model/config.json", config.to_string());
-
-        let path = sandbox.path("model/model.safetensors");
-        model_weights(config).save(path).unwrap();
+        sandbox.write("model/model.safetensors", model_weights());
     }
 
     /// Makes the weights of that model, in which only a word itself decides its vector.
-    fn model_weights(config: Value) -> VarMap {
-        // Loading a model from an empty map creates every weight that it needs.
-        let mut weights = VarMap::new();
-        let builder = VarBuilder::from_varmap(&weights, DType::F32, &Device::Cpu);
-        BertModel::load(builder, &serde_json::from_value(config).unwrap()).unwrap();
-
-        let other_word = [1f32, -1., 0., 0.];
-        let oven_or_kiln = [0f32, 0., 1., -1.];
-        let words = Tensor::new(&[other_word, oven_or_kiln, oven_or_kiln], &Device::Cpu).unwrap();
-        let zeros = |rows: usize| Tensor::zeros((rows, 4), DType::F32, &Device::Cpu).unwrap();
-        let embeddings = [
-            ("embeddings.word_embeddings.weight", words),
-            ("embeddings.position_embeddings.weight", zeros(32)),
-            ("embeddings.token_type_embeddings.weight", zeros(1)),
+    fn model_weights() -> Vec<u8> {
+        let nothing = [0f32; WIDTH];
+        let other_word = [1., -1., 0., 0.];
+        let oven_or_kiln = [0., 0., 1., -1.];
+        let words = [nothing, nothing, other_word, oven_or_kiln, oven_or_kiln];
+        let tensors: [(&str, &[usize], &[Row]); 5] = [
+            ("word_embeddings.weight", &[WORDS.len(), WIDTH], &words),
+            (
+                "position_embeddings.weight",
+                &[POSITIONS, WIDTH],
+                &[nothing; POSITIONS],
+            ),
+            ("token_type_embeddings.weight", &[1, WIDTH], &[nothing]),
+            ("LayerNorm.weight", &[WIDTH], &[[1.; WIDTH]]),
+            ("LayerNorm.bias", &[WIDTH], &[nothing]),
         ];
-        weights.set(embeddings.into_iter()).unwrap();
-        weights
+        let views = tensors.map(|(name, shape, rows)| {
+            let view = TensorView::new(Dtype::F32, shape.to_vec(), bytemuck::cast_slice(rows));
+            (format!("embeddings.{name}"), view.unwrap())
+        });
+        safetensors::serialize(views, None).unwrap()
     }
 
     #[test]

@@ -89,6 +89,22 @@ Read [references/cones.md](references/cones.md) when the task involves \"Cones\"
 }
 
 #[test]
+fn the_rarer_forms_of_links_follow_too() {
+    let body = "[a](#gr%C3%B6%C3%9Fe)\n\n[^1]: A note.\n\n## Cones\n\n### Größe\n\nSix[^1] <img src=i.png srcset='j.png 2x'> [c](a.md \"t](x)\")";
+    let sandbox = Sandbox::new().with(KILN, kiln(body));
+    sandbox.ok(SPLIT);
+    assert!(
+        sandbox
+            .read(KILN)
+            .contains("[a](references/cones.md#größe)")
+    );
+    assert_eq!(
+        sandbox.read(&beside("references/cones.md")),
+        "## Cones\n\n### Größe\n\nSix[^1] <img src=../i.png srcset='../j.png 2x'> [c](../a.md \"t](x)\")\n\n[^1]: A note.\n"
+    );
+}
+
+#[test]
 fn a_split_keeps_the_files_own_form_and_replaces_no_other_file() {
     let as_saved = |body: &str| format!("\u{feff}{}", kiln(body).replace('\n', "\r\n"));
     let sandbox = Sandbox::new()
@@ -120,6 +136,11 @@ fn what_an_agent_fills_in_stays_in_the_skill() {
         ("Fire $cone.", "takes arguments"),
         ("Run ${CLAUDE_SKILL_DIR}/a.sh", "variable"),
         ("!`skilldeck memory inject kiln`", "learnings"),
+        ("Six.\n</rules>\nAlways vent.", "half of a pair"),
+        (
+            "Read [references/a.md](references/a.md) when asked.",
+            "moved already",
+        ),
         ("", "is empty"),
     ] {
         let text = format!(
@@ -205,6 +226,8 @@ fn an_archive_holds_what_the_packager_would_put_in_and_can_be_installed() {
         "d.pyc",
         "e/.DS_Store",
         ".git/HEAD",
+        ".env",
+        "dist/old.skill",
     ] {
         sandbox.write(&beside(left_out), "");
     }
@@ -264,6 +287,8 @@ fn packing_refuses_a_fault_a_leak_and_an_overwrite() {
         &format!("pack kiln --output @ROOT@/{KILN}"),
         "is no archive",
     );
+    sandbox.write(&project_skill("awl"), skill("awl", "x", ""));
+    sandbox.fails(1, "pack awl --output kiln.skill", "is no archive of awl");
     sandbox.write("home/secret", "key");
     sandbox.link(&beside("notes.md"), "@ROOT@/home/secret");
     sandbox.fails(1, "pack kiln", "leads out of the skill");

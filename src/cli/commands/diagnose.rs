@@ -106,7 +106,7 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
         console.line(summary(tally, &checked));
     }
 
-    if targets.skills.is_empty() {
+    if has_checked_nothing || (targets.skills.is_empty() && args.targets.is_empty()) {
         console.warn(
             "no skill was found, so none was checked. `skilldeck check .` looks below this folder.",
         );

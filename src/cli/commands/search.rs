@@ -63,8 +63,9 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
     }
 
     let store = args.optimize_skills.then(|| Store::open(env));
-    let searcher =
-        console.work(|task| Searcher::build(&context.listing(), store.as_ref(), None, task))?;
+    let query = args.query.join(" ");
+    let searcher = console
+        .work(|task| Searcher::for_query(&context.listing(), store.as_ref(), &query, task))?;
     let effort = if args.download_model {
         Effort::All
     } else {
@@ -77,7 +78,6 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
         return Ok(Exit::Done);
     }
 
-    let query = args.query.join(" ");
     let hits = searcher.search(&query, meaning.as_deref(), args.limit)?;
     if hits.is_empty() && meaning.is_none() {
         console

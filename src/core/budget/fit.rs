@@ -57,9 +57,8 @@ pub fn propose(ledger: &Ledger, usage: &Usage) -> Result<Proposal> {
         let message = format!(
             "there is no usage to go by: {title} has no record here of using any of these skills"
         );
-        return Err(Error::refused(message).hint(
-            "Work with it for a while, or choose the levels yourself on the Budget screen.",
-        ));
+        return Err(Error::refused(message)
+            .hint("Work with it for a while, or lower the skills that you do not need yourself."));
     }
 
     let unused: Vec<_> = ledger

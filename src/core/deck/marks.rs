@@ -58,7 +58,7 @@ impl Marks {
             Self {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),
                 has_memory_problem: memory.is_some_and(|memory| !memory.problems().is_empty()),
-                optimization: deck.store.state(skill),
+                optimization: shown_state(deck, skill),
                 // A teammate's update that has come in by git is no edit.
                 is_edited: edited_folders.contains(folder) && standing != Some(Standing::Locked),
                 is_off_lock: standing.is_some_and(|standing| standing != Standing::Locked),
@@ -107,5 +107,15 @@ impl Marks {
             badges.push(Badge::new("edited", Tone::Plain));
         }
         badges
+    }
+}
+
+/// A promoted text counts as stale in SpecMem's terms, but is nothing to point out.
+fn shown_state(deck: &Deck, skill: &Skill) -> OptimizationState {
+    match deck.store.state(skill) {
+        OptimizationState::Stale if deck.store.status(skill).is_promoted() => {
+            OptimizationState::Raw
+        }
+        state => state,
     }
 }

@@ -38,6 +38,9 @@ const TEXT_FIELDS: [&str; 5] = [
     "license",
 ];
 
+/// The parts of a plugin beside its skills. Each is given by paths, or is spelt out in the manifest.
+const OTHER_PARTS: [&str; 4] = ["commands", "agents", "hooks", "mcpServers"];
+
 /// All that is wrong with some manifests, as far as the rules report it.
 pub fn problems(manifests: &[PathBuf], rules: &CheckRules) -> Vec<FileProblem> {
     let mut found = Vec::new();
@@ -139,7 +142,10 @@ impl Checker<'_> {
     ) -> Option<PathBuf> {
         let source = match entry.get("source").map(|field| &field.value) {
             Some(Value::StringLit(source)) => source,
-            Some(Value::Object(_)) => return None,
+            Some(Value::Object(remote)) => {
+                self.check_remote(remote);
+                return None;
+            }
             _ => {
                 self.report(entry, "the plugin has no source");
                 return None;
@@ -150,6 +156,16 @@ impl Checker<'_> {
                 self.check_exists(source, &manifest::path_inside(marketplace, &root.value)?)
             }
             _ => self.check_path(source, marketplace),
+        }
+    }
+
+    /// Checks that a plugin elsewhere has an address. Which kinds of source there are changes with the agent's version.
+    fn check_remote(&mut self, remote: &Object) {
+        if remote.get_string("source").is_none() || remote.properties.len() < 2 {
+            self.report(
+                remote,
+                "the source does not say both its kind and its address",
+            );
         }
     }
 
@@ -179,10 +195,14 @@ impl Checker<'_> {
                 );
             }
         }
-        // Commands may also be a map from their names, which holds no plain paths.
-        if plugin.get_object("commands").is_none() {
-            for written in self.paths_under(plugin, "commands") {
-                self.check_path(written, folder);
+        for key in OTHER_PARTS {
+            for written in values_under(plugin, key)
+                .into_iter()
+                .filter_map(Value::as_string_lit)
+            {
+                if !written.value.contains("://") {
+                    self.check_path(written, folder);
+                }
             }
         }
     }
@@ -214,12 +234,8 @@ impl Checker<'_> {
 
     /// The paths of a field that holds one, or a list of them.
     fn paths_under<'b>(&mut self, plugin: &'b Object<'b>, key: &str) -> Vec<&'b StringLit<'b>> {
-        let values = match plugin.get(key).map(|field| &field.value) {
-            Some(Value::Array(list)) => list.elements.iter().collect(),
-            value => Vec::from_iter(value),
-        };
         let mut paths = Vec::new();
-        for value in values {
+        for value in values_under(plugin, key) {
             match value {
                 Value::StringLit(path) => paths.push(path),
                 _ => self.report(value, format!("{key} holds something that is not a path")),
@@ -248,5 +264,13 @@ impl Checker<'_> {
         };
         self.report(written, format!("the path {} {cause}", written.value));
         None
+    }
+}
+
+/// The value of a field, or its items if it is a list.
+fn values_under<'a>(object: &'a Object<'a>, key: &str) -> Vec<&'a Value<'a>> {
+    match object.get(key).map(|field| &field.value) {
+        Some(Value::Array(list)) => list.elements.iter().collect(),
+        value => Vec::from_iter(value),
     }
 }

@@ -7,7 +7,7 @@ use enumset::EnumSet;
 use super::{Host, Scope, Skill, portability};
 use crate::core::{
     skill::{
-        header::Kind,
+        header::{FileTrait, Kind},
         lint,
         problem::{Code, Problem},
     },
@@ -32,6 +32,10 @@ impl CheckRules {
         let concerns_a_host = match code {
             Code::LiveExample | Code::UploadRefused => is_for_claude,
             Code::AccidentalCommand => !self.hosts.is_disjoint(Host::Mewbo | Host::Opencode),
+            Code::ByteOrderMark if self.are_hosts_chosen => {
+                let skips_it = |host: Host| host.agent().rules.skips.contains(FileTrait::Bom);
+                self.hosts.iter().any(skips_it)
+            }
             _ => true,
         };
         concerns_a_host && !self.ignored.contains(&code)

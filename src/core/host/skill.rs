@@ -178,14 +178,9 @@ impl Skill {
     /// Whether its folder is a repository's top, whose name is an accident of cloning.
     fn is_whole_checkout(&self) -> bool {
         let folder = file::parent(&self.path);
-        match &self.root.repository {
-            Some(repository) => repository.top == folder,
-            None => {
-                let is_in_root =
-                    self.first_place.is_some() || file::parent(folder).ends_with("skills");
-                !is_in_root && folder.join(".git").exists()
-            }
-        }
+        let is_in_root = !self.is_uninstalled()
+            && (self.first_place.is_some() || file::parent(folder).ends_with("skills"));
+        !is_in_root && folder.join(".git").exists()
     }
 
     /// The name of its memory files: the one that its loader reads, or else its folder's.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::terms::{self, Term};
+use super::terms::{self, Term, Wanted};
 use crate::core::{skill::markdown, sys::text};
 
 /// BM25's `k1`: the weighted frequency at which a term earns half of what it can.
@@ -113,13 +113,18 @@ pub struct Document {
 impl Document {
     /// Counts the terms of a skill. The body's headings are a field of their own.
     pub fn new(name: &str, description: &str, body: &str) -> Self {
+        Self::with_terms(name, description, body, &Wanted::All)
+    }
+
+    /// Like `new`, but it can answer only for the wanted terms.
+    pub fn with_terms(name: &str, description: &str, body: &str, wanted: &Wanted) -> Self {
         let mut occurrences = Vec::new();
         let mut lengths = PerField::default();
         each_field(name, description, body, |field, text| {
-            terms::each(text, |term, _| {
-                occurrences.push(Occurrence::new(term, field));
-                lengths[field as usize] += 1.0;
+            let length = terms::each_wanted(text, wanted, |term| {
+                occurrences.push(Occurrence::new(term, field))
             });
+            lengths[field as usize] += length as f32;
         });
         occurrences.sort_unstable();
 
@@ -146,19 +151,21 @@ impl Document {
     }
 }
 
-/// Calls `visit` with the name, the description and each line of the body, and the field it is in.
+/// Calls `visit` with the name, the description and each part of the body, and the field that it is in.
 fn each_field(name: &str, description: &str, body: &str, mut visit: impl FnMut(Field, &str)) {
     visit(Field::Name, name);
     visit(Field::Description, description);
 
     let fences = markdown::fences(body);
+    let mut prose_start = 0;
     for (offset, line) in text::lines(body) {
         if markdown::heading_level(line).is_some() && !markdown::within(&fences, offset) {
+            visit(Field::Body, &body[prose_start..offset]);
             visit(Field::Heading, line);
-        } else {
-            visit(Field::Body, line);
+            prose_start = offset + line.len();
         }
     }
+    visit(Field::Body, &body[prose_start..]);
 }
 
 /// How well one document answers a query.

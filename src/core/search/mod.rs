@@ -16,7 +16,10 @@ use self::meaning::Meaning;
 use crate::core::{
     host::{Listing, Skill, Why},
     optimize::Store,
-    ranking::index::{Document, Index},
+    ranking::{
+        index::{Document, Index},
+        terms::Wanted,
+    },
     skill::{frontmatter, header::Header},
     sys::{
         error::{Error, Result},
@@ -46,11 +49,16 @@ impl Item {
     }
 
     /// The terms of the text that is searched. The file is read only if they are not known.
-    fn document(&self, known: &KnownDocuments) -> Arc<Document> {
+    fn document(&self, known: &KnownDocuments, wanted: &Wanted) -> Arc<Document> {
         let name = self.skill.name();
         if let Some(text) = &self.optimized {
             let description = Header::of_text(text).description;
-            return Arc::new(Document::new(name, &description, frontmatter::body(text)));
+            return Arc::new(Document::with_terms(
+                name,
+                &description,
+                frontmatter::body(text),
+                wanted,
+            ));
         }
         if let Some(&document) = known.get(&DocumentKey::of(&self.skill)) {
             return Arc::clone(document);
@@ -58,7 +66,12 @@ impl Item {
 
         let source = self.skill.source().unwrap_or_default();
         let body = frontmatter::body(&source);
-        Arc::new(Document::new(name, self.skill.description(), body))
+        Arc::new(Document::with_terms(
+            name,
+            self.skill.description(),
+            body,
+            wanted,
+        ))
     }
 
     /// The text that the skill's meaning is taken from: its name and its description.
@@ -123,12 +136,43 @@ impl Searcher {
             Some(previous) => previous.known_documents(),
             None => KnownDocuments::default(),
         };
+        Self::index(listing, store, &known, &Wanted::All, task)
+    }
 
+    /// Like `build`, but quicker, and good for this one query only.
+    pub fn for_query(
+        listing: &Listing,
+        store: Option<&Store>,
+        query: &str,
+        task: &Task,
+    ) -> Result<Self> {
+        Self::index(
+            listing,
+            store,
+            &KnownDocuments::default(),
+            &Wanted::by(query),
+            task,
+        )
+    }
+
+    fn index(
+        listing: &Listing,
+        store: Option<&Store>,
+        known: &KnownDocuments,
+        wanted: &Wanted,
+        task: &Task,
+    ) -> Result<Self> {
+        let read = |skill: &Skill| {
+            task.check()?;
+            let item = Item::new(skill, store);
+            let document = item.document(known, wanted);
+            Ok((item, document))
+        };
         let (items, documents) = listing
             .skills
             .par_iter()
             .filter(|skill| skill.status().is_loaded() || skill.why == Why::NotInstalled)
-            .map(|skill| read_skill(skill, store, &known, task))
+            .map(read)
             .collect::<Result<(Vec<_>, Vec<_>)>>()?;
         Ok(Self {
             items,
@@ -225,19 +269,6 @@ fn rank(
 /// The text that a skill's meaning is taken from.
 fn gist(name: &str, description: &str) -> String {
     format!("{}: {}", name.replace('-', " "), description.trim())
-}
-
-/// Makes a skill's item and its document, unless the task has been cancelled.
-fn read_skill(
-    skill: &Skill,
-    store: Option<&Store>,
-    known: &KnownDocuments,
-    task: &Task,
-) -> Result<(Item, Arc<Document>)> {
-    task.check()?;
-    let item = Item::new(skill, store);
-    let document = item.document(known);
-    Ok((item, document))
 }
 
 /// How near a string of random letters comes to the nearest of so many skills. The more skills there

@@ -45,7 +45,7 @@ pub fn make_all(
     store: Option<&Store>,
     task: &Task,
 ) -> Result<Readiness> {
-    let texts_to_encode = || Ok(Searcher::build(listing, store, None, task)?.texts_to_encode());
+    let texts_to_encode = || Ok(Searcher::for_query(listing, store, "", task)?.texts_to_encode());
     prepare_for(env, texts_to_encode, Effort::All, task)
 }
 

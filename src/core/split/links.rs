@@ -6,7 +6,8 @@ use std::{
 };
 
 use foldhash::HashMap;
-use pulldown_cmark::{Event, LinkType, Parser, Tag};
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 use crate::core::{
     skill::sections::Section,
@@ -15,7 +16,7 @@ use crate::core::{
 
 /// An address that no move changes: one with a scheme, from the root or the home, or with a variable at its start.
 const NOT_RELATIVE: &str = r"^(?:[A-Za-z][A-Za-z0-9+.-]*:|[/~${]|www\.)";
-const ADDRESS_IN_HTML: &str = r#"\b(?:href|src)=["']([^"']+)"#;
+const ADDRESS_IN_HTML: &str = r#"\b(?:href|src|srcset)=(?:"([^"]+)|'([^']+)|([^\s"'>]+))"#;
 const ANCHOR_IN_HTML: &str = r#"<\w+[^<>]*\b(?:id|name)=["']([^"']+)"#;
 
 /// Where a text has addresses, and where it uses those that it defines elsewhere.
@@ -23,7 +24,7 @@ const ANCHOR_IN_HTML: &str = r#"<\w+[^<>]*\b(?:id|name)=["']([^"']+)"#;
 pub struct Links {
     /// Each address as it is written, in order.
     addresses: Vec<Range<usize>>,
-    /// The offset of each link such as `[text][label]`, with the span of the label's definition.
+    /// The offset of each link such as `[text][label]` or `[^note]`, with the span of the label's definition.
     references: Vec<(usize, Range<usize>)>,
 }
 
@@ -32,34 +33,50 @@ impl Links {
     pub fn of(source: &str, from: usize) -> Self {
         let in_source = |span: &Range<usize>| from + span.start..from + span.end;
         let mut links = Self::default();
-        let mut events = Parser::new(&source[from..]).into_offset_iter();
+        let mut footnote_uses = Vec::new();
+        let mut footnotes = HashMap::default();
+        let mut events =
+            Parser::new_ext(&source[from..], Options::ENABLE_FOOTNOTES).into_offset_iter();
         while let Some((event, span)) = events.next() {
             let span = in_source(&span);
             match event {
                 Event::Start(
-                    Tag::Link { link_type, id, .. } | Tag::Image { link_type, id, .. },
+                    Tag::Link {
+                        link_type,
+                        dest_url,
+                        id,
+                        ..
+                    }
+                    | Tag::Image {
+                        link_type,
+                        dest_url,
+                        id,
+                        ..
+                    },
                 ) => {
                     if link_type == LinkType::Inline {
-                        let before_bracket = &source[..span.end - 1];
-                        let start = before_bracket.rfind("](").map(|at| at + "](".len());
                         links
                             .addresses
-                            .extend(start.map(|start| address_at(before_bracket, start)));
+                            .extend(address_of_link(source, span, &dest_url));
                     } else if let Some(definition) = events.reference_definitions().get(&id) {
                         links
                             .references
                             .push((span.start, in_source(&definition.span)));
                     }
                 }
-                Event::Html(_) | Event::InlineHtml(_) => {
-                    for found in regex!(ADDRESS_IN_HTML).captures_iter(&source[span.clone()]) {
-                        let address = found.get(1).map(|address| address.range());
-                        links
-                            .addresses
-                            .extend(address.map(|at| span.start + at.start..span.start + at.end));
-                    }
+                Event::Html(_) | Event::InlineHtml(_) => links.add_html(source, span),
+                Event::FootnoteReference(label) => {
+                    footnote_uses.push((span.start, label.to_lowercase()))
+                }
+                Event::Start(Tag::FootnoteDefinition(label)) => {
+                    footnotes.insert(label.to_lowercase(), span);
                 }
                 _ => {}
+            }
+        }
+        for (used_at, label) in footnote_uses {
+            if let Some(definition) = footnotes.get(&label) {
+                links.references.push((used_at, definition.clone()));
             }
         }
         for (_, definition) in events.reference_definitions().iter() {
@@ -74,6 +91,16 @@ impl Links {
         links.addresses.sort_by_key(|address| address.start);
         links.addresses.dedup();
         links
+    }
+
+    fn add_html(&mut self, source: &str, span: Range<usize>) {
+        for found in regex!(ADDRESS_IN_HTML).captures_iter(&source[span.clone()]) {
+            // Of the three ways to quote it, one has matched.
+            for address in found.iter().skip(1).flatten() {
+                self.addresses
+                    .push(span.start + address.start()..span.start + address.end());
+            }
+        }
     }
 
     /// A part of the file, with each address in it passed through `rewrite`.
@@ -110,6 +137,19 @@ impl Links {
         needed.dedup();
         needed
     }
+}
+
+/// Where a link such as `[text](address "title")` has its address. Its text and its title may hold `](` too.
+fn address_of_link(source: &str, link: Range<usize>, address: &str) -> Option<Range<usize>> {
+    let before_bracket = &source[..link.end - 1];
+    let mut places = Vec::new();
+    for (at, opening) in before_bracket[link.start..].rmatch_indices("](") {
+        places.push(address_at(before_bracket, link.start + at + opening.len()));
+    }
+    let exact = places
+        .iter()
+        .find(|place| source[(*place).clone()] == *address);
+    exact.or(places.first()).cloned()
 }
 
 /// The address that follows an offset, without the angle brackets that it may have.
@@ -207,7 +247,9 @@ impl Move {
 
     /// The file and the anchor to which one of the skill's old anchors leads, for a link in some file.
     fn place_of<'a>(&'a self, anchor: &'a str, linked_from: &Path) -> (&'a Path, &'a str) {
-        let lower_case = anchor.to_lowercase();
+        let lower_case = percent_decode_str(anchor)
+            .decode_utf8_lossy()
+            .to_lowercase();
         match (
             self.kept_anchors.get(&lower_case),
             self.moved_anchors.get(&lower_case),

@@ -14,7 +14,7 @@ use crate::core::{
     remedy::Remedy,
     skill::{
         command::{self, Syntax},
-        frontmatter, loader, resources,
+        frontmatter, loader, markdown, resources,
         sections::{self, Section},
         tokens,
     },
@@ -110,7 +110,13 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     let before = tokens::estimate(frontmatter::body(source));
     let after = tokens::estimate(frontmatter::body(&kept));
     let note = format!("The prompt goes from about {before} to {after} tokens.");
-    plan.note_with_remedy(note, Remedy::BenchSplit);
+    if after < before {
+        plan.note_with_remedy(note, Remedy::BenchSplit);
+    } else {
+        plan.note(format!(
+            "{note} The section is too short to gain from this."
+        ));
+    }
     listing.note_rivals(&mut plan, env, skill);
     Ok(plan)
 }
@@ -178,11 +184,13 @@ pub fn exact_name(section: &Section) -> String {
 /// Why a section cannot move. Agents fill in nothing in a file that the model merely reads.
 pub fn obstacle(source: &str, section: &Section) -> Option<&'static str> {
     let whole = &source[section.span.clone()];
-    if source[section.content_start..section.span.end]
-        .trim()
-        .is_empty()
-    {
+    let content = source[section.content_start..section.span.end].trim();
+    if content.is_empty() {
         Some("it is empty")
+    } else if regex!(r"^Read \[references/[^\n]*$").is_match(content) {
+        Some("it has moved already")
+    } else if parts_a_pair_of_tags(whole, source) {
+        Some("it holds half of a pair of tags")
     } else if !loader::find_all(whole).is_empty() || whole.contains(loader::COPY_MARK) {
         Some("it brings in the skill's learnings")
     } else if !command::find(whole, Syntax::Claude).is_empty() {
@@ -194,6 +202,28 @@ pub fn obstacle(source: &str, section: &Section) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// Whether a part of a file has a line such as `<rules>` or `</rules>` without its partner.
+fn parts_a_pair_of_tags(part: &str, source: &str) -> bool {
+    let fences = markdown::fences(part);
+    let mut names = Vec::new();
+    for line in regex!(r"(?mR)^[ \t]*</?([\w-]+)[^<>\n]*>[ \t]*$").captures_iter(part) {
+        if let Some(name) = line.get(1)
+            && !markdown::within(&fences, name.start())
+        {
+            names.push(name.as_str());
+        }
+    }
+    names.sort_unstable();
+    names.dedup();
+
+    names.into_iter().any(|name| {
+        let closing = format!("</{name}>");
+        let openings =
+            part.matches(&format!("<{name}>")).count() + part.matches(&format!("<{name} ")).count();
+        source.contains(&closing) && openings != part.matches(&closing).count()
+    })
 }
 
 /// A path for the section's file that is not taken, from the skill's folder.

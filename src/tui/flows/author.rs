@@ -50,11 +50,10 @@ impl Job for ListSections {
             .iter()
             .map(|section| item(skill, &source, section, most_tokens));
         let title = format!("Tokens in the sections of {}", skill.name());
-        Ok(vec![Step::open(Menu::new(
-            title,
-            "move to references/",
-            items,
-        ))])
+        // The first heading is usually the title, and holds the whole skill.
+        let dearest = (1..sections.len()).max_by_key(|position| sections[*position].tokens);
+        let menu = Menu::new(title, "move to references/", items).starting_at(dearest.unwrap_or(0));
+        Ok(vec![Step::open(menu)])
     }
 }
 

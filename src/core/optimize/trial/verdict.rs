@@ -17,8 +17,7 @@ use crate::core::{
 impl Trial {
     /// The rules that reject the candidate. It passes if there are none.
     pub fn failures(&self) -> Vec<String> {
-        let needs_no_score = self.is_tidied() && self.rule != Rule::ScoresImprove;
-        if needs_no_score || self.has_nothing_to_tidy() {
+        if self.needs_no_score() || self.has_nothing_to_tidy() {
             return Vec::new();
         }
 
@@ -47,6 +46,10 @@ impl Trial {
         Vec::new()
     }
 
+    fn needs_no_score(&self) -> bool {
+        self.is_tidied() && self.rule != Rule::ScoresImprove
+    }
+
     /// The checks that the candidate fails, whatever its scores.
     pub(super) fn hard_failures(&self) -> Vec<String> {
         // It has the source's words in their order, so it can have broken nothing.
@@ -69,6 +72,7 @@ impl Trial {
         if failures.is_empty() {
             let passed = match self.proof {
                 Some(_) => "passed on the tasks".to_owned(),
+                None if self.needs_no_score() => "passed, since it changes no word".to_owned(),
                 None => format!("passed (the rule: {})", self.rule),
             };
             section.toned("gate", passed, Tone::Good);

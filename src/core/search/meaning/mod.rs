@@ -55,7 +55,9 @@ const FILES: [ModelFile; 3] = [
 const DOWNLOAD_MARGIN: u64 = 1 << 20;
 const BYTES_PER_MEGABYTE: u64 = 1_000_000;
 /// How many vectors are made before they are stored, so that an interrupted run is not wasted.
-const BATCH_SIZE: usize = 16;
+const BATCH_SIZE: usize = 64;
+/// How many texts go through the model together. Their numbers should fit a core's cache.
+const TEXTS_AT_ONCE: usize = 4;
 
 fn download_folder(env: &Env) -> PathBuf {
     env.data_dir().join("models").join(MODEL_NAME)
@@ -172,6 +174,9 @@ impl Meaning {
 
     /// Makes a vector for each text, and stores them in the cache.
     pub fn make_vectors(&self, texts: &[String], task: &Task) -> Result<()> {
+        if texts.is_empty() {
+            return Ok(());
+        }
         // The model gets a pool of its own, so that a rescan never queues behind it.
         let pool = rayon::ThreadPoolBuilder::new()
             .build()
@@ -189,7 +194,7 @@ impl Meaning {
 
     /// The cosine between the query and each text, or `None` for a text that has no vector.
     pub fn similarities(&self, query: &str, texts: &[String]) -> Result<Vec<Option<f32>>> {
-        let query = self.encode(query)?;
+        let query = self.encode(&[query.to_owned()])?.concat();
         let cache = self.read_cache();
         let cosines = texts
             .iter()
@@ -198,8 +203,8 @@ impl Meaning {
         Ok(cosines)
     }
 
-    fn encode(&self, text: &str) -> Result<Vec<f32>> {
-        self.encoder.encode(text).map_err(|cause| {
+    fn encode(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        self.encoder.encode(texts).map_err(|cause| {
             Error::failed(format!("the model failed: {cause}"))
                 .hint(Remedy::DownloadModel)
                 .caused_by(cause)
@@ -207,7 +212,10 @@ impl Meaning {
     }
 
     fn encode_in_parallel(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        texts.par_iter().map(|text| self.encode(text)).collect()
+        let groups = texts
+            .par_chunks(TEXTS_AT_ONCE)
+            .map(|group| self.encode(group));
+        Ok(groups.collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn read_cache(&self) -> RwLockReadGuard<'_, Cache> {

@@ -26,8 +26,8 @@ impl Encoder {
         Err(not_built_in())
     }
 
-    /// Refuses to make a vector.
-    pub fn encode(&self, _text: &str) -> Result<Vec<f32>> {
+    /// Refuses to make vectors.
+    pub fn encode(&self, _texts: &[String]) -> Result<Vec<Vec<f32>>> {
         Err(not_built_in())
     }
 }

@@ -7,6 +7,7 @@ use super::{
 use crate::core::{
     skill::{
         frontmatter::{self, Delimiters, Layout, Parsed, Recovery, YamlMistake},
+        lint::keys,
         markdown,
         problem::{Code, Problem},
         yaml::{Yaml, YamlError},
@@ -79,6 +80,15 @@ impl Checker<'_> {
 
     fn has_key(&self, wanted: &str) -> bool {
         self.map.entries().iter().any(|(key, _)| key == wanted)
+    }
+
+    /// Says that a key is missing, and names the one that was meant as it.
+    fn absence_of(&self, key: &str) -> String {
+        let mut entries = self.map.entries().iter();
+        match entries.find(|(other, _)| keys::meant_by(other) == Some(key)) {
+            Some((misspelt, _)) => format!("there is no {key}; is {misspelt} meant as that?"),
+            None => format!("there is no {key}"),
+        }
     }
 
     fn check_encoding(&mut self, decoded: &Decoded) {
@@ -210,7 +220,8 @@ impl Checker<'_> {
                 self.mark(FileTrait::BlankName);
             }
             self.mark(FileTrait::NoName);
-            self.report(Code::NameMissing, line, "there is no name");
+            let message = self.absence_of("name");
+            self.report(Code::NameMissing, line, message);
             return;
         }
         self.header.name = Some(name.to_owned());
@@ -268,7 +279,7 @@ impl Checker<'_> {
             } else {
                 self.mark(FileTrait::NoDescription);
             }
-            let message = "there is no description";
+            let message = self.absence_of("description");
             self.report_field(Code::DescriptionMissing, "description", message);
 
             let paragraph = markdown::first_paragraph(&self.source[self.layout.body..]);

@@ -34,6 +34,12 @@ const KNOWN_KEYS: &[&str] = &[
     "color",
 ];
 
+/// The keys whose absence is an error, which then names the misspelling.
+const REQUIRED_KEYS: [&str; 2] = ["name", "description"];
+
+/// Words that are one letter away from a known key, and are meant as they are.
+const ORDINARY_WORDS: [&str; 2] = ["content", "contexts"];
+
 /// An unknown key is taken for a known one if it has at most one typo in this many letters.
 const LETTERS_PER_TYPO: usize = 6;
 
@@ -42,8 +48,8 @@ pub fn misspelt(fields: &[Field]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for field in fields {
         let key = field.key.trim_matches(['"', '\'']);
-        if !KNOWN_KEYS.contains(&key)
-            && let Some(known) = similar_known_key(key)
+        if let Some(known) = meant_by(key)
+            && !REQUIRED_KEYS.contains(&known)
             && fields.iter().all(|other| other.key != known)
         {
             let message = format!("no host knows the key {key}; did you mean {known}?");
@@ -53,7 +59,11 @@ pub fn misspelt(fields: &[Field]) -> Vec<Problem> {
     problems
 }
 
-fn similar_known_key(key: &str) -> Option<&'static str> {
+/// The known key that another is a misspelling of.
+pub fn meant_by(key: &str) -> Option<&'static str> {
+    if KNOWN_KEYS.contains(&key) || ORDINARY_WORDS.contains(&key) {
+        return None;
+    }
     let letters = letters_of(key);
     KNOWN_KEYS.iter().copied().find(|known| {
         let known = letters_of(known);

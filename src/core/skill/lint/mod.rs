@@ -3,7 +3,7 @@
 //! One cause in one file is one finding, however often it occurs.
 
 pub mod commands;
-mod keys;
+pub mod keys;
 mod missing_files;
 pub mod upload;
 

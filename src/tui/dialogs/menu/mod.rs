@@ -176,6 +176,11 @@ impl Menu {
         }
     }
 
+    /// Selects an item to begin with.
+    pub fn starting_at(self, cursor: usize) -> Self {
+        Self { cursor, ..self }
+    }
+
     /// Marks and selects the item that applies now.
     pub fn with_current(mut self, current: Option<usize>) -> Self {
         for (position, item) in self.items.iter_mut().enumerate() {

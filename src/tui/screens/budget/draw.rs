@@ -208,10 +208,18 @@ fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer:
         );
         span(&words, theme::INJECTED)
     } else if is_over {
+        let has_usage = ledger.rows.iter().any(|row| row.is_on_record);
+        let way_out = if has_usage {
+            format!("{} proposes a fit", keys.key(ListAction::Check))
+        } else {
+            format!(
+                "{} lowers a skill, or all that are marked",
+                keys.key(Movement::Right)
+            )
+        };
         let words = format!(
-            "The budget cuts {} short. {} proposes a fit.",
-            text::count(gauge.cut, "skill"),
-            keys.key(ListAction::Check)
+            "The budget cuts {} short. {way_out}.",
+            text::count(gauge.cut, "skill")
         );
         span(&words, theme::WARNING)
     } else {

@@ -1,12 +1,16 @@
 //! A BERT sentence encoder, whose vectors are mean-pooled and of unit length.
 
+mod bert;
+mod weights;
+mod word_pieces;
+
 use std::{error::Error, fs, path::Path};
 
-use candle_core::{DType, Device, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::bert::{BertModel, Config};
-use tokenizers::{Tokenizer, TruncationParams};
-
+use self::{
+    bert::{Bert, Config},
+    weights::Weights,
+    word_pieces::WordPieces,
+};
 use crate::core::sys::{error, hash};
 
 /// The most tokens of a text that the model gets.
@@ -28,8 +32,9 @@ pub fn available() -> error::Result<()> {
 
 /// A loaded model, which turns a text into a vector.
 pub struct Encoder {
-    model: BertModel,
-    tokenizer: Tokenizer,
+    model: Bert,
+    word_pieces: WordPieces,
+    max_tokens: usize,
     /// How many numbers a vector has.
     pub dimensions: usize,
     /// A short hash of the weights, which tells one model's vectors from another's.
@@ -41,40 +46,28 @@ impl Encoder {
     pub fn load(folder: &Path) -> Fallible<Self> {
         let config: Config = serde_json::from_slice(&read(folder, "config.json")?)?;
 
-        let mut tokenizer = Tokenizer::from_bytes(read(folder, "tokenizer.json")?)?;
-        let truncation = TruncationParams {
-            max_length: MAX_TOKENS.min(config.max_position_embeddings),
-            ..TruncationParams::default()
-        };
-        tokenizer
-            .with_padding(None)
-            .with_truncation(Some(truncation))?;
-
-        let weights = read(folder, "model.safetensors")?;
-        let identity = identity_of(&weights);
-        let variables = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)?;
-        let model = BertModel::load(variables, &config)?;
+        let word_pieces = WordPieces::from_json(&read(folder, "tokenizer.json")?)?;
+        let weights = Weights::open(&folder.join("model.safetensors"))
+            .map_err(|cause| format!("model.safetensors: {cause}"))?;
 
         Ok(Self {
-            model,
-            tokenizer,
+            word_pieces,
+            max_tokens: MAX_TOKENS.min(config.max_position_embeddings),
             dimensions: config.hidden_size,
-            identity,
+            identity: identity_of(weights.bytes()),
+            model: Bert::new(config, weights)?,
         })
     }
 
-    /// The vector of a text. Only the start of a long text counts.
-    pub fn encode(&self, text: &str) -> Fallible<Vec<f32>> {
-        let start = &text[..text.floor_char_boundary(MAX_BYTES)];
-        let add_special_tokens = true;
-        let encoding = self.tokenizer.encode(start, add_special_tokens)?;
-
-        // The model takes a batch of texts, and gives a vector for each token of each.
-        let token_ids = Tensor::new(encoding.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
-        let token_types = token_ids.zeros_like()?;
-        let token_vectors = self.model.forward(&token_ids, &token_types, None)?;
-        let mean: Vec<f32> = token_vectors.mean(1)?.squeeze(0)?.to_vec1()?;
-        Ok(with_unit_length(mean))
+    /// The vector of each text. Only the start of a long text counts. A few texts at once take less time for each.
+    pub fn encode(&self, texts: &[String]) -> Fallible<Vec<Vec<f32>>> {
+        let mut tokens = Vec::new();
+        for text in texts {
+            let start = &text[..text.floor_char_boundary(MAX_BYTES)];
+            tokens.push(self.word_pieces.tokens_of(start, self.max_tokens));
+        }
+        let sums = self.model.summed_vectors(&tokens)?;
+        Ok(sums.into_iter().map(with_unit_length).collect())
     }
 }
 
