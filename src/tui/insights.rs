@@ -13,7 +13,7 @@ use crate::core::{
     deck::survey::Survey,
     diagnose::doctor::Diagnosis,
     host::Skill,
-    sys::{error::Result, task::Task},
+    sys::{error::Result, heap, task::Task},
     usage::{Usage, Uses},
 };
 
@@ -81,7 +81,9 @@ impl Insights {
         let mut ask = |find: fn(Arc<Snapshot>) -> Insight| {
             let snapshot = snapshot.clone();
             requests.push(Request::load(move || {
-                Event::Found(Box::new(find(snapshot)))
+                let insight = find(snapshot);
+                heap::release_freed();
+                Event::Found(Box::new(insight))
             }));
         };
         if self.surveying.begins(snapshot) {

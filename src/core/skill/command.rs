@@ -39,7 +39,9 @@ pub struct Embedded {
 
 /// The commands of a body, in order and never overlapping.
 pub fn find(body: &str, syntax: Syntax) -> Vec<Embedded> {
-    if !body.contains("!`") && !body.contains("`!") {
+    // Most bodies have few exclamation marks, and none beside a backtick.
+    let mut marks = memchr::memchr_iter(b'!', body.as_bytes());
+    if !marks.any(|at| body[..at].ends_with('`') || body[at + 1..].starts_with('`')) {
         return Vec::new();
     }
     let mut commands = fenced_commands(body, syntax);

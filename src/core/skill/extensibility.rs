@@ -1,6 +1,8 @@
 //! The three categories of the Extensible Skills Standard.
 
-use std::cell::LazyCell;
+use std::{cell::LazyCell, sync::LazyLock};
+
+use regex::bytes;
 
 use super::{loader::Loader, markdown};
 use crate::core::sys::text::regex;
@@ -12,6 +14,9 @@ const KEYWORDS: &str = "custom template|override template|template customization
     configuration override|custom configuration|settings file|\
     plugin support|custom plugin|extend functionality|\
     context provider|custom context|context definition";
+
+static KEYWORD_SEARCH: LazyLock<bytes::Regex> =
+    LazyLock::new(|| bytes::Regex::new(KEYWORDS).expect("the pattern is valid"));
 
 /// A `!` and a pair of backticks on one line.
 const COMMAND: &str = "!`[^`\r\n]+`";
@@ -49,14 +54,30 @@ fn has_extension_point(body: &str) -> bool {
 
     // Lowering first and searching for plain literals is several times faster than a
     // case-insensitive search.
-    let lower = body.to_ascii_lowercase();
-    let mut keywords = regex!(KEYWORDS).find_iter(&lower);
-    if keywords.any(|keyword| is_in_prose(keyword.start())) {
-        return true;
+    for keyword in KEYWORD_SEARCH.find_iter(&roughly_in_lower_case(body)) {
+        let written = &body.as_bytes()[keyword.range()];
+        if written.eq_ignore_ascii_case(keyword.as_bytes()) && is_in_prose(keyword.start()) {
+            return true;
+        }
     }
 
     let mut commands = regex!(COMMAND).find_iter(body);
     commands.any(|command| starts_a_line(body, command.start()) && is_in_prose(command.start()))
+}
+
+/// A text's bytes, each with the bit set that makes an ASCII letter small. A scan does this to every body, so it
+/// takes eight bytes at a time. It also turns some control characters into signs.
+fn roughly_in_lower_case(text: &str) -> Vec<u8> {
+    const CASE_BIT: u8 = 0x20;
+    const CASE_BITS: u64 = u64::from_ne_bytes([CASE_BIT; 8]);
+
+    let mut lower = text.as_bytes().to_vec();
+    let (words, rest) = lower.as_chunks_mut();
+    for word in words {
+        *word = (u64::from_ne_bytes(*word) | CASE_BITS).to_ne_bytes();
+    }
+    rest.make_ascii_lowercase();
+    lower
 }
 
 /// Whether only an indent stands before an offset on its line.

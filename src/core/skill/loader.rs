@@ -1,8 +1,8 @@
 //! The standard ways in which a skill loads its own learnings.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use super::{
     command::{self, Embedded, Syntax},
@@ -44,6 +44,10 @@ pub const COPY_MARK: &str = "skilldeck:learnings";
 
 /// A copy of the learnings. `sum` tells whether its text is still as it was written.
 const COPY: &str = r#"(?s)<!-- skilldeck:learnings name="(?<name>[^"\n]+)" sum="(?<sum>[0-9a-f]*)" -->(?<text>.*?)<!-- /skilldeck:learnings -->"#;
+
+// A scan looks for these in every body.
+static COPY_SEARCH: LazyLock<Finder> = LazyLock::new(|| Finder::new(COPY_MARK));
+static PROSE_SEARCH: LazyLock<Finder> = LazyLock::new(|| Finder::new("Skill Memories**"));
 
 /// The longest memory name, in bytes.
 const NAME_LIMIT: usize = 240;
@@ -174,7 +178,7 @@ pub fn find_all(body: &str) -> Vec<Loader> {
     for command in command::find(body, Syntax::Spaced) {
         loaders.extend(from_command(command));
     }
-    if memmem::find(body.as_bytes(), COPY_MARK.as_bytes()).is_some() {
+    if COPY_SEARCH.find(body.as_bytes()).is_some() {
         for copy in regex!(COPY).captures_iter(body) {
             loaders.push(Loader {
                 kind: LoaderKind::Copy,
@@ -184,7 +188,7 @@ pub fn find_all(body: &str) -> Vec<Loader> {
         }
     }
     // Few bodies have a prose loader, and one search is faster than a look at each line.
-    if memmem::find(body.as_bytes(), b"Skill Memories**").is_some() {
+    if PROSE_SEARCH.find(body.as_bytes()).is_some() {
         for (offset, line) in text::lines(body) {
             loaders.extend(from_prose(offset, line));
         }

@@ -3,12 +3,12 @@
 use std::{
     borrow::Cow,
     fs::{self, File, Metadata, Permissions},
-    io::{self, Read, Write},
+    io::{self, Write},
     os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
 };
 
-use rustix::fs::OFlags;
+use rustix::{buffer::spare_capacity, fs::OFlags};
 
 use super::{
     attributes,
@@ -107,9 +107,17 @@ pub fn read_into(file: &File, meta: &Metadata, limit: u64, buffer: &mut Vec<u8>)
         ));
     }
 
+    let size = meta.len() as usize;
     buffer.clear();
-    buffer.reserve(meta.len() as usize);
-    file.take(meta.len()).read_to_end(buffer)?;
+    buffer.reserve(size);
+    // `read_to_end` would take several calls for a file of over 8 KiB.
+    while buffer.len() < size {
+        let count = rustix::io::retry_on_intr(|| rustix::io::read(file, spare_capacity(buffer)))?;
+        if count == 0 {
+            break;
+        }
+    }
+    buffer.truncate(size);
     Ok(())
 }
 

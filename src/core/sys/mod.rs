@@ -9,6 +9,7 @@ pub mod error;
 pub mod file;
 pub mod git;
 pub mod hash;
+pub mod heap;
 pub mod http;
 pub mod json_members;
 pub mod outline;

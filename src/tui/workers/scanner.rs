@@ -21,6 +21,7 @@ use crate::{
         settings::Settings,
         sys::{
             error::Result,
+            heap,
             watch::{Notice, WatchList, Watcher},
         },
     },
@@ -101,6 +102,7 @@ impl Scanner {
                 self.events.send(Event::ScanFailed(error)).ok();
                 false
             });
+            heap::release_freed();
             // What changed before a new watch was set has gone unseen, so it looks once more.
             next = if has_new_watches {
                 Some(Report::IfDifferent)

@@ -134,7 +134,8 @@ impl Trial {
         // SpecMem takes a report without a gain for invalid, so it too records an accepted tie as
         // the smallest gain.
         let (before, mut after) = self.scores();
-        let is_tie = after == before || (after < before && self.proof.is_some());
+        let is_tie =
+            after == before || (after < before && (self.proof.is_some() || self.is_tidied()));
         if accepted && is_tie {
             after = score::rounded(before + SMALLEST_GAIN);
         }

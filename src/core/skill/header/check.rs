@@ -1,5 +1,7 @@
 //! Checking a file against the format: its encoding, its frontmatter and each field.
 
+use memchr::memmem;
+
 use super::{
     DESCRIPTION_LIMIT, FileTrait, Header, NAME_LIMIT, is_plain, is_well_formed, lost_words,
     normal_name,
@@ -127,7 +129,7 @@ impl Checker<'_> {
         if !self.source[..self.layout.body].ends_with('\n') {
             self.mark(FileTrait::EndsAtDelimiter);
         }
-        if self.source[self.layout.yaml.clone()].contains("---") {
+        if memmem::find(self.source[self.layout.yaml.clone()].as_bytes(), b"---").is_some() {
             self.mark(FileTrait::DashesInside);
         }
     }
@@ -312,7 +314,7 @@ impl Checker<'_> {
     /// Warns where YAML keeps less of the description than its author wrote.
     fn check_description_is_whole(&mut self) {
         let yaml = &self.source[self.layout.yaml.clone()];
-        if !yaml.contains(lost_words::SIGNS) {
+        if !lost_words::are_possible_in(yaml) {
             return;
         }
         let fields = frontmatter::fields(self.source, self.layout);

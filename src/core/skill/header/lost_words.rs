@@ -5,10 +5,13 @@ use crate::core::{
     sys::text,
 };
 
-/// Frontmatter without any of these loses no words.
-pub const SIGNS: [char; 3] = ['#', '!', '&'];
 /// The most characters of the lost words that a message quotes.
 const LONGEST_QUOTE: usize = 60;
+
+/// Whether some frontmatter has any of the signs by which words get lost.
+pub fn are_possible_in(yaml: &str) -> bool {
+    memchr::memchr3(b'#', b'!', b'&', yaml.as_bytes()).is_some()
+}
 
 /// Says which words are lost, given a description as it is written and as YAML has read it.
 pub fn find(written: &str, read: &Yaml) -> Option<String> {

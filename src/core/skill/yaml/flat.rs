@@ -1,4 +1,4 @@
-//! The quick reader for YAML that is one `key: text` on each line. It gives up on anything that the
+//! The quick reader for YAML that is one `key: text` on each line, with maps one level deep. It gives up on anything that the
 //! full parser might read in another way.
 
 use super::{Yaml, needs_escape};
@@ -9,22 +9,47 @@ const RESERVED_WORDS: [&str; 6] = ["true", "false", "null", "nan", "inf", "infin
 /// A key of this many bytes is left to the full parser.
 const LONG_KEY: usize = 100;
 
-/// Reads the text as a map of texts, or gives `None` if it needs the full parser.
+/// What stands before each key of an inner map.
+const INDENT: &str = "  ";
+
+/// Reads the text as a map, or gives `None` if it needs the full parser.
 pub(super) fn parse(text: &str) -> Option<Yaml> {
-    if text.is_empty() || text.contains(|c: char| c != '\n' && needs_escape(c)) {
+    if text.is_empty() || has_unusual_character(text) {
         return None;
     }
 
     let mut entries = Vec::new();
-    for line in text.split_terminator('\n') {
-        let (key, written) = line.split_once(": ")?;
-        let value = text_of(written)?;
-        if !is_simple_key(key) {
+    let mut lines = text.split_terminator('\n').peekable();
+    while let Some(line) = lines.next() {
+        let Some(key) = line.strip_suffix(':') else {
+            entries.push(entry_of(line)?);
+            continue;
+        };
+        let mut inner = Vec::new();
+        while let Some(line) = lines.next_if(|line| line.starts_with(' ')) {
+            inner.push(entry_of(line.strip_prefix(INDENT)?)?);
+        }
+        if inner.is_empty() || !is_simple_key(key) {
             return None;
         }
-        entries.push((key.to_owned(), Yaml::Text(value.to_owned())));
+        entries.push((key.to_owned(), Yaml::Map(inner)));
     }
     Some(Yaml::Map(entries))
+}
+
+fn entry_of(line: &str) -> Option<(String, Yaml)> {
+    let (key, rest) = line.split_once(':')?;
+    let value = match rest.strip_prefix(' ')? {
+        "true" => Yaml::Bool(true),
+        "false" => Yaml::Bool(false),
+        written => Yaml::Text(text_of(written)?.to_owned()),
+    };
+    is_simple_key(key).then(|| (key.to_owned(), value))
+}
+
+fn has_unusual_character(text: &str) -> bool {
+    let is_plain_ascii = text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n'));
+    !is_plain_ascii && text.contains(|c: char| c != '\n' && needs_escape(c))
 }
 
 fn is_simple_key(key: &str) -> bool {
@@ -41,10 +66,10 @@ fn text_of(written: &str) -> Option<&str> {
 }
 
 fn is_bare_text(written: &str) -> bool {
-    reads_as_text(written)
-        && !written.ends_with([':', ' '])
-        && !written.contains(": ")
-        && !written.contains(" #")
+    let mut signs = memchr::memchr2_iter(b':', b'#', written.as_bytes());
+    let has_colon_or_comment =
+        signs.any(|at| written[at..].starts_with(": ") || written[..=at].ends_with(" #"));
+    reads_as_text(written) && !written.ends_with([':', ' ']) && !has_colon_or_comment
 }
 
 fn between_quotes(written: &str, quote: char) -> Option<&str> {

@@ -52,7 +52,7 @@ impl Yaml {
         }
     }
 
-    /// Reads a document that is one `key: text` on each line, and gives `None` for any other. Most
+    /// Reads a document that is one `key: text` on each line, at most two deep, and gives `None` for any other. Most
     /// frontmatter is so, and is read ten times faster without the parser.
     pub fn parse_flat(text: &str) -> Option<Self> {
         flat::parse(text)
