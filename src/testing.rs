@@ -2,6 +2,8 @@
 
 use std::{fs, path::Path};
 
+use crate::core::sys::store::{self, Record};
+
 /// The line that parts the written start of a page from its generated rest.
 const MARKER: &str = "<!-- The rest is generated: BLESS=1 cargo test -->\n\n";
 
@@ -20,4 +22,15 @@ pub fn assert_generated(page: &str, expected: &str) {
             "{page} is out of date; run BLESS=1 cargo test"
         );
     }
+}
+
+/// Checks that a record from `tests/fixtures/stored` opens, and is written again with all that it held.
+pub fn assert_opens_whole<T: Record>(fixture: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/stored")
+        .join(fixture);
+    let stored = fs::read(&path).unwrap();
+    let record: T = store::decode(&path, &stored).unwrap();
+    let as_json = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
+    assert_eq!(as_json(&store::encode(&record).unwrap()), as_json(&stored));
 }

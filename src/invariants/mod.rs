@@ -1,5 +1,7 @@
 //! What must hold for any input of each parser. The seeded properties and the fuzzer both call these.
 
+mod benches;
+mod exports;
 mod markdown;
 mod memory;
 #[cfg(test)]
@@ -11,9 +13,11 @@ mod transcripts;
 use std::sync::LazyLock;
 
 pub use self::{
+    benches::{streams, task_files},
+    exports::exports,
     markdown::markdown,
     memory::learnings,
-    skills::{commands, frontmatter},
+    skills::{commands, frontmatter, splits},
     sources::sources,
     transcripts::transcripts,
 };

@@ -1,9 +1,16 @@
 //! The invariants, on texts put together from the pieces that trouble each parser.
 
+use std::sync::Arc;
+
 use proptest::{
     prelude::*,
-    sample::select,
+    sample::{Index, select},
     test_runner::{Config, RngSeed},
+};
+
+use crate::core::{
+    ranking::{self, index::Document, terms::Wanted},
+    sys::text::regex,
 };
 
 /// The pieces that trouble every parser. In each list here, `¦` stands between two pieces.
@@ -23,6 +30,60 @@ const ARGUMENTS: &str = "pwned;¦!`pwned;`¦\"¦'¦\\¦$1¦`¦!";
 const SOURCE: &str = "https://github.com/¦o/r¦/tree/¦/-/tree/¦..¦%2e%2e¦/¦#¦@¦-¦--upload-pack=x¦.git¦git@host:¦file://¦github:¦.zip¦ext::";
 const ROWS: &str = r#"{"type":"user","message":{"content":"Always vent."}}¦{"type":"user","message":¦{"type":"assistant","attributionSkill":"a"}¦}¦Never use `x`. ¦No, ¦<a-b>¦```"#;
 const MARKDOWN: &str = "# ¦## ¦- ¦1. ¦> ¦| a | b |\n|---|---|\n¦|¦```sh\n¦`¦**¦[a](b)¦<b>¦---¦    ¦!`ls`¦a-word-that-is-longer-than-some-rows¦\n\n\n¦|  a  b   |  c |\n|:------|-----:|\n¦## A rule\n\n¦A step that is long enough to count as a repeat.\n\n";
+
+const WORDS: &str =
+    "dying ¦die ¦Tests ¦testing ¦skies ¦SKY ¦oed ¦o ¦The ¦using ¦\u{212a}ilns ¦kiln ¦3d ¦# ¦x";
+const SECTIONS: &str = "## A\n¦### B c\n¦\n## A\n¦T\n---\n¦[a](#a)¦[b](b.md \"t\")¦](¦[c][d]¦\n[d]: <d.md>\n¦[^1]¦\n[^1]: ¦<img src=i.png>¦![¦)¦```\n¦word ¦> ";
+
+/// What is put in the place of a word, a number or a quoted text of a valid file.
+const ODD_VALUES: &str = r#"null¦true¦-1¦0¦1e999¦18446744073709551615¦""¦"../../x"¦"/etc/x"¦"."¦"a/../../b"¦[]¦{}¦[[]]¦"\u0000"¦"(?=["¦"窯"¦"#;
+
+const TASKS: [&str; 5] = [
+    r#"{"evals": [{"id": 1, "prompt": "Fire", "files": ["a.txt"], "expectations": ["It vents", {"pattern": "^a"}]}, {"id": 2, "prompt": "Cool"}]}"#,
+    "scenarios:\n- name: a\n  prompt: Fire\n  timeout: 60\n  setup: {files: [{path: \"a.txt\", content: six}]}\n  assertions:\n  - {type: output_matches, pattern: \"a+\"}\n  rubric: [\"It vents\"]",
+    "stimuli:\n- prompt: Fire\n  constraints: {max_turns: 3}\n  environment: {files: [{src: \"eval.yaml\", dest: \"a.txt\"}]}\n  graders:\n  - {type: output-contains, config: {substring: six}}",
+    "---\nmax_turns: 5\ntimeout_seconds: 60\n---\nFire a mug\n",
+    "---\ntype: tool_used\ntool: Write\nmin: 3\nweight: 2\n---\n",
+];
+const STREAMS: [&str; 4] = [
+    include_str!("../../tests/fixtures/streams/claude.jsonl"),
+    include_str!("../../tests/fixtures/streams/codex.jsonl"),
+    include_str!("../../tests/fixtures/streams/gemini.jsonl"),
+    include_str!("../../tests/fixtures/streams/opencode.jsonl"),
+];
+const TRANSCRIPTS: [&str; 5] = [
+    r#"{"type": "assistant", "uuid": "1", "message": {"content": [{"type": "tool_use", "id": "t", "name": "Skill", "input": {"skill": "awl"}}]}}
+{"type": "user", "uuid": "2", "timestamp": "2026-01-01T10:00:00Z", "message": {"content": "No, always vent first."}}
+"#,
+    r#"{"type": "session_meta", "payload": {"cwd": "/a"}}
+{"type": "response_item", "payload": {"role": "user", "content": [{"text": "No, always vent first."}]}}
+"#,
+    r#"{"sessionId": "s", "projectHash": "h"}
+{"id": "1", "type": "gemini", "content": "", "toolCalls": [{"name": "activate_skill", "args": {"name": "awl"}, "status": "success"}]}
+{"id": "2", "type": "user", "content": [{"text": "Never stack pots."}]}
+"#,
+    r#"{"type": "session.start", "data": {"version": 1, "context": {"cwd": "/a"}}}
+{"type": "skill.invoked", "id": "1", "data": {"name": "awl"}}
+{"type": "user.message", "data": {"content": "Never stack pots."}}
+"#,
+    r#"{"info": {"id": "s", "directory": "/a"}, "messages": [{"info": {"role": "user", "time": {"created": 1}}, "parts": [{"type": "text", "text": "Never stack pots."}]}]}"#,
+];
+const EXPORTS: [&str; 1] = [include_str!("../../tests/fixtures/stored/1/export.json")];
+
+/// One of some valid files, with up to three of its values or keys replaced by odd ones.
+fn damaged(files: &'static [&'static str]) -> impl Strategy<Value = String> {
+    let odd_values: Vec<_> = ODD_VALUES.split('¦').collect();
+    let changes = prop::collection::vec((any::<Index>(), select(odd_values)), 0..4);
+    (select(files), changes).prop_map(|(file, changes)| {
+        let mut text = file.to_owned();
+        for (place, odd_value) in changes {
+            let values = regex!(r#""(?:[^"\\]|\\.)*"|\w+"#).find_iter(&text);
+            let spans: Vec<_> = values.map(|value| value.range()).collect();
+            text.replace_range(place.get(&spans).clone(), odd_value);
+        }
+        text
+    })
+}
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 400, max_shrink_iters: 200, ..Config::default() })]
@@ -52,6 +113,41 @@ proptest! {
     #[test]
     fn transcripts(text in texts(ROWS)) {
         super::transcripts(text.as_bytes());
+    }
+
+    #[test]
+    fn each_agents_transcripts(text in damaged(&TRANSCRIPTS)) {
+        super::transcripts(text.as_bytes());
+    }
+
+    #[test]
+    fn task_files(text in damaged(&TASKS)) {
+        super::task_files(text.as_bytes());
+    }
+
+    #[test]
+    fn streams(text in damaged(&STREAMS)) {
+        super::streams(text.as_bytes());
+    }
+
+    #[test]
+    fn exports(text in damaged(&EXPORTS)) {
+        super::exports(text.as_bytes());
+    }
+
+    #[test]
+    fn splits(text in texts(SECTIONS)) {
+        super::splits(format!("---\nname: kiln\n---\n## A\n{text}").as_bytes());
+    }
+
+    #[test]
+    fn an_index_for_one_query_scores_as_a_whole_one(body in texts(WORDS), query in texts(WORDS)) {
+        let scores = |wanted: &Wanted| {
+            let documents = [&body, &query].map(|text| Arc::new(Document::with_terms("kiln", "", text, wanted)));
+            let matches = ranking::index::Index::new(documents.into()).score(&query);
+            matches.into_iter().map(|found| found.score).collect::<Vec<_>>()
+        };
+        assert_eq!(scores(&Wanted::by(&query)), scores(&Wanted::All));
     }
 
     #[test]

@@ -11,11 +11,15 @@ use crate::core::{
         file::SkillFile,
         fix, frontmatter,
         header::{Header, Kind},
-        lint,
+        lint, sections,
         yaml::Yaml,
     },
+    split::{self, Halves},
     sys::text,
 };
+
+/// How many of a text's sections are tried.
+const MOST_SECTIONS: usize = 8;
 
 /// Any file is read, the quick way gives what the full parser gives, and a repair leaves the body alone.
 pub fn frontmatter(bytes: &[u8]) {
@@ -72,5 +76,33 @@ pub fn commands(bytes: &[u8]) {
             .iter()
             .any(|script| script.contains("pwned;"));
         assert!(file_could_have_it || !would_run_it);
+    }
+}
+
+/// Moving any section out keeps every word of the skill, in one file or the other.
+pub fn splits(bytes: &[u8]) {
+    let source = String::from_utf8_lossy(bytes);
+    let count_words = |text: &str| text.matches("word").count();
+    for section in sections::of(&source).iter().take(MOST_SECTIONS) {
+        if split::obstacle(&source, section).is_none() {
+            let halves = Halves::of(
+                &source,
+                section,
+                "SKILL.md".into(),
+                "references/a.md".into(),
+                None,
+            );
+            // A word in an address may be a folder that the new address does not pass through.
+            if !source.contains("..") {
+                assert!(
+                    count_words(&halves.kept) + count_words(&halves.moved) >= count_words(&source)
+                );
+            }
+            assert!(
+                halves
+                    .kept
+                    .starts_with(&source[..frontmatter::layout(&source).body])
+            );
+        }
     }
 }

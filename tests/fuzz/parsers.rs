@@ -13,7 +13,11 @@ static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSER
     Ok("sources") => invariants::sources,
     Ok("transcripts") => invariants::transcripts,
     Ok("markdown") => invariants::markdown,
-    _ => panic!("set PARSER to frontmatter, learnings, commands, sources, transcripts or markdown"),
+    Ok("task_files") => invariants::task_files,
+    Ok("streams") => invariants::streams,
+    Ok("exports") => invariants::exports,
+    Ok("splits") => invariants::splits,
+    _ => panic!("set PARSER to the name of one of the checks in src/invariants"),
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| CHECK(bytes));

@@ -180,3 +180,16 @@ fn a_newer_version_is_refused_and_left_alone() {
         .press("/run\rr")
         .sees("format version 2");
 }
+
+#[test]
+fn an_export_of_version_1_restores() {
+    let sandbox = Sandbox::new().with("export.json", fixture("stored/1/export.json"));
+    sandbox.ok("restore --from @ROOT@/export.json --yes");
+    assert!(
+        sandbox
+            .read(&format!("{INSTALLED}/SKILL.md"))
+            .ends_with("Prick.\nMine.\n")
+    );
+    assert!(sandbox.exists("home/.agents/skills/kiln/cone.bin"));
+    sandbox.says("memory show kiln", "Vent first");
+}

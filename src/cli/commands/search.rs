@@ -64,14 +64,15 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
 
     let store = args.optimize_skills.then(|| Store::open(env));
     let query = args.query.join(" ");
-    let searcher = console
-        .work(|task| Searcher::for_query(&context.listing(), store.as_ref(), &query, task))?;
     let effort = if args.download_model {
         Effort::All
     } else {
         Effort::Quick
     };
-    let readiness = console.work(|task| vectors::prepare(env, &searcher, effort, task))?;
+    let (searcher, readiness) = console.work(|task| {
+        let index = || Searcher::for_query(&context.listing(), store.as_ref(), &query, task);
+        vectors::prepare_beside(env, &query, index, effort, task)
+    })?;
     let meaning = warn_unless_ready(console, readiness);
     if args.query.is_empty() {
         console.note("The model is in place.");

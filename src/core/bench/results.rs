@@ -300,3 +300,11 @@ fn path_of(env: &Env, skill: &Skill) -> PathBuf {
         .join("benches")
         .join(format!("{}.json", hash::of_path(&skill.file.real)))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Results>("1/bench.json");
+    }
+}

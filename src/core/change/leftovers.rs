@@ -118,3 +118,11 @@ pub(super) fn guard<T>(
     }
     written
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Unfinished>("1/unfinished.json");
+    }
+}

@@ -379,3 +379,11 @@ pub fn forget_copy(env: &Env, removed: &KnownSource) {
         cache::forget(env, &removed.source.location);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Added>("1/sources.json");
+    }
+}

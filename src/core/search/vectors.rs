@@ -33,11 +33,6 @@ pub enum Readiness {
     Broken(Error),
 }
 
-/// Gets ready for the skills of a searcher. Only a cancellation is an error.
-pub fn prepare(env: &Env, searcher: &Searcher, effort: Effort, task: &Task) -> Result<Readiness> {
-    prepare_for(env, || Ok(searcher.texts_to_encode()), effort, task)
-}
-
 /// Makes every missing vector of a view's skills. With a store, optimized texts stand in for their sources.
 pub fn make_all(
     env: &Env,
@@ -49,6 +44,8 @@ pub fn make_all(
     prepare_for(env, texts_to_encode, Effort::All, task)
 }
 
+/// Gets ready for some skills. Only a cancellation is an error.
+///
 /// `texts_to_encode` gives the texts that need a vector, and is called only if there is a model.
 pub fn prepare_for(
     env: &Env,
@@ -56,19 +53,49 @@ pub fn prepare_for(
     effort: Effort,
     task: &Task,
 ) -> Result<Readiness> {
-    match load_and_make_vectors(env, texts_to_encode, effort, task) {
+    finish(Meaning::open(env), texts_to_encode, effort, task)
+}
+
+/// Gets ready for one query. The model is loaded and reads the query while `index` runs, since each takes about as long.
+pub fn prepare_beside(
+    env: &Env,
+    query: &str,
+    index: impl FnOnce() -> Result<Searcher> + Send,
+    effort: Effort,
+    task: &Task,
+) -> Result<(Searcher, Readiness)> {
+    let open = || {
+        let meaning = Meaning::open(env)?;
+        if let Some(meaning) = &meaning {
+            meaning.vector_of_query(query.trim())?;
+        }
+        Ok(meaning)
+    };
+    let (searcher, opened) = rayon::join(index, open);
+    let searcher = searcher?;
+    let readiness = finish(opened, || Ok(searcher.texts_to_encode()), effort, task)?;
+    Ok((searcher, readiness))
+}
+
+fn finish(
+    opened: Result<Option<Meaning>>,
+    texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
+    effort: Effort,
+    task: &Task,
+) -> Result<Readiness> {
+    match opened.and_then(|meaning| make_missing(meaning, texts_to_encode, effort, task)) {
         Err(error) if error.kind != ErrorKind::Cancelled => Ok(Readiness::Broken(error)),
         outcome => outcome,
     }
 }
 
-fn load_and_make_vectors(
-    env: &Env,
+fn make_missing(
+    meaning: Option<Meaning>,
     texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,
     task: &Task,
 ) -> Result<Readiness> {
-    let Some(meaning) = Meaning::open(env)? else {
+    let Some(meaning) = meaning else {
         return Ok(Readiness::NoModel);
     };
     if let Some(warning) = &meaning.warning {

@@ -127,3 +127,11 @@ impl Remembered {
         store::save(&Self::path(env), &remembered)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Remembered>("1/browser-by-source.json");
+    }
+}

@@ -160,3 +160,11 @@ pub fn of_all_transcripts(env: &Env, task: &Task) -> Result<Vec<Vec<Recorded>>> 
         .map(|tally| tally.uses)
         .collect())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Cache>("2/usage.json");
+    }
+}

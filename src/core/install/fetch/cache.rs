@@ -225,3 +225,12 @@ fn discard(env: &Env, folder: &Path) {
     fs::rename(folder, &bin).ok();
     file::remove_own_folder(&bin).ok();
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Kept>("1/copy.json");
+        crate::testing::assert_opens_whole::<super::Seen>("1/seen.json");
+    }
+}

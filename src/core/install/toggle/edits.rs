@@ -129,3 +129,11 @@ fn record_path(env: &Env, settings_file: &Path) -> PathBuf {
         hash::of_path(&file::resolve(settings_file))
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::EarlierWords>("1/switches.json");
+    }
+}

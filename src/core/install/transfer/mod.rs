@@ -168,3 +168,11 @@ fn link_leaves(link: &Path, target: &Path) -> bool {
         .any(|part| is_up(&part));
     turns_back || package::ever_steps_out(&file::parent(link).join(target))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::ExportFile>("1/export.json");
+    }
+}

@@ -99,3 +99,11 @@ impl Occupant {
         whole.is_alike(files)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Imported>("1/imported.json");
+    }
+}

@@ -64,3 +64,11 @@ impl Delivered {
 fn path(env: &Env) -> PathBuf {
     env.cache_dir().join("delivered.json")
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Delivered>("1/delivered.json");
+    }
+}

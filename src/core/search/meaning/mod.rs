@@ -7,7 +7,7 @@ mod encoder;
 use std::{
     fs,
     path::PathBuf,
-    sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
+    sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
 };
 
 use rayon::prelude::*;
@@ -131,8 +131,14 @@ fn download_file(env: &Env, model_file: &ModelFile, task: &Task) -> Result<()> {
 pub struct Meaning {
     encoder: Encoder,
     cache: RwLock<Cache>,
+    last_query: Mutex<Option<Query>>,
     /// A warning for the user, if the cache was damaged.
     pub warning: Option<String>,
+}
+
+struct Query {
+    text: String,
+    vector: Vec<f32>,
 }
 
 impl Meaning {
@@ -159,6 +165,7 @@ impl Meaning {
         Ok(Some(Self {
             encoder,
             cache: RwLock::new(cache),
+            last_query: Mutex::default(),
             warning,
         }))
     }
@@ -194,13 +201,33 @@ impl Meaning {
 
     /// The cosine between the query and each text, or `None` for a text that has no vector.
     pub fn similarities(&self, query: &str, texts: &[String]) -> Result<Vec<Option<f32>>> {
-        let query = self.encode(&[query.to_owned()])?.concat();
+        let query = self.vector_of_query(query)?;
         let cache = self.read_cache();
         let cosines = texts
             .iter()
             .map(|text| cache.cosine(text, &query))
             .collect();
         Ok(cosines)
+    }
+
+    /// A query's vector. The last one is kept, so that it can be made ahead of its search.
+    pub fn vector_of_query(&self, text: &str) -> Result<Vec<f32>> {
+        let last_query = || {
+            self.last_query
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if let Some(last) = &*last_query()
+            && last.text == text
+        {
+            return Ok(last.vector.clone());
+        }
+        let vector = self.encode(&[text.to_owned()])?.concat();
+        *last_query() = Some(Query {
+            text: text.to_owned(),
+            vector: vector.clone(),
+        });
+        Ok(vector)
     }
 
     fn encode(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {

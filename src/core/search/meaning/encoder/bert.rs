@@ -277,3 +277,88 @@ fn add(sums: &mut [f32], others: &[f32]) {
         *sum += other;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use safetensors::{Dtype, tensor::TensorView};
+
+    use super::*;
+
+    /// The tensors of a model with one layer, a width of 4 and an inner width of 6.
+    fn shapes() -> Vec<(String, Vec<usize>)> {
+        let mut shapes = Vec::new();
+        for (table, rows) in [("word", 5), ("position", 8), ("token_type", 1)] {
+            shapes.push((
+                format!("embeddings.{table}_embeddings.weight"),
+                vec![rows, 4],
+            ));
+        }
+        let steps: [(&str, &[usize]); 9] = [
+            ("embeddings.LayerNorm", &[4]),
+            ("encoder.layer.0.attention.self.query", &[4, 4]),
+            ("encoder.layer.0.attention.self.key", &[4, 4]),
+            ("encoder.layer.0.attention.self.value", &[4, 4]),
+            ("encoder.layer.0.attention.output.dense", &[4, 4]),
+            ("encoder.layer.0.attention.output.LayerNorm", &[4]),
+            ("encoder.layer.0.intermediate.dense", &[6, 4]),
+            ("encoder.layer.0.output.dense", &[4, 6]),
+            ("encoder.layer.0.output.LayerNorm", &[4]),
+        ];
+        for (name, shape) in steps {
+            shapes.push((format!("{name}.weight"), shape.to_vec()));
+            shapes.push((format!("{name}.bias"), vec![shape[0]]));
+        }
+        shapes
+    }
+
+    /// Makes that model. Each weight is the sine of a number that its place and its tensor's name give.
+    fn small_model() -> Bert {
+        let mut tensors = Vec::new();
+        for (name, shape) in shapes() {
+            let phase: f64 = name.bytes().map(f64::from).sum();
+            let mut bytes = Vec::new();
+            for place in 0..shape.iter().product() {
+                let weight = (place as f64 * 0.7 + phase).sin() as f32;
+                bytes.extend(weight.to_le_bytes());
+            }
+            tensors.push((name, shape, bytes));
+        }
+        let views = tensors.iter().map(|(name, shape, bytes)| {
+            (
+                name,
+                TensorView::new(Dtype::F32, shape.clone(), bytes).unwrap(),
+            )
+        });
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), safetensors::serialize(views, None).unwrap()).unwrap();
+
+        let config = Config {
+            vocab_size: 5,
+            hidden_size: 4,
+            num_hidden_layers: 1,
+            num_attention_heads: 2,
+            intermediate_size: 6,
+            max_position_embeddings: 8,
+            type_vocab_size: 1,
+            layer_norm_eps: 1e-12,
+        };
+        Bert::new(config, Weights::open(file.path()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn texts_that_go_through_together_get_the_vectors_of_each_alone() {
+        // These were computed with NumPy, one text at a time.
+        let expected = [
+            [-8.0531, -1.5337, -0.6422, 4.0278],
+            [-4.021, -0.7644, -0.3094, 2.0098],
+        ];
+        let model = small_model();
+        let sums = model
+            .summed_vectors(&[vec![0, 3, 4, 1], vec![2, 1]])
+            .unwrap();
+        for (sum, wanted) in sums.concat().into_iter().zip(expected.concat()) {
+            assert!((sum - wanted).abs() < 1e-3, "{sums:?}");
+        }
+        assert!(model.summed_vectors(&[vec![5]]).is_err());
+    }
+}
