@@ -85,8 +85,8 @@ impl Global {
         let view = self.host.unwrap_or(context.view);
         let mut context = context.with_view(view);
         if let Some(names) = &self.capabilities {
-            context = context
-                .with_capabilities(names.iter().map(|name| name.trim().to_owned()).collect());
+            let names = names.iter().map(|name| name.trim().to_owned());
+            context = context.with_capabilities(names.collect());
         }
         for root in &self.roots {
             context = context.with_root(root);

@@ -30,7 +30,7 @@ use crate::core::{
     },
 };
 
-/// How a command ended, short of an error.
+/// How a command ended, if it did not end with an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Done,
@@ -57,11 +57,10 @@ pub fn run(browse: Browse) -> ExitCode {
         Ok(Exit::NotOk) => ExitCode::from(1),
         Err(error) => {
             console.error(&error);
-            ExitCode::from(if error.kind == ErrorKind::Failed {
-                2
-            } else {
-                1
-            })
+            match error.kind {
+                ErrorKind::Failed => ExitCode::from(2),
+                _ => ExitCode::from(1),
+            }
         }
     }
 }
@@ -104,10 +103,11 @@ fn start(
     } else {
         None
     };
-    let context = global.apply_to(match &demo {
+    let context = match &demo {
         Some(demo) => demo.context.clone(),
         None => Context::new(env()?)?,
-    });
+    };
+    let context = global.apply_to(context);
     if !console.dry_run {
         change::clear_leftovers(&context.env);
     }

@@ -147,7 +147,7 @@ impl fmt::Display for Note {
     }
 }
 
-/// A problem that the doctor has found, with the remedy for its very case added to its message.
+/// A problem that the doctor has found, with its own remedy, if it has one, added to its message.
 pub fn with_own_remedy(placed: &PlacedProblem) -> Problem {
     let mut problem = placed.problem.clone();
     if let Some(remedy) = &placed.remedy {

@@ -65,10 +65,8 @@ impl Arrangement {
             Arc::ptr_eq(&a.root, &b.root) && a.plugin_name() == b.plugin_name()
         };
         for neighbours in deck.skills().chunk_by(are_together) {
-            let heading = (
-                Section::of(&neighbours[0]),
-                root_label(deck, &neighbours[0]),
-            );
+            let first = &neighbours[0];
+            let heading = (Section::of(first), root_label(deck, first));
             members
                 .entry(heading)
                 .or_default()
@@ -105,12 +103,11 @@ impl Arrangement {
     fn of(deck: &Deck, members: Members) -> Self {
         let mut headings: Vec<_> = members.into_iter().collect();
         // Roots keep their order of precedence, which a repository's plugins do not have.
-        headings.sort_by_cached_key(|((section, label), _)| {
-            (
-                *section,
-                (*section == Section::Repository).then(|| label.clone()),
-            )
+        headings.sort_by_cached_key(|((section, label), _)| match section {
+            Section::Repository => (*section, Some(label.clone())),
+            Section::Scope(_) | Section::NotRead => (*section, None),
         });
+
         let lower_case = |index: &usize| {
             deck.skills()[*index]
                 .name()
@@ -137,6 +134,7 @@ impl Arrangement {
                 is_inner: false,
                 range: start..start + count,
             });
+
             for ((_, label), positions) in within {
                 let start = arrangement.order.len();
                 arrangement.groups.push(Group {

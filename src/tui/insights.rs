@@ -41,7 +41,7 @@ pub struct Loading {
 }
 
 impl Loading {
-    /// Says whether a load should start now, and takes it that it does.
+    /// Says whether a load should start now. If so, it counts as running from here on.
     pub fn begins(&mut self, snapshot: &Snapshot) -> bool {
         if self.is_running || self.asked == Some(snapshot.id) {
             return false;
@@ -57,13 +57,11 @@ impl Loading {
 
     /// Whether what was loaded is about this very snapshot.
     pub fn is_done_for(&self, snapshot: Option<&Snapshot>) -> bool {
-        !self.is_running
-            && self.asked.is_some()
-            && self.asked == snapshot.map(|snapshot| snapshot.id)
+        !self.is_running && snapshot.is_some_and(|snapshot| self.asked == Some(snapshot.id))
     }
 }
 
-/// The latest of each. They may lag behind the snapshot for a moment.
+/// The latest survey, usage and diagnosis. They may lag behind the snapshot for a moment.
 #[derive(Default)]
 pub struct Insights {
     pub survey: Survey,
@@ -136,13 +134,12 @@ fn count_uses(snapshot: Arc<Snapshot>) -> Insight {
 fn examine(snapshot: Arc<Snapshot>) -> Insight {
     let diagnosis = catch_panic(|| Ok(Diagnosis::of(&snapshot.deck)));
     Insight::Diagnosis(diagnosis.map(|diagnosis| {
-        let skills = diagnosis
-            .problems
-            .iter()
-            .filter_map(|finding| finding.skill);
-        let ailing = skills
-            .map(|index| snapshot.skills()[index].file.real.clone())
-            .collect();
+        let mut ailing = HashSet::default();
+        for finding in &diagnosis.problems {
+            if let Some(index) = finding.skill {
+                ailing.insert(snapshot.skills()[index].file.real.clone());
+            }
+        }
         Examined {
             snapshot,
             diagnosis,

@@ -54,7 +54,7 @@ pub struct Work<'a> {
     pub snapshot: &'a Snapshot,
     /// Takes the job's progress and warnings, and tells it of its cancellation.
     pub task: &'a Task,
-    /// Has a step taken at once, while the job goes on.
+    /// Sends a step to the state at once, while the job goes on.
     pub report: &'a dyn Fn(Step),
 }
 
@@ -107,7 +107,7 @@ pub struct Running {
 }
 
 impl Running {
-    /// What it is, whatever it is doing now.
+    /// Its name, which does not change with its progress.
     pub fn title(&self) -> &str {
         match &self.pace {
             Pace::Slow(title) => title,

@@ -69,6 +69,7 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
             .take(&state.app, Message::SetOrder(Order::Source));
     }
     terminal.draw(&mut state)?;
+
     let (sender, events) = mpsc::channel();
     let mut event_loop = EventLoop {
         terminal,
@@ -87,14 +88,14 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
     drop(terminal);
     state.jobs.cancel_all();
     workers.wait_for_jobs();
+
     let outcome = match outcome {
         Ok(outcome) => {
             // A save that was under way has ended by now, and its form closes if it worked.
-            for event in events
-                .try_iter()
-                .filter(|event| matches!(event, Event::JobDone(..)))
-            {
-                state.handle(event);
+            for event in events.try_iter() {
+                if matches!(event, Event::JobDone(..)) {
+                    state.handle(event);
+                }
             }
             outcome
         }

@@ -84,7 +84,6 @@ impl Snapshot {
             deck,
             marks,
             costs,
-
             gauge,
         }
     }

@@ -76,7 +76,6 @@ pub enum Step {
     Rescan,
     SetView(View),
     SetCapabilities(Vec<String>),
-
     EnterDemo(Arc<Demo>),
     Show(ScreenName),
     /// Pass a message to the Skills screen.

@@ -105,32 +105,21 @@ pub fn run(context: &Context, console: &mut Console, args: &BenchArgs) -> Result
         return Ok(Exit::Done);
     }
     if let Some(count) = args.draft {
-        draft_tasks(
-            context,
-            console,
-            &skill,
-            count.unwrap_or(draft::DEFAULT_COUNT),
-            args.agent,
-        )?;
+        let count = count.unwrap_or(draft::DEFAULT_COUNT);
+        draft_tasks(context, console, &skill, count, args.agent)?;
         return Ok(Exit::Done);
     }
 
-    let bench = Bench::prepare(
-        context,
-        &skill,
-        args.running.options(args.tasks.clone(), args.agent),
-    )?;
+    let options = args.running.options(args.tasks.clone(), args.agent);
+    let bench = Bench::prepare(context, &skill, options)?;
     let current = bench.current_version()?;
     let baseline = bench.baseline(&Against::parse(env, &args.against))?;
     let cost = bench.cost(&bench.tasks, &[&current, &baseline])?;
-    if !may_start(
-        console,
-        &bench,
-        cost,
-        bench.notice_of_comparison(cost, &current, &baseline),
-    )? {
+    let notice = bench.notice_of_comparison(cost, &current, &baseline);
+    if !may_start(console, &bench, cost, notice)? {
         return Ok(Exit::Done);
     }
+
     let results =
         console.work(|task| bench.compare(&bench.tasks, &current, &baseline, task, &|_| {}))?;
     if console.wants_json {
@@ -181,6 +170,7 @@ fn print_tasks(console: &mut Console, tasks: &[BenchTask]) {
         console.json(&json::bench::Listed::new(tasks));
         return;
     }
+
     let mut sections = Vec::new();
     for task in tasks {
         let mark = if task.is_model_written {
@@ -211,10 +201,8 @@ pub fn print_results(console: &mut Console, results: &Results) {
     let mut rows = Vec::new();
     for row in &results.rows {
         let [skill, baseline] = Side::BOTH.map(|side| {
-            Cell::new(
-                row.cell(side).tone(),
-                format!("{:.2}", row.cell(side).score()),
-            )
+            let cell = row.cell(side);
+            Cell::new(cell.tone(), format!("{:.2}", cell.score()))
         });
         let activated = format!("{}/{}", row.skill.activations(), row.skill.runs.len());
         let failure = row
@@ -230,6 +218,7 @@ pub fn print_results(console: &mut Console, results: &Results) {
             Cell::new(Tone::Quiet, failure.unwrap_or_default()),
         ]);
     }
+
     let [label, baseline_label] = Side::BOTH.map(|side| results.label_of(side).to_uppercase());
     console.table(
         ["TASK", &label, &baseline_label, "ACTIVATED", "FAILED CHECK"],

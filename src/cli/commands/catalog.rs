@@ -68,6 +68,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<E
             ],
         );
     }
+
     print_gauge(console, "", &catalog.gauge);
     for gauge in catalog.agents() {
         print_gauge(console, &format!("{}: ", gauge.view.rules().title), &gauge);
@@ -93,12 +94,8 @@ fn fit(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit>
     } else {
         Destination::User
     };
-    let mut plan = levels::plan(
-        env,
-        &listing,
-        &ledger.choices(&proposal.changes),
-        destination,
-    )?;
+    let choices = ledger.choices(&proposal.changes);
+    let mut plan = levels::plan(env, &listing, &choices, destination)?;
     plan.note(ledger.describe_total(&proposal.changes));
     if let Some(shortfall) = proposal.describe_shortfall(&ledger) {
         plan.note(shortfall);

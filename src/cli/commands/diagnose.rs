@@ -129,11 +129,8 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
         let is_wanted =
             |placed: &&PlacedProblem| codes.is_empty() || codes.contains(&placed.problem.code);
         let plan = cures::plan(&deck, diagnosis.problems.iter().filter(is_wanted));
-        console.carry_out(
-            env,
-            &copy::keep_current(plan, env, &deck.listing),
-            Ask::First,
-        )?;
+        let plan = copy::keep_current(plan, env, &deck.listing);
+        console.carry_out(env, &plan, Ask::First)?;
         return Ok(Exit::Done);
     }
 
@@ -152,16 +149,13 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
         for placed in &diagnosis.problems {
             console.problem(env, &placed.path, &remedies::with_own_remedy(placed));
             if is_for_person {
-                console.diff(
-                    Stream::Out,
-                    &placed.diff[..placed.diff.len().min(DIFF_LINES)],
-                );
+                let shown = placed.diff.len().min(DIFF_LINES);
+                console.diff(Stream::Out, &placed.diff[..shown]);
             }
         }
-        console.line(summary(
-            tally,
-            &text::count(diagnosis.skill_count(), "skill"),
-        ));
+
+        let checked = text::count(diagnosis.skill_count(), "skill");
+        console.line(summary(tally, &checked));
         if diagnosis.in_files != tally {
             let count = diagnosis.in_files.errors + diagnosis.in_files.warnings;
             console.note(format!(

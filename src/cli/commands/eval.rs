@@ -49,13 +49,14 @@ impl Judging {
         }
         console.offer_agent_as_model(context, self.agent)
     }
+
     /// The judge that the flags ask for. For a model, the user is told where their text goes.
     pub fn judge(&self, context: &Context, console: &mut Console) -> Result<Judge> {
         match self.judge {
             JudgeKind::Proxy => Ok(Judge::Proxy),
             JudgeKind::Model => {
-                let model =
-                    Model::choose(&self.with_model(context, console)?, self.model.as_deref())?;
+                let context = self.with_model(context, console)?;
+                let model = Model::choose(&context, self.model.as_deref())?;
                 console.note(format!(
                     "The catalogue and the queries go to {}",
                     model.destination()

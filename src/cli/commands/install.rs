@@ -56,7 +56,7 @@ pub struct Add {
 }
 
 /// Which skills of a source the user wants.
-enum Wish {
+enum Selection {
     /// As many as can be installed.
     All,
     /// Each of these, or else none.
@@ -76,18 +76,19 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
         return Ok(Exit::Done);
     }
 
-    let wish = match source.chosen(&args.skills)? {
-        _ if args.all && address.skill.is_none() => Wish::All,
-        Some(offers) => Wish::These(offers),
+    let selection = match source.chosen(&args.skills)? {
+        _ if args.all && address.skill.is_none() => Selection::All,
+        Some(offers) => Selection::These(offers),
         None => ask_which(console, &source)?,
     };
-    let offers = match &wish {
-        Wish::All => {
+    let offers = match &selection {
+        Selection::All => {
             print_remarks(console, &source);
             source.contents.offers.clone()
         }
-        Wish::These(offers) => offers.clone(),
+        Selection::These(offers) => offers.clone(),
     };
+
     let request = add::Request {
         choices: vec![add::Choice { source, offers }],
         new_name: args.new_name,
@@ -97,7 +98,9 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
         },
     };
     let installation = add::prepare(env, &context.listing(), &request)?;
-    if let (Wish::These(_), Some(skipped)) = (&wish, installation.skipped.first()) {
+    if let Selection::These(_) = selection
+        && let Some(skipped) = installation.skipped.first()
+    {
         return Err(skipped.error.clone());
     }
     install(context, console, &request, &installation)
@@ -118,6 +121,7 @@ fn install(
             "the source has no skill that can be installed",
         ));
     }
+
     let applied = console.apply(&context.env, &installation.plan, Ask::First)?;
     if console.wants_json {
         console.json(&json::install::Installed::new(
@@ -163,7 +167,7 @@ fn print_remarks(console: &mut Console, source: &OpenSource) {
     }
 }
 
-fn ask_which(console: &mut Console, source: &OpenSource) -> Result<Wish> {
+fn ask_which(console: &mut Console, source: &OpenSource) -> Result<Selection> {
     let offers = &source.contents.offers;
     if offers.is_empty() {
         print_remarks(console, source);
@@ -183,20 +187,19 @@ fn ask_which(console: &mut Console, source: &OpenSource) -> Result<Wish> {
         ));
         return Err(error.hint("Choose with --skill NAME or --all; --list shows them."));
     }
+
     for (offer, number) in offers.iter().zip(1..) {
-        console.note(text::fit(
-            &format!("{number:>3}  {}: {}", offer.handle(), offer.description),
-            CHOICE_WIDTH,
-        ));
+        let line = format!("{number:>3}  {}: {}", offer.handle(), offer.description);
+        console.note(text::fit(&line, CHOICE_WIDTH));
     }
     let answer = console.prompt("Which ones? Give numbers or names, or all:");
     match answer.as_str() {
         "" => Err(Error::refused("nothing was chosen")),
-        "all" => Ok(Wish::All),
+        "all" => Ok(Selection::All),
         _ => {
             let words = answer.split([' ', ',']).filter(|word| !word.is_empty());
             let handles: Vec<_> = words.map(|word| handle_meant_by(word, offers)).collect();
-            Ok(Wish::These(source.contents.pick(&handles)?))
+            Ok(Selection::These(source.contents.pick(&handles)?))
         }
     }
 }

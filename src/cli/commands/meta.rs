@@ -62,10 +62,10 @@ fn manual_page() -> io::Result<Vec<u8>> {
 /// The visible commands below one that do something themselves, with their whole names and without the global flags.
 fn runnable_commands(parent: &clap::Command, parent_name: &str) -> Vec<(String, clap::Command)> {
     let mut commands = Vec::new();
-    for command in parent
-        .get_subcommands()
-        .filter(|command| !command.is_hide_set())
-    {
+    for command in parent.get_subcommands() {
+        if command.is_hide_set() {
+            continue;
+        }
         let name = format!("{parent_name} {}", command.get_name());
         if !command.is_subcommand_required_set() {
             let alone = command

@@ -126,13 +126,13 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     }
     // Bad tasks and a missing agent are found before a model is paid for.
     let bench = match &args.tasks {
-        Some(path) => Some(Bench::prepare(
-            context,
-            &skill,
-            args.running.options(path.clone(), args.judging.agent),
-        )?),
+        Some(path) => {
+            let options = args.running.options(path.clone(), args.judging.agent);
+            Some(Bench::prepare(context, &skill, options)?)
+        }
         None => None,
     };
+
     let asks_model = args.instruction.is_some() || args.queries.is_some();
     let context = &if asks_model {
         args.judging.with_model(context, console)?
@@ -179,10 +179,8 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     }
 
     if console.wants_json {
-        console.json(&json::optimize::Judged::new(
-            &trial,
-            is_recorded && failures.is_empty(),
-        ));
+        let is_accepted = is_recorded && failures.is_empty();
+        console.json(&json::optimize::Judged::new(&trial, is_accepted));
     }
     if is_recorded {
         for failure in &failures {
@@ -190,8 +188,8 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
         }
     }
     // A dry run that has made a candidate has done its job, however the gate would judge that.
-    let only_makes = console.dry_run && args.candidate.is_none();
-    Ok(Exit::ok_if(failures.is_empty() || only_makes))
+    let only_makes_candidate = console.dry_run && args.candidate.is_none();
+    Ok(Exit::ok_if(failures.is_empty() || only_makes_candidate))
 }
 
 /// Makes the candidate in rounds of edits. A dry run ends here, and so do rounds without a gain.
@@ -218,12 +216,12 @@ fn improve(
             } else {
                 console.sections(Stream::Out, &[training.outline_of_no_gain()]);
             }
-            Ok(ControlFlow::Break(Exit::ok_if(false)))
+            Ok(ControlFlow::Break(Exit::NotOk))
         }
     }
 }
 
-/// Puts a candidate to the tasks. A dry run ends here.
+/// Measures a candidate on the tasks. A dry run ends here.
 fn prove(
     console: &mut Console,
     bench: &Bench,

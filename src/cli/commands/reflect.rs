@@ -82,11 +82,8 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
         let findings = console.work(|task| reflect::run(&context, &request, task))?;
         print_findings(console, &findings, "Nothing new was found.");
     } else {
-        print_findings(
-            console,
-            &inbox::waiting(&context.env)?,
-            "The inbox is empty.",
-        );
+        let findings = inbox::waiting(&context.env)?;
+        print_findings(console, &findings, "The inbox is empty.");
     }
     Ok(Exit::Done)
 }
@@ -127,6 +124,7 @@ fn print_findings(console: &mut Console, findings: &[Finding], if_none: &str) {
         console.json(&json::learnings::Findings::new(findings));
         return;
     }
+
     for finding in findings {
         let learning = format!("  {}: {}", finding.skill, finding.text);
         let saved = if finding.state == State::AutoSaved {
@@ -148,13 +146,13 @@ fn print_findings(console: &mut Console, findings: &[Finding], if_none: &str) {
             &format!("          from \"{}\"", finding.quote),
         );
     }
+
+    let has_waiting = findings
+        .iter()
+        .any(|finding| finding.state == State::Waiting);
     if findings.is_empty() {
         console.note(if_none);
-    } else if !console.dry_run
-        && findings
-            .iter()
-            .any(|finding| finding.state == State::Waiting)
-    {
+    } else if has_waiting && !console.dry_run {
         console.note(
             "Settle each with `skilldeck reflect accept ID` or `skilldeck reflect dismiss ID`.",
         );

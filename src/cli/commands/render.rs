@@ -64,7 +64,8 @@ pub fn run(context: &Context, console: &mut Console, args: &Render) -> Result<Ex
     } else {
         console.raw(&prompt.text());
     }
-    Ok(Exit::ok_if(!(args.run && prompt.withholds_a_command())))
+    let has_withheld = args.run && prompt.withholds_a_command();
+    Ok(Exit::ok_if(!has_withheld))
 }
 
 fn print_warnings(console: &mut Console, env: &Env, skill: &Skill, prompt: &Prompt) {

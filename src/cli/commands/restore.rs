@@ -58,6 +58,7 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
     if args.check {
         return check(context, console, &args.agents);
     }
+
     let request = restore::Request {
         hosts: args.agents,
         lost_pin: if args.newest {
@@ -79,6 +80,7 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
         }
         None => console.work(|task| restore::prepare(env, &request, task))?,
     };
+
     print_reviews(console, &restoration.packages);
     for skipped in &restoration.skipped {
         console.error(&skipped.report());
@@ -136,6 +138,7 @@ pub fn export(context: &Context, console: &mut Console, args: &Export) -> Result
         console.carry_out(env, &export.plan_save(env, &path)?, ask)?;
         return Ok(Exit::Done);
     }
+
     console.raw(&export.text);
     for warning in &export.warnings {
         console.warn(warning);

@@ -126,6 +126,7 @@ fn search_sources(context: &Context, console: &mut Console, args: &Search) -> Re
             text::count(available.count(), "skill")
         ));
     }
+
     if console.wants_json {
         console.json(&json::search::AvailableHits::new(&available, &hits, &query));
         return Ok(Exit::Done);
@@ -151,7 +152,7 @@ fn search_sources(context: &Context, console: &mut Console, args: &Search) -> Re
     Ok(Exit::Done)
 }
 
-/// Gives the model if it can be used, and otherwise says why not, unless there simply is none.
+/// Gives the embedding model if it can be used. Warns if one is installed that cannot.
 pub fn warn_unless_ready(console: &mut Console, readiness: Readiness) -> Option<Box<Meaning>> {
     match readiness {
         Readiness::Ready(meaning) => return Some(meaning),
@@ -181,7 +182,8 @@ fn print_hit(console: &mut Console, env: &Env, searcher: &Searcher, hit: &Hit, q
 fn print_passage(console: &mut Console, passage: &Passage) {
     let mut pieces = vec![(Tone::Plain, "  ")];
     for (run, is_match) in passage.runs() {
-        pieces.push((if is_match { Tone::Warning } else { Tone::Plain }, run));
+        let tone = if is_match { Tone::Warning } else { Tone::Plain };
+        pieces.push((tone, run));
     }
     console.styled(Stream::Out, &pieces);
 }

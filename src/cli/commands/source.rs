@@ -109,6 +109,7 @@ fn fetch(
     if names.is_empty() {
         chosen.extend(known);
     }
+
     let mut exit = Exit::Done;
     if console.dry_run {
         console.note(format!(

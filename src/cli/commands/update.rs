@@ -59,12 +59,10 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
         updates.keep_sources();
     }
     if !args.check {
-        for update in updates
-            .checked
-            .iter_mut()
-            .flat_map(|checked| &mut checked.update)
-        {
-            resolve(env, console, update, args.resolve);
+        for checked in &mut updates.checked {
+            if let Ok(update) = &mut checked.update {
+                resolve(env, console, update, args.resolve);
+            }
         }
     }
 
@@ -72,6 +70,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
     for sentence in updates.describe_new_skills(env) {
         console.toned(console.report_stream(), Tone::Plain, &sentence);
     }
+
     let keep_hand_merged = |error| updates.keep_hand_merged(env, error);
     let plan = updates
         .plan(env, &listing, &chosen)
@@ -85,16 +84,16 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
     } else if !args.check && !updates.available().is_empty() {
         return Err(Error::refused("nothing was written"));
     }
+
     if console.wants_json {
         let change = json::changes::Change::new(&plan, applied);
         console.json(&json::install::Updated::new(&updates, change));
     }
-    Ok(Exit::ok_if(
-        updates
-            .checked
-            .iter()
-            .all(|checked| checked.error().is_none()),
-    ))
+    let is_ok = updates
+        .checked
+        .iter()
+        .all(|checked| checked.error().is_none());
+    Ok(Exit::ok_if(is_ok))
 }
 
 /// Reports on each skill, and gives the updates that the user wants. Where nobody is asked, that is all of them.
@@ -116,6 +115,7 @@ fn review<'a>(
         let Ok(update) = &checked.update else {
             continue;
         };
+
         let headline = format!("{} {}", checked.name, update.state());
         match &update.news {
             Some(news) => console.sections(console.report_stream(), &[news.outline(&headline)]),
@@ -128,11 +128,13 @@ fn review<'a>(
         if update.state() != UpdateState::Available {
             continue;
         }
-        match if asks {
+
+        let answer = if asks {
             ask_whether(console, update)
         } else {
             Answer::Yes
-        } {
+        };
+        match answer {
             Answer::Yes => chosen.push(update),
             Answer::YesToAll => {
                 asks = false;
@@ -156,10 +158,8 @@ enum Answer {
 
 fn ask_whether(console: &mut Console, update: &SkillUpdate) -> Answer {
     loop {
-        match console
-            .prompt(&format!("Update {}? [y/N/diff/all]", update.name))
-            .as_str()
-        {
+        let answer = console.prompt(&format!("Update {}? [y/N/diff/all]", update.name));
+        match answer.as_str() {
             "y" | "yes" => return Answer::Yes,
             "a" | "all" => return Answer::YesToAll,
             "d" | "diff" => print_diff(console, update),
@@ -182,7 +182,11 @@ fn print_diff(console: &mut Console, update: &SkillUpdate) {
 
 /// Settles an update's conflicts as the flag says, or as the user answers. Without either, they stay.
 fn resolve(env: &Env, console: &mut Console, update: &mut SkillUpdate, given: Option<Resolve>) {
-    let resolution = match given.or_else(|| ask_how(console, update)) {
+    let choice = match given {
+        Some(given) => Some(given),
+        None => ask_how(console, update),
+    };
+    let resolution = match choice {
         Some(Resolve::Mine) => Resolution::KeepMine,
         Some(Resolve::New) => Resolution::TakeNew,
         Some(Resolve::Edit) => Resolution::Edit,
@@ -198,10 +202,9 @@ fn ask_how(console: &mut Console, update: &SkillUpdate) -> Option<Resolve> {
         return None;
     }
     let refusal = update.refusal()?;
-    console.sections(
-        Stream::Err,
-        &[update.news.as_ref()?.outline(&refusal.message)],
-    );
+    let news = update.news.as_ref()?;
+    console.sections(Stream::Err, &[news.outline(&refusal.message)]);
+
     loop {
         let answer =
             console.prompt("Keep mine, take the new one, or edit? [mine/new/edit/diff/SKIP]");

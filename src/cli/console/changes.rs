@@ -116,7 +116,7 @@ impl Console {
         }
     }
 
-    /// Where a report for people goes: it makes way for JSON.
+    /// Where a report for people goes: to stdout, unless that carries JSON.
     pub fn report_stream(&self) -> Stream {
         if self.wants_json {
             Stream::Err
@@ -131,11 +131,10 @@ impl Console {
         let files = plan.preview();
         for file in &files {
             let effect = format!("{} ", file.effect);
-            let remark = file
-                .remark
-                .as_ref()
-                .map(|remark| format!(" ({remark})"))
-                .unwrap_or_default();
+            let remark = match &file.remark {
+                Some(remark) => format!(" ({remark})"),
+                None => String::new(),
+            };
             self.styled(
                 stream,
                 &[

@@ -164,7 +164,16 @@ impl<'a> UpdatedSkill<'a> {
     fn new(checked: &'a Checked) -> Self {
         let update = checked.update.as_ref().ok();
         let news = update.and_then(|update| update.news.as_ref());
-        let files = news.iter().flat_map(|news| &news.files);
+        let mut files = Vec::new();
+        if let Some(news) = news {
+            for file in &news.files {
+                files.push(ChangedFile {
+                    path: path(&file.path),
+                    effect: file.effect,
+                });
+            }
+        }
+
         Self {
             name: &checked.name,
             state: update.map(|update| update.state()),
@@ -172,12 +181,7 @@ impl<'a> UpdatedSkill<'a> {
             retired: checked.is_retired,
             new_powers: news.map_or(&[], |news| &news.powers),
             commits: news.map_or(&[], |news| &news.commits.subjects),
-            files: files
-                .map(|file| ChangedFile {
-                    path: path(&file.path),
-                    effect: file.effect,
-                })
-                .collect(),
+            files,
         }
     }
 }

@@ -64,10 +64,7 @@ struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     fn new(deck: &Deck, skill: &'a Skill, problems: &[problem::Problem]) -> Self {
-        let (reason, remedy) = match skill.reason(deck.env()) {
-            Some(reason) => (Some(reason.text), reason.remedy),
-            None => (None, None),
-        };
+        let reason = skill.reason(deck.env());
         Self {
             name: skill.name(),
             description: skill.description(),
@@ -75,8 +72,8 @@ impl<'a> Summary<'a> {
             scope: skill.scope(),
             plugin: skill.plugin_name(),
             status: skill.status(),
-            reason,
-            remedy,
+            reason: reason.as_ref().map(|reason| reason.text.clone()),
+            remedy: reason.and_then(|reason| reason.remedy),
             hosts: skill.hosts.iter().collect(),
             contested_by: skill.contested.iter().collect(),
             extensibility: skill.extensibility(),
@@ -174,6 +171,7 @@ impl<'a> Shown<'a> {
             drifted: !rival.drift.is_empty(),
             ..other(&rival.skill)
         };
+
         Self {
             summary: Summary::new(deck, skill, &details.problems),
             allowed_tools: skill.allowed_tools(),

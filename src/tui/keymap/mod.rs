@@ -63,6 +63,7 @@ impl Keymap {
             if let Some(key) = keys.iter().find(|key| !is_key_name(key)) {
                 return Err(unknown("key", key));
             }
+
             keymap
                 .bindings
                 .retain(|binding| binding.action != action && !keys.contains(&binding.key));
@@ -92,9 +93,10 @@ impl Keymap {
 
     /// The key to name in a hint. An action without one is found in the help, so that key stands in.
     pub fn key(&self, action: impl Into<Action>) -> &str {
-        let own = self.keys(action.into()).next();
-        own.or(self.keys(AppAction::Help.into()).next())
-            .unwrap_or("?")
+        if let Some(key) = self.keys(action.into()).next() {
+            return key;
+        }
+        self.keys(AppAction::Help.into()).next().unwrap_or("?")
     }
 }
 

@@ -27,6 +27,7 @@ impl State {
         if !is_about_jobs && !self.jobs.slow().is_empty() {
             self.is_browsing = true;
         }
+
         let steps = match action {
             Action::Movement(movement) => Ok(self.go(movement)),
             Action::ListAction(action) => self.screens.shown_mut().act_on_list(&self.app, action),
@@ -90,11 +91,11 @@ impl State {
     fn act_in_app(&mut self, action: AppAction) -> Result<Option<Step>> {
         let current = self.screens.current;
         let there_or_back = |screen| {
-            Step::Show(if screen == current {
-                ScreenName::Skills
+            if screen == current {
+                Step::Show(ScreenName::Skills)
             } else {
-                screen
-            })
+                Step::Show(screen)
+            }
         };
         let app = &mut self.app;
         let step = match action {

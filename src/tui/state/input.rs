@@ -13,7 +13,7 @@ use crate::tui::{
 };
 
 impl State {
-    /// Puts input in the queue. Only suspending and a way out go past it.
+    /// Puts input in the queue. Only the keys that suspend or quit can skip it.
     pub(super) fn queue_input(&mut self, input: Input) {
         match input {
             Input::Key(key) if key.kind == KeyEventKind::Release => {}
@@ -38,10 +38,8 @@ impl State {
 
     /// Acts on the queued input, in order, as far as the state is ready for it.
     pub(super) fn react_to_waiting_input(&mut self) {
-        while self
-            .waiting_input
-            .front()
-            .is_some_and(|input| self.is_ready_for(input))
+        while let Some(next) = self.waiting_input.front()
+            && self.is_ready_for(next)
             && let Some(input) = self.waiting_input.pop_front()
         {
             self.react(&input);
@@ -54,12 +52,13 @@ impl State {
         if self.jobs.has_quick() {
             return false;
         }
-        let Some(action) = input
-            .as_key_event()
-            .and_then(|key| self.app.keymap.action(key))
-        else {
+        let Some(key) = input.as_key_event() else {
             return true;
         };
+        let Some(action) = self.app.keymap.action(key) else {
+            return true;
+        };
+
         if let Some(Dialog::Finder(finder)) = self.dialogs.last() {
             return action != Movement::Open.into() || finder.is_answered();
         }
@@ -109,22 +108,25 @@ impl State {
             self.act(AppAction::Cancel.into());
             return;
         }
+
         if let Input::Mouse(mouse) = input {
             let step = match self.clicked_hotspot(mouse) {
                 Some(step) => Some(step),
                 None => self.screens.shown_mut().point(&self.app, *mouse),
             };
-            self.is_browsing |= has_slow_job && matches!(mouse.kind, MouseEventKind::Down(_));
+            if has_slow_job && matches!(mouse.kind, MouseEventKind::Down(_)) {
+                self.is_browsing = true;
+            }
             self.take_all(step);
             return;
         }
+
         let screen = self.screens.shown_mut();
         if screen.is_typing() && screen.type_in(&self.app, input) {
             return;
         }
-        if let Some(action) = input
-            .as_key_event()
-            .and_then(|key| self.app.keymap.action(key))
+        if let Some(key) = key
+            && let Some(action) = self.app.keymap.action(key)
         {
             self.act(action);
         }

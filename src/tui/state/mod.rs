@@ -95,7 +95,11 @@ impl State {
             Event::Scanned(snapshot) => self.adopt_snapshot(snapshot),
             Event::ScanFailed(error) => self.give_up_scan(error),
             Event::SettingsChanged(settings) => {
-                match settings.and_then(|settings| self.adopt_settings(*settings)) {
+                let adopted = match settings {
+                    Ok(settings) => self.adopt_settings(*settings),
+                    Err(error) => Err(error),
+                };
+                match adopted {
                     Ok(()) => self.say("The settings were reloaded."),
                     Err(error) => {
                         self.fail(error.hint("The earlier settings stay until that is corrected."))

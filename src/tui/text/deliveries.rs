@@ -18,7 +18,7 @@ use crate::{
 };
 
 impl Doc {
-    /// Adds a memory's problems, how each agent fares, and the key that fixes the first thing that is wrong.
+    /// Adds a memory's problems, what reaches each agent, and the key that fixes the first thing that is wrong.
     pub fn memory_status(&mut self, status: &MemoryStatus, keys: &Keymap) {
         for found in &status.problems {
             let is_about_delivery = matches!(
@@ -50,7 +50,7 @@ impl Doc {
         }
     }
 
-    /// Adds one row for the hosts that fare alike.
+    /// Adds one row for the hosts that get the learnings in the same way.
     fn deliveries(&mut self, alike: &[&Delivery]) {
         let hosts: Vec<_> = alike
             .iter()

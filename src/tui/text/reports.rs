@@ -69,10 +69,8 @@ impl Doc {
                 Side::Gap => (theme::BORDER, theme::BORDER),
             };
             let pieces = line.pieces.iter().map(|piece| {
-                span(
-                    &piece.text,
-                    if piece.changed { changed_style } else { style },
-                )
+                let style = if piece.changed { changed_style } else { style };
+                span(&piece.text, style)
             });
             self.hanging([span(&format!("{} ", line.sign()), style)], pieces);
         }
@@ -94,11 +92,10 @@ impl Doc {
         let files = plan.preview();
         for file in &files {
             let effect = span(&format!("{:7}", file.effect), theme::WARNING);
-            let remark = file
-                .remark
-                .as_ref()
-                .map(|remark| format!("  {remark}"))
-                .unwrap_or_default();
+            let remark = match &file.remark {
+                Some(remark) => format!("  {remark}"),
+                None => String::new(),
+            };
             self.hanging(
                 [effect],
                 [

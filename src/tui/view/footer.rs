@@ -51,12 +51,11 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
                 row = canvas.label_at_right(row, label.acting(AppAction::Results));
             }
             row = draw_jobs(state, row, canvas);
-            canvas.labels_that_fit(
-                row,
-                actions
-                    .into_iter()
-                    .map(|(action, word)| Label::hint(keys.key(action), word).acting(action)),
-            );
+
+            let hints = actions
+                .into_iter()
+                .map(|(action, word)| Label::hint(keys.key(action), word).acting(action));
+            canvas.labels_that_fit(row, hints);
         }
     }
 }
@@ -99,6 +98,7 @@ fn draw_message(message: &Message, keys: &Keymap, row: Rect, canvas: &mut Canvas
         .rows(row.width)
         .take(row.bottom().min(MAX_MESSAGE_ROWS).into())
         .collect();
+
     let height = lines.len() as u16;
     let area = Rect {
         y: row.bottom() - height,

@@ -47,6 +47,7 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         labels.push(Label::new(span(&format!("{place}  "), theme::PLAIN)));
     }
     labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));
+
     let width_with_tabs: u16 = labels.iter().map(Label::width).sum();
     let room_for_gauge = row.width.saturating_sub(width_with_tabs);
     if is_wide || context.view != View::All {
@@ -56,6 +57,7 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         ];
         labels.push(Label::new(view).acting(AppAction::View));
     }
+
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
         if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
@@ -93,10 +95,8 @@ fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
         ScreenName::Learnings => Some((app.snapshot.as_ref()?.inbox, theme::INJECTED)),
         ScreenName::Doctor => {
             let problems = &app.insights.examined.as_ref()?.diagnosis.problems;
-            Some((
-                problems.len(),
-                theme::tone(problems.first()?.problem.tone()),
-            ))
+            let first = problems.first()?;
+            Some((problems.len(), theme::tone(first.problem.tone())))
         }
         ScreenName::Skills | ScreenName::Budget | ScreenName::Sources => None,
     }

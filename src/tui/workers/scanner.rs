@@ -49,7 +49,7 @@ pub enum Message {
 #[derive(Clone, Copy, PartialEq)]
 enum Report {
     Always,
-    /// The scan is only a look on the off chance.
+    /// Nothing is known to have changed, so the result is sent only if it differs from the last.
     IfDifferent,
 }
 
@@ -98,10 +98,13 @@ impl Scanner {
         let mut next = Some(Report::Always);
         while let Some(report) = next {
             let began = Instant::now();
-            let has_new_watches = catch_panic(|| Ok(self.scan(report))).unwrap_or_else(|error| {
-                self.events.send(Event::ScanFailed(error)).ok();
-                false
-            });
+            let has_new_watches = match catch_panic(|| Ok(self.scan(report))) {
+                Ok(has_new_watches) => has_new_watches,
+                Err(error) => {
+                    self.events.send(Event::ScanFailed(error)).ok();
+                    false
+                }
+            };
             heap::release_freed();
             // What changed before a new watch was set has gone unseen, so it looks once more.
             next = if has_new_watches {
@@ -139,15 +142,12 @@ impl Scanner {
             self.scan,
             state,
         ));
-        if report == Report::Always
-            || self
-                .last
-                .as_ref()
-                .is_none_or(|last| !last.looks_like(&snapshot))
-        {
+        let differs = |last: &Snapshot| !last.looks_like(&snapshot);
+        if report == Report::Always || self.last.as_deref().is_none_or(differs) {
             self.events.send(Event::Scanned(snapshot.clone())).ok();
             self.last = Some(snapshot.clone());
         }
+
         self.watch_list = snapshot.deck.watch_list();
         self.watcher.follow(&self.watch_list)
     }
@@ -195,11 +195,11 @@ impl Scanner {
                     break Report::Always;
                 }
                 Ok(Message::Noticed(Notice::Changed(paths))) => {
-                    changed.extend(
-                        paths
-                            .into_iter()
-                            .filter(|path| self.watch_list.covers(path)),
-                    );
+                    for path in paths {
+                        if self.watch_list.covers(&path) {
+                            changed.insert(path);
+                        }
+                    }
                     if !changed.is_empty() {
                         first_change.get_or_insert_with(Instant::now);
                     }

@@ -20,6 +20,9 @@ use crate::{
     },
 };
 
+const CONFLICT: &str =
+    "the same lines changed in the file while you edited them, so nothing was saved";
+
 pub fn from_stdin(
     env: &Env,
     listing: &Listing,
@@ -35,14 +38,8 @@ pub fn from_stdin(
         return Err(Error::failed("stdin is empty, so nothing was changed")
             .hint("Send a blank line to clear every learning."));
     }
-    save(
-        env,
-        listing,
-        console,
-        &memory,
-        tier,
-        text::decode(&bytes).text.into_owned(),
-    )
+    let draft = text::decode(&bytes).text.into_owned();
+    save(env, listing, console, &memory, tier, draft)
 }
 
 pub fn in_editor(
@@ -74,11 +71,16 @@ fn save(
     mut draft: String,
 ) -> Result<()> {
     let base = memory.tier(tier).section();
-    let saved = console.change_learnings(env, listing, || match plans::save(env, memory.name(), tier, &base, &draft)? {
-        Saved::Ready(plan) => Ok(plan),
-        Saved::Conflict { draft: with_both_sides, .. } => {
-            draft = with_both_sides;
-            Err(Error::refused("the same lines changed in the file while you edited them, so nothing was saved"))
+    let saved = console.change_learnings(env, listing, || {
+        match plans::save(env, memory.name(), tier, &base, &draft)? {
+            Saved::Ready(plan) => Ok(plan),
+            Saved::Conflict {
+                draft: with_both_sides,
+                ..
+            } => {
+                draft = with_both_sides;
+                Err(Error::refused(CONFLICT))
+            }
         }
     });
     saved.map_err(|error| editor::keep_draft(env, &draft, error))

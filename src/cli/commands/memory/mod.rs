@@ -159,6 +159,7 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
     let listing = LazyCell::new(|| context.listing());
     // Each change reads the files again once it holds the lock.
     let reread = |memory: &Memory| Memory::resolve(env, memory.name());
+
     match command {
         Command::List { skill } => print::list(context, console, skill.as_deref())?,
         Command::Show(args) => print::show(context, console, &args.skill)?,
@@ -205,14 +206,8 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             console.change_learnings(env, &listing, || {
                 let memory = reread(&memory)?;
                 let file = memory.tier(from);
-                plans::relocate(
-                    env,
-                    &memory,
-                    file,
-                    plans::choose(file, &learning)?,
-                    to,
-                    masked,
-                )
+                let chosen = plans::choose(file, &learning)?;
+                plans::relocate(env, &memory, file, chosen, to, masked)
             })?;
         }
         Command::Repair(args) => {

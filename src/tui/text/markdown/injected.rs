@@ -90,11 +90,8 @@ impl<'a> Labelled<'a> {
                 Some(Self::new(label, theme::INJECTED, content))
             }
             Origin::Pending(command) => {
-                let label = format!(
-                    "{} · not run ({})",
-                    brief(command),
-                    setting.map_or("", |setting| setting.run_key)
-                );
+                let run_key = setting.map_or("", |setting| setting.run_key);
+                let label = format!("{} · not run ({run_key})", brief(command));
                 Some(Self::new(label, theme::WARNING, ""))
             }
             Origin::Withheld(command) => {
