@@ -111,7 +111,7 @@ impl Field {
         self.editor.lines().join("\n")
     }
 
-    /// The text without space around it, unless that is all there is.
+    /// The trimmed text, or `None` if it is blank.
     pub fn optional_text(&self) -> Option<String> {
         let text = self.text().trim().to_owned();
         if text.is_empty() { None } else { Some(text) }
@@ -157,7 +157,7 @@ impl Field {
         let text = self.text();
         let is_draft =
             matches!(self.kind, Kind::Sentence | Kind::Page) && text.trim() != self.initial.trim();
-        is_draft.then_some(text)
+        if is_draft { Some(text) } else { None }
     }
 
     /// Whether Enter starts a new line in it.

@@ -1,4 +1,4 @@
-//! A dialog of fields. It is done with only once its job has worked, so a failure never loses what was typed.
+//! A dialog of fields. It is kept until its job has succeeded, so a failure never loses what was typed.
 
 use crossterm::event::Event;
 use ratatui::{
@@ -234,23 +234,22 @@ impl Form {
         };
 
         let placement = self.content.placement();
-        let beside_list = stage.beside_list.filter(|side| {
-            placement == Placement::BesideList && side.width >= LEAST_WIDTH_BESIDE_LIST
-        });
-        let on_row = stage
-            .selected_row
-            .filter(|_| placement == Placement::OnSelectedRow);
-        let width = beside_list
-            .or(on_row)
-            .map_or(stage.width(WIDTH), |place| place.width);
+        let place = match placement {
+            Placement::Centre => None,
+            Placement::BesideList => stage
+                .beside_list
+                .filter(|side| side.width >= LEAST_WIDTH_BESIDE_LIST),
+            Placement::OnSelectedRow => stage.selected_row,
+        };
+        let width = place.map_or(stage.width(WIDTH), |place| place.width);
         let inner_width = width.saturating_sub(4);
         let field_rows = self.field_rows(inner_width);
         let note_rows = notes.rows(inner_width).take(MAX_NOTE_ROWS).count();
         let height = field_rows.iter().sum::<usize>().max(2) + 1 + note_rows + frame.height(width);
-        let area = match (beside_list, on_row) {
-            (Some(side), _) => at_bottom_of(side, height),
-            (None, Some(row)) => around(row, height).clamp(stage.body),
-            (None, None) => stage.centred(width, height),
+        let area = match (placement, place) {
+            (Placement::BesideList, Some(side)) => at_bottom_of(side, height),
+            (Placement::OnSelectedRow, Some(row)) => around(row, height).clamp(stage.body),
+            _ => stage.centred(width, height),
         };
 
         let inner = frame.draw(area, &mut self.hints, buffer);
@@ -296,6 +295,7 @@ impl Form {
         {
             first_shown += 1;
         }
+
         let mut left = area;
         for (position, field) in self
             .content

@@ -69,7 +69,7 @@ pub enum Reaction {
     StayAnd(Step),
     /// Search again, since the question has changed.
     Search,
-    /// Start this job for a form, which is done with only once the job has worked.
+    /// Start a form's job. The form is kept until the job has succeeded.
     Submit(Arc<dyn Job>),
     /// Close, and take this step if there is one.
     Close(Option<Step>),

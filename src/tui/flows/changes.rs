@@ -22,7 +22,7 @@ const LONGEST_REMARK: usize = 60;
 
 /// Something that the user has asked to change. Each flow defines its own.
 pub trait Change: Send + Sync + 'static {
-    /// Has the core plan it.
+    /// Asks the core for the plan that makes this change.
     fn plan(&self, work: &Work) -> Result<Plan>;
 
     /// What happens once `commit` has made it.
@@ -86,7 +86,7 @@ struct Apply<Then> {
 }
 
 impl<Then: Into<Step> + Clone + Send + Sync> Job for Apply<Then> {
-    /// The plan's notes have been read, so it ends in one line however much it has done.
+    /// The user has read the plan's notes, so the message repeats them only if they are short.
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         change::apply(work.env(), &self.plan)?;
         let mut remark = notes(work, &self.plan);
@@ -97,7 +97,9 @@ impl<Then: Into<Step> + Clone + Send + Sync> Job for Apply<Then> {
             Step::Rescan,
             Step::say(format!("{}. {remark}", self.plan.title)),
         ];
-        steps.extend(self.afterwards.clone().map(Into::into));
+        if let Some(afterwards) = self.afterwards.clone() {
+            steps.push(afterwards.into());
+        }
         Ok(steps)
     }
 }

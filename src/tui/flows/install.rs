@@ -72,6 +72,7 @@ impl Job for Review {
             };
             Sheet::new(title, doc).button("y", "install", Step::work(install))
         };
+
         if can_be_forced {
             sheet = sheet.button(
                 "F",
@@ -89,6 +90,7 @@ impl Job for Review {
             };
             sheet = sheet.button("r", "under another name", Step::open(Form::new(form)));
         }
+
         let destination = request.placement.destination.other();
         let label = match destination {
             Destination::Project => "to the project instead",

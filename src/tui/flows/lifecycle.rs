@@ -25,7 +25,7 @@ pub fn flip(skills: Vec<Skill>) -> Step {
     changes::propose(toggle::Request::Flip(skills))
 }
 
-/// Links in those of some skills that are not installed.
+/// Links in the skills that are not installed yet, and ignores the others.
 pub fn link_in(mut skills: Vec<Skill>) -> Result<Step> {
     skills.retain(Skill::is_uninstalled);
     if skills.is_empty() {
@@ -63,8 +63,8 @@ struct OfferMove(Vec<Skill>);
 impl Job for OfferMove {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let Self(skills) = self;
-        let are_projects = skills.iter().all(|skill| skill.scope() == Scope::Project);
-        let destination = if are_projects {
+        let all_in_project = skills.iter().all(|skill| skill.scope() == Scope::Project);
+        let destination = if all_in_project {
             Destination::User
         } else {
             Destination::Project

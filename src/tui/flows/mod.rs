@@ -5,14 +5,10 @@
 pub mod author;
 pub mod bench;
 pub mod cancel;
-
 pub mod changes;
 pub mod create;
 pub mod delivery;
 pub mod demo;
-pub mod restore;
-pub mod sources;
-
 pub mod files;
 pub mod help;
 pub mod history;
@@ -22,12 +18,13 @@ pub mod learnings;
 pub mod lifecycle;
 pub mod optimize;
 pub mod project;
+pub mod restore;
 pub mod review;
 pub mod run;
 pub mod search;
+pub mod sources;
 pub mod triggers;
 pub mod undo;
 pub mod update;
-
 pub mod views;
 pub mod wave;

@@ -62,11 +62,13 @@ impl Job for Restore {
         if restoration.plan.is_empty() && restoration.skipped.is_empty() {
             return Ok(vec![changes::offer(work, restoration.plan)]);
         }
+
         let mut doc = Doc::default();
         for skipped in &restoration.skipped {
             doc.error(&skipped.report(), work.keys());
         }
         install::add_reviews(&mut doc, work, &restoration.packages);
+
         let has_lost_pin = restoration.has_lost_pin();
         let has_clash = restoration.has_clash();
         let mut sheet = if restoration.plan.is_empty() {

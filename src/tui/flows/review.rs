@@ -47,7 +47,7 @@ impl Candidate {
         Step::edit(self.clone())
     }
 
-    /// Opens the candidate for review, or says that there is none to speak of.
+    /// Opens the candidate for review, or says that it changes nothing.
     pub fn sheet(&self, work: &Work) -> Step {
         let trial = &self.trial;
         if trial.has_nothing_to_tidy() {
@@ -81,7 +81,9 @@ impl Candidate {
         } else {
             Step::say("The candidate was dropped.")
         };
-        // A second test would be a second chance, and after rounds it would be one on the training tasks.
+
+        // A candidate is benched only once. Another try could pass by luck, and after rounds of edits it would use
+        // the training tasks.
         if trial.is_worth_measuring() && trial.proof.is_none() {
             let ask = bench::ask_how(
                 work.context(),

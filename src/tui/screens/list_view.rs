@@ -111,9 +111,11 @@ impl<Row: Copy> ListView<Row> {
         self.rows.get(self.cursor).copied()
     }
 
-    /// Selects the first row of a kind, if there is one.
+    /// Selects the first row that is wanted. Without one, the cursor stays.
     pub fn select(&mut self, is_wanted: impl Fn(&Row) -> bool) {
-        self.cursor = self.rows.iter().position(is_wanted).unwrap_or(self.cursor);
+        if let Some(position) = self.rows.iter().position(is_wanted) {
+            self.cursor = position;
+        }
     }
 
     pub fn go(&mut self, motion: Motion) {

@@ -31,7 +31,7 @@ pub trait Screen {
     /// What the footer shows.
     fn offered(&self) -> Offered;
 
-    /// Moves about.
+    /// Handles a key that moves the cursor, opens the selection or goes back.
     fn go(&mut self, app: &App, movement: Movement) -> Option<Step>;
 
     /// Filters the screen's list, or marks or copies what is selected in it.
@@ -52,7 +52,7 @@ pub trait Screen {
     /// Takes in the app's new snapshot.
     fn follow_scan(&mut self, _app: &App, _earlier: Option<&Snapshot>) {}
 
-    /// Takes in what has been found out since the scan.
+    /// Takes in the app's new insights: the sizes, uses and findings that follow a scan.
     fn follow_insights(&mut self, _app: &App) {}
 
     /// Asks the workers for whatever it should show and has not got. This is called after every event.
@@ -112,7 +112,7 @@ impl ScreenName {
         Self::Doctor,
     ];
 
-    /// The screen so many places on, going round.
+    /// The screen `by` places after this one, wrapping around.
     pub fn turned(self, by: isize) -> Self {
         Self::ALL[(self as isize + by).rem_euclid(Self::ALL.len() as isize) as usize]
     }

@@ -171,7 +171,7 @@ impl Menu {
     pub fn leading_back(self, step: Step, work: String) -> Self {
         Self {
             way_back: Some(step),
-            draft: (!work.is_empty()).then_some(work),
+            draft: if work.is_empty() { None } else { Some(work) },
             ..self
         }
     }

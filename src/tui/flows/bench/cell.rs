@@ -96,21 +96,22 @@ fn add_run(doc: &mut Doc, run: &Run) {
 }
 
 fn facts_of(run: &Run) -> String {
-    let mut facts = vec![format!("score {:.2}", run.score())];
-    facts.push(
-        if run.was_activated {
-            "skill loaded"
-        } else {
-            "skill not loaded"
-        }
-        .to_owned(),
-    );
+    let activation = if run.was_activated {
+        "skill loaded"
+    } else {
+        "skill not loaded"
+    };
+    let mut facts = vec![format!("score {:.2}", run.score()), activation.to_owned()];
     if run.ending != Ending::Answered {
         facts.push(run.ending.to_string());
     }
-    facts.extend(run.tokens.map(|tokens| format!("{tokens} tokens")));
+    if let Some(tokens) = run.tokens {
+        facts.push(format!("{tokens} tokens"));
+    }
     facts.push(format!("{:.1} s", run.seconds));
-    facts.extend(run.cost.map(|cost| format!("${cost:.3}")));
+    if let Some(cost) = run.cost {
+        facts.push(format!("${cost:.3}"));
+    }
     facts.join(" · ")
 }
 

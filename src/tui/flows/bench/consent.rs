@@ -24,7 +24,7 @@ pub enum Goal {
     Prove(Box<Candidate>),
 }
 
-/// Reads the tasks, and works out the cost. It runs nothing.
+/// The job that reads the tasks, works out the cost, and asks before anything is run.
 pub struct Prepare {
     pub skill: Skill,
     pub goal: Goal,
@@ -40,41 +40,32 @@ impl Job for Prepare {
                 let baseline = bench.baseline(against)?;
                 let cost = bench.cost(&bench.tasks, &[&skill, &baseline])?;
                 let notice = bench.notice_of_comparison(cost, &skill, &baseline);
-                ask(
-                    work,
-                    &notice,
-                    Compare {
-                        bench,
-                        skill,
-                        baseline,
-                    },
-                )
+                let job = Compare {
+                    bench,
+                    skill,
+                    baseline,
+                };
+                ask(work, &notice, job)
             }
             Goal::Improve { rounds } => {
                 let campaign = Campaign::new(&bench, *rounds, None)?;
                 let notice = campaign.notice(campaign.cost()?);
-                ask(
-                    work,
-                    &notice,
-                    Improve {
-                        bench,
-                        rounds: *rounds,
-                    },
-                )
+                let job = Improve {
+                    bench,
+                    rounds: *rounds,
+                };
+                ask(work, &notice, job)
             }
             Goal::Prove(candidate) => {
                 let notice = bench.notice(candidate.trial.cost_of_proof(&bench)?);
                 let candidate = Candidate::clone(candidate);
-                ask(
-                    work,
-                    &notice,
-                    Prove {
-                        bench,
-                        candidate: candidate.clone(),
-                    },
-                )
-                .holding(candidate.unsaved_text().unwrap_or_default())
-                .button("esc", "back", Step::work(candidate))
+                let job = Prove {
+                    bench,
+                    candidate: candidate.clone(),
+                };
+                ask(work, &notice, job)
+                    .holding(candidate.unsaved_text().unwrap_or_default())
+                    .button("esc", "back", Step::work(candidate))
             }
         };
         Ok(vec![Step::open(sheet)])

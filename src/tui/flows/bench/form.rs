@@ -105,11 +105,10 @@ impl FormContent for BenchForm {
 
     fn submit(&self, env: &Env) -> Result<Step> {
         let goal = match &self.purpose {
-            Purpose::Compare => Goal::Compare(
-                self.against
-                    .optional_text()
-                    .map_or(Against::Nothing, |word| Against::parse(env, &word)),
-            ),
+            Purpose::Compare => match self.against.optional_text() {
+                Some(word) => Goal::Compare(Against::parse(env, &word)),
+                None => Goal::Compare(Against::Nothing),
+            },
             Purpose::Improve => Goal::Improve {
                 rounds: self.rounds.count(MAX_ROUNDS)?,
             },

@@ -109,17 +109,14 @@ impl Job for Prove {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let trial = self.candidate.trial.clone();
-        Ok(
-            match showing_grid(work, &self.bench, |on_change| {
-                trial.proven(&self.bench, work.task, on_change)
-            }) {
-                Ok(proven) => vec![self.candidate.with(proven).sheet(work)],
-                Err(error) if error.kind == ErrorKind::Cancelled => {
-                    vec![self.candidate.sheet(work)]
-                }
-                Err(error) => vec![self.candidate.sheet(work), Step::Fail(error)],
-            },
-        )
+        let outcome = showing_grid(work, &self.bench, |on_change| {
+            trial.proven(&self.bench, work.task, on_change)
+        });
+        Ok(match outcome {
+            Ok(proven) => vec![self.candidate.with(proven).sheet(work)],
+            Err(error) if error.kind == ErrorKind::Cancelled => vec![self.candidate.sheet(work)],
+            Err(error) => vec![self.candidate.sheet(work), Step::Fail(error)],
+        })
     }
 }
 

@@ -93,19 +93,27 @@ impl FormContent for AddForm {
     }
 
     fn submit(&self, _env: &Env) -> Result<Step> {
+        let setup = if self.wants_setup {
+            self.setup.clone()
+        } else {
+            None
+        };
         Ok(changes::commit(Add {
             memory: self.memory.name().to_owned(),
             text: self.learning.text(),
             tier: self.tier,
             masked: self.masked,
-            setup: self.setup.clone().filter(|_| self.wants_setup),
+            setup,
         }))
     }
 
     fn press(&mut self, key: &str) -> Pressed {
         self.wants_setup = key == "ctrl-o" && self.setup.is_some();
+        if self.wants_setup {
+            return Pressed::Submit;
+        }
+
         match (key, self.masked) {
-            _ if self.wants_setup => return Pressed::Submit,
             ("tab", _) => self.tier = self.memory.tier_after(self.tier, 1),
             ("shift-tab", _) => self.tier = self.memory.tier_after(self.tier, -1),
             ("ctrl-t", Masked::CarryUp) => self.masked = Masked::Leave,

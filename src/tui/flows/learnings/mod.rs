@@ -81,11 +81,10 @@ pub fn choose_tier(memory: &Memory, from: Tier, position: usize) -> Step {
         })
     };
     let mut items = Vec::new();
-    for to in memory
-        .tiers_in_use()
-        .into_iter()
-        .filter(|tier| *tier != from)
-    {
+    for to in memory.tiers_in_use() {
+        if to == from {
+            continue;
+        }
         let (key, other_key) = match to {
             Tier::Specweave => ("s", "S"),
             Tier::Project => ("p", "P"),
@@ -123,6 +122,7 @@ pub fn choose_tier(memory: &Memory, from: Tier, position: usize) -> Step {
             ));
         }
     }
+
     let quote = text::shorten(
         &text::one_line(&memory.tier(from).learnings[position].text),
         LONGEST_QUOTE,

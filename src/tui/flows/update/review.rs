@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// As a job, it shows the chosen updates, and asks.
+/// The available updates, and which of them are chosen. As a job, it shows those and asks whether to apply them.
 #[derive(Clone)]
 pub struct Review {
     updates: Arc<Updates>,
@@ -103,6 +103,7 @@ impl Job for Review {
                 .collect();
             doc.sections(&outlines, work.keys());
         }
+
         let other_side = Step::work(Self {
             shows_diff: !self.shows_diff,
             ..self.clone()

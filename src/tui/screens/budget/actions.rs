@@ -39,7 +39,7 @@ impl BudgetScreen {
         choices
     }
 
-    /// Takes the marked skills, or the selected one, so many levels down.
+    /// Lowers the marked skills, or the selected one, by `by` levels. A negative number raises them.
     pub(super) fn shift(&mut self, by: isize) -> Result<()> {
         self.set_levels(|levels, present| {
             let position = levels
@@ -50,7 +50,7 @@ impl BudgetScreen {
         })
     }
 
-    /// Switches them off, or back on.
+    /// Switches the marked skills, or the selected one, off or back on.
     pub fn flip(&mut self) -> Result<Vec<Step>> {
         self.set_levels(|_, present| {
             if present == Level::Off {
@@ -62,7 +62,8 @@ impl BudgetScreen {
         Ok(Vec::new())
     }
 
-    /// Gives each a level, which is worked out from the agent's levels and the one that it has.
+    /// Sets the level of the marked skills, or of the selected one. `level_for` gets the agent's levels and a skill's
+    /// present one.
     pub(super) fn set_levels(
         &mut self,
         level_for: impl Fn(&[Level], Level) -> Level,
@@ -127,7 +128,7 @@ impl BudgetScreen {
         }
     }
 
-    /// Puts the least change that fits in the place of this agent's unapplied ones.
+    /// Replaces this agent's unapplied changes with the least change that fits its budget.
     pub(super) fn fit(&mut self, app: &App) -> Result<Vec<Step>> {
         let (Some(ledger), Some(usage)) = (self.ledger(), &app.insights.usage) else {
             return Err(
@@ -158,11 +159,9 @@ impl BudgetScreen {
         }
         let mut totals = Vec::new();
         for ledger in &self.ledgers {
-            totals.extend(
-                self.changes
-                    .get(&ledger.gauge.view)
-                    .map(|changes| ledger.describe_total(changes)),
-            );
+            if let Some(changes) = self.changes.get(&ledger.gauge.view) {
+                totals.push(ledger.describe_total(changes));
+            }
         }
         Some(Step::work(Review {
             choices,

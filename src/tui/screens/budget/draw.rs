@@ -128,10 +128,12 @@ impl BudgetScreen {
                 ..pane
             });
         for gauge in self.ledgers.iter().map(|ledger| &ledger.gauge) {
-            let name = match Some(gauge.view) == self.agent {
-                true => span(&format!("[{}]", gauge.view), theme::KEY),
-                false if gauge.is_over() => span(&format!(" {} ", gauge.view), theme::WARNING),
-                false => span(&format!(" {} ", gauge.view), theme::QUIET),
+            let name = if Some(gauge.view) == self.agent {
+                span(&format!("[{}]", gauge.view), theme::KEY)
+            } else if gauge.is_over() {
+                span(&format!(" {} ", gauge.view), theme::WARNING)
+            } else {
+                span(&format!(" {} ", gauge.view), theme::QUIET)
             };
             rest = canvas.label(
                 rest,
@@ -188,13 +190,12 @@ fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer:
                 &format!("  {total} of {budget} characters"),
                 theme::STRONG,
             ));
-            figures.push_span(match is_over {
-                true => span(
-                    &format!("  {} over", total.saturating_sub(budget)),
-                    theme::WARNING,
-                ),
-                false => span("  fits", theme::GOOD),
-            });
+            if is_over {
+                let excess = total.saturating_sub(budget);
+                figures.push_span(span(&format!("  {excess} over"), theme::WARNING));
+            } else {
+                figures.push_span(span("  fits", theme::GOOD));
+            }
         }
         None => figures.push_span(span(&format!("{total} characters"), theme::STRONG)),
     }
@@ -228,6 +229,7 @@ fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer:
             theme::PLAIN,
         )
     };
+
     let mut notes = gauge.notes().join(" ");
     if gauge.bundled > 0 {
         notes += &format!(" The agent's own part is {}.", gauge.bundled);

@@ -83,12 +83,14 @@ impl BudgetScreen {
         }
         self.ledgers.sort_by_key(|ledger| ledger.gauge.view.host());
         self.rebuild(app);
-        if let Some(position) = self.ledger().and_then(|ledger| {
-            ledger
+
+        if let Some(ledger) = self.ledger()
+            && let Some(real) = &selected
+            && let Some(position) = ledger
                 .rows
                 .iter()
-                .position(|row| Some(&row.skill.file.real) == selected.as_ref())
-        }) {
+                .position(|row| row.skill.file.real == *real)
+        {
             self.list.select(|row| *row == position);
         }
         Ok(())
@@ -132,6 +134,7 @@ impl BudgetScreen {
                 app.insights.survey.source(skill).unwrap_or_default(),
             ])
         });
+
         let uses = |position: &usize| {
             app.insights
                 .uses(&rows[*position].skill)

@@ -58,6 +58,7 @@ impl DoctorScreen {
         if findings.len() == 1 && first.path.is_file() {
             return Some(files::edit(first.path.clone(), first.problem.line));
         }
+
         let keys = &app.keymap;
         let hint = format!(
             "{} lists them, and {} on one opens its file.",
@@ -75,16 +76,12 @@ impl DoctorScreen {
             return Vec::new();
         };
         let mut lines = String::new();
-        for finding in self
-            .chosen()
-            .into_iter()
-            .map(|position| examined.finding(position))
-        {
-            let line = finding
-                .problem
-                .line
-                .map(|line| format!(":{line}"))
-                .unwrap_or_default();
+        for position in self.chosen() {
+            let finding = examined.finding(position);
+            let line = match finding.problem.line {
+                Some(line) => format!(":{line}"),
+                None => String::new(),
+            };
             lines += &format!(
                 "{}{line}: {}\n",
                 finding.path.display(),
@@ -121,13 +118,11 @@ pub fn way_to(examined: &Examined, position: usize) -> Option<Step> {
             } else {
                 Tab::Details
             };
-            Some(
-                Jump {
-                    line,
-                    ..Jump::to(skill).on_tab(tab)
-                }
-                .into(),
-            )
+            let jump = Jump {
+                line,
+                ..Jump::to(skill).on_tab(tab)
+            };
+            Some(jump.into())
         }
         Some(skill) => Some(Jump::to(skill).into()),
         None if finding.problem.code == Code::OverBudget => Some(Step::Show(ScreenName::Budget)),

@@ -101,11 +101,10 @@ impl DoctorScreen {
             return doc;
         };
 
-        let line = finding
-            .problem
-            .line
-            .map(|line| format!(":{line}"))
-            .unwrap_or_default();
+        let line = match finding.problem.line {
+            Some(line) => format!(":{line}"),
+            None => String::new(),
+        };
         let others = match findings.len() - 1 {
             0 => String::new(),
             more => format!("  and {more} more"),
@@ -115,13 +114,12 @@ impl DoctorScreen {
             span(&others, theme::QUIET),
         ]);
         doc.problem(&finding.problem);
-        for remedy in finding
-            .remedy
-            .iter()
-            .chain([&finding.problem.code.remedy()])
-        {
+        if let Some(remedy) = &finding.remedy {
             doc.text(&remedies::words(remedy, keys), theme::QUIET);
         }
+        let general_remedy = finding.problem.code.remedy();
+        doc.text(&remedies::words(&general_remedy, keys), theme::QUIET);
+
         let outcome = match Cure::of(finding) {
             Some(cure) => Some(format!(
                 "{cure}, where that is safe. You see the change first."

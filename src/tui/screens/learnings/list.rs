@@ -132,10 +132,15 @@ impl List {
         let selected = self.selected().map(Item::key);
         self.search = search;
         self.rebuild();
-        let same = self
-            .shown_items()
-            .position(|item| Some(item.key()) == selected);
-        self.cursor = same.filter(|_| self.search.is_empty()).unwrap_or(0);
+
+        // A search starts at its first match. Clearing it keeps the selection.
+        self.cursor = if self.search.is_empty() {
+            self.shown_items()
+                .position(|item| Some(item.key()) == selected)
+                .unwrap_or(0)
+        } else {
+            0
+        };
     }
 
     fn rebuild(&mut self) {

@@ -184,15 +184,14 @@ impl SkillsScreen {
     }
 
     fn marked_or_selected(&self, app: &App) -> Result<Vec<Skill>> {
-        let skills = app
-            .snapshot
-            .as_ref()
-            .map_or(&[][..], |snapshot| snapshot.skills());
-        let marked: Vec<_> = skills
-            .iter()
-            .filter(|skill| self.tree.marked.contains(&skill.file.real))
-            .cloned()
-            .collect();
+        let mut marked = Vec::new();
+        if let Some(snapshot) = &app.snapshot {
+            for skill in snapshot.skills() {
+                if self.tree.marked.contains(&skill.file.real) {
+                    marked.push(skill.clone());
+                }
+            }
+        }
         if !marked.is_empty() {
             return Ok(marked);
         }

@@ -44,7 +44,7 @@ pub struct Query {
     pub running_bench: Option<Arc<Results>>,
 }
 
-/// The answer to a query.
+/// What the panes show of one skill, as loaded for a query.
 pub struct Detail {
     pub query: Query,
     pub skill: Skill,

@@ -185,12 +185,11 @@ impl Filter {
 
     /// How well a skill matches, if it passes at all.
     pub fn score(&mut self, skill: &Skill, marks: &Marks, insights: &Insights) -> Option<u32> {
-        if !self.tags.iter().all(|alternatives| {
-            alternatives
-                .iter()
-                .any(|tag| tag.holds_for(skill, marks, insights))
-        }) {
-            return None;
+        let holds = |tag: &Tag| tag.holds_for(skill, marks, insights);
+        for alternatives in &self.tags {
+            if !alternatives.iter().any(holds) {
+                return None;
+            }
         }
         self.pattern.score(
             Utf32Str::new(skill.name(), &mut self.scratch),
@@ -222,12 +221,9 @@ pub fn choose_tags(snapshot: &Snapshot, insights: &Insights, filter: &str) -> St
         .collect();
     for source in sources.into_iter().take(SOURCES_OFFERED) {
         // A filter's words cannot hold a space.
-        tags.extend(
-            source
-                .split_whitespace()
-                .next_back()
-                .map(|part| Tag::Source(part.to_lowercase())),
-        );
+        if let Some(last_word) = source.split_whitespace().next_back() {
+            tags.push(Tag::Source(last_word.to_lowercase()));
+        }
     }
 
     let mut items = Vec::new();

@@ -37,7 +37,7 @@ pub enum Pane {
 impl Pane {
     const ALL: [Self; 4] = [Self::Skills, Self::Prompt, Self::Memory, Self::Optimization];
 
-    /// The pane so many places on, going round.
+    /// The pane `by` places after this one, wrapping around.
     pub fn turned(self, by: isize) -> Self {
         Self::ALL[(self as isize + by).rem_euclid(4) as usize]
     }

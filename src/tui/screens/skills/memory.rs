@@ -89,7 +89,7 @@ impl MemoryPane {
         self.cursor = moved;
     }
 
-    /// Shows the tier so many places on, going round.
+    /// Shows the tier `by` places after the present one, wrapping around.
     pub fn turn(&mut self, by: isize, detail: &Detail) {
         if let Ok(status) = &detail.memory_status {
             *self = Self::on_tier(status.memory.tier_after(self.tier(detail), by));
@@ -123,7 +123,7 @@ impl MemoryPane {
                 let shown = status.memory.tier(self.tier(detail));
                 self.cursor = self.cursor.min(shown.learnings.len().saturating_sub(1));
                 for file in status.memory.tiers() {
-                    // Without the keys, a tier that has no file is not worth a row.
+                    // A tier without a file shows only while the pane is focused.
                     if !detail.tiers.contains(&file.tier)
                         || (!is_focused && file.state == TierState::Absent)
                     {
@@ -134,6 +134,7 @@ impl MemoryPane {
                         add_tier(doc, file, is_pointed_at)
                     });
                 }
+
                 doc.memory_status(status, keys);
                 if let Some(sharing) = detail.sharing
                     && sharing != Sharing::Committed
@@ -162,7 +163,11 @@ impl MemoryPane {
         if detail.skill.extensibility() != Extensibility::NotExtensible {
             remarks.push(detail.skill.extensibility().to_string());
         }
-        (!remarks.is_empty()).then(|| remarks.join(" · "))
+        if remarks.is_empty() {
+            None
+        } else {
+            Some(remarks.join(" · "))
+        }
     }
 
     fn add_learnings(&self, doc: &mut Doc, file: &TierFile, keys: &Keymap) {

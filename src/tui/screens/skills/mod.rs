@@ -220,6 +220,11 @@ impl SkillsScreen {
 
     fn query_for_selection(&self, app: &App) -> Option<Query> {
         let skill = self.selected(app)?;
+        let usage = if self.prompt.tab == Tab::Details {
+            Some(Uses::describe(app.insights.uses(skill)))
+        } else {
+            None
+        };
         Some(Query {
             snapshot_id: app.snapshot.as_ref()?.id,
             skill: self.tree.selected()?,
@@ -232,8 +237,7 @@ impl SkillsScreen {
                 .unwrap_or_default(),
             outputs: self.outputs.get(&skill.file.real).cloned(),
             running_bench: self.running_benches.get(&skill.file.real).cloned(),
-            usage: (self.prompt.tab == Tab::Details)
-                .then(|| Uses::describe(app.insights.uses(skill))),
+            usage,
         })
     }
 

@@ -69,9 +69,10 @@ impl SkillsScreen {
 
     /// Moves to a column of the grid. Says whether there was such a move to make.
     fn turn_to_version(&mut self, side: Side) -> bool {
-        self.detail
-            .as_ref()
-            .is_some_and(|detail| self.optimization.turn_to(side, detail))
+        match &self.detail {
+            Some(detail) => self.optimization.turn_to(side, detail),
+            None => false,
+        }
     }
 
     fn turn_tier(&mut self, by: isize) {
@@ -131,12 +132,19 @@ impl SkillsScreen {
         self.focus_on(pane);
         match pane {
             Pane::Skills => self.tree.click(app, row),
-            Pane::Prompt if self.prompt.select_file_at(row) => return self.open(app),
-            Pane::Memory => self.memory.click(row),
-            Pane::Optimization if self.optimization.click(position.x, row) => {
-                return self.open(app);
+            Pane::Prompt => {
+                let is_on_file = self.prompt.select_file_at(row);
+                if is_on_file {
+                    return self.open(app);
+                }
             }
-            Pane::Prompt | Pane::Optimization => {}
+            Pane::Memory => self.memory.click(row),
+            Pane::Optimization => {
+                let was_selected = self.optimization.click(position.x, row);
+                if was_selected {
+                    return self.open(app);
+                }
+            }
         }
         None
     }

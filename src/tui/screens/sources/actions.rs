@@ -59,9 +59,13 @@ impl SourcesScreen {
         {
             places.push(place);
         }
-        let Some(shelf) = self.shelf.as_ref().filter(|_| !places.is_empty()) else {
+        if places.is_empty() {
+            return sources::ask_for_address("");
+        }
+        let Some(shelf) = &self.shelf else {
             return sources::ask_for_address("");
         };
+
         let mut choices = Vec::new();
         for of_one_source in places.chunk_by(|one, other| one.source == other.source) {
             if let Some(source) = shelf.sources()[of_one_source[0].source].opened() {

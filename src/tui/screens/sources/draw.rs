@@ -40,7 +40,7 @@ impl SourcesScreen {
         body: Rect,
         buffer: &mut Buffer,
     ) {
-        let Some(shelf) = self.shelf.clone().filter(|_| self.error.is_none()) else {
+        let (Some(shelf), None) = (self.shelf.clone(), &self.error) else {
             let mut doc = Doc::default();
             match &self.error {
                 Some(error) => doc.error(error, &app.keymap),
@@ -49,6 +49,7 @@ impl SourcesScreen {
             draw_text_pane(" Sources ", &doc, &mut Viewport::default(), body, buffer);
             return;
         };
+
         let list_width = (body.width / 5 * 2).clamp(NARROWEST_LIST, WIDEST_LIST);
         let [left, right] =
             Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(body);

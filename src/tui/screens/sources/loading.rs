@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-/// One load at a time, each for a question about the present shelf.
+/// Tracks one kind of background load: what was last asked about the present shelf, and whether that load is running.
 pub struct Question<T> {
     asked: Option<T>,
     is_running: bool,
@@ -32,7 +32,7 @@ impl<T> Default for Question<T> {
 }
 
 impl<T: PartialEq> Question<T> {
-    /// Says whether a load should start now, and takes it that it does.
+    /// Says whether a load should start now. If so, it is recorded as running.
     fn begins(&mut self, question: T) -> bool {
         if self.is_running || self.asked.as_ref() == Some(&question) {
             return false;
@@ -72,6 +72,7 @@ impl SourcesScreen {
                 Loaded::Shelf(catch_panic(|| Shelf::load(&snapshot)))
             });
         }
+
         let Some(shelf) = self.shelf.clone() else {
             return;
         };
@@ -83,6 +84,7 @@ impl SourcesScreen {
                 Loaded::Text(catch_panic(|| Ok(shelf.body_of(place))).unwrap_or_default())
             });
         }
+
         let Some(query) = self.query().map(str::to_owned) else {
             return;
         };

@@ -32,7 +32,7 @@ use crate::{
     },
 };
 
-/// What the rows below the sources offer.
+/// The actions that have a row each below the sources.
 const ERRANDS: [AppAction; 3] = [
     AppAction::Restore,
     AppAction::Export,
@@ -94,7 +94,7 @@ impl SourcesScreen {
         }
     }
 
-    /// Drops all that was loaded, since it is of another home.
+    /// Drops all that was loaded, for when the browser changes to another home.
     pub fn forget(&mut self) {
         *self = Self {
             loading: std::mem::take(&mut self.loading),
@@ -103,7 +103,8 @@ impl SourcesScreen {
     }
 
     fn query(&self) -> Option<&str> {
-        Some(self.list.filter.trim()).filter(|query| !query.is_empty())
+        let query = self.list.filter.trim();
+        if query.is_empty() { None } else { Some(query) }
     }
 
     /// Makes the rows for the present search, or source, or else for the list of sources.
@@ -243,10 +244,12 @@ impl Screen for SourcesScreen {
 
     fn go(&mut self, app: &App, movement: Movement) -> Option<Step> {
         match (movement, self.list.selected()) {
-            (Movement::Back, _) if !self.step_back() => {
-                return Some(Step::Show(ScreenName::Skills));
+            (Movement::Back, _) => {
+                let has_stepped_back = self.step_back();
+                if !has_stepped_back {
+                    return Some(Step::Show(ScreenName::Skills));
+                }
             }
-            (Movement::Back, _) => {}
             (Movement::Left, _) => {
                 self.step_back();
             }

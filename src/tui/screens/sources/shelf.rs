@@ -91,15 +91,15 @@ impl Shelf {
             .filter(|place| is_named(place) && self.offer(*place).omission.is_none())
             .collect();
         places.sort_by_key(|place| self.offer(*place).name.len());
+
         let ranked = self
             .available
             .search(query, self.meaning.get().map(Box::as_ref))?;
-        places.extend(
-            ranked
-                .into_iter()
-                .map(|(place, _)| place)
-                .filter(|place| !is_named(place)),
-        );
+        for (place, _) in ranked {
+            if !is_named(&place) {
+                places.push(place);
+            }
+        }
         Ok(places)
     }
 

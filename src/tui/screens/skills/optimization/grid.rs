@@ -23,7 +23,7 @@ pub struct Cursor {
     pub side: Side,
 }
 
-/// The version whose column lies so far from the grid's left edge.
+/// The version whose column is at `x`, counted from the grid's left edge.
 pub fn side_at(x: u16) -> Side {
     if usize::from(x) < COLUMN_WIDTH {
         Side::Skill
@@ -32,7 +32,7 @@ pub fn side_at(x: u16) -> Side {
     }
 }
 
-/// Adds a heading, and one line for each task. Those are items by their position.
+/// Adds a heading, and one line for each task. A line's item number is its task's position.
 pub fn add(doc: &mut Doc, results: &Results, cursor: Option<Cursor>, width: u16) {
     let [label, baseline_label] =
         Side::BOTH.map(|side| text::shorten(results.label_of(side), COLUMN_WIDTH - 2));

@@ -54,7 +54,9 @@ impl OptimizationPane {
             row,
             side: grid::side_at(x.saturating_sub(self.viewport.area.x)),
         };
-        std::mem::replace(&mut self.cursor, clicked) == clicked
+        let was_selected = self.cursor == clicked;
+        self.cursor = clicked;
+        was_selected
     }
 
     /// Opens the selected cell. Without a grid, it offers the ways to optimize.
@@ -95,7 +97,10 @@ impl OptimizationPane {
             buffer,
         );
 
-        let has_cursor = is_focused && detail.results().is_some();
-        has_cursor.then(|| "←→ version".to_owned())
+        if is_focused && detail.results().is_some() {
+            Some("←→ version".to_owned())
+        } else {
+            None
+        }
     }
 }

@@ -19,7 +19,7 @@ use crate::{
     },
 };
 
-/// What is known in short, and then at length.
+/// The score, verdict and next step above the grid, and the details below it.
 #[derive(Default)]
 pub struct Summary {
     pub above_grid: Doc,
@@ -45,6 +45,7 @@ impl Summary {
                 span(&format!("  {}", state.text), theme::PLAIN),
             ]);
         }
+
         let mut below_grid = Doc::default();
         let mut short = Section::new("");
         short

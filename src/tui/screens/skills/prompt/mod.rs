@@ -51,7 +51,7 @@ impl PromptPane {
         self.wanted_line = line;
     }
 
-    /// Chooses the tab so many places on, going round.
+    /// Chooses the tab `by` places after the present one, wrapping around.
     pub fn turn(&mut self, by: isize) {
         self.show(
             Tab::ALL[(self.tab as isize + by).rem_euclid(4) as usize],

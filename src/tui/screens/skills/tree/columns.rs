@@ -17,7 +17,7 @@ const AGENT_WIDTH: usize = 3;
 const TOKENS_WIDTH: usize = 7;
 const USES_WIDTH: usize = 5;
 
-/// The columns that there is room and reason for.
+/// The columns that fit beside the names.
 pub struct Columns {
     agents: EnumSet<Host>,
     has_tokens: bool,
@@ -27,7 +27,7 @@ pub struct Columns {
 impl Columns {
     pub fn new(snapshot: &Snapshot, width: u16) -> Self {
         let mut room = usize::from(width).saturating_sub(ROOM_FOR_NAMES);
-        let mut takes = |wanted: usize| {
+        let mut reserve = |wanted: usize| {
             let fits = wanted <= room;
             if fits {
                 room -= wanted;
@@ -35,15 +35,15 @@ impl Columns {
             fits
         };
         let present = snapshot.deck.listing.present_hosts();
-        let agents = if takes(present.len() * AGENT_WIDTH) {
+        let agents = if reserve(present.len() * AGENT_WIDTH) {
             present
         } else {
             EnumSet::empty()
         };
         Self {
             agents,
-            has_tokens: takes(TOKENS_WIDTH),
-            has_uses: takes(USES_WIDTH),
+            has_tokens: reserve(TOKENS_WIDTH),
+            has_uses: reserve(USES_WIDTH),
         }
     }
 

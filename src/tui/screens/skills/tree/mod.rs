@@ -260,6 +260,7 @@ impl Tree {
             .zip(self.selected())
             .map(|(earlier, index)| &earlier.skills()[index].file.real);
         let earlier_cursor = self.cursor;
+
         self.arrange(app);
         let same_group = self
             .arrangement
@@ -296,7 +297,7 @@ impl Tree {
         }
     }
 
-    /// Makes the rows anew, if they depend on what has just been found out.
+    /// Rebuilds the rows, if their order or the filter depends on the insights.
     pub fn follow_insights(&mut self, app: &App) {
         if !matches!(self.order, Order::Name | Order::Cost) || self.filter.contains(':') {
             self.follow_scan(app, app.snapshot.as_deref());
