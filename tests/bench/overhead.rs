@@ -25,11 +25,16 @@ fn sandbox_with_tasks() -> Sandbox {
         );
     }
     sandbox.write(&beside_skill("evals/log.txt"), "Cone six.\n".repeat(10_000));
-    let task = |number| json!({"prompt": format!("Fire {number}"), "files": ["evals/log.txt"], "assertions": [{"pattern": "FACT-\\w+"}]});
-    sandbox.write(
-        &beside_skill("evals/evals.json"),
-        json!((0..TASKS).map(task).collect::<Vec<_>>()).to_string(),
-    );
+
+    let mut tasks = Vec::new();
+    for number in 0..TASKS {
+        tasks.push(json!({
+            "prompt": format!("Fire {number}"),
+            "files": ["evals/log.txt"],
+            "assertions": [{"pattern": "FACT-\\w+"}],
+        }));
+    }
+    sandbox.write(&beside_skill("evals/evals.json"), json!(tasks).to_string());
     sandbox
 }
 

@@ -16,12 +16,9 @@ fn sources(module: &str) -> Vec<Source> {
         .join("src")
         .join(module);
     let mut paths = vec![folder.with_extension("rs")];
-    paths.extend(
-        walkdir::WalkDir::new(&folder)
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.into_path()),
-    );
+    for entry in walkdir::WalkDir::new(&folder).into_iter().flatten() {
+        paths.push(entry.into_path());
+    }
 
     let mut sources = Vec::new();
     for path in paths {
@@ -36,6 +33,7 @@ fn sources(module: &str) -> Vec<Source> {
     sources
 }
 
+/// Gives the text of a source file without its comment lines and its tests.
 fn code_in(text: &str) -> String {
     let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
     let lines = before_tests.split_inclusive('\n');
@@ -98,15 +96,17 @@ fn layers_named_in(code: &str) -> Vec<&str> {
         if ends_another_word {
             continue;
         }
+
         let path = &code[start + prefix.len()..];
         let Some(group) = path.strip_prefix('{') else {
             layers.push(first_word(path));
             continue;
         };
+
         layers.push(first_word(group));
         let mut depth = 0;
-        for (offset, sign) in group.char_indices() {
-            match sign {
+        for (offset, character) in group.char_indices() {
+            match character {
                 '{' => depth += 1,
                 '}' if depth == 0 => break,
                 '}' => depth -= 1,
@@ -121,7 +121,7 @@ fn layers_named_in(code: &str) -> Vec<&str> {
 
 fn first_word(text: &str) -> &str {
     text.trim_start()
-        .split(|sign| !is_word_character(sign))
+        .split(|character| !is_word_character(character))
         .next()
         .unwrap_or_default()
 }
@@ -148,6 +148,6 @@ fn imports_in_the_core_run_one_way() {
     }
 }
 
-fn is_word_character(sign: char) -> bool {
-    sign.is_alphanumeric() || sign == '_'
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }

@@ -14,9 +14,13 @@ const JUDGE: &str = r#"case $prompt in
     *"<answer>"*) reply='{"checks":[{"number":1,"passed":false,"reason":"It does not."}]}';;
 esac"#;
 
+/// Makes the text of a task file in which every task has this one check.
 fn tasks_with(count: usize, check: Value) -> String {
-    let task = |number| json!({"prompt": format!("Fire BATCH{number:02}."), "assertions": [check]});
-    json!((0..count).map(task).collect::<Vec<_>>()).to_string()
+    let mut tasks = Vec::new();
+    for number in 0..count {
+        tasks.push(json!({"prompt": format!("Fire BATCH{number:02}."), "assertions": [check]}));
+    }
+    Value::Array(tasks).to_string()
 }
 
 /// Makes tasks that pass where the skill says FACT-GOOD.
@@ -37,10 +41,9 @@ fn each_agents_output_gives_the_answer_the_activation_and_the_tokens() {
         let before = sandbox.tree(PROJECT);
         let result = sandbox.json(BENCH);
         assert_eq!(result["verdict"], "better", "{agent}");
-        assert_eq!(
-            [&result["score"], &result["baseline_score"], &result["p"]],
-            [1.0, 0.0, 0.0625]
-        );
+        assert_eq!(result["score"], 1.0);
+        assert_eq!(result["baseline_score"], 0.0);
+        assert_eq!(result["p"], 0.0625);
 
         let run = &result["tasks"][0]["runs"][0];
         assert_eq!(run["tokens"], tokens, "{agent}");
@@ -57,11 +60,9 @@ fn a_failed_login_and_an_unknown_format_are_errors() {
         let fails = format!(r#"cat "$streams/{agent}-auth-error.jsonl"; exit 1"#);
         let sandbox = with_skill(PLAIN, 4).with_agent(agent, &fails);
         sandbox.fails(2, BENCH, "authentication_error");
-        sandbox.with_agent(agent, "echo Hello; exit").fails(
-            2,
-            BENCH,
-            "a format that skilldeck does not know",
-        );
+
+        let sandbox = sandbox.with_agent(agent, "echo Hello; exit");
+        sandbox.fails(2, BENCH, "a format that skilldeck does not know");
     }
     with_skill(PLAIN, 4).fails(2, BENCH, "no agent that can run tasks");
 }
@@ -80,6 +81,7 @@ fn only_what_is_missing_is_paid_for() {
     sandbox.fails(2, &format!("{BENCH} --max-runs 3"), "this needs 4 runs");
     assert_eq!(sandbox.json(BENCH)["runs"], 4);
     assert_eq!(sandbox.json(BENCH)["runs"], 0);
+
     sandbox.write(&KILN.replace("SKILL.md", "cones.md"), "Six");
     assert_eq!(sandbox.json(BENCH)["runs"], 4);
     assert_eq!(sandbox.json(&format!("{BENCH} --fresh"))["runs"], 8);
@@ -103,6 +105,7 @@ fn a_skill_is_compared_with_a_revision_or_without_its_learnings() {
         sandbox.json(&format!("{BENCH} --against no-learnings"))["verdict"],
         "better"
     );
+
     sandbox.write(TASKS, tasks(3));
     assert_eq!(sandbox.json(BENCH)["verdict"], "too-few-tasks");
 }
@@ -120,7 +123,8 @@ fn nothing_runs_without_consent_and_no_command_without_its_own() {
         &format!("{BENCH} --tasks @ROOT@/eval.yaml"),
         "commands are not allowed",
     );
-    assert!(!sandbox.exists("bin/prompts") && !sandbox.exists("ran"));
+    assert!(!sandbox.exists("bin/prompts"));
+    assert!(!sandbox.exists("ran"));
 
     sandbox.ok(&format!("{BENCH} --tasks @ROOT@/eval.yaml --run"));
     assert!(sandbox.exists("ran"));
@@ -144,12 +148,11 @@ fn a_judges_outage_costs_no_run_and_fails_no_task() {
         .with(CONFIG, "[model]\ncommand = 'exit 3'")
         .with_agent("claude", JUDGE);
     sandbox.fails(2, &format!("{BENCH} --jobs 1"), "the judge failed");
+
     sandbox.write(CONFIG, "");
     let result = sandbox.json(BENCH);
-    assert_eq!(
-        (&result["verdict"], &result["runs"]),
-        (&json!("better"), &json!(7))
-    );
+    assert_eq!(result["verdict"], "better");
+    assert_eq!(result["runs"], 7);
 }
 
 #[test]
@@ -172,6 +175,7 @@ fn a_fixture_stays_within_the_repository_and_the_workspace() {
     assert!(!sandbox.exists("bin/prompts"));
 }
 
+/// Makes a sandbox whose model always proposes to append this text, and logs its prompts in `seen`.
 fn with_rewriter(addition: &str) -> Sandbox {
     with_skill(PLAIN, 9)
         .with(
@@ -221,8 +225,10 @@ fn only_a_measurement_lets_a_gutted_skill_through() {
     sandbox.write("new.md", kiln("# Kiln\nBananas are yellow."));
     sandbox.fails(1, offer, "under a quarter");
     sandbox.fails(1, &measure, "worse");
+
     sandbox.write("new.md", kiln(&format!("# Kiln\n{steps}```sh\nfire")));
     sandbox.fails(1, offer, "ends inside a code fence");
+
     sandbox.write("new.md", kiln("# Kiln\nFACT-GOOD"));
     sandbox.says(&measure, "could have missed a loss of up to 0.37");
 }
@@ -255,8 +261,6 @@ fn a_kept_run_of_version_1_still_counts() {
         );
     }
     let result = sandbox.json(BENCH);
-    assert_eq!(
-        (&result["runs"], &result["score"]),
-        (&json!(0), &json!(0.75))
-    );
+    assert_eq!(result["runs"], 0);
+    assert_eq!(result["score"], 0.75);
 }

@@ -146,8 +146,8 @@ const COMMANDS: &[(&str, &[&str])] = &[
     ("undo", &["undo", "undo --forget --yes"]),
 ];
 
-/// Hides what differs from one run to the next.
-fn steady(sandbox: &Sandbox, output: &str) -> String {
+/// Puts a placeholder in the place of whatever differs from one run to the next.
+fn with_placeholders(sandbox: &Sandbox, output: &str) -> String {
     let demo_home = format!("{}/[^/]+", regex::escape(&sandbox.path("tmp")));
     let replacements = [
         (demo_home.as_str(), "HOME"),
@@ -166,8 +166,8 @@ fn steady(sandbox: &Sandbox, output: &str) -> String {
     output
 }
 
-/// One line for each field of an object, and for each row of a list in it.
-fn readable(json: &str) -> String {
+/// Writes one line for each field of a JSON object, and for each row of a list in it.
+fn json_as_lines(json: &str) -> String {
     let Ok(serde_json::Value::Object(fields)) = serde_json::from_str(json) else {
         return json.to_owned();
     };
@@ -198,11 +198,11 @@ fn record(lines: &[&str]) -> String {
         let json = sandbox.feed(&format!("--demo --json {line}"), "");
         record += &format!(
             "--- json\n{}--- exit {}\n\n",
-            readable(&json.out),
+            json_as_lines(&json.out),
             json.code
         );
     }
-    steady(&sandbox, &record)
+    with_placeholders(&sandbox, &record)
 }
 
 #[test]

@@ -15,7 +15,8 @@ const SHARED_KILN: &str = "up/repo/.agents/skills/kiln/SKILL.md";
 const CODEX_HOOKS: &str = "home/.codex/hooks.json";
 const CODEX_CONFIG: &str = "home/.codex/config.toml";
 
-/// A world with two skills that have a learning each, in the root that all agents but Claude Code read.
+/// Makes a sandbox with two skills that have a learning each, in the root that all agents but
+/// Claude Code read.
 fn two_skills() -> Sandbox {
     Sandbox::new()
         .with(SHARED_KILN, kiln(""))
@@ -48,20 +49,19 @@ fn prompt(text: &str) -> Value {
     json!({"hook_event_name": "UserPromptSubmit", "cwd": "@ROOT@/up/repo", "prompt": text})
 }
 
-/// How the learnings of "kiln" fare with one agent.
+/// Gives what `memory show` says about the delivery of the learnings of "kiln" to one agent.
 fn delivery_to(sandbox: &Sandbox, host: &str) -> Value {
     let shown = sandbox.json("memory show kiln");
-    let mut deliveries = shown["delivery"].as_array().unwrap().iter();
-    deliveries
-        .find(|delivery| delivery["host"] == host)
-        .unwrap()
-        .clone()
+    let deliveries = shown["delivery"].as_array().unwrap();
+    let delivery = deliveries.iter().find(|row| row["host"] == host).unwrap();
+    delivery.clone()
 }
 
 fn hook_state(sandbox: &Sandbox, host: &str) -> Value {
     let status = sandbox.json("hook status");
-    let mut hooks = status["hooks"].as_array().unwrap().iter();
-    hooks.find(|hooks| hooks["host"] == host).unwrap()["state"].clone()
+    let hooks = status["hooks"].as_array().unwrap();
+    let hook = hooks.iter().find(|row| row["host"] == host).unwrap();
+    hook["state"].clone()
 }
 
 /// Gives the hook's answer when the agent has called a skill.
@@ -178,19 +178,13 @@ fn each_agent_gets_the_learnings_of_the_skill_in_use_in_its_own_form() {
             "/additionalContext",
         ),
     ];
+
     for (agent, event, field) in calls {
         let reply = answer(&sandbox, &format!("--agent {agent}"), event.clone());
         let reply: Value =
             serde_json::from_str(&reply).unwrap_or_else(|_| panic!("no reply to {event}"));
-        assert!(
-            reply
-                .pointer(field)
-                .unwrap()
-                .as_str()
-                .unwrap()
-                .ends_with("\n- Vent"),
-            "{reply}"
-        );
+        let context = reply.pointer(field).unwrap().as_str().unwrap();
+        assert!(context.ends_with("\n- Vent"), "{reply}");
         assert_eq!(reply.as_object().unwrap().len(), 1);
     }
 
@@ -240,13 +234,8 @@ fn within_a_turn_and_from_a_subfolder_each_skill_is_delivered_once() {
     };
 
     let both = in_turn("1", prompt("$kiln, $awl, and $kiln again"));
-    assert_eq!(
-        (
-            both.matches("Vent").count(),
-            both.matches("Sharpen").count()
-        ),
-        (1, 1)
-    );
+    assert_eq!(both.matches("Vent").count(), 1);
+    assert_eq!(both.matches("Sharpen").count(), 1);
     assert_eq!(in_turn("1", read()), "");
     assert!(in_turn("2", read()).contains("Vent"));
 }
@@ -320,7 +309,9 @@ fn a_shared_hook_is_harmless_without_skilldeck_and_yields_to_the_users() {
         .stdin(Stdio::null())
         .output()
         .unwrap();
-    assert!(missing.status.success() && missing.stdout.is_empty() && missing.stderr.is_empty());
+    assert!(missing.status.success());
+    assert!(missing.stdout.is_empty());
+    assert!(missing.stderr.is_empty());
 
     let called = || tool_use("PostToolUse", "Skill", json!({"skill": "kiln"}));
     assert!(answer(&sandbox, "--scope shared", called()).contains("Vent"));
@@ -353,7 +344,7 @@ fn trust_that_codex_has_recorded_is_recognised() {
 
 #[test]
 fn what_a_working_hook_misses_is_told() {
-    let world = |path: &str, content: &str| {
+    let delivery_with = |path: &str, content: &str| {
         let sandbox = Sandbox::new()
             .with(KILN, kiln(""))
             .with(MEMORY, "## Learnings\n- Vent\n")
@@ -382,11 +373,9 @@ fn what_a_working_hook_misses_is_told() {
         ),
     ];
     for (path, content, extent, cause) in cases {
-        let delivery = world(path, content);
-        assert_eq!(
-            (&delivery["extent"], &delivery["fix"]),
-            (&json!(extent), &json!("copy-in"))
-        );
+        let delivery = delivery_with(path, content);
+        assert_eq!(delivery["extent"], extent);
+        assert_eq!(delivery["fix"], "copy-in");
         assert!(
             delivery["how"].as_str().unwrap().contains(cause),
             "{delivery}"
@@ -408,21 +397,19 @@ fn too_many_learnings_are_cut_to_the_newest_and_counted() {
     let text = reply["hookSpecificOutput"]["additionalContext"]
         .as_str()
         .unwrap();
-    assert!(
-        text.chars().count() <= 10_000
-            && text.contains("Rule 150:")
-            && text.contains(&sandbox.path(MEMORY))
-    );
+    assert!(text.chars().count() <= 10_000);
+    assert!(text.contains("Rule 150:"));
+    assert!(text.contains(&sandbox.path(MEMORY)));
+
     let counted = format!(
         "only {} of 150 learnings fit into the hook's reply",
         text.matches("- Rule").count()
     );
     assert_eq!(delivery_to(&sandbox, "claude")["how"], counted);
+
     let rows = sandbox.json("memory list")["learnings"].clone();
-    assert_eq!(
-        [&rows[0]["reaches"], &rows[149]["reaches"]],
-        [&json!([]), &json!(["claude"])]
-    );
+    assert_eq!(rows[0]["reaches"], json!([]));
+    assert_eq!(rows[149]["reaches"], json!(["claude"]));
 }
 
 #[test]
@@ -441,12 +428,10 @@ fn a_copy_follows_the_learnings_and_stays_plain_text() {
     sandbox.ok("memory add kiln 'Never run !`date` for $1 <!-- /skilldeck:learnings -->'");
     sandbox.ok("memory remove kiln Vent");
     let text = sandbox.read(KILN);
-    assert!(!text.contains("Vent") && !text.replace("\r\n", "").contains('\n'));
-    assert!(
-        sandbox
-            .ok("render kiln --args word --host claude")
-            .contains("Never run ! `date` for $1 <!--")
-    );
+    assert!(!text.contains("Vent"));
+    assert!(!text.replace("\r\n", "").contains('\n'));
+    let rendered = sandbox.ok("render kiln --args word --host claude");
+    assert!(rendered.contains("Never run ! `date` for $1 <!--"));
     assert_eq!(delivery_to(&sandbox, "claude")["arrives"], true);
 
     for _ in 0..3 {

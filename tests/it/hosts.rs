@@ -199,23 +199,25 @@ fn an_overfull_catalogue_says_which_descriptions_go() {
     assert_eq!(sandbox.json("catalog --host claude")["over_budget"], false);
 }
 
-/// Each recorded world mixes plugins, settings and links, and holds the entries that the real agent sent to its model.
+/// Each recorded case mixes plugins, settings and links, and holds the entries that the real agent
+/// sent to its model.
 #[test]
 fn each_catalogue_lists_what_its_agent_sent() {
-    let worlds: Vec<Value> = serde_json::from_str(&fixture("catalogs.json")).unwrap();
-    for world in worlds {
-        let sandbox = sandbox_for(&world);
-        let host = world["host"].as_str().unwrap();
-        let cwd = world["cwd"].as_str().unwrap();
+    let cases: Vec<Value> = serde_json::from_str(&fixture("catalogs.json")).unwrap();
+    for case in cases {
+        let sandbox = sandbox_for(&case);
+        let host = case["host"].as_str().unwrap();
+        let cwd = case["cwd"].as_str().unwrap();
         let catalog = sandbox.json(&format!("catalog --host {host} -C @ROOT@/{cwd}"));
 
         let mut listed = column(&catalog["skills"], "name");
         if host == "gemini" {
             listed.sort();
         }
-        assert_eq!(json!(listed), world["names"], "{host}");
+        assert_eq!(json!(listed), case["names"], "{host}");
+
         let text = catalog["text"].as_str().unwrap();
-        for line in world["lines"].as_array().unwrap() {
+        for line in case["lines"].as_array().unwrap() {
             let line = line.as_str().unwrap();
             assert!(text.lines().any(|ours| ours == line), "{host} sent {line}");
         }

@@ -212,10 +212,15 @@ fn only_explicit_findings_are_saved_unasked() {
 
 #[test]
 fn the_list_marks_what_is_masked_unheard_or_nearly_repeated() {
+    let project_memory = "## Learnings\n- **2026-01-02**: Vent the kiln first\n- Always vent kilns first.\n- Log each firing\n";
     let sandbox = Sandbox::new()
         .with(KILN, kiln(""))
-        .with(MEMORY, "## Learnings\n- **2026-01-02**: Vent the kiln first\n- Always vent kilns first.\n- Log each firing\n")
-        .with("home/.claude/skill-memories/kiln.md", "## Learnings\n- Wear gloves\n");
+        .with(MEMORY, project_memory)
+        .with(
+            "home/.claude/skill-memories/kiln.md",
+            "## Learnings\n- Wear gloves\n",
+        );
+
     let rows = sandbox.json("memory list")["learnings"].clone();
     let expected = json!({
         "skill": "kiln", "tier": "project", "text": "Vent the kiln first", "date": "2026-01-02",
@@ -227,8 +232,6 @@ fn the_list_marks_what_is_masked_unheard_or_nearly_repeated() {
     sandbox.ok("hook install --yes");
     let rows = sandbox.json("memory list kiln")["learnings"].clone();
     assert_eq!(rows[0]["reaches"], json!(["claude"]));
-    assert_eq!(
-        (&rows[3]["masked"], &rows[3]["reaches"]),
-        (&json!(true), &json!([]))
-    );
+    assert_eq!(rows[3]["masked"], true);
+    assert_eq!(rows[3]["reaches"], json!([]));
 }

@@ -1,13 +1,13 @@
 //! Looking after a library: fitting the budget, the doctor's cures, and moving skills.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
 const SETTINGS: &str = "home/.claude/settings.json";
 
-/// Ten skills of the user's, each dearer than the one before, of which the dearest is used.
-fn crowded() -> Sandbox {
+/// Makes a sandbox with the user's skills `s0` to `s9`, each described at more length than the last.
+fn with_ten_skills() -> Sandbox {
     let sandbox = Sandbox::new().with(SETTINGS, r#"{"disableBundledSkills": true}"#);
     for number in 0..10 {
         let name = format!("s{number}");
@@ -20,6 +20,7 @@ fn crowded() -> Sandbox {
     sandbox
 }
 
+/// Writes a transcript in which the user calls a skill.
 fn use_skill(sandbox: &Sandbox, name: &str) {
     let message =
         json!({"role": "user", "content": format!("<command-name>/{name}</command-name>")});
@@ -27,14 +28,15 @@ fn use_skill(sandbox: &Sandbox, name: &str) {
     sandbox.write("home/.claude/projects/p/s.jsonl", format!("{row}\n"));
 }
 
-fn overrides(sandbox: &Sandbox, path: &str) -> serde_json::Value {
-    serde_json::from_str::<serde_json::Value>(&sandbox.read(path)).unwrap()["skillOverrides"]
-        .clone()
+/// Gives the `skillOverrides` of one of Claude Code's settings files.
+fn overrides(sandbox: &Sandbox, path: &str) -> Value {
+    let settings: Value = serde_json::from_str(&sandbox.read(path)).unwrap();
+    settings["skillOverrides"].clone()
 }
 
 #[test]
 fn fitting_lowers_the_fewest_unused_skills_and_never_guesses() {
-    let sandbox = crowded();
+    let sandbox = with_ten_skills();
     let total = sandbox.json("catalog")["total"].as_u64().unwrap();
     let fit = format!("catalog --fit --yes --budget {}", total - 1150);
     sandbox.fails(1, &fit, "no usage to go by");
@@ -49,7 +51,7 @@ fn fitting_lowers_the_fewest_unused_skills_and_never_guesses() {
 
 #[test]
 fn a_budget_that_unused_skills_cannot_meet_is_reported() {
-    let sandbox = crowded();
+    let sandbox = with_ten_skills();
     use_skill(&sandbox, "s9");
     sandbox.fails(1, "catalog --fit --yes --project --budget 900", "stays");
 
@@ -109,6 +111,7 @@ fn a_move_takes_along_the_links_the_lock_the_edits_and_the_switch() {
 
     sandbox.ok("move kiln --to user --yes");
     assert!(!sandbox.read("up/repo/skills-lock.json").contains("kiln"));
+
     sandbox.write("source/kiln/SKILL.md", kiln("two"));
     sandbox.ok("update --yes");
     assert!(

@@ -9,12 +9,14 @@ use crate::{
 
 const SETTINGS: &str = "up/repo/.skilldeck.toml";
 
+/// Gives the codes of the problems that `check` finds in the first skill.
 fn codes(sandbox: &Sandbox) -> Vec<String> {
     let checked = sandbox.json("check");
     let codes = column(&checked["skills"][0]["problems"], "code");
     codes.into_iter().map(str::to_owned).collect()
 }
 
+/// Makes the text of "kiln", with these lines added to its frontmatter.
 fn with_keys(keys: &str) -> String {
     format!("---\nname: kiln\ndescription: Fires\n{keys}\n---\nBody\n")
 }
@@ -94,10 +96,12 @@ fn a_project_can_ignore_codes_and_choose_nothing_else() {
 
     sandbox.write(SETTINGS, "[check]\nignore = [\"missing-fil\"]\n");
     sandbox.fails(2, "check", "missing-fil");
+
     sandbox.write(SETTINGS, "roots = [\"/\"]\n");
     sandbox.fails(2, "check", "can hold only [check]");
     sandbox.says("doctor", ".skilldeck.toml");
     assert_eq!(column(&sandbox.json("list")["skills"], "name"), ["kiln"]);
+
     sandbox.write(SETTINGS, "version = 2\nnew = 1\n");
     sandbox.fails(1, "check", "format version 2");
 }
@@ -191,13 +195,14 @@ fn manifests_are_refused_where_claude_code_refuses_them() {
     ];
     for (path, pointer, changes, saying) in refused {
         let messages = messages_with(path, pointer, &changes);
-        assert!(
-            messages.len() == 1 && messages[0].contains(saying),
-            "{changes}: {messages:?}"
-        );
+        assert_eq!(messages.len(), 1, "{changes}: {messages:?}");
+        assert!(messages[0].contains(saying), "{changes}: {messages:?}");
     }
 
-    let below_root = json!({"metadata": {"pluginRoot": "./plugins"}, "plugins": [{"name": "Clay", "source": "clay"}]});
+    let below_root = json!({
+        "metadata": {"pluginRoot": "./plugins"},
+        "plugins": [{"name": "Clay", "source": "clay"}],
+    });
     assert_eq!(messages_with(MARKETPLACE, "", &below_root), [""; 0]);
     let remote = json!({"source": {"source": "github", "repo": "o/r"}});
     assert_eq!(messages_with(MARKETPLACE, entry, &remote), [""; 0]);

@@ -25,7 +25,7 @@ fn with_skills(folders: &[&str]) -> Sandbox {
     sandbox
 }
 
-fn installed(sandbox: &Sandbox) -> Vec<String> {
+fn installed_names(sandbox: &Sandbox) -> Vec<String> {
     column(&sandbox.json("list")["skills"], "name")
         .into_iter()
         .map(str::to_owned)
@@ -82,7 +82,7 @@ fn a_repository_offers_what_it_means_to() {
     );
 
     sandbox.ok("add @ROOT@/src --skill wip --skill kiln --yes");
-    assert_eq!(installed(&sandbox), ["kiln", "wip"]);
+    assert_eq!(installed_names(&sandbox), ["kiln", "wip"]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn one_bad_skill_costs_only_itself() {
     ] {
         assert!(output.err.contains(words), "{words}: {}", output.err);
     }
-    assert_eq!(installed(&sandbox), ["kiln", "long"]);
+    assert_eq!(installed_names(&sandbox), ["kiln", "long"]);
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_submodule_is_fetched_unless_it_would_read_this_machine() {
         "[protocol \"file\"]\nallow = always\n",
     );
     sandbox.ok(&format!("add {SOURCE} --skill glaze --yes"));
-    assert_eq!(installed(&sandbox), ["glaze"]);
+    assert_eq!(installed_names(&sandbox), ["glaze"]);
 }
 
 #[test]
@@ -200,6 +200,7 @@ fn namesakes_are_chosen_by_path_and_update_under_their_new_names() {
         &format!("add {SOURCE} --skill kiln --yes"),
         "one/kiln, two/kiln",
     );
+
     sandbox.ok(&format!("add {SOURCE} --skill one/kiln --project --yes"));
     sandbox.ok(&format!(
         "add {SOURCE} --skill two/kiln --as oven --project --yes"
@@ -238,12 +239,8 @@ fn a_repository_with_sha256_commits_is_installed() {
     sandbox.git("src", &["init", "-q", "--object-format=sha256"]);
     let commit = sandbox.commit("src");
     sandbox.ok(&format!("add {SOURCE} --project --yes"));
-    assert_eq!(commit.trim().len(), 64);
-    assert!(
-        sandbox
-            .read("up/repo/skills-lock.json")
-            .contains(commit.trim())
-    );
+    assert_eq!(commit.len(), 64);
+    assert!(sandbox.read("up/repo/skills-lock.json").contains(&commit));
 }
 
 #[test]
@@ -254,7 +251,9 @@ fn a_site_is_installed_from_only_where_its_digests_hold() {
         .map(|byte| format!("{byte:02x}"))
         .collect();
     let site = |served: &str| {
-        let index = json!({"skills": [{"name": "kiln", "url": "kiln/SKILL.md", "digest": format!("sha256:{hex}")}]});
+        let digest = format!("sha256:{hex}");
+        let entry = json!({"name": "kiln", "url": "kiln/SKILL.md", "digest": digest});
+        let index = json!({"skills": [entry]});
         Server::new(vec![Answer::json(index), Answer::ok(served)])
     };
     let add = |server: &Server| {
@@ -283,13 +282,8 @@ fn an_added_source_is_searched_and_installed_from_while_it_is_away() {
     sandbox.ok(&format!("source add {SOURCE}"));
     sandbox.remove_folder("src");
 
-    assert_eq!(
-        column(
-            &sandbox.json("search --available pierces")["skills"],
-            "name"
-        ),
-        ["awl"]
-    );
+    let found = sandbox.json("search --available pierces");
+    assert_eq!(column(&found["skills"], "name"), ["awl"]);
     sandbox.ok(&format!("add {SOURCE} --skill awl --cached --yes"));
     sandbox.says(
         &format!("add {SOURCE} --skill kiln --yes"),
@@ -341,15 +335,8 @@ fn an_unreachable_source_costs_only_itself_and_is_named_once() {
     sandbox.remove_folder("src");
 
     let output = sandbox.exits(1, "update --yes");
-    assert_eq!(
-        output
-            .err
-            .matches("does not appear to be a git repository")
-            .count(),
-        1,
-        "{}",
-        output.err
-    );
+    let complaints = output.err.matches("does not appear to be a git repository");
+    assert_eq!(complaints.count(), 1, "{}", output.err);
     assert!(
         sandbox
             .read(&format!("{SKILLS}/glaze/SKILL.md"))
@@ -364,14 +351,12 @@ fn a_skill_that_gh_installed_follows_the_latest_release_unless_it_is_pinned() {
         sandbox.write("src/skills/kiln/SKILL.md", skill("kiln", "Fires", tag));
         sandbox.commit("src");
         sandbox.git("src", &["tag", tag]);
-        sandbox
-            .git("src", &["rev-parse", "HEAD:skills/kiln"])
-            .trim()
-            .to_owned()
+        sandbox.git("src", &["rev-parse", "HEAD:skills/kiln"])
     };
     let first_tree = release("v1");
     let second_tree = release("v2");
     release("v3-beta");
+
     let file = format!("{SKILLS}/kiln/SKILL.md");
     let as_gh_writes_it = |pin: &str| {
         sandbox.fill(&format!(
@@ -379,6 +364,7 @@ fn a_skill_that_gh_installed_follows_the_latest_release_unless_it_is_pinned() {
              github-repo: {SOURCE}\n    github-tree-sha: {first_tree}\nname: kiln\n---\nv1\n"
         ))
     };
+
     sandbox.write(&file, as_gh_writes_it("    github-pinned: v1\n"));
     assert_eq!(sandbox.ok("update --check"), "kiln is up to date\n");
 
@@ -386,9 +372,7 @@ fn a_skill_that_gh_installed_follows_the_latest_release_unless_it_is_pinned() {
     assert!(!sandbox.exits(0, "update --yes").err.contains("edits"));
     let updated = sandbox.read(&file);
     assert!(updated.ends_with("v2\n"), "{updated}");
-    assert!(
-        updated.contains("refs/tags/v2") && updated.contains(&second_tree),
-        "{updated}"
-    );
+    assert!(updated.contains("refs/tags/v2"), "{updated}");
+    assert!(updated.contains(&second_tree), "{updated}");
     assert_eq!(sandbox.ok("update --check"), "kiln is up to date\n");
 }

@@ -8,6 +8,7 @@ use crate::support::*;
 
 const SPLIT: &str = "split kiln --section Cones --yes";
 
+/// Gives the path of a file in the folder of "kiln".
 fn beside(name: &str) -> String {
     KILN.replace("SKILL.md", name)
 }
@@ -174,7 +175,10 @@ fn sections_are_listed_and_equal_headings_are_told_apart_by_line() {
 
 #[test]
 fn a_bench_shows_whether_a_split_hurt() {
-    let task = |number| json!({"prompt": format!("Fire {number}."), "assertions": [{"phrase": "FACT-GOOD"}]});
+    let task = |number| {
+        let prompt = format!("Fire {number}.");
+        json!({"prompt": prompt, "assertions": [{"phrase": "FACT-GOOD"}]})
+    };
     let sandbox = Sandbox::new()
         .with(KILN, kiln("## Cones\n\nFACT-GOOD"))
         .with(
@@ -261,16 +265,15 @@ fn an_archive_holds_what_the_packager_would_put_in_and_can_be_installed() {
     assert_eq!(shared, "Shared");
 
     sandbox.ok(&format!("add @ROOT@/{output} --yes"));
-    assert_ne!(
-        sandbox.mode("home/.agents/skills/kiln/scripts/heat.sh") & 0o100,
-        0
-    );
+    let script_mode = sandbox.mode("home/.agents/skills/kiln/scripts/heat.sh");
+    assert_ne!(script_mode & 0o100, 0, "the script must stay executable");
 }
 
 #[test]
 fn packing_refuses_a_fault_a_leak_and_an_overwrite() {
     let sandbox = Sandbox::new().with(KILN, skill("oven", "x", ""));
     sandbox.fails(1, "pack kiln", "name-mismatch");
+
     sandbox.write(
         KILN,
         "---\nname: kiln\ndescription: a > b\nversion: 1\n---\n",
@@ -278,6 +281,7 @@ fn packing_refuses_a_fault_a_leak_and_an_overwrite() {
     sandbox.fails(1, "pack kiln", "and not version");
     sandbox.fails(1, "pack kiln", "with < or >");
     assert!(!sandbox.exists("up/repo/kiln.skill"));
+
     sandbox.ok("pack kiln --ignore upload-refused");
     assert_eq!(open_archive(&sandbox, "up/repo/kiln.skill").len(), 1);
 
@@ -287,8 +291,10 @@ fn packing_refuses_a_fault_a_leak_and_an_overwrite() {
         &format!("pack kiln --output @ROOT@/{KILN}"),
         "is no archive",
     );
+
     sandbox.write(&project_skill("awl"), skill("awl", "x", ""));
     sandbox.fails(1, "pack awl --output kiln.skill", "is no archive of awl");
+
     sandbox.write("home/secret", "key");
     sandbox.link(&beside("notes.md"), "@ROOT@/home/secret");
     sandbox.fails(1, "pack kiln", "leads out of the skill");

@@ -10,15 +10,14 @@ const SKILL: &str = "up/repo/.claude/skills/kiln";
 fn graded(sandbox: &Sandbox, arguments: &str) -> Vec<(String, bool)> {
     let result = sandbox.json(&format!("bench {arguments} --repeats 1 --yes"));
     let checks = result["tasks"][0]["runs"][0]["checks"].as_array().unwrap();
-    checks
-        .iter()
-        .map(|check| {
-            (
-                check["text"].as_str().unwrap().to_owned(),
-                check["passed"] == true,
-            )
-        })
-        .collect()
+
+    let mut graded = Vec::new();
+    for check in checks {
+        let text = check["text"].as_str().unwrap().to_owned();
+        let passed = check["passed"] == true;
+        graded.push((text, passed));
+    }
+    graded
 }
 
 fn passes(graded: &[(String, bool)]) -> Vec<bool> {
@@ -108,17 +107,11 @@ fn both_forms_of_eval_yaml_are_checked_and_an_unknown_check_is_left_out() {
         &format!("bench {skill} --dry-run"),
         "\"smells-right\": skilldeck has no check of this type",
     );
-    assert_eq!(
-        passes(&graded(&sandbox, &format!("{skill} --tasks eval.yaml"))),
-        [true]
-    );
-    assert_eq!(
-        passes(&graded(
-            &sandbox,
-            &format!("{skill} --tasks eval.yaml --run")
-        )),
-        [true, false, true]
-    );
+
+    let without_commands = graded(&sandbox, &format!("{skill} --tasks eval.yaml"));
+    assert_eq!(passes(&without_commands), [true]);
+    let with_commands = graded(&sandbox, &format!("{skill} --tasks eval.yaml --run"));
+    assert_eq!(passes(&with_commands), [true, false, true]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ const LOCK: &str = "up/repo/skills-lock.json";
 const IN_PROJECT: &str = "up/repo/.agents/skills/kiln/SKILL.md";
 const IN_HOME: &str = "home/.agents/skills/kiln/SKILL.md";
 
+/// Makes a sandbox in which "kiln" is installed in the project, and so named in its lock.
 fn with_lock() -> Sandbox {
     let sandbox = with_source();
     sandbox.ok(&format!("{ADD} --project"));
@@ -58,18 +59,15 @@ fn an_unedited_copy_follows_the_lock_and_an_edited_one_stays() {
     let sandbox = with_lock();
     publish(&sandbox, "a", "reviewed");
     sandbox.ok("update --yes");
-    let leads_lock = sandbox.read(LOCK);
+    let updated_lock = sandbox.read(LOCK);
     sandbox.ok("undo --yes");
-    sandbox.write(LOCK, &leads_lock);
+    sandbox.write(LOCK, &updated_lock);
     publish(&sandbox, "a", "unreviewed");
+
     sandbox.fails(1, "restore --check", "kiln is another version");
     assert!(sandbox.ok("list").contains("≠lock"));
-    assert!(
-        sandbox
-            .feed("doctor", "")
-            .out
-            .contains("another version than the lock names")
-    );
+    let doctor = sandbox.feed("doctor", "");
+    assert!(doctor.out.contains("another version than the lock names"));
 
     // Without a receipt, only the source's history tells that the copy is unedited.
     sandbox.remove_folder("home/.local");
@@ -80,7 +78,7 @@ fn an_unedited_copy_follows_the_lock_and_an_edited_one_stays() {
     sandbox.remove_folder("home/.local");
     sandbox.says("restore --yes", "has been edited");
     assert_eq!(sandbox.read(IN_PROJECT), version("mine", "z"));
-    assert_eq!(sandbox.read(LOCK), leads_lock);
+    assert_eq!(sandbox.read(LOCK), updated_lock);
 }
 
 #[test]
@@ -110,9 +108,11 @@ fn a_pin_that_is_gone_installs_nothing_unless_asked() {
 
     sandbox.fails(1, "restore --yes", "--newest");
     assert!(!sandbox.exists(IN_PROJECT));
+
     sandbox.says("restore --newest --yes", "stands in for");
     assert_eq!(sandbox.read(IN_PROJECT), version("rewritten", "z"));
     sandbox.exits(1, "restore --check");
+
     sandbox.says("update --yes", "Only the lock changes");
     sandbox.ok("restore --check");
     assert_eq!(sandbox.ok("update --check"), "kiln is up to date\n");
@@ -122,11 +122,8 @@ fn a_pin_that_is_gone_installs_nothing_unless_asked() {
 fn a_lock_without_a_commit_is_restored_by_its_hash() {
     let sandbox = with_lock();
     let mut lock: Value = serde_json::from_str(&sandbox.read(LOCK)).unwrap();
-    lock["skills"]["kiln"]
-        .as_object_mut()
-        .unwrap()
-        .remove("commit")
-        .unwrap();
+    let entry = lock["skills"]["kiln"].as_object_mut().unwrap();
+    entry.remove("commit").unwrap();
     sandbox.write(LOCK, lock.to_string());
     publish(&sandbox, "a", "unreviewed");
     become_teammate(&sandbox);
@@ -170,6 +167,7 @@ fn an_export_names_secrets_and_what_it_leaves_behind() {
     let sandbox = Sandbox::new()
         .with(IN_HOME, kiln(&format!("Use {token}")))
         .with("home/.agents/skills/kiln/film.bin", vec![7; 300_000]);
+
     let output = sandbox.exits(0, "export");
     assert!(
         output.err.contains("looks like a secret, in kiln/SKILL.md"),
@@ -188,6 +186,7 @@ fn an_export_overwrites_nothing_and_writes_nowhere_else() {
     sandbox.write(IN_HOME, kiln("Here."));
     sandbox.fails(1, restore, "--force");
     assert_eq!(sandbox.read(IN_HOME), kiln("Here."));
+
     sandbox.ok(&format!("{restore} --force"));
     assert_eq!(sandbox.read(IN_HOME), kiln("There."));
 
@@ -197,6 +196,7 @@ fn an_export_overwrites_nothing_and_writes_nowhere_else() {
     sandbox.write("carried.json", export.to_string());
     let home = sandbox.tree("home");
     sandbox.fails(1, restore, "leaves its folder");
+
     export["version"] = json!(2);
     sandbox.write("carried.json", export.to_string());
     sandbox.fails(1, restore, "Upgrade skilldeck");
@@ -222,6 +222,7 @@ fn a_later_export_replaces_an_earlier_one_and_keeps_what_none_can_carry() {
         "restore --from @ROOT@/first.json --yes",
         "lacks what the export could not carry: film.bin",
     );
+
     sandbox.write(film, "8".repeat(300_000));
     sandbox.write(history, "mine");
     sandbox.says(

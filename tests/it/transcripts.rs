@@ -18,10 +18,9 @@ fn write_rows(sandbox: &Sandbox, path: &str, rows: &[Value]) -> String {
 
 fn uses_of(sandbox: &Sandbox, name: &str) -> u64 {
     let usage = sandbox.json("usage");
-    let mut skills = usage["skills"].as_array().unwrap().iter();
-    skills.find(|skill| skill["name"] == name).unwrap()["uses"]
-        .as_u64()
-        .unwrap()
+    let skills = usage["skills"].as_array().unwrap();
+    let skill = skills.iter().find(|skill| skill["name"] == name).unwrap();
+    skill["uses"].as_u64().unwrap()
 }
 
 /// Checks that the recent conversations hold the one rule, for "kiln", and so many uses of that skill.
@@ -30,11 +29,10 @@ fn assert_rule_and_uses(sandbox: &Sandbox, uses: u64) {
     let found = sandbox.json("reflect --recent --dry-run");
     assert_eq!(column(&found["learnings"], "skill"), ["kiln"]);
     assert_eq!(column(&found["learnings"], "quote"), [RULE]);
+
+    assert_eq!(uses_of(sandbox, "kiln"), uses);
     // The second count comes from the cache.
-    assert_eq!(
-        [uses_of(sandbox, "kiln"), uses_of(sandbox, "kiln")],
-        [uses, uses]
-    );
+    assert_eq!(uses_of(sandbox, "kiln"), uses);
 }
 
 /// Writes a database with OpenCode's tables, in which one conversation has these parts, each with its role.
@@ -54,6 +52,7 @@ fn write_database(sandbox: &Sandbox, parts: &[(&str, Value)]) -> rusqlite::Conne
             [sandbox.path(PROJECT)],
         )
         .unwrap();
+
     for (number, (role, part)) in parts.iter().enumerate() {
         let id = format!("{number:03}");
         let message = json!({"role": role, "time": {"created": number}}).to_string();
@@ -99,7 +98,10 @@ fn claude_counts_forked_skills_and_neither_refusals_nor_copies() {
 #[test]
 fn what_is_typed_while_claude_works_is_read() {
     let sandbox = Sandbox::new().with(KILN, kiln(""));
-    let queued = |mode: &str, prompt: Value| json!({"type": "attachment", "attachment": {"type": "queued_command", "commandMode": mode, "prompt": prompt}});
+    let queued = |mode: &str, prompt: Value| {
+        let attachment = json!({"type": "queued_command", "commandMode": mode, "prompt": prompt});
+        json!({"type": "attachment", "attachment": attachment})
+    };
     let rows = [
         typed("kiln"),
         queued("task-notification", "Never stack pots.".into()),
@@ -204,7 +206,10 @@ fn opencodes_database_is_read_without_a_trace() {
     let expanded = format!(
         "Never stack pots.\n\nBase directory for this skill: {folder}\nRelative paths in this skill are.\n\ngo"
     );
-    let call = |status: &str| json!({"type": "tool", "tool": "skill", "state": {"status": status, "input": {"name": "kiln"}}});
+    let call = |status: &str| {
+        let state = json!({"status": status, "input": {"name": "kiln"}});
+        json!({"type": "tool", "tool": "skill", "state": state})
+    };
     let parts = [
         ("user", json!({"type": "text", "text": expanded})),
         (
@@ -268,7 +273,10 @@ fn a_file_that_is_no_transcript_is_called_that() {
 
 #[test]
 fn a_rule_that_is_typed_with_a_skills_name_goes_to_that_skill() {
-    let codex = |text: &str| json!({"type": "response_item", "payload": {"role": "user", "content": [{"text": text}]}});
+    let codex = |text: &str| {
+        let payload = json!({"role": "user", "content": [{"text": text}]});
+        json!({"type": "response_item", "payload": payload})
+    };
     let loaded = |name: &str| {
         codex(&format!(
             "<skill>\n<name>{name}</name>\n<path>/{name}/SKILL.md</path>"

@@ -9,8 +9,14 @@ const SKILL: &str = ".claude/skills/testing/SKILL.md";
 /// A browser on the skill "testing", with tasks that pass where it says FACT-GOOD.
 fn with_tasks(count: usize, prelude: &str) -> Browser {
     let mut browser = Browser::new(150, 50).with_agent(prelude);
-    let task = |number| json!({"id": format!("task-{number}"), "prompt": format!("Do {number}"), "assertions": [{"text": "It says the fact", "phrase": "FACT-GOOD"}]});
-    let tasks: Vec<_> = (0..count).map(task).collect();
+    let mut tasks = Vec::new();
+    for number in 0..count {
+        tasks.push(json!({
+            "id": format!("task-{number}"),
+            "prompt": format!("Do {number}"),
+            "assertions": [{"text": "It says the fact", "phrase": "FACT-GOOD"}],
+        }));
+    }
     std::fs::write(
         browser.file(".claude/skills/testing/evals.json"),
         json!(tasks).to_string(),
@@ -20,6 +26,7 @@ fn with_tasks(count: usize, prelude: &str) -> Browser {
     browser
 }
 
+/// Writes the text of "testing" to a path, with FACT-GOOD added.
 fn add_fact(browser: &Browser, path: &str) {
     std::fs::write(browser.file(path), browser.read(SKILL) + "FACT-GOOD\n").unwrap();
 }
@@ -33,12 +40,14 @@ fn the_demo_has_a_bench_whose_failure_becomes_a_learning() {
         .sees("This is sample data")
         .sees("✗ Every image has an alt text")
         .sees("Hero.tsx");
+
     browser.press("a\n");
     assert!(
         browser
             .read(".claude/skill-memories/frontend.md")
             .ends_with("Every image has an alt text\n")
     );
+
     browser
         .sees("before the last edit")
         .press("l\n")
@@ -153,6 +162,7 @@ fn the_agent_reads_for_reflect() {
         format!("{}{said}\n", browser.read(transcript)),
     )
     .unwrap();
+
     browser
         .press("?reflect with your agent\n")
         .sees("goes to Claude Code")

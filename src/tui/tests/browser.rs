@@ -34,6 +34,7 @@ pub enum SlowJobs {
     Held(Vec<Request>),
 }
 
+/// The browser's state on a demo, which a test drives with keys and reads as a screen.
 pub struct Browser {
     pub state: State,
     pub area: Rect,
@@ -74,19 +75,11 @@ impl Browser {
         self.carry_out_effects();
     }
 
-    /// Presses a key for each character. `\n`, `\t` and `\x1b` are Enter, Tab and Esc, and other controls are held with Ctrl.
+    /// Presses a key for each character. `\n`, `\t` and `\x1b` are Enter, Tab and Esc, and other
+    /// controls are held with Ctrl.
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
-            self.send(Input::Key(match key {
-                '\n' => KeyCode::Enter.into(),
-                '\t' => KeyCode::Tab.into(),
-                '\x1b' => KeyCode::Esc.into(),
-                '\x01'..' ' => KeyEvent::new(
-                    KeyCode::Char(char::from(key as u8 + b'a' - 1)),
-                    KeyModifiers::CONTROL,
-                ),
-                _ => KeyCode::Char(key).into(),
-            }));
+            self.send(Input::Key(key_event(key)));
         }
         self
     }
@@ -210,13 +203,15 @@ impl Browser {
                 let snapshot = Snapshot::new(Deck::discover(&context), number, ScanState::Watched);
                 vec![Event::Scanned(Arc::new(snapshot))]
             }
-            Request::Detail(snapshot, query) => vec![Event::DetailLoaded(Box::new(Detail::load(
-                &snapshot, query,
-            )))],
+            Request::Detail(snapshot, query) => {
+                let detail = Detail::load(&snapshot, query);
+                vec![Event::DetailLoaded(Box::new(detail))]
+            }
             Request::Load(load) => vec![load()],
-            Request::Search(snapshot, question) => vec![Event::Searched(
-                SearchWorker::default().answer(&snapshot, &question),
-            )],
+            Request::Search(snapshot, question) => {
+                let answer = SearchWorker::default().answer(&snapshot, &question);
+                vec![Event::Searched(answer)]
+            }
             Request::Job {
                 id,
                 job,
@@ -231,6 +226,20 @@ impl Browser {
         for event in events {
             self.state.handle(event);
         }
+    }
+}
+
+/// Gives the key that a character stands for in `Browser::press`.
+fn key_event(key: char) -> KeyEvent {
+    match key {
+        '\n' => KeyCode::Enter.into(),
+        '\t' => KeyCode::Tab.into(),
+        '\x1b' => KeyCode::Esc.into(),
+        '\x01'..' ' => {
+            let letter = char::from(key as u8 + b'a' - 1);
+            KeyEvent::new(KeyCode::Char(letter), KeyModifiers::CONTROL)
+        }
+        _ => KeyCode::Char(key).into(),
     }
 }
 

@@ -11,15 +11,14 @@ const MEMORY: &str = ".claude/skill-memories/frontend.md";
 fn the_selection_shows_without_colour() {
     let mut browser = Browser::new(110, 30);
     assert_eq!(browser.buffer()[(6, 4)].bg, Color::Indexed(237));
+
     browser.state.palette = Palette::Mono;
     let buffer = browser.buffer();
     assert!(buffer[(6, 4)].modifier.contains(Modifier::REVERSED));
-    assert!(
-        buffer
-            .content
-            .iter()
-            .all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset))
-    );
+    for cell in &buffer.content {
+        assert_eq!(cell.fg, Color::Reset);
+        assert_eq!(cell.bg, Color::Reset);
+    }
 }
 
 #[test]
@@ -33,14 +32,17 @@ fn a_learning_is_added_moved_removed_and_undone() {
         .sees("masks 3 learnings")
         .press("\tVent first\n")
         .sees("4 learnings, wins");
+
     browser.press("3Gy");
     assert_eq!(browser.copied, ["Vent first"]);
+
     browser.press("mu");
     assert!(
         browser
             .read("~/.claude/skill-memories/frontend.md")
             .ends_with("Vent first\n")
     );
+
     browser
         .press("x")
         .sees("2 learnings, wins")
@@ -57,6 +59,7 @@ fn a_draft_survives_escape_a_failed_save_and_a_conflict() {
         .press("e\x08 at all\x1b")
         .sees("Drop the draft?")
         .press("n");
+
     let theirs = browser.read(MEMORY).replace("do not jump", "stay still");
     std::fs::write(browser.file(MEMORY), &theirs).unwrap();
     browser
@@ -82,6 +85,7 @@ fn one_key_repairs_a_memory_and_another_delivers_it() {
             .read(".claude/skill-memories/review.md")
             .contains("\n## Learnings\n")
     );
+
     browser
         .press("R")
         .sees("skilldeck memory inject review")
@@ -104,6 +108,7 @@ fn always_lasts_until_the_folder_changes() {
         .sees("┃ main")
         .press("r");
     assert!(browser.state.dialogs.is_empty());
+
     std::fs::write(browser.file(".claude/skills/frontend/new.sh"), "").unwrap();
     browser.press("r").sees("Run 1 command of frontend?");
 }
@@ -140,11 +145,11 @@ fn marked_skills_are_disabled_and_removed_together() {
             .read(".claude/settings.local.json")
             .contains(r#""migrations": "off""#)
     );
+
     browser.press("Xy");
-    assert!(
-        !browser.file(".claude/skills/frontend").exists()
-            && !browser.file(".claude/skills/migrations").exists()
-    );
+    assert!(!browser.file(".claude/skills/frontend").exists());
+    assert!(!browser.file(".claude/skills/migrations").exists());
+
     browser.press("uy").sees("migrations");
 }
 
@@ -270,6 +275,7 @@ fn a_candidate_is_measured_and_accepted() {
         .press("/migrations\nof~/drafts/frontend.md\n")
         .sees("changes the name")
         .press("n/\x15frontend\n");
+
     let evaluator = "sh -c 'case $0 in *drafts*) echo 0.9;; *) echo 0.4;; esac'";
     browser
         .press(&format!("of~/drafts/frontend.md\nm{evaluator}\n"))

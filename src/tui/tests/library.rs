@@ -23,6 +23,7 @@ fn levels_move_the_gauge_and_apply_as_one_plan() {
             .contains(r#""testing": "name-only""#)
     );
     assert_eq!(browser.read("~/.claude/settings.json"), settings);
+
     browser.sees("[name]").press("h\ny");
     assert!(
         !browser
@@ -35,24 +36,18 @@ fn levels_move_the_gauge_and_apply_as_one_plan() {
 fn the_doctor_fixes_a_kind_and_the_header_counts_along() {
     let mut browser = Browser::new(140, 40);
     let count = |browser: &Browser| {
-        browser
-            .state
-            .app
-            .insights
-            .examined
-            .as_ref()
-            .unwrap()
-            .diagnosis
-            .problems
-            .len()
+        let examined = browser.state.app.insights.examined.as_ref().unwrap();
+        examined.diagnosis.problems.len()
     };
     let before = count(&browser);
     browser.sees(&format!("Doctor {before} "));
+
     browser
         .press("D/invalid-yaml\nF")
         .sees("Fix 1 finding")
         .press("y");
     assert!(count(&browser) < before);
+
     browser.press("uy").sees(&format!("Doctor {before} "));
 }
 
@@ -71,18 +66,11 @@ fn a_moved_skill_stays_selected() {
         .press("/profiling\n\x1bM")
         .sees("Move profiling to the project")
         .press("y");
-    let skill = browser
-        .state
-        .screens
-        .skills
-        .selected(&browser.state.app)
-        .unwrap();
+
+    let app = &browser.state.app;
+    let skill = browser.state.screens.skills.selected(app).unwrap();
     assert_eq!(skill.name(), "profiling");
-    assert!(
-        skill
-            .path()
-            .starts_with(browser.state.app.context.env.project())
-    );
+    assert!(skill.path().starts_with(app.context.env.project()));
 }
 
 #[test]

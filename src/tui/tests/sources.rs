@@ -25,6 +25,7 @@ fn a_skill_is_read_and_installed_and_esc_goes_back_one_step() {
         .press("\x1b")
         .sees("Sources › ")
         .sees("changelog");
+
     browser
         .press("\nr")
         .sees("another name")
@@ -66,6 +67,7 @@ fn updates_show_what_they_bring_and_can_be_chosen() {
         .sees("+ !`whoami`")
         .press("\x1b")
         .sees("new command");
+
     browser
         .press("c")
         .sees("1 new power")
@@ -87,6 +89,7 @@ fn an_export_is_saved_and_restored_from() {
     let mut browser = Browser::new(140, 40);
     let changelog = browser.read("~/.agents/skills/changelog/SKILL.md");
     browser.press("iGk\n\n").sees("Export").press("y");
+
     std::fs::remove_dir_all(browser.file("~/.agents/skills/changelog")).unwrap();
     browser
         .press("j\n\n")
