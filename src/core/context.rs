@@ -117,7 +117,8 @@ impl Context {
         }
     }
 
-    /// What a check reports here. The view's own host counts before the project's choice, and that before those present.
+    /// What a check reports here. It checks for the view's host, or else for the hosts that the project names, or
+    /// else for those that are present.
     pub(crate) fn check_rules(&self) -> Result<CheckRules> {
         Ok(self.check_rules_under(ProjectSettings::of(&self.env)?))
     }

@@ -90,6 +90,7 @@ fn write_files(folder: &Dir, home: &Path) -> Result<()> {
             .text
             .replace("@HOME@", &home.to_string_lossy())
             .replace("@RECENTLY@", &recently);
+
         fs::create_dir_all(file::parent(&path)).at("create", &path)?;
         fs::write(&path, content).at("write", &path)?;
         if path.extension().is_some_and(|ending| ending == "sh") {
@@ -113,12 +114,13 @@ fn optimize_some(deck: &Deck) -> Result<()> {
         .scored(Some(0.62), Some(0.74))?
         .evaluated_by("rollout");
     let bloated = begin("release-notes")?.with_file(&drafts.join("release-notes.md"))?;
-    for trial in [
+    let trials = [
         shorter,
         begin("review")?.tidied(),
         begin("migrations")?.tidied(),
         bloated,
-    ] {
+    ];
+    for trial in trials {
         change::apply(env, &trial.plan_record(false)?)?;
     }
 
@@ -142,11 +144,8 @@ fn add_sample_bench(deck: &Deck) -> Result<()> {
 
 fn install_one_with_an_update(deck: &Deck) -> Result<()> {
     let env = deck.env();
-    let source = OpenSource::fetch(
-        env,
-        &Source::parse(env, "~/team-skills/changelog")?,
-        &Task::default(),
-    )?;
+    let source = Source::parse(env, "~/team-skills/changelog")?;
+    let source = OpenSource::fetch(env, &source, &Task::default())?;
     let request = add::Request {
         choices: vec![add::Choice {
             offers: source.contents.offers.clone(),

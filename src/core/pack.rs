@@ -13,7 +13,7 @@ use zip::{
 };
 
 use crate::core::{
-    change::{Plan, Quota},
+    change::{BYTE_LIMIT, Plan, Quota},
     host::{CheckRules, Listing, Skill},
     remedy::Remedy,
     skill::{
@@ -55,8 +55,8 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     };
     let warnings = check(skill, &request.rules)?;
 
-    let name =
-        naming::checked_folder_name(skill.file.header.name.as_deref().unwrap_or(skill.name()))?;
+    let declared_name = skill.file.header.name.as_deref();
+    let name = naming::checked_folder_name(declared_name.unwrap_or(skill.name()))?;
     let output = output_path(env, request.output.as_deref(), &name)?;
     let mut plan = Plan::new(format!("Pack {name} into {}", env.short(&output)));
     for warning in warnings {
@@ -98,6 +98,7 @@ fn check(skill: &Skill, rules: &CheckRules) -> Result<Vec<Problem>> {
     if let Some(first) = errors.first() {
         return Err(refusal(&errors).hint(first.code.remedy()));
     }
+
     let refused = upload::problems_in_packing(&skill.source()?, &skill.file.header);
     if !refused.is_empty() && !rules.ignored.contains(&Code::UploadRefused) {
         return Err(refusal(&Vec::from_iter(&refused)).hint(Remedy::PackAnyway));
@@ -111,10 +112,12 @@ fn output_path(env: &Env, wanted: Option<&Path>, name: &str) -> Result<PathBuf> 
     if wanted == Path::new("-") {
         return Err(Error::failed("an archive cannot be printed").hint("Name a file."));
     }
+
     let mut path = file::resolve(&env.expand(wanted));
     if path.is_dir() || wanted.to_string_lossy().ends_with('/') {
         path.push(format!("{name}.skill"));
     }
+
     let has_content = path.metadata().is_ok_and(|metadata| metadata.len() > 0);
     if has_content && !is_archive_of(&path, name) {
         let message = format!(
@@ -127,14 +130,14 @@ fn output_path(env: &Env, wanted: Option<&Path>, name: &str) -> Result<PathBuf> 
 }
 
 fn is_archive_of(path: &Path, name: &str) -> bool {
-    let archive = File::open(path)
-        .map_err(ZipError::from)
-        .and_then(ZipArchive::new);
-    archive.is_ok_and(|archive| {
-        archive
-            .index_for_name(&format!("{name}/{SKILL_FILE}"))
-            .is_some()
-    })
+    let Ok(opened) = File::open(path) else {
+        return false;
+    };
+    let Ok(archive) = ZipArchive::new(opened) else {
+        return false;
+    };
+    let skill_file = format!("{name}/{SKILL_FILE}");
+    archive.index_for_name(&skill_file).is_some()
 }
 
 /// The files to pack, from the skill's folder. A link to a file counts as that file, and one to a folder is left out.
@@ -163,6 +166,7 @@ fn files_of(plan: &mut Plan, env: &Env, folder: &Path, output: &Path) -> Result<
             ));
             continue;
         }
+
         if entry.path_is_symlink() {
             ensure_link_stays_near(env, folder, path)?;
         }
@@ -179,7 +183,7 @@ fn is_left_out(entry: &DirEntry) -> bool {
         || entry.path().extension() == Some(OsStr::new("pyc"))
 }
 
-/// A link may lead to any file of the user's, which an archive would hand on.
+/// Refuses a link that leads out of the skill and its project, since the archive could hand on a private file.
 fn ensure_link_stays_near(env: &Env, folder: &Path, link: &Path) -> Result<()> {
     let target = file::resolve(link);
     let is_in_project = folder.starts_with(env.top())
@@ -201,15 +205,16 @@ fn note_surprises(plan: &mut Plan, files: &[PathBuf]) {
     let mut hidden = Vec::new();
     let mut inner_skills = Vec::new();
     for path in files {
-        if path
+        let is_hidden = path
             .iter()
-            .any(|part| part.as_encoded_bytes().starts_with(b"."))
-        {
+            .any(|part| part.as_encoded_bytes().starts_with(b"."));
+        if is_hidden {
             hidden.push(path.to_string_lossy());
         } else if is_skill_file(path) && path.iter().count() > 1 {
             inner_skills.push(path.to_string_lossy());
         }
     }
+
     if !hidden.is_empty() {
         plan.note(format!(
             "Hidden files are packed too: {}.",
@@ -229,6 +234,7 @@ fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
     let failure = |cause: ZipError| {
         Error::failed(format!("the archive cannot be made: {cause}")).caused_by(cause)
     };
+
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for inside in files {
         let path = folder.join(inside);
@@ -236,13 +242,15 @@ fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
             let error = Error::refused(format!("the name of {} is not UTF-8", path.display()));
             return Err(error.hint("Rename the file."));
         };
-        let bytes = file::read_up_to(&path, Quota::default().bytes_left()).at("read", &path)?;
+
+        let bytes = file::read_up_to(&path, BYTE_LIMIT).at("read", &path)?;
         let mut content = bytes.as_slice();
         if entry_name.eq_ignore_ascii_case(SKILL_FILE) {
             // The upload finds the file only by this very name, and its frontmatter only at the very start.
             entry_name = SKILL_FILE;
             content = content.strip_prefix(text::BOM).unwrap_or(content);
         }
+
         let mode = if file::is_executable(&path) {
             0o755
         } else {

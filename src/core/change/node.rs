@@ -250,12 +250,12 @@ impl Tree {
     /// Whether the two differ in nothing that a person did. Litter, line ends and empty folders, which git
     /// does not carry, are left aside.
     pub fn is_alike(&self, other: &Self) -> bool {
-        let essence = |tree: &Self| {
-            let mut essence = tree.without_litter().with_line_ends("\n");
-            essence.leaves.retain(|_, leaf| *leaf != Leaf::EmptyFolder);
-            essence
+        let normalise = |tree: &Self| {
+            let mut normal = tree.without_litter().with_line_ends("\n");
+            normal.leaves.retain(|_, leaf| *leaf != Leaf::EmptyFolder);
+            normal
         };
-        self == other || essence(self) == essence(other)
+        self == other || normalise(self) == normalise(other)
     }
 
     /// The leaf at a path, or those in the folder of that path.

@@ -236,19 +236,14 @@ impl Plan {
 
     /// Takes in a plan that was made apart from this one, unless the two disagree at some path. Says whether it has.
     pub fn absorb(&mut self, other: Self) -> bool {
-        let disagrees = |change: &Change| {
-            let own = self
-                .by_path
-                .get(&change.path)
-                .map(|index| &self.changes[*index]);
-            own.is_some_and(|own| own.after != change.after)
-                || file::parent(&change.path)
-                    .ancestors()
-                    .any(|folder| self.by_path.contains_key(folder))
-        };
-        if other.changes.iter().any(disagrees) {
+        if other
+            .changes
+            .iter()
+            .any(|change| self.disagrees_with(change))
+        {
             return false;
         }
+
         for change in other.changes {
             if change.before != change.after && !self.by_path.contains_key(&change.path) {
                 self.push(change);
@@ -258,6 +253,18 @@ impl Plan {
             self.add_note(note);
         }
         true
+    }
+
+    /// Whether this plan puts something else at a change's path, or changes a folder above it.
+    fn disagrees_with(&self, change: &Change) -> bool {
+        if let Some(&index) = self.by_path.get(&change.path)
+            && self.changes[index].after != change.after
+        {
+            return true;
+        }
+        file::parent(&change.path)
+            .ancestors()
+            .any(|folder| self.by_path.contains_key(folder))
     }
 
     /// Plans our own bookkeeping, which is undone with the rest but left out of previews.

@@ -57,11 +57,8 @@ pub fn preview_trees(folder: &Path, before: &Tree, after: &Tree) -> Vec<FilePrev
         let old = before.leaves.get(path);
         let new = after.leaves.get(path);
         if old != new {
-            previews.push(preview_leaf(
-                file::join_unless_empty(folder, path),
-                old,
-                new,
-            ));
+            let full_path = file::join_unless_empty(folder, path);
+            previews.push(preview_leaf(full_path, old, new));
         }
     }
     previews

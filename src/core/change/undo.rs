@@ -18,7 +18,7 @@ use crate::core::{
     },
 };
 
-/// The way back from the last change.
+/// A planned undo of the last change.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Undo {
     /// What it will write.
@@ -29,7 +29,7 @@ pub struct Undo {
     created_folders: Vec<PathBuf>,
 }
 
-/// Plans the way back. It refuses if a stored copy is damaged, or if a file has changed since.
+/// Plans to undo the last change. It refuses if a stored copy is damaged, or if a file has changed since.
 pub fn plan_undo(env: &Env) -> Result<Undo> {
     let stored = journal::last(env)?;
     let undone = stored.identity();

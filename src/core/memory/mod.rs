@@ -45,11 +45,12 @@ impl Memory {
             .collect()
     }
 
-    /// The tier in use that is so many places lower, going round.
+    /// The tier in use that is `by` places lower. It wraps around at either end.
     pub(crate) fn tier_after(&self, tier: Tier, by: isize) -> Tier {
         let tiers = self.tiers_in_use();
         let position = tiers.iter().position(|other| *other == tier).unwrap_or(0);
-        tiers[(position as isize + by).rem_euclid(tiers.len() as isize) as usize]
+        let wrapped = (position as isize + by).rem_euclid(tiers.len() as isize);
+        tiers[wrapped as usize]
     }
 
     /// Reads a skill's file in each tier, and finds which one wins.
@@ -154,8 +155,12 @@ impl Memory {
 
     /// The file whose learnings would no longer be loaded once this tier has a file.
     pub(crate) fn would_mask(&self, tier: Tier) -> Option<&TierFile> {
-        self.winner()
-            .filter(|winner| tier.is_above(winner.tier) && !winner.learnings.is_empty())
+        let winner = self.winner()?;
+        if tier.is_above(winner.tier) && !winner.learnings.is_empty() {
+            Some(winner)
+        } else {
+            None
+        }
     }
 }
 

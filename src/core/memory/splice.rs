@@ -170,7 +170,8 @@ pub fn reword(bytes: &[u8], learning: &Learning, words: &str) -> Vec<u8> {
     let document = Document::parse(bytes);
     let old = &document.lines[learning.lines.clone()];
     let first = old[0].text.trim_end();
-    let lead = match first.strip_suffix(learning.text.lines().next().unwrap_or_default()) {
+    let first_words = learning.text.lines().next().unwrap_or_default();
+    let lead = match first.strip_suffix(first_words) {
         Some(lead) if learning::after_bullet(first).is_some() => lead.to_owned(),
         // A paragraph becomes a bullet, so that the new words cannot be a heading.
         Some(lead) if !old[0].fenced => format!("- {}", lead.trim_start()),
@@ -192,6 +193,7 @@ pub fn reword(bytes: &[u8], learning: &Learning, words: &str) -> Vec<u8> {
             new_lines.push(format!("{INDENT}{line}").trim_end().to_owned());
         }
     }
+
     let edit = LineEdit {
         range: learning.lines.clone(),
         new_lines,

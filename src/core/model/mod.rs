@@ -88,7 +88,7 @@ impl Model {
         Self::choose(&context.with_agent_as_model(agent), None)
     }
 
-    /// The agent that it is, if it is one.
+    /// The agent that answers, if an agent stands in for the model.
     pub fn agent(&self) -> Option<Host> {
         match self.backend {
             Backend::Agent(host) => Some(host),
@@ -169,10 +169,8 @@ impl Model {
         let role = Role::Model { rules };
         let report = Runner::of(env, host)?.run(env, &place, role, question, self.timeout, task)?;
         if report.ending != Some(Ending::Answered) {
-            return Err(
-                Error::failed(format!("{} did not finish its reply", host.title()))
-                    .hint("Try again."),
-            );
+            let message = format!("{} did not finish its reply", host.title());
+            return Err(Error::failed(message).hint("Try again."));
         }
         Ok(report.answer)
     }

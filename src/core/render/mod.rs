@@ -50,6 +50,7 @@ impl Prompt {
             arguments: arguments.trim(),
         };
         let rendered = (skill.view.agent().prompt.render)(&input);
+
         let mut prompt = Self {
             parts: rendered.parts,
             warnings: rendered.warnings,
@@ -161,6 +162,7 @@ impl Prompt {
                     self.warnings
                         .push(Problem::new(Code::BinaryNotFound, message));
                 }
+
                 let printed = match kind {
                     LoaderKind::Skilldeck => memory.section(),
                     _ => String::from_utf8_lossy(&memory.injected()).into_owned(),
@@ -176,10 +178,8 @@ fn refuse_gated(env: &Env, skill: &Skill) -> Result<()> {
     if skill.status() == Status::Gated
         && let Some(reason) = skill.reason(env)
     {
-        return Err(
-            Error::refused(format!("{} is gated: {}", skill.name(), reason.text))
-                .hint(reason.what_to_do),
-        );
+        let message = format!("{} is gated: {}", skill.name(), reason.text);
+        return Err(Error::refused(message).hint(reason.what_to_do));
     }
     Ok(())
 }

@@ -74,7 +74,10 @@ impl Outputs {
 
     /// The outputs, if they are those of this prompt's pending commands.
     pub(super) fn parts_for(&self, prompt: &Prompt) -> Option<&[Part]> {
-        (self.commands == Commands::of(prompt)).then_some(&self.parts)
+        if self.commands != Commands::of(prompt) {
+            return None;
+        }
+        Some(self.parts.as_slice())
     }
 
     /// How many commands have failed.
@@ -98,10 +101,15 @@ fn run_together(
         for script in scripts {
             threads.push(scope.spawn(move || run(shell, env, script, arguments, task)));
         }
-        let joined = threads.into_iter().map(|thread| thread.join());
-        joined
-            .map(|part| part.unwrap_or_else(|crash| panic::resume_unwind(crash)))
-            .collect()
+
+        let mut parts = Vec::new();
+        for thread in threads {
+            match thread.join() {
+                Ok(part) => parts.push(part),
+                Err(crash) => panic::resume_unwind(crash),
+            }
+        }
+        parts
     })
 }
 

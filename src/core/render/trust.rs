@@ -59,11 +59,11 @@ pub fn consent(env: &Env, skill: &Skill, prompt: &Prompt) -> Result<Consent> {
         .projects
         .get(&env.project().into())
         .and_then(|skills| skills.get(&key(skill)));
-    Ok(if trusted == Some(&fingerprint.0) {
-        Consent::Given
+    if trusted == Some(&fingerprint.0) {
+        Ok(Consent::Given)
     } else {
-        Consent::Needed(Some(fingerprint))
-    })
+        Ok(Consent::Needed(Some(fingerprint)))
+    }
 }
 
 /// Records that a skill's commands may run in this project for as long as it has this fingerprint.

@@ -90,7 +90,7 @@ fn replace_odd_spaces(source: &str, layout: &Layout) -> Vec<Splice> {
             continue;
         };
         let written = &source[space.end..field.value.end];
-        splices.push(match Yaml::parse(&format!("key: {written}\n")) {
+        let splice = match Yaml::parse(&format!("key: {written}\n")) {
             Ok(_) => Splice {
                 span: space,
                 replacement: " ".to_owned(),
@@ -99,7 +99,8 @@ fn replace_odd_spaces(source: &str, layout: &Layout) -> Vec<Splice> {
                 span: field.value,
                 replacement: format!(" {}", yaml::quote(&frontmatter::unfold(written))),
             },
-        });
+        };
+        splices.push(splice);
     }
     splices
 }
@@ -192,7 +193,8 @@ pub fn with_description(source: &str, description: &str) -> Option<String> {
     Some(format!("{before} {value}{after}"))
 }
 
-/// Gives a file's `name` this value, and keeps every other byte. A file in which that takes more than one line stays.
+/// Gives a file's `name` this value, and keeps every other byte. The file comes back unchanged if the name is
+/// invalid, or if an edit of one line cannot set it.
 pub fn rename(bytes: &[u8], name: &str) -> Vec<u8> {
     let source = text::decode(bytes).text;
     let line = regex!(r#"(?mR)^name:[ \t]*["']?(?<value>[^"'#\r\n]*[^"'#\s])"#);
@@ -200,8 +202,9 @@ pub fn rename(bytes: &[u8], name: &str) -> Vec<u8> {
         return bytes.to_vec();
     };
     let renamed = [&source[..value.start()], name, &source[value.end()..]].concat();
-    let is_exact = text::encode_like(bytes, &source) == bytes;
-    if is_exact
+
+    let is_lossless = text::encode_like(bytes, &source) == bytes;
+    if is_lossless
         && header::is_valid_name(name)
         && Header::of_text(&renamed).name.as_deref() == Some(name)
     {

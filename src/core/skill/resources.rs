@@ -56,7 +56,7 @@ pub fn list(folder: &Path) -> Vec<Resource> {
         .collect()
 }
 
-/// The resource that an entry is. A folder is none, and nor is what cannot be examined.
+/// Describes a file or a link. Gives `None` for a folder, and for an entry that cannot be examined.
 fn describe(entry: &DirEntry, folder: &Path) -> Option<Resource> {
     let metadata = entry.metadata().ok()?;
     if metadata.is_dir() {

@@ -3,6 +3,7 @@
 //!
 //! The text is split into runs, as byte-pair tokenizers first split it, and each run has a price in
 //! hundredths of a token. The prices were fitted to the o200k vocabulary.
+
 use std::ops::RangeInclusive;
 
 const WORD: usize = 97;
@@ -72,7 +73,8 @@ fn price_of_letter(character: char) -> Option<usize> {
         _ if OTHER_ALPHABETS.contains(&character) => Some(38),
         _ if KANA.contains(&character) => Some(58),
         _ if HAN.contains(&character) => Some(78),
-        _ => character.is_alphabetic().then_some(66),
+        _ if character.is_alphabetic() => Some(66),
+        _ => None,
     }
 }
 
@@ -85,7 +87,8 @@ pub fn estimate(text: &str) -> usize {
         let end = rest.find(|character| Class::of(character) != class);
         let (run, after) = rest.split_at(end.unwrap_or(rest.len()));
         let next = after.chars().next().map(Class::of);
-        hundredths += price_of_run(run, class, previous, next).max(run.len() / LONGEST_TOKEN * 100);
+        let least_price = run.len() / LONGEST_TOKEN * 100;
+        hundredths += price_of_run(run, class, previous, next).max(least_price);
         previous = class;
         rest = after;
     }
@@ -139,7 +142,7 @@ fn price_of_words(run: &str, is_after_space: bool) -> usize {
     price + price_of_word(&run[start..], is_after_space && start == 0)
 }
 
-/// Long words cost more, though less so after a space, where the vocabulary knows most of them.
+/// The price of one word. A long one costs more, though less so after a space, where the vocabulary knows most.
 fn price_of_word(word: &str, is_after_space: bool) -> usize {
     let letters = word.chars().count();
     let accents = if word.is_ascii() {

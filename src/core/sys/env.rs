@@ -80,9 +80,10 @@ impl Env {
         // A submodule's git folder has no such file.
         let common = file::read_text(&own_git_folder.join("commondir")).ok()?;
         let git_folder = own_git_folder.join(common.trim()).canonicalize().ok()?;
-        git_folder
-            .ends_with(".git")
-            .then(|| file::parent(&git_folder).to_owned())
+        if !git_folder.ends_with(".git") {
+            return None;
+        }
+        Some(file::parent(&git_folder).to_owned())
     }
 
     /// The environment of the same user, working in another folder.

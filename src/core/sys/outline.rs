@@ -2,7 +2,7 @@
 
 use crate::core::remedy::Remedy;
 
-/// What a row means for the reader. It never carries a fact that the words lack.
+/// How a row is coloured. The row's words must say the same without the colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Tone {
     #[default]
@@ -62,11 +62,13 @@ impl Section {
 
     /// The width of the label column, in characters.
     pub fn label_width(&self) -> usize {
+        const WIDEST_LABEL: usize = 28;
+
         self.rows
             .iter()
             .map(|row| row.label.chars().count())
             .max()
             .unwrap_or(0)
-            .min(28)
+            .min(WIDEST_LABEL)
     }
 }

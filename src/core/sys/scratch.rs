@@ -60,8 +60,12 @@ fn is_abandoned(folder: &Path) -> bool {
     let is_ours = folder
         .symlink_metadata()
         .is_ok_and(|meta| meta.is_dir() && meta.uid() == user);
+    if !is_ours {
+        return false;
+    }
     // An empty one may have been made a moment ago, and not be locked yet.
-    is_ours
-        && !file::children(folder).is_empty()
-        && File::open(folder).is_ok_and(|opened| opened.try_lock().is_ok())
+    if file::children(folder).is_empty() {
+        return false;
+    }
+    File::open(folder).is_ok_and(|opened| opened.try_lock().is_ok())
 }

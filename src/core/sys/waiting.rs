@@ -11,10 +11,8 @@ pub fn side_by_side<Item: Sync, Output: Send>(
     work: impl Fn(&Item) -> Output + Sync,
 ) -> Vec<Output> {
     // The shared pool has a thread for each core, and scans must not queue behind a slow server.
-    match rayon::ThreadPoolBuilder::new()
-        .num_threads(items.len().clamp(1, AT_ONCE))
-        .build()
-    {
+    let threads = items.len().clamp(1, AT_ONCE);
+    match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
         Ok(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
         Err(_) => items.iter().map(work).collect(),
     }

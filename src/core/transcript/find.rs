@@ -123,23 +123,14 @@ fn newest_of_project(env: &Env, mut listed: Vec<Listed>, most: usize) -> Vec<Tra
 fn files_of(env: &Env, format: &'static dyn TranscriptFormat) -> Vec<Listed> {
     let mut files = Vec::new();
     for folder in format.folders(env) {
-        for entry in walkdir::WalkDir::new(folder)
-            .max_depth(SEARCH_DEPTH)
-            .into_iter()
-            .flatten()
-        {
+        let entries = walkdir::WalkDir::new(folder).max_depth(SEARCH_DEPTH);
+        for entry in entries.into_iter().flatten() {
             let path = entry.into_path();
             if !file::has_extension(&path, &["jsonl"]) || !format.is_transcript(&path) {
                 continue;
             }
-            let modified = path
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok();
             files.push(Listed {
-                changed: modified
-                    .and_then(|time| time.try_into().ok())
-                    .unwrap_or_default(),
+                changed: modified_at(&path).unwrap_or_default(),
                 transcript: Transcript::in_file(path),
                 owner: Owner::Ask(format),
             });
@@ -148,7 +139,12 @@ fn files_of(env: &Env, format: &'static dyn TranscriptFormat) -> Vec<Listed> {
     files
 }
 
-/// The databases that are there.
+fn modified_at(path: &Path) -> Option<Timestamp> {
+    let time = path.metadata().ok()?.modified().ok()?;
+    Timestamp::try_from(time).ok()
+}
+
+/// The agents' databases that exist, each with its path.
 fn databases(env: &Env) -> impl Iterator<Item = (&'static dyn ConversationStore, PathBuf)> {
     super::stores()
         .map(|(_, store)| (store, store.path(env)))

@@ -42,25 +42,24 @@ impl Form {
     pub fn of(path: &Path) -> Result<Self> {
         let (opened, _) = file::open(path, OFlags::empty()).at("read", path)?;
         let mut reader = BufReader::new(opened.take(FIRST_BYTES));
-        if reader
-            .fill_buf()
-            .at("read", path)?
-            .starts_with(DATABASE_MAGIC)
-        {
+        let start = reader.fill_buf().at("read", path)?;
+        if start.starts_with(DATABASE_MAGIC) {
             return Ok(Self::Database);
         }
 
-        let mut first_sign = None;
+        let mut first_byte = None;
         for row in reader.split(b'\n').take(FIRST_ROWS) {
             let row = row.at("read", path)?;
             let row = row.strip_prefix(text::BOM).unwrap_or(&row).trim_ascii();
-            first_sign = first_sign.or(row.first().copied());
+            if first_byte.is_none() {
+                first_byte = row.first().copied();
+            }
             if is_agents_row(path, row)? {
                 return Ok(Self::Rows);
             }
         }
 
-        match first_sign {
+        match first_byte {
             None => Ok(Self::Rows),
             Some(b'{') => read_export(path),
             Some(_) => Err(no_transcript(path)),
@@ -104,8 +103,10 @@ fn read_export(path: &Path) -> Result<Form> {
 
 fn no_transcript(path: &Path) -> Error {
     let mut agents = Vec::new();
-    for host in Host::all().filter(|host| host.agent().transcripts.is_some()) {
-        agents.push(host.title());
+    for host in Host::all() {
+        if host.agent().transcripts.is_some() {
+            agents.push(host.title());
+        }
     }
     Error::failed(format!(
         "{} is not a transcript in any form that skilldeck knows",

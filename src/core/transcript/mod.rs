@@ -72,7 +72,7 @@ pub fn read(
     rows::read(path, from.offset..u64::MAX, task, listen)
 }
 
-/// Reads what a conversation held when it was forked, which is so many bytes of its transcript.
+/// Reads what a conversation held when it was forked: the first `length` bytes of its transcript.
 pub fn read_until_fork(
     transcript: &Transcript,
     length: u64,

@@ -53,6 +53,7 @@ pub fn read(
     let (mut file, _) = file::open(path, OFlags::empty()).at("read", path)?;
     file.seek(SeekFrom::Start(range.start)).at("read", path)?;
     let mut reader = BufReader::with_capacity(1 << 16, &file);
+
     let formats: Vec<_> = super::formats().collect();
     let events_in = |row: &[u8]| {
         let row = row.strip_prefix(text::BOM).unwrap_or(row);
@@ -71,6 +72,7 @@ pub fn read(
             .take(ROW_LIMIT)
             .read_until(b'\n', &mut row)
             .at("read", path)?;
+
         let is_whole = row.ends_with(b"\n");
         if !is_whole && length as u64 == ROW_LIMIT {
             length += reader.skip_until(b'\n').at("read", path)?;

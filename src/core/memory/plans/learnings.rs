@@ -91,8 +91,8 @@ fn append(
     Ok(())
 }
 
-/// Plans taking in a memory file of the user's from another machine: whole where they have none here, and otherwise
-/// the learnings that theirs lacks.
+/// Plans to import a user-tier memory file from another machine. It is copied whole if there is none here.
+/// Otherwise the file here gets the learnings that it lacks.
 pub fn take_in(plan: &mut Plan, env: &Env, name: &str, text: &str) -> Result<()> {
     let memory = Memory::after(plan, env, name)?;
     let own = memory.tier(Tier::User);

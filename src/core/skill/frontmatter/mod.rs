@@ -175,18 +175,17 @@ fn parse_whole(yaml: &str) -> Result<Yaml, YamlError> {
     if yaml.len() > SIZE_LIMIT {
         return Err(YamlError::OverBudget);
     }
-    match Yaml::parse(yaml)? {
-        map if map
-            .entries()
-            .iter()
-            .any(|(key, _)| has_swallowed_its_value(key)) =>
-        {
-            Err(YamlError::Invalid {
-                message: "a key runs into its value".into(),
-                line: None,
-            })
-        }
-        map @ (Yaml::Map(_) | Yaml::Null) => Ok(map),
+
+    let map = Yaml::parse(yaml)?;
+    let entries = map.entries();
+    if entries.iter().any(|(key, _)| has_swallowed_its_value(key)) {
+        return Err(YamlError::Invalid {
+            message: "a key runs into its value".into(),
+            line: None,
+        });
+    }
+    match map {
+        Yaml::Map(_) | Yaml::Null => Ok(map),
         _ => Err(YamlError::Invalid {
             message: "it is not a map of keys to values".into(),
             line: None,
@@ -211,12 +210,12 @@ fn parse_each_field(source: &str, layout: &Layout, error: YamlError) -> Parsed {
     let mut recovered = Vec::new();
     for field in fields {
         let written = &source[field.span.clone()];
-        let value = match Yaml::parse(&format!("{written}\n")) {
-            _ if odd_space(source, &field).is_some() => {
-                recovery::recover_after_odd_space(source, &field, &mut recovered)
-            }
-            Ok(alone) => alone.get(field.key).clone(),
-            Err(_) => recovery::recover(source, &field, &mut recovered),
+        let value = if odd_space(source, &field).is_some() {
+            recovery::recover_after_odd_space(source, &field, &mut recovered)
+        } else if let Ok(alone) = Yaml::parse(&format!("{written}\n")) {
+            alone.get(field.key).clone()
+        } else {
+            recovery::recover(source, &field, &mut recovered)
         };
         entries.push((field.key.to_owned(), value));
     }

@@ -62,10 +62,13 @@ impl Recovery {
 pub fn odd_space(source: &str, field: &Field) -> Option<Range<usize>> {
     let first = source[field.value.clone()].chars().next()?;
     let is_odd = first.is_whitespace() && !first.is_ascii();
-    is_odd.then(|| field.value.start..field.value.start + first.len_utf8())
+    if !is_odd {
+        return None;
+    }
+    Some(field.value.start..field.value.start + first.len_utf8())
 }
 
-/// Gives the value of a field with such a space as it would be with a plain one, and adds the mistake to `recovered`.
+/// Reads a field that has an [`odd_space`] as if it had a plain one, and adds the mistake to `recovered`.
 pub(super) fn recover_after_odd_space(
     source: &str,
     field: &Field,

@@ -197,17 +197,15 @@ impl Checker<'_> {
             return;
         };
         self.mark(FileTrait::DuplicateKey);
+
         let is_repeated = |field: &str| {
-            self.map
-                .entries()
-                .iter()
-                .filter(|(key, _)| key == field)
-                .count()
-                > 1
+            let entries = self.map.entries().iter();
+            entries.filter(|(key, _)| key == field).count() > 1
         };
         if is_repeated("name") || is_repeated("description") {
             self.mark(FileTrait::DuplicateField);
         }
+
         let message = format!("the key {key} appears twice");
         self.report_field(Code::DuplicateKey, key, message);
     }
@@ -238,6 +236,7 @@ impl Checker<'_> {
         if !is_plain(name) {
             self.mark(FileTrait::InvalidName);
         }
+
         let normal = normal_name(name);
         if !is_well_formed(&normal) {
             let message = format!(

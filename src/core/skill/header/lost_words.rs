@@ -27,10 +27,10 @@ pub fn find(written: &str, read: &Yaml) -> Option<String> {
         '!' if !written.starts_with("!!") => (written.split(' ').next()?, "a tag"),
         '&' => (written.split(' ').next()?, "an anchor"),
         '#' | '!' => return None,
-        _ => (
-            written[written.find(" #").or_else(|| written.find("\t#"))?..].trim(),
-            "a comment",
-        ),
+        _ => {
+            let comment_start = written.find(" #").or_else(|| written.find("\t#"))?;
+            (written[comment_start..].trim(), "a comment")
+        }
     };
     let lost = text::shorten(lost, LONGEST_QUOTE);
     Some(format!(

@@ -33,8 +33,8 @@ pub fn live_examples(source: &str, body_start: usize) -> Option<Problem> {
     one_problem(Code::LiveExample, message, source, body_start, &examples)
 }
 
-/// Reports the prose that only the hosts with the loosest syntax run. Code such as `#REF!` cannot be reworded, so it
-/// does not count.
+/// Reports prose with a `!` before a backtick, which some hosts run as a command. Code such as `#REF!` cannot be
+/// reworded, so it does not count.
 pub fn accidents(source: &str, body_start: usize) -> Option<Problem> {
     let body = &source[body_start..];
     let mut accidents = command::find(body, Syntax::Anywhere);

@@ -1,4 +1,4 @@
-//! Keys of the frontmatter that look like a slip of the pen. Authors' own keys are left alone.
+//! Keys of the frontmatter that look misspelt. Authors' own keys are left alone.
 
 use crate::core::skill::{
     frontmatter::Field,

@@ -54,8 +54,8 @@ pub fn problems(source: &str, body_start: usize, exists: impl Fn(&Path) -> bool)
                 paths[0]
             ),
         };
-        problems
-            .push(Problem::new(Code::MissingFile, message).at(text::line_at(source, *first_at)));
+        let line = text::line_at(source, *first_at);
+        problems.push(Problem::new(Code::MissingFile, message).at(line));
     }
     problems
 }

@@ -66,7 +66,9 @@ pub fn problems_in_packing(source: &str, header: &Header) -> Vec<Problem> {
             format!("Claude's upload takes only the standard keys, and not {keys}"),
         );
     }
-    if !header.name.as_deref().is_none_or(header::is_plain_name) {
+    if let Some(name) = &header.name
+        && !header::is_plain_name(name)
+    {
         refuse(
             "name",
             "Claude's upload refuses a name that is not ASCII".into(),

@@ -39,12 +39,15 @@ pub(super) fn parse(text: &str) -> Option<Yaml> {
 
 fn entry_of(line: &str) -> Option<(String, Yaml)> {
     let (key, rest) = line.split_once(':')?;
+    if !is_simple_key(key) {
+        return None;
+    }
     let value = match rest.strip_prefix(' ')? {
         "true" => Yaml::Bool(true),
         "false" => Yaml::Bool(false),
         written => Yaml::Text(text_of(written)?.to_owned()),
     };
-    is_simple_key(key).then(|| (key.to_owned(), value))
+    Some((key.to_owned(), value))
 }
 
 fn has_unusual_character(text: &str) -> bool {

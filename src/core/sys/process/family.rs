@@ -49,7 +49,7 @@ pub fn run_leaving_nothing(
     outcome
 }
 
-/// Asks first, so that the program can take away its own temporary files.
+/// Ends a child's process group. SIGTERM comes before SIGKILL, so that it can delete its temporary files.
 fn end_group(child: &mut Child) {
     let group = Pid::from_child(child);
     rustix::process::kill_process_group(group, Signal::TERM).ok();

@@ -39,7 +39,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// What the process had to say about its failure.
+    /// The text of stderr, or of stdout where stderr is blank.
     pub fn complaint(&self) -> String {
         let said = if self.stderr.trim_ascii().is_empty() {
             &self.stdout
@@ -82,12 +82,10 @@ pub fn spawn_apart(command: &mut Command) -> Result<Child> {
     };
     // SAFETY: `setsid` is async-signal-safe, and the closure touches no memory.
     unsafe { command.pre_exec(start_session) };
+
     command.spawn().map_err(|cause| {
-        let error = Error::failed(format!(
-            "cannot start {}: {cause}",
-            command.get_program().display()
-        ));
-        error
+        let program = command.get_program().display();
+        Error::failed(format!("cannot start {program}: {cause}"))
             .hint("Check that it is installed and on PATH.")
             .caused_by(cause)
     })
@@ -103,12 +101,13 @@ pub fn quote(word: &str) -> String {
 
 /// Starts a command with pipes for its outputs, and feeds it its input.
 fn start(mut command: Command, input: Option<Vec<u8>>) -> Result<Child> {
-    command.stdin(if input.is_some() {
-        Stdio::piped()
+    if input.is_some() {
+        command.stdin(Stdio::piped());
     } else {
-        Stdio::null()
-    });
+        command.stdin(Stdio::null());
+    }
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
+
     let mut child = spawn_apart(&mut command)?;
     if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
         thread::spawn(move || stdin.write_all(&input));
@@ -161,8 +160,9 @@ fn follow(
         stderr.check_size()?;
 
         if let Some(status) = status {
-            let have_ended = stdout.open.is_none() && stderr.open.is_none();
-            if have_ended || exited_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
+            let are_pipes_closed = stdout.open.is_none() && stderr.open.is_none();
+            let since_exit = exited_at.get_or_insert_with(Instant::now).elapsed();
+            if are_pipes_closed || since_exit > GRACE {
                 break status;
             }
         } else if began.elapsed() > timeout {

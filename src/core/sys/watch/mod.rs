@@ -26,7 +26,7 @@ type Listener = Arc<dyn Fn(Notice) + Send + Sync>;
 /// The system has no more watches to give.
 struct OutOfWatches;
 
-/// One way to spend the system's watches.
+/// A way to cover a list with the system's watches: one for each folder, or a few for whole trees.
 trait Watches: Send {
     /// Watches what the list needs, and no more. Says whether a watch was added.
     fn follow(&mut self, watch_list: &WatchList) -> Result<bool, OutOfWatches>;

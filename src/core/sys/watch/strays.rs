@@ -15,7 +15,7 @@ use crate::core::sys::file::{self, Stamp};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-/// A list that a thread looks at for as long as this lives.
+/// The paths that no watch covers. A thread polls them until this is dropped.
 pub struct Strays(Arc<Mutex<Seen>>);
 
 impl Strays {
@@ -61,13 +61,12 @@ enum Look {
 impl Look {
     fn at(path: &Path) -> Option<Self> {
         let metadata = path.symlink_metadata().ok()?;
-        Some(if metadata.is_dir() {
-            Self::Folder {
-                inode: metadata.ino(),
-            }
+        if metadata.is_dir() {
+            let inode = metadata.ino();
+            Some(Self::Folder { inode })
         } else {
-            Self::File(Stamp::from(&metadata))
-        })
+            Some(Self::File(Stamp::from(&metadata)))
+        }
     }
 }
 

@@ -74,6 +74,7 @@ fn choose_trees(folders: &HashSet<PathBuf>) -> HashSet<PathBuf> {
         .map(PathBuf::as_path)
         .filter(|folder| is_deep(folder))
         .collect();
+
     let mut children: BTreeMap<&Path, usize> = BTreeMap::new();
     for top in count_by_top(&tops, folders).into_keys() {
         *children.entry(file::parent(top)).or_default() += 1;
