@@ -98,13 +98,12 @@ pub fn prepare(env: &Env, listing: &Listing, request: &Request) -> Result<Instal
     let mut skipped = Vec::new();
     for choice in &request.choices {
         for offer in &choice.offers {
-            match (
-                Package::read(&choice.source.fetched, offer),
-                &request.new_name,
-            ) {
-                (Ok(package), Some(name)) => packages.push(package.renamed(name)?),
-                (Ok(package), None) => packages.push(package),
-                (Err(error), _) => skipped.push(Skipped {
+            match Package::read(&choice.source.fetched, offer) {
+                Ok(package) => match &request.new_name {
+                    Some(name) => packages.push(package.renamed(name)?),
+                    None => packages.push(package),
+                },
+                Err(error) => skipped.push(Skipped {
                     name: offer.handle(),
                     error,
                 }),
@@ -208,16 +207,13 @@ fn plan_one(
         plan.note(format!("{what}. It is replaced; undo brings it back."));
     }
 
-    for problem in package
-        .header
-        .problems
-        .iter()
-        .filter(|problem| problem.is_error())
-    {
-        plan.note(format!(
-            "{} has a problem, for which some agents may skip it: {}.",
-            package.name, problem.message
-        ));
+    for problem in &package.header.problems {
+        if problem.is_error() {
+            plan.note(format!(
+                "{} has a problem, for which some agents may skip it: {}.",
+                package.name, problem.message
+            ));
+        }
     }
     placement::note_rivals(
         &mut plan,
@@ -322,21 +318,22 @@ impl Installation {
                 .or_insert(skill);
         }
 
-        let mut names_by_fate: IndexMap<String, Vec<&str>> = IndexMap::new();
+        let mut names_by_loading: IndexMap<String, Vec<&str>> = IndexMap::new();
         for name in &self.names {
             if let Some(skill) = by_folder.get(self.destination.folder(env, name).as_path()) {
-                names_by_fate
+                names_by_loading
                     .entry(describe_loading(env, &listing, skill))
                     .or_default()
                     .push(name);
             }
         }
+
         let mut sentences = Vec::new();
-        for (fate, names) in names_by_fate {
+        for (loading, names) in names_by_loading {
             if names.len() > MAX_NAMES_IN_TITLE {
-                sentences.push(format!("{} skills are {fate}", names.len()));
+                sentences.push(format!("{} skills are {loading}", names.len()));
             } else {
-                sentences.extend(names.iter().map(|name| format!("{name} is {fate}")));
+                sentences.extend(names.iter().map(|name| format!("{name} is {loading}")));
             }
         }
         sentences

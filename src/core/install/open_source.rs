@@ -37,10 +37,13 @@ impl OpenSource {
             Ok(fetched) => return Self::of(fetched),
             Err(error) => error,
         };
-        let Some(kept) = cache::open(env, source).filter(|_| error.kind == ErrorKind::Failed)
-        else {
+        if error.kind != ErrorKind::Failed {
+            return Err(error);
+        }
+        let Some(kept) = cache::open(env, source) else {
             return Err(error);
         };
+
         let open = Self::of(kept)?;
         task.warn(format!(
             "{error}\nThe copy that was {} is used instead.",
@@ -99,12 +102,12 @@ impl OpenSource {
                 text::some_of(remote)
             ));
         }
-        let gaps = self
-            .fetched
-            .gaps
-            .iter()
-            .filter(|gap| gap.inside.starts_with(&self.fetched.source.subpath));
-        remarks.extend(gaps.map(|gap| gap.sentence.clone()));
+
+        for gap in &self.fetched.gaps {
+            if gap.inside.starts_with(&self.fetched.source.subpath) {
+                remarks.push(gap.sentence.clone());
+            }
+        }
         remarks
     }
 

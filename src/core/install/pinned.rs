@@ -106,14 +106,14 @@ impl PinnedSources {
         })
     }
 
+    /// Where to fetch a version by its commit, if the ref that it was installed from is gone.
     fn fallback(at_their_refs: &FetchedSources, version: &Pinned) -> Option<Location> {
         let location = &version.source.location;
         let error = at_their_refs.get(location).err()?;
-        let commit = version
-            .pin
-            .commit
-            .as_ref()
-            .filter(|_| error.message.contains("find remote ref"))?;
+        if !error.message.contains("find remote ref") {
+            return None;
+        }
+        let commit = version.pin.commit.as_ref()?;
         Some(location.at_reference(commit))
     }
 

@@ -192,15 +192,21 @@ impl Mover<'_> {
         if old_root == file::resolve(&self.destination.other().root(self.env)) {
             return usual;
         }
+
+        let is_agents_own = |root: &Path| !root.ends_with(".agents/skills");
+        let new_scope = self.destination.scope(self.env);
         for view in View::every().filter(|view| *view != View::All) {
             let roots = layout.roots(view);
-            if roots.iter().any(|root| {
-                old_root.starts_with(file::resolve(&root.path))
-                    && !root.path.ends_with(".agents/skills")
-            }) && let Some(root) = roots.iter().find(|root| {
-                root.scope == self.destination.scope(self.env)
-                    && !root.path.ends_with(".agents/skills")
-            }) {
+            let reads_old_root = roots.iter().any(|root| {
+                old_root.starts_with(file::resolve(&root.path)) && is_agents_own(&root.path)
+            });
+            if !reads_old_root {
+                continue;
+            }
+            let new_root = roots
+                .iter()
+                .find(|root| root.scope == new_scope && is_agents_own(&root.path));
+            if let Some(root) = new_root {
                 return root.path.clone();
             }
         }
@@ -209,9 +215,8 @@ impl Mover<'_> {
 
     /// Reads a folder for its new place. A relative link that leads out of it is made to lead to the same file.
     fn tree_for(&mut self, old_folder: &Path, new_folder: &Path) -> Result<Tree> {
-        if old_folder
-            .metadata()
-            .is_ok_and(|meta| meta.permissions().mode() & OTHERS_MAY_ENTER == 0)
+        if let Ok(metadata) = old_folder.metadata()
+            && metadata.permissions().mode() & OTHERS_MAY_ENTER == 0
         {
             let note = format!(
                 "Only you may enter {}. The new folder gets the usual mode.",
@@ -219,6 +224,7 @@ impl Mover<'_> {
             );
             self.plan.note(note);
         }
+
         let mut tree = Tree::read(old_folder, &[])?;
         for (path, leaf) in &mut tree.leaves {
             if let Leaf::Link(target) = leaf

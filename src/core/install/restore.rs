@@ -166,7 +166,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     for (skill, version) in &needed {
         let outcome = sources
             .get(version)
-            .and_then(|fetched| restorer.bring(skill, version, fetched, request, task));
+            .and_then(|fetched| restorer.install(skill, version, fetched, request, task));
         task.check()?;
         if let Err(error) = outcome {
             restorer.skip(skill, error);
@@ -209,7 +209,7 @@ impl Restorer<'_> {
     }
 
     /// Installs the locked version, unless that would overwrite an edit.
-    fn bring(
+    fn install(
         &mut self,
         skill: &LockedSkill,
         version: &Pinned,
@@ -236,7 +236,10 @@ impl Restorer<'_> {
         add::place(&mut own, self.env, &self.layout, &package, &self.placement)?;
         if package.pin.commit != fetched.commit {
             let source = fetched.source.location.label(self.env);
-            own.note_with_remedy(format!("{source} no longer matches the lock, so the locked versions were taken from its history."), Remedy::Update);
+            let note = format!(
+                "{source} no longer matches the lock, so the locked versions were taken from its history."
+            );
+            own.note_with_remedy(note, Remedy::Update);
         }
         add::absorb(&mut self.restoration.plan, own)?;
         self.restoration.packages.push(package);

@@ -186,14 +186,13 @@ pub fn known(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
         });
     }
     for host in Host::all() {
-        let held = View::Host(host)
-            .agent()
-            .marketplaces
-            .map_or_else(Vec::new, |list| list(env));
-        for marketplace in held
-            .into_iter()
-            .filter(|marketplace| marketplace.folder.is_dir())
-        {
+        let Some(list_marketplaces) = View::Host(host).agent().marketplaces else {
+            continue;
+        };
+        for marketplace in list_marketplaces(env) {
+            if !marketplace.folder.is_dir() {
+                continue;
+            }
             let entry = entry_for(&mut known, env, &source_of(&marketplace));
             entry.held_by.insert(host);
             entry.held_folders.push(marketplace.folder);
@@ -218,28 +217,32 @@ pub fn known(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
         .par_iter_mut()
         .for_each(|source| source.open_copy(env));
     known.sort_by_cached_key(|source| source.label.to_lowercase());
-    for alike in known
-        .chunk_by_mut(|one, other| one.label == other.label)
-        .filter(|alike| alike.len() > 1)
-    {
-        for entry in alike {
-            entry.label = entry.source.to_string();
+
+    // Sources that share a short name are told apart by their full addresses.
+    for alike in known.chunk_by_mut(|one, other| one.label == other.label) {
+        if alike.len() > 1 {
+            for entry in alike {
+                entry.label = entry.source.to_string();
+            }
         }
     }
     Ok(known)
 }
 
 fn source_of(marketplace: &HeldMarketplace) -> Source {
-    let repository = marketplace.url.clone().map(|url| Location::Git {
-        url,
-        reference: marketplace.reference.clone(),
-    });
-    let checked =
-        repository.and_then(|location| Source::at(location).without_credentials().checked().ok());
-    checked.unwrap_or_else(|| Source::at(Location::Path(file::resolve(&marketplace.folder))))
+    if let Some(url) = &marketplace.url {
+        let repository = Source::at(Location::Git {
+            url: url.clone(),
+            reference: marketplace.reference.clone(),
+        });
+        if let Ok(source) = repository.without_credentials().checked() {
+            return source;
+        }
+    }
+    Source::at(Location::Path(file::resolve(&marketplace.folder)))
 }
 
-/// Spells a folder on this machine from a listed one that holds it, if there is one.
+/// A local source as a subpath of the listed folder that holds it. Any other source stays as it is.
 fn as_part_of_listed_folder(known: &[KnownSource], source: Source) -> Source {
     for entry in known {
         if let (Location::Path(listed), Location::Path(path)) =
@@ -354,7 +357,9 @@ pub fn plan_remove(env: &Env, entry: &KnownSource) -> Result<Plan> {
             .next()
             .map(|host| format!("{stays} while {} has it as a marketplace", host.title()))
     };
-    if let Some(reason) = reason.as_ref().filter(|_| !entry.is_added) {
+    if !entry.is_added
+        && let Some(reason) = &reason
+    {
         return Err(Error::refused(reason));
     }
 

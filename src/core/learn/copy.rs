@@ -28,7 +28,7 @@ pub enum CopyState {
     Stale,
 }
 
-/// Looks at the copy in a skill that has one.
+/// Whether the copy in a skill holds its learnings as they are now.
 pub fn state(skill: &Skill, memory: &Memory) -> CopyState {
     let source = skill.source().unwrap_or_default();
     let is_current =
@@ -66,7 +66,7 @@ pub(super) fn note_reach(plan: &mut Plan, skill: &Skill, memory: &Memory) {
 /// Adds to a plan the changes to the copies of whatever learnings it changes. A copy that cannot follow gets a note.
 pub fn keep_current(mut plan: Plan, env: &Env, listing: &Listing) -> Plan {
     for skill in listing.skills.iter().filter(|skill| has_copy(skill)) {
-        if let Err(error) = follow(&mut plan, env, skill) {
+        if let Err(error) = update_copy(&mut plan, env, skill) {
             let note = format!(
                 "The copy in {} is now out of date, since {}.",
                 env.short(skill.path()),
@@ -87,7 +87,8 @@ pub fn has_copy(skill: &Skill) -> bool {
         .is_some_and(|loader| loader.kind == LoaderKind::Copy)
 }
 
-fn follow(plan: &mut Plan, env: &Env, skill: &Skill) -> Result<()> {
+/// Plans rewriting a skill's copy, if the plan changes the learnings that it holds.
+fn update_copy(plan: &mut Plan, env: &Env, skill: &Skill) -> Result<()> {
     let name = skill.memory_name();
     let after = Memory::after(plan, env, &name)?;
     if text_for(skill, &Memory::resolve(env, &name)?) == text_for(skill, &after) {

@@ -149,25 +149,23 @@ impl<'a> DeliveryRoutes<'a> {
 
         let mut deliveries = Vec::new();
         for host in own_hosts | listing.hosts_in_question() {
-            let other_copy = || {
+            let is_other_copy = !own_hosts.contains(host);
+            let loaded = if is_other_copy {
                 listing.rivals(skill).find(|rival| {
                     rival.hosts.contains(host) && rival.memory_name() == memory.name()
                 })
+            } else {
+                Some(skill)
             };
-            let Some(loaded) = own_hosts
-                .contains(host)
-                .then_some(skill)
-                .or_else(other_copy)
-            else {
+            let Some(loaded) = loaded else {
                 continue;
             };
+
             let mut delivery = self.delivery(host, loaded, memory);
             // An edit would be made in this copy, and a plugin's next update would drop it.
-            let is_other_copy = !own_hosts.contains(host);
-            if is_other_copy || skill.root.plugin.is_some() {
-                delivery
-                    .fix
-                    .take_if(|fix| matches!(fix, Fix::CopyIn | Fix::EnableLoader));
+            let cannot_be_edited = is_other_copy || skill.root.plugin.is_some();
+            if cannot_be_edited && matches!(delivery.fix, Some(Fix::CopyIn | Fix::EnableLoader)) {
+                delivery.fix = None;
             }
             if is_other_copy && delivery.extent != Extent::All {
                 delivery.how += &format!(" (it loads {})", self.env.short(loaded.path()));
@@ -232,11 +230,10 @@ impl<'a> DeliveryRoutes<'a> {
 
     fn command_rules(&self, host: Host) -> Option<&dyn CommandRules> {
         let permissions = host.agent().permissions?;
-        Some(
-            &**self.facts[&host]
-                .command_rules
-                .get_or_init(|| permissions.read(self.env)),
-        )
+        let rules = self.facts[&host]
+            .command_rules
+            .get_or_init(|| permissions.read(self.env));
+        Some(&**rules)
     }
 
     /// What a skill's own loader gives this host's model.
@@ -253,10 +250,10 @@ impl<'a> DeliveryRoutes<'a> {
             return Delivery::new(host, Extent::Nothing, cause, Some(Fix::EnableLoader));
         }
 
-        let working_hooks = host
-            .agent()
-            .hooks
-            .filter(|_| self.registration(host) == Some(&Registration::Working));
+        let working_hooks = match self.registration(host) {
+            Some(Registration::Working) => host.agent().hooks,
+            _ => None,
+        };
         match (self.own_route(host, skill, memory), working_hooks) {
             (OwnRoute::Delivers(LoaderKind::Prose), _) => {
                 Delivery::whole(host, "if the model follows the prose line")

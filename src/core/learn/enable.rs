@@ -66,11 +66,15 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
 
     match style {
         Style::Skilldeck => allow_our_loader(&mut plan, env, skill)?,
-Style::Plain => {
-    plan.note("The copy changes whenever you change the learnings in skilldeck.");
-    copy::note_reach(&mut plan, skill, &memory);
-}
-        Style::Portable => plan.note("The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, unless all of Bash is allowed, as by `allowed-tools: Bash`."),
+        Style::Plain => {
+            plan.note("The copy changes whenever you change the learnings in skilldeck.");
+            copy::note_reach(&mut plan, skill, &memory);
+        }
+        Style::Portable => {
+            let note = "The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, \
+                unless all of Bash is allowed, as by `allowed-tools: Bash`.";
+            plan.note(note);
+        }
     }
     listing.note_rivals(&mut plan, env, skill);
     Ok(plan)

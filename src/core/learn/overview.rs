@@ -17,7 +17,7 @@ use crate::core::{
     sys::{env::Env, error::Result},
 };
 
-/// All that has been learned, and all that waits to be.
+/// Every saved learning, and the findings that wait in the inbox.
 #[derive(Default)]
 pub struct Overview {
     pub inbox: Vec<Finding>,

@@ -91,11 +91,13 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
             plan.replace(&folder, Node::Absent, &root)?;
         }
     }
+
     let mut rows = Vec::new();
     for name in wave.skills_of(&pipeline, step) {
         let header = provide(&mut plan, env, listing, &root, &name)?;
         rows.push(row_in_notes(adapter, &name, &header));
     }
+
     plan.edit(&notes, |old| {
         with_section(old, &rows).ok_or_else(|| {
             let message = format!(
@@ -171,14 +173,12 @@ fn provide(
         .find(|skill| skill.status().is_usable() && !is_earlier_copy(file::parent(&skill.path)));
     // The check has found some copy. If an earlier run's is the only one, it is used after all.
     let original = original.unwrap_or(&copies[0]);
-    plan.replace(
-        &folder,
-        Node::Folder(tagged_copy(file::parent(&original.path))?),
-        root,
-    )?;
+    let copy = tagged_copy(file::parent(&original.path))?;
+    plan.replace(&folder, Node::Folder(copy), root)?;
     Ok(original.file.header.clone())
 }
 
+/// A skill's files, with the one that marks them as a copy that Wave may delete.
 fn tagged_copy(folder: &Path) -> Result<Tree> {
     let mut tree = Tree::read(folder, &[".git"])?;
     // Wave follows a linked SKILL.md, and the link would lead nowhere from the workspace.

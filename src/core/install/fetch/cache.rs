@@ -96,7 +96,7 @@ pub fn keep(fetched: &Fetched) -> Result<()> {
         return Ok(());
     }
     let env = &fetched.env;
-    let _turn = take_turn(env)?;
+    let _lock = lock_cache(env)?;
     let folder = folder_of(env, &fetched.source.location);
     store::create_private(&folder)?;
 
@@ -126,7 +126,7 @@ pub fn keep(fetched: &Fetched) -> Result<()> {
 
 /// Deletes the kept copy of a source.
 pub fn forget(env: &Env, location: &Location) {
-    if let Ok(_turn) = take_turn(env) {
+    if let Ok(_lock) = lock_cache(env) {
         discard(env, &folder_of(env, location));
     }
 }
@@ -156,7 +156,7 @@ pub fn remembered_skills(fetched: &Fetched) -> Option<HashSet<PathBuf>> {
 }
 
 /// Waits until no other run changes the cache. Dropping the file lets the next one in.
-fn take_turn(env: &Env) -> Result<File> {
+fn lock_cache(env: &Env) -> Result<File> {
     let folder = all_folders(env);
     store::create_private(&folder)?;
     let opened = File::open(&folder).at("open", &folder)?;
@@ -201,12 +201,8 @@ fn copy_into(folder: &Path, fetched: &Fetched) -> io::Result<Kept> {
 fn drop_oldest(env: &Env) {
     let mut folders = file::children(&all_folders(env));
     folders.sort_by_cached_key(|folder| {
-        Reverse(
-            folder
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok(),
-        )
+        let modified = folder.metadata().and_then(|metadata| metadata.modified());
+        Reverse(modified.ok())
     });
 
     let mut total = 0;

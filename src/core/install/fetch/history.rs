@@ -76,7 +76,8 @@ impl Fetched {
         if let Some(repository) = &self.repository {
             // Where that fails, the search goes through what there is.
             repository.deepening.call_once(|| {
-                drop(repository.fetch(reference_of(&self.source), Depth::Deep, task))
+                let reference = reference_of(&self.source);
+                repository.fetch(reference, Depth::Deep, task).ok();
             });
         }
     }
@@ -160,7 +161,10 @@ impl Fetched {
         commits: &HashSet<&str>,
         task: &Task,
     ) -> Option<HashSet<PathBuf>> {
-        let repository = self.repository.as_ref().filter(|_| !commits.is_empty())?;
+        if commits.is_empty() {
+            return None;
+        }
+        let repository = self.repository.as_ref()?;
         let history = repository
             .git(&["rev-list", "--topo-order", self.commit.as_deref()?], task)
             .ok()?;
@@ -178,12 +182,11 @@ impl Fetched {
                 folders.insert(file::parent(path).to_owned());
             } else if self.top.join(path).join(".git").exists() {
                 // What a submodule held then is not known, so none of its skills counts as new.
-                let offers = self
-                    .whole()
-                    .offers
-                    .iter()
-                    .filter(|offer| offer.inside.starts_with(path));
-                folders.extend(offers.map(|offer| offer.inside.clone()));
+                for offer in &self.whole().offers {
+                    if offer.inside.starts_with(path) {
+                        folders.insert(offer.inside.clone());
+                    }
+                }
             }
         }
         Some(folders)

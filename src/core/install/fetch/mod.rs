@@ -88,25 +88,24 @@ impl Fetched {
                     // A plain web address may be a repository's or a site's.
                     let may_be_site =
                         url.starts_with("http") && !url.ends_with(".git") && reference.is_none();
-                    let as_site = || {
-                        Self::new(
-                            env,
-                            &Source {
-                                location: Location::site(url),
-                                ..source.clone()
-                            }
-                            .checked()?,
-                            depth,
-                            task,
-                        )
-                    };
-                    let site = may_be_site.then(as_site).and_then(Result::ok);
-                    return site.ok_or_else(|| cannot_fetch(source, error));
+                    if may_be_site && let Ok(site) = Self::as_site(env, source, url, depth, task) {
+                        return Ok(site);
+                    }
+                    return Err(cannot_fetch(source, error));
                 }
             }
         }
         fetched.note_empty_submodules();
         Ok(fetched)
+    }
+
+    /// Fetches a source as the site that its address belongs to.
+    fn as_site(env: &Env, source: &Source, url: &str, depth: Depth, task: &Task) -> Result<Self> {
+        let site = Source {
+            location: Location::site(url),
+            ..source.clone()
+        };
+        Self::new(env, &site.checked()?, depth, task)
     }
 
     /// A source whose files already lie in a folder.

@@ -45,12 +45,12 @@ impl Fetched {
             .and_then(|folder| find::skill_in(&self.top, &folder));
         // A lock gives no path for a skill of an archive or a site.
         let is_path_known = !inside.as_os_str().is_empty();
-        if in_place
-            .as_ref()
-            .is_some_and(|offer| is_path_known || offer.name == name)
+        if let Some(offer) = &in_place
+            && (is_path_known || offer.name == name)
         {
             return in_place;
         }
+
         let mut namesakes = self.whole().meant_by(name);
         if namesakes.len() > 1 {
             namesakes.retain(|offer| offer.inside.starts_with(inside));

@@ -105,16 +105,14 @@ impl Repository {
     fn fetch_refs(&self, refs: &[&str], depth: Depth, task: &Task) -> Result<String> {
         let depth = format!("--depth={}", depth as u32);
         let fetch = |options: &[&str]| {
-            self.git(
-                &[
-                    &["fetch", "-q", "--no-tags", "--no-recurse-submodules"],
-                    options,
-                    &["--", &self.url],
-                    refs,
-                ]
-                .concat(),
-                task,
-            )
+            let args = [
+                &["fetch", "-q", "--no-tags", "--no-recurse-submodules"],
+                options,
+                &["--", &self.url],
+                refs,
+            ]
+            .concat();
+            self.git(&args, task)
         };
         match fetch(&[&depth]) {
             // A server of plain files cannot cut history short.
@@ -131,15 +129,8 @@ impl Repository {
 
     /// The full name of a commit that has been fetched.
     pub fn commit_named(&self, revision: &str, task: &Task) -> Result<String> {
-        self.git(
-            &[
-                "rev-parse",
-                "--verify",
-                "-q",
-                &format!("{revision}^{{commit}}"),
-            ],
-            task,
-        )
+        let object = format!("{revision}^{{commit}}");
+        self.git(&["rev-parse", "--verify", "-q", &object], task)
     }
 
     /// Puts a commit's files in the repository's folder.
@@ -156,26 +147,14 @@ impl Repository {
             // git would leave the files of the submodules as they are.
             file::remove_own_folder(folder).at("remove", folder)?;
         }
+
         if folder.exists() {
-            run(
-                &self.env,
-                folder,
-                &["checkout", "-q", "--force", "--detach", commit],
-                task,
-            )?;
+            let args = ["checkout", "-q", "--force", "--detach", commit];
+            run(&self.env, folder, &args, task)?;
         } else {
-            self.git(
-                &[
-                    "worktree",
-                    "add",
-                    "-q",
-                    "--force",
-                    "--detach",
-                    &folder.to_string_lossy(),
-                    commit,
-                ],
-                task,
-            )?;
+            let path: &str = &folder.to_string_lossy();
+            let args = ["worktree", "add", "-q", "--force", "--detach", path, commit];
+            self.git(&args, task)?;
         }
         Ok(())
     }
@@ -216,6 +195,7 @@ impl Repository {
     }
 }
 
+/// Runs git in a folder with `GIT_SETTINGS`, and gives what it printed.
 pub fn run(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Result<Vec<u8>> {
     let mut all_args = vec!["--literal-pathspecs"];
     for setting in GIT_SETTINGS {

@@ -102,9 +102,10 @@ fn find_index(url: &str, task: &Task) -> Result<(String, Index)> {
                 task,
             );
             task.check()?;
-            match bytes.and_then(|bytes| {
+            let parsed = bytes.and_then(|bytes| {
                 config_file::parse(Path::new("index.json"), &bytes, Dialect::Json)
-            }) {
+            });
+            match parsed {
                 Ok(Some(index)) => return Ok((folder_url, index)),
                 Ok(None) => {}
                 Err(error) => last_error = error,
@@ -185,7 +186,9 @@ impl Downloads<'_> {
         for part in start.split('/').chain(link.split('/')) {
             match part {
                 "" | "." => {}
-                ".." => drop(folders.pop()),
+                ".." => {
+                    folders.pop();
+                }
                 _ => folders.push(part),
             }
         }

@@ -97,11 +97,11 @@ impl Fetched {
     /// Makes a gap of each submodule that is empty for no known reason, as in an archive or a plain clone.
     pub(super) fn note_empty_submodules(&mut self) {
         for submodule in self.empty_submodules_of(&self.top) {
-            if self
+            let is_known = self
                 .gaps
                 .iter()
-                .all(|gap| self.top.join(&gap.inside) != submodule.folder)
-            {
+                .any(|gap| self.top.join(&gap.inside) == submodule.folder);
+            if !is_known {
                 self.add_gap(&submodule.folder, "is empty");
             }
         }

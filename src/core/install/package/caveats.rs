@@ -16,11 +16,10 @@ const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 pub fn of(package: &Package, gaps: &[Gap], dropped_links: &[PathBuf]) -> Vec<String> {
     let name = &package.name;
     let mut caveats = Vec::new();
-    for gap in gaps
-        .iter()
-        .filter(|gap| gap.inside.starts_with(&package.source.subpath))
-    {
-        caveats.push(format!("{name} lacks some files. {}", gap.sentence));
+    for gap in gaps {
+        if gap.inside.starts_with(&package.source.subpath) {
+            caveats.push(format!("{name} lacks some files. {}", gap.sentence));
+        }
     }
 
     let mut add = |words: &str, things: Vec<String>| {

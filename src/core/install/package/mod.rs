@@ -157,16 +157,14 @@ impl Package {
         if !name.is_empty() && !looks_like_path && !lacks_description {
             return None;
         }
-        let errors = || {
-            self.header
-                .problems
-                .iter()
-                .filter(|problem| problem.is_error())
-        };
-        let is_minor = |problem: &&Problem| {
+
+        let is_minor = |problem: &Problem| {
             is_too_long(problem) || (problem.code == Code::NameInvalid && !looks_like_path)
         };
-        errors().find(|problem| !is_minor(problem))
+        self.header
+            .problems
+            .iter()
+            .find(|problem| problem.is_error() && !is_minor(problem))
     }
 }
 

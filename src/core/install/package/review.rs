@@ -46,12 +46,8 @@ impl Package {
             self.tree.at_and_below(path).next().is_some() || self.folder.join(path).exists()
         };
         let fatal = self.fatal_problem();
-        for problem in self
-            .header
-            .problems
-            .iter()
-            .chain(&lint::thorough(&self.text, has_file))
-        {
+        let lints = lint::thorough(&self.text, has_file);
+        for problem in self.header.problems.iter().chain(&lints) {
             if fatal == Some(problem) {
                 problem.describe(&mut section);
             } else {

@@ -60,23 +60,24 @@ impl Wanted<'_> {
         }
 
         let newest = self.read_from(fetched).ok().flatten();
-        if newest.as_ref().is_some_and(|newest| {
-            pin.is_empty() || pin.names(&newest.pin) || pin.matches(&newest.tree)
-        }) {
-            return newest;
+        if let Some(newest) = newest
+            && (pin.is_empty() || pin.names(&newest.pin) || pin.matches(&newest.tree))
+        {
+            return Some(newest);
         }
+
         let version = self.with_hash(fetched, &[&pin.hash], task)?;
         // The source's hash does not cover what links lead to.
-        (pin.installed_hash.is_none() || pin.names(&version.pin)).then_some(version)
+        if pin.installed_hash.is_some() && !pin.names(&version.pin) {
+            return None;
+        }
+        Some(version)
     }
 
     /// Whether these files are some version that the source has had, and so hold no edit.
     pub fn is_some_version(self, fetched: &Fetched, files: &Tree, task: &Task) -> bool {
-        if self
-            .read_from(fetched)
-            .ok()
-            .flatten()
-            .is_some_and(|newest| newest.is_copied_in(files))
+        if let Ok(Some(newest)) = self.read_from(fetched)
+            && newest.is_copied_in(files)
         {
             return true;
         }
@@ -92,13 +93,12 @@ impl Wanted<'_> {
     }
 
     fn with_hash(self, fetched: &Fetched, hashes: &[&str], task: &Task) -> Option<Package> {
-        let commit = fetched
-            .commit_with_hash(self.inside, hashes, task)
-            .or_else(|| {
-                fetched.deepen(task);
-                fetched.commit_with_hash(self.inside, hashes, task)
-            })?;
-        self.read_at(fetched, &commit, task)
+        let mut commit = fetched.commit_with_hash(self.inside, hashes, task);
+        if commit.is_none() {
+            fetched.deepen(task);
+            commit = fetched.commit_with_hash(self.inside, hashes, task);
+        }
+        self.read_at(fetched, &commit?, task)
     }
 
     fn read_at(self, fetched: &Fetched, commit: &str, task: &Task) -> Option<Package> {

@@ -187,10 +187,10 @@ fn with_fields(bytes: &[u8], fields: &[(String, String)]) -> Option<Vec<u8>> {
     };
 
     let frontmatter = &source[layout.yaml.clone()];
-    let (offset, addition) = match regex!(r"(?m)^metadata:[ \t]*\r?\n( +)")
+    let first_indent = regex!(r"(?m)^metadata:[ \t]*\r?\n( +)")
         .captures(frontmatter)
-        .and_then(|found| found.get(1))
-    {
+        .and_then(|found| found.get(1));
+    let (offset, addition) = match first_indent {
         Some(indent) => (layout.yaml.start + indent.start(), lines(indent.as_str())),
         None => (layout.yaml.end, format!("metadata:{end}{}", lines("    "))),
     };

@@ -88,7 +88,7 @@ pub struct ProvenanceReader<'a> {
 }
 
 impl<'a> ProvenanceReader<'a> {
-    /// A registry that has read no lock yet.
+    /// A reader that has read no lock yet.
     pub fn new(env: &'a Env) -> Self {
         Self {
             env,

@@ -91,7 +91,9 @@ impl<'a> SwitchEdits<'a> {
     pub fn add_to(self, plan: &mut Plan) -> Vec<Error> {
         let mut errors = Vec::new();
         for (path, edits) in &self.files {
-            errors.extend(add_file(plan, self.env, path, edits).err());
+            if let Err(error) = add_file(plan, self.env, path, edits) {
+                errors.push(error);
+            }
         }
         errors
     }

@@ -17,7 +17,8 @@ use crate::core::{
     sys::{env::Env, error::Result},
 };
 
-/// Plans taking those entries out. One that cannot be taken out becomes a note, and does not stop the removal.
+/// Plans taking out the entries that disable removed skills. One that cannot be taken out becomes a note, and does
+/// not stop the removal.
 pub fn clear_entries(
     plan: &mut Plan,
     env: &Env,

@@ -49,12 +49,13 @@ pub fn obstacle(env: &Env, listing: &Listing, host: Host, skill: &Skill) -> Opti
     let deciding = switches_for(listing, host, skill).pop()?;
     let is_fixed =
         deciding.keeper != Keeper::Skilldeck || matches!(deciding.target, Target::Everything);
-    is_fixed.then(|| {
-        format!(
-            "A setting in {} overrules any that skilldeck would write.",
-            env.short(&deciding.file)
-        )
-    })
+    if !is_fixed {
+        return None;
+    }
+    Some(format!(
+        "A setting in {} overrules any that skilldeck would write.",
+        env.short(&deciding.file)
+    ))
 }
 
 /// Plans all choices as one change, for the user or for this project alone.

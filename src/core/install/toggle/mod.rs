@@ -89,13 +89,12 @@ fn skills_to_enable(env: &Env, listing: &Listing, names: &[String]) -> Result<Ve
     let mut skills = listing.find_each(env, names)?;
     let mut disabled_rivals = Vec::new();
     for skill in &skills {
-        if names.iter().any(|name| name == skill.name()) {
-            disabled_rivals.extend(
-                listing
-                    .rivals(skill)
-                    .find(|rival| rival.status() == Status::Disabled)
-                    .cloned(),
-            );
+        if names.iter().any(|name| name == skill.name())
+            && let Some(rival) = listing
+                .rivals(skill)
+                .find(|rival| rival.status() == Status::Disabled)
+        {
+            disabled_rivals.push(rival.clone());
         }
     }
     skills.extend(disabled_rivals);

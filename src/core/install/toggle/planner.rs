@@ -45,12 +45,13 @@ impl<'a> Planner<'a> {
             let nearest = sightings
                 .iter()
                 .min_by_key(|(_, seen)| seen.why == Why::Elsewhere);
-            self.obstacles
-                .push(match nearest.and_then(|(_, seen)| seen.reason(self.env)) {
-                    Some(reason) => format!("{} is not loaded: {}", skill.name(), reason.text),
-                    None => format!("no present host loads {}", skill.name()),
-                });
+            let obstacle = match nearest.and_then(|(_, seen)| seen.reason(self.env)) {
+                Some(reason) => format!("{} is not loaded: {}", skill.name(), reason.text),
+                None => format!("no present host loads {}", skill.name()),
+            };
+            self.obstacles.push(obstacle);
         }
+
         for (host, seen) in sightings {
             if seen.status().is_loaded() {
                 self.disable_in(host, &seen)?;
@@ -110,7 +111,13 @@ impl<'a> Planner<'a> {
         if let Some(switch) = deciding
             && switch.keeper != Keeper::Skilldeck
         {
-            self.obstacles.push(format!("In {}, {} is kept on by a setting in {}, which overrules any that skilldeck would write", host.title(), skill.name(), self.env.short(&switch.file)));
+            let obstacle = format!(
+                "In {}, {} is kept on by a setting in {}, which overrules any that skilldeck would write",
+                host.title(),
+                skill.name(),
+                self.env.short(&switch.file)
+            );
+            self.obstacles.push(obstacle);
             return Ok(());
         }
         let path = file_to_disable_in(self.env, format, skill, deciding);
@@ -163,9 +170,10 @@ impl<'a> Planner<'a> {
             return Ok(());
         }
 
-        if off.iter().any(|switch| {
+        let is_fixed = off.iter().any(|switch| {
             matches!(switch.target, Target::Everything) || switch.keeper != Keeper::Skilldeck
-        }) {
+        });
+        if is_fixed {
             self.add_fixed_obstacle(host, skill);
             return Ok(());
         }

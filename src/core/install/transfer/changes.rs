@@ -32,11 +32,8 @@ impl Changes {
             .collect();
         let mut changed = Vec::new();
         for path in paths {
-            let [old, new] = [base, edited].map(|tree| {
-                tree.leaves
-                    .get(path)
-                    .filter(|leaf| **leaf != Leaf::EmptyFolder)
-            });
+            let old = file_or_link_at(base, path);
+            let new = file_or_link_at(edited, path);
             if old != new && !old.zip(new).is_some_and(|(old, new)| old.is_alike(new)) {
                 changed.push((path, new));
             }
@@ -51,16 +48,15 @@ impl Changes {
             let size = size_of(leaf);
             let leaves_skill =
                 matches!(leaf, Some(Leaf::Link(target)) if link_leaves(path, target));
-            match path.to_str() {
-                Some(path)
-                    if size <= FILE_SIZE_LIMIT
-                        && total + size <= SKILL_SIZE_LIMIT
-                        && !leaves_skill =>
-                {
-                    total += size;
-                    carried.insert(path.to_owned(), CarriedFile::of(leaf));
-                }
-                _ => left_behind.push(path.display().to_string()),
+            let fits = size <= FILE_SIZE_LIMIT && total + size <= SKILL_SIZE_LIMIT;
+            if fits
+                && !leaves_skill
+                && let Some(path) = path.to_str()
+            {
+                total += size;
+                carried.insert(path.to_owned(), CarriedFile::of(leaf));
+            } else {
+                left_behind.push(path.display().to_string());
             }
         }
         Self {
@@ -83,6 +79,12 @@ pub fn take_uncarried(installed: &mut Tree, base: &Tree) -> Tree {
             .extract_if(.., |path, _| is_uncarried(path))
             .collect(),
     }
+}
+
+fn file_or_link_at<'a>(tree: &'a Tree, path: &Path) -> Option<&'a Leaf> {
+    tree.leaves
+        .get(path)
+        .filter(|leaf| **leaf != Leaf::EmptyFolder)
 }
 
 fn is_never_carried(path: &Path) -> bool {

@@ -57,19 +57,31 @@ impl Export {
             .collect();
         let sources = PinnedSources::fetch(env, &unknown, task)?;
         for mut skill in installed {
-            if let (None, Some(version)) = (&skill.base, &mut skill.version) {
-                match sources.get(version).and_then(|fetched| version.read(fetched, LostPin::Skip, task)) {
+            if skill.base.is_none()
+                && let Some(version) = &mut skill.version
+            {
+                let read = sources
+                    .get(version)
+                    .and_then(|fetched| version.read(fetched, LostPin::Skip, task));
+                match read {
                     Ok(package) => {
                         skill.files = package.with_uncopied_file(&skill.files);
                         version.pin = package.pin;
                         skill.base = Some(package.tree);
                     }
-                    Err(error) => gatherer.warnings.push(format!("{} is carried whole and will not update, since its version is not known: {error}.", skill.name)),
+                    Err(error) => {
+                        let warning = format!(
+                            "{} is carried whole and will not update, since its version is not known: {error}.",
+                            skill.name
+                        );
+                        gatherer.warnings.push(warning);
+                    }
                 }
                 task.check()?;
             }
             gatherer.carry(skill);
         }
+
         gatherer.carry_learnings();
         gatherer.file.sources = sources::added(env)?;
         gatherer.warn_of_secrets();
@@ -123,12 +135,14 @@ impl Installed {
             });
         };
 
-        let (pin, base) = match &provenance.receipt {
-            Some(receipt) => (receipt.pin(env)?, Some(receipt.base(env)?)),
-            None => (
-                provenance.pin.clone(),
-                provenance.pin.matches(&files).then(|| files.clone()),
-            ),
+        let pin = match &provenance.receipt {
+            Some(receipt) => receipt.pin(env)?,
+            None => provenance.pin.clone(),
+        };
+        let base = match &provenance.receipt {
+            Some(receipt) => Some(receipt.base(env)?),
+            None if pin.matches(&files) => Some(files.clone()),
+            None => None,
         };
         let version = Pinned {
             name: name.clone(),
@@ -235,13 +249,15 @@ impl Gatherer<'_> {
         } = skill;
         let base_and_version = base.zip(version);
         let no_base = Tree::default();
+        let base = match &base_and_version {
+            Some((base, _)) => base,
+            None => &no_base,
+        };
         let Changes {
             carried: edits,
             left_behind,
-        } = Changes::between(
-            base_and_version.as_ref().map_or(&no_base, |(base, _)| base),
-            &files,
-        );
+        } = Changes::between(base, &files);
+
         if base_and_version.is_none() && !edits.keys().any(|path| is_skill_file(Path::new(path))) {
             self.warnings.push(format!(
                 "{name} is not carried: its SKILL.md is too large, or cannot be read."
@@ -268,12 +284,14 @@ impl Gatherer<'_> {
         let location = &version.source.location;
         let mut files = Files::new();
         if location.is_local() || !matches!(location, Location::Git { .. }) {
-            match Changes::between(&Tree::default(), base) {
-                whole if whole.left_behind.is_empty() => files = whole.carried,
-                _ => self.warnings.push(format!(
+            let whole = Changes::between(&Tree::default(), base);
+            if whole.left_behind.is_empty() {
+                files = whole.carried;
+            } else {
+                self.warnings.push(format!(
                     "{} is too large to carry, so the other machine needs {} as it is now.",
                     version.name, version.source
-                )),
+                ));
             }
         }
         Origin {
@@ -310,32 +328,24 @@ impl Gatherer<'_> {
     fn warn_of_secrets(&mut self) {
         let mut texts = Vec::new();
         for skill in &self.file.skills {
-            for (path, carried) in skill
-                .origin
-                .iter()
-                .flat_map(|origin| &origin.files)
-                .chain(&skill.edits)
-            {
+            let origin_files = skill.origin.iter().flat_map(|origin| &origin.files);
+            for (path, carried) in origin_files.chain(&skill.edits) {
                 if let Content::Text(text) = &carried.content {
                     texts.push((format!("{}/{path}", skill.name), text));
                 }
             }
         }
-        texts.extend(
-            self.file
-                .learnings
-                .iter()
-                .map(|(name, text)| (format!("the learnings of {name}"), text)),
-        );
+        for (name, text) in &self.file.learnings {
+            texts.push((format!("the learnings of {name}"), text));
+        }
 
         for (place, text) in texts {
-            let lines = text
-                .lines()
-                .zip(1..)
-                .filter(|(line, _)| secret::appears_in(line));
-            let numbers: Vec<_> = lines
-                .map(|(_, number): (_, usize)| number.to_string())
-                .collect();
+            let mut numbers = Vec::new();
+            for (index, line) in text.lines().enumerate() {
+                if secret::appears_in(line) {
+                    numbers.push((index + 1).to_string());
+                }
+            }
             if !numbers.is_empty() {
                 self.warnings.push(format!(
                     "It carries what looks like a secret, in {place}, on line {}.",

@@ -74,11 +74,8 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
         .iter()
         .map(|skill| importer.version_to_fetch(skill))
         .collect();
-    let sources = PinnedSources::fetch(
-        env,
-        &versions.iter().flatten().flatten().collect::<Vec<_>>(),
-        task,
-    )?;
+    let to_fetch: Vec<&Pinned> = versions.iter().flatten().flatten().collect();
+    let sources = PinnedSources::fetch(env, &to_fetch, task)?;
 
     let mut restoration = Restoration {
         plan: Plan::new(format!("Restore from {}", env.short(path))),
@@ -144,16 +141,17 @@ impl Importer<'_> {
             return Ok(None);
         };
         let source = origin.source.clone().checked()?;
-        if origin
-            .pin
-            .commit
-            .as_deref()
-            .is_some_and(|commit| !pin::is_commit_id(commit))
+        if let Some(commit) = &origin.pin.commit
+            && !pin::is_commit_id(commit)
         {
             return Err(Error::refused("its pin names no commit"));
         }
+
         let is_at_hand = !origin.files.is_empty() || self.receipt_of(skill, origin).is_some();
-        Ok((!is_at_hand).then(|| Pinned {
+        if is_at_hand {
+            return Ok(None);
+        }
+        Ok(Some(Pinned {
             name: skill.name.clone(),
             upstream_name: origin.upstream_name.clone(),
             source,
@@ -217,6 +215,7 @@ impl Importer<'_> {
         let is_there = occupant
             .as_ref()
             .is_some_and(|occupant| occupant.is(&files));
+
         if !is_there {
             if let Some(occupant) = &occupant {
                 plan.note(self.allow_replacing(&folder, occupant)?);
@@ -241,6 +240,7 @@ impl Importer<'_> {
                 occupant::note_import(&mut plan, env, &folder, &result.tree)?;
             }
         }
+
         match &version {
             Some(version) if !is_there || receipt.is_none() => {
                 Receipt::write(&mut plan, env, &folder, version, !skill.edits.is_empty())?

@@ -92,7 +92,7 @@ impl Occupant {
         files
     }
 
-    /// Whether it already is these files.
+    /// Whether it already holds just these files.
     pub fn is(&self, files: &Tree) -> bool {
         let mut whole = self.carried.clone();
         whole.leaves.extend(self.uncarried.leaves.clone());

@@ -87,13 +87,14 @@ pub struct Updates {
 impl Updates {
     /// Fetches the sources of the named skills, or with none named those of all that a tool has installed.
     pub fn check(env: &Env, listing: &Listing, named: Vec<Skill>, task: &Task) -> Result<Self> {
-        let mut reader = ProvenanceReader::new(env);
-        let mut tracked = Vec::new();
-        for skill in if named.is_empty() {
+        let skills = if named.is_empty() {
             &listing.skills
         } else {
             &named
-        } {
+        };
+        let mut reader = ProvenanceReader::new(env);
+        let mut tracked = Vec::new();
+        for skill in skills {
             match reader.provenance(skill).transpose() {
                 Some(provenance) => tracked.push((skill, provenance)),
                 None if named.is_empty() => {}
@@ -104,14 +105,12 @@ impl Updates {
                 }
             }
         }
-        follow_releases(
-            env,
-            tracked
-                .iter_mut()
-                .flat_map(|(_, provenance)| provenance)
-                .collect(),
-            task,
-        );
+
+        let provenances = tracked
+            .iter_mut()
+            .flat_map(|(_, provenance)| provenance)
+            .collect();
+        follow_releases(env, provenances, task);
         let locations = tracked
             .iter()
             .flat_map(|(_, provenance)| provenance)
@@ -121,12 +120,10 @@ impl Updates {
         let bases = Bases::new(env, task);
         let check_one = |skill, provenance: Provenance| {
             let fetched = sources.get(&provenance.source.location)?;
-            Ok(
-                match Update::prepare(skill, provenance, fetched, &bases, task)? {
-                    Some(update) => Checked::new(skill, Ok(update)),
-                    None => Checked::retired(skill, fetched),
-                },
-            )
+            match Update::prepare(skill, provenance, fetched, &bases, task)? {
+                Some(update) => Ok(Checked::new(skill, Ok(update))),
+                None => Ok(Checked::retired(skill, fetched)),
+            }
         };
         let mut checked = Vec::new();
         for (skill, provenance) in tracked {
@@ -230,7 +227,7 @@ impl Updates {
         self.all().flat_map(Update::hand_merged)
     }
 
-    /// Stores that work after a failure, and makes the error say where.
+    /// Stores the hand-merged texts after a failure, and makes the error say where.
     pub fn keep_hand_merged(&self, env: &Env, mut error: Error) -> Error {
         for update in self.all() {
             error = update.keep_hand_merged(env, error);
@@ -244,10 +241,8 @@ fn follow_releases(env: &Env, provenances: Vec<&mut Provenance>, task: &Task) {
     let mut latest_by_url = HashMap::default();
     for provenance in provenances {
         if let Location::Git { url, reference } = &mut provenance.source.location
-            && provenance
-                .gh_record
-                .as_ref()
-                .is_some_and(|record| record.follows_releases())
+            && let Some(record) = &provenance.gh_record
+            && record.follows_releases()
             && let Some(tag) = latest_by_url
                 .entry(url.clone())
                 .or_insert_with(|| fetch::latest_release(env, url, task))

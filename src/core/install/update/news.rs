@@ -40,18 +40,14 @@ pub struct News {
 impl News {
     /// Compares a new version with the earlier one.
     pub(super) fn of(earlier: &Tree, new: &Package, commits: Commits) -> Self {
-        let known_problems = Header::read(
-            &text::decode(package::skill_bytes_in(earlier).unwrap_or_default()),
-            Kind::Skill,
-        )
-        .problems;
+        let earlier_bytes = package::skill_bytes_in(earlier).unwrap_or_default();
+        let known_problems = Header::read(&text::decode(earlier_bytes), Kind::Skill).problems;
         let mut warnings = new.caveats.clone();
         for problem in &new.header.problems {
-            if problem.is_error()
-                && known_problems
-                    .iter()
-                    .all(|known| known.code != problem.code)
-            {
+            let is_known = known_problems
+                .iter()
+                .any(|known| known.code == problem.code);
+            if problem.is_error() && !is_known {
                 warnings.push(format!("{}.", problem.with_place()));
             }
         }
@@ -69,7 +65,12 @@ impl News {
 
     /// The news where the newest version is installed, but is not the locked one.
     pub(super) fn of_the_lock_alone() -> Self {
-        Self { warnings: vec!["The newest version is installed, and the lock names another. Only the lock changes.".to_owned()], ..Self::default() }
+        let warning =
+            "The newest version is installed, and the lock names another. Only the lock changes.";
+        Self {
+            warnings: vec![warning.to_owned()],
+            ..Self::default()
+        }
     }
 
     /// Lists the new powers, the files and the commits. It has no diffs.

@@ -79,11 +79,11 @@ impl Update {
     ) -> Result<Option<Self>> {
         let name = file::name_of(&provenance.folder).into_owned();
         let Some(mut new) = provenance.wanted().read_from(fetched)? else {
-            return match fetched
+            let gap = fetched
                 .gaps
                 .iter()
-                .find(|gap| provenance.source.subpath.starts_with(&gap.inside))
-            {
+                .find(|gap| provenance.source.subpath.starts_with(&gap.inside));
+            return match gap {
                 Some(gap) => Err(Error::failed(format!(
                     "{name} cannot be read. {}",
                     gap.sentence.trim_end_matches('.')
@@ -123,6 +123,7 @@ impl Update {
                 }
             }
         }
+
         let merge = match news {
             Some(_) => Merge::new(&name, base.as_ref(), mine, new.tree.clone()),
             None => Merge::keeping(&name, mine),
@@ -134,6 +135,7 @@ impl Update {
         if news.is_none() && provenance.is_locked_to_another(&new) {
             news = Some(News::of_the_lock_alone());
         }
+
         let lies_in_its_root = provenance
             .folder
             .starts_with(file::resolve(&skill.root.path));
@@ -235,7 +237,7 @@ impl Update {
         self.by_hand.iter().map(String::as_str)
     }
 
-    /// Stores that work after a failure, and makes the error say where.
+    /// Stores the hand-merged texts after a failure, and makes the error say where.
     pub fn keep_hand_merged(&self, env: &Env, mut error: Error) -> Error {
         for text in self.hand_merged() {
             error = editor::keep_draft(env, text, error);
@@ -301,11 +303,13 @@ fn is_only_a_namesake(
     if found.source.subpath.starts_with(old_folder) {
         return false;
     }
-    let commit = provenance
-        .receipt
-        .as_ref()
-        .map_or(&provenance.pin.commit, |receipt| &receipt.commit);
-    let earlier = news::earlier_folders(fetched, &commit.as_deref().into_iter().collect(), task);
+
+    let commit = match &provenance.receipt {
+        Some(receipt) => &receipt.commit,
+        None => &provenance.pin.commit,
+    };
+    let commits = commit.as_deref().into_iter().collect();
+    let earlier = news::earlier_folders(fetched, &commits, task);
     earlier.is_some_and(|folders| {
         folders.contains(old_folder) && folders.contains(&found.source.subpath)
     })
@@ -313,13 +317,9 @@ fn is_only_a_namesake(
 
 /// Refuses a new version that could not be installed, unless the installed one has the same kind of problem.
 fn refuse_unusable(installed: &Skill, new: &Package) -> Result<()> {
+    let old_problems = &installed.file.header.problems;
     if let Some(problem) = new.fatal_problem()
-        && installed
-            .file
-            .header
-            .problems
-            .iter()
-            .all(|old| old.code != problem.code)
+        && old_problems.iter().all(|old| old.code != problem.code)
     {
         let message = format!(
             "the new version of {} is not a valid skill: {}",

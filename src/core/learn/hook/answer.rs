@@ -190,7 +190,8 @@ impl Finder<'_> {
             (Way::Typed | Way::Called, None) => by_name(),
             (Way::Named | Way::Read, Some(path)) => self.lookup.by_path(&path),
             (Way::Named | Way::Read, None) => match by_name() {
-                Some(skill) => Some(skill).filter(|skill| !self.lookup.is_switched_off(skill)),
+                Some(skill) if self.lookup.is_switched_off(&skill) => None,
+                Some(skill) => Some(skill),
                 None => self.nested(&mention.name)?,
             },
         })
@@ -227,13 +228,11 @@ fn text_for(
     let mut room = hooks_of(host)?.capacity();
     let mut texts = Vec::new();
     for Due { memory, way } in due {
-        let is_repeat = call.occasion.as_ref().is_some_and(|occasion| {
-            delivered.add(
-                &format!("{occasion} {}", memory.name()),
-                &memory.section(),
-                input,
-            )
-        });
+        let mut is_repeat = false;
+        if let Some(occasion) = &call.occasion {
+            let key = format!("{occasion} {}", memory.name());
+            is_repeat = delivered.add(&key, &memory.section(), input);
+        }
         if !is_repeat || way != Way::Read {
             let text = Message::new(&memory, room).text;
             room = room.after(&text).after(SEPARATOR);

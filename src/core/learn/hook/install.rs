@@ -45,7 +45,7 @@ pub fn plan_install(env: &Env, request: &Request) -> Result<Outcome> {
 
     let scope = request.scope;
     let program = program_for(env, scope)?;
-    let mut outcome = for_each(&hosts, |plan, host| {
+    let mut outcome = plan_each_host(&hosts, |plan, host| {
         let command = HookCommand {
             program: program.clone(),
             host,
@@ -79,7 +79,7 @@ pub fn plan_uninstall(env: &Env, request: &Request) -> Result<Outcome> {
     }
 
     let mut changed = Vec::new();
-    let mut outcome = for_each(&hosts, |plan, host| {
+    let mut outcome = plan_each_host(&hosts, |plan, host| {
         let hooks = hooks_of(host)?;
         let file = hooks.file(env, request.scope);
         hooks.uninstall(plan, &file)?;
@@ -98,16 +98,17 @@ pub fn plan_uninstall(env: &Env, request: &Request) -> Result<Outcome> {
 
 /// Names the files of other scopes that still hold our hooks.
 fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> {
-    for host in
-        super::hosts().filter(|host| request.hosts.is_empty() || request.hosts.contains(host))
-    {
+    for host in super::hosts() {
+        if !request.hosts.is_empty() && !request.hosts.contains(&host) {
+            continue;
+        }
         let hooks = hooks_of(host)?;
         for other in hooks.read_setup(&mut Reader::new(env)).installations {
             if other.file != hooks.file(env, request.scope) {
-                let scope = other
-                    .command
-                    .scope
-                    .map_or(String::new(), |scope| format!("{scope} "));
+                let scope = match other.command.scope {
+                    Some(scope) => format!("{scope} "),
+                    None => String::new(),
+                };
                 plan.note(format!(
                     "The {scope}hooks in {} stay.",
                     env.short(&other.file)
@@ -119,7 +120,7 @@ fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> 
 }
 
 /// Plans a step for each agent. A failure costs only that agent, unless all fail.
-fn for_each(
+fn plan_each_host(
     hosts: &[Host],
     mut step: impl FnMut(&mut Plan, Host) -> Result<()>,
 ) -> Result<Outcome> {

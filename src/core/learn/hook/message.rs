@@ -43,8 +43,8 @@ impl Message {
             }
         }
         bullets.reverse();
-
         left_out.reverse();
+
         let mut text = opening + &bullets.concat();
         if !left_out.is_empty() {
             text += &closing;

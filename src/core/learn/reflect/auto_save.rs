@@ -24,14 +24,10 @@ pub(super) fn save(context: &Context, findings: &mut [&mut Finding], most: usize
             // This is counted under the lock, since the hooks of one conversation may run side by side.
             is_full = saved_from(env, &finding.conversation)? >= most;
             if is_full {
-                Ok(Plan::default())
-            } else {
-                Ok(copy::keep_current(
-                    plan_saving(env, finding)?,
-                    env,
-                    &listing,
-                ))
+                return Ok(Plan::default());
             }
+            let saving = plan_saving(env, finding)?;
+            Ok(copy::keep_current(saving, env, &listing))
         })?;
         if is_full {
             break;

@@ -129,6 +129,7 @@ impl<'a> Conversation<'a> {
         }
     }
 
+    /// Looks for corrections in a message of the person's, if a skill is in use.
     fn hear(&mut self, said: String) {
         let known = self.corrections.len();
         let mut is_kept_turn = false;
@@ -225,7 +226,7 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    /// Says whether the turn was kept.
+    /// Keeps a turn for the model to read, and says whether it was kept.
     fn keep_turn(&mut self, skill: String, said: &str) -> bool {
         if !self.keeps_turns {
             return false;

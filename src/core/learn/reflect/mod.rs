@@ -171,6 +171,7 @@ impl Found {
         if let Some(bookmark) = &self.bookmark {
             store::save(&Bookmark::path(env, &self.transcript), bookmark)?;
         }
+
         let mut explicit: Vec<_> = self
             .findings
             .iter_mut()

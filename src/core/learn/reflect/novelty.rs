@@ -29,11 +29,11 @@ pub(super) fn new_findings(
             continue;
         }
         let finding = Finding::new(&skill, remark.text, remark.quote, conversation);
-        if known
+        let is_known = known
             .iter()
             .chain(&new)
-            .any(|earlier| covers(earlier, &finding))
-        {
+            .any(|earlier| covers(earlier, &finding));
+        if is_known {
             continue;
         }
 
