@@ -1,4 +1,4 @@
-//! What is wrong with a skill, as far as it concerns the hosts that someone cares for.
+//! What is wrong with a skill, as far as it concerns the hosts that it has to work in.
 
 use std::path::Path;
 
@@ -80,7 +80,7 @@ impl Skill {
         top.is_some_and(|top| top.join(path).exists())
     }
 
-    /// Those of some hosts that read files of its kind.
+    /// The hosts among these that read files of its kind.
     fn hosts_among(&self, hosts: EnumSet<Host>) -> EnumSet<Host> {
         let reads_its_kind = |host: &Host| {
             host.agent()

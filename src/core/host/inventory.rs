@@ -107,11 +107,9 @@ impl Inventory {
             HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
         let mut firsts = Vec::with_capacity(found.places.len());
         for (place, position) in found.places.iter().zip(0..) {
-            firsts.push(
-                *first_by_file
-                    .entry(place.file.real.as_os_str())
-                    .or_insert(position),
-            );
+            let real = place.file.real.as_os_str();
+            let first = *first_by_file.entry(real).or_insert(position);
+            firsts.push(first);
         }
 
         let mut problems = layout.problems.clone();

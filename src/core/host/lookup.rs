@@ -89,7 +89,8 @@ impl Lookup {
                 .join(SKILL_FILE);
             real.starts_with(file::resolve(&root.path)) || file::is_same(&through_link, &real)
         };
-        Some(self.skill_in(self.roots.iter().find(is_in_root)?, path))
+        let root = self.roots.iter().find(is_in_root)?;
+        Some(self.skill_in(root, path))
     }
 
     fn skill_in(&self, root: &Root, path: &Path) -> Skill {
@@ -114,10 +115,14 @@ impl Lookup {
             return Some(skill);
         }
         let (prefix, alias) = name.split_at(name.rfind(':').map_or(0, |colon| colon + 1));
-        let mut skills = folders
-            .iter()
-            .filter_map(|folder| self.by_name(&format!("{prefix}{folder}")));
-        skills.find(|skill| skill.file.header.name.as_deref() == Some(alias))
+        for folder in folders {
+            if let Some(skill) = self.by_name(&format!("{prefix}{folder}"))
+                && skill.file.header.name.as_deref() == Some(alias)
+            {
+                return Some(skill);
+            }
+        }
+        None
     }
 }
 

@@ -84,10 +84,10 @@ pub fn problems(source: &str, header: &Header, hosts: EnumSet<Host>) -> Vec<Prob
     }
 
     let mut problems = Vec::new();
-    for difference in DIFFERENCES
-        .iter()
-        .filter(|difference| traits.contains(difference.file_trait))
-    {
+    for difference in DIFFERENCES {
+        if !traits.contains(difference.file_trait) {
+            continue;
+        }
         let titles: Vec<_> = (difference.hosts & hosts).iter().map(Host::title).collect();
         let Some((first, others)) = titles.split_first() else {
             continue;

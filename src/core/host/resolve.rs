@@ -42,7 +42,7 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
         winners: HashMap::with_capacity_and_hasher(count, Default::default()),
         names_of_several_plugins: names_of_several_plugins(inventory, view),
         enclosing_plugins: EnclosingPlugins::default(),
-        stood_in_for: HashSet::default(),
+        replaced_for_model: HashSet::default(),
     };
     for (root, root_position) in inventory.layout.roots(view).iter().zip(0..) {
         for position in inventory.places_in(root) {
@@ -62,7 +62,7 @@ struct Resolver<'a> {
     names_of_several_plugins: HashSet<Cow<'a, str>>,
     enclosing_plugins: EnclosingPlugins,
     /// The positions of the hidden winners for which the model gets another copy.
-    stood_in_for: HashSet<usize>,
+    replaced_for_model: HashSet<usize>,
 }
 
 impl Resolver<'_> {
@@ -147,11 +147,12 @@ impl Resolver<'_> {
                     .unwrap_or(Why::Loaded);
             }
         };
+
         let winner_path = inventory.places[winner].path.clone();
         if self.view.agent().catalog.falls_back_on_shadowed()
             && inventory.places[winner].file.header.hidden_from_model
             && !place.file.header.hidden_from_model
-            && self.stood_in_for.insert(winner)
+            && self.replaced_for_model.insert(winner)
         {
             return Why::ForModel(winner_path);
         }
@@ -180,6 +181,7 @@ fn why_skipped(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     if leaves_its_plugin(root, place) {
         return Some(Why::OutsidePlugin);
     }
+
     let mut skips = rules.skips;
     if place.file.kind == Kind::Command {
         skips -= FileTrait::NoFrontmatter;

@@ -44,13 +44,13 @@ pub struct Rules {
 impl Rules {
     /// The project root that a remedy recommends: the shared `.agents` one, if the agent reads it.
     pub fn usual_root(&self) -> &'static str {
-        let mut in_project = self.roots.iter().filter(|root| root.is_in_project());
-        let shared = in_project
-            .clone()
-            .find(|root| root.path.starts_with(".agents"));
-        shared
-            .or_else(|| in_project.next())
-            .map_or("", |root| root.path)
+        for root in self.roots {
+            if root.is_in_project() && root.path.starts_with(".agents") {
+                return root.path;
+            }
+        }
+        let first = self.roots.iter().find(|root| root.is_in_project());
+        first.map_or("", |root| root.path)
     }
 }
 

@@ -40,7 +40,7 @@ pub trait TranscriptFormat: Sync {
 
     /// Reads one row. It gives `None` for a row that is not this agent's, or not of a kind that matters.
     ///
-    /// Nearly all rows are of that sort, so this looks for a telling word before it parses.
+    /// Nearly all rows are of that sort, so this looks for a keyword before it parses.
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>>;
 
     /// Whether the agent has a command of its own by this name, which its transcript records like a skill.

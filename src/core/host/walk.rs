@@ -337,6 +337,7 @@ impl Walker<'_> {
                 opened = file::open(&real, OFlags::empty());
             }
         }
+
         if kind == Kind::Skill && depth == 0 {
             route |= Route::InRoot;
             route -= Route::UnderRootSkill;

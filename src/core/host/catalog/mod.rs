@@ -273,11 +273,10 @@ fn listed_skills(listing: &Listing) -> Vec<&Skill> {
 
     let mut skills = Vec::new();
     let mut unlisted_winners = HashSet::default();
-    for skill in listing
-        .skills
-        .iter()
-        .filter(|skill| skill.status().is_loaded())
-    {
+    for skill in &listing.skills {
+        if !skill.status().is_loaded() {
+            continue;
+        }
         if is_listed(skill) {
             unlisted_winners.remove(skill.name());
             skills.push(skill);
@@ -293,6 +292,7 @@ fn listed_skills(listing: &Listing) -> Vec<&Skill> {
             skills.push(skill);
         }
     }
+
     agent.catalog.sort(&mut skills, layout.roots(listing.view));
     if agent.rules.collision == Collision::Race {
         skills.dedup_by_key(|skill| &skill.name);

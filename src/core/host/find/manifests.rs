@@ -145,10 +145,11 @@ impl<'a> Declarations<'a> {
             };
             let below_root = manifest::path_inside(folder, &marketplace.metadata.plugin_root)
                 .and_then(|root| manifest::path_inside(&root, path));
-            let Some(plugin) = below_root
-                .filter(|plugin| plugin.is_dir())
-                .or_else(|| manifest::path_inside(folder, path))
-            else {
+            let plugin = match below_root {
+                Some(plugin) if plugin.is_dir() => Some(plugin),
+                _ => manifest::path_inside(folder, path),
+            };
+            let Some(plugin) = plugin else {
                 continue;
             };
             self.add_plugin(&plugin, &listed.manifest);

@@ -144,6 +144,7 @@ pub fn skills_within(top: &Path, start: &Path, folder_limit: usize) -> Contents 
     for candidate in &mut candidates {
         candidate.offer.plugin = declarations.plugin_of(&top.join(&candidate.offer.inside));
     }
+
     let (offers, left_out) = omission::judge(candidates, &file::relative(top, start))
         .into_iter()
         .partition(|offer| offer.omission.is_none());
@@ -220,12 +221,14 @@ impl Candidate {
         let folder_name_on_disk = file::name_of(folder);
         let is_template = regex!(TEMPLATE_FOLDER).is_match(&folder_name_on_disk)
             && header.name.as_deref() != Some(&folder_name_on_disk);
+        let name = match header.name {
+            Some(name) if !folder_name(&name).is_empty() => name,
+            _ => folder_name_on_disk.into_owned(),
+        };
+
         Self {
             offer: Offer {
-                name: header
-                    .name
-                    .filter(|name| !folder_name(name).is_empty())
-                    .unwrap_or_else(|| folder_name_on_disk.into_owned()),
+                name,
                 description: text::one_line(&header.description),
                 inside: file::relative(top, folder),
                 file_name: skill_file.file_name().unwrap_or_default().to_owned(),

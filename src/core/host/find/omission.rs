@@ -91,11 +91,10 @@ pub(super) fn judge(mut candidates: Vec<Candidate>, start: &Path) -> Vec<Offer> 
         .all(|candidate| candidate.offer.omission.is_some())
     {
         // A repository of nothing but examples offers those.
-        for candidate in candidates
-            .iter_mut()
-            .filter(|candidate| !candidate.is_internal)
-        {
-            candidate.offer.omission = None;
+        for candidate in &mut candidates {
+            if !candidate.is_internal {
+                candidate.offer.omission = None;
+            }
         }
     }
 
@@ -214,7 +213,7 @@ fn mark_mirrors(candidates: &mut [Candidate], surroundings: &Surroundings) {
     }
 }
 
-/// A name means an offered skill before any that is left out.
+/// Marks the skills that share a name. For an offered skill, only the other offered ones count.
 fn mark_namesakes(offers: &mut [Offer]) {
     let mut offered: HashMap<String, usize> = HashMap::default();
     let mut all: HashMap<String, usize> = HashMap::default();

@@ -61,14 +61,18 @@ impl Contents {
             let fitting = |fits: &dyn Fn(&Offer) -> bool| -> Vec<&Offer> {
                 group.iter().copied().filter(|offer| fits(offer)).collect()
             };
-            let ways = [
-                fitting(&has_name),
-                fitting(&is_at_path),
-                fitting(&ends_in_path),
-            ];
-            let settled = ways[..2].iter().find(|found| found.len() == 1);
-            if let Some(found) = settled.or_else(|| ways.iter().find(|found| !found.is_empty())) {
-                return found.clone();
+            let by_name = fitting(&has_name);
+            let by_path = fitting(&is_at_path);
+            let by_path_end = fitting(&ends_in_path);
+
+            // An exact path decides where the name alone does not.
+            if by_name.len() != 1 && by_path.len() == 1 {
+                return by_path;
+            }
+            for found in [by_name, by_path, by_path_end] {
+                if !found.is_empty() {
+                    return found;
+                }
             }
         }
         Vec::new()

@@ -145,13 +145,13 @@ impl Runner {
         if let Some(host) = named {
             return Self::of(env, host);
         }
-        Self::installed(env).into_iter().next().ok_or_else(|| {
-            let titles: Vec<_> = Self::hosts().map(Host::title).collect();
-            Error::failed("no agent that can run tasks is on PATH").hint(format!(
-                "Install one of these, and log in: {}.",
-                titles.join(", ")
-            ))
-        })
+        if let Some(first) = Self::installed(env).into_iter().next() {
+            return Ok(first);
+        }
+
+        let titles: Vec<_> = Self::hosts().map(Host::title).collect();
+        let hint = format!("Install one of these, and log in: {}.", titles.join(", "));
+        Err(Error::failed("no agent that can run tasks is on PATH").hint(hint))
     }
 
     /// One agent, if it is installed.

@@ -16,7 +16,7 @@ pub struct Report {
     pub ending: Option<Ending>,
     /// Why the agent gave up, in its own words.
     pub failure: Option<String>,
-    /// The trouble after which it is asking its model again.
+    /// The error after which it is asking its model again.
     pub retrying: Option<String>,
 }
 

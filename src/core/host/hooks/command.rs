@@ -1,4 +1,4 @@
-//! The command that a hook runs: writing it, and knowing it again.
+//! The command that a hook runs: writing it, and recognising it in settings.
 
 use serde::Serialize;
 

@@ -69,6 +69,7 @@ impl Layout {
                 own_roots.extend(roots::of_plugin(&plugin, view.rules()));
             }
         }
+
         let present: EnumSet<_> = Host::all().filter(|host| host.is_present(env)).collect();
         let in_question = present | view.host().into_iter().collect::<EnumSet<_>>();
         roots[View::All.index()] =
@@ -79,9 +80,12 @@ impl Layout {
             .consulted
             .extend(Host::all().map(|host| host.home(env)));
         reader.consulted.extend(repository::markers(env.top()));
-        reader
-            .problems
-            .extend(repository.as_deref().and_then(Repository::problem));
+        if let Some(repository) = &repository
+            && let Some(problem) = repository.problem()
+        {
+            reader.problems.push(problem);
+        }
+
         Self {
             view,
             roots: roots

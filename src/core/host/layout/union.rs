@@ -43,12 +43,12 @@ pub fn of(
     }
 
     // In the home folder, a project root is the user's root.
-    let users: Vec<_> = roots
+    let user_paths: Vec<_> = roots
         .iter()
         .filter(|root| root.scope == Scope::User)
         .map(|root| root.path.clone())
         .collect();
-    roots.retain(|root| root.scope != Scope::Project || !users.contains(&root.path));
+    roots.retain(|root| root.scope != Scope::Project || !user_paths.contains(&root.path));
 
     if let Some(repository) = repository {
         add_repository(&mut roots, repository, by_view, in_question);

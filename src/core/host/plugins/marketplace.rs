@@ -65,11 +65,14 @@ impl DeclaredMarketplace {
 
     /// Its folder, if it is one on this machine. Its plugins are then loaded from there, and not from a copy.
     pub fn local_folder(&self, env: &Env) -> Option<PathBuf> {
+        if self.source.kind != "directory" {
+            return None;
+        }
         let path = self
             .install_location
             .as_ref()
             .or(self.source.path.as_ref())?;
-        (self.source.kind == "directory").then(|| env.expand(path))
+        Some(env.expand(path))
     }
 }
 

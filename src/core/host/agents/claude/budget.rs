@@ -53,11 +53,8 @@ impl Sources<'_> {
     }
 
     fn number(&self, name: &str) -> Option<usize> {
-        self.var(name)?
-            .trim()
-            .parse()
-            .ok()
-            .filter(|number| *number > 0)
+        let number: usize = self.var(name)?.trim().parse().ok()?;
+        (number > 0).then_some(number)
     }
 
     fn flag(&self, name: &str) -> bool {
@@ -153,7 +150,7 @@ fn budget(sources: &Sources) -> Budget {
     })
     .unwrap_or(USUAL_FRACTION);
 
-    let whose = match (&model, generation) {
+    let model_phrase = match (&model, generation) {
         (None, _) => "the default model, which is assumed since no setting names one".to_owned(),
         (Some(model), Generation::Unknown) => {
             format!("{model}, which is assumed to be like the default model")
@@ -165,7 +162,7 @@ fn budget(sources: &Sources) -> Budget {
     Budget::new(
         characters as usize,
         format!(
-            "{percent}% of the {}k-token context of {whose}",
+            "{percent}% of the {}k-token context of {model_phrase}",
             context / 1000
         ),
     )

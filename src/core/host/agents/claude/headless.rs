@@ -92,6 +92,7 @@ impl Headless for PrintMode {
         command
             .env("CLAUDE_CODE_MAX_RETRIES", RETRIES)
             .envs(login.variables());
+
         command.args(["-p", "--output-format", "stream-json", "--verbose"]);
         command.args([
             "--setting-sources",
@@ -126,6 +127,7 @@ impl Headless for PrintMode {
                 command.args(["--tools", "", "--system-prompt", rules]);
             }
         }
+
         // Claude attaches a file that its prompt names after an `@`, unless reading it is denied.
         settings["permissions"] = json!({"deny": ["Read(~/**)"]});
         command
@@ -150,7 +152,7 @@ impl Headless for PrintMode {
             Event::System { subtype, error } if subtype == "api_retry" => {
                 report.retrying = Some(error.to_string())
             }
-            Event::Result(outcome) => outcome.enter_into(report),
+            Event::Result(outcome) => outcome.add_to(report),
             Event::System { .. } | Event::Other => {}
         }
         Ok(())
@@ -216,7 +218,7 @@ struct Usage {
 }
 
 impl Outcome {
-    fn enter_into(self, report: &mut Report) {
+    fn add_to(self, report: &mut Report) {
         report.cost = self.total_cost_usd;
         report.tokens = self.usage.map(|usage| {
             usage.input_tokens

@@ -172,9 +172,12 @@ fn ban(layers: &[Layer]) -> Option<Obstacle> {
     {
         return Some(Obstacle::barred(&layer.path, "allowManagedHooksOnly"));
     }
+
     let deciding = layers
         .iter()
         .rfind(|layer| layer.settings.disable_all_hooks.is_some())?;
-    (deciding.settings.disable_all_hooks == Some(true))
-        .then(|| Obstacle::barred(&deciding.path, "disableAllHooks"))
+    if deciding.settings.disable_all_hooks == Some(true) {
+        return Some(Obstacle::barred(&deciding.path, "disableAllHooks"));
+    }
+    None
 }

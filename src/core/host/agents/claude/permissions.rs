@@ -118,6 +118,7 @@ impl Rule {
         if !command.starts_with(literal_start) {
             return false;
         }
+
         let patterns = self.patterns.get_or_init(|| {
             match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")) {
                 Some(prefix) => vec![Wildcard::new(prefix), Wildcard::new(&format!("{prefix} *"))],
@@ -192,10 +193,14 @@ impl CommandRules for BashRules {
         if let Some(cause) = why_uncheckable(script, &commands) {
             return Some(cause.to_owned());
         }
-        let mut without_rule = commands
-            .iter()
-            .filter(|command| !allow.iter().any(|rule| rule.covers(command)));
-        without_rule.find_map(|command| why_rule_is_needed(env, command))
+
+        for command in &commands {
+            let is_allowed = allow.iter().any(|rule| rule.covers(command));
+            if !is_allowed && let Some(cause) = why_rule_is_needed(env, command) {
+                return Some(cause);
+            }
+        }
+        None
     }
 }
 
@@ -238,6 +243,7 @@ fn why_rule_is_needed(env: &Env, command: &str) -> Option<String> {
     if unquoted.contains('>') {
         return Some("it writes to a file".into());
     }
+
     let takes_no_paths = matches!(program.as_str(), "echo" | "printf" | "sed" | "tr");
     if takes_no_paths {
         return None;

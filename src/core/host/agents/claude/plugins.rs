@@ -57,6 +57,7 @@ pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
         if install.is_none() && !is_in_settings {
             continue;
         }
+
         let (name, marketplace) = id.split_once('@').unwrap_or((id, ""));
         let declared = || {
             settings::deciding(layers, |settings| {
@@ -216,6 +217,7 @@ fn refusal(
             VALIDATE,
         ));
     }
+
     let in_entry = entry.map(|entry| &entry.manifest);
     for path in manifest
         .into_iter()
@@ -228,6 +230,7 @@ fn refusal(
             return Some(PluginState::refused(cause, VALIDATE));
         }
     }
+
     let is_whole_entry = |entry: &Entry| {
         entry.strict == Some(false)
             && (entry.manifest.skills.is_some() || entry.manifest.commands.is_some())
@@ -262,10 +265,10 @@ fn state(reader: &Reader, layers: &[Layer], id: &str) -> PluginState {
 /// Finds the skill folders that hold a manifest, which Claude Code also loads as plugins.
 pub fn bundled(reader: &mut Reader, roots: &[Root]) -> Vec<Plugin> {
     let mut found = Vec::new();
-    for root in roots
-        .iter()
-        .filter(|root| root.kind == Kind::Skill && root.plugin.is_none() && root.barrier.is_none())
-    {
+    for root in roots {
+        if root.kind != Kind::Skill || root.plugin.is_some() || root.barrier.is_some() {
+            continue;
+        }
         for folder in file::children(&root.path) {
             if folder.join(MANIFEST).exists() {
                 found.push(read_plugin(reader, &file::name_of(&folder), &folder, None));

@@ -199,14 +199,11 @@ fn plugins_only(env: &Env, layers: &[Layer]) -> Option<Arc<Reason>> {
     let layer = layers.iter().rfind(|layer| {
         layer.is_managed && layer.settings.strict_plugin_only_customization.is_some()
     })?;
-    if !layer
-        .settings
-        .strict_plugin_only_customization
-        .as_ref()?
-        .covers_skills()
-    {
+    let restriction = layer.settings.strict_plugin_only_customization.as_ref()?;
+    if !restriction.covers_skills() {
         return None;
     }
+
     let text = format!(
         "strictPluginOnlyCustomization in {} allows only the skills of plugins",
         env.short(&layer.path)

@@ -38,8 +38,8 @@ const OWN_COMMANDS: &[&str] = &[
     "status",
 ];
 
-/// Only a row with one of these can matter.
-static TELLING_WORDS: LazyLock<[Finder; 3]> =
+/// A row with none of these cannot matter, so it is not parsed.
+static KEYWORDS: LazyLock<[Finder; 3]> =
     LazyLock::new(|| ["\"user\"", "Skill\"", "\"queued_command\""].map(Finder::new));
 
 /// How the result of a tool call starts where the person has refused it, and said why.
@@ -123,7 +123,9 @@ impl TranscriptFormat for Projects {
     }
 
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        TELLING_WORDS.iter().find_map(|word| word.find(row))?;
+        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+            return None;
+        }
         let row: Row = serde_json::from_slice(row).ok()?;
         match &*row.kind {
             "user" => Some(row.user_events(row.message.as_ref()?)),
@@ -157,11 +159,9 @@ impl Row<'_> {
         let mut events = Vec::new();
         for block in Block::all_in(message.content) {
             if block.is_error == Some(true) {
-                events.extend(
-                    block
-                        .tool_use_id
-                        .map(|call| Event::Refused(call.into_owned())),
-                );
+                if let Some(call) = block.tool_use_id {
+                    events.push(Event::Refused(call.into_owned()));
+                }
                 if self.is_in_main_conversation() {
                     events.extend(said_on_refusing(block.content));
                 }
@@ -180,9 +180,11 @@ impl Row<'_> {
             let used = self.use_of(&command["name"]);
             let arguments =
                 regex!(r"(?s)<command-args>(?<words>.+)</command-args>").captures(&text);
-            let said = arguments.filter(|_| !OWN_COMMANDS.contains(&used.name.as_str()));
+            let is_own_command = OWN_COMMANDS.contains(&used.name.as_str());
             let mut events = vec![Event::Used(used)];
-            events.extend(said.map(|said| Event::Said(said["words"].to_owned())));
+            if !is_own_command && let Some(arguments) = arguments {
+                events.push(Event::Said(arguments["words"].to_owned()));
+            }
             return events;
         }
         if text.starts_with("<local-command-std") {

@@ -173,14 +173,14 @@ fn named_folder(env: &Env, root: &Root, skills: &[&Skill]) -> PathBuf {
         && let Ok(in_cache) = plugin.folder.strip_prefix(plugins::cache(env))
         && let Some(marketplace) = in_cache.iter().next()
     {
-        let is_its_own = |skill: &&&Skill| {
+        let is_in_plugin = |skill: &&&Skill| {
             skill
                 .root
                 .plugin
                 .as_ref()
                 .is_some_and(|other| Arc::ptr_eq(other, plugin))
         };
-        if skills.iter().filter(is_its_own).count() == 1 {
+        if skills.iter().filter(is_in_plugin).count() == 1 {
             return plugins::cache(env).join(marketplace);
         }
     }
@@ -251,11 +251,14 @@ impl Line {
     }
 
     fn fit(&self) -> Fit {
-        match self.kept {
-            _ if self.is_left_out => Fit::Dropped,
-            kept if kept == self.description.len() => Fit::Whole,
-            0 => Fit::NameOnly,
-            _ => Fit::Shortened,
+        if self.is_left_out {
+            Fit::Dropped
+        } else if self.kept == self.description.len() {
+            Fit::Whole
+        } else if self.kept == 0 {
+            Fit::NameOnly
+        } else {
+            Fit::Shortened
         }
     }
 }

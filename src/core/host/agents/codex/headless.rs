@@ -100,6 +100,7 @@ impl Headless for Exec {
             "--ignore-rules",
         ]);
         command.args(["--disable", "hooks", "--disable", "plugins"]);
+
         let mut overrides: Vec<String> = ISOLATION.iter().map(ToString::to_string).collect();
         for server in UserConfig::read(env)?.mcp_servers.keys() {
             overrides.push(format!("mcp_servers.{server}.enabled=false"));
@@ -120,6 +121,7 @@ impl Headless for Exec {
                 overrides.push(format!("developer_instructions={}", json!(rules)));
             }
         }
+
         for setting in overrides {
             command.args(["-c", &setting]);
         }
@@ -144,7 +146,7 @@ impl Headless for Exec {
                 report.ending = Some(Ending::Answered);
             }
             Event::TurnFailed { error } => report.failure = Some(error.message),
-            Event::Error(trouble) => report.retrying = Some(trouble.message),
+            Event::Error(error) => report.retrying = Some(error.message),
             Event::Other => {}
         }
         Ok(())
@@ -159,10 +161,10 @@ enum Event {
     #[serde(rename = "turn.completed")]
     TurnCompleted { usage: Usage },
     #[serde(rename = "turn.failed")]
-    TurnFailed { error: Trouble },
+    TurnFailed { error: ErrorMessage },
     /// This is often a mere retry.
     #[serde(rename = "error")]
-    Error(Trouble),
+    Error(ErrorMessage),
     #[serde(other)]
     Other,
 }
@@ -195,6 +197,6 @@ struct Usage {
 }
 
 #[derive(Deserialize)]
-struct Trouble {
+struct ErrorMessage {
     message: String,
 }

@@ -83,11 +83,12 @@ impl Hooks for HooksJson {
         let trust = Trust::read(reader);
         let user_file = self.file(env, HookScope::User);
         let mut files = vec![user_file.clone()];
-        files.extend(
-            env.up_to_top()
-                .map(|folder| folder.join(PROJECT_FILE))
-                .filter(|file| *file != user_file),
-        );
+        for folder in env.up_to_top() {
+            let file = folder.join(PROJECT_FILE);
+            if file != user_file {
+                files.push(file);
+            }
+        }
 
         let mut installations = Vec::new();
         for file in files {
@@ -95,10 +96,8 @@ impl Hooks for HooksJson {
             let Some(mut installation) = hooks.installation(&file, &SUBSCRIPTIONS) else {
                 continue;
             };
-            if file != user_file {
-                installation.obstacle = installation
-                    .obstacle
-                    .or_else(|| trust.missing_for_project(env));
+            if file != user_file && installation.obstacle.is_none() {
+                installation.obstacle = trust.missing_for_project(env);
             }
             for Subscription {
                 event, delivers, ..

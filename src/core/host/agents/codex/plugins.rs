@@ -104,11 +104,11 @@ pub fn cached(reader: &mut Reader, id: &str) -> Option<Plugin> {
     };
     plugin.id = id.to_owned();
 
-    let declared = manifest
-        .map(|manifest| declared_roots(&manifest, &plugin.folder))
-        .unwrap_or_default();
-    if !declared.is_empty() {
-        plugin.skill_roots = declared;
+    if let Some(manifest) = &manifest {
+        let declared = declared_roots(manifest, &plugin.folder);
+        if !declared.is_empty() {
+            plugin.skill_roots = declared;
+        }
     }
     plugin
         .skill_roots

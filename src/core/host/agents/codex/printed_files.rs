@@ -37,9 +37,8 @@ pub fn skills_printed_by(script: &str) -> Vec<PathBuf> {
             continue;
         }
         // The printer's match ends with the space before its first operand.
-        for found in
-            regex!(PATH).captures_iter(&command[command.floor_char_boundary(printer.end() - 1)..])
-        {
+        let operands = &command[command.floor_char_boundary(printer.end() - 1)..];
+        for found in regex!(PATH).captures_iter(operands) {
             let path = path_from(&folder, &found);
             if !files.contains(&path) {
                 files.push(path);

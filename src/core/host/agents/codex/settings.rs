@@ -191,11 +191,10 @@ fn budget(configs: &[(PathBuf, Config)]) -> Budget {
             "set by skills.max_context_tokens",
         );
     }
+
     let model = deciding(configs, |config| config.model.as_deref());
-    let (context, whose) = match (
-        deciding(configs, |config| config.model_context_window),
-        model,
-    ) {
+    let context_window = deciding(configs, |config| config.model_context_window);
+    let (context, context_source) = match (context_window, model) {
         (Some(tokens), _) => (tokens, "that model_context_window sets".to_owned()),
         (None, Some(model)) if LARGE_MODELS.iter().any(|large| model.starts_with(large)) => {
             (LARGE_CONTEXT, format!("of {model}"))
@@ -206,9 +205,10 @@ fn budget(configs: &[(PathBuf, Config)]) -> Budget {
             "of the default model, which is assumed since no setting names one".to_owned(),
         ),
     };
+
     let tokens = context.saturating_mul(BUDGET_PERCENT) / 100;
     let basis = format!(
-        "{BUDGET_PERCENT}% of the {}k-token context {whose}",
+        "{BUDGET_PERCENT}% of the {}k-token context {context_source}",
         context / 1000
     );
     Budget::new(tokens * BYTES_PER_TOKEN, basis)

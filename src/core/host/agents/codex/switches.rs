@@ -90,11 +90,9 @@ impl<'a> Edits<'a> {
                     existing.insert(Key::File(path.clone()), Wanted::Gone);
                 }
                 SwitchEdit::Clear(target) => {
-                    existing.extend(
-                        target
-                            .name()
-                            .map(|name| (Key::Name(name.to_owned()), Wanted::Gone)),
-                    );
+                    if let Some(name) = target.name() {
+                        existing.insert(Key::Name(name.to_owned()), Wanted::Gone);
+                    }
                 }
             }
         }
@@ -120,6 +118,7 @@ impl<'a> Edits<'a> {
             Some(Wanted::Gone) if has_comment || entry.len() > 2 => true,
             Some(Wanted::Gone) => return false,
         };
+
         let mut value = Value::from(enabled);
         match entry.get_mut("enabled").and_then(Item::as_value_mut) {
             Some(old) => {
@@ -170,9 +169,8 @@ impl<'a> Edits<'a> {
             let suffix = text_of(last.decor().suffix());
             has_trailing_comma = ending.contains('#') && !entries.is_empty();
             ending += suffix;
-            if let Some(last_kept) = entries
-                .last_mut()
-                .filter(|kept| text_of(kept.decor().suffix()) == suffix)
+            if let Some(last_kept) = entries.last_mut()
+                && text_of(last_kept.decor().suffix()) == suffix
             {
                 last_kept.decor_mut().set_suffix("");
             }
@@ -181,10 +179,10 @@ impl<'a> Edits<'a> {
 
         if !self.additions.is_empty() {
             let (comments, closing) = split_last_line(&ending);
-            let spacing = match entries
+            let last_spacing = entries
                 .last()
-                .map(|last| split_last_line(text_of(last.decor().prefix())).1)
-            {
+                .map(|last| split_last_line(text_of(last.decor().prefix())).1);
+            let spacing = match last_spacing {
                 Some(spacing) if spacing.starts_with('\n') => spacing.to_owned(),
                 _ if closing.starts_with('\n') => "\n  ".to_owned(),
                 Some(_) => " ".to_owned(),

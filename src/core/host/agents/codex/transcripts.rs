@@ -19,8 +19,8 @@ use crate::core::{
     sys::{env::Env, text::regex},
 };
 
-/// Only a row with one of these can matter.
-static TELLING_WORDS: LazyLock<[Finder; 3]> =
+/// A row with none of these cannot matter, so it is not parsed.
+static KEYWORDS: LazyLock<[Finder; 3]> =
     LazyLock::new(|| ["\"user\"", "SKILL.md", "\"history_base\""].map(Finder::new));
 
 #[derive(Deserialize)]
@@ -99,7 +99,9 @@ impl TranscriptFormat for Sessions {
     }
 
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        TELLING_WORDS.iter().find_map(|word| word.find(row))?;
+        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+            return None;
+        }
         let row: Row = serde_json::from_slice(row).ok()?;
         match (&*row.kind, row.payload.role.as_deref()) {
             ("response_item", Some("user")) => Some(row.user_events()),
@@ -178,13 +180,17 @@ impl Row<'_> {
             "failed" => !script.contains([';', '&', '|', '\n']),
             _ => false,
         };
-        let reads = installed_skills_printed_by(script).into_iter();
-        has_failed.then(|| {
-            reads
-                .filter_map(|path| self.read_id(&path))
-                .map(Event::Refused)
-                .collect()
-        })
+        if !has_failed {
+            return None;
+        }
+
+        let mut events = Vec::new();
+        for path in installed_skills_printed_by(script) {
+            if let Some(call) = self.read_id(&path) {
+                events.push(Event::Refused(call));
+            }
+        }
+        Some(events)
     }
 
     fn turn(&self) -> Option<&str> {
@@ -196,12 +202,12 @@ impl Row<'_> {
         in_metadata.or(self.payload.turn_id.as_deref())
     }
 
-    /// A call and its outcome have no id in common, but they have their turn and their file.
+    /// An id for one read, made of its turn and its file, since a call and its outcome share no other.
     fn read_id(&self, path: &Path) -> Option<String> {
         Some(format!("{} {}", self.turn()?, path.display()))
     }
 
-    /// Within one turn, naming a skill and reading it piece by piece are all one use.
+    /// A use with the id of its turn. Within one turn, naming a skill and reading it piece by piece are all one use.
     fn use_of(&self, name: &str) -> Use {
         let id = self
             .turn()

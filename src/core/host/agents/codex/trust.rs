@@ -108,13 +108,16 @@ impl Trust {
             (config.features.hooks, &file),
             (system.features.hooks, &system_file),
         ];
-        let ban = match features.into_iter().find(|(is_on, _)| is_on.is_some()) {
-            _ if requirements.allow_managed_hooks_only => Some(Obstacle::barred(
+        let deciding = features.into_iter().find(|(is_on, _)| is_on.is_some());
+        let ban = if requirements.allow_managed_hooks_only {
+            Some(Obstacle::barred(
                 &requirements_file,
                 "allow_managed_hooks_only",
-            )),
-            Some((Some(false), deciding)) => Some(Obstacle::barred(deciding, "features.hooks")),
-            _ => None,
+            ))
+        } else if let Some((Some(false), path)) = deciding {
+            Some(Obstacle::barred(path, "features.hooks"))
+        } else {
+            None
         };
         Self { file, config, ban }
     }

@@ -146,8 +146,10 @@ enum Source<'a> {
 
 impl<'a> Source<'a> {
     fn of(root: &'a Root, project: Option<&Path>) -> Self {
+        if root.kind == Kind::Command {
+            return Self::Commands;
+        }
         match root.approach {
-            _ if root.kind == Kind::Command => Self::Commands,
             Approach::FromProject if owner_of(root) == project => Self::Project,
             Approach::FromProject => Self::Inherited,
             Approach::Added => Self::Custom,

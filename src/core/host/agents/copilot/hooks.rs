@@ -116,8 +116,8 @@ impl Hooks for HookFiles {
             else {
                 continue;
             };
-            if scope != HookScope::User {
-                installation.obstacle = installation.obstacle.or_else(|| missing_trust(reader));
+            if scope != HookScope::User && installation.obstacle.is_none() {
+                installation.obstacle = missing_trust(reader);
             }
             installations.push(installation);
         }

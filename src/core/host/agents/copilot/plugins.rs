@@ -88,11 +88,9 @@ pub fn marketplaces(env: &Env) -> Vec<HeldMarketplace> {
         .unwrap_or_default();
     let mut held = Vec::new();
     for marketplace in settings.extra_known_marketplaces.values() {
-        held.extend(
-            marketplace
-                .local_folder(env)
-                .map(|folder| marketplace.held_in(folder)),
-        );
+        if let Some(folder) = marketplace.local_folder(env) {
+            held.push(marketplace.held_in(folder));
+        }
     }
     for folder in file::children(&cache_folder(env).join("marketplaces")) {
         let url = git::read_text(

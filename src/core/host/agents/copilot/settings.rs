@@ -85,16 +85,17 @@ pub fn read(reader: &mut Reader) -> HostSettings {
         .read(&Host::Copilot.home(env).join("config.json"), Dialect::Jsonc)
         .unwrap_or_default();
     let mut layers = vec![user];
-    if records
+    let is_trusted = records
         .trusted_folders
         .iter()
-        .any(|folder| env.project().starts_with(folder))
-    {
+        .any(|folder| env.project().starts_with(folder));
+    if is_trusted {
         layers.push(Layer::read(
             reader,
             env.top().join(".github/copilot/settings.json"),
         ));
     }
+
     settings.plugins = plugins::all(reader, &records.installed_plugins, &layers);
     settings.catalog.budget = Some(budget(env));
     settings.catalog.bundled = catalog::BUNDLED.to_vec();

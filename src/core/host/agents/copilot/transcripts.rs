@@ -20,8 +20,8 @@ use crate::core::{
 /// The version of the format that is read here.
 const VERSION: u64 = 1;
 
-/// Only a row with one of these can matter.
-static TELLING_WORDS: LazyLock<[Finder; 2]> =
+/// A row with none of these cannot matter, so it is not parsed.
+static KEYWORDS: LazyLock<[Finder; 2]> =
     LazyLock::new(|| ["\"user.message\"", "\"skill.invoked"].map(Finder::new));
 
 #[derive(Deserialize)]
@@ -83,7 +83,9 @@ impl TranscriptFormat for SessionState {
     }
 
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        TELLING_WORDS.iter().find_map(|word| word.find(row))?;
+        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+            return None;
+        }
         let row: Row = serde_json::from_slice(row).ok()?;
         let data = row.data;
         let is_from_person = row.agent_id.is_none()

@@ -97,6 +97,7 @@ impl Headless for NonInteractive {
         if let Some(name) = user.model.name {
             settings["model"]["name"] = json!(name);
         }
+
         let policy = match role {
             Role::Worker { shell, max_turns } => {
                 settings["model"]["maxSessionTurns"] = json!(max_turns);
@@ -104,14 +105,11 @@ impl Headless for NonInteractive {
                 let mut policy = rule("activate_skill", "allow");
                 policy += &rule("web_fetch", "deny");
                 policy += &rule("google_web_search", "deny");
-                policy += &rule(
-                    "run_shell_command",
-                    if shell == Shell::Allowed {
-                        "allow"
-                    } else {
-                        "deny"
-                    },
-                );
+                let shell_decision = match shell {
+                    Shell::Allowed => "allow",
+                    Shell::Withheld => "deny",
+                };
+                policy += &rule("run_shell_command", shell_decision);
                 policy
             }
             Role::Model { rules } => {
@@ -119,6 +117,7 @@ impl Headless for NonInteractive {
                 rule("*", "deny")
             }
         };
+
         place.write(".gemini/settings.json", &settings.to_string())?;
         command.args([
             "-o",
@@ -181,7 +180,7 @@ enum Event {
     },
     Result {
         status: String,
-        error: Option<Trouble>,
+        error: Option<RunError>,
         stats: Option<Stats>,
     },
     #[serde(other)]
@@ -189,7 +188,7 @@ enum Event {
 }
 
 #[derive(Deserialize)]
-struct Trouble {
+struct RunError {
     #[serde(rename = "type")]
     kind: String,
     message: String,

@@ -122,11 +122,13 @@ impl Layers {
         let system = Layer::read(reader, system_file(env));
         let mut all = vec![user, system];
 
-        let untrusted =
-            match file_that_turns_off(&all, |settings| settings.security.folder_trust.enabled) {
-                Some(_) => None,
-                None => why_untrusted(reader),
-            };
+        let checks_trust =
+            file_that_turns_off(&all, |settings| settings.security.folder_trust.enabled).is_none();
+        let untrusted = if checks_trust {
+            why_untrusted(reader)
+        } else {
+            None
+        };
         all.insert(1, Layer::read(reader, project_file(env)));
         Self { all, untrusted }
     }

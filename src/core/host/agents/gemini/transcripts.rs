@@ -18,8 +18,8 @@ use crate::core::{
     sys::{env::Env, file, hash, text::regex},
 };
 
-/// Only a row with one of these can matter.
-static TELLING_WORDS: LazyLock<[Finder; 2]> =
+/// A row with none of these cannot matter, so it is not parsed.
+static KEYWORDS: LazyLock<[Finder; 2]> =
     LazyLock::new(|| ["\"user\"", "\"activate_skill\""].map(Finder::new));
 
 /// The frame around what the person types while the agent works.
@@ -94,7 +94,9 @@ impl TranscriptFormat for Chats {
     }
 
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        TELLING_WORDS.iter().find_map(|word| word.find(row))?;
+        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+            return None;
+        }
         let row: Row = serde_json::from_slice(row).ok()?;
         match &*row.kind {
             "user" => Some(row.typed()),

@@ -95,6 +95,7 @@ impl Headless for Run {
         for variable in SETTINGS_VARIABLES {
             command.env_remove(variable);
         }
+
         // Without `--dir` it works in `$PWD`, and without a title it asks the model for one.
         command
             .args([
@@ -171,7 +172,7 @@ enum Event {
         part: StepPart,
     },
     Error {
-        error: Trouble,
+        error: RunError,
     },
     #[serde(other)]
     Other,
@@ -207,13 +208,13 @@ struct Tokens {
 }
 
 #[derive(Deserialize)]
-struct Trouble {
+struct RunError {
     name: String,
     #[serde(default)]
-    data: TroubleData,
+    data: RunErrorData,
 }
 
 #[derive(Default, Deserialize)]
-struct TroubleData {
+struct RunErrorData {
     message: Option<String>,
 }

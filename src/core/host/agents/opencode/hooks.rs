@@ -72,9 +72,12 @@ impl Hooks for Plugin {
                 });
             }
         }
-        let ban = env
-            .flag("OPENCODE_PURE")
-            .then(|| Obstacle::barred(&user_file, "OPENCODE_PURE"));
+
+        let ban = if env.flag("OPENCODE_PURE") {
+            Some(Obstacle::barred(&user_file, "OPENCODE_PURE"))
+        } else {
+            None
+        };
         HookSetup::under(ban, installations)
     }
 

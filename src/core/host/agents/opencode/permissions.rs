@@ -229,11 +229,16 @@ fn switch_of(reader: &Reader, pattern: &str, rule: &Rule, whose: &str) -> Switch
     if rule.action != WORDS.off {
         return Switch::with_word(target, Position::On, &rule.action, file).kept_by(*keeper);
     }
-    let (setting, keeper) = match keeper {
+
+    let setting = if rule.is_from_tools {
+        "tools"
+    } else {
+        "permission.skill"
+    };
+    let keeper = match keeper {
         // An exception for one skill would replace this entry, and so switch all the others on.
-        Keeper::Skilldeck if rule.is_from_tools => ("tools", Keeper::User),
-        _ if rule.is_from_tools => ("tools", *keeper),
-        _ => ("permission.skill", *keeper),
+        Keeper::Skilldeck if rule.is_from_tools => Keeper::User,
+        _ => *keeper,
     };
     reader
         .switch_off(target, &format!("{whose}{setting}"), file)

@@ -133,11 +133,10 @@ pub fn read(reader: &mut Reader) -> HostSettings {
         .iter()
         .rev()
         .find_map(|(_, config)| config.skills.paths.as_ref());
-    settings.roots = paths
-        .into_iter()
-        .flatten()
-        .map(|root| env.expand(root))
-        .collect();
+    if let Some(paths) = paths {
+        settings.roots = paths.iter().map(|root| env.expand(root)).collect();
+    }
+
     for (permissions, whose) in [
         (for_all, String::new()),
         (for_agent, format!("the {agent} agent's ")),

@@ -26,7 +26,7 @@ use crate::core::{
 };
 
 /// How long to wait for a database that is locked.
-const PATIENCE: Duration = Duration::from_millis(500);
+const BUSY_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The byte of a database's header that is 2 where it keeps a write-ahead log.
 const JOURNAL_MODE_BYTE: u64 = 18;
@@ -210,7 +210,7 @@ fn query<T>(database: &Path, ask: impl FnOnce(&Connection) -> rusqlite::Result<T
 
     let answer = Connection::open_with_flags(format!("file:{path}{options}"), flags).and_then(
         |connection| {
-            connection.busy_timeout(PATIENCE)?;
+            connection.busy_timeout(BUSY_TIMEOUT)?;
             ask(&connection)
         },
     );
@@ -267,16 +267,16 @@ fn events_of(message: &Message, part: Part) -> Vec<Event> {
         }
         Part::Tool { state, .. } => {
             let error = state.error.unwrap_or_default();
-            let said = error
-                .split_once(REFUSAL_WITH_WORDS)
-                .map(|(_, words)| Event::Said(words.to_owned()));
-            said.into_iter().collect()
+            match error.split_once(REFUSAL_WITH_WORDS) {
+                Some((_, words)) => vec![Event::Said(words.to_owned())],
+                None => Vec::new(),
+            }
         }
         Part::Text { .. } | Part::Other => Vec::new(),
     }
 }
 
-/// A fork gives the messages that it copies new ids, and keeps their times.
+/// A use whose id is its message's time, since a fork gives the messages that it copies new ids and keeps their times.
 fn used(message: &Message, name: &str, folder: Option<&Path>) -> Event {
     let created = message.time.as_ref().map(|time| time.created);
     Event::Used(Use {
