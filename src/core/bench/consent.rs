@@ -102,6 +102,7 @@ impl Bench {
             "access",
             self.runner.headless.reach(self.env(), self.options.shell),
         );
+
         for script in self.scripts() {
             section.toned("command", script, Tone::Warning);
         }
@@ -113,6 +114,7 @@ impl Bench {
         {
             section.hint(Remedy::AllowCommands);
         }
+
         if self.tasks.len() < FEWEST_TASKS {
             section.toned(
                 "too few",

@@ -43,9 +43,12 @@ pub struct Evidence<'a> {
 impl Evidence<'_> {
     /// The content of a file of the workspace, if it is a text.
     pub fn text_of(&self, path: &Path) -> Option<String> {
-        file::read_text(&self.workspace.join(path))
-            .ok()
-            .filter(|text| !text.contains('\0'))
+        let text = file::read_text(&self.workspace.join(path)).ok()?;
+        if text.contains('\0') {
+            None
+        } else {
+            Some(text)
+        }
     }
 
     /// The texts in which a check searches.
@@ -200,15 +203,16 @@ pub fn run_script(
         .args(["-c", "--", script])
         .current_dir(workspace)
         .env("PWD", workspace);
+
     let mut stdout = Vec::new();
-    let keep = |line: &[u8]| {
+    let keep_line = |line: &[u8]| {
         if stdout.len() < process::OUTPUT_LIMIT {
             stdout.extend_from_slice(line);
             stdout.push(b'\n');
         }
         Ok(())
     };
-    let output = process::run_leaving_nothing(command, None, time_limit, task, keep)
+    let output = process::run_leaving_nothing(command, None, time_limit, task, keep_line)
         .map_err(|error| error.reworded(|what| format!("the task's command `{script}`: {what}")))?;
     Ok(Output { stdout, ..output })
 }
@@ -233,15 +237,15 @@ fn glob_matcher(glob: &str) -> Option<GlobMatcher> {
 
 /// Every match of a pattern in some texts.
 fn find_all(pattern: &str, texts: &[String]) -> Result<Vec<String>> {
-    let trouble = |cause: fancy_regex::Error| {
+    let pattern_error = |cause: fancy_regex::Error| {
         Error::failed(format!("cannot apply the pattern /{pattern}/: {cause}"))
             .hint("Simplify it in the task.")
     };
-    let regex = Regex::new(pattern).map_err(trouble)?;
+    let regex = Regex::new(pattern).map_err(pattern_error)?;
     let mut found = Vec::new();
     for text in texts {
         for one in regex.find_iter(text.as_str()) {
-            found.push(one.map_err(trouble)?.as_str().to_owned());
+            found.push(one.map_err(pattern_error)?.as_str().to_owned());
         }
     }
     Ok(found)

@@ -68,6 +68,7 @@ impl Bench {
                 ErrorKind::Cancelled => error,
                 _ => error.reworded(|cause| format!("the judge failed: {cause}")),
             })?;
+
         let mut rulings = Vec::new();
         for (check, number) in checks.into_iter().zip(1..) {
             let Some(ruling) = reply.checks.iter().find(|ruling| ruling.number == number) else {
@@ -92,6 +93,7 @@ fn question(ready: &ReadyTask, run: &Run, checks: &[&Check]) -> String {
     if let Some(reference) = &ready.task.reference {
         question += &format!("<good_result>\n{reference}\n</good_result>\n\n");
     }
+
     question += "<tool_calls>\n";
     for call in run.calls.iter().take(MAX_LISTED) {
         question += &format!("{}: {}\n", call.tool, call.input);
@@ -101,6 +103,7 @@ fn question(ready: &ReadyTask, run: &Run, checks: &[&Check]) -> String {
         let content = file.text.as_deref().unwrap_or("(not shown)");
         question += &format!("<file path={:?}>\n{content}\n</file>\n\n", file.path);
     }
+
     question += &format!("<answer>\n{}\n</answer>\n\nThe checks:\n", run.answer);
     for (check, number) in checks.iter().zip(1..) {
         let focus = match &check.test {

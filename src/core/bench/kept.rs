@@ -17,7 +17,7 @@ use crate::core::sys::{
     task::Task,
 };
 
-/// A run, and what judges have made of it. A judge's outage thus never costs the run.
+/// A run, and the judges' rulings on it. The run is saved first, so that it is not lost if a judge fails.
 #[derive(Serialize, Deserialize)]
 struct KeptRun {
     run: Run,
@@ -29,7 +29,7 @@ impl Record for KeptRun {
     const VERSION: u32 = 1;
 }
 
-/// One run that a bench needs.
+/// One run that a bench needs, with the key under which it is kept.
 pub(super) struct Slot<'a> {
     pub ready: &'a ReadyTask,
     pub version: &'a Version,
@@ -74,16 +74,13 @@ impl Bench {
     }
 
     pub(super) fn missing(&self, slot: &Slot) -> Result<Missing> {
-        Ok(match self.kept(slot)? {
-            None => Missing::Run,
-            Some(kept)
-                if slot.ready.needs_judge()
-                    && !kept.rulings.contains_key(&self.rulings_key(slot.ready)) =>
-            {
-                Missing::Rulings
-            }
-            Some(_) => Missing::Nothing,
-        })
+        let Some(kept) = self.kept(slot)? else {
+            return Ok(Missing::Run);
+        };
+        if slot.ready.needs_judge() && !kept.rulings.contains_key(&self.rulings_key(slot.ready)) {
+            return Ok(Missing::Rulings);
+        }
+        Ok(Missing::Nothing)
     }
 
     /// Gives a slot's run with all its checks, and pays only for what is missing.
@@ -101,11 +98,12 @@ impl Bench {
                 kept
             }
         };
+
         if slot.ready.needs_judge() {
             let key = self.rulings_key(slot.ready);
             if !kept.rulings.contains_key(&key) {
-                kept.rulings
-                    .insert(key.clone(), self.judge(slot.ready, &kept.run, task)?);
+                let rulings = self.judge(slot.ready, &kept.run, task)?;
+                kept.rulings.insert(key.clone(), rulings);
                 store::save(&self.path_of(slot), &kept)?;
             }
             kept.run
@@ -143,13 +141,11 @@ impl Bench {
     }
 
     fn rulings_key(&self, ready: &ReadyTask) -> String {
-        hash::of(
-            json!([
-                self.judge.destination(),
-                ready.task.checks,
-                ready.task.reference
-            ])
-            .to_string(),
-        )
+        let content = json!([
+            self.judge.destination(),
+            ready.task.checks,
+            ready.task.reference
+        ]);
+        hash::of(content.to_string())
     }
 }

@@ -25,7 +25,7 @@ use crate::core::{
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
 const DEFAULT_MAX_TURNS: u32 = 30;
-/// How the reason ends for whatever is left out only for want of consent.
+/// How the reason ends for whatever is left out only because the user has not allowed commands.
 const NOT_ALLOWED: &str = "commands are not allowed";
 
 /// A task with its fixtures read, and with only the checks that can be applied.
@@ -40,7 +40,7 @@ pub struct ReadyTask {
     pub(super) max_turns: u32,
 }
 
-/// A task or a check that a bench does without.
+/// A task or a check that a bench cannot use, with the reason.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LeftOut {
     pub task: String,
@@ -136,6 +136,7 @@ impl Selection {
             max_turns: task.max_turns.unwrap_or(DEFAULT_MAX_TURNS),
             task,
         };
+
         // The same task twice would count as two pieces of evidence.
         match self.tasks.iter().find(|earlier| earlier.is_same_as(&ready)) {
             Some(earlier) => {
@@ -179,6 +180,7 @@ fn message_of(task: &BenchTask) -> String {
     )
 }
 
+/// Why a task cannot be run, if it cannot.
 fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) -> Option<String> {
     if task.obstacle.is_some() {
         return task.obstacle.clone();
@@ -190,6 +192,7 @@ fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) ->
     {
         return Some(format!("its fixture {} is missing", env.short(path)));
     }
+
     if shell == Shell::Allowed {
         return None;
     }
@@ -203,6 +206,7 @@ fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) ->
     ))
 }
 
+/// Why a check cannot be applied, if it cannot.
 fn check_obstacle(check: &Check, tools: EnumSet<Tool>, shell: Shell) -> Option<String> {
     let needed_tools = match &check.test {
         Test::Command { .. } if shell == Shell::Withheld => {

@@ -216,6 +216,7 @@ impl Results {
         for side in Side::BOTH {
             section.row(self.label_of(side), self.describe(side));
         }
+
         if self.runs(Side::Skill).all(|run| !run.was_activated) {
             section.toned(
                 "never loaded",
@@ -243,12 +244,17 @@ impl Results {
             let figures: Option<Vec<_>> = self.runs(side).map(figure).collect();
             figures.map(|figures| verdict::mean(&figures))
         };
+
         let mut parts = Vec::new();
-        parts.extend(
-            mean_of(|run| Some(run.tokens? as f64)).map(|tokens| format!("{tokens:.0} tokens")),
-        );
-        parts.extend(mean_of(|run| Some(run.seconds)).map(|seconds| format!("{seconds:.1} s")));
-        parts.extend(mean_of(|run| run.cost).map(|cost| format!("${cost:.3}")));
+        if let Some(tokens) = mean_of(|run| Some(run.tokens? as f64)) {
+            parts.push(format!("{tokens:.0} tokens"));
+        }
+        if let Some(seconds) = mean_of(|run| Some(run.seconds)) {
+            parts.push(format!("{seconds:.1} s"));
+        }
+        if let Some(cost) = mean_of(|run| run.cost) {
+            parts.push(format!("${cost:.3}"));
+        }
         format!(
             "{:.2} (each run: {})",
             verdict::mean(&self.scores(side)),

@@ -1,9 +1,9 @@
 //! One run: a fresh workspace, the agent, and the checks that need no judge.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
-    time::Instant,
+    time::{Instant, SystemTime},
 };
 
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,7 @@ impl Bench {
     ) -> Result<Run> {
         let env = self.env();
         let place = Place::new(env)?;
-        self.furnish(&place.workspace, ready, version, task)?;
+        self.set_up_workspace(&place.workspace, ready, version, task)?;
         let before = self.stamps(&place.workspace);
 
         let role = Role::Worker {
@@ -118,12 +118,14 @@ impl Bench {
                 .collect(),
             files: after.into_keys().collect(),
         };
+
         // The files are read first, since a check's command may change them.
         let files = files_to_keep(ready, &evidence);
         let mut checks = Vec::new();
         for check in &ready.task.checks {
             checks.extend(grade::apply(env, check, &evidence, ready.time_limit, task)?);
         }
+
         Ok(Run {
             ending: evidence.ending,
             answer: secret::redact(&evidence.answer),
@@ -143,7 +145,7 @@ impl Bench {
     }
 
     /// Fills an empty workspace with the fixtures and the skill, and runs the task's own commands there.
-    fn furnish(
+    fn set_up_workspace(
         &self,
         workspace: &Path,
         ready: &ReadyTask,
@@ -165,6 +167,7 @@ impl Bench {
                 );
             }
         }
+
         if !version.files.leaves.is_empty() {
             let folder = workspace
                 .join(self.runner.headless.skills_folder())
@@ -175,14 +178,13 @@ impl Bench {
     }
 
     /// The size and the time of each file of a workspace, without the skill's.
-    fn stamps(&self, workspace: &Path) -> BTreeMap<PathBuf, (u64, Option<std::time::SystemTime>)> {
+    fn stamps(&self, workspace: &Path) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
         let skills = workspace.join(self.runner.headless.skills_folder());
-        let entries = walkdir::WalkDir::new(workspace).into_iter();
+        let entries = walkdir::WalkDir::new(workspace)
+            .into_iter()
+            .filter_entry(|entry| entry.path() != skills && entry.file_name() != ".git");
         let mut stamps = BTreeMap::new();
-        for entry in entries
-            .filter_entry(|entry| entry.path() != skills && entry.file_name() != ".git")
-            .flatten()
-        {
+        for entry in entries.flatten() {
             if let Ok(meta) = entry.metadata()
                 && meta.is_file()
                 && let Ok(relative) = entry.path().strip_prefix(workspace)
@@ -220,6 +222,7 @@ impl Bench {
     }
 }
 
+/// A call as a run keeps it: without the workspace's path or any credential, and shortened.
 fn as_kept(call: &ToolCall, workspace: &Path) -> ToolCall {
     let input = call.input.replace(&format!("{}/", workspace.display()), "");
     ToolCall {
@@ -239,8 +242,11 @@ fn files_to_keep(ready: &ReadyTask, evidence: &Evidence) -> Vec<WrittenFile> {
     paths.extend(&evidence.written);
 
     let mut files: Vec<WrittenFile> = Vec::new();
-    let mut seen = std::collections::HashSet::new();
-    for path in paths.into_iter().filter(|path| seen.insert(*path)) {
+    let mut seen = HashSet::new();
+    for path in paths {
+        if !seen.insert(path) {
+            continue;
+        }
         let text = if files.len() < MAX_FILES_KEPT {
             evidence.text_of(path)
         } else {

@@ -61,7 +61,7 @@ impl Bench {
         Ok(runs)
     }
 
-    /// The runs that are needed. The versions take turns, so that a model that has a bad hour hurts both alike.
+    /// The runs that are needed. The versions take turns, so that a drift in the model affects both alike.
     pub(super) fn orders<'a>(
         &self,
         tasks: &'a [ReadyTask],
@@ -107,7 +107,9 @@ impl Bench {
                 && let Some(order) = orders.get(next.fetch_add(1, Ordering::SeqCst))
             {
                 let outcome = task.check().and_then(|()| self.fill(&order.slot, task));
-                has_failed.fetch_or(outcome.is_err(), Ordering::SeqCst);
+                if outcome.is_err() {
+                    has_failed.store(true, Ordering::SeqCst);
+                }
                 sender.send((order, outcome)).ok();
             }
         };
@@ -120,6 +122,7 @@ impl Bench {
                 scope.spawn(|| work(sender));
             }
             drop(sender);
+
             task.advance(&label, 0, orders.len() as u64);
             for ((order, outcome), done) in receiver.into_iter().zip(1..) {
                 match outcome {
@@ -129,10 +132,15 @@ impl Bench {
                         }
                         task.advance(&label, done, orders.len() as u64);
                     }
-                    Err(error) => first_error = first_error.take().or(Some(error)),
+                    Err(error) => {
+                        if first_error.is_none() {
+                            first_error = Some(error);
+                        }
+                    }
                 }
             }
         });
+
         match first_error {
             None => Ok(()),
             Some(error) if error.kind == ErrorKind::Cancelled => Err(error),

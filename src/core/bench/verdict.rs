@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::sys::outline::Tone;
 
-/// The share of useless changes that may be called better.
+/// The significance level: the share of useless changes that may be called better by chance.
 pub const SIGNIFICANCE: f64 = 0.10;
-/// With three tasks, the smallest p is 1/8.
+/// The fewest tasks that can give a verdict. With three, the smallest p is 1/8.
 pub const FEWEST_TASKS: usize = 4;
 
 /// Differences are counted in whole units. Every number up to ten divides this, so most are exact.

@@ -151,17 +151,16 @@ impl Bench {
         self.stage(label, folder, &file::read_text(&path)?, &self.learnings)
     }
 
+    /// Makes a version of a folder: its files without the tasks, and `source` as its SKILL.md.
     fn stage(&self, label: &str, folder: &Path, source: &str, learnings: &str) -> Result<Version> {
         let mut hidden: Vec<_> = TASK_PLACES.iter().map(|place| folder.join(place)).collect();
         hidden.push(folder.join(&*file::name_of(&self.skill.file.real)));
         for source in &self.task_sources {
             hidden.push(source.clone());
             // An older revision of the folder has the tasks at the same place.
-            hidden.extend(
-                source
-                    .strip_prefix(self.skill_folder())
-                    .map(|inside| folder.join(inside)),
-            );
+            if let Ok(inside) = source.strip_prefix(self.skill_folder()) {
+                hidden.push(folder.join(inside));
+            }
         }
 
         let mut files = Tree::default();
@@ -178,7 +177,7 @@ impl Bench {
     }
 }
 
-/// A skill's text for a run: with its learnings written in, and without any power of its own.
+/// A skill's text for a run: with its learnings written in, and without the fields and commands that a run does not allow.
 fn staged_text(source: &str, learnings: &str, shell: Shell) -> String {
     let source = text::with_lf(source);
     let layout = frontmatter::layout(&source);
@@ -236,6 +235,7 @@ fn export(env: &Env, folder: &Path, revision: &str, scratch: &Path) -> Result<Pa
         .hint("Compare with none, no-learnings, a file or a git revision.")
         .caused_by(cause)
     })?;
+
     let archive = scratch.join("skill.tar");
     let arguments = [
         "archive".as_ref(),
@@ -246,6 +246,7 @@ fn export(env: &Env, folder: &Path, revision: &str, scratch: &Path) -> Result<Pa
     git::run(env, folder, arguments, &Task::default()).map_err(|error| {
         error.reworded(|cause| format!("cannot read the skill at {revision}: {cause}"))
     })?;
+
     let unpacked = scratch.join("skill");
     let opened = File::open(&archive).at("read", &archive)?;
     tar::Archive::new(opened)

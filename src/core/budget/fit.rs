@@ -30,11 +30,12 @@ impl Proposal {
             "The catalogue stays {} over. Shorten or switch off some of the skills that you use.",
             text::count(self.shortfall, "character")
         );
-        let fixed = ledger
+        let of_plugins: usize = ledger
             .rows
             .iter()
-            .filter(|row| row.obstacle.is_some() && row.skill.root.plugin.is_some());
-        let of_plugins: usize = fixed.map(|row| row.cost_at(row.level)).sum();
+            .filter(|row| row.obstacle.is_some() && row.skill.root.plugin.is_some())
+            .map(|row| row.cost_at(row.level))
+            .sum();
         if of_plugins > 0 {
             sentences += &format!(" Plugins take {of_plugins}, and can only be disabled whole.");
         }
@@ -77,7 +78,8 @@ pub fn propose(ledger: &Ledger, usage: &Usage) -> Result<Proposal> {
     })
 }
 
-/// Takes skills down to a level until the excess is gone: the dearest first, and last the cheapest that is enough.
+/// Takes skills down to a level until the excess is gone: the largest savings first, and last the smallest
+/// that is enough.
 fn lower(rows: &[&Row], level: Level, mut excess: usize, changes: &mut Changes) {
     let mut savings = Vec::new();
     for row in rows {

@@ -118,10 +118,11 @@ impl Ledger {
                 is_on_record: on_record.contains(skill.name()),
             });
         }
-        let levels = view
-            .agent()
-            .switches
-            .map_or(&[Level::Full][..], |format| format.levels());
+
+        let levels: &'static [Level] = match view.agent().switches {
+            Some(format) => format.levels(),
+            None => &[Level::Full],
+        };
         Self {
             gauge: catalog.gauge,
             levels,

@@ -116,6 +116,7 @@ impl<'a> Details<'a> {
         section.row("description", text::one_line(skill.description()));
         add_status(&mut section, self.deck.env(), skill);
         self.add_paths(&mut section);
+
         match (&skill.root.plugin, skill.plugin_name()) {
             (Some(plugin), _) => section.row("scope", format!("plugin {}", plugin.id)),
             (None, Some(plugin)) => {
@@ -185,15 +186,12 @@ impl<'a> Details<'a> {
                 section.toned(host, format!("{words} (not present)"), Tone::Quiet);
                 continue;
             }
-            section.toned(
-                host,
-                words,
-                if status == Status::Skipped {
-                    Tone::Warning
-                } else {
-                    status.tone()
-                },
-            );
+            let tone = if status == Status::Skipped {
+                Tone::Warning
+            } else {
+                status.tone()
+            };
+            section.toned(host, words, tone);
             if let Some(reason) = reason {
                 section.hint(reason.what_to_do);
             }

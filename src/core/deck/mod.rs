@@ -160,11 +160,9 @@ impl Deck {
         hook::status::watch(env, self.listing.present_hosts(), &mut watch_list);
         watch_list.add_folder(&inbox::folder(env));
         watch_list.add_folder(&provenance::receipts_folder(env));
-        watch_list.add_path(
-            &lock::nearest_owner(env)
-                .unwrap_or(env.project())
-                .join(lock::FILE),
-        );
+
+        let lock_owner = lock::nearest_owner(env).unwrap_or(env.project());
+        watch_list.add_path(&lock_owner.join(lock::FILE));
         watch_list.add_path(&Settings::path(env));
         for path in ProjectSettings::places(env) {
             watch_list.add_path(&path);

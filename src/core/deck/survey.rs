@@ -1,4 +1,4 @@
-//! What a list shows of each skill only once its whole file and its records have been read.
+//! Each skill's size and source. A list shows them late, since they need its whole file and its records.
 
 use std::{path::Path, sync::Arc};
 
@@ -15,11 +15,11 @@ use crate::core::{
 /// The size and the source of every skill of a deck.
 #[derive(Debug, Default)]
 pub struct Survey {
-    by_file: HashMap<Arc<Path>, Surveyed>,
+    by_file: HashMap<Arc<Path>, SizeAndSource>,
 }
 
 #[derive(Debug)]
-struct Surveyed {
+struct SizeAndSource {
     tokens: usize,
     source: Option<String>,
 }
@@ -27,18 +27,18 @@ struct Surveyed {
 impl Survey {
     /// Reads every skill.
     pub fn of(deck: &Deck) -> Self {
-        let survey = |reader: &mut ProvenanceReader, skill: &Skill| {
+        let read = |reader: &mut ProvenanceReader, skill: &Skill| {
             let provenance = reader.provenance(skill).ok().flatten();
-            let surveyed = Surveyed {
+            let entry = SizeAndSource {
                 tokens: tokens::estimate(frontmatter::body(&skill.source().unwrap_or_default())),
                 source: provenance.map(|provenance| provenance.source.location.label(deck.env())),
             };
-            (skill.file.real.clone(), surveyed)
+            (skill.file.real.clone(), entry)
         };
         let by_file = deck
             .skills()
             .par_iter()
-            .map_init(|| ProvenanceReader::new(deck.env()), survey)
+            .map_init(|| ProvenanceReader::new(deck.env()), read)
             .collect();
         Self { by_file }
     }

@@ -27,7 +27,7 @@ use crate::core::{
     },
 };
 
-/// What a check is about.
+/// The skills and the manifests to check.
 #[derive(Default)]
 pub struct Targets {
     pub skills: Vec<Skill>,
@@ -56,12 +56,9 @@ impl Report<'_> {
             problems.push((found.path.as_path(), &found.problem));
         }
         for checked in &self.skills {
-            problems.extend(
-                checked
-                    .problems
-                    .iter()
-                    .map(|problem| (checked.skill.path(), problem)),
-            );
+            for problem in &checked.problems {
+                problems.push((checked.skill.path(), problem));
+            }
         }
         problems
     }
@@ -73,7 +70,8 @@ impl Report<'_> {
 }
 
 impl Targets {
-    /// What some names, files and folders mean, or with none of those the view's skills. Paths alone need no scan.
+    /// Finds the targets that some names, files and folders mean. With none, they are the view's skills.
+    /// The roots are not scanned if only paths are given.
     pub fn find(context: &Context, wanted: &[String]) -> Result<Self> {
         let listing = LazyCell::new(|| context.listing());
         let mut targets = Self::default();
@@ -106,11 +104,11 @@ impl Targets {
             return false;
         }
         let path = file::resolve_except_last_two(path);
-        if MARKETPLACES
+        let is_manifest = MARKETPLACES
             .iter()
             .chain(&MANIFESTS)
-            .any(|name| path.ends_with(name))
-        {
+            .any(|name| path.ends_with(name));
+        if is_manifest {
             self.manifests.push(path);
         } else {
             self.skills.push(Skill::loose(&path, context.view));
@@ -197,9 +195,10 @@ pub fn plan_fix(skills: &[Skill]) -> Plan {
             continue;
         }
         let folder_name = file::name_of(file::parent(&skill.path));
-        if let Err(error) = plan.edit(&skill.file.real, |old| {
+        let outcome = plan.edit(&skill.file.real, |old| {
             Ok(fix::repair(old, skill.file.kind, &folder_name))
-        }) {
+        });
+        if let Err(error) = outcome {
             plan.note(format!("{error}."));
         }
     }

@@ -185,9 +185,8 @@ impl Checker<'_> {
             return;
         };
         for written in self.paths_under(plugin, "skills") {
-            if self
-                .check_path(written, folder)
-                .is_some_and(|path| path.is_file())
+            if let Some(path) = self.check_path(written, folder)
+                && path.is_file()
             {
                 self.report(
                     written,
@@ -196,11 +195,10 @@ impl Checker<'_> {
             }
         }
         for key in OTHER_PARTS {
-            for written in values_under(plugin, key)
-                .into_iter()
-                .filter_map(Value::as_string_lit)
-            {
-                if !written.value.contains("://") {
+            for value in values_under(plugin, key) {
+                if let Value::StringLit(written) = value
+                    && !written.value.contains("://")
+                {
                     self.check_path(written, folder);
                 }
             }
@@ -271,6 +269,7 @@ impl Checker<'_> {
 fn values_under<'a>(object: &'a Object<'a>, key: &str) -> Vec<&'a Value<'a>> {
     match object.get(key).map(|field| &field.value) {
         Some(Value::Array(list)) => list.elements.iter().collect(),
-        value => Vec::from_iter(value),
+        Some(value) => vec![value],
+        None => Vec::new(),
     }
 }

@@ -15,7 +15,7 @@ pub struct Evidence {
     pub has_tasks: bool,
 }
 
-/// The step that would tell or gain the most.
+/// The most useful thing for the user to do next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NextStep {
     ReviewCandidate,

@@ -41,6 +41,7 @@ impl Available {
             places,
             index: Index::new(Vec::new()),
         };
+
         let document = |place: &Place| {
             let offer = available.offer(*place);
             Arc::new(Document::new(
@@ -56,13 +57,14 @@ impl Available {
     /// The skill at a place.
     pub fn offer(&self, place: Place) -> &Offer {
         let known = &self.sources[place.source];
-        let left_out = known
-            .opened()
-            .map_or(&[][..], |open| &open.contents.left_out);
-        known
-            .offers()
-            .get(place.skill)
-            .unwrap_or_else(|| &left_out[place.skill - known.offers().len()])
+        if let Some(offer) = known.offers().get(place.skill) {
+            return offer;
+        }
+        let left_out: &[Offer] = match known.opened() {
+            Some(open) => &open.contents.left_out,
+            None => &[],
+        };
+        &left_out[place.skill - known.offers().len()]
     }
 
     /// How many skills can be found.
@@ -72,10 +74,10 @@ impl Available {
 
     /// The text of a skill's SKILL.md. This reads it.
     pub fn text(&self, place: Place) -> String {
-        self.sources[place.source]
-            .opened()
-            .map(|open| open.fetched.text_of(self.offer(place)))
-            .unwrap_or_default()
+        match self.sources[place.source].opened() {
+            Some(open) => open.fetched.text_of(self.offer(place)),
+            None => String::new(),
+        }
     }
 
     /// The texts that need a vector for search by meaning.
@@ -93,9 +95,10 @@ impl Available {
             .iter()
             .map(|place| self.offer(*place).name.as_str())
             .collect();
-        let similarities = meaning
-            .map(|meaning| meaning.similarities(query.trim(), &self.texts_to_encode()))
-            .transpose()?;
+        let similarities = match meaning {
+            Some(meaning) => Some(meaning.similarities(query.trim(), &self.texts_to_encode())?),
+            None => None,
+        };
         let ranked = rank(&self.index, &names, query, similarities.as_deref())?;
         Ok(ranked
             .into_iter()

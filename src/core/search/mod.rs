@@ -201,9 +201,10 @@ impl Searcher {
     /// to 1.
     pub fn search(&self, query: &str, meaning: Option<&Meaning>, limit: usize) -> Result<Vec<Hit>> {
         let names: Vec<_> = self.items.iter().map(|item| item.skill.name()).collect();
-        let similarities = meaning
-            .map(|meaning| meaning.similarities(query.trim(), &self.texts_to_encode()))
-            .transpose()?;
+        let similarities = match meaning {
+            Some(meaning) => Some(meaning.similarities(query.trim(), &self.texts_to_encode())?),
+            None => None,
+        };
         let ranked = rank(&self.index, &names, query, similarities.as_deref())?;
         let hit = |(position, score): (usize, f32)| Hit {
             skill: self.items[position].skill.clone(),
@@ -236,6 +237,7 @@ fn rank(
     if query.is_empty() {
         return Err(Error::failed("the query is empty").hint("Describe the task in a few words."));
     }
+
     let mut scores: Vec<f32> = index
         .score(query)
         .into_iter()

@@ -37,6 +37,7 @@ impl Links {
         let mut footnotes = HashMap::default();
         let mut events =
             Parser::new_ext(&source[from..], Options::ENABLE_FOOTNOTES).into_offset_iter();
+
         while let Some((event, span)) = events.next() {
             let span = in_source(&span);
             match event {
@@ -55,9 +56,9 @@ impl Links {
                     },
                 ) => {
                     if link_type == LinkType::Inline {
-                        links
-                            .addresses
-                            .extend(address_of_link(source, span, &dest_url));
+                        if let Some(address) = address_of_link(source, span, &dest_url) {
+                            links.addresses.push(address);
+                        }
                     } else if let Some(definition) = events.reference_definitions().get(&id) {
                         links
                             .references
@@ -74,11 +75,13 @@ impl Links {
                 _ => {}
             }
         }
+
         for (used_at, label) in footnote_uses {
             if let Some(definition) = footnotes.get(&label) {
                 links.references.push((used_at, definition.clone()));
             }
         }
+
         for (_, definition) in events.reference_definitions().iter() {
             let span = in_source(&definition.span);
             if let Some(colon) = source[span.clone()].find("]:") {
@@ -88,6 +91,7 @@ impl Links {
                 ));
             }
         }
+
         links.addresses.sort_by_key(|address| address.start);
         links.addresses.dedup();
         links
@@ -186,6 +190,7 @@ impl Move {
         let mut in_new_file = AnchorMaker::default();
         let mut kept_anchors = HashMap::default();
         let mut moved_anchors = HashMap::default();
+
         for section in sections {
             let old = old_anchors.next(&section.title);
             let is_moved = moved.span.contains(&section.span.start);
@@ -212,6 +217,7 @@ impl Move {
         if address.is_empty() || regex!(NOT_RELATIVE).is_match(address) {
             return None;
         }
+
         let (path, anchor) = match address.split_once('#') {
             Some((path, anchor)) => (path, Some(anchor)),
             None => (address, None),
@@ -250,10 +256,9 @@ impl Move {
         let lower_case = percent_decode_str(anchor)
             .decode_utf8_lossy()
             .to_lowercase();
-        match (
-            self.kept_anchors.get(&lower_case),
-            self.moved_anchors.get(&lower_case),
-        ) {
+        let if_kept = self.kept_anchors.get(&lower_case);
+        let if_moved = self.moved_anchors.get(&lower_case);
+        match (if_kept, if_moved) {
             (None, Some(moved)) => (&self.new_file, moved),
             (_, Some(moved)) if linked_from == self.new_file => (&self.new_file, moved),
             (Some(kept), _) if *kept != lower_case => (&self.skill_file, kept),

@@ -56,6 +56,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         return Err(error.hint("Save the file as UTF-8."));
     }
     let source = &*decoded.text;
+
     let sections = sections::of(source);
     let section = choose(&sections, &request.section)?;
     if let Some(cause) = obstacle(source, section) {
@@ -81,7 +82,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         section.title,
         skill.name()
     ));
-    // The new file comes first, so that the text is never in neither.
+    // The new file comes first, so that the section is always in at least one of the two files.
     plan.write(&folder.join(&new_file), halves.moved)?;
     plan.edit(&skill.file.real, |old| {
         if old != bytes {
@@ -115,11 +116,12 @@ fn editable_folder(skill: &Skill) -> Result<&Path> {
             error.hint("Its next update would undo this. Split it in the plugin's repository.")
         );
     }
+
     let real_folder = file::parent(&skill.file.real);
-    if skill
+    let has_own_folder = skill
         .folder()
-        .is_none_or(|folder| file::resolve(folder) != real_folder)
-    {
+        .is_some_and(|folder| file::resolve(folder) == real_folder);
+    if !has_own_folder {
         let error = Error::refused(format!(
             "{name} has no folder of its own that holds its file"
         ));
@@ -174,7 +176,7 @@ pub fn obstacle(source: &str, section: &Section) -> Option<&'static str> {
         Some("it is empty")
     } else if regex!(r"^Read \[references/[^\n]*$").is_match(content) {
         Some("it has moved already")
-    } else if parts_a_pair_of_tags(whole, source) {
+    } else if has_unpaired_tag(whole, source) {
         Some("it holds half of a pair of tags")
     } else if !loader::find_all(whole).is_empty() || whole.contains(loader::COPY_MARK) {
         Some("it brings in the skill's learnings")
@@ -190,7 +192,7 @@ pub fn obstacle(source: &str, section: &Section) -> Option<&'static str> {
 }
 
 /// Whether a part of a file has a line such as `<rules>` or `</rules>` without its partner.
-fn parts_a_pair_of_tags(part: &str, source: &str) -> bool {
+fn has_unpaired_tag(part: &str, source: &str) -> bool {
     let fences = markdown::fences(part);
     let mut names = Vec::new();
     for line in regex!(r"(?mR)^[ \t]*</?([\w-]+)[^<>\n]*>[ \t]*$").captures_iter(part) {
@@ -218,6 +220,7 @@ fn free_name(folder: &Path, section: &Section) -> Result<PathBuf> {
         let error = Error::refused(format!("{} is not a plain folder", references.display()));
         return Err(error.hint("Move it away, then try again."));
     }
+
     let title = section.title.to_lowercase();
     let words = regex!(r"[^\p{Alphabetic}\p{N}]+").replace_all(&title, "-");
     let start: String = words

@@ -106,11 +106,8 @@ impl<'a> TriggerTest<'a> {
                 Judge::Proxy => judge::choose_by_ranking(&index, query),
                 Judge::Model(model) => judge::choose_by_model(env, model, &choices, query, task)?,
             };
-            rulings.push(ruling(
-                trigger,
-                skill,
-                chosen.map(|position| choices[position].skill),
-            ));
+            let chosen_skill = chosen.map(|position| choices[position].skill);
+            rulings.push(ruling(trigger, skill, chosen_skill));
         }
         Ok(Evaluation {
             judge: self.judge.clone(),

@@ -77,10 +77,10 @@ impl Usage {
                 continue;
             };
             hosts.insert(recorded.host);
-            let is_new = recorded
-                .id
-                .as_ref()
-                .is_none_or(|id| counted.insert((id, real.clone())));
+            let is_new = match &recorded.id {
+                Some(id) => counted.insert((id, real.clone())),
+                None => true,
+            };
             if is_new {
                 uses.entry(real).or_default().add(Uses {
                     count: 1,
@@ -100,12 +100,8 @@ impl Usage {
         if self.transcripts == 0 {
             return None;
         }
-        Some(
-            self.uses
-                .get(&*skill.file.real)
-                .copied()
-                .unwrap_or_default(),
-        )
+        let uses = self.uses.get(&*skill.file.real);
+        Some(uses.copied().unwrap_or_default())
     }
 
     /// Every skill's uses and cost, the most used first.

@@ -55,7 +55,8 @@ impl Recorded {
 struct Tally {
     cursor: Cursor,
     uses: Vec<Recorded>,
-    /// When a conversation in a database last changed, if it was read long after. It is not opened again till then.
+    /// When a conversation in a database last changed, if it was already quiet when it was read.
+    /// It is not opened again until it changes.
     ended: Option<Timestamp>,
 }
 
@@ -72,7 +73,11 @@ impl Tally {
         })?;
         let has_ended = listed.transcript.session.is_some()
             && Timestamp::now().duration_since(listed.changed) > QUIET;
-        self.ended = has_ended.then_some(listed.changed);
+        self.ended = if has_ended {
+            Some(listed.changed)
+        } else {
+            None
+        };
         Ok(self)
     }
 

@@ -139,7 +139,7 @@ impl Check {
         Self::unusable(name, "skilldeck has no check of this type")
     }
 
-    /// A check on whether the skill is loaded. A run without the skill has no say in that.
+    /// A check on whether the skill is loaded. It is left out, since a run without the skill cannot load it.
     pub fn on_activation() -> Self {
         Self::unusable(
             "Whether the skill is activated",

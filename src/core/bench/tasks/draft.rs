@@ -77,6 +77,7 @@ pub fn plan(context: &Context, skill: &Skill, count: usize, task: &Task) -> Resu
     let json = serde_json::to_string_pretty(&drafts).map_err(|cause| {
         Error::failed(format!("cannot write the tasks: {cause}")).caused_by(cause)
     })?;
+
     let mut plan = Plan::new(format!(
         "Save {} for {}",
         text::count(drafts.evals.len(), "model-written task"),

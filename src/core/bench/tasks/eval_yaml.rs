@@ -14,20 +14,14 @@ pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
     match (document.get("scenarios"), document.get("stimuli")) {
         (Yaml::List(scenarios), _) => {
             for (scenario, number) in scenarios.iter().zip(1..) {
-                tasks.push(from_scenario(
-                    scenario,
-                    begin(scenario, number, path),
-                    skill_folder,
-                ));
+                let task = base_task(scenario, number, path);
+                tasks.push(from_scenario(scenario, task, skill_folder));
             }
         }
         (_, Yaml::List(stimuli)) => {
             for (stimulus, number) in stimuli.iter().zip(1..) {
-                tasks.push(from_stimulus(
-                    stimulus,
-                    begin(stimulus, number, path),
-                    &document,
-                ));
+                let task = base_task(stimulus, number, path);
+                tasks.push(from_stimulus(stimulus, task, &document));
             }
         }
         _ => {
@@ -59,11 +53,11 @@ pub(super) fn duration_of(value: &Yaml) -> Option<Duration> {
 }
 
 /// A task with the fields that both forms share.
-fn begin(entry: &Yaml, number: usize, path: &Path) -> BenchTask {
-    let id = entry
-        .get("name")
-        .scalar()
-        .map_or(number.to_string(), str::to_owned);
+fn base_task(entry: &Yaml, number: usize, path: &Path) -> BenchTask {
+    let id = match entry.get("name").scalar() {
+        Some(name) => name.to_owned(),
+        None => number.to_string(),
+    };
     let mut task = BenchTask::new(id, text_of(entry, "prompt"), path);
     task.checks
         .extend(entry.get("rubric").strings().map(Check::prose));
@@ -131,8 +125,9 @@ fn from_stimulus(stimulus: &Yaml, mut task: BenchTask, document: &Yaml) -> Bench
         task.setup
             .extend(environment.get("commands").strings().map(str::to_owned));
     }
-    let timeouts = [stimulus, document.get("defaults"), document.get("config")];
-    task.time_limit = timeouts
+
+    let settings = [stimulus, document.get("defaults"), document.get("config")];
+    task.time_limit = settings
         .into_iter()
         .find_map(|map| duration_of(map.get("timeout")));
 
@@ -140,9 +135,11 @@ fn from_stimulus(stimulus: &Yaml, mut task: BenchTask, document: &Yaml) -> Bench
         let config = grader.get("config");
         match text_of(grader, "type") {
             // Without a prompt of its own, it stands for the rubric, which is among the checks already.
-            "prompt" => task
-                .checks
-                .extend(config.get("prompt").scalar().map(Check::prose)),
+            "prompt" => {
+                if let Some(prompt) = config.get("prompt").scalar() {
+                    task.checks.push(Check::prose(prompt));
+                }
+            }
             "skill-invocation" => task.checks.push(Check::on_activation()),
             kind => task.checks.push(mechanical_check(kind, config, "")),
         }
@@ -168,6 +165,7 @@ fn mechanical_check(kind: &str, config: &Yaml, pattern_flags: &str) -> Check {
             Check::contains(subject, phrase, count)
         }
     };
+
     match kind.replace("-not-", "-").as_str() {
         "output-contains" => contains(Subject::Answer),
         "output-matches" => Check::matches(Subject::Answer, pattern, pattern_flags, count),
@@ -201,6 +199,7 @@ fn command_check(config: &Yaml) -> Check {
     {
         return Check::unusable(text, format!("skilldeck does not know its setting `{key}`"));
     }
+
     let exit_code = text_of(config, "expected_exit_code").parse().unwrap_or(0);
     let prints = text_of(config, "stdout_contains").to_owned();
     Check::new(

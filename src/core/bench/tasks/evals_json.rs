@@ -99,6 +99,7 @@ pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
             malformed(path, "it is a trigger set, which has no checks").hint(Remedy::RunTriggerSet)
         );
     }
+
     let numbered = entries.into_iter().zip(1..);
     Ok(numbered
         .map(|(entry, number)| entry.into_task(number, path, skill_folder))
@@ -119,15 +120,13 @@ impl Entry {
     }
 
     fn checks(&self) -> Vec<Check> {
-        let mut checks = Vec::new();
-        for assertions in [
+        let fields = [
             &self.assertions,
             &self.expectations,
             &self.expected_behavior,
-        ]
-        .into_iter()
-        .flatten()
-        {
+        ];
+        let mut checks = Vec::new();
+        for assertions in fields.into_iter().flatten() {
             match assertions {
                 Assertions::One(text) => checks.push(Check::prose(text)),
                 Assertions::List(list) => checks.extend(list.iter().map(Assertion::check)),
@@ -150,6 +149,7 @@ impl Entry {
                 "The result agrees with this: {reference}"
             )));
         }
+
         let id = match (self.id, self.name.or(self.eval_name)) {
             (Some(Id::Text(id)), _) | (_, Some(id)) => id,
             (Some(Id::Number(id)), None) => id.to_string(),
@@ -204,11 +204,9 @@ impl Assertion {
         } else {
             Count::SOME
         };
-        let check = match (
-            typed.kind.trim_start_matches("not_"),
-            &typed.pattern,
-            &typed.phrase,
-        ) {
+        let kind = typed.kind.trim_start_matches("not_");
+
+        let check = match (kind, &typed.pattern, &typed.phrase) {
             ("contains_pattern" | "regex" | "", Some(pattern), _) => {
                 Check::matches(Subject::Answer, pattern, "", count)
             }

@@ -109,6 +109,7 @@ pub fn read(env: &Env, task: &BenchTask, skill_file: &Path) -> Result<Tree> {
         if !is_within_bounds(&path) {
             return Err(refuse(&path, "comes from outside its repository"));
         }
+
         for found in copy::files_at(&path, is_within_bounds)? {
             if found.real == skill_file || gives_checks_away(&found.real, &task.source) {
                 continue;
@@ -143,15 +144,19 @@ fn bounds(env: &Env, source: &Path, skill_folder: &Path) -> [PathBuf; 2] {
         .ancestors()
         .take_while(below_home)
         .find(|folder| folder.join(".git").exists());
+
     let folder = file::parent(&source);
     let own_folder = if folder.ends_with("evals") {
         file::parent(folder)
     } else {
         folder
     };
-    let bound = repository
-        .or(Some(own_folder).filter(below_home))
-        .unwrap_or(&source);
+
+    let bound = match repository {
+        Some(repository) => repository,
+        None if below_home(&own_folder) => own_folder,
+        None => source.as_path(),
+    };
     [bound.to_owned(), skill_folder.to_owned()]
 }
 

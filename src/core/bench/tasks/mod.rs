@@ -82,6 +82,7 @@ pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<BenchT
     for source in &sources {
         tasks.extend(read(source, skill_folder)?);
     }
+
     if tasks.is_empty() {
         let message = match named {
             Some(path) => format!("there are no tasks in {}", path.display()),

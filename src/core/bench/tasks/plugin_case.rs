@@ -35,6 +35,7 @@ pub fn read(folder: &Path) -> Result<BenchTask> {
         add_limits(&mut task, &prompt.fields);
         task.prompt = prompt.body;
     }
+
     let mut graders = file::children(&folder.join("graders"));
     graders.retain(|path| file::has_extension(path, &["md"]));
     graders.sort();
@@ -143,17 +144,16 @@ fn check_of(grader: &Yaml, body: &str) -> Check {
         "tool_order" => order_check(text_of(grader, "before"), text_of(grader, "after")),
         "file_exists" => {
             let must_be_missing = grader.get("exists").flag() == Some(false);
-            Check::file_written(
-                text_of(grader, "path"),
-                if must_be_missing {
-                    Count::NONE
-                } else {
-                    Count::SOME
-                },
-            )
+            let count = if must_be_missing {
+                Count::NONE
+            } else {
+                Count::SOME
+            };
+            Check::file_written(text_of(grader, "path"), count)
         }
         kind => Check::of_unknown_type(kind),
     };
+
     if text_of(grader, "arm").starts_with("with-") {
         return Check::unusable(check.text, "it is meant only for runs with the skill");
     }
@@ -175,9 +175,10 @@ fn match_count(setting: &str) -> Option<Count> {
     match setting {
         "" | "contains" => Some(Count::SOME),
         "not_contains" => Some(Count::NONE),
-        _ => Some(Count::exactly(
-            setting.strip_prefix("count:")?.trim().parse().ok()?,
-        )),
+        _ => {
+            let number = setting.strip_prefix("count:")?.trim().parse().ok()?;
+            Some(Count::exactly(number))
+        }
     }
 }
 

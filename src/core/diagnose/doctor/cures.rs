@@ -77,16 +77,20 @@ pub fn plan<'a>(deck: &Deck, findings: impl IntoIterator<Item = &'a PlacedProble
     let mut cured = 0;
     let mut left = 0;
     for finding in findings {
-        let own = plan_one(deck, finding).unwrap_or_else(|error| {
-            plan.note(format!("{error}."));
-            Plan::default()
-        });
-        if !own.is_empty() && plan.absorb(own) {
+        let cure = match plan_one(deck, finding) {
+            Ok(cure) => cure,
+            Err(error) => {
+                plan.note(format!("{error}."));
+                Plan::default()
+            }
+        };
+        if !cure.is_empty() && plan.absorb(cure) {
             cured += 1;
         } else {
             left += 1;
         }
     }
+
     plan.title = format!("Fix {}", text::count(cured, "finding"));
     if left > 0 {
         plan.note(format!(
@@ -182,6 +186,7 @@ fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
     let (Some(kept), Some(folder)) = (first.folder().map(file::resolve), copy.folder()) else {
         return Ok(());
     };
+
     let can_be_linked = first.scope() == copy.scope()
         && matches!(copy.scope(), Scope::User | Scope::Project)
         && !folder.is_symlink()

@@ -1,4 +1,4 @@
-//! The doctor's look at the memory files.
+//! The doctor's checks on the memory files.
 
 use super::PlacedProblem;
 use crate::core::{
@@ -29,25 +29,24 @@ pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
             let message = format!("nothing loads it: no skill here is named {name}");
             problems.push(Problem::new(Code::MemoryOrphan, message).in_file(&winner.path));
         }
-        placed.extend(
-            problems
-                .into_iter()
-                .map(|problem| PlacedProblem::from(problem).about(reader)),
-        );
+        for problem in problems {
+            placed.push(PlacedProblem::from(problem).about(reader));
+        }
     }
     placed
 }
 
 /// A problem for each lower tier with a learning that the winning file lacks.
 fn masked_learnings(env: &Env, memory: &Memory) -> Vec<FileProblem> {
-    let mut problems = Vec::new();
-    // An empty file that masks another is among the memory's own problems.
-    let Some(winner) = memory
-        .winner()
-        .filter(|winner| !winner.learnings.is_empty())
-    else {
-        return problems;
+    let Some(winner) = memory.winner() else {
+        return Vec::new();
     };
+    // An empty file that masks another is among the memory's own problems.
+    if winner.learnings.is_empty() {
+        return Vec::new();
+    }
+
+    let mut problems = Vec::new();
     let is_lost = |text: &str| winner.learnings.iter().all(|kept| kept.text != text);
     for file in memory.tiers() {
         if file.state == TierState::Masked

@@ -90,8 +90,6 @@ impl Diagnosis {
         let inventory = &deck.listing.inventory;
         let routes = DeliveryRoutes::new(deck.env());
 
-        let mut problems: Vec<PlacedProblem> =
-            inventory.problems.iter().cloned().map(Into::into).collect();
         let skills: Vec<_> = in_view(deck).collect();
         let checked: Vec<_> = skills
             .par_iter()
@@ -105,6 +103,9 @@ impl Diagnosis {
                 .flatten()
                 .chain(in_manifests.iter().map(|found| &found.problem)),
         );
+
+        let mut problems: Vec<PlacedProblem> =
+            inventory.problems.iter().cloned().map(Into::into).collect();
         problems.extend(in_manifests.into_iter().map(PlacedProblem::from));
         for ((index, _), own) in skills.into_iter().zip(checked) {
             problems.extend(skills::problems_of(deck, &routes, index, own));
@@ -125,6 +126,7 @@ impl Diagnosis {
                 skills: inventory.count_in(root),
             });
         }
+
         let mut totals = Vec::new();
         for category in Extensibility::iter() {
             let count = in_view(deck)

@@ -1,4 +1,4 @@
-//! The doctor's look at the skills.
+//! The doctor's checks on the skills.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -122,8 +122,8 @@ fn look_alikes(deck: &Deck, index: usize, skill: &Skill) -> Option<Problem> {
 pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
     let roots = deck.listing.inventory.layout.roots(deck.listing.view);
     let mut problems = Vec::new();
-    for root in roots.iter().filter(|root| root.kind == Kind::Skill) {
-        if root.repository.is_some() {
+    for root in roots.iter() {
+        if root.kind != Kind::Skill || root.repository.is_some() {
             continue;
         }
         for entry in file::children(&root.path) {
@@ -170,6 +170,7 @@ pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
             first_by_name.insert(skill.name(), skill);
             continue;
         };
+
         let mut diff = similar::drift(first, skill);
         diff.truncate(DIFF_LINES);
         diff.shrink_to_fit();

@@ -1,4 +1,4 @@
-//! The doctor's look at all that is neither a skill nor a memory file: the catalogue, the hooks, the transcripts
+//! The doctor's checks on all that is neither a skill nor a memory file: the catalogue, the hooks, the transcripts
 //! and stored records.
 
 use foldhash::HashMap;
@@ -18,7 +18,7 @@ use crate::core::{
     transcript,
 };
 
-/// All that is wrong with those.
+/// All that is wrong outside the skills and the memory files.
 pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     let env = deck.env();
     let mut problems = Vec::new();
@@ -89,9 +89,13 @@ fn of_lock(deck: &Deck) -> Vec<PlacedProblem> {
         .iter()
         .filter(|locked| locked.standing != Standing::Locked)
         .collect();
-    let Some(owner) = lock::nearest_owner(deck.env()).filter(|_| !differing.is_empty()) else {
+    if differing.is_empty() {
+        return Vec::new();
+    }
+    let Some(owner) = lock::nearest_owner(deck.env()) else {
         return Vec::new();
     };
+
     let folders = deck
         .skills()
         .iter()
@@ -101,10 +105,10 @@ fn of_lock(deck: &Deck) -> Vec<PlacedProblem> {
     let mut problems = Vec::new();
     for locked in differing {
         let position: Option<usize> = positions.get(locked.folder.as_path()).copied();
-        let path = position.map_or_else(
-            || owner.join(lock::FILE),
-            |position| deck.skills()[position].path().to_owned(),
-        );
+        let path = match position {
+            Some(position) => deck.skills()[position].path().to_owned(),
+            None => owner.join(lock::FILE),
+        };
         let message = format!("{} {}", locked.name, locked.standing);
         problems.push(PlacedProblem::new(Code::LockMismatch, message, path).about(position));
     }

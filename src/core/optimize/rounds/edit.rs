@@ -45,7 +45,12 @@ impl Edit {
         if target.chars().count() > LONGEST_EDIT || content.chars().count() > LONGEST_EDIT {
             return;
         }
-        let found = text.find(target).filter(|_| !target.is_empty());
+
+        let found = if target.is_empty() {
+            None
+        } else {
+            text.find(target)
+        };
         match (self.op, found) {
             (Operation::Append | Operation::InsertAfter, _) if content.trim().is_empty() => {}
             (Operation::Append, _) | (Operation::InsertAfter, None) => {
@@ -53,9 +58,10 @@ impl Edit {
             }
             (Operation::InsertAfter, Some(start)) => {
                 let end = start + target.trim_end_matches('\n').len();
-                let line_end = text[end..]
-                    .find('\n')
-                    .map_or(text.len(), |offset| end + offset);
+                let line_end = match text[end..].find('\n') {
+                    Some(offset) => end + offset,
+                    None => text.len(),
+                };
                 text.insert_str(line_end, &format!("\n{}", content.trim_end()));
             }
             (Operation::Replace, Some(start)) => {

@@ -26,7 +26,7 @@ use crate::core::{
 /// How many failed tasks the rewriter is shown at once.
 const MAX_FAILURES_SHOWN: usize = 8;
 
-/// What the rounds need of the outside world.
+/// Runs the tasks and asks for edits. It is a trait so that the tests can simulate both.
 trait Workshop {
     /// Runs the training tasks with a text.
     fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>>;
@@ -124,10 +124,12 @@ fn improve(
         source_score: score_of(&outcomes),
         rounds: Vec::new(),
     };
+
     for round in 1..=rounds {
         if outcomes.iter().all(|outcome| outcome.complaint.is_empty()) {
             break;
         }
+
         let mut edits = workshop.propose(round, &question(&best, &outcomes, &training))?;
         edits.truncate(MAX_EDITS);
         let edited = edit::apply(&best, &edits);
@@ -150,12 +152,8 @@ fn improve(
 }
 
 fn score_of(outcomes: &[Outcome]) -> f64 {
-    verdict::mean(
-        &outcomes
-            .iter()
-            .map(|outcome| outcome.score)
-            .collect::<Vec<_>>(),
-    )
+    let scores: Vec<_> = outcomes.iter().map(|outcome| outcome.score).collect();
+    verdict::mean(&scores)
 }
 
 /// Why an edited text is not worth running.
@@ -178,11 +176,11 @@ fn question(best: &str, outcomes: &[Outcome], training: &Training) -> String {
     for failure in failures.into_iter().take(MAX_FAILURES_SHOWN) {
         question += &format!("<failure>\n{}</failure>\n\n", failure.complaint);
     }
-    for round in training
-        .rounds
-        .iter()
-        .filter(|round| !matches!(round.fate, Fate::Kept(_)))
-    {
+
+    for round in &training.rounds {
+        if matches!(round.fate, Fate::Kept(_)) {
+            continue;
+        }
         let edits = serde_json::json!(round.edits);
         question += &format!(
             "These edits did not help, with the result {}:\n{edits}\n\n",

@@ -57,6 +57,7 @@ impl<'a> Campaign<'a> {
             );
             return Err(Error::failed(message).hint(Remedy::DraftTasks));
         }
+
         let held_out = training.split_off(training.len() - held_out_count);
         let rewriter = Model::choose(&bench.context, model)?;
         Ok(Self {
@@ -173,8 +174,11 @@ fn outcome_of(ready: &ReadyTask, runs: &[Run]) -> Outcome {
     let worst = runs
         .iter()
         .min_by(|one, other| one.score().total_cmp(&other.score()));
+
     let mut complaint = String::new();
-    if let Some(run) = worst.filter(|run| run.score() < 1.0) {
+    if let Some(run) = worst
+        && run.score() < 1.0
+    {
         complaint += &format!("Task: {}\n", ready.task.prompt.trim());
         if !run.was_activated {
             complaint += "The agent did not load the skill, so it saw only the description.\n";

@@ -46,8 +46,13 @@ impl World {
     fn run(&mut self, ease: f64) -> f64 {
         let luck = self.uniform() * 2.0 - 1.0;
         let chance = 1.0 / (1.0 + (-ease - luck).exp());
-        let passed = (0..CHECKS).filter(|_| self.uniform() < chance).count();
-        passed as f64 / f64::from(CHECKS)
+        let mut passed: u32 = 0;
+        for _ in 0..CHECKS {
+            if self.uniform() < chance {
+                passed += 1;
+            }
+        }
+        f64::from(passed) / f64::from(CHECKS)
     }
 }
 

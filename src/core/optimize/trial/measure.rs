@@ -56,11 +56,11 @@ fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
     command.args(["-c", "--", script.as_str(), "sh"]).arg(path);
 
     // An evaluator may log at length, and only its last line matters.
-    let mut printed = 0;
+    let mut bytes_printed = 0;
     let mut last_line = String::new();
     let keep_last = |line: &[u8]| {
-        printed += line.len() + 1;
-        if printed > LOG_LIMIT {
+        bytes_printed += line.len() + 1;
+        if bytes_printed > LOG_LIMIT {
             return Err(Error::failed(format!(
                 "printed more than the limit of {} MiB",
                 LOG_LIMIT >> 20

@@ -52,7 +52,7 @@ impl Trial {
 
     /// The checks that the candidate fails, whatever its scores.
     pub(super) fn hard_failures(&self) -> Vec<String> {
-        // It has the source's words in their order, so it can have broken nothing.
+        // A tidied text has the source's words in their order, so it can have broken nothing.
         if self.is_tidied() {
             return Vec::new();
         }

@@ -97,6 +97,7 @@ impl Bert {
         {
             return Err("the sizes in config.json do not fit together".into());
         }
+
         let table = |name: &str, rows| {
             weights.find(
                 &format!("embeddings.{name}_embeddings.weight"),
@@ -190,6 +191,7 @@ impl Bert {
                         [width, 1],
                     )
                 };
+
                 let scaled = GemmOptions {
                     alpha: 1.0 / (head_width as f32).sqrt(),
                     ..GemmOptions::default()
