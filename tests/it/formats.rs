@@ -179,6 +179,10 @@ fn a_newer_version_is_refused_and_left_alone() {
         .sees("Skills")
         .press("/run\rr")
         .sees("format version 2");
+    assert_eq!(
+        sandbox.read(&stored.path_of("trust.json")),
+        r#"{"version": 2}"#
+    );
 }
 
 #[test]

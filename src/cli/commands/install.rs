@@ -192,8 +192,8 @@ fn ask_which(console: &mut Console, source: &OpenSource) -> Result<Selection> {
         let line = format!("{number:>3}  {}: {}", offer.handle(), offer.description);
         console.note(text::fit(&line, CHOICE_WIDTH));
     }
-    let answer = console.prompt("Which ones? Give numbers or names, or all:");
-    match answer.as_str() {
+    let answer = console.prompt_exactly("Which ones? Give numbers or names, or all:");
+    match answer.to_lowercase().as_str() {
         "" => Err(Error::refused("nothing was chosen")),
         "all" => Ok(Selection::All),
         _ => {

@@ -21,7 +21,7 @@ use crate::{
         deck::Deck,
         optimize::{
             request::{self, IfAccepted, Method, Request, Scoring},
-            rounds::{Campaign, Improvement},
+            rounds::{Improvement, ReadyRounds},
             tidy,
             trial::{self, Trial},
             tune,
@@ -199,13 +199,13 @@ fn improve(
     trial: Trial,
     args: &Optimize,
 ) -> Result<ControlFlow<Exit, Trial>> {
-    let campaign = Campaign::new(bench, args.rounds, args.judging.model.as_deref())?;
-    let cost = campaign.cost()?;
-    if !bench::may_start(console, bench, cost, campaign.notice(cost))? {
+    let ready_rounds = ReadyRounds::new(bench, args.rounds, args.judging.model.as_deref())?;
+    let cost = ready_rounds.cost()?;
+    if !bench::may_start(console, bench, cost, ready_rounds.notice(cost))? {
         return Ok(ControlFlow::Break(Exit::Done));
     }
 
-    match console.work(|task| campaign.run(trial, task, &|_| {}))? {
+    match console.work(|task| ready_rounds.run(trial, task, &|_| {}))? {
         Improvement::Tested(trial) => {
             print_latest_results(console, bench)?;
             Ok(ControlFlow::Continue(*trial))

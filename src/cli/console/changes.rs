@@ -188,9 +188,14 @@ impl Console {
 
     /// Asks a question, and gives the answer trimmed and in lower case.
     pub fn prompt(&mut self, question: &str) -> String {
+        self.prompt_exactly(question).to_lowercase()
+    }
+
+    /// Like `prompt`, for an answer whose case matters.
+    pub fn prompt_exactly(&mut self, question: &str) -> String {
         self.write(Stream::Err, &format!("{} ", text::visible(question)));
         let mut answer = String::new();
         io::stdin().read_line(&mut answer).ok();
-        answer.trim().to_lowercase()
+        answer.trim().to_owned()
     }
 }

@@ -36,6 +36,8 @@ const TASK_PLACES: &[&str] = &[
     "eval.yml",
     "evals.json",
     "tests/eval.yaml",
+    "tests/eval.yml",
+    "tests/evals.json",
 ];
 
 /// What a skill and its learnings are compared with.

@@ -203,7 +203,9 @@ impl<'a> Details<'a> {
         let mut section = Section::new("Other copies");
         for Rival { skill, drift } in &self.rivals {
             let path = self.deck.env().short(&skill.path);
-            let likeness = if drift.is_empty() {
+            let likeness = if !skill.file.is_readable() || !self.skill.file.is_readable() {
+                "cannot be compared"
+            } else if drift.is_empty() {
                 "identical"
             } else {
                 "has drifted"

@@ -175,6 +175,10 @@ pub fn reword(bytes: &[u8], learning: &Learning, words: &str) -> Vec<u8> {
         Some(lead) if learning::after_bullet(first).is_some() => lead.to_owned(),
         // A paragraph becomes a bullet, so that the new words cannot be a heading.
         Some(lead) if !old[0].fenced => format!("- {}", lead.trim_start()),
+        // The words began on the next line, so this one is all bullet and date.
+        None if learning::after_bullet(first).is_some() && learning.date.is_some() => {
+            format!("{first} ")
+        }
         _ => "- ".to_owned(),
     };
 
@@ -352,4 +356,19 @@ fn repaired_heading(document: &Document, index: usize) -> Option<Vec<u8>> {
 fn without_line_end(line: &[u8]) -> &[u8] {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rewording_keeps_a_date_that_has_a_line_to_itself() {
+        let file = b"## Learnings\n- **2026-03-01**:\n  Vent first\n";
+        let learning = &learning::all(&Document::parse(file))[0];
+        assert_eq!(
+            reword(file, learning, "Vent last"),
+            b"## Learnings\n- **2026-03-01**: Vent last\n"
+        );
+    }
 }

@@ -67,6 +67,7 @@ impl Finder {
         match self.hints.gesture(input) {
             Gesture::Key(key) => self.press(&key, input),
             Gesture::Scroll(motion) => self.go(motion),
+            Gesture::Click(position) if !self.viewport.area.contains(position) => Reaction::Stay,
             Gesture::Click(position) => match self.viewport.item_at(position.y) {
                 Some(hit) => self.choose(hit),
                 None => Reaction::Stay,

@@ -62,7 +62,9 @@ struct BuiltSearcher {
 pub struct SearchWorker {
     built: Option<BuiltSearcher>,
     meaning: Option<Arc<Meaning>>,
-    /// The thread that makes the missing vectors for `built`.
+    /// Whether `built` may have texts that no thread has been given yet.
+    has_new_texts: bool,
+    /// The thread that makes missing vectors.
     vector_maker: Option<JoinHandle<()>>,
     /// The embedding model's progress or trouble, shown beside the results. Once it is set, loading is not tried again.
     model_note: Option<String>,
@@ -100,6 +102,7 @@ impl SearchWorker {
                         self.model_note = Some(format!("making vectors, {done} of {total}"))
                     }
                     Message::VectorsFinished(outcome) => {
+                        self.vector_maker = None;
                         self.model_note = outcome.err().map(|error| error.message)
                     }
                 }
@@ -166,8 +169,7 @@ impl SearchWorker {
         question: &Question,
         earlier: Option<BuiltSearcher>,
     ) -> Result<BuiltSearcher> {
-        // A finished thread is forgotten, so that `start_making_vectors` starts one for the new texts.
-        self.vector_maker.take_if(|thread| thread.is_finished());
+        self.has_new_texts = true;
         let deck = &snapshot.deck;
         let store = question.in_optimized.then_some(&deck.store);
         let earlier = earlier.as_ref().map(|earlier| &earlier.searcher);
@@ -207,10 +209,15 @@ impl SearchWorker {
     }
 
     fn start_making_vectors(&mut self, to_self: &Sender<Message>) {
-        if self.vector_maker.is_none()
+        if self.has_new_texts
+            && self
+                .vector_maker
+                .as_ref()
+                .is_none_or(JoinHandle::is_finished)
             && let Some(meaning) = self.meaning.clone()
             && let Some(built) = &self.built
         {
+            self.has_new_texts = false;
             let texts = built.searcher.texts_to_encode();
             let messages = to_self.clone();
             self.vector_maker = Some(thread::spawn(move || {

@@ -20,8 +20,8 @@ use crate::core::{
 
 /// The clone address of a GitHub repository. It captures `owner/repo`.
 const GITHUB_CLONE_URL: &str = r"^https://github\.com/([^/]+/[^/]+)\.git$";
-/// The ending of an address that leads to an archive or a SKILL.md, before any query.
-const DOWNLOAD_ENDING: &str = r"(?i)\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)";
+/// The ending of an address that leads to an archive or a SKILL.md, before any query. A host's own does not count.
+const DOWNLOAD_ENDING: &str = r"(?i)://[^/]+/.*\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)";
 
 /// What a lock records of one skill: where it came from, and the hash of its files.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -218,4 +218,16 @@ fn local_source(path: &Path, owner: &Path) -> String {
     let relative = file::relative(owner, path);
     let prefix = if relative.starts_with("..") { "" } else { "./" };
     format!("{prefix}{}", relative.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_top_level_domain_is_no_ending_of_a_file() {
+        let is_download = |url| regex!(DOWNLOAD_ENDING).is_match(url);
+        assert!(is_download("https://example.com/a/SKILL.md?v=1"));
+        assert!(!is_download("https://example.md"));
+    }
 }

@@ -147,10 +147,7 @@ impl<'a> Conversation<'a> {
 
     /// Codex records a message before the skill that it names. What it says is about that skill, and not the last one.
     fn hear_again_if_it_named(&mut self, name: &str) {
-        let Some(last) = self
-            .last_said
-            .take_if(|last| last.text.contains(&format!("${name}")))
-        else {
+        let Some(last) = self.last_said.take_if(|last| mentions(&last.text, name)) else {
             return;
         };
         self.corrections
@@ -245,4 +242,24 @@ impl<'a> Conversation<'a> {
 
 fn lookup<'a>(made: &'a mut BTreeMap<Host, Lookup>, env: &Env, host: Host) -> &'a Lookup {
     made.entry(host).or_insert_with(|| Lookup::new(env, host))
+}
+
+/// Whether a message names a skill as Codex does, with `$` before its whole name.
+fn mentions(message: &str, name: &str) -> bool {
+    let mention = format!("${name}");
+    message.match_indices(&mention).any(|(at, _)| {
+        let after = &message[at + mention.len()..];
+        !after.starts_with(|sign: char| sign.is_alphanumeric() || sign == '-' || sign == '_')
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_of_another_name_is_no_mention() {
+        assert!(mentions("Use $review, always.", "review"));
+        assert!(!mentions("$review-pr always run the linter", "review"));
+    }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use self::edit::{LONGEST_EDIT, MAX_EDITS};
 pub use self::{
     edit::Edit,
-    on_tasks::{Campaign, Improvement},
+    on_tasks::{Improvement, ReadyRounds},
 };
 use super::gate;
 use crate::core::{
@@ -27,7 +27,7 @@ use crate::core::{
 const MAX_FAILURES_SHOWN: usize = 8;
 
 /// Runs the tasks and asks for edits. It is a trait so that the tests can simulate both.
-trait Workshop {
+trait Trainer {
     /// Runs the training tasks with a text.
     fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>>;
 
@@ -55,13 +55,13 @@ pub struct Training {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EditRound {
     pub edits: Vec<Edit>,
-    pub fate: Fate,
+    pub fate: RoundOutcome,
 }
 
 /// What became of a round's edits.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fate {
+pub enum RoundOutcome {
     /// They raised the training score to this.
     Kept(f64),
     /// They gave this training score, which was no higher.
@@ -70,7 +70,7 @@ pub enum Fate {
     Refused(String),
 }
 
-impl Fate {
+impl RoundOutcome {
     fn describe(&self) -> String {
         match self {
             Self::Kept(score) => format!("{score:.2} (kept)"),
@@ -112,13 +112,9 @@ impl Training {
 }
 
 /// Edits a source for some rounds, and gives the text that did best on the training tasks.
-fn improve(
-    source: &str,
-    rounds: usize,
-    workshop: &mut impl Workshop,
-) -> Result<(String, Training)> {
+fn improve(source: &str, rounds: usize, trainer: &mut impl Trainer) -> Result<(String, Training)> {
     let mut best = source.to_owned();
-    let mut outcomes = workshop.try_out(&best)?;
+    let mut outcomes = trainer.try_out(&best)?;
     let mut training = Training {
         tasks: outcomes.len(),
         source_score: score_of(&outcomes),
@@ -130,20 +126,20 @@ fn improve(
             break;
         }
 
-        let mut edits = workshop.propose(round, &question(&best, &outcomes, &training))?;
+        let mut edits = trainer.propose(round, &question(&best, &outcomes, &training))?;
         edits.truncate(MAX_EDITS);
         let edited = edit::apply(&best, &edits);
         let fate = if let Some(reason) = objection(source, &best, &edited) {
-            Fate::Refused(reason)
+            RoundOutcome::Refused(reason)
         } else {
-            let new_outcomes = workshop.try_out(&edited)?;
+            let new_outcomes = trainer.try_out(&edited)?;
             let score = score_of(&new_outcomes);
             if score > score_of(&outcomes) {
                 best = edited;
                 outcomes = new_outcomes;
-                Fate::Kept(score)
+                RoundOutcome::Kept(score)
             } else {
-                Fate::Rejected(score)
+                RoundOutcome::Rejected(score)
             }
         };
         training.rounds.push(EditRound { edits, fate });
@@ -178,7 +174,7 @@ fn question(best: &str, outcomes: &[Outcome], training: &Training) -> String {
     }
 
     for round in &training.rounds {
-        if matches!(round.fate, Fate::Kept(_)) {
+        if matches!(round.fate, RoundOutcome::Kept(_)) {
             continue;
         }
         let edits = serde_json::json!(round.edits);

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Edit, Outcome, Training, Workshop, improve};
+use super::{Edit, Outcome, Trainer, Training, improve};
 use crate::core::{
     bench::{Bench, Cost, ReadyTask, Results, Run},
     model::Model,
@@ -36,7 +36,7 @@ pub enum Improvement {
 }
 
 /// Rounds of edits that are ready to start.
-pub struct Campaign<'a> {
+pub struct ReadyRounds<'a> {
     bench: &'a Bench,
     rewriter: Model,
     training: Vec<ReadyTask>,
@@ -44,7 +44,7 @@ pub struct Campaign<'a> {
     rounds: usize,
 }
 
-impl<'a> Campaign<'a> {
+impl<'a> ReadyRounds<'a> {
     /// Holds out two fifths of the tasks, and at least five. Which ones depends on their prompts alone.
     pub fn new(bench: &'a Bench, rounds: usize, model: Option<&str>) -> Result<Self> {
         let mut training = bench.tasks.clone();
@@ -106,11 +106,11 @@ impl<'a> Campaign<'a> {
         task: &Task,
         on_change: &dyn Fn(&Results),
     ) -> Result<Improvement> {
-        let mut workshop = OnTasks {
-            campaign: self,
+        let mut trainer = OnTasks {
+            ready_rounds: self,
             task,
         };
-        let (best, training) = improve(&trial.source, self.rounds, &mut workshop)?;
+        let (best, training) = improve(&trial.source, self.rounds, &mut trainer)?;
         if best == trial.source {
             return Ok(Improvement::NoGain(training));
         }
@@ -130,15 +130,15 @@ impl<'a> Campaign<'a> {
 }
 
 struct OnTasks<'a> {
-    campaign: &'a Campaign<'a>,
+    ready_rounds: &'a ReadyRounds<'a>,
     task: &'a Task,
 }
 
-impl Workshop for OnTasks<'_> {
+impl Trainer for OnTasks<'_> {
     fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>> {
-        let Campaign {
+        let ReadyRounds {
             bench, training, ..
-        } = self.campaign;
+        } = self.ready_rounds;
         let runs = bench.measure(training, &bench.version_with("candidate", text)?, self.task)?;
         Ok(training
             .iter()
@@ -153,12 +153,12 @@ impl Workshop for OnTasks<'_> {
             edits: Vec<Edit>,
         }
 
-        let Campaign {
+        let ReadyRounds {
             bench,
             rewriter,
             rounds,
             ..
-        } = self.campaign;
+        } = self.ready_rounds;
         self.task.say(format!(
             "Round {round} of {rounds}: asking {}",
             rewriter.destination()

@@ -5,7 +5,7 @@ use proptest::{
     test_runner::{RngAlgorithm, TestRng},
 };
 
-use super::{Edit, Outcome, Workshop, edit::Operation, improve};
+use super::{Edit, Outcome, Trainer, edit::Operation, improve};
 use crate::core::{
     bench::{Comparison, Verdict, verdict},
     sys::error::Result,
@@ -56,7 +56,7 @@ impl World {
     }
 }
 
-impl Workshop for World {
+impl Trainer for World {
     fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>> {
         let scores = self.scores(&self.training.clone(), text);
         Ok(scores

@@ -264,7 +264,10 @@ impl Menu {
             return Reaction::Stay;
         }
         let was_selected = clicked == self.cursor;
-        self.cursor = clicked;
+        if !was_selected {
+            self.cursor = clicked;
+            self.preview = Viewport::default();
+        }
         if self.batch.is_some() {
             self.toggle_mark();
         } else if was_selected || self.preview_rows == 0 {

@@ -5,7 +5,7 @@ use crate::{
     core::{
         bench::{Against, Bench, Options},
         host::Skill,
-        optimize::rounds::Campaign,
+        optimize::rounds::ReadyRounds,
         sys::{error::Result, outline::Section},
     },
     tui::{
@@ -48,8 +48,8 @@ impl Job for Prepare {
                 ask(work, &notice, job)
             }
             Goal::Improve { rounds } => {
-                let campaign = Campaign::new(&bench, *rounds, None)?;
-                let notice = campaign.notice(campaign.cost()?);
+                let ready_rounds = ReadyRounds::new(&bench, *rounds, None)?;
+                let notice = ready_rounds.notice(ready_rounds.cost()?);
                 let job = Improve {
                     bench,
                     rounds: *rounds,

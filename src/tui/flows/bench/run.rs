@@ -6,7 +6,7 @@ use crate::{
     core::{
         bench::{Bench, Results, Version},
         optimize::{
-            rounds::{Campaign, Improvement},
+            rounds::{Improvement, ReadyRounds},
             trial::Trial,
         },
         sys::error::{ErrorKind, Result},
@@ -65,10 +65,10 @@ impl Job for Improve {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let skill = self.bench.skill.clone();
-        let campaign = Campaign::new(&self.bench, self.rounds, None)?;
+        let ready_rounds = ReadyRounds::new(&self.bench, self.rounds, None)?;
         let unchanged = Trial::begin(&work.deck().store, &skill)?;
         let improvement = showing_grid(work, &self.bench, |on_change| {
-            campaign.run(unchanged, work.task, on_change)
+            ready_rounds.run(unchanged, work.task, on_change)
         })?;
         Ok(vec![match improvement {
             Improvement::Tested(trial) => Candidate {

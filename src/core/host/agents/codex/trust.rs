@@ -129,7 +129,9 @@ impl Trust {
             let (_, project) = projects.find(|(path, _)| file::resolve(path) == folder)?;
             project.trust_level.as_deref()
         };
-        if env.up_to_top().find_map(answer_for) == Some("trusted") {
+        let main_checkout = env.main_checkout();
+        let mut folders = env.up_to_top().chain(main_checkout.as_deref());
+        if folders.find_map(answer_for) == Some("trusted") {
             return None;
         }
         Some(Obstacle::untrusted(

@@ -101,7 +101,7 @@ impl Tree {
             return;
         };
         let clicked = self.top + usize::from(offset);
-        if clicked < self.rows.len() {
+        if offset < self.area.height && clicked < self.rows.len() {
             self.cursor = clicked;
             self.has_moved = true;
             self.toggle_fold(app);
