@@ -60,7 +60,7 @@ const TOUR: [Frame; 12] = [
     },
     Frame {
         name: None,
-        keys: "[[[/\x15\rv1",
+        keys: "/\x15\rv1",
         ready: "view: claude",
     },
     Frame {

@@ -13,7 +13,10 @@ use unicode_width::UnicodeWidthStr;
 use super::{Row, SourcesScreen, shelf::Shelf};
 use crate::{
     core::{
-        install::sources::{KnownSource, SUGGESTED},
+        install::{
+            source::Location,
+            sources::{KnownSource, SUGGESTED},
+        },
         search::available::Place,
         sys::text,
     },
@@ -252,9 +255,9 @@ impl Rows<'_> {
 
 fn describe_source(doc: &mut Doc, known: &KnownSource, keys: &Keymap, area: Rect) {
     doc.heading(&known.label);
-    let address = known.source.to_string();
-    if address != known.label {
-        doc.text(&address, theme::QUIET);
+    // A folder's label is its path already.
+    if !matches!(known.source.location, Location::Path(_)) {
+        doc.text(&known.source.to_string(), theme::QUIET);
     }
     doc.text(
         &format!("{}; {}.", known.describe_copy(), known.describe_origin()),
