@@ -22,7 +22,7 @@ fn texts(own_pieces: &'static str) -> impl Strategy<Value = String> {
     prop::collection::vec(select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
 
-const YAML: &str = "---\n¦---\n¦name: kiln\n¦description: ¦description: a: b\n¦metadata:\n  n: 1.10\n¦metadata:\n¦  by: me\n¦on: true\n¦: ¦\"¦'¦[¦{¦>-\n  ¦&a ¦*a¦# ¦- ¦  ";
+const YAML: &str = "---\n¦---\n¦name: kiln\n¦description: ¦description: a: b\n¦metadata:\n  n: 1.10\n¦metadata:\n¦  by: me\n¦    at: home\n¦on: true\n¦: ¦\"¦'¦[¦{¦>-\n  ¦&a ¦*a¦# ¦- ¦  ";
 const MEMORY: &str = "## Learnings\n¦## Learnings\n¦## learnings ¦### Learnings\n¦# Learnings\n¦## Notes\n¦# Title\n¦- ¦* ¦**2026-02-13**: ¦3/4/2026: ¦```\n¦<!--¦-->¦  ";
 const BODY: &str =
     "!`¦!`echo $0`¦`¦```!\n¦```¦!¦$ARGUMENTS¦[1]¦$0¦$1¦.50¦\\¦${CLAUDE_SKILL_DIR}¦\"¦'¦---\n";

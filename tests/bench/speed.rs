@@ -28,8 +28,8 @@ const QUIET: Duration = Duration::from_millis(40);
 /// The number of skills at which search, and the program in `SKLS`, are measured too.
 const MAIN_COUNT: usize = 10_000;
 
-/// A word that the browser shows only once it has scanned all the skills.
-const ALL_SHOWN: &str = "catalogue";
+/// The end of the header's gauge, which shows only once it has scanned all the skills.
+const ALL_SHOWN: &str = "/30k";
 
 const CTRL_U: &str = "\x15";
 

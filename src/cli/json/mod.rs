@@ -37,14 +37,27 @@ impl Formatter for TerminalSafe {
         if fragment.is_ascii() && memchr::memchr(0x7f, fragment.as_bytes()).is_none() {
             return writer.write_all(fragment.as_bytes());
         }
-        for piece in fragment.split_inclusive(text::is_invisible) {
-            let visible = piece.trim_end_matches(text::is_invisible);
-            writer.write_all(visible.as_bytes())?;
-            for unit in piece[visible.len()..].encode_utf16() {
-                write!(writer, "\\u{unit:04x}")?;
+        // ASCII's other controls have been escaped before they come here.
+        let mut written = 0;
+        for (at, character) in fragment.char_indices() {
+            if character > '~' && text::is_invisible(character) {
+                writer.write_all(&fragment.as_bytes()[written..at])?;
+                for unit in character.encode_utf16(&mut [0; 2]) {
+                    write!(writer, "\\u{unit:04x}")?;
+                }
+                written = at + character.len_utf8();
             }
         }
-        Ok(())
+        writer.write_all(&fragment.as_bytes()[written..])
+    }
+
+    /// JSON has such characters only in its strings, so a whole value is escaped in the same way.
+    fn write_raw_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        self.write_string_fragment(writer, fragment)
     }
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{diagnose::Problem, path};
 use crate::core::{
@@ -22,20 +23,21 @@ use crate::core::{
 
 /// The answer of `list`.
 #[derive(Serialize)]
-pub struct List<'a> {
-    skills: Vec<Summary<'a>>,
+pub struct List {
+    /// Each is a `Summary` that has been written already, since that can be done side by side.
+    skills: Vec<Box<RawValue>>,
     /// The problems of roots and settings.
     problems: Vec<Problem>,
 }
 
-impl<'a> List<'a> {
-    pub fn new(deck: &'a Deck) -> Self {
+impl List {
+    pub fn new(deck: &Deck) -> Self {
+        let row = |skill| {
+            let summary = Summary::new(deck, skill, &skill.problems());
+            to_raw_value(&summary).expect("a summary holds only texts, lists and records")
+        };
         Self {
-            skills: deck
-                .skills()
-                .par_iter()
-                .map(|skill| Summary::new(deck, skill, &skill.problems()))
-                .collect(),
+            skills: deck.skills().par_iter().map(row).collect(),
             problems: Problem::list_with_paths(&deck.listing.inventory.problems),
         }
     }

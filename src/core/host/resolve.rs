@@ -34,17 +34,19 @@ pub type Verdicts = Vec<Option<Verdict>>;
 /// Judges every file in a view's roots.
 pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Verdicts {
     let count = inventory.places.len();
+    let roots = inventory.layout.roots(view);
+    let count_in_view = roots.iter().map(|root| inventory.count_in(root)).sum();
     let mut resolver = Resolver {
         inventory,
         view,
         capabilities,
         verdicts: vec![None; count],
-        winners: HashMap::with_capacity_and_hasher(count, Default::default()),
+        winners: HashMap::with_capacity_and_hasher(count_in_view, Default::default()),
         names_of_several_plugins: names_of_several_plugins(inventory, view),
         enclosing_plugins: EnclosingPlugins::default(),
         replaced_for_model: HashSet::default(),
     };
-    for (root, root_position) in inventory.layout.roots(view).iter().zip(0..) {
+    for (root, root_position) in roots.iter().zip(0..) {
         for position in inventory.places_in(root) {
             resolver.visit(root, root_position, position);
         }

@@ -2,7 +2,7 @@
 
 use std::{cell::LazyCell, sync::LazyLock};
 
-use regex::bytes;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{loader::Loader, markdown};
 use crate::core::sys::text::regex;
@@ -15,8 +15,14 @@ const KEYWORDS: &str = "custom template|override template|template customization
     plugin support|custom plugin|extend functionality|\
     context provider|custom context|context definition";
 
-static KEYWORD_SEARCH: LazyLock<bytes::Regex> =
-    LazyLock::new(|| bytes::Regex::new(KEYWORDS).expect("the pattern is valid"));
+static KEYWORD_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    // Only this kind of search uses vector instructions.
+    builder.match_kind(MatchKind::LeftmostFirst);
+    builder
+        .build(KEYWORDS.split('|'))
+        .expect("the keywords are few and short")
+});
 
 /// A `!` and a pair of backticks on one line.
 const COMMAND: &str = "!`[^`\r\n]+`";
@@ -54,9 +60,10 @@ fn has_extension_point(body: &str) -> bool {
 
     // Lowering first and searching for plain literals is several times faster than a
     // case-insensitive search.
-    for keyword in KEYWORD_SEARCH.find_iter(&roughly_in_lower_case(body)) {
+    let lower = roughly_in_lower_case(body);
+    for keyword in KEYWORD_SEARCH.find_iter(&lower) {
         let written = &body.as_bytes()[keyword.range()];
-        if written.eq_ignore_ascii_case(keyword.as_bytes()) && is_in_prose(keyword.start()) {
+        if written.eq_ignore_ascii_case(&lower[keyword.range()]) && is_in_prose(keyword.start()) {
             return true;
         }
     }

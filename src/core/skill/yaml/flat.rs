@@ -9,9 +9,6 @@ const RESERVED_WORDS: [&str; 6] = ["true", "false", "null", "nan", "inf", "infin
 /// A key of this many bytes is left to the full parser.
 const LONG_KEY: usize = 100;
 
-/// What stands before each key of an inner map.
-const INDENT: &str = "  ";
-
 /// Reads the text as a map, or gives `None` if it needs the full parser.
 pub(super) fn parse(text: &str) -> Option<Yaml> {
     if text.is_empty() || has_unusual_character(text) {
@@ -25,9 +22,11 @@ pub(super) fn parse(text: &str) -> Option<Yaml> {
             entries.push(entry_of(line)?);
             continue;
         };
+        let first = lines.peek()?;
+        let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
         let mut inner = Vec::new();
         while let Some(line) = lines.next_if(|line| line.starts_with(' ')) {
-            inner.push(entry_of(line.strip_prefix(INDENT)?)?);
+            inner.push(entry_of(line.strip_prefix(indent)?)?);
         }
         if inner.is_empty() || !is_simple_key(key) {
             return None;
