@@ -134,6 +134,11 @@ impl Skill {
         self.why != Why::Elsewhere || self.is_uninstalled()
     }
 
+    /// Whether a search can find it: the view loads it, or would once it is installed.
+    pub(crate) fn is_searchable(&self) -> bool {
+        self.status().is_loaded() || self.why == Why::NotInstalled
+    }
+
     /// The plugin that it was installed with, or that declares it in its repository.
     pub(crate) fn plugin_name(&self) -> Option<&str> {
         match &self.root.plugin {
@@ -204,6 +209,16 @@ impl Skill {
         let is_root = folder.as_os_str() == self.root.path.as_os_str();
         let is_own = self.file.kind == Kind::Skill && (!is_root || self.is_uninstalled());
         is_own.then_some(folder)
+    }
+
+    /// Where its own folder really lies, if that holds its file and not just a link to it.
+    pub(crate) fn real_folder(&self) -> Option<&Path> {
+        let real_folder = file::parent(&self.file.real);
+        if file::resolve(self.folder()?) == real_folder {
+            Some(real_folder)
+        } else {
+            None
+        }
     }
 
     /// Reads the text of its file.

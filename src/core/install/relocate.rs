@@ -155,9 +155,9 @@ impl Mover<'_> {
                 format!("{name} is neither yours nor the project's, but in the scope \"{scope}\"");
             return Err(Error::refused(message).hint("Install a copy from its folder instead."));
         }
-        match skill.folder().map(file::resolve) {
-            Some(folder) if file::parent(&skill.file.real) == folder => Ok(folder),
-            _ => Err(Error::refused(format!(
+        match skill.real_folder() {
+            Some(folder) => Ok(folder.to_owned()),
+            None => Err(Error::refused(format!(
                 "{name} has no folder of its own that holds its file"
             ))
             .hint("Move its file by hand.")),

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::meaning::Meaning;
 use crate::core::{
-    host::{Listing, Skill, Why},
+    host::{Listing, Skill},
     optimize::Store,
     ranking::{
         index::{Document, Index},
@@ -171,7 +171,7 @@ impl Searcher {
         let (items, documents) = listing
             .skills
             .par_iter()
-            .filter(|skill| skill.status().is_loaded() || skill.why == Why::NotInstalled)
+            .filter(|skill| skill.is_searchable())
             .map(read)
             .collect::<Result<(Vec<_>, Vec<_>)>>()?;
         Ok(Self {
@@ -266,6 +266,12 @@ fn rank(
             .then_with(|| names[*one].cmp(names[*other]))
     });
     Ok(ranked)
+}
+
+/// The texts that need a vector, for all of a listing's searchable skills. This reads no skill's body.
+fn gists_of(listing: &Listing, store: Option<&Store>) -> Vec<String> {
+    let skills = listing.skills.iter().filter(|skill| skill.is_searchable());
+    skills.map(|skill| Item::new(skill, store).gist()).collect()
 }
 
 /// The text that a skill's meaning is taken from.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::core::{
-    host::{Listing, Skill, Why},
+    host::{Listing, Skill},
     ranking::terms::{self, Term},
     sys::{
         diff::{self, DiffLine},
@@ -104,7 +104,7 @@ impl Descriptions {
 }
 
 fn description_terms(skill: &Skill) -> Vec<Term> {
-    if skill.status().is_loaded() || skill.why == Why::NotInstalled {
+    if skill.is_searchable() {
         terms::distinct(skill.description())
     } else {
         Vec::new()

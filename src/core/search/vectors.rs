@@ -1,6 +1,6 @@
 //! Getting search by meaning ready: loading the model, and making the vectors that are missing.
 
-use super::{Searcher, meaning::Meaning};
+use super::{Searcher, gists_of, meaning::Meaning};
 use crate::core::{
     host::Listing,
     optimize::Store,
@@ -40,7 +40,7 @@ pub fn make_all(
     store: Option<&Store>,
     task: &Task,
 ) -> Result<Readiness> {
-    let texts_to_encode = || Ok(Searcher::for_query(listing, store, "", task)?.texts_to_encode());
+    let texts_to_encode = || Ok(gists_of(listing, store));
     prepare_for(env, texts_to_encode, Effort::All, task)
 }
 

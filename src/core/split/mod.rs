@@ -117,16 +117,12 @@ fn editable_folder(skill: &Skill) -> Result<&Path> {
         );
     }
 
-    let real_folder = file::parent(&skill.file.real);
-    let has_own_folder = skill
-        .folder()
-        .is_some_and(|folder| file::resolve(folder) == real_folder);
-    if !has_own_folder {
+    let Some(real_folder) = skill.real_folder() else {
         let error = Error::refused(format!(
             "{name} has no folder of its own that holds its file"
         ));
         return Err(error.hint("Make it NAME/SKILL.md, in a folder of its own."));
-    }
+    };
     Ok(real_folder)
 }
 
