@@ -221,3 +221,21 @@ fn a_broken_manifest_is_reported_at_its_line_and_hides_no_skill() {
     }
     sandbox.says("list", "wheel");
 }
+
+#[test]
+fn a_named_folder_is_searched_ten_deep_and_without_its_build() {
+    let sandbox = Sandbox::new()
+        .with("up/repo/1/2/3/4/5/6/7/8/9/kiln/SKILL.md", kiln(""))
+        .with("up/repo/target/classes/awl/SKILL.md", "broken")
+        .with("up/repo/pyvenv.cfg", "");
+    let checked = sandbox.json("check .");
+    assert_eq!(column(&checked["skills"], "name"), ["kiln"]);
+}
+
+#[test]
+fn a_source_with_a_python_environment_at_its_top_offers_its_skills() {
+    let sandbox = Sandbox::new()
+        .with("src/pyvenv.cfg", "")
+        .with("src/kiln/SKILL.md", kiln(""));
+    sandbox.says("add @ROOT@/src --list", "kiln");
+}

@@ -14,7 +14,7 @@ use crate::core::{
     context::Context,
     host::{
         CheckRules, Listing, Skill,
-        find::{self, MANIFESTS, MARKETPLACES, Omission},
+        find::{self, Bounds, MANIFESTS, MARKETPLACES, Omission},
     },
     skill::{
         file::is_skill_file,
@@ -25,6 +25,13 @@ use crate::core::{
         error::{Error, Result},
         file, text,
     },
+};
+
+/// How far below a named folder skills are looked for. A build may copy them into `target`.
+const SEARCH_BOUNDS: Bounds = Bounds {
+    depth: 10,
+    skipped: &[".git", "node_modules", "target"],
+    ..Bounds::USUAL
 };
 
 /// The skills and the manifests to check.
@@ -117,7 +124,7 @@ impl Targets {
     }
 
     fn add_folder(&mut self, context: &Context, folder: &Path) -> bool {
-        let contents = find::skills(folder, folder);
+        let contents = find::skills_within(folder, folder, SEARCH_BOUNDS);
         let mut files = Vec::new();
         for offer in contents.offers.iter().chain(&contents.left_out) {
             let skill_file = offer.file(folder);

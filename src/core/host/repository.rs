@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::find::{self, MANIFESTS, MARKETPLACES};
+use super::find::{self, Bounds, MANIFESTS, MARKETPLACES};
 use crate::core::{
     skill::{
         file::SKILL_FILE,
@@ -55,7 +55,11 @@ impl Repository {
             (None, TreeSearch::IfRepository) => return None,
         };
 
-        let mut contents = find::skills_within(top, top, FOLDER_LIMIT);
+        let bounds = Bounds {
+            folder_limit: FOLDER_LIMIT,
+            ..Bounds::USUAL
+        };
+        let mut contents = find::skills_within(top, top, bounds);
         let is_too_large = contents.folders.len() == FOLDER_LIMIT;
         contents.folders.truncate(WATCH_LIMIT);
         let mut skills = IndexMap::new();

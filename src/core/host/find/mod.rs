@@ -28,11 +28,29 @@ use crate::core::{
     sys::{file, hash, text, text::regex},
 };
 
-/// How many folders deep a source is searched for skills.
-const SEARCH_DEPTH: usize = 8;
 const TEMPLATE_FOLDER: &str = r"(?i)^[._]*(?:skill[-_])?template(?:[-_]skill)?_*$";
 /// The files by which build tools and Python mark a folder as generated.
 const MARKS_OF_GENERATED: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+/// How far a search goes.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// How many folders deep it looks.
+    pub depth: usize,
+    /// After how many folders it stops.
+    pub folder_limit: usize,
+    /// The names of the folders that it does not enter.
+    pub skipped: &'static [&'static str],
+}
+
+impl Bounds {
+    /// How far a source is searched.
+    pub const USUAL: Self = Self {
+        depth: 8,
+        folder_limit: usize::MAX,
+        skipped: &[".git", "node_modules"],
+    };
+}
 
 /// A skill in a source, before its files are read.
 #[derive(Debug, Clone, PartialEq)]
@@ -103,11 +121,11 @@ struct Candidate {
 
 /// Looks for skills in and below `start`, which is `top` or lies in it. Both must be resolved.
 pub fn skills(top: &Path, start: &Path) -> Contents {
-    skills_within(top, start, usize::MAX)
+    skills_within(top, start, Bounds::USUAL)
 }
 
-/// Like `skills`, but stops once it has searched this many folders.
-pub fn skills_within(top: &Path, start: &Path, folder_limit: usize) -> Contents {
+/// Like `skills`, but within other bounds.
+pub fn skills_within(top: &Path, start: &Path, bounds: Bounds) -> Contents {
     let mut declarations = Declarations::new(top);
     for above in start.ancestors().skip(1) {
         if above.starts_with(top) {
@@ -119,17 +137,18 @@ pub fn skills_within(top: &Path, start: &Path, folder_limit: usize) -> Contents 
     let mut folders = Vec::new();
     let mut linked_folders = Vec::new();
     let mut waiting = VecDeque::from([(start.to_owned(), 0)]);
-    while folders.len() < folder_limit
+    while folders.len() < bounds.folder_limit
         && let Some((folder, depth)) = waiting.pop_front()
     {
-        let Some(children) = Children::of(&folder) else {
+        let children = Children::of(&folder, bounds.skipped);
+        if children.is_generated && folder != start {
             continue;
-        };
+        }
         if omission::of_folders(&file::relative(start, &folder)).is_none() {
             declarations.read(&folder, &children.all);
         }
         skill_files.extend(children.all.into_iter().find(|child| is_skill_file(child)));
-        if depth < SEARCH_DEPTH {
+        if depth < bounds.depth {
             waiting.extend(children.folders.into_iter().map(|child| (child, depth + 1)));
         }
         linked_folders.extend(children.linked_folders);
@@ -165,26 +184,27 @@ struct Children {
     /// The folders among them that are worth searching. A link is not followed.
     folders: Vec<PathBuf>,
     linked_folders: Vec<PathBuf>,
+    /// Whether one of them marks the folder as made by a tool.
+    is_generated: bool,
 }
 
 impl Children {
-    /// Gives `None` for a folder that a tool has generated.
-    fn of(folder: &Path) -> Option<Self> {
+    fn of(folder: &Path, skipped: &[&str]) -> Self {
         let mut children = Self::default();
         let entries = WalkDir::new(folder).min_depth(1).max_depth(1);
         for entry in entries.sort_by_file_name().into_iter().flatten() {
             let name = entry.file_name();
             if MARKS_OF_GENERATED.iter().any(|mark| name == *mark) {
-                return None;
+                children.is_generated = true;
             }
-            if entry.file_type().is_dir() && name != ".git" && name != "node_modules" {
+            if entry.file_type().is_dir() && !skipped.iter().any(|skipped| name == *skipped) {
                 children.folders.push(entry.path().to_owned());
             } else if entry.path_is_symlink() && entry.path().is_dir() {
                 children.linked_folders.push(entry.path().to_owned());
             }
             children.all.push(entry.into_path());
         }
-        Some(children)
+        children
     }
 }
 
