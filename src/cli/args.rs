@@ -15,6 +15,7 @@ use crate::core::{
     context::Context,
     host::{Host, View},
     install::placement::{Destination, Placement},
+    sys::error::{Error, Result},
 };
 
 /// See what your coding agent really gets from a skill, and fix it in place.
@@ -77,7 +78,17 @@ impl Global {
     }
 
     pub fn wants_annotations(&self) -> bool {
-        self.format == Some(Format::Github) && !self.json
+        self.format == Some(Format::Github)
+    }
+
+    /// Refuses flags that exclude each other. clap cannot, where one stands before the command and one after it.
+    pub fn ensure_consistent(&self) -> Result<()> {
+        if self.json && self.format.is_some_and(|format| format != Format::Json) {
+            return Err(
+                Error::failed("--json cannot be used with another --format").hint("Leave one out.")
+            );
+        }
+        Ok(())
     }
 
     /// Puts the view, the capabilities and the roots from the flags on top of the settings.

@@ -78,6 +78,7 @@ fn start(
         )
     };
 
+    global.ensure_consistent()?;
     if global.wants_annotations()
         && !matches!(command, Some(Command::Check(_) | Command::Doctor(_)))
     {

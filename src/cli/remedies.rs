@@ -120,6 +120,7 @@ impl fmt::Display for Remedy {
                 "Nothing is installed in its place. --newest takes the source's newest version instead."
             }
             Self::ListSources => "`skilldeck source list` shows them.",
+            Self::UseKeptCopy => "`add --cached` installs from the copy that was fetched earlier.",
             Self::SettleConflict => {
                 "It is untouched. Choose with --resolve mine, --resolve new or --resolve edit."
             }

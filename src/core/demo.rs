@@ -184,7 +184,13 @@ fn commit_project(env: &Env) {
         &["commit", "-qm", "Add the team's skills"],
     ];
     for arguments in commands {
-        git::read_text(env, env.project(), identity.iter().chain(arguments)).ok();
+        git::run_in_own(
+            env,
+            env.project(),
+            &[&identity, arguments].concat(),
+            &Task::default(),
+        )
+        .ok();
     }
 }
 

@@ -106,6 +106,8 @@ pub enum Remedy {
     RestoreNewest,
     /// Look at the list of sources.
     ListSources,
+    /// Install from the copy of the source that was kept.
+    UseKeptCopy,
     /// Choose a side in an update's conflict.
     SettleConflict,
     /// Choose a skill that lies in a root.

@@ -1,11 +1,13 @@
-//! The threads that wait for keys and signals. Both block, so an idle browser uses no CPU.
+//! The threads that wait for keys, for signals and for the terminal to go away. All block, so an idle browser uses no CPU.
 
 use std::{
+    io,
     sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc::Sender},
     thread,
     time::Duration,
 };
 
+use rustix::event::{PollFd, PollFlags};
 use signal_hook::{
     consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH},
     iterator::Signals,
@@ -24,7 +26,7 @@ enum Mode {
     Paused,
 }
 
-/// A handle on the two threads, with which they can be paused.
+/// A handle on the threads, with which they can be paused.
 #[derive(Clone)]
 pub struct InputReader {
     mode: Arc<Mutex<Mode>>,
@@ -46,6 +48,13 @@ impl InputReader {
         let for_keys = reader.clone();
         let key_events = events.clone();
         thread::spawn(move || for_keys.forward_keys(&key_events));
+        let hang_up_events = events.clone();
+        thread::spawn(move || {
+            if wait_for_hang_up() {
+                hang_up_events.send(Event::Terminate).ok();
+            }
+        });
+
         let for_signals = reader.clone();
         thread::spawn(move || for_signals.forward_signals(signals, &events));
         Ok(reader)
@@ -110,4 +119,17 @@ impl InputReader {
         *self.mode() = mode;
         self.mode_changed.notify_all();
     }
+}
+
+/// Waits until the terminal has gone, and says whether that could be told.
+///
+/// No signal need come, and the reader of keys would spin on the dead terminal without an error.
+fn wait_for_hang_up() -> bool {
+    let stdin = io::stdin();
+    let mut terminal = [PollFd::new(&stdin, PollFlags::HUP)];
+    let waited = rustix::io::retry_on_intr(|| rustix::event::poll(&mut terminal, None));
+    waited.is_ok()
+        && terminal[0]
+            .revents()
+            .intersects(PollFlags::HUP | PollFlags::ERR)
 }

@@ -39,6 +39,10 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "{} offers to have a model draft tasks.",
             keys.key(SkillsAction::Optimize)
         ),
+        Remedy::UseKeptCopy => format!(
+            "The copy that was fetched earlier is in Sources ({}).",
+            keys.key(AppAction::Install)
+        ),
         Remedy::ListSections => format!("{} lists its sections.", keys.key(SkillsAction::Split)),
         Remedy::BenchSplit => format!(
             "A bench ({}) against before-split shows whether that hurts.",

@@ -82,7 +82,7 @@ pub struct BenchArgs {
     #[arg(long, value_name = "PATH")]
     tasks: Option<PathBuf>,
     /// What to compare with: none, no-learnings, before-split, a file or a git revision
-    #[arg(long, value_name = "WHAT", default_value = "none")]
+    #[arg(long, value_name = "WHAT", default_value = "none", conflicts_with_all = ["list", "draft"])]
     against: String,
     /// The agent that runs the tasks; by default, one that is installed
     #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]

@@ -43,7 +43,7 @@ pub struct Add {
     #[arg(long = "as", value_name = "NAME", conflicts_with = "all")]
     new_name: Option<String>,
     /// Only list the source's skills
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["new_name", "force"])]
     list: bool,
     /// Use the copy of the source that is on this machine, and fetch nothing
     #[arg(long)]
@@ -69,7 +69,7 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
     let source = if args.cached {
         sources::open_without_fetch(env, &context.listing(), &address)?
     } else {
-        console.work(|task| OpenSource::fetch_or_kept(env, &address, task))?
+        console.work(|task| OpenSource::fetch(env, &address, task))?
     };
     if args.list {
         list(console, &source);

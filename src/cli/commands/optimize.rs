@@ -38,7 +38,7 @@ pub struct Optimize {
     /// A name or a path
     skill: String,
     /// Take the candidate from this file
-    #[arg(long, value_name = "FILE", group = "mode", conflicts_with_all = ["tidy", "queries"])]
+    #[arg(long, value_name = "FILE", group = "mode", conflicts_with_all = ["instruction", "tidy", "queries"])]
     candidate: Option<PathBuf>,
     /// Have a model rewrite the skill
     #[arg(long, value_name = "TEXT", group = "mode", conflicts_with_all = ["tidy", "queries"])]
@@ -53,7 +53,7 @@ pub struct Optimize {
     #[arg(long, value_name = "PATH", num_args = 0..=1, group = "mode", conflicts_with_all = ["score_before", "score_after", "evaluator_command"])]
     tasks: Option<Option<PathBuf>>,
     /// How many descriptions, or sets of edits, to try
-    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "in_rounds", value_parser = crate::cli::args::at_least_one())]
+    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "in_rounds", conflicts_with_all = ["candidate", "instruction", "tidy"], value_parser = crate::cli::args::at_least_one())]
     rounds: usize,
     /// The source's score, from your own evaluation
     #[arg(long, value_name = "SCORE", allow_hyphen_values = true)]

@@ -21,7 +21,10 @@ use crate::{
         },
         memory::Tier,
         specweave::ProjectContext,
-        sys::{error::Result, outline::Tone},
+        sys::{
+            error::{Error, Result},
+            outline::Tone,
+        },
     },
 };
 
@@ -63,9 +66,21 @@ enum Settle {
 }
 
 pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Exit> {
+    let reads = args.recent || args.transcript.is_some();
+    if reads && args.settle.is_some() {
+        return Err(
+            Error::failed("a finding cannot be settled while transcripts are read")
+                .hint("Do one after the other."),
+        );
+    }
+    if !reads && args.agent.is_some() {
+        return Err(Error::failed("--agent has nothing to read")
+            .hint("Add --recent, or name a transcript."));
+    }
+
     if let Some(settle) = args.settle {
         settle_finding(context, console, settle)?;
-    } else if args.recent || args.transcript.is_some() {
+    } else if reads {
         let request = reflect::Request {
             transcript: args.transcript,
             dry_run: console.dry_run,

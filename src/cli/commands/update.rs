@@ -32,7 +32,7 @@ pub struct Update {
     #[arg(long)]
     diff: bool,
     /// How to settle conflicts
-    #[arg(long)]
+    #[arg(long, conflicts_with = "check")]
     resolve: Option<Resolve>,
 }
 

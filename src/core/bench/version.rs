@@ -2,13 +2,13 @@
 
 use std::{
     fmt,
-    fs::File,
     ops::Range,
     path::{Path, PathBuf},
 };
 
 use super::{Bench, copy};
 use crate::core::{
+    bench::version::git::Checkout,
     change::{Blob, Leaf, Tree},
     host::headless::Shell,
     skill::{
@@ -21,7 +21,6 @@ use crate::core::{
         error::{At, Error, Result},
         file, git,
         scratch::Scratch,
-        task::Task,
         text,
     },
 };
@@ -222,38 +221,26 @@ fn staged_text(source: &str, learnings: &str, shell: Shell) -> String {
     head + &body
 }
 
-/// Unpacks a folder as it was at a revision, and gives where that is.
+/// Writes a folder as it was at a revision, and gives where that is.
 fn export(env: &Env, folder: &Path, revision: &str, scratch: &Path) -> Result<PathBuf> {
-    let commit = format!("{revision}^{{commit}}");
-    let commit = git::read_text(
-        env,
-        folder,
-        ["rev-parse", "--verify", "--end-of-options", &commit],
-    )
-    .map_err(|cause| {
+    let unknown_revision = || {
         Error::failed(format!(
             "\"{revision}\" is neither a file nor a revision of the skill's repository"
         ))
         .hint("Compare with none, no-learnings, a file or a git revision.")
-        .caused_by(cause)
-    })?;
-
-    let archive = scratch.join("skill.tar");
-    let arguments = [
-        "archive".as_ref(),
-        "--output".as_ref(),
-        archive.as_os_str(),
-        commit.as_ref(),
-    ];
-    git::run(env, folder, arguments, &Task::default()).map_err(|error| {
+    };
+    let checkout = Checkout::around(env, folder).ok_or_else(unknown_revision)?;
+    let commit = checkout
+        .commit_named(revision)
+        .map_err(|cause| unknown_revision().caused_by(cause))?;
+    let committed = checkout.folder_at(&commit, folder).map_err(|error| {
         error.reworded(|cause| format!("cannot read the skill at {revision}: {cause}"))
     })?;
 
     let unpacked = scratch.join("skill");
-    let opened = File::open(&archive).at("read", &archive)?;
-    tar::Archive::new(opened)
-        .unpack(&unpacked)
-        .at("unpack", &archive)?;
+    Tree::of_commit(committed)
+        .write(&unpacked)
+        .at("write", &unpacked)?;
     Ok(unpacked)
 }
 

@@ -3,6 +3,7 @@
 use std::{
     borrow::Cow,
     collections::BTreeMap,
+    ffi::OsStr,
     fs::{self, Metadata, Permissions},
     io,
     os::unix::{
@@ -19,7 +20,9 @@ use super::quota::{BYTE_LIMIT, Quota};
 use crate::core::sys::{
     attributes,
     error::{At, Error, Result},
-    file, hash,
+    file,
+    git::{Committed, CommittedKind},
+    hash,
 };
 
 /// The names of what running or browsing a skill leaves in its folder. They are no edit of the user's.
@@ -176,6 +179,25 @@ impl Tree {
             leaves.insert(relative.to_owned(), leaf);
         }
         Ok(Self { leaves })
+    }
+
+    /// A folder as a commit has it. A forged commit can name a path outside the folder, which is left out.
+    pub fn of_commit(files: Vec<Committed>) -> Self {
+        let mut leaves = BTreeMap::new();
+        for Committed { path, kind, bytes } in files {
+            let leaf = match kind {
+                CommittedKind::File => Leaf::File(Blob::new(bytes)),
+                CommittedKind::Executable => Leaf::File(Blob {
+                    mode: Some(0o755),
+                    ..Blob::new(bytes)
+                }),
+                CommittedKind::Link => Leaf::Link(OsStr::from_bytes(&bytes).into()),
+            };
+            if file::stays_inside(&path) {
+                leaves.insert(path, leaf);
+            }
+        }
+        Self { leaves }
     }
 
     /// The regular files at any depth, by relative path.

@@ -7,7 +7,6 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::source;
 use crate::core::{
     change::{Blob, FILE_COUNT_LIMIT, Leaf, Quota, Tree},
     sys::{
@@ -180,7 +179,7 @@ impl Unpacker<'_> {
 
 /// An entry's path without its `.` parts. A path that leaves the archive's folder is refused.
 fn checked_path(written: &Path) -> Result<PathBuf> {
-    if !source::stays_inside(written) || written.to_string_lossy().contains("..\\") {
+    if !file::stays_inside(written) || written.to_string_lossy().contains("..\\") {
         let message = format!("the archive's path {} leaves its folder", written.display());
         return Err(Error::refused(message).hint("Nothing was written. Do not trust this archive."));
     }

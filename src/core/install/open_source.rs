@@ -10,6 +10,7 @@ use super::{
 };
 use crate::core::{
     host::find::{Contents, Offer},
+    remedy::Remedy,
     sys::{
         env::Env,
         error::{ErrorKind, Result},
@@ -26,30 +27,16 @@ pub struct OpenSource {
 }
 
 impl OpenSource {
-    /// Fetches a source, and finds its skills.
+    /// Fetches a source, and finds its skills. A failure says so where an earlier copy is at hand.
     pub fn fetch(env: &Env, source: &Source, task: &Task) -> Result<Self> {
-        Self::of(Fetched::new(env, source, Depth::Newest, task)?)
-    }
-
-    /// Like `fetch`, but where the source cannot be reached, the copy that was kept of it stands in, with a warning.
-    pub fn fetch_or_kept(env: &Env, source: &Source, task: &Task) -> Result<Self> {
-        let error = match Fetched::new(env, source, Depth::Newest, task) {
+        let mut error = match Fetched::new(env, source, Depth::Newest, task) {
             Ok(fetched) => return Self::of(fetched),
             Err(error) => error,
         };
-        if error.kind != ErrorKind::Failed {
-            return Err(error);
+        if error.kind == ErrorKind::Failed && cache::open(env, source).is_some() {
+            error = error.and_hint(Remedy::UseKeptCopy);
         }
-        let Some(kept) = cache::open(env, source) else {
-            return Err(error);
-        };
-
-        let open = Self::of(kept)?;
-        task.warn(format!(
-            "{error}\nThe copy that was {} is used instead.",
-            open.describe_age()
-        ));
-        Ok(open)
+        Err(error)
     }
 
     /// Finds the skills of a source that is at hand.

@@ -23,6 +23,9 @@ pub struct Pin {
     /// The commit, where the source is a repository.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
+    /// The digest, where the source is a site. Without it, `npx skills` cannot update the skill.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site_digest: Option<String>,
 }
 
 impl Pin {
@@ -33,6 +36,15 @@ impl Pin {
             installed_hash: (installed_hash != source_hash).then_some(installed_hash),
             hash: source_hash,
             commit,
+            site_digest: None,
+        }
+    }
+
+    /// The pin of the same version, where these files are installed for it.
+    pub fn installed_as(&self, installed: &Tree) -> Self {
+        Self {
+            site_digest: self.site_digest.clone(),
+            ..Self::new(self.hash.clone(), installed, self.commit.clone())
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{
     ffi::OsStr,
     fmt,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use percent_encoding::percent_decode_str;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::sys::{
     env::Env,
     error::{Error, Result},
-    file, http, stored_path,
+    file, http, secret, stored_path,
     text::regex,
 };
 
@@ -33,10 +33,6 @@ const GITHUB_SHORTHAND: &str =
 /// Any other address that git takes: `scheme://…`, `user@server:path` or `server.domain:path`.
 const GIT_URL: &str =
     r"^(?:(?:https?|ssh|git|file)://[^-]|[\w.]+@\w[\w.-]*:[^:]|\w[\w-]*(?:\.[\w-]+)+:[^:])";
-/// The `user:password@` of an address, with the scheme before it captured, or a query that seems
-/// to hold a secret.
-const CREDENTIALS: &str =
-    r"(?i)^(https?://)[^/@]+@|\?.*(?:token|key|sig|secret|auth|pass|credential).*";
 
 /// The place that a source is fetched from.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,10 +53,21 @@ pub enum Location {
 }
 
 impl Location {
-    /// The site that an address belongs to, which may be that of its index.
+    /// The site that an address belongs to, which may be that of its index. A query stays.
     pub fn site(url: &str) -> Self {
-        let base = url.split("/.well-known/").next().unwrap_or(url);
-        Self::Site(base.trim_end_matches('/').to_owned())
+        let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+        let base = path.split("/.well-known/").next().unwrap_or(path);
+        Self::Site(format!("{}{query}", base.trim_end_matches('/')))
+    }
+
+    /// Whether a part of its address was not written down, so that it cannot be fetched again.
+    pub fn is_incomplete(&self) -> bool {
+        match self {
+            Self::Path(_) => false,
+            Self::Git { url, .. } | Self::Download(url) | Self::Site(url) => {
+                secret::has_hidden_part(url)
+            }
+        }
     }
 
     /// The same repository at another branch, tag or commit. Any other location stays as it is.
@@ -171,13 +178,21 @@ impl Source {
 
     /// Refuses a source that could be taken for an option, leave its folder, or travel unprotected.
     pub fn checked(self) -> Result<Self> {
-        if !stays_inside(&self.subpath) {
+        if !file::stays_inside(&self.subpath) {
             let message = format!("the path {} leaves the source", self.subpath.display());
             return Err(Error::refused(message).hint("Name a folder inside it."));
         }
         match &self.location {
             Location::Git { url, reference } if could_mislead_git(url, reference.as_deref()) => {
                 Err(not_a_source(&self.to_string()))
+            }
+            Location::Site(url) if url.contains('?') => {
+                let error = Error::refused(format!(
+                    "{self} has a query, which a site's other addresses would lack"
+                ));
+                Err(error.hint(
+                    "Give the site's address without it, or that of one archive or SKILL.md.",
+                ))
             }
             Location::Download(url) | Location::Site(url)
                 if !url.starts_with("https://") && !http::is_loopback(url) =>
@@ -199,7 +214,12 @@ impl Source {
                 ..self.clone()
             },
             Location::Path(path) => Self::at(Location::Path(path.join(&self.subpath))),
-            Location::Download(_) | Location::Site(_) => self.clone(),
+            // A new token makes no new source.
+            Location::Download(url) => Self {
+                location: Location::Download(secret::without_hidden_part(url).to_owned()),
+                ..self.clone()
+            },
+            Location::Site(_) => self.clone(),
         }
     }
 
@@ -209,7 +229,7 @@ impl Source {
         if let Location::Git { url, .. } | Location::Download(url) | Location::Site(url) =
             &mut source.location
         {
-            *url = regex!(CREDENTIALS).replace_all(url, "$1").into_owned();
+            *url = secret::harmless_address(url);
         }
         source
     }
@@ -232,12 +252,6 @@ impl fmt::Display for Source {
         }
         Ok(())
     }
-}
-
-/// Whether a path is relative and has no `..`, so that it cannot leave the folder it is joined to.
-pub fn stays_inside(path: &Path) -> bool {
-    path.components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
 /// The folder that a path inside a repository means. The path may name the SKILL.md itself.
@@ -290,7 +304,7 @@ fn parse_remote(address: &str) -> Option<Source> {
     if let Some(parts) = regex!(SITE_PAGE).captures(without_query) {
         return Some(Source {
             skill: parts.get(1).map(|name| name.as_str().to_owned()),
-            ..Source::at(Location::site(without_query))
+            ..Source::at(Location::site(address))
         });
     }
     if let Some(project) = address.strip_prefix("gitlab:") {

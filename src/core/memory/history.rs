@@ -1,20 +1,19 @@
 //! A memory file in git: its versions, and whether the team gets it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 
 use super::TierFile;
 use crate::core::{
     change::Plan,
+    memory::history::git::Checkout,
     remedy::Remedy,
     sys::{
         diff::{self, DiffLine},
         env::Env,
         error::{Error, Result},
-        file, git,
-        task::Task,
-        text,
+        file, git, text,
     },
 };
 
@@ -25,7 +24,7 @@ const SHORT_HASH_LENGTH: usize = 7;
 const COMMIT_IN_TITLE_LIMIT: usize = 12;
 
 /// Makes `git log` print a commit's hash, time, author and subject, with a NUL between them.
-const LOG_FORMAT: &str = "--format=%H%x00%at%x00%an%x00%s";
+const LOG_FORMAT: &str = "%H%x00%at%x00%an%x00%s";
 
 /// A commit that changed a memory file.
 #[derive(Debug, Clone, PartialEq)]
@@ -74,24 +73,6 @@ pub enum Sharing {
     Ignored,
 }
 
-/// How to name a file to git, even if its own folder is gone.
-struct GitPath {
-    /// The nearest folder that exists.
-    folder: PathBuf,
-    /// The file's path from that folder.
-    name: String,
-}
-
-impl GitPath {
-    fn of(path: &Path) -> Self {
-        let real = file::resolve(path);
-        let nearest = real.ancestors().skip(1).find(|folder| folder.is_dir());
-        let folder = nearest.unwrap_or(&real).to_owned();
-        let name = file::relative(&folder, &real).display().to_string();
-        Self { folder, name }
-    }
-}
-
 /// Tells whether the team gets a file. It gives `None` for the user's tier, and outside git.
 pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
     if env.git_root().is_none() || file.tier.reaches_every_project(env) {
@@ -115,44 +96,35 @@ fn text_with_lf(bytes: &[u8]) -> String {
     text::with_lf(&text::decode(bytes).text).into_owned()
 }
 
+/// The working tree in which a file really lies.
+fn checkout_of<'a>(env: &'a Env, path: &Path) -> Result<Checkout<'a>> {
+    Checkout::around(env, &file::resolve(path)).ok_or_else(|| {
+        let message = format!("{} is not in a git repository", env.short(path));
+        Error::refused(message).hint(Remedy::UndoOwnChanges)
+    })
+}
+
 /// The commits that changed a file, newest first.
 pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
-    let GitPath { folder, name } = GitPath::of(path);
-    if let Err(cause) = git::read_text(env, &folder, ["rev-parse", "--git-dir"]) {
-        let message = format!("{} is not in a git repository", env.short(path));
-        return Err(Error::refused(message)
-            .hint(Remedy::UndoOwnChanges)
-            .caused_by(cause));
-    }
-    let has_commits = git::read_text(env, &folder, ["rev-parse", "--verify", "-q", "HEAD"]).is_ok();
+    let checkout = checkout_of(env, path)?;
+    let has_commits = checkout.commit_named("HEAD").is_ok();
     if !has_commits {
         return Ok(Vec::new());
     }
-
-    let args = [
-        "--literal-pathspecs",
-        "log",
-        "--no-show-signature",
-        "--max-count=500",
-        LOG_FORMAT,
-        "--",
-        name.as_str(),
-    ];
-    let rows = git::read_text(env, &folder, args)?;
+    let rows = checkout.log(&file::resolve(path), LOG_FORMAT)?;
     Ok(rows.lines().filter_map(Version::parse).collect())
 }
 
 /// The bytes that a file has in a commit.
 fn content_at(env: &Env, path: &Path, commit: &str) -> Result<Vec<u8>> {
-    let GitPath { folder, name } = GitPath::of(path);
-    let object = format!("{commit}:./{name}");
-    let args = ["cat-file", "blob", "--end-of-options", object.as_str()];
-    git::run(env, &folder, args, &Task::default()).map_err(|cause| {
-        let message = format!("cannot read {} at {commit}: {cause}", env.short(path));
-        Error::failed(message)
-            .hint(Remedy::ListCommits)
-            .caused_by(cause)
-    })
+    checkout_of(env, path)?
+        .file_at(commit, &file::resolve(path))
+        .map_err(|cause| {
+            let message = format!("cannot read {} at {commit}: {cause}", env.short(path));
+            Error::failed(message)
+                .hint(Remedy::ListCommits)
+                .caused_by(cause)
+        })
 }
 
 /// The text that a file has in a commit, which is empty if it cannot be read there.

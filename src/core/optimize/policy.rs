@@ -92,12 +92,7 @@ fn plan_ignore(env: &Env, store: &Store) -> Result<Plan> {
         Ok(with_our_lines(old, &[IGNORE]))
     })?;
 
-    let committed = git::read_text(
-        env,
-        &store.workspace,
-        ["ls-files", "--", ".specmem/skillopt"],
-    );
-    if committed.is_ok_and(|files| !files.is_empty()) {
+    if git::tracks(env, &store.folder()) {
         plan.note(
             "Artifacts that are already committed stay in git until \
              `git rm -r --cached .specmem/skillopt`.",

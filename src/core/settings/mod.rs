@@ -64,8 +64,8 @@ pub struct ModelSettings {
     pub command: Option<String>,
     /// How long to wait for a reply, in seconds.
     pub timeout: Option<u64>,
-    /// Whether this model also reads transcripts for `reflect`.
-    pub reflect: Option<bool>,
+    /// Whether this model also reads what the user has typed to their agents, to find corrections.
+    pub reflect: bool,
 }
 
 impl Settings {

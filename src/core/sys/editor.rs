@@ -8,7 +8,7 @@ use std::{
 use super::{
     env::Env,
     error::{At, Error, Result},
-    file, store,
+    file, scratch, store,
 };
 
 /// The editors that take `+LINE` before the file.
@@ -68,10 +68,7 @@ fn takes_a_line(editor: &str) -> bool {
 /// Lets the user edit a text in a temporary file of this name, and gives the result.
 /// If the editor fails after saving, its work is kept as a draft.
 pub fn edit(env: &Env, name: &str, text: &str) -> Result<String> {
-    let folder = tempfile::Builder::new()
-        .prefix("skilldeck-")
-        .tempdir()
-        .at("create", Path::new("a temporary folder"))?;
+    let folder = scratch::private_folder("skilldeck-")?;
     let path = folder.path().join(name);
     std::fs::write(&path, text).at("write", &path)?;
 

@@ -11,6 +11,7 @@ use super::{
     error::{At, Error, Result},
     file, hash,
 };
+use crate::core::sys::git;
 
 /// Where a program keeps its settings for the whole machine.
 #[derive(Debug, Clone, Copy)]
@@ -45,10 +46,7 @@ impl Env {
             .collect();
         let home = find_home(&vars)?;
         let project = resolve_project(project)?;
-        let git_root = project
-            .ancestors()
-            .find(|folder| folder.join(".git").exists())
-            .map(Path::to_owned);
+        let git_root = git::top_of(&project).map(Path::to_owned);
         Ok(Self {
             home,
             project,
@@ -223,11 +221,15 @@ impl Env {
         command
     }
 
+    /// The folders on PATH. A relative one is left out, since it would find a project's own files.
+    pub(crate) fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
+        std::env::split_paths(self.raw_var("PATH").unwrap_or_default())
+            .filter(|folder| folder.is_absolute())
+    }
+
     /// Where PATH finds a program.
     pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
-        let folders =
-            std::env::split_paths(self.raw_var("PATH")?).filter(|folder| folder.is_absolute());
-        folders
+        self.program_folders()
             .map(|folder| folder.join(program))
             .find(|path| file::is_executable(path))
     }

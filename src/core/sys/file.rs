@@ -226,6 +226,12 @@ pub fn relative(folder: &Path, path: &Path) -> PathBuf {
     way_up.chain(way_down).collect()
 }
 
+/// Whether a path is relative and has no `..`, so that it cannot leave the folder it is joined to.
+pub fn stays_inside(path: &Path) -> bool {
+    path.components()
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
 /// Replaces one of our own files in one step. A user's file is written through a `Plan` instead.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = parent(path);

@@ -1,8 +1,8 @@
 //! Temporary folders. One that a killed run left behind is deleted when the next is made.
 
 use std::{
-    fs::File,
-    os::unix::fs::MetadataExt,
+    fs::{File, Permissions},
+    os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
@@ -27,10 +27,7 @@ pub struct Scratch {
 impl Scratch {
     /// Makes an empty folder among the system's temporary files.
     pub fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .tempdir()
-            .at("create", Path::new("a temporary folder"))?;
+        let folder = private_folder(PREFIX)?;
         let path = file::resolve(folder.path());
         let lock = File::open(&path).at("open", &path)?;
         // Where folders cannot be locked, no other run can take the lock to delete this one either.
@@ -52,6 +49,15 @@ impl Scratch {
     pub fn path(&self) -> &Path {
         &self.path
     }
+}
+
+/// Makes a folder among the system's temporary files, which only the user may enter.
+pub fn private_folder(prefix: &str) -> Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix(prefix)
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir()
+        .at("create", Path::new("a temporary folder"))
 }
 
 /// Whether a scratch folder is this user's, and no run holds its lock.

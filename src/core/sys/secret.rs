@@ -1,9 +1,54 @@
 //! Recognising credentials, so that they are neither saved nor shown.
 
 use super::text::regex;
+use crate::core::sys::hash;
 
 /// How many digits a long word must have to count as random.
 const RANDOM_WORD_DIGITS: usize = 3;
+
+/// The names in a query that only choose a version or a form of what is asked for.
+const HARMLESS_IN_QUERY: [&str; 16] = [
+    "at", "branch", "commit", "dl", "download", "format", "inline", "path", "plain", "raw", "ref",
+    "ref_type", "rev", "tag", "v", "version",
+];
+/// What stands in a query for the rest of it. A short hash follows, which tells two such addresses apart.
+const HIDDEN_IN_QUERY: &str = "skilldeck-hidden=";
+
+/// An address that is fit to be written down: without a password, and with only the harmless part of its query.
+pub fn harmless_address(url: &str) -> String {
+    // The user of an ssh address is no secret, while that of a web address is often a token.
+    let url = regex!(r"(?i)^(https?://)[^/?]+@|^(\w+://[^/?:@]+):[^/?]*(@)").replace(url, "$1$2$3");
+    let Some((path, query)) = url.split_once('?') else {
+        return url.into_owned();
+    };
+
+    let (mut kept, hidden): (Vec<&str>, Vec<&str>) =
+        query.split('&').partition(|pair| is_harmless(pair));
+    let mark = format!("{HIDDEN_IN_QUERY}{:.6}", hash::of(hidden.join("&")));
+    if !hidden.is_empty() {
+        kept.push(&mark);
+    }
+    format!("{path}?{}", kept.join("&"))
+}
+
+fn is_harmless(pair: &str) -> bool {
+    let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+    let is_plain = regex!(r"^[\w.~/%+-]*$").is_match(value);
+    let is_commit = regex!("^[0-9a-f]{40}$").is_match(value);
+    pair.is_empty()
+        || pair.starts_with(HIDDEN_IN_QUERY)
+        || (HARMLESS_IN_QUERY.contains(&name) && is_plain && (is_commit || !appears_in(value)))
+}
+
+/// Whether `harmless_address` has taken something out of an address's query.
+pub fn has_hidden_part(url: &str) -> bool {
+    url.contains(HIDDEN_IN_QUERY)
+}
+
+/// An address up to the part of its query that is hidden.
+pub fn without_hidden_part(url: &str) -> &str {
+    url.split(HIDDEN_IN_QUERY).next().unwrap_or(url)
+}
 
 /// Whether a text seems to hold a credential.
 pub fn appears_in(text: &str) -> bool {
@@ -23,7 +68,9 @@ fn is_name_in_code(found: &str) -> bool {
 
 /// The text with `[hidden]` in the place of all that seems to be a credential.
 pub fn redact(text: &str) -> String {
-    let text = secret_setting().replace_all(text, "$1[hidden]");
+    let text = regex!(r#"https?://[^\s"'?]+\?[^\s"']*[^\s"':.,]"#)
+        .replace_all(text, |found: &regex::Captures| harmless_address(&found[0]));
+    let text = secret_setting().replace_all(&text, "$1[hidden]");
     let text = known_credential().replace_all(&text, "[hidden]");
     long_word().replace_all(&text, hide_if_random).into_owned()
 }
@@ -80,7 +127,43 @@ fn hide_if_random(found: &regex::Captures) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::{appears_in, redact};
+    use super::*;
+
+    #[test]
+    fn an_address_keeps_only_what_is_known_to_be_harmless() {
+        for harmless in [
+            "https://host/a.zip?ref=design&v=2",
+            "ssh://git@host/a.git",
+            "git@host:a.git",
+        ] {
+            assert_eq!(harmless_address(harmless), harmless);
+        }
+        assert_eq!(
+            harmless_address("https://token@host/a.git"),
+            "https://host/a.git"
+        );
+        assert_eq!(
+            harmless_address("ssh://me:word@host/a.git"),
+            "ssh://me@host/a.git"
+        );
+
+        for query in [
+            "code=open",
+            "open",
+            "ref=a;code=open",
+            "ref=ghp_openopenopenopen",
+        ] {
+            let written = harmless_address(&format!("https://host/a.zip?v=2&{query}"));
+            assert!(written.starts_with("https://host/a.zip?v=2&") && !written.contains("open"));
+            assert!(has_hidden_part(&written));
+            assert_eq!(harmless_address(&written), written);
+        }
+        assert_ne!(
+            harmless_address("https://host/a?id=1"),
+            harmless_address("https://host/a?id=2")
+        );
+        assert!(!redact("no answer from https://host/a?code=open: refused").contains("open"));
+    }
 
     #[test]
     fn credentials_are_hidden_and_plain_words_are_not() {

@@ -59,7 +59,7 @@ impl Job for Add {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let env = work.env();
-        let source = OpenSource::fetch_or_kept(env, &self.0, work.task)?;
+        let source = OpenSource::fetch(env, &self.0, work.task)?;
         let is_one_skill = self.0.skill.is_some() || source.contents.offers.len() == 1;
         if is_one_skill && let Some(offers) = source.chosen(&[])? {
             return Ok(vec![install::review(vec![Choice { source, offers }])]);

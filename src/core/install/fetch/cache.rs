@@ -4,6 +4,7 @@
 
 use std::{
     cmp::Reverse,
+    collections::BTreeMap,
     fs::{self, File},
     io,
     os::unix::fs::symlink,
@@ -42,6 +43,8 @@ struct Kept {
     top: PathBuf,
     commit: Option<String>,
     gaps: Vec<Gap>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    site_digests: BTreeMap<String, String>,
     fetched_at: Timestamp,
     size: u64,
 }
@@ -85,6 +88,7 @@ pub fn open(env: &Env, source: &Source) -> Option<Fetched> {
     top.is_dir().then(|| Fetched {
         commit: kept.commit,
         gaps: kept.gaps,
+        site_digests: kept.site_digests,
         kept_since: Some(kept.fetched_at),
         ..Fetched::in_folder(env, source, top)
     })
@@ -193,6 +197,7 @@ fn copy_into(folder: &Path, fetched: &Fetched) -> io::Result<Kept> {
         top,
         commit: fetched.commit.clone(),
         gaps: fetched.gaps.clone(),
+        site_digests: fetched.site_digests.clone(),
         fetched_at: Timestamp::now(),
         size,
     })

@@ -9,6 +9,7 @@ mod site;
 mod submodules;
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, OnceLock},
@@ -29,6 +30,7 @@ use super::{
 use crate::core::{
     change::BYTE_LIMIT,
     host::find::Contents,
+    install::fetch::git::Checkout,
     remedy::Remedy,
     skill::file::{SKILL_FILE, is_skill_file},
     sys::{
@@ -50,6 +52,8 @@ pub struct Fetched {
     pub kept_since: Option<Timestamp>,
     /// The parts of the source that could not be had.
     pub gaps: Vec<Gap>,
+    /// For a site, the digest of each skill by its name.
+    pub site_digests: BTreeMap<String, String>,
     env: Arc<Env>,
     /// The folder that holds the whole source.
     top: PathBuf,
@@ -76,6 +80,12 @@ pub struct Gap {
 impl Fetched {
     /// Fetches a source: it clones, downloads or unpacks it, as its location needs.
     pub fn new(env: &Env, source: &Source, depth: Depth, task: &Task) -> Result<Self> {
+        if source.location.is_incomplete() {
+            let message = format!(
+                "{source} cannot be fetched again, since a part of its query might be a secret and was not kept"
+            );
+            return Err(Error::refused(message).hint("Install it again from the whole address."));
+        }
         let mut fetched = Self::in_folder(env, source, PathBuf::new());
         match &source.location {
             Location::Path(path) => fetched.open_path(path)?,
@@ -115,6 +125,7 @@ impl Fetched {
             commit: None,
             kept_since: None,
             gaps: Vec::new(),
+            site_digests: BTreeMap::new(),
             env: Arc::new(env.clone()),
             top,
             scratch: None,
@@ -134,8 +145,10 @@ impl Fetched {
                 .or_else(|_| folder.metadata())
                 .and_then(|metadata| metadata.modified());
             held.kept_since = changed.ok().and_then(|time| time.try_into().ok());
-            if git_folder.exists() {
-                held.commit = git::read_text(env, folder, ["rev-parse", "HEAD"]).ok();
+            if git_folder.exists()
+                && let Some(checkout) = Checkout::around(env, &held.top)
+            {
+                held.commit = checkout.commit_named("HEAD").ok();
             }
         }
         held.note_empty_submodules();
@@ -150,11 +163,11 @@ impl Fetched {
         if let Ok(inside) = real.strip_prefix(&self.top) {
             return inside.iter().all(|part| !part.eq_ignore_ascii_case(".git"));
         }
-        let is_tracked = |path: &Path| {
-            let args = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--"].map(Path::new);
-            git::read_text(&self.env, &self.top, args.into_iter().chain([path])).is_ok()
-        };
-        self.is_in_place() && is_tracked(link) && is_tracked(real)
+        let is_in_own_repository = git::top_of(&self.top).is_some_and(|top| real.starts_with(top));
+        self.is_in_place()
+            && is_in_own_repository
+            && git::tracks(&self.env, link)
+            && git::tracks(&self.env, real)
     }
 
     /// Whether it is a folder of the user's, which is read where it lies.

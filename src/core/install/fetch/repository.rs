@@ -18,18 +18,14 @@ use crate::core::{
     },
 };
 
-/// The settings of every git command here. No hook or helper program runs, and files come out as their repository
-/// has them, whatever the user's own settings say.
-const GIT_SETTINGS: [&str; 9] = [
-    "core.hooksPath=/dev/null",
+/// With these, files come out as their repository has them, whatever the user's own settings say.
+const GIT_SETTINGS: [&str; 6] = [
     "core.attributesFile=/dev/null",
     "core.autocrlf=false",
     "core.eol=lf",
     "core.symlinks=true",
     "core.sparseCheckout=false",
     "submodule.recurse=false",
-    "maintenance.auto=false",
-    "protocol.ext.allow=never",
 ];
 /// These overrule the repository's own attributes, so that no filter runs and an archive of a folder is whole.
 const ATTRIBUTES: &str = "* -filter -export-ignore -export-subst\n";
@@ -202,7 +198,7 @@ pub fn run(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Result<Vec<u
         all_args.extend(["-c", setting]);
     }
     all_args.extend(args);
-    git::run(env, folder, all_args, task)
+    git::run_in_own(env, folder, &all_args, task)
 }
 
 impl Fetched {

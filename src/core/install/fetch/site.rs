@@ -6,11 +6,12 @@ use std::{
 };
 
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 
 use super::{Fetched, Gap};
 use crate::core::{
     change::{BYTE_LIMIT, Blob, Leaf, Quota, Tree},
-    install::{archive, source},
+    install::archive,
     skill::{file::SKILL_FILE, header},
     sys::{
         config_file::{self, Dialect},
@@ -75,7 +76,11 @@ impl Fetched {
             match tree {
                 // A second skill of one name could be written through a link of the first.
                 Ok(_) if folder.exists() => {}
-                Ok(tree) => tree.write(&folder).at("write", &folder)?,
+                Ok(tree) => {
+                    tree.write(&folder).at("write", &folder)?;
+                    let digest = listed.digest.clone().unwrap_or_else(|| digest_of(&tree));
+                    self.site_digests.insert(listed.name.clone(), digest);
+                }
                 Err(error) => self.gaps.push(Gap {
                     inside: listed.name.clone().into(),
                     sentence: format!("The skill {} was not fetched: {error}.", listed.name),
@@ -84,6 +89,24 @@ impl Fetched {
         }
         Ok(())
     }
+}
+
+/// The digest that `npx skills` gives a skill whose index has none: of its paths and files, in JavaScript's order.
+fn digest_of(tree: &Tree) -> String {
+    let mut files: Vec<_> = tree
+        .files()
+        .map(|(path, blob)| (path.to_string_lossy(), blob))
+        .collect();
+    files.sort_by(|(one, _), (other, _)| one.encode_utf16().cmp(other.encode_utf16()));
+
+    let mut hasher = Sha256::new();
+    for (path, blob) in files {
+        for part in [path.as_bytes(), &blob.bytes] {
+            hasher.update(part);
+            hasher.update(b"\0");
+        }
+    }
+    format!("sha256:{}", hash::finish(hasher))
 }
 
 /// Looks below the address and then at the top of its site, and gives the index with the address of its folder.
@@ -153,7 +176,7 @@ impl Downloads<'_> {
     fn listed_files(&self, listed: &Listed) -> Result<Tree> {
         let mut tree = Tree::default();
         for path in &listed.files {
-            if !source::stays_inside(Path::new(path)) {
+            if !file::stays_inside(Path::new(path)) {
                 return Err(Error::refused(format!("its path {path} leaves its folder")));
             }
             let bytes = self.get(&format!(

@@ -3,14 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-
 use super::{
     Depth, Fetched, Gap,
     repository::{self, Repository},
 };
 use crate::core::{
-    install::source::{self, Location, Source},
+    install::source::{Location, Source},
     sys::{
         error::{Error, Result},
         file, git, http,
@@ -88,8 +86,10 @@ impl Fetched {
             return false;
         };
         if location.is_local() {
-            let setting = git::read_text(&self.env, &self.top, ["config", "protocol.file.allow"]);
-            return self.source.location.is_local() && setting.is_ok_and(|value| value == "always");
+            let args = ["config", "protocol.file.allow"];
+            let setting = git::run_in_own(&self.env, Path::new("/"), &args, &Task::default());
+            return self.source.location.is_local()
+                && setting.is_ok_and(|value| value.trim_ascii() == b"always");
         }
         !http::is_loopback(url) || http::is_loopback(own_url) || self.source.location.is_local()
     }
@@ -123,33 +123,21 @@ impl Fetched {
         if !list.is_file() || list.is_symlink() {
             return Vec::new();
         }
-        let args = [
-            "config",
-            "--file",
-            ".gitmodules",
-            "--no-includes",
-            "--list",
-            "-z",
-        ];
-        let listing = git::read_text(&self.env, parent, args).unwrap_or_default();
-        let settings: IndexMap<_, _> = listing
-            .split('\0')
-            .filter_map(|setting| setting.split_once('\n'))
-            .collect();
+        let settings = git::settings_in(&self.env, &list);
 
         let mut submodules = Vec::new();
         for (key, path) in &settings {
             let folder = parent.join(path);
             if let Some(section) = key.strip_suffix(".path")
                 && let Some(url) = settings.get(format!("{section}.url").as_str())
-                && source::stays_inside(Path::new(path))
+                && file::stays_inside(Path::new(path))
                 && file::resolve(&folder) == folder
                 && folder.is_dir()
                 && file::children(&folder).is_empty()
             {
                 submodules.push(Submodule {
                     folder,
-                    url: (*url).to_owned(),
+                    url: url.clone(),
                 });
             }
         }

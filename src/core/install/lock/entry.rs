@@ -47,6 +47,8 @@ pub struct Entry {
     /// The hash of the version that was installed. It is empty where the lock gives none.
     #[serde(alias = "skillFolderHash")]
     computed_hash: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    well_known_digest: Option<String>,
     /// This field and those after it are skilldeck's own. `npx skills` passes over them.
     #[serde(skip_serializing_if = "Option::is_none")]
     installed_hash: Option<String>,
@@ -84,13 +86,14 @@ impl Entry {
         Pin {
             hash: self.computed_hash.clone(),
             installed_hash: self.installed_hash.clone(),
+            site_digest: self.well_known_digest.clone(),
             commit: self.commit.clone().filter(|commit| is_commit_id(commit)),
         }
     }
 
     /// The entry for one version of a source, in the lock of `owner`.
     pub fn of_source(source: &Source, pin: &Pin, owner: &Path) -> Self {
-        let entry = match &source.location {
+        let entry = match &source.without_credentials().location {
             Location::Path(path) if path.is_dir() => Self::new(
                 "local",
                 local_source(&file::join_unless_empty(path, &source.subpath), owner),
@@ -116,6 +119,7 @@ impl Entry {
         Self {
             computed_hash: pin.hash.clone(),
             installed_hash: pin.installed_hash.clone(),
+            well_known_digest: pin.site_digest.clone(),
             commit: pin.commit.clone().filter(|commit| is_commit_id(commit)),
             ..entry
         }
@@ -125,6 +129,9 @@ impl Entry {
     pub(super) fn to_global_json(&self) -> serde_json::Result<Value> {
         let mut json = serde_json::to_value(self)?;
         if let Some(fields) = json.as_object_mut() {
+            if self.well_known_digest.is_some() {
+                fields.insert("sourceBaseUrl".into(), self.source_url.clone().into());
+            }
             fields.remove("computedHash");
             fields.insert("skillFolderHash".into(), self.computed_hash.as_str().into());
         }

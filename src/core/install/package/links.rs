@@ -55,7 +55,7 @@ impl Copier<'_> {
     /// Copies what `from` leads to. `link` is the skill's own link, by which it was reached.
     fn copy(&mut self, link: &Path, from: &Path, to: &Path) -> Result<()> {
         let real = file::resolve(from);
-        if !self.fetched.may_read(link, &real) {
+        if real.exists() && !self.fetched.may_read(link, &real) {
             let target = from.read_link().unwrap_or(real);
             let message = format!(
                 "the link {} leads out of the source, to {}",

@@ -70,11 +70,15 @@ impl Package {
             skill: None,
             ..fetched.source.without_credentials()
         };
-        let pin = Pin::new(
+        let mut pin = Pin::new(
             pin::hash(&in_source),
             &followed.tree,
             fetched.commit.clone(),
         );
+        pin.site_digest = fetched
+            .site_digests
+            .get(&*offer.inside.to_string_lossy())
+            .cloned();
 
         let mut package = Self::of_files(&offer.name, followed.tree, source, pin)?;
         package.folder = folder;
@@ -127,11 +131,7 @@ impl Package {
         Ok(Self {
             name: name.to_owned(),
             upstream_name: Some(upstream_name),
-            pin: Pin::new(
-                renamed.pin.hash.clone(),
-                &renamed.tree,
-                renamed.pin.commit.clone(),
-            ),
+            pin: renamed.pin.installed_as(&renamed.tree),
             ..renamed
         })
     }

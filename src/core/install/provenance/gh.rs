@@ -94,6 +94,7 @@ impl GhRecord {
     /// The version that gh installed.
     pub fn pin(&self) -> Pin {
         Pin {
+            site_digest: None,
             hash: self.field("github-tree-sha").unwrap_or_default().to_owned(),
             installed_hash: None,
             commit: self.tag().map(str::to_owned),

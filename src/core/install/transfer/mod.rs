@@ -13,11 +13,7 @@ use std::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    package,
-    pin::Pin,
-    source::{self, Source},
-};
+use super::{package, pin::Pin, source::Source};
 use crate::core::{
     change::{Blob, Leaf, Tree},
     sys::{
@@ -129,7 +125,7 @@ fn with_files(mut tree: Tree, files: &Files) -> Result<Tree> {
             .components()
             .filter(|part| *part != Component::CurDir)
             .collect();
-        if !source::stays_inside(&path)
+        if !file::stays_inside(&path)
             || path.as_os_str().is_empty()
             || path.iter().any(|part| part == ".git")
         {

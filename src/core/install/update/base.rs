@@ -88,7 +88,7 @@ impl<'a> Bases<'a> {
             return Ok(None);
         };
         // If git ignores the skill's files, a pull updates the lock but not the files.
-        let files_follow_lock = is_tracked(env, &provenance.folder, self.task)
+        let files_follow_lock = git::tracks(env, &provenance.folder)
             || changed_lines(&locked.tree, mine) <= changed_lines(&installed.tree, mine);
         Ok(Some(if files_follow_lock { locked } else { installed }))
     }
@@ -176,11 +176,6 @@ fn hashed_part(mine: &Tree, new: &Tree) -> Tree {
         hashed.leaves.insert(path.to_owned(), leaf);
     }
     hashed
-}
-
-/// Whether git tracks any file in this folder.
-fn is_tracked(env: &Env, folder: &Path, task: &Task) -> bool {
-    git::run(env, folder, ["ls-files", "--", "."], task).is_ok_and(|listed| !listed.is_empty())
 }
 
 /// Counts the lines that differ between two versions.

@@ -32,11 +32,11 @@ struct Claim {
     quote: String,
 }
 
-/// Whether the user's own settings choose a model for this. The environment alone never does.
+/// Whether the user has asked for a model to read what they typed. Naming a model is not that.
 pub fn uses_model(context: &Context) -> bool {
     let settings = &context.settings.model;
     let is_set_up = settings.name.is_some() || settings.command.is_some();
-    context.model_may_read || (is_set_up && settings.reflect != Some(false))
+    context.model_may_read || (is_set_up && settings.reflect)
 }
 
 /// Asks the model, and keeps what the person really said.

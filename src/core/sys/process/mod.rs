@@ -60,7 +60,18 @@ pub fn run(
     timeout: Duration,
     task: &Task,
 ) -> Result<Output> {
-    start_and_follow(command, input, timeout, task, None)
+    run_up_to(command, input, timeout, OUTPUT_LIMIT, task)
+}
+
+/// Like `run`, with another limit on each output.
+pub fn run_up_to(
+    command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    limit: usize,
+    task: &Task,
+) -> Result<Output> {
+    start_and_follow(command, input, timeout, limit, task, None)
 }
 
 /// Like `run`, but stdout is handed over line by line and not held, so that the limit is for one line only.
@@ -71,7 +82,14 @@ pub fn run_by_line(
     task: &Task,
     mut read_line: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<Output> {
-    start_and_follow(command, input, timeout, task, Some(&mut read_line))
+    start_and_follow(
+        command,
+        input,
+        timeout,
+        OUTPUT_LIMIT,
+        task,
+        Some(&mut read_line),
+    )
 }
 
 /// Starts a command as the leader of its own process group, with no controlling terminal to prompt on.
@@ -119,11 +137,12 @@ fn start_and_follow(
     command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
+    limit: usize,
     task: &Task,
     read_line: Option<LineReader>,
 ) -> Result<Output> {
     let mut child = start(command, input)?;
-    let outcome = follow(&mut child, timeout, OUTPUT_LIMIT, task, read_line);
+    let outcome = follow(&mut child, timeout, limit, task, read_line);
     if outcome.is_err() {
         // Killing only the shell would leave its children running, with our pipes open.
         rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL).ok();

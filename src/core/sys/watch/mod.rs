@@ -2,6 +2,7 @@
 
 mod folders;
 mod list;
+mod silent;
 mod strays;
 mod trees;
 
@@ -39,6 +40,8 @@ trait Watches: Send {
 pub struct Watcher {
     /// It is `None` once the system has refused a watch.
     watches: Option<Box<dyn Watches>>,
+    /// Whether some of what is watched lies on a file system that reports no changes.
+    has_silent_folder: bool,
 }
 
 impl Watcher {
@@ -52,12 +55,15 @@ impl Watcher {
                 Box::new(FolderWatches::new(native))
             }
         });
-        Self { watches }
+        Self {
+            watches,
+            has_silent_folder: false,
+        }
     }
 
-    /// Whether changes are reported. If not, the system's watches are used up or missing, and the caller has to poll.
+    /// Whether every change is reported. If not, the caller has to poll.
     pub fn is_live(&self) -> bool {
-        self.watches.is_some()
+        self.watches.is_some() && !self.has_silent_folder
     }
 
     /// Takes note of the changes that the next scan is for.
@@ -74,7 +80,13 @@ impl Watcher {
             return false;
         };
         match watches.follow(watch_list) {
-            Ok(has_added) => has_added,
+            Ok(false) => false,
+            Ok(true) => {
+                let mut folders = watch_list.parents_of_paths();
+                folders.extend(watch_list.folders.iter().map(PathBuf::as_path));
+                self.has_silent_folder = folders.into_iter().any(silent::is_silent);
+                true
+            }
             Err(OutOfWatches) => {
                 // Hand them all back: other programs need watches too.
                 self.watches = None;

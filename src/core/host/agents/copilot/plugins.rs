@@ -93,12 +93,8 @@ pub fn marketplaces(env: &Env) -> Vec<HeldMarketplace> {
         }
     }
     for folder in file::children(&cache_folder(env).join("marketplaces")) {
-        let url = git::read_text(
-            env,
-            &folder,
-            ["config", "--file", ".git/config", "remote.origin.url"],
-        )
-        .ok();
+        let url =
+            git::settings_in(env, &folder.join(".git/config")).swap_remove("remote.origin.url");
         held.push(HeldMarketplace {
             folder,
             url,
