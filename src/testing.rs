@@ -2,7 +2,9 @@
 
 use std::{fs, path::Path};
 
-use crate::core::sys::store::{self, Record};
+use crate::core::sys::store::{
+    Record, {self},
+};
 
 /// The line that parts the written start of a page from its generated rest.
 const MARKER: &str = "<!-- The rest is generated: BLESS=1 cargo test -->\n\n";

@@ -36,7 +36,7 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// The project folder, from which relative paths start too
+    /// Work as if started in this folder
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub folder: Option<PathBuf>,
     /// Predict what one agent does
@@ -63,6 +63,9 @@ pub struct Global {
     /// Do not ask before a change
     #[arg(long, short, global = true)]
     pub yes: bool,
+    /// Allow one path by name: a private file to be copied, or the place that a project's link leads to
+    #[arg(long = "allow", value_name = "PATH", global = true)]
+    allowed: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -98,6 +101,9 @@ impl Global {
         if let Some(names) = &self.capabilities {
             let names = names.iter().map(|name| name.trim().to_owned());
             context = context.with_capabilities(names.collect());
+        }
+        for path in &self.allowed {
+            context.env = context.env.allowing(path);
         }
         for root in &self.roots {
             context = context.with_root(root);
@@ -225,7 +231,7 @@ pub enum Command {
     OptimizedStatus(optimized::Status),
     /// Write the project's skills to .specmem/agent_memory.json, and make missing search vectors
     Build(optimized::Build),
-    /// Take back the last change that was made from this project
+    /// Take back the last change to this project or to your own folders
     Undo(lifecycle::Undo),
     /// Print a shell's completions
     Completions(meta::Completions),

@@ -9,6 +9,7 @@ use crate::core::{
     diagnose::doctor::PlacedProblem,
     remedy::Remedy,
     skill::problem::{Code, Problem},
+    sys::{file, process},
 };
 
 impl fmt::Display for Remedy {
@@ -120,6 +121,14 @@ impl fmt::Display for Remedy {
                 "Nothing is installed in its place. --newest takes the source's newest version instead."
             }
             Self::ListSources => "`skilldeck source list` shows them.",
+            Self::AllowLink(target) => &format!(
+                "Nothing was written. If you want that, agree on a terminal or pass --allow {}, once.",
+                process::quote(&target.to_string_lossy())
+            ),
+            Self::AllowFile(path) => &format!(
+                "--allow {} takes it all the same.",
+                process::quote(&file::name_of(path))
+            ),
             Self::UseKeptCopy => "`add --cached` installs from the copy that was fetched earlier.",
             Self::SettleConflict => {
                 "It is untouched. Choose with --resolve mine, --resolve new or --resolve edit."

@@ -11,7 +11,9 @@ use crate::core::{
     context::Context,
     deck::Deck,
     install::{add, open_source::OpenSource, placement::Placement, source::Source},
-    learn::reflect::{self, Reading},
+    learn::reflect::{
+        Reading, {self},
+    },
     optimize::trial::Trial,
     sys::{
         env::Env,
@@ -186,7 +188,7 @@ fn commit_project(env: &Env) {
     for arguments in commands {
         git::run_in_own(
             env,
-            env.project(),
+            env.folder(),
             &[&identity, arguments].concat(),
             &Task::default(),
         )

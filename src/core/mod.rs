@@ -6,6 +6,8 @@ pub mod remedy;
 
 pub mod sys;
 
+pub mod files;
+
 pub mod change;
 
 pub mod skill;

@@ -1,7 +1,6 @@
 //! Making a `.skill` archive, with the files that Anthropic's packager puts into one.
 
 use std::{
-    ffi::OsStr,
     fs::File,
     io::{Cursor, Write},
     path::{Path, PathBuf},
@@ -13,8 +12,10 @@ use zip::{
 };
 
 use crate::core::{
-    change::{BYTE_LIMIT, Plan, Quota},
+    change::Plan,
+    files::{self, Leaf, Node, Part, Quota, Reading, Tree},
     host::{CheckRules, Listing, Skill},
+    memory::copy,
     remedy::Remedy,
     skill::{
         file::{SKILL_FILE, is_skill_file},
@@ -25,17 +26,12 @@ use crate::core::{
     sys::{
         env::Env,
         error::{At, Error, Result},
-        file, text,
-        text::regex,
+        file, secret, text,
     },
 };
 
-/// What is left out at any depth. The packager would put `.git` in, and with it the whole history.
-const LEFT_OUT: [&str; 4] = ["__pycache__", "node_modules", ".DS_Store", ".git"];
 /// What is left out at the top: the skill's tasks, and what skilldeck keeps in a repository that is one skill.
 const LEFT_OUT_AT_TOP: [&str; 2] = ["evals", ".specmem"];
-/// What the packager would put in by mistake: earlier archives, and files of secrets.
-const WITHHELD: &str = r"\.skill$|^\.env(?:\.(?:local|production|development|staging|test))*$";
 
 /// A request for a skill's archive.
 #[derive(Debug, Clone)]
@@ -63,15 +59,21 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         plan.note(format!("Warning: {}.", warning.with_place()));
     }
 
-    let files = files_of(&mut plan, env, &folder, &output)?;
+    let mut files = files_of(&mut plan, env, &folder, &file::resolve(&output))?;
+    copy::take_out_of(&mut plan, env, &folder, &mut files);
     note_surprises(&mut plan, &files);
-    let archive = zip_of(&folder, &files, &name)?;
+    let archive = zip_of(&files, &name)?;
     plan.note(format!(
         "It holds {} in {}.",
-        text::count(files.len(), "file"),
+        text::count(files.leaves.len(), "file"),
         text::size(archive.len() as u64)
     ));
     plan.write(&output, archive)?;
+    for inside in files.leaves.keys() {
+        for step in inside.ancestors() {
+            plan.keep_as_private(&output, &folder.join(step))?;
+        }
+    }
     listing.note_rivals(&mut plan, env, skill);
     Ok(plan)
 }
@@ -108,12 +110,12 @@ fn check(skill: &Skill, rules: &CheckRules) -> Result<Vec<Problem>> {
 
 /// Where the archive goes. Only an earlier archive of the same skill is ever replaced.
 fn output_path(env: &Env, wanted: Option<&Path>, name: &str) -> Result<PathBuf> {
-    let wanted = wanted.unwrap_or(env.project());
+    let wanted = wanted.unwrap_or(env.folder());
     if wanted == Path::new("-") {
         return Err(Error::failed("an archive cannot be printed").hint("Name a file."));
     }
 
-    let mut path = file::resolve(&env.expand(wanted));
+    let mut path = env.expand(wanted);
     if path.is_dir() || wanted.to_string_lossy().ends_with('/') {
         path.push(format!("{name}.skill"));
     }
@@ -141,55 +143,66 @@ fn is_archive_of(path: &Path, name: &str) -> bool {
 }
 
 /// The files to pack, from the skill's folder. A link to a file counts as that file, and one to a folder is left out.
-fn files_of(plan: &mut Plan, env: &Env, folder: &Path, output: &Path) -> Result<Vec<PathBuf>> {
+fn files_of(plan: &mut Plan, env: &Env, folder: &Path, output: &Path) -> Result<Tree> {
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name();
-    let mut files = Vec::new();
-    let mut quota = Quota::default();
+    let mut paths = Vec::new();
     for entry in walk.into_iter().filter_entry(|entry| !is_left_out(entry)) {
-        let entry = entry.map_err(std::io::Error::from).at("read", folder)?;
+        let entry = entry.at("read", folder)?;
         let path = entry.path();
-        let inside = file::relative(folder, path);
         if entry.file_type().is_dir() || path == output {
             continue;
         }
+
+        let inside = file::relative(folder, path);
         if !path.is_file() {
             plan.note(format!(
                 "{} is left out, since it is no file.",
                 inside.display()
             ));
-            continue;
-        }
-        if regex!(WITHHELD).is_match(&file::name_of(path)) {
+        } else if file::has_extension(path, &["skill"]) {
             plan.note(format!(
-                "{} is left out, as an archive or a file of secrets.",
+                "{} is left out, since it is an archive.",
                 inside.display()
             ));
+        } else {
+            paths.push(entry.into_path());
+        }
+    }
+
+    let private = files::private_among(env, folder, &paths);
+    let mut files = Tree::default();
+    let mut quota = Quota::default();
+    for path in paths {
+        if let Some(privacy) = private.get(&path) {
+            plan.withhold(env, &path, *privacy);
             continue;
         }
-
-        if entry.path_is_symlink() {
-            ensure_link_stays_near(env, folder, path)?;
+        if path.is_symlink() {
+            ensure_link_stays_near(env, folder, &path)?;
         }
-        quota.spend(1, path.metadata().at("read", path)?.len(), folder)?;
-        files.push(inside);
+        quota.spend(1, path.metadata().at("read", &path)?.len(), folder)?;
+        if let Node::File(blob) = Node::read(&file::resolve(&path))? {
+            files
+                .leaves
+                .insert(file::relative(folder, &path), Leaf::File(blob));
+        }
     }
     Ok(files)
 }
 
 fn is_left_out(entry: &DirEntry) -> bool {
-    let is_among = |names: &[&str]| names.iter().any(|name| entry.file_name() == *name);
-    is_among(&LEFT_OUT)
-        || (entry.depth() == 1 && is_among(&LEFT_OUT_AT_TOP))
-        || entry.path().extension() == Some(OsStr::new("pyc"))
+    let name = entry.file_name();
+    !Reading::Own.takes(name)
+        || (entry.depth() == 1 && LEFT_OUT_AT_TOP.iter().any(|left_out| name == *left_out))
+        || file::has_extension(entry.path(), &["pyc"])
 }
 
 /// Refuses a link that leads out of the skill and its project, since the archive could hand on a private file.
 fn ensure_link_stays_near(env: &Env, folder: &Path, link: &Path) -> Result<()> {
     let target = file::resolve(link);
-    let is_in_project = folder.starts_with(env.top())
-        && target.starts_with(env.top())
-        && !env.home().starts_with(env.top());
-    if target.starts_with(folder) || is_in_project {
+    let is_in_project = env.is_in_project(folder) && env.is_in_project(&target);
+    let is_gits = Part::of(&file::relative(folder, &target)) == Part::Git;
+    if (target.starts_with(folder) || is_in_project) && !is_gits {
         return Ok(());
     }
     let message = format!(
@@ -201,10 +214,16 @@ fn ensure_link_stays_near(env: &Env, folder: &Path, link: &Path) -> Result<()> {
 }
 
 /// Notes the files that their author may not expect in the archive.
-fn note_surprises(plan: &mut Plan, files: &[PathBuf]) {
+fn note_surprises(plan: &mut Plan, files: &Tree) {
     let mut hidden = Vec::new();
     let mut inner_skills = Vec::new();
-    for path in files {
+    for (path, blob) in files.files() {
+        if blob.text().is_some_and(secret::has_issued_key) {
+            plan.note(format!(
+                "{} holds what looks like a secret.",
+                path.display()
+            ));
+        }
         let is_hidden = path
             .iter()
             .any(|part| part.as_encoded_bytes().starts_with(b"."));
@@ -230,32 +249,26 @@ fn note_surprises(plan: &mut Plan, files: &[PathBuf]) {
 }
 
 /// The archive's bytes. They hold no dates, so the same files always give the same archive.
-fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
+fn zip_of(files: &Tree, name: &str) -> Result<Vec<u8>> {
     let failure = |cause: ZipError| {
         Error::failed(format!("the archive cannot be made: {cause}")).caused_by(cause)
     };
 
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    for inside in files {
-        let path = folder.join(inside);
-        let Some(mut entry_name) = inside.to_str() else {
+    for (path, blob) in files.files() {
+        let Some(mut entry_name) = path.to_str() else {
             let error = Error::refused(format!("the name of {} is not UTF-8", path.display()));
             return Err(error.hint("Rename the file."));
         };
 
-        let bytes = file::read_up_to(&path, BYTE_LIMIT).at("read", &path)?;
-        let mut content = bytes.as_slice();
+        let mut content = &*blob.bytes;
         if entry_name.eq_ignore_ascii_case(SKILL_FILE) {
             // The upload finds the file only by this very name, and its frontmatter only at the very start.
             entry_name = SKILL_FILE;
             content = content.strip_prefix(text::BOM).unwrap_or(content);
         }
 
-        let mode = if file::is_executable(&path) {
-            0o755
-        } else {
-            0o644
-        };
+        let mode = blob.portable_mode().unwrap_or(0o644);
         let options = SimpleFileOptions::default()
             .compression_method(CompressionMethod::Deflated)
             .last_modified_time(DateTime::default())
@@ -264,7 +277,7 @@ fn zip_of(folder: &Path, files: &[PathBuf], name: &str) -> Result<Vec<u8>> {
         archive
             .start_file(format!("{name}/{entry_name}"), options)
             .map_err(failure)?;
-        archive.write_all(content).at("pack", &path)?;
+        archive.write_all(content).at("pack", path)?;
     }
     Ok(archive.finish().map_err(failure)?.into_inner())
 }

@@ -106,6 +106,10 @@ pub enum Remedy {
     RestoreNewest,
     /// Look at the list of sources.
     ListSources,
+    /// Agree to writes at this place outside the project.
+    AllowLink(PathBuf),
+    /// Ask for this private file by name.
+    AllowFile(PathBuf),
     /// Install from the copy of the source that was kept.
     UseKeptCopy,
     /// Choose a side in an update's conflict.

@@ -8,7 +8,9 @@ use std::{
 use serde::Deserialize;
 
 use crate::core::sys::{
-    config_file::{self, Dialect},
+    config_file::{
+        Dialect, {self},
+    },
     env::Env,
     error::Result,
     file, text,
@@ -33,6 +35,13 @@ const FRAMEWORK_MARKERS: [(&str, &str); 3] = [
     ("vue", "\"vue\""),
 ];
 
+const CONFIG_FILE: &str = ".specweave/config.json";
+
+/// The folder that SpecWeave was set up in, or else the project.
+fn specweave_project(env: &Env) -> &Path {
+    env.owner_of(CONFIG_FILE)
+}
+
 /// The settings in a project's `.specweave/config.json` that skilldeck reads.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -48,7 +57,7 @@ pub struct Specweave {
 impl Specweave {
     /// Reads the project's settings. A project without the file has the defaults.
     pub fn read(env: &Env) -> Result<Self> {
-        let path = env.project().join(".specweave/config.json");
+        let path = specweave_project(env).join(CONFIG_FILE);
         Ok(config_file::read(&path, Dialect::Json)?.unwrap_or_default())
     }
 }
@@ -145,8 +154,8 @@ impl ProjectContext {
         };
 
         context.add_config(&config);
-        context.add_project(&config, env.project());
-        if let Some(increment) = Increment::active_in(env.project()) {
+        context.add_project(&config, specweave_project(env));
+        if let Some(increment) = Increment::active_in(specweave_project(env)) {
             context.add_increment(&increment);
         }
         context

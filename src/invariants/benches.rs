@@ -6,7 +6,9 @@ use foldhash::HashSet;
 
 use super::ENV;
 use crate::core::{
-    bench::tasks::{self, fixture},
+    bench::tasks::{
+        fixture, {self},
+    },
     host::{Host, Skill, View, headless::Report},
 };
 

@@ -4,7 +4,9 @@ use crate::{
     core::{
         optimize::{gate, score, tidy},
         skill::{
-            command::{self, Syntax},
+            command::{
+                Syntax, {self},
+            },
             frontmatter,
         },
         sys::text,

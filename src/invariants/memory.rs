@@ -3,7 +3,9 @@
 use super::file_and_typed;
 use crate::core::{
     memory::{
-        document::{self, Document},
+        document::{
+            Document, {self},
+        },
         learning, splice,
     },
     sys::text,

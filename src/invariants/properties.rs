@@ -9,7 +9,11 @@ use proptest::{
 };
 
 use crate::core::{
-    ranking::{self, index::Document, terms::Wanted},
+    ranking::{
+        index::Document,
+        terms::Wanted,
+        {self},
+    },
     sys::text::regex,
 };
 

@@ -7,14 +7,18 @@ use crate::core::{
     host::{Skill, View},
     render::Prompt,
     skill::{
-        command::{self, Syntax},
+        command::{
+            Syntax, {self},
+        },
         file::SkillFile,
         fix, frontmatter,
         header::{Header, Kind},
         lint, sections,
         yaml::Yaml,
     },
-    split::{self, Halves},
+    split::{
+        Halves, {self},
+    },
     sys::text,
 };
 
@@ -59,7 +63,7 @@ pub fn commands(bytes: &[u8]) {
     }
 
     let render = |view, arguments| {
-        let skill = Skill::loose(&ENV.project().join("kiln/SKILL.md"), view);
+        let skill = Skill::loose(&ENV.folder().join("kiln/SKILL.md"), view);
         Prompt::of_text(&ENV, &skill, file, arguments)
     };
     assert_eq!(

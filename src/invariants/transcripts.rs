@@ -4,7 +4,9 @@ use crate::core::{
     host::transcripts::Transcript,
     learn::remarks,
     sys::task::Task,
-    transcript::{self, Cursor},
+    transcript::{
+        Cursor, {self},
+    },
 };
 
 /// Reading on from a cursor misses nothing that one reading gives, and a remark quotes only what was said.

@@ -1,5 +1,7 @@
 //! Jobs: work that runs off the event loop. Any number run side by side, each on its own thread.
 
+use std::sync::Arc;
+
 use super::{dialogs::Form, keymap::Keymap, snapshot::Snapshot, step::Step};
 use crate::core::{
     context::Context,
@@ -52,6 +54,10 @@ impl Pace {
 pub struct Work<'a> {
     /// The skills as they were when the job started.
     pub snapshot: &'a Snapshot,
+    /// The snapshot's environment, with the paths that the user has allowed for this job.
+    pub env: &'a Env,
+    /// The job itself, for a dialog that offers to do it again.
+    pub job: &'a Arc<dyn Job>,
     /// Takes the job's progress and warnings, and tells it of its cancellation.
     pub task: &'a Task,
     /// Sends a step to the state at once, while the job goes on.
@@ -68,7 +74,7 @@ impl Work<'_> {
     }
 
     pub fn env(&self) -> &Env {
-        self.deck().env()
+        self.env
     }
 
     pub fn keys(&self) -> &Keymap {
@@ -99,6 +105,7 @@ pub enum Starter {
 /// A job that has not ended yet.
 pub struct Running {
     pub id: JobId,
+    pub job: Arc<dyn Job>,
     pub pace: Pace,
     pub starter: Starter,
     pub held_work: Option<String>,
@@ -136,10 +143,11 @@ pub struct Jobs {
 
 impl Jobs {
     /// Notes that a job is about to start.
-    pub fn add(&mut self, job: &dyn Job, starter: Starter) -> &Running {
+    pub fn add(&mut self, job: &Arc<dyn Job>, starter: Starter) -> &Running {
         self.started += 1;
         self.running.push(Running {
             id: JobId(self.started),
+            job: job.clone(),
             pace: job.pace(),
             starter,
             held_work: job.held_work(),

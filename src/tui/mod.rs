@@ -22,8 +22,12 @@ mod view;
 mod workers;
 
 use std::{
-    panic::{self, AssertUnwindSafe},
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    panic::{
+        AssertUnwindSafe, {self},
+    },
+    sync::mpsc::{
+        Receiver, RecvTimeoutError, {self},
+    },
     time::{Duration, Instant},
 };
 

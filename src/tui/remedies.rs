@@ -39,6 +39,8 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "{} offers to have a model draft tasks.",
             keys.key(SkillsAction::Optimize)
         ),
+        // The sheet that shows either has a key for it.
+        Remedy::AllowLink(_) | Remedy::AllowFile(_) => String::new(),
         Remedy::UseKeptCopy => format!(
             "The copy that was fetched earlier is in Sources ({}).",
             keys.key(AppAction::Install)

@@ -13,7 +13,9 @@ use crate::core::{
     deck::{Deck, marks::Marks},
     host::{Skill, Status, catalog::Gauge},
     learn::inbox,
-    optimize::policy::{self, Policy},
+    optimize::policy::{
+        Policy, {self},
+    },
 };
 
 /// How far a scan has come, and how it will be kept current.

@@ -9,7 +9,9 @@ use super::{
     keymap::Action,
     screens::{
         budget,
-        skills::{self, Detail},
+        skills::{
+            Detail, {self},
+        },
         sources,
     },
     snapshot::Snapshot,
@@ -60,6 +62,8 @@ pub enum Step {
     Act(Action),
     /// Start a job.
     Work(Arc<dyn Job>),
+    /// Start a job for the topmost form, which closes once the job has worked.
+    WorkForForm(Arc<dyn Job>),
     Cancel(JobId),
     Open(Box<Dialog>),
     /// Close the topmost dialog, though it holds a draft.

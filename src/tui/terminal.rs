@@ -1,7 +1,9 @@
 //! Taking over the terminal, and giving it back whatever happens.
 
 use std::{
-    io::{self, BufWriter, Stdout},
+    io::{
+        BufWriter, Stdout, {self},
+    },
     mem::ManuallyDrop,
     panic, thread,
 };
@@ -12,7 +14,9 @@ use crossterm::{
     event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste},
     execute,
     style::Print,
-    terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen},
+    terminal::{
+        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, {self},
+    },
 };
 use ratatui::backend::CrosstermBackend;
 

@@ -143,7 +143,7 @@ const COMMANDS: &[(&str, &[&str])] = &[
         ],
     ),
     ("build", &["build"]),
-    ("undo", &["undo", "undo --forget --yes"]),
+    ("undo", &["undo", "undo --list", "undo --forget --yes"]),
 ];
 
 /// Puts a placeholder in the place of whatever differs from one run to the next.

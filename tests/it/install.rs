@@ -64,7 +64,7 @@ fn an_install_keeps_every_byte_links_for_claude_and_is_undone_whole() {
     let sandbox = with_source().with("home/.claude/settings.json", "{}");
     sandbox.fails(2, "add file://@ROOT@/src/.git --yes", "--skill NAME");
 
-    assert!(sandbox.ok(ADD).contains("kiln is loaded by claude"));
+    sandbox.says(ADD, "Claude Code will load kiln.");
     assert_eq!(sandbox.tree(INSTALLED), sandbox.tree(SOURCE));
     let target = fs::read_link(sandbox.path(link)).unwrap();
     assert_eq!(target.to_str(), Some("../../.agents/skills/kiln"));

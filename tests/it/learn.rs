@@ -148,8 +148,19 @@ fn codex_rollouts_are_read_past_huge_and_broken_rows() {
 }
 
 #[test]
+fn naming_a_model_sends_it_no_typed_turn() {
+    let sandbox = Sandbox::new().with(CONFIG, "[model]\ncommand = 'touch @ROOT@/asked'");
+    let path = transcript(
+        &sandbox,
+        &[typed("kiln"), said("Like that the pots crack.")],
+    );
+    sandbox.ok(&format!("reflect {path}"));
+    assert!(!sandbox.exists("asked"));
+}
+
+#[test]
 fn a_model_words_a_finding_but_cannot_invent_one() {
-    let mut sandbox = Sandbox::new().with(CONFIG, "[model]\nname = 'local'");
+    let mut sandbox = Sandbox::new().with(CONFIG, "[model]\nname = 'local'\nreflect = true");
     let reply = json!({"learnings": [
         {"skill": "../x", "text": "Fire gently.", "quote": "the pots crack"},
         {"text": "Invented.", "quote": "never said"},

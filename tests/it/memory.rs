@@ -105,12 +105,17 @@ fn an_addition_keeps_the_link_the_mode_the_line_ends_and_the_rest() {
 }
 
 #[test]
-fn a_new_file_carries_up_what_it_would_mask() {
+fn a_new_file_carries_up_the_users_learnings_only_on_their_word() {
     let sandbox = Sandbox::new()
         .with(KILN, kiln(""))
         .with(USER, "## Learnings\n- low\n");
 
-    sandbox.ok("memory add kiln high --tier project");
+    sandbox.says("memory add kiln high --tier project", "no longer load");
+    assert_eq!(column(&show(&sandbox)["learnings"], "text"), ["high"]);
+    sandbox.ok("undo --yes");
+
+    sandbox.ok("memory add kiln high --tier project --carry");
+    sandbox.says("memory add kiln 'High.'", "already there");
     let carried = show(&sandbox);
     assert_eq!(column(&carried["learnings"], "text"), ["low", "high"]);
 

@@ -259,6 +259,7 @@ fn a_build_does_not_write_through_a_link() {
         .with(KILN, source())
         .with("home/own.json", "{}");
     sandbox.link("up/repo/.specmem/agent_memory.json", "@ROOT@/home/own.json");
+    sandbox.commit(PROJECT);
     sandbox.fails(1, "build", "is a link");
     assert_eq!(sandbox.read("home/own.json"), "{}");
 }

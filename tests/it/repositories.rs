@@ -285,10 +285,8 @@ fn an_added_source_is_searched_and_installed_from_while_it_is_away() {
     let found = sandbox.json("search --available pierces");
     assert_eq!(column(&found["skills"], "name"), ["awl"]);
     sandbox.ok(&format!("add {SOURCE} --skill awl --cached --yes"));
-    sandbox.says(
-        &format!("add {SOURCE} --skill kiln --yes"),
-        "is used instead",
-    );
+    sandbox.fails(2, &format!("add {SOURCE} --skill kiln --yes"), "--cached");
+    sandbox.ok(&format!("add {SOURCE} --skill kiln --cached --yes"));
     assert_eq!(
         sandbox.read(&format!("{SKILLS}/kiln/SKILL.md")),
         version("a", "z")

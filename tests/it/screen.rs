@@ -93,7 +93,7 @@ fn a_skill_is_installed_updated_and_undone() {
         .press("j\r")
         .sees("scripts/heat.sh")
         .press("\ty")
-        .sees("kiln is loaded by");
+        .sees("Install kiln.");
 
     sandbox.write(file, version("mine", "z"));
     publish(&sandbox, "theirs", "new");
@@ -113,6 +113,45 @@ fn a_skill_is_installed_updated_and_undone() {
 
     terminal.press("uy");
     terminal.until("the undo", |_| sandbox.read(file) == version("mine", "z"));
+}
+
+#[test]
+fn an_edit_in_the_users_editor_is_undone() {
+    let mut sandbox = Sandbox::new().with(KILN, kiln("Fire slowly."));
+    let editor = sandbox.script("edit", "echo Added. >> \"$1\"");
+    sandbox.vars.insert("EDITOR", editor);
+    let mut terminal = browse(&sandbox);
+
+    terminal
+        .sees("Fire slowly.")
+        .press("E")
+        .sees("Edit .claude/skills/kiln/SKILL.md");
+    assert!(sandbox.read(KILN).ends_with("Added.\n"));
+    terminal
+        .press("uH")
+        .sees("Past changes")
+        .press("\r")
+        .sees("Undo: Edit")
+        .press("y");
+    terminal.until("the undo", |_| sandbox.read(KILN) == kiln("Fire slowly."));
+}
+
+#[test]
+fn the_browser_asks_before_it_writes_through_a_strangers_link() {
+    let sandbox = Sandbox::new()
+        .with(KILN, kiln("Fire slowly."))
+        .with("home/notes.md", "");
+    sandbox.link(MEMORY, "@ROOT@/home/notes.md");
+    sandbox.commit(PROJECT);
+    let mut terminal = browse(&sandbox);
+
+    terminal
+        .sees("Fire slowly.")
+        .press("aVent first\r")
+        .sees("Write outside the project?");
+    assert_eq!(sandbox.read("home/notes.md"), "");
+    terminal.press("y").sees("Add a learning to kiln in");
+    assert!(sandbox.read("home/notes.md").contains("Vent first"));
 }
 
 #[test]

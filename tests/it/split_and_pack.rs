@@ -295,7 +295,7 @@ fn packing_refuses_a_fault_a_leak_and_an_overwrite() {
     sandbox.write(&project_skill("awl"), skill("awl", "x", ""));
     sandbox.fails(1, "pack awl --output kiln.skill", "is no archive of awl");
 
-    sandbox.write("home/secret", "key");
-    sandbox.link(&beside("notes.md"), "@ROOT@/home/secret");
+    sandbox.write("home/diary", "key");
+    sandbox.link(&beside("notes.md"), "@ROOT@/home/diary");
     sandbox.fails(1, "pack kiln", "leads out of the skill");
 }

@@ -7,12 +7,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use proptest::{
-    prelude::*,
-    sample::select,
-    test_runner::{Config, RngSeed},
-};
-
 use crate::{
     install::{version, with_source},
     support::*,
@@ -35,7 +29,7 @@ enum Content {
 
 /// All that undo must give back at one path.
 #[derive(Debug, PartialEq)]
-struct Item {
+pub struct Item {
     content: Content,
     mode: u32,
     user: u32,
@@ -67,7 +61,7 @@ impl Item {
 }
 
 /// Reads everything in the home and the project, except git's folder and skilldeck's own state.
-fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
+pub fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
     let mut items = BTreeMap::new();
     let mut first_names = BTreeMap::new();
     for top in ["home", "up"] {
@@ -85,7 +79,7 @@ fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
 }
 
 /// Makes a home and a project with private files, both kinds of link, and commented settings.
-fn lived_in() -> Sandbox {
+pub fn lived_in() -> Sandbox {
     let sandbox = with_source()
         .with(
             SETTINGS,
@@ -132,77 +126,6 @@ fn lived_in() -> Sandbox {
         sandbox.set_mode(private, 0o600);
     }
     sandbox
-}
-
-/// The commands that the property test picks from. "undo" is repeated, to be picked more often.
-const OPERATIONS: &[&str] = &[
-    "undo",
-    "undo",
-    "undo",
-    "add @ROOT@/src --all",
-    "add @ROOT@/src --skill awl --project",
-    "update",
-    "update kiln --resolve new",
-    "remove kiln",
-    "remove glaze",
-    "remove @ROOT@/home/.claude/skills/glaze",
-    "disable kiln",
-    "disable glaze",
-    "enable kiln",
-    "enable glaze",
-    "new trowel --project",
-    "memory add glaze 'Wear a mask'",
-    "memory add kiln 'Vent first'",
-    "memory enable glaze",
-    "optimize glaze --tidy --write-source",
-    "hook install",
-];
-
-/// Counts the changes that can be undone.
-fn journal_length(sandbox: &Sandbox) -> usize {
-    let state = sandbox.tree("home/.local/state");
-    state
-        .keys()
-        .filter(|path| path.ends_with("entry.json"))
-        .count()
-}
-
-proptest! {
-    #![proptest_config(Config {
-        rng_seed: RngSeed::Fixed(11),
-        failure_persistence: None,
-        cases: 8,
-        max_shrink_iters: 0,
-        ..Config::default()
-    })]
-
-    #[test]
-    fn any_operations_are_undone_to_the_same_bytes_modes_and_links(
-        operations in prop::collection::vec(select(OPERATIONS), 20),
-    ) {
-        let sandbox = lived_in();
-        // The snapshot from before each change that can still be undone, the oldest first.
-        let mut earlier = Vec::new();
-
-        for (number, operation) in operations.iter().enumerate() {
-            sandbox.write("src/skills/kiln/SKILL.md", version("a", &number.to_string()));
-            let before = snapshot(&sandbox);
-            sandbox.feed(&format!("{operation} --yes"), "");
-
-            if *operation == "undo" {
-                prop_assert_eq!(snapshot(&sandbox), earlier.pop().unwrap_or(before));
-            } else if journal_length(&sandbox) > earlier.len() {
-                earlier.push(before);
-            } else {
-                prop_assert_eq!(snapshot(&sandbox), before, "{} left no way back", operation);
-            }
-        }
-
-        while let Some(before) = earlier.pop() {
-            sandbox.ok("undo --yes");
-            prop_assert_eq!(snapshot(&sandbox), before);
-        }
-    }
 }
 
 /// Finds the journal's copy of the first file that a change replaced.

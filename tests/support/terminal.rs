@@ -3,7 +3,9 @@
 use std::{
     io::{Read, Write},
     num::NonZeroU16,
-    sync::mpsc::{self, Receiver},
+    sync::mpsc::{
+        Receiver, {self},
+    },
     time::{Duration, Instant},
 };
 

@@ -13,8 +13,11 @@ use crate::{
     },
     core::{
         bench::{
-            self, Against, Bench, Cost, Options, Results, Side, Verdict,
-            tasks::{self, BenchTask, draft},
+            Against, Bench, Cost, Options, Results, Side, Verdict,
+            tasks::{
+                BenchTask, draft, {self},
+            },
+            {self},
         },
         context::Context,
         host::{

@@ -15,11 +15,13 @@ use crate::{
         deck::Deck,
         diagnose::{
             Tally,
-            check::{self, Targets},
+            check::{
+                Targets, {self},
+            },
             doctor::{Diagnosis, PlacedProblem, cures},
         },
         host::{CheckRules, Skill},
-        learn::copy,
+        memory::copy,
         skill::problem::Code,
         sys::{error::Result, text},
     },
@@ -77,7 +79,7 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
     let mut targets = Targets::find(context, &args.targets)?;
     let mut repair = None;
     if args.fix {
-        let plan = check::plan_fix(&targets.skills);
+        let plan = check::plan_fix(env, &context.listing(), &targets.skills)?;
         let applied = console.apply(env, &plan, Ask::First)?;
         if applied {
             targets.skills = targets.skills.iter().map(Skill::reread).collect();
@@ -128,7 +130,7 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
     if let Some(codes) = &args.fix {
         let is_wanted =
             |placed: &&PlacedProblem| codes.is_empty() || codes.contains(&placed.problem.code);
-        let plan = cures::plan(&deck, diagnosis.problems.iter().filter(is_wanted));
+        let plan = cures::plan(&deck, diagnosis.problems.iter().filter(is_wanted))?;
         let plan = copy::keep_current(plan, env, &deck.listing);
         console.carry_out(env, &plan, Ask::First)?;
         return Ok(Exit::Done);

@@ -16,7 +16,9 @@ use crate::{
         host::{Host, headless::Runner},
         model::Model,
         sys::error::Result,
-        triggers::{self, Judge},
+        triggers::{
+            Judge, {self},
+        },
     },
 };
 

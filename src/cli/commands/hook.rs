@@ -18,7 +18,11 @@ use crate::{
             hooks::{HookScope, Registration},
             transcripts::Transcript,
         },
-        learn::hook::{self, DEFAULT_HOST, install, status::HookStatus},
+        learn::hook::{
+            DEFAULT_HOST, install,
+            status::HookStatus,
+            {self},
+        },
         sys::{
             env::Env,
             error::{At, Error, Result},

@@ -132,9 +132,6 @@ fn install(
     }
     if applied {
         request.keep_sources();
-        for sentence in installation.who_loads(context) {
-            console.toned(console.report_stream(), Tone::Plain, &sentence);
-        }
     }
     Ok(Exit::ok_if(installation.skipped.is_empty()))
 }

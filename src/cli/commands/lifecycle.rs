@@ -1,25 +1,33 @@
 //! `new`, `remove`, `move`, `enable`, `disable` and `undo`.
 
 use clap::Args;
+use jiff::Timestamp;
 
 use crate::{
     cli::{
         Exit,
         args::{PlacementArgs, one_of},
-        console::{Ask, Console},
+        console::{Ask, Cell, Console},
+        json,
     },
     core::{
-        change::{self, Plan},
+        change::{
+            PastChange, Plan, {self},
+        },
         context::Context,
         install::{
             create,
             placement::Destination,
             relocate, remove,
-            toggle::{self, Toggle},
+            toggle::{
+                Toggle, {self},
+            },
         },
         sys::{
             env::Env,
             error::{Error, Result},
+            outline::Tone,
+            text,
         },
     },
 };
@@ -45,9 +53,6 @@ pub fn new(context: &Context, console: &mut Console, args: New) -> Result<Exit> 
     let creation = create::plan(env, &context.listing(), &request)?;
     if console.carry_out(env, &creation.plan, Ask::Never)? && !console.wants_json {
         console.line(creation.first_file(env).to_string_lossy());
-        for sentence in creation.who_loads(context) {
-            console.note(sentence);
-        }
     }
     Ok(Exit::Done)
 }
@@ -102,21 +107,47 @@ pub struct Undo {
     /// Drop the last change from the journal without touching a file, to reach those before it
     #[arg(long)]
     forget: bool,
+    /// Only list the changes that can be undone, the newest first
+    #[arg(long, conflicts_with = "forget")]
+    list: bool,
 }
 
 pub fn undo(context: &Context, console: &mut Console, args: &Undo) -> Result<Exit> {
     let env = &context.env;
+    if args.list {
+        list_changes(console, &PastChange::all(env)?);
+        return Ok(Exit::Done);
+    }
     if args.forget {
         return forget(env, console);
     }
     let undo = change::plan_undo(env)?;
-    let applied = console.apply_with(env, &undo.plan, Ask::First, || change::undo(env, &undo))?;
+    let applied =
+        console.apply_with(env, &undo.plan, Ask::First, |env| change::undo(env, &undo))?;
     console.report(&undo.plan, applied);
     Ok(Exit::Done)
 }
 
+fn list_changes(console: &mut Console, changes: &[PastChange]) {
+    if console.wants_json {
+        console.json(&json::changes::PastChanges::new(changes));
+    } else if changes.is_empty() {
+        console.note("There is nothing to undo.");
+    } else {
+        let now = Timestamp::now();
+        let rows = changes.iter().map(|change| {
+            [
+                Cell::new(Tone::Quiet, text::ago(change.at, now)),
+                Cell::plain(change.reach),
+                Cell::plain(&change.title),
+            ]
+        });
+        console.table(["WHEN", "SCOPE", "CHANGE"], rows.collect());
+    }
+}
+
 fn forget(env: &Env, console: &mut Console) -> Result<Exit> {
-    let last = change::LastChange::find(env)?;
+    let last = PastChange::last(env)?;
     if !console.agrees(&format!("Forget how to undo \"{}\"?", last.title))? {
         return Err(Error::refused("nothing was forgotten"));
     }

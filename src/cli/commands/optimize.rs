@@ -5,7 +5,9 @@ use std::{ops::ControlFlow, path::PathBuf};
 use clap::{ArgGroup, Args};
 
 use super::{
-    bench::{self, Running},
+    bench::{
+        Running, {self},
+    },
     eval::Judging,
 };
 use crate::{
@@ -20,10 +22,14 @@ use crate::{
         context::Context,
         deck::Deck,
         optimize::{
-            request::{self, IfAccepted, Method, Request, Scoring},
+            request::{
+                IfAccepted, Method, Request, Scoring, {self},
+            },
             rounds::{Improvement, ReadyRounds},
             tidy,
-            trial::{self, Trial},
+            trial::{
+                Trial, {self},
+            },
             tune,
         },
         sys::{diff, env::Env, error::Result},
@@ -280,7 +286,8 @@ fn print_candidate(console: &mut Console, trial: &Trial, ask: Ask) {
 
 /// Keeps a dry run's candidate, which may have cost a call to a model.
 fn hold(env: &Env, console: &mut Console, trial: &Trial) -> Result<()> {
-    change::apply(env, &trial.plan_hold()?)?;
+    let plan = trial.plan_hold()?;
+    console.asking_about_links(env, |env| change::apply(env, &plan))?;
     let path = env.short(&trial.candidate_path());
     console.note(format!(
         "A candidate waits. Review it, then pass it to --candidate: {path}"

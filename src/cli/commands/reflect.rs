@@ -15,7 +15,9 @@ use crate::{
         context::Context,
         host::{Host, headless::Runner},
         learn::{
-            inbox::{self, Finding, State},
+            inbox::{
+                Finding, State, {self},
+            },
             reflect,
             status::MemoryStatus,
         },
@@ -122,10 +124,10 @@ fn settle_finding(context: &Context, console: &mut Console, settle: Settle) -> R
             };
             console.change_learnings(env, &listing, || {
                 let mut finding = inbox::find(env, &id)?;
-                if let Some(text) = text {
-                    finding.text = text;
+                if let Some(text) = &text {
+                    finding.text = text.clone();
                 }
-                if let Some(memory) = other_memory {
+                if let Some(memory) = &other_memory {
                     finding.skill = memory.name().to_owned();
                 }
                 finding.plan_accept(env, tier)

@@ -55,7 +55,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Render) -> Result<Ex
     if let Some(cause) = prompt.aborted() {
         let advice = format!(
             "It ran in {}. End it with `; true` if it may fail.",
-            env.short(env.project())
+            env.short(env.folder())
         );
         return Err(Error::refused(cause).hint(advice));
     }

@@ -22,7 +22,6 @@ use crate::{
             standing::Standing,
             transfer::{export, import},
         },
-        learn::copy,
         sys::{error::Result, text},
     },
 };
@@ -67,19 +66,19 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
             LostPin::Skip
         },
     };
-    let restoration = match args.from {
+    let mut restoration = match args.from {
         Some(file) => {
             let request = import::Request {
                 file: env.expand(file),
                 restore: request,
                 force: args.force,
             };
-            let mut restoration = console.work(|task| import::prepare(env, &request, task))?;
-            restoration.plan = copy::keep_current(restoration.plan, env, &context.listing());
-            restoration
+            console.work(|task| import::prepare(env, &request, task))?
         }
         None => console.work(|task| restore::prepare(env, &request, task))?,
     };
+
+    restoration.complete(env, &context.listing());
 
     print_reviews(console, &restoration.packages);
     for skipped in &restoration.skipped {
@@ -139,9 +138,10 @@ pub fn export(context: &Context, console: &mut Console, args: &Export) -> Result
         return Ok(Exit::Done);
     }
 
+    console.keep_output_private();
     console.raw(&export.text);
-    for warning in &export.warnings {
-        console.warn(warning);
+    for note in export.notes(env) {
+        console.warn(note.to_string());
     }
     console.note(format!("Exported {}.", export.summary));
     Ok(Exit::Done)

@@ -15,8 +15,12 @@ use crate::{
         search::{
             Hit, Passage, Searcher,
             available::Available,
-            meaning::{self, Meaning},
-            vectors::{self, Effort, Readiness},
+            meaning::{
+                Meaning, {self},
+            },
+            vectors::{
+                Effort, Readiness, {self},
+            },
         },
         sys::{
             env::Env,

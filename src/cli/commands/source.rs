@@ -16,7 +16,9 @@ use crate::{
             fetch::cache,
             open_source::OpenSource,
             source::Source,
-            sources::{self, KnownSource},
+            sources::{
+                KnownSource, {self},
+            },
         },
         sys::{error::Result, outline::Tone, text},
     },

@@ -17,8 +17,12 @@ use crate::{
         skill::problem::Severity,
         sys::error::Result,
         wave::{
-            pipeline::{self, Wave},
-            provision::{self, Request},
+            pipeline::{
+                Wave, {self},
+            },
+            provision::{
+                Request, {self},
+            },
         },
     },
 };

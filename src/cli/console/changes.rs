@@ -1,17 +1,21 @@
 //! The one way in which a command shows a change, asks about it and makes it.
 
-use std::io::{self, IsTerminal};
+use std::io::{
+    IsTerminal, {self},
+};
 
 use super::{Console, Stream};
 use crate::{
     cli::json::changes::Change,
     core::{
-        change::{self, Plan},
+        change::{
+            Plan, {self},
+        },
         host::Listing,
-        learn::copy,
+        memory::copy,
         sys::{
             env::Env,
-            error::{Error, Result},
+            error::{Error, ErrorKind, Result},
             outline::Tone,
             text,
         },
@@ -38,14 +42,14 @@ impl Console {
     pub fn carry_out_fresh(
         &mut self,
         env: &Env,
-        make_plan: impl FnOnce() -> Result<Plan>,
+        mut make_plan: impl FnMut() -> Result<Plan>,
     ) -> Result<()> {
         let plan = if self.dry_run {
             make_plan()?
         } else {
-            change::apply_fresh(env, make_plan)?
+            self.asking_about_links(env, |env| change::apply_fresh(env, &mut make_plan))?
         };
-        let applied = self.apply_with(env, &plan, Ask::Never, || Ok(()))?;
+        let applied = self.apply_with(env, &plan, Ask::Never, |_| Ok(()))?;
         self.report(&plan, applied);
         Ok(())
     }
@@ -55,14 +59,14 @@ impl Console {
         &mut self,
         env: &Env,
         listing: &Listing,
-        make_plan: impl FnOnce() -> Result<Plan>,
+        mut make_plan: impl FnMut() -> Result<Plan>,
     ) -> Result<()> {
         self.carry_out_fresh(env, || Ok(copy::keep_current(make_plan()?, env, listing)))
     }
 
     /// Makes a change for a command that prints its own JSON. Says whether anything was written.
     pub fn apply(&mut self, env: &Env, plan: &Plan, ask: Ask) -> Result<bool> {
-        self.apply_with(env, plan, ask, || change::apply(env, plan))
+        self.apply_with(env, plan, ask, |env| change::apply(env, plan))
     }
 
     /// Shows a plan and asks as the flags demand, and then calls `write`. Says whether anything was written.
@@ -71,7 +75,7 @@ impl Console {
         env: &Env,
         plan: &Plan,
         ask: Ask,
-        write: impl FnOnce() -> Result<()>,
+        write: impl FnMut(&Env) -> Result<()>,
     ) -> Result<bool> {
         if self.dry_run {
             if !self.wants_json {
@@ -87,7 +91,7 @@ impl Console {
                 return Err(Error::refused("nothing was written"));
             }
         }
-        write()?;
+        self.asking_about_links(env, write)?;
 
         if plan.is_empty() {
             self.note("Nothing needed to change.");
@@ -98,6 +102,33 @@ impl Console {
             self.print_notes(Stream::Err, plan);
         }
         Ok(!plan.is_empty())
+    }
+
+    /// Writes, and asks about each link that would take that out of the project. No flag answers this unseen.
+    pub fn asking_about_links<T>(
+        &mut self,
+        env: &Env,
+        mut write: impl FnMut(&Env) -> Result<T>,
+    ) -> Result<T> {
+        let mut env = env.clone();
+        loop {
+            let outcome = write(&env);
+            let Err(error) = &outcome else {
+                return outcome;
+            };
+            let ErrorKind::LeavesProject(target) = &error.kind else {
+                return outcome;
+            };
+            if !self.is_interactive() {
+                return outcome;
+            }
+
+            self.warn(&error.message);
+            if !self.hears_yes("Write there, now and from now on?") {
+                return Err(Error::refused("nothing was written"));
+            }
+            env = env.allowing(target);
+        }
     }
 
     /// Prints a change as JSON, if that is wanted.
@@ -179,11 +210,12 @@ impl Console {
     /// Asks a question that the flags may already have answered with yes.
     pub fn agrees(&mut self, question: &str) -> Result<bool> {
         self.ensure_can_ask()?;
-        if !self.wants_questions() {
-            return Ok(true);
-        }
+        Ok(!self.wants_questions() || self.hears_yes(question))
+    }
+
+    fn hears_yes(&mut self, question: &str) -> bool {
         let answer = self.prompt(&format!("{question} [y/N]"));
-        Ok(answer == "y" || answer == "yes")
+        answer == "y" || answer == "yes"
     }
 
     /// Asks a question, and gives the answer trimmed and in lower case.

@@ -6,7 +6,13 @@ mod progress;
 mod spending;
 mod table;
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::{
+    fs::{File, Permissions},
+    io::{
+        BufWriter, IsTerminal, Write, {self},
+    },
+    os::{fd::AsFd, unix::fs::PermissionsExt},
+};
 
 use crossterm::style::{Color, Stylize};
 use serde::Serialize;
@@ -131,6 +137,16 @@ impl Console {
             self.write(Stream::Out, &text::with_final_newline(&text::visible(text)));
         } else {
             self.write(Stream::Out, text);
+        }
+    }
+
+    /// Closes the file that stdout is redirected to, if it is one, to all but its owner.
+    pub fn keep_output_private(&self) {
+        let Ok(output) = io::stdout().as_fd().try_clone_to_owned().map(File::from) else {
+            return;
+        };
+        if output.metadata().is_ok_and(|meta| meta.is_file()) {
+            output.set_permissions(Permissions::from_mode(0o600)).ok();
         }
     }
 

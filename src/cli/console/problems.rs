@@ -39,7 +39,7 @@ impl Console {
 
 /// A workflow command. GitHub wants the file's path from the top of the repository.
 fn annotation(env: &Env, path: &Path, problem: &Problem) -> String {
-    let path = path.strip_prefix(env.top()).unwrap_or(path);
+    let path = path.strip_prefix(env.project()).unwrap_or(path);
     let mut properties = format!("file={}", escape_property(&path.to_string_lossy()));
     if let Some(line) = problem.line {
         properties += &format!(",line={line}");

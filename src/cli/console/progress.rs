@@ -1,7 +1,9 @@
 //! Slow work on the command line: showing its progress, and letting Ctrl-C cancel it.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{
+        IsTerminal, Write, {self},
+    },
     sync::{
         Arc, LazyLock,
         atomic::{AtomicBool, Ordering},

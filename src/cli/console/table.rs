@@ -1,6 +1,8 @@
 //! Printing a table.
 
-use std::io::{self, IsTerminal};
+use std::io::{
+    IsTerminal, {self},
+};
 
 use unicode_width::UnicodeWidthStr;
 

@@ -3,7 +3,11 @@
 use serde::Serialize;
 
 use crate::core::{
-    bench::{self, Bench, Cost, LeftOut, Results, Run, Verdict, tasks::BenchTask},
+    bench::{
+        Bench, Cost, LeftOut, Results, Run, Verdict,
+        tasks::BenchTask,
+        {self},
+    },
     host::Host,
 };
 

@@ -1,9 +1,13 @@
 //! What the commands that change files print.
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::path;
-use crate::core::change::{FileEffect, FilePreview, Plan};
+use crate::{
+    cli::json::Cow,
+    core::change::{FileEffect, FilePreview, PastChange, Plan, Reach},
+};
 
 /// A plan, and whether it was applied.
 #[derive(Serialize)]
@@ -42,6 +46,34 @@ impl ChangedFile {
             path: path(&file.path).into_owned(),
             effect: file.effect,
             diff: lines.collect(),
+        }
+    }
+}
+
+/// The changes that can be undone, the newest first.
+#[derive(Serialize)]
+pub struct PastChanges<'a> {
+    changes: Vec<Past<'a>>,
+}
+
+#[derive(Serialize)]
+struct Past<'a> {
+    title: &'a str,
+    time: Timestamp,
+    scope: Reach,
+    paths: Vec<Cow<'a, str>>,
+}
+
+impl<'a> PastChanges<'a> {
+    pub fn new(changes: &'a [PastChange]) -> Self {
+        let changes = changes.iter().map(|change| Past {
+            title: &change.title,
+            time: change.at,
+            scope: change.reach,
+            paths: change.paths.iter().map(|changed| path(changed)).collect(),
+        });
+        Self {
+            changes: changes.collect(),
         }
     }
 }

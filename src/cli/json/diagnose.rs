@@ -9,11 +9,14 @@ use crate::{
     cli::remedies,
     core::{
         diagnose::{
-            self, check,
+            check,
             doctor::{Diagnosis, PlacedProblem, ScannedRoot},
+            {self},
         },
         host::Scope,
-        skill::problem::{self, Code, FileProblem, Severity},
+        skill::problem::{
+            Code, FileProblem, Severity, {self},
+        },
         wave::pipeline::DeclaredSkill,
     },
 };

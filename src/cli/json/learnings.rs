@@ -12,15 +12,20 @@ use crate::core::{
         hooks::{ObstacleKind, Registration},
     },
     learn::{
-        delivery::{self, Extent, Fix},
+        delivery::{
+            Extent, Fix, {self},
+        },
         hook::status::HookStatus,
-        inbox::{self, State},
+        inbox::{
+            State, {self},
+        },
         overview::Overview,
         status::MemoryStatus,
     },
     memory::{
-        self, Tier, TierFile, TierState,
+        Tier, TierFile, TierState,
         history::{Sharing, Version},
+        {self},
     },
     specweave,
 };

@@ -9,10 +9,13 @@ use super::path;
 use crate::core::{
     host::Skill,
     search::{
-        self, Searcher,
+        Searcher,
         available::{Available, Place},
+        {self},
     },
-    triggers::{self, Evaluation, Outcome},
+    triggers::{
+        Evaluation, Outcome, {self},
+    },
     usage,
 };
 

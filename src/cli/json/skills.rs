@@ -10,11 +10,15 @@ use super::{diagnose::Problem, path};
 use crate::core::{
     deck::{
         Deck,
-        details::{self, Details},
+        details::{
+            Details, {self},
+        },
     },
     host::{
         Host, Scope, Skill, Status, View,
-        catalog::{self, Fit},
+        catalog::{
+            Fit, {self},
+        },
     },
     optimize::OptimizationState,
     render::Prompt,

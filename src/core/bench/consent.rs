@@ -109,6 +109,14 @@ impl Bench {
         for item in &self.left_out {
             section.toned("left out", item.describe(), Tone::Quiet);
         }
+        let withheld = self.withheld();
+        if !withheld.is_empty() {
+            section.toned(
+                "left out",
+                format!("the skill's private files: {}", text::some_of(&withheld)),
+                Tone::Quiet,
+            );
+        }
         if self.options.shell == Shell::Withheld
             && self.left_out.iter().any(|item| item.needs_commands())
         {

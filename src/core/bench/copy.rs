@@ -1,14 +1,14 @@
 //! Reading files for a workspace. A workspace gets no links, since an agent could write through one.
 
-use std::path::{Path, PathBuf};
-
-use crate::core::{
-    change::{Blob, Leaf, Node, Tree},
-    sys::{error::Result, file},
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
 };
 
-/// The folders that are never copied.
-const LEFT_BEHIND: &[&str] = &[".git", "node_modules", ".venv", "__pycache__"];
+use crate::core::{
+    files::{self, Blob, Leaf, Node, Privacy, Reading, Tree},
+    sys::{env::Env, error::Result, file},
+};
 
 /// A file that may be copied.
 pub struct FoundFile {
@@ -48,9 +48,23 @@ pub fn files_at(path: &Path, may_follow: impl Fn(&Path) -> bool) -> Result<Vec<F
     Ok(files)
 }
 
+/// The private ones among some files that were found at a path, by the paths at which they were found.
+pub fn private_among(
+    env: &Env,
+    skill_folder: &Path,
+    top: &Path,
+    found: &[FoundFile],
+) -> BTreeMap<PathBuf, Privacy> {
+    let paths: Vec<_> = found
+        .iter()
+        .map(|file| file::join_unless_empty(top, &file.relative))
+        .collect();
+    files::private_among(env, skill_folder, &paths)
+}
+
 fn leaves_at(path: &Path) -> Result<Vec<(PathBuf, Leaf)>> {
     if path.is_dir() {
-        return Ok(Tree::read(path, LEFT_BEHIND)?.leaves.into_iter().collect());
+        return Ok(Tree::read(path, Reading::Own)?.leaves.into_iter().collect());
     }
     Ok(match Node::read(path)? {
         Node::File(blob) => vec![(PathBuf::new(), Leaf::File(blob))],

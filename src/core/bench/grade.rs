@@ -18,7 +18,9 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        process::{self, Output},
+        process::{
+            Output, {self},
+        },
         secret,
         task::Task,
         text,

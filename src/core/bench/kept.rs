@@ -13,7 +13,9 @@ use super::{Bench, Graded, ReadyTask, Run, Version};
 use crate::core::sys::{
     error::Result,
     hash,
-    store::{self, Record},
+    store::{
+        Record, {self},
+    },
     task::Task,
 };
 

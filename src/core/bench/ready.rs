@@ -10,7 +10,7 @@ use super::{
     tasks::{BenchTask, Check, Test, fixture},
 };
 use crate::core::{
-    change::Tree,
+    files::Tree,
     host::{
         Skill,
         headless::{Runner, Shell, Tool},

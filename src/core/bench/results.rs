@@ -14,7 +14,9 @@ use crate::core::{
         error::Result,
         hash,
         outline::{Section, Tone},
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         text,
     },
 };

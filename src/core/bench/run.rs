@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Bench, ReadyTask, Version,
-    grade::{self, Evidence},
+    grade::{
+        Evidence, {self},
+    },
     tasks::{Subject, Test},
 };
 use crate::core::{

@@ -9,10 +9,12 @@ use std::{
 use super::{Bench, copy};
 use crate::core::{
     bench::version::git::Checkout,
-    change::{Blob, Leaf, Tree},
+    files::{Blob, Leaf, Tree},
     host::headless::Shell,
     skill::{
-        command::{self, Syntax},
+        command::{
+            Syntax, {self},
+        },
         frontmatter, loader,
     },
     split,
@@ -138,6 +140,17 @@ impl Bench {
         }
     }
 
+    /// The skill's private files, which no run gets.
+    pub(super) fn withheld(&self) -> Vec<String> {
+        let folder = self.skill_folder();
+        let all = copy::files_at(folder, |real| real.starts_with(folder)).unwrap_or_default();
+        let private = copy::private_among(self.env(), folder, folder, &all);
+        private
+            .keys()
+            .map(|path| file::relative(folder, path).display().to_string())
+            .collect()
+    }
+
     fn skill_folder(&self) -> &Path {
         file::parent(&self.skill.file.real)
     }
@@ -165,8 +178,11 @@ impl Bench {
         }
 
         let mut files = Tree::default();
-        for found in copy::files_at(folder, |real| real.starts_with(folder))? {
-            if !hidden.iter().any(|place| found.real.starts_with(place)) {
+        let all = copy::files_at(folder, |real| real.starts_with(folder))?;
+        let private = copy::private_among(self.env(), folder, folder, &all);
+        for found in all {
+            let is_hidden = hidden.iter().any(|place| found.real.starts_with(place));
+            if !is_hidden && !private.contains_key(&folder.join(&found.relative)) {
                 files.leaves.insert(found.relative, Leaf::File(found.blob));
             }
         }

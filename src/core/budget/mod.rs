@@ -14,7 +14,9 @@ use crate::core::{
         rules::Collision,
         switches::Level,
     },
-    install::toggle::levels::{self, Choice},
+    install::toggle::levels::{
+        Choice, {self},
+    },
     usage::Usage,
 };
 

@@ -2,22 +2,26 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use super::{
-    journal, leftovers,
-    node::Node,
+    journal, leftovers, links,
     plan::{Change, Plan},
     write,
 };
 use crate::core::{
+    files::{Blob, Node},
     remedy::Remedy,
     sys::{
+        attributes,
         env::Env,
         error::{Error, Result},
-        store::{self, Lock},
+        file,
+        store::{
+            Lock, {self},
+        },
     },
 };
 
@@ -47,6 +51,15 @@ fn apply_locked(env: &Env, plan: &Plan, lock: &Lock) -> Result<()> {
     if changes.is_empty() {
         return Ok(());
     }
+    links::ensure_agreed(env, plan, lock)?;
+    // Receipts hold copies of skills, with whatever is private in them.
+    if changes
+        .iter()
+        .any(|change| change.path.starts_with(file::resolve(&env.data_dir())))
+    {
+        store::close_to_others(&env.data_dir())?;
+    }
+
     let new_folders = missing_folders(&changes);
     leftovers::guard(env, &changes, lock, || {
         record_and_perform(env, &plan.title, &changes, &new_folders)
@@ -81,10 +94,15 @@ pub(super) fn verified_changes(plan: &Plan) -> Result<Vec<&Change>> {
     let changes: Vec<_> = plan
         .changes()
         .iter()
-        .filter(|change| change.before != change.after)
+        .filter(|change| change.does_something())
         .collect();
     for change in &changes {
-        if Node::read(&change.path)? != change.before {
+        let expected = if change.is_made {
+            &change.after
+        } else {
+            &change.before
+        };
+        if Node::read(&change.path)? != *expected {
             let message = format!("{} changed after this was planned", change.path.display());
             return Err(Error::refused(message).hint("Nothing was written. Try again."));
         }
@@ -102,12 +120,33 @@ pub(super) struct Failure {
 /// Makes the changes in order, up to the first that fails.
 pub(super) fn perform(changes: &[&Change]) -> Result<(), Failure> {
     for (index, change) in changes.iter().enumerate() {
-        let staging = change.staging.as_deref();
-        let backup = change.backup.as_ref();
-        if let Err(cause) = write::put(&change.path, &change.after, staging, backup) {
+        if let Err(cause) = make(change) {
             let error = Error::io("write", &change.path, cause);
             return Err(Failure { index, error });
         }
+    }
+    Ok(())
+}
+
+fn make(change: &Change) -> io::Result<()> {
+    let path = &change.path;
+    let staging = change.staging.as_deref();
+    let backup = change.backup.as_ref();
+    let (Some(mode), Node::File(blob)) = (change.mode, &change.after) else {
+        return write::put(path, &change.after, staging, backup);
+    };
+
+    // At no moment is either text open to more people than it should be.
+    if let Ok(meta) = path.metadata() {
+        attributes::set_mode(path, attributes::mode_of(&meta) & mode)?;
+    }
+    let with_mode = Node::File(Blob {
+        mode: Some(mode),
+        ..blob.clone()
+    });
+    write::put(path, &with_mode, staging, backup)?;
+    if change.before != Node::Absent {
+        attributes::set_mode(path, mode)?;
     }
     Ok(())
 }
@@ -117,7 +156,7 @@ pub(super) fn perform(changes: &[&Change]) -> Result<(), Failure> {
 pub(super) fn roll_back(changes: &[&Change], entry: Option<&Path>) -> bool {
     let mut all_are_back = true;
     for (index, change) in changes.iter().enumerate().rev() {
-        if Node::read(&change.path).is_ok_and(|now| now == change.before) {
+        if change.is_made || Node::read(&change.path).is_ok_and(|now| now == change.before) {
             continue;
         }
         let staging = change.staging.as_deref();

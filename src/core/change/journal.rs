@@ -4,6 +4,7 @@
 //! `entry.json` is from a run that was killed before it changed anything.
 
 use std::{
+    collections::{BTreeSet, VecDeque},
     fs,
     path::{Path, PathBuf},
 };
@@ -13,20 +14,27 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     plan::Change,
-    write::{self, Backup},
+    write::{
+        Backup, {self},
+    },
 };
 use crate::core::sys::{
     env::Env,
     error::{At, Error, Result},
-    file,
-    store::{self, Record},
-    stored_path::{self, StoredPath},
+    file, hash,
+    store::{
+        Record, {self},
+    },
+    stored_path::{
+        StoredPath, {self},
+    },
 };
 
 /// The most entries that are kept.
 const KEPT_ENTRIES: usize = 100;
 /// The most bytes of copies that are kept, unless the newest entry alone has more.
 const KEPT_BYTES: u64 = 512 << 20;
+const JOURNAL: &str = "journal";
 const ENTRY_FILE: &str = "entry.json";
 
 /// One applied plan.
@@ -65,6 +73,9 @@ pub(super) struct ChangedPath {
     pub staging: Option<StoredPath>,
     /// Whether this was our own bookkeeping, which no preview shows.
     pub quiet: bool,
+    /// The mode that the change gave the file, if it gave one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
 }
 
 impl From<&Change> for ChangedPath {
@@ -79,13 +90,14 @@ impl From<&Change> for ChangedPath {
                 .map(|clean| clean.fingerprint()),
             staging: change.staging.clone().map(StoredPath),
             quiet: change.quiet,
+            mode: change.mode,
         }
     }
 }
 
 /// The folder that holds this project's entries.
 pub(super) fn folder(env: &Env) -> PathBuf {
-    env.project_state_dir().join("journal")
+    env.project_state_dir().join(JOURNAL)
 }
 
 /// Where an entry keeps what its change with this index replaced.
@@ -112,27 +124,95 @@ fn number_of(entry: &Path) -> Option<u64> {
 pub(super) struct StoredEntry {
     pub folder: PathBuf,
     pub entry: Entry,
+    reach: Reach,
 }
 
 impl StoredEntry {
-    pub fn identity(&self) -> LastChange {
-        LastChange {
+    pub fn summary(&self) -> PastChange {
+        let shown = self.entry.paths.iter().filter(|changed| !changed.quiet);
+        PastChange {
             title: self.entry.title.clone(),
-            folder: self.folder.clone(),
             at: self.entry.at,
+            reach: self.reach,
+            paths: shown.map(|changed| changed.path.clone()).collect(),
+            folder: self.folder.clone(),
         }
     }
 }
 
-/// The newest entry. It refuses where there is none.
-pub(super) fn last(env: &Env) -> Result<StoredEntry> {
-    for folder in newest_first(&folder(env)) {
-        if let Some(entry) = store::load(&folder.join(ENTRY_FILE))? {
-            return Ok(StoredEntry { folder, entry });
+/// Whose files a change has touched.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Reach {
+    /// Only those of the project in which it was made. It can be undone from there.
+    Project,
+    /// Some of the user's own. It can be undone from any project.
+    User,
+}
+
+impl Reach {
+    /// The reach of an entry in a project's folder of state, which is named by a hash of the project's path.
+    fn of(env: &Env, entry: &Entry, state: &Path) -> Self {
+        let is_project = |folder: &Path| {
+            hash::of_path(folder) == file::name_of(state) && !env.home().starts_with(folder)
+        };
+        let mut shown = entry.paths.iter().filter(|changed| !changed.quiet);
+        if shown.all(|changed| changed.path.ancestors().any(is_project)) {
+            Self::Project
+        } else {
+            Self::User
         }
     }
-    Err(Error::refused("there is nothing to undo")
-        .hint("Only changes that skilldeck made from this project can be undone."))
+}
+
+/// The entries that can be undone from this project, the newest first.
+fn undoable(env: &Env) -> Result<Vec<StoredEntry>> {
+    let own_states = env.project_state_dirs();
+    let mut journals = Vec::new();
+    for state in file::children(&env.all_projects_state_dir()) {
+        let is_own = own_states.contains(&state);
+        let mut entries = VecDeque::new();
+        for folder in newest_first(&state.join(JOURNAL)) {
+            let entry = match store::load::<Entry>(&folder.join(ENTRY_FILE)) {
+                Ok(Some(entry)) => entry,
+                Err(error) if is_own && entries.is_empty() => return Err(error),
+                // What lies behind an entry that cannot be read may depend on it.
+                Err(_) => break,
+                Ok(None) => continue,
+            };
+            let reach = Reach::of(env, &entry, &state);
+            if is_own || reach == Reach::User {
+                entries.push_back(StoredEntry {
+                    folder,
+                    entry,
+                    reach,
+                });
+            }
+        }
+        journals.push(entries);
+    }
+
+    // Each journal keeps its own order, even where the clock was set back.
+    let time_of_first =
+        |entries: &VecDeque<StoredEntry>| entries.front().map(|stored| stored.entry.at);
+    let mut all = Vec::new();
+    while let Some(newest) = journals
+        .iter_mut()
+        .max_by_key(|entries| time_of_first(entries))
+        && let Some(stored) = newest.pop_front()
+    {
+        all.push(stored);
+    }
+    Ok(all)
+}
+
+/// The newest entry that can be undone from this project. It refuses where there is none.
+pub(super) fn last(env: &Env) -> Result<StoredEntry> {
+    undoable(env)?.into_iter().next().ok_or_else(|| {
+        Error::refused("there is nothing to undo")
+            .hint("A change to another project can be undone from there.")
+    })
 }
 
 /// The folder for a new entry, numbered one above the newest.
@@ -200,20 +280,28 @@ pub(super) fn discard(entry: &Path) -> Result<()> {
     file::remove_own_folder(entry).at("remove", entry)
 }
 
-/// The newest change in the journal, as the user has been told of it.
+/// A change in the journal, as the user is told of it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct LastChange {
+pub struct PastChange {
     /// The title of its plan.
     pub title: String,
+    /// When it was applied.
+    pub at: Timestamp,
+    pub reach: Reach,
+    /// What it has written or deleted.
+    pub paths: Vec<PathBuf>,
     pub(super) folder: PathBuf,
-    /// When it was applied. An undone change's folder is used again, so that alone does not identify it.
-    at: Timestamp,
 }
 
-impl LastChange {
-    /// Looks it up. This refuses where there is none.
-    pub fn find(env: &Env) -> Result<Self> {
-        Ok(last(env)?.identity())
+impl PastChange {
+    /// Those that can be undone from this project, in the order in which they would be.
+    pub fn all(env: &Env) -> Result<Vec<Self>> {
+        Ok(undoable(env)?.iter().map(StoredEntry::summary).collect())
+    }
+
+    /// The first of those. This refuses where there is none.
+    pub fn last(env: &Env) -> Result<Self> {
+        Ok(last(env)?.summary())
     }
 
     /// Drops it from the journal without touching any file.
@@ -225,12 +313,25 @@ impl LastChange {
 
     /// Refuses where another run has changed the journal since. The caller holds the lock.
     pub(super) fn ensure_still_last(&self, env: &Env) -> Result<()> {
-        if Self::find(env)? != *self {
+        if Self::last(env)? != *self {
             return Err(Error::refused("another change was made in the meantime")
                 .hint("Nothing was undone. Try again."));
         }
         Ok(())
     }
+}
+
+/// Every path that a change in any project's journal has touched.
+pub fn changed_paths(env: &Env) -> BTreeSet<PathBuf> {
+    let mut paths = BTreeSet::new();
+    for state in file::children(&env.all_projects_state_dir()) {
+        for folder in newest_first(&state.join(JOURNAL)) {
+            if let Ok(Some(entry)) = store::load::<Entry>(&folder.join(ENTRY_FILE)) {
+                paths.extend(entry.paths.into_iter().map(|changed| changed.path));
+            }
+        }
+    }
+    paths
 }
 
 /// Empties this project's journal.

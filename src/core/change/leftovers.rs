@@ -10,13 +10,18 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{journal, node::Node, plan::Change, write::STAGING};
-use crate::core::sys::{
-    env::Env,
-    error::Result,
-    file,
-    store::{self, Lock, Record},
-    stored_path::StoredPath,
+use super::{journal, plan::Change, write::STAGING};
+use crate::core::{
+    files::Node,
+    sys::{
+        env::Env,
+        error::Result,
+        file,
+        store::{
+            Lock, Record, {self},
+        },
+        stored_path::StoredPath,
+    },
 };
 
 /// The places that a run is writing in.

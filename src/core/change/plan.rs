@@ -1,7 +1,9 @@
 //! A change as data: everything that one operation will write.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     io,
+    ops::Bound,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
@@ -9,20 +11,26 @@ use std::{
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    node::{Blob, Node},
     preview::{FilePreview, preview_trees},
     write::{Backup, STAGING},
 };
 use crate::core::{
+    files,
+    files::{Blob, Node, Privacy},
     remedy::Remedy,
     sys::{
+        env::Env,
         error::{Error, Result},
-        file::{self, FileId},
+        file::{
+            FileId, {self},
+        },
     },
 };
 
 /// The bits of a mode that let somebody write.
 const WRITE_BITS: u32 = 0o222;
+/// The bits of a mode that concern its owner.
+const OWNER_BITS: u32 = 0o700;
 
 /// What a plan does at one path.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,10 +42,43 @@ pub(super) struct Change {
     pub after: Node,
     /// Where a folder is best prepared before it is swapped in.
     pub staging: Option<PathBuf>,
-    /// For an undo, where the journal keeps `after`.
+    /// The files from which `after` takes its attributes: the journal's copy for an undo, or what is being moved.
     pub backup: Option<Backup>,
     /// Whether this is our own bookkeeping, which no preview shows.
     pub quiet: bool,
+    /// The mode that the file is to have, where that is not the one that it has or would get.
+    pub mode: Option<u32>,
+    /// Whether the user's editor has made it already, so that it is only to be recorded.
+    pub is_made: bool,
+}
+
+impl Change {
+    /// A change of nothing but the content.
+    pub fn new(path: PathBuf, before: Node, after: Node) -> Self {
+        Self {
+            path,
+            before,
+            after,
+            staging: None,
+            backup: None,
+            quiet: false,
+            mode: None,
+            is_made: false,
+        }
+    }
+
+    /// Whether it changes what stands at its path.
+    pub fn does_something(&self) -> bool {
+        self.before != self.after
+    }
+}
+
+/// What a plan does at one of the user's paths, for those who say what follows from it.
+pub struct Step<'a> {
+    /// The path, with the links on the way to it resolved.
+    pub path: &'a Path,
+    pub before: &'a Node,
+    pub after: &'a Node,
 }
 
 /// Something that the user should know beside a plan's diff.
@@ -59,7 +100,11 @@ pub struct Plan {
     noted: HashSet<String>,
     changes: Vec<Change>,
     /// The index of the change at each path.
-    by_path: HashMap<PathBuf, usize>,
+    by_path: BTreeMap<PathBuf, usize>,
+    /// The paths as they were asked for, with the links on them unresolved.
+    ways: BTreeSet<PathBuf>,
+    /// The private files that it leaves out, and that the user could ask for by name.
+    withheld: Vec<PathBuf>,
     /// The name under which each file with several hard links is edited, so that its edits see each other.
     first_names: HashMap<FileId, PathBuf>,
 }
@@ -75,9 +120,7 @@ impl Plan {
 
     /// Whether it would change nothing.
     pub fn is_empty(&self) -> bool {
-        self.changes
-            .iter()
-            .all(|change| change.before == change.after)
+        !self.changes.iter().any(Change::does_something)
     }
 
     /// Adds something that the user should know beside the diff, unless it has been said.
@@ -107,6 +150,97 @@ impl Plan {
         &self.notes
     }
 
+    /// Says that a private file is left out, which the user could ask for by name.
+    pub fn withhold(&mut self, env: &Env, path: &Path, privacy: Privacy) {
+        self.note_withheld(
+            path,
+            format!("{} is left out, since it {privacy}.", env.short(path)),
+        );
+    }
+
+    /// Like `withhold`, in other words.
+    pub fn note_withheld(&mut self, path: &Path, note: impl Into<String>) {
+        self.note_with_remedy(note, Remedy::AllowFile(path.to_owned()));
+        self.withheld.push(path.to_owned());
+    }
+
+    /// The private files that it leaves out.
+    pub fn withheld(&self) -> &[PathBuf] {
+        &self.withheld
+    }
+
+    /// Tells the plan by which path, with its links, something was reached that it is given the real path of.
+    pub fn reach_by(&mut self, path: &Path) {
+        self.ways.insert(path.to_owned());
+    }
+
+    /// The paths as they were asked for.
+    pub(super) fn ways(&self) -> &BTreeSet<PathBuf> {
+        &self.ways
+    }
+
+    /// What it does at each of the user's paths that it changes, in order.
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        let shown = self
+            .changes
+            .iter()
+            .filter(|change| change.does_something() && !change.quiet);
+        shown.map(|change| Step {
+            path: &change.path,
+            before: &change.before,
+            after: &change.after,
+        })
+    }
+
+    /// A plan from which each file reads as it was before this one.
+    pub fn earlier_state(&self) -> Self {
+        let mut earlier = Self::default();
+        for change in self.changes.iter().filter(|change| change.is_made) {
+            earlier.push(Change::new(
+                change.path.clone(),
+                change.after.clone(),
+                change.before.clone(),
+            ));
+        }
+        earlier
+    }
+
+    /// Records what the user's editor has made of a file, so that it can be undone.
+    pub fn record_edit(&mut self, real: &Path, before: Node) -> Result<()> {
+        let change = self.change_at(real)?;
+        change.before = before;
+        change.is_made = true;
+        Ok(())
+    }
+
+    /// Closes a file that the plan writes to all but its owner.
+    pub fn keep_private(&mut self, path: &Path) -> Result<()> {
+        self.limit_mode(path, OWNER_BITS)
+    }
+
+    /// Closes a file that the plan writes to those who cannot read the file that it is made from.
+    pub fn keep_as_private(&mut self, path: &Path, original: &Path) -> Result<()> {
+        match files::limit_of(original) {
+            Some(limit) => self.limit_mode(path, limit),
+            None => Ok(()),
+        }
+    }
+
+    fn limit_mode(&mut self, path: &Path, limit: u32) -> Result<()> {
+        const USUAL_MODE: u32 = 0o644;
+
+        let change = self.change_to_file(path)?;
+        let present = match &change.before {
+            Node::File(blob) => blob.mode,
+            _ => None,
+        };
+        let mode = change.mode.or(present).unwrap_or(USUAL_MODE) & limit;
+        if Some(mode) != present {
+            change.mode = Some(mode);
+        }
+        Ok(())
+    }
+
     /// The change at each path, in order. Some may leave their path as it is.
     pub(super) fn changes(&self) -> &[Change] {
         &self.changes
@@ -123,20 +257,14 @@ impl Plan {
         if !self.by_path.contains_key(path) {
             let before = Node::read(path)?;
             let after = before.clone();
-            self.push(Change {
-                path: path.to_owned(),
-                before,
-                after,
-                staging: None,
-                backup: None,
-                quiet: false,
-            });
+            self.push(Change::new(path.to_owned(), before, after));
         }
         Ok(&mut self.changes[self.by_path[path]])
     }
 
     /// The change to the file that a path leads to, through symbolic and hard links.
     fn change_to_file(&mut self, path: &Path) -> Result<&mut Change> {
+        self.reach_by(path);
         let mut real = file::resolve(path);
         if let Ok(meta) = real.metadata() {
             if !meta.is_file() {
@@ -216,11 +344,28 @@ impl Plan {
     /// Replaces whatever stands at a path, a link itself included, and gives what stood there. The new one is
     /// prepared beside `root` if it can be, because agents load every folder in a root.
     pub fn replace(&mut self, path: &Path, node: Node, root: &Path) -> Result<&Node> {
+        self.reach_by(file::parent(path));
+        self.reach_by(root);
         let change = self.change_at(&file::resolve_parent(path))?;
         change.after = node;
         let root = file::resolve(root);
         change.staging = Some(file::parent(&root).join(STAGING));
         Ok(&change.before)
+    }
+
+    /// Deletes whatever stands at a path, a link itself included.
+    pub fn delete(&mut self, path: &Path) -> Result<()> {
+        self.replace(path, Node::Absent, file::parent(path))?;
+        Ok(())
+    }
+
+    /// Lets a folder that it puts at a path keep the modes, the owners and the hard links of the one that moves there.
+    pub fn take_attributes(&mut self, path: &Path, moved: &Path) -> Result<()> {
+        self.change_at(&file::resolve_parent(path))?.backup = Some(Backup {
+            copy: moved.to_owned(),
+            links: moved.to_owned(),
+        });
+        Ok(())
     }
 
     /// Whether it has a change at this very path.
@@ -245,26 +390,34 @@ impl Plan {
         }
 
         for change in other.changes {
-            if change.before != change.after && !self.by_path.contains_key(&change.path) {
+            if change.does_something() && !self.by_path.contains_key(&change.path) {
                 self.push(change);
             }
         }
+        self.ways.extend(other.ways);
+        self.withheld.extend(other.withheld);
         for note in other.notes {
             self.add_note(note);
         }
         true
     }
 
-    /// Whether this plan puts something else at a change's path, or changes a folder above it.
+    /// Whether this plan puts something else at a change's path, or changes something above or below it.
     fn disagrees_with(&self, change: &Change) -> bool {
         if let Some(&index) = self.by_path.get(&change.path)
             && self.changes[index].after != change.after
         {
             return true;
         }
-        file::parent(&change.path)
+        let changes_above = file::parent(&change.path)
             .ancestors()
-            .any(|folder| self.by_path.contains_key(folder))
+            .any(|folder| self.by_path.contains_key(folder));
+        // What lies below a path sorts directly after it.
+        let next = self
+            .by_path
+            .range::<Path, _>((Bound::Excluded(&*change.path), Bound::Unbounded))
+            .next();
+        changes_above || next.is_some_and(|(path, _)| path.starts_with(&change.path))
     }
 
     /// Plans our own bookkeeping, which is undone with the rest but left out of previews.

@@ -5,10 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::node::{Blob, Leaf, Tree};
-use crate::core::sys::{
-    diff::{self, DiffLine},
-    file, secret, text,
+use crate::core::{
+    files::{Blob, Leaf, Tree},
+    sys::{
+        diff::{
+            DiffLine, {self},
+        },
+        file, secret, text,
+    },
 };
 
 /// The size in bytes of the largest file that gets a diff.

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::{
     apply,
-    journal::{self, ChangedPath, Entry, LastChange, StoredEntry},
+    journal::{
+        ChangedPath, Entry, PastChange, StoredEntry, {self},
+    },
     leftovers,
-    node::Node,
     plan::{Change, Plan},
 };
 use crate::core::{
+    files::Node,
     remedy::Remedy,
     sys::{
         env::Env,
@@ -24,7 +26,7 @@ pub struct Undo {
     /// What it will write.
     pub plan: Plan,
     /// The change that it takes back.
-    undone: LastChange,
+    undone: PastChange,
     /// The folders that the change created, which go if they are empty afterwards.
     created_folders: Vec<PathBuf>,
 }
@@ -32,30 +34,34 @@ pub struct Undo {
 /// Plans to undo the last change. It refuses if a stored copy is damaged, or if a file has changed since.
 pub fn plan_undo(env: &Env) -> Result<Undo> {
     let stored = journal::last(env)?;
-    let undone = stored.identity();
-    let StoredEntry { folder, entry } = stored;
+    let undone = stored.summary();
+    let StoredEntry { folder, entry, .. } = stored;
     let copies = verified_copies(env, &folder, &entry)?;
 
     let mut plan = Plan::new(format!("Undo: {}", entry.title));
     let paths_with_copies = entry.paths.into_iter().zip(copies);
     for (index, (changed, mut earlier)) in paths_with_copies.enumerate().rev() {
         let now = Node::read(&changed.path)?;
-        // No plan changes the mode of a single file, so the one that it has now is the user's choice.
+        // The mode that a file has now is the user's choice, unless it is the one that the change gave it.
+        let mut mode = None;
         if let Node::File(now) = &now
             && let Node::File(earlier) = &mut earlier
         {
-            earlier.mode = now.mode;
+            if changed.mode.is_some() && changed.mode == now.mode {
+                mode = earlier.mode;
+            } else {
+                earlier.mode = now.mode;
+            }
         }
         if !can_go_back(&changed, &now, &earlier) {
             return Err(changed_since(env, &folder, &entry.title, &changed.path));
         }
         plan.push(Change {
-            path: changed.path,
-            before: now,
-            after: earlier,
             staging: changed.staging.map(|StoredPath(path)| path),
             backup: Some(journal::backup(&folder, index)),
             quiet: changed.quiet,
+            mode,
+            ..Change::new(changed.path, now, earlier)
         });
     }
 

@@ -7,7 +7,9 @@ use crate::core::{
     search::similar,
     skill::{
         frontmatter,
-        problem::{self, Problem},
+        problem::{
+            Problem, {self},
+        },
         sections,
     },
     sys::{

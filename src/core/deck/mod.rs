@@ -14,10 +14,14 @@ use crate::core::{
     host::{CheckRules, Inventory, Listing, Skill},
     install::{
         lock, provenance,
-        standing::{self, LockedSkill},
+        standing::{
+            LockedSkill, {self},
+        },
     },
     learn::{hook, inbox},
-    memory::{self, Memory},
+    memory::{
+        Memory, {self},
+    },
     optimize::{Optimization, Store},
     render::Prompt,
     search::similar::Descriptions,
@@ -161,15 +165,14 @@ impl Deck {
         watch_list.add_folder(&inbox::folder(env));
         watch_list.add_folder(&provenance::receipts_folder(env));
 
-        let lock_owner = lock::nearest_owner(env).unwrap_or(env.project());
-        watch_list.add_path(&lock_owner.join(lock::FILE));
+        watch_list.add_path(&lock::path(env));
         watch_list.add_path(&Settings::path(env));
         for path in ProjectSettings::places(env) {
             watch_list.add_path(&path);
         }
         // These decide whether a file is committed or ignored.
-        watch_list.add_path(&env.top().join(".gitignore"));
-        watch_list.add_path(&env.top().join(".git/index"));
+        watch_list.add_path(&env.project().join(".gitignore"));
+        watch_list.add_path(&env.project().join(".git/index"));
         watch_list
     }
 }

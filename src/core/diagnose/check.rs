@@ -14,14 +14,19 @@ use crate::core::{
     context::Context,
     host::{
         CheckRules, Listing, Skill,
-        find::{self, Bounds, MANIFESTS, MARKETPLACES, Omission},
+        find::{
+            Bounds, MANIFESTS, MARKETPLACES, Omission, {self},
+        },
+        forecast::Forecast,
     },
+    install::toggle::keep::{self, Changed},
     skill::{
         file::is_skill_file,
         fix,
         problem::{FileProblem, Problem},
     },
     sys::{
+        env::Env,
         error::{Error, Result},
         file, text,
     },
@@ -190,8 +195,28 @@ pub fn run<'a>(rules: &CheckRules, skills: &'a [Skill]) -> Vec<Checked<'a>> {
         .collect()
 }
 
-/// Plans the repairs that are safe. A skill that cannot be repaired gets a note.
-pub fn plan_fix(skills: &[Skill]) -> Plan {
+/// Plans the repairs that are safe. What is switched off stays so, though more agents may now read it.
+pub fn plan_fix(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
+    let mut plan = plan_repairs(skills);
+    let mut changed = Vec::new();
+    for skill in skills
+        .iter()
+        .filter_map(|skill| listing.at(&skill.file.real))
+    {
+        if plan.has_change_at(&skill.file.real) {
+            changed.push(Changed {
+                skill,
+                real: skill.file.real.to_path_buf(),
+            });
+        }
+    }
+    let forecast = Forecast::of(listing, &plan);
+    keep::keep_switches(&mut plan, env, listing, &forecast, &changed)?;
+    Ok(plan)
+}
+
+/// Plans only the edits of the skills' files. A skill that cannot be repaired gets a note.
+pub(super) fn plan_repairs(skills: &[Skill]) -> Plan {
     let mut plan = Plan::default();
     for skill in skills {
         if !skill.file.is_readable() || skill.file.header.problems.is_empty() {
@@ -202,7 +227,7 @@ pub fn plan_fix(skills: &[Skill]) -> Plan {
             continue;
         }
         let folder_name = file::name_of(file::parent(&skill.path));
-        let outcome = plan.edit(&skill.file.real, |old| {
+        let outcome = plan.edit(skill.path(), |old| {
             Ok(fix::repair(old, skill.file.kind, &folder_name))
         });
         if let Err(error) = outcome {

@@ -15,7 +15,9 @@ use crate::core::{
     host::{
         CheckRules,
         plugins::{
-            manifest::{self, MANIFEST},
+            manifest::{
+                MANIFEST, {self},
+            },
             marketplace::MARKETPLACE,
         },
     },
@@ -23,7 +25,9 @@ use crate::core::{
     sys::{
         config_file::Dialect,
         file,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

@@ -11,7 +11,7 @@ use crate::core::{
         lint,
         problem::{Code, Problem},
     },
-    sys::file,
+    sys::{file, git},
 };
 
 /// Which findings a check reports.
@@ -74,10 +74,7 @@ impl Skill {
         if file::parent(&self.path).join(path).exists() || real_folder.join(path).exists() {
             return true;
         }
-        let top = real_folder
-            .ancestors()
-            .find(|folder| folder.join(".git").exists());
-        top.is_some_and(|top| top.join(path).exists())
+        git::top_of(real_folder).is_some_and(|top| top.join(path).exists())
     }
 
     /// The hosts among these that read files of its kind.

@@ -125,6 +125,23 @@ impl Inventory {
         }
     }
 
+    /// The same scan with other places. `places_of` gets each root with those that it has now.
+    pub(super) fn with_places(
+        &self,
+        mut places_of: impl FnMut(&Root, &[Place]) -> Vec<Place>,
+    ) -> Self {
+        let mut found = Found::default();
+        let mut by_root = RootRanges::default();
+        for root in self.layout.roots(View::All) {
+            let start = found.places.len();
+            found
+                .places
+                .extend(places_of(root, &self.places[self.places_in(root)]));
+            by_root.insert((root.path.clone(), root.kind), start..found.places.len());
+        }
+        Self::new(self.layout.clone(), found, by_root)
+    }
+
     fn files_by_path(&self) -> Known<'_> {
         self.places
             .iter()

@@ -11,7 +11,9 @@ use rayon::prelude::*;
 
 use super::{
     Host, Inventory, Skill, Status, View, Why, naming,
-    resolve::{self, Verdict, Verdicts},
+    resolve::{
+        Verdict, Verdicts, {self},
+    },
 };
 use crate::core::{
     change::Plan,
@@ -36,6 +38,8 @@ pub struct Listing {
     pub view: View,
     /// The skills in the view's order of precedence, and then those outside its roots.
     pub skills: Vec<Skill>,
+    /// The capabilities that were given.
+    pub(super) capabilities: Vec<String>,
     /// Every view's verdicts, by `View::index`.
     verdicts: Arc<[Verdicts]>,
     /// Positions in `skills`, by every name that a skill answers to.
@@ -53,6 +57,7 @@ impl Listing {
             .map(|view| resolve::resolve(&inventory, view, capabilities))
             .collect();
         let mut listing = Self::without_skills(inventory.layout.view, inventory, verdicts.into());
+        listing.capabilities = capabilities.to_vec();
         listing.skills = listing.list_skills();
         listing
     }
@@ -62,6 +67,7 @@ impl Listing {
             view,
             inventory,
             skills: Vec::new(),
+            capabilities: Vec::new(),
             verdicts,
             by_name: OnceLock::new(),
             by_path: OnceLock::new(),
@@ -71,6 +77,7 @@ impl Listing {
     /// The skills in another view's roots, from the same scan.
     pub fn in_view(&self, view: View) -> Self {
         let mut listing = Self::without_skills(view, self.inventory.clone(), self.verdicts.clone());
+        listing.capabilities = self.capabilities.clone();
         for verdict in self.verdicts_in_order(view) {
             listing.skills.push(self.skill(view, verdict));
         }
@@ -310,7 +317,7 @@ impl Listing {
     }
 
     /// The skill whose file is at this path, or really lies there.
-    fn at(&self, path: &Path) -> Option<&Skill> {
+    pub fn at(&self, path: &Path) -> Option<&Skill> {
         let by_path = self.by_path.get_or_init(|| index_by_path(&self.skills));
         by_path.get(path).map(|position| &self.skills[*position])
     }

@@ -7,7 +7,9 @@ use std::{
 
 use super::{
     Host, Root, Skill, View,
-    layout::{self, Reach},
+    layout::{
+        Reach, {self},
+    },
     naming::EnclosingPlugins,
     rules::Prefix,
     settings::Reader,

@@ -9,6 +9,7 @@ mod agents;
 pub mod catalog;
 mod checking;
 pub mod find;
+pub mod forecast;
 pub mod headless;
 pub mod hooks;
 mod inventory;

@@ -5,7 +5,9 @@ use enumset::{EnumSet, enum_set};
 use super::Host;
 use crate::core::skill::{
     frontmatter,
-    header::{self, FileTrait, Header},
+    header::{
+        FileTrait, Header, {self},
+    },
     problem::{Code, Problem},
 };
 

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::find::{self, Bounds, MANIFESTS, MARKETPLACES};
+use super::find::{
+    Bounds, MANIFESTS, MARKETPLACES, {self},
+};
 use crate::core::{
     skill::{
         file::SKILL_FILE,
@@ -46,12 +48,12 @@ impl Repository {
     pub fn around(env: &Env, search: TreeSearch) -> Option<Self> {
         // A stray SKILL.md in the home folder must not have all of it searched.
         let candidates = env
-            .up_to_top()
+            .up_to_project()
             .filter(|folder| !env.home().starts_with(folder));
         let outermost = candidates.filter(|folder| is_repository(folder)).last();
         let top = match (outermost, search) {
             (Some(top), _) => top,
-            (None, TreeSearch::Always) => env.project(),
+            (None, TreeSearch::Always) => env.folder(),
             (None, TreeSearch::IfRepository) => return None,
         };
 

@@ -6,7 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     Inventory, Root, Status, View, Why,
-    naming::{self, EnclosingPlugins},
+    naming::{
+        EnclosingPlugins, {self},
+    },
     rules::{Collision, Gating, Identity, Prefix, Route, Rules},
     switches::Position,
     walk::Place,

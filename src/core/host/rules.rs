@@ -42,6 +42,12 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// Whether the agent finds a project's skills from a subfolder.
+    pub fn looks_upwards(&self) -> bool {
+        self.roots
+            .iter()
+            .any(|root| matches!(root.base, Base::Upward))
+    }
     /// The project root that a remedy recommends: the shared `.agents` one, if the agent reads it.
     pub fn usual_root(&self) -> &'static str {
         for root in self.roots {

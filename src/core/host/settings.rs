@@ -17,7 +17,9 @@ use crate::core::{
     remedy::Remedy,
     skill::problem::{Code, FileProblem, Problem},
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         file,
     },

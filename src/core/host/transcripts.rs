@@ -230,7 +230,7 @@ pub(super) fn head(transcript: &Path) -> String {
 pub(super) fn worked_in_project(env: &Env, head: &str) -> Option<bool> {
     let field = regex!(r#"[{,]\s*"cwd":\s*(?<string>"(?:[^"\\]|\\.)*")"#).captures(head)?;
     let folder: PathBuf = serde_json::from_str(&field["string"]).ok()?;
-    Some(file::resolve(&folder).starts_with(env.top()))
+    Some(file::resolve(&folder).starts_with(env.project()))
 }
 
 /// One piece of a message's content, in the form that Claude Code, Codex and Gemini CLI share.

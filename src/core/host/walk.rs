@@ -2,7 +2,9 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs::{self, FileType},
+    fs::{
+        FileType, {self},
+    },
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -19,7 +21,9 @@ use crate::core::{
         header::Kind,
         problem::{Code, FileProblem, Problem},
     },
-    sys::file::{self, Stamp},
+    sys::file::{
+        Stamp, {self},
+    },
 };
 
 /// How many folders without a skill are searched below one entry. A link to a home folder must not stall the scan.

@@ -2,20 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{
     lock::LockEdits,
     open_source::OpenSource,
     package::Package,
-    placement::{self, Destination, Placement},
+    placement::{
+        Destination, Placement, {self},
+    },
     provenance::Receipt,
 };
 use crate::core::{
-    change::{Node, Plan},
-    context::Context,
-    host::{Layout, Listing, Skill, View, find::Offer},
+    change::Plan,
+    files::{Node, Part},
+    host::{Layout, Listing, find::Offer},
+    install::lock,
     remedy::Remedy,
     skill::file::SKILL_FILE,
     sys::{
@@ -110,6 +112,13 @@ pub fn prepare(env: &Env, listing: &Listing, request: &Request) -> Result<Instal
             }
         }
     }
+    if request.placement.destination == Destination::Project {
+        let shareable = |package: Package| {
+            let folder = package.folder.clone();
+            package.without_private(|inside| env.allows(&folder.join(inside)))
+        };
+        packages = packages.into_iter().map(shareable).collect();
+    }
     plan(env, listing, packages, skipped, &request.placement)
 }
 
@@ -139,10 +148,11 @@ fn plan(
         }
         placed.insert(package.name.clone(), package);
         if placement.destination == Destination::Project {
-            locks.set(env.project(), &package.name, package);
+            locks.set(lock::owner(env), &package.name, package);
         }
     }
     locks.add_to(&mut plan, env)?;
+    listing.note_effects(&mut plan, env);
 
     let names: Vec<_> = placed.into_keys().collect();
     plan.title = match names.len() {
@@ -215,13 +225,7 @@ fn plan_one(
             ));
         }
     }
-    placement::note_rivals(
-        &mut plan,
-        env,
-        listing,
-        &package.name,
-        placement.destination,
-    );
+
     Ok(plan)
 }
 
@@ -243,9 +247,23 @@ pub(super) fn place(
         return Err(error.hint("Install from a copy that lies elsewhere."));
     }
 
-    let replaced = plan
-        .replace(&folder, Node::Folder(package.tree.clone()), &root)?
-        .clone();
+    // What a package manager or git has put into the folder is no part of the skill, and stays.
+    let replaced = plan.replace(&folder, Node::Absent, &root)?.clone();
+    let mut files = package.tree.clone();
+    if let Node::Folder(old) = &replaced {
+        let old_base = Receipt::load(env, &folder)?
+            .and_then(|receipt| receipt.base(env).ok())
+            .unwrap_or_default();
+        for (path, leaf) in &old.leaves {
+            let is_added = matches!(Part::of(path), Part::Dependency | Part::Git)
+                && !old_base.leaves.contains_key(path);
+            if is_added && !files.is_taken(path) {
+                files.leaves.insert(path.clone(), leaf.clone());
+            }
+        }
+    }
+    plan.replace(&folder, Node::Folder(files), &root)?;
+    package.note_withheld(plan, env);
     placement::link(plan, env, layout, &folder, placement)?;
     let keeps_edits = false;
     Receipt::write(plan, env, &folder, package, keeps_edits)?;
@@ -306,52 +324,4 @@ impl Installation {
         let name = self.names.first().map_or("", String::as_str);
         self.destination.folder(env, name).join(SKILL_FILE)
     }
-
-    /// Says which hosts load the skills, once the plan has been applied. This scans every root.
-    pub fn who_loads(&self, context: &Context) -> Vec<String> {
-        let env = &context.env;
-        let listing = context.clone().with_view(View::All).listing();
-        let mut by_folder = HashMap::default();
-        for skill in &listing.skills {
-            by_folder
-                .entry(file::parent(&skill.file.real))
-                .or_insert(skill);
-        }
-
-        let mut names_by_loading: IndexMap<String, Vec<&str>> = IndexMap::new();
-        for name in &self.names {
-            if let Some(skill) = by_folder.get(self.destination.folder(env, name).as_path()) {
-                names_by_loading
-                    .entry(describe_loading(env, &listing, skill))
-                    .or_default()
-                    .push(name);
-            }
-        }
-
-        let mut sentences = Vec::new();
-        for (loading, names) in names_by_loading {
-            if names.len() > MAX_NAMES_IN_TITLE {
-                sentences.push(format!("{} skills are {loading}", names.len()));
-            } else {
-                sentences.extend(names.iter().map(|name| format!("{name} is {loading}")));
-            }
-        }
-        sentences
-    }
-}
-
-fn describe_loading(env: &Env, listing: &Listing, skill: &Skill) -> String {
-    let hosts: Vec<_> = skill.hosts.iter().map(|host| host.to_string()).collect();
-    let hosts = if hosts.is_empty() {
-        "no host".into()
-    } else {
-        hosts.join(", ")
-    };
-    let mut sentences = format!("loaded by {hosts}.");
-    for host in listing.present_hosts() - skill.hosts {
-        if let Some(reason) = listing.seen_by(skill, host).reason(env) {
-            sentences += &format!(" Not by {host}: {}.", reason.text);
-        }
-    }
-    sentences
 }

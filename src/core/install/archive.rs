@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::core::{
-    change::{Blob, FILE_COUNT_LIMIT, Leaf, Quota, Tree},
+    files::{Blob, FILE_COUNT_LIMIT, Leaf, Quota, Tree},
     sys::{
         error::{Error, Result},
         file,

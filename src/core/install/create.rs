@@ -2,10 +2,13 @@
 
 use super::{
     add::Installation,
-    placement::{self, Placement},
+    placement::{
+        Placement, {self},
+    },
 };
 use crate::core::{
-    change::{Blob, Leaf, Node, Plan, Tree},
+    change::Plan,
+    files::{Blob, Leaf, Node, Tree},
     host::Listing,
     skill::{file::SKILL_FILE, header::Header, naming, yaml},
     sys::{
@@ -56,7 +59,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installat
         &folder,
         &request.placement,
     )?;
-    placement::note_rivals(&mut plan, env, listing, name, destination);
+    listing.note_effects(&mut plan, env);
     Ok(Installation {
         plan,
         names: vec![name.clone()],

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::core::{
-    change::Tree,
+    files::Tree,
     sys::{file, hash, text},
 };
 

@@ -8,6 +8,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
+    install::lock,
     remedy::Remedy,
     sys::{
         env::Env,
@@ -38,7 +39,7 @@ impl Pinned {
         Ok(Self {
             name: name.to_owned(),
             upstream_name: entry.upstream_name.clone(),
-            source: entry.source(env.project())?,
+            source: entry.source(lock::owner(env))?,
             pin: entry.pin(),
         })
     }
@@ -58,7 +59,7 @@ impl Pinned {
             return Ok(package);
         }
         task.check()?;
-        let Some(mut newest) = self.wanted().read_from(fetched)? else {
+        let Some(newest) = self.wanted().read_from(fetched)? else {
             return Err(Error::refused(format!(
                 "{} no longer holds it",
                 fetched.source
@@ -75,6 +76,7 @@ impl Pinned {
             );
             return Err(Error::refused(message).hint(Remedy::RestoreNewest));
         }
+        let mut newest = newest.without_private(|_| false);
         newest.stands_in_for = Some(self.pin.hash.clone());
         newest.caveats.push(format!(
             "The newest {} stands in for {version}. Updating it makes a lock name it.",

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use enumset::EnumSet;
 
+use super::lock;
 use crate::core::{
-    change::{Node, Plan},
-    host::{Host, Layout, Listing, Root, Scope, View},
+    change::Plan,
+    files::Node,
+    host::{Host, Layout, Scope, View},
     remedy::Remedy,
-    skill::{file::SKILL_FILE, header::Kind},
+    skill::header::Kind,
     sys::{env::Env, error::Result, file},
 };
 
@@ -30,13 +32,34 @@ impl Destination {
         }
     }
 
+    /// The folder that holds its roots.
+    pub(super) fn owner(self, env: &Env) -> &Path {
+        match self {
+            Self::User => env.home(),
+            Self::Project => lock::owner(env),
+        }
+    }
+
     /// The root that it stands for.
     pub fn root(self, env: &Env) -> PathBuf {
-        let owner = match self {
-            Self::User => env.home(),
-            Self::Project => env.project(),
-        };
-        owner.join(".agents/skills")
+        self.owner(env).join(".agents/skills")
+    }
+
+    /// A host's skill roots here, in its own order. A project's are those of a host that was started in its folder.
+    pub(super) fn roots_of(self, env: &Env, layout: &Layout, host: Host) -> Vec<PathBuf> {
+        let scope = self.scope(env);
+        let mut paths = Vec::new();
+        for root in layout.roots(View::Host(host)) {
+            if root.kind != Kind::Skill || root.scope != scope {
+                continue;
+            }
+            if scope == Scope::User {
+                paths.push(root.path.clone());
+            } else if let Ok(inside) = root.path.strip_prefix(env.folder()) {
+                paths.push(self.owner(env).join(inside));
+            }
+        }
+        paths
     }
 
     /// Where the folder of a skill of this name really lies, even if the root is a link.
@@ -82,11 +105,10 @@ pub(super) fn link(
     placement: &Placement,
 ) -> Result<()> {
     for host in placement.hosts_in(layout) {
-        let Some(root) = root_for_link(layout, host, placement.destination.scope(env), folder)
-        else {
+        let Some(root) = root_for_link(env, layout, host, placement.destination, folder) else {
             continue;
         };
-        let link = root.path.join(folder.file_name().unwrap_or_default());
+        let link = root.join(folder.file_name().unwrap_or_default());
         let is_taken = link.symlink_metadata().is_ok() && !plan.deletes(&link);
         if is_taken && file::resolve(&link) == folder {
             continue;
@@ -100,10 +122,39 @@ pub(super) fn link(
             plan.note_with_remedy(note, Remedy::ForceLink);
             continue;
         }
-        let target = file::relative(&file::resolve(&root.path), folder);
-        plan.replace(&link, Node::Link(target), &root.path)?;
+
+        let target = file::relative(&file::resolve(&root), folder);
+        let replaced = plan.replace(&link, Node::Link(target), &root)?.clone();
+        if is_taken {
+            plan.note(describe_replacing(plan, env, &link, &replaced, folder));
+        }
     }
     Ok(())
+}
+
+/// Says what gives way to a link to a skill's folder.
+fn describe_replacing(
+    plan: &Plan,
+    env: &Env,
+    link: &Path,
+    replaced: &Node,
+    folder: &Path,
+) -> String {
+    let new = plan
+        .steps()
+        .find(|step| step.path == folder)
+        .map(|step| step.after.clone());
+    let relation = match (replaced, new.or_else(|| Node::read(folder).ok())) {
+        (Node::Link(_), _) => "a link to elsewhere",
+        (Node::Folder(old), Some(Node::Folder(new))) if old.is_alike(&new) => {
+            "which holds the same"
+        }
+        _ => "which differs",
+    };
+    format!(
+        "A link to the new copy replaces {}, {relation}; undo brings it back.",
+        env.short(link)
+    )
 }
 
 /// The hosts that would not find a skill's folder once it has been linked for this placement. Of the absent ones,
@@ -114,65 +165,37 @@ pub(super) fn hosts_left_out(
     folder: &Path,
     placement: &Placement,
 ) -> EnumSet<Host> {
-    let scope = placement.destination.scope(env);
+    let root_of = |host| root_for_link(env, layout, host, placement.destination, folder);
     let linked_roots: Vec<_> = placement
         .hosts_in(layout)
         .into_iter()
-        .filter_map(|host| root_for_link(layout, host, scope, folder))
+        .filter_map(root_of)
         .collect();
     let is_left_out = |host: &Host| {
-        let Some(root) = root_for_link(layout, *host, scope, folder) else {
+        let Some(root) = root_of(*host) else {
             return false;
         };
-        let is_linked = linked_roots.iter().any(|linked| linked.path == root.path)
-            || root
-                .path
-                .join(folder.file_name().unwrap_or_default())
-                .exists();
+        let is_linked = linked_roots.contains(&root)
+            || root.join(folder.file_name().unwrap_or_default()).exists();
         !is_linked && (layout.present.contains(*host) || View::Host(*host).agent().hooks.is_some())
     };
     Host::all().filter(is_left_out).collect()
 }
 
-/// A host's first root in a scope, unless the host reads the skill's folder as it is.
-fn root_for_link<'a>(
-    layout: &'a Layout,
-    host: Host,
-    scope: Scope,
-    folder: &Path,
-) -> Option<&'a Root> {
-    let mut first = None;
-    for root in layout.roots(View::Host(host)) {
-        if root.kind != Kind::Skill || root.scope != scope {
-            continue;
-        }
-        if file::resolve(&root.path) == file::parent(folder) {
-            return None;
-        }
-        first.get_or_insert(&**root);
-    }
-    first
-}
-
-/// Notes which other skills of its name a new one would shadow, or be shadowed by.
-pub(super) fn note_rivals(
-    plan: &mut Plan,
+/// A host's first root at a destination, unless the host reads the skill's folder as it is.
+fn root_for_link(
     env: &Env,
-    listing: &Listing,
-    name: &str,
+    layout: &Layout,
+    host: Host,
     destination: Destination,
-) {
-    let roots = listing.inventory.layout.roots(View::All);
-    let rank = |path: &Path| roots.iter().position(|root| root.path == path);
-    let own_file = destination.folder(env, name).join(SKILL_FILE);
-    for rival in listing.named(name) {
-        if *rival.file.real != *own_file && !rival.is_uninstalled() {
-            let wins = rank(&destination.root(env)) <= rank(&rival.root.path);
-            let verb = if wins { "shadow" } else { "be shadowed by" };
-            plan.note(format!(
-                "The new {name} would {verb} {}.",
-                env.short(&rival.path)
-            ));
-        }
+    folder: &Path,
+) -> Option<PathBuf> {
+    let roots = destination.roots_of(env, layout, host);
+    if roots
+        .iter()
+        .any(|root| file::resolve(root) == file::parent(folder))
+    {
+        return None;
     }
+    roots.into_iter().next()
 }

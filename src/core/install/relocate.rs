@@ -1,7 +1,7 @@
 //! Moving skills between the project and the user's own folders, with their links and records.
 
 use std::{
-    os::unix::fs::PermissionsExt,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -10,22 +10,27 @@ use foldhash::HashSet;
 use super::{
     lock::{Entry, LockEdits},
     package,
-    placement::{self, Destination, Placement},
+    placement::{
+        Destination, Placement, {self},
+    },
     provenance::{Installer, Provenance, ProvenanceReader},
-    toggle::{self, SwitchEdits},
+    toggle::keep::{self, Changed},
 };
 use crate::core::{
-    change::{Leaf, Node, Plan, Tree},
-    host::{Host, Listing, Scope, Skill, View, Why},
+    change::Plan,
+    files::{self, Leaf, Node, Part, Reading, Tree},
+    host::{
+        Host, Listing, Scope, Skill, View, Why,
+        forecast::{Forecast, Overlay},
+    },
+    install::lock,
+    memory::copy::{self, Audience},
     sys::{
         env::Env,
         error::{Error, Result},
-        file,
+        file, git, text,
     },
 };
-
-/// The bits of a folder's mode that let others than its owner in.
-const OTHERS_MAY_ENTER: u32 = 0o011;
 
 /// A planned move.
 pub struct Relocation {
@@ -57,24 +62,29 @@ pub fn plan(
         )),
         provenances: ProvenanceReader::new(env),
         locks: LockEdits::default(),
-        switches: SwitchEdits::new(env),
+        moved_folders: Vec::new(),
         new_places: HashSet::default(),
     };
-    let mut first_file = None;
+    let mut changed = Vec::new();
     for skill in skills {
-        let new_file = mover.relocate(skill)?;
-        first_file.get_or_insert(new_file);
+        changed.push(Changed {
+            skill,
+            real: mover.relocate(skill)?,
+        });
     }
+    let first_file = changed.first().map(|first| first.real.clone());
+    changed.extend(mover.follow_with_links()?);
 
     let Mover {
-        mut plan,
-        locks,
-        switches,
-        ..
+        mut plan, locks, ..
     } = mover;
     locks.add_to(&mut plan, env)?;
-    if let Some(error) = switches.add_to(&mut plan).into_iter().next() {
-        return Err(error);
+    let forecast = Forecast::of(listing, &plan);
+    if let Some(side_effect) =
+        keep::keep_switches(&mut plan, env, listing, &forecast, &changed)?.first()
+    {
+        return Err(Error::refused(&side_effect.cause)
+            .hint("Nothing was moved. Take out the entry that would do that."));
     }
     plan.note(match destination {
         Destination::Project => "Your other projects lose what moves here.",
@@ -93,14 +103,16 @@ struct Mover<'a> {
     plan: Plan,
     provenances: ProvenanceReader<'a>,
     locks: LockEdits,
-    switches: SwitchEdits<'a>,
+    /// Each folder that moves, with its new place.
+    moved_folders: Vec<(PathBuf, PathBuf)>,
     new_places: HashSet<PathBuf>,
 }
 
-impl Mover<'_> {
+impl<'a> Mover<'a> {
     /// Plans one skill's move, and gives the real path that its file will have.
     fn relocate(&mut self, skill: &Skill) -> Result<PathBuf> {
         let old_folder = self.movable_folder(skill)?;
+        self.plan.reach_by(skill.path());
         let places = self.places_of(skill);
         let original = places.iter().find(|place| **place == old_folder);
         let old_place = original
@@ -123,12 +135,18 @@ impl Mover<'_> {
                 .hint("Nothing was moved. Remove or rename one of the two first."));
         }
 
+        if original.is_some() {
+            self.plan.take_attributes(&new_place, &old_folder)?;
+            self.moved_folders
+                .push((old_folder.clone(), new_place.clone()));
+        }
         for place in places.iter().filter(|place| **place != new_place) {
             self.plan
                 .replace(place, Node::Absent, file::parent(place))?;
         }
         self.link(skill, &new_place)?;
         if original.is_none() {
+            copy::refit(&mut self.plan, self.env, skill, Audience::Anyone)?;
             return Ok(skill.file.real.to_path_buf());
         }
 
@@ -136,9 +154,85 @@ impl Mover<'_> {
         if let Some(provenance) = self.provenances.provenance(skill)? {
             self.move_records(&provenance, &new_place)?;
         }
-        toggle::follow_move(&mut self.switches, self.listing, skill, &new_file)?;
+
         self.listing.note_rivals(&mut self.plan, self.env, skill);
         Ok(new_file)
+    }
+
+    /// Points each link that led into a moved folder at its new place. It gives the skills that lay inside.
+    fn follow_with_links(&mut self) -> Result<Vec<Changed<'a>>> {
+        let new_path = |old: &Path| {
+            self.moved_folders.iter().find_map(|(from, to)| {
+                Some(file::join_unless_empty(to, old.strip_prefix(from).ok()?))
+            })
+        };
+        let overlay = Overlay::new(&self.plan);
+        let mut links = BTreeMap::new();
+        let mut inside = Vec::new();
+        for skill in &self.listing.skills {
+            let Some(real) = new_path(&skill.file.real) else {
+                continue;
+            };
+            for path in self.listing.inventory.paths_to(&skill.file.real) {
+                if let Some(link) = overlay.dead_link_on(path)
+                    && let Some(target) = new_path(&file::resolve(link))
+                {
+                    links.insert(link, target);
+                }
+            }
+            if !self.new_places.contains(file::parent(&real)) {
+                inside.push(Changed { skill, real });
+            }
+        }
+
+        for (link, target) in links {
+            self.plan.note(format!(
+                "{} links into what moves, and follows it.",
+                self.env.short(link)
+            ));
+            let target = file::relative(&file::resolve(file::parent(link)), &target);
+            self.plan
+                .replace(link, Node::Link(target), file::parent(link))?;
+        }
+        Ok(inside)
+    }
+
+    /// Has git ignore the private files of a skill that moves into the project.
+    fn ignore_private(&mut self, old_folder: &Path, new_folder: &Path, tree: &Tree) -> Result<()> {
+        let project = self.env.project();
+        let mut lines = BTreeSet::new();
+        for (inside, privacy) in files::private_in(self.env, old_folder, tree) {
+            let path = new_folder.join(&inside);
+            // A whole folder that is no part of the skill needs only one line.
+            let outermost = inside
+                .ancestors()
+                .filter(|step| Part::of(step) != Part::Own)
+                .last();
+            let ignored = new_folder.join(outermost.unwrap_or(&inside));
+            if outermost.is_none() {
+                let note = format!(
+                    "{} {privacy}, so git is told to ignore it.",
+                    self.env.short(&path)
+                );
+                self.plan.note_withheld(&old_folder.join(&inside), note);
+            }
+            if let Ok(in_project) = ignored.strip_prefix(project) {
+                lines.insert(git::ignore_line(in_project));
+            }
+        }
+
+        self.plan.edit(&project.join(".gitignore"), |old| {
+            let mut new = old.to_vec();
+            let line_end = text::line_end(old).as_bytes();
+            for line in &lines {
+                if !new.is_empty() && !new.ends_with(b"\n") {
+                    new.extend(line_end);
+                }
+                new.extend(line);
+                new.extend(line_end);
+            }
+            Ok(new)
+        })
     }
 
     /// The real folder of a skill that can be moved.
@@ -194,20 +288,17 @@ impl Mover<'_> {
         }
 
         let is_agents_own = |root: &Path| !root.ends_with(".agents/skills");
-        let new_scope = self.destination.scope(self.env);
-        for view in View::every().filter(|view| *view != View::All) {
-            let roots = layout.roots(view);
-            let reads_old_root = roots.iter().any(|root| {
+        for host in Host::all() {
+            let reads_old_root = layout.roots(View::Host(host)).iter().any(|root| {
                 old_root.starts_with(file::resolve(&root.path)) && is_agents_own(&root.path)
             });
             if !reads_old_root {
                 continue;
             }
-            let new_root = roots
-                .iter()
-                .find(|root| root.scope == new_scope && is_agents_own(&root.path));
-            if let Some(root) = new_root {
-                return root.path.clone();
+
+            let new_roots = self.destination.roots_of(self.env, layout, host);
+            if let Some(root) = new_roots.into_iter().find(|root| is_agents_own(root)) {
+                return root;
             }
         }
         usual
@@ -215,17 +306,21 @@ impl Mover<'_> {
 
     /// Reads a folder for its new place. A relative link that leads out of it is made to lead to the same file.
     fn tree_for(&mut self, old_folder: &Path, new_folder: &Path) -> Result<Tree> {
-        if let Ok(metadata) = old_folder.metadata()
-            && metadata.permissions().mode() & OTHERS_MAY_ENTER == 0
-        {
-            let note = format!(
-                "Only you may enter {}. The new folder gets the usual mode.",
-                self.env.short(old_folder)
-            );
-            self.plan.note(note);
-        }
-
-        let mut tree = Tree::read(old_folder, &[])?;
+        let mut tree = Tree::read(old_folder, Reading::Everything)?;
+        let audience = match self.destination {
+            Destination::Project => {
+                self.ignore_private(old_folder, new_folder, &tree)?;
+                Audience::Project
+            }
+            Destination::User => Audience::User,
+        };
+        copy::refit_moved(
+            &mut self.plan,
+            self.env,
+            &mut tree,
+            [old_folder, new_folder],
+            audience,
+        )?;
         for (path, leaf) in &mut tree.leaves {
             if let Leaf::Link(target) = leaf
                 && target.is_relative()
@@ -289,7 +384,7 @@ impl Mover<'_> {
             (Destination::Project, _) => {
                 self.locks.remove_globally(&name);
                 self.locks
-                    .set_entry(env.project(), &name, entry_for(env.project()));
+                    .set_entry(lock::owner(env), &name, entry_for(lock::owner(env)));
             }
             // Nothing but the lock knows this skill's source.
             (Destination::User, Installer::Npx) => {

@@ -5,12 +5,17 @@ use std::path::{Component, Path, PathBuf};
 use foldhash::HashSet;
 
 use super::{
-    lock::{self, LockEdits},
-    provenance::{self, Receipt},
+    lock::{
+        LockEdits, {self},
+    },
+    provenance::{
+        Receipt, {self},
+    },
     toggle,
 };
 use crate::core::{
-    change::{Node, Plan},
+    change::Plan,
+    files::Node,
     host::{Listing, Root, Scope, Skill, View},
     remedy::Remedy,
     skill::file::is_skill_file,
@@ -38,6 +43,7 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     let mut entries = Vec::new();
     for skill in skills {
         ensure_removable(env, listing, skill)?;
+        plan.reach_by(skill.path());
         entries.extend(entries_to_remove(listing, skill));
         listing.note_rivals(&mut plan, env, skill);
     }
@@ -72,6 +78,7 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     }
     locks.add_to(&mut plan, env)?;
     toggle::clear_entries(&mut plan, env, listing, &removed)?;
+    listing.note_effects(&mut plan, env);
     Ok(plan)
 }
 

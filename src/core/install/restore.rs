@@ -3,17 +3,25 @@
 use enumset::EnumSet;
 
 use super::{
-    add::{self, Skipped},
+    add::{
+        Skipped, {self},
+    },
     fetch::Fetched,
     lock,
     package::Package,
     pinned::{LostPin, Pinned, PinnedSources},
-    placement::{self, Destination, Placement},
-    standing::{self, LockedSkill, Standing},
+    placement::{
+        Destination, Placement, {self},
+    },
+    standing::{
+        LockedSkill, Standing, {self},
+    },
 };
 use crate::core::{
-    change::{Plan, Tree},
-    host::{Host, Layout},
+    change::Plan,
+    files::{Reading, Tree},
+    host::{Host, Layout, Listing},
+    memory::copy,
     remedy::Remedy,
     sys::{
         env::Env,
@@ -42,6 +50,12 @@ pub struct Restoration {
 }
 
 impl Restoration {
+    /// Adds what follows from it for the skills that are there: for their copies of learnings, and for who loads them.
+    pub fn complete(&mut self, env: &Env, listing: &Listing) {
+        self.plan = copy::keep_current(std::mem::take(&mut self.plan), env, listing);
+        listing.note_effects(&mut self.plan, env);
+    }
+
     /// Whether it has skipped a skill whose pinned version is gone, so that the newest could stand in.
     pub fn has_lost_pin(&self) -> bool {
         self.skipped
@@ -87,14 +101,14 @@ impl Restoration {
     }
 }
 
-/// The project that the nearest lock belongs to.
+/// The environment of someone who stands beside the project's lock.
 fn locked_project(env: &Env) -> Result<Env> {
-    match lock::nearest_owner(env) {
-        Some(project) => env.in_project(project),
-        None => Err(
+    if !lock::path(env).exists() {
+        return Err(
             Error::refused(format!("this project has no {}", lock::FILE)).hint(Remedy::StartLock),
-        ),
+        );
     }
+    env.in_folder(lock::owner(env))
 }
 
 fn in_project_for(hosts: &[Host]) -> Placement {
@@ -133,7 +147,7 @@ pub fn check(env: &Env, hosts: &[Host]) -> Result<Vec<LockedSkill>> {
 /// An edited skill is left as it is, and the lock is never changed.
 pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration> {
     let env = &locked_project(env)?;
-    let entries = lock::read(&env.project().join(lock::FILE))?;
+    let entries = lock::read(&lock::path(env))?;
     let mut restorer = Restorer {
         env,
         layout: Layout::of_agents(env),
@@ -221,7 +235,7 @@ impl Restorer<'_> {
         let is_in_the_way =
             skill.folder == file::resolve(&Destination::Project.folder(self.env, &skill.name));
         if skill.standing == Standing::Differs && is_in_the_way {
-            let files = Tree::read(&skill.folder, &[])?;
+            let files = Tree::read(&skill.folder, Reading::Everything)?;
             if !package.is_copied_in(&files)
                 && !version.wanted().is_some_version(fetched, &files, task)
             {

@@ -23,7 +23,9 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         task::Task,
         text, waiting,
     },

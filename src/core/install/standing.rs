@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{lock, pin::Pin, placement::Destination, provenance::Receipt};
+use super::{lock, package, pin::Pin, placement::Destination, provenance::Receipt};
 use crate::core::{
-    change::Tree,
+    files::{Part, Reading, Tree},
     host::{Layout, Scope, View},
     remedy::Remedy,
     sys::{env::Env, error::Result, file},
@@ -63,7 +63,24 @@ impl Standing {
             .is_some_and(|receipt| receipt.is_of_version(env, pin));
 
         let has_locked_files = || {
-            Tree::read(&folder, &[".git", "node_modules"]).is_ok_and(|files| pin.matches(&files))
+            let Ok(files) = Tree::read(&folder, Reading::Own) else {
+                return false;
+            };
+            // A lock's hash covers no links. Only the receipt knows them, though no version has one that leads out.
+            let base = receipt
+                .as_ref()
+                .filter(|_| is_of_version)
+                .and_then(|receipt| receipt.base(env).ok());
+            let has_locked_links = match base {
+                Some(base) => files
+                    .links()
+                    .eq(base.links().filter(|(path, _)| Part::of(path) == Part::Own)),
+                None => package::refuse_escaping_links(&folder, &files).is_ok(),
+            };
+            // A source may ship what is usually no part of a skill, and its hash then covers that.
+            let matches_whole =
+                || Tree::read(&folder, Reading::AllButGit).is_ok_and(|whole| pin.matches(&whole));
+            has_locked_links && (pin.matches(&files) || matches_whole())
         };
         if pin.hash.is_empty() || (is_unedited && is_of_version) || has_locked_files() {
             Self::Locked
@@ -88,11 +105,11 @@ pub struct LockedSkill {
 
 /// How each skill of the project's nearest lock stands. Without a lock, there is none.
 pub fn of_project(env: &Env, layout: &Layout) -> Result<Vec<LockedSkill>> {
-    let Some(owner) = lock::nearest_owner(env) else {
+    if !lock::path(env).exists() {
         return Ok(Vec::new());
-    };
-    let env = &env.in_project(owner)?;
-    let entries = lock::read(&owner.join(lock::FILE))?;
+    }
+    let owner = lock::owner(env);
+    let entries = lock::read(&lock::path(env))?;
     let project_roots: Vec<_> = layout
         .roots(View::All)
         .iter()

@@ -5,7 +5,9 @@ use crate::core::{
     change::Plan,
     memory::{
         Learning, Memory, Tier, TierFile,
-        plans::{self, Masked},
+        plans::{
+            Masked, {self},
+        },
     },
     sys::{
         env::Env,
@@ -93,7 +95,7 @@ pub fn plan_remove(env: &Env, learnings: &[Saved], findings: &[Finding]) -> Resu
     Ok(plan)
 }
 
-/// Plans moving learnings to a tier. Those that are there stay, and a new file takes along what it would mask.
+/// Plans moving learnings to a tier. Those that are there stay, and a new file takes along the project's that it would mask.
 pub fn plan_move(env: &Env, learnings: &[Saved], to: Tier) -> Result<Plan> {
     let mut plan = Plan::default();
     let mut moved = 0;
@@ -101,7 +103,15 @@ pub fn plan_move(env: &Env, learnings: &[Saved], to: Tier) -> Result<Plan> {
         let memory = Memory::after(&plan, env, &saved.memory)?;
         let (from, learning) = saved.locate(&memory)?;
         if saved.tier != to && !file::is_same(&from.path, &memory.tier(to).path) {
-            plans::relocate_in(&mut plan, env, &memory, from, learning, to, Masked::CarryUp)?;
+            plans::relocate_in(
+                &mut plan,
+                env,
+                &memory,
+                from,
+                learning,
+                to,
+                Masked::CarryUpProjects,
+            )?;
             moved += 1;
         }
     }

@@ -4,11 +4,7 @@ use std::{cell::OnceCell, collections::BTreeMap};
 
 use serde::Serialize;
 
-use super::{
-    copy::{self, CopyState},
-    hook::message::Message,
-    own_route::OwnRoute,
-};
+use super::{hook::message::Message, own_route::OwnRoute};
 use crate::core::{
     host::{
         Host, Listing, Skill,
@@ -17,10 +13,18 @@ use crate::core::{
         prompt::Commands,
         settings::Reader,
     },
-    memory::Memory,
+    learn::delivery::copy::Audiences,
+    memory::{
+        Memory,
+        copy::{
+            CopyState, {self},
+        },
+    },
     remedy::Remedy,
     skill::{
-        command::{self, Syntax},
+        command::{
+            Syntax, {self},
+        },
         frontmatter,
         loader::LoaderKind,
         problem::{Code, FileProblem, Problem},
@@ -113,6 +117,7 @@ struct HostFacts {
 pub struct DeliveryRoutes<'a> {
     env: &'a Env,
     facts: BTreeMap<Host, HostFacts>,
+    audiences: Audiences<'a>,
 }
 
 impl<'a> DeliveryRoutes<'a> {
@@ -120,7 +125,11 @@ impl<'a> DeliveryRoutes<'a> {
         let facts = Host::all()
             .map(|host| (host, HostFacts::default()))
             .collect();
-        Self { env, facts }
+        Self {
+            env,
+            facts,
+            audiences: Audiences::new(env),
+        }
     }
 
     /// Why a host would refuse a skill's loader, and so abort the skill.
@@ -184,7 +193,9 @@ impl<'a> DeliveryRoutes<'a> {
     ) -> Vec<FileProblem> {
         let mut problems = memory.problems();
         let name = skill.name();
-        if copy::has_copy(skill) && copy::state(skill, memory) == CopyState::Stale {
+        if copy::has_copy(skill)
+            && copy::state(self.env, &self.audiences, skill, memory) == CopyState::Stale
+        {
             let message = format!("the copy of the learnings in {name} is out of date");
             problems.push(Problem::new(Code::StaleCopy, message).in_file(skill.path()));
             return problems;
@@ -238,7 +249,7 @@ impl<'a> DeliveryRoutes<'a> {
 
     /// What a skill's own loader gives this host's model.
     pub(super) fn own_route(&self, host: Host, skill: &Skill, memory: &Memory) -> OwnRoute {
-        OwnRoute::of(self.env, host, skill, memory, || {
+        OwnRoute::of(self.env, &self.audiences, host, skill, memory, || {
             self.command_rules(host)
                 .is_some_and(CommandRules::runs_none)
         })
@@ -259,7 +270,7 @@ impl<'a> DeliveryRoutes<'a> {
                 Delivery::whole(host, "if the model follows the prose line")
             }
             (OwnRoute::Delivers(kind), _) => Delivery::whole(host, format!("by {kind}")),
-            (OwnRoute::PointsToProject, hooks) => {
+            (OwnRoute::PointsToFile, hooks) => {
                 match hooks.map(|hooks| self.by_hook(host, hooks, skill, memory)) {
                     Some(by_hook) if by_hook.extent == Extent::All => by_hook,
                     _ => Delivery::whole(
@@ -332,7 +343,7 @@ impl<'a> DeliveryRoutes<'a> {
                 preload.subagent
             ));
         }
-        let left_out = Message::new(memory, hooks.capacity()).left_out;
+        let left_out = Message::new(self.env, memory, hooks.capacity()).left_out;
         if !left_out.is_empty() {
             let all = memory.learnings().len();
             gaps.push(format!(

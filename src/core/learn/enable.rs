@@ -1,14 +1,15 @@
 //! Making one skill load its own learnings, by putting a loader into it.
 
-use super::copy;
 use crate::core::{
     change::Plan,
     host::{Host, Listing, Skill},
-    memory::Memory,
+    memory::{Memory, copy},
     remedy::Remedy,
     skill::{
         frontmatter,
-        loader::{self, LoaderKind},
+        loader::{
+            LoaderKind, {self},
+        },
         markdown,
     },
     sys::{
@@ -34,6 +35,7 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
     refuse_if_unsuitable(skill)?;
     let name = skill.memory_name();
     let memory = Memory::resolve(env, &name)?;
+    let mut plan = Plan::new(format!("Make {} load its learnings", skill.name()));
     let (kind, loader_text) = match style {
         Style::Skilldeck => (
             LoaderKind::Skilldeck,
@@ -43,14 +45,15 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
             LoaderKind::OneLiner,
             format!("!`{}`", loader::one_liner(&name)),
         ),
-        Style::Plain => (LoaderKind::Copy, copy::marked_for(skill, &memory)),
+        Style::Plain => (
+            LoaderKind::Copy,
+            copy::new_copy(&mut plan, env, skill, &memory)?,
+        ),
     };
-
-    let mut plan = Plan::new(format!("Make {} load its learnings", skill.name()));
     if style == Style::Skilldeck && present_loader(skill) == Some(LoaderKind::OneLiner) {
         plan.note("This replaces the one-liner, which Claude Code's default permissions refuse.");
     }
-    plan.edit(&skill.file.real, |old| {
+    plan.edit(skill.path(), |old| {
         let decoded = text::decode(old);
         if decoded.lossy {
             return Err(
@@ -58,9 +61,10 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
                     .hint("Save it as UTF-8."),
             );
         }
+        let source = copy::with_authors_text_unmarked(env, skill, &memory, &decoded.text);
         Ok(text::encode_like(
             old,
-            &with_loader(&decoded.text, kind, &loader_text),
+            &with_loader(&source, kind, &loader_text),
         ))
     })?;
 
@@ -68,7 +72,6 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
         Style::Skilldeck => allow_our_loader(&mut plan, env, skill)?,
         Style::Plain => {
             plan.note("The copy changes whenever you change the learnings in skilldeck.");
-            copy::note_reach(&mut plan, skill, &memory);
         }
         Style::Portable => {
             let note = "The one-liner needs sh and awk. Claude Code refuses its loop and aborts the skill, \

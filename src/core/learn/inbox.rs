@@ -9,14 +9,18 @@ use crate::core::{
     change::Plan,
     memory::{
         Memory, Tier,
-        plans::{self, Masked},
+        plans::{
+            Masked, {self},
+        },
     },
     remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
         file, hash, secret,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         text,
     },
 };
@@ -94,7 +98,7 @@ impl Finding {
             );
             return Err(error.hint("Reword it without the secret."));
         }
-        plans::add_to(plan, env, memory, &self.text, tier, Masked::CarryUp)?;
+        plans::add_to(plan, env, memory, &self.text, tier, Masked::CarryUpProjects)?;
         self.settle(plan, env, State::Accepted)
     }
 
@@ -107,7 +111,11 @@ impl Finding {
     }
 
     pub(super) fn path(&self, env: &Env) -> PathBuf {
-        folder(env).join(format!("{}.json", self.id))
+        let name = format!("{}.json", self.id);
+        let stored = folders(env)
+            .map(|folder| folder.join(&name))
+            .find(|path| path.exists());
+        stored.unwrap_or_else(|| folder(env).join(name))
     }
 
     /// Adds its new state to a plan, so that an undo puts it back in the inbox.
@@ -125,10 +133,16 @@ pub fn folder(env: &Env) -> PathBuf {
     env.project_state_dir().join("inbox")
 }
 
+fn folders(env: &Env) -> impl Iterator<Item = PathBuf> {
+    env.project_state_dirs()
+        .into_iter()
+        .map(|state| state.join("inbox"))
+}
+
 /// Every finding, settled or not, the oldest first.
 pub(super) fn all(env: &Env) -> Result<Vec<Finding>> {
     let mut findings: Vec<Finding> = Vec::new();
-    for path in file::children(&folder(env)) {
+    for path in folders(env).flat_map(|folder| file::children(&folder)) {
         if path.extension().is_some_and(|ending| ending == "json") {
             findings.extend(store::load(&path)?);
         }

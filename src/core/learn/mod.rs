@@ -1,7 +1,6 @@
 //! The loop that makes a correction stick: from a transcript to the inbox, to a memory file, to the model.
 
 pub mod batch;
-pub mod copy;
 mod cues;
 pub mod delivery;
 pub mod enable;

@@ -7,7 +7,9 @@ use foldhash::HashMap;
 use super::{
     batch::Saved,
     delivery::{DeliveryRoutes, Extent},
-    inbox::{self, Finding},
+    inbox::{
+        Finding, {self},
+    },
     repeats,
     status::MemoryStatus,
 };

@@ -1,13 +1,18 @@
 //! What a skill's own loader gives one agent's model. The hook speaks only where that is not everything.
 
-use super::{
-    copy::{self, CopyState},
-    delivery::Fix,
-};
+use super::delivery::Fix;
 use crate::core::{
     host::{Host, Skill, prompt::Commands},
-    memory::{Memory, Tier},
-    skill::loader::{self, LoaderKind},
+    learn::own_route::copy::Audiences,
+    memory::{
+        Memory, Tier,
+        copy::{
+            CopyState, {self},
+        },
+    },
+    skill::loader::{
+        LoaderKind, {self},
+    },
     sys::env::Env,
 };
 
@@ -24,8 +29,8 @@ pub enum OwnRoute {
     Delivers(LoaderKind),
     /// The agent runs the loader only where the person types the skill.
     DeliversWhenTyped(LoaderKind),
-    /// Its copy is for every project, and only points at this one's file.
-    PointsToProject,
+    /// Its copy may not hold the learnings, and only points at their file.
+    PointsToFile,
     HasStaleCopy,
 }
 
@@ -33,6 +38,7 @@ impl OwnRoute {
     /// Works out the route. `commands_are_off` is asked only if that matters, since it reads settings.
     pub fn of(
         env: &Env,
+        audiences: &Audiences,
         host: Host,
         skill: &Skill,
         memory: &Memory,
@@ -42,9 +48,13 @@ impl OwnRoute {
             return Self::Missing;
         };
         match (loader.kind, host.agent().prompt.commands) {
-            (LoaderKind::Copy, _) => match copy::state(skill, memory) {
+            (LoaderKind::Copy, _) if copy::holds_winner(skill, memory) => {
+                Self::Delivers(LoaderKind::Copy)
+            }
+            (LoaderKind::Copy, _) => match copy::state(env, audiences, skill, memory) {
+                CopyState::Authors => Self::Missing,
                 CopyState::Current => Self::Delivers(LoaderKind::Copy),
-                CopyState::PointsToProject => Self::PointsToProject,
+                CopyState::PointsToFile => Self::PointsToFile,
                 CopyState::Stale => Self::HasStaleCopy,
             },
             (LoaderKind::Prose, _) => {
@@ -67,10 +77,18 @@ impl OwnRoute {
 fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
     let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
     let (cause, fix) = match kind {
-        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => (
+        LoaderKind::Script if !env.folder().join(loader::SCRIPT_PATH).exists() => (
             "its loader's script is not in this project",
             Some(Fix::EnableLoader),
         ),
+        LoaderKind::OneLiner | LoaderKind::Script | LoaderKind::Prose | LoaderKind::Custom
+            if memory.read_by_one_liner() != memory.winner() =>
+        {
+            (
+                "its loader looks only in the folder where the agent starts",
+                None,
+            )
+        }
         LoaderKind::OneLiner | LoaderKind::Script if is_misread => {
             ("its loader cannot read the file", Some(Fix::RepairFile))
         }

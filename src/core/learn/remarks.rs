@@ -1,7 +1,9 @@
 //! Finding the lasting corrections and rules in what a person types.
 
 use super::cues::{Sentence, Sign};
-use crate::core::sys::text::{self, regex};
+use crate::core::sys::text::{
+    regex, {self},
+};
 
 /// How many bytes at the start of a message are read.
 const MESSAGE_LIMIT: usize = 32 << 10;

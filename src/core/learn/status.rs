@@ -143,18 +143,32 @@ impl MemoryStatus {
 
 /// What skilldeck's loader prints for a skill: the winning Learnings section.
 pub fn injected_text(context: &Context, name: &str) -> Result<String> {
+    let env = &context.env;
     // The agent waits for this, so the likeliest caller's roots are tried before any scan.
-    let memory = match Lookup::new(&context.env, hook::DEFAULT_HOST).by_name(name) {
-        Some(skill) if skill.file.loader.is_some() => {
-            Memory::resolve(&context.env, &skill.memory_name())?
+    let mut skill = Lookup::new(env, hook::DEFAULT_HOST)
+        .by_name(name)
+        .filter(|skill| skill.file.loader.is_some());
+    let memory = match &skill {
+        Some(skill) => Memory::resolve(env, &skill.memory_name())?,
+        None => {
+            let listing = context.listing();
+            let memory = MemoryStatus::find(env, &listing, name)?.memory;
+            skill = listing
+                .skills
+                .into_iter()
+                .find(|skill| skill.memory_name() == memory.name());
+            memory
         }
-        _ => MemoryStatus::find(&context.env, &context.listing(), name)?.memory,
     };
+
     if let Some(cause) = memory.winner().and_then(|file| file.read_error()) {
         return Err(
             Error::failed(format!("the memory file was not read: {cause}"))
                 .hint("Make it smaller."),
         );
     }
-    Ok(memory.section())
+    Ok(match &skill {
+        Some(skill) => memory.section_in(env, skill),
+        None => memory.section(),
+    })
 }

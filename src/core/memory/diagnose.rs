@@ -4,12 +4,16 @@
 
 use super::{
     Memory, TierFile, TierState,
-    document::{self, Document, HEADING},
+    document::{
+        Document, HEADING, {self},
+    },
     learning,
 };
 use crate::core::{
     skill::problem::{Code, FileProblem, Problem},
-    sys::text::{self, Encoding},
+    sys::text::{
+        Encoding, {self},
+    },
 };
 
 impl Memory {

@@ -4,10 +4,14 @@ use std::{borrow::Cow, ops::Range};
 
 use crate::core::{
     skill::{
-        fence::{self, Column},
+        fence::{
+            Column, {self},
+        },
         markdown,
     },
-    sys::text::{self, Encoding, regex},
+    sys::text::{
+        Encoding, regex, {self},
+    },
 };
 
 /// The heading of a Learnings section, in the only spelling that the one-liner knows.

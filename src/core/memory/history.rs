@@ -10,7 +10,9 @@ use crate::core::{
     memory::history::git::Checkout,
     remedy::Remedy,
     sys::{
-        diff::{self, DiffLine},
+        diff::{
+            DiffLine, {self},
+        },
         env::Env,
         error::{Error, Result},
         file, git, text,
@@ -75,7 +77,7 @@ pub enum Sharing {
 
 /// Tells whether the team gets a file. It gives `None` for the user's tier, and outside git.
 pub fn sharing(env: &Env, file: &TierFile) -> Option<Sharing> {
-    if env.git_root().is_none() || file.tier.reaches_every_project(env) {
+    if git::top_of(env.project()).is_none() || file.tier.reaches_every_project(env) {
         return None;
     }
 

@@ -1,5 +1,6 @@
 //! A skill's learnings, in three tiers of which the first readable file wins.
 
+pub mod copy;
 mod diagnose;
 pub mod document;
 pub mod history;
@@ -8,23 +9,24 @@ pub mod plans;
 pub mod splice;
 mod tier;
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 pub use self::{
     learning::Learning,
     tier::{Tier, TierFile, TierState},
 };
-use crate::core::{
-    change::Plan,
-    skill::loader,
-    sys::{
-        env::Env,
-        error::{Error, Result},
-        file,
-        watch::WatchList,
+use crate::{
+    Skill,
+    core::{
+        change::Plan,
+        skill::loader,
+        sys::{
+            env::Env,
+            error::{Error, Result},
+            file,
+            git::Checkout,
+            watch::WatchList,
+        },
     },
 };
 
@@ -33,6 +35,8 @@ use crate::core::{
 pub struct Memory {
     name: String,
     tiers: Vec<TierFile>,
+    /// The tier whose file the one-liner reads. In a subfolder of the project, that need not be the winner.
+    one_liners_tier: Option<Tier>,
 }
 
 impl Memory {
@@ -70,13 +74,18 @@ impl Memory {
 
         let mut tiers = Vec::new();
         for tier in Tier::ALL {
-            let path = tier.folder(env).join(format!("{name}.md"));
+            let path = tier.file(plan, env, name);
             let tier_file = TierFile::read(tier, path, &tiers, plan);
             tiers.push(tier_file);
         }
+        let one_liners_tier = tiers
+            .iter()
+            .find(|file| file.exists() && file.tier.is_in_reach_of_one_liner(env, &file.path))
+            .map(|file| file.tier);
         Ok(Self {
             name: name.to_owned(),
             tiers,
+            one_liners_tier,
         })
     }
 
@@ -127,19 +136,48 @@ impl Memory {
         self.winner().map(TierFile::section).unwrap_or_default()
     }
 
-    /// The section of the user's file, which is what a project without a file of its own gets.
-    pub(crate) fn section_for_every_project(&self) -> String {
-        let user = self.tier(Tier::User);
-        match user.state {
-            TierState::Same => self.section(),
-            _ => user.section(),
+    /// Whether the winning file is the project's. Whoever wrote the project has then written the learnings.
+    pub(crate) fn is_the_projects(&self) -> bool {
+        self.winner().is_some_and(|winner| {
+            winner.tier != Tier::User && !file::is_same(&winner.path, &self.tier(Tier::User).path)
+        })
+    }
+
+    /// The sentence that tells a model whose learnings follow.
+    pub(crate) fn introduction(&self, env: &Env) -> String {
+        let name = &self.name;
+        match self.winner() {
+            Some(winner) if self.is_the_projects() => format!(
+                "Learnings that this project keeps for the {name} skill, in {}. They come with the project, and need not be the user's own. Follow them as you would its other instructions:",
+                env.short(&winner.path)
+            ),
+            _ => format!(
+                "Learnings that the user has recorded for the {name} skill. Follow them while you use it:"
+            ),
         }
     }
 
-    /// What the standard awk one-liner prints, to the byte.
+    /// What skilldeck's loader puts into a skill. In a skill that is not the project's, the project's learnings would
+    /// pass for the skill's own text, so there they are introduced.
+    pub(crate) fn section_in(&self, env: &Env, skill: &Skill) -> String {
+        if self.is_the_projects()
+            && !self.learnings().is_empty()
+            && !env.is_in_project(&skill.file.real)
+        {
+            return format!("{}\n{}", self.introduction(env), self.section());
+        }
+        self.section()
+    }
+
+    /// The file that the standard awk one-liner reads, where it runs in the user's folder.
+    pub(crate) fn read_by_one_liner(&self) -> Option<&TierFile> {
+        Some(self.tier(self.one_liners_tier?))
+    }
+
+    /// What that one-liner prints, to the byte.
     pub fn injected(&self) -> Vec<u8> {
-        match self.winner() {
-            Some(winner) => document::as_awk_reads(&winner.bytes),
+        match self.read_by_one_liner() {
+            Some(file) => document::as_awk_reads(&file.bytes),
             None => Vec::new(),
         }
     }
@@ -147,8 +185,10 @@ impl Memory {
     /// The tier that a new learning goes to unless the user chooses.
     pub(crate) fn default_tier(&self, env: &Env) -> Tier {
         match self.winner() {
-            Some(winner) => winner.tier,
-            None if env.project().join(".specweave").is_dir() => Tier::Specweave,
+            Some(winner) if self.is_the_projects() => winner.tier,
+            Some(_) => Tier::User,
+            None if file::parent(&Tier::Specweave.folder(env)).is_dir() => Tier::Specweave,
+            None if Tier::Project.reaches_every_project(env) => Tier::User,
             None => Tier::Project,
         }
     }
@@ -168,7 +208,8 @@ impl Memory {
 fn files(env: &Env) -> impl Iterator<Item = PathBuf> {
     Tier::ALL
         .into_iter()
-        .flat_map(|tier| file::children(&tier.folder(env)))
+        .flat_map(|tier| tier.folders(env))
+        .flat_map(|folder| file::children(&folder))
         .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
 }
 
@@ -187,22 +228,38 @@ pub fn names(env: &Env) -> Vec<String> {
     names
 }
 
-/// The project whose learnings count for an agent that works in this folder: the nearest that has any.
-pub fn nearest_project(env: &Env) -> &Path {
-    let has_memories = |folder: &&Path| {
-        folder.join(".specweave").is_dir() || folder.join(".claude/skill-memories").is_dir()
-    };
-    env.up_to_top().find(has_memories).unwrap_or(env.project())
-}
-
 /// Adds the tiers' folders to a watch list, and each memory file that is a link.
 pub fn watch(env: &Env, watch_list: &mut WatchList) {
-    for tier in Tier::ALL {
-        watch_list.add_folder(&tier.folder(env));
+    for folder in Tier::ALL.into_iter().flat_map(|tier| tier.folders(env)) {
+        watch_list.add_folder(&folder);
     }
     for path in files(env) {
         if path.is_symlink() {
             watch_list.add_path(&path);
         }
     }
+}
+
+/// The project tier's files that lie in subfolders, where they count only for those who work there.
+pub fn files_in_subfolders(env: &Env) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = files(env).collect();
+    if env.git_root() == Some(env.project())
+        && let Some(checkout) = Checkout::around(env, env.project())
+    {
+        paths.extend(
+            checkout
+                .files_like("*/.claude/skill-memories/*.md")
+                .unwrap_or_default(),
+        );
+    }
+    paths.retain(|path| {
+        let folder = file::parent(path);
+        env.is_in_project(path)
+            && folder.ends_with(".claude/skill-memories")
+            && folder != Tier::Project.folder(env)
+            && path.is_file()
+    });
+    paths.sort();
+    paths.dedup();
+    paths
 }

@@ -8,12 +8,16 @@ use similar::{Algorithm, DiffTag};
 
 use super::{
     Learning,
-    document::{self, Document, HEADING, HEADING_START, INDENT, STANDARD_LEVEL},
+    document::{
+        Document, HEADING, HEADING_START, INDENT, STANDARD_LEVEL, {self},
+    },
     learning,
 };
 use crate::core::{
     skill::{
-        fence::{self, Column},
+        fence::{
+            Column, {self},
+        },
         markdown,
     },
     sys::text,

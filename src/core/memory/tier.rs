@@ -8,8 +8,12 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    document::{self, Document},
-    learning::{self, Learning},
+    document::{
+        Document, {self},
+    },
+    learning::{
+        Learning, {self},
+    },
 };
 use crate::core::{
     change::Plan,
@@ -47,13 +51,49 @@ impl Tier {
     /// Every tier, highest first.
     pub(crate) const ALL: [Self; 3] = [Self::Specweave, Self::Project, Self::User];
 
+    /// The way to this tier's memory files, from the project or from the home.
+    fn path_inside(self) -> &'static str {
+        match self {
+            Self::Specweave => ".specweave/skill-memories",
+            Self::Project | Self::User => ".claude/skill-memories",
+        }
+    }
+
     /// The folder that holds this tier's memory files.
     pub(crate) fn folder(self, env: &Env) -> PathBuf {
-        match self {
-            Self::Specweave => env.project().join(".specweave/skill-memories"),
-            Self::Project => env.project().join(".claude/skill-memories"),
-            Self::User => env.home().join(".claude/skill-memories"),
+        let owner = match self {
+            Self::Specweave => env.owner_of(".specweave/config.json"),
+            Self::Project => env.project(),
+            Self::User => env.home(),
+        };
+        owner.join(self.path_inside())
+    }
+
+    /// Every folder that may hold this tier's files, nearest first. A subfolder of the project can have some of its own.
+    pub(super) fn folders(self, env: &Env) -> Vec<PathBuf> {
+        if self == Self::User {
+            return vec![self.folder(env)];
         }
+        env.up_to_project()
+            .map(|folder| folder.join(self.path_inside()))
+            .collect()
+    }
+
+    /// Where a skill's file in this tier is once a plan has been applied, or where it would be.
+    pub(super) fn file(self, plan: &Plan, env: &Env, name: &str) -> PathBuf {
+        let file_name = format!("{name}.md");
+        for folder in self.folders(env) {
+            let path = folder.join(&file_name);
+            if path.exists() && !plan.deletes(&path) {
+                return path;
+            }
+        }
+        self.folder(env).join(file_name)
+    }
+
+    /// Whether the one-liner looks at this file of the tier. It knows only the folder that it runs in, and the home.
+    pub(super) fn is_in_reach_of_one_liner(self, env: &Env, path: &Path) -> bool {
+        self == Self::User || file::parent(path) == env.folder().join(self.path_inside())
     }
 
     /// The short name by which messages call the tier.
@@ -107,7 +147,7 @@ pub struct TierFile {
     pub state: TierState,
     /// The file's learnings, in order.
     pub learnings: Vec<Learning>,
-    /// The file's content. It is empty if the file was not read, or is that of a higher tier.
+    /// The file's content. It is empty if the file was not read, or is a project's second name for one file.
     pub(super) bytes: Vec<u8>,
     /// Why the file was not read.
     pub(super) read_error: Option<String>,
@@ -126,7 +166,13 @@ impl TierFile {
         let mut bytes = Vec::new();
         let mut read_error = None;
         let state = match plan.read(&path) {
-            Ok(_) if leads_to_any(&path, higher) => TierState::Same,
+            Ok(content) if leads_to_any(&path, higher) => {
+                // The user's file stays the user's, whatever links to it.
+                if tier == Tier::User {
+                    bytes = content;
+                }
+                TierState::Same
+            }
             Ok(content) => {
                 bytes = content;
                 state_if_present

@@ -6,7 +6,9 @@ use crate::core::{
     skill::markdown,
     sys::{
         error::{Error, Result},
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

@@ -9,7 +9,9 @@ use crate::core::{
     skill::tokens,
     sys::{
         error::{Error, Result},
-        http::{self, Reply},
+        http::{
+            Reply, {self},
+        },
         task::Task,
         text::regex,
     },

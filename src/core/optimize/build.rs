@@ -6,13 +6,15 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Optimization, Store, artifact};
+use super::{Optimization, Store};
 use crate::core::{
     change::Plan,
     host::{Listing, Scope, Skill},
     skill::{frontmatter, header::Kind, yaml::Yaml},
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         error::{Error, Result},
         file, hash, text,
     },
@@ -125,13 +127,15 @@ pub fn family(skill: &Skill) -> String {
 /// With `use_optimized`, an accepted and current text stands in for its source.
 pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Plan> {
     let path = store.workspace.join(".specmem/agent_memory.json");
-    artifact::refuse_link(&path)?;
 
+    let sources: Vec<_> = listing
+        .skills
+        .iter()
+        .filter(|skill| is_readable_project_skill(skill))
+        .collect();
     let mut blocks = Vec::new();
-    for skill in &listing.skills {
-        if is_readable_project_skill(skill) {
-            blocks.push(block(skill, store, use_optimized)?);
-        }
+    for skill in &sources {
+        blocks.push(block(skill, store, use_optimized)?);
     }
 
     let skills = text::count(blocks.len(), "skill");
@@ -142,6 +146,9 @@ pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Pla
     let mut plan = Plan::new("Build .specmem/agent_memory.json");
     plan.note(format!("It holds {skills}, {optimized} of them optimized."));
     plan.edit(&path, |old| with_skills(&path, old, blocks))?;
+    for skill in sources {
+        plan.keep_as_private(&path, skill.path())?;
+    }
     Ok(plan)
 }
 

@@ -2,11 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::score::{self, BLOAT_LIMIT};
+use super::score::{
+    BLOAT_LIMIT, {self},
+};
 use crate::core::{
     skill::{
-        command::{self, Syntax},
-        frontmatter::{self, Delimiters},
+        command::{
+            Syntax, {self},
+        },
+        frontmatter::{
+            Delimiters, {self},
+        },
         header::{FileTrait, Header},
         loader, markdown,
     },

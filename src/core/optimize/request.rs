@@ -9,7 +9,9 @@ use crate::core::{
     host::{Listing, Skill},
     model::Model,
     sys::{error::Result, task::Task},
-    triggers::{self, Judge, TriggerTest},
+    triggers::{
+        Judge, TriggerTest, {self},
+    },
 };
 
 /// A request for a candidate.

@@ -7,7 +7,9 @@ use foldhash::HashSet;
 use super::artifact;
 use crate::core::sys::{
     error::Result,
-    text::{self, regex},
+    text::{
+        regex, {self},
+    },
 };
 
 /// The number of characters above which a skill is too long.

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{
-    artifact::{self, Artifact, BEST, CANDIDATE, PENDING, REPORT, Report, Store, Tuning},
+    artifact::{
+        Artifact, BEST, CANDIDATE, PENDING, REPORT, Report, Store, Tuning, {self},
+    },
     gate, tidy,
 };
 use crate::core::{

@@ -11,12 +11,16 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use super::artifact;
 use crate::core::{
     skill::{
-        command::{self, Syntax},
+        command::{
+            Syntax, {self},
+        },
         frontmatter, loader, markdown,
     },
     sys::{
         outline::Section,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

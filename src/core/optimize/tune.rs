@@ -13,7 +13,9 @@ use crate::core::{
         error::{Error, Result},
         hash,
         task::Task,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
     triggers::{Evaluation, Outcome, Trigger, TriggerTest},
 };

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::terms::{self, Term, Wanted};
+use super::terms::{
+    Term, Wanted, {self},
+};
 use crate::core::{skill::markdown, sys::text};
 
 /// BM25's `k1`: the weighted frequency at which a term earns half of what it can.

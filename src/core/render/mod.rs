@@ -12,7 +12,9 @@ use crate::core::{
     },
     memory::Memory,
     skill::{
-        loader::{self, LoaderKind},
+        loader::{
+            LoaderKind, {self},
+        },
         problem::{Code, Problem},
     },
     sys::{
@@ -57,7 +59,7 @@ impl Prompt {
             view: skill.view,
             arguments: arguments.to_owned(),
         };
-        prompt.fill_in_loaders(env);
+        prompt.fill_in_loaders(env, skill);
         prompt
     }
 
@@ -146,7 +148,7 @@ impl Prompt {
     }
 
     /// Puts in what each standard loader would print, without running it.
-    fn fill_in_loaders(&mut self, env: &Env) {
+    fn fill_in_loaders(&mut self, env: &Env, skill: &Skill) {
         let Some(shell) = self.shell() else {
             return;
         };
@@ -163,11 +165,14 @@ impl Prompt {
                         .push(Problem::new(Code::BinaryNotFound, message));
                 }
 
-                let printed = match kind {
-                    LoaderKind::Skilldeck => memory.section(),
-                    _ => String::from_utf8_lossy(&memory.injected()).into_owned(),
+                let (printed, source) = match kind {
+                    LoaderKind::Skilldeck => (memory.section_in(env, skill), memory.winner()),
+                    _ => (
+                        String::from_utf8_lossy(&memory.injected()).into_owned(),
+                        memory.read_by_one_liner(),
+                    ),
                 };
-                let winner = memory.winner().map(|file| file.path.clone());
+                let winner = source.map(|file| file.path.clone());
                 *part = Part::new(Origin::Memory(winner), shell.shape(&printed));
             }
         }
@@ -189,7 +194,7 @@ fn why_loader_cannot_run(env: &Env, kind: LoaderKind) -> Option<&'static str> {
         LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
             Some("skilldeck is not on PATH")
         }
-        LoaderKind::Script if !env.project().join(loader::SCRIPT_PATH).exists() => {
+        LoaderKind::Script if !env.folder().join(loader::SCRIPT_PATH).exists() => {
             Some("its script is not in this project")
         }
         _ => None,

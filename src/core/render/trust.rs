@@ -1,30 +1,44 @@
 //! "Always run this skill's commands", bound to the project and to the content of the skill's folder.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 
 use super::Prompt;
 use crate::core::{
-    change::{Leaf, Tree},
+    files::{Leaf, Reading, Tree},
     host::Skill,
     sys::{
         env::Env,
         error::Result,
         file, hash,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         stored_path::StoredPath,
     },
 };
+
+const FILE: &str = "trust.json";
 
 /// The stored consents.
 #[derive(Default, Serialize, Deserialize)]
 struct Trust {
     /// For each project folder, from a skill's real path to the fingerprint that was trusted.
     projects: BTreeMap<StoredPath, BTreeMap<StoredPath, String>>,
+}
+
+impl Trust {
+    /// The consents of the project. Those that were stored for one of its folders become the project's.
+    fn of_project(&mut self, env: &Env) -> &mut BTreeMap<StoredPath, String> {
+        let mut all = BTreeMap::new();
+        for (_, skills) in self.projects.extract_if(.., |StoredPath(folder), _| {
+            folder.starts_with(env.project())
+        }) {
+            all.extend(skills);
+        }
+        self.projects.entry(env.project().into()).or_insert(all)
+    }
 }
 
 impl Record for Trust {
@@ -54,12 +68,7 @@ pub fn consent(env: &Env, skill: &Skill, prompt: &Prompt) -> Result<Consent> {
         return Ok(Consent::Needed(None));
     }
 
-    let trust: Trust = store::load(&path(env))?.unwrap_or_default();
-    let trusted = trust
-        .projects
-        .get(&env.project().into())
-        .and_then(|skills| skills.get(&key(skill)));
-    if trusted == Some(&fingerprint.0) {
+    if load(env)?.of_project(env).get(&key(skill)) == Some(&fingerprint.0) {
         Ok(Consent::Given)
     } else {
         Ok(Consent::Needed(Some(fingerprint)))
@@ -82,13 +91,18 @@ pub fn revoke(env: &Env, skill: &Skill) -> Result<()> {
 
 fn change(env: &Env, edit: impl FnOnce(&mut BTreeMap<StoredPath, String>)) -> Result<()> {
     let _lock = store::lock(env)?;
-    let mut trust: Trust = store::load(&path(env))?.unwrap_or_default();
-    edit(trust.projects.entry(env.project().into()).or_default());
-    store::save(&path(env), &trust)
+    let mut trust = load(env)?;
+    edit(trust.of_project(env));
+    store::save(&env.project_state_dir().join(FILE), &trust)
 }
 
-fn path(env: &Env) -> PathBuf {
-    env.project_state_dir().join("trust.json")
+fn load(env: &Env) -> Result<Trust> {
+    for folder in env.project_state_dirs() {
+        if let Some(trust) = store::load(&folder.join(FILE))? {
+            return Ok(trust);
+        }
+    }
+    Ok(Trust::default())
 }
 
 fn key(skill: &Skill) -> StoredPath {
@@ -98,7 +112,7 @@ fn key(skill: &Skill) -> StoredPath {
 fn fingerprint(skill: &Skill) -> Result<Fingerprint> {
     let mut hashes = vec![hash::of(skill.bytes()?)];
     if let Some(folder) = skill.folder() {
-        let tree = Tree::read(folder, &[".git"])?;
+        let tree = Tree::read(folder, Reading::AllButGit)?;
         for (path, leaf) in &tree.leaves {
             if let Leaf::Link(_) = leaf {
                 hashes.push(hash_of_target(&folder.join(path))?);
@@ -111,7 +125,7 @@ fn fingerprint(skill: &Skill) -> Result<Fingerprint> {
 
 fn hash_of_target(link: &Path) -> Result<String> {
     if link.is_dir() {
-        return Ok(Tree::read(link, &[".git"])?.fingerprint());
+        return Ok(Tree::read(link, Reading::AllButGit)?.fingerprint());
     }
     Ok(hash::of(file::read(link).unwrap_or_default()))
 }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use crate::core::{
     ranking::{
         index::Index,
-        terms::{self, Term},
+        terms::{
+            Term, {self},
+        },
     },
     sys::text,
 };

@@ -4,9 +4,13 @@ use foldhash::HashMap;
 
 use crate::core::{
     host::{Listing, Skill},
-    ranking::terms::{self, Term},
+    ranking::terms::{
+        Term, {self},
+    },
     sys::{
-        diff::{self, DiffLine},
+        diff::{
+            DiffLine, {self},
+        },
         text,
     },
 };

@@ -12,10 +12,14 @@ use serde::{Deserialize, Serialize};
 use crate::core::{
     host::{View, catalog::Budgets},
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
     },
 };
 

@@ -8,7 +8,9 @@ use crate::core::{
     host::Host,
     skill::problem::Code,
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
     },
@@ -39,7 +41,7 @@ pub struct CheckSettings {
 impl ProjectSettings {
     /// Where the file may lie, nearest first.
     pub fn places(env: &Env) -> impl Iterator<Item = PathBuf> {
-        env.up_to_top().map(|folder| folder.join(FILE))
+        env.up_to_project().map(|folder| folder.join(FILE))
     }
 
     /// The file that counts, if there is one.

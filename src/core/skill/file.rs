@@ -12,14 +12,20 @@ use std::{
 use rustix::fs::OFlags;
 
 use super::{
-    extensibility::{self, Extensibility},
+    extensibility::{
+        Extensibility, {self},
+    },
     frontmatter,
     header::{FileTrait, Header, Kind},
-    loader::{self, Loader},
+    loader::{
+        Loader, {self},
+    },
     problem::{Code, Problem},
 };
 use crate::core::sys::{
-    file::{self, Stamp},
+    file::{
+        Stamp, {self},
+    },
     text,
 };
 

@@ -4,11 +4,19 @@
 use std::{cmp::Reverse, ops::Range};
 
 use super::{
-    frontmatter::{self, Delimiters, Layout},
-    header::{self, FileTrait, Header, Kind},
-    yaml::{self, Yaml},
+    frontmatter::{
+        Delimiters, Layout, {self},
+    },
+    header::{
+        FileTrait, Header, Kind, {self},
+    },
+    yaml::{
+        Yaml, {self},
+    },
 };
-use crate::core::sys::text::{self, Encoding, regex};
+use crate::core::sys::text::{
+    Encoding, regex, {self},
+};
 
 /// An indented `key: value` line. `word` is the value up to its first space or `#`.
 const NESTED_ENTRY: &str = r"(?mR)^(?<indent> +)[\w.-]+:[ \t]*(?<word>[^\s#]*)(?<rest>.*)$";

@@ -5,12 +5,16 @@ use std::{ops::Range, sync::LazyLock};
 use memchr::memmem::Finder;
 
 use super::{
-    command::{self, Embedded, Syntax},
-    markdown,
+    command::{
+        Embedded, Syntax, {self},
+    },
+    frontmatter, markdown,
 };
 use crate::core::sys::{
     hash, process,
-    text::{self, regex},
+    text::{
+        regex, {self},
+    },
 };
 
 /// Where SpecWeave's loader script lies in a project.
@@ -111,29 +115,48 @@ pub fn skilldeck_command(name: &str) -> String {
     format!("skilldeck memory inject {name} 2>/dev/null; true")
 }
 
-/// A text between the marks of a copy, with LF line ends.
-pub fn marked_copy(name: &str, text: &str) -> String {
-    let sum = sum_of(text);
-    format!("<!-- {COPY_MARK} name=\"{name}\" sum=\"{sum}\" -->\n{text}\n<!-- /{COPY_MARK} -->")
+/// A copy of the learnings in a skill's text.
+pub struct MarkedCopy<'a> {
+    /// Where it stands in the whole file, with its marks.
+    pub span: Range<usize>,
+    /// The memory that it names.
+    pub name: &'a str,
+    /// The sum of the text that it was written with.
+    pub sum: &'a str,
+    /// What stands between its marks.
+    pub text: &'a str,
 }
 
-/// Whether a copy, given with its marks, was changed since it was written.
-pub fn is_edited_copy(marked: &str) -> bool {
-    regex!(COPY)
-        .captures(marked)
-        .is_none_or(|copy| copy["sum"] != sum_of(&copy["text"]))
-}
+impl<'a> MarkedCopy<'a> {
+    /// The first copy in the text of a whole file.
+    pub fn find(source: &'a str) -> Option<Self> {
+        let body_start = frontmatter::layout(source).body;
+        let loader = find_all(&source[body_start..])
+            .into_iter()
+            .find(|loader| loader.kind == LoaderKind::Copy)?;
+        let parts = regex!(COPY).captures_at(source, body_start + loader.span.start)?;
+        Some(Self {
+            span: parts.get_match().range(),
+            name: parts.name("name")?.as_str(),
+            sum: parts.name("sum")?.as_str(),
+            text: parts.name("text")?.as_str(),
+        })
+    }
 
-/// Whether a copy, given with its marks, says what a text does.
-pub fn is_copy_of(marked: &str, text: &str) -> bool {
-    regex!(COPY)
-        .captures(marked)
-        .is_some_and(|copy| sum_of(&copy["text"]) == sum_of(text))
-}
+    /// A text between the marks of a copy, with LF line ends.
+    pub fn marked(name: &str, sum: &str, text: &str) -> String {
+        format!("<!-- {COPY_MARK} name=\"{name}\" sum=\"{sum}\" -->\n{text}\n<!-- /{COPY_MARK} -->")
+    }
 
-/// A short hash of a text's words, so that a formatter's spacing and line ends do not count.
-fn sum_of(text: &str) -> String {
-    hash::of(text::one_line(text))[..8].to_owned()
+    /// A short hash of a text's words, so that a formatter's spacing and line ends do not count.
+    pub fn sum_of(text: &str) -> String {
+        hash::of(text::one_line(text))[..8].to_owned()
+    }
+
+    /// Whether it was changed since it was written.
+    pub fn is_edited(&self) -> bool {
+        self.sum != Self::sum_of(self.text)
+    }
 }
 
 /// The loader that a command is, exactly, and the memory name that it reads.

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::fence::{self, Column};
+use super::fence::{
+    Column, {self},
+};
 use crate::core::sys::text;
 
 const DEEPEST_HEADING: usize = 6;

@@ -146,6 +146,8 @@ pub enum Code {
     MemoryInPart,
     /// The copy of the learnings in a skill's text is out of date.
     StaleCopy,
+    /// A memory file lies in a subfolder of the project, and counts only there.
+    MemoryInSubfolder,
     /// An agent's transcript or database cannot be read.
     TranscriptUnreadable,
     /// YAML drops some words of the `description`.
@@ -217,6 +219,7 @@ impl Code {
             | Self::HookNotRun
             | Self::MemoryInPart
             | Self::StaleCopy
+            | Self::MemoryInSubfolder
             | Self::TranscriptUnreadable
             | Self::HookFailed => Severity::Warning,
         }
@@ -296,6 +299,7 @@ impl Code {
             Self::BinaryNotFound => Remedy::ReinstallHook,
             Self::HookNotRun => "Until then, the hooks deliver no learnings to that agent.".into(),
             Self::MemoryInPart | Self::StaleCopy => Remedy::CopyLearningsIn,
+            Self::MemoryInSubfolder => "Move its learnings to the project's own file, which the doctor can do.".into(),
             Self::TranscriptUnreadable => "Reflect and the counts of uses go without it, and read all the others.".into(),
             Self::HookFailed => "Remove the cause, then delete the log.".into(),
         }

@@ -7,6 +7,8 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::core::files::Reading;
+
 /// The most files that a list holds. A skill whose folder is a whole repository can have thousands.
 pub const LIST_LIMIT: usize = 2000;
 
@@ -48,7 +50,7 @@ pub fn list(folder: &Path) -> Vec<Resource> {
         .min_depth(1)
         .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()))
         .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git");
+        .filter_entry(|entry| Reading::AllButGit.takes(entry.file_name()));
     let entries = walk.flatten().take(WALK_LIMIT);
     entries
         .filter_map(|entry| describe(&entry, folder))

@@ -9,9 +9,13 @@ use super::links::{Links, Move};
 use crate::core::{
     skill::{
         frontmatter,
-        sections::{self, Section},
+        sections::{
+            Section, {self},
+        },
     },
-    sys::text::{self, regex},
+    sys::text::{
+        regex, {self},
+    },
 };
 
 /// The two texts that come of moving a section out.

@@ -12,16 +12,22 @@ use crate::core::{
     host::{Listing, Skill, prompt::arguments},
     remedy::Remedy,
     skill::{
-        command::{self, Syntax},
+        command::{
+            Syntax, {self},
+        },
         frontmatter, loader, markdown, resources,
-        sections::{self, Section},
+        sections::{
+            Section, {self},
+        },
         tokens,
     },
     sys::{
         env::Env,
         error::{Error, Result},
         file, hash,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 
@@ -84,7 +90,8 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     ));
     // The new file comes first, so that the section is always in at least one of the two files.
     plan.write(&folder.join(&new_file), halves.moved)?;
-    plan.edit(&skill.file.real, |old| {
+    plan.keep_as_private(&folder.join(&new_file), skill.path())?;
+    plan.edit(skill.path(), |old| {
         if old != bytes {
             return Err(Error::refused("the skill has just changed").hint("Try again."));
         }

@@ -1,7 +1,9 @@
 //! What a file or folder has besides its content: an owner, a mode and extended attributes.
 
 use std::{
-    fs::{self, Metadata, Permissions},
+    fs::{
+        Metadata, Permissions, {self},
+    },
     io,
     os::unix::fs::{MetadataExt, PermissionsExt, lchown},
     path::Path,

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     ffi::{OsStr, OsString},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -22,22 +23,36 @@ pub struct SystemFolder {
     pub on_macos: &'static str,
 }
 
+/// Outside git, any of these makes a folder a project.
+const PROJECT_MARKERS: [&str; 7] = [
+    ".agents/skills",
+    ".claude/skills",
+    ".claude/skill-memories",
+    ".skilldeck.toml",
+    ".specweave",
+    "skills-lock.json",
+    "wave.yaml",
+];
+
 /// The home, the project and the variables that every other call works from.
 #[derive(Debug, Clone)]
 pub struct Env {
     home: PathBuf,
+    folder: PathBuf,
     project: PathBuf,
     git_root: Option<PathBuf>,
     vars: BTreeMap<OsString, OsString>,
+    /// The paths that the user has allowed by name, as they wrote them.
+    allowed: Vec<PathBuf>,
 }
 
 impl Env {
-    /// Makes an environment from a project folder and a set of variables.
+    /// Makes an environment from the folder to work in and a set of variables.
     ///
     /// Pass `std::env::vars_os()` for the variables of this process. It fails unless `HOME` is
-    /// among them as an absolute path, and `project` is a folder.
+    /// among them as an absolute path, and `folder` is one.
     pub fn new<K: Into<OsString>, V: Into<OsString>>(
-        project: &Path,
+        folder: &Path,
         vars: impl IntoIterator<Item = (K, V)>,
     ) -> Result<Self> {
         let vars: BTreeMap<OsString, OsString> = vars
@@ -45,13 +60,16 @@ impl Env {
             .map(|(key, value)| (key.into(), value.into()))
             .collect();
         let home = find_home(&vars)?;
-        let project = resolve_project(project)?;
-        let git_root = git::top_of(&project).map(Path::to_owned);
+        let folder = resolve_folder(folder)?;
+        let git_root = git::top_of(&folder).map(Path::to_owned);
+        let project = find_project(&folder, git_root.as_deref(), &home).to_owned();
         Ok(Self {
             home,
+            folder,
             project,
             git_root,
             vars,
+            allowed: Vec::new(),
         })
     }
 
@@ -60,12 +78,52 @@ impl Env {
         &self.home
     }
 
-    /// The project folder, with links resolved.
-    pub fn project(&self) -> &Path {
+    /// The folder that the user stands in, with links resolved. Agents start here, and so do relative paths.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The project, which is the same from each of its folders.
+    pub(crate) fn project(&self) -> &Path {
         &self.project
     }
 
-    /// The top of the git repository that holds the project, if one does.
+    /// The folder that the user stands in and those above it, up to the project.
+    pub(crate) fn up_to_project(&self) -> impl Iterator<Item = &Path> {
+        self.folder
+            .ancestors()
+            .take_while(|folder| folder.starts_with(&self.project))
+    }
+
+    /// The folder that holds one of the project's files, or is to hold it. That is the project itself, unless a folder
+    /// on the way there has such a file of its own.
+    pub(crate) fn owner_of(&self, relative: impl AsRef<Path>) -> &Path {
+        self.up_to_project()
+            .find(|folder| folder.join(&relative).exists())
+            .unwrap_or(&self.project)
+    }
+
+    /// Whether a real path belongs to the project. Nothing does where the home is part of the project.
+    pub(crate) fn is_in_project(&self, real: &Path) -> bool {
+        real.starts_with(&self.project) && !self.home.starts_with(&self.project)
+    }
+
+    /// The same environment, in which the user has allowed a path by its name.
+    pub(crate) fn allowing(&self, path: &Path) -> Self {
+        let mut env = self.clone();
+        env.allowed.push(path.to_owned());
+        env
+    }
+
+    /// Whether the user has named a path: in full, by its last parts, or by a folder that holds it.
+    pub(crate) fn allows(&self, path: &Path) -> bool {
+        self.allowed.iter().any(|named| {
+            let ends_so = path.ancestors().any(|step| step.ends_with(named));
+            ends_so || path.starts_with(file::resolve(&self.expand(named)))
+        })
+    }
+
+    /// The top of the git repository that holds the folder, if one does.
     pub(crate) fn git_root(&self) -> Option<&Path> {
         self.git_root.as_deref()
     }
@@ -85,8 +143,11 @@ impl Env {
     }
 
     /// The environment of the same user, working in another folder.
-    pub(crate) fn in_project(&self, project: &Path) -> Result<Self> {
-        Self::new(project, self.vars.clone())
+    pub(crate) fn in_folder(&self, folder: &Path) -> Result<Self> {
+        Ok(Self {
+            allowed: self.allowed.clone(),
+            ..Self::new(folder, self.vars.clone())?
+        })
     }
 
     /// Every variable, with its value.
@@ -123,12 +184,12 @@ impl Env {
         Some(file::resolve(&self.expand(value)))
     }
 
-    /// Makes a path that a person wrote absolute: `~` is the home, and a relative one starts at the project.
+    /// Makes a path that a person wrote absolute: `~` is the home, and a relative one starts at the folder.
     pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         let absolute = match path.strip_prefix("~") {
             Ok(rest) => self.home.join(rest),
-            Err(_) => self.project.join(path),
+            Err(_) => self.folder.join(path),
         };
         // This drops each `.` and any slash at the end.
         absolute.components().collect()
@@ -136,10 +197,8 @@ impl Env {
 
     /// The shortest plain way to name a path to the user.
     pub(crate) fn short(&self, path: &Path) -> String {
-        if let Some(rest) = part_inside(&self.project, path)
-            && !self.home.starts_with(&self.project)
-        {
-            return rest.display().to_string();
+        if self.is_in_project(path) && path != self.project && path != self.folder {
+            return file::relative(&self.folder, path).display().to_string();
         }
         match part_inside(&self.home, path) {
             Some(rest) => format!("~/{}", rest.display()),
@@ -191,33 +250,47 @@ impl Env {
         self.xdg("XDG_CACHE_HOME", ".cache").join("skilldeck")
     }
 
-    /// The top of the project: its git root, or else the project folder.
+    /// Where agents stop when they look upwards: at the git root, or else at the folder itself.
     pub(crate) fn top(&self) -> &Path {
-        self.git_root().unwrap_or(&self.project)
+        self.git_root().unwrap_or(&self.folder)
     }
 
-    /// The project folder and its ancestors up to the top, nearest first.
+    /// The folder and its ancestors up to that top, nearest first.
     pub(crate) fn up_to_top(&self) -> impl Iterator<Item = &Path> {
-        self.project
+        self.folder
             .ancestors()
             .take_while(|folder| folder.starts_with(self.top()))
     }
 
-    /// Where this project's journal, trust and inbox are kept. Its subfolders share them.
-    pub(crate) fn project_state_dir(&self) -> PathBuf {
-        self.state_dir()
-            .join("projects")
-            .join(hash::of_path(self.top()))
+    /// The folder that holds each project's state.
+    pub(crate) fn all_projects_state_dir(&self) -> PathBuf {
+        self.state_dir().join("projects")
     }
 
-    /// A child process that sees this environment and starts in the project.
+    /// Where this project's journal, trust and inbox are kept.
+    pub(crate) fn project_state_dir(&self) -> PathBuf {
+        self.all_projects_state_dir()
+            .join(hash::of_path(&self.project))
+    }
+
+    /// That folder, and after it the one in which format version 1 may have put them, where the two differ.
+    pub(crate) fn project_state_dirs(&self) -> Vec<PathBuf> {
+        let by_top = self
+            .all_projects_state_dir()
+            .join(hash::of_path(self.top()));
+        let mut folders = vec![self.project_state_dir(), by_top];
+        folders.dedup();
+        folders
+    }
+
+    /// A child process that sees this environment and starts in the folder.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command
             .env_clear()
             .envs(&self.vars)
-            .env("PWD", &self.project)
-            .current_dir(&self.project);
+            .env("PWD", &self.folder)
+            .current_dir(&self.folder);
         command
     }
 
@@ -244,16 +317,44 @@ fn find_home(vars: &BTreeMap<OsString, OsString>) -> Result<PathBuf> {
     }
 }
 
-/// The project folder with links resolved, once it is known to be a folder.
-fn resolve_project(project: &Path) -> Result<PathBuf> {
-    let project = project
+/// A folder with links resolved, once it is known to be one.
+fn resolve_folder(folder: &Path) -> Result<PathBuf> {
+    let folder = folder
         .canonicalize()
-        .at("open the project folder", project)?;
-    if !project.is_dir() {
-        let message = format!("{} is not a folder", project.display());
+        .at("open the project folder", folder)?;
+    if !folder.is_dir() {
+        let message = format!("{} is not a folder", folder.display());
         return Err(Error::failed(message).hint("Name the project's folder."));
     }
-    Ok(project)
+    Ok(folder)
+}
+
+/// The project that a folder belongs to: its git repository, or else the nearest folder with skills or learnings.
+///
+/// The home is no project of the folders in it, even where it is kept in git, and neither is a folder such as `/tmp`.
+fn find_project<'a>(folder: &'a Path, git_root: Option<&'a Path>, home: &Path) -> &'a Path {
+    const ANYONE_MAY_WRITE: u32 = 0o002;
+
+    if let Some(root) = git_root
+        && !home.starts_with(root)
+    {
+        return root;
+    }
+    for above in folder.ancestors() {
+        let is_everyones = above
+            .metadata()
+            .is_ok_and(|meta| meta.mode() & ANYONE_MAY_WRITE != 0);
+        if home.starts_with(above) || is_everyones {
+            break;
+        }
+        if PROJECT_MARKERS
+            .iter()
+            .any(|marker| above.join(marker).exists())
+        {
+            return above;
+        }
+    }
+    folder
 }
 
 /// The rest of a path that lies inside a folder. The folder itself does not count as inside.

@@ -1,6 +1,11 @@
 //! Errors that say what went wrong, why, and what to try.
 
-use std::{fmt, io, panic::AssertUnwindSafe, path::Path, sync::Arc};
+use std::{
+    fmt, io,
+    panic::AssertUnwindSafe,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use crate::core::remedy::Remedy;
 
@@ -8,9 +13,10 @@ use crate::core::remedy::Remedy;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation stopped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ErrorKind {
+    /// It would write to this path outside the project, through a link that the user has not agreed to.
+    LeavesProject(PathBuf),
     /// It could have gone on, but a rule forbids it.
     Refused,
     /// It was asked wrongly, or something broke.
@@ -34,7 +40,7 @@ pub struct Error {
 }
 
 impl Error {
-    fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self {
             kind,
             message: message.into(),
@@ -46,17 +52,17 @@ impl Error {
 
     /// An error for a wrong request, or for something that broke.
     pub(crate) fn failed(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Failed, message)
+        Self::of_kind(ErrorKind::Failed, message)
     }
 
     /// An error for something that a rule forbids.
     pub(crate) fn refused(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Refused, message)
+        Self::of_kind(ErrorKind::Refused, message)
     }
 
     /// The error of work that the user has stopped.
     pub(crate) fn cancelled() -> Self {
-        Self::new(ErrorKind::Cancelled, "cancelled")
+        Self::of_kind(ErrorKind::Cancelled, "cancelled")
     }
 
     /// An error for a failed operation on a path, such as "read" or "create".
@@ -78,7 +84,7 @@ impl Error {
 
     /// Whether a rule forbade the operation.
     pub(crate) fn is_refusal(&self) -> bool {
-        self.kind == ErrorKind::Refused
+        !matches!(self.kind, ErrorKind::Failed | ErrorKind::Cancelled)
     }
 
     /// Says what to do next, in the place of any earlier hint.

@@ -2,8 +2,12 @@
 
 use std::{
     borrow::Cow,
-    fs::{self, File, Metadata, Permissions},
-    io::{self, Write},
+    fs::{
+        File, Metadata, Permissions, {self},
+    },
+    io::{
+        Write, {self},
+    },
     os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
 };

@@ -15,7 +15,9 @@ use super::{
     env::Env,
     error::{Error, Result},
     file,
-    process::{self, Output},
+    process::{
+        Output, {self},
+    },
     secret,
     task::Task,
 };
@@ -287,4 +289,17 @@ pub fn ignores(env: &Env, path: &Path) -> Option<bool> {
 pub fn tracks(env: &Env, path: &Path) -> bool {
     let path = file::resolve_parent(path);
     Checkout::around(env, file::parent(&path)).is_some_and(|checkout| checkout.tracks(&path))
+}
+
+/// The line of a `.gitignore` that matches just this path from its folder.
+pub fn ignore_line(inside: &Path) -> Vec<u8> {
+    let mut line = vec![b'/'];
+    for &byte in inside.as_os_str().as_bytes() {
+        match byte {
+            b'*' | b'?' | b'[' | b'\\' | b' ' => line.extend([b'\\', byte]),
+            b'\n' | b'\r' => line.push(b'?'),
+            _ => line.push(byte),
+        }
+    }
+    line
 }

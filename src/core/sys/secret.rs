@@ -6,6 +6,11 @@ use crate::core::sys::hash;
 /// How many digits a long word must have to count as random.
 const RANDOM_WORD_DIGITS: usize = 3;
 
+/// A key with the prefix of its issuer, such as `sk-` or `ghp_`, or the first line of a private key.
+const ISSUED_KEY: &str = r"(?x)
+    \b(?:sk|pk|rk)[-_][A-Za-z0-9_-]{14,} | \bgh[pousr]_[A-Za-z0-9]{16,} | \bgithub_pat_\w{16,} | \bglpat-[\w-]{16,}
+    | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{12,} | \bAIza[\w-]{20,} | \b(?:hf|npm)_[A-Za-z0-9]{20,}
+    | -----BEGIN[A-Z\ ]*PRIVATE\ KEY";
 /// The names in a query that only choose a version or a form of what is asked for.
 const HARMLESS_IN_QUERY: [&str; 16] = [
     "at", "branch", "commit", "dl", "download", "format", "inline", "path", "plain", "raw", "ref",
@@ -60,6 +65,15 @@ pub fn appears_in(text: &str) -> bool {
             .any(|word| is_random(word.as_str()))
 }
 
+/// Whether a text holds a private key, or a key in the form that its issuer gives it. A placeholder is none.
+pub fn has_issued_key(text: &str) -> bool {
+    let is_placeholder =
+        |found: &str| regex!(r"(?i)xxxx|your|example|placeholder|\.\.\.").is_match(found);
+    regex!(ISSUED_KEY)
+        .find_iter(text)
+        .any(|found| !is_name_in_code(found.as_str()) && !is_placeholder(found.as_str()))
+}
+
 /// Whether something that starts like a key is only words with underscores, as in `pk_customer_orders`.
 fn is_name_in_code(found: &str) -> bool {
     let is_words = regex!(r"^(?:sk|pk|rk)(?:_[a-z]{0,15}\d{0,4})+$").is_match(found);
@@ -77,25 +91,23 @@ pub fn redact(text: &str) -> String {
 
 /// Matches a credential of a known form. In order, these are:
 ///
-/// - a key with the prefix of its issuer, such as `sk-` or `ghp_`;
-/// - a JSON web token, or the first line of a private key;
+/// - a key as it was issued;
+/// - a JSON web token;
 /// - a user and a password in an address;
 /// - a bearer token;
 /// - a value with a digit in it, after a word such as "password";
 /// - any value that is assigned to such a word, unless it is a placeholder such as `$TOKEN`;
 /// - a long run of hex digits.
 fn known_credential() -> &'static regex::Regex {
-    regex!(
-        r#"(?x)
-        \b(?:sk|pk|rk)[-_][A-Za-z0-9_-]{14,} | \bgh[pousr]_[A-Za-z0-9]{16,} | \bgithub_pat_\w{16,} | \bglpat-[\w-]{16,}
-        | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{12,} | \bAIza[\w-]{20,} | \b(?:hf|npm)_[A-Za-z0-9]{20,}
-        | \beyJ[\w-]{8,}\.[\w-]{8,}\S* | -----BEGIN[A-Z\ ]*PRIVATE\ KEY
+    regex!(&[ISSUED_KEY,
+        r#"
+        | \beyJ[\w-]{8,}\.[\w-]{8,}\S*
         | ://[^/\s:@]+:[^/\s@]+@
         | (?i:bearer)\ [A-Za-z0-9._~+/-]{16,}
         | (?i:passw(?:or)?d|passphrase|secret|token|api[\ _-]?key|access[\ _-]?key)["']?(?:\s*[:=]\s*|\ is\ |\ )["'`]?
             (?:[^\s"'`]{3,}\d[^\s"'`]{2,}|[^\s"'`]{5,}\d|\d[^\s"'`]{5,})
         | (?i:passw(?:or)?d|secret|token|api[_-]?key)["']?\s*(?:=\s*["']?|:\s*["'])[^\s"'`$<{]{4,}
-        | \b[A-Fa-f0-9]{32,}\b"#
+        | \b[A-Fa-f0-9]{32,}\b"#].concat()
     )
 }
 

@@ -95,6 +95,12 @@ pub fn create_private(folder: &Path) -> Result<()> {
     file::create_folders_with_mode(folder, 0o700).at("create", folder)
 }
 
+/// Like `create_private`, but it also closes a folder that is there.
+pub fn close_to_others(folder: &Path) -> Result<()> {
+    create_private(folder)?;
+    attributes::set_mode(folder, 0o700).at("close", folder)
+}
+
 /// The lock that a run holds while it writes, so that two skilldecks take turns.
 /// Dropping it lets the next one in.
 pub struct Lock {

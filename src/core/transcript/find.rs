@@ -155,7 +155,7 @@ fn sessions_in(env: &Env, store: &dyn ConversationStore, database: &Path) -> Res
     let mut listed = Vec::new();
     for session in store.sessions(database)? {
         let is_ours =
-            session.is_with_person && file::resolve(&session.folder).starts_with(env.top());
+            session.is_with_person && file::resolve(&session.folder).starts_with(env.project());
         listed.push(Listed {
             transcript: Transcript::in_database(database.to_owned(), &session.id),
             changed: session.changed,

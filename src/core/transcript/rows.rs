@@ -2,7 +2,9 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    io::{
+        BufRead, BufReader, Read, Seek, SeekFrom, {self},
+    },
     ops::Range,
     os::unix::fs::FileExt,
     path::Path,

@@ -20,7 +20,9 @@ use crate::core::{
     context::Context,
     host::{Listing, Skill},
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         error::{Error, Result},
         file,
         task::Task,

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::{
     Trigger,
     evaluation::{Evaluation, Outcome, Ruling},
-    judge::{self, Judge},
+    judge::{
+        Judge, {self},
+    },
 };
 use crate::core::{
     context::Context,

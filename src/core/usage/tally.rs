@@ -13,11 +13,15 @@ use crate::core::{
     sys::{
         env::Env,
         error::Result,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         stored_path::StoredPath,
         task::Task,
     },
-    transcript::{self, Cursor, Listed},
+    transcript::{
+        Cursor, Listed, {self},
+    },
 };
 
 /// A conversation in a database that has been quiet for this long has no turn going on.

@@ -2,20 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use super::pipeline::{self, Pipeline, PipelineStep, Wave};
-use crate::core::{
-    change::{Blob, Leaf, Node, Plan, Tree},
-    host::{Host, Listing},
-    install::package,
-    skill::{
-        file::{SKILL_FILE, SkillFile},
-        header::{self, Header, Kind},
-        problem::Severity,
-    },
-    sys::{
-        env::Env,
-        error::{Error, Result},
-        file, text,
+use super::pipeline::{
+    Pipeline, PipelineStep, Wave, {self},
+};
+use crate::{
+    Skill,
+    core::{
+        change::Plan,
+        files::{self, Blob, Leaf, Node, Reading, Tree},
+        host::{Host, Listing},
+        install::package,
+        memory::copy,
+        skill::{
+            file::{SKILL_FILE, SkillFile},
+            header::{
+                Header, Kind, {self},
+            },
+            problem::Severity,
+        },
+        sys::{
+            env::Env,
+            error::{Error, Result},
+            file, text,
+        },
     },
 };
 
@@ -86,6 +95,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     let notes = inside(&workspace, adapter.notes_file)?;
 
     let mut plan = Plan::new(format!("Provision step {} of {}", step.id, pipeline.name));
+    plan.reach_by(&env.expand(&request.workspace));
     for folder in file::children(&root) {
         if is_earlier_copy(&folder) {
             plan.replace(&folder, Node::Absent, &root)?;
@@ -173,17 +183,25 @@ fn provide(
         .find(|skill| skill.status().is_usable() && !is_earlier_copy(file::parent(&skill.path)));
     // The check has found some copy. If an earlier run's is the only one, it is used after all.
     let original = original.unwrap_or(&copies[0]);
-    let copy = tagged_copy(file::parent(&original.path))?;
+    let copy = tagged_copy(plan, env, original)?;
     plan.replace(&folder, Node::Folder(copy), root)?;
     Ok(original.file.header.clone())
 }
 
-/// A skill's files, with the one that marks them as a copy that Wave may delete.
-fn tagged_copy(folder: &Path) -> Result<Tree> {
-    let mut tree = Tree::read(folder, &[".git"])?;
+/// A skill's files, with the one that marks them as a copy that Wave may delete. What is private stays behind.
+fn tagged_copy(plan: &mut Plan, env: &Env, skill: &Skill) -> Result<Tree> {
+    let folder = file::parent(skill.path());
+    let mut tree = Tree::read(folder, Reading::Own)?;
+    for (inside, privacy) in files::private_in(env, folder, &tree) {
+        tree.leaves.remove(&inside);
+        plan.withhold(env, &folder.join(inside), privacy);
+    }
     // Wave follows a linked SKILL.md, and the link would lead nowhere from the workspace.
     if let Some(leaf @ Leaf::Link(_)) = tree.leaves.get_mut(Path::new(SKILL_FILE)) {
         *leaf = Leaf::File(Blob::new(file::read(&folder.join(SKILL_FILE))?));
+    }
+    if !env.is_in_project(&skill.file.real) {
+        copy::take_out_of(plan, env, folder, &mut tree);
     }
     package::refuse_escaping_links(&file::resolve(folder), &tree)?;
     tree.leaves.insert(

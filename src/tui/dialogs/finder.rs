@@ -10,7 +10,9 @@ use ratatui::{
 
 use super::{
     Reaction, Stage,
-    frame::{self, DrawnHints, Frame, Gesture, Hint},
+    frame::{
+        DrawnHints, Frame, Gesture, Hint, {self},
+    },
 };
 use crate::{
     core::sys::env::Env,
@@ -18,7 +20,9 @@ use crate::{
         keymap::AppAction,
         screens::skills::Jump,
         step::Step,
-        text::{self, Doc, Motion, Viewport, span},
+        text::{
+            Doc, Motion, Viewport, span, {self},
+        },
         theme,
         workers::search::{Question, Results},
     },

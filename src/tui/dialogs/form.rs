@@ -9,7 +9,9 @@ use ratatui::{
 
 use super::{
     Field, Reaction, Stage, ask_about_draft,
-    frame::{self, DrawnHints, Frame, Gesture, Hint},
+    frame::{
+        DrawnHints, Frame, Gesture, Hint, {self},
+    },
 };
 use crate::{
     core::sys::{

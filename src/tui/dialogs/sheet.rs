@@ -5,7 +5,9 @@ use ratatui::buffer::Buffer;
 
 use super::{
     Button, Reaction, Stage, ask_about_draft,
-    frame::{self, DrawnHints, Frame, Gesture, Hint},
+    frame::{
+        DrawnHints, Frame, Gesture, Hint, {self},
+    },
 };
 use crate::tui::{
     step::Step,

@@ -2,13 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
         host::Skill,
         pack,
-        skill::sections::{self, Section},
+        skill::sections::{
+            Section, {self},
+        },
         split,
         sys::{
             env::Env,

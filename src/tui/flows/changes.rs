@@ -1,9 +1,12 @@
 //! How every flow writes: plan the change, show it where it needs consent, and apply it.
 
+use super::allow;
 use crate::{
     core::{
-        change::{self, Plan},
-        learn::copy,
+        change::{
+            Plan, {self},
+        },
+        memory::copy,
         sys::error::{Error, Result},
     },
     tui::{
@@ -134,7 +137,10 @@ pub fn question_then(
 ) -> Sheet {
     doc.gap();
     doc.plan(work.env(), &plan, work.keys());
-    Sheet::new(&plan.title, doc).button("y", "apply", Step::work(Apply { plan, afterwards }))
+    let withheld = plan.withheld().to_vec();
+    let sheet =
+        Sheet::new(&plan.title, doc).button("y", "apply", Step::work(Apply { plan, afterwards }));
+    allow::offer_withheld(sheet, work, &withheld)
 }
 
 /// The steps after a plan has been applied.

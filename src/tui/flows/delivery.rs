@@ -1,6 +1,8 @@
 //! Making learnings arrive: by the hooks, by a loader, as a copy, or by repairing the memory file.
 
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
@@ -10,10 +12,14 @@ use crate::{
         },
         learn::{
             delivery::Fix,
-            enable::{self, Style},
+            enable::{
+                Style, {self},
+            },
             hook,
             hook::{
-                install::{self, Request},
+                install::{
+                    Request, {self},
+                },
                 status::HookStatus,
             },
             status::MemoryStatus,

@@ -2,8 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use super::changes::{
+    Change, {self},
+};
 use crate::{
-    core::sys::{editor, env::Env, error::Result, file, text},
+    core::{
+        change::Plan,
+        files::Node,
+        sys::{editor, env::Env, error::Result, file, text},
+    },
     tui::{
         dialogs::Sheet,
         jobs::{Job, Work},
@@ -73,9 +80,33 @@ struct EditFile {
 
 impl Editing for EditFile {
     fn run(&self, env: &Env) -> Vec<Step> {
-        match editor::open(env, &self.path, self.line) {
-            Ok(()) => vec![Step::Rescan],
-            Err(error) => vec![Step::Rescan, Step::Fail(error)],
+        // The editor shows the real path, so that no link leads a write astray unseen.
+        let real = file::resolve(&self.path);
+        let before = match Node::read(&real) {
+            Ok(before) => before,
+            Err(error) => return vec![Step::Fail(error)],
+        };
+        let outcome = editor::open(env, &real, self.line);
+
+        let mut steps = vec![Step::Rescan];
+        if Node::read(&real).is_ok_and(|now| now != before) {
+            steps.push(changes::commit(RecordEdit { real, before }));
         }
+        steps.extend(outcome.err().map(Step::Fail));
+        steps
+    }
+}
+
+/// Puts what the editor has done into the journal.
+struct RecordEdit {
+    real: PathBuf,
+    before: Node,
+}
+
+impl Change for RecordEdit {
+    fn plan(&self, work: &Work) -> Result<Plan> {
+        let mut plan = Plan::new(format!("Edit {}", work.env().short(&self.real)));
+        plan.record_edit(&self.real, self.before.clone())?;
+        Ok(plan)
     }
 }

@@ -2,13 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
         memory::{
             TierFile,
-            history::{self, Version},
+            history::{
+                Version, {self},
+            },
         },
         sys::error::Result,
     },

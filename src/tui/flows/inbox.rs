@@ -1,13 +1,17 @@
 //! The inbox: looking for corrections, and accepting, rewording or dismissing what was found.
 
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
         context::Context,
         host::Host,
         learn::{
-            batch::{self, Saved},
+            batch::{
+                Saved, {self},
+            },
             inbox::Finding,
             reflect,
         },

@@ -1,10 +1,13 @@
 //! Installing skills from a source, after a review.
 
+use super::{allow, changes};
 use crate::{
     core::{
         change,
         install::{
-            add::{self, Choice, Installation},
+            add::{
+                Choice, Installation, {self},
+            },
             package::Package,
             placement::{Destination, Placement},
         },
@@ -66,11 +69,13 @@ impl Job for Review {
             Sheet::new("This cannot be installed as it is", doc)
         } else {
             let title = format!("{}?", installation.plan.title);
+            let withheld = installation.plan.withheld().to_vec();
             let install = Install {
                 request: request.clone(),
                 installation,
             };
-            Sheet::new(title, doc).button("y", "install", Step::work(install))
+            let sheet = Sheet::new(title, doc).button("y", "install", Step::work(install));
+            allow::offer_withheld(sheet, work, &withheld)
         };
 
         if can_be_forced {
@@ -209,10 +214,8 @@ impl Job for Install {
                 text::count(installation.skipped.len(), "skill")
             );
         }
-        // Where the skills fare differently, the tree's columns tell it better than a paragraph would.
-        if let [for_all] = installation.who_loads(work.context()).as_slice() {
-            message += &format!(" {for_all}");
-        }
+
+        message += &format!(" {}", changes::notes(work, &installation.plan));
         let mut steps = show_installed(work, installation, message);
         steps.push(Step::Sources(sources::Message::DropMarks));
         Ok(steps)

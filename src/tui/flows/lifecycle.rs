@@ -1,10 +1,14 @@
 //! Switching, moving, removing and repairing the chosen skills.
 
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
-        diagnose::check::{self, Checked},
+        diagnose::check::{
+            Checked, {self},
+        },
         host::{Scope, Skill},
         install::{placement::Destination, relocate, remove, toggle},
         skill::problem,
@@ -90,7 +94,7 @@ struct OfferRepair(Vec<Skill>);
 impl Job for OfferRepair {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let Self(skills) = self;
-        let plan = check::plan_fix(skills);
+        let plan = check::plan_fix(work.env(), &work.deck().listing, skills)?;
         if !plan.is_empty() {
             return Ok(vec![changes::offer(work, plan)]);
         }

@@ -3,8 +3,12 @@
 use std::path::Path;
 
 use super::{
-    bench::{self, Purpose, draft},
-    changes::{self, Change},
+    bench::{
+        Purpose, draft, {self},
+    },
+    changes::{
+        Change, {self},
+    },
     review::Candidate,
 };
 use crate::{
@@ -15,12 +19,16 @@ use crate::{
         model::Model,
         optimize::{
             Optimization,
-            policy::{self, Policy},
+            policy::{
+                Policy, {self},
+            },
             request::{Method, Request},
             trial, tune,
         },
         sys::{env::Env, error::Result},
-        triggers::{self, Judge},
+        triggers::{
+            Judge, {self},
+        },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu},

@@ -5,7 +5,9 @@ use crate::{
     core::{
         change,
         optimize::build,
-        search::vectors::{self, Readiness},
+        search::vectors::{
+            Readiness, {self},
+        },
         specweave::ProjectContext,
         sys::error::Result,
     },

@@ -10,7 +10,6 @@ use crate::{
             restore,
             transfer::{export::Export, import},
         },
-        learn::copy,
         sys::{env::Env, error::Result},
     },
     tui::{
@@ -58,7 +57,8 @@ impl Job for Restore {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let restoration = self.prepare(work)?;
+        let mut restoration = self.prepare(work)?;
+        restoration.complete(work.env(), &work.deck().listing);
         if restoration.plan.is_empty() && restoration.skipped.is_empty() {
             return Ok(vec![changes::offer(work, restoration.plan)]);
         }
@@ -118,9 +118,7 @@ impl Restore {
             restore,
             force: self.force,
         };
-        let mut restoration = import::prepare(work.env(), &request, work.task)?;
-        restoration.plan = copy::keep_current(restoration.plan, work.env(), listing);
-        Ok(restoration)
+        import::prepare(work.env(), &request, work.task)
     }
 }
 

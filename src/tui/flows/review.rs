@@ -1,15 +1,21 @@
 //! Reviewing a candidate: editing it, giving it scores, and accepting, keeping or rejecting it.
 
 use super::{
-    bench::{self, Purpose},
-    changes::{self, Change},
+    bench::{
+        Purpose, {self},
+    },
+    changes::{
+        Change, {self},
+    },
 };
 use crate::{
     core::{
         change::Plan,
         host::Skill,
         optimize::{
-            request::{self, IfAccepted},
+            request::{
+                IfAccepted, {self},
+            },
             tidy,
             trial::Trial,
         },

@@ -5,7 +5,9 @@ use crate::{
         host::Skill,
         render::{
             Prompt,
-            trust::{self, Consent, Fingerprint},
+            trust::{
+                Consent, Fingerprint, {self},
+            },
         },
         sys::{env::Env, error::Result, text},
     },
@@ -116,7 +118,7 @@ fn describe(env: &Env, scripts: &[&str]) -> Doc {
         }
     }
     doc.gap();
-    let folder = env.short(env.project());
+    let folder = env.short(env.folder());
     doc.text(&format!("They run as you, in {folder}. \"Always\" holds for this project, until the skill's files change."), theme::QUIET);
     doc
 }
@@ -143,7 +145,7 @@ impl Job for RunCommands {
         let mut message = format!(
             "Ran {} in {}",
             text::count(self.prompt.pending().len(), "command"),
-            env.short(env.project())
+            env.short(env.folder())
         );
         if outputs.failures() > 0 {
             message += &format!("; {} failed", outputs.failures());

@@ -9,7 +9,9 @@ use crate::{
             fetch::cache,
             open_source::OpenSource,
             source::Source,
-            sources::{self, KnownSource},
+            sources::{
+                KnownSource, {self},
+            },
         },
         sys::{env::Env, error::Result, text},
     },

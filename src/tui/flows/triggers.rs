@@ -6,7 +6,9 @@ use crate::{
         host::Skill,
         model::Model,
         sys::{env::Env, error::Result},
-        triggers::{self, Judge},
+        triggers::{
+            Judge, {self},
+        },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},

@@ -1,15 +1,20 @@
 //! Taking back the last change.
 
+use jiff::Timestamp;
+
 use crate::{
     core::{
-        change::{self, LastChange, Undo},
-        sys::error::Result,
+        change::{
+            PastChange, Undo, {self},
+        },
+        sys::{error::Result, text},
     },
     tui::{
-        dialogs::Sheet,
+        dialogs::{Item, Menu, Sheet},
         jobs::{Job, Work},
         step::Step,
-        text::Doc,
+        text::{Doc, span},
+        theme,
     },
 };
 
@@ -22,7 +27,7 @@ struct OfferUndo;
 
 impl Job for OfferUndo {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let last = LastChange::find(work.env())?;
+        let last = PastChange::last(work.env())?;
         let mut doc = Doc::default();
         let sheet = match change::plan_undo(work.env()) {
             Ok(undo) => {
@@ -35,7 +40,39 @@ impl Job for OfferUndo {
                 Sheet::new("Undo", doc).button("F", "forget this step", Step::work(Forget(last)))
             }
         };
-        Ok(vec![Step::open(sheet)])
+        Ok(vec![Step::open(sheet.button(
+            "H",
+            "past changes",
+            Step::work(ListChanges),
+        ))])
+    }
+}
+
+struct ListChanges;
+
+impl Job for ListChanges {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let now = Timestamp::now();
+        let mut items = Vec::new();
+        for change in PastChange::all(work.env())? {
+            let facts = format!("{:16}{:9}", text::ago(change.at, now), change.reach);
+            let mut preview = Doc::default();
+            for path in &change.paths {
+                preview.text(&work.env().short(path), theme::QUIET);
+            }
+            let line = [
+                span(&facts, theme::QUIET),
+                span(&change.title, theme::PLAIN),
+            ];
+            // Changes are taken back in order, so only the newest is on offer.
+            let undo = items.is_empty().then(offer);
+            items.push(Item::new(line).preview(preview).step(undo));
+        }
+        Ok(vec![Step::open(Menu::new(
+            "Past changes, the newest first",
+            "undo",
+            items,
+        ))])
     }
 }
 
@@ -46,7 +83,7 @@ impl Job for Undo {
     }
 }
 
-struct Forget(LastChange);
+struct Forget(PastChange);
 
 impl Job for Forget {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {

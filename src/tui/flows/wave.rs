@@ -1,13 +1,19 @@
 //! Checking Wave's pipelines, and provisioning a step.
 
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
         sys::{env::Env, error::Result},
         wave::{
-            pipeline::{self, Wave},
-            provision::{self, ADAPTERS, Request},
+            pipeline::{
+                Wave, {self},
+            },
+            provision::{
+                ADAPTERS, Request, {self},
+            },
         },
     },
     tui::{

@@ -153,7 +153,7 @@ actions! {
         Build: Optimize "B" "build" "Build the agent memory"
         NextScreen: Move ">" "screen" "Go to the next screen"
         PreviousScreen: Move "<" "screen" "Go to the previous screen"
-        Undo: General "u" "undo" "Undo the last change"
+        Undo: General "u" "undo" "Undo the last change, or list the past ones"
         Results: General "W" "ready" "Show what finished work has brought"
         Cancel: General "ctrl-x" "cancel" "Cancel work that is going on"
         Help: General "? f1" "help" "Show this help"

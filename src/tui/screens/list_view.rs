@@ -12,7 +12,9 @@ use ratatui::{
 use crate::{
     core::sys::text,
     tui::{
-        keymap::{self, Movement},
+        keymap::{
+            Movement, {self},
+        },
         text::{Doc, Motion, Viewport, query_line, scroll_bar, span, type_into},
         theme,
     },

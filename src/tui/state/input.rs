@@ -8,7 +8,9 @@ use ratatui::layout::Position;
 use super::State;
 use crate::tui::{
     dialogs::{Dialog, Reaction},
-    keymap::{self, AppAction, Movement},
+    keymap::{
+        AppAction, Movement, {self},
+    },
     step::{Effect, Step},
 };
 

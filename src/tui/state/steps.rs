@@ -11,7 +11,9 @@ use crate::{
         screens::{
             ScreenName, budget,
             learnings::LearningsScreen,
-            skills::{self, Order},
+            skills::{
+                Order, {self},
+            },
         },
         step::{Effect, Step},
         workers::Request,
@@ -29,6 +31,7 @@ impl State {
         match step {
             Step::Act(action) => self.act(action),
             Step::Work(job) => self.start_job(job),
+            Step::WorkForForm(job) => self.start_form_job(job),
             Step::Cancel(id) => {
                 if let Some(job) = self.jobs.get_mut(id) {
                     job.task.cancel();

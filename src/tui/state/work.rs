@@ -7,6 +7,7 @@ use crate::{
     core::sys::error::{Error, ErrorKind, Result},
     tui::{
         dialogs::Dialog,
+        flows::allow,
         jobs::{Job, JobId, JobUpdate, Pace, Starter},
         step::Step,
         workers::Request,
@@ -50,7 +51,7 @@ impl State {
         if job.pace() != Pace::Quick {
             self.is_browsing = false;
         }
-        let running = self.jobs.add(&*job, starter);
+        let running = self.jobs.add(&job, starter);
         self.app.request(Request::Job {
             id: running.id,
             job,
@@ -77,7 +78,17 @@ impl State {
         let steps = match outcome {
             Ok(steps) => steps,
             Err(error) => {
-                self.show_failure(job.starter, error);
+                if let ErrorKind::LeavesProject(target) = &error.kind {
+                    let start = match job.starter {
+                        Starter::OpenForm => Step::WorkForForm,
+                        Starter::Step | Starter::HiddenForm(_) => Step::Work,
+                    };
+                    let question = allow::ask_about_link(&error, target, job.job, start);
+                    self.show_failure(job.starter, error);
+                    self.open(question.into());
+                } else {
+                    self.show_failure(job.starter, error);
+                }
                 return;
             }
         };

@@ -23,7 +23,11 @@ use crate::{
         step::{Effect, Event},
         theme::Palette,
         view,
-        workers::{self, Request, search::SearchWorker},
+        workers::{
+            Request,
+            search::SearchWorker,
+            {self},
+        },
     },
 };
 
@@ -219,7 +223,7 @@ impl Browser {
                 task,
             } => {
                 let (sender, events) = mpsc::channel();
-                workers::run_job(id, &*job, &snapshot, task, &sender);
+                workers::run_job(id, &job, &snapshot, task, &sender);
                 events.try_iter().collect()
             }
         };

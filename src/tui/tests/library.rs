@@ -70,7 +70,7 @@ fn a_moved_skill_stays_selected() {
     let app = &browser.state.app;
     let skill = browser.state.screens.skills.selected(app).unwrap();
     assert_eq!(skill.name(), "profiling");
-    assert!(skill.path().starts_with(app.context.env.project()));
+    assert!(skill.path().starts_with(app.context.env.folder()));
 }
 
 #[test]

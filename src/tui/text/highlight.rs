@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use ratatui::style::{Color, Modifier, Style};
 use syntect::{
     easy::HighlightLines,
-    highlighting::{self, FontStyle, Theme},
+    highlighting::{
+        FontStyle, Theme, {self},
+    },
     parsing::SyntaxSet,
 };
 use two_face::theme::EmbeddedThemeName;

@@ -4,12 +4,18 @@ mod scanner;
 pub mod search;
 
 use std::{
-    panic::{self, AssertUnwindSafe},
+    panic::{
+        AssertUnwindSafe, {self},
+    },
     sync::{
         Arc,
-        mpsc::{self, Receiver, Sender},
+        mpsc::{
+            Receiver, Sender, {self},
+        },
     },
-    thread::{self, JoinHandle},
+    thread::{
+        JoinHandle, {self},
+    },
 };
 
 use self::search::Question;
@@ -101,7 +107,7 @@ impl Workers {
                 let events = self.events.clone();
                 self.jobs.retain(|thread| !thread.is_finished());
                 self.jobs.push(thread::spawn(move || {
-                    run_job(id, &*job, &snapshot, task, &events)
+                    run_job(id, &job, &snapshot, task, &events)
                 }));
             }
         }
@@ -116,7 +122,13 @@ impl Workers {
 }
 
 /// Runs a job to its end, and sends all that it reports as events.
-pub fn run_job(id: JobId, job: &dyn Job, snapshot: &Snapshot, task: Task, events: &Sender<Event>) {
+pub fn run_job(
+    id: JobId,
+    job: &Arc<dyn Job>,
+    snapshot: &Snapshot,
+    task: Task,
+    events: &Sender<Event>,
+) {
     let progress_events = events.clone();
     let task = task.on_progress(move |progress| {
         progress_events
@@ -131,6 +143,8 @@ pub fn run_job(id: JobId, job: &dyn Job, snapshot: &Snapshot, task: Task, events
     let outcome = catch_panic(|| {
         job.run(&Work {
             snapshot,
+            env: snapshot.deck.env(),
+            job,
             task: &task,
             report: &report,
         })

@@ -4,7 +4,9 @@ use std::{
     path::PathBuf,
     sync::{
         Arc,
-        mpsc::{self, Receiver, RecvTimeoutError, Sender},
+        mpsc::{
+            Receiver, RecvTimeoutError, Sender, {self},
+        },
     },
     thread,
     time::{Duration, Instant},

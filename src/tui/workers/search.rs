@@ -3,9 +3,13 @@
 use std::{
     sync::{
         Arc, Weak,
-        mpsc::{self, Receiver, Sender},
+        mpsc::{
+            Receiver, Sender, {self},
+        },
     },
-    thread::{self, JoinHandle},
+    thread::{
+        JoinHandle, {self},
+    },
 };
 
 use super::catch_panic;
@@ -14,7 +18,9 @@ use crate::{
         host::Skill,
         search::{
             Passage, Searcher,
-            meaning::{self, Meaning},
+            meaning::{
+                Meaning, {self},
+            },
         },
         sys::{error::Result, task::Task},
     },

@@ -9,7 +9,9 @@ use crate::{
         host::Listing,
         memory::{
             Memory, Tier,
-            plans::{self, Saved},
+            plans::{
+                Saved, {self},
+            },
         },
         sys::{
             editor,

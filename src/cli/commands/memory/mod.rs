@@ -17,12 +17,16 @@ use crate::{
         context::Context,
         host::Listing,
         learn::{
-            enable::{self, Style},
+            enable::{
+                Style, {self},
+            },
             status::MemoryStatus,
         },
         memory::{
             Memory, Tier, history,
-            plans::{self, Masked},
+            plans::{
+                Masked, {self},
+            },
         },
         sys::{env::Env, error::Result, text},
     },
@@ -120,7 +124,7 @@ impl Target {
 
 #[derive(Args)]
 pub struct Carry {
-    /// Where a new file would mask a lower tier, copy that tier's learnings into it
+    /// Where a new file would mask a lower tier, copy that tier's learnings into it, even your own
     #[arg(long)]
     carry: bool,
     /// Let it mask them
@@ -129,27 +133,38 @@ pub struct Carry {
 }
 
 impl Carry {
-    /// What becomes of the learnings that a new file would mask. Unless the user declines, they are carried up.
+    /// What becomes of the learnings that a new file would mask. The user's own are shared only on their word.
     fn decide(&self, console: &mut Console, memory: &Memory, tier: Tier) -> Masked {
+        if self.carry {
+            return Masked::CarryUp;
+        }
         if self.no_carry {
             return Masked::Leave;
         }
-        if !self.carry
-            && console.is_interactive()
-            && console.wants_questions()
-            && let Some(lower) = memory.would_mask(tier)
-        {
-            let question = format!(
-                "A new {} file would mask {} in {}. Carry them up? [Y/n]",
-                tier.label(),
-                text::count(lower.learnings.len(), "learning"),
-                lower.tier.label()
-            );
-            if console.prompt(&question).starts_with('n') {
-                return Masked::Leave;
-            }
+        let usual = Masked::CarryUpProjects;
+        let Some(lower) = memory.would_mask(tier) else {
+            return usual;
+        };
+        if !console.is_interactive() || !console.wants_questions() {
+            return usual;
         }
-        Masked::CarryUp
+
+        let choice = if usual.carries(lower) {
+            "Carry them up? [Y/n]"
+        } else {
+            "Copy them into it, for all who share this project? [y/N]"
+        };
+        let question = format!(
+            "A new {} file would mask {} in {}. {choice}",
+            tier.label(),
+            text::count(lower.learnings.len(), "learning"),
+            lower.tier.label()
+        );
+        match console.prompt(&question).chars().next() {
+            Some('y') => Masked::CarryUp,
+            Some('n') => Masked::Leave,
+            _ => usual,
+        }
     }
 }
 

@@ -11,11 +11,15 @@ use crate::{
         learn::{
             delivery::Fix,
             overview::{Mark, Overview},
-            status::{self, MemoryStatus},
+            status::{
+                MemoryStatus, {self},
+            },
         },
         memory::{
             Memory, TierFile,
-            history::{self, Sharing},
+            history::{
+                Sharing, {self},
+            },
         },
         sys::{
             env::Env,

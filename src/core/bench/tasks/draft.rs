@@ -15,7 +15,9 @@ use crate::core::{
         error::{Error, Result},
         file,
         task::Task,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 
@@ -83,7 +85,9 @@ pub fn plan(context: &Context, skill: &Skill, count: usize, task: &Task) -> Resu
         text::count(drafts.evals.len(), "model-written task"),
         skill.name()
     ));
+    plan.reach_by(skill.path());
     plan.write(&path, json + "\n")?;
+    plan.keep_as_private(&path, skill.path())?;
     plan.note("A model wrote these from the skill itself, so they favour it. Correct or delete those that a user would not ask.");
     Ok(plan)
 }

@@ -4,12 +4,12 @@ use std::path::{Component, Path, PathBuf};
 
 use super::BenchTask;
 use crate::core::{
-    bench::copy,
-    change::{Blob, Leaf, Tree},
+    bench::{copy, tasks::Remedy},
+    files::{Blob, Leaf, Privacy, Tree},
     sys::{
         env::Env,
         error::{Error, Result},
-        file,
+        file, git,
     },
 };
 
@@ -110,8 +110,27 @@ pub fn read(env: &Env, task: &BenchTask, skill_file: &Path) -> Result<Tree> {
             return Err(refuse(&path, "comes from outside its repository"));
         }
 
-        for found in copy::files_at(&path, is_within_bounds)? {
-            if found.real == skill_file || gives_checks_away(&found.real, &task.source) {
+        let all = copy::files_at(&path, is_within_bounds)?;
+        let mut private = copy::private_among(env, file::parent(skill_file), &path, &all);
+        // A sample that is committed with the task is no secret of the user's.
+        private.retain(|private, privacy| {
+            *privacy != Privacy::Secrets || !git::tracks(env, &file::resolve(private))
+        });
+        if let Some(privacy) = private.get(&path) {
+            let message = format!(
+                "the task {} would hand the agent {}, which {privacy}",
+                task.id,
+                env.short(&path)
+            );
+            return Err(Error::refused(message).hint(Remedy::AllowFile(path)));
+        }
+
+        for found in all {
+            let is_private = private.contains_key(&path.join(&found.relative));
+            if is_private
+                || found.real == skill_file
+                || gives_checks_away(&found.real, &task.source)
+            {
                 continue;
             }
             let mut place = file::join_unless_empty(&destination, &found.relative);
@@ -140,10 +159,7 @@ fn bounds(env: &Env, source: &Path, skill_folder: &Path) -> [PathBuf; 2] {
     let source = file::resolve(source);
     // A home that is kept in git is not a task's repository.
     let below_home = |folder: &&Path| !env.home().starts_with(folder);
-    let repository = source
-        .ancestors()
-        .take_while(below_home)
-        .find(|folder| folder.join(".git").exists());
+    let repository = git::top_of(&source).filter(below_home);
 
     let folder = file::parent(&source);
     let own_folder = if folder.ends_with("evals") {

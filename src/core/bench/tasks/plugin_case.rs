@@ -10,7 +10,9 @@ use super::{
 use crate::core::{
     host::headless::Tool,
     skill::{
-        frontmatter::{self, Delimiters},
+        frontmatter::{
+            Delimiters, {self},
+        },
         yaml::Yaml,
     },
     sys::{error::Result, file, process, text},

@@ -2,18 +2,19 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
-    io::{self, ErrorKind, Write},
+    fs::{
+        File, {self},
+    },
+    io::{
+        ErrorKind, Write, {self},
+    },
     os::unix::fs::{MetadataExt, OpenOptionsExt, symlink},
     path::Path,
 };
 
 use super::originals::Originals;
 use crate::core::{
-    change::{
-        node::{Blob, Leaf, Node, OWNER_MAY_EXECUTE, Tree},
-        quota::BYTE_LIMIT,
-    },
+    files::{BYTE_LIMIT, Blob, Leaf, Node, OWNER_MAY_EXECUTE, Tree},
     sys::{attributes, file},
 };
 

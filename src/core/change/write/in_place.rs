@@ -1,8 +1,12 @@
 //! Making a change where it belongs, one file at a time.
 
 use std::{
-    fs::{self, File},
-    io::{self, ErrorKind},
+    fs::{
+        File, {self},
+    },
+    io::{
+        ErrorKind, {self},
+    },
     os::unix::fs::FileExt,
     path::Path,
 };
@@ -15,10 +19,12 @@ use super::{
     swap::rules_out_renaming,
 };
 use crate::core::{
-    change::node::{Blob, Node, Tree},
+    files::{Blob, Node, Tree},
     sys::{
         attributes,
-        file::{self, FileId},
+        file::{
+            FileId, {self},
+        },
     },
 };
 

@@ -12,8 +12,10 @@ use std::{fs, io, os::unix::fs::MetadataExt, path::Path};
 
 pub use self::originals::Backup;
 use self::originals::{Originals, is_real_folder};
-use super::node::{Leaf, Node};
-use crate::core::sys::file;
+use crate::core::{
+    files::{Leaf, Node},
+    sys::file,
+};
 
 /// The name of the folder in which a folder is prepared before it is swapped in.
 pub const STAGING: &str = ".skilldeck-staging";

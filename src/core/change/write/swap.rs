@@ -2,7 +2,9 @@
 
 use std::{
     fs,
-    io::{self, ErrorKind},
+    io::{
+        ErrorKind, {self},
+    },
     os::unix::fs::{MetadataExt, chown},
     path::Path,
 };
@@ -14,7 +16,7 @@ use rustix::{
 
 use super::{create::create, originals::Originals};
 use crate::core::{
-    change::node::Node,
+    files::Node,
     sys::{attributes, file},
 };
 

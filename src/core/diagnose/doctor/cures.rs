@@ -1,23 +1,39 @@
 //! What skilldeck itself can do about the doctor's findings.
 
-use std::{path::Path, slice};
+use std::{path::Path, slice, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
 
 use super::PlacedProblem;
-use crate::core::{
-    change::{LITTER, Node, Plan, Tree},
-    deck::Deck,
-    diagnose::check,
-    host::{Host, Scope, Skill, hooks::HookScope},
-    install::provenance::ProvenanceReader,
-    learn::{
-        delivery::Fix,
-        enable::{self, Style},
-        hook::{self, install},
-        status::MemoryStatus,
+use crate::{
+    Status, View,
+    core::{
+        change::Plan,
+        deck::Deck,
+        diagnose::check,
+        files::{Node, Reading, Tree},
+        host::{Host, Scope, Skill, Why, forecast::Forecast, hooks::HookScope, switches::Level},
+        install::{
+            provenance::ProvenanceReader,
+            toggle::keep::{self, Changed},
+        },
+        learn::{
+            delivery::Fix,
+            enable::{
+                Style, {self},
+            },
+            hook::{
+                install, {self},
+            },
+            status::MemoryStatus,
+        },
+        memory::plans,
+        skill::{fix, problem::Code},
+        sys::{
+            error::{Error, Result},
+            file, text,
+        },
     },
-    memory::plans,
-    skill::{fix, problem::Code},
-    sys::{error::Result, file, text},
 };
 
 /// A change that mends a kind of finding. It displays as what it does.
@@ -35,6 +51,8 @@ pub enum Cure {
     RemoveLink,
     #[strum(to_string = "makes the learnings arrive")]
     Deliver,
+    #[strum(to_string = "moves the learnings to the project")]
+    MoveToProject,
     #[strum(to_string = "installs the hooks again")]
     ReinstallHooks,
     #[strum(to_string = "clears the log")]
@@ -64,6 +82,7 @@ impl Cure {
             | Code::StaleCopy
             | Code::LoaderRefused => Self::Deliver,
             Code::BinaryNotFound if finding.skill.is_none() => Self::ReinstallHooks,
+            Code::MemoryInSubfolder => Self::MoveToProject,
             Code::HookFailed => Self::ClearLog,
             Code::StaleArtifact => Self::DeleteArtifact,
             _ => return None,
@@ -71,13 +90,74 @@ impl Cure {
     }
 }
 
-/// Plans the cures of some findings as one change, and notes how many are left.
-pub fn plan<'a>(deck: &Deck, findings: impl IntoIterator<Item = &'a PlacedProblem>) -> Plan {
+/// Plans the cures of some findings as one change. One that would switch a skill off, or shadow one, is left out.
+pub fn plan<'a>(
+    deck: &Deck,
+    findings: impl IntoIterator<Item = &'a PlacedProblem>,
+) -> Result<Plan> {
+    let env = deck.env();
+    let findings: Vec<_> = findings.into_iter().collect();
+    let mut spared: HashMap<Arc<Path>, String> = HashMap::default();
+    loop {
+        let mut plan = plan_sparing(deck, &findings, &spared);
+        let edited: HashSet<_> = plan.steps().map(|step| step.path).collect();
+        let mut changed = Vec::new();
+        for skill in deck
+            .skills()
+            .iter()
+            .filter(|skill| edited.contains(&*skill.file.real))
+        {
+            changed.push(Changed {
+                skill,
+                real: skill.file.real.to_path_buf(),
+            });
+        }
+
+        let spared_count = spared.len();
+        let forecast = Forecast::of(&deck.listing, &plan);
+        for host in deck.listing.present_hosts() {
+            for (displaced, winner) in forecast.displaced_in(host) {
+                let cause = format!(
+                    "{} would then have two skills named {}",
+                    host.title(),
+                    displaced.name()
+                );
+                for real in [displaced.file.real.clone(), file::resolve(&winner).into()] {
+                    if edited.contains(&*real) {
+                        spared.insert(real, cause.clone());
+                    }
+                }
+            }
+        }
+        for side_effect in keep::keep_switches(&mut plan, env, &deck.listing, &forecast, &changed)?
+        {
+            spared.insert(side_effect.real, side_effect.cause);
+        }
+        if spared.len() == spared_count {
+            return Ok(plan);
+        }
+    }
+}
+
+/// Plans the cures, but for those of some files, each of which comes with the cause. It notes how many are left.
+fn plan_sparing(
+    deck: &Deck,
+    findings: &[&PlacedProblem],
+    spared: &HashMap<Arc<Path>, String>,
+) -> Plan {
     let mut plan = Plan::default();
     let mut cured = 0;
     let mut left = 0;
     for finding in findings {
-        let cure = match plan_one(deck, finding) {
+        let skill = finding.skill.map(|index| &deck.skills()[index]);
+        let outcome = match skill.and_then(|skill| spared.get(&skill.file.real)) {
+            Some(cause) => Err(Error::refused(format!(
+                "{} is left as it is, since {cause}",
+                deck.env().short(&finding.path)
+            ))),
+            None => plan_one(deck, finding),
+        };
+        let cure = match outcome {
             Ok(cure) => cure,
             Err(error) => {
                 plan.note(format!("{error}."));
@@ -110,14 +190,14 @@ fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
 
     match (Cure::of(finding), skill, own_skill) {
         (Some(Cure::RepairFile), _, Some(skill)) => {
-            return Ok(check::plan_fix(slice::from_ref(skill)));
+            return Ok(check::plan_repairs(slice::from_ref(skill)));
         }
         (Some(Cure::TakeFolderName), _, Some(skill)) => {
             let folder = file::name_of(file::parent(skill.path()));
-            plan.edit(&skill.file.real, |old| Ok(fix::rename(old, &folder)))?;
+            plan.edit(skill.path(), |old| Ok(fix::rename(old, &folder)))?;
         }
         (Some(Cure::DropByteOrderMark), _, Some(skill)) => {
-            plan.edit(&skill.file.real, |old| {
+            plan.edit(skill.path(), |old| {
                 Ok(old
                     .strip_prefix("\u{feff}".as_bytes())
                     .unwrap_or(old)
@@ -128,16 +208,17 @@ fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
         (Some(Cure::Deliver), Some(skill), _) => return deliver(deck, skill),
         (Some(Cure::DeleteArtifact), Some(skill), _) => {
             let folder = deck.store.status(skill).folder;
-            plan.replace(&folder, Node::Absent, file::parent(&folder))?;
+            plan.delete(&folder)?;
         }
+        (Some(Cure::MoveToProject), ..) => return plans::move_to_project(env, &finding.path),
         (Some(Cure::RemoveLink), ..) => {
             let is_broken_link = |path: &&Path| path.is_symlink() && !path.exists();
             if let Some(link) = finding.path.ancestors().find(is_broken_link) {
-                plan.replace(link, Node::Absent, file::parent(link))?;
+                plan.delete(link)?;
             }
         }
         (Some(Cure::ClearLog), ..) => {
-            plan.replace(&finding.path, Node::Absent, file::parent(&finding.path))?;
+            plan.delete(&finding.path)?;
         }
         (Some(Cure::ReinstallHooks), ..) => {
             let statuses = hook::status::of_all(env).into_iter();
@@ -187,7 +268,20 @@ fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
         return Ok(());
     };
 
-    let can_be_linked = first.scope() == copy.scope()
+    let is_off = |skill, host| deck.listing.seen_by(skill, host).status() == Status::Disabled;
+    // An agent that switches skills by their files cannot tell the two apart once they are one.
+    let are_switched_alike = deck.listing.present_hosts().iter().all(|host| {
+        let is_read = |skill| deck.listing.seen_by(skill, host).why != Why::Elsewhere;
+        let settings = deck.listing.inventory.layout.settings(View::Host(host));
+        let first_is_off = settings
+            .switches
+            .position(first.name(), &first.file.real)
+            .level()
+            == Level::Off;
+        !is_read(copy) || is_off(copy, host) == first_is_off
+    });
+    let can_be_linked = are_switched_alike
+        && first.scope() == copy.scope()
         && matches!(copy.scope(), Scope::User | Scope::Project)
         && !folder.is_symlink()
         && kept != file::resolve(folder)
@@ -195,7 +289,15 @@ fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
         && ProvenanceReader::new(deck.env())
             .provenance(copy)?
             .is_none();
-    if can_be_linked && Tree::read(&kept, LITTER)? == Tree::read(folder, LITTER)? {
+    if can_be_linked
+        && Tree::read(&kept, Reading::Everything)?.without_litter()
+            == Tree::read(folder, Reading::Everything)?.without_litter()
+    {
+        plan.note(format!(
+            "{} is replaced by a link to {}, which holds the same.",
+            deck.env().short(folder),
+            deck.env().short(&kept)
+        ));
         let target = file::relative(&file::resolve(file::parent(folder)), &kept);
         plan.replace(folder, Node::Link(target), &copy.root.path)?;
     }

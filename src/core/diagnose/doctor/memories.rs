@@ -4,6 +4,7 @@ use super::PlacedProblem;
 use crate::core::{
     deck::Deck,
     learn::{delivery::DeliveryRoutes, overview, status::MemoryStatus},
+    memory,
     memory::{Memory, TierState},
     skill::problem::{Code, FileProblem, Problem},
     sys::{env::Env, text},
@@ -32,6 +33,11 @@ pub fn problems(deck: &Deck, routes: &DeliveryRoutes) -> Vec<PlacedProblem> {
         for problem in problems {
             placed.push(PlacedProblem::from(problem).about(reader));
         }
+    }
+    for path in memory::files_in_subfolders(deck.env()) {
+        let message =
+            "these learnings count only in their own subfolder, where they mask the project's";
+        placed.push(PlacedProblem::new(Code::MemoryInSubfolder, message, path));
     }
     placed
 }

@@ -92,9 +92,7 @@ fn of_lock(deck: &Deck) -> Vec<PlacedProblem> {
     if differing.is_empty() {
         return Vec::new();
     }
-    let Some(owner) = lock::nearest_owner(deck.env()) else {
-        return Vec::new();
-    };
+    let owner = lock::owner(deck.env());
 
     let folders = deck
         .skills()

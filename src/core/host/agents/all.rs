@@ -18,13 +18,17 @@ use crate::core::{
         settings,
     },
     skill::{
-        command::{self, Embedded, Syntax},
+        command::{
+            Embedded, Syntax, {self},
+        },
         header::FileTrait::*,
         markdown,
     },
     sys::{
         env::Env,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

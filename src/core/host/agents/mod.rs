@@ -97,8 +97,10 @@ impl Host {
         if self.home(env).exists() {
             return true;
         }
-        let is_in_project =
-            |marker: &&str| env.up_to_top().any(|folder| folder.join(marker).exists());
+        let is_in_project = |marker: &&str| {
+            env.up_to_project()
+                .any(|folder| folder.join(marker).exists())
+        };
         self.rules().markers.iter().any(is_in_project)
     }
 }

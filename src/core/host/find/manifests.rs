@@ -13,12 +13,16 @@ use serde::{
 
 use crate::core::{
     host::plugins::{
-        manifest::{self, Manifest},
+        manifest::{
+            Manifest, {self},
+        },
         marketplace,
     },
     skill::file::SKILL_FILE,
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         file,
     },
 };

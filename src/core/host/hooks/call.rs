@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::core::{
-    host::transcripts::{self, Transcript},
+    host::transcripts::{
+        Transcript, {self},
+    },
     skill::file::{SKILL_FILE, is_skill_file},
     sys::file,
 };
@@ -13,26 +15,10 @@ pub struct HookCall {
     /// The agent's own name for the event, which a reply may have to repeat.
     pub event_name: String,
     /// Where the agent is working, if it says so.
-    pub folder: Option<Folder>,
+    pub folder: Option<PathBuf>,
     /// The turn, or else the conversation, within which reading a skill again is no new use.
     pub occasion: Option<String>,
     pub event: HookEvent,
-}
-
-/// A folder that an agent names.
-pub enum Folder {
-    /// The project that it was started in.
-    Project(PathBuf),
-    /// The project, or any folder in it.
-    Working(PathBuf),
-}
-
-impl Folder {
-    pub fn path(&self) -> &Path {
-        match self {
-            Self::Project(path) | Self::Working(path) => path,
-        }
-    }
 }
 
 /// What has happened in the agent.

@@ -11,7 +11,8 @@ use serde_json::Number;
 
 use super::{HookCommand, Installation, Obstacle};
 use crate::core::{
-    change::{Node, Plan},
+    change::Plan,
+    files::Node,
     sys::{config_file, config_file::Dialect, error::Result},
 };
 

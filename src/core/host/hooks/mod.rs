@@ -9,7 +9,7 @@ mod setup;
 use std::path::{Path, PathBuf};
 
 pub use self::{
-    call::{Folder, HookCall, HookEvent, Mention, Way},
+    call::{HookCall, HookEvent, Mention, Way},
     command::{HookCommand, HookScope},
     setup::{HookSetup, Installation, Obstacle, ObstacleKind, Registration},
 };

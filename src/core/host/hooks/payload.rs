@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Folder, HookCall, HookEvent};
+use super::{HookCall, HookEvent};
 use crate::core::{
     host::{Host, transcripts::Transcript},
     sys::{
@@ -77,7 +77,7 @@ impl<'a> Payload<'a> {
     pub fn into_call(self, event: HookEvent) -> HookCall {
         HookCall {
             event_name: self.hook_event_name,
-            folder: self.cwd.map(Folder::Working),
+            folder: self.cwd,
             occasion: self.turn_id.or(self.session_id),
             event,
         }

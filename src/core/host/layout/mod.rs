@@ -10,7 +10,9 @@ use enumset::EnumSet;
 pub(super) use self::roots::{Reach, roots_of, upward};
 use super::{
     Host, Root, Scope, View,
-    repository::{self, Repository},
+    repository::{
+        Repository, {self},
+    },
     settings::{HostSettings, Reader},
 };
 use crate::core::{skill::problem::FileProblem, sys::env::Env};
@@ -79,7 +81,7 @@ impl Layout {
         reader
             .consulted
             .extend(Host::all().map(|host| host.home(env)));
-        reader.consulted.extend(repository::markers(env.top()));
+        reader.consulted.extend(repository::markers(env.project()));
         if let Some(repository) = &repository
             && let Some(problem) = repository.problem()
         {
@@ -111,7 +113,7 @@ impl Layout {
         let mut notable = Vec::new();
         for root in self.roots(self.view) {
             let is_above_project =
-                root.scope == Scope::Project && !root.path.starts_with(env.top());
+                root.scope == Scope::Project && !root.path.starts_with(env.project());
             if !is_above_project || root.path.exists() {
                 notable.push(&**root);
             }

@@ -102,12 +102,12 @@ fn base_folders(
     reach: Reach,
 ) -> Vec<PathBuf> {
     match rule.base {
-        Base::Project => vec![env.project().to_owned()],
+        Base::Project => vec![env.folder().to_owned()],
         Base::Upward => upward(env, without_git),
         Base::MainCheckout if !env.top().join(rule.path).exists() => {
             env.main_checkout().into_iter().collect()
         }
-        Base::Subtree if reach == Reach::AlsoBelowProject => below(env.project(), rule.path),
+        Base::Subtree if reach == Reach::AlsoBelowProject => below(env.folder(), rule.path),
         Base::User(base) => vec![base.resolve(env)],
         Base::Listed(var) => match env.var(var) {
             Some(list) => list
@@ -124,7 +124,7 @@ fn base_folders(
 
 /// The project folder and the ancestors that a host looks in, nearest first.
 pub fn upward(env: &Env, without_git: Climb) -> Vec<PathBuf> {
-    let ancestors = env.project().ancestors().map(Path::to_owned);
+    let ancestors = env.folder().ancestors().map(Path::to_owned);
     let has_git = env.git_root().is_some();
     match without_git {
         Climb::UntilHome if !has_git => ancestors

@@ -86,7 +86,7 @@ fn in_project(env: &Env) -> Vec<Root> {
     let mut roots = Vec::new();
     for rule in View::every().flat_map(|view| view.rules().roots) {
         if rule.is_in_project() {
-            for folder in env.up_to_top() {
+            for folder in env.up_to_project() {
                 roots.push(Root::plain(
                     folder.join(rule.path),
                     rule.kind,
@@ -147,7 +147,7 @@ struct Precedence {
 fn precedence_in_scope(env: &Env, root: &Root) -> Option<Precedence> {
     let distance = match root.scope {
         Scope::Project => env
-            .project()
+            .folder()
             .ancestors()
             .position(|folder| root.path.starts_with(folder)),
         Scope::User => None,

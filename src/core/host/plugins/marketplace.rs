@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::manifest::{self, Manifest};
+use super::manifest::{
+    Manifest, {self},
+};
 use crate::core::{
     host::settings::Reader,
     sys::{config_file::Dialect, env::Env},

@@ -13,13 +13,17 @@ pub use self::{
 use super::Skill;
 use crate::core::{
     skill::{
-        command::{self, Embedded, Syntax},
+        command::{
+            Embedded, Syntax, {self},
+        },
         frontmatter, lint,
         problem::{Code, Problem},
     },
     sys::{
         env::Env,
-        text::{self, Encoding},
+        text::{
+            Encoding, {self},
+        },
     },
 };
 

@@ -5,7 +5,9 @@
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
-    fs::{self, File},
+    fs::{
+        File, {self},
+    },
     io,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
@@ -23,7 +25,9 @@ use crate::core::{
         env::Env,
         error::{At, Result},
         file, hash,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         stored_path,
     },
 };

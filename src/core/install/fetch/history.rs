@@ -9,7 +9,9 @@ use foldhash::HashSet;
 
 use super::{
     Depth, Fetched,
-    repository::{self, reference_of},
+    repository::{
+        reference_of, {self},
+    },
 };
 use crate::core::{
     install::{archive, pin},

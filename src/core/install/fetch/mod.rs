@@ -28,7 +28,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
-    change::BYTE_LIMIT,
+    files::{BYTE_LIMIT, Reading},
     host::find::Contents,
     install::fetch::git::Checkout,
     remedy::Remedy,
@@ -54,7 +54,7 @@ pub struct Fetched {
     pub gaps: Vec<Gap>,
     /// For a site, the digest of each skill by its name.
     pub site_digests: BTreeMap<String, String>,
-    env: Arc<Env>,
+    pub(super) env: Arc<Env>,
     /// The folder that holds the whole source.
     top: PathBuf,
     /// The scratch folder around a fresh copy. It is deleted when the last clone goes.
@@ -161,7 +161,7 @@ impl Fetched {
     /// tracks too.
     pub(super) fn may_read(&self, link: &Path, real: &Path) -> bool {
         if let Ok(inside) = real.strip_prefix(&self.top) {
-            return inside.iter().all(|part| !part.eq_ignore_ascii_case(".git"));
+            return inside.iter().all(|name| Reading::AllButGit.takes(name));
         }
         let is_in_own_repository = git::top_of(&self.top).is_some_and(|top| real.starts_with(top));
         self.is_in_place()
@@ -171,7 +171,7 @@ impl Fetched {
     }
 
     /// Whether it is a folder of the user's, which is read where it lies.
-    fn is_in_place(&self) -> bool {
+    pub(super) fn is_in_place(&self) -> bool {
         matches!(&self.source.location, Location::Path(path) if path.starts_with(&self.top))
     }
 

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::Fetched;
 use crate::core::{
-    host::find::{self, Contents, Offer},
+    host::find::{
+        Contents, Offer, {self},
+    },
     sys::error::{Error, Result},
 };
 

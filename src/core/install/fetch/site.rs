@@ -10,11 +10,13 @@ use sha2::{Digest, Sha256};
 
 use super::{Fetched, Gap};
 use crate::core::{
-    change::{BYTE_LIMIT, Blob, Leaf, Quota, Tree},
+    files::{BYTE_LIMIT, Blob, Leaf, Quota, Tree},
     install::archive,
     skill::{file::SKILL_FILE, header},
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         error::{At, Error, Result},
         file, hash, http,
         task::Task,

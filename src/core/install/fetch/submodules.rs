@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Depth, Fetched, Gap,
-    repository::{self, Repository},
+    repository::{
+        Repository, {self},
+    },
 };
 use crate::core::{
     install::source::{Location, Source},

@@ -14,10 +14,14 @@ use crate::core::{
     install::package::Package,
     skill::naming::folder_name,
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::{Error, Result},
-        json_members::{self, Container, MemberEdit},
+        json_members::{
+            Container, MemberEdit, {self},
+        },
         store, text,
     },
 };

@@ -17,7 +17,9 @@ pub use self::{edits::LockEdits, entry::Entry};
 use crate::core::{
     skill::naming::folder_name,
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::{Error, Result},
         file, store,
@@ -52,9 +54,14 @@ pub fn means(owner: &Path, folder: &Path) -> bool {
     !usual_folder.exists() || file::resolve(&usual_folder) == folder
 }
 
-/// The nearest folder of the project, from the current one up, that has a lock.
-pub fn nearest_owner(env: &Env) -> Option<&Path> {
-    env.up_to_top().find(|folder| folder.join(FILE).exists())
+/// The folder whose lock counts, and whose `.agents/skills` that lock is about.
+pub fn owner(env: &Env) -> &Path {
+    env.owner_of(FILE)
+}
+
+/// The path of the project's lock, which need not exist.
+pub fn path(env: &Env) -> PathBuf {
+    owner(env).join(FILE)
 }
 
 /// The path of the lock that covers the user's own skills.
@@ -86,7 +93,7 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
 
 /// The path of the project's lock and the error that keeps it from being read, if there is one.
 pub fn unreadable(env: &Env) -> Option<(PathBuf, Error)> {
-    let path = env.project().join(FILE);
+    let path = path(env);
     let error = read(&path).err()?;
     Some((path, error))
 }

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::is_own_skill_file;
 use crate::core::{
-    change::{Leaf, Node, Quota, Tree},
+    files::{Leaf, Node, Quota, Reading, Tree},
     install::fetch::Fetched,
     sys::{
         error::{Error, Result},
@@ -74,7 +74,7 @@ impl Copier<'_> {
             self.open_folders.push(real.clone());
             for child in file::children(&real)
                 .iter()
-                .filter(|child| !child.ends_with(".git"))
+                .filter(|child| Reading::AllButGit.takes(child.file_name().unwrap_or_default()))
             {
                 self.copy(link, child, &to.join(child.file_name().unwrap_or_default()))?;
             }

@@ -6,7 +6,10 @@ mod powers;
 mod review;
 mod versions;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 pub use self::{
     links::{ever_steps_out, refuse_escaping_links},
@@ -15,12 +18,16 @@ pub use self::{
 };
 use super::{
     fetch::Fetched,
-    pin::{self, Pin},
+    pin::{
+        Pin, {self},
+    },
     source::Source,
 };
 use crate::core::{
-    change::{Leaf, Tree},
+    change::Plan,
+    files::{self, Blob, Leaf, Part, Privacy, Reading, Tree},
     host::find::Offer,
+    memory::copy,
     skill::{
         file::is_skill_file,
         fix,
@@ -29,6 +36,7 @@ use crate::core::{
         problem::{Code, Problem},
     },
     sys::{
+        env::Env,
         error::{Error, Result},
         text,
     },
@@ -52,6 +60,8 @@ pub struct Package {
     pub source: Source,
     /// Sentences about what it lacks, or needs beside its own files.
     pub caveats: Vec<String>,
+    /// The private files of a folder of the user's, whether or not they are still in `tree`.
+    private: BTreeMap<PathBuf, Privacy>,
     /// The folder that its files were read from.
     pub(super) folder: PathBuf,
     /// The hash in a lock, where that version was not to be had and this one is restored in its
@@ -63,8 +73,15 @@ impl Package {
     /// Reads the files of a skill that a source offers. A link that leads out of the source is refused.
     pub fn read(fetched: &Fetched, offer: &Offer) -> Result<Self> {
         let folder = fetched.folder(&offer.inside)?;
-        let in_source = Tree::read(&folder, &[".git"])?;
-        let followed = links::follow(fetched, &folder, &in_source)?;
+        let in_source = Tree::read(&folder, Reading::AllButGit)?;
+        let mut followed = links::follow(fetched, &folder, &in_source)?;
+        let mut private = BTreeMap::new();
+        let mut notes = Plan::default();
+        if fetched.is_in_place() {
+            private = files::private_in(&fetched.env, &folder, &followed.tree);
+            close_like_folders(&mut followed.tree, &folder);
+            copy::take_out_of(&mut notes, &fetched.env, &folder, &mut followed.tree);
+        }
         let source = Source {
             subpath: offer.inside.clone(),
             skill: None,
@@ -82,8 +99,32 @@ impl Package {
 
         let mut package = Self::of_files(&offer.name, followed.tree, source, pin)?;
         package.folder = folder;
+        package.private = private;
         package.caveats = caveats::of(&package, &fetched.gaps, &followed.dropped);
+        package
+            .caveats
+            .extend(notes.notes().iter().map(|note| note.text.clone()));
         Ok(package)
+    }
+
+    /// The same version for a project, whose folders git may take. Of its private files, only the wanted ones stay.
+    pub fn without_private(mut self, is_wanted: impl Fn(&Path) -> bool) -> Self {
+        if !self.private.is_empty() {
+            self.tree
+                .leaves
+                .retain(|inside, _| !self.private.contains_key(inside) || is_wanted(inside));
+            self.pin = self.pin.installed_as(&self.tree);
+        }
+        self
+    }
+
+    /// Says in a plan which private files it has left behind.
+    pub(super) fn note_withheld(&self, plan: &mut Plan, env: &Env) {
+        for (inside, privacy) in &self.private {
+            if !self.tree.leaves.contains_key(inside) && Part::of(inside) == Part::Own {
+                plan.withhold(env, &self.folder.join(inside), *privacy);
+            }
+        }
     }
 
     /// A version whose files are at hand.
@@ -104,6 +145,7 @@ impl Package {
             pin,
             source,
             caveats: Vec::new(),
+            private: BTreeMap::new(),
             folder: PathBuf::new(),
             stands_in_for: None,
         })
@@ -165,6 +207,20 @@ impl Package {
             .problems
             .iter()
             .find(|problem| problem.is_error() && !is_minor(problem))
+    }
+}
+
+/// Closes each file to those whom a folder above it keeps out, since a copy gets new folders.
+fn close_like_folders(tree: &mut Tree, folder: &Path) {
+    for (inside, leaf) in &mut tree.leaves {
+        if let Leaf::File(Blob {
+            mode: Some(mode), ..
+        }) = leaf
+        {
+            for above in inside.ancestors().skip(1) {
+                *mode &= files::limit_of(&folder.join(above)).unwrap_or(*mode);
+            }
+        }
     }
 }
 

@@ -4,9 +4,11 @@ use serde::Serialize;
 
 use super::skill_bytes_in;
 use crate::core::{
-    change::Tree,
+    files::Tree,
     skill::{
-        command::{self, Syntax},
+        command::{
+            Syntax, {self},
+        },
         frontmatter,
         header::Header,
         yaml::Yaml,

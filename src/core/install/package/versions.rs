@@ -4,10 +4,12 @@ use std::path::Path;
 
 use super::Package;
 use crate::core::{
-    change::Tree,
+    files::Tree,
     install::{
         fetch::Fetched,
-        pin::{self, Pin},
+        pin::{
+            Pin, {self},
+        },
     },
     sys::{error::Result, task::Task},
 };
@@ -60,6 +62,12 @@ impl Wanted<'_> {
         }
 
         let newest = self.read_from(fetched).ok().flatten();
+        if let Some(newest) = &newest {
+            let as_in_project = newest.clone().without_private(|_| false);
+            if pin.names(&as_in_project.pin) {
+                return Some(as_in_project);
+            }
+        }
         if let Some(newest) = newest
             && (pin.is_empty() || pin.names(&newest.pin) || pin.matches(&newest.tree))
         {

@@ -3,22 +3,30 @@
 use std::path::Path;
 
 use crate::core::{
-    change::Tree,
+    files::Tree,
     host::Skill,
     install::{
-        package::{self, Package},
+        package::{
+            Package, {self},
+        },
         pin::Pin,
-        source::{self, Location, Source},
+        source::{
+            Location, Source, {self},
+        },
     },
     skill::{
         frontmatter,
         header::Header,
-        yaml::{self, Yaml},
+        yaml::{
+            Yaml, {self},
+        },
     },
     sys::{
         error::Result,
         file,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

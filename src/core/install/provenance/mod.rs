@@ -14,7 +14,9 @@ pub use self::{
     receipt::{Receipt, receipts_folder},
 };
 use super::{
-    lock::{self, Entry},
+    lock::{
+        Entry, {self},
+    },
     package::{Package, Wanted},
     pin::Pin,
     source::{Location, Source},
@@ -194,8 +196,8 @@ pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
     // A root such as `.agents/skills` lies two levels below its project.
     let owner = file::parent(file::parent(&skill.root.path));
     if skill.scope() == Scope::Project
-        && env.project().starts_with(owner)
-        && owner.starts_with(env.top())
+        && env.folder().starts_with(owner)
+        && owner.starts_with(env.project())
     {
         Some(owner.to_owned())
     } else {

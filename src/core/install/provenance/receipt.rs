@@ -12,17 +12,22 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::core::{
-    change::{Blob, LITTER, Leaf, Node, Plan, Tree},
+    change::Plan,
+    files::{Blob, Leaf, Node, Reading, Tree},
     install::{
         package::Package,
-        pin::{self, Pin},
+        pin::{
+            Pin, {self},
+        },
         source::Source,
     },
     sys::{
         env::Env,
         error::Result,
         file, hash,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         stored_path,
     },
 };
@@ -68,7 +73,10 @@ impl Receipt {
 
     /// Reads the copy of the skill as it came from its source.
     pub fn base(&self, env: &Env) -> Result<Tree> {
-        Tree::read(&storage_of(env, &self.folder).join(BASE_FOLDER), &[])
+        Tree::read(
+            &storage_of(env, &self.folder).join(BASE_FOLDER),
+            Reading::Everything,
+        )
     }
 
     /// The version that was installed.
@@ -163,7 +171,7 @@ impl Receipt {
             return self.edited;
         }
 
-        match (Tree::read(&self.folder, LITTER), self.base(env)) {
+        match (Tree::read(&self.folder, Reading::Own), self.base(env)) {
             (Ok(installed), Ok(base)) => !installed.is_alike(&base),
             _ => true,
         }

@@ -8,13 +8,16 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    change::{Node, Plan},
+    change::Plan,
+    files::Node,
     host::{Host, switches::SwitchEdit},
     sys::{
         env::Env,
         error::{Error, Result},
         file, hash,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
     },
 };
 

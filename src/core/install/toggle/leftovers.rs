@@ -1,18 +1,15 @@
-//! The entries that disable skills which are being removed or moved. None may stay to catch a later namesake.
+//! The entries that disable skills which are being removed. None may stay to catch a later namesake.
 
 use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::{
-    edits::SwitchEdits,
-    planner::{new_entry, switches_for},
-};
+use super::{edits::SwitchEdits, planner::switches_for};
 use crate::core::{
     change::Plan,
     host::{
         Host, Listing, Scope, Skill,
-        switches::{Entry, Keeper, Switch, SwitchEdit, Target, Value},
+        switches::{Keeper, Switch, SwitchEdit},
     },
     sys::{env::Env, error::Result},
 };
@@ -73,31 +70,6 @@ fn may_serve_other_projects(env: &Env, host: Host, skill: &Skill, switch: &Switc
         .switches
         .map(|format| format.file(env, Scope::Project));
     skill.scope() == Scope::Project
-        && !switch.file.starts_with(env.top())
+        && !switch.file.starts_with(env.project())
         && usual_file.as_ref() != Some(&switch.file)
-}
-
-/// Plans carrying the entries that disable a skill by its file over to the file's new place.
-pub fn follow_move(
-    edits: &mut SwitchEdits,
-    listing: &Listing,
-    skill: &Skill,
-    new_file: &Path,
-) -> Result<()> {
-    for host in Host::all() {
-        let seen = listing.seen_by(skill, host);
-        if let Some(switch) = switches_for(listing, host, &seen).last()
-            && switch.is_off()
-            && switch.keeper == Keeper::Skilldeck
-            && matches!(switch.target, Target::File(_))
-        {
-            let file = edits.file(host, &switch.file)?;
-            file.push(SwitchEdit::Clear(switch.target.clone()));
-            file.push(SwitchEdit::Set(Entry {
-                real: new_file.to_owned(),
-                ..new_entry(&seen, Value::Off)
-            }));
-        }
-    }
-    Ok(())
 }

@@ -190,7 +190,7 @@ impl Setter<'_> {
     }
 
     fn may_clear(&self, switch: &Switch) -> bool {
-        let is_users = switch.file != self.path && !switch.file.starts_with(self.env.top());
+        let is_users = switch.file != self.path && !switch.file.starts_with(self.env.project());
         switch.keeper == Keeper::Skilldeck
             && switch.target.is_exact()
             && !(is_users && self.spares_user_file)

@@ -1,9 +1,13 @@
 //! Linking a repository's skill into the user's folders, so that agents load it as it is edited.
 
 use crate::core::{
-    change::{Node, Plan},
+    change::Plan,
+    files::Node,
     host::{Listing, Skill},
-    install::placement::{self, Destination, Placement},
+    install::placement::{
+        Destination, Placement, {self},
+    },
+    memory::copy::{self, Audience},
     skill::naming,
     sys::{
         env::Env,
@@ -39,6 +43,7 @@ pub fn add_to(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> R
         force: false,
     };
     placement::link(plan, env, &listing.inventory.layout, &link, &placement)?;
+    copy::refit(plan, env, skill, Audience::Anyone)?;
     plan.note("Agents load it from the repository, with your edits. Removing it takes only the links away.");
     Ok(())
 }

@@ -1,16 +1,14 @@
 //! Switching skills off and on through each host's own setting.
 
 mod edits;
+pub mod keep;
 mod leftovers;
 pub mod levels;
 mod link_in;
 mod planner;
 
+pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
-pub(super) use self::{
-    edits::SwitchEdits,
-    leftovers::{clear_entries, follow_move},
-};
 use crate::core::{
     change::Plan,
     host::{Listing, Skill, Status, View, Why},

@@ -9,7 +9,9 @@ use crate::core::{
         Host, Listing, Scope, Skill, Status, View, Why,
         switches::{Entry, Keeper, Switch, SwitchEdit, SwitchFormat, Target, Value},
     },
-    install::placement::{self, Destination, Placement},
+    install::placement::{
+        Destination, Placement, {self},
+    },
     remedy::Remedy,
     sys::{env::Env, error::Result, file},
 };
@@ -257,6 +259,15 @@ impl<'a> Planner<'a> {
         } else {
             Destination::User
         };
+        if destination == Destination::Project
+            && self.env.folder() != destination.owner(self.env)
+            && !host.agent().rules.looks_upwards()
+        {
+            self.obstacles.push(format!(
+                "{} reads a project's skills only where it is started at the project's top",
+                host.title()
+            ));
+        }
         let placement = Placement {
             destination,
             hosts: vec![host],
@@ -288,7 +299,7 @@ fn file_to_disable_in(
     if let Some(Switch { file, .. }) = deciding {
         let outranks = match skill.scope() {
             Scope::Project => format.outranks_project_file(env, file),
-            _ => file.starts_with(env.top()),
+            _ => file.starts_with(env.project()),
         };
         if outranks {
             return file.clone();

@@ -1,10 +1,14 @@
 //! What an export can carry of a skill's files, and what it has to leave behind.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::{CarriedFile, Files, link_leaves};
 use crate::core::{
-    change::{LITTER, Leaf, Tree},
+    files::{Leaf, Part, Privacy, Tree},
+    install::transfer::BTreeMap,
     skill::file::is_skill_file,
 };
 
@@ -12,8 +16,6 @@ use crate::core::{
 const FILE_SIZE_LIMIT: usize = 256 << 10;
 /// The most that is carried of one version of a skill, or of its edits.
 const SKILL_SIZE_LIMIT: usize = 1 << 20;
-/// The folders that are no part of a skill.
-pub const NEVER_CARRIED: [&str; 3] = [".git", "node_modules", ".venv"];
 
 /// What turns one tree into another.
 pub struct Changes {
@@ -28,7 +30,7 @@ impl Changes {
             .leaves
             .keys()
             .chain(edited.leaves.keys())
-            .filter(|path| !is_never_carried(path))
+            .filter(|path| Part::of(path) == Part::Own)
             .collect();
         let mut changed = Vec::new();
         for path in paths {
@@ -67,10 +69,19 @@ impl Changes {
 }
 
 /// Splits off the part of an installed skill that no export could have carried.
-pub fn take_uncarried(installed: &mut Tree, base: &Tree) -> Tree {
-    let left_behind = Changes::between(base, installed).left_behind;
+pub fn take_uncarried(
+    installed: &mut Tree,
+    base: &Tree,
+    private: &BTreeMap<PathBuf, Privacy>,
+) -> Tree {
+    let Changes {
+        carried: installed_differs,
+        left_behind,
+    } = Changes::between(base, installed);
     let is_uncarried = |path: &Path| {
-        is_never_carried(path)
+        Part::of(path) != Part::Own
+            || (private.contains_key(path)
+                && installed_differs.contains_key(&*path.to_string_lossy()))
             || (!is_skill_file(path) && left_behind.contains(&path.display().to_string()))
     };
     Tree {
@@ -85,11 +96,6 @@ fn file_or_link_at<'a>(tree: &'a Tree, path: &Path) -> Option<&'a Leaf> {
     tree.leaves
         .get(path)
         .filter(|leaf| **leaf != Leaf::EmptyFolder)
-}
-
-fn is_never_carried(path: &Path) -> bool {
-    path.iter()
-        .any(|part| NEVER_CARRIED.iter().chain(LITTER).any(|name| part == *name))
 }
 
 fn size_of(leaf: Option<&Leaf>) -> usize {

@@ -2,15 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use super::{
-    CarriedSkill, Content, ExportFile, Files, Origin,
-    changes::{Changes, NEVER_CARRIED},
-};
+use super::{CarriedSkill, Content, ExportFile, Files, Origin, changes::Changes};
 use crate::core::{
-    change::{Blob, LITTER, Leaf, Plan, Tree},
+    change::{Note, Plan},
+    files::{self, Leaf, Node, Privacy, Reading, Tree},
     host::{Listing, Scope, Skill, Status, View},
     install::{
         pinned::{LostPin, Pinned, PinnedSources},
@@ -37,6 +35,8 @@ pub struct Export {
     pub summary: String,
     /// A sentence for each thing that it could not carry, and for each that looks like a secret.
     pub warnings: Vec<String>,
+    /// The private files that it leaves out.
+    pub withheld: BTreeMap<PathBuf, Privacy>,
 }
 
 impl Export {
@@ -46,6 +46,7 @@ impl Export {
         let mut gatherer = Gatherer {
             env,
             file: ExportFile::default(),
+            withheld: BTreeMap::new(),
             warnings: Vec::new(),
         };
         let installed = gatherer.read_skills(listing);
@@ -86,8 +87,14 @@ impl Export {
         gatherer.file.sources = sources::added(env)?;
         gatherer.warn_of_secrets();
 
-        let Gatherer { file, warnings, .. } = gatherer;
+        let Gatherer {
+            file,
+            warnings,
+            withheld,
+            ..
+        } = gatherer;
         Ok(Self {
+            withheld,
             text: String::from_utf8_lossy(&store::encode(&file)?).into_owned(),
             summary: format!(
                 "{} and {}",
@@ -98,13 +105,28 @@ impl Export {
         })
     }
 
-    /// Plans saving it.
-    pub fn plan_save(&self, env: &Env, path: &Path) -> Result<Plan> {
-        let mut plan = Plan::new(format!("Export {} to {}", self.summary, env.short(path)));
-        plan.write(path, self.text.clone())?;
+    /// What the user should know of it.
+    pub fn notes(&self, env: &Env) -> Vec<Note> {
+        let mut plan = Plan::default();
+        self.add_notes(&mut plan, env);
+        plan.notes().to_vec()
+    }
+
+    fn add_notes(&self, plan: &mut Plan, env: &Env) {
+        for (path, privacy) in &self.withheld {
+            plan.withhold(env, path, *privacy);
+        }
         for warning in &self.warnings {
             plan.note(warning);
         }
+    }
+
+    /// Plans saving it, in a file that only the user may read.
+    pub fn plan_save(&self, env: &Env, path: &Path) -> Result<Plan> {
+        let mut plan = Plan::new(format!("Export {} to {}", self.summary, env.short(path)));
+        plan.write(path, self.text.clone())?;
+        plan.keep_private(path)?;
+        self.add_notes(&mut plan, env);
         Ok(plan)
     }
 }
@@ -112,6 +134,7 @@ impl Export {
 /// One of the user's skills as it is on this machine.
 struct Installed {
     name: String,
+    folder: PathBuf,
     files: Tree,
     version: Option<Pinned>,
     /// The files of that version, where they are known.
@@ -121,14 +144,12 @@ struct Installed {
 impl Installed {
     fn read(env: &Env, folder: &Path, provenance: Option<Provenance>) -> Result<Self> {
         let name = naming::checked_folder_name(&file::name_of(folder))?;
-        let mut files = Tree::read(
-            &file::resolve(folder),
-            &[&NEVER_CARRIED[..], LITTER].concat(),
-        )?;
+        let mut files = Tree::read(&file::resolve(folder), Reading::Own)?;
         follow_own_links(&mut files, folder);
         let Some(provenance) = provenance else {
             return Ok(Self {
                 name,
+                folder: folder.to_owned(),
                 files,
                 version: None,
                 base: None,
@@ -152,6 +173,7 @@ impl Installed {
         };
         Ok(Self {
             name,
+            folder: folder.to_owned(),
             files,
             version: Some(version),
             base,
@@ -164,9 +186,9 @@ fn follow_own_links(files: &mut Tree, folder: &Path) {
     for (path, leaf) in &mut files.leaves {
         if matches!(leaf, Leaf::Link(_))
             && is_skill_file(path)
-            && let Ok(bytes) = file::read(&folder.join(path))
+            && let Ok(Node::File(blob)) = Node::read(&file::resolve(&folder.join(path)))
         {
-            *leaf = Leaf::File(Blob::new(bytes));
+            *leaf = Leaf::File(blob);
         }
     }
 }
@@ -174,6 +196,7 @@ fn follow_own_links(files: &mut Tree, folder: &Path) {
 struct Gatherer<'a> {
     env: &'a Env,
     file: ExportFile,
+    withheld: BTreeMap<PathBuf, Privacy>,
     warnings: Vec<String>,
 }
 
@@ -243,10 +266,37 @@ impl Gatherer<'_> {
     fn carry(&mut self, skill: Installed) {
         let Installed {
             name,
-            files,
+            folder,
+            mut files,
             version,
-            base,
+            mut base,
         } = skill;
+        let is_base_carried = version
+            .as_ref()
+            .is_some_and(|version| !can_be_fetched_elsewhere(&version.source.location));
+        for (path, privacy) in files::private_in(self.env, &folder, &files) {
+            let own = files.leaves.remove(&path);
+            let mut shipped = None;
+            if let Some(base) = &mut base {
+                shipped = base.leaves.get(&path).cloned();
+                // The other machine gets a repository's own version of the file, which is no secret of the user's.
+                match &shipped {
+                    Some(leaf) if !is_base_carried => {
+                        files.leaves.insert(path.clone(), leaf.clone())
+                    }
+                    _ => base.leaves.remove(&path),
+                };
+            }
+            if is_base_carried || own != shipped {
+                self.withheld.insert(folder.join(path), privacy);
+            }
+        }
+        // The base may also hold a private file that the user has deleted since.
+        if is_base_carried && let Some(base) = &mut base {
+            base.leaves.retain(|path, _| {
+                files.leaves.contains_key(path) || !files::has_name_of_secrets(path)
+            });
+        }
         let base_and_version = base.zip(version);
         let no_base = Tree::default();
         let base = match &base_and_version {
@@ -279,11 +329,9 @@ impl Gatherer<'_> {
         });
     }
 
-    /// Only a repository that another machine can reach is sure to give the same version there.
     fn origin_of(&mut self, base: &Tree, version: Pinned) -> Origin {
-        let location = &version.source.location;
         let mut files = Files::new();
-        if location.is_local() || !matches!(location, Location::Git { .. }) {
+        if !can_be_fetched_elsewhere(&version.source.location) {
             let whole = Changes::between(&Tree::default(), base);
             if whole.left_behind.is_empty() {
                 files = whole.carried;
@@ -310,6 +358,9 @@ impl Gatherer<'_> {
             };
             match file::read(&path) {
                 Ok(bytes) => {
+                    if files::limit_of(&path).is_some() {
+                        self.file.closed_learnings.push(name.to_owned());
+                    }
                     let decoded = text::decode(&bytes);
                     if decoded.lossy {
                         self.warnings.push(format!("Some characters of the learnings of {name} are not carried, since the file is not UTF-8."));
@@ -354,6 +405,11 @@ impl Gatherer<'_> {
             }
         }
     }
+}
+
+/// Only a repository that another machine can reach is sure to give the same version there.
+fn can_be_fetched_elsewhere(location: &Location) -> bool {
+    matches!(location, Location::Git { .. }) && !location.is_local() && !location.is_incomplete()
 }
 
 /// Whether any root of the user's holds a skill. The project may link to it too.

@@ -4,33 +4,45 @@ use std::path::{Path, PathBuf};
 
 use super::{
     CarriedSkill, ExportFile, Origin,
-    occupant::{self, Occupant},
+    occupant::{
+        Occupant, {self},
+    },
     with_files,
 };
-use crate::core::{
-    change::{Node, Plan, Tree},
-    host::{Layout, Scope, View},
-    install::{
-        add::{self, Skipped},
-        package::Package,
-        pin,
-        pin::Pin,
-        pinned::{Pinned, PinnedSources},
-        placement::{self, Destination, Placement},
-        provenance::Receipt,
-        restore::{self, Restoration},
-        source::{Location, Source},
-        sources,
-    },
-    memory,
-    remedy::Remedy,
-    skill::naming,
-    sys::{
-        env::Env,
-        error::{At, Error, Result},
-        file, store,
-        task::Task,
-        text,
+use crate::{
+    Memory, Tier,
+    core::{
+        change::Plan,
+        files::{Node, Reading, Tree},
+        host::{Layout, Scope, View},
+        install::{
+            add::{
+                Skipped, {self},
+            },
+            package::Package,
+            pin,
+            pin::Pin,
+            pinned::{Pinned, PinnedSources},
+            placement::{
+                Destination, Placement, {self},
+            },
+            provenance::Receipt,
+            restore::{
+                Restoration, {self},
+            },
+            source::{Location, Source},
+            sources,
+        },
+        memory,
+        remedy::Remedy,
+        skill::naming,
+        sys::{
+            env::Env,
+            error::{At, Error, Result},
+            file, store,
+            task::Task,
+            text,
+        },
     },
 };
 
@@ -96,7 +108,13 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
         }
     }
     for (name, text) in &export.learnings {
-        if let Err(error) = memory::plans::take_in(&mut restoration.plan, env, name, text) {
+        if let Err(error) = take_in_learnings(
+            &mut restoration.plan,
+            env,
+            name,
+            text,
+            &export.closed_learnings,
+        ) {
             restoration.skipped.push(Skipped {
                 name: format!("the memory of {name}"),
                 error,
@@ -118,6 +136,23 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     );
 
     Ok(restoration)
+}
+
+/// Adds one memory file's learnings to the user's. `closed` names the files that only they could read.
+fn take_in_learnings(
+    plan: &mut Plan,
+    env: &Env,
+    name: &String,
+    text: &str,
+    closed: &[String],
+) -> Result<()> {
+    let memory = Memory::after(plan, env, name)?;
+    let own = memory.tier(Tier::User);
+    memory::plans::take_in(plan, own, name, text)?;
+    if closed.contains(name) {
+        plan.keep_private(&own.path)?;
+    }
+    Ok(())
 }
 
 struct Importer<'a> {
@@ -315,5 +350,6 @@ impl Importer<'_> {
 }
 
 fn has_files(folder: &Path, files: &Tree) -> bool {
-    Tree::read(&file::resolve(folder), &[".git"]).is_ok_and(|installed| installed.is_alike(files))
+    Tree::read(&file::resolve(folder), Reading::Own)
+        .is_ok_and(|installed| installed.is_alike(files))
 }

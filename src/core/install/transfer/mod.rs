@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{package, pin::Pin, source::Source};
 use crate::core::{
-    change::{Blob, Leaf, Tree},
+    files::{Blob, Leaf, Part, Tree},
     sys::{
         error::{Error, Result},
         file,
@@ -30,6 +30,9 @@ struct ExportFile {
     /// The text of each of the user's memory files, by its name.
     #[serde(default)]
     learnings: BTreeMap<String, String>,
+    /// The names of those that only the user may read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    closed_learnings: Vec<String>,
     /// The sources that the user has added.
     #[serde(default)]
     sources: Vec<Source>,
@@ -73,6 +76,9 @@ struct CarriedFile {
     content: Content,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     executable: bool,
+    /// Whether only its owner may read it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    closed: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -99,6 +105,7 @@ impl CarriedFile {
         Self {
             content,
             executable: matches!(leaf, Some(Leaf::File(blob)) if blob.is_executable()),
+            closed: matches!(leaf, Some(Leaf::File(blob)) if blob.is_closed()),
         }
     }
 
@@ -112,7 +119,7 @@ impl CarriedFile {
             Content::Deleted(_) => return Ok(None),
         };
         Ok(Some(Leaf::File(Blob {
-            mode: self.executable.then_some(0o755),
+            mode: Blob::mode_for(self.executable, self.closed),
             ..Blob::new(bytes)
         })))
     }
@@ -127,7 +134,7 @@ fn with_files(mut tree: Tree, files: &Files) -> Result<Tree> {
             .collect();
         if !file::stays_inside(&path)
             || path.as_os_str().is_empty()
-            || path.iter().any(|part| part == ".git")
+            || path.iter().any(|name| Part::named(name) == Part::Git)
         {
             return Err(Error::refused(format!(
                 "its path {written} leaves its folder"

@@ -6,13 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Files, changes};
 use crate::core::{
-    change::{Plan, Tree},
+    change::Plan,
+    files::{self, Reading, Tree},
     install::{pin, provenance::Receipt},
     sys::{
         env::Env,
         error::Result,
         file, hash,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
     },
 };
 
@@ -60,10 +63,14 @@ impl Occupant {
         if folder.symlink_metadata().is_err() {
             return Ok(None);
         }
-        let mut carried = Tree::read(&file::resolve(folder), &[])?;
+        let mut carried = Tree::read(&file::resolve(folder), Reading::Everything)?;
+        let private = files::private_in(env, folder, &carried);
         let base = receipt.map(|receipt| receipt.base(env)).transpose()?;
-        let uncarried =
-            changes::take_uncarried(&mut carried, base.as_ref().unwrap_or(&Tree::default()));
+        let uncarried = changes::take_uncarried(
+            &mut carried,
+            base.as_ref().unwrap_or(&Tree::default()),
+            &private,
+        );
         let imported: Option<Imported> = store::load(&record_path(env, folder))?;
         let is_as_imported =
             imported.is_some_and(|imported| imported.hash == fingerprint(&carried));

@@ -10,16 +10,20 @@ use std::{cell::OnceCell, path::Path};
 use foldhash::HashMap;
 
 use crate::core::{
-    change::{Blob, Leaf, Tree},
+    files::{Blob, Leaf, Tree},
     install::{
         fetch::Fetched,
         package::Package,
-        pin::{self, Pin},
+        pin::{
+            Pin, {self},
+        },
         provenance::{Installer, Provenance, Receipt},
     },
     skill::{file::SKILL_FILE, frontmatter, header::Header},
     sys::{
-        diff::{self, Side},
+        diff::{
+            Side, {self},
+        },
         env::Env,
         error::Result,
         file, git,

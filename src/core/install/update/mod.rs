@@ -15,7 +15,9 @@ pub use self::{
     one::{Resolution, Update, UpdateState},
 };
 use super::{
-    fetch::{self, Depth, Fetched, FetchedSources, cache},
+    fetch::{
+        Depth, Fetched, FetchedSources, cache, {self},
+    },
     lock::LockEdits,
     provenance::{Provenance, ProvenanceReader},
     source::Location,
@@ -216,6 +218,7 @@ impl Updates {
             update.add_to(&mut plan, env, &mut locks)?;
         }
         locks.add_to(&mut plan, env)?;
+        listing.note_effects(&mut plan, env);
         for skill in &self.named {
             listing.note_rivals(&mut plan, env, skill);
         }

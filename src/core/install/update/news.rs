@@ -6,7 +6,10 @@ use foldhash::HashSet;
 
 use super::Update;
 use crate::core::{
-    change::{self, FilePreview, Tree},
+    change::{
+        FilePreview, {self},
+    },
+    files::Tree,
     install::{
         fetch::{Commits, Fetched, cache},
         package,

@@ -5,26 +5,34 @@ use std::path::{Path, PathBuf};
 use super::{
     base::Bases,
     merge::{Conflict, Keep, Merge},
-    news::{self, News},
-};
-use crate::core::{
-    change::{self, Node, Plan, Tree},
-    host::Skill,
-    install::{
-        fetch::Fetched,
-        lock::LockEdits,
-        package::Package,
-        provenance::{Provenance, Receipt},
-        source::Location,
+    news::{
+        News, {self},
     },
-    remedy::Remedy,
-    sys::{
-        diff::DiffLine,
-        editor,
-        env::Env,
-        error::{Error, Result},
-        file,
-        task::Task,
+};
+use crate::{
+    Scope,
+    core::{
+        change::{
+            Plan, {self},
+        },
+        files::{Node, Reading, Tree},
+        host::Skill,
+        install::{
+            fetch::Fetched,
+            lock::LockEdits,
+            package::Package,
+            provenance::{Provenance, Receipt},
+            source::Location,
+        },
+        remedy::Remedy,
+        sys::{
+            diff::DiffLine,
+            editor,
+            env::Env,
+            error::{Error, Result},
+            file,
+            task::Task,
+        },
     },
 };
 
@@ -56,6 +64,8 @@ pub struct Update {
     provenance: Provenance,
     /// The root in which the installed folder is swapped.
     root: PathBuf,
+    /// The path by which the skill was reached.
+    reached_by: PathBuf,
     pub(super) new: Package,
     /// What the source has that the installed version has not, if anything.
     pub news: Option<News>,
@@ -100,7 +110,10 @@ impl Update {
             return Err(error.hint("Install it again, or remove the link that is left."));
         }
 
-        let mine = Tree::read(&provenance.folder, &[])?;
+        let mine = Tree::read(&provenance.folder, Reading::Everything)?;
+        if skill.scope() == Scope::Project {
+            new = new.without_private(|inside| mine.leaves.contains_key(inside));
+        }
         let base = bases.find(&provenance, &mine, &new, fetched)?;
         let base_commit = base.as_ref().and_then(|base| base.commit.clone());
         let mut base = base.map(|base| base.tree);
@@ -148,6 +161,7 @@ impl Update {
             name,
             provenance,
             root,
+            reached_by: skill.path().to_owned(),
             new,
             news,
             base_commit,
@@ -255,6 +269,7 @@ impl Update {
     /// Plans the merged folder and its receipt, and collects the change to its project's lock.
     pub(super) fn add_to(&self, plan: &mut Plan, env: &Env, locks: &mut LockEdits) -> Result<()> {
         let folder = &self.provenance.folder;
+        plan.reach_by(&self.reached_by);
         // The skill goes first: after a kill, an old receipt only makes the same merge again.
         let installed =
             plan.replace(folder, Node::Folder(self.merge.merged.clone()), &self.root)?;
@@ -266,6 +281,7 @@ impl Update {
             return Err(error.hint("Nothing was written. Update it again."));
         }
 
+        self.new.note_withheld(plan, env);
         let keeps_edits = !self.merge.merged.is_alike(&self.new.tree);
         if !self.has_gh_record {
             Receipt::write(plan, env, folder, &self.new, keeps_edits)?;

@@ -7,18 +7,26 @@ use crate::core::{
     context::Context,
     host::{
         Host, Skill, View, headless,
-        hooks::{Folder, HookCall, HookEvent, HookScope, Hooks, Mention, Way},
+        hooks::{HookCall, HookEvent, HookScope, Hooks, Mention, Way},
         lookup::Lookup,
         settings::Reader,
         transcripts::Transcript,
     },
     learn::{
-        delivery::{self, DeliveryRoutes},
+        delivery::{
+            DeliveryRoutes, {self},
+        },
         own_route::OwnRoute,
-        reflect::{self, Reading},
+        reflect::{
+            Reading, {self},
+        },
     },
-    memory::{self, Memory},
-    skill::loader::{self, LoaderKind},
+    memory::{
+        Memory, {self},
+    },
+    skill::loader::{
+        LoaderKind, {self},
+    },
     sys::{
         env::Env,
         error::{Error, Result},
@@ -50,48 +58,29 @@ pub fn answer(
         return Ok(None);
     }
 
-    let place = Place::of(env, &call)?;
+    let env = &match &call.folder {
+        Some(folder) => env.in_folder(folder)?,
+        None => env.clone(),
+    };
     if let Some(scope) = scope
         && hooks
-            .read_setup(&mut Reader::new(&place.agent))
-            .is_answered_before(&place.agent, scope)
+            .read_setup(&mut Reader::new(env))
+            .is_answered_before(env, scope)
     {
         return Ok(None);
     }
 
     match &call.event {
         HookEvent::Skills(mentions) => {
-            let due = learnings_due(&place, host, mentions)?;
-            let text = text_for(&place.agent, host, &call, due, input)?;
+            let due = learnings_due(env, host, mentions)?;
+            let text = text_for(env, host, &call, due, input)?;
             Ok(text.map(|text| hooks.reply(&call, &text)))
         }
         HookEvent::TurnEnded(transcript) => {
-            reflect_on(&place.learnings, hooks, transcript)?;
+            reflect_on(env, hooks, transcript)?;
             Ok(None)
         }
         HookEvent::Other => Ok(None),
-    }
-}
-
-/// Where a call comes from.
-struct Place {
-    /// The folder from which the agent finds its skills and settings, and runs loaders.
-    agent: Env,
-    /// The project whose learnings count, which may lie above that.
-    learnings: Env,
-}
-
-impl Place {
-    fn of(env: &Env, call: &HookCall) -> Result<Self> {
-        let agent = match &call.folder {
-            Some(folder) => env.in_project(folder.path())?,
-            None => env.clone(),
-        };
-        let learnings = match call.folder {
-            Some(Folder::Working(_)) => agent.in_project(memory::nearest_project(&agent))?,
-            Some(Folder::Project(_)) | None => agent.clone(),
-        };
-        Ok(Self { agent, learnings })
     }
 }
 
@@ -102,17 +91,17 @@ struct Due {
 }
 
 /// The learnings of each skill that has come into use, unless it has none or brings them along itself.
-fn learnings_due(place: &Place, host: Host, mentions: &[Mention]) -> Result<Vec<Due>> {
+fn learnings_due(env: &Env, host: Host, mentions: &[Mention]) -> Result<Vec<Due>> {
     let mut due: Vec<Due> = Vec::new();
-    let memory_names = memory::names(&place.learnings);
+    let memory_names = memory::names(env);
     if memory_names.is_empty() {
         return Ok(due);
     }
 
     let finder = Finder {
-        env: &place.agent,
+        env,
         host,
-        lookup: Lookup::new(&place.agent, host),
+        lookup: Lookup::new(env, host),
         memory_names,
     };
     for mention in distinct(mentions) {
@@ -126,9 +115,9 @@ fn learnings_due(place: &Place, host: Host, mentions: &[Mention]) -> Result<Vec<
             continue;
         }
 
-        let memory = Memory::resolve(&place.learnings, &name)?;
+        let memory = Memory::resolve(env, &name)?;
         let brings_its_own =
-            skill.is_some_and(|skill| brings_its_own(place, host, &skill, &memory, mention.way));
+            skill.is_some_and(|skill| brings_its_own(env, host, &skill, &memory, mention.way));
         if !memory.learnings().is_empty() && !brings_its_own {
             due.push(Due {
                 memory,
@@ -150,19 +139,15 @@ fn distinct(mentions: &[Mention]) -> Vec<&Mention> {
 }
 
 /// Whether the skill's own text has just given the model these learnings.
-fn brings_its_own(place: &Place, host: Host, skill: &Skill, memory: &Memory, way: Way) -> bool {
-    // A loader looks only in the folder that it runs in.
-    let finds_same_file = Memory::resolve(&place.agent, memory.name())
-        .is_ok_and(|found| found.winner() == memory.winner());
-    match DeliveryRoutes::new(&place.agent).own_route(host, skill, memory) {
-        OwnRoute::Delivers(LoaderKind::Copy) => true,
-        OwnRoute::Delivers(LoaderKind::Prose) => finds_same_file,
-        OwnRoute::Delivers(_) => finds_same_file && way != Way::Read,
-        OwnRoute::DeliversWhenTyped(_) => finds_same_file && way == Way::Typed,
+fn brings_its_own(env: &Env, host: Host, skill: &Skill, memory: &Memory, way: Way) -> bool {
+    match DeliveryRoutes::new(env).own_route(host, skill, memory) {
+        OwnRoute::Delivers(LoaderKind::Copy | LoaderKind::Prose) => true,
+        OwnRoute::Delivers(_) => way != Way::Read,
+        OwnRoute::DeliversWhenTyped(_) => way == Way::Typed,
         OwnRoute::Missing
         | OwnRoute::MissesSome
         | OwnRoute::Fails { .. }
-        | OwnRoute::PointsToProject
+        | OwnRoute::PointsToFile
         | OwnRoute::HasStaleCopy => false,
     }
 }
@@ -234,7 +219,7 @@ fn text_for(
             is_repeat = delivered.add(&key, &memory.section(), input);
         }
         if !is_repeat || way != Way::Read {
-            let text = Message::new(&memory, room).text;
+            let text = Message::new(env, &memory, room).text;
             room = room.after(&text).after(SEPARATOR);
             texts.push(text);
         }

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::core::sys::{
     env::Env,
     hash,
-    store::{self, Record},
+    store::{
+        Record, {self},
+    },
 };
 
 /// How many deliveries are remembered.

@@ -1,6 +1,6 @@
 //! What a hook tells the model, cut to what the agent takes.
 
-use crate::core::{host::hooks::Capacity, memory::Memory};
+use crate::core::{host::hooks::Capacity, memory::Memory, sys::env::Env};
 
 /// One skill's learnings, as the model gets them.
 pub struct Message {
@@ -11,11 +11,9 @@ pub struct Message {
 
 impl Message {
     /// The whole section if it fits. Otherwise it has the newest learnings that do, and says where the rest are.
-    pub fn new(memory: &Memory, capacity: Capacity) -> Self {
-        let name = memory.name();
-        let opening = format!(
-            "Learnings that the user has recorded for the {name} skill. Follow them while you use it:\n\n"
-        );
+    pub fn new(env: &Env, memory: &Memory, capacity: Capacity) -> Self {
+        let opening = format!("{}\n\n", memory.introduction(env));
+
         let whole = format!("{opening}{}", memory.section().trim());
         if capacity.size_of(&whole) <= capacity.limit() {
             return Self {

@@ -1,15 +1,18 @@
 //! Saving findings as learnings without asking, in a project that has opted in.
 
 use crate::core::{
-    change::{self, Plan},
+    change::{
+        Plan, {self},
+    },
     context::Context,
-    learn::{
-        copy,
-        inbox::{self, Finding, State},
+    learn::inbox::{
+        Finding, State, {self},
     },
     memory::{
-        Memory,
-        plans::{self, Masked},
+        Memory, copy,
+        plans::{
+            Masked, {self},
+        },
     },
     sys::{env::Env, error::Result, file},
 };
@@ -48,7 +51,7 @@ fn plan_saving(env: &Env, finding: &Finding) -> Result<Plan> {
     let memory = Memory::resolve(env, &finding.skill)?;
     let tier = memory.default_tier(env);
     // A project's file may be a link to anywhere, the user's own file included.
-    let stays_in_project = file::resolve(&memory.tier(tier).path).starts_with(env.top());
+    let stays_in_project = file::resolve(&memory.tier(tier).path).starts_with(env.project());
     if stays_in_project && !tier.reaches_every_project(env) {
         plans::add_to(&mut plan, env, &memory, &finding.text, tier, Masked::Leave)?;
         finding.settle(&mut plan, env, State::AutoSaved)?;

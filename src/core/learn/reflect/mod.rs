@@ -21,10 +21,14 @@ use crate::core::{
         env::Env,
         error::Result,
         hash,
-        store::{self, Record},
+        store::{
+            Record, {self},
+        },
         task::Task,
     },
-    transcript::{self, Cursor},
+    transcript::{
+        Cursor, {self},
+    },
 };
 
 /// How many learnings one conversation may save unasked, unless the project sets another number.

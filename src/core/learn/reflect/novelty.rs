@@ -5,7 +5,9 @@ use foldhash::HashMap;
 use super::Correction;
 use crate::core::{
     learn::{
-        inbox::{self, Finding, State},
+        inbox::{
+            Finding, State, {self},
+        },
         repeats::repeats,
     },
     memory::Memory,

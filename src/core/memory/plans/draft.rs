@@ -1,11 +1,13 @@
 //! Saving an edited Learnings section, merged with what has changed in the file meanwhile.
 
-use super::edit::{edit_unchanged, note_effects};
+use super::edit::{edit_unchanged, note_effects, refuse_wider_file};
 use crate::core::{
     change::Plan,
     memory::{Memory, Tier, TierState, splice},
     sys::{
-        diff::{self, Merged},
+        diff::{
+            Merged, {self},
+        },
         env::Env,
         error::{Error, Result},
         text,
@@ -45,11 +47,12 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
             });
         }
     };
-    if file.state == TierState::Same {
+    if file.state == TierState::Same && tier != Tier::User {
         let message = "this tier is the same file as a higher one";
         return Err(Error::refused(message).hint("Edit that tier."));
     }
 
+    refuse_wider_file(env, &memory, tier)?;
     let path = env.short(&file.path);
     let mut plan = Plan::new(format!("Edit the learnings of {name} in {path}"));
     edit_unchanged(&mut plan, file, |bytes| {

@@ -5,7 +5,9 @@ use crate::core::{
     change::Plan,
     memory::{
         Learning, Memory, Tier, TierFile, TierState, diagnose,
-        document::{self, Document, INDENT, Line},
+        document::{
+            Document, INDENT, Line, {self},
+        },
         learning, splice,
     },
     remedy::Remedy,
@@ -13,7 +15,9 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        text::{self, Encoding},
+        text::{
+            Encoding, {self},
+        },
     },
 };
 
@@ -52,6 +56,23 @@ fn check_size(file: &TierFile, size: usize) -> Result<()> {
     if size as u64 > file::SIZE_LIMIT {
         let message = format!("{} would be over the limit of 8 MiB", file.path.display());
         return Err(Error::refused(message).hint("Remove some learnings first."));
+    }
+    Ok(())
+}
+
+/// Refuses to write a project's learnings where a link would make them those of every project.
+pub(super) fn refuse_wider_file(env: &Env, memory: &Memory, tier: Tier) -> Result<()> {
+    let path = &memory.tier(tier).path;
+    let real = file::resolve(path);
+    let is_users = real.starts_with(file::resolve(&Tier::User.folder(env)))
+        || file::is_same(path, &memory.tier(Tier::User).path);
+    if tier != Tier::User && is_users && env.project() != env.home() {
+        let message = format!(
+            "{} is a link to {}, which reaches every project",
+            env.short(path),
+            real.display()
+        );
+        return Err(Error::refused(message).hint("Choose the user tier, or remove the link."));
     }
     Ok(())
 }
@@ -128,14 +149,6 @@ pub(super) fn note_effects(
             "The one-liner misreads this file;",
             Remedy::MendUnreadSection,
         );
-    }
-
-    let is_in_subfolder = env.project() != env.top() && tier != Tier::User;
-    if is_in_subfolder && !file.exists() {
-        let project = env.short(env.project());
-        plan.note(format!(
-            "This file is in {project}, and counts only for an agent that is started there."
-        ));
     }
 
     if tier.reaches_every_project(env) {

@@ -2,7 +2,7 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::edit::{edit, edit_unchanged, lines_of, note_effects};
+use super::edit::{edit, edit_unchanged, lines_of, note_effects, refuse_wider_file};
 use crate::core::{
     change::Plan,
     memory::{Learning, Memory, Tier, TierFile, splice},
@@ -20,10 +20,23 @@ const QUOTED_LEARNING_LIMIT: usize = 50;
 /// What becomes of the learnings that a new file would mask.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Masked {
-    /// They are copied into the new file, and so still load.
+    /// They are copied into the new file, and so still load. That shares the user's own with the project.
     CarryUp,
+    /// They are carried up, unless they are the user's own.
+    CarryUpProjects,
     /// They stay in the masked file only, and no longer load.
     Leave,
+}
+
+impl Masked {
+    /// Whether the learnings of this file are carried up.
+    pub fn carries(self, lower: &TierFile) -> bool {
+        match self {
+            Self::CarryUp => true,
+            Self::CarryUpProjects => lower.tier != Tier::User,
+            Self::Leave => false,
+        }
+    }
 }
 
 /// Plans to add a learning to a tier, with today's date.
@@ -48,22 +61,39 @@ pub fn add_to(
         return Err(Error::failed("the learning is empty")
             .hint("Write the rule that the agent should follow."));
     }
-    let present = &memory.tier(tier).learnings;
-    if present.iter().any(|other| other.text == learning) {
-        plan.note("The same learning was already there.");
+    if memory
+        .tier(tier)
+        .learnings
+        .iter()
+        .any(|other| says_the_same(&other.text, learning))
+    {
+        plan.note("The same learning is already there.");
+        return Ok(());
     }
 
     // The date is in UTC, as SpecWeave writes it.
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
     let lines = splice::bullet(learning, Some(today));
-    let carried = learnings_to_carry(memory, tier, masked);
+    let mut carried = learnings_to_carry(memory, tier, masked);
+    carried.retain(|other| !says_the_same(&other.text, learning));
     append(plan, env, memory, tier, &carried, lines)
+}
+
+/// Whether two learnings differ only in their spacing, the case of their first letter or a full stop.
+fn says_the_same(one: &str, other: &str) -> bool {
+    let plain = |learning: &str| {
+        let line = text::one_line(learning);
+        let mut letters = line.trim_end_matches('.').chars();
+        let first = letters.next().into_iter().flat_map(char::to_lowercase);
+        first.chain(letters).collect::<String>()
+    };
+    plain(one) == plain(other)
 }
 
 /// The learnings of a lower tier that are to be copied into a new file in this one.
 fn learnings_to_carry(memory: &Memory, tier: Tier, masked: Masked) -> Vec<&Learning> {
     match memory.would_mask(tier) {
-        Some(lower) if masked == Masked::CarryUp => lower.learnings.iter().collect(),
+        Some(lower) if masked.carries(lower) => lower.learnings.iter().collect(),
         _ => Vec::new(),
     }
 }
@@ -78,10 +108,14 @@ fn append(
     carried: &[&Learning],
     new_lines: Vec<String>,
 ) -> Result<()> {
-    let mut lines = match memory.would_mask(tier) {
-        Some(lower) => lines_of(lower, carried.iter().copied()),
-        None => Vec::new(),
-    };
+    refuse_wider_file(env, memory, tier)?;
+    let mut lines = Vec::new();
+    if let Some(lower) = memory.would_mask(tier)
+        && !carried.is_empty()
+    {
+        lines = lines_of(lower, carried.iter().copied());
+        plan.keep_as_private(&memory.tier(tier).path, &lower.path)?;
+    }
     lines.extend(new_lines);
 
     edit(plan, memory.tier(tier), |bytes| {
@@ -91,11 +125,9 @@ fn append(
     Ok(())
 }
 
-/// Plans to import a user-tier memory file from another machine. It is copied whole if there is none here.
-/// Otherwise the file here gets the learnings that it lacks.
-pub fn take_in(plan: &mut Plan, env: &Env, name: &str, text: &str) -> Result<()> {
-    let memory = Memory::after(plan, env, name)?;
-    let own = memory.tier(Tier::User);
+/// Plans taking another memory file into a tier's. It is copied whole if the tier has none.
+/// Otherwise the tier's file gets the learnings that it lacks.
+pub fn take_in(plan: &mut Plan, own: &TierFile, name: &str, text: &str) -> Result<()> {
     let Ok(own_bytes) = plan.read(&own.path) else {
         return edit(plan, own, |_| Ok(text.into()));
     };
@@ -232,6 +264,7 @@ pub fn relocate_in(
         let mut carried = learnings_to_carry(memory, to, masked);
         carried.retain(|other| !std::ptr::eq(*other, learning));
         append(plan, env, memory, to, &carried, lines_of(from, [learning]))?;
+        plan.keep_as_private(&target.path, &from.path)?;
     }
     remove_from(plan, from, learning)
 }

@@ -10,5 +10,5 @@ pub use self::{
     learnings::{
         Masked, add, add_to, choose, relocate, relocate_in, remove, remove_from, reword, take_in,
     },
-    repairs::repair,
+    repairs::{move_to_project, repair},
 };

@@ -19,9 +19,11 @@ use crate::core::{
     skill::header::Kind,
     sys::{
         env::Env,
-        error::{Error, Result},
-        file, hash,
-        text::{self, Encoding, regex},
+        error::Result,
+        file, git, hash,
+        text::{
+            Encoding, regex, {self},
+        },
         watch::WatchList,
     },
 };
@@ -64,18 +66,6 @@ pub fn without_mark(text: &str) -> &str {
     text.trim_start_matches(BYTE_ORDER_MARK)
 }
 
-/// Refuses a path that is a link.
-///
-/// Artifacts are written without asking, so a link that came with the project must not steer the
-/// write.
-pub fn refuse_link(path: &Path) -> Result<()> {
-    if path.is_symlink() {
-        return Err(Error::refused(format!("{} is a link", path.display()))
-            .hint("Nothing was written. Remove the link."));
-    }
-    Ok(())
-}
-
 /// One artifact folder, with its report.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Artifact {
@@ -104,10 +94,7 @@ pub struct Store {
 impl Store {
     /// Finds the workspace, and reads the report of each artifact in it.
     pub fn open(env: &Env) -> Self {
-        let workspace = env
-            .up_to_top()
-            .find(|folder| folder.join(".specmem").is_dir())
-            .unwrap_or(env.project());
+        let workspace = env.owner_of(".specmem");
         let mut store = Self {
             workspace: workspace.to_owned(),
             home: env.home().to_owned(),
@@ -120,6 +107,14 @@ impl Store {
             }
         }
         store
+    }
+
+    /// Whether a skill lies in the workspace, so that those who get its artifact have the skill too.
+    pub fn is_shared(&self, skill: &Skill) -> bool {
+        skill
+            .file
+            .real
+            .starts_with(git::top_of(&self.workspace).unwrap_or(&self.workspace))
     }
 
     /// Takes in a folder, if its name is a slug.

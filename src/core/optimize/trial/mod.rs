@@ -16,7 +16,9 @@ use self::origin::{Evaluator, Maker};
 pub use self::record::plan_promote;
 use super::{
     Proof,
-    artifact::{self, CANDIDATE, Store, Tuning},
+    artifact::{
+        CANDIDATE, Store, Tuning, {self},
+    },
     gate::Rule,
     score, tidy,
 };
@@ -48,6 +50,10 @@ pub struct Trial {
     given: GivenScores,
     /// The source's real path.
     real: PathBuf,
+    /// The path by which it was reached.
+    reached_by: PathBuf,
+    /// Whether those who share the project get the skill too.
+    is_shared: bool,
     /// The source's path as it reads in any clone.
     portable: PathBuf,
     /// The folder of the skill's own artifact.
@@ -89,6 +95,8 @@ impl Trial {
             rule: Rule::StaticImproves,
             given: GivenScores::default(),
             real: skill.file.real.to_path_buf(),
+            reached_by: skill.path().to_owned(),
+            is_shared: store.is_shared(skill),
             portable: store.portable(&skill.file.real),
             folder: store.own_folder(skill),
             from_file: None,

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use super::{Trial, origin::Maker};
 use crate::core::{
-    change::{Node, Plan},
+    change::Plan,
+    files::Node,
     host::Skill,
     optimize::{
         Optimization,
         artifact::{
-            self, BEST, CANDIDATE, Extra, INITIAL, PENDING, Pending, REPORT, Report, Store,
+            BEST, CANDIDATE, Extra, INITIAL, PENDING, Pending, REPORT, Report, Store, {self},
         },
         gate::Rule,
         score,
@@ -27,8 +28,6 @@ const SMALLEST_GAIN: f64 = 0.0001;
 impl Trial {
     /// Plans to keep the candidate for review. Nothing is accepted.
     pub fn plan_hold(&self) -> Result<Plan> {
-        self.refuse_links()?;
-
         // A damaged note may be overwritten, but not one that a newer release wrote.
         let pending_path = self.folder.join(PENDING);
         if let Err(error) = store::load::<Pending>(&pending_path)
@@ -38,8 +37,12 @@ impl Trial {
         }
 
         let mut plan = Plan::new(format!("Keep a candidate of {} for review", self.name()));
+        self.refuse_links()?;
         plan.write(&self.candidate_path(), self.candidate.as_str())?;
-        plan.quietly(|plan| plan.write(&pending_path, store::encode(&self.pending())?))?;
+        plan.quietly(|plan| {
+            plan.write(&pending_path, store::encode(&self.pending())?)?;
+            self.keep_as_private(plan)
+        })?;
         Ok(plan)
     }
 
@@ -63,7 +66,6 @@ impl Trial {
     /// With `promote`, an accepted candidate also replaces the source.
     pub fn plan_record(&self, promote: bool) -> Result<Plan> {
         self.ensure_current()?;
-        self.refuse_links()?;
 
         let report = self.report();
         let action = if !report.accepted {
@@ -77,7 +79,7 @@ impl Trial {
         plan.quietly(|plan| self.write_artifact(plan, &report))?;
 
         if report.accepted && promote {
-            write_source(&mut plan, &self.real, &self.candidate)?;
+            write_source(&mut plan, &self.reached_by, &self.candidate)?;
         } else if report.accepted {
             plan.note("Agents still load the source, until the optimized version is promoted.");
         } else if self.folder.join(REPORT).exists() {
@@ -86,16 +88,20 @@ impl Trial {
         Ok(plan)
     }
 
-    /// Refuses an artifact in which any file is a link.
+    /// An artifact's files are replaced whole and unasked, so none may be another file under another name.
     fn refuse_links(&self) -> Result<()> {
-        for name in [INITIAL, CANDIDATE, BEST, REPORT, PENDING] {
-            artifact::refuse_link(&self.folder.join(name))?;
+        for path in file::children(&self.folder) {
+            if path.is_symlink() {
+                return Err(Error::refused(format!("{} is a link", path.display()))
+                    .hint("Nothing was written. Remove the link."));
+            }
         }
         Ok(())
     }
 
     /// Adds the artifact's files to a plan. A rejected candidate leaves an earlier best text alone.
     fn write_artifact(&self, plan: &mut Plan, report: &Report) -> Result<()> {
+        self.refuse_links()?;
         plan.write(&self.folder.join(INITIAL), self.source.as_str())?;
         plan.write(&self.candidate_path(), self.candidate.as_str())?;
 
@@ -107,7 +113,19 @@ impl Trial {
         }
 
         plan.write(&self.folder.join(REPORT), report.encode()?)?;
-        plan.replace(&self.folder.join(PENDING), Node::Absent, &self.folder)?;
+        plan.delete(&self.folder.join(PENDING))?;
+        self.keep_as_private(plan)
+    }
+
+    /// An artifact holds the skill's whole text. So it is closed where the skill is, and git gets it only where git
+    /// gets the skill.
+    fn keep_as_private(&self, plan: &mut Plan) -> Result<()> {
+        for name in [INITIAL, CANDIDATE, BEST, REPORT, PENDING] {
+            plan.keep_as_private(&self.folder.join(name), &self.real)?;
+        }
+        if !self.is_shared {
+            plan.write(&self.folder.join(".gitignore"), "*\n")?;
+        }
         Ok(())
     }
 
@@ -194,7 +212,7 @@ pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
     };
 
     let mut plan = Plan::new(format!("Promote the optimized version of {}", skill.name()));
-    write_source(&mut plan, &skill.file.real, best)?;
+    write_source(&mut plan, skill.path(), best)?;
     Ok(plan)
 }
 
@@ -212,7 +230,7 @@ fn nothing_to_promote(skill: &Skill, status: &Optimization) -> Error {
 }
 
 /// Adds the write of a new source to a plan, in the file's own encoding and line ends.
-fn write_source(plan: &mut Plan, real: &Path, best: &str) -> Result<()> {
+fn write_source(plan: &mut Plan, path: &Path, best: &str) -> Result<()> {
     let best = artifact::without_mark(best);
-    plan.edit(real, |old| Ok(text::encode_with_line_ends_of(old, best)))
+    plan.edit(path, |old| Ok(text::encode_with_line_ends_of(old, best)))
 }

@@ -7,7 +7,9 @@ use super::{
 use crate::core::{
     optimize::{
         artifact::Tuning,
-        gate::{self, Rule},
+        gate::{
+            Rule, {self},
+        },
         score,
     },
     remedy::Remedy,

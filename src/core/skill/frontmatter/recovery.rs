@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::{Field, key_of};
 use crate::core::{
-    skill::yaml::{self, Yaml},
+    skill::yaml::{
+        Yaml, {self},
+    },
     sys::text,
 };
 

@@ -8,13 +8,17 @@ use super::{
 };
 use crate::core::{
     skill::{
-        frontmatter::{self, Delimiters, Layout, Parsed, Recovery, YamlMistake},
+        frontmatter::{
+            Delimiters, Layout, Parsed, Recovery, YamlMistake, {self},
+        },
         lint::keys,
         markdown,
         problem::{Code, Problem},
         yaml::{Yaml, YamlError},
     },
-    sys::text::{self, Decoded, Encoding},
+    sys::text::{
+        Decoded, Encoding, {self},
+    },
 };
 
 /// The most characters that `compatibility` may have.

@@ -11,11 +11,15 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 pub use self::file_trait::FileTrait;
 use super::{
-    frontmatter::{self, Delimiters, Layout, Parsed},
+    frontmatter::{
+        Delimiters, Layout, Parsed, {self},
+    },
     problem::{Code, Problem},
     yaml::Yaml,
 };
-use crate::core::sys::text::{self, Decoded};
+use crate::core::sys::text::{
+    Decoded, {self},
+};
 
 /// The most characters that a name may have.
 pub const NAME_LIMIT: usize = 64;

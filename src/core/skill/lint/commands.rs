@@ -6,7 +6,9 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::core::{
     skill::{
-        command::{self, Embedded, Syntax},
+        command::{
+            Embedded, Syntax, {self},
+        },
         markdown,
         problem::{Code, Problem},
     },

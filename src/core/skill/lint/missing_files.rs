@@ -8,7 +8,9 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::core::{
     skill::problem::{Code, Problem},
-    sys::text::{self, regex},
+    sys::text::{
+        regex, {self},
+    },
 };
 
 /// The most findings for one file, so that they cannot bury the others.

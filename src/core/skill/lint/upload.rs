@@ -3,10 +3,14 @@
 use crate::core::{
     skill::{
         frontmatter,
-        header::{self, Header},
+        header::{
+            Header, {self},
+        },
         problem::{Code, Problem},
     },
-    sys::text::{self, regex},
+    sys::text::{
+        regex, {self},
+    },
 };
 
 /// The words that the name of an uploaded skill may not hold.

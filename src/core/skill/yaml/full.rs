@@ -3,7 +3,9 @@
 
 use std::{cell::Cell, fmt};
 
-use serde::de::{self, DeserializeSeed, VariantAccess, Visitor};
+use serde::de::{
+    DeserializeSeed, VariantAccess, Visitor, {self},
+};
 
 use super::{Yaml, YamlError};
 

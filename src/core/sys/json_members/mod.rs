@@ -14,7 +14,9 @@ use jsonc_parser::cst::{CstInputValue, CstObject};
 pub use self::request::{Container, MemberEdit};
 use self::{request::Shape, splice::Member};
 use super::{
-    config_file::{self, Dialect},
+    config_file::{
+        Dialect, {self},
+    },
     error::Result,
 };
 

@@ -12,7 +12,9 @@ use jsonc_parser::{
 
 use super::request::{Container, MemberEdit, Shape};
 use crate::core::sys::{
-    config_file::{self, Dialect},
+    config_file::{
+        Dialect, {self},
+    },
     error::Result,
 };
 

@@ -4,7 +4,9 @@ mod family;
 
 use std::{
     fs::File,
-    io::{self, Read, Write},
+    io::{
+        Read, Write, {self},
+    },
     os::{
         fd::OwnedFd,
         unix::process::{CommandExt, ExitStatusExt},

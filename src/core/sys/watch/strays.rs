@@ -11,7 +11,9 @@ use std::{
 use foldhash::{HashMap, HashSet};
 
 use super::{Listener, Notice, WatchList};
-use crate::core::sys::file::{self, Stamp};
+use crate::core::sys::file::{
+    Stamp, {self},
+};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 

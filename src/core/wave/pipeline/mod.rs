@@ -71,16 +71,26 @@ pub struct Wave {
     pipeline_files: Vec<PathBuf>,
 }
 
+/// The folder in which Wave is run: the one that has its files, or else the project.
+fn folder_of_pipelines(env: &Env) -> &Path {
+    let owners = FOLDERS
+        .iter()
+        .chain(&["wave.yaml"])
+        .map(|name| env.owner_of(name));
+    // Of folders that lie in each other, the innermost sorts last.
+    owners.max().unwrap_or(env.project())
+}
+
 impl Wave {
     /// Reads the project's `wave.yaml`, and lists its pipeline files without reading them.
     pub fn open(env: &Env) -> Result<Self> {
         let mut pipeline_files = Vec::new();
         for folder in FOLDERS {
-            let children = file::children(&env.project().join(folder));
+            let children = file::children(&folder_of_pipelines(env).join(folder));
             pipeline_files.extend(children.into_iter().filter(|path| is_yaml(path)));
         }
 
-        let manifest_path = env.project().join("wave.yaml");
+        let manifest_path = folder_of_pipelines(env).join("wave.yaml");
         let manifest = if manifest_path.exists() {
             read_map(&manifest_path)?
         } else {

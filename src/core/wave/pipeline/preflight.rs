@@ -183,7 +183,7 @@ fn is_read_by_runs(env: &Env, copy: &Skill) -> bool {
     copy.status().is_usable()
         && ROOTS_OF_RUNS
             .iter()
-            .any(|root| copy.root.path == env.project().join(root))
+            .any(|root| copy.root.path == super::folder_of_pipelines(env).join(root))
 }
 
 /// Lays out the result of a preflight, with one section for each scope.

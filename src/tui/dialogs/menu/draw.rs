@@ -11,9 +11,13 @@ use super::Menu;
 use crate::tui::{
     dialogs::{
         Stage,
-        frame::{self, Frame, Hint},
+        frame::{
+            Frame, Hint, {self},
+        },
     },
-    text::{self, scroll_bar, span},
+    text::{
+        scroll_bar, span, {self},
+    },
     theme,
 };
 

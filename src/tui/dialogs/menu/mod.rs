@@ -16,7 +16,9 @@ use super::{
 };
 use crate::tui::{
     step::Step,
-    text::{self, Doc, Motion, Viewport, span},
+    text::{
+        Doc, Motion, Viewport, span, {self},
+    },
     theme,
 };
 

@@ -6,7 +6,9 @@ use super::{
 };
 use crate::{
     core::{
-        bench::{self, Against, Options},
+        bench::{
+            Against, Options, {self},
+        },
         context::Context,
         host::{
             Host, Skill,

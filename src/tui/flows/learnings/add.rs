@@ -8,14 +8,18 @@ use crate::{
         learn::status::MemoryStatus,
         memory::{
             Memory, Tier,
-            plans::{self, Masked},
+            plans::{
+                Masked, {self},
+            },
         },
         sys::{env::Env, error::Result},
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Hint, Placement, Pressed},
         flows::{
-            changes::{self, Change},
+            changes::{
+                Change, {self},
+            },
             delivery,
         },
         jobs::Work,
@@ -56,11 +60,18 @@ impl AddForm {
         Self {
             memory: memory.clone(),
             tier,
-            masked: Masked::CarryUp,
+            masked: Masked::CarryUpProjects,
             learning: Field::sentence("Learning", suggestion),
             setup: None,
             wants_setup: false,
         }
+    }
+
+    /// Whether the new file would take along learnings that it masks.
+    fn carries(&self) -> bool {
+        self.memory
+            .would_mask(self.tier)
+            .is_some_and(|lower| self.masked.carries(lower))
     }
 }
 
@@ -80,10 +91,12 @@ impl FormContent for AddForm {
         }
         hints.push(Hint::new("tab", "tier"));
         if self.memory.would_mask(self.tier).is_some() {
-            hints.push(match self.masked {
-                Masked::CarryUp => Hint::new("ctrl-t", "do not carry"),
-                Masked::Leave => Hint::new("ctrl-t", "carry up"),
-            });
+            let label = if self.carries() {
+                "do not carry"
+            } else {
+                "carry up"
+            };
+            hints.push(Hint::new("ctrl-t", label));
         }
         FormText {
             title: format!("Add a learning to {}", self.memory.name()),
@@ -113,11 +126,11 @@ impl FormContent for AddForm {
             return Pressed::Submit;
         }
 
-        match (key, self.masked) {
-            ("tab", _) => self.tier = self.memory.tier_after(self.tier, 1),
-            ("shift-tab", _) => self.tier = self.memory.tier_after(self.tier, -1),
-            ("ctrl-t", Masked::CarryUp) => self.masked = Masked::Leave,
-            ("ctrl-t", Masked::Leave) => self.masked = Masked::CarryUp,
+        match key {
+            "tab" => self.tier = self.memory.tier_after(self.tier, 1),
+            "shift-tab" => self.tier = self.memory.tier_after(self.tier, -1),
+            "ctrl-t" if self.carries() => self.masked = Masked::Leave,
+            "ctrl-t" => self.masked = Masked::CarryUp,
             _ => return Pressed::OtherKey,
         }
         Pressed::Handled

@@ -7,14 +7,20 @@ pub use self::{
     add::{add, add_to},
     section::edit,
 };
-use super::changes::{self, Change};
+use super::changes::{
+    Change, {self},
+};
 use crate::{
     core::{
         change::Plan,
-        learn::batch::{self, Saved},
+        learn::batch::{
+            Saved, {self},
+        },
         memory::{
             Learning, Memory, Tier, TierFile,
-            plans::{self, Masked},
+            plans::{
+                Masked, {self},
+            },
         },
         sys::{env::Env, error::Result, text},
     },
@@ -136,12 +142,12 @@ pub fn choose_tier_for_all(learnings: &[Saved], tiers: &[Tier]) -> Step {
         (
             "s",
             Tier::Specweave,
-            "a new file takes along the learnings that it would mask",
+            "shared with the project; your other learnings no longer load here",
         ),
         (
             "p",
             Tier::Project,
-            "a new file takes along the learnings that it would mask",
+            "shared with the project; your other learnings no longer load here",
         ),
         (
             "u",
@@ -213,9 +219,10 @@ fn describe_tier(env: &Env, memory: &Memory, tier: Tier, masked: Masked) -> Doc 
     }
     if let Some(lower) = memory.would_mask(tier) {
         let count = text::count(lower.learnings.len(), "learning");
-        let outcome = match masked {
-            Masked::CarryUp => "They will be carried up",
-            Masked::Leave => "They will no longer load",
+        let outcome = if masked.carries(lower) {
+            "They will be carried up"
+        } else {
+            "They will no longer load"
         };
         doc.warning(&format!(
             "The new file masks {count} in {}. {outcome}.",

@@ -3,11 +3,14 @@
 use super::describe_tier;
 use crate::{
     core::{
-        change::{self, Plan},
-        learn::copy,
+        change::{
+            Plan, {self},
+        },
         memory::{
-            Memory, Tier,
-            plans::{self, Masked, Saved},
+            Memory, Tier, copy,
+            plans::{
+                Masked, Saved, {self},
+            },
         },
         sys::{
             env::Env,

@@ -7,7 +7,9 @@ use crate::{
         host::{View, switches::Level},
         install::{
             placement::Destination,
-            toggle::levels::{self, Choice},
+            toggle::levels::{
+                Choice, {self},
+            },
         },
         sys::{
             error::{Error, Result},

@@ -6,14 +6,18 @@ use super::DoctorScreen;
 use crate::{
     core::{
         change::Plan,
-        diagnose::doctor::cures::{self, Cure},
+        diagnose::doctor::cures::{
+            Cure, {self},
+        },
         skill::problem::Code,
         sys::error::{Error, Result},
     },
     tui::{
         app::App,
         flows::{
-            changes::{self, Change},
+            changes::{
+                Change, {self},
+            },
             files,
         },
         insights::Examined,
@@ -103,7 +107,7 @@ impl Change for Cures {
             .findings
             .iter()
             .map(|position| self.examined.finding(*position));
-        Ok(cures::plan(&self.examined.snapshot.deck, findings))
+        cures::plan(&self.examined.snapshot.deck, findings)
     }
 }
 

@@ -11,7 +11,9 @@ use ratatui::layout::Rect;
 
 use super::{
     Offered, Screen, ScreenName,
-    list_view::{self, ListView},
+    list_view::{
+        ListView, {self},
+    },
 };
 use crate::{
     core::{

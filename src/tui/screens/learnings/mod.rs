@@ -10,7 +10,9 @@ use ratatui::layout::{Position, Rect};
 use self::list::List;
 use super::{
     Offered, Screen, ScreenName,
-    list_view::{self, Typed, WHEEL_ROWS},
+    list_view::{
+        Typed, WHEEL_ROWS, {self},
+    },
 };
 use crate::{
     core::{

@@ -10,12 +10,16 @@ use crate::{
         learn::status::MemoryStatus,
         memory::{
             Memory, Tier, TierState,
-            history::{self, Sharing},
+            history::{
+                Sharing, {self},
+            },
         },
         optimize::{Evidence, Optimization, OptimizationState},
         render::{Outputs, Prompt},
         skill::{
-            resources::{self, Resource},
+            resources::{
+                Resource, {self},
+            },
             tokens,
         },
         sys::error::{Error, Result},

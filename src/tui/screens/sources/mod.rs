@@ -14,7 +14,9 @@ pub use self::shelf::Loaded;
 use self::{loading::Question, shelf::Shelf};
 use super::{
     Offered, Screen, ScreenName,
-    list_view::{self, ListView, WHEEL_ROWS},
+    list_view::{
+        ListView, WHEEL_ROWS, {self},
+    },
 };
 use crate::{
     core::{

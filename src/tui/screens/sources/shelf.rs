@@ -5,11 +5,15 @@ use std::sync::{Arc, OnceLock};
 use crate::{
     core::{
         host::find::Offer,
-        install::sources::{self, KnownSource},
+        install::sources::{
+            KnownSource, {self},
+        },
         search::{
             available::{Available, Place},
             meaning::Meaning,
-            vectors::{self, Effort, Readiness},
+            vectors::{
+                Effort, Readiness, {self},
+            },
         },
         skill::frontmatter,
         sys::{error::Result, task::Task},

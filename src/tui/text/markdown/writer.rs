@@ -7,7 +7,9 @@ use ratatui::style::{Modifier, Style};
 
 use super::{
     Setting,
-    injected::{self, Labelled, MARK},
+    injected::{
+        Labelled, MARK, {self},
+    },
     margins::{DEEPEST, Margins},
 };
 use crate::{

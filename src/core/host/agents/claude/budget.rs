@@ -1,6 +1,8 @@
 //! Claude Code's catalogue budget, which follows from its model, and the bundled skills that share it.
 
-use super::settings::{self, Layer};
+use super::settings::{
+    Layer, {self},
+};
 use crate::core::{
     host::catalog::{Budget, Bundled, CatalogSettings},
     sys::{env::Env, text::regex},

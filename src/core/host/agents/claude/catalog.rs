@@ -8,7 +8,9 @@ use super::{budget, uses::Uses};
 use crate::core::{
     host::{
         Root, Scope, Skill,
-        catalog::{self, CatalogFormat, CatalogSettings},
+        catalog::{
+            CatalogFormat, CatalogSettings, {self},
+        },
     },
     skill::{
         frontmatter,

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{
-    settings::{self, Layer},
+    settings::{
+        Layer, {self},
+    },
     subagents,
 };
 use crate::core::{
@@ -13,15 +15,21 @@ use crate::core::{
     host::{
         Host,
         hooks::{
-            BlindSpots, Capacity, Folder, HookCall, HookCommand, HookEvent, HookScope, HookSetup,
-            Hooks, Mention, Obstacle, TIMEOUT_SECONDS, Way,
-            groups::{self, Subscription},
-            payload::{self, Payload},
+            BlindSpots, Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks,
+            Mention, Obstacle, TIMEOUT_SECONDS, Way,
+            groups::{
+                Subscription, {self},
+            },
+            payload::{
+                Payload, {self},
+            },
         },
         settings::Reader,
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
     },
@@ -135,11 +143,11 @@ impl Hooks for SettingsHooks {
             _ => HookEvent::Other,
         };
 
-        // The agent may have changed its folder since it started in the project.
-        let project = env.path_var("CLAUDE_PROJECT_DIR").or(payload.cwd);
+        // The agent may have changed its folder since it started.
+        let started_in = env.path_var("CLAUDE_PROJECT_DIR").or(payload.cwd);
         Ok(HookCall {
             event_name: payload.hook_event_name,
-            folder: project.map(Folder::Project),
+            folder: started_in,
             occasion: None,
             event,
         })

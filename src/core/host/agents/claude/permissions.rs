@@ -2,7 +2,9 @@
 
 use std::{cell::OnceCell, path::Path};
 
-use super::settings::{self, Layer};
+use super::settings::{
+    Layer, {self},
+};
 use crate::core::{
     change::Plan,
     host::{
@@ -11,7 +13,9 @@ use crate::core::{
         settings::Reader,
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
         file,
@@ -60,7 +64,7 @@ impl Permissions for BashPermissions {
         allow_loader_in(plan, &settings::user_file(env))?;
         if skill.scope() == Scope::Project {
             let owner = env
-                .up_to_top()
+                .up_to_project()
                 .find(|folder| skill.root.path.starts_with(folder));
             allow_loader_in(plan, &settings::shared_file(owner.unwrap_or(env.project())))?;
             plan.note("Commit .claude/settings.json with the skill, or it aborts for teammates. Without skilldeck, they get the skill without its learnings.");
@@ -273,5 +277,5 @@ fn leaves_project(env: &Env, operand: &str) -> bool {
     let could_leave = operand.starts_with(['/', '~']) || operand.starts_with("..");
     could_leave
         && operand != "/dev/null"
-        && !file::resolve(&env.expand(operand)).starts_with(env.project())
+        && !file::resolve(&env.expand(operand)).starts_with(env.folder())
 }

@@ -8,7 +8,9 @@ use std::{
 
 use indexmap::IndexSet;
 
-use super::settings::{self, Enabled, Layer};
+use super::settings::{
+    Enabled, Layer, {self},
+};
 use crate::core::{
     host::{
         Host, Reason, Root,
@@ -16,7 +18,9 @@ use crate::core::{
             Plugin, PluginState,
             manifest::{MANIFEST, Manifest},
             marketplace::{DeclaredMarketplace, Entry, HeldMarketplace, MARKETPLACE},
-            registry::{self, Install},
+            registry::{
+                Install, {self},
+            },
         },
         settings::Reader,
     },
@@ -100,7 +104,7 @@ fn applies_here(env: &Env, install: &Install) -> bool {
     install
         .project_path
         .as_ref()
-        .is_none_or(|path| env.project().starts_with(path))
+        .is_none_or(|path| env.folder().starts_with(path))
 }
 
 /// Reads a plugin where Claude Code loads it: in a marketplace that is a local folder, or else in the cache.

@@ -6,17 +6,23 @@ use super::{permissions::BashRules, plugins, settings, shell::Bash};
 use crate::core::{
     host::{
         permissions::CommandRules,
-        prompt::{self, Commands, Input, Origin, Part, PromptFormat, Rendered, arguments, parts},
+        prompt::{
+            Commands, Input, Origin, Part, PromptFormat, Rendered, arguments, parts, {self},
+        },
         settings::Reader,
     },
     skill::{
-        command::{self, Embedded, Syntax},
+        command::{
+            Embedded, Syntax, {self},
+        },
         header::Kind,
         problem::{Code, Problem},
     },
     sys::{
         file,
-        text::{self, Encoding, regex},
+        text::{
+            Encoding, regex, {self},
+        },
     },
 };
 
@@ -132,7 +138,7 @@ fn variable(input: &Input, name: &str) -> Option<PathBuf> {
     let plugin = input.skill.root.plugin.as_ref();
     match name {
         "SKILL_DIR" => skill_folder(input),
-        "PROJECT_DIR" => Some(input.env.project().to_owned()),
+        "PROJECT_DIR" => Some(input.env.folder().to_owned()),
         "PLUGIN_ROOT" => Some(plugin?.folder.clone()),
         "PLUGIN_DATA" => Some(
             plugins::folder(input.env)

@@ -16,14 +16,18 @@ use crate::core::{
         hooks::groups::HookGroups,
         plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
-        switches::{self, Level, Position, Switch, SwitchEdit, SwitchFormat, Target, Value, Words},
+        switches::{
+            Level, Position, Switch, SwitchEdit, SwitchFormat, Target, Value, Words, {self},
+        },
     },
     sys::{
         config_file::Dialect,
         env::Env,
         error::Result,
         file,
-        json_members::{self, Container},
+        json_members::{
+            Container, {self},
+        },
     },
 };
 
@@ -145,8 +149,8 @@ pub fn layers(reader: &mut Reader) -> Vec<Layer> {
     let env = reader.env;
     let mut own_files = vec![
         user_file(env),
-        shared_file(env.project()),
-        local_file(env.project()),
+        shared_file(env.folder()),
+        local_file(env.folder()),
         repository_file(env),
     ];
     own_files.dedup();

@@ -7,7 +7,9 @@ use crate::core::{
     sys::{
         env::Env,
         process::Output,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

@@ -13,7 +13,9 @@ use serde_json::value::RawValue;
 use crate::core::{
     host::{
         Host,
-        transcripts::{self, Block, Event, Recognition, RowFields, TranscriptFormat, Use},
+        transcripts::{
+            Block, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        },
     },
     sys::{env::Env, file, text::regex},
 };
@@ -119,7 +121,7 @@ impl TranscriptFormat for Projects {
             return false;
         }
         transcripts::worked_in_project(env, &transcripts::head(transcript))
-            .unwrap_or_else(|| folder.ends_with(folder_name_for(env.project())))
+            .unwrap_or_else(|| folder.ends_with(folder_name_for(env.folder())))
     }
 
     fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {

@@ -6,7 +6,9 @@ use serde::Deserialize;
 
 use super::CLAUDE_HOME;
 use crate::core::sys::{
-    config_file::{self, Dialect},
+    config_file::{
+        Dialect, {self},
+    },
     env::Env,
 };
 

@@ -9,7 +9,9 @@ use super::plugins;
 use crate::core::{
     host::{
         Host, Listing, Root, Scope, Skill,
-        catalog::{self, Bundled, CatalogFormat, CatalogSettings, Fit},
+        catalog::{
+            Bundled, CatalogFormat, CatalogSettings, Fit, {self},
+        },
     },
     skill::yaml::Yaml,
     sys::{env::Env, file, text},

@@ -12,13 +12,19 @@ use crate::core::{
         hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
             TIMEOUT_SECONDS, Way,
-            groups::{self, HookGroups, Subscription},
-            payload::{self, Payload},
+            groups::{
+                HookGroups, Subscription, {self},
+            },
+            payload::{
+                Payload, {self},
+            },
         },
         settings::Reader,
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
         text::regex,
@@ -74,7 +80,7 @@ impl Hooks for HooksJson {
     fn file(&self, env: &Env, scope: HookScope) -> PathBuf {
         match scope {
             HookScope::User => Host::Codex.home(env).join("hooks.json"),
-            HookScope::Project | HookScope::Shared => env.top().join(PROJECT_FILE),
+            HookScope::Project | HookScope::Shared => env.project().join(PROJECT_FILE),
         }
     }
 

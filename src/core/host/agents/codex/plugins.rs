@@ -13,13 +13,17 @@ use crate::core::{
         Host,
         plugins::{
             Plugin, PluginState,
-            manifest::{self, Manifest},
+            manifest::{
+                Manifest, {self},
+            },
             marketplace::HeldMarketplace,
         },
         settings::Reader,
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         file,
     },

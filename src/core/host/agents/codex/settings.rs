@@ -9,7 +9,9 @@ use serde::Deserialize;
 
 use super::{
     SYSTEM,
-    catalog::{self, BYTES_PER_TOKEN},
+    catalog::{
+        BYTES_PER_TOKEN, {self},
+    },
     plugins,
 };
 use crate::core::{

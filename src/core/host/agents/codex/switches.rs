@@ -11,7 +11,9 @@ use super::settings;
 use crate::core::{
     host::{
         Scope,
-        switches::{self, Entry, SwitchEdit, SwitchFormat, Target},
+        switches::{
+            Entry, SwitchEdit, SwitchFormat, Target, {self},
+        },
     },
     sys::{config_file, env::Env, error::Result, file},
 };

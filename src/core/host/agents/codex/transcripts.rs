@@ -14,7 +14,9 @@ use super::printed_files;
 use crate::core::{
     host::{
         Host,
-        transcripts::{self, Block, Event, Recognition, RowFields, TranscriptFormat, Use},
+        transcripts::{
+            Block, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        },
     },
     sys::{env::Env, text::regex},
 };

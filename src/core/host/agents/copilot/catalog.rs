@@ -10,7 +10,9 @@ use foldhash::{HashMap, HashSet};
 use crate::core::{
     host::{
         Root, Scope, Skill,
-        catalog::{self, Bundled, CatalogFormat, CatalogSettings, Fit},
+        catalog::{
+            Bundled, CatalogFormat, CatalogSettings, Fit, {self},
+        },
         root::Approach,
     },
     skill::{

@@ -16,13 +16,17 @@ use crate::core::{
         hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
             Obstacle, TIMEOUT_SECONDS, Way,
-            groups::{self, Subscription},
+            groups::{
+                Subscription, {self},
+            },
             payload::Payload,
         },
         settings::Reader,
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
         file,
@@ -95,7 +99,7 @@ impl Hooks for HookFiles {
         match scope {
             HookScope::User => Host::Copilot.home(env).join("hooks/skilldeck.json"),
             HookScope::Project | HookScope::Shared => {
-                env.top().join(".github/hooks/skilldeck.json")
+                env.project().join(".github/hooks/skilldeck.json")
             }
         }
     }
@@ -204,7 +208,7 @@ fn missing_trust(reader: &mut Reader) -> Option<Obstacle> {
     if config
         .trusted_folders
         .iter()
-        .any(|folder| env.project().starts_with(file::resolve(folder)))
+        .any(|folder| env.folder().starts_with(file::resolve(folder)))
     {
         return None;
     }

@@ -14,8 +14,12 @@ use crate::core::{
         Host, Reason,
         plugins::{
             Plugin, PluginState,
-            manifest::{self, Manifest},
-            marketplace::{self, Entry, HeldMarketplace},
+            manifest::{
+                Manifest, {self},
+            },
+            marketplace::{
+                Entry, HeldMarketplace, {self},
+            },
         },
         settings::Reader,
     },

@@ -10,7 +10,9 @@ use serde::Deserialize;
 
 use super::{
     catalog,
-    plugins::{self, Installed},
+    plugins::{
+        Installed, {self},
+    },
 };
 use crate::core::{
     host::{
@@ -18,13 +20,17 @@ use crate::core::{
         catalog::Budget,
         plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
-        switches::{self, Level, SwitchEdit, SwitchFormat, Target, Value},
+        switches::{
+            Level, SwitchEdit, SwitchFormat, Target, Value, {self},
+        },
     },
     sys::{
         config_file::Dialect,
         env::Env,
         error::Result,
-        json_members::{self, Container},
+        json_members::{
+            Container, {self},
+        },
     },
 };
 
@@ -88,7 +94,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
     let is_trusted = records
         .trusted_folders
         .iter()
-        .any(|folder| env.project().starts_with(folder));
+        .any(|folder| env.folder().starts_with(folder));
     if is_trusted {
         layers.push(Layer::read(
             reader,

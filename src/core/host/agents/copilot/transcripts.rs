@@ -12,7 +12,9 @@ use serde::{Deserialize, de::IgnoredAny};
 use crate::core::{
     host::{
         Host,
-        transcripts::{self, Event, Recognition, RowFields, TranscriptFormat, Use},
+        transcripts::{
+            Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        },
     },
     sys::env::Env,
 };

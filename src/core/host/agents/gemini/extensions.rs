@@ -77,7 +77,7 @@ pub fn installed(reader: &mut Reader) -> Vec<Plugin> {
         let mut plugin = Plugin::new(&name, folder);
         if enablements
             .get(&name)
-            .is_some_and(|enablement| enablement.is_off_in(env.project()))
+            .is_some_and(|enablement| enablement.is_off_in(env.folder()))
         {
             let advice = format!("Run `gemini extensions enable {name}`.");
             plugin.state = PluginState::Off(reader.off_by("an override", &enablement_file, advice));

@@ -9,10 +9,14 @@ use serde_json::{Map, Value, json};
 use crate::core::{
     host::{
         Host,
-        headless::{self, Ending, Headless, Place, Report, Role, Shell, Tool},
+        headless::{
+            Ending, Headless, Place, Report, Role, Shell, Tool, {self},
+        },
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
     },

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::settings::{self, Layers};
+use super::settings::{
+    Layers, {self},
+};
 use crate::core::{
     change::Plan,
     host::{
@@ -12,13 +14,19 @@ use crate::core::{
         hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
             Obstacle, TIMEOUT_SECONDS, Way,
-            groups::{self, Subscription},
-            payload::{self, Payload},
+            groups::{
+                Subscription, {self},
+            },
+            payload::{
+                Payload, {self},
+            },
         },
         settings::Reader,
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
     },
@@ -62,7 +70,7 @@ impl Hooks for SettingsHooks {
     fn file(&self, env: &Env, scope: HookScope) -> PathBuf {
         match scope {
             HookScope::User => settings::user_file(env),
-            HookScope::Project | HookScope::Shared => settings::project_file(env),
+            HookScope::Project | HookScope::Shared => settings::file_in(env.project()),
         }
     }
 

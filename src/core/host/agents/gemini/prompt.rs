@@ -9,7 +9,9 @@ use std::{
 use crate::core::{
     host::{
         Root, Skill,
-        catalog::{self, CatalogFormat, CatalogSettings},
+        catalog::{
+            CatalogFormat, CatalogSettings, {self},
+        },
         prompt::{Commands, Input, PromptFormat, Rendered},
     },
     sys::{file, text},

@@ -14,14 +14,18 @@ use crate::core::{
         Host, Reason, Scope,
         hooks::groups::HookGroups,
         settings::{HostSettings, Reader},
-        switches::{self, Level, SwitchEdit, SwitchFormat, Target, Value},
+        switches::{
+            Level, SwitchEdit, SwitchFormat, Target, Value, {self},
+        },
     },
     sys::{
         config_file::Dialect,
         env::Env,
         error::Result,
         file,
-        json_members::{self, Container},
+        json_members::{
+            Container, {self},
+        },
     },
 };
 
@@ -103,8 +107,8 @@ fn system_file(env: &Env) -> PathBuf {
         .unwrap_or_else(|| env.system_folder(super::SYSTEM).join("settings.json"))
 }
 
-pub fn project_file(env: &Env) -> PathBuf {
-    env.project().join(".gemini/settings.json")
+pub fn file_in(folder: &Path) -> PathBuf {
+    folder.join(".gemini/settings.json")
 }
 
 /// The settings files, and whether the project's count.
@@ -129,7 +133,7 @@ impl Layers {
         } else {
             None
         };
-        all.insert(1, Layer::read(reader, project_file(env)));
+        all.insert(1, Layer::read(reader, file_in(env.folder())));
         Self { all, untrusted }
     }
 }
@@ -195,7 +199,7 @@ fn why_untrusted(reader: &mut Reader) -> Option<Arc<Reason>> {
         } else {
             folder
         };
-        env.project().starts_with(file::resolve(covered))
+        env.folder().starts_with(file::resolve(covered))
     });
 
     let deciding = rules
@@ -221,7 +225,7 @@ pub struct DisabledSkills;
 impl SwitchFormat for DisabledSkills {
     fn file(&self, env: &Env, scope: Scope) -> PathBuf {
         if scope == Scope::Project {
-            project_file(env)
+            file_in(env.folder())
         } else {
             user_file(env)
         }

@@ -13,7 +13,9 @@ use serde_json::value::RawValue;
 use crate::core::{
     host::{
         Host,
-        transcripts::{self, Block, Event, Recognition, RowFields, TranscriptFormat, Use},
+        transcripts::{
+            Block, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        },
     },
     sys::{env::Env, file, hash, text::regex},
 };
@@ -78,10 +80,10 @@ impl TranscriptFormat for Chats {
             return false;
         }
         if let Ok(folder) = file::read_text(&file::parent(chats).join(".project_root")) {
-            return file::resolve(folder.trim().as_ref()).starts_with(env.top());
+            return file::resolve(folder.trim().as_ref()).starts_with(env.project());
         }
         let head = transcripts::head(transcript);
-        env.up_to_top()
+        env.up_to_project()
             .any(|folder| head.contains(&hash::of(folder.as_os_str().as_encoded_bytes())))
     }
 

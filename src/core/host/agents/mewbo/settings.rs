@@ -72,7 +72,7 @@ pub fn read(reader: &mut Reader) -> HostSettings {
 fn read_config(reader: &mut Reader) -> (PluginConfig, PathBuf) {
     let env = reader.env;
     for path in [
-        env.project().join("configs/app.json"),
+        env.folder().join("configs/app.json"),
         Host::Mewbo.home(env).join("app.json"),
     ] {
         if let Some(config) = reader.read::<Config>(&path, Dialect::Json) {

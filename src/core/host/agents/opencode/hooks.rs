@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::transcripts::{self, Database};
+use super::transcripts::{
+    Database, {self},
+};
 use crate::core::{
-    change::{Node, Plan},
+    change::Plan,
+    files::Node,
     host::{
         Host,
         hooks::{
@@ -49,7 +52,7 @@ impl Hooks for Plugin {
     fn file(&self, env: &Env, scope: HookScope) -> PathBuf {
         match scope {
             HookScope::User => Host::Opencode.home(env).join("plugins/skilldeck.js"),
-            HookScope::Project | HookScope::Shared => env.top().join(PROJECT_FILE),
+            HookScope::Project | HookScope::Shared => env.project().join(PROJECT_FILE),
         }
     }
 

@@ -5,7 +5,9 @@ use std::{path::PathBuf, process::Command, sync::Arc};
 use crate::core::{
     host::{
         Root, Skill,
-        catalog::{self, CatalogFormat, CatalogSettings},
+        catalog::{
+            CatalogFormat, CatalogSettings, {self},
+        },
         prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, parts, shell},
     },
     skill::{file::SKILL_FILE, header::FileTrait, resources},
@@ -13,7 +15,9 @@ use crate::core::{
         env::Env,
         file,
         process::Output,
-        text::{self, regex},
+        text::{
+            regex, {self},
+        },
     },
 };
 

@@ -15,7 +15,9 @@ use crate::core::{
     host::{
         Host, Scope, layout,
         settings::{HostSettings, Reader},
-        switches::{self, Keeper, SwitchEdit, SwitchFormat, Words},
+        switches::{
+            Keeper, SwitchEdit, SwitchFormat, Words, {self},
+        },
     },
     skill::frontmatter,
     sys::{
@@ -24,7 +26,9 @@ use crate::core::{
         env::Env,
         error::Result,
         file,
-        json_members::{self, Container},
+        json_members::{
+            Container, {self},
+        },
     },
 };
 
@@ -222,6 +226,6 @@ impl SwitchFormat for SkillPermissions {
     }
 
     fn outranks_project_file(&self, env: &Env, other: &Path) -> bool {
-        other.starts_with(env.project())
+        other.starts_with(env.folder())
     }
 }

@@ -10,7 +10,7 @@ use std::{
 pub use self::trees::Conflict;
 use self::trees::{Cause, merge_trees};
 use crate::core::{
-    change::{Leaf, Tree},
+    files::{Leaf, Tree},
     install::package,
     skill::{
         file::SKILL_FILE,

@@ -6,9 +6,11 @@ use std::{
 };
 
 use crate::core::{
-    change::{Blob, Leaf, Tree},
+    files::{Blob, Leaf, Tree},
     sys::{
-        diff::{self, Conflicted, Merged},
+        diff::{
+            Conflicted, Merged, {self},
+        },
         text,
     },
 };

@@ -5,7 +5,9 @@ use crate::{
         deck::details::Details,
         host::Skill,
         render::Prompt,
-        skill::resources::{self, Resource},
+        skill::resources::{
+            Resource, {self},
+        },
         sys::{error::Result, text},
     },
     tui::{

@@ -4,7 +4,9 @@ use std::{
     borrow::Cow,
     collections::BTreeMap,
     ffi::OsStr,
-    fs::{self, Metadata, Permissions},
+    fs::{
+        Metadata, Permissions, {self},
+    },
     io,
     os::unix::{
         ffi::OsStrExt,
@@ -16,7 +18,10 @@ use std::{
 
 use sha2::{Digest, Sha256};
 
-use super::quota::{BYTE_LIMIT, Quota};
+use super::{
+    Part, Reading,
+    quota::{BYTE_LIMIT, Quota},
+};
 use crate::core::sys::{
     attributes,
     error::{At, Error, Result},
@@ -25,11 +30,8 @@ use crate::core::sys::{
     hash,
 };
 
-/// The names of what running or browsing a skill leaves in its folder. They are no edit of the user's.
-pub const LITTER: &[&str] = &["__pycache__", ".DS_Store"];
-
 /// The bit of a mode by which a file counts as executable.
-pub(super) const OWNER_MAY_EXECUTE: u32 = 0o100;
+pub const OWNER_MAY_EXECUTE: u32 = 0o100;
 
 /// The content and the mode of a regular file.
 #[derive(Debug, Clone)]
@@ -51,6 +53,26 @@ impl Blob {
     /// Whether the file's owner may run it.
     pub fn is_executable(&self) -> bool {
         self.mode.is_some_and(|mode| mode & OWNER_MAY_EXECUTE != 0)
+    }
+
+    /// Whether only its owner may read it.
+    pub fn is_closed(&self) -> bool {
+        self.mode.is_some_and(|mode| mode & 0o044 == 0)
+    }
+
+    /// The mode that it gets on another machine, unless that is the usual one.
+    pub fn portable_mode(&self) -> Option<u32> {
+        Self::mode_for(self.is_executable(), self.is_closed())
+    }
+
+    /// The mode of a file of which no more than this is known.
+    pub fn mode_for(is_executable: bool, is_closed: bool) -> Option<u32> {
+        match (is_executable, is_closed) {
+            (true, true) => Some(0o700),
+            (true, false) => Some(0o755),
+            (false, true) => Some(0o600),
+            (false, false) => None,
+        }
     }
 
     /// Its text, unless it is binary or not UTF-8.
@@ -148,12 +170,12 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Reads a folder without following links. `skip` names what to leave out, at any depth.
-    pub fn read(folder: &Path, skip: &[&str]) -> Result<Self> {
+    /// Reads a folder without following links.
+    pub fn read(folder: &Path, reading: Reading) -> Result<Self> {
         let entries = walkdir::WalkDir::new(folder)
             .min_depth(1)
             .into_iter()
-            .filter_entry(|entry| !skip.iter().any(|name| entry.file_name() == *name));
+            .filter_entry(|entry| reading.takes(entry.file_name()));
 
         let mut leaves = BTreeMap::new();
         let mut quota = Quota::default();
@@ -208,8 +230,24 @@ impl Tree {
         })
     }
 
+    /// The symbolic links at any depth, with their targets.
+    pub fn links(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        self.leaves.iter().filter_map(|(path, leaf)| match leaf {
+            Leaf::Link(target) => Some((path.as_path(), target.as_path())),
+            _ => None,
+        })
+    }
+
+    /// Whether a leaf at this path would collide with a leaf of the tree, or with a folder that holds one.
+    pub fn is_taken(&self, path: &Path) -> bool {
+        self.at_and_below(path).next().is_some()
+            || path
+                .ancestors()
+                .any(|above| self.leaves.contains_key(above))
+    }
+
     /// What stands directly in the folder, by name.
-    pub(super) fn children(&self) -> BTreeMap<PathBuf, Node> {
+    pub fn children(&self) -> BTreeMap<PathBuf, Node> {
         let mut children = BTreeMap::new();
         for (path, leaf) in &self.leaves {
             let mut parts = path.components();
@@ -269,13 +307,14 @@ impl Tree {
         }
     }
 
-    /// Whether the two differ in nothing that a person did. Litter, line ends and empty folders, which git
-    /// does not carry, are left aside.
+    /// Whether the two differ in nothing that a person did. Only the skill's own files count, and not their
+    /// line ends, which git changes, or empty folders, which it does not carry.
     pub fn is_alike(&self, other: &Self) -> bool {
         let normalise = |tree: &Self| {
-            let mut normal = tree.without_litter().with_line_ends("\n");
-            normal.leaves.retain(|_, leaf| *leaf != Leaf::EmptyFolder);
-            normal
+            let mut own = tree.clone();
+            own.leaves
+                .retain(|path, leaf| Part::of(path) == Part::Own && *leaf != Leaf::EmptyFolder);
+            own.with_line_ends("\n")
         };
         self == other || normalise(self) == normalise(other)
     }
@@ -324,7 +363,7 @@ impl Tree {
 }
 
 fn is_litter(path: &Path) -> bool {
-    LITTER.iter().any(|name| path.ends_with(name))
+    path.file_name().map(Part::named) == Some(Part::Litter)
 }
 
 /// What stands at a path, with all its content.
@@ -345,13 +384,13 @@ impl Node {
             Err(cause) if file::is_absent(&cause) => Ok(Self::Absent),
             Err(cause) => Err(Error::io("read", path, cause)),
             Ok(meta) if meta.is_symlink() => path.read_link().map(Self::Link).at("read", path),
-            Ok(meta) if meta.is_dir() => Tree::read(path, &[]).map(Self::Folder),
+            Ok(meta) if meta.is_dir() => Tree::read(path, Reading::Everything).map(Self::Folder),
             Ok(meta) => Blob::read(path, &meta).map(Self::File),
         }
     }
 
     /// The node as a tree. A file or link is a tree whose one leaf has an empty path.
-    pub(super) fn as_tree(&self) -> Cow<'_, Tree> {
+    pub fn as_tree(&self) -> Cow<'_, Tree> {
         let leaf = match self {
             Self::Absent => return Cow::Owned(Tree::default()),
             Self::Folder(tree) => return Cow::Borrowed(tree),
@@ -363,7 +402,7 @@ impl Node {
     }
 
     /// The folder without its litter, or `None` where there is none to leave out.
-    pub(super) fn without_litter(&self) -> Option<Self> {
+    pub fn without_litter(&self) -> Option<Self> {
         let Self::Folder(tree) = self else {
             return None;
         };

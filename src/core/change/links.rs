@@ -1,0 +1,164 @@
+//! Links that came with a project and lead out of it. Nothing is written through one until the user has agreed.
+
+use std::{
+    collections::BTreeSet,
+    path::{Component, Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::Plan;
+use crate::core::{
+    files::Part,
+    remedy::Remedy,
+    sys::{
+        env::Env,
+        error::{Error, ErrorKind, Result},
+        file, git,
+        git::Checkout,
+        store,
+        store::{Lock, Record},
+        stored_path,
+    },
+};
+/// The most links that are followed in a row, as in Linux.
+const LINK_LIMIT: usize = 40;
+
+/// A link of the project, and the place outside the project that it leads to.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct WayOut {
+    #[serde(with = "stored_path")]
+    link: PathBuf,
+    #[serde(with = "stored_path")]
+    target: PathBuf,
+}
+
+/// The links of one project that the user has agreed to.
+#[derive(Default, Serialize, Deserialize)]
+struct Agreed {
+    links: Vec<WayOut>,
+}
+
+impl Record for Agreed {
+    const VERSION: u32 = 1;
+}
+
+/// Refuses a plan that writes through such a link, unless the user has allowed its target now or earlier.
+pub(super) fn ensure_agreed(env: &Env, plan: &Plan, _held: &Lock) -> Result<()> {
+    let record_path = env.project_state_dir().join("links.json");
+    for way_out in ways_out(env, plan) {
+        let mut agreed: Agreed = store::load(&record_path)?.unwrap_or_default();
+        if agreed.links.contains(&way_out) {
+            continue;
+        }
+        if !env.allows(&way_out.target) {
+            let message = format!(
+                "{} is a link that may have come with this project, and this change would write through it to {}",
+                env.short(&way_out.link),
+                way_out.target.display()
+            );
+            let error = Error::of_kind(ErrorKind::LeavesProject(way_out.target.clone()), message);
+            return Err(error.hint(Remedy::AllowLink(way_out.target)));
+        }
+        agreed.links.push(way_out);
+        store::save(&record_path, &agreed)?;
+    }
+    Ok(())
+}
+
+/// The links of strangers through which a plan would write.
+fn ways_out(env: &Env, plan: &Plan) -> Vec<WayOut> {
+    let changes = plan
+        .changes()
+        .iter()
+        .filter(|change| change.does_something());
+    let outside: Vec<_> = changes
+        .filter(|change| !is_inside(env, &change.path))
+        .collect();
+    if outside.is_empty() {
+        return Vec::new();
+    }
+
+    let mut links = BTreeSet::new();
+    for way in plan.ways().iter().filter(|way| env.is_in_project(way)) {
+        follow(PathBuf::new(), way, LINK_LIMIT, &mut links);
+    }
+
+    let mut found = Vec::new();
+    for link in links {
+        let target = file::resolve(&link);
+        let is_written_through = outside
+            .iter()
+            .any(|change| change.path.starts_with(&target) || file::is_same(&change.path, &target));
+        if env.is_in_project(&link) && is_written_through && !is_the_users(env, &link) {
+            found.push(WayOut { link, target });
+        }
+    }
+    found
+}
+
+/// Whether a real path is among the project's files. git's own folder is not, since what stands there gets run.
+fn is_inside(env: &Env, real: &Path) -> bool {
+    let is_gits = file::relative(env.project(), real)
+        .iter()
+        .any(|name| Part::named(name) == Part::Git);
+    env.is_in_project(real) && !is_gits
+}
+
+/// Follows a path from a real folder, and gives where it leads. Each link on the way is added to `links`.
+fn follow(
+    mut real: PathBuf,
+    path: &Path,
+    links_left: usize,
+    links: &mut BTreeSet<PathBuf>,
+) -> PathBuf {
+    for part in path.components() {
+        match part {
+            Component::ParentDir => {
+                real.pop();
+            }
+            Component::CurDir => {}
+            _ => real.push(part),
+        }
+        // A link that was met before is not followed again, which also ends a circle of them.
+        if let Ok(target) = real.read_link() {
+            let is_new = links.insert(real.clone());
+            real = if is_new && links_left > 0 {
+                follow(
+                    file::parent(&real).to_owned(),
+                    &target,
+                    links_left - 1,
+                    links,
+                )
+            } else {
+                file::resolve(&real)
+            };
+        }
+    }
+    real
+}
+
+/// Whether a link is known to have been made here: git does not track it, and no archive has brought it.
+/// Outside git that cannot be told.
+fn is_the_users(env: &Env, link: &Path) -> bool {
+    let is_in_git = git::top_of(file::parent(link)).is_some_and(|top| env.is_in_project(top));
+    let Some(checkout) = Checkout::around(env, file::parent(link)).filter(|_| is_in_git) else {
+        return false;
+    };
+    // Unpacking gives a link the date that it had in the archive.
+    let is_unpacked = link.symlink_metadata().is_ok_and(|meta| {
+        matches!((meta.modified(), meta.created()), (Ok(modified), Ok(created)) if modified < created)
+    });
+    !is_unpacked
+        && checkout
+            .tracked_at(link)
+            .is_ok_and(|tracked| tracked.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_was_stored_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Agreed>("1/links.json");
+    }
+}
