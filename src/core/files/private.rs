@@ -126,7 +126,11 @@ pub fn private_among(
         .iter()
         .map(|real| Readers::on_the_way_to(real, &real_folder))
         .collect();
-    let most_readers = readers.iter().max();
+    // The folder counts too, since a copy of closed learnings closes the SKILL.md.
+    let most_readers = readers
+        .iter()
+        .copied()
+        .fold(Readers::of(&real_folder), Readers::max);
     let ignored = ignored_among(env, &reals);
     let is_rest_ignored = reals.iter().all(|real| ignored.contains(real));
 
@@ -137,7 +141,7 @@ pub fn private_among(
             continue;
         } else if has_name_of_secrets(path) || has_name_of_secrets(real) || holds_key(real) {
             Privacy::Secrets
-        } else if Some(&readers[index]) < most_readers {
+        } else if readers[index] < most_readers {
             Privacy::Closed
         } else if ignored.contains(real) && !is_rest_ignored {
             Privacy::Ignored

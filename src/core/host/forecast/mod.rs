@@ -95,7 +95,7 @@ impl<'a> Forecast<'a> {
         }
 
         for ((effect, hosts), names) in names_by_hosts {
-            let hosts = hosts.join(", ");
+            let hosts = text::all_of(&hosts);
             let names = text::some_of(&names);
             plan.note(match effect {
                 Effect::Loads => format!("{hosts} will load {names}."),

@@ -14,7 +14,9 @@ pub use invisible::{is_invisible, visible};
 pub use line_ends::{
     byte_lines, line_at, line_end, lines, with_final_newline, with_lf, without_end,
 };
-pub use wording::{ago, column, count, fit, one_line, rounded, shorten, size, some_of, title_case};
+pub use wording::{
+    ago, all_of, column, count, fit, one_line, rounded, shorten, size, some_of, title_case,
+};
 
 /// A regular expression that is compiled once, on first use.
 macro_rules! regex {

@@ -58,13 +58,22 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
+/// Lists things as a sentence does, such as "a, b and c".
+pub fn all_of(names: &[impl AsRef<str>]) -> String {
+    let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
 /// Names the first few of some things, and counts the rest.
 pub fn some_of(names: &[impl AsRef<str>]) -> String {
     const MOST_NAMED: usize = 5;
 
     let named: Vec<_> = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect();
     match names.len() - named.len() {
-        0 => named.join(", "),
+        0 => all_of(&named),
         others => format!("{} and {others} more", named.join(", ")),
     }
 }

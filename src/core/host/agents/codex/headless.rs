@@ -1,6 +1,6 @@
 //! Running `codex exec`.
 
-use std::{collections::BTreeMap, process::Command};
+use std::{collections::BTreeMap, path::Path, process::Command};
 
 use enumset::EnumSet;
 use serde::{Deserialize, de::IgnoredAny};
@@ -12,9 +12,12 @@ use crate::core::{
         headless::{Ending, Headless, Place, Report, Role, Shell, Tool},
     },
     sys::{
-        config_file::{self, Dialect},
+        config_file::{
+            Dialect, {self},
+        },
         env::Env,
         error::Result,
+        file,
     },
 };
 
@@ -28,14 +31,6 @@ const ISOLATION: &[&str] = &[
     "skills.bundled.enabled=false",
     "features.apps=false",
     "features.memories=false",
-];
-
-/// Overrides that keep Codex's writes in the workspace, and its shell off the network.
-const CONFINEMENT: &[&str] = &[
-    "sandbox_workspace_write.exclude_slash_tmp=true",
-    "sandbox_workspace_write.exclude_tmpdir_env_var=true",
-    "sandbox_workspace_write.writable_roots=[]",
-    "sandbox_workspace_write.network_access=false",
 ];
 
 pub struct Exec;
@@ -52,6 +47,42 @@ impl UserConfig {
         let path = Host::Codex.home(env).join("config.toml");
         Ok(config_file::read(&path, Dialect::Toml)?.unwrap_or_default())
     }
+}
+
+/// The overrides that keep Codex's shell in the workspace and off the network. Unless the user has allowed a shell, it
+/// reads only what any program needs to start, and Codex itself.
+fn confinement(env: &Env, place: &Place, shell: Shell) -> Result<[String; 2]> {
+    let mut access = vec![format!(
+        "{}='write'",
+        json!(place.workspace.to_string_lossy())
+    )];
+    match shell {
+        Shell::Allowed => access.push("':root'='read'".to_owned()),
+        Shell::Withheld => {
+            access.push("':minimal'='read'".to_owned());
+            if let Some(program) = env.which("codex") {
+                access.push(format!(
+                    "{}='read'",
+                    json!(installation_of(&file::resolve(&program)).to_string_lossy())
+                ));
+            }
+        }
+    }
+    Ok([
+        "default_permissions='skilldeck'".to_owned(),
+        format!(
+            "permissions.skilldeck={{filesystem={{{}}}}}",
+            access.join(",")
+        ),
+    ])
+}
+
+/// What the sandbox must see to start Codex again: its packages where npm has installed it, or else the program.
+fn installation_of(program: &Path) -> &Path {
+    program
+        .ancestors()
+        .find(|folder| folder.ends_with("@openai"))
+        .unwrap_or(program)
 }
 
 impl Headless for Exec {
@@ -75,8 +106,15 @@ impl Headless for Exec {
         }
     }
 
-    fn reach(&self, _env: &Env, _shell: Shell) -> &'static str {
-        "Codex cannot load a skill without its shell, so it always has one. That can read your files, but it writes only in a temporary workspace and has no network."
+    fn reach(&self, _env: &Env, shell: Shell) -> &'static str {
+        match shell {
+            Shell::Allowed => {
+                "Its shell can read your files, but it writes only in a temporary workspace and has no network."
+            }
+            Shell::Withheld => {
+                "Codex cannot load a skill without its shell, so it has one. That sees only a temporary workspace and the system's programs, and has no network."
+            }
+        }
     }
 
     fn set_up(&self, env: &Env, place: &Place, role: Role, command: &mut Command) -> Result<()> {
@@ -111,9 +149,8 @@ impl Headless for Exec {
             json!(place.workspace.to_string_lossy())
         ));
         match role {
-            Role::Worker { .. } => {
-                command.args(["-s", "workspace-write"]);
-                overrides.extend(CONFINEMENT.iter().map(ToString::to_string));
+            Role::Worker { shell, .. } => {
+                overrides.extend(confinement(env, place, shell)?);
             }
             Role::Model { rules } => {
                 command.args(["-s", "read-only", "--disable", "shell_tool"]);
