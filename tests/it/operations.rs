@@ -1,6 +1,12 @@
 //! Every command that writes, in seeded random orders, in a stranger's clone and among private files.
 
-use std::{collections::BTreeSet, fs, io::Read, os::unix::fs::MetadataExt, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::Read,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
 
 use proptest::{
     prelude::*,
@@ -10,7 +16,7 @@ use proptest::{
 use crate::{
     install::version,
     support::*,
-    undo::{lived_in, snapshot},
+    undo::{Item, lived_in, snapshot},
 };
 
 /// Words that stand only in a private file, in the user's own learnings, and in the project's.
@@ -224,6 +230,14 @@ fn says_so(line: &str, said: &str, agent: &str, name: &str) -> bool {
             .any(|sentence| sentence.contains(agent) && sentence.contains(name))
 }
 
+#[track_caller]
+fn assert_is_as(sandbox: &Sandbox, earlier: &BTreeMap<PathBuf, Item>, said: &str) {
+    let now = snapshot(sandbox);
+    for path in now.keys().chain(earlier.keys()) {
+        assert_eq!(now.get(path), earlier.get(path), "{path:?}: {said}");
+    }
+}
+
 fn undoable_count(sandbox: &Sandbox) -> usize {
     sandbox.json("undo --list")["changes"]
         .as_array()
@@ -281,7 +295,7 @@ fn run_and_undo(operations: &[(&str, &[i32])]) {
 
         if *line == "undo" {
             assert_eq!(output.code == 0, !earlier.is_empty(), "{said}");
-            assert_eq!(snapshot(&sandbox), earlier.pop().unwrap_or(before));
+            assert_is_as(&sandbox, &earlier.pop().unwrap_or(before), &said);
         } else if undoable_count(&sandbox) > earlier.len() {
             assert!(
                 output.code == 0 || PARTIAL_COMMANDS.contains(&command_of(line)),
@@ -289,7 +303,7 @@ fn run_and_undo(operations: &[(&str, &[i32])]) {
             );
             earlier.push(before);
         } else {
-            assert_eq!(snapshot(&sandbox), before, "no way back from {said}");
+            assert_is_as(&sandbox, &before, &format!("no way back from {said}"));
             continue;
         }
 
@@ -307,7 +321,7 @@ fn run_and_undo(operations: &[(&str, &[i32])]) {
     }
 
     while let Some(before) = earlier.pop() {
-        sandbox.ok("undo --yes");
-        assert_eq!(snapshot(&sandbox), before);
+        let said = sandbox.ok("undo --yes");
+        assert_is_as(&sandbox, &before, &said);
     }
 }

@@ -60,7 +60,7 @@ impl Item {
     }
 }
 
-/// Reads everything in the home and the project, except git's folder and skilldeck's own state.
+/// Reads everything in the home and the project, except git's folder and skilldeck's own state and cache.
 pub fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
     let mut items = BTreeMap::new();
     let mut first_names = BTreeMap::new();
@@ -68,7 +68,12 @@ pub fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, Item> {
         let entries = walkdir::WalkDir::new(sandbox.path(top))
             .sort_by_file_name()
             .into_iter()
-            .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local");
+            .filter_entry(|entry| {
+                !matches!(
+                    entry.file_name().to_str(),
+                    Some(".git" | ".local" | ".cache")
+                )
+            });
         for entry in entries {
             let path = entry.unwrap().into_path();
             let item = Item::read(&path, &mut first_names);

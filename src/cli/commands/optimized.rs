@@ -107,7 +107,7 @@ pub fn build(context: &Context, console: &mut Console, args: &Build) -> Result<E
     let env = &context.env;
     let deck = Deck::discover(context);
     console.carry_out_fresh(env, || {
-        build::plan(&deck.listing, &deck.store, args.optimize_skills)
+        build::plan(env, &deck.listing, &deck.store, args.optimize_skills)
     })?;
     if !console.dry_run {
         let store = args.optimize_skills.then_some(&deck.store);

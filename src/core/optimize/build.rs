@@ -7,16 +7,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Optimization, Store};
-use crate::core::{
-    change::Plan,
-    host::{Listing, Scope, Skill},
-    skill::{frontmatter, header::Kind, yaml::Yaml},
-    sys::{
-        config_file::{
-            Dialect, {self},
+use crate::{
+    Env,
+    core::{
+        change::Plan,
+        host::{Listing, Scope, Skill},
+        memory::copy,
+        optimize::build::copy::Audiences,
+        skill::{frontmatter, header::Kind, yaml::Yaml},
+        sys::{
+            config_file::{
+                Dialect, {self},
+            },
+            error::{Error, Result},
+            file, hash, text,
         },
-        error::{Error, Result},
-        file, hash, text,
     },
 };
 
@@ -125,7 +130,7 @@ pub fn family(skill: &Skill) -> String {
 /// Plans to write a block for each readable skill of the project.
 ///
 /// With `use_optimized`, an accepted and current text stands in for its source.
-pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Plan> {
+pub fn plan(env: &Env, listing: &Listing, store: &Store, use_optimized: bool) -> Result<Plan> {
     let path = store.workspace.join(".specmem/agent_memory.json");
 
     let sources: Vec<_> = listing
@@ -133,9 +138,11 @@ pub fn plan(listing: &Listing, store: &Store, use_optimized: bool) -> Result<Pla
         .iter()
         .filter(|skill| is_readable_project_skill(skill))
         .collect();
+    let audiences = Audiences::new(env);
     let mut blocks = Vec::new();
     for skill in &sources {
-        blocks.push(block(skill, store, use_optimized)?);
+        let shareable = |text| copy::for_project(env, &audiences, skill, text);
+        blocks.push(block(skill, store, use_optimized, shareable)?);
     }
 
     let skills = text::count(blocks.len(), "skill");
@@ -178,8 +185,13 @@ fn with_skills(path: &Path, old: &[u8], blocks: Vec<Block>) -> Result<Vec<u8>> {
     Ok(json.into_bytes())
 }
 
-fn block(skill: &Skill, store: &Store, use_optimized: bool) -> Result<Block> {
-    let source = text::with_lf(&skill.source()?).into_owned();
+fn block(
+    skill: &Skill,
+    store: &Store,
+    use_optimized: bool,
+    shareable: impl Fn(String) -> String,
+) -> Result<Block> {
+    let source = shareable(text::with_lf(&skill.source()?).into_owned());
     let mut tags = source_tags(skill, &source);
 
     let mut optimized = None;
@@ -187,7 +199,7 @@ fn block(skill: &Skill, store: &Store, use_optimized: bool) -> Result<Block> {
         let status = store.status(skill);
         if let Some(best) = status.best() {
             tags.extend(optimized_tags(&status));
-            optimized = Some(best.trim().to_owned());
+            optimized = Some(shareable(best.trim().to_owned()));
         }
     }
     let content = optimized.unwrap_or_else(|| description_and_body(skill, &source));

@@ -360,6 +360,21 @@ pub fn take_out_of(plan: &mut Plan, env: &Env, folder: &Path, files: &mut Tree) 
     }
 }
 
+/// A text of a skill as a file of the project may hold it. Only the project's own skills keep their copy's learnings.
+pub fn for_project(env: &Env, audiences: &Audiences, skill: &Skill, text: String) -> String {
+    let Some(memory) = memory_of(env, text.as_bytes()) else {
+        return text;
+    };
+    let allowed = match audiences.of(skill) {
+        Audience::Project => Audience::Project.source(env, &memory, env.project()),
+        Audience::User | Audience::Anyone => None,
+    };
+    match rewrite(env, &skill.file.real, text.as_bytes(), &memory, allowed) {
+        Some(rewritten) => text::decode(&rewritten.bytes).text.into_owned(),
+        None => text,
+    }
+}
+
 /// The skill files that have a copy, each with the memory that it names.
 fn copies_in<'a>(env: &Env, files: &'a mut Tree) -> Vec<(&'a Path, &'a mut Blob, Memory)> {
     let mut found = Vec::new();

@@ -73,7 +73,7 @@ pub fn some_of(names: &[impl AsRef<str>]) -> String {
 
     let named: Vec<_> = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect();
     match names.len() - named.len() {
-        0 => all_of(&named),
+        0 => named.join(", "),
         others => format!("{} and {others} more", named.join(", ")),
     }
 }
