@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
@@ -21,8 +21,6 @@ use crate::core::{
         stored_path,
     },
 };
-/// The most links that are followed in a row, as in Linux.
-const LINK_LIMIT: usize = 40;
 
 /// A link of the project, and the place outside the project that it leads to.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -81,7 +79,11 @@ fn ways_out(env: &Env, plan: &Plan) -> Vec<WayOut> {
 
     let mut links = BTreeSet::new();
     for way in plan.ways().iter().filter(|way| env.is_in_project(way)) {
-        follow(PathBuf::new(), way, LINK_LIMIT, &mut links);
+        file::follow(way, |real| {
+            let target = real.read_link().ok()?;
+            links.insert(real.to_owned());
+            Some(target)
+        });
     }
 
     let mut found = Vec::new();
@@ -103,39 +105,6 @@ fn is_inside(env: &Env, real: &Path) -> bool {
         .iter()
         .any(|name| Part::named(name) == Part::Git);
     env.is_in_project(real) && !is_gits
-}
-
-/// Follows a path from a real folder, and gives where it leads. Each link on the way is added to `links`.
-fn follow(
-    mut real: PathBuf,
-    path: &Path,
-    links_left: usize,
-    links: &mut BTreeSet<PathBuf>,
-) -> PathBuf {
-    for part in path.components() {
-        match part {
-            Component::ParentDir => {
-                real.pop();
-            }
-            Component::CurDir => {}
-            _ => real.push(part),
-        }
-        // A link that was met before is not followed again, which also ends a circle of them.
-        if let Ok(target) = real.read_link() {
-            let is_new = links.insert(real.clone());
-            real = if is_new && links_left > 0 {
-                follow(
-                    file::parent(&real).to_owned(),
-                    &target,
-                    links_left - 1,
-                    links,
-                )
-            } else {
-                file::resolve(&real)
-            };
-        }
-    }
-    real
 }
 
 /// Whether a link is known to have been made here: git does not track it, and no archive has brought it.

@@ -1,6 +1,6 @@
 //! Removing skills, with their links and records.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
@@ -25,9 +25,6 @@ use crate::core::{
         file,
     },
 };
-
-/// The most links that are followed in a row, as in Linux.
-const LINK_LIMIT: usize = 40;
 
 /// A file, a folder or a link by which a skill lies in a root.
 struct Entry<'a> {
@@ -180,46 +177,25 @@ impl Deletions {
 
     /// How the deletions break a path, or `None` if it keeps working.
     fn breakage_of<'a>(&self, path: &'a Path) -> Option<Breakage<'a>> {
-        let steps: Vec<_> = path.ancestors().collect();
-        let mut real = PathBuf::new();
-        for step in steps.into_iter().rev() {
-            if let Some(part) = step.components().next_back() {
-                real.push(part);
-            }
-            if self.paths.contains(&real) {
-                return Some(Breakage::Deleted);
-            }
-            if let Ok(target) = real.read_link() {
-                match self.follow_link(file::parent(&real), &target, LINK_LIMIT) {
-                    Some(resolved) => real = resolved,
-                    None => return Some(Breakage::Dangles(step)),
-                }
-            }
+        let broken = path
+            .ancestors()
+            .take_while(|step| self.lies_on_way_to(step))
+            .last()?;
+        if self.paths.contains(&file::resolve_parent(broken)) {
+            Some(Breakage::Deleted)
+        } else {
+            Some(Breakage::Dangles(broken))
         }
-        None
     }
 
-    /// Where a link in a real folder leads, or `None` if the way there passes a deleted path.
-    fn follow_link(&self, folder: &Path, target: &Path, links_left: usize) -> Option<PathBuf> {
-        let mut real = folder.to_owned();
-        for part in target.components() {
-            match part {
-                Component::ParentDir => {
-                    real.pop();
-                }
-                Component::CurDir => {}
-                _ => real.push(part),
-            }
-            if self.paths.contains(&real) {
-                return None;
-            }
-            if links_left > 0
-                && let Ok(next) = real.read_link()
-            {
-                real = self.follow_link(file::parent(&real), &next, links_left - 1)?;
-            }
-        }
-        Some(real)
+    /// Whether something is deleted that a path leads to or through.
+    fn lies_on_way_to(&self, path: &Path) -> bool {
+        let mut is_met = false;
+        file::follow(path, |real| {
+            is_met |= self.paths.contains(real);
+            real.read_link().ok()
+        });
+        is_met
     }
 }
 

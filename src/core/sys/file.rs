@@ -215,6 +215,37 @@ fn resolve_within(path: &Path, links_left: u8) -> PathBuf {
     }
 }
 
+/// Follows an absolute path one part at a time, as the system does. `link_at` gets each real path on the way, and tells
+/// the target of the link there, if there is one. A circle of links gives `None`.
+pub fn follow(path: &Path, mut link_at: impl FnMut(&Path) -> Option<PathBuf>) -> Option<PathBuf> {
+    const LINK_LIMIT: usize = 40;
+
+    let mut real = PathBuf::new();
+    let mut remaining = path.to_owned();
+    let mut links_followed = 0;
+    loop {
+        let mut parts = remaining.components();
+        match parts.next() {
+            None => return Some(real),
+            Some(Component::ParentDir) => {
+                real.pop();
+            }
+            Some(Component::CurDir) => {}
+            Some(part) => real.push(part),
+        }
+        remaining = parts.as_path().to_owned();
+
+        if let Some(target) = link_at(&real) {
+            links_followed += 1;
+            if links_followed > LINK_LIMIT {
+                return None;
+            }
+            real.pop();
+            remaining = target.join(remaining);
+        }
+    }
+}
+
 /// The relative path that leads from a folder to a path. Both must be resolved.
 pub fn relative(folder: &Path, path: &Path) -> PathBuf {
     let shared = folder

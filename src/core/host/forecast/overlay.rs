@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -19,8 +19,6 @@ use crate::core::{
     },
     sys::file,
 };
-/// The most links that are followed in a row, as in Linux.
-const LINK_LIMIT: usize = 40;
 
 /// The disk, with a plan's steps laid over it.
 pub struct Overlay<'a> {
@@ -116,28 +114,11 @@ impl<'a> Overlay<'a> {
 
     /// Where a path will really lead, unless it will lead nowhere.
     pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        let real = self.follow(PathBuf::new(), path, LINK_LIMIT)?;
+        let real = file::follow(path, |real| match self.at(real) {
+            Found::Link(target) => Some(target),
+            _ => None,
+        })?;
         (!matches!(self.at(&real), Found::Nothing)).then_some(real)
-    }
-
-    fn follow(&self, mut real: PathBuf, path: &Path, links_left: usize) -> Option<PathBuf> {
-        for part in path.components() {
-            match part {
-                Component::ParentDir => {
-                    real.pop();
-                }
-                Component::CurDir => {}
-                _ => real.push(part),
-            }
-            if let Found::Link(target) = self.at(&real) {
-                real = self.follow(
-                    file::parent(&real).to_owned(),
-                    &target,
-                    links_left.checked_sub(1)?,
-                )?;
-            }
-        }
-        Some(real)
     }
 
     /// The first link on a path that stays, and that will lead nowhere.
