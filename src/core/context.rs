@@ -18,19 +18,19 @@ use crate::core::{
 /// The environment and the user's settings, with a view, extra roots and capabilities.
 #[derive(Debug, Clone)]
 pub struct Context {
-    pub(crate) env: Env,
-    pub(crate) settings: Settings,
-    pub(crate) view: View,
+    pub env: Env,
+    pub settings: Settings,
+    pub view: View,
     /// The roots from the settings, and after them those that were given for this run.
-    pub(crate) extra_roots: Vec<PathBuf>,
-    pub(crate) tree_search: TreeSearch,
-    pub(crate) capabilities: Vec<String>,
+    pub extra_roots: Vec<PathBuf>,
+    pub tree_search: TreeSearch,
+    pub capabilities: Vec<String>,
     /// Whether `capabilities` were given for this run, and so outlast a change to the settings.
     has_own_capabilities: bool,
     /// The agent that the user has agreed to have asked where no model is set up.
-    pub(crate) agent_as_model: Option<Host>,
+    pub agent_as_model: Option<Host>,
     /// Whether the user has agreed, for this run, to have the model read their conversations.
-    pub(crate) model_may_read: bool,
+    pub model_may_read: bool,
 }
 
 impl Context {
@@ -40,7 +40,7 @@ impl Context {
         Ok(Self::with_settings(env, settings))
     }
 
-    pub(crate) fn with_settings(env: Env, settings: Settings) -> Self {
+    pub fn with_settings(env: Env, settings: Settings) -> Self {
         let extra_roots = settings
             .roots
             .iter()
@@ -60,7 +60,7 @@ impl Context {
     }
 
     /// The same run under changed settings. Roots and capabilities that were given on top of the old ones stay.
-    pub(crate) fn with_new_settings(self, settings: Settings) -> Self {
+    pub fn with_new_settings(self, settings: Settings) -> Self {
         let has_new_view = settings.view.is_some() && settings.view != self.settings.view;
         let given_roots = &self.extra_roots[self.settings.roots.len()..];
 
@@ -74,11 +74,6 @@ impl Context {
             context = context.with_capabilities(self.capabilities);
         }
         context
-    }
-
-    /// The project and the variables that the run works with.
-    pub fn env(&self) -> &Env {
-        &self.env
     }
 
     /// Sees the skills through another view.
@@ -102,7 +97,7 @@ impl Context {
     }
 
     /// Lets an agent stand in where no model is set up.
-    pub(crate) fn with_agent_as_model(&self, agent: Option<Host>) -> Self {
+    pub fn with_agent_as_model(&self, agent: Option<Host>) -> Self {
         Self {
             agent_as_model: agent,
             ..self.clone()
@@ -110,7 +105,7 @@ impl Context {
     }
 
     /// Lets the model read the user's conversations, whatever the settings say.
-    pub(crate) fn with_consent_to_read(self) -> Self {
+    pub fn with_consent_to_read(self) -> Self {
         Self {
             model_may_read: true,
             ..self
@@ -119,11 +114,11 @@ impl Context {
 
     /// What a check reports here. It checks for the view's host, or else for the hosts that the project names, or
     /// else for those that are present.
-    pub(crate) fn check_rules(&self) -> Result<CheckRules> {
+    pub fn check_rules(&self) -> Result<CheckRules> {
         Ok(self.check_rules_under(ProjectSettings::of(&self.env)?))
     }
 
-    pub(crate) fn check_rules_under(&self, project: ProjectSettings) -> CheckRules {
+    pub fn check_rules_under(&self, project: ProjectSettings) -> CheckRules {
         let chosen = match self.view {
             View::Host(host) => Some(vec![host]),
             View::All => project.check.hosts,
@@ -142,26 +137,26 @@ impl Context {
     }
 
     /// Works out where every view looks.
-    pub(crate) fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Layout {
         let repository = Repository::around(&self.env, self.tree_search);
         Layout::new(&self.env, self.view, &self.extra_roots, repository)
     }
 
     /// Scans every root, and lists the view's skills.
-    pub(crate) fn listing(&self) -> Listing {
+    pub fn listing(&self) -> Listing {
         let inventory = Inventory::scan(self.layout(), None, None);
         Listing::new(Arc::new(inventory), &self.capabilities)
     }
 
     /// Gives this view's catalogue a budget in characters, instead of its agent's or the settings'.
-    pub(crate) fn with_budget(&self, characters: usize) -> Self {
+    pub fn with_budget(&self, characters: usize) -> Self {
         let mut context = self.clone();
         context.settings.budgets.insert(self.view, characters);
         context
     }
 
     /// The catalogue of a listing's view.
-    pub(crate) fn catalog<'a>(&'a self, listing: &'a Listing) -> Catalog<'a> {
+    pub fn catalog<'a>(&'a self, listing: &'a Listing) -> Catalog<'a> {
         Catalog::new(&self.env, listing, &self.settings.budgets)
     }
 }

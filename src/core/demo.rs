@@ -155,6 +155,7 @@ fn install_one_with_an_update(deck: &Deck) -> Result<()> {
         }],
         new_name: None,
         placement: Placement::default(),
+        if_one_fails: add::IfOneFails::InstallNone,
     };
     let installation = add::prepare(env, &deck.listing, &request)?;
     change::apply(env, &installation.plan)?;

@@ -13,7 +13,9 @@ use zip::{
 
 use crate::core::{
     change::Plan,
-    files::{self, Leaf, Node, Part, Quota, Reading, Tree},
+    files::{
+        Leaf, Node, Part, Quota, Reading, Tree, {self},
+    },
     host::{CheckRules, Listing, Skill},
     memory::copy,
     remedy::Remedy,
@@ -250,9 +252,7 @@ fn note_surprises(plan: &mut Plan, files: &Tree) {
 
 /// The archive's bytes. They hold no dates, so the same files always give the same archive.
 fn zip_of(files: &Tree, name: &str) -> Result<Vec<u8>> {
-    let failure = |cause: ZipError| {
-        Error::failed(format!("the archive cannot be made: {cause}")).caused_by(cause)
-    };
+    let failure = |cause: ZipError| Error::failed(format!("the archive cannot be made: {cause}"));
 
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (path, blob) in files.files() {

@@ -5,7 +5,7 @@
 
 use std::{borrow::Cow, path::PathBuf};
 
-/// A thing to do. It displays in the command line's words, which the library's callers get too.
+/// A thing to do.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Remedy {
     /// Whole sentences that need nothing of skilldeck, and so read the same in every front end.

@@ -1,21 +1,12 @@
 //! The invariants, on texts put together from the pieces that trouble each parser.
 
-use std::sync::Arc;
-
 use proptest::{
     prelude::*,
     sample::{Index, select},
     test_runner::{Config, RngSeed},
 };
 
-use crate::core::{
-    ranking::{
-        index::Document,
-        terms::Wanted,
-        {self},
-    },
-    sys::text::regex,
-};
+use crate::core::sys::text::regex;
 
 /// The pieces that trouble every parser. In each list here, `¦` stands between two pieces.
 const ANYWHERE: &str = "\n¦\n¦\n¦\r\n¦\r¦ ¦\t¦窯¦é¦\u{feff}¦\u{1b}¦\u{202e}¦word";
@@ -35,8 +26,6 @@ const SOURCE: &str = "https://github.com/¦o/r¦/tree/¦/-/tree/¦..¦%2e%2e¦/�
 const ROWS: &str = r#"{"type":"user","message":{"content":"Always vent."}}¦{"type":"user","message":¦{"type":"assistant","attributionSkill":"a"}¦}¦Never use `x`. ¦No, ¦<a-b>¦```"#;
 const MARKDOWN: &str = "# ¦## ¦- ¦1. ¦> ¦| a | b |\n|---|---|\n¦|¦```sh\n¦`¦**¦[a](b)¦<b>¦---¦    ¦!`ls`¦a-word-that-is-longer-than-some-rows¦\n\n\n¦|  a  b   |  c |\n|:------|-----:|\n¦## A rule\n\n¦A step that is long enough to count as a repeat.\n\n";
 
-const WORDS: &str =
-    "dying ¦die ¦Tests ¦testing ¦skies ¦SKY ¦oed ¦o ¦The ¦using ¦\u{212a}ilns ¦kiln ¦3d ¦# ¦x";
 const SECTIONS: &str = "## A\n¦### B c\n¦\n## A\n¦T\n---\n¦[a](#a)¦[b](b.md \"t\")¦](¦[c][d]¦\n[d]: <d.md>\n¦[^1]¦\n[^1]: ¦<img src=i.png>¦![¦)¦```\n¦word ¦> ";
 
 /// What is put in the place of a word, a number or a quoted text of a valid file.
@@ -144,15 +133,6 @@ proptest! {
         super::splits(format!("---\nname: kiln\n---\n## A\n{text}").as_bytes());
     }
 
-    #[test]
-    fn an_index_for_one_query_scores_as_a_whole_one(body in texts(WORDS), query in texts(WORDS)) {
-        let scores = |wanted: &Wanted| {
-            let documents = [&body, &query].map(|text| Arc::new(Document::with_terms("kiln", "", text, wanted)));
-            let matches = ranking::index::Index::new(documents.into()).score(&query);
-            matches.into_iter().map(|found| found.score).collect::<Vec<_>>()
-        };
-        assert_eq!(scores(&Wanted::by(&query)), scores(&Wanted::All));
-    }
 
     #[test]
     fn markdown_at_every_width(text in texts(MARKDOWN)) {

@@ -36,10 +36,8 @@ pub struct InputReader {
 impl InputReader {
     /// Starts sending keys and signals as events.
     pub fn start(events: Sender<Event>) -> Result<Self> {
-        let signals =
-            Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP]).map_err(|cause| {
-                Error::failed(format!("cannot listen for signals: {cause}")).caused_by(cause)
-            })?;
+        let signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP])
+            .map_err(|cause| Error::failed(format!("cannot listen for signals: {cause}")))?;
         let reader = Self {
             mode: Arc::new(Mutex::new(Mode::Reading)),
             mode_changed: Arc::default(),

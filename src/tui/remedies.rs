@@ -207,7 +207,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
 /// Says what to do about an error. It is empty where there is nothing to say.
 pub fn for_error(error: &Error, keys: &Keymap) -> String {
     let sentences: Vec<_> = error
-        .remedies()
+        .remedies
         .iter()
         .map(|remedy| words(remedy, keys))
         .collect();

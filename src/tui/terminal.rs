@@ -141,5 +141,4 @@ fn give_back_on_panic() {
 fn unusable(cause: io::Error) -> Error {
     Error::failed(format!("cannot use the terminal: {cause}"))
         .hint("`skilldeck list` works without one.")
-        .caused_by(cause)
 }

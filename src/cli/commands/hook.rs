@@ -9,7 +9,7 @@ use crate::{
         Exit,
         args::one_of,
         console::{Ask, Cell, Console},
-        json,
+        json, remedies,
     },
     core::{
         context::Context,
@@ -128,7 +128,11 @@ fn print_status(env: &Env, console: &mut Console) {
             console.note(format!("{}: {}", status.host, malformed.problem.message));
         }
         if let Registration::Stopped(obstacle) = &status.registration {
-            console.note(format!("{}: {}", status.host, obstacle.remedy));
+            console.note(format!(
+                "{}: {}",
+                status.host,
+                remedies::words(&obstacle.remedy)
+            ));
         }
     }
 }

@@ -13,8 +13,8 @@ use crate::{
         context::Context,
         host::find::Offer,
         install::{
-            add, open_source::OpenSource, package::Package, placement::Placement, source::Source,
-            sources,
+            add, add::IfOneFails, open_source::OpenSource, package::Package, placement::Placement,
+            source::Source, sources,
         },
         sys::{
             error::{Error, Result},
@@ -81,24 +81,25 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
         Some(offers) => Selection::These(offers),
         None => ask_which(console, &source)?,
     };
-    let offers = match &selection {
+    let (offers, if_one_fails) = match selection {
         Selection::All => {
             print_remarks(console, &source);
-            source.contents.offers.clone()
+            (source.contents.offers.clone(), IfOneFails::InstallTheRest)
         }
-        Selection::These(offers) => offers.clone(),
+        Selection::These(offers) => (offers, IfOneFails::InstallNone),
     };
 
     let request = add::Request {
         choices: vec![add::Choice { source, offers }],
         new_name: args.new_name,
+        if_one_fails,
         placement: Placement {
             force: args.force,
             ..args.placement.into_placement()
         },
     };
     let installation = add::prepare(env, &context.listing(), &request)?;
-    if let Selection::These(_) = selection
+    if if_one_fails == IfOneFails::InstallNone
         && let Some(skipped) = installation.skipped.first()
     {
         return Err(skipped.error.clone());

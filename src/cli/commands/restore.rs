@@ -11,7 +11,7 @@ use crate::{
         Exit,
         args::one_of,
         console::{Ask, Console},
-        json,
+        json, remedies,
     },
     core::{
         context::Context,
@@ -115,7 +115,7 @@ fn check(context: &Context, console: &mut Console, hosts: &[Host]) -> Result<Exi
         }
         let remedies: IndexSet<_> = differing
             .iter()
-            .map(|skill| skill.standing.remedy().to_string())
+            .map(|skill| remedies::words(&skill.standing.remedy()))
             .collect();
         for remedy in remedies {
             console.note(remedy);
@@ -141,7 +141,7 @@ pub fn export(context: &Context, console: &mut Console, args: &Export) -> Result
     console.keep_output_private();
     console.raw(&export.text);
     for note in export.notes(env) {
-        console.warn(note.to_string());
+        console.warn(remedies::note(&note));
     }
     console.note(format!("Exported {}.", export.summary));
     Ok(Exit::Done)

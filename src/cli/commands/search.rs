@@ -6,7 +6,7 @@ use crate::{
     cli::{
         Exit,
         console::{Console, Stream},
-        json,
+        json, remedies,
     },
     core::{
         context::Context,
@@ -74,7 +74,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
         Effort::Quick
     };
     let (searcher, readiness) = console.work(|task| {
-        let index = || Searcher::for_query(&context.listing(), store.as_ref(), &query, task);
+        let index = || Searcher::build(&context.listing(), store.as_ref(), None, task);
         vectors::prepare_beside(env, &query, index, effort, task)
     })?;
     let meaning = warn_unless_ready(console, readiness);
@@ -165,10 +165,9 @@ pub fn warn_unless_ready(console: &mut Console, readiness: Readiness) -> Option<
             "{} have no vector yet, so only words are searched; `skilldeck build` makes them",
             text::count(count, "skill")
         )),
-        Readiness::Broken(error) => console.warn(format!(
-            "{error}. {}",
-            error.hint.as_deref().unwrap_or_default()
-        )),
+        Readiness::Broken(error) => {
+            console.warn(format!("{error}. {}", remedies::for_error(&error)))
+        }
     }
     None
 }

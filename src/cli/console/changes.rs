@@ -6,7 +6,7 @@ use std::io::{
 
 use super::{Console, Stream};
 use crate::{
-    cli::json::changes::Change,
+    cli::{json::changes::Change, remedies},
     core::{
         change::{
             Plan, {self},
@@ -183,7 +183,7 @@ impl Console {
 
     fn print_notes(&mut self, stream: Stream, plan: &Plan) {
         for note in plan.notes() {
-            self.toned(stream, Tone::Plain, &note.to_string());
+            self.toned(stream, Tone::Plain, &remedies::note(note));
         }
     }
 

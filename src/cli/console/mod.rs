@@ -19,11 +19,14 @@ use serde::Serialize;
 
 pub use self::{changes::Ask, table::Cell};
 use super::{args::Global, json};
-use crate::core::sys::{
-    diff::{DiffLine, Side},
-    error::{Error, Result},
-    outline::{Section, Tone},
-    text,
+use crate::{
+    cli::remedies,
+    core::sys::{
+        diff::{DiffLine, Side},
+        error::{Error, Result},
+        outline::{Section, Tone},
+        text,
+    },
 };
 
 /// One of the two streams.
@@ -75,7 +78,7 @@ impl Console {
         self.keep_failure(flushed);
         match self.failure.take() {
             Some(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::failed(format!("cannot write the output: {cause}")).caused_by(cause))
+                Err(Error::failed(format!("cannot write the output: {cause}")))
             }
             _ => Ok(()),
         }
@@ -103,7 +106,8 @@ impl Console {
             Stream::Err,
             &[(Tone::Bad, "error: "), (Tone::Plain, &error.message)],
         );
-        if let Some(hint) = &error.hint {
+        let hint = &remedies::for_error(error);
+        if !hint.is_empty() {
             self.styled(Stream::Err, &[(Tone::Quiet, "hint: "), (Tone::Plain, hint)]);
         }
     }
@@ -170,7 +174,11 @@ impl Console {
                 let text = row.text.replace('\n', &format!("\n{indent}"));
                 self.styled(stream, &[(Tone::Quiet, &label), (row.tone, &text)]);
                 if let Some(remedy) = &row.remedy {
-                    self.toned(stream, Tone::Quiet, &format!("{indent}{remedy}"));
+                    self.toned(
+                        stream,
+                        Tone::Quiet,
+                        &format!("{indent}{}", remedies::words(remedy)),
+                    );
                 }
             }
         }

@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use super::{Console, Stream};
-use crate::core::{
-    skill::problem::Problem,
-    sys::{env::Env, outline::Tone},
+use crate::{
+    cli::remedies,
+    core::{
+        skill::problem::Problem,
+        sys::{env::Env, outline::Tone},
+    },
 };
 
 impl Console {
@@ -32,7 +35,7 @@ impl Console {
         self.toned(
             Stream::Out,
             Tone::Quiet,
-            &format!("  {}", problem.code.hint()),
+            &format!("  {}", remedies::words(&problem.code.remedy())),
         );
     }
 }
@@ -44,7 +47,11 @@ fn annotation(env: &Env, path: &Path, problem: &Problem) -> String {
     if let Some(line) = problem.line {
         properties += &format!(",line={line}");
     }
-    let message = escape(&format!("{}\n{}", problem.message, problem.code.hint()));
+    let message = escape(&format!(
+        "{}\n{}",
+        problem.message,
+        remedies::words(&problem.code.remedy())
+    ));
     format!(
         "::{} {properties},title={}::{message}",
         problem.severity(),

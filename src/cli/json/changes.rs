@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::path;
 use crate::{
-    cli::json::Cow,
+    cli::{json::Cow, remedies},
     core::change::{FileEffect, FilePreview, PastChange, Plan, Reach},
 };
 
@@ -31,7 +31,7 @@ impl<'a> Change<'a> {
             title: &plan.title,
             applied,
             files: plan.preview().iter().map(ChangedFile::new).collect(),
-            notes: plan.notes().iter().map(ToString::to_string).collect(),
+            notes: plan.notes().iter().map(remedies::note).collect(),
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Problem {
     severity: Severity,
     message: String,
     line: Option<usize>,
-    hint: &'static str,
+    hint: String,
     /// It is left out where the problem is listed under its file.
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
@@ -41,7 +41,7 @@ impl Problem {
             severity: problem.severity(),
             message: problem.message.clone(),
             line: problem.line,
-            hint: problem.code.hint(),
+            hint: remedies::words(&problem.code.remedy()),
             path: file.map(|file| path(file).into_owned()),
         }
     }
@@ -181,7 +181,7 @@ impl<'a> Preflight<'a> {
             skill: &declared.skill,
             severity: declared.severity,
             message: &declared.message,
-            hint: declared.remedy.as_ref().map(ToString::to_string),
+            hint: declared.remedy.as_ref().map(remedies::words),
         };
         Self {
             ok,

@@ -6,28 +6,31 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{diagnose::Problem, path};
-use crate::core::{
-    host::{
-        Host,
-        hooks::{ObstacleKind, Registration},
-    },
-    learn::{
-        delivery::{
-            Extent, Fix, {self},
+use crate::{
+    cli::remedies,
+    core::{
+        host::{
+            Host,
+            hooks::{ObstacleKind, Registration},
         },
-        hook::status::HookStatus,
-        inbox::{
-            State, {self},
+        learn::{
+            delivery::{
+                Extent, Fix, {self},
+            },
+            hook::status::HookStatus,
+            inbox::{
+                State, {self},
+            },
+            overview::Overview,
+            status::MemoryStatus,
         },
-        overview::Overview,
-        status::MemoryStatus,
+        memory::{
+            Tier, TierFile, TierState,
+            history::{Sharing, Version},
+            {self},
+        },
+        specweave,
     },
-    memory::{
-        Tier, TierFile, TierState,
-        history::{Sharing, Version},
-        {self},
-    },
-    specweave,
 };
 
 /// The answer of `memory show`.
@@ -196,7 +199,7 @@ impl<'a> Hooks<'a> {
                 present: status.is_present,
                 state,
                 cause: obstacle.map(|obstacle| obstacle.cause.as_str()),
-                hint: obstacle.map(|obstacle| obstacle.remedy.to_string()),
+                hint: obstacle.map(|obstacle| remedies::words(&obstacle.remedy)),
                 files: status.files.iter().map(|file| path(file)).collect(),
             });
         }

@@ -7,22 +7,25 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{diagnose::Problem, path};
-use crate::core::{
-    deck::{
-        Deck,
-        details::{
-            Details, {self},
+use crate::{
+    cli::remedies,
+    core::{
+        deck::{
+            Deck,
+            details::{
+                Details, {self},
+            },
         },
-    },
-    host::{
-        Host, Scope, Skill, Status, View,
-        catalog::{
-            Fit, {self},
+        host::{
+            Host, Scope, Skill, Status, View,
+            catalog::{
+                Fit, {self},
+            },
         },
+        optimize::OptimizationState,
+        render::Prompt,
+        skill::{extensibility::Extensibility, problem, sections, tokens},
     },
-    optimize::OptimizationState,
-    render::Prompt,
-    skill::{extensibility::Extensibility, problem, sections, tokens},
 };
 
 /// The answer of `list`.
@@ -79,7 +82,7 @@ impl<'a> Summary<'a> {
             plugin: skill.plugin_name(),
             status: skill.status(),
             reason: reason.as_ref().map(|reason| reason.text.clone()),
-            remedy: reason.and_then(|reason| reason.remedy),
+            remedy: reason.map(|reason| remedies::words(&reason.remedy)),
             hosts: skill.hosts.iter().collect(),
             contested_by: skill.contested.iter().collect(),
             extensibility: skill.extensibility(),

@@ -118,7 +118,7 @@ impl Bench {
             );
         }
         if self.options.shell == Shell::Withheld
-            && self.left_out.iter().any(|item| item.needs_commands())
+            && self.left_out.iter().any(|item| item.needs_commands)
         {
             section.hint(Remedy::AllowCommands);
         }

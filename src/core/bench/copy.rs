@@ -6,7 +6,9 @@ use std::{
 };
 
 use crate::core::{
-    files::{self, Blob, Leaf, Node, Privacy, Reading, Tree},
+    files::{
+        Blob, Leaf, Node, Privacy, Reading, Tree, {self},
+    },
     sys::{env::Env, error::Result, file},
 };
 

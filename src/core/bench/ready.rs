@@ -25,8 +25,6 @@ use crate::core::{
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
 const DEFAULT_MAX_TURNS: u32 = 30;
-/// How the reason ends for whatever is left out only because the user has not allowed commands.
-const NOT_ALLOWED: &str = "commands are not allowed";
 
 /// A task with its fixtures read, and with only the checks that can be applied.
 #[derive(Debug, Clone)]
@@ -47,12 +45,32 @@ pub struct LeftOut {
     /// The check's text, unless the whole task is left out.
     pub check: Option<String>,
     pub reason: String,
+    /// Whether it would be used if the user allowed commands.
+    #[serde(skip)]
+    pub needs_commands: bool,
+}
+
+/// Why a task or a check cannot be used.
+enum Obstacle {
+    /// The user has not allowed commands, and this says what would run one.
+    NeedsCommands(String),
+    Other(String),
 }
 
 impl LeftOut {
-    /// Whether it would be used if the user allowed commands.
-    pub fn needs_commands(&self) -> bool {
-        self.reason.ends_with(NOT_ALLOWED)
+    fn new(task: String, check: Option<String>, obstacle: Obstacle) -> Self {
+        let (reason, needs_commands) = match obstacle {
+            Obstacle::NeedsCommands(cause) => {
+                (format!("{cause}, and commands are not allowed"), true)
+            }
+            Obstacle::Other(reason) => (reason, false),
+        };
+        Self {
+            task,
+            check,
+            reason,
+            needs_commands,
+        }
     }
 
     /// What is left out and why, on one line.
@@ -92,15 +110,15 @@ pub fn select(
         if obstacle.is_none() {
             selection.drop_unusable_checks(&mut task, tools, options.shell);
             if task.checks.is_empty() {
-                obstacle = Some("it has no check that can be applied".into());
+                obstacle = Some(Obstacle::Other(
+                    "it has no check that can be applied".into(),
+                ));
             }
         }
         match obstacle {
-            Some(reason) => selection.left_out.push(LeftOut {
-                task: task.id,
-                check: None,
-                reason,
-            }),
+            Some(obstacle) => selection
+                .left_out
+                .push(LeftOut::new(task.id, None, obstacle)),
             None => selection.add(task, workspace, options),
         }
     }
@@ -114,11 +132,10 @@ impl Selection {
     fn drop_unusable_checks(&mut self, task: &mut BenchTask, tools: EnumSet<Tool>, shell: Shell) {
         for check in std::mem::take(&mut task.checks) {
             match check_obstacle(&check, tools, shell) {
-                Some(reason) => self.left_out.push(LeftOut {
-                    task: task.id.clone(),
-                    check: Some(check.text),
-                    reason,
-                }),
+                Some(obstacle) => {
+                    self.left_out
+                        .push(LeftOut::new(task.id.clone(), Some(check.text), obstacle))
+                }
                 None => task.checks.push(check),
             }
         }
@@ -141,11 +158,8 @@ impl Selection {
         match self.tasks.iter().find(|earlier| earlier.is_same_as(&ready)) {
             Some(earlier) => {
                 let reason = format!("it repeats the task {}", earlier.task.id);
-                self.left_out.push(LeftOut {
-                    task: ready.task.id,
-                    check: None,
-                    reason,
-                });
+                self.left_out
+                    .push(LeftOut::new(ready.task.id, None, Obstacle::Other(reason)));
             }
             None => self.tasks.push(ready),
         }
@@ -181,45 +195,48 @@ fn message_of(task: &BenchTask) -> String {
 }
 
 /// Why a task cannot be run, if it cannot.
-fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) -> Option<String> {
+fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) -> Option<Obstacle> {
     if task.obstacle.is_some() {
-        return task.obstacle.clone();
+        return task.obstacle.clone().map(Obstacle::Other);
     }
     if let Some(path) = task
         .fixtures
         .iter()
         .find_map(|fixture| fixture.missing_path())
     {
-        return Some(format!("its fixture {} is missing", env.short(path)));
+        let reason = format!("its fixture {} is missing", env.short(path));
+        return Some(Obstacle::Other(reason));
     }
 
     if shell == Shell::Allowed {
         return None;
     }
     if !task.setup.is_empty() {
-        return Some(format!("it runs a command, and {NOT_ALLOWED}"));
+        return Some(Obstacle::NeedsCommands("it runs a command".into()));
     }
     let setting = fixture::agent_setting_in(workspace)?;
-    Some(format!(
-        "its fixture {} could make the agent run a command, and {NOT_ALLOWED}",
+    let cause = format!(
+        "its fixture {} could make the agent run a command",
         setting.display()
-    ))
+    );
+    Some(Obstacle::NeedsCommands(cause))
 }
 
 /// Why a check cannot be applied, if it cannot.
-fn check_obstacle(check: &Check, tools: EnumSet<Tool>, shell: Shell) -> Option<String> {
+fn check_obstacle(check: &Check, tools: EnumSet<Tool>, shell: Shell) -> Option<Obstacle> {
     let needed_tools = match &check.test {
         Test::Command { .. } if shell == Shell::Withheld => {
-            return Some(format!("it runs a command, and {NOT_ALLOWED}"));
+            return Some(Obstacle::NeedsCommands("it runs a command".into()));
         }
         Test::ToolUsed { tool, .. } => EnumSet::only(*tool),
         Test::ToolOrder { before, after } => *before | *after,
         _ => EnumSet::empty(),
     };
     if needed_tools.contains(Tool::Skill) || !needed_tools.is_subset(tools) {
-        return Some("the agent is not given that tool, or its output does not show it".into());
+        let reason = "the agent is not given that tool, or its output does not show it";
+        return Some(Obstacle::Other(reason.into()));
     }
-    grade::flaw_of(check)
+    grade::flaw_of(check).map(Obstacle::Other)
 }
 
 fn nothing_to_run(left_out: &[LeftOut]) -> Error {
@@ -230,7 +247,7 @@ fn nothing_to_run(left_out: &[LeftOut]) -> Error {
         .map(LeftOut::describe)
         .collect();
     let error = Error::failed(format!("no task can be run ({})", reasons.join("; ")));
-    if left_out.iter().any(LeftOut::needs_commands) {
+    if left_out.iter().any(|item| item.needs_commands) {
         error.hint(Remedy::AllowCommands)
     } else {
         error.hint(Remedy::DraftTasks)

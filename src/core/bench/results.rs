@@ -178,10 +178,6 @@ impl Results {
         self.rows.len() * self.repeats * Side::BOTH.len()
     }
 
-    pub fn is_finished(&self) -> bool {
-        self.finished_runs() == self.planned_runs()
-    }
-
     /// The verdict, which means something only once the bench has finished.
     pub fn comparison(&self) -> Comparison {
         Comparison::of(&self.scores(Side::Skill), &self.scores(Side::Baseline))

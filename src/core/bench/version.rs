@@ -248,7 +248,7 @@ fn export(env: &Env, folder: &Path, revision: &str, scratch: &Path) -> Result<Pa
     let checkout = Checkout::around(env, folder).ok_or_else(unknown_revision)?;
     let commit = checkout
         .commit_named(revision)
-        .map_err(|cause| unknown_revision().caused_by(cause))?;
+        .map_err(|_| unknown_revision())?;
     let committed = checkout.folder_at(&commit, folder).map_err(|error| {
         error.reworded(|cause| format!("cannot read the skill at {revision}: {cause}"))
     })?;

@@ -13,7 +13,7 @@ mod write;
 pub use apply::{apply, apply_fresh};
 pub use journal::{PastChange, Reach, changed_paths, forget_all};
 pub use leftovers::clear_leftovers;
-pub use plan::{Note, Plan, Step};
+pub use plan::{Note, Plan};
 pub use preview::{FileEffect, FilePreview, preview_trees};
 pub use undo::{Undo, plan_undo, undo};
 pub use write::STAGING;

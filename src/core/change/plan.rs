@@ -34,7 +34,7 @@ const OWNER_BITS: u32 = 0o700;
 
 /// What a plan does at one path.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Change {
+pub struct Change {
     pub path: PathBuf,
     /// What stood at the path when the plan was made.
     pub before: Node,
@@ -71,14 +71,6 @@ impl Change {
     pub fn does_something(&self) -> bool {
         self.before != self.after
     }
-}
-
-/// What a plan does at one of the user's paths, for those who say what follows from it.
-pub struct Step<'a> {
-    /// The path, with the links on the way to it resolved.
-    pub path: &'a Path,
-    pub before: &'a Node,
-    pub after: &'a Node,
 }
 
 /// Something that the user should know beside a plan's diff.
@@ -180,16 +172,10 @@ impl Plan {
     }
 
     /// What it does at each of the user's paths that it changes, in order.
-    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        let shown = self
-            .changes
+    pub fn steps(&self) -> impl Iterator<Item = &Change> {
+        self.changes
             .iter()
-            .filter(|change| change.does_something() && !change.quiet);
-        shown.map(|change| Step {
-            path: &change.path,
-            before: &change.before,
-            after: &change.after,
-        })
+            .filter(|change| change.does_something() && !change.quiet)
     }
 
     /// A plan from which each file reads as it was before this one.

@@ -195,7 +195,7 @@ impl<'a> Details<'a> {
             };
             section.toned(host, words, tone);
             if let Some(reason) = reason {
-                section.hint(reason.what_to_do);
+                section.hint(reason.remedy);
             }
         }
         section
@@ -259,7 +259,7 @@ fn add_status(section: &mut Section, env: &Env, skill: &Skill) {
                 format!("{status}: {}", reason.text),
                 status.tone(),
             );
-            section.hint(reason.what_to_do);
+            section.hint(reason.remedy);
         }
         None => section.toned("status", status, status.tone()),
     }

@@ -35,14 +35,14 @@ use crate::core::{
 
 /// The skills of one view, as they were when the roots were scanned.
 pub struct Deck {
-    pub(crate) context: Context,
-    pub(crate) listing: Listing,
+    pub context: Context,
+    pub listing: Listing,
     /// The optimized versions.
-    pub(crate) store: Store,
+    pub store: Store,
     /// Every memory that has a file, by its name.
-    pub(crate) memories: BTreeMap<String, Memory>,
+    pub memories: BTreeMap<String, Memory>,
     /// Which problems are reported. The doctor says so where the project's choice cannot be read.
-    pub(crate) check_rules: CheckRules,
+    pub check_rules: CheckRules,
     descriptions: OnceLock<Descriptions>,
     locked: OnceLock<Vec<LockedSkill>>,
 }
@@ -61,7 +61,7 @@ impl Deck {
     }
 
     /// The deck for a scan that has been made.
-    pub(crate) fn of(context: &Context, inventory: Inventory) -> Self {
+    pub fn of(context: &Context, inventory: Inventory) -> Self {
         Self {
             context: context.clone(),
             listing: Listing::new(Arc::new(inventory), &context.capabilities),
@@ -84,26 +84,26 @@ impl Deck {
         self.listing.find(self.env(), name_or_path)
     }
 
-    pub(crate) fn env(&self) -> &Env {
+    pub fn env(&self) -> &Env {
         &self.context.env
     }
 
     /// How each skill of the project's lock stands. The doctor reports a lock that cannot be read.
-    pub(crate) fn locked(&self) -> &[LockedSkill] {
+    pub fn locked(&self) -> &[LockedSkill] {
         self.locked.get_or_init(|| {
             standing::of_project(self.env(), &self.listing.inventory.layout).unwrap_or_default()
         })
     }
 
     /// A skill's position in `skills`. A file outside every root has none.
-    pub(crate) fn index_of(&self, skill: &Skill) -> Option<usize> {
+    pub fn index_of(&self, skill: &Skill) -> Option<usize> {
         self.skills()
             .iter()
             .position(|other| Arc::ptr_eq(&other.file, &skill.file))
     }
 
     /// The loaded skills whose descriptions compete with that of the skill at a position.
-    pub(crate) fn competitors(&self, index: usize) -> Vec<Competitor<'_>> {
+    pub fn competitors(&self, index: usize) -> Vec<Competitor<'_>> {
         let descriptions = self
             .descriptions
             .get_or_init(|| Descriptions::new(&self.listing));
@@ -114,7 +114,7 @@ impl Deck {
     }
 
     /// Renders a skill's accepted optimized text, as if that were its file.
-    pub(crate) fn optimized_prompt(
+    pub fn optimized_prompt(
         &self,
         skill: &Skill,
         optimization: &Optimization,
@@ -140,7 +140,7 @@ impl Deck {
     }
 
     /// Whether another scan has found nothing that this one did not.
-    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+    pub fn is_same_as(&self, other: &Self) -> bool {
         self.skills().len() == other.skills().len()
             && self
                 .skills()
@@ -155,7 +155,7 @@ impl Deck {
     }
 
     /// Everything whose change would alter the deck or its marks.
-    pub(crate) fn watch_list(&self) -> WatchList {
+    pub fn watch_list(&self) -> WatchList {
         let env = self.env();
         let mut watch_list = WatchList::default();
         self.listing.inventory.watch(&mut watch_list);

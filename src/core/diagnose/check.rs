@@ -19,7 +19,9 @@ use crate::core::{
         },
         forecast::Forecast,
     },
-    install::toggle::keep::{self, Changed},
+    install::toggle::keep::{
+        Changed, {self},
+    },
     skill::{
         file::is_skill_file,
         fix,

@@ -44,7 +44,7 @@ impl CheckRules {
 
 impl Skill {
     /// Its problems and the warnings that need its whole text, by line. This reads the file.
-    pub(crate) fn thorough_problems(&self, rules: &CheckRules) -> Vec<Problem> {
+    pub fn thorough_problems(&self, rules: &CheckRules) -> Vec<Problem> {
         let header = &self.file.header;
         let mut problems = self.problems();
         if let Ok(source) = self.source() {

@@ -13,6 +13,7 @@ pub mod forecast;
 pub mod headless;
 pub mod hooks;
 mod inventory;
+pub mod json_switches;
 mod layout;
 mod listing;
 pub mod lookup;

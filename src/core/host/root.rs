@@ -28,7 +28,6 @@ use crate::core::skill::header::Kind;
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Scope {
     /// It lies in the project, or in a folder above it.
     Project,

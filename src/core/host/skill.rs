@@ -22,24 +22,24 @@ const MAX_NAMES_IN_TITLE: usize = 4;
 /// One skill file, as a view sees it.
 #[derive(Debug, Clone)]
 pub struct Skill {
-    pub(crate) name: Box<str>,
-    pub(crate) path: Arc<Path>,
-    pub(crate) file: Arc<SkillFile>,
-    pub(crate) root: Arc<Root>,
-    pub(crate) view: View,
+    pub name: Box<str>,
+    pub path: Arc<Path>,
+    pub file: Arc<SkillFile>,
+    pub root: Arc<Root>,
+    pub view: View,
     /// The cause of its status in the view.
-    pub(crate) why: Why,
+    pub why: Why,
     /// The hosts that load this copy.
-    pub(crate) hosts: EnumSet<Host>,
+    pub hosts: EnumSet<Host>,
     /// The present hosts that pick another copy, though this one wins in the view.
-    pub(crate) contested: EnumSet<Host>,
+    pub contested: EnumSet<Host>,
     /// The position of its file's first place in the inventory. A file outside every root has none.
     pub(super) first_place: Option<u32>,
 }
 
 impl Skill {
     /// Reads a file as a skill without a scan, and so without knowing its root.
-    pub(crate) fn loose(path: &Path, view: View) -> Self {
+    pub fn loose(path: &Path, view: View) -> Self {
         let (kind, named_after) = if is_skill_file(path) {
             (Kind::Skill, file::parent(path))
         } else {
@@ -73,7 +73,7 @@ impl Skill {
     }
 
     /// The same skill, with its file read again.
-    pub(crate) fn reread(&self) -> Self {
+    pub fn reread(&self) -> Self {
         let mut skill = self.clone();
         if self.file.is_readable() && self.root.declared.is_none() {
             skill.file = Arc::new(SkillFile::load(&self.path, self.file.kind));
@@ -82,7 +82,7 @@ impl Skill {
     }
 
     /// The same skill, as if its frontmatter gave this description.
-    pub(crate) fn with_description(&self, description: &str) -> Self {
+    pub fn with_description(&self, description: &str) -> Self {
         let mut skill = self.clone();
         Arc::make_mut(&mut skill.file)
             .header
@@ -116,7 +116,7 @@ impl Skill {
     }
 
     /// Its status in a word or two, for a person.
-    pub(crate) fn status_words(&self) -> String {
+    pub fn status_words(&self) -> String {
         if self.is_uninstalled() {
             "not installed".to_owned()
         } else {
@@ -125,22 +125,22 @@ impl Skill {
     }
 
     /// Whether it lies only in the repository that the user is working in.
-    pub(crate) fn is_uninstalled(&self) -> bool {
+    pub fn is_uninstalled(&self) -> bool {
         self.scope() == Scope::Repository
     }
 
     /// Whether the view is about it: it lies in the view's roots, or in the user's repository.
-    pub(crate) fn is_in_view(&self) -> bool {
+    pub fn is_in_view(&self) -> bool {
         self.why != Why::Elsewhere || self.is_uninstalled()
     }
 
     /// Whether a search can find it: the view loads it, or would once it is installed.
-    pub(crate) fn is_searchable(&self) -> bool {
+    pub fn is_searchable(&self) -> bool {
         self.status().is_loaded() || self.why == Why::NotInstalled
     }
 
     /// The plugin that it was installed with, or that declares it in its repository.
-    pub(crate) fn plugin_name(&self) -> Option<&str> {
+    pub fn plugin_name(&self) -> Option<&str> {
         match &self.root.plugin {
             Some(plugin) => Some(&plugin.name),
             None => self.root.repository.as_ref()?.plugin_of(&self.path),
@@ -148,7 +148,7 @@ impl Skill {
     }
 
     /// What it is listed under: its root, or in a repository its plugin.
-    pub(crate) fn heading(&self, env: &Env) -> String {
+    pub fn heading(&self, env: &Env) -> String {
         if !self.is_uninstalled() {
             return env.short(&self.root.path);
         }
@@ -204,7 +204,7 @@ impl Skill {
     }
 
     /// The folder that is this skill's own. A command has none, nor has a file directly in a root.
-    pub(crate) fn folder(&self) -> Option<&Path> {
+    pub fn folder(&self) -> Option<&Path> {
         let folder = file::parent(&self.path);
         let is_root = folder.as_os_str() == self.root.path.as_os_str();
         let is_own = self.file.kind == Kind::Skill && (!is_root || self.is_uninstalled());
@@ -212,7 +212,7 @@ impl Skill {
     }
 
     /// Where its own folder really lies, if that holds its file and not just a link to it.
-    pub(crate) fn real_folder(&self) -> Option<&Path> {
+    pub fn real_folder(&self) -> Option<&Path> {
         let real_folder = file::parent(&self.file.real);
         if file::resolve(self.folder()?) == real_folder {
             Some(real_folder)
@@ -222,12 +222,12 @@ impl Skill {
     }
 
     /// Reads the text of its file.
-    pub(crate) fn source(&self) -> Result<String> {
+    pub fn source(&self) -> Result<String> {
         Ok(text::decode(&self.bytes()?).text.into_owned())
     }
 
     /// Reads its file. A command that a manifest spells out has none, and gives that text.
-    pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
+    pub fn bytes(&self) -> Result<Vec<u8>> {
         match self.root.content() {
             Some(content) => Ok(content.into()),
             None => file::read(&self.file.real),
@@ -235,7 +235,7 @@ impl Skill {
     }
 
     /// Names some skills in the title of a change.
-    pub(crate) fn names(skills: &[Self]) -> String {
+    pub fn names(skills: &[Self]) -> String {
         let mut names: Vec<_> = skills.iter().map(Self::name).collect();
         names.dedup();
         if names.len() > MAX_NAMES_IN_TITLE {
@@ -246,7 +246,7 @@ impl Skill {
     }
 
     /// Every capability that it or its plugin needs.
-    pub(crate) fn capabilities(&self) -> impl Iterator<Item = &String> {
+    pub fn capabilities(&self) -> impl Iterator<Item = &String> {
         let of_plugin = self
             .root
             .plugin
@@ -256,7 +256,7 @@ impl Skill {
     }
 
     /// Whether a person might mean this skill by a name, with or without its plugin's prefix.
-    pub(crate) fn answers_to(&self, name: &str) -> bool {
+    pub fn answers_to(&self, name: &str) -> bool {
         let bare = self.root.without_plugin_prefix(name);
         self.all_names().any(|own| own == bare)
     }

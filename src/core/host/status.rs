@@ -20,7 +20,6 @@ use crate::core::{
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Status {
     /// It is loaded, and is the only one of its name.
     Active,
@@ -43,11 +42,11 @@ impl Status {
     }
 
     /// Whether the host could load the file, if no other copy won and every capability were given.
-    pub(crate) fn is_usable(self) -> bool {
+    pub fn is_usable(self) -> bool {
         !matches!(self, Self::Disabled | Self::Skipped)
     }
 
-    pub(crate) fn tone(self) -> Tone {
+    pub fn tone(self) -> Tone {
         match self {
             Self::Active => Tone::Good,
             Self::Ambiguous | Self::Gated | Self::Shadowed | Self::Disabled => Tone::Warning,
@@ -58,23 +57,17 @@ impl Status {
 
 /// Why a skill has its status, in words.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reason {
     /// The cause, as a clause without a full stop.
     pub text: String,
-    /// What to do about it, in the command line's words.
-    pub remedy: Option<String>,
-    /// What to do about it, for a front end to word.
-    pub(crate) what_to_do: Remedy,
+    pub remedy: Remedy,
 }
 
 impl Reason {
-    pub(crate) fn new(text: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
-        let remedy = remedy.into();
+    pub fn new(text: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
         Self {
             text: text.into(),
-            remedy: Some(remedy.to_string()),
-            what_to_do: remedy,
+            remedy: remedy.into(),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use foldhash::HashMap;
 
 use super::{Reason, Scope};
-use crate::core::sys::{env::Env, error::Result, json_members::MemberEdit, wildcard::Wildcard};
+use crate::core::sys::{env::Env, error::Result, wildcard::Wildcard};
 
 /// How one agent's settings switch a skill off.
 pub trait SwitchFormat: Sync {
@@ -254,53 +254,4 @@ pub enum Value {
     On,
     /// On, in the very word that the user had written, such as OpenCode's "ask".
     Word(String),
-}
-
-/// How an agent spells `Value::On` and `Value::Off`.
-pub struct Words {
-    pub on: &'static str,
-    pub off: &'static str,
-}
-
-/// Translates edits for a JSON object from names to words, in which the last match decides.
-pub(super) fn as_object_edits(edits: &[SwitchEdit], words: &Words) -> Vec<MemberEdit> {
-    let mut members = Vec::new();
-    for edit in edits {
-        match edit {
-            SwitchEdit::Set(entry) => {
-                let name = entry.name.clone();
-                let word = match &entry.value {
-                    Value::Off => words.off.to_owned(),
-                    Value::On => words.on.to_owned(),
-                    Value::Word(word) => word.clone(),
-                };
-                members.push(if entry.is_deciding {
-                    MemberEdit::Set { name, word }
-                } else {
-                    MemberEdit::PutLast { name, word }
-                });
-            }
-            SwitchEdit::Clear(target) => members.extend(removal_of(target)),
-        }
-    }
-    members
-}
-
-/// Translates edits for a JSON list of the names that are off.
-pub(super) fn as_list_edits(edits: &[SwitchEdit]) -> Vec<MemberEdit> {
-    let mut members = Vec::new();
-    for edit in edits {
-        match edit {
-            SwitchEdit::Set(entry) if entry.value == Value::Off => {
-                members.push(MemberEdit::Add(entry.name.clone()))
-            }
-            SwitchEdit::Set(entry) => members.push(MemberEdit::Remove(entry.name.clone())),
-            SwitchEdit::Clear(target) => members.extend(removal_of(target)),
-        }
-    }
-    members
-}
-
-fn removal_of(target: &Target) -> Option<MemberEdit> {
-    target.name().map(|name| MemberEdit::Remove(name.into()))
 }

@@ -8,8 +8,8 @@ use super::{Host, agent::Agent, agents::all, rules::Rules};
 use crate::core::sys::error::Error;
 
 /// Whose eyes the skills are seen with.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Deserialize)]
+#[serde(try_from = "String")]
 pub enum View {
     /// Every root of every host.
     #[default]
@@ -20,23 +20,23 @@ pub enum View {
 
 impl View {
     /// The `all` view, and then each host's.
-    pub(crate) fn every() -> impl Iterator<Item = Self> {
+    pub fn every() -> impl Iterator<Item = Self> {
         std::iter::once(Self::All).chain(Host::all().map(Self::Host))
     }
 
     /// The view's agent. The `all` view has a neutral one of its own.
-    pub(crate) fn agent(self) -> &'static Agent {
+    pub fn agent(self) -> &'static Agent {
         match self {
             Self::All => &all::AGENT,
             Self::Host(host) => host.agent(),
         }
     }
 
-    pub(crate) fn rules(self) -> &'static Rules {
+    pub fn rules(self) -> &'static Rules {
         &self.agent().rules
     }
 
-    pub(crate) fn host(self) -> Option<Host> {
+    pub fn host(self) -> Option<Host> {
         match self {
             Self::All => None,
             Self::Host(host) => Some(host),
@@ -84,8 +84,8 @@ impl TryFrom<String> for View {
     }
 }
 
-impl From<View> for String {
-    fn from(view: View) -> Self {
-        view.to_string()
+impl Serialize for View {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }

@@ -22,7 +22,7 @@ use crate::core::{
     skill::file::SKILL_FILE,
     sys::{
         env::Env,
-        error::{Error, Result},
+        error::{Error, ErrorKind, Result},
         file,
     },
 };
@@ -37,6 +37,14 @@ pub struct Request {
     /// The name to install it under, where it is one skill.
     pub new_name: Option<String>,
     pub placement: Placement,
+    pub if_one_fails: IfOneFails,
+}
+
+/// What becomes of the other skills where one cannot be installed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IfOneFails {
+    InstallNone,
+    InstallTheRest,
 }
 
 /// Some skills of one source.
@@ -80,6 +88,11 @@ pub struct Skipped {
 }
 
 impl Skipped {
+    /// Whether any of some skills is skipped for a reason of this kind.
+    pub fn any(skipped: &[Self], kind: &ErrorKind) -> bool {
+        skipped.iter().any(|skill| skill.error.kind == *kind)
+    }
+
     /// Its error, worded for a report in which the other skills have gone in.
     pub fn report(&self) -> Error {
         self.error
@@ -88,8 +101,8 @@ impl Skipped {
     }
 }
 
-/// Plans installing skills, with their links, their receipts and, in a project, their entries in its lock. One that
-/// cannot be installed is skipped.
+/// Plans installing skills, with their links, their receipts and, in a project, their entries in its lock. Those
+/// that cannot be installed are listed as skipped.
 pub fn prepare(env: &Env, listing: &Listing, request: &Request) -> Result<Installation> {
     if request.new_name.is_some() && request.skill_count() != 1 {
         return Err(Error::failed(
@@ -119,7 +132,12 @@ pub fn prepare(env: &Env, listing: &Listing, request: &Request) -> Result<Instal
         };
         packages = packages.into_iter().map(shareable).collect();
     }
-    plan(env, listing, packages, skipped, &request.placement)
+    let mut installation = plan(env, listing, packages, skipped, &request.placement)?;
+    if request.if_one_fails == IfOneFails::InstallNone && !installation.skipped.is_empty() {
+        installation.plan = Plan::default();
+        installation.names.clear();
+    }
+    Ok(installation)
 }
 
 fn plan(
@@ -196,7 +214,7 @@ fn plan_one(
         && let Some(problem) = package.fatal_problem()
     {
         let message = format!("{} is not a valid skill: {}", package.name, problem.message);
-        return Err(Error::refused(message).hint(Remedy::ForceInvalid));
+        return Err(Error::of_kind(ErrorKind::NeedsForce, message).hint(Remedy::ForceInvalid));
     }
 
     let mut plan = Plan::default();
@@ -212,7 +230,7 @@ fn plan_one(
     if let Some(loss) = loss_by_replacing(env, &replaced, receipt.as_ref(), package) {
         let what = format!("{} {}", env.short(&folder), loss.cause);
         if !placement.force {
-            return Err(Error::refused(what).hint(loss.remedy));
+            return Err(Error::of_kind(ErrorKind::NeedsForce, what).hint(loss.remedy));
         }
         plan.note(format!("{what}. It is replaced; undo brings it back."));
     }
@@ -265,8 +283,7 @@ pub(super) fn place(
     plan.replace(&folder, Node::Folder(files), &root)?;
     package.note_withheld(plan, env);
     placement::link(plan, env, layout, &folder, placement)?;
-    let keeps_edits = false;
-    Receipt::write(plan, env, &folder, package, keeps_edits)?;
+    Receipt::write(plan, env, &folder, package, &package.tree)?;
     for caveat in &package.caveats {
         plan.note(caveat);
     }

@@ -173,7 +173,7 @@ impl Unpacker<'_> {
 
     /// The error for an archive that its decoder cannot read.
     fn unreadable(&self, cause: impl std::error::Error + Send + Sync + 'static) -> Error {
-        self.damaged(&cause).caused_by(cause)
+        self.damaged(&cause)
     }
 }
 

@@ -11,12 +11,7 @@ use super::{
 use crate::core::{
     host::find::{Contents, Offer},
     remedy::Remedy,
-    sys::{
-        env::Env,
-        error::{ErrorKind, Result},
-        task::Task,
-        text,
-    },
+    sys::{env::Env, error::Result, task::Task, text},
 };
 
 /// A source whose files are on this machine, and the skills in it.
@@ -33,7 +28,7 @@ impl OpenSource {
             Ok(fetched) => return Self::of(fetched),
             Err(error) => error,
         };
-        if error.kind == ErrorKind::Failed && cache::open(env, source).is_some() {
+        if error.is_failure() && cache::open(env, source).is_some() {
             error = error.and_hint(Remedy::UseKeptCopy);
         }
         Err(error)

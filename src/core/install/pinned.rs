@@ -12,7 +12,7 @@ use crate::core::{
     remedy::Remedy,
     sys::{
         env::Env,
-        error::{Error, Result},
+        error::{Error, ErrorKind, Result},
         task::Task,
     },
 };
@@ -74,7 +74,7 @@ impl Pinned {
                 "{} no longer matches the pin, and does not have {version}",
                 fetched.source
             );
-            return Err(Error::refused(message).hint(Remedy::RestoreNewest));
+            return Err(Error::of_kind(ErrorKind::LostPin, message).hint(Remedy::RestoreNewest));
         }
         let mut newest = newest.without_private(|_| false);
         newest.stands_in_for = Some(self.pin.hash.clone());
@@ -112,7 +112,7 @@ impl PinnedSources {
     fn fallback(at_their_refs: &FetchedSources, version: &Pinned) -> Option<Location> {
         let location = &version.source.location;
         let error = at_their_refs.get(location).err()?;
-        if !error.message.contains("find remote ref") {
+        if error.kind != ErrorKind::NoSuchRef {
             return None;
         }
         let commit = version.pin.commit.as_ref()?;

@@ -14,17 +14,23 @@ use super::{
         Destination, Placement, {self},
     },
     provenance::{Installer, Provenance, ProvenanceReader},
-    toggle::keep::{self, Changed},
+    toggle::keep::{
+        Changed, {self},
+    },
 };
 use crate::core::{
     change::Plan,
-    files::{self, Leaf, Node, Part, Reading, Tree},
+    files::{
+        Leaf, Node, Part, Reading, Tree, {self},
+    },
     host::{
         Host, Listing, Scope, Skill, View, Why,
         forecast::{Forecast, Overlay},
     },
     install::lock,
-    memory::copy::{self, Audience},
+    memory::copy::{
+        Audience, {self},
+    },
     sys::{
         env::Env,
         error::{Error, Result},

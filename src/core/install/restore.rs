@@ -56,23 +56,6 @@ impl Restoration {
         listing.note_effects(&mut self.plan, env);
     }
 
-    /// Whether it has skipped a skill whose pinned version is gone, so that the newest could stand in.
-    pub fn has_lost_pin(&self) -> bool {
-        self.skipped
-            .iter()
-            .any(|skipped| skipped.error.remedies().contains(&Remedy::RestoreNewest))
-    }
-
-    /// Whether it has skipped a skill because the user's own text stands in its place.
-    pub fn has_clash(&self) -> bool {
-        self.skipped.iter().any(|skipped| {
-            skipped
-                .error
-                .remedies()
-                .contains(&Remedy::ForceOverOwnFolder)
-        })
-    }
-
     /// Says which agents would not see the skills of these names.
     pub(super) fn note_hosts_left_out<'a>(
         &mut self,

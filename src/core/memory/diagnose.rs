@@ -18,7 +18,7 @@ use crate::core::{
 
 impl Memory {
     /// What is wrong with the files, whichever skill reads them.
-    pub(crate) fn problems(&self) -> Vec<FileProblem> {
+    pub fn problems(&self) -> Vec<FileProblem> {
         let mut problems = Vec::new();
         for file in &self.tiers {
             if let Some(cause) = &file.read_error {
@@ -35,7 +35,7 @@ impl Memory {
     }
 
     /// If the winning file has no learnings: the highest file that it masks and that has some.
-    pub(crate) fn masked_by_empty(&self) -> Option<&TierFile> {
+    pub fn masked_by_empty(&self) -> Option<&TierFile> {
         let winner = self.winner()?;
         if !winner.learnings.is_empty() || winner.read_error.is_some() {
             return None;

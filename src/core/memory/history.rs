@@ -123,9 +123,7 @@ fn content_at(env: &Env, path: &Path, commit: &str) -> Result<Vec<u8>> {
         .file_at(commit, &file::resolve(path))
         .map_err(|cause| {
             let message = format!("cannot read {} at {commit}: {cause}", env.short(path));
-            Error::failed(message)
-                .hint(Remedy::ListCommits)
-                .caused_by(cause)
+            Error::failed(message).hint(Remedy::ListCommits)
         })
 }
 

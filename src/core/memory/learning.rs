@@ -39,11 +39,11 @@ pub struct Learning {
     /// What the learning says, without its bullet and date.
     pub text: String,
     /// The date that it starts with, if that can be read in one way only.
-    pub(crate) date: Option<Date>,
+    pub date: Option<Date>,
     /// Whether it has a date that may be either day first or month first.
     pub(super) ambiguous_date: bool,
     /// Its lines in the file, from 0.
-    pub(crate) lines: Range<usize>,
+    pub lines: Range<usize>,
 }
 
 impl Learning {

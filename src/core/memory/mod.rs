@@ -15,18 +15,16 @@ pub use self::{
     learning::Learning,
     tier::{Tier, TierFile, TierState},
 };
-use crate::{
-    Skill,
-    core::{
-        change::Plan,
-        skill::loader,
-        sys::{
-            env::Env,
-            error::{Error, Result},
-            file,
-            git::Checkout,
-            watch::WatchList,
-        },
+use crate::core::{
+    change::Plan,
+    host::Skill,
+    skill::loader,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file,
+        git::Checkout,
+        watch::WatchList,
     },
 };
 
@@ -41,7 +39,7 @@ pub struct Memory {
 
 impl Memory {
     /// The tiers worth offering: SpecWeave's only in a project that has its folder.
-    pub(crate) fn tiers_in_use(&self) -> Vec<Tier> {
+    pub fn tiers_in_use(&self) -> Vec<Tier> {
         let has_specweave = file::parent(file::parent(&self.tier(Tier::Specweave).path)).exists();
         Tier::ALL
             .into_iter()
@@ -50,7 +48,7 @@ impl Memory {
     }
 
     /// The tier in use that is `by` places lower. It wraps around at either end.
-    pub(crate) fn tier_after(&self, tier: Tier, by: isize) -> Tier {
+    pub fn tier_after(&self, tier: Tier, by: isize) -> Tier {
         let tiers = self.tiers_in_use();
         let position = tiers.iter().position(|other| *other == tier).unwrap_or(0);
         let wrapped = (position as isize + by).rem_euclid(tiers.len() as isize);
@@ -66,7 +64,7 @@ impl Memory {
     }
 
     /// The memory as it will be once a plan has been applied.
-    pub(crate) fn after(plan: &Plan, env: &Env, name: &str) -> Result<Self> {
+    pub fn after(plan: &Plan, env: &Env, name: &str) -> Result<Self> {
         if !loader::is_safe_name(name) {
             let message = format!("\"{name}\" cannot be the name of a memory file");
             return Err(Error::refused(message).hint("Use the name of the skill's folder."));
@@ -90,7 +88,7 @@ impl Memory {
     }
 
     /// Every memory that has a file in some tier, by name.
-    pub(crate) fn all(env: &Env) -> BTreeMap<String, Self> {
+    pub fn all(env: &Env) -> BTreeMap<String, Self> {
         let mut memories = BTreeMap::new();
         for name in names(env) {
             if let Ok(memory) = Self::resolve(env, &name) {
@@ -111,7 +109,7 @@ impl Memory {
     }
 
     /// What one tier holds.
-    pub(crate) fn tier(&self, tier: Tier) -> &TierFile {
+    pub fn tier(&self, tier: Tier) -> &TierFile {
         &self.tiers[tier as usize]
     }
 
@@ -137,14 +135,14 @@ impl Memory {
     }
 
     /// Whether the winning file is the project's. Whoever wrote the project has then written the learnings.
-    pub(crate) fn is_the_projects(&self) -> bool {
+    pub fn is_the_projects(&self) -> bool {
         self.winner().is_some_and(|winner| {
             winner.tier != Tier::User && !file::is_same(&winner.path, &self.tier(Tier::User).path)
         })
     }
 
     /// The sentence that tells a model whose learnings follow.
-    pub(crate) fn introduction(&self, env: &Env) -> String {
+    pub fn introduction(&self, env: &Env) -> String {
         let name = &self.name;
         match self.winner() {
             Some(winner) if self.is_the_projects() => format!(
@@ -159,7 +157,7 @@ impl Memory {
 
     /// What skilldeck's loader puts into a skill. In a skill that is not the project's, the project's learnings would
     /// pass for the skill's own text, so there they are introduced.
-    pub(crate) fn section_in(&self, env: &Env, skill: &Skill) -> String {
+    pub fn section_in(&self, env: &Env, skill: &Skill) -> String {
         if self.is_the_projects()
             && !self.learnings().is_empty()
             && !env.is_in_project(&skill.file.real)
@@ -170,7 +168,7 @@ impl Memory {
     }
 
     /// The file that the standard awk one-liner reads, where it runs in the user's folder.
-    pub(crate) fn read_by_one_liner(&self) -> Option<&TierFile> {
+    pub fn read_by_one_liner(&self) -> Option<&TierFile> {
         Some(self.tier(self.one_liners_tier?))
     }
 
@@ -183,7 +181,7 @@ impl Memory {
     }
 
     /// The tier that a new learning goes to unless the user chooses.
-    pub(crate) fn default_tier(&self, env: &Env) -> Tier {
+    pub fn default_tier(&self, env: &Env) -> Tier {
         match self.winner() {
             Some(winner) if self.is_the_projects() => winner.tier,
             Some(_) => Tier::User,
@@ -194,7 +192,7 @@ impl Memory {
     }
 
     /// The file whose learnings would no longer be loaded once this tier has a file.
-    pub(crate) fn would_mask(&self, tier: Tier) -> Option<&TierFile> {
+    pub fn would_mask(&self, tier: Tier) -> Option<&TierFile> {
         let winner = self.winner()?;
         if tier.is_above(winner.tier) && !winner.learnings.is_empty() {
             Some(winner)

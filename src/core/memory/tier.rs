@@ -37,7 +37,6 @@ use crate::core::{
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Tier {
     /// `.specweave/skill-memories` in the project.
     Specweave,
@@ -49,7 +48,7 @@ pub enum Tier {
 
 impl Tier {
     /// Every tier, highest first.
-    pub(crate) const ALL: [Self; 3] = [Self::Specweave, Self::Project, Self::User];
+    pub const ALL: [Self; 3] = [Self::Specweave, Self::Project, Self::User];
 
     /// The way to this tier's memory files, from the project or from the home.
     fn path_inside(self) -> &'static str {
@@ -60,7 +59,7 @@ impl Tier {
     }
 
     /// The folder that holds this tier's memory files.
-    pub(crate) fn folder(self, env: &Env) -> PathBuf {
+    pub fn folder(self, env: &Env) -> PathBuf {
         let owner = match self {
             Self::Specweave => env.owner_of(".specweave/config.json"),
             Self::Project => env.project(),
@@ -97,7 +96,7 @@ impl Tier {
     }
 
     /// The short name by which messages call the tier.
-    pub(crate) fn label(self) -> &'static str {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Specweave => ".specweave",
             Self::Project => ".claude",
@@ -107,7 +106,7 @@ impl Tier {
 
     /// Whether this tier's folder is the user's. So is the project's, where the project is the
     /// home.
-    pub(crate) fn reaches_every_project(self, env: &Env) -> bool {
+    pub fn reaches_every_project(self, env: &Env) -> bool {
         file::resolve(&self.folder(env)) == file::resolve(&Self::User.folder(env))
     }
 
@@ -121,7 +120,6 @@ impl Tier {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum TierState {
     /// The tier has no file.
     Absent,
@@ -137,7 +135,6 @@ pub enum TierState {
 
 /// What one tier holds for a skill.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct TierFile {
     /// The tier that the file is in.
     pub tier: Tier,
@@ -214,12 +211,12 @@ impl TierFile {
     }
 
     /// Why the file was not read, if something is there that could not be.
-    pub(crate) fn read_error(&self) -> Option<&str> {
+    pub fn read_error(&self) -> Option<&str> {
         self.read_error.as_deref()
     }
 
     /// Whether the tier has a file of its own that a loader could read.
-    pub(crate) fn exists(&self) -> bool {
+    pub fn exists(&self) -> bool {
         matches!(self.state, TierState::Winning | TierState::Masked)
     }
 

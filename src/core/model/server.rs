@@ -103,9 +103,8 @@ impl Server {
                 },
             ],
         };
-        serde_json::to_vec(&request).map_err(|cause| {
-            Error::failed(format!("cannot write the request: {cause}")).caused_by(cause)
-        })
+        serde_json::to_vec(&request)
+            .map_err(|cause| Error::failed(format!("cannot write the request: {cause}")))
     }
 }
 

@@ -7,21 +7,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Optimization, Store};
-use crate::{
-    Env,
-    core::{
-        change::Plan,
-        host::{Listing, Scope, Skill},
-        memory::copy,
-        optimize::build::copy::Audiences,
-        skill::{frontmatter, header::Kind, yaml::Yaml},
-        sys::{
-            config_file::{
-                Dialect, {self},
-            },
-            error::{Error, Result},
-            file, hash, text,
+use crate::core::{
+    change::Plan,
+    host::{Listing, Scope, Skill},
+    memory::copy,
+    optimize::build::copy::Audiences,
+    skill::{frontmatter, header::Kind, yaml::Yaml},
+    sys::{
+        config_file::{
+            Dialect, {self},
         },
+        env::Env,
+        error::{Error, Result},
+        file, hash, text,
     },
 };
 
@@ -180,8 +178,7 @@ fn with_skills(path: &Path, old: &[u8], blocks: Vec<Block>) -> Result<Vec<u8>> {
         .strftime("%Y-%m-%dT%H:%M:%S%.6f")
         .to_string();
 
-    let json = text::ascii_json(&memory)
-        .map_err(|cause| Error::failed(cause.to_string()).caused_by(cause))?;
+    let json = text::ascii_json(&memory).map_err(|cause| Error::failed(cause.to_string()))?;
     Ok(json.into_bytes())
 }
 

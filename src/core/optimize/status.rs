@@ -14,7 +14,6 @@ use crate::core::{
     host::Skill,
     skill::tokens,
     sys::{
-        env::Env,
         hash,
         outline::{Section, Tone},
         text,
@@ -25,7 +24,6 @@ use crate::core::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum OptimizationState {
     /// No candidate has been judged.
     #[default]
@@ -42,7 +40,7 @@ pub enum OptimizationState {
 
 impl OptimizationState {
     /// The tone in which the state is shown.
-    pub(crate) fn tone(self) -> Tone {
+    pub fn tone(self) -> Tone {
         match self {
             Self::Raw => Tone::Quiet,
             Self::Optimized => Tone::Good,
@@ -54,7 +52,6 @@ impl OptimizationState {
 
 /// What is known of a skill's optimized version.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Optimization {
     /// Whether an optimized version exists and is current.
     pub state: OptimizationState,
@@ -65,19 +62,14 @@ pub struct Optimization {
     /// The file of a candidate that has not been through the gate.
     pub waiting: Option<PathBuf>,
     /// The gate's last verdict, where it could be read.
-    pub(crate) report: Option<Report>,
+    pub report: Option<Report>,
     /// The source and the best version, where both were read.
-    pub(crate) texts: Option<(String, String)>,
+    pub texts: Option<(String, String)>,
 }
 
 impl Optimization {
-    /// Reads the workspace's artifacts, and tells what they hold for one skill.
-    pub fn of(env: &Env, skill: &Skill) -> Self {
-        Store::open(env).status(skill)
-    }
-
     /// The status of a skill without a judged candidate, whose artifact would go in `folder`.
-    pub(crate) fn raw(folder: PathBuf) -> Self {
+    pub fn raw(folder: PathBuf) -> Self {
         Self {
             state: OptimizationState::Raw,
             reason: "no optimized version".into(),
@@ -109,12 +101,12 @@ impl Optimization {
     }
 
     /// The file with the best text, if it exists.
-    pub(crate) fn best_path(&self) -> Option<PathBuf> {
+    pub fn best_path(&self) -> Option<PathBuf> {
         self.existing_file(BEST)
     }
 
     /// The file with the report, if it exists.
-    pub(crate) fn report_path(&self) -> Option<PathBuf> {
+    pub fn report_path(&self) -> Option<PathBuf> {
         self.existing_file(REPORT)
     }
 
@@ -124,7 +116,7 @@ impl Optimization {
     }
 
     /// Whether the accepted text has become the source.
-    pub(crate) fn is_promoted(&self) -> bool {
+    pub fn is_promoted(&self) -> bool {
         let Some((source, best)) = &self.texts else {
             return false;
         };
@@ -132,12 +124,12 @@ impl Optimization {
     }
 
     /// The tone in which the state is shown.
-    pub(crate) fn tone(&self) -> Tone {
+    pub fn tone(&self) -> Tone {
         self.state.tone()
     }
 
     /// The state in the first row, and then what the report says.
-    pub(crate) fn outline(&self) -> Section {
+    pub fn outline(&self) -> Section {
         let mut section = Section::new("Optimization");
         section.toned(self.state, &self.reason, self.tone());
         let Some(report) = &self.report else {

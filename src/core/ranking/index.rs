@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::terms::{
-    Term, Wanted, {self},
+    Term, {self},
 };
 use crate::core::{skill::markdown, sys::text};
 
@@ -115,18 +115,13 @@ pub struct Document {
 impl Document {
     /// Counts the terms of a skill. The body's headings are a field of their own.
     pub fn new(name: &str, description: &str, body: &str) -> Self {
-        Self::with_terms(name, description, body, &Wanted::All)
-    }
-
-    /// Like `new`, but it can answer only for the wanted terms.
-    pub fn with_terms(name: &str, description: &str, body: &str, wanted: &Wanted) -> Self {
         let mut occurrences = Vec::new();
         let mut lengths = PerField::default();
         each_field(name, description, body, |field, text| {
-            let length = terms::each_wanted(text, wanted, |term| {
-                occurrences.push(Occurrence::new(term, field))
+            terms::each(text, |term, _| {
+                occurrences.push(Occurrence::new(term, field));
+                lengths[field as usize] += 1.0;
             });
-            lengths[field as usize] += length as f32;
         });
         occurrences.sort_unstable();
 

@@ -1,8 +1,8 @@
 //! Words as the index knows them: lower-case, stemmed and hashed.
 
-use std::{cell::RefCell, hash::BuildHasher, ops::Range, sync::LazyLock};
+use std::{cell::RefCell, hash::BuildHasher, ops::Range};
 
-use foldhash::{HashMap, HashSet, fast::FixedState};
+use foldhash::{HashMap, fast::FixedState};
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// The hash of a word's stem, so that "Tests" and "testing" are one term.
@@ -15,10 +15,6 @@ type KnownWords = HashMap<Box<str>, Option<Term>>;
 const STOP_WORDS: &str = "a about all also am an and any are as at be been but by can could did do does for from had has have here how i if in into is it \
     its just me my no not of on or our please s should so some t than that the their them then there these they this those to us use used using ve was we were \
     what when where which while who why will with would you your";
-/// The length of the longest stop word, in bytes.
-const LONGEST_STOP_WORD: usize = 6;
-/// How many kinds of start a word can have; see `start_of`.
-const START_COUNT: usize = 32 * 32;
 /// The length of the longest word that is indexed, in bytes.
 const LONGEST_WORD: usize = 40;
 /// How many words a thread remembers before it starts afresh.
@@ -47,72 +43,6 @@ pub fn distinct(text: &str) -> Vec<Term> {
     terms.sort_unstable();
     terms.dedup();
     terms
-}
-
-/// Which of a text's terms an index has to know.
-#[derive(Debug, Clone)]
-pub enum Wanted {
-    All,
-    /// Only those whose words could have the stem of some query's word. Stemming is most of the work of indexing,
-    /// and it leaves the first letters of a word as they are.
-    StartingLike(Box<[bool; START_COUNT]>),
-}
-
-impl Wanted {
-    /// The terms that matter to one query.
-    pub fn by(query: &str) -> Self {
-        let mut starts = Box::new([false; START_COUNT]);
-        each_word(query, |span| {
-            let lower = query[span].to_lowercase();
-            let stem = Stemmer::create(Algorithm::English).stem(&lower);
-            match *stem.as_bytes() {
-                [first, second, ..] => starts[start_of(first, second)] = true,
-                [first] => {
-                    for second in 0..=u8::MAX {
-                        starts[start_of(first, second)] = true;
-                    }
-                }
-                [] => {}
-            }
-        });
-        Self::StartingLike(starts)
-    }
-
-    /// Whether an ASCII word's term is needed.
-    fn includes(&self, word: &[u8]) -> bool {
-        match (self, word) {
-            (Self::StartingLike(starts), [first, second, ..]) => starts[start_of(*first, *second)],
-            _ => true,
-        }
-    }
-}
-
-/// A number below `START_COUNT` for the first two bytes of a word, whatever their case.
-fn start_of(first: u8, second: u8) -> usize {
-    // The stem of "dying" is "die".
-    let second = if second.eq_ignore_ascii_case(&b'y') {
-        b'i'
-    } else {
-        second
-    };
-    usize::from(first % 32) * 32 + usize::from(second % 32)
-}
-
-/// Calls `visit` with each wanted term of a text. Gives the number of all its terms, wanted or not.
-pub fn each_wanted(text: &str, wanted: &Wanted, mut visit: impl FnMut(Term)) -> usize {
-    let mut count = 0;
-    KNOWN_WORDS.with_borrow_mut(|known| {
-        each_word(text, |span| {
-            let word = &text[span];
-            if word.is_ascii() && !wanted.includes(word.as_bytes()) {
-                count += usize::from(is_indexed(word));
-            } else if let Some(term) = cached_term_of(word, known) {
-                count += 1;
-                visit(term);
-            }
-        });
-    });
-    count
 }
 
 /// Calls `visit` with the span of each run of letters and digits.
@@ -167,29 +97,11 @@ fn cached_term_of(word: &str, known: &mut KnownWords) -> Option<Term> {
 /// The term for a word, unless the word is too long or too common to be indexed.
 fn term_of(word: &str) -> Option<Term> {
     let lower = word.to_lowercase();
-    if !is_indexed(&lower) {
+    if lower.len() > LONGEST_WORD || STOP_WORDS.split(' ').any(|stop_word| stop_word == lower) {
         return None;
     }
 
     let stemmer = Stemmer::create(Algorithm::English);
     let hash = FixedState::default().hash_one(stemmer.stem(&lower));
     Some(hash as Term)
-}
-
-/// Whether a word is neither too long nor too common. ASCII letters may be in either case.
-fn is_indexed(word: &str) -> bool {
-    static PACKED_STOP_WORDS: LazyLock<HashSet<u64>> =
-        LazyLock::new(|| STOP_WORDS.split(' ').map(packed).collect());
-
-    match word.len() {
-        ..=LONGEST_STOP_WORD => !PACKED_STOP_WORDS.contains(&packed(word)),
-        length => length <= LONGEST_WORD,
-    }
-}
-
-/// A short word as one number, in lower case.
-fn packed(word: &str) -> u64 {
-    word.bytes().fold(0, |number, byte| {
-        number << u8::BITS | u64::from(byte.to_ascii_lowercase())
-    })
 }

@@ -42,7 +42,7 @@ impl Prompt {
     }
 
     /// Renders these bytes as if they were the skill's file.
-    pub(crate) fn of_text(env: &Env, skill: &Skill, bytes: &[u8], arguments: &str) -> Self {
+    pub fn of_text(env: &Env, skill: &Skill, bytes: &[u8], arguments: &str) -> Self {
         let decoded = text::decode(bytes);
         let input = Input {
             env,
@@ -89,13 +89,6 @@ impl Prompt {
         scripts
     }
 
-    /// Runs the pending commands in the project folder. Calling this is the consent.
-    pub fn run(&mut self, env: &Env) -> Result<()> {
-        let outputs = self.execute(env, &Task::default())?;
-        self.fill(&outputs);
-        Ok(())
-    }
-
     /// Why the host would send nothing at all, if a command has failed and the host gives up on that.
     pub fn aborted(&self) -> Option<String> {
         if !self.shell()?.aborts_on_failure() {
@@ -114,23 +107,23 @@ impl Prompt {
     }
 
     /// Whether a command is left out because an argument would become shell code in it.
-    pub(crate) fn withholds_a_command(&self) -> bool {
+    pub fn withholds_a_command(&self) -> bool {
         self.parts
             .iter()
             .any(|part| matches!(part.origin, Origin::Withheld(_)))
     }
 
-    pub(crate) fn arguments(&self) -> &str {
+    pub fn arguments(&self) -> &str {
         &self.arguments
     }
 
     /// Runs the pending commands, and leaves the prompt as it is.
-    pub(crate) fn execute(&self, env: &Env, task: &Task) -> Result<Outputs> {
+    pub fn execute(&self, env: &Env, task: &Task) -> Result<Outputs> {
         Outputs::of(self, env, task)
     }
 
     /// Puts outputs in place, provided that they came from these very commands.
-    pub(crate) fn fill(&mut self, outputs: &Outputs) {
+    pub fn fill(&mut self, outputs: &Outputs) {
         let Some(finished) = outputs.parts_for(self) else {
             return;
         };
@@ -184,7 +177,7 @@ fn refuse_gated(env: &Env, skill: &Skill) -> Result<()> {
         && let Some(reason) = skill.reason(env)
     {
         let message = format!("{} is gated: {}", skill.name(), reason.text);
-        return Err(Error::refused(message).hint(reason.what_to_do));
+        return Err(Error::refused(message).hint(reason.remedy));
     }
     Ok(())
 }

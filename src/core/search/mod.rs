@@ -16,10 +16,7 @@ use self::meaning::Meaning;
 use crate::core::{
     host::{Listing, Skill},
     optimize::Store,
-    ranking::{
-        index::{Document, Index},
-        terms::Wanted,
-    },
+    ranking::index::{Document, Index},
     skill::{frontmatter, header::Header},
     sys::{
         error::{Error, Result},
@@ -49,16 +46,11 @@ impl Item {
     }
 
     /// The terms of the text that is searched. The file is read only if they are not known.
-    fn document(&self, known: &KnownDocuments, wanted: &Wanted) -> Arc<Document> {
+    fn document(&self, known: &KnownDocuments) -> Arc<Document> {
         let name = self.skill.name();
         if let Some(text) = &self.optimized {
             let description = Header::of_text(text).description;
-            return Arc::new(Document::with_terms(
-                name,
-                &description,
-                frontmatter::body(text),
-                wanted,
-            ));
+            return Arc::new(Document::new(name, &description, frontmatter::body(text)));
         }
         if let Some(&document) = known.get(&DocumentKey::of(&self.skill)) {
             return Arc::clone(document);
@@ -66,12 +58,7 @@ impl Item {
 
         let source = self.skill.source().unwrap_or_default();
         let body = frontmatter::body(&source);
-        Arc::new(Document::with_terms(
-            name,
-            self.skill.description(),
-            body,
-            wanted,
-        ))
+        Arc::new(Document::new(name, self.skill.description(), body))
     }
 
     /// The text that the skill's meaning is taken from: its name and its description.
@@ -136,36 +123,11 @@ impl Searcher {
             Some(previous) => previous.known_documents(),
             None => KnownDocuments::default(),
         };
-        Self::index(listing, store, &known, &Wanted::All, task)
-    }
 
-    /// Like `build`, but quicker, and good for this one query only.
-    pub fn for_query(
-        listing: &Listing,
-        store: Option<&Store>,
-        query: &str,
-        task: &Task,
-    ) -> Result<Self> {
-        Self::index(
-            listing,
-            store,
-            &KnownDocuments::default(),
-            &Wanted::by(query),
-            task,
-        )
-    }
-
-    fn index(
-        listing: &Listing,
-        store: Option<&Store>,
-        known: &KnownDocuments,
-        wanted: &Wanted,
-        task: &Task,
-    ) -> Result<Self> {
         let read = |skill: &Skill| {
             task.check()?;
             let item = Item::new(skill, store);
-            let document = item.document(known, wanted);
+            let document = item.document(&known);
             Ok((item, document))
         };
         let (items, documents) = listing

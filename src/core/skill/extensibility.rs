@@ -31,7 +31,6 @@ const COMMAND: &str = "!`[^`\r\n]+`";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Extensibility {
     /// It loads learnings from the memory tiers.
     Extensible,

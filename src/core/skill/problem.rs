@@ -14,7 +14,6 @@ use crate::core::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Severity {
     /// Invalid YAML, a broken rule of the format, or a limit passed.
     Error,
@@ -40,7 +39,6 @@ pub enum Severity {
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Code {
     /// A file or folder cannot be read.
     Unreadable,
@@ -226,7 +224,7 @@ impl Code {
     }
 
     /// What to do about a problem of this kind.
-    pub(crate) fn remedy(self) -> Remedy {
+    pub fn remedy(self) -> Remedy {
         match self {
             Self::Unreadable => "Make it a regular file that you may read.".into(),
             Self::TooLarge => "Move the bulk into files under references/.".into(),
@@ -308,7 +306,6 @@ impl Code {
 
 /// Something wrong with a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Problem {
     /// What kind of problem it is.
     pub code: Code,
@@ -320,7 +317,7 @@ pub struct Problem {
 
 impl Problem {
     /// A problem that belongs to no line.
-    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
             message: message.into(),
@@ -329,7 +326,7 @@ impl Problem {
     }
 
     /// The same problem at a line, counted from 1.
-    pub(crate) fn at(self, line: impl Into<Option<usize>>) -> Self {
+    pub fn at(self, line: impl Into<Option<usize>>) -> Self {
         Self {
             line: line.into(),
             ..self
@@ -342,12 +339,12 @@ impl Problem {
     }
 
     /// Whether it is an error, and not a warning.
-    pub(crate) fn is_error(&self) -> bool {
+    pub fn is_error(&self) -> bool {
         self.severity() == Severity::Error
     }
 
     /// The tone in which a report shows the problem.
-    pub(crate) fn tone(&self) -> Tone {
+    pub fn tone(&self) -> Tone {
         if self.is_error() {
             Tone::Bad
         } else {
@@ -356,12 +353,12 @@ impl Problem {
     }
 
     /// Adds the problem to a report, as one row.
-    pub(crate) fn describe(&self, section: &mut Section) {
+    pub fn describe(&self, section: &mut Section) {
         section.toned(self.severity(), self.with_place(), self.tone());
     }
 
     /// The message, between its line and its code.
-    pub(crate) fn with_place(&self) -> String {
+    pub fn with_place(&self) -> String {
         let Self {
             code,
             message,
@@ -374,7 +371,7 @@ impl Problem {
     }
 
     /// Pairs the problem with the file that has it.
-    pub(crate) fn in_file(self, path: impl Into<PathBuf>) -> FileProblem {
+    pub fn in_file(self, path: impl Into<PathBuf>) -> FileProblem {
         FileProblem {
             path: path.into(),
             problem: self,
@@ -397,21 +394,4 @@ pub fn outline(title: &str, problems: &[Problem]) -> Section {
 pub struct FileProblem {
     pub path: PathBuf,
     pub problem: Problem,
-}
-
-#[cfg(test)]
-mod tests {
-    use strum::IntoEnumIterator;
-
-    use super::Code;
-    use crate::testing::assert_generated;
-
-    #[test]
-    fn the_reference_of_codes_is_current() {
-        let mut table = String::from("| Code | Severity | What to do |\n|---|---|---|\n");
-        for code in Code::iter() {
-            table += &format!("| `{code}` | {} | {} |\n", code.severity(), code.hint());
-        }
-        assert_generated("docs/checking.md", &table);
-    }
 }

@@ -2,9 +2,10 @@
 
 use std::{fmt::Display, path::Path};
 
+use foldhash::HashSet;
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstArray, CstNode, CstObject, CstRootNode},
+    cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
     errors::ParseError,
 };
 use serde::de::DeserializeOwned;
@@ -74,9 +75,8 @@ pub fn parse<T: DeserializeOwned>(
 }
 
 /// Splits a file into its byte order mark, which may be empty, and its text. An edit puts the mark back.
-pub(super) fn split_bom<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
-    let source = str::from_utf8(bytes)
-        .map_err(|cause| malformed(path, "it is not UTF-8").caused_by(cause))?;
+fn split_bom<'a>(path: &Path, bytes: &'a [u8]) -> Result<(&'a str, &'a str)> {
+    let source = str::from_utf8(bytes).map_err(|_| malformed(path, "it is not UTF-8"))?;
     if bytes.starts_with(text::BOM) {
         Ok(source.split_at(text::BOM.len()))
     } else {
@@ -136,6 +136,85 @@ pub fn edit_toml(
     Ok(format!("{bom}{edited}").into())
 }
 
+/// Takes members out of a property's object or list, and adds `more` after the last one, spaced as that is.
+///
+/// The tree's own `remove` and `append` walk the whole container each time, and `remove` drops the comments beside a
+/// member. So the container's nodes are printed once, and that text goes back in as one value, which takes no more edits.
+pub fn edit_members(holder: &CstObjectProp, removed: &[CstNode], more: &[String]) -> Option<()> {
+    let container = holder.value()?;
+    let members = container.children_exclude_trivia_and_tokens();
+    let Some(last) = members.last() else {
+        return Some(());
+    };
+
+    let mut left_out: HashSet<_> = removed.iter().map(CstNode::child_index).collect();
+    let last_kept = members
+        .iter()
+        .rfind(|member| !left_out.contains(&member.child_index()));
+    for member in removed {
+        let is_at_end = last_kept.is_none_or(|kept| kept.child_index() < member.child_index());
+        left_out.extend(
+            comma_and_spacing(member, is_at_end)
+                .iter()
+                .map(CstNode::child_index),
+        );
+    }
+    if last.trailing_comma().is_none() {
+        left_out.extend(
+            last_kept
+                .and_then(CstNode::trailing_comma)
+                .map(|comma| comma.child_index()),
+        );
+    }
+
+    let mut spacing: Vec<_> = last
+        .previous_siblings()
+        .take_while(|node| node.is_whitespace() || node.is_newline())
+        .map(|node| node.to_string())
+        .collect();
+    spacing.reverse();
+    let spacing = spacing.concat();
+
+    let mut printed = String::new();
+    for (index, node) in container.children().iter().enumerate() {
+        if !left_out.contains(&index) {
+            printed += &node.to_string();
+        }
+        if index == last.child_index() {
+            printed.extend(more.iter().map(|member| format!(",{spacing}{member}")));
+        }
+    }
+    // A number is the one value whose text the tree takes as it is.
+    holder.set_value(CstInputValue::Number(printed));
+    Some(())
+}
+
+/// What goes with a member that is taken out. That is its whole line, where nothing else is on it.
+fn comma_and_spacing(member: &CstNode, is_at_end: bool) -> Vec<CstNode> {
+    let comma = member.trailing_comma().map(CstNode::from);
+    let end = comma.clone().unwrap_or_else(|| member.clone());
+    let before = member
+        .previous_siblings()
+        .take_while(CstNode::is_whitespace);
+    let after = end.next_siblings().take_while(CstNode::is_whitespace);
+    let starts_line = next_line_break(member.previous_siblings()).is_some();
+
+    let mut nodes: Vec<_> = match next_line_break(end.next_siblings()) {
+        Some(line_break) if starts_line => before.chain(after).chain([line_break]).collect(),
+        _ if is_at_end && !starts_line => before.collect(),
+        _ => after.collect(),
+    };
+    nodes.extend(comma);
+    nodes
+}
+
+/// The line break with which some nodes start, after any spaces.
+fn next_line_break(mut nodes: impl Iterator<Item = CstNode>) -> Option<CstNode> {
+    nodes
+        .find(|node| !node.is_whitespace())
+        .filter(CstNode::is_newline)
+}
+
 /// The elements of a list that are strings and pass a test.
 pub fn strings_in(list: &CstArray, wanted: impl Fn(&str) -> bool) -> Vec<CstNode> {
     let mut elements = list.elements();
@@ -144,7 +223,7 @@ pub fn strings_in(list: &CstArray, wanted: impl Fn(&str) -> bool) -> Vec<CstNode
 }
 
 /// The text of a node that is a string.
-pub(super) fn string_value(node: &CstNode) -> Option<String> {
+pub fn string_value(node: &CstNode) -> Option<String> {
     node.as_string_lit()?.decoded_value().ok()
 }
 
@@ -175,8 +254,8 @@ fn unexpected_type(path: &Path) -> Error {
 }
 
 /// The error for a JSON file that does not parse.
-pub(super) fn malformed_json(path: &Path, cause: ParseError) -> Error {
-    malformed(path, &cause).caused_by(cause)
+fn malformed_json(path: &Path, cause: ParseError) -> Error {
+    malformed(path, &cause)
 }
 
 /// The error for a TOML file that does not parse.
@@ -187,5 +266,5 @@ fn malformed_toml(path: &Path, source: &str, mut cause: toml_edit::de::Error) ->
     let offset = cause.span().map_or(0, |span| span.start);
     let line = text::line_at(source, offset);
     let reason = format!("{} on line {line}", cause.message().trim());
-    malformed(path, reason).caused_by(cause)
+    malformed(path, reason)
 }

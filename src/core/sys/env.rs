@@ -84,12 +84,12 @@ impl Env {
     }
 
     /// The project, which is the same from each of its folders.
-    pub(crate) fn project(&self) -> &Path {
+    pub fn project(&self) -> &Path {
         &self.project
     }
 
     /// The folder that the user stands in and those above it, up to the project.
-    pub(crate) fn up_to_project(&self) -> impl Iterator<Item = &Path> {
+    pub fn up_to_project(&self) -> impl Iterator<Item = &Path> {
         self.folder
             .ancestors()
             .take_while(|folder| folder.starts_with(&self.project))
@@ -97,26 +97,26 @@ impl Env {
 
     /// The folder that holds one of the project's files, or is to hold it. That is the project itself, unless a folder
     /// on the way there has such a file of its own.
-    pub(crate) fn owner_of(&self, relative: impl AsRef<Path>) -> &Path {
+    pub fn owner_of(&self, relative: impl AsRef<Path>) -> &Path {
         self.up_to_project()
             .find(|folder| folder.join(&relative).exists())
             .unwrap_or(&self.project)
     }
 
     /// Whether a real path belongs to the project. Nothing does where the home is part of the project.
-    pub(crate) fn is_in_project(&self, real: &Path) -> bool {
+    pub fn is_in_project(&self, real: &Path) -> bool {
         real.starts_with(&self.project) && !self.home.starts_with(&self.project)
     }
 
     /// The same environment, in which the user has allowed a path by its name.
-    pub(crate) fn allowing(&self, path: &Path) -> Self {
+    pub fn allowing(&self, path: &Path) -> Self {
         let mut env = self.clone();
         env.allowed.push(path.to_owned());
         env
     }
 
     /// Whether the user has named a path: in full, by its last parts, or by a folder that holds it.
-    pub(crate) fn allows(&self, path: &Path) -> bool {
+    pub fn allows(&self, path: &Path) -> bool {
         self.allowed.iter().any(|named| {
             let ends_so = path.ancestors().any(|step| step.ends_with(named));
             ends_so || path.starts_with(file::resolve(&self.expand(named)))
@@ -124,12 +124,12 @@ impl Env {
     }
 
     /// The top of the git repository that holds the folder, if one does.
-    pub(crate) fn git_root(&self) -> Option<&Path> {
+    pub fn git_root(&self) -> Option<&Path> {
         self.git_root.as_deref()
     }
 
     /// The top of the repository's main checkout, if the project is in a linked worktree.
-    pub(crate) fn main_checkout(&self) -> Option<PathBuf> {
+    pub fn main_checkout(&self) -> Option<PathBuf> {
         let top = self.git_root()?;
         let pointer = file::read_text(&top.join(".git")).ok()?;
         let own_git_folder = top.join(pointer.strip_prefix("gitdir:")?.trim());
@@ -143,7 +143,7 @@ impl Env {
     }
 
     /// The environment of the same user, working in another folder.
-    pub(crate) fn in_folder(&self, folder: &Path) -> Result<Self> {
+    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
         Ok(Self {
             allowed: self.allowed.clone(),
             ..Self::new(folder, self.vars.clone())?
@@ -151,12 +151,12 @@ impl Env {
     }
 
     /// Every variable, with its value.
-    pub(crate) fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
+    pub fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.vars.iter()
     }
 
     /// The value of a variable that is set, not empty and UTF-8.
-    pub(crate) fn var(&self, name: &str) -> Option<&str> {
+    pub fn var(&self, name: &str) -> Option<&str> {
         self.raw_var(name)?.to_str()
     }
 
@@ -169,23 +169,23 @@ impl Env {
     }
 
     /// Whether a variable is set to a word that means yes.
-    pub(crate) fn flag(&self, name: &str) -> bool {
+    pub fn flag(&self, name: &str) -> bool {
         self.var(name).is_some_and(Self::means_yes)
     }
 
     /// Whether a variable's value is a word that means yes.
-    pub(crate) fn means_yes(value: &str) -> bool {
+    pub fn means_yes(value: &str) -> bool {
         matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
     }
 
     /// The path that a variable names, expanded and with links resolved.
-    pub(crate) fn path_var(&self, name: &str) -> Option<PathBuf> {
+    pub fn path_var(&self, name: &str) -> Option<PathBuf> {
         let value = self.raw_var(name)?;
         Some(file::resolve(&self.expand(value)))
     }
 
     /// Makes a path that a person wrote absolute: `~` is the home, and a relative one starts at the folder.
-    pub(crate) fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+    pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         let absolute = match path.strip_prefix("~") {
             Ok(rest) => self.home.join(rest),
@@ -196,7 +196,7 @@ impl Env {
     }
 
     /// The shortest plain way to name a path to the user.
-    pub(crate) fn short(&self, path: &Path) -> String {
+    pub fn short(&self, path: &Path) -> String {
         if self.is_in_project(path) && path != self.project && path != self.folder {
             return file::relative(&self.folder, path).display().to_string();
         }
@@ -208,7 +208,7 @@ impl Env {
     }
 
     /// The folder of a program's settings that hold for every user of the machine.
-    pub(crate) fn system_folder(&self, folder: SystemFolder) -> PathBuf {
+    pub fn system_folder(&self, folder: SystemFolder) -> PathBuf {
         match self.path_var("SKILLDECK_SYSTEM_DIR") {
             Some(instead) => instead.join(folder.in_etc),
             None if cfg!(target_os = "macos") => folder.on_macos.into(),
@@ -226,55 +226,55 @@ impl Env {
     }
 
     /// The folder in which the user's programs keep their settings.
-    pub(crate) fn config_home(&self) -> PathBuf {
+    pub fn config_home(&self) -> PathBuf {
         self.xdg("XDG_CONFIG_HOME", ".config")
     }
 
     /// The folder in which the user's programs keep their data.
-    pub(crate) fn data_home(&self) -> PathBuf {
+    pub fn data_home(&self) -> PathBuf {
         self.xdg("XDG_DATA_HOME", ".local/share")
     }
 
     /// skilldeck's folder among the user's state files.
-    pub(crate) fn state_dir(&self) -> PathBuf {
+    pub fn state_dir(&self) -> PathBuf {
         self.xdg("XDG_STATE_HOME", ".local/state").join("skilldeck")
     }
 
     /// skilldeck's folder among the user's data files.
-    pub(crate) fn data_dir(&self) -> PathBuf {
+    pub fn data_dir(&self) -> PathBuf {
         self.data_home().join("skilldeck")
     }
 
     /// skilldeck's folder among the user's caches.
-    pub(crate) fn cache_dir(&self) -> PathBuf {
+    pub fn cache_dir(&self) -> PathBuf {
         self.xdg("XDG_CACHE_HOME", ".cache").join("skilldeck")
     }
 
     /// Where agents stop when they look upwards: at the git root, or else at the folder itself.
-    pub(crate) fn top(&self) -> &Path {
+    pub fn top(&self) -> &Path {
         self.git_root().unwrap_or(&self.folder)
     }
 
     /// The folder and its ancestors up to that top, nearest first.
-    pub(crate) fn up_to_top(&self) -> impl Iterator<Item = &Path> {
+    pub fn up_to_top(&self) -> impl Iterator<Item = &Path> {
         self.folder
             .ancestors()
             .take_while(|folder| folder.starts_with(self.top()))
     }
 
     /// The folder that holds each project's state.
-    pub(crate) fn all_projects_state_dir(&self) -> PathBuf {
+    pub fn all_projects_state_dir(&self) -> PathBuf {
         self.state_dir().join("projects")
     }
 
     /// Where this project's journal, trust and inbox are kept.
-    pub(crate) fn project_state_dir(&self) -> PathBuf {
+    pub fn project_state_dir(&self) -> PathBuf {
         self.all_projects_state_dir()
             .join(hash::of_path(&self.project))
     }
 
     /// That folder, and after it the one in which format version 1 may have put them, where the two differ.
-    pub(crate) fn project_state_dirs(&self) -> Vec<PathBuf> {
+    pub fn project_state_dirs(&self) -> Vec<PathBuf> {
         let by_top = self
             .all_projects_state_dir()
             .join(hash::of_path(self.top()));
@@ -284,7 +284,7 @@ impl Env {
     }
 
     /// A child process that sees this environment and starts in the folder.
-    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command
             .env_clear()
@@ -295,13 +295,13 @@ impl Env {
     }
 
     /// The folders on PATH. A relative one is left out, since it would find a project's own files.
-    pub(crate) fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
+    pub fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
         std::env::split_paths(self.raw_var("PATH").unwrap_or_default())
             .filter(|folder| folder.is_absolute())
     }
 
     /// Where PATH finds a program.
-    pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
+    pub fn which(&self, program: &str) -> Option<PathBuf> {
         self.program_folders()
             .map(|folder| folder.join(program))
             .find(|path| file::is_executable(path))

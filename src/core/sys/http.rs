@@ -152,7 +152,7 @@ fn post_failed(url: &str, timeout: Duration, cause: ureq::Error) -> Error {
         ureq::Error::Timeout(_) => format!("timed out after {}s", timeout.as_secs()),
         other => other.to_string(),
     };
-    no_answer(url, reason).caused_by(cause)
+    no_answer(url, reason)
 }
 
 /// Streams a download of at most `limit` bytes into `sink`, and gives the sink back.
@@ -176,7 +176,7 @@ fn start_download(url: &str) -> Result<Body> {
     let response = client(url, DOWNLOAD_TIMEOUT)
         .get(url)
         .call()
-        .map_err(|cause| no_answer(url, &cause).caused_by(cause))?;
+        .map_err(|cause| no_answer(url, &cause))?;
     if !response.status().is_success() {
         let message = format!("{url} answered {}", response.status());
         return Err(Error::failed(secret::redact(&message)).hint("Check the address."));
@@ -206,14 +206,13 @@ fn copy_download(
         task.check()?;
         let length = reader
             .read(&mut buffer)
-            .map_err(|cause| no_answer(url, &cause).caused_by(cause))?;
+            .map_err(|cause| no_answer(url, &cause))?;
         if length == 0 {
             return Ok(());
         }
 
-        sink.write_all(&buffer[..length]).map_err(|cause| {
-            Error::failed(format!("cannot store the download: {cause}")).caused_by(cause)
-        })?;
+        sink.write_all(&buffer[..length])
+            .map_err(|cause| Error::failed(format!("cannot store the download: {cause}")))?;
         received += length as u64;
         task.advance(&label, received, announced.unwrap_or(received));
     }

@@ -11,7 +11,6 @@ pub mod git;
 pub mod hash;
 pub mod heap;
 pub mod http;
-pub mod json_members;
 pub mod outline;
 pub mod process;
 pub mod scratch;

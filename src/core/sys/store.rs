@@ -68,7 +68,6 @@ fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     serde_json::from_slice(bytes).map_err(|cause| {
         Error::failed(format!("{} is damaged: {cause}", path.display()))
             .hint("Repair that file, or move it away.")
-            .caused_by(cause)
     })
 }
 
@@ -79,7 +78,7 @@ pub fn encode<T: Record>(record: &T) -> Result<Vec<u8>> {
         record,
     };
     let mut json = serde_json::to_string_pretty(&versioned)
-        .map_err(|cause| Error::failed(format!("cannot record this: {cause}")).caused_by(cause))?;
+        .map_err(|cause| Error::failed(format!("cannot record this: {cause}")))?;
     json.push('\n');
     Ok(json.into())
 }

@@ -90,8 +90,7 @@ fn is_agents_row(path: &Path, row: &[u8]) -> Result<bool> {
 }
 
 fn read_export(path: &Path) -> Result<Form> {
-    let bytes = file::read_up_to(path, EXPORT_LIMIT)
-        .map_err(|cause| no_transcript(path).caused_by(cause))?;
+    let bytes = file::read_up_to(path, EXPORT_LIMIT).map_err(|_| no_transcript(path))?;
     let json = text::decode(&bytes).text;
     for (host, store) in super::stores() {
         if let Some(events) = store.read_export(json.as_bytes()) {

@@ -5,26 +5,25 @@ use std::path::{Path, PathBuf};
 use super::pipeline::{
     Pipeline, PipelineStep, Wave, {self},
 };
-use crate::{
-    Skill,
-    core::{
-        change::Plan,
-        files::{self, Blob, Leaf, Node, Reading, Tree},
-        host::{Host, Listing},
-        install::package,
-        memory::copy,
-        skill::{
-            file::{SKILL_FILE, SkillFile},
-            header::{
-                Header, Kind, {self},
-            },
-            problem::Severity,
+use crate::core::{
+    change::Plan,
+    files::{
+        Blob, Leaf, Node, Reading, Tree, {self},
+    },
+    host::{Host, Listing, Skill},
+    install::package,
+    memory::copy,
+    skill::{
+        file::{SKILL_FILE, SkillFile},
+        header::{
+            Header, Kind, {self},
         },
-        sys::{
-            env::Env,
-            error::{Error, Result},
-            file, text,
-        },
+        problem::Severity,
+    },
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file, text,
     },
 };
 
@@ -163,8 +162,7 @@ fn provide(
         return Ok(SkillFile::load(&folder.join(SKILL_FILE), Kind::Skill).header);
     }
 
-    let no_scope = "";
-    let declared = pipeline::check(env, listing, no_scope, name);
+    let declared = pipeline::check(env, listing, name);
     if declared.severity == Some(Severity::Error) {
         let error = Error::refused(format!(
             "nothing was provisioned: the skill {name} {}",

@@ -126,10 +126,9 @@ impl Field {
     }
 
     pub fn number(&self) -> Result<f64> {
-        self.text().trim().parse().map_err(|cause| {
+        self.text().trim().parse().map_err(|_| {
             Error::failed(format!("\"{}\" needs a number", self.label))
                 .hint("Type one such as 0.74.")
-                .caused_by(cause)
         })
     }
 

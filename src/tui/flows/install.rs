@@ -11,12 +11,16 @@ use crate::{
             package::Package,
             placement::{Destination, Placement},
         },
-        remedy::Remedy,
         skill::{file::SKILL_FILE, naming},
-        sys::{env::Env, error::Result, file, text},
+        sys::{
+            env::Env,
+            error::{ErrorKind, Result},
+            file, text,
+        },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Sheet},
+        flows::install::add::{IfOneFails, Skipped},
         jobs::{Job, Work},
         screens::{skills::Jump, sources},
         step::Step,
@@ -27,13 +31,6 @@ use crate::{
 
 /// A review of more skills shows their texts without colours, which would take too long.
 const MAX_HIGHLIGHTED: usize = 9;
-/// The remedies for what forcing an installation overcomes.
-const FORCIBLE: [Remedy; 4] = [
-    Remedy::ForceInvalid,
-    Remedy::ForceOverOwnFolder,
-    Remedy::ForceOverOtherSource,
-    Remedy::UpdateOrForce,
-];
 
 /// Shows what would be installed and where, and asks.
 pub fn review(choices: Vec<Choice>) -> Step {
@@ -41,6 +38,7 @@ pub fn review(choices: Vec<Choice>) -> Step {
         choices,
         new_name: None,
         placement: Placement::default(),
+        if_one_fails: IfOneFails::InstallNone,
     }))
 }
 
@@ -52,19 +50,19 @@ impl Job for Review {
         let installation = add::prepare(work.env(), &work.deck().listing, request)?;
         let mut doc = describe_destination(work, request.placement.destination);
         for skipped in &installation.skipped {
-            doc.error(&skipped.report(), work.keys());
+            let error = match request.if_one_fails {
+                IfOneFails::InstallNone => skipped.error.clone(),
+                IfOneFails::InstallTheRest => skipped.report(),
+            };
+            doc.error(&error, work.keys());
         }
         doc.notes(&installation.plan, work.keys());
         add_reviews(&mut doc, work, &installation.packages);
         add_texts(&mut doc, &installation.packages);
 
-        let can_be_forced = installation.skipped.iter().any(|skipped| {
-            skipped
-                .error
-                .remedies()
-                .iter()
-                .any(|remedy| FORCIBLE.contains(remedy))
-        });
+        let can_be_forced = Skipped::any(&installation.skipped, &ErrorKind::NeedsForce);
+        let has_rest =
+            installation.names.is_empty() && installation.skipped.len() < request.skill_count();
         let mut sheet = if installation.names.is_empty() {
             Sheet::new("This cannot be installed as it is", doc)
         } else {
@@ -78,6 +76,13 @@ impl Job for Review {
             allow::offer_withheld(sheet, work, &withheld)
         };
 
+        if has_rest {
+            let rest = Self(add::Request {
+                if_one_fails: IfOneFails::InstallTheRest,
+                ..request.clone()
+            });
+            sheet = sheet.button("s", "skip what cannot", Step::work(rest));
+        }
         if can_be_forced {
             sheet = sheet.button(
                 "F",

@@ -6,11 +6,15 @@ use super::{changes, install};
 use crate::{
     core::{
         install::{
+            add::Skipped,
             pinned::LostPin,
             restore,
             transfer::{export::Export, import},
         },
-        sys::{env::Env, error::Result},
+        sys::{
+            env::Env,
+            error::{ErrorKind, Result},
+        },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Sheet},
@@ -69,8 +73,8 @@ impl Job for Restore {
         }
         install::add_reviews(&mut doc, work, &restoration.packages);
 
-        let has_lost_pin = restoration.has_lost_pin();
-        let has_clash = restoration.has_clash();
+        let has_lost_pin = Skipped::any(&restoration.skipped, &ErrorKind::LostPin);
+        let has_clash = Skipped::any(&restoration.skipped, &ErrorKind::NeedsForce);
         let mut sheet = if restoration.plan.is_empty() {
             doc.notes(&restoration.plan, work.keys());
             Sheet::new("Nothing can be restored", doc)

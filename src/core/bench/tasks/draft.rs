@@ -76,9 +76,8 @@ pub fn plan(context: &Context, skill: &Skill, count: usize, task: &Task) -> Resu
         draft.id = format!("drafted-{file_number}.{number}");
         draft.model_written = true;
     }
-    let json = serde_json::to_string_pretty(&drafts).map_err(|cause| {
-        Error::failed(format!("cannot write the tasks: {cause}")).caused_by(cause)
-    })?;
+    let json = serde_json::to_string_pretty(&drafts)
+        .map_err(|cause| Error::failed(format!("cannot write the tasks: {cause}")))?;
 
     let mut plan = Plan::new(format!(
         "Save {} for {}",

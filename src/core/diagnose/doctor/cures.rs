@@ -5,34 +5,36 @@ use std::{path::Path, slice, sync::Arc};
 use foldhash::{HashMap, HashSet};
 
 use super::PlacedProblem;
-use crate::{
-    Status, View,
-    core::{
-        change::Plan,
-        deck::Deck,
-        diagnose::check,
-        files::{Node, Reading, Tree},
-        host::{Host, Scope, Skill, Why, forecast::Forecast, hooks::HookScope, switches::Level},
-        install::{
-            provenance::ProvenanceReader,
-            toggle::keep::{self, Changed},
+use crate::core::{
+    change::Plan,
+    deck::Deck,
+    diagnose::check,
+    files::{Node, Reading, Tree},
+    host::{
+        Host, Scope, Skill, Status, View, Why, forecast::Forecast, hooks::HookScope,
+        switches::Level,
+    },
+    install::{
+        provenance::ProvenanceReader,
+        toggle::keep::{
+            Changed, {self},
         },
-        learn::{
-            delivery::Fix,
-            enable::{
-                Style, {self},
-            },
-            hook::{
-                install, {self},
-            },
-            status::MemoryStatus,
+    },
+    learn::{
+        delivery::Fix,
+        enable::{
+            Style, {self},
         },
-        memory::plans,
-        skill::{fix, problem::Code},
-        sys::{
-            error::{Error, Result},
-            file, text,
+        hook::{
+            install, {self},
         },
+        status::MemoryStatus,
+    },
+    memory::plans,
+    skill::{fix, problem::Code},
+    sys::{
+        error::{Error, Result},
+        file, text,
     },
 };
 
@@ -100,7 +102,7 @@ pub fn plan<'a>(
     let mut spared: HashMap<Arc<Path>, String> = HashMap::default();
     loop {
         let mut plan = plan_sparing(deck, &findings, &spared);
-        let edited: HashSet<_> = plan.steps().map(|step| step.path).collect();
+        let edited: HashSet<_> = plan.steps().map(|step| step.path.as_path()).collect();
         let mut changed = Vec::new();
         for skill in deck
             .skills()

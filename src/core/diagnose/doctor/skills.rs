@@ -42,7 +42,7 @@ pub fn problems_of(
     {
         let not_loaded = place(Problem::new(Code::NotLoaded, format!("{}.", reason.text)));
         placed.push(PlacedProblem {
-            remedy: Some(reason.what_to_do),
+            remedy: Some(reason.remedy),
             ..not_loaded
         });
     }

@@ -32,7 +32,6 @@ use crate::core::sys::env::Env;
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-#[non_exhaustive]
 pub enum Host {
     /// Claude Code.
     Claude,
@@ -54,7 +53,7 @@ pub enum Host {
 
 impl Host {
     /// All that is known about it.
-    pub(crate) fn agent(self) -> &'static Agent {
+    pub fn agent(self) -> &'static Agent {
         match self {
             Self::Claude => &claude::AGENT,
             Self::Codex => &codex::AGENT,
@@ -78,22 +77,22 @@ impl Host {
     }
 
     /// Two letters that stand for it in a narrow column.
-    pub(crate) fn initials(self) -> &'static str {
+    pub fn initials(self) -> &'static str {
         self.rules().initials
     }
 
-    pub(crate) fn rules(self) -> &'static Rules {
+    pub fn rules(self) -> &'static Rules {
         &self.agent().rules
     }
 
     /// The folder of its user settings.
-    pub(crate) fn home(self, env: &Env) -> PathBuf {
+    pub fn home(self, env: &Env) -> PathBuf {
         let (base, path) = self.rules().home;
         base.resolve(env).join(path).components().collect()
     }
 
     /// Whether this user or this project shows signs of using it.
-    pub(crate) fn is_present(self, env: &Env) -> bool {
+    pub fn is_present(self, env: &Env) -> bool {
         if self.home(env).exists() {
             return true;
         }

@@ -10,7 +10,7 @@ use enumset::EnumSet;
 use foldhash::HashSet;
 
 use crate::core::{
-    change::{Plan, Step},
+    change::Plan,
     files::{Blob, Leaf, Node},
     host::{Root, rules::Route, walk::Place},
     skill::{
@@ -37,7 +37,7 @@ enum Found<'a> {
 
 impl<'a> Overlay<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let steps = plan.steps().map(|Step { path, after, .. }| (path, after));
+        let steps = plan.steps().map(|step| (step.path.as_path(), &step.after));
         Self {
             steps: steps.collect(),
         }

@@ -37,7 +37,6 @@ impl<'a> Payload<'a> {
             Error::failed(format!(
                 "the hook's input is not what {agent} sends: {cause}"
             ))
-            .caused_by(cause)
         })
     }
 
@@ -59,7 +58,6 @@ impl<'a> Payload<'a> {
             Error::failed(format!(
                 "the input of the tool {tool} has an unknown form: {cause}"
             ))
-            .caused_by(cause)
         })
     }
 

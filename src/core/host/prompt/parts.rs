@@ -4,7 +4,6 @@ use std::{ops::Range, path::PathBuf};
 
 /// Where a piece of a prompt came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Origin {
     /// The skill's own text.
     Source,
@@ -28,7 +27,6 @@ pub enum Origin {
 
 /// A piece of a prompt.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Part {
     /// What the model gets.
     pub text: String,
@@ -37,7 +35,7 @@ pub struct Part {
 }
 
 impl Part {
-    pub(crate) fn new(origin: Origin, text: impl Into<String>) -> Self {
+    pub fn new(origin: Origin, text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
             origin,

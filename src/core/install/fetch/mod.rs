@@ -35,7 +35,7 @@ use crate::core::{
     skill::file::{SKILL_FILE, is_skill_file},
     sys::{
         env::Env,
-        error::{At, Error, ErrorKind, Result},
+        error::{At, Error, Result},
         file, git, http,
         scratch::Scratch,
         task::Task,
@@ -241,7 +241,7 @@ impl Fetched {
 }
 
 fn cannot_fetch(source: &Source, error: Error) -> Error {
-    if error.kind != ErrorKind::Failed {
+    if !error.is_failure() {
         return error;
     }
     error

@@ -11,7 +11,7 @@ use crate::core::{
     install::source::{Location, Source},
     sys::{
         env::Env,
-        error::{At, Error, Result},
+        error::{At, Error, ErrorKind, Result},
         file, git,
         task::Task,
         text,
@@ -110,7 +110,12 @@ impl Repository {
             .concat();
             self.git(&args, task)
         };
+        // git tells these cases apart only in its words.
         match fetch(&[&depth]) {
+            Err(error) if error.message.contains("find remote ref") => Err(Error {
+                kind: ErrorKind::NoSuchRef,
+                ..error
+            }),
             // A server of plain files cannot cut history short.
             Err(error) if error.message.contains("dumb http") => fetch(&[]),
             Err(error) if error.message.contains("mismatched algorithms") => {
@@ -207,7 +212,7 @@ impl Fetched {
         self.make_scratch(repository_name(url))?;
         let repository = Repository::create(&self.env, &self.top, url, task)?;
         let commit = match repository.fetch(reference_of(&self.source), depth, task) {
-            Err(error) if error.message.contains("find remote ref") => self
+            Err(error) if error.kind == ErrorKind::NoSuchRef => self
                 .fetch_branch_with_slash(&repository, depth, task)
                 .ok_or(error)?,
             outcome => outcome?,

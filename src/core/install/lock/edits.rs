@@ -19,9 +19,6 @@ use crate::core::{
         },
         env::Env,
         error::{Error, Result},
-        json_members::{
-            Container, MemberEdit, {self},
-        },
         store, text,
     },
 };
@@ -105,24 +102,25 @@ fn plan_global_removals(plan: &mut Plan, env: &Env, names: &HashSet<String>) -> 
         return Ok(());
     };
 
-    let mut edits = Vec::new();
-    for key in lock.skills.into_keys() {
-        if names.contains(&folder_name(&key)) {
-            edits.push(MemberEdit::Remove(key));
-        }
-    }
-    if edits.is_empty() {
+    if !lock
+        .skills
+        .keys()
+        .any(|key| names.contains(&folder_name(key)))
+    {
         return Ok(());
     }
 
     plan.edit(&path, |old| {
-        json_members::edit(
-            &path,
-            old,
-            Dialect::Json,
-            &Container::object(&["skills"]).required(),
-            &edits,
-        )
+        config_file::edit_json(&path, old, Dialect::Json, |root| {
+            let skills = root.get("skills")?;
+            let mut removed = Vec::new();
+            for property in skills.object_value()?.properties() {
+                if names.contains(&folder_name(&property.decoded_name()?)) {
+                    removed.push(property.into());
+                }
+            }
+            config_file::edit_members(&skills, &removed, &[])
+        })
     })
 }
 
@@ -169,5 +167,5 @@ fn edit_lock(path: &Path, old: &[u8], edits: Vec<EntryEdit>) -> Result<Vec<u8>> 
 }
 
 fn unwritable(path: &Path, cause: serde_json::Error) -> Error {
-    Error::failed(format!("cannot write {}: {cause}", path.display())).caused_by(cause)
+    Error::failed(format!("cannot write {}: {cause}", path.display()))
 }

@@ -82,9 +82,7 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
     for (name, json) in lock.skills {
         let entry = Entry::from_json(json).map_err(|cause| {
             let message = format!("the entry {name} of {} is damaged: {cause}", path.display());
-            Error::failed(message)
-                .hint("Correct it by hand.")
-                .caused_by(cause)
+            Error::failed(message).hint("Correct it by hand.")
         })?;
         entries.insert(folder_name(&name), entry);
     }

@@ -25,7 +25,9 @@ use super::{
 };
 use crate::core::{
     change::Plan,
-    files::{self, Blob, Leaf, Part, Privacy, Reading, Tree},
+    files::{
+        Blob, Leaf, Part, Privacy, Reading, Tree, {self},
+    },
     host::find::Offer,
     memory::copy,
     skill::{

@@ -96,13 +96,13 @@ impl Receipt {
 
     /// Plans writing the receipt and the base of a package that is installed in `folder`.
     ///
-    /// `edited` tells whether the folder will differ from the package.
+    /// `files` are what the folder will hold, with any edits.
     pub(in crate::core::install) fn write(
         plan: &mut Plan,
         env: &Env,
         folder: &Path,
         package: &Package,
-        edited: bool,
+        files: &Tree,
     ) -> Result<()> {
         // An earlier receipt that cannot be read, such as a newer release's, is not overwritten.
         Self::load(env, folder)?;
@@ -114,7 +114,7 @@ impl Receipt {
             pin: Some(package.pin.clone()),
             upstream_name: package.upstream_name.clone(),
             installed_at: Timestamp::now(),
-            edited,
+            edited: !files.is_alike(&package.tree),
             stands_in_for: package.stands_in_for.clone(),
         };
         receipt.store(plan, env, &package.tree)

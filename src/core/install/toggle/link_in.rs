@@ -7,7 +7,9 @@ use crate::core::{
     install::placement::{
         Destination, Placement, {self},
     },
-    memory::copy::{self, Audience},
+    memory::copy::{
+        Audience, {self},
+    },
     skill::naming,
     sys::{
         env::Env,

@@ -234,7 +234,7 @@ impl<'a> Planner<'a> {
         let Some(reason) = skill.reason(self.env) else {
             return;
         };
-        let advice = match &reason.what_to_do {
+        let advice = match &reason.remedy {
             Remedy::Advice(advice) => advice.trim_end_matches('.'),
             _ => "Another setting that skilldeck cannot change switches it off too",
         };

@@ -8,7 +8,9 @@ use std::{
 use super::{CarriedSkill, Content, ExportFile, Files, Origin, changes::Changes};
 use crate::core::{
     change::{Note, Plan},
-    files::{self, Leaf, Node, Privacy, Reading, Tree},
+    files::{
+        Leaf, Node, Privacy, Reading, Tree, {self},
+    },
     host::{Listing, Scope, Skill, Status, View},
     install::{
         pinned::{LostPin, Pinned, PinnedSources},

@@ -9,40 +9,38 @@ use super::{
     },
     with_files,
 };
-use crate::{
-    Memory, Tier,
-    core::{
-        change::Plan,
-        files::{Node, Reading, Tree},
-        host::{Layout, Scope, View},
-        install::{
-            add::{
-                Skipped, {self},
-            },
-            package::Package,
-            pin,
-            pin::Pin,
-            pinned::{Pinned, PinnedSources},
-            placement::{
-                Destination, Placement, {self},
-            },
-            provenance::Receipt,
-            restore::{
-                Restoration, {self},
-            },
-            source::{Location, Source},
-            sources,
+use crate::core::{
+    change::Plan,
+    files::{Node, Reading, Tree},
+    host::{Layout, Scope, View},
+    install::{
+        add::{
+            Skipped, {self},
         },
-        memory,
-        remedy::Remedy,
-        skill::naming,
-        sys::{
-            env::Env,
-            error::{At, Error, Result},
-            file, store,
-            task::Task,
-            text,
+        package::Package,
+        pin,
+        pin::Pin,
+        pinned::{Pinned, PinnedSources},
+        placement::{
+            Destination, Placement, {self},
         },
+        provenance::Receipt,
+        restore::{
+            Restoration, {self},
+        },
+        source::{Location, Source},
+        sources,
+    },
+    memory,
+    memory::{Memory, Tier},
+    remedy::Remedy,
+    skill::naming,
+    sys::{
+        env::Env,
+        error::{At, Error, ErrorKind, Result},
+        file, store,
+        task::Task,
+        text,
     },
 };
 
@@ -278,7 +276,7 @@ impl Importer<'_> {
 
         match &version {
             Some(version) if !is_there || receipt.is_none() => {
-                Receipt::write(&mut plan, env, &folder, version, !skill.edits.is_empty())?
+                Receipt::write(&mut plan, env, &folder, version, &result.tree)?
             }
             None if !is_there => Receipt::remove(&mut plan, env, &folder)?,
             _ => {}
@@ -302,7 +300,9 @@ impl Importer<'_> {
         }
         let what = format!("{folder} is already there, with other text of your own");
         if !self.request.force {
-            return Err(Error::refused(what).hint(Remedy::ForceOverOwnFolder));
+            return Err(
+                Error::of_kind(ErrorKind::NeedsForce, what).hint(Remedy::ForceOverOwnFolder)
+            );
         }
         Ok(format!("{what}. It is replaced; undo brings it back."))
     }

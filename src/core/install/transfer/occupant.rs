@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Files, changes};
 use crate::core::{
     change::Plan,
-    files::{self, Reading, Tree},
+    files::{
+        Reading, Tree, {self},
+    },
     install::{pin, provenance::Receipt},
     sys::{
         env::Env,

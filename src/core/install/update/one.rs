@@ -9,30 +9,27 @@ use super::{
         News, {self},
     },
 };
-use crate::{
-    Scope,
-    core::{
-        change::{
-            Plan, {self},
-        },
-        files::{Node, Reading, Tree},
-        host::Skill,
-        install::{
-            fetch::Fetched,
-            lock::LockEdits,
-            package::Package,
-            provenance::{Provenance, Receipt},
-            source::Location,
-        },
-        remedy::Remedy,
-        sys::{
-            diff::DiffLine,
-            editor,
-            env::Env,
-            error::{Error, Result},
-            file,
-            task::Task,
-        },
+use crate::core::{
+    change::{
+        Plan, {self},
+    },
+    files::{Node, Reading, Tree},
+    host::{Scope, Skill},
+    install::{
+        fetch::Fetched,
+        lock::LockEdits,
+        package::Package,
+        provenance::{Provenance, Receipt},
+        source::Location,
+    },
+    remedy::Remedy,
+    sys::{
+        diff::DiffLine,
+        editor,
+        env::Env,
+        error::{Error, Result},
+        file,
+        task::Task,
     },
 };
 
@@ -282,9 +279,9 @@ impl Update {
         }
 
         self.new.note_withheld(plan, env);
-        let keeps_edits = !self.merge.merged.is_alike(&self.new.tree);
+
         if !self.has_gh_record {
-            Receipt::write(plan, env, folder, &self.new, keeps_edits)?;
+            Receipt::write(plan, env, folder, &self.new, &self.merge.merged)?;
         }
         if let Some(project) = &self.provenance.locked_in {
             locks.set(project, &self.name, &self.new);
@@ -301,7 +298,7 @@ impl Update {
                 "Your conflicting edits to {} give way; undo brings them back.",
                 overruled.join(", ")
             ));
-        } else if keeps_edits {
+        } else if !self.merge.merged.is_alike(&self.new.tree) {
             plan.note(format!("Your edits to {} are kept.", self.name));
         }
         Ok(())

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::wording;
 use crate::core::{
-    change::{self, Plan},
+    change::{
+        Plan, {self},
+    },
     memory::{Learning, Memory},
     skill::loader::MarkedCopy,
     sys::{env::Env, error::Result, file, hash, store, store::Record, stored_path},

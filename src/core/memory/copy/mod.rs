@@ -10,7 +10,9 @@ use foldhash::HashMap;
 use super::{Memory, Tier, TierFile};
 use crate::core::{
     change::Plan,
-    files::{self, Blob, Leaf, Tree},
+    files::{
+        Blob, Leaf, Tree, {self},
+    },
     host::{Listing, Skill},
     remedy::Remedy,
     skill::{
@@ -244,7 +246,7 @@ fn leave_other_projects(plan: &mut Plan, env: &Env, earlier: &Plan, listing: &Li
     let mut shrunk = HashMap::default();
     for step in plan
         .steps()
-        .filter(|step| file::has_extension(step.path, &["md"]))
+        .filter(|step| file::has_extension(&step.path, &["md"]))
     {
         let name = step.path.file_stem().unwrap_or_default().to_string_lossy();
         if let Ok(before) = Memory::after(earlier, env, &name)

@@ -6,17 +6,14 @@ use super::{
     edit::{edit, lines_of},
     learnings::take_in,
 };
-use crate::{
-    Tier,
-    core::{
-        change::Plan,
-        memory::{Memory, TierFile, diagnose, document, splice},
-        remedy::Remedy,
-        sys::{
-            env::Env,
-            error::{Error, Result},
-            text,
-        },
+use crate::core::{
+    change::Plan,
+    memory::{Memory, Tier, TierFile, diagnose, document, splice},
+    remedy::Remedy,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        text,
     },
 };
 

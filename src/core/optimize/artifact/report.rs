@@ -61,17 +61,15 @@ impl Report {
             return Err(Error::failed("the report is damaged: it is not an object"));
         }
 
-        let report: Self = serde_json::from_str(&json).map_err(|cause| {
-            Error::failed(format!("the report is damaged: {cause}")).caused_by(cause)
-        })?;
+        let report: Self = serde_json::from_str(&json)
+            .map_err(|cause| Error::failed(format!("the report is damaged: {cause}")))?;
         Ok(Some(report))
     }
 
     /// The text of the report's file.
     pub fn encode(&self) -> Result<String> {
-        text::ascii_json(self).map_err(|cause| {
-            Error::failed(format!("cannot write the report: {cause}")).caused_by(cause)
-        })
+        text::ascii_json(self)
+            .map_err(|cause| Error::failed(format!("cannot write the report: {cause}")))
     }
 
     /// Whether its scores are more than the static ones.

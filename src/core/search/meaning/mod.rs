@@ -154,9 +154,7 @@ impl Meaning {
                     "the model in {} cannot be loaded, so only words are searched: {cause}",
                     env.short(&folder)
                 );
-                return Err(Error::failed(message)
-                    .hint(Remedy::DownloadModel)
-                    .caused_by(cause));
+                return Err(Error::failed(message).hint(Remedy::DownloadModel));
             }
         };
 
@@ -187,7 +185,7 @@ impl Meaning {
         // The model gets a pool of its own, so that a rescan never queues behind it.
         let pool = rayon::ThreadPoolBuilder::new()
             .build()
-            .map_err(|cause| Error::failed(cause.to_string()).caused_by(cause))?;
+            .map_err(|cause| Error::failed(cause.to_string()))?;
 
         for (number, batch) in texts.chunks(BATCH_SIZE).enumerate() {
             task.check()?;
@@ -232,9 +230,7 @@ impl Meaning {
 
     fn encode(&self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         self.encoder.encode(texts).map_err(|cause| {
-            Error::failed(format!("the model failed: {cause}"))
-                .hint(Remedy::DownloadModel)
-                .caused_by(cause)
+            Error::failed(format!("the model failed: {cause}")).hint(Remedy::DownloadModel)
         })
     }
 

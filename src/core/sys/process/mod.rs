@@ -107,7 +107,6 @@ pub fn spawn_apart(command: &mut Command) -> Result<Child> {
         let program = command.get_program().display();
         Error::failed(format!("cannot start {program}: {cause}"))
             .hint("Check that it is installed and on PATH.")
-            .caused_by(cause)
     })
 }
 
@@ -161,9 +160,7 @@ fn follow(
     task: &Task,
     mut read_line: Option<LineReader>,
 ) -> Result<Output> {
-    let lost = |cause: io::Error| {
-        Error::failed(format!("could not be followed: {cause}")).caused_by(cause)
-    };
+    let lost = |cause: io::Error| Error::failed(format!("could not be followed: {cause}"));
     let mut stdout = Pipe::new(child.stdout.take(), limit).map_err(lost)?;
     let mut stderr = Pipe::new(child.stderr.take(), limit).map_err(lost)?;
     let began = Instant::now();

@@ -26,4 +26,4 @@ macro_rules! regex {
         &*COMPILED
     }};
 }
-pub(crate) use regex;
+pub use regex;

@@ -33,7 +33,7 @@ impl DeclaredSkill {
 
     /// The row that stands for the skills of a pipeline file that cannot be read.
     fn unreadable_pipeline(error: Error) -> Self {
-        let remedy = error.remedies().first().cloned();
+        let remedy = error.remedies.first().cloned();
         Self {
             scope: "pipeline".to_owned(),
             skill: String::new(),
@@ -101,7 +101,10 @@ impl Wave {
         let mut checks = Vec::new();
         for declaration in &declarations {
             for name in &declaration.names {
-                checks.push(check(env, listing, &declaration.scope, name));
+                checks.push(DeclaredSkill {
+                    scope: declaration.scope.clone(),
+                    ..check(env, listing, name)
+                });
             }
         }
         checks.extend(unchecked);
@@ -124,10 +127,10 @@ impl Wave {
     }
 }
 
-/// Checks whether Wave would load a skill that `scope` declares.
-pub fn check(env: &Env, listing: &Listing, scope: &str, name: &str) -> DeclaredSkill {
+/// Checks whether Wave would load a skill, whichever scope declares it.
+pub fn check(env: &Env, listing: &Listing, name: &str) -> DeclaredSkill {
     let fine = |message: String| DeclaredSkill {
-        scope: scope.to_owned(),
+        scope: String::new(),
         skill: name.to_owned(),
         severity: None,
         message,

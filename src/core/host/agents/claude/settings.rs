@@ -14,28 +14,24 @@ use crate::core::{
     host::{
         Host, Reason, Scope,
         hooks::groups::HookGroups,
+        json_switches::{JsonSwitches, Shape},
         plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
-        switches::{
-            Level, Position, Switch, SwitchEdit, SwitchFormat, Target, Value, Words, {self},
-        },
+        switches::{Level, Position, Switch, SwitchEdit, SwitchFormat, Target, Value},
     },
-    sys::{
-        config_file::Dialect,
-        env::Env,
-        error::Result,
-        file,
-        json_members::{
-            Container, {self},
-        },
-    },
+    sys::{config_file::Dialect, env::Env, error::Result, file},
 };
 
 const NAME_ONLY: &str = "name-only";
 const USER_ONLY: &str = "user-invocable-only";
-const WORDS: Words = Words {
-    on: "on",
-    off: "off",
+const SWITCHES: JsonSwitches = JsonSwitches {
+    dialect: Dialect::Json,
+    keys: &["skillOverrides"],
+    shape: Shape::Object {
+        on: "on",
+        off: "off",
+        has_short_form: false,
+    },
 };
 
 /// What one settings file says that concerns skills.
@@ -242,14 +238,7 @@ impl SwitchFormat for SkillOverrides {
     }
 
     fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
-        let map = Container::object(&["skillOverrides"]);
-        json_members::edit(
-            path,
-            old,
-            Dialect::Json,
-            &map,
-            &switches::as_object_edits(edits, &WORDS),
-        )
+        SWITCHES.edit(path, old, edits)
     }
 
     fn levels(&self) -> &'static [Level] {

@@ -18,20 +18,12 @@ use crate::core::{
     host::{
         Host, Scope,
         catalog::Budget,
+        json_switches::{JsonSwitches, Shape},
         plugins::marketplace::DeclaredMarketplace,
         settings::{HostSettings, Reader},
-        switches::{
-            Level, SwitchEdit, SwitchFormat, Target, Value, {self},
-        },
+        switches::{Level, SwitchEdit, SwitchFormat, Target, Value},
     },
-    sys::{
-        config_file::Dialect,
-        env::Env,
-        error::Result,
-        json_members::{
-            Container, {self},
-        },
-    },
+    sys::{config_file::Dialect, env::Env, error::Result},
 };
 
 const USUAL_BUDGET: usize = 15_000;
@@ -133,13 +125,11 @@ impl SwitchFormat for DisabledSkills {
     }
 
     fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
-        let list = Container::list(&["disabledSkills"]);
-        json_members::edit(
-            path,
-            old,
-            Dialect::Jsonc,
-            &list,
-            &switches::as_list_edits(edits),
-        )
+        let switches = JsonSwitches {
+            dialect: Dialect::Jsonc,
+            keys: &["disabledSkills"],
+            shape: Shape::List,
+        };
+        switches.edit(path, old, edits)
     }
 }

@@ -90,7 +90,7 @@ impl Hooks for SettingsHooks {
                 installation.obstacle = Some(Obstacle::untrusted(
                     &layer.path,
                     cause,
-                    reason.what_to_do.clone(),
+                    reason.remedy.clone(),
                 ));
             } else if let Some(found) = hooks.ours(TOOL_USED)
                 && let Some(switch) = layers.iter().find(|layer| {

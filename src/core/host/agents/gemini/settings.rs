@@ -13,20 +13,11 @@ use crate::core::{
     host::{
         Host, Reason, Scope,
         hooks::groups::HookGroups,
+        json_switches::{JsonSwitches, Shape},
         settings::{HostSettings, Reader},
-        switches::{
-            Level, SwitchEdit, SwitchFormat, Target, Value, {self},
-        },
+        switches::{Level, SwitchEdit, SwitchFormat, Target, Value},
     },
-    sys::{
-        config_file::Dialect,
-        env::Env,
-        error::Result,
-        file,
-        json_members::{
-            Container, {self},
-        },
-    },
+    sys::{config_file::Dialect, env::Env, error::Result, file},
 };
 
 #[derive(Default, Deserialize)]
@@ -236,13 +227,11 @@ impl SwitchFormat for DisabledSkills {
     }
 
     fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
-        let list = Container::list(&["skills", "disabled"]);
-        json_members::edit(
-            path,
-            old,
-            Dialect::JsonWithComments,
-            &list,
-            &switches::as_list_edits(edits),
-        )
+        let switches = JsonSwitches {
+            dialect: Dialect::JsonWithComments,
+            keys: &["skills", "disabled"],
+            shape: Shape::List,
+        };
+        switches.edit(path, old, edits)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::settings::WORDS;
+use super::settings::{ALLOW, DENY};
 use crate::core::{
     host::{
         settings::Reader,
@@ -114,7 +114,7 @@ struct ToolRules {
 
 impl ToolRules {
     fn of_tools_entry(is_on: bool, origin: &Origin) -> Self {
-        let action = if is_on { WORDS.on } else { WORDS.off };
+        let action = if is_on { ALLOW } else { DENY };
         let rule = Rule {
             action: action.to_owned(),
             origin: origin.clone(),
@@ -226,7 +226,7 @@ fn switch_of(reader: &Reader, pattern: &str, rule: &Rule, whose: &str) -> Switch
     } else {
         Target::Name(pattern.to_owned())
     };
-    if rule.action != WORDS.off {
+    if rule.action != DENY {
         return Switch::with_word(target, Position::On, &rule.action, file).kept_by(*keeper);
     }
 

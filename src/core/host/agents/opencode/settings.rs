@@ -13,32 +13,31 @@ use super::{
 };
 use crate::core::{
     host::{
-        Host, Scope, layout,
+        Host, Scope,
+        json_switches::{JsonSwitches, Shape},
+        layout,
         settings::{HostSettings, Reader},
-        switches::{
-            Keeper, SwitchEdit, SwitchFormat, Words, {self},
-        },
+        switches::{Keeper, SwitchEdit, SwitchFormat},
     },
     skill::frontmatter,
-    sys::{
-        config_file,
-        config_file::Dialect,
-        env::Env,
-        error::Result,
-        file,
-        json_members::{
-            Container, {self},
-        },
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, file},
 };
 
 const FILE_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 const CONTENT_VAR: &str = "OPENCODE_CONFIG_CONTENT";
 const PERMISSION_VAR: &str = "OPENCODE_PERMISSION";
 
-pub const WORDS: Words = Words {
-    on: "allow",
-    off: "deny",
+pub const ALLOW: &str = "allow";
+pub const DENY: &str = "deny";
+
+const SWITCHES: JsonSwitches = JsonSwitches {
+    dialect: Dialect::Jsonc,
+    keys: &["permission", "skill"],
+    shape: Shape::Object {
+        on: ALLOW,
+        off: DENY,
+        has_short_form: true,
+    },
 };
 
 /// The agent that answers unless the settings name another.
@@ -215,14 +214,7 @@ impl SwitchFormat for SkillPermissions {
     }
 
     fn edit(&self, _env: &Env, path: &Path, old: &[u8], edits: &[SwitchEdit]) -> Result<Vec<u8>> {
-        let map = Container::object_or_word(&["permission", "skill"]);
-        json_members::edit(
-            path,
-            old,
-            Dialect::Jsonc,
-            &map,
-            &switches::as_object_edits(edits, &WORDS),
-        )
+        SWITCHES.edit(path, old, edits)
     }
 
     fn outranks_project_file(&self, env: &Env, other: &Path) -> bool {

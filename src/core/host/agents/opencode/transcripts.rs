@@ -223,7 +223,6 @@ fn query<T>(database: &Path, ask: impl FnOnce(&Connection) -> rusqlite::Result<T
             "cannot read OpenCode's conversations in {}: {reason}",
             database.display()
         ))
-        .caused_by(cause)
     })
 }
 

@@ -54,11 +54,7 @@ pub fn rendered(
         } else {
             format!("{}: {}.", skill.status(), reason.text)
         };
-        warn_with_advice(
-            &mut doc,
-            &status,
-            &remedies::words(&reason.what_to_do, keys),
-        );
+        warn_with_advice(&mut doc, &status, &remedies::words(&reason.remedy, keys));
     }
     for host in skill.contested {
         let warning = format!("{} picks another copy of this name.", host.title());
