@@ -12,8 +12,8 @@ use super::commands::{
     optimized, reflect, render, restore, search, source, update, wave,
 };
 use crate::core::{
+    agent::{Agent, View},
     context::Context,
-    host::{Host, View},
     install::placement::{Destination, Placement},
     sys::error::{Error, Result},
 };
@@ -142,9 +142,9 @@ pub struct PlacementArgs {
     /// Use the project's .agents/skills instead of the user's
     #[arg(long)]
     project: bool,
-    /// Link it for this host; by default, for each that is present and needs it
-    #[arg(long = "agent", value_name = "HOST", value_delimiter = ',', value_parser = one_of::<Host>(Host::all()))]
-    agents: Vec<Host>,
+    /// Link it for this agent; by default, for each that is present and needs it
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', value_parser = one_of::<Agent>(Agent::all()))]
+    agents: Vec<Agent>,
 }
 
 impl PlacementArgs {
@@ -156,7 +156,7 @@ impl PlacementArgs {
         };
         Placement {
             destination,
-            hosts: self.agents,
+            agents: self.agents,
             force: false,
         }
     }
@@ -166,7 +166,7 @@ impl PlacementArgs {
 pub enum Command {
     /// List every skill, with its status and problems
     List,
-    /// Show one skill's details, and what each host makes of it
+    /// Show one skill's details, and what each agent makes of it
     Show(SkillArg),
     /// Print the text that the model gets
     Render(render::Render),
@@ -213,9 +213,9 @@ pub enum Command {
     Remove(lifecycle::Skills),
     /// Move skills to the project or to your own folders, with their links and their source
     Move(lifecycle::Move),
-    /// Switch skills on in the hosts' own settings; also link in one that is not installed, or that --host does not read
+    /// Switch skills on in the agents' own settings; also link in one that is not installed, or that --host does not read
     Enable(lifecycle::Skills),
-    /// Switch skills off in the hosts' own settings
+    /// Switch skills off in the agents' own settings
     Disable(lifecycle::Skills),
     /// Check that every skill of a Wave pipeline is there
     Preflight(wave::Preflight),

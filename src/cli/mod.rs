@@ -19,10 +19,10 @@ use self::{
     console::Console,
 };
 use crate::core::{
+    agent::View,
     change,
     context::Context,
     demo::Demo,
-    host::View,
     install::toggle::Toggle,
     sys::{
         env::Env,

@@ -27,18 +27,18 @@ pub fn words(remedy: &Remedy) -> String {
             "The static score is no evidence either way. Add --tasks to measure the candidate."
         }
         Remedy::ShowDetails => "`skilldeck show` says more.",
-        Remedy::CompareHosts => "`show` tells what each host makes of it.",
+        Remedy::CompareAgents => "`show` tells what each agent makes of it.",
         Remedy::GiveCapabilities(names) => &format!(
             "Pass --capabilities {}, or press c in the browser.",
             names.join(",")
         ),
-        Remedy::MoveOrLink { root, host } => &format!(
-            "Move it into {root}, or link it there with `enable --host {host}` (d in that view)."
+        Remedy::MoveOrLink { root, agent } => &format!(
+            "Move it into {root}, or link it there with `enable --host {agent}` (d in that view)."
         ),
         Remedy::LinkIn => "`skilldeck enable`, or + in the browser, links it in for trying.",
         Remedy::Enable => "`skilldeck enable`, or d in the browser, switches it on.",
-        Remedy::ChooseOneHost => {
-            "--host names one host; `remove` takes a skill away from all, and can be undone."
+        Remedy::ChooseOneAgent => {
+            "--host names one agent; `remove` takes a skill away from all, and can be undone."
         }
         Remedy::CorrectRoot => "Correct the path after --root, or in the settings.",
         Remedy::CompareCopies => "Compare the copies in the browser, and keep one.",
@@ -108,7 +108,7 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::Restore => {
             "`skilldeck restore` brings an unedited copy to the locked version, and keeps an edited one."
         }
-        Remedy::RestoreFor(host) => &format!("`restore --agent {host}` links them for it."),
+        Remedy::RestoreFor(agent) => &format!("`restore --agent {agent}` links them for it."),
         Remedy::RestoreNewest => {
             "Nothing is installed in its place. --newest takes the source's newest version instead."
         }

@@ -6,8 +6,8 @@ use std::{
 };
 
 use crate::core::{
-    host::{
-        CheckRules, Host, Inventory, Layout, Listing, View,
+    agent::{
+        Agent, CheckRules, Inventory, Layout, Listing, View,
         catalog::Catalog,
         repository::{Repository, TreeSearch},
     },
@@ -28,7 +28,7 @@ pub struct Context {
     /// Whether `capabilities` were given for this run, and so outlast a change to the settings.
     has_own_capabilities: bool,
     /// The agent that the user has agreed to have asked where no model is set up.
-    pub agent_as_model: Option<Host>,
+    pub agent_as_model: Option<Agent>,
     /// Whether the user has agreed, for this run, to have the model read their conversations.
     pub model_may_read: bool,
 }
@@ -97,7 +97,7 @@ impl Context {
     }
 
     /// Lets an agent stand in where no model is set up.
-    pub fn with_agent_as_model(&self, agent: Option<Host>) -> Self {
+    pub fn with_agent_as_model(&self, agent: Option<Agent>) -> Self {
         Self {
             agent_as_model: agent,
             ..self.clone()
@@ -112,7 +112,7 @@ impl Context {
         }
     }
 
-    /// What a check reports here. It checks for the view's host, or else for the hosts that the project names, or
+    /// What a check reports here. It checks for the view's agent, or else for the agents that the project names, or
     /// else for those that are present.
     pub fn check_rules(&self) -> Result<CheckRules> {
         Ok(self.check_rules_under(ProjectSettings::of(&self.env)?))
@@ -120,18 +120,18 @@ impl Context {
 
     pub fn check_rules_under(&self, project: ProjectSettings) -> CheckRules {
         let chosen = match self.view {
-            View::Host(host) => Some(vec![host]),
-            View::All => project.check.hosts,
+            View::Agent(agent) => Some(vec![agent]),
+            View::All => project.check.agents,
         };
-        let hosts = match &chosen {
-            Some(hosts) => hosts.iter().copied().collect(),
-            None => Host::all()
-                .filter(|host| host.is_present(&self.env))
+        let agents = match &chosen {
+            Some(agents) => agents.iter().copied().collect(),
+            None => Agent::all()
+                .filter(|agent| agent.is_present(&self.env))
                 .collect(),
         };
         CheckRules {
-            hosts,
-            are_hosts_chosen: chosen.is_some(),
+            agents,
+            are_agents_chosen: chosen.is_some(),
             ignored: project.check.ignore,
         }
     }

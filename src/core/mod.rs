@@ -12,7 +12,7 @@ pub mod change;
 
 pub mod skill;
 
-pub mod host;
+pub mod agent;
 
 pub mod settings;
 

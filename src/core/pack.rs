@@ -12,11 +12,11 @@ use zip::{
 };
 
 use crate::core::{
+    agent::{CheckRules, Listing, Skill},
     change::Plan,
     files::{
         Leaf, Node, Part, Quota, Reading, Tree, {self},
     },
-    host::{CheckRules, Listing, Skill},
     memory::copy,
     remedy::Remedy,
     skill::{

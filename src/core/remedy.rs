@@ -14,18 +14,18 @@ pub enum Remedy {
     ListSkills,
     /// Read the skill's details.
     ShowDetails,
-    /// See what each host makes of the skill.
-    CompareHosts,
+    /// See what each agent makes of the skill.
+    CompareAgents,
     /// Give these capabilities.
     GiveCapabilities(Vec<String>),
-    /// Move the skill into this root, or link it for this host.
-    MoveOrLink { root: String, host: String },
+    /// Move the skill into this root, or link it for this agent.
+    MoveOrLink { root: String, agent: String },
     /// Link a repository's skill into the user's folders.
     LinkIn,
     /// Switch the skill on.
     Enable,
-    /// Switch the skill in one host only, or remove it.
-    ChooseOneHost,
+    /// Switch the skill in one agent only, or remove it.
+    ChooseOneAgent,
     /// Correct the path of an extra root.
     CorrectRoot,
     /// Compare two copies of a skill.
@@ -100,7 +100,7 @@ pub enum Remedy {
     InstallAs,
     /// Bring the project's skills to what its lock names.
     Restore,
-    /// Restore with links for this host.
+    /// Restore with links for this agent.
     RestoreFor(String),
     /// Let a source's newest version stand in for a pinned one.
     RestoreNewest,

@@ -6,10 +6,10 @@ use foldhash::HashSet;
 
 use super::ENV;
 use crate::core::{
+    agent::{Agent, Skill, View, headless::Report},
     bench::tasks::{
         fixture, {self},
     },
-    host::{Host, Skill, View, headless::Report},
 };
 
 /// Each format's file, and what is named to have it read.
@@ -52,7 +52,7 @@ pub fn task_files(bytes: &[u8]) {
 
 /// Every agent's reader takes any output, and a line that it cannot read changes nothing.
 pub fn streams(bytes: &[u8]) {
-    for headless in Host::all().filter_map(|host| host.agent().headless) {
+    for headless in Agent::all().filter_map(|agent| agent.profile().headless) {
         let mut report = Report::default();
         for line in bytes.split(|byte| *byte == b'\n') {
             let before = report.clone();

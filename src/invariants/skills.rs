@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{ENV, file_and_typed};
 use crate::core::{
-    host::{Skill, View},
+    agent::{Skill, View},
     render::Prompt,
     skill::{
         command::{

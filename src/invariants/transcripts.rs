@@ -1,7 +1,7 @@
 //! The checks of reading a transcript.
 
 use crate::core::{
-    host::transcripts::Transcript,
+    agent::transcripts::Transcript,
     learn::remarks,
     sys::task::Task,
     transcript::{

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use crate::core::{
+    agent::{Scope, Skill, Why},
     deck::{Deck, survey::Survey},
-    host::{Scope, Skill, Why},
     skill::header::Kind,
 };
 

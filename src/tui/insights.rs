@@ -10,9 +10,9 @@ use super::{
     workers::{Request, catch_panic},
 };
 use crate::core::{
+    agent::Skill,
     deck::survey::Survey,
     diagnose::doctor::Diagnosis,
-    host::Skill,
     sys::{error::Result, heap, task::Task},
     usage::{Usage, Uses},
 };

@@ -42,8 +42,8 @@ use self::{
     workers::Workers,
 };
 use crate::core::{
+    agent::View,
     context::Context,
-    host::View,
     settings::Remembered,
     sys::{
         editor,

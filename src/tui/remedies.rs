@@ -14,8 +14,8 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "{} switches capabilities on.",
             keys.key(AppAction::Capabilities)
         ),
-        Remedy::MoveOrLink { root, host } => format!(
-            "Move it into {root}, or link it there with {} in the view {host}.",
+        Remedy::MoveOrLink { root, agent } => format!(
+            "Move it into {root}, or link it there with {} in the view {agent}.",
             keys.key(SkillsAction::Toggle)
         ),
         Remedy::InstallInProject(Some(name)) => format!(
@@ -61,11 +61,11 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "The static score is no evidence either way. Measure the candidate on tasks.".into()
         }
         Remedy::ShowDetails => "The details tab says more.".into(),
-        Remedy::CompareHosts => "The details tab tells what each host makes of it.".into(),
+        Remedy::CompareAgents => "The details tab tells what each agent makes of it.".into(),
         Remedy::LinkIn => format!("{} links it in for trying.", keys.key(SkillsAction::LinkIn)),
         Remedy::Enable => format!("{} switches it on.", keys.key(SkillsAction::Toggle)),
-        Remedy::ChooseOneHost => format!(
-            "{} chooses one host; {} takes a skill away from all, and can be undone.",
+        Remedy::ChooseOneAgent => format!(
+            "{} chooses one agent; {} takes a skill away from all, and can be undone.",
             keys.key(AppAction::View),
             keys.key(SkillsAction::Remove)
         ),
@@ -178,7 +178,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "{} in the Doctor brings an unedited copy to the locked version, and keeps an edited one.",
             keys.key(ListAction::Check)
         ),
-        Remedy::RestoreFor(host) => format!("Restoring in the view {host} links them for it."),
+        Remedy::RestoreFor(agent) => format!("Restoring in the view {agent} links them for it."),
         Remedy::RestoreNewest => {
             "Nothing is installed in its place, unless you take the newest.".into()
         }

@@ -10,8 +10,8 @@ use std::{
 
 use super::{arrangement::Arrangement, keymap::Keymap};
 use crate::core::{
+    agent::{Skill, Status, catalog::Gauge},
     deck::{Deck, marks::Marks},
-    host::{Skill, Status, catalog::Gauge},
     learn::inbox,
     optimize::policy::{
         Policy, {self},

@@ -19,9 +19,9 @@ use super::{
 };
 use crate::{
     core::{
+        agent::View,
         budget::Ledger,
         demo::Demo,
-        host::View,
         learn::overview::Overview,
         settings::Settings,
         sys::{

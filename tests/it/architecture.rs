@@ -78,7 +78,7 @@ fn the_core_names_no_command_and_no_flag() {
     );
     assert_none_has(
         "core",
-        r"[ `]--(force|host|fix|list|project|yes|resolve|candidate|tier|root)\b",
+        r"[ `]--(force|agent|fix|list|project|yes|resolve|candidate|tier|root)\b",
     );
 }
 

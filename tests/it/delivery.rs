@@ -50,17 +50,17 @@ fn prompt(text: &str) -> Value {
 }
 
 /// Gives what `memory show` says about the delivery of the learnings of "kiln" to one agent.
-fn delivery_to(sandbox: &Sandbox, host: &str) -> Value {
+fn delivery_to(sandbox: &Sandbox, agent: &str) -> Value {
     let shown = sandbox.json("memory show kiln");
     let deliveries = shown["delivery"].as_array().unwrap();
-    let delivery = deliveries.iter().find(|row| row["host"] == host).unwrap();
+    let delivery = deliveries.iter().find(|row| row["host"] == agent).unwrap();
     delivery.clone()
 }
 
-fn hook_state(sandbox: &Sandbox, host: &str) -> Value {
+fn hook_state(sandbox: &Sandbox, agent: &str) -> Value {
     let status = sandbox.json("hook status");
     let hooks = status["hooks"].as_array().unwrap();
-    let hook = hooks.iter().find(|row| row["host"] == host).unwrap();
+    let hook = hooks.iter().find(|row| row["host"] == agent).unwrap();
     hook["state"].clone()
 }
 
@@ -270,8 +270,8 @@ fn hooks_for_every_present_agent_come_out_as_they_went_in() {
 
     sandbox.ok("hook install --yes");
     assert_eq!(sandbox.json("hook install --yes")["applied"], false);
-    let states =
-        ["claude", "codex", "gemini", "opencode", "copilot"].map(|host| hook_state(&sandbox, host));
+    let states = ["claude", "codex", "gemini", "opencode", "copilot"]
+        .map(|agent| hook_state(&sandbox, agent));
     assert_eq!(
         states,
         ["working", "untrusted", "untrusted", "working", "working"]

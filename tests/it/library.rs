@@ -84,8 +84,8 @@ fn the_doctor_counts_all_that_check_does_and_cures_it() {
             .read(&project_skill("awl"))
             .starts_with("---\r\nname: \"awl\" # mine\r\n")
     );
-    let hosts = sandbox.json("show kiln")["hosts"].to_string();
-    assert!(hosts.contains("claude") && hosts.contains("codex"));
+    let agents = sandbox.json("show kiln")["hosts"].to_string();
+    assert!(agents.contains("claude") && agents.contains("codex"));
 }
 
 #[test]

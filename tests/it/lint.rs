@@ -73,7 +73,7 @@ fn a_command_is_not_held_to_the_format_of_skills() {
 }
 
 #[test]
-fn portability_concerns_the_hosts_that_are_present_or_chosen() {
+fn portability_concerns_the_agents_that_are_present_or_chosen() {
     let sandbox = Sandbox::new().with(KILN, with_keys("argument-hint: [cone]"));
     sandbox.ok("check --strict");
     sandbox.fails(1, "check --strict --host copilot", "Copilot CLI skips");

@@ -1,12 +1,12 @@
 //! The program, run in scratch homes and projects.
 
+mod agents;
 mod architecture;
 mod authors;
 mod bench;
 mod commands;
 mod delivery;
 mod formats;
-mod hosts;
 mod install;
 mod learn;
 mod library;

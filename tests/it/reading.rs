@@ -147,7 +147,7 @@ fn one_file_behind_several_links_is_one_skill() {
 }
 
 #[test]
-fn equal_names_show_which_wins_for_each_host() {
+fn equal_names_show_which_wins_for_each_agent() {
     let sandbox = Sandbox::new()
         .with(KILN, kiln("mine"))
         .with("home/.claude/skills/kiln/SKILL.md", kiln("theirs"));

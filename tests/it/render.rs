@@ -40,15 +40,15 @@ fn arguments_are_data() {
         "$1.75 <red|$(touch pwned); x|$7> $(touch pwned); x $0\n"
     );
 
-    for host in ["claude", "mewbo", "opencode"] {
-        let line = format!("render kiln --host {host} --run --args 'a;touch b;touch'");
+    for agent in ["claude", "mewbo", "opencode"] {
+        let line = format!("render kiln --host {agent} --run --args 'a;touch b;touch'");
         sandbox.fails(1, &line, "so it is not run");
     }
     assert_eq!(sandbox.tree(PROJECT).len(), 1);
 }
 
 #[test]
-fn a_failure_is_shown_in_place_or_aborts_as_the_host_does() {
+fn a_failure_is_shown_in_place_or_aborts_as_the_agent_does() {
     let sandbox = with_body("a !`echo half; echo cold >&2; exit 3` b !`yes`");
     assert_eq!(
         sandbox.ok("render kiln --run"),
@@ -82,7 +82,7 @@ fn claude_codes_texts_are_matched_to_the_byte() {
 }
 
 #[test]
-fn other_hosts_wrap_or_fill_in_their_own_way() {
+fn other_agents_wrap_or_fill_in_their_own_way() {
     let path = "home/.agents/skills/kiln/SKILL.md";
     let sandbox = Sandbox::new().with(path, kiln("$1 $2 x!`echo run`"));
 

@@ -13,18 +13,18 @@ fn with_skills(root: &str) -> Sandbox {
         .with(&format!("{root}/awl/SKILL.md"), skill("awl", "Pierces", ""))
 }
 
-/// Writes a host's settings, disables both skills, enables them again, and checks that the file
+/// Writes an agent's settings, disables both skills, enables them again, and checks that the file
 /// is as it was. Gives the file as it was in between.
 #[track_caller]
-fn disable_and_enable(sandbox: &Sandbox, host: &str, path: &str, content: &str) -> String {
+fn disable_and_enable(sandbox: &Sandbox, agent: &str, path: &str, content: &str) -> String {
     sandbox.write(path, content);
 
-    sandbox.ok(&format!("disable kiln awl --host {host} --yes"));
-    let listed = sandbox.json(&format!("list --host {host}"));
+    sandbox.ok(&format!("disable kiln awl --host {agent} --yes"));
+    let listed = sandbox.json(&format!("list --host {agent}"));
     assert_eq!(column(&listed["skills"], "status"), ["disabled"; 2]);
     let disabled = sandbox.read(path);
 
-    sandbox.ok(&format!("enable awl kiln --host {host} --yes"));
+    sandbox.ok(&format!("enable awl kiln --host {agent} --yes"));
     assert_eq!(
         sandbox.read(path),
         sandbox.fill(content),

@@ -54,7 +54,7 @@ const TOUR: [Frame; 12] = [
         ready: "you said",
     },
     Frame {
-        name: Some("hosts"),
+        name: Some("agents"),
         keys: "I/ship\r[",
         ready: "Other copies",
     },

@@ -12,8 +12,8 @@ use crate::{
         json,
     },
     core::{
+        agent::Skill,
         context::Context,
-        host::Skill,
         pack,
         skill::sections,
         split,

@@ -12,6 +12,10 @@ use crate::{
         json,
     },
     core::{
+        agent::{
+            Agent, Skill,
+            headless::{Runner, Shell},
+        },
         bench::{
             Against, Bench, Cost, Options, Results, Side, Verdict,
             tasks::{
@@ -20,10 +24,6 @@ use crate::{
             {self},
         },
         context::Context,
-        host::{
-            Host, Skill,
-            headless::{Runner, Shell},
-        },
         sys::{
             error::Result,
             outline::{Section, Tone},
@@ -57,7 +57,7 @@ pub struct Running {
 impl Running {
     pub const FLAGS: [&str; 6] = ["repeats", "jobs", "max_runs", "timeout", "fresh", "run"];
 
-    pub fn options(&self, tasks: Option<PathBuf>, agent: Option<Host>) -> Options {
+    pub fn options(&self, tasks: Option<PathBuf>, agent: Option<Agent>) -> Options {
         Options {
             tasks,
             agent,
@@ -88,8 +88,8 @@ pub struct BenchArgs {
     #[arg(long, value_name = "WHAT", default_value = "none", conflicts_with_all = ["list", "draft"])]
     against: String,
     /// The agent that runs the tasks; by default, one that is installed
-    #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]
-    agent: Option<Host>,
+    #[arg(long, value_parser = one_of::<Agent>(Runner::agents()))]
+    agent: Option<Agent>,
     /// List the tasks and their checks, and run nothing
     #[arg(long)]
     list: bool,
@@ -159,7 +159,7 @@ fn draft_tasks(
     console: &mut Console,
     skill: &Skill,
     count: usize,
-    agent: Option<Host>,
+    agent: Option<Agent>,
 ) -> Result<()> {
     console.ensure_can_ask()?;
     let context = console.offer_agent_as_model(context, agent)?;

@@ -9,9 +9,9 @@ use crate::{
         json,
     },
     core::{
+        agent::catalog::{Fit, Gauge},
         budget::{Ledger, fit},
         context::Context,
-        host::catalog::{Fit, Gauge},
         install::{placement::Destination, toggle::levels},
         sys::{error::Result, outline::Tone},
         usage::Usage,
@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct Catalog {
-    /// In characters, instead of the host's or the settings'
+    /// In characters, instead of the agent's or the settings'
     #[arg(long)]
     budget: Option<usize>,
     /// Lower the fewest unused skills that it takes to fit the budget

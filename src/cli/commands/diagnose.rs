@@ -11,6 +11,7 @@ use crate::{
         json, remedies,
     },
     core::{
+        agent::{CheckRules, Skill},
         context::Context,
         deck::Deck,
         diagnose::{
@@ -20,7 +21,6 @@ use crate::{
             },
             doctor::{Diagnosis, PlacedProblem, cures},
         },
-        host::{CheckRules, Skill},
         memory::copy,
         skill::problem::Code,
         sys::{error::Result, text},

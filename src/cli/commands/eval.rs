@@ -12,8 +12,8 @@ use crate::{
         json,
     },
     core::{
+        agent::{Agent, headless::Runner},
         context::Context,
-        host::{Host, headless::Runner},
         model::Model,
         sys::error::Result,
         triggers::{
@@ -31,8 +31,8 @@ pub struct Judging {
     #[arg(long)]
     pub model: Option<String>,
     /// The agent that runs tasks, or stands in where no model is set up; by default, one that is installed
-    #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]
-    pub agent: Option<Host>,
+    #[arg(long, value_parser = one_of::<Agent>(Runner::agents()))]
+    pub agent: Option<Agent>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

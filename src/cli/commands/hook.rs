@@ -12,14 +12,14 @@ use crate::{
         json, remedies,
     },
     core::{
-        context::Context,
-        host::{
-            Host,
+        agent::{
+            Agent,
             hooks::{HookScope, Registration},
             transcripts::Transcript,
         },
+        context::Context,
         learn::hook::{
-            DEFAULT_HOST, install,
+            DEFAULT_AGENT, install,
             status::HookStatus,
             {self},
         },
@@ -55,8 +55,8 @@ pub enum Registering {
 #[derive(Args)]
 pub struct Where {
     /// Only for this agent; by default, for each that is present
-    #[arg(long = "agent", value_name = "HOST", value_delimiter = ',', value_parser = one_of::<Host>(hook::hosts()))]
-    agents: Vec<Host>,
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', value_parser = one_of::<Agent>(hook::agents()))]
+    agents: Vec<Agent>,
     /// Use this project's settings instead of the user's
     #[arg(long)]
     project: bool,
@@ -74,10 +74,10 @@ impl Where {
         } else {
             HookScope::User
         };
-        let mut hosts = self.agents.clone();
-        hosts.sort();
-        hosts.dedup();
-        install::Request { hosts, scope }
+        let mut agents = self.agents.clone();
+        agents.sort();
+        agents.dedup();
+        install::Request { agents, scope }
     }
 }
 
@@ -86,8 +86,8 @@ pub enum Call {
     /// Answer one hook event from stdin; it always exits 0
     Run {
         /// The agent that sends it
-        #[arg(long, value_name = "HOST", default_value_t = DEFAULT_HOST, value_parser = one_of::<Host>(hook::hosts()))]
-        agent: Host,
+        #[arg(long, value_name = "AGENT", default_value_t = DEFAULT_AGENT, value_parser = one_of::<Agent>(hook::agents()))]
+        agent: Agent,
         /// Where this hook is installed, so that only one of several answers
         #[arg(long, value_parser = one_of::<HookScope>(HookScope::ALL))]
         scope: Option<HookScope>,
@@ -125,12 +125,12 @@ fn print_status(env: &Env, console: &mut Console) {
     console.table(["AGENT", "HOOKS", "IN"], rows);
     for status in &all {
         for malformed in &status.problems {
-            console.note(format!("{}: {}", status.host, malformed.problem.message));
+            console.note(format!("{}: {}", status.agent, malformed.problem.message));
         }
         if let Registration::Stopped(obstacle) = &status.registration {
             console.note(format!(
                 "{}: {}",
-                status.host,
+                status.agent,
                 remedies::words(&obstacle.remedy)
             ));
         }
@@ -140,7 +140,7 @@ fn print_status(env: &Env, console: &mut Console) {
 fn status_cells(env: &Env, status: &HookStatus) -> [Cell; 3] {
     let files: Vec<_> = status.files.iter().map(|file| env.short(file)).collect();
     [
-        Cell::plain(status.host),
+        Cell::plain(status.agent),
         Cell::new(status.tone(), status.summary()),
         Cell::new(Tone::Quiet, files.join(", ")),
     ]

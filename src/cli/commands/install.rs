@@ -10,8 +10,8 @@ use crate::{
         json,
     },
     core::{
+        agent::find::Offer,
         context::Context,
-        host::find::Offer,
         install::{
             add, add::IfOneFails, open_source::OpenSource, package::Package, placement::Placement,
             source::Source, sources,

@@ -10,9 +10,9 @@ use crate::{
         json,
     },
     core::{
+        agent::Skill,
         context::Context,
         deck::{Deck, details::Details, marks::Marks},
-        host::Skill,
         skill::problem::Severity,
         sys::{env::Env, error::Result, outline::Tone},
     },

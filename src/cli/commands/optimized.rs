@@ -11,9 +11,9 @@ use crate::{
         json,
     },
     core::{
+        agent::Skill,
         context::Context,
         deck::Deck,
-        host::Skill,
         optimize::{Optimization, build, policy, score},
         search::vectors,
         skill::header::Kind,

@@ -12,8 +12,8 @@ use crate::{
         json,
     },
     core::{
+        agent::{Agent, headless::Runner},
         context::Context,
-        host::{Host, headless::Runner},
         learn::{
             inbox::{
                 Finding, State, {self},
@@ -40,8 +40,8 @@ pub struct Reflect {
     #[arg(long, conflicts_with = "transcript")]
     recent: bool,
     /// Where no model is set up, have this agent read the transcripts instead of the rules
-    #[arg(long, value_parser = one_of::<Host>(Runner::hosts()))]
-    agent: Option<Host>,
+    #[arg(long, value_parser = one_of::<Agent>(Runner::agents()))]
+    agent: Option<Agent>,
 }
 
 #[derive(Subcommand)]
@@ -88,10 +88,10 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
             dry_run: console.dry_run,
         };
         let context = match args.agent {
-            Some(host) => {
+            Some(agent) => {
                 console.note("What you typed while a skill was in use goes to the model, without pasted text or secrets.");
                 console
-                    .offer_agent_as_model(context, Some(host))?
+                    .offer_agent_as_model(context, Some(agent))?
                     .with_consent_to_read()
             }
             None => context.clone(),

@@ -5,9 +5,9 @@ use clap::Args;
 use crate::{
     cli::{Exit, console::Console, json},
     core::{
+        agent::Skill,
         context::Context,
         deck::Deck,
-        host::Skill,
         render::Prompt,
         sys::{
             env::Env,

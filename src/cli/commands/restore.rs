@@ -14,8 +14,8 @@ use crate::{
         json, remedies,
     },
     core::{
+        agent::Agent,
         context::Context,
-        host::Host,
         install::{
             pinned::LostPin,
             restore,
@@ -28,9 +28,9 @@ use crate::{
 
 #[derive(Args)]
 pub struct Restore {
-    /// Link the skills for this host; by default, for each that is present and needs it
-    #[arg(long = "agent", value_name = "HOST", value_delimiter = ',', value_parser = one_of::<Host>(Host::all()))]
-    agents: Vec<Host>,
+    /// Link the skills for this agent; by default, for each that is present and needs it
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', value_parser = one_of::<Agent>(Agent::all()))]
+    agents: Vec<Agent>,
     /// Change nothing, and exit with 1 if any skill differs from the lock
     #[arg(long, conflicts_with_all = ["from", "newest"])]
     check: bool,
@@ -59,7 +59,7 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
     }
 
     let request = restore::Request {
-        hosts: args.agents,
+        agents: args.agents,
         lost_pin: if args.newest {
             LostPin::TakeNewest
         } else {
@@ -96,8 +96,8 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
     Ok(Exit::ok_if(restoration.skipped.is_empty()))
 }
 
-fn check(context: &Context, console: &mut Console, hosts: &[Host]) -> Result<Exit> {
-    let skills = restore::check(&context.env, hosts)?;
+fn check(context: &Context, console: &mut Console, agents: &[Agent]) -> Result<Exit> {
+    let skills = restore::check(&context.env, agents)?;
     let differing: Vec<_> = skills
         .iter()
         .filter(|skill| skill.standing != Standing::Locked)

@@ -12,8 +12,8 @@ use crate::{
         json,
     },
     core::{
+        agent::Agent,
         context::Context,
-        host::Host,
         skill::problem::Severity,
         sys::error::Result,
         wave::{
@@ -55,8 +55,8 @@ pub struct Provision {
     #[arg(long, value_name = "ID")]
     step: String,
     /// The agent that will run the step
-    #[arg(long, value_name = "HOST", value_parser = one_of::<Host>(provision::ADAPTERS.map(|adapter| adapter.host)))]
-    adapter: Host,
+    #[arg(long, value_name = "AGENT", value_parser = one_of::<Agent>(provision::ADAPTERS.map(|adapter| adapter.agent)))]
+    adapter: Agent,
     /// The folder that it will run in
     #[arg(long, value_name = "DIR")]
     workspace: PathBuf,

@@ -8,10 +8,10 @@ use super::{Console, Stream};
 use crate::{
     cli::{json::changes::Change, remedies},
     core::{
+        agent::Listing,
         change::{
             Plan, {self},
         },
-        host::Listing,
         memory::copy,
         sys::{
             env::Env,

@@ -2,8 +2,8 @@
 
 use super::Console;
 use crate::core::{
+    agent::Agent,
     context::Context,
-    host::Host,
     model::Model,
     sys::error::{Error, Result},
 };
@@ -30,13 +30,13 @@ impl Console {
     pub fn offer_agent_as_model(
         &mut self,
         context: &Context,
-        named: Option<Host>,
+        named: Option<Agent>,
     ) -> Result<Context> {
         let agent = Model::stand_in(context, named)?;
-        if let Some(host) = agent {
+        if let Some(agent) = agent {
             self.note(format!(
                 "No model is set up. {} can stand in, on your login and with its tools off.",
-                host.title()
+                agent.title()
             ));
             self.ask_to_spend()?;
         }

@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use crate::core::{
+    agent::Agent,
     bench::{
         Bench, Cost, LeftOut, Results, Run, Verdict,
         tasks::BenchTask,
         {self},
     },
-    host::Host,
 };
 
 /// The answer of `bench`.
@@ -20,7 +20,7 @@ pub struct Benched<'a> {
     p: f64,
     /// The runs that were newly made.
     runs: usize,
-    agent: Host,
+    agent: Agent,
     against: &'a str,
     repeats: usize,
     tasks: Vec<TaskResult<'a>>,
@@ -74,7 +74,7 @@ impl<'a> Benched<'a> {
 /// The answer of a dry run.
 #[derive(Serialize)]
 pub struct Planned<'a> {
-    agent: Host,
+    agent: Agent,
     runs: usize,
     planned_runs: usize,
     kept_runs: usize,

@@ -8,12 +8,12 @@ use super::{changes::Change, path};
 use crate::{
     cli::remedies,
     core::{
+        agent::Scope,
         diagnose::{
             check,
             doctor::{Diagnosis, PlacedProblem, ScannedRoot},
             {self},
         },
-        host::Scope,
         skill::problem::{
             Code, FileProblem, Severity, {self},
         },

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::{changes::Change, path};
 use crate::core::{
+    agent::find::{Contents, Offer, Omission},
     change::{FileEffect, Plan},
-    host::find::{Contents, Offer, Omission},
     install::{
         add::Skipped,
         package::Power,
@@ -210,7 +210,11 @@ impl<'a> Sources<'a> {
             name: &entry.label,
             source: entry.source.to_string(),
             added: entry.is_added,
-            marketplace_of: entry.held_by.iter().map(|host| host.to_string()).collect(),
+            marketplace_of: entry
+                .held_by
+                .iter()
+                .map(|agent| agent.to_string())
+                .collect(),
             installed: entry.installed_count,
             skills: entry.opened().map(|open| open.contents.offers.len()),
             fetched_at: entry.opened().and_then(|open| open.fetched.kept_since),

@@ -9,8 +9,8 @@ use super::{diagnose::Problem, path};
 use crate::{
     cli::remedies,
     core::{
-        host::{
-            Host,
+        agent::{
+            Agent,
             hooks::{ObstacleKind, Registration},
         },
         learn::{
@@ -64,7 +64,8 @@ struct Learning<'a> {
 
 #[derive(Serialize)]
 struct Delivery<'a> {
-    host: Host,
+    #[serde(rename = "host")]
+    agent: Agent,
     /// Whether all of the learnings arrive, however the skill is used.
     arrives: bool,
     extent: Extent,
@@ -82,7 +83,7 @@ impl<'a> Memory<'a> {
             learnings: learnings(&file.learnings),
         };
         let delivery = |to: &'a delivery::Delivery| Delivery {
-            host: to.host,
+            agent: to.agent,
             arrives: to.extent == Extent::All,
             extent: to.extent,
             how: &to.how,
@@ -127,7 +128,7 @@ struct ListedLearning<'a> {
     date: Option<String>,
     masked: bool,
     /// The agents that get it.
-    reaches: Vec<Host>,
+    reaches: Vec<Agent>,
     /// Another learning that says nearly the same.
     near_repeat: Option<&'a str>,
 }
@@ -158,12 +159,13 @@ impl<'a> AllLearnings<'a> {
 /// The answer of `hook status`.
 #[derive(Serialize)]
 pub struct Hooks<'a> {
-    hooks: Vec<HooksOfHost<'a>>,
+    hooks: Vec<HooksOfAgent<'a>>,
 }
 
 #[derive(Serialize)]
-struct HooksOfHost<'a> {
-    host: Host,
+struct HooksOfAgent<'a> {
+    #[serde(rename = "host")]
+    agent: Agent,
     present: bool,
     state: HookState,
     cause: Option<&'a str>,
@@ -194,8 +196,8 @@ impl<'a> Hooks<'a> {
                     ObstacleKind::Barred => (HookState::Barred, Some(obstacle)),
                 },
             };
-            hooks.push(HooksOfHost {
-                host: status.host,
+            hooks.push(HooksOfAgent {
+                agent: status.agent,
                 present: status.is_present,
                 state,
                 cause: obstacle.map(|obstacle| obstacle.cause.as_str()),

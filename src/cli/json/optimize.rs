@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::path;
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     optimize::{
         Optimization, OptimizationState, Proof, Tuning, build, policy::Policy, rounds::Training,
         score, tidy, trial::Trial,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::path;
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     search::{
         Searcher,
         available::{Available, Place},

@@ -10,16 +10,16 @@ use super::{diagnose::Problem, path};
 use crate::{
     cli::remedies,
     core::{
+        agent::{
+            Agent, Scope, Skill, Status, View,
+            catalog::{
+                Fit, {self},
+            },
+        },
         deck::{
             Deck,
             details::{
                 Details, {self},
-            },
-        },
-        host::{
-            Host, Scope, Skill, Status, View,
-            catalog::{
-                Fit, {self},
             },
         },
         optimize::OptimizationState,
@@ -62,10 +62,11 @@ struct Summary<'a> {
     status: Status,
     reason: Option<String>,
     remedy: Option<String>,
-    /// The hosts that load this copy.
-    hosts: Vec<Host>,
-    /// The present hosts that pick another.
-    contested_by: Vec<Host>,
+    /// The agents that load this copy.
+    #[serde(rename = "hosts")]
+    agents: Vec<Agent>,
+    /// The present agents that pick another.
+    contested_by: Vec<Agent>,
     extensibility: Extensibility,
     optimization: OptimizationState,
     problems: Vec<Problem>,
@@ -83,7 +84,7 @@ impl<'a> Summary<'a> {
             status: skill.status(),
             reason: reason.as_ref().map(|reason| reason.text.clone()),
             remedy: reason.map(|reason| remedies::words(&reason.remedy)),
-            hosts: skill.hosts.iter().collect(),
+            agents: skill.agents.iter().collect(),
             contested_by: skill.contested.iter().collect(),
             extensibility: skill.extensibility(),
             optimization: deck.store.state(skill),
@@ -103,7 +104,7 @@ pub struct Shown<'a> {
     capabilities: Vec<&'a String>,
     /// Every path by which the file is reached.
     locations: Vec<Cow<'a, str>>,
-    matrix: Vec<InHost<'a>>,
+    matrix: Vec<InAgent<'a>>,
     rivals: Vec<OtherSkill<'a>>,
     look_alikes: Vec<OtherSkill<'a>>,
     pipelines: &'a [String],
@@ -144,8 +145,9 @@ impl<'a> Section<'a> {
 }
 
 #[derive(Serialize)]
-struct InHost<'a> {
-    host: Host,
+struct InAgent<'a> {
+    #[serde(rename = "host")]
+    agent: Agent,
     present: bool,
     name: &'a str,
     status: Status,
@@ -163,8 +165,8 @@ struct OtherSkill<'a> {
 impl<'a> Shown<'a> {
     pub fn new(deck: &'a Deck, details: &'a Details) -> Self {
         let skill = &details.skill;
-        let in_host = |seen: &'a details::InHost| InHost {
-            host: seen.host,
+        let in_agent = |seen: &'a details::InAgent| InAgent {
+            agent: seen.agent,
             present: seen.is_present,
             name: seen.skill.name(),
             status: seen.skill.status(),
@@ -194,7 +196,7 @@ impl<'a> Shown<'a> {
                 .into_iter()
                 .map(path)
                 .collect(),
-            matrix: details.hosts.iter().map(in_host).collect(),
+            matrix: details.agents.iter().map(in_agent).collect(),
             rivals: details.rivals.iter().map(rival).collect(),
             look_alikes: details
                 .competitors
@@ -234,7 +236,8 @@ impl<'a> Rendered<'a> {
 /// The answer of `catalog`.
 #[derive(Serialize)]
 pub struct Catalog<'a> {
-    host: View,
+    #[serde(rename = "host")]
+    agent: View,
     /// In the `all` view, this is the fullest agent's.
     #[serde(flatten)]
     gauge: CatalogGauge,
@@ -287,7 +290,7 @@ impl<'a> Catalog<'a> {
         };
         let agents = catalog.agents();
         Self {
-            host: view,
+            agent: view,
             gauge: agents.first().unwrap_or(&catalog.gauge).into(),
             agents: agents.iter().map(Into::into).collect(),
             skills: catalog.entries.iter().map(row).collect(),

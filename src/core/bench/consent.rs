@@ -2,7 +2,7 @@
 
 use super::{Bench, ReadyTask, Version, kept::Missing, tasks::Test, verdict::FEWEST_TASKS};
 use crate::core::{
-    host::headless::Shell,
+    agent::headless::Shell,
     remedy::Remedy,
     sys::{
         error::{Error, Result},

@@ -13,7 +13,7 @@ use super::{
     tasks::{Check, Subject, Test},
 };
 use crate::core::{
-    host::headless::{Ending, Tool, ToolCall},
+    agent::headless::{Ending, Tool, ToolCall},
     sys::{
         env::Env,
         error::{Error, Result},

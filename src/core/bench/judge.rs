@@ -7,7 +7,7 @@ use super::{
     tasks::{Check, Subject, Test},
 };
 use crate::core::{
-    host::headless::Ending,
+    agent::headless::Ending,
     sys::{
         error::{Error, ErrorKind, Result},
         secret,

@@ -25,11 +25,11 @@ pub use self::{
     version::{Against, Version},
 };
 use crate::core::{
-    context::Context,
-    host::{
-        Host, Skill,
+    agent::{
+        Agent, Skill,
         headless::{Runner, Shell},
     },
+    context::Context,
     memory::Memory,
     model::Model,
     skill::header::Kind,
@@ -49,7 +49,7 @@ pub const DEFAULT_JOBS: usize = 3;
 pub struct Options {
     /// The file or folder of the tasks, where it is not the usual one.
     pub tasks: Option<PathBuf>,
-    pub agent: Option<Host>,
+    pub agent: Option<Agent>,
     /// How often each task is run with each version.
     pub repeats: usize,
     /// How many runs go on at once.
@@ -120,7 +120,7 @@ impl Bench {
 
         let runner = Runner::choose(env, options.agent)?;
         let selection = ready::select(env, skill, all_tasks, runner, &options)?;
-        let context = context.with_agent_as_model(Some(runner.host));
+        let context = context.with_agent_as_model(Some(runner.agent));
         Ok(Self {
             skill: skill.clone(),
             source: skill.source()?,
@@ -142,8 +142,8 @@ impl Bench {
         self.version_with("skill", &self.source)
     }
 
-    pub fn agent(&self) -> Host {
-        self.runner.host
+    pub fn agent(&self) -> Agent {
+        self.runner.agent
     }
 
     fn env(&self) -> &Env {

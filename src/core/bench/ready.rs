@@ -10,11 +10,11 @@ use super::{
     tasks::{BenchTask, Check, Test, fixture},
 };
 use crate::core::{
-    files::Tree,
-    host::{
+    agent::{
         Skill,
         headless::{Runner, Shell, Tool},
     },
+    files::Tree,
     remedy::Remedy,
     sys::{
         env::Env,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bench, Comparison, Graded, LeftOut, ReadyTask, Run, Version, verdict};
 use crate::core::{
-    host::{Host, Skill},
+    agent::{Agent, Skill},
     memory::Memory,
     sys::{
         env::Env,
@@ -24,7 +24,7 @@ use crate::core::{
 /// The results of a bench, whole or so far.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Results {
-    pub agent: Host,
+    pub agent: Agent,
     /// The name of the version that is on trial.
     pub label: String,
     pub baseline_label: String,

@@ -16,7 +16,7 @@ use super::{
     tasks::{Subject, Test},
 };
 use crate::core::{
-    host::headless::{Ending, Place, Role, Tool, ToolCall},
+    agent::headless::{Ending, Place, Role, Tool, ToolCall},
     sys::{
         error::{At, Error, Result},
         file, secret,

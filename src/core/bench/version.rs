@@ -8,9 +8,9 @@ use std::{
 
 use super::{Bench, copy};
 use crate::core::{
+    agent::headless::Shell,
     bench::version::git::Checkout,
     files::{Blob, Leaf, Tree},
-    host::headless::Shell,
     skill::{
         command::{
             Syntax, {self},

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Changes, Ledger, Row};
 use crate::core::{
-    host::switches::Level,
+    agent::switches::Level,
     sys::{
         error::{Error, Result},
         text,
@@ -47,14 +47,14 @@ impl Proposal {
 pub fn propose(ledger: &Ledger, usage: &Usage) -> Result<Proposal> {
     let view = ledger.gauge.view;
     let title = view.rules().title;
-    let (Some(host), Some(budget)) = (view.host(), ledger.gauge.limit()) else {
+    let (Some(agent), Some(budget)) = (view.agent(), ledger.gauge.limit()) else {
         return Err(Error::refused("no agent here has a known budget to fit")
             .hint("Choose an agent that has one, or give it a budget."));
     };
     if !ledger.gauge.is_over() {
         return Ok(Proposal::default());
     }
-    if !usage.hosts.contains(host) && !ledger.rows.iter().any(|row| row.is_on_record) {
+    if !usage.agents.contains(agent) && !ledger.rows.iter().any(|row| row.is_on_record) {
         let message = format!(
             "there is no usage to go by: {title} has no record here of using any of these skills"
         );

@@ -7,13 +7,13 @@ use std::{path::Path, sync::Arc};
 use foldhash::{HashMap, HashSet};
 
 use crate::core::{
-    context::Context,
-    host::{
+    agent::{
         Listing, Skill, View, Why,
         catalog::{Fit, Gauge, Prices},
         rules::Collision,
         switches::Level,
     },
+    context::Context,
     install::toggle::levels::{
         Choice, {self},
     },
@@ -73,8 +73,8 @@ impl Ledger {
     /// The ledgers of the agents in question, the fullest first. Without any agent, the view's own stands in.
     pub fn all(context: &Context, listing: &Listing) -> Vec<Self> {
         let mut ledgers = Vec::new();
-        for host in listing.hosts_in_question() {
-            ledgers.push(Self::of(context, &listing.in_view(View::Host(host))));
+        for agent in listing.agents_in_question() {
+            ledgers.push(Self::of(context, &listing.in_view(View::Agent(agent))));
         }
         if ledgers.is_empty() {
             ledgers.push(Self::of(context, listing));
@@ -113,15 +113,15 @@ impl Ledger {
                 level: switches.position(skill.name(), &skill.file.real).level(),
                 prices,
                 fit: fits.get(skill.path()).copied().unwrap_or(Fit::Whole),
-                obstacle: match view.host() {
-                    Some(host) => levels::obstacle(&context.env, listing, host, skill),
+                obstacle: match view.agent() {
+                    Some(agent) => levels::obstacle(&context.env, listing, agent, skill),
                     None => Some("No agent is present whose settings could be changed.".to_owned()),
                 },
                 is_on_record: on_record.contains(skill.name()),
             });
         }
 
-        let levels: &'static [Level] = match view.agent().switches {
+        let levels: &'static [Level] = match view.profile().switches {
             Some(format) => format.levels(),
             None => &[Level::Full],
         };
@@ -159,10 +159,10 @@ impl Ledger {
         for row in &self.rows {
             let level = row.level_after(changes);
             if level != row.level
-                && let Some(host) = self.gauge.view.host()
+                && let Some(agent) = self.gauge.view.agent()
             {
                 choices.push(Choice {
-                    host,
+                    agent,
                     skill: row.skill.clone(),
                     level,
                 });

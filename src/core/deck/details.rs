@@ -2,7 +2,7 @@
 
 use super::{Competitor, Deck};
 use crate::core::{
-    host::{Host, Skill, Status},
+    agent::{Agent, Skill, Status},
     install::provenance::ProvenanceReader,
     search::similar,
     skill::{
@@ -34,9 +34,9 @@ pub struct Rival {
     pub drift: Vec<DiffLine>,
 }
 
-/// What one host makes of a skill's file.
-pub struct InHost {
-    pub host: Host,
+/// What one agent makes of a skill's file.
+pub struct InAgent {
+    pub agent: Agent,
     pub is_present: bool,
     pub skill: Skill,
 }
@@ -46,7 +46,7 @@ pub struct Details<'a> {
     deck: &'a Deck,
     pub skill: Skill,
     pub problems: Vec<Problem>,
-    pub hosts: Vec<InHost>,
+    pub agents: Vec<InAgent>,
     pub rivals: Vec<Rival>,
     pub competitors: Vec<Competitor<'a>>,
     /// The names of the Wave pipelines that use it.
@@ -58,10 +58,10 @@ impl<'a> Details<'a> {
     /// Gathers a skill's details. This reads its file, and those of its rivals.
     pub fn of(deck: &'a Deck, skill: &Skill) -> Self {
         let listing = &deck.listing;
-        let in_host = |host| InHost {
-            host,
-            is_present: listing.present_hosts().contains(host),
-            skill: listing.seen_by(skill, host),
+        let in_agent = |agent| InAgent {
+            agent,
+            is_present: listing.present_agents().contains(agent),
+            skill: listing.seen_by(skill, agent),
         };
         let rival = |other: &Skill| Rival {
             drift: similar::drift(skill, other),
@@ -71,7 +71,7 @@ impl<'a> Details<'a> {
             deck,
             skill: skill.clone(),
             problems: skill.thorough_problems(&deck.check_rules),
-            hosts: Host::all().map(in_host).collect(),
+            agents: Agent::all().map(in_agent).collect(),
             rivals: listing.rivals(skill).take(MAX_RIVALS).map(rival).collect(),
             competitors: deck
                 .index_of(skill)
@@ -84,11 +84,11 @@ impl<'a> Details<'a> {
         }
     }
 
-    /// Leaves out the hosts that are neither present nor the view's own.
-    pub fn without_absent_hosts(mut self) -> Self {
-        let viewed = self.deck.listing.hosts_in_question();
-        self.hosts
-            .retain(|seen| seen.is_present || viewed.contains(seen.host));
+    /// Leaves out the agents that are neither present nor the view's own.
+    pub fn without_absent_agents(mut self) -> Self {
+        let viewed = self.deck.listing.agents_in_question();
+        self.agents
+            .retain(|seen| seen.is_present || viewed.contains(seen.agent));
         self
     }
 
@@ -97,7 +97,7 @@ impl<'a> Details<'a> {
         let mut sections = vec![
             self.summary(),
             problem::outline("Problems", &self.problems),
-            self.hosts_section(),
+            self.agents_section(),
             self.rivals_section(),
             self.competitors_section(),
             self.frontmatter_section(),
@@ -166,13 +166,13 @@ impl<'a> Details<'a> {
         }
     }
 
-    fn hosts_section(&self) -> Section {
-        let mut section = Section::new("Hosts");
-        for InHost {
-            host,
+    fn agents_section(&self) -> Section {
+        let mut section = Section::new("Agents");
+        for InAgent {
+            agent,
             is_present,
             skill,
-        } in &self.hosts
+        } in &self.agents
         {
             let status = skill.status();
             let reason = skill.reason(self.deck.env());
@@ -185,7 +185,7 @@ impl<'a> Details<'a> {
             }
 
             if !is_present {
-                section.toned(host, format!("{words} (not present)"), Tone::Quiet);
+                section.toned(agent, format!("{words} (not present)"), Tone::Quiet);
                 continue;
             }
             let tone = if status == Status::Skipped {
@@ -193,7 +193,7 @@ impl<'a> Details<'a> {
             } else {
                 status.tone()
             };
-            section.toned(host, words, tone);
+            section.toned(agent, words, tone);
             if let Some(reason) = reason {
                 section.hint(reason.remedy);
             }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::Deck;
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     install::{provenance::Receipt, standing::Standing},
     optimize::OptimizationState,
     skill::problem::Severity,
@@ -86,8 +86,8 @@ impl Marks {
             Some(severity) => badges.push(Badge::new(severity, Tone::Warning)),
             None => {}
         }
-        if let Some(host) = skill.contested.iter().next() {
-            badges.push(Badge::new(format!("≠{host}"), Tone::Warning));
+        if let Some(agent) = skill.contested.iter().next() {
+            badges.push(Badge::new(format!("≠{agent}"), Tone::Warning));
         }
         if self.is_off_lock {
             badges.push(Badge::new("≠lock", Tone::Warning));

@@ -10,8 +10,8 @@ use std::{
 };
 
 use crate::core::{
+    agent::{CheckRules, Inventory, Listing, Skill},
     context::Context,
-    host::{CheckRules, Inventory, Listing, Skill},
     install::{
         lock, provenance,
         standing::{
@@ -161,7 +161,7 @@ impl Deck {
         self.listing.inventory.watch(&mut watch_list);
         self.store.watch(&mut watch_list);
         memory::watch(env, &mut watch_list);
-        hook::status::watch(env, self.listing.present_hosts(), &mut watch_list);
+        hook::status::watch(env, self.listing.present_agents(), &mut watch_list);
         watch_list.add_folder(&inbox::folder(env));
         watch_list.add_folder(&provenance::receipts_folder(env));
 
@@ -185,6 +185,6 @@ fn is_unchanged(earlier: &Skill, later: &Skill) -> bool {
     has_same_file
         && earlier.path == later.path
         && earlier.why == later.why
-        && earlier.hosts == later.hosts
+        && earlier.agents == later.agents
         && earlier.plugin_name() == later.plugin_name()
 }

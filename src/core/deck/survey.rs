@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Deck;
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     install::provenance::ProvenanceReader,
     skill::{frontmatter, tokens},
 };

@@ -10,15 +10,15 @@ use rayon::prelude::*;
 
 use super::{Tally, manifests};
 use crate::core::{
-    change::Plan,
-    context::Context,
-    host::{
+    agent::{
         CheckRules, Listing, Skill,
         find::{
             Bounds, MANIFESTS, MARKETPLACES, Omission, {self},
         },
         forecast::Forecast,
     },
+    change::Plan,
+    context::Context,
     install::toggle::keep::{
         Changed, {self},
     },

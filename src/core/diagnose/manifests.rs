@@ -12,7 +12,7 @@ use jsonc_parser::{
 };
 
 use crate::core::{
-    host::{
+    agent::{
         CheckRules,
         plugins::{
             manifest::{

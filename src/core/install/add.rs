@@ -14,9 +14,9 @@ use super::{
     provenance::Receipt,
 };
 use crate::core::{
+    agent::{Layout, Listing, find::Offer},
     change::Plan,
     files::{Node, Part},
-    host::{Layout, Listing, find::Offer},
     install::lock,
     remedy::Remedy,
     skill::file::SKILL_FILE,

@@ -7,9 +7,9 @@ use super::{
     },
 };
 use crate::core::{
+    agent::Listing,
     change::Plan,
     files::{Blob, Leaf, Node, Tree},
-    host::Listing,
     skill::{file::SKILL_FILE, header::Header, naming, yaml},
     sys::{
         env::Env,

@@ -9,7 +9,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
-    host::find::{Contents, Offer},
+    agent::find::{Contents, Offer},
     remedy::Remedy,
     sys::{env::Env, error::Result, task::Task, text},
 };

@@ -1,4 +1,4 @@
-//! Where a new skill is put, and the links through which other hosts find it.
+//! Where a new skill is put, and the links through which other agents find it.
 
 use std::path::{Path, PathBuf};
 
@@ -6,9 +6,9 @@ use enumset::EnumSet;
 
 use super::lock;
 use crate::core::{
+    agent::{Agent, Layout, Scope, View},
     change::Plan,
     files::Node,
-    host::{Host, Layout, Scope, View},
     remedy::Remedy,
     skill::header::Kind,
     sys::{env::Env, error::Result, file},
@@ -45,11 +45,11 @@ impl Destination {
         self.owner(env).join(".agents/skills")
     }
 
-    /// A host's skill roots here, in its own order. A project's are those of a host that was started in its folder.
-    pub(super) fn roots_of(self, env: &Env, layout: &Layout, host: Host) -> Vec<PathBuf> {
+    /// An agent's skill roots here, in its own order. A project's are those of an agent that was started in its folder.
+    pub(super) fn roots_of(self, env: &Env, layout: &Layout, agent: Agent) -> Vec<PathBuf> {
         let scope = self.scope(env);
         let mut paths = Vec::new();
-        for root in layout.roots(View::Host(host)) {
+        for root in layout.roots(View::Agent(agent)) {
             if root.kind != Kind::Skill || root.scope != scope {
                 continue;
             }
@@ -80,23 +80,23 @@ impl Destination {
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Placement {
     pub destination: Destination,
-    /// The hosts that should load it. An empty list means those that are present.
-    pub hosts: Vec<Host>,
+    /// The agents that should load it. An empty list means those that are present.
+    pub agents: Vec<Agent>,
     /// Whether to replace what is there, and to accept an invalid skill.
     pub force: bool,
 }
 
 impl Placement {
-    fn hosts_in(&self, layout: &Layout) -> Vec<Host> {
-        if self.hosts.is_empty() {
+    fn agents_in(&self, layout: &Layout) -> Vec<Agent> {
+        if self.agents.is_empty() {
             layout.present.iter().collect()
         } else {
-            self.hosts.clone()
+            self.agents.clone()
         }
     }
 }
 
-/// Plans a relative link to a skill's folder for each wanted host that does not read its root.
+/// Plans a relative link to a skill's folder for each wanted agent that does not read its root.
 pub(super) fn link(
     plan: &mut Plan,
     env: &Env,
@@ -104,8 +104,8 @@ pub(super) fn link(
     folder: &Path,
     placement: &Placement,
 ) -> Result<()> {
-    for host in placement.hosts_in(layout) {
-        let Some(root) = root_for_link(env, layout, host, placement.destination, folder) else {
+    for agent in placement.agents_in(layout) {
+        let Some(root) = root_for_link(env, layout, agent, placement.destination, folder) else {
             continue;
         };
         let link = root.join(folder.file_name().unwrap_or_default());
@@ -117,7 +117,7 @@ pub(super) fn link(
             let note = format!(
                 "{} is already there and stays, so {} loads that one.",
                 env.short(&link),
-                host.title()
+                agent.title()
             );
             plan.note_with_remedy(note, Remedy::ForceLink);
             continue;
@@ -157,40 +157,40 @@ fn describe_replacing(
     )
 }
 
-/// The hosts that would not find a skill's folder once it has been linked for this placement. Of the absent ones,
+/// The agents that would not find a skill's folder once it has been linked for this placement. Of the absent ones,
 /// only the coding agents that most people have are named.
-pub(super) fn hosts_left_out(
+pub(super) fn agents_left_out(
     env: &Env,
     layout: &Layout,
     folder: &Path,
     placement: &Placement,
-) -> EnumSet<Host> {
-    let root_of = |host| root_for_link(env, layout, host, placement.destination, folder);
+) -> EnumSet<Agent> {
+    let root_of = |agent| root_for_link(env, layout, agent, placement.destination, folder);
     let linked_roots: Vec<_> = placement
-        .hosts_in(layout)
+        .agents_in(layout)
         .into_iter()
         .filter_map(root_of)
         .collect();
-    let is_left_out = |host: &Host| {
-        let Some(root) = root_of(*host) else {
+    let is_left_out = |agent: &Agent| {
+        let Some(root) = root_of(*agent) else {
             return false;
         };
         let is_linked = linked_roots.contains(&root)
             || root.join(folder.file_name().unwrap_or_default()).exists();
-        !is_linked && (layout.present.contains(*host) || View::Host(*host).agent().hooks.is_some())
+        !is_linked && (layout.present.contains(*agent) || agent.profile().hooks.is_some())
     };
-    Host::all().filter(is_left_out).collect()
+    Agent::all().filter(is_left_out).collect()
 }
 
-/// A host's first root at a destination, unless the host reads the skill's folder as it is.
+/// An agent's first root at a destination, unless the agent reads the skill's folder as it is.
 fn root_for_link(
     env: &Env,
     layout: &Layout,
-    host: Host,
+    agent: Agent,
     destination: Destination,
     folder: &Path,
 ) -> Option<PathBuf> {
-    let roots = destination.roots_of(env, layout, host);
+    let roots = destination.roots_of(env, layout, agent);
     if roots
         .iter()
         .any(|root| file::resolve(root) == file::parent(folder))

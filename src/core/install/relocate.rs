@@ -19,13 +19,13 @@ use super::{
     },
 };
 use crate::core::{
+    agent::{
+        Agent, Listing, Scope, Skill, View, Why,
+        forecast::{Forecast, Overlay},
+    },
     change::Plan,
     files::{
         Leaf, Node, Part, Reading, Tree, {self},
-    },
-    host::{
-        Host, Listing, Scope, Skill, View, Why,
-        forecast::{Forecast, Overlay},
     },
     install::lock,
     memory::copy::{
@@ -294,15 +294,15 @@ impl<'a> Mover<'a> {
         }
 
         let is_agents_own = |root: &Path| !root.ends_with(".agents/skills");
-        for host in Host::all() {
-            let reads_old_root = layout.roots(View::Host(host)).iter().any(|root| {
+        for agent in Agent::all() {
+            let reads_old_root = layout.roots(View::Agent(agent)).iter().any(|root| {
                 old_root.starts_with(file::resolve(&root.path)) && is_agents_own(&root.path)
             });
             if !reads_old_root {
                 continue;
             }
 
-            let new_roots = self.destination.roots_of(self.env, layout, host);
+            let new_roots = self.destination.roots_of(self.env, layout, agent);
             if let Some(root) = new_roots.into_iter().find(|root| is_agents_own(root)) {
                 return root;
             }
@@ -344,19 +344,19 @@ impl<'a> Mover<'a> {
 
     /// Links the skill for each present agent that found it before, and would not in its new place.
     fn link(&mut self, skill: &Skill, new_place: &Path) -> Result<()> {
-        let finds_it = |host: &Host| self.listing.seen_by(skill, *host).why != Why::Elsewhere;
-        let hosts: Vec<_> = self
+        let finds_it = |agent: &Agent| self.listing.seen_by(skill, *agent).why != Why::Elsewhere;
+        let agents: Vec<_> = self
             .listing
-            .present_hosts()
+            .present_agents()
             .iter()
             .filter(finds_it)
             .collect();
-        if hosts.is_empty() {
+        if agents.is_empty() {
             return Ok(());
         }
         let placement = Placement {
             destination: self.destination,
-            hosts,
+            agents,
             force: false,
         };
         placement::link(

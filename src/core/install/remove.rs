@@ -14,9 +14,9 @@ use super::{
     toggle,
 };
 use crate::core::{
+    agent::{Listing, Root, Scope, Skill, View},
     change::Plan,
     files::Node,
-    host::{Listing, Root, Scope, Skill, View},
     remedy::Remedy,
     skill::file::is_skill_file,
     sys::{
@@ -82,7 +82,7 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
 fn ensure_removable(env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
     if let Some(plugin) = &skill.root.plugin {
         let message = format!("{} belongs to the plugin {}", skill.name(), plugin.name);
-        return Err(Error::refused(message).hint("Uninstall or disable the plugin in its host."));
+        return Err(Error::refused(message).hint("Uninstall or disable the plugin in its agent."));
     }
     if skill.is_uninstalled() {
         let message = format!("{} is not installed, and this is its source", skill.name());

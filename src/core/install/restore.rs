@@ -18,9 +18,9 @@ use super::{
     },
 };
 use crate::core::{
+    agent::{Agent, Layout, Listing},
     change::Plan,
     files::{Reading, Tree},
-    host::{Host, Layout, Listing},
     memory::copy,
     remedy::Remedy,
     sys::{
@@ -34,8 +34,8 @@ use crate::core::{
 /// What to restore for, and how.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
-    /// The hosts that should load the skills. An empty list means those that are present.
-    pub hosts: Vec<Host>,
+    /// The agents that should load the skills. An empty list means those that are present.
+    pub agents: Vec<Agent>,
     pub lost_pin: LostPin,
 }
 
@@ -57,29 +57,29 @@ impl Restoration {
     }
 
     /// Says which agents would not see the skills of these names.
-    pub(super) fn note_hosts_left_out<'a>(
+    pub(super) fn note_agents_left_out<'a>(
         &mut self,
         env: &Env,
         layout: &Layout,
         names: impl Iterator<Item = &'a String>,
         placement: &Placement,
     ) {
-        let mut hosts = EnumSet::new();
+        let mut agents = EnumSet::new();
         for name in names {
-            hosts |= placement::hosts_left_out(
+            agents |= placement::agents_left_out(
                 env,
                 layout,
                 &placement.destination.folder(env, name),
                 placement,
             );
         }
-        for host in hosts {
+        for agent in agents {
             let note = format!(
                 "{} would not see these skills, since it does not read .agents/skills.",
-                host.title()
+                agent.title()
             );
             self.plan
-                .note_with_remedy(note, Remedy::RestoreFor(host.to_string()));
+                .note_with_remedy(note, Remedy::RestoreFor(agent.to_string()));
         }
     }
 }
@@ -94,28 +94,28 @@ fn locked_project(env: &Env) -> Result<Env> {
     env.in_folder(lock::owner(env))
 }
 
-fn in_project_for(hosts: &[Host]) -> Placement {
+fn in_project_for(agents: &[Agent]) -> Placement {
     Placement {
         destination: Destination::Project,
-        hosts: hosts.to_vec(),
+        agents: agents.to_vec(),
         force: false,
     }
 }
 
-/// Tells how each skill of the lock stands, without a fetch. Each of `hosts` has to find it, too.
-pub fn check(env: &Env, hosts: &[Host]) -> Result<Vec<LockedSkill>> {
+/// Tells how each skill of the lock stands, without a fetch. Each of `agents` has to find it, too.
+pub fn check(env: &Env, agents: &[Agent]) -> Result<Vec<LockedSkill>> {
     let env = &locked_project(env)?;
     let layout = Layout::of_agents(env);
     let mut skills = standing::of_project(env, &layout)?;
     for skill in &mut skills {
-        if skill.standing == Standing::Locked && !hosts.is_empty() {
+        if skill.standing == Standing::Locked && !agents.is_empty() {
             let mut links = Plan::default();
             placement::link(
                 &mut links,
                 env,
                 &layout,
                 &skill.folder,
-                &in_project_for(hosts),
+                &in_project_for(agents),
             )?;
             if !links.is_empty() {
                 skill.standing = Standing::Unlinked;
@@ -134,7 +134,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     let mut restorer = Restorer {
         env,
         layout: Layout::of_agents(env),
-        placement: in_project_for(&request.hosts),
+        placement: in_project_for(&request.agents),
         restoration: Restoration {
             plan: Plan::new("Restore the skills of the lock"),
             ..Restoration::default()
@@ -171,7 +171,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     }
 
     let mut restoration = restorer.restoration;
-    restoration.note_hosts_left_out(env, &restorer.layout, entries.keys(), &restorer.placement);
+    restoration.note_agents_left_out(env, &restorer.layout, entries.keys(), &restorer.placement);
     Ok(restoration)
 }
 

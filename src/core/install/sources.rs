@@ -16,8 +16,8 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
+    agent::{Agent, Listing, find::Offer, plugins::marketplace::HeldMarketplace},
     change::Plan,
-    host::{Host, Listing, View, find::Offer, plugins::marketplace::HeldMarketplace},
     remedy::Remedy,
     sys::{
         env::Env,
@@ -75,7 +75,7 @@ pub struct KnownSource {
     pub label: String,
     pub is_added: bool,
     /// The agents that have it as a marketplace.
-    pub held_by: EnumSet<Host>,
+    pub held_by: EnumSet<Agent>,
     /// How many of the listed skills have come from it.
     pub installed_count: usize,
     /// Its skills, or `None` where no copy of it is on this machine.
@@ -128,7 +128,7 @@ impl KnownSource {
         reasons.extend(
             self.held_by
                 .iter()
-                .map(|host| format!("a marketplace of {}", host.title())),
+                .map(|agent| format!("a marketplace of {}", agent.title())),
         );
         reasons.join(", ")
     }
@@ -187,8 +187,8 @@ pub fn known(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
             ..KnownSource::new(env, source)
         });
     }
-    for host in Host::all() {
-        let Some(list_marketplaces) = View::Host(host).agent().marketplaces else {
+    for agent in Agent::all() {
+        let Some(list_marketplaces) = agent.profile().marketplaces else {
             continue;
         };
         for marketplace in list_marketplaces(env) {
@@ -196,7 +196,7 @@ pub fn known(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
                 continue;
             }
             let entry = entry_for(&mut known, env, &source_of(&marketplace));
-            entry.held_by.insert(host);
+            entry.held_by.insert(agent);
             entry.held_folders.push(marketplace.folder);
         }
     }
@@ -357,7 +357,7 @@ pub fn plan_remove(env: &Env, entry: &KnownSource) -> Result<Plan> {
             .held_by
             .iter()
             .next()
-            .map(|host| format!("{stays} while {} has it as a marketplace", host.title()))
+            .map(|agent| format!("{stays} while {} has it as a marketplace", agent.title()))
     };
     if !entry.is_added
         && let Some(reason) = &reason

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::{lock, package, pin::Pin, placement::Destination, provenance::Receipt};
 use crate::core::{
+    agent::{Layout, Scope, View},
     files::{Part, Reading, Tree},
-    host::{Layout, Scope, View},
     remedy::Remedy,
     sys::{env::Env, error::Result, file},
 };

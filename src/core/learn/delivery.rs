@@ -1,4 +1,4 @@
-//! Whether a skill's learnings reach each host's model, and by which route.
+//! Whether a skill's learnings reach each agent's model, and by which route.
 
 use std::{cell::OnceCell, collections::BTreeMap};
 
@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::{hook::message::Message, own_route::OwnRoute};
 use crate::core::{
-    host::{
-        Host, Listing, Skill,
+    agent::{
+        Agent, Listing, Skill,
         hooks::{BlindSpots, Hooks, ObstacleKind, Registration},
         permissions::CommandRules,
         prompt::Commands,
@@ -55,10 +55,10 @@ pub enum Extent {
     Nothing,
 }
 
-/// Whether one skill's learnings reach one host's model.
+/// Whether one skill's learnings reach one agent's model.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Delivery {
-    pub host: Host,
+    pub agent: Agent,
     pub extent: Extent,
     /// The route by which they arrive, or what stops them.
     pub how: String,
@@ -79,9 +79,9 @@ impl Extent {
 }
 
 impl Delivery {
-    fn new(host: Host, extent: Extent, how: impl Into<String>, fix: Option<Fix>) -> Self {
+    fn new(agent: Agent, extent: Extent, how: impl Into<String>, fix: Option<Fix>) -> Self {
         Self {
-            host,
+            agent,
             extent,
             how: how.into(),
             fix,
@@ -90,11 +90,11 @@ impl Delivery {
         }
     }
 
-    fn whole(host: Host, route: impl Into<String>) -> Self {
-        Self::new(host, Extent::All, route, None)
+    fn whole(agent: Agent, route: impl Into<String>) -> Self {
+        Self::new(agent, Extent::All, route, None)
     }
 
-    /// The outcome in a phrase, without the host's name.
+    /// The outcome in a phrase, without the agent's name.
     pub fn summary(&self) -> String {
         let verb = match self.extent {
             Extent::All => "arrives",
@@ -105,25 +105,25 @@ impl Delivery {
     }
 }
 
-/// What one host's settings say. Each part is read when it is first needed.
+/// What one agent's settings say. Each part is read when it is first needed.
 #[derive(Default)]
-struct HostFacts {
+struct AgentFacts {
     registration: OnceCell<Registration>,
     blind_spots: OnceCell<BlindSpots>,
     command_rules: OnceCell<Box<dyn CommandRules>>,
 }
 
-/// The hosts' hooks and permissions, read once so that many skills can be asked about.
+/// The agents' hooks and permissions, read once so that many skills can be asked about.
 pub struct DeliveryRoutes<'a> {
     env: &'a Env,
-    facts: BTreeMap<Host, HostFacts>,
+    facts: BTreeMap<Agent, AgentFacts>,
     audiences: Audiences<'a>,
 }
 
 impl<'a> DeliveryRoutes<'a> {
     pub fn new(env: &'a Env) -> Self {
-        let facts = Host::all()
-            .map(|host| (host, HostFacts::default()))
+        let facts = Agent::all()
+            .map(|agent| (agent, AgentFacts::default()))
             .collect();
         Self {
             env,
@@ -132,11 +132,11 @@ impl<'a> DeliveryRoutes<'a> {
         }
     }
 
-    /// Why a host would refuse a skill's loader, and so abort the skill.
-    pub fn loader_refusal(&self, host: Host, skill: &Skill) -> Option<String> {
+    /// Why an agent would refuse a skill's loader, and so abort the skill.
+    pub fn loader_refusal(&self, agent: Agent, skill: &Skill) -> Option<String> {
         let loader = skill.file.loader.as_ref()?;
         let rules = self
-            .command_rules(host)
+            .command_rules(agent)
             .filter(|rules| !rules.runs_none())?;
         let source = skill.source().ok()?;
         let commands = command::find(frontmatter::body(&source), Syntax::Spaced);
@@ -146,22 +146,24 @@ impl<'a> DeliveryRoutes<'a> {
         rules.refusal(self.env, skill, &command.script)
     }
 
-    /// The deliveries that matter: to the view's host, or else to the present hosts that load the skill or a copy of it.
+    /// The deliveries that matter: to the view's agent, or else to the present agents that load the skill or a copy of it.
     pub fn deliveries(&self, listing: &Listing, skill: &Skill, memory: &Memory) -> Vec<Delivery> {
-        let present = listing.present_hosts();
-        let own_hosts = match skill.view.host() {
-            Some(host) => host.into(),
+        let present = listing.present_agents();
+        let own_agents = match skill.view.agent() {
+            Some(agent) => agent.into(),
             // With none of them on this machine, the two most common stand in.
-            None if skill.hosts.is_disjoint(present) => skill.hosts & (Host::Claude | Host::Codex),
-            None => skill.hosts & present,
+            None if skill.agents.is_disjoint(present) => {
+                skill.agents & (Agent::Claude | Agent::Codex)
+            }
+            None => skill.agents & present,
         };
 
         let mut deliveries = Vec::new();
-        for host in own_hosts | listing.hosts_in_question() {
-            let is_other_copy = !own_hosts.contains(host);
+        for agent in own_agents | listing.agents_in_question() {
+            let is_other_copy = !own_agents.contains(agent);
             let loaded = if is_other_copy {
                 listing.rivals(skill).find(|rival| {
-                    rival.hosts.contains(host) && rival.memory_name() == memory.name()
+                    rival.agents.contains(agent) && rival.memory_name() == memory.name()
                 })
             } else {
                 Some(skill)
@@ -170,7 +172,7 @@ impl<'a> DeliveryRoutes<'a> {
                 continue;
             };
 
-            let mut delivery = self.delivery(host, loaded, memory);
+            let mut delivery = self.delivery(agent, loaded, memory);
             // An edit would be made in this copy, and a plugin's next update would drop it.
             let cannot_be_edited = is_other_copy || skill.root.plugin.is_some();
             if cannot_be_edited && matches!(delivery.fix, Some(Fix::CopyIn | Fix::EnableLoader)) {
@@ -207,20 +209,22 @@ impl<'a> DeliveryRoutes<'a> {
             return problems;
         };
 
-        let has_working_hook = |host| self.registration(host) == Some(&Registration::Working);
+        let has_working_hook = |agent| self.registration(agent) == Some(&Registration::Working);
         let reaches_some = deliveries
             .iter()
             .any(|delivery| delivery.extent != Extent::Nothing);
-        if skill.file.loader.is_none() && !reaches_some && !skill.hosts.iter().any(has_working_hook)
+        if skill.file.loader.is_none()
+            && !reaches_some
+            && !skill.agents.iter().any(has_working_hook)
         {
             let message = format!("{name} has learnings, but nothing loads them");
             problems.push(Problem::new(Code::MemoryNotLoaded, message).in_file(&winner.path));
         }
         for delivery in deliveries {
-            if delivery.extent == Extent::Part && has_working_hook(delivery.host) {
+            if delivery.extent == Extent::Part && has_working_hook(delivery.agent) {
                 let message = format!(
                     "the learnings of {name} reach {} in part: {}",
-                    delivery.host.title(),
+                    delivery.agent.title(),
                     delivery.how
                 );
                 problems.push(Problem::new(Code::MemoryInPart, message).in_file(&winner.path));
@@ -229,65 +233,65 @@ impl<'a> DeliveryRoutes<'a> {
         problems
     }
 
-    fn registration(&self, host: Host) -> Option<&Registration> {
-        let hooks = host.agent().hooks?;
+    fn registration(&self, agent: Agent) -> Option<&Registration> {
+        let hooks = agent.profile().hooks?;
         let read = || {
             hooks
                 .read_setup(&mut Reader::new(self.env))
                 .registration(self.env)
         };
-        Some(self.facts[&host].registration.get_or_init(read))
+        Some(self.facts[&agent].registration.get_or_init(read))
     }
 
-    fn command_rules(&self, host: Host) -> Option<&dyn CommandRules> {
-        let permissions = host.agent().permissions?;
-        let rules = self.facts[&host]
+    fn command_rules(&self, agent: Agent) -> Option<&dyn CommandRules> {
+        let permissions = agent.profile().permissions?;
+        let rules = self.facts[&agent]
             .command_rules
             .get_or_init(|| permissions.read(self.env));
         Some(&**rules)
     }
 
-    /// What a skill's own loader gives this host's model.
-    pub(super) fn own_route(&self, host: Host, skill: &Skill, memory: &Memory) -> OwnRoute {
-        OwnRoute::of(self.env, &self.audiences, host, skill, memory, || {
-            self.command_rules(host)
+    /// What a skill's own loader gives this agent's model.
+    pub(super) fn own_route(&self, agent: Agent, skill: &Skill, memory: &Memory) -> OwnRoute {
+        OwnRoute::of(self.env, &self.audiences, agent, skill, memory, || {
+            self.command_rules(agent)
                 .is_some_and(CommandRules::runs_none)
         })
     }
 
-    fn delivery(&self, host: Host, skill: &Skill, memory: &Memory) -> Delivery {
-        if self.loader_refusal(host, skill).is_some() {
+    fn delivery(&self, agent: Agent, skill: &Skill, memory: &Memory) -> Delivery {
+        if self.loader_refusal(agent, skill).is_some() {
             let cause = "its permissions refuse the loader, which aborts the skill";
-            return Delivery::new(host, Extent::Nothing, cause, Some(Fix::EnableLoader));
+            return Delivery::new(agent, Extent::Nothing, cause, Some(Fix::EnableLoader));
         }
 
-        let working_hooks = match self.registration(host) {
-            Some(Registration::Working) => host.agent().hooks,
+        let working_hooks = match self.registration(agent) {
+            Some(Registration::Working) => agent.profile().hooks,
             _ => None,
         };
-        match (self.own_route(host, skill, memory), working_hooks) {
+        match (self.own_route(agent, skill, memory), working_hooks) {
             (OwnRoute::Delivers(LoaderKind::Prose), _) => {
-                Delivery::whole(host, "if the model follows the prose line")
+                Delivery::whole(agent, "if the model follows the prose line")
             }
-            (OwnRoute::Delivers(kind), _) => Delivery::whole(host, format!("by {kind}")),
+            (OwnRoute::Delivers(kind), _) => Delivery::whole(agent, format!("by {kind}")),
             (OwnRoute::PointsToFile, hooks) => {
-                match hooks.map(|hooks| self.by_hook(host, hooks, skill, memory)) {
+                match hooks.map(|hooks| self.by_hook(agent, hooks, skill, memory)) {
                     Some(by_hook) if by_hook.extent == Extent::All => by_hook,
                     _ => Delivery::whole(
-                        host,
+                        agent,
                         "if the model follows the line that points to the file",
                     ),
                 }
             }
-            (_, Some(hooks)) => self.by_hook(host, hooks, skill, memory),
+            (_, Some(hooks)) => self.by_hook(agent, hooks, skill, memory),
             (OwnRoute::MissesSome, None) => Delivery::new(
-                host,
+                agent,
                 Extent::Part,
                 "its loader misreads the file",
                 Some(Fix::RepairFile),
             ),
             (OwnRoute::HasStaleCopy, None) => Delivery::new(
-                host,
+                agent,
                 Extent::Part,
                 "the copy in its text is out of date",
                 Some(Fix::CopyIn),
@@ -295,7 +299,7 @@ impl<'a> DeliveryRoutes<'a> {
             (OwnRoute::DeliversWhenTyped(kind), None) => Delivery {
                 extent: Extent::Part,
                 how: format!("by {kind}, only when typed as a command"),
-                ..self.without_route(host)
+                ..self.without_route(agent)
             },
             (
                 OwnRoute::Fails {
@@ -303,18 +307,18 @@ impl<'a> DeliveryRoutes<'a> {
                     fix: Some(fix),
                 },
                 None,
-            ) => Delivery::new(host, Extent::Nothing, cause, Some(fix)),
+            ) => Delivery::new(agent, Extent::Nothing, cause, Some(fix)),
             (OwnRoute::Fails { cause, fix: None }, None) => Delivery {
                 how: cause.to_owned(),
-                ..self.without_route(host)
+                ..self.without_route(agent)
             },
-            (OwnRoute::Missing, None) => self.without_route(host),
+            (OwnRoute::Missing, None) => self.without_route(agent),
         }
     }
 
     /// The delivery by a hook that works, which may still miss some uses or some learnings.
-    fn by_hook(&self, host: Host, hooks: &dyn Hooks, skill: &Skill, memory: &Memory) -> Delivery {
-        let blind_spots = self.facts[&host]
+    fn by_hook(&self, agent: Agent, hooks: &dyn Hooks, skill: &Skill, memory: &Memory) -> Delivery {
+        let blind_spots = self.facts[&agent]
             .blind_spots
             .get_or_init(|| hooks.blind_spots(&mut Reader::new(self.env)));
         let header = &skill.file.header;
@@ -322,7 +326,7 @@ impl<'a> DeliveryRoutes<'a> {
             blind_spots.called_forks && header.is_forked && !header.hidden_from_model;
         if misses_calls && header.hidden_from_user {
             return Delivery::new(
-                host,
+                agent,
                 Extent::Nothing,
                 "the hook comes after its fork has ended",
                 Some(Fix::CopyIn),
@@ -353,20 +357,20 @@ impl<'a> DeliveryRoutes<'a> {
         }
 
         if gaps.is_empty() {
-            Delivery::whole(host, "by the hook")
+            Delivery::whole(agent, "by the hook")
         } else {
             Delivery {
                 left_out,
-                ..Delivery::new(host, Extent::Part, gaps.join("; "), Some(Fix::CopyIn))
+                ..Delivery::new(agent, Extent::Part, gaps.join("; "), Some(Fix::CopyIn))
             }
         }
     }
 
     /// The delivery where the skill does nothing for itself and no hook works.
-    fn without_route(&self, host: Host) -> Delivery {
-        let runs_commands = matches!(host.agent().prompt.commands, Commands::Run(_));
-        let stopped = |cause: &str, fix| Delivery::new(host, Extent::Nothing, cause, Some(fix));
-        match self.registration(host) {
+    fn without_route(&self, agent: Agent) -> Delivery {
+        let runs_commands = matches!(agent.profile().prompt.commands, Commands::Run(_));
+        let stopped = |cause: &str, fix| Delivery::new(agent, Extent::Nothing, cause, Some(fix));
+        match self.registration(agent) {
             None if runs_commands => stopped("the skill has no loader", Fix::EnableLoader),
             None => stopped("it has no usable hook, and runs no commands", Fix::CopyIn),
             Some(Registration::Stopped(obstacle)) => match obstacle.kind {

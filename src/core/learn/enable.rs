@@ -1,8 +1,8 @@
 //! Making one skill load its own learnings, by putting a loader into it.
 
 use crate::core::{
+    agent::{Agent, Listing, Skill},
     change::Plan,
-    host::{Host, Listing, Skill},
     memory::{Memory, copy},
     remedy::Remedy,
     skill::{
@@ -109,7 +109,7 @@ fn refuse_if_unsuitable(skill: &Skill) -> Result<()> {
 }
 
 fn allow_our_loader(plan: &mut Plan, env: &Env, skill: &Skill) -> Result<()> {
-    for permissions in Host::all().filter_map(|host| host.agent().permissions) {
+    for permissions in Agent::all().filter_map(|agent| agent.profile().permissions) {
         permissions.allow_loader(plan, env, skill)?;
     }
     if env.which("skilldeck").is_none() {

@@ -14,7 +14,7 @@ use super::{
     status::MemoryStatus,
 };
 use crate::core::{
-    host::{Host, Listing, Skill},
+    agent::{Agent, Listing, Skill},
     memory::{Memory, Tier, TierFile, TierState},
     sys::{env::Env, error::Result},
 };
@@ -105,7 +105,7 @@ impl Group {
     }
 
     /// The agents that get one of its learnings, in at least some ways of using the skill.
-    pub fn reached_by(&self, entry: &Entry) -> Vec<Host> {
+    pub fn reached_by(&self, entry: &Entry) -> Vec<Agent> {
         if entry.is_masked {
             return Vec::new();
         }
@@ -113,7 +113,7 @@ impl Group {
             delivery.extent != Extent::Nothing
                 && delivery.left_out.binary_search(&entry.position).is_err()
         });
-        arriving.map(|delivery| delivery.host).collect()
+        arriving.map(|delivery| delivery.agent).collect()
     }
 
     /// Short words for what is amiss with one of its learnings.

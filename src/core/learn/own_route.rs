@@ -2,7 +2,7 @@
 
 use super::delivery::Fix;
 use crate::core::{
-    host::{Host, Skill, prompt::Commands},
+    agent::{Agent, Skill, prompt::Commands},
     learn::own_route::copy::Audiences,
     memory::{
         Memory, Tier,
@@ -39,7 +39,7 @@ impl OwnRoute {
     pub fn of(
         env: &Env,
         audiences: &Audiences,
-        host: Host,
+        agent: Agent,
         skill: &Skill,
         memory: &Memory,
         commands_are_off: impl FnOnce() -> bool,
@@ -47,7 +47,7 @@ impl OwnRoute {
         let Some(loader) = &skill.file.loader else {
             return Self::Missing;
         };
-        match (loader.kind, host.agent().prompt.commands) {
+        match (loader.kind, agent.profile().prompt.commands) {
             (LoaderKind::Copy, _) if copy::holds_winner(skill, memory) => {
                 Self::Delivers(LoaderKind::Copy)
             }

@@ -5,9 +5,9 @@ use super::{
     hook,
 };
 use crate::core::{
+    agent::{Agent, Listing, Skill, lookup::Lookup},
     change::Plan,
     context::Context,
-    host::{Host, Listing, Skill, lookup::Lookup},
     memory::Memory,
     remedy::Remedy,
     skill::problem::{Code, FileProblem},
@@ -22,12 +22,12 @@ use crate::core::{
 pub struct MemoryStatus {
     pub memory: Memory,
     pub problems: Vec<FileProblem>,
-    /// One for each host that matters.
+    /// One for each agent that matters.
     pub deliveries: Vec<Delivery>,
 }
 
 impl MemoryStatus {
-    /// Reads a skill's memory files, and the hosts' hooks and permissions.
+    /// Reads a skill's memory files, and the agents' hooks and permissions.
     pub fn of(env: &Env, listing: &Listing, skill: &Skill) -> Result<Self> {
         let memory = Memory::resolve(env, &skill.memory_name())?;
         Ok(Self::new(&DeliveryRoutes::new(env), listing, skill, memory))
@@ -108,13 +108,13 @@ impl MemoryStatus {
         })
     }
 
-    /// The hosts for which this is the fix.
-    pub fn hosts_needing(&self, fix: Fix) -> Vec<Host> {
+    /// The agents for which this is the fix.
+    pub fn agents_needing(&self, fix: Fix) -> Vec<Agent> {
         let needing = self
             .deliveries
             .iter()
             .filter(|delivery| delivery.fix == Some(fix));
-        needing.map(|delivery| delivery.host).collect()
+        needing.map(|delivery| delivery.agent).collect()
     }
 
     /// Whether no agent would get a learning of this memory.
@@ -145,7 +145,7 @@ impl MemoryStatus {
 pub fn injected_text(context: &Context, name: &str) -> Result<String> {
     let env = &context.env;
     // The agent waits for this, so the likeliest caller's roots are tried before any scan.
-    let mut skill = Lookup::new(env, hook::DEFAULT_HOST)
+    let mut skill = Lookup::new(env, hook::DEFAULT_AGENT)
         .by_name(name)
         .filter(|skill| skill.file.loader.is_some());
     let memory = match &skill {

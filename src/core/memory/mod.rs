@@ -16,8 +16,8 @@ pub use self::{
     tier::{Tier, TierFile, TierState},
 };
 use crate::core::{
+    agent::Skill,
     change::Plan,
-    host::Skill,
     skill::loader,
     sys::{
         env::Env,

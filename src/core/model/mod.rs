@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 
 use self::server::Server;
 use crate::core::{
-    context::Context,
-    host::{
-        Host,
+    agent::{
+        Agent,
         headless::{Ending, INSIDE_CALL, Place, Role, Runner},
     },
+    context::Context,
     settings::Settings,
     sys::{
         env::Env,
@@ -48,7 +48,7 @@ enum Backend {
     /// Shell code that reads the prompt on its input, and prints the reply.
     Command(String),
     /// The user's agent, with its tools off.
-    Agent(Host),
+    Agent(Agent),
 }
 
 impl Model {
@@ -61,7 +61,7 @@ impl Model {
             Some(command) if name.is_none() => Backend::Command(command.clone()),
             _ => match (choose_server(context, name), context.agent_as_model) {
                 (Ok(server), _) => Backend::Server(server),
-                (Err(_), Some(host)) if name.is_none() => Backend::Agent(host),
+                (Err(_), Some(agent)) if name.is_none() => Backend::Agent(agent),
                 (Err(error), _) => return Err(error),
             },
         };
@@ -71,12 +71,12 @@ impl Model {
     }
 
     /// The agent that could stand in, if no model is set up. It needs the user's consent, since it spends their money.
-    pub fn stand_in(context: &Context, named: Option<Host>) -> Result<Option<Host>> {
+    pub fn stand_in(context: &Context, named: Option<Agent>) -> Result<Option<Agent>> {
         if Self::choose(context, None).is_ok() {
             return Ok(None);
         }
         match Runner::choose(&context.env, named) {
-            Ok(runner) => Ok(Some(runner.host)),
+            Ok(runner) => Ok(Some(runner.agent)),
             Err(error) if named.is_some() => Err(error),
             Err(_) => Ok(None),
         }
@@ -89,9 +89,9 @@ impl Model {
     }
 
     /// The agent that answers, if an agent stands in for the model.
-    pub fn agent(&self) -> Option<Host> {
+    pub fn agent(&self) -> Option<Agent> {
         match self.backend {
-            Backend::Agent(host) => Some(host),
+            Backend::Agent(agent) => Some(agent),
             Backend::Server(_) | Backend::Command(_) => None,
         }
     }
@@ -103,8 +103,8 @@ impl Model {
                 secret::redact(&format!("{} at {}", server.model, server.base))
             }
             Backend::Command(command) => format!("the command `{}`", secret::redact(command)),
-            Backend::Agent(host) => {
-                format!("{}, on your login and with its tools off", host.title())
+            Backend::Agent(agent) => {
+                format!("{}, on your login and with its tools off", agent.title())
             }
         }
     }
@@ -114,7 +114,7 @@ impl Model {
         match &self.backend {
             Backend::Server(server) => format!("openai:{}", server.model),
             Backend::Command(_) => "command".into(),
-            Backend::Agent(host) => format!("agent:{host}"),
+            Backend::Agent(agent) => format!("agent:{agent}"),
         }
     }
 
@@ -124,7 +124,7 @@ impl Model {
             Backend::Server(server) => {
                 server.complete(rules, question, key(env), self.timeout, task)
             }
-            Backend::Agent(host) => self.ask_agent(env, *host, rules, question, task),
+            Backend::Agent(agent) => self.ask_agent(env, *agent, rules, question, task),
             Backend::Command(script) => {
                 self.run_command(env, script, format!("{rules}\n\n{question}"), task)
             }
@@ -160,16 +160,17 @@ impl Model {
     fn ask_agent(
         &self,
         env: &Env,
-        host: Host,
+        agent: Agent,
         rules: &str,
         question: &str,
         task: &Task,
     ) -> Result<String> {
         let place = Place::new(env)?;
         let role = Role::Model { rules };
-        let report = Runner::of(env, host)?.run(env, &place, role, question, self.timeout, task)?;
+        let report =
+            Runner::of(env, agent)?.run(env, &place, role, question, self.timeout, task)?;
         if report.ending != Some(Ending::Answered) {
-            let message = format!("{} did not finish its reply", host.title());
+            let message = format!("{} did not finish its reply", agent.title());
             return Err(Error::failed(message).hint("Try again."));
         }
         Ok(report.answer)

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::{Optimization, Store};
 use crate::core::{
+    agent::{Listing, Scope, Skill},
     change::Plan,
-    host::{Listing, Scope, Skill},
     memory::copy,
     optimize::build::copy::Audiences,
     skill::{frontmatter, header::Kind, yaml::Yaml},

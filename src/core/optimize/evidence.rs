@@ -2,8 +2,8 @@
 
 use super::Optimization;
 use crate::core::{
+    agent::Skill,
     bench::{Results, Verdict, tasks},
-    host::Skill,
     sys::{env::Env, error::Result},
 };
 

@@ -170,7 +170,7 @@ pub fn escalations(source: &str, candidate: &str) -> Vec<String> {
     escalations
 }
 
-/// The first command that some host would run from the candidate, and not from the source.
+/// The first command that some agent would run from the candidate, and not from the source.
 fn added_command(source: &str, candidate: &str) -> Option<String> {
     for syntax in [Syntax::Claude, Syntax::Spaced, Syntax::Anywhere] {
         let old_commands = command::find(source, syntax);

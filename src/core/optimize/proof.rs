@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::rounds::Training;
 use crate::core::{
+    agent::Agent,
     bench::{Comparison, Results, Side, Verdict, verdict},
-    host::Host,
     sys::outline::{Section, Tone},
 };
 
@@ -15,7 +15,7 @@ const ROUNDING: f64 = 1e-9;
 /// A candidate's measurement against its source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
-    pub agent: Host,
+    pub agent: Agent,
     /// The candidate's score is `score`, and the source's is `baseline_score`.
     pub comparison: Comparison,
     /// Set if the candidate passes as shorter and no worse: the loss that the tasks could have missed.

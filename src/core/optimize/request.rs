@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::{Store, trial::Trial, tune};
 use crate::core::{
+    agent::{Listing, Skill},
     change::Plan,
     context::Context,
-    host::{Listing, Skill},
     model::Model,
     sys::{error::Result, task::Task},
     triggers::{

@@ -11,7 +11,7 @@ use super::{
     gate, tidy,
 };
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     skill::tokens,
     sys::{
         hash,

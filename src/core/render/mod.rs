@@ -4,9 +4,9 @@ mod run;
 pub mod trust;
 
 pub use self::run::Outputs;
-pub use crate::core::host::prompt::{Origin, Part};
+pub use crate::core::agent::prompt::{Origin, Part};
 use crate::core::{
-    host::{
+    agent::{
         Skill, Status, View,
         prompt::{Input, Shell, parts},
     },
@@ -51,7 +51,7 @@ impl Prompt {
             encoding: decoded.encoding,
             arguments: arguments.trim(),
         };
-        let rendered = (skill.view.agent().prompt.render)(&input);
+        let rendered = (skill.view.profile().prompt.render)(&input);
 
         let mut prompt = Self {
             parts: rendered.parts,
@@ -89,16 +89,16 @@ impl Prompt {
         scripts
     }
 
-    /// Why the host would send nothing at all, if a command has failed and the host gives up on that.
+    /// Why the agent would send nothing at all, if a command has failed and the agent gives up on that.
     pub fn aborted(&self) -> Option<String> {
         if !self.shell()?.aborts_on_failure() {
             return None;
         }
         for part in &self.parts {
             if let Origin::Failed(script) = &part.origin {
-                let host = self.view.rules().title;
+                let agent = self.view.rules().title;
                 return Some(format!(
-                    "`{script}` failed, and {host} aborts the whole skill: {}",
+                    "`{script}` failed, and {agent} aborts the whole skill: {}",
                     part.text
                 ));
             }
@@ -137,7 +137,7 @@ impl Prompt {
     }
 
     fn shell(&self) -> Option<&'static dyn Shell> {
-        self.view.agent().prompt.commands.shell()
+        self.view.profile().prompt.commands.shell()
     }
 
     /// Puts in what each standard loader would print, without running it.

@@ -1,10 +1,10 @@
-//! Running a prompt's commands as its host does.
+//! Running a prompt's commands as its agent does.
 
 use std::{panic, thread, time::Duration};
 
 use super::Prompt;
 use crate::core::{
-    host::{
+    agent::{
         View,
         prompt::{Origin, Part, Shell},
     },

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Prompt;
 use crate::core::{
+    agent::Skill,
     files::{Leaf, Reading, Tree},
-    host::Skill,
     sys::{
         env::Env,
         error::Result,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Passage, gist, meaning::Meaning, rank};
 use crate::core::{
-    host::find::Offer,
+    agent::find::Offer,
     install::sources::KnownSource,
     ranking::index::{Document, Index},
     skill::frontmatter,

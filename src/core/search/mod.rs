@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::meaning::Meaning;
 use crate::core::{
-    host::{Listing, Skill},
+    agent::{Listing, Skill},
     optimize::Store,
     ranking::index::{Document, Index},
     skill::{frontmatter, header::Header},

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::core::{
-    host::{Listing, Skill},
+    agent::{Listing, Skill},
     ranking::terms::{
         Term, {self},
     },

@@ -2,7 +2,7 @@
 
 use super::{Searcher, gists_of, meaning::Meaning};
 use crate::core::{
-    host::Listing,
+    agent::Listing,
     optimize::Store,
     sys::{
         env::Env,

@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    host::{View, catalog::Budgets},
+    agent::{View, catalog::Budgets},
     sys::{
         config_file::{
             Dialect, {self},

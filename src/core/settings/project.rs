@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::core::{
-    host::Host,
+    agent::Agent,
     skill::problem::Code,
     sys::{
         config_file::{
@@ -34,8 +34,9 @@ pub struct ProjectSettings {
 pub struct CheckSettings {
     /// The kinds of problem that are not reported.
     pub ignore: Vec<Code>,
-    /// The hosts that the skills have to work in, instead of those that are present.
-    pub hosts: Option<Vec<Host>>,
+    /// The agents that the skills have to work in, instead of those that are present.
+    #[serde(rename = "hosts")]
+    pub agents: Option<Vec<Agent>>,
 }
 
 impl ProjectSettings {

@@ -1,4 +1,4 @@
-//! Finding the `` !`command` `` blocks in a body. Hosts disagree about what counts as one.
+//! Finding the `` !`command` `` blocks in a body. Agents disagree about what counts as one.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ const INLINE_COMMAND: &str = "!`[^`]+`";
 /// A pair of backticks on one line.
 const CODE_SPAN: &str = "`[^`\n]+`";
 
-/// A host's rule for what counts as a command.
+/// An agent's rule for what counts as a command.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     /// At the start of a line or after whitespace, or a fence opened with `!`.
@@ -28,7 +28,7 @@ pub enum Syntax {
     Anywhere,
 }
 
-/// A shell command in a skill's body, which a host runs and replaces with its output.
+/// A shell command in a skill's body, which an agent runs and replaces with its output.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Embedded {
     /// The part of the body that the output replaces.

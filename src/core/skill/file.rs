@@ -37,7 +37,7 @@ thread_local! {
     static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
 
-/// What a scan knows of one skill's file, whichever host or path leads to it.
+/// What a scan knows of one skill's file, whichever agent or path leads to it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SkillFile {
     /// The file's path with links resolved. This is the skill's identity.

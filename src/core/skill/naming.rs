@@ -37,7 +37,7 @@ pub fn checked_folder_name(name: &str) -> Result<String> {
     Ok(folder)
 }
 
-/// Refuses a name that the user has chosen, unless every host would take it.
+/// Refuses a name that the user has chosen, unless every agent would take it.
 pub fn ensure_valid(name: &str) -> Result<()> {
     if !header::is_valid_name(name) || !header::is_plain_name(name) {
         let error = Error::refused(format!("\"{name}\" is not a valid name"));

@@ -80,13 +80,13 @@ pub enum Code {
     ByteOrderMark,
     /// The file is not named SKILL.md in capitals.
     FileNameCase,
-    /// A file looks like a skill, but has a name that no host loads.
+    /// A file looks like a skill, but has a name that no agent loads.
     Misnamed,
     /// The view skips a file that is valid in itself.
     NotLoaded,
     /// A link leads nowhere.
     BrokenLink,
-    /// Something works in some hosts only.
+    /// Something works in some agents only.
     Portability,
     /// The frontmatter has a key that looks like a misspelling of a known one.
     UnknownKey,
@@ -98,9 +98,9 @@ pub enum Code {
     LiveExample,
     /// Ordinary text would be run as a command.
     AccidentalCommand,
-    /// The host's permissions would refuse one of the skill's commands.
+    /// The agent's permissions would refuse one of the skill's commands.
     PermissionRefused,
-    /// The host's permissions would refuse the skill's memory loader.
+    /// The agent's permissions would refuse the skill's memory loader.
     LoaderRefused,
     /// An argument would become shell code in a command.
     UnsafeArgument,
@@ -253,9 +253,9 @@ impl Code {
             Self::ByteOrderMark => "Save the file as UTF-8 without a byte order mark.".into(),
             Self::FileNameCase => "Rename the file to SKILL.md.".into(),
             Self::Misnamed => "Make it NAME/SKILL.md, in a folder of its own.".into(),
-            Self::NotLoaded => Remedy::CompareHosts,
+            Self::NotLoaded => Remedy::CompareAgents,
             Self::BrokenLink => "Restore the target, or remove the link.".into(),
-            Self::Portability => "Change it if the skill has to work in that host.".into(),
+            Self::Portability => "Change it if the skill has to work in that agent.".into(),
             Self::UnknownKey => "Correct the spelling, or move the key under metadata.".into(),
             Self::MissingFile => "Add the file, or correct the link.".into(),
             Self::InvisibleCharacter => {

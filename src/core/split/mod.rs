@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 pub use self::halves::Halves;
 use self::links::{Links, Move};
 use crate::core::{
+    agent::{Listing, Skill, prompt::arguments},
     change::Plan,
-    host::{Listing, Skill, prompt::arguments},
     remedy::Remedy,
     skill::{
         command::{

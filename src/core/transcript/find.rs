@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::form::Form;
 use crate::core::{
-    host::transcripts::{ConversationStore, Transcript, TranscriptFormat},
+    agent::transcripts::{ConversationStore, Transcript, TranscriptFormat},
     sys::{
         env::Env,
         error::{Error, Result},

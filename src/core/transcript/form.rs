@@ -8,8 +8,8 @@ use std::{
 use rustix::fs::OFlags;
 
 use crate::core::{
-    host::{
-        Host,
+    agent::{
+        Agent,
         transcripts::{Event, Recognition, RowFields},
     },
     sys::{
@@ -34,7 +34,7 @@ pub enum Form {
     Rows,
     Database,
     /// One JSON document, which had these events.
-    Export(Host, Vec<Event>),
+    Export(Agent, Vec<Event>),
 }
 
 impl Form {
@@ -72,12 +72,12 @@ fn is_agents_row(path: &Path, row: &[u8]) -> Result<bool> {
     let Ok(fields) = serde_json::from_slice::<RowFields>(row) else {
         return Ok(false);
     };
-    for (host, format) in super::formats() {
+    for (agent, format) in super::formats() {
         match format.recognises(&fields) {
             Recognition::Foreign => {}
             Recognition::Own => return Ok(true),
             Recognition::UnknownVersion(version) => {
-                let agent = host.title();
+                let agent = agent.title();
                 let message = format!(
                     "{} is a transcript of {agent} in the unknown version {version}",
                     path.display()
@@ -92,9 +92,9 @@ fn is_agents_row(path: &Path, row: &[u8]) -> Result<bool> {
 fn read_export(path: &Path) -> Result<Form> {
     let bytes = file::read_up_to(path, EXPORT_LIMIT).map_err(|_| no_transcript(path))?;
     let json = text::decode(&bytes).text;
-    for (host, store) in super::stores() {
+    for (agent, store) in super::stores() {
         if let Some(events) = store.read_export(json.as_bytes()) {
-            return Ok(Form::Export(host, events));
+            return Ok(Form::Export(agent, events));
         }
     }
     Err(no_transcript(path))
@@ -102,9 +102,9 @@ fn read_export(path: &Path) -> Result<Form> {
 
 fn no_transcript(path: &Path) -> Error {
     let mut agents = Vec::new();
-    for host in Host::all() {
-        if host.agent().transcripts.is_some() {
-            agents.push(host.title());
+    for agent in Agent::all() {
+        if agent.profile().transcripts.is_some() {
+            agents.push(agent.title());
         }
     }
     Error::failed(format!(

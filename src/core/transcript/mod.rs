@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 pub use self::find::{Listed, all, at, recent, unreadable};
 use self::form::Form;
 use crate::core::{
-    host::{
-        Host,
+    agent::{
+        Agent,
         transcripts::{ConversationStore, Event, Transcript, TranscriptFormat, Transcripts},
     },
     sys::{
@@ -44,16 +44,16 @@ pub fn read(
     transcript: &Transcript,
     from: &Cursor,
     task: &Task,
-    mut listen: impl FnMut(Host, Event),
+    mut listen: impl FnMut(Agent, Event),
 ) -> Result<Cursor> {
     let path = &transcript.path;
     if let Some(session) = &transcript.session {
-        let (host, store) = stores()
+        let (agent, store) = stores()
             .next()
             .ok_or_else(|| Error::failed("no agent keeps a database"))?;
         let excerpt = store.read(path, session, &from.tail)?;
         for event in excerpt.events {
-            listen(host, event);
+            listen(agent, event);
         }
         return Ok(Cursor {
             offset: 0,
@@ -62,10 +62,10 @@ pub fn read(
     }
 
     if from.offset == 0
-        && let Form::Export(host, events) = Form::of(path)?
+        && let Form::Export(agent, events) = Form::of(path)?
     {
         for event in events {
-            listen(host, event);
+            listen(agent, event);
         }
         return Ok(Cursor::default());
     }
@@ -77,24 +77,24 @@ pub fn read_until_fork(
     transcript: &Transcript,
     length: u64,
     task: &Task,
-    listen: impl FnMut(Host, Event),
+    listen: impl FnMut(Agent, Event),
 ) -> Result<()> {
     rows::read(&transcript.path, 0..length, task, listen)?;
     Ok(())
 }
 
 /// The agents that keep a file for each conversation.
-fn formats() -> impl Iterator<Item = (Host, &'static dyn TranscriptFormat)> {
-    Host::all().filter_map(|host| match host.agent().transcripts? {
-        Transcripts::Files(format) => Some((host, format)),
+fn formats() -> impl Iterator<Item = (Agent, &'static dyn TranscriptFormat)> {
+    Agent::all().filter_map(|agent| match agent.profile().transcripts? {
+        Transcripts::Files(format) => Some((agent, format)),
         Transcripts::Database(_) => None,
     })
 }
 
 /// The agents that keep a database.
-fn stores() -> impl Iterator<Item = (Host, &'static dyn ConversationStore)> {
-    Host::all().filter_map(|host| match host.agent().transcripts? {
-        Transcripts::Database(store) => Some((host, store)),
+fn stores() -> impl Iterator<Item = (Agent, &'static dyn ConversationStore)> {
+    Agent::all().filter_map(|agent| match agent.profile().transcripts? {
+        Transcripts::Database(store) => Some((agent, store)),
         Transcripts::Files(_) => None,
     })
 }

@@ -14,7 +14,7 @@ use rustix::fs::OFlags;
 
 use super::Cursor;
 use crate::core::{
-    host::{Host, transcripts::Event},
+    agent::{Agent, transcripts::Event},
     sys::{
         error::{At, Result},
         file, hash,
@@ -50,7 +50,7 @@ pub fn read(
     path: &Path,
     range: Range<u64>,
     task: &Task,
-    mut listen: impl FnMut(Host, Event),
+    mut listen: impl FnMut(Agent, Event),
 ) -> Result<Cursor> {
     let (mut file, _) = file::open(path, OFlags::empty()).at("read", path)?;
     file.seek(SeekFrom::Start(range.start)).at("read", path)?;
@@ -61,7 +61,7 @@ pub fn read(
         let row = row.strip_prefix(text::BOM).unwrap_or(row);
         formats
             .iter()
-            .find_map(|(host, format)| Some((*host, format.read_row(row)?)))
+            .find_map(|(agent, format)| Some((*agent, format.read_row(row)?)))
     };
 
     let mut offset = range.start;
@@ -78,9 +78,9 @@ pub fn read(
         let is_whole = row.ends_with(b"\n");
         if !is_whole && length as u64 == ROW_LIMIT {
             length += reader.skip_until(b'\n').at("read", path)?;
-        } else if let Some((host, events)) = events_in(&row) {
+        } else if let Some((agent, events)) = events_in(&row) {
             for event in events {
-                listen(host, event);
+                listen(agent, event);
             }
         } else if !is_whole {
             // This is the end, or the rest of the row has yet to be written.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::judge::Judge;
 use crate::core::{
-    host::catalog::Fit,
+    agent::catalog::Fit,
     sys::{
         outline::{Section, Tone},
         text,

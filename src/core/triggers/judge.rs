@@ -1,7 +1,7 @@
 //! The judges that stand in for an agent, and how each chooses a skill for a query.
 
 use crate::core::{
-    host::catalog::Entry,
+    agent::catalog::Entry,
     model::Model,
     ranking::{index::Index, terms},
     sys::{env::Env, error::Result, task::Task},

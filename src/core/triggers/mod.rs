@@ -17,8 +17,8 @@ pub use self::{
     run::TriggerTest,
 };
 use crate::core::{
+    agent::{Listing, Skill},
     context::Context,
-    host::{Listing, Skill},
     sys::{
         config_file::{
             Dialect, {self},

@@ -10,11 +10,11 @@ use super::{
     },
 };
 use crate::core::{
-    context::Context,
-    host::{
+    agent::{
         Listing, Skill,
         catalog::{Catalog, Entry, Fit},
     },
+    context::Context,
     ranking::index::{Document, Index},
     remedy::Remedy,
     sys::{

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 
 use self::tally::Recorded;
 use crate::core::{
+    agent::{Agent, Listing, Skill},
     context::Context,
-    host::{Host, Listing, Skill},
     sys::{env::Env, error::Result, file, task::Task, text},
 };
 
@@ -54,7 +54,7 @@ pub struct Usage {
     /// The uses by each skill's real file.
     uses: HashMap<PathBuf, Uses>,
     /// The agents that were seen to use one of the skills.
-    pub hosts: EnumSet<Host>,
+    pub agents: EnumSet<Agent>,
 }
 
 /// One skill's uses, beside what it costs.
@@ -71,12 +71,12 @@ impl Usage {
         let tallies = tally::of_all_transcripts(env, task)?;
         let mut uses: HashMap<PathBuf, Uses> = HashMap::default();
         let mut counted = HashSet::default();
-        let mut hosts = EnumSet::empty();
+        let mut agents = EnumSet::empty();
         for recorded in tallies.iter().flatten() {
             let Some(real) = file_of(listing, recorded) else {
                 continue;
             };
-            hosts.insert(recorded.host);
+            agents.insert(recorded.agent);
             let is_new = match &recorded.id {
                 Some(id) => counted.insert((id, real.clone())),
                 None => true,
@@ -91,7 +91,7 @@ impl Usage {
         Ok(Self {
             transcripts: tallies.len(),
             uses,
-            hosts,
+            agents,
         })
     }
 
@@ -127,7 +127,7 @@ impl Usage {
 
 /// The real file of the skill that was used. A name means the copy that the agent loads, or else the view's.
 fn file_of(listing: &Listing, recorded: &Recorded) -> Option<PathBuf> {
-    let Recorded { host, name, .. } = recorded;
+    let Recorded { agent, name, .. } = recorded;
     if let Some(path) = &recorded.path
         && path.0.exists()
     {
@@ -135,13 +135,13 @@ fn file_of(listing: &Listing, recorded: &Recorded) -> Option<PathBuf> {
     }
 
     let mut skills = listing.answering_to(name);
-    skills.retain(|skill| skill.hosts.contains(*host) || skill.status().is_loaded());
+    skills.retain(|skill| skill.agents.contains(*agent) || skill.status().is_loaded());
     // Such an agent would have put the plugin's name in front, unless only a folder's name is known.
-    if host.rules().prefix.is_always_given() && !name.contains(':') && recorded.path.is_none() {
+    if agent.rules().prefix.is_always_given() && !name.contains(':') && recorded.path.is_none() {
         skills.retain(|skill| skill.root.plugin.is_none());
     }
     let likeliest = skills
         .into_iter()
-        .min_by_key(|skill| (!skill.hosts.contains(*host), skill.name() != name))?;
+        .min_by_key(|skill| (!skill.agents.contains(*agent), skill.name() != name))?;
     Some(likeliest.file.real.to_path_buf())
 }

@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    host::{
-        Host,
+    agent::{
+        Agent,
         transcripts::{Event, Use},
     },
     sys::{
@@ -30,7 +30,8 @@ const QUIET: SignedDuration = SignedDuration::from_hours(24);
 /// One use, as a transcript has it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Recorded {
-    pub host: Host,
+    #[serde(rename = "host")]
+    pub agent: Agent,
     pub name: String,
     pub path: Option<StoredPath>,
     pub at: Option<Timestamp>,
@@ -41,9 +42,9 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    fn new(host: Host, used: Use) -> Self {
+    fn new(agent: Agent, used: Use) -> Self {
         Self {
-            host,
+            agent,
             name: used.name,
             // A relative path starts at a folder that is not known here.
             path: used.path.filter(|path| path.is_absolute()).map(StoredPath),
@@ -72,8 +73,8 @@ impl Tally {
         }
 
         let from = self.cursor.clone();
-        self.cursor = transcript::read(&listed.transcript, &from, task, |host, event| {
-            self.follow(host, event)
+        self.cursor = transcript::read(&listed.transcript, &from, task, |agent, event| {
+            self.follow(agent, event)
         })?;
         let has_ended = listed.transcript.session.is_some()
             && Timestamp::now().duration_since(listed.changed) > QUIET;
@@ -85,10 +86,10 @@ impl Tally {
         Ok(self)
     }
 
-    fn follow(&mut self, host: Host, event: Event) {
+    fn follow(&mut self, agent: Agent, event: Event) {
         match event {
             Event::Used(used) | Event::MayHaveUsed(used) => {
-                let recorded = Recorded::new(host, used);
+                let recorded = Recorded::new(agent, used);
                 let is_read_again = recorded.id.is_some()
                     && recorded.call.is_none()
                     && self.uses.contains(&recorded);

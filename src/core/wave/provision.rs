@@ -6,11 +6,11 @@ use super::pipeline::{
     Pipeline, PipelineStep, Wave, {self},
 };
 use crate::core::{
+    agent::{Agent, Listing, Skill},
     change::Plan,
     files::{
         Blob, Leaf, Node, Reading, Tree, {self},
     },
-    host::{Host, Listing, Skill},
     install::package,
     memory::copy,
     skill::{
@@ -35,7 +35,7 @@ const END: &str = "<!-- skilldeck:skills:end -->";
 
 /// Where Wave puts things for one of the agents that it can run.
 pub struct Adapter {
-    pub host: Host,
+    pub agent: Agent,
     skills_folder: &'static str,
     /// The file of instructions that the agent reads on every run.
     notes_file: &'static str,
@@ -44,22 +44,22 @@ pub struct Adapter {
 /// The agents that Wave can run.
 pub const ADAPTERS: [Adapter; 4] = [
     Adapter {
-        host: Host::Claude,
+        agent: Agent::Claude,
         skills_folder: ".claude/skills",
         notes_file: "CLAUDE.md",
     },
     Adapter {
-        host: Host::Codex,
+        agent: Agent::Codex,
         skills_folder: ".agents/skills",
         notes_file: "AGENTS.md",
     },
     Adapter {
-        host: Host::Gemini,
+        agent: Agent::Gemini,
         skills_folder: ".agents/skills",
         notes_file: "GEMINI.md",
     },
     Adapter {
-        host: Host::Opencode,
+        agent: Agent::Opencode,
         skills_folder: ".agents/skills",
         notes_file: "AGENTS.md",
     },
@@ -73,7 +73,7 @@ pub struct Request {
     /// The step's id.
     pub step: String,
     /// The agent that will run the step.
-    pub adapter: Host,
+    pub adapter: Agent,
     pub workspace: PathBuf,
 }
 
@@ -81,7 +81,7 @@ pub struct Request {
 pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     let Some(adapter) = ADAPTERS
         .iter()
-        .find(|adapter| adapter.host == request.adapter)
+        .find(|adapter| adapter.agent == request.adapter)
     else {
         let error = Error::failed(format!("Wave has no adapter for {}", request.adapter));
         return Err(error.hint("Choose claude, codex, gemini or opencode."));

@@ -7,8 +7,8 @@ use super::changes::{
 };
 use crate::{
     core::{
+        agent::Skill,
         change::Plan,
-        host::Skill,
         pack,
         skill::sections::{
             Section, {self},

@@ -5,11 +5,11 @@ use super::changes::{
 };
 use crate::{
     core::{
-        change::Plan,
-        host::{
-            Host, Skill,
+        agent::{
+            Agent, Skill,
             hooks::{HookScope, ObstacleKind, Registration},
         },
+        change::Plan,
         learn::{
             delivery::Fix,
             enable::{
@@ -67,7 +67,7 @@ pub fn fix(skill: &Skill, status: &MemoryStatus) -> Step {
             status.memory.name().to_owned(),
         )),
         Some(Fix::InstallHook) => {
-            install_hooks(status.hosts_needing(Fix::InstallHook), HookScope::User)
+            install_hooks(status.agents_needing(Fix::InstallHook), HookScope::User)
         }
         Some(Fix::GiveTrust) => Step::work(ExplainTrust),
         Some(Fix::EnableLoader) => put_in_loader(skill, Style::Skilldeck),
@@ -154,12 +154,12 @@ pub fn choose(skill: Option<&Skill>) -> Step {
     ))
 }
 
-fn install_hooks(hosts: Vec<Host>, scope: HookScope) -> Step {
-    changes::propose(DeliveryChange::InstallHooks(Request { hosts, scope }))
+fn install_hooks(agents: Vec<Agent>, scope: HookScope) -> Step {
+    changes::propose(DeliveryChange::InstallHooks(Request { agents, scope }))
 }
 
-fn uninstall_hooks(hosts: Vec<Host>, scope: HookScope) -> Step {
-    changes::propose(DeliveryChange::UninstallHooks(Request { hosts, scope }))
+fn uninstall_hooks(agents: Vec<Agent>, scope: HookScope) -> Step {
+    changes::propose(DeliveryChange::UninstallHooks(Request { agents, scope }))
 }
 
 fn put_in_loader(skill: &Skill, style: Style) -> Step {
@@ -194,20 +194,20 @@ fn agent_item(work: &Work, status: &HookStatus) -> Item {
         );
     }
 
-    let hosts = || vec![status.host];
+    let agents = || vec![status.agent];
     let line = [
-        span(&format!("{:14}", status.host.title()), theme::STRONG),
+        span(&format!("{:14}", status.agent.title()), theme::STRONG),
         span(status.summary(), theme::tone(status.tone())),
     ];
     Item::new(line)
         .preview(preview)
-        .step(install_hooks(hosts(), HookScope::User))
+        .step(install_hooks(agents(), HookScope::User))
         .button(
             "t",
             "for the team",
-            install_hooks(hosts(), HookScope::Shared),
+            install_hooks(agents(), HookScope::Shared),
         )
-        .button("u", "uninstall", uninstall_hooks(hosts(), HookScope::User))
+        .button("u", "uninstall", uninstall_hooks(agents(), HookScope::User))
 }
 
 /// Says what each agent waits for. Only the user can give it.
@@ -220,7 +220,7 @@ impl Job for ExplainTrust {
             if let Registration::Stopped(obstacle) = &status.registration
                 && obstacle.kind == ObstacleKind::Untrusted
             {
-                doc.heading(status.host.title());
+                doc.heading(status.agent.title());
                 doc.text(
                     &remedies::words(&obstacle.remedy, work.keys()),
                     theme::PLAIN,

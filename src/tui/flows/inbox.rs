@@ -5,9 +5,9 @@ use super::changes::{
 };
 use crate::{
     core::{
+        agent::Agent,
         change::Plan,
         context::Context,
-        host::Host,
         learn::{
             batch::{
                 Saved, {self},
@@ -60,7 +60,7 @@ enum Reflect {
     /// By the rules, unless the settings choose a model.
     AsSetUp,
     /// By the model that the user has just agreed to, which may be this agent.
-    ByModel(Option<Host>),
+    ByModel(Option<Agent>),
 }
 
 impl Job for Reflect {

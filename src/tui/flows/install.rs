@@ -128,9 +128,9 @@ fn describe_destination(work: &Work, destination: Destination) -> Doc {
     let present: Vec<_> = work
         .deck()
         .listing
-        .present_hosts()
+        .present_agents()
         .iter()
-        .map(|host| host.to_string())
+        .map(|agent| agent.to_string())
         .collect();
     let present = if present.is_empty() {
         "none".into()
@@ -141,7 +141,7 @@ fn describe_destination(work: &Work, destination: Destination) -> Doc {
     doc.line([
         span("Installs to ", theme::QUIET),
         span(&root, theme::STRONG),
-        span(&format!("  hosts here: {present}"), theme::QUIET),
+        span(&format!("  agents here: {present}"), theme::QUIET),
     ]);
     doc
 }

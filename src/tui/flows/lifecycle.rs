@@ -5,11 +5,11 @@ use super::changes::{
 };
 use crate::{
     core::{
+        agent::{Scope, Skill},
         change::Plan,
         diagnose::check::{
             Checked, {self},
         },
-        host::{Scope, Skill},
         install::{placement::Destination, relocate, remove, toggle},
         skill::problem,
         sys::error::{Error, Result},

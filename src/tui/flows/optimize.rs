@@ -13,9 +13,9 @@ use super::{
 };
 use crate::{
     core::{
+        agent::{Agent, Skill},
         change::Plan,
         context::Context,
-        host::{Host, Skill},
         model::Model,
         optimize::{
             Optimization,
@@ -123,7 +123,7 @@ pub fn asking_model(
 ) -> Item {
     match Model::offered(context) {
         Ok(model) => {
-            let remark = format!("asks {}", model.agent().map_or("a model", Host::title));
+            let remark = format!("asks {}", model.agent().map_or("a model", Agent::title));
             Item::keyed(key, label, &remark, step(model))
         }
         Err(error) => Item::keyed(
@@ -164,7 +164,7 @@ fn make_with(model: &Model, skill: &Skill, method: Method) -> Step {
 struct MakeCandidate {
     skill: Skill,
     request: Request,
-    agent_as_model: Option<Host>,
+    agent_as_model: Option<Agent>,
 }
 
 impl Job for MakeCandidate {

@@ -109,9 +109,9 @@ impl Restore {
     /// In the view of an agent that is not present yet, the skills are linked for that one too.
     fn prepare(&self, work: &Work) -> Result<restore::Restoration> {
         let listing = &work.deck().listing;
-        let hosts = listing.present_hosts() | listing.hosts_in_question();
+        let agents = listing.present_agents() | listing.agents_in_question();
         let restore = restore::Request {
-            hosts: hosts.iter().collect(),
+            agents: agents.iter().collect(),
             lost_pin: self.lost_pin,
         };
         let Some(file) = self.file.clone() else {

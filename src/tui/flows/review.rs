@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     core::{
+        agent::Skill,
         change::Plan,
-        host::Skill,
         optimize::{
             request::{
                 IfAccepted, {self},

@@ -2,7 +2,7 @@
 
 use crate::{
     core::{
-        host::Skill,
+        agent::Skill,
         render::{
             Prompt,
             trust::{

@@ -2,8 +2,8 @@
 
 use crate::{
     core::{
+        agent::Skill,
         context::Context,
-        host::Skill,
         model::Model,
         sys::{env::Env, error::Result},
         triggers::{

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    core::{host::View, settings::Remembered, sys::error::Result},
+    core::{agent::View, settings::Remembered, sys::error::Result},
     tui::{
         app::App,
         dialogs::{Batch, Item, Menu},
@@ -22,12 +22,12 @@ pub fn choose_view(app: &App) -> Step {
     let present = app
         .snapshot
         .as_ref()
-        .map(|snapshot| snapshot.deck.listing.present_hosts())
+        .map(|snapshot| snapshot.deck.listing.present_agents())
         .unwrap_or_default();
     let mut items = Vec::new();
     for (position, view) in View::every().enumerate() {
         let rules = view.rules();
-        let presence = if view.host().is_some_and(|host| present.contains(host)) {
+        let presence = if view.agent().is_some_and(|agent| present.contains(agent)) {
             "present"
         } else {
             ""

@@ -52,7 +52,7 @@ impl Job for Preflight {
 
 /// One item for each step of each pipeline that can be read.
 fn step_items(wave: &Wave) -> Vec<Item> {
-    let adapters = ADAPTERS.map(|adapter| adapter.host.title());
+    let adapters = ADAPTERS.map(|adapter| adapter.agent.title());
     let mut items = Vec::new();
     for pipeline in wave.pipelines().flatten() {
         for step in &pipeline.steps {
@@ -98,7 +98,7 @@ impl FormContent for ProvisionForm {
         Ok(changes::propose(Request {
             pipeline: self.pipeline.clone(),
             step: self.step.clone(),
-            adapter: ADAPTERS[self.adapter.chosen()].host,
+            adapter: ADAPTERS[self.adapter.chosen()].agent,
             workspace: self.workspace.path(env)?,
         }))
     }

@@ -71,7 +71,7 @@ actions! {
 actions! {
     /// What can be done with the list of any screen.
     ListAction {
-        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, host:, source: and is: tags"
+        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, agent:, source: and is: tags"
         Mark: Skills "space" "mark" "Mark what is selected, to act on several"
         Copy: Prompt "y" "copy" "Copy the prompt, the source or the selected learning"
         MarkAll: Skills "ctrl-a" "mark all" "Mark all that are shown, or none"
@@ -106,7 +106,7 @@ actions! {
         CopyPath: Prompt "Y" "copy path" "Copy the skill's path"
         FilterMenu: Find "f" "filter by" "Filter by status, scope, agent, source, use or problems"
         Update: Skills "p" "update" "Update the skill from its source, keeping your edits; in Sources, fetch"
-        Toggle: Skills "d" "disable" "Disable or enable the skill in its hosts"
+        Toggle: Skills "d" "disable" "Disable or enable the skill in its agents"
         LinkIn: Skills "+" "link in" "Link a skill of this repository into your own folders, to try it"
         Remove: Skills "X delete" "remove" "Remove the skill, or the source"
         MoveSkill: Skills "M" "move" "Move the skill to the project, or to your own folders"
@@ -136,7 +136,7 @@ actions! {
         ProjectContext: Learnings "" "context" "Show the project context that a skill can load"
         Search: Find "s" "search" "Search for the skill that fits a task"
         DownloadModel: Find "" "download" "Download the model for search by meaning"
-        View: Diagnose "v" "view" "Choose the host view"
+        View: Diagnose "v" "view" "Choose the agent view"
         Capabilities: Diagnose "c" "capabilities" "Switch capabilities on and off"
         Catalog: Diagnose "C" "budget" "Go to Budget: what the catalogue that the model gets costs, skill by skill"
         Doctor: Diagnose "D" "doctor" "Go to Doctor, which lists and fixes what is wrong"

@@ -3,7 +3,7 @@
 use super::State;
 use crate::{
     core::{
-        host::repository::TreeSearch,
+        agent::repository::TreeSearch,
         sys::error::{Error, Result},
     },
     tui::{

@@ -65,7 +65,7 @@ proptest! {
     #[test]
     fn any_keys_clicks_and_sizes_leave_a_clean_screen(gestures in gestures()) {
         let mut browser = Browser::new(120, 40);
-        // Random keys must not reach another host, or run what they have typed.
+        // Random keys must not reach another agent, or run what they have typed.
         browser.slow_jobs = SlowJobs::Held(Vec::new());
         for gesture in gestures {
             perform(&mut browser, gesture);

@@ -50,14 +50,14 @@ impl Doc {
         }
     }
 
-    /// Adds one row for the hosts that get the learnings in the same way.
+    /// Adds one row for the agents that get the learnings in the same way.
     fn deliveries(&mut self, alike: &[&Delivery]) {
-        let hosts: Vec<_> = alike
+        let agents: Vec<_> = alike
             .iter()
-            .map(|delivery| delivery.host.to_string())
+            .map(|delivery| delivery.agent.to_string())
             .collect();
         let first = alike[0];
-        let words = format!("{}: {}", hosts.join(", "), first.summary());
+        let words = format!("{}: {}", agents.join(", "), first.summary());
         let style = if first.fix.is_some() {
             theme::WARNING
         } else {

@@ -9,7 +9,7 @@ use ratatui::{
 use super::{Canvas, Label};
 use crate::{
     core::{
-        host::{View, catalog::Gauge},
+        agent::{View, catalog::Gauge},
         sys::text,
     },
     tui::{
@@ -133,8 +133,8 @@ fn fact(words: &str, style: Style) -> Label {
 
 fn gauge(gauge: &Gauge, width: u16) -> Line<'static> {
     let is_wide = width >= WIDTH_FOR_BAR;
-    let label = match gauge.view.host() {
-        Some(host) => format!(" {host} "),
+    let label = match gauge.view.agent() {
+        Some(agent) => format!(" {agent} "),
         None if is_wide => " catalogue ".to_owned(),
         None => "  ".to_owned(),
     };

@@ -17,9 +17,9 @@ use foldhash::HashSet;
 use super::catch_panic;
 use crate::{
     core::{
+        agent::Inventory,
         context::Context,
         deck::Deck,
-        host::Inventory,
         settings::Settings,
         sys::{
             error::Result,

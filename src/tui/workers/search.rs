@@ -15,7 +15,7 @@ use std::{
 use super::catch_panic;
 use crate::{
     core::{
-        host::Skill,
+        agent::Skill,
         search::{
             Passage, Searcher,
             meaning::{

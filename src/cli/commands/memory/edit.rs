@@ -6,7 +6,7 @@ use super::Target;
 use crate::{
     cli::console::Console,
     core::{
-        host::Listing,
+        agent::Listing,
         memory::{
             Memory, Tier,
             plans::{

@@ -14,8 +14,8 @@ use crate::{
         console::{Ask, Console},
     },
     core::{
+        agent::Listing,
         context::Context,
-        host::Listing,
         learn::{
             enable::{
                 Style, {self},

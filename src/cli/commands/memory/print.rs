@@ -129,7 +129,7 @@ fn tier_section(env: &Env, file: &TierFile) -> Section {
 fn status_section(status: &MemoryStatus, sharing: Option<Sharing>) -> Section {
     let mut section = Section::new("Status");
     for delivery in &status.deliveries {
-        section.toned(delivery.host, delivery.summary(), delivery.extent.tone());
+        section.toned(delivery.agent, delivery.summary(), delivery.extent.tone());
         if let Some(remedy) = &delivery.remedy {
             section.hint(remedy.clone());
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::core::host::headless::Tool;
+use crate::core::agent::headless::Tool;
 
 /// One expectation.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
+    agent::Skill,
     bench::tasks,
     change::Plan,
     context::Context,
-    host::Skill,
     memory::Memory,
     model::Model,
     sys::{

@@ -19,7 +19,7 @@ pub use self::{
     fixture::{Fixture, Origin},
 };
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     remedy::Remedy,
     sys::{
         env::Env,

@@ -8,7 +8,7 @@ use super::{
     malformed,
 };
 use crate::core::{
-    host::headless::Tool,
+    agent::headless::Tool,
     skill::{
         frontmatter::{
             Delimiters, {self},

@@ -6,14 +6,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::PlacedProblem;
 use crate::core::{
+    agent::{
+        Agent, Scope, Skill, Status, View, Why, forecast::Forecast, hooks::HookScope,
+        switches::Level,
+    },
     change::Plan,
     deck::Deck,
     diagnose::check,
     files::{Node, Reading, Tree},
-    host::{
-        Host, Scope, Skill, Status, View, Why, forecast::Forecast, hooks::HookScope,
-        switches::Level,
-    },
     install::{
         provenance::ProvenanceReader,
         toggle::keep::{
@@ -117,11 +117,11 @@ pub fn plan<'a>(
 
         let spared_count = spared.len();
         let forecast = Forecast::of(&deck.listing, &plan);
-        for host in deck.listing.present_hosts() {
-            for (displaced, winner) in forecast.displaced_in(host) {
+        for agent in deck.listing.present_agents() {
+            for (displaced, winner) in forecast.displaced_in(agent) {
                 let cause = format!(
                     "{} would then have two skills named {}",
-                    host.title(),
+                    agent.title(),
                     displaced.name()
                 );
                 for real in [displaced.file.real.clone(), file::resolve(&winner).into()] {
@@ -224,10 +224,10 @@ fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
         }
         (Some(Cure::ReinstallHooks), ..) => {
             let statuses = hook::status::of_all(env).into_iter();
-            let hosts = statuses
+            let agents = statuses
                 .filter(|status| status.files.contains(&finding.path))
-                .map(|status| status.host);
-            return install_hooks(deck, hosts.collect());
+                .map(|status| status.agent);
+            return install_hooks(deck, agents.collect());
         }
         _ => {}
     }
@@ -240,19 +240,19 @@ fn deliver(deck: &Deck, skill: &Skill) -> Result<Plan> {
     let status = MemoryStatus::of(env, &deck.listing, skill)?;
     match status.fix() {
         Some(Fix::RepairFile) => plans::repair(env, &status.memory),
-        Some(Fix::InstallHook) => install_hooks(deck, status.hosts_needing(Fix::InstallHook)),
+        Some(Fix::InstallHook) => install_hooks(deck, status.agents_needing(Fix::InstallHook)),
         Some(Fix::EnableLoader) => enable::plan(env, &deck.listing, skill, Style::Skilldeck),
         Some(Fix::CopyIn) => enable::plan(env, &deck.listing, skill, Style::Plain),
         Some(Fix::GiveTrust) | None => Ok(Plan::default()),
     }
 }
 
-fn install_hooks(deck: &Deck, hosts: Vec<Host>) -> Result<Plan> {
-    if hosts.is_empty() {
+fn install_hooks(deck: &Deck, agents: Vec<Agent>) -> Result<Plan> {
+    if agents.is_empty() {
         return Ok(Plan::default());
     }
     let request = install::Request {
-        hosts,
+        agents,
         scope: HookScope::User,
     };
     Ok(install::plan_install(deck.env(), &request)?.plan)
@@ -270,24 +270,24 @@ fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
         return Ok(());
     };
 
-    let is_off = |skill, host| deck.listing.seen_by(skill, host).status() == Status::Disabled;
+    let is_off = |skill, agent| deck.listing.seen_by(skill, agent).status() == Status::Disabled;
     // An agent that switches skills by their files cannot tell the two apart once they are one.
-    let are_switched_alike = deck.listing.present_hosts().iter().all(|host| {
-        let is_read = |skill| deck.listing.seen_by(skill, host).why != Why::Elsewhere;
-        let settings = deck.listing.inventory.layout.settings(View::Host(host));
+    let are_switched_alike = deck.listing.present_agents().iter().all(|agent| {
+        let is_read = |skill| deck.listing.seen_by(skill, agent).why != Why::Elsewhere;
+        let settings = deck.listing.inventory.layout.settings(View::Agent(agent));
         let first_is_off = settings
             .switches
             .position(first.name(), &first.file.real)
             .level()
             == Level::Off;
-        !is_read(copy) || is_off(copy, host) == first_is_off
+        !is_read(copy) || is_off(copy, agent) == first_is_off
     });
     let can_be_linked = are_switched_alike
         && first.scope() == copy.scope()
         && matches!(copy.scope(), Scope::User | Scope::Project)
         && !folder.is_symlink()
         && kept != file::resolve(folder)
-        && !(copy.hosts & deck.listing.present_hosts()).contains(Host::Wave)
+        && !(copy.agents & deck.listing.present_agents()).contains(Agent::Wave)
         && ProvenanceReader::new(deck.env())
             .provenance(copy)?
             .is_none();

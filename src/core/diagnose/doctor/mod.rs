@@ -12,8 +12,8 @@ use strum::IntoEnumIterator;
 
 use super::{Tally, check, manifests};
 use crate::core::{
+    agent::{Scope, Skill},
     deck::Deck,
-    host::{Scope, Skill},
     learn::delivery::DeliveryRoutes,
     remedy::Remedy,
     skill::{

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, path::Path};
 
 use super::{PlacedProblem, in_view};
 use crate::core::{
+    agent::{Skill, Status},
     deck::Deck,
-    host::{Skill, Status},
     learn::delivery::DeliveryRoutes,
     optimize::OptimizationState,
     search::similar,
@@ -85,11 +85,11 @@ fn loader_problems(deck: &Deck, routes: &DeliveryRoutes, skill: &Skill) -> Vec<P
             "its loader runs skilldeck, which is not on PATH",
         ));
     }
-    for host in deck.listing.hosts_in_question() & skill.hosts {
-        if let Some(cause) = routes.loader_refusal(host, skill) {
+    for agent in deck.listing.agents_in_question() & skill.agents {
+        if let Some(cause) = routes.loader_refusal(agent, skill) {
             let message = format!(
                 "{} refuses its memory loader and aborts the skill: {cause}",
-                host.title()
+                agent.title()
             );
             problems.push(Problem::new(Code::LoaderRefused, message));
         }
@@ -118,7 +118,7 @@ fn look_alikes(deck: &Deck, index: usize, skill: &Skill) -> Option<Problem> {
     ))
 }
 
-/// Finds files that were meant as skills, but are not named so that any host finds them.
+/// Finds files that were meant as skills, but are not named so that any agent finds them.
 pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
     let roots = deck.listing.inventory.layout.roots(deck.listing.view);
     let mut problems = Vec::new();
@@ -138,7 +138,7 @@ pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
             for path in files.into_iter().filter(|path| looks_like_skill(path)) {
                 problems.push(PlacedProblem::new(
                     Code::Misnamed,
-                    "this looks like a skill, but no host loads a file of this name",
+                    "this looks like a skill, but no agent loads a file of this name",
                     path,
                 ));
             }

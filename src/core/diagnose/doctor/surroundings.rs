@@ -5,11 +5,11 @@ use foldhash::HashMap;
 
 use super::PlacedProblem;
 use crate::core::{
-    deck::Deck,
-    host::{
+    agent::{
         catalog::Gauge,
         hooks::{ObstacleKind, Registration},
     },
+    deck::Deck,
     install::{lock, standing::Standing},
     learn::{hook, hook::status::HookStatus, inbox},
     settings::project::ProjectSettings,
@@ -27,7 +27,7 @@ pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     if old_wave_root.exists() {
         problems.push(PlacedProblem::new(
             Code::OldWaveFolder,
-            "no host reads .wave/skills any more",
+            "no agent reads .wave/skills any more",
             old_wave_root,
         ));
     }
@@ -128,7 +128,7 @@ fn of_hooks(deck: &Deck, status: HookStatus) -> Vec<PlacedProblem> {
     {
         let message = format!(
             "skilldeck's hooks would not run in {}: {}.",
-            status.host.title(),
+            status.agent.title(),
             obstacle.cause
         );
         problems.push(match obstacle.kind {
@@ -145,8 +145,8 @@ fn of_hooks(deck: &Deck, status: HookStatus) -> Vec<PlacedProblem> {
 }
 
 fn over_budget(gauge: &Gauge) -> String {
-    let mut message = match gauge.view.host() {
-        Some(host) => format!("the catalogue of {} is over budget", host.title()),
+    let mut message = match gauge.view.agent() {
+        Some(agent) => format!("the catalogue of {} is over budget", agent.title()),
         None => "the catalogue is over budget".to_owned(),
     };
     message += &format!(": {}", gauge.summary());

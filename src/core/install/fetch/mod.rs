@@ -28,8 +28,8 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
+    agent::find::Contents,
     files::{BYTE_LIMIT, Reading},
-    host::find::Contents,
     install::fetch::git::Checkout,
     remedy::Remedy,
     skill::file::{SKILL_FILE, is_skill_file},

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Fetched;
 use crate::core::{
-    host::find::{
+    agent::find::{
         Contents, Offer, {self},
     },
     sys::error::{Error, Result},

@@ -24,11 +24,11 @@ use super::{
     source::Source,
 };
 use crate::core::{
+    agent::find::Offer,
     change::Plan,
     files::{
         Blob, Leaf, Part, Privacy, Reading, Tree, {self},
     },
-    host::find::Offer,
     memory::copy,
     skill::{
         file::is_skill_file,

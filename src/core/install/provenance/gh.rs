@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::core::{
+    agent::Skill,
     files::Tree,
-    host::Skill,
     install::{
         package::{
             Package, {self},

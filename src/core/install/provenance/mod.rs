@@ -22,7 +22,7 @@ use super::{
     source::{Location, Source},
 };
 use crate::core::{
-    host::{Scope, Skill},
+    agent::{Scope, Skill},
     sys::{env::Env, error::Result, file},
 };
 

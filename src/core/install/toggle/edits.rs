@@ -8,9 +8,9 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
+    agent::{Agent, switches::SwitchEdit},
     change::Plan,
     files::Node,
-    host::{Host, switches::SwitchEdit},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -34,7 +34,7 @@ impl Record for EarlierWords {
 
 /// The edits to one settings file.
 pub struct FileEdits {
-    host: Host,
+    agent: Agent,
     edits: Vec<SwitchEdit>,
     stored: EarlierWords,
     earlier: EarlierWords,
@@ -73,15 +73,15 @@ impl<'a> SwitchEdits<'a> {
         }
     }
 
-    /// The edits to one of a host's files.
-    pub fn file(&mut self, host: Host, path: &Path) -> Result<&mut FileEdits> {
+    /// The edits to one of an agent's files.
+    pub fn file(&mut self, agent: Agent, path: &Path) -> Result<&mut FileEdits> {
         match self.files.entry(path.to_owned()) {
             Entry::Occupied(known) => Ok(known.into_mut()),
             Entry::Vacant(new) => {
                 let stored: EarlierWords =
                     store::load(&record_path(self.env, path))?.unwrap_or_default();
                 Ok(new.insert(FileEdits {
-                    host,
+                    agent,
                     edits: Vec::new(),
                     earlier: stored.clone(),
                     stored,
@@ -104,13 +104,13 @@ impl<'a> SwitchEdits<'a> {
 
 fn add_file(plan: &mut Plan, env: &Env, path: &Path, file_edits: &FileEdits) -> Result<()> {
     let FileEdits {
-        host,
+        agent,
         edits,
         stored,
         earlier,
     } = file_edits;
     if !edits.is_empty()
-        && let Some(format) = host.agent().switches
+        && let Some(format) = agent.profile().switches
     {
         plan.edit(path, |old| format.edit(env, path, old, edits))?;
     }

@@ -12,7 +12,7 @@ use super::{
     planner::{new_entry, switches_for},
 };
 use crate::core::{
-    host::{
+    agent::{
         Listing, Scope, Skill, Status, Why,
         forecast::Forecast,
         switches::{Keeper, Switch, SwitchEdit, Target, Value},
@@ -49,26 +49,30 @@ pub fn keep_switches(
         let Some(new) = forecast.after.at(real) else {
             continue;
         };
-        let present = listing.present_hosts();
-        let is_off_everywhere = skill.hosts.is_disjoint(present)
+        let present = listing.present_agents();
+        let is_off_everywhere = skill.agents.is_disjoint(present)
             && present
                 .iter()
-                .any(|host| listing.seen_by(skill, host).status() == Status::Disabled);
+                .any(|agent| listing.seen_by(skill, agent).status() == Status::Disabled);
 
-        for host in present {
-            let before = listing.seen_by(skill, host);
-            let after = forecast.after.seen_by(new, host);
+        for agent in present {
+            let before = listing.seen_by(skill, agent);
+            let after = forecast.after.seen_by(new, agent);
             if before.status().is_loaded() && after.status() == Status::Disabled {
                 side_effects.push(SideEffect {
                     real: skill.file.real.clone(),
-                    cause: format!("{} would be switched off in {}", skill.name(), host.title()),
+                    cause: format!(
+                        "{} would be switched off in {}",
+                        skill.name(),
+                        agent.title()
+                    ),
                 });
             }
-            let Some(format) = host.agent().switches else {
+            let Some(format) = agent.profile().switches else {
                 continue;
             };
 
-            let old_switch = switches_for(listing, host, &before).pop();
+            let old_switch = switches_for(listing, agent, &before).pop();
             let value = match old_switch {
                 Some(switch) if switch.is_off() => Value::Off,
                 Some(Switch {
@@ -79,7 +83,7 @@ pub fn keep_switches(
                 _ if is_off_everywhere => Value::Off,
                 _ => continue,
             };
-            let new_switch = switches_for(listing, host, &after).pop();
+            let new_switch = switches_for(listing, agent, &after).pop();
             let still_applies = new_switch.is_some_and(|switch| {
                 let says_the_same = switch.is_off()
                     || value == Value::Word(switch.word.clone().unwrap_or_default());
@@ -98,15 +102,15 @@ pub fn keep_switches(
                 && is_left_over(&forecast.after, &switch.target)
             {
                 edits
-                    .file(host, &switch.file)?
+                    .file(agent, &switch.file)?
                     .push(SwitchEdit::Clear(switch.target.clone()));
             }
             if value == Value::Off {
                 plan.note(format!("{} stays switched off.", after.name()));
-                kept_off.insert((host, after.name().to_owned()));
+                kept_off.insert((agent, after.name().to_owned()));
             }
             edits
-                .file(host, &format.file(env, after.scope()))?
+                .file(agent, &format.file(env, after.scope()))?
                 .push(SwitchEdit::Set(new_entry(&after, value)));
         }
     }

@@ -6,11 +6,11 @@ use foldhash::HashSet;
 
 use super::{edits::SwitchEdits, planner::switches_for};
 use crate::core::{
-    change::Plan,
-    host::{
-        Host, Listing, Scope, Skill,
+    agent::{
+        Agent, Listing, Scope, Skill,
         switches::{Keeper, Switch, SwitchEdit},
     },
+    change::Plan,
     sys::{env::Env, error::Result},
 };
 
@@ -32,9 +32,9 @@ pub fn clear_entries(
 
     let mut edits = SwitchEdits::new(env);
     for skill in removed {
-        for host in Host::all() {
-            let seen = listing.seen_by(skill, host);
-            for switch in switches_for(listing, host, &seen) {
+        for agent in Agent::all() {
+            let seen = listing.seen_by(skill, agent);
+            for switch in switches_for(listing, agent, &seen) {
                 if !switch.is_off()
                     || !switch.target.is_exact()
                     || switch.keeper != Keeper::Skilldeck
@@ -44,11 +44,11 @@ pub fn clear_entries(
                 let is_by_name = switch.target.name().is_some();
                 if is_by_name
                     && (has_namesake(seen.name())
-                        || may_serve_other_projects(env, host, skill, switch))
+                        || may_serve_other_projects(env, agent, skill, switch))
                 {
                     continue;
                 }
-                let file = edits.file(host, &switch.file)?;
+                let file = edits.file(agent, &switch.file)?;
                 file.take_word(seen.name());
                 file.push(SwitchEdit::Clear(switch.target.clone()));
             }
@@ -64,9 +64,9 @@ pub fn clear_entries(
 }
 
 /// Whether a project's skill is named in the user's settings, in a file where disabling it would not have put it.
-fn may_serve_other_projects(env: &Env, host: Host, skill: &Skill, switch: &Switch) -> bool {
-    let usual_file = host
-        .agent()
+fn may_serve_other_projects(env: &Env, agent: Agent, skill: &Skill, switch: &Switch) -> bool {
+    let usual_file = agent
+        .profile()
         .switches
         .map(|format| format.file(env, Scope::Project));
     skill.scope() == Scope::Project

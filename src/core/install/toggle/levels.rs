@@ -7,11 +7,11 @@ use super::{
     planner::{new_entry, switches_for},
 };
 use crate::core::{
-    change::Plan,
-    host::{
-        Host, Listing, Scope, Skill,
+    agent::{
+        Agent, Listing, Scope, Skill,
         switches::{Entry, Keeper, Level, Switch, SwitchEdit, SwitchFormat, Target},
     },
+    change::Plan,
     install::placement::Destination,
     sys::{
         env::Env,
@@ -23,18 +23,18 @@ use crate::core::{
 /// A level that the user wants a skill to have.
 #[derive(Debug, Clone)]
 pub struct Choice {
-    pub host: Host,
-    /// The skill as that host sees it.
+    pub agent: Agent,
+    /// The skill as that agent sees it.
     pub skill: Skill,
     pub level: Level,
 }
 
-/// Why skilldeck cannot change a skill's level in a host, if it cannot.
-pub fn obstacle(env: &Env, listing: &Listing, host: Host, skill: &Skill) -> Option<String> {
-    let Some(format) = host.agent().switches else {
+/// Why skilldeck cannot change a skill's level in an agent, if it cannot.
+pub fn obstacle(env: &Env, listing: &Listing, agent: Agent, skill: &Skill) -> Option<String> {
+    let Some(format) = agent.profile().switches else {
         return Some(format!(
             "{} has no setting for single skills.",
-            host.title()
+            agent.title()
         ));
     };
     if let Some(plugin) = &skill.root.plugin
@@ -42,11 +42,11 @@ pub fn obstacle(env: &Env, listing: &Listing, host: Host, skill: &Skill) -> Opti
     {
         return Some(format!(
             "{} can switch off only the whole plugin {}.",
-            host.title(),
+            agent.title(),
             plugin.name
         ));
     }
-    let deciding = switches_for(listing, host, skill).pop()?;
+    let deciding = switches_for(listing, agent, skill).pop()?;
     let is_fixed =
         deciding.keeper != Keeper::Skilldeck || matches!(deciding.target, Target::Everything);
     if !is_fixed {
@@ -68,7 +68,7 @@ pub fn plan(
     let mut plan = Plan::new(title(choices));
     let mut edits = SwitchEdits::new(env);
     for choice in choices {
-        let Some(format) = choice.host.agent().switches else {
+        let Some(format) = choice.agent.profile().switches else {
             continue;
         };
         let user_file = format.file(env, Scope::User);
@@ -76,7 +76,7 @@ pub fn plan(
         if destination == Destination::Project && user_file == project_file {
             let message = format!(
                 "{} has no such setting for one project",
-                choice.host.title()
+                choice.agent.title()
             );
             return Err(Error::refused(message).hint("Make the change for all your projects."));
         }
@@ -97,7 +97,7 @@ pub fn plan(
         };
         setter.add_edits(
             &mut edits,
-            &switches_for(listing, choice.host, &choice.skill),
+            &switches_for(listing, choice.agent, &choice.skill),
         )?;
     }
     match edits.add_to(&mut plan).into_iter().next() {
@@ -138,7 +138,11 @@ struct Setter<'a> {
 impl Setter<'_> {
     /// Clears the skill's own entries that are in the way, and writes one where the rest would not give the level.
     fn add_edits(&self, edits: &mut SwitchEdits, switches: &[&Switch]) -> Result<()> {
-        let Choice { host, skill, level } = self.choice;
+        let Choice {
+            agent,
+            skill,
+            level,
+        } = self.choice;
         let mut remaining = None;
         let mut own_entry = None;
         for switch in switches {
@@ -148,12 +152,12 @@ impl Setter<'_> {
                 own_entry = Some(switch);
             } else {
                 edits
-                    .file(*host, &switch.file)?
+                    .file(*agent, &switch.file)?
                     .push(SwitchEdit::Clear(switch.target.clone()));
             }
         }
 
-        let file = edits.file(*host, self.path)?;
+        let file = edits.file(*agent, self.path)?;
         file.take_word(skill.name());
         if *level == Level::Full
             && remaining.is_none_or(|switch| switch.position.level() == Level::Full)
@@ -167,7 +171,7 @@ impl Setter<'_> {
         let Some(value) = self.format.value_of(*level) else {
             let message = format!(
                 "{} cannot set {} to {level} in {}",
-                host.title(),
+                agent.title(),
                 skill.name(),
                 self.env.short(self.path)
             );

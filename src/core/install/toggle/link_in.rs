@@ -1,9 +1,9 @@
 //! Linking a repository's skill into the user's folders, so that agents load it as it is edited.
 
 use crate::core::{
+    agent::{Listing, Skill},
     change::Plan,
     files::Node,
-    host::{Listing, Skill},
     install::placement::{
         Destination, Placement, {self},
     },
@@ -41,7 +41,7 @@ pub fn add_to(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> R
 
     let placement = Placement {
         destination,
-        hosts: listing.hosts_in_question().iter().collect(),
+        agents: listing.agents_in_question().iter().collect(),
         force: false,
     };
     placement::link(plan, env, &listing.inventory.layout, &link, &placement)?;

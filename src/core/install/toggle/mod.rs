@@ -1,4 +1,4 @@
-//! Switching skills off and on through each host's own setting.
+//! Switching skills off and on through each agent's own setting.
 
 mod edits;
 pub mod keep;
@@ -10,8 +10,8 @@ mod planner;
 pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
 use crate::core::{
+    agent::{Listing, Skill, Status, View, Why},
     change::Plan,
-    host::{Listing, Skill, Status, View, Why},
     remedy::Remedy,
     sys::{
         env::Env,
@@ -31,11 +31,11 @@ pub enum Toggle {
 pub enum Request {
     /// Switch the skills that these names or paths mean.
     Named(Vec<String>, Toggle),
-    /// Switch these very copies: on if all of them are off, at least in some host, and otherwise off.
+    /// Switch these very copies: on if all of them are off, at least in some agent, and otherwise off.
     Flip(Vec<Skill>),
 }
 
-/// Plans switching skills on or off. In the `all` view, this goes through every present host that it concerns.
+/// Plans switching skills on or off. In the `all` view, this goes through every present agent that it concerns.
 pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     let (skills, toggle) = match request {
         Request::Named(names, Toggle::Enable) => {
@@ -74,7 +74,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         return Err(error);
     }
     if plan.is_empty() && !obstacles.is_empty() {
-        return Err(Error::refused(obstacles.join("; ")).hint(Remedy::ChooseOneHost));
+        return Err(Error::refused(obstacles.join("; ")).hint(Remedy::ChooseOneAgent));
     }
     for obstacle in obstacles {
         plan.note(format!("{obstacle}."));
@@ -103,8 +103,8 @@ fn is_off_somewhere(listing: &Listing, skill: &Skill) -> bool {
     if matches!(skill.why, Why::Off(_) | Why::Elsewhere | Why::NotInstalled) {
         return true;
     }
-    // In the `all` view, a skill that only some hosts have switched off is still active.
-    let mut present = listing.present_hosts().iter();
+    // In the `all` view, a skill that only some agents have switched off is still active.
+    let mut present = listing.present_agents().iter();
     listing.view == View::All
-        && present.any(|host| listing.seen_by(skill, host).status() == Status::Disabled)
+        && present.any(|agent| listing.seen_by(skill, agent).status() == Status::Disabled)
 }

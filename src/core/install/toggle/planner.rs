@@ -1,14 +1,14 @@
-//! Working out which entries in the hosts' settings switch a skill off or on.
+//! Working out which entries in the agents' settings switch a skill off or on.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{edits::SwitchEdits, link_in};
 use crate::core::{
-    change::Plan,
-    host::{
-        Host, Listing, Scope, Skill, Status, View, Why,
+    agent::{
+        Agent, Listing, Scope, Skill, Status, View, Why,
         switches::{Entry, Keeper, Switch, SwitchEdit, SwitchFormat, Target, Value},
     },
+    change::Plan,
     install::placement::{
         Destination, Placement, {self},
     },
@@ -22,9 +22,9 @@ pub struct Planner<'a> {
     listing: &'a Listing,
     pub plan: Plan,
     pub edits: SwitchEdits<'a>,
-    /// Why some host cannot do what was asked.
+    /// Why some agent cannot do what was asked.
     pub obstacles: Vec<String>,
-    switched_off: BTreeMap<Host, Vec<Skill>>,
+    switched_off: BTreeMap<Agent, Vec<Skill>>,
 }
 
 impl<'a> Planner<'a> {
@@ -39,9 +39,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Switches a skill off in every host in question that loads it.
+    /// Switches a skill off in every agent in question that loads it.
     pub fn disable(&mut self, skill: &Skill) -> Result<()> {
-        let sightings = self.seen_by_hosts(skill);
+        let sightings = self.seen_by_agents(skill);
         let is_read = |seen: &Skill| seen.status().is_loaded() || seen.status() == Status::Disabled;
         if !sightings.iter().any(|(_, seen)| is_read(seen)) {
             let nearest = sightings
@@ -49,18 +49,18 @@ impl<'a> Planner<'a> {
                 .min_by_key(|(_, seen)| seen.why == Why::Elsewhere);
             let obstacle = match nearest.and_then(|(_, seen)| seen.reason(self.env)) {
                 Some(reason) => format!("{} is not loaded: {}", skill.name(), reason.text),
-                None => format!("no present host loads {}", skill.name()),
+                None => format!("no present agent loads {}", skill.name()),
             };
             self.obstacles.push(obstacle);
         }
 
-        for (host, seen) in sightings {
+        for (agent, seen) in sightings {
             if seen.status().is_loaded() {
-                self.disable_in(host, &seen)?;
+                self.disable_in(agent, &seen)?;
             } else if let Why::BeatenBy(other) = &seen.why {
                 self.obstacles.push(format!(
                     "{} loads {} instead, which stays on",
-                    host.title(),
+                    agent.title(),
                     self.env.short(other)
                 ));
             }
@@ -68,33 +68,33 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Switches a skill on wherever it is off. In a host's own view, one that the host does not read is linked.
+    /// Switches a skill on wherever it is off. In an agent's own view, one that the agent does not read is linked.
     pub fn enable(&mut self, skill: &Skill) -> Result<()> {
         if skill.is_uninstalled() {
             return link_in::add_to(&mut self.plan, self.env, self.listing, skill);
         }
-        for (host, seen) in self.seen_by_hosts(skill) {
+        for (agent, seen) in self.seen_by_agents(skill) {
             if seen.status() == Status::Disabled {
-                self.enable_in(host, &seen)?;
+                self.enable_in(agent, &seen)?;
             } else if seen.why == Why::Elsewhere && self.listing.view != View::All {
-                self.link(host, skill)?;
+                self.link(agent, skill)?;
             }
         }
         Ok(())
     }
 
-    fn seen_by_hosts(&self, skill: &Skill) -> Vec<(Host, Skill)> {
-        let hosts = self.listing.hosts_in_question().iter();
-        hosts
-            .map(|host| (host, self.listing.seen_by(skill, host)))
+    fn seen_by_agents(&self, skill: &Skill) -> Vec<(Agent, Skill)> {
+        let agents = self.listing.agents_in_question().iter();
+        agents
+            .map(|agent| (agent, self.listing.seen_by(skill, agent)))
             .collect()
     }
 
-    fn disable_in(&mut self, host: Host, skill: &Skill) -> Result<()> {
-        let Some(format) = host.agent().switches else {
+    fn disable_in(&mut self, agent: Agent, skill: &Skill) -> Result<()> {
+        let Some(format) = agent.profile().switches else {
             self.obstacles.push(format!(
                 "{} has no setting that disables a skill, and still loads {}",
-                host.title(),
+                agent.title(),
                 skill.name()
             ));
             return Ok(());
@@ -102,20 +102,20 @@ impl<'a> Planner<'a> {
         if skill.root.plugin.is_some() && !format.reaches_into_plugins() {
             self.obstacles.push(format!(
                 "{} can switch off only the whole plugin of {}",
-                host.title(),
+                agent.title(),
                 skill.name()
             ));
             return Ok(());
         }
 
-        let switches = switches_for(self.listing, host, skill);
+        let switches = switches_for(self.listing, agent, skill);
         let deciding = switches.last().copied();
         if let Some(switch) = deciding
             && switch.keeper != Keeper::Skilldeck
         {
             let obstacle = format!(
                 "In {}, {} is kept on by a setting in {}, which overrules any that skilldeck would write",
-                host.title(),
+                agent.title(),
                 skill.name(),
                 self.env.short(&switch.file)
             );
@@ -125,7 +125,7 @@ impl<'a> Planner<'a> {
         let path = file_to_disable_in(self.env, format, skill, deciding);
         let is_own_entry = |switch: &Switch| switch.file == path && format.writes(&switch.target);
 
-        let file = self.edits.file(host, &path)?;
+        let file = self.edits.file(agent, &path)?;
         file.take_word(skill.name());
         if switches.iter().copied().any(is_own_entry)
             && let Some(word) = deciding.and_then(|switch| switch.word.as_deref())
@@ -137,37 +137,37 @@ impl<'a> Planner<'a> {
             ..new_entry(skill, Value::Off)
         }));
         self.switched_off
-            .entry(host)
+            .entry(agent)
             .or_default()
             .push(skill.clone());
         Ok(())
     }
 
-    /// Says in one sentence for each host what is switched off there.
+    /// Says in one sentence for each agent what is switched off there.
     pub fn note_switched_off(&mut self) {
-        for (host, skills) in &self.switched_off {
+        for (agent, skills) in &self.switched_off {
             let verb = if skills.len() == 1 { "is" } else { "are" };
             self.plan.note(format!(
                 "{} {verb} switched off in {}.",
                 Skill::names(skills),
-                host.title()
+                agent.title()
             ));
         }
     }
 
-    fn enable_in(&mut self, host: Host, skill: &Skill) -> Result<()> {
-        let switches = switches_for(self.listing, host, skill);
+    fn enable_in(&mut self, agent: Agent, skill: &Skill) -> Result<()> {
+        let switches = switches_for(self.listing, agent, skill);
         let off: Vec<_> = switches
             .iter()
             .copied()
             .filter(|switch| switch.is_off())
             .collect();
         if skill.root.barrier.is_some() {
-            self.add_fixed_obstacle(host, skill);
+            self.add_fixed_obstacle(agent, skill);
             return Ok(());
         }
         if let Some(deciding) = off.last()
-            && self.restore_earlier_word(host, skill, deciding)?
+            && self.restore_earlier_word(agent, skill, deciding)?
         {
             return Ok(());
         }
@@ -176,14 +176,14 @@ impl<'a> Planner<'a> {
             matches!(switch.target, Target::Everything) || switch.keeper != Keeper::Skilldeck
         });
         if is_fixed {
-            self.add_fixed_obstacle(host, skill);
+            self.add_fixed_obstacle(agent, skill);
             return Ok(());
         }
 
         for switch in off {
             if switch.target.is_exact() {
                 self.edits
-                    .file(host, &switch.file)?
+                    .file(agent, &switch.file)?
                     .push(SwitchEdit::Clear(switch.target.clone()));
             }
         }
@@ -197,7 +197,7 @@ impl<'a> Planner<'a> {
             let word = switches.iter().rev().find_map(|switch| switch.word.clone());
             let exception = new_entry(skill, word.map_or(Value::On, Value::Word));
             self.edits
-                .file(host, &pattern.file)?
+                .file(agent, &pattern.file)?
                 .push(SwitchEdit::Set(exception));
         }
         Ok(())
@@ -206,20 +206,20 @@ impl<'a> Planner<'a> {
     /// Gives a skill's entry the word that it had before it was disabled. Says whether there was one.
     fn restore_earlier_word(
         &mut self,
-        host: Host,
+        agent: Agent,
         skill: &Skill,
         deciding: &Switch,
     ) -> Result<bool> {
         if !deciding.target.is_exact() || deciding.keeper != Keeper::Skilldeck {
             return Ok(false);
         }
-        let file = self.edits.file(host, &deciding.file)?;
+        let file = self.edits.file(agent, &deciding.file)?;
         let Some(word) = file.take_word(skill.name()) else {
             return Ok(false);
         };
         self.plan.note(format!(
             "In {}, {} is \"{word}\" again, as it was.",
-            host.title(),
+            agent.title(),
             skill.name()
         ));
         file.push(SwitchEdit::Set(Entry {
@@ -230,7 +230,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Reports that a skill is off for a cause that no entry of the user's can lift.
-    fn add_fixed_obstacle(&mut self, host: Host, skill: &Skill) {
+    fn add_fixed_obstacle(&mut self, agent: Agent, skill: &Skill) {
         let Some(reason) = skill.reason(self.env) else {
             return;
         };
@@ -240,13 +240,13 @@ impl<'a> Planner<'a> {
         };
         self.obstacles.push(format!(
             "In {}, {} is {}. {advice}",
-            host.title(),
+            agent.title(),
             skill.name(),
             reason.text
         ));
     }
 
-    fn link(&mut self, host: Host, skill: &Skill) -> Result<()> {
+    fn link(&mut self, agent: Agent, skill: &Skill) -> Result<()> {
         let Some(folder) = skill.folder() else {
             self.obstacles.push(format!(
                 "{} has no folder that could be linked",
@@ -261,16 +261,16 @@ impl<'a> Planner<'a> {
         };
         if destination == Destination::Project
             && self.env.folder() != destination.owner(self.env)
-            && !host.agent().rules.looks_upwards()
+            && !agent.profile().rules.looks_upwards()
         {
             self.obstacles.push(format!(
                 "{} reads a project's skills only where it is started at the project's top",
-                host.title()
+                agent.title()
             ));
         }
         let placement = Placement {
             destination,
-            hosts: vec![host],
+            agents: vec![agent],
             force: false,
         };
         placement::link(
@@ -283,9 +283,9 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// A host's switches that concern a skill, with the deciding one last.
-pub fn switches_for<'a>(listing: &'a Listing, host: Host, skill: &Skill) -> Vec<&'a Switch> {
-    let settings = listing.inventory.layout.settings(View::Host(host));
+/// An agent's switches that concern a skill, with the deciding one last.
+pub fn switches_for<'a>(listing: &'a Listing, agent: Agent, skill: &Skill) -> Vec<&'a Switch> {
+    let settings = listing.inventory.layout.settings(View::Agent(agent));
     settings.switches.matching(&skill.name, &skill.file.real)
 }
 

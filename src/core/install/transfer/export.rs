@@ -7,11 +7,11 @@ use std::{
 
 use super::{CarriedSkill, Content, ExportFile, Files, Origin, changes::Changes};
 use crate::core::{
+    agent::{Listing, Scope, Skill, Status, View},
     change::{Note, Plan},
     files::{
         Leaf, Node, Privacy, Reading, Tree, {self},
     },
-    host::{Listing, Scope, Skill, Status, View},
     install::{
         pinned::{LostPin, Pinned, PinnedSources},
         provenance::{Provenance, ProvenanceReader},

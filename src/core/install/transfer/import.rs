@@ -10,9 +10,9 @@ use super::{
     with_files,
 };
 use crate::core::{
+    agent::{Layout, Scope, View},
     change::Plan,
     files::{Node, Reading, Tree},
-    host::{Layout, Scope, View},
     install::{
         add::{
             Skipped, {self},
@@ -75,7 +75,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
         layout: Layout::of_agents(env),
         placement: Placement {
             destination: Destination::User,
-            hosts: request.restore.hosts.clone(),
+            agents: request.restore.agents.clone(),
             force: false,
         },
     };
@@ -126,7 +126,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
         .filter_map(|source| source.checked().ok())
         .collect();
     sources::add_to(&mut restoration.plan, env, &added)?;
-    restoration.note_hosts_left_out(
+    restoration.note_agents_left_out(
         env,
         &importer.layout,
         export.skills.iter().map(|skill| &skill.name),

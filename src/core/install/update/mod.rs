@@ -23,8 +23,8 @@ use super::{
     source::Location,
 };
 use crate::core::{
+    agent::{Listing, Skill},
     change::Plan,
-    host::{Listing, Skill},
     remedy::Remedy,
     sys::{
         env::Env,

@@ -10,11 +10,11 @@ use super::{
     },
 };
 use crate::core::{
+    agent::{Scope, Skill},
     change::{
         Plan, {self},
     },
     files::{Node, Reading, Tree},
-    host::{Scope, Skill},
     install::{
         fetch::Fetched,
         lock::LockEdits,

@@ -4,14 +4,14 @@ use std::{process::Stdio, time::Duration};
 
 use super::{delivered::Delivered, hooks_of, message::Message, this_program};
 use crate::core::{
-    context::Context,
-    host::{
-        Host, Skill, View, headless,
+    agent::{
+        Agent, Skill, View, headless,
         hooks::{HookCall, HookEvent, HookScope, Hooks, Mention, Way},
         lookup::Lookup,
         settings::Reader,
         transcripts::Transcript,
     },
+    context::Context,
     learn::{
         delivery::{
             DeliveryRoutes, {self},
@@ -47,11 +47,11 @@ const SEPARATOR: &str = "\n\n";
 /// Acts on what an agent has sent to a hook of some scope, and gives what the hook is to print, if anything.
 pub fn answer(
     env: &Env,
-    host: Host,
+    agent: Agent,
     scope: Option<HookScope>,
     input: &[u8],
 ) -> Result<Option<String>> {
-    let hooks = hooks_of(host)?;
+    let hooks = hooks_of(agent)?;
     let call = hooks.read_call(env, input)?;
     // Where skilldeck has started this agent as its model, answering could start another, without end.
     if matches!(call.event, HookEvent::Other) || env.flag(headless::INSIDE_CALL) {
@@ -72,8 +72,8 @@ pub fn answer(
 
     match &call.event {
         HookEvent::Skills(mentions) => {
-            let due = learnings_due(env, host, mentions)?;
-            let text = text_for(env, host, &call, due, input)?;
+            let due = learnings_due(env, agent, mentions)?;
+            let text = text_for(env, agent, &call, due, input)?;
             Ok(text.map(|text| hooks.reply(&call, &text)))
         }
         HookEvent::TurnEnded(transcript) => {
@@ -91,7 +91,7 @@ struct Due {
 }
 
 /// The learnings of each skill that has come into use, unless it has none or brings them along itself.
-fn learnings_due(env: &Env, host: Host, mentions: &[Mention]) -> Result<Vec<Due>> {
+fn learnings_due(env: &Env, agent: Agent, mentions: &[Mention]) -> Result<Vec<Due>> {
     let mut due: Vec<Due> = Vec::new();
     let memory_names = memory::names(env);
     if memory_names.is_empty() {
@@ -100,8 +100,8 @@ fn learnings_due(env: &Env, host: Host, mentions: &[Mention]) -> Result<Vec<Due>
 
     let finder = Finder {
         env,
-        host,
-        lookup: Lookup::new(env, host),
+        agent,
+        lookup: Lookup::new(env, agent),
         memory_names,
     };
     for mention in distinct(mentions) {
@@ -117,7 +117,7 @@ fn learnings_due(env: &Env, host: Host, mentions: &[Mention]) -> Result<Vec<Due>
 
         let memory = Memory::resolve(env, &name)?;
         let brings_its_own =
-            skill.is_some_and(|skill| brings_its_own(env, host, &skill, &memory, mention.way));
+            skill.is_some_and(|skill| brings_its_own(env, agent, &skill, &memory, mention.way));
         if !memory.learnings().is_empty() && !brings_its_own {
             due.push(Due {
                 memory,
@@ -139,8 +139,8 @@ fn distinct(mentions: &[Mention]) -> Vec<&Mention> {
 }
 
 /// Whether the skill's own text has just given the model these learnings.
-fn brings_its_own(env: &Env, host: Host, skill: &Skill, memory: &Memory, way: Way) -> bool {
-    match DeliveryRoutes::new(env).own_route(host, skill, memory) {
+fn brings_its_own(env: &Env, agent: Agent, skill: &Skill, memory: &Memory, way: Way) -> bool {
+    match DeliveryRoutes::new(env).own_route(agent, skill, memory) {
         OwnRoute::Delivers(LoaderKind::Copy | LoaderKind::Prose) => true,
         OwnRoute::Delivers(_) => way != Way::Read,
         OwnRoute::DeliversWhenTyped(_) => way == Way::Typed,
@@ -155,7 +155,7 @@ fn brings_its_own(env: &Env, host: Host, skill: &Skill, memory: &Memory, way: Wa
 /// Finds the skills that an agent mentions.
 struct Finder<'a> {
     env: &'a Env,
-    host: Host,
+    agent: Agent,
     lookup: Lookup,
     memory_names: Vec<String>,
 }
@@ -171,7 +171,7 @@ impl Finder<'_> {
             (Way::Typed | Way::Called, Some(path)) => self
                 .lookup
                 .by_path(&path)
-                .or_else(|| Some(Skill::loose(&path, View::Host(self.host)))),
+                .or_else(|| Some(Skill::loose(&path, View::Agent(self.agent)))),
             (Way::Typed | Way::Called, None) => by_name(),
             (Way::Named | Way::Read, Some(path)) => self.lookup.by_path(&path),
             (Way::Named | Way::Read, None) => match by_name() {
@@ -188,7 +188,7 @@ impl Finder<'_> {
             return Ok(None);
         }
         let listing = Context::new(self.env.clone())?
-            .with_view(View::Host(self.host))
+            .with_view(View::Agent(self.agent))
             .listing();
         Ok(listing
             .named(name)
@@ -200,7 +200,7 @@ impl Finder<'_> {
 /// Puts the learnings into one text that the agent takes whole. A read brings none that the model already has.
 fn text_for(
     env: &Env,
-    host: Host,
+    agent: Agent,
     call: &HookCall,
     due: Vec<Due>,
     input: &[u8],
@@ -210,7 +210,7 @@ fn text_for(
     }
 
     let mut delivered = Delivered::load(env);
-    let mut room = hooks_of(host)?.capacity();
+    let mut room = hooks_of(agent)?.capacity();
     let mut texts = Vec::new();
     for Due { memory, way } in due {
         let mut is_repeat = false;

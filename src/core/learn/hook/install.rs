@@ -1,13 +1,13 @@
 //! Putting the hooks into the agents' settings, and taking them out.
 
-use super::{DEFAULT_HOST, hooks_of, this_program};
+use super::{DEFAULT_AGENT, hooks_of, this_program};
 use crate::core::{
-    change::Plan,
-    host::{
-        Host,
+    agent::{
+        Agent,
         hooks::{HookCommand, HookScope, Registration},
         settings::Reader,
     },
+    change::Plan,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -22,7 +22,7 @@ const PROGRAM: &str = "skilldeck";
 #[derive(Debug, Clone)]
 pub struct Request {
     /// The agents. Without any, it means all that it applies to.
-    pub hosts: Vec<Host>,
+    pub agents: Vec<Agent>,
     pub scope: HookScope,
 }
 
@@ -30,33 +30,33 @@ pub struct Request {
 pub struct Outcome {
     pub plan: Plan,
     /// The agents that were left out, since their settings could not be edited.
-    pub skipped: Vec<Host>,
+    pub skipped: Vec<Agent>,
 }
 
 /// Plans adding the hooks, by default to each agent that is present.
 pub fn plan_install(env: &Env, request: &Request) -> Result<Outcome> {
-    let mut hosts = request.hosts.clone();
-    if hosts.is_empty() {
-        hosts.extend(super::hosts().filter(|host| host.is_present(env)));
+    let mut agents = request.agents.clone();
+    if agents.is_empty() {
+        agents.extend(super::agents().filter(|agent| agent.is_present(env)));
     }
-    if hosts.is_empty() {
-        hosts.push(DEFAULT_HOST);
+    if agents.is_empty() {
+        agents.push(DEFAULT_AGENT);
     }
 
     let scope = request.scope;
     let program = program_for(env, scope)?;
-    let mut outcome = plan_each_host(&hosts, |plan, host| {
+    let mut outcome = plan_each_agent(&agents, |plan, agent| {
         let command = HookCommand {
             program: program.clone(),
-            host,
+            agent,
             scope: Some(scope),
         };
         install_in(plan, env, &command, scope)
     })?;
 
-    hosts.retain(|host| !outcome.skipped.contains(host));
+    agents.retain(|agent| !outcome.skipped.contains(agent));
     let plan = &mut outcome.plan;
-    plan.title = format!("Install skilldeck's hooks in {}", titles(&hosts));
+    plan.title = format!("Install skilldeck's hooks in {}", titles(&agents));
     plan.note("An agent then gets a skill's learnings whenever the skill is used, and corrections go to the inbox.");
     if scope == HookScope::Shared {
         plan.note("Commit these files. They do nothing for a teammate who does not have skilldeck on PATH.");
@@ -69,40 +69,40 @@ pub fn plan_install(env: &Env, request: &Request) -> Result<Outcome> {
 
 /// Plans taking the hooks out, by default of each agent that has them.
 pub fn plan_uninstall(env: &Env, request: &Request) -> Result<Outcome> {
-    let mut hosts = request.hosts.clone();
-    if hosts.is_empty() {
-        for host in super::hosts() {
-            if hooks_of(host)?.file(env, request.scope).exists() {
-                hosts.push(host);
+    let mut agents = request.agents.clone();
+    if agents.is_empty() {
+        for agent in super::agents() {
+            if hooks_of(agent)?.file(env, request.scope).exists() {
+                agents.push(agent);
             }
         }
     }
 
     let mut changed = Vec::new();
-    let mut outcome = plan_each_host(&hosts, |plan, host| {
-        let hooks = hooks_of(host)?;
+    let mut outcome = plan_each_agent(&agents, |plan, agent| {
+        let hooks = hooks_of(agent)?;
         let file = hooks.file(env, request.scope);
         hooks.uninstall(plan, &file)?;
         if plan.read(&file).ok() != file::read(&file).ok() {
-            changed.push(host);
+            changed.push(agent);
         }
         Ok(())
     })?;
     note_what_stays(&mut outcome.plan, env, request)?;
     outcome.plan.title = match &changed[..] {
         [] => "Remove skilldeck's hooks".to_owned(),
-        hosts => format!("Remove skilldeck's hooks from {}", titles(hosts)),
+        agents => format!("Remove skilldeck's hooks from {}", titles(agents)),
     };
     Ok(outcome)
 }
 
 /// Names the files of other scopes that still hold our hooks.
 fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> {
-    for host in super::hosts() {
-        if !request.hosts.is_empty() && !request.hosts.contains(&host) {
+    for agent in super::agents() {
+        if !request.agents.is_empty() && !request.agents.contains(&agent) {
             continue;
         }
-        let hooks = hooks_of(host)?;
+        let hooks = hooks_of(agent)?;
         for other in hooks.read_setup(&mut Reader::new(env)).installations {
             if other.file != hooks.file(env, request.scope) {
                 let scope = match other.command.scope {
@@ -120,31 +120,31 @@ fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> 
 }
 
 /// Plans a step for each agent. A failure costs only that agent, unless all fail.
-fn plan_each_host(
-    hosts: &[Host],
-    mut step: impl FnMut(&mut Plan, Host) -> Result<()>,
+fn plan_each_agent(
+    agents: &[Agent],
+    mut step: impl FnMut(&mut Plan, Agent) -> Result<()>,
 ) -> Result<Outcome> {
     let mut plan = Plan::default();
-    let mut failures: Vec<(Host, Error)> = Vec::new();
-    for host in hosts {
-        if let Err(error) = step(&mut plan, *host) {
-            failures.push((*host, error));
+    let mut failures: Vec<(Agent, Error)> = Vec::new();
+    for agent in agents {
+        if let Err(error) = step(&mut plan, *agent) {
+            failures.push((*agent, error));
         }
     }
-    if !failures.is_empty() && failures.len() == hosts.len() {
+    if !failures.is_empty() && failures.len() == agents.len() {
         return Err(failures.remove(0).1);
     }
 
     let mut skipped = Vec::new();
-    for (host, error) in failures {
-        plan.note(format!("{} is left out: {}.", host.title(), error.message));
-        skipped.push(host);
+    for (agent, error) in failures {
+        plan.note(format!("{} is left out: {}.", agent.title(), error.message));
+        skipped.push(agent);
     }
     Ok(Outcome { plan, skipped })
 }
 
 fn install_in(plan: &mut Plan, env: &Env, command: &HookCommand, scope: HookScope) -> Result<()> {
-    let hooks = hooks_of(command.host)?;
+    let hooks = hooks_of(command.agent)?;
     let file = hooks.file(env, scope);
     hooks.install(plan, &file, command)?;
 
@@ -153,7 +153,7 @@ fn install_in(plan: &mut Plan, env: &Env, command: &HookCommand, scope: HookScop
     if let Some(ban) = &setup.ban {
         let note = format!(
             "In {}, {} ({}).",
-            command.host.title(),
+            command.agent.title(),
             ban.cause,
             env.short(&ban.file)
         );
@@ -187,7 +187,7 @@ fn program_for(env: &Env, scope: HookScope) -> Result<String> {
     Ok(program.to_string_lossy().into_owned())
 }
 
-fn titles(hosts: &[Host]) -> String {
-    let titles: Vec<_> = hosts.iter().map(|host| host.title()).collect();
+fn titles(agents: &[Agent]) -> String {
+    let titles: Vec<_> = agents.iter().map(|agent| agent.title()).collect();
     titles.join(", ")
 }

@@ -11,22 +11,23 @@ use std::path::PathBuf;
 
 pub use self::answer::{answer, reflect_later};
 use crate::core::{
-    host::{Host, hooks::Hooks},
+    agent::{Agent, hooks::Hooks},
     sys::error::{At, Error, Result},
 };
 
 /// The agent whose hooks are meant where none is named.
-pub const DEFAULT_HOST: Host = Host::Claude;
+pub const DEFAULT_AGENT: Agent = Agent::Claude;
 
 /// The agents that can have our hooks.
-pub fn hosts() -> impl Iterator<Item = Host> {
-    Host::all().filter(|host| host.agent().hooks.is_some())
+pub fn agents() -> impl Iterator<Item = Agent> {
+    Agent::all().filter(|agent| agent.profile().hooks.is_some())
 }
 
-fn hooks_of(host: Host) -> Result<&'static dyn Hooks> {
-    host.agent()
+fn hooks_of(agent: Agent) -> Result<&'static dyn Hooks> {
+    agent
+        .profile()
         .hooks
-        .ok_or_else(|| Error::refused(format!("skilldeck has no hooks for {}", host.title())))
+        .ok_or_else(|| Error::refused(format!("skilldeck has no hooks for {}", agent.title())))
 }
 
 fn this_program() -> Result<PathBuf> {

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use crate::core::{
-    host::{Host, hooks::Registration, settings::Reader},
+    agent::{Agent, hooks::Registration, settings::Reader},
     skill::problem::FileProblem,
     sys::{env::Env, outline::Tone, watch::WatchList},
 };
 
 /// Our hooks in one agent.
 pub struct HookStatus {
-    pub host: Host,
+    pub agent: Agent,
     pub is_present: bool,
     pub registration: Registration,
     /// The files that hold them.
@@ -45,15 +45,15 @@ impl HookStatus {
 /// Reads the settings of each agent that can have our hooks.
 pub fn of_all(env: &Env) -> Vec<HookStatus> {
     let mut all = Vec::new();
-    for host in Host::all() {
-        let Some(hooks) = host.agent().hooks else {
+    for agent in Agent::all() {
+        let Some(hooks) = agent.profile().hooks else {
             continue;
         };
         let mut reader = Reader::new(env);
         let setup = hooks.read_setup(&mut reader);
         all.push(HookStatus {
-            host,
-            is_present: host.is_present(env),
+            agent,
+            is_present: agent.is_present(env),
             registration: setup.registration(env),
             files: setup
                 .installations
@@ -67,9 +67,9 @@ pub fn of_all(env: &Env) -> Vec<HookStatus> {
 }
 
 /// Adds the files that decide whether the hooks run in these agents to a watch list.
-pub fn watch(env: &Env, hosts: impl IntoIterator<Item = Host>, watch_list: &mut WatchList) {
+pub fn watch(env: &Env, agents: impl IntoIterator<Item = Agent>, watch_list: &mut WatchList) {
     let mut reader = Reader::new(env);
-    for hooks in hosts.into_iter().filter_map(|host| host.agent().hooks) {
+    for hooks in agents.into_iter().filter_map(|agent| agent.profile().hooks) {
         hooks.read_setup(&mut reader);
     }
     for path in &reader.consulted {

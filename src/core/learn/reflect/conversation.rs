@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{Correction, by_model};
 use crate::core::{
-    context::Context,
-    host::{
-        Host, Skill, View,
+    agent::{
+        Agent, Skill, View,
         lookup::Lookup,
         transcripts::{Event, Transcripts, Use},
     },
+    context::Context,
     learn::{delivery, remarks},
     memory,
     skill::loader,
@@ -64,7 +64,7 @@ pub struct Conversation<'a> {
     keeps_turns: bool,
     last_said: Option<LastSaid>,
     memory_names: Vec<String>,
-    lookups: BTreeMap<Host, Lookup>,
+    lookups: BTreeMap<Agent, Lookup>,
 }
 
 impl<'a> Conversation<'a> {
@@ -88,25 +88,25 @@ impl<'a> Conversation<'a> {
     }
 
     /// Takes in the next event.
-    pub fn follow(&mut self, host: Host, event: Event) {
+    pub fn follow(&mut self, agent: Agent, event: Event) {
         match event {
             Event::Used(Use {
                 name, path, call, ..
             }) => {
                 self.active_before = self.active.clone();
                 self.activating_call = call;
-                if !self.is_own_command(host, &name) {
-                    self.activate(host, name.clone(), path);
+                if !self.is_own_command(agent, &name) {
+                    self.activate(agent, name.clone(), path);
                     self.hear_again_if_it_named(&name);
                 }
             }
             Event::MayHaveUsed(used) => {
-                let lookup = lookup(&mut self.lookups, self.env, host);
+                let lookup = lookup(&mut self.lookups, self.env, agent);
                 if lookup
                     .by_name_or_alias(&used.name, &self.memory_names)
                     .is_some()
                 {
-                    self.follow(host, Event::Used(used));
+                    self.follow(agent, Event::Used(used));
                 }
             }
             Event::Refused(call) => {
@@ -121,7 +121,7 @@ impl<'a> Conversation<'a> {
             } => self.inherit_skill(conversation, length),
             Event::Active(name) => {
                 if self.last_name.as_ref() != Some(&name) {
-                    self.activate(host, name, None);
+                    self.activate(agent, name, None);
                 }
             }
             Event::NoSkill => self.active = self.active_before.clone(),
@@ -176,9 +176,9 @@ impl<'a> Conversation<'a> {
                 &parent.transcript,
                 length,
                 self.task,
-                |host, event| {
+                |agent, event| {
                     if !matches!(event, Event::Said(_)) {
-                        self.follow(host, event);
+                        self.follow(agent, event);
                     }
                 },
             );
@@ -189,21 +189,21 @@ impl<'a> Conversation<'a> {
     }
 
     /// Whether a name is one of the agent's own commands, and no skill has taken it.
-    fn is_own_command(&mut self, host: Host, name: &str) -> bool {
-        let is_reserved = match host.agent().transcripts {
+    fn is_own_command(&mut self, agent: Agent, name: &str) -> bool {
+        let is_reserved = match agent.profile().transcripts {
             Some(Transcripts::Files(format)) => format.is_own_command(name),
             Some(Transcripts::Database(_)) | None => false,
         };
         is_reserved
-            && lookup(&mut self.lookups, self.env, host)
+            && lookup(&mut self.lookups, self.env, agent)
                 .by_name(name)
                 .is_none()
     }
 
-    fn activate(&mut self, host: Host, name: String, path: Option<PathBuf>) {
+    fn activate(&mut self, agent: Agent, name: String, path: Option<PathBuf>) {
         let skill = match path {
             Some(path) => Some(Skill::loose(&self.env.expand(path), View::All)),
-            None => lookup(&mut self.lookups, self.env, host)
+            None => lookup(&mut self.lookups, self.env, agent)
                 .by_name_or_alias(&name, &self.memory_names),
         };
         let memory_name = delivery::memory_name(skill.as_ref(), &name);
@@ -240,8 +240,8 @@ impl<'a> Conversation<'a> {
     }
 }
 
-fn lookup<'a>(made: &'a mut BTreeMap<Host, Lookup>, env: &Env, host: Host) -> &'a Lookup {
-    made.entry(host).or_insert_with(|| Lookup::new(env, host))
+fn lookup<'a>(made: &'a mut BTreeMap<Agent, Lookup>, env: &Env, agent: Agent) -> &'a Lookup {
+    made.entry(agent).or_insert_with(|| Lookup::new(env, agent))
 }
 
 /// Whether a message names a skill as Codex does, with `$` before its whole name.

@@ -13,8 +13,8 @@ pub use self::by_model::uses_model;
 use self::conversation::Conversation;
 use super::{inbox::Finding, remarks::Remark};
 use crate::core::{
+    agent::transcripts::Transcript,
     context::Context,
-    host::transcripts::Transcript,
     learn::remarks::Firmness,
     specweave::Specweave,
     sys::{
@@ -135,8 +135,8 @@ pub fn find(
         Reading::New => Bookmark::load(env, transcript),
     };
     let mut conversation = Conversation::resume(context, start.active, task);
-    let cursor = transcript::read(transcript, &start.cursor, task, |host, event| {
-        conversation.follow(host, event)
+    let cursor = transcript::read(transcript, &start.cursor, task, |agent, event| {
+        conversation.follow(agent, event)
     })?;
 
     let mut corrections = conversation.corrections;

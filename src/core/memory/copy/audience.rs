@@ -8,7 +8,7 @@ use std::{
 use foldhash::HashSet;
 
 use crate::core::{
-    host::{Layout, Scope, Skill, View},
+    agent::{Layout, Scope, Skill, View},
     memory::{Memory, Tier, TierFile},
     sys::{env::Env, file, git},
 };

@@ -9,11 +9,11 @@ use foldhash::HashMap;
 
 use super::{Memory, Tier, TierFile};
 use crate::core::{
+    agent::{Listing, Skill},
     change::Plan,
     files::{
         Blob, Leaf, Tree, {self},
     },
-    host::{Listing, Skill},
     remedy::Remedy,
     skill::{
         file::is_skill_file,

@@ -15,7 +15,7 @@ use foldhash::HashMap;
 
 pub use self::report::{Extra, Pending, Report, Round, Tuning};
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     skill::header::Kind,
     sys::{
         env::Env,

@@ -23,7 +23,7 @@ use super::{
     score, tidy,
 };
 use crate::core::{
-    host::Skill,
+    agent::Skill,
     skill::{header::Kind, tokens},
     sys::{
         error::{Error, Result},

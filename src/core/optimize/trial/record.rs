@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::{Trial, origin::Maker};
 use crate::core::{
+    agent::Skill,
     change::Plan,
     files::Node,
-    host::Skill,
     optimize::{
         Optimization,
         artifact::{

@@ -14,7 +14,7 @@ use crate::core::{
 /// with.
 const RESERVED_STARTS: [char; 4] = ['[', '{', '@', '`'];
 
-/// Why a field is not YAML. Hosts forgive different ones.
+/// Why a field is not YAML. Agents forgive different ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum YamlMistake {
     /// One line of plain text that holds `: `.

@@ -341,7 +341,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Checks the types of the optional fields that some host insists on.
+    /// Checks the types of the optional fields that some agent insists on.
     fn check_options(&mut self) {
         for (key, value) in self.map.entries() {
             let has_right_type = match key.as_str() {
@@ -359,7 +359,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Checks the fields that some host wants as a list, or as anything but one.
+    /// Checks the fields that some agent wants as a list, or as anything but one.
     fn check_lists(&mut self) {
         if matches!(self.map.get("allowed-tools"), Yaml::List(_)) {
             self.mark(FileTrait::ToolsAsList);

@@ -1,8 +1,8 @@
-//! The traits of a skill file that hosts treat differently.
+//! The traits of a skill file that agents treat differently.
 
 use enumset::EnumSetType;
 
-/// A trait of a file that makes some host skip it. Each displays as the reason.
+/// A trait of a file that makes some agent skip it. Each displays as the reason.
 #[derive(Debug, EnumSetType, strum::Display)]
 pub enum FileTrait {
     #[strum(to_string = "cannot be read")]
@@ -67,7 +67,7 @@ pub enum FileTrait {
     MetadataNotMap,
     #[strum(to_string = "has a list or a map inside its metadata")]
     NestedMetadata,
-    // No host skips a file for the last two, but they change what one does.
+    // No agent skips a file for the last two, but they change what one does.
     #[strum(to_string = "has --- inside its frontmatter")]
     DashesInside,
     #[strum(to_string = "has requires-capabilities as a string")]

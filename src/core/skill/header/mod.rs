@@ -48,7 +48,7 @@ pub struct Header {
     pub when_to_use: Option<String>,
     /// The tools of `allowed-tools`. `None` where the skill inherits every tool.
     pub allowed_tools: Option<Vec<String>>,
-    /// The capabilities that the skill requires of its host.
+    /// The capabilities that the skill requires of its agent.
     pub capabilities: Vec<String>,
     /// Whether `disable-model-invocation` is on.
     pub hidden_from_model: bool,
@@ -58,7 +58,7 @@ pub struct Header {
     pub has_paths: bool,
     /// Whether it has `context: fork`, and so runs in a subagent of its own.
     pub is_forked: bool,
-    /// The traits by which hosts decide whether to load the file.
+    /// The traits by which agents decide whether to load the file.
     pub traits: EnumSet<FileTrait>,
     /// The problems that the file has wherever it lies.
     pub problems: Vec<Problem>,
@@ -143,7 +143,7 @@ pub fn is_valid_name(name: &str) -> bool {
     normal.chars().count() <= NAME_LIMIT && is_well_formed(&normal)
 }
 
-/// Whether the hosts that know only ASCII names allow this one.
+/// Whether the agents that know only ASCII names allow this one.
 pub fn is_plain_name(name: &str) -> bool {
     name.len() <= NAME_LIMIT && is_plain(name)
 }

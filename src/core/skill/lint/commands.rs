@@ -35,7 +35,7 @@ pub fn live_examples(source: &str, body_start: usize) -> Option<Problem> {
     one_problem(Code::LiveExample, message, source, body_start, &examples)
 }
 
-/// Reports prose with a `!` before a backtick, which some hosts run as a command. Code such as `#REF!` cannot be
+/// Reports prose with a `!` before a backtick, which some agents run as a command. Code such as `#REF!` cannot be
 /// reworded, so it does not count.
 pub fn accidents(source: &str, body_start: usize) -> Option<Problem> {
     let body = &source[body_start..];

@@ -5,7 +5,7 @@ use crate::core::skill::{
     problem::{Code, Problem},
 };
 
-/// The keys that the specification or some host gives a meaning.
+/// The keys that the specification or some agent gives a meaning.
 const KNOWN_KEYS: &[&str] = &[
     "name",
     "description",
@@ -52,7 +52,7 @@ pub fn misspelt(fields: &[Field]) -> Vec<Problem> {
             && !REQUIRED_KEYS.contains(&known)
             && fields.iter().all(|other| other.key != known)
         {
-            let message = format!("no host knows the key {key}; did you mean {known}?");
+            let message = format!("no agent knows the key {key}; did you mean {known}?");
             problems.push(Problem::new(Code::UnknownKey, message).at(field.line));
         }
     }

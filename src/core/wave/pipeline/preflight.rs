@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{DeclaredSkill, Pipeline, Wave, skills_declared_in};
 use crate::core::{
-    host::{Host, Listing, Skill, Why},
+    agent::{Agent, Listing, Skill, Why},
     remedy::Remedy,
     skill::{header, problem::Severity, yaml::Yaml},
     sys::{
@@ -174,7 +174,7 @@ pub fn copies(listing: &Listing, name: &str) -> Vec<Skill> {
     let mut copies: Vec<_> = listing
         .answering_to(name)
         .into_iter()
-        .map(|skill| listing.seen_by(skill, Host::Wave))
+        .map(|skill| listing.seen_by(skill, Agent::Wave))
         .filter(|skill| skill.why != Why::Elsewhere)
         .collect();
     copies.sort_by_key(Skill::status);

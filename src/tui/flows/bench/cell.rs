@@ -2,8 +2,8 @@
 
 use crate::{
     core::{
+        agent::headless::Ending,
         bench::{Graded, Results, Run, Side},
-        host::headless::Ending,
         memory::{Memory, Tier},
         sys::text,
     },

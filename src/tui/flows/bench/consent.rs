@@ -3,8 +3,8 @@
 use super::run::{Compare, Improve, Prove};
 use crate::{
     core::{
+        agent::Skill,
         bench::{Against, Bench, Options},
-        host::Skill,
         optimize::rounds::ReadyRounds,
         sys::{error::Result, outline::Section},
     },

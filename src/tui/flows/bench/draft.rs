@@ -2,9 +2,9 @@
 
 use crate::{
     core::{
+        agent::Skill,
         bench::tasks::draft,
         context::Context,
-        host::Skill,
         model::Model,
         sys::{env::Env, error::Result},
     },

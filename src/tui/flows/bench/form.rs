@@ -6,14 +6,14 @@ use super::{
 };
 use crate::{
     core::{
+        agent::{
+            Agent, Skill,
+            headless::{Runner, Shell},
+        },
         bench::{
             Against, Options, {self},
         },
         context::Context,
-        host::{
-            Host, Skill,
-            headless::{Runner, Shell},
-        },
         optimize::tune,
         sys::{env::Env, error::Result},
     },
@@ -31,9 +31,9 @@ pub fn ask_how(context: &Context, skill: &Skill, purpose: Purpose) -> Result<Ste
     Runner::choose(&context.env, None)?;
     let agents: Vec<_> = Runner::installed(&context.env)
         .iter()
-        .map(|runner| runner.host)
+        .map(|runner| runner.agent)
         .collect();
-    let titles: Vec<_> = agents.iter().map(|host| host.title()).collect();
+    let titles: Vec<_> = agents.iter().map(|agent| agent.title()).collect();
     Ok(Step::open(Form::new(BenchForm {
         skill: skill.clone(),
         purpose,
@@ -56,7 +56,7 @@ struct BenchForm {
     skill: Skill,
     purpose: Purpose,
     /// The agents that the field `agent` offers.
-    agents: Vec<Host>,
+    agents: Vec<Agent>,
     tasks: Field,
     against: Field,
     rounds: Field,

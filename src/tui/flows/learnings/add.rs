@@ -3,8 +3,8 @@
 use super::describe_tier;
 use crate::{
     core::{
+        agent::Skill,
         change::Plan,
-        host::Skill,
         learn::status::MemoryStatus,
         memory::{
             Memory, Tier,

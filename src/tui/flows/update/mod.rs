@@ -5,7 +5,7 @@ mod review;
 use self::review::Review;
 use crate::{
     core::{
-        host::Skill,
+        agent::Skill,
         install::update::{Resolution, Update, UpdateState, Updates},
         sys::{env::Env, error::Result},
     },

@@ -3,8 +3,8 @@
 use super::{BudgetScreen, Message, Order};
 use crate::{
     core::{
+        agent::{View, switches::Level},
         budget::{Row, fit},
-        host::{View, switches::Level},
         install::{
             placement::Destination,
             toggle::levels::{

@@ -10,8 +10,8 @@ use ratatui::{
 use super::{BudgetScreen, Message};
 use crate::{
     core::{
+        agent::{catalog::Fit, switches::Level},
         budget::{Changes, Ledger, Row},
-        host::{catalog::Fit, switches::Level},
         sys::text,
         usage::Uses,
     },

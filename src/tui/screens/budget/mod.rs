@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     core::{
+        agent::View,
         budget::{Changes, Ledger, Row},
-        host::View,
         sys::error::Result,
     },
     tui::{
@@ -83,7 +83,7 @@ impl BudgetScreen {
         if self.ledger().is_none() {
             self.agent = self.ledgers.first().map(|ledger| ledger.gauge.view);
         }
-        self.ledgers.sort_by_key(|ledger| ledger.gauge.view.host());
+        self.ledgers.sort_by_key(|ledger| ledger.gauge.view.agent());
         self.rebuild(app);
 
         if let Some(ledger) = self.ledger()

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     core::{
-        diagnose::doctor::PlacedProblem, host::Skill, skill::problem::Code, sys::error::Result,
+        agent::Skill, diagnose::doctor::PlacedProblem, skill::problem::Code, sys::error::Result,
     },
     tui::{
         app::App,

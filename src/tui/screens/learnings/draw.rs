@@ -284,7 +284,7 @@ fn group_heading(group: &Group) -> RowText {
         tail.extend([
             span(" ", theme::PLAIN),
             extent_sign(delivery.extent),
-            span(&format!("{} ", delivery.host), theme::QUIET),
+            span(&format!("{} ", delivery.agent), theme::QUIET),
         ]);
     }
     if group.skill.is_none() {

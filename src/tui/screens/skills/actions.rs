@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     core::{
-        host::Skill,
+        agent::Skill,
         learn::status::MemoryStatus,
         memory::Tier,
         sys::error::{Error, Result},

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Tab, optimization::Summary, prompt::tabs};
 use crate::{
     core::{
+        agent::Skill,
         bench::Results,
-        host::Skill,
         learn::status::MemoryStatus,
         memory::{
             Memory, Tier, TierState,

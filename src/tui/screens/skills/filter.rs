@@ -11,8 +11,8 @@ use strum::IntoEnumIterator;
 use super::{Message, Order};
 use crate::{
     core::{
+        agent::{Agent, Scope, Skill, Status},
         deck::marks::Marks,
-        host::{Host, Scope, Skill, Status},
         optimize::OptimizationState,
     },
     tui::{
@@ -50,8 +50,8 @@ enum Tag {
     Status(Status),
     #[strum(to_string = "scope:{0}")]
     Scope(Scope),
-    #[strum(to_string = "host:{0}")]
-    Host(Host),
+    #[strum(to_string = "agent:{0}")]
+    Agent(Agent),
 }
 
 impl Tag {
@@ -66,7 +66,7 @@ impl Tag {
         ];
         all.extend(Status::iter().map(Self::Status));
         all.extend(Scope::iter().map(Self::Scope));
-        all.extend(Host::all().map(Self::Host));
+        all.extend(Agent::all().map(Self::Agent));
         all
     }
 
@@ -92,7 +92,7 @@ impl Tag {
             Self::Contested => "an agent that you use picks another copy".into(),
             Self::Unused => "no transcript shows a use".into(),
             Self::Status(_) | Self::Scope(_) | Self::Source(_) => String::new(),
-            Self::Host(host) => format!("{} loads it", host.title()),
+            Self::Agent(agent) => format!("{} loads it", agent.title()),
         }
     }
 
@@ -111,7 +111,7 @@ impl Tag {
             Self::Contested => !skill.contested.is_empty(),
             Self::Status(status) => skill.status() == *status,
             Self::Scope(scope) => skill.scope() == *scope,
-            Self::Host(host) => skill.hosts.contains(*host),
+            Self::Agent(agent) => skill.agents.contains(*agent),
             Self::Unused => insights.uses(skill).is_some_and(|uses| uses.count == 0),
             Self::Source(part) => insights
                 .survey
@@ -120,13 +120,13 @@ impl Tag {
         }
     }
 
-    /// A filter with this tag switched on or off. It takes the place of another status, scope or host.
+    /// A filter with this tag switched on or off. It takes the place of another status, scope or agent.
     fn toggled_in(&self, filter: &str) -> String {
         let name = self.to_string();
         let replaced_prefix = match self {
             Self::Status(_) => "status:",
             Self::Scope(_) => "scope:",
-            Self::Host(_) => "host:",
+            Self::Agent(_) => "agent:",
             Self::Source(_) => "source:",
             _ => &name,
         };
@@ -212,9 +212,9 @@ impl Filter {
 /// Opens the list of the tags that select something. Choosing one adds it to the filter, or takes it out.
 pub fn choose_tags(snapshot: &Snapshot, insights: &Insights, filter: &str) -> Step {
     let skills = snapshot.skills();
-    let present = snapshot.deck.listing.present_hosts();
+    let present = snapshot.deck.listing.present_agents();
     let mut tags = Tag::all();
-    tags.retain(|tag| !matches!(tag, Tag::Host(host) if !present.contains(*host)));
+    tags.retain(|tag| !matches!(tag, Tag::Agent(agent) if !present.contains(*agent)));
     let sources: BTreeSet<_> = skills
         .iter()
         .filter_map(|skill| insights.survey.source(skill))

@@ -29,7 +29,7 @@ use self::{
 };
 use super::{Offered, Screen};
 use crate::{
-    core::{bench::Results, host::Skill, render::Outputs, sys::error::Result, usage::Uses},
+    core::{agent::Skill, bench::Results, render::Outputs, sys::error::Result, usage::Uses},
     tui::{
         app::App,
         keymap::{Action, ListAction, Movement, Topic},

@@ -24,7 +24,7 @@ const WHILE_FILTERING: [(&str, &str); 4] = [
     ("enter", "keep"),
     ("esc", "clear"),
     ("↑↓", "move"),
-    ("tags:", "status:shadowed host:codex source:name is:unused"),
+    ("tags:", "status:shadowed agent:codex source:name is:unused"),
 ];
 
 /// Lists actions of any kind.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::{
     core::{
-        host::find::Offer,
+        agent::find::Offer,
         install::sources::{
             KnownSource, {self},
         },

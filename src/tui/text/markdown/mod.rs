@@ -23,7 +23,7 @@ pub struct Setting<'a> {
 }
 
 /// Renders a prompt: the skill's text as Markdown with its injected parts, and in boxes what the
-/// host puts around it.
+/// agent puts around it.
 pub fn render_parts(setting: &Setting, parts: &[Part]) -> Doc {
     let mut doc = Doc::default();
     for run in parts.chunk_by(|left, right| is_frame(left) == is_frame(right)) {
@@ -43,7 +43,7 @@ pub fn render_parts(setting: &Setting, parts: &[Part]) -> Doc {
     doc
 }
 
-/// Whether a part is what the host puts around the skill.
+/// Whether a part is what the agent puts around the skill.
 fn is_frame(part: &Part) -> bool {
     part.origin == Origin::Frame
 }
@@ -51,5 +51,5 @@ fn is_frame(part: &Part) -> bool {
 fn render_frame(source: &str) -> Doc {
     let mut inner = Doc::default();
     inner.text(source.trim_matches('\n'), theme::QUIET);
-    injected::boxed("added by the host", theme::QUIET, inner)
+    injected::boxed("added by the agent", theme::QUIET, inner)
 }

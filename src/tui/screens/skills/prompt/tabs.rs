@@ -2,8 +2,8 @@
 
 use crate::{
     core::{
+        agent::Skill,
         deck::details::Details,
-        host::Skill,
         render::Prompt,
         skill::resources::{
             Resource, {self},
@@ -56,8 +56,8 @@ pub fn rendered(
         };
         warn_with_advice(&mut doc, &status, &remedies::words(&reason.remedy, keys));
     }
-    for host in skill.contested {
-        let warning = format!("{} picks another copy of this name.", host.title());
+    for agent in skill.contested {
+        let warning = format!("{} picks another copy of this name.", agent.title());
         warn_with_advice(&mut doc, &warning, "The details tab says which.");
     }
     if let Some(cause) = prompt.as_ref().ok().and_then(Prompt::aborted) {
@@ -119,7 +119,7 @@ pub fn files(files: &[Resource]) -> Doc {
 
 /// All that is known about a skill, with how its other copies differ.
 pub fn details(snapshot: &Snapshot, skill: &Skill, usage: Option<&str>) -> Doc {
-    let details = Details::of(&snapshot.deck, skill).without_absent_hosts();
+    let details = Details::of(&snapshot.deck, skill).without_absent_agents();
     let mut sections = details.outline();
     if let (Some(summary), Some(usage)) = (sections.first_mut(), usage) {
         summary.row("usage", usage);

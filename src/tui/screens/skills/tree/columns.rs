@@ -5,7 +5,7 @@ use ratatui::text::Span;
 
 use crate::{
     core::{
-        host::{Host, Skill},
+        agent::{Agent, Skill},
         sys::text,
     },
     tui::{insights::Insights, snapshot::Snapshot, text::span, theme},
@@ -19,7 +19,7 @@ const USES_WIDTH: usize = 5;
 
 /// The columns that fit beside the names.
 pub struct Columns {
-    agents: EnumSet<Host>,
+    agents: EnumSet<Agent>,
     has_tokens: bool,
     has_uses: bool,
 }
@@ -34,7 +34,7 @@ impl Columns {
             }
             fits
         };
-        let present = snapshot.deck.listing.present_hosts();
+        let present = snapshot.deck.listing.present_agents();
         let agents = if reserve(present.len() * AGENT_WIDTH) {
             present
         } else {
@@ -71,9 +71,9 @@ impl Columns {
         } else {
             self.agents
         };
-        for host in agents {
-            cells.push(if skill.hosts.contains(host) {
-                span(&format!(" {}", host.initials()), theme::GOOD)
+        for agent in agents {
+            cells.push(if skill.agents.contains(agent) {
+                span(&format!(" {}", agent.initials()), theme::GOOD)
             } else {
                 span(" ··", theme::BORDER)
             });

@@ -13,8 +13,8 @@ use unicode_width::UnicodeWidthStr;
 use super::{Order, Row, Tree, columns::Columns};
 use crate::{
     core::{
+        agent::Status,
         deck::marks::Badge,
-        host::Status,
         sys::{outline::Tone, text},
     },
     tui::{

@@ -1,0 +1,86 @@
+//! Plugins and extensions, and the formats that several agents share for them.
+
+pub mod manifest;
+pub mod marketplace;
+pub mod registry;
+
+use std::{path::PathBuf, sync::Arc};
+
+use super::Reason;
+
+/// An installed plugin, as one agent sees it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plugin {
+    pub name: String,
+    /// What its registry calls it: `name@marketplace`.
+    pub id: String,
+    pub folder: PathBuf,
+    /// The folder that its links must not lead out of, if the agent has such a rule.
+    pub bounds: Option<PathBuf>,
+    pub skill_roots: Vec<PathBuf>,
+    pub command_roots: Vec<CommandRoot>,
+    /// The capabilities that every skill of the plugin needs.
+    pub capabilities: Vec<String>,
+    pub state: PluginState,
+}
+
+/// Whether an agent loads a plugin.
+#[derive(Debug, Clone, PartialEq)]
+pub enum PluginState {
+    On,
+    /// A setting switches it off.
+    Off(Arc<Reason>),
+    /// It is installed, but nothing switches it on for this agent.
+    NotEnabled(Arc<Reason>),
+    /// This agent cannot load it.
+    NotLoaded(Arc<Reason>),
+}
+
+impl Plugin {
+    /// A plugin that is on, and has its skills in `skills/`.
+    pub fn new(name: &str, folder: PathBuf) -> Self {
+        Self {
+            name: name.to_owned(),
+            id: name.to_owned(),
+            skill_roots: vec![folder.join("skills")],
+            command_roots: Vec::new(),
+            bounds: None,
+            folder,
+            capabilities: Vec::new(),
+            state: PluginState::On,
+        }
+    }
+}
+
+impl PluginState {
+    /// The state of a plugin that the agent refuses, with the cause and what to do.
+    pub fn refused(cause: impl Into<String>, advice: &'static str) -> Self {
+        Self::NotLoaded(Arc::new(Reason::new(cause, advice)))
+    }
+}
+
+/// A folder of a plugin's commands, or one command.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CommandRoot {
+    pub path: PathBuf,
+    pub declared: Option<Arc<DeclaredCommand>>,
+}
+
+impl From<PathBuf> for CommandRoot {
+    fn from(path: PathBuf) -> Self {
+        Self {
+            path,
+            declared: None,
+        }
+    }
+}
+
+/// A command to which a manifest gives a name.
+#[derive(Debug, PartialEq)]
+pub struct DeclaredCommand {
+    pub name: String,
+    /// What replaces the description in its file.
+    pub description: Option<String>,
+    /// Its text, if it has no file.
+    pub content: Option<String>,
+}
