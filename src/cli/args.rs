@@ -12,9 +12,11 @@ use super::commands::{
     optimized, reflect, render, restore, search, source, update, wave,
 };
 use crate::core::{
-    agent::{Agent, View},
+    agent::{
+        Agent, View,
+        placement::{Destination, Placement},
+    },
     context::Context,
-    install::placement::{Destination, Placement},
     sys::error::{Error, Result},
 };
 

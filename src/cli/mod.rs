@@ -23,7 +23,7 @@ use crate::core::{
     change,
     context::Context,
     demo::Demo,
-    install::toggle::Toggle,
+    switch::Toggle,
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},

@@ -2,10 +2,9 @@
 
 use crate::core::{
     change::Note,
-    diagnose::doctor::PlacedProblem,
-    remedy::Remedy,
+    inspect::diagnose::doctor::PlacedProblem,
     skill::problem::Problem,
-    sys::{error::Error, file, process},
+    sys::{error::Error, file, process, remedy::Remedy},
 };
 
 /// Says what to do.

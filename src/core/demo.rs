@@ -6,25 +6,24 @@ use include_dir::{Dir, include_dir};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::core::{
-    bench::Results,
+    agent::{placement::Placement, running::transcript},
     change,
     context::Context,
-    deck::Deck,
-    install::{add, open_source::OpenSource, placement::Placement, source::Source},
+    inspect::deck::Deck,
+    install::add,
     learn::reflect::{
         Reading, {self},
     },
-    optimize::trial::Trial,
+    measure::{bench::Results, optimize::trial::Trial},
+    source::{Source, copy::OpenSource},
     sys::{
         env::Env,
         error::{At, Result},
         file, git,
+        monitor::Task,
         scratch::Scratch,
-        store,
-        task::Task,
-        text,
+        store, text,
     },
-    transcript,
 };
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");

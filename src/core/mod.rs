@@ -2,8 +2,6 @@
 //!
 //! Imports run one way, in the order of this list.
 
-pub mod remedy;
-
 pub mod sys;
 
 pub mod files;
@@ -14,46 +12,22 @@ pub mod skill;
 
 pub mod agent;
 
-pub mod settings;
-
 pub mod context;
 
 pub mod model;
 
-pub mod transcript;
+pub mod learn;
 
-pub mod memory;
+pub mod source;
 
-pub mod specweave;
-
-pub mod render;
+pub mod switch;
 
 pub mod install;
 
-pub mod split;
+pub mod author;
 
-pub mod wave;
+pub mod measure;
 
-pub mod learn;
-
-pub mod ranking;
-
-pub mod triggers;
-
-pub mod bench;
-
-pub mod optimize;
-
-pub mod search;
-
-pub mod usage;
-
-pub mod budget;
-
-pub mod deck;
-
-pub mod diagnose;
-
-pub mod pack;
+pub mod inspect;
 
 pub mod demo;

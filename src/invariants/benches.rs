@@ -6,8 +6,8 @@ use foldhash::HashSet;
 
 use super::ENV;
 use crate::core::{
-    agent::{Agent, Skill, View, headless::Report},
-    bench::tasks::{
+    agent::{Agent, Skill, View, running::headless::Report},
+    measure::bench::tasks::{
         fixture, {self},
     },
 };

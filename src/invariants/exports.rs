@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::ENV;
 use crate::core::{
     install::{restore, transfer::import},
-    sys::task::Task,
+    sys::monitor::Task,
 };
 
 /// Whatever an export says, restoring it writes only below the home folder.

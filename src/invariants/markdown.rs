@@ -2,7 +2,7 @@
 
 use crate::{
     core::{
-        optimize::{gate, score, tidy},
+        measure::optimize::{gate, score, tidy},
         skill::{
             command::{
                 Syntax, {self},

@@ -2,7 +2,7 @@
 
 use super::file_and_typed;
 use crate::core::{
-    memory::{
+    learn::memory::{
         document::{
             Document, {self},
         },

@@ -5,7 +5,10 @@ use std::path::Path;
 use super::{ENV, file_and_typed};
 use crate::core::{
     agent::{Skill, View},
-    render::Prompt,
+    author::split::{
+        Halves, {self},
+    },
+    inspect::render::Prompt,
     skill::{
         command::{
             Syntax, {self},
@@ -15,9 +18,6 @@ use crate::core::{
         header::{Header, Kind},
         lint, sections,
         yaml::Yaml,
-    },
-    split::{
-        Halves, {self},
     },
     sys::text,
 };

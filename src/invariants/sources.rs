@@ -2,10 +2,7 @@
 
 use super::ENV;
 use crate::core::{
-    install::{
-        archive,
-        source::{Location, Source},
-    },
+    source::{Location, Source, archive},
     sys::file,
 };
 

@@ -1,12 +1,13 @@
 //! The checks of reading a transcript.
 
 use crate::core::{
-    agent::transcripts::Transcript,
-    learn::remarks,
-    sys::task::Task,
-    transcript::{
-        Cursor, {self},
+    agent::running::transcript::{
+        Cursor,
+        format::Transcript,
+        {self},
     },
+    learn::remarks,
+    sys::monitor::Task,
 };
 
 /// Reading on from a cursor misses nothing that one reading gives, and a remark quotes only what was said.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::core::{
     agent::{Scope, Skill, Why},
-    deck::{Deck, survey::Survey},
+    inspect::deck::{Deck, survey::Survey},
     skill::header::Kind,
 };
 

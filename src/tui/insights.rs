@@ -11,10 +11,12 @@ use super::{
 };
 use crate::core::{
     agent::Skill,
-    deck::survey::Survey,
-    diagnose::doctor::Diagnosis,
-    sys::{error::Result, heap, task::Task},
-    usage::{Usage, Uses},
+    inspect::{
+        deck::survey::Survey,
+        diagnose::doctor::Diagnosis,
+        usage::{Usage, Uses},
+    },
+    sys::{error::Result, heap, monitor::Task},
 };
 
 /// One thing that has been found out.

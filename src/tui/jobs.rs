@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{dialogs::Form, keymap::Keymap, snapshot::Snapshot, step::Step};
 use crate::core::{
     context::Context,
-    deck::Deck,
+    inspect::deck::Deck,
     sys::{
         env::Env,
         error::Result,
-        task::{Progress, Task},
+        monitor::{Progress, Task},
     },
 };
 

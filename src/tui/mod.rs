@@ -43,8 +43,7 @@ use self::{
 };
 use crate::core::{
     agent::View,
-    context::Context,
-    settings::Remembered,
+    context::{Context, settings::Remembered},
     sys::{
         editor,
         error::{Error, Result},

@@ -2,7 +2,10 @@
 
 use super::keymap::{AppAction, Keymap, SkillsAction};
 use crate::{
-    core::{change::Note, remedy::Remedy, sys::error::Error},
+    core::{
+        change::Note,
+        sys::{error::Error, remedy::Remedy},
+    },
     tui::keymap::{LearningAction, ListAction},
 };
 

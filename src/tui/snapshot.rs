@@ -11,9 +11,9 @@ use std::{
 use super::{arrangement::Arrangement, keymap::Keymap};
 use crate::core::{
     agent::{Skill, Status, catalog::Gauge},
-    deck::{Deck, marks::Marks},
+    inspect::deck::{Deck, marks::Marks},
     learn::inbox,
-    optimize::policy::{
+    measure::optimize::policy::{
         Policy, {self},
     },
 };

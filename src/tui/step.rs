@@ -20,10 +20,10 @@ use super::{
 use crate::{
     core::{
         agent::View,
-        budget::Ledger,
+        context::settings::Settings,
         demo::Demo,
+        inspect::budget::Ledger,
         learn::overview::Overview,
-        settings::Settings,
         sys::{
             env::Env,
             error::{Error, Result},

@@ -5,7 +5,10 @@ use ratatui::{
     style::{Color, Modifier, Style},
 };
 
-use crate::core::{context::Context, settings::ThemeChoice, sys::outline::Tone};
+use crate::core::{
+    context::{Context, settings::ThemeChoice},
+    sys::outline::Tone,
+};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);

@@ -13,10 +13,9 @@ use crate::{
     },
     core::{
         agent::Skill,
+        author::{pack, split},
         context::Context,
-        pack,
         skill::sections,
-        split,
         sys::{error::Result, outline::Tone},
     },
 };

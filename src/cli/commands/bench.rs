@@ -14,16 +14,16 @@ use crate::{
     core::{
         agent::{
             Agent, Skill,
-            headless::{Runner, Shell},
+            running::headless::{Runner, Shell},
         },
-        bench::{
+        context::Context,
+        measure::bench::{
             Against, Bench, Cost, Options, Results, Side, Verdict,
             tasks::{
                 BenchTask, draft, {self},
             },
             {self},
         },
-        context::Context,
         sys::{
             error::Result,
             outline::{Section, Tone},

@@ -9,12 +9,17 @@ use crate::{
         json,
     },
     core::{
-        agent::catalog::{Fit, Gauge},
-        budget::{Ledger, fit},
+        agent::{
+            catalog::{Fit, Gauge},
+            placement::Destination,
+        },
         context::Context,
-        install::{placement::Destination, toggle::levels},
+        inspect::{
+            budget::{Ledger, fit},
+            usage::Usage,
+        },
+        switch::levels,
         sys::{error::Result, outline::Tone},
-        usage::Usage,
     },
 };
 

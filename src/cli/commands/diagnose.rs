@@ -13,15 +13,17 @@ use crate::{
     core::{
         agent::{CheckRules, Skill},
         context::Context,
-        deck::Deck,
-        diagnose::{
-            Tally,
-            check::{
-                Targets, {self},
+        inspect::{
+            deck::Deck,
+            diagnose::{
+                Tally,
+                check::{
+                    Targets, {self},
+                },
+                doctor::{Diagnosis, PlacedProblem, cures},
             },
-            doctor::{Diagnosis, PlacedProblem, cures},
         },
-        memory::copy,
+        learn::memory::copy,
         skill::problem::Code,
         sys::{error::Result, text},
     },

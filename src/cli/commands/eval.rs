@@ -12,13 +12,13 @@ use crate::{
         json,
     },
     core::{
-        agent::{Agent, headless::Runner},
+        agent::{Agent, running::headless::Runner},
         context::Context,
-        model::Model,
-        sys::error::Result,
-        triggers::{
+        measure::triggers::{
             Judge, {self},
         },
+        model::Model,
+        sys::error::Result,
     },
 };
 

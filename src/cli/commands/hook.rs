@@ -14,8 +14,10 @@ use crate::{
     core::{
         agent::{
             Agent,
-            hooks::{HookScope, Registration},
-            transcripts::Transcript,
+            running::{
+                hooks::{HookScope, Registration},
+                transcript::format::Transcript,
+            },
         },
         context::Context,
         learn::hook::{

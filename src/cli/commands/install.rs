@@ -10,12 +10,11 @@ use crate::{
         json,
     },
     core::{
-        agent::find::Offer,
+        agent::placement::Placement,
         context::Context,
-        install::{
-            add, add::IfOneFails, open_source::OpenSource, package::Package, placement::Placement,
-            source::Source, sources,
-        },
+        install::{add, add::IfOneFails},
+        skill::repository::find::Offer,
+        source::{Source, copy::OpenSource, package::Package, user_sources},
         sys::{
             error::{Error, Result},
             outline::Tone,
@@ -67,7 +66,7 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
     let env = &context.env;
     let address = Source::from_argument(env, &args.source)?;
     let source = if args.cached {
-        sources::open_without_fetch(env, &context.listing(), &address)?
+        user_sources::open_without_fetch(env, &address)?
     } else {
         console.work(|task| OpenSource::fetch(env, &address, task))?
     };

@@ -11,17 +11,15 @@ use crate::{
         json,
     },
     core::{
+        agent::placement::Destination,
+        author::create,
         change::{
             PastChange, Plan, {self},
         },
         context::Context,
-        install::{
-            create,
-            placement::Destination,
-            relocate, remove,
-            toggle::{
-                Toggle, {self},
-            },
+        install::{relocate, remove},
+        switch::{
+            Toggle, {self},
         },
         sys::{
             env::Env,
@@ -96,8 +94,8 @@ pub fn toggle(
     args: Skills,
     toggle: Toggle,
 ) -> Result<Exit> {
-    let request = toggle::Request::Named(args.skills, toggle);
-    let plan = toggle::plan(&context.env, &context.listing(), &request)?;
+    let request = switch::Request::Named(args.skills, toggle);
+    let plan = switch::plan(&context.env, &context.listing(), &request)?;
     console.carry_out(&context.env, &plan, Ask::First)?;
     Ok(Exit::Done)
 }

@@ -12,7 +12,7 @@ use crate::{
     core::{
         agent::Skill,
         context::Context,
-        deck::{Deck, details::Details, marks::Marks},
+        inspect::deck::{Deck, details::Details, marks::Marks},
         skill::problem::Severity,
         sys::{env::Env, error::Result, outline::Tone},
     },

@@ -17,20 +17,22 @@ use crate::{
         json,
     },
     core::{
-        bench::{Bench, Results},
         change,
         context::Context,
-        deck::Deck,
-        optimize::{
-            request::{
-                IfAccepted, Method, Request, Scoring, {self},
+        inspect::deck::Deck,
+        measure::{
+            bench::{Bench, Results},
+            optimize::{
+                request::{
+                    IfAccepted, Method, Request, Scoring, {self},
+                },
+                rounds::{Improvement, ReadyRounds},
+                tidy,
+                trial::{
+                    Trial, {self},
+                },
+                tune,
             },
-            rounds::{Improvement, ReadyRounds},
-            tidy,
-            trial::{
-                Trial, {self},
-            },
-            tune,
         },
         sys::{diff, env::Env, error::Result},
     },

@@ -13,9 +13,8 @@ use crate::{
     core::{
         agent::Skill,
         context::Context,
-        deck::Deck,
-        optimize::{Optimization, build, policy, score},
-        search::vectors,
+        inspect::{deck::Deck, search::vectors},
+        measure::optimize::{Optimization, build, policy, score},
         skill::header::Kind,
         sys::error::Result,
     },

@@ -12,17 +12,17 @@ use crate::{
         json,
     },
     core::{
-        agent::{Agent, headless::Runner},
+        agent::{Agent, running::headless::Runner},
         context::Context,
         learn::{
             inbox::{
                 Finding, State, {self},
             },
+            memory::Tier,
             reflect,
+            specweave::ProjectContext,
             status::MemoryStatus,
         },
-        memory::Tier,
-        specweave::ProjectContext,
         sys::{
             error::{Error, Result},
             outline::Tone,

@@ -7,8 +7,7 @@ use crate::{
     core::{
         agent::Skill,
         context::Context,
-        deck::Deck,
-        render::Prompt,
+        inspect::{deck::Deck, render::Prompt},
         sys::{
             env::Env,
             error::{Error, Result},

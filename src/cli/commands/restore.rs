@@ -17,9 +17,9 @@ use crate::{
         agent::Agent,
         context::Context,
         install::{
-            pinned::LostPin,
+            exact_version::LostPin,
+            lock_state::Standing,
             restore,
-            standing::Standing,
             transfer::{export, import},
         },
         sys::{error::Result, text},

@@ -10,9 +10,7 @@ use crate::{
     },
     core::{
         context::Context,
-        install::sources,
-        optimize::Store,
-        search::{
+        inspect::search::{
             Hit, Passage, Searcher,
             available::Available,
             meaning::{
@@ -22,6 +20,8 @@ use crate::{
                 Effort, Readiness, {self},
             },
         },
+        install::provenance,
+        measure::optimize::Store,
         sys::{
             env::Env,
             error::{Error, Result},
@@ -102,7 +102,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
 
 fn search_sources(context: &Context, console: &mut Console, args: &Search) -> Result<Exit> {
     let env = &context.env;
-    let available = Available::new(sources::known(env, &context.listing())?);
+    let available = Available::new(provenance::known_sources(env, &context.listing())?);
     let texts = || Ok(available.texts_to_encode());
     let readiness = console.work(|task| vectors::prepare_for(env, texts, Effort::All, task))?;
     let meaning = warn_unless_ready(console, readiness);

@@ -12,11 +12,12 @@ use crate::{
     },
     core::{
         context::Context,
-        install::{
+        install::provenance,
+        source::{
+            Source,
+            copy::OpenSource,
             fetch::cache,
-            open_source::OpenSource,
-            source::Source,
-            sources::{
+            user_sources::{
                 KnownSource, {self},
             },
         },
@@ -48,7 +49,7 @@ pub enum Command {
 
 pub fn run(context: &Context, console: &mut Console, command: Command) -> Result<Exit> {
     let env = &context.env;
-    let known = || sources::known(env, &context.listing());
+    let known = || provenance::known_sources(env, &context.listing());
     match command {
         Command::Add { source } => {
             let address = Source::from_argument(env, &source)?;
@@ -56,14 +57,14 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
             if !console.dry_run {
                 cache::keep(&open.fetched)?;
             }
-            console.carry_out_fresh(env, || sources::plan_add(env, &open))?;
+            console.carry_out_fresh(env, || user_sources::plan_add(env, &open))?;
         }
         Command::List => list(console, &known()?),
         Command::Remove { source } => {
             let known = known()?;
-            let entry = sources::find(env, &known, &source)?;
-            if console.carry_out(env, &sources::plan_remove(env, entry)?, Ask::Never)? {
-                sources::forget_copy(env, entry);
+            let entry = user_sources::find(env, &known, &source)?;
+            if console.carry_out(env, &user_sources::plan_remove(env, entry)?, Ask::Never)? {
+                user_sources::forget_copy(env, entry);
             }
         }
         Command::Fetch { sources } => return fetch(context, console, &known()?, &sources),
@@ -76,7 +77,7 @@ fn list(console: &mut Console, known: &[KnownSource]) {
         console.json(&json::install::Sources::new(known));
     } else if known.is_empty() {
         console.note("You have no source yet. `skilldeck source add SOURCE` adds one, such as:");
-        for (address, contents) in sources::SUGGESTED {
+        for (address, contents) in user_sources::SUGGESTED {
             console.styled(
                 Stream::Err,
                 &[
@@ -106,7 +107,7 @@ fn fetch(
     let env = &context.env;
     let mut chosen = Vec::new();
     for name in names {
-        chosen.push(sources::find(env, known, name)?);
+        chosen.push(user_sources::find(env, known, name)?);
     }
     if names.is_empty() {
         chosen.extend(known);
@@ -120,12 +121,15 @@ fn fetch(
         ));
     } else {
         let addresses: Vec<_> = chosen.iter().map(|entry| entry.source.clone()).collect();
-        let outcomes = console.work(|task| Ok(sources::fetch(env, &addresses, task)))?;
+        let outcomes = console.work(|task| Ok(user_sources::fetch(env, &addresses, task)))?;
         for error in outcomes.into_iter().filter_map(Result::err) {
             console.error(&error);
             exit = Exit::NotOk;
         }
     }
-    list(console, &sources::known(env, &context.listing())?);
+    list(
+        console,
+        &provenance::known_sources(env, &context.listing())?,
+    );
     Ok(exit)
 }

@@ -10,8 +10,8 @@ use crate::{
     },
     core::{
         context::Context,
+        inspect::usage::{Row, Usage},
         sys::{env::Env, error::Result, text},
-        usage::{Row, Usage},
     },
 };
 

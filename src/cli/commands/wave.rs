@@ -14,9 +14,7 @@ use crate::{
     core::{
         agent::Agent,
         context::Context,
-        skill::problem::Severity,
-        sys::error::Result,
-        wave::{
+        install::wave::{
             pipeline::{
                 Wave, {self},
             },
@@ -24,6 +22,8 @@ use crate::{
                 Request, {self},
             },
         },
+        skill::problem::Severity,
+        sys::error::Result,
     },
 };
 

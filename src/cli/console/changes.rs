@@ -12,7 +12,7 @@ use crate::{
         change::{
             Plan, {self},
         },
-        memory::copy,
+        learn::memory::copy,
         sys::{
             env::Env,
             error::{Error, ErrorKind, Result},

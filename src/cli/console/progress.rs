@@ -20,7 +20,7 @@ use crate::{
     cli::console,
     core::sys::{
         error::Result,
-        task::{Progress, Task},
+        monitor::{Progress, Task},
         text,
     },
 };

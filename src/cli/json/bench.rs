@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::core::{
     agent::Agent,
-    bench::{
+    measure::bench::{
         Bench, Cost, LeftOut, Results, Run, Verdict,
         tasks::BenchTask,
         {self},

@@ -9,15 +9,15 @@ use crate::{
     cli::remedies,
     core::{
         agent::Scope,
-        diagnose::{
+        inspect::diagnose::{
             check,
             doctor::{Diagnosis, PlacedProblem, ScannedRoot},
             {self},
         },
+        install::wave::pipeline::DeclaredSkill,
         skill::problem::{
             Code, FileProblem, Severity, {self},
         },
-        wave::pipeline::DeclaredSkill,
     },
 };
 

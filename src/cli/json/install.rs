@@ -7,15 +7,14 @@ use serde::Serialize;
 
 use super::{changes::Change, path};
 use crate::core::{
-    agent::find::{Contents, Offer, Omission},
     change::{FileEffect, Plan},
     install::{
         add::Skipped,
-        package::Power,
-        sources::KnownSource,
-        standing::{LockedSkill, Standing},
+        lock_state::{LockedSkill, Standing},
         update::{Checked, UpdateState, Updates},
     },
+    skill::repository::find::{Contents, Offer, Omission},
+    source::{package::Power, user_sources::KnownSource},
 };
 
 /// The answer of `add --list`.

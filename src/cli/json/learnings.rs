@@ -11,7 +11,7 @@ use crate::{
     core::{
         agent::{
             Agent,
-            hooks::{ObstacleKind, Registration},
+            running::hooks::{ObstacleKind, Registration},
         },
         learn::{
             delivery::{
@@ -21,15 +21,15 @@ use crate::{
             inbox::{
                 State, {self},
             },
+            memory::{
+                Tier, TierFile, TierState,
+                history::{Sharing, Version},
+                {self},
+            },
             overview::Overview,
+            specweave,
             status::MemoryStatus,
         },
-        memory::{
-            Tier, TierFile, TierState,
-            history::{Sharing, Version},
-            {self},
-        },
-        specweave,
     },
 };
 

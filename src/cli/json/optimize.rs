@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::path;
 use crate::core::{
     agent::Skill,
-    optimize::{
+    measure::optimize::{
         Optimization, OptimizationState, Proof, Tuning, build, policy::Policy, rounds::Training,
         score, tidy, trial::Trial,
     },

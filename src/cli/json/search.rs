@@ -8,15 +8,17 @@ use serde::Serialize;
 use super::path;
 use crate::core::{
     agent::Skill,
-    search::{
-        Searcher,
-        available::{Available, Place},
-        {self},
+    inspect::{
+        search::{
+            Searcher,
+            available::{Available, Place},
+            {self},
+        },
+        usage,
     },
-    triggers::{
+    measure::triggers::{
         Evaluation, Outcome, {self},
     },
-    usage,
 };
 
 /// The answer of `search`.

@@ -16,14 +16,16 @@ use crate::{
                 Fit, {self},
             },
         },
-        deck::{
-            Deck,
-            details::{
-                Details, {self},
+        inspect::{
+            deck::{
+                Deck,
+                details::{
+                    Details, {self},
+                },
             },
+            render::Prompt,
         },
-        optimize::OptimizationState,
-        render::Prompt,
+        measure::optimize::OptimizationState,
         skill::{extensibility::Extensibility, problem, sections, tokens},
     },
 };

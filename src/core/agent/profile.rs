@@ -3,15 +3,14 @@
 use super::{
     Root,
     catalog::CatalogFormat,
-    headless::Headless,
-    hooks::Hooks,
-    permissions::Permissions,
-    plugins::{Plugin, marketplace::HeldMarketplace},
-    prompt::PromptFormat,
-    rules::Rules,
-    settings::{AgentSettings, Reader},
-    switches::SwitchFormat,
-    transcripts::Transcripts,
+    discovery::rules::Rules,
+    prompt::{PromptFormat, permissions::Permissions},
+    running::{headless::Headless, hooks::Hooks, transcript::format::Transcripts},
+    settings::{
+        AgentSettings, Reader,
+        plugins::{Plugin, marketplace::HeldMarketplace},
+        switches::SwitchFormat,
+    },
 };
 use crate::core::sys::env::Env;
 

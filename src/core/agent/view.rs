@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, agents::all, profile::Profile, rules::Rules};
+use super::{Agent, discovery::rules::Rules, profile::Profile, profiles::all};
 use crate::core::sys::error::Error;
 
 /// Whose eyes the skills are seen with.

@@ -13,12 +13,12 @@ use super::{
 };
 use crate::core::{
     files::{Blob, Node},
-    remedy::Remedy,
     sys::{
         attributes,
         env::Env,
         error::{Error, Result},
         file,
+        remedy::Remedy,
         store::{
             Lock, {self},
         },

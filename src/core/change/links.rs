@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::Plan;
 use crate::core::{
     files::Part,
-    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},
         file, git,
         git::Checkout,
+        remedy::Remedy,
         store,
         store::{Lock, Record},
         stored_path,

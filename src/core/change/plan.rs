@@ -17,13 +17,13 @@ use super::{
 use crate::core::{
     files,
     files::{Blob, Node, Privacy},
-    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
         file::{
             FileId, {self},
         },
+        remedy::Remedy,
     },
 };
 

@@ -12,10 +12,10 @@ use super::{
 };
 use crate::core::{
     files::Node,
-    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
+        remedy::Remedy,
         stored_path::StoredPath,
     },
 };

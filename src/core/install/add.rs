@@ -4,26 +4,24 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::{
-    lock::LockEdits,
-    open_source::OpenSource,
-    package::Package,
-    placement::{
-        Destination, Placement, {self},
-    },
-    provenance::Receipt,
-};
+use super::{lock::LockEdits, provenance::Receipt};
 use crate::core::{
-    agent::{Layout, Listing, find::Offer},
+    agent::{
+        Layout, Listing,
+        placement::{
+            Destination, Placement, {self},
+        },
+    },
     change::Plan,
     files::{Node, Part},
     install::lock,
-    remedy::Remedy,
-    skill::file::SKILL_FILE,
+    skill::{file::SKILL_FILE, repository::find::Offer},
+    source::{copy::OpenSource, package::Package},
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},
         file,
+        remedy::Remedy,
     },
 };
 

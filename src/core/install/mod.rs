@@ -1,22 +1,13 @@
-//! A skill's life: create, install, update, switch off and remove.
+//! Installed copies of skills: adding, updating, moving, removing and restoring them, and the records of where they came from.
 
 pub mod add;
-pub mod archive;
-pub mod create;
-pub mod fetch;
+pub mod exact_version;
 pub mod lock;
-pub mod open_source;
-pub mod package;
-pub mod pin;
-pub mod pinned;
-pub mod placement;
+pub mod lock_state;
 pub mod provenance;
 pub mod relocate;
 pub mod remove;
 pub mod restore;
-pub mod source;
-pub mod sources;
-pub mod standing;
-pub mod toggle;
 pub mod transfer;
 pub mod update;
+pub mod wave;

@@ -9,27 +9,27 @@ use foldhash::HashSet;
 
 use super::{
     lock::{Entry, LockEdits},
-    package,
-    placement::{
-        Destination, Placement, {self},
-    },
     provenance::{Installer, Provenance, ProvenanceReader},
-    toggle::keep::{
-        Changed, {self},
-    },
 };
 use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill, View, Why,
-        forecast::{Forecast, Overlay},
+        discovery::forecast::{Forecast, Overlay},
+        placement::{
+            Destination, Placement, {self},
+        },
     },
     change::Plan,
     files::{
         Leaf, Node, Part, Reading, Tree, {self},
     },
     install::lock,
-    memory::copy::{
+    learn::memory::copy::{
         Audience, {self},
+    },
+    source::package,
+    switch::keep::{
+        Changed, {self},
     },
     sys::{
         env::Env,

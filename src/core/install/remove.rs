@@ -11,18 +11,18 @@ use super::{
     provenance::{
         Receipt, {self},
     },
-    toggle,
 };
 use crate::core::{
     agent::{Listing, Root, Scope, Skill, View},
     change::Plan,
     files::Node,
-    remedy::Remedy,
     skill::file::is_skill_file,
+    switch,
     sys::{
         env::Env,
         error::{Error, Result},
         file,
+        remedy::Remedy,
     },
 };
 
@@ -74,7 +74,7 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
         }
     }
     locks.add_to(&mut plan, env)?;
-    toggle::clear_entries(&mut plan, env, listing, &removed)?;
+    switch::clear_entries(&mut plan, env, listing, &removed)?;
     listing.note_effects(&mut plan, env);
     Ok(plan)
 }

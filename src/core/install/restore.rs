@@ -6,28 +6,29 @@ use super::{
     add::{
         Skipped, {self},
     },
-    fetch::Fetched,
+    exact_version::{LostPin, Pinned, PinnedSources},
     lock,
-    package::Package,
-    pinned::{LostPin, Pinned, PinnedSources},
-    placement::{
-        Destination, Placement, {self},
-    },
-    standing::{
+    lock_state::{
         LockedSkill, Standing, {self},
     },
 };
 use crate::core::{
-    agent::{Agent, Layout, Listing},
+    agent::{
+        Agent, Layout, Listing,
+        placement::{
+            Destination, Placement, {self},
+        },
+    },
     change::Plan,
     files::{Reading, Tree},
-    memory::copy,
-    remedy::Remedy,
+    learn::memory::copy,
+    source::{fetch::Fetched, package::Package},
     sys::{
         env::Env,
         error::{Error, Result},
         file,
-        task::Task,
+        monitor::Task,
+        remedy::Remedy,
     },
 };
 
@@ -106,7 +107,7 @@ fn in_project_for(agents: &[Agent]) -> Placement {
 pub fn check(env: &Env, agents: &[Agent]) -> Result<Vec<LockedSkill>> {
     let env = &locked_project(env)?;
     let layout = Layout::of_agents(env);
-    let mut skills = standing::of_project(env, &layout)?;
+    let mut skills = lock_state::of_project(env, &layout)?;
     for skill in &mut skills {
         if skill.standing == Standing::Locked && !agents.is_empty() {
             let mut links = Plan::default();
@@ -142,7 +143,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     };
 
     let mut needed = Vec::new();
-    for skill in standing::of_project(env, &restorer.layout)? {
+    for skill in lock_state::of_project(env, &restorer.layout)? {
         match skill.standing {
             Standing::Missing | Standing::Outdated | Standing::Differs => {
                 match Pinned::of(env, &skill.name, &entries[&skill.name]) {

@@ -3,7 +3,7 @@
 use super::inbox::{Finding, State};
 use crate::core::{
     change::Plan,
-    memory::{
+    learn::memory::{
         Learning, Memory, Tier, TierFile,
         plans::{
             Masked, {self},

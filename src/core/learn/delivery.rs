@@ -4,23 +4,23 @@ use std::{cell::OnceCell, collections::BTreeMap};
 
 use serde::Serialize;
 
-use super::{hook::message::Message, own_route::OwnRoute};
+use super::{hook::message::Message, loader_output::OwnRoute};
 use crate::core::{
     agent::{
         Agent, Listing, Skill,
-        hooks::{BlindSpots, Hooks, ObstacleKind, Registration},
-        permissions::CommandRules,
-        prompt::Commands,
+        prompt::{Commands, permissions::CommandRules},
+        running::hooks::{BlindSpots, Hooks, ObstacleKind, Registration},
         settings::Reader,
     },
-    learn::delivery::copy::Audiences,
-    memory::{
-        Memory,
-        copy::{
-            CopyState, {self},
+    learn::{
+        delivery::copy::Audiences,
+        memory::{
+            Memory,
+            copy::{
+                CopyState, {self},
+            },
         },
     },
-    remedy::Remedy,
     skill::{
         command::{
             Syntax, {self},
@@ -29,7 +29,7 @@ use crate::core::{
         loader::LoaderKind,
         problem::{Code, FileProblem, Problem},
     },
-    sys::{env::Env, outline::Tone},
+    sys::{env::Env, outline::Tone, remedy::Remedy},
 };
 
 /// What would make the learnings arrive.

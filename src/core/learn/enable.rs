@@ -3,8 +3,7 @@
 use crate::core::{
     agent::{Agent, Listing, Skill},
     change::Plan,
-    memory::{Memory, copy},
-    remedy::Remedy,
+    learn::memory::{Memory, copy},
     skill::{
         frontmatter,
         loader::{
@@ -15,6 +14,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
+        remedy::Remedy,
         text,
     },
 };

@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::{
     change::Plan,
-    memory::{
+    learn::memory::{
         Memory, Tier,
         plans::{
             Masked, {self},
         },
     },
-    remedy::Remedy,
     sys::{
         env::Env,
         error::{Error, Result},
-        file, hash, secret,
+        file, hash,
+        remedy::Remedy,
+        secret,
         store::{
             Record, {self},
         },

@@ -1,4 +1,4 @@
-//! The loop that makes a correction stick: from a transcript to the inbox, to a memory file, to the model.
+//! Learnings, and their way from a transcript to the inbox, to a memory file, to the model.
 
 pub mod batch;
 mod cues;
@@ -6,9 +6,11 @@ pub mod delivery;
 pub mod enable;
 pub mod hook;
 pub mod inbox;
+pub mod loader_output;
+pub mod memory;
 pub mod overview;
-mod own_route;
 pub mod reflect;
 pub mod remarks;
 mod repeats;
+pub mod specweave;
 pub mod status;

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::core::{
     agent::{Agent, Listing, Skill},
-    memory::{Memory, Tier, TierFile, TierState},
+    learn::memory::{Memory, Tier, TierFile, TierState},
     sys::{env::Env, error::Result},
 };
 

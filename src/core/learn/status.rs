@@ -5,15 +5,15 @@ use super::{
     hook,
 };
 use crate::core::{
-    agent::{Agent, Listing, Skill, lookup::Lookup},
+    agent::{Agent, Listing, Skill, discovery::lookup::Lookup},
     change::Plan,
     context::Context,
-    memory::Memory,
-    remedy::Remedy,
+    learn::memory::Memory,
     skill::problem::{Code, FileProblem},
     sys::{
         env::Env,
         error::{Error, Result},
+        remedy::Remedy,
     },
 };
 

@@ -12,16 +12,14 @@ use self::server::Server;
 use crate::core::{
     agent::{
         Agent,
-        headless::{Ending, INSIDE_CALL, Place, Role, Runner},
+        running::headless::{Ending, INSIDE_CALL, Place, Role, Runner},
     },
-    context::Context,
-    settings::Settings,
+    context::{Context, settings::Settings},
     sys::{
         env::Env,
         error::{Error, Result},
-        process, secret,
-        task::Task,
-        text,
+        monitor::Task,
+        process, secret, text,
     },
 };
 

@@ -12,7 +12,7 @@ use crate::core::{
         http::{
             Reply, {self},
         },
-        task::Task,
+        monitor::Task,
         text::regex,
     },
 };

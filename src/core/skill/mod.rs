@@ -12,6 +12,8 @@ pub mod loader;
 pub mod markdown;
 pub mod naming;
 pub mod problem;
+pub mod ranking;
+pub mod repository;
 pub mod resources;
 pub mod sections;
 pub mod tokens;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::{
+use crate::core::sys::{
+    outline::{Section, Tone},
     remedy::Remedy,
-    sys::outline::{Section, Tone},
 };
 
 /// How much a problem matters. Neither kind hides a skill.

@@ -15,11 +15,11 @@ use super::{
     env::Env,
     error::{Error, Result},
     file,
+    monitor::Task,
     process::{
         Output, {self},
     },
     secret,
-    task::Task,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(600);

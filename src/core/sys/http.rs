@@ -17,9 +17,8 @@ use ureq::{
 
 use super::{
     error::{Error, Result},
-    secret,
-    task::Task,
-    text,
+    monitor::Task,
+    secret, text,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);

@@ -1,6 +1,6 @@
 //! A report as labelled rows, which the browser and the command line each lay out in their own way.
 
-use crate::core::remedy::Remedy;
+use crate::core::sys::remedy::Remedy;
 
 /// How a row is coloured. The row's words must say the same without the colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

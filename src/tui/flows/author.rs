@@ -8,12 +8,11 @@ use super::changes::{
 use crate::{
     core::{
         agent::Skill,
+        author::{pack, split},
         change::Plan,
-        pack,
         skill::sections::{
             Section, {self},
         },
-        split,
         sys::{
             env::Env,
             error::{Error, Result},

@@ -6,7 +6,7 @@ use crate::{
         change::{
             Plan, {self},
         },
-        memory::copy,
+        learn::memory::copy,
         sys::error::{Error, Result},
     },
     tui::{

@@ -3,11 +3,9 @@
 use super::{changes, install::show_installed};
 use crate::{
     core::{
+        agent::placement::{Destination, Placement},
+        author::create,
         change,
-        install::{
-            create,
-            placement::{Destination, Placement},
-        },
         sys::{env::Env, error::Result},
     },
     tui::{

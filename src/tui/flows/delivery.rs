@@ -7,7 +7,7 @@ use crate::{
     core::{
         agent::{
             Agent, Skill,
-            hooks::{HookScope, ObstacleKind, Registration},
+            running::hooks::{HookScope, ObstacleKind, Registration},
         },
         change::Plan,
         learn::{
@@ -22,9 +22,9 @@ use crate::{
                 },
                 status::HookStatus,
             },
+            memory::{Memory, plans},
             status::MemoryStatus,
         },
-        memory::{Memory, plans},
         sys::error::Result,
     },
     tui::{

@@ -8,7 +8,7 @@ use super::changes::{
 use crate::{
     core::{
         change::Plan,
-        memory::{
+        learn::memory::{
             TierFile,
             history::{
                 Version, {self},

@@ -3,15 +3,13 @@
 use super::{allow, changes};
 use crate::{
     core::{
+        agent::placement::{Destination, Placement},
         change,
-        install::{
-            add::{
-                Choice, Installation, {self},
-            },
-            package::Package,
-            placement::{Destination, Placement},
+        install::add::{
+            Choice, Installation, {self},
         },
         skill::{file::SKILL_FILE, naming},
+        source::package::Package,
         sys::{
             env::Env,
             error::{ErrorKind, Result},

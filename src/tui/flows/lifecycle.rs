@@ -5,13 +5,14 @@ use super::changes::{
 };
 use crate::{
     core::{
-        agent::{Scope, Skill},
+        agent::{Scope, Skill, placement::Destination},
         change::Plan,
-        diagnose::check::{
+        inspect::diagnose::check::{
             Checked, {self},
         },
-        install::{placement::Destination, relocate, remove, toggle},
+        install::{relocate, remove},
         skill::problem,
+        switch,
         sys::error::{Error, Result},
     },
     tui::{
@@ -26,7 +27,7 @@ use crate::{
 
 /// Switches skills on if all are off, and otherwise off.
 pub fn flip(skills: Vec<Skill>) -> Step {
-    changes::propose(toggle::Request::Flip(skills))
+    changes::propose(switch::Request::Flip(skills))
 }
 
 /// Links in the skills that are not installed yet, and ignores the others.
@@ -39,9 +40,9 @@ pub fn link_in(mut skills: Vec<Skill>) -> Result<Step> {
     Ok(flip(skills))
 }
 
-impl Change for toggle::Request {
+impl Change for switch::Request {
     fn plan(&self, work: &Work) -> Result<Plan> {
-        toggle::plan(work.env(), &work.deck().listing, self)
+        switch::plan(work.env(), &work.deck().listing, self)
     }
 }
 

@@ -16,19 +16,21 @@ use crate::{
         agent::{Agent, Skill},
         change::Plan,
         context::Context,
-        model::Model,
-        optimize::{
-            Optimization,
-            policy::{
-                Policy, {self},
+        measure::{
+            optimize::{
+                Optimization,
+                policy::{
+                    Policy, {self},
+                },
+                request::{Method, Request},
+                trial, tune,
             },
-            request::{Method, Request},
-            trial, tune,
+            triggers::{
+                Judge, {self},
+            },
         },
+        model::Model,
         sys::{env::Env, error::Result},
-        triggers::{
-            Judge, {self},
-        },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu},

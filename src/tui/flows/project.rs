@@ -4,11 +4,11 @@ use super::changes;
 use crate::{
     core::{
         change,
-        optimize::build,
-        search::vectors::{
+        inspect::search::vectors::{
             Readiness, {self},
         },
-        specweave::ProjectContext,
+        learn::specweave::ProjectContext,
+        measure::optimize::build,
         sys::error::Result,
     },
     tui::{

@@ -7,7 +7,7 @@ use crate::{
     core::{
         install::{
             add::Skipped,
-            pinned::LostPin,
+            exact_version::LostPin,
             restore,
             transfer::{export::Export, import},
         },

@@ -12,7 +12,7 @@ use crate::{
     core::{
         agent::Skill,
         change::Plan,
-        optimize::{
+        measure::optimize::{
             request::{
                 IfAccepted, {self},
             },

@@ -3,7 +3,7 @@
 use crate::{
     core::{
         agent::Skill,
-        render::{
+        inspect::render::{
             Prompt,
             trust::{
                 Consent, Fingerprint, {self},

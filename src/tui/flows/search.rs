@@ -2,7 +2,7 @@
 
 use crate::{
     core::{
-        search::meaning,
+        inspect::search::meaning,
         sys::{env::Env, error::Result},
     },
     tui::{

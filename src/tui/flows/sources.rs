@@ -4,12 +4,12 @@ use super::{changes, install};
 use crate::{
     core::{
         change,
-        install::{
-            add::Choice,
+        install::add::Choice,
+        source::{
+            Source,
+            copy::OpenSource,
             fetch::cache,
-            open_source::OpenSource,
-            source::Source,
-            sources::{
+            user_sources::{
                 KnownSource, {self},
             },
         },
@@ -67,9 +67,9 @@ impl Job for Add {
             return Ok(vec![install::review(vec![Choice { source, offers }])]);
         }
         cache::keep(&source.fetched)?;
-        let plan = change::apply_fresh(env, || sources::plan_add(env, &source))?;
+        let plan = change::apply_fresh(env, || user_sources::plan_add(env, &source))?;
         let mut steps = changes::done(work, &plan);
-        steps.push(Step::Sources(Message::Enter(sources::as_listed(
+        steps.push(Step::Sources(Message::Enter(user_sources::as_listed(
             &source.fetched.source,
         ))));
         Ok(steps)
@@ -92,7 +92,7 @@ impl Job for Fetch {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let outcomes = sources::fetch(work.env(), &self.0, work.task);
+        let outcomes = user_sources::fetch(work.env(), &self.0, work.task);
         work.task.check()?;
         let errors: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
         let fetched = format!(
@@ -122,8 +122,10 @@ struct Remove(KnownSource);
 
 impl Job for Remove {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let plan = change::apply_fresh(work.env(), || sources::plan_remove(work.env(), &self.0))?;
-        sources::forget_copy(work.env(), &self.0);
+        let plan = change::apply_fresh(work.env(), || {
+            user_sources::plan_remove(work.env(), &self.0)
+        })?;
+        user_sources::forget_copy(work.env(), &self.0);
         Ok(changes::done(work, &plan))
     }
 }

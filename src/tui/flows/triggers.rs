@@ -4,11 +4,11 @@ use crate::{
     core::{
         agent::Skill,
         context::Context,
-        model::Model,
-        sys::{env::Env, error::Result},
-        triggers::{
+        measure::triggers::{
             Judge, {self},
         },
+        model::Model,
+        sys::{env::Env, error::Result},
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},

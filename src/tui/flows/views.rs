@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    core::{agent::View, settings::Remembered, sys::error::Result},
+    core::{agent::View, context::settings::Remembered, sys::error::Result},
     tui::{
         app::App,
         dialogs::{Batch, Item, Menu},

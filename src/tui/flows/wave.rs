@@ -6,8 +6,7 @@ use super::changes::{
 use crate::{
     core::{
         change::Plan,
-        sys::{env::Env, error::Result},
-        wave::{
+        install::wave::{
             pipeline::{
                 Wave, {self},
             },
@@ -15,6 +14,7 @@ use crate::{
                 ADAPTERS, Request, {self},
             },
         },
+        sys::{env::Env, error::Result},
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},

@@ -8,8 +8,7 @@ pub use self::table::{
     Action, AppAction, LearningAction, ListAction, Movement, SkillsAction, Topic,
 };
 use crate::core::{
-    context::Context,
-    settings::Settings,
+    context::{Context, settings::Settings},
     sys::{
         error::{Error, Result},
         text::regex,

@@ -3,7 +3,7 @@
 use super::State;
 use crate::{
     core::{
-        agent::repository::TreeSearch,
+        skill::repository::TreeSearch,
         sys::error::{Error, Result},
     },
     tui::{

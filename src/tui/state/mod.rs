@@ -22,9 +22,8 @@ use super::{
     view::Hotspot,
 };
 use crate::core::{
-    context::Context,
+    context::{Context, settings::Settings},
     demo::Demo,
-    settings::Settings,
     sys::error::{Error, Result},
 };
 

@@ -13,7 +13,7 @@ use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::programs;
 use crate::{
-    core::{deck::Deck, demo::Demo, settings::Settings},
+    core::{context::settings::Settings, demo::Demo, inspect::deck::Deck},
     tui::{
         jobs::Pace,
         keymap::Keymap,

@@ -21,7 +21,7 @@ fn the_first_screens_look_like_this() {
     insta::assert_snapshot!("doctor", Browser::new(100, 30).press("D").screen());
     insta::assert_snapshot!("learnings", Browser::new(100, 30).press("I").screen());
     insta::assert_snapshot!(
-        "host_matrix",
+        "agent_matrix",
         Browser::new(120, 44).press("/ship\n[2z").screen()
     );
 }

@@ -29,7 +29,7 @@ use crate::core::{
     context::Context,
     sys::{
         error::{Error, Result},
-        task::Task,
+        monitor::Task,
     },
 };
 

@@ -18,9 +18,8 @@ use super::catch_panic;
 use crate::{
     core::{
         agent::Inventory,
-        context::Context,
-        deck::Deck,
-        settings::Settings,
+        context::{Context, settings::Settings},
+        inspect::deck::Deck,
         sys::{
             error::Result,
             heap,

@@ -16,13 +16,13 @@ use super::catch_panic;
 use crate::{
     core::{
         agent::Skill,
-        search::{
+        inspect::search::{
             Passage, Searcher,
             meaning::{
                 Meaning, {self},
             },
         },
-        sys::{error::Result, task::Task},
+        sys::{error::Result, monitor::Task},
     },
     tui::{snapshot::Snapshot, step::Event},
 };

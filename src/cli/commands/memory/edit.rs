@@ -7,7 +7,7 @@ use crate::{
     cli::console::Console,
     core::{
         agent::Listing,
-        memory::{
+        learn::memory::{
             Memory, Tier,
             plans::{
                 Saved, {self},

@@ -20,13 +20,13 @@ use crate::{
             enable::{
                 Style, {self},
             },
-            status::MemoryStatus,
-        },
-        memory::{
-            Memory, Tier, history,
-            plans::{
-                Masked, {self},
+            memory::{
+                Memory, Tier, history,
+                plans::{
+                    Masked, {self},
+                },
             },
+            status::MemoryStatus,
         },
         sys::{env::Env, error::Result, text},
     },

@@ -10,15 +10,15 @@ use crate::{
         context::Context,
         learn::{
             delivery::Fix,
+            memory::{
+                Memory, TierFile,
+                history::{
+                    Sharing, {self},
+                },
+            },
             overview::{Mark, Overview},
             status::{
                 MemoryStatus, {self},
-            },
-        },
-        memory::{
-            Memory, TierFile,
-            history::{
-                Sharing, {self},
             },
         },
         sys::{

@@ -17,7 +17,11 @@ pub use self::{
     gauge::Gauge,
     settings::{Budget, Bundled, CatalogSettings},
 };
-use super::{Listing, Skill, View, rules::Collision, settings::AgentSettings, switches::Position};
+use super::{
+    Listing, Skill, View,
+    discovery::rules::Collision,
+    settings::{AgentSettings, switches::Position},
+};
 use crate::core::{agent::Status, sys::env::Env};
 
 /// The budgets that the user has given skilldeck, in characters. Each replaces that of its view's agent.

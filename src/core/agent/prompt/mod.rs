@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod parts;
+pub mod permissions;
 pub(super) mod shell;
 
 use std::ops::Range;

@@ -11,8 +11,8 @@ use serde_json::Map;
 use super::{Entry, FILE, Lock, global_path, known_version, load};
 use crate::core::{
     change::Plan,
-    install::package::Package,
     skill::naming::folder_name,
+    source::package::Package,
     sys::{
         config_file::{
             Dialect, {self},

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::core::{
-    install::{
+    source::{
+        Location, Source,
         package::Package,
         pin::{Pin, is_commit_id},
-        source::{Location, Source},
     },
     sys::{
         error::{Error, Result},

@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 
 pub use self::{edits::LockEdits, entry::Entry};
 use crate::core::{
+    agent::placement,
     skill::naming::folder_name,
     sys::{
         config_file::{
@@ -27,7 +28,7 @@ use crate::core::{
 };
 
 /// The file name of a project's lock.
-pub const FILE: &str = "skills-lock.json";
+pub const FILE: &str = placement::LOCK_FILE;
 /// The newest format of a project's lock that is understood, and the one that is written.
 const PROJECT_VERSION: u32 = 1;
 /// The newest format of the global lock that is understood.

@@ -5,21 +5,20 @@ use std::path::Path;
 use crate::core::{
     agent::Skill,
     files::Tree,
-    install::{
-        package::{
-            Package, {self},
-        },
-        pin::Pin,
-        source::{
-            Location, Source, {self},
-        },
-    },
     skill::{
         frontmatter,
         header::Header,
         yaml::{
             Yaml, {self},
         },
+    },
+    source::{
+        Location, Source,
+        address::{self},
+        package::{
+            Package, {self},
+        },
+        pin::Pin,
     },
     sys::{
         error::Result,
@@ -73,7 +72,7 @@ impl GhRecord {
         };
 
         let source = Source {
-            subpath: source::subpath_of(&field("github-path").unwrap_or_default()),
+            subpath: address::subpath_of(&field("github-path").unwrap_or_default()),
             ..Source::at(location)
         };
         let own_keys = metadata

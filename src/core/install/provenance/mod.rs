@@ -13,16 +13,18 @@ pub use self::{
     gh::GhRecord,
     receipt::{Receipt, receipts_folder},
 };
-use super::{
-    lock::{
-        Entry, {self},
-    },
-    package::{Package, Wanted},
-    pin::Pin,
-    source::{Location, Source},
+use super::lock::{
+    Entry, {self},
 };
 use crate::core::{
-    agent::{Scope, Skill},
+    agent::{Listing, Scope, Skill},
+    source::{
+        Location, Source,
+        package::{Package, Wanted},
+        pin::Pin,
+        user_sources,
+        user_sources::KnownSource,
+    },
     sys::{env::Env, error::Result, file},
 };
 
@@ -203,4 +205,16 @@ pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
     } else {
         None
     }
+}
+
+/// The user's sources, with those that the listed skills have come from.
+pub fn known_sources(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
+    let mut reader = ProvenanceReader::new(env);
+    let mut installed = Vec::new();
+    for skill in &listing.skills {
+        if let Ok(Some(provenance)) = reader.provenance(skill) {
+            installed.push((skill.name(), provenance.source));
+        }
+    }
+    user_sources::known(env, installed)
 }

@@ -14,12 +14,12 @@ use walkdir::WalkDir;
 use crate::core::{
     change::Plan,
     files::{Blob, Leaf, Node, Reading, Tree},
-    install::{
+    source::{
+        Source,
         package::Package,
         pin::{
             Pin, {self},
         },
-        source::Source,
     },
     sys::{
         env::Env,
@@ -58,7 +58,7 @@ pub struct Receipt {
     /// The hash in a lock, where that version was not to be had and the base was restored in its
     /// place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(in crate::core::install) stands_in_for: Option<String>,
+    pub stands_in_for: Option<String>,
 }
 
 impl Record for Receipt {
@@ -97,7 +97,7 @@ impl Receipt {
     /// Plans writing the receipt and the base of a package that is installed in `folder`.
     ///
     /// `files` are what the folder will hold, with any edits.
-    pub(in crate::core::install) fn write(
+    pub fn write(
         plan: &mut Plan,
         env: &Env,
         folder: &Path,
@@ -121,12 +121,7 @@ impl Receipt {
     }
 
     /// Plans moving the receipt and its base along with their skill.
-    pub(in crate::core::install) fn relocate(
-        &self,
-        plan: &mut Plan,
-        env: &Env,
-        new_folder: &Path,
-    ) -> Result<()> {
+    pub fn relocate(&self, plan: &mut Plan, env: &Env, new_folder: &Path) -> Result<()> {
         let moved = Self {
             folder: new_folder.to_owned(),
             edited: self.is_edited(env),
@@ -149,11 +144,7 @@ impl Receipt {
     }
 
     /// Plans deleting the receipt and the base of the skill in `folder`.
-    pub(in crate::core::install) fn remove(
-        plan: &mut Plan,
-        env: &Env,
-        folder: &Path,
-    ) -> Result<()> {
+    pub fn remove(plan: &mut Plan, env: &Env, folder: &Path) -> Result<()> {
         replace_storage(plan, env, folder, Node::Absent)
     }
 

@@ -13,19 +13,18 @@ use crate::core::{
         Leaf, Node, Privacy, Reading, Tree, {self},
     },
     install::{
-        pinned::{LostPin, Pinned, PinnedSources},
+        exact_version::{LostPin, Pinned, PinnedSources},
         provenance::{Provenance, ProvenanceReader},
-        source::Location,
-        sources,
     },
-    memory::Tier,
+    learn::memory::Tier,
     skill::{file::is_skill_file, naming},
+    source::{Location, user_sources},
     sys::{
         env::Env,
         error::{Error, Result},
-        file, secret, store,
-        task::Task,
-        text,
+        file,
+        monitor::Task,
+        secret, store, text,
     },
 };
 
@@ -86,7 +85,7 @@ impl Export {
         }
 
         gatherer.carry_learnings();
-        gatherer.file.sources = sources::added(env)?;
+        gatherer.file.sources = user_sources::added(env)?;
         gatherer.warn_of_secrets();
 
         let Gatherer {

@@ -4,43 +4,43 @@ use std::path::{Path, PathBuf};
 
 use super::{
     CarriedSkill, ExportFile, Origin,
-    occupant::{
+    existing::{
         Occupant, {self},
     },
     with_files,
 };
 use crate::core::{
-    agent::{Layout, Scope, View},
+    agent::{
+        Layout, Scope, View,
+        placement::{
+            Destination, Placement, {self},
+        },
+    },
     change::Plan,
     files::{Node, Reading, Tree},
     install::{
         add::{
             Skipped, {self},
         },
-        package::Package,
-        pin,
-        pin::Pin,
-        pinned::{Pinned, PinnedSources},
-        placement::{
-            Destination, Placement, {self},
-        },
+        exact_version::{Pinned, PinnedSources},
         provenance::Receipt,
         restore::{
             Restoration, {self},
         },
-        source::{Location, Source},
-        sources,
     },
-    memory,
-    memory::{Memory, Tier},
-    remedy::Remedy,
+    learn::{
+        memory,
+        memory::{Memory, Tier},
+    },
     skill::naming,
+    source::{Location, Source, package::Package, pin, pin::Pin, user_sources},
     sys::{
         env::Env,
         error::{At, Error, ErrorKind, Result},
-        file, store,
-        task::Task,
-        text,
+        file,
+        monitor::Task,
+        remedy::Remedy,
+        store, text,
     },
 };
 
@@ -125,7 +125,7 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
         .into_iter()
         .filter_map(|source| source.checked().ok())
         .collect();
-    sources::add_to(&mut restoration.plan, env, &added)?;
+    user_sources::add_to(&mut restoration.plan, env, &added)?;
     restoration.note_agents_left_out(
         env,
         &importer.layout,
@@ -270,7 +270,7 @@ impl Importer<'_> {
             }
             plan.replace(&folder, Node::Folder(files), &Destination::User.root(env))?;
             if !skill.edits.is_empty() {
-                occupant::note_import(&mut plan, env, &folder, &result.tree)?;
+                existing::note_import(&mut plan, env, &folder, &result.tree)?;
             }
         }
 

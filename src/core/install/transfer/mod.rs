@@ -1,9 +1,9 @@
 //! Carrying the user's skills and learnings to another machine, in one file.
 
 mod changes;
+pub mod existing;
 pub mod export;
 pub mod import;
-mod occupant;
 
 use std::{
     collections::BTreeMap,
@@ -13,9 +13,9 @@ use std::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Serialize};
 
-use super::{package, pin::Pin, source::Source};
 use crate::core::{
     files::{Blob, Leaf, Part, Tree},
+    source::{Source, package, pin::Pin},
     sys::{
         error::{Error, Result},
         file,

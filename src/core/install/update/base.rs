@@ -11,15 +11,15 @@ use foldhash::HashMap;
 
 use crate::core::{
     files::{Blob, Leaf, Tree},
-    install::{
+    install::provenance::{Installer, Provenance, Receipt},
+    skill::{file::SKILL_FILE, frontmatter, header::Header},
+    source::{
         fetch::Fetched,
         package::Package,
         pin::{
             Pin, {self},
         },
-        provenance::{Installer, Provenance, Receipt},
     },
-    skill::{file::SKILL_FILE, frontmatter, header::Header},
     sys::{
         diff::{
             Side, {self},
@@ -27,7 +27,7 @@ use crate::core::{
         env::Env,
         error::Result,
         file, git,
-        task::Task,
+        monitor::Task,
         text,
     },
 };

@@ -2,8 +2,8 @@
 
 mod base;
 mod merge;
-mod news;
 mod one;
+pub mod summary;
 
 use std::collections::BTreeMap;
 
@@ -11,25 +11,27 @@ use foldhash::{HashMap, HashSet};
 
 use self::base::Bases;
 pub use self::{
-    news::NewSkill,
     one::{Resolution, Update, UpdateState},
+    summary::NewSkill,
 };
 use super::{
-    fetch::{
-        Depth, Fetched, FetchedSources, cache, {self},
-    },
     lock::LockEdits,
     provenance::{Provenance, ProvenanceReader},
-    source::Location,
 };
 use crate::core::{
     agent::{Listing, Skill},
     change::Plan,
-    remedy::Remedy,
+    source::{
+        Location,
+        fetch::{
+            Depth, Fetched, FetchedSources, cache, {self},
+        },
+    },
     sys::{
         env::Env,
         error::{Error, Result},
-        task::Task,
+        monitor::Task,
+        remedy::Remedy,
         text,
     },
 };
@@ -151,7 +153,7 @@ impl Updates {
                 .all()
                 .filter(|update| *update.location() == fetched.source.location)
                 .collect();
-            skills.extend(news::new_skills(fetched, &updates, task));
+            skills.extend(summary::new_skills(fetched, &updates, task));
         }
         skills.retain(|skill| listing.named(&skill.name).next().is_none());
         skills.sort_by(|one, other| one.name.cmp(&other.name));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{
     base::Bases,
     merge::{Conflict, Keep, Merge},
-    news::{
+    summary::{
         News, {self},
     },
 };
@@ -16,20 +16,18 @@ use crate::core::{
     },
     files::{Node, Reading, Tree},
     install::{
-        fetch::Fetched,
         lock::LockEdits,
-        package::Package,
         provenance::{Provenance, Receipt},
-        source::Location,
     },
-    remedy::Remedy,
+    source::{Location, fetch::Fetched, package::Package},
     sys::{
         diff::DiffLine,
         editor,
         env::Env,
         error::{Error, Result},
         file,
-        task::Task,
+        monitor::Task,
+        remedy::Remedy,
     },
 };
 
@@ -322,7 +320,7 @@ fn is_only_a_namesake(
         None => &provenance.pin.commit,
     };
     let commits = commit.as_deref().into_iter().collect();
-    let earlier = news::earlier_folders(fetched, &commits, task);
+    let earlier = summary::earlier_folders(fetched, &commits, task);
     earlier.is_some_and(|folders| {
         folders.contains(old_folder) && folders.contains(&found.source.subpath)
     })

@@ -5,24 +5,27 @@ use std::{process::Stdio, time::Duration};
 use super::{delivered::Delivered, hooks_of, message::Message, this_program};
 use crate::core::{
     agent::{
-        Agent, Skill, View, headless,
-        hooks::{HookCall, HookEvent, HookScope, Hooks, Mention, Way},
-        lookup::Lookup,
+        Agent, Skill, View,
+        discovery::lookup::Lookup,
+        running::{
+            headless,
+            hooks::{HookCall, HookEvent, HookScope, Hooks, Mention, Way},
+            transcript::format::Transcript,
+        },
         settings::Reader,
-        transcripts::Transcript,
     },
     context::Context,
     learn::{
         delivery::{
             DeliveryRoutes, {self},
         },
-        own_route::OwnRoute,
+        loader_output::OwnRoute,
+        memory::{
+            Memory, {self},
+        },
         reflect::{
             Reading, {self},
         },
-    },
-    memory::{
-        Memory, {self},
     },
     skill::loader::{
         LoaderKind, {self},
@@ -30,8 +33,8 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
+        monitor::Task,
         process,
-        task::Task,
     },
 };
 

@@ -4,7 +4,7 @@ use super::{DEFAULT_AGENT, hooks_of, this_program};
 use crate::core::{
     agent::{
         Agent,
-        hooks::{HookCommand, HookScope, Registration},
+        running::hooks::{HookCommand, HookScope, Registration},
         settings::Reader,
     },
     change::Plan,

@@ -1,6 +1,6 @@
 //! What a hook tells the model, cut to what the agent takes.
 
-use crate::core::{agent::hooks::Capacity, memory::Memory, sys::env::Env};
+use crate::core::{agent::running::hooks::Capacity, learn::memory::Memory, sys::env::Env};
 
 /// One skill's learnings, as the model gets them.
 pub struct Message {

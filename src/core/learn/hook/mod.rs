@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 pub use self::answer::{answer, reflect_later};
 use crate::core::{
-    agent::{Agent, hooks::Hooks},
+    agent::{Agent, running::hooks::Hooks},
     sys::error::{At, Error, Result},
 };
 

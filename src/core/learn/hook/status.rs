@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::core::{
-    agent::{Agent, hooks::Registration, settings::Reader},
+    agent::{Agent, running::hooks::Registration, settings::Reader},
     skill::problem::FileProblem,
     sys::{env::Env, outline::Tone, watch::WatchList},
 };

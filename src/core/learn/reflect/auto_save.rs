@@ -5,13 +5,15 @@ use crate::core::{
         Plan, {self},
     },
     context::Context,
-    learn::inbox::{
-        Finding, State, {self},
-    },
-    memory::{
-        Memory, copy,
-        plans::{
-            Masked, {self},
+    learn::{
+        inbox::{
+            Finding, State, {self},
+        },
+        memory::{
+            Memory, copy,
+            plans::{
+                Masked, {self},
+            },
         },
     },
     sys::{env::Env, error::Result, file},

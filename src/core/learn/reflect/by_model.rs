@@ -7,7 +7,7 @@ use crate::core::{
     context::Context,
     learn::remarks::{Firmness, Remark},
     model::Model,
-    sys::{error::Result, task::Task, text},
+    sys::{error::Result, monitor::Task, text},
 };
 
 const EXTRACTION_RULES: &str = "You read numbered messages that a person typed to a coding agent. Find the corrections and rules that are meant to hold in later \

@@ -6,15 +6,16 @@ use super::{Correction, by_model};
 use crate::core::{
     agent::{
         Agent, Skill, View,
-        lookup::Lookup,
-        transcripts::{Event, Transcripts, Use},
+        discovery::lookup::Lookup,
+        running::{
+            transcript,
+            transcript::format::{Event, Transcripts, Use},
+        },
     },
     context::Context,
-    learn::{delivery, remarks},
-    memory,
+    learn::{delivery, memory, remarks},
     skill::loader,
-    sys::{env::Env, secret, task::Task, text, text::regex},
-    transcript,
+    sys::{env::Env, monitor::Task, secret, text, text::regex},
 };
 
 /// Bounds the memory that one transcript can take.

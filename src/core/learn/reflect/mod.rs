@@ -13,21 +13,21 @@ pub use self::by_model::uses_model;
 use self::conversation::Conversation;
 use super::{inbox::Finding, remarks::Remark};
 use crate::core::{
-    agent::transcripts::Transcript,
+    agent::running::transcript::{
+        Cursor,
+        format::Transcript,
+        {self},
+    },
     context::Context,
-    learn::remarks::Firmness,
-    specweave::Specweave,
+    learn::{remarks::Firmness, specweave::Specweave},
     sys::{
         env::Env,
         error::Result,
         hash,
+        monitor::Task,
         store::{
             Record, {self},
         },
-        task::Task,
-    },
-    transcript::{
-        Cursor, {self},
     },
 };
 

@@ -8,9 +8,9 @@ use crate::core::{
         inbox::{
             Finding, State, {self},
         },
+        memory::Memory,
         repeats::repeats,
     },
-    memory::Memory,
     sys::{env::Env, error::Result, secret},
 };
 

@@ -14,7 +14,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use super::{Output, follow, start};
 use crate::core::sys::{
     error::Result,
-    task::{TICK, Task},
+    monitor::{TICK, Task},
 };
 
 /// The longest line that is read. An agent prints an image that it has looked at on one line.

@@ -24,7 +24,7 @@ use rustix::{
 pub use self::family::run_leaving_nothing;
 use super::{
     error::{Error, Result},
-    task::{TICK, Task},
+    monitor::{TICK, Task},
 };
 
 /// No more bytes than this of one output are held.

@@ -2,8 +2,8 @@
 
 mod folders;
 mod list;
+pub mod polled;
 mod silent;
-mod strays;
 mod trees;
 
 use std::{path::PathBuf, sync::Arc};

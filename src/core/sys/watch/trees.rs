@@ -12,7 +12,7 @@ use std::{
 use foldhash::HashSet;
 use notify::{PathOp, RecommendedWatcher, Watcher as _};
 
-use super::{Listener, OutOfWatches, WatchList, Watches, strays::Strays};
+use super::{Listener, OutOfWatches, WatchList, Watches, polled::Strays};
 use crate::core::sys::file;
 
 /// The system allows a twelfth of the limit on open files, which is 256 unless the user has raised it.

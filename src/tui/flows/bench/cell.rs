@@ -2,9 +2,9 @@
 
 use crate::{
     core::{
-        agent::headless::Ending,
-        bench::{Graded, Results, Run, Side},
-        memory::{Memory, Tier},
+        agent::running::headless::Ending,
+        learn::memory::{Memory, Tier},
+        measure::bench::{Graded, Results, Run, Side},
         sys::text,
     },
     tui::{

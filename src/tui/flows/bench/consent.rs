@@ -4,8 +4,10 @@ use super::run::{Compare, Improve, Prove};
 use crate::{
     core::{
         agent::Skill,
-        bench::{Against, Bench, Options},
-        optimize::rounds::ReadyRounds,
+        measure::{
+            bench::{Against, Bench, Options},
+            optimize::rounds::ReadyRounds,
+        },
         sys::{error::Result, outline::Section},
     },
     tui::{

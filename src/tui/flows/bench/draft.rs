@@ -3,8 +3,8 @@
 use crate::{
     core::{
         agent::Skill,
-        bench::tasks::draft,
         context::Context,
+        measure::bench::tasks::draft,
         model::Model,
         sys::{env::Env, error::Result},
     },

@@ -8,13 +8,15 @@ use crate::{
     core::{
         agent::{
             Agent, Skill,
-            headless::{Runner, Shell},
-        },
-        bench::{
-            Against, Options, {self},
+            running::headless::{Runner, Shell},
         },
         context::Context,
-        optimize::tune,
+        measure::{
+            bench::{
+                Against, Options, {self},
+            },
+            optimize::tune,
+        },
         sys::{env::Env, error::Result},
     },
     tui::{

@@ -9,7 +9,7 @@ mod run;
 pub use self::form::ask_how;
 use super::review::Candidate;
 use crate::{
-    core::{agent::Skill, bench::tasks, context::Context, sys::error::Result},
+    core::{agent::Skill, context::Context, measure::bench::tasks, sys::error::Result},
     tui::{
         dialogs::{Item, Menu},
         step::Step,

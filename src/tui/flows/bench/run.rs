@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use crate::{
     core::{
-        bench::{Bench, Results, Version},
-        optimize::{
-            rounds::{Improvement, ReadyRounds},
-            trial::Trial,
+        measure::{
+            bench::{Bench, Results, Version},
+            optimize::{
+                rounds::{Improvement, ReadyRounds},
+                trial::Trial,
+            },
         },
         sys::error::{ErrorKind, Result},
     },

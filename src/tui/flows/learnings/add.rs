@@ -5,12 +5,14 @@ use crate::{
     core::{
         agent::Skill,
         change::Plan,
-        learn::status::MemoryStatus,
-        memory::{
-            Memory, Tier,
-            plans::{
-                Masked, {self},
+        learn::{
+            memory::{
+                Memory, Tier,
+                plans::{
+                    Masked, {self},
+                },
             },
+            status::MemoryStatus,
         },
         sys::{env::Env, error::Result},
     },

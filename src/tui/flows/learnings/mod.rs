@@ -13,13 +13,15 @@ use super::changes::{
 use crate::{
     core::{
         change::Plan,
-        learn::batch::{
-            Saved, {self},
-        },
-        memory::{
-            Learning, Memory, Tier, TierFile,
-            plans::{
-                Masked, {self},
+        learn::{
+            batch::{
+                Saved, {self},
+            },
+            memory::{
+                Learning, Memory, Tier, TierFile,
+                plans::{
+                    Masked, {self},
+                },
             },
         },
         sys::{env::Env, error::Result, text},

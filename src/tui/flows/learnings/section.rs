@@ -6,7 +6,7 @@ use crate::{
         change::{
             Plan, {self},
         },
-        memory::{
+        learn::memory::{
             Memory, Tier, copy,
             plans::{
                 Masked, Saved, {self},

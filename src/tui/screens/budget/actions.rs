@@ -3,13 +3,10 @@
 use super::{BudgetScreen, Message, Order};
 use crate::{
     core::{
-        agent::{View, switches::Level},
-        budget::{Row, fit},
-        install::{
-            placement::Destination,
-            toggle::levels::{
-                Choice, {self},
-            },
+        agent::{View, placement::Destination, settings::switches::Level},
+        inspect::budget::{Row, fit},
+        switch::levels::{
+            Choice, {self},
         },
         sys::{
             error::{Error, Result},

@@ -10,10 +10,12 @@ use ratatui::{
 use super::{BudgetScreen, Message};
 use crate::{
     core::{
-        agent::{catalog::Fit, switches::Level},
-        budget::{Changes, Ledger, Row},
+        agent::{catalog::Fit, settings::switches::Level},
+        inspect::{
+            budget::{Changes, Ledger, Row},
+            usage::Uses,
+        },
         sys::text,
-        usage::Uses,
     },
     tui::{
         app::App,

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     core::{
         agent::View,
-        budget::{Changes, Ledger, Row},
+        inspect::budget::{Changes, Ledger, Row},
         sys::error::Result,
     },
     tui::{

@@ -6,7 +6,7 @@ use super::DoctorScreen;
 use crate::{
     core::{
         change::Plan,
-        diagnose::doctor::cures::{
+        inspect::diagnose::doctor::cures::{
             Cure, {self},
         },
         skill::problem::Code,

@@ -10,7 +10,7 @@ use ratatui::{
 use super::{DoctorScreen, Kind, Row};
 use crate::{
     core::{
-        diagnose::doctor::{PlacedProblem, cures::Cure},
+        inspect::diagnose::doctor::{PlacedProblem, cures::Cure},
         skill::problem::Code,
         sys::{file, text},
     },

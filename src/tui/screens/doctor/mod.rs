@@ -17,7 +17,8 @@ use super::{
 };
 use crate::{
     core::{
-        agent::Skill, diagnose::doctor::PlacedProblem, skill::problem::Code, sys::error::Result,
+        agent::Skill, inspect::diagnose::doctor::PlacedProblem, skill::problem::Code,
+        sys::error::Result,
     },
     tui::{
         app::App,

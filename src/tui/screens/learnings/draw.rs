@@ -14,8 +14,10 @@ use super::{
 };
 use crate::{
     core::{
-        learn::overview::{Entry, Group},
-        memory::Tier,
+        learn::{
+            memory::Tier,
+            overview::{Entry, Group},
+        },
         sys::text,
     },
     tui::{

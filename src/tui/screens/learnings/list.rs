@@ -3,12 +3,10 @@
 use foldhash::HashSet;
 
 use crate::{
-    core::{
-        learn::{
-            inbox::Finding,
-            overview::{Entry, Group, Overview},
-        },
+    core::learn::{
+        inbox::Finding,
         memory::Tier,
+        overview::{Entry, Group, Overview},
     },
     tui::text::Motion,
 };

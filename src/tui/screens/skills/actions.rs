@@ -9,8 +9,7 @@ use super::{
 use crate::{
     core::{
         agent::Skill,
-        learn::status::MemoryStatus,
-        memory::Tier,
+        learn::{memory::Tier, status::MemoryStatus},
         sys::error::{Error, Result},
     },
     tui::{

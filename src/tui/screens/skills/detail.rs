@@ -6,16 +6,20 @@ use super::{Tab, optimization::Summary, prompt::tabs};
 use crate::{
     core::{
         agent::Skill,
-        bench::Results,
-        learn::status::MemoryStatus,
-        memory::{
-            Memory, Tier, TierState,
-            history::{
-                Sharing, {self},
+        inspect::render::{Outputs, Prompt},
+        learn::{
+            memory::{
+                Memory, Tier, TierState,
+                history::{
+                    Sharing, {self},
+                },
             },
+            status::MemoryStatus,
         },
-        optimize::{Evidence, Optimization, OptimizationState},
-        render::{Outputs, Prompt},
+        measure::{
+            bench::Results,
+            optimize::{Evidence, Optimization, OptimizationState},
+        },
         skill::{
             resources::{
                 Resource, {self},

@@ -12,8 +12,8 @@ use super::{Message, Order};
 use crate::{
     core::{
         agent::{Agent, Scope, Skill, Status},
-        deck::marks::Marks,
-        optimize::OptimizationState,
+        inspect::deck::marks::Marks,
+        measure::optimize::OptimizationState,
     },
     tui::{
         dialogs::{Item, Menu},

@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use super::{Detail, layout::Inside};
 use crate::{
     core::{
-        memory::{Learning, Tier, TierFile, TierState, history::Sharing},
+        learn::memory::{Learning, Tier, TierFile, TierState, history::Sharing},
         skill::extensibility::Extensibility,
         sys::text,
     },

@@ -29,7 +29,12 @@ use self::{
 };
 use super::{Offered, Screen};
 use crate::{
-    core::{agent::Skill, bench::Results, render::Outputs, sys::error::Result, usage::Uses},
+    core::{
+        agent::Skill,
+        inspect::{render::Outputs, usage::Uses},
+        measure::bench::Results,
+        sys::error::Result,
+    },
     tui::{
         app::App,
         keymap::{Action, ListAction, Movement, Topic},

@@ -5,7 +5,7 @@ use ratatui::layout::Position;
 
 use super::{SkillsScreen, Tab, layout::Pane};
 use crate::{
-    core::bench::Side,
+    core::measure::bench::Side,
     tui::{
         app::App,
         flows::files,

@@ -3,10 +3,8 @@
 use super::{Row, SourcesScreen};
 use crate::{
     core::{
-        install::{
-            add::Choice,
-            sources::{KnownSource, SUGGESTED},
-        },
+        install::add::Choice,
+        source::user_sources::{KnownSource, SUGGESTED},
         sys::error::Error,
     },
     tui::{

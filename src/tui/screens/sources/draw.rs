@@ -10,14 +10,14 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Row, SourcesScreen, shelf::Shelf};
+use super::{Row, SourcesScreen, overview::Shelf};
 use crate::{
     core::{
-        install::{
-            source::Location,
-            sources::{KnownSource, SUGGESTED},
+        inspect::search::available::Place,
+        source::{
+            Location,
+            user_sources::{KnownSource, SUGGESTED},
         },
-        search::available::Place,
         sys::text,
     },
     tui::{

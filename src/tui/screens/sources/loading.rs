@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{
     Row, SourcesScreen,
-    shelf::{Loaded, Shelf},
+    overview::{Loaded, Shelf},
 };
 use crate::{
-    core::{search::available::Place, sys::error::Result},
+    core::{inspect::search::available::Place, sys::error::Result},
     tui::{
         app::App,
         step::Event,

@@ -3,15 +3,15 @@
 mod actions;
 mod draw;
 mod loading;
-mod shelf;
+pub mod overview;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-pub use self::shelf::Loaded;
-use self::{loading::Question, shelf::Shelf};
+pub use self::overview::Loaded;
+use self::{loading::Question, overview::Shelf};
 use super::{
     Offered, Screen, ScreenName,
     list_view::{
@@ -20,8 +20,8 @@ use super::{
 };
 use crate::{
     core::{
-        install::{source::Source, sources::SUGGESTED},
-        search::available::Place,
+        inspect::search::available::Place,
+        source::{Source, user_sources::SUGGESTED},
         sys::error::{Error, Result},
     },
     tui::{

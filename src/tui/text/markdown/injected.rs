@@ -9,7 +9,7 @@ use ratatui::{
 use super::Setting;
 use crate::{
     core::{
-        render::{Origin, Part},
+        inspect::render::{Origin, Part},
         sys::text,
     },
     tui::{

@@ -9,7 +9,7 @@ pub use writer::render;
 use super::Doc;
 use crate::{
     core::{
-        render::{Origin, Part},
+        inspect::render::{Origin, Part},
         sys::env::Env,
     },
     tui::theme,

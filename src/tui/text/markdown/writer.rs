@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     core::{
-        render::{Origin, Part},
+        inspect::render::{Origin, Part},
         skill::frontmatter,
         sys::text,
     },

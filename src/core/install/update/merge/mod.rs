@@ -11,13 +11,13 @@ pub use self::trees::Conflict;
 use self::trees::{Cause, merge_trees};
 use crate::core::{
     files::{Leaf, Tree},
-    install::package,
     skill::{
         file::SKILL_FILE,
         frontmatter,
         header::{Header, Kind},
         problem::{Code, Problem},
     },
+    source::package,
     sys::{
         error::{Error, Result},
         text,

@@ -4,7 +4,7 @@ use ratatui::{style::Modifier, text::Span};
 
 use crate::{
     core::{
-        bench::{Cell, Results, Side},
+        measure::bench::{Cell, Results, Side},
         sys::text,
     },
     tui::{

@@ -9,7 +9,7 @@ use self::grid::Cursor;
 pub use self::summary::Summary;
 use super::{Detail, layout::Inside};
 use crate::{
-    core::bench::Side,
+    core::measure::bench::Side,
     tui::{
         flows::bench::cell,
         keymap::SkillsAction,

@@ -2,8 +2,12 @@
 
 use crate::{
     core::{
-        bench::Results,
-        optimize::{Evidence, NextStep, Optimization, OptimizationState, policy::Policy, score},
+        measure::{
+            bench::Results,
+            optimize::{
+                Evidence, NextStep, Optimization, OptimizationState, policy::Policy, score,
+            },
+        },
         sys::{
             diff,
             error::Result,

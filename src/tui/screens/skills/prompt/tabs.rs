@@ -3,8 +3,7 @@
 use crate::{
     core::{
         agent::Skill,
-        deck::details::Details,
-        render::Prompt,
+        inspect::{deck::details::Details, render::Prompt},
         skill::resources::{
             Resource, {self},
         },

@@ -14,7 +14,7 @@ use super::{Order, Row, Tree, columns::Columns};
 use crate::{
     core::{
         agent::Status,
-        deck::marks::Badge,
+        inspect::deck::marks::Badge,
         sys::{outline::Tone, text},
     },
     tui::{

@@ -1,0 +1,266 @@
+//! Every skill file in every root, read once for all views.
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{
+    rules::Route,
+    walk::{Entry, Folder, Found, Known, Place, Walker},
+};
+use crate::core::{
+    agent::{Layout, Root, Scope, View},
+    skill::{
+        header::Kind,
+        problem::{Code, FileProblem, Problem},
+        repository::Repository,
+    },
+    sys::{file, watch::WatchList},
+};
+
+/// How many entries of a root are read between two chances to show what has been found.
+const BATCH: usize = 512;
+
+/// For each root, by its path and kind, the positions of its places.
+type RootRanges = HashMap<(PathBuf, Kind), Range<usize>>;
+
+/// The result of one scan.
+pub struct Inventory {
+    /// Where the scan looked.
+    pub layout: Arc<Layout>,
+    /// Every way to a skill file. Links can make several lead to one file.
+    pub(super) places: Vec<Place>,
+    /// For each place, the position of the first place with the same real file. That position identifies the file.
+    pub(super) firsts: Vec<u32>,
+    by_root: RootRanges,
+    /// Positions in `places`, by the real file.
+    by_file: OnceLock<HashMap<Arc<Path>, Vec<usize>>>,
+    /// Folders that hold no skill, but might come to.
+    folders: Vec<PathBuf>,
+    /// What is wrong with roots and settings. Each skill has its own problems.
+    pub problems: Vec<FileProblem>,
+}
+
+impl Inventory {
+    /// Scans every root. Files that have not changed since `previous` are not read again.
+    ///
+    /// `show_part` is called with ever larger parts of the result, so that a screen can fill early.
+    pub fn scan(
+        layout: Layout,
+        previous: Option<&Self>,
+        mut show_part: Option<&mut dyn FnMut(Self)>,
+    ) -> Self {
+        let layout = Arc::new(layout);
+        let known = previous.map(Self::files_by_path).unwrap_or_default();
+        let roots = layout.roots(View::All);
+        let root_paths: Vec<_> = roots.iter().map(|root| root.path.as_path()).collect();
+        let batch_size = if show_part.is_some() {
+            BATCH
+        } else {
+            usize::MAX
+        };
+
+        let mut found = Found::default();
+        let mut by_root = RootRanges::default();
+        let mut next_part_at = BATCH / 2;
+        for root in roots {
+            let walker = walker_for(&layout, root, &known, &root_paths);
+            let key = (root.path.clone(), root.kind);
+            let start = found.places.len();
+            if let Some(repository) = root.whole_repository() {
+                found.places.extend(places_of(repository, &walker));
+                by_root.insert(key, start..found.places.len());
+                continue;
+            }
+            if !root.path.is_dir() {
+                look_at_non_folder(root, &mut found);
+                by_root.insert(key, start..found.places.len());
+                continue;
+            }
+
+            let folder = Folder::root(&root.path);
+            for batch in folder.entries(&mut found).chunks(batch_size) {
+                walk_in_parallel(&walker, &folder, batch, &mut found);
+                by_root.insert(key.clone(), start..found.places.len());
+                if let Some(show_part) = &mut show_part
+                    && found.places.len() >= next_part_at
+                {
+                    next_part_at = found.places.len() * 4;
+                    let part = Found {
+                        places: found.places.clone(),
+                        ..Found::default()
+                    };
+                    show_part(Self::new(layout.clone(), part, by_root.clone()));
+                }
+            }
+        }
+        Self::new(layout, found, by_root)
+    }
+
+    fn new(layout: Arc<Layout>, found: Found, by_root: RootRanges) -> Self {
+        let mut first_by_file =
+            HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
+        let mut firsts = Vec::with_capacity(found.places.len());
+        for (place, position) in found.places.iter().zip(0..) {
+            let real = place.file.real.as_os_str();
+            let first = *first_by_file.entry(real).or_insert(position);
+            firsts.push(first);
+        }
+
+        let mut problems = layout.problems.clone();
+        problems.extend(found.problems);
+        Self {
+            layout,
+            places: found.places,
+            firsts,
+            by_root,
+            by_file: OnceLock::new(),
+            folders: found.folders,
+            problems,
+        }
+    }
+
+    /// The same scan with other places. `places_of` gets each root with those that it has now.
+    pub(super) fn with_places(
+        &self,
+        mut places_of: impl FnMut(&Root, &[Place]) -> Vec<Place>,
+    ) -> Self {
+        let mut found = Found::default();
+        let mut by_root = RootRanges::default();
+        for root in self.layout.roots(View::All) {
+            let start = found.places.len();
+            found
+                .places
+                .extend(places_of(root, &self.places[self.places_in(root)]));
+            by_root.insert((root.path.clone(), root.kind), start..found.places.len());
+        }
+        Self::new(self.layout.clone(), found, by_root)
+    }
+
+    fn files_by_path(&self) -> Known<'_> {
+        self.places
+            .iter()
+            .map(|place| (place.file.real.as_os_str(), &place.file))
+            .collect()
+    }
+
+    /// The positions of the places in a root.
+    pub(super) fn places_in(&self, root: &Root) -> Range<usize> {
+        self.by_root
+            .get(&(root.path.clone(), root.kind))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// How many skill files were found in a root.
+    pub fn count_in(&self, root: &Root) -> usize {
+        self.places_in(root).len()
+    }
+
+    /// Every path by which a real file is reached.
+    pub fn paths_to(&self, real: &Path) -> Vec<&Path> {
+        let by_file = self.by_file.get_or_init(|| {
+            let mut by_file: HashMap<_, Vec<usize>> = HashMap::default();
+            for (position, place) in self.places.iter().enumerate() {
+                by_file
+                    .entry(place.file.real.clone())
+                    .or_default()
+                    .push(position);
+            }
+            by_file
+        });
+        match by_file.get(real) {
+            Some(positions) => positions
+                .iter()
+                .map(|position| &*self.places[*position].path)
+                .collect(),
+            None => Vec::new(),
+        }
+    }
+
+    /// Adds whatever would change the result of a scan to a watch list.
+    pub fn watch(&self, watch_list: &mut WatchList) {
+        for path in &self.layout.consulted {
+            watch_list.add_path(path);
+        }
+        for folder in &self.layout.consulted_folders {
+            watch_list.add_folder(folder);
+        }
+        for root in self.layout.roots(View::All) {
+            watch_list.add_folder(&root.path);
+        }
+        if let Some(repository) = &self.layout.repository {
+            repository.watch(watch_list);
+        }
+        for folder in &self.folders {
+            watch_list.add_existing_folder(folder);
+        }
+        for place in &self.places {
+            watch_list.add_existing_folder(file::parent(&place.file.real));
+            let is_linked = !place
+                .route
+                .is_disjoint(Route::LinkedFile | Route::LinkedFolder);
+            if is_linked || !place.file.is_readable() {
+                watch_list.add_path(&place.path);
+            }
+        }
+    }
+}
+
+/// A walker that goes as far into a root as the `all` view does, or as the view in use does if that is further.
+fn walker_for<'a>(
+    layout: &Layout,
+    root: &Root,
+    known: &'a Known<'a>,
+    root_paths: &'a [&'a Path],
+) -> Walker<'a> {
+    let in_view = layout
+        .roots(layout.view)
+        .iter()
+        .find(|own| own.path == root.path);
+    let walk = in_view.map_or(root.walk, |own| own.walk);
+    Walker {
+        kind: root.kind,
+        max_depth: walk.depth.max(root.walk.depth),
+        enters_skills: walk.depth > 1 && !walk.avoids.contains(Route::InsideSkill),
+        known,
+        all_roots: root_paths,
+    }
+}
+
+fn places_of(repository: &Repository, walker: &Walker) -> Vec<Place> {
+    let files: Vec<_> = repository.skill_files().collect();
+    files
+        .par_iter()
+        .filter_map(|skill_file| walker.place_of(skill_file))
+        .collect()
+}
+
+fn walk_in_parallel(walker: &Walker, root: &Folder, entries: &[Entry], found: &mut Found) {
+    let parts = entries.par_iter().fold(Found::default, |mut part, entry| {
+        walker.walk_root_entry(root, entry, &mut part);
+        part
+    });
+    for part in parts.collect::<Vec<_>>() {
+        found.append(part);
+    }
+}
+
+/// Handles a root that is no folder. Most are simply absent, which is no problem.
+fn look_at_non_folder(root: &Root, found: &mut Found) {
+    let is_plugin_command = root.kind == Kind::Command && root.plugin.is_some();
+    if is_plugin_command && (root.content().is_some() || root.path.is_file()) {
+        found.places.push(Place::of_lone_command(root));
+    } else if root.path.is_symlink() && !root.path.exists() {
+        let problem = Problem::new(Code::BrokenLink, "this root is a link that leads nowhere");
+        found.problems.push(problem.in_file(&root.path));
+    } else if root.scope == Scope::Extra {
+        let problem = Problem::new(Code::RootMissing, "this extra root is not a folder");
+        found.problems.push(problem.in_file(&root.path));
+    }
+}

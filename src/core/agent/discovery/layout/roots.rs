@@ -1,0 +1,230 @@
+//! Turning one view's rules into the folders that they mean here.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use crate::core::{
+    agent::{
+        Reason, Root, Scope, View, Why,
+        discovery::{
+            root::Approach,
+            rules::{Base, Climb, RootRule, Route, Rules, Walk},
+        },
+        settings::{
+            AgentSettings,
+            plugins::{Plugin, PluginState},
+        },
+    },
+    skill::header::Kind,
+    sys::env::Env,
+};
+
+/// How many levels below the project `Base::Subtree` is looked for.
+const SUBTREE_DEPTH: usize = 5;
+/// The folders that the search below the project leaves out, beside dot-folders.
+const VENDORED: [&str; 3] = ["node_modules", "__pycache__", "venv"];
+
+/// How much effort goes into finding roots.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Usual,
+    /// Also searches the project's subfolders, which only the view in use can afford.
+    AlsoBelowProject,
+}
+
+/// A view's roots, highest precedence first.
+pub fn roots_of(env: &Env, view: View, settings: &AgentSettings, reach: Reach) -> Vec<Root> {
+    let rules = view.rules();
+    let mut roots = Vec::new();
+    for rule in rules.roots {
+        if let Base::Plugins = rule.base {
+            for plugin in &settings.plugins {
+                roots.extend(of_plugin(plugin, rules));
+            }
+        }
+        let scope = scope_of(rule.base);
+        for base in base_folders(env, rule, rules.without_git, settings, reach) {
+            let path: PathBuf = base.join(rule.path).components().collect();
+            let root = Root {
+                barrier: barrier(env, rule, &path, settings),
+                path,
+                kind: rule.kind,
+                scope: rule.scope.unwrap_or(scope),
+                walk: walk_for(rule, rules.walk),
+                approach: approach_of(rule.base),
+                plugin: None,
+                prefix: rules.prefix,
+                declared: None,
+                repository: None,
+            };
+            add(&mut roots, root, scope);
+        }
+    }
+    roots
+}
+
+/// Adds a root, unless it is there already. In the home folder a project root is the user's root, and counts as that.
+fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
+    if scope != Scope::Project {
+        // What bars a project's roots does not bar the user's.
+        roots.retain(|earlier| {
+            let is_barred_in_project = earlier.scope == Scope::Project && earlier.barrier.is_some();
+            earlier.path != root.path || !is_barred_in_project
+        });
+    }
+    match roots.iter_mut().find(|earlier| earlier.path == root.path) {
+        Some(earlier) => earlier.scope = earlier.scope.max(scope),
+        None => roots.push(root),
+    }
+}
+
+fn scope_of(base: Base) -> Scope {
+    match base {
+        Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Scope::Project,
+        Base::User(_) | Base::Listed(_) | Base::Configured => Scope::User,
+        Base::System(_) => Scope::System,
+        Base::Plugins => Scope::Plugin,
+    }
+}
+
+fn approach_of(base: Base) -> Approach {
+    match base {
+        Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Approach::FromProject,
+        Base::Listed(_) | Base::Configured => Approach::Added,
+        Base::User(_) | Base::System(_) | Base::Plugins => Approach::Known,
+    }
+}
+
+/// The folders at which a rule's path starts.
+fn base_folders(
+    env: &Env,
+    rule: &RootRule,
+    without_git: Climb,
+    settings: &AgentSettings,
+    reach: Reach,
+) -> Vec<PathBuf> {
+    match rule.base {
+        Base::Project => vec![env.folder().to_owned()],
+        Base::Upward => upward(env, without_git),
+        Base::MainCheckout if !env.top().join(rule.path).exists() => {
+            env.main_checkout().into_iter().collect()
+        }
+        Base::Subtree if reach == Reach::AlsoBelowProject => below(env.folder(), rule.path),
+        Base::User(base) => vec![base.resolve(env)],
+        Base::Listed(var) => match env.var(var) {
+            Some(list) => list
+                .split(',')
+                .map(|path| env.expand(path.trim()))
+                .collect(),
+            None => Vec::new(),
+        },
+        Base::System(folder) => vec![env.system_folder(folder)],
+        Base::Configured => settings.roots.clone(),
+        Base::MainCheckout | Base::Subtree | Base::Plugins => Vec::new(),
+    }
+}
+
+/// The project folder and the ancestors that an agent looks in, nearest first.
+pub fn upward(env: &Env, without_git: Climb) -> Vec<PathBuf> {
+    let ancestors = env.folder().ancestors().map(Path::to_owned);
+    let has_git = env.git_root().is_some();
+    match without_git {
+        Climb::UntilHome if !has_git => ancestors
+            .take_while(|folder| folder != env.home())
+            .collect(),
+        Climb::Always if !has_git => ancestors.collect(),
+        _ => env.up_to_top().map(Path::to_owned).collect(),
+    }
+}
+
+/// The folders below the project that hold `root`.
+fn below(project: &Path, root: &str) -> Vec<PathBuf> {
+    let walk = walkdir::WalkDir::new(project)
+        .min_depth(1)
+        .max_depth(SUBTREE_DEPTH)
+        .sort_by_file_name();
+    let mut folders = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_worth_entering).flatten() {
+        if entry.path().join(root).is_dir() {
+            folders.push(entry.into_path());
+        }
+    }
+    folders
+}
+
+fn is_worth_entering(entry: &walkdir::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.file_type().is_dir() && !name.starts_with('.') && !VENDORED.contains(&&*name)
+}
+
+/// Why the agent loads nothing from a rule's roots, if that is so.
+fn barrier(env: &Env, rule: &RootRule, path: &Path, settings: &AgentSettings) -> Option<Why> {
+    if let Some((_, reason)) = settings.roots_off.iter().find(|(root, _)| root == path) {
+        return Some(Why::Off(reason.clone()));
+    }
+    if let Some(var) = rule.unless.iter().find(|var| env.flag(var)) {
+        let reason = Reason::new(format!("switched off by the variable {var}"), "Unset it.");
+        return Some(Why::Off(Arc::new(reason)));
+    }
+    match scope_of(rule.base) {
+        Scope::Project => settings.project_barred.clone().map(Why::Barred),
+        Scope::User => settings.user_barred.clone().map(Why::Barred),
+        _ => None,
+    }
+}
+
+fn walk_for(rule: &RootRule, usual: Walk) -> Walk {
+    let mut walk = match rule.kind {
+        Kind::Skill => usual,
+        Kind::Command => View::All.rules().walk,
+    };
+    walk.avoids |= rule.avoids;
+    if rule.is_flat {
+        walk.depth = 0;
+    }
+    walk
+}
+
+/// A plugin's roots: those of its commands, which win, and then those of its skills.
+pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
+    let shared = Arc::new(plugin.clone());
+    let barrier = match &plugin.state {
+        PluginState::On => None,
+        PluginState::Off(reason) | PluginState::NotEnabled(reason) => {
+            Some(Why::Off(reason.clone()))
+        }
+        PluginState::NotLoaded(reason) => Some(Why::Barred(reason.clone())),
+    };
+    let root_at = |path: &Path, kind| Root {
+        plugin: Some(shared.clone()),
+        prefix: rules.prefix,
+        barrier: barrier.clone(),
+        ..Root::plain(path.to_owned(), kind, Scope::Plugin)
+    };
+
+    let rule = rules
+        .roots
+        .iter()
+        .find(|rule| matches!(rule.base, Base::Plugins));
+    let mut walk = rule.map_or(rules.walk, |rule| walk_for(rule, rules.walk));
+    // A manifest may name a skill's own folder.
+    walk.avoids -= Route::InRoot;
+
+    let mut roots = Vec::new();
+    for command_root in &plugin.command_roots {
+        let declared = command_root.declared.clone();
+        roots.push(Root {
+            declared,
+            ..root_at(&command_root.path, Kind::Command)
+        });
+    }
+    for path in &plugin.skill_roots {
+        roots.push(Root {
+            walk,
+            ..root_at(path, Kind::Skill)
+        });
+    }
+    roots
+}

@@ -1,0 +1,358 @@
+//! The skills of one view, with what every agent makes of each, and finding one by its name or path.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use enumset::EnumSet;
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{
+    naming,
+    resolve::{
+        Verdict, Verdicts, {self},
+    },
+};
+use crate::core::{
+    agent::{Agent, Inventory, Skill, Status, View, Why},
+    change::Plan,
+    skill::file::is_skill_file,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file,
+        remedy::Remedy,
+    },
+};
+
+/// A name that is no closer than this to a mistyped one is not suggested.
+const LEAST_CLOSENESS: f64 = 0.8;
+/// The closeness of a name that holds the typed one.
+const CLOSENESS_OF_A_PART: f64 = 0.85;
+const MAX_SUGGESTIONS: usize = 3;
+
+/// Every skill on the machine, judged by one view.
+pub struct Listing {
+    pub inventory: Arc<Inventory>,
+    pub view: View,
+    /// The skills in the view's order of precedence, and then those outside its roots.
+    pub skills: Vec<Skill>,
+    /// The capabilities that were given.
+    pub(super) capabilities: Vec<String>,
+    /// Every view's verdicts, by `View::index`.
+    verdicts: Arc<[Verdicts]>,
+    /// Positions in `skills`, by every name that a skill answers to.
+    by_name: OnceLock<HashMap<Box<str>, Vec<usize>>>,
+    /// Positions in `skills`, by the path and by the real path.
+    by_path: OnceLock<HashMap<Arc<Path>, usize>>,
+}
+
+impl Listing {
+    /// Applies every view's rules to a scan, and lists the skills of the view that the scan was for.
+    pub fn new(inventory: Arc<Inventory>, capabilities: &[String]) -> Self {
+        let views: Vec<_> = View::every().collect();
+        let verdicts: Vec<_> = views
+            .into_par_iter()
+            .map(|view| resolve::resolve(&inventory, view, capabilities))
+            .collect();
+        let mut listing = Self::without_skills(inventory.layout.view, inventory, verdicts.into());
+        listing.capabilities = capabilities.to_vec();
+        listing.skills = listing.list_skills();
+        listing
+    }
+
+    fn without_skills(view: View, inventory: Arc<Inventory>, verdicts: Arc<[Verdicts]>) -> Self {
+        Self {
+            view,
+            inventory,
+            skills: Vec::new(),
+            capabilities: Vec::new(),
+            verdicts,
+            by_name: OnceLock::new(),
+            by_path: OnceLock::new(),
+        }
+    }
+
+    /// The skills in another view's roots, from the same scan.
+    pub fn in_view(&self, view: View) -> Self {
+        let mut listing = Self::without_skills(view, self.inventory.clone(), self.verdicts.clone());
+        listing.capabilities = self.capabilities.clone();
+        for verdict in self.verdicts_in_order(view) {
+            listing.skills.push(self.skill(view, verdict));
+        }
+        listing
+    }
+
+    fn list_skills(&self) -> Vec<Skill> {
+        let in_view = self.verdicts_in_order(self.view).into_par_iter();
+        let mut skills: Vec<_> = in_view
+            .map(|verdict| self.skill(self.view, verdict))
+            .collect();
+        if self.view == View::All {
+            return skills;
+        }
+        for verdict in self.verdicts_in_order(View::All) {
+            let first_place = self.inventory.firsts[verdict.place as usize];
+            if self.verdict(self.view, first_place).is_none() {
+                skills.push(Skill {
+                    view: self.view,
+                    why: Why::Elsewhere,
+                    contested: EnumSet::empty(),
+                    ..self.skill(View::All, verdict)
+                });
+            }
+        }
+        skills
+    }
+
+    fn verdicts_in_order(&self, view: View) -> Vec<&Verdict> {
+        let mut verdicts: Vec<_> = self.verdicts[view.index()].iter().flatten().collect();
+        verdicts.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
+        verdicts
+    }
+
+    fn verdict(&self, view: View, first_place: u32) -> Option<&Verdict> {
+        self.verdicts[view.index()][first_place as usize].as_ref()
+    }
+
+    /// Makes the skill that one of a view's verdicts is about.
+    fn skill(&self, view: View, verdict: &Verdict) -> Skill {
+        let layout = &self.inventory.layout;
+        let place = &self.inventory.places[verdict.place as usize];
+        let first_place = self.inventory.firsts[verdict.place as usize];
+        let root = layout.roots(view)[verdict.root as usize].clone();
+
+        let why_in = |agent| {
+            self.verdict(View::Agent(agent), first_place)
+                .map(|verdict| &verdict.why)
+        };
+        let agents: EnumSet<_> = Agent::all()
+            .filter(|agent| why_in(*agent).is_some_and(|why| why.status().is_loaded()))
+            .collect();
+
+        let mut why = verdict.why.clone();
+        let mut contested = EnumSet::empty();
+        if view == View::All && why == Why::Loaded {
+            contested = layout
+                .present
+                .iter()
+                .filter(|agent| matches!(why_in(*agent), Some(Why::BeatenBy(_))))
+                .collect();
+            // The `all` view has no switches, but a skill that is off wherever it would be loaded is off here too.
+            if agents.is_disjoint(layout.present)
+                && root.plugin.is_none()
+                && let Some(off) = layout
+                    .present
+                    .iter()
+                    .filter_map(why_in)
+                    .find(|why| why.status() == Status::Disabled)
+            {
+                why = off.clone();
+            }
+        }
+
+        Skill {
+            name: naming::full_name(
+                view.rules().identity,
+                &root,
+                place,
+                verdict.prefix.as_deref(),
+            )
+            .into(),
+            path: place.path.clone(),
+            file: place.file.clone(),
+            root,
+            view,
+            why,
+            agents,
+            contested,
+            first_place: Some(first_place),
+        }
+    }
+
+    /// The same file, as an agent sees it.
+    pub fn seen_by(&self, skill: &Skill, agent: Agent) -> Skill {
+        let view = View::Agent(agent);
+        match skill
+            .first_place
+            .and_then(|first_place| self.verdict(view, first_place))
+        {
+            Some(verdict) => self.skill(view, verdict),
+            None => Skill {
+                view,
+                why: Why::Elsewhere,
+                ..skill.clone()
+            },
+        }
+    }
+
+    /// The agents that this user or this project uses.
+    pub fn present_agents(&self) -> EnumSet<Agent> {
+        self.inventory.layout.present
+    }
+
+    /// The agents that matter here: the view's own, or in the `all` view those that are present.
+    pub fn agents_in_question(&self) -> EnumSet<Agent> {
+        match self.view {
+            View::Agent(agent) => agent.into(),
+            View::All => self.present_agents(),
+        }
+    }
+
+    /// The skills that the view calls by this name.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill> {
+        let skills = self
+            .positions_of(name)
+            .iter()
+            .map(|position| &self.skills[*position]);
+        skills.filter(move |skill| skill.name() == name)
+    }
+
+    /// The skills that a person might mean by this name, with or without a plugin's prefix.
+    pub fn answering_to(&self, name: &str) -> Vec<&Skill> {
+        let mut positions = self.positions_of(name).to_vec();
+        if let Some((_plugin, bare)) = name.split_once(':') {
+            positions.extend(self.positions_of(bare));
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        let skills = positions.into_iter().map(|position| &self.skills[position]);
+        skills.filter(|skill| skill.answers_to(name)).collect()
+    }
+
+    /// The other files of the same name.
+    pub fn rivals<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
+        self.named(&skill.name)
+            .filter(|other| other.file.real != skill.file.real)
+    }
+
+    /// Notes in a plan which copy it is about, where there are several.
+    pub fn note_rivals(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
+        let mut rivals = Vec::new();
+        for rival in self.rivals(skill) {
+            rivals.push(format!("{} ({})", env.short(&rival.path), rival.status()));
+        }
+        if !rivals.is_empty() {
+            plan.note(format!(
+                "This is the {} at {}. Others of that name: {}.",
+                skill.name,
+                env.short(&skill.path),
+                rivals.join(", ")
+            ));
+        }
+    }
+
+    /// The skill that a name or a path means. A name means the copy that fares best in the view.
+    pub fn find(&self, env: &Env, name_or_path: &str) -> Result<Skill> {
+        let name = name_or_path.strip_prefix('/').unwrap_or(name_or_path);
+        if let Some(skill) = self.best_named(name) {
+            return Ok(skill.clone());
+        }
+        let Some(path) = skill_file_at(&env.expand(name_or_path)) else {
+            let error = Error::failed(format!("there is no skill or file named \"{name}\""));
+            return Err(error.hint(self.suggestion_for(name)));
+        };
+        match self.at(&file::resolve(&path)).or_else(|| self.at(&path)) {
+            Some(skill) => Ok(skill.clone()),
+            None => Ok(Skill::loose(
+                &file::resolve_except_last_two(&path),
+                self.view,
+            )),
+        }
+    }
+
+    /// The skills that several names or paths mean.
+    pub fn find_each(&self, env: &Env, names_or_paths: &[String]) -> Result<Vec<Skill>> {
+        names_or_paths
+            .iter()
+            .map(|name| self.find(env, name))
+            .collect()
+    }
+
+    fn best_named(&self, name: &str) -> Option<&Skill> {
+        match self.named(name).min_by_key(|skill| skill.status()) {
+            Some(exact) if exact.why != Why::Elsewhere => Some(exact),
+            _ => self
+                .answering_to(name)
+                .into_iter()
+                .min_by_key(|skill| skill.status()),
+        }
+    }
+
+    /// What to do about a name that no skill has.
+    fn suggestion_for(&self, typed: &str) -> Remedy {
+        let typed = typed.to_lowercase();
+        let mut near = Vec::new();
+        for skill in &self.skills {
+            let mut closeness = strsim::jaro_winkler(&typed, &skill.name.to_lowercase());
+            if skill.name.contains(&typed) {
+                closeness = closeness.max(CLOSENESS_OF_A_PART);
+            }
+            if closeness > LEAST_CLOSENESS {
+                near.push((closeness, skill.name()));
+            }
+        }
+        if near.is_empty() {
+            return Remedy::ListSkills;
+        }
+
+        near.sort_by(|(closeness, name), (other_closeness, other_name)| {
+            other_closeness
+                .total_cmp(closeness)
+                .then(name.cmp(other_name))
+        });
+        near.dedup();
+        let names: Vec<_> = near
+            .into_iter()
+            .take(MAX_SUGGESTIONS)
+            .map(|(_, name)| name)
+            .collect();
+        format!("Did you mean {}?", names.join(", ")).into()
+    }
+
+    fn positions_of(&self, name: &str) -> &[usize] {
+        let by_name = self.by_name.get_or_init(|| index_by_name(&self.skills));
+        by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The skill whose file is at this path, or really lies there.
+    pub fn at(&self, path: &Path) -> Option<&Skill> {
+        let by_path = self.by_path.get_or_init(|| index_by_path(&self.skills));
+        by_path.get(path).map(|position| &self.skills[*position])
+    }
+}
+
+fn index_by_name(skills: &[Skill]) -> HashMap<Box<str>, Vec<usize>> {
+    let mut by_name: HashMap<Box<str>, Vec<usize>> = HashMap::default();
+    for (position, skill) in skills.iter().enumerate() {
+        for name in skill.all_names() {
+            let positions = by_name.entry(name.into()).or_default();
+            if positions.last() != Some(&position) {
+                positions.push(position);
+            }
+        }
+    }
+    by_name
+}
+
+fn index_by_path(skills: &[Skill]) -> HashMap<Arc<Path>, usize> {
+    let mut by_path = HashMap::default();
+    for (position, skill) in skills.iter().enumerate() {
+        by_path.entry(skill.file.real.clone()).or_insert(position);
+        by_path.entry(skill.path.clone()).or_insert(position);
+    }
+    by_path
+}
+
+/// The file at a path, or the SKILL.md of the folder there.
+fn skill_file_at(path: &Path) -> Option<PathBuf> {
+    if path.is_dir() {
+        return file::children(path)
+            .into_iter()
+            .find(|child| is_skill_file(child));
+    }
+    path.symlink_metadata().ok()?;
+    Some(path.to_owned())
+}

@@ -1,0 +1,257 @@
+//! Applying one view's rules to the inventory: which files it loads, and by what names.
+
+use std::{borrow::Cow, collections::hash_map::Entry, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    naming::{
+        EnclosingPlugins, {self},
+    },
+    rules::{Collision, Gating, Identity, Prefix, Route, Rules},
+    walk::Place,
+};
+use crate::core::{
+    agent::{Inventory, Root, Status, View, Why, settings::switches::Position},
+    skill::header::{FileTrait, Kind},
+    sys::file,
+};
+
+/// What a view makes of one real file, by the way to it that fares best.
+#[derive(Clone)]
+pub struct Verdict {
+    /// The position of that way's root among the view's roots.
+    pub root: u32,
+    /// The position of that way in the inventory's places.
+    pub place: u32,
+    pub why: Why,
+    /// The plugin's name that stands in front of its own.
+    pub prefix: Option<Arc<str>>,
+}
+
+/// A view's verdicts, at the position of each file's first place. A file outside the view's roots has none.
+pub type Verdicts = Vec<Option<Verdict>>;
+
+/// Judges every file in a view's roots.
+pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Verdicts {
+    let count = inventory.places.len();
+    let roots = inventory.layout.roots(view);
+    let count_in_view = roots.iter().map(|root| inventory.count_in(root)).sum();
+    let mut resolver = Resolver {
+        inventory,
+        view,
+        capabilities,
+        verdicts: vec![None; count],
+        winners: HashMap::with_capacity_and_hasher(count_in_view, Default::default()),
+        names_of_several_plugins: names_of_several_plugins(inventory, view),
+        enclosing_plugins: EnclosingPlugins::default(),
+        replaced_for_model: HashSet::default(),
+    };
+    for (root, root_position) in roots.iter().zip(0..) {
+        for position in inventory.places_in(root) {
+            resolver.visit(root, root_position, position);
+        }
+    }
+    resolver.verdicts
+}
+
+struct Resolver<'a> {
+    inventory: &'a Inventory,
+    view: View,
+    capabilities: &'a [String],
+    verdicts: Verdicts,
+    /// For each name, the position of the place that took it first.
+    winners: HashMap<Cow<'a, str>, usize>,
+    names_of_several_plugins: HashSet<Cow<'a, str>>,
+    enclosing_plugins: EnclosingPlugins,
+    /// The positions of the hidden winners for which the model gets another copy.
+    replaced_for_model: HashSet<usize>,
+}
+
+impl Resolver<'_> {
+    /// Judges one place, and keeps the verdict if its file has no better one.
+    fn visit(&mut self, root: &Root, root_position: u32, position: usize) {
+        let first = self.inventory.firsts[position] as usize;
+        let earlier = self.verdicts[first]
+            .as_ref()
+            .map(|verdict| verdict.why.status());
+        let already_has_its_name = matches!(
+            earlier,
+            Some(Status::Active | Status::Ambiguous | Status::Gated)
+        );
+        if already_has_its_name {
+            return;
+        }
+
+        let prefix = self.prefix(root, &self.inventory.places[position]);
+        let why = self.judge(root, position, prefix.as_deref());
+        if earlier.is_none_or(|status| why.status() < status) {
+            self.verdicts[first] = Some(Verdict {
+                root: root_position,
+                place: position as u32,
+                why,
+                prefix,
+            });
+        }
+    }
+
+    /// The plugin's name that the view puts in front of a skill's.
+    fn prefix(&mut self, root: &Root, place: &Place) -> Option<Arc<str>> {
+        let layout = &self.inventory.layout;
+        let bare_name = || naming::bare_name(self.view.rules().identity, root, place);
+        let is_given = match (root.prefix, &root.plugin) {
+            // This costs a look at each skill's folder, so it is left out for an agent that nobody asks about.
+            (Prefix::NearestManifest(name_in), None) if layout.is_in_question(self.view) => {
+                return self
+                    .enclosing_plugins
+                    .of_skill(file::parent(&place.file.real), name_in);
+            }
+            (_, None) | (Prefix::Never, _) => false,
+            (Prefix::Always | Prefix::NearestManifest(_), Some(_)) => true,
+            (Prefix::AmongPlugins, Some(_)) => {
+                let name = bare_name();
+                self.names_of_several_plugins.contains(&name) && !self.winners.contains_key(&name)
+            }
+            (Prefix::WhereTaken, Some(plugin)) => {
+                let winner = self.winners.get(&bare_name());
+                winner.is_some_and(|winner| self.plugin_at(*winner) != Some(&plugin.name))
+            }
+        };
+        let plugin = root.plugin.as_ref()?;
+        is_given.then(|| plugin.name.as_str().into())
+    }
+
+    /// The name of the plugin in which a place that has been judged was found.
+    fn plugin_at(&self, position: usize) -> Option<&String> {
+        let verdict = self.verdicts[self.inventory.firsts[position] as usize].as_ref()?;
+        let root = &self.inventory.layout.roots(self.view)[verdict.root as usize];
+        root.plugin.as_ref().map(|plugin| &plugin.name)
+    }
+
+    fn judge(&mut self, root: &Root, position: usize, prefix: Option<&str>) -> Why {
+        let inventory = self.inventory;
+        let rules = self.view.rules();
+        let place = &inventory.places[position];
+        if let Some(why) = why_skipped(rules, root, place) {
+            return why;
+        }
+
+        let name = naming::full_name(rules.identity, root, place, prefix);
+        let switches = &inventory.layout.settings(self.view).switches;
+        if let Position::Off(reason) = switches.position(&name, &place.file.real) {
+            return Why::Off(reason.clone());
+        }
+
+        let winner = match self.winners.entry(name) {
+            Entry::Occupied(taken) => *taken.get(),
+            Entry::Vacant(free) => {
+                free.insert(position);
+                return why_gated(rules.gating, root, place, self.capabilities)
+                    .unwrap_or(Why::Loaded);
+            }
+        };
+
+        let winner_path = inventory.places[winner].path.clone();
+        if self.view.profile().catalog.falls_back_on_shadowed()
+            && inventory.places[winner].file.header.hidden_from_model
+            && !place.file.header.hidden_from_model
+            && self.replaced_for_model.insert(winner)
+        {
+            return Why::ForModel(winner_path);
+        }
+        if rules.collision == Collision::FirstWins {
+            return Why::BeatenBy(winner_path);
+        }
+        if let Some(verdict) = &mut self.verdicts[inventory.firsts[winner] as usize] {
+            verdict.why = Why::Beside(place.path.clone());
+        }
+        Why::Beside(winner_path)
+    }
+}
+
+/// Why an agent would not load this place, whatever other skills there are.
+fn why_skipped(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
+    let header = &place.file.header;
+    if place.depth > root.walk.depth {
+        return Some(Why::TooDeep(root.walk.depth));
+    }
+    if let Some(route) = (place.route & root.walk.avoids).iter().next() {
+        return Some(Why::Route(route));
+    }
+    if let Some(barrier) = &root.barrier {
+        return Some(barrier.clone());
+    }
+    if leaves_its_plugin(root, place) {
+        return Some(Why::OutsidePlugin);
+    }
+
+    let mut skips = rules.skips;
+    if place.file.kind == Kind::Command {
+        skips -= FileTrait::NoFrontmatter;
+    }
+    if let Some(file_trait) = (header.traits & skips).iter().next() {
+        return Some(Why::FileTrait(file_trait));
+    }
+    if rules.identity == Identity::MatchingName
+        && header.name.as_deref() != Some(&naming::folder_name(&place.path))
+    {
+        return Some(Why::NameMismatch);
+    }
+    if rules.identity == Identity::HyphenatedName && !naming::has_plain_name(place) {
+        return Some(Why::UnusualName);
+    }
+    None
+}
+
+/// Whether a link leads further out of a plugin than its agent allows.
+fn leaves_its_plugin(root: &Root, place: &Place) -> bool {
+    let is_linked = !place
+        .route
+        .is_disjoint(Route::LinkedFile | Route::LinkedFolder);
+    let bounds = root
+        .plugin
+        .as_ref()
+        .and_then(|plugin| plugin.bounds.as_ref());
+    is_linked && bounds.is_some_and(|bounds| !place.file.real.starts_with(bounds))
+}
+
+/// Names the capabilities that a skill or its plugin needs, and that are not given.
+fn why_gated(gating: Gating, root: &Root, place: &Place, given: &[String]) -> Option<Why> {
+    let header = &place.file.header;
+    let mut needed: Vec<String> = match gating {
+        Gating::None => return None,
+        Gating::ListOnly if header.traits.contains(FileTrait::CapabilitiesAsText) => Vec::new(),
+        Gating::ListOnly | Gating::AnyForm => header.capabilities.to_vec(),
+    };
+    if let Some(plugin) = &root.plugin {
+        needed.extend_from_slice(&plugin.capabilities);
+    }
+    needed.retain(|name| !given.contains(name));
+    if needed.is_empty() {
+        return None;
+    }
+    needed.sort();
+    needed.dedup();
+    Some(Why::Lacks(Arc::from(needed)))
+}
+
+/// The names under which several plugins have a skill.
+fn names_of_several_plugins(inventory: &Inventory, view: View) -> HashSet<Cow<'_, str>> {
+    let rules = view.rules();
+    let mut first_plugins = HashMap::default();
+    let mut shared = HashSet::default();
+    for root in inventory.layout.roots(view) {
+        let (Some(plugin), Prefix::AmongPlugins) = (&root.plugin, root.prefix) else {
+            continue;
+        };
+        for place in &inventory.places[inventory.places_in(root)] {
+            if why_skipped(rules, root, place).is_none() {
+                let name = naming::bare_name(rules.identity, root, place);
+                if *first_plugins.entry(name.clone()).or_insert(&plugin.name) != &plugin.name {
+                    shared.insert(name);
+                }
+            }
+        }
+    }
+    shared
+}

@@ -1,0 +1,202 @@
+//! Where a new skill is put, and the links through which other agents find it.
+
+use std::path::{Path, PathBuf};
+
+use enumset::EnumSet;
+
+use crate::core::{
+    agent::{Agent, Layout, Scope, View},
+    change::Plan,
+    files::Node,
+    skill::header::Kind,
+    sys::{env::Env, error::Result, file, remedy::Remedy},
+};
+
+/// The project's lock. The skills that it names lie beside it.
+pub const LOCK_FILE: &str = "skills-lock.json";
+
+/// Whose `.agents/skills` a skill goes into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Destination {
+    #[default]
+    User,
+    Project,
+}
+
+impl Destination {
+    /// The one that this is not.
+    pub fn other(self) -> Self {
+        match self {
+            Self::User => Self::Project,
+            Self::Project => Self::User,
+        }
+    }
+
+    /// The folder that holds its roots.
+    pub fn owner(self, env: &Env) -> &Path {
+        match self {
+            Self::User => env.home(),
+            Self::Project => env.owner_of(LOCK_FILE),
+        }
+    }
+
+    /// The root that it stands for.
+    pub fn root(self, env: &Env) -> PathBuf {
+        self.owner(env).join(".agents/skills")
+    }
+
+    /// An agent's skill roots here, in its own order. A project's are those of an agent that was started in its folder.
+    pub fn roots_of(self, env: &Env, layout: &Layout, agent: Agent) -> Vec<PathBuf> {
+        let scope = self.scope(env);
+        let mut paths = Vec::new();
+        for root in layout.roots(View::Agent(agent)) {
+            if root.kind != Kind::Skill || root.scope != scope {
+                continue;
+            }
+            if scope == Scope::User {
+                paths.push(root.path.clone());
+            } else if let Ok(inside) = root.path.strip_prefix(env.folder()) {
+                paths.push(self.owner(env).join(inside));
+            }
+        }
+        paths
+    }
+
+    /// Where the folder of a skill of this name really lies, even if the root is a link.
+    pub fn folder(self, env: &Env, name: &str) -> PathBuf {
+        file::resolve(&self.root(env)).join(name)
+    }
+
+    pub fn scope(self, env: &Env) -> Scope {
+        if self == Self::Project && env.project() != env.home() {
+            Scope::Project
+        } else {
+            Scope::User
+        }
+    }
+}
+
+/// Where a skill is put, and for whom.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Placement {
+    pub destination: Destination,
+    /// The agents that should load it. An empty list means those that are present.
+    pub agents: Vec<Agent>,
+    /// Whether to replace what is there, and to accept an invalid skill.
+    pub force: bool,
+}
+
+impl Placement {
+    fn agents_in(&self, layout: &Layout) -> Vec<Agent> {
+        if self.agents.is_empty() {
+            layout.present.iter().collect()
+        } else {
+            self.agents.clone()
+        }
+    }
+}
+
+/// Plans a relative link to a skill's folder for each wanted agent that does not read its root.
+pub fn link(
+    plan: &mut Plan,
+    env: &Env,
+    layout: &Layout,
+    folder: &Path,
+    placement: &Placement,
+) -> Result<()> {
+    for agent in placement.agents_in(layout) {
+        let Some(root) = root_for_link(env, layout, agent, placement.destination, folder) else {
+            continue;
+        };
+        let link = root.join(folder.file_name().unwrap_or_default());
+        let is_taken = link.symlink_metadata().is_ok() && !plan.deletes(&link);
+        if is_taken && file::resolve(&link) == folder {
+            continue;
+        }
+        if is_taken && !placement.force {
+            let note = format!(
+                "{} is already there and stays, so {} loads that one.",
+                env.short(&link),
+                agent.title()
+            );
+            plan.note_with_remedy(note, Remedy::ForceLink);
+            continue;
+        }
+
+        let target = file::relative(&file::resolve(&root), folder);
+        let replaced = plan.replace(&link, Node::Link(target), &root)?.clone();
+        if is_taken {
+            plan.note(describe_replacing(plan, env, &link, &replaced, folder));
+        }
+    }
+    Ok(())
+}
+
+/// Says what gives way to a link to a skill's folder.
+fn describe_replacing(
+    plan: &Plan,
+    env: &Env,
+    link: &Path,
+    replaced: &Node,
+    folder: &Path,
+) -> String {
+    let new = plan
+        .steps()
+        .find(|step| step.path == folder)
+        .map(|step| step.after.clone());
+    let relation = match (replaced, new.or_else(|| Node::read(folder).ok())) {
+        (Node::Link(_), _) => "a link to elsewhere",
+        (Node::Folder(old), Some(Node::Folder(new))) if old.is_alike(&new) => {
+            "which holds the same"
+        }
+        _ => "which differs",
+    };
+    format!(
+        "A link to the new copy replaces {}, {relation}; undo brings it back.",
+        env.short(link)
+    )
+}
+
+/// The agents that would not find a skill's folder once it has been linked for this placement. Of the absent ones,
+/// only the coding agents that most people have are named.
+pub fn agents_left_out(
+    env: &Env,
+    layout: &Layout,
+    folder: &Path,
+    placement: &Placement,
+) -> EnumSet<Agent> {
+    let root_of = |agent| root_for_link(env, layout, agent, placement.destination, folder);
+    let linked_roots: Vec<_> = placement
+        .agents_in(layout)
+        .into_iter()
+        .filter_map(root_of)
+        .collect();
+    let is_left_out = |agent: &Agent| {
+        let Some(root) = root_of(*agent) else {
+            return false;
+        };
+        let is_linked = linked_roots.contains(&root)
+            || root.join(folder.file_name().unwrap_or_default()).exists();
+        !is_linked && (layout.present.contains(*agent) || agent.profile().hooks.is_some())
+    };
+    Agent::all().filter(is_left_out).collect()
+}
+
+/// An agent's first root at a destination, unless the agent reads the skill's folder as it is.
+fn root_for_link(
+    env: &Env,
+    layout: &Layout,
+    agent: Agent,
+    destination: Destination,
+    folder: &Path,
+) -> Option<PathBuf> {
+    let roots = destination.roots_of(env, layout, agent);
+    if roots
+        .iter()
+        .any(|root| file::resolve(root) == file::parent(folder))
+    {
+        return None;
+    }
+    roots.into_iter().next()
+}

@@ -1,0 +1,281 @@
+//! A forecast of whether Claude Code lets a skill's command run. It never asks, so a refusal aborts the skill.
+
+use std::{cell::OnceCell, path::Path};
+
+use super::settings::{
+    Layer, {self},
+};
+use crate::core::{
+    agent::{
+        Scope, Skill,
+        prompt::permissions::{CommandRules, Permissions},
+        settings::Reader,
+    },
+    change::Plan,
+    sys::{
+        config_file::{
+            Dialect, {self},
+        },
+        env::Env,
+        error::Result,
+        file,
+        text::regex,
+        wildcard::Wildcard,
+    },
+};
+
+/// The rule that lets skilldeck's loader run, and nothing else.
+const LOADER_RULE: &str = "Bash(skilldeck memory inject *)";
+/// The programs that run without a rule.
+const READ_ONLY: &[&str] = &[
+    "[", "basename", "cat", "cd", "cut", "date", "df", "diff", "dirname", "du", "echo", "false",
+    "file", "find", "grep", "head", "id", "jq", "ls", "nl", "printf", "pwd", "readlink",
+    "realpath", "rg", "seq", "sleep", "sort", "stat", "tail", "test", "tr", "tree", "true",
+    "uname", "uniq", "wc", "which", "whoami",
+];
+/// The git commands that run without a rule.
+const READ_ONLY_GIT: &[&str] = &[
+    "blame",
+    "branch",
+    "describe",
+    "diff",
+    "grep",
+    "log",
+    "ls-files",
+    "merge-base",
+    "remote",
+    "rev-list",
+    "rev-parse",
+    "shortlog",
+    "show",
+    "status",
+    "tag",
+];
+
+/// The `permissions` setting, as far as it is about Bash.
+pub struct BashPermissions;
+
+impl Permissions for BashPermissions {
+    fn read(&self, env: &Env) -> Box<dyn CommandRules> {
+        Box::new(BashRules::new(&settings::layers(&mut Reader::new(env))))
+    }
+
+    fn allow_loader(&self, plan: &mut Plan, env: &Env, skill: &Skill) -> Result<()> {
+        allow_loader_in(plan, &settings::user_file(env))?;
+        if skill.scope() == Scope::Project {
+            let owner = env
+                .up_to_project()
+                .find(|folder| skill.root.path.starts_with(folder));
+            allow_loader_in(plan, &settings::shared_file(owner.unwrap_or(env.project())))?;
+            plan.note("Commit .claude/settings.json with the skill, or it aborts for teammates. Without skilldeck, they get the skill without its learnings.");
+        }
+        Ok(())
+    }
+}
+
+fn allow_loader_in(plan: &mut Plan, path: &Path) -> Result<()> {
+    plan.edit(path, |old| {
+        config_file::edit_json(path, old, Dialect::Json, |root| {
+            let rules = root
+                .object_value_or_create("permissions")?
+                .array_value_or_create("allow")?;
+            if config_file::strings_in(&rules, |rule| rule == LOADER_RULE).is_empty() {
+                rules.append(LOADER_RULE.into());
+            }
+            Some(())
+        })
+    })
+}
+
+/// One entry of `allow`, `deny` or a skill's `allowed-tools`, such as `Bash(git log *)`.
+struct Rule {
+    written: String,
+    /// The commands that it is about. They are compiled on first use, since most rules are never tried.
+    patterns: OnceCell<Vec<Wildcard>>,
+}
+
+impl Rule {
+    fn new(written: &str) -> Self {
+        Self {
+            written: written.to_owned(),
+            patterns: OnceCell::new(),
+        }
+    }
+
+    fn covers_everything(&self) -> bool {
+        self.written == "Bash" || self.written == "Bash(*)"
+    }
+
+    /// Whether the rule is about this simple command.
+    fn covers(&self, command: &str) -> bool {
+        let Some(pattern) = self
+            .written
+            .strip_prefix("Bash(")
+            .and_then(|rest| rest.strip_suffix(')'))
+        else {
+            return self.written == "Bash";
+        };
+        let literal_start = pattern
+            .split([' ', ':', '*', '?'])
+            .next()
+            .unwrap_or_default();
+        if !command.starts_with(literal_start) {
+            return false;
+        }
+
+        let patterns = self.patterns.get_or_init(|| {
+            match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")) {
+                Some(prefix) => vec![Wildcard::new(prefix), Wildcard::new(&format!("{prefix} *"))],
+                None => vec![Wildcard::new(pattern)],
+            }
+        });
+        patterns.iter().any(|pattern| pattern.matches(command))
+    }
+}
+
+/// The rules of all the settings files together.
+pub struct BashRules {
+    allow: Vec<Rule>,
+    deny: Vec<Rule>,
+    /// Whether the default mode lets everything run that is not denied.
+    is_bypassed: bool,
+    /// Whether `disableSkillShellExecution` is set.
+    is_disabled: bool,
+}
+
+impl BashRules {
+    pub fn new(layers: &[Layer]) -> Self {
+        let mode = settings::deciding(layers, |settings| {
+            settings.permissions.default_mode.as_deref()
+        });
+        let mut rules = Self {
+            allow: Vec::new(),
+            deny: Vec::new(),
+            is_bypassed: mode == Some("bypassPermissions"),
+            is_disabled: settings::deciding(layers, |settings| {
+                settings.disable_skill_shell_execution
+            }) == Some(true),
+        };
+        for layer in layers {
+            let permissions = &layer.settings.permissions;
+            rules
+                .allow
+                .extend(permissions.allow.iter().map(|rule| Rule::new(rule)));
+            rules
+                .deny
+                .extend(permissions.deny.iter().map(|rule| Rule::new(rule)));
+        }
+        rules
+    }
+}
+
+impl CommandRules for BashRules {
+    fn runs_none(&self) -> bool {
+        self.is_disabled
+    }
+
+    fn refusal(&self, env: &Env, skill: &Skill, script: &str) -> Option<String> {
+        let commands = simple_commands(script);
+        if let Some(rule) = self
+            .deny
+            .iter()
+            .find(|rule| commands.iter().any(|command| rule.covers(command)))
+        {
+            return Some(format!("the rule {} denies it", rule.written));
+        }
+
+        let of_skill: Vec<_> = skill
+            .allowed_tools()
+            .unwrap_or_default()
+            .iter()
+            .map(|rule| Rule::new(rule))
+            .collect();
+        let allow: Vec<_> = self.allow.iter().chain(&of_skill).collect();
+        if self.is_bypassed || allow.iter().any(|rule| rule.covers_everything()) {
+            return None;
+        }
+        if let Some(cause) = why_uncheckable(script, &commands) {
+            return Some(cause.to_owned());
+        }
+
+        for command in &commands {
+            let is_allowed = allow.iter().any(|rule| rule.covers(command));
+            if !is_allowed && let Some(cause) = why_rule_is_needed(env, command) {
+                return Some(cause);
+            }
+        }
+        None
+    }
+}
+
+/// Splits a script at `;`, `&`, `|` and line breaks, and drops redirections that write nothing.
+fn simple_commands(script: &str) -> Vec<String> {
+    let quiet = regex!(r"\s*(?:\d?>&\d|[\d&]?>\s*/dev/null)").replace_all(script, "");
+    let mut commands = Vec::new();
+    for found in regex!(r#"(?:'[^']*'|"[^"]*"|\\.|[^;&|\n])+"#).find_iter(&quiet) {
+        let command = found.as_str().trim();
+        if !command.is_empty() {
+            commands.push(command.to_owned());
+        }
+    }
+    commands
+}
+
+/// Why no rule short of all of Bash could allow a script, if that is so.
+fn why_uncheckable(script: &str, commands: &[String]) -> Option<&'static str> {
+    if commands
+        .iter()
+        .any(|command| regex!(r"^(?:for|while|until|case|if)\s").is_match(command))
+    {
+        return Some("a loop or a branch cannot be checked");
+    }
+    let unquoted = regex!(r"'[^']*'").replace_all(script, "''");
+    if unquoted.contains("$(") || unquoted.contains('`') {
+        return Some("a command substitution cannot be checked");
+    }
+    None
+}
+
+/// Why a simple command may not run without a rule. It may if it only reads, and only inside the project.
+fn why_rule_is_needed(env: &Env, command: &str) -> Option<String> {
+    let words = shlex::split(command).unwrap_or_default();
+    let (program, operands) = words.split_first()?;
+    if !only_reads(program, operands) {
+        return Some(format!("no rule allows {program}"));
+    }
+    let unquoted = regex!(r#"'[^']*'|"[^"]*""#).replace_all(command, "");
+    if unquoted.contains('>') {
+        return Some("it writes to a file".into());
+    }
+
+    let takes_no_paths = matches!(program.as_str(), "echo" | "printf" | "sed" | "tr");
+    if takes_no_paths {
+        return None;
+    }
+    let outside = operands
+        .iter()
+        .find(|operand| leaves_project(env, operand))?;
+    Some(format!("{outside} is outside the project"))
+}
+
+fn only_reads(program: &str, operands: &[String]) -> bool {
+    let first = operands.first().map_or("", String::as_str);
+    match program {
+        "git" => READ_ONLY_GIT.contains(&first),
+        "sed" => first == "-n",
+        "find" => !operands
+            .iter()
+            .any(|word| word.starts_with("-exec") || word == "-delete"),
+        _ => READ_ONLY.contains(&program) || operands == ["--version"],
+    }
+}
+
+fn leaves_project(env: &Env, operand: &str) -> bool {
+    if operand.starts_with("$HOME") {
+        return true;
+    }
+    let could_leave = operand.starts_with(['/', '~']) || operand.starts_with("..");
+    could_leave
+        && operand != "/dev/null"
+        && !file::resolve(&env.expand(operand)).starts_with(env.folder())
+}

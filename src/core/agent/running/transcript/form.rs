@@ -1,0 +1,115 @@
+//! Telling what kind of transcript a file is, if it is one.
+
+use std::{
+    io::{BufRead, BufReader, Read},
+    path::Path,
+};
+
+use rustix::fs::OFlags;
+
+use crate::core::{
+    agent::{
+        Agent,
+        running::transcript::format::{Event, Recognition, RowFields},
+    },
+    sys::{
+        error::{At, Error, Result},
+        file, text,
+    },
+};
+
+/// How every SQLite database starts.
+const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
+
+/// A file is no transcript unless one of its first rows, within its first bytes, is an agent's.
+const FIRST_ROWS: usize = 200;
+const FIRST_BYTES: u64 = 32 << 20;
+
+/// The most bytes of an exported conversation, which has to be held whole.
+const EXPORT_LIMIT: u64 = 64 << 20;
+
+/// A kind of file that holds conversations.
+pub enum Form {
+    /// A JSON object on each line, or nothing yet.
+    Rows,
+    Database,
+    /// One JSON document, which had these events.
+    Export(Agent, Vec<Event>),
+}
+
+impl Form {
+    /// Looks at a file's start. A file that is no transcript is an error.
+    pub fn of(path: &Path) -> Result<Self> {
+        let (opened, _) = file::open(path, OFlags::empty()).at("read", path)?;
+        let mut reader = BufReader::new(opened.take(FIRST_BYTES));
+        let start = reader.fill_buf().at("read", path)?;
+        if start.starts_with(DATABASE_MAGIC) {
+            return Ok(Self::Database);
+        }
+
+        let mut first_byte = None;
+        for row in reader.split(b'\n').take(FIRST_ROWS) {
+            let row = row.at("read", path)?;
+            let row = row.strip_prefix(text::BOM).unwrap_or(&row).trim_ascii();
+            if first_byte.is_none() {
+                first_byte = row.first().copied();
+            }
+            if is_agents_row(path, row)? {
+                return Ok(Self::Rows);
+            }
+        }
+
+        match first_byte {
+            None => Ok(Self::Rows),
+            Some(b'{') => read_export(path),
+            Some(_) => Err(no_transcript(path)),
+        }
+    }
+}
+
+/// Whether a row is any agent's. One of an unknown version is an error.
+fn is_agents_row(path: &Path, row: &[u8]) -> Result<bool> {
+    let Ok(fields) = serde_json::from_slice::<RowFields>(row) else {
+        return Ok(false);
+    };
+    for (agent, format) in super::formats() {
+        match format.recognises(&fields) {
+            Recognition::Foreign => {}
+            Recognition::Own => return Ok(true),
+            Recognition::UnknownVersion(version) => {
+                let agent = agent.title();
+                let message = format!(
+                    "{} is a transcript of {agent} in the unknown version {version}",
+                    path.display()
+                );
+                return Err(Error::failed(message).hint("Upgrade skilldeck."));
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn read_export(path: &Path) -> Result<Form> {
+    let bytes = file::read_up_to(path, EXPORT_LIMIT).map_err(|_| no_transcript(path))?;
+    let json = text::decode(&bytes).text;
+    for (agent, store) in super::stores() {
+        if let Some(events) = store.read_export(json.as_bytes()) {
+            return Ok(Form::Export(agent, events));
+        }
+    }
+    Err(no_transcript(path))
+}
+
+fn no_transcript(path: &Path) -> Error {
+    let mut agents = Vec::new();
+    for agent in Agent::all() {
+        if agent.profile().transcripts.is_some() {
+            agents.push(agent.title());
+        }
+    }
+    Error::failed(format!(
+        "{} is not a transcript in any form that skilldeck knows",
+        path.display()
+    ))
+    .hint(format!("It reads those of {}.", agents.join(", ")))
+}

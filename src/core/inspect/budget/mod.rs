@@ -1,0 +1,173 @@
+//! Spending a catalogue's budget: what each skill costs at each level, and which levels would fit.
+
+pub mod fit;
+
+use std::{path::Path, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
+
+use crate::core::{
+    agent::{
+        Listing, Skill, View, Why,
+        catalog::{Fit, Gauge, Prices},
+        discovery::rules::Collision,
+        settings::switches::Level,
+    },
+    context::Context,
+    inspect::usage::Usage,
+    switch::levels::{
+        Choice, {self},
+    },
+};
+
+/// The levels that are to replace the present ones, by each skill's real file.
+pub type Changes = HashMap<Arc<Path>, Level>;
+
+/// One agent's catalogue, with the skills that its settings keep out of it.
+pub struct Ledger {
+    /// The catalogue as it is now.
+    pub gauge: Gauge,
+    /// The levels that the agent has, the fullest first.
+    pub levels: &'static [Level],
+    pub rows: Vec<Row>,
+}
+
+/// One skill in a ledger.
+pub struct Row {
+    pub skill: Skill,
+    pub level: Level,
+    pub prices: Prices,
+    /// How much of its entry the budget leaves now.
+    pub fit: Fit,
+    /// Why its level cannot be changed, if it cannot.
+    pub obstacle: Option<String>,
+    /// Whether the agent itself has a use of it on record.
+    pub is_on_record: bool,
+}
+
+impl Row {
+    /// Its characters in the catalogue at a level.
+    pub fn cost_at(&self, level: Level) -> usize {
+        match level {
+            Level::Full => self.prices.full,
+            Level::NameOnly => self.prices.name_only,
+            Level::WhenTyped | Level::Off => 0,
+        }
+    }
+
+    /// Its level once these changes are made.
+    pub fn level_after(&self, changes: &Changes) -> Level {
+        changes
+            .get(&self.skill.file.real)
+            .copied()
+            .unwrap_or(self.level)
+    }
+
+    /// Whether any agent is known to have used it.
+    pub fn is_used(&self, usage: &Usage) -> bool {
+        self.is_on_record || usage.of(&self.skill).is_some_and(|uses| uses.count > 0)
+    }
+}
+
+impl Ledger {
+    /// The ledgers of the agents in question, the fullest first. Without any agent, the view's own stands in.
+    pub fn all(context: &Context, listing: &Listing) -> Vec<Self> {
+        let mut ledgers = Vec::new();
+        for agent in listing.agents_in_question() {
+            ledgers.push(Self::of(context, &listing.in_view(View::Agent(agent))));
+        }
+        if ledgers.is_empty() {
+            ledgers.push(Self::of(context, listing));
+        }
+        ledgers.sort_by(|a, b| b.gauge.fullness().total_cmp(&a.gauge.fullness()));
+        ledgers
+    }
+
+    /// The ledger of a listing's own view.
+    pub fn of(context: &Context, listing: &Listing) -> Self {
+        let view = listing.view;
+        let catalog = context.catalog(listing);
+        let fits: HashMap<_, _> = catalog
+            .entries
+            .iter()
+            .map(|entry| (entry.skill.path(), entry.fit))
+            .collect();
+        let on_record: HashSet<_> = catalog.names_used().into_iter().collect();
+        let switches = &listing.inventory.layout.settings(view).switches;
+
+        let mut rows = Vec::new();
+        let mut names = HashSet::default();
+        for skill in &listing.skills {
+            let is_switched_off = matches!(skill.why, Why::Off(_)) && skill.root.barrier.is_none();
+            if !skill.status().is_loaded() && !is_switched_off && !fits.contains_key(skill.path()) {
+                continue;
+            }
+            let Some(prices) = catalog.prices_of(skill) else {
+                continue;
+            };
+            if !names.insert(skill.name()) && view.rules().collision != Collision::AllListed {
+                continue;
+            }
+            rows.push(Row {
+                skill: skill.clone(),
+                level: switches.position(skill.name(), &skill.file.real).level(),
+                prices,
+                fit: fits.get(skill.path()).copied().unwrap_or(Fit::Whole),
+                obstacle: match view.agent() {
+                    Some(agent) => levels::obstacle(&context.env, listing, agent, skill),
+                    None => Some("No agent is present whose settings could be changed.".to_owned()),
+                },
+                is_on_record: on_record.contains(skill.name()),
+            });
+        }
+
+        let levels: &'static [Level] = match view.profile().switches {
+            Some(format) => format.levels(),
+            None => &[Level::Full],
+        };
+        Self {
+            gauge: catalog.gauge,
+            levels,
+            rows,
+        }
+    }
+
+    /// The catalogue's size once these changes are made.
+    pub fn total_after(&self, changes: &Changes) -> usize {
+        let costs = self
+            .rows
+            .iter()
+            .map(|row| row.cost_at(row.level_after(changes)));
+        self.gauge.bundled + costs.sum::<usize>()
+    }
+
+    /// Says how large the catalogue would be, and what its budget is.
+    pub fn describe_total(&self, changes: &Changes) -> String {
+        let title = self.gauge.view.rules().title;
+        let total = self.total_after(changes);
+        match self.gauge.limit() {
+            Some(budget) => {
+                format!("The catalogue of {title} comes to {total} of {budget} characters.")
+            }
+            None => format!("The catalogue of {title} comes to {total} characters."),
+        }
+    }
+
+    /// The changes that would make a difference, ready to be planned.
+    pub fn choices(&self, changes: &Changes) -> Vec<Choice> {
+        let mut choices = Vec::new();
+        for row in &self.rows {
+            let level = row.level_after(changes);
+            if level != row.level
+                && let Some(agent) = self.gauge.view.agent()
+            {
+                choices.push(Choice {
+                    agent,
+                    skill: row.skill.clone(),
+                    level,
+                });
+            }
+        }
+        choices
+    }
+}

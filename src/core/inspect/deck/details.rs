@@ -1,0 +1,295 @@
+//! All that is known about one skill.
+
+use super::{Competitor, Deck};
+use crate::core::{
+    agent::{Agent, Skill, Status},
+    inspect::search::similar,
+    install::{provenance::ProvenanceReader, wave::pipeline::Wave},
+    skill::{
+        frontmatter,
+        problem::{
+            Problem, {self},
+        },
+        sections,
+    },
+    sys::{
+        diff::DiffLine,
+        env::Env,
+        outline::{Section, Tone},
+        text,
+    },
+};
+
+const MAX_RIVALS: usize = 12;
+/// A competitor's description is cut after this many characters.
+const LONGEST_DESCRIPTION: usize = 160;
+/// A value of the frontmatter is cut after this many.
+const LONGEST_VALUE: usize = 600;
+
+/// Another file with a skill's name.
+pub struct Rival {
+    pub skill: Skill,
+    /// The diff from the skill to this rival, which is empty where they are the same.
+    pub drift: Vec<DiffLine>,
+}
+
+/// What one agent makes of a skill's file.
+pub struct InAgent {
+    pub agent: Agent,
+    pub is_present: bool,
+    pub skill: Skill,
+}
+
+/// One skill, with all that relates to it.
+pub struct Details<'a> {
+    deck: &'a Deck,
+    pub skill: Skill,
+    pub problems: Vec<Problem>,
+    pub agents: Vec<InAgent>,
+    pub rivals: Vec<Rival>,
+    pub competitors: Vec<Competitor<'a>>,
+    /// The names of the Wave pipelines that use it.
+    pub pipelines: Vec<String>,
+    pub sections: Vec<sections::Section>,
+}
+
+impl<'a> Details<'a> {
+    /// Gathers a skill's details. This reads its file, and those of its rivals.
+    pub fn of(deck: &'a Deck, skill: &Skill) -> Self {
+        let listing = &deck.listing;
+        let in_agent = |agent| InAgent {
+            agent,
+            is_present: listing.present_agents().contains(agent),
+            skill: listing.seen_by(skill, agent),
+        };
+        let rival = |other: &Skill| Rival {
+            drift: similar::drift(skill, other),
+            skill: other.clone(),
+        };
+        Self {
+            deck,
+            skill: skill.clone(),
+            problems: skill.thorough_problems(&deck.check_rules),
+            agents: Agent::all().map(in_agent).collect(),
+            rivals: listing.rivals(skill).take(MAX_RIVALS).map(rival).collect(),
+            competitors: deck
+                .index_of(skill)
+                .map(|index| deck.competitors(index))
+                .unwrap_or_default(),
+            pipelines: Wave::open(deck.env())
+                .map(|wave| wave.pipelines_using(skill.name()))
+                .unwrap_or_default(),
+            sections: sections::of(&skill.source().unwrap_or_default()),
+        }
+    }
+
+    /// Leaves out the agents that are neither present nor the view's own.
+    pub fn without_absent_agents(mut self) -> Self {
+        let viewed = self.deck.listing.agents_in_question();
+        self.agents
+            .retain(|seen| seen.is_present || viewed.contains(seen.agent));
+        self
+    }
+
+    /// The details as a report, with the summary first. It has no diffs.
+    pub fn outline(&self) -> Vec<Section> {
+        let mut sections = vec![
+            self.summary(),
+            problem::outline("Problems", &self.problems),
+            self.agents_section(),
+            self.rivals_section(),
+            self.competitors_section(),
+            self.frontmatter_section(),
+            sections::outline(&self.sections),
+        ];
+        sections.retain(|section| !section.rows.is_empty());
+        sections
+    }
+
+    /// The rivals whose text differs.
+    pub fn drifted_rivals(&self) -> impl Iterator<Item = &Rival> {
+        self.rivals.iter().filter(|rival| !rival.drift.is_empty())
+    }
+
+    fn summary(&self) -> Section {
+        let skill = &self.skill;
+        let mut section = Section::new(skill.name());
+        section.row("description", text::one_line(skill.description()));
+        add_status(&mut section, self.deck.env(), skill);
+        self.add_paths(&mut section);
+
+        match (&skill.root.plugin, skill.plugin_name()) {
+            (Some(plugin), _) => section.row("scope", format!("plugin {}", plugin.id)),
+            (None, Some(plugin)) => {
+                section.row("scope", format!("{}, plugin {plugin}", skill.scope()))
+            }
+            (None, None) => section.row("scope", skill.scope()),
+        }
+        match skill.allowed_tools() {
+            None => section.row("tools", "inherits every tool"),
+            Some([]) => section.row("tools", "none"),
+            Some(tools) => section.row("tools", tools.join(", ")),
+        }
+        match &skill.file.loader {
+            Some(loader) => section.row(
+                "extensibility",
+                format!("{}, by {}", skill.extensibility(), loader.kind),
+            ),
+            None => section.row("extensibility", skill.extensibility()),
+        }
+        section.row("invoked by", who_can_invoke(skill));
+
+        let needs: Vec<_> = skill.capabilities().cloned().collect();
+        if !needs.is_empty() {
+            section.row("needs", needs.join(", "));
+        }
+        if !self.pipelines.is_empty() {
+            section.row("pipelines", self.pipelines.join(", "));
+        }
+        add_installation(&mut section, self.deck.env(), skill);
+        section
+    }
+
+    fn add_paths(&self, section: &mut Section) {
+        let env = self.deck.env();
+        let reached_by = self.skill.path();
+        let real = &*self.skill.file.real;
+        section.row("path", env.short(reached_by));
+        if reached_by != real {
+            section.row("links to", env.short(real));
+        }
+        for path in self.deck.listing.inventory.paths_to(real) {
+            if path != reached_by && path != real {
+                section.row("also at", env.short(path));
+            }
+        }
+    }
+
+    fn agents_section(&self) -> Section {
+        let mut section = Section::new("Agents");
+        for InAgent {
+            agent,
+            is_present,
+            skill,
+        } in &self.agents
+        {
+            let status = skill.status();
+            let reason = skill.reason(self.deck.env());
+            let mut words = status.to_string();
+            if status.is_loaded() && skill.name != self.skill.name {
+                words += &format!(" as {}", skill.name);
+            }
+            if let Some(reason) = &reason {
+                words += &format!(": {}", reason.text);
+            }
+
+            if !is_present {
+                section.toned(agent, format!("{words} (not present)"), Tone::Quiet);
+                continue;
+            }
+            let tone = if status == Status::Skipped {
+                Tone::Warning
+            } else {
+                status.tone()
+            };
+            section.toned(agent, words, tone);
+            if let Some(reason) = reason {
+                section.hint(reason.remedy);
+            }
+        }
+        section
+    }
+
+    fn rivals_section(&self) -> Section {
+        let mut section = Section::new("Other copies");
+        for Rival { skill, drift } in &self.rivals {
+            let path = self.deck.env().short(&skill.path);
+            let likeness = if !skill.file.is_readable() || !self.skill.file.is_readable() {
+                "cannot be compared"
+            } else if drift.is_empty() {
+                "identical"
+            } else {
+                "has drifted"
+            };
+            section.toned(
+                skill.status(),
+                format!("{path} ({likeness})"),
+                skill.status().tone(),
+            );
+        }
+        section
+    }
+
+    fn competitors_section(&self) -> Section {
+        let mut section = Section::new("Competing descriptions");
+        for Competitor { skill, likeness } in &self.competitors {
+            let description =
+                text::shorten(&text::one_line(skill.description()), LONGEST_DESCRIPTION);
+            section.row(
+                skill.name(),
+                format!("{:.0}% alike: {description}", likeness * 100.0),
+            );
+        }
+        section
+    }
+
+    fn frontmatter_section(&self) -> Section {
+        let source = self.skill.source().unwrap_or_default();
+        let header = frontmatter::parse(&source, &frontmatter::layout(&source)).map;
+        let mut section = Section::new("Frontmatter");
+        for (key, value) in header.entries() {
+            if key != "description" {
+                section.row(
+                    key,
+                    text::shorten(&text::one_line(&value.to_string()), LONGEST_VALUE),
+                );
+            }
+        }
+        section
+    }
+}
+
+fn add_status(section: &mut Section, env: &Env, skill: &Skill) {
+    let status = skill.status();
+    match skill.reason(env) {
+        Some(reason) => {
+            section.toned(
+                "status",
+                format!("{status}: {}", reason.text),
+                status.tone(),
+            );
+            section.hint(reason.remedy);
+        }
+        None => section.toned("status", status, status.tone()),
+    }
+}
+
+fn who_can_invoke(skill: &Skill) -> &'static str {
+    let header = &skill.file.header;
+    match (header.hidden_from_model, header.hidden_from_user) {
+        (false, false) => "the model and the user",
+        (true, false) => "the user only (disable-model-invocation)",
+        (false, true) => "the model only (user-invocable: false)",
+        (true, true) => "nobody (disable-model-invocation, user-invocable: false)",
+    }
+}
+
+/// Says which tool installed a skill and from where, if any did.
+fn add_installation(section: &mut Section, env: &Env, skill: &Skill) {
+    match ProvenanceReader::new(env).provenance(skill) {
+        Ok(Some(provenance)) => {
+            let mut words = format!("by {} from {}", provenance.installer, provenance.source);
+            if let Some(receipt) = &provenance.receipt {
+                if let Some(commit) = &receipt.commit {
+                    words += &format!(" at {commit:.7}");
+                }
+                if receipt.is_edited(env) {
+                    words += ", and edited since";
+                }
+            }
+            section.row("installed", words);
+        }
+        Ok(None) => {}
+        Err(error) => section.toned("installed", error, Tone::Warning),
+    }
+}

@@ -1,0 +1,304 @@
+//! What skilldeck itself can do about the doctor's findings.
+
+use std::{path::Path, slice, sync::Arc};
+
+use foldhash::{HashMap, HashSet};
+
+use super::PlacedProblem;
+use crate::core::{
+    agent::{
+        Agent, Scope, Skill, Status, View, Why, discovery::forecast::Forecast,
+        running::hooks::HookScope, settings::switches::Level,
+    },
+    change::Plan,
+    files::{Node, Reading, Tree},
+    inspect::{deck::Deck, diagnose::check},
+    install::provenance::ProvenanceReader,
+    learn::{
+        delivery::Fix,
+        enable::{
+            Style, {self},
+        },
+        hook::{
+            install, {self},
+        },
+        memory::plans,
+        status::MemoryStatus,
+    },
+    skill::{fix, problem::Code},
+    switch::keep::{
+        Changed, {self},
+    },
+    sys::{
+        error::{Error, Result},
+        file, text,
+    },
+};
+
+/// A change that mends a kind of finding. It displays as what it does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Cure {
+    #[strum(to_string = "repairs the frontmatter")]
+    RepairFile,
+    #[strum(to_string = "gives it its folder's name")]
+    TakeFolderName,
+    #[strum(to_string = "takes the mark out")]
+    DropByteOrderMark,
+    #[strum(to_string = "replaces the copy with a link")]
+    LinkCopy,
+    #[strum(to_string = "removes the link")]
+    RemoveLink,
+    #[strum(to_string = "makes the learnings arrive")]
+    Deliver,
+    #[strum(to_string = "moves the learnings to the project")]
+    MoveToProject,
+    #[strum(to_string = "installs the hooks again")]
+    ReinstallHooks,
+    #[strum(to_string = "clears the log")]
+    ClearLog,
+    #[strum(to_string = "deletes the outdated version")]
+    DeleteArtifact,
+}
+
+impl Cure {
+    /// The cure to try on a finding. Most findings need a person's judgement, and have none.
+    pub fn of(finding: &PlacedProblem) -> Option<Self> {
+        Some(match finding.problem.code {
+            Code::Encoding
+            | Code::NoFrontmatter
+            | Code::MisplacedFrontmatter
+            | Code::InvalidYaml
+            | Code::NameMissing
+            | Code::MetadataNotText => Self::RepairFile,
+            Code::NameMismatch | Code::NameInvalid => Self::TakeFolderName,
+            Code::ByteOrderMark => Self::DropByteOrderMark,
+            Code::Duplicate => Self::LinkCopy,
+            Code::BrokenLink => Self::RemoveLink,
+            Code::MemoryNotInjected
+            | Code::MemoryMasked
+            | Code::MemoryNotLoaded
+            | Code::MemoryInPart
+            | Code::StaleCopy
+            | Code::LoaderRefused => Self::Deliver,
+            Code::BinaryNotFound if finding.skill.is_none() => Self::ReinstallHooks,
+            Code::MemoryInSubfolder => Self::MoveToProject,
+            Code::HookFailed => Self::ClearLog,
+            Code::StaleArtifact => Self::DeleteArtifact,
+            _ => return None,
+        })
+    }
+}
+
+/// Plans the cures of some findings as one change. One that would switch a skill off, or shadow one, is left out.
+pub fn plan<'a>(
+    deck: &Deck,
+    findings: impl IntoIterator<Item = &'a PlacedProblem>,
+) -> Result<Plan> {
+    let env = deck.env();
+    let findings: Vec<_> = findings.into_iter().collect();
+    let mut spared: HashMap<Arc<Path>, String> = HashMap::default();
+    loop {
+        let mut plan = plan_sparing(deck, &findings, &spared);
+        let edited: HashSet<_> = plan.steps().map(|step| step.path.as_path()).collect();
+        let mut changed = Vec::new();
+        for skill in deck
+            .skills()
+            .iter()
+            .filter(|skill| edited.contains(&*skill.file.real))
+        {
+            changed.push(Changed {
+                skill,
+                real: skill.file.real.to_path_buf(),
+            });
+        }
+
+        let spared_count = spared.len();
+        let forecast = Forecast::of(&deck.listing, &plan);
+        for agent in deck.listing.present_agents() {
+            for (displaced, winner) in forecast.displaced_in(agent) {
+                let cause = format!(
+                    "{} would then have two skills named {}",
+                    agent.title(),
+                    displaced.name()
+                );
+                for real in [displaced.file.real.clone(), file::resolve(&winner).into()] {
+                    if edited.contains(&*real) {
+                        spared.insert(real, cause.clone());
+                    }
+                }
+            }
+        }
+        for side_effect in keep::keep_switches(&mut plan, env, &deck.listing, &forecast, &changed)?
+        {
+            spared.insert(side_effect.real, side_effect.cause);
+        }
+        if spared.len() == spared_count {
+            return Ok(plan);
+        }
+    }
+}
+
+/// Plans the cures, but for those of some files, each of which comes with the cause. It notes how many are left.
+fn plan_sparing(
+    deck: &Deck,
+    findings: &[&PlacedProblem],
+    spared: &HashMap<Arc<Path>, String>,
+) -> Plan {
+    let mut plan = Plan::default();
+    let mut cured = 0;
+    let mut left = 0;
+    for finding in findings {
+        let skill = finding.skill.map(|index| &deck.skills()[index]);
+        let outcome = match skill.and_then(|skill| spared.get(&skill.file.real)) {
+            Some(cause) => Err(Error::refused(format!(
+                "{} is left as it is, since {cause}",
+                deck.env().short(&finding.path)
+            ))),
+            None => plan_one(deck, finding),
+        };
+        let cure = match outcome {
+            Ok(cure) => cure,
+            Err(error) => {
+                plan.note(format!("{error}."));
+                Plan::default()
+            }
+        };
+        if !cure.is_empty() && plan.absorb(cure) {
+            cured += 1;
+        } else {
+            left += 1;
+        }
+    }
+
+    plan.title = format!("Fix {}", text::count(cured, "finding"));
+    if left > 0 {
+        plan.note(format!(
+            "This leaves {}, for another round or for your own hand.",
+            text::count(left, "finding")
+        ));
+    }
+    plan
+}
+
+fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
+    let env = deck.env();
+    let mut plan = Plan::default();
+    let skill = finding.skill.map(|index| &deck.skills()[index]);
+    // A plugin's next update would undo any edit.
+    let own_skill = skill.filter(|skill| skill.root.plugin.is_none());
+
+    match (Cure::of(finding), skill, own_skill) {
+        (Some(Cure::RepairFile), _, Some(skill)) => {
+            return Ok(check::plan_repairs(slice::from_ref(skill)));
+        }
+        (Some(Cure::TakeFolderName), _, Some(skill)) => {
+            let folder = file::name_of(file::parent(skill.path()));
+            plan.edit(skill.path(), |old| Ok(fix::rename(old, &folder)))?;
+        }
+        (Some(Cure::DropByteOrderMark), _, Some(skill)) => {
+            plan.edit(skill.path(), |old| {
+                Ok(old
+                    .strip_prefix("\u{feff}".as_bytes())
+                    .unwrap_or(old)
+                    .to_vec())
+            })?;
+        }
+        (Some(Cure::LinkCopy), _, Some(skill)) => link_copy(&mut plan, deck, skill)?,
+        (Some(Cure::Deliver), Some(skill), _) => return deliver(deck, skill),
+        (Some(Cure::DeleteArtifact), Some(skill), _) => {
+            let folder = deck.store.status(skill).folder;
+            plan.delete(&folder)?;
+        }
+        (Some(Cure::MoveToProject), ..) => return plans::move_to_project(env, &finding.path),
+        (Some(Cure::RemoveLink), ..) => {
+            let is_broken_link = |path: &&Path| path.is_symlink() && !path.exists();
+            if let Some(link) = finding.path.ancestors().find(is_broken_link) {
+                plan.delete(link)?;
+            }
+        }
+        (Some(Cure::ClearLog), ..) => {
+            plan.delete(&finding.path)?;
+        }
+        (Some(Cure::ReinstallHooks), ..) => {
+            let statuses = hook::status::of_all(env).into_iter();
+            let agents = statuses
+                .filter(|status| status.files.contains(&finding.path))
+                .map(|status| status.agent);
+            return install_hooks(deck, agents.collect());
+        }
+        _ => {}
+    }
+    Ok(plan)
+}
+
+/// Plans the first thing that a skill's learnings need. Trust is for the user alone to give.
+fn deliver(deck: &Deck, skill: &Skill) -> Result<Plan> {
+    let env = deck.env();
+    let status = MemoryStatus::of(env, &deck.listing, skill)?;
+    match status.fix() {
+        Some(Fix::RepairFile) => plans::repair(env, &status.memory),
+        Some(Fix::InstallHook) => install_hooks(deck, status.agents_needing(Fix::InstallHook)),
+        Some(Fix::EnableLoader) => enable::plan(env, &deck.listing, skill, Style::Skilldeck),
+        Some(Fix::CopyIn) => enable::plan(env, &deck.listing, skill, Style::Plain),
+        Some(Fix::GiveTrust) | None => Ok(Plan::default()),
+    }
+}
+
+fn install_hooks(deck: &Deck, agents: Vec<Agent>) -> Result<Plan> {
+    if agents.is_empty() {
+        return Ok(Plan::default());
+    }
+    let request = install::Request {
+        agents,
+        scope: HookScope::User,
+    };
+    Ok(install::plan_install(deck.env(), &request)?.plan)
+}
+
+/// Replaces a copy with a link to the first of its name, so that every agent keeps the skill.
+///
+/// The two must be alike in every file, and of one scope, since a project cannot rely on one user's home. A copy that
+/// some tool keeps up to date stays.
+fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
+    let Some(first) = deck.listing.named(copy.name()).next() else {
+        return Ok(());
+    };
+    let (Some(kept), Some(folder)) = (first.folder().map(file::resolve), copy.folder()) else {
+        return Ok(());
+    };
+
+    let is_off = |skill, agent| deck.listing.seen_by(skill, agent).status() == Status::Disabled;
+    // An agent that switches skills by their files cannot tell the two apart once they are one.
+    let are_switched_alike = deck.listing.present_agents().iter().all(|agent| {
+        let is_read = |skill| deck.listing.seen_by(skill, agent).why != Why::Elsewhere;
+        let settings = deck.listing.inventory.layout.settings(View::Agent(agent));
+        let first_is_off = settings
+            .switches
+            .position(first.name(), &first.file.real)
+            .level()
+            == Level::Off;
+        !is_read(copy) || is_off(copy, agent) == first_is_off
+    });
+    let can_be_linked = are_switched_alike
+        && first.scope() == copy.scope()
+        && matches!(copy.scope(), Scope::User | Scope::Project)
+        && !folder.is_symlink()
+        && kept != file::resolve(folder)
+        && !(copy.agents & deck.listing.present_agents()).contains(Agent::Wave)
+        && ProvenanceReader::new(deck.env())
+            .provenance(copy)?
+            .is_none();
+    if can_be_linked
+        && Tree::read(&kept, Reading::Everything)?.without_litter()
+            == Tree::read(folder, Reading::Everything)?.without_litter()
+    {
+        plan.note(format!(
+            "{} is replaced by a link to {}, which holds the same.",
+            deck.env().short(folder),
+            deck.env().short(&kept)
+        ));
+        let target = file::relative(&file::resolve(file::parent(folder)), &kept);
+        plan.replace(folder, Node::Link(target), &copy.root.path)?;
+    }
+    Ok(())
+}

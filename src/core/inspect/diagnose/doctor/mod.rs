@@ -1,0 +1,186 @@
+//! The doctor: everything that is wrong across the roots, the memories, the artifacts and the hooks.
+
+pub mod cures;
+mod memories;
+mod skills;
+mod surroundings;
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use strum::IntoEnumIterator;
+
+use super::{Tally, check, manifests};
+use crate::core::{
+    agent::{Scope, Skill},
+    inspect::deck::Deck,
+    learn::delivery::DeliveryRoutes,
+    skill::{
+        extensibility::Extensibility,
+        problem::{Code, FileProblem, Problem},
+    },
+    sys::{
+        diff::DiffLine,
+        env::Env,
+        outline::{Section, Tone},
+        remedy::Remedy,
+        text,
+    },
+};
+
+/// What the doctor has found.
+pub struct Diagnosis {
+    pub roots: Vec<ScannedRoot>,
+    /// The problems, errors first.
+    pub problems: Vec<PlacedProblem>,
+    /// The part of them that checking the skills' own files finds.
+    pub in_files: Tally,
+    /// How many of the view's skills take in learnings in each way.
+    pub totals: Vec<(Extensibility, usize)>,
+}
+
+/// One of the view's roots.
+#[derive(Debug, Clone)]
+pub struct ScannedRoot {
+    pub path: PathBuf,
+    pub scope: Scope,
+    pub exists: bool,
+    /// How many skill files were found in it.
+    pub skills: usize,
+}
+
+/// A problem, with where it is and whatever helps to mend it.
+#[derive(Debug, Clone)]
+pub struct PlacedProblem {
+    pub path: PathBuf,
+    pub problem: Problem,
+    /// The position in the deck of the skill that it concerns, if it concerns one.
+    pub skill: Option<usize>,
+    /// What to do in this very case, beside what holds for all problems of its kind.
+    pub remedy: Option<Remedy>,
+    /// How two copies differ, where that is the problem.
+    pub diff: Vec<DiffLine>,
+}
+
+impl PlacedProblem {
+    fn new(code: Code, message: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        Problem::new(code, message).in_file(path).into()
+    }
+
+    fn about(self, skill: Option<usize>) -> Self {
+        Self { skill, ..self }
+    }
+}
+
+impl From<FileProblem> for PlacedProblem {
+    fn from(FileProblem { path, problem }: FileProblem) -> Self {
+        Self {
+            path,
+            problem,
+            skill: None,
+            remedy: None,
+            diff: Vec::new(),
+        }
+    }
+}
+
+impl Diagnosis {
+    /// Examines a deck and what surrounds it.
+    pub fn of(deck: &Deck) -> Self {
+        let inventory = &deck.listing.inventory;
+        let routes = DeliveryRoutes::new(deck.env());
+
+        let skills: Vec<_> = in_view(deck).collect();
+        let checked: Vec<_> = skills
+            .par_iter()
+            .map(|(_, skill)| skill.thorough_problems(&deck.check_rules))
+            .collect();
+        let in_manifests =
+            manifests::problems(check::manifests_of(&deck.listing), &deck.check_rules);
+        let in_files = Tally::of(
+            checked
+                .iter()
+                .flatten()
+                .chain(in_manifests.iter().map(|found| &found.problem)),
+        );
+
+        let mut problems: Vec<PlacedProblem> =
+            inventory.problems.iter().cloned().map(Into::into).collect();
+        problems.extend(in_manifests.into_iter().map(PlacedProblem::from));
+        for ((index, _), own) in skills.into_iter().zip(checked) {
+            problems.extend(skills::problems_of(deck, &routes, index, own));
+        }
+        problems.extend(skills::misnamed_files(deck));
+        problems.extend(skills::duplicates(deck));
+        problems.extend(memories::problems(deck, &routes));
+        problems.extend(surroundings::problems(deck));
+        problems.retain(|placed| deck.check_rules.reports(placed.problem.code));
+        problems.sort_by_key(|placed| placed.problem.severity());
+
+        let mut roots = Vec::new();
+        for root in inventory.layout.notable_roots(deck.env()) {
+            roots.push(ScannedRoot {
+                path: root.path.clone(),
+                scope: root.scope,
+                exists: root.path.exists(),
+                skills: inventory.count_in(root),
+            });
+        }
+
+        let mut totals = Vec::new();
+        for category in Extensibility::iter() {
+            let count = in_view(deck)
+                .filter(|(_, skill)| skill.extensibility() == category)
+                .count();
+            totals.push((category, count));
+        }
+        Self {
+            roots,
+            problems,
+            in_files,
+            totals,
+        }
+    }
+
+    /// How many errors and warnings there are.
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.problems.iter().map(|placed| &placed.problem))
+    }
+
+    /// How many skills were examined.
+    pub fn skill_count(&self) -> usize {
+        self.totals.iter().map(|(_, count)| count).sum()
+    }
+
+    /// A report of the roots and the totals.
+    pub fn outline(&self, env: &Env) -> Vec<Section> {
+        let mut roots = Section::new("Roots");
+        let mut absent = Vec::new();
+        for root in &self.roots {
+            let path = env.short(&root.path);
+            if root.exists {
+                roots.row(
+                    root.scope,
+                    format!("{path}: {}", text::count(root.skills, "skill")),
+                );
+            } else {
+                absent.push(path);
+            }
+        }
+        roots.toned("absent", absent.join(", "), Tone::Quiet);
+
+        let mut totals = Section::new("Extensibility");
+        for (category, count) in &self.totals {
+            totals.row(category, count);
+        }
+        vec![roots, totals]
+    }
+}
+
+/// The skills in the view's own roots, each with its position in the deck.
+fn in_view(deck: &Deck) -> impl Iterator<Item = (usize, &Skill)> {
+    deck.skills()
+        .iter()
+        .enumerate()
+        .filter(|(_, skill)| skill.is_in_view())
+}

@@ -1,0 +1,8 @@
+//! Looking at the skills that are there: their prompts, search, uses, costs, details and problems.
+
+pub mod budget;
+pub mod deck;
+pub mod diagnose;
+pub mod render;
+pub mod search;
+pub mod usage;

@@ -1,0 +1,263 @@
+//! One run: a fresh workspace, the agent, and the checks that need no judge.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::{Path, PathBuf},
+    time::{Instant, SystemTime},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Bench, ReadyTask, Version,
+    grade::{
+        Evidence, {self},
+    },
+    tasks::{Subject, Test},
+};
+use crate::core::{
+    agent::running::headless::{Ending, Place, Role, Tool, ToolCall},
+    sys::{
+        error::{At, Error, Result},
+        file,
+        monitor::Task,
+        secret, text,
+    },
+};
+
+/// How many written files a run keeps the text of, and how many characters of each.
+const MAX_FILES_KEPT: usize = 30;
+const LONGEST_FILE_KEPT: usize = 20_000;
+/// How many characters of a tool's arguments are kept.
+const LONGEST_INPUT_KEPT: usize = 300;
+
+/// What an agent did with one task and one version. Whatever looks like a credential is hidden.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub ending: Ending,
+    pub answer: String,
+    /// The calls other than those that load the skill, which would tell a judge the version.
+    pub calls: Vec<ToolCall>,
+    pub files: Vec<WrittenFile>,
+    /// Whether the agent loaded the skill.
+    pub was_activated: bool,
+    pub tokens: Option<u64>,
+    pub cost: Option<f64>,
+    /// The agent's own time.
+    pub seconds: f64,
+    pub checks: Vec<Graded>,
+}
+
+/// A file that the agent made or changed, or that a judge is to read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct WrittenFile {
+    pub path: String,
+    /// Its start, or `None` if it is no text or one of too many.
+    pub text: Option<String>,
+}
+
+/// How a run did on one check.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Graded {
+    pub text: String,
+    pub weight: f64,
+    pub passed: bool,
+    pub reason: String,
+}
+
+impl Run {
+    /// The share of the checks that passed, by weight.
+    pub fn score(&self) -> f64 {
+        let mut passed = 0.0;
+        let mut total = 0.0;
+        for check in &self.checks {
+            total += check.weight;
+            if check.passed {
+                passed += check.weight;
+            }
+        }
+        if total > 0.0 { passed / total } else { 0.0 }
+    }
+}
+
+impl Bench {
+    /// Runs the agent once, and applies the checks that need no judge.
+    pub(super) fn run_once(
+        &self,
+        ready: &ReadyTask,
+        version: &Version,
+        task: &Task,
+    ) -> Result<Run> {
+        let env = self.env();
+        let place = Place::new(env)?;
+        self.set_up_workspace(&place.workspace, ready, version, task)?;
+        let before = self.stamps(&place.workspace);
+
+        let role = Role::Worker {
+            shell: self.options.shell,
+            max_turns: ready.max_turns,
+        };
+        let began = Instant::now();
+        let report = self
+            .runner
+            .run(env, &place, role, &ready.message, ready.time_limit, task)?;
+        let seconds = began.elapsed().as_secs_f64();
+
+        let after = self.stamps(&place.workspace);
+        let (skill_calls, calls): (Vec<_>, Vec<_>) = report
+            .calls
+            .into_iter()
+            .partition(|call| self.is_about_skills(call));
+        let evidence = Evidence {
+            workspace: &place.workspace,
+            ending: report.ending.unwrap_or(Ending::Answered),
+            answer: report.answer,
+            calls,
+            written: after
+                .iter()
+                .filter(|(path, stamp)| before.get(*path) != Some(stamp))
+                .map(|(path, _)| path.clone())
+                .collect(),
+            files: after.into_keys().collect(),
+        };
+
+        // The files are read first, since a check's command may change them.
+        let files = files_to_keep(ready, &evidence);
+        let mut checks = Vec::new();
+        for check in &ready.task.checks {
+            checks.extend(grade::apply(env, check, &evidence, ready.time_limit, task)?);
+        }
+
+        Ok(Run {
+            ending: evidence.ending,
+            answer: secret::redact(&evidence.answer),
+            calls: evidence
+                .calls
+                .iter()
+                .map(|call| as_kept(call, &place.workspace))
+                .collect(),
+            files,
+            was_activated: !version.files.leaves.is_empty()
+                && skill_calls.iter().any(|call| self.activates(call)),
+            tokens: report.tokens,
+            cost: report.cost,
+            seconds,
+            checks,
+        })
+    }
+
+    /// Fills an empty workspace with the fixtures and the skill, and runs the task's own commands there.
+    fn set_up_workspace(
+        &self,
+        workspace: &Path,
+        ready: &ReadyTask,
+        version: &Version,
+        task: &Task,
+    ) -> Result<()> {
+        ready.workspace.write(workspace).at("write", workspace)?;
+        for script in &ready.task.setup {
+            let output = grade::run_script(self.env(), workspace, script, ready.time_limit, task)?;
+            if output.code != 0 {
+                let complaint =
+                    text::shorten(&secret::redact(&output.complaint()), LONGEST_INPUT_KEPT);
+                let message = format!(
+                    "the set-up of the task {} failed: `{script}` exited {}: {complaint}",
+                    ready.task.id, output.code
+                );
+                return Err(
+                    Error::failed(message).hint("Install what it needs, or correct the task.")
+                );
+            }
+        }
+
+        if !version.files.leaves.is_empty() {
+            let folder = workspace
+                .join(self.runner.headless.skills_folder())
+                .join(self.folder_name());
+            version.files.write(&folder).at("write", &folder)?;
+        }
+        Ok(())
+    }
+
+    /// The size and the time of each file of a workspace, without the skill's.
+    fn stamps(&self, workspace: &Path) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
+        let skills = workspace.join(self.runner.headless.skills_folder());
+        let entries = walkdir::WalkDir::new(workspace)
+            .into_iter()
+            .filter_entry(|entry| entry.path() != skills && entry.file_name() != ".git");
+        let mut stamps = BTreeMap::new();
+        for entry in entries.flatten() {
+            if let Ok(meta) = entry.metadata()
+                && meta.is_file()
+                && let Ok(relative) = entry.path().strip_prefix(workspace)
+            {
+                stamps.insert(relative.to_owned(), (meta.len(), meta.modified().ok()));
+            }
+        }
+        stamps
+    }
+
+    pub(super) fn folder_name(&self) -> String {
+        file::name_of(file::parent(&self.skill.file.real)).into_owned()
+    }
+
+    /// Whether a call loads a skill, or reads one of its files.
+    fn is_about_skills(&self, call: &ToolCall) -> bool {
+        let is_in_skills = call.input.contains(self.runner.headless.skills_folder());
+        match call.tool {
+            Tool::Skill => true,
+            // A command may just as well run one of the skill's scripts, which is work on the task.
+            Tool::Shell => is_in_skills && call.input.contains("SKILL.md"),
+            _ => is_in_skills,
+        }
+    }
+
+    fn activates(&self, call: &ToolCall) -> bool {
+        let folder = self.folder_name();
+        if call.tool != Tool::Skill {
+            return call.input.contains(&format!("{folder}/SKILL.md"));
+        }
+        let own_name = self.skill.file.header.name.as_deref().unwrap_or(&folder);
+        [own_name, &folder]
+            .iter()
+            .any(|name| call.input.contains(&format!("\"{name}\"")))
+    }
+}
+
+/// A call as a run keeps it: without the workspace's path or any credential, and shortened.
+fn as_kept(call: &ToolCall, workspace: &Path) -> ToolCall {
+    let input = call.input.replace(&format!("{}/", workspace.display()), "");
+    ToolCall {
+        tool: call.tool,
+        input: text::shorten(&secret::redact(&input), LONGEST_INPUT_KEPT),
+    }
+}
+
+/// The files that a judge's check names, and then those that were written.
+fn files_to_keep(ready: &ReadyTask, evidence: &Evidence) -> Vec<WrittenFile> {
+    let mut paths = Vec::new();
+    for check in &ready.task.checks {
+        if let Test::Prose(Subject::Files(glob)) = &check.test {
+            paths.extend(grade::matching(glob, &evidence.files));
+        }
+    }
+    paths.extend(&evidence.written);
+
+    let mut files: Vec<WrittenFile> = Vec::new();
+    let mut seen = HashSet::new();
+    for path in paths {
+        if !seen.insert(path) {
+            continue;
+        }
+        let text = if files.len() < MAX_FILES_KEPT {
+            evidence.text_of(path)
+        } else {
+            None
+        };
+        files.push(WrittenFile {
+            path: path.to_string_lossy().into_owned(),
+            text: text.map(|text| text::shorten(&secret::redact(&text), LONGEST_FILE_KEPT)),
+        });
+    }
+    files
+}

@@ -1,0 +1,152 @@
+//! Making many runs, a few at a time.
+
+use std::{
+    sync::{
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+        mpsc,
+    },
+    thread,
+};
+
+use super::{Bench, ReadyTask, Results, Run, Side, Version, kept::Slot};
+use crate::core::sys::{
+    error::{ErrorKind, Result},
+    monitor::Task,
+};
+
+/// A slot, and the cells that its run goes into. Two versions with the same content share their runs.
+pub(super) struct Order<'a> {
+    pub slot: Slot<'a>,
+    /// The position of the task.
+    row: usize,
+    /// The positions of the versions.
+    columns: Vec<usize>,
+}
+
+impl Bench {
+    /// Runs tasks with two versions, and keeps the results as the skill's latest.
+    ///
+    /// `on_change` gets the results so far, at the start and after each run.
+    pub fn compare(
+        &self,
+        tasks: &[ReadyTask],
+        skill: &Version,
+        baseline: &Version,
+        task: &Task,
+        on_change: &dyn Fn(&Results),
+    ) -> Result<Results> {
+        let mut results = Results::empty(self, tasks, skill, baseline);
+        on_change(&results);
+        self.run_all(tasks, &[skill, baseline], task, |row, column, run| {
+            results.rows[row]
+                .cell_mut(Side::BOTH[column])
+                .runs
+                .push(run);
+            results.new_runs = self.new_runs();
+            on_change(&results);
+        })?;
+        results.save(self.env(), &self.skill)?;
+        Ok(results)
+    }
+
+    /// Runs tasks with one version, and gives each task's runs.
+    pub fn measure(
+        &self,
+        tasks: &[ReadyTask],
+        version: &Version,
+        task: &Task,
+    ) -> Result<Vec<Vec<Run>>> {
+        let mut runs = vec![Vec::new(); tasks.len()];
+        self.run_all(tasks, &[version], task, |row, _, run| runs[row].push(run))?;
+        Ok(runs)
+    }
+
+    /// The runs that are needed. The versions take turns, so that a drift in the model affects both alike.
+    pub(super) fn orders<'a>(
+        &self,
+        tasks: &'a [ReadyTask],
+        versions: &[&'a Version],
+    ) -> Vec<Order<'a>> {
+        let mut orders: Vec<Order> = Vec::new();
+        for repeat in 0..self.options.repeats {
+            for (row, ready) in tasks.iter().enumerate() {
+                for (column, version) in versions.iter().enumerate() {
+                    let slot = self.slot(ready, version, repeat);
+                    match orders.last_mut() {
+                        Some(last) if last.row == row && last.slot.key == slot.key => {
+                            last.columns.push(column)
+                        }
+                        _ => orders.push(Order {
+                            slot,
+                            row,
+                            columns: vec![column],
+                        }),
+                    }
+                }
+            }
+        }
+        orders
+    }
+
+    /// Fills every slot, and hands each run over with the positions of its task and its version.
+    ///
+    /// After an error no run is started, but those under way finish, since they are paid for.
+    fn run_all(
+        &self,
+        tasks: &[ReadyTask],
+        versions: &[&Version],
+        task: &Task,
+        mut on_run: impl FnMut(usize, usize, Run),
+    ) -> Result<()> {
+        let orders = self.orders(tasks, versions);
+        let next = AtomicUsize::new(0);
+        let has_failed = AtomicBool::new(false);
+        let (sender, receiver) = mpsc::channel();
+        let work = |sender: mpsc::Sender<_>| {
+            while !has_failed.load(Ordering::SeqCst)
+                && let Some(order) = orders.get(next.fetch_add(1, Ordering::SeqCst))
+            {
+                let outcome = task.check().and_then(|()| self.fill(&order.slot, task));
+                if outcome.is_err() {
+                    has_failed.store(true, Ordering::SeqCst);
+                }
+                sender.send((order, outcome)).ok();
+            }
+        };
+
+        let label = format!("Running tasks in {}", self.agent().title());
+        let mut first_error = None;
+        thread::scope(|scope| {
+            for _ in 0..self.options.jobs.min(orders.len()) {
+                let sender = sender.clone();
+                scope.spawn(|| work(sender));
+            }
+            drop(sender);
+
+            task.advance(&label, 0, orders.len() as u64);
+            for ((order, outcome), done) in receiver.into_iter().zip(1..) {
+                match outcome {
+                    Ok(run) => {
+                        for column in &order.columns {
+                            on_run(order.row, *column, run.clone());
+                        }
+                        task.advance(&label, done, orders.len() as u64);
+                    }
+                    Err(error) => {
+                        if first_error.is_none() {
+                            first_error = Some(error);
+                        }
+                    }
+                }
+            }
+        });
+
+        match first_error {
+            None => Ok(()),
+            Some(error) if error.kind == ErrorKind::Cancelled => Err(error),
+            Some(error) => {
+                Err(error.and_hint("There is no verdict. The runs that finished are kept."))
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The judges that stand in for an agent, and how each chooses a skill for a query.
+
+use crate::core::{
+    agent::catalog::Entry,
+    model::Model,
+    skill::ranking::{index::Index, terms},
+    sys::{env::Env, error::Result, monitor::Task},
+};
+
+/// The most terms that a query may have and still be matched by a single one.
+const SHORT_QUERY_TERMS: usize = 5;
+
+const JUDGE_RULES: &str = "You are a coding agent that can load one skill before it starts on a request. You get the list of skills, then the request. \
+    Choose a skill only if its description fits the request. Reply with that skill's name alone, or with the word none.";
+
+/// Who decides which skill a query would load.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Judge {
+    /// Our own ranking over names and descriptions decides.
+    Proxy,
+    /// A model decides. It gets the catalogue and one query at a time.
+    Model(Model),
+}
+
+impl Judge {
+    /// The judge's name in reports and in JSON.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Proxy => "proxy".into(),
+            Self::Model(model) => model.label(),
+        }
+    }
+
+    /// The judge's name, with what a reader needs to know of it.
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Proxy => "proxy: skilldeck's word ranking of the catalogue, not a model".into(),
+            Self::Model(model) => model.label(),
+        }
+    }
+}
+
+/// The position of the document that matches a query best. The first wins a tie.
+///
+/// A document that shares only a stray word with a long query is not chosen.
+pub(super) fn choose_by_ranking(index: &Index, query: &str) -> Option<usize> {
+    let is_long = terms::distinct(query).len() > SHORT_QUERY_TERMS;
+    let needed_terms = if is_long { 2 } else { 1 };
+
+    let matches = index.score(query);
+    let mut best: Option<usize> = None;
+    for (position, matched) in matches.iter().enumerate() {
+        let is_better = best.is_none_or(|best| matched.score > matches[best].score);
+        if matched.terms >= needed_terms && is_better {
+            best = Some(position);
+        }
+    }
+    best
+}
+
+/// The position of the skill that a model chooses for a query, if it chooses one.
+pub(super) fn choose_by_model(
+    env: &Env,
+    model: &Model,
+    choices: &[&Entry],
+    query: &str,
+    task: &Task,
+) -> Result<Option<usize>> {
+    // The lines are sorted, so that their order does not give away the skill under test.
+    let mut lines: Vec<_> = choices
+        .iter()
+        .map(|choice| {
+            if choice.text.is_empty() {
+                choice.skill.name()
+            } else {
+                &choice.text
+            }
+        })
+        .collect();
+    lines.sort();
+
+    let question = format!("Skills:\n{}\n\nRequest:\n{query}", lines.join("\n"));
+    let reply = model.ask(env, JUDGE_RULES, &question, task)?;
+    Ok(choice_in(&reply, choices))
+}
+
+/// The skill that a reply names: as a whole, or else with its first such word before any "none".
+fn choice_in(reply: &str, choices: &[&Entry]) -> Option<usize> {
+    if let Some(position) = position_of(reply.trim(), choices) {
+        return Some(position);
+    }
+
+    for word in reply.split(|character: char| !is_in_names(character)) {
+        let word = word.trim_matches(':');
+        if word.eq_ignore_ascii_case("none") {
+            return None;
+        }
+        if let Some(position) = position_of(word, choices) {
+            return Some(position);
+        }
+    }
+    None
+}
+
+fn is_in_names(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '-' | '_' | ':')
+}
+
+fn position_of(name: &str, choices: &[&Entry]) -> Option<usize> {
+    choices
+        .iter()
+        .position(|choice| choice.skill.name().eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,110 @@
+//! Switching skills off and on through each agent's own setting.
+
+mod edits;
+pub mod keep;
+mod leftovers;
+pub mod levels;
+mod link_in;
+mod planner;
+
+pub(super) use self::leftovers::clear_entries;
+use self::planner::Planner;
+use crate::core::{
+    agent::{Listing, Skill, Status, View, Why},
+    change::Plan,
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        remedy::Remedy,
+    },
+};
+
+/// Which way a skill is switched.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Toggle {
+    Enable,
+    Disable,
+}
+
+/// A request to switch skills.
+#[derive(Debug, Clone)]
+pub enum Request {
+    /// Switch the skills that these names or paths mean.
+    Named(Vec<String>, Toggle),
+    /// Switch these very copies: on if all of them are off, at least in some agent, and otherwise off.
+    Flip(Vec<Skill>),
+}
+
+/// Plans switching skills on or off. In the `all` view, this goes through every present agent that it concerns.
+pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
+    let (skills, toggle) = match request {
+        Request::Named(names, Toggle::Enable) => {
+            (skills_to_enable(env, listing, names)?, Toggle::Enable)
+        }
+        Request::Named(names, Toggle::Disable) => (listing.find_each(env, names)?, Toggle::Disable),
+        Request::Flip(skills) if skills.iter().all(|skill| is_off_somewhere(listing, skill)) => {
+            (skills.clone(), Toggle::Enable)
+        }
+        Request::Flip(skills) => (skills.clone(), Toggle::Disable),
+    };
+
+    let names = Skill::names(&skills);
+    let title = if toggle == Toggle::Enable && skills.iter().all(Skill::is_uninstalled) {
+        format!("Link in {names}")
+    } else {
+        format!("{toggle} {names}")
+    };
+    let mut planner = Planner::new(env, listing, title);
+    for skill in &skills {
+        match toggle {
+            Toggle::Enable => planner.enable(skill)?,
+            Toggle::Disable => planner.disable(skill)?,
+        }
+        listing.note_rivals(&mut planner.plan, env, skill);
+    }
+
+    planner.note_switched_off();
+    let Planner {
+        mut plan,
+        edits,
+        obstacles,
+        ..
+    } = planner;
+    if let Some(error) = edits.add_to(&mut plan).into_iter().next() {
+        return Err(error);
+    }
+    if plan.is_empty() && !obstacles.is_empty() {
+        return Err(Error::refused(obstacles.join("; ")).hint(Remedy::ChooseOneAgent));
+    }
+    for obstacle in obstacles {
+        plan.note(format!("{obstacle}."));
+    }
+    Ok(plan)
+}
+
+/// With the winner switched off another copy may win, so a name also means the copy that is off.
+fn skills_to_enable(env: &Env, listing: &Listing, names: &[String]) -> Result<Vec<Skill>> {
+    let mut skills = listing.find_each(env, names)?;
+    let mut disabled_rivals = Vec::new();
+    for skill in &skills {
+        if names.iter().any(|name| name == skill.name())
+            && let Some(rival) = listing
+                .rivals(skill)
+                .find(|rival| rival.status() == Status::Disabled)
+        {
+            disabled_rivals.push(rival.clone());
+        }
+    }
+    skills.extend(disabled_rivals);
+    Ok(skills)
+}
+
+fn is_off_somewhere(listing: &Listing, skill: &Skill) -> bool {
+    if matches!(skill.why, Why::Off(_) | Why::Elsewhere | Why::NotInstalled) {
+        return true;
+    }
+    // In the `all` view, a skill that only some agents have switched off is still active.
+    let mut present = listing.present_agents().iter();
+    listing.view == View::All
+        && present.any(|agent| listing.seen_by(skill, agent).status() == Status::Disabled)
+}

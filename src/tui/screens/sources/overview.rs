@@ -1,0 +1,121 @@
+//! What the Sources screen loads in the background. None of it fetches.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::{
+    core::{
+        inspect::search::{
+            available::{Available, Place},
+            meaning::Meaning,
+            vectors::{
+                Effort, Readiness, {self},
+            },
+        },
+        install::provenance,
+        skill::{frontmatter, repository::find::Offer},
+        source::user_sources::KnownSource,
+        sys::{error::Result, monitor::Task},
+    },
+    tui::{
+        snapshot::Snapshot,
+        text::{Doc, markdown},
+    },
+};
+
+/// The user's sources, as they were at one scan.
+pub struct Shelf {
+    pub available: Available,
+    /// The model for search by meaning, once the first search has had it made ready.
+    meaning: OnceLock<Box<Meaning>>,
+}
+
+/// What has been loaded.
+pub enum Loaded {
+    Shelf(Result<Arc<Shelf>>),
+    /// The skills of a shelf that fit a query, best first.
+    Matches(Result<Vec<Place>>),
+    /// The body of one skill.
+    Text(Doc),
+    /// The model is ready, if there is one.
+    Meaning,
+}
+
+impl Shelf {
+    pub fn load(snapshot: &Snapshot) -> Result<Arc<Self>> {
+        let known = provenance::known_sources(snapshot.deck.env(), &snapshot.deck.listing)?;
+        Ok(Arc::new(Self {
+            available: Available::new(known),
+            meaning: OnceLock::new(),
+        }))
+    }
+
+    pub fn sources(&self) -> &[KnownSource] {
+        &self.available.sources
+    }
+
+    pub fn offer(&self, place: Place) -> &Offer {
+        self.available.offer(place)
+    }
+
+    /// Every skill of a source, those that it offers first.
+    pub fn places_of(&self, source: usize) -> impl Iterator<Item = Place> + use<> {
+        let count = self.sources()[source].opened().map_or(0, |open| {
+            open.contents.offers.len() + open.contents.left_out.len()
+        });
+        (0..count).map(move |skill| Place { source, skill })
+    }
+
+    /// Where a skill of an earlier shelf is in this one.
+    pub fn place_of(&self, earlier: &Self, place: Place) -> Option<Place> {
+        let source = self.position_of(&earlier.sources()[place.source])?;
+        let folder = &earlier.offer(place).inside;
+        self.places_of(source)
+            .find(|own| self.offer(*own).inside == *folder)
+    }
+
+    pub fn position_of(&self, known: &KnownSource) -> Option<usize> {
+        self.sources()
+            .iter()
+            .position(|own| own.source == known.source)
+    }
+
+    /// The skills whose names hold the query, and then the others that fit it.
+    pub fn search(&self, query: &str) -> Result<Vec<Place>> {
+        let part_of_name = query.trim().to_lowercase();
+        let is_named = |place: &Place| {
+            self.offer(*place)
+                .name
+                .to_lowercase()
+                .contains(&part_of_name)
+        };
+        let all = (0..self.sources().len()).flat_map(|source| self.places_of(source));
+        let mut places: Vec<_> = all
+            .filter(|place| is_named(place) && self.offer(*place).omission.is_none())
+            .collect();
+        places.sort_by_key(|place| self.offer(*place).name.len());
+
+        let ranked = self
+            .available
+            .search(query, self.meaning.get().map(Box::as_ref))?;
+        for (place, _) in ranked {
+            if !is_named(&place) {
+                places.push(place);
+            }
+        }
+        Ok(places)
+    }
+
+    /// Loads the model and makes the vectors. Where that fails, words alone are searched.
+    pub fn prepare_meaning(&self, snapshot: &Snapshot) {
+        let texts = || Ok(self.available.texts_to_encode());
+        if let Ok(Readiness::Ready(meaning)) =
+            vectors::prepare_for(snapshot.deck.env(), texts, Effort::All, &Task::default())
+        {
+            self.meaning.set(meaning).ok();
+        }
+    }
+
+    pub fn body_of(&self, place: Place) -> Doc {
+        markdown::render(frontmatter::body(&self.available.text(place)))
+    }
+}
