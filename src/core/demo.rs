@@ -12,15 +12,15 @@ use crate::core::{
     inspect::deck::Deck,
     install::add,
     learn::reflect::{
-        Reading, {self},
+        ReadFrom, {self},
     },
     measure::{bench::Results, optimize::trial::Trial},
-    source::{Source, copy::OpenSource},
+    source::{Source, copy::SourceCopy},
     sys::{
         env::Env,
         error::{At, Result},
         file, git,
-        monitor::Task,
+        monitor::Monitor,
         scratch::Scratch,
         store, text,
     },
@@ -146,7 +146,7 @@ fn add_sample_bench(deck: &Deck) -> Result<()> {
 fn install_one_with_an_update(deck: &Deck) -> Result<()> {
     let env = deck.env();
     let source = Source::parse(env, "~/team-skills/changelog")?;
-    let source = OpenSource::fetch(env, &source, &Task::default())?;
+    let source = SourceCopy::fetch(env, &source, &Monitor::default())?;
     let request = add::Request {
         choices: vec![add::Choice {
             offers: source.contents.offers.clone(),
@@ -165,9 +165,9 @@ fn install_one_with_an_update(deck: &Deck) -> Result<()> {
 }
 
 fn fill_inbox(context: &Context) -> Result<()> {
-    let task = Task::default();
-    for listed in transcript::all(&context.env, &task) {
-        reflect::find(context, &listed.transcript, Reading::Whole, &task)?.file(context)?;
+    let monitor = Monitor::default();
+    for listed in transcript::all(&context.env, &monitor) {
+        reflect::find(context, &listed.transcript, ReadFrom::Whole, &monitor)?.file(context)?;
     }
     Ok(())
 }
@@ -190,7 +190,7 @@ fn commit_project(env: &Env) {
             env,
             env.folder(),
             &[&identity, arguments].concat(),
-            &Task::default(),
+            &Monitor::default(),
         )
         .ok();
     }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::ENV;
 use crate::core::{
-    agent::{Agent, Skill, View, running::headless::Report},
+    agent::{Agent, Skill, View, running::headless::RunReport},
     measure::bench::tasks::{
         fixture, {self},
     },
@@ -53,7 +53,7 @@ pub fn task_files(bytes: &[u8]) {
 /// Every agent's reader takes any output, and a line that it cannot read changes nothing.
 pub fn streams(bytes: &[u8]) {
     for headless in Agent::all().filter_map(|agent| agent.profile().headless) {
-        let mut report = Report::default();
+        let mut report = RunReport::default();
         for line in bytes.split(|byte| *byte == b'\n') {
             let before = report.clone();
             if headless.read_event(line, &mut report).is_err() {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::ENV;
 use crate::core::{
     install::{restore, transfer::import},
-    sys::monitor::Task,
+    sys::monitor::Monitor,
 };
 
 /// Whatever an export says, restoring it writes only below the home folder.
@@ -22,7 +22,7 @@ pub fn exports(bytes: &[u8]) {
         restore: restore::Request::default(),
         force: false,
     };
-    let Ok(restoration) = import::prepare(&ENV, &request, &Task::default()) else {
+    let Ok(restoration) = import::prepare(&ENV, &request, &Monitor::default()) else {
         return;
     };
     for written in restoration.plan.preview() {

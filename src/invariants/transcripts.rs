@@ -2,22 +2,22 @@
 
 use crate::core::{
     agent::running::transcript::{
-        Cursor,
+        ReadPosition,
         format::Transcript,
         {self},
     },
     learn::remarks,
-    sys::monitor::Task,
+    sys::monitor::Monitor,
 };
 
 /// Reading on from a cursor misses nothing that one reading gives, and a remark quotes only what was said.
 pub fn transcripts(bytes: &[u8]) {
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
-    let count_events = |content: &[u8], from: &Cursor| {
+    let count_events = |content: &[u8], from: &ReadPosition| {
         std::fs::write(file.path(), content).expect("it can be written");
         let mut count = 0;
         let transcript = Transcript::in_file(file.path().to_owned());
-        let cursor = transcript::read(&transcript, from, &Task::default(), |_, _| count += 1);
+        let cursor = transcript::read(&transcript, from, &Monitor::default(), |_, _| count += 1);
         // What is no transcript yet is read from its start next time.
         (count, cursor.unwrap_or_default())
     };
@@ -28,8 +28,8 @@ pub fn transcripts(bytes: &[u8]) {
         .iter()
         .rposition(|byte| *byte == b'}')
         .unwrap_or(0);
-    let (at_once, _) = count_events(bytes, &Cursor::default());
-    let (before_cut, cursor) = count_events(&bytes[..cut], &Cursor::default());
+    let (at_once, _) = count_events(bytes, &ReadPosition::default());
+    let (before_cut, cursor) = count_events(&bytes[..cut], &ReadPosition::default());
     let (after_cut, _) = count_events(bytes, &cursor);
     assert!(before_cut + after_cut >= at_once);
 

@@ -16,18 +16,18 @@ use crate::core::{
         diagnose::doctor::Diagnosis,
         usage::{Usage, Uses},
     },
-    sys::{error::Result, heap, monitor::Task},
+    sys::{error::Result, heap, monitor::Monitor},
 };
 
 /// One thing that has been found out.
 pub enum Insight {
     Survey(Result<Survey>),
     Usage(Result<Usage>),
-    Diagnosis(Result<Examined>),
+    Diagnosis(Result<DiagnosedScan>),
 }
 
 /// The doctor's findings, with the snapshot whose skills they refer to.
-pub struct Examined {
+pub struct DiagnosedScan {
     pub snapshot: Arc<Snapshot>,
     pub diagnosis: Diagnosis,
     /// The real files of the skills that have a finding.
@@ -68,7 +68,7 @@ impl Loading {
 pub struct Insights {
     pub survey: Survey,
     pub usage: Option<Arc<Usage>>,
-    pub examined: Option<Arc<Examined>>,
+    pub examined: Option<Arc<DiagnosedScan>>,
     surveying: Loading,
     pub counting: Loading,
     pub examining: Loading,
@@ -129,7 +129,7 @@ fn survey(snapshot: Arc<Snapshot>) -> Insight {
 fn count_uses(snapshot: Arc<Snapshot>) -> Insight {
     let deck = &snapshot.deck;
     Insight::Usage(catch_panic(|| {
-        Usage::read(deck.env(), &deck.listing, &Task::default())
+        Usage::read(deck.env(), &deck.listing, &Monitor::default())
     }))
 }
 
@@ -142,7 +142,7 @@ fn examine(snapshot: Arc<Snapshot>) -> Insight {
                 ailing.insert(snapshot.skills()[index].file.real.clone());
             }
         }
-        Examined {
+        DiagnosedScan {
             snapshot,
             diagnosis,
             ailing,

@@ -9,7 +9,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::Result,
-        monitor::{Progress, Task},
+        monitor::{Monitor, Progress},
     },
 };
 
@@ -59,7 +59,7 @@ pub struct Work<'a> {
     /// The job itself, for a dialog that offers to do it again.
     pub job: &'a Arc<dyn Job>,
     /// Takes the job's progress and warnings, and tells it of its cancellation.
-    pub task: &'a Task,
+    pub monitor: &'a Monitor,
     /// Sends a step to the state at once, while the job goes on.
     pub report: &'a dyn Fn(Step),
 }
@@ -109,7 +109,7 @@ pub struct Running {
     pub pace: Pace,
     pub starter: Starter,
     pub held_work: Option<String>,
-    pub task: Task,
+    pub monitor: Monitor,
     pub progress: Option<Progress>,
 }
 
@@ -151,7 +151,7 @@ impl Jobs {
             pace: job.pace(),
             starter,
             held_work: job.held_work(),
-            task: Task::default(),
+            monitor: Monitor::default(),
             progress: None,
         });
         &self.running[self.running.len() - 1]
@@ -186,7 +186,7 @@ impl Jobs {
 
     pub fn cancel_all(&self) {
         for job in &self.running {
-            job.task.cancel();
+            job.monitor.cancel();
         }
     }
 

@@ -22,7 +22,7 @@ use crate::{
         agent::View,
         context::settings::Settings,
         demo::Demo,
-        inspect::budget::Ledger,
+        inspect::budget::CatalogCosts,
         learn::overview::Overview,
         sys::{
             env::Env,
@@ -46,7 +46,7 @@ pub enum Event {
     /// The learnings of the snapshot with this id.
     LearningsLoaded(u64, Result<Overview>),
     Found(Box<Insight>),
-    LedgersLoaded(Result<Vec<Ledger>>),
+    LedgersLoaded(Result<Vec<CatalogCosts>>),
     SourcesLoaded(sources::Loaded),
     Searched(Results),
     JobUpdate(JobId, JobUpdate),

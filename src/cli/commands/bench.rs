@@ -14,13 +14,13 @@ use crate::{
     core::{
         agent::{
             Agent, Skill,
-            running::headless::{Runner, Shell},
+            running::headless::{Runner, ShellAccess},
         },
         context::Context,
         measure::bench::{
             Against, Bench, Cost, Options, Results, Side, Verdict,
             tasks::{
-                BenchTask, draft, {self},
+                Task, draft, {self},
             },
             {self},
         },
@@ -69,9 +69,9 @@ impl Running {
                 .map(|seconds| Duration::from_secs(seconds as u64)),
             is_fresh: self.fresh,
             shell: if self.run {
-                Shell::Allowed
+                ShellAccess::Allowed
             } else {
-                Shell::Withheld
+                ShellAccess::Withheld
             },
         }
     }
@@ -123,8 +123,8 @@ pub fn run(context: &Context, console: &mut Console, args: &BenchArgs) -> Result
         return Ok(Exit::Done);
     }
 
-    let results =
-        console.work(|task| bench.compare(&bench.tasks, &current, &baseline, task, &|_| {}))?;
+    let results = console
+        .work(|monitor| bench.compare(&bench.tasks, &current, &baseline, monitor, &|_| {}))?;
     if console.wants_json {
         console.json(&json::bench::Benched::new(&results));
     } else {
@@ -163,12 +163,12 @@ fn draft_tasks(
 ) -> Result<()> {
     console.ensure_can_ask()?;
     let context = console.offer_agent_as_model(context, agent)?;
-    let plan = console.work(|task| draft::plan(&context, skill, count, task))?;
+    let plan = console.work(|monitor| draft::plan(&context, skill, count, monitor))?;
     console.carry_out(&context.env, &plan, Ask::First)?;
     Ok(())
 }
 
-fn print_tasks(console: &mut Console, tasks: &[BenchTask]) {
+fn print_tasks(console: &mut Console, tasks: &[Task]) {
     if console.wants_json {
         console.json(&json::bench::Listed::new(tasks));
         return;

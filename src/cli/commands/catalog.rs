@@ -15,7 +15,7 @@ use crate::{
         },
         context::Context,
         inspect::{
-            budget::{Ledger, fit},
+            budget::{CatalogCosts, fit},
             usage::Usage,
         },
         switch::levels,
@@ -85,24 +85,24 @@ pub fn run(context: &Context, console: &mut Console, args: &Catalog) -> Result<E
 fn fit(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit> {
     let env = &context.env;
     let listing = context.listing();
-    let mut ledger = Ledger::all(context, &listing).remove(0);
+    let mut costs = CatalogCosts::all(context, &listing).remove(0);
     if let Some(characters) = args.budget {
-        let view = ledger.gauge.view;
+        let view = costs.gauge.view;
         let context = context.clone().with_view(view).with_budget(characters);
-        ledger = Ledger::of(&context, &listing.in_view(view));
+        costs = CatalogCosts::of(&context, &listing.in_view(view));
     }
-    let usage = console.work(|task| Usage::read(env, &listing, task))?;
-    let proposal = fit::propose(&ledger, &usage)?;
+    let usage = console.work(|monitor| Usage::read(env, &listing, monitor))?;
+    let proposal = fit::propose(&costs, &usage)?;
 
     let destination = if args.project {
         Destination::Project
     } else {
         Destination::User
     };
-    let choices = ledger.choices(&proposal.changes);
+    let choices = costs.choices(&proposal.changes);
     let mut plan = levels::plan(env, &listing, &choices, destination)?;
-    plan.note(ledger.describe_total(&proposal.changes));
-    if let Some(shortfall) = proposal.describe_shortfall(&ledger) {
+    plan.note(costs.describe_total(&proposal.changes));
+    if let Some(shortfall) = proposal.describe_shortfall(&costs) {
         plan.note(shortfall);
     }
     console.carry_out(env, &plan, Ask::First)?;

@@ -87,7 +87,8 @@ pub fn run(context: &Context, console: &mut Console, args: &Eval) -> Result<Exit
         path: args.queries.clone(),
         judge: args.judging.judge(context, console)?,
     };
-    let evaluation = console.work(|task| triggers::evaluate(context, &listing, &request, task))?;
+    let evaluation =
+        console.work(|monitor| triggers::evaluate(context, &listing, &request, monitor))?;
     if console.wants_json {
         console.json(&json::search::Evaluated::new(&request.skill, &evaluation));
     } else {

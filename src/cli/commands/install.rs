@@ -14,7 +14,7 @@ use crate::{
         context::Context,
         install::{add, add::IfOneFails},
         skill::repository::find::Offer,
-        source::{Source, copy::OpenSource, package::Package, user_sources},
+        source::{Source, copy::SourceCopy, package::Package, user_sources},
         sys::{
             error::{Error, Result},
             outline::Tone,
@@ -68,7 +68,7 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
     let source = if args.cached {
         user_sources::open_without_fetch(env, &address)?
     } else {
-        console.work(|task| OpenSource::fetch(env, &address, task))?
+        console.work(|monitor| SourceCopy::fetch(env, &address, monitor))?
     };
     if args.list {
         list(console, &source);
@@ -136,7 +136,7 @@ fn install(
     Ok(Exit::ok_if(installation.skipped.is_empty()))
 }
 
-fn list(console: &mut Console, source: &OpenSource) {
+fn list(console: &mut Console, source: &SourceCopy) {
     let offers = &source.contents.offers;
     if console.wants_json {
         console.json(&json::install::Offers::new(&source.contents));
@@ -158,13 +158,13 @@ fn list(console: &mut Console, source: &OpenSource) {
     print_remarks(console, source);
 }
 
-fn print_remarks(console: &mut Console, source: &OpenSource) {
+fn print_remarks(console: &mut Console, source: &SourceCopy) {
     for remark in source.remarks() {
         console.toned(Stream::Err, Tone::Quiet, &remark);
     }
 }
 
-fn ask_which(console: &mut Console, source: &OpenSource) -> Result<Selection> {
+fn ask_which(console: &mut Console, source: &SourceCopy) -> Result<Selection> {
     let offers = &source.contents.offers;
     if offers.is_empty() {
         print_remarks(console, source);

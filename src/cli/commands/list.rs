@@ -78,12 +78,12 @@ pub fn show(context: &Context, console: &mut Console, args: &SkillArg) -> Result
     let mut sections = details.outline();
     sections.push(deck.store.status(&details.skill).outline());
     console.sections(Stream::Out, &sections);
-    for rival in details.drifted_rivals() {
+    for namesake in details.drifted_namesakes() {
         console.line(format!(
             "\nFrom this copy to {}",
-            context.env.short(rival.skill.path())
+            context.env.short(namesake.skill.path())
         ));
-        console.diff(Stream::Out, &rival.drift);
+        console.diff(Stream::Out, &namesake.drift);
     }
     Ok(Exit::Done)
 }

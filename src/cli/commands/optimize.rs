@@ -152,8 +152,8 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
         return Ok(Exit::Done);
     };
 
-    let mut trial =
-        console.work(|task| request.make(context, &deck.listing, &deck.store, &skill, task))?;
+    let mut trial = console
+        .work(|monitor| request.make(context, &deck.listing, &deck.store, &skill, monitor))?;
     if let Some(bench) = &bench {
         let measured = match request.method {
             Method::Copy => improve(console, bench, trial, args)?,
@@ -213,7 +213,7 @@ fn improve(
         return Ok(ControlFlow::Break(Exit::Done));
     }
 
-    match console.work(|task| ready_rounds.run(trial, task, &|_| {}))? {
+    match console.work(|monitor| ready_rounds.run(trial, monitor, &|_| {}))? {
         Improvement::Tested(trial) => {
             print_latest_results(console, bench)?;
             Ok(ControlFlow::Continue(*trial))
@@ -242,7 +242,7 @@ fn prove(
     let cost = trial.cost_of_proof(bench)?;
     let outcome = match bench::may_start(console, bench, cost, bench.notice(cost)) {
         Ok(true) => console
-            .work(|task| trial.clone().proven(bench, task, &|_| {}))
+            .work(|monitor| trial.clone().proven(bench, monitor, &|_| {}))
             .map(ControlFlow::Continue),
         Ok(false) => Ok(ControlFlow::Break(Exit::Done)),
         Err(error) => Err(error),

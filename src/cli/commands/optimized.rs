@@ -110,7 +110,8 @@ pub fn build(context: &Context, console: &mut Console, args: &Build) -> Result<E
     })?;
     if !console.dry_run {
         let store = args.optimize_skills.then_some(&deck.store);
-        let readiness = console.work(|task| vectors::make_all(env, &deck.listing, store, task))?;
+        let readiness =
+            console.work(|monitor| vectors::make_all(env, &deck.listing, store, monitor))?;
         search::warn_unless_ready(console, readiness);
     }
     Ok(Exit::Done)

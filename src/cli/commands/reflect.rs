@@ -96,7 +96,7 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
             }
             None => context.clone(),
         };
-        let findings = console.work(|task| reflect::run(&context, &request, task))?;
+        let findings = console.work(|monitor| reflect::run(&context, &request, monitor))?;
         print_findings(console, &findings, "Nothing new was found.");
     } else {
         let findings = inbox::waiting(&context.env)?;

@@ -46,7 +46,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Render) -> Result<Ex
         Prompt::new(env, &skill, &args.args)?
     };
     if args.run && !console.dry_run {
-        let outputs = console.work(|task| prompt.execute(env, task))?;
+        let outputs = console.work(|monitor| prompt.execute(env, monitor))?;
         prompt.fill(&outputs);
     }
 

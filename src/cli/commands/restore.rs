@@ -18,7 +18,7 @@ use crate::{
         context::Context,
         install::{
             exact_version::LostPin,
-            lock_state::Standing,
+            lock_state::LockState,
             restore,
             transfer::{export, import},
         },
@@ -73,9 +73,9 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
                 restore: request,
                 force: args.force,
             };
-            console.work(|task| import::prepare(env, &request, task))?
+            console.work(|monitor| import::prepare(env, &request, monitor))?
         }
-        None => console.work(|task| restore::prepare(env, &request, task))?,
+        None => console.work(|monitor| restore::prepare(env, &request, monitor))?,
     };
 
     restoration.complete(env, &context.listing());
@@ -100,7 +100,7 @@ fn check(context: &Context, console: &mut Console, agents: &[Agent]) -> Result<E
     let skills = restore::check(&context.env, agents)?;
     let differing: Vec<_> = skills
         .iter()
-        .filter(|skill| skill.standing != Standing::Locked)
+        .filter(|skill| skill.lock_state != LockState::Locked)
         .collect();
     if console.wants_json {
         console.json(&json::install::LockCheck::new(&skills));
@@ -111,11 +111,11 @@ fn check(context: &Context, console: &mut Console, agents: &[Agent]) -> Result<E
         ));
     } else {
         for skill in &differing {
-            console.line(format!("{} {}", skill.name, skill.standing));
+            console.line(format!("{} {}", skill.name, skill.lock_state));
         }
         let remedies: IndexSet<_> = differing
             .iter()
-            .map(|skill| remedies::words(&skill.standing.remedy()))
+            .map(|skill| remedies::words(&skill.lock_state.remedy()))
             .collect();
         for remedy in remedies {
             console.note(remedy);
@@ -126,7 +126,8 @@ fn check(context: &Context, console: &mut Console, agents: &[Agent]) -> Result<E
 
 pub fn export(context: &Context, console: &mut Console, args: &Export) -> Result<Exit> {
     let env = &context.env;
-    let export = console.work(|task| export::Export::gather(env, &context.listing(), task))?;
+    let export =
+        console.work(|monitor| export::Export::gather(env, &context.listing(), monitor))?;
     if let Some(path) = &args.output {
         let path = env.expand(path);
         let ask = if path.exists() {

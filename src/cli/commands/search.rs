@@ -63,7 +63,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
         if console.is_interactive() && !console.agrees("Go ahead?")? {
             return Err(Error::refused("nothing was downloaded"));
         }
-        console.work(|task| meaning::download(env, task))?;
+        console.work(|monitor| meaning::download(env, monitor))?;
     }
 
     let store = args.optimize_skills.then(|| Store::open(env));
@@ -73,9 +73,9 @@ pub fn run(context: &Context, console: &mut Console, args: &Search) -> Result<Ex
     } else {
         Effort::Quick
     };
-    let (searcher, readiness) = console.work(|task| {
-        let index = || Searcher::build(&context.listing(), store.as_ref(), None, task);
-        vectors::prepare_beside(env, &query, index, effort, task)
+    let (searcher, readiness) = console.work(|monitor| {
+        let index = || Searcher::build(&context.listing(), store.as_ref(), None, monitor);
+        vectors::prepare_beside(env, &query, index, effort, monitor)
     })?;
     let meaning = warn_unless_ready(console, readiness);
     if args.query.is_empty() {
@@ -104,7 +104,8 @@ fn search_sources(context: &Context, console: &mut Console, args: &Search) -> Re
     let env = &context.env;
     let available = Available::new(provenance::known_sources(env, &context.listing())?);
     let texts = || Ok(available.texts_to_encode());
-    let readiness = console.work(|task| vectors::prepare_for(env, texts, Effort::All, task))?;
+    let readiness =
+        console.work(|monitor| vectors::prepare_for(env, texts, Effort::All, monitor))?;
     let meaning = warn_unless_ready(console, readiness);
     let query = args.query.join(" ");
     let mut hits = available.search(&query, meaning.as_deref())?;

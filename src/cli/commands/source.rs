@@ -15,7 +15,7 @@ use crate::{
         install::provenance,
         source::{
             Source,
-            copy::OpenSource,
+            copy::SourceCopy,
             fetch::cache,
             user_sources::{
                 KnownSource, {self},
@@ -53,7 +53,7 @@ pub fn run(context: &Context, console: &mut Console, command: Command) -> Result
     match command {
         Command::Add { source } => {
             let address = Source::from_argument(env, &source)?;
-            let open = console.work(|task| OpenSource::fetch(env, &address, task))?;
+            let open = console.work(|monitor| SourceCopy::fetch(env, &address, monitor))?;
             if !console.dry_run {
                 cache::keep(&open.fetched)?;
             }
@@ -121,7 +121,7 @@ fn fetch(
         ));
     } else {
         let addresses: Vec<_> = chosen.iter().map(|entry| entry.source.clone()).collect();
-        let outcomes = console.work(|task| Ok(user_sources::fetch(env, &addresses, task)))?;
+        let outcomes = console.work(|monitor| Ok(user_sources::fetch(env, &addresses, monitor)))?;
         for error in outcomes.into_iter().filter_map(Result::err) {
             console.error(&error);
             exit = Exit::NotOk;

@@ -50,7 +50,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
     let env = &context.env;
     let listing = context.listing();
     let named = listing.find_each(env, &args.skills)?;
-    let mut updates = console.work(|task| Updates::check(env, &listing, named, task))?;
+    let mut updates = console.work(|monitor| Updates::check(env, &listing, named, monitor))?;
     if updates.checked.is_empty() {
         console.note("No skill here was installed from a source.");
     }
@@ -117,8 +117,10 @@ fn review<'a>(
         };
 
         let headline = format!("{} {}", checked.name, update.state());
-        match &update.news {
-            Some(news) => console.sections(console.report_stream(), &[news.outline(&headline)]),
+        match &update.summary {
+            Some(summary) => {
+                console.sections(console.report_stream(), &[summary.outline(&headline)])
+            }
             None if console.wants_json => {}
             None => console.line(headline),
         }
@@ -170,7 +172,7 @@ fn ask_whether(console: &mut Console, update: &SkillUpdate) -> Answer {
 
 fn print_diff(console: &mut Console, update: &SkillUpdate) {
     let stream = console.report_stream();
-    for file in update.news.iter().flat_map(|news| &news.files) {
+    for file in update.summary.iter().flat_map(|summary| &summary.files) {
         console.toned(
             stream,
             Tone::Warning,
@@ -202,8 +204,8 @@ fn ask_how(console: &mut Console, update: &SkillUpdate) -> Option<Resolve> {
         return None;
     }
     let refusal = update.refusal()?;
-    let news = update.news.as_ref()?;
-    console.sections(Stream::Err, &[news.outline(&refusal.message)]);
+    let summary = update.summary.as_ref()?;
+    console.sections(Stream::Err, &[summary.outline(&refusal.message)]);
 
     loop {
         let answer =

@@ -10,14 +10,14 @@ use crate::{
     },
     core::{
         context::Context,
-        inspect::usage::{Row, Usage},
+        inspect::usage::{SkillUsage, Usage},
         sys::{env::Env, error::Result, text},
     },
 };
 
 pub fn run(context: &Context, console: &mut Console) -> Result<Exit> {
     let listing = context.listing();
-    let usage = console.work(|task| Usage::read(&context.env, &listing, task))?;
+    let usage = console.work(|monitor| Usage::read(&context.env, &listing, monitor))?;
     let rows = usage.rows(context, &listing);
     if usage.transcripts == 0 {
         console
@@ -32,7 +32,7 @@ pub fn run(context: &Context, console: &mut Console) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn cells(env: &Env, row: &Row) -> [Cell; 5] {
+fn cells(env: &Env, row: &SkillUsage) -> [Cell; 5] {
     let count = match row.uses {
         Some(uses) => uses.count.to_string(),
         None => "unknown".to_owned(),

@@ -22,7 +22,7 @@ use super::{args::Global, json};
 use crate::{
     cli::remedies,
     core::sys::{
-        diff::{DiffLine, Side},
+        diff::{DiffLine, DiffSide},
         error::{Error, Result},
         outline::{Section, Tone},
         text,
@@ -187,10 +187,10 @@ impl Console {
     pub fn diff(&mut self, stream: Stream, lines: &[DiffLine]) {
         for line in lines {
             let tone = match line.side {
-                Side::Both => Tone::Plain,
-                Side::Removed => Tone::Bad,
-                Side::Added => Tone::Good,
-                Side::Gap => Tone::Quiet,
+                DiffSide::Both => Tone::Plain,
+                DiffSide::Removed => Tone::Bad,
+                DiffSide::Added => Tone::Good,
+                DiffSide::Gap => Tone::Quiet,
             };
             self.toned(stream, tone, &format!("{}{}", line.sign(), line.text()));
         }

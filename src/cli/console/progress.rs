@@ -20,7 +20,7 @@ use crate::{
     cli::console,
     core::sys::{
         error::Result,
-        monitor::{Progress, Task},
+        monitor::{Monitor, Progress},
         text,
     },
 };
@@ -51,23 +51,23 @@ static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
 
 impl Console {
     /// Does slow work, and afterwards prints its warnings.
-    pub fn work<T>(&mut self, work: impl FnOnce(&Task) -> Result<T>) -> Result<T> {
+    pub fn work<T>(&mut self, work: impl FnOnce(&Monitor) -> Result<T>) -> Result<T> {
         let is_terminal = io::stderr().is_terminal() && console::takes_escape_codes();
         let show = if is_terminal {
             show_on_terminal
         } else {
             show_in_log
         };
-        let task = Task::new(SIGNALS.is_cancelled.clone(), show);
+        let monitor = Monitor::new(SIGNALS.is_cancelled.clone(), show);
 
         SIGNALS.is_idle.store(false, Ordering::SeqCst);
-        let outcome = work(&task);
+        let outcome = work(&monitor);
         SIGNALS.is_idle.store(true, Ordering::SeqCst);
 
         if is_terminal {
             self.write(Stream::Err, ERASE_LINE);
         }
-        for warning in task.warnings() {
+        for warning in monitor.warnings() {
             self.warn(warning);
         }
         outcome

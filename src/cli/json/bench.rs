@@ -6,7 +6,7 @@ use crate::core::{
     agent::Agent,
     measure::bench::{
         Bench, Cost, LeftOut, Results, Run, Verdict,
-        tasks::BenchTask,
+        tasks::Task,
         {self},
     },
 };
@@ -119,7 +119,7 @@ struct ListedCheck<'a> {
 }
 
 impl<'a> Listed<'a> {
-    pub fn new(tasks: &'a [BenchTask]) -> Self {
+    pub fn new(tasks: &'a [Task]) -> Self {
         Self {
             tasks: tasks.iter().map(ListedTask::new).collect(),
         }
@@ -127,7 +127,7 @@ impl<'a> Listed<'a> {
 }
 
 impl<'a> ListedTask<'a> {
-    fn new(task: &'a BenchTask) -> Self {
+    fn new(task: &'a Task) -> Self {
         let mut checks = Vec::new();
         for check in &task.checks {
             checks.push(ListedCheck {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::path;
 use crate::{
     cli::{json::Cow, remedies},
-    core::change::{FileEffect, FilePreview, PastChange, Plan, Reach},
+    core::change::{ChangeScope, FileEffect, FilePreview, PastChange, Plan},
 };
 
 /// A plan, and whether it was applied.
@@ -60,7 +60,7 @@ pub struct PastChanges<'a> {
 struct Past<'a> {
     title: &'a str,
     time: Timestamp,
-    scope: Reach,
+    scope: ChangeScope,
     paths: Vec<Cow<'a, str>>,
 }
 

@@ -104,8 +104,8 @@ struct CheckedSkill<'a> {
 }
 
 impl<'a> Checked<'a> {
-    pub fn new(tally: Tally, report: &check::Report<'a>, fix: Option<Change<'a>>) -> Self {
-        let row = |checked: &check::Checked<'a>| CheckedSkill {
+    pub fn new(tally: Tally, report: &check::CheckReport<'a>, fix: Option<Change<'a>>) -> Self {
+        let row = |checked: &check::SkillProblems<'a>| CheckedSkill {
             name: checked.skill.name(),
             path: path(checked.skill.path()),
             problems: Problem::list(&checked.problems),

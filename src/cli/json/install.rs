@@ -10,8 +10,8 @@ use crate::core::{
     change::{FileEffect, Plan},
     install::{
         add::Skipped,
-        lock_state::{LockedSkill, Standing},
-        update::{Checked, UpdateState, Updates},
+        lock_state::{LockState, LockedSkill},
+        update::{UpdateCheck, UpdateState, Updates},
     },
     skill::repository::find::{Contents, Offer, Omission},
     source::{package::Power, user_sources::KnownSource},
@@ -90,7 +90,7 @@ pub struct LockCheck<'a> {
 struct CheckedSkill<'a> {
     name: &'a str,
     path: Cow<'a, str>,
-    state: Standing,
+    state: LockState,
 }
 
 impl<'a> LockCheck<'a> {
@@ -98,12 +98,12 @@ impl<'a> LockCheck<'a> {
         let row = |skill: &'a LockedSkill| CheckedSkill {
             name: &skill.name,
             path: path(&skill.folder),
-            state: skill.standing,
+            state: skill.lock_state,
         };
         Self {
             ok: skills
                 .iter()
-                .all(|skill| skill.standing == Standing::Locked),
+                .all(|skill| skill.lock_state == LockState::Locked),
             skills: skills.iter().map(row).collect(),
         }
     }
@@ -160,12 +160,12 @@ impl<'a> Updated<'a> {
 }
 
 impl<'a> UpdatedSkill<'a> {
-    fn new(checked: &'a Checked) -> Self {
+    fn new(checked: &'a UpdateCheck) -> Self {
         let update = checked.update.as_ref().ok();
-        let news = update.and_then(|update| update.news.as_ref());
+        let summary = update.and_then(|update| update.summary.as_ref());
         let mut files = Vec::new();
-        if let Some(news) = news {
-            for file in &news.files {
+        if let Some(summary) = summary {
+            for file in &summary.files {
                 files.push(ChangedFile {
                     path: path(&file.path),
                     effect: file.effect,
@@ -178,8 +178,8 @@ impl<'a> UpdatedSkill<'a> {
             state: update.map(|update| update.state()),
             error: checked.error().map(|error| error.message),
             retired: checked.is_retired,
-            new_powers: news.map_or(&[], |news| &news.powers),
-            commits: news.map_or(&[], |news| &news.commits.subjects),
+            new_powers: summary.map_or(&[], |summary| &summary.powers),
+            commits: summary.map_or(&[], |summary| &summary.commits.subjects),
             files,
         }
     }

@@ -23,7 +23,7 @@ use crate::{
             },
             memory::{
                 Tier, TierFile, TierState,
-                history::{Sharing, Version},
+                history::{Revision, Sharing},
                 {self},
             },
             overview::Overview,
@@ -230,8 +230,8 @@ struct Commit<'a> {
 }
 
 impl<'a> Log<'a> {
-    pub fn new(versions: &'a [Version]) -> Self {
-        let row = |version: &'a Version| Commit {
+    pub fn new(versions: &'a [Revision]) -> Self {
+        let row = |version: &'a Revision| Commit {
             commit: &version.commit,
             date: version.date,
             author: &version.author,

@@ -21,7 +21,7 @@ pub struct Score<'a> {
 }
 
 impl<'a> Score<'a> {
-    pub fn new(score: &'a score::Score) -> Self {
+    pub fn new(score: &'a score::StaticScore) -> Self {
         Self {
             score: score.value,
             issues: &score.issues,

@@ -11,7 +11,7 @@ use crate::core::{
     inspect::{
         search::{
             Searcher,
-            available::{Available, Place},
+            available::{Available, OfferId},
             {self},
         },
         usage,
@@ -66,8 +66,8 @@ struct AvailableHit<'a> {
 }
 
 impl<'a> AvailableHits<'a> {
-    pub fn new(available: &'a Available, hits: &[(Place, f32)], query: &str) -> Self {
-        let row = |&(place, score): &(Place, f32)| {
+    pub fn new(available: &'a Available, hits: &[(OfferId, f32)], query: &str) -> Self {
+        let row = |&(place, score): &(OfferId, f32)| {
             let offer = available.offer(place);
             let known = &available.sources[place.source];
             AvailableHit {
@@ -107,8 +107,8 @@ struct UsedSkill<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub fn new(transcripts: usize, rows: &[usage::Row<'a>]) -> Self {
-        let row = |row: &usage::Row<'a>| UsedSkill {
+    pub fn new(transcripts: usize, rows: &[usage::SkillUsage<'a>]) -> Self {
+        let row = |row: &usage::SkillUsage<'a>| UsedSkill {
             name: row.skill.name(),
             path: path(row.skill.path()),
             uses: row.uses.map(|uses| uses.count),

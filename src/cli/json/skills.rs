@@ -107,7 +107,8 @@ pub struct Shown<'a> {
     /// Every path by which the file is reached.
     locations: Vec<Cow<'a, str>>,
     matrix: Vec<InAgent<'a>>,
-    rivals: Vec<OtherSkill<'a>>,
+    #[serde(rename = "rivals")]
+    namesakes: Vec<OtherSkill<'a>>,
     look_alikes: Vec<OtherSkill<'a>>,
     pipelines: &'a [String],
     sections: Vec<Section<'a>>,
@@ -120,7 +121,7 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(sections: &'a [sections::Section]) -> Self {
+    pub fn new(sections: &'a [sections::SkillSection]) -> Self {
         Self {
             sections: sections.iter().map(Section::new).collect(),
         }
@@ -136,7 +137,7 @@ struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    fn new(section: &'a sections::Section) -> Self {
+    fn new(section: &'a sections::SkillSection) -> Self {
         Self {
             heading: &section.title,
             level: section.level,
@@ -180,9 +181,9 @@ impl<'a> Shown<'a> {
             status: skill.status(),
             drifted: false,
         };
-        let rival = |rival: &'a details::Rival| OtherSkill {
-            drifted: !rival.drift.is_empty(),
-            ..other(&rival.skill)
+        let namesake = |namesake: &'a details::Namesake| OtherSkill {
+            drifted: !namesake.drift.is_empty(),
+            ..other(&namesake.skill)
         };
 
         Self {
@@ -199,11 +200,11 @@ impl<'a> Shown<'a> {
                 .map(path)
                 .collect(),
             matrix: details.agents.iter().map(in_agent).collect(),
-            rivals: details.rivals.iter().map(rival).collect(),
+            namesakes: details.namesakes.iter().map(namesake).collect(),
             look_alikes: details
-                .competitors
+                .look_alikes
                 .iter()
-                .map(|competitor| other(competitor.skill))
+                .map(|look_alike| other(look_alike.skill))
                 .collect(),
             pipelines: &details.pipelines,
             sections: details.sections.iter().map(Section::new).collect(),
@@ -284,7 +285,7 @@ struct CatalogEntry<'a> {
 
 impl<'a> Catalog<'a> {
     pub fn new(view: View, catalog: &catalog::Catalog<'a>) -> Self {
-        let row = |entry: &catalog::Entry<'a>| CatalogEntry {
+        let row = |entry: &catalog::CatalogEntry<'a>| CatalogEntry {
             name: entry.skill.name(),
             path: path(entry.skill.path()),
             cost: entry.cost,

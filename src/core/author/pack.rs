@@ -15,7 +15,7 @@ use crate::core::{
     agent::{CheckRules, Listing, Skill},
     change::Plan,
     files::{
-        Leaf, Node, Part, Quota, Reading, Tree, {self},
+        FileRole, Leaf, Node, Quota, Reading, Tree, {self},
     },
     learn::memory::copy,
     skill::{
@@ -77,7 +77,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
             plan.keep_as_private(&output, &folder.join(step))?;
         }
     }
-    listing.note_rivals(&mut plan, env, skill);
+    listing.note_namesakes(&mut plan, env, skill);
     Ok(plan)
 }
 
@@ -204,7 +204,7 @@ fn is_left_out(entry: &DirEntry) -> bool {
 fn ensure_link_stays_near(env: &Env, folder: &Path, link: &Path) -> Result<()> {
     let target = file::resolve(link);
     let is_in_project = env.is_in_project(folder) && env.is_in_project(&target);
-    let is_gits = Part::of(&file::relative(folder, &target)) == Part::Git;
+    let is_gits = FileRole::of(&file::relative(folder, &target)) == FileRole::Git;
     if (target.starts_with(folder) || is_in_project) && !is_gits {
         return Ok(());
     }

@@ -20,7 +20,7 @@ use crate::core::{
         file,
         remedy::Remedy,
         store::{
-            Lock, {self},
+            FileLock, {self},
         },
     },
 };
@@ -40,13 +40,13 @@ pub fn apply_fresh(env: &Env, make: impl FnOnce() -> Result<Plan>) -> Result<Pla
 }
 
 /// Waits for other writers, and clears up if the last one was killed.
-pub(super) fn lock(env: &Env) -> Result<Lock> {
+pub(super) fn lock(env: &Env) -> Result<FileLock> {
     let lock = store::lock(env)?;
     leftovers::clear(env, &lock);
     Ok(lock)
 }
 
-fn apply_locked(env: &Env, plan: &Plan, lock: &Lock) -> Result<()> {
+fn apply_locked(env: &Env, plan: &Plan, lock: &FileLock) -> Result<()> {
     let changes = verified_changes(plan)?;
     if changes.is_empty() {
         return Ok(());

@@ -39,7 +39,7 @@ const ENTRY_FILE: &str = "entry.json";
 
 /// One applied plan.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct JournalEntry {
     /// The title of the plan.
     pub title: String,
     /// When the plan was applied.
@@ -53,7 +53,7 @@ pub(super) struct Entry {
     pub created_folders: Vec<StoredPath>,
 }
 
-impl Record for Entry {
+impl Record for JournalEntry {
     const VERSION: u32 = 1;
 }
 
@@ -123,8 +123,8 @@ fn number_of(entry: &Path) -> Option<u64> {
 /// An entry, and the folder that holds it.
 pub(super) struct StoredEntry {
     pub folder: PathBuf,
-    pub entry: Entry,
-    reach: Reach,
+    pub entry: JournalEntry,
+    reach: ChangeScope,
 }
 
 impl StoredEntry {
@@ -144,16 +144,16 @@ impl StoredEntry {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Reach {
+pub enum ChangeScope {
     /// Only those of the project in which it was made. It can be undone from there.
     Project,
     /// Some of the user's own. It can be undone from any project.
     User,
 }
 
-impl Reach {
+impl ChangeScope {
     /// The reach of an entry in a project's folder of state, which is named by a hash of the project's path.
-    fn of(env: &Env, entry: &Entry, state: &Path) -> Self {
+    fn of(env: &Env, entry: &JournalEntry, state: &Path) -> Self {
         let is_project = |folder: &Path| {
             hash::of_path(folder) == file::name_of(state) && !env.home().starts_with(folder)
         };
@@ -174,15 +174,15 @@ fn undoable(env: &Env) -> Result<Vec<StoredEntry>> {
         let is_own = own_states.contains(&state);
         let mut entries = VecDeque::new();
         for folder in newest_first(&state.join(JOURNAL)) {
-            let entry = match store::load::<Entry>(&folder.join(ENTRY_FILE)) {
+            let entry = match store::load::<JournalEntry>(&folder.join(ENTRY_FILE)) {
                 Ok(Some(entry)) => entry,
                 Err(error) if is_own && entries.is_empty() => return Err(error),
                 // What lies behind an entry that cannot be read may depend on it.
                 Err(_) => break,
                 Ok(None) => continue,
             };
-            let reach = Reach::of(env, &entry, &state);
-            if is_own || reach == Reach::User {
+            let reach = ChangeScope::of(env, &entry, &state);
+            if is_own || reach == ChangeScope::User {
                 entries.push_back(StoredEntry {
                     folder,
                     entry,
@@ -237,7 +237,7 @@ pub(super) fn record(
             .at("keep a copy for undo in", &folder)?;
     }
 
-    let entry = Entry {
+    let entry = JournalEntry {
         title: title.to_owned(),
         at: Timestamp::now(),
         bytes: changes.iter().map(|change| change.before.size()).sum(),
@@ -256,7 +256,7 @@ pub(super) fn prune(journal: &Path) {
     let mut kept_entries = 0;
     let mut kept_bytes = 0;
     for folder in newest_first(journal) {
-        let is_kept = match store::load::<Entry>(&folder.join(ENTRY_FILE)) {
+        let is_kept = match store::load::<JournalEntry>(&folder.join(ENTRY_FILE)) {
             Ok(Some(entry)) => {
                 kept_entries += 1;
                 kept_bytes += entry.bytes;
@@ -287,7 +287,7 @@ pub struct PastChange {
     pub title: String,
     /// When it was applied.
     pub at: Timestamp,
-    pub reach: Reach,
+    pub reach: ChangeScope,
     /// What it has written or deleted.
     pub paths: Vec<PathBuf>,
     pub(super) folder: PathBuf,
@@ -326,7 +326,7 @@ pub fn changed_paths(env: &Env) -> BTreeSet<PathBuf> {
     let mut paths = BTreeSet::new();
     for state in file::children(&env.all_projects_state_dir()) {
         for folder in newest_first(&state.join(JOURNAL)) {
-            if let Ok(Some(entry)) = store::load::<Entry>(&folder.join(ENTRY_FILE)) {
+            if let Ok(Some(entry)) = store::load::<JournalEntry>(&folder.join(ENTRY_FILE)) {
                 paths.extend(entry.paths.into_iter().map(|changed| changed.path));
             }
         }

@@ -18,7 +18,7 @@ use crate::core::{
         error::Result,
         file,
         store::{
-            Lock, Record, {self},
+            FileLock, Record, {self},
         },
         stored_path::StoredPath,
     },
@@ -75,7 +75,7 @@ pub fn clear_leftovers(env: &Env) {
 }
 
 /// Clears up after a killed run.
-pub(super) fn clear(env: &Env, _held: &Lock) {
+pub(super) fn clear(env: &Env, _held: &FileLock) {
     let path = note_path(env);
     let Ok(Some(unfinished)) = store::load::<Unfinished>(&path) else {
         return;
@@ -108,7 +108,7 @@ fn clear_in(folder: &Path, depth: usize) {
 pub(super) fn guard<T>(
     env: &Env,
     changes: &[&Change],
-    held: &Lock,
+    held: &FileLock,
     write: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let unfinished = Unfinished::of(env, changes);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use crate::core::{
-    files::Part,
+    files::FileRole,
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},
@@ -17,7 +17,7 @@ use crate::core::{
         git::Checkout,
         remedy::Remedy,
         store,
-        store::{Lock, Record},
+        store::{FileLock, Record},
         stored_path,
     },
 };
@@ -42,7 +42,7 @@ impl Record for Agreed {
 }
 
 /// Refuses a plan that writes through such a link, unless the user has allowed its target now or earlier.
-pub(super) fn ensure_agreed(env: &Env, plan: &Plan, _held: &Lock) -> Result<()> {
+pub(super) fn ensure_agreed(env: &Env, plan: &Plan, _held: &FileLock) -> Result<()> {
     let record_path = env.project_state_dir().join("links.json");
     for way_out in ways_out(env, plan) {
         let mut agreed: Agreed = store::load(&record_path)?.unwrap_or_default();
@@ -103,7 +103,7 @@ fn ways_out(env: &Env, plan: &Plan) -> Vec<WayOut> {
 fn is_inside(env: &Env, real: &Path) -> bool {
     let is_gits = file::relative(env.project(), real)
         .iter()
-        .any(|name| Part::named(name) == Part::Git);
+        .any(|name| FileRole::named(name) == FileRole::Git);
     env.is_in_project(real) && !is_gits
 }
 

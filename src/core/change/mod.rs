@@ -11,7 +11,7 @@ mod undo;
 mod write;
 
 pub use apply::{apply, apply_fresh};
-pub use journal::{PastChange, Reach, changed_paths, forget_all};
+pub use journal::{ChangeScope, PastChange, changed_paths, forget_all};
 pub use leftovers::clear_leftovers;
 pub use plan::{Note, Plan};
 pub use preview::{FileEffect, FilePreview, preview_trees};

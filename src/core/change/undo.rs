@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{
     apply,
     journal::{
-        ChangedPath, Entry, PastChange, StoredEntry, {self},
+        ChangedPath, JournalEntry, PastChange, StoredEntry, {self},
     },
     leftovers,
     plan::{Change, Plan},
@@ -96,7 +96,7 @@ fn damaged(env: &Env, folder: &Path, title: &str, what: &str) -> Error {
 }
 
 /// What each path held before the change. A missing copy reads as "nothing was there", so none is taken on trust.
-fn verified_copies(env: &Env, folder: &Path, entry: &Entry) -> Result<Vec<Node>> {
+fn verified_copies(env: &Env, folder: &Path, entry: &JournalEntry) -> Result<Vec<Node>> {
     let mut copies = Vec::new();
     for (index, changed) in entry.paths.iter().enumerate() {
         let copy = Node::read(&journal::backup(folder, index).copy)?;

@@ -19,7 +19,7 @@ use std::{
 use sha2::{Digest, Sha256};
 
 use super::{
-    Part, Reading,
+    FileRole, Reading,
     quota::{BYTE_LIMIT, Quota},
 };
 use crate::core::sys::{
@@ -312,8 +312,9 @@ impl Tree {
     pub fn is_alike(&self, other: &Self) -> bool {
         let normalise = |tree: &Self| {
             let mut own = tree.clone();
-            own.leaves
-                .retain(|path, leaf| Part::of(path) == Part::Own && *leaf != Leaf::EmptyFolder);
+            own.leaves.retain(|path, leaf| {
+                FileRole::of(path) == FileRole::Own && *leaf != Leaf::EmptyFolder
+            });
             own.with_line_ends("\n")
         };
         self == other || normalise(self) == normalise(other)
@@ -363,7 +364,7 @@ impl Tree {
 }
 
 fn is_litter(path: &Path) -> bool {
-    path.file_name().map(Part::named) == Some(Part::Litter)
+    path.file_name().map(FileRole::named) == Some(FileRole::Litter)
 }
 
 /// What stands at a path, with all its content.

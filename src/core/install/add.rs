@@ -13,10 +13,10 @@ use crate::core::{
         },
     },
     change::Plan,
-    files::{Node, Part},
+    files::{FileRole, Node},
     install::lock,
     skill::{file::SKILL_FILE, repository::find::Offer},
-    source::{copy::OpenSource, package::Package},
+    source::{copy::SourceCopy, package::Package},
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},
@@ -48,7 +48,7 @@ pub enum IfOneFails {
 /// Some skills of one source.
 #[derive(Debug, Clone)]
 pub struct Choice {
-    pub source: OpenSource,
+    pub source: SourceCopy,
     pub offers: Vec<Offer>,
 }
 
@@ -271,7 +271,7 @@ pub(super) fn place(
             .and_then(|receipt| receipt.base(env).ok())
             .unwrap_or_default();
         for (path, leaf) in &old.leaves {
-            let is_added = matches!(Part::of(path), Part::Dependency | Part::Git)
+            let is_added = matches!(FileRole::of(path), FileRole::Dependency | FileRole::Git)
                 && !old_base.leaves.contains_key(path);
             if is_added && !files.is_taken(path) {
                 files.leaves.insert(path.clone(), leaf.clone());

@@ -1,6 +1,6 @@
 //! Getting exact versions from their sources, for a lock or for an export.
 
-use super::lock::Entry;
+use super::lock::LockEntry;
 use crate::core::{
     install::lock,
     source::{
@@ -12,7 +12,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
     },
 };
@@ -35,7 +35,7 @@ pub(super) struct Pinned {
 
 impl Pinned {
     /// The version that an entry of the project's lock names.
-    pub fn of(env: &Env, name: &str, entry: &Entry) -> Result<Self> {
+    pub fn of(env: &Env, name: &str, entry: &LockEntry) -> Result<Self> {
         Ok(Self {
             name: name.to_owned(),
             upstream_name: entry.upstream_name.clone(),
@@ -53,12 +53,12 @@ impl Pinned {
     }
 
     /// Reads the version from its source. Where that no longer has it, the newest stands in only if it may.
-    pub fn read(&self, fetched: &Fetched, lost_pin: LostPin, task: &Task) -> Result<Package> {
-        if let Some(mut package) = self.wanted().pinned(fetched, &self.pin, task) {
+    pub fn read(&self, fetched: &Fetched, lost_pin: LostPin, monitor: &Monitor) -> Result<Package> {
+        if let Some(mut package) = self.wanted().pinned(fetched, &self.pin, monitor) {
             package.source.location = self.source.without_credentials().location;
             return Ok(package);
         }
-        task.check()?;
+        monitor.check()?;
         let Some(newest) = self.wanted().read_from(fetched)? else {
             return Err(Error::refused(format!(
                 "{} no longer holds it",
@@ -95,15 +95,15 @@ pub(super) struct PinnedSources {
 
 impl PinnedSources {
     /// Fetches each source once, side by side.
-    pub fn fetch(env: &Env, versions: &[&Pinned], task: &Task) -> Result<Self> {
+    pub fn fetch(env: &Env, versions: &[&Pinned], monitor: &Monitor) -> Result<Self> {
         let locations = versions.iter().map(|version| &version.source.location);
-        let at_their_refs = FetchedSources::fetch(env, locations, Depth::Newest, task)?;
+        let at_their_refs = FetchedSources::fetch(env, locations, Depth::Newest, monitor)?;
         let fallbacks: Vec<_> = versions
             .iter()
             .filter_map(|version| Self::fallback(&at_their_refs, version))
             .collect();
         Ok(Self {
-            at_their_commits: FetchedSources::fetch(env, &fallbacks, Depth::Newest, task)?,
+            at_their_commits: FetchedSources::fetch(env, &fallbacks, Depth::Newest, monitor)?,
             at_their_refs,
         })
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{lock, provenance::Receipt};
 use crate::core::{
     agent::{Layout, Scope, View, placement::Destination},
-    files::{Part, Reading, Tree},
+    files::{FileRole, Reading, Tree},
     source::{package, pin::Pin},
     sys::{env::Env, error::Result, file, remedy::Remedy},
 };
@@ -15,7 +15,7 @@ use crate::core::{
 /// How one skill stands to the lock. It displays as words that follow the skill's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub enum LockState {
     #[strum(to_string = "is as the lock names it")]
     Locked,
     #[strum(to_string = "is in the lock, but not installed")]
@@ -36,7 +36,7 @@ pub enum Standing {
     Unlinked,
 }
 
-impl Standing {
+impl LockState {
     /// What would end the difference.
     pub fn remedy(self) -> Remedy {
         match self {
@@ -72,9 +72,9 @@ impl Standing {
                 .filter(|_| is_of_version)
                 .and_then(|receipt| receipt.base(env).ok());
             let has_locked_links = match base {
-                Some(base) => files
+                Some(base) => files.links().eq(base
                     .links()
-                    .eq(base.links().filter(|(path, _)| Part::of(path) == Part::Own)),
+                    .filter(|(path, _)| FileRole::of(path) == FileRole::Own)),
                 None => package::refuse_escaping_links(&folder, &files).is_ok(),
             };
             // A source may ship what is usually no part of a skill, and its hash then covers that.
@@ -100,7 +100,7 @@ pub struct LockedSkill {
     pub name: String,
     /// Its real folder, or where that would be.
     pub folder: PathBuf,
-    pub standing: Standing,
+    pub lock_state: LockState,
 }
 
 /// How each skill of the project's nearest lock stands. Without a lock, there is none.
@@ -116,7 +116,7 @@ pub fn of_project(env: &Env, layout: &Layout) -> Result<Vec<LockedSkill>> {
         .filter(|root| root.scope == Scope::Project && root.path.starts_with(owner))
         .collect();
 
-    let judge = |(name, entry): (&String, &lock::Entry)| {
+    let judge = |(name, entry): (&String, &lock::LockEntry)| {
         // A skill that was installed for one agent alone, or moved, lies in that agent's folder.
         let usual = Destination::Project.folder(env, name);
         let elsewhere = || {
@@ -132,7 +132,7 @@ pub fn of_project(env: &Env, layout: &Layout) -> Result<Vec<LockedSkill>> {
         };
         LockedSkill {
             name: name.clone(),
-            standing: Standing::of(env, &folder, &entry.pin()),
+            lock_state: LockState::of(env, &folder, &entry.pin()),
             folder: file::resolve(&folder),
         }
     };
@@ -152,7 +152,7 @@ pub fn of_project(env: &Env, layout: &Layout) -> Result<Vec<LockedSkill>> {
             skills.push(LockedSkill {
                 name,
                 folder,
-                standing: Standing::Dropped,
+                lock_state: LockState::Dropped,
             });
         }
     }

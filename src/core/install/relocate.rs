@@ -8,7 +8,7 @@ use std::{
 use foldhash::HashSet;
 
 use super::{
-    lock::{Entry, LockEdits},
+    lock::{LockEdits, LockEntry},
     provenance::{Installer, Provenance, ProvenanceReader},
 };
 use crate::core::{
@@ -21,7 +21,7 @@ use crate::core::{
     },
     change::Plan,
     files::{
-        Leaf, Node, Part, Reading, Tree, {self},
+        FileRole, Leaf, Node, Reading, Tree, {self},
     },
     install::lock,
     learn::memory::copy::{
@@ -161,7 +161,7 @@ impl<'a> Mover<'a> {
             self.move_records(&provenance, &new_place)?;
         }
 
-        self.listing.note_rivals(&mut self.plan, self.env, skill);
+        self.listing.note_namesakes(&mut self.plan, self.env, skill);
         Ok(new_file)
     }
 
@@ -212,7 +212,7 @@ impl<'a> Mover<'a> {
             // A whole folder that is no part of the skill needs only one line.
             let outermost = inside
                 .ancestors()
-                .filter(|step| Part::of(step) != Part::Own)
+                .filter(|step| FileRole::of(step) != FileRole::Own)
                 .last();
             let ignored = new_folder.join(outermost.unwrap_or(&inside));
             if outermost.is_none() {
@@ -378,7 +378,7 @@ impl<'a> Mover<'a> {
             receipt.relocate(&mut self.plan, env, new_folder)?;
         }
         let entry_for = |owner| {
-            let mut entry = Entry::of_source(&provenance.source, &pin, owner);
+            let mut entry = LockEntry::of_source(&provenance.source, &pin, owner);
             entry.upstream_name = provenance.upstream_name.clone();
             entry
         };

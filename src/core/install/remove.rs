@@ -42,7 +42,7 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
         ensure_removable(env, listing, skill)?;
         plan.reach_by(skill.path());
         entries.extend(entries_to_remove(listing, skill));
-        listing.note_rivals(&mut plan, env, skill);
+        listing.note_namesakes(&mut plan, env, skill);
     }
     let deletions = Deletions::of(&entries);
 

@@ -9,7 +9,7 @@ use super::{
     exact_version::{LostPin, Pinned, PinnedSources},
     lock,
     lock_state::{
-        LockedSkill, Standing, {self},
+        LockState, LockedSkill, {self},
     },
 };
 use crate::core::{
@@ -27,7 +27,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
     },
 };
@@ -109,7 +109,7 @@ pub fn check(env: &Env, agents: &[Agent]) -> Result<Vec<LockedSkill>> {
     let layout = Layout::of_agents(env);
     let mut skills = lock_state::of_project(env, &layout)?;
     for skill in &mut skills {
-        if skill.standing == Standing::Locked && !agents.is_empty() {
+        if skill.lock_state == LockState::Locked && !agents.is_empty() {
             let mut links = Plan::default();
             placement::link(
                 &mut links,
@@ -119,7 +119,7 @@ pub fn check(env: &Env, agents: &[Agent]) -> Result<Vec<LockedSkill>> {
                 &in_project_for(agents),
             )?;
             if !links.is_empty() {
-                skill.standing = Standing::Unlinked;
+                skill.lock_state = LockState::Unlinked;
             }
         }
     }
@@ -129,7 +129,7 @@ pub fn check(env: &Env, agents: &[Agent]) -> Result<Vec<LockedSkill>> {
 /// Plans installing each skill of the lock that is missing, or that is an unedited copy of another version.
 ///
 /// An edited skill is left as it is, and the lock is never changed.
-pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration> {
+pub fn prepare(env: &Env, request: &Request, monitor: &Monitor) -> Result<Restoration> {
     let env = &locked_project(env)?;
     let entries = lock::read(&lock::path(env))?;
     let mut restorer = Restorer {
@@ -144,14 +144,14 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
 
     let mut needed = Vec::new();
     for skill in lock_state::of_project(env, &restorer.layout)? {
-        match skill.standing {
-            Standing::Missing | Standing::Outdated | Standing::Differs => {
+        match skill.lock_state {
+            LockState::Missing | LockState::Outdated | LockState::Differs => {
                 match Pinned::of(env, &skill.name, &entries[&skill.name]) {
                     Ok(version) => needed.push((skill, version)),
                     Err(error) => restorer.skip(&skill, error),
                 }
             }
-            Standing::Locked | Standing::Unlinked | Standing::Edited | Standing::Dropped => {
+            LockState::Locked | LockState::Unlinked | LockState::Edited | LockState::Dropped => {
                 restorer.keep(&skill)?
             }
         }
@@ -160,12 +160,12 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
     // Those of one commit come together, since going to another takes a checkout.
     needed.sort_by(|(_, one), (_, other)| one.pin.commit.cmp(&other.pin.commit));
     let versions: Vec<_> = needed.iter().map(|(_, version)| version).collect();
-    let sources = PinnedSources::fetch(env, &versions, task)?;
+    let sources = PinnedSources::fetch(env, &versions, monitor)?;
     for (skill, version) in &needed {
         let outcome = sources
             .get(version)
-            .and_then(|fetched| restorer.install(skill, version, fetched, request, task));
-        task.check()?;
+            .and_then(|fetched| restorer.install(skill, version, fetched, request, monitor));
+        monitor.check()?;
         if let Err(error) = outcome {
             restorer.skip(skill, error);
         }
@@ -194,13 +194,13 @@ impl Restorer<'_> {
     /// Leaves a skill as it is, but for its links.
     fn keep(&mut self, skill: &LockedSkill) -> Result<()> {
         let plan = &mut self.restoration.plan;
-        if skill.standing != Standing::Locked {
+        if skill.lock_state != LockState::Locked {
             plan.note_with_remedy(
-                format!("{} {}. It is kept as it is.", skill.name, skill.standing),
-                skill.standing.remedy(),
+                format!("{} {}. It is kept as it is.", skill.name, skill.lock_state),
+                skill.lock_state.remedy(),
             );
         }
-        if skill.standing == Standing::Dropped {
+        if skill.lock_state == LockState::Dropped {
             return Ok(());
         }
         placement::link(plan, self.env, &self.layout, &skill.folder, &self.placement)
@@ -213,18 +213,18 @@ impl Restorer<'_> {
         version: &Pinned,
         fetched: &Fetched,
         request: &Request,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<()> {
-        let package = version.read(fetched, request.lost_pin, task)?;
+        let package = version.read(fetched, request.lost_pin, monitor)?;
         let is_in_the_way =
             skill.folder == file::resolve(&Destination::Project.folder(self.env, &skill.name));
-        if skill.standing == Standing::Differs && is_in_the_way {
+        if skill.lock_state == LockState::Differs && is_in_the_way {
             let files = Tree::read(&skill.folder, Reading::Everything)?;
             if !package.is_copied_in(&files)
-                && !version.wanted().is_some_version(fetched, &files, task)
+                && !version.wanted().is_some_version(fetched, &files, monitor)
             {
                 return self.keep(&LockedSkill {
-                    standing: Standing::Edited,
+                    lock_state: LockState::Edited,
                     ..skill.clone()
                 });
             }

@@ -18,14 +18,14 @@ use crate::core::{
 
 /// One learning in one file. It is known by its words and its date, which hold when the lines around it change.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Saved {
+pub struct SavedLearning {
     /// The name of its memory files.
     pub memory: String,
     pub tier: Tier,
     pub learning: Learning,
 }
 
-impl Saved {
+impl SavedLearning {
     /// Finds it in its memory, as that is now.
     fn locate<'a>(&self, memory: &'a Memory) -> Result<(&'a TierFile, &'a Learning)> {
         let file = memory.tier(self.tier);
@@ -68,7 +68,7 @@ pub fn plan_accept(env: &Env, findings: &[Finding]) -> Result<Plan> {
 }
 
 /// Plans removing learnings and dismissing findings.
-pub fn plan_remove(env: &Env, learnings: &[Saved], findings: &[Finding]) -> Result<Plan> {
+pub fn plan_remove(env: &Env, learnings: &[SavedLearning], findings: &[Finding]) -> Result<Plan> {
     let learning_count = text::count(learnings.len(), "learning");
     let finding_count = text::count(findings.len(), "finding");
     let mut plan = Plan::new(match (learnings, findings) {
@@ -96,7 +96,7 @@ pub fn plan_remove(env: &Env, learnings: &[Saved], findings: &[Finding]) -> Resu
 }
 
 /// Plans moving learnings to a tier. Those that are there stay, and a new file takes along the project's that it would mask.
-pub fn plan_move(env: &Env, learnings: &[Saved], to: Tier) -> Result<Plan> {
+pub fn plan_move(env: &Env, learnings: &[SavedLearning], to: Tier) -> Result<Plan> {
     let mut plan = Plan::default();
     let mut moved = 0;
     for saved in learnings {

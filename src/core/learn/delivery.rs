@@ -4,7 +4,7 @@ use std::{cell::OnceCell, collections::BTreeMap};
 
 use serde::Serialize;
 
-use super::{hook::message::Message, loader_output::OwnRoute};
+use super::{hook::message::Message, loader_output::LoaderOutput};
 use crate::core::{
     agent::{
         Agent, Listing, Skill,
@@ -162,8 +162,8 @@ impl<'a> DeliveryRoutes<'a> {
         for agent in own_agents | listing.agents_in_question() {
             let is_other_copy = !own_agents.contains(agent);
             let loaded = if is_other_copy {
-                listing.rivals(skill).find(|rival| {
-                    rival.agents.contains(agent) && rival.memory_name() == memory.name()
+                listing.namesakes(skill).find(|namesake| {
+                    namesake.agents.contains(agent) && namesake.memory_name() == memory.name()
                 })
             } else {
                 Some(skill)
@@ -252,8 +252,13 @@ impl<'a> DeliveryRoutes<'a> {
     }
 
     /// What a skill's own loader gives this agent's model.
-    pub(super) fn own_route(&self, agent: Agent, skill: &Skill, memory: &Memory) -> OwnRoute {
-        OwnRoute::of(self.env, &self.audiences, agent, skill, memory, || {
+    pub(super) fn loader_output(
+        &self,
+        agent: Agent,
+        skill: &Skill,
+        memory: &Memory,
+    ) -> LoaderOutput {
+        LoaderOutput::of(self.env, &self.audiences, agent, skill, memory, || {
             self.command_rules(agent)
                 .is_some_and(CommandRules::runs_none)
         })
@@ -269,12 +274,12 @@ impl<'a> DeliveryRoutes<'a> {
             Some(Registration::Working) => agent.profile().hooks,
             _ => None,
         };
-        match (self.own_route(agent, skill, memory), working_hooks) {
-            (OwnRoute::Delivers(LoaderKind::Prose), _) => {
+        match (self.loader_output(agent, skill, memory), working_hooks) {
+            (LoaderOutput::Delivers(LoaderKind::Prose), _) => {
                 Delivery::whole(agent, "if the model follows the prose line")
             }
-            (OwnRoute::Delivers(kind), _) => Delivery::whole(agent, format!("by {kind}")),
-            (OwnRoute::PointsToFile, hooks) => {
+            (LoaderOutput::Delivers(kind), _) => Delivery::whole(agent, format!("by {kind}")),
+            (LoaderOutput::PointsToFile, hooks) => {
                 match hooks.map(|hooks| self.by_hook(agent, hooks, skill, memory)) {
                     Some(by_hook) if by_hook.extent == Extent::All => by_hook,
                     _ => Delivery::whole(
@@ -284,35 +289,35 @@ impl<'a> DeliveryRoutes<'a> {
                 }
             }
             (_, Some(hooks)) => self.by_hook(agent, hooks, skill, memory),
-            (OwnRoute::MissesSome, None) => Delivery::new(
+            (LoaderOutput::MissesSome, None) => Delivery::new(
                 agent,
                 Extent::Part,
                 "its loader misreads the file",
                 Some(Fix::RepairFile),
             ),
-            (OwnRoute::HasStaleCopy, None) => Delivery::new(
+            (LoaderOutput::HasStaleCopy, None) => Delivery::new(
                 agent,
                 Extent::Part,
                 "the copy in its text is out of date",
                 Some(Fix::CopyIn),
             ),
-            (OwnRoute::DeliversWhenTyped(kind), None) => Delivery {
+            (LoaderOutput::DeliversWhenTyped(kind), None) => Delivery {
                 extent: Extent::Part,
                 how: format!("by {kind}, only when typed as a command"),
                 ..self.without_route(agent)
             },
             (
-                OwnRoute::Fails {
+                LoaderOutput::Fails {
                     cause,
                     fix: Some(fix),
                 },
                 None,
             ) => Delivery::new(agent, Extent::Nothing, cause, Some(fix)),
-            (OwnRoute::Fails { cause, fix: None }, None) => Delivery {
+            (LoaderOutput::Fails { cause, fix: None }, None) => Delivery {
                 how: cause.to_owned(),
                 ..self.without_route(agent)
             },
-            (OwnRoute::Missing, None) => self.without_route(agent),
+            (LoaderOutput::Missing, None) => self.without_route(agent),
         }
     }
 

@@ -79,7 +79,7 @@ pub fn plan(env: &Env, listing: &Listing, skill: &Skill, style: Style) -> Result
             plan.note(note);
         }
     }
-    listing.note_rivals(&mut plan, env, skill);
+    listing.note_namesakes(&mut plan, env, skill);
     Ok(plan)
 }
 

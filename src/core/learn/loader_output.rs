@@ -19,7 +19,7 @@ use crate::core::{
 };
 
 /// What a skill does for its learnings by itself.
-pub enum OwnRoute {
+pub enum LoaderOutput {
     /// It has no loader, or one that this agent does not run.
     Missing,
     Fails {
@@ -36,7 +36,7 @@ pub enum OwnRoute {
     HasStaleCopy,
 }
 
-impl OwnRoute {
+impl LoaderOutput {
     /// Works out the route. `commands_are_off` is asked only if that matters, since it reads settings.
     pub fn of(
         env: &Env,
@@ -76,7 +76,7 @@ impl OwnRoute {
 }
 
 /// Why a loader would give the model none of the learnings, if that is so.
-fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
+fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<LoaderOutput> {
     let is_misread = !memory.learnings().is_empty() && memory.injected().trim_ascii().is_empty();
     let (cause, fix) = match kind {
         LoaderKind::Script if !env.folder().join(loader::SCRIPT_PATH).exists() => (
@@ -95,7 +95,7 @@ fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
             ("its loader cannot read the file", Some(Fix::RepairFile))
         }
         LoaderKind::OneLiner | LoaderKind::Script if !awk_prints_all(memory) => {
-            return Some(OwnRoute::MissesSome);
+            return Some(LoaderOutput::MissesSome);
         }
         LoaderKind::Skilldeck if env.which("skilldeck").is_none() => {
             ("its loader does not find skilldeck on PATH", None)
@@ -109,7 +109,7 @@ fn failure(env: &Env, kind: LoaderKind, memory: &Memory) -> Option<OwnRoute> {
         }
         _ => return None,
     };
-    Some(OwnRoute::Fails { cause, fix })
+    Some(LoaderOutput::Fails { cause, fix })
 }
 
 fn awk_prints_all(memory: &Memory) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::{
-    batch::Saved,
+    batch::SavedLearning,
     delivery::{DeliveryRoutes, Extent},
     inbox::{
         Finding, {self},
@@ -35,12 +35,12 @@ pub struct Group {
     /// The tier to which a new learning goes.
     pub default_tier: Tier,
     /// The highest tier's come first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ListedLearning>,
 }
 
 /// One learning.
-pub struct Entry {
-    pub saved: Saved,
+pub struct ListedLearning {
+    pub saved: SavedLearning,
     /// Its position in its file.
     position: usize,
     /// Whether a higher tier's file keeps it from loading.
@@ -105,7 +105,7 @@ impl Group {
     }
 
     /// The agents that get one of its learnings, in at least some ways of using the skill.
-    pub fn reached_by(&self, entry: &Entry) -> Vec<Agent> {
+    pub fn reached_by(&self, entry: &ListedLearning) -> Vec<Agent> {
         if entry.is_masked {
             return Vec::new();
         }
@@ -117,7 +117,7 @@ impl Group {
     }
 
     /// Short words for what is amiss with one of its learnings.
-    pub fn marks_of(&self, entry: &Entry) -> Vec<Mark> {
+    pub fn marks_of(&self, entry: &ListedLearning) -> Vec<Mark> {
         let mut marks = Vec::new();
         if entry.is_masked {
             marks.push(Mark::Masked);
@@ -142,7 +142,7 @@ pub enum Mark {
     NearRepeat,
 }
 
-fn entries_of(name: &str, file: &TierFile) -> Vec<Entry> {
+fn entries_of(name: &str, file: &TierFile) -> Vec<ListedLearning> {
     let texts: Vec<_> = file
         .learnings
         .iter()
@@ -152,9 +152,9 @@ fn entries_of(name: &str, file: &TierFile) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (learning, repeated) in file.learnings.iter().zip(repeats::near_repeats(&texts)) {
         let twins = seen.entry(&learning.text).or_default();
-        entries.push(Entry {
+        entries.push(ListedLearning {
             position: entries.len(),
-            saved: Saved {
+            saved: SavedLearning {
                 memory: name.to_owned(),
                 tier: file.tier,
                 learning: learning.clone(),

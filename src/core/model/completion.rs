@@ -23,8 +23,8 @@ const FINISHED: &[&str] = &[
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Completion {
-    pub choices: Option<Vec<Choice>>,
-    pub usage: Option<Usage>,
+    pub choices: Option<Vec<Alternative>>,
+    pub usage: Option<TokenCounts>,
     pub error: Option<Complaint>,
 }
 
@@ -37,13 +37,13 @@ impl Completion {
 
 /// One of the model's tries at an answer.
 #[derive(Deserialize)]
-pub(super) struct Choice {
+pub(super) struct Alternative {
     message: Option<Answer>,
     finish_reason: Option<String>,
     error: Option<Complaint>,
 }
 
-impl Choice {
+impl Alternative {
     /// The text of the answer. It is an error if the model failed, refused or was cut off.
     pub fn finished_text(self) -> Result<String> {
         if let Some(complaint) = self.error {
@@ -128,7 +128,7 @@ struct Part {
 
 /// What the server has counted.
 #[derive(Deserialize)]
-pub(super) struct Usage {
+pub(super) struct TokenCounts {
     /// How many tokens of the prompt it has read.
     pub prompt_tokens: Option<usize>,
 }

@@ -12,13 +12,13 @@ use self::server::Server;
 use crate::core::{
     agent::{
         Agent,
-        running::headless::{Ending, INSIDE_CALL, Place, Role, Runner},
+        running::headless::{Ending, INSIDE_CALL, Role, RunFolders, Runner},
     },
     context::{Context, settings::Settings},
     sys::{
         env::Env,
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
         process, secret, text,
     },
 };
@@ -117,14 +117,14 @@ impl Model {
     }
 
     /// Asks the model, and gives its whole answer, without its reasoning or a code fence around it.
-    pub fn ask(&self, env: &Env, rules: &str, question: &str, task: &Task) -> Result<String> {
+    pub fn ask(&self, env: &Env, rules: &str, question: &str, monitor: &Monitor) -> Result<String> {
         let reply = match &self.backend {
             Backend::Server(server) => {
-                server.complete(rules, question, key(env), self.timeout, task)
+                server.complete(rules, question, key(env), self.timeout, monitor)
             }
-            Backend::Agent(agent) => self.ask_agent(env, *agent, rules, question, task),
+            Backend::Agent(agent) => self.ask_agent(env, *agent, rules, question, monitor),
             Backend::Command(script) => {
-                self.run_command(env, script, format!("{rules}\n\n{question}"), task)
+                self.run_command(env, script, format!("{rules}\n\n{question}"), monitor)
             }
         };
         let reply = reply.map_err(|error| error.reworded(|message| safe_to_show(env, message)))?;
@@ -139,9 +139,9 @@ impl Model {
         env: &Env,
         rules: &str,
         question: &str,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<T> {
-        let answer = self.ask(env, rules, question, task)?;
+        let answer = self.ask(env, rules, question, monitor)?;
         for (start, _) in answer.match_indices('{') {
             // Reading a stream of values lets other text follow the object.
             let mut values = serde_json::Deserializer::from_str(&answer[start..]).into_iter::<T>();
@@ -161,12 +161,12 @@ impl Model {
         agent: Agent,
         rules: &str,
         question: &str,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<String> {
-        let place = Place::new(env)?;
+        let place = RunFolders::new(env)?;
         let role = Role::Model { rules };
         let report =
-            Runner::of(env, agent)?.run(env, &place, role, question, self.timeout, task)?;
+            Runner::of(env, agent)?.run(env, &place, role, question, self.timeout, monitor)?;
         if report.ending != Some(Ending::Answered) {
             let message = format!("{} did not finish its reply", agent.title());
             return Err(Error::failed(message).hint("Try again."));
@@ -174,11 +174,17 @@ impl Model {
         Ok(report.answer)
     }
 
-    fn run_command(&self, env: &Env, script: &str, prompt: String, task: &Task) -> Result<String> {
+    fn run_command(
+        &self,
+        env: &Env,
+        script: &str,
+        prompt: String,
+        monitor: &Monitor,
+    ) -> Result<String> {
         let mut command = env.command("/bin/sh");
         // An agent in print mode fires our hooks, which must not start another model call.
         command.args(["-c", "--", script]).env(INSIDE_CALL, "1");
-        let output = process::run(command, Some(prompt.into()), self.timeout, task)
+        let output = process::run(command, Some(prompt.into()), self.timeout, monitor)
             .map_err(|error| error.reworded(|what| format!("the model command {what}")))?;
         if output.code != 0 {
             let complaint = output.complaint();

@@ -12,7 +12,7 @@ use crate::core::{
         http::{
             Reply, {self},
         },
-        monitor::Task,
+        monitor::Monitor,
         text::regex,
     },
 };
@@ -62,10 +62,10 @@ impl Server {
         question: &str,
         key: Option<&str>,
         timeout: Duration,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<String> {
         let body = self.request_body(rules, question)?;
-        let reply = post(endpoint(&self.base), key, &body, timeout, task)?;
+        let reply = post(endpoint(&self.base), key, &body, timeout, monitor)?;
         if reply.status != OK {
             return Err(failure(&reply));
         }
@@ -84,7 +84,7 @@ impl Server {
             && let Some(tokens_read) = usage.prompt_tokens
         {
             let tokens_sent = tokens::estimate(rules) + tokens::estimate(question);
-            warn_if_cut(tokens_read, tokens_sent, task);
+            warn_if_cut(tokens_read, tokens_sent, monitor);
         }
         choice.finished_text()
     }
@@ -120,12 +120,12 @@ fn post(
     key: Option<&str>,
     body: &[u8],
     timeout: Duration,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Reply> {
     let mut retries = 0;
     let mut redirects = 0;
     loop {
-        let reply = http::post_json(&url, key, body.to_vec(), timeout, task)?;
+        let reply = http::post_json(&url, key, body.to_vec(), timeout, monitor)?;
         if REPEATING_REDIRECTS.contains(&reply.status)
             && redirects < MAX_REDIRECTS
             && let Some(location) = &reply.location
@@ -144,10 +144,10 @@ fn post(
 
         let status = reply.status;
         let seconds = wait.as_secs_f32().ceil();
-        task.say(format!(
+        monitor.say(format!(
             "The server answered {status}; trying again in {seconds:.0}s"
         ));
-        task.sleep(wait)?;
+        monitor.sleep(wait)?;
         retries += 1;
     }
 }
@@ -216,14 +216,14 @@ fn advice(reply: &Reply) -> String {
 
 /// Warns where the server has read much less than was sent.
 /// Ollama drops the part of a prompt that its context cannot hold, and answers as if it had read it all.
-fn warn_if_cut(tokens_read: usize, tokens_sent: usize, task: &Task) {
+fn warn_if_cut(tokens_read: usize, tokens_sent: usize, monitor: &Monitor) {
     const SHORT_PROMPT_TOKENS: usize = 500;
 
     // The margin allows for the error of our estimate, and for a server that counts nothing.
     let can_tell = tokens_read > 0 && tokens_sent > SHORT_PROMPT_TOKENS;
     let three_quarters = tokens_sent / 4 * 3;
     if can_tell && tokens_read < three_quarters {
-        task.warn(format!(
+        monitor.warn(format!(
             "The server read {tokens_read} tokens of a prompt of about {tokens_sent}, so it may have cut the prompt \
              to fit the model's context. Check the reply, or give the model a larger context."
         ));

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, ops::Range};
 
 use super::{
     frontmatter::{
-        Delimiters, Layout, {self},
+        Delimiters, Offsets, {self},
     },
     header::{
         FileTrait, Header, Kind, {self},
@@ -76,7 +76,7 @@ fn apply(source: &str, mut splices: Vec<Splice>) -> String {
 }
 
 /// Quotes each value that is not valid YAML, where its meaning is beyond doubt.
-fn quote_invalid_values(source: &str, layout: &Layout) -> Vec<Splice> {
+fn quote_invalid_values(source: &str, layout: &Offsets) -> Vec<Splice> {
     let mut splices = Vec::new();
     for recovery in frontmatter::parse(source, layout).recovered {
         if let Some(span) = recovery.quotable {
@@ -91,7 +91,7 @@ fn quote_invalid_values(source: &str, layout: &Layout) -> Vec<Splice> {
 }
 
 /// Puts a plain space after each colon that has another kind, and quotes the value where it then needs that.
-fn replace_odd_spaces(source: &str, layout: &Layout) -> Vec<Splice> {
+fn replace_odd_spaces(source: &str, layout: &Offsets) -> Vec<Splice> {
     let mut splices = Vec::new();
     for field in frontmatter::fields(source, layout) {
         let Some(space) = frontmatter::odd_space(source, &field) else {
@@ -114,7 +114,7 @@ fn replace_odd_spaces(source: &str, layout: &Layout) -> Vec<Splice> {
 }
 
 /// Quotes the numbers and booleans of `metadata` as they are written, so that `1.10` stays `1.10`.
-fn quote_metadata(source: &str, layout: &Layout) -> Vec<Splice> {
+fn quote_metadata(source: &str, layout: &Offsets) -> Vec<Splice> {
     let fields = frontmatter::fields(source, layout);
     let Some(metadata) = fields.iter().find(|field| field.key == "metadata") else {
         return Vec::new();
@@ -157,7 +157,7 @@ fn remove_leading_blanks(source: &str) -> Splice {
 /// Adds the folder's name as `name`, and a whole frontmatter where the file has none.
 fn add_missing_fields(
     source: &str,
-    layout: &Layout,
+    layout: &Offsets,
     header: &Header,
     folder: &str,
 ) -> Option<Splice> {
@@ -178,7 +178,7 @@ fn add_missing_fields(
 }
 
 /// Whether the frontmatter is readable and has fields, none of them a name in any letter case.
-fn can_add_name(source: &str, layout: &Layout, header: &Header) -> bool {
+fn can_add_name(source: &str, layout: &Offsets, header: &Header) -> bool {
     if header.name.is_some() || header.traits.contains(FileTrait::BrokenYaml) {
         return false;
     }

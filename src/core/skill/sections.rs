@@ -9,7 +9,7 @@ use crate::core::sys::{outline, text};
 
 /// A heading, and all that follows it up to the next heading that is no deeper.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Section {
+pub struct SkillSection {
     /// The heading, without its markup.
     pub title: String,
     /// From 1 for `#` to 6.
@@ -24,7 +24,7 @@ pub struct Section {
     pub tokens: usize,
 }
 
-impl Section {
+impl SkillSection {
     /// The heading as Markdown writes it.
     pub fn heading(&self) -> String {
         format!("{} {}", "#".repeat(self.level), self.title)
@@ -32,7 +32,7 @@ impl Section {
 }
 
 /// The sections of a file, in order. A heading in a code block, a quote or a list starts none.
-pub fn of(source: &str) -> Vec<Section> {
+pub fn of(source: &str) -> Vec<SkillSection> {
     let mut sections = headings(source);
 
     // The positions of the sections that have not ended yet, outermost first.
@@ -58,9 +58,9 @@ pub fn of(source: &str) -> Vec<Section> {
 }
 
 /// The headings, each as a section that still runs to the end of the file.
-fn headings(source: &str) -> Vec<Section> {
+fn headings(source: &str) -> Vec<SkillSection> {
     let body_start = frontmatter::layout(source).body;
-    let mut sections: Vec<Section> = Vec::new();
+    let mut sections: Vec<SkillSection> = Vec::new();
     let mut depth = 0;
     let mut is_in_heading = false;
     for (event, span) in Parser::new(&source[body_start..]).into_offset_iter() {
@@ -70,7 +70,7 @@ fn headings(source: &str) -> Vec<Section> {
                 let line_start = source[..body_start + span.start]
                     .trim_end_matches(' ')
                     .len();
-                sections.push(Section {
+                sections.push(SkillSection {
                     title: String::new(),
                     level: *level as usize,
                     line: 0,
@@ -97,7 +97,7 @@ fn headings(source: &str) -> Vec<Section> {
 }
 
 /// A report of the sections' sizes.
-pub fn outline(sections: &[Section]) -> outline::Section {
+pub fn outline(sections: &[SkillSection]) -> outline::Section {
     let mut report = outline::Section::new("Tokens by section");
     for section in sections {
         let indent = "  ".repeat(section.level - 1);

@@ -10,20 +10,20 @@ use super::{
 };
 use crate::core::{
     skill::repository::find::{Contents, Offer},
-    sys::{env::Env, error::Result, monitor::Task, remedy::Remedy, text},
+    sys::{env::Env, error::Result, monitor::Monitor, remedy::Remedy, text},
 };
 
 /// A source whose files are on this machine, and the skills in it.
 #[derive(Debug, Clone)]
-pub struct OpenSource {
+pub struct SourceCopy {
     pub fetched: Fetched,
     pub contents: Contents,
 }
 
-impl OpenSource {
+impl SourceCopy {
     /// Fetches a source, and finds its skills. A failure says so where an earlier copy is at hand.
-    pub fn fetch(env: &Env, source: &Source, task: &Task) -> Result<Self> {
-        let mut error = match Fetched::new(env, source, Depth::Newest, task) {
+    pub fn fetch(env: &Env, source: &Source, monitor: &Monitor) -> Result<Self> {
+        let mut error = match Fetched::new(env, source, Depth::Newest, monitor) {
             Ok(fetched) => return Self::of(fetched),
             Err(error) => error,
         };

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Location, Source,
-    copy::OpenSource,
+    copy::SourceCopy,
     fetch::{Fetched, cache},
 };
 use crate::core::{
@@ -22,7 +22,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
         store::{
             Record, {self},
@@ -79,7 +79,7 @@ pub struct KnownSource {
     /// How many of the listed skills have come from it.
     pub installed_count: usize,
     /// Its skills, or `None` where no copy of it is on this machine.
-    pub open: Option<Result<OpenSource>>,
+    pub open: Option<Result<SourceCopy>>,
     /// The folders of the source that installed skills have come from, or their names where no folder is known.
     installed: HashSet<PathBuf>,
     /// The copies that agents hold.
@@ -101,7 +101,7 @@ impl KnownSource {
     }
 
     /// Its skills, if a copy of it is here and can be read.
-    pub fn opened(&self) -> Option<&OpenSource> {
+    pub fn opened(&self) -> Option<&SourceCopy> {
         self.open.as_ref()?.as_ref().ok()
     }
 
@@ -158,7 +158,7 @@ impl KnownSource {
         let freshest = held
             .chain(cache::open(env, &self.source))
             .max_by_key(|copy| copy.kept_since);
-        self.open = freshest.map(OpenSource::of);
+        self.open = freshest.map(SourceCopy::of);
     }
 }
 
@@ -285,7 +285,7 @@ pub fn find<'a>(env: &Env, known: &'a [KnownSource], written: &str) -> Result<&'
 }
 
 /// Opens the copy of a source that skilldeck or an agent holds.
-pub fn open_without_fetch(env: &Env, source: &Source) -> Result<OpenSource> {
+pub fn open_without_fetch(env: &Env, source: &Source) -> Result<SourceCopy> {
     let mut entry = KnownSource::new(env, source.clone());
     for other in known(env, Vec::new())? {
         if other.source.location == source.location {
@@ -310,9 +310,9 @@ pub fn as_listed(source: &Source) -> Source {
 }
 
 /// Fetches sources side by side and keeps a copy of each. One that fails keeps its earlier copy.
-pub fn fetch(env: &Env, sources: &[Source], task: &Task) -> Vec<Result<OpenSource>> {
+pub fn fetch(env: &Env, sources: &[Source], monitor: &Monitor) -> Vec<Result<SourceCopy>> {
     waiting::side_by_side(sources, |source| {
-        let open = OpenSource::fetch(env, source, task)?;
+        let open = SourceCopy::fetch(env, source, monitor)?;
         cache::keep(&open.fetched)?;
         Ok(open)
     })
@@ -334,7 +334,7 @@ pub fn add_to(plan: &mut Plan, env: &Env, sources: &[Source]) -> Result<()> {
 }
 
 /// Plans adding a source that has been fetched.
-pub fn plan_add(env: &Env, open: &OpenSource) -> Result<Plan> {
+pub fn plan_add(env: &Env, open: &SourceCopy) -> Result<Plan> {
     let source = as_listed(&open.fetched.source);
     let skills = text::count(open.contents.offers.len(), "skill");
     let mut plan = Plan::new(format!(

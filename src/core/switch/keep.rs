@@ -15,7 +15,7 @@ use crate::core::{
     agent::{
         Listing, Scope, Skill, Status, Why,
         discovery::forecast::Forecast,
-        settings::switches::{Keeper, Switch, SwitchEdit, Target, Value},
+        settings::switches::{Owner, Switch, SwitchEdit, Target, Value},
     },
     switch::Plan,
     sys::{env::Env, error::Result},
@@ -98,7 +98,7 @@ pub fn keep_switches(
             }
 
             if let Some(switch) = old_switch
-                && switch.keeper == Keeper::Skilldeck
+                && switch.owner == Owner::Skilldeck
                 && is_left_over(&forecast.after, &switch.target)
             {
                 edits

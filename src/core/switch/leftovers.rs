@@ -8,7 +8,7 @@ use super::{edits::SwitchEdits, planner::switches_for};
 use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill,
-        settings::switches::{Keeper, Switch, SwitchEdit},
+        settings::switches::{Owner, Switch, SwitchEdit},
     },
     change::Plan,
     sys::{env::Env, error::Result},
@@ -35,9 +35,7 @@ pub fn clear_entries(
         for agent in Agent::all() {
             let seen = listing.seen_by(skill, agent);
             for switch in switches_for(listing, agent, &seen) {
-                if !switch.is_off()
-                    || !switch.target.is_exact()
-                    || switch.keeper != Keeper::Skilldeck
+                if !switch.is_off() || !switch.target.is_exact() || switch.owner != Owner::Skilldeck
                 {
                     continue;
                 }

@@ -10,7 +10,7 @@ use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill,
         placement::Destination,
-        settings::switches::{Entry, Keeper, Level, Switch, SwitchEdit, SwitchFormat, Target},
+        settings::switches::{Level, Owner, Switch, SwitchEdit, SwitchEntry, SwitchFormat, Target},
     },
     change::Plan,
     sys::{
@@ -22,7 +22,7 @@ use crate::core::{
 
 /// A level that the user wants a skill to have.
 #[derive(Debug, Clone)]
-pub struct Choice {
+pub struct WantedLevel {
     pub agent: Agent,
     /// The skill as that agent sees it.
     pub skill: Skill,
@@ -48,7 +48,7 @@ pub fn obstacle(env: &Env, listing: &Listing, agent: Agent, skill: &Skill) -> Op
     }
     let deciding = switches_for(listing, agent, skill).pop()?;
     let is_fixed =
-        deciding.keeper != Keeper::Skilldeck || matches!(deciding.target, Target::Everything);
+        deciding.owner != Owner::Skilldeck || matches!(deciding.target, Target::Everything);
     if !is_fixed {
         return None;
     }
@@ -62,7 +62,7 @@ pub fn obstacle(env: &Env, listing: &Listing, agent: Agent, skill: &Skill) -> Op
 pub fn plan(
     env: &Env,
     listing: &Listing,
-    choices: &[Choice],
+    choices: &[WantedLevel],
     destination: Destination,
 ) -> Result<Plan> {
     let mut plan = Plan::new(title(choices));
@@ -107,7 +107,7 @@ pub fn plan(
 }
 
 /// Counts the choices by level, as in "Set 12 skills to name-only and 1 skill to off".
-fn title(choices: &[Choice]) -> String {
+fn title(choices: &[WantedLevel]) -> String {
     let mut levels: Vec<_> = choices.iter().map(|choice| choice.level).collect();
     levels.sort();
     let mut parts = Vec::new();
@@ -129,7 +129,7 @@ fn title(choices: &[Choice]) -> String {
 struct Setter<'a> {
     env: &'a Env,
     format: &'a dyn SwitchFormat,
-    choice: &'a Choice,
+    choice: &'a WantedLevel,
     path: &'a Path,
     /// Whether the entries that hold for the user's other projects have to stay.
     spares_user_file: bool,
@@ -138,7 +138,7 @@ struct Setter<'a> {
 impl Setter<'_> {
     /// Clears the skill's own entries that are in the way, and writes one where the rest would not give the level.
     fn add_edits(&self, edits: &mut SwitchEdits, switches: &[&Switch]) -> Result<()> {
-        let Choice {
+        let WantedLevel {
             agent,
             skill,
             level,
@@ -186,7 +186,7 @@ impl Setter<'_> {
         let is_deciding = own_entry
             .zip(switches.last())
             .is_some_and(|(own, last)| std::ptr::eq(*own, *last));
-        file.push(SwitchEdit::Set(Entry {
+        file.push(SwitchEdit::Set(SwitchEntry {
             is_deciding,
             ..new_entry(skill, value)
         }));
@@ -195,7 +195,7 @@ impl Setter<'_> {
 
     fn may_clear(&self, switch: &Switch) -> bool {
         let is_users = switch.file != self.path && !switch.file.starts_with(self.env.project());
-        switch.keeper == Keeper::Skilldeck
+        switch.owner == Owner::Skilldeck
             && switch.target.is_exact()
             && !(is_users && self.spares_user_file)
     }

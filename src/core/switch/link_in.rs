@@ -24,8 +24,8 @@ use crate::core::{
 pub fn add_to(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> Result<()> {
     let name = naming::checked_folder_name(skill.name())?;
     if let Some(installed) = listing
-        .rivals(skill)
-        .find(|rival| rival.status().is_loaded())
+        .namesakes(skill)
+        .find(|namesake| namesake.status().is_loaded())
     {
         let place = env.short(installed.path());
         let error = Error::refused(format!("another {name} is installed, at {place}"));

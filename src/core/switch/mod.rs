@@ -60,7 +60,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
             Toggle::Enable => planner.enable(skill)?,
             Toggle::Disable => planner.disable(skill)?,
         }
-        listing.note_rivals(&mut planner.plan, env, skill);
+        listing.note_namesakes(&mut planner.plan, env, skill);
     }
 
     planner.note_switched_off();
@@ -85,17 +85,17 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
 /// With the winner switched off another copy may win, so a name also means the copy that is off.
 fn skills_to_enable(env: &Env, listing: &Listing, names: &[String]) -> Result<Vec<Skill>> {
     let mut skills = listing.find_each(env, names)?;
-    let mut disabled_rivals = Vec::new();
+    let mut disabled_namesakes = Vec::new();
     for skill in &skills {
         if names.iter().any(|name| name == skill.name())
-            && let Some(rival) = listing
-                .rivals(skill)
-                .find(|rival| rival.status() == Status::Disabled)
+            && let Some(namesake) = listing
+                .namesakes(skill)
+                .find(|namesake| namesake.status() == Status::Disabled)
         {
-            disabled_rivals.push(rival.clone());
+            disabled_namesakes.push(namesake.clone());
         }
     }
-    skills.extend(disabled_rivals);
+    skills.extend(disabled_namesakes);
     Ok(skills)
 }
 

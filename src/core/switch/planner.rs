@@ -9,7 +9,7 @@ use crate::core::{
         placement::{
             Destination, Placement, {self},
         },
-        settings::switches::{Entry, Keeper, Switch, SwitchEdit, SwitchFormat, Target, Value},
+        settings::switches::{Owner, Switch, SwitchEdit, SwitchEntry, SwitchFormat, Target, Value},
     },
     change::Plan,
     sys::{env::Env, error::Result, file, remedy::Remedy},
@@ -110,7 +110,7 @@ impl<'a> Planner<'a> {
         let switches = switches_for(self.listing, agent, skill);
         let deciding = switches.last().copied();
         if let Some(switch) = deciding
-            && switch.keeper != Keeper::Skilldeck
+            && switch.owner != Owner::Skilldeck
         {
             let obstacle = format!(
                 "In {}, {} is kept on by a setting in {}, which overrules any that skilldeck would write",
@@ -131,7 +131,7 @@ impl<'a> Planner<'a> {
         {
             file.remember_word(skill.name(), word);
         }
-        file.push(SwitchEdit::Set(Entry {
+        file.push(SwitchEdit::Set(SwitchEntry {
             is_deciding: deciding.is_some_and(is_own_entry),
             ..new_entry(skill, Value::Off)
         }));
@@ -172,7 +172,7 @@ impl<'a> Planner<'a> {
         }
 
         let is_fixed = off.iter().any(|switch| {
-            matches!(switch.target, Target::Everything) || switch.keeper != Keeper::Skilldeck
+            matches!(switch.target, Target::Everything) || switch.owner != Owner::Skilldeck
         });
         if is_fixed {
             self.add_fixed_obstacle(agent, skill);
@@ -209,7 +209,7 @@ impl<'a> Planner<'a> {
         skill: &Skill,
         deciding: &Switch,
     ) -> Result<bool> {
-        if !deciding.target.is_exact() || deciding.keeper != Keeper::Skilldeck {
+        if !deciding.target.is_exact() || deciding.owner != Owner::Skilldeck {
             return Ok(false);
         }
         let file = self.edits.file(agent, &deciding.file)?;
@@ -221,7 +221,7 @@ impl<'a> Planner<'a> {
             agent.title(),
             skill.name()
         ));
-        file.push(SwitchEdit::Set(Entry {
+        file.push(SwitchEdit::Set(SwitchEntry {
             is_deciding: true,
             ..new_entry(skill, Value::Word(word))
         }));
@@ -308,8 +308,8 @@ fn file_to_disable_in(
 }
 
 /// An entry for a skill, to be put after all others.
-pub fn new_entry(skill: &Skill, value: Value) -> Entry {
-    Entry {
+pub fn new_entry(skill: &Skill, value: Value) -> SwitchEntry {
+    SwitchEntry {
         name: skill.name().to_owned(),
         real: skill.file.real.to_path_buf(),
         value,

@@ -13,7 +13,7 @@ const CONTEXT_LINES: usize = 2;
 
 /// Which of the two texts a line of a diff belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
+pub enum DiffSide {
     /// The line is unchanged.
     Both,
     /// The line is only in the old text.
@@ -35,7 +35,7 @@ pub struct Piece {
 /// One line of a diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DiffLine {
-    pub side: Side,
+    pub side: DiffSide,
     /// The text of the line, cut where changed words begin and end.
     pub pieces: Vec<Piece>,
 }
@@ -48,16 +48,16 @@ impl DiffLine {
             changed: false,
         };
         Self {
-            side: Side::Gap,
+            side: DiffSide::Gap,
             pieces: vec![label],
         }
     }
 
     fn from_change(change: &InlineChange<'_, str>) -> Self {
         let side = match change.tag() {
-            ChangeTag::Equal => Side::Both,
-            ChangeTag::Delete => Side::Removed,
-            ChangeTag::Insert => Side::Added,
+            ChangeTag::Equal => DiffSide::Both,
+            ChangeTag::Delete => DiffSide::Removed,
+            ChangeTag::Insert => DiffSide::Added,
         };
         let mut pieces = Vec::new();
         for (changed, words) in change.iter_strings_lossy() {
@@ -80,10 +80,10 @@ impl DiffLine {
     /// The character that a diff shows before the line.
     pub fn sign(&self) -> char {
         match self.side {
-            Side::Both => ' ',
-            Side::Removed => '-',
-            Side::Added => '+',
-            Side::Gap => '@',
+            DiffSide::Both => ' ',
+            DiffSide::Removed => '-',
+            DiffSide::Added => '+',
+            DiffSide::Gap => '@',
         }
     }
 }

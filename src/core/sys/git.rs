@@ -15,7 +15,7 @@ use super::{
     env::Env,
     error::{Error, Result},
     file,
-    monitor::Task,
+    monitor::Monitor,
     process::{
         Output, {self},
     },
@@ -93,7 +93,7 @@ fn printed(output: Output) -> Result<Vec<u8>> {
 }
 
 /// Runs git in a repository that skilldeck has made itself, or in none. Only this call can reach a remote.
-pub fn run_in_own(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Result<Vec<u8>> {
+pub fn run_in_own(env: &Env, folder: &Path, args: &[&str], monitor: &Monitor) -> Result<Vec<u8>> {
     let mut command = command(env, folder)?;
     command.args(args);
     printed(process::run_up_to(
@@ -101,7 +101,7 @@ pub fn run_in_own(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Resul
         None,
         TIMEOUT,
         OUTPUT_LIMIT,
-        task,
+        monitor,
     )?)
 }
 
@@ -109,7 +109,7 @@ pub fn run_in_own(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Resul
 pub fn settings_in(env: &Env, path: &Path) -> IndexMap<String, String> {
     let path = path.to_string_lossy();
     let args = ["config", "--file", &path, "--no-includes", "--list", "-z"];
-    let listing = run_in_own(env, Path::new("/"), &args, &Task::default()).unwrap_or_default();
+    let listing = run_in_own(env, Path::new("/"), &args, &Monitor::default()).unwrap_or_default();
 
     let mut settings = IndexMap::new();
     for setting in String::from_utf8_lossy(&listing).split('\0') {
@@ -267,7 +267,7 @@ impl<'a> Checkout<'a> {
         let mut command = command(self.env, &self.top)?;
         // No protocol is allowed, for the releases of git that fetch missing objects whatever they are told.
         command.env("GIT_ALLOW_PROTOCOL", "").args(args);
-        process::run_up_to(command, input, TIMEOUT, OUTPUT_LIMIT, &Task::default())
+        process::run_up_to(command, input, TIMEOUT, OUTPUT_LIMIT, &Monitor::default())
     }
 }
 

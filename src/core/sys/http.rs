@@ -17,7 +17,7 @@ use ureq::{
 
 use super::{
     error::{Error, Result},
-    monitor::Task,
+    monitor::Monitor,
     secret, text,
 };
 
@@ -98,7 +98,7 @@ pub fn post_json(
     bearer: Option<&str>,
     body: Vec<u8>,
     timeout: Duration,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Reply> {
     let mut request = client(url, timeout)
         .post(url)
@@ -111,7 +111,7 @@ pub fn post_json(
     }
 
     let url = url.to_owned();
-    task.abandonable(move || {
+    monitor.abandonable(move || {
         request
             .send(&body[..])
             .and_then(read_reply)
@@ -159,13 +159,13 @@ pub fn download<W: Write + Send + 'static>(
     url: &str,
     limit: u64,
     mut sink: W,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<W> {
     let url = url.to_owned();
-    let same_task = task.clone();
-    task.abandonable(move || {
+    let same_monitor = monitor.clone();
+    monitor.abandonable(move || {
         let body = start_download(&url)?;
-        copy_download(&url, body, limit, &mut sink, &same_task)?;
+        copy_download(&url, body, limit, &mut sink, &same_monitor)?;
         Ok(sink)
     })
 }
@@ -190,7 +190,7 @@ fn copy_download(
     body: Body,
     limit: u64,
     sink: &mut impl Write,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<()> {
     let announced = body.content_length();
     if announced.is_some_and(|length| length > limit) {
@@ -202,7 +202,7 @@ fn copy_download(
     let mut buffer = vec![0; DOWNLOAD_BUFFER_BYTES];
     let mut received = 0;
     while received <= limit {
-        task.check()?;
+        monitor.check()?;
         let length = reader
             .read(&mut buffer)
             .map_err(|cause| no_answer(url, &cause))?;
@@ -213,7 +213,7 @@ fn copy_download(
         sink.write_all(&buffer[..length])
             .map_err(|cause| Error::failed(format!("cannot store the download: {cause}")))?;
         received += length as u64;
-        task.advance(&label, received, announced.unwrap_or(received));
+        monitor.advance(&label, received, announced.unwrap_or(received));
     }
     Err(over_limit(limit))
 }

@@ -33,19 +33,19 @@ impl Progress {
 
 /// A handle that slow work shares with whoever waits for it. Progress and warnings go one way, and cancellation the other.
 #[derive(Clone)]
-pub struct Task {
+pub struct Monitor {
     cancelled: Arc<AtomicBool>,
     listener: Arc<dyn Fn(Progress) + Send + Sync>,
     warnings: Arc<Mutex<Vec<String>>>,
 }
 
-impl Default for Task {
+impl Default for Monitor {
     fn default() -> Self {
         Self::new(Arc::default(), drop)
     }
 }
 
-impl Task {
+impl Monitor {
     /// A task that is cancelled once the flag is set, and whose progress goes to the listener.
     pub fn new(
         cancelled: Arc<AtomicBool>,

@@ -102,7 +102,7 @@ pub fn close_to_others(folder: &Path) -> Result<()> {
 
 /// The lock that a run holds while it writes, so that two skilldecks take turns.
 /// Dropping it lets the next one in.
-pub struct Lock {
+pub struct FileLock {
     _file: File,
 }
 
@@ -115,15 +115,15 @@ fn lock_file(env: &Env) -> Result<File> {
 }
 
 /// Takes the lock, waiting until no other run is writing.
-pub fn lock(env: &Env) -> Result<Lock> {
+pub fn lock(env: &Env) -> Result<FileLock> {
     let file = lock_file(env)?;
     file.lock().at("take the lock in", &env.state_dir())?;
-    Ok(Lock { _file: file })
+    Ok(FileLock { _file: file })
 }
 
 /// Takes the lock only if it is free.
-pub fn try_lock(env: &Env) -> Option<Lock> {
+pub fn try_lock(env: &Env) -> Option<FileLock> {
     let file = lock_file(env).ok()?;
     file.try_lock().ok()?;
-    Some(Lock { _file: file })
+    Some(FileLock { _file: file })
 }

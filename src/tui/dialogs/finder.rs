@@ -9,7 +9,7 @@ use ratatui::{
 };
 
 use super::{
-    Reaction, Stage,
+    DialogArea, Reaction,
     frame::{
         DrawnHints, Frame, Gesture, Hint, {self},
     },
@@ -126,7 +126,7 @@ impl Finder {
         }
     }
 
-    pub(super) fn draw(&mut self, stage: &Stage, buffer: &mut Buffer) {
+    pub(super) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
         let area = stage.centred(stage.width(WIDTH), HEIGHT);
         let frame = Frame {
             title: "Search by task",

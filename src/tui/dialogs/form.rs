@@ -8,7 +8,7 @@ use ratatui::{
 };
 
 use super::{
-    Field, Reaction, Stage, ask_about_draft,
+    DialogArea, Field, Reaction, ask_about_draft,
     frame::{
         DrawnHints, Frame, Gesture, Hint, {self},
     },
@@ -56,8 +56,8 @@ pub trait FormContent: CloneContent + Send {
         None
     }
 
-    fn placement(&self) -> Placement {
-        Placement::Centre
+    fn placement(&self) -> FormPosition {
+        FormPosition::Centre
     }
 }
 
@@ -72,7 +72,7 @@ pub enum Pressed {
 
 /// Where a form opens, if the screen has such a place.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Placement {
+pub enum FormPosition {
     Centre,
     /// Beside the screen's list, so that what it is about stays in sight.
     BesideList,
@@ -217,7 +217,7 @@ impl Form {
         }
     }
 
-    pub(super) fn draw(&mut self, stage: &Stage, buffer: &mut Buffer) {
+    pub(super) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
         let FormText {
             title,
             mut notes,
@@ -237,11 +237,11 @@ impl Form {
 
         let placement = self.content.placement();
         let place = match placement {
-            Placement::Centre => None,
-            Placement::BesideList => stage
+            FormPosition::Centre => None,
+            FormPosition::BesideList => stage
                 .beside_list
                 .filter(|side| side.width >= LEAST_WIDTH_BESIDE_LIST),
-            Placement::OnSelectedRow => stage.selected_row,
+            FormPosition::OnSelectedRow => stage.selected_row,
         };
         let width = place.map_or(stage.width(WIDTH), |place| place.width);
         let inner_width = width.saturating_sub(4);
@@ -249,8 +249,8 @@ impl Form {
         let note_rows = notes.rows(inner_width).take(MAX_NOTE_ROWS).count();
         let height = field_rows.iter().sum::<usize>().max(2) + 1 + note_rows + frame.height(width);
         let area = match (placement, place) {
-            (Placement::BesideList, Some(side)) => at_bottom_of(side, height),
-            (Placement::OnSelectedRow, Some(row)) => around(row, height).clamp(stage.body),
+            (FormPosition::BesideList, Some(side)) => at_bottom_of(side, height),
+            (FormPosition::OnSelectedRow, Some(row)) => around(row, height).clamp(stage.body),
             _ => stage.centred(width, height),
         };
 

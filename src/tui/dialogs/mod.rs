@@ -18,7 +18,7 @@ use ratatui::{
 pub use self::{
     field::Field,
     finder::Finder,
-    form::{Form, FormContent, FormText, Placement, Pressed},
+    form::{Form, FormContent, FormPosition, FormText, Pressed},
     frame::Hint,
     menu::{Batch, Item, Menu},
     sheet::Sheet,
@@ -84,7 +84,7 @@ struct Button {
 }
 
 /// Where dialogs are drawn.
-pub struct Stage<'a> {
+pub struct DialogArea<'a> {
     pub app: &'a App,
     /// All of the terminal between the header and the footer.
     pub body: Rect,
@@ -94,7 +94,7 @@ pub struct Stage<'a> {
     pub selected_row: Option<Rect>,
 }
 
-impl Stage<'_> {
+impl DialogArea<'_> {
     /// The width of a dialog that would like to be this wide.
     fn width(&self, wanted: u16) -> u16 {
         let margin = if self.body.width > WIDTH_FOR_MARGIN {
@@ -122,7 +122,7 @@ impl Dialog {
         }
     }
 
-    pub fn draw(&mut self, stage: &Stage, buffer: &mut Buffer) {
+    pub fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
         match self {
             Self::Sheet(sheet) => sheet.draw(stage, buffer),
             Self::Menu(menu) => menu.draw(stage, buffer),

@@ -4,7 +4,7 @@ use crossterm::event::Event;
 use ratatui::buffer::Buffer;
 
 use super::{
-    Button, Reaction, Stage, ask_about_draft,
+    Button, DialogArea, Reaction, ask_about_draft,
     frame::{
         DrawnHints, Frame, Gesture, Hint, {self},
     },
@@ -98,7 +98,7 @@ impl Sheet {
         }
     }
 
-    pub(super) fn draw(&mut self, stage: &Stage, buffer: &mut Buffer) {
+    pub(super) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
         let mut hints: Vec<_> = self
             .buttons
             .iter()

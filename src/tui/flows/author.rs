@@ -11,7 +11,7 @@ use crate::{
         author::{pack, split},
         change::Plan,
         skill::sections::{
-            Section, {self},
+            SkillSection, {self},
         },
         sys::{
             env::Env,
@@ -60,7 +60,7 @@ impl Job for ListSections {
     }
 }
 
-fn item(skill: &Skill, source: &str, section: &Section, most_tokens: usize) -> Item {
+fn item(skill: &Skill, source: &str, section: &SkillSection, most_tokens: usize) -> Item {
     let obstacle = split::obstacle(source, section);
     let bar = "▪".repeat((section.tokens * BAR_WIDTH).div_ceil(most_tokens.max(1)));
     let indent = "  ".repeat(section.level - 1);
@@ -98,7 +98,7 @@ fn item(skill: &Skill, source: &str, section: &Section, most_tokens: usize) -> I
 #[derive(Clone)]
 struct SplitForm {
     skill: Skill,
-    section: Section,
+    section: SkillSection,
     when: Field,
 }
 

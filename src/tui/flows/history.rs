@@ -11,7 +11,7 @@ use crate::{
         learn::memory::{
             TierFile,
             history::{
-                Version, {self},
+                Revision, {self},
             },
         },
         sys::error::Result,
@@ -49,7 +49,7 @@ impl Job for ReadHistory {
             .into_iter()
             .take(VERSIONS_SHOWN)
         {
-            work.task.check()?;
+            work.monitor.check()?;
             items.push(self.item(work, version));
         }
         let name = work.env().short(&self.path);
@@ -65,7 +65,7 @@ impl Job for ReadHistory {
 }
 
 impl ReadHistory {
-    fn item(&self, work: &Work, version: Version) -> Item {
+    fn item(&self, work: &Work, version: Revision) -> Item {
         let facts = format!("  {}  {}  ", version.date.strftime("%F"), version.author);
         let line = [
             span(version.short(), theme::WARNING),

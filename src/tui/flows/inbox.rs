@@ -10,7 +10,7 @@ use crate::{
         context::Context,
         learn::{
             batch::{
-                Saved, {self},
+                SavedLearning, {self},
             },
             inbox::Finding,
             reflect,
@@ -19,7 +19,7 @@ use crate::{
         sys::{env::Env, error::Result, text},
     },
     tui::{
-        dialogs::{Field, Form, FormContent, FormText, Item, Menu, Placement, Sheet},
+        dialogs::{Field, Form, FormContent, FormPosition, FormText, Item, Menu, Sheet},
         jobs::{Job, Pace, Work},
         keymap::AppAction,
         step::Step,
@@ -80,7 +80,7 @@ impl Job for Reflect {
             transcript: None,
             dry_run: false,
         };
-        let findings = reflect::run(&context, &request, work.task)?;
+        let findings = reflect::run(&context, &request, work.monitor)?;
 
         let mut outcome = format!("{}.", text::count(findings.len(), "new finding"));
         if findings.is_empty() && !reflect::uses_model(&context) {
@@ -96,13 +96,13 @@ pub fn accept(findings: Vec<Finding>) -> Step {
 }
 
 /// Dismisses findings and removes learnings, as one change.
-pub fn remove(learnings: Vec<Saved>, findings: Vec<Finding>) -> Step {
+pub fn remove(learnings: Vec<SavedLearning>, findings: Vec<Finding>) -> Step {
     changes::commit(Settle::Remove(learnings, findings))
 }
 
 enum Settle {
     Accept(Vec<Finding>),
-    Remove(Vec<Saved>, Vec<Finding>),
+    Remove(Vec<SavedLearning>, Vec<Finding>),
 }
 
 impl Change for Settle {
@@ -151,8 +151,8 @@ impl FormContent for RewordForm {
         }]))
     }
 
-    fn placement(&self) -> Placement {
-        Placement::OnSelectedRow
+    fn placement(&self) -> FormPosition {
+        FormPosition::OnSelectedRow
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{
         agent::{Scope, Skill, placement::Destination},
         change::Plan,
         inspect::diagnose::check::{
-            Checked, {self},
+            SkillProblems, {self},
         },
         install::{relocate, remove},
         skill::problem,
@@ -101,7 +101,7 @@ impl Job for OfferRepair {
         }
 
         let mut doc = Doc::default();
-        for Checked { skill, problems } in check::run(&work.deck().check_rules, skills) {
+        for SkillProblems { skill, problems } in check::run(&work.deck().check_rules, skills) {
             if !problems.is_empty() {
                 doc.sections(&[problem::outline(skill.name(), &problems)], work.keys());
             }

@@ -186,7 +186,7 @@ impl Job for MakeCandidate {
             &deck.listing,
             &deck.store,
             &self.skill,
-            work.task,
+            work.monitor,
         )?;
         let candidate = Candidate {
             skill: self.skill.clone(),

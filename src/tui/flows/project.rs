@@ -89,7 +89,7 @@ impl Job for Build {
         }
 
         let store = self.uses_optimized.then_some(&deck.store);
-        match vectors::make_all(work.env(), &deck.listing, store, work.task)? {
+        match vectors::make_all(work.env(), &deck.listing, store, work.monitor)? {
             Readiness::Broken(error) => Err(error),
             Readiness::Ready(_) | Readiness::NoModel | Readiness::TooManyMissing(_) => {
                 Ok(Vec::new())

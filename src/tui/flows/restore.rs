@@ -115,14 +115,14 @@ impl Restore {
             lost_pin: self.lost_pin,
         };
         let Some(file) = self.file.clone() else {
-            return restore::prepare(work.env(), &restore, work.task);
+            return restore::prepare(work.env(), &restore, work.monitor);
         };
         let request = import::Request {
             file,
             restore,
             force: self.force,
         };
-        import::prepare(work.env(), &request, work.task)
+        import::prepare(work.env(), &request, work.monitor)
     }
 }
 
@@ -184,7 +184,7 @@ impl Job for Gather {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let export = Export::gather(work.env(), &work.deck().listing, work.task)?;
+        let export = Export::gather(work.env(), &work.deck().listing, work.monitor)?;
         Ok(vec![changes::offer(
             work,
             export.plan_save(work.env(), &self.0)?,

@@ -328,7 +328,7 @@ impl Job for Measure {
             self.candidate
                 .trial
                 .clone()
-                .measured(work.env(), &self.command, work.task)?;
+                .measured(work.env(), &self.command, work.monitor)?;
         Ok(vec![self.candidate.with(measured).sheet(work)])
     }
 }

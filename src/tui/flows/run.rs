@@ -140,7 +140,7 @@ impl Job for RunCommands {
         if let Some(fingerprint) = &self.trusted_from_now_on {
             trust::grant(env, &self.skill, fingerprint.clone())?;
         }
-        let outputs = self.prompt.execute(env, work.task)?;
+        let outputs = self.prompt.execute(env, work.monitor)?;
 
         let mut message = format!(
             "Ran {} in {}",

@@ -40,7 +40,7 @@ impl Job for Download {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        meaning::download(work.env(), work.task)?;
+        meaning::download(work.env(), work.monitor)?;
         Ok(vec![
             Step::Rescan,
             Step::say("The model is in place. Searches now use meaning too."),

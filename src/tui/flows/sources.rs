@@ -7,7 +7,7 @@ use crate::{
         install::add::Choice,
         source::{
             Source,
-            copy::OpenSource,
+            copy::SourceCopy,
             fetch::cache,
             user_sources::{
                 KnownSource, {self},
@@ -61,7 +61,7 @@ impl Job for Add {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let env = work.env();
-        let source = OpenSource::fetch(env, &self.0, work.task)?;
+        let source = SourceCopy::fetch(env, &self.0, work.monitor)?;
         let is_one_skill = self.0.skill.is_some() || source.contents.offers.len() == 1;
         if is_one_skill && let Some(offers) = source.chosen(&[])? {
             return Ok(vec![install::review(vec![Choice { source, offers }])]);
@@ -92,8 +92,8 @@ impl Job for Fetch {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let outcomes = user_sources::fetch(work.env(), &self.0, work.task);
-        work.task.check()?;
+        let outcomes = user_sources::fetch(work.env(), &self.0, work.monitor);
+        work.monitor.check()?;
         let errors: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
         let fetched = format!(
             "Fetched {}",

@@ -86,7 +86,8 @@ impl Job for triggers::Request {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let evaluation = triggers::evaluate(work.context(), &work.deck().listing, self, work.task)?;
+        let evaluation =
+            triggers::evaluate(work.context(), &work.deck().listing, self, work.monitor)?;
         // A sheet opens at its top, so the result comes before the queries.
         let mut sections = evaluation.outline();
         sections.reverse();

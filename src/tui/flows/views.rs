@@ -36,7 +36,7 @@ pub fn choose_view(app: &App) -> Step {
         items.push(Item::keyed(
             key,
             &format!("{view:9}{:12}", rules.title),
-            &format!("{presence:9}{}", rules.evidence),
+            &format!("{presence:9}{}", rules.basis),
             Step::SetView(view),
         ));
     }

@@ -34,7 +34,7 @@ impl State {
             Step::WorkForForm(job) => self.start_form_job(job),
             Step::Cancel(id) => {
                 if let Some(job) = self.jobs.get_mut(id) {
-                    job.task.cancel();
+                    job.monitor.cancel();
                 }
             }
             Step::Open(dialog) => self.open(*dialog),

@@ -56,7 +56,7 @@ impl State {
             id: running.id,
             job,
             snapshot,
-            task: running.task.clone(),
+            monitor: running.monitor.clone(),
         });
     }
 
@@ -102,7 +102,7 @@ impl State {
                 Pace::Slow(_) => self.take_from_slow_job(step),
             }
         }
-        let warnings = job.task.warnings();
+        let warnings = job.monitor.warnings();
         if !warnings.is_empty() {
             self.say(warnings.join(" "));
         }

@@ -220,10 +220,10 @@ impl Browser {
                 id,
                 job,
                 snapshot,
-                task,
+                monitor,
             } => {
                 let (sender, events) = mpsc::channel();
-                workers::run_job(id, &job, &snapshot, task, &sender);
+                workers::run_job(id, &job, &snapshot, monitor, &sender);
                 events.try_iter().collect()
             }
         };

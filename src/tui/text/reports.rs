@@ -6,7 +6,7 @@ use crate::{
         change::Plan,
         skill::problem::Problem,
         sys::{
-            diff::{DiffLine, Side},
+            diff::{DiffLine, DiffSide},
             env::Env,
             error::Error,
             outline::Section,
@@ -63,10 +63,10 @@ impl Doc {
     pub fn diff(&mut self, lines: &[DiffLine]) {
         for line in lines {
             let (style, changed_style) = match line.side {
-                Side::Added => (theme::GOOD, theme::WORDS_ADDED),
-                Side::Removed => (theme::BAD, theme::WORDS_REMOVED),
-                Side::Both => (theme::PLAIN, theme::PLAIN),
-                Side::Gap => (theme::BORDER, theme::BORDER),
+                DiffSide::Added => (theme::GOOD, theme::WORDS_ADDED),
+                DiffSide::Removed => (theme::BAD, theme::WORDS_REMOVED),
+                DiffSide::Both => (theme::PLAIN, theme::PLAIN),
+                DiffSide::Gap => (theme::BORDER, theme::BORDER),
             };
             let pieces = line.pieces.iter().map(|piece| {
                 let style = if piece.changed { changed_style } else { style };

@@ -10,7 +10,7 @@ use ratatui::{
     widgets::Widget,
 };
 
-use super::{dialogs::Stage, keymap::Action, state::State, step::Step, text::span, theme};
+use super::{dialogs::DialogArea, keymap::Action, state::State, step::Step, text::span, theme};
 
 /// A place where a click takes a step.
 pub struct Hotspot {
@@ -126,7 +126,7 @@ pub fn draw(state: &mut State, buffer: &mut Buffer) {
 
 /// Draws the topmost dialog. A question about a draft keeps the draft in sight below it.
 fn draw_dialogs(state: &mut State, body: Rect, buffer: &mut Buffer) {
-    let stage = Stage {
+    let stage = DialogArea {
         app: &state.app,
         body,
         beside_list: state.screens.shown().area_beside_list(),

@@ -29,7 +29,7 @@ use crate::core::{
     context::Context,
     sys::{
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
     },
 };
 
@@ -45,7 +45,7 @@ pub enum Request {
         id: JobId,
         job: Arc<dyn Job>,
         snapshot: Arc<Snapshot>,
-        task: Task,
+        monitor: Monitor,
     },
 }
 
@@ -102,12 +102,12 @@ impl Workers {
                 id,
                 job,
                 snapshot,
-                task,
+                monitor,
             } => {
                 let events = self.events.clone();
                 self.jobs.retain(|thread| !thread.is_finished());
                 self.jobs.push(thread::spawn(move || {
-                    run_job(id, &job, &snapshot, task, &events)
+                    run_job(id, &job, &snapshot, monitor, &events)
                 }));
             }
         }
@@ -126,11 +126,11 @@ pub fn run_job(
     id: JobId,
     job: &Arc<dyn Job>,
     snapshot: &Snapshot,
-    task: Task,
+    monitor: Monitor,
     events: &Sender<Event>,
 ) {
     let progress_events = events.clone();
-    let task = task.on_progress(move |progress| {
+    let monitor = monitor.on_progress(move |progress| {
         progress_events
             .send(Event::JobUpdate(id, JobUpdate::Progress(progress)))
             .ok();
@@ -145,7 +145,7 @@ pub fn run_job(
             snapshot,
             env: snapshot.deck.env(),
             job,
-            task: &task,
+            monitor: &monitor,
             report: &report,
         })
     });

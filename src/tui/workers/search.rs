@@ -22,7 +22,7 @@ use crate::{
                 Meaning, {self},
             },
         },
-        sys::{error::Result, monitor::Task},
+        sys::{error::Result, monitor::Monitor},
     },
     tui::{snapshot::Snapshot, step::Event},
 };
@@ -182,7 +182,7 @@ impl SearchWorker {
         Ok(BuiltSearcher {
             snapshot_id: snapshot.id,
             in_optimized: question.in_optimized,
-            searcher: Searcher::build(&deck.listing, store, earlier, &Task::default())?,
+            searcher: Searcher::build(&deck.listing, store, earlier, &Monitor::default())?,
         })
     }
 
@@ -239,13 +239,13 @@ fn make_vectors(meaning: &Meaning, texts: Vec<String>, messages: &Sender<Message
         return;
     }
     let progress_messages = messages.clone();
-    let task = Task::default().on_progress(move |progress| {
+    let monitor = Monitor::default().on_progress(move |progress| {
         if let Some((done, total)) = progress.steps {
             progress_messages
                 .send(Message::VectorsMade { done, total })
                 .ok();
         }
     });
-    let outcome = catch_panic(|| meaning.make_vectors(&missing, &task));
+    let outcome = catch_panic(|| meaning.make_vectors(&missing, &monitor));
     messages.send(Message::VectorsFinished(outcome)).ok();
 }

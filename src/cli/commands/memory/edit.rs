@@ -10,7 +10,7 @@ use crate::{
         learn::memory::{
             Memory, Tier,
             plans::{
-                Saved, {self},
+                SaveOutcome, {self},
             },
         },
         sys::{
@@ -75,8 +75,8 @@ fn save(
     let base = memory.tier(tier).section();
     let saved = console.change_learnings(env, listing, || {
         match plans::save(env, memory.name(), tier, &base, &draft)? {
-            Saved::Ready(plan) => Ok(plan),
-            Saved::Conflict {
+            SaveOutcome::Ready(plan) => Ok(plan),
+            SaveOutcome::Conflict {
                 draft: with_both_sides,
                 ..
             } => {

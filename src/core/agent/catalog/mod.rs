@@ -42,7 +42,7 @@ pub enum Fit {
 }
 
 /// One skill in the catalogue.
-pub struct Entry<'a> {
+pub struct CatalogEntry<'a> {
     pub skill: &'a Skill,
     /// What the model gets.
     pub text: String,
@@ -62,7 +62,7 @@ pub struct Prices {
 
 /// One view's catalogue.
 pub struct Catalog<'a> {
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<CatalogEntry<'a>>,
     pub gauge: Gauge,
     /// The agent's bundled skills that are listed beside the entries.
     pub(super) bundled: Vec<Bundled>,
@@ -110,7 +110,7 @@ impl<'a> Catalog<'a> {
                 let description = format.description(skill, &settings.catalog);
                 (format.entry(skill, &description, &folders), description)
             };
-            entries.push(Entry {
+            entries.push(CatalogEntry {
                 skill,
                 cost: format.cost(&text),
                 text,
@@ -234,7 +234,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// An entry's text without its description.
-    pub(super) fn bare_text(&self, entry: &Entry) -> String {
+    pub(super) fn bare_text(&self, entry: &CatalogEntry) -> String {
         if entry.description.is_empty() {
             entry.text.clone()
         } else {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{
     rules::Route,
-    walk::{Entry, Folder, Found, Known, Place, Walker},
+    walk::{Folder, FolderEntry, KnownFiles, Place, WalkResult, Walker},
 };
 use crate::core::{
     agent::{Layout, Root, Scope, View},
@@ -65,7 +65,7 @@ impl Inventory {
             usize::MAX
         };
 
-        let mut found = Found::default();
+        let mut found = WalkResult::default();
         let mut by_root = RootRanges::default();
         let mut next_part_at = BATCH / 2;
         for root in roots {
@@ -91,9 +91,9 @@ impl Inventory {
                     && found.places.len() >= next_part_at
                 {
                     next_part_at = found.places.len() * 4;
-                    let part = Found {
+                    let part = WalkResult {
                         places: found.places.clone(),
-                        ..Found::default()
+                        ..WalkResult::default()
                     };
                     show_part(Self::new(layout.clone(), part, by_root.clone()));
                 }
@@ -102,7 +102,7 @@ impl Inventory {
         Self::new(layout, found, by_root)
     }
 
-    fn new(layout: Arc<Layout>, found: Found, by_root: RootRanges) -> Self {
+    fn new(layout: Arc<Layout>, found: WalkResult, by_root: RootRanges) -> Self {
         let mut first_by_file =
             HashMap::with_capacity_and_hasher(found.places.len(), Default::default());
         let mut firsts = Vec::with_capacity(found.places.len());
@@ -130,7 +130,7 @@ impl Inventory {
         &self,
         mut places_of: impl FnMut(&Root, &[Place]) -> Vec<Place>,
     ) -> Self {
-        let mut found = Found::default();
+        let mut found = WalkResult::default();
         let mut by_root = RootRanges::default();
         for root in self.layout.roots(View::All) {
             let start = found.places.len();
@@ -142,7 +142,7 @@ impl Inventory {
         Self::new(self.layout.clone(), found, by_root)
     }
 
-    fn files_by_path(&self) -> Known<'_> {
+    fn files_by_path(&self) -> KnownFiles<'_> {
         self.places
             .iter()
             .map(|place| (place.file.real.as_os_str(), &place.file))
@@ -216,7 +216,7 @@ impl Inventory {
 fn walker_for<'a>(
     layout: &Layout,
     root: &Root,
-    known: &'a Known<'a>,
+    known: &'a KnownFiles<'a>,
     root_paths: &'a [&'a Path],
 ) -> Walker<'a> {
     let in_view = layout
@@ -241,18 +241,25 @@ fn places_of(repository: &Repository, walker: &Walker) -> Vec<Place> {
         .collect()
 }
 
-fn walk_in_parallel(walker: &Walker, root: &Folder, entries: &[Entry], found: &mut Found) {
-    let parts = entries.par_iter().fold(Found::default, |mut part, entry| {
-        walker.walk_root_entry(root, entry, &mut part);
-        part
-    });
+fn walk_in_parallel(
+    walker: &Walker,
+    root: &Folder,
+    entries: &[FolderEntry],
+    found: &mut WalkResult,
+) {
+    let parts = entries
+        .par_iter()
+        .fold(WalkResult::default, |mut part, entry| {
+            walker.walk_root_entry(root, entry, &mut part);
+            part
+        });
     for part in parts.collect::<Vec<_>>() {
         found.append(part);
     }
 }
 
 /// Handles a root that is no folder. Most are simply absent, which is no problem.
-fn look_at_non_folder(root: &Root, found: &mut Found) {
+fn look_at_non_folder(root: &Root, found: &mut WalkResult) {
     let is_plugin_command = root.kind == Kind::Command && root.plugin.is_some();
     if is_plugin_command && (root.content().is_some() || root.path.is_file()) {
         found.places.push(Place::of_lone_command(root));

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::{
     naming,
     resolve::{
-        Verdict, Verdicts, {self},
+        FileStatus, FileStatuses, {self},
     },
 };
 use crate::core::{
@@ -42,7 +42,7 @@ pub struct Listing {
     /// The capabilities that were given.
     pub(super) capabilities: Vec<String>,
     /// Every view's verdicts, by `View::index`.
-    verdicts: Arc<[Verdicts]>,
+    statuses: Arc<[FileStatuses]>,
     /// Positions in `skills`, by every name that a skill answers to.
     by_name: OnceLock<HashMap<Box<str>, Vec<usize>>>,
     /// Positions in `skills`, by the path and by the real path.
@@ -53,23 +53,27 @@ impl Listing {
     /// Applies every view's rules to a scan, and lists the skills of the view that the scan was for.
     pub fn new(inventory: Arc<Inventory>, capabilities: &[String]) -> Self {
         let views: Vec<_> = View::every().collect();
-        let verdicts: Vec<_> = views
+        let statuses: Vec<_> = views
             .into_par_iter()
             .map(|view| resolve::resolve(&inventory, view, capabilities))
             .collect();
-        let mut listing = Self::without_skills(inventory.layout.view, inventory, verdicts.into());
+        let mut listing = Self::without_skills(inventory.layout.view, inventory, statuses.into());
         listing.capabilities = capabilities.to_vec();
         listing.skills = listing.list_skills();
         listing
     }
 
-    fn without_skills(view: View, inventory: Arc<Inventory>, verdicts: Arc<[Verdicts]>) -> Self {
+    fn without_skills(
+        view: View,
+        inventory: Arc<Inventory>,
+        statuses: Arc<[FileStatuses]>,
+    ) -> Self {
         Self {
             view,
             inventory,
             skills: Vec::new(),
             capabilities: Vec::new(),
-            verdicts,
+            statuses,
             by_name: OnceLock::new(),
             by_path: OnceLock::new(),
         }
@@ -77,62 +81,62 @@ impl Listing {
 
     /// The skills in another view's roots, from the same scan.
     pub fn in_view(&self, view: View) -> Self {
-        let mut listing = Self::without_skills(view, self.inventory.clone(), self.verdicts.clone());
+        let mut listing = Self::without_skills(view, self.inventory.clone(), self.statuses.clone());
         listing.capabilities = self.capabilities.clone();
-        for verdict in self.verdicts_in_order(view) {
-            listing.skills.push(self.skill(view, verdict));
+        for resolved in self.statuses_in_order(view) {
+            listing.skills.push(self.skill(view, resolved));
         }
         listing
     }
 
     fn list_skills(&self) -> Vec<Skill> {
-        let in_view = self.verdicts_in_order(self.view).into_par_iter();
+        let in_view = self.statuses_in_order(self.view).into_par_iter();
         let mut skills: Vec<_> = in_view
-            .map(|verdict| self.skill(self.view, verdict))
+            .map(|resolved| self.skill(self.view, resolved))
             .collect();
         if self.view == View::All {
             return skills;
         }
-        for verdict in self.verdicts_in_order(View::All) {
-            let first_place = self.inventory.firsts[verdict.place as usize];
-            if self.verdict(self.view, first_place).is_none() {
+        for resolved in self.statuses_in_order(View::All) {
+            let first_place = self.inventory.firsts[resolved.place as usize];
+            if self.resolved(self.view, first_place).is_none() {
                 skills.push(Skill {
                     view: self.view,
                     why: Why::Elsewhere,
                     contested: EnumSet::empty(),
-                    ..self.skill(View::All, verdict)
+                    ..self.skill(View::All, resolved)
                 });
             }
         }
         skills
     }
 
-    fn verdicts_in_order(&self, view: View) -> Vec<&Verdict> {
-        let mut verdicts: Vec<_> = self.verdicts[view.index()].iter().flatten().collect();
-        verdicts.sort_unstable_by_key(|verdict| (verdict.root, verdict.place));
-        verdicts
+    fn statuses_in_order(&self, view: View) -> Vec<&FileStatus> {
+        let mut statuses: Vec<_> = self.statuses[view.index()].iter().flatten().collect();
+        statuses.sort_unstable_by_key(|resolved| (resolved.root, resolved.place));
+        statuses
     }
 
-    fn verdict(&self, view: View, first_place: u32) -> Option<&Verdict> {
-        self.verdicts[view.index()][first_place as usize].as_ref()
+    fn resolved(&self, view: View, first_place: u32) -> Option<&FileStatus> {
+        self.statuses[view.index()][first_place as usize].as_ref()
     }
 
     /// Makes the skill that one of a view's verdicts is about.
-    fn skill(&self, view: View, verdict: &Verdict) -> Skill {
+    fn skill(&self, view: View, resolved: &FileStatus) -> Skill {
         let layout = &self.inventory.layout;
-        let place = &self.inventory.places[verdict.place as usize];
-        let first_place = self.inventory.firsts[verdict.place as usize];
-        let root = layout.roots(view)[verdict.root as usize].clone();
+        let place = &self.inventory.places[resolved.place as usize];
+        let first_place = self.inventory.firsts[resolved.place as usize];
+        let root = layout.roots(view)[resolved.root as usize].clone();
 
         let why_in = |agent| {
-            self.verdict(View::Agent(agent), first_place)
-                .map(|verdict| &verdict.why)
+            self.resolved(View::Agent(agent), first_place)
+                .map(|resolved| &resolved.why)
         };
         let agents: EnumSet<_> = Agent::all()
             .filter(|agent| why_in(*agent).is_some_and(|why| why.status().is_loaded()))
             .collect();
 
-        let mut why = verdict.why.clone();
+        let mut why = resolved.why.clone();
         let mut contested = EnumSet::empty();
         if view == View::All && why == Why::Loaded {
             contested = layout
@@ -158,7 +162,7 @@ impl Listing {
                 view.rules().identity,
                 &root,
                 place,
-                verdict.prefix.as_deref(),
+                resolved.prefix.as_deref(),
             )
             .into(),
             path: place.path.clone(),
@@ -177,9 +181,9 @@ impl Listing {
         let view = View::Agent(agent);
         match skill
             .first_place
-            .and_then(|first_place| self.verdict(view, first_place))
+            .and_then(|first_place| self.resolved(view, first_place))
         {
-            Some(verdict) => self.skill(view, verdict),
+            Some(resolved) => self.skill(view, resolved),
             None => Skill {
                 view,
                 why: Why::Elsewhere,
@@ -223,23 +227,27 @@ impl Listing {
     }
 
     /// The other files of the same name.
-    pub fn rivals<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
+    pub fn namesakes<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Skill> {
         self.named(&skill.name)
             .filter(|other| other.file.real != skill.file.real)
     }
 
     /// Notes in a plan which copy it is about, where there are several.
-    pub fn note_rivals(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
-        let mut rivals = Vec::new();
-        for rival in self.rivals(skill) {
-            rivals.push(format!("{} ({})", env.short(&rival.path), rival.status()));
+    pub fn note_namesakes(&self, plan: &mut Plan, env: &Env, skill: &Skill) {
+        let mut namesakes = Vec::new();
+        for namesake in self.namesakes(skill) {
+            namesakes.push(format!(
+                "{} ({})",
+                env.short(&namesake.path),
+                namesake.status()
+            ));
         }
-        if !rivals.is_empty() {
+        if !namesakes.is_empty() {
             plan.note(format!(
                 "This is the {} at {}. Others of that name: {}.",
                 skill.name,
                 env.short(&skill.path),
-                rivals.join(", ")
+                namesakes.join(", ")
             ));
         }
     }

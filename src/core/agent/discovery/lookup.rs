@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     layout::{
-        Reach, {self},
+        RootSearch, {self},
     },
     naming::EnclosingPlugins,
     rules::Prefix,
@@ -40,7 +40,7 @@ impl Lookup {
     pub fn new(env: &Env, agent: Agent) -> Self {
         let view = View::Agent(agent);
         let settings = (agent.profile().read_settings)(&mut Reader::new(env));
-        let mut roots = layout::roots_of(env, view, &settings, Reach::Usual);
+        let mut roots = layout::roots_of(env, view, &settings, RootSearch::Usual);
         roots.retain(|root| root.barrier.is_none());
         Self {
             view,

@@ -19,7 +19,7 @@ use crate::core::{
 
 /// What a view makes of one real file, by the way to it that fares best.
 #[derive(Clone)]
-pub struct Verdict {
+pub struct FileStatus {
     /// The position of that way's root among the view's roots.
     pub root: u32,
     /// The position of that way in the inventory's places.
@@ -30,10 +30,10 @@ pub struct Verdict {
 }
 
 /// A view's verdicts, at the position of each file's first place. A file outside the view's roots has none.
-pub type Verdicts = Vec<Option<Verdict>>;
+pub type FileStatuses = Vec<Option<FileStatus>>;
 
 /// Judges every file in a view's roots.
-pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Verdicts {
+pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> FileStatuses {
     let count = inventory.places.len();
     let roots = inventory.layout.roots(view);
     let count_in_view = roots.iter().map(|root| inventory.count_in(root)).sum();
@@ -41,7 +41,7 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
         inventory,
         view,
         capabilities,
-        verdicts: vec![None; count],
+        statuses: vec![None; count],
         winners: HashMap::with_capacity_and_hasher(count_in_view, Default::default()),
         names_of_several_plugins: names_of_several_plugins(inventory, view),
         enclosing_plugins: EnclosingPlugins::default(),
@@ -52,14 +52,14 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Ve
             resolver.visit(root, root_position, position);
         }
     }
-    resolver.verdicts
+    resolver.statuses
 }
 
 struct Resolver<'a> {
     inventory: &'a Inventory,
     view: View,
     capabilities: &'a [String],
-    verdicts: Verdicts,
+    statuses: FileStatuses,
     /// For each name, the position of the place that took it first.
     winners: HashMap<Cow<'a, str>, usize>,
     names_of_several_plugins: HashSet<Cow<'a, str>>,
@@ -72,9 +72,9 @@ impl Resolver<'_> {
     /// Judges one place, and keeps the verdict if its file has no better one.
     fn visit(&mut self, root: &Root, root_position: u32, position: usize) {
         let first = self.inventory.firsts[position] as usize;
-        let earlier = self.verdicts[first]
+        let earlier = self.statuses[first]
             .as_ref()
-            .map(|verdict| verdict.why.status());
+            .map(|resolved| resolved.why.status());
         let already_has_its_name = matches!(
             earlier,
             Some(Status::Active | Status::Ambiguous | Status::Gated)
@@ -86,7 +86,7 @@ impl Resolver<'_> {
         let prefix = self.prefix(root, &self.inventory.places[position]);
         let why = self.judge(root, position, prefix.as_deref());
         if earlier.is_none_or(|status| why.status() < status) {
-            self.verdicts[first] = Some(Verdict {
+            self.statuses[first] = Some(FileStatus {
                 root: root_position,
                 place: position as u32,
                 why,
@@ -123,8 +123,8 @@ impl Resolver<'_> {
 
     /// The name of the plugin in which a place that has been judged was found.
     fn plugin_at(&self, position: usize) -> Option<&String> {
-        let verdict = self.verdicts[self.inventory.firsts[position] as usize].as_ref()?;
-        let root = &self.inventory.layout.roots(self.view)[verdict.root as usize];
+        let resolved = self.statuses[self.inventory.firsts[position] as usize].as_ref()?;
+        let root = &self.inventory.layout.roots(self.view)[resolved.root as usize];
         root.plugin.as_ref().map(|plugin| &plugin.name)
     }
 
@@ -162,8 +162,8 @@ impl Resolver<'_> {
         if rules.collision == Collision::FirstWins {
             return Why::BeatenBy(winner_path);
         }
-        if let Some(verdict) = &mut self.verdicts[inventory.firsts[winner] as usize] {
-            verdict.why = Why::Beside(place.path.clone());
+        if let Some(resolved) = &mut self.statuses[inventory.firsts[winner] as usize] {
+            resolved.why = Why::Beside(place.path.clone());
         }
         Why::Beside(winner_path)
     }

@@ -18,7 +18,7 @@ pub struct Rules {
     /// Two letters that stand for it in a narrow column.
     pub initials: &'static str,
     /// How these rules are known.
-    pub evidence: Evidence,
+    pub basis: Basis,
     /// Where its user settings are: a base, and a path from there.
     pub home: (UserBase, &'static str),
     /// Any of these in a project shows that the agent is used there.
@@ -46,7 +46,7 @@ impl Rules {
     pub fn looks_upwards(&self) -> bool {
         self.roots
             .iter()
-            .any(|root| matches!(root.base, Base::Upward))
+            .any(|root| matches!(root.base, RootBase::Upward))
     }
     /// The project root that a remedy recommends: the shared `.agents` one, if the agent reads it.
     pub fn usual_root(&self) -> &'static str {
@@ -62,7 +62,7 @@ impl Rules {
 
 /// How an agent's rules are known.
 #[derive(Debug, Clone, Copy, strum::Display)]
-pub enum Evidence {
+pub enum Basis {
     /// From runs of this version.
     #[strum(to_string = "checked against runs of {0}")]
     Observed(&'static str),
@@ -103,7 +103,7 @@ impl UserBase {
 
 /// The folder or folders at which a root's path starts.
 #[derive(Debug, Clone, Copy)]
-pub enum Base {
+pub enum RootBase {
     /// The project folder.
     Project,
     /// The project folder and its ancestors, nearest first.
@@ -127,7 +127,7 @@ pub enum Base {
 /// One place where an agent looks.
 #[derive(Debug, Clone, Copy)]
 pub struct RootRule {
-    pub base: Base,
+    pub base: RootBase,
     /// The path from the base.
     pub path: &'static str,
     /// Whether it holds skills or command files.
@@ -143,7 +143,7 @@ pub struct RootRule {
 }
 
 /// The rule for a root of skills.
-pub const fn skills(base: Base, path: &'static str) -> RootRule {
+pub const fn skills(base: RootBase, path: &'static str) -> RootRule {
     RootRule {
         base,
         path,
@@ -192,11 +192,11 @@ impl RootRule {
 
     /// Whether the project folder itself has this root.
     pub fn is_in_project(&self) -> bool {
-        matches!(self.base, Base::Project | Base::Upward)
+        matches!(self.base, RootBase::Project | RootBase::Upward)
     }
 }
 
-/// How far `Base::Upward` goes where there is no git root to stop at.
+/// How far `RootBase::Upward` goes where there is no git root to stop at.
 #[derive(Debug, Clone, Copy)]
 pub enum Climb {
     /// It stays in the project folder.

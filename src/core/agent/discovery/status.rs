@@ -130,10 +130,10 @@ impl Why {
         let reason = match self {
             Self::Loaded => return None,
             Self::Off(reason) | Self::Barred(reason) => Reason::clone(reason),
-            Self::Beside(rival) => {
+            Self::Beside(namesake) => {
                 let outcome = collision_outcome(view.rules().collision);
                 Reason::new(
-                    format!("{agent} also loads {}, {outcome}", env.short(rival)),
+                    format!("{agent} also loads {}, {outcome}", env.short(namesake)),
                     "Remove, rename or disable one of them.",
                 )
             }

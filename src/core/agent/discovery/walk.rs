@@ -68,14 +68,14 @@ impl Place {
 
 /// What a walk has found so far.
 #[derive(Default)]
-pub struct Found {
+pub struct WalkResult {
     pub places: Vec<Place>,
     /// Folders with no skill in them yet, which are watched for one.
     pub folders: Vec<PathBuf>,
     pub problems: Vec<FileProblem>,
 }
 
-impl Found {
+impl WalkResult {
     /// Adds what another walk has found.
     pub fn append(&mut self, mut other: Self) {
         self.places.append(&mut other.places);
@@ -85,10 +85,10 @@ impl Found {
 }
 
 /// The files of an earlier scan, by real path.
-pub type Known<'a> = HashMap<&'a OsStr, &'a Arc<SkillFile>>;
+pub type KnownFiles<'a> = HashMap<&'a OsStr, &'a Arc<SkillFile>>;
 
 /// One entry of a folder.
-pub struct Entry {
+pub struct FolderEntry {
     name: OsString,
     file_type: FileType,
 }
@@ -120,7 +120,7 @@ impl Folder<'_> {
     }
 
     /// Lists the folder, by name. If that fails, the problem is added to `found`.
-    pub fn entries(&self, found: &mut Found) -> Vec<Entry> {
+    pub fn entries(&self, found: &mut WalkResult) -> Vec<FolderEntry> {
         let listed = match fs::read_dir(&self.path) {
             Ok(listed) => listed,
             Err(cause) => {
@@ -137,7 +137,7 @@ impl Folder<'_> {
         let mut entries = Vec::new();
         for entry in listed.flatten() {
             if let Ok(file_type) = entry.file_type() {
-                entries.push(Entry {
+                entries.push(FolderEntry {
                     name: entry.file_name(),
                     file_type,
                 });
@@ -148,7 +148,7 @@ impl Folder<'_> {
     }
 
     /// The folder for one of this one's entries.
-    fn child(&self, entry: &Entry, path: PathBuf) -> Folder<'_> {
+    fn child(&self, entry: &FolderEntry, path: PathBuf) -> Folder<'_> {
         let mut route = self.route;
         if is_dotted(&entry.name) {
             route |= Route::DotFolder;
@@ -186,14 +186,14 @@ pub struct Walker<'a> {
     pub max_depth: u8,
     /// Whether to look for skills inside skills.
     pub enters_skills: bool,
-    pub known: &'a Known<'a>,
+    pub known: &'a KnownFiles<'a>,
     /// Every root's path. A dot-folder that is a root of its own is left to that root.
     pub all_roots: &'a [&'a Path],
 }
 
 impl Walker<'_> {
     /// Finds everything at and below one entry of the root.
-    pub fn walk_root_entry(&self, root: &Folder, entry: &Entry, found: &mut Found) {
+    pub fn walk_root_entry(&self, root: &Folder, entry: &FolderEntry, found: &mut WalkResult) {
         let folders_before = found.folders.len();
         let folder_limit = folders_before + FOLDER_LIMIT;
         self.walk_entry(root, entry, found, folder_limit);
@@ -224,7 +224,13 @@ impl Walker<'_> {
         self.place(&folder, skill_file.file_name()?)
     }
 
-    fn walk_entry(&self, folder: &Folder, entry: &Entry, found: &mut Found, folder_limit: usize) {
+    fn walk_entry(
+        &self,
+        folder: &Folder,
+        entry: &FolderEntry,
+        found: &mut WalkResult,
+        folder_limit: usize,
+    ) {
         let path = folder.path.join(&entry.name);
         let is_link = entry.file_type.is_symlink();
         let is_folder = entry.file_type.is_dir() || (is_link && path.is_dir());
@@ -254,7 +260,7 @@ impl Walker<'_> {
         }
     }
 
-    fn may_enter(&self, parent: &Folder, entry: &Entry, path: &Path) -> bool {
+    fn may_enter(&self, parent: &Folder, entry: &FolderEntry, path: &Path) -> bool {
         let is_left_out = is_dotted(&entry.name)
             && (entry.name == ".git" || entry.name == STAGING || self.all_roots.contains(&path));
         parent.depth < self.max_depth && !is_left_out
@@ -263,9 +269,9 @@ impl Walker<'_> {
     fn walk_folder(
         &self,
         parent: &Folder,
-        entry: &Entry,
+        entry: &FolderEntry,
         path: PathBuf,
-        found: &mut Found,
+        found: &mut WalkResult,
         folder_limit: usize,
     ) {
         let mut folder = parent.child(entry, path);

@@ -8,7 +8,7 @@ use crate::core::{
     agent::{
         catalog::PlainCatalog,
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Basis, Climb, Collision, Gating, Identity, Prefix, RootBase, Route, Rules, UserBase,
             Walk, skills,
         },
         profile::Profile,
@@ -55,13 +55,13 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "All agents",
     initials: "",
-    evidence: Evidence::Union,
+    basis: Basis::Union,
     home: (UserBase::HOME, ""),
     markers: &[],
     // These come on top of every agent's roots.
     roots: &[
-        skills(Base::Upward, "skills"),
-        skills(Base::Upward, "workspace/skills"),
+        skills(RootBase::Upward, "skills"),
+        skills(RootBase::Upward, "workspace/skills"),
     ],
     without_git: Climb::Never,
     walk: Walk {

@@ -3,7 +3,7 @@
 use crate::core::{
     agent::{
         Agent,
-        discovery::rules::{Base, RootRule, UserBase},
+        discovery::rules::{RootBase, RootRule, UserBase},
     },
     skill::header::Kind,
     sys::env::SystemFolder,
@@ -18,13 +18,13 @@ fn the_agent_reference_is_current() {
 fn section(agent: Agent) -> String {
     let profile = agent.profile();
     let rules = &profile.rules;
-    let evidence = rules
-        .evidence
+    let basis = rules
+        .basis
         .to_string()
         .replace("checked", "was checked")
         .replace("read in", "was read in");
     let mut section = format!(
-        "## {} (`{agent}`)\n\nThis entry {evidence}. Its roots, highest first:\n\n",
+        "## {} (`{agent}`)\n\nThis entry {basis}. Its roots, highest first:\n\n",
         rules.title
     );
     for (root, number) in rules.roots.iter().zip(1..) {
@@ -51,15 +51,17 @@ fn section(agent: Agent) -> String {
 fn describe_root(root: &RootRule) -> String {
     let path = root.path;
     let mut words = match root.base {
-        Base::Project => format!("`{path}`"),
-        Base::Upward => format!("`{path}`, from the project folder up to the git root"),
-        Base::MainCheckout => format!("`{path}` of the main checkout, in a worktree that has none"),
-        Base::Subtree => format!("`{path}` up to five levels below the project"),
-        Base::User(base) => describe_user_root(base, path),
-        Base::Listed(var) => format!("`${var}/{path}`"),
-        Base::System(folder) => describe_system_root(folder, path),
-        Base::Configured => "the folders that its settings add".into(),
-        Base::Plugins => "its plugins".into(),
+        RootBase::Project => format!("`{path}`"),
+        RootBase::Upward => format!("`{path}`, from the project folder up to the git root"),
+        RootBase::MainCheckout => {
+            format!("`{path}` of the main checkout, in a worktree that has none")
+        }
+        RootBase::Subtree => format!("`{path}` up to five levels below the project"),
+        RootBase::User(base) => describe_user_root(base, path),
+        RootBase::Listed(var) => format!("`${var}/{path}`"),
+        RootBase::System(folder) => describe_system_root(folder, path),
+        RootBase::Configured => "the folders that its settings add".into(),
+        RootBase::Plugins => "its plugins".into(),
     };
     if root.kind == Kind::Command {
         words += ", as command files";

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp};
 use serde_json::json;
 
-use super::switches::{Entry, SwitchEdit, Value};
+use super::switches::{SwitchEdit, SwitchEntry, Value};
 use crate::core::sys::{
     config_file::{
         Dialect, {self},
@@ -63,7 +63,7 @@ impl JsonSwitches {
     }
 
     /// What an entry says, unless it is written by leaving its name out.
-    fn word_for<'a>(&self, entry: &'a Entry) -> Option<&'a str> {
+    fn word_for<'a>(&self, entry: &'a SwitchEntry) -> Option<&'a str> {
         match (&self.shape, &entry.value) {
             (Shape::List, Value::Off) => Some(&entry.name),
             (Shape::List, _) => None,
@@ -74,7 +74,7 @@ impl JsonSwitches {
     }
 
     /// Gives each name its entry, or none. It gives `None` where a key on the way holds another type.
-    fn apply(&self, root: &CstObject, wanted: &IndexMap<&str, Option<&Entry>>) -> Option<()> {
+    fn apply(&self, root: &CstObject, wanted: &IndexMap<&str, Option<&SwitchEntry>>) -> Option<()> {
         let mut missing = wanted.clone();
         let mut removed = Vec::new();
         let existing = self.find(root).and_then(|holder| holder.value());
@@ -121,7 +121,7 @@ impl JsonSwitches {
     }
 
     /// Adds one entry at the end, and creates the keys on the way.
-    fn append(&self, root: &CstObject, entry: &Entry) -> Option<()> {
+    fn append(&self, root: &CstObject, entry: &SwitchEntry) -> Option<()> {
         let (last_key, outer_keys) = self.keys.split_last()?;
         let mut parent = root.clone();
         for key in outer_keys {
@@ -151,7 +151,7 @@ impl JsonSwitches {
         parent.object_value_or_create(key)
     }
 
-    fn written(&self, entry: &Entry) -> String {
+    fn written(&self, entry: &SwitchEntry) -> String {
         match self.shape {
             Shape::List => json!(entry.name).to_string(),
             Shape::Object { .. } => {
@@ -194,7 +194,7 @@ mod tests {
     }
 
     fn off(name: &str) -> SwitchEdit {
-        SwitchEdit::Set(Entry {
+        SwitchEdit::Set(SwitchEntry {
             name: name.into(),
             real: name.into(),
             value: Value::Off,

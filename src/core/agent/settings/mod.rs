@@ -16,7 +16,7 @@ use super::{
     catalog::CatalogSettings,
     settings::{
         plugins::Plugin,
-        switches::{Keeper, Position, Switch, Switches, Target},
+        switches::{Owner, Position, Switch, Switches, Target},
     },
 };
 use crate::core::{
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
             position: Position::Off(self.off_by(setting, file, remedy)),
             word: None,
             file: file.to_owned(),
-            keeper: Keeper::Skilldeck,
+            owner: Owner::Skilldeck,
         }
     }
 }

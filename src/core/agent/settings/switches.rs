@@ -58,12 +58,12 @@ pub struct Switch {
     /// The value as it is written, for an entry that has one and is not off.
     pub word: Option<String>,
     pub file: PathBuf,
-    pub keeper: Keeper,
+    pub owner: Owner,
 }
 
 /// Who can change a switch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Keeper {
+pub enum Owner {
     Skilldeck,
     /// It stands where skilldeck does not write, and overrules what skilldeck would.
     User,
@@ -78,32 +78,32 @@ impl Switch {
             position,
             word: Some(word.to_owned()),
             file: file.to_owned(),
-            keeper: Keeper::Skilldeck,
+            owner: Owner::Skilldeck,
         }
     }
 
     /// The same entry, as the administrator's if its file is.
     pub fn managed_if(self, is_managed: bool) -> Self {
         if is_managed {
-            self.kept_by(Keeper::Administrator)
+            self.kept_by(Owner::Administrator)
         } else {
             self
         }
     }
 
     /// The same entry, for someone else to change.
-    pub fn kept_by(mut self, keeper: Keeper) -> Self {
-        let advice = match keeper {
-            Keeper::Skilldeck => return self,
-            Keeper::User => "Change that setting.",
-            Keeper::Administrator => {
+    pub fn kept_by(mut self, owner: Owner) -> Self {
+        let advice = match owner {
+            Owner::Skilldeck => return self,
+            Owner::User => "Change that setting.",
+            Owner::Administrator => {
                 "The machine's own settings are for its administrator to change."
             }
         };
         if let Position::Off(reason) = &mut self.position {
             *reason = Arc::new(Reason::new(reason.text.clone(), advice));
         }
-        Self { keeper, ..self }
+        Self { owner, ..self }
     }
 
     /// Whether it keeps its skills from being loaded.
@@ -233,14 +233,14 @@ impl Switches {
 #[derive(Debug, Clone)]
 pub enum SwitchEdit {
     /// Gives a skill an entry of its own.
-    Set(Entry),
+    Set(SwitchEntry),
     /// Takes out the entries with this target.
     Clear(Target),
 }
 
 /// The entry that a skill is to have.
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct SwitchEntry {
     pub name: String,
     /// The skill's real file.
     pub real: PathBuf,

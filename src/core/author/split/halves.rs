@@ -10,7 +10,7 @@ use crate::core::{
     skill::{
         frontmatter,
         sections::{
-            Section, {self},
+            SkillSection, {self},
         },
     },
     sys::text::{
@@ -31,7 +31,7 @@ impl Halves {
     /// Cuts a section out of a text. The paths start at the skill's folder.
     pub fn of(
         source: &str,
-        section: &Section,
+        section: &SkillSection,
         skill_file: PathBuf,
         new_file: PathBuf,
         when: Option<&str>,
@@ -61,7 +61,12 @@ impl Halves {
 }
 
 /// The line that stays in the section's place.
-fn pointer(new_file: &Path, sections: &[Section], section: &Section, when: Option<&str>) -> String {
+fn pointer(
+    new_file: &Path,
+    sections: &[SkillSection],
+    section: &SkillSection,
+    when: Option<&str>,
+) -> String {
     let path = new_file.display();
     let occasion = text::one_line(when.unwrap_or_default());
     let occasion = occasion.trim_end_matches('.');
@@ -89,7 +94,7 @@ fn pointer(new_file: &Path, sections: &[Section], section: &Section, when: Optio
 /// A skill's text, about to be cut in two.
 struct Cut<'a> {
     source: &'a str,
-    section: &'a Section,
+    section: &'a SkillSection,
     links: Links,
     movement: &'a Move,
     skill_file: &'a Path,

@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 use crate::core::{
-    skill::sections::Section,
+    skill::sections::SkillSection,
     sys::{file, text::regex},
 };
 
@@ -180,8 +180,8 @@ pub struct Move {
 impl Move {
     pub fn new(
         source: &str,
-        sections: &[Section],
-        moved: &Section,
+        sections: &[SkillSection],
+        moved: &SkillSection,
         skill_file: PathBuf,
         new_file: PathBuf,
     ) -> Self {

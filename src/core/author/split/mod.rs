@@ -16,7 +16,7 @@ use crate::core::{
         },
         frontmatter, loader, markdown, resources,
         sections::{
-            Section, {self},
+            SkillSection, {self},
         },
         tokens,
     },
@@ -110,7 +110,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
             "{note} The section is too short to gain from this."
         ));
     }
-    listing.note_rivals(&mut plan, env, skill);
+    listing.note_namesakes(&mut plan, env, skill);
     Ok(plan)
 }
 
@@ -134,7 +134,7 @@ fn editable_folder(skill: &Skill) -> Result<&Path> {
 }
 
 /// The one section that the user's words mean.
-fn choose<'a>(sections: &'a [Section], wanted: &str) -> Result<&'a Section> {
+fn choose<'a>(sections: &'a [SkillSection], wanted: &str) -> Result<&'a SkillSection> {
     let plain = |words: &str| text::one_line(&words.replace(['`', '*'], "")).to_lowercase();
     let words = plain(wanted);
     let mut fitting = Vec::new();
@@ -167,12 +167,12 @@ fn choose<'a>(sections: &'a [Section], wanted: &str) -> Result<&'a Section> {
 }
 
 /// The words that choose this section and no other.
-pub fn exact_name(section: &Section) -> String {
+pub fn exact_name(section: &SkillSection) -> String {
     format!("{}:{}", section.title, section.line)
 }
 
 /// Why a section cannot move. Agents fill in nothing in a file that the model merely reads.
-pub fn obstacle(source: &str, section: &Section) -> Option<&'static str> {
+pub fn obstacle(source: &str, section: &SkillSection) -> Option<&'static str> {
     let whole = &source[section.span.clone()];
     let content = source[section.content_start..section.span.end].trim();
     if content.is_empty() {
@@ -217,7 +217,7 @@ fn has_unpaired_tag(part: &str, source: &str) -> bool {
 }
 
 /// A path for the section's file that is not taken, from the skill's folder.
-fn free_name(folder: &Path, section: &Section) -> Result<PathBuf> {
+fn free_name(folder: &Path, section: &SkillSection) -> Result<PathBuf> {
     let references = folder.join(FOLDER);
     if references.is_symlink() || references.is_file() {
         let error = Error::refused(format!("{} is not a plain folder", references.display()));

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Changes, Ledger, Row};
+use super::{CatalogCosts, LevelChanges, SkillCost};
 use crate::core::{
     agent::settings::switches::Level,
     inspect::usage::Usage,
@@ -15,14 +15,14 @@ use crate::core::{
 /// The levels that would make a catalogue fit, or come as near to that as unused skills can.
 #[derive(Debug, Default)]
 pub struct Proposal {
-    pub changes: Changes,
+    pub changes: LevelChanges,
     /// By how many characters it would still be over.
     pub shortfall: usize,
 }
 
 impl Proposal {
     /// Says what is left to do, where the changes are not enough.
-    pub fn describe_shortfall(&self, ledger: &Ledger) -> Option<String> {
+    pub fn describe_shortfall(&self, costs: &CatalogCosts) -> Option<String> {
         if self.shortfall == 0 {
             return None;
         }
@@ -30,7 +30,7 @@ impl Proposal {
             "The catalogue stays {} over. Shorten or switch off some of the skills that you use.",
             text::count(self.shortfall, "character")
         );
-        let of_plugins: usize = ledger
+        let of_plugins: usize = costs
             .rows
             .iter()
             .filter(|row| row.obstacle.is_some() && row.skill.root.plugin.is_some())
@@ -44,17 +44,17 @@ impl Proposal {
 }
 
 /// Proposes levels for unused skills alone. It goes no lower than it must, and changes as few as it can.
-pub fn propose(ledger: &Ledger, usage: &Usage) -> Result<Proposal> {
-    let view = ledger.gauge.view;
+pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
+    let view = costs.gauge.view;
     let title = view.rules().title;
-    let (Some(agent), Some(budget)) = (view.agent(), ledger.gauge.limit()) else {
+    let (Some(agent), Some(budget)) = (view.agent(), costs.gauge.limit()) else {
         return Err(Error::refused("no agent here has a known budget to fit")
             .hint("Choose an agent that has one, or give it a budget."));
     };
-    if !ledger.gauge.is_over() {
+    if !costs.gauge.is_over() {
         return Ok(Proposal::default());
     }
-    if !usage.agents.contains(agent) && !ledger.rows.iter().any(|row| row.is_on_record) {
+    if !usage.agents.contains(agent) && !costs.rows.iter().any(|row| row.is_on_record) {
         let message = format!(
             "there is no usage to go by: {title} has no record here of using any of these skills"
         );
@@ -62,25 +62,25 @@ pub fn propose(ledger: &Ledger, usage: &Usage) -> Result<Proposal> {
             .hint("Work with it for a while, or lower the skills that you do not need yourself."));
     }
 
-    let unused: Vec<_> = ledger
+    let unused: Vec<_> = costs
         .rows
         .iter()
         .filter(|row| row.obstacle.is_none() && !row.is_used(usage))
         .collect();
-    let mut changes = Changes::default();
-    for level in &ledger.levels[1..] {
-        let excess = ledger.total_after(&changes).saturating_sub(budget);
+    let mut changes = LevelChanges::default();
+    for level in &costs.levels[1..] {
+        let excess = costs.total_after(&changes).saturating_sub(budget);
         lower(&unused, *level, excess, &mut changes);
     }
     Ok(Proposal {
-        shortfall: ledger.total_after(&changes).saturating_sub(budget),
+        shortfall: costs.total_after(&changes).saturating_sub(budget),
         changes,
     })
 }
 
 /// Takes skills down to a level until the excess is gone: the largest savings first, and last the smallest
 /// that is enough.
-fn lower(rows: &[&Row], level: Level, mut excess: usize, changes: &mut Changes) {
+fn lower(rows: &[&SkillCost], level: Level, mut excess: usize, changes: &mut LevelChanges) {
     let mut savings = Vec::new();
     for row in rows {
         let saving = row

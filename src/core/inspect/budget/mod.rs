@@ -16,24 +16,24 @@ use crate::core::{
     context::Context,
     inspect::usage::Usage,
     switch::levels::{
-        Choice, {self},
+        WantedLevel, {self},
     },
 };
 
 /// The levels that are to replace the present ones, by each skill's real file.
-pub type Changes = HashMap<Arc<Path>, Level>;
+pub type LevelChanges = HashMap<Arc<Path>, Level>;
 
 /// One agent's catalogue, with the skills that its settings keep out of it.
-pub struct Ledger {
+pub struct CatalogCosts {
     /// The catalogue as it is now.
     pub gauge: Gauge,
     /// The levels that the agent has, the fullest first.
     pub levels: &'static [Level],
-    pub rows: Vec<Row>,
+    pub rows: Vec<SkillCost>,
 }
 
 /// One skill in a ledger.
-pub struct Row {
+pub struct SkillCost {
     pub skill: Skill,
     pub level: Level,
     pub prices: Prices,
@@ -45,7 +45,7 @@ pub struct Row {
     pub is_on_record: bool,
 }
 
-impl Row {
+impl SkillCost {
     /// Its characters in the catalogue at a level.
     pub fn cost_at(&self, level: Level) -> usize {
         match level {
@@ -56,7 +56,7 @@ impl Row {
     }
 
     /// Its level once these changes are made.
-    pub fn level_after(&self, changes: &Changes) -> Level {
+    pub fn level_after(&self, changes: &LevelChanges) -> Level {
         changes
             .get(&self.skill.file.real)
             .copied()
@@ -69,7 +69,7 @@ impl Row {
     }
 }
 
-impl Ledger {
+impl CatalogCosts {
     /// The ledgers of the agents in question, the fullest first. Without any agent, the view's own stands in.
     pub fn all(context: &Context, listing: &Listing) -> Vec<Self> {
         let mut ledgers = Vec::new();
@@ -108,7 +108,7 @@ impl Ledger {
             if !names.insert(skill.name()) && view.rules().collision != Collision::AllListed {
                 continue;
             }
-            rows.push(Row {
+            rows.push(SkillCost {
                 skill: skill.clone(),
                 level: switches.position(skill.name(), &skill.file.real).level(),
                 prices,
@@ -133,7 +133,7 @@ impl Ledger {
     }
 
     /// The catalogue's size once these changes are made.
-    pub fn total_after(&self, changes: &Changes) -> usize {
+    pub fn total_after(&self, changes: &LevelChanges) -> usize {
         let costs = self
             .rows
             .iter()
@@ -142,7 +142,7 @@ impl Ledger {
     }
 
     /// Says how large the catalogue would be, and what its budget is.
-    pub fn describe_total(&self, changes: &Changes) -> String {
+    pub fn describe_total(&self, changes: &LevelChanges) -> String {
         let title = self.gauge.view.rules().title;
         let total = self.total_after(changes);
         match self.gauge.limit() {
@@ -154,14 +154,14 @@ impl Ledger {
     }
 
     /// The changes that would make a difference, ready to be planned.
-    pub fn choices(&self, changes: &Changes) -> Vec<Choice> {
+    pub fn choices(&self, changes: &LevelChanges) -> Vec<WantedLevel> {
         let mut choices = Vec::new();
         for row in &self.rows {
             let level = row.level_after(changes);
             if level != row.level
                 && let Some(agent) = self.gauge.view.agent()
             {
-                choices.push(Choice {
+                choices.push(WantedLevel {
                     agent,
                     skill: row.skill.clone(),
                     level,

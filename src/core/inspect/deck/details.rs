@@ -1,6 +1,6 @@
 //! All that is known about one skill.
 
-use super::{Competitor, Deck};
+use super::{Deck, LookAlike};
 use crate::core::{
     agent::{Agent, Skill, Status},
     inspect::search::similar,
@@ -27,7 +27,7 @@ const LONGEST_DESCRIPTION: usize = 160;
 const LONGEST_VALUE: usize = 600;
 
 /// Another file with a skill's name.
-pub struct Rival {
+pub struct Namesake {
     pub skill: Skill,
     /// The diff from the skill to this rival, which is empty where they are the same.
     pub drift: Vec<DiffLine>,
@@ -46,11 +46,11 @@ pub struct Details<'a> {
     pub skill: Skill,
     pub problems: Vec<Problem>,
     pub agents: Vec<InAgent>,
-    pub rivals: Vec<Rival>,
-    pub competitors: Vec<Competitor<'a>>,
+    pub namesakes: Vec<Namesake>,
+    pub look_alikes: Vec<LookAlike<'a>>,
     /// The names of the Wave pipelines that use it.
     pub pipelines: Vec<String>,
-    pub sections: Vec<sections::Section>,
+    pub sections: Vec<sections::SkillSection>,
 }
 
 impl<'a> Details<'a> {
@@ -62,7 +62,7 @@ impl<'a> Details<'a> {
             is_present: listing.present_agents().contains(agent),
             skill: listing.seen_by(skill, agent),
         };
-        let rival = |other: &Skill| Rival {
+        let namesake = |other: &Skill| Namesake {
             drift: similar::drift(skill, other),
             skill: other.clone(),
         };
@@ -71,10 +71,14 @@ impl<'a> Details<'a> {
             skill: skill.clone(),
             problems: skill.thorough_problems(&deck.check_rules),
             agents: Agent::all().map(in_agent).collect(),
-            rivals: listing.rivals(skill).take(MAX_RIVALS).map(rival).collect(),
-            competitors: deck
+            namesakes: listing
+                .namesakes(skill)
+                .take(MAX_RIVALS)
+                .map(namesake)
+                .collect(),
+            look_alikes: deck
                 .index_of(skill)
-                .map(|index| deck.competitors(index))
+                .map(|index| deck.look_alikes(index))
                 .unwrap_or_default(),
             pipelines: Wave::open(deck.env())
                 .map(|wave| wave.pipelines_using(skill.name()))
@@ -97,8 +101,8 @@ impl<'a> Details<'a> {
             self.summary(),
             problem::outline("Problems", &self.problems),
             self.agents_section(),
-            self.rivals_section(),
-            self.competitors_section(),
+            self.namesakes_section(),
+            self.look_alikes_section(),
             self.frontmatter_section(),
             sections::outline(&self.sections),
         ];
@@ -107,8 +111,10 @@ impl<'a> Details<'a> {
     }
 
     /// The rivals whose text differs.
-    pub fn drifted_rivals(&self) -> impl Iterator<Item = &Rival> {
-        self.rivals.iter().filter(|rival| !rival.drift.is_empty())
+    pub fn drifted_namesakes(&self) -> impl Iterator<Item = &Namesake> {
+        self.namesakes
+            .iter()
+            .filter(|namesake| !namesake.drift.is_empty())
     }
 
     fn summary(&self) -> Section {
@@ -200,9 +206,9 @@ impl<'a> Details<'a> {
         section
     }
 
-    fn rivals_section(&self) -> Section {
+    fn namesakes_section(&self) -> Section {
         let mut section = Section::new("Other copies");
-        for Rival { skill, drift } in &self.rivals {
+        for Namesake { skill, drift } in &self.namesakes {
             let path = self.deck.env().short(&skill.path);
             let likeness = if !skill.file.is_readable() || !self.skill.file.is_readable() {
                 "cannot be compared"
@@ -220,9 +226,9 @@ impl<'a> Details<'a> {
         section
     }
 
-    fn competitors_section(&self) -> Section {
+    fn look_alikes_section(&self) -> Section {
         let mut section = Section::new("Competing descriptions");
-        for Competitor { skill, likeness } in &self.competitors {
+        for LookAlike { skill, likeness } in &self.look_alikes {
             let description =
                 text::shorten(&text::one_line(skill.description()), LONGEST_DESCRIPTION);
             section.row(

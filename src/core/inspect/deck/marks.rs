@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Deck;
 use crate::core::{
     agent::Skill,
-    install::{lock_state::Standing, provenance::Receipt},
+    install::{lock_state::LockState, provenance::Receipt},
     measure::optimize::OptimizationState,
     skill::problem::Severity,
     sys::{file, outline::Tone, text},
@@ -49,19 +49,19 @@ impl Marks {
         let standings: HashMap<_, _> = deck
             .locked()
             .iter()
-            .map(|locked| (locked.folder.as_path(), locked.standing))
+            .map(|locked| (locked.folder.as_path(), locked.lock_state))
             .collect();
         let marks_of = |skill: &Skill| {
             let folder = file::parent(&skill.file.real);
-            let standing = standings.get(folder).copied();
+            let lock_state = standings.get(folder).copied();
             let memory = deck.memories.get(&*skill.memory_name());
             Self {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),
                 has_memory_problem: memory.is_some_and(|memory| !memory.problems().is_empty()),
                 optimization: shown_state(deck, skill),
                 // A teammate's update that has come in by git is no edit.
-                is_edited: edited_folders.contains(folder) && standing != Some(Standing::Locked),
-                is_off_lock: standing.is_some_and(|standing| standing != Standing::Locked),
+                is_edited: edited_folders.contains(folder) && lock_state != Some(LockState::Locked),
+                is_off_lock: lock_state.is_some_and(|lock_state| lock_state != LockState::Locked),
                 problem: skill
                     .problems()
                     .iter()

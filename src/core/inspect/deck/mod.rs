@@ -49,7 +49,7 @@ pub struct Deck {
 }
 
 /// A skill whose description competes with another's for the same requests.
-pub struct Competitor<'a> {
+pub struct LookAlike<'a> {
     pub skill: &'a Skill,
     /// How alike the two descriptions are, from 0 to 1.
     pub likeness: f32,
@@ -104,13 +104,13 @@ impl Deck {
     }
 
     /// The loaded skills whose descriptions compete with that of the skill at a position.
-    pub fn competitors(&self, index: usize) -> Vec<Competitor<'_>> {
+    pub fn look_alikes(&self, index: usize) -> Vec<LookAlike<'_>> {
         let descriptions = self
             .descriptions
             .get_or_init(|| Descriptions::new(&self.listing));
-        let competitors = descriptions.competitors(&self.listing, index).into_iter();
-        competitors
-            .map(|(skill, likeness)| Competitor { skill, likeness })
+        let look_alikes = descriptions.look_alikes(&self.listing, index).into_iter();
+        look_alikes
+            .map(|(skill, likeness)| LookAlike { skill, likeness })
             .collect()
     }
 

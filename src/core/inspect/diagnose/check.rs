@@ -48,18 +48,18 @@ pub struct Targets {
 }
 
 /// One skill, and all that is wrong with it.
-pub struct Checked<'a> {
+pub struct SkillProblems<'a> {
     pub skill: &'a Skill,
     pub problems: Vec<Problem>,
 }
 
 /// What a check has found.
-pub struct Report<'a> {
-    pub skills: Vec<Checked<'a>>,
+pub struct CheckReport<'a> {
+    pub skills: Vec<SkillProblems<'a>>,
     pub in_manifests: Vec<FileProblem>,
 }
 
-impl Report<'_> {
+impl CheckReport<'_> {
     /// Every problem, with the file that has it.
     pub fn problems(&self) -> Vec<(&Path, &Problem)> {
         let mut problems = Vec::new();
@@ -167,8 +167,8 @@ impl Targets {
     }
 
     /// Reads each file whole, and finds its problems.
-    pub fn check(&self, rules: &CheckRules) -> Report<'_> {
-        Report {
+    pub fn check(&self, rules: &CheckRules) -> CheckReport<'_> {
+        CheckReport {
             skills: run(rules, &self.skills),
             in_manifests: manifests::problems(&self.manifests, rules),
         }
@@ -184,10 +184,10 @@ pub(super) fn manifests_of(listing: &Listing) -> &[PathBuf] {
 }
 
 /// Reads each skill whole, and finds its problems.
-pub fn run<'a>(rules: &CheckRules, skills: &'a [Skill]) -> Vec<Checked<'a>> {
+pub fn run<'a>(rules: &CheckRules, skills: &'a [Skill]) -> Vec<SkillProblems<'a>> {
     skills
         .par_iter()
-        .map(|skill| Checked {
+        .map(|skill| SkillProblems {
             skill,
             problems: skill.thorough_problems(rules),
         })

@@ -20,7 +20,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
         text,
     },
 };
@@ -118,8 +118,8 @@ impl Prompt {
     }
 
     /// Runs the pending commands, and leaves the prompt as it is.
-    pub fn execute(&self, env: &Env, task: &Task) -> Result<Outputs> {
-        Outputs::of(self, env, task)
+    pub fn execute(&self, env: &Env, monitor: &Monitor) -> Result<Outputs> {
+        Outputs::of(self, env, monitor)
     }
 
     /// Puts outputs in place, provided that they came from these very commands.

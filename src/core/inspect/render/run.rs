@@ -8,7 +8,7 @@ use crate::core::{
         View,
         prompt::{Origin, Part, Shell},
     },
-    sys::{env::Env, error::Result, monitor::Task, process},
+    sys::{env::Env, error::Result, monitor::Monitor, process},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,7 +50,7 @@ impl Commands {
 
 impl Outputs {
     /// Runs a prompt's pending commands. A command that fails gives an output too, which says so.
-    pub(super) fn of(prompt: &Prompt, env: &Env, task: &Task) -> Result<Self> {
+    pub(super) fn of(prompt: &Prompt, env: &Env, monitor: &Monitor) -> Result<Self> {
         let commands = Commands::of(prompt);
         let mut parts = Vec::new();
         if let Some(shell) = prompt.shell() {
@@ -60,13 +60,19 @@ impl Outputs {
                 1
             };
             for batch in commands.scripts.chunks(batch_size) {
-                task.advance(
+                monitor.advance(
                     "Running commands",
                     parts.len() as u64,
                     commands.scripts.len() as u64,
                 );
-                parts.extend(run_together(shell, env, batch, &commands.arguments, task));
-                task.check()?;
+                parts.extend(run_together(
+                    shell,
+                    env,
+                    batch,
+                    &commands.arguments,
+                    monitor,
+                ));
+                monitor.check()?;
             }
         }
         Ok(Self { commands, parts })
@@ -94,12 +100,12 @@ fn run_together(
     env: &Env,
     scripts: &[String],
     arguments: &str,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Vec<Part> {
     thread::scope(|scope| {
         let mut threads = Vec::new();
         for script in scripts {
-            threads.push(scope.spawn(move || run(shell, env, script, arguments, task)));
+            threads.push(scope.spawn(move || run(shell, env, script, arguments, monitor)));
         }
 
         let mut parts = Vec::new();
@@ -113,8 +119,13 @@ fn run_together(
     })
 }
 
-fn run(shell: &dyn Shell, env: &Env, script: &str, arguments: &str, task: &Task) -> Part {
-    let failure = match process::run(shell.command(env, script, arguments), None, TIMEOUT, task) {
+fn run(shell: &dyn Shell, env: &Env, script: &str, arguments: &str, monitor: &Monitor) -> Part {
+    let failure = match process::run(
+        shell.command(env, script, arguments),
+        None,
+        TIMEOUT,
+        monitor,
+    ) {
         Ok(output) if shell.accepts(script, &output) => {
             let text = shell.shape(&String::from_utf8_lossy(&output.stdout));
             return Part::new(Origin::Output(script.to_owned()), text);

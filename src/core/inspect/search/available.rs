@@ -8,7 +8,7 @@ use super::{Passage, gist, meaning::Meaning, rank};
 use crate::core::{
     skill::{
         frontmatter,
-        ranking::index::{Document, Index},
+        ranking::index::{Index, IndexedSkill},
         repository::find::Offer,
     },
     source::user_sources::KnownSource,
@@ -19,13 +19,13 @@ use crate::core::{
 pub struct Available {
     pub sources: Vec<KnownSource>,
     /// One place for each document of the index.
-    places: Vec<Place>,
+    places: Vec<OfferId>,
     index: Index,
 }
 
 /// Which offer of which source a skill is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct OfferId {
     pub source: usize,
     /// Its position among the source's offers, or after those among the skills that are left out.
     pub skill: usize,
@@ -36,7 +36,7 @@ impl Available {
     pub fn new(sources: Vec<KnownSource>) -> Self {
         let mut places = Vec::new();
         for (source, known) in sources.iter().enumerate() {
-            places.extend((0..known.offers().len()).map(|skill| Place { source, skill }));
+            places.extend((0..known.offers().len()).map(|skill| OfferId { source, skill }));
         }
         let mut available = Self {
             sources,
@@ -44,9 +44,9 @@ impl Available {
             index: Index::new(Vec::new()),
         };
 
-        let document = |place: &Place| {
+        let document = |place: &OfferId| {
             let offer = available.offer(*place);
-            Arc::new(Document::new(
+            Arc::new(IndexedSkill::new(
                 &offer.name,
                 &offer.description,
                 frontmatter::body(&available.text(*place)),
@@ -57,7 +57,7 @@ impl Available {
     }
 
     /// The skill at a place.
-    pub fn offer(&self, place: Place) -> &Offer {
+    pub fn offer(&self, place: OfferId) -> &Offer {
         let known = &self.sources[place.source];
         if let Some(offer) = known.offers().get(place.skill) {
             return offer;
@@ -75,7 +75,7 @@ impl Available {
     }
 
     /// The text of a skill's SKILL.md. This reads it.
-    pub fn text(&self, place: Place) -> String {
+    pub fn text(&self, place: OfferId) -> String {
         match self.sources[place.source].opened() {
             Some(open) => open.fetched.text_of(self.offer(place)),
             None => String::new(),
@@ -91,7 +91,7 @@ impl Available {
     }
 
     /// The skills that match a query, each with its score, best first.
-    pub fn search(&self, query: &str, meaning: Option<&Meaning>) -> Result<Vec<(Place, f32)>> {
+    pub fn search(&self, query: &str, meaning: Option<&Meaning>) -> Result<Vec<(OfferId, f32)>> {
         let names: Vec<_> = self
             .places
             .iter()
@@ -109,7 +109,7 @@ impl Available {
     }
 
     /// The part of a skill that matches a query best. This reads its file.
-    pub fn passage(&self, place: Place, query: &str) -> Passage {
+    pub fn passage(&self, place: OfferId, query: &str) -> Passage {
         Passage::find(
             &self.offer(place).description,
             frontmatter::body(&self.text(place)),

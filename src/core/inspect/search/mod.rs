@@ -19,11 +19,11 @@ use crate::core::{
     skill::{
         frontmatter,
         header::Header,
-        ranking::index::{Document, Index},
+        ranking::index::{Index, IndexedSkill},
     },
     sys::{
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
     },
 };
 
@@ -49,11 +49,15 @@ impl Item {
     }
 
     /// The terms of the text that is searched. The file is read only if they are not known.
-    fn document(&self, known: &KnownDocuments) -> Arc<Document> {
+    fn document(&self, known: &KnownDocuments) -> Arc<IndexedSkill> {
         let name = self.skill.name();
         if let Some(text) = &self.optimized {
             let description = Header::of_text(text).description;
-            return Arc::new(Document::new(name, &description, frontmatter::body(text)));
+            return Arc::new(IndexedSkill::new(
+                name,
+                &description,
+                frontmatter::body(text),
+            ));
         }
         if let Some(&document) = known.get(&DocumentKey::of(&self.skill)) {
             return Arc::clone(document);
@@ -61,7 +65,7 @@ impl Item {
 
         let source = self.skill.source().unwrap_or_default();
         let body = frontmatter::body(&source);
-        Arc::new(Document::new(name, self.skill.description(), body))
+        Arc::new(IndexedSkill::new(name, self.skill.description(), body))
     }
 
     /// The text that the skill's meaning is taken from: its name and its description.
@@ -92,7 +96,7 @@ impl<'a> DocumentKey<'a> {
 }
 
 /// The documents that an earlier searcher has made from skills' own files.
-type KnownDocuments<'a> = HashMap<DocumentKey<'a>, &'a Arc<Document>>;
+type KnownDocuments<'a> = HashMap<DocumentKey<'a>, &'a Arc<IndexedSkill>>;
 
 /// The skills that a view loads, ready for queries.
 pub struct Searcher {
@@ -120,7 +124,7 @@ impl Searcher {
         listing: &Listing,
         store: Option<&Store>,
         previous: Option<&Self>,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Self> {
         let known = match previous {
             Some(previous) => previous.known_documents(),
@@ -128,7 +132,7 @@ impl Searcher {
         };
 
         let read = |skill: &Skill| {
-            task.check()?;
+            monitor.check()?;
             let item = Item::new(skill, store);
             let document = item.document(&known);
             Ok((item, document))

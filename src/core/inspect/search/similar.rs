@@ -64,11 +64,11 @@ impl Descriptions {
 
     /// The skills of other names that compete with the one at an index, each with the cosine of the
     /// two descriptions, closest first.
-    pub fn competitors<'a>(&self, listing: &'a Listing, index: usize) -> Vec<(&'a Skill, f32)> {
+    pub fn look_alikes<'a>(&self, listing: &'a Listing, index: usize) -> Vec<(&'a Skill, f32)> {
         let own_vector = &self.vectors[index];
         let own_name = listing.skills[index].name();
 
-        let mut competitors = Vec::new();
+        let mut look_alikes = Vec::new();
         for other_index in self.skills_sharing_rare_words(own_vector) {
             let other = &listing.skills[other_index];
             if other.name() == own_name {
@@ -76,13 +76,13 @@ impl Descriptions {
             }
             let cosine = cosine(own_vector, &self.vectors[other_index]);
             if cosine >= ALIKE {
-                competitors.push((other, cosine));
+                look_alikes.push((other, cosine));
             }
         }
 
-        competitors.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-        competitors.truncate(MAX_COMPETITORS);
-        competitors
+        look_alikes.sort_by(|(_, one), (_, other)| other.total_cmp(one));
+        look_alikes.truncate(MAX_COMPETITORS);
+        look_alikes
     }
 
     /// The indices of the skills that are worth comparing with a description, in order.

@@ -7,7 +7,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, ErrorKind, Result},
-        monitor::Task,
+        monitor::Monitor,
         text,
     },
 };
@@ -38,10 +38,10 @@ pub fn make_all(
     env: &Env,
     listing: &Listing,
     store: Option<&Store>,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Readiness> {
     let texts_to_encode = || Ok(gists_of(listing, store));
-    prepare_for(env, texts_to_encode, Effort::All, task)
+    prepare_for(env, texts_to_encode, Effort::All, monitor)
 }
 
 /// Gets ready for some skills. Only a cancellation is an error.
@@ -51,9 +51,9 @@ pub fn prepare_for(
     env: &Env,
     texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Readiness> {
-    finish(Meaning::open(env), texts_to_encode, effort, task)
+    finish(Meaning::open(env), texts_to_encode, effort, monitor)
 }
 
 /// Gets ready for one query. The model is loaded and reads the query while `index` runs, since each takes about as long.
@@ -62,7 +62,7 @@ pub fn prepare_beside(
     query: &str,
     index: impl FnOnce() -> Result<Searcher> + Send,
     effort: Effort,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<(Searcher, Readiness)> {
     let open = || {
         let meaning = Meaning::open(env)?;
@@ -73,7 +73,7 @@ pub fn prepare_beside(
     };
     let (searcher, opened) = rayon::join(index, open);
     let searcher = searcher?;
-    let readiness = finish(opened, || Ok(searcher.texts_to_encode()), effort, task)?;
+    let readiness = finish(opened, || Ok(searcher.texts_to_encode()), effort, monitor)?;
     Ok((searcher, readiness))
 }
 
@@ -81,9 +81,9 @@ fn finish(
     opened: Result<Option<Meaning>>,
     texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Readiness> {
-    match opened.and_then(|meaning| make_missing(meaning, texts_to_encode, effort, task)) {
+    match opened.and_then(|meaning| make_missing(meaning, texts_to_encode, effort, monitor)) {
         Err(error) if error.kind != ErrorKind::Cancelled => Ok(Readiness::Broken(error)),
         outcome => outcome,
     }
@@ -93,13 +93,13 @@ fn make_missing(
     meaning: Option<Meaning>,
     texts_to_encode: impl FnOnce() -> Result<Vec<String>>,
     effort: Effort,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Readiness> {
     let Some(meaning) = meaning else {
         return Ok(Readiness::NoModel);
     };
     if let Some(warning) = &meaning.warning {
-        task.warn(warning.clone());
+        monitor.warn(warning.clone());
     }
 
     let missing = meaning.missing(texts_to_encode()?);
@@ -107,11 +107,11 @@ fn make_missing(
         if effort == Effort::Quick {
             return Ok(Readiness::TooManyMissing(missing.len()));
         }
-        task.say(format!(
+        monitor.say(format!(
             "Making vectors for {}. An interrupted run resumes.",
             text::count(missing.len(), "skill")
         ));
     }
-    meaning.make_vectors(&missing, task)?;
+    meaning.make_vectors(&missing, monitor)?;
     Ok(Readiness::Ready(Box::new(meaning)))
 }

@@ -12,7 +12,7 @@ use self::tally::Recorded;
 use crate::core::{
     agent::{Agent, Listing, Skill},
     context::Context,
-    sys::{env::Env, error::Result, file, monitor::Task, text},
+    sys::{env::Env, error::Result, file, monitor::Monitor, text},
 };
 
 /// How often one skill was used, and when last.
@@ -58,7 +58,7 @@ pub struct Usage {
 }
 
 /// One skill's uses, beside what it costs.
-pub struct Row<'a> {
+pub struct SkillUsage<'a> {
     pub skill: &'a Skill,
     pub uses: Option<Uses>,
     /// Its characters in the catalogue.
@@ -67,8 +67,8 @@ pub struct Row<'a> {
 
 impl Usage {
     /// Counts the uses of these skills. It reads only what each transcript has gained since the last time.
-    pub fn read(env: &Env, listing: &Listing, task: &Task) -> Result<Self> {
-        let tallies = tally::of_all_transcripts(env, task)?;
+    pub fn read(env: &Env, listing: &Listing, monitor: &Monitor) -> Result<Self> {
+        let tallies = tally::of_all_transcripts(env, monitor)?;
         let mut uses: HashMap<PathBuf, Uses> = HashMap::default();
         let mut counted = HashSet::default();
         let mut agents = EnumSet::empty();
@@ -105,7 +105,7 @@ impl Usage {
     }
 
     /// Every skill's uses and cost, the most used first.
-    pub fn rows<'a>(&self, context: &Context, listing: &'a Listing) -> Vec<Row<'a>> {
+    pub fn rows<'a>(&self, context: &Context, listing: &'a Listing) -> Vec<SkillUsage<'a>> {
         let catalog = context.catalog(listing);
         let costs: HashMap<_, _> = catalog
             .entries
@@ -114,7 +114,7 @@ impl Usage {
             .collect();
         let mut rows = Vec::new();
         for skill in &listing.skills {
-            rows.push(Row {
+            rows.push(SkillUsage {
                 skill,
                 uses: self.of(skill),
                 cost: costs.get(skill.path()).copied().unwrap_or(0),

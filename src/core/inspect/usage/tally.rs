@@ -9,7 +9,7 @@ use crate::core::{
     agent::{
         Agent,
         running::transcript::{
-            Cursor, Listed,
+            Listed, ReadPosition,
             format::{Event, Use},
             {self},
         },
@@ -17,7 +17,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::Result,
-        monitor::Task,
+        monitor::Monitor,
         store::{
             Record, {self},
         },
@@ -59,7 +59,7 @@ impl Recorded {
 /// What one transcript has held so far.
 #[derive(Default, PartialEq, Clone, Serialize, Deserialize)]
 struct Tally {
-    cursor: Cursor,
+    cursor: ReadPosition,
     uses: Vec<Recorded>,
     /// When a conversation in a database last changed, if it was already quiet when it was read.
     /// It is not opened again until it changes.
@@ -68,13 +68,13 @@ struct Tally {
 
 impl Tally {
     /// Counts on from where this tally ends.
-    fn continued(mut self, listed: &Listed, task: &Task) -> Result<Self> {
+    fn continued(mut self, listed: &Listed, monitor: &Monitor) -> Result<Self> {
         if self.ended == Some(listed.changed) {
             return Ok(self);
         }
 
         let from = self.cursor.clone();
-        self.cursor = transcript::read(&listed.transcript, &from, task, |agent, event| {
+        self.cursor = transcript::read(&listed.transcript, &from, monitor, |agent, event| {
             self.follow(agent, event)
         })?;
         let has_ended = listed.transcript.session.is_some()
@@ -125,38 +125,38 @@ impl Record for Cache {
 
 impl Cache {
     /// The tallies of all the transcripts that are there now. One that cannot be read is left out.
-    fn brought_up_to_date(&self, env: &Env, task: &Task) -> Result<Self> {
-        let all = transcript::all(env, task);
+    fn brought_up_to_date(&self, env: &Env, monitor: &Monitor) -> Result<Self> {
+        let all = transcript::all(env, monitor);
         let mut tallies = BTreeMap::new();
         for (done, listed) in all.iter().enumerate() {
-            task.advance("Reading transcripts", done as u64, all.len() as u64);
+            monitor.advance("Reading transcripts", done as u64, all.len() as u64);
             let key = StoredPath(listed.transcript.key());
             let start = match self.tallies.get(&key) {
                 Some(earlier) if earlier.cursor.holds_for(&listed.transcript) => earlier.clone(),
                 _ => Tally::default(),
             };
-            if let Ok(tally) = start.continued(listed, task) {
+            if let Ok(tally) = start.continued(listed, monitor) {
                 tallies.insert(key, tally);
             }
-            task.check()?;
+            monitor.check()?;
         }
         Ok(Self { tallies })
     }
 }
 
 /// The uses in each transcript on this machine.
-pub fn of_all_transcripts(env: &Env, task: &Task) -> Result<Vec<Vec<Recorded>>> {
+pub fn of_all_transcripts(env: &Env, monitor: &Monitor) -> Result<Vec<Vec<Recorded>>> {
     let path = env.cache_dir().join("usage.json");
     let stored = store::load::<Cache>(&path);
     let cache = match &stored {
-        Ok(Some(earlier)) => earlier.brought_up_to_date(env, task)?,
-        _ => Cache::default().brought_up_to_date(env, task)?,
+        Ok(Some(earlier)) => earlier.brought_up_to_date(env, monitor)?,
+        _ => Cache::default().brought_up_to_date(env, monitor)?,
     };
 
     let is_worth_saving = match stored {
         Ok(earlier) => cache != earlier.unwrap_or_default(),
         Err(error) => {
-            task.warn(format!("{error}; every transcript was read again"));
+            monitor.warn(format!("{error}; every transcript was read again"));
             // A newer version's cache is left alone.
             !error.is_refusal()
         }

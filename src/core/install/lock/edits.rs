@@ -8,7 +8,7 @@ use std::{
 use foldhash::{HashMap, HashSet};
 use serde_json::Map;
 
-use super::{Entry, FILE, Lock, global_path, known_version, load};
+use super::{FILE, Lock, LockEntry, global_path, known_version, load};
 use crate::core::{
     change::Plan,
     skill::naming::folder_name,
@@ -27,7 +27,7 @@ use crate::core::{
 struct EntryEdit {
     name: String,
     /// The new entry, or `None` to take the skill out.
-    entry: Option<Entry>,
+    entry: Option<LockEntry>,
 }
 
 /// The edits to every lock.
@@ -44,16 +44,16 @@ pub struct LockEdits {
 impl LockEdits {
     /// Makes a project's lock name this version of a skill.
     pub fn set(&mut self, project: &Path, name: &str, package: &Package) {
-        self.push(project, name, Some(Entry::of(package, project)));
+        self.push(project, name, Some(LockEntry::of(package, project)));
     }
 
     /// Gives a project's lock this entry for a skill.
-    pub fn set_entry(&mut self, project: &Path, name: &str, entry: Entry) {
+    pub fn set_entry(&mut self, project: &Path, name: &str, entry: LockEntry) {
         self.push(project, name, Some(entry));
     }
 
     /// Gives the global lock this entry for a skill.
-    pub fn set_globally(&mut self, name: &str, entry: Entry) {
+    pub fn set_globally(&mut self, name: &str, entry: LockEntry) {
         self.added_globally.push(EntryEdit {
             name: name.to_owned(),
             entry: Some(entry),
@@ -86,7 +86,7 @@ impl LockEdits {
         Ok(())
     }
 
-    fn push(&mut self, project: &Path, name: &str, entry: Option<Entry>) {
+    fn push(&mut self, project: &Path, name: &str, entry: Option<LockEntry>) {
         let edits = self.projects.entry(project.to_owned()).or_default();
         edits.push(EntryEdit {
             name: name.to_owned(),

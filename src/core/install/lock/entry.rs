@@ -26,7 +26,7 @@ const DOWNLOAD_ENDING: &str = r"(?i)://[^/]+/.*\.(?:zip|skill|tar|tgz|gz|md)(?:\
 /// What a lock records of one skill: where it came from, and the hash of its files.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Entry {
+pub struct LockEntry {
     /// A path from the lock's folder, `owner/repo` or an address, depending on `source_type`.
     source: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,7 +59,7 @@ pub struct Entry {
     pub upstream_name: Option<String>,
 }
 
-impl Entry {
+impl LockEntry {
     /// Reads an entry as any tool has stored it.
     pub(super) fn from_json(mut json: Value) -> serde_json::Result<Self> {
         // gh writes both, and the pinned one counts.

@@ -13,7 +13,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use self::{edits::LockEdits, entry::Entry};
+pub use self::{edits::LockEdits, entry::LockEntry};
 use crate::core::{
     agent::placement,
     skill::naming::folder_name,
@@ -74,14 +74,14 @@ pub fn global_path(env: &Env) -> PathBuf {
 }
 
 /// Reads the entries of a project's lock or of the global one, by folder name.
-pub fn read(path: &Path) -> Result<BTreeMap<String, Entry>> {
+pub fn read(path: &Path) -> Result<BTreeMap<String, LockEntry>> {
     let Some(lock) = load(path)? else {
         return Ok(BTreeMap::new());
     };
 
     let mut entries = BTreeMap::new();
     for (name, json) in lock.skills {
-        let entry = Entry::from_json(json).map_err(|cause| {
+        let entry = LockEntry::from_json(json).map_err(|cause| {
             let message = format!("the entry {name} of {} is damaged: {cause}", path.display());
             Error::failed(message).hint("Correct it by hand.")
         })?;

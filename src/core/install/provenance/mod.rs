@@ -14,7 +14,7 @@ pub use self::{
     receipt::{Receipt, receipts_folder},
 };
 use super::lock::{
-    Entry, {self},
+    LockEntry, {self},
 };
 use crate::core::{
     agent::{Listing, Scope, Skill},
@@ -88,7 +88,7 @@ impl Provenance {
 pub struct ProvenanceReader<'a> {
     env: &'a Env,
     /// The entries of each lock that has been read, by the lock's path.
-    locks: BTreeMap<PathBuf, Result<BTreeMap<String, Entry>>>,
+    locks: BTreeMap<PathBuf, Result<BTreeMap<String, LockEntry>>>,
 }
 
 impl<'a> ProvenanceReader<'a> {
@@ -123,7 +123,7 @@ impl<'a> ProvenanceReader<'a> {
         } else {
             None
         };
-        let mut pin = entry.as_ref().map(Entry::pin).unwrap_or_default();
+        let mut pin = entry.as_ref().map(LockEntry::pin).unwrap_or_default();
         let upstream_name = match (&receipt, &entry) {
             (Some(receipt), _) => receipt.upstream_name.clone(),
             (None, Some(entry)) => entry.upstream_name.clone(),
@@ -161,7 +161,7 @@ impl<'a> ProvenanceReader<'a> {
     }
 
     /// The entry for a skill's folder in a project's lock, or without a project in the global one.
-    fn lock_entry(&mut self, project: Option<&Path>, folder: &Path) -> Result<Option<Entry>> {
+    fn lock_entry(&mut self, project: Option<&Path>, folder: &Path) -> Result<Option<LockEntry>> {
         let lock_path = match project {
             Some(project) => project.join(lock::FILE),
             None => lock::global_path(self.env),
@@ -180,7 +180,7 @@ impl<'a> ProvenanceReader<'a> {
 /// The source of a skill that skilldeck installed.
 ///
 /// The lock is shared, so where a teammate has changed the repository in it, the lock is right.
-fn source_of_receipt(receipt: &Receipt, entry: Option<&Entry>, lock_owner: &Path) -> Source {
+fn source_of_receipt(receipt: &Receipt, entry: Option<&LockEntry>, lock_owner: &Path) -> Source {
     if let Some(entry) = entry
         && let Ok(locked) = entry.source(lock_owner)
         && matches!(locked.location, Location::Git { .. })

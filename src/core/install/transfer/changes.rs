@@ -7,7 +7,7 @@ use std::{
 
 use super::{CarriedFile, Files, link_leaves};
 use crate::core::{
-    files::{Leaf, Part, Privacy, Tree},
+    files::{FileRole, Leaf, Privacy, Tree},
     install::transfer::BTreeMap,
     skill::file::is_skill_file,
 };
@@ -18,19 +18,19 @@ const FILE_SIZE_LIMIT: usize = 256 << 10;
 const SKILL_SIZE_LIMIT: usize = 1 << 20;
 
 /// What turns one tree into another.
-pub struct Changes {
+pub struct TreeEdits {
     pub carried: Files,
     /// The paths that are too large, or links that leave the skill.
     pub left_behind: Vec<String>,
 }
 
-impl Changes {
+impl TreeEdits {
     pub fn between(base: &Tree, edited: &Tree) -> Self {
         let paths: BTreeSet<_> = base
             .leaves
             .keys()
             .chain(edited.leaves.keys())
-            .filter(|path| Part::of(path) == Part::Own)
+            .filter(|path| FileRole::of(path) == FileRole::Own)
             .collect();
         let mut changed = Vec::new();
         for path in paths {
@@ -74,12 +74,12 @@ pub fn take_uncarried(
     base: &Tree,
     private: &BTreeMap<PathBuf, Privacy>,
 ) -> Tree {
-    let Changes {
+    let TreeEdits {
         carried: installed_differs,
         left_behind,
-    } = Changes::between(base, installed);
+    } = TreeEdits::between(base, installed);
     let is_uncarried = |path: &Path| {
-        Part::of(path) != Part::Own
+        FileRole::of(path) != FileRole::Own
             || (private.contains_key(path)
                 && installed_differs.contains_key(&*path.to_string_lossy()))
             || (!is_skill_file(path) && left_behind.contains(&path.display().to_string()))

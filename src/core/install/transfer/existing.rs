@@ -51,7 +51,7 @@ pub fn note_import(plan: &mut Plan, env: &Env, folder: &Path, files: &Tree) -> R
 }
 
 /// An installed skill, as an import sees it.
-pub struct Occupant {
+pub struct ExistingSkill {
     /// The files that an export of it would account for.
     carried: Tree,
     /// Its other files. Their absence from an export is no deletion.
@@ -60,7 +60,7 @@ pub struct Occupant {
     pub has_own_text: bool,
 }
 
-impl Occupant {
+impl ExistingSkill {
     /// Reads the skill in a folder, if there is one.
     pub fn read(env: &Env, folder: &Path, receipt: Option<&Receipt>) -> Result<Option<Self>> {
         if folder.symlink_metadata().is_err() {
@@ -86,7 +86,7 @@ impl Occupant {
     }
 
     /// Incoming files, with those of its own that no export carries. `edits` are the export's, and go first.
-    pub fn completed(&self, incoming: &Tree, edits: &Files) -> Tree {
+    pub(super) fn completed(&self, incoming: &Tree, edits: &Files) -> Tree {
         let mut files = incoming.clone();
         for (path, leaf) in &self.uncarried.leaves {
             let is_taken = edits.contains_key(&*path.to_string_lossy())

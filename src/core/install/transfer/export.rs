@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{CarriedSkill, Content, ExportFile, Files, Origin, changes::Changes};
+use super::{CarriedSkill, CarriedSource, Content, ExportFile, Files, changes::TreeEdits};
 use crate::core::{
     agent::{Listing, Scope, Skill, Status, View},
     change::{Note, Plan},
@@ -23,7 +23,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         secret, store, text,
     },
 };
@@ -43,7 +43,7 @@ pub struct Export {
 impl Export {
     /// Gathers the user's own skills, whatever project this is. A source is fetched only to tell the edits of a skill
     /// that another tool has installed.
-    pub fn gather(env: &Env, listing: &Listing, task: &Task) -> Result<Self> {
+    pub fn gather(env: &Env, listing: &Listing, monitor: &Monitor) -> Result<Self> {
         let mut gatherer = Gatherer {
             env,
             file: ExportFile::default(),
@@ -57,14 +57,14 @@ impl Export {
             .filter(|skill| skill.base.is_none())
             .filter_map(|skill| skill.version.as_ref())
             .collect();
-        let sources = PinnedSources::fetch(env, &unknown, task)?;
+        let sources = PinnedSources::fetch(env, &unknown, monitor)?;
         for mut skill in installed {
             if skill.base.is_none()
                 && let Some(version) = &mut skill.version
             {
                 let read = sources
                     .get(version)
-                    .and_then(|fetched| version.read(fetched, LostPin::Skip, task));
+                    .and_then(|fetched| version.read(fetched, LostPin::Skip, monitor));
                 match read {
                     Ok(package) => {
                         skill.files = package.with_uncopied_file(&skill.files);
@@ -79,7 +79,7 @@ impl Export {
                         gatherer.warnings.push(warning);
                     }
                 }
-                task.check()?;
+                monitor.check()?;
             }
             gatherer.carry(skill);
         }
@@ -304,10 +304,10 @@ impl Gatherer<'_> {
             Some((base, _)) => base,
             None => &no_base,
         };
-        let Changes {
+        let TreeEdits {
             carried: edits,
             left_behind,
-        } = Changes::between(base, &files);
+        } = TreeEdits::between(base, &files);
 
         if base_and_version.is_none() && !edits.keys().any(|path| is_skill_file(Path::new(path))) {
             self.warnings.push(format!(
@@ -330,10 +330,10 @@ impl Gatherer<'_> {
         });
     }
 
-    fn origin_of(&mut self, base: &Tree, version: Pinned) -> Origin {
+    fn origin_of(&mut self, base: &Tree, version: Pinned) -> CarriedSource {
         let mut files = Files::new();
         if !can_be_fetched_elsewhere(&version.source.location) {
-            let whole = Changes::between(&Tree::default(), base);
+            let whole = TreeEdits::between(&Tree::default(), base);
             if whole.left_behind.is_empty() {
                 files = whole.carried;
             } else {
@@ -343,7 +343,7 @@ impl Gatherer<'_> {
                 ));
             }
         }
-        Origin {
+        CarriedSource {
             source: version.source,
             pin: version.pin,
             upstream_name: version.upstream_name,

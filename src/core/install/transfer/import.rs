@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    CarriedSkill, ExportFile, Origin,
+    CarriedSkill, CarriedSource, ExportFile,
     existing::{
-        Occupant, {self},
+        ExistingSkill, {self},
     },
     with_files,
 };
@@ -38,7 +38,7 @@ use crate::core::{
         env::Env,
         error::{At, Error, ErrorKind, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
         store, text,
     },
@@ -57,7 +57,7 @@ pub struct Request {
 }
 
 /// Plans installing an export's skills for the user, and adding its learnings and its sources to theirs.
-pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration> {
+pub fn prepare(env: &Env, request: &Request, monitor: &Monitor) -> Result<Restoration> {
     let path = &request.file;
     let bytes = file::read_up_to(path, SIZE_LIMIT).at("read", path)?;
     let export: ExportFile =
@@ -85,19 +85,20 @@ pub fn prepare(env: &Env, request: &Request, task: &Task) -> Result<Restoration>
         .map(|skill| importer.version_to_fetch(skill))
         .collect();
     let to_fetch: Vec<&Pinned> = versions.iter().flatten().flatten().collect();
-    let sources = PinnedSources::fetch(env, &to_fetch, task)?;
+    let sources = PinnedSources::fetch(env, &to_fetch, monitor)?;
 
     let mut restoration = Restoration {
         plan: Plan::new(format!("Restore from {}", env.short(path))),
         ..Restoration::default()
     };
     for (skill, version) in export.skills.iter().zip(versions) {
-        let fetch =
-            |version: Pinned| version.read(sources.get(&version)?, request.restore.lost_pin, task);
+        let fetch = |version: Pinned| {
+            version.read(sources.get(&version)?, request.restore.lost_pin, monitor)
+        };
         let outcome = version
             .and_then(|version| version.map(fetch).transpose())
             .and_then(|fetched| importer.add(&mut restoration, skill, fetched));
-        task.check()?;
+        monitor.check()?;
         if let Err(error) = outcome {
             restoration.skipped.push(Skipped {
                 name: skill.name.clone(),
@@ -193,14 +194,14 @@ impl Importer<'_> {
     }
 
     /// The receipt of the installed skill, if that is of the same version.
-    fn receipt_of(&self, skill: &CarriedSkill, origin: &Origin) -> Option<Receipt> {
+    fn receipt_of(&self, skill: &CarriedSkill, origin: &CarriedSource) -> Option<Receipt> {
         let receipt = Receipt::load(self.env, &self.folder_of(skill)).ok()??;
         receipt
             .is_of_version(self.env, &origin.pin)
             .then_some(receipt)
     }
 
-    fn version_at_hand(&self, skill: &CarriedSkill, origin: &Origin) -> Result<Package> {
+    fn version_at_hand(&self, skill: &CarriedSkill, origin: &CarriedSource) -> Result<Package> {
         let tree = match self.receipt_of(skill, origin) {
             Some(receipt) => receipt.base(self.env)?,
             None => with_files(Tree::default(), &origin.files)?,
@@ -240,18 +241,18 @@ impl Importer<'_> {
         let mut plan = Plan::default();
         let folder = self.folder_of(skill);
         let receipt = Receipt::load(env, &folder)?;
-        let occupant = Occupant::read(env, &folder, receipt.as_ref())?;
-        let files = match &occupant {
-            Some(occupant) => occupant.completed(&result.tree, &skill.edits),
+        let existing = ExistingSkill::read(env, &folder, receipt.as_ref())?;
+        let files = match &existing {
+            Some(existing) => existing.completed(&result.tree, &skill.edits),
             None => result.tree.clone(),
         };
-        let is_there = occupant
+        let is_there = existing
             .as_ref()
-            .is_some_and(|occupant| occupant.is(&files));
+            .is_some_and(|existing| existing.is(&files));
 
         if !is_there {
-            if let Some(occupant) = &occupant {
-                plan.note(self.allow_replacing(&folder, occupant)?);
+            if let Some(existing) = &existing {
+                plan.note(self.allow_replacing(&folder, existing)?);
             }
             let lacking: Vec<_> = skill
                 .left_behind
@@ -291,9 +292,9 @@ impl Importer<'_> {
     }
 
     /// Gives the note that an installed skill is replaced, or refuses where that would take the user's own text.
-    fn allow_replacing(&self, folder: &Path, occupant: &Occupant) -> Result<String> {
+    fn allow_replacing(&self, folder: &Path, existing: &ExistingSkill) -> Result<String> {
         let folder = self.env.short(folder);
-        if !occupant.has_own_text {
+        if !existing.has_own_text {
             return Ok(format!(
                 "{folder} is replaced by the export's version, which may be the older one; undo brings it back."
             ));

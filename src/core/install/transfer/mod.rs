@@ -14,7 +14,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, Serialize};
 
 use crate::core::{
-    files::{Blob, Leaf, Part, Tree},
+    files::{Blob, FileRole, Leaf, Tree},
     source::{Source, package, pin::Pin},
     sys::{
         error::{Error, Result},
@@ -47,7 +47,7 @@ impl Record for ExportFile {
 struct CarriedSkill {
     name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    origin: Option<Origin>,
+    origin: Option<CarriedSource>,
     #[serde(default, skip_serializing_if = "Files::is_empty")]
     edits: Files,
     /// The paths that could not be carried.
@@ -57,7 +57,7 @@ struct CarriedSkill {
 
 /// The version that a skill was installed from.
 #[derive(Debug, Serialize, Deserialize)]
-struct Origin {
+struct CarriedSource {
     source: Source,
     pin: Pin,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -134,7 +134,9 @@ fn with_files(mut tree: Tree, files: &Files) -> Result<Tree> {
             .collect();
         if !file::stays_inside(&path)
             || path.as_os_str().is_empty()
-            || path.iter().any(|name| Part::named(name) == Part::Git)
+            || path
+                .iter()
+                .any(|name| FileRole::named(name) == FileRole::Git)
         {
             return Err(Error::refused(format!(
                 "its path {written} leaves its folder"

@@ -22,12 +22,12 @@ use crate::core::{
     },
     sys::{
         diff::{
-            Side, {self},
+            DiffSide, {self},
         },
         env::Env,
         error::Result,
         file, git,
-        monitor::Task,
+        monitor::Monitor,
         text,
     },
 };
@@ -42,16 +42,16 @@ pub struct Base {
 /// Looks for the bases of the skills of one update.
 pub struct Bases<'a> {
     env: &'a Env,
-    task: &'a Task,
+    monitor: &'a Monitor,
     /// Every receipt by the name of its skill's folder, once one has been looked for that way.
     receipts_by_name: OnceCell<HashMap<String, Vec<Receipt>>>,
 }
 
 impl<'a> Bases<'a> {
-    pub fn new(env: &'a Env, task: &'a Task) -> Self {
+    pub fn new(env: &'a Env, monitor: &'a Monitor) -> Self {
         Self {
             env,
-            task,
+            monitor,
             receipts_by_name: OnceCell::new(),
         }
     }
@@ -112,7 +112,7 @@ impl<'a> Bases<'a> {
         }
         if pin.matches(mine) || pin.matches(&new.with_uncopied_file(mine)) {
             let commit = pin.commit.clone().or_else(|| {
-                fetched.commit_with_hash(&provenance.source.subpath, &[&pin.hash], self.task)
+                fetched.commit_with_hash(&provenance.source.subpath, &[&pin.hash], self.monitor)
             });
             return Some(Base {
                 tree: hashed_part(&mine.without_litter(), &new.tree),
@@ -125,9 +125,11 @@ impl<'a> Bases<'a> {
                 commit: pin.commit.clone(),
             });
         }
-        Some(Base::of(
-            &provenance.wanted().pinned(fetched, pin, self.task)?,
-        ))
+        Some(Base::of(&provenance.wanted().pinned(
+            fetched,
+            pin,
+            self.monitor,
+        )?))
     }
 
     /// A receipt belongs to a path, so a project that was renamed or cloned again has left its own behind.
@@ -193,7 +195,7 @@ fn changed_lines(one: &Tree, other: &Tree) -> usize {
         let lines = diff::lines(&text_at(one, path), &text_at(other, path));
         count += lines
             .iter()
-            .filter(|line| matches!(line.side, Side::Added | Side::Removed))
+            .filter(|line| matches!(line.side, DiffSide::Added | DiffSide::Removed))
             .count();
     }
     count

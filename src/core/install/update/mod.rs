@@ -30,7 +30,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
         text,
     },
@@ -38,14 +38,14 @@ use crate::core::{
 
 /// What a look at one skill's source gave.
 #[derive(Debug, Clone)]
-pub struct Checked {
+pub struct UpdateCheck {
     pub name: String,
     pub update: Result<Update>,
     /// Whether its source no longer has it, which is then its error too.
     pub is_retired: bool,
 }
 
-impl Checked {
+impl UpdateCheck {
     fn new(skill: &Skill, update: Result<Update>) -> Self {
         Self {
             name: skill.name().to_owned(),
@@ -80,7 +80,7 @@ impl Checked {
 /// The new versions of some installed skills, on their way from being fetched to being applied.
 #[derive(Debug, Clone)]
 pub struct Updates {
-    pub checked: Vec<Checked>,
+    pub checked: Vec<UpdateCheck>,
     /// What the sources have gained since the user installed from them.
     pub new_skills: Vec<NewSkill>,
     sources: Vec<Fetched>,
@@ -90,7 +90,12 @@ pub struct Updates {
 
 impl Updates {
     /// Fetches the sources of the named skills, or with none named those of all that a tool has installed.
-    pub fn check(env: &Env, listing: &Listing, named: Vec<Skill>, task: &Task) -> Result<Self> {
+    pub fn check(
+        env: &Env,
+        listing: &Listing,
+        named: Vec<Skill>,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let skills = if named.is_empty() {
             &listing.skills
         } else {
@@ -114,26 +119,26 @@ impl Updates {
             .iter_mut()
             .flat_map(|(_, provenance)| provenance)
             .collect();
-        follow_releases(env, provenances, task);
+        follow_releases(env, provenances, monitor);
         let locations = tracked
             .iter()
             .flat_map(|(_, provenance)| provenance)
             .map(|provenance| &provenance.source.location);
-        let sources = FetchedSources::fetch(env, locations, Depth::Recent, task)?;
+        let sources = FetchedSources::fetch(env, locations, Depth::Recent, monitor)?;
 
-        let bases = Bases::new(env, task);
+        let bases = Bases::new(env, monitor);
         let check_one = |skill, provenance: Provenance| {
             let fetched = sources.get(&provenance.source.location)?;
-            match Update::prepare(skill, provenance, fetched, &bases, task)? {
-                Some(update) => Ok(Checked::new(skill, Ok(update))),
-                None => Ok(Checked::retired(skill, fetched)),
+            match Update::prepare(skill, provenance, fetched, &bases, monitor)? {
+                Some(update) => Ok(UpdateCheck::new(skill, Ok(update))),
+                None => Ok(UpdateCheck::retired(skill, fetched)),
             }
         };
         let mut checked = Vec::new();
         for (skill, provenance) in tracked {
             let outcome = provenance.and_then(|provenance| check_one(skill, provenance));
-            checked.push(outcome.unwrap_or_else(|error| Checked::new(skill, Err(error))));
-            task.check()?;
+            checked.push(outcome.unwrap_or_else(|error| UpdateCheck::new(skill, Err(error))));
+            monitor.check()?;
         }
 
         let mut updates = Self {
@@ -142,18 +147,18 @@ impl Updates {
             sources: sources.into_fetched(),
             named,
         };
-        updates.new_skills = updates.find_new_skills(listing, task);
+        updates.new_skills = updates.find_new_skills(listing, monitor);
         Ok(updates)
     }
 
-    fn find_new_skills(&self, listing: &Listing, task: &Task) -> Vec<NewSkill> {
+    fn find_new_skills(&self, listing: &Listing, monitor: &Monitor) -> Vec<NewSkill> {
         let mut skills = Vec::new();
         for fetched in &self.sources {
             let updates: Vec<_> = self
                 .all()
                 .filter(|update| *update.location() == fetched.source.location)
                 .collect();
-            skills.extend(summary::new_skills(fetched, &updates, task));
+            skills.extend(summary::new_skills(fetched, &updates, monitor));
         }
         skills.retain(|skill| listing.named(&skill.name).next().is_none());
         skills.sort_by(|one, other| one.name.cmp(&other.name));
@@ -222,7 +227,7 @@ impl Updates {
         locks.add_to(&mut plan, env)?;
         listing.note_effects(&mut plan, env);
         for skill in &self.named {
-            listing.note_rivals(&mut plan, env, skill);
+            listing.note_namesakes(&mut plan, env, skill);
         }
         Ok(plan)
     }
@@ -242,7 +247,7 @@ impl Updates {
 }
 
 /// Points each skill that gh installed from the latest release at the one that is the latest now.
-fn follow_releases(env: &Env, provenances: Vec<&mut Provenance>, task: &Task) {
+fn follow_releases(env: &Env, provenances: Vec<&mut Provenance>, monitor: &Monitor) {
     let mut latest_by_url = HashMap::default();
     for provenance in provenances {
         if let Location::Git { url, reference } = &mut provenance.source.location
@@ -250,7 +255,7 @@ fn follow_releases(env: &Env, provenances: Vec<&mut Provenance>, task: &Task) {
             && record.follows_releases()
             && let Some(tag) = latest_by_url
                 .entry(url.clone())
-                .or_insert_with(|| fetch::latest_release(env, url, task))
+                .or_insert_with(|| fetch::latest_release(env, url, monitor))
         {
             *reference = Some(tag.clone());
         }

@@ -6,7 +6,7 @@ use super::{
     base::Bases,
     merge::{Conflict, Keep, Merge},
     summary::{
-        News, {self},
+        UpdateSummary, {self},
     },
 };
 use crate::core::{
@@ -26,7 +26,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
     },
 };
@@ -63,7 +63,7 @@ pub struct Update {
     reached_by: PathBuf,
     pub(super) new: Package,
     /// What the source has that the installed version has not, if anything.
-    pub news: Option<News>,
+    pub summary: Option<UpdateSummary>,
     /// The commit of the installed version, where that is known.
     pub(super) base_commit: Option<String>,
     /// Whether the new version has gh's record in it, and so needs no receipt.
@@ -80,7 +80,7 @@ impl Update {
         provenance: Provenance,
         fetched: &Fetched,
         bases: &Bases,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Option<Self>> {
         let name = file::name_of(&provenance.folder).into_owned();
         let Some(mut new) = provenance.wanted().read_from(fetched)? else {
@@ -96,7 +96,7 @@ impl Update {
                 None => Ok(None),
             };
         };
-        if is_only_a_namesake(&provenance, &new, fetched, task) {
+        if is_only_a_namesake(&provenance, &new, fetched, monitor) {
             return Ok(None);
         }
         refuse_unusable(skill, &new)?;
@@ -117,14 +117,19 @@ impl Update {
             None => new.is_copied_in(&mine),
         };
 
-        let mut news = None;
+        let mut summary = None;
         let mut has_gh_record = false;
         if !is_current {
-            let commits = fetched.commits_since(base_commit.as_deref(), &new.source.subpath, task);
-            news = Some(News::of(base.as_ref().unwrap_or(&mine), &new, commits));
+            let commits =
+                fetched.commits_since(base_commit.as_deref(), &new.source.subpath, monitor);
+            summary = Some(UpdateSummary::of(
+                base.as_ref().unwrap_or(&mine),
+                &new,
+                commits,
+            ));
             if let Some(record) = &provenance.gh_record {
                 base = base.map(|base| record.as_installed(&base, &mine).unwrap_or(base));
-                let tree_id = fetched.tree_id("HEAD", &new.source.subpath, task);
+                let tree_id = fetched.tree_id("HEAD", &new.source.subpath, monitor);
                 if let Some(with_record) = tree_id.and_then(|id| record.written_into(&new, &id)) {
                     new = with_record;
                     has_gh_record = true;
@@ -132,16 +137,16 @@ impl Update {
             }
         }
 
-        let merge = match news {
+        let merge = match summary {
             Some(_) => Merge::new(&name, base.as_ref(), mine, new.tree.clone()),
             None => Merge::keeping(&name, mine),
         };
         if base.is_none() && merge.merged == merge.mine && merge.conflicts.is_empty() {
-            news = None;
+            summary = None;
         }
 
-        if news.is_none() && provenance.is_locked_to_another(&new) {
-            news = Some(News::of_the_lock_alone());
+        if summary.is_none() && provenance.is_locked_to_another(&new) {
+            summary = Some(UpdateSummary::of_the_lock_alone());
         }
 
         let lies_in_its_root = provenance
@@ -158,7 +163,7 @@ impl Update {
             root,
             reached_by: skill.path().to_owned(),
             new,
-            news,
+            summary,
             base_commit,
             has_gh_record,
             merge,
@@ -172,7 +177,7 @@ impl Update {
     }
 
     pub fn state(&self) -> UpdateState {
-        if self.news.is_none() {
+        if self.summary.is_none() {
             UpdateState::Current
         } else if self.conflicts().is_empty() {
             UpdateState::Available
@@ -308,7 +313,7 @@ fn is_only_a_namesake(
     provenance: &Provenance,
     found: &Package,
     fetched: &Fetched,
-    task: &Task,
+    monitor: &Monitor,
 ) -> bool {
     let old_folder = &provenance.source.subpath;
     if found.source.subpath.starts_with(old_folder) {
@@ -320,7 +325,7 @@ fn is_only_a_namesake(
         None => &provenance.pin.commit,
     };
     let commits = commit.as_deref().into_iter().collect();
-    let earlier = summary::earlier_folders(fetched, &commits, task);
+    let earlier = summary::earlier_folders(fetched, &commits, monitor);
     earlier.is_some_and(|folders| {
         folders.contains(old_folder) && folders.contains(&found.source.subpath)
     })

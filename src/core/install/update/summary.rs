@@ -18,8 +18,8 @@ use crate::core::{
         package::{Package, Power},
     },
     sys::{
-        diff::Side,
-        monitor::Task,
+        diff::DiffSide,
+        monitor::Monitor,
         outline::{Section, Tone},
         text,
     },
@@ -30,7 +30,7 @@ const MOST_LISTED: usize = 12;
 
 /// What is new in one skill.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct News {
+pub struct UpdateSummary {
     /// The files that its source has changed, by their paths in the skill.
     pub files: Vec<FilePreview>,
     pub commits: Commits,
@@ -40,7 +40,7 @@ pub struct News {
     pub warnings: Vec<String>,
 }
 
-impl News {
+impl UpdateSummary {
     /// Compares a new version with the earlier one.
     pub(super) fn of(earlier: &Tree, new: &Package, commits: Commits) -> Self {
         let earlier_bytes = package::skill_bytes_in(earlier).unwrap_or_default();
@@ -106,7 +106,11 @@ fn describe_file(file: &FilePreview) -> String {
     let count = |side| file.diff.iter().filter(|line| line.side == side).count();
     let mut words = format!("{:6} {}", file.effect, file.path.display());
     if !file.diff.is_empty() {
-        words += &format!("  +{} -{}", count(Side::Added), count(Side::Removed));
+        words += &format!(
+            "  +{} -{}",
+            count(DiffSide::Added),
+            count(DiffSide::Removed)
+        );
     }
     if let Some(remark) = &file.remark {
         words += &format!("  ({remark})");
@@ -137,21 +141,25 @@ pub struct NewSkill {
 pub(super) fn earlier_folders(
     fetched: &Fetched,
     commits: &HashSet<&str>,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Option<HashSet<PathBuf>> {
     match fetched.commit {
-        Some(_) => fetched.skill_folders_at_newest_of(commits, task),
+        Some(_) => fetched.skill_folders_at_newest_of(commits, monitor),
         None => cache::remembered_skills(fetched),
     }
 }
 
 /// The new skills of a source. `updates` are those of the skills that have come from it.
-pub(super) fn new_skills(fetched: &Fetched, updates: &[&Update], task: &Task) -> Vec<NewSkill> {
+pub(super) fn new_skills(
+    fetched: &Fetched,
+    updates: &[&Update],
+    monitor: &Monitor,
+) -> Vec<NewSkill> {
     let commits = updates
         .iter()
         .filter_map(|update| update.base_commit.as_deref())
         .collect();
-    let Some(earlier) = earlier_folders(fetched, &commits, task) else {
+    let Some(earlier) = earlier_folders(fetched, &commits, monitor) else {
         return Vec::new();
     };
     let installed: HashSet<_> = updates

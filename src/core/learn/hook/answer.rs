@@ -9,7 +9,7 @@ use crate::core::{
         discovery::lookup::Lookup,
         running::{
             headless,
-            hooks::{HookCall, HookEvent, HookScope, Hooks, Mention, Way},
+            hooks::{HookCall, HookEvent, HookScope, Hooks, Mention, MentionKind},
             transcript::format::Transcript,
         },
         settings::Reader,
@@ -19,12 +19,12 @@ use crate::core::{
         delivery::{
             DeliveryRoutes, {self},
         },
-        loader_output::OwnRoute,
+        loader_output::LoaderOutput,
         memory::{
             Memory, {self},
         },
         reflect::{
-            Reading, {self},
+            ReadFrom, {self},
         },
     },
     skill::loader::{
@@ -33,7 +33,7 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
         process,
     },
 };
@@ -90,7 +90,7 @@ pub fn answer(
 /// Learnings that the model should get now.
 struct Due {
     memory: Memory,
-    way: Way,
+    way: MentionKind,
 }
 
 /// The learnings of each skill that has come into use, unless it has none or brings them along itself.
@@ -110,7 +110,7 @@ fn learnings_due(env: &Env, agent: Agent, mentions: &[Mention]) -> Result<Vec<Du
     for mention in distinct(mentions) {
         let skill = finder.skill_of(mention)?;
         // A skill that is bundled with the agent has no file, but a mere word or a read needs one.
-        if skill.is_none() && matches!(mention.way, Way::Named | Way::Read) {
+        if skill.is_none() && matches!(mention.way, MentionKind::Named | MentionKind::Read) {
             continue;
         }
         let name = delivery::memory_name(skill.as_ref(), &mention.name);
@@ -142,16 +142,22 @@ fn distinct(mentions: &[Mention]) -> Vec<&Mention> {
 }
 
 /// Whether the skill's own text has just given the model these learnings.
-fn brings_its_own(env: &Env, agent: Agent, skill: &Skill, memory: &Memory, way: Way) -> bool {
-    match DeliveryRoutes::new(env).own_route(agent, skill, memory) {
-        OwnRoute::Delivers(LoaderKind::Copy | LoaderKind::Prose) => true,
-        OwnRoute::Delivers(_) => way != Way::Read,
-        OwnRoute::DeliversWhenTyped(_) => way == Way::Typed,
-        OwnRoute::Missing
-        | OwnRoute::MissesSome
-        | OwnRoute::Fails { .. }
-        | OwnRoute::PointsToFile
-        | OwnRoute::HasStaleCopy => false,
+fn brings_its_own(
+    env: &Env,
+    agent: Agent,
+    skill: &Skill,
+    memory: &Memory,
+    way: MentionKind,
+) -> bool {
+    match DeliveryRoutes::new(env).loader_output(agent, skill, memory) {
+        LoaderOutput::Delivers(LoaderKind::Copy | LoaderKind::Prose) => true,
+        LoaderOutput::Delivers(_) => way != MentionKind::Read,
+        LoaderOutput::DeliversWhenTyped(_) => way == MentionKind::Typed,
+        LoaderOutput::Missing
+        | LoaderOutput::MissesSome
+        | LoaderOutput::Fails { .. }
+        | LoaderOutput::PointsToFile
+        | LoaderOutput::HasStaleCopy => false,
     }
 }
 
@@ -171,13 +177,13 @@ impl Finder<'_> {
         };
         let path = mention.path.as_ref().map(|path| self.env.expand(path));
         Ok(match (mention.way, path) {
-            (Way::Typed | Way::Called, Some(path)) => self
+            (MentionKind::Typed | MentionKind::Called, Some(path)) => self
                 .lookup
                 .by_path(&path)
                 .or_else(|| Some(Skill::loose(&path, View::Agent(self.agent)))),
-            (Way::Typed | Way::Called, None) => by_name(),
-            (Way::Named | Way::Read, Some(path)) => self.lookup.by_path(&path),
-            (Way::Named | Way::Read, None) => match by_name() {
+            (MentionKind::Typed | MentionKind::Called, None) => by_name(),
+            (MentionKind::Named | MentionKind::Read, Some(path)) => self.lookup.by_path(&path),
+            (MentionKind::Named | MentionKind::Read, None) => match by_name() {
                 Some(skill) if self.lookup.is_switched_off(&skill) => None,
                 Some(skill) => Some(skill),
                 None => self.nested(&mention.name)?,
@@ -221,7 +227,7 @@ fn text_for(
             let key = format!("{occasion} {}", memory.name());
             is_repeat = delivered.add(&key, &memory.section(), input);
         }
-        if !is_repeat || way != Way::Read {
+        if !is_repeat || way != MentionKind::Read {
             let text = Message::new(env, &memory, room).text;
             room = room.after(&text).after(SEPARATOR);
             texts.push(text);
@@ -242,7 +248,7 @@ fn reflect_on(env: &Env, hooks: &dyn Hooks, transcript: &Transcript) -> Result<(
 
     let context = Context::new(env.clone())?;
     if !reflect::uses_model(&context) {
-        reflect::find(&context, transcript, Reading::New, &Task::default())?.file(&context)?;
+        reflect::find(&context, transcript, ReadFrom::New, &Monitor::default())?.file(&context)?;
         if !hooks.transcript_lags() {
             return Ok(());
         }
@@ -268,11 +274,11 @@ pub fn reflect_later(env: &Env, transcript: &Transcript) -> Result<()> {
         return Ok(());
     }
 
-    let task = Task::default();
+    let monitor = Monitor::default();
     let context = Context::new(env.clone())?;
-    reflect::find(&context, transcript, Reading::New, &task)?.file(&context)?;
+    reflect::find(&context, transcript, ReadFrom::New, &monitor)?.file(&context)?;
     // Nobody would read a warning here, and a failure is logged.
-    match task.warnings().pop() {
+    match monitor.warnings().pop() {
         Some(warning) => Err(Error::failed(warning)),
         None => Ok(()),
     }

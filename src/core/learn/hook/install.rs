@@ -27,14 +27,14 @@ pub struct Request {
 }
 
 /// What can be done for a request.
-pub struct Outcome {
+pub struct HookPlan {
     pub plan: Plan,
     /// The agents that were left out, since their settings could not be edited.
     pub skipped: Vec<Agent>,
 }
 
 /// Plans adding the hooks, by default to each agent that is present.
-pub fn plan_install(env: &Env, request: &Request) -> Result<Outcome> {
+pub fn plan_install(env: &Env, request: &Request) -> Result<HookPlan> {
     let mut agents = request.agents.clone();
     if agents.is_empty() {
         agents.extend(super::agents().filter(|agent| agent.is_present(env)));
@@ -68,7 +68,7 @@ pub fn plan_install(env: &Env, request: &Request) -> Result<Outcome> {
 }
 
 /// Plans taking the hooks out, by default of each agent that has them.
-pub fn plan_uninstall(env: &Env, request: &Request) -> Result<Outcome> {
+pub fn plan_uninstall(env: &Env, request: &Request) -> Result<HookPlan> {
     let mut agents = request.agents.clone();
     if agents.is_empty() {
         for agent in super::agents() {
@@ -123,7 +123,7 @@ fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> 
 fn plan_each_agent(
     agents: &[Agent],
     mut step: impl FnMut(&mut Plan, Agent) -> Result<()>,
-) -> Result<Outcome> {
+) -> Result<HookPlan> {
     let mut plan = Plan::default();
     let mut failures: Vec<(Agent, Error)> = Vec::new();
     for agent in agents {
@@ -140,7 +140,7 @@ fn plan_each_agent(
         plan.note(format!("{} is left out: {}.", agent.title(), error.message));
         skipped.push(agent);
     }
-    Ok(Outcome { plan, skipped })
+    Ok(HookPlan { plan, skipped })
 }
 
 fn install_in(plan: &mut Plan, env: &Env, command: &HookCommand, scope: HookScope) -> Result<()> {

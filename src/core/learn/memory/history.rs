@@ -31,7 +31,7 @@ const LOG_FORMAT: &str = "%H%x00%at%x00%an%x00%s";
 
 /// A commit that changed a memory file.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Version {
+pub struct Revision {
     /// The commit's full hash.
     pub commit: String,
     pub date: Timestamp,
@@ -40,7 +40,7 @@ pub struct Version {
     pub subject: String,
 }
 
-impl Version {
+impl Revision {
     /// Reads a line that was printed with `LOG_FORMAT`.
     fn parse(row: &str) -> Option<Self> {
         let (commit, rest) = row.split_once('\0')?;
@@ -108,14 +108,14 @@ fn checkout_of<'a>(env: &'a Env, path: &Path) -> Result<Checkout<'a>> {
 }
 
 /// The commits that changed a file, newest first.
-pub fn log(env: &Env, path: &Path) -> Result<Vec<Version>> {
+pub fn log(env: &Env, path: &Path) -> Result<Vec<Revision>> {
     let checkout = checkout_of(env, path)?;
     let has_commits = checkout.commit_named("HEAD").is_ok();
     if !has_commits {
         return Ok(Vec::new());
     }
     let rows = checkout.log(&file::resolve(path), LOG_FORMAT)?;
-    Ok(rows.lines().filter_map(Version::parse).collect())
+    Ok(rows.lines().filter_map(Revision::parse).collect())
 }
 
 /// The bytes that a file has in a commit.

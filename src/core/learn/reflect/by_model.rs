@@ -7,7 +7,7 @@ use crate::core::{
     context::Context,
     learn::remarks::{Firmness, Remark},
     model::Model,
-    sys::{error::Result, monitor::Task, text},
+    sys::{error::Result, monitor::Monitor, text},
 };
 
 const EXTRACTION_RULES: &str = "You read numbered messages that a person typed to a coding agent. Find the corrections and rules that are meant to hold in later \
@@ -43,16 +43,16 @@ pub fn uses_model(context: &Context) -> bool {
 pub(super) fn corrections(
     context: &Context,
     turns: &[Turn],
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Vec<Correction>> {
     let model = Model::choose(context, None)?;
-    task.say(format!("Asking {}", model.destination()));
+    monitor.say(format!("Asking {}", model.destination()));
 
     let mut numbered = String::new();
     for (turn, number) in turns.iter().zip(1..) {
         numbered += &format!("{number}. {}\n", text::one_line(&turn.words));
     }
-    let reply: Reply = model.ask_for(&context.env, EXTRACTION_RULES, &numbered, task)?;
+    let reply: Reply = model.ask_for(&context.env, EXTRACTION_RULES, &numbered, monitor)?;
     Ok(reply
         .learnings
         .iter()

@@ -15,7 +15,7 @@ use crate::core::{
     context::Context,
     learn::{delivery, memory, remarks},
     skill::loader,
-    sys::{env::Env, monitor::Task, secret, text, text::regex},
+    sys::{env::Env, monitor::Monitor, secret, text, text::regex},
 };
 
 /// Bounds the memory that one transcript can take.
@@ -47,7 +47,7 @@ struct LastSaid {
 /// The state of a conversation, as far as its transcript has been read.
 pub struct Conversation<'a> {
     env: &'a Env,
-    task: &'a Task,
+    monitor: &'a Monitor,
     /// The memory name of the skill in use.
     pub active: Option<String>,
     /// What `active` was before the last command, in case that turns out to be no skill.
@@ -70,10 +70,10 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// Starts at a point at which this skill, if any, was in use.
-    pub fn resume(context: &'a Context, active: Option<String>, task: &'a Task) -> Self {
+    pub fn resume(context: &'a Context, active: Option<String>, monitor: &'a Monitor) -> Self {
         Self {
             env: &context.env,
-            task,
+            monitor,
             activating_call: None,
             ancestors: Vec::new(),
             active,
@@ -166,7 +166,7 @@ impl<'a> Conversation<'a> {
         if self.ancestors.contains(&conversation) {
             return;
         }
-        let all = transcript::all(self.env, &Task::default());
+        let all = transcript::all(self.env, &Monitor::default());
         let parent = all
             .iter()
             .find(|listed| listed.transcript.conversation().ends_with(&conversation));
@@ -176,7 +176,7 @@ impl<'a> Conversation<'a> {
             let read = transcript::read_until_fork(
                 &parent.transcript,
                 length,
-                self.task,
+                self.monitor,
                 |agent, event| {
                     if !matches!(event, Event::Said(_)) {
                         self.follow(agent, event);
@@ -184,7 +184,7 @@ impl<'a> Conversation<'a> {
                 },
             );
             if let Err(error) = read {
-                self.task.warn(error.message);
+                self.monitor.warn(error.message);
             }
         }
     }

@@ -14,7 +14,7 @@ use self::conversation::Conversation;
 use super::{inbox::Finding, remarks::Remark};
 use crate::core::{
     agent::running::transcript::{
-        Cursor,
+        ReadPosition,
         format::Transcript,
         {self},
     },
@@ -24,7 +24,7 @@ use crate::core::{
         env::Env,
         error::Result,
         hash,
-        monitor::Task,
+        monitor::Monitor,
         store::{
             Record, {self},
         },
@@ -43,23 +43,23 @@ pub struct Request {
 }
 
 /// Looks through transcripts, files what is new, and gives that.
-pub fn run(context: &Context, request: &Request, task: &Task) -> Result<Vec<Finding>> {
+pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Vec<Finding>> {
     let env = &context.env;
     let transcripts = match &request.transcript {
-        Some(path) => transcript::at(env, &env.expand(path), task)?,
-        None => transcript::recent(env, task),
+        Some(path) => transcript::at(env, &env.expand(path), monitor)?,
+        None => transcript::recent(env, monitor),
     };
 
     let mut findings = Vec::new();
     for (done, transcript) in transcripts.iter().enumerate() {
-        task.advance("Reading transcripts", done as u64, transcripts.len() as u64);
-        match find(context, transcript, Reading::Whole, task) {
+        monitor.advance("Reading transcripts", done as u64, transcripts.len() as u64);
+        match find(context, transcript, ReadFrom::Whole, monitor) {
             Ok(found) if request.dry_run => findings.extend(found.findings),
             Ok(found) => findings.extend(found.file(context)?),
             // One transcript that cannot be read does not cost the others.
             Err(error) if transcripts.len() > 1 || request.transcript.is_none() => {
-                task.check()?;
-                task.warn(error.message);
+                monitor.check()?;
+                monitor.warn(error.message);
             }
             Err(error) => return Err(error),
         }
@@ -69,7 +69,7 @@ pub fn run(context: &Context, request: &Request, task: &Task) -> Result<Vec<Find
 
 /// How much of a transcript is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum ReadFrom {
     Whole,
     /// Only what has been added since the last such reading.
     New,
@@ -78,7 +78,7 @@ pub enum Reading {
 /// Where the last look at a growing transcript ended.
 #[derive(Default, Serialize, Deserialize)]
 struct Bookmark {
-    cursor: Cursor,
+    cursor: ReadPosition,
     /// The memory name of the skill that was in use there.
     active: Option<String>,
 }
@@ -112,7 +112,7 @@ struct Correction {
 }
 
 /// What one reading of a transcript has found. Nothing is stored until it is filed.
-pub struct Found {
+pub struct Findings {
     /// The findings that are neither known nor a repeat.
     findings: Vec<Finding>,
     /// The quotes in which the person has said outright that a rule lasts. Only those are ever saved unasked.
@@ -126,26 +126,28 @@ pub struct Found {
 pub fn find(
     context: &Context,
     transcript: &Transcript,
-    reading: Reading,
-    task: &Task,
-) -> Result<Found> {
+    reading: ReadFrom,
+    monitor: &Monitor,
+) -> Result<Findings> {
     let env = &context.env;
     let start = match reading {
-        Reading::Whole => Bookmark::default(),
-        Reading::New => Bookmark::load(env, transcript),
+        ReadFrom::Whole => Bookmark::default(),
+        ReadFrom::New => Bookmark::load(env, transcript),
     };
-    let mut conversation = Conversation::resume(context, start.active, task);
-    let cursor = transcript::read(transcript, &start.cursor, task, |agent, event| {
+    let mut conversation = Conversation::resume(context, start.active, monitor);
+    let cursor = transcript::read(transcript, &start.cursor, monitor, |agent, event| {
         conversation.follow(agent, event)
     })?;
 
     let mut corrections = conversation.corrections;
     if !conversation.turns.is_empty() {
-        let answer = by_model::corrections(context, &conversation.turns, task);
-        task.check()?;
+        let answer = by_model::corrections(context, &conversation.turns, monitor);
+        monitor.check()?;
         match answer {
             Ok(by_model) => corrections = by_model,
-            Err(error) => task.warn(format!("the model failed, so the rules were used: {error}")),
+            Err(error) => {
+                monitor.warn(format!("the model failed, so the rules were used: {error}"))
+            }
         }
     }
 
@@ -159,15 +161,15 @@ pub fn find(
         cursor,
         active: conversation.active,
     };
-    Ok(Found {
+    Ok(Findings {
         findings: novelty::new_findings(env, corrections, &transcript.conversation())?,
         explicit_quotes,
         transcript: transcript.clone(),
-        bookmark: (reading == Reading::New).then_some(bookmark),
+        bookmark: (reading == ReadFrom::New).then_some(bookmark),
     })
 }
 
-impl Found {
+impl Findings {
     /// Puts each finding in the inbox, or saves an explicit one where the project has opted in. It gives those filed.
     pub fn file(mut self, context: &Context) -> Result<Vec<Finding>> {
         let env = &context.env;

@@ -2,7 +2,7 @@
 
 use super::{Bench, ReadyTask, Version, kept::Missing, tasks::Test, verdict::FEWEST_TASKS};
 use crate::core::{
-    agent::running::headless::Shell,
+    agent::running::headless::ShellAccess,
     sys::{
         error::{Error, Result},
         outline::{Section, Tone},
@@ -117,7 +117,7 @@ impl Bench {
                 Tone::Quiet,
             );
         }
-        if self.options.shell == Shell::Withheld
+        if self.options.shell == ShellAccess::Withheld
             && self.left_out.iter().any(|item| item.needs_commands)
         {
             section.hint(Remedy::AllowCommands);

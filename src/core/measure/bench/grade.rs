@@ -18,7 +18,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         process::{
             Output, {self},
         },
@@ -30,7 +30,7 @@ use crate::core::{
 const QUOTE_LENGTH: usize = 120;
 
 /// What a run has left behind, while its workspace still exists.
-pub struct Evidence<'a> {
+pub struct RunOutput<'a> {
     pub workspace: &'a Path,
     pub ending: Ending,
     pub answer: String,
@@ -41,7 +41,7 @@ pub struct Evidence<'a> {
     pub written: Vec<PathBuf>,
 }
 
-impl Evidence<'_> {
+impl RunOutput<'_> {
     /// The content of a file of the workspace, if it is a text.
     pub fn text_of(&self, path: &Path) -> Option<String> {
         let text = file::read_text(&self.workspace.join(path)).ok()?;
@@ -111,9 +111,9 @@ pub fn flaw_of(check: &Check) -> Option<String> {
 pub fn apply(
     env: &Env,
     check: &Check,
-    evidence: &Evidence,
+    evidence: &RunOutput,
     time_limit: Duration,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Option<Graded>> {
     let (passed, reason) = match &check.test {
         Test::Prose(_) | Test::Unusable(_) => return Ok(None),
@@ -174,7 +174,7 @@ pub fn apply(
             exit_code,
             prints,
         } => {
-            let output = run_script(env, evidence.workspace, script, time_limit, task)?;
+            let output = run_script(env, evidence.workspace, script, time_limit, monitor)?;
             let has_printed = text::decode(&output.stdout).text.contains(prints.as_str());
             let reason = format!("It exited {}. {}", output.code, quote(&output.complaint()));
             (
@@ -197,7 +197,7 @@ pub fn run_script(
     workspace: &Path,
     script: &str,
     time_limit: Duration,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Output> {
     let mut command = env.command("/bin/sh");
     command
@@ -213,7 +213,7 @@ pub fn run_script(
         }
         Ok(())
     };
-    let output = process::run_leaving_nothing(command, None, time_limit, task, keep_line)
+    let output = process::run_leaving_nothing(command, None, time_limit, monitor, keep_line)
         .map_err(|error| error.reworded(|what| format!("the task's command `{script}`: {what}")))?;
     Ok(Output { stdout, ..output })
 }

@@ -10,7 +10,7 @@ use crate::core::{
     agent::running::headless::Ending,
     sys::{
         error::{Error, ErrorKind, Result},
-        monitor::Task,
+        monitor::Monitor,
         secret, text,
     },
 };
@@ -40,7 +40,12 @@ struct Ruling {
 
 impl Bench {
     /// Has a run's prose checks judged. A judge that fails is an error, and never a failed check.
-    pub(super) fn judge(&self, ready: &ReadyTask, run: &Run, task: &Task) -> Result<Vec<Graded>> {
+    pub(super) fn judge(
+        &self,
+        ready: &ReadyTask,
+        run: &Run,
+        monitor: &Monitor,
+    ) -> Result<Vec<Graded>> {
         let checks: Vec<_> = ready
             .task
             .checks
@@ -62,7 +67,7 @@ impl Bench {
 
         let reply: Reply = self
             .judge
-            .ask_for(self.env(), RULES, &question(ready, run, &checks), task)
+            .ask_for(self.env(), RULES, &question(ready, run, &checks), monitor)
             .map_err(|error| match error.kind {
                 ErrorKind::Cancelled => error,
                 _ => error.reworded(|cause| format!("the judge failed: {cause}")),

@@ -13,7 +13,7 @@ use super::{Bench, Graded, ReadyTask, Run, Version};
 use crate::core::sys::{
     error::Result,
     hash,
-    monitor::Task,
+    monitor::Monitor,
     store::{
         Record, {self},
     },
@@ -86,11 +86,11 @@ impl Bench {
     }
 
     /// Gives a slot's run with all its checks, and pays only for what is missing.
-    pub(super) fn fill(&self, slot: &Slot, task: &Task) -> Result<Run> {
+    pub(super) fn fill(&self, slot: &Slot, monitor: &Monitor) -> Result<Run> {
         let mut kept = match self.kept(slot)? {
             Some(kept) => kept,
             None => {
-                let run = self.run_once(slot.ready, slot.version, task)?;
+                let run = self.run_once(slot.ready, slot.version, monitor)?;
                 let kept = KeptRun {
                     run,
                     rulings: BTreeMap::new(),
@@ -104,7 +104,7 @@ impl Bench {
         if slot.ready.needs_judge() {
             let key = self.rulings_key(slot.ready);
             if !kept.rulings.contains_key(&key) {
-                let rulings = self.judge(slot.ready, &kept.run, task)?;
+                let rulings = self.judge(slot.ready, &kept.run, monitor)?;
                 kept.rulings.insert(key.clone(), rulings);
                 store::save(&self.path_of(slot), &kept)?;
             }

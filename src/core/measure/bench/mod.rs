@@ -27,7 +27,7 @@ pub use self::{
 use crate::core::{
     agent::{
         Agent, Skill,
-        running::headless::{Runner, Shell},
+        running::headless::{Runner, ShellAccess},
     },
     context::Context,
     learn::memory::Memory,
@@ -61,7 +61,7 @@ pub struct Options {
     /// Whether runs that were kept from an earlier bench are made again.
     pub is_fresh: bool,
     /// Whether the tasks' own commands run, and the agent has a shell.
-    pub shell: Shell,
+    pub shell: ShellAccess,
 }
 
 impl Default for Options {
@@ -74,7 +74,7 @@ impl Default for Options {
             max_runs: None,
             time_limit: None,
             is_fresh: false,
-            shell: Shell::Withheld,
+            shell: ShellAccess::Withheld,
         }
     }
 }

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Options, grade,
-    tasks::{BenchTask, Check, Test, fixture},
+    tasks::{Check, Task, Test, fixture},
 };
 use crate::core::{
     agent::{
         Skill,
-        running::headless::{Runner, Shell, Tool},
+        running::headless::{Runner, ShellAccess, Tool},
     },
     files::Tree,
     sys::{
@@ -29,7 +29,7 @@ const DEFAULT_MAX_TURNS: u32 = 30;
 /// A task with its fixtures read, and with only the checks that can be applied.
 #[derive(Debug, Clone)]
 pub struct ReadyTask {
-    pub task: BenchTask,
+    pub task: Task,
     /// What the agent is sent: the prompt, and the names of the files that come with it.
     pub(super) message: String,
     pub(super) workspace: Tree,
@@ -98,7 +98,7 @@ pub struct Selection {
 pub fn select(
     env: &Env,
     skill: &Skill,
-    tasks: Vec<BenchTask>,
+    tasks: Vec<Task>,
     runner: Runner,
     options: &Options,
 ) -> Result<Selection> {
@@ -129,7 +129,7 @@ pub fn select(
 }
 
 impl Selection {
-    fn drop_unusable_checks(&mut self, task: &mut BenchTask, tools: EnumSet<Tool>, shell: Shell) {
+    fn drop_unusable_checks(&mut self, task: &mut Task, tools: EnumSet<Tool>, shell: ShellAccess) {
         for check in std::mem::take(&mut task.checks) {
             match check_obstacle(&check, tools, shell) {
                 Some(obstacle) => {
@@ -141,7 +141,7 @@ impl Selection {
         }
     }
 
-    fn add(&mut self, task: BenchTask, workspace: Tree, options: &Options) {
+    fn add(&mut self, task: Task, workspace: Tree, options: &Options) {
         let ready = ReadyTask {
             message: message_of(&task),
             workspace_fingerprint: workspace.fingerprint(),
@@ -179,7 +179,7 @@ impl ReadyTask {
     }
 }
 
-fn message_of(task: &BenchTask) -> String {
+fn message_of(task: &Task) -> String {
     let announced = task.fixtures.iter().filter(|fixture| fixture.is_announced);
     let paths: Vec<_> = announced
         .map(|fixture| fixture.destination.to_string_lossy())
@@ -195,7 +195,7 @@ fn message_of(task: &BenchTask) -> String {
 }
 
 /// Why a task cannot be run, if it cannot.
-fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) -> Option<Obstacle> {
+fn task_obstacle(env: &Env, task: &Task, workspace: &Tree, shell: ShellAccess) -> Option<Obstacle> {
     if task.obstacle.is_some() {
         return task.obstacle.clone().map(Obstacle::Other);
     }
@@ -208,7 +208,7 @@ fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) ->
         return Some(Obstacle::Other(reason));
     }
 
-    if shell == Shell::Allowed {
+    if shell == ShellAccess::Allowed {
         return None;
     }
     if !task.setup.is_empty() {
@@ -223,9 +223,9 @@ fn task_obstacle(env: &Env, task: &BenchTask, workspace: &Tree, shell: Shell) ->
 }
 
 /// Why a check cannot be applied, if it cannot.
-fn check_obstacle(check: &Check, tools: EnumSet<Tool>, shell: Shell) -> Option<Obstacle> {
+fn check_obstacle(check: &Check, tools: EnumSet<Tool>, shell: ShellAccess) -> Option<Obstacle> {
     let needed_tools = match &check.test {
-        Test::Command { .. } if shell == Shell::Withheld => {
+        Test::Command { .. } if shell == ShellAccess::Withheld => {
             return Some(Obstacle::NeedsCommands("it runs a command".into()));
         }
         Test::ToolUsed { tool, .. } => EnumSet::only(*tool),

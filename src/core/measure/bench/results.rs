@@ -29,7 +29,7 @@ pub struct Results {
     pub label: String,
     pub baseline_label: String,
     pub repeats: usize,
-    pub rows: Vec<Row>,
+    pub rows: Vec<TaskRow>,
     pub left_out: Vec<LeftOut>,
     /// How many runs were paid for, and not kept from earlier.
     pub new_runs: usize,
@@ -46,7 +46,7 @@ impl Record for Results {
 
 /// One task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Row {
+pub struct TaskRow {
     pub id: String,
     pub prompt: String,
     pub is_model_written: bool,
@@ -104,7 +104,7 @@ impl Cell {
     }
 }
 
-impl Row {
+impl TaskRow {
     pub fn cell(&self, side: Side) -> &Cell {
         match side {
             Side::Skill => &self.skill,
@@ -127,7 +127,7 @@ impl Results {
         skill: &Version,
         baseline: &Version,
     ) -> Self {
-        let empty_row = |ready: &ReadyTask| Row {
+        let empty_row = |ready: &ReadyTask| TaskRow {
             id: ready.task.id.clone(),
             prompt: ready.task.prompt.clone(),
             is_model_written: ready.task.is_model_written,

@@ -11,16 +11,16 @@ use serde::{Deserialize, Serialize};
 use super::{
     Bench, ReadyTask, Version,
     grade::{
-        Evidence, {self},
+        RunOutput, {self},
     },
     tasks::{Subject, Test},
 };
 use crate::core::{
-    agent::running::headless::{Ending, Place, Role, Tool, ToolCall},
+    agent::running::headless::{Ending, Role, RunFolders, Tool, ToolCall},
     sys::{
         error::{At, Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         secret, text,
     },
 };
@@ -86,11 +86,11 @@ impl Bench {
         &self,
         ready: &ReadyTask,
         version: &Version,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Run> {
         let env = self.env();
-        let place = Place::new(env)?;
-        self.set_up_workspace(&place.workspace, ready, version, task)?;
+        let place = RunFolders::new(env)?;
+        self.set_up_workspace(&place.workspace, ready, version, monitor)?;
         let before = self.stamps(&place.workspace);
 
         let role = Role::Worker {
@@ -98,9 +98,9 @@ impl Bench {
             max_turns: ready.max_turns,
         };
         let began = Instant::now();
-        let report = self
-            .runner
-            .run(env, &place, role, &ready.message, ready.time_limit, task)?;
+        let report =
+            self.runner
+                .run(env, &place, role, &ready.message, ready.time_limit, monitor)?;
         let seconds = began.elapsed().as_secs_f64();
 
         let after = self.stamps(&place.workspace);
@@ -108,7 +108,7 @@ impl Bench {
             .calls
             .into_iter()
             .partition(|call| self.is_about_skills(call));
-        let evidence = Evidence {
+        let evidence = RunOutput {
             workspace: &place.workspace,
             ending: report.ending.unwrap_or(Ending::Answered),
             answer: report.answer,
@@ -125,7 +125,13 @@ impl Bench {
         let files = files_to_keep(ready, &evidence);
         let mut checks = Vec::new();
         for check in &ready.task.checks {
-            checks.extend(grade::apply(env, check, &evidence, ready.time_limit, task)?);
+            checks.extend(grade::apply(
+                env,
+                check,
+                &evidence,
+                ready.time_limit,
+                monitor,
+            )?);
         }
 
         Ok(Run {
@@ -152,11 +158,12 @@ impl Bench {
         workspace: &Path,
         ready: &ReadyTask,
         version: &Version,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<()> {
         ready.workspace.write(workspace).at("write", workspace)?;
         for script in &ready.task.setup {
-            let output = grade::run_script(self.env(), workspace, script, ready.time_limit, task)?;
+            let output =
+                grade::run_script(self.env(), workspace, script, ready.time_limit, monitor)?;
             if output.code != 0 {
                 let complaint =
                     text::shorten(&secret::redact(&output.complaint()), LONGEST_INPUT_KEPT);
@@ -234,7 +241,7 @@ fn as_kept(call: &ToolCall, workspace: &Path) -> ToolCall {
 }
 
 /// The files that a judge's check names, and then those that were written.
-fn files_to_keep(ready: &ReadyTask, evidence: &Evidence) -> Vec<WrittenFile> {
+fn files_to_keep(ready: &ReadyTask, evidence: &RunOutput) -> Vec<WrittenFile> {
     let mut paths = Vec::new();
     for check in &ready.task.checks {
         if let Test::Prose(Subject::Files(glob)) = &check.test {

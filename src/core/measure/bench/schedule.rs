@@ -11,7 +11,7 @@ use std::{
 use super::{Bench, ReadyTask, Results, Run, Side, Version, kept::Slot};
 use crate::core::sys::{
     error::{ErrorKind, Result},
-    monitor::Task,
+    monitor::Monitor,
 };
 
 /// A slot, and the cells that its run goes into. Two versions with the same content share their runs.
@@ -32,12 +32,12 @@ impl Bench {
         tasks: &[ReadyTask],
         skill: &Version,
         baseline: &Version,
-        task: &Task,
+        monitor: &Monitor,
         on_change: &dyn Fn(&Results),
     ) -> Result<Results> {
         let mut results = Results::empty(self, tasks, skill, baseline);
         on_change(&results);
-        self.run_all(tasks, &[skill, baseline], task, |row, column, run| {
+        self.run_all(tasks, &[skill, baseline], monitor, |row, column, run| {
             results.rows[row]
                 .cell_mut(Side::BOTH[column])
                 .runs
@@ -54,10 +54,12 @@ impl Bench {
         &self,
         tasks: &[ReadyTask],
         version: &Version,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Vec<Vec<Run>>> {
         let mut runs = vec![Vec::new(); tasks.len()];
-        self.run_all(tasks, &[version], task, |row, _, run| runs[row].push(run))?;
+        self.run_all(tasks, &[version], monitor, |row, _, run| {
+            runs[row].push(run)
+        })?;
         Ok(runs)
     }
 
@@ -95,7 +97,7 @@ impl Bench {
         &self,
         tasks: &[ReadyTask],
         versions: &[&Version],
-        task: &Task,
+        monitor: &Monitor,
         mut on_run: impl FnMut(usize, usize, Run),
     ) -> Result<()> {
         let orders = self.orders(tasks, versions);
@@ -106,7 +108,9 @@ impl Bench {
             while !has_failed.load(Ordering::SeqCst)
                 && let Some(order) = orders.get(next.fetch_add(1, Ordering::SeqCst))
             {
-                let outcome = task.check().and_then(|()| self.fill(&order.slot, task));
+                let outcome = monitor
+                    .check()
+                    .and_then(|()| self.fill(&order.slot, monitor));
                 if outcome.is_err() {
                     has_failed.store(true, Ordering::SeqCst);
                 }
@@ -123,14 +127,14 @@ impl Bench {
             }
             drop(sender);
 
-            task.advance(&label, 0, orders.len() as u64);
+            monitor.advance(&label, 0, orders.len() as u64);
             for ((order, outcome), done) in receiver.into_iter().zip(1..) {
                 match outcome {
                     Ok(run) => {
                         for column in &order.columns {
                             on_run(order.row, *column, run.clone());
                         }
-                        task.advance(&label, done, orders.len() as u64);
+                        monitor.advance(&label, done, orders.len() as u64);
                     }
                     Err(error) => {
                         if first_error.is_none() {

@@ -8,7 +8,7 @@ use std::{
 
 use super::{Bench, copy};
 use crate::core::{
-    agent::running::headless::Shell,
+    agent::running::headless::ShellAccess,
     author::split,
     files::{Blob, Leaf, Tree},
     measure::bench::version::git::Checkout,
@@ -195,7 +195,7 @@ impl Bench {
 }
 
 /// A skill's text for a run: with its learnings written in, and without the fields and commands that a run does not allow.
-fn staged_text(source: &str, learnings: &str, shell: Shell) -> String {
+fn staged_text(source: &str, learnings: &str, shell: ShellAccess) -> String {
     let source = text::with_lf(source);
     let layout = frontmatter::layout(&source);
     let mut head = source[..layout.body].to_owned();
@@ -228,7 +228,7 @@ fn staged_text(source: &str, learnings: &str, shell: Shell) -> String {
     }
 
     // Claude refuses to load a skill with a command that it may not run. Without its `!`, a command is only text.
-    if shell == Shell::Withheld {
+    if shell == ShellAccess::Withheld {
         for embedded in command::find(&body, Syntax::Claude).into_iter().rev() {
             let as_text = body[embedded.span.clone()].replacen('!', "", 1);
             body.replace_range(embedded.span, &as_text);
@@ -271,10 +271,12 @@ mod tests {
             "---\nname: kiln\nallowed-tools:\n  - Write\ndescription: d\n---\n!`{loader}`\nIt is !`date`.\n"
         );
         assert_eq!(
-            staged_text(&source, "- Vent first\n", Shell::Withheld),
+            staged_text(&source, "- Vent first\n", ShellAccess::Withheld),
             "---\nname: kiln\n\ndescription: d\n---\n- Vent first\nIt is `date`.\n"
         );
-        assert!(staged_text(&source, "", Shell::Allowed).ends_with("---\n\nIt is !`date`.\n"));
+        assert!(
+            staged_text(&source, "", ShellAccess::Allowed).ends_with("---\n\nIt is !`date`.\n")
+        );
     }
 
     #[test]
@@ -282,7 +284,7 @@ mod tests {
         let staged = staged_text(
             "---\nname: kiln\n---\nFire.\n",
             "- Vent first\n",
-            Shell::Withheld,
+            ShellAccess::Withheld,
         );
         assert_eq!(
             staged,

@@ -8,7 +8,7 @@ use crate::core::{
 };
 
 /// A skill's latest bench.
-pub struct Evidence {
+pub struct LatestBench {
     pub results: Option<Results>,
     /// Whether the skill or its learnings have changed since.
     pub is_outdated: bool,
@@ -25,7 +25,7 @@ pub enum NextStep {
     ImproveOnTasks,
 }
 
-impl Evidence {
+impl LatestBench {
     /// Reads the results that were kept.
     pub fn of(env: &Env, skill: &Skill) -> Result<Self> {
         let results = Results::latest(env, skill)?;

@@ -15,6 +15,6 @@ pub mod trial;
 pub mod tune;
 
 pub use artifact::{Round, Store, Tuning};
-pub use evidence::{Evidence, NextStep};
+pub use evidence::{LatestBench, NextStep};
 pub use proof::Proof;
 pub use status::{Optimization, OptimizationState};

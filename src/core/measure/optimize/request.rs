@@ -11,7 +11,7 @@ use crate::core::{
         Judge, TriggerTest, {self},
     },
     model::Model,
-    sys::{error::Result, monitor::Task},
+    sys::{error::Result, monitor::Monitor},
 };
 
 /// A request for a candidate.
@@ -80,7 +80,7 @@ impl Request {
         listing: &Listing,
         store: &Store,
         skill: &Skill,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Trial> {
         let env = &context.env;
         let unchanged = Trial::begin(store, skill)?;
@@ -95,7 +95,7 @@ impl Request {
             Method::Tidy => unchanged.tidied(),
             Method::File(path) => unchanged.with_file(&env.expand(path))?,
             Method::Instruction(instruction) => {
-                unchanged.rewritten(env, &model()?, instruction, task)?
+                unchanged.rewritten(env, &model()?, instruction, monitor)?
             }
             Method::Triggers {
                 path,
@@ -106,13 +106,21 @@ impl Request {
                 let test = TriggerTest::new(context, listing, skill, judge.clone())?;
                 // A set that is too small is refused before a missing model is.
                 tune::split(&triggers)?;
-                tune::tune(env, unchanged, &test, &model()?, &triggers, *rounds, task)?
+                tune::tune(
+                    env,
+                    unchanged,
+                    &test,
+                    &model()?,
+                    &triggers,
+                    *rounds,
+                    monitor,
+                )?
             }
         };
 
         let mut trial = match &self.scoring {
             Scoring::Given { before, after } => made.scored(*before, *after)?,
-            Scoring::Command(script) => made.measured(env, script, task)?,
+            Scoring::Command(script) => made.measured(env, script, monitor)?,
         };
         if let Some(name) = &self.evaluator {
             trial = trial.evaluated_by(name);
@@ -140,6 +148,6 @@ pub fn plan_verdict(
     if_accepted: IfAccepted,
 ) -> Result<Plan> {
     let mut plan = trial.plan_record(if_accepted == IfAccepted::Promote)?;
-    listing.note_rivals(&mut plan, &context.env, skill);
+    listing.note_namesakes(&mut plan, &context.env, skill);
     Ok(plan)
 }

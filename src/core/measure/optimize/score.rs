@@ -36,14 +36,14 @@ const LINE_BREAKS: [char; 9] = [
 
 /// How well a skill's text is formed, judged without running it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Score {
+pub struct StaticScore {
     /// The score, from 0 to 1.
     pub value: f64,
     /// The reason for each deduction, with its size.
     pub issues: Vec<String>,
 }
 
-impl Score {
+impl StaticScore {
     fn deduct(&mut self, penalty: f64, reason: &str) {
         self.value -= penalty;
         self.issues.push(format!("{reason} (-{penalty:.2})"));
@@ -51,22 +51,22 @@ impl Score {
 }
 
 /// Reads a file, and scores it.
-pub fn of_file(path: &Path) -> Result<Score> {
+pub fn of_file(path: &Path) -> Result<StaticScore> {
     Ok(score(&artifact::read_content(path)?))
 }
 
 /// Scores a skill's whole text. It starts at 1, and each problem takes something off.
-pub fn score(source: &str) -> Score {
+pub fn score(source: &str) -> StaticScore {
     let source = text::with_lf(source);
     let text = source.trim_matches(is_space);
     if text.is_empty() {
-        return Score {
+        return StaticScore {
             value: 0.0,
             issues: vec!["the skill is empty (scores 0)".into()],
         };
     }
 
-    let mut score = Score {
+    let mut score = StaticScore {
         value: 1.0,
         issues: Vec::new(),
     };

@@ -12,7 +12,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         hash,
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
         text::{
             regex, {self},
@@ -164,7 +164,7 @@ pub fn tune(
     model: &Model,
     triggers: &[Trigger],
     rounds: usize,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Trial> {
     let queries = split(triggers)?;
     let header = Header::of_text(&trial.source);
@@ -173,29 +173,31 @@ pub fn tune(
     // A skill whose description cannot be replaced is refused before a model is asked.
     with_description(&trial.source, &original)?;
 
-    let evaluation = test.run_with(env, &original, &queries.training, task)?;
+    let evaluation = test.run_with(env, &original, &queries.training, monitor)?;
     let mut training = Training::begin(&original, evaluation);
     for round in 1..=rounds {
         if training.is_perfect() {
             break;
         }
         let destination = model.destination();
-        task.say(format!("Round {round} of {rounds}: asking {destination}"));
-        let reply = model.ask(env, REWRITE_RULES, &training.question(name), task)?;
+        monitor.say(format!("Round {round} of {rounds}: asking {destination}"));
+        let reply = model.ask(env, REWRITE_RULES, &training.question(name), monitor)?;
         let description = description_in(&reply);
-        let evaluation = test.run_with(env, &description, &queries.training, task)?;
+        let evaluation = test.run_with(env, &description, &queries.training, monitor)?;
         training.add(description, evaluation);
     }
 
     let before = test
-        .run_with(env, &original, &queries.held_out, task)?
+        .run_with(env, &original, &queries.held_out, monitor)?
         .score();
     let (candidate, after) = if training.best_round == 0 {
         (trial.source.clone(), before)
     } else {
         let best = training.best_description();
         let candidate = with_description(&trial.source, best)?;
-        let after = test.run_with(env, best, &queries.held_out, task)?.score();
+        let after = test
+            .run_with(env, best, &queries.held_out, monitor)?
+            .score();
         (candidate, after)
     };
 

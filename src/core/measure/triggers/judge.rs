@@ -1,10 +1,10 @@
 //! The judges that stand in for an agent, and how each chooses a skill for a query.
 
 use crate::core::{
-    agent::catalog::Entry,
+    agent::catalog::CatalogEntry,
     model::Model,
     skill::ranking::{index::Index, terms},
-    sys::{env::Env, error::Result, monitor::Task},
+    sys::{env::Env, error::Result, monitor::Monitor},
 };
 
 /// The most terms that a query may have and still be matched by a single one.
@@ -62,9 +62,9 @@ pub(super) fn choose_by_ranking(index: &Index, query: &str) -> Option<usize> {
 pub(super) fn choose_by_model(
     env: &Env,
     model: &Model,
-    choices: &[&Entry],
+    choices: &[&CatalogEntry],
     query: &str,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Option<usize>> {
     // The lines are sorted, so that their order does not give away the skill under test.
     let mut lines: Vec<_> = choices
@@ -80,12 +80,12 @@ pub(super) fn choose_by_model(
     lines.sort();
 
     let question = format!("Skills:\n{}\n\nRequest:\n{query}", lines.join("\n"));
-    let reply = model.ask(env, JUDGE_RULES, &question, task)?;
+    let reply = model.ask(env, JUDGE_RULES, &question, monitor)?;
     Ok(choice_in(&reply, choices))
 }
 
 /// The skill that a reply names: as a whole, or else with its first such word before any "none".
-fn choice_in(reply: &str, choices: &[&Entry]) -> Option<usize> {
+fn choice_in(reply: &str, choices: &[&CatalogEntry]) -> Option<usize> {
     if let Some(position) = position_of(reply.trim(), choices) {
         return Some(position);
     }
@@ -106,7 +106,7 @@ fn is_in_names(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '-' | '_' | ':')
 }
 
-fn position_of(name: &str, choices: &[&Entry]) -> Option<usize> {
+fn position_of(name: &str, choices: &[&CatalogEntry]) -> Option<usize> {
     choices
         .iter()
         .position(|choice| choice.skill.name().eq_ignore_ascii_case(name))

@@ -25,7 +25,7 @@ use crate::core::{
         },
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
     },
 };
 
@@ -79,7 +79,7 @@ pub fn evaluate(
     context: &Context,
     listing: &Listing,
     request: &Request,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Evaluation> {
     let skill = &request.skill;
     let triggers = match &request.path {
@@ -87,5 +87,5 @@ pub fn evaluate(
         None => load(&default_path(skill))?,
     };
     let test = TriggerTest::new(context, listing, skill, request.judge.clone())?;
-    test.run(&context.env, &triggers, task)
+    test.run(&context.env, &triggers, monitor)
 }

@@ -12,14 +12,14 @@ use super::{
 use crate::core::{
     agent::{
         Listing, Skill,
-        catalog::{Catalog, Entry, Fit},
+        catalog::{Catalog, CatalogEntry, Fit},
     },
     context::Context,
-    skill::ranking::index::{Document, Index},
+    skill::ranking::index::{Index, IndexedSkill},
     sys::{
         env::Env,
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
     },
 };
@@ -65,19 +65,19 @@ impl<'a> TriggerTest<'a> {
         env: &Env,
         description: &str,
         triggers: &[Trigger],
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Evaluation> {
         self.judge_queries(
             env,
             &self.skill.with_description(description),
             triggers,
-            task,
+            monitor,
         )
     }
 
     /// Has the judge choose a skill for each query.
-    pub fn run(&self, env: &Env, triggers: &[Trigger], task: &Task) -> Result<Evaluation> {
-        self.judge_queries(env, self.skill, triggers, task)
+    pub fn run(&self, env: &Env, triggers: &[Trigger], monitor: &Monitor) -> Result<Evaluation> {
+        self.judge_queries(env, self.skill, triggers, monitor)
     }
 
     fn judge_queries(
@@ -85,10 +85,10 @@ impl<'a> TriggerTest<'a> {
         env: &Env,
         skill: &Skill,
         triggers: &[Trigger],
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Evaluation> {
         let catalog = self.catalog.with_skill(skill);
-        let is_own = |entry: &&Entry| entry.skill.name() == skill.name();
+        let is_own = |entry: &&CatalogEntry| entry.skill.name() == skill.name();
         let own_entry = catalog.entries.iter().find(is_own);
         let mut choices: Vec<_> = catalog
             .entries
@@ -101,12 +101,14 @@ impl<'a> TriggerTest<'a> {
 
         let mut rulings = Vec::new();
         for (done, trigger) in triggers.iter().enumerate() {
-            task.check()?;
-            task.advance("Judging queries", done as u64, triggers.len() as u64);
+            monitor.check()?;
+            monitor.advance("Judging queries", done as u64, triggers.len() as u64);
             let query = &trigger.query;
             let chosen = match &self.judge {
                 Judge::Proxy => judge::choose_by_ranking(&index, query),
-                Judge::Model(model) => judge::choose_by_model(env, model, &choices, query, task)?,
+                Judge::Model(model) => {
+                    judge::choose_by_model(env, model, &choices, query, monitor)?
+                }
             };
             let chosen_skill = chosen.map(|position| choices[position].skill);
             rulings.push(ruling(trigger, skill, chosen_skill));
@@ -121,9 +123,14 @@ impl<'a> TriggerTest<'a> {
 }
 
 /// An index of what the catalogue shows of each skill, in the same order.
-fn index_of(choices: &[&Entry]) -> Index {
-    let document =
-        |entry: &&Entry| Arc::new(Document::new(entry.skill.name(), &entry.description, ""));
+fn index_of(choices: &[&CatalogEntry]) -> Index {
+    let document = |entry: &&CatalogEntry| {
+        Arc::new(IndexedSkill::new(
+            entry.skill.name(),
+            &entry.description,
+            "",
+        ))
+    };
     Index::new(choices.iter().map(document).collect())
 }
 

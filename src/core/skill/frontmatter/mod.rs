@@ -29,7 +29,7 @@ pub enum Delimiters {
 
 /// Where the parts of a file lie, as offsets into its text.
 #[derive(Debug, Clone)]
-pub struct Layout {
+pub struct Offsets {
     pub delimiters: Delimiters,
     /// The frontmatter, without its `---` lines.
     pub yaml: Range<usize>,
@@ -38,11 +38,11 @@ pub struct Layout {
 }
 
 /// Finds where a file's frontmatter and its body lie.
-pub fn layout(source: &str) -> Layout {
+pub fn layout(source: &str) -> Offsets {
     let mut lines = text::lines(source).skip_while(|(_, line)| line.trim().is_empty());
     let (opener_start, opener) = lines.next().unwrap_or_default();
     if !is_delimiter(opener) {
-        return Layout {
+        return Offsets {
             delimiters: Delimiters::Missing,
             yaml: 0..0,
             body: 0,
@@ -58,7 +58,7 @@ pub fn layout(source: &str) -> Layout {
     } else {
         Delimiters::Late
     };
-    Layout {
+    Offsets {
         delimiters,
         yaml: yaml_start..closer_start,
         body: closer_start + closer.len(),
@@ -70,7 +70,7 @@ fn is_delimiter(line: &str) -> bool {
 }
 
 /// Takes frontmatter that is never closed to last as long as its lines look like fields.
-fn unclosed_layout(source: &str, yaml_start: usize) -> Layout {
+fn unclosed_layout(source: &str, yaml_start: usize) -> Offsets {
     let mut end = yaml_start;
     for (_, line) in text::lines(&source[yaml_start..]) {
         if key_of(line).is_none() && !line.starts_with(' ') {
@@ -78,7 +78,7 @@ fn unclosed_layout(source: &str, yaml_start: usize) -> Layout {
         }
         end += line.len();
     }
-    Layout {
+    Offsets {
         delimiters: Delimiters::Unclosed,
         yaml: yaml_start..end,
         body: end,
@@ -110,7 +110,7 @@ pub fn line_of(source: &str, key: &str) -> Option<usize> {
 }
 
 /// The fields as they are written, found without parsing, so that it works on broken YAML too.
-pub fn fields<'a>(source: &'a str, layout: &Layout) -> Vec<Field<'a>> {
+pub fn fields<'a>(source: &'a str, layout: &Offsets) -> Vec<Field<'a>> {
     let first_line = text::line_at(source, layout.yaml.start);
     let mut fields: Vec<Field> = Vec::new();
     for (index, (offset, line)) in text::lines(&source[layout.yaml.clone()]).enumerate() {
@@ -160,7 +160,7 @@ pub struct Parsed {
 }
 
 /// Parses the frontmatter. Where it does not parse as a whole, each field is read on its own.
-pub fn parse(source: &str, layout: &Layout) -> Parsed {
+pub fn parse(source: &str, layout: &Offsets) -> Parsed {
     match parse_whole(&source[layout.yaml.clone()]) {
         Ok(map) => Parsed {
             map,
@@ -198,7 +198,7 @@ fn has_swallowed_its_value(key: &str) -> bool {
     !key.is_ascii() && key_of(key).is_some()
 }
 
-fn parse_each_field(source: &str, layout: &Layout, error: YamlError) -> Parsed {
+fn parse_each_field(source: &str, layout: &Offsets, error: YamlError) -> Parsed {
     let mut fields = fields(source, layout);
     if error == YamlError::OverBudget {
         fields

@@ -9,7 +9,7 @@ use super::{
 use crate::core::{
     skill::{
         frontmatter::{
-            Delimiters, Layout, Parsed, Recovery, YamlMistake, {self},
+            Delimiters, Offsets, Parsed, Recovery, YamlMistake, {self},
         },
         lint::keys,
         markdown,
@@ -28,7 +28,7 @@ const COMPATIBILITY_LIMIT: usize = 500;
 const FIRST_LINE: usize = 1;
 
 /// Gives a header its name, its description, its traits and its problems.
-pub(super) fn complete(header: &mut Header, decoded: &Decoded, layout: &Layout, parsed: &Parsed) {
+pub(super) fn complete(header: &mut Header, decoded: &Decoded, layout: &Offsets, parsed: &Parsed) {
     let mut checker = Checker {
         header,
         source: &decoded.text,
@@ -57,7 +57,7 @@ pub(super) fn complete(header: &mut Header, decoded: &Decoded, layout: &Layout, 
 struct Checker<'a> {
     header: &'a mut Header,
     source: &'a str,
-    layout: &'a Layout,
+    layout: &'a Offsets,
     map: &'a Yaml,
 }
 

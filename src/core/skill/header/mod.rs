@@ -12,7 +12,7 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 pub use self::file_trait::FileTrait;
 use super::{
     frontmatter::{
-        Delimiters, Layout, Parsed, {self},
+        Delimiters, Offsets, Parsed, {self},
     },
     problem::{Code, Problem},
     yaml::Yaml,
@@ -118,7 +118,7 @@ impl Header {
 }
 
 /// Whether a problem is worth reporting for this file.
-fn is_reported(code: Code, kind: Kind, layout: &Layout, parsed: &Parsed) -> bool {
+fn is_reported(code: Code, kind: Kind, layout: &Offsets, parsed: &Parsed) -> bool {
     match code {
         // Where the whole frontmatter is missing, that one problem says it all.
         Code::NameMissing | Code::DescriptionMissing => {

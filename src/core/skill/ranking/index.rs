@@ -103,7 +103,7 @@ impl Counts {
 }
 
 /// The terms of one skill, counted by field.
-pub struct Document {
+pub struct IndexedSkill {
     /// The distinct terms, sorted.
     terms: Box<[Term]>,
     /// The counts of the term at the same position.
@@ -112,7 +112,7 @@ pub struct Document {
     lengths: PerField,
 }
 
-impl Document {
+impl IndexedSkill {
     /// Counts the terms of a skill. The body's headings are a field of their own.
     pub fn new(name: &str, description: &str, body: &str) -> Self {
         let mut occurrences = Vec::new();
@@ -184,13 +184,13 @@ struct Holder {
 
 /// The documents that a query is scored against.
 pub struct Index {
-    documents: Vec<Arc<Document>>,
+    documents: Vec<Arc<IndexedSkill>>,
     mean_lengths: PerField,
 }
 
 impl Index {
     /// Makes an index that keeps the documents in their order.
-    pub fn new(documents: Vec<Arc<Document>>) -> Self {
+    pub fn new(documents: Vec<Arc<IndexedSkill>>) -> Self {
         let mean_lengths = Field::ALL.map(|field| mean_length(&documents, field));
         Self {
             documents,
@@ -199,7 +199,7 @@ impl Index {
     }
 
     /// The documents, in the order in which they were given.
-    pub fn documents(&self) -> &[Arc<Document>] {
+    pub fn documents(&self) -> &[Arc<IndexedSkill>] {
         &self.documents
     }
 
@@ -266,7 +266,7 @@ impl Index {
 }
 
 /// The mean number of terms in a field. It is at least 1, since lengths are divided by it.
-fn mean_length(documents: &[Arc<Document>], field: Field) -> f32 {
+fn mean_length(documents: &[Arc<IndexedSkill>], field: Field) -> f32 {
     let total: f32 = documents
         .iter()
         .map(|document| document.length(field))

@@ -60,7 +60,7 @@ struct Metadata {
 
 #[derive(Deserialize)]
 struct Listed {
-    source: Option<Place>,
+    source: Option<PluginLocation>,
     #[serde(flatten)]
     manifest: Manifest,
 }
@@ -68,7 +68,7 @@ struct Listed {
 /// Where a listed plugin lies.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Place {
+enum PluginLocation {
     Path(String),
     Described {
         source: String,
@@ -83,12 +83,14 @@ impl Listed {
     fn path(&self) -> Option<&str> {
         match &self.source {
             None => Some("."),
-            Some(Place::Path(path)) => Some(path),
-            Some(Place::Described { source, path, .. }) if source == "local" => path.as_deref(),
-            Some(Place::Described { url, .. }) => {
+            Some(PluginLocation::Path(path)) => Some(path),
+            Some(PluginLocation::Described { source, path, .. }) if source == "local" => {
+                path.as_deref()
+            }
+            Some(PluginLocation::Described { url, .. }) => {
                 url.as_deref().filter(|url| url.starts_with("./"))
             }
-            Some(Place::Unknown(_)) => None,
+            Some(PluginLocation::Unknown(_)) => None,
         }
     }
 }

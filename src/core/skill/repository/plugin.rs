@@ -20,7 +20,7 @@ pub const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 pub struct Manifest {
     pub name: Option<String>,
     pub skills: Option<Strings>,
-    pub commands: Option<Commands>,
+    pub commands: Option<DeclaredCommands>,
     requires_capabilities: Option<Strings>,
 }
 
@@ -37,10 +37,10 @@ impl Manifest {
     pub fn written_paths(&self) -> Vec<&String> {
         let mut paths: Vec<_> = self.skills.iter().flat_map(Strings::as_slice).collect();
         match &self.commands {
-            Some(Commands::Named(commands)) => {
+            Some(DeclaredCommands::Named(commands)) => {
                 paths.extend(commands.values().flat_map(|command| &command.source))
             }
-            Some(Commands::Paths(written)) => paths.extend(written.as_slice()),
+            Some(DeclaredCommands::Paths(written)) => paths.extend(written.as_slice()),
             None => {}
         }
         paths
@@ -86,7 +86,7 @@ pub fn path_inside(folder: &Path, written: &str) -> Option<PathBuf> {
 /// A manifest's `commands`.
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
-pub enum Commands {
+pub enum DeclaredCommands {
     Named(IndexMap<String, NamedCommand>),
     /// Folders and files.
     Paths(Strings),
@@ -100,7 +100,7 @@ pub struct NamedCommand {
     description: Option<String>,
 }
 
-impl Commands {
+impl DeclaredCommands {
     /// The roots that they stand for in a plugin's folder. `written_in` is the file that declares them.
     pub fn roots(&self, folder: &Path, written_in: &Path) -> Vec<CommandRoot> {
         let commands = match self {

@@ -13,7 +13,7 @@ use crate::core::{
         env::Env,
         error::{At, Error, ErrorKind, Result},
         file, git,
-        monitor::Task,
+        monitor::Monitor,
         text,
     },
 };
@@ -54,7 +54,7 @@ pub enum Depth {
 
 /// A repository in a scratch folder, and the address that it fetches from.
 #[derive(Debug)]
-pub struct Repository {
+pub struct GitClone {
     env: Arc<Env>,
     folder: PathBuf,
     pub url: String,
@@ -62,21 +62,21 @@ pub struct Repository {
     pub deepening: Once,
 }
 
-impl Repository {
+impl GitClone {
     /// Makes an empty repository in a folder.
-    pub fn create(env: &Arc<Env>, folder: &Path, url: &str, task: &Task) -> Result<Self> {
+    pub fn create(env: &Arc<Env>, folder: &Path, url: &str, monitor: &Monitor) -> Result<Self> {
         let repository = Self {
             env: env.clone(),
             folder: folder.to_owned(),
             url: url.to_owned(),
             deepening: Once::new(),
         };
-        repository.initialise("--object-format=sha1", task)?;
+        repository.initialise("--object-format=sha1", monitor)?;
         Ok(repository)
     }
 
-    fn initialise(&self, format: &str, task: &Task) -> Result<()> {
-        self.git(&["init", "-q", "--template=", format], task)?;
+    fn initialise(&self, format: &str, monitor: &Monitor) -> Result<()> {
+        self.git(&["init", "-q", "--template=", format], monitor)?;
         let attributes = self.folder.join(".git/info/attributes");
         fs::create_dir_all(file::parent(&attributes))
             .and_then(|()| fs::write(&attributes, ATTRIBUTES))
@@ -84,21 +84,21 @@ impl Repository {
     }
 
     /// Fetches a branch, a tag or a commit, and gives the commit's full name.
-    pub fn fetch(&self, wanted: &str, depth: Depth, task: &Task) -> Result<String> {
-        let Err(error) = self.fetch_refs(&[wanted], depth, task) else {
-            return self.commit_named("FETCH_HEAD", task);
+    pub fn fetch(&self, wanted: &str, depth: Depth, monitor: &Monitor) -> Result<String> {
+        let Err(error) = self.fetch_refs(&[wanted], depth, monitor) else {
+            return self.commit_named("FETCH_HEAD", monitor);
         };
-        task.check()?;
+        monitor.check()?;
         if !looks_like_commit(wanted) {
             return Err(error);
         }
         // Some servers give out a commit only as part of their branches, and all do where its name is short.
-        self.fetch_refs(&EVERY_REF, Depth::Whole, task)?;
-        self.commit_named(wanted, task)
+        self.fetch_refs(&EVERY_REF, Depth::Whole, monitor)?;
+        self.commit_named(wanted, monitor)
             .map_err(|_| Error::failed(format!("the repository has no commit {wanted}")))
     }
 
-    fn fetch_refs(&self, refs: &[&str], depth: Depth, task: &Task) -> Result<String> {
+    fn fetch_refs(&self, refs: &[&str], depth: Depth, monitor: &Monitor) -> Result<String> {
         let depth = format!("--depth={}", depth as u32);
         let fetch = |options: &[&str]| {
             let args = [
@@ -108,7 +108,7 @@ impl Repository {
                 refs,
             ]
             .concat();
-            self.git(&args, task)
+            self.git(&args, monitor)
         };
         // git tells these cases apart only in its words.
         match fetch(&[&depth]) {
@@ -121,7 +121,7 @@ impl Repository {
             Err(error) if error.message.contains("mismatched algorithms") => {
                 let git_folder = self.folder.join(".git");
                 file::remove_own_folder(&git_folder).at("remove", &git_folder)?;
-                self.initialise("--object-format=sha256", task)?;
+                self.initialise("--object-format=sha256", monitor)?;
                 fetch(&[&depth])
             }
             outcome => outcome,
@@ -129,21 +129,21 @@ impl Repository {
     }
 
     /// The full name of a commit that has been fetched.
-    pub fn commit_named(&self, revision: &str, task: &Task) -> Result<String> {
+    pub fn commit_named(&self, revision: &str, monitor: &Monitor) -> Result<String> {
         let object = format!("{revision}^{{commit}}");
-        self.git(&["rev-parse", "--verify", "-q", &object], task)
+        self.git(&["rev-parse", "--verify", "-q", &object], monitor)
     }
 
     /// Puts a commit's files in the repository's folder.
-    pub fn check_out(&self, commit: &str, task: &Task) -> Result<()> {
-        self.refuse_too_large(commit, task)?;
-        self.git(&["checkout", "-q", "--detach", commit], task)?;
+    pub fn check_out(&self, commit: &str, monitor: &Monitor) -> Result<()> {
+        self.refuse_too_large(commit, monitor)?;
+        self.git(&["checkout", "-q", "--detach", commit], monitor)?;
         Ok(())
     }
 
     /// Puts a commit's files in a second folder, which may hold those of another commit.
-    pub fn check_out_in(&self, folder: &Path, commit: &str, task: &Task) -> Result<()> {
-        self.refuse_too_large(commit, task)?;
+    pub fn check_out_in(&self, folder: &Path, commit: &str, monitor: &Monitor) -> Result<()> {
+        self.refuse_too_large(commit, monitor)?;
         if folder.join(".gitmodules").exists() {
             // git would leave the files of the submodules as they are.
             file::remove_own_folder(folder).at("remove", folder)?;
@@ -151,18 +151,18 @@ impl Repository {
 
         if folder.exists() {
             let args = ["checkout", "-q", "--force", "--detach", commit];
-            run(&self.env, folder, &args, task)?;
+            run(&self.env, folder, &args, monitor)?;
         } else {
             let path: &str = &folder.to_string_lossy();
             let args = ["worktree", "add", "-q", "--force", "--detach", path, commit];
-            self.git(&args, task)?;
+            self.git(&args, monitor)?;
         }
         Ok(())
     }
 
-    fn refuse_too_large(&self, commit: &str, task: &Task) -> Result<()> {
+    fn refuse_too_large(&self, commit: &str, monitor: &Monitor) -> Result<()> {
         // Each line has a file's mode, kind, hash, size and path.
-        let listing = self.git(&["ls-tree", "-r", "--long", commit], task)?;
+        let listing = self.git(&["ls-tree", "-r", "--long", commit], monitor)?;
         let sizes = listing
             .lines()
             .filter_map(|line| line.split_whitespace().nth(3)?.parse::<u64>().ok());
@@ -184,43 +184,48 @@ impl Repository {
     }
 
     /// Runs git, and gives what it printed as text.
-    pub fn git(&self, args: &[&str], task: &Task) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.git_bytes(args, task)?)
+    pub fn git(&self, args: &[&str], monitor: &Monitor) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.git_bytes(args, monitor)?)
             .trim()
             .to_owned())
     }
 
     /// Runs git, and gives what it printed.
-    pub fn git_bytes(&self, args: &[&str], task: &Task) -> Result<Vec<u8>> {
-        run(&self.env, &self.folder, args, task)
+    pub fn git_bytes(&self, args: &[&str], monitor: &Monitor) -> Result<Vec<u8>> {
+        run(&self.env, &self.folder, args, monitor)
     }
 }
 
 /// Runs git in a folder with `GIT_SETTINGS`, and gives what it printed.
-pub fn run(env: &Env, folder: &Path, args: &[&str], task: &Task) -> Result<Vec<u8>> {
+pub fn run(env: &Env, folder: &Path, args: &[&str], monitor: &Monitor) -> Result<Vec<u8>> {
     let mut all_args = vec!["--literal-pathspecs"];
     for setting in GIT_SETTINGS {
         all_args.extend(["-c", setting]);
     }
     all_args.extend(args);
-    git::run_in_own(env, folder, &all_args, task)
+    git::run_in_own(env, folder, &all_args, monitor)
 }
 
 impl Fetched {
     /// Checks out the source's ref in a scratch folder, with its submodules.
-    pub(super) fn clone_repository(&mut self, url: &str, depth: Depth, task: &Task) -> Result<()> {
+    pub(super) fn clone_repository(
+        &mut self,
+        url: &str,
+        depth: Depth,
+        monitor: &Monitor,
+    ) -> Result<()> {
         self.make_scratch(repository_name(url))?;
-        let repository = Repository::create(&self.env, &self.top, url, task)?;
-        let commit = match repository.fetch(reference_of(&self.source), depth, task) {
+        let repository = GitClone::create(&self.env, &self.top, url, monitor)?;
+        let commit = match repository.fetch(reference_of(&self.source), depth, monitor) {
             Err(error) if error.kind == ErrorKind::NoSuchRef => self
-                .fetch_branch_with_slash(&repository, depth, task)
+                .fetch_branch_with_slash(&repository, depth, monitor)
                 .ok_or(error)?,
             outcome => outcome?,
         };
-        repository.check_out(&commit, task)?;
+        repository.check_out(&commit, monitor)?;
         self.commit = Some(commit);
         self.repository = Some(Arc::new(repository));
-        self.fetch_submodules(url, task)
+        self.fetch_submodules(url, monitor)
     }
 
     /// Moves one folder after another from the subpath to the ref, until that ref can be fetched.
@@ -229,14 +234,14 @@ impl Fetched {
     /// In a tree URL, a branch with a slash looks like a branch and a folder.
     fn fetch_branch_with_slash(
         &mut self,
-        repository: &Repository,
+        repository: &GitClone,
         depth: Depth,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Option<String> {
         let mut source = self.source.clone();
         loop {
             source = with_longer_reference(source)?;
-            if let Ok(commit) = repository.fetch(reference_of(&source), depth, task) {
+            if let Ok(commit) = repository.fetch(reference_of(&source), depth, monitor) {
                 self.source = source;
                 return Some(commit);
             }

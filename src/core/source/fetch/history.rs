@@ -20,7 +20,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         text::regex,
     },
 };
@@ -41,7 +41,7 @@ pub struct Commits {
 
 impl Fetched {
     /// The source as it was at a commit or a tag. Its files last until this is asked for another.
-    pub fn at(&self, revision: &str, task: &Task) -> Result<Self> {
+    pub fn at(&self, revision: &str, monitor: &Monitor) -> Result<Self> {
         let (Some(repository), Some(scratch)) = (&self.repository, &self.scratch) else {
             return Err(Error::refused(format!(
                 "{} keeps no earlier versions",
@@ -56,41 +56,46 @@ impl Fetched {
         }
 
         let commit = repository
-            .commit_named(revision, task)
-            .or_else(|_| repository.fetch(revision, Depth::Newest, task))?;
+            .commit_named(revision, monitor)
+            .or_else(|_| repository.fetch(revision, Depth::Newest, monitor))?;
         let top = scratch
             .path()
             .join("past")
             .join(self.top.file_name().unwrap_or_default());
         *past = None;
-        repository.check_out_in(&top, &commit, task)?;
+        repository.check_out_in(&top, &commit, monitor)?;
 
         let mut earlier = Self::in_folder(&self.env, &self.source, top);
         earlier.commit = Some(commit);
         earlier.scratch = self.scratch.clone();
-        earlier.fetch_submodules(&repository.url, task)?;
+        earlier.fetch_submodules(&repository.url, monitor)?;
         *past = Some(earlier.clone());
         Ok(earlier)
     }
 
     /// Fetches more of the history, once.
-    pub fn deepen(&self, task: &Task) {
+    pub fn deepen(&self, monitor: &Monitor) {
         if let Some(repository) = &self.repository {
             // Where that fails, the search goes through what there is.
             repository.deepening.call_once(|| {
                 let reference = reference_of(&self.source);
-                repository.fetch(reference, Depth::Deep, task).ok();
+                repository.fetch(reference, Depth::Deep, monitor).ok();
             });
         }
     }
 
     /// The fetched commit at which a folder had one of these hashes, each git's own or a lock's.
-    pub fn commit_with_hash(&self, inside: &Path, hashes: &[&str], task: &Task) -> Option<String> {
+    pub fn commit_with_hash(
+        &self,
+        inside: &Path,
+        hashes: &[&str],
+        monitor: &Monitor,
+    ) -> Option<String> {
         let has_hash = |commit: &str| {
             let is_wanted =
                 |hash: Option<String>| hash.is_some_and(|hash| hashes.contains(&hash.as_str()));
-            is_wanted(self.tree_id(commit, inside, task))
-                || is_wanted(self.lock_hash(commit, inside, task))
+            is_wanted(self.tree_id(commit, inside, monitor))
+                || is_wanted(self.lock_hash(commit, inside, monitor))
         };
         // Skills that were installed together are usually found at one commit, whose files are then at hand.
         let last_visited = self
@@ -107,32 +112,32 @@ impl Fetched {
         let commits = self.log(
             &[VERSIONS_TRIED, "--format=%H", self.commit.as_deref()?],
             inside,
-            task,
+            monitor,
         )?;
         commits.into_iter().find(|commit| has_hash(commit))
     }
 
     /// git's hash of a folder at a commit.
-    pub fn tree_id(&self, commit: &str, inside: &Path, task: &Task) -> Option<String> {
+    pub fn tree_id(&self, commit: &str, inside: &Path, monitor: &Monitor) -> Option<String> {
         let object = format!("{commit}:{}", inside.to_str()?);
         self.repository
             .as_ref()?
-            .git(&["rev-parse", "--verify", "-q", &object], task)
+            .git(&["rev-parse", "--verify", "-q", &object], monitor)
             .ok()
     }
 
-    fn lock_hash(&self, commit: &str, inside: &Path, task: &Task) -> Option<String> {
+    fn lock_hash(&self, commit: &str, inside: &Path, monitor: &Monitor) -> Option<String> {
         let object = format!("{commit}:{}", inside.to_str()?);
         let tar = self
             .repository
             .as_ref()?
-            .git_bytes(&["archive", "--format=tar", &object], task)
+            .git_bytes(&["archive", "--format=tar", &object], monitor)
             .ok()?;
         Some(pin::hash(&archive::read(&tar, inside)?.ok()?))
     }
 
     /// The commits that have touched a folder since `start`.
-    pub fn commits_since(&self, start: Option<&str>, inside: &Path, task: &Task) -> Commits {
+    pub fn commits_since(&self, start: Option<&str>, inside: &Path, monitor: &Monitor) -> Commits {
         let Some(head) = &self.commit else {
             return Commits::default();
         };
@@ -141,7 +146,7 @@ impl Fetched {
             self.log(
                 &["--format=%s", "--no-merges", "--min-parents=1", range],
                 inside,
-                task,
+                monitor,
             )
         };
         match start.and_then(|start| subjects_of(&format!("{start}..{head}"))) {
@@ -161,14 +166,17 @@ impl Fetched {
     pub fn skill_folders_at_newest_of(
         &self,
         commits: &HashSet<&str>,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Option<HashSet<PathBuf>> {
         if commits.is_empty() {
             return None;
         }
         let repository = self.repository.as_ref()?;
         let history = repository
-            .git(&["rev-list", "--topo-order", self.commit.as_deref()?], task)
+            .git(
+                &["rev-list", "--topo-order", self.commit.as_deref()?],
+                monitor,
+            )
             .ok()?;
         let newest = history
             .lines()
@@ -176,7 +184,7 @@ impl Fetched {
             .or(history.lines().last())?;
 
         let listing = repository
-            .git(&["ls-tree", "-r", "-z", "--name-only", newest], task)
+            .git(&["ls-tree", "-r", "-z", "--name-only", newest], monitor)
             .ok()?;
         let mut folders = HashSet::default();
         for path in listing.split_terminator('\0').map(Path::new) {
@@ -194,7 +202,7 @@ impl Fetched {
         Some(folders)
     }
 
-    fn log(&self, options: &[&str], inside: &Path, task: &Task) -> Option<Vec<String>> {
+    fn log(&self, options: &[&str], inside: &Path, monitor: &Monitor) -> Option<Vec<String>> {
         // git takes no empty path for the top.
         let folder = Path::new(".").join(inside);
         let args = [
@@ -203,13 +211,13 @@ impl Fetched {
             &["--", folder.to_str()?],
         ]
         .concat();
-        let printed = self.repository.as_ref()?.git(&args, task).ok()?;
+        let printed = self.repository.as_ref()?.git(&args, monitor).ok()?;
         Some(printed.lines().map(str::to_owned).collect())
     }
 }
 
 /// The ref of a repository's highest version tag, which stands for its latest release.
-pub fn latest_release(env: &Env, url: &str, task: &Task) -> Option<String> {
+pub fn latest_release(env: &Env, url: &str, monitor: &Monitor) -> Option<String> {
     let args = [
         "ls-remote",
         "--tags",
@@ -218,7 +226,7 @@ pub fn latest_release(env: &Env, url: &str, task: &Task) -> Option<String> {
         "--",
         url,
     ];
-    let listing = git_clone::run(env, Path::new("/"), &args, task).ok()?;
+    let listing = git_clone::run(env, Path::new("/"), &args, monitor).ok()?;
     let listing = String::from_utf8_lossy(&listing);
     let tag = listing
         .lines()

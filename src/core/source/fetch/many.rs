@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::{Depth, Fetched};
 use crate::core::{
     source::{Location, Source},
-    sys::{env::Env, error::Result, monitor::Task, waiting},
+    sys::{env::Env, error::Result, monitor::Monitor, waiting},
 };
 
 /// The sources that one operation has fetched, or has failed to.
@@ -20,14 +20,14 @@ impl FetchedSources {
         env: &Env,
         locations: impl IntoIterator<Item = &'a Location>,
         depth: Depth,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Self> {
         let distinct: IndexSet<Location> = locations.into_iter().cloned().collect();
         let distinct: Vec<_> = distinct.into_iter().collect();
         let fetched = waiting::side_by_side(&distinct, |location| {
-            Fetched::new(env, &Source::at(location.clone()), depth, task)
+            Fetched::new(env, &Source::at(location.clone()), depth, monitor)
         });
-        task.check()?;
+        monitor.check()?;
         Ok(Self {
             by_location: distinct.into_iter().zip(fetched).collect(),
         })

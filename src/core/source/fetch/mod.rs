@@ -17,7 +17,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use self::git_clone::Repository;
+use self::git_clone::GitClone;
 pub use self::{
     git_clone::Depth,
     history::{Commits, latest_release},
@@ -35,7 +35,7 @@ use crate::core::{
         env::Env,
         error::{At, Error, Result},
         file, git, http,
-        monitor::Task,
+        monitor::Monitor,
         remedy::Remedy,
         scratch::Scratch,
     },
@@ -59,7 +59,7 @@ pub struct Fetched {
     /// The scratch folder around a fresh copy. It is deleted when the last clone goes.
     scratch: Option<Arc<Scratch>>,
     /// The repository of a fresh copy, which can give earlier versions too.
-    repository: Option<Arc<Repository>>,
+    repository: Option<Arc<GitClone>>,
     /// The earlier commit that was looked at last.
     past: Arc<Mutex<Option<Self>>>,
     /// The skills of the whole source, once they have been looked for.
@@ -78,7 +78,7 @@ pub struct Gap {
 
 impl Fetched {
     /// Fetches a source: it clones, downloads or unpacks it, as its location needs.
-    pub fn new(env: &Env, source: &Source, depth: Depth, task: &Task) -> Result<Self> {
+    pub fn new(env: &Env, source: &Source, depth: Depth, monitor: &Monitor) -> Result<Self> {
         if source.location.is_incomplete() {
             let message = format!(
                 "{source} cannot be fetched again, since a part of its query might be a secret and was not kept"
@@ -88,16 +88,17 @@ impl Fetched {
         let mut fetched = Self::in_folder(env, source, PathBuf::new());
         match &source.location {
             Location::Path(path) => fetched.open_path(path)?,
-            Location::Download(url) => fetched.download(url, task)?,
-            Location::Site(url) => fetched.download_site(url, task)?,
+            Location::Download(url) => fetched.download(url, monitor)?,
+            Location::Site(url) => fetched.download_site(url, monitor)?,
             Location::Git { url, reference } => {
-                task.say(format!("Fetching {source}"));
-                if let Err(error) = fetched.clone_repository(url, depth, task) {
-                    task.check()?;
+                monitor.say(format!("Fetching {source}"));
+                if let Err(error) = fetched.clone_repository(url, depth, monitor) {
+                    monitor.check()?;
                     // A plain web address may be a repository's or a site's.
                     let may_be_site =
                         url.starts_with("http") && !url.ends_with(".git") && reference.is_none();
-                    if may_be_site && let Ok(site) = Self::as_site(env, source, url, depth, task) {
+                    if may_be_site && let Ok(site) = Self::as_site(env, source, url, depth, monitor)
+                    {
                         return Ok(site);
                     }
                     return Err(cannot_fetch(source, error));
@@ -109,12 +110,18 @@ impl Fetched {
     }
 
     /// Fetches a source as the site that its address belongs to.
-    fn as_site(env: &Env, source: &Source, url: &str, depth: Depth, task: &Task) -> Result<Self> {
+    fn as_site(
+        env: &Env,
+        source: &Source,
+        url: &str,
+        depth: Depth,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let site = Source {
             location: Location::site(url),
             ..source.clone()
         };
-        Self::new(env, &site.checked()?, depth, task)
+        Self::new(env, &site.checked()?, depth, monitor)
     }
 
     /// A source whose files already lie in a folder.
@@ -200,10 +207,10 @@ impl Fetched {
         Ok(())
     }
 
-    fn download(&mut self, url: &str, task: &Task) -> Result<()> {
+    fn download(&mut self, url: &str, monitor: &Monitor) -> Result<()> {
         let without_query = url.split('?').next().unwrap_or_default();
         let file_name = without_query.rsplit('/').next().unwrap_or_default();
-        let bytes = http::download(url, BYTE_LIMIT, Vec::new(), task)?;
+        let bytes = http::download(url, BYTE_LIMIT, Vec::new(), monitor)?;
         self.unpack(&bytes, Path::new(file_name))
     }
 

@@ -19,7 +19,7 @@ use crate::core::{
         },
         error::{At, Error, Result},
         file, hash, http,
-        monitor::Task,
+        monitor::Monitor,
         text::regex,
         waiting,
     },
@@ -51,13 +51,13 @@ struct Downloads<'a> {
     /// The address of the index's folder.
     folder_url: String,
     quota: Mutex<Quota>,
-    task: &'a Task,
+    monitor: &'a Monitor,
 }
 
 impl Fetched {
     /// Downloads each listed skill to a folder of its name. One that fails becomes a gap.
-    pub(super) fn download_site(&mut self, url: &str, task: &Task) -> Result<()> {
-        let (folder_url, index) = find_index(url, task)?;
+    pub(super) fn download_site(&mut self, url: &str, monitor: &Monitor) -> Result<()> {
+        let (folder_url, index) = find_index(url, monitor)?;
         if index.skills.len() > SKILL_LIMIT {
             return Err(Error::refused(format!(
                 "{} is over the limit of {SKILL_LIMIT} skills",
@@ -69,10 +69,10 @@ impl Fetched {
         let downloads = Downloads {
             folder_url,
             quota: Mutex::default(),
-            task,
+            monitor,
         };
         let trees = waiting::side_by_side(&index.skills, |listed| downloads.skill(listed));
-        task.check()?;
+        monitor.check()?;
         for (listed, tree) in index.skills.iter().zip(trees) {
             let folder = self.top.join(&listed.name);
             match tree {
@@ -112,7 +112,7 @@ fn digest_of(tree: &Tree) -> String {
 }
 
 /// Looks below the address and then at the top of its site, and gives the index with the address of its folder.
-fn find_index(url: &str, task: &Task) -> Result<(String, Index)> {
+fn find_index(url: &str, monitor: &Monitor) -> Result<(String, Index)> {
     let mut bases = vec![url, origin_of(url)];
     bases.dedup();
 
@@ -124,9 +124,9 @@ fn find_index(url: &str, task: &Task) -> Result<(String, Index)> {
                 &format!("{folder_url}/index.json"),
                 file::SIZE_LIMIT,
                 Vec::new(),
-                task,
+                monitor,
             );
-            task.check()?;
+            monitor.check()?;
             let parsed = bytes.and_then(|bytes| {
                 config_file::parse(Path::new("index.json"), &bytes, Dialect::Json)
             });
@@ -233,7 +233,7 @@ impl Downloads<'_> {
         }
         // Once the site is over its limit, nothing more is asked of it.
         self.count(1, 0)?;
-        let bytes = http::download(url, BYTE_LIMIT, Vec::new(), self.task)?;
+        let bytes = http::download(url, BYTE_LIMIT, Vec::new(), self.monitor)?;
         self.count(0, bytes.len())?;
         Ok(bytes)
     }

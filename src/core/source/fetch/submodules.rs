@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{
     Depth, Fetched, Gap,
     git_clone::{
-        Repository, {self},
+        GitClone, {self},
     },
 };
 use crate::core::{
@@ -14,7 +14,7 @@ use crate::core::{
     sys::{
         error::{Error, Result},
         file, git, http,
-        monitor::Task,
+        monitor::Monitor,
         text,
     },
 };
@@ -30,7 +30,7 @@ struct Submodule {
 
 impl Fetched {
     /// Fetches the submodules that touch the source's folder. One that fails becomes a gap.
-    pub(super) fn fetch_submodules(&mut self, url: &str, task: &Task) -> Result<()> {
+    pub(super) fn fetch_submodules(&mut self, url: &str, monitor: &Monitor) -> Result<()> {
         let wanted_folder = self.top.join(&self.source.subpath);
         let mut parents = vec![(self.top.clone(), url.to_owned())];
         let mut tried = 0;
@@ -46,9 +46,9 @@ impl Fetched {
                 let outcome = if tried > SUBMODULE_LIMIT {
                     Err(Error::refused(format!("only {SUBMODULE_LIMIT} are")))
                 } else {
-                    self.fetch_submodule(&parent, &submodule.folder, &url, task)
+                    self.fetch_submodule(&parent, &submodule.folder, &url, monitor)
                 };
-                task.check()?;
+                monitor.check()?;
                 match outcome {
                     Ok(()) => parents.push((submodule.folder, url)),
                     Err(error) => {
@@ -64,7 +64,13 @@ impl Fetched {
         Ok(())
     }
 
-    fn fetch_submodule(&self, parent: &Path, folder: &Path, url: &str, task: &Task) -> Result<()> {
+    fn fetch_submodule(
+        &self,
+        parent: &Path,
+        folder: &Path,
+        url: &str,
+        monitor: &Monitor,
+    ) -> Result<()> {
         let source = Source::at(Location::Git {
             url: url.to_owned(),
             reference: None,
@@ -74,12 +80,17 @@ impl Fetched {
             return Err(Error::refused("it lies on this machine"));
         }
         let link = format!("HEAD:{}", file::relative(parent, folder).display());
-        let printed = git_clone::run(&self.env, parent, &["rev-parse", "--verify", &link], task)?;
+        let printed = git_clone::run(
+            &self.env,
+            parent,
+            &["rev-parse", "--verify", &link],
+            monitor,
+        )?;
         let commit = String::from_utf8_lossy(&printed).trim().to_owned();
 
-        task.say(format!("Fetching {source}"));
-        let repository = Repository::create(&self.env, folder, url, task)?;
-        repository.check_out(&repository.fetch(&commit, Depth::Newest, task)?, task)
+        monitor.say(format!("Fetching {source}"));
+        let repository = GitClone::create(&self.env, folder, url, monitor)?;
+        repository.check_out(&repository.fetch(&commit, Depth::Newest, monitor)?, monitor)
     }
 
     /// Only a source on this machine may point at it, and at its files only where the user has allowed git that.
@@ -89,7 +100,7 @@ impl Fetched {
         };
         if location.is_local() {
             let args = ["config", "protocol.file.allow"];
-            let setting = git::run_in_own(&self.env, Path::new("/"), &args, &Task::default());
+            let setting = git::run_in_own(&self.env, Path::new("/"), &args, &Monitor::default());
             return self.source.location.is_local()
                 && setting.is_ok_and(|value| value.trim_ascii() == b"always");
         }

@@ -26,7 +26,7 @@ use super::{
 use crate::core::{
     change::Plan,
     files::{
-        Blob, Leaf, Part, Privacy, Reading, Tree, {self},
+        Blob, FileRole, Leaf, Privacy, Reading, Tree, {self},
     },
     learn::memory::copy,
     skill::{
@@ -123,7 +123,7 @@ impl Package {
     /// Says in a plan which private files it has left behind.
     pub fn note_withheld(&self, plan: &mut Plan, env: &Env) {
         for (inside, privacy) in &self.private {
-            if !self.tree.leaves.contains_key(inside) && Part::of(inside) == Part::Own {
+            if !self.tree.leaves.contains_key(inside) && FileRole::of(inside) == FileRole::Own {
                 plan.withhold(env, &self.folder.join(inside), *privacy);
             }
         }

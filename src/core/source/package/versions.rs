@@ -11,7 +11,7 @@ use crate::core::{
             Pin, {self},
         },
     },
-    sys::{error::Result, monitor::Task},
+    sys::{error::Result, monitor::Monitor},
 };
 
 /// The file that `npx skills` leaves out of its copy of a skill, but not out of its hash.
@@ -46,13 +46,13 @@ impl Wanted<'_> {
     }
 
     /// Finds the version that a pin names: at its commit, or else wherever the source has the same files.
-    pub fn pinned(self, fetched: &Fetched, pin: &Pin, task: &Task) -> Option<Package> {
+    pub fn pinned(self, fetched: &Fetched, pin: &Pin, monitor: &Monitor) -> Option<Package> {
         if let Some(commit) = &pin.commit
-            && let Some(version) = self.read_at(fetched, commit, task)
+            && let Some(version) = self.read_at(fetched, commit, monitor)
         {
             let has_tree_id = || {
                 fetched
-                    .tree_id(commit, &version.source.subpath, task)
+                    .tree_id(commit, &version.source.subpath, monitor)
                     .as_ref()
                     == Some(&pin.hash)
             };
@@ -74,7 +74,7 @@ impl Wanted<'_> {
             return Some(newest);
         }
 
-        let version = self.with_hash(fetched, &[&pin.hash], task)?;
+        let version = self.with_hash(fetched, &[&pin.hash], monitor)?;
         // The source's hash does not cover what links lead to.
         if pin.installed_hash.is_some() && !pin.names(&version.pin) {
             return None;
@@ -83,7 +83,7 @@ impl Wanted<'_> {
     }
 
     /// Whether these files are some version that the source has had, and so hold no edit.
-    pub fn is_some_version(self, fetched: &Fetched, files: &Tree, task: &Task) -> bool {
+    pub fn is_some_version(self, fetched: &Fetched, files: &Tree, monitor: &Monitor) -> bool {
         if let Ok(Some(newest)) = self.read_from(fetched)
             && newest.is_copied_in(files)
         {
@@ -96,21 +96,21 @@ impl Wanted<'_> {
             pin::hash(files),
             pin::hash(&files.without_litter().with_line_ends("\n")),
         ];
-        self.with_hash(fetched, &[&hashes[0], &hashes[1]], task)
+        self.with_hash(fetched, &[&hashes[0], &hashes[1]], monitor)
             .is_some_and(|version| version.is_copied_in(files))
     }
 
-    fn with_hash(self, fetched: &Fetched, hashes: &[&str], task: &Task) -> Option<Package> {
-        let mut commit = fetched.commit_with_hash(self.inside, hashes, task);
+    fn with_hash(self, fetched: &Fetched, hashes: &[&str], monitor: &Monitor) -> Option<Package> {
+        let mut commit = fetched.commit_with_hash(self.inside, hashes, monitor);
         if commit.is_none() {
-            fetched.deepen(task);
-            commit = fetched.commit_with_hash(self.inside, hashes, task);
+            fetched.deepen(monitor);
+            commit = fetched.commit_with_hash(self.inside, hashes, monitor);
         }
-        self.read_at(fetched, &commit?, task)
+        self.read_at(fetched, &commit?, monitor)
     }
 
-    fn read_at(self, fetched: &Fetched, commit: &str, task: &Task) -> Option<Package> {
-        self.read_from(&fetched.at(commit, task).ok()?).ok()?
+    fn read_at(self, fetched: &Fetched, commit: &str, monitor: &Monitor) -> Option<Package> {
+        self.read_from(&fetched.at(commit, monitor).ok()?).ok()?
     }
 }
 

@@ -14,7 +14,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use super::{Output, follow, start};
 use crate::core::sys::{
     error::Result,
-    monitor::{TICK, Task},
+    monitor::{Monitor, TICK},
 };
 
 /// The longest line that is read. An agent prints an image that it has looked at on one line.
@@ -29,7 +29,7 @@ pub fn run_leaving_nothing(
     mut command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
-    task: &Task,
+    monitor: &Monitor,
     mut read_line: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<Output> {
     static STARTED: AtomicU64 = AtomicU64::new(0);
@@ -43,7 +43,13 @@ pub fn run_leaving_nothing(
     end_with_this_process(&mut command);
 
     let mut child = start(command, input)?;
-    let outcome = follow(&mut child, timeout, LINE_LIMIT, task, Some(&mut read_line));
+    let outcome = follow(
+        &mut child,
+        timeout,
+        LINE_LIMIT,
+        monitor,
+        Some(&mut read_line),
+    );
     end_group(&mut child);
     kill_all_with(&format!("{FAMILY_VARIABLE}={family}").into());
     outcome
@@ -105,7 +111,7 @@ mod tests {
             command,
             None,
             Duration::from_secs(600),
-            &Task::default(),
+            &Monitor::default(),
             read_line,
         )
         .unwrap();

@@ -24,7 +24,7 @@ use rustix::{
 pub use self::family::run_leaving_nothing;
 use super::{
     error::{Error, Result},
-    monitor::{TICK, Task},
+    monitor::{Monitor, TICK},
 };
 
 /// No more bytes than this of one output are held.
@@ -60,9 +60,9 @@ pub fn run(
     command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Output> {
-    run_up_to(command, input, timeout, OUTPUT_LIMIT, task)
+    run_up_to(command, input, timeout, OUTPUT_LIMIT, monitor)
 }
 
 /// Like `run`, with another limit on each output.
@@ -71,9 +71,9 @@ pub fn run_up_to(
     input: Option<Vec<u8>>,
     timeout: Duration,
     limit: usize,
-    task: &Task,
+    monitor: &Monitor,
 ) -> Result<Output> {
-    start_and_follow(command, input, timeout, limit, task, None)
+    start_and_follow(command, input, timeout, limit, monitor, None)
 }
 
 /// Like `run`, but stdout is handed over line by line and not held, so that the limit is for one line only.
@@ -81,7 +81,7 @@ pub fn run_by_line(
     command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
-    task: &Task,
+    monitor: &Monitor,
     mut read_line: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<Output> {
     start_and_follow(
@@ -89,7 +89,7 @@ pub fn run_by_line(
         input,
         timeout,
         OUTPUT_LIMIT,
-        task,
+        monitor,
         Some(&mut read_line),
     )
 }
@@ -139,11 +139,11 @@ fn start_and_follow(
     input: Option<Vec<u8>>,
     timeout: Duration,
     limit: usize,
-    task: &Task,
+    monitor: &Monitor,
     read_line: Option<LineReader>,
 ) -> Result<Output> {
     let mut child = start(command, input)?;
-    let outcome = follow(&mut child, timeout, limit, task, read_line);
+    let outcome = follow(&mut child, timeout, limit, monitor, read_line);
     if outcome.is_err() {
         // Killing only the shell would leave its children running, with our pipes open.
         rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
@@ -157,7 +157,7 @@ fn follow(
     child: &mut Child,
     timeout: Duration,
     limit: usize,
-    task: &Task,
+    monitor: &Monitor,
     mut read_line: Option<LineReader>,
 ) -> Result<Output> {
     let lost = |cause: io::Error| Error::failed(format!("could not be followed: {cause}"));
@@ -167,7 +167,7 @@ fn follow(
     let mut exited_at = None;
 
     let status = loop {
-        task.check()?;
+        monitor.check()?;
         let status = child.try_wait().map_err(lost)?;
         stdout.read();
         stderr.read();
@@ -290,7 +290,7 @@ mod tests {
     fn shell(script: &str, timeout: Duration) -> Result<Output> {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", script]);
-        run(command, None, timeout, &Task::default())
+        run(command, None, timeout, &Monitor::default())
     }
 
     #[test]
@@ -337,7 +337,7 @@ mod tests {
             command,
             None,
             Duration::from_secs(600),
-            &Task::default(),
+            &Monitor::default(),
             read_line,
         )
     }

@@ -18,9 +18,9 @@ use crate::core::sys::file::{
 const INTERVAL: Duration = Duration::from_millis(500);
 
 /// The paths that no watch covers. A thread polls them until this is dropped.
-pub struct Strays(Arc<Mutex<Seen>>);
+pub struct PolledPaths(Arc<Mutex<Seen>>);
 
-impl Strays {
+impl PolledPaths {
     pub fn start(listener: Listener) -> Self {
         let seen = Arc::new(Mutex::new(Seen::default()));
         let shared = Arc::downgrade(&seen);

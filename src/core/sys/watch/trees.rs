@@ -12,7 +12,7 @@ use std::{
 use foldhash::HashSet;
 use notify::{PathOp, RecommendedWatcher, Watcher as _};
 
-use super::{Listener, OutOfWatches, WatchList, Watches, polled::Strays};
+use super::{Listener, OutOfWatches, WatchList, Watches, polled::PolledPaths};
 use crate::core::sys::file;
 
 /// The system allows a twelfth of the limit on open files, which is 256 unless the user has raised it.
@@ -26,7 +26,7 @@ pub struct TreeWatches {
     native: RecommendedWatcher,
     /// The top folders of the watched trees.
     watched: HashSet<PathBuf>,
-    strays: Strays,
+    polled: PolledPaths,
 }
 
 impl TreeWatches {
@@ -34,7 +34,7 @@ impl TreeWatches {
         Self {
             native,
             watched: HashSet::default(),
-            strays: Strays::start(listener),
+            polled: PolledPaths::start(listener),
         }
     }
 }
@@ -61,9 +61,9 @@ impl Watches for TreeWatches {
             changes = error.remaining;
         }
 
-        let has_new_strays = self.strays.follow(outside_of(&trees, watch_list));
+        let has_new_polled = self.polled.follow(outside_of(&trees, watch_list));
         self.watched = trees;
-        Ok(has_new_trees || has_new_strays)
+        Ok(has_new_trees || has_new_polled)
     }
 }
 
@@ -160,10 +160,10 @@ mod tests {
         let trees = choose_trees(&folders);
         assert_eq!(trees, set([root, "/Users/me/kit"]));
 
-        let strays = outside_of(&trees, &WatchList { folders, paths });
-        assert_eq!(strays.folders, set(["/Users/me"]));
+        let polled = outside_of(&trees, &WatchList { folders, paths });
+        assert_eq!(polled.folders, set(["/Users/me"]));
         assert_eq!(
-            strays.paths,
+            polled.paths,
             set(["/Users", "/Users/me/.claude/settings.json", root])
         );
     }
@@ -174,13 +174,13 @@ mod tests {
         let trees = choose_trees(&folders);
         assert_eq!(trees.len(), MAX_TREES);
 
-        let strays = outside_of(
+        let polled = outside_of(
             &trees,
             &WatchList {
                 folders,
                 paths: HashSet::default(),
             },
         );
-        assert_eq!(strays.folders.len(), 40 - MAX_TREES);
+        assert_eq!(polled.folders.len(), 40 - MAX_TREES);
     }
 }

@@ -10,7 +10,7 @@ use ratatui::{
 use super::Menu;
 use crate::tui::{
     dialogs::{
-        Stage,
+        DialogArea,
         frame::{
             Frame, Hint, {self},
         },
@@ -29,7 +29,7 @@ const ITEMS_MEASURED: usize = 200;
 const LONG_PREVIEW: usize = 12;
 
 impl Menu {
-    pub(in crate::tui::dialogs) fn draw(&mut self, stage: &Stage, buffer: &mut Buffer) {
+    pub(in crate::tui::dialogs) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
         let frame = Frame {
             title: &self.title,
             hints: self.hints_now(),

@@ -73,7 +73,7 @@ impl Job for Draft {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let context = work.context().with_agent_as_model(self.model.agent());
-        let plan = draft::plan(&context, &self.skill, self.count, work.task)?;
+        let plan = draft::plan(&context, &self.skill, self.count, work.monitor)?;
         Ok(vec![changes::offer(work, plan)])
     }
 }

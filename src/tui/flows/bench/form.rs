@@ -8,7 +8,7 @@ use crate::{
     core::{
         agent::{
             Agent, Skill,
-            running::headless::{Runner, Shell},
+            running::headless::{Runner, ShellAccess},
         },
         context::Context,
         measure::{
@@ -122,7 +122,7 @@ impl FormContent for BenchForm {
             tasks: self.tasks.optional_text().map(|path| env.expand(path)),
             agent: Some(self.agents[self.agent.chosen()]),
             repeats: self.repeats.count(bench::MAX_REPEATS)?,
-            shell: [Shell::Withheld, Shell::Allowed][self.commands.chosen()],
+            shell: [ShellAccess::Withheld, ShellAccess::Allowed][self.commands.chosen()],
             is_fresh: self.kept_runs.chosen() == 1,
             ..Options::default()
         };

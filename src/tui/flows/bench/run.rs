@@ -42,7 +42,7 @@ impl Job for Compare {
                 &bench.tasks,
                 &self.skill,
                 &self.baseline,
-                work.task,
+                work.monitor,
                 on_change,
             )
         })?;
@@ -70,7 +70,7 @@ impl Job for Improve {
         let ready_rounds = ReadyRounds::new(&self.bench, self.rounds, None)?;
         let unchanged = Trial::begin(&work.deck().store, &skill)?;
         let improvement = showing_grid(work, &self.bench, |on_change| {
-            ready_rounds.run(unchanged, work.task, on_change)
+            ready_rounds.run(unchanged, work.monitor, on_change)
         })?;
         Ok(vec![match improvement {
             Improvement::Tested(trial) => Candidate {
@@ -112,7 +112,7 @@ impl Job for Prove {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let trial = self.candidate.trial.clone();
         let outcome = showing_grid(work, &self.bench, |on_change| {
-            trial.proven(&self.bench, work.task, on_change)
+            trial.proven(&self.bench, work.monitor, on_change)
         });
         Ok(match outcome {
             Ok(proven) => vec![self.candidate.with(proven).sheet(work)],

@@ -17,7 +17,7 @@ use crate::{
         sys::{env::Env, error::Result},
     },
     tui::{
-        dialogs::{Field, Form, FormContent, FormText, Hint, Placement, Pressed},
+        dialogs::{Field, Form, FormContent, FormPosition, FormText, Hint, Pressed},
         flows::{
             changes::{
                 Change, {self},
@@ -138,8 +138,8 @@ impl FormContent for AddForm {
         Pressed::Handled
     }
 
-    fn placement(&self) -> Placement {
-        Placement::BesideList
+    fn placement(&self) -> FormPosition {
+        FormPosition::BesideList
     }
 }
 

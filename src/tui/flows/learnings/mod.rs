@@ -15,7 +15,7 @@ use crate::{
         change::Plan,
         learn::{
             batch::{
-                Saved, {self},
+                SavedLearning, {self},
             },
             memory::{
                 Learning, Memory, Tier, TierFile,
@@ -27,7 +27,7 @@ use crate::{
         sys::{env::Env, error::Result, text},
     },
     tui::{
-        dialogs::{Field, Form, FormContent, FormText, Item, Menu, Placement},
+        dialogs::{Field, Form, FormContent, FormPosition, FormText, Item, Menu},
         jobs::Work,
         step::Step,
         text::{Doc, span},
@@ -40,8 +40,8 @@ const LONGEST_QUOTE: usize = 40;
 
 enum LearningChange {
     Remove(TierFile, Learning),
-    Reword(Saved, String),
-    MoveAll(Vec<Saved>, Tier),
+    Reword(SavedLearning, String),
+    MoveAll(Vec<SavedLearning>, Tier),
     /// Moves the learning at a position of the tier `from`.
     Move {
         memory: Memory,
@@ -139,7 +139,7 @@ pub fn choose_tier(memory: &Memory, from: Tier, position: usize) -> Step {
 }
 
 /// Asks to which tier several learnings should move.
-pub fn choose_tier_for_all(learnings: &[Saved], tiers: &[Tier]) -> Step {
+pub fn choose_tier_for_all(learnings: &[SavedLearning], tiers: &[Tier]) -> Step {
     let choices = [
         (
             "s",
@@ -173,7 +173,7 @@ pub fn choose_tier_for_all(learnings: &[Saved], tiers: &[Tier]) -> Step {
 }
 
 /// Opens one learning for editing, on its row.
-pub fn reword(saved: &Saved) -> Step {
+pub fn reword(saved: &SavedLearning) -> Step {
     Step::open(Form::new(RewordForm {
         words: Field::sentence("Learning", &saved.learning.text),
         saved: saved.clone(),
@@ -182,7 +182,7 @@ pub fn reword(saved: &Saved) -> Step {
 
 #[derive(Clone)]
 struct RewordForm {
-    saved: Saved,
+    saved: SavedLearning,
     words: Field,
 }
 
@@ -203,8 +203,8 @@ impl FormContent for RewordForm {
         )))
     }
 
-    fn placement(&self) -> Placement {
-        Placement::OnSelectedRow
+    fn placement(&self) -> FormPosition {
+        FormPosition::OnSelectedRow
     }
 }
 

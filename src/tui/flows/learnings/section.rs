@@ -9,7 +9,7 @@ use crate::{
         learn::memory::{
             Memory, Tier, copy,
             plans::{
-                Masked, Saved, {self},
+                Masked, SaveOutcome, {self},
             },
         },
         sys::{
@@ -18,7 +18,7 @@ use crate::{
         },
     },
     tui::{
-        dialogs::{Field, Form, FormContent, FormText, Hint, Placement},
+        dialogs::{Field, Form, FormContent, FormPosition, FormText, Hint},
         flows::changes,
         jobs::{Job, Work},
         step::Step,
@@ -81,8 +81,8 @@ impl FormContent for SectionForm {
         }))
     }
 
-    fn placement(&self) -> Placement {
-        Placement::BesideList
+    fn placement(&self) -> FormPosition {
+        FormPosition::BesideList
     }
 }
 
@@ -100,8 +100,8 @@ impl Job for SaveSection {
         let mut reopened = None;
         let plan = change::apply_fresh(env, || {
             match plans::save(env, self.memory.name(), self.tier, &self.base, &self.draft)? {
-                Saved::Ready(plan) => Ok(copy::keep_current(plan, env, &work.deck().listing)),
-                Saved::Conflict { draft, base } => {
+                SaveOutcome::Ready(plan) => Ok(copy::keep_current(plan, env, &work.deck().listing)),
+                SaveOutcome::Conflict { draft, base } => {
                     reopened = Some(self.form_with_conflict(&draft, base));
                     Ok(Plan::default())
                 }

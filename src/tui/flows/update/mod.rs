@@ -31,7 +31,12 @@ impl Job for Check {
     }
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let updates = Updates::check(work.env(), &work.deck().listing, self.0.clone(), work.task)?;
+        let updates = Updates::check(
+            work.env(),
+            &work.deck().listing,
+            self.0.clone(),
+            work.monitor,
+        )?;
         updates.keep_sources();
         next_question(work, updates)
     }

@@ -99,7 +99,7 @@ impl Job for Review {
             doc.notes(&plan, work.keys());
             let outlines: Vec<_> = chosen
                 .iter()
-                .filter_map(|update| Some(update.news.as_ref()?.outline(&update.name)))
+                .filter_map(|update| Some(update.summary.as_ref()?.outline(&update.name)))
                 .collect();
             doc.sections(&outlines, work.keys());
         }
@@ -148,15 +148,18 @@ fn item(work: &Work, update: &Update) -> Item {
         theme::STRONG,
     )];
     let mut preview = Doc::default();
-    if let Some(news) = &update.news {
-        line.push(span(&text::count(news.files.len(), "file"), theme::QUIET));
-        if !news.powers.is_empty() {
+    if let Some(summary) = &update.summary {
+        line.push(span(
+            &text::count(summary.files.len(), "file"),
+            theme::QUIET,
+        ));
+        if !summary.powers.is_empty() {
             line.push(span(
-                &format!("  {}", text::count(news.powers.len(), "new power")),
+                &format!("  {}", text::count(summary.powers.len(), "new power")),
                 theme::WARNING,
             ));
         }
-        preview.rows_of(&news.outline(&update.name), work.keys());
+        preview.rows_of(&summary.outline(&update.name), work.keys());
     }
     Item::new(line).preview(preview)
 }

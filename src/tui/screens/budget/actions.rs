@@ -4,9 +4,9 @@ use super::{BudgetScreen, Message, Order};
 use crate::{
     core::{
         agent::{View, placement::Destination, settings::switches::Level},
-        inspect::budget::{Row, fit},
+        inspect::budget::{SkillCost, fit},
         switch::levels::{
-            Choice, {self},
+            WantedLevel, {self},
         },
         sys::{
             error::{Error, Result},
@@ -28,11 +28,11 @@ use crate::{
 
 impl BudgetScreen {
     /// What has been chosen and would make a difference, for every agent.
-    pub(super) fn choices(&self) -> Vec<Choice> {
+    pub(super) fn choices(&self) -> Vec<WantedLevel> {
         let mut choices = Vec::new();
-        for ledger in &self.ledgers {
-            if let Some(changes) = self.changes.get(&ledger.gauge.view) {
-                choices.extend(ledger.choices(changes));
+        for costs in &self.ledgers {
+            if let Some(changes) = self.changes.get(&costs.gauge.view) {
+                choices.extend(costs.choices(changes));
             }
         }
         choices
@@ -67,10 +67,10 @@ impl BudgetScreen {
         &mut self,
         level_for: impl Fn(&[Level], Level) -> Level,
     ) -> Result<()> {
-        let Some(ledger) = self.ledger() else {
+        let Some(costs) = self.costs() else {
             return Ok(());
         };
-        let mut rows: Vec<&Row> = ledger
+        let mut rows: Vec<&SkillCost> = costs
             .rows
             .iter()
             .filter(|row| self.marked.contains(&row.skill.file.real))
@@ -79,7 +79,7 @@ impl BudgetScreen {
             rows.extend(self.selected());
         }
         if let [
-            Row {
+            SkillCost {
                 obstacle: Some(obstacle),
                 skill,
                 ..
@@ -91,12 +91,12 @@ impl BudgetScreen {
             );
         }
 
-        let view = ledger.gauge.view;
+        let view = costs.gauge.view;
         let mut changes = self.changes.get(&view).cloned().unwrap_or_default();
         for row in rows.into_iter().filter(|row| row.obstacle.is_none()) {
             changes.insert(
                 row.skill.file.real.clone(),
-                level_for(ledger.levels, row.level_after(&changes)),
+                level_for(costs.levels, row.level_after(&changes)),
             );
         }
         self.changes.insert(view, changes);
@@ -113,12 +113,12 @@ impl BudgetScreen {
     }
 
     pub(super) fn toggle_all_marks(&mut self) {
-        let Some(ledger) = self.ledger() else { return };
+        let Some(costs) = self.costs() else { return };
         let shown: Vec<_> = self
             .list
             .rows()
             .iter()
-            .map(|position| ledger.rows[*position].skill.file.real.clone())
+            .map(|position| costs.rows[*position].skill.file.real.clone())
             .collect();
         if shown.iter().all(|real| self.marked.contains(real)) {
             self.marked.clear();
@@ -129,14 +129,14 @@ impl BudgetScreen {
 
     /// Replaces this agent's unapplied changes with the least change that fits its budget.
     pub(super) fn fit(&mut self, app: &App) -> Result<Vec<Step>> {
-        let (Some(ledger), Some(usage)) = (self.ledger(), &app.insights.usage) else {
+        let (Some(costs), Some(usage)) = (self.costs(), &app.insights.usage) else {
             return Err(
                 Error::refused("the uses are still being counted").hint("Try again in a moment.")
             );
         };
-        let proposal = fit::propose(ledger, usage)?;
+        let proposal = fit::propose(costs, usage)?;
         let count = text::count(proposal.changes.len(), "unused skill");
-        let step = match proposal.describe_shortfall(ledger) {
+        let step = match proposal.describe_shortfall(costs) {
             Some(shortfall) => Step::Fail(
                 Error::refused(format!("lowering {count} is not enough")).hint(shortfall),
             ),
@@ -146,7 +146,7 @@ impl BudgetScreen {
                 app.keymap.key(Movement::Open)
             )),
         };
-        self.changes.insert(ledger.gauge.view, proposal.changes);
+        self.changes.insert(costs.gauge.view, proposal.changes);
         Ok(vec![step])
     }
 
@@ -157,9 +157,9 @@ impl BudgetScreen {
             return Some(Jump::to(&self.selected()?.skill).into());
         }
         let mut totals = Vec::new();
-        for ledger in &self.ledgers {
-            if let Some(changes) = self.changes.get(&ledger.gauge.view) {
-                totals.push(ledger.describe_total(changes));
+        for costs in &self.ledgers {
+            if let Some(changes) = self.changes.get(&costs.gauge.view) {
+                totals.push(costs.describe_total(changes));
             }
         }
         Some(Step::work(Review {
@@ -210,7 +210,7 @@ impl Job for CopyCatalog {
 /// Shows the plan for one destination, and offers the other.
 #[derive(Clone)]
 struct Review {
-    choices: Vec<Choice>,
+    choices: Vec<WantedLevel>,
     /// What each catalogue will come to.
     totals: Vec<String>,
     destination: Destination,

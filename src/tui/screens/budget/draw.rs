@@ -12,7 +12,7 @@ use crate::{
     core::{
         agent::{catalog::Fit, settings::switches::Level},
         inspect::{
-            budget::{Changes, Ledger, Row},
+            budget::{CatalogCosts, LevelChanges, SkillCost},
             usage::Uses,
         },
         sys::text,
@@ -69,18 +69,18 @@ impl BudgetScreen {
             .selected()
             .map(|row| format!(" {} ", row.skill.name()))
             .unwrap_or_default();
-        let no_changes = Changes::default();
-        let Some(ledger) = self
+        let no_changes = LevelChanges::default();
+        let Some(costs) = self
             .ledgers
             .iter()
-            .find(|ledger| Some(ledger.gauge.view) == self.agent)
+            .find(|costs| Some(costs.gauge.view) == self.agent)
         else {
             return;
         };
-        let changes = self.changes.get(&ledger.gauge.view).unwrap_or(&no_changes);
+        let changes = self.changes.get(&costs.gauge.view).unwrap_or(&no_changes);
         draw_gauge(
             app,
-            ledger,
+            costs,
             changes,
             upper.inner(Margin::new(2, 1)),
             canvas.buffer,
@@ -100,7 +100,7 @@ impl BudgetScreen {
         let inside = middle.inner(Margin::new(1, 1));
         let table = Table {
             app,
-            ledger,
+            costs,
             changes,
             is_wide: inside.width >= WIDTH_FOR_DESCRIPTIONS,
         };
@@ -116,7 +116,7 @@ impl BudgetScreen {
         }
         let marked = &self.marked;
         self.list.draw(inside, canvas.buffer, |position| {
-            let row = &ledger.rows[position];
+            let row = &costs.rows[position];
             table.row(row, marked.contains(&row.skill.file.real))
         });
     }
@@ -129,7 +129,7 @@ impl BudgetScreen {
                 width: pane.width.saturating_sub(1),
                 ..pane
             });
-        for gauge in self.ledgers.iter().map(|ledger| &ledger.gauge) {
+        for gauge in self.ledgers.iter().map(|costs| &costs.gauge) {
             let name = if Some(gauge.view) == self.agent {
                 span(&format!("[{}]", gauge.view), theme::KEY)
             } else if gauge.is_over() {
@@ -158,7 +158,7 @@ impl BudgetScreen {
     /// The level whose word stands in this column of the terminal.
     pub(super) fn level_at(&self, column: u16) -> Option<Level> {
         let mut start = self.list.area.right().saturating_sub(1);
-        for level in self.ledger()?.levels.iter().rev() {
+        for level in self.costs()?.levels.iter().rev() {
             start = start.saturating_sub(word_for(*level).len() as u16 + 2);
             if column >= start {
                 return Some(*level);
@@ -169,10 +169,16 @@ impl BudgetScreen {
 }
 
 /// The bar as it would be with the changes, and below it what that means.
-fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer: &mut Buffer) {
-    let gauge = &ledger.gauge;
-    let total = ledger.total_after(changes);
-    let count = ledger.choices(changes).len();
+fn draw_gauge(
+    app: &App,
+    costs: &CatalogCosts,
+    changes: &LevelChanges,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let gauge = &costs.gauge;
+    let total = costs.total_after(changes);
+    let count = costs.choices(changes).len();
     let is_over = if count == 0 {
         gauge.is_over()
     } else {
@@ -211,7 +217,7 @@ fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer:
         );
         span(&words, theme::INJECTED)
     } else if is_over {
-        let has_usage = ledger.rows.iter().any(|row| row.is_on_record);
+        let has_usage = costs.rows.iter().any(|row| row.is_on_record);
         let way_out = if has_usage {
             format!("{} proposes a fit", keys.key(ListAction::Check))
         } else {
@@ -246,7 +252,7 @@ fn draw_gauge(app: &App, ledger: &Ledger, changes: &Changes, area: Rect, buffer:
 }
 
 /// What a skill's level means, its use, and its description.
-fn entry(app: &App, row: &Row, level: Level) -> Doc {
+fn entry(app: &App, row: &SkillCost, level: Level) -> Doc {
     let meaning = match level {
         Level::Full => "The model gets its name and its description.",
         Level::NameOnly => "The model gets its name alone, and can still choose it.",
@@ -268,15 +274,15 @@ fn entry(app: &App, row: &Row, level: Level) -> Doc {
 /// All that the list's rows are made from.
 struct Table<'a> {
     app: &'a App,
-    ledger: &'a Ledger,
-    changes: &'a Changes,
+    costs: &'a CatalogCosts,
+    changes: &'a LevelChanges,
     is_wide: bool,
 }
 
 impl Table<'_> {
     fn heading(&self) -> Line<'static> {
         let levels_width: usize = self
-            .ledger
+            .costs
             .levels
             .iter()
             .map(|level| word_for(*level).len() + 2)
@@ -290,7 +296,7 @@ impl Table<'_> {
         Line::from(span(&words, theme::QUIET)).right_aligned()
     }
 
-    fn row(&self, row: &Row, is_marked: bool) -> RowText {
+    fn row(&self, row: &SkillCost, is_marked: bool) -> RowText {
         let level = row.level_after(self.changes);
         let name_style = if level == Level::Off {
             theme::QUIET
@@ -321,7 +327,7 @@ impl Table<'_> {
         text.tail.extend(self.use_cells(row));
         text.tail.push(span("  ", theme::PLAIN));
         text.tail.extend(
-            self.ledger
+            self.costs
                 .levels
                 .iter()
                 .map(|offered| level_cell(row, *offered, level)),
@@ -330,7 +336,7 @@ impl Table<'_> {
         text
     }
 
-    fn use_cells(&self, row: &Row) -> Vec<Span<'static>> {
+    fn use_cells(&self, row: &SkillCost) -> Vec<Span<'static>> {
         let uses = self.app.insights.uses(&row.skill);
         let mut cells = vec![match uses {
             Some(uses) if uses.count > 0 => {
@@ -357,7 +363,7 @@ impl Table<'_> {
 }
 
 /// One of the words of a row's switch. Where the level cannot be changed, only the present one shows.
-fn level_cell(row: &Row, offered: Level, chosen: Level) -> Span<'static> {
+fn level_cell(row: &SkillCost, offered: Level, chosen: Level) -> Span<'static> {
     let word = word_for(offered);
     match (offered == chosen, &row.obstacle) {
         (true, None) if chosen != row.level => {

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     core::{
         agent::View,
-        inspect::budget::{Changes, Ledger, Row},
+        inspect::budget::{CatalogCosts, LevelChanges, SkillCost},
         sys::error::Result,
     },
     tui::{
@@ -61,7 +61,7 @@ impl From<Message> for Step {
 /// The screen's state.
 #[derive(Default)]
 pub struct BudgetScreen {
-    ledgers: Vec<Ledger>,
+    ledgers: Vec<CatalogCosts>,
     loading: Loading,
     /// The agent whose ledger shows.
     agent: Option<View>,
@@ -71,24 +71,24 @@ pub struct BudgetScreen {
     /// The real files of the marked skills.
     marked: HashSet<Arc<Path>>,
     /// The levels that have been chosen for each agent, and not yet applied.
-    changes: HashMap<View, Changes>,
+    changes: HashMap<View, LevelChanges>,
 }
 
 impl BudgetScreen {
     /// Shows new ledgers. The agent, the selection and the unapplied changes stay.
-    pub fn adopt(&mut self, app: &App, ledgers: Result<Vec<Ledger>>) -> Result<()> {
+    pub fn adopt(&mut self, app: &App, ledgers: Result<Vec<CatalogCosts>>) -> Result<()> {
         self.loading.end();
         let selected = self.selected().map(|row| row.skill.file.real.clone());
         self.ledgers = ledgers?;
-        if self.ledger().is_none() {
-            self.agent = self.ledgers.first().map(|ledger| ledger.gauge.view);
+        if self.costs().is_none() {
+            self.agent = self.ledgers.first().map(|costs| costs.gauge.view);
         }
-        self.ledgers.sort_by_key(|ledger| ledger.gauge.view.agent());
+        self.ledgers.sort_by_key(|costs| costs.gauge.view.agent());
         self.rebuild(app);
 
-        if let Some(ledger) = self.ledger()
+        if let Some(costs) = self.costs()
             && let Some(real) = &selected
-            && let Some(position) = ledger
+            && let Some(position) = costs
                 .rows
                 .iter()
                 .position(|row| row.skill.file.real == *real)
@@ -115,19 +115,19 @@ impl BudgetScreen {
         self.list.go(Motion::Top);
     }
 
-    fn ledger(&self) -> Option<&Ledger> {
+    fn costs(&self) -> Option<&CatalogCosts> {
         self.ledgers
             .iter()
-            .find(|ledger| Some(ledger.gauge.view) == self.agent)
+            .find(|costs| Some(costs.gauge.view) == self.agent)
     }
 
-    fn selected(&self) -> Option<&Row> {
-        self.ledger()?.rows.get(self.list.selected()?)
+    fn selected(&self) -> Option<&SkillCost> {
+        self.costs()?.rows.get(self.list.selected()?)
     }
 
     /// Makes the list's rows for the present agent, filter and order.
     fn rebuild(&mut self, app: &App) {
-        let rows = self.ledger().map_or(&[][..], |ledger| &ledger.rows);
+        let rows = self.costs().map_or(&[][..], |costs| &costs.rows);
         let mut positions: Vec<_> = (0..rows.len()).collect();
         positions.retain(|position| {
             let skill = &rows[*position].skill;
@@ -158,7 +158,7 @@ impl BudgetScreen {
         if let Some(position) = self
             .ledgers
             .iter()
-            .position(|ledger| Some(ledger.gauge.view) == self.agent)
+            .position(|costs| Some(costs.gauge.view) == self.agent)
         {
             let next = (position as isize + by).rem_euclid(self.ledgers.len() as isize) as usize;
             self.take(app, Message::ShowAgent(self.ledgers[next].gauge.view));
@@ -197,7 +197,7 @@ impl Screen for BudgetScreen {
                 (Movement::Open.into(), "review and apply"),
                 (Movement::Back.into(), "drop"),
             ]);
-        } else if self.ledger().is_some_and(|ledger| ledger.gauge.is_over()) {
+        } else if self.costs().is_some_and(|costs| costs.gauge.is_over()) {
             actions.push((ListAction::Check.into(), "fit the budget"));
         }
         actions.extend([
@@ -282,7 +282,7 @@ impl Screen for BudgetScreen {
             app.request(Request::load(move || {
                 let deck = &snapshot.deck;
                 Event::LedgersLoaded(catch_panic(|| {
-                    Ok(Ledger::all(&deck.context, &deck.listing))
+                    Ok(CatalogCosts::all(&deck.context, &deck.listing))
                 }))
             }));
         }

@@ -20,7 +20,7 @@ use crate::{
             },
             files,
         },
-        insights::Examined,
+        insights::DiagnosedScan,
         jobs::Work,
         keymap::{AppAction, ListAction, Movement},
         screens::{
@@ -97,7 +97,7 @@ impl DoctorScreen {
 }
 
 struct Cures {
-    examined: Arc<Examined>,
+    examined: Arc<DiagnosedScan>,
     findings: Vec<usize>,
 }
 
@@ -112,7 +112,7 @@ impl Change for Cures {
 }
 
 /// The step that shows where a finding is.
-pub fn way_to(examined: &Examined, position: usize) -> Option<Step> {
+pub fn way_to(examined: &DiagnosedScan, position: usize) -> Option<Step> {
     let finding = examined.finding(position);
     let line = finding.problem.line;
     match examined.skill_of(finding) {

@@ -16,7 +16,7 @@ use crate::{
     },
     tui::{
         app::App,
-        insights::Examined,
+        insights::DiagnosedScan,
         keymap::{Keymap, ListAction},
         remedies,
         screens::list_view::{RowText, border, draw_text_pane},
@@ -92,7 +92,7 @@ impl DoctorScreen {
         );
     }
 
-    fn details(&self, examined: &Examined, keys: &Keymap) -> Doc {
+    fn details(&self, examined: &DiagnosedScan, keys: &Keymap) -> Doc {
         let env = examined.snapshot.deck.env();
         let mut doc = Doc::default();
         let findings = self.selected_findings();
@@ -149,7 +149,7 @@ impl DoctorScreen {
     }
 }
 
-fn kind_text(examined: &Examined, kind: &Kind, keys: &Keymap) -> RowText {
+fn kind_text(examined: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
     let first = examined.finding(kind.findings[0]);
     let lead = vec![
         span(if kind.is_open { " ▾ " } else { " ▸ " }, theme::QUIET),
@@ -177,7 +177,7 @@ fn kind_text(examined: &Examined, kind: &Kind, keys: &Keymap) -> RowText {
     row
 }
 
-fn finding_text(examined: &Examined, finding: &PlacedProblem, is_marked: bool) -> RowText {
+fn finding_text(examined: &DiagnosedScan, finding: &PlacedProblem, is_marked: bool) -> RowText {
     let subject = match examined.skill_of(finding) {
         Some(skill) => skill.name().into(),
         None => file::name_of(&finding.path),

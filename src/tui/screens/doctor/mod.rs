@@ -22,7 +22,7 @@ use crate::{
     },
     tui::{
         app::App,
-        insights::Examined,
+        insights::DiagnosedScan,
         keymap::{Action, AppAction, ListAction, Movement},
         step::Step,
         text::Motion,
@@ -54,7 +54,7 @@ struct Kind {
 /// The screen's state.
 #[derive(Default)]
 pub struct DoctorScreen {
-    examined: Option<Arc<Examined>>,
+    examined: Option<Arc<DiagnosedScan>>,
     kinds: Vec<Kind>,
     list: ListView<Row>,
     /// The kinds that the user has folded or unfolded, with whether each is open.
@@ -63,7 +63,7 @@ pub struct DoctorScreen {
     marked: HashSet<usize>,
 }
 
-impl Examined {
+impl DiagnosedScan {
     fn finding(&self, position: usize) -> &PlacedProblem {
         &self.diagnosis.problems[position]
     }

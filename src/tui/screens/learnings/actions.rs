@@ -3,7 +3,7 @@
 use super::{LearningsScreen, list::Item};
 use crate::{
     core::{
-        learn::{batch::Saved, inbox::Finding, overview::Group},
+        learn::{batch::SavedLearning, inbox::Finding, overview::Group},
         sys::{
             error::{Error, Result},
             text,
@@ -20,7 +20,7 @@ use crate::{
 /// The marked items, or else the selected one, by their kind.
 struct Chosen {
     findings: Vec<Finding>,
-    learnings: Vec<Saved>,
+    learnings: Vec<SavedLearning>,
 }
 
 impl LearningsScreen {

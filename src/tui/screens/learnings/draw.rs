@@ -16,7 +16,7 @@ use crate::{
     core::{
         learn::{
             memory::Tier,
-            overview::{Entry, Group},
+            overview::{Group, ListedLearning},
         },
         sys::text,
     },
@@ -190,7 +190,7 @@ impl LearningsScreen {
         row
     }
 
-    fn learning_tail(&self, group: &Group, entry: &Entry) -> Vec<Span<'static>> {
+    fn learning_tail(&self, group: &Group, entry: &ListedLearning) -> Vec<Span<'static>> {
         let mut tail = Vec::new();
         for mark in group.marks_of(entry) {
             tail.push(span(&format!("  {mark}"), theme::WARNING));

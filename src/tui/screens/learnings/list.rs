@@ -6,7 +6,7 @@ use crate::{
     core::learn::{
         inbox::Finding,
         memory::Tier,
-        overview::{Entry, Group, Overview},
+        overview::{Group, ListedLearning, Overview},
     },
     tui::text::Motion,
 };
@@ -29,7 +29,7 @@ pub enum Row {
 #[derive(Clone, Copy)]
 pub enum Item<'a> {
     Finding(&'a Finding),
-    Learning(&'a Group, &'a Entry),
+    Learning(&'a Group, &'a ListedLearning),
 }
 
 /// What an item is known by from one scan to the next.

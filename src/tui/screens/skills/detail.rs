@@ -18,7 +18,7 @@ use crate::{
         },
         measure::{
             bench::Results,
-            optimize::{Evidence, Optimization, OptimizationState},
+            optimize::{LatestBench, Optimization, OptimizationState},
         },
         skill::{
             resources::{
@@ -76,7 +76,7 @@ pub struct Detail {
     /// Whether the winning memory file is committed.
     pub sharing: Option<Sharing>,
     pub optimization: Optimization,
-    pub evidence: Result<Evidence>,
+    pub evidence: Result<LatestBench>,
     /// The text of the Optimization pane.
     pub summary: Summary,
 }
@@ -125,7 +125,7 @@ impl Detail {
         };
 
         let memory_status = MemoryStatus::of(env, &deck.listing, &skill);
-        let evidence = Evidence::of(env, &skill);
+        let evidence = LatestBench::of(env, &skill);
         let memory = memory_status.as_ref().ok().map(|status| &status.memory);
         Self {
             tokens: filled_prompt

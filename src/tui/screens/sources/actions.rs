@@ -24,14 +24,14 @@ impl SourcesScreen {
             Some(Row::Skill(place)) => place.source,
             _ => self.entered?,
         };
-        Some(&self.shelf.as_ref()?.sources()[position])
+        Some(&self.overview.as_ref()?.sources()[position])
     }
 
     pub(super) fn open(&mut self, app: &App) -> Option<Step> {
         match self.list.selected()? {
             Row::Address => Some(sources::ask_for_address("")),
             Row::Suggestion(position) => Some(sources::ask_for_address(SUGGESTED[position].0)),
-            Row::Errand(action) => Some(Step::act(action)),
+            Row::Action(action) => Some(Step::act(action)),
             Row::Skill(_) => Some(self.install()),
             Row::Source(source) => {
                 let known = self.selected_source()?;
@@ -60,16 +60,16 @@ impl SourcesScreen {
         if places.is_empty() {
             return sources::ask_for_address("");
         }
-        let Some(shelf) = &self.shelf else {
+        let Some(overview) = &self.overview else {
             return sources::ask_for_address("");
         };
 
         let mut choices = Vec::new();
         for of_one_source in places.chunk_by(|one, other| one.source == other.source) {
-            if let Some(source) = shelf.sources()[of_one_source[0].source].opened() {
+            if let Some(source) = overview.sources()[of_one_source[0].source].opened() {
                 let offers = of_one_source
                     .iter()
-                    .map(|place| shelf.offer(*place).clone());
+                    .map(|place| overview.offer(*place).clone());
                 choices.push(Choice {
                     source: source.clone(),
                     offers: offers.collect(),
@@ -107,9 +107,9 @@ impl SourcesScreen {
         let addresses: Vec<_> = match self.selected_source() {
             Some(known) => vec![known.source.clone()],
             None => self
-                .shelf
+                .overview
                 .iter()
-                .flat_map(|shelf| shelf.sources())
+                .flat_map(|overview| overview.sources())
                 .map(|known| known.source.clone())
                 .collect(),
         };

@@ -10,10 +10,10 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Row, SourcesScreen, overview::Shelf};
+use super::{Row, SourcesScreen, overview::SourcesOverview};
 use crate::{
     core::{
-        inspect::search::available::Place,
+        inspect::search::available::OfferId,
         source::{
             Location,
             user_sources::{KnownSource, SUGGESTED},
@@ -43,7 +43,7 @@ impl SourcesScreen {
         body: Rect,
         buffer: &mut Buffer,
     ) {
-        let (Some(shelf), None) = (self.shelf.clone(), &self.error) else {
+        let (Some(overview), None) = (self.overview.clone(), &self.error) else {
             let mut doc = Doc::default();
             match &self.error {
                 Some(error) => doc.error(error, &app.keymap),
@@ -57,7 +57,7 @@ impl SourcesScreen {
         let [left, right] =
             Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(body);
 
-        let mut pane = border(&self.title(&shelf), has_keys && !self.is_reading);
+        let mut pane = border(&self.title(&overview), has_keys && !self.is_reading);
         if !self.marked.is_empty() {
             pane = pane.title_bottom(
                 Line::from(span(
@@ -69,7 +69,7 @@ impl SourcesScreen {
         }
         pane.render(left, buffer);
         let rows = Rows {
-            shelf: &shelf,
+            overview: &overview,
             marked: &self.marked,
             names_sources: self.entered.is_none(),
             width: left.width.into(),
@@ -85,7 +85,7 @@ impl SourcesScreen {
         if inside.is_empty() {
             return;
         }
-        let mut doc = self.describe_selected(&shelf, &app.keymap, inside);
+        let mut doc = self.describe_selected(&overview, &app.keymap, inside);
         match (&self.body, self.list.selected()) {
             (Some((place, body)), Some(Row::Skill(selected))) if *place == selected => {
                 doc.rule();
@@ -97,36 +97,36 @@ impl SourcesScreen {
         }
     }
 
-    fn title(&self, shelf: &Shelf) -> String {
+    fn title(&self, overview: &SourcesOverview) -> String {
         match (self.entered, self.query()) {
-            (Some(source), _) => format!(" Sources › {} ", shelf.sources()[source].label),
+            (Some(source), _) => format!(" Sources › {} ", overview.sources()[source].label),
             (None, Some(_)) => format!(
                 " Sources: {} of {} ",
                 self.list.rows().len(),
-                text::count(shelf.available.count(), "skill")
+                text::count(overview.available.count(), "skill")
             ),
             (None, None) => " Sources ".to_owned(),
         }
     }
 
-    fn describe_selected(&self, shelf: &Shelf, keys: &Keymap, area: Rect) -> Doc {
+    fn describe_selected(&self, overview: &SourcesOverview, keys: &Keymap, area: Rect) -> Doc {
         let mut doc = Doc::default();
         match self.list.selected() {
-            Some(Row::Skill(place)) => describe_skill(&mut doc, shelf, place),
+            Some(Row::Skill(place)) => describe_skill(&mut doc, overview, place),
             Some(Row::Source(source)) => {
-                describe_source(&mut doc, &shelf.sources()[source], keys, area)
+                describe_source(&mut doc, &overview.sources()[source], keys, area)
             }
             Some(Row::Address) => {
                 doc.heading("Add a source");
                 doc.text("A repository, a site, an archive or a folder. A copy of it is kept, so that you can read its skills, search them and install them without fetching again.", theme::PLAIN);
                 doc.gap();
-                let hint = if shelf.sources().is_empty() {
+                let hint = if overview.sources().is_empty() {
                     "You have none yet. The list suggests a few public repositories.".to_owned()
                 } else {
                     format!(
                         "{} searches the {} of your sources by task.",
                         keys.key(ListAction::Filter),
-                        text::count(shelf.available.count(), "skill")
+                        text::count(overview.available.count(), "skill")
                     )
                 };
                 doc.text(&hint, theme::QUIET);
@@ -144,7 +144,7 @@ impl SourcesScreen {
                     theme::QUIET,
                 );
             }
-            Some(Row::Errand(action)) => doc.text(
+            Some(Row::Action(action)) => doc.text(
                 &format!("{}.", Action::from(action).row().help),
                 theme::PLAIN,
             ),
@@ -156,8 +156,8 @@ impl SourcesScreen {
 
 /// What the rows depend on.
 struct Rows<'a> {
-    shelf: &'a Shelf,
-    marked: &'a BTreeSet<Place>,
+    overview: &'a SourcesOverview,
+    marked: &'a BTreeSet<OfferId>,
     /// Whether skills of several sources show.
     names_sources: bool,
     width: usize,
@@ -177,14 +177,14 @@ impl Rows<'_> {
                 tail: vec![span(" suggested ", theme::QUIET)],
                 ..simple("   ", SUGGESTED[position].0, theme::PLAIN)
             },
-            Row::Errand(AppAction::Restore) => {
+            Row::Action(AppAction::Restore) => {
                 simple(" ↓ ", "Restore the project's lock", theme::QUIET)
             }
-            Row::Errand(AppAction::Export) => {
+            Row::Action(AppAction::Export) => {
                 simple(" → ", "Export for another machine…", theme::QUIET)
             }
-            Row::Errand(_) => simple(" ← ", "Restore from an export…", theme::QUIET),
-            Row::Source(source) => self.source_text(&self.shelf.sources()[source]),
+            Row::Action(_) => simple(" ← ", "Restore from an export…", theme::QUIET),
+            Row::Source(source) => self.source_text(&self.overview.sources()[source]),
             Row::Skill(place) => self.skill_text(place),
         }
     }
@@ -210,9 +210,9 @@ impl Rows<'_> {
         }
     }
 
-    fn skill_text(&self, place: Place) -> RowText {
-        let offer = self.shelf.offer(place);
-        let known = &self.shelf.sources()[place.source];
+    fn skill_text(&self, place: OfferId) -> RowText {
+        let offer = self.overview.offer(place);
+        let known = &self.overview.sources()[place.source];
         let sign = if self.marked.contains(&place) {
             span(" ● ", theme::KEY)
         } else if known.has_installed(offer) {
@@ -312,9 +312,9 @@ fn preview_offers(doc: &mut Doc, known: &KnownSource, area: Rect) {
     }
 }
 
-fn describe_skill(doc: &mut Doc, shelf: &Shelf, place: Place) {
-    let offer = shelf.offer(place);
-    let known = &shelf.sources()[place.source];
+fn describe_skill(doc: &mut Doc, overview: &SourcesOverview, place: OfferId) {
+    let offer = overview.offer(place);
+    let known = &overview.sources()[place.source];
     let state = if known.has_installed(offer) {
         "  installed"
     } else {

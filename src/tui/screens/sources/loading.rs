@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{
     Row, SourcesScreen,
-    overview::{Loaded, Shelf},
+    overview::{Loaded, SourcesOverview},
 };
 use crate::{
-    core::{inspect::search::available::Place, sys::error::Result},
+    core::{inspect::search::available::OfferId, sys::error::Result},
     tui::{
         app::App,
         step::Event,
@@ -69,19 +69,19 @@ impl SourcesScreen {
         if self.loading.begins(&snapshot) {
             let snapshot = snapshot.clone();
             request(app, move || {
-                Loaded::Shelf(catch_panic(|| Shelf::load(&snapshot)))
+                Loaded::Shelf(catch_panic(|| SourcesOverview::load(&snapshot)))
             });
         }
 
-        let Some(shelf) = self.shelf.clone() else {
+        let Some(overview) = self.overview.clone() else {
             return;
         };
         if let Some(Row::Skill(place)) = self.list.selected()
             && self.reading.begins(place)
         {
-            let shelf = shelf.clone();
+            let overview = overview.clone();
             request(app, move || {
-                Loaded::Text(catch_panic(|| Ok(shelf.body_of(place))).unwrap_or_default())
+                Loaded::Text(catch_panic(|| Ok(overview.body_of(place))).unwrap_or_default())
             });
         }
 
@@ -89,15 +89,15 @@ impl SourcesScreen {
             return;
         };
         if self.searching.begins(query.clone()) {
-            let shelf = shelf.clone();
+            let overview = overview.clone();
             request(app, move || {
-                Loaded::Matches(catch_panic(|| shelf.search(&query)))
+                Loaded::Matches(catch_panic(|| overview.search(&query)))
             });
         }
         if self.preparing.begins(()) {
             request(app, move || {
                 catch_panic(|| {
-                    shelf.prepare_meaning(&snapshot);
+                    overview.prepare_meaning(&snapshot);
                     Ok(())
                 })
                 .ok();
@@ -109,11 +109,11 @@ impl SourcesScreen {
     /// Takes in what has been loaded.
     pub fn adopt(&mut self, loaded: Loaded) -> Result<()> {
         match loaded {
-            Loaded::Shelf(shelf) => {
+            Loaded::Shelf(overview) => {
                 self.loading.end();
-                self.error = shelf.as_ref().err().cloned();
-                if let Ok(shelf) = shelf {
-                    self.adopt_shelf(shelf);
+                self.error = overview.as_ref().err().cloned();
+                if let Ok(overview) = overview {
+                    self.adopt_overview(overview);
                 }
             }
             Loaded::Matches(matches) => {
@@ -144,11 +144,11 @@ impl SourcesScreen {
     }
 
     /// Carries the open source, the cursor and the marks over to a new shelf.
-    fn adopt_shelf(&mut self, shelf: Arc<Shelf>) {
+    fn adopt_overview(&mut self, overview: Arc<SourcesOverview>) {
         let mut selected = self.list.selected();
-        if let Some(earlier) = self.shelf.replace(shelf.clone()) {
-            let new_position = |source: usize| shelf.position_of(&earlier.sources()[source]);
-            let new_place = |place: &Place| shelf.place_of(&earlier, *place);
+        if let Some(earlier) = self.overview.replace(overview.clone()) {
+            let new_position = |source: usize| overview.position_of(&earlier.sources()[source]);
+            let new_place = |place: &OfferId| overview.place_of(&earlier, *place);
             self.entered = self.entered.and_then(new_position);
             self.marked = self.marked.iter().filter_map(new_place).collect();
             self.matches = self.matches.iter().filter_map(new_place).collect();
@@ -169,7 +169,7 @@ impl SourcesScreen {
         self.list.select(|row| Some(*row) == selected);
 
         if let Some(awaited) = &self.awaited
-            && let Some(source) = shelf
+            && let Some(source) = overview
                 .sources()
                 .iter()
                 .position(|known| known.source == *awaited)

@@ -11,7 +11,7 @@ use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
 pub use self::overview::Loaded;
-use self::{loading::Question, overview::Shelf};
+use self::{loading::Question, overview::SourcesOverview};
 use super::{
     Offered, Screen, ScreenName,
     list_view::{
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     core::{
-        inspect::search::available::Place,
+        inspect::search::available::OfferId,
         source::{Source, user_sources::SUGGESTED},
         sys::error::{Error, Result},
     },
@@ -35,7 +35,7 @@ use crate::{
 };
 
 /// The actions that have a row each below the sources.
-const ERRANDS: [AppAction; 3] = [
+const ACTIONS: [AppAction; 3] = [
     AppAction::Restore,
     AppAction::Export,
     AppAction::RestoreFrom,
@@ -50,8 +50,8 @@ enum Row {
     Source(usize),
     /// A repository to start with, by its position among those.
     Suggestion(usize),
-    Errand(AppAction),
-    Skill(Place),
+    Action(AppAction),
+    Skill(OfferId),
 }
 
 /// What a job asks of the screen.
@@ -65,7 +65,7 @@ pub enum Message {
 /// The screen's state.
 #[derive(Default)]
 pub struct SourcesScreen {
-    shelf: Option<Arc<Shelf>>,
+    overview: Option<Arc<SourcesOverview>>,
     /// Why the sources could not be listed.
     error: Option<Error>,
     list: ListView<Row>,
@@ -73,18 +73,18 @@ pub struct SourcesScreen {
     entered: Option<usize>,
     /// The source to enter once it has been loaded.
     awaited: Option<Source>,
-    marked: BTreeSet<Place>,
+    marked: BTreeSet<OfferId>,
     /// The answer to the latest search.
-    matches: Vec<Place>,
+    matches: Vec<OfferId>,
     /// The body of the skill that was read last.
-    body: Option<(Place, Doc)>,
+    body: Option<(OfferId, Doc)>,
     /// Whether the keys for moving scroll the text, and not the list.
     is_reading: bool,
     viewport: Viewport,
     text_area: Rect,
     loading: Loading,
     searching: Question<String>,
-    reading: Question<Place>,
+    reading: Question<OfferId>,
     preparing: Question<()>,
 }
 
@@ -111,7 +111,7 @@ impl SourcesScreen {
 
     /// Makes the rows for the present search, or source, or else for the list of sources.
     fn rebuild(&mut self) {
-        let Some(shelf) = &self.shelf else {
+        let Some(overview) = &self.overview else {
             return;
         };
         let mut rows = Vec::new();
@@ -122,14 +122,14 @@ impl SourcesScreen {
                 .filter(|place| self.entered.is_none_or(|source| source == place.source));
             rows.extend(in_reach.copied().map(Row::Skill));
         } else if let Some(source) = self.entered {
-            rows.extend(shelf.places_of(source).map(Row::Skill));
+            rows.extend(overview.places_of(source).map(Row::Skill));
         } else {
             rows.push(Row::Address);
-            rows.extend((0..shelf.sources().len()).map(Row::Source));
-            if shelf.sources().is_empty() {
+            rows.extend((0..overview.sources().len()).map(Row::Source));
+            if overview.sources().is_empty() {
                 rows.extend((0..SUGGESTED.len()).map(Row::Suggestion));
             }
-            rows.extend(ERRANDS.map(Row::Errand));
+            rows.extend(ACTIONS.map(Row::Action));
         }
         self.list.set_rows(rows);
     }
@@ -182,9 +182,9 @@ impl SourcesScreen {
     /// The rows that show, but for the skills that their source leaves out.
     fn offered_rows(&self) -> Vec<Row> {
         let mut rows = self.list.rows().to_vec();
-        if let Some(shelf) = &self.shelf {
+        if let Some(overview) = &self.overview {
             rows.retain(
-                |row| matches!(row, Row::Skill(place) if shelf.offer(*place).omission.is_none()),
+                |row| matches!(row, Row::Skill(place) if overview.offer(*place).omission.is_none()),
             );
         }
         rows
@@ -323,7 +323,7 @@ impl Screen for SourcesScreen {
     }
 
     fn is_ready_for(&self, app: &App, _action: Action) -> bool {
-        let has_matches = self.shelf.is_none()
+        let has_matches = self.overview.is_none()
             || self
                 .query()
                 .is_none_or(|query| self.searching.is_answered(&query.to_owned()));

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use crate::{
     core::{
         inspect::search::{
-            available::{Available, Place},
+            available::{Available, OfferId},
             meaning::Meaning,
             vectors::{
                 Effort, Readiness, {self},
@@ -14,7 +14,7 @@ use crate::{
         install::provenance,
         skill::{frontmatter, repository::find::Offer},
         source::user_sources::KnownSource,
-        sys::{error::Result, monitor::Task},
+        sys::{error::Result, monitor::Monitor},
     },
     tui::{
         snapshot::Snapshot,
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The user's sources, as they were at one scan.
-pub struct Shelf {
+pub struct SourcesOverview {
     pub available: Available,
     /// The model for search by meaning, once the first search has had it made ready.
     meaning: OnceLock<Box<Meaning>>,
@@ -31,16 +31,16 @@ pub struct Shelf {
 
 /// What has been loaded.
 pub enum Loaded {
-    Shelf(Result<Arc<Shelf>>),
+    Shelf(Result<Arc<SourcesOverview>>),
     /// The skills of a shelf that fit a query, best first.
-    Matches(Result<Vec<Place>>),
+    Matches(Result<Vec<OfferId>>),
     /// The body of one skill.
     Text(Doc),
     /// The model is ready, if there is one.
     Meaning,
 }
 
-impl Shelf {
+impl SourcesOverview {
     pub fn load(snapshot: &Snapshot) -> Result<Arc<Self>> {
         let known = provenance::known_sources(snapshot.deck.env(), &snapshot.deck.listing)?;
         Ok(Arc::new(Self {
@@ -53,20 +53,20 @@ impl Shelf {
         &self.available.sources
     }
 
-    pub fn offer(&self, place: Place) -> &Offer {
+    pub fn offer(&self, place: OfferId) -> &Offer {
         self.available.offer(place)
     }
 
     /// Every skill of a source, those that it offers first.
-    pub fn places_of(&self, source: usize) -> impl Iterator<Item = Place> + use<> {
+    pub fn places_of(&self, source: usize) -> impl Iterator<Item = OfferId> + use<> {
         let count = self.sources()[source].opened().map_or(0, |open| {
             open.contents.offers.len() + open.contents.left_out.len()
         });
-        (0..count).map(move |skill| Place { source, skill })
+        (0..count).map(move |skill| OfferId { source, skill })
     }
 
     /// Where a skill of an earlier shelf is in this one.
-    pub fn place_of(&self, earlier: &Self, place: Place) -> Option<Place> {
+    pub fn place_of(&self, earlier: &Self, place: OfferId) -> Option<OfferId> {
         let source = self.position_of(&earlier.sources()[place.source])?;
         let folder = &earlier.offer(place).inside;
         self.places_of(source)
@@ -80,9 +80,9 @@ impl Shelf {
     }
 
     /// The skills whose names hold the query, and then the others that fit it.
-    pub fn search(&self, query: &str) -> Result<Vec<Place>> {
+    pub fn search(&self, query: &str) -> Result<Vec<OfferId>> {
         let part_of_name = query.trim().to_lowercase();
-        let is_named = |place: &Place| {
+        let is_named = |place: &OfferId| {
             self.offer(*place)
                 .name
                 .to_lowercase()
@@ -109,13 +109,13 @@ impl Shelf {
     pub fn prepare_meaning(&self, snapshot: &Snapshot) {
         let texts = || Ok(self.available.texts_to_encode());
         if let Ok(Readiness::Ready(meaning)) =
-            vectors::prepare_for(snapshot.deck.env(), texts, Effort::All, &Task::default())
+            vectors::prepare_for(snapshot.deck.env(), texts, Effort::All, &Monitor::default())
         {
             self.meaning.set(meaning).ok();
         }
     }
 
-    pub fn body_of(&self, place: Place) -> Doc {
+    pub fn body_of(&self, place: OfferId) -> Doc {
         markdown::render(frontmatter::body(&self.available.text(place)))
     }
 }

@@ -7,7 +7,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use enumset::EnumSet;
 
-pub use self::roots::{Reach, roots_of, upward};
+pub use self::roots::{RootSearch, roots_of, upward};
 use crate::core::{
     agent::{
         Agent, Root, Scope, View,
@@ -62,9 +62,9 @@ impl Layout {
         for each in View::every() {
             let own_settings = (each.profile().read_settings)(&mut reader);
             let reach = if each == view {
-                Reach::AlsoBelowProject
+                RootSearch::AlsoBelowProject
             } else {
-                Reach::Usual
+                RootSearch::Usual
             };
             roots.push(roots_of(env, each, &own_settings, reach));
             settings.push(own_settings);

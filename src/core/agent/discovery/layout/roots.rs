@@ -10,7 +10,7 @@ use crate::core::{
         Reason, Root, Scope, View, Why,
         discovery::{
             root::Approach,
-            rules::{Base, Climb, RootRule, Route, Rules, Walk},
+            rules::{Climb, RootBase, RootRule, Route, Rules, Walk},
         },
         settings::{
             AgentSettings,
@@ -21,25 +21,25 @@ use crate::core::{
     sys::env::Env,
 };
 
-/// How many levels below the project `Base::Subtree` is looked for.
+/// How many levels below the project `RootBase::Subtree` is looked for.
 const SUBTREE_DEPTH: usize = 5;
 /// The folders that the search below the project leaves out, beside dot-folders.
 const VENDORED: [&str; 3] = ["node_modules", "__pycache__", "venv"];
 
 /// How much effort goes into finding roots.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum RootSearch {
     Usual,
     /// Also searches the project's subfolders, which only the view in use can afford.
     AlsoBelowProject,
 }
 
 /// A view's roots, highest precedence first.
-pub fn roots_of(env: &Env, view: View, settings: &AgentSettings, reach: Reach) -> Vec<Root> {
+pub fn roots_of(env: &Env, view: View, settings: &AgentSettings, reach: RootSearch) -> Vec<Root> {
     let rules = view.rules();
     let mut roots = Vec::new();
     for rule in rules.roots {
-        if let Base::Plugins = rule.base {
+        if let RootBase::Plugins = rule.base {
             for plugin in &settings.plugins {
                 roots.extend(of_plugin(plugin, rules));
             }
@@ -80,20 +80,24 @@ fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
     }
 }
 
-fn scope_of(base: Base) -> Scope {
+fn scope_of(base: RootBase) -> Scope {
     match base {
-        Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Scope::Project,
-        Base::User(_) | Base::Listed(_) | Base::Configured => Scope::User,
-        Base::System(_) => Scope::System,
-        Base::Plugins => Scope::Plugin,
+        RootBase::Project | RootBase::Upward | RootBase::MainCheckout | RootBase::Subtree => {
+            Scope::Project
+        }
+        RootBase::User(_) | RootBase::Listed(_) | RootBase::Configured => Scope::User,
+        RootBase::System(_) => Scope::System,
+        RootBase::Plugins => Scope::Plugin,
     }
 }
 
-fn approach_of(base: Base) -> Approach {
+fn approach_of(base: RootBase) -> Approach {
     match base {
-        Base::Project | Base::Upward | Base::MainCheckout | Base::Subtree => Approach::FromProject,
-        Base::Listed(_) | Base::Configured => Approach::Added,
-        Base::User(_) | Base::System(_) | Base::Plugins => Approach::Known,
+        RootBase::Project | RootBase::Upward | RootBase::MainCheckout | RootBase::Subtree => {
+            Approach::FromProject
+        }
+        RootBase::Listed(_) | RootBase::Configured => Approach::Added,
+        RootBase::User(_) | RootBase::System(_) | RootBase::Plugins => Approach::Known,
     }
 }
 
@@ -103,26 +107,28 @@ fn base_folders(
     rule: &RootRule,
     without_git: Climb,
     settings: &AgentSettings,
-    reach: Reach,
+    reach: RootSearch,
 ) -> Vec<PathBuf> {
     match rule.base {
-        Base::Project => vec![env.folder().to_owned()],
-        Base::Upward => upward(env, without_git),
-        Base::MainCheckout if !env.top().join(rule.path).exists() => {
+        RootBase::Project => vec![env.folder().to_owned()],
+        RootBase::Upward => upward(env, without_git),
+        RootBase::MainCheckout if !env.top().join(rule.path).exists() => {
             env.main_checkout().into_iter().collect()
         }
-        Base::Subtree if reach == Reach::AlsoBelowProject => below(env.folder(), rule.path),
-        Base::User(base) => vec![base.resolve(env)],
-        Base::Listed(var) => match env.var(var) {
+        RootBase::Subtree if reach == RootSearch::AlsoBelowProject => {
+            below(env.folder(), rule.path)
+        }
+        RootBase::User(base) => vec![base.resolve(env)],
+        RootBase::Listed(var) => match env.var(var) {
             Some(list) => list
                 .split(',')
                 .map(|path| env.expand(path.trim()))
                 .collect(),
             None => Vec::new(),
         },
-        Base::System(folder) => vec![env.system_folder(folder)],
-        Base::Configured => settings.roots.clone(),
-        Base::MainCheckout | Base::Subtree | Base::Plugins => Vec::new(),
+        RootBase::System(folder) => vec![env.system_folder(folder)],
+        RootBase::Configured => settings.roots.clone(),
+        RootBase::MainCheckout | RootBase::Subtree | RootBase::Plugins => Vec::new(),
     }
 }
 
@@ -207,7 +213,7 @@ pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
     let rule = rules
         .roots
         .iter()
-        .find(|rule| matches!(rule.base, Base::Plugins));
+        .find(|rule| matches!(rule.base, RootBase::Plugins));
     let mut walk = rule.map_or(rules.walk, |rule| walk_for(rule, rules.walk));
     // A manifest may name a skill's own folder.
     walk.avoids -= Route::InRoot;

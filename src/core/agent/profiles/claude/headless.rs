@@ -10,7 +10,7 @@ use crate::core::{
     agent::{
         Agent,
         running::headless::{
-            Ending, Headless, Place, Report, Role, Shell, Tool, {self},
+            Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool, {self},
         },
     },
     sys::{
@@ -75,21 +75,27 @@ impl Headless for PrintMode {
         Ok(variable.map(str::to_owned).or(login.model))
     }
 
-    fn tools(&self, shell: Shell) -> EnumSet<Tool> {
+    fn tools(&self, shell: ShellAccess) -> EnumSet<Tool> {
         headless::usual_tools(shell)
     }
 
-    fn reach(&self, env: &Env, shell: Shell) -> &'static str {
+    fn reach(&self, env: &Env, shell: ShellAccess) -> &'static str {
         match shell {
-            Shell::Withheld => headless::ONLY_THE_WORKSPACE,
-            Shell::Allowed if has_sandbox(env) => {
+            ShellAccess::Withheld => headless::ONLY_THE_WORKSPACE,
+            ShellAccess::Allowed if has_sandbox(env) => {
                 "It works in a temporary workspace. Its shell can read your files, and write only there."
             }
-            Shell::Allowed => headless::ALL_OF_THE_MACHINE,
+            ShellAccess::Allowed => headless::ALL_OF_THE_MACHINE,
         }
     }
 
-    fn set_up(&self, env: &Env, place: &Place, role: Role, command: &mut Command) -> Result<()> {
+    fn set_up(
+        &self,
+        env: &Env,
+        place: &RunFolders,
+        role: Role,
+        command: &mut Command,
+    ) -> Result<()> {
         // Loading only the project's settings hides the user's skills, hooks and instructions. It hides
         // their login settings too, so those are passed on. A fresh home would lose a subscription's login.
         let login = Login::read(env)?;
@@ -119,11 +125,11 @@ impl Headless for PrintMode {
             Role::Worker { shell, max_turns } => {
                 command.args(["--max-turns", &max_turns.to_string()]);
                 let (tools, allowed) = match shell {
-                    Shell::Allowed => (format!("{FILE_TOOLS},Bash"), "Skill,Bash"),
-                    Shell::Withheld => (FILE_TOOLS.to_owned(), "Skill"),
+                    ShellAccess::Allowed => (format!("{FILE_TOOLS},Bash"), "Skill,Bash"),
+                    ShellAccess::Withheld => (FILE_TOOLS.to_owned(), "Skill"),
                 };
                 command.args(["--tools", &tools, "--allowedTools", allowed]);
-                if shell == Shell::Allowed && has_sandbox(env) {
+                if shell == ShellAccess::Allowed && has_sandbox(env) {
                     settings["sandbox"] = json!({"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false});
                 }
             }
@@ -140,7 +146,7 @@ impl Headless for PrintMode {
         Ok(())
     }
 
-    fn read_event(&self, line: &[u8], report: &mut Report) -> serde_json::Result<()> {
+    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()> {
         match serde_json::from_slice(line)? {
             Event::Assistant { message } => {
                 for block in message.content {
@@ -222,7 +228,7 @@ struct Usage {
 }
 
 impl Outcome {
-    fn add_to(self, report: &mut Report) {
+    fn add_to(self, report: &mut RunReport) {
         report.cost = self.total_cost_usd;
         report.tokens = self.usage.map(|usage| {
             usage.input_tokens

@@ -15,7 +15,7 @@ use crate::core::{
         Agent,
         running::hooks::{
             BlindSpots, Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks,
-            Mention, Obstacle, TIMEOUT_SECONDS, Way,
+            Mention, MentionKind, Obstacle, TIMEOUT_SECONDS,
             groups::{
                 Subscription, {self},
             },
@@ -133,11 +133,11 @@ impl Hooks for SettingsHooks {
         ) {
             (SKILL_TYPED, _) => {
                 let name = payload.required("command_name", &payload.command_name)?;
-                HookEvent::about([Mention::by_name(name, Way::Typed)])
+                HookEvent::about([Mention::by_name(name, MentionKind::Typed)])
             }
             (TOOL_USED, Some(SKILL_TOOL)) => {
                 let call: SkillCall = payload.tool_input()?;
-                HookEvent::about([Mention::by_name(&call.skill, Way::Called)])
+                HookEvent::about([Mention::by_name(&call.skill, MentionKind::Called)])
             }
             (TURN_ENDED, _) => payload.turn_end(env),
             _ => HookEvent::Other,

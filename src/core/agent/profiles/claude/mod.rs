@@ -18,7 +18,7 @@ use enumset::enum_set;
 use crate::core::{
     agent::{
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, Route,
+            Basis, Climb, Collision, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, RootBase, Route,
             Rules, UserBase, Walk, skills,
         },
         profile::Profile,
@@ -55,19 +55,19 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Claude Code",
     initials: "cl",
-    evidence: Evidence::Observed("2.1.358"),
+    basis: Basis::Observed("2.1.358"),
     home: (CLAUDE_HOME, ""),
     markers: &[".claude"],
     roots: &[
-        skills(Base::System(SYSTEM), ".claude/skills")
+        skills(RootBase::System(SYSTEM), ".claude/skills")
             .unless(&["CLAUDE_CODE_DISABLE_POLICY_SKILLS"]),
-        skills(Base::User(CLAUDE_HOME), "skills").avoiding(enum_set!(Route::Synced)),
-        skills(Base::Upward, ".claude/skills").avoiding(enum_set!(Route::Synced)),
-        skills(Base::MainCheckout, ".claude/skills").avoiding(enum_set!(Route::Synced)),
-        skills(Base::User(CLAUDE_HOME), "commands").of_commands(),
-        skills(Base::Upward, ".claude/commands").of_commands(),
-        skills(Base::MainCheckout, ".claude/commands").of_commands(),
-        skills(Base::Plugins, "").avoiding(enum_set!(Route::UnderRootSkill)),
+        skills(RootBase::User(CLAUDE_HOME), "skills").avoiding(enum_set!(Route::Synced)),
+        skills(RootBase::Upward, ".claude/skills").avoiding(enum_set!(Route::Synced)),
+        skills(RootBase::MainCheckout, ".claude/skills").avoiding(enum_set!(Route::Synced)),
+        skills(RootBase::User(CLAUDE_HOME), "commands").of_commands(),
+        skills(RootBase::Upward, ".claude/commands").of_commands(),
+        skills(RootBase::MainCheckout, ".claude/commands").of_commands(),
+        skills(RootBase::Plugins, "").avoiding(enum_set!(Route::UnderRootSkill)),
     ],
     without_git: Climb::UntilHome,
     walk: Walk {

@@ -18,7 +18,7 @@ use crate::core::{
             Reader, plugins,
             plugins::{
                 Plugin, PluginState,
-                marketplace::{DeclaredMarketplace, Entry, HeldMarketplace},
+                marketplace::{DeclaredMarketplace, HeldMarketplace, MarketplaceEntry},
                 registry::{
                     Install, {self},
                 },
@@ -35,7 +35,7 @@ use crate::core::{
 
 /// A marketplace's entry for a plugin, and the file that it stands in.
 struct Listed {
-    entry: Entry,
+    entry: MarketplaceEntry,
     file: PathBuf,
 }
 
@@ -125,7 +125,7 @@ fn read_installed(
     let mut listed = None;
     if let Some(top) = local_folder.as_ref().or(copy) {
         let file = top.join(MARKETPLACE);
-        listed = Entry::read(reader, &file, name).map(|entry| Listed { entry, file });
+        listed = MarketplaceEntry::read(reader, &file, name).map(|entry| Listed { entry, file });
     }
     let in_place = match (&listed, &local_folder) {
         (Some(listed), Some(top)) => listed.entry.folder_in(top),
@@ -187,7 +187,7 @@ fn skill_roots(
     reader: &mut Reader,
     folder: &Path,
     manifest: &Manifest,
-    entry: Option<&Entry>,
+    entry: Option<&MarketplaceEntry>,
 ) -> Vec<PathBuf> {
     let usual = folder.join("skills");
     let in_entry = entry.and_then(|entry| entry.manifest.skills.as_ref());
@@ -200,7 +200,7 @@ fn skill_roots(
     }
 
     // Plugins that share a marketplace's top folder would otherwise each load all of its skills.
-    let shares_folder = in_entry.is_some() && entry.is_some_and(Entry::is_at_top);
+    let shares_folder = in_entry.is_some() && entry.is_some_and(MarketplaceEntry::is_at_top);
     let mut roots = if shares_folder {
         Vec::new()
     } else {
@@ -216,7 +216,7 @@ fn skill_roots(
 fn refusal(
     manifest_file: &Path,
     manifest: Option<&Manifest>,
-    entry: Option<&Entry>,
+    entry: Option<&MarketplaceEntry>,
 ) -> Option<PluginState> {
     const VALIDATE: &str = "`claude plugin validate` names the fault.";
 
@@ -240,7 +240,7 @@ fn refusal(
         }
     }
 
-    let is_whole_entry = |entry: &Entry| {
+    let is_whole_entry = |entry: &MarketplaceEntry| {
         entry.strict == Some(false)
             && (entry.manifest.skills.is_some() || entry.manifest.commands.is_some())
     };

@@ -14,7 +14,7 @@ use crate::core::{
     agent::{
         Agent,
         running::transcript::format::{
-            Block, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+            ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
         },
     },
     sys::{env::Env, file, text::regex},
@@ -159,7 +159,7 @@ impl Row<'_> {
 
     fn user_events(&self, message: &Message) -> Vec<Event> {
         let mut events = Vec::new();
-        for block in Block::all_in(message.content) {
+        for block in ContentBlock::all_in(message.content) {
             if block.is_error == Some(true) {
                 if let Some(call) = block.tool_use_id {
                     events.push(Event::Refused(call.into_owned()));
@@ -212,7 +212,7 @@ impl Row<'_> {
         {
             events.push(Event::Active(name.clone()));
         }
-        for block in Block::all_in(message.content) {
+        for block in ContentBlock::all_in(message.content) {
             if block.kind == "tool_use"
                 && block.name == "Skill"
                 && let Some(input) = block.input
@@ -242,7 +242,7 @@ impl Attachment<'_> {
         if self.kind != "queued_command" || !is_message || self.is_meta == Some(true) {
             return Vec::new();
         }
-        let blocks = Block::all_in(self.prompt).into_iter();
+        let blocks = ContentBlock::all_in(self.prompt).into_iter();
         blocks
             .filter(|block| block.kind == "text")
             .map(|block| Event::Said(block.text.into_owned()))
@@ -252,7 +252,7 @@ impl Attachment<'_> {
 
 /// What the person typed on refusing a tool call, given that call's result.
 fn said_on_refusing(result: Option<&RawValue>) -> Option<Event> {
-    let blocks = Block::all_in(result);
+    let blocks = ContentBlock::all_in(result);
     let refusal = regex!(REFUSAL_WITH_WORDS).captures(&blocks.first()?.text)?;
     Some(Event::Said(refusal["words"].to_owned()))
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::core::{
     agent::{
         Agent,
-        running::headless::{Ending, Headless, Place, Report, Role, Shell, Tool},
+        running::headless::{Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool},
     },
     sys::{
         config_file::{
@@ -51,14 +51,14 @@ impl UserConfig {
 
 /// The overrides that keep Codex's shell in the workspace and off the network. Unless the user has allowed a shell, it
 /// reads only what any program needs to start, and Codex itself.
-fn confinement(env: &Env, place: &Place, shell: Shell) -> Result<[String; 2]> {
+fn confinement(env: &Env, place: &RunFolders, shell: ShellAccess) -> Result<[String; 2]> {
     let mut access = vec![format!(
         "{}='write'",
         json!(place.workspace.to_string_lossy())
     )];
     match shell {
-        Shell::Allowed => access.push("':root'='read'".to_owned()),
-        Shell::Withheld => {
+        ShellAccess::Allowed => access.push("':root'='read'".to_owned()),
+        ShellAccess::Withheld => {
             access.push("':minimal'='read'".to_owned());
             if let Some(program) = env.which("codex") {
                 access.push(format!(
@@ -98,26 +98,32 @@ impl Headless for Exec {
         Ok(UserConfig::read(env)?.model)
     }
 
-    fn tools(&self, shell: Shell) -> EnumSet<Tool> {
+    fn tools(&self, shell: ShellAccess) -> EnumSet<Tool> {
         // It reads, searches and loads skills through its shell, so those cannot be told apart.
         match shell {
-            Shell::Allowed => Tool::Write | Tool::Shell,
-            Shell::Withheld => Tool::Write.into(),
+            ShellAccess::Allowed => Tool::Write | Tool::Shell,
+            ShellAccess::Withheld => Tool::Write.into(),
         }
     }
 
-    fn reach(&self, _env: &Env, shell: Shell) -> &'static str {
+    fn reach(&self, _env: &Env, shell: ShellAccess) -> &'static str {
         match shell {
-            Shell::Allowed => {
+            ShellAccess::Allowed => {
                 "Its shell can read your files, but it writes only in a temporary workspace and has no network."
             }
-            Shell::Withheld => {
+            ShellAccess::Withheld => {
                 "Codex cannot load a skill without its shell, so it has one. That sees only a temporary workspace and the system's programs, and has no network."
             }
         }
     }
 
-    fn set_up(&self, env: &Env, place: &Place, role: Role, command: &mut Command) -> Result<()> {
+    fn set_up(
+        &self,
+        env: &Env,
+        place: &RunFolders,
+        role: Role,
+        command: &mut Command,
+    ) -> Result<()> {
         // No flag hides the user's AGENTS.md and skills, but another home does.
         let users_home = Agent::Codex.home(env);
         place.link(".codex/auth.json", &users_home.join("auth.json"))?;
@@ -166,7 +172,7 @@ impl Headless for Exec {
         Ok(())
     }
 
-    fn read_event(&self, line: &[u8], report: &mut Report) -> serde_json::Result<()> {
+    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()> {
         match serde_json::from_slice(line)? {
             Event::ItemCompleted { item } => match item {
                 Item::CommandExecution { command } => report.add_call(Tool::Shell, command),

@@ -10,7 +10,7 @@ use crate::core::{
         Agent,
         running::hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-            TIMEOUT_SECONDS, Way,
+            MentionKind, TIMEOUT_SECONDS,
             groups::{
                 HookGroups, Subscription, {self},
             },
@@ -189,14 +189,14 @@ fn named_in(prompt: &str) -> Vec<Mention> {
     }
     for found in regex!(NAMED_SKILL).captures_iter(prompt) {
         if let Some(name) = found.name("name") {
-            mentions.push(Mention::by_name(name.as_str(), Way::Named));
+            mentions.push(Mention::by_name(name.as_str(), MentionKind::Named));
             continue;
         }
         // A link may also lead to an app or to a server.
         let path = found["path"].trim().trim_start_matches("skill://");
         if let Some(linked) = Mention::of_read(path.into()) {
             mentions.push(Mention {
-                way: Way::Named,
+                way: MentionKind::Named,
                 ..linked
             });
         }

@@ -17,7 +17,7 @@ use crate::core::{
     agent::{
         Scope,
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Basis, Climb, Collision, Gating, Identity, Prefix, RootBase, Route, Rules, UserBase,
             Walk, skills,
         },
         profile::Profile,
@@ -54,17 +54,17 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Codex",
     initials: "cx",
-    evidence: Evidence::Observed("0.177.3"),
+    basis: Basis::Observed("0.177.3"),
     home: (CODEX_HOME, ""),
     markers: &[".codex"],
     roots: &[
-        skills(Base::Upward, ".codex/skills"),
-        skills(Base::Upward, ".agents/skills"),
-        skills(Base::User(CODEX_HOME), "skills"),
-        skills(Base::User(UserBase::HOME), ".agents/skills"),
-        skills(Base::User(CODEX_HOME), "skills/.system").in_scope(Scope::System),
-        skills(Base::System(SYSTEM), "skills"),
-        skills(Base::Plugins, ""),
+        skills(RootBase::Upward, ".codex/skills"),
+        skills(RootBase::Upward, ".agents/skills"),
+        skills(RootBase::User(CODEX_HOME), "skills"),
+        skills(RootBase::User(UserBase::HOME), ".agents/skills"),
+        skills(RootBase::User(CODEX_HOME), "skills/.system").in_scope(Scope::System),
+        skills(RootBase::System(SYSTEM), "skills"),
+        skills(RootBase::Plugins, ""),
     ],
     without_git: Climb::Never,
     walk: Walk {

@@ -12,7 +12,7 @@ use crate::core::{
     agent::{
         Scope,
         settings::switches::{
-            Entry, SwitchEdit, SwitchFormat, Target, {self},
+            SwitchEdit, SwitchEntry, SwitchFormat, Target, {self},
         },
     },
     sys::{config_file, env::Env, error::Result, file},
@@ -209,14 +209,14 @@ impl<'a> Edits<'a> {
 }
 
 /// TOML cannot hold a path that is not UTF-8, so such a skill goes by its name.
-fn key_for(entry: &Entry) -> Key {
+fn key_for(entry: &SwitchEntry) -> Key {
     match entry.real.to_str() {
         Some(_) => Key::File(entry.real.clone()),
         None => Key::Name(entry.name.clone()),
     }
 }
 
-fn new_entry(entry: &Entry) -> InlineTable {
+fn new_entry(entry: &SwitchEntry) -> InlineTable {
     let mut table = InlineTable::new();
     match key_for(entry) {
         Key::File(path) => table.insert("path", path.to_string_lossy().as_ref().into()),

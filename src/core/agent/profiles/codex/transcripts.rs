@@ -15,7 +15,7 @@ use crate::core::{
     agent::{
         Agent,
         running::transcript::format::{
-            Block, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+            ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
         },
     },
     sys::{env::Env, text::regex},
@@ -125,7 +125,10 @@ impl Row<'_> {
     /// What the person typed, and the skills that Codex put in because they named them.
     fn user_events(&self) -> Vec<Event> {
         let mut events = Vec::new();
-        for (index, block) in Block::all_in(self.payload.content).into_iter().enumerate() {
+        for (index, block) in ContentBlock::all_in(self.payload.content)
+            .into_iter()
+            .enumerate()
+        {
             let skill = regex!(r"^<skill>\s*<name>(?<name>.*?)</name>\s*<path>(?<path>.*?)</path>")
                 .captures(&block.text);
             if let Some(skill) = skill {
@@ -140,7 +143,7 @@ impl Row<'_> {
     }
 
     /// Tells the person's words from what Codex sends in their name. Older versions do not mark which is which.
-    fn was_typed(&self, index: usize, block: &Block) -> bool {
+    fn was_typed(&self, index: usize, block: &ContentBlock) -> bool {
         let metadata = self.payload.metadata.as_ref();
         match metadata.and_then(|metadata| metadata.content_item_kinds.as_ref()) {
             Some(kinds) => kinds

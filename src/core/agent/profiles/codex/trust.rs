@@ -11,7 +11,7 @@ use serde_json::Number;
 use super::settings;
 use crate::core::{
     agent::{
-        running::hooks::{Obstacle, groups::Found},
+        running::hooks::{Obstacle, groups::FoundHook},
         settings::Reader,
     },
     sys::{config_file::Dialect, env::Env, file, hash, text::regex},
@@ -146,7 +146,7 @@ impl Trust {
         &self,
         hooks_file: &Path,
         event: &str,
-        found: &Found,
+        found: &FoundHook,
     ) -> Option<Obstacle> {
         let event = regex!("([a-z])([A-Z])")
             .replace_all(event, "${1}_$2")
@@ -178,7 +178,7 @@ impl Trust {
 }
 
 /// The hash under which Codex records its trust in a hook. It covers the definition, and not the program.
-fn hash_of(event: &str, found: &Found) -> Option<String> {
+fn hash_of(event: &str, found: &FoundHook) -> Option<String> {
     let hook = found.hook;
     let definition = Definition {
         event_name: event,

@@ -14,7 +14,7 @@ use crate::core::{
         Agent,
         running::hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-            Obstacle, TIMEOUT_SECONDS, Way,
+            MentionKind, Obstacle, TIMEOUT_SECONDS,
             groups::{
                 Subscription, {self},
             },
@@ -160,7 +160,7 @@ impl Hooks for HookFiles {
             }
             (TOOL_USED, Some(SKILL_TOOL)) => {
                 let call: SkillCall = payload.tool_input()?;
-                HookEvent::about([Mention::by_name(&call.skill, Way::Called)])
+                HookEvent::about([Mention::by_name(&call.skill, MentionKind::Called)])
             }
             // In this form of payload, `view` may go by Claude Code's name for it.
             (TOOL_USED, Some("view" | "Read")) => {
@@ -190,8 +190,8 @@ fn typed_in(prompt: &str) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for found in regex!(TYPED_SKILL).captures_iter(prompt) {
         mentions.push(match found.name("folder") {
-            Some(folder) => Mention::in_folder(folder.as_str().as_ref(), Way::Typed),
-            None => Mention::by_name(&found["name"], Way::Typed),
+            Some(folder) => Mention::in_folder(folder.as_str().as_ref(), MentionKind::Typed),
+            None => Mention::by_name(&found["name"], MentionKind::Typed),
         });
     }
     mentions

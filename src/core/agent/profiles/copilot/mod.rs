@@ -12,7 +12,7 @@ use enumset::enum_set;
 use crate::core::{
     agent::{
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Basis, Climb, Collision, Gating, Identity, Prefix, RootBase, Route, Rules, UserBase,
             Walk, skills,
         },
         profile::Profile,
@@ -43,7 +43,7 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Copilot CLI",
     initials: "cp",
-    evidence: Evidence::Observed("1.0.102"),
+    basis: Basis::Observed("1.0.102"),
     home: (COPILOT_HOME, ""),
     markers: &[
         ".github/skills",
@@ -51,15 +51,15 @@ const RULES: Rules = Rules {
         ".copilot",
     ],
     roots: &[
-        skills(Base::Upward, ".github/skills"),
-        skills(Base::Upward, ".agents/skills"),
-        skills(Base::Upward, ".claude/skills"),
-        skills(Base::User(COPILOT_HOME), "skills"),
-        skills(Base::User(UserBase::HOME), ".agents/skills"),
-        skills(Base::Plugins, ""),
-        skills(Base::Configured, ""),
-        skills(Base::Listed("COPILOT_SKILLS_DIRS"), ""),
-        skills(Base::Upward, ".claude/commands")
+        skills(RootBase::Upward, ".github/skills"),
+        skills(RootBase::Upward, ".agents/skills"),
+        skills(RootBase::Upward, ".claude/skills"),
+        skills(RootBase::User(COPILOT_HOME), "skills"),
+        skills(RootBase::User(UserBase::HOME), ".agents/skills"),
+        skills(RootBase::Plugins, ""),
+        skills(RootBase::Configured, ""),
+        skills(RootBase::Listed("COPILOT_SKILLS_DIRS"), ""),
+        skills(RootBase::Upward, ".claude/commands")
             .of_commands()
             .flat(),
     ],

@@ -16,7 +16,7 @@ use crate::core::{
             Reader,
             plugins::{
                 Plugin, PluginState,
-                marketplace::{Entry, HeldMarketplace},
+                marketplace::{HeldMarketplace, MarketplaceEntry},
             },
         },
     },
@@ -133,7 +133,7 @@ fn in_local_marketplace(
         .find_map(|layer| layer.settings.extra_known_marketplaces.get(marketplace))?;
     let top = declared.local_folder(reader.env)?;
     let list = reader.first_of(&top, &MARKETPLACES)?;
-    Entry::read(reader, &list, name)?.folder_in(&top)
+    MarketplaceEntry::read(reader, &list, name)?.folder_in(&top)
 }
 
 /// The manifest's `skills` replace the usual folder. A plugin with neither may be one skill.

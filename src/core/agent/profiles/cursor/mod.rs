@@ -6,7 +6,7 @@ use crate::core::{
     agent::{
         catalog::PlainCatalog,
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, Rules,
+            Basis, Climb, Collision, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, RootBase, Rules,
             UserBase, Walk, skills,
         },
         profile::Profile,
@@ -35,18 +35,18 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Cursor",
     initials: "cu",
-    evidence: Evidence::Docs,
+    basis: Basis::Docs,
     home: (UserBase::HOME, ".cursor"),
     markers: &[".cursor"],
     roots: &[
-        skills(Base::Upward, ".agents/skills"),
-        skills(Base::Upward, ".cursor/skills"),
-        skills(Base::Upward, ".claude/skills"),
-        skills(Base::Upward, ".codex/skills"),
-        skills(Base::User(UserBase::HOME), ".agents/skills"),
-        skills(Base::User(UserBase::HOME), ".cursor/skills"),
-        skills(Base::User(UserBase::HOME), ".claude/skills"),
-        skills(Base::User(UserBase::HOME), ".codex/skills"),
+        skills(RootBase::Upward, ".agents/skills"),
+        skills(RootBase::Upward, ".cursor/skills"),
+        skills(RootBase::Upward, ".claude/skills"),
+        skills(RootBase::Upward, ".codex/skills"),
+        skills(RootBase::User(UserBase::HOME), ".agents/skills"),
+        skills(RootBase::User(UserBase::HOME), ".cursor/skills"),
+        skills(RootBase::User(UserBase::HOME), ".claude/skills"),
+        skills(RootBase::User(UserBase::HOME), ".codex/skills"),
     ],
     without_git: Climb::Never,
     walk: Walk {

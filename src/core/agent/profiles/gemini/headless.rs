@@ -10,7 +10,7 @@ use crate::core::{
     agent::{
         Agent,
         running::headless::{
-            Ending, Headless, Place, Report, Role, Shell, Tool, {self},
+            Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool, {self},
         },
     },
     sys::{
@@ -69,18 +69,24 @@ impl Headless for NonInteractive {
         Ok(variable.or(UserSettings::read(env)?.model.name))
     }
 
-    fn tools(&self, shell: Shell) -> EnumSet<Tool> {
+    fn tools(&self, shell: ShellAccess) -> EnumSet<Tool> {
         headless::usual_tools(shell)
     }
 
-    fn reach(&self, _env: &Env, shell: Shell) -> &'static str {
+    fn reach(&self, _env: &Env, shell: ShellAccess) -> &'static str {
         match shell {
-            Shell::Withheld => headless::ONLY_THE_WORKSPACE,
-            Shell::Allowed => headless::ALL_OF_THE_MACHINE,
+            ShellAccess::Withheld => headless::ONLY_THE_WORKSPACE,
+            ShellAccess::Allowed => headless::ALL_OF_THE_MACHINE,
         }
     }
 
-    fn set_up(&self, env: &Env, place: &Place, role: Role, command: &mut Command) -> Result<()> {
+    fn set_up(
+        &self,
+        env: &Env,
+        place: &RunFolders,
+        role: Role,
+        command: &mut Command,
+    ) -> Result<()> {
         // With the real home, the user's GEMINI.md would be loaded and the conversation saved.
         let users_home = Agent::Gemini.home(env);
         for name in LOGIN_FILES {
@@ -110,8 +116,8 @@ impl Headless for NonInteractive {
                 policy += &rule("web_fetch", "deny");
                 policy += &rule("google_web_search", "deny");
                 let shell_decision = match shell {
-                    Shell::Allowed => "allow",
-                    Shell::Withheld => "deny",
+                    ShellAccess::Allowed => "allow",
+                    ShellAccess::Withheld => "deny",
                 };
                 policy += &rule("run_shell_command", shell_decision);
                 policy
@@ -134,7 +140,7 @@ impl Headless for NonInteractive {
         Ok(())
     }
 
-    fn read_event(&self, line: &[u8], report: &mut Report) -> serde_json::Result<()> {
+    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()> {
         match serde_json::from_slice(line)? {
             Event::Message { role, content } if role == "assistant" => report.answer += &content,
             Event::ToolUse {

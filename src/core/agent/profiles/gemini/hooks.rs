@@ -12,7 +12,7 @@ use crate::core::{
         Agent,
         running::hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-            Obstacle, TIMEOUT_SECONDS, Way,
+            MentionKind, Obstacle, TIMEOUT_SECONDS,
             groups::{
                 Subscription, {self},
             },
@@ -147,7 +147,7 @@ impl Hooks for SettingsHooks {
         ) {
             (TOOL_USED, Some(SKILL_TOOL)) => {
                 let call: SkillCall = payload.tool_input()?;
-                HookEvent::about([Mention::by_name(&call.name, Way::Called)])
+                HookEvent::about([Mention::by_name(&call.name, MentionKind::Called)])
             }
             (TOOL_USED, Some(READ_TOOL)) => {
                 let call: ReadCall = payload.tool_input()?;

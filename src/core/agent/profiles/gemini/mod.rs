@@ -12,7 +12,7 @@ use enumset::enum_set;
 use crate::core::{
     agent::{
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Basis, Climb, Collision, Gating, Identity, Prefix, RootBase, Route, Rules, UserBase,
             Walk, skills,
         },
         profile::Profile,
@@ -49,15 +49,15 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Gemini CLI",
     initials: "gm",
-    evidence: Evidence::Observed("0.72.0"),
+    basis: Basis::Observed("0.72.0"),
     home: (GEMINI_HOME, ".gemini"),
     markers: &[".gemini"],
     roots: &[
-        skills(Base::Project, ".agents/skills"),
-        skills(Base::Project, ".gemini/skills"),
-        skills(Base::User(GEMINI_HOME), ".agents/skills"),
-        skills(Base::User(GEMINI_HOME), ".gemini/skills"),
-        skills(Base::Plugins, ""),
+        skills(RootBase::Project, ".agents/skills"),
+        skills(RootBase::Project, ".gemini/skills"),
+        skills(RootBase::User(GEMINI_HOME), ".agents/skills"),
+        skills(RootBase::User(GEMINI_HOME), ".gemini/skills"),
+        skills(RootBase::Plugins, ""),
     ],
     without_git: Climb::Never,
     walk: Walk {

@@ -14,7 +14,7 @@ use crate::core::{
     agent::{
         Agent,
         running::transcript::format::{
-            Block, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+            ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
         },
     },
     sys::{env::Env, file, hash, text::regex},
@@ -111,7 +111,8 @@ impl TranscriptFormat for Chats {
 impl Row<'_> {
     fn typed(&self) -> Vec<Event> {
         let mut events = Vec::new();
-        for Block { text, .. } in Block::all_in(self.display_content.or(self.content)) {
+        for ContentBlock { text, .. } in ContentBlock::all_in(self.display_content.or(self.content))
+        {
             if text
                 .trim_start()
                 .starts_with("--- Content from referenced files ---")

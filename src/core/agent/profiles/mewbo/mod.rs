@@ -8,7 +8,7 @@ use enumset::enum_set;
 use crate::core::{
     agent::{
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, Rules,
+            Basis, Climb, Collision, Gating, Identity, NOT_IN_OWN_FOLDER, Prefix, RootBase, Rules,
             UserBase, Walk, skills,
         },
         profile::Profile,
@@ -38,14 +38,14 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Mewbo",
     initials: "mw",
-    evidence: Evidence::Source("584816a"),
+    basis: Basis::Source("584816a"),
     home: (MEWBO_HOME, ""),
     markers: &[".mewbo"],
     roots: &[
-        skills(Base::Project, ".claude/skills"),
-        skills(Base::User(UserBase::HOME), ".claude/skills"),
-        skills(Base::Subtree, ".claude/skills"),
-        skills(Base::Plugins, ""),
+        skills(RootBase::Project, ".claude/skills"),
+        skills(RootBase::User(UserBase::HOME), ".claude/skills"),
+        skills(RootBase::Subtree, ".claude/skills"),
+        skills(RootBase::Plugins, ""),
     ],
     without_git: Climb::Never,
     walk: Walk {

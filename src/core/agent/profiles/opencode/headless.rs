@@ -10,7 +10,7 @@ use crate::core::{
     agent::{
         Agent,
         running::headless::{
-            Ending, Headless, Place, Report, Role, Shell, Tool, {self},
+            Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool, {self},
         },
     },
     sys::{
@@ -72,18 +72,24 @@ impl Headless for Run {
             .map(str::to_owned))
     }
 
-    fn tools(&self, shell: Shell) -> EnumSet<Tool> {
+    fn tools(&self, shell: ShellAccess) -> EnumSet<Tool> {
         headless::usual_tools(shell)
     }
 
-    fn reach(&self, _env: &Env, shell: Shell) -> &'static str {
+    fn reach(&self, _env: &Env, shell: ShellAccess) -> &'static str {
         match shell {
-            Shell::Withheld => headless::ONLY_THE_WORKSPACE,
-            Shell::Allowed => headless::ALL_OF_THE_MACHINE,
+            ShellAccess::Withheld => headless::ONLY_THE_WORKSPACE,
+            ShellAccess::Allowed => headless::ALL_OF_THE_MACHINE,
         }
     }
 
-    fn set_up(&self, env: &Env, place: &Place, role: Role, command: &mut Command) -> Result<()> {
+    fn set_up(
+        &self,
+        env: &Env,
+        place: &RunFolders,
+        role: Role,
+        command: &mut Command,
+    ) -> Result<()> {
         // No flag hides `~/.opencode/skills`, so the home changes. The login is among the data files.
         let last_model = env
             .state_dir()
@@ -115,7 +121,7 @@ impl Headless for Run {
                 // The last rule that matches wins.
                 settings["permission"] = json!({
                     "*": "deny", "read": "allow", "glob": "allow", "grep": "allow", "edit": "allow", "skill": "allow",
-                    "bash": if shell == Shell::Allowed { "allow" } else { "deny" },
+                    "bash": if shell == ShellAccess::Allowed { "allow" } else { "deny" },
                     "external_directory": "deny",
                 });
                 settings["agent"]["build"]["steps"] = json!(max_turns);
@@ -133,7 +139,7 @@ impl Headless for Run {
         Ok(())
     }
 
-    fn read_event(&self, line: &[u8], report: &mut Report) -> serde_json::Result<()> {
+    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()> {
         match serde_json::from_slice(line)? {
             Event::ToolUse { part } => {
                 report.add_call(Tool::named(&part.tool), part.state.input.to_string())

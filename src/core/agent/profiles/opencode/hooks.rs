@@ -13,7 +13,7 @@ use crate::core::{
         running::{
             hooks::{
                 Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks,
-                Installation, Mention, Obstacle, TIMEOUT_SECONDS, Way, payload::Payload,
+                InstalledHooks, Mention, MentionKind, Obstacle, TIMEOUT_SECONDS, payload::Payload,
             },
             transcript::format::{ConversationStore, Transcript},
         },
@@ -70,7 +70,7 @@ impl Hooks for Plugin {
         for file in files {
             reader.consulted.push(file.clone());
             if let Some(command) = command_in(&file::read_text(&file).unwrap_or_default()) {
-                installations.push(Installation {
+                installations.push(InstalledHooks {
                     file,
                     command,
                     obstacle: None,
@@ -119,13 +119,17 @@ impl Hooks for Plugin {
             // This also comes for a command that is no skill.
             ("command.execute.before", _) => {
                 let typed = transcripts::typed_skill(payload.required("prompt", &payload.prompt)?);
-                HookEvent::about(typed.map(|typed| Mention::in_folder(typed.folder, Way::Typed)))
+                HookEvent::about(
+                    typed.map(|typed| Mention::in_folder(typed.folder, MentionKind::Typed)),
+                )
             }
             ("tool.execute.after", Some("skill")) => {
                 let call: SkillCall = payload.tool_input()?;
                 HookEvent::about([match &call.folder {
-                    Some(folder) if folder.is_absolute() => Mention::in_folder(folder, Way::Called),
-                    _ => Mention::by_name(&call.name, Way::Called),
+                    Some(folder) if folder.is_absolute() => {
+                        Mention::in_folder(folder, MentionKind::Called)
+                    }
+                    _ => Mention::by_name(&call.name, MentionKind::Called),
                 }])
             }
             ("tool.execute.after", Some("read")) => {

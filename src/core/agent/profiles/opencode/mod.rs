@@ -12,7 +12,7 @@ use enumset::enum_set;
 use crate::core::{
     agent::{
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, RootRule, Route, Rules,
+            Basis, Climb, Collision, Gating, Identity, Prefix, RootBase, RootRule, Route, Rules,
             UserBase, Walk, skills,
         },
         profile::Profile,
@@ -58,23 +58,23 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "OpenCode",
     initials: "oc",
-    evidence: Evidence::Observed("1.19.5"),
+    basis: Basis::Observed("1.19.5"),
     home: (XDG_CONFIG, "opencode"),
     markers: &[".opencode", "opencode.json", "opencode.jsonc"],
     roots: &[
-        skills(Base::Upward, ".claude/skills").unless(NO_CLAUDE),
-        skills(Base::Upward, ".agents/skills").unless(NO_EXTERNAL),
-        own(Base::Upward, ".opencode/skills"),
-        own(Base::Upward, ".opencode/skill"),
-        skills(Base::User(UserBase::HOME), ".claude/skills").unless(NO_CLAUDE),
-        skills(Base::User(UserBase::HOME), ".agents/skills").unless(NO_EXTERNAL),
-        own(Base::User(XDG_CONFIG), "opencode/skills"),
-        own(Base::User(XDG_CONFIG), "opencode/skill"),
-        own(Base::User(UserBase::HOME), ".opencode/skills"),
-        own(Base::User(UserBase::HOME), ".opencode/skill"),
-        own(Base::Listed("OPENCODE_CONFIG_DIR"), "skills"),
-        own(Base::Listed("OPENCODE_CONFIG_DIR"), "skill"),
-        own(Base::Configured, ""),
+        skills(RootBase::Upward, ".claude/skills").unless(NO_CLAUDE),
+        skills(RootBase::Upward, ".agents/skills").unless(NO_EXTERNAL),
+        own(RootBase::Upward, ".opencode/skills"),
+        own(RootBase::Upward, ".opencode/skill"),
+        skills(RootBase::User(UserBase::HOME), ".claude/skills").unless(NO_CLAUDE),
+        skills(RootBase::User(UserBase::HOME), ".agents/skills").unless(NO_EXTERNAL),
+        own(RootBase::User(XDG_CONFIG), "opencode/skills"),
+        own(RootBase::User(XDG_CONFIG), "opencode/skill"),
+        own(RootBase::User(UserBase::HOME), ".opencode/skills"),
+        own(RootBase::User(UserBase::HOME), ".opencode/skill"),
+        own(RootBase::Listed("OPENCODE_CONFIG_DIR"), "skills"),
+        own(RootBase::Listed("OPENCODE_CONFIG_DIR"), "skill"),
+        own(RootBase::Configured, ""),
     ],
     without_git: Climb::Always,
     walk: Walk {
@@ -101,6 +101,6 @@ const RULES: Rules = Rules {
 };
 
 /// The rule for one of OpenCode's own roots, in which it passes over dot-folders.
-const fn own(base: Base, path: &'static str) -> RootRule {
+const fn own(base: RootBase, path: &'static str) -> RootRule {
     skills(base, path).avoiding(enum_set!(Route::DotFolder))
 }

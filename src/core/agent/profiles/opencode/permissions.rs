@@ -9,7 +9,7 @@ use super::settings::{ALLOW, DENY};
 use crate::core::{
     agent::settings::{
         Reader,
-        switches::{Keeper, Position, Switch, Target},
+        switches::{Owner, Position, Switch, Target},
     },
     skill::yaml::Yaml,
     sys::wildcard::Wildcard,
@@ -82,23 +82,23 @@ impl Permission {
 
 /// The file that a rule stands in.
 #[derive(Clone)]
-pub struct Origin {
+pub struct RuleSource {
     file: PathBuf,
-    keeper: Keeper,
+    owner: Owner,
 }
 
-impl Origin {
-    pub fn new(file: &Path, keeper: Keeper) -> Self {
+impl RuleSource {
+    pub fn new(file: &Path, owner: Owner) -> Self {
         Self {
             file: file.to_owned(),
-            keeper,
+            owner,
         }
     }
 }
 
 struct Rule {
     action: String,
-    origin: Origin,
+    origin: RuleSource,
     /// Whether it stands under `tools`.
     is_from_tools: bool,
 }
@@ -113,7 +113,7 @@ struct ToolRules {
 }
 
 impl ToolRules {
-    fn of_tools_entry(is_on: bool, origin: &Origin) -> Self {
+    fn of_tools_entry(is_on: bool, origin: &RuleSource) -> Self {
         let action = if is_on { ALLOW } else { DENY };
         let rule = Rule {
             action: action.to_owned(),
@@ -126,7 +126,7 @@ impl ToolRules {
         }
     }
 
-    fn merge(&mut self, permission: &Permission, origin: &Origin) {
+    fn merge(&mut self, permission: &Permission, origin: &RuleSource) {
         let is_map = matches!(permission, Permission::Map(_));
         if !(is_map && self.is_map) {
             self.by_pattern.clear();
@@ -158,7 +158,7 @@ pub struct Permissions {
 
 impl Permissions {
     /// Adds what a higher file says at its top level.
-    pub fn merge(&mut self, access: &Access, origin: &Origin) {
+    pub fn merge(&mut self, access: &Access, origin: &RuleSource) {
         for (tool, is_on) in &access.tools {
             self.from_tools
                 .insert(tool.clone(), ToolRules::of_tools_entry(*is_on, origin));
@@ -167,7 +167,7 @@ impl Permissions {
     }
 
     /// Adds what a higher file says for an agent. There, `tools` become permissions before the files are merged.
-    pub fn merge_with_tools(&mut self, access: &Access, origin: &Origin) {
+    pub fn merge_with_tools(&mut self, access: &Access, origin: &RuleSource) {
         let permitted = access
             .permission
             .as_ref()
@@ -182,7 +182,7 @@ impl Permissions {
         self.merge_permission(access, origin);
     }
 
-    fn merge_permission(&mut self, access: &Access, origin: &Origin) {
+    fn merge_permission(&mut self, access: &Access, origin: &RuleSource) {
         for (tool, permission) in access.permission.iter().flat_map(Permission::entries) {
             self.by_tool
                 .entry(tool.to_owned())
@@ -220,14 +220,14 @@ fn is_pattern(text: &str) -> bool {
 }
 
 fn switch_of(reader: &Reader, pattern: &str, rule: &Rule, whose: &str) -> Switch {
-    let Origin { file, keeper } = &rule.origin;
+    let RuleSource { file, owner } = &rule.origin;
     let target = if is_pattern(pattern) {
         Target::Pattern(Wildcard::new(pattern))
     } else {
         Target::Name(pattern.to_owned())
     };
     if rule.action != DENY {
-        return Switch::with_word(target, Position::On, &rule.action, file).kept_by(*keeper);
+        return Switch::with_word(target, Position::On, &rule.action, file).kept_by(*owner);
     }
 
     let setting = if rule.is_from_tools {
@@ -235,12 +235,12 @@ fn switch_of(reader: &Reader, pattern: &str, rule: &Rule, whose: &str) -> Switch
     } else {
         "permission.skill"
     };
-    let keeper = match keeper {
+    let owner = match owner {
         // An exception for one skill would replace this entry, and so switch all the others on.
-        Keeper::Skilldeck if rule.is_from_tools => Keeper::User,
-        _ => *keeper,
+        Owner::Skilldeck if rule.is_from_tools => Owner::User,
+        _ => *owner,
     };
     reader
         .switch_off(target, &format!("{whose}{setting}"), file)
-        .kept_by(keeper)
+        .kept_by(owner)
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{
     RULES, SYSTEM,
-    permissions::{Access, Origin, Permissions},
+    permissions::{Access, Permissions, RuleSource},
 };
 use crate::core::{
     agent::{
@@ -18,7 +18,7 @@ use crate::core::{
         settings::{
             AgentSettings, Reader,
             json_switches::{JsonSwitches, Shape},
-            switches::{Keeper, SwitchEdit, SwitchFormat},
+            switches::{Owner, SwitchEdit, SwitchFormat},
         },
     },
     skill::frontmatter,
@@ -114,22 +114,22 @@ pub fn read(reader: &mut Reader) -> AgentSettings {
     let mut for_all = Permissions::default();
     let mut for_agent = Permissions::default();
     for (source, config) in &configs {
-        let (path, keeper, agents_keeper) = match source {
-            Source::File(path) => (path.as_path(), Keeper::Skilldeck, Keeper::User),
-            Source::Managed(path) => (path.as_path(), Keeper::Administrator, Keeper::Administrator),
-            Source::ContentVar => (Path::new(CONTENT_VAR), Keeper::User, Keeper::User),
-            Source::PermissionVar => (Path::new(PERMISSION_VAR), Keeper::User, Keeper::User),
+        let (path, owner, agents_owner) = match source {
+            Source::File(path) => (path.as_path(), Owner::Skilldeck, Owner::User),
+            Source::Managed(path) => (path.as_path(), Owner::Administrator, Owner::Administrator),
+            Source::ContentVar => (Path::new(CONTENT_VAR), Owner::User, Owner::User),
+            Source::PermissionVar => (Path::new(PERMISSION_VAR), Owner::User, Owner::User),
             Source::Agents(folder) => {
                 let path = folder.join(format!("{agent}.md"));
                 if let Some(access) = read_definition(reader, &path) {
-                    for_agent.merge_with_tools(&access, &Origin::new(&path, Keeper::User));
+                    for_agent.merge_with_tools(&access, &RuleSource::new(&path, Owner::User));
                 }
                 continue;
             }
         };
-        for_all.merge(&config.access, &Origin::new(path, keeper));
+        for_all.merge(&config.access, &RuleSource::new(path, owner));
         if let Some(access) = config.agent.get(agent) {
-            for_agent.merge_with_tools(access, &Origin::new(path, agents_keeper));
+            for_agent.merge_with_tools(access, &RuleSource::new(path, agents_owner));
         }
     }
 

@@ -6,7 +6,7 @@ use crate::core::{
     agent::{
         catalog::PlainCatalog,
         discovery::rules::{
-            Base, Climb, Collision, Evidence, Gating, Identity, Prefix, Route, Rules, UserBase,
+            Basis, Climb, Collision, Gating, Identity, Prefix, RootBase, Route, Rules, UserBase,
             Walk, skills,
         },
         profile::Profile,
@@ -35,19 +35,19 @@ pub static PROFILE: Profile = Profile {
 const RULES: Rules = Rules {
     title: "Wave",
     initials: "wv",
-    evidence: Evidence::Source("6b82c89"),
+    basis: Basis::Source("6b82c89"),
     home: (UserBase::HOME, ".wave"),
     markers: &["wave.yaml", ".wave", ".agents/pipelines"],
     roots: &[
-        skills(Base::Project, ".agents/skills"),
-        skills(Base::Project, ".claude/skills"),
-        skills(Base::Project, ".opencode/skills"),
-        skills(Base::Project, ".gemini/skills"),
-        skills(Base::User(UserBase::HOME), ".agents/skills"),
-        skills(Base::User(UserBase::HOME), ".claude/skills"),
-        skills(Base::User(UserBase::HOME), ".config/opencode/skills"),
-        skills(Base::User(UserBase::HOME), ".gemini/skills"),
-        skills(Base::Project, "skills"),
+        skills(RootBase::Project, ".agents/skills"),
+        skills(RootBase::Project, ".claude/skills"),
+        skills(RootBase::Project, ".opencode/skills"),
+        skills(RootBase::Project, ".gemini/skills"),
+        skills(RootBase::User(UserBase::HOME), ".agents/skills"),
+        skills(RootBase::User(UserBase::HOME), ".claude/skills"),
+        skills(RootBase::User(UserBase::HOME), ".config/opencode/skills"),
+        skills(RootBase::User(UserBase::HOME), ".gemini/skills"),
+        skills(RootBase::Project, "skills"),
     ],
     without_git: Climb::Never,
     walk: Walk {

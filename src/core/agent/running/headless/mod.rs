@@ -10,14 +10,14 @@ use std::{
 
 use enumset::EnumSet;
 
-pub use self::report::{Ending, Report, Tool, ToolCall};
+pub use self::report::{Ending, RunReport, Tool, ToolCall};
 use crate::core::{
     agent::Agent,
     sys::{
         env::Env,
         error::{At, Error, ErrorKind, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         process,
         scratch::Scratch,
         secret, text,
@@ -42,21 +42,27 @@ pub trait Headless: Sync {
     fn model(&self, env: &Env) -> Result<Option<String>>;
 
     /// The tools that it has for a task, as far as its output tells them apart.
-    fn tools(&self, shell: Shell) -> EnumSet<Tool>;
+    fn tools(&self, shell: ShellAccess) -> EnumSet<Tool>;
 
     /// What it can touch while it works on a task, as a sentence.
-    fn reach(&self, env: &Env, shell: Shell) -> &'static str;
+    fn reach(&self, env: &Env, shell: ShellAccess) -> &'static str;
 
     /// Adds the flags and variables for a role to its command, and writes the files that those name.
-    fn set_up(&self, env: &Env, place: &Place, role: Role, command: &mut Command) -> Result<()>;
+    fn set_up(
+        &self,
+        env: &Env,
+        place: &RunFolders,
+        role: Role,
+        command: &mut Command,
+    ) -> Result<()>;
 
     /// Takes in one line of its output.
-    fn read_event(&self, line: &[u8], report: &mut Report) -> serde_json::Result<()>;
+    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()>;
 }
 
 /// Whether the user allows commands to run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize)]
-pub enum Shell {
+pub enum ShellAccess {
     Allowed,
     #[default]
     Withheld,
@@ -66,13 +72,13 @@ pub enum Shell {
 #[derive(Debug, Clone, Copy)]
 pub enum Role<'a> {
     /// It works on a task in the workspace.
-    Worker { shell: Shell, max_turns: u32 },
+    Worker { shell: ShellAccess, max_turns: u32 },
     /// It answers one question by these rules, with its tools off.
     Model { rules: &'a str },
 }
 
 /// The temporary folders of one run.
-pub struct Place {
+pub struct RunFolders {
     /// The folder in which the agent works.
     pub workspace: PathBuf,
     /// The folder for the agent's own settings and state, which stands in for the user's home.
@@ -80,7 +86,7 @@ pub struct Place {
     _scratch: Scratch,
 }
 
-impl Place {
+impl RunFolders {
     /// Makes both folders, empty.
     pub fn new(env: &Env) -> Result<Self> {
         let scratch = Scratch::new()?;
@@ -178,12 +184,12 @@ impl Runner {
     pub fn run(
         self,
         env: &Env,
-        place: &Place,
+        place: &RunFolders,
         role: Role,
         prompt: &str,
         time_limit: Duration,
-        task: &Task,
-    ) -> Result<Report> {
+        monitor: &Monitor,
+    ) -> Result<RunReport> {
         let mut command = env.command(self.headless.program());
         command
             .current_dir(&place.workspace)
@@ -191,7 +197,7 @@ impl Runner {
             .env(INSIDE_CALL, "1");
         self.headless.set_up(env, place, role, &mut command)?;
 
-        let mut report = Report::default();
+        let mut report = RunReport::default();
         let began = Instant::now();
         let mut last_event_at = began;
         let read_line = |line: &[u8]| {
@@ -202,7 +208,7 @@ impl Runner {
             Ok(())
         };
         let input = Some(prompt.as_bytes().to_vec());
-        match process::run_leaving_nothing(command, input, time_limit, task, read_line) {
+        match process::run_leaving_nothing(command, input, time_limit, monitor, read_line) {
             Ok(output) => self.after_exit(report, &output),
             Err(error) if error.kind == ErrorKind::Failed && began.elapsed() >= time_limit => {
                 self.after_time_limit(report, last_event_at.elapsed(), time_limit)
@@ -214,7 +220,7 @@ impl Runner {
         }
     }
 
-    fn after_exit(self, report: Report, output: &process::Output) -> Result<Report> {
+    fn after_exit(self, report: RunReport, output: &process::Output) -> Result<RunReport> {
         if let Some(failure) = &report.failure {
             return Err(self.failed(failure));
         }
@@ -234,10 +240,10 @@ impl Runner {
     /// An agent that was still at work has run out of time. One that was waiting for its model has failed.
     fn after_time_limit(
         self,
-        mut report: Report,
+        mut report: RunReport,
         silence: Duration,
         time_limit: Duration,
-    ) -> Result<Report> {
+    ) -> Result<RunReport> {
         if let Some(reason) = report.failure.as_ref().or(report.retrying.as_ref()) {
             return Err(self.failed(reason));
         }
@@ -269,11 +275,11 @@ impl Runner {
 }
 
 /// The tools of an agent that has one of each kind.
-pub fn usual_tools(shell: Shell) -> EnumSet<Tool> {
+pub fn usual_tools(shell: ShellAccess) -> EnumSet<Tool> {
     let tools = Tool::Skill | Tool::Read | Tool::Search | Tool::Write;
     match shell {
-        Shell::Allowed => tools | Tool::Shell,
-        Shell::Withheld => tools,
+        ShellAccess::Allowed => tools | Tool::Shell,
+        ShellAccess::Withheld => tools,
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// What is known of a run so far.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Report {
+pub struct RunReport {
     /// The agent's last message.
     pub answer: String,
     pub calls: Vec<ToolCall>,
@@ -20,7 +20,7 @@ pub struct Report {
     pub retrying: Option<String>,
 }
 
-impl Report {
+impl RunReport {
     /// Notes a call, which also shows that the model is answering.
     pub fn add_call(&mut self, tool: Tool, input: String) {
         self.retrying = None;

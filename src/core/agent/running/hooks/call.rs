@@ -49,12 +49,12 @@ pub struct Mention {
     pub name: String,
     /// Its file, where the agent says which it is.
     pub path: Option<PathBuf>,
-    pub way: Way,
+    pub way: MentionKind,
 }
 
 /// How a skill has come up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Way {
+pub enum MentionKind {
     /// The person has typed it, and the agent has loaded it.
     Typed,
     /// The model has called the agent's tool for skills.
@@ -66,7 +66,7 @@ pub enum Way {
 }
 
 impl Mention {
-    pub fn by_name(name: &str, way: Way) -> Self {
+    pub fn by_name(name: &str, way: MentionKind) -> Self {
         Self {
             name: name.trim().trim_start_matches('/').to_owned(),
             path: None,
@@ -75,7 +75,7 @@ impl Mention {
     }
 
     /// The skill in a folder.
-    pub fn in_folder(folder: &Path, way: Way) -> Self {
+    pub fn in_folder(folder: &Path, way: MentionKind) -> Self {
         Self {
             name: file::name_of(folder).into_owned(),
             path: Some(folder.join(SKILL_FILE)),
@@ -88,7 +88,7 @@ impl Mention {
         is_skill_file(&path).then(|| Self {
             name: format::folder_name(&path),
             path: Some(path),
-            way: Way::Read,
+            way: MentionKind::Read,
         })
     }
 }

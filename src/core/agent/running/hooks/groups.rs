@@ -9,7 +9,7 @@ use jsonc_parser::{
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Number;
 
-use super::{HookCommand, Installation, Obstacle};
+use super::{HookCommand, InstalledHooks, Obstacle};
 use crate::core::{
     change::Plan,
     files::Node,
@@ -55,7 +55,7 @@ pub struct Hook {
 }
 
 /// One of our hooks, and where it stands.
-pub struct Found<'a> {
+pub struct FoundHook<'a> {
     pub hook: &'a Hook,
     pub command: HookCommand,
     pub matcher: Option<&'a str>,
@@ -65,14 +65,14 @@ pub struct Found<'a> {
 
 impl HookGroups {
     /// Our first hook for an event.
-    pub fn ours(&self, event: &str) -> Option<Found<'_>> {
+    pub fn ours(&self, event: &str) -> Option<FoundHook<'_>> {
         let Entry::Groups(groups) = self.0.get(event)? else {
             return None;
         };
         for (group_index, group) in groups.iter().enumerate() {
             for (hook_index, hook) in group.hooks.iter().enumerate() {
                 if let Some(command) = HookCommand::from_script(&hook.command) {
-                    return Some(Found {
+                    return Some(FoundHook {
                         hook,
                         command,
                         matcher: group.matcher.as_deref(),
@@ -90,7 +90,7 @@ impl HookGroups {
         &self,
         file: &Path,
         subscriptions: &[Subscription],
-    ) -> Option<Installation> {
+    ) -> Option<InstalledHooks> {
         installation(file, subscriptions, |event| Some(self.ours(event)?.command))
     }
 }
@@ -100,14 +100,14 @@ pub fn installation(
     file: &Path,
     subscriptions: &[Subscription],
     command_for: impl Fn(&str) -> Option<HookCommand>,
-) -> Option<Installation> {
+) -> Option<InstalledHooks> {
     let command = subscriptions
         .iter()
         .find_map(|wanted| command_for(wanted.event))?;
     let missing = subscriptions
         .iter()
         .find(|wanted| wanted.delivers && command_for(wanted.event).is_none());
-    Some(Installation {
+    Some(InstalledHooks {
         file: file.to_owned(),
         command,
         obstacle: missing.map(|missing| {

@@ -9,9 +9,9 @@ mod setup;
 use std::path::{Path, PathBuf};
 
 pub use self::{
-    call::{HookCall, HookEvent, Mention, Way},
+    call::{HookCall, HookEvent, Mention, MentionKind},
     command::{HookCommand, HookScope},
-    setup::{HookSetup, Installation, Obstacle, ObstacleKind, Registration},
+    setup::{HookSetup, InstalledHooks, Obstacle, ObstacleKind, Registration},
 };
 use crate::core::{
     agent::settings::Reader,

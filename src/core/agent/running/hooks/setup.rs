@@ -8,14 +8,14 @@ use crate::core::sys::{env::Env, file, remedy::Remedy};
 /// What one agent's settings say about our hooks.
 #[derive(Debug, Default)]
 pub struct HookSetup {
-    pub installations: Vec<Installation>,
+    pub installations: Vec<InstalledHooks>,
     /// A setting that would keep any hook from running that the user installs.
     pub ban: Option<Obstacle>,
 }
 
 /// Our hooks in one file.
 #[derive(Debug)]
-pub struct Installation {
+pub struct InstalledHooks {
     pub file: PathBuf,
     pub command: HookCommand,
     /// What keeps the agent from running them, beside a missing program.
@@ -83,7 +83,7 @@ impl Obstacle {
     }
 }
 
-impl Installation {
+impl InstalledHooks {
     /// Why these hooks would not run, if that is so.
     pub fn stopped_by(&self, env: &Env) -> Option<Obstacle> {
         let program = &self.command.program;
@@ -102,7 +102,7 @@ impl Installation {
 
 impl HookSetup {
     /// A setup in which the ban, if there is one, holds for every installation.
-    pub fn under(ban: Option<Obstacle>, mut installations: Vec<Installation>) -> Self {
+    pub fn under(ban: Option<Obstacle>, mut installations: Vec<InstalledHooks>) -> Self {
         if ban.is_some() {
             for installation in &mut installations {
                 installation.obstacle = ban.clone();

@@ -14,7 +14,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
     },
 };
 
@@ -51,7 +51,7 @@ impl Listed {
 }
 
 /// Every transcript of every agent. A database that cannot be read is left out, with a warning to the task.
-pub fn all(env: &Env, task: &Task) -> Vec<Listed> {
+pub fn all(env: &Env, monitor: &Monitor) -> Vec<Listed> {
     let mut all = Vec::new();
     for (_, format) in super::formats() {
         all.extend(files_of(env, format));
@@ -59,19 +59,19 @@ pub fn all(env: &Env, task: &Task) -> Vec<Listed> {
     for (store, database) in databases(env) {
         match sessions_in(env, store, &database) {
             Ok(sessions) => all.extend(sessions),
-            Err(error) => task.warn(error.message),
+            Err(error) => monitor.warn(error.message),
         }
     }
     all
 }
 
 /// This project's newest transcripts, the oldest of them first.
-pub fn recent(env: &Env, task: &Task) -> Vec<Transcript> {
-    newest_of_project(env, all(env, task), RECENT)
+pub fn recent(env: &Env, monitor: &Monitor) -> Vec<Transcript> {
+    newest_of_project(env, all(env, monitor), RECENT)
 }
 
 /// The conversations in a file that the user has named. Of a database, those are this project's.
-pub fn at(env: &Env, path: &Path, task: &Task) -> Result<Vec<Transcript>> {
+pub fn at(env: &Env, path: &Path, monitor: &Monitor) -> Result<Vec<Transcript>> {
     if !matches!(Form::of(path)?, Form::Database) {
         return Ok(vec![Transcript::in_file(path.to_owned())]);
     }
@@ -82,7 +82,7 @@ pub fn at(env: &Env, path: &Path, task: &Task) -> Result<Vec<Transcript>> {
     }
     let transcripts = newest_of_project(env, sessions, usize::MAX);
     if transcripts.is_empty() {
-        task.warn(format!(
+        monitor.warn(format!(
             "{} holds no conversation of this project",
             path.display()
         ));

@@ -236,7 +236,7 @@ pub fn worked_in_project(env: &Env, head: &str) -> Option<bool> {
 /// One piece of a message's content, in the form that Claude Code, Codex and Gemini CLI share.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Block<'a> {
+pub struct ContentBlock<'a> {
     #[serde(rename = "type")]
     pub kind: Cow<'a, str>,
     pub text: Cow<'a, str>,
@@ -255,7 +255,7 @@ pub struct Block<'a> {
     pub content: Option<&'a RawValue>,
 }
 
-impl<'a> Block<'a> {
+impl<'a> ContentBlock<'a> {
     /// Reads a message's content, which is a list of blocks or one text. Any other form has no blocks.
     pub fn all_in(content: Option<&'a RawValue>) -> Vec<Self> {
         let Some(content) = content else {

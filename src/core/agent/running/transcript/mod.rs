@@ -18,13 +18,13 @@ use crate::core::{
     },
     sys::{
         error::{Error, Result},
-        monitor::Task,
+        monitor::Monitor,
     },
 };
 
 /// How far a transcript has been read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cursor {
+pub struct ReadPosition {
     /// In a file, the number of bytes.
     offset: u64,
     /// In a file, a hash of the bytes just before the offset, to tell one that has grown from one that was replaced.
@@ -32,7 +32,7 @@ pub struct Cursor {
     tail: String,
 }
 
-impl Cursor {
+impl ReadPosition {
     /// Whether the transcript still begins as it did, so that reading can go on from here.
     pub fn holds_for(&self, transcript: &Transcript) -> bool {
         transcript.session.is_some()
@@ -45,10 +45,10 @@ impl Cursor {
 /// `listen` gets each event, and the agent that has recorded it. Unknown rows are skipped.
 pub fn read(
     transcript: &Transcript,
-    from: &Cursor,
-    task: &Task,
+    from: &ReadPosition,
+    monitor: &Monitor,
     mut listen: impl FnMut(Agent, Event),
-) -> Result<Cursor> {
+) -> Result<ReadPosition> {
     let path = &transcript.path;
     if let Some(session) = &transcript.session {
         let (agent, store) = stores()
@@ -58,7 +58,7 @@ pub fn read(
         for event in excerpt.events {
             listen(agent, event);
         }
-        return Ok(Cursor {
+        return Ok(ReadPosition {
             offset: 0,
             tail: excerpt.mark,
         });
@@ -70,19 +70,19 @@ pub fn read(
         for event in events {
             listen(agent, event);
         }
-        return Ok(Cursor::default());
+        return Ok(ReadPosition::default());
     }
-    rows::read(path, from.offset..u64::MAX, task, listen)
+    rows::read(path, from.offset..u64::MAX, monitor, listen)
 }
 
 /// Reads what a conversation held when it was forked: the first `length` bytes of its transcript.
 pub fn read_until_fork(
     transcript: &Transcript,
     length: u64,
-    task: &Task,
+    monitor: &Monitor,
     listen: impl FnMut(Agent, Event),
 ) -> Result<()> {
-    rows::read(&transcript.path, 0..length, task, listen)?;
+    rows::read(&transcript.path, 0..length, monitor, listen)?;
     Ok(())
 }
 

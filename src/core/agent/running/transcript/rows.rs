@@ -12,13 +12,13 @@ use std::{
 
 use rustix::fs::OFlags;
 
-use super::Cursor;
+use super::ReadPosition;
 use crate::core::{
     agent::{Agent, running::transcript::format::Event},
     sys::{
         error::{At, Result},
         file, hash,
-        monitor::Task,
+        monitor::Monitor,
         text,
     },
 };
@@ -30,16 +30,16 @@ const ROW_LIMIT: u64 = 1 << 20;
 const TAIL_SIZE: u64 = 4096;
 
 /// The cursor for an offset into a file as it is now.
-pub fn cursor_at(path: &Path, offset: u64) -> io::Result<Cursor> {
+pub fn cursor_at(path: &Path, offset: u64) -> io::Result<ReadPosition> {
     let (file, _) = file::open(path, OFlags::empty())?;
     cursor_in(&file, offset)
 }
 
-fn cursor_in(file: &File, offset: u64) -> io::Result<Cursor> {
+fn cursor_in(file: &File, offset: u64) -> io::Result<ReadPosition> {
     let size = offset.min(TAIL_SIZE);
     let mut tail = vec![0; size as usize];
     file.read_exact_at(&mut tail, offset - size)?;
-    Ok(Cursor {
+    Ok(ReadPosition {
         offset,
         tail: hash::of(tail)[..16].to_owned(),
     })
@@ -49,9 +49,9 @@ fn cursor_in(file: &File, offset: u64) -> io::Result<Cursor> {
 pub fn read(
     path: &Path,
     range: Range<u64>,
-    task: &Task,
+    monitor: &Monitor,
     mut listen: impl FnMut(Agent, Event),
-) -> Result<Cursor> {
+) -> Result<ReadPosition> {
     let (mut file, _) = file::open(path, OFlags::empty()).at("read", path)?;
     file.seek(SeekFrom::Start(range.start)).at("read", path)?;
     let mut reader = BufReader::with_capacity(1 << 16, &file);
@@ -67,7 +67,7 @@ pub fn read(
     let mut offset = range.start;
     let mut row = Vec::new();
     while offset < range.end {
-        task.check()?;
+        monitor.check()?;
         row.clear();
         let mut length = reader
             .by_ref()

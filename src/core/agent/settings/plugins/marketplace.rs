@@ -77,12 +77,12 @@ impl DeclaredMarketplace {
 
 #[derive(Deserialize)]
 struct Marketplace {
-    plugins: Vec<Entry>,
+    plugins: Vec<MarketplaceEntry>,
 }
 
 /// What a marketplace says of one plugin.
 #[derive(Deserialize)]
-pub struct Entry {
+pub struct MarketplaceEntry {
     source: EntrySource,
     /// Where this is false, the entry stands in for the plugin's own manifest.
     pub strict: Option<bool>,
@@ -98,7 +98,7 @@ enum EntrySource {
     Remote(IgnoredAny),
 }
 
-impl Entry {
+impl MarketplaceEntry {
     /// Reads a marketplace's list, and gives the entry of one plugin.
     pub fn read(reader: &mut Reader, list: &Path, name: &str) -> Option<Self> {
         let marketplace: Marketplace = reader.read(list, Dialect::Json)?;

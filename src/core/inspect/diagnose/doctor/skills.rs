@@ -99,9 +99,9 @@ fn loader_problems(deck: &Deck, routes: &DeliveryRoutes, skill: &Skill) -> Vec<P
 /// Names the descriptions that compete with a skill's. Each pair is named once, at the first of the two by name.
 fn look_alikes(deck: &Deck, index: usize, skill: &Skill) -> Option<Problem> {
     let mut names: Vec<_> = deck
-        .competitors(index)
+        .look_alikes(index)
         .iter()
-        .map(|competitor| competitor.skill.name())
+        .map(|look_alike| look_alike.skill.name())
         .collect();
     names.retain(|name| *name > skill.name());
     if names.is_empty() {

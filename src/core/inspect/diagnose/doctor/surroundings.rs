@@ -14,7 +14,7 @@ use crate::core::{
     },
     context::project_settings::ProjectSettings,
     inspect::deck::Deck,
-    install::{lock, lock_state::Standing},
+    install::{lock, lock_state::LockState},
     learn::{hook, hook::status::HookStatus, inbox},
     skill::problem::Code,
     sys::{file, text},
@@ -89,7 +89,7 @@ fn of_lock(deck: &Deck) -> Vec<PlacedProblem> {
     let differing: Vec<_> = deck
         .locked()
         .iter()
-        .filter(|locked| locked.standing != Standing::Locked)
+        .filter(|locked| locked.lock_state != LockState::Locked)
         .collect();
     if differing.is_empty() {
         return Vec::new();
@@ -109,7 +109,7 @@ fn of_lock(deck: &Deck) -> Vec<PlacedProblem> {
             Some(position) => deck.skills()[position].path().to_owned(),
             None => owner.join(lock::FILE),
         };
-        let message = format!("{} {}", locked.name, locked.standing);
+        let message = format!("{} {}", locked.name, locked.lock_state);
         problems.push(PlacedProblem::new(Code::LockMismatch, message, path).about(position));
     }
     problems

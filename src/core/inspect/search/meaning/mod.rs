@@ -17,7 +17,7 @@ use crate::core::sys::{
     env::Env,
     error::{At, Error, Result},
     file, hash, http,
-    monitor::Task,
+    monitor::Monitor,
     remedy::Remedy,
 };
 
@@ -98,15 +98,15 @@ pub fn describe_download(env: &Env) -> Result<String> {
 /// Downloads the model.
 ///
 /// A file is put in place only once its checksum is right, and a right one is not fetched again.
-pub fn download(env: &Env, task: &Task) -> Result<()> {
+pub fn download(env: &Env, monitor: &Monitor) -> Result<()> {
     encoder::available()?;
     for model_file in &FILES {
-        download_file(env, model_file, task)?;
+        download_file(env, model_file, monitor)?;
     }
     Ok(())
 }
 
-fn download_file(env: &Env, model_file: &ModelFile, task: &Task) -> Result<()> {
+fn download_file(env: &Env, model_file: &ModelFile, monitor: &Monitor) -> Result<()> {
     let name = model_file.name;
     let path = download_folder(env).join(name);
     let is_in_place = fs::read(&path).is_ok_and(|bytes| hash::of(bytes) == model_file.sha256);
@@ -116,7 +116,7 @@ fn download_file(env: &Env, model_file: &ModelFile, task: &Task) -> Result<()> {
 
     let hub = hub(env);
     let url = format!("{hub}/sentence-transformers/{MODEL_NAME}/resolve/main/{name}");
-    let bytes = http::download(&url, model_file.size + DOWNLOAD_MARGIN, Vec::new(), task)?;
+    let bytes = http::download(&url, model_file.size + DOWNLOAD_MARGIN, Vec::new(), monitor)?;
     if hash::of(&bytes) != model_file.sha256 {
         let message = format!("the download of {name} is broken: its checksum is wrong");
         return Err(Error::failed(message)
@@ -176,7 +176,7 @@ impl Meaning {
     }
 
     /// Makes a vector for each text, and stores them in the cache.
-    pub fn make_vectors(&self, texts: &[String], task: &Task) -> Result<()> {
+    pub fn make_vectors(&self, texts: &[String], monitor: &Monitor) -> Result<()> {
         if texts.is_empty() {
             return Ok(());
         }
@@ -186,9 +186,9 @@ impl Meaning {
             .map_err(|cause| Error::failed(cause.to_string()))?;
 
         for (number, batch) in texts.chunks(BATCH_SIZE).enumerate() {
-            task.check()?;
+            monitor.check()?;
             let done = number * BATCH_SIZE;
-            task.advance("Making vectors", done as u64, texts.len() as u64);
+            monitor.advance("Making vectors", done as u64, texts.len() as u64);
             let vectors = pool.install(|| self.encode_in_parallel(batch))?;
             self.write_cache().add(batch.iter().zip(vectors))?;
         }

@@ -15,7 +15,7 @@ use crate::core::{
 };
 
 /// What comes of saving a draft.
-pub enum Saved {
+pub enum SaveOutcome {
     /// The draft can be written, by applying this plan.
     Ready(Plan),
     /// The file changed meanwhile, in the same lines as the draft.
@@ -29,7 +29,7 @@ pub enum Saved {
 
 /// Plans to make a draft a tier's Learnings section. `base` is the section as it was when the draft
 /// was begun.
-pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Result<Saved> {
+pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Result<SaveOutcome> {
     if diff::gains_conflict_markers(base, draft) {
         return Err(Error::refused("the draft still has conflict markers")
             .hint("Keep the lines that you want, and delete the markers."));
@@ -41,7 +41,7 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
     let merged = match merge(base, draft, &current) {
         Merged::Clean(merged) => merged,
         Merged::Conflicted(conflicted) => {
-            return Ok(Saved::Conflict {
+            return Ok(SaveOutcome::Conflict {
                 draft: conflicted.marked,
                 base: current,
             });
@@ -59,7 +59,7 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
         splice::rewrite(bytes, name, &merged)
     })?;
     note_effects(&mut plan, env, &memory, tier, 0);
-    Ok(Saved::Ready(plan))
+    Ok(SaveOutcome::Ready(plan))
 }
 
 /// Joins the changes of the draft with those that the file has had since `base`.

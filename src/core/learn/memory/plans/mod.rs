@@ -6,7 +6,7 @@ mod learnings;
 mod repairs;
 
 pub use self::{
-    draft::{Saved, save},
+    draft::{SaveOutcome, save},
     learnings::{
         Masked, add, add_to, choose, relocate, relocate_in, remove, remove_from, reword, take_in,
     },

@@ -14,7 +14,7 @@ use crate::core::{
     sys::{
         error::{Error, Result},
         file,
-        monitor::Task,
+        monitor::Monitor,
         text::{
             regex, {self},
         },
@@ -56,11 +56,15 @@ pub fn is_drafted(path: &Path) -> bool {
 }
 
 /// Asks the model for new tasks, and plans a file for them beside the skill's own. The user is to review that.
-pub fn plan(context: &Context, skill: &Skill, count: usize, task: &Task) -> Result<Plan> {
+pub fn plan(context: &Context, skill: &Skill, count: usize, monitor: &Monitor) -> Result<Plan> {
     let model = Model::choose(context, None)?;
-    task.say(format!("Asking {}", model.destination()));
-    let mut drafts: Drafts =
-        model.ask_for(&context.env, RULES, &question(context, skill, count)?, task)?;
+    monitor.say(format!("Asking {}", model.destination()));
+    let mut drafts: Drafts = model.ask_for(
+        &context.env,
+        RULES,
+        &question(context, skill, count)?,
+        monitor,
+    )?;
     drafts
         .evals
         .retain(|draft| !draft.prompt.trim().is_empty() && !draft.assertions.is_empty());

@@ -2,13 +2,13 @@
 
 use std::{path::Path, time::Duration};
 
-use super::{BenchTask, Check, Count, Fixture, Origin, Subject, Test, malformed};
+use super::{Check, Count, Fixture, FixtureSource, Subject, Task, Test, malformed};
 use crate::core::{
     skill::yaml::Yaml,
     sys::{error::Result, file},
 };
 
-pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
+pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<Task>> {
     let document = read_yaml(path)?;
     let mut tasks = Vec::new();
     match (document.get("scenarios"), document.get("stimuli")) {
@@ -53,28 +53,28 @@ pub(super) fn duration_of(value: &Yaml) -> Option<Duration> {
 }
 
 /// A task with the fields that both forms share.
-fn base_task(entry: &Yaml, number: usize, path: &Path) -> BenchTask {
+fn base_task(entry: &Yaml, number: usize, path: &Path) -> Task {
     let id = match entry.get("name").scalar() {
         Some(name) => name.to_owned(),
         None => number.to_string(),
     };
-    let mut task = BenchTask::new(id, text_of(entry, "prompt"), path);
+    let mut task = Task::new(id, text_of(entry, "prompt"), path);
     task.checks
         .extend(entry.get("rubric").strings().map(Check::prose));
     task
 }
 
-fn from_scenario(scenario: &Yaml, mut task: BenchTask, skill_folder: &Path) -> BenchTask {
+fn from_scenario(scenario: &Yaml, mut task: Task, skill_folder: &Path) -> Task {
     let folder = file::parent(&task.source).to_owned();
     let setup = scenario.get("setup");
     if setup.get("copy_test_files").flag() == Some(true) {
         task.fixtures
-            .push(Fixture::new(Origin::Path(folder.clone()), ""));
+            .push(Fixture::new(FixtureSource::Path(folder.clone()), ""));
     }
     for entry in setup.get("files").items() {
         let origin = match entry.get("source").scalar() {
-            Some(source) => Origin::first_of(&[skill_folder, &folder], source),
-            None => Origin::Text(text_of(entry, "content").to_owned()),
+            Some(source) => FixtureSource::first_of(&[skill_folder, &folder], source),
+            None => FixtureSource::Text(text_of(entry, "content").to_owned()),
         };
         task.fixtures
             .push(Fixture::new(origin, text_of(entry, "path")));
@@ -105,7 +105,7 @@ fn from_scenario(scenario: &Yaml, mut task: BenchTask, skill_folder: &Path) -> B
     task
 }
 
-fn from_stimulus(stimulus: &Yaml, mut task: BenchTask, document: &Yaml) -> BenchTask {
+fn from_stimulus(stimulus: &Yaml, mut task: Task, document: &Yaml) -> Task {
     if let [first, later @ ..] = stimulus.get("turns").items() {
         task.prompt = first
             .scalar()
@@ -118,7 +118,7 @@ fn from_stimulus(stimulus: &Yaml, mut task: BenchTask, document: &Yaml) -> Bench
     let folder = file::parent(&task.source).to_owned();
     for environment in [document.get("environment"), stimulus.get("environment")] {
         for entry in environment.get("files").items() {
-            let origin = Origin::Path(folder.join(text_of(entry, "src")));
+            let origin = FixtureSource::Path(folder.join(text_of(entry, "src")));
             task.fixtures
                 .push(Fixture::new(origin, text_of(entry, "dest")));
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{BenchTask, Check, Count, Fixture, Origin, Subject, malformed};
+use super::{Check, Count, Fixture, FixtureSource, Subject, Task, malformed};
 use crate::core::sys::{error::Result, file, remedy::Remedy};
 
 /// One task, with every name that its fields go by.
@@ -72,7 +72,7 @@ struct TypedAssertion {
     phrase: Option<String>,
 }
 
-pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
+pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<Task>> {
     let document: Value =
         serde_json::from_str(&file::read_text(path)?).map_err(|cause| malformed(path, cause))?;
     let list = document
@@ -136,7 +136,7 @@ impl Entry {
         checks
     }
 
-    fn into_task(self, number: usize, path: &Path, skill_folder: &Path) -> BenchTask {
+    fn into_task(self, number: usize, path: &Path, skill_folder: &Path) -> Task {
         let mut checks = self.checks();
         let reference = self.reference().cloned();
         if checks.is_empty()
@@ -159,14 +159,14 @@ impl Entry {
             .or(self.task)
             .unwrap_or_default();
         let files = self.files.unwrap_or_default().into_iter();
-        BenchTask {
+        Task {
             fixtures: files
                 .map(|input| input.into_fixture(path, skill_folder))
                 .collect(),
             checks,
             reference,
             is_model_written: self.model_written,
-            ..BenchTask::new(id, prompt, path)
+            ..Task::new(id, prompt, path)
         }
     }
 }
@@ -174,11 +174,12 @@ impl Entry {
 impl InputFile {
     fn into_fixture(self, task_file: &Path, skill_folder: &Path) -> Fixture {
         let (path, origin) = match self {
-            Self::Inline { path, content } => (path, Origin::Text(content)),
+            Self::Inline { path, content } => (path, FixtureSource::Text(content)),
             Self::Path(path) => {
                 // A path should start at the skill, which is the folder above `evals/`. A few start at `evals/`.
                 let evals = file::parent(task_file);
-                let origin = Origin::first_of(&[file::parent(evals), evals, skill_folder], &path);
+                let origin =
+                    FixtureSource::first_of(&[file::parent(evals), evals, skill_folder], &path);
                 (path, origin)
             }
         };

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::BenchTask;
+use super::Task;
 use crate::core::{
     files::{Blob, Leaf, Privacy, Tree},
     measure::bench::{copy, tasks::Remedy},
@@ -30,7 +30,7 @@ const AGENT_SETTINGS: &[&str] = &[
 /// A file or a folder that is put into the workspace.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fixture {
-    pub origin: Origin,
+    pub origin: FixtureSource,
     /// Its path in the workspace.
     pub destination: PathBuf,
     /// Whether the agent is told of it, since the task's prompt need not name it.
@@ -39,12 +39,12 @@ pub struct Fixture {
 
 /// Where a fixture's content comes from.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Origin {
+pub enum FixtureSource {
     Text(String),
     Path(PathBuf),
 }
 
-impl Origin {
+impl FixtureSource {
     /// A relative path below the first of some folders that has it.
     pub fn first_of(folders: &[&Path], relative: &str) -> Self {
         let paths: Vec<_> = folders.iter().map(|folder| folder.join(relative)).collect();
@@ -54,7 +54,7 @@ impl Origin {
 }
 
 impl Fixture {
-    pub fn new(origin: Origin, destination: &str) -> Self {
+    pub fn new(origin: FixtureSource, destination: &str) -> Self {
         Self {
             origin,
             destination: destination.into(),
@@ -65,7 +65,7 @@ impl Fixture {
     /// Its path on disk, if there is nothing at that path.
     pub fn missing_path(&self) -> Option<&Path> {
         match &self.origin {
-            Origin::Path(path) if !path.exists() => Some(path),
+            FixtureSource::Path(path) if !path.exists() => Some(path),
             _ => None,
         }
     }
@@ -74,7 +74,7 @@ impl Fixture {
 /// Reads a task's fixtures, as the workspace will hold them. One that is missing is passed over.
 ///
 /// It is an error for one to come from outside the task's repository, or to land outside the workspace.
-pub fn read(env: &Env, task: &BenchTask, skill_file: &Path) -> Result<Tree> {
+pub fn read(env: &Env, task: &Task, skill_file: &Path) -> Result<Tree> {
     let bounds = bounds(env, &task.source, file::parent(skill_file));
     let is_within_bounds = |real: &Path| bounds.iter().any(|bound| real.starts_with(bound));
     let refuse = |path: &Path, fault: &str| {
@@ -95,16 +95,16 @@ pub fn read(env: &Env, task: &BenchTask, skill_file: &Path) -> Result<Tree> {
             ));
         };
         let path = match &fixture.origin {
-            Origin::Text(_) if destination.as_os_str().is_empty() => {
+            FixtureSource::Text(_) if destination.as_os_str().is_empty() => {
                 return Err(refuse(&fixture.destination, "has no name"));
             }
-            Origin::Text(text) => {
+            FixtureSource::Text(text) => {
                 workspace
                     .leaves
                     .insert(destination, Leaf::File(Blob::new(text.as_str())));
                 continue;
             }
-            Origin::Path(path) => file::resolve(path),
+            FixtureSource::Path(path) => file::resolve(path),
         };
         if !is_within_bounds(&path) {
             return Err(refuse(&path, "comes from outside its repository"));

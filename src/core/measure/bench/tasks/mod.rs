@@ -16,7 +16,7 @@ use std::{
 
 pub use self::{
     check::{Check, Count, Subject, Test},
-    fixture::{Fixture, Origin},
+    fixture::{Fixture, FixtureSource},
 };
 use crate::core::{
     agent::Skill,
@@ -33,7 +33,7 @@ const MAX_TASKS: usize = 1000;
 
 /// A request to an agent, and the checks on what it does.
 #[derive(Debug, Clone, PartialEq)]
-pub struct BenchTask {
+pub struct Task {
     /// Its name. No other task of its set has the same.
     pub id: String,
     pub prompt: String,
@@ -52,7 +52,7 @@ pub struct BenchTask {
     pub obstacle: Option<String>,
 }
 
-impl BenchTask {
+impl Task {
     /// A task without fixtures, limits or checks.
     pub fn new(id: impl Into<String>, prompt: impl Into<String>, source: &Path) -> Self {
         Self {
@@ -72,7 +72,7 @@ impl BenchTask {
 }
 
 /// Reads the tasks at a path that the user has named, or else those that lie where a skill's usually do.
-pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<BenchTask>> {
+pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<Task>> {
     let skill_folder = file::parent(&skill.file.real);
     let sources = match named {
         Some(path) => find::at(&file::resolve(&env.expand(path))),
@@ -106,7 +106,7 @@ pub fn exist_for(skill: &Skill) -> bool {
     !find::by_convention(file::parent(&skill.file.real)).is_empty()
 }
 
-fn read(source: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
+fn read(source: &Path, skill_folder: &Path) -> Result<Vec<Task>> {
     let name = file::name_of(source).to_lowercase();
     let tasks = if source.is_dir() {
         vec![plugin_case::read(source)?]
@@ -124,7 +124,7 @@ fn read(source: &Path, skill_folder: &Path) -> Result<Vec<BenchTask>> {
     }
 }
 
-fn make_ids_unique(tasks: &mut [BenchTask]) {
+fn make_ids_unique(tasks: &mut [Task]) {
     let mut taken = HashSet::new();
     for task in tasks {
         let own_id = task.id.clone();

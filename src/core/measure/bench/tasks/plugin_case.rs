@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{
-    BenchTask, Check, Count, Fixture, Origin, Subject, Test,
+    Check, Count, Fixture, FixtureSource, Subject, Task, Test,
     eval_yaml::{duration_of, read_yaml, text_of},
     malformed,
 };
@@ -27,8 +27,8 @@ pub fn is_case(folder: &Path) -> bool {
     FILES.iter().any(|name| folder.join(name).is_file())
 }
 
-pub fn read(folder: &Path) -> Result<BenchTask> {
-    let mut task = BenchTask::new(file::name_of(folder), "", folder);
+pub fn read(folder: &Path) -> Result<Task> {
+    let mut task = Task::new(file::name_of(folder), "", folder);
     if folder.join(CASE_FILE).exists() {
         add_case(&mut task, &read_yaml(&folder.join(CASE_FILE))?)?;
     }
@@ -72,7 +72,7 @@ impl Markdown {
     }
 }
 
-fn add_case(task: &mut BenchTask, case: &Yaml) -> Result<()> {
+fn add_case(task: &mut Task, case: &Yaml) -> Result<()> {
     let folder = task.source.clone();
     if let Some(name) = case.get("name").scalar() {
         task.id = name.to_owned();
@@ -88,7 +88,7 @@ fn add_case(task: &mut BenchTask, case: &Yaml) -> Result<()> {
         let name = file::name_of(&file::resolve(&path)).into_owned();
         task.fixtures.push(Fixture {
             is_announced: true,
-            ..Fixture::new(Origin::Path(path), &name)
+            ..Fixture::new(FixtureSource::Path(path), &name)
         });
     }
     if let Some(script) = context.get("scaffold_script").scalar() {
@@ -108,7 +108,7 @@ fn add_case(task: &mut BenchTask, case: &Yaml) -> Result<()> {
     Ok(())
 }
 
-fn add_limits(task: &mut BenchTask, fields: &Yaml) {
+fn add_limits(task: &mut Task, fields: &Yaml) {
     task.time_limit = duration_of(fields.get("timeout_seconds")).or(task.time_limit);
     task.max_turns = text_of(fields, "max_turns").parse().ok().or(task.max_turns);
 }

@@ -12,7 +12,7 @@ use crate::core::{
     sys::{
         error::{Error, Result},
         hash,
-        monitor::Task,
+        monitor::Monitor,
         outline::Section,
         remedy::Remedy,
         text,
@@ -105,24 +105,24 @@ impl<'a> ReadyRounds<'a> {
     pub fn run(
         &self,
         trial: Trial,
-        task: &Task,
+        monitor: &Monitor,
         on_change: &dyn Fn(&Results),
     ) -> Result<Improvement> {
         let mut trainer = OnTasks {
             ready_rounds: self,
-            task,
+            monitor,
         };
         let (best, training) = improve(&trial.source, self.rounds, &mut trainer)?;
         if best == trial.source {
             return Ok(Improvement::NoGain(training));
         }
 
-        task.say("Testing the best text on the held-out tasks");
+        monitor.say("Testing the best text on the held-out tasks");
         let candidate = self.bench.version_with("candidate", &best)?;
         let source = self.bench.version_with("source", &trial.source)?;
-        let results = self
-            .bench
-            .compare(&self.held_out, &candidate, &source, task, on_change)?;
+        let results =
+            self.bench
+                .compare(&self.held_out, &candidate, &source, monitor, on_change)?;
         let proof = Proof {
             training: Some(training),
             ..Proof::of(&results)
@@ -133,7 +133,7 @@ impl<'a> ReadyRounds<'a> {
 
 struct OnTasks<'a> {
     ready_rounds: &'a ReadyRounds<'a>,
-    task: &'a Task,
+    monitor: &'a Monitor,
 }
 
 impl Trainer for OnTasks<'_> {
@@ -141,7 +141,11 @@ impl Trainer for OnTasks<'_> {
         let ReadyRounds {
             bench, training, ..
         } = self.ready_rounds;
-        let runs = bench.measure(training, &bench.version_with("candidate", text)?, self.task)?;
+        let runs = bench.measure(
+            training,
+            &bench.version_with("candidate", text)?,
+            self.monitor,
+        )?;
         Ok(training
             .iter()
             .zip(runs)
@@ -161,11 +165,11 @@ impl Trainer for OnTasks<'_> {
             rounds,
             ..
         } = self.ready_rounds;
-        self.task.say(format!(
+        self.monitor.say(format!(
             "Round {round} of {rounds}: asking {}",
             rewriter.destination()
         ));
-        let reply: Reply = rewriter.ask_for(&bench.context.env, RULES, question, self.task)?;
+        let reply: Reply = rewriter.ask_for(&bench.context.env, RULES, question, self.monitor)?;
         Ok(reply.edits)
     }
 }

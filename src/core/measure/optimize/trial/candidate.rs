@@ -18,7 +18,7 @@ use crate::core::{
         env::Env,
         error::{Error, Result},
         file, hash,
-        monitor::Task,
+        monitor::Monitor,
         store, text,
     },
 };
@@ -45,17 +45,17 @@ impl Trial {
         env: &Env,
         model: &Model,
         instruction: &str,
-        task: &Task,
+        monitor: &Monitor,
     ) -> Result<Self> {
         if instruction.trim().is_empty() {
             return Err(Error::failed("the instruction is empty")
                 .hint("Say what should improve, such as \"make it shorter\"."));
         }
 
-        task.say(format!("Asking {}", model.destination()));
+        monitor.say(format!("Asking {}", model.destination()));
         let source = &self.source;
         let question = format!("Instruction:\n{instruction}\n\nThe file to revise:\n{source}");
-        let reply = model.ask(env, REWRITE_RULES, &question, task)?;
+        let reply = model.ask(env, REWRITE_RULES, &question, monitor)?;
         self.ensure_current()?;
 
         self.candidate = format!("{}\n", text::with_lf(&reply));

@@ -7,7 +7,7 @@ use crate::core::sys::{
     env::Env,
     error::{At, Error, Result},
     file,
-    monitor::Task,
+    monitor::Monitor,
     process,
     scratch::Scratch,
     text,
@@ -26,7 +26,7 @@ const LAST_LINE_LENGTH: usize = 80;
 impl Trial {
     /// Runs the command on the source and on the candidate, and takes its scores.
     /// Nothing is run for a candidate that has already failed, or if there was nothing to tidy.
-    pub fn measured(mut self, env: &Env, script: &str, task: &Task) -> Result<Self> {
+    pub fn measured(mut self, env: &Env, script: &str, monitor: &Monitor) -> Result<Self> {
         if self.has_nothing_to_tidy() || !self.hard_failures().is_empty() {
             return Ok(self);
         }
@@ -40,10 +40,10 @@ impl Trial {
         file::write_atomically(&copy, self.candidate.as_bytes()).at("write", &copy)?;
         let candidate_path = self.from_file.as_ref().unwrap_or(&copy);
 
-        task.say("Measuring the source");
-        let before = measure(env, script, &self.real, task)?;
-        task.say("Measuring the candidate");
-        let after = measure(env, script, candidate_path, task)?;
+        monitor.say("Measuring the source");
+        let before = measure(env, script, &self.real, monitor)?;
+        monitor.say("Measuring the candidate");
+        let after = measure(env, script, candidate_path, monitor)?;
 
         self.evaluator = Evaluator::Command;
         self.scored(Some(before), Some(after))
@@ -51,7 +51,7 @@ impl Trial {
 }
 
 /// Runs the script with the path as its last argument, and gives the score that it prints.
-fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
+fn measure(env: &Env, script: &str, path: &Path, monitor: &Monitor) -> Result<f64> {
     let script = format!("{} \"$@\"", script.trim());
     let mut command = env.command("/bin/sh");
     command.args(["-c", "--", script.as_str(), "sh"]).arg(path);
@@ -72,7 +72,7 @@ fn measure(env: &Env, script: &str, path: &Path, task: &Task) -> Result<f64> {
         }
         Ok(())
     };
-    let mut output = process::run_by_line(command, None, TIME_LIMIT, task, keep_last)
+    let mut output = process::run_by_line(command, None, TIME_LIMIT, monitor, keep_last)
         .map_err(|error| error.reworded(|what| format!("the evaluator {what}")))?;
     output.stdout = last_line.into_bytes();
 

@@ -9,7 +9,7 @@ use crate::core::{
         bench::{Bench, Cost, Results, Version},
         optimize::{Proof, gate::Rule},
     },
-    sys::{error::Result, monitor::Task},
+    sys::{error::Result, monitor::Monitor},
 };
 
 impl Trial {
@@ -25,9 +25,14 @@ impl Trial {
     }
 
     /// Runs every task with the candidate and the source, and leaves the verdict to them.
-    pub fn proven(self, bench: &Bench, task: &Task, on_change: &dyn Fn(&Results)) -> Result<Self> {
+    pub fn proven(
+        self,
+        bench: &Bench,
+        monitor: &Monitor,
+        on_change: &dyn Fn(&Results),
+    ) -> Result<Self> {
         let [candidate, source] = self.versions(bench)?;
-        let results = bench.compare(&bench.tasks, &candidate, &source, task, on_change)?;
+        let results = bench.compare(&bench.tasks, &candidate, &source, monitor, on_change)?;
         let is_shorter = self.candidate.len() < self.source.len();
         let proof = if is_shorter {
             Proof::of_shorter(&results)

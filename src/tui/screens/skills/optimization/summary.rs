@@ -5,7 +5,7 @@ use crate::{
         measure::{
             bench::Results,
             optimize::{
-                Evidence, NextStep, Optimization, OptimizationState, policy::Policy, score,
+                LatestBench, NextStep, Optimization, OptimizationState, policy::Policy, score,
             },
         },
         sys::{
@@ -35,7 +35,7 @@ impl Summary {
     pub fn new(
         snapshot: &Snapshot,
         optimization: &Optimization,
-        evidence: &Result<Evidence>,
+        evidence: &Result<LatestBench>,
         running: Option<&Results>,
         source: &str,
     ) -> Self {
@@ -88,7 +88,7 @@ impl Summary {
     }
 }
 
-fn add_verdict(short: &mut Section, evidence: &Evidence) {
+fn add_verdict(short: &mut Section, evidence: &LatestBench) {
     let Some(results) = &evidence.results else {
         if short.rows.is_empty() {
             short.toned("score", "not measured", Tone::Quiet);

@@ -126,12 +126,12 @@ pub fn details(snapshot: &Snapshot, skill: &Skill, usage: Option<&str>) -> Doc {
 
     let mut doc = Doc::default();
     doc.sections(&sections, &snapshot.keymap);
-    for rival in details.drifted_rivals() {
+    for namesake in details.drifted_namesakes() {
         doc.heading(&format!(
             "From this copy to {}",
-            snapshot.deck.env().short(rival.skill.path())
+            snapshot.deck.env().short(namesake.skill.path())
         ));
-        doc.diff(&rival.drift);
+        doc.diff(&namesake.drift);
     }
     doc
 }

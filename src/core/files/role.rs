@@ -4,7 +4,7 @@ use std::{ffi::OsStr, path::Path};
 
 /// What something in a skill's folder is a part of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Part {
+pub enum FileRole {
     Own,
     /// What running or browsing the skill leaves. Stored hashes leave this out, so its names must not change.
     Litter,
@@ -14,7 +14,7 @@ pub enum Part {
     Git,
 }
 
-impl Part {
+impl FileRole {
     /// What a file or a folder of this name is, at any depth.
     pub fn named(name: &OsStr) -> Self {
         match name.to_str() {
@@ -48,8 +48,8 @@ impl Reading {
     pub fn takes(self, name: &OsStr) -> bool {
         match self {
             Self::Everything => true,
-            Self::AllButGit => Part::named(name) != Part::Git,
-            Self::Own => Part::named(name) == Part::Own,
+            Self::AllButGit => FileRole::named(name) != FileRole::Git,
+            Self::Own => FileRole::named(name) == FileRole::Own,
         }
     }
 }
