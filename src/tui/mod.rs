@@ -8,9 +8,11 @@ mod input;
 mod insights;
 mod jobs;
 mod keymap;
+mod messages;
 mod remedies;
 mod screens;
 mod snapshot;
+mod sources_overview;
 mod state;
 mod step;
 mod terminal;
@@ -34,20 +36,22 @@ use std::{
 use self::{
     input::InputReader,
     keymap::Keymap,
-    screens::skills::{Message, Order},
     state::State,
     step::{Effect, Event},
     terminal::Terminal,
     theme::Palette,
     workers::Workers,
 };
-use crate::core::{
-    agent::View,
-    context::{Context, settings::Remembered},
-    sys::{
-        editor,
-        error::{Error, Result},
+use crate::{
+    core::{
+        agent::View,
+        context::{Context, settings::Remembered},
+        sys::{
+            editor,
+            error::{Error, Result},
+        },
     },
+    tui::messages::{SkillOrder, SkillsMessage},
 };
 
 /// How often the screen is drawn while work is in progress.
@@ -69,7 +73,7 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
         state
             .screens
             .skills
-            .take(&state.app, Message::SetOrder(Order::Source));
+            .take(&state.app, SkillsMessage::SetOrder(SkillOrder::Source));
     }
     terminal.draw(&mut state)?;
 

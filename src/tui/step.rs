@@ -7,13 +7,6 @@ use super::{
     insights::Insight,
     jobs::{Job, JobId, JobUpdate},
     keymap::Action,
-    screens::{
-        budget,
-        skills::{
-            Detail, {self},
-        },
-        sources,
-    },
     snapshot::Snapshot,
     workers::{Request, search::Results},
 };
@@ -29,7 +22,12 @@ use crate::{
             error::{Error, Result},
         },
     },
-    tui::screens::ScreenName,
+    tui::{
+        SkillsMessage,
+        messages::{BudgetMessage, ScreenName, SourcesMessage},
+        screens::skills::detail::Detail,
+        sources_overview::Loaded,
+    },
 };
 
 /// Something that has happened outside the state.
@@ -46,8 +44,8 @@ pub enum Event {
     /// The learnings of the snapshot with this id.
     LearningsLoaded(u64, Result<Overview>),
     Found(Box<Insight>),
-    LedgersLoaded(Result<Vec<CatalogCosts>>),
-    SourcesLoaded(sources::Loaded),
+    CostsLoaded(Result<Vec<CatalogCosts>>),
+    SourcesLoaded(Loaded),
     Searched(Results),
     JobUpdate(JobId, JobUpdate),
     JobDone(JobId, Result<Vec<Step>>),
@@ -83,11 +81,11 @@ pub enum Step {
     EnterDemo(Arc<Demo>),
     Show(ScreenName),
     /// Pass a message to the Skills screen.
-    Skills(skills::Message),
+    Skills(SkillsMessage),
     /// Pass one to the Budget screen.
-    Budget(budget::Message),
+    Budget(BudgetMessage),
     /// Pass one to the Sources screen.
-    Sources(sources::Message),
+    Sources(SourcesMessage),
 }
 
 impl Step {

@@ -18,7 +18,7 @@ use crate::{
     core::sys::env::Env,
     tui::{
         keymap::AppAction,
-        screens::skills::Jump,
+        messages::Jump,
         step::Step,
         text::{
             Doc, Motion, Viewport, span, {self},

@@ -20,7 +20,7 @@ use crate::{
         dialogs::{Field, Form, FormContent, FormText, Sheet},
         flows::install::add::{IfOneFails, Skipped},
         jobs::{Job, Work},
-        screens::{skills::Jump, sources},
+        messages::{Jump, SourcesMessage},
         step::Step,
         text::{Doc, highlight, span},
         theme,
@@ -220,7 +220,7 @@ impl Job for Install {
 
         message += &format!(" {}", changes::notes(work, &installation.plan));
         let mut steps = show_installed(work, installation, message);
-        steps.push(Step::Sources(sources::Message::DropMarks));
+        steps.push(Step::Sources(SourcesMessage::DropMarks));
         Ok(steps)
     }
 }

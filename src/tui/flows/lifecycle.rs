@@ -19,7 +19,7 @@ use crate::{
         dialogs::Sheet,
         jobs::{Job, Work},
         keymap::SkillsAction,
-        screens::skills::Jump,
+        messages::Jump,
         step::Step,
         text::Doc,
     },

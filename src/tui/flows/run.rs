@@ -14,7 +14,7 @@ use crate::{
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Sheet},
         jobs::{Job, Pace, Work},
-        screens::skills::Message,
+        messages::SkillsMessage,
         step::Step,
         text::{Doc, highlight, span},
         theme,
@@ -49,7 +49,7 @@ impl FormContent for ArgumentsForm {
     }
 
     fn submit(&self, _env: &Env) -> Result<Step> {
-        Ok(Message::SetArguments(self.arguments.text()).into())
+        Ok(SkillsMessage::SetArguments(self.arguments.text()).into())
     }
 }
 
@@ -151,7 +151,7 @@ impl Job for RunCommands {
             message += &format!("; {} failed", outputs.failures());
         }
         Ok(vec![
-            Message::Ran(self.skill.file.real.clone(), outputs).into(),
+            SkillsMessage::Ran(self.skill.file.real.clone(), outputs).into(),
             Step::Say(message + "."),
         ])
     }

@@ -18,7 +18,7 @@ use crate::{
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Sheet},
         jobs::{Job, Pace, Work},
-        screens::sources::Message,
+        messages::SourcesMessage,
         step::Step,
         text::Doc,
     },
@@ -69,9 +69,9 @@ impl Job for Add {
         cache::keep(&source.fetched)?;
         let plan = change::apply_fresh(env, || user_sources::plan_add(env, &source))?;
         let mut steps = changes::done(work, &plan);
-        steps.push(Step::Sources(Message::Enter(user_sources::as_listed(
-            &source.fetched.source,
-        ))));
+        steps.push(Step::Sources(SourcesMessage::Enter(
+            user_sources::as_listed(&source.fetched.source),
+        )));
         Ok(steps)
     }
 }

@@ -8,7 +8,7 @@ use crate::{
         app::App,
         dialogs::{Batch, Item, Menu},
         jobs::{Job, Work},
-        screens::skills::Order,
+        messages::SkillOrder,
         step::Step,
         text::span,
         theme,
@@ -55,12 +55,12 @@ impl Job for RememberView {
 }
 
 /// Stores for the next start whether the tree groups by source.
-pub struct RememberGrouping(pub Order);
+pub struct RememberGrouping(pub SkillOrder);
 
 impl Job for RememberGrouping {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         Remembered::change(work.env(), |remembered| {
-            remembered.groups_by_source = self.0 == Order::Source
+            remembered.groups_by_source = self.0 == SkillOrder::Source
         })?;
         Ok(Vec::new())
     }

@@ -21,7 +21,10 @@ use super::{
     step::Step,
     view::Canvas,
 };
-use crate::{core::sys::error::Result, tui::keymap::ListAction};
+use crate::{
+    core::sys::error::Result,
+    tui::{keymap::ListAction, messages::ScreenName},
+};
 
 /// What the state needs of every screen. A screen's own actions have an enum in the key table.
 pub trait Screen {
@@ -89,32 +92,6 @@ impl Offered {
                 .map(|action| (action, action.row().short))
                 .collect(),
         )
-    }
-}
-
-/// The screens, in the order of the header.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
-pub enum ScreenName {
-    #[default]
-    Skills,
-    Budget,
-    Learnings,
-    Sources,
-    Doctor,
-}
-
-impl ScreenName {
-    pub const ALL: [Self; 5] = [
-        Self::Skills,
-        Self::Budget,
-        Self::Learnings,
-        Self::Sources,
-        Self::Doctor,
-    ];
-
-    /// The screen `by` places after this one, wrapping around.
-    pub fn turned(self, by: isize) -> Self {
-        Self::ALL[(self as isize + by).rem_euclid(Self::ALL.len() as isize) as usize]
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{
             update, views, wave,
         },
         keymap::{Action, AppAction, LearningAction, Movement, SkillsAction},
-        screens::{ScreenName, budget},
+        messages::{BudgetMessage, BudgetOrder, ScreenName},
         step::{Effect, Step},
     },
 };
@@ -114,7 +114,7 @@ impl State {
             AppAction::Usage => {
                 self.screens
                     .budget
-                    .take(app, budget::Message::SetOrder(budget::Order::Uses));
+                    .take(app, BudgetMessage::SetOrder(BudgetOrder::Uses));
                 Step::Show(ScreenName::Budget)
             }
             AppAction::Install if current == ScreenName::Sources => self.screens.sources.install(),

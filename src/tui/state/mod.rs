@@ -110,8 +110,8 @@ impl State {
                 self.screens.learnings.adopt(snapshot_id, overview)
             }
             Event::Found(insight) => self.adopt_insight(*insight),
-            Event::LedgersLoaded(ledgers) => {
-                if let Err(error) = self.screens.budget.adopt(&self.app, ledgers) {
+            Event::CostsLoaded(agents_costs) => {
+                if let Err(error) = self.screens.budget.adopt(&self.app, agents_costs) {
                     self.fail(error);
                 }
             }

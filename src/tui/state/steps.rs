@@ -6,15 +6,11 @@ use super::{DemoVisit, State};
 use crate::{
     core::demo::Demo,
     tui::{
+        SkillsMessage,
         dialogs::Dialog,
         flows::views::{RememberGrouping, RememberView},
-        screens::{
-            ScreenName, budget,
-            learnings::LearningsScreen,
-            skills::{
-                Order, {self},
-            },
-        },
+        messages::{BudgetMessage, ScreenName, SkillOrder},
+        screens::learnings::LearningsScreen,
         step::{Effect, Step},
         workers::Request,
     },
@@ -60,10 +56,12 @@ impl State {
             Step::EnterDemo(demo) => self.enter_demo(demo),
             Step::Show(screen) => self.screens.current = screen,
             Step::Skills(message) => {
-                if let skills::Message::Jump(_) = message {
+                if let SkillsMessage::Jump(_) = message {
                     self.screens.current = ScreenName::Skills;
                 }
-                if let skills::Message::SetOrder(order @ (Order::Name | Order::Source)) = message {
+                if let SkillsMessage::SetOrder(order @ (SkillOrder::Name | SkillOrder::Source)) =
+                    message
+                {
                     self.start_job(Arc::new(RememberGrouping(order)));
                 }
                 self.screens.skills.take(&self.app, message);
@@ -110,7 +108,7 @@ impl State {
         self.app.insights.usage = None;
         self.screens
             .budget
-            .take(&self.app, budget::Message::DropChanges);
+            .take(&self.app, BudgetMessage::DropChanges);
         self.screens.learnings = LearningsScreen::default();
         self.screens.sources.forget();
 

@@ -17,7 +17,7 @@ use crate::{
     tui::{
         jobs::Pace,
         keymap::Keymap,
-        screens::skills::Detail,
+        screens::skills::detail::Detail,
         snapshot::{ScanState, Snapshot},
         state::State,
         step::{Effect, Event},

@@ -15,7 +15,7 @@ use crate::{
     tui::{
         app::App,
         keymap::{AppAction, SkillsAction},
-        screens::ScreenName,
+        messages::ScreenName,
         snapshot::{ScanState, Snapshot},
         state::State,
         step::Step,

@@ -21,16 +21,18 @@ use std::{
 use self::search::Question;
 use super::{
     jobs::{Job, JobId, JobUpdate, Work},
-    screens::skills::{Detail, Query},
     snapshot::Snapshot,
     step::Event,
 };
-use crate::core::{
-    context::Context,
-    sys::{
-        error::{Error, Result},
-        monitor::Monitor,
+use crate::{
+    core::{
+        context::Context,
+        sys::{
+            error::{Error, Result},
+            monitor::Monitor,
+        },
     },
+    tui::screens::skills::detail::{Detail, Query},
 };
 
 /// What the state asks of a worker. Of scans, details and searches, only the newest request is answered.

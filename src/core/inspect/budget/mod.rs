@@ -32,7 +32,7 @@ pub struct CatalogCosts {
     pub rows: Vec<SkillCost>,
 }
 
-/// One skill in a ledger.
+/// One skill, with what it costs.
 pub struct SkillCost {
     pub skill: Skill,
     pub level: Level,
@@ -70,20 +70,20 @@ impl SkillCost {
 }
 
 impl CatalogCosts {
-    /// The ledgers of the agents in question, the fullest first. Without any agent, the view's own stands in.
+    /// The agents_costs of the agents in question, the fullest first. Without any agent, the view's own stands in.
     pub fn all(context: &Context, listing: &Listing) -> Vec<Self> {
-        let mut ledgers = Vec::new();
+        let mut agents_costs = Vec::new();
         for agent in listing.agents_in_question() {
-            ledgers.push(Self::of(context, &listing.in_view(View::Agent(agent))));
+            agents_costs.push(Self::of(context, &listing.in_view(View::Agent(agent))));
         }
-        if ledgers.is_empty() {
-            ledgers.push(Self::of(context, listing));
+        if agents_costs.is_empty() {
+            agents_costs.push(Self::of(context, listing));
         }
-        ledgers.sort_by(|a, b| b.gauge.fullness().total_cmp(&a.gauge.fullness()));
-        ledgers
+        agents_costs.sort_by(|a, b| b.gauge.fullness().total_cmp(&a.gauge.fullness()));
+        agents_costs
     }
 
-    /// The ledger of a listing's own view.
+    /// The costs in a listing's own view.
     pub fn of(context: &Context, listing: &Listing) -> Self {
         let view = listing.view;
         let catalog = context.catalog(listing);

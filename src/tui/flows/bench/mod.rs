@@ -1,6 +1,5 @@
 //! Running a skill's tasks: how to run them, consent for that, the run, and a look at its results.
 
-pub mod cell;
 mod consent;
 pub mod draft;
 mod form;

@@ -17,7 +17,7 @@ use crate::{
         dialogs::Sheet,
         flows::review::Candidate,
         jobs::{Job, Pace, Work},
-        screens::skills::Message,
+        messages::SkillsMessage,
         step::Step,
         text::Doc,
     },
@@ -130,9 +130,9 @@ fn pace_of(bench: &Bench) -> Pace {
 fn showing_grid<T>(work: &Work, bench: &Bench, run: impl FnOnce(&dyn Fn(&Results)) -> T) -> T {
     let file = &bench.skill.file.real;
     let outcome = run(&|results| {
-        (work.report)(Message::Benching(file.clone(), Arc::new(results.clone())).into())
+        (work.report)(SkillsMessage::Benching(file.clone(), Arc::new(results.clone())).into())
     });
-    (work.report)(Message::BenchEnded(file.clone()).into());
+    (work.report)(SkillsMessage::BenchEnded(file.clone()).into());
     (work.report)(Step::Rescan);
     outcome
 }

@@ -1,6 +1,6 @@
 //! Choosing levels on the Budget screen, and applying them as one plan.
 
-use super::{BudgetScreen, Message, Order};
+use super::BudgetScreen;
 use crate::{
     core::{
         agent::{View, placement::Destination, settings::switches::Level},
@@ -19,7 +19,7 @@ use crate::{
         flows::changes,
         jobs::{Job, Work},
         keymap::Movement,
-        screens::skills::Jump,
+        messages::{BudgetMessage, BudgetOrder, Jump},
         step::Step,
         text::{Doc, Motion},
         theme,
@@ -30,7 +30,7 @@ impl BudgetScreen {
     /// What has been chosen and would make a difference, for every agent.
     pub(super) fn choices(&self) -> Vec<WantedLevel> {
         let mut choices = Vec::new();
-        for costs in &self.ledgers {
+        for costs in &self.agents_costs {
             if let Some(changes) = self.changes.get(&costs.gauge.view) {
                 choices.extend(costs.choices(changes));
             }
@@ -157,7 +157,7 @@ impl BudgetScreen {
             return Some(Jump::to(&self.selected()?.skill).into());
         }
         let mut totals = Vec::new();
-        for costs in &self.ledgers {
+        for costs in &self.agents_costs {
             if let Some(changes) = self.changes.get(&costs.gauge.view) {
                 totals.push(costs.describe_total(changes));
             }
@@ -171,21 +171,26 @@ impl BudgetScreen {
 
     pub(super) fn choose_order(&self) -> Step {
         let choices = [
-            ("c", Order::Cost, "Cost ", "the dearest first"),
-            ("u", Order::Uses, "Uses ", "the most used first"),
+            ("c", BudgetOrder::Cost, "Cost ", "the dearest first"),
+            ("u", BudgetOrder::Uses, "Uses ", "the most used first"),
             (
                 "w",
-                Order::Waste,
+                BudgetOrder::Waste,
                 "Waste",
                 "the least used first, and of those the dearest",
             ),
-            ("n", Order::Name, "Name ", ""),
+            ("n", BudgetOrder::Name, "Name ", ""),
         ];
         let current = choices
             .iter()
             .position(|(_, order, ..)| *order == self.order);
         let items = choices.map(|(key, order, label, remark)| {
-            Item::keyed(key, label, remark, Step::Budget(Message::SetOrder(order)))
+            Item::keyed(
+                key,
+                label,
+                remark,
+                Step::Budget(BudgetMessage::SetOrder(order)),
+            )
         });
         Step::open(Menu::new("Sort by", "sort", items).with_current(current))
     }
@@ -236,7 +241,7 @@ impl Job for Review {
             destination: self.destination.other(),
             ..self.clone()
         };
-        let sheet = changes::question_then(work, doc, plan, Some(Message::DropChanges));
+        let sheet = changes::question_then(work, doc, plan, Some(BudgetMessage::DropChanges));
         Ok(vec![Step::open(sheet.button(
             "p",
             alternative,

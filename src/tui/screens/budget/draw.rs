@@ -7,7 +7,7 @@ use ratatui::{
     widgets::Widget,
 };
 
-use super::{BudgetScreen, Message};
+use super::BudgetScreen;
 use crate::{
     core::{
         agent::{catalog::Fit, settings::switches::Level},
@@ -20,6 +20,7 @@ use crate::{
     tui::{
         app::App,
         keymap::{ListAction, Movement},
+        messages::BudgetMessage,
         screens::list_view::{RowText, border, draw_text_pane},
         step::Step,
         text::{Doc, Viewport, bar, span},
@@ -71,7 +72,7 @@ impl BudgetScreen {
             .unwrap_or_default();
         let no_changes = LevelChanges::default();
         let Some(costs) = self
-            .ledgers
+            .agents_costs
             .iter()
             .find(|costs| Some(costs.gauge.view) == self.agent)
         else {
@@ -129,7 +130,7 @@ impl BudgetScreen {
                 width: pane.width.saturating_sub(1),
                 ..pane
             });
-        for gauge in self.ledgers.iter().map(|costs| &costs.gauge) {
+        for gauge in self.agents_costs.iter().map(|costs| &costs.gauge) {
             let name = if Some(gauge.view) == self.agent {
                 span(&format!("[{}]", gauge.view), theme::KEY)
             } else if gauge.is_over() {
@@ -139,7 +140,7 @@ impl BudgetScreen {
             };
             rest = canvas.label(
                 rest,
-                Label::new(name).on_click(Step::Budget(Message::ShowAgent(gauge.view))),
+                Label::new(name).on_click(Step::Budget(BudgetMessage::ShowAgent(gauge.view))),
             );
         }
     }

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use ratatui::layout::Rect;
 
 use super::{
-    Offered, Screen, ScreenName,
+    Offered, Screen,
     list_view::{
         ListView, {self},
     },
@@ -25,6 +25,7 @@ use crate::{
         app::App,
         insights::Loading,
         keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        messages::{BudgetMessage, BudgetOrder, ScreenName},
         step::{Event, Step},
         text::Motion,
         view::Canvas,
@@ -32,42 +33,16 @@ use crate::{
     },
 };
 
-/// What the rows are sorted by.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Order {
-    #[default]
-    Cost,
-    Uses,
-    /// The unused first, and of those the dearest.
-    Waste,
-    Name,
-}
-
-/// What a dialog or a job tells this screen.
-#[derive(Clone)]
-pub enum Message {
-    SetOrder(Order),
-    ShowAgent(View),
-    DropChanges,
-}
-
-impl From<Message> for Step {
-    fn from(message: Message) -> Self {
-        Self::Budget(message)
-    }
-}
-
 /// The screen's state.
 #[derive(Default)]
 pub struct BudgetScreen {
-    ledgers: Vec<CatalogCosts>,
+    agents_costs: Vec<CatalogCosts>,
     loading: Loading,
-    /// The agent whose ledger shows.
+    /// The agent whose costs show.
     agent: Option<View>,
-    /// Positions among that ledger's rows.
+    /// Positions among its skills.
     list: ListView<usize>,
-    order: Order,
+    order: BudgetOrder,
     /// The real files of the marked skills.
     marked: HashSet<Arc<Path>>,
     /// The levels that have been chosen for each agent, and not yet applied.
@@ -75,15 +50,16 @@ pub struct BudgetScreen {
 }
 
 impl BudgetScreen {
-    /// Shows new ledgers. The agent, the selection and the unapplied changes stay.
-    pub fn adopt(&mut self, app: &App, ledgers: Result<Vec<CatalogCosts>>) -> Result<()> {
+    /// Shows new agents_costs. The agent, the selection and the unapplied changes stay.
+    pub fn adopt(&mut self, app: &App, agents_costs: Result<Vec<CatalogCosts>>) -> Result<()> {
         self.loading.end();
         let selected = self.selected().map(|row| row.skill.file.real.clone());
-        self.ledgers = ledgers?;
+        self.agents_costs = agents_costs?;
         if self.costs().is_none() {
-            self.agent = self.ledgers.first().map(|costs| costs.gauge.view);
+            self.agent = self.agents_costs.first().map(|costs| costs.gauge.view);
         }
-        self.ledgers.sort_by_key(|costs| costs.gauge.view.agent());
+        self.agents_costs
+            .sort_by_key(|costs| costs.gauge.view.agent());
         self.rebuild(app);
 
         if let Some(costs) = self.costs()
@@ -98,14 +74,14 @@ impl BudgetScreen {
         Ok(())
     }
 
-    pub fn take(&mut self, app: &App, message: Message) {
+    pub fn take(&mut self, app: &App, message: BudgetMessage) {
         match message {
-            Message::SetOrder(order) => self.order = order,
-            Message::ShowAgent(view) => {
+            BudgetMessage::SetOrder(order) => self.order = order,
+            BudgetMessage::ShowAgent(view) => {
                 self.agent = Some(view);
                 self.marked.clear();
             }
-            Message::DropChanges => {
+            BudgetMessage::DropChanges => {
                 self.changes.clear();
                 self.marked.clear();
                 return;
@@ -116,7 +92,7 @@ impl BudgetScreen {
     }
 
     fn costs(&self) -> Option<&CatalogCosts> {
-        self.ledgers
+        self.agents_costs
             .iter()
             .find(|costs| Some(costs.gauge.view) == self.agent)
     }
@@ -144,10 +120,10 @@ impl BudgetScreen {
         };
         positions.sort_by_key(|position| Reverse(rows[*position].prices.full));
         match self.order {
-            Order::Cost => {}
-            Order::Uses => positions.sort_by_cached_key(|position| Reverse(uses(position))),
-            Order::Waste => positions.sort_by_cached_key(uses),
-            Order::Name => {
+            BudgetOrder::Cost => {}
+            BudgetOrder::Uses => positions.sort_by_cached_key(|position| Reverse(uses(position))),
+            BudgetOrder::Waste => positions.sort_by_cached_key(uses),
+            BudgetOrder::Name => {
                 positions.sort_by_cached_key(|position| rows[*position].skill.name().to_lowercase())
             }
         }
@@ -156,12 +132,16 @@ impl BudgetScreen {
 
     fn turn_agent(&mut self, app: &App, by: isize) {
         if let Some(position) = self
-            .ledgers
+            .agents_costs
             .iter()
             .position(|costs| Some(costs.gauge.view) == self.agent)
         {
-            let next = (position as isize + by).rem_euclid(self.ledgers.len() as isize) as usize;
-            self.take(app, Message::ShowAgent(self.ledgers[next].gauge.view));
+            let next =
+                (position as isize + by).rem_euclid(self.agents_costs.len() as isize) as usize;
+            self.take(
+                app,
+                BudgetMessage::ShowAgent(self.agents_costs[next].gauge.view),
+            );
         }
     }
 
@@ -207,7 +187,7 @@ impl Screen for BudgetScreen {
             (ListAction::Sort.into(), "sort"),
             (ListAction::Filter.into(), "filter"),
         ]);
-        if self.ledgers.len() > 1 {
+        if self.agents_costs.len() > 1 {
             actions.push((ListAction::NextTab.into(), "agent"));
         }
         actions.extend([
@@ -281,7 +261,7 @@ impl Screen for BudgetScreen {
         {
             app.request(Request::load(move || {
                 let deck = &snapshot.deck;
-                Event::LedgersLoaded(catch_panic(|| {
+                Event::CostsLoaded(catch_panic(|| {
                     Ok(CatalogCosts::all(&deck.context, &deck.listing))
                 }))
             }));

@@ -23,10 +23,7 @@ use crate::{
         insights::DiagnosedScan,
         jobs::Work,
         keymap::{AppAction, ListAction, Movement},
-        screens::{
-            ScreenName,
-            skills::{Jump, Tab},
-        },
+        messages::{Jump, ScreenName, Tab},
         step::Step,
     },
 };

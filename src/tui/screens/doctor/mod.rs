@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use ratatui::layout::Rect;
 
 use super::{
-    Offered, Screen, ScreenName,
+    Offered, Screen,
     list_view::{
         ListView, {self},
     },
@@ -24,6 +24,7 @@ use crate::{
         app::App,
         insights::DiagnosedScan,
         keymap::{Action, AppAction, ListAction, Movement},
+        messages::ScreenName,
         step::Step,
         text::Motion,
         view::Canvas,

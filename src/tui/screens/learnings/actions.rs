@@ -12,7 +12,7 @@ use crate::{
     tui::{
         flows::{delivery, history, inbox, learnings},
         keymap::LearningAction,
-        screens::skills::Jump,
+        messages::Jump,
         step::Step,
     },
 };

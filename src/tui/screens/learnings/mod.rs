@@ -9,7 +9,7 @@ use ratatui::layout::{Position, Rect};
 
 use self::list::List;
 use super::{
-    Offered, Screen, ScreenName,
+    Offered, Screen,
     list_view::{
         Typed, WHEEL_ROWS, {self},
     },
@@ -22,6 +22,7 @@ use crate::{
     tui::{
         app::App,
         keymap::{Action, AppAction, LearningAction, ListAction, Movement},
+        messages::ScreenName,
         step::{Event, Step},
         text::Motion,
         view::Canvas,

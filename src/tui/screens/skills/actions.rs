@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Detail, SkillsScreen, Tab, filter, layout::Pane, memory::SelectedLearning,
-    movement::SCROLL_ROWS,
-};
+use super::{SkillsScreen, filter, layout::Pane, memory::SelectedLearning, movement::SCROLL_ROWS};
 use crate::{
     core::{
         agent::Skill,
@@ -19,6 +16,8 @@ use crate::{
             update,
         },
         keymap::{LearningAction, ListAction, Movement, SkillsAction},
+        messages::Tab,
+        screens::skills::detail::Detail,
         step::Step,
         text::Motion,
     },

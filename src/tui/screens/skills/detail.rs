@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::{Tab, optimization::Summary, prompt::tabs};
 use crate::{
     core::{
         agent::Skill,
@@ -29,6 +28,8 @@ use crate::{
         sys::error::{Error, Result},
     },
     tui::{
+        messages::Tab,
+        screens::skills::{optimization::Summary, prompt::tabs},
         snapshot::Snapshot,
         text::{Doc, highlight},
     },

@@ -8,7 +8,6 @@ use nucleo_matcher::{
 };
 use strum::IntoEnumIterator;
 
-use super::{Message, Order};
 use crate::{
     core::{
         agent::{Agent, Scope, Skill, Status},
@@ -18,6 +17,7 @@ use crate::{
     tui::{
         dialogs::{Item, Menu},
         insights::Insights,
+        messages::{SkillOrder, SkillsMessage},
         snapshot::Snapshot,
         step::Step,
         text::span,
@@ -242,43 +242,50 @@ pub fn choose_tags(snapshot: &Snapshot, insights: &Insights, filter: &str) -> St
             span(&format!("{:18}", tag.to_string()), theme::PLAIN),
             span(&tag.meaning(), theme::QUIET),
         ];
-        items.push(Item::new(line).step(Step::from(Message::SetFilter(tag.toggled_in(filter)))));
+        items.push(
+            Item::new(line).step(Step::from(SkillsMessage::SetFilter(tag.toggled_in(filter)))),
+        );
     }
     Step::open(Menu::new("Filter by", "switch", items).searchable())
 }
 
 /// Opens the list of orders.
-pub fn choose_order(current: Order) -> Step {
+pub fn choose_order(current: SkillOrder) -> Step {
     let choices = [
         (
             "n",
-            Order::Name,
+            SkillOrder::Name,
             "Folder",
             "a tree of the folders that agents read",
         ),
         (
             "s",
-            Order::Source,
+            SkillOrder::Source,
             "Source",
             "a tree of repositories and plugins",
         ),
-        ("u", Order::Usage, "Usage ", "from your agents' transcripts"),
+        (
+            "u",
+            SkillOrder::Usage,
+            "Usage ",
+            "from your agents' transcripts",
+        ),
         (
             "t",
-            Order::Size,
+            SkillOrder::Size,
             "Tokens",
             "what a skill costs once it is used",
         ),
         (
             "c",
-            Order::Cost,
+            SkillOrder::Cost,
             "Cost  ",
             "its characters in the catalogue, used or not",
         ),
     ];
     let position = choices.iter().position(|(_, order, ..)| *order == current);
     let items = choices.map(|(key, order, label, remark)| {
-        Item::keyed(key, label, remark, Message::SetOrder(order).into())
+        Item::keyed(key, label, remark, SkillsMessage::SetOrder(order).into())
     });
     Step::open(Menu::new("Group or sort by", "choose", items).with_current(position))
 }

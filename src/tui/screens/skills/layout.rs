@@ -8,10 +8,11 @@ use ratatui::{
     widgets::{Block, BorderType, Widget},
 };
 
-use super::{Jump, SkillsScreen, Tab, welcome};
+use super::{SkillsScreen, welcome};
 use crate::tui::{
     app::App,
     keymap::{LearningAction, SkillsAction},
+    messages::{Jump, Tab},
     text::span,
     theme,
     view::{Canvas, Label},

@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 
-use super::{Detail, layout::Inside};
+use super::layout::Inside;
 use crate::{
     core::{
         learn::memory::{Learning, Tier, TierFile, TierState, history::Sharing},
@@ -11,6 +11,7 @@ use crate::{
     },
     tui::{
         keymap::{Keymap, LearningAction},
+        screens::skills::detail::Detail,
         text::{Doc, Motion, Viewport, span},
         theme,
     },

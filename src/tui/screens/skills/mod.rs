@@ -1,7 +1,7 @@
 //! The Skills screen: a tree of the skills, and three panes on the selected one.
 
 mod actions;
-mod detail;
+pub mod detail;
 mod filter;
 mod layout;
 mod memory;
@@ -18,11 +18,6 @@ use crossterm::event::{Event, MouseEvent};
 use foldhash::HashMap;
 use ratatui::layout::Rect;
 
-pub use self::{
-    detail::{Detail, Query},
-    prompt::Tab,
-    tree::Order,
-};
 use self::{
     layout::Pane, memory::MemoryPane, optimization::OptimizationPane, prompt::PromptPane,
     tree::Tree,
@@ -36,73 +31,17 @@ use crate::{
         sys::error::Result,
     },
     tui::{
+        SkillsMessage,
         app::App,
         keymap::{Action, ListAction, Movement, Topic},
+        messages::{Jump, Tab},
+        screens::skills::detail::{Detail, Query},
         snapshot::Snapshot,
         step::Step,
         view::Canvas,
         workers::Request,
     },
 };
-
-/// What a dialog or a job tells this screen.
-#[derive(Clone)]
-pub enum Message {
-    Jump(Jump),
-    /// Renders the selected skill with these arguments.
-    SetArguments(String),
-    SetFilter(String),
-    SetOrder(Order),
-    /// The commands of the skill with this real file have given these outputs.
-    Ran(Arc<Path>, Outputs),
-    /// The bench of the skill with this real file has these results so far.
-    Benching(Arc<Path>, Arc<Results>),
-    BenchEnded(Arc<Path>),
-}
-
-impl From<Message> for Step {
-    fn from(message: Message) -> Self {
-        Self::Skills(message)
-    }
-}
-
-/// A request to select a skill, and perhaps to show a part of it.
-#[derive(Clone)]
-pub struct Jump {
-    /// The skill's real file.
-    pub file: Arc<Path>,
-    /// The tab to go to. Without one, the keys stay with the tree.
-    pub tab: Option<Tab>,
-    /// The line of the source to show.
-    pub line: Option<usize>,
-}
-
-impl Jump {
-    pub fn to(skill: &Skill) -> Self {
-        Self::to_file(skill.file.real.clone())
-    }
-
-    pub fn to_file(real: impl Into<Arc<Path>>) -> Self {
-        Self {
-            file: real.into(),
-            tab: None,
-            line: None,
-        }
-    }
-
-    pub fn on_tab(self, tab: Tab) -> Self {
-        Self {
-            tab: Some(tab),
-            ..self
-        }
-    }
-}
-
-impl From<Jump> for Step {
-    fn from(jump: Jump) -> Self {
-        Message::Jump(jump).into()
-    }
-}
 
 /// The screen's state.
 pub struct SkillsScreen {
@@ -159,24 +98,24 @@ impl SkillsScreen {
         app.snapshot.as_ref()?.skills().get(self.tree.selected()?)
     }
 
-    pub fn take(&mut self, app: &App, message: Message) {
+    pub fn take(&mut self, app: &App, message: SkillsMessage) {
         match message {
-            Message::Jump(jump) => self.jump(app, jump),
-            Message::SetArguments(arguments) => {
+            SkillsMessage::Jump(jump) => self.jump(app, jump),
+            SkillsMessage::SetArguments(arguments) => {
                 if let Some(skill) = self.selected(app) {
                     self.arguments.insert(skill.file.real.clone(), arguments);
                 }
                 self.prompt.show(Tab::Rendered, None);
             }
-            Message::SetFilter(filter) => self.tree.set_filter(app, filter),
-            Message::SetOrder(order) => self.tree.set_order(app, order),
-            Message::Ran(file, outputs) => {
+            SkillsMessage::SetFilter(filter) => self.tree.set_filter(app, filter),
+            SkillsMessage::SetOrder(order) => self.tree.set_order(app, order),
+            SkillsMessage::Ran(file, outputs) => {
                 self.outputs.insert(file, Arc::new(outputs));
             }
-            Message::Benching(file, results) => {
+            SkillsMessage::Benching(file, results) => {
                 self.running_benches.insert(file, results);
             }
-            Message::BenchEnded(file) => {
+            SkillsMessage::BenchEnded(file) => {
                 self.running_benches.remove(&file);
             }
         }

@@ -3,13 +3,14 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use super::{SkillsScreen, Tab, layout::Pane};
+use super::{SkillsScreen, layout::Pane};
 use crate::{
     core::measure::bench::Side,
     tui::{
         app::App,
         flows::files,
         keymap::{AppAction, LearningAction, Movement},
+        messages::Tab,
         screens::list_view,
         step::Step,
         text::Motion,

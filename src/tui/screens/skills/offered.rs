@@ -1,6 +1,6 @@
 //! Which keys the footer offers on the Skills screen.
 
-use super::{Detail, SkillsScreen, Tab, layout::Pane};
+use super::{SkillsScreen, layout::Pane};
 use crate::tui::{
     keymap::{
         Action,
@@ -17,7 +17,8 @@ use crate::tui::{
             Remove, Run, ShowOptimized, Split, Toggle, Update, Zoom,
         },
     },
-    screens::Offered,
+    messages::Tab,
+    screens::{Offered, skills::detail::Detail},
 };
 
 const WHILE_FILTERING: [(&str, &str); 4] = [

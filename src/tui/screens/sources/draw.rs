@@ -10,7 +10,7 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Row, SourcesScreen, overview::SourcesOverview};
+use super::{Row, SourcesScreen};
 use crate::{
     core::{
         inspect::search::available::OfferId,
@@ -24,6 +24,7 @@ use crate::{
         app::App,
         keymap::{Action, AppAction, Keymap, ListAction, SkillsAction},
         screens::list_view::{RowText, border, draw_text_pane},
+        sources_overview::SourcesOverview,
         text::{Doc, Viewport, span},
         theme,
     },

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{
-    Row, SourcesScreen,
-    overview::{Loaded, SourcesOverview},
-};
+use super::{Row, SourcesScreen};
 use crate::{
     core::{inspect::search::available::OfferId, sys::error::Result},
     tui::{
         app::App,
+        sources_overview::{Loaded, SourcesOverview},
         step::Event,
         text::{Doc, Viewport},
         workers::{Request, catch_panic},

@@ -3,21 +3,19 @@
 mod actions;
 mod draw;
 mod loading;
-pub mod overview;
-
 use std::{collections::BTreeSet, sync::Arc};
 
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-pub use self::overview::Loaded;
-use self::{loading::Question, overview::SourcesOverview};
+use self::loading::Question;
 use super::{
-    Offered, Screen, ScreenName,
+    Offered, Screen,
     list_view::{
         ListView, WHEEL_ROWS, {self},
     },
 };
+pub use crate::tui::messages::SourcesMessage;
 use crate::{
     core::{
         inspect::search::available::OfferId,
@@ -28,6 +26,8 @@ use crate::{
         app::App,
         insights::Loading,
         keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        messages::ScreenName,
+        sources_overview::SourcesOverview,
         step::Step,
         text::{Doc, Motion, Viewport},
         view::Canvas,
@@ -52,14 +52,6 @@ enum Row {
     Suggestion(usize),
     Action(AppAction),
     Skill(OfferId),
-}
-
-/// What a job asks of the screen.
-#[derive(Clone)]
-pub enum Message {
-    /// Show the skills of this source, as soon as it is on the shelf.
-    Enter(Source),
-    DropMarks,
 }
 
 /// The screen's state.
@@ -89,10 +81,10 @@ pub struct SourcesScreen {
 }
 
 impl SourcesScreen {
-    pub fn take(&mut self, message: Message) {
+    pub fn take(&mut self, message: SourcesMessage) {
         match message {
-            Message::Enter(source) => self.awaited = Some(source),
-            Message::DropMarks => self.marked.clear(),
+            SourcesMessage::Enter(source) => self.awaited = Some(source),
+            SourcesMessage::DropMarks => self.marked.clear(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The Optimization pane: what is known of whether the skill helps, the next step, and a bench's grid.
 
+mod cell;
 mod grid;
 mod summary;
 
@@ -7,12 +8,12 @@ use ratatui::buffer::Buffer;
 
 use self::grid::Cursor;
 pub use self::summary::Summary;
-use super::{Detail, layout::Inside};
+use super::layout::Inside;
 use crate::{
     core::measure::bench::Side,
     tui::{
-        flows::bench::cell,
         keymap::SkillsAction,
+        screens::skills::detail::Detail,
         step::Step,
         text::{Motion, Viewport},
     },

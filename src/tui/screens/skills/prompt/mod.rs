@@ -6,27 +6,15 @@ use std::path::PathBuf;
 
 use ratatui::buffer::Buffer;
 
-use super::{Detail, layout::Inside};
+use super::layout::Inside;
 use crate::{
     core::sys::file,
-    tui::text::{Motion, Viewport},
+    tui::{
+        messages::Tab,
+        screens::skills::detail::Detail,
+        text::{Motion, Viewport},
+    },
 };
-
-/// One way to look at a skill.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Tab {
-    /// What the model gets.
-    #[default]
-    Rendered,
-    Source,
-    Files,
-    Details,
-}
-
-impl Tab {
-    pub const ALL: [Self; 4] = [Self::Rendered, Self::Source, Self::Files, Self::Details];
-}
 
 /// The pane's state.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use ratatui::{
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Order, Row, Tree, columns::Columns};
+use super::{Row, Tree, columns::Columns};
 use crate::{
     core::{
         agent::Status,
@@ -20,6 +20,7 @@ use crate::{
     tui::{
         app::App,
         arrangement::Group,
+        messages::SkillOrder,
         screens::{
             list_view,
             skills::{filter::Filter, layout::Inside},
@@ -113,7 +114,7 @@ impl Tree {
         if !self.marked.is_empty() {
             remarks.push(format!("{} marked", self.marked.len()));
         }
-        if self.order != Order::Name {
+        if self.order != SkillOrder::Name {
             remarks.push(format!("by {}", self.order));
         }
         if !self.filter.is_empty() {
@@ -199,7 +200,7 @@ impl Tree {
     fn badges(&self, snapshot: &Snapshot, index: usize) -> Vec<Badge> {
         let skill = &snapshot.skills()[index];
         let mut badges = Vec::new();
-        if self.order == Order::Cost {
+        if self.order == SkillOrder::Cost {
             badges.push(Badge::new(
                 format!("{} ch", snapshot.costs[index]),
                 Tone::Plain,
@@ -211,7 +212,7 @@ impl Tree {
         }
         badges.extend(snapshot.marks[index].badges(skill));
         // No heading says the scope in a filtered list.
-        if self.is_flat && matches!(self.order, Order::Name | Order::Source) {
+        if self.is_flat && matches!(self.order, SkillOrder::Name | SkillOrder::Source) {
             badges.push(Badge::new(skill.scope(), Tone::Quiet));
         }
         badges

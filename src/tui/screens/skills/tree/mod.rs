@@ -11,28 +11,13 @@ use ratatui::layout::Rect;
 
 use super::filter::Filter;
 use crate::tui::{
+    SkillOrder,
     app::App,
     arrangement::{Arrangement, Group},
     screens::list_view::Typed,
     snapshot::{ScanState, Snapshot},
     text::Motion,
 };
-
-/// What the skills are sorted by.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Order {
-    /// As a tree of roots.
-    #[default]
-    Name,
-    /// As a tree of sources and plugins.
-    Source,
-    Usage,
-    /// The tokens of their bodies.
-    Size,
-    /// Their characters in the catalogue.
-    Cost,
-}
 
 /// One row, by its position among the arrangement's groups or the snapshot's skills.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +49,7 @@ pub struct Tree {
     pub filter: String,
     /// Whether keys go to the filter.
     pub is_typing: bool,
-    pub order: Order,
+    pub order: SkillOrder,
 }
 
 impl Tree {
@@ -210,7 +195,7 @@ impl Tree {
         self.select(kept);
     }
 
-    pub fn set_order(&mut self, app: &App, order: Order) {
+    pub fn set_order(&mut self, app: &App, order: SkillOrder) {
         self.order = order;
         self.top = 0;
         self.arrange(app);
@@ -299,7 +284,7 @@ impl Tree {
 
     /// Rebuilds the rows, if their order or the filter depends on the insights.
     pub fn follow_insights(&mut self, app: &App) {
-        if !matches!(self.order, Order::Name | Order::Cost) || self.filter.contains(':') {
+        if !matches!(self.order, SkillOrder::Name | SkillOrder::Cost) || self.filter.contains(':') {
             self.follow_scan(app, app.snapshot.as_deref());
         }
     }
@@ -307,7 +292,7 @@ impl Tree {
     fn arrange(&mut self, app: &App) {
         if let Some(snapshot) = &app.snapshot {
             self.arrangement = match self.order {
-                Order::Source => {
+                SkillOrder::Source => {
                     Arc::new(Arrangement::by_source(&snapshot.deck, &app.insights.survey))
                 }
                 _ => snapshot.by_root.clone(),
@@ -350,7 +335,7 @@ impl Tree {
         };
         let scores = self.scores(app, snapshot);
         let has_words = Filter::parse(&self.filter).has_words();
-        self.is_flat = has_words || !matches!(self.order, Order::Name | Order::Source);
+        self.is_flat = has_words || !matches!(self.order, SkillOrder::Name | SkillOrder::Source);
         if !self.is_flat {
             self.rows = self.grouped_rows(&scores);
             return;
@@ -367,9 +352,9 @@ impl Tree {
                     skills[*index].status(),
                 )
             });
-        } else if self.order == Order::Usage {
+        } else if self.order == SkillOrder::Usage {
             ranked.sort_by_cached_key(|index| Reverse(app.insights.uses(&skills[*index])));
-        } else if self.order == Order::Size {
+        } else if self.order == SkillOrder::Size {
             ranked.sort_by_cached_key(|index| Reverse(app.insights.survey.tokens(&skills[*index])));
         } else {
             ranked.sort_by_key(|index| Reverse(snapshot.costs[*index]));

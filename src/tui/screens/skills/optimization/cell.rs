@@ -10,7 +10,7 @@ use crate::{
     tui::{
         dialogs::{Item, Menu, Sheet},
         flows::{learnings, optimize},
-        screens::skills::Detail,
+        screens::skills::detail::Detail,
         step::Step,
         text::{Doc, span},
         theme,

@@ -1,0 +1,160 @@
+//! What flows, dialogs and jobs tell the screens. They name a screen only through these.
+
+use std::{path::Path, sync::Arc};
+
+use super::step::Step;
+use crate::{
+    core::{agent::Skill, inspect::render::Outputs, measure::bench::Results, source::Source},
+    tui::View,
+};
+
+/// The screens, in the order of the header.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+pub enum ScreenName {
+    #[default]
+    Skills,
+    Budget,
+    Learnings,
+    Sources,
+    Doctor,
+}
+
+impl ScreenName {
+    pub const ALL: [Self; 5] = [
+        Self::Skills,
+        Self::Budget,
+        Self::Learnings,
+        Self::Sources,
+        Self::Doctor,
+    ];
+
+    /// The screen `by` places after this one, wrapping around.
+    pub fn turned(self, by: isize) -> Self {
+        Self::ALL[(self as isize + by).rem_euclid(Self::ALL.len() as isize) as usize]
+    }
+}
+
+/// What a dialog or a job tells this screen.
+#[derive(Clone)]
+pub enum SkillsMessage {
+    Jump(Jump),
+    /// Renders the selected skill with these arguments.
+    SetArguments(String),
+    SetFilter(String),
+    SetOrder(SkillOrder),
+    /// The commands of the skill with this real file have given these outputs.
+    Ran(Arc<Path>, Outputs),
+    /// The bench of the skill with this real file has these results so far.
+    Benching(Arc<Path>, Arc<Results>),
+    BenchEnded(Arc<Path>),
+}
+
+impl From<SkillsMessage> for Step {
+    fn from(message: SkillsMessage) -> Self {
+        Self::Skills(message)
+    }
+}
+
+/// A request to select a skill, and perhaps to show a part of it.
+#[derive(Clone)]
+pub struct Jump {
+    /// The skill's real file.
+    pub file: Arc<Path>,
+    /// The tab to go to. Without one, the keys stay with the tree.
+    pub tab: Option<Tab>,
+    /// The line of the source to show.
+    pub line: Option<usize>,
+}
+
+impl Jump {
+    pub fn to(skill: &Skill) -> Self {
+        Self::to_file(skill.file.real.clone())
+    }
+
+    pub fn to_file(real: impl Into<Arc<Path>>) -> Self {
+        Self {
+            file: real.into(),
+            tab: None,
+            line: None,
+        }
+    }
+
+    pub fn on_tab(self, tab: Tab) -> Self {
+        Self {
+            tab: Some(tab),
+            ..self
+        }
+    }
+}
+
+impl From<Jump> for Step {
+    fn from(jump: Jump) -> Self {
+        SkillsMessage::Jump(jump).into()
+    }
+}
+
+/// One way to look at a skill.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tab {
+    /// What the model gets.
+    #[default]
+    Rendered,
+    Source,
+    Files,
+    Details,
+}
+
+impl Tab {
+    pub const ALL: [Self; 4] = [Self::Rendered, Self::Source, Self::Files, Self::Details];
+}
+
+/// What the skills are sorted by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum SkillOrder {
+    /// As a tree of roots.
+    #[default]
+    Name,
+    /// As a tree of sources and plugins.
+    Source,
+    Usage,
+    /// The tokens of their bodies.
+    Size,
+    /// Their characters in the catalogue.
+    Cost,
+}
+
+/// What a dialog or a job tells this screen.
+#[derive(Clone)]
+pub enum BudgetMessage {
+    SetOrder(BudgetOrder),
+    ShowAgent(View),
+    DropChanges,
+}
+
+impl From<BudgetMessage> for Step {
+    fn from(message: BudgetMessage) -> Self {
+        Self::Budget(message)
+    }
+}
+
+/// What the rows are sorted by.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum BudgetOrder {
+    #[default]
+    Cost,
+    Uses,
+    /// The unused first, and of those the dearest.
+    Waste,
+    Name,
+}
+
+/// What a job asks of the screen.
+#[derive(Clone)]
+pub enum SourcesMessage {
+    /// Show the skills of this source, as soon as it is on the shelf.
+    Enter(Source),
+    DropMarks,
+}
