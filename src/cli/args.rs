@@ -26,7 +26,7 @@ use crate::core::{
 #[derive(Parser)]
 #[command(name = "skilldeck", version, max_term_width = 110)]
 #[command(
-    after_help = "Exit codes: 0 done; 1 findings, a refusal or a rejected candidate; 2 wrong usage or failure."
+    after_help = "Exit codes: 0 done; 1 problems, a refusal or a rejected candidate; 2 wrong usage or failure."
 )]
 pub struct Cli {
     #[command(subcommand)]

@@ -14,7 +14,12 @@ use crate::core::{
     learn::reflect::{
         ReadFrom, {self},
     },
-    measure::{bench::Results, optimize::trial::Trial},
+    measure::{
+        bench::Results,
+        optimize::{
+            IfAccepted, Method, Outcome, Request, Scoring, {self},
+        },
+    },
     source::{Source, copy::SourceCopy},
     sys::{
         env::Env,
@@ -108,21 +113,36 @@ fn write_files(folder: &Dir, home: &Path) -> Result<()> {
 fn optimize_some(deck: &Deck) -> Result<()> {
     let env = deck.env();
     let drafts = env.home().join("drafts");
-    let begin = |name| Trial::begin(&deck.store, &deck.find(name)?);
-
-    let shorter = begin("frontend")?.with_file(&drafts.join("frontend.md"))?;
-    let shorter = shorter
-        .scored(Some(0.62), Some(0.74))?
-        .evaluated_by("rollout");
-    let bloated = begin("release-notes")?.with_file(&drafts.join("release-notes.md"))?;
-    let trials = [
+    let from_draft = |name| Method::File(drafts.join(format!("{name}.md")));
+    let mut shorter = Request::new(&deck.find("frontend")?, from_draft("frontend"));
+    shorter.scoring = Scoring::Given {
+        before: Some(0.62),
+        after: Some(0.74),
+    };
+    shorter.remarks.evaluator = Some("rollout".into());
+    let requests = [
         shorter,
-        begin("review")?.tidied(),
-        begin("migrations")?.tidied(),
-        bloated,
+        Request::new(&deck.find("review")?, Method::Tidy),
+        Request::new(&deck.find("migrations")?, Method::Tidy),
+        Request::new(&deck.find("release-notes")?, from_draft("release-notes")),
     ];
-    for trial in trials {
-        change::apply(env, &trial.plan_record(false)?)?;
+
+    let context = Context::new(env.clone())?;
+    for request in requests {
+        let outcome = optimize::run(
+            &context,
+            &deck.listing,
+            &deck.store,
+            &request,
+            &Monitor::default(),
+            &|_| {},
+        )?;
+        if let Outcome::Made(trial) = outcome {
+            change::apply(
+                env,
+                &trial.plan_record(env, &deck.listing, IfAccepted::Keep)?,
+            )?;
+        }
     }
 
     append(

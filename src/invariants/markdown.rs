@@ -2,7 +2,7 @@
 
 use crate::{
     core::{
-        measure::optimize::{gate, score, tidy},
+        measure::optimize::{gate, specmem::static_score, tidy},
         skill::{
             command::{
                 Syntax, {self},
@@ -26,7 +26,7 @@ pub fn markdown(bytes: &[u8]) {
 
     // The gate only has to get through the two without a panic.
     gate::hard_failures(&source, &tidied);
-    assert!((0.0..=1.0).contains(&score::score(&source).value));
+    assert!((0.0..=1.0).contains(&static_score::of(&source).value));
 }
 
 fn assert_shows_cleanly(source: &str) {

@@ -109,7 +109,8 @@ proptest! {
     }
 
     #[test]
-    fn each_agents_transcripts(text in damaged(&TRANSCRIPTS)) {
+    fn each_agents_transcripts(whole in select(&TRANSCRIPTS[..]), text in damaged(&TRANSCRIPTS)) {
+        assert_ne!(super::transcripts::events_in(whole.as_bytes()), 0, "{whole}");
         super::transcripts(text.as_bytes());
     }
 

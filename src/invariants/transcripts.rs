@@ -12,6 +12,11 @@ use crate::core::{
 
 /// Reading on from a cursor misses nothing that one reading gives, and a remark quotes only what was said.
 pub fn transcripts(bytes: &[u8]) {
+    events_in(bytes);
+}
+
+/// Makes those checks, and gives the number of events that were read.
+pub(super) fn events_in(bytes: &[u8]) -> usize {
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     let count_events = |content: &[u8], from: &ReadPosition| {
         std::fs::write(file.path(), content).expect("it can be written");
@@ -42,4 +47,5 @@ pub fn transcripts(bytes: &[u8]) {
                 .all(|word| said.contains(word))
         );
     }
+    at_once
 }

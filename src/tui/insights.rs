@@ -26,11 +26,11 @@ pub enum Insight {
     Diagnosis(Result<DiagnosedScan>),
 }
 
-/// The doctor's findings, with the snapshot whose skills they refer to.
+/// The doctor's problems, with the snapshot whose skills they refer to.
 pub struct DiagnosedScan {
     pub snapshot: Arc<Snapshot>,
     pub diagnosis: Diagnosis,
-    /// The real files of the skills that have a finding.
+    /// The real files of the skills that have a problem.
     pub ailing: HashSet<Arc<Path>>,
 }
 
@@ -137,8 +137,8 @@ fn examine(snapshot: Arc<Snapshot>) -> Insight {
     let diagnosis = catch_panic(|| Ok(Diagnosis::of(&snapshot.deck)));
     Insight::Diagnosis(diagnosis.map(|diagnosis| {
         let mut ailing = HashSet::default();
-        for finding in &diagnosis.problems {
-            if let Some(index) = finding.skill {
+        for placed in &diagnosis.problems {
+            if let Some(index) = placed.skill {
                 ailing.insert(snapshot.skills()[index].file.real.clone());
             }
         }

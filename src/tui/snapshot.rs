@@ -21,7 +21,7 @@ use crate::core::{
 /// How far a scan has come, and how it will be kept current.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ScanState {
-    /// The first scan is still finding skills.
+    /// The first scan is still problem skills.
     Partial,
     /// It is complete, and the file system reports changes.
     Watched,
@@ -48,7 +48,7 @@ pub struct Snapshot {
     pub gauge: Gauge,
     /// How many skills are shadowed.
     pub shadowed: usize,
-    /// How many findings wait in the inbox.
+    /// How many problems wait in the inbox.
     pub inbox: usize,
     policy: OnceLock<Option<Policy>>,
 }

@@ -1,6 +1,6 @@
 //! The rules of `docs/architecture.md` that a compiler does not keep.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use regex::Regex;
 
@@ -86,6 +86,57 @@ fn the_core_names_no_command_and_no_flag() {
 fn the_front_ends_do_not_know_each_other() {
     assert_none_has("cli", r"\btui::");
     assert_none_has("tui", r"\bcli::");
+}
+
+/// The names of the types and traits that a module defines with this visibility.
+fn types_in(module: &str, visibility: &str) -> Vec<String> {
+    let definition = format!(r"(?m)^{visibility}(?:struct|enum|trait) (\w+)");
+    let definition = Regex::new(&definition).unwrap();
+    let mut names = Vec::new();
+    for Source { path, code } in sources(module) {
+        // Each agent's folder has the same few names for its own parts.
+        if !path.contains("/profiles/") && !path.ends_with("no_encoder.rs") {
+            names.extend(
+                definition
+                    .captures_iter(&code)
+                    .map(|found| found[1].to_owned()),
+            );
+        }
+    }
+    names
+}
+
+/// Otherwise the core could call code that lies in a front end, without importing it.
+#[test]
+fn a_front_end_implements_nothing_for_the_core() {
+    let implementation =
+        Regex::new(r"(?m)^impl(?:<.*?>)? (?:(?:\w+::)*(\w+)\S* for )?(?:Box<dyn |\w+::)*(\w+)")
+            .unwrap();
+    for front_end in ["cli", "tui"] {
+        let own = types_in(front_end, r"(?:pub\S* )?");
+        for Source { path, code } in sources(front_end) {
+            for found in implementation.captures_iter(&code) {
+                let mut names = found.iter().skip(1).flatten();
+                let is_own = names.any(|name| own.iter().any(|own| own == name.as_str()));
+                assert!(is_own, "{} in {path}", &found[0]);
+            }
+        }
+    }
+}
+
+#[test]
+fn no_two_public_types_of_the_core_share_a_name() {
+    // A use case's `Request` is always named with its module, as in `add::Request`.
+    let mut seen = BTreeSet::new();
+    for name in types_in("core", "pub ") {
+        assert!(name == "Request" || seen.insert(name.clone()), "{name}");
+    }
+}
+
+#[test]
+fn flows_do_not_import_screens() {
+    assert_none_has("tui/flows", r"\bscreens\b");
+    assert_none_has("tui/dialogs", r"\b(screens|flows)\b");
 }
 
 /// The modules of the core that this code names, in whatever way its imports are grouped.

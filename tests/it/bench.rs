@@ -210,7 +210,7 @@ fn a_useless_edit_is_shown_to_the_rewriter_and_never_recorded() {
     assert!(!sandbox.exists("up/repo/.specmem"));
 
     sandbox.write(TASKS, tasks(5));
-    sandbox.fails(2, line, "5 to hold out and more to train on");
+    sandbox.fails(2, line, "5 tasks to hold out and more to train on");
 }
 
 #[test]

@@ -1,150 +1,9 @@
 //! What each command prints and how it exits on the demo, as text and as JSON.
 
+use insta::assert_snapshot;
 use regex::Regex;
 
 use crate::support::*;
-
-/// Each snapshot's name, and its command lines.
-const COMMANDS: &[(&str, &[&str])] = &[
-    ("list", &["list", "list --host codex"]),
-    (
-        "show",
-        &[
-            "show ship",
-            "show frontend",
-            "show changelog",
-            "show live-widget",
-            "show regex",
-            "show fronted",
-        ],
-    ),
-    (
-        "render",
-        &[
-            "render frontend --args login",
-            "render frontend --optimized",
-            "render ship --optimized",
-        ],
-    ),
-    (
-        "catalog",
-        &["catalog", "catalog --host claude --budget 7150"],
-    ),
-    (
-        "check",
-        &["check", "check payments --fix --yes", "check ship --strict"],
-    ),
-    ("doctor", &["doctor", "doctor --fix invalid-yaml --yes"]),
-    (
-        "search",
-        &["search slow program --limit 2", "search zzzqqq"],
-    ),
-    ("usage", &["usage"]),
-    ("author", &["split frontend", "pack profiling --dry-run"]),
-    ("move", &["move profiling --to project --dry-run"]),
-    ("eval", &["eval frontend", "eval ship"]),
-    (
-        "memory",
-        &[
-            "memory list",
-            "memory show frontend",
-            "memory show review",
-            "memory inject frontend",
-            "memory add frontend 'Label every input' --dry-run",
-            "memory remove frontend 1 --dry-run",
-            "memory move frontend 1 --to user --dry-run",
-            "memory repair review --dry-run",
-            "memory enable review --dry-run",
-            "memory enable sales-chart",
-            "memory edit frontend --stdin",
-            "memory log frontend",
-            "memory restore frontend HEAD",
-        ],
-    ),
-    ("context", &["context"]),
-    (
-        "reflect",
-        &[
-            "reflect",
-            "reflect --recent",
-            "reflect accept nothing",
-            "reflect dismiss nothing",
-        ],
-    ),
-    (
-        "hook",
-        &[
-            "hook install --dry-run",
-            "hook uninstall --yes",
-            "hook status",
-        ],
-    ),
-    (
-        "new",
-        &[
-            "new glaze --project --description 'Mixes glazes'",
-            "new ship --project",
-        ],
-    ),
-    (
-        "add",
-        &[
-            "add ~/team-skills --list",
-            "add ~/team-skills",
-            "add ~/team-skills --skill nothing",
-            "add ~/team-skills --skill security --project --dry-run",
-            "add ~/team-skills/translations --yes",
-        ],
-    ),
-    ("update", &["update --check", "update --yes", "update ship"]),
-    ("restore", &["restore"]),
-    (
-        "remove",
-        &["remove testing --yes", "remove ship", "remove sales-chart"],
-    ),
-    (
-        "toggle",
-        &[
-            "disable ship --dry-run",
-            "enable regex --yes",
-            "disable sales-chart",
-            "enable ship --host codex --yes",
-        ],
-    ),
-    (
-        "wave",
-        &[
-            "preflight",
-            "preflight nothing",
-            "provision feature --step nothing --adapter claude --workspace ws --yes",
-        ],
-    ),
-    (
-        "optimize",
-        &[
-            "score-skill frontend",
-            "optimize ship --tidy",
-            "optimize ship --instruction shorter",
-            "optimize frontend --candidate ~/drafts/frontend.md --score-before 0.5 --score-after 0.6",
-            "optimize release-notes --candidate ~/drafts/release-notes.md",
-            "optimize frontend --write-source --yes",
-            "optimize ship --write-source --yes",
-            "optimized-status",
-            "optimized-status --artifacts ignore",
-        ],
-    ),
-    (
-        "bench",
-        &[
-            "bench frontend --list",
-            "bench frontend",
-            "bench ship",
-            "optimize ship --tidy --repeats 2",
-        ],
-    ),
-    ("build", &["build"]),
-    ("undo", &["undo", "undo --list", "undo --forget --yes"]),
-];
 
 /// Puts a placeholder in the place of whatever differs from one run to the next.
 fn with_placeholders(sandbox: &Sandbox, output: &str) -> String {
@@ -206,12 +65,255 @@ fn record(lines: &[&str]) -> String {
 }
 
 #[test]
-fn every_command_answers_as_recorded() {
-    let mut runs = Vec::new();
-    for (name, lines) in COMMANDS {
-        runs.push((*name, std::thread::spawn(|| record(lines))));
-    }
-    for (name, run) in runs {
-        insta::assert_snapshot!(name, run.join().unwrap());
-    }
+fn list() {
+    assert_snapshot!("list", record(&["list", "list --host codex"]));
+}
+
+#[test]
+fn show() {
+    assert_snapshot!(
+        "show",
+        record(&[
+            "show ship",
+            "show frontend",
+            "show changelog",
+            "show live-widget",
+            "show regex",
+            "show fronted"
+        ])
+    );
+}
+
+#[test]
+fn render() {
+    assert_snapshot!(
+        "render",
+        record(&[
+            "render frontend --args login",
+            "render frontend --optimized",
+            "render ship --optimized"
+        ])
+    );
+}
+
+#[test]
+fn catalog() {
+    assert_snapshot!(
+        "catalog",
+        record(&["catalog", "catalog --host claude --budget 7150"])
+    );
+}
+
+#[test]
+fn check() {
+    assert_snapshot!(
+        "check",
+        record(&["check", "check payments --fix --yes", "check ship --strict"])
+    );
+}
+
+#[test]
+fn doctor() {
+    assert_snapshot!(
+        "doctor",
+        record(&["doctor", "doctor --fix invalid-yaml --yes"])
+    );
+}
+
+#[test]
+fn search() {
+    assert_snapshot!(
+        "search",
+        record(&["search slow program --limit 2", "search zzzqqq"])
+    );
+}
+
+#[test]
+fn usage() {
+    assert_snapshot!("usage", record(&["usage"]));
+}
+
+#[test]
+fn author() {
+    assert_snapshot!(
+        "author",
+        record(&["split frontend", "pack profiling --dry-run"])
+    );
+}
+
+#[test]
+fn r#move() {
+    assert_snapshot!("move", record(&["move profiling --to project --dry-run"]));
+}
+
+#[test]
+fn eval() {
+    assert_snapshot!("eval", record(&["eval frontend", "eval ship"]));
+}
+
+#[test]
+fn memory() {
+    assert_snapshot!(
+        "memory",
+        record(&[
+            "memory list",
+            "memory show frontend",
+            "memory show review",
+            "memory inject frontend",
+            "memory add frontend 'Label every input' --dry-run",
+            "memory remove frontend 1 --dry-run",
+            "memory move frontend 1 --to user --dry-run",
+            "memory repair review --dry-run",
+            "memory enable review --dry-run",
+            "memory enable sales-chart",
+            "memory edit frontend --stdin",
+            "memory log frontend",
+            "memory restore frontend HEAD"
+        ])
+    );
+}
+
+#[test]
+fn context() {
+    assert_snapshot!("context", record(&["context"]));
+}
+
+#[test]
+fn reflect() {
+    assert_snapshot!(
+        "reflect",
+        record(&[
+            "reflect",
+            "reflect --recent",
+            "reflect accept nothing",
+            "reflect dismiss nothing"
+        ])
+    );
+}
+
+#[test]
+fn hook() {
+    assert_snapshot!(
+        "hook",
+        record(&[
+            "hook install --dry-run",
+            "hook uninstall --yes",
+            "hook status"
+        ])
+    );
+}
+
+#[test]
+fn new() {
+    assert_snapshot!(
+        "new",
+        record(&[
+            "new glaze --project --description 'Mixes glazes'",
+            "new ship --project"
+        ])
+    );
+}
+
+#[test]
+fn add() {
+    assert_snapshot!(
+        "add",
+        record(&[
+            "add ~/team-skills --list",
+            "add ~/team-skills",
+            "add ~/team-skills --skill nothing",
+            "add ~/team-skills --skill security --project --dry-run",
+            "add ~/team-skills/translations --yes"
+        ])
+    );
+}
+
+#[test]
+fn update() {
+    assert_snapshot!(
+        "update",
+        record(&["update --check", "update --yes", "update ship"])
+    );
+}
+
+#[test]
+fn restore() {
+    assert_snapshot!("restore", record(&["restore"]));
+}
+
+#[test]
+fn remove() {
+    assert_snapshot!(
+        "remove",
+        record(&["remove testing --yes", "remove ship", "remove sales-chart"])
+    );
+}
+
+#[test]
+fn toggle() {
+    assert_snapshot!(
+        "toggle",
+        record(&[
+            "disable ship --dry-run",
+            "enable regex --yes",
+            "disable sales-chart",
+            "enable ship --host codex --yes"
+        ])
+    );
+}
+
+#[test]
+fn wave() {
+    assert_snapshot!(
+        "wave",
+        record(&[
+            "preflight",
+            "preflight nothing",
+            "provision feature --step nothing --adapter claude --workspace ws --yes"
+        ])
+    );
+}
+
+#[test]
+fn optimize() {
+    assert_snapshot!(
+        "optimize",
+        record(&[
+            "score-skill frontend",
+            "optimize ship --tidy",
+            "optimize ship --instruction shorter",
+            "optimize frontend --candidate ~/drafts/frontend.md --score-before 0.5 --score-after 0.6",
+            "optimize release-notes --candidate ~/drafts/release-notes.md",
+            "optimize frontend --write-source --yes",
+            "optimize ship --write-source --yes",
+            "optimized-status",
+            "optimized-status --artifacts ignore"
+        ])
+    );
+}
+
+#[test]
+fn bench() {
+    assert_snapshot!(
+        "bench",
+        record(&[
+            "bench frontend --list",
+            "bench frontend",
+            "bench ship",
+            "optimize ship --tidy --repeats 2"
+        ])
+    );
+}
+
+#[test]
+fn build() {
+    assert_snapshot!("build", record(&["build"]));
+}
+
+#[test]
+fn undo() {
+    assert_snapshot!(
+        "undo",
+        record(&["undo", "undo --list", "undo --forget --yes"])
+    );
 }

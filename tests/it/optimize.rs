@@ -269,6 +269,12 @@ fn cutting_only_blank_lines_is_no_rejection() {
     let sandbox = Sandbox::new().with(KILN, source() + "\n\n");
     assert_eq!(sandbox.json("optimize kiln --tidy")["accepted"], true);
     assert_eq!(status(&sandbox, "state"), "optimized");
+
+    // SpecMem's file must show a gain, and our own output must not.
+    let shown = &sandbox.json("optimized-status")["skills"][0];
+    assert_eq!(shown["score_after"], shown["score_before"]);
+    let report = std::fs::read_to_string(shown["report_path"].as_str().unwrap()).unwrap();
+    assert!(report.contains("\"score_after\": 1.0001"), "{report}");
 }
 
 #[test]

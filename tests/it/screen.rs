@@ -73,7 +73,21 @@ fn polling_stands_in_for_watches() {
     terminal
         .sees("No skills yet")
         .sees("~/.claude/skills")
-        .sees("polling")
+        .sees("polling");
+
+    sandbox.write(KILN, kiln("Fire slowly."));
+    terminal.sees("Fire slowly.");
+    sandbox.write(KILN, kiln("Cool overnight."));
+    terminal.sees("Cool overnight.").press(CTRL_Q);
+    assert_eq!(terminal.exit_code(), 0);
+}
+
+#[test]
+fn an_empty_library_offers_the_demo_and_keys_can_be_changed() {
+    let sandbox = Sandbox::new().with(CONFIG, "[keys]\nquit = ['ctrl-q']");
+    let mut terminal = browse(&sandbox);
+    terminal
+        .sees("No skills yet")
         .press("q\r")
         .sees("frontend")
         .press(CTRL_Q);

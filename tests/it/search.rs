@@ -102,16 +102,13 @@ fn an_evaluation_names_the_rival_that_won() {
 
 #[test]
 fn the_rewriter_never_sees_the_queries_that_score_it() {
-    let wanted = [
-        "bake ceramics one",
-        "bake ceramics two",
-        "bake ceramics three",
-        "bake ceramics four",
-        "bake ceramics five",
-    ];
+    let wanted: Vec<_> = (10..22)
+        .map(|number| format!("bake ceramics {number}"))
+        .collect();
+    let wanted: Vec<_> = wanted.iter().map(String::as_str).collect();
     let mut sandbox = workshop()
-        .with("set.json", triggers(&wanted, &["sing", "dance"]))
-        .with("small.json", triggers(&wanted[..2], &[]));
+        .with("set.json", triggers(&wanted, &["sing", "dance", "run"]))
+        .with("small.json", triggers(&wanted[..5], &[]));
     let answers = vec![
         chat("Still about pots", "stop"),
         chat("Bakes ceramics: pots", "stop"),
@@ -119,17 +116,17 @@ fn the_rewriter_never_sees_the_queries_that_score_it() {
     let server = Server::model(&mut sandbox, answers);
 
     let with_small_set = "optimize kiln --queries @ROOT@/small.json";
-    sandbox.fails(1, with_small_set, "too small to split");
+    sandbox.fails(1, with_small_set, "5 queries to hold out");
 
     let judged = sandbox.json("optimize kiln --queries @ROOT@/set.json");
     assert_eq!(judged["accepted"], true);
     assert_eq!(judged["score_after"], json!(1.0));
     assert_eq!(judged["tuning"]["chosen"], json!(2));
-    assert_eq!(judged["tuning"]["held_out_queries"], json!(3));
+    assert_eq!(judged["tuning"]["held_out_queries"], json!(6));
 
     let sent = server.requests().concat();
     let seen = wanted.into_iter().filter(|query| sent.contains(*query));
-    assert_eq!(seen.count(), 3);
+    assert_eq!(seen.count(), 7);
 }
 
 #[cfg(feature = "meaning")]

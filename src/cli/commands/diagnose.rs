@@ -65,7 +65,7 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Apply the cures that skilldeck has, to all findings or to those with these codes
+    /// Apply the cures that skilldeck has, to all problems or to those with these codes
     #[arg(long, value_name = "CODE", num_args = 0.., value_delimiter = ',', hide_possible_values = true, value_parser = one_of(Code::iter()))]
     fix: Option<Vec<Code>>,
     #[command(flatten)]

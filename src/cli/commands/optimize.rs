@@ -1,6 +1,6 @@
 //! `optimize`.
 
-use std::{ops::ControlFlow, path::PathBuf};
+use std::{path::PathBuf, sync::Arc};
 
 use clap::{ArgGroup, Args};
 
@@ -17,24 +17,18 @@ use crate::{
         json,
     },
     core::{
+        agent::Skill,
         change,
         context::Context,
         inspect::deck::Deck,
         measure::{
             bench::{Bench, Results},
             optimize::{
-                request::{
-                    IfAccepted, Method, Request, Scoring, {self},
-                },
-                rounds::{Improvement, ReadyRounds},
-                tidy,
-                trial::{
-                    Trial, {self},
-                },
-                tune,
+                Estimate, IfAccepted, Method, Outcome, Request, Scoring, Trial, rounds, tidy,
+                {self},
             },
         },
-        sys::{diff, env::Env, error::Result},
+        sys::{env::Env, error::Result},
     },
 };
 
@@ -61,7 +55,7 @@ pub struct Optimize {
     #[arg(long, value_name = "PATH", num_args = 0..=1, group = "mode", conflicts_with_all = ["score_before", "score_after", "evaluator_command"])]
     tasks: Option<Option<PathBuf>>,
     /// How many descriptions, or sets of edits, to try
-    #[arg(long, value_name = "N", default_value_t = tune::DEFAULT_ROUNDS, requires = "in_rounds", conflicts_with_all = ["candidate", "instruction", "tidy"], value_parser = crate::cli::args::at_least_one())]
+    #[arg(long, value_name = "N", default_value_t = rounds::DEFAULT_ROUNDS, requires = "in_rounds", conflicts_with_all = ["candidate", "instruction", "tidy"], value_parser = crate::cli::args::at_least_one())]
     rounds: usize,
     /// The source's score, from your own evaluation
     #[arg(long, value_name = "SCORE", allow_hyphen_values = true)]
@@ -89,38 +83,50 @@ pub struct Optimize {
 
 impl Optimize {
     /// The request that the flags stand for. `--write-source` alone asks for no new candidate.
-    fn request(&self, context: &Context, console: &mut Console) -> Result<Option<Request>> {
+    fn request(
+        &self,
+        context: &Context,
+        console: &mut Console,
+        skill: &Skill,
+        bench: Option<Arc<Bench>>,
+    ) -> Result<Option<Request>> {
+        let rounds = self.rounds;
         let method = if let Some(path) = &self.candidate {
             Method::File(path.clone())
         } else if let Some(instruction) = &self.instruction {
             Method::Instruction(instruction.clone())
-        } else if let Some(path) = &self.queries {
+        } else if let Some(path) = self.queries.clone() {
+            let judge = self.judging.judge(context, console)?;
             Method::Triggers {
-                path: path.clone(),
-                judge: self.judging.judge(context, console)?,
-                rounds: self.rounds,
+                path,
+                judge,
+                rounds,
             }
         } else if self.tidy {
             Method::Tidy
-        } else if self.tasks.is_some() {
-            Method::Copy
+        } else if let Some(bench) = bench.clone() {
+            Method::Tasks { bench, rounds }
         } else {
             return Ok(None);
         };
-        let scoring = match &self.evaluator_command {
-            Some(script) => Scoring::Command(script.clone()),
-            None => Scoring::Given {
+
+        let mut request = Request::new(skill, method);
+        if let Some(script) = &self.evaluator_command {
+            request.scoring = Scoring::Command(script.clone());
+        } else if self.score_before.or(self.score_after).is_some() {
+            request.scoring = Scoring::Given {
                 before: self.score_before,
                 after: self.score_after,
-            },
-        };
-        Ok(Some(Request {
-            method,
-            model: self.judging.model.clone(),
-            scoring,
-            evaluator: self.evaluator.clone(),
-            notes: self.notes.clone().unwrap_or_default(),
-        }))
+            };
+        } else if let Some(bench) = bench
+            && request.bench().is_none()
+        {
+            request.scoring = Scoring::Tasks(bench);
+        }
+        request.model = self.judging.model.clone();
+        request.remarks.evaluator = self.evaluator.clone();
+        request.remarks.notes = self.notes.clone().unwrap_or_default();
+        Ok(Some(request))
     }
 }
 
@@ -136,7 +142,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     let bench = match &args.tasks {
         Some(path) => {
             let options = args.running.options(path.clone(), args.judging.agent);
-            Some(Bench::prepare(context, &skill, options)?)
+            Some(Arc::new(Bench::prepare(context, &skill, options)?))
         }
         None => None,
     };
@@ -147,31 +153,86 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     } else {
         context.clone()
     };
-    let Some(request) = args.request(context, console)? else {
-        console.carry_out(env, &trial::plan_promote(&deck.store, &skill)?, Ask::First)?;
+    let Some(request) = args.request(context, console, &skill, bench)? else {
+        console.carry_out(
+            env,
+            &optimize::plan_promote(&deck.store, &skill)?,
+            Ask::First,
+        )?;
         return Ok(Exit::Done);
     };
+    carry_out(context, console, &deck, &request, args)
+}
 
-    let mut trial = console
-        .work(|monitor| request.make(context, &deck.listing, &deck.store, &skill, monitor))?;
-    if let Some(bench) = &bench {
-        let measured = match request.method {
-            Method::Copy => improve(console, bench, trial, args)?,
-            _ => prove(console, bench, trial, args)?,
-        };
-        trial = match measured {
-            ControlFlow::Continue(trial) => trial,
-            ControlFlow::Break(exit) => return Ok(exit),
-        };
+fn carry_out(
+    context: &Context,
+    console: &mut Console,
+    deck: &Deck,
+    request: &Request,
+    args: &Optimize,
+) -> Result<Exit> {
+    match console.work(|monitor| {
+        optimize::run(
+            context,
+            &deck.listing,
+            &deck.store,
+            request,
+            monitor,
+            &|_| {},
+        )
+    })? {
+        Outcome::Made(trial) => {
+            if let Some(bench) = request.bench()
+                && trial.is_worth_measuring()
+            {
+                print_latest_results(console, bench)?;
+            }
+            record(console, deck, &trial, args)
+        }
+        Outcome::NoGain(no_gain) => {
+            if console.wants_json {
+                console.json(&json::optimize::NoGain::new(&no_gain));
+            } else {
+                console.sections(Stream::Out, &[no_gain.outline()]);
+            }
+            Ok(Exit::NotOk)
+        }
+        Outcome::NeedsConsent(estimate) => {
+            let Estimate {
+                bench,
+                cost,
+                notice,
+                agreed,
+            } = *estimate;
+            let exit = match bench::may_start(console, &bench, cost, notice) {
+                Ok(true) => carry_out(context, console, deck, &agreed, args),
+                Ok(false) => Ok(Exit::Done),
+                Err(error) => Err(error),
+            };
+
+            // A model's rewrite has been paid for, so it is kept where it was not judged.
+            let is_unjudged = exit.is_err() || console.dry_run;
+            if is_unjudged
+                && args.instruction.is_some()
+                && let Some(trial) = agreed.trial()
+            {
+                hold(&context.env, console, trial)?;
+            }
+            exit
+        }
     }
+}
 
+/// Shows the gate's decision, and records it.
+fn record(console: &mut Console, deck: &Deck, trial: &Trial, args: &Optimize) -> Result<Exit> {
+    let env = deck.env();
     let failures = trial.failures();
     let ask = if args.write_source && failures.is_empty() {
         Ask::First
     } else {
         Ask::Never
     };
-    print_candidate(console, &trial, ask);
+    print_candidate(console, trial, ask);
 
     let is_recorded = !trial.has_nothing_to_tidy() && !console.dry_run;
     if is_recorded {
@@ -180,15 +241,15 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
         } else {
             IfAccepted::Keep
         };
-        let plan = request::plan_verdict(context, &deck.listing, &skill, &trial, if_accepted)?;
+        let plan = trial.plan_record(env, &deck.listing, if_accepted)?;
         console.apply(env, &plan, ask)?;
     } else if !trial.has_nothing_to_tidy() && args.candidate.is_none() {
-        hold(env, console, &trial)?;
+        hold(env, console, trial)?;
     }
 
     if console.wants_json {
         let is_accepted = is_recorded && failures.is_empty();
-        console.json(&json::optimize::Judged::new(&trial, is_accepted));
+        console.json(&json::optimize::Judged::new(trial, is_accepted));
     }
     if is_recorded {
         for failure in &failures {
@@ -198,62 +259,6 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     // A dry run that has made a candidate has done its job, however the gate would judge that.
     let only_makes_candidate = console.dry_run && args.candidate.is_none();
     Ok(Exit::ok_if(failures.is_empty() || only_makes_candidate))
-}
-
-/// Makes the candidate in rounds of edits. A dry run ends here, and so do rounds without a gain.
-fn improve(
-    console: &mut Console,
-    bench: &Bench,
-    trial: Trial,
-    args: &Optimize,
-) -> Result<ControlFlow<Exit, Trial>> {
-    let ready_rounds = ReadyRounds::new(bench, args.rounds, args.judging.model.as_deref())?;
-    let cost = ready_rounds.cost()?;
-    if !bench::may_start(console, bench, cost, ready_rounds.notice(cost))? {
-        return Ok(ControlFlow::Break(Exit::Done));
-    }
-
-    match console.work(|monitor| ready_rounds.run(trial, monitor, &|_| {}))? {
-        Improvement::Tested(trial) => {
-            print_latest_results(console, bench)?;
-            Ok(ControlFlow::Continue(*trial))
-        }
-        Improvement::NoGain(training) => {
-            if console.wants_json {
-                console.json(&json::optimize::NoGain::new(&training));
-            } else {
-                console.sections(Stream::Out, &[training.outline_of_no_gain()]);
-            }
-            Ok(ControlFlow::Break(Exit::NotOk))
-        }
-    }
-}
-
-/// Measures a candidate on the tasks. A dry run ends here.
-fn prove(
-    console: &mut Console,
-    bench: &Bench,
-    trial: Trial,
-    args: &Optimize,
-) -> Result<ControlFlow<Exit, Trial>> {
-    if !trial.is_worth_measuring() {
-        return Ok(ControlFlow::Continue(trial));
-    }
-    let cost = trial.cost_of_proof(bench)?;
-    let outcome = match bench::may_start(console, bench, cost, bench.notice(cost)) {
-        Ok(true) => console
-            .work(|monitor| trial.clone().proven(bench, monitor, &|_| {}))
-            .map(ControlFlow::Continue),
-        Ok(false) => Ok(ControlFlow::Break(Exit::Done)),
-        Err(error) => Err(error),
-    };
-
-    if matches!(outcome, Ok(ControlFlow::Continue(_))) {
-        print_latest_results(console, bench)?;
-    } else if args.instruction.is_some() {
-        hold(&bench.context.env, console, &trial)?;
-    }
-    outcome
 }
 
 fn print_latest_results(console: &mut Console, bench: &Bench) -> Result<()> {
@@ -276,7 +281,7 @@ fn print_candidate(console: &mut Console, trial: &Trial, ask: Ask) {
     if !trial.has_nothing_to_tidy() {
         let question_shows_diff = ask == Ask::First && console.wants_questions();
         if !question_shows_diff {
-            console.diff(Stream::Out, &diff::lines(&trial.source, &trial.candidate));
+            console.diff(Stream::Out, &trial.diff());
         }
         console.sections(Stream::Out, &[trial.outline()]);
     }

@@ -14,7 +14,10 @@ use crate::{
         agent::Skill,
         context::Context,
         inspect::{deck::Deck, search::vectors},
-        measure::optimize::{Optimization, build, policy, score},
+        measure::optimize::{
+            Optimization, policy,
+            specmem::{agent_memory, static_score},
+        },
         skill::header::Kind,
         sys::error::Result,
     },
@@ -22,7 +25,7 @@ use crate::{
 
 pub fn score(context: &Context, console: &mut Console, args: &SkillArg) -> Result<Exit> {
     let skill = context.listing().find(&context.env, &args.skill)?;
-    let score = score::of_file(skill.path())?;
+    let score = static_score::of_file(skill.path())?;
     if console.wants_json {
         console.json(&json::optimize::Score::new(&score));
     } else {
@@ -106,7 +109,7 @@ pub fn build(context: &Context, console: &mut Console, args: &Build) -> Result<E
     let env = &context.env;
     let deck = Deck::discover(context);
     console.carry_out_fresh(env, || {
-        build::plan(env, &deck.listing, &deck.store, args.optimize_skills)
+        agent_memory::plan(env, &deck.listing, &deck.store, args.optimize_skills)
     })?;
     if !console.dry_run {
         let store = args.optimize_skills.then_some(&deck.store);

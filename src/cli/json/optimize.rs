@@ -8,8 +8,12 @@ use super::path;
 use crate::core::{
     agent::Skill,
     measure::optimize::{
-        Optimization, OptimizationState, Proof, Tuning, build, policy::Policy, rounds::Training,
-        score, tidy, trial::Trial,
+        Optimization, OptimizationState, Proof, Trial, Tuning,
+        policy::Policy,
+        rounds,
+        rounds::Training,
+        specmem::{agent_memory, static_score},
+        tidy, {self},
     },
 };
 
@@ -21,7 +25,7 @@ pub struct Score<'a> {
 }
 
 impl<'a> Score<'a> {
-    pub fn new(score: &'a score::StaticScore) -> Self {
+    pub fn new(score: &'a static_score::StaticScore) -> Self {
         Self {
             score: score.value,
             issues: &score.issues,
@@ -33,16 +37,16 @@ impl<'a> Score<'a> {
 #[derive(Serialize)]
 pub struct NoGain<'a> {
     accepted: bool,
-    failures: [&'static str; 1],
+    failures: [String; 1],
     training: &'a Training,
 }
 
 impl<'a> NoGain<'a> {
-    pub fn new(training: &'a Training) -> Self {
+    pub fn new(no_gain: &'a rounds::NoGain) -> Self {
         Self {
             accepted: false,
-            failures: [training.why_no_gain()],
-            training,
+            failures: [no_gain.reason()],
+            training: &no_gain.training,
         }
     }
 }
@@ -109,9 +113,9 @@ impl<'a> Judged<'a> {
             tokens_before,
             tokens_after,
             evaluator: trial.evaluator(),
-            tuning: trial.tuning.as_ref(),
-            measured: trial.is_measured(),
-            proof: trial.proof.as_ref(),
+            tuning: trial.score.tuning(),
+            measured: trial.score != optimize::Score::Static,
+            proof: trial.score.proof(),
             candidate_path: path(&trial.candidate_path()).into_owned(),
             redundancies: trial.redundancies().into_iter().map(redundancy).collect(),
         }
@@ -160,7 +164,7 @@ impl<'a> Status<'a> {
         let (score_before, score_after) = status.scores().unzip();
         Self {
             title: skill.name(),
-            source_type: format!("{}_skill", build::family(skill)),
+            source_type: format!("{}_skill", agent_memory::family(skill)),
             source_file: path(skill.path()),
             state: status.state,
             reason: &status.reason,

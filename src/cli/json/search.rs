@@ -17,7 +17,7 @@ use crate::core::{
         usage,
     },
     measure::triggers::{
-        Evaluation, Outcome, {self},
+        Evaluation, QueryOutcome, {self},
     },
 };
 
@@ -139,7 +139,7 @@ struct Ruling<'a> {
     query: &'a str,
     should_trigger: bool,
     chosen: Option<&'a str>,
-    outcome: Outcome,
+    outcome: QueryOutcome,
 }
 
 impl<'a> Evaluated<'a> {
@@ -154,9 +154,9 @@ impl<'a> Evaluated<'a> {
             skill: skill.name(),
             judge: evaluation.judge(),
             score: evaluation.score(),
-            hits: evaluation.count(Outcome::Hit),
-            misses: evaluation.count(Outcome::Miss),
-            false_triggers: evaluation.count(Outcome::FalseTrigger),
+            hits: evaluation.count(QueryOutcome::Hit),
+            misses: evaluation.count(QueryOutcome::Miss),
+            false_triggers: evaluation.count(QueryOutcome::FalseTrigger),
             queries: evaluation.rulings.iter().map(row).collect(),
         }
     }

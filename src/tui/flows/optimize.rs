@@ -9,7 +9,6 @@ use super::{
     changes::{
         Change, {self},
     },
-    review::Candidate,
 };
 use crate::{
     core::{
@@ -18,25 +17,29 @@ use crate::{
         context::Context,
         measure::{
             optimize::{
-                Optimization,
+                Method, Optimization, Outcome, Request, Scoring,
                 policy::{
                     Policy, {self},
                 },
-                request::{Method, Request},
-                trial, tune,
+                rounds, {self},
             },
             triggers::{
                 Judge, {self},
             },
         },
         model::Model,
-        sys::{env::Env, error::Result},
+        sys::{
+            env::Env,
+            error::{ErrorKind, Result},
+        },
     },
     tui::{
-        dialogs::{Field, Form, FormContent, FormText, Item, Menu},
+        dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},
+        flows::review::Review,
         jobs::{Job, Pace, Work},
         keymap::SkillsAction,
         step::Step,
+        text::Doc,
     },
 };
 
@@ -148,54 +151,110 @@ pub fn promote(skill: &Skill) -> Step {
 }
 
 fn make(skill: &Skill, method: Method) -> Step {
-    Step::work(MakeCandidate {
-        skill: skill.clone(),
-        request: Request::by(method),
+    start(Request::new(skill, method))
+}
+
+/// Carries out a request, and shows what comes of it.
+pub fn start(request: Request) -> Step {
+    Step::work(Optimize {
+        request,
         agent_as_model: None,
     })
 }
 
 fn make_with(model: &Model, skill: &Skill, method: Method) -> Step {
-    Step::work(MakeCandidate {
-        skill: skill.clone(),
-        request: Request::by(method),
+    Step::work(Optimize {
+        request: Request::new(skill, method),
         agent_as_model: model.agent(),
     })
 }
 
-struct MakeCandidate {
-    skill: Skill,
+struct Optimize {
     request: Request,
     agent_as_model: Option<Agent>,
 }
 
-impl Job for MakeCandidate {
+impl Job for Optimize {
     fn pace(&self) -> Pace {
-        match self.request.method {
-            Method::Copy | Method::Tidy | Method::File(_) => Pace::Quick,
-            Method::Instruction(_) | Method::Triggers { .. } => {
-                Pace::slow(format!("Optimizing {}", self.skill.name()))
+        let name = self.request.skill.name();
+        match (&self.request.method, &self.request.scoring) {
+            _ if self.request.runs_agent() => Pace::slow(format!("Benching {name}")),
+            (Method::Instruction(_) | Method::Triggers { .. }, _) => {
+                Pace::slow(format!("Optimizing {name}"))
             }
+            (_, Scoring::Command(_)) => Pace::slow(format!("Measuring {name}")),
+            _ => Pace::Quick,
         }
     }
 
+    fn held_work(&self) -> Option<String> {
+        Review::of(&self.request)?.unsaved_text()
+    }
+
+    fn way_back(&self) -> Option<Step> {
+        Review::of(&self.request).map(Step::work)
+    }
+
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let Self {
+            request,
+            agent_as_model,
+        } = self;
+        let context = work.context().with_agent_as_model(*agent_as_model);
         let deck = work.deck();
-        let trial = self.request.make(
-            &work.context().with_agent_as_model(self.agent_as_model),
-            &deck.listing,
-            &deck.store,
-            &self.skill,
-            work.monitor,
-        )?;
-        let candidate = Candidate {
-            skill: self.skill.clone(),
-            trial,
-        };
-        Ok(vec![match self.request.method {
-            Method::Copy => candidate.edit(),
-            _ => candidate.sheet(work),
-        }])
+        let outcome = bench::showing_grid(work, &request.skill, |on_change| {
+            optimize::run(
+                &context,
+                &deck.listing,
+                &deck.store,
+                request,
+                work.monitor,
+                on_change,
+            )
+        });
+
+        match (outcome, Review::of(request)) {
+            (Ok(outcome), _) => Ok(vec![show(work, request, outcome)]),
+            // A candidate that could not be measured is opened for review again.
+            (Err(error), Some(review)) if error.kind == ErrorKind::Cancelled => {
+                Ok(vec![review.sheet(work)])
+            }
+            (Err(error), Some(review)) => Ok(vec![review.sheet(work), Step::Fail(error)]),
+            (Err(error), None) => Err(error),
+        }
+    }
+}
+
+fn show(work: &Work, request: &Request, outcome: Outcome) -> Step {
+    match outcome {
+        Outcome::Made(trial) => {
+            let review = Review {
+                skill: request.skill.clone(),
+                trial: *trial,
+            };
+            match request.method {
+                Method::Copy => review.edit(),
+                _ => review.sheet(work),
+            }
+        }
+        Outcome::NoGain(no_gain) => {
+            let mut doc = Doc::default();
+            doc.rows_of(&no_gain.outline(), work.keys());
+            Step::open(Sheet::new(
+                format!("No candidate for {}", request.skill.name()),
+                doc,
+            ))
+        }
+        Outcome::NeedsConsent(estimate) => {
+            let review = Review::of(&estimate.agreed);
+            let mut sheet = bench::ask_to_run(work, &estimate.notice, start(estimate.agreed));
+            if let Some(review) = review {
+                sheet = sheet
+                    .holding(review.unsaved_text().unwrap_or_default())
+                    .button("esc", "back", Step::work(review));
+            }
+            Step::open(sheet)
+        }
     }
 }
 
@@ -277,7 +336,7 @@ impl FormContent for TuningForm {
         let method = Method::Triggers {
             path: self.path.path(env)?,
             judge: Judge::Proxy,
-            rounds: tune::DEFAULT_ROUNDS,
+            rounds: rounds::DEFAULT_ROUNDS,
         };
         Ok(make_with(&self.model, &self.skill, method))
     }
@@ -307,7 +366,7 @@ struct Promote(Skill);
 
 impl Change for Promote {
     fn plan(&self, work: &Work) -> Result<Plan> {
-        trial::plan_promote(&work.deck().store, &self.0)
+        optimize::plan_promote(&work.deck().store, &self.0)
     }
 }
 

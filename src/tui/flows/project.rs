@@ -8,7 +8,7 @@ use crate::{
             Readiness, {self},
         },
         learn::specweave::ProjectContext,
-        measure::optimize::build,
+        measure::optimize::specmem::agent_memory,
         sys::error::Result,
     },
     tui::{
@@ -81,7 +81,7 @@ impl Job for Build {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let deck = work.deck();
         let plan = change::apply_fresh(work.env(), || {
-            build::plan(work.env(), &deck.listing, &deck.store, self.uses_optimized)
+            agent_memory::plan(work.env(), &deck.listing, &deck.store, self.uses_optimized)
         })?;
         // The written file is reported now, since making the vectors can take minutes.
         for step in changes::done(work, &plan) {

@@ -7,27 +7,22 @@ use super::{
     changes::{
         Change, {self},
     },
+    optimize,
 };
 use crate::{
     core::{
         agent::Skill,
         change::Plan,
-        measure::optimize::{
-            request::{
-                IfAccepted, {self},
-            },
-            tidy,
-            trial::Trial,
-        },
+        measure::optimize::{IfAccepted, Request, Scoring, Trial, tidy},
         sys::{
-            diff, editor,
+            editor,
             env::Env,
             error::{Error, Result},
         },
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Sheet},
-        jobs::{Job, Pace, Work},
+        jobs::{Job, Work},
         step::{Editing, Step},
         text::Doc,
         theme,
@@ -36,18 +31,31 @@ use crate::{
 
 /// A candidate for a skill. As a job, it shows itself for review.
 #[derive(Clone)]
-pub struct Candidate {
+pub struct Review {
     pub skill: Skill,
     pub trial: Trial,
 }
 
-impl Job for Candidate {
+impl Job for Review {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         Ok(vec![self.sheet(work)])
     }
 }
 
-impl Candidate {
+impl Review {
+    /// The review to go back to, where a request is about a candidate that is there.
+    pub fn of(request: &Request) -> Option<Self> {
+        Some(Self {
+            skill: request.skill.clone(),
+            trial: request.trial()?.clone(),
+        })
+    }
+
+    /// A request to measure the candidate.
+    pub fn measured_by(&self, scoring: Scoring) -> Request {
+        Request::to_measure(&self.skill, self.trial.clone(), scoring)
+    }
+
     /// Opens the candidate in the user's editor, and then for review.
     pub fn edit(&self) -> Step {
         Step::edit(self.clone())
@@ -59,7 +67,7 @@ impl Candidate {
         if trial.has_nothing_to_tidy() {
             return nothing_to_tidy(work, trial);
         }
-        if trial.candidate == trial.source && trial.tuning.is_none() {
+        if trial.changes_nothing() {
             return Step::say("The candidate is identical to the source.");
         }
 
@@ -72,25 +80,25 @@ impl Candidate {
             sheet = sheet.button(
                 "y",
                 "accept",
-                self.settle(Verdict::Record(IfAccepted::Keep)),
+                self.settle(Settlement::Record(IfAccepted::Keep)),
             );
             sheet = sheet.button(
                 "p",
                 "promote",
-                self.settle(Verdict::Record(IfAccepted::Promote)),
+                self.settle(Settlement::Record(IfAccepted::Promote)),
             );
         }
         let reject = if !passes {
-            self.settle(Verdict::Record(IfAccepted::Keep))
+            self.settle(Settlement::Record(IfAccepted::Keep))
         } else if trial.is_waiting() {
-            self.settle(Verdict::Discard)
+            self.settle(Settlement::Discard)
         } else {
             Step::say("The candidate was dropped.")
         };
 
         // A candidate is benched only once. Another try could pass by luck, and after rounds of edits it would use
         // the training tasks.
-        if trial.is_worth_measuring() && trial.proof.is_none() {
+        if trial.is_worth_measuring() && trial.score.proof().is_none() {
             let ask = bench::ask_how(
                 work.context(),
                 &self.skill,
@@ -109,7 +117,7 @@ impl Candidate {
 
         // Tidying again costs nothing; any other candidate took work.
         if !trial.is_tidied() {
-            sheet = sheet.button("esc", "keep for later", self.settle(Verdict::Hold));
+            sheet = sheet.button("esc", "keep for later", self.settle(Settlement::Hold));
         }
         Step::open(sheet.holding(self.unsaved_text().unwrap_or_default()))
     }
@@ -119,7 +127,7 @@ impl Candidate {
         if self.trial.is_tidied() || self.trial.is_waiting() {
             return None;
         }
-        Some(self.trial.candidate.clone())
+        Some(self.trial.candidate.text.clone())
     }
 
     pub fn with(&self, trial: Trial) -> Self {
@@ -129,16 +137,16 @@ impl Candidate {
         }
     }
 
-    fn settle(&self, verdict: Verdict) -> Step {
+    fn settle(&self, settlement: Settlement) -> Step {
         changes::commit(Settle {
-            candidate: self.clone(),
-            verdict,
+            review: self.clone(),
+            settlement,
         })
     }
 
     fn ask_for_scores(&self) -> Step {
         Step::open(Form::new(ScoresForm {
-            candidate: self.clone(),
+            review: self.clone(),
             before: Field::line("Score before", ""),
             after: Field::line("Score after", ""),
             evaluator: Field::line("Given by", ""),
@@ -147,7 +155,7 @@ impl Candidate {
 
     fn ask_for_evaluator(&self) -> Step {
         Step::open(Form::new(EvaluatorForm {
-            candidate: self.clone(),
+            review: self.clone(),
             command: Field::line("Command", ""),
         }))
     }
@@ -179,15 +187,15 @@ fn describe(work: &Work, trial: &Trial) -> Doc {
         doc.sections(&[tidy::outline(&redundancies)], work.keys());
     }
     doc.rule();
-    doc.diff(&diff::lines(&trial.source, &trial.candidate));
+    doc.diff(&trial.diff());
     doc
 }
 
-impl Editing for Candidate {
+impl Editing for Review {
     fn run(&self, env: &Env) -> Vec<Step> {
-        match editor::edit(env, "SKILL.md", &self.trial.candidate) {
+        match editor::edit(env, "SKILL.md", &self.trial.candidate.text) {
             Ok(edited) => vec![Step::work(self.with(self.trial.clone().edited(&edited)))],
-            Err(error) if self.trial.candidate == self.trial.source => vec![Step::Fail(error)],
+            Err(error) if self.trial.changes_nothing() => vec![Step::Fail(error)],
             Err(error) => vec![Step::work(self.clone()), Step::Fail(error)],
         }
     }
@@ -195,7 +203,7 @@ impl Editing for Candidate {
 
 /// What the user does with a candidate.
 #[derive(Clone, Copy)]
-enum Verdict {
+enum Settlement {
     /// The gate's judgement is recorded, whichever it is.
     Record(IfAccepted),
     /// It waits in the artifact, without a judgement.
@@ -205,43 +213,39 @@ enum Verdict {
 }
 
 struct Settle {
-    candidate: Candidate,
-    verdict: Verdict,
+    review: Review,
+    settlement: Settlement,
 }
 
 impl Change for Settle {
     fn plan(&self, work: &Work) -> Result<Plan> {
-        let Candidate { skill, trial } = &self.candidate;
-        match self.verdict {
-            Verdict::Record(if_accepted) => request::plan_verdict(
-                work.context(),
-                &work.deck().listing,
-                skill,
-                trial,
-                if_accepted,
-            ),
-            Verdict::Hold => trial.plan_hold(),
-            Verdict::Discard => trial.plan_discard(),
+        let trial = &self.review.trial;
+        match self.settlement {
+            Settlement::Record(if_accepted) => {
+                trial.plan_record(work.env(), &work.deck().listing, if_accepted)
+            }
+            Settlement::Hold => trial.plan_hold(),
+            Settlement::Discard => trial.plan_discard(),
         }
     }
 
     /// A candidate may have cost a call to a model or an hour's editing, so it is never lost to a failure.
     fn on_failure(&self, work: &Work, error: Error) -> Result<Vec<Step>> {
-        match self.verdict {
-            Verdict::Record(_) => Ok(vec![self.candidate.sheet(work), Step::Fail(error)]),
-            Verdict::Hold => Err(editor::keep_draft(
+        match self.settlement {
+            Settlement::Record(_) => Ok(vec![self.review.sheet(work), Step::Fail(error)]),
+            Settlement::Hold => Err(editor::keep_draft(
                 work.env(),
-                &self.candidate.trial.candidate,
+                &self.review.trial.candidate.text,
                 error,
             )),
-            Verdict::Discard => Err(error),
+            Settlement::Discard => Err(error),
         }
     }
 }
 
 #[derive(Clone)]
 struct ScoresForm {
-    candidate: Candidate,
+    review: Review,
     before: Field,
     after: Field,
     evaluator: Field,
@@ -258,32 +262,26 @@ impl FormContent for ScoresForm {
     }
 
     fn submit(&self, _env: &Env) -> Result<Step> {
-        let evaluator = self
-            .evaluator
-            .optional_text()
-            .unwrap_or_else(|| "manual".into());
-        let scored = self
-            .candidate
-            .trial
-            .clone()
-            .scored(Some(self.before.number()?), Some(self.after.number()?))?;
-        Ok(Step::work(
-            self.candidate.with(scored.evaluated_by(&evaluator)),
-        ))
+        let mut request = self.review.measured_by(Scoring::Given {
+            before: Some(self.before.number()?),
+            after: Some(self.after.number()?),
+        });
+        request.remarks.evaluator = self.evaluator.optional_text().or(Some("manual".into()));
+        Ok(optimize::start(request))
     }
 
     fn way_back(&self) -> Option<Step> {
-        Some(Step::work(self.candidate.clone()))
+        Some(Step::work(self.review.clone()))
     }
 
     fn held_work(&self) -> Option<String> {
-        self.candidate.unsaved_text()
+        self.review.unsaved_text()
     }
 }
 
 #[derive(Clone)]
 struct EvaluatorForm {
-    candidate: Candidate,
+    review: Review,
     command: Field,
 }
 
@@ -298,37 +296,15 @@ impl FormContent for EvaluatorForm {
     }
 
     fn submit(&self, _env: &Env) -> Result<Step> {
-        Ok(Step::work(Measure {
-            candidate: self.candidate.clone(),
-            command: self.command.text(),
-        }))
+        let scoring = Scoring::Command(self.command.text());
+        Ok(optimize::start(self.review.measured_by(scoring)))
     }
 
     fn way_back(&self) -> Option<Step> {
-        Some(Step::work(self.candidate.clone()))
+        Some(Step::work(self.review.clone()))
     }
 
     fn held_work(&self) -> Option<String> {
-        self.candidate.unsaved_text()
-    }
-}
-
-struct Measure {
-    candidate: Candidate,
-    command: String,
-}
-
-impl Job for Measure {
-    fn pace(&self) -> Pace {
-        Pace::slow(format!("Measuring {}", self.candidate.skill.name()))
-    }
-
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let measured =
-            self.candidate
-                .trial
-                .clone()
-                .measured(work.env(), &self.command, work.monitor)?;
-        Ok(vec![self.candidate.with(measured).sheet(work)])
+        self.review.unsaved_text()
     }
 }

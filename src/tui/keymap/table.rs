@@ -76,7 +76,7 @@ actions! {
         Copy: Prompt "y" "copy" "Copy the prompt, the source or the selected learning"
         MarkAll: Skills "ctrl-a" "mark all" "Mark all that are shown, or none"
         Sort: Find "S" "sort" "Sort or group the list"
-        Check: Diagnose "F" "fix" "Fix what is selected: repair a skill's file, cure a finding, or fit the budget"
+        Check: Diagnose "F" "fix" "Fix what is selected: repair a skill's file, cure a problem, or fit the budget"
         NextTab: Move "] t" "tab" "Show the next tab: of the Prompt pane, or the next agent's budget"
         PreviousTab: Move "[" "tab" "Show the previous tab"
     }

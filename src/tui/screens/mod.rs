@@ -55,7 +55,7 @@ pub trait Screen {
     /// Takes in the app's new snapshot.
     fn follow_scan(&mut self, _app: &App, _earlier: Option<&Snapshot>) {}
 
-    /// Takes in the app's new insights: the sizes, uses and findings that follow a scan.
+    /// Takes in the app's new insights: the sizes, uses and problems that follow a scan.
     fn follow_insights(&mut self, _app: &App) {}
 
     /// Asks the workers for whatever it should show and has not got. This is called after every event.

@@ -45,6 +45,7 @@ pub struct Browser {
     /// What has been put on the clipboard.
     pub copied: Vec<String>,
     pub slow_jobs: SlowJobs,
+    pub has_quit: bool,
     /// The only folder on PATH.
     programs: tempfile::TempDir,
     _demo: Demo,
@@ -61,6 +62,7 @@ impl Browser {
             area: Rect::new(0, 0, width, height),
             copied: Vec::new(),
             slow_jobs: SlowJobs::RunAtOnce,
+            has_quit: false,
             programs,
             _demo: demo,
         };
@@ -191,11 +193,8 @@ impl Browser {
                     _ => self.answer(request),
                 },
                 Effect::Copy(text) => self.copied.push(text),
-                Effect::Edit(_)
-                | Effect::ListenToMouse(_)
-                | Effect::Repaint
-                | Effect::Suspend
-                | Effect::Quit => {}
+                Effect::Quit => self.has_quit = true,
+                Effect::Edit(_) | Effect::ListenToMouse(_) | Effect::Repaint | Effect::Suspend => {}
             }
         }
         self.buffer();

@@ -81,8 +81,9 @@ fn the_demo_is_not_left_while_work_goes_on() {
 
 #[test]
 fn ctrl_c_cancels_work_before_it_quits() {
-    with_held_jobs()
-        .press("H\x03")
-        .finish_held_jobs()
-        .sees("Cancelled.");
+    let mut browser = with_held_jobs();
+    browser.press("H\x03").finish_held_jobs().sees("Cancelled.");
+    assert!(!browser.has_quit);
+
+    assert!(browser.press("\x03").has_quit);
 }

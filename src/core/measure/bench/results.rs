@@ -208,7 +208,7 @@ impl Results {
         let comparison = self.comparison();
         section.toned(
             comparison.verdict,
-            comparison.explanation(),
+            comparison.explanation("tasks"),
             comparison.verdict.tone(),
         );
         for side in Side::BOTH {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::sys::outline::Tone;
+use crate::core::sys::outline::{Section, Tone};
 
 /// The significance level: the share of useless changes that may be called better by chance.
 pub const SIGNIFICANCE: f64 = 0.10;
@@ -70,21 +70,26 @@ impl Comparison {
         }
     }
 
-    /// Why the verdict is what it is, as a clause.
-    pub fn explanation(&self) -> String {
+    /// Why the verdict is what it is, as a clause. `cases` says what was compared on, such as "tasks".
+    pub fn explanation(&self, cases: &str) -> String {
+        let Self {
+            p, tasks: count, ..
+        } = self;
         match self.verdict {
-            Verdict::Better | Verdict::Worse => {
-                format!("p = {:.3} on {} tasks", self.p, self.tasks)
+            Verdict::Better | Verdict::Worse => format!("p = {p:.3} on {count} {cases}"),
+            Verdict::Unclear => {
+                format!("chance could explain the difference (p = {p:.2} on {count} {cases})")
             }
-            Verdict::Unclear => format!(
-                "chance could explain the difference (p = {:.2} on {} tasks)",
-                self.p, self.tasks
-            ),
-            Verdict::TooFewTasks => format!(
-                "a verdict needs {FEWEST_TASKS} tasks, and this had {}",
-                self.tasks
-            ),
+            Verdict::TooFewTasks => {
+                format!("a verdict needs {FEWEST_TASKS} {cases}, and this had {count}")
+            }
         }
+    }
+
+    /// Adds a row with the verdict and its reason.
+    pub fn describe(&self, section: &mut Section, label: &str, cases: &str) {
+        let words = format!("{}: {}", self.verdict, self.explanation(cases));
+        section.toned(label, words, self.verdict.tone());
     }
 }
 

@@ -1,11 +1,14 @@
-//! The gate: the checks and the rule on scores that a candidate has to pass.
+//! The gate, which accepts or rejects a candidate. It goes by the two texts and the score alone.
 
-use serde::{Deserialize, Serialize};
-
-use super::score::{
-    BLOAT_LIMIT, {self},
+use super::{
+    candidate::{Author, Candidate},
+    score::Score,
+    specmem::static_score::{
+        BLOAT_LIMIT, {self},
+    },
 };
 use crate::core::{
+    measure::bench::{Comparison, Verdict},
     skill::{
         command::{
             Syntax, {self},
@@ -32,29 +35,86 @@ const REPETITION_LIMIT: f64 = 0.5;
 /// How many characters of an added command a failure quotes.
 const QUOTE_LENGTH: usize = 60;
 
-/// What a candidate's score has to do, compared with the source's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-pub enum Rule {
-    /// The score that was given or measured has to rise.
-    #[strum(to_string = "the score after must be above the score before")]
-    ScoresImprove,
-    /// The static score has to rise.
-    #[strum(to_string = "the static score must improve")]
-    StaticImproves,
-    /// The static score has to rise, or stay the same.
-    #[strum(to_string = "the static score must not fall")]
-    StaticHolds,
+#[derive(Debug, Clone, PartialEq)]
+pub enum Decision {
+    /// The words follow "passed".
+    Accepted(String),
+    /// Each rule that the candidate fails.
+    Rejected(Vec<String>),
 }
 
-impl Rule {
-    /// Whether the source's score and the candidate's satisfy the rule.
-    pub fn holds(self, before: f64, after: f64) -> bool {
-        match self {
-            Self::ScoresImprove | Self::StaticImproves => after > before,
-            Self::StaticHolds => after >= before,
-        }
+pub fn judge(source: &str, candidate: &Candidate, score: &Score) -> Decision {
+    let reject = |failure: &str| Decision::Rejected(vec![failure.to_owned()]);
+    let failures = failures_at_any_score(source, candidate);
+    if !failures.is_empty() {
+        return Decision::Rejected(failures);
     }
+
+    let (before, after) = score.pair(source, &candidate.text);
+    let (holds, rule) = match score {
+        Score::Tasks(proof) if proof.possible_loss.is_some() => {
+            return Decision::Accepted(" on the tasks".into());
+        }
+        Score::Tasks(proof) => return by_significance(&proof.comparison, "tasks"),
+        Score::Triggers(comparison, _) => return by_significance(comparison, "queries"),
+        Score::Given { .. } => (
+            after > before,
+            "the score after must be above the score before",
+        ),
+        Score::Static if candidate.is_tidied(source) => {
+            return Decision::Accepted(", since it changes no word".into());
+        }
+        Score::Static if allows_tie(candidate, score) => {
+            (after >= before, "the static score must not fall")
+        }
+        Score::Static => (after > before, "the static score must improve"),
+    };
+
+    if *score == Score::Static
+        && let Some(damage) = likely_damage(source, &candidate.text)
+    {
+        reject(damage)
+    } else if static_score::of(&candidate.text).value <= 0.0 {
+        reject("its static score is 0")
+    } else if holds {
+        Decision::Accepted(format!(" (the rule: {rule})"))
+    } else {
+        reject(&format!("{rule}, but went from {before:.4} to {after:.4}"))
+    }
+}
+
+fn by_significance(comparison: &Comparison, cases: &str) -> Decision {
+    let Comparison {
+        verdict,
+        score,
+        baseline_score,
+        ..
+    } = comparison;
+    if *verdict == Verdict::Better {
+        return Decision::Accepted(format!(" on the {cases}"));
+    }
+    Decision::Rejected(vec![format!(
+        "the {cases} did not show it to be better: {baseline_score:.2} → {score:.2}, {verdict}"
+    )])
+}
+
+/// Whether an unchanged static score is enough. It is where the user has asked for the rewrite.
+pub fn allows_tie(candidate: &Candidate, score: &Score) -> bool {
+    *score == Score::Static && candidate.made_by != Author::User
+}
+
+/// The rules that a candidate fails, however well it scores.
+pub fn failures_at_any_score(source: &str, candidate: &Candidate) -> Vec<String> {
+    // A tidied text has the source's words in their order, so it can have broken nothing.
+    if candidate.is_tidied(source) {
+        return Vec::new();
+    }
+
+    let mut failures = hard_failures(source, &candidate.text);
+    if let Author::Model(_) = candidate.made_by {
+        failures.extend(escalations(source, &candidate.text));
+    }
+    failures
 }
 
 /// The hard checks that a candidate fails, whatever its scores.
@@ -88,7 +148,7 @@ pub fn hard_failures(source: &str, candidate: &str) -> Vec<String> {
 }
 
 /// A sign that a candidate has been cut off or gutted. Only a measurement outweighs it.
-pub fn likely_damage(source: &str, candidate: &str) -> Option<&'static str> {
+fn likely_damage(source: &str, candidate: &str) -> Option<&'static str> {
     if candidate.chars().count() * 4 < source.chars().count() {
         return Some("it is under a quarter of the source's length, and has not been measured");
     }
@@ -144,14 +204,14 @@ fn is_bloated(source: &str, candidate: &str) -> bool {
 }
 
 fn is_repetitive(source: &str, candidate: &str) -> bool {
-    let repetition = score::repetition(candidate);
-    repetition > REPETITION_LIMIT && repetition > score::repetition(source)
+    let repetition = static_score::repetition(candidate);
+    repetition > REPETITION_LIMIT && repetition > static_score::repetition(source)
 }
 
 /// The ways in which a candidate has more power than its source.
 ///
 /// A model may reword a skill, but never give it more power.
-pub fn escalations(source: &str, candidate: &str) -> Vec<String> {
+fn escalations(source: &str, candidate: &str) -> Vec<String> {
     let source = text::with_lf(source);
     let candidate = text::with_lf(candidate);
 

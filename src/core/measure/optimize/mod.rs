@@ -1,20 +1,27 @@
-//! Optimized versions of a skill, kept as SpecMem's artifacts behind a gate.
+//! Making a skill better, in four steps: make a `Candidate`, measure its `Score`, judge it at the `gate`, and `record`
+//! the decision in SpecMem's files. `run` does the first two for both front ends.
 
-mod artifact;
-pub mod build;
-mod evidence;
+mod candidate;
+mod evaluator;
 pub mod gate;
+mod latest_bench;
+mod pending;
 pub mod policy;
-mod proof;
-pub mod request;
+mod record;
+mod request;
 pub mod rounds;
-pub mod score;
+mod score;
+pub mod specmem;
 mod status;
 pub mod tidy;
-pub mod trial;
-pub mod tune;
+mod trial;
 
-pub use artifact::{Round, Store, Tuning};
-pub use evidence::{LatestBench, NextStep};
-pub use proof::Proof;
-pub use status::{Optimization, OptimizationState};
+pub use self::{
+    latest_bench::{LatestBench, NextStep},
+    record::{IfAccepted, plan_promote},
+    request::{Estimate, Method, Outcome, Request, Scoring, run},
+    score::{Proof, Score, Tuning},
+    specmem::Store,
+    status::{Optimization, OptimizationState},
+    trial::Trial,
+};

@@ -1,6 +1,6 @@
 //! Whether artifacts go into version control.
 
-use super::{Store, artifact::BEST};
+use super::{Store, specmem::BEST};
 use crate::core::{
     change::Plan,
     sys::{

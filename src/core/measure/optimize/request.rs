@@ -1,153 +1,284 @@
-//! Optimizing as a user asks for it: from a request to a candidate, and from its verdict to a plan.
+//! From a user's request to a measured candidate. Nothing here writes to the skill or its artifact.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use super::{Store, trial::Trial, tune};
+use super::{
+    Proof, Score, Store, Trial,
+    candidate::{Author, Candidate},
+    evaluator, pending,
+    rounds::{
+        OnTasks, OnTriggers, Trained, Trainer, {self},
+    },
+    tidy,
+    trial::{Original, Remarks},
+};
 use crate::core::{
     agent::{Listing, Skill},
-    change::Plan,
     context::Context,
-    measure::triggers::{
-        Judge, TriggerTest, {self},
+    measure::{
+        bench::{Bench, Cost, Results},
+        triggers::Judge,
     },
     model::Model,
-    sys::{error::Result, monitor::Monitor},
+    sys::{
+        error::{Error, Result},
+        monitor::Monitor,
+        outline::Section,
+    },
 };
 
-/// A request for a candidate.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Request {
+    pub skill: Skill,
     pub method: Method,
+    pub scoring: Scoring,
     /// The model to ask, instead of the one in the settings.
     pub model: Option<String>,
-    pub scoring: Scoring,
-    /// Who gave the scores, for the report.
-    pub evaluator: Option<String>,
-    /// A remark for the report.
-    pub notes: String,
+    pub remarks: Remarks,
+    /// Whether the user has agreed to the runs of their agent.
+    is_agreed: bool,
 }
 
 /// How a candidate is made.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub enum Method {
     /// It starts as a copy of the source, for the user to edit.
     Copy,
     /// Spacing is cut, and no word is changed.
     Tidy,
-    /// It is read from this file.
     File(PathBuf),
     /// A model rewrites the source by this instruction.
     Instruction(String),
-    /// A model improves the description against the trigger set in a file.
+    /// A model edits the skill in rounds, and held-out tasks measure the result.
+    Tasks {
+        bench: Arc<Bench>,
+        rounds: usize,
+    },
+    /// A model rewrites the description in rounds, and held-out queries measure the result.
     Triggers {
         path: PathBuf,
         judge: Judge,
         rounds: usize,
     },
+    /// It has been made already.
+    Made(Box<Trial>),
 }
 
-/// Where the scores of the source and the candidate come from.
-#[derive(Debug, Clone)]
+/// How the candidate is measured once it has been made.
+#[derive(Clone)]
 pub enum Scoring {
-    /// They are given. Where one is not, the static score stands in.
+    /// It keeps the score that it came with.
+    None,
     Given {
         before: Option<f64>,
         after: Option<f64>,
     },
-    /// This shell command measures each.
+    /// This shell command measures the source and the candidate.
     Command(String),
+    Tasks(Arc<Bench>),
+}
+
+pub enum Outcome {
+    /// There is a candidate for the gate.
+    Made(Box<Trial>),
+    /// Rounds of edits have left the source as it is.
+    NoGain(rounds::NoGain),
+    /// The user's agent has to run, which they must agree to first.
+    NeedsConsent(Box<Estimate>),
+}
+
+/// What the runs will cost and touch.
+pub struct Estimate {
+    pub bench: Arc<Bench>,
+    pub cost: Cost,
+    pub notice: Section,
+    /// The request that goes on from here, once the user has agreed.
+    pub agreed: Request,
 }
 
 impl Request {
-    /// A request that leaves the judgement to the static score.
-    pub fn by(method: Method) -> Self {
+    /// A request that measures nothing beyond what its method does.
+    pub fn new(skill: &Skill, method: Method) -> Self {
         Self {
+            skill: skill.clone(),
             method,
+            scoring: Scoring::None,
             model: None,
-            scoring: Scoring::Given {
-                before: None,
-                after: None,
-            },
-            evaluator: None,
-            notes: String::new(),
+            remarks: Remarks::default(),
+            is_agreed: false,
         }
     }
 
-    /// Makes the candidate, and scores it. Nothing is written.
-    pub fn make(
+    /// A request to measure a candidate that is there.
+    pub fn to_measure(skill: &Skill, trial: Trial, scoring: Scoring) -> Self {
+        Self {
+            scoring,
+            ..Self::new(skill, Method::Made(Box::new(trial)))
+        }
+    }
+
+    /// The candidate that it starts from, if it has one.
+    pub fn trial(&self) -> Option<&Trial> {
+        match &self.method {
+            Method::Made(trial) => Some(trial),
+            _ => None,
+        }
+    }
+
+    /// The bench whose tasks it runs, if it runs any.
+    pub fn bench(&self) -> Option<&Bench> {
+        match (&self.method, &self.scoring) {
+            (Method::Tasks { bench, .. }, _) | (_, Scoring::Tasks(bench)) => Some(bench),
+            _ => None,
+        }
+    }
+
+    /// Whether it will really run the user's agent, and not only ask for consent to that.
+    pub fn runs_agent(&self) -> bool {
+        self.is_agreed
+    }
+
+    fn ask_consent(
         &self,
-        context: &Context,
-        listing: &Listing,
-        store: &Store,
-        skill: &Skill,
-        monitor: &Monitor,
-    ) -> Result<Trial> {
-        let env = &context.env;
-        let unchanged = Trial::begin(store, skill)?;
-        if let Scoring::Given { before, after } = self.scoring {
-            // Bad scores are refused before a model is paid for.
-            unchanged.clone().scored(before, after)?;
-        }
-
-        let model = || Model::choose(context, self.model.as_deref());
-        let made = match &self.method {
-            Method::Copy => unchanged,
-            Method::Tidy => unchanged.tidied(),
-            Method::File(path) => unchanged.with_file(&env.expand(path))?,
-            Method::Instruction(instruction) => {
-                unchanged.rewritten(env, &model()?, instruction, monitor)?
-            }
-            Method::Triggers {
-                path,
-                judge,
-                rounds,
-            } => {
-                let triggers = triggers::load(&env.expand(path))?;
-                let test = TriggerTest::new(context, listing, skill, judge.clone())?;
-                // A set that is too small is refused before a missing model is.
-                tune::split(&triggers)?;
-                tune::tune(
-                    env,
-                    unchanged,
-                    &test,
-                    &model()?,
-                    &triggers,
-                    *rounds,
-                    monitor,
-                )?
-            }
+        method: Method,
+        bench: &Arc<Bench>,
+        cost: Cost,
+        notice: Section,
+    ) -> Outcome {
+        let agreed = Self {
+            method,
+            is_agreed: true,
+            ..self.clone()
         };
-
-        let mut trial = match &self.scoring {
-            Scoring::Given { before, after } => made.scored(*before, *after)?,
-            Scoring::Command(script) => made.measured(env, script, monitor)?,
-        };
-        if let Some(name) = &self.evaluator {
-            trial = trial.evaluated_by(name);
-        }
-        trial.notes = self.notes.clone();
-        Ok(trial)
+        Outcome::NeedsConsent(Box::new(Estimate {
+            bench: bench.clone(),
+            cost,
+            notice,
+            agreed,
+        }))
     }
 }
 
-/// What becomes of a candidate that passes the gate.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum IfAccepted {
-    /// It is kept beside the source, which agents go on loading.
-    Keep,
-    /// It also replaces the source.
-    Promote,
-}
-
-/// Plans recording the gate's verdict on a candidate.
-pub fn plan_verdict(
+/// Makes a candidate and measures it. `on_change` gets the results of tasks as they come.
+pub fn run(
     context: &Context,
     listing: &Listing,
-    skill: &Skill,
-    trial: &Trial,
-    if_accepted: IfAccepted,
-) -> Result<Plan> {
-    let mut plan = trial.plan_record(if_accepted == IfAccepted::Promote)?;
-    listing.note_namesakes(&mut plan, &context.env, skill);
-    Ok(plan)
+    store: &Store,
+    request: &Request,
+    monitor: &Monitor,
+    on_change: &dyn Fn(&Results),
+) -> Result<Outcome> {
+    // Bad scores are refused before a model is paid for.
+    if let Scoring::Given { before, after } = request.scoring
+        && let Some(score) = [before, after]
+            .into_iter()
+            .flatten()
+            .find(|score| !score.is_finite())
+    {
+        let message = format!("the score {score} is not a finite number");
+        return Err(Error::failed(message).hint("Give a number such as 0.74."));
+    }
+
+    let mut trial = match make(context, listing, store, request, monitor, on_change)? {
+        Outcome::Made(trial) => trial,
+        other => return Ok(other),
+    };
+    trial.source.ensure_current()?;
+    trial.remarks = request.remarks.clone();
+
+    let source = &trial.source.text;
+    trial.score = match &request.scoring {
+        Scoring::None => return Ok(Outcome::Made(trial)),
+        &Scoring::Given { before, after } if !trial.has_nothing_to_tidy() => Score::Given {
+            before,
+            after,
+            by: "as given".into(),
+        },
+        Scoring::Command(script) if trial.is_worth_measuring() => {
+            evaluator::measure(&context.env, script, &trial, monitor)?
+        }
+        Scoring::Tasks(bench) if trial.is_worth_measuring() => {
+            let new = bench.version_with("candidate", &trial.candidate.text)?;
+            let old = bench.version_with("source", source)?;
+            if !request.is_agreed {
+                let cost = bench.cost(&bench.tasks, &[&new, &old])?;
+                return Ok(request.ask_consent(
+                    Method::Made(trial),
+                    bench,
+                    cost,
+                    bench.notice(cost),
+                ));
+            }
+            let results = bench.compare(&bench.tasks, &new, &old, monitor, on_change)?;
+            Score::Tasks(Proof::of(&results, source, &trial.candidate.text))
+        }
+        // No score would change the gate's decision.
+        _ => return Ok(Outcome::Made(trial)),
+    };
+    Ok(Outcome::Made(trial))
+}
+
+fn make(
+    context: &Context,
+    listing: &Listing,
+    store: &Store,
+    request: &Request,
+    monitor: &Monitor,
+    on_change: &dyn Fn(&Results),
+) -> Result<Outcome> {
+    let env = &context.env;
+    let source = Original::read(store, &request.skill)?;
+    let model = request.model.as_deref();
+    let candidate = match &request.method {
+        Method::Made(trial) => return Ok(Outcome::Made(trial.clone())),
+        Method::Copy => Candidate::new(&source.text, Author::User),
+        Method::Tidy => Candidate::new(&tidy::tidy(&source.text), Author::Tidying),
+        Method::File(path) => Candidate::read(&env.expand(path))?,
+        Method::Instruction(instruction) => Candidate::rewritten(
+            env,
+            &source.text,
+            &Model::choose(context, model)?,
+            instruction,
+            monitor,
+        )?,
+        Method::Tasks { bench, rounds } => {
+            let trainer = OnTasks::new(bench, model, monitor, on_change)?;
+            if !request.is_agreed {
+                let (cost, notice) = trainer.estimate(*rounds)?;
+                return Ok(request.ask_consent(request.method.clone(), bench, cost, notice));
+            }
+            return in_rounds(source, *rounds, &trainer, monitor);
+        }
+        Method::Triggers {
+            path,
+            judge,
+            rounds,
+        } => {
+            let trainer = OnTriggers::new(context, listing, request, path, judge, monitor)?;
+            return in_rounds(source, *rounds, &trainer, monitor);
+        }
+    };
+
+    let mut trial = Trial::unmeasured(source, candidate);
+    if trial.is_waiting() {
+        trial = pending::resume(trial)?;
+    }
+    Ok(Outcome::Made(Box::new(trial)))
+}
+
+fn in_rounds(
+    source: Original,
+    rounds: usize,
+    trainer: &impl Trainer,
+    monitor: &Monitor,
+) -> Result<Outcome> {
+    Ok(
+        match rounds::train(&source.text, rounds, trainer, monitor)? {
+            Trained::Edited(candidate, score) => Outcome::Made(Box::new(Trial {
+                score: *score,
+                ..Trial::unmeasured(source, candidate)
+            })),
+            Trained::NoGain(no_gain) => Outcome::NoGain(no_gain),
+        },
+    )
 }

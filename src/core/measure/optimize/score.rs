@@ -1,122 +1,162 @@
-//! SpecMem's static score. Its oddities are kept, so that both tools give the same number.
+//! What is known of how a candidate does beside its source.
 
-use std::path::Path;
+use serde::{Deserialize, Serialize};
 
-use foldhash::HashSet;
-
-use super::artifact;
-use crate::core::sys::{
-    error::Result,
-    text::{
-        regex, {self},
-    },
+use super::{rounds::Training, specmem::static_score};
+use crate::core::{
+    agent::Agent,
+    measure::bench::{Comparison, Results, Side, Verdict, verdict},
+    sys::outline::{Section, Tone},
 };
 
-/// The number of characters above which a skill is too long.
-pub const BLOAT_LIMIT: usize = 12_000;
-/// The number of characters below which a skill is too short.
-const LEAST_LENGTH: usize = 80;
-/// The share of repeated lines that costs nothing.
-const FREE_REPETITION: f64 = 0.20;
+/// Means of equal scores can differ by this much, through the order in which they were added.
+const ROUNDING: f64 = 1e-9;
 
-const SHORT_PENALTY: f64 = 0.20;
-const LONG_PENALTY: f64 = 0.25;
-const NO_HEADING_PENALTY: f64 = 0.15;
-const LARGEST_REPETITION_PENALTY: f64 = 0.30;
-const CONFLICT_PENALTY: f64 = 0.50;
-
-/// Matches one to three `#` at the start of a line, then what `is_space` takes, then any text.
-const HEADING: &str = r"(?m)^#{1,3}[\s\x1c-\x1f]+[^\s\x1c-\x1f]";
-/// Matches seven of `<`, `=` or `>` anywhere in a line.
-const CONFLICT_MARKER: &str = "<{7}|={7}|>{7}";
-/// The characters at which Python's `splitlines` ends a line, apart from CR.
-const LINE_BREAKS: [char; 9] = [
-    '\n', '\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}',
-];
-
-/// How well a skill's text is formed, judged without running it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct StaticScore {
-    /// The score, from 0 to 1.
-    pub value: f64,
-    /// The reason for each deduction, with its size.
-    pub issues: Vec<String>,
+pub enum Score {
+    /// Nothing was measured, so the static score stands in.
+    Static,
+    /// The user, or their command, gave these. The static score stands in for one that is missing.
+    Given {
+        before: Option<f64>,
+        after: Option<f64>,
+        by: String,
+    },
+    /// The held-out queries of a trigger set compared the two.
+    Triggers(Comparison, Tuning),
+    Tasks(Proof),
 }
 
-impl StaticScore {
-    fn deduct(&mut self, penalty: f64, reason: &str) {
-        self.value -= penalty;
-        self.issues.push(format!("{reason} (-{penalty:.2})"));
+impl Score {
+    /// The source's score, and then the candidate's.
+    pub fn pair(&self, source: &str, candidate: &str) -> (f64, f64) {
+        let or_static =
+            |given: Option<f64>, text| given.unwrap_or_else(|| static_score::of(text).value);
+        match self {
+            Self::Static => (or_static(None, source), or_static(None, candidate)),
+            Self::Given { before, after, .. } => {
+                (or_static(*before, source), or_static(*after, candidate))
+            }
+            Self::Triggers(comparison, _) | Self::Tasks(Proof { comparison, .. }) => {
+                (comparison.baseline_score, comparison.score)
+            }
+        }
+    }
+
+    pub fn proof(&self) -> Option<&Proof> {
+        match self {
+            Self::Tasks(proof) => Some(proof),
+            _ => None,
+        }
+    }
+
+    pub fn tuning(&self) -> Option<&Tuning> {
+        match self {
+            Self::Triggers(_, tuning) => Some(tuning),
+            _ => None,
+        }
     }
 }
 
-/// Reads a file, and scores it.
-pub fn of_file(path: &Path) -> Result<StaticScore> {
-    Ok(score(&artifact::read_content(path)?))
+/// How a candidate did on a skill's tasks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub agent: Agent,
+    /// The candidate's score is `score`, and the source's is `baseline_score`.
+    pub comparison: Comparison,
+    /// Set if the candidate passes as shorter and no worse: the loss that the tasks could have missed.
+    pub possible_loss: Option<f64>,
+    /// The rounds that made the candidate. With them, the comparison is on the held-out tasks alone.
+    pub training: Option<Training>,
 }
 
-/// Scores a skill's whole text. It starts at 1, and each problem takes something off.
-pub fn score(source: &str) -> StaticScore {
-    let source = text::with_lf(source);
-    let text = source.trim_matches(is_space);
-    if text.is_empty() {
-        return StaticScore {
-            value: 0.0,
-            issues: vec!["the skill is empty (scores 0)".into()],
+impl Proof {
+    /// The proof for a candidate that was put to all tasks.
+    pub fn of(results: &Results, source: &str, candidate: &str) -> Self {
+        let comparison = results.comparison();
+
+        // Tasks on which the source was never loaded, or passed nothing, cannot show a loss.
+        let could_show_loss = comparison.baseline_score > 0.0
+            && results.runs(Side::Baseline).any(|run| run.was_activated);
+        let is_no_worse = comparison.verdict == Verdict::Unclear
+            && comparison.score >= comparison.baseline_score - ROUNDING;
+        let mut possible_loss = None;
+        if candidate.len() < source.len() && could_show_loss && is_no_worse {
+            let [scores, baseline_scores] = Side::BOTH.map(|side| results.scores(side));
+            possible_loss = Some(verdict::loss_not_ruled_out(&scores, &baseline_scores));
+        }
+        Self {
+            agent: results.agent,
+            comparison,
+            possible_loss,
+            training: None,
+        }
+    }
+
+    /// Adds the verdict, and the rounds if there were any.
+    pub fn describe(&self, section: &mut Section) {
+        let comparison = &self.comparison;
+        let label = if self.training.is_some() {
+            "held out"
+        } else {
+            "tasks"
         };
+        match self.possible_loss {
+            Some(loss) => {
+                let words = format!(
+                    "shorter and no worse; {} tasks could have missed a loss of up to {loss:.2}",
+                    comparison.tasks
+                );
+                section.toned(label, words, Tone::Warning);
+            }
+            None => comparison.describe(section, label, "tasks"),
+        }
+        if let Some(training) = &self.training {
+            section.row("rounds", training.summary("tasks"));
+        }
     }
-
-    let mut score = StaticScore {
-        value: 1.0,
-        issues: Vec::new(),
-    };
-    let length = text.chars().count();
-    if length < LEAST_LENGTH {
-        let reason = format!("it has only {length} characters, fewer than {LEAST_LENGTH}");
-        score.deduct(SHORT_PENALTY, &reason);
-    }
-    if length > BLOAT_LIMIT {
-        let reason = format!("it has {length} characters, more than 12,000");
-        score.deduct(LONG_PENALTY, &reason);
-    }
-    if !regex!(HEADING).is_match(text) {
-        score.deduct(NO_HEADING_PENALTY, "it has no heading");
-    }
-    let repeated = repetition(text);
-    if repeated > FREE_REPETITION {
-        let reason = format!("{:.0}% of its lines are repeats", repeated * 100.0);
-        score.deduct(repeated.min(LARGEST_REPETITION_PENALTY), &reason);
-    }
-    if regex!(CONFLICT_MARKER).is_match(text) {
-        let reason = "it has a run of <, = or > that looks like a conflict marker";
-        score.deduct(CONFLICT_PENALTY, reason);
-    }
-
-    score.value = rounded(score.value).max(0.0);
-    score
 }
 
-/// The share of the lines that repeat an earlier one. Blank lines do not count.
-pub fn repetition(text: &str) -> f64 {
-    let lines: Vec<_> = text
-        .split(LINE_BREAKS)
-        .map(|line| line.trim_matches(is_space))
-        .filter(|line| !line.is_empty())
-        .collect();
-    if lines.is_empty() {
-        return 0.0;
+/// How a description was improved against a trigger set.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// The name of the judge that chose a skill for each query.
+    pub judge: String,
+    pub training_queries: usize,
+    pub held_out_queries: usize,
+    /// The descriptions that were tried. The first is the source's own.
+    pub rounds: Vec<TriedDescription>,
+    /// The index of the round that did best.
+    pub chosen: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TriedDescription {
+    pub description: String,
+    /// The share of the training queries that went right with it.
+    pub training_score: f64,
+}
+
+impl Tuning {
+    /// The words that follow the scores, to say what they were measured on.
+    pub fn score_suffix(&self) -> String {
+        format!(" on {} held-out queries", self.held_out_queries)
     }
 
-    let distinct: HashSet<_> = lines.iter().collect();
-    1.0 - distinct.len() as f64 / lines.len() as f64
-}
+    /// Adds a row with the score of each round.
+    pub fn describe(&self, section: &mut Section) {
+        let mut scores = Vec::new();
+        for (index, round) in self.rounds.iter().enumerate() {
+            let mark = if index == self.chosen {
+                " (chosen)"
+            } else {
+                ""
+            };
+            scores.push(format!("{:.2}{mark}", round.training_score));
+        }
 
-/// Rounds to four decimals, with ties to even.
-pub fn rounded(value: f64) -> f64 {
-    format!("{value:.4}").parse().unwrap_or(value)
-}
-
-/// Whether Python takes a character for whitespace, as it does the four ASCII separators.
-fn is_space(character: char) -> bool {
-    character.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&character)
+        let scores = scores.join(" → ");
+        let queries = self.training_queries;
+        section.row("rounds", format!("{scores} on {queries} training queries"));
+    }
 }

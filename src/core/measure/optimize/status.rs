@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{
-    artifact::{
-        Artifact, BEST, CANDIDATE, PENDING, REPORT, Report, Store, Tuning, {self},
+    gate,
+    specmem::{
+        Artifact, BEST, CANDIDATE, REPORT, Report, Store, {self},
     },
-    gate, tidy,
+    tidy,
 };
 use crate::core::{
     agent::Skill,
+    measure::optimize::{Tuning, pending::PENDING},
     skill::tokens,
     sys::{
         hash,
@@ -82,8 +84,7 @@ impl Optimization {
 
     /// The scores that the gate compared: the source's, and then the candidate's.
     pub fn scores(&self) -> Option<(f64, f64)> {
-        let report = self.report.as_ref()?;
-        report.score_before.zip(report.score_after)
+        self.report.as_ref()?.scores()
     }
 
     /// Whether those scores are more than the static ones, which are no evidence that a skill helps.
@@ -172,7 +173,7 @@ fn evaluator_and_age(report: &Report) -> String {
 }
 
 fn same_text(one: &str, other: &str) -> bool {
-    artifact::without_mark(one) == artifact::without_mark(other)
+    specmem::without_mark(one) == specmem::without_mark(other)
 }
 
 impl Store {
@@ -233,7 +234,7 @@ fn deciding_status<'a>(
 fn waiting_candidate(artifact: &Artifact) -> Option<PathBuf> {
     let report = artifact.report.as_ref().ok()?;
     let path = artifact.folder.join(CANDIDATE);
-    let candidate_hash = hash::of(artifact::read_content(&path).ok()?);
+    let candidate_hash = hash::of(specmem::read_content(&path).ok()?);
 
     let was_judged = report
         .as_ref()
@@ -244,40 +245,21 @@ fn waiting_candidate(artifact: &Artifact) -> Option<PathBuf> {
     Some(path)
 }
 
-/// A state, with the reason for it.
-struct Verdict {
-    state: OptimizationState,
-    reason: String,
-}
-
-impl Verdict {
-    fn new(state: OptimizationState, reason: impl Into<String>) -> Self {
-        Self {
-            state,
-            reason: reason.into(),
-        }
-    }
-
-    fn invalid(reason: impl Into<String>) -> Self {
-        Self::new(OptimizationState::Invalid, reason)
-    }
-}
-
 /// What one artifact says of a source, or `None` where its first candidate still waits.
 fn status_of(artifact: &Artifact, source_path: &Path, has_waiting: bool) -> Option<Optimization> {
-    let source = artifact::read_content(source_path);
-    let best = artifact::read_content(&artifact.folder.join(BEST)).ok();
+    let source = specmem::read_content(source_path);
+    let best = specmem::read_content(&artifact.folder.join(BEST)).ok();
 
-    let verdict = match (&artifact.report, &source) {
+    let (state, reason) = match (&artifact.report, &source) {
         (Ok(None), _) if has_waiting && best.is_none() => return None,
-        (Ok(None), _) => Verdict::invalid("the report is missing"),
-        (Err(error), _) | (_, Err(error)) => Verdict::invalid(error.message.as_str()),
+        (Ok(None), _) => invalid("the report is missing"),
+        (Err(error), _) | (_, Err(error)) => invalid(error.message.as_str()),
         (Ok(Some(report)), Ok(_)) if !report.accepted => rejection(report),
         (Ok(Some(report)), Ok(source)) => check_accepted(report, source, best.as_deref()),
     };
     Some(Optimization {
-        state: verdict.state,
-        reason: verdict.reason,
+        state,
+        reason,
         folder: artifact.folder.clone(),
         waiting: None,
         report: artifact.readable_report().cloned(),
@@ -285,8 +267,8 @@ fn status_of(artifact: &Artifact, source_path: &Path, has_waiting: bool) -> Opti
     })
 }
 
-/// The verdict for a report that rejects its candidate. SpecMem's reports do not say why.
-fn rejection(report: &Report) -> Verdict {
+/// The state and its reason, for a report that rejects its candidate. SpecMem's reports do not say why.
+fn rejection(report: &Report) -> (OptimizationState, String) {
     let mut reason = match &report.skilldeck {
         Some(extra) => extra.rejected_because.join("; "),
         None => String::new(),
@@ -294,11 +276,15 @@ fn rejection(report: &Report) -> Verdict {
     if reason.is_empty() {
         reason.push_str("the last candidate did not pass the gate");
     }
-    Verdict::new(OptimizationState::Rejected, reason)
+    (OptimizationState::Rejected, reason)
 }
 
 /// Checks that what a report has accepted still holds for the source and the best text.
-fn check_accepted(report: &Report, source: &str, best: Option<&str>) -> Verdict {
+fn check_accepted(
+    report: &Report,
+    source: &str,
+    best: Option<&str>,
+) -> (OptimizationState, String) {
     if hash::of(source) != report.source_sha256 {
         let is_promoted = best.is_some_and(|best| same_text(source, best));
         let reason = if is_promoted {
@@ -306,24 +292,28 @@ fn check_accepted(report: &Report, source: &str, best: Option<&str>) -> Verdict 
         } else {
             "the source changed after the candidate was accepted"
         };
-        return Verdict::new(OptimizationState::Stale, reason);
+        return (OptimizationState::Stale, reason.into());
     }
 
     let Some(best) = best else {
-        return Verdict::invalid(format!("{BEST} is missing or unreadable"));
+        return invalid(format!("{BEST} is missing or unreadable"));
     };
     if report.score_after.unwrap_or(0.0) <= report.score_before.unwrap_or(0.0) {
-        return Verdict::invalid("the report records no gain");
+        return invalid("the report records no gain");
     }
     if hash::of(best) != report.candidate_sha256 {
-        return Verdict::invalid(format!("{BEST} was changed after it was accepted"));
+        return invalid(format!("{BEST} was changed after it was accepted"));
     }
     // The gate does not put a tidied text to the hard checks.
     let failures = gate::hard_failures(source, best);
     if let Some(failure) = failures.first()
         && best != tidy::tidy(source)
     {
-        return Verdict::invalid(format!("the accepted text fails a hard check: {failure}"));
+        return invalid(format!("the accepted text fails a hard check: {failure}"));
     }
-    Verdict::new(OptimizationState::Optimized, "accepted and current")
+    (OptimizationState::Optimized, "accepted and current".into())
+}
+
+fn invalid(reason: impl Into<String>) -> (OptimizationState, String) {
+    (OptimizationState::Invalid, reason.into())
 }

@@ -8,7 +8,7 @@ use std::{fmt, ops::Range};
 use foldhash::HashMap;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::artifact;
+use super::specmem;
 use crate::core::{
     skill::{
         command::{
@@ -166,7 +166,7 @@ fn ends_section(next: Option<&Block>, section_level: usize) -> bool {
 
 /// The offset of the first byte after the byte order mark and the frontmatter.
 fn body_start(source: &str) -> usize {
-    let after_mark = artifact::without_mark(source);
+    let after_mark = specmem::without_mark(source);
     let mark_length = source.len() - after_mark.len();
     mark_length + frontmatter::layout(after_mark).body
 }

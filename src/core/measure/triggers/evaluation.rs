@@ -14,7 +14,7 @@ use crate::core::{
 /// How the judge's choice for one query compares with what should happen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum QueryOutcome {
     /// The skill should be chosen, and was.
     #[strum(to_string = "hit")]
     Hit,
@@ -36,19 +36,19 @@ pub struct Ruling {
     pub should_trigger: bool,
     /// The name of the skill that was chosen: this one, a rival, or none.
     pub chosen: Option<String>,
-    pub outcome: Outcome,
+    pub outcome: QueryOutcome,
 }
 
 impl Ruling {
     /// Whether the query did what it should.
     pub fn is_right(&self) -> bool {
-        matches!(self.outcome, Outcome::Hit | Outcome::LeftAlone)
+        matches!(self.outcome, QueryOutcome::Hit | QueryOutcome::LeftAlone)
     }
 
     /// The query on one line, and for a miss, the skill that won.
     fn describe(&self) -> String {
         let query = text::one_line(&self.query);
-        if self.outcome != Outcome::Miss {
+        if self.outcome != QueryOutcome::Miss {
             return query;
         }
         let winner = self.chosen.as_deref().unwrap_or("no skill");
@@ -75,7 +75,7 @@ impl Evaluation {
     }
 
     /// How many queries had an outcome.
-    pub fn count(&self, outcome: Outcome) -> usize {
+    pub fn count(&self, outcome: QueryOutcome) -> usize {
         self.rulings
             .iter()
             .filter(|ruling| ruling.outcome == outcome)
@@ -112,9 +112,9 @@ impl Evaluation {
 
     fn result_section(&self) -> Section {
         let score = format!("{:.2} on {} queries", self.score(), self.rulings.len());
-        let hits = self.count(Outcome::Hit);
-        let misses = self.count(Outcome::Miss);
-        let false_triggers = self.count(Outcome::FalseTrigger);
+        let hits = self.count(QueryOutcome::Hit);
+        let misses = self.count(QueryOutcome::Miss);
+        let false_triggers = self.count(QueryOutcome::FalseTrigger);
         let counts = format!("hits {hits}, misses {misses}, false triggers {false_triggers}");
 
         let mut section = Section::new("Result");

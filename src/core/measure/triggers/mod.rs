@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use self::{
-    evaluation::{Evaluation, Outcome, Ruling},
+    evaluation::{Evaluation, QueryOutcome, Ruling},
     judge::Judge,
     run::TriggerTest,
 };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Trigger,
-    evaluation::{Evaluation, Outcome, Ruling},
+    evaluation::{Evaluation, QueryOutcome, Ruling},
     judge::{
         Judge, {self},
     },
@@ -137,10 +137,10 @@ fn index_of(choices: &[&CatalogEntry]) -> Index {
 fn ruling(trigger: &Trigger, tested: &Skill, chosen: Option<&Skill>) -> Ruling {
     let chosen = chosen.map(Skill::name);
     let outcome = match (trigger.should_trigger, chosen == Some(tested.name())) {
-        (true, true) => Outcome::Hit,
-        (true, false) => Outcome::Miss,
-        (false, true) => Outcome::FalseTrigger,
-        (false, false) => Outcome::LeftAlone,
+        (true, true) => QueryOutcome::Hit,
+        (true, false) => QueryOutcome::Miss,
+        (false, true) => QueryOutcome::FalseTrigger,
+        (false, false) => QueryOutcome::LeftAlone,
     };
     Ruling {
         query: trigger.query.clone(),

@@ -1,18 +1,18 @@
 //! Saying what a run will cost and touch, and asking.
 
-use super::run::{Compare, Improve, Prove};
+use super::run::Compare;
 use crate::{
     core::{
         agent::Skill,
         measure::{
             bench::{Against, Bench, Options},
-            optimize::rounds::ReadyRounds,
+            optimize::{Method, Request, Scoring},
         },
         sys::{error::Result, outline::Section},
     },
     tui::{
         dialogs::Sheet,
-        flows::review::Candidate,
+        flows::{optimize, review::Review},
         jobs::{Job, Work},
         step::Step,
         text::Doc,
@@ -23,7 +23,7 @@ use crate::{
 pub enum Goal {
     Compare(Against),
     Improve { rounds: usize },
-    Prove(Box<Candidate>),
+    Prove(Box<Review>),
 }
 
 /// The job that reads the tasks, works out the cost, and asks before anything is run.
@@ -36,7 +36,7 @@ pub struct Prepare {
 impl Job for Prepare {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let bench = Bench::prepare(work.context(), &self.skill, self.options.clone())?;
-        let sheet = match &self.goal {
+        let step = match &self.goal {
             Goal::Compare(against) => {
                 let skill = bench.current_version()?;
                 let baseline = bench.baseline(against)?;
@@ -47,35 +47,25 @@ impl Job for Prepare {
                     skill,
                     baseline,
                 };
-                ask(work, &notice, job)
+                Step::open(ask_to_run(work, &notice, Step::work(job)))
             }
-            Goal::Improve { rounds } => {
-                let ready_rounds = ReadyRounds::new(&bench, *rounds, None)?;
-                let notice = ready_rounds.notice(ready_rounds.cost()?);
-                let job = Improve {
-                    bench,
-                    rounds: *rounds,
-                };
-                ask(work, &notice, job)
-            }
-            Goal::Prove(candidate) => {
-                let notice = bench.notice(candidate.trial.cost_of_proof(&bench)?);
-                let candidate = Candidate::clone(candidate);
-                let job = Prove {
-                    bench,
-                    candidate: candidate.clone(),
-                };
-                ask(work, &notice, job)
-                    .holding(candidate.unsaved_text().unwrap_or_default())
-                    .button("esc", "back", Step::work(candidate))
+            &Goal::Improve { rounds } => optimize::start(Request::new(
+                &self.skill,
+                Method::Tasks {
+                    bench: bench.into(),
+                    rounds,
+                },
+            )),
+            Goal::Prove(review) => {
+                optimize::start(review.measured_by(Scoring::Tasks(bench.into())))
             }
         };
-        Ok(vec![Step::open(sheet)])
+        Ok(vec![step])
     }
 }
 
-fn ask(work: &Work, notice: &Section, job: impl Job + 'static) -> Sheet {
+pub fn ask_to_run(work: &Work, notice: &Section, run: Step) -> Sheet {
     let mut doc = Doc::default();
     doc.rows_of(notice, work.keys());
-    Sheet::new(&notice.title, doc).button("y", "run", Step::work(job))
+    Sheet::new(&notice.title, doc).button("y", "run", run)
 }

@@ -15,13 +15,13 @@ use crate::{
             bench::{
                 Against, Options, {self},
             },
-            optimize::tune,
+            optimize::rounds,
         },
         sys::{env::Env, error::Result},
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText},
-        flows::review::Candidate,
+        flows::review::Review,
         step::Step,
     },
 };
@@ -42,7 +42,7 @@ pub fn ask_how(context: &Context, skill: &Skill, purpose: Purpose) -> Result<Ste
         agents,
         tasks: Field::line("Tasks", ""),
         against: Field::line("Against", "none"),
-        rounds: Field::line("Rounds", &tune::DEFAULT_ROUNDS.to_string()),
+        rounds: Field::line("Rounds", &rounds::DEFAULT_ROUNDS.to_string()),
         agent: Field::choice("Agent", &titles),
         repeats: Field::line("Repeats", &bench::DEFAULT_REPEATS.to_string()),
         commands: Field::choice(
@@ -116,7 +116,7 @@ impl FormContent for BenchForm {
             Purpose::Improve => Goal::Improve {
                 rounds: self.rounds.count(MAX_ROUNDS)?,
             },
-            Purpose::Prove(candidate) => Goal::Prove(candidate.clone()),
+            Purpose::Prove(review) => Goal::Prove(review.clone()),
         };
         let options = Options {
             tasks: self.tasks.optional_text().map(|path| env.expand(path)),
@@ -135,14 +135,14 @@ impl FormContent for BenchForm {
 
     fn way_back(&self) -> Option<Step> {
         match &self.purpose {
-            Purpose::Prove(candidate) => Some(Step::work(Candidate::clone(candidate))),
+            Purpose::Prove(review) => Some(Step::work(Review::clone(review))),
             Purpose::Compare | Purpose::Improve => None,
         }
     }
 
     fn held_work(&self) -> Option<String> {
         match &self.purpose {
-            Purpose::Prove(candidate) => candidate.unsaved_text(),
+            Purpose::Prove(review) => review.unsaved_text(),
             Purpose::Compare | Purpose::Improve => None,
         }
     }

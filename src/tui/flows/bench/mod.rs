@@ -5,8 +5,8 @@ pub mod draft;
 mod form;
 mod run;
 
-pub use self::form::ask_how;
-use super::review::Candidate;
+pub use self::{consent::ask_to_run, form::ask_how, run::showing_grid};
+use super::review::Review;
 use crate::{
     core::{agent::Skill, context::Context, measure::bench::tasks, sys::error::Result},
     tui::{
@@ -23,7 +23,7 @@ pub enum Purpose {
     /// To edit it in rounds.
     Improve,
     /// To judge a candidate.
-    Prove(Box<Candidate>),
+    Prove(Box<Review>),
 }
 
 /// Starts a bench. For a skill without tasks, it first asks where to get some.

@@ -1,4 +1,4 @@
-//! Fixing the doctor's findings, and going to where they are.
+//! Fixing the doctor's problems, and going to where they are.
 
 use std::sync::Arc;
 
@@ -29,26 +29,26 @@ use crate::{
 };
 
 impl DoctorScreen {
-    /// The marked findings, or else those of the selected row.
+    /// The marked problems, or else those of the selected row.
     fn chosen(&self) -> Vec<usize> {
         if self.marked.is_empty() {
-            return self.selected_findings();
+            return self.selected_problems();
         }
         let mut marked: Vec<_> = self.marked.iter().copied().collect();
         marked.sort_unstable();
         marked
     }
 
-    /// Proposes the cures. A single finding without one is opened in the editor, at its line.
+    /// Proposes the cures. A single problem without one is opened in the editor, at its line.
     pub(super) fn fix(&self, app: &App) -> Option<Step> {
         let examined = self.examined.clone()?;
-        let findings = self.chosen();
-        let first = examined.finding(*findings.first()?);
-        if findings
+        let problems = self.chosen();
+        let first = examined.placed(*problems.first()?);
+        if problems
             .iter()
-            .any(|position| Cure::of(examined.finding(*position)).is_some())
+            .any(|position| Cure::of(examined.placed(*position)).is_some())
         {
-            return Some(changes::propose(Cures { examined, findings }));
+            return Some(changes::propose(Cures { examined, problems }));
         }
         if first.problem.code == Code::LockMismatch {
             return Some(Step::act(AppAction::Restore));
@@ -56,7 +56,7 @@ impl DoctorScreen {
         if first.problem.code == Code::OverBudget {
             return Some(Step::Show(ScreenName::Budget));
         }
-        if findings.len() == 1 && first.path.is_file() {
+        if problems.len() == 1 && first.path.is_file() {
             return Some(files::edit(first.path.clone(), first.problem.line));
         }
 
@@ -71,49 +71,49 @@ impl DoctorScreen {
         ))
     }
 
-    /// Copies findings as a compiler would print them, to be pasted into an agent or an issue.
+    /// Copies problems as a compiler would print them, to be pasted into an agent or an issue.
     pub(super) fn copy(&self) -> Vec<Step> {
         let Some(examined) = &self.examined else {
             return Vec::new();
         };
         let mut lines = String::new();
         for position in self.chosen() {
-            let finding = examined.finding(position);
-            let line = match finding.problem.line {
+            let placed = examined.placed(position);
+            let line = match placed.problem.line {
                 Some(line) => format!(":{line}"),
                 None => String::new(),
             };
             lines += &format!(
                 "{}{line}: {}\n",
-                finding.path.display(),
-                finding.problem.message
+                placed.path.display(),
+                placed.problem.message
             );
         }
-        vec![Step::Copy(lines), Step::say("Copied the findings.")]
+        vec![Step::Copy(lines), Step::say("Copied the problems.")]
     }
 }
 
 struct Cures {
     examined: Arc<DiagnosedScan>,
-    findings: Vec<usize>,
+    problems: Vec<usize>,
 }
 
 impl Change for Cures {
     fn plan(&self, _work: &Work) -> Result<Plan> {
-        let findings = self
-            .findings
+        let problems = self
+            .problems
             .iter()
-            .map(|position| self.examined.finding(*position));
-        cures::plan(&self.examined.snapshot.deck, findings)
+            .map(|position| self.examined.placed(*position));
+        cures::plan(&self.examined.snapshot.deck, problems)
     }
 }
 
-/// The step that shows where a finding is.
+/// The step that shows where a problem is.
 pub fn way_to(examined: &DiagnosedScan, position: usize) -> Option<Step> {
-    let finding = examined.finding(position);
-    let line = finding.problem.line;
-    match examined.skill_of(finding) {
-        Some(skill) if skill.path() == finding.path => {
+    let placed = examined.placed(position);
+    let line = placed.problem.line;
+    match examined.skill_of(placed) {
+        Some(skill) if skill.path() == placed.path => {
             let tab = if line.is_some() {
                 Tab::Source
             } else {
@@ -126,8 +126,8 @@ pub fn way_to(examined: &DiagnosedScan, position: usize) -> Option<Step> {
             Some(jump.into())
         }
         Some(skill) => Some(Jump::to(skill).into()),
-        None if finding.problem.code == Code::OverBudget => Some(Step::Show(ScreenName::Budget)),
-        None if finding.path.is_file() => Some(files::show(finding.path.clone())),
+        None if placed.problem.code == Code::OverBudget => Some(Step::Show(ScreenName::Budget)),
+        None if placed.path.is_file() => Some(files::show(placed.path.clone())),
         None => None,
     }
 }

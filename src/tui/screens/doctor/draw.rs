@@ -1,4 +1,4 @@
-//! Drawing the Doctor screen: the findings by kind, and below them all about the selected row.
+//! Drawing the Doctor screen: the problems by kind, and below them all about the selected row.
 
 use ratatui::{
     buffer::Buffer,
@@ -69,9 +69,9 @@ impl DoctorScreen {
         self.list
             .draw(upper.inner(Margin::new(1, 1)), buffer, |row| match row {
                 Row::Kind(kind) => kind_text(&examined, &self.kinds[kind], keys),
-                Row::Finding(position) => finding_text(
+                Row::Problem(position) => placed_text(
                     &examined,
-                    examined.finding(position),
+                    examined.placed(position),
                     self.marked.contains(&position),
                 ),
                 Row::Overview => RowText {
@@ -95,42 +95,42 @@ impl DoctorScreen {
     fn details(&self, examined: &DiagnosedScan, keys: &Keymap) -> Doc {
         let env = examined.snapshot.deck.env();
         let mut doc = Doc::default();
-        let findings = self.selected_findings();
-        let Some(finding) = findings.first().map(|position| examined.finding(*position)) else {
+        let problems = self.selected_problems();
+        let Some(placed) = problems.first().map(|position| examined.placed(*position)) else {
             doc.sections(&examined.diagnosis.outline(env), keys);
             return doc;
         };
 
-        let line = match finding.problem.line {
+        let line = match placed.problem.line {
             Some(line) => format!(":{line}"),
             None => String::new(),
         };
-        let others = match findings.len() - 1 {
+        let others = match problems.len() - 1 {
             0 => String::new(),
             more => format!("  and {more} more"),
         };
         doc.line([
-            span(&(env.short(&finding.path) + &line), theme::STRONG),
+            span(&(env.short(&placed.path) + &line), theme::STRONG),
             span(&others, theme::QUIET),
         ]);
-        doc.problem(&finding.problem);
-        if let Some(remedy) = &finding.remedy {
+        doc.problem(&placed.problem);
+        if let Some(remedy) = &placed.remedy {
             doc.text(&remedies::words(remedy, keys), theme::QUIET);
         }
-        let general_remedy = finding.problem.code.remedy();
+        let general_remedy = placed.problem.code.remedy();
         doc.text(&remedies::words(&general_remedy, keys), theme::QUIET);
 
-        let outcome = match Cure::of(finding) {
+        let outcome = match Cure::of(placed) {
             Some(cure) => Some(format!(
                 "{cure}, where that is safe. You see the change first."
             )),
-            None if finding.problem.code == Code::OverBudget => {
+            None if placed.problem.code == Code::OverBudget => {
                 Some("goes to the Budget screen.".to_owned())
             }
-            None if finding.problem.code == Code::LockMismatch => {
+            None if placed.problem.code == Code::LockMismatch => {
                 Some("fetches what the lock names. You see the change first.".to_owned())
             }
-            None if findings.len() == 1 && finding.path.extension().is_some() => {
+            None if problems.len() == 1 && placed.path.extension().is_some() => {
                 Some("opens it in your editor.".to_owned())
             }
             None => None,
@@ -144,20 +144,20 @@ impl DoctorScreen {
                 [span(&outcome, theme::PLAIN)],
             );
         }
-        doc.diff(&finding.diff);
+        doc.diff(&placed.diff);
         doc
     }
 }
 
 fn kind_text(examined: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
-    let first = examined.finding(kind.findings[0]);
+    let first = examined.placed(kind.problems[0]);
     let lead = vec![
         span(if kind.is_open { " ▾ " } else { " ▸ " }, theme::QUIET),
         span(
             &text::column(&kind.code.to_string(), CODE_WIDTH),
             theme::tone(first.problem.tone()).patch(theme::STRONG),
         ),
-        span(&format!("{:>4}  ", kind.findings.len()), theme::STRONG),
+        span(&format!("{:>4}  ", kind.problems.len()), theme::STRONG),
     ];
     let mut row = RowText {
         lead,
@@ -177,10 +177,10 @@ fn kind_text(examined: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
     row
 }
 
-fn finding_text(examined: &DiagnosedScan, finding: &PlacedProblem, is_marked: bool) -> RowText {
-    let subject = match examined.skill_of(finding) {
+fn placed_text(examined: &DiagnosedScan, placed: &PlacedProblem, is_marked: bool) -> RowText {
+    let subject = match examined.skill_of(placed) {
         Some(skill) => skill.name().into(),
-        None => file::name_of(&finding.path),
+        None => file::name_of(&placed.path),
     };
     let lead = vec![
         span(if is_marked { "   ● " } else { "     " }, theme::KEY),
@@ -191,7 +191,7 @@ fn finding_text(examined: &DiagnosedScan, finding: &PlacedProblem, is_marked: bo
     ];
     RowText {
         lead,
-        text: finding.problem.message.clone(),
+        text: placed.problem.message.clone(),
         ..RowText::default()
     }
 }

@@ -31,7 +31,7 @@ use crate::{
     },
 };
 
-/// A kind with more findings starts folded, so that the other kinds stay in sight.
+/// A kind with more problems starts folded, so that the other kinds stay in sight.
 const MOST_SHOWN_UNASKED: usize = 6;
 
 /// One row of the list.
@@ -39,16 +39,16 @@ const MOST_SHOWN_UNASKED: usize = 6;
 enum Row {
     /// A heading, by its position among the kinds.
     Kind(usize),
-    /// A finding, by its position in the diagnosis.
-    Finding(usize),
+    /// A problem, by its position in the diagnosis.
+    Problem(usize),
     /// The last row, which tells what was looked at.
     Overview,
 }
 
-/// The findings of one code that pass the filter.
+/// The problems of one code that pass the filter.
 struct Kind {
     code: Code,
-    findings: Vec<usize>,
+    problems: Vec<usize>,
     is_open: bool,
 }
 
@@ -60,33 +60,33 @@ pub struct DoctorScreen {
     list: ListView<Row>,
     /// The kinds that the user has folded or unfolded, with whether each is open.
     chosen_folds: BTreeMap<Code, bool>,
-    /// The positions of the marked findings.
+    /// The positions of the marked problems.
     marked: HashSet<usize>,
 }
 
 impl DiagnosedScan {
-    fn finding(&self, position: usize) -> &PlacedProblem {
+    fn placed(&self, position: usize) -> &PlacedProblem {
         &self.diagnosis.problems[position]
     }
 
-    fn skill_of(&self, finding: &PlacedProblem) -> Option<&Skill> {
-        finding.skill.map(|index| &self.snapshot.skills()[index])
+    fn skill_of(&self, placed: &PlacedProblem) -> Option<&Skill> {
+        placed.skill.map(|index| &self.snapshot.skills()[index])
     }
 }
 
 impl DoctorScreen {
-    /// Makes the rows for the present findings, filter and folds.
+    /// Makes the rows for the present problems, filter and folds.
     fn rebuild(&mut self) {
         let Some(examined) = &self.examined else {
             return;
         };
         let mut by_code: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (position, finding) in examined.diagnosis.problems.iter().enumerate() {
-            let problem = &finding.problem;
+        for (position, placed) in examined.diagnosis.problems.iter().enumerate() {
+            let problem = &placed.problem;
             let texts = [
                 &problem.code.to_string(),
                 &problem.message,
-                &*finding.path.to_string_lossy(),
+                &*placed.path.to_string_lossy(),
             ];
             if self.list.lets_through(&texts) {
                 by_code
@@ -98,9 +98,9 @@ impl DoctorScreen {
 
         self.kinds.clear();
         let mut rows = Vec::new();
-        for ((_, code), findings) in by_code {
+        for ((_, code), problems) in by_code {
             let is_open_unasked =
-                findings.len() <= MOST_SHOWN_UNASKED || !self.list.filter.is_empty();
+                problems.len() <= MOST_SHOWN_UNASKED || !self.list.filter.is_empty();
             let is_open = self
                 .chosen_folds
                 .get(&code)
@@ -108,11 +108,11 @@ impl DoctorScreen {
                 .unwrap_or(is_open_unasked);
             rows.push(Row::Kind(self.kinds.len()));
             if is_open {
-                rows.extend(findings.iter().copied().map(Row::Finding));
+                rows.extend(problems.iter().copied().map(Row::Problem));
             }
             self.kinds.push(Kind {
                 code,
-                findings,
+                problems,
                 is_open,
             });
         }
@@ -120,24 +120,24 @@ impl DoctorScreen {
         self.list.set_rows(rows);
     }
 
-    /// The positions of the findings that the selected row stands for.
-    fn selected_findings(&self) -> Vec<usize> {
+    /// The positions of the problems that the selected row stands for.
+    fn selected_problems(&self) -> Vec<usize> {
         match self.list.selected() {
-            Some(Row::Kind(kind)) => self.kinds[kind].findings.clone(),
-            Some(Row::Finding(position)) => vec![position],
+            Some(Row::Kind(kind)) => self.kinds[kind].problems.clone(),
+            Some(Row::Problem(position)) => vec![position],
             Some(Row::Overview) | None => Vec::new(),
         }
     }
 
     /// Folds or unfolds the kind that the cursor is in.
     fn set_fold(&mut self, is_open: bool) {
-        let Some(first) = self.selected_findings().first().copied() else {
+        let Some(first) = self.selected_problems().first().copied() else {
             return;
         };
         let Some(position) = self
             .kinds
             .iter()
-            .position(|kind| kind.findings.contains(&first))
+            .position(|kind| kind.problems.contains(&first))
         else {
             return;
         };
@@ -148,23 +148,23 @@ impl DoctorScreen {
         }
     }
 
-    fn toggle_marks(&mut self, findings: Vec<usize>) {
-        if findings
+    fn toggle_marks(&mut self, problems: Vec<usize>) {
+        if problems
             .iter()
             .all(|position| self.marked.contains(position))
         {
-            for position in findings {
+            for position in problems {
                 self.marked.remove(&position);
             }
         } else {
-            self.marked.extend(findings);
+            self.marked.extend(problems);
         }
     }
 
     fn open(&mut self) -> Option<Step> {
         match self.list.selected()? {
             Row::Kind(kind) => self.set_fold(!self.kinds[kind].is_open),
-            Row::Finding(position) => return actions::way_to(self.examined.as_ref()?, position),
+            Row::Problem(position) => return actions::way_to(self.examined.as_ref()?, position),
             Row::Overview => {}
         }
         None
@@ -223,13 +223,13 @@ impl Screen for DoctorScreen {
         match action {
             ListAction::Filter => self.list.is_typing = true,
             ListAction::Mark => {
-                self.toggle_marks(self.selected_findings());
+                self.toggle_marks(self.selected_problems());
                 self.list.go(Motion::By(1));
             }
             ListAction::MarkAll => self.toggle_marks(
                 self.kinds
                     .iter()
-                    .flat_map(|kind| kind.findings.clone())
+                    .flat_map(|kind| kind.problems.clone())
                     .collect(),
             ),
             ListAction::Check => return Ok(self.fix(app).into_iter().collect()),
@@ -271,7 +271,7 @@ impl Screen for DoctorScreen {
         }
     }
 
-    /// The findings come with the other insights, since the header counts them.
+    /// The problems come with the other insights, since the header counts them.
     fn request_missing(&mut self, _app: &mut App) {}
 
     fn is_ready_for(&self, app: &App, action: Action) -> bool {

@@ -1,4 +1,4 @@
-//! What skilldeck itself can do about the doctor's findings.
+//! What skilldeck itself can do about the doctor's problems.
 
 use std::{path::Path, slice, sync::Arc};
 
@@ -35,7 +35,7 @@ use crate::core::{
     },
 };
 
-/// A change that mends a kind of finding. It displays as what it does.
+/// A change that mends a kind of problem. It displays as what it does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Cure {
     #[strum(to_string = "repairs the frontmatter")]
@@ -61,9 +61,9 @@ pub enum Cure {
 }
 
 impl Cure {
-    /// The cure to try on a finding. Most findings need a person's judgement, and have none.
-    pub fn of(finding: &PlacedProblem) -> Option<Self> {
-        Some(match finding.problem.code {
+    /// The cure to try on a problem. Most problems need a person's judgement, and have none.
+    pub fn of(placed: &PlacedProblem) -> Option<Self> {
+        Some(match placed.problem.code {
             Code::Encoding
             | Code::NoFrontmatter
             | Code::MisplacedFrontmatter
@@ -80,7 +80,7 @@ impl Cure {
             | Code::MemoryInPart
             | Code::StaleCopy
             | Code::LoaderRefused => Self::Deliver,
-            Code::BinaryNotFound if finding.skill.is_none() => Self::ReinstallHooks,
+            Code::BinaryNotFound if placed.skill.is_none() => Self::ReinstallHooks,
             Code::MemoryInSubfolder => Self::MoveToProject,
             Code::HookFailed => Self::ClearLog,
             Code::StaleArtifact => Self::DeleteArtifact,
@@ -89,16 +89,16 @@ impl Cure {
     }
 }
 
-/// Plans the cures of some findings as one change. One that would switch a skill off, or shadow one, is left out.
+/// Plans the cures of some problems as one change. One that would switch a skill off, or shadow one, is left out.
 pub fn plan<'a>(
     deck: &Deck,
-    findings: impl IntoIterator<Item = &'a PlacedProblem>,
+    problems: impl IntoIterator<Item = &'a PlacedProblem>,
 ) -> Result<Plan> {
     let env = deck.env();
-    let findings: Vec<_> = findings.into_iter().collect();
+    let problems: Vec<_> = problems.into_iter().collect();
     let mut spared: HashMap<Arc<Path>, String> = HashMap::default();
     loop {
-        let mut plan = plan_sparing(deck, &findings, &spared);
+        let mut plan = plan_sparing(deck, &problems, &spared);
         let edited: HashSet<_> = plan.steps().map(|step| step.path.as_path()).collect();
         let mut changed = Vec::new();
         for skill in deck
@@ -141,20 +141,20 @@ pub fn plan<'a>(
 /// Plans the cures, but for those of some files, each of which comes with the cause. It notes how many are left.
 fn plan_sparing(
     deck: &Deck,
-    findings: &[&PlacedProblem],
+    problems: &[&PlacedProblem],
     spared: &HashMap<Arc<Path>, String>,
 ) -> Plan {
     let mut plan = Plan::default();
     let mut cured = 0;
     let mut left = 0;
-    for finding in findings {
-        let skill = finding.skill.map(|index| &deck.skills()[index]);
+    for placed in problems {
+        let skill = placed.skill.map(|index| &deck.skills()[index]);
         let outcome = match skill.and_then(|skill| spared.get(&skill.file.real)) {
             Some(cause) => Err(Error::refused(format!(
                 "{} is left as it is, since {cause}",
-                deck.env().short(&finding.path)
+                deck.env().short(&placed.path)
             ))),
-            None => plan_one(deck, finding),
+            None => plan_one(deck, placed),
         };
         let cure = match outcome {
             Ok(cure) => cure,
@@ -170,24 +170,24 @@ fn plan_sparing(
         }
     }
 
-    plan.title = format!("Fix {}", text::count(cured, "finding"));
+    plan.title = format!("Fix {}", text::count(cured, "problem"));
     if left > 0 {
         plan.note(format!(
             "This leaves {}, for another round or for your own hand.",
-            text::count(left, "finding")
+            text::count(left, "problem")
         ));
     }
     plan
 }
 
-fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
+fn plan_one(deck: &Deck, placed: &PlacedProblem) -> Result<Plan> {
     let env = deck.env();
     let mut plan = Plan::default();
-    let skill = finding.skill.map(|index| &deck.skills()[index]);
+    let skill = placed.skill.map(|index| &deck.skills()[index]);
     // A plugin's next update would undo any edit.
     let own_skill = skill.filter(|skill| skill.root.plugin.is_none());
 
-    match (Cure::of(finding), skill, own_skill) {
+    match (Cure::of(placed), skill, own_skill) {
         (Some(Cure::RepairFile), _, Some(skill)) => {
             return Ok(check::plan_repairs(slice::from_ref(skill)));
         }
@@ -209,20 +209,20 @@ fn plan_one(deck: &Deck, finding: &PlacedProblem) -> Result<Plan> {
             let folder = deck.store.status(skill).folder;
             plan.delete(&folder)?;
         }
-        (Some(Cure::MoveToProject), ..) => return plans::move_to_project(env, &finding.path),
+        (Some(Cure::MoveToProject), ..) => return plans::move_to_project(env, &placed.path),
         (Some(Cure::RemoveLink), ..) => {
             let is_broken_link = |path: &&Path| path.is_symlink() && !path.exists();
-            if let Some(link) = finding.path.ancestors().find(is_broken_link) {
+            if let Some(link) = placed.path.ancestors().find(is_broken_link) {
                 plan.delete(link)?;
             }
         }
         (Some(Cure::ClearLog), ..) => {
-            plan.delete(&finding.path)?;
+            plan.delete(&placed.path)?;
         }
         (Some(Cure::ReinstallHooks), ..) => {
             let statuses = hook::status::of_all(env).into_iter();
             let agents = statuses
-                .filter(|status| status.files.contains(&finding.path))
+                .filter(|status| status.files.contains(&placed.path))
                 .map(|status| status.agent);
             return install_hooks(deck, agents.collect());
         }

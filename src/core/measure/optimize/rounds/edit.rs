@@ -1,8 +1,8 @@
-//! SkillOpt's four edits, which are all that a rewriter may do to a skill.
+//! All that a rewriter may do to a skill: SkillOpt's four edits, and giving it a new description.
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::sys::text;
+use crate::core::{skill::fix, sys::text};
 
 /// The most edits that are taken from one reply.
 pub const MAX_EDITS: usize = 4;
@@ -24,6 +24,7 @@ pub enum Operation {
     InsertAfter,
     Replace,
     Delete,
+    Describe,
     /// An operation that a model has made up. Its edit is skipped.
     #[serde(other)]
     Unknown,
@@ -52,7 +53,13 @@ impl Edit {
             text.find(target)
         };
         match (self.op, found) {
-            (Operation::Append | Operation::InsertAfter, _) if content.trim().is_empty() => {}
+            (Operation::Append | Operation::InsertAfter | Operation::Describe, _)
+                if content.trim().is_empty() => {}
+            (Operation::Describe, _) => {
+                if let Some(described) = fix::with_description(text, &content) {
+                    *text = described;
+                }
+            }
             (Operation::Append, _) | (Operation::InsertAfter, None) => {
                 *text = format!("{}\n\n{}\n", text.trim_end(), content.trim());
             }

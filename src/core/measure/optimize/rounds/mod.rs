@@ -1,52 +1,114 @@
-//! Improving a skill in rounds of small edits, on training tasks.
+//! Improving a skill in rounds of small edits, on its tasks or on its trigger set.
 //!
-//! The held-out tasks have no part in this. They are run once, on the text that comes out.
+//! Some cases are held out. They have no part in the rounds, and are run once, on the text that comes out.
 
 mod edit;
 mod on_tasks;
+mod on_triggers;
 #[cfg(test)]
 mod simulation;
 
 use serde::{Deserialize, Serialize};
 
-use self::edit::{LONGEST_EDIT, MAX_EDITS};
-pub use self::{
-    edit::Edit,
-    on_tasks::{Improvement, ReadyRounds},
+use self::edit::{Edit, MAX_EDITS};
+pub use self::{on_tasks::OnTasks, on_triggers::OnTriggers};
+use super::{
+    Score,
+    candidate::{Author, Candidate},
+    gate,
 };
-use super::gate;
 use crate::core::{
-    measure::bench::verdict,
+    measure::bench::{Comparison, verdict},
     sys::{
-        error::Result,
+        error::{Error, Result},
+        hash,
+        monitor::Monitor,
         outline::{Section, Tone},
     },
 };
 
-/// How many failed tasks the rewriter is shown at once.
-const MAX_FAILURES_SHOWN: usize = 8;
+/// How many sets of edits are tried, unless the user asks for another number.
+pub const DEFAULT_ROUNDS: usize = 3;
+const FEWEST_HELD_OUT: usize = 5;
+/// How many bytes of failures the rewriter is shown at once.
+const FAILURES_SHOWN: usize = 20_000;
 
-/// Runs the tasks and asks for edits. It is a trait so that the tests can simulate both.
-trait Trainer {
-    /// Runs the training tasks with a text.
-    fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>>;
+/// The cases that a skill is improved on, and the model that proposes edits.
+pub trait Trainer {
+    /// What the cases are called, such as "tasks".
+    const CASES: &str;
 
-    /// Asks the rewriter for edits.
-    fn propose(&mut self, round: usize, question: &str) -> Result<Vec<Edit>>;
+    fn rewriter_label(&self) -> String;
+
+    /// Runs the training cases with a text.
+    fn try_out(&self, text: &str) -> Result<Vec<Attempt>>;
+
+    /// Asks the rewriter for edits to the best text. `feedback` tells where that failed, and what else was tried.
+    fn propose(&self, best: &str, feedback: &str) -> Result<Vec<Edit>>;
+
+    /// Runs the held-out cases, and gives each one's score with the candidate, and each one's with the source.
+    fn test(&self, candidate: &str, source: &str) -> Result<[Vec<f64>; 2]>;
+
+    /// The score, with the record of the rounds.
+    fn score(&self, comparison: Comparison, training: Training) -> Score;
 }
 
-/// How a text did on one training task.
-struct Outcome {
+/// How a text did on one training case.
+pub struct Attempt {
     score: f64,
-    /// The task and what went wrong, for the rewriter. It is empty where nothing did.
+    /// The case and what went wrong, for the rewriter. It is empty where nothing did.
     complaint: String,
+}
+
+struct Split<T> {
+    training: Vec<T>,
+    held_out: Vec<T>,
+}
+
+impl<T> Split<T> {
+    /// Holds out two fifths of the cases, and at least five, with each kind in its share. Which ones depends on their
+    /// texts alone.
+    fn of(kinds: Vec<Vec<T>>, cases: &str, text_of: impl Fn(&T) -> &str) -> Result<Self> {
+        let mut ranked = Vec::new();
+        for mut kind in kinds {
+            kind.sort_by_cached_key(|case| hash::of(text_of(case)));
+            let count = kind.len() as f64;
+            for (position, case) in kind.into_iter().enumerate() {
+                ranked.push(((position as f64 + 0.5) / count, case));
+            }
+        }
+        ranked.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+
+        let total = ranked.len();
+        let held_out_count = (total * 2 / 5).max(FEWEST_HELD_OUT);
+        if total <= held_out_count {
+            return Err(Error::failed(format!(
+                "optimizing needs {FEWEST_HELD_OUT} {cases} to hold out and more to train on, and has {total}"
+            )));
+        }
+        let mut training: Vec<_> = ranked.into_iter().map(|(_, case)| case).collect();
+        let held_out = training.split_off(total - held_out_count);
+        Ok(Self { training, held_out })
+    }
+}
+
+pub enum Trained {
+    Edited(Candidate, Box<Score>),
+    NoGain(NoGain),
+}
+
+/// Rounds that have left the source as it is, so that there was nothing to test.
+pub struct NoGain {
+    pub training: Training,
+    cases: &'static str,
 }
 
 /// The record of the rounds, for the report.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Training {
+    /// How many cases were trained on.
     pub tasks: usize,
-    /// The source's score on the training tasks.
+    /// The source's score on them.
     pub source_score: f64,
     pub rounds: Vec<EditRound>,
 }
@@ -81,62 +143,69 @@ impl RoundOutcome {
 }
 
 impl Training {
-    /// Adds a row with the score of each round.
-    pub fn describe(&self, section: &mut Section) {
-        section.row("rounds", self.summary());
-    }
-
-    /// Why the rounds left the source as it is.
-    pub fn why_no_gain(&self) -> &'static str {
-        if self.rounds.is_empty() {
-            "the skill passes every training task already"
-        } else {
-            "no edit did better on the training tasks"
-        }
-    }
-
-    /// The report on rounds that left the source as it is.
-    pub fn outline_of_no_gain(&self) -> Section {
-        let mut section = Section::new("No candidate");
-        section.toned("unchanged", self.why_no_gain(), Tone::Warning);
-        section.hint("More tasks, or harder ones, may help.");
-        self.describe(&mut section);
-        section
-    }
-
-    fn summary(&self) -> String {
+    /// The score of each round.
+    pub fn summary(&self, cases: &str) -> String {
         let mut scores = vec![format!("{:.2}", self.source_score)];
         scores.extend(self.rounds.iter().map(|round| round.fate.describe()));
-        format!("{} on {} training tasks", scores.join(" → "), self.tasks)
+        format!("{} on {} training {cases}", scores.join(" → "), self.tasks)
     }
 }
 
-/// Edits a source for some rounds, and gives the text that did best on the training tasks.
-fn improve(source: &str, rounds: usize, trainer: &mut impl Trainer) -> Result<(String, Training)> {
-    let mut best = source.to_owned();
-    let mut outcomes = trainer.try_out(&best)?;
+impl NoGain {
+    pub fn reason(&self) -> String {
+        if self.training.rounds.is_empty() {
+            format!("the skill passes all training {} already", self.cases)
+        } else {
+            format!("no edit did better on the training {}", self.cases)
+        }
+    }
+
+    pub fn outline(&self) -> Section {
+        let mut section = Section::new("No candidate");
+        section.toned("unchanged", self.reason(), Tone::Warning);
+        section.hint(format!("More {}, or harder ones, may help.", self.cases));
+        section.row("rounds", self.training.summary(self.cases));
+        section
+    }
+}
+
+/// Edits a source for some rounds, and tests the text that did best on the held-out cases.
+pub fn train<T: Trainer>(
+    source: &str,
+    rounds: usize,
+    trainer: &T,
+    monitor: &Monitor,
+) -> Result<Trained> {
+    let mut best = Candidate::new(source, Author::Model(trainer.rewriter_label()));
+    let mut attempts = trainer.try_out(source)?;
     let mut training = Training {
-        tasks: outcomes.len(),
-        source_score: score_of(&outcomes),
+        tasks: attempts.len(),
+        source_score: mean_score(&attempts),
         rounds: Vec::new(),
     };
 
     for round in 1..=rounds {
-        if outcomes.iter().all(|outcome| outcome.complaint.is_empty()) {
+        if attempts.iter().all(|attempt| attempt.complaint.is_empty()) {
             break;
         }
-
-        let mut edits = trainer.propose(round, &question(&best, &outcomes, &training))?;
+        monitor.say(format!("Round {round} of {rounds}: asking for edits"));
+        let mut edits = trainer.propose(&best.text, &feedback(&attempts, &training))?;
         edits.truncate(MAX_EDITS);
-        let edited = edit::apply(&best, &edits);
-        let fate = if let Some(reason) = objection(source, &best, &edited) {
-            RoundOutcome::Refused(reason)
+
+        let edited = Candidate::new(&edit::apply(&best.text, &edits), best.made_by.clone());
+        let fate = if edited == best {
+            RoundOutcome::Refused("the edits change nothing".into())
+        } else if let Some(failure) = gate::failures_at_any_score(source, &edited)
+            .into_iter()
+            .next()
+        {
+            RoundOutcome::Refused(failure)
         } else {
-            let new_outcomes = trainer.try_out(&edited)?;
-            let score = score_of(&new_outcomes);
-            if score > score_of(&outcomes) {
+            let new_attempts = trainer.try_out(&edited.text)?;
+            let score = mean_score(&new_attempts);
+            if score > mean_score(&attempts) {
                 best = edited;
-                outcomes = new_outcomes;
+                attempts = new_attempts;
                 RoundOutcome::Kept(score)
             } else {
                 RoundOutcome::Rejected(score)
@@ -144,45 +213,49 @@ fn improve(source: &str, rounds: usize, trainer: &mut impl Trainer) -> Result<(S
         };
         training.rounds.push(EditRound { edits, fate });
     }
-    Ok((best, training))
+    if best.text == source {
+        return Ok(Trained::NoGain(NoGain {
+            training,
+            cases: T::CASES,
+        }));
+    }
+
+    monitor.say(format!(
+        "Testing the best text on the held-out {}",
+        T::CASES
+    ));
+    let [scores, source_scores] = trainer.test(&best.text, source)?;
+    let score = trainer.score(Comparison::of(&scores, &source_scores), training);
+    Ok(Trained::Edited(best, Box::new(score)))
 }
 
-fn score_of(outcomes: &[Outcome]) -> f64 {
-    let scores: Vec<_> = outcomes.iter().map(|outcome| outcome.score).collect();
+fn mean_score(attempts: &[Attempt]) -> f64 {
+    let scores: Vec<_> = attempts.iter().map(|attempt| attempt.score).collect();
     verdict::mean(&scores)
 }
 
-/// Why an edited text is not worth running.
-fn objection(source: &str, best: &str, edited: &str) -> Option<String> {
-    if edited == best {
-        return Some("the edits change nothing".into());
-    }
-    let mut failures = gate::hard_failures(source, edited);
-    failures.extend(gate::escalations(source, edited));
-    failures.into_iter().next()
-}
-
-fn question(best: &str, outcomes: &[Outcome], training: &Training) -> String {
-    let mut question = format!("<skill>\n{best}\n</skill>\n\nThe tasks on which it failed:\n\n");
-    let mut failures: Vec<_> = outcomes
+/// The worst failures, and the edits that did not help.
+fn feedback(attempts: &[Attempt], training: &Training) -> String {
+    let mut failures: Vec<_> = attempts
         .iter()
-        .filter(|outcome| !outcome.complaint.is_empty())
+        .filter(|attempt| !attempt.complaint.is_empty())
         .collect();
     failures.sort_by(|one, other| one.score.total_cmp(&other.score));
-    for failure in failures.into_iter().take(MAX_FAILURES_SHOWN) {
-        question += &format!("<failure>\n{}</failure>\n\n", failure.complaint);
-    }
 
-    for round in &training.rounds {
-        if matches!(round.fate, RoundOutcome::Kept(_)) {
-            continue;
+    let mut feedback = String::new();
+    for failure in failures {
+        if feedback.len() < FAILURES_SHOWN {
+            feedback += &format!("<failure>\n{}</failure>\n\n", failure.complaint);
         }
-        let edits = serde_json::json!(round.edits);
-        question += &format!(
-            "These edits did not help, with the result {}:\n{edits}\n\n",
-            round.fate.describe()
-        );
     }
-    question
-        + &format!("Propose at most {MAX_EDITS} edits, each of under {LONGEST_EDIT} characters.")
+    for round in &training.rounds {
+        if !matches!(round.fate, RoundOutcome::Kept(_)) {
+            let edits = serde_json::json!(round.edits);
+            feedback += &format!(
+                "These edits did not help, with the result {}:\n{edits}\n\n",
+                round.fate.describe()
+            );
+        }
+    }
+    feedback
 }

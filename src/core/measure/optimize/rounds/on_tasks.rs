@@ -1,25 +1,20 @@
-//! The rounds with a real agent and a real rewriter, and the one test on the held-out tasks.
+//! Training on a skill's tasks, which the user's agent runs.
 
 use serde::Deserialize;
 
-use super::{Edit, Outcome, Trainer, Training, improve};
+use super::{
+    Attempt, Split, Trainer, Training,
+    edit::{Edit, LONGEST_EDIT, MAX_EDITS},
+};
 use crate::core::{
     measure::{
-        bench::{Bench, Cost, ReadyTask, Results, Run},
-        optimize::{Proof, trial::Trial},
+        bench::{Bench, Comparison, Cost, ReadyTask, Results, Run, Side},
+        optimize::{Proof, Score},
     },
     model::Model,
-    sys::{
-        error::{Error, Result},
-        hash,
-        monitor::Monitor,
-        outline::Section,
-        remedy::Remedy,
-        text,
-    },
+    sys::{error::Result, monitor::Monitor, outline::Section, remedy::Remedy, text},
 };
 
-const FEWEST_HELD_OUT: usize = 5;
 /// How many characters of an agent's answer the rewriter is shown.
 const LONGEST_ANSWER_SHOWN: usize = 2000;
 
@@ -29,153 +24,125 @@ const RULES: &str = "You improve a SKILL.md file, the instructions that a coding
     Reply with JSON alone: {\"edits\":[{\"op\":\"append\",\"target\":\"\",\"content\":\"text\"}]}. \
     The op is append, insert_after, replace or delete. The target is an exact quotation from the skill, which append does not need.";
 
-/// How rounds of edits end.
-pub enum Improvement {
-    /// They made a candidate, and the held-out tasks have judged it.
-    Tested(Box<Trial>),
-    /// They left the source as it is, so there was nothing to test.
-    NoGain(Training),
-}
-
-/// Rounds of edits that are ready to start.
-pub struct ReadyRounds<'a> {
+pub struct OnTasks<'a> {
     bench: &'a Bench,
+    tasks: Split<ReadyTask>,
     rewriter: Model,
-    training: Vec<ReadyTask>,
-    held_out: Vec<ReadyTask>,
-    rounds: usize,
+    monitor: &'a Monitor,
+    on_change: &'a dyn Fn(&Results),
 }
 
-impl<'a> ReadyRounds<'a> {
-    /// Holds out two fifths of the tasks, and at least five. Which ones depends on their prompts alone.
-    pub fn new(bench: &'a Bench, rounds: usize, model: Option<&str>) -> Result<Self> {
-        let mut training = bench.tasks.clone();
-        training.sort_by_cached_key(|ready| hash::of(&ready.task.prompt));
-        let held_out_count = (training.len() * 2 / 5).max(FEWEST_HELD_OUT);
-        if training.len() <= held_out_count {
-            let message = format!(
-                "{} can be run, and optimizing needs {FEWEST_HELD_OUT} to hold out and more to train on",
-                text::count(training.len(), "task")
-            );
-            return Err(Error::failed(message).hint(Remedy::DraftTasks));
-        }
-
-        let held_out = training.split_off(training.len() - held_out_count);
-        let rewriter = Model::choose(&bench.context, model)?;
+impl<'a> OnTasks<'a> {
+    pub fn new(
+        bench: &'a Bench,
+        model: Option<&str>,
+        monitor: &'a Monitor,
+        on_change: &'a dyn Fn(&Results),
+    ) -> Result<Self> {
+        let tasks = Split::of(vec![bench.tasks.clone()], Self::CASES, |ready| {
+            &ready.task.prompt
+        })
+        .map_err(|error| error.hint(Remedy::DraftTasks))?;
         Ok(Self {
             bench,
-            rewriter,
-            training,
-            held_out,
-            rounds,
+            tasks,
+            rewriter: Model::choose(&bench.context, model)?,
+            monitor,
+            on_change,
         })
     }
 
-    /// The most that it can cost.
-    pub fn cost(&self) -> Result<Cost> {
+    /// The most that some rounds can cost, and what the user is told of them.
+    pub fn estimate(&self, rounds: usize) -> Result<(Cost, Section)> {
         let bench = self.bench;
+        let Split { training, held_out } = &self.tasks;
         let of_source = bench.cost(&bench.tasks, &[&bench.current_version()?])?;
-        let with_rounds = bench.with_unwritten(of_source, &self.training, self.rounds);
-        Ok(bench.with_unwritten(with_rounds, &self.held_out, 1))
-    }
+        let cost = bench.with_unwritten(
+            bench.with_unwritten(of_source, training, rounds),
+            held_out,
+            1,
+        );
 
-    /// What the user is told before it starts.
-    pub fn notice(&self, cost: Cost) -> Section {
-        let mut section = self.bench.notice(cost);
-        section.row(
+        let mut notice = bench.notice(cost);
+        notice.row(
             "tasks",
             format!(
                 "{} to train on, {} held out",
-                self.training.len(),
-                self.held_out.len()
+                training.len(),
+                held_out.len()
             ),
         );
-        section.row(
+        let questions = text::count(rounds, "question");
+        notice.row(
             "rewriter",
-            format!(
-                "up to {} to {}",
-                text::count(self.rounds, "question"),
-                self.rewriter.destination()
-            ),
+            format!("up to {questions} to {}", self.rewriter.destination()),
         );
-        section
+        Ok((cost, notice))
     }
-
-    /// Makes a trial's candidate in rounds, and tests it once on the held-out tasks.
-    pub fn run(
-        &self,
-        trial: Trial,
-        monitor: &Monitor,
-        on_change: &dyn Fn(&Results),
-    ) -> Result<Improvement> {
-        let mut trainer = OnTasks {
-            ready_rounds: self,
-            monitor,
-        };
-        let (best, training) = improve(&trial.source, self.rounds, &mut trainer)?;
-        if best == trial.source {
-            return Ok(Improvement::NoGain(training));
-        }
-
-        monitor.say("Testing the best text on the held-out tasks");
-        let candidate = self.bench.version_with("candidate", &best)?;
-        let source = self.bench.version_with("source", &trial.source)?;
-        let results =
-            self.bench
-                .compare(&self.held_out, &candidate, &source, monitor, on_change)?;
-        let proof = Proof {
-            training: Some(training),
-            ..Proof::of(&results)
-        };
-        Ok(Improvement::Tested(Box::new(trial.trained(best, proof)?)))
-    }
-}
-
-struct OnTasks<'a> {
-    ready_rounds: &'a ReadyRounds<'a>,
-    monitor: &'a Monitor,
 }
 
 impl Trainer for OnTasks<'_> {
-    fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>> {
-        let ReadyRounds {
-            bench, training, ..
-        } = self.ready_rounds;
-        let runs = bench.measure(
-            training,
-            &bench.version_with("candidate", text)?,
-            self.monitor,
-        )?;
-        Ok(training
+    const CASES: &'static str = "tasks";
+
+    fn rewriter_label(&self) -> String {
+        self.rewriter.label()
+    }
+
+    fn try_out(&self, text: &str) -> Result<Vec<Attempt>> {
+        let version = self.bench.version_with("candidate", text)?;
+        let runs = self
+            .bench
+            .measure(&self.tasks.training, &version, self.monitor)?;
+        Ok(self
+            .tasks
+            .training
             .iter()
             .zip(runs)
-            .map(|(ready, runs)| outcome_of(ready, &runs))
+            .map(|(ready, runs)| attempt_at(ready, &runs))
             .collect())
     }
 
-    fn propose(&mut self, round: usize, question: &str) -> Result<Vec<Edit>> {
+    fn propose(&self, best: &str, feedback: &str) -> Result<Vec<Edit>> {
         #[derive(Deserialize)]
         struct Reply {
             edits: Vec<Edit>,
         }
 
-        let ReadyRounds {
-            bench,
-            rewriter,
-            rounds,
-            ..
-        } = self.ready_rounds;
-        self.monitor.say(format!(
-            "Round {round} of {rounds}: asking {}",
-            rewriter.destination()
-        ));
-        let reply: Reply = rewriter.ask_for(&bench.context.env, RULES, question, self.monitor)?;
+        let question = format!(
+            "<skill>\n{best}\n</skill>\n\nThe tasks on which it failed:\n\n{feedback}\
+             Propose at most {MAX_EDITS} edits, each of under {LONGEST_EDIT} characters."
+        );
+        let reply: Reply =
+            self.rewriter
+                .ask_for(&self.bench.context.env, RULES, &question, self.monitor)?;
         Ok(reply.edits)
+    }
+
+    fn test(&self, candidate: &str, source: &str) -> Result<[Vec<f64>; 2]> {
+        let new = self.bench.version_with("candidate", candidate)?;
+        let old = self.bench.version_with("source", source)?;
+        let results = self.bench.compare(
+            &self.tasks.held_out,
+            &new,
+            &old,
+            self.monitor,
+            self.on_change,
+        )?;
+        Ok(Side::BOTH.map(|side| results.scores(side)))
+    }
+
+    fn score(&self, comparison: Comparison, training: Training) -> Score {
+        Score::Tasks(Proof {
+            agent: self.bench.agent(),
+            comparison,
+            possible_loss: None,
+            training: Some(training),
+        })
     }
 }
 
 /// A task's mean score, and what went wrong in its worst run.
-fn outcome_of(ready: &ReadyTask, runs: &[Run]) -> Outcome {
+fn attempt_at(ready: &ReadyTask, runs: &[Run]) -> Attempt {
     let score = runs.iter().map(Run::score).sum::<f64>() / runs.len() as f64;
     let worst = runs
         .iter()
@@ -197,5 +164,5 @@ fn outcome_of(ready: &ReadyTask, runs: &[Run]) -> Outcome {
             complaint += &format!("Failed check: {} ({})\n", check.text, check.reason);
         }
     }
-    Outcome { score, complaint }
+    Attempt { score, complaint }
 }

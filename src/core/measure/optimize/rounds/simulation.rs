@@ -1,14 +1,16 @@
-//! The whole loop on simulated tasks, to count how often it accepts an edit.
+//! The product's own loop and gate on simulated tasks, to count how often they accept an edit.
+
+use std::cell::RefCell;
 
 use proptest::{
     prelude::Rng,
     test_runner::{RngAlgorithm, TestRng},
 };
 
-use super::{Edit, Outcome, Trainer, edit::Operation, improve};
+use super::{edit::Operation, *};
 use crate::core::{
-    measure::bench::{Comparison, Verdict, verdict},
-    sys::error::Result,
+    agent::Agent,
+    measure::optimize::{Proof, gate::Decision},
 };
 
 const SOURCE: &str = "---\nname: kiln\ndescription: Fires pots.\n---\nFire slowly.\n";
@@ -17,23 +19,24 @@ const CHECKS: u32 = 5;
 
 /// An agent that passes each check by chance. Tasks differ in how hard they are, and runs in their luck.
 struct World {
-    random: TestRng,
+    random: RefCell<TestRng>,
     training: Vec<f64>,
+    held_out: Vec<f64>,
     repeats: usize,
     /// How much any edit adds to the logarithm of a check's odds.
     effect: f64,
 }
 
 impl World {
-    fn uniform(&mut self) -> f64 {
-        f64::from(self.random.next_u32()) / f64::from(u32::MAX)
+    fn uniform(&self) -> f64 {
+        f64::from(self.random.borrow_mut().next_u32()) / f64::from(u32::MAX)
     }
 
-    fn eases(&mut self, count: usize) -> Vec<f64> {
+    fn eases(&self, count: usize) -> Vec<f64> {
         (0..count).map(|_| self.uniform() * 5.0 - 2.5).collect()
     }
 
-    fn scores(&mut self, eases: &[f64], text: &str) -> Vec<f64> {
+    fn scores(&self, eases: &[f64], text: &str) -> Vec<f64> {
         let effect = if text == SOURCE { 0.0 } else { self.effect };
         let mut scores = Vec::new();
         for ease in eases {
@@ -43,7 +46,7 @@ impl World {
         scores
     }
 
-    fn run(&mut self, ease: f64) -> f64 {
+    fn run(&self, ease: f64) -> f64 {
         let luck = self.uniform() * 2.0 - 1.0;
         let chance = 1.0 / (1.0 + (-ease - luck).exp());
         let mut passed: u32 = 0;
@@ -57,23 +60,43 @@ impl World {
 }
 
 impl Trainer for World {
-    fn try_out(&mut self, text: &str) -> Result<Vec<Outcome>> {
-        let scores = self.scores(&self.training.clone(), text);
-        Ok(scores
+    const CASES: &str = "tasks";
+
+    fn rewriter_label(&self) -> String {
+        "simulated".into()
+    }
+
+    fn try_out(&self, text: &str) -> Result<Vec<Attempt>> {
+        let attempt = |score| Attempt {
+            score,
+            complaint: "It failed.".into(),
+        };
+        Ok(self
+            .scores(&self.training, text)
             .into_iter()
-            .map(|score| Outcome {
-                score,
-                complaint: "It failed.".into(),
-            })
+            .map(attempt)
             .collect())
     }
 
-    fn propose(&mut self, round: usize, _question: &str) -> Result<Vec<Edit>> {
+    fn propose(&self, _best: &str, _feedback: &str) -> Result<Vec<Edit>> {
         Ok(vec![Edit {
             op: Operation::Append,
             target: None,
-            content: Some(format!("Mind step {round}.")),
+            content: Some(format!("Mind step {}.", self.uniform())),
         }])
+    }
+
+    fn test(&self, candidate: &str, source: &str) -> Result<[Vec<f64>; 2]> {
+        Ok([candidate, source].map(|text| self.scores(&self.held_out, text)))
+    }
+
+    fn score(&self, comparison: Comparison, training: Training) -> Score {
+        Score::Tasks(Proof {
+            agent: Agent::Claude,
+            comparison,
+            possible_loss: None,
+            training: Some(training),
+        })
     }
 }
 
@@ -81,19 +104,20 @@ impl Trainer for World {
 fn acceptance(held_out: usize, repeats: usize, effect: f64) -> f64 {
     let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let mut world = World {
-        random,
+        random: random.into(),
         training: Vec::new(),
+        held_out: Vec::new(),
         repeats,
         effect,
     };
     let mut accepted = 0;
     for _ in 0..LOOPS {
         world.training = world.eases(7);
-        let (best, _) = improve(SOURCE, 5, &mut world).unwrap();
-        let eases = world.eases(held_out);
-        let comparison =
-            Comparison::of(&world.scores(&eases, &best), &world.scores(&eases, SOURCE));
-        if best != SOURCE && comparison.verdict == Verdict::Better {
+        world.held_out = world.eases(held_out);
+        if let Trained::Edited(candidate, score) =
+            train(SOURCE, 5, &world, &Monitor::default()).unwrap()
+            && let Decision::Accepted(_) = gate::judge(SOURCE, &candidate, &score)
+        {
             accepted += 1;
         }
     }

@@ -5,7 +5,8 @@ use crate::{
         measure::{
             bench::Results,
             optimize::{
-                LatestBench, NextStep, Optimization, OptimizationState, policy::Policy, score,
+                LatestBench, NextStep, Optimization, OptimizationState, policy::Policy,
+                specmem::static_score,
             },
         },
         sys::{
@@ -143,7 +144,7 @@ fn add_artifact(
     source: &str,
 ) {
     if optimization.state == OptimizationState::Raw {
-        for issue in &score::score(source).issues {
+        for issue in &static_score::of(source).issues {
             facts.toned("note ", issue, Tone::Quiet);
         }
     } else if let Some(policy) = snapshot.policy() {

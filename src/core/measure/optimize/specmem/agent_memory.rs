@@ -6,12 +6,11 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Optimization, Store};
 use crate::core::{
     agent::{Listing, Scope, Skill},
     change::Plan,
     learn::memory::copy,
-    measure::optimize::build::copy::Audiences,
+    measure::optimize::{Optimization, Store, specmem::agent_memory::copy::Audiences},
     skill::{frontmatter, header::Kind, yaml::Yaml},
     sys::{
         config_file::{
@@ -247,7 +246,11 @@ fn source_tags(skill: &Skill, source: &str) -> Vec<String> {
 
 /// The further tags of a block that holds an optimized text.
 fn optimized_tags(status: &Optimization) -> [String; 4] {
-    let (before, after) = status.scores().unwrap_or_default();
+    let (before, after) = status
+        .report
+        .as_ref()
+        .and_then(|report| report.score_before.zip(report.score_after))
+        .unwrap_or_default();
     let slug = file::name_of(&status.folder);
     [
         OPTIMIZED_TAG.to_owned(),

@@ -1,9 +1,11 @@
-//! SpecMem's artifact folders: their files, and finding the ones that belong to a skill.
+//! SpecMem's formats: the report, the static score, `agent_memory.json`, and the artifact folders, which this file finds.
 //!
 //! An artifact is the folder that holds a skill's candidate, its best text and the gate's report.
 //! Its name, the slug, is a readable part and a hash of the skill's path.
 
+pub mod agent_memory;
 mod report;
+pub mod static_score;
 
 use std::{
     cmp::Reverse,
@@ -13,7 +15,7 @@ use std::{
 
 use foldhash::HashMap;
 
-pub use self::report::{Extra, Pending, Report, Round, Tuning};
+pub use self::report::Report;
 use crate::core::{
     agent::Skill,
     skill::header::Kind,
@@ -36,8 +38,6 @@ pub const CANDIDATE: &str = "candidate_skill.md";
 pub const BEST: &str = "best_skill.md";
 /// The file with the gate's last verdict.
 pub const REPORT: &str = "evaluation_report.json";
-/// The file that says how a candidate that waits for review was made. SpecMem has no such file.
-pub const PENDING: &str = "pending_candidate.json";
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// How many hexadecimal digits of the path's hash end a slug.

@@ -2,15 +2,18 @@
 
 use std::{path::Path, time::Duration};
 
-use super::{Trial, origin::Evaluator};
-use crate::core::sys::{
-    env::Env,
-    error::{At, Error, Result},
-    file,
-    monitor::Monitor,
-    process,
-    scratch::Scratch,
-    text,
+use super::Score;
+use crate::core::{
+    measure::optimize::Trial,
+    sys::{
+        env::Env,
+        error::{At, Error, Result},
+        file,
+        monitor::Monitor,
+        process,
+        scratch::Scratch,
+        text,
+    },
 };
 
 /// How long the command may take for one file.
@@ -23,35 +26,35 @@ const COMPLAINT_LENGTH: usize = 400;
 /// How many characters of a last line without a score an error quotes.
 const LAST_LINE_LENGTH: usize = 80;
 
-impl Trial {
-    /// Runs the command on the source and on the candidate, and takes its scores.
-    /// Nothing is run for a candidate that has already failed, or if there was nothing to tidy.
-    pub fn measured(mut self, env: &Env, script: &str, monitor: &Monitor) -> Result<Self> {
-        if self.has_nothing_to_tidy() || !self.hard_failures().is_empty() {
-            return Ok(self);
-        }
+/// Runs the command on the source and on the candidate.
+pub fn measure(env: &Env, script: &str, trial: &Trial, monitor: &Monitor) -> Result<Score> {
+    // The copy has the names of the source's folder and file, which the command may rely on.
+    let scratch = Scratch::new()?;
+    let source = &trial.source.real;
+    let copy = scratch
+        .path()
+        .join(trial.name().as_ref())
+        .join(file::name_of(source).as_ref());
+    file::write_atomically(&copy, trial.candidate.text.as_bytes()).at("write", &copy)?;
 
-        // The copy has the names of the source's folder and file, which the command may rely on.
-        let scratch = Scratch::new()?;
-        let copy = scratch
-            .path()
-            .join(self.name().as_ref())
-            .join(file::name_of(&self.real).as_ref());
-        file::write_atomically(&copy, self.candidate.as_bytes()).at("write", &copy)?;
-        let candidate_path = self.from_file.as_ref().unwrap_or(&copy);
-
-        monitor.say("Measuring the source");
-        let before = measure(env, script, &self.real, monitor)?;
-        monitor.say("Measuring the candidate");
-        let after = measure(env, script, candidate_path, monitor)?;
-
-        self.evaluator = Evaluator::Command;
-        self.scored(Some(before), Some(after))
-    }
+    monitor.say("Measuring the source");
+    let before = score_of(env, script, source, monitor)?;
+    monitor.say("Measuring the candidate");
+    let after = score_of(
+        env,
+        script,
+        trial.candidate.file.as_ref().unwrap_or(&copy),
+        monitor,
+    )?;
+    Ok(Score::Given {
+        before: Some(before),
+        after: Some(after),
+        by: "command".into(),
+    })
 }
 
 /// Runs the script with the path as its last argument, and gives the score that it prints.
-fn measure(env: &Env, script: &str, path: &Path, monitor: &Monitor) -> Result<f64> {
+fn score_of(env: &Env, script: &str, path: &Path, monitor: &Monitor) -> Result<f64> {
     let script = format!("{} \"$@\"", script.trim());
     let mut command = env.command("/bin/sh");
     command.args(["-c", "--", script.as_str(), "sh"]).arg(path);

@@ -1,19 +1,20 @@
-//! The JSON files of an artifact: the gate's report, and the note on a candidate that waits.
+//! The gate's report, as SpecMem reads and writes it.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::static_score;
 use crate::core::{
-    measure::optimize::{Proof, gate::Rule},
+    measure::optimize::{Proof, Score, Trial, Tuning, gate, specmem::hash},
     sys::{
         error::{Error, Result},
-        file,
-        outline::Section,
-        store::Record,
-        stored_path, text,
+        file, stored_path, text,
     },
 };
+
+/// SpecMem takes an accepted report without a gain for invalid, and so records a tie as this gain.
+const GAIN_OF_A_TIE: f64 = 0.0001;
 
 /// The gate's verdict on a candidate, in SpecMem's format.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +50,74 @@ pub struct Report {
 }
 
 impl Report {
+    /// Puts a candidate to the gate, and writes up the decision.
+    pub fn of(trial: &Trial) -> Self {
+        let Trial {
+            source,
+            candidate,
+            score,
+            remarks,
+        } = trial;
+        let failures = trial.failures();
+        let accepted = failures.is_empty();
+        let (before, mut after) = trial.scores();
+        if accepted && after <= before {
+            after = static_score::rounded(before + GAIN_OF_A_TIE);
+        }
+
+        let static_before = static_score::of(&source.text);
+        let static_after = static_score::of(&candidate.text);
+        let mut issues = Vec::new();
+        for (label, found) in [
+            ("source", &static_before.issues),
+            ("candidate", &static_after.issues),
+            ("gate", &failures),
+        ] {
+            issues.extend(found.iter().map(|issue| format!("{label}: {issue}")));
+        }
+
+        Self {
+            version: "1.0".into(),
+            generated_at: jiff::Timestamp::now()
+                .strftime("%Y-%m-%dT%H:%M:%S%.6f+00:00")
+                .to_string(),
+            accepted,
+            evaluator: trial.evaluator(),
+            source_path: source.real.clone(),
+            candidate_path: candidate
+                .file
+                .clone()
+                .unwrap_or_else(|| trial.candidate_path()),
+            source_sha256: hash::of(&source.text),
+            candidate_sha256: hash::of(&candidate.text),
+            score_before: Some(before),
+            score_after: Some(after),
+            static_score_before: Some(static_before.value),
+            static_score_after: Some(static_after.value),
+            issues,
+            notes: remarks.notes.clone(),
+            allow_static_non_regression: gate::allows_tie(candidate, score),
+            skilldeck: Some(Extra {
+                source: source.portable.clone(),
+                rejected_because: failures,
+                is_measured: Some(*score != Score::Static),
+                tuning: score.tuning().cloned(),
+                proof: score.proof().cloned(),
+            }),
+        }
+    }
+
+    /// The source's score and the candidate's as they really were, without the gain that stands for a tie.
+    pub fn scores(&self) -> Option<(f64, f64)> {
+        if let Some(Proof { comparison, .. }) = self.proof() {
+            return Some((comparison.baseline_score, comparison.score));
+        }
+        let static_scores = self.static_score_before.zip(self.static_score_after);
+        static_scores
+            .filter(|_| !self.is_measured())
+            .or(self.score_before.zip(self.score_after))
+    }
+
     /// Reads a report. A file that does not exist gives `None`.
     pub(super) fn read(path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = file::read_optional(path)? else {
@@ -74,13 +143,11 @@ impl Report {
 
     /// Whether its scores are more than the static ones.
     pub fn is_measured(&self) -> bool {
-        // An accepted tie is recorded as a gain in the fourth decimal.
-        const TIE: f64 = 0.0002;
         if let Some(is_measured) = self.skilldeck.as_ref().and_then(|extra| extra.is_measured) {
             return is_measured;
         }
         let differs = |score: Option<f64>, static_score: Option<f64>| match (score, static_score) {
-            (Some(score), Some(static_score)) => (score - static_score).abs() > TIE,
+            (Some(score), Some(static_score)) => (score - static_score).abs() > 2.0 * GAIN_OF_A_TIE,
             (score, _) => score.is_some(),
         };
         differs(self.score_before, self.static_score_before)
@@ -111,77 +178,6 @@ pub struct Extra {
     pub tuning: Option<Tuning>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
-    /// Whether the scores are more than the static ones. The first release did not record that.
+    /// Whether the scores are more than the static ones. Where a report does not say, the scores tell.
     pub is_measured: Option<bool>,
-}
-
-/// How a description was improved against a trigger set.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Tuning {
-    /// The name of the judge that chose a skill for each query.
-    pub judge: String,
-    /// How many queries guided the rewriting.
-    pub training_queries: usize,
-    /// How many queries were kept apart to score the result.
-    pub held_out_queries: usize,
-    /// The descriptions that were tried. The first is the source's own.
-    pub rounds: Vec<Round>,
-    /// The index of the round that did best.
-    pub chosen: usize,
-}
-
-impl Tuning {
-    /// The words that follow the scores, to say what they were measured on.
-    pub fn score_suffix(&self) -> String {
-        format!(" on {} held-out queries", self.held_out_queries)
-    }
-
-    /// Adds a row with the score of each round.
-    pub fn describe(&self, section: &mut Section) {
-        let mut scores = Vec::new();
-        for (index, round) in self.rounds.iter().enumerate() {
-            let mark = if index == self.chosen {
-                " (chosen)"
-            } else {
-                ""
-            };
-            scores.push(format!("{:.2}{mark}", round.training_score));
-        }
-
-        let scores = scores.join(" → ");
-        let queries = self.training_queries;
-        section.row("rounds", format!("{scores} on {queries} training queries"));
-    }
-}
-
-/// One description that was tried.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Round {
-    pub description: String,
-    /// The share of the training queries that went right with it.
-    pub training_score: f64,
-}
-
-/// The note on how a candidate that waits for review was made.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pending {
-    /// What the candidate's score has to do to pass.
-    pub rule: Rule,
-    /// The name of whoever gave the scores.
-    pub evaluator: String,
-    /// Whether a model wrote the candidate.
-    pub by_model: bool,
-    /// Whether tidying made it.
-    pub by_tidying: Option<bool>,
-    pub source_sha256: String,
-    pub candidate_sha256: String,
-    /// The scores before and after. They belong to the candidate as it was made, and lapse if it is
-    /// edited.
-    pub scores: Option<(f64, f64)>,
-    pub proof: Option<Proof>,
-    pub tuning: Option<Tuning>,
-}
-
-impl Record for Pending {
-    const VERSION: u32 = 1;
 }
