@@ -2,9 +2,7 @@
 
 use std::{fs, path::Path};
 
-use crate::core::sys::store::{
-    Record, {self},
-};
+use crate::core::sys::{store, store::Record};
 
 /// The line that parts the written start of a page from its generated rest.
 const MARKER: &str = "<!-- The rest is generated: BLESS=1 cargo test -->\n\n";

@@ -11,14 +11,11 @@ use crate::core::{
     context::Context,
     inspect::deck::Deck,
     install::add,
-    learn::reflect::{
-        ReadFrom, {self},
-    },
+    learn::{reflect, reflect::ReadFrom},
     measure::{
         bench::Results,
-        optimize::{
-            IfAccepted, Method, Outcome, Request, Scoring, {self},
-        },
+        optimize,
+        optimize::{IfAccepted, Method, Outcome, Request, Scoring},
     },
     source::{Source, copy::SourceCopy},
     sys::{

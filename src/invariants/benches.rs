@@ -7,9 +7,7 @@ use foldhash::HashSet;
 use super::ENV;
 use crate::core::{
     agent::{Agent, Skill, View, running::headless::RunReport},
-    measure::bench::tasks::{
-        fixture, {self},
-    },
+    measure::bench::{tasks, tasks::fixture},
 };
 
 /// Each format's file, and what is named to have it read.

@@ -3,12 +3,7 @@
 use crate::{
     core::{
         measure::optimize::{gate, specmem::static_score, tidy},
-        skill::{
-            command::{
-                Syntax, {self},
-            },
-            frontmatter,
-        },
+        skill::{command, command::Syntax, frontmatter},
         sys::text,
     },
     tui::text::markdown,

@@ -2,12 +2,7 @@
 
 use super::file_and_typed;
 use crate::core::{
-    learn::memory::{
-        document::{
-            Document, {self},
-        },
-        learning, splice,
-    },
+    learn::memory::{document, document::Document, learning, splice},
     sys::text,
 };
 

@@ -5,14 +5,11 @@ use std::path::Path;
 use super::{ENV, file_and_typed};
 use crate::core::{
     agent::{Skill, View},
-    author::split::{
-        Halves, {self},
-    },
+    author::{split, split::Halves},
     inspect::render::Prompt,
     skill::{
-        command::{
-            Syntax, {self},
-        },
+        command,
+        command::Syntax,
         file::SkillFile,
         fix, frontmatter,
         header::{Header, Kind},

@@ -1,10 +1,9 @@
 //! The checks of reading a transcript.
 
 use crate::core::{
-    agent::running::transcript::{
-        ReadPosition,
-        format::Transcript,
-        {self},
+    agent::running::{
+        transcript,
+        transcript::{ReadPosition, format::Transcript},
     },
     learn::remarks,
     sys::monitor::Monitor,

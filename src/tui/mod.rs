@@ -24,11 +24,11 @@ mod view;
 mod workers;
 
 use std::{
-    panic::{
-        AssertUnwindSafe, {self},
-    },
-    sync::mpsc::{
-        Receiver, RecvTimeoutError, {self},
+    panic,
+    panic::AssertUnwindSafe,
+    sync::{
+        mpsc,
+        mpsc::{Receiver, RecvTimeoutError},
     },
     time::{Duration, Instant},
 };

@@ -13,9 +13,7 @@ use crate::core::{
     agent::{Skill, Status, catalog::Gauge},
     inspect::deck::{Deck, marks::Marks},
     learn::inbox,
-    measure::optimize::policy::{
-        Policy, {self},
-    },
+    measure::optimize::{policy, policy::Policy},
 };
 
 /// How far a scan has come, and how it will be kept current.

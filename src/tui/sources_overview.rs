@@ -7,9 +7,8 @@ use crate::{
         inspect::search::{
             available::{Available, OfferId},
             meaning::Meaning,
-            vectors::{
-                Effort, Readiness, {self},
-            },
+            vectors,
+            vectors::{Effort, Readiness},
         },
         install::provenance,
         skill::{frontmatter, repository::find::Offer},

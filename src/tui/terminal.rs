@@ -1,9 +1,8 @@
 //! Taking over the terminal, and giving it back whatever happens.
 
 use std::{
-    io::{
-        BufWriter, Stdout, {self},
-    },
+    io,
+    io::{BufWriter, Stdout},
     mem::ManuallyDrop,
     panic, thread,
 };
@@ -14,9 +13,8 @@ use crossterm::{
     event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste},
     execute,
     style::Print,
-    terminal::{
-        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, {self},
-    },
+    terminal,
+    terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen},
 };
 use ratatui::backend::CrosstermBackend;
 

@@ -3,9 +3,7 @@
 use std::{
     io::{Read, Write},
     num::NonZeroU16,
-    sync::mpsc::{
-        Receiver, {self},
-    },
+    sync::{mpsc, mpsc::Receiver},
     time::{Duration, Instant},
 };
 

@@ -17,12 +17,12 @@ use crate::{
             running::headless::{Runner, ShellAccess},
         },
         context::Context,
-        measure::bench::{
-            Against, Bench, Cost, Options, Results, Side, Verdict,
-            tasks::{
-                Task, draft, {self},
+        measure::{
+            bench,
+            bench::{
+                Against, Bench, Cost, Options, Results, Side, Verdict, tasks,
+                tasks::{Task, draft},
             },
-            {self},
         },
         sys::{
             error::Result,

@@ -16,10 +16,8 @@ use crate::{
         inspect::{
             deck::Deck,
             diagnose::{
-                Tally,
-                check::{
-                    Targets, {self},
-                },
+                Tally, check,
+                check::Targets,
                 doctor::{Diagnosis, PlacedProblem, cures},
             },
         },

@@ -14,9 +14,7 @@ use crate::{
     core::{
         agent::{Agent, running::headless::Runner},
         context::Context,
-        measure::triggers::{
-            Judge, {self},
-        },
+        measure::{triggers, triggers::Judge},
         model::Model,
         sys::error::Result,
     },

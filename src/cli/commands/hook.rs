@@ -20,10 +20,9 @@ use crate::{
             },
         },
         context::Context,
-        learn::hook::{
-            DEFAULT_AGENT, install,
-            status::HookStatus,
-            {self},
+        learn::{
+            hook,
+            hook::{DEFAULT_AGENT, install, status::HookStatus},
         },
         sys::{
             env::Env,

@@ -13,14 +13,12 @@ use crate::{
     core::{
         agent::placement::Destination,
         author::create,
-        change::{
-            PastChange, Plan, {self},
-        },
+        change,
+        change::{PastChange, Plan},
         context::Context,
         install::{relocate, remove},
-        switch::{
-            Toggle, {self},
-        },
+        switch,
+        switch::Toggle,
         sys::{
             env::Env,
             error::{Error, Result},

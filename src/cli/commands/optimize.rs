@@ -4,12 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use clap::{ArgGroup, Args};
 
-use super::{
-    bench::{
-        Running, {self},
-    },
-    eval::Judging,
-};
+use super::{bench, bench::Running, eval::Judging};
 use crate::{
     cli::{
         Exit,
@@ -23,9 +18,9 @@ use crate::{
         inspect::deck::Deck,
         measure::{
             bench::{Bench, Results},
+            optimize,
             optimize::{
                 Estimate, IfAccepted, Method, Outcome, Request, Scoring, Trial, rounds, tidy,
-                {self},
             },
         },
         sys::{env::Env, error::Result},

@@ -15,9 +15,8 @@ use crate::{
         agent::{Agent, running::headless::Runner},
         context::Context,
         learn::{
-            inbox::{
-                Finding, State, {self},
-            },
+            inbox,
+            inbox::{Finding, State},
             memory::Tier,
             reflect,
             specweave::ProjectContext,

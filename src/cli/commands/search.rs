@@ -13,12 +13,10 @@ use crate::{
         inspect::search::{
             Hit, Passage, Searcher,
             available::Available,
-            meaning::{
-                Meaning, {self},
-            },
-            vectors::{
-                Effort, Readiness, {self},
-            },
+            meaning,
+            meaning::Meaning,
+            vectors,
+            vectors::{Effort, Readiness},
         },
         install::provenance,
         measure::optimize::Store,

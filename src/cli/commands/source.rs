@@ -13,14 +13,7 @@ use crate::{
     core::{
         context::Context,
         install::provenance,
-        source::{
-            Source,
-            copy::SourceCopy,
-            fetch::cache,
-            user_sources::{
-                KnownSource, {self},
-            },
-        },
+        source::{Source, copy::SourceCopy, fetch::cache, user_sources, user_sources::KnownSource},
         sys::{error::Result, outline::Tone, text},
     },
 };

@@ -14,14 +14,7 @@ use crate::{
     core::{
         agent::Agent,
         context::Context,
-        install::wave::{
-            pipeline::{
-                Wave, {self},
-            },
-            provision::{
-                Request, {self},
-            },
-        },
+        install::wave::{pipeline, pipeline::Wave, provision, provision::Request},
         skill::problem::Severity,
         sys::error::Result,
     },

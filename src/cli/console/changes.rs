@@ -1,17 +1,14 @@
 //! The one way in which a command shows a change, asks about it and makes it.
 
-use std::io::{
-    IsTerminal, {self},
-};
+use std::{io, io::IsTerminal};
 
 use super::{Console, Stream};
 use crate::{
     cli::{json::changes::Change, remedies},
     core::{
         agent::Listing,
-        change::{
-            Plan, {self},
-        },
+        change,
+        change::Plan,
         learn::memory::copy,
         sys::{
             env::Env,

@@ -8,9 +8,8 @@ mod table;
 
 use std::{
     fs::{File, Permissions},
-    io::{
-        BufWriter, IsTerminal, Write, {self},
-    },
+    io,
+    io::{BufWriter, IsTerminal, Write},
     os::{fd::AsFd, unix::fs::PermissionsExt},
 };
 

@@ -1,9 +1,8 @@
 //! Slow work on the command line: showing its progress, and letting Ctrl-C cancel it.
 
 use std::{
-    io::{
-        IsTerminal, Write, {self},
-    },
+    io,
+    io::{IsTerminal, Write},
     sync::{
         Arc, LazyLock,
         atomic::{AtomicBool, Ordering},

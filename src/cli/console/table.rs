@@ -1,8 +1,6 @@
 //! Printing a table.
 
-use std::io::{
-    IsTerminal, {self},
-};
+use std::{io, io::IsTerminal};
 
 use unicode_width::UnicodeWidthStr;
 

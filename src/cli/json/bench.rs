@@ -4,10 +4,9 @@ use serde::Serialize;
 
 use crate::core::{
     agent::Agent,
-    measure::bench::{
-        Bench, Cost, LeftOut, Results, Run, Verdict,
-        tasks::Task,
-        {self},
+    measure::{
+        bench,
+        bench::{Bench, Cost, LeftOut, Results, Run, Verdict, tasks::Task},
     },
 };
 

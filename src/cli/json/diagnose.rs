@@ -9,14 +9,17 @@ use crate::{
     cli::remedies,
     core::{
         agent::Scope,
-        inspect::diagnose::{
-            check,
-            doctor::{Diagnosis, PlacedProblem, ScannedRoot},
-            {self},
+        inspect::{
+            diagnose,
+            diagnose::{
+                check,
+                doctor::{Diagnosis, PlacedProblem, ScannedRoot},
+            },
         },
         install::wave::pipeline::DeclaredSkill,
-        skill::problem::{
-            Code, FileProblem, Severity, {self},
+        skill::{
+            problem,
+            problem::{Code, FileProblem, Severity},
         },
     },
 };

@@ -14,17 +14,15 @@ use crate::{
             running::hooks::{ObstacleKind, Registration},
         },
         learn::{
-            delivery::{
-                Extent, Fix, {self},
-            },
+            delivery,
+            delivery::{Extent, Fix},
             hook::status::HookStatus,
-            inbox::{
-                State, {self},
-            },
+            inbox,
+            inbox::State,
+            memory,
             memory::{
                 Tier, TierFile, TierState,
                 history::{Revision, Sharing},
-                {self},
             },
             overview::Overview,
             specweave,

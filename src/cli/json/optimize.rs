@@ -7,13 +7,16 @@ use serde::Serialize;
 use super::path;
 use crate::core::{
     agent::Skill,
-    measure::optimize::{
-        Optimization, OptimizationState, Proof, Trial, Tuning,
-        policy::Policy,
-        rounds,
-        rounds::Training,
-        specmem::{agent_memory, static_score},
-        tidy, {self},
+    measure::{
+        optimize,
+        optimize::{
+            Optimization, OptimizationState, Proof, Trial, Tuning,
+            policy::Policy,
+            rounds,
+            rounds::Training,
+            specmem::{agent_memory, static_score},
+            tidy,
+        },
     },
 };
 

@@ -9,15 +9,16 @@ use super::path;
 use crate::core::{
     agent::Skill,
     inspect::{
+        search,
         search::{
             Searcher,
             available::{Available, OfferId},
-            {self},
         },
         usage,
     },
-    measure::triggers::{
-        Evaluation, QueryOutcome, {self},
+    measure::{
+        triggers,
+        triggers::{Evaluation, QueryOutcome},
     },
 };
 

@@ -10,19 +10,9 @@ use super::{diagnose::Problem, path};
 use crate::{
     cli::remedies,
     core::{
-        agent::{
-            Agent, Scope, Skill, Status, View,
-            catalog::{
-                Fit, {self},
-            },
-        },
+        agent::{Agent, Scope, Skill, Status, View, catalog, catalog::Fit},
         inspect::{
-            deck::{
-                Deck,
-                details::{
-                    Details, {self},
-                },
-            },
+            deck::{Deck, details, details::Details},
             render::Prompt,
         },
         measure::optimize::OptimizationState,

@@ -1,12 +1,7 @@
 //! Creating a new skill from the template.
 
 use crate::core::{
-    agent::{
-        Listing,
-        placement::{
-            Placement, {self},
-        },
-    },
+    agent::{Listing, placement, placement::Placement},
     change::Plan,
     files::{Blob, Leaf, Node, Tree},
     install::add::Installation,

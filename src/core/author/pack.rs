@@ -14,9 +14,8 @@ use zip::{
 use crate::core::{
     agent::{CheckRules, Listing, Skill},
     change::Plan,
-    files::{
-        FileRole, Leaf, Node, Quota, Reading, Tree, {self},
-    },
+    files,
+    files::{FileRole, Leaf, Node, Quota, Reading, Tree},
     learn::memory::copy,
     skill::{
         file::{SKILL_FILE, is_skill_file},

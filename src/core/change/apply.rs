@@ -19,9 +19,8 @@ use crate::core::{
         error::{Error, Result},
         file,
         remedy::Remedy,
-        store::{
-            FileLock, {self},
-        },
+        store,
+        store::FileLock,
     },
 };
 

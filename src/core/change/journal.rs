@@ -12,22 +12,14 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    plan::Change,
-    write::{
-        Backup, {self},
-    },
-};
+use super::{plan::Change, write, write::Backup};
 use crate::core::sys::{
     env::Env,
     error::{At, Error, Result},
-    file, hash,
-    store::{
-        Record, {self},
-    },
-    stored_path::{
-        StoredPath, {self},
-    },
+    file, hash, store,
+    store::Record,
+    stored_path,
+    stored_path::StoredPath,
 };
 
 /// The most entries that are kept.

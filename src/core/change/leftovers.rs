@@ -16,10 +16,8 @@ use crate::core::{
     sys::{
         env::Env,
         error::Result,
-        file,
-        store::{
-            FileLock, Record, {self},
-        },
+        file, store,
+        store::{FileLock, Record},
         stored_path::StoredPath,
     },
 };

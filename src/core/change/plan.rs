@@ -20,9 +20,8 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        file::{
-            FileId, {self},
-        },
+        file,
+        file::FileId,
         remedy::Remedy,
     },
 };

@@ -7,12 +7,7 @@ use std::{
 
 use crate::core::{
     files::{Blob, Leaf, Tree},
-    sys::{
-        diff::{
-            DiffLine, {self},
-        },
-        file, secret, text,
-    },
+    sys::{diff, diff::DiffLine, file, secret, text},
 };
 
 /// The size in bytes of the largest file that gets a diff.

@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    apply,
-    journal::{
-        ChangedPath, JournalEntry, PastChange, StoredEntry, {self},
-    },
+    apply, journal,
+    journal::{ChangedPath, JournalEntry, PastChange, StoredEntry},
     leftovers,
     plan::{Change, Plan},
 };

@@ -7,13 +7,7 @@ use serde::Deserialize;
 use crate::core::{
     agent::Agent,
     skill::problem::Code,
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result},
 };
 
 const FILE: &str = ".skilldeck.toml";

@@ -9,16 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::{
     agent::{View, catalog::Budgets},
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-        store::{
-            Record, {self},
-        },
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, store, store::Record},
 };
 
 const VERSION: u32 = 1;

@@ -4,9 +4,8 @@ use std::{
     borrow::Cow,
     collections::BTreeMap,
     ffi::OsStr,
-    fs::{
-        Metadata, Permissions, {self},
-    },
+    fs,
+    fs::{Metadata, Permissions},
     io,
     os::unix::{
         ffi::OsStrExt,

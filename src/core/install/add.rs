@@ -7,10 +7,8 @@ use indexmap::IndexMap;
 use super::{lock::LockEdits, provenance::Receipt};
 use crate::core::{
     agent::{
-        Layout, Listing,
-        placement::{
-            Destination, Placement, {self},
-        },
+        Layout, Listing, placement,
+        placement::{Destination, Placement},
     },
     change::Plan,
     files::{FileRole, Node},

@@ -15,22 +15,16 @@ use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill, View, Why,
         discovery::forecast::{Forecast, Overlay},
-        placement::{
-            Destination, Placement, {self},
-        },
+        placement,
+        placement::{Destination, Placement},
     },
     change::Plan,
-    files::{
-        FileRole, Leaf, Node, Reading, Tree, {self},
-    },
+    files,
+    files::{FileRole, Leaf, Node, Reading, Tree},
     install::lock,
-    learn::memory::copy::{
-        Audience, {self},
-    },
+    learn::memory::{copy, copy::Audience},
     source::package,
-    switch::keep::{
-        Changed, {self},
-    },
+    switch::{keep, keep::Changed},
     sys::{
         env::Env,
         error::{Error, Result},

@@ -4,14 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::{
-    lock::{
-        LockEdits, {self},
-    },
-    provenance::{
-        Receipt, {self},
-    },
-};
+use super::{lock, lock::LockEdits, provenance, provenance::Receipt};
 use crate::core::{
     agent::{Listing, Root, Scope, Skill, View},
     change::Plan,

@@ -3,21 +3,16 @@
 use enumset::EnumSet;
 
 use super::{
-    add::{
-        Skipped, {self},
-    },
+    add,
+    add::Skipped,
     exact_version::{LostPin, Pinned, PinnedSources},
-    lock,
-    lock_state::{
-        LockState, LockedSkill, {self},
-    },
+    lock, lock_state,
+    lock_state::{LockState, LockedSkill},
 };
 use crate::core::{
     agent::{
-        Agent, Layout, Listing,
-        placement::{
-            Destination, Placement, {self},
-        },
+        Agent, Layout, Listing, placement,
+        placement::{Destination, Placement},
     },
     change::Plan,
     files::{Reading, Tree},

@@ -3,12 +3,7 @@
 use super::inbox::{Finding, State};
 use crate::core::{
     change::Plan,
-    learn::memory::{
-        Learning, Memory, Tier, TierFile,
-        plans::{
-            Masked, {self},
-        },
-    },
+    learn::memory::{Learning, Memory, Tier, TierFile, plans, plans::Masked},
     sys::{
         env::Env,
         error::{Error, Result},

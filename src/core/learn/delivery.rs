@@ -14,17 +14,11 @@ use crate::core::{
     },
     learn::{
         delivery::copy::Audiences,
-        memory::{
-            Memory,
-            copy::{
-                CopyState, {self},
-            },
-        },
+        memory::{Memory, copy, copy::CopyState},
     },
     skill::{
-        command::{
-            Syntax, {self},
-        },
+        command,
+        command::Syntax,
         frontmatter,
         loader::LoaderKind,
         problem::{Code, FileProblem, Problem},

@@ -4,13 +4,7 @@ use crate::core::{
     agent::{Agent, Listing, Skill},
     change::Plan,
     learn::memory::{Memory, copy},
-    skill::{
-        frontmatter,
-        loader::{
-            LoaderKind, {self},
-        },
-        markdown,
-    },
+    skill::{frontmatter, loader, loader::LoaderKind, markdown},
     sys::{
         env::Env,
         error::{Error, Result},

@@ -7,21 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::{
     change::Plan,
-    learn::memory::{
-        Memory, Tier,
-        plans::{
-            Masked, {self},
-        },
-    },
+    learn::memory::{Memory, Tier, plans, plans::Masked},
     sys::{
         env::Env,
         error::{Error, Result},
         file, hash,
         remedy::Remedy,
-        secret,
-        store::{
-            Record, {self},
-        },
+        secret, store,
+        store::Record,
         text,
     },
 };

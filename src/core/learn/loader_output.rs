@@ -5,16 +5,9 @@ use crate::core::{
     agent::{Agent, Skill, prompt::Commands},
     learn::{
         loader_output::copy::Audiences,
-        memory::{
-            Memory, Tier,
-            copy::{
-                CopyState, {self},
-            },
-        },
+        memory::{Memory, Tier, copy, copy::CopyState},
     },
-    skill::loader::{
-        LoaderKind, {self},
-    },
+    skill::{loader, loader::LoaderKind},
     sys::env::Env,
 };
 

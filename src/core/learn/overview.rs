@@ -7,9 +7,8 @@ use foldhash::HashMap;
 use super::{
     batch::SavedLearning,
     delivery::{DeliveryRoutes, Extent},
-    inbox::{
-        Finding, {self},
-    },
+    inbox,
+    inbox::Finding,
     repeats,
     status::MemoryStatus,
 };

@@ -1,9 +1,7 @@
 //! Finding the lasting corrections and rules in what a person types.
 
 use super::cues::{Sentence, Sign};
-use crate::core::sys::text::{
-    regex, {self},
-};
+use crate::core::sys::{text, text::regex};
 
 /// How many bytes at the start of a message are read.
 const MESSAGE_LIMIT: usize = 32 << 10;

@@ -8,13 +8,7 @@ use std::{
 use serde::Deserialize;
 
 use crate::core::sys::{
-    config_file::{
-        Dialect, {self},
-    },
-    env::Env,
-    error::Result,
-    file, text,
-    wildcard::Wildcard,
+    config_file, config_file::Dialect, env::Env, error::Result, file, text, wildcard::Wildcard,
 };
 
 /// Each tech stack, with the files at the top of a project that show that it is used.

@@ -6,9 +6,8 @@ use crate::core::{
     skill::markdown,
     sys::{
         error::{Error, Result},
-        text::{
-            regex, {self},
-        },
+        text,
+        text::regex,
     },
 };
 

@@ -9,9 +9,8 @@ use crate::core::{
     skill::tokens,
     sys::{
         error::{Error, Result},
-        http::{
-            Reply, {self},
-        },
+        http,
+        http::Reply,
         monitor::Monitor,
         text::regex,
     },

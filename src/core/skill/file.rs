@@ -12,22 +12,15 @@ use std::{
 use rustix::fs::OFlags;
 
 use super::{
-    extensibility::{
-        Extensibility, {self},
-    },
+    extensibility,
+    extensibility::Extensibility,
     frontmatter,
     header::{FileTrait, Header, Kind},
-    loader::{
-        Loader, {self},
-    },
+    loader,
+    loader::Loader,
     problem::{Code, Problem},
 };
-use crate::core::sys::{
-    file::{
-        Stamp, {self},
-    },
-    text,
-};
+use crate::core::sys::{file, file::Stamp, text};
 
 /// The name of the file that makes a folder a skill.
 pub const SKILL_FILE: &str = "SKILL.md";

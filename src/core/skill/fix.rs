@@ -4,18 +4,16 @@
 use std::{cmp::Reverse, ops::Range};
 
 use super::{
-    frontmatter::{
-        Delimiters, Offsets, {self},
-    },
-    header::{
-        FileTrait, Header, Kind, {self},
-    },
-    yaml::{
-        Yaml, {self},
-    },
+    frontmatter,
+    frontmatter::{Delimiters, Offsets},
+    header,
+    header::{FileTrait, Header, Kind},
+    yaml,
+    yaml::Yaml,
 };
-use crate::core::sys::text::{
-    Encoding, regex, {self},
+use crate::core::sys::{
+    text,
+    text::{Encoding, regex},
 };
 
 /// An indented `key: value` line. `word` is the value up to its first space or `#`.

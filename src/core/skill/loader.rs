@@ -5,17 +5,11 @@ use std::{ops::Range, sync::LazyLock};
 use memchr::memmem::Finder;
 
 use super::{
-    command::{
-        Embedded, Syntax, {self},
-    },
+    command,
+    command::{Embedded, Syntax},
     frontmatter, markdown,
 };
-use crate::core::sys::{
-    hash, process,
-    text::{
-        regex, {self},
-    },
-};
+use crate::core::sys::{hash, process, text, text::regex};
 
 /// Where SpecWeave's loader script lies in a project.
 pub const SCRIPT_PATH: &str = ".specweave/scripts/skill-memories.sh";

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::fence::{
-    Column, {self},
-};
+use super::{fence, fence::Column};
 use crate::core::sys::text;
 
 const DEEPEST_HEADING: usize = 6;

@@ -24,9 +24,8 @@ use crate::core::{
         file,
         monitor::Monitor,
         remedy::Remedy,
-        store::{
-            Record, {self},
-        },
+        store,
+        store::Record,
         text, waiting,
     },
 };

@@ -14,10 +14,8 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        file, hash,
-        store::{
-            Record, {self},
-        },
+        file, hash, store,
+        store::Record,
     },
 };
 

@@ -2,16 +2,12 @@
 
 use crate::core::{
     agent::{
-        Listing, Skill,
-        placement::{
-            Destination, Placement, {self},
-        },
+        Listing, Skill, placement,
+        placement::{Destination, Placement},
     },
     change::Plan,
     files::Node,
-    learn::memory::copy::{
-        Audience, {self},
-    },
+    learn::memory::{copy, copy::Audience},
     skill::naming,
     sys::{
         env::Env,

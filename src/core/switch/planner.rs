@@ -5,10 +5,8 @@ use std::{collections::BTreeMap, path::PathBuf};
 use super::{edits::SwitchEdits, link_in};
 use crate::core::{
     agent::{
-        Agent, Listing, Scope, Skill, Status, View, Why,
-        placement::{
-            Destination, Placement, {self},
-        },
+        Agent, Listing, Scope, Skill, Status, View, Why, placement,
+        placement::{Destination, Placement},
         settings::switches::{Owner, Switch, SwitchEdit, SwitchEntry, SwitchFormat, Target, Value},
     },
     change::Plan,

@@ -1,9 +1,8 @@
 //! What a file or folder has besides its content: an owner, a mode and extended attributes.
 
 use std::{
-    fs::{
-        Metadata, Permissions, {self},
-    },
+    fs,
+    fs::{Metadata, Permissions},
     io,
     os::unix::fs::{MetadataExt, PermissionsExt, lchown},
     path::Path,

@@ -2,12 +2,10 @@
 
 use std::{
     borrow::Cow,
-    fs::{
-        File, Metadata, Permissions, {self},
-    },
-    io::{
-        Write, {self},
-    },
+    fs,
+    fs::{File, Metadata, Permissions},
+    io,
+    io::Write,
     os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
 };

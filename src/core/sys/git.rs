@@ -16,9 +16,8 @@ use super::{
     error::{Error, Result},
     file,
     monitor::Monitor,
-    process::{
-        Output, {self},
-    },
+    process,
+    process::Output,
     secret,
 };
 

@@ -9,10 +9,8 @@ use ratatui::{
 };
 
 use super::{
-    DialogArea, Reaction,
-    frame::{
-        DrawnHints, Frame, Gesture, Hint, {self},
-    },
+    DialogArea, Reaction, frame,
+    frame::{DrawnHints, Frame, Gesture, Hint},
 };
 use crate::{
     core::sys::env::Env,
@@ -20,9 +18,8 @@ use crate::{
         keymap::AppAction,
         messages::Jump,
         step::Step,
-        text::{
-            Doc, Motion, Viewport, span, {self},
-        },
+        text,
+        text::{Doc, Motion, Viewport, span},
         theme,
         workers::search::{Question, Results},
     },

@@ -8,10 +8,8 @@ use ratatui::{
 };
 
 use super::{
-    DialogArea, Field, Reaction, ask_about_draft,
-    frame::{
-        DrawnHints, Frame, Gesture, Hint, {self},
-    },
+    DialogArea, Field, Reaction, ask_about_draft, frame,
+    frame::{DrawnHints, Frame, Gesture, Hint},
 };
 use crate::{
     core::sys::{

@@ -4,10 +4,8 @@ use crossterm::event::Event;
 use ratatui::buffer::Buffer;
 
 use super::{
-    Button, DialogArea, Reaction, ask_about_draft,
-    frame::{
-        DrawnHints, Frame, Gesture, Hint, {self},
-    },
+    Button, DialogArea, Reaction, ask_about_draft, frame,
+    frame::{DrawnHints, Frame, Gesture, Hint},
 };
 use crate::tui::{
     step::Step,

@@ -2,17 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         agent::Skill,
         author::{pack, split},
         change::Plan,
-        skill::sections::{
-            SkillSection, {self},
-        },
+        skill::{sections, sections::SkillSection},
         sys::{
             env::Env,
             error::{Error, Result},

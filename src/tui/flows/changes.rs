@@ -3,9 +3,8 @@
 use super::allow;
 use crate::{
     core::{
-        change::{
-            Plan, {self},
-        },
+        change,
+        change::Plan,
         learn::memory::copy,
         sys::error::{Error, Result},
     },

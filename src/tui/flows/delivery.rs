@@ -1,8 +1,6 @@
 //! Making learnings arrive: by the hooks, by a loader, as a copy, or by repairing the memory file.
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         agent::{
@@ -12,16 +10,10 @@ use crate::{
         change::Plan,
         learn::{
             delivery::Fix,
-            enable::{
-                Style, {self},
-            },
+            enable,
+            enable::Style,
             hook,
-            hook::{
-                install::{
-                    Request, {self},
-                },
-                status::HookStatus,
-            },
+            hook::{install, install::Request, status::HookStatus},
             memory::{Memory, plans},
             status::MemoryStatus,
         },

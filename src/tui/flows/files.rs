@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         change::Plan,

@@ -2,18 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         change::Plan,
-        learn::memory::{
-            TierFile,
-            history::{
-                Revision, {self},
-            },
-        },
+        learn::memory::{TierFile, history, history::Revision},
         sys::error::Result,
     },
     tui::{

@@ -1,20 +1,12 @@
 //! The inbox: looking for corrections, and accepting, rewording or dismissing what was found.
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         agent::Agent,
         change::Plan,
         context::Context,
-        learn::{
-            batch::{
-                SavedLearning, {self},
-            },
-            inbox::Finding,
-            reflect,
-        },
+        learn::{batch, batch::SavedLearning, inbox::Finding, reflect},
         model::Model,
         sys::{env::Env, error::Result, text},
     },

@@ -5,8 +5,9 @@ use crate::{
     core::{
         agent::placement::{Destination, Placement},
         change,
-        install::add::{
-            Choice, Installation, {self},
+        install::{
+            add,
+            add::{Choice, Installation},
         },
         skill::{file::SKILL_FILE, naming},
         source::package::Package,

@@ -1,15 +1,11 @@
 //! Switching, moving, removing and repairing the chosen skills.
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         agent::{Scope, Skill, placement::Destination},
         change::Plan,
-        inspect::diagnose::check::{
-            SkillProblems, {self},
-        },
+        inspect::diagnose::{check, check::SkillProblems},
         install::{relocate, remove},
         skill::problem,
         switch,

@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use super::{
-    bench::{
-        Purpose, draft, {self},
-    },
-    changes::{
-        Change, {self},
-    },
+    bench,
+    bench::{Purpose, draft},
+    changes,
+    changes::Change,
 };
 use crate::{
     core::{
@@ -16,16 +14,12 @@ use crate::{
         change::Plan,
         context::Context,
         measure::{
+            optimize,
             optimize::{
-                Method, Optimization, Outcome, Request, Scoring,
-                policy::{
-                    Policy, {self},
-                },
-                rounds, {self},
+                Method, Optimization, Outcome, Request, Scoring, policy, policy::Policy, rounds,
             },
-            triggers::{
-                Judge, {self},
-            },
+            triggers,
+            triggers::Judge,
         },
         model::Model,
         sys::{

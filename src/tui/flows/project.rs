@@ -4,9 +4,7 @@ use super::changes;
 use crate::{
     core::{
         change,
-        inspect::search::vectors::{
-            Readiness, {self},
-        },
+        inspect::search::{vectors, vectors::Readiness},
         learn::specweave::ProjectContext,
         measure::optimize::specmem::agent_memory,
         sys::error::Result,

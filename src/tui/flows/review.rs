@@ -1,14 +1,6 @@
 //! Reviewing a candidate: editing it, giving it scores, and accepting, keeping or rejecting it.
 
-use super::{
-    bench::{
-        Purpose, {self},
-    },
-    changes::{
-        Change, {self},
-    },
-    optimize,
-};
+use super::{bench, bench::Purpose, changes, changes::Change, optimize};
 use crate::{
     core::{
         agent::Skill,

@@ -4,10 +4,8 @@ use crate::{
     core::{
         agent::Skill,
         inspect::render::{
-            Prompt,
-            trust::{
-                Consent, Fingerprint, {self},
-            },
+            Prompt, trust,
+            trust::{Consent, Fingerprint},
         },
         sys::{env::Env, error::Result, text},
     },

@@ -5,14 +5,7 @@ use crate::{
     core::{
         change,
         install::add::Choice,
-        source::{
-            Source,
-            copy::SourceCopy,
-            fetch::cache,
-            user_sources::{
-                KnownSource, {self},
-            },
-        },
+        source::{Source, copy::SourceCopy, fetch::cache, user_sources, user_sources::KnownSource},
         sys::{env::Env, error::Result, text},
     },
     tui::{

@@ -4,9 +4,7 @@ use crate::{
     core::{
         agent::Skill,
         context::Context,
-        measure::triggers::{
-            Judge, {self},
-        },
+        measure::{triggers, triggers::Judge},
         model::Model,
         sys::{env::Env, error::Result},
     },

@@ -4,9 +4,8 @@ use jiff::Timestamp;
 
 use crate::{
     core::{
-        change::{
-            PastChange, Undo, {self},
-        },
+        change,
+        change::{PastChange, Undo},
         sys::{error::Result, text},
     },
     tui::{

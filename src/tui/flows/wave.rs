@@ -1,18 +1,14 @@
 //! Checking Wave's pipelines, and provisioning a step.
 
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         change::Plan,
         install::wave::{
-            pipeline::{
-                Wave, {self},
-            },
-            provision::{
-                ADAPTERS, Request, {self},
-            },
+            pipeline,
+            pipeline::Wave,
+            provision,
+            provision::{ADAPTERS, Request},
         },
         sys::{env::Env, error::Result},
     },

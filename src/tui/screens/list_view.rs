@@ -12,9 +12,8 @@ use ratatui::{
 use crate::{
     core::sys::text,
     tui::{
-        keymap::{
-            Movement, {self},
-        },
+        keymap,
+        keymap::Movement,
         text::{Doc, Motion, Viewport, query_line, scroll_bar, span, type_into},
         theme,
     },

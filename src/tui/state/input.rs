@@ -8,9 +8,8 @@ use ratatui::layout::Position;
 use super::State;
 use crate::tui::{
     dialogs::{Dialog, Reaction},
-    keymap::{
-        AppAction, Movement, {self},
-    },
+    keymap,
+    keymap::{AppAction, Movement},
     step::{Effect, Step},
 };
 

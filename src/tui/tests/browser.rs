@@ -22,12 +22,8 @@ use crate::{
         state::State,
         step::{Effect, Event},
         theme::Palette,
-        view,
-        workers::{
-            Request,
-            search::SearchWorker,
-            {self},
-        },
+        view, workers,
+        workers::{Request, search::SearchWorker},
     },
 };
 

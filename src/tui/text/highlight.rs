@@ -5,9 +5,8 @@ use std::sync::LazyLock;
 use ratatui::style::{Color, Modifier, Style};
 use syntect::{
     easy::HighlightLines,
-    highlighting::{
-        FontStyle, Theme, {self},
-    },
+    highlighting,
+    highlighting::{FontStyle, Theme},
     parsing::SyntaxSet,
 };
 use two_face::theme::EmbeddedThemeName;

@@ -4,18 +4,14 @@ mod scanner;
 pub mod search;
 
 use std::{
-    panic::{
-        AssertUnwindSafe, {self},
-    },
+    panic,
+    panic::AssertUnwindSafe,
     sync::{
-        Arc,
-        mpsc::{
-            Receiver, Sender, {self},
-        },
+        Arc, mpsc,
+        mpsc::{Receiver, Sender},
     },
-    thread::{
-        JoinHandle, {self},
-    },
+    thread,
+    thread::JoinHandle,
 };
 
 use self::search::Question;

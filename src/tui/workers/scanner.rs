@@ -3,10 +3,8 @@
 use std::{
     path::PathBuf,
     sync::{
-        Arc,
-        mpsc::{
-            Receiver, RecvTimeoutError, Sender, {self},
-        },
+        Arc, mpsc,
+        mpsc::{Receiver, RecvTimeoutError, Sender},
     },
     thread,
     time::{Duration, Instant},

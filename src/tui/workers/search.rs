@@ -2,26 +2,18 @@
 
 use std::{
     sync::{
-        Arc, Weak,
-        mpsc::{
-            Receiver, Sender, {self},
-        },
+        Arc, Weak, mpsc,
+        mpsc::{Receiver, Sender},
     },
-    thread::{
-        JoinHandle, {self},
-    },
+    thread,
+    thread::JoinHandle,
 };
 
 use super::catch_panic;
 use crate::{
     core::{
         agent::Skill,
-        inspect::search::{
-            Passage, Searcher,
-            meaning::{
-                Meaning, {self},
-            },
-        },
+        inspect::search::{Passage, Searcher, meaning, meaning::Meaning},
         sys::{error::Result, monitor::Monitor},
     },
     tui::{snapshot::Snapshot, step::Event},

@@ -7,12 +7,7 @@ use crate::{
     cli::console::Console,
     core::{
         agent::Listing,
-        learn::memory::{
-            Memory, Tier,
-            plans::{
-                SaveOutcome, {self},
-            },
-        },
+        learn::memory::{Memory, Tier, plans, plans::SaveOutcome},
         sys::{
             editor,
             env::Env,

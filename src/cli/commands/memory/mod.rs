@@ -17,15 +17,9 @@ use crate::{
         agent::Listing,
         context::Context,
         learn::{
-            enable::{
-                Style, {self},
-            },
-            memory::{
-                Memory, Tier, history,
-                plans::{
-                    Masked, {self},
-                },
-            },
+            enable,
+            enable::Style,
+            memory::{Memory, Tier, history, plans, plans::Masked},
             status::MemoryStatus,
         },
         sys::{env::Env, error::Result, text},

@@ -10,16 +10,10 @@ use crate::{
         context::Context,
         learn::{
             delivery::Fix,
-            memory::{
-                Memory, TierFile,
-                history::{
-                    Sharing, {self},
-                },
-            },
+            memory::{Memory, TierFile, history, history::Sharing},
             overview::{Mark, Overview},
-            status::{
-                MemoryStatus, {self},
-            },
+            status,
+            status::MemoryStatus,
         },
         sys::{
             env::Env,

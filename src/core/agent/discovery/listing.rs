@@ -10,10 +10,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
-    naming,
-    resolve::{
-        FileStatus, FileStatuses, {self},
-    },
+    naming, resolve,
+    resolve::{FileStatus, FileStatuses},
 };
 use crate::core::{
     agent::{Agent, Inventory, Skill, Status, View, Why},

@@ -5,13 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{
-    layout::{
-        RootSearch, {self},
-    },
-    naming::EnclosingPlugins,
-    rules::Prefix,
-};
+use super::{layout, layout::RootSearch, naming::EnclosingPlugins, rules::Prefix};
 use crate::core::{
     agent::{
         Agent, Root, Skill, View,

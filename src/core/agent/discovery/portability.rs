@@ -5,10 +5,8 @@ use enumset::{EnumSet, enum_set};
 use crate::core::{
     agent::Agent,
     skill::{
-        frontmatter,
-        header::{
-            FileTrait, Header, {self},
-        },
+        frontmatter, header,
+        header::{FileTrait, Header},
         problem::{Code, Problem},
     },
 };

@@ -5,9 +5,8 @@ use std::{borrow::Cow, collections::hash_map::Entry, sync::Arc};
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    naming::{
-        EnclosingPlugins, {self},
-    },
+    naming,
+    naming::EnclosingPlugins,
     rules::{Collision, Gating, Identity, Prefix, Route, Rules},
     walk::Place,
 };

@@ -2,9 +2,8 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs::{
-        FileType, {self},
-    },
+    fs,
+    fs::FileType,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -22,9 +21,7 @@ use crate::core::{
         header::Kind,
         problem::{Code, FileProblem, Problem},
     },
-    sys::file::{
-        Stamp, {self},
-    },
+    sys::{file, file::Stamp},
 };
 
 /// How many folders without a skill are searched below one entry. A link to a home folder must not stall the scan.

@@ -18,18 +18,12 @@ use crate::core::{
         settings,
     },
     skill::{
-        command::{
-            Embedded, Syntax, {self},
-        },
+        command,
+        command::{Embedded, Syntax},
         header::FileTrait::*,
         markdown,
     },
-    sys::{
-        env::Env,
-        text::{
-            regex, {self},
-        },
-    },
+    sys::{env::Env, text, text::regex},
 };
 
 pub static PROFILE: Profile = Profile {

@@ -14,18 +14,12 @@ pub use self::{
 use super::Skill;
 use crate::core::{
     skill::{
-        command::{
-            Embedded, Syntax, {self},
-        },
+        command,
+        command::{Embedded, Syntax},
         frontmatter, lint,
         problem::{Code, Problem},
     },
-    sys::{
-        env::Env,
-        text::{
-            Encoding, {self},
-        },
-    },
+    sys::{env::Env, text, text::Encoding},
 };
 
 /// How one agent turns a skill into a prompt.

@@ -7,12 +7,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp};
 use serde_json::json;
 
 use super::switches::{SwitchEdit, SwitchEntry, Value};
-use crate::core::sys::{
-    config_file::{
-        Dialect, {self},
-    },
-    error::Result,
-};
+use crate::core::sys::{config_file, config_file::Dialect, error::Result};
 
 /// Where and how an agent's settings hold its switches.
 pub struct JsonSwitches {

@@ -21,14 +21,7 @@ use super::{
 };
 use crate::core::{
     skill::problem::{Code, FileProblem, Problem},
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        file,
-        remedy::Remedy,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, file, remedy::Remedy},
 };
 
 /// What one agent's settings say about skills.

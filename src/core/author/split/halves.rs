@@ -7,15 +7,8 @@ use std::{
 
 use super::links::{Links, Move};
 use crate::core::{
-    skill::{
-        frontmatter,
-        sections::{
-            SkillSection, {self},
-        },
-    },
-    sys::text::{
-        regex, {self},
-    },
+    skill::{frontmatter, sections, sections::SkillSection},
+    sys::{text, text::regex},
 };
 
 /// The two texts that come of moving a section out.

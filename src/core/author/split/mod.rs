@@ -11,23 +11,16 @@ use crate::core::{
     agent::{Listing, Skill, prompt::arguments},
     change::Plan,
     skill::{
-        command::{
-            Syntax, {self},
-        },
-        frontmatter, loader, markdown, resources,
-        sections::{
-            SkillSection, {self},
-        },
-        tokens,
+        command, command::Syntax, frontmatter, loader, markdown, resources, sections,
+        sections::SkillSection, tokens,
     },
     sys::{
         env::Env,
         error::{Error, Result},
         file, hash,
         remedy::Remedy,
-        text::{
-            regex, {self},
-        },
+        text,
+        text::regex,
     },
 };
 

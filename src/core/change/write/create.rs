@@ -2,12 +2,10 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{
-        File, {self},
-    },
-    io::{
-        ErrorKind, Write, {self},
-    },
+    fs,
+    fs::File,
+    io,
+    io::{ErrorKind, Write},
     os::unix::fs::{MetadataExt, OpenOptionsExt, symlink},
     path::Path,
 };

@@ -1,15 +1,6 @@
 //! Making a change where it belongs, one file at a time.
 
-use std::{
-    fs::{
-        File, {self},
-    },
-    io::{
-        ErrorKind, {self},
-    },
-    os::unix::fs::FileExt,
-    path::Path,
-};
+use std::{fs, fs::File, io, io::ErrorKind, os::unix::fs::FileExt, path::Path};
 
 use foldhash::HashMap;
 
@@ -20,12 +11,7 @@ use super::{
 };
 use crate::core::{
     files::{Blob, Node, Tree},
-    sys::{
-        attributes,
-        file::{
-            FileId, {self},
-        },
-    },
+    sys::{attributes, file, file::FileId},
 };
 
 /// Makes `path` hold `node`, one file at a time.

@@ -1,10 +1,8 @@
 //! Replacing a folder in one step, by preparing the new version elsewhere and renaming it.
 
 use std::{
-    fs,
-    io::{
-        ErrorKind, {self},
-    },
+    fs, io,
+    io::ErrorKind,
     os::unix::fs::{MetadataExt, chown},
     path::Path,
 };

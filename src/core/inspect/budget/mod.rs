@@ -15,9 +15,7 @@ use crate::core::{
     },
     context::Context,
     inspect::usage::Usage,
-    switch::levels::{
-        WantedLevel, {self},
-    },
+    switch::{levels, levels::WantedLevel},
 };
 
 /// The levels that are to replace the present ones, by each skill's real file.

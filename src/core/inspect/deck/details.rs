@@ -5,13 +5,7 @@ use crate::core::{
     agent::{Agent, Skill, Status},
     inspect::search::similar,
     install::{provenance::ProvenanceReader, wave::pipeline::Wave},
-    skill::{
-        frontmatter,
-        problem::{
-            Problem, {self},
-        },
-        sections,
-    },
+    skill::{frontmatter, problem, problem::Problem, sections},
     sys::{
         diff::DiffLine,
         env::Env,

@@ -13,19 +13,8 @@ use crate::core::{
     agent::{CheckRules, Inventory, Listing, Skill},
     context::{Context, project_settings::ProjectSettings, settings::Settings},
     inspect::{render::Prompt, search::similar::Descriptions},
-    install::{
-        lock,
-        lock_state::{
-            LockedSkill, {self},
-        },
-        provenance,
-    },
-    learn::{
-        hook, inbox,
-        memory::{
-            Memory, {self},
-        },
-    },
+    install::{lock, lock_state, lock_state::LockedSkill, provenance},
+    learn::{hook, inbox, memory, memory::Memory},
     measure::optimize::{Optimization, Store},
     sys::{
         env::Env,

@@ -17,13 +17,12 @@ use crate::core::{
         file::is_skill_file,
         fix,
         problem::{FileProblem, Problem},
-        repository::find::{
-            Bounds, MANIFESTS, MARKETPLACES, Omission, {self},
+        repository::{
+            find,
+            find::{Bounds, MANIFESTS, MARKETPLACES, Omission},
         },
     },
-    switch::keep::{
-        Changed, {self},
-    },
+    switch::{keep, keep::Changed},
     sys::{
         env::Env,
         error::{Error, Result},

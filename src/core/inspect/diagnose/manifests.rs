@@ -15,17 +15,12 @@ use crate::core::{
     agent::CheckRules,
     skill::{
         problem::{Code, FileProblem, Problem},
-        repository::plugin::{
-            MANIFEST, MARKETPLACE, {self},
+        repository::{
+            plugin,
+            plugin::{MANIFEST, MARKETPLACE},
         },
     },
-    sys::{
-        config_file::Dialect,
-        file,
-        text::{
-            regex, {self},
-        },
-    },
+    sys::{config_file::Dialect, file, text, text::regex},
 };
 
 /// What each half of a plugin's id, `plugin@marketplace`, may be.

@@ -12,9 +12,8 @@ use crate::core::{
     },
     learn::memory::Memory,
     skill::{
-        loader::{
-            LoaderKind, {self},
-        },
+        loader,
+        loader::LoaderKind,
         problem::{Code, Problem},
     },
     sys::{

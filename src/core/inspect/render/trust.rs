@@ -8,15 +8,7 @@ use super::Prompt;
 use crate::core::{
     agent::Skill,
     files::{Leaf, Reading, Tree},
-    sys::{
-        env::Env,
-        error::Result,
-        file, hash,
-        store::{
-            Record, {self},
-        },
-        stored_path::StoredPath,
-    },
+    sys::{env::Env, error::Result, file, hash, store, store::Record, stored_path::StoredPath},
 };
 
 const FILE: &str = "trust.json";

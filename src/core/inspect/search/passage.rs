@@ -3,12 +3,7 @@
 use std::ops::Range;
 
 use crate::core::{
-    skill::ranking::{
-        index::Index,
-        terms::{
-            Term, {self},
-        },
-    },
+    skill::ranking::{index::Index, terms, terms::Term},
     sys::text,
 };
 

@@ -4,15 +4,8 @@ use foldhash::HashMap;
 
 use crate::core::{
     agent::{Listing, Skill},
-    skill::ranking::terms::{
-        Term, {self},
-    },
-    sys::{
-        diff::{
-            DiffLine, {self},
-        },
-        text,
-    },
+    skill::ranking::{terms, terms::Term},
+    sys::{diff, diff::DiffLine, text},
 };
 
 /// The cosine from which two descriptions compete.

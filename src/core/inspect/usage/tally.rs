@@ -8,20 +8,16 @@ use serde::{Deserialize, Serialize};
 use crate::core::{
     agent::{
         Agent,
-        running::transcript::{
-            Listed, ReadPosition,
-            format::{Event, Use},
-            {self},
+        running::{
+            transcript,
+            transcript::{
+                Listed, ReadPosition,
+                format::{Event, Use},
+            },
         },
     },
     sys::{
-        env::Env,
-        error::Result,
-        monitor::Monitor,
-        store::{
-            Record, {self},
-        },
-        stored_path::StoredPath,
+        env::Env, error::Result, monitor::Monitor, store, store::Record, stored_path::StoredPath,
     },
 };
 

@@ -14,9 +14,8 @@ use crate::core::{
     skill::naming::folder_name,
     source::package::Package,
     sys::{
-        config_file::{
-            Dialect, {self},
-        },
+        config_file,
+        config_file::Dialect,
         env::Env,
         error::{Error, Result},
         store, text,

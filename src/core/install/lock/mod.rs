@@ -18,9 +18,8 @@ use crate::core::{
     agent::placement,
     skill::naming::folder_name,
     sys::{
-        config_file::{
-            Dialect, {self},
-        },
+        config_file,
+        config_file::Dialect,
         env::Env,
         error::{Error, Result},
         file, store,

@@ -5,28 +5,9 @@ use std::path::Path;
 use crate::core::{
     agent::Skill,
     files::Tree,
-    skill::{
-        frontmatter,
-        header::Header,
-        yaml::{
-            Yaml, {self},
-        },
-    },
-    source::{
-        Location, Source,
-        address::{self},
-        package::{
-            Package, {self},
-        },
-        pin::Pin,
-    },
-    sys::{
-        error::Result,
-        file,
-        text::{
-            regex, {self},
-        },
-    },
+    skill::{frontmatter, header::Header, yaml, yaml::Yaml},
+    source::{Location, Source, address, package, package::Package, pin::Pin},
+    sys::{error::Result, file, text, text::regex},
 };
 
 /// The start of each of gh's keys for a skill from a repository.

@@ -13,9 +13,7 @@ pub use self::{
     gh::GhRecord,
     receipt::{Receipt, receipts_folder},
 };
-use super::lock::{
-    LockEntry, {self},
-};
+use super::{lock, lock::LockEntry};
 use crate::core::{
     agent::{Listing, Scope, Skill},
     source::{

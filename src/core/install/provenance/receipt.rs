@@ -14,22 +14,8 @@ use walkdir::WalkDir;
 use crate::core::{
     change::Plan,
     files::{Blob, Leaf, Node, Reading, Tree},
-    source::{
-        Source,
-        package::Package,
-        pin::{
-            Pin, {self},
-        },
-    },
-    sys::{
-        env::Env,
-        error::Result,
-        file, hash,
-        store::{
-            Record, {self},
-        },
-        stored_path,
-    },
+    source::{Source, package::Package, pin, pin::Pin},
+    sys::{env::Env, error::Result, file, hash, store, store::Record, stored_path},
 };
 
 const RECEIPT_FILE: &str = "receipt.json";

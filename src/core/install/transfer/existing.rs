@@ -7,19 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::{Files, changes};
 use crate::core::{
     change::Plan,
-    files::{
-        Reading, Tree, {self},
-    },
+    files,
+    files::{Reading, Tree},
     install::provenance::Receipt,
     source::pin,
-    sys::{
-        env::Env,
-        error::Result,
-        file, hash,
-        store::{
-            Record, {self},
-        },
-    },
+    sys::{env::Env, error::Result, file, hash, store, store::Record},
 };
 
 /// The record of what an export has last put in one folder. It tells that from edits made on this machine.

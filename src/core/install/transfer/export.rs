@@ -9,9 +9,8 @@ use super::{CarriedSkill, CarriedSource, Content, ExportFile, Files, changes::Tr
 use crate::core::{
     agent::{Listing, Scope, Skill, Status, View},
     change::{Note, Plan},
-    files::{
-        Leaf, Node, Privacy, Reading, Tree, {self},
-    },
+    files,
+    files::{Leaf, Node, Privacy, Reading, Tree},
     install::{
         exact_version::{LostPin, Pinned, PinnedSources},
         provenance::{Provenance, ProvenanceReader},

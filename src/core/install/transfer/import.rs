@@ -3,30 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    CarriedSkill, CarriedSource, ExportFile,
-    existing::{
-        ExistingSkill, {self},
-    },
-    with_files,
+    CarriedSkill, CarriedSource, ExportFile, existing, existing::ExistingSkill, with_files,
 };
 use crate::core::{
     agent::{
-        Layout, Scope, View,
-        placement::{
-            Destination, Placement, {self},
-        },
+        Layout, Scope, View, placement,
+        placement::{Destination, Placement},
     },
     change::Plan,
     files::{Node, Reading, Tree},
     install::{
-        add::{
-            Skipped, {self},
-        },
+        add,
+        add::Skipped,
         exact_version::{Pinned, PinnedSources},
         provenance::Receipt,
-        restore::{
-            Restoration, {self},
-        },
+        restore,
+        restore::Restoration,
     },
     learn::{
         memory,

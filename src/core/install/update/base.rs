@@ -13,23 +13,8 @@ use crate::core::{
     files::{Blob, Leaf, Tree},
     install::provenance::{Installer, Provenance, Receipt},
     skill::{file::SKILL_FILE, frontmatter, header::Header},
-    source::{
-        fetch::Fetched,
-        package::Package,
-        pin::{
-            Pin, {self},
-        },
-    },
-    sys::{
-        diff::{
-            DiffSide, {self},
-        },
-        env::Env,
-        error::Result,
-        file, git,
-        monitor::Monitor,
-        text,
-    },
+    source::{fetch::Fetched, package::Package, pin, pin::Pin},
+    sys::{diff, diff::DiffSide, env::Env, error::Result, file, git, monitor::Monitor, text},
 };
 
 /// The version that the user's edits started from.

@@ -22,10 +22,8 @@ use crate::core::{
     agent::{Listing, Skill},
     change::Plan,
     source::{
-        Location,
-        fetch::{
-            Depth, Fetched, FetchedSources, cache, {self},
-        },
+        Location, fetch,
+        fetch::{Depth, Fetched, FetchedSources, cache},
     },
     sys::{
         env::Env,

@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 use super::{
     base::Bases,
     merge::{Conflict, Keep, Merge},
-    summary::{
-        UpdateSummary, {self},
-    },
+    summary,
+    summary::UpdateSummary,
 };
 use crate::core::{
     agent::{Scope, Skill},
-    change::{
-        Plan, {self},
-    },
+    change,
+    change::Plan,
     files::{Node, Reading, Tree},
     install::{
         lock::LockEdits,

@@ -6,9 +6,8 @@ use foldhash::HashSet;
 
 use super::Update;
 use crate::core::{
-    change::{
-        FilePreview, {self},
-    },
+    change,
+    change::FilePreview,
     files::Tree,
     skill::header::{Header, Kind},
     source::{

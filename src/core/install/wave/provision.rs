@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::pipeline::{
-    Pipeline, PipelineStep, Wave, {self},
+use super::{
+    pipeline,
+    pipeline::{Pipeline, PipelineStep, Wave},
 };
 use crate::core::{
     agent::{Agent, Listing, Skill},
     change::Plan,
-    files::{
-        Blob, Leaf, Node, Reading, Tree, {self},
-    },
+    files,
+    files::{Blob, Leaf, Node, Reading, Tree},
     learn::memory::copy,
     skill::{
         file::{SKILL_FILE, SkillFile},
-        header::{
-            Header, Kind, {self},
-        },
+        header,
+        header::{Header, Kind},
         problem::Severity,
     },
     source::package,

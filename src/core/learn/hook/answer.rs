@@ -16,20 +16,10 @@ use crate::core::{
     },
     context::Context,
     learn::{
-        delivery::{
-            DeliveryRoutes, {self},
-        },
-        loader_output::LoaderOutput,
-        memory::{
-            Memory, {self},
-        },
-        reflect::{
-            ReadFrom, {self},
-        },
+        delivery, delivery::DeliveryRoutes, loader_output::LoaderOutput, memory, memory::Memory,
+        reflect, reflect::ReadFrom,
     },
-    skill::loader::{
-        LoaderKind, {self},
-    },
+    skill::{loader, loader::LoaderKind},
     sys::{
         env::Env,
         error::{Error, Result},

@@ -4,13 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::sys::{
-    env::Env,
-    hash,
-    store::{
-        Record, {self},
-    },
-};
+use crate::core::sys::{env::Env, hash, store, store::Record};
 
 /// How many deliveries are remembered.
 const REMEMBERED: usize = 200;

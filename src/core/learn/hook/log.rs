@@ -1,12 +1,6 @@
 //! The log of the hooks' failures. A hook has nobody to tell, so the doctor reads this.
 
-use std::{
-    fs::File,
-    io::{
-        Write, {self},
-    },
-    path::PathBuf,
-};
+use std::{fs::File, io, io::Write, path::PathBuf};
 
 use crate::core::sys::{env::Env, file, secret, store, text};
 

@@ -3,17 +3,13 @@
 //! "The one-liner" is the awk loader of `skill::loader`, which prints a memory's Learnings section.
 
 use super::{
-    Memory, TierFile, TierState,
-    document::{
-        Document, HEADING, {self},
-    },
+    Memory, TierFile, TierState, document,
+    document::{Document, HEADING},
     learning,
 };
 use crate::core::{
     skill::problem::{Code, FileProblem, Problem},
-    sys::text::{
-        Encoding, {self},
-    },
+    sys::{text, text::Encoding},
 };
 
 impl Memory {

@@ -3,14 +3,10 @@
 use std::{borrow::Cow, ops::Range};
 
 use crate::core::{
-    skill::{
-        fence::{
-            Column, {self},
-        },
-        markdown,
-    },
-    sys::text::{
-        Encoding, regex, {self},
+    skill::{fence, fence::Column, markdown},
+    sys::{
+        text,
+        text::{Encoding, regex},
     },
 };
 

@@ -9,9 +9,8 @@ use crate::core::{
     change::Plan,
     learn::memory::history::git::Checkout,
     sys::{
-        diff::{
-            DiffLine, {self},
-        },
+        diff,
+        diff::DiffLine,
         env::Env,
         error::{Error, Result},
         file, git,

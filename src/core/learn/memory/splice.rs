@@ -7,19 +7,12 @@ use jiff::civil::Date;
 use similar::{Algorithm, DiffTag};
 
 use super::{
-    Learning,
-    document::{
-        Document, HEADING, HEADING_START, INDENT, STANDARD_LEVEL, {self},
-    },
+    Learning, document,
+    document::{Document, HEADING, HEADING_START, INDENT, STANDARD_LEVEL},
     learning,
 };
 use crate::core::{
-    skill::{
-        fence::{
-            Column, {self},
-        },
-        markdown,
-    },
+    skill::{fence, fence::Column, markdown},
     sys::text,
 };
 

@@ -7,14 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    document::{
-        Document, {self},
-    },
-    learning::{
-        Learning, {self},
-    },
-};
+use super::{document, document::Document, learning, learning::Learning};
 use crate::core::{
     change::Plan,
     sys::{env::Env, file},

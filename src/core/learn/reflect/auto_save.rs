@@ -1,20 +1,13 @@
 //! Saving findings as learnings without asking, in a project that has opted in.
 
 use crate::core::{
-    change::{
-        Plan, {self},
-    },
+    change,
+    change::Plan,
     context::Context,
     learn::{
-        inbox::{
-            Finding, State, {self},
-        },
-        memory::{
-            Memory, copy,
-            plans::{
-                Masked, {self},
-            },
-        },
+        inbox,
+        inbox::{Finding, State},
+        memory::{Memory, copy, plans, plans::Masked},
     },
     sys::{env::Env, error::Result, file},
 };

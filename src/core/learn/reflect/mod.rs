@@ -13,22 +13,13 @@ pub use self::by_model::uses_model;
 use self::conversation::Conversation;
 use super::{inbox::Finding, remarks::Remark};
 use crate::core::{
-    agent::running::transcript::{
-        ReadPosition,
-        format::Transcript,
-        {self},
+    agent::running::{
+        transcript,
+        transcript::{ReadPosition, format::Transcript},
     },
     context::Context,
     learn::{remarks::Firmness, specweave::Specweave},
-    sys::{
-        env::Env,
-        error::Result,
-        hash,
-        monitor::Monitor,
-        store::{
-            Record, {self},
-        },
-    },
+    sys::{env::Env, error::Result, hash, monitor::Monitor, store, store::Record},
 };
 
 /// How many learnings one conversation may save unasked, unless the project sets another number.

@@ -5,9 +5,8 @@ use foldhash::HashMap;
 use super::Correction;
 use crate::core::{
     learn::{
-        inbox::{
-            Finding, State, {self},
-        },
+        inbox,
+        inbox::{Finding, State},
         memory::Memory,
         repeats::repeats,
     },

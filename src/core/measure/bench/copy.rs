@@ -6,9 +6,8 @@ use std::{
 };
 
 use crate::core::{
-    files::{
-        Blob, Leaf, Node, Privacy, Reading, Tree, {self},
-    },
+    files,
+    files::{Blob, Leaf, Node, Privacy, Reading, Tree},
     sys::{env::Env, error::Result, file},
 };
 

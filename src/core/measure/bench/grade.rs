@@ -19,9 +19,8 @@ use crate::core::{
         error::{Error, Result},
         file,
         monitor::Monitor,
-        process::{
-            Output, {self},
-        },
+        process,
+        process::Output,
         secret, text,
     },
 };

@@ -10,14 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Bench, Graded, ReadyTask, Run, Version};
-use crate::core::sys::{
-    error::Result,
-    hash,
-    monitor::Monitor,
-    store::{
-        Record, {self},
-    },
-};
+use crate::core::sys::{error::Result, hash, monitor::Monitor, store, store::Record};
 
 /// A run, and the judges' rulings on it. The run is saved first, so that it is not lost if a judge fails.
 #[derive(Serialize, Deserialize)]

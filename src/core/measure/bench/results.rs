@@ -14,9 +14,8 @@ use crate::core::{
         error::Result,
         hash,
         outline::{Section, Tone},
-        store::{
-            Record, {self},
-        },
+        store,
+        store::Record,
         text,
     },
 };

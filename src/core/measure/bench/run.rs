@@ -9,10 +9,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Bench, ReadyTask, Version,
-    grade::{
-        RunOutput, {self},
-    },
+    Bench, ReadyTask, Version, grade,
+    grade::RunOutput,
     tasks::{Subject, Test},
 };
 use crate::core::{

@@ -12,12 +12,7 @@ use crate::core::{
     author::split,
     files::{Blob, Leaf, Tree},
     measure::bench::version::git::Checkout,
-    skill::{
-        command::{
-            Syntax, {self},
-        },
-        frontmatter, loader,
-    },
+    skill::{command, command::Syntax, frontmatter, loader},
     sys::{
         env::Env,
         error::{At, Error, Result},

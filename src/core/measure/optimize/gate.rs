@@ -3,19 +3,15 @@
 use super::{
     candidate::{Author, Candidate},
     score::Score,
-    specmem::static_score::{
-        BLOAT_LIMIT, {self},
-    },
+    specmem::{static_score, static_score::BLOAT_LIMIT},
 };
 use crate::core::{
     measure::bench::{Comparison, Verdict},
     skill::{
-        command::{
-            Syntax, {self},
-        },
-        frontmatter::{
-            Delimiters, {self},
-        },
+        command,
+        command::Syntax,
+        frontmatter,
+        frontmatter::Delimiters,
         header::{FileTrait, Header},
         loader, markdown,
     },

@@ -7,10 +7,8 @@ use crate::core::{
     measure::bench::Comparison,
     sys::{
         error::{Error, Result},
-        hash,
-        store::{
-            Record, {self},
-        },
+        hash, store,
+        store::Record,
     },
 };
 

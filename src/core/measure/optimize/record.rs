@@ -9,9 +9,8 @@ use crate::core::{
     measure::optimize::{
         Optimization, Trial,
         pending::{PENDING, Pending},
-        specmem::{
-            BEST, CANDIDATE, INITIAL, REPORT, Report, Store, {self},
-        },
+        specmem,
+        specmem::{BEST, CANDIDATE, INITIAL, REPORT, Report, Store},
     },
     sys::{
         env::Env,

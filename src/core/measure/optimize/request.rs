@@ -5,10 +5,8 @@ use std::{path::PathBuf, sync::Arc};
 use super::{
     Proof, Score, Store, Trial,
     candidate::{Author, Candidate},
-    evaluator, pending,
-    rounds::{
-        OnTasks, OnTriggers, Trained, Trainer, {self},
-    },
+    evaluator, pending, rounds,
+    rounds::{OnTasks, OnTriggers, Trained, Trainer},
     tidy,
     trial::{Original, Remarks},
 };

@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{
-    gate,
-    specmem::{
-        Artifact, BEST, CANDIDATE, REPORT, Report, Store, {self},
-    },
+    gate, specmem,
+    specmem::{Artifact, BEST, CANDIDATE, REPORT, Report, Store},
     tidy,
 };
 use crate::core::{

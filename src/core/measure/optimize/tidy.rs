@@ -10,18 +10,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::specmem;
 use crate::core::{
-    skill::{
-        command::{
-            Syntax, {self},
-        },
-        frontmatter, loader, markdown,
-    },
-    sys::{
-        outline::Section,
-        text::{
-            regex, {self},
-        },
-    },
+    skill::{command, command::Syntax, frontmatter, loader, markdown},
+    sys::{outline::Section, text, text::regex},
 };
 
 /// The fewest bytes of a paragraph that is reported as a repeat. A short line such as "Example:" is

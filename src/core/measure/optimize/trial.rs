@@ -3,13 +3,10 @@
 use std::{borrow::Cow, path::PathBuf};
 
 use super::{
-    Score, Store,
-    candidate::{
-        Author, Candidate, {self},
-    },
-    gate::{
-        Decision, {self},
-    },
+    Score, Store, candidate,
+    candidate::{Author, Candidate},
+    gate,
+    gate::Decision,
     specmem::CANDIDATE,
     tidy,
 };

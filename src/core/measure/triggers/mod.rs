@@ -20,9 +20,8 @@ use crate::core::{
     agent::{Listing, Skill},
     context::Context,
     sys::{
-        config_file::{
-            Dialect, {self},
-        },
+        config_file,
+        config_file::Dialect,
         error::{Error, Result},
         file,
         monitor::Monitor,

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::{
     Trigger,
     evaluation::{Evaluation, QueryOutcome, Ruling},
-    judge::{
-        Judge, {self},
-    },
+    judge,
+    judge::Judge,
 };
 use crate::core::{
     agent::{

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use super::{Field, key_of};
 use crate::core::{
-    skill::yaml::{
-        Yaml, {self},
-    },
+    skill::{yaml, yaml::Yaml},
     sys::text,
 };
 

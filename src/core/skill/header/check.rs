@@ -8,16 +8,16 @@ use super::{
 };
 use crate::core::{
     skill::{
-        frontmatter::{
-            Delimiters, Offsets, Parsed, Recovery, YamlMistake, {self},
-        },
+        frontmatter,
+        frontmatter::{Delimiters, Offsets, Parsed, Recovery, YamlMistake},
         lint::keys,
         markdown,
         problem::{Code, Problem},
         yaml::{Yaml, YamlError},
     },
-    sys::text::{
-        Decoded, Encoding, {self},
+    sys::{
+        text,
+        text::{Decoded, Encoding},
     },
 };
 

@@ -11,15 +11,12 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 pub use self::file_trait::FileTrait;
 use super::{
-    frontmatter::{
-        Delimiters, Offsets, Parsed, {self},
-    },
+    frontmatter,
+    frontmatter::{Delimiters, Offsets, Parsed},
     problem::{Code, Problem},
     yaml::Yaml,
 };
-use crate::core::sys::text::{
-    Decoded, {self},
-};
+use crate::core::sys::{text, text::Decoded};
 
 /// The most characters that a name may have.
 pub const NAME_LIMIT: usize = 64;

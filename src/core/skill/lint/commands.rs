@@ -6,9 +6,8 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::core::{
     skill::{
-        command::{
-            Embedded, Syntax, {self},
-        },
+        command,
+        command::{Embedded, Syntax},
         markdown,
         problem::{Code, Problem},
     },

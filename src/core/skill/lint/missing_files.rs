@@ -8,9 +8,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::core::{
     skill::problem::{Code, Problem},
-    sys::text::{
-        regex, {self},
-    },
+    sys::{text, text::regex},
 };
 
 /// The most findings for one file, so that they cannot bury the others.

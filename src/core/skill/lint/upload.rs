@@ -2,15 +2,11 @@
 
 use crate::core::{
     skill::{
-        frontmatter,
-        header::{
-            Header, {self},
-        },
+        frontmatter, header,
+        header::Header,
         problem::{Code, Problem},
     },
-    sys::text::{
-        regex, {self},
-    },
+    sys::{text, text::regex},
 };
 
 /// The words that the name of an uploaded skill may not hold.

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use super::terms::{
-    Term, {self},
-};
+use super::{terms, terms::Term};
 use crate::core::{skill::markdown, sys::text};
 
 /// BM25's `k1`: the weighted frequency at which a term earns half of what it can.

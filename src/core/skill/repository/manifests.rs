@@ -14,16 +14,9 @@ use serde::{
 use crate::core::{
     skill::{
         file::SKILL_FILE,
-        repository::plugin::{
-            Manifest, {self},
-        },
+        repository::{plugin, plugin::Manifest},
     },
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        file,
-    },
+    sys::{config_file, config_file::Dialect, file},
 };
 
 /// Where the agents look for a marketplace's list of plugins.

@@ -3,8 +3,9 @@
 
 use std::{cell::Cell, fmt};
 
-use serde::de::{
-    DeserializeSeed, VariantAccess, Visitor, {self},
+use serde::{
+    de,
+    de::{DeserializeSeed, VariantAccess, Visitor},
 };
 
 use super::{Yaml, YamlError};

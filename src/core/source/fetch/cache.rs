@@ -5,9 +5,8 @@
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
-    fs::{
-        File, {self},
-    },
+    fs,
+    fs::File,
     io,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
@@ -24,10 +23,8 @@ use crate::core::{
     sys::{
         env::Env,
         error::{At, Result},
-        file, hash,
-        store::{
-            Record, {self},
-        },
+        file, hash, store,
+        store::Record,
         stored_path,
     },
 };

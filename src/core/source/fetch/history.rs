@@ -7,12 +7,7 @@ use std::{
 
 use foldhash::HashSet;
 
-use super::{
-    Depth, Fetched,
-    git_clone::{
-        reference_of, {self},
-    },
-};
+use super::{Depth, Fetched, git_clone, git_clone::reference_of};
 use crate::core::{
     skill::file::is_skill_file,
     source::{archive, pin},

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::Fetched;
 use crate::core::{
-    skill::repository::find::{
-        Contents, Offer, {self},
+    skill::repository::{
+        find,
+        find::{Contents, Offer},
     },
     sys::error::{Error, Result},
 };

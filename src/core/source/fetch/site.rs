@@ -14,9 +14,8 @@ use crate::core::{
     skill::{file::SKILL_FILE, header},
     source::archive,
     sys::{
-        config_file::{
-            Dialect, {self},
-        },
+        config_file,
+        config_file::Dialect,
         error::{At, Error, Result},
         file, hash, http,
         monitor::Monitor,

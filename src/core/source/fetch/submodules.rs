@@ -3,12 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    Depth, Fetched, Gap,
-    git_clone::{
-        GitClone, {self},
-    },
-};
+use super::{Depth, Fetched, Gap, git_clone, git_clone::GitClone};
 use crate::core::{
     source::{Location, Source},
     sys::{

@@ -16,18 +16,11 @@ pub use self::{
     powers::Power,
     versions::Wanted,
 };
-use super::{
-    Source,
-    fetch::Fetched,
-    pin::{
-        Pin, {self},
-    },
-};
+use super::{Source, fetch::Fetched, pin, pin::Pin};
 use crate::core::{
     change::Plan,
-    files::{
-        Blob, FileRole, Leaf, Privacy, Reading, Tree, {self},
-    },
+    files,
+    files::{Blob, FileRole, Leaf, Privacy, Reading, Tree},
     learn::memory::copy,
     skill::{
         file::is_skill_file,

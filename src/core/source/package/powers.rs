@@ -5,14 +5,7 @@ use serde::Serialize;
 use super::skill_bytes_in;
 use crate::core::{
     files::Tree,
-    skill::{
-        command::{
-            Syntax, {self},
-        },
-        frontmatter,
-        header::Header,
-        yaml::Yaml,
-    },
+    skill::{command, command::Syntax, frontmatter, header::Header, yaml::Yaml},
     sys::text,
 };
 

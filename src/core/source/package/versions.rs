@@ -5,12 +5,7 @@ use std::path::Path;
 use super::Package;
 use crate::core::{
     files::Tree,
-    source::{
-        fetch::Fetched,
-        pin::{
-            Pin, {self},
-        },
-    },
+    source::{fetch::Fetched, pin, pin::Pin},
     sys::{error::Result, monitor::Monitor},
 };
 

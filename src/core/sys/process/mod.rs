@@ -4,9 +4,8 @@ mod family;
 
 use std::{
     fs::File,
-    io::{
-        Read, Write, {self},
-    },
+    io,
+    io::{Read, Write},
     os::{
         fd::OwnedFd,
         unix::process::{CommandExt, ExitStatusExt},

@@ -11,9 +11,7 @@ use std::{
 use foldhash::{HashMap, HashSet};
 
 use super::{Listener, Notice, WatchList};
-use crate::core::sys::file::{
-    Stamp, {self},
-};
+use crate::core::sys::{file, file::Stamp};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 

@@ -10,14 +10,11 @@ use ratatui::{
 use super::Menu;
 use crate::tui::{
     dialogs::{
-        DialogArea,
-        frame::{
-            Frame, Hint, {self},
-        },
+        DialogArea, frame,
+        frame::{Frame, Hint},
     },
-    text::{
-        scroll_bar, span, {self},
-    },
+    text,
+    text::{scroll_bar, span},
     theme,
 };
 

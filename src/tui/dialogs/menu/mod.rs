@@ -16,9 +16,8 @@ use super::{
 };
 use crate::tui::{
     step::Step,
-    text::{
-        Doc, Motion, Viewport, span, {self},
-    },
+    text,
+    text::{Doc, Motion, Viewport, span},
     theme,
 };
 

@@ -12,9 +12,8 @@ use crate::{
         },
         context::Context,
         measure::{
-            bench::{
-                Against, Options, {self},
-            },
+            bench,
+            bench::{Against, Options},
             optimize::rounds,
         },
         sys::{env::Env, error::Result},

@@ -6,24 +6,14 @@ use crate::{
         agent::Skill,
         change::Plan,
         learn::{
-            memory::{
-                Memory, Tier,
-                plans::{
-                    Masked, {self},
-                },
-            },
+            memory::{Memory, Tier, plans, plans::Masked},
             status::MemoryStatus,
         },
         sys::{env::Env, error::Result},
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormPosition, FormText, Hint, Pressed},
-        flows::{
-            changes::{
-                Change, {self},
-            },
-            delivery,
-        },
+        flows::{changes, changes::Change, delivery},
         jobs::Work,
         step::Step,
     },

@@ -7,22 +7,14 @@ pub use self::{
     add::{add, add_to},
     section::edit,
 };
-use super::changes::{
-    Change, {self},
-};
+use super::{changes, changes::Change};
 use crate::{
     core::{
         change::Plan,
         learn::{
-            batch::{
-                SavedLearning, {self},
-            },
-            memory::{
-                Learning, Memory, Tier, TierFile,
-                plans::{
-                    Masked, {self},
-                },
-            },
+            batch,
+            batch::SavedLearning,
+            memory::{Learning, Memory, Tier, TierFile, plans, plans::Masked},
         },
         sys::{env::Env, error::Result, text},
     },

@@ -3,14 +3,11 @@
 use super::describe_tier;
 use crate::{
     core::{
-        change::{
-            Plan, {self},
-        },
+        change,
+        change::Plan,
         learn::memory::{
-            Memory, Tier, copy,
-            plans::{
-                Masked, SaveOutcome, {self},
-            },
+            Memory, Tier, copy, plans,
+            plans::{Masked, SaveOutcome},
         },
         sys::{
             env::Env,

@@ -5,9 +5,7 @@ use crate::{
     core::{
         agent::{View, placement::Destination, settings::switches::Level},
         inspect::budget::{SkillCost, fit},
-        switch::levels::{
-            WantedLevel, {self},
-        },
+        switch::{levels, levels::WantedLevel},
         sys::{
             error::{Error, Result},
             text,

@@ -9,12 +9,7 @@ use crossterm::event::{Event as Input, MouseEvent};
 use foldhash::{HashMap, HashSet};
 use ratatui::layout::Rect;
 
-use super::{
-    Offered, Screen,
-    list_view::{
-        ListView, {self},
-    },
-};
+use super::{Offered, Screen, list_view, list_view::ListView};
 use crate::{
     core::{
         agent::View,

@@ -6,20 +6,13 @@ use super::DoctorScreen;
 use crate::{
     core::{
         change::Plan,
-        inspect::diagnose::doctor::cures::{
-            Cure, {self},
-        },
+        inspect::diagnose::doctor::{cures, cures::Cure},
         skill::problem::Code,
         sys::error::{Error, Result},
     },
     tui::{
         app::App,
-        flows::{
-            changes::{
-                Change, {self},
-            },
-            files,
-        },
+        flows::{changes, changes::Change, files},
         insights::DiagnosedScan,
         jobs::Work,
         keymap::{AppAction, ListAction, Movement},

@@ -9,10 +9,8 @@ use ratatui::layout::{Position, Rect};
 
 use self::list::List;
 use super::{
-    Offered, Screen,
-    list_view::{
-        Typed, WHEEL_ROWS, {self},
-    },
+    Offered, Screen, list_view,
+    list_view::{Typed, WHEEL_ROWS},
 };
 use crate::{
     core::{

@@ -7,24 +7,14 @@ use crate::{
         agent::Skill,
         inspect::render::{Outputs, Prompt},
         learn::{
-            memory::{
-                Memory, Tier, TierState,
-                history::{
-                    Sharing, {self},
-                },
-            },
+            memory::{Memory, Tier, TierState, history, history::Sharing},
             status::MemoryStatus,
         },
         measure::{
             bench::Results,
             optimize::{LatestBench, Optimization, OptimizationState},
         },
-        skill::{
-            resources::{
-                Resource, {self},
-            },
-            tokens,
-        },
+        skill::{resources, resources::Resource, tokens},
         sys::error::{Error, Result},
     },
     tui::{

@@ -10,10 +10,8 @@ use ratatui::layout::{Position, Rect};
 
 use self::loading::Question;
 use super::{
-    Offered, Screen,
-    list_view::{
-        ListView, WHEEL_ROWS, {self},
-    },
+    Offered, Screen, list_view,
+    list_view::{ListView, WHEEL_ROWS},
 };
 pub use crate::tui::messages::SourcesMessage;
 use crate::{

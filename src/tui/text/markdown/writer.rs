@@ -6,10 +6,8 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, T
 use ratatui::style::{Modifier, Style};
 
 use super::{
-    Setting,
-    injected::{
-        Labelled, MARK, {self},
-    },
+    Setting, injected,
+    injected::{Labelled, MARK},
     margins::{DEEPEST, Margins},
 };
 use crate::{

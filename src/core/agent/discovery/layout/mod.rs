@@ -13,12 +13,7 @@ use crate::core::{
         Agent, Root, Scope, View,
         settings::{AgentSettings, Reader},
     },
-    skill::{
-        problem::FileProblem,
-        repository::{
-            Repository, {self},
-        },
-    },
+    skill::{problem::FileProblem, repository, repository::Repository},
     sys::env::Env,
 };
 

@@ -1,8 +1,6 @@
 //! Claude Code's catalogue budget, which follows from its model, and the bundled skills that share it.
 
-use super::settings::{
-    Layer, {self},
-};
+use super::{settings, settings::Layer};
 use crate::core::{
     agent::catalog::{Budget, Bundled, CatalogSettings},
     sys::{env::Env, text::regex},

@@ -7,10 +7,8 @@ use unicode_width::UnicodeWidthStr;
 use super::{budget, uses::Uses};
 use crate::core::{
     agent::{
-        Root, Scope, Skill,
-        catalog::{
-            CatalogFormat, CatalogSettings, {self},
-        },
+        Root, Scope, Skill, catalog,
+        catalog::{CatalogFormat, CatalogSettings},
     },
     skill::{
         frontmatter,

@@ -4,35 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{
-    settings::{
-        Layer, {self},
-    },
-    subagents,
-};
+use super::{settings, settings::Layer, subagents};
 use crate::core::{
     agent::{
         Agent,
         running::hooks::{
             BlindSpots, Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks,
-            Mention, MentionKind, Obstacle, TIMEOUT_SECONDS,
-            groups::{
-                Subscription, {self},
-            },
-            payload::{
-                Payload, {self},
-            },
+            Mention, MentionKind, Obstacle, TIMEOUT_SECONDS, groups, groups::Subscription, payload,
+            payload::Payload,
         },
         settings::Reader,
     },
     change::Plan,
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result},
 };
 
 /// The event for a skill that the person has typed.

@@ -2,9 +2,7 @@
 
 use std::{cell::OnceCell, path::Path};
 
-use super::settings::{
-    Layer, {self},
-};
+use super::{settings, settings::Layer};
 use crate::core::{
     agent::{
         Scope, Skill,
@@ -13,13 +11,7 @@ use crate::core::{
     },
     change::Plan,
     sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-        file,
-        text::regex,
+        config_file, config_file::Dialect, env::Env, error::Result, file, text::regex,
         wildcard::Wildcard,
     },
 };

@@ -8,8 +8,9 @@ use std::{
 
 use indexmap::IndexSet;
 
-use super::settings::{
-    Enabled, Layer, {self},
+use super::{
+    settings,
+    settings::{Enabled, Layer},
 };
 use crate::core::{
     agent::{
@@ -19,9 +20,8 @@ use crate::core::{
             plugins::{
                 Plugin, PluginState,
                 marketplace::{DeclaredMarketplace, HeldMarketplace, MarketplaceEntry},
-                registry::{
-                    Install, {self},
-                },
+                registry,
+                registry::Install,
             },
         },
     },

@@ -5,25 +5,22 @@ use std::{ops::Range, path::PathBuf};
 use super::{permissions::BashRules, plugins, settings, shell::Bash};
 use crate::core::{
     agent::{
+        prompt,
         prompt::{
             Commands, Input, Origin, Part, PromptFormat, Rendered, arguments, parts,
             permissions::CommandRules,
-            {self},
         },
         settings::Reader,
     },
     skill::{
-        command::{
-            Embedded, Syntax, {self},
-        },
+        command,
+        command::{Embedded, Syntax},
         header::Kind,
         problem::{Code, Problem},
     },
     sys::{
-        file,
-        text::{
-            Encoding, regex, {self},
-        },
+        file, text,
+        text::{Encoding, regex},
     },
 };
 

@@ -4,13 +4,7 @@ use std::process::Command;
 
 use crate::core::{
     agent::prompt::{Shell, shell},
-    sys::{
-        env::Env,
-        process::Output,
-        text::{
-            regex, {self},
-        },
-    },
+    sys::{env::Env, process::Output, text, text::regex},
 };
 
 /// An output of more characters is saved to a file instead of being put into the prompt.

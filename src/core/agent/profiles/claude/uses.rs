@@ -5,12 +5,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::CLAUDE_HOME;
-use crate::core::sys::{
-    config_file::{
-        Dialect, {self},
-    },
-    env::Env,
-};
+use crate::core::sys::{config_file, config_file::Dialect, env::Env};
 
 /// A use counts half as much after each such time, which is a week.
 const HALF_LIFE_MILLISECONDS: f64 = 7.0 * 24.0 * 60.0 * 60.0 * 1000.0;

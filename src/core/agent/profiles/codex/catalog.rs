@@ -8,10 +8,8 @@ use std::{
 use super::plugins;
 use crate::core::{
     agent::{
-        Agent, Listing, Root, Scope, Skill,
-        catalog::{
-            Bundled, CatalogFormat, CatalogSettings, Fit, {self},
-        },
+        Agent, Listing, Root, Scope, Skill, catalog,
+        catalog::{Bundled, CatalogFormat, CatalogSettings, Fit},
     },
     skill::yaml::Yaml,
     sys::{env::Env, file, text},

@@ -11,14 +11,7 @@ use crate::core::{
         Agent,
         running::headless::{Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool},
     },
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-        file,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, file},
 };
 
 /// Overrides of the user's settings that hold in every role.

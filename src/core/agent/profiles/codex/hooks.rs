@@ -10,25 +10,15 @@ use crate::core::{
         Agent,
         running::hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-            MentionKind, TIMEOUT_SECONDS,
-            groups::{
-                HookGroups, Subscription, {self},
-            },
-            payload::{
-                Payload, {self},
-            },
+            MentionKind, TIMEOUT_SECONDS, groups,
+            groups::{HookGroups, Subscription},
+            payload,
+            payload::Payload,
         },
         settings::Reader,
     },
     change::Plan,
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-        text::regex,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, text::regex},
 };
 
 const PROMPT_SENT: &str = "UserPromptSubmit";

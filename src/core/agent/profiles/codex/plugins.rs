@@ -16,16 +16,8 @@ use crate::core::{
             plugins::{Plugin, PluginState, marketplace::HeldMarketplace},
         },
     },
-    skill::repository::plugin::{
-        Manifest, {self},
-    },
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        file,
-    },
+    skill::repository::{plugin, plugin::Manifest},
+    sys::{config_file, config_file::Dialect, env::Env, file},
 };
 
 /// Where a plugin's manifest may lie. The first that is there counts.

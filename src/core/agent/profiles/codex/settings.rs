@@ -7,13 +7,7 @@ use std::{
 
 use serde::Deserialize;
 
-use super::{
-    SYSTEM,
-    catalog::{
-        BYTES_PER_TOKEN, {self},
-    },
-    plugins,
-};
+use super::{SYSTEM, catalog, catalog::BYTES_PER_TOKEN, plugins};
 use crate::core::{
     agent::{
         Agent,

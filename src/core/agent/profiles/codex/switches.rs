@@ -11,8 +11,9 @@ use super::settings;
 use crate::core::{
     agent::{
         Scope,
-        settings::switches::{
-            SwitchEdit, SwitchEntry, SwitchFormat, Target, {self},
+        settings::{
+            switches,
+            switches::{SwitchEdit, SwitchEntry, SwitchFormat, Target},
         },
     },
     sys::{config_file, env::Env, error::Result, file},

@@ -14,8 +14,9 @@ use super::printed_files;
 use crate::core::{
     agent::{
         Agent,
-        running::transcript::format::{
-            ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        running::transcript::{
+            format,
+            format::{ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use},
         },
     },
     sys::{env::Env, text::regex},

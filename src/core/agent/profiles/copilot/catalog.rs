@@ -9,10 +9,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::core::{
     agent::{
-        Root, Scope, Skill,
-        catalog::{
-            Bundled, CatalogFormat, CatalogSettings, Fit, {self},
-        },
+        Root, Scope, Skill, catalog,
+        catalog::{Bundled, CatalogFormat, CatalogSettings, Fit},
         discovery::root::Approach,
     },
     skill::{

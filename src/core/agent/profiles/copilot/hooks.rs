@@ -14,24 +14,12 @@ use crate::core::{
         Agent,
         running::hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-            MentionKind, Obstacle, TIMEOUT_SECONDS,
-            groups::{
-                Subscription, {self},
-            },
-            payload::Payload,
+            MentionKind, Obstacle, TIMEOUT_SECONDS, groups, groups::Subscription, payload::Payload,
         },
         settings::Reader,
     },
     change::Plan,
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-        file,
-        text::regex,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, file, text::regex},
 };
 
 // Copilot CLI also has names in camel case for these, which choose another form of payload.

@@ -22,9 +22,7 @@ use crate::core::{
     },
     skill::{
         file::SKILL_FILE,
-        repository::plugin::{
-            Manifest, {self},
-        },
+        repository::{plugin, plugin::Manifest},
     },
     sys::{config_file::Dialect, env::Env, file, git},
 };

@@ -8,12 +8,7 @@ use std::{
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{
-    catalog,
-    plugins::{
-        Installed, {self},
-    },
-};
+use super::{catalog, plugins, plugins::Installed};
 use crate::core::{
     agent::{
         Agent, Scope,

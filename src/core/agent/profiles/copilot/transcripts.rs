@@ -12,8 +12,9 @@ use serde::{Deserialize, de::IgnoredAny};
 use crate::core::{
     agent::{
         Agent,
-        running::transcript::format::{
-            Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        running::transcript::{
+            format,
+            format::{Event, Recognition, RowFields, TranscriptFormat, Use},
         },
     },
     sys::env::Env,

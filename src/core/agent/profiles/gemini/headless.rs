@@ -9,17 +9,12 @@ use serde_json::{Map, Value, json};
 use crate::core::{
     agent::{
         Agent,
-        running::headless::{
-            Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool, {self},
+        running::{
+            headless,
+            headless::{Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool},
         },
     },
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result},
 };
 
 /// The files in `.gemini` that hold a login.

@@ -4,32 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::settings::{
-    Layers, {self},
-};
+use super::{settings, settings::Layers};
 use crate::core::{
     agent::{
         Agent,
         running::hooks::{
             Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-            MentionKind, Obstacle, TIMEOUT_SECONDS,
-            groups::{
-                Subscription, {self},
-            },
-            payload::{
-                Payload, {self},
-            },
+            MentionKind, Obstacle, TIMEOUT_SECONDS, groups, groups::Subscription, payload,
+            payload::Payload,
         },
         settings::Reader,
     },
     change::Plan,
-    sys::{
-        config_file::{
-            Dialect, {self},
-        },
-        env::Env,
-        error::Result,
-    },
+    sys::{config_file, config_file::Dialect, env::Env, error::Result},
 };
 
 const TOOL_USED: &str = "AfterTool";

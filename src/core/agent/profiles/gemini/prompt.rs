@@ -8,10 +8,8 @@ use std::{
 
 use crate::core::{
     agent::{
-        Root, Skill,
-        catalog::{
-            CatalogFormat, CatalogSettings, {self},
-        },
+        Root, Skill, catalog,
+        catalog::{CatalogFormat, CatalogSettings},
         prompt::{Commands, Input, PromptFormat, Rendered},
     },
     sys::{file, text},

@@ -13,8 +13,9 @@ use serde_json::value::RawValue;
 use crate::core::{
     agent::{
         Agent,
-        running::transcript::format::{
-            ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use, {self},
+        running::transcript::{
+            format,
+            format::{ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use},
         },
     },
     sys::{env::Env, file, hash, text::regex},

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::transcripts::{
-    Database, {self},
-};
+use super::{transcripts, transcripts::Database};
 use crate::core::{
     agent::{
         Agent,

@@ -4,21 +4,12 @@ use std::{path::PathBuf, process::Command, sync::Arc};
 
 use crate::core::{
     agent::{
-        Root, Skill,
-        catalog::{
-            CatalogFormat, CatalogSettings, {self},
-        },
+        Root, Skill, catalog,
+        catalog::{CatalogFormat, CatalogSettings},
         prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered, Shell, parts, shell},
     },
     skill::{file::SKILL_FILE, header::FileTrait, resources},
-    sys::{
-        env::Env,
-        file,
-        process::Output,
-        text::{
-            regex, {self},
-        },
-    },
+    sys::{env::Env, file, process::Output, text, text::regex},
 };
 
 /// How many of a skill's other files OpenCode names.

@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::core::{
-    agent::running::transcript::format::{
-        Transcript, {self},
-    },
+    agent::running::transcript::{format, format::Transcript},
     skill::file::{SKILL_FILE, is_skill_file},
     sys::file,
 };

@@ -2,9 +2,8 @@
 
 use std::{
     fs::File,
-    io::{
-        BufRead, BufReader, Read, Seek, SeekFrom, {self},
-    },
+    io,
+    io::{BufRead, BufReader, Read, Seek, SeekFrom},
     ops::Range,
     os::unix::fs::FileExt,
     path::Path,

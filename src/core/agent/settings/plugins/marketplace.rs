@@ -6,9 +6,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use crate::core::{
     agent::settings::Reader,
-    skill::repository::plugin::{
-        Manifest, {self},
-    },
+    skill::repository::{plugin, plugin::Manifest},
     sys::{config_file::Dialect, env::Env},
 };
 

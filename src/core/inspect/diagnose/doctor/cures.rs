@@ -15,20 +15,11 @@ use crate::core::{
     inspect::{deck::Deck, diagnose::check},
     install::provenance::ProvenanceReader,
     learn::{
-        delivery::Fix,
-        enable::{
-            Style, {self},
-        },
-        hook::{
-            install, {self},
-        },
-        memory::plans,
+        delivery::Fix, enable, enable::Style, hook, hook::install, memory::plans,
         status::MemoryStatus,
     },
     skill::{fix, problem::Code},
-    switch::keep::{
-        Changed, {self},
-    },
+    switch::{keep, keep::Changed},
     sys::{
         error::{Error, Result},
         file, text,

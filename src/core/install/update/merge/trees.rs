@@ -8,9 +8,8 @@ use std::{
 use crate::core::{
     files::{Blob, Leaf, Tree},
     sys::{
-        diff::{
-            Conflicted, Merged, {self},
-        },
+        diff,
+        diff::{Conflicted, Merged},
         text,
     },
 };

@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::wording;
 use crate::core::{
-    change::{
-        Plan, {self},
-    },
+    change,
+    change::Plan,
     learn::memory::{Learning, Memory},
     skill::loader::MarkedCopy,
     sys::{env::Env, error::Result, file, hash, store, store::Record, stored_path},

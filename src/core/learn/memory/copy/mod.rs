@@ -11,9 +11,8 @@ use super::{Memory, Tier, TierFile};
 use crate::core::{
     agent::{Listing, Skill},
     change::Plan,
-    files::{
-        Blob, Leaf, Tree, {self},
-    },
+    files,
+    files::{Blob, Leaf, Tree},
     skill::{
         file::is_skill_file,
         loader::{LoaderKind, MarkedCopy},

@@ -5,9 +5,8 @@ use crate::core::{
     change::Plan,
     learn::memory::{Memory, Tier, TierState, splice},
     sys::{
-        diff::{
-            Merged, {self},
-        },
+        diff,
+        diff::Merged,
         env::Env,
         error::{Error, Result},
         text,

@@ -4,10 +4,8 @@
 use crate::core::{
     change::Plan,
     learn::memory::{
-        Learning, Memory, Tier, TierFile, TierState, diagnose,
-        document::{
-            Document, INDENT, Line, {self},
-        },
+        Learning, Memory, Tier, TierFile, TierState, diagnose, document,
+        document::{Document, INDENT, Line},
         learning, splice,
     },
     sys::{
@@ -15,9 +13,8 @@ use crate::core::{
         error::{Error, Result},
         file,
         remedy::Remedy,
-        text::{
-            Encoding, {self},
-        },
+        text,
+        text::Encoding,
     },
 };
 

@@ -15,9 +15,8 @@ use crate::core::{
         error::{Error, Result},
         file,
         monitor::Monitor,
-        text::{
-            regex, {self},
-        },
+        text,
+        text::regex,
     },
 };
 

@@ -9,12 +9,7 @@ use super::{
 };
 use crate::core::{
     agent::running::headless::Tool,
-    skill::{
-        frontmatter::{
-            Delimiters, {self},
-        },
-        yaml::Yaml,
-    },
+    skill::{frontmatter, frontmatter::Delimiters, yaml::Yaml},
     sys::{error::Result, file, process, text},
 };
 

@@ -14,9 +14,8 @@ use crate::core::{
     measure::{
         bench::Comparison,
         optimize::{Request, Score, Tuning, score::TriedDescription},
-        triggers::{
-            Judge, Ruling, Trigger, TriggerTest, {self},
-        },
+        triggers,
+        triggers::{Judge, Ruling, Trigger, TriggerTest},
     },
     model::Model,
     skill::{
@@ -28,9 +27,8 @@ use crate::core::{
         error::{Error, Result},
         monitor::Monitor,
         remedy::Remedy,
-        text::{
-            regex, {self},
-        },
+        text,
+        text::regex,
     },
 };
 

@@ -13,9 +13,8 @@ use crate::core::{
     measure::optimize::{Optimization, Store, specmem::agent_memory::copy::Audiences},
     skill::{frontmatter, header::Kind, yaml::Yaml},
     sys::{
-        config_file::{
-            Dialect, {self},
-        },
+        config_file,
+        config_file::Dialect,
         env::Env,
         error::{Error, Result},
         file, hash, text,

@@ -22,10 +22,8 @@ use crate::core::{
     sys::{
         env::Env,
         error::Result,
-        file, git, hash,
-        text::{
-            Encoding, regex, {self},
-        },
+        file, git, hash, text,
+        text::{Encoding, regex},
         watch::WatchList,
     },
 };

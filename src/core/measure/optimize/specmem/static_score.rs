@@ -6,12 +6,7 @@ use foldhash::HashSet;
 
 use crate::core::{
     measure::optimize::specmem,
-    sys::{
-        error::Result,
-        text::{
-            regex, {self},
-        },
-    },
+    sys::{error::Result, text, text::regex},
 };
 
 /// The number of characters above which a skill is too long.

@@ -4,9 +4,7 @@ use crate::{
     core::{
         agent::Skill,
         inspect::{deck::details::Details, render::Prompt},
-        skill::resources::{
-            Resource, {self},
-        },
+        skill::{resources, resources::Resource},
         sys::{error::Result, text},
     },
     tui::{
