@@ -41,7 +41,6 @@ impl Destination {
         }
     }
 
-    /// The root that it stands for.
     pub fn root(self, env: &Env) -> PathBuf {
         self.owner(env).join(".agents/skills")
     }
@@ -183,7 +182,7 @@ pub fn agents_left_out(
     Agent::all().filter(is_left_out).collect()
 }
 
-/// An agent's first root at a destination, unless the agent reads the skill's folder as it is.
+/// The root in which an agent needs a link to the skill, or `None` if it already reads the skill's folder.
 fn root_for_link(
     env: &Env,
     layout: &Layout,

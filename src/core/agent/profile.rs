@@ -14,7 +14,8 @@ use super::{
 };
 use crate::core::sys::env::Env;
 
-/// Everything that shared code knows about one agent. No field has a default, so the compiler asks a new agent for each.
+/// Everything that shared code knows about one agent. No field has a default, so the compiler makes a new agent fill in
+/// each.
 pub struct Profile {
     /// Where it looks for skills, and which files it loads.
     pub rules: Rules,
@@ -40,5 +41,4 @@ pub struct Profile {
     pub headless: Option<&'static dyn Headless>,
 }
 
-/// Finds plugins in an agent's roots.
 pub type FindPlugins = fn(&mut Reader, &[Root]) -> Vec<Plugin>;

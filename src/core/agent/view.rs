@@ -1,4 +1,4 @@
-//! Seeing skills through one agent's eyes, or through those of all.
+//! Views: the skills as one agent sees them, or as all agents do together.
 
 use std::{fmt, str::FromStr};
 
@@ -24,7 +24,7 @@ impl View {
         std::iter::once(Self::All).chain(Agent::all().map(Self::Agent))
     }
 
-    /// The view's agent. The `all` view has a neutral one of its own.
+    /// The profile of the view's agent. The `all` view has a neutral one of its own.
     pub fn profile(self) -> &'static Profile {
         match self {
             Self::All => &all::PROFILE,

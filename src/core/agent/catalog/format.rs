@@ -19,7 +19,7 @@ pub trait CatalogFormat: Sync {
     /// Whether a loaded skill is listed.
     fn lists(&self, skill: &Skill) -> bool;
 
-    /// Whether a shadowed skill is listed in the place of a winner that is not.
+    /// Whether a shadowed skill is listed when the copy that shadows it is not.
     fn falls_back_on_shadowed(&self) -> bool {
         false
     }
@@ -101,7 +101,6 @@ impl CatalogFormat for PlainCatalog {
     }
 }
 
-/// An entry of the form `- name: description`.
 pub fn plain_entry(name: &str, description: &str) -> String {
     if description.is_empty() {
         format!("- {name}")
@@ -124,7 +123,6 @@ pub fn xml_frame(entries: &str) -> String {
     format!("<available_skills>\n{entries}</available_skills>\n")
 }
 
-/// Whether a skill's frontmatter has no description that is text.
 pub fn lacks_description(skill: &Skill) -> bool {
     let lacking =
         FileTrait::NoDescription | FileTrait::EmptyDescription | FileTrait::NestedDescription;

@@ -6,7 +6,6 @@ use crate::core::{agent::View, sys::text};
 /// A catalogue's size before any cut, against its budget. Sizes are in characters.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Gauge {
-    /// Whose catalogue it is.
     pub view: View,
     /// How many skills it lists, without the bundled ones.
     pub skills: usize,
@@ -26,7 +25,7 @@ impl Gauge {
         self.budget.as_ref().map(|budget| budget.characters)
     }
 
-    /// Whether the budget costs one of the user's skills some of its entry.
+    /// Whether the budget cuts the entry of any of the user's skills.
     pub fn is_over(&self) -> bool {
         self.cut > 0
     }

@@ -41,7 +41,6 @@ pub enum Fit {
     Dropped,
 }
 
-/// One skill in the catalogue.
 pub struct CatalogEntry<'a> {
     pub skill: &'a Skill,
     /// What the model gets.
@@ -74,7 +73,6 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    /// Lists a view's skills as its agent does.
     pub fn new(env: &'a Env, listing: &'a Listing, budgets: &'a Budgets) -> Self {
         Self::of_skills(env, listing, budgets, listed_skills(listing))
     }
@@ -155,8 +153,8 @@ impl<'a> Catalog<'a> {
 
     /// The gauges of the present agents that have a budget, the fullest first.
     ///
-    /// No model gets the `all` view's list, so these stand in for it. Any other view has none, and nor has one that
-    /// the user has given a budget.
+    /// No model gets the `all` view's catalogue, so these stand in for it. The list is empty in any other view, and
+    /// where the user has given the `all` view a budget.
     pub fn agents(&self) -> Vec<Gauge> {
         let mut gauges = Vec::new();
         if self.listing.view != View::All || self.gauge.budget.is_some() {
@@ -177,7 +175,7 @@ impl<'a> Catalog<'a> {
         gauges
     }
 
-    /// The gauges that can raise an alarm, the fullest first: those of the agents, or else its own. There is at least one.
+    /// The gauges to check for an overrun, the fullest first: the agents', or else this catalogue's own. Never empty.
     pub fn gauges(&self) -> Vec<Gauge> {
         let agents = self.agents();
         if agents.is_empty() {

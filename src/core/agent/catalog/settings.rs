@@ -23,7 +23,7 @@ pub struct Bundled {
     pub name: &'static str,
     /// What its entry costs.
     pub cost: usize,
-    /// What is left of that once the agent has cut all that it would.
+    /// Its cost once the agent has cut the entry as far as it will.
     pub least_cost: usize,
 }
 

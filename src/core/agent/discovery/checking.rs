@@ -15,7 +15,7 @@ use crate::core::{
     sys::{file, git},
 };
 
-/// Which findings a check reports.
+/// Which problems a check reports.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct CheckRules {
     /// The agents that skills have to work in.
@@ -26,9 +26,8 @@ pub struct CheckRules {
 }
 
 impl CheckRules {
-    /// Whether problems of this kind are reported.
     pub fn reports(&self, code: Code) -> bool {
-        // Claude Code and its upload are where most skills end up, whatever the machine that checks them has.
+        // Most skills end up in Claude Code or its upload, so those checks apply even where it is not installed.
         let is_for_claude = !self.are_agents_chosen || self.agents.contains(Agent::Claude);
         let concerns_an_agent = match code {
             Code::LiveExample | Code::UploadRefused => is_for_claude,
@@ -78,7 +77,6 @@ impl Skill {
         git::top_of(real_folder).is_some_and(|top| top.join(path).exists())
     }
 
-    /// The agents among these that read files of its kind.
     fn agents_among(&self, agents: EnumSet<Agent>) -> EnumSet<Agent> {
         let reads_its_kind = |agent: &Agent| {
             agent

@@ -29,11 +29,10 @@ const BATCH: usize = 512;
 /// For each root, by its path and kind, the positions of its places.
 type RootRanges = HashMap<(PathBuf, Kind), Range<usize>>;
 
-/// The result of one scan.
 pub struct Inventory {
     /// Where the scan looked.
     pub layout: Arc<Layout>,
-    /// Every way to a skill file. Links can make several lead to one file.
+    /// Every path to a skill file. With links, several can lead to one file.
     pub(super) places: Vec<Place>,
     /// For each place, the position of the first place with the same real file. That position identifies the file.
     pub(super) firsts: Vec<u32>,
@@ -157,7 +156,6 @@ impl Inventory {
             .unwrap_or_default()
     }
 
-    /// How many skill files were found in a root.
     pub fn count_in(&self, root: &Root) -> usize {
         self.places_in(root).len()
     }

@@ -27,7 +27,7 @@ use crate::core::{
 
 /// A name that is no closer than this to a mistyped one is not suggested.
 const LEAST_CLOSENESS: f64 = 0.8;
-/// The closeness of a name that holds the typed one.
+/// The closeness given to a name that contains the typed text.
 const CLOSENESS_OF_A_PART: f64 = 0.85;
 const MAX_SUGGESTIONS: usize = 3;
 
@@ -37,9 +37,8 @@ pub struct Listing {
     pub view: View,
     /// The skills in the view's order of precedence, and then those outside its roots.
     pub skills: Vec<Skill>,
-    /// The capabilities that were given.
     pub(super) capabilities: Vec<String>,
-    /// Every view's verdicts, by `View::index`.
+    /// Every view's file statuses, by `View::index`.
     statuses: Arc<[FileStatuses]>,
     /// Positions in `skills`, by every name that a skill answers to.
     by_name: OnceLock<HashMap<Box<str>, Vec<usize>>>,
@@ -119,7 +118,7 @@ impl Listing {
         self.statuses[view.index()][first_place as usize].as_ref()
     }
 
-    /// Makes the skill that one of a view's verdicts is about.
+    /// Builds the `Skill` for one of a view's file statuses.
     fn skill(&self, view: View, resolved: &FileStatus) -> Skill {
         let layout = &self.inventory.layout;
         let place = &self.inventory.places[resolved.place as usize];
@@ -142,7 +141,8 @@ impl Listing {
                 .iter()
                 .filter(|agent| matches!(why_in(*agent), Some(Why::BeatenBy(_))))
                 .collect();
-            // The `all` view has no switches, but a skill that is off wherever it would be loaded is off here too.
+            // The `all` view has no switches. It shows a skill as disabled if no present agent loads it and one has it
+            // off.
             if agents.is_disjoint(layout.present)
                 && root.plugin.is_none()
                 && let Some(off) = layout
@@ -190,7 +190,6 @@ impl Listing {
         }
     }
 
-    /// The agents that this user or this project uses.
     pub fn present_agents(&self) -> EnumSet<Agent> {
         self.inventory.layout.present
     }
@@ -250,7 +249,7 @@ impl Listing {
         }
     }
 
-    /// The skill that a name or a path means. A name means the copy that fares best in the view.
+    /// The skill that a name or a path means. A name means the copy with the best status in the view.
     pub fn find(&self, env: &Env, name_or_path: &str) -> Result<Skill> {
         let name = name_or_path.strip_prefix('/').unwrap_or(name_or_path);
         if let Some(skill) = self.best_named(name) {
@@ -269,7 +268,6 @@ impl Listing {
         }
     }
 
-    /// The skills that several names or paths mean.
     pub fn find_each(&self, env: &Env, names_or_paths: &[String]) -> Result<Vec<Skill>> {
         names_or_paths
             .iter()

@@ -1,4 +1,5 @@
-//! Finding the one skill that an agent has named, without a scan. An agent waits for this, so it tries only a few paths.
+//! Finding the one skill that an agent has named, without a scan. An agent waits for this, so it tries only a few
+//! paths.
 
 use std::{
     path::{Path, PathBuf},
@@ -59,7 +60,7 @@ impl Lookup {
         self.by_name_below_manifest(name)
     }
 
-    /// Finds a skill outside the plugins that has a prefix all the same, because it really lies in a plugin's folder.
+    /// Finds a skill in an ordinary root that has a plugin's prefix because its real path is inside that plugin.
     fn by_name_below_manifest(&self, name: &str) -> Option<Skill> {
         let Prefix::NearestManifest(name_in) = self.view.rules().prefix else {
             return None;
@@ -99,7 +100,6 @@ impl Lookup {
         skill
     }
 
-    /// Whether the agent's settings switch a skill off.
     pub fn is_switched_off(&self, skill: &Skill) -> bool {
         matches!(
             self.switches.position(skill.name(), &skill.file.real),

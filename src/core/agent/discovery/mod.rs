@@ -1,5 +1,5 @@
-//! Which skills each agent loads: scanning its roots (`layout`, `walk`, `inventory`), and applying its rules (`resolve`,
-//! `listing`).
+//! Which skills each agent loads: scanning its roots (`layout`, `walk`, `inventory`), and applying its rules
+//! (`resolve`, `listing`).
 
 pub mod checking;
 pub mod forecast;

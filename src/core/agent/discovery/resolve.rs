@@ -16,19 +16,19 @@ use crate::core::{
     sys::file,
 };
 
-/// What a view makes of one real file, by the way to it that fares best.
+/// A view's status for one real file. Where several places lead to the file, the best status counts.
 #[derive(Clone)]
 pub struct FileStatus {
-    /// The position of that way's root among the view's roots.
+    /// The position of that place's root among the view's roots.
     pub root: u32,
-    /// The position of that way in the inventory's places.
+    /// The position of that place in the inventory.
     pub place: u32,
     pub why: Why,
-    /// The plugin's name that stands in front of its own.
+    /// The plugin name that prefixes the skill's name.
     pub prefix: Option<Arc<str>>,
 }
 
-/// A view's verdicts, at the position of each file's first place. A file outside the view's roots has none.
+/// A view's statuses, at the position of each file's first place. A file outside the view's roots has `None`.
 pub type FileStatuses = Vec<Option<FileStatus>>;
 
 /// Judges every file in a view's roots.
@@ -63,12 +63,12 @@ struct Resolver<'a> {
     winners: HashMap<Cow<'a, str>, usize>,
     names_of_several_plugins: HashSet<Cow<'a, str>>,
     enclosing_plugins: EnclosingPlugins,
-    /// The positions of the hidden winners for which the model gets another copy.
+    /// The positions of winners that are hidden from the model, which gets another copy instead.
     replaced_for_model: HashSet<usize>,
 }
 
 impl Resolver<'_> {
-    /// Judges one place, and keeps the verdict if its file has no better one.
+    /// Works out the status of one place, and keeps it unless its file already has a better one.
     fn visit(&mut self, root: &Root, root_position: u32, position: usize) {
         let first = self.inventory.firsts[position] as usize;
         let earlier = self.statuses[first]
@@ -99,7 +99,7 @@ impl Resolver<'_> {
         let layout = &self.inventory.layout;
         let bare_name = || naming::bare_name(self.view.rules().identity, root, place);
         let is_given = match (root.prefix, &root.plugin) {
-            // This costs a look at each skill's folder, so it is left out for an agent that nobody asks about.
+            // This reads each skill's folder, so it is done only for the view in use and for present agents.
             (Prefix::NearestManifest(name_in), None) if layout.is_in_question(self.view) => {
                 return self
                     .enclosing_plugins

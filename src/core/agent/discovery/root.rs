@@ -38,18 +38,17 @@ pub enum Scope {
     User,
     /// It comes with the agent, or from the machine's administrator.
     System,
-    /// It belongs to a plugin.
     Plugin,
     /// It is the repository of skills that the user is working in. Its skills are not installed.
     Repository,
 }
 
-/// How an agent comes to a root.
+/// How an agent finds a root.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Approach {
     /// It looks from the project. Outside git, that can lead it to a root of the user's.
     FromProject,
-    /// It knows the place.
+    /// The path is built into the agent.
     Known,
     /// Its settings or a variable name the place.
     Added,
@@ -59,13 +58,11 @@ pub enum Approach {
 #[derive(Debug, Clone)]
 pub struct Root {
     pub path: PathBuf,
-    /// Whether it holds skills or command files.
     pub kind: Kind,
     pub scope: Scope,
     pub approach: Approach,
     /// How the view searches it.
     pub walk: Walk,
-    /// The plugin that it belongs to.
     pub plugin: Option<Arc<Plugin>>,
     /// When the plugin's name stands in front of its skills' names.
     pub prefix: Prefix,
@@ -109,7 +106,7 @@ impl Root {
         (repository.top == self.path).then_some(repository)
     }
 
-    /// The text of a command that has no file, because its plugin's manifest spells it out.
+    /// The text of a command that is defined inline in its plugin's manifest, and so has no file.
     pub(super) fn content(&self) -> Option<&str> {
         self.declared.as_ref()?.content.as_deref()
     }

@@ -13,7 +13,6 @@ use crate::core::{
 /// How one agent finds its skills. `docs/agents.md` is generated from these.
 #[derive(Debug)]
 pub struct Rules {
-    /// The product's name.
     pub title: &'static str,
     /// Two letters that stand for it in a narrow column.
     pub initials: &'static str,
@@ -92,7 +91,6 @@ impl UserBase {
         default: "",
     };
 
-    /// Where the folder is for this user.
     pub fn resolve(self, env: &Env) -> PathBuf {
         match self.var.and_then(|var| env.path_var(var)) {
             Some(folder) => folder,
@@ -104,7 +102,6 @@ impl UserBase {
 /// The folder or folders at which a root's path starts.
 #[derive(Debug, Clone, Copy)]
 pub enum RootBase {
-    /// The project folder.
     Project,
     /// The project folder and its ancestors, nearest first.
     Upward,
@@ -112,7 +109,6 @@ pub enum RootBase {
     MainCheckout,
     /// Folders below the project. Only the agent's own view looks for them.
     Subtree,
-    /// A folder of the user's.
     User(UserBase),
     /// The comma-separated folders that this variable names.
     Listed(&'static str),
@@ -142,7 +138,6 @@ pub struct RootRule {
     pub is_flat: bool,
 }
 
-/// The rule for a root of skills.
 pub const fn skills(base: RootBase, path: &'static str) -> RootRule {
     RootRule {
         base,
@@ -156,7 +151,6 @@ pub const fn skills(base: RootBase, path: &'static str) -> RootRule {
 }
 
 impl RootRule {
-    /// The same root, holding command files instead of skills.
     pub const fn of_commands(self) -> Self {
         Self {
             kind: Kind::Command,
@@ -182,7 +176,6 @@ impl RootRule {
         Self { avoids, ..self }
     }
 
-    /// The same root, counted in another scope than its base's.
     pub const fn in_scope(self, scope: Scope) -> Self {
         Self {
             scope: Some(scope),
@@ -207,7 +200,7 @@ pub enum Climb {
     Always,
 }
 
-/// Something about the way from a root to a file. Each displays as a reason to skip it.
+/// A property of the path from a root to a file. Each displays as a reason to skip the file.
 #[derive(Debug, EnumSetType, strum::Display)]
 pub enum Route {
     #[strum(to_string = "lies directly in the root, not in a folder of its own")]
@@ -267,19 +260,19 @@ pub enum Identity {
 #[derive(Debug, Clone, Copy)]
 pub enum Prefix {
     Never,
-    /// Every skill of a plugin has it.
+    /// Every skill of a plugin is prefixed.
     Always,
-    /// Any skill has it that really lies below a plugin's manifest, whatever root it is found in. The function names
-    /// the plugin whose manifest a folder holds.
+    /// Any skill whose real path is below a plugin's manifest is prefixed, whichever root it is found in. The function
+    /// reads the plugin's name from a folder's manifest.
     NearestManifest(fn(&Path) -> Option<String>),
-    /// It tells apart the skills that several plugins have under one name, unless a skill of the user's has it too.
+    /// A skill is prefixed where several plugins have its name, unless a skill of the user's has that name too.
     AmongPlugins,
-    /// A plugin's skill has it only where its plain name is taken, as in the `all` view.
+    /// A plugin's skill is prefixed only where its plain name is taken, as in the `all` view.
     WhereTaken,
 }
 
 impl Prefix {
-    /// Whether no skill of a plugin goes without it.
+    /// Whether every skill of a plugin is prefixed.
     pub fn is_always_given(self) -> bool {
         matches!(self, Self::Always | Self::NearestManifest(_))
     }

@@ -90,12 +90,10 @@ impl Skill {
         skill
     }
 
-    /// What the view calls it.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// What it says that it is for.
     pub fn description(&self) -> &str {
         self.file.header.description.trim()
     }
@@ -105,12 +103,10 @@ impl Skill {
         &self.path
     }
 
-    /// Whom its root belongs to.
     pub fn scope(&self) -> Scope {
         self.root.scope
     }
 
-    /// Whether the view loads it.
     pub fn status(&self) -> Status {
         self.why.status()
     }
@@ -129,7 +125,7 @@ impl Skill {
         self.scope() == Scope::Repository
     }
 
-    /// Whether the view is about it: it lies in the view's roots, or in the user's repository.
+    /// Whether it lies in the view's roots, or in the repository that the user is working in.
     pub fn is_in_view(&self) -> bool {
         self.why != Why::Elsewhere || self.is_uninstalled()
     }
@@ -160,7 +156,6 @@ impl Skill {
         self.why.explain(env, self.view)
     }
 
-    /// How far it takes in learnings.
     pub fn extensibility(&self) -> Extensibility {
         self.file.extensibility
     }
@@ -180,7 +175,7 @@ impl Skill {
         problems
     }
 
-    /// Whether its folder is a repository's top, whose name is an accident of cloning.
+    /// Whether its folder is the top of a checkout, whose name depends on how it was cloned.
     fn is_whole_checkout(&self) -> bool {
         let folder = file::parent(&self.path);
         let is_in_root = !self.is_uninstalled()
@@ -211,7 +206,7 @@ impl Skill {
         is_own.then_some(folder)
     }
 
-    /// Where its own folder really lies, if that holds its file and not just a link to it.
+    /// The real path of its own folder, or `None` if that folder holds only a link to the file.
     pub fn real_folder(&self) -> Option<&Path> {
         let real_folder = file::parent(&self.file.real);
         if file::resolve(self.folder()?) == real_folder {
@@ -221,12 +216,11 @@ impl Skill {
         }
     }
 
-    /// Reads the text of its file.
     pub fn source(&self) -> Result<String> {
         Ok(text::decode(&self.bytes()?).text.into_owned())
     }
 
-    /// Reads its file. A command that a manifest spells out has none, and gives that text.
+    /// Reads its file. A command that is defined inline in a manifest gives that text instead.
     pub fn bytes(&self) -> Result<Vec<u8>> {
         match self.root.content() {
             Some(content) => Ok(content.into()),

@@ -27,7 +27,7 @@ use crate::core::{
 /// How many folders without a skill are searched below one entry. A link to a home folder must not stall the scan.
 const FOLDER_LIMIT: usize = 2000;
 
-/// One way to reach a file from a root.
+/// One path from a root to a skill file.
 #[derive(Debug, Clone)]
 pub struct Place {
     /// The path by which it was reached, with links unresolved.
@@ -35,12 +35,12 @@ pub struct Place {
     pub file: Arc<SkillFile>,
     /// How many folders lie between the root and the file.
     pub depth: u8,
-    /// What is unusual about the way there.
+    /// What is unusual about that path.
     pub route: EnumSet<Route>,
 }
 
 impl Place {
-    /// The place of a root that is a single command, as a plugin's manifest may name one or spell it out.
+    /// The place for a root that is a single command, which a plugin's manifest names or defines inline.
     pub fn of_lone_command(root: &Root) -> Self {
         let declared = root.declared.as_deref();
         let mut file = match declared.and_then(|command| command.content.as_ref()) {
@@ -73,7 +73,6 @@ pub struct WalkResult {
 }
 
 impl WalkResult {
-    /// Adds what another walk has found.
     pub fn append(&mut self, mut other: Self) {
         self.places.append(&mut other.places);
         self.folders.append(&mut other.folders);
@@ -84,7 +83,6 @@ impl WalkResult {
 /// The files of an earlier scan, by real path.
 pub type KnownFiles<'a> = HashMap<&'a OsStr, &'a Arc<SkillFile>>;
 
-/// One entry of a folder.
 pub struct FolderEntry {
     name: OsString,
     file_type: FileType,
@@ -144,7 +142,6 @@ impl Folder<'_> {
         entries
     }
 
-    /// The folder for one of this one's entries.
     fn child(&self, entry: &FolderEntry, path: PathBuf) -> Folder<'_> {
         let mut route = self.route;
         if is_dotted(&entry.name) {
@@ -175,9 +172,7 @@ impl Folder<'_> {
     }
 }
 
-/// Searches one root.
 pub struct Walker<'a> {
-    /// Whether the root holds skills or command files.
     pub kind: Kind,
     /// How many folders may lie between the root and a file.
     pub max_depth: u8,

@@ -1,4 +1,4 @@
-//! The neutral agent behind the `all` view. It loads whatever can be read, and never lets an argument become code.
+//! The neutral profile behind the `all` view. It loads whatever can be read, and never lets an argument become code.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! The list of agents. Each has a folder here that fills in an `Profile`.
+//! The list of agents. Each has a folder here that fills in a `Profile`.
 
 pub(super) mod all;
 mod claude;
@@ -35,26 +35,18 @@ use crate::core::sys::env::Env;
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Agent {
-    /// Claude Code.
     Claude,
-    /// Codex.
     Codex,
-    /// Gemini CLI.
     Gemini,
-    /// OpenCode.
     Opencode,
-    /// Copilot CLI.
     Copilot,
-    /// Cursor.
     Cursor,
     /// Wave, which runs pipelines of other agents.
     Wave,
-    /// Mewbo.
     Mewbo,
 }
 
 impl Agent {
-    /// All that is known about it.
     pub fn profile(self) -> &'static Profile {
         match self {
             Self::Claude => &claude::PROFILE,
@@ -68,7 +60,6 @@ impl Agent {
         }
     }
 
-    /// Every agent that skilldeck knows.
     pub fn all() -> impl Iterator<Item = Self> {
         EnumSet::all().into_iter()
     }

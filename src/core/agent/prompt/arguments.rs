@@ -158,7 +158,8 @@ fn is_word_character(sign: char) -> bool {
     sign.is_ascii_alphanumeric() || sign == '_'
 }
 
-/// What each placeholder becomes. Every value passes through `prepare`. An escaped placeholder only loses its backslash.
+/// What each placeholder becomes. Every value passes through `prepare`. An escaped placeholder only loses its
+/// backslash.
 pub fn replacements(
     placeholders: Vec<Placeholder>,
     raw: &str,

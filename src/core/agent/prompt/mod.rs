@@ -73,7 +73,6 @@ pub struct Input<'a> {
 }
 
 impl Input<'_> {
-    /// The text after the frontmatter.
     pub fn body(&self) -> &str {
         frontmatter::body(self.source)
     }

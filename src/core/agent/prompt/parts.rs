@@ -25,12 +25,10 @@ pub enum Origin {
     Failed(String),
 }
 
-/// A piece of a prompt.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Part {
     /// What the model gets.
     pub text: String,
-    /// Where it came from.
     pub origin: Origin,
 }
 
@@ -46,7 +44,6 @@ impl Part {
 /// A range of a text, and the part that takes its place.
 pub type Replacement = (Range<usize>, Part);
 
-/// The whole text of some parts.
 pub fn text(parts: &[Part]) -> String {
     parts.iter().map(|part| part.text.as_str()).collect()
 }

@@ -9,15 +9,15 @@ pub trait Shell: Sync {
     /// The process that runs one command. `arguments` is what followed the skill's name.
     fn command(&self, env: &Env, script: &str, arguments: &str) -> Command;
 
-    /// What stands in the prompt for what a command has printed.
+    /// Turns a command's output into the text that goes into the prompt.
     fn shape(&self, printed: &str) -> String;
 
-    /// Whether the agent takes a command that ended like this to have worked.
+    /// Whether the agent counts a command with this output and exit code as a success.
     fn accepts(&self, _script: &str, output: &Output) -> bool {
         output.code == 0
     }
 
-    /// Whether `command` passes the arguments on, so that an output holds only for those.
+    /// Whether `command` passes the arguments to the script, so that its output depends on them.
     fn passes_arguments(&self) -> bool {
         false
     }

@@ -57,7 +57,7 @@ impl JsonSwitches {
         })
     }
 
-    /// What an entry says, unless it is written by leaving its name out.
+    /// The value to write for an entry, or `None` if it is expressed by leaving the name out.
     fn word_for<'a>(&self, entry: &'a SwitchEntry) -> Option<&'a str> {
         match (&self.shape, &entry.value) {
             (Shape::List, Value::Off) => Some(&entry.name),
@@ -68,7 +68,7 @@ impl JsonSwitches {
         }
     }
 
-    /// Gives each name its entry, or none. It gives `None` where a key on the way holds another type.
+    /// Sets or removes each name's entry. Gives `None` where one of `keys` holds a value of another type.
     fn apply(&self, root: &CstObject, wanted: &IndexMap<&str, Option<&SwitchEntry>>) -> Option<()> {
         let mut missing = wanted.clone();
         let mut removed = Vec::new();

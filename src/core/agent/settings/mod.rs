@@ -41,7 +41,7 @@ pub struct AgentSettings {
     pub catalog: CatalogSettings,
 }
 
-/// Stands in for reading the settings of an agent that has none about skills.
+/// The settings reader for an agent that has no settings about skills.
 pub fn none(_: &mut Reader) -> AgentSettings {
     AgentSettings::default()
 }
@@ -88,7 +88,6 @@ impl<'a> Reader<'a> {
         file::children(folder)
     }
 
-    /// Whether there is something at a path.
     pub(super) fn exists(&mut self, path: &Path) -> bool {
         self.consulted.push(path.to_owned());
         path.exists()
@@ -102,7 +101,6 @@ impl<'a> Reader<'a> {
             .find(|path| self.exists(path))
     }
 
-    /// Lists the folders in a folder.
     pub(super) fn subfolders(&mut self, folder: &Path) -> Vec<PathBuf> {
         let mut children = self.children(folder);
         children.retain(|child| child.is_dir());

@@ -65,7 +65,7 @@ pub struct Switch {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Owner {
     Skilldeck,
-    /// It stands where skilldeck does not write, and overrules what skilldeck would.
+    /// The entry is in a place that skilldeck does not write, and overrules what skilldeck would write.
     User,
     Administrator,
 }
@@ -82,7 +82,7 @@ impl Switch {
         }
     }
 
-    /// The same entry, as the administrator's if its file is.
+    /// Marks the entry as the administrator's if it comes from a managed file.
     pub fn managed_if(self, is_managed: bool) -> Self {
         if is_managed {
             self.kept_by(Owner::Administrator)
@@ -91,7 +91,7 @@ impl Switch {
         }
     }
 
-    /// The same entry, for someone else to change.
+    /// Marks the entry as one that only this owner can change.
     pub fn kept_by(mut self, owner: Owner) -> Self {
         let advice = match owner {
             Owner::Skilldeck => return self,
@@ -106,7 +106,6 @@ impl Switch {
         Self { owner, ..self }
     }
 
-    /// Whether it keeps its skills from being loaded.
     pub fn is_off(&self) -> bool {
         matches!(self.position, Position::Off(_))
     }
@@ -245,7 +244,7 @@ pub struct SwitchEntry {
     /// The skill's real file.
     pub real: PathBuf,
     pub value: Value,
-    /// Whether its present entry decides, and so can be changed where it stands.
+    /// Whether the skill's existing entry is the deciding one, and so can be edited in place.
     pub is_deciding: bool,
 }
 

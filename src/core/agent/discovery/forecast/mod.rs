@@ -137,7 +137,7 @@ impl<'a> Forecast<'a> {
 
             let earlier = loaded(&before, &name);
             let is_another = |old: &Skill| old.file.real != skill.file.real;
-            // A skill that has only moved is no other copy.
+            // A skill that has only moved does not count as a second copy.
             let was_beside = |old: &Skill| !is_new || self.after.at(&old.file.real).is_some();
             if earlier.is_empty() {
                 effects.insert((Effect::Loads, name));

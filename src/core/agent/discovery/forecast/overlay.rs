@@ -28,7 +28,6 @@ pub struct Overlay<'a> {
     steps: BTreeMap<&'a Path, &'a Node>,
 }
 
-/// What stands at a path.
 enum Found<'a> {
     Nothing,
     Link(PathBuf),
@@ -88,7 +87,7 @@ impl<'a> Overlay<'a> {
         places
     }
 
-    /// What becomes of a place, unless it goes.
+    /// A place as it will be after the plan, or `None` if its file will be gone.
     fn changed(&self, place: &Place) -> Option<Place> {
         let is_linked = !place
             .route
@@ -115,7 +114,7 @@ impl<'a> Overlay<'a> {
         })
     }
 
-    /// Where a path will really lead, unless it will lead nowhere.
+    /// The real path after the plan, or `None` if nothing will be there.
     pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
         let real = file::follow(path, |real| match self.at(real) {
             Found::Link(target) => Some(target),
@@ -124,7 +123,7 @@ impl<'a> Overlay<'a> {
         (!matches!(self.at(&real), Found::Nothing)).then_some(real)
     }
 
-    /// The first link on a path that stays, and that will lead nowhere.
+    /// The first link on a path that the plan leaves dangling.
     pub fn dead_link_on<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let first_gone = path
             .ancestors()

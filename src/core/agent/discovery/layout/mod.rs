@@ -121,7 +121,7 @@ impl Layout {
         notable
     }
 
-    /// Whether a view is the one in use, or that of a present agent.
+    /// Whether this is the view in use, or that of a present agent.
     pub fn is_in_question(&self, view: View) -> bool {
         view == self.view
             || view
@@ -129,7 +129,6 @@ impl Layout {
                 .is_some_and(|agent| self.present.contains(agent))
     }
 
-    /// What a view's own settings say.
     pub fn settings(&self, view: View) -> &AgentSettings {
         &self.settings[view.index()]
     }

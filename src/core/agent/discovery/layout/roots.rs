@@ -68,7 +68,7 @@ pub fn roots_of(env: &Env, view: View, settings: &AgentSettings, reach: RootSear
 /// Adds a root, unless it is there already. In the home folder a project root is the user's root, and counts as that.
 fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
     if scope != Scope::Project {
-        // What bars a project's roots does not bar the user's.
+        // A barrier on a project root must not block the same folder as a user root.
         roots.retain(|earlier| {
             let is_barred_in_project = earlier.scope == Scope::Project && earlier.barrier.is_some();
             earlier.path != root.path || !is_barred_in_project

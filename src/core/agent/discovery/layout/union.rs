@@ -20,7 +20,7 @@ const PREFERRED_FOLDERS: [&str; 4] = ["agents", "claude", "opencode", "gemini"];
 
 /// Joins every view's roots and the user's extra ones, highest precedence first.
 ///
-/// Only the agents in question bring their plugins, since one that is absent may read another's in its own way.
+/// Only the agents in `in_question` add their plugins, since an absent agent may read another's plugins differently.
 pub fn of(
     env: &Env,
     by_view: &[Vec<Root>],
@@ -114,7 +114,7 @@ fn without_agent_limits(root: &Root) -> Root {
     let mut prefix = Prefix::Never;
     if let Some(plugin) = &root.plugin {
         walk.avoids |= root.walk.avoids & Route::UnderRootSkill;
-        // A plugin that declares capabilities is written for Mewbo, where it never gets past a namesake.
+        // A plugin that declares capabilities is written for Mewbo, where a namesake shadows it and no prefix helps.
         if root.prefix.is_always_given() && plugin.capabilities.is_empty() {
             prefix = Prefix::WhereTaken;
         }
@@ -134,7 +134,7 @@ fn without_agent_limits(root: &Root) -> Root {
     }
 }
 
-/// What orders two roots of one scope. The smaller wins, and the fields count in their order.
+/// The sort key for the roots of one scope. The smaller wins, and the fields are compared in order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Precedence {
     /// How many folders above the project a project root lies.

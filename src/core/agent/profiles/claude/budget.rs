@@ -33,7 +33,7 @@ const ALWAYS_WHOLE: [(&str, usize); 11] = [
 ];
 /// The bundled commands, which lose their descriptions before any of the user's does.
 const CUT_FIRST: [(&str, usize); 2] = [("init", 59), ("security-review", 71)];
-/// The one that `disableBundledSkills` leaves.
+/// The one bundled skill that `disableBundledSkills` does not remove.
 const NEVER_DISABLED: &str = "plugin-authoring";
 
 /// The settings files, with the variables that they set on top of the process's.

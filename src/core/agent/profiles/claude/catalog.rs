@@ -74,12 +74,12 @@ impl CatalogFormat for Catalog {
         }
     }
 
-    /// It has no alias, unlike one whose description the budget has cut.
+    /// A name-only entry has no alias, unlike an entry whose description the budget has cut.
     fn entry_by_name(&self, skill: &Skill, _folders: &[PathBuf]) -> String {
         catalog::plain_entry(skill.name(), "")
     }
 
-    /// It counts columns, so a Chinese character costs two.
+    /// Claude Code counts display columns, so a Chinese character costs two.
     fn cost(&self, entry: &str) -> usize {
         entry.width() + 1
     }

@@ -51,7 +51,6 @@ struct SkillCall {
     skill: String,
 }
 
-/// The `hooks` setting.
 pub struct SettingsHooks;
 
 impl Hooks for SettingsHooks {
@@ -141,7 +140,7 @@ impl Hooks for SettingsHooks {
         payload::additional_context(call, text)
     }
 
-    /// Of a longer text, the model gets only a short preview.
+    /// The model gets only a short preview of any longer text.
     fn capacity(&self) -> Capacity {
         Capacity::Characters(10_000)
     }

@@ -213,7 +213,7 @@ fn simple_commands(script: &str) -> Vec<String> {
     commands
 }
 
-/// Why no rule short of all of Bash could allow a script, if that is so.
+/// Why a script can be allowed only by a rule that covers all of Bash, if that is so.
 fn why_uncheckable(script: &str, commands: &[String]) -> Option<&'static str> {
     if commands
         .iter()
@@ -228,7 +228,7 @@ fn why_uncheckable(script: &str, commands: &[String]) -> Option<&'static str> {
     None
 }
 
-/// Why a simple command may not run without a rule. It may if it only reads, and only inside the project.
+/// Why a simple command needs an allow rule. One that only reads, and only inside the project, needs none.
 fn why_rule_is_needed(env: &Env, command: &str) -> Option<String> {
     let words = shlex::split(command).unwrap_or_default();
     let (program, operands) = words.split_first()?;

@@ -39,7 +39,6 @@ struct Listed {
     file: PathBuf,
 }
 
-/// The folder with the registry and the cache.
 pub fn folder(env: &Env) -> PathBuf {
     env.path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR")
         .unwrap_or_else(|| Agent::Claude.home(env).join("plugins"))
@@ -171,7 +170,7 @@ fn read_plugin(
         && let Some(commands) = &listed.entry.manifest.commands
     {
         let mut roots = commands.roots(folder, &listed.file);
-        // An entry can only name files. Text that it spells out is not loaded.
+        // Claude Code loads only the command files that a marketplace entry names, and not its inline commands.
         roots.retain(|root| {
             root.declared
                 .as_ref()

@@ -24,7 +24,7 @@ use crate::core::{
     },
 };
 
-/// For how many commands an earlier copy of the text is looked for. Each search reads the whole prompt.
+/// The most commands whose text is searched for earlier in the prompt. Each search reads the whole prompt.
 const COMMANDS_RELOCATED: usize = 200;
 /// How much of a command a warning quotes, in characters.
 const LONGEST_QUOTE: usize = 48;

@@ -67,7 +67,7 @@ pub enum Variable {
     Other(serde_json::Value),
 }
 
-/// What an administrator lets come from plugins alone.
+/// The kinds of customization that an administrator allows only from plugins.
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
 enum PluginsOnly {
@@ -101,7 +101,6 @@ pub struct Permissions {
     pub default_mode: Option<String>,
 }
 
-/// The user's settings, for every project.
 pub fn user_file(env: &Env) -> PathBuf {
     Agent::Claude.home(env).join("settings.json")
 }
@@ -134,7 +133,6 @@ fn managed_files(reader: &mut Reader) -> Vec<PathBuf> {
     files
 }
 
-/// One settings file.
 pub struct Layer {
     pub path: PathBuf,
     pub settings: Settings,

@@ -227,7 +227,7 @@ impl Row<'_> {
         events
     }
 
-    /// A fork of a conversation copies its rows, each with its `uuid`.
+    /// The row's `uuid` identifies the use, since a fork copies rows together with their `uuid`.
     fn use_of(&self, name: &str) -> Use {
         Use::new(name, self.timestamp.as_deref(), self.uuid.as_deref())
     }

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use super::CLAUDE_HOME;
 use crate::core::sys::{config_file, config_file::Dialect, env::Env};
 
-/// A use counts half as much after each such time, which is a week.
+/// A use loses half its weight each week.
 const HALF_LIFE_MILLISECONDS: f64 = 7.0 * 24.0 * 60.0 * 60.0 * 1000.0;
-/// However old it is, a use counts this much.
+/// The least weight of a use, however old.
 const LEAST_WEIGHT: f64 = 0.1;
 
 /// What `.claude.json` says about skills.
@@ -38,7 +38,6 @@ impl Uses {
             .unwrap_or_default()
     }
 
-    /// The names of the skills that were ever used.
     pub fn names(self) -> Vec<String> {
         self.skill_usage.into_keys().collect()
     }

@@ -30,7 +30,7 @@ const BUNDLED: [(&str, usize); 4] = [
     ("skill-installer", 225),
 ];
 
-/// A list in which each entry gives its file, since the model takes up a skill by reading it.
+/// A list in which each entry gives its file, since the model loads a skill by reading that file.
 pub struct Catalog;
 
 impl CatalogFormat for Catalog {
@@ -167,7 +167,7 @@ fn rank(root: &Root) -> u8 {
     }
 }
 
-/// A root's folder in the table. The plugins that have only one skill each share their marketplace's.
+/// A root's folder in the table of roots. Plugins with only one skill share their marketplace's folder.
 fn named_folder(env: &Env, root: &Root, skills: &[&Skill]) -> PathBuf {
     if let Some(plugin) = &root.plugin
         && let Ok(in_cache) = plugin.folder.strip_prefix(plugins::cache(env))

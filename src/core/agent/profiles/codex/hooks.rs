@@ -63,7 +63,6 @@ struct ShellCall {
     command: String,
 }
 
-/// The `hooks.json` files.
 pub struct HooksJson;
 
 impl Hooks for HooksJson {

@@ -1,4 +1,4 @@
-//! Which skills a shell command prints. That is how Codex's model takes a skill up.
+//! Which skill files a shell command prints. That is how Codex's model loads a skill.
 
 use std::path::{Path, PathBuf};
 

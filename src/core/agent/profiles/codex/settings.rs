@@ -69,7 +69,6 @@ struct Features {
     omit_skill_descriptions: Option<bool>,
 }
 
-/// The user's `config.toml`.
 pub fn user_file(env: &Env) -> PathBuf {
     Agent::Codex.home(env).join("config.toml")
 }
@@ -83,7 +82,7 @@ pub fn read(reader: &mut Reader) -> AgentSettings {
         read_file(reader, user_file(env)),
     ];
 
-    // A project's settings switch no skill.
+    // Codex ignores skill switches in a project's settings.
     let mut settings = AgentSettings::default();
     for (path, config) in &configs {
         for entry in &config.skills.config {

@@ -165,7 +165,8 @@ impl<'a> Edits<'a> {
             }
         }
 
-        // What stands before the closing bracket is the last entry's, unless a comma comes between them.
+        // `toml_edit` stores the text before the closing bracket with the last entry, unless a comma follows that
+        // entry.
         let mut ending = left_over;
         let mut has_trailing_comma = list.trailing_comma();
         if !has_trailing_comma && let Some(last) = list.iter().last() {

@@ -143,7 +143,8 @@ impl Row<'_> {
         events
     }
 
-    /// Tells the person's words from what Codex sends in their name. Older versions do not mark which is which.
+    /// Tells typed text from text that Codex adds with the user role. Older versions of Codex do not mark which is
+    /// which.
     fn was_typed(&self, index: usize, block: &ContentBlock) -> bool {
         let metadata = self.payload.metadata.as_ref();
         match metadata.and_then(|metadata| metadata.content_item_kinds.as_ref()) {
@@ -208,7 +209,7 @@ impl Row<'_> {
         in_metadata.or(self.payload.turn_id.as_deref())
     }
 
-    /// An id for one read, made of its turn and its file, since a call and its outcome share no other.
+    /// An id for one read, made of its turn and its file, since a call and its outcome share no other id.
     fn read_id(&self, path: &Path) -> Option<String> {
         Some(format!("{} {}", self.turn()?, path.display()))
     }

@@ -122,7 +122,7 @@ impl Trust {
         Self { file, config, ban }
     }
 
-    /// What is missing for the project's own hooks to be read. The nearest folder with an answer decides.
+    /// Why Codex would not read the project's own hooks. The nearest folder with a trust level decides.
     pub fn missing_for_project(&self, env: &Env) -> Option<Obstacle> {
         let answer_for = |folder: &Path| {
             let mut projects = self.config.projects.iter();
@@ -141,7 +141,7 @@ impl Trust {
         ))
     }
 
-    /// What is missing for one hook to run.
+    /// Why Codex would not run one hook.
     pub fn missing_for_hook(
         &self,
         hooks_file: &Path,

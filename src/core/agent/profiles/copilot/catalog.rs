@@ -127,7 +127,7 @@ impl CatalogFormat for Catalog {
             };
             line_length += ", ".len();
             catalog.cut_entry(position, String::new(), fit);
-            // Its name stands in the closing line instead.
+            // The skill is named in the `BY_NAME` line instead.
             catalog.entries[position].text.clear();
         }
     }

@@ -44,7 +44,6 @@ struct Records {
     trusted_folders: Vec<PathBuf>,
 }
 
-/// One settings file.
 pub struct Layer {
     pub path: PathBuf,
     pub settings: Settings,

@@ -44,7 +44,7 @@ struct Row<'a> {
 #[serde(rename_all = "camelCase")]
 struct Data {
     content: Option<String>,
-    /// Who has sent a message in the person's name.
+    /// Set where something other than the person has sent a user message.
     source: Option<IgnoredAny>,
     is_autopilot_continuation: Option<bool>,
     name: Option<String>,
@@ -96,7 +96,7 @@ impl TranscriptFormat for SessionState {
             && data.is_autopilot_continuation != Some(true);
         let event = match &*row.kind {
             "user.message" if is_from_person => Event::Said(data.content?),
-            // The second is for a skill that the conversation has loaded before.
+            // `skill.invoked_ref` is for a skill that the conversation has loaded before.
             "skill.invoked" | "skill.invoked_ref" => {
                 let used = Use::new(&data.name?, row.timestamp.as_deref(), row.id.as_deref());
                 Event::Used(used.of_file(data.path.filter(|path| path.is_absolute())))

@@ -89,7 +89,8 @@ pub fn installed(reader: &mut Reader) -> Vec<Plugin> {
     plugins
 }
 
-/// The folder that an extension is loaded from. A linked one has only a record in its own.
+/// The folder that an extension is loaded from. For a linked extension, the installed folder holds only a record of the
+/// link.
 fn content_of(reader: &mut Reader, installed: PathBuf) -> PathBuf {
     let install: Option<Install> = reader.read(
         &installed.join(".gemini-extension-install.json"),

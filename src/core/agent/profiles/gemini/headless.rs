@@ -142,7 +142,7 @@ impl Headless for NonInteractive {
                 tool_name,
                 parameters,
             } => {
-                // What it said before a call is not its answer.
+                // Text before a tool call is not the final answer.
                 report.answer.clear();
                 report.add_call(Tool::named(&tool_name), parameters.to_string());
             }
@@ -167,7 +167,6 @@ impl Headless for NonInteractive {
     }
 }
 
-/// One rule of a policy file.
 fn rule(tool: &str, decision: &str) -> String {
     format!("[[rule]]\ntoolName = \"{tool}\"\ndecision = \"{decision}\"\npriority = 900\n")
 }

@@ -75,7 +75,6 @@ enum Trust {
     Denied,
 }
 
-/// One settings file.
 pub struct Layer {
     pub path: PathBuf,
     pub settings: Settings,

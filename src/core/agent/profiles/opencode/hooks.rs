@@ -45,7 +45,6 @@ struct ReadCall {
     file_path: PathBuf,
 }
 
-/// The `skilldeck.js` files in the folders of plugins.
 pub struct Plugin;
 
 impl Hooks for Plugin {

@@ -38,7 +38,7 @@ enum Permission {
 }
 
 impl Access {
-    /// Reads the same fields from an agent's frontmatter.
+    /// Reads the same fields from the frontmatter of one of OpenCode's own agents, such as `build`.
     pub fn of_yaml(map: &Yaml) -> Self {
         let mut tools = IndexMap::new();
         for (tool, value) in map.get("tools").entries() {
@@ -166,7 +166,8 @@ impl Permissions {
         self.merge_permission(access, origin);
     }
 
-    /// Adds what a higher file says for an agent. There, `tools` become permissions before the files are merged.
+    /// Adds what a higher file says for one of OpenCode's own agents. There, `tools` become permissions before the
+    /// files are merged.
     pub fn merge_with_tools(&mut self, access: &Access, origin: &RuleSource) {
         let permitted = access
             .permission

@@ -50,7 +50,7 @@ pub const FORMAT: PromptFormat = PromptFormat {
     commands: Commands::RunWhenTyped(&OpencodeShell),
 };
 
-/// Arguments can only have been typed, so they decide which of the two forms is shown.
+/// Only a typed skill can have arguments, so they decide between the typed form and the tool's result.
 fn render(input: &Input) -> Rendered {
     if input.arguments.is_empty() {
         as_tool_result(input)

@@ -42,7 +42,7 @@ const SWITCHES: JsonSwitches = JsonSwitches {
     },
 };
 
-/// The agent that answers unless the settings name another.
+/// The one of OpenCode's own agents that answers unless the settings name another.
 const DEFAULT_AGENT: &str = "build";
 
 #[derive(Default, Deserialize)]
@@ -50,7 +50,7 @@ const DEFAULT_AGENT: &str = "build";
 struct Config {
     #[serde(flatten)]
     access: Access,
-    /// What each agent may use, on top of that.
+    /// What each of OpenCode's own agents may use, on top of `access`.
     agent: BTreeMap<String, Access>,
     default_agent: Option<String>,
     skills: Skills,
@@ -65,7 +65,7 @@ struct Skills {
 /// Where settings come from.
 enum Source {
     File(PathBuf),
-    /// A folder that may hold agents' definitions.
+    /// A folder that may hold Markdown definitions of OpenCode's own agents.
     Agents(PathBuf),
     /// One of the administrator's files.
     Managed(PathBuf),
@@ -153,7 +153,7 @@ pub fn read(reader: &mut Reader) -> AgentSettings {
     settings
 }
 
-/// Reads the frontmatter of an agent that is defined in Markdown.
+/// Reads the frontmatter of one of OpenCode's own agents that is defined in Markdown.
 fn read_definition(reader: &mut Reader, path: &Path) -> Option<Access> {
     if !reader.exists(path) {
         return None;

@@ -169,7 +169,7 @@ impl ConversationStore for Database {
                 let (Ok(part), Ok(message)) = (part, message) else {
                     continue;
                 };
-                // A tool's part changes until its call has ended, so only the person's parts are marked as read.
+                // A tool's part changes until its call has ended, so only user messages advance the read mark.
                 if message.role == "user" {
                     excerpt.mark = row.get(0)?;
                 }
@@ -200,7 +200,7 @@ impl ConversationStore for Database {
 fn query<T>(database: &Path, ask: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
     let path =
         percent_encoding::percent_encode(database.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    // Even a reader would leave the log's files beside a database that nobody has open.
+    // Without `immutable`, even a read-only connection leaves write-ahead log files beside a closed database.
     let options = if is_at_rest(database)? {
         "?immutable=1"
     } else {
@@ -226,7 +226,7 @@ fn query<T>(database: &Path, ask: impl FnOnce(&Connection) -> rusqlite::Result<T
     })
 }
 
-/// Whether a database keeps a write-ahead log, and has none now.
+/// Whether a database is in write-ahead mode and has no log file now.
 fn is_at_rest(database: &Path) -> Result<bool> {
     let (opened, _) = file::open(database, OFlags::empty()).at("read", database)?;
     let mut mode = [0];

@@ -1,4 +1,4 @@
-//! Wave, as a loader of skills. Its pipelines are in `core::wave`.
+//! Wave, as a loader of skills. Its pipelines are in `core::install::wave`.
 
 use enumset::enum_set;
 

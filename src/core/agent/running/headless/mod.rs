@@ -27,12 +27,11 @@ use crate::core::{
 /// The variable that is set for an agent or a model command that skilldeck starts, so that our hooks can tell.
 pub const INSIDE_CALL: &str = "SKILLDECK_MODEL_CALL";
 
-/// The most characters of an agent's complaint that an error repeats.
+/// The most characters of an agent's error output that an error repeats.
 const LONGEST_COMPLAINT: usize = 400;
 
 /// How one agent is run with the user's login, but without their skills, hooks, instructions and history.
 pub trait Headless: Sync {
-    /// The name of its program.
     fn program(&self) -> &'static str;
 
     /// The folder of a workspace from which it loads skills.
@@ -139,7 +138,7 @@ impl Runner {
         Agent::all().filter(|agent| agent.profile().headless.is_some())
     }
 
-    /// Those that are on PATH. The ones that this user shows signs of using come first.
+    /// The runnable agents that are on PATH, the present ones first.
     pub fn installed(env: &Env) -> Vec<Self> {
         let mut runners: Vec<_> = Self::agents()
             .filter_map(|agent| Self::of(env, agent).ok())
@@ -162,7 +161,6 @@ impl Runner {
         Err(Error::failed("no agent that can run tasks is on PATH").hint(hint))
     }
 
-    /// One agent, if it is installed.
     pub fn of(env: &Env, agent: Agent) -> Result<Self> {
         let title = agent.title();
         let Some(headless) = agent.profile().headless else {
@@ -237,7 +235,8 @@ impl Runner {
         }
     }
 
-    /// An agent that was still at work has run out of time. One that was waiting for its model has failed.
+    /// Classifies a timeout. An agent that was still working ran out of time, and one that was waiting for its model
+    /// has failed.
     fn after_time_limit(
         self,
         mut report: RunReport,
@@ -247,7 +246,7 @@ impl Runner {
         if let Some(reason) = report.failure.as_ref().or(report.retrying.as_ref()) {
             return Err(self.failed(reason));
         }
-        // Gemini CLI and OpenCode retry a rate limit without a word.
+        // Gemini CLI and OpenCode retry silently after a rate limit.
         let has_begun = !report.calls.is_empty() || !report.answer.is_empty();
         if !has_begun || silence > time_limit / 2 {
             let message = format!(

@@ -40,7 +40,6 @@ pub enum Ending {
     OutOfTime,
 }
 
-/// One use of a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub tool: Tool,

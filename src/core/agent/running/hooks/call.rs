@@ -72,7 +72,6 @@ impl Mention {
         }
     }
 
-    /// The skill in a folder.
     pub fn in_folder(folder: &Path, way: MentionKind) -> Self {
         Self {
             name: file::name_of(folder).into_owned(),

@@ -32,7 +32,7 @@ pub struct HookCommand {
     /// The name or the path of skilldeck.
     pub program: String,
     pub agent: Agent,
-    /// Where it was installed. The hooks of the first release do not say, and always answer.
+    /// Where it was installed. An installed command may lack `--scope`, and then always answers.
     pub scope: Option<HookScope>,
 }
 
@@ -47,7 +47,7 @@ impl HookCommand {
         words
     }
 
-    /// The command for a shell. It cannot fail, since agents take a failure as an order to block or to retry.
+    /// The command for a shell. It always exits with 0, since agents take a failure as an order to block or to retry.
     pub fn script(&self) -> String {
         let quoted: Vec<_> = self
             .words()

@@ -95,7 +95,8 @@ impl HookGroups {
     }
 }
 
-/// Our hooks in a file, given a way to find our command for an event. They are broken if one that delivers is missing.
+/// Our hooks in a file, given a way to find our command for an event. They count as broken if a hook that delivers
+/// learnings is missing.
 pub fn installation(
     file: &Path,
     subscriptions: &[Subscription],
@@ -116,7 +117,7 @@ pub fn installation(
     })
 }
 
-/// Adds our hook for an event, with these further fields, or gives the one that is there this command.
+/// Adds our hook for an event with these extra fields, or updates the command of an existing one.
 pub fn install(
     root: &CstObject,
     subscription: &Subscription,
@@ -196,7 +197,7 @@ pub fn ours_in(object: &CstObject, key: &str) -> Vec<CstNode> {
     hooks
 }
 
-/// Gives a hook this command, and leaves its text alone if it has it.
+/// Sets a hook's command. An equal command is not rewritten, so that its spelling stays.
 pub fn set_command(hook: &CstNode, script: &str) -> Option<()> {
     if command_of(hook)? != script {
         hook.as_object()?.get("command")?.set_value(script.into());

@@ -24,7 +24,6 @@ pub const TIMEOUT_SECONDS: u64 = 20;
 
 /// One agent's hooks: how skilldeck's are registered, and how the agent talks to them.
 pub trait Hooks: Sync {
-    /// The file that holds our hooks for a scope.
     fn file(&self, env: &Env, scope: HookScope) -> PathBuf;
 
     /// Finds our hooks in the agent's settings, and whatever would keep them from running.

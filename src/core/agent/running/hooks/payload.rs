@@ -1,4 +1,5 @@
-//! What the agents write to a hook's stdin, and read from its stdout. They have all taken their forms from Claude Code's.
+//! What the agents write to a hook's stdin, and read from its stdout. They have all taken their forms from Claude
+//! Code's.
 
 use std::path::PathBuf;
 
@@ -50,7 +51,6 @@ impl<'a> Payload<'a> {
         })
     }
 
-    /// What the tool was given.
     pub fn tool_input<T: Deserialize<'a>>(&self) -> Result<T> {
         let input = self.tool_input.map_or("null", RawValue::get);
         serde_json::from_str(input).map_err(|cause| {
@@ -71,7 +71,6 @@ impl<'a> Payload<'a> {
         }
     }
 
-    /// The call that this payload stands for.
     pub fn into_call(self, event: HookEvent) -> HookCall {
         HookCall {
             event_name: self.hook_event_name,

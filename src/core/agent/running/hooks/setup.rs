@@ -9,7 +9,7 @@ use crate::core::sys::{env::Env, file, remedy::Remedy};
 #[derive(Debug, Default)]
 pub struct HookSetup {
     pub installations: Vec<InstalledHooks>,
-    /// A setting that would keep any hook from running that the user installs.
+    /// A setting that would stop any hook that the user installs.
     pub ban: Option<Obstacle>,
 }
 
@@ -101,7 +101,7 @@ impl InstalledHooks {
 }
 
 impl HookSetup {
-    /// A setup in which the ban, if there is one, holds for every installation.
+    /// A setup in which the ban, if there is one, is the obstacle of every installation.
     pub fn under(ban: Option<Obstacle>, mut installations: Vec<InstalledHooks>) -> Self {
         if ban.is_some() {
             for installation in &mut installations {
@@ -111,7 +111,7 @@ impl HookSetup {
         Self { installations, ban }
     }
 
-    /// Whether any of the hooks would run, or else what is nearest to making them.
+    /// Whether any installation would run, or else the obstacle that is easiest to remove.
     pub fn registration(&self, env: &Env) -> Registration {
         let mut obstacles = Vec::new();
         for installation in &self.installations {
@@ -127,7 +127,7 @@ impl HookSetup {
         }
     }
 
-    /// Whether other hooks of ours run too, and answer instead of those of this scope.
+    /// Whether a working installation of an earlier scope answers instead of this scope's.
     pub fn is_answered_before(&self, env: &Env, scope: HookScope) -> bool {
         self.installations.iter().any(|installation| {
             installation.command.scope < Some(scope) && installation.stopped_by(env).is_none()

@@ -32,9 +32,9 @@ pub struct Listed {
     owner: Owner,
 }
 
-/// How to tell whether a person had a conversation in this project.
+/// Whether a conversation is one that a person had in this project.
 enum Owner {
-    /// The file has to be opened for that.
+    /// Not known until this format has read the file.
     Ask(&'static dyn TranscriptFormat),
     ThisProject,
     Other,
@@ -50,7 +50,7 @@ impl Listed {
     }
 }
 
-/// Every transcript of every agent. A database that cannot be read is left out, with a warning to the task.
+/// Every transcript of every agent. A database that cannot be read is left out, with a warning to the monitor.
 pub fn all(env: &Env, monitor: &Monitor) -> Vec<Listed> {
     let mut all = Vec::new();
     for (_, format) in super::formats() {

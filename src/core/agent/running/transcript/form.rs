@@ -21,7 +21,7 @@ use crate::core::{
 /// How every SQLite database starts.
 const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
 
-/// A file is no transcript unless one of its first rows, within its first bytes, is an agent's.
+/// A file counts as a transcript only if an agent recognises one of its first rows, within its first bytes.
 const FIRST_ROWS: usize = 200;
 const FIRST_BYTES: u64 = 32 << 20;
 
@@ -67,7 +67,7 @@ impl Form {
     }
 }
 
-/// Whether a row is any agent's. One of an unknown version is an error.
+/// Whether some agent recognises a row. A row of an unknown format version is an error.
 fn is_agents_row(path: &Path, row: &[u8]) -> Result<bool> {
     let Ok(fields) = serde_json::from_slice::<RowFields>(row) else {
         return Ok(false);

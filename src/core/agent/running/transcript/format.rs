@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use crate::core::sys::{env::Env, error::Result, file, text::regex};
 
-/// How much of a transcript's start is searched for what it says about itself.
+/// How many bytes at a transcript's start are searched for its metadata.
 const HEAD_LIMIT: u64 = 128 << 10;
 
 /// Where an agent keeps its conversations.
@@ -81,10 +81,8 @@ impl<'a> RowFields<'a> {
 
 /// How one agent records all its conversations in one database.
 pub trait ConversationStore: Sync {
-    /// Where the database is, or would be.
     fn path(&self, env: &Env) -> PathBuf;
 
-    /// Lists the conversations in a database.
     fn sessions(&self, database: &Path) -> Result<Vec<Session>>;
 
     /// Reads what a conversation has gained after a mark. An empty mark is its start.
@@ -98,7 +96,7 @@ pub trait ConversationStore: Sync {
 pub struct Session {
     pub id: String,
     pub folder: PathBuf,
-    /// Whether a person took part, and not only another agent.
+    /// Whether a person took part. A subagent's session has none.
     pub is_with_person: bool,
     pub changed: Timestamp,
 }
@@ -106,7 +104,7 @@ pub struct Session {
 /// A part of a conversation in a database.
 pub struct Excerpt {
     pub events: Vec<Event>,
-    /// Where to read on. Uses after it may come again, under the same ids.
+    /// Where the next read starts. Uses after the mark may be reported again, with the same ids.
     pub mark: String,
 }
 
@@ -141,7 +139,6 @@ impl Transcript {
         }
     }
 
-    /// The conversation's id.
     pub fn conversation(&self) -> String {
         let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
         match &self.session {
@@ -179,7 +176,7 @@ pub struct Use {
     /// Its file, where the agent records that.
     pub path: Option<PathBuf>,
     pub at: Option<Timestamp>,
-    /// What every record of this same use has, in this transcript and in any copy of it.
+    /// An id that all records of this use share, in this transcript and in any copy of it.
     pub id: Option<String>,
     /// The id of the tool call, where a later row may say that it was refused.
     pub call: Option<String>,
@@ -212,7 +209,6 @@ impl Use {
     }
 }
 
-/// The name of the folder that holds a file.
 pub fn folder_name(path: &Path) -> String {
     file::name_of(file::parent(path)).into_owned()
 }
@@ -226,7 +222,8 @@ pub fn head(transcript: &Path) -> String {
     String::from_utf8_lossy(&head).into_owned()
 }
 
-/// Whether the first `cwd` field in a transcript's start lies in this project. It is `None` where there is no such field.
+/// Whether the first `cwd` field in a transcript's start lies in this project. It is `None` where there is no such
+/// field.
 pub fn worked_in_project(env: &Env, head: &str) -> Option<bool> {
     let field = regex!(r#"[{,]\s*"cwd":\s*(?<string>"(?:[^"\\]|\\.)*")"#).captures(head)?;
     let folder: PathBuf = serde_json::from_str(&field["string"]).ok()?;
