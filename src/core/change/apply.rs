@@ -30,7 +30,7 @@ pub fn apply(env: &Env, plan: &Plan) -> Result<()> {
     apply_locked(env, plan, &lock)
 }
 
-/// Plans and applies under one lock, so that writers who do not wait for a person never collide.
+/// Plans and applies under one lock, so that writers that ask for no confirmation never conflict.
 pub fn apply_fresh(env: &Env, make: impl FnOnce() -> Result<Plan>) -> Result<Plan> {
     let lock = lock(env)?;
     let plan = make()?;
@@ -88,7 +88,7 @@ fn record_and_perform(
     Err(failure.error)
 }
 
-/// The changes that do something, once each is known to start from what is on disk.
+/// The changes that have an effect, after checking that each path is still as it was planned.
 pub(super) fn verified_changes(plan: &Plan) -> Result<Vec<&Change>> {
     let changes: Vec<_> = plan
         .changes()
@@ -111,7 +111,6 @@ pub(super) fn verified_changes(plan: &Plan) -> Result<Vec<&Change>> {
 
 /// The change that could not be made, and why.
 pub(super) struct Failure {
-    /// Its position among the changes.
     pub index: usize,
     pub error: Error,
 }
@@ -135,7 +134,7 @@ fn make(change: &Change) -> io::Result<()> {
         return write::put(path, &change.after, staging, backup);
     };
 
-    // At no moment is either text open to more people than it should be.
+    // The mode is narrowed first, so that neither the old nor the new content is ever readable by too many.
     if let Ok(meta) = path.metadata() {
         attributes::set_mode(path, attributes::mode_of(&meta) & mode)?;
     }
@@ -177,7 +176,6 @@ fn missing_folders(changes: &[&Change]) -> Vec<PathBuf> {
     missing.into_iter().rev().map(Path::to_owned).collect()
 }
 
-/// Removes those of the folders that hold nothing.
 pub(super) fn remove_empty(folders: &[PathBuf]) {
     for folder in folders {
         fs::remove_dir(folder).ok();

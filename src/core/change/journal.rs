@@ -32,9 +32,7 @@ const ENTRY_FILE: &str = "entry.json";
 /// One applied plan.
 #[derive(Serialize, Deserialize)]
 pub(super) struct JournalEntry {
-    /// The title of the plan.
     pub title: String,
-    /// When the plan was applied.
     at: Timestamp,
     /// The size of all its copies.
     pub bytes: u64,
@@ -54,7 +52,7 @@ impl Record for JournalEntry {
 pub(super) struct ChangedPath {
     #[serde(with = "stored_path")]
     pub path: PathBuf,
-    /// The fingerprint of the copy. The first release wrote none.
+    /// The fingerprint of the copy. A stored record may lack this.
     pub before: Option<String>,
     /// The fingerprint of what the change left there.
     pub after: String,
@@ -144,7 +142,7 @@ pub enum ChangeScope {
 }
 
 impl ChangeScope {
-    /// The reach of an entry in a project's folder of state, which is named by a hash of the project's path.
+    /// The scope of an entry in the state folder `state`, which is named by a hash of its project's path.
     fn of(env: &Env, entry: &JournalEntry, state: &Path) -> Self {
         let is_project = |folder: &Path| {
             hash::of_path(folder) == file::name_of(state) && !env.home().starts_with(folder)
@@ -169,7 +167,7 @@ fn undoable(env: &Env) -> Result<Vec<StoredEntry>> {
             let entry = match store::load::<JournalEntry>(&folder.join(ENTRY_FILE)) {
                 Ok(Some(entry)) => entry,
                 Err(error) if is_own && entries.is_empty() => return Err(error),
-                // What lies behind an entry that cannot be read may depend on it.
+                // Entries older than an unreadable one may depend on it, so they are left out too.
                 Err(_) => break,
                 Ok(None) => continue,
             };
@@ -265,7 +263,6 @@ pub(super) fn prune(journal: &Path) {
     }
 }
 
-/// Deletes an entry.
 pub(super) fn discard(entry: &Path) -> Result<()> {
     // The record goes first, so that a kill leaves an unfinished entry and not one that lacks its copies.
     fs::remove_file(entry.join(ENTRY_FILE)).ok();
@@ -275,9 +272,7 @@ pub(super) fn discard(entry: &Path) -> Result<()> {
 /// A change in the journal, as the user is told of it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct PastChange {
-    /// The title of its plan.
     pub title: String,
-    /// When it was applied.
     pub at: Timestamp,
     pub reach: ChangeScope,
     /// What it has written or deleted.
@@ -291,7 +286,7 @@ impl PastChange {
         Ok(undoable(env)?.iter().map(StoredEntry::summary).collect())
     }
 
-    /// The first of those. This refuses where there is none.
+    /// The change that `undo` would take back. This refuses where there is none.
     pub fn last(env: &Env) -> Result<Self> {
         Ok(last(env)?.summary())
     }

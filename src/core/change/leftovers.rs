@@ -1,6 +1,6 @@
 //! Clearing the drafts and staging folders that a killed run left behind.
 //!
-//! Before it writes, a run notes where it may leave some. A note that outlives its run shows a kill.
+//! Before it writes, a run records where it may leave some. If that record is still there later, the run was killed.
 
 use std::{
     collections::BTreeSet,

@@ -64,7 +64,7 @@ pub(super) fn ensure_agreed(env: &Env, plan: &Plan, _held: &FileLock) -> Result<
     Ok(())
 }
 
-/// The links of strangers through which a plan would write.
+/// The links through which a plan would write outside the project, apart from those that the user made.
 fn ways_out(env: &Env, plan: &Plan) -> Vec<WayOut> {
     let changes = plan
         .changes()
@@ -99,7 +99,7 @@ fn ways_out(env: &Env, plan: &Plan) -> Vec<WayOut> {
     found
 }
 
-/// Whether a real path is among the project's files. git's own folder is not, since what stands there gets run.
+/// Whether a real path is among the project's files. `.git` is not, since git runs what is stored there.
 fn is_inside(env: &Env, real: &Path) -> bool {
     let is_gits = file::relative(env.project(), real)
         .iter()
@@ -107,8 +107,8 @@ fn is_inside(env: &Env, real: &Path) -> bool {
     env.is_in_project(real) && !is_gits
 }
 
-/// Whether a link is known to have been made here: git does not track it, and no archive has brought it.
-/// Outside git that cannot be told.
+/// Whether the user is known to have made a link: git does not track it, and it was not unpacked from an archive.
+/// Outside git this cannot be told, so it is false.
 fn is_the_users(env: &Env, link: &Path) -> bool {
     let is_in_git = git::top_of(file::parent(link)).is_some_and(|top| env.is_in_project(top));
     let Some(checkout) = Checkout::around(env, file::parent(link)).filter(|_| is_in_git) else {

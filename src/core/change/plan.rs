@@ -26,9 +26,7 @@ use crate::core::{
     },
 };
 
-/// The bits of a mode that let somebody write.
 const WRITE_BITS: u32 = 0o222;
-/// The bits of a mode that concern its owner.
 const OWNER_BITS: u32 = 0o700;
 
 /// What a plan does at one path.
@@ -47,7 +45,7 @@ pub struct Change {
     pub quiet: bool,
     /// The mode that the file is to have, where that is not the one that it has or would get.
     pub mode: Option<u32>,
-    /// Whether the user's editor has made it already, so that it is only to be recorded.
+    /// Whether the user's editor has already written the change, so that it only has to be journaled.
     pub is_made: bool,
 }
 
@@ -66,7 +64,6 @@ impl Change {
         }
     }
 
-    /// Whether it changes what stands at its path.
     pub fn does_something(&self) -> bool {
         self.before != self.after
     }
@@ -101,7 +98,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// A plan that writes nothing yet.
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
@@ -109,7 +105,6 @@ impl Plan {
         }
     }
 
-    /// Whether it would change nothing.
     pub fn is_empty(&self) -> bool {
         !self.changes.iter().any(Change::does_something)
     }
@@ -122,7 +117,6 @@ impl Plan {
         });
     }
 
-    /// Adds a note with something that the user could do about it.
     pub fn note_with_remedy(&mut self, note: impl Into<String>, remedy: Remedy) {
         self.add_note(Note {
             text: note.into(),
@@ -136,7 +130,6 @@ impl Plan {
         }
     }
 
-    /// What the user should know beside the diff.
     pub fn notes(&self) -> &[Note] {
         &self.notes
     }
@@ -149,23 +142,21 @@ impl Plan {
         );
     }
 
-    /// Like `withhold`, in other words.
+    /// Like `withhold`, with the caller's own note.
     pub fn note_withheld(&mut self, path: &Path, note: impl Into<String>) {
         self.note_with_remedy(note, Remedy::AllowFile(path.to_owned()));
         self.withheld.push(path.to_owned());
     }
 
-    /// The private files that it leaves out.
     pub fn withheld(&self) -> &[PathBuf] {
         &self.withheld
     }
 
-    /// Tells the plan by which path, with its links, something was reached that it is given the real path of.
+    /// Records the unresolved path to something that the plan is given by its real path, so that its links are checked.
     pub fn reach_by(&mut self, path: &Path) {
         self.ways.insert(path.to_owned());
     }
 
-    /// The paths as they were asked for.
     pub(super) fn ways(&self) -> &BTreeSet<PathBuf> {
         &self.ways
     }
@@ -177,7 +168,7 @@ impl Plan {
             .filter(|change| change.does_something() && !change.quiet)
     }
 
-    /// A plan from which each file reads as it was before this one.
+    /// A plan through which each file reads as it was before this plan, and before any edit that it only records.
     pub fn earlier_state(&self) -> Self {
         let mut earlier = Self::default();
         for change in self.changes.iter().filter(|change| change.is_made) {
@@ -198,12 +189,12 @@ impl Plan {
         Ok(())
     }
 
-    /// Closes a file that the plan writes to all but its owner.
+    /// Limits the mode of a file that the plan writes to its owner.
     pub fn keep_private(&mut self, path: &Path) -> Result<()> {
         self.limit_mode(path, OWNER_BITS)
     }
 
-    /// Closes a file that the plan writes to those who cannot read the file that it is made from.
+    /// Limits the mode of a file that the plan writes to those who can read `original`.
     pub fn keep_as_private(&mut self, path: &Path, original: &Path) -> Result<()> {
         match files::limit_of(original) {
             Some(limit) => self.limit_mode(path, limit),
@@ -344,7 +335,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Lets a folder that it puts at a path keep the modes, the owners and the hard links of the one that moves there.
+    /// Makes the folder planned at `path` take its modes, owners and hard links from the folder `moved`.
     pub fn take_attributes(&mut self, path: &Path, moved: &Path) -> Result<()> {
         self.change_at(&file::resolve_parent(path))?.backup = Some(Backup {
             copy: moved.to_owned(),
@@ -364,7 +355,7 @@ impl Plan {
         index.is_some_and(|index| self.changes[*index].after == Node::Absent)
     }
 
-    /// Takes in a plan that was made apart from this one, unless the two disagree at some path. Says whether it has.
+    /// Merges another plan into this one, unless they conflict at some path. Says whether it merged.
     pub fn absorb(&mut self, other: Self) -> bool {
         if other
             .changes

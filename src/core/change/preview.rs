@@ -15,7 +15,6 @@ const LARGEST_DIFF: usize = 512 << 10;
 /// The most files that a plan may have for all their diffs to be shown.
 const FEW_FILES: usize = 2;
 
-/// What happens to a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

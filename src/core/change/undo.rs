@@ -18,12 +18,9 @@ use crate::core::{
     },
 };
 
-/// A planned undo of the last change.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Undo {
-    /// What it will write.
     pub plan: Plan,
-    /// The change that it takes back.
     undone: PastChange,
     /// The folders that the change created, which go if they are empty afterwards.
     created_folders: Vec<PathBuf>,
@@ -93,7 +90,7 @@ fn damaged(env: &Env, folder: &Path, title: &str, what: &str) -> Error {
         .and_hint(Remedy::ForgetStep)
 }
 
-/// What each path held before the change. A missing copy reads as "nothing was there", so none is taken on trust.
+/// What each path held before the change. A missing copy would read as an absent path, so each copy is verified.
 fn verified_copies(env: &Env, folder: &Path, entry: &JournalEntry) -> Result<Vec<Node>> {
     let mut copies = Vec::new();
     for (index, changed) in entry.paths.iter().enumerate() {
@@ -105,7 +102,7 @@ fn verified_copies(env: &Env, folder: &Path, entry: &JournalEntry) -> Result<Vec
         copies.push(copy);
     }
 
-    // For the first release's entries, which have no fingerprints of their copies, the size has to tell.
+    // A stored entry may lack the fingerprints of its copies, so their total size is checked too.
     let bytes: u64 = copies.iter().map(Node::size).sum();
     if bytes != entry.bytes {
         return Err(damaged(env, folder, &entry.title, "a stored copy"));

@@ -27,7 +27,7 @@ pub struct Context {
     pub capabilities: Vec<String>,
     /// Whether `capabilities` were given for this run, and so outlast a change to the settings.
     has_own_capabilities: bool,
-    /// The agent that the user has agreed to have asked where no model is set up.
+    /// The agent that the user has agreed to use as the chat model where none is set up.
     pub agent_as_model: Option<Agent>,
     /// Whether the user has agreed, for this run, to have the model read their conversations.
     pub model_may_read: bool,
@@ -76,7 +76,6 @@ impl Context {
         context
     }
 
-    /// Sees the skills through another view.
     pub fn with_view(self, view: View) -> Self {
         Self { view, ..self }
     }
@@ -155,7 +154,6 @@ impl Context {
         context
     }
 
-    /// The catalogue of a listing's view.
     pub fn catalog<'a>(&'a self, listing: &'a Listing) -> Catalog<'a> {
         Catalog::new(&self.env, listing, &self.settings.budgets)
     }

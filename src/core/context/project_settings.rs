@@ -13,7 +13,6 @@ use crate::core::{
 const FILE: &str = ".skilldeck.toml";
 const VERSION: u32 = 1;
 
-/// The content of the file.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProjectSettings {

@@ -1,4 +1,4 @@
-//! The user's own settings file. A project has a say only in what is checked.
+//! The user's own settings file. A project's settings can change only what is checked.
 
 use std::{
     collections::BTreeMap,
@@ -34,7 +34,6 @@ pub struct Settings {
     pub model: ModelSettings,
 }
 
-/// The browser's colours.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ThemeChoice {
@@ -62,12 +61,10 @@ pub struct ModelSettings {
 }
 
 impl Settings {
-    /// Where the settings file is.
     pub fn path(env: &Env) -> PathBuf {
         env.config_home().join("skilldeck/config.toml")
     }
 
-    /// Whether the browser listens to the mouse.
     pub fn wants_mouse(&self) -> bool {
         self.mouse.unwrap_or(true)
     }
@@ -108,7 +105,6 @@ impl Remembered {
         env.state_dir().join("browser.json")
     }
 
-    /// Reads what was stored, if anything was.
     pub fn load(env: &Env) -> Result<Self> {
         Ok(store::load(&Self::path(env))?.unwrap_or_default())
     }

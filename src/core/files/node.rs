@@ -41,7 +41,6 @@ pub struct Blob {
 }
 
 impl Blob {
-    /// A new file with this content.
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
         Self {
             bytes: bytes.into().into(),
@@ -49,7 +48,6 @@ impl Blob {
         }
     }
 
-    /// Whether the file's owner may run it.
     pub fn is_executable(&self) -> bool {
         self.mode.is_some_and(|mode| mode & OWNER_MAY_EXECUTE != 0)
     }
@@ -64,7 +62,7 @@ impl Blob {
         Self::mode_for(self.is_executable(), self.is_closed())
     }
 
-    /// The mode of a file of which no more than this is known.
+    /// The mode for a file of which only these two facts are known, or `None` for the usual mode.
     pub fn mode_for(is_executable: bool, is_closed: bool) -> Option<u32> {
         match (is_executable, is_closed) {
             (true, true) => Some(0o700),

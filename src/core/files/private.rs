@@ -17,10 +17,10 @@ const SECRETS_NAME: &str = r"(?ix)^(?:
     | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | .*\.(?:p12|pfx|jks|keystore|kdbx|ppk)
     | \.?(?:credentials?|secrets?)(?:\.local)?(?:\.(?:json|ya?ml|toml|ini|txt))? | client_secret.*\.json
 )$";
-/// What marks such a file as one that only shows the form.
+/// The words in a name that mark a file of secrets as a sample.
 const SAMPLE_NAME: &str =
     r"(?i)(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults)(?:$|[._-])";
-/// The endings of the files that are looked into for a key, beside those that have none.
+/// The extensions of the files that are searched for a key. Files without an extension are searched too.
 const SETTINGS_ENDINGS: [&str; 12] = [
     "asc",
     "cfg",
@@ -73,7 +73,7 @@ impl Readers {
         }
     }
 
-    /// Who may read a real file, as far as it and the folders that do not also hold the skill decide that.
+    /// Who may read a real file, given its mode and those of the folders above it that do not also hold the skill.
     fn on_the_way_to(real: &Path, skill_folder: &Path) -> Self {
         let steps = real
             .ancestors()
@@ -82,7 +82,7 @@ impl Readers {
     }
 }
 
-/// The widest mode for what is made from a file or a folder, unless anyone may read that.
+/// The widest mode for something derived from a file or a folder, or `None` if anyone may read the original.
 pub fn limit_of(original: &Path) -> Option<u32> {
     match Readers::of(original) {
         Readers::Owner => Some(0o700),
@@ -118,7 +118,7 @@ pub fn private_among(
         return BTreeMap::new();
     }
 
-    // A file is closed or ignored only in contrast to the rest, of which the SKILL.md is always a part.
+    // A file counts as closed or ignored only if some other file is not, so the SKILL.md is always compared too.
     let real_folder = file::resolve(skill_folder);
     let mut reals: Vec<_> = paths.iter().map(|path| file::resolve(path)).collect();
     reals.extend(skill_folder.join("SKILL.md").canonicalize());
@@ -126,7 +126,7 @@ pub fn private_among(
         .iter()
         .map(|real| Readers::on_the_way_to(real, &real_folder))
         .collect();
-    // The folder counts too, since a copy of closed learnings closes the SKILL.md.
+    // The folder's mode counts too, since copying private learnings into the SKILL.md narrows that file's mode.
     let most_readers = readers
         .iter()
         .copied()

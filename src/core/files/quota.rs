@@ -17,7 +17,6 @@ pub struct Quota {
 }
 
 impl Quota {
-    /// How many more bytes may be read.
     pub fn bytes_left(&self) -> u64 {
         BYTE_LIMIT.saturating_sub(self.bytes)
     }

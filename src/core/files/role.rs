@@ -2,11 +2,11 @@
 
 use std::{ffi::OsStr, path::Path};
 
-/// What something in a skill's folder is a part of.
+/// Whether something in a skill's folder is the skill's own, and if not, what it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileRole {
     Own,
-    /// What running or browsing the skill leaves. Stored hashes leave this out, so its names must not change.
+    /// Files that running or browsing the skill leaves. Stored hashes leave them out, so their names must not change.
     Litter,
     /// What a package manager has put there for the skill's scripts.
     Dependency,

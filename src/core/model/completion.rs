@@ -76,7 +76,6 @@ fn cut_off(reason: &str) -> Error {
     }
 }
 
-/// What the model said.
 #[derive(Default, Deserialize)]
 struct Answer {
     content: Option<Content>,
@@ -133,7 +132,7 @@ pub(super) struct TokenCounts {
     pub prompt_tokens: Option<usize>,
 }
 
-/// What a server says of a failure.
+/// The error in a server's reply.
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub(super) enum Complaint {
@@ -143,7 +142,6 @@ pub(super) enum Complaint {
 }
 
 impl Complaint {
-    /// The complaint as text.
     pub fn words(self) -> String {
         match self {
             Self::Text(message) | Self::Detailed { message } => message,

@@ -27,7 +27,7 @@ const DEFAULT_MODEL: &str = "gpt-5-mini";
 const DEFAULT_BASE: &str = "https://api.openai.com/v1";
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 const LONGEST_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
-/// The most characters of a server's or a command's complaint that an error repeats.
+/// The most characters of a server's or a command's error text that an error repeats.
 const LONGEST_ERROR: usize = 500;
 /// The length of the shortest key that is hidden. A local server's key is often a plain word, such as "ollama".
 const SHORTEST_HIDDEN_KEY: usize = 8;
@@ -39,7 +39,6 @@ pub struct Model {
     timeout: Duration,
 }
 
-/// How a model is reached.
 #[derive(Debug, Clone, PartialEq)]
 enum Backend {
     Server(Server),
@@ -222,9 +221,9 @@ fn choose_server(context: &Context, name: Option<&str>) -> Result<Server> {
     })
 }
 
-/// A server's or a command's complaint as one short line without secrets.
+/// A server's or a command's error text as one short line without secrets.
 fn safe_to_show(env: &Env, message: &str) -> String {
-    // Secrets go first, so that the cut never leaves half of one unrecognised.
+    // Secrets are redacted before the text is cut, since half of one would not be recognised.
     let message = secret::redact(&hide_key(env, message));
     text::shorten(&text::one_line(&message), LONGEST_ERROR)
 }

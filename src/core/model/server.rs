@@ -31,7 +31,6 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// The longest wait that is worth sitting out before a retry.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
-/// A model on a server.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Server {
     /// The address that the API's paths are added to.
@@ -113,7 +112,7 @@ fn endpoint(base: &str) -> String {
     format!("{}/chat/completions{query}", path.trim_end_matches('/'))
 }
 
-/// Posts, tries again after a failure that may pass, and follows a redirect within the same server.
+/// Posts, retries after a transient failure, and follows a redirect within the same server.
 fn post(
     mut url: String,
     key: Option<&str>,
@@ -164,7 +163,7 @@ fn on_same_server(url: &str, location: &str) -> Option<String> {
     Some(format!("{origin}{path}"))
 }
 
-/// Whether a reply tells of a failure that may be over by the next try.
+/// Whether a reply is a transient failure, which is worth a retry.
 fn may_pass(reply: &Reply) -> bool {
     let is_busy_or_broken = reply.status == TOO_MANY_REQUESTS || reply.status >= FIRST_SERVER_ERROR;
     is_busy_or_broken && !is_out_of_quota(reply)
@@ -175,7 +174,6 @@ fn is_out_of_quota(reply: &Reply) -> bool {
     String::from_utf8_lossy(&reply.body).contains("insufficient_quota")
 }
 
-/// The error for a reply that holds no answer.
 fn failure(reply: &Reply) -> Error {
     let status = reply.status;
     let is_redirect = (300..400).contains(&status);
@@ -198,7 +196,6 @@ fn failure(reply: &Reply) -> Error {
     Error::failed(message).hint(advice(reply))
 }
 
-/// What the user can do about a failed reply.
 fn advice(reply: &Reply) -> String {
     if is_out_of_quota(reply) {
         "The account's quota is used up. Check its plan and billing.".into()

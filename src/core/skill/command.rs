@@ -53,7 +53,6 @@ pub fn find(body: &str, syntax: Syntax) -> Vec<Embedded> {
     commands
 }
 
-/// The commands that are written as code blocks.
 fn fenced_commands(body: &str, syntax: Syntax) -> Vec<Embedded> {
     let pattern = match syntax {
         Syntax::Spaced => regex!(BLOCK_ON_OWN_LINES),

@@ -17,7 +17,7 @@ const KEYWORDS: &str = "custom template|override template|template customization
 
 static KEYWORD_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
-    // Only this kind of search uses vector instructions.
+    // Only this match kind uses SIMD.
     builder.match_kind(MatchKind::LeftmostFirst);
     builder
         .build(KEYWORDS.split('|'))
@@ -71,8 +71,8 @@ fn has_extension_point(body: &str) -> bool {
     commands.any(|command| starts_a_line(body, command.start()) && is_in_prose(command.start()))
 }
 
-/// A text's bytes, each with the bit set that makes an ASCII letter small. A scan does this to every body, so it
-/// takes eight bytes at a time. It also turns some control characters into signs.
+/// Lower-cases ASCII letters by setting the case bit in every byte. A scan does this to every body, so it takes eight
+/// bytes at a time. Some other bytes change too: control characters become punctuation.
 fn roughly_in_lower_case(text: &str) -> Vec<u8> {
     const CASE_BIT: u8 = 0x20;
     const CASE_BITS: u64 = u64::from_ne_bytes([CASE_BIT; 8]);

@@ -97,7 +97,6 @@ impl SkillFile {
         }
     }
 
-    /// Whether the file's bytes could be read.
     pub fn is_readable(&self) -> bool {
         !self.header.traits.contains(FileTrait::Unreadable)
     }

@@ -63,7 +63,7 @@ pub fn repair(bytes: &[u8], kind: Kind, folder: &str) -> Vec<u8> {
 }
 
 fn apply(source: &str, mut splices: Vec<Splice>) -> String {
-    // The last comes first, so that the offsets of the others stay true.
+    // The splices are applied from the end, so that the earlier offsets stay valid.
     splices.sort_by_key(|splice| Reverse((splice.span.start, splice.span.end)));
 
     let mut spliced = source.to_owned();
@@ -88,7 +88,7 @@ fn quote_invalid_values(source: &str, layout: &Offsets) -> Vec<Splice> {
     splices
 }
 
-/// Puts a plain space after each colon that has another kind, and quotes the value where it then needs that.
+/// Replaces a non-ASCII space after a colon with a plain one, and quotes the value if it then needs quotes.
 fn replace_odd_spaces(source: &str, layout: &Offsets) -> Vec<Splice> {
     let mut splices = Vec::new();
     for field in frontmatter::fields(source, layout) {

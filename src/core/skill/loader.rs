@@ -93,17 +93,15 @@ pub fn is_safe_name(name: &str) -> bool {
         && !name.contains(|c: char| c == '/' || c == '\\' || c.is_control())
 }
 
-/// Whether a name stands for itself between a shell's double quotes, inside a pair of backticks.
+/// Whether a name needs no escaping in a shell's double quotes, inside a pair of backticks.
 pub fn is_inert_name(name: &str) -> bool {
     is_safe_name(name) && !name.contains(['"', '$', '`']) && !name.starts_with('-')
 }
 
-/// The awk one-liner that loads this memory.
 pub fn one_liner(name: &str) -> String {
     format!("{BEFORE_THE_NAME}{name}{AFTER_THE_NAME}")
 }
 
-/// The skilldeck command that loads this memory.
 pub fn skilldeck_command(name: &str) -> String {
     let name = process::quote(name);
     format!("skilldeck memory inject {name} 2>/dev/null; true")
@@ -113,9 +111,8 @@ pub fn skilldeck_command(name: &str) -> String {
 pub struct MarkedCopy<'a> {
     /// Where it stands in the whole file, with its marks.
     pub span: Range<usize>,
-    /// The memory that it names.
     pub name: &'a str,
-    /// The sum of the text that it was written with.
+    /// The checksum of its text when it was written.
     pub sum: &'a str,
     /// What stands between its marks.
     pub text: &'a str,
@@ -147,7 +144,6 @@ impl<'a> MarkedCopy<'a> {
         hash::of(text::one_line(text))[..8].to_owned()
     }
 
-    /// Whether it was changed since it was written.
     pub fn is_edited(&self) -> bool {
         self.sum != Self::sum_of(self.text)
     }

@@ -23,7 +23,6 @@ pub fn fences(source: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// Whether the text ends inside a fenced code block.
 pub fn leaves_fence_open(source: &str) -> bool {
     fence::in_text(source, Column::Any).unclosed.is_some()
 }

@@ -46,37 +46,27 @@ pub enum Code {
     TooLarge,
     /// The file is not valid UTF-8.
     Encoding,
-    /// The file has no frontmatter.
     NoFrontmatter,
     /// Blank lines stand above the frontmatter.
     MisplacedFrontmatter,
-    /// The frontmatter has no closing line.
     UnclosedFrontmatter,
     /// The frontmatter is too large or too deeply nested to parse.
     FrontmatterTooLarge,
-    /// The frontmatter is not valid YAML.
     InvalidYaml,
-    /// The frontmatter has one key twice.
     DuplicateKey,
-    /// There is no `name`.
     NameMissing,
     /// The `name` has characters that the format forbids.
     NameInvalid,
-    /// The `name` is longer than the format allows.
     NameTooLong,
     /// The `name` differs from the folder's.
     NameMismatch,
-    /// There is no `description`.
     DescriptionMissing,
-    /// The `description` is longer than the format allows.
     DescriptionTooLong,
-    /// The `compatibility` field is longer than the format allows.
     CompatibilityTooLong,
     /// A field that must be text is something else.
     NotText,
     /// `metadata` is not a map of strings.
     MetadataNotText,
-    /// The file starts with a byte order mark.
     ByteOrderMark,
     /// The file is not named SKILL.md in capitals.
     FileNameCase,
@@ -84,7 +74,6 @@ pub enum Code {
     Misnamed,
     /// The view skips a file that is valid in itself.
     NotLoaded,
-    /// A link leads nowhere.
     BrokenLink,
     /// Something works in some agents only.
     Portability,
@@ -104,7 +93,6 @@ pub enum Code {
     LoaderRefused,
     /// An argument would become shell code in a command.
     UnsafeArgument,
-    /// A memory file cannot be read.
     MemoryUnreadable,
     /// A memory file has learnings that its loader cannot read.
     MemoryNotInjected,
@@ -159,7 +147,6 @@ pub enum Code {
 }
 
 impl Code {
-    /// How much a problem of this kind matters.
     pub fn severity(self) -> Severity {
         match self {
             Self::Unreadable
@@ -223,7 +210,6 @@ impl Code {
         }
     }
 
-    /// What to do about a problem of this kind.
     pub fn remedy(self) -> Remedy {
         match self {
             Self::Unreadable => "Make it a regular file that you may read.".into(),
@@ -307,7 +293,6 @@ impl Code {
 /// Something wrong with a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Problem {
-    /// What kind of problem it is.
     pub code: Code,
     /// What is wrong, in words for the file's author.
     pub message: String,
@@ -316,7 +301,6 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// A problem that belongs to no line.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
@@ -333,17 +317,14 @@ impl Problem {
         }
     }
 
-    /// How much the problem matters.
     pub fn severity(&self) -> Severity {
         self.code.severity()
     }
 
-    /// Whether it is an error, and not a warning.
     pub fn is_error(&self) -> bool {
         self.severity() == Severity::Error
     }
 
-    /// The tone in which a report shows the problem.
     pub fn tone(&self) -> Tone {
         if self.is_error() {
             Tone::Bad
@@ -370,7 +351,6 @@ impl Problem {
         }
     }
 
-    /// Pairs the problem with the file that has it.
     pub fn in_file(self, path: impl Into<PathBuf>) -> FileProblem {
         FileProblem {
             path: path.into(),
@@ -389,7 +369,6 @@ pub fn outline(title: &str, problems: &[Problem]) -> Section {
     section
 }
 
-/// A problem, and the file that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileProblem {
     pub path: PathBuf,

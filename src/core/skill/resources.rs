@@ -18,7 +18,6 @@ const WALK_LIMIT: usize = 2 * LIST_LIMIT;
 /// The bit of a file's mode that lets its owner run it.
 const OWNER_MAY_EXECUTE: u32 = 0o100;
 
-/// One file or link of a skill.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Resource {
     /// The path from the skill's folder.

@@ -96,7 +96,6 @@ fn headings(source: &str) -> Vec<SkillSection> {
     sections
 }
 
-/// A report of the sections' sizes.
 pub fn outline(sections: &[SkillSection]) -> outline::Section {
     let mut report = outline::Section::new("Tokens by section");
     for section in sections {

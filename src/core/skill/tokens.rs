@@ -22,7 +22,7 @@ const SYMBOL: usize = 55;
 const EMOJI: usize = 150;
 /// An accent tends to split its word.
 const ACCENT: usize = 100;
-/// However alike its characters are, a run costs a token for each this many.
+/// A run costs at least one token for this many characters, however repetitive it is.
 const LONGEST_TOKEN: usize = 32;
 
 /// A kind of character that tokenizers keep together.
@@ -78,7 +78,6 @@ fn price_of_letter(character: char) -> Option<usize> {
     }
 }
 
-/// Estimates how many tokens a text has.
 pub fn estimate(text: &str) -> usize {
     let mut hundredths = 0;
     let mut previous = Class::LineBreak;

@@ -33,12 +33,11 @@ pub fn copy_extended(original: &Path, path: &Path) {
     }
 }
 
-/// The permission bits of a file.
 pub fn mode_of(meta: &Metadata) -> u32 {
     meta.mode() & PERMISSION_BITS
 }
 
-/// Sets a mode where it differs. Some file systems refuse even to confirm the one that they have.
+/// Sets a mode only where it differs, since some file systems refuse every `chmod`.
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     if mode_of(&path.metadata()?) == mode {
         return Ok(());

@@ -20,7 +20,6 @@ use super::{
 pub enum Dialect {
     /// Strict JSON.
     Json,
-    /// JSON that may have comments.
     JsonWithComments,
     /// JSON that may have comments and trailing commas.
     Jsonc,
@@ -136,10 +135,10 @@ pub fn edit_toml(
     Ok(format!("{bom}{edited}").into())
 }
 
-/// Takes members out of a property's object or list, and adds `more` after the last one, spaced as that is.
+/// Takes members out of a property's object or list, and adds `more` after the last one, with the same spacing.
 ///
-/// The tree's own `remove` and `append` walk the whole container each time, and `remove` drops the comments beside a
-/// member. So the container's nodes are printed once, and that text goes back in as one value, which takes no more edits.
+/// The syntax tree's own `remove` and `append` walk the whole container each time, and `remove` drops the comments
+/// beside a member. So the container is printed once and put back as one raw value, which cannot be edited further.
 pub fn edit_members(holder: &CstObjectProp, removed: &[CstNode], more: &[String]) -> Option<()> {
     let container = holder.value()?;
     let members = container.children_exclude_trivia_and_tokens();
@@ -184,12 +183,12 @@ pub fn edit_members(holder: &CstObjectProp, removed: &[CstNode], more: &[String]
             printed.extend(more.iter().map(|member| format!(",{spacing}{member}")));
         }
     }
-    // A number is the one value whose text the tree takes as it is.
+    // `Number` is the only value whose text the syntax tree inserts verbatim.
     holder.set_value(CstInputValue::Number(printed));
     Some(())
 }
 
-/// What goes with a member that is taken out. That is its whole line, where nothing else is on it.
+/// The comma and the whitespace to remove with a member. That is its whole line, where nothing else is on it.
 fn comma_and_spacing(member: &CstNode, is_at_end: bool) -> Vec<CstNode> {
     let comma = member.trailing_comma().map(CstNode::from);
     let end = comma.clone().unwrap_or_else(|| member.clone());
@@ -222,7 +221,6 @@ pub fn strings_in(list: &CstArray, wanted: impl Fn(&str) -> bool) -> Vec<CstNode
     elements
 }
 
-/// The text of a node that is a string.
 pub fn string_value(node: &CstNode) -> Option<String> {
     node.as_string_lit()?.decoded_value().ok()
 }
@@ -253,12 +251,10 @@ fn unexpected_type(path: &Path) -> Error {
     malformed(path, "a setting has an unexpected type")
 }
 
-/// The error for a JSON file that does not parse.
 fn malformed_json(path: &Path, cause: ParseError) -> Error {
     malformed(path, &cause)
 }
 
-/// The error for a TOML file that does not parse.
 fn malformed_toml(path: &Path, source: &str, mut cause: toml_edit::de::Error) -> Error {
     // toml_edit's own wording quotes the line, which may hold an API key.
     cause.set_input(None);

@@ -11,14 +11,11 @@ const TIMEOUT: Duration = Duration::from_millis(500);
 /// How many unchanged lines are shown on each side of a change.
 const CONTEXT_LINES: usize = 2;
 
-/// Which of the two texts a line of a diff belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DiffSide {
     /// The line is unchanged.
     Both,
-    /// The line is only in the old text.
     Removed,
-    /// The line is only in the new text.
     Added,
     /// The line stands for unchanged lines that are left out.
     Gap,
@@ -32,7 +29,6 @@ pub struct Piece {
     pub changed: bool,
 }
 
-/// One line of a diff.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DiffLine {
     pub side: DiffSide,
@@ -77,7 +73,6 @@ impl DiffLine {
             .collect()
     }
 
-    /// The character that a diff shows before the line.
     pub fn sign(&self) -> char {
         match self.side {
             DiffSide::Both => ' ',
@@ -107,7 +102,6 @@ pub fn lines(old: &str, new: &str) -> Vec<DiffLine> {
     shown
 }
 
-/// The result of merging two edits of one text.
 pub enum Merged {
     /// The merged text, where the edits did not touch the same lines.
     Clean(String),

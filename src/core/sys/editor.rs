@@ -1,4 +1,4 @@
-//! The user's own editor. The caller must have given the terminal back.
+//! Running the user's editor. The caller must have restored the terminal first.
 
 use std::{
     io::Write,

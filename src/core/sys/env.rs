@@ -49,8 +49,7 @@ pub struct Env {
 impl Env {
     /// Makes an environment from the folder to work in and a set of variables.
     ///
-    /// Pass `std::env::vars_os()` for the variables of this process. It fails unless `HOME` is
-    /// among them as an absolute path, and `folder` is one.
+    /// It fails unless `HOME` is among them as an absolute path, and `folder` is an existing folder.
     pub fn new<K: Into<OsString>, V: Into<OsString>>(
         folder: &Path,
         vars: impl IntoIterator<Item = (K, V)>,
@@ -78,7 +77,7 @@ impl Env {
         &self.home
     }
 
-    /// The folder that the user stands in, with links resolved. Agents start here, and so do relative paths.
+    /// The working folder, with links resolved. Agents start here, and so do relative paths.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -88,15 +87,15 @@ impl Env {
         &self.project
     }
 
-    /// The folder that the user stands in and those above it, up to the project.
+    /// The working folder and its ancestors up to the project, nearest first.
     pub fn up_to_project(&self) -> impl Iterator<Item = &Path> {
         self.folder
             .ancestors()
             .take_while(|folder| folder.starts_with(&self.project))
     }
 
-    /// The folder that holds one of the project's files, or is to hold it. That is the project itself, unless a folder
-    /// on the way there has such a file of its own.
+    /// The nearest folder, from the working folder up to the project, that holds `relative`. Without one, it is the
+    /// project.
     pub fn owner_of(&self, relative: impl AsRef<Path>) -> &Path {
         self.up_to_project()
             .find(|folder| folder.join(&relative).exists())
@@ -150,7 +149,6 @@ impl Env {
         })
     }
 
-    /// Every variable, with its value.
     pub fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.vars.iter()
     }
@@ -168,12 +166,10 @@ impl Env {
             .filter(|value| !value.is_empty())
     }
 
-    /// Whether a variable is set to a word that means yes.
     pub fn flag(&self, name: &str) -> bool {
         self.var(name).is_some_and(Self::means_yes)
     }
 
-    /// Whether a variable's value is a word that means yes.
     pub fn means_yes(value: &str) -> bool {
         matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
     }
@@ -225,27 +221,22 @@ impl Env {
             .unwrap_or_else(|| self.home.join(default))
     }
 
-    /// The folder in which the user's programs keep their settings.
     pub fn config_home(&self) -> PathBuf {
         self.xdg("XDG_CONFIG_HOME", ".config")
     }
 
-    /// The folder in which the user's programs keep their data.
     pub fn data_home(&self) -> PathBuf {
         self.xdg("XDG_DATA_HOME", ".local/share")
     }
 
-    /// skilldeck's folder among the user's state files.
     pub fn state_dir(&self) -> PathBuf {
         self.xdg("XDG_STATE_HOME", ".local/state").join("skilldeck")
     }
 
-    /// skilldeck's folder among the user's data files.
     pub fn data_dir(&self) -> PathBuf {
         self.data_home().join("skilldeck")
     }
 
-    /// skilldeck's folder among the user's caches.
     pub fn cache_dir(&self) -> PathBuf {
         self.xdg("XDG_CACHE_HOME", ".cache").join("skilldeck")
     }
@@ -273,7 +264,7 @@ impl Env {
             .join(hash::of_path(&self.project))
     }
 
-    /// That folder, and after it the one in which format version 1 may have put them, where the two differ.
+    /// `project_state_dir`, and then the folder in which format version 1 may hold the same state, if that is another.
     pub fn project_state_dirs(&self) -> Vec<PathBuf> {
         let by_top = self
             .all_projects_state_dir()
@@ -300,7 +291,6 @@ impl Env {
             .filter(|folder| folder.is_absolute())
     }
 
-    /// Where PATH finds a program.
     pub fn which(&self, program: &str) -> Option<PathBuf> {
         self.program_folders()
             .map(|folder| folder.join(program))
@@ -331,7 +321,8 @@ fn resolve_folder(folder: &Path) -> Result<PathBuf> {
 
 /// The project that a folder belongs to: its git repository, or else the nearest folder with skills or learnings.
 ///
-/// The home is no project of the folders in it, even where it is kept in git, and neither is a folder such as `/tmp`.
+/// The home never counts as the project of its subfolders, even if it is kept in git. Nor does a world-writable folder
+/// such as `/tmp`.
 fn find_project<'a>(folder: &'a Path, git_root: Option<&'a Path>, home: &Path) -> &'a Path {
     const ANYONE_MAY_WRITE: u32 = 0o002;
 

@@ -7,10 +7,8 @@ use std::{
 
 use crate::core::sys::remedy::Remedy;
 
-/// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation stopped.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ErrorKind {
     /// It was asked wrongly, or something broke.
@@ -25,14 +23,12 @@ pub enum ErrorKind {
     LostPin,
     /// It would write to this path outside the project, through a link that the user has not agreed to.
     LeavesProject(PathBuf),
-    /// The user stopped it.
     Cancelled,
 }
 
 /// A failure, worded for the person who has to act on it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
-    /// Why the operation stopped.
     pub kind: ErrorKind,
     /// What went wrong, with the cause's own words where there is one.
     pub message: String,
@@ -49,17 +45,14 @@ impl Error {
         }
     }
 
-    /// An error for a wrong request, or for something that broke.
     pub fn failed(message: impl Into<String>) -> Self {
         Self::of_kind(ErrorKind::Failed, message)
     }
 
-    /// An error for something that a rule forbids.
     pub fn refused(message: impl Into<String>) -> Self {
         Self::of_kind(ErrorKind::Refused, message)
     }
 
-    /// The error of work that the user has stopped.
     pub fn cancelled() -> Self {
         Self::of_kind(ErrorKind::Cancelled, "cancelled")
     }
@@ -84,7 +77,6 @@ impl Error {
         matches!(self.kind, ErrorKind::Failed | ErrorKind::NoSuchRef)
     }
 
-    /// Whether a rule forbade the operation.
     pub fn is_refusal(&self) -> bool {
         !self.is_failure() && self.kind != ErrorKind::Cancelled
     }

@@ -283,7 +283,6 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Creates a folder, and those on the way to it.
 pub fn create_folders(folder: &Path) -> io::Result<()> {
     create_folders_with_mode(folder, 0o777)
 }
@@ -330,7 +329,6 @@ pub fn resolve_parent(path: &Path) -> PathBuf {
     resolve(parent(path)).join(path.file_name().unwrap_or_default())
 }
 
-/// Whether a file's name ends in one of these extensions.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension()
         .is_some_and(|own| extensions.iter().any(|extension| own == *extension))

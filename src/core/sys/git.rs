@@ -45,7 +45,7 @@ const VARIABLES: [(&str, &str); 7] = [
     ("SSH_ASKPASS_REQUIRE", "never"),
     ("GIT_NO_LAZY_FETCH", "1"),
     ("GIT_OPTIONAL_LOCKS", "0"),
-    // Some failures are told apart by their words.
+    // Some failures are recognised by git's English error text.
     ("LC_ALL", "C"),
 ];
 
@@ -60,7 +60,7 @@ const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
-/// A call of git in a folder, which takes no repository above that folder for its own.
+/// A git command for a folder. It never discovers a repository above that folder.
 fn command(env: &Env, folder: &Path) -> Result<Command> {
     let Some(program) = env.which("git") else {
         return Err(Error::failed("git is not on PATH").hint("Install git."));
@@ -124,7 +124,7 @@ pub fn top_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-/// A working tree that may be a stranger's. It is only asked what needs no filter, no hook and no fetch.
+/// A working tree that may be untrusted. It runs only git commands that need no filter, hook or fetch.
 ///
 /// The paths that it takes must be absolute, with the links on the way to them resolved.
 pub struct Checkout<'a> {
@@ -141,7 +141,6 @@ pub struct Committed {
     pub bytes: Vec<u8>,
 }
 
-/// What git can store at a path.
 pub enum CommittedKind {
     File,
     Executable,
@@ -149,7 +148,6 @@ pub enum CommittedKind {
 }
 
 impl<'a> Checkout<'a> {
-    /// The working tree that holds a path, if one does.
     pub fn around(env: &'a Env, path: &Path) -> Option<Self> {
         let top = top_of(path)?.to_owned();
         Some(Self { env, top })
@@ -172,7 +170,6 @@ impl<'a> Checkout<'a> {
         Ok(paths_in(&printed(output)?).map(Path::to_owned).collect())
     }
 
-    /// Whether git ignores a path.
     pub fn ignores(&self, path: &Path) -> bool {
         self.ignored_among(&[path.to_owned()])
             .is_ok_and(|ignored| !ignored.is_empty())
@@ -264,7 +261,7 @@ impl<'a> Checkout<'a> {
 
     fn attempt(&self, args: &[&OsStr], input: Option<Vec<u8>>) -> Result<Output> {
         let mut command = command(self.env, &self.top)?;
-        // No protocol is allowed, for the releases of git that fetch missing objects whatever they are told.
+        // All protocols are forbidden, since some releases of git ignore `GIT_NO_LAZY_FETCH`.
         command.env("GIT_ALLOW_PROTOCOL", "").args(args);
         process::run_up_to(command, input, TIMEOUT, OUTPUT_LIMIT, &Monitor::default())
     }

@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 /// How many hex digits of its hash name a path.
 const PATH_DIGITS: usize = 16;
 
-/// The hash of some bytes.
 pub fn of(bytes: impl AsRef<[u8]>) -> String {
     finish(Sha256::new_with_prefix(bytes))
 }
@@ -17,7 +16,6 @@ pub fn of_path(path: &Path) -> String {
     of(path.as_os_str().as_bytes())[..PATH_DIGITS].to_owned()
 }
 
-/// The hash of all that a hasher has been given.
 pub fn finish(hasher: Sha256) -> String {
     hasher
         .finalize()

@@ -27,11 +27,9 @@ const DOWNLOAD_BUFFER_BYTES: usize = 64 << 10;
 
 /// What a server answered, whether it is a success or not.
 pub struct Reply {
-    /// The HTTP status, such as 200.
     pub status: u16,
     /// How long the server asks us to wait before the next try.
     pub retry_after: Option<Duration>,
-    /// Where a redirect points.
     pub location: Option<String>,
     pub body: Vec<u8>,
 }
@@ -56,7 +54,6 @@ pub fn encode_path(path: &str) -> String {
     percent_encoding::utf8_percent_encode(path, ESCAPED).to_string()
 }
 
-/// An HTTP client for requests to this address.
 fn client(url: &str, timeout: Duration) -> Agent {
     #[allow(
         deprecated,

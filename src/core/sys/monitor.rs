@@ -1,4 +1,4 @@
-//! The link between slow work and whoever waits for it.
+//! Progress, warnings and cancellation for slow work.
 
 use std::{
     sync::{
@@ -15,7 +15,6 @@ use super::error::{Error, Result};
 /// How often waiting work looks whether it has been cancelled.
 pub const TICK: Duration = Duration::from_millis(20);
 
-/// What slow work is doing now.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Progress {
     pub label: String,
@@ -24,14 +23,14 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// How much of the work is done, where it can be counted.
     pub fn percent(&self) -> Option<u64> {
         let (done, total) = self.steps?;
         Some(done * 100 / total.max(1))
     }
 }
 
-/// A handle that slow work shares with whoever waits for it. Progress and warnings go one way, and cancellation the other.
+/// A handle that slow work shares with whoever waits for it. Progress and warnings go one way, and cancellation the
+/// other.
 #[derive(Clone)]
 pub struct Monitor {
     cancelled: Arc<AtomicBool>,
@@ -46,7 +45,7 @@ impl Default for Monitor {
 }
 
 impl Monitor {
-    /// A task that is cancelled once the flag is set, and whose progress goes to the listener.
+    /// A monitor that is cancelled once the flag is set, and whose progress goes to the listener.
     pub fn new(
         cancelled: Arc<AtomicBool>,
         listener: impl Fn(Progress) + Send + Sync + 'static,
@@ -58,7 +57,7 @@ impl Monitor {
         }
     }
 
-    /// The same task, with its progress going to this listener.
+    /// The same monitor, with its progress going to this listener.
     pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self {
             listener: Arc::new(listener),
@@ -80,7 +79,6 @@ impl Monitor {
         }
     }
 
-    /// Reports what the work is doing now.
     pub fn say(&self, label: impl Into<String>) {
         (self.listener)(Progress {
             label: label.into(),
@@ -88,7 +86,7 @@ impl Monitor {
         });
     }
 
-    /// Keeps something that the user should read once the work has ended, unless it has been said.
+    /// Records a warning to show once the work has ended. Duplicates are dropped.
     pub fn warn(&self, warning: String) {
         if let Ok(mut warnings) = self.warnings.lock()
             && !warnings.contains(&warning)
@@ -97,7 +95,6 @@ impl Monitor {
         }
     }
 
-    /// The warnings so far.
     pub fn warnings(&self) -> Vec<String> {
         self.warnings
             .lock()
@@ -105,7 +102,6 @@ impl Monitor {
             .unwrap_or_default()
     }
 
-    /// Reports how far counted work has come.
     pub fn advance(&self, label: &str, done: u64, total: u64) {
         (self.listener)(Progress {
             label: label.into(),

@@ -23,7 +23,6 @@ pub struct Row {
     pub remedy: Option<Remedy>,
 }
 
-/// A part of a report: rows under a title.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Section {
     pub title: String,
@@ -38,12 +37,10 @@ impl Section {
         }
     }
 
-    /// Adds a plain row.
     pub fn row(&mut self, label: impl ToString, text: impl ToString) {
         self.toned(label, text, Tone::Plain);
     }
 
-    /// Adds a row in a tone.
     pub fn toned(&mut self, label: impl ToString, text: impl ToString, tone: Tone) {
         self.rows.push(Row {
             label: label.to_string(),

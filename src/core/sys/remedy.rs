@@ -5,7 +5,6 @@
 
 use std::{borrow::Cow, path::PathBuf};
 
-/// A thing to do.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Remedy {
     /// Whole sentences that need nothing of skilldeck, and so read the same in every front end.
@@ -138,7 +137,7 @@ pub enum Remedy {
     UndoOwnChanges,
     /// Undo a change that stopped halfway.
     UndoPartialChange,
-    /// Drop a step that cannot be undone from the journal.
+    /// Drop a change that cannot be undone from the journal.
     ForgetStep,
 }
 

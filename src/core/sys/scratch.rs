@@ -25,7 +25,6 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Makes an empty folder among the system's temporary files.
     pub fn new() -> Result<Self> {
         let folder = private_folder(PREFIX)?;
         let path = file::resolve(folder.path());

@@ -11,12 +11,12 @@ const ISSUED_KEY: &str = r"(?x)
     \b(?:sk|pk|rk)[-_][A-Za-z0-9_-]{14,} | \bgh[pousr]_[A-Za-z0-9]{16,} | \bgithub_pat_\w{16,} | \bglpat-[\w-]{16,}
     | \bxox[a-z]-[\w-]{10,} | \b(?:AKIA|ASIA)[A-Z0-9]{12,} | \bAIza[\w-]{20,} | \b(?:hf|npm)_[A-Za-z0-9]{20,}
     | -----BEGIN[A-Z\ ]*PRIVATE\ KEY";
-/// The names in a query that only choose a version or a form of what is asked for.
+/// The query parameters that hold no secret, since they only choose a version or a format.
 const HARMLESS_IN_QUERY: [&str; 16] = [
     "at", "branch", "commit", "dl", "download", "format", "inline", "path", "plain", "raw", "ref",
     "ref_type", "rev", "tag", "v", "version",
 ];
-/// What stands in a query for the rest of it. A short hash follows, which tells two such addresses apart.
+/// The placeholder for the hidden parameters of a query. A short hash follows, which tells two such addresses apart.
 const HIDDEN_IN_QUERY: &str = "skilldeck-hidden=";
 
 /// An address that is fit to be written down: without a password, and with only the harmless part of its query.

@@ -71,7 +71,6 @@ fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     })
 }
 
-/// The content of a record's file.
 pub fn encode<T: Record>(record: &T) -> Result<Vec<u8>> {
     let versioned = Versioned {
         version: T::VERSION,
@@ -94,14 +93,13 @@ pub fn create_private(folder: &Path) -> Result<()> {
     file::create_folders_with_mode(folder, 0o700).at("create", folder)
 }
 
-/// Like `create_private`, but it also closes a folder that is there.
+/// Like `create_private`, but also narrows the mode of a folder that already exists.
 pub fn close_to_others(folder: &Path) -> Result<()> {
     create_private(folder)?;
     attributes::set_mode(folder, 0o700).at("close", folder)
 }
 
-/// The lock that a run holds while it writes, so that two skilldecks take turns.
-/// Dropping it lets the next one in.
+/// The lock that a run holds while it writes, so that two processes take turns. Dropping it releases it.
 pub struct FileLock {
     _file: File,
 }

@@ -41,7 +41,7 @@ fn create_folder(tree: &Tree, path: &Path, originals: &Originals) -> io::Result<
         }
     }
 
-    // The modes come last, since one may close its folder.
+    // Folder modes are set last, since a mode may forbid writing in its folder.
     for folder in folders.iter().rev() {
         originals
             .join(folder)
@@ -62,7 +62,6 @@ fn folders_of(tree: &Tree) -> BTreeSet<&Path> {
     folders
 }
 
-/// Creates a symbolic link.
 pub(super) fn create_link(target: &Path, path: &Path, originals: &Originals) -> io::Result<()> {
     symlink(target, path)?;
     let has_original = originals.lend_attributes(path)?;
@@ -72,13 +71,13 @@ pub(super) fn create_link(target: &Path, path: &Path, originals: &Originals) -> 
     Ok(())
 }
 
-/// Creates a file, as a hard link to an original that has the same content where it can.
-/// It fails with `Unsupported` where a new file would part from the other names of the one that it replaces.
+/// Creates a file, as a hard link to an original with the same content where it can. It fails with `Unsupported` where
+/// a new file would break the hard links of the one that it replaces.
 pub(super) fn create_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
     if let Some((present, meta)) = originals.present_file() {
         let mode = attributes::mode_of(&meta);
         let is_unchanged = mode_for(mode, blob) == mode && has_content(present, blob);
-        // An unchanged file stays the very same file.
+        // An unchanged file keeps its inode.
         if is_unchanged && fs::hard_link(present, path).is_ok() {
             return Ok(());
         }
@@ -97,7 +96,7 @@ pub(super) fn create_file(blob: &Blob, path: &Path, originals: &Originals) -> io
     write_new_file(blob, path, originals)
 }
 
-/// Creates a file that shares its content with no other name.
+/// Creates a file with an inode of its own, and never a hard link.
 pub(super) fn write_new_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
     const OWNER_ONLY: u32 = 0o600;
     const READ_AND_WRITE: u32 = 0o666;

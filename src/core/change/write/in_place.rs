@@ -1,4 +1,4 @@
-//! Making a change where it belongs, one file at a time.
+//! Writing a change in place, one file at a time.
 
 use std::{fs, fs::File, io, io::ErrorKind, os::unix::fs::FileExt, path::Path};
 
@@ -57,7 +57,7 @@ fn update_folder(tree: &Tree, path: &Path, originals: &Originals) -> io::Result<
     Ok(())
 }
 
-/// Gives a name a file of its own where it is to hold another text than an earlier name of the same file.
+/// Breaks a hard link where two names of one file are to get different content.
 fn separate_diverging_hard_links(tree: &Tree, originals: &Originals) -> io::Result<()> {
     let mut first_blobs: HashMap<FileId, &Blob> = HashMap::default();
     for (relative, blob) in tree.files() {
@@ -90,7 +90,7 @@ fn put_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
         });
         match replaced {
             Ok(()) => return Ok(()),
-            // It has other names or another owner, is a mount point, or lies in a folder that is closed to us.
+            // The file has hard links or another owner, is a mount point, or lies in a folder that we cannot write.
             Err(cause) if present.is_some() && rules_out_renaming(&cause) => {
                 overwrite(path, &blob.bytes)?;
             }
@@ -98,7 +98,7 @@ fn put_file(blob: &Blob, path: &Path, originals: &Originals) -> io::Result<()> {
         }
     }
 
-    // The file itself has stayed, so its execute bits may still have to change.
+    // The existing inode was kept, so its execute bits may still have to change.
     if let Some((_, meta)) = present {
         attributes::set_mode(path, mode_for(attributes::mode_of(&meta), blob))?;
     }
@@ -126,7 +126,7 @@ fn make_or_clear(draft: &Path, make: impl Fn(&Path) -> io::Result<()>) -> io::Re
     made
 }
 
-/// Writes into the file itself. It grows first, so that a full disk shows before any old byte is lost.
+/// Overwrites a file in place. It is extended first, so that a full disk fails before any old byte is lost.
 fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let file = File::options().write(true).open(path)?;
     let old_length = file.metadata()?.len();

@@ -1,7 +1,7 @@
-//! Putting a file, link or folder at a path, while keeping all that is not content.
+//! Putting a file, link or folder at a path, while keeping its metadata.
 //!
-//! What stands at the path now decides the mode, the owner and the hard links. Where nothing stands, the
-//! journal's copy decides, and a file that is wholly new gets what the umask allows.
+//! What stands at the path now decides the mode, the owner and the hard links. Where nothing stands, the journal's copy
+//! decides, and a file that is wholly new gets what the umask allows.
 
 mod create;
 mod in_place;
@@ -36,8 +36,8 @@ pub fn put(
     }
 
     if is_real_folder(path) || matches!(node, Node::Folder(_)) {
-        // A rename cannot leave a mount, and the folder above a root may be closed to us.
-        // So a staging folder beside the path is the second choice.
+        // A rename cannot cross mounts, and the folder above a root may not be writable. So a staging folder beside the
+        // path is the second choice.
         let beside = file::parent(path).join(STAGING);
         let choices = [staging, Some(beside.as_path())];
         for staging in choices.into_iter().flatten() {

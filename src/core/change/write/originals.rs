@@ -13,7 +13,7 @@ use crate::core::sys::{attributes, file};
 pub struct Backup {
     /// A copy, with its modes and owners.
     pub copy: PathBuf,
-    /// A hard link to each deleted file that has another name, by which undo joins the two again.
+    /// A hard link to each deleted file that has other hard links, so that undo can restore the same inode.
     pub links: PathBuf,
 }
 
@@ -84,7 +84,6 @@ impl Originals {
     }
 }
 
-/// Whether a folder stands at a path, and not a link to one.
 pub(super) fn is_real_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
 }
@@ -97,7 +96,6 @@ fn lies_in_real_folders(top: &Path, relative: &Path) -> bool {
         .all(|step| is_real_folder(&file::join_unless_empty(top, step)))
 }
 
-/// The metadata of what stands at a path, if it is of this kind.
 fn metadata_of_kind(path: &Path, kind: FileType) -> Option<Metadata> {
     match path.symlink_metadata() {
         Ok(meta) if meta.file_type() == kind => Some(meta),

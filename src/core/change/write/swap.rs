@@ -39,7 +39,7 @@ pub(super) fn swap_in(
     match renameat_with(CWD, &new, CWD, path, RenameFlags::EXCHANGE) {
         Ok(()) => Ok(()),
         Err(Errno::NOENT) => fs::rename(new, path),
-        // NFS and WSL's Windows drives cannot exchange.
+        // NFS and WSL's Windows drives have no atomic exchange.
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => swap_by_two_renames(path, &new, &old),
         Err(cause) => Err(cause.into()),
     }
@@ -69,7 +69,7 @@ fn copy_defaults_for_new_files(destination: &Path, workspace: &Path) -> io::Resu
     Ok(())
 }
 
-/// Whether a failure concerns only the way of preparing elsewhere and renaming.
+/// Whether an error rules out only staging and renaming, so that writing in place may still work.
 pub(super) fn rules_out_renaming(cause: &io::Error) -> bool {
     matches!(
         cause.kind(),

@@ -37,7 +37,6 @@ pub struct Offsets {
     pub body: usize,
 }
 
-/// Finds where a file's frontmatter and its body lie.
 pub fn layout(source: &str) -> Offsets {
     let mut lines = text::lines(source).skip_while(|(_, line)| line.trim().is_empty());
     let (opener_start, opener) = lines.next().unwrap_or_default();
@@ -85,7 +84,6 @@ fn unclosed_layout(source: &str, yaml_start: usize) -> Offsets {
     }
 }
 
-/// The text of a file after its frontmatter.
 pub fn body(source: &str) -> &str {
     &source[layout(source).body..]
 }
@@ -193,7 +191,8 @@ fn parse_whole(yaml: &str) -> Result<Yaml, YamlError> {
     }
 }
 
-/// Whether a key holds a whole field, as when an odd space follows the first colon and a plain one a later colon.
+/// Whether YAML has read a whole field as a key. That happens where a non-ASCII space follows the first colon, and a
+/// plain one follows a later colon.
 fn has_swallowed_its_value(key: &str) -> bool {
     !key.is_ascii() && key_of(key).is_some()
 }

@@ -21,7 +21,6 @@ pub enum YamlMistake {
     Reserved,
     /// A space after the colon that is not a plain one, as pasted from a web page.
     OddSpace,
-    /// Anything else.
     Other,
 }
 
@@ -171,8 +170,8 @@ fn is_plain_text(value: &str) -> bool {
         .all(|(_, line)| continues_text(line))
 }
 
-/// Whether a line is surely more of the text above it. An indented `key: value` in lower case may
-/// be a field that slipped.
+/// Whether a line surely continues the text above it. An indented `key: value` in lower case may be a misindented
+/// field.
 fn continues_text(line: &str) -> bool {
     let key = key_of(line.trim_start());
     line.starts_with(' ') && key.is_none_or(|key| key.starts_with(char::is_uppercase))

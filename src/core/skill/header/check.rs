@@ -71,7 +71,6 @@ impl Checker<'_> {
         self.header.problems.push(problem);
     }
 
-    /// Reports a problem at the line of a top-level key.
     fn report_field(&mut self, code: Code, key: &str, message: impl Into<String>) {
         let line = self.line_of(key);
         self.report(code, line, message);
@@ -88,7 +87,7 @@ impl Checker<'_> {
         self.map.entries().iter().any(|(key, _)| key == wanted)
     }
 
-    /// Says that a key is missing, and names the one that was meant as it.
+    /// Says that a key is missing, and names a likely misspelling of it if there is one.
     fn absence_of(&self, key: &str) -> String {
         let mut entries = self.map.entries().iter();
         match entries.find(|(other, _)| keys::meant_by(other) == Some(key)) {
@@ -124,7 +123,6 @@ impl Checker<'_> {
         }
     }
 
-    /// Checks the `---` lines around the frontmatter.
     fn check_delimiters(&mut self) {
         if let Some(problem) = delimiter_problem(self.layout.delimiters, self.source) {
             self.mark(FileTrait::NoFrontmatter);
@@ -214,7 +212,6 @@ impl Checker<'_> {
         self.report_field(Code::DuplicateKey, key, message);
     }
 
-    /// Checks the name, and puts it in the header.
     fn read_name(&mut self) {
         let value = self.map.get("name");
         let name = value.scalar().unwrap_or_default().trim();

@@ -1,4 +1,4 @@
-//! Finding the words of a description that YAML drops without a complaint.
+//! Finding the words of a description that YAML drops silently.
 
 use crate::core::{
     skill::{frontmatter, yaml::Yaml},
@@ -8,7 +8,7 @@ use crate::core::{
 /// The most characters of the lost words that a message quotes.
 const LONGEST_QUOTE: usize = 60;
 
-/// Whether some frontmatter has any of the signs by which words get lost.
+/// Whether the frontmatter has a `#`, `!` or `&`, the characters that make YAML drop words.
 pub fn are_possible_in(yaml: &str) -> bool {
     memchr::memchr3(b'#', b'!', b'&', yaml.as_bytes()).is_some()
 }

@@ -24,7 +24,6 @@ pub const NAME_LIMIT: usize = 64;
 /// The most characters that a description may have.
 pub const DESCRIPTION_LIMIT: usize = 1024;
 
-/// Which of the two forms a file has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     /// A folder's SKILL.md.
@@ -62,7 +61,6 @@ pub struct Header {
 }
 
 impl Header {
-    /// Reads the header of a SKILL.md from its text.
     pub fn of_text(source: &str) -> Self {
         Self::read(&text::decode(source.as_bytes()), Kind::Skill)
     }
@@ -121,14 +119,14 @@ fn is_reported(code: Code, kind: Kind, layout: &Offsets, parsed: &Parsed) -> boo
         Code::NameMissing | Code::DescriptionMissing => {
             kind == Kind::Skill && layout.delimiters != Delimiters::Missing
         }
-        // The format's rules are not a command's.
+        // These rules of the SKILL.md format do not apply to a command file.
         Code::NoFrontmatter
         | Code::NameInvalid
         | Code::NameTooLong
         | Code::DescriptionTooLong
         | Code::CompatibilityTooLong
         | Code::MetadataNotText => kind == Kind::Skill,
-        // Commands are Claude Code's, which reads a value such as `[file] [line]` without quotes.
+        // Command files are a Claude Code format, and it accepts a value such as `[file] [line]` without quotes.
         Code::InvalidYaml => kind == Kind::Skill || parsed.recovered.is_empty(),
         _ => true,
     }

@@ -68,7 +68,7 @@ fn code_spans(body: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// One problem for all of some commands, at the first of them.
+/// Reports several commands as one problem, at the line of the first.
 fn one_problem(
     code: Code,
     message: String,

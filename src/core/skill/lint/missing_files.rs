@@ -11,7 +11,7 @@ use crate::core::{
     sys::{text, text::regex},
 };
 
-/// The most findings for one file, so that they cannot bury the others.
+/// The most problems of this kind for one file, so that they cannot bury the others.
 const MOST_FINDINGS: usize = 20;
 
 /// A relative path that ends with an extension or a slash. It is neither an address, nor a

@@ -1,6 +1,6 @@
 //! The warnings that need the whole text or the disk, and so are left out of a scan.
 //!
-//! One cause in one file is one finding, however often it occurs.
+//! One cause in one file is one problem, however often it occurs.
 
 pub mod commands;
 pub mod keys;

@@ -27,7 +27,6 @@ type PerField = [f32; 4];
 impl Field {
     const ALL: [Self; 4] = [Self::Name, Self::Description, Self::Heading, Self::Body];
 
-    /// How much a term counts in this field.
     fn weight(self) -> f32 {
         match self {
             Self::Name => 8.0,
@@ -81,7 +80,6 @@ impl Occurrence {
 struct Counts(u16);
 
 impl Counts {
-    /// Counts the occurrences of one term.
     fn of(occurrences: &[Occurrence]) -> Self {
         let mut bits = 0;
         for field in Field::ALL {
@@ -187,7 +185,6 @@ pub struct Index {
 }
 
 impl Index {
-    /// Makes an index that keeps the documents in their order.
     pub fn new(documents: Vec<Arc<IndexedSkill>>) -> Self {
         let mean_lengths = Field::ALL.map(|field| mean_length(&documents, field));
         Self {

@@ -29,12 +29,9 @@ const TEMPLATE_FOLDER: &str = r"(?i)^[._]*(?:skill[-_])?template(?:[-_]skill)?_*
 /// The files by which build tools and Python mark a folder as generated.
 const MARKS_OF_GENERATED: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-/// How far a search goes.
 #[derive(Clone, Copy)]
 pub struct Bounds {
-    /// How many folders deep it looks.
     pub depth: usize,
-    /// After how many folders it stops.
     pub folder_limit: usize,
     /// The names of the folders that it does not enter.
     pub skipped: &'static [&'static str],
@@ -74,7 +71,7 @@ impl Offer {
         file::join_unless_empty(top, &self.inside).join(&self.file_name)
     }
 
-    /// The word that chooses it: its name, or its path where the name is not enough.
+    /// The argument that selects it: its name, or its path where the name is ambiguous.
     pub fn handle(&self) -> String {
         if !self.has_namesake {
             self.name.clone()
@@ -121,7 +118,6 @@ pub fn skills(top: &Path, start: &Path) -> Contents {
     skills_within(top, start, Bounds::USUAL)
 }
 
-/// Like `skills`, but within other bounds.
 pub fn skills_within(top: &Path, start: &Path, bounds: Bounds) -> Contents {
     let mut declarations = Declarations::new(top);
     for above in start.ancestors().skip(1) {

@@ -58,7 +58,6 @@ struct Listed {
     manifest: Manifest,
 }
 
-/// Where a listed plugin lies.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum PluginLocation {

@@ -81,7 +81,6 @@ impl Repository {
         })
     }
 
-    /// The SKILL.md of each skill that it offers.
     pub fn skill_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.skills.keys()
     }

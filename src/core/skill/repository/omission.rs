@@ -179,7 +179,7 @@ impl Surroundings<'_> {
         };
         let between = above.strip_prefix(outer).unwrap_or(above);
         if outer == self.start {
-            // A SKILL.md at the top often introduces a whole collection.
+            // A SKILL.md at the top often introduces a collection, so only its resource folders count as part of it.
             has_folder_among(between, &RESOURCE_FOLDERS)
         } else {
             !between.starts_with("skills")
@@ -187,7 +187,7 @@ impl Surroundings<'_> {
     }
 }
 
-/// Marks each that is a link to an earlier one, its exact copy, or its variant for one agent.
+/// Marks as a mirror each candidate that is a link to an earlier one, its exact copy, or its variant for one agent.
 fn mark_mirrors(candidates: &mut [Candidate], surroundings: &Surroundings) {
     let mut files = HashSet::default();
     let mut texts = HashSet::default();

@@ -25,7 +25,6 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// The capabilities that the plugin needs.
     pub fn capabilities(&self) -> Vec<String> {
         match &self.requires_capabilities {
             Some(names) => names.as_slice().to_vec(),
@@ -117,7 +116,7 @@ impl DeclaredCommands {
         for (name, command) in commands {
             let path = match &command.source {
                 Some(source) => path_inside(folder, source),
-                // It has no file, so it is known by a place in the one that declares it.
+                // An inline command has no file, so its path is the manifest's with `#name` added.
                 None => Some(format!("{}#{}", written_in.display(), name.replace('/', "-")).into()),
             };
             let declared = DeclaredCommand {

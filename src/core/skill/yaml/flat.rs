@@ -1,5 +1,5 @@
-//! The quick reader for YAML that is one `key: text` on each line, with maps one level deep. It gives up on anything that the
-//! full parser might read in another way.
+//! The quick reader for YAML that is one `key: text` on each line, with maps one level deep. It gives up on anything
+//! that the full parser might read in another way.
 
 use super::{Yaml, needs_escape};
 

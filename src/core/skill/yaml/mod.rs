@@ -5,7 +5,6 @@ mod full;
 
 use std::fmt;
 
-/// A YAML value.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Yaml {
     Null,
@@ -18,12 +17,10 @@ pub enum Yaml {
     Map(Vec<(String, Yaml)>),
 }
 
-/// Why a text was not read as YAML.
 #[derive(Debug, PartialEq)]
 pub enum YamlError {
     /// Reading it would take too much time or memory.
     OverBudget,
-    /// It breaks YAML's syntax.
     Invalid {
         message: String,
         /// The line in the parsed text, from 1.
@@ -58,7 +55,6 @@ impl Yaml {
         flat::parse(text)
     }
 
-    /// Reads any document, with the parser.
     pub fn parse_fully(text: &str) -> Result<Self, YamlError> {
         full::parse(text)
     }

@@ -21,7 +21,8 @@ use crate::core::sys::{
 const LINE_LIMIT: usize = 32 << 20;
 /// How long a program that has been asked to end may take before it is killed.
 const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(2);
-/// The variable by which the program's descendants are known. Agents give their shells groups of their own.
+/// The variable that marks the program's descendants. A process group is not enough, since agents start their shells in
+/// new groups.
 const FAMILY_VARIABLE: &str = "SKILLDECK_RUN";
 
 /// Like `run_by_line`, but whatever the command has started is ended with it.

@@ -210,7 +210,6 @@ fn exit_code(status: ExitStatus) -> i32 {
         .unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
 }
 
-/// One of a child's two outputs.
 struct Pipe {
     /// Our end of it, until the child has closed its own.
     open: Option<File>,

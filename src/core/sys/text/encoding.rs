@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::{line_ends::line_end, regex};
 
-/// The byte order mark of UTF-8.
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 const UTF16_LITTLE_ENDIAN_BOM: &[u8] = b"\xff\xfe";
 const UTF16_BIG_ENDIAN_BOM: &[u8] = b"\xfe\xff";

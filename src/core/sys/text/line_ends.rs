@@ -14,7 +14,6 @@ pub fn byte_lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The length of the first line, with its end.
 fn first_line_length(bytes: &[u8]) -> usize {
     match memchr::memchr2(b'\n', b'\r', bytes) {
         Some(at) if bytes[at..].starts_with(b"\r\n") => at + 2,
@@ -55,7 +54,6 @@ pub fn line_end(bytes: &[u8]) -> &'static str {
     }
 }
 
-/// The text with LF as each line's end.
 pub fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n").into()

@@ -12,7 +12,6 @@ use super::{OutOfWatches, WatchList, Watches};
 
 pub struct FolderWatches {
     native: RecommendedWatcher,
-    /// The folders that have a watch.
     watched: HashSet<PathBuf>,
 }
 
@@ -52,7 +51,7 @@ impl Watches for FolderWatches {
                 Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
                     return Err(OutOfWatches);
                 }
-                // It has just gone, or may not be read. Its parent's watch tells when that changes.
+                // The folder has just been deleted, or is unreadable. Its parent's watch reports when that changes.
                 Err(_) => {}
             }
         }

@@ -14,7 +14,6 @@ use notify::{Config, EventKindMask, RecommendedWatcher, Watcher as _};
 pub use self::list::WatchList;
 use self::{folders::FolderWatches, trees::TreeWatches};
 
-/// What a watcher tells its listener.
 pub enum Notice {
     /// These paths have changed. Some may be neighbours that the watch list does not cover.
     Changed(Vec<PathBuf>),
@@ -24,7 +23,6 @@ pub enum Notice {
 
 type Listener = Arc<dyn Fn(Notice) + Send + Sync>;
 
-/// The system has no more watches to give.
 struct OutOfWatches;
 
 /// A way to cover a list with the system's watches: one for each folder, or a few for whole trees.
@@ -73,8 +71,8 @@ impl Watcher {
         }
     }
 
-    /// Watches what the list needs, and no more.
-    /// Says whether a watch was added, since what changed there before has gone unseen.
+    /// Watches what the list needs, and no more. Says whether a watch was added, since earlier changes there were
+    /// missed.
     pub fn follow(&mut self, watch_list: &WatchList) -> bool {
         let Some(watches) = &mut self.watches else {
             return false;
@@ -88,7 +86,7 @@ impl Watcher {
                 true
             }
             Err(OutOfWatches) => {
-                // Hand them all back: other programs need watches too.
+                // All watches are released, since other programs need watches too.
                 self.watches = None;
                 true
             }

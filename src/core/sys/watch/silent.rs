@@ -1,4 +1,4 @@
-//! File systems on which a watch can be set, and then misses the changes that come from another machine.
+//! File systems that accept a watch, but do not report changes made from another machine.
 
 use std::path::Path;
 

@@ -15,7 +15,7 @@ use notify::{PathOp, RecommendedWatcher, Watcher as _};
 use super::{Listener, OutOfWatches, WatchList, Watches, polled::PolledPaths};
 use crate::core::sys::file;
 
-/// The system allows a twelfth of the limit on open files, which is 256 unless the user has raised it.
+/// macOS allows a twelfth of the open-file limit in watches. That limit is 256 unless the user has raised it.
 const MAX_TREES: usize = 16;
 /// A folder that holds this many of the trees is watched in their place.
 const SIBLINGS_TO_JOIN: usize = 3;
@@ -57,7 +57,7 @@ impl Watches for TreeWatches {
             {
                 return Err(OutOfWatches);
             }
-            // That folder has just gone, which the timer tells.
+            // That folder has just been deleted, which polling will report.
             changes = error.remaining;
         }
 
