@@ -31,7 +31,7 @@ pub fn exports(bytes: &[u8]) {
     }
 }
 
-/// A made-up source must never be asked for, so only the skills that bring their own files stay.
+/// A generated source must never be fetched, so only the skills that carry their own files stay.
 fn drop_what_would_be_fetched(export: &mut Value) {
     if let Some(skills) = export.get_mut("skills").and_then(Value::as_array_mut) {
         skills.retain(|skill| {

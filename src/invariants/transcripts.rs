@@ -22,7 +22,7 @@ pub(super) fn events_in(bytes: &[u8]) -> usize {
         let mut count = 0;
         let transcript = Transcript::in_file(file.path().to_owned());
         let cursor = transcript::read(&transcript, from, &Monitor::default(), |_, _| count += 1);
-        // What is no transcript yet is read from its start next time.
+        // A file that is not yet recognised as a transcript is read from its start next time.
         (count, cursor.unwrap_or_default())
     };
 

@@ -15,7 +15,6 @@ use crate::core::{
 
 const TEMPLATE: &str = include_str!("../../../assets/new-skill.md");
 
-/// A request for a new skill.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub name: String,

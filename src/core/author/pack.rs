@@ -35,7 +35,6 @@ use crate::core::{
 /// What is left out at the top: the skill's tasks, and what skilldeck keeps in a repository that is one skill.
 const LEFT_OUT_AT_TOP: [&str; 2] = ["evals", ".specmem"];
 
-/// A request for a skill's archive.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub skill: Skill,
@@ -215,7 +214,7 @@ fn ensure_link_stays_near(env: &Env, folder: &Path, link: &Path) -> Result<()> {
     Err(Error::refused(message).hint("Put a copy in its place if it is meant to be packed."))
 }
 
-/// Notes the files that their author may not expect in the archive.
+/// Notes the files that the skill's author may not expect in the archive.
 fn note_surprises(plan: &mut Plan, files: &Tree) {
     let mut hidden = Vec::new();
     let mut inner_skills = Vec::new();

@@ -26,7 +26,6 @@ use crate::core::{
 /// A title names at most this many skills, and counts any more.
 const MAX_NAMES_IN_TITLE: usize = 4;
 
-/// Skills to install, and where.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub choices: Vec<Choice>,
@@ -63,7 +62,6 @@ impl Request {
     }
 }
 
-/// A planned installation.
 #[derive(Debug, Clone)]
 pub struct Installation {
     pub plan: Plan,
@@ -76,7 +74,6 @@ pub struct Installation {
     pub destination: Destination,
 }
 
-/// A skill that cannot be installed.
 #[derive(Debug, Clone)]
 pub struct Skipped {
     pub name: String,
@@ -182,7 +179,7 @@ fn plan(
     })
 }
 
-/// Takes one skill's plan into that of all.
+/// Merges one skill's plan into the plan for all of them.
 pub(super) fn absorb(plan: &mut Plan, own: Plan) -> Result<()> {
     if plan.absorb(own) {
         Ok(())
@@ -286,12 +283,12 @@ pub(super) fn place(
     Ok(replaced)
 }
 
-/// A package that was not read from a folder has an empty path for it.
+/// Whether either folder holds the other. `source` is empty for a package that was not read from a folder.
 fn overlap(target: &Path, source: &Path) -> bool {
     !source.as_os_str().is_empty() && (target.starts_with(source) || source.starts_with(target))
 }
 
-/// Why what stands in a skill's place is worth keeping.
+/// Why the folder that an install would replace is worth keeping.
 struct Loss {
     /// Words that follow the folder's path.
     cause: &'static str,

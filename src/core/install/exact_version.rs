@@ -52,7 +52,8 @@ impl Pinned {
         }
     }
 
-    /// Reads the version from its source. Where that no longer has it, the newest stands in only if it may.
+    /// Reads the version from its source. If the source no longer has it, `lost_pin` says whether the newest may stand
+    /// in.
     pub fn read(&self, fetched: &Fetched, lost_pin: LostPin, monitor: &Monitor) -> Result<Package> {
         if let Some(mut package) = self.wanted().pinned(fetched, &self.pin, monitor) {
             package.source.location = self.source.without_credentials().location;
@@ -89,7 +90,7 @@ impl Pinned {
 /// The sources of some pinned versions.
 pub(super) struct PinnedSources {
     at_their_refs: FetchedSources,
-    /// A commit may outlive the branch that it was installed from.
+    /// Fetched by commit, since a commit may outlive the branch that it was installed from.
     at_their_commits: FetchedSources,
 }
 

@@ -1,4 +1,4 @@
-//! How a project's skills stand to its lock. This is told from the disk alone.
+//! How a project's installed skills compare with its lock. This needs no fetch.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::core::{
     sys::{env::Env, error::Result, file, remedy::Remedy},
 };
 
-/// How one skill stands to the lock. It displays as words that follow the skill's name.
+/// How one skill compares with the lock. It displays as words that follow the skill's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub enum LockState {
@@ -25,7 +25,7 @@ pub enum LockState {
     Outdated,
     #[strum(to_string = "has been edited, and so differs from the lock")]
     Edited,
-    /// Only its source can tell whether that is an edit.
+    /// It differs from the locked version, and only a fetch could tell whether it was edited.
     #[strum(to_string = "differs from the version that the lock names")]
     Differs,
     /// skilldeck has installed it in the project, and someone has taken it out of the lock since.
@@ -48,7 +48,7 @@ impl LockState {
         }
     }
 
-    /// How the skill in a folder stands to a pin.
+    /// Compares the skill in a folder with a pin.
     pub fn of(env: &Env, folder: &Path, pin: &Pin) -> Self {
         if !folder.exists() {
             return Self::Missing;
@@ -66,7 +66,8 @@ impl LockState {
             let Ok(files) = Tree::read(&folder, Reading::Own) else {
                 return false;
             };
-            // A lock's hash covers no links. Only the receipt knows them, though no version has one that leads out.
+            // A lock's hash does not cover links, so they are compared with the receipt's base. Without a base, only a
+            // link that leads out of the skill counts as a difference.
             let base = receipt
                 .as_ref()
                 .filter(|_| is_of_version)
@@ -77,7 +78,7 @@ impl LockState {
                     .filter(|(path, _)| FileRole::of(path) == FileRole::Own)),
                 None => package::refuse_escaping_links(&folder, &files).is_ok(),
             };
-            // A source may ship what is usually no part of a skill, and its hash then covers that.
+            // A source may ship files that are usually left out, such as `.venv`, and its hash then covers them.
             let matches_whole =
                 || Tree::read(&folder, Reading::AllButGit).is_ok_and(|whole| pin.matches(&whole));
             has_locked_links && (pin.matches(&files) || matches_whole())
@@ -94,7 +95,6 @@ impl LockState {
     }
 }
 
-/// One skill of a lock.
 #[derive(Debug, Clone, PartialEq)]
 pub struct LockedSkill {
     pub name: String,
@@ -103,7 +103,7 @@ pub struct LockedSkill {
     pub lock_state: LockState,
 }
 
-/// How each skill of the project's nearest lock stands. Without a lock, there is none.
+/// The state of each skill in the project's nearest lock. The list is empty without a lock.
 pub fn of_project(env: &Env, layout: &Layout) -> Result<Vec<LockedSkill>> {
     if !lock::path(env).exists() {
         return Ok(Vec::new());

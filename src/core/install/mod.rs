@@ -1,4 +1,5 @@
-//! Installed copies of skills: adding, updating, moving, removing and restoring them, and the records of where they came from.
+//! Installed copies of skills: adding, updating, moving, removing and restoring them, and the records of where they
+//! came from.
 
 pub mod add;
 pub mod exact_version;

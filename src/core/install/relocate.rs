@@ -32,7 +32,6 @@ use crate::core::{
     },
 };
 
-/// A planned move.
 pub struct Relocation {
     pub plan: Plan,
     /// Where the first skill's file will really be.
@@ -386,7 +385,7 @@ impl<'a> Mover<'a> {
                 self.locks
                     .set_entry(lock::owner(env), &name, entry_for(lock::owner(env)));
             }
-            // Nothing but the lock knows this skill's source.
+            // Only a lock records this skill's source, so the global lock has to take the entry.
             (Destination::User, Installer::Npx) => {
                 self.locks.set_globally(&name, entry_for(env.home()))
             }

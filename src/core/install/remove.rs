@@ -39,7 +39,7 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     }
     let deletions = Deletions::of(&entries);
 
-    // Any listed skill may be touched, since it can lie in what is deleted, or link to it.
+    // Any listed skill may be affected, since it can lie in a deleted folder, or link into one.
     let named_files: HashSet<&Path> = skills.iter().map(|skill| &*skill.file.real).collect();
     let mut removed = Vec::new();
     for skill in &listing.skills {
@@ -110,7 +110,7 @@ fn entries_to_remove<'a>(listing: &'a Listing, skill: &Skill) -> Vec<Entry<'a>> 
         }
     }
 
-    // Where this scope only links to the skill, the original is somebody else's.
+    // Where this scope only links to the skill, only the link is removed.
     let mut entries = Vec::new();
     for (place, root) in places {
         let holds_original =
@@ -145,9 +145,9 @@ fn link_part(place: &Path) -> PathBuf {
 
 /// How a path to a skill stops working.
 enum Breakage<'a> {
-    /// It goes, or a folder on the way does.
+    /// The path is deleted, or a folder above it is.
     Deleted,
-    /// This part of it is a link that stays, and that will lead nowhere.
+    /// This part of the path is a link that stays, and that will dangle.
     Dangles(&'a Path),
 }
 
@@ -181,7 +181,7 @@ impl Deletions {
         }
     }
 
-    /// Whether something is deleted that a path leads to or through.
+    /// Whether a path leads to or through something that is deleted.
     fn lies_on_way_to(&self, path: &Path) -> bool {
         let mut is_met = false;
         file::follow(path, |real| {
@@ -228,7 +228,7 @@ fn dangling_entry<'a>(
     })
 }
 
-/// Notes that a skill's file goes though the user did not name it, or stays though they did.
+/// Notes where a skill's file is deleted though the user did not name it, or kept though they did.
 fn note_side_effect(
     plan: &mut Plan,
     env: &Env,

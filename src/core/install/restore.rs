@@ -27,7 +27,6 @@ use crate::core::{
     },
 };
 
-/// What to restore for, and how.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     /// The agents that should load the skills. An empty list means those that are present.
@@ -35,7 +34,6 @@ pub struct Request {
     pub lost_pin: LostPin,
 }
 
-/// A planned restoration.
 #[derive(Default)]
 pub struct Restoration {
     pub plan: Plan,
@@ -46,7 +44,8 @@ pub struct Restoration {
 }
 
 impl Restoration {
-    /// Adds what follows from it for the skills that are there: for their copies of learnings, and for who loads them.
+    /// Adds the plan's side effects on installed skills: updates to their copies of learnings, and notes on which
+    /// agents load them.
     pub fn complete(&mut self, env: &Env, listing: &Listing) {
         self.plan = copy::keep_current(std::mem::take(&mut self.plan), env, listing);
         listing.note_effects(&mut self.plan, env);
@@ -80,7 +79,7 @@ impl Restoration {
     }
 }
 
-/// The environment of someone who stands beside the project's lock.
+/// The environment with the lock's folder as the working folder.
 fn locked_project(env: &Env) -> Result<Env> {
     if !lock::path(env).exists() {
         return Err(
@@ -98,7 +97,7 @@ fn in_project_for(agents: &[Agent]) -> Placement {
     }
 }
 
-/// Tells how each skill of the lock stands, without a fetch. Each of `agents` has to find it, too.
+/// The state of each skill in the lock, without a fetch. Each of `agents` also has to find the skill.
 pub fn check(env: &Env, agents: &[Agent]) -> Result<Vec<LockedSkill>> {
     let env = &locked_project(env)?;
     let layout = Layout::of_agents(env);
@@ -152,7 +151,7 @@ pub fn prepare(env: &Env, request: &Request, monitor: &Monitor) -> Result<Restor
         }
     }
 
-    // Those of one commit come together, since going to another takes a checkout.
+    // Skills are grouped by commit, since each change of commit takes a checkout.
     needed.sort_by(|(_, one), (_, other)| one.pin.commit.cmp(&other.pin.commit));
     let versions: Vec<_> = needed.iter().map(|(_, version)| version).collect();
     let sources = PinnedSources::fetch(env, &versions, monitor)?;
@@ -186,7 +185,7 @@ impl Restorer<'_> {
         });
     }
 
-    /// Leaves a skill as it is, but for its links.
+    /// Leaves a skill's files as they are, and plans only its links.
     fn keep(&mut self, skill: &LockedSkill) -> Result<()> {
         let plan = &mut self.restoration.plan;
         if skill.lock_state != LockState::Locked {

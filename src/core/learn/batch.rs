@@ -11,7 +11,7 @@ use crate::core::{
     },
 };
 
-/// One learning in one file. It is known by its words and its date, which hold when the lines around it change.
+/// One learning in one file. It is identified by its text and its date, since its line numbers may change.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SavedLearning {
     /// The name of its memory files.
@@ -90,7 +90,8 @@ pub fn plan_remove(env: &Env, learnings: &[SavedLearning], findings: &[Finding])
     Ok(plan)
 }
 
-/// Plans moving learnings to a tier. Those that are there stay, and a new file takes along the project's that it would mask.
+/// Plans moving learnings to a tier, and skips those that are already there. A new file also gets the project's
+/// learnings that it would mask.
 pub fn plan_move(env: &Env, learnings: &[SavedLearning], to: Tier) -> Result<Plan> {
     let mut plan = Plan::default();
     let mut moved = 0;

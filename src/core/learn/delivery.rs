@@ -140,12 +140,13 @@ impl<'a> DeliveryRoutes<'a> {
         rules.refusal(self.env, skill, &command.script)
     }
 
-    /// The deliveries that matter: to the view's agent, or else to the present agents that load the skill or a copy of it.
+    /// The deliveries that matter: to the view's agent, or else to the present agents that load the skill or a copy of
+    /// it.
     pub fn deliveries(&self, listing: &Listing, skill: &Skill, memory: &Memory) -> Vec<Delivery> {
         let present = listing.present_agents();
         let own_agents = match skill.view.agent() {
             Some(agent) => agent.into(),
-            // With none of them on this machine, the two most common stand in.
+            // If none of the agents that load it is present, the two most common stand in.
             None if skill.agents.is_disjoint(present) => {
                 skill.agents & (Agent::Claude | Agent::Codex)
             }
@@ -167,7 +168,7 @@ impl<'a> DeliveryRoutes<'a> {
             };
 
             let mut delivery = self.delivery(agent, loaded, memory);
-            // An edit would be made in this copy, and a plugin's next update would drop it.
+            // An edit would not help an agent that loads another copy, and a plugin's next update would undo it.
             let cannot_be_edited = is_other_copy || skill.root.plugin.is_some();
             if cannot_be_edited && matches!(delivery.fix, Some(Fix::CopyIn | Fix::EnableLoader)) {
                 delivery.fix = None;
@@ -180,7 +181,7 @@ impl<'a> DeliveryRoutes<'a> {
         deliveries
     }
 
-    /// A memory's own problems, and those of its way to the model.
+    /// The problems of a memory's files, and those of its delivery to the model.
     pub fn problems(
         &self,
         skill: &Skill,
@@ -365,7 +366,7 @@ impl<'a> DeliveryRoutes<'a> {
         }
     }
 
-    /// The delivery where the skill does nothing for itself and no hook works.
+    /// The delivery for a skill that has neither a working loader nor a working hook.
     fn without_route(&self, agent: Agent) -> Delivery {
         let runs_commands = matches!(agent.profile().prompt.commands, Commands::Run(_));
         let stopped = |cause: &str, fix| Delivery::new(agent, Extent::Nothing, cause, Some(fix));

@@ -22,7 +22,6 @@ use crate::core::{
 /// How much of a finding the title of a change quotes, in characters.
 const LONGEST_QUOTE_IN_TITLE: usize = 50;
 
-/// What has become of a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
@@ -122,7 +121,6 @@ impl Finding {
     }
 }
 
-/// Where this project's findings are stored.
 pub fn folder(env: &Env) -> PathBuf {
     env.project_state_dir().join("inbox")
 }

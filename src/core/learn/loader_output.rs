@@ -1,4 +1,4 @@
-//! What a skill's own loader gives one agent's model. The hook speaks only where that is not everything.
+//! What a skill's own loader gives one agent's model. The hook delivers learnings only where the loader falls short.
 
 use super::delivery::Fix;
 use crate::core::{
@@ -11,7 +11,7 @@ use crate::core::{
     sys::env::Env,
 };
 
-/// What a skill does for its learnings by itself.
+/// What a skill's own loader delivers.
 pub enum LoaderOutput {
     /// It has no loader, or one that this agent does not run.
     Missing,
@@ -24,7 +24,7 @@ pub enum LoaderOutput {
     Delivers(LoaderKind),
     /// The agent runs the loader only where the person types the skill.
     DeliversWhenTyped(LoaderKind),
-    /// Its copy may not hold the learnings, and only points at their file.
+    /// Its copy is not allowed to hold the learnings, and only points at their file.
     PointsToFile,
     HasStaleCopy,
 }

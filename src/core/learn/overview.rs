@@ -37,7 +37,6 @@ pub struct Group {
     pub entries: Vec<ListedLearning>,
 }
 
-/// One learning.
 pub struct ListedLearning {
     pub saved: SavedLearning,
     /// Its position in its file.
@@ -87,7 +86,6 @@ impl Overview {
         Ok(Self { inbox, groups })
     }
 
-    /// The group of the memory with this name.
     pub fn group(&self, name: &str) -> Option<&Group> {
         let position = self
             .groups

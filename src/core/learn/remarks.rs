@@ -27,7 +27,7 @@ const LIST_ITEM: &str = r"^\s*(?:[-*•]|\d+[.)])\s";
 const RULES_INTRODUCTION: &str =
     r"(?i)\b(?:rules?|conventions|remember|from now on|going forward)\b[^.!?]*$";
 
-/// A message of more bytes is a brief for one task, whatever "always" it holds.
+/// A longer message, in bytes, is taken for the brief of one task, even if it says "always".
 const LONGEST_REMARK: usize = 700;
 
 /// The opening words that only say that a rule follows: "From now on,".
@@ -200,7 +200,7 @@ mod tests {
     /// Model-written, model-labelled messages, of which about one in ten is a lasting rule.
     const EVERYDAY_TALK: &str = include_str!("../../../tests/fixtures/remarks.json");
 
-    /// Blessing rewrites the manual's table, and never these.
+    /// `BLESS=1` rewrites the manual's table, but never these thresholds.
     const LEAST_PRECISION: f64 = 0.9;
     const LEAST_RECALL: f64 = 0.5;
 

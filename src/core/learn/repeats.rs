@@ -20,7 +20,7 @@ const NEGATORS: &[&str] = &[
 /// A word, which may be a name such as `c++` or `c#`, or the punctuation that ends a clause.
 const WORD_OR_PUNCTUATION: &str = r"[\w+#]+|[,;:!.](?:\s|$)";
 
-/// A learning is compared with only this many before it, so that a huge file takes no longer for each.
+/// A learning is compared with only this many earlier ones, so that the time stays linear in a huge file.
 const LOOK_BACK: usize = 300;
 
 /// A word that carries meaning in a learning, and whether the learning denies it.

@@ -56,7 +56,6 @@ impl Specweave {
     }
 }
 
-/// SpecWeave's settings for Reflect.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Reflect {
@@ -133,7 +132,6 @@ pub struct ProjectContext {
 }
 
 impl ProjectContext {
-    /// Gathers the context of the current project.
     pub fn read(env: &Env) -> Self {
         let mut context = Self {
             settings: Vec::new(),
@@ -252,7 +250,6 @@ struct Increment {
     status: String,
 }
 
-/// What is read of an increment's `metadata.json`.
 #[derive(Deserialize)]
 struct Metadata {
     status: String,

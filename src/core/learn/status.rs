@@ -17,7 +17,6 @@ use crate::core::{
     },
 };
 
-/// All that is known about one skill's learnings.
 #[derive(Debug, Clone, PartialEq)]
 pub struct MemoryStatus {
     pub memory: Memory,
@@ -33,7 +32,6 @@ impl MemoryStatus {
         Ok(Self::new(&DeliveryRoutes::new(env), listing, skill, memory))
     }
 
-    /// The status of a memory that has been read.
     pub fn new(routes: &DeliveryRoutes, listing: &Listing, skill: &Skill, memory: Memory) -> Self {
         let deliveries = routes.deliveries(listing, skill, &memory);
         Self {
@@ -98,7 +96,8 @@ impl MemoryStatus {
         {
             return Some(Fix::CopyIn);
         }
-        // A skill that aborts is mended first, and a skill is otherwise edited only for what no hook can do.
+        // A repair or a working loader comes first. Copying edits the skill, so it is left for what no hook can
+        // deliver.
         let fixes = self.deliveries.iter().filter_map(|delivery| delivery.fix);
         fixes.min_by_key(|fix| match fix {
             Fix::RepairFile | Fix::EnableLoader => 0,
@@ -108,7 +107,6 @@ impl MemoryStatus {
         })
     }
 
-    /// The agents for which this is the fix.
     pub fn agents_needing(&self, fix: Fix) -> Vec<Agent> {
         let needing = self
             .deliveries
@@ -129,7 +127,7 @@ impl MemoryStatus {
         self.reaches_nobody() && self.fix().is_some()
     }
 
-    /// Says in a plan that adds a learning that no agent will get it, if that is so and can be changed.
+    /// Adds a note to a plan if no agent would get the learnings, and there is a fix for that.
     pub fn note_if_unheard(&self, plan: &mut Plan) {
         if self.needs_setup() {
             let remedy = match self.fix() {

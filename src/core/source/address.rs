@@ -40,7 +40,6 @@ const GIT_URL: &str =
 pub enum Location {
     /// A folder, a SKILL.md or an archive on this machine.
     Path(#[serde(with = "stored_path")] PathBuf),
-    /// A git repository.
     Git {
         url: String,
         /// The branch, tag or commit, or `None` for the default branch.
@@ -60,7 +59,7 @@ impl Location {
         Self::Site(format!("{}{query}", base.trim_end_matches('/')))
     }
 
-    /// Whether a part of its address was not written down, so that it cannot be fetched again.
+    /// Whether a secret part of its address was dropped when it was stored, so that it cannot be fetched again.
     pub fn is_incomplete(&self) -> bool {
         match self {
             Self::Path(_) => false,
@@ -118,7 +117,6 @@ pub struct Source {
 }
 
 impl Source {
-    /// The source that is the whole of a location.
     pub fn at(location: Location) -> Self {
         Self {
             location,
@@ -214,7 +212,7 @@ impl Source {
                 ..self.clone()
             },
             Location::Path(path) => Self::at(Location::Path(path.join(&self.subpath))),
-            // A new token makes no new source.
+            // Addresses that differ only in their tokens are the same source.
             Location::Download(url) => Self {
                 location: Location::Download(secret::without_hidden_part(url).to_owned()),
                 ..self.clone()

@@ -171,7 +171,6 @@ impl Unpacker<'_> {
             .hint("Get the archive again.")
     }
 
-    /// The error for an archive that its decoder cannot read.
     fn unreadable(&self, cause: impl std::error::Error + Send + Sync + 'static) -> Error {
         self.damaged(&cause)
     }

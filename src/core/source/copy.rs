@@ -21,7 +21,7 @@ pub struct SourceCopy {
 }
 
 impl SourceCopy {
-    /// Fetches a source, and finds its skills. A failure says so where an earlier copy is at hand.
+    /// Fetches a source, and finds its skills. If that fails and a cached copy exists, the error says so.
     pub fn fetch(env: &Env, source: &Source, monitor: &Monitor) -> Result<Self> {
         let mut error = match Fetched::new(env, source, Depth::Newest, monitor) {
             Ok(fetched) => return Self::of(fetched),
@@ -33,7 +33,6 @@ impl SourceCopy {
         Err(error)
     }
 
-    /// Finds the skills of a source that is at hand.
     pub fn of(fetched: Fetched) -> Result<Self> {
         Ok(Self {
             contents: fetched.contents()?,
@@ -101,7 +100,7 @@ impl SourceCopy {
         }
     }
 
-    /// Keeps the source once the user has installed from it. That only saves a later fetch, so it may fail.
+    /// Caches the source once the user has installed from it. That only saves a later fetch, so failures are ignored.
     pub fn keep(&self) {
         cache::keep(&self.fetched).ok();
         cache::remember_skills(&self.fetched).ok();

@@ -16,8 +16,8 @@ pub struct Pin {
     /// The hash of its files in the source, as `npx skills` computes it, or git's for their folder. It is empty where
     /// none was recorded.
     pub hash: String,
-    /// The hash of the files as they are installed, with LF line ends, where that is another. A new name or a link
-    /// that was followed makes it so.
+    /// The hash of the installed files with LF line ends, if it differs from `hash`, as after renaming the skill or
+    /// following a link.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub installed_hash: Option<String>,
     /// The commit, where the source is a repository.
@@ -53,7 +53,7 @@ impl Pin {
         self.hash.is_empty() && self.commit.is_none()
     }
 
-    /// Whether these are the files of the version, but for litter and line ends.
+    /// Whether these are the files of the version, ignoring litter and line ends.
     pub fn matches(&self, files: &Tree) -> bool {
         let clean = files.without_litter();
         if let Some(installed_hash) = &self.installed_hash {
@@ -65,9 +65,10 @@ impl Pin {
                 .any(|end| hash(&clean.with_line_ends(end)) == self.hash)
     }
 
-    /// Whether a version, whose pin was made from its files, is the one that this recorded pin names.
+    /// Whether this recorded pin names `version`, a pin that was computed from files.
     pub fn names(&self, version: &Self) -> bool {
-        // Another tool records only the source's hash. Ours leave out the second where it is the same.
+        // Other tools record only `hash`. Our pins also omit `installed_hash` where it equals `hash`, so a pin counts
+        // as another tool's only if it lacks `commit` too.
         let is_from_another_tool = self.installed_hash.is_none() && self.commit.is_none();
         self.as_installed() == version.as_installed()
             || (is_from_another_tool && self.hash == version.hash)

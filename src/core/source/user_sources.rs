@@ -45,7 +45,6 @@ pub const SUGGESTED: [(&str, &str); 5] = [
     ("trailofbits/skills", "security audits and testing"),
 ];
 
-/// The sources that the user has added.
 #[derive(Default, Serialize, Deserialize)]
 struct Added {
     sources: Vec<Source>,
@@ -55,7 +54,6 @@ impl Record for Added {
     const VERSION: u32 = 1;
 }
 
-/// The file that lists the added sources.
 pub fn record_path(env: &Env) -> PathBuf {
     env.data_dir().join("sources.json")
 }
@@ -66,11 +64,9 @@ pub fn added(env: &Env) -> Result<Vec<Source>> {
     Ok(added.sources)
 }
 
-/// One of the user's sources.
 #[derive(Debug, Clone)]
 pub struct KnownSource {
     pub source: Source,
-    /// Its short name.
     pub label: String,
     pub is_added: bool,
     /// The agents that have it as a marketplace.
@@ -317,7 +313,6 @@ pub fn fetch(env: &Env, sources: &[Source], monitor: &Monitor) -> Vec<Result<Sou
     })
 }
 
-/// Plans adding sources to the list.
 pub fn add_to(plan: &mut Plan, env: &Env, sources: &[Source]) -> Result<()> {
     let mut all = added(env)?;
     let earlier_count = all.len();

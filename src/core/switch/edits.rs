@@ -19,8 +19,8 @@ use crate::core::{
     },
 };
 
-/// The words that `disable` has overwritten in one settings file, such as OpenCode's "ask", by the skill's name.
-/// An agent's own file has no place for them.
+/// The values that `disable` has overwritten in one settings file, such as OpenCode's "ask", by the skill's name. The
+/// agent's own file has no place for them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct EarlierWords {
     words: BTreeMap<String, String>,
@@ -30,7 +30,6 @@ impl Record for EarlierWords {
     const VERSION: u32 = 1;
 }
 
-/// The edits to one settings file.
 pub struct FileEdits {
     agent: Agent,
     edits: Vec<SwitchEdit>,
@@ -39,7 +38,6 @@ pub struct FileEdits {
 }
 
 impl FileEdits {
-    /// Adds an edit.
     pub fn push(&mut self, edit: SwitchEdit) {
         self.edits.push(edit);
     }
@@ -56,14 +54,12 @@ impl FileEdits {
     }
 }
 
-/// The edits to every settings file.
 pub struct SwitchEdits<'a> {
     env: &'a Env,
     files: BTreeMap<PathBuf, FileEdits>,
 }
 
 impl<'a> SwitchEdits<'a> {
-    /// No edits yet.
     pub fn new(env: &'a Env) -> Self {
         Self {
             env,
@@ -71,7 +67,6 @@ impl<'a> SwitchEdits<'a> {
         }
     }
 
-    /// The edits to one of an agent's files.
     pub fn file(&mut self, agent: Agent, path: &Path) -> Result<&mut FileEdits> {
         match self.files.entry(path.to_owned()) {
             Entry::Occupied(known) => Ok(known.into_mut()),

@@ -87,7 +87,8 @@ pub fn keep_switches(
             let still_applies = new_switch.is_some_and(|switch| {
                 let says_the_same = switch.is_off()
                     || value == Value::Word(switch.word.clone().unwrap_or_default());
-                // What becomes the user's own is loaded in other projects too, where this one's settings do not count.
+                // A skill that moves to the user's scope is loaded in other projects too, where this project's settings
+                // do not apply.
                 says_the_same
                     && (after.scope() == before.scope()
                         || after.scope() != Scope::User
@@ -122,7 +123,7 @@ pub fn keep_switches(
     Ok(side_effects)
 }
 
-/// Whether an entry names a file that has gone. One that names a skill may serve other projects too.
+/// Whether an entry names a file that no longer exists. An entry by name stays, since it may serve other projects too.
 fn is_left_over(after: &Listing, target: &Target) -> bool {
     matches!(target, Target::File(path) if after.at(path).is_none())
 }

@@ -1,4 +1,4 @@
-//! The entries that disable skills which are being removed. None may stay to catch a later namesake.
+//! Removing the entries that disable removed skills, which would otherwise disable a later skill of the same name.
 
 use std::path::Path;
 

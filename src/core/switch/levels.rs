@@ -20,7 +20,6 @@ use crate::core::{
     },
 };
 
-/// A level that the user wants a skill to have.
 #[derive(Debug, Clone)]
 pub struct WantedLevel {
     pub agent: Agent,
@@ -81,7 +80,7 @@ pub fn plan(
             return Err(Error::refused(message).hint("Make the change for all your projects."));
         }
 
-        // An entry for a project's skill in the user's file would catch its namesakes in other projects.
+        // An entry for a project's skill in the user's file would also apply to its namesakes in other projects.
         let is_for_project =
             destination == Destination::Project || choice.skill.scope() == Scope::Project;
         let setter = Setter {

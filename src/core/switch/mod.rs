@@ -19,14 +19,12 @@ use crate::core::{
     },
 };
 
-/// Which way a skill is switched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Toggle {
     Enable,
     Disable,
 }
 
-/// A request to switch skills.
 #[derive(Debug, Clone)]
 pub enum Request {
     /// Switch the skills that these names or paths mean.

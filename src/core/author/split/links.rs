@@ -280,7 +280,7 @@ fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-/// How a link in a folder of the skill writes a path that starts at the skill's own folder.
+/// The relative link from `folder` to `target`. Both are paths from the skill's folder.
 fn way_to(target: &Path, folder: &Path) -> String {
     let shared = target
         .iter()

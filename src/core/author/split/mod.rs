@@ -164,7 +164,7 @@ pub fn exact_name(section: &SkillSection) -> String {
     format!("{}:{}", section.title, section.line)
 }
 
-/// Why a section cannot move. Agents fill in nothing in a file that the model merely reads.
+/// Why a section cannot move. Agents substitute nothing in a reference file, which the model only reads.
 pub fn obstacle(source: &str, section: &SkillSection) -> Option<&'static str> {
     let whole = &source[section.span.clone()];
     let content = source[section.content_start..section.span.end].trim();

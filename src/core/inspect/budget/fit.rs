@@ -43,7 +43,7 @@ impl Proposal {
     }
 }
 
-/// Proposes levels for unused skills alone. It goes no lower than it must, and changes as few as it can.
+/// Proposes lower levels for unused skills only. It lowers them no further than it must, and as few as it can.
 pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
     let view = costs.gauge.view;
     let title = view.rules().title;
@@ -78,8 +78,7 @@ pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
     })
 }
 
-/// Takes skills down to a level until the excess is gone: the largest savings first, and last the smallest
-/// that is enough.
+/// Lowers skills to a level until the excess is gone: the largest savings first, and last the smallest that is enough.
 fn lower(rows: &[&SkillCost], level: Level, mut excess: usize, changes: &mut LevelChanges) {
     let mut savings = Vec::new();
     for row in rows {

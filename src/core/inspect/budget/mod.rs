@@ -30,7 +30,6 @@ pub struct CatalogCosts {
     pub rows: Vec<SkillCost>,
 }
 
-/// One skill, with what it costs.
 pub struct SkillCost {
     pub skill: Skill,
     pub level: Level,
@@ -44,7 +43,6 @@ pub struct SkillCost {
 }
 
 impl SkillCost {
-    /// Its characters in the catalogue at a level.
     pub fn cost_at(&self, level: Level) -> usize {
         match level {
             Level::Full => self.prices.full,
@@ -53,7 +51,6 @@ impl SkillCost {
         }
     }
 
-    /// Its level once these changes are made.
     pub fn level_after(&self, changes: &LevelChanges) -> Level {
         changes
             .get(&self.skill.file.real)
@@ -68,7 +65,7 @@ impl SkillCost {
 }
 
 impl CatalogCosts {
-    /// The agents_costs of the agents in question, the fullest first. Without any agent, the view's own stands in.
+    /// The costs for each agent in question, the fullest catalogue first. Without any agent, it gives the view's own.
     pub fn all(context: &Context, listing: &Listing) -> Vec<Self> {
         let mut agents_costs = Vec::new();
         for agent in listing.agents_in_question() {

@@ -15,7 +15,7 @@ use crate::core::{
 };
 
 const MAX_RIVALS: usize = 12;
-/// A competitor's description is cut after this many characters.
+/// A look-alike's description is cut after this many characters.
 const LONGEST_DESCRIPTION: usize = 160;
 /// A value of the frontmatter is cut after this many.
 const LONGEST_VALUE: usize = 600;
@@ -23,7 +23,7 @@ const LONGEST_VALUE: usize = 600;
 /// Another file with a skill's name.
 pub struct Namesake {
     pub skill: Skill,
-    /// The diff from the skill to this rival, which is empty where they are the same.
+    /// The diff from the skill to this namesake, which is empty where they are the same.
     pub drift: Vec<DiffLine>,
 }
 
@@ -48,7 +48,7 @@ pub struct Details<'a> {
 }
 
 impl<'a> Details<'a> {
-    /// Gathers a skill's details. This reads its file, and those of its rivals.
+    /// Gathers a skill's details. This reads its file, and those of its namesakes.
     pub fn of(deck: &'a Deck, skill: &Skill) -> Self {
         let listing = &deck.listing;
         let in_agent = |agent| InAgent {
@@ -104,7 +104,7 @@ impl<'a> Details<'a> {
         sections
     }
 
-    /// The rivals whose text differs.
+    /// The namesakes whose text differs.
     pub fn drifted_namesakes(&self) -> impl Iterator<Item = &Namesake> {
         self.namesakes
             .iter()

@@ -59,7 +59,7 @@ impl Marks {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),
                 has_memory_problem: memory.is_some_and(|memory| !memory.problems().is_empty()),
                 optimization: shown_state(deck, skill),
-                // A teammate's update that has come in by git is no edit.
+                // A teammate's update that came in through git does not count as a local edit.
                 is_edited: edited_folders.contains(folder) && lock_state != Some(LockState::Locked),
                 is_off_lock: lock_state.is_some_and(|lock_state| lock_state != LockState::Locked),
                 problem: skill
@@ -73,7 +73,6 @@ impl Marks {
         deck.skills().par_iter().map(marks_of).collect()
     }
 
-    /// Whether anything is wrong with the skill or with its memory.
     pub fn has_problem(self) -> bool {
         self.problem.is_some() || self.has_memory_problem
     }
@@ -110,7 +109,7 @@ impl Marks {
     }
 }
 
-/// A promoted text counts as stale in SpecMem's terms, but is nothing to point out.
+/// SpecMem counts a promoted text as stale, but that needs no badge.
 fn shown_state(deck: &Deck, skill: &Skill) -> OptimizationState {
     match deck.store.state(skill) {
         OptimizationState::Stale if deck.store.status(skill).is_promoted() => {

@@ -27,11 +27,10 @@ use crate::core::{
 pub struct Deck {
     pub context: Context,
     pub listing: Listing,
-    /// The optimized versions.
     pub store: Store,
     /// Every memory that has a file, by its name.
     pub memories: BTreeMap<String, Memory>,
-    /// Which problems are reported. The doctor says so where the project's choice cannot be read.
+    /// Which problems are reported. If the project's settings cannot be read, the doctor reports that.
     pub check_rules: CheckRules,
     descriptions: OnceLock<Descriptions>,
     locked: OnceLock<Vec<LockedSkill>>,
@@ -78,7 +77,7 @@ impl Deck {
         &self.context.env
     }
 
-    /// How each skill of the project's lock stands. The doctor reports a lock that cannot be read.
+    /// The lock state of each skill in the project's lock. The doctor reports a lock that cannot be read.
     pub fn locked(&self) -> &[LockedSkill] {
         self.locked.get_or_init(|| {
             lock_state::of_project(self.env(), &self.listing.inventory.layout).unwrap_or_default()

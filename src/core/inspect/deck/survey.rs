@@ -1,4 +1,4 @@
-//! Each skill's size and source. A list shows them late, since they need its whole file and its records.
+//! Each skill's size and source. These need its whole file and its records, so a list fills them in later.
 
 use std::{path::Path, sync::Arc};
 

@@ -46,13 +46,11 @@ pub struct Targets {
     pub left_out: usize,
 }
 
-/// One skill, and all that is wrong with it.
 pub struct SkillProblems<'a> {
     pub skill: &'a Skill,
     pub problems: Vec<Problem>,
 }
 
-/// What a check has found.
 pub struct CheckReport<'a> {
     pub skills: Vec<SkillProblems<'a>>,
     pub in_manifests: Vec<FileProblem>,
@@ -73,7 +71,6 @@ impl CheckReport<'_> {
         problems
     }
 
-    /// How many errors and warnings there are.
     pub fn tally(&self) -> Tally {
         Tally::of(self.problems().into_iter().map(|(_, problem)| problem))
     }
@@ -193,7 +190,7 @@ pub fn run<'a>(rules: &CheckRules, skills: &'a [Skill]) -> Vec<SkillProblems<'a>
         .collect()
 }
 
-/// Plans the repairs that are safe. What is switched off stays so, though more agents may now read it.
+/// Plans the safe repairs. A skill that is switched off stays off, even in agents that can load it only now.
 pub fn plan_fix(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     let mut plan = plan_repairs(skills);
     let mut changed = Vec::new();

@@ -86,7 +86,6 @@ fn problems_of(path: &Path) -> Vec<Problem> {
     checker.problems
 }
 
-/// One manifest under check.
 struct Checker<'a> {
     source: &'a str,
     problems: Vec<Problem>,

@@ -6,7 +6,6 @@ mod manifests;
 
 use crate::core::skill::problem::Problem;
 
-/// How many problems there are of each severity.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tally {
     pub errors: usize,

@@ -62,7 +62,6 @@ impl Prompt {
         prompt
     }
 
-    /// The pieces of the text, each with where it came from.
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }

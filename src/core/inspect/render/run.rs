@@ -86,7 +86,6 @@ impl Outputs {
         Some(self.parts.as_slice())
     }
 
-    /// How many commands have failed.
     pub fn failures(&self) -> usize {
         self.parts
             .iter()

@@ -13,7 +13,6 @@ use crate::core::{
 
 const FILE: &str = "trust.json";
 
-/// The stored consents.
 #[derive(Default, Serialize, Deserialize)]
 struct Trust {
     /// For each project folder, from a skill's real path to the fingerprint that was trusted.
@@ -21,7 +20,7 @@ struct Trust {
 }
 
 impl Trust {
-    /// The consents of the project. Those that were stored for one of its folders become the project's.
+    /// The project's consents. Any that are stored under one of its subfolders are moved to the project.
     fn of_project(&mut self, env: &Env) -> &mut BTreeMap<StoredPath, String> {
         let mut all = BTreeMap::new();
         for (_, skills) in self.projects.extract_if(.., |StoredPath(folder), _| {
@@ -43,9 +42,9 @@ pub struct Fingerprint(String);
 
 /// Whether a prompt's commands may run without a question.
 pub enum Consent {
-    /// The user has said "always" to these very files.
+    /// The user has answered "always" for files with this same fingerprint.
     Given,
-    /// The user has to be asked. An "always" is recorded for the fingerprint, and is not on offer without one.
+    /// The user has to be asked. The answer "always" is stored with the fingerprint, and is not offered without one.
     Needed(Option<Fingerprint>),
 }
 
@@ -74,7 +73,6 @@ pub fn grant(env: &Env, skill: &Skill, fingerprint: Fingerprint) -> Result<()> {
     })
 }
 
-/// Takes a skill's consent back.
 pub fn revoke(env: &Env, skill: &Skill) -> Result<()> {
     change(env, |skills| {
         skills.remove(&key(skill));

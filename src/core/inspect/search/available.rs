@@ -27,7 +27,7 @@ pub struct Available {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OfferId {
     pub source: usize,
-    /// Its position among the source's offers, or after those among the skills that are left out.
+    /// Its position among the source's offers. The skills that are left out are numbered after them.
     pub skill: usize,
 }
 
@@ -56,7 +56,6 @@ impl Available {
         available
     }
 
-    /// The skill at a place.
     pub fn offer(&self, place: OfferId) -> &Offer {
         let known = &self.sources[place.source];
         if let Some(offer) = known.offers().get(place.skill) {
@@ -69,7 +68,6 @@ impl Available {
         &left_out[place.skill - known.offers().len()]
     }
 
-    /// How many skills can be found.
     pub fn count(&self) -> usize {
         self.places.len()
     }

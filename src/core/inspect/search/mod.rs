@@ -1,4 +1,4 @@
-//! Finding the skill for a task, and the skills that are too much alike.
+//! Finding the skill for a request, and the skills that are too much alike.
 
 pub mod available;
 pub mod meaning;
@@ -105,7 +105,6 @@ pub struct Searcher {
     index: Index,
 }
 
-/// A skill that matches a query.
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub skill: Skill,
@@ -248,8 +247,8 @@ fn gist(name: &str, description: &str) -> String {
     format!("{}: {}", name.replace('-', " "), description.trim())
 }
 
-/// How near a string of random letters comes to the nearest of so many skills. The more skills there
-/// are, the nearer it comes; `docs/searching.md` says how that was measured.
+/// The similarity that a string of random letters reaches with the nearest of this many skills. It grows with their
+/// number; `docs/searching.md` says how it was measured.
 fn similarity_by_chance(skill_count: usize) -> f32 {
     let fitted = 0.18 + 0.03 * (skill_count as f32).ln();
     fitted.clamp(LEAST_SIMILARITY, 0.35)
@@ -259,7 +258,8 @@ fn similarity_by_chance(skill_count: usize) -> f32 {
 /// scaled from 0 to 1.
 fn add_similarities(scores: &mut [f32], similarities: &[Option<f32>]) {
     if scores.iter().all(|score| *score == 0.0) {
-        // These are not scaled, since that would give full marks to the nearest skill, however far.
+        // No word matches. The similarities are not scaled, since that would give full marks to the nearest skill,
+        // however far.
         let by_chance = similarity_by_chance(similarities.len());
         for (score, similarity) in scores.iter_mut().zip(similarities) {
             if let Some(similarity) = *similarity

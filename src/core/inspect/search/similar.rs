@@ -10,20 +10,19 @@ use crate::core::{
 
 /// The cosine from which two descriptions compete.
 const ALIKE: f32 = 0.55;
-/// The most competitors that are given for one skill.
+/// The most look-alikes that are given for one skill.
 const MAX_COMPETITORS: usize = 5;
 /// How many of a description's rarest words are followed to find skills to compare it with.
 const RAREST_WORDS: usize = 6;
 /// How many skills are compared for each of those words.
 const SKILLS_PER_WORD: usize = 60;
-/// How many skills are added to the real number when a word is weighted. They keep a small deck, in
-/// which every shared word is common, from hiding its look-alikes.
+/// Added to the number of skills when a word is weighted. Without it, every shared word would count as common in a
+/// small deck, and hide its look-alikes.
 const IMAGINED_SKILLS: usize = 50;
 
 /// The skills whose descriptions hold each term, by their indices in the listing.
 type Holders = HashMap<Term, Vec<u32>>;
 
-/// One word of a description.
 struct WeightedTerm {
     term: Term,
     weight: f32,

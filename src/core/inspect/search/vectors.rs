@@ -26,7 +26,6 @@ pub enum Effort {
 /// Whether search by meaning can be used. Where it cannot, search by words still works.
 pub enum Readiness {
     Ready(Box<Meaning>),
-    /// No model is installed.
     NoModel,
     /// This many skills have no vector, which is too many to make now.
     TooManyMissing(usize),
@@ -56,7 +55,7 @@ pub fn prepare_for(
     finish(Meaning::open(env), texts_to_encode, effort, monitor)
 }
 
-/// Gets ready for one query. The model is loaded and reads the query while `index` runs, since each takes about as long.
+/// Prepares for one query. Loading the model and encoding the query run beside `index`, since both take about as long.
 pub fn prepare_beside(
     env: &Env,
     query: &str,

@@ -15,7 +15,6 @@ use crate::core::{
     sys::{env::Env, error::Result, file, monitor::Monitor, text},
 };
 
-/// How often one skill was used, and when last.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Uses {
     pub count: usize,
@@ -46,10 +45,8 @@ impl Uses {
     }
 }
 
-/// The uses of all skills.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Usage {
-    /// How many transcripts were read.
     pub transcripts: usize,
     /// The uses by each skill's real file.
     uses: HashMap<PathBuf, Uses>,
@@ -136,7 +133,8 @@ fn file_of(listing: &Listing, recorded: &Recorded) -> Option<PathBuf> {
 
     let mut skills = listing.answering_to(name);
     skills.retain(|skill| skill.agents.contains(*agent) || skill.status().is_loaded());
-    // Such an agent would have put the plugin's name in front, unless only a folder's name is known.
+    // This agent records a plugin's skill with its prefix, so a bare name is no plugin's, unless it was taken from a
+    // path.
     if agent.rules().prefix.is_always_given() && !name.contains(':') && recorded.path.is_none() {
         skills.retain(|skill| skill.root.plugin.is_none());
     }

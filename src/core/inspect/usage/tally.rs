@@ -21,7 +21,7 @@ use crate::core::{
     },
 };
 
-/// A conversation in a database that has been quiet for this long has no turn going on.
+/// A conversation in a database that has not changed for this long is taken to have no turn in progress.
 const QUIET: SignedDuration = SignedDuration::from_hours(24);
 
 /// One use, as a transcript has it.
@@ -32,7 +32,7 @@ pub struct Recorded {
     pub name: String,
     pub path: Option<StoredPath>,
     pub at: Option<Timestamp>,
-    /// What all records of this one use have in common.
+    /// An id that all records of this use share.
     pub id: Option<String>,
     /// The tool call, which a later row may show to have been refused.
     call: Option<String>,
@@ -108,7 +108,7 @@ impl Tally {
     }
 }
 
-/// The stored tallies. Version 1 had counts under another key, and so reads as empty.
+/// The stored tallies. Format version 1 has counts under another key, and so reads as empty.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Cache {
     #[serde(default)]

@@ -29,7 +29,6 @@ struct EntryEdit {
     entry: Option<LockEntry>,
 }
 
-/// The edits to every lock.
 #[derive(Default)]
 pub struct LockEdits {
     /// The edits to each project's lock, by the project's folder.
@@ -46,12 +45,10 @@ impl LockEdits {
         self.push(project, name, Some(LockEntry::of(package, project)));
     }
 
-    /// Gives a project's lock this entry for a skill.
     pub fn set_entry(&mut self, project: &Path, name: &str, entry: LockEntry) {
         self.push(project, name, Some(entry));
     }
 
-    /// Gives the global lock this entry for a skill.
     pub fn set_globally(&mut self, name: &str, entry: LockEntry) {
         self.added_globally.push(EntryEdit {
             name: name.to_owned(),
@@ -59,17 +56,14 @@ impl LockEdits {
         });
     }
 
-    /// Takes a skill out of a project's lock.
     pub fn remove(&mut self, project: &Path, name: &str) {
         self.push(project, name, None);
     }
 
-    /// Takes a skill out of the global lock.
     pub fn remove_globally(&mut self, name: &str) {
         self.removed_globally.insert(name.to_owned());
     }
 
-    /// Plans the writes.
     pub fn add_to(self, plan: &mut Plan, env: &Env) -> Result<()> {
         for (project, edits) in self.projects {
             let path = project.join(FILE);

@@ -20,7 +20,8 @@ use crate::core::{
 
 /// The clone address of a GitHub repository. It captures `owner/repo`.
 const GITHUB_CLONE_URL: &str = r"^https://github\.com/([^/]+/[^/]+)\.git$";
-/// The ending of an address that leads to an archive or a SKILL.md, before any query. A host's own does not count.
+/// The ending of an address that leads to an archive or a SKILL.md, before any query. A top-level domain such as `.zip`
+/// does not count.
 const DOWNLOAD_ENDING: &str = r"(?i)://[^/]+/.*\.(?:zip|skill|tar|tgz|gz|md)(?:\?|$)";
 
 /// What a lock records of one skill: where it came from, and the hash of its files.
@@ -62,7 +63,7 @@ pub struct LockEntry {
 impl LockEntry {
     /// Reads an entry as any tool has stored it.
     pub(super) fn from_json(mut json: Value) -> serde_json::Result<Self> {
-        // gh writes both, and the pinned one counts.
+        // gh writes both `ref` and `pinnedRef`, and `pinnedRef` counts.
         if let Some(fields) = json.as_object_mut()
             && fields.contains_key("pinnedRef")
         {
@@ -81,7 +82,6 @@ impl LockEntry {
         entry
     }
 
-    /// The version that it names.
     pub fn pin(&self) -> Pin {
         Pin {
             hash: self.computed_hash.clone(),
@@ -99,7 +99,8 @@ impl LockEntry {
                 local_source(&file::join_unless_empty(path, &source.subpath), owner),
             ),
             Location::Path(path) => Self::new("local", local_source(path, owner)),
-            // `npx skills` has no kind for a download. It tries one where an address has no index of skills.
+            // `npx skills` has no source type for a download. It falls back on one where a `well-known` address has no
+            // index.
             Location::Download(url) | Location::Site(url) => Self {
                 source_url: Some(url.clone()),
                 ..Self::new("well-known", url.clone())

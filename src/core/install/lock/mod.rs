@@ -26,7 +26,6 @@ use crate::core::{
     },
 };
 
-/// The file name of a project's lock.
 pub const FILE: &str = placement::LOCK_FILE;
 /// The newest format of a project's lock that is understood, and the one that is written.
 const PROJECT_VERSION: u32 = 1;

@@ -26,7 +26,6 @@ use crate::core::{
     sys::{env::Env, error::Result, file},
 };
 
-/// The tool that installed a skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Installer {
     #[strum(to_string = "skilldeck")]
@@ -90,7 +89,6 @@ pub struct ProvenanceReader<'a> {
 }
 
 impl<'a> ProvenanceReader<'a> {
-    /// A reader that has read no lock yet.
     pub fn new(env: &'a Env) -> Self {
         Self {
             env,

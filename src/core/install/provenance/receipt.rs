@@ -32,7 +32,7 @@ pub struct Receipt {
     pub source: Source,
     /// The commit that was installed, where the source is a repository.
     pub commit: Option<String>,
-    /// The version that was installed. The first release did not record it.
+    /// The version that was installed. A stored record may lack this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pin: Option<Pin>,
     /// The skill's name in its source, where it is installed under another.
@@ -41,8 +41,7 @@ pub struct Receipt {
     pub installed_at: Timestamp,
     /// Whether the folder differed from the base when this was written.
     edited: bool,
-    /// The hash in a lock, where that version was not to be had and the base was restored in its
-    /// place.
+    /// The lock's hash, if the locked version was unavailable and the base was restored in its place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stands_in_for: Option<String>,
 }
@@ -129,7 +128,6 @@ impl Receipt {
         replace_storage(plan, env, &self.folder, Node::Folder(stored))
     }
 
-    /// Plans deleting the receipt and the base of the skill in `folder`.
     pub fn remove(plan: &mut Plan, env: &Env, folder: &Path) -> Result<()> {
         replace_storage(plan, env, folder, Node::Absent)
     }
@@ -172,7 +170,6 @@ impl Receipt {
     }
 }
 
-/// The folder that holds every receipt.
 pub fn receipts_folder(env: &Env) -> PathBuf {
     env.data_dir().join("receipts")
 }

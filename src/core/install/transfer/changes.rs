@@ -40,7 +40,7 @@ impl TreeEdits {
                 changed.push((path, new));
             }
         }
-        // The skill's own text and the small files come first, so that the limit costs the fewest.
+        // The SKILL.md and the small files come first, so that the size limit drops the fewest files.
         changed.sort_by_key(|(path, leaf)| (!is_skill_file(path), size_of(*leaf)));
 
         let mut carried = Files::new();
@@ -68,7 +68,8 @@ impl TreeEdits {
     }
 }
 
-/// Splits off the part of an installed skill that no export could have carried.
+/// Takes out of an installed skill the files that an export leaves out, such as dependencies and private or oversized
+/// files.
 pub fn take_uncarried(
     installed: &mut Tree,
     base: &Tree,

@@ -14,7 +14,7 @@ use crate::core::{
     sys::{env::Env, error::Result, file, hash, store, store::Record},
 };
 
-/// The record of what an export has last put in one folder. It tells that from edits made on this machine.
+/// The hash of what an import last put in one folder. It tells imported content from edits made on this machine.
 #[derive(Serialize, Deserialize)]
 struct Imported {
     hash: String,
@@ -44,9 +44,9 @@ pub fn note_import(plan: &mut Plan, env: &Env, folder: &Path, files: &Tree) -> R
 
 /// An installed skill, as an import sees it.
 pub struct ExistingSkill {
-    /// The files that an export of it would account for.
+    /// The files that an export of this skill would cover.
     carried: Tree,
-    /// Its other files. Their absence from an export is no deletion.
+    /// The files that an export leaves out. Their absence from an export does not delete them.
     uncarried: Tree,
     /// Whether it has text that has come neither from its source nor from an export.
     pub has_own_text: bool,
@@ -77,7 +77,7 @@ impl ExistingSkill {
         }))
     }
 
-    /// Incoming files, with those of its own that no export carries. `edits` are the export's, and go first.
+    /// The incoming files, plus the installed files that an export leaves out. The export's `edits` take precedence.
     pub(super) fn completed(&self, incoming: &Tree, edits: &Files) -> Tree {
         let mut files = incoming.clone();
         for (path, leaf) in &self.uncarried.leaves {

@@ -105,7 +105,6 @@ impl Export {
         })
     }
 
-    /// What the user should know of it.
     pub fn notes(&self, env: &Env) -> Vec<Note> {
         let mut plan = Plan::default();
         self.add_notes(&mut plan, env);
@@ -279,7 +278,8 @@ impl Gatherer<'_> {
             let mut shipped = None;
             if let Some(base) = &mut base {
                 shipped = base.leaves.get(&path).cloned();
-                // The other machine gets a repository's own version of the file, which is no secret of the user's.
+                // The other machine fetches the repository's own version of the file, which holds no secret of the
+                // user's.
                 match &shipped {
                     Some(leaf) if !is_base_carried => {
                         files.leaves.insert(path.clone(), leaf.clone())

@@ -39,7 +39,6 @@ use crate::core::{
 /// The largest export that is read.
 const SIZE_LIMIT: u64 = 256 << 20;
 
-/// An export to apply, and how.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub file: PathBuf,
@@ -158,7 +157,7 @@ impl Importer<'_> {
         Destination::User.folder(self.env, &skill.name)
     }
 
-    /// The skill's version, unless it has none, the export carries it or this machine has it.
+    /// The version to fetch, or `None` if the skill has no source, or the export or this machine already has its files.
     fn version_to_fetch(&self, skill: &CarriedSkill) -> Result<Option<Pinned>> {
         if naming::checked_folder_name(&skill.name)? != skill.name {
             return Err(Error::refused("its name cannot be that of a folder"));
@@ -283,7 +282,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    /// Gives the note that an installed skill is replaced, or refuses where that would take the user's own text.
+    /// Gives the note that an installed skill is replaced, or refuses where that would lose the user's own text.
     fn allow_replacing(&self, folder: &Path, existing: &ExistingSkill) -> Result<String> {
         let folder = self.env.short(folder);
         if !existing.has_own_text {

@@ -87,7 +87,6 @@ enum Content {
     Text(String),
     Base64(String),
     Link(String),
-    /// The user has deleted it.
     Deleted(bool),
 }
 
@@ -164,7 +163,7 @@ fn with_files(mut tree: Tree, files: &Files) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Whether a link could lead out of its skill. One that goes up again after it has gone down might, by way of another.
+/// Whether a link could lead out of its skill. A `..` after a name might, since that name could be another link.
 fn link_leaves(link: &Path, target: &Path) -> bool {
     let is_up = |part: &Component| *part == Component::ParentDir;
     let turns_back = target

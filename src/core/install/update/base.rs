@@ -117,7 +117,8 @@ impl<'a> Bases<'a> {
         )?))
     }
 
-    /// A receipt belongs to a path, so a project that was renamed or cloned again has left its own behind.
+    /// Finds the version in the receipt of another folder. Receipts are keyed by path, so a project that was renamed or
+    /// cloned again has its receipts under the old path.
     fn kept_elsewhere(&self, name: &str, pin: &Pin) -> Option<Tree> {
         let by_name = self.receipts_by_name.get_or_init(|| {
             let mut by_name: HashMap<_, Vec<_>> = HashMap::default();

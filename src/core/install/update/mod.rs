@@ -34,12 +34,12 @@ use crate::core::{
     },
 };
 
-/// What a look at one skill's source gave.
+/// The result of checking one skill's source for an update.
 #[derive(Debug, Clone)]
 pub struct UpdateCheck {
     pub name: String,
     pub update: Result<Update>,
-    /// Whether its source no longer has it, which is then its error too.
+    /// Whether its source no longer has the skill. `update` is then an error that says so.
     pub is_retired: bool,
 }
 
@@ -163,14 +163,13 @@ impl Updates {
         skills
     }
 
-    /// Keeps what was fetched, to be browsed later. A source that cannot be kept only stays as old as it was.
+    /// Caches the fetched sources for browsing. A failure only leaves the older copy in the cache.
     pub fn keep_sources(&self) {
         for fetched in &self.sources {
             cache::keep(fetched).ok();
         }
     }
 
-    /// The updates of the skills whose sources could be read.
     pub fn all(&self) -> impl Iterator<Item = &Update> {
         self.checked
             .iter()

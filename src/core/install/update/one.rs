@@ -29,7 +29,7 @@ use crate::core::{
     },
 };
 
-/// How an installed skill stands to its source. It displays as words that follow the skill's name.
+/// How an installed skill compares with its source. It displays as words that follow the skill's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub enum UpdateState {
@@ -169,7 +169,6 @@ impl Update {
         }))
     }
 
-    /// The place that it is updated from.
     pub(super) fn location(&self) -> &Location {
         &self.provenance.source.location
     }
@@ -184,7 +183,6 @@ impl Update {
         }
     }
 
-    /// The conflicts that are still to be settled.
     pub fn conflicts(&self) -> &[Conflict] {
         &self.merge.conflicts
     }
@@ -268,7 +266,7 @@ impl Update {
     pub(super) fn add_to(&self, plan: &mut Plan, env: &Env, locks: &mut LockEdits) -> Result<()> {
         let folder = &self.provenance.folder;
         plan.reach_by(&self.reached_by);
-        // The skill goes first: after a kill, an old receipt only makes the same merge again.
+        // The skill is written before its receipt: after a kill, an old receipt only causes the same merge again.
         let installed =
             plan.replace(folder, Node::Folder(self.merge.merged.clone()), &self.root)?;
         if !matches!(installed, Node::Folder(tree) if *tree == self.merge.mine) {
@@ -306,7 +304,8 @@ impl Update {
     }
 }
 
-/// Whether a skill that was found in another folder was there all along, beside the one that has gone.
+/// Whether a skill found in another folder of the source is an older namesake, and not the installed skill after a
+/// move.
 fn is_only_a_namesake(
     provenance: &Provenance,
     found: &Package,

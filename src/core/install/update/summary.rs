@@ -27,7 +27,6 @@ use crate::core::{
 /// The most files, and the most commits, that an outline lists.
 const MOST_LISTED: usize = 12;
 
-/// What is new in one skill.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct UpdateSummary {
     /// The files that its source has changed, by their paths in the skill.
@@ -65,7 +64,7 @@ impl UpdateSummary {
         }
     }
 
-    /// The news where the newest version is installed, but is not the locked one.
+    /// The summary for a skill whose newest version is installed, while the lock names another.
     pub(super) fn of_the_lock_alone() -> Self {
         let warning =
             "The newest version is installed, and the lock names another. Only the lock changes.";

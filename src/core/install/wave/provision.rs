@@ -64,12 +64,10 @@ pub const ADAPTERS: [Adapter; 4] = [
     },
 ];
 
-/// A request to provision one step.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Request {
     /// The pipeline's name or path.
     pub pipeline: String,
-    /// The step's id.
     pub step: String,
     /// The agent that will run the step.
     pub adapter: Agent,

@@ -97,7 +97,7 @@ impl<'a> Sentence<'a> {
             && !self.is_conversation()
     }
 
-    /// Whether it limits itself, and what stands beside it, to the task at hand.
+    /// Whether it limits itself and its neighbouring sentences to the current task.
     pub fn is_temporary(&self) -> bool {
         self.has(&patterns::ONLY_THIS_TASK)
     }

@@ -131,5 +131,5 @@ pub static FEATURE: Cue = Cue::new(
       |^(?:if|when)_(?:the|a|an|it)_",
 );
 
-/// A letter of another script. The cues are English, and cannot tell what the rest of such a sentence does to them.
+/// A non-Latin letter. The cues are English, so they cannot judge a sentence that is partly in another language.
 pub static OTHER_SCRIPT: Cue = Cue::new(r"[\p{Letter}--\p{Latin}]");

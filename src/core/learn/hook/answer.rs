@@ -1,4 +1,5 @@
-//! Answering an agent's call of a hook. The agent waits for this, so it tries a few paths instead of scanning the roots.
+//! Answering an agent's call of a hook. The agent waits for this, so it tries a few paths instead of scanning the
+//! roots.
 
 use std::{process::Stdio, time::Duration};
 
@@ -83,7 +84,7 @@ struct Due {
     way: MentionKind,
 }
 
-/// The learnings of each skill that has come into use, unless it has none or brings them along itself.
+/// The learnings of each skill that has come into use, unless it has none or its own loader delivers them.
 fn learnings_due(env: &Env, agent: Agent, mentions: &[Mention]) -> Result<Vec<Due>> {
     let mut due: Vec<Due> = Vec::new();
     let memory_names = memory::names(env);
@@ -99,7 +100,8 @@ fn learnings_due(env: &Env, agent: Agent, mentions: &[Mention]) -> Result<Vec<Du
     };
     for mention in distinct(mentions) {
         let skill = finder.skill_of(mention)?;
-        // A skill that is bundled with the agent has no file, but a mere word or a read needs one.
+        // A typed or called skill may be bundled, and so have no file. A `$name` or a read counts only if a skill is
+        // found.
         if skill.is_none() && matches!(mention.way, MentionKind::Named | MentionKind::Read) {
             continue;
         }
@@ -181,7 +183,8 @@ impl Finder<'_> {
         })
     }
 
-    /// Finds a skill that lies deeper in a root. Only that takes a scan, and only for a name that has learnings.
+    /// Finds a skill that lies deeper in a root. This takes a scan, so it is done only for a name that has a memory
+    /// file.
     fn nested(&self, name: &str) -> Result<Option<Skill>> {
         if !self.memory_names.iter().any(|known| known == name) {
             return Ok(None);
@@ -196,7 +199,8 @@ impl Finder<'_> {
     }
 }
 
-/// Puts the learnings into one text that the agent takes whole. A read brings none that the model already has.
+/// Joins the learnings into one text within the agent's limit. Reading a skill's file again does not repeat learnings
+/// that were already delivered.
 fn text_for(
     env: &Env,
     agent: Agent,
@@ -229,7 +233,7 @@ fn text_for(
     Ok((!texts.is_empty()).then(|| texts.join(SEPARATOR)))
 }
 
-/// Looks for corrections in what a transcript has gained. Whatever takes waiting is left to a process of its own.
+/// Looks for corrections in the new part of a transcript. Anything slow is left to a background process.
 fn reflect_on(env: &Env, hooks: &dyn Hooks, transcript: &Transcript) -> Result<()> {
     // A conversation that is not being saved has no transcript.
     if !transcript.path.exists() {

@@ -18,15 +18,13 @@ use crate::core::{
 /// The name by which a teammate's PATH finds this program.
 const PROGRAM: &str = "skilldeck";
 
-/// Whose hooks are meant.
 #[derive(Debug, Clone)]
 pub struct Request {
-    /// The agents. Without any, it means all that it applies to.
+    /// An empty list means every agent that the request applies to.
     pub agents: Vec<Agent>,
     pub scope: HookScope,
 }
 
-/// What can be done for a request.
 pub struct HookPlan {
     pub plan: Plan,
     /// The agents that were left out, since their settings could not be edited.
@@ -119,7 +117,7 @@ fn note_what_stays(plan: &mut Plan, env: &Env, request: &Request) -> Result<()> 
     Ok(())
 }
 
-/// Plans a step for each agent. A failure costs only that agent, unless all fail.
+/// Plans a step for each agent. An agent whose step fails is skipped, and it is an error only if all fail.
 fn plan_each_agent(
     agents: &[Agent],
     mut step: impl FnMut(&mut Plan, Agent) -> Result<()>,

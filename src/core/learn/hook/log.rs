@@ -1,4 +1,4 @@
-//! The log of the hooks' failures. A hook has nobody to tell, so the doctor reads this.
+//! The log of the hooks' failures. A hook cannot show an error, so the doctor reports them from here.
 
 use std::{fs::File, io, io::Write, path::PathBuf};
 
@@ -7,7 +7,6 @@ use crate::core::sys::{env::Env, file, secret, store, text};
 /// A log of more bytes is started afresh.
 const SIZE_LIMIT: u64 = 64 << 10;
 
-/// Where the log is.
 pub fn path(env: &Env) -> PathBuf {
     env.state_dir().join("hook.log")
 }

@@ -18,7 +18,6 @@ use crate::core::{
 /// The agent whose hooks are meant where none is named.
 pub const DEFAULT_AGENT: Agent = Agent::Claude;
 
-/// The agents that can have our hooks.
 pub fn agents() -> impl Iterator<Item = Agent> {
     Agent::all().filter(|agent| agent.profile().hooks.is_some())
 }

@@ -54,7 +54,6 @@ pub fn as_awk_reads(bytes: &[u8]) -> Vec<u8> {
     printed
 }
 
-/// One line of a memory file.
 pub struct Line<'a> {
     /// The line as it is in the file, with its end.
     pub bytes: &'a [u8],
@@ -75,12 +74,11 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Whether the line holds nothing but whitespace.
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
 
-    /// Whether the line starts as the headings do at which the one-liner ends a section.
+    /// Whether the one-liner takes the line for a heading that ends a section.
     pub fn is_heading_to_awk(&self) -> bool {
         self.text.starts_with(HEADING_START)
     }
@@ -157,8 +155,8 @@ enum IndentedHeadings {
     Accepted,
 }
 
-/// Finds the Learnings sections. Another level of heading counts only where the file has no proper
-/// one, and an indented one comes last: that is how typed text is kept from being a heading.
+/// Finds the Learnings sections. Other heading levels count only where the file has no `##` one. Indented headings are
+/// tried last, since indenting is how a heading in a learning's text is escaped.
 fn find_sections(lines: &[Line]) -> Vec<Range<usize>> {
     for level in LEVELS {
         let sections = sections_at_level(lines, level, IndentedHeadings::Ignored);

@@ -28,7 +28,6 @@ const COMMIT_IN_TITLE_LIMIT: usize = 12;
 /// Makes `git log` print a commit's hash, time, author and subject, with a NUL between them.
 const LOG_FORMAT: &str = "%H%x00%at%x00%an%x00%s";
 
-/// A commit that changed a memory file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Revision {
     /// The commit's full hash.
@@ -54,7 +53,6 @@ impl Revision {
         })
     }
 
-    /// The commit's short hash.
     pub fn short(&self) -> &str {
         &self.commit[..self.commit.len().min(SHORT_HASH_LENGTH)]
     }

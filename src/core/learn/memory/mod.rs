@@ -108,7 +108,6 @@ impl Memory {
         &self.tiers
     }
 
-    /// What one tier holds.
     pub fn tier(&self, tier: Tier) -> &TierFile {
         &self.tiers[tier as usize]
     }
@@ -120,7 +119,6 @@ impl Memory {
             .find(|file| file.state == TierState::Winning)
     }
 
-    /// The winning file's learnings.
     pub fn learnings(&self) -> &[Learning] {
         match self.winner() {
             Some(winner) => &winner.learnings,
@@ -134,7 +132,7 @@ impl Memory {
         self.winner().map(TierFile::section).unwrap_or_default()
     }
 
-    /// Whether the winning file is the project's. Whoever wrote the project has then written the learnings.
+    /// Whether the winning file is the project's, and so may have been written by someone other than the user.
     pub fn is_the_projects(&self) -> bool {
         self.winner().is_some_and(|winner| {
             winner.tier != Tier::User && !file::is_same(&winner.path, &self.tier(Tier::User).path)
@@ -155,8 +153,8 @@ impl Memory {
         }
     }
 
-    /// What skilldeck's loader puts into a skill. In a skill that is not the project's, the project's learnings would
-    /// pass for the skill's own text, so there they are introduced.
+    /// What skilldeck's loader puts into a skill. In a skill from outside the project, the project's learnings get an
+    /// introduction, so that they do not pass for the skill's own text.
     pub fn section_in(&self, env: &Env, skill: &Skill) -> String {
         if self.is_the_projects()
             && !self.learnings().is_empty()

@@ -342,7 +342,7 @@ fn repaired_heading(document: &Document, index: usize) -> Option<Vec<u8>> {
         return Some(format!("{HEADING_START}{title}").into_bytes());
     }
 
-    // Awk knows no code fences, so a space has to hide a heading in one from it.
+    // Awk knows no code fences, so a heading inside one is indented to hide it from awk.
     let awk_ends_section = line.is_heading_to_awk() && markdown::within(&document.sections, index);
     if line.fenced && (line.text == HEADING || awk_ends_section) {
         return Some([b" ".as_slice(), content].concat());

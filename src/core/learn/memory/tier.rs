@@ -61,7 +61,8 @@ impl Tier {
         owner.join(self.path_inside())
     }
 
-    /// Every folder that may hold this tier's files, nearest first. A subfolder of the project can have some of its own.
+    /// Every folder that may hold this tier's files, nearest first. A subfolder of the project can have some of its
+    /// own.
     pub(super) fn folders(self, env: &Env) -> Vec<PathBuf> {
         if self == Self::User {
             return vec![self.folder(env)];
@@ -97,13 +98,11 @@ impl Tier {
         }
     }
 
-    /// Whether this tier's folder is the user's. So is the project's, where the project is the
-    /// home.
+    /// Whether this tier's folder is the user's own. That includes the project tier where the project is the home.
     pub fn reaches_every_project(self, env: &Env) -> bool {
         file::resolve(&self.folder(env)) == file::resolve(&Self::User.folder(env))
     }
 
-    /// Whether a file in this tier masks one in the other.
     pub(super) fn is_above(self, other: Self) -> bool {
         self < other
     }
@@ -114,7 +113,6 @@ impl Tier {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum TierState {
-    /// The tier has no file.
     Absent,
     /// Something is there, but loaders pass over it.
     Unreadable,
@@ -129,15 +127,12 @@ pub enum TierState {
 /// What one tier holds for a skill.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TierFile {
-    /// The tier that the file is in.
     pub tier: Tier,
     /// Where the file is, or would be.
     pub path: PathBuf,
-    /// Whether the file is there, and whether loaders read it.
     pub state: TierState,
-    /// The file's learnings, in order.
     pub learnings: Vec<Learning>,
-    /// The file's content. It is empty if the file was not read, or is a project's second name for one file.
+    /// The file's content. It is empty if the file was not read, or if this is a project tier in the state `Same`.
     pub(super) bytes: Vec<u8>,
     /// Why the file was not read.
     pub(super) read_error: Option<String>,
@@ -157,7 +152,7 @@ impl TierFile {
         let mut read_error = None;
         let state = match plan.read(&path) {
             Ok(content) if leads_to_any(&path, higher) => {
-                // The user's file stays the user's, whatever links to it.
+                // The user tier keeps its content even where a project's file links to it.
                 if tier == Tier::User {
                     bytes = content;
                 }
@@ -167,7 +162,7 @@ impl TierFile {
                 bytes = content;
                 state_if_present
             }
-            // The one-liner has no limit, so for it this file still wins.
+            // The one-liner has no size limit, so this file still masks the lower tiers.
             Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
                 read_error = Some(cause.to_string());
                 state_if_present

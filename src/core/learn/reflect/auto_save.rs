@@ -12,7 +12,7 @@ use crate::core::{
     sys::{env::Env, error::Result, file},
 };
 
-/// Saves findings of one conversation until that has given `most` learnings, and marks those that were saved.
+/// Saves findings of one conversation, up to `most` for that conversation in all, and marks those that were saved.
 pub(super) fn save(context: &Context, findings: &mut [&mut Finding], most: usize) -> Result<()> {
     let env = &context.env;
     let listing = context.listing();

@@ -24,7 +24,7 @@ const MAX_CORRECTIONS: usize = 500;
 const MAX_TURNS: usize = 40;
 /// A turn is cut after this many characters.
 const LONGEST_TURN: usize = 2000;
-/// A turn of no more bytes, such as "yes", holds no rule.
+/// A turn of at most this many bytes, such as "yes", holds no rule.
 const TOO_SHORT: usize = 10;
 
 /// The name of a skill at the start of a message: `/name`, `$name` or `[$name](path)`.
@@ -88,7 +88,6 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    /// Takes in the next event.
     pub fn follow(&mut self, agent: Agent, event: Event) {
         match event {
             Event::Used(Use {
@@ -146,7 +145,7 @@ impl<'a> Conversation<'a> {
         });
     }
 
-    /// Codex records a message before the skill that it names. What it says is about that skill, and not the last one.
+    /// Credits the last message to a skill that it names, since Codex records the message before that skill's use.
     fn hear_again_if_it_named(&mut self, name: &str) {
         let Some(last) = self.last_said.take_if(|last| mentions(&last.text, name)) else {
             return;
@@ -157,11 +156,12 @@ impl<'a> Conversation<'a> {
             self.turns.pop();
         }
         self.hear(last.text);
-        // Of several skills in one message, the first gets it.
+        // If a message names several skills, it is credited to the first.
         self.last_said = None;
     }
 
-    /// Takes over the skill that was in use where another conversation was forked. What was said there stays there.
+    /// Takes over the skill that was in use in the parent conversation at the fork. The parent's corrections are not
+    /// taken over.
     fn inherit_skill(&mut self, conversation: String, length: u64) {
         if self.ancestors.contains(&conversation) {
             return;

@@ -33,7 +33,7 @@ pub struct Request {
     pub dry_run: bool,
 }
 
-/// Looks through transcripts, files what is new, and gives that.
+/// Looks through transcripts, puts the new findings in the inbox, and gives them.
 pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Vec<Finding>> {
     let env = &context.env;
     let transcripts = match &request.transcript {
@@ -47,7 +47,7 @@ pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Ve
         match find(context, transcript, ReadFrom::Whole, monitor) {
             Ok(found) if request.dry_run => findings.extend(found.findings),
             Ok(found) => findings.extend(found.file(context)?),
-            // One transcript that cannot be read does not cost the others.
+            // One unreadable transcript does not stop the others from being read.
             Err(error) if transcripts.len() > 1 || request.transcript.is_none() => {
                 monitor.check()?;
                 monitor.warn(error.message);
@@ -58,7 +58,6 @@ pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Ve
     Ok(findings)
 }
 
-/// How much of a transcript is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ReadFrom {
     Whole,
@@ -109,11 +108,11 @@ pub struct Findings {
     /// The quotes in which the person has said outright that a rule lasts. Only those are ever saved unasked.
     explicit_quotes: Vec<String>,
     transcript: Transcript,
-    /// Where the next reading goes on, if this one was of what is new.
+    /// Where the next reading starts. It is set only for `ReadFrom::New`.
     bookmark: Option<Bookmark>,
 }
 
-/// Reads one transcript. Where the user's model fails, the rules stand in, with a warning to the task.
+/// Reads one transcript. Where the user's model fails, the rules stand in, with a warning to the monitor.
 pub fn find(
     context: &Context,
     transcript: &Transcript,

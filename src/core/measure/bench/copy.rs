@@ -49,7 +49,7 @@ pub fn files_at(path: &Path, may_follow: impl Fn(&Path) -> bool) -> Result<Vec<F
     Ok(files)
 }
 
-/// The private ones among some files that were found at a path, by the paths at which they were found.
+/// The private ones among the files found under `top`, keyed by their unresolved paths.
 pub fn private_among(
     env: &Env,
     skill_folder: &Path,

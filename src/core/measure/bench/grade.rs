@@ -25,7 +25,7 @@ use crate::core::{
     },
 };
 
-/// How many characters of a match or a complaint a reason quotes.
+/// How many characters of a match or of error output a reason quotes.
 const QUOTE_LENGTH: usize = 120;
 
 /// What a run has left behind, while its workspace still exists.
@@ -217,7 +217,6 @@ pub fn run_script(
     Ok(Output { stdout, ..output })
 }
 
-/// The paths that match a glob.
 pub fn matching<'a>(glob: &str, paths: &'a [PathBuf]) -> Vec<&'a PathBuf> {
     let Some(matcher) = glob_matcher(glob) else {
         return Vec::new();

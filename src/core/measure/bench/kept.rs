@@ -24,7 +24,7 @@ impl Record for KeptRun {
     const VERSION: u32 = 1;
 }
 
-/// One run that a bench needs, with the key under which it is kept.
+/// One run that a bench needs, with its cache key.
 pub(super) struct Slot<'a> {
     pub ready: &'a ReadyTask,
     pub version: &'a Version,
@@ -47,7 +47,7 @@ impl Bench {
         version: &'a Version,
         repeat: usize,
     ) -> Slot<'a> {
-        // These are applied in the workspace, which is gone afterwards.
+        // These checks are part of the key, since they need the workspace, which is deleted after the run.
         let own_checks: Vec<_> = ready
             .task
             .checks
@@ -108,7 +108,6 @@ impl Bench {
         Ok(kept.run)
     }
 
-    /// How many runs this bench has paid for.
     pub fn new_runs(&self) -> usize {
         self.paid_for().len()
     }

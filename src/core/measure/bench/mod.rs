@@ -44,7 +44,6 @@ pub const DEFAULT_REPEATS: usize = 3;
 pub const MAX_REPEATS: usize = 100;
 pub const DEFAULT_JOBS: usize = 3;
 
-/// How tasks are run.
 #[derive(Debug, Clone)]
 pub struct Options {
     /// The file or folder of the tasks, where it is not the usual one.

@@ -52,7 +52,7 @@ pub struct LeftOut {
 
 /// Why a task or a check cannot be used.
 enum Obstacle {
-    /// The user has not allowed commands, and this says what would run one.
+    /// The user has not allowed commands. The text says what needs one.
     NeedsCommands(String),
     Other(String),
 }

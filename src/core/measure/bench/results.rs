@@ -43,7 +43,6 @@ impl Record for Results {
     const VERSION: u32 = 1;
 }
 
-/// One task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TaskRow {
     pub id: String,
@@ -59,7 +58,6 @@ pub struct Cell {
     pub runs: Vec<Run>,
 }
 
-/// One of the two versions.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Side {
     #[default]
@@ -72,7 +70,6 @@ impl Side {
 }
 
 impl Cell {
-    /// The mean score of the runs.
     pub fn score(&self) -> f64 {
         verdict::mean(&self.runs.iter().map(Run::score).collect::<Vec<_>>())
     }
@@ -93,7 +90,6 @@ impl Cell {
         failures
     }
 
-    /// The tone in which its score is shown.
     pub fn tone(&self) -> Tone {
         match self.score() {
             1.0.. => Tone::Good,
@@ -154,17 +150,14 @@ impl Results {
         }
     }
 
-    /// Each task's score with one version.
     pub fn scores(&self, side: Side) -> Vec<f64> {
         self.rows.iter().map(|row| row.cell(side).score()).collect()
     }
 
-    /// Every run with one version.
     pub fn runs(&self, side: Side) -> impl Iterator<Item = &Run> {
         self.rows.iter().flat_map(move |row| &row.cell(side).runs)
     }
 
-    /// How many runs have finished.
     pub fn finished_runs(&self) -> usize {
         Side::BOTH
             .into_iter()
@@ -172,7 +165,6 @@ impl Results {
             .sum()
     }
 
-    /// How many runs the whole bench has.
     pub fn planned_runs(&self) -> usize {
         self.rows.len() * self.repeats * Side::BOTH.len()
     }
@@ -273,7 +265,6 @@ impl Results {
         }
     }
 
-    /// A skill's latest results, if it has any.
     pub fn latest(env: &Env, skill: &Skill) -> Result<Option<Self>> {
         store::load(&path_of(env, skill))
     }

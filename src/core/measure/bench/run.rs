@@ -34,7 +34,7 @@ const LONGEST_INPUT_KEPT: usize = 300;
 pub struct Run {
     pub ending: Ending,
     pub answer: String,
-    /// The calls other than those that load the skill, which would tell a judge the version.
+    /// The tool calls, without those that load the skill, since these would tell a judge which version ran.
     pub calls: Vec<ToolCall>,
     pub files: Vec<WrittenFile>,
     /// Whether the agent loaded the skill.
@@ -50,11 +50,10 @@ pub struct Run {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct WrittenFile {
     pub path: String,
-    /// Its start, or `None` if it is no text or one of too many.
+    /// The start of its text, or `None` if it is binary or past `MAX_FILES_KEPT`.
     pub text: Option<String>,
 }
 
-/// How a run did on one check.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Graded {
     pub text: String,

@@ -40,7 +40,7 @@ pub struct Comparison {
     /// The mean of the tasks' scores, from 0 to 1.
     pub score: f64,
     pub baseline_score: f64,
-    /// How often chance alone gives so large a difference, in the direction that was seen.
+    /// The one-sided p-value: how often chance alone gives so large a difference in the direction that was seen.
     pub p: f64,
     pub tasks: usize,
 }
@@ -95,7 +95,8 @@ impl Comparison {
 
 /// The largest loss of score that these tasks cannot rule out, at the usual significance.
 pub fn loss_not_ruled_out(scores: &[f64], baseline_scores: &[f64]) -> f64 {
-    // Even if every task agrees, this share of all tasks could be broken with none of them among ours.
+    // Even if all our tasks agree, a sample this small could miss a change that breaks this share of all possible
+    // tasks.
     let unseen = 1.0 - SIGNIFICANCE.powf(1.0 / scores.len() as f64);
     let gains = differences(scores, baseline_scores);
     for points in (unseen * 100.0).ceil() as u32..100 {
@@ -125,7 +126,7 @@ fn differences(these: &[f64], those: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// The share of all ways to give the differences their signs in which their sum reaches the one that was seen.
+/// The one-sided p-value: the share of all sign assignments whose sum reaches the observed sum.
 fn chance_of(differences: &[f64]) -> f64 {
     // The sum is decided by the total size of the positive ones, whose distribution is built up task by task.
     let mut chances = vec![1.0];

@@ -77,7 +77,6 @@ impl fmt::Display for Against {
     }
 }
 
-/// One version of a skill.
 #[derive(Debug, Clone)]
 pub struct Version {
     /// What the user is shown as its name.
@@ -189,7 +188,8 @@ impl Bench {
     }
 }
 
-/// A skill's text for a run: with its learnings written in, and without the fields and commands that a run does not allow.
+/// A skill's text for a run: with its learnings written in, and without the fields and commands that a run does not
+/// allow.
 fn staged_text(source: &str, learnings: &str, shell: ShellAccess) -> String {
     let source = text::with_lf(source);
     let layout = frontmatter::layout(&source);

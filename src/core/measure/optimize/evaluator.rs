@@ -21,7 +21,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(3600);
 /// How many bytes the command may print. Past that, it is taken to be in a loop.
 const LOG_LIMIT: usize = 16 << 20;
 
-/// How many characters of a failed command's complaint an error quotes.
+/// How many characters of a failed command's error output an error quotes.
 const COMPLAINT_LENGTH: usize = 400;
 /// How many characters of a last line without a score an error quotes.
 const LAST_LINE_LENGTH: usize = 80;

@@ -94,7 +94,8 @@ fn by_significance(comparison: &Comparison, cases: &str) -> Decision {
     )])
 }
 
-/// Whether an unchanged static score is enough. It is where the user has asked for the rewrite.
+/// Whether an unchanged static score is enough to pass. It is for a tidied text, or a rewrite that the user asked a
+/// model for.
 pub fn allows_tie(candidate: &Candidate, score: &Score) -> bool {
     *score == Score::Static && candidate.made_by != Author::User
 }

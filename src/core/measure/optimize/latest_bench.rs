@@ -7,7 +7,6 @@ use crate::core::{
     sys::{env::Env, error::Result},
 };
 
-/// A skill's latest bench.
 pub struct LatestBench {
     pub results: Option<Results>,
     /// Whether the skill or its learnings have changed since.
@@ -26,7 +25,6 @@ pub enum NextStep {
 }
 
 impl LatestBench {
-    /// Reads the results that were kept.
     pub fn of(env: &Env, skill: &Skill) -> Result<Self> {
         let results = Results::latest(env, skill)?;
         Ok(Self {

@@ -1,4 +1,4 @@
-//! The note beside a candidate that waits for review. SpecMem has no such file.
+//! The record beside a candidate that waits for review. SpecMem has no such file.
 
 use serde::{Deserialize, Serialize};
 
@@ -79,11 +79,11 @@ impl Pending {
     }
 }
 
-/// Gives a waiting candidate the author that its note names, and the score too unless it has been edited.
+/// Restores a waiting candidate's author from its record, and its score too unless the candidate has been edited.
 pub fn resume(mut trial: Trial) -> Result<Trial> {
     let artifact = &trial.source.artifact;
     let Some(pending) = store::load::<Pending>(&artifact.join(PENDING))? else {
-        // Only SpecMem's dry run with an instruction leaves a candidate with neither a note nor a report.
+        // Only SpecMem's dry run with an instruction leaves a candidate with neither a record nor a report.
         if !artifact.join(REPORT).exists() {
             trial.candidate.made_by = Author::Model("model".into());
         }

@@ -33,7 +33,7 @@ pub enum IfAccepted {
 impl Trial {
     /// Plans to keep the candidate for review. Nothing is accepted.
     pub fn plan_hold(&self) -> Result<Plan> {
-        // A damaged note may be overwritten, but not one that a newer release wrote.
+        // A damaged record may be overwritten, but not one that a newer release wrote.
         let pending_path = self.source.artifact.join(PENDING);
         if let Err(error) = store::load::<Pending>(&pending_path)
             && error.is_refusal()
@@ -105,7 +105,7 @@ impl Trial {
         Ok(plan)
     }
 
-    /// An artifact's files are replaced whole and unasked, so none may be another file under another name.
+    /// Refuses an artifact that holds a link. Its files are overwritten unasked, so a link could destroy another file.
     fn refuse_links(&self) -> Result<()> {
         for path in file::children(&self.source.artifact) {
             if path.is_symlink() {
@@ -137,8 +137,8 @@ impl Trial {
         self.keep_as_private(plan)
     }
 
-    /// An artifact holds the skill's whole text. So it is closed where the skill is, and git gets it only where git
-    /// gets the skill.
+    /// An artifact holds the skill's whole text. So its modes are as narrow as the skill's, and git ignores it unless
+    /// the skill is shared.
     fn keep_as_private(&self, plan: &mut Plan) -> Result<()> {
         for name in [INITIAL, CANDIDATE, BEST, REPORT, PENDING] {
             plan.keep_as_private(&self.source.artifact.join(name), &self.source.real)?;

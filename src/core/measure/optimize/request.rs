@@ -77,7 +77,6 @@ pub enum Scoring {
 }
 
 pub enum Outcome {
-    /// There is a candidate for the gate.
     Made(Box<Trial>),
     /// Rounds of edits have left the source as it is.
     NoGain(rounds::NoGain),

@@ -39,7 +39,6 @@ pub enum OptimizationState {
 }
 
 impl OptimizationState {
-    /// The tone in which the state is shown.
     pub fn tone(self) -> Tone {
         match self {
             Self::Raw => Tone::Quiet,
@@ -53,7 +52,6 @@ impl OptimizationState {
 /// What is known of a skill's optimized version.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Optimization {
-    /// Whether an optimized version exists and is current.
     pub state: OptimizationState,
     /// Why the skill is in that state, as a clause without a full stop.
     pub reason: String,
@@ -85,7 +83,7 @@ impl Optimization {
         self.report.as_ref()?.scores()
     }
 
-    /// Whether those scores are more than the static ones, which are no evidence that a skill helps.
+    /// Whether those scores were measured. Static scores are no evidence that a skill helps.
     pub fn is_measured(&self) -> bool {
         self.report.as_ref().is_some_and(Report::is_measured)
     }
@@ -99,12 +97,10 @@ impl Optimization {
         Some(best.as_str())
     }
 
-    /// The file with the best text, if it exists.
     pub fn best_path(&self) -> Option<PathBuf> {
         self.existing_file(BEST)
     }
 
-    /// The file with the report, if it exists.
     pub fn report_path(&self) -> Option<PathBuf> {
         self.existing_file(REPORT)
     }
@@ -122,7 +118,6 @@ impl Optimization {
         self.state == OptimizationState::Stale && same_text(source, best)
     }
 
-    /// The tone in which the state is shown.
     pub fn tone(&self) -> Tone {
         self.state.tone()
     }

@@ -137,7 +137,6 @@ pub fn redundancies(source: &str) -> Vec<Redundancy> {
     found
 }
 
-/// The redundancies, for the author to read.
 pub fn outline(redundancies: &[Redundancy]) -> Section {
     let mut section = Section::new("Left for you to judge");
     for redundancy in redundancies {

@@ -93,7 +93,7 @@ impl Trial {
         }
     }
 
-    /// Takes a person's edit of the candidate. A score belongs to one text, and so lapses.
+    /// Takes a person's edit of the candidate. Changing the text discards the score.
     pub fn edited(self, text: &str) -> Self {
         let candidate = Candidate::new(text, self.candidate.made_by.clone());
         if candidate.text == self.candidate.text {
@@ -116,7 +116,6 @@ impl Trial {
             && gate::failures_at_any_score(&self.source.text, &self.candidate).is_empty()
     }
 
-    /// The name of the skill's folder.
     pub fn name(&self) -> Cow<'_, str> {
         file::name_of(file::parent(&self.source.real))
     }
@@ -153,7 +152,6 @@ impl Trial {
         diff::lines(&self.source.text, &self.candidate.text)
     }
 
-    /// The artifact's own candidate file.
     pub fn candidate_path(&self) -> PathBuf {
         self.source.artifact.join(CANDIDATE)
     }

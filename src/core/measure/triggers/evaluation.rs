@@ -34,13 +34,12 @@ pub enum QueryOutcome {
 pub struct Ruling {
     pub query: String,
     pub should_trigger: bool,
-    /// The name of the skill that was chosen: this one, a rival, or none.
+    /// The name of the skill that was chosen, which may be another one, or `None` if none was.
     pub chosen: Option<String>,
     pub outcome: QueryOutcome,
 }
 
 impl Ruling {
-    /// Whether the query did what it should.
     pub fn is_right(&self) -> bool {
         matches!(self.outcome, QueryOutcome::Hit | QueryOutcome::LeftAlone)
     }
@@ -74,7 +73,6 @@ impl Evaluation {
         self.judge.label()
     }
 
-    /// How many queries had an outcome.
     pub fn count(&self, outcome: QueryOutcome) -> usize {
         self.rulings
             .iter()

@@ -84,7 +84,8 @@ pub(super) fn choose_by_model(
     Ok(choice_in(&reply, choices))
 }
 
-/// The skill that a reply names: as a whole, or else with its first such word before any "none".
+/// The skill that a reply names: the whole reply, or else its first word that is a skill's name and comes before any
+/// "none".
 fn choice_in(reply: &str, choices: &[&CatalogEntry]) -> Option<usize> {
     if let Some(position) = position_of(reply.trim(), choices) {
         return Some(position);

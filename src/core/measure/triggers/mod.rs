@@ -30,7 +30,6 @@ use crate::core::{
 
 const FORMAT_HINT: &str = r#"Write a list such as [{"query": "…", "should_trigger": true}], with near misses marked false."#;
 
-/// One entry of a trigger set.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Trigger {
     /// A request, as a user would put it to an agent.
@@ -64,7 +63,6 @@ pub fn load(path: &Path) -> Result<Vec<Trigger>> {
     Ok(triggers)
 }
 
-/// A request to run a skill's trigger set.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub skill: Skill,

@@ -74,7 +74,6 @@ impl<'a> TriggerTest<'a> {
         )
     }
 
-    /// Has the judge choose a skill for each query.
     pub fn run(&self, env: &Env, triggers: &[Trigger], monitor: &Monitor) -> Result<Evaluation> {
         self.judge_queries(env, self.skill, triggers, monitor)
     }

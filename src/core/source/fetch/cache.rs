@@ -38,8 +38,8 @@ const SOURCE_LIMIT: usize = 200;
 /// The record of a kept copy.
 #[derive(Serialize, Deserialize)]
 struct Kept {
-    /// The top of the copy, from the source's folder. Each copy has a new one, so that whoever still reads an
-    /// earlier copy cannot get the files of this.
+    /// The top of the copy, from the source's folder. Each copy gets a new one, so that a reader of an earlier copy
+    /// never sees files of this one.
     #[serde(with = "stored_path")]
     top: PathBuf,
     commit: Option<String>,
@@ -129,7 +129,6 @@ pub fn keep(fetched: &Fetched) -> Result<()> {
     Ok(())
 }
 
-/// Deletes the kept copy of a source.
 pub fn forget(env: &Env, location: &Location) {
     if let Ok(_lock) = lock_cache(env) {
         discard(env, &folder_of(env, location));

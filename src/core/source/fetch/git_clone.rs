@@ -46,7 +46,7 @@ pub enum Depth {
     Newest = 1,
     /// Enough to say what has happened lately.
     Recent = 100,
-    /// As far as a version is looked for that only a hash names.
+    /// The limit when searching for a version that is known only by its hash.
     Deep = 1000,
     /// git's own number for all of it.
     Whole = 2_147_483_647,
@@ -63,7 +63,6 @@ pub struct GitClone {
 }
 
 impl GitClone {
-    /// Makes an empty repository in a folder.
     pub fn create(env: &Arc<Env>, folder: &Path, url: &str, monitor: &Monitor) -> Result<Self> {
         let repository = Self {
             env: env.clone(),
@@ -92,7 +91,7 @@ impl GitClone {
         if !looks_like_commit(wanted) {
             return Err(error);
         }
-        // Some servers give out a commit only as part of their branches, and all do where its name is short.
+        // Some servers refuse to fetch a commit by its hash, and all refuse an abbreviated hash.
         self.fetch_refs(&EVERY_REF, Depth::Whole, monitor)?;
         self.commit_named(wanted, monitor)
             .map_err(|_| Error::failed(format!("the repository has no commit {wanted}")))
@@ -110,13 +109,13 @@ impl GitClone {
             .concat();
             self.git(&args, monitor)
         };
-        // git tells these cases apart only in its words.
+        // git tells these cases apart only in its error text.
         match fetch(&[&depth]) {
             Err(error) if error.message.contains("find remote ref") => Err(Error {
                 kind: ErrorKind::NoSuchRef,
                 ..error
             }),
-            // A server of plain files cannot cut history short.
+            // The dumb HTTP protocol cannot make a shallow fetch.
             Err(error) if error.message.contains("dumb http") => fetch(&[]),
             Err(error) if error.message.contains("mismatched algorithms") => {
                 let git_folder = self.folder.join(".git");
@@ -183,14 +182,12 @@ impl GitClone {
         )
     }
 
-    /// Runs git, and gives what it printed as text.
     pub fn git(&self, args: &[&str], monitor: &Monitor) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.git_bytes(args, monitor)?)
             .trim()
             .to_owned())
     }
 
-    /// Runs git, and gives what it printed.
     pub fn git_bytes(&self, args: &[&str], monitor: &Monitor) -> Result<Vec<u8>> {
         run(&self.env, &self.folder, args, monitor)
     }
@@ -249,7 +246,6 @@ impl Fetched {
     }
 }
 
-/// The ref that a repository's source names.
 pub fn reference_of(source: &Source) -> &str {
     match &source.location {
         Location::Git {

@@ -35,7 +35,7 @@ pub struct Commits {
 }
 
 impl Fetched {
-    /// The source as it was at a commit or a tag. Its files last until this is asked for another.
+    /// The source as it was at a commit or a tag. Its files are valid until the next call for another revision.
     pub fn at(&self, revision: &str, monitor: &Monitor) -> Result<Self> {
         let (Some(repository), Some(scratch)) = (&self.repository, &self.scratch) else {
             return Err(Error::refused(format!(
@@ -136,7 +136,7 @@ impl Fetched {
         let Some(head) = &self.commit else {
             return Commits::default();
         };
-        // The oldest commit of a shortened history has no parent, and so seems to touch everything.
+        // The oldest commit of a shallow history has no parent, and so seems to touch everything.
         let subjects_of = |range: &str| {
             self.log(
                 &["--format=%s", "--no-merges", "--min-parents=1", range],

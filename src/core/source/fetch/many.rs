@@ -38,7 +38,6 @@ impl FetchedSources {
         self.by_location[location].as_ref().map_err(Clone::clone)
     }
 
-    /// Those that could be fetched.
     pub fn into_fetched(self) -> Vec<Fetched> {
         self.by_location.into_values().flatten().collect()
     }

@@ -49,7 +49,7 @@ pub struct Fetched {
     pub commit: Option<String>,
     /// When it was fetched, if it is a copy that was kept from earlier.
     pub kept_since: Option<Timestamp>,
-    /// The parts of the source that could not be had.
+    /// The parts of the source that could not be fetched.
     pub gaps: Vec<Gap>,
     /// For a site, the digest of each skill by its name.
     pub site_digests: BTreeMap<String, String>,
@@ -66,7 +66,7 @@ pub struct Fetched {
     whole: Arc<OnceLock<Contents>>,
 }
 
-/// A folder of a source whose files could not be had.
+/// A folder of a source that could not be fetched.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Gap {
     /// The folder, from the top of the source.
@@ -161,10 +161,10 @@ impl Fetched {
         held
     }
 
-    /// Whether a link of the source may bring this real path into a skill.
+    /// Whether a link in the source may bring this real path into a skill.
     ///
-    /// Where the user has named one folder of their own repository, that is what git tracks, from a link that it
-    /// tracks too.
+    /// A path outside the source is allowed only where the source is a folder in the user's own repository, and git
+    /// tracks both the link and its target.
     pub(super) fn may_read(&self, link: &Path, real: &Path) -> bool {
         if let Ok(inside) = real.strip_prefix(&self.top) {
             return inside.iter().all(|name| Reading::AllButGit.takes(name));

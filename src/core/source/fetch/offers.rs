@@ -35,7 +35,6 @@ impl Fetched {
             .get_or_init(|| find::skills(&self.top, &self.top))
     }
 
-    /// The text of a skill's SKILL.md.
     pub fn text_of(&self, offer: &Offer) -> String {
         find::text_of(&self.top, offer)
     }

@@ -45,7 +45,6 @@ struct Listed {
     files: Vec<String>,
 }
 
-/// The downloads from one site.
 struct Downloads<'a> {
     /// The address of the index's folder.
     folder_url: String,

@@ -88,7 +88,8 @@ impl Fetched {
         repository.check_out(&repository.fetch(&commit, Depth::Newest, monitor)?, monitor)
     }
 
-    /// Only a source on this machine may point at it, and at its files only where the user has allowed git that.
+    /// Whether a submodule's address is safe to fetch. Only a source on this machine may point to this machine, and to
+    /// a local path only if git's `protocol.file.allow` is `always`.
     fn may_fetch_submodule(&self, location: &Location, url: &str) -> bool {
         let Location::Git { url: own_url, .. } = &self.source.location else {
             return false;

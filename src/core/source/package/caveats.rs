@@ -97,7 +97,8 @@ fn named_subagents(package: &Package) -> Vec<String> {
     names
 }
 
-/// A name that is an everyday word, or the skill's own, counts only where it is spelled as a subagent's.
+/// Whether a text names a subagent. A name without a hyphen, or the skill's own, counts only where it is written as a
+/// subagent's.
 fn names_subagent(text: &str, name: &str, skill_name: &str) -> bool {
     let is_in_name = |sign: char| sign.is_alphanumeric() || sign == '-';
     let is_distinctive = name.contains('-') && name != skill_name;

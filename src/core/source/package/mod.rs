@@ -46,7 +46,6 @@ pub struct Package {
     pub upstream_name: Option<String>,
     /// The whole text of its SKILL.md.
     pub text: String,
-    /// What its frontmatter says.
     pub header: Header,
     /// All that its folder holds.
     pub tree: Tree,
@@ -59,8 +58,7 @@ pub struct Package {
     private: BTreeMap<PathBuf, Privacy>,
     /// The folder that its files were read from.
     pub folder: PathBuf,
-    /// The hash in a lock, where that version was not to be had and this one is restored in its
-    /// place.
+    /// The lock's hash, if the locked version was unavailable and this one is restored in its place.
     pub stands_in_for: Option<String>,
 }
 
@@ -102,7 +100,7 @@ impl Package {
         Ok(package)
     }
 
-    /// The same version for a project, whose folders git may take. Of its private files, only the wanted ones stay.
+    /// The same version for a project, where git may commit it. Of its private files, only the wanted ones stay.
     pub fn without_private(mut self, is_wanted: impl Fn(&Path) -> bool) -> Self {
         if !self.private.is_empty() {
             self.tree
@@ -182,7 +180,8 @@ impl Package {
         self
     }
 
-    /// The problem that leaves it without a usable name or without a description. No other keeps it from being installed.
+    /// The problem that leaves it without a usable name or without a description. No other keeps it from being
+    /// installed.
     pub fn fatal_problem(&self) -> Option<&Problem> {
         let name = self.header.name.as_deref().unwrap_or_default();
         let looks_like_path =
@@ -205,7 +204,7 @@ impl Package {
     }
 }
 
-/// Closes each file to those whom a folder above it keeps out, since a copy gets new folders.
+/// Narrows each file's mode to that of the folders above it, since a copy's folders get default modes.
 fn close_like_folders(tree: &mut Tree, folder: &Path) {
     for (inside, leaf) in &mut tree.leaves {
         if let Leaf::File(Blob {

@@ -80,7 +80,7 @@ impl Cure {
     }
 }
 
-/// Plans the cures of some problems as one change. One that would switch a skill off, or shadow one, is left out.
+/// Plans the cures of some problems as one change. A cure that would switch off or shadow a skill is left out.
 pub fn plan<'a>(
     deck: &Deck,
     problems: impl IntoIterator<Item = &'a PlacedProblem>,
@@ -129,7 +129,8 @@ pub fn plan<'a>(
     }
 }
 
-/// Plans the cures, but for those of some files, each of which comes with the cause. It notes how many are left.
+/// Plans the cures, except for the files in `spared`, which maps each to the reason. It notes how many problems are
+/// left.
 fn plan_sparing(
     deck: &Deck,
     problems: &[&PlacedProblem],
@@ -222,7 +223,7 @@ fn plan_one(deck: &Deck, placed: &PlacedProblem) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Plans the first thing that a skill's learnings need. Trust is for the user alone to give.
+/// Plans the first fix that the delivery of a skill's learnings needs. Only the user can make an agent trust a hook.
 fn deliver(deck: &Deck, skill: &Skill) -> Result<Plan> {
     let env = deck.env();
     let status = MemoryStatus::of(env, &deck.listing, skill)?;
@@ -259,7 +260,7 @@ fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
     };
 
     let is_off = |skill, agent| deck.listing.seen_by(skill, agent).status() == Status::Disabled;
-    // An agent that switches skills by their files cannot tell the two apart once they are one.
+    // Once both lead to one file, an agent that switches skills by path can no longer switch them separately.
     let are_switched_alike = deck.listing.present_agents().iter().all(|agent| {
         let is_read = |skill| deck.listing.seen_by(skill, agent).why != Why::Elsewhere;
         let settings = deck.listing.inventory.layout.settings(View::Agent(agent));

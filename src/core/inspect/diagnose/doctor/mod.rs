@@ -28,18 +28,16 @@ use crate::core::{
     },
 };
 
-/// What the doctor has found.
 pub struct Diagnosis {
     pub roots: Vec<ScannedRoot>,
     /// The problems, errors first.
     pub problems: Vec<PlacedProblem>,
-    /// The part of them that checking the skills' own files finds.
+    /// The count of the problems that were found in the skills' own files.
     pub in_files: Tally,
     /// How many of the view's skills take in learnings in each way.
     pub totals: Vec<(Extensibility, usize)>,
 }
 
-/// One of the view's roots.
 #[derive(Debug, Clone)]
 pub struct ScannedRoot {
     pub path: PathBuf,
@@ -142,12 +140,10 @@ impl Diagnosis {
         }
     }
 
-    /// How many errors and warnings there are.
     pub fn tally(&self) -> Tally {
         Tally::of(self.problems.iter().map(|placed| &placed.problem))
     }
 
-    /// How many skills were examined.
     pub fn skill_count(&self) -> usize {
         self.totals.iter().map(|(_, count)| count).sum()
     }

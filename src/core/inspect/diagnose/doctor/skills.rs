@@ -161,7 +161,7 @@ pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
     let mut first_by_name: BTreeMap<&str, &Skill> = BTreeMap::new();
     let mut problems = Vec::new();
     for (index, skill) in in_view(deck) {
-        // A repository's skill is meant to have an installed copy.
+        // A repository's skill is expected to have an installed copy, so that is no duplicate.
         if !skill.file.is_readable() || skill.is_uninstalled() {
             continue;
         }

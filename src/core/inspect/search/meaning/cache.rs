@@ -51,7 +51,6 @@ impl Cache {
         (Self { path, vectors }, warning)
     }
 
-    /// Whether a text has a vector.
     pub fn has(&self, text: &str) -> bool {
         self.vectors.contains_key(&key_of(text))
     }

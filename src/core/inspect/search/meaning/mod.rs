@@ -54,7 +54,7 @@ const DOWNLOAD_MARGIN: u64 = 1 << 20;
 const BYTES_PER_MEGABYTE: u64 = 1_000_000;
 /// How many vectors are made before they are stored, so that an interrupted run is not wasted.
 const BATCH_SIZE: usize = 64;
-/// How many texts go through the model together. Their numbers should fit a core's cache.
+/// How many texts go through the model together. Their activations should fit a core's cache.
 const TEXTS_AT_ONCE: usize = 4;
 
 fn download_folder(env: &Env) -> PathBuf {

@@ -9,7 +9,6 @@ fn not_built_in() -> Error {
         .hint("Build it with its default features.")
 }
 
-/// Says whether this build can search by meaning, which it cannot.
 pub fn available() -> Result<()> {
     Err(not_built_in())
 }
@@ -21,12 +20,10 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Refuses to load a model.
     pub fn load(_folder: &Path) -> Result<Self> {
         Err(not_built_in())
     }
 
-    /// Refuses to make vectors.
     pub fn encode(&self, _texts: &[String]) -> Result<Vec<Vec<f32>>> {
         Err(not_built_in())
     }

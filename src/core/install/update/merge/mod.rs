@@ -24,7 +24,6 @@ use crate::core::{
     },
 };
 
-/// The side that wins a conflict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     /// The installed version, with the user's edits.
@@ -152,8 +151,8 @@ impl Merge {
         Ok(())
     }
 
-    /// Takes ever more of one side's SKILL.md, until the result has no error that this side has
-    /// not: first its frontmatter, and then the whole file.
+    /// Falls back on one side's frontmatter, and then on its whole SKILL.md, until the result has no error that this
+    /// side lacks.
     fn repair_from(&mut self, side: Keep) {
         let chosen = self.version(side).clone();
         if self.error_beyond(&chosen).is_none() {
@@ -177,7 +176,7 @@ impl Merge {
         }
     }
 
-    /// Once all else is settled, makes a conflict of an error that the user's version has not.
+    /// Once all conflicts are settled, adds one if the result has an error that the user's version lacks.
     fn add_conflict_if_invalid(&mut self) {
         if !self.conflicts.is_empty() || self.merged == self.mine {
             return;
@@ -195,7 +194,7 @@ impl Merge {
         });
     }
 
-    /// The first error of the result that is of no kind that `version` has.
+    /// The first error in the result whose code does not occur in `version`.
     fn error_beyond(&self, version: &Tree) -> Option<Problem> {
         let known_codes: Vec<_> = errors_of(version, &self.folder_name)
             .iter()
@@ -213,16 +212,15 @@ impl Merge {
         }
     }
 
-    /// Replaces the content of a file in the result, and keeps its mode.
     fn set_bytes(&mut self, path: &Path, bytes: Vec<u8>) {
         if let Some(Leaf::File(blob)) = self.merged.leaves.get_mut(path) {
             blob.bytes = bytes.into();
         }
     }
 
-    /// Makes a path in the result what it is on one side.
+    /// Replaces a path in the result with one side's version of it.
     ///
-    /// There it may be a folder, or lie below what is a file on the other side.
+    /// On that side it may be a folder, or lie below what is a file on the other side.
     fn take_whole(&mut self, path: &Path, side: Keep) {
         for (replaced_path, _) in leaves_around(&self.merged, path) {
             self.merged.leaves.remove(&replaced_path);

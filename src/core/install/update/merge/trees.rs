@@ -24,7 +24,6 @@ pub struct Conflict {
     pub(super) cause: Cause,
 }
 
-/// Why a file is in conflict.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Cause {
     /// Both sides changed the same lines.
@@ -148,7 +147,7 @@ fn as_text(blob: &Blob) -> Result<&str, Cause> {
 }
 
 fn merge_texts(base: &str, mine: &str, new: &str) -> Result<String, Cause> {
-    // An editor that changed every line's end has changed no line.
+    // Line ends are normalised first, so that an editor's conversion of them does not count as a change.
     let my_line_end = text::line_end(mine.as_bytes());
     let base = with_line_end(base, my_line_end);
     let new = with_line_end(new, my_line_end);

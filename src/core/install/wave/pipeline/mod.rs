@@ -60,7 +60,6 @@ pub struct DeclaredSkill {
     pub severity: Option<Severity>,
     /// The rest of a sentence that starts with the skill's name.
     pub message: String,
-    /// What to do about its problem.
     pub remedy: Option<Remedy>,
 }
 
@@ -102,7 +101,6 @@ impl Wave {
         })
     }
 
-    /// Reads each pipeline file in turn.
     pub fn pipelines(&self) -> impl Iterator<Item = Result<Pipeline>> {
         self.pipeline_files.iter().map(|path| self.load(path))
     }

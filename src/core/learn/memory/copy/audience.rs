@@ -44,7 +44,6 @@ impl<'a> Audiences<'a> {
         }
     }
 
-    /// Who gets this skill's text.
     pub fn of(&self, skill: &Skill) -> Audience {
         let env = self.env;
         let real = &*skill.file.real;
@@ -97,7 +96,7 @@ impl UsersFolders {
 }
 
 impl Audience {
-    /// The memory file whose learnings may stand in the skill at this real path, if any may.
+    /// The memory file whose learnings may be copied into the skill at this real path, if there is one.
     pub(super) fn source<'m>(
         self,
         env: &Env,

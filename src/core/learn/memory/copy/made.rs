@@ -46,8 +46,8 @@ pub fn record(plan: &mut Plan, env: &Env, real: &Path, sum: &str) -> Result<()> 
     plan.quietly(|plan| plan.write(&record_path(env, real), made))
 }
 
-/// Whether a copy is to follow its memory. One without a record is, if it has the memory's learnings in it, as a
-/// teammate's has, or if it has none and names its own skill.
+/// Whether skilldeck keeps a copy up to date with its memory. A copy without a record counts if it holds the memory's
+/// learnings, as a teammate's does, or if it is empty and names its own skill.
 pub fn is_ours(env: &Env, real: &Path, copy: &MarkedCopy, memory: &Memory) -> bool {
     if let Ok(Some(made)) = store::load::<Made>(&record_path(env, real))
         && made.sum == copy.sum
@@ -62,7 +62,7 @@ pub fn is_ours(env: &Env, real: &Path, copy: &MarkedCopy, memory: &Memory) -> bo
 
     let known = wording::as_copied(memory.tiers());
     let is_known = |learning: &Learning| known.contains(&learning.text);
-    // A team's copy may be out of date. Elsewhere, one shared learning could be chance.
+    // A team's copy may be out of date, so one known learning is enough. Elsewhere, one match could be chance.
     if memory.is_the_projects() && env.is_in_project(real) {
         held.iter().any(is_known)
     } else {

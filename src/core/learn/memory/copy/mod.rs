@@ -36,14 +36,13 @@ pub use self::audience::{Audience, Audiences};
 pub enum CopyState {
     /// It holds them all.
     Current,
-    /// It may not hold the winning file's, and so points at that file.
+    /// It is not allowed to hold the winning file's learnings, and so points at that file.
     PointsToFile,
     Stale,
     /// It came with the skill, and has nothing to do with the user's learnings.
     Authors,
 }
 
-/// Whether a skill's learnings come from a copy in its text.
 pub fn has_copy(skill: &Skill) -> bool {
     skill
         .file
@@ -52,7 +51,7 @@ pub fn has_copy(skill: &Skill) -> bool {
         .is_some_and(|loader| loader.kind == LoaderKind::Copy)
 }
 
-/// Whether the copy in a skill holds the learnings that count here, whether or not it may.
+/// Whether the copy in a skill holds the winning file's learnings, whether or not it is allowed to.
 pub fn holds_winner(skill: &Skill, memory: &Memory) -> bool {
     let source = skill.source().unwrap_or_default();
     MarkedCopy::find(&source).is_some_and(|copy| wording::holds(copy.text, memory.winner()))
@@ -100,7 +99,7 @@ pub fn new_copy(plan: &mut Plan, env: &Env, skill: &Skill, memory: &Memory) -> R
     Ok(MarkedCopy::marked(memory.name(), &sum, &text))
 }
 
-/// A skill's text in which a copy that came with it has lost its marks, so that no loader takes its place.
+/// A skill's text with the marks removed from an author's copy, so that a new loader does not replace that text.
 pub fn with_authors_text_unmarked(
     env: &Env,
     skill: &Skill,
@@ -120,12 +119,12 @@ pub fn with_authors_text_unmarked(
 struct Rewritten {
     bytes: Vec<u8>,
     sum: String,
-    /// Whether it only loses learnings, since it was edited by hand.
+    /// Whether the copy was edited by hand, in which case learnings are only removed from it.
     is_edited: bool,
 }
 
-/// Makes our copy in a file hold the learnings of `allowed`. `memory` is what it was made from. One that was edited by
-/// hand only loses the memory's other learnings. It gives `None` where nothing has to change.
+/// Makes our copy in a file hold the learnings of `allowed`. `memory` is what the copy was made from. A copy that was
+/// edited by hand only loses the memory's other learnings. Gives `None` where nothing has to change.
 fn rewrite(
     env: &Env,
     real: &Path,
@@ -202,7 +201,8 @@ fn plan_rewrite(
     Ok(())
 }
 
-/// Adds to a plan the changes to the copies of whatever learnings it changes. A copy that cannot follow gets a note.
+/// Extends a plan so that the copies of any learnings that it changes are updated too. A copy that cannot be updated
+/// gets a note.
 pub fn keep_current(mut plan: Plan, env: &Env, listing: &Listing) -> Plan {
     let audiences = Audiences::new(env);
     let earlier = plan.earlier_state();
@@ -241,7 +241,8 @@ fn follow(
     Ok(())
 }
 
-/// Where the user's own learnings lose one, takes them out of the copies that this project does not list.
+/// When a plan removes one of the user's own learnings, takes the user's learnings out of the copies in skills that
+/// this project does not list.
 fn leave_other_projects(plan: &mut Plan, env: &Env, earlier: &Plan, listing: &Listing) {
     let mut shrunk = HashMap::default();
     for step in plan
@@ -269,7 +270,7 @@ fn leave_other_projects(plan: &mut Plan, env: &Env, earlier: &Plan, listing: &Li
         let Some(before) = shrunk.get(copy.name) else {
             continue;
         };
-        // A project that has a file of its own has a copy of that.
+        // Where that project has its own memory file, the copy holds the project's learnings and is left alone.
         let there = env
             .in_folder(file::parent(&path))
             .and_then(|there| Memory::resolve(&there, copy.name));
@@ -305,7 +306,7 @@ pub fn refit(plan: &mut Plan, env: &Env, skill: &Skill, audience: Audience) -> R
     )
 }
 
-/// Fits the copies in a folder that moves from one place to another to its audience there.
+/// Fits the copies in a folder that is being moved to the audience at its new place.
 pub fn refit_moved(
     plan: &mut Plan,
     env: &Env,
@@ -322,7 +323,7 @@ pub fn refit_moved(
         };
         let new_path = to.join(inside);
         let allowed = audience.source(env, &memory, &new_path);
-        // A file that moves keeps its mode, so it takes in no learnings that are closed.
+        // A moved file keeps its mode, so it gets private learnings only if it is private itself.
         let allowed =
             allowed.filter(|file| blob.is_closed() || files::limit_of(&file.path).is_none());
         if let Some(rewritten) = rewrite(env, &from.join(inside), &blob.bytes, &memory, allowed) {

@@ -15,7 +15,7 @@ const INTRODUCTION: &str = "Follow these learnings, which ";
 const POINTER_TO_PROJECT: &str = "If the project has `";
 const POINTER_TO_USER: &str = "Otherwise, if `~/";
 
-/// The text of a copy that holds one file's learnings, or none. It points to the files that it may not hold.
+/// The text of a copy that holds one file's learnings, or none. It points to the files that it is not allowed to hold.
 pub fn text_for(name: &str, source: Option<&TierFile>) -> String {
     let mut paragraphs = Vec::new();
     let tier = source.map(|file| file.tier);

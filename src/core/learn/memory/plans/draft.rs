@@ -13,7 +13,6 @@ use crate::core::{
     },
 };
 
-/// What comes of saving a draft.
 pub enum SaveOutcome {
     /// The draft can be written, by applying this plan.
     Ready(Plan),

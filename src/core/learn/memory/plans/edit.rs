@@ -74,8 +74,7 @@ pub(super) fn refuse_wider_file(env: &Env, memory: &Memory, tier: Tier) -> Resul
     Ok(())
 }
 
-/// Like `edit`, but refuses where the file is no longer the one whose line numbers the caller
-/// holds.
+/// Like `edit`, but refuses if the file has changed since it was read, since the caller's line numbers would be stale.
 pub(super) fn edit_unchanged(
     plan: &mut Plan,
     file: &TierFile,

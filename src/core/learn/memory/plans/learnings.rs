@@ -126,8 +126,8 @@ fn append(
     Ok(())
 }
 
-/// Plans taking another memory file into a tier's. It is copied whole if the tier has none.
-/// Otherwise the tier's file gets the learnings that it lacks.
+/// Plans merging another memory file into a tier's. It is copied whole if the tier has no file. Otherwise the tier's
+/// file gets the learnings that it lacks.
 pub fn take_in(plan: &mut Plan, own: &TierFile, name: &str, text: &str) -> Result<()> {
     let Ok(own_bytes) = plan.read(&own.path) else {
         return edit(plan, own, |_| Ok(text.into()));
@@ -183,7 +183,6 @@ fn matching<'a>(learnings: &'a [Learning], wanted: &str) -> Vec<&'a Learning> {
         .collect()
 }
 
-/// Plans to remove one of a file's learnings.
 pub fn remove(file: &TierFile, learning: &Learning) -> Result<Plan> {
     let quoted = text::shorten(&text::one_line(&learning.text), QUOTED_LEARNING_LIMIT);
     let mut plan = Plan::new(format!("Remove the learning \"{quoted}\""));

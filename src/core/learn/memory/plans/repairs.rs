@@ -33,8 +33,8 @@ pub fn repair(env: &Env, memory: &Memory) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Plans moving a subfolder's memory file to the project. Where the project has one, that gets the learnings, and
-/// the subfolder's goes unless it holds notes too.
+/// Plans moving a subfolder's memory file to the project. If the project already has one, that gets the learnings, and
+/// the subfolder's file is deleted unless it holds notes too.
 pub fn move_to_project(env: &Env, path: &Path) -> Result<Plan> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let mut plan = Plan::new(format!("Move {} to the project", env.short(path)));
@@ -69,8 +69,7 @@ pub fn move_to_project(env: &Env, path: &Path) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Makes masked learnings load: the empty winner is deleted, or gets a copy if it holds anything
-/// else.
+/// Makes masked learnings load. The empty winning file is deleted, or gets a copy of them if it holds other text.
 fn unmask(
     plan: &mut Plan,
     env: &Env,

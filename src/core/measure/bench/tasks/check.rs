@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use crate::core::agent::running::headless::Tool;
 
-/// One expectation.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {
     /// The expectation in words.
@@ -14,7 +13,6 @@ pub struct Check {
     pub test: Test,
 }
 
-/// How an expectation is tested.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub enum Test {
     /// A judge reads the check's text and this part of the run.
@@ -83,7 +81,6 @@ impl Count {
         }
     }
 
-    /// Whether something that occurred this often meets the count.
     pub fn allows(self, found: usize) -> bool {
         found >= self.at_least && self.at_most.is_none_or(|most| found <= most)
     }
@@ -134,7 +131,6 @@ impl Check {
         Self::new(text, Test::Unusable(reason.into()))
     }
 
-    /// A check of a type that skilldeck does not have.
     pub fn of_unknown_type(name: &str) -> Self {
         Self::unusable(name, "skilldeck has no check of this type")
     }

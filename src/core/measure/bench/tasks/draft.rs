@@ -49,7 +49,6 @@ struct Draft {
     assertions: Vec<String>,
 }
 
-/// Whether a path is that of a file of drafted tasks.
 pub fn is_drafted(path: &Path) -> bool {
     regex!(r"^drafted-\d+\.json$").is_match(&file::name_of(path))
 }

@@ -37,7 +37,6 @@ pub struct Fixture {
     pub is_announced: bool,
 }
 
-/// Where a fixture's content comes from.
 #[derive(Debug, Clone, PartialEq)]
 pub enum FixtureSource {
     Text(String),
@@ -62,7 +61,7 @@ impl Fixture {
         }
     }
 
-    /// Its path on disk, if there is nothing at that path.
+    /// Its source path, if that does not exist.
     pub fn missing_path(&self) -> Option<&Path> {
         match &self.origin {
             FixtureSource::Path(path) if !path.exists() => Some(path),
@@ -189,7 +188,7 @@ fn inside_workspace(path: &Path) -> Option<PathBuf> {
     Some(plain)
 }
 
-/// Whether a file describes the task, or is one of its graders.
+/// Whether a file would reveal the checks to the agent: the task's own file, or one of its graders.
 fn gives_checks_away(real: &Path, source: &Path) -> bool {
     let source = file::resolve(source);
     real == source || real == source.join("case.yaml") || real.starts_with(source.join("graders"))

@@ -53,7 +53,6 @@ pub struct Task {
 }
 
 impl Task {
-    /// A task without fixtures, limits or checks.
     pub fn new(id: impl Into<String>, prompt: impl Into<String>, source: &Path) -> Self {
         Self {
             id: id.into(),
@@ -136,7 +135,6 @@ fn make_ids_unique(tasks: &mut [Task]) {
     }
 }
 
-/// The error for a task file that cannot be understood.
 fn malformed(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::failed(format!(
         "cannot read the tasks in {}: {cause}",

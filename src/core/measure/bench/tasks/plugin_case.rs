@@ -43,7 +43,6 @@ pub fn read(folder: &Path) -> Result<Task> {
     Ok(task)
 }
 
-/// A Markdown file in its two parts.
 struct Markdown {
     fields: Yaml,
     body: String,

@@ -66,8 +66,8 @@ struct Split<T> {
 }
 
 impl<T> Split<T> {
-    /// Holds out two fifths of the cases, and at least five, with each kind in its share. Which ones depends on their
-    /// texts alone.
+    /// Holds out two fifths of the cases, and at least five, in proportion from each kind. The choice depends only on
+    /// their texts.
     fn of(kinds: Vec<Vec<T>>, cases: &str, text_of: impl Fn(&T) -> &str) -> Result<Self> {
         let mut ranked = Vec::new();
         for mut kind in kinds {
@@ -120,7 +120,6 @@ pub struct EditRound {
     pub fate: RoundOutcome,
 }
 
-/// What became of a round's edits.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RoundOutcome {
@@ -143,7 +142,6 @@ impl RoundOutcome {
 }
 
 impl Training {
-    /// The score of each round.
     pub fn summary(&self, cases: &str) -> String {
         let mut scores = vec![format!("{:.2}", self.source_score)];
         scores.extend(self.rounds.iter().map(|round| round.fate.describe()));

@@ -67,7 +67,6 @@ impl AgentMemory {
     }
 }
 
-/// The counts of the file's blocks.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Statistics {

@@ -1,7 +1,8 @@
-//! SpecMem's formats: the report, the static score, `agent_memory.json`, and the artifact folders, which this file finds.
+//! SpecMem's formats: the report, the static score, `agent_memory.json`, and the artifact folders, which this file
+//! finds.
 //!
-//! An artifact is the folder that holds a skill's candidate, its best text and the gate's report.
-//! Its name, the slug, is a readable part and a hash of the skill's path.
+//! An artifact is the folder that holds a skill's candidate, its best text and the gate's report. Its name, the slug,
+//! is a readable part and a hash of the skill's path.
 
 pub mod agent_memory;
 mod report;
@@ -54,12 +55,10 @@ pub fn content(bytes: &[u8]) -> String {
     }
 }
 
-/// Reads a file, and gives its [`content`].
 pub fn read_content(path: &Path) -> Result<String> {
     Ok(content(&file::read(path)?))
 }
 
-/// The text after its byte order mark, if it has one.
 pub fn without_mark(text: &str) -> &str {
     text.trim_start_matches(BYTE_ORDER_MARK)
 }
@@ -73,7 +72,6 @@ pub struct Artifact {
 }
 
 impl Artifact {
-    /// The report, unless it is missing or damaged.
     pub fn readable_report(&self) -> Option<&Report> {
         self.report.as_ref().ok()?.as_ref()
     }
@@ -126,7 +124,6 @@ impl Store {
         same_name.push(Artifact { folder, report });
     }
 
-    /// The folder that holds all the artifacts.
     pub fn folder(&self) -> PathBuf {
         self.workspace.join(".specmem/skillopt")
     }
@@ -150,7 +147,7 @@ impl Store {
     /// The skill's artifacts: its own first, then those made for it at another path, newest first.
     /// A command file has only its own.
     pub(super) fn artifacts_of(&self, skill: &Skill) -> Vec<&Artifact> {
-        // A scan asks this of every skill, and most workspaces have no artifact.
+        // A scan calls this for every skill, and most workspaces have no artifact.
         if self.artifacts.is_empty() {
             return Vec::new();
         }
@@ -188,14 +185,13 @@ impl Store {
             return extra.source == portable;
         }
 
-        // SpecMem records only the whole path. One that still leads to a file of this workspace or
-        // home is that file's.
+        // SpecMem records only the absolute path. A path in this workspace or home belongs to that file, and not to
+        // another clone.
         report.source_path.ends_with(portable)
             && report.source_path != self.home.join(portable)
             && !report.source_path.starts_with(&self.workspace)
     }
 
-    /// Adds the store's folder and every artifact to what is watched for changes.
     pub fn watch(&self, watch_list: &mut WatchList) {
         watch_list.add_folder(&self.folder());
         for artifact in self.artifacts.values().flatten() {

@@ -13,7 +13,7 @@ use crate::core::{
     },
 };
 
-/// SpecMem takes an accepted report without a gain for invalid, and so records a tie as this gain.
+/// SpecMem treats an accepted report without a gain as invalid, so a tie is recorded as this gain.
 const GAIN_OF_A_TIE: f64 = 0.0001;
 
 /// The gate's verdict on a candidate, in SpecMem's format.
@@ -135,13 +135,12 @@ impl Report {
         Ok(Some(report))
     }
 
-    /// The text of the report's file.
     pub fn encode(&self) -> Result<String> {
         text::ascii_json(self)
             .map_err(|cause| Error::failed(format!("cannot write the report: {cause}")))
     }
 
-    /// Whether its scores are more than the static ones.
+    /// Whether its scores were measured, and are not just the static ones.
     pub fn is_measured(&self) -> bool {
         if let Some(is_measured) = self.skilldeck.as_ref().and_then(|extra| extra.is_measured) {
             return is_measured;
@@ -178,6 +177,7 @@ pub struct Extra {
     pub tuning: Option<Tuning>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
-    /// Whether the scores are more than the static ones. Where a report does not say, the scores tell.
+    /// Whether the scores were measured. A stored report may lack this, and they are then compared with the static
+    /// scores.
     pub is_measured: Option<bool>,
 }

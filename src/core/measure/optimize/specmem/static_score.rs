@@ -47,7 +47,6 @@ impl StaticScore {
     }
 }
 
-/// Reads a file, and scores it.
 pub fn of_file(path: &Path) -> Result<StaticScore> {
     Ok(of(&specmem::read_content(path)?))
 }

@@ -169,7 +169,7 @@ impl Bert {
         Ok(())
     }
 
-    /// Lets each token take in the other tokens of its text. `spans` says where each text lies in the state.
+    /// Self-attention within each text. `spans` says where each text lies in the state.
     fn attend(&self, state: &[f32], spans: &[Range<usize>], layer: &Layer) -> Fallible<Vec<f32>> {
         let width = self.config.hidden_size;
         let head_width = width / self.config.num_attention_heads;

@@ -17,7 +17,7 @@ use crate::core::sys::{error, hash};
 const MAX_TOKENS: usize = 256;
 /// The most bytes of a text that are split into tokens.
 const MAX_BYTES: usize = 8 << 10;
-/// One byte in so many of the weights goes into a model's identity, since hashing all is slow.
+/// The stride at which the weights are sampled for a model's identity, since hashing all of them is slow.
 const IDENTITY_STEP: usize = 1021;
 /// How many hexadecimal digits an identity has.
 const IDENTITY_LENGTH: usize = 12;
@@ -25,17 +25,14 @@ const IDENTITY_LENGTH: usize = 12;
 /// A result with the error of any of the libraries that run the model.
 type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Says whether this build can search by meaning, which it can.
 pub fn available() -> error::Result<()> {
     Ok(())
 }
 
-/// A loaded model, which turns a text into a vector.
 pub struct Encoder {
     model: Bert,
     word_pieces: WordPieces,
     max_tokens: usize,
-    /// How many numbers a vector has.
     pub dimensions: usize,
     /// A short hash of the weights, which tells one model's vectors from another's.
     pub identity: String,
@@ -59,7 +56,7 @@ impl Encoder {
         })
     }
 
-    /// The vector of each text. Only the start of a long text counts. A few texts at once take less time for each.
+    /// The vector of each text. Only the start of a long text counts. A batch is faster than one text at a time.
     pub fn encode(&self, texts: &[String]) -> Fallible<Vec<Vec<f32>>> {
         let mut tokens = Vec::new();
         for text in texts {

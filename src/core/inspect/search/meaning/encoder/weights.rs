@@ -1,4 +1,4 @@
-//! A model's weights, used where they lie in their file. A search then reads only the pages that it needs.
+//! A model's weights, memory-mapped so that a search reads only the pages that it needs.
 
 use std::{fs::File, ops::Range, path::Path};
 
@@ -34,7 +34,6 @@ impl Weights {
         })
     }
 
-    /// The whole file.
     pub fn bytes(&self) -> &[u8] {
         &self.file
     }

@@ -66,7 +66,7 @@ impl WordPieces {
         tokens
     }
 
-    /// Takes the longest known piece off a word, again and again. Gives `None` if some part is unknown.
+    /// Splits a word greedily into the longest known pieces. Gives `None` if some part is unknown.
     fn pieces_of(&self, word: &str) -> Option<Vec<Token>> {
         if word.chars().count() > LONGEST_WORD {
             return None;
