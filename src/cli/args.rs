@@ -86,7 +86,7 @@ impl Global {
         self.format == Some(Format::Github)
     }
 
-    /// Refuses flags that exclude each other. clap cannot, where one stands before the command and one after it.
+    /// Refuses conflicting flags. clap misses the conflict when one comes before the subcommand and one after it.
     pub fn ensure_consistent(&self) -> Result<()> {
         if self.json && self.format.is_some_and(|format| format != Format::Json) {
             return Err(
@@ -114,12 +114,11 @@ impl Global {
     }
 }
 
-/// Parses a count that cannot be zero.
 pub fn at_least_one() -> clap::builder::RangedU64ValueParser<usize> {
     clap::builder::RangedU64ValueParser::new().range(1..)
 }
 
-/// Parses one of some values, which the help and the completions list.
+/// Parses one of a fixed set of values, which the help and the completions then list.
 pub fn one_of<T>(values: impl IntoIterator<Item = T>) -> impl TypedValueParser<Value = T>
 where
     T: std::fmt::Display

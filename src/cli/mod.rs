@@ -34,7 +34,7 @@ use crate::core::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Done,
-    /// It has found something wrong, or has rejected a candidate.
+    /// The command found a problem or rejected a candidate. The exit code is 1.
     NotOk,
 }
 
@@ -44,7 +44,7 @@ impl Exit {
     }
 }
 
-/// Opens the browser. The view is the one that the command line has chosen, if it has.
+/// Opens the browser, in the view given with `--host` if there is one.
 pub type Browse = fn(Context, Option<View>) -> Result<()>;
 
 /// Runs the program with the process's own arguments.
@@ -88,7 +88,7 @@ fn start(
         );
     }
 
-    // These must work whatever state the settings are in.
+    // These commands must work even if the settings are broken.
     match &command {
         Some(Command::Completions(args)) => return meta::completions(console, args),
         Some(Command::Man) => return meta::man(console),
@@ -98,7 +98,7 @@ fn start(
         _ => {}
     }
 
-    // The demo's files last as long as this does.
+    // The demo's temporary files are deleted when this is dropped.
     let demo = if global.demo {
         Some(Demo::unpack(std::env::vars_os())?)
     } else {

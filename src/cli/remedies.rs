@@ -7,7 +7,6 @@ use crate::core::{
     sys::{error::Error, file, process, remedy::Remedy},
 };
 
-/// Says what to do.
 pub fn words(remedy: &Remedy) -> String {
     let words: &str = match remedy {
         Remedy::Advice(advice) => advice,
@@ -138,7 +137,7 @@ pub fn words(remedy: &Remedy) -> String {
     words.to_owned()
 }
 
-/// Says what to do about an error. It is empty where there is nothing to say.
+/// Joins an error's remedies into one hint, which is empty if there are none.
 pub fn for_error(error: &Error) -> String {
     let sentences: Vec<_> = error.remedies.iter().map(words).collect();
     sentences.join(" ")

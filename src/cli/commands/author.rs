@@ -95,7 +95,7 @@ pub fn pack(context: &Context, console: &mut Console, args: Pack) -> Result<Exit
         output: args.output,
         rules: args.ignored.on_top_of_project(context)?,
     };
-    // The command says what is to be written, and only an earlier archive can be replaced.
+    // No confirmation is needed: the command names its output, and can overwrite only an earlier archive.
     console.carry_out(env, &pack::plan(env, &listing, &request)?, Ask::Never)?;
     Ok(Exit::Done)
 }

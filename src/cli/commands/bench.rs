@@ -133,7 +133,7 @@ pub fn run(context: &Context, console: &mut Console, args: &BenchArgs) -> Result
     Ok(Exit::ok_if(results.comparison().verdict != Verdict::Worse))
 }
 
-/// Says what a bench will do, and asks if it costs anything. A dry run only says so.
+/// Prints what a bench will do, and asks for consent unless it is free. A dry run prints and returns false.
 pub fn may_start(
     console: &mut Console,
     bench: &Bench,

@@ -142,7 +142,8 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
         let tally = json::diagnose::Tally::new(tally, is_ok);
         console.json(&json::diagnose::Diagnosed::new(tally, &diagnosis));
     } else {
-        // A line of someone's skill must not reach GitHub as a command.
+        // Annotations leave out the outline and the diffs, since GitHub could read a skill's line as a workflow
+        // command.
         let is_for_person = !console.wants_annotations;
         if is_for_person {
             console.sections(Stream::Out, &diagnosis.outline(env));

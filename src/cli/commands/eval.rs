@@ -42,7 +42,7 @@ enum JudgeKind {
 }
 
 impl Judging {
-    /// The context in which to ask a model. The user's agent is offered, unless they have named a model.
+    /// The context in which to call a model. Unless the user has named one, their agent is offered as a stand-in.
     pub fn with_model(&self, context: &Context, console: &mut Console) -> Result<Context> {
         if self.model.is_some() {
             return Ok(context.clone());

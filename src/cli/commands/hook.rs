@@ -147,7 +147,7 @@ fn status_cells(env: &Env, status: &HookStatus) -> [Cell; 3] {
     ]
 }
 
-/// Answers an agent. Whatever goes wrong, a panic included, is only logged, so that the agent goes on.
+/// Handles a hook call. Errors and panics are only logged, so that they never interrupt the agent.
 pub fn serve(console: &mut Console, env: Result<Env>, call: &Call) -> Exit {
     let Ok(env) = env else {
         return Exit::Done;

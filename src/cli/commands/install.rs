@@ -54,11 +54,10 @@ pub struct Add {
     placement: PlacementArgs,
 }
 
-/// Which skills of a source the user wants.
 enum Selection {
     /// As many as can be installed.
     All,
-    /// Each of these, or else none.
+    /// All of these, or none if one of them cannot be installed.
     These(Vec<Offer>),
 }
 

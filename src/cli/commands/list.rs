@@ -42,7 +42,7 @@ pub fn list(context: &Context, console: &mut Console) -> Result<Exit> {
         ));
     }
 
-    // The process ends here, and freeing ten thousand skills one by one would take a tenth of its time.
+    // The process is about to exit, and freeing ten thousand skills would take a tenth of its run time.
     mem::forget(deck);
     Ok(Exit::Done)
 }

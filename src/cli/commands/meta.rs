@@ -50,7 +50,7 @@ fn manual_page() -> io::Result<Vec<u8>> {
 
         page.extend(format!(".SS \"{name}\"\n").bytes());
         for line in sections.split_inclusive(|byte| *byte == b'\n') {
-            // The headings of a page of its own would end the list of commands.
+            // Each command's own `.SH` headings are dropped, since they would end the COMMANDS section.
             if !line.starts_with(b".SH") {
                 page.extend(line);
             }
@@ -59,7 +59,7 @@ fn manual_page() -> io::Result<Vec<u8>> {
     Ok(page)
 }
 
-/// The visible commands below one that do something themselves, with their whole names and without the global flags.
+/// The visible, runnable subcommands at any depth, with their full names and without the global flags.
 fn runnable_commands(parent: &clap::Command, parent_name: &str) -> Vec<(String, clap::Command)> {
     let mut commands = Vec::new();
     for command in parent.get_subcommands() {

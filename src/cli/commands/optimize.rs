@@ -130,7 +130,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     let deck = Deck::discover(context);
     let skill = deck.find(&args.skill)?;
     if args.write_source {
-        // This fails before a model is paid for.
+        // Checked early, so that a missing terminal is found before a model is paid for.
         console.ensure_can_ask()?;
     }
     // Bad tasks and a missing agent are found before a model is paid for.
@@ -205,7 +205,7 @@ fn carry_out(
                 Err(error) => Err(error),
             };
 
-            // A model's rewrite has been paid for, so it is kept where it was not judged.
+            // The model's rewrite has been paid for, so it is saved even if the bench did not run or failed.
             let is_unjudged = exit.is_err() || console.dry_run;
             if is_unjudged
                 && args.instruction.is_some()
@@ -251,7 +251,7 @@ fn record(console: &mut Console, deck: &Deck, trial: &Trial, args: &Optimize) ->
             console.note(format!("Rejected: {failure}"));
         }
     }
-    // A dry run that has made a candidate has done its job, however the gate would judge that.
+    // A dry run that generates a candidate succeeds even if the gate would reject it.
     let only_makes_candidate = console.dry_run && args.candidate.is_none();
     Ok(Exit::ok_if(failures.is_empty() || only_makes_candidate))
 }
@@ -286,7 +286,7 @@ fn print_candidate(console: &mut Console, trial: &Trial, ask: Ask) {
     }
 }
 
-/// Keeps a dry run's candidate, which may have cost a call to a model.
+/// Saves an unjudged candidate for later review, since it may have cost a model call.
 fn hold(env: &Env, console: &mut Console, trial: &Trial) -> Result<()> {
     let plan = trial.plan_hold()?;
     console.asking_about_links(env, |env| change::apply(env, &plan))?;

@@ -96,7 +96,7 @@ pub fn run(context: &Context, console: &mut Console, args: &Update) -> Result<Ex
     Ok(Exit::ok_if(is_ok))
 }
 
-/// Reports on each skill, and gives the updates that the user wants. Where nobody is asked, that is all of them.
+/// Reports on each skill, and returns the updates that the user accepts, or all of them if no question is asked.
 fn review<'a>(
     env: &Env,
     console: &mut Console,
@@ -182,7 +182,7 @@ fn print_diff(console: &mut Console, update: &SkillUpdate) {
     }
 }
 
-/// Settles an update's conflicts as the flag says, or as the user answers. Without either, they stay.
+/// Resolves an update's conflicts as `--resolve` or the user's answer says. With neither, they stay unresolved.
 fn resolve(env: &Env, console: &mut Console, update: &mut SkillUpdate, given: Option<Resolve>) {
     let choice = match given {
         Some(given) => Some(given),

@@ -19,7 +19,6 @@ use crate::{
     },
 };
 
-/// Whether a change needs the user's consent.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ask {
     First,
@@ -28,14 +27,14 @@ pub enum Ask {
 }
 
 impl Console {
-    /// Makes the change that is a command's whole result, and reports it. Says whether anything was written.
+    /// Applies a plan that is a command's whole result, and reports it. Returns whether anything was written.
     pub fn carry_out(&mut self, env: &Env, plan: &Plan, ask: Ask) -> Result<bool> {
         let applied = self.apply(env, plan, ask)?;
         self.report(plan, applied);
         Ok(applied)
     }
 
-    /// Like `carry_out` without a question, but it plans under the lock, so that many writers all get their turn.
+    /// Like `carry_out`, but never asks, and plans while holding the lock so that concurrent writers do not conflict.
     pub fn carry_out_fresh(
         &mut self,
         env: &Env,
@@ -51,7 +50,7 @@ impl Console {
         Ok(())
     }
 
-    /// Like `carry_out_fresh`, for a change of learnings, which their copies in skills have to follow.
+    /// Like `carry_out_fresh`, but also updates the copies of the changed learnings in skills.
     pub fn change_learnings(
         &mut self,
         env: &Env,
@@ -101,7 +100,7 @@ impl Console {
         Ok(!plan.is_empty())
     }
 
-    /// Writes, and asks about each link that would take that out of the project. No flag answers this unseen.
+    /// Calls `write`, and asks about each symlink that leads it out of the project. `--yes` does not answer that.
     pub fn asking_about_links<T>(
         &mut self,
         env: &Env,
@@ -128,7 +127,6 @@ impl Console {
         }
     }
 
-    /// Prints a change as JSON, if that is wanted.
     pub fn report(&mut self, plan: &Plan, applied: bool) {
         if self.wants_json {
             self.json(&Change::new(plan, applied));
@@ -189,12 +187,12 @@ impl Console {
         io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 
-    /// Whether a change will really be made, and only after a question.
+    /// Whether to ask before a change: neither `--yes` nor `--dry-run` was given.
     pub fn wants_questions(&self) -> bool {
         !self.yes && !self.dry_run
     }
 
-    /// Fails where a question would be needed and cannot be put.
+    /// Fails if confirmation is needed and there is no terminal to ask on.
     pub fn ensure_can_ask(&self) -> Result<()> {
         if self.wants_questions() && !self.is_interactive() {
             let error =
@@ -204,7 +202,7 @@ impl Console {
         Ok(())
     }
 
-    /// Asks a question that the flags may already have answered with yes.
+    /// Asks a yes/no question. `--yes` and `--dry-run` count as yes.
     pub fn agrees(&mut self, question: &str) -> Result<bool> {
         self.ensure_can_ask()?;
         Ok(!self.wants_questions() || self.hears_yes(question))

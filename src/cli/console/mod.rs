@@ -28,7 +28,6 @@ use crate::{
     },
 };
 
-/// One of the two streams.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stream {
     Out,
@@ -41,7 +40,7 @@ pub struct Console {
     /// Whether problems are printed as GitHub's annotations.
     pub wants_annotations: bool,
     pub dry_run: bool,
-    /// Whether the user has agreed to any change beforehand.
+    /// Whether `--yes` was given.
     yes: bool,
     out: BufWriter<io::Stdout>,
     out_takes_colour: bool,
@@ -111,12 +110,11 @@ impl Console {
         }
     }
 
-    /// Prints a line in one tone.
     pub fn toned(&mut self, stream: Stream, tone: Tone, text: &str) {
         self.styled(stream, &[(tone, text)]);
     }
 
-    /// Prints a line of several pieces, with whatever could steer a terminal made visible.
+    /// Prints a line of styled pieces, with control characters made visible.
     pub fn styled(&mut self, stream: Stream, pieces: &[(Tone, &str)]) {
         let takes_colour = match stream {
             Stream::Out => self.out_takes_colour,
@@ -134,7 +132,7 @@ impl Console {
         self.write(stream, &format!("{}\n", line.trim_end_matches(' ')));
     }
 
-    /// Prints a result that is a text of its own: to the byte where it is piped, and made safe on a terminal.
+    /// Prints a text verbatim when stdout is redirected, and with control characters made visible on a terminal.
     pub fn raw(&mut self, text: &str) {
         if io::stdout().is_terminal() {
             self.write(Stream::Out, &text::with_final_newline(&text::visible(text)));
@@ -143,7 +141,7 @@ impl Console {
         }
     }
 
-    /// Closes the file that stdout is redirected to, if it is one, to all but its owner.
+    /// If stdout is redirected to a file, makes that file accessible to its owner only.
     pub fn keep_output_private(&self) {
         let Ok(output) = io::stdout().as_fd().try_clone_to_owned().map(File::from) else {
             return;
@@ -199,7 +197,7 @@ impl Console {
         let written = match stream {
             Stream::Out => self.out.write_all(text.as_bytes()),
             Stream::Err => {
-                // What was printed earlier must come first where the two streams meet.
+                // Stdout is flushed first, to keep the order when both streams go to the same place.
                 let flushed = self.out.flush();
                 io::stderr().write_all(text.as_bytes()).ok();
                 flushed

@@ -40,7 +40,7 @@ impl Console {
     }
 }
 
-/// A workflow command. GitHub wants the file's path from the top of the repository.
+/// Formats a GitHub Actions workflow command, which needs the path relative to the repository's root.
 fn annotation(env: &Env, path: &Path, problem: &Problem) -> String {
     let path = path.strip_prefix(env.project()).unwrap_or(path);
     let mut properties = format!("file={}", escape_property(&path.to_string_lossy()));
@@ -59,7 +59,7 @@ fn annotation(env: &Env, path: &Path, problem: &Problem) -> String {
     )
 }
 
-/// Keeps a text from ending its command, or starting another.
+/// Escapes a text so that it cannot end its workflow command or start another.
 fn escape(text: &str) -> String {
     text.replace('%', "%25")
         .replace('\r', "%0D")

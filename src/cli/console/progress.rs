@@ -29,9 +29,9 @@ const ERASE_LINE: &str = "\r\x1b[K";
 
 /// What a signal such as Ctrl-C does.
 struct Signals {
-    /// While this is set, it ends the process as usual.
+    /// While this is set, a signal ends the process as usual.
     is_idle: Arc<AtomicBool>,
-    /// Otherwise it sets this, so that the work can end its child processes. A second one then ends the process.
+    /// Otherwise a signal sets this, so that the work can stop its child processes. A second signal ends the process.
     is_cancelled: Arc<AtomicBool>,
 }
 
@@ -73,7 +73,7 @@ impl Console {
     }
 }
 
-/// Counted progress rewrites one line. Any other message stays.
+/// Progress with a percentage overwrites the current line. Any other message gets a line of its own.
 fn show_on_terminal(progress: Progress) {
     let label = text::visible(&progress.label);
     let line = match progress.percent() {
@@ -83,7 +83,7 @@ fn show_on_terminal(progress: Progress) {
     io::stderr().write_all(line.as_bytes()).ok();
 }
 
-/// Counted progress would flood a log, and is left out.
+/// Progress with a step count would flood a log, so it is left out.
 fn show_in_log(progress: Progress) {
     if progress.steps.is_none() {
         writeln!(io::stderr(), "{}", text::visible(&progress.label)).ok();

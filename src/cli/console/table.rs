@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{Console, Stream};
 use crate::core::sys::{outline::Tone, text};
 
-/// A longer cell does not widen its column, but pushes on the rest of its own row.
+/// A longer cell does not widen its column; it shifts the rest of its own row to the right.
 const WIDEST_COLUMN: usize = 48;
 const GAP: usize = 2;
 /// The last column gets this much room, however narrow the terminal is.

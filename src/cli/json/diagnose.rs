@@ -24,7 +24,6 @@ use crate::{
     },
 };
 
-/// One problem.
 #[derive(Serialize)]
 pub struct Problem {
     code: Code,

@@ -25,7 +25,7 @@ pub fn write(mut out: impl io::Write, value: &impl Serialize) -> io::Result<()> 
     out.write_all(b"\n")
 }
 
-/// Escapes whatever could steer a terminal. It reads back as the same text.
+/// A JSON formatter that also escapes control and invisible characters. The output parses to the same text.
 struct TerminalSafe;
 
 impl Formatter for TerminalSafe {
@@ -37,7 +37,7 @@ impl Formatter for TerminalSafe {
         if fragment.is_ascii() && memchr::memchr(0x7f, fragment.as_bytes()).is_none() {
             return writer.write_all(fragment.as_bytes());
         }
-        // ASCII's other controls have been escaped before they come here.
+        // serde_json has already escaped the ASCII control characters below the space.
         let mut written = 0;
         for (at, character) in fragment.char_indices() {
             if character > '~' && text::is_invisible(character) {
@@ -51,7 +51,7 @@ impl Formatter for TerminalSafe {
         writer.write_all(&fragment.as_bytes()[written..])
     }
 
-    /// JSON has such characters only in its strings, so a whole value is escaped in the same way.
+    /// In JSON these characters occur only inside strings, so a raw value can be escaped in the same way.
     fn write_raw_fragment<W: ?Sized + io::Write>(
         &mut self,
         writer: &mut W,
@@ -61,7 +61,7 @@ impl Formatter for TerminalSafe {
     }
 }
 
-/// A path as text. JSON cannot hold one that is not UTF-8.
+/// Converts a path lossily, since JSON cannot hold one that is not UTF-8.
 fn path(path: &Path) -> Cow<'_, str> {
     path.to_string_lossy()
 }

@@ -67,7 +67,7 @@ pub struct Judged<'a> {
     evaluator: String,
     /// The rounds of improving a description, as the artifact's report stores them.
     tuning: Option<&'a Tuning>,
-    /// Whether the scores are more than the static ones.
+    /// Whether the scores come from a measurement or the user, rather than from the static score.
     measured: bool,
     /// What the skill's tasks say of the candidate, as the artifact's report stores it.
     proof: Option<&'a Proof>,

@@ -58,7 +58,7 @@ pub struct AvailableHits<'a> {
 
 #[derive(Serialize)]
 struct AvailableHit<'a> {
-    /// Its path is that of its folder in the source.
+    /// Its `path` is the skill's folder within the source.
     #[serde(flatten)]
     hit: Hit<'a>,
     description: &'a str,
@@ -103,7 +103,7 @@ struct UsedSkill<'a> {
     /// It is null where there are no transcripts.
     uses: Option<usize>,
     last_used: Option<Timestamp>,
-    /// Its characters in the catalogue.
+    /// How many characters it takes in the catalogue.
     cost: usize,
 }
 

@@ -23,7 +23,7 @@ use crate::{
 /// The answer of `list`.
 #[derive(Serialize)]
 pub struct List {
-    /// Each is a `Summary` that has been written already, since that can be done side by side.
+    /// Each is a `Summary`, serialised in advance so that this can run in parallel.
     skills: Vec<Box<RawValue>>,
     /// The problems of roots and settings.
     problems: Vec<Problem>,
@@ -57,7 +57,7 @@ struct Summary<'a> {
     /// The agents that load this copy.
     #[serde(rename = "hosts")]
     agents: Vec<Agent>,
-    /// The present agents that pick another.
+    /// The present agents that load another copy instead.
     contested_by: Vec<Agent>,
     extensibility: Extensibility,
     optimization: OptimizationState,

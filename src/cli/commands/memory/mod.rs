@@ -108,7 +108,6 @@ pub struct Target {
 }
 
 impl Target {
-    /// The memory and the tier that the flags mean.
     fn resolve(&self, env: &Env, listing: &Listing) -> Result<(Memory, Tier)> {
         let memory = MemoryStatus::find(env, listing, &self.skill)?.memory;
         let tier = self.tier.unwrap_or_else(|| memory.default_tier(env));
@@ -127,7 +126,7 @@ pub struct Carry {
 }
 
 impl Carry {
-    /// What becomes of the learnings that a new file would mask. The user's own are shared only on their word.
+    /// Decides what happens to learnings that a new file would mask. User-tier ones are shared only with consent.
     fn decide(&self, console: &mut Console, memory: &Memory, tier: Tier) -> Masked {
         if self.carry {
             return Masked::CarryUp;
@@ -164,7 +163,7 @@ impl Carry {
 
 pub fn run(context: &Context, console: &mut Console, command: Command) -> Result<Exit> {
     let env = &context.env;
-    // A loader waits for `inject`, which can often do without a scan.
+    // The scan is lazy, since a loader blocks on `inject`, which often does not need it.
     let listing = LazyCell::new(|| context.listing());
     // Each change reads the files again once it holds the lock.
     let reread = |memory: &Memory| Memory::resolve(env, memory.name());

@@ -137,7 +137,7 @@ fn status_section(status: &MemoryStatus, sharing: Option<Sharing>) -> Section {
             Fix::InstallHook => section.row("fix", "skilldeck hook install"),
             Fix::EnableLoader => section.row("fix", format!("skilldeck memory enable {name}")),
             Fix::CopyIn => section.row("fix", format!("skilldeck memory enable {name} --plain")),
-            // These have their own hints.
+            // These two are covered by the hints of their delivery or problem rows.
             Fix::GiveTrust | Fix::RepairFile => {}
         }
     }
