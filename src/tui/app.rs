@@ -17,7 +17,7 @@ pub struct App {
     pub keymap: Keymap,
     /// The result of the latest scan. There is none until the first has found something.
     pub snapshot: Option<Arc<Snapshot>>,
-    /// The number of the last scan that was asked for.
+    /// The sequence number of the latest requested scan.
     pub scans: u64,
     pub insights: Insights,
     /// What the event loop is to do next.
@@ -38,13 +38,13 @@ impl App {
         }
     }
 
-    /// Asks for a look at the disk under the present context.
+    /// Requests a new scan with the current context.
     pub fn rescan(&mut self) {
         self.scans += 1;
         self.request(Request::Scan(self.scans, Box::new(self.context.clone())));
     }
 
-    /// Asks for whatever is not yet known of the latest complete scan.
+    /// Requests the insights that are still missing for the latest complete scan.
     pub fn request_insights(&mut self) {
         if let Some(snapshot) = &self.snapshot
             && snapshot.state != ScanState::Partial
@@ -55,7 +55,7 @@ impl App {
         }
     }
 
-    /// Whether the last scan that was asked for has come.
+    /// Whether the snapshot comes from the latest requested scan.
     pub fn is_current(&self) -> bool {
         self.snapshot
             .as_ref()

@@ -17,7 +17,7 @@ pub struct Group {
     pub label: String,
     /// What identifies it from one scan to the next.
     pub key: String,
-    /// Whether it stands under a scope.
+    /// Whether it is nested under a scope's heading.
     pub is_inner: bool,
     /// Where its skills are in `Arrangement::order`.
     pub range: Range<usize>,
@@ -76,7 +76,7 @@ impl Arrangement {
         Self::of(deck, members)
     }
 
-    /// A skill that has neither a source nor a plugin stands under its root, after those that have.
+    /// Groups by source or plugin. Skills with neither are grouped by root, after the others.
     pub fn by_source(deck: &Deck, survey: &Survey) -> Self {
         let mut members = Members::new();
         let mut others = Members::new();
@@ -102,7 +102,7 @@ impl Arrangement {
 
     fn of(deck: &Deck, members: Members) -> Self {
         let mut headings: Vec<_> = members.into_iter().collect();
-        // Roots keep their order of precedence, which a repository's plugins do not have.
+        // The stable sort keeps roots in order of precedence. A repository's plugins have none, so they sort by label.
         headings.sort_by_cached_key(|((section, label), _)| match section {
             Section::Repository => (*section, Some(label.clone())),
             Section::Scope(_) | Section::NotRead => (*section, None),

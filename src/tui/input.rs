@@ -1,4 +1,4 @@
-//! The threads that wait for keys, for signals and for the terminal to go away. All block, so an idle browser uses no CPU.
+//! The threads that wait for keys, signals and hang-up. All of them block, so an idle browser uses no CPU.
 
 use std::{
     io,
@@ -119,9 +119,9 @@ impl InputReader {
     }
 }
 
-/// Waits until the terminal has gone, and says whether that could be told.
+/// Blocks until the terminal hangs up. Returns false if polling cannot detect that.
 ///
-/// No signal need come, and the reader of keys would spin on the dead terminal without an error.
+/// A hang-up may raise no signal, and the key reader would then spin on the dead terminal without an error.
 fn wait_for_hang_up() -> bool {
     let stdin = io::stdin();
     let mut terminal = [PollFd::new(&stdin, PollFlags::HUP)];

@@ -1,4 +1,4 @@
-//! What the browser learns in the background after each scan. It shows once it is there, and no frame or key waits for it.
+//! Data computed in the background after each scan. It is shown once it arrives; drawing never waits for it.
 
 use std::{path::Path, sync::Arc};
 
@@ -19,7 +19,7 @@ use crate::core::{
     sys::{error::Result, heap, monitor::Monitor},
 };
 
-/// One thing that has been found out.
+/// The result of one background computation.
 pub enum Insight {
     Survey(Result<Survey>),
     Usage(Result<Usage>),
@@ -57,7 +57,7 @@ impl Loading {
         self.is_running = false;
     }
 
-    /// Whether what was loaded is about this very snapshot.
+    /// Whether the load for this snapshot has finished.
     pub fn is_done_for(&self, snapshot: Option<&Snapshot>) -> bool {
         !self.is_running && snapshot.is_some_and(|snapshot| self.asked == Some(snapshot.id))
     }
@@ -75,7 +75,7 @@ pub struct Insights {
 }
 
 impl Insights {
-    /// The requests for whatever is not yet known of a snapshot.
+    /// Returns requests for the insights that are missing for a snapshot, and marks them as running.
     pub fn requests(&mut self, snapshot: &Arc<Snapshot>) -> Vec<Request> {
         let mut requests = Vec::new();
         let mut ask = |find: fn(Arc<Snapshot>) -> Insight| {

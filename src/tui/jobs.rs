@@ -13,19 +13,18 @@ use crate::core::{
     },
 };
 
-/// A piece of work. Each flow defines its own.
 pub trait Job: Send + Sync {
     /// Whether keys wait for it.
     fn pace(&self) -> Pace {
         Pace::Quick
     }
 
-    /// The user's work that only this job holds, and that is saved if the browser ends meanwhile.
+    /// Unsaved text that only this job holds. It is saved as a draft if the browser exits meanwhile.
     fn held_work(&self) -> Option<String> {
         None
     }
 
-    /// What happens instead if it cannot start, because the same job is running.
+    /// The step to take instead if the job cannot start because the same job is already running.
     fn way_back(&self) -> Option<Step> {
         None
     }
@@ -37,7 +36,7 @@ pub trait Job: Send + Sync {
 /// How long a job may take.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Pace {
-    /// It touches only the disk. Keys wait for it, since they are meant for the dialog that it opens.
+    /// It touches only the disk. Input is queued until it ends, since the next keys are meant for the dialog it opens.
     Quick,
     /// The browser stays usable meanwhile. The title, such as "Looking for updates", shows in the footer, and
     /// two jobs of one title do not run at once.
@@ -50,7 +49,6 @@ impl Pace {
     }
 }
 
-/// What a job works with.
 pub struct Work<'a> {
     /// The skills as they were when the job started.
     pub snapshot: &'a Snapshot,
@@ -96,9 +94,9 @@ pub enum JobUpdate {
 pub enum Starter {
     /// A key, a button or another job.
     Step,
-    /// The topmost form, which stays open until the quick job has worked.
+    /// The topmost form, which stays open until its quick job succeeds.
     OpenForm,
-    /// A form that is put away while the slow job runs, and comes back unless the job works.
+    /// A form that is hidden while its slow job runs, and reopens unless the job succeeds.
     HiddenForm(Box<Form>),
 }
 
@@ -190,7 +188,7 @@ impl Jobs {
         }
     }
 
-    /// The unsaved work that the jobs hold, and the forms that are put away for them.
+    /// The unsaved text held by the running jobs and by their hidden forms.
     pub fn drafts(&self) -> Vec<String> {
         let mut drafts = Vec::new();
         for job in &self.running {

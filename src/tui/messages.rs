@@ -1,4 +1,4 @@
-//! What flows, dialogs and jobs tell the screens. They name a screen only through these.
+//! The messages that flows, dialogs and jobs send to screens, so that they need not import the screens.
 
 use std::{path::Path, sync::Arc};
 
@@ -60,7 +60,7 @@ impl From<SkillsMessage> for Step {
 pub struct Jump {
     /// The skill's real file.
     pub file: Arc<Path>,
-    /// The tab to go to. Without one, the keys stay with the tree.
+    /// The tab to open. With `None`, the focus stays on the tree.
     pub tab: Option<Tab>,
     /// The line of the source to show.
     pub line: Option<usize>,
@@ -146,7 +146,7 @@ pub enum BudgetOrder {
     #[default]
     Cost,
     Uses,
-    /// The unused first, and of those the dearest.
+    /// The least used first, and among equals the most expensive.
     Waste,
     Name,
 }
@@ -154,7 +154,7 @@ pub enum BudgetOrder {
 /// What a job asks of the screen.
 #[derive(Clone)]
 pub enum SourcesMessage {
-    /// Show the skills of this source, as soon as it is on the shelf.
+    /// Show this source's skills as soon as it appears in the `SourcesOverview`.
     Enter(Source),
     DropMarks,
 }

@@ -98,7 +98,8 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
 
     let outcome = match outcome {
         Ok(outcome) => {
-            // A save that was under way has ended by now, and its form closes if it worked.
+            // A save that was in progress has finished by now. Handling its result closes its form, so it is not kept
+            // as a draft.
             for event in events.try_iter() {
                 if matches!(event, Event::JobDone(..)) {
                     state.handle(event);
@@ -113,7 +114,7 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
     keep_drafts(&state, outcome)
 }
 
-/// Stores whatever was typed and not saved, and gives an error that says where.
+/// Writes each unsaved draft to a file, and returns an error that names the files.
 fn keep_drafts(state: &State, mut outcome: Result<()>) -> Result<()> {
     for draft in state.drafts() {
         let error = outcome

@@ -9,7 +9,6 @@ use crate::{
     tui::keymap::{LearningAction, ListAction},
 };
 
-/// Says what to do.
 pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
     match remedy {
         Remedy::Advice(advice) => advice.to_string(),
@@ -42,7 +41,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "{} offers to have a model draft tasks.",
             keys.key(SkillsAction::Optimize)
         ),
-        // The sheet that shows either has a key for it.
+        // These need no hint, since the sheet that shows them has a key that allows the path.
         Remedy::AllowLink(_) | Remedy::AllowFile(_) => String::new(),
         Remedy::UseKeptCopy => format!(
             "The copy that was fetched earlier is in Sources ({}).",
@@ -207,7 +206,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
     }
 }
 
-/// Says what to do about an error. It is empty where there is nothing to say.
+/// Joins an error's remedies into one hint, which is empty if there are none.
 pub fn for_error(error: &Error, keys: &Keymap) -> String {
     let sentences: Vec<_> = error
         .remedies

@@ -19,7 +19,7 @@ use crate::core::{
 /// How far a scan has come, and how it will be kept current.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ScanState {
-    /// The first scan is still problem skills.
+    /// The first scan is still in progress, so skills may be missing.
     Partial,
     /// It is complete, and the file system reports changes.
     Watched,
@@ -31,7 +31,7 @@ pub enum ScanState {
 pub struct Snapshot {
     /// A number that no other snapshot has.
     pub id: u64,
-    /// The number of the scan that was last asked for when this was made.
+    /// The sequence number of the latest scan request when this was made.
     pub scan: u64,
     pub state: ScanState,
     pub deck: Deck,
@@ -46,7 +46,7 @@ pub struct Snapshot {
     pub gauge: Gauge,
     /// How many skills are shadowed.
     pub shadowed: usize,
-    /// How many problems wait in the inbox.
+    /// How many findings wait in the inbox.
     pub inbox: usize,
     policy: OnceLock<Option<Policy>>,
 }

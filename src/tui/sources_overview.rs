@@ -24,14 +24,13 @@ use crate::{
 /// The user's sources, as they were at one scan.
 pub struct SourcesOverview {
     pub available: Available,
-    /// The model for search by meaning, once the first search has had it made ready.
+    /// The embedding model, which is loaded on the first search.
     meaning: OnceLock<Box<Meaning>>,
 }
 
-/// What has been loaded.
 pub enum Loaded {
     Shelf(Result<Arc<SourcesOverview>>),
-    /// The skills of a shelf that fit a query, best first.
+    /// The skills of the overview that match a query, best first.
     Matches(Result<Vec<OfferId>>),
     /// The body of one skill.
     Text(Doc),
@@ -56,7 +55,7 @@ impl SourcesOverview {
         self.available.offer(place)
     }
 
-    /// Every skill of a source, those that it offers first.
+    /// Every skill of a source: first those that it offers, then those that it leaves out.
     pub fn places_of(&self, source: usize) -> impl Iterator<Item = OfferId> + use<> {
         let count = self.sources()[source].opened().map_or(0, |open| {
             open.contents.offers.len() + open.contents.left_out.len()
@@ -64,7 +63,7 @@ impl SourcesOverview {
         (0..count).map(move |skill| OfferId { source, skill })
     }
 
-    /// Where a skill of an earlier shelf is in this one.
+    /// Maps a skill's id in an earlier overview to its id in this one.
     pub fn place_of(&self, earlier: &Self, place: OfferId) -> Option<OfferId> {
         let source = self.position_of(&earlier.sources()[place.source])?;
         let folder = &earlier.offer(place).inside;

@@ -33,9 +33,9 @@ use crate::{
 /// Something that has happened outside the state.
 pub enum Event {
     Input(crossterm::event::Event),
-    /// A signal asks the process to stop for now.
+    /// A signal asks the process to suspend.
     Suspend,
-    /// A signal asks it to end, or the terminal has gone.
+    /// A signal asks the process to end, or the terminal has hung up.
     Terminate,
     Scanned(Arc<Snapshot>),
     ScanFailed(Error),
@@ -58,9 +58,8 @@ pub enum Event {
 pub enum Step {
     /// Do what this action's key does.
     Act(Action),
-    /// Start a job.
     Work(Arc<dyn Job>),
-    /// Start a job for the topmost form, which closes once the job has worked.
+    /// Start a job for the topmost form, which closes once the job succeeds.
     WorkForForm(Arc<dyn Job>),
     Cancel(JobId),
     Open(Box<Dialog>),
@@ -72,7 +71,7 @@ pub enum Step {
     Copy(String),
     /// Show a message in the footer.
     Say(String),
-    /// Show an error there.
+    /// Show an error in the footer.
     Fail(Error),
     /// Look at the disk again, since something was written.
     Rescan,
@@ -80,11 +79,8 @@ pub enum Step {
     SetCapabilities(Vec<String>),
     EnterDemo(Arc<Demo>),
     Show(ScreenName),
-    /// Pass a message to the Skills screen.
     Skills(SkillsMessage),
-    /// Pass one to the Budget screen.
     Budget(BudgetMessage),
-    /// Pass one to the Sources screen.
     Sources(SourcesMessage),
 }
 

@@ -26,7 +26,7 @@ const REPORT_MOUSE_BUTTONS: &str = "\x1b[?1000h\x1b[?1006h";
 
 /// The terminal, for as long as the browser has it.
 pub struct Terminal {
-    /// It is never dropped: its own clean-up prints, and so panics, once the terminal has gone.
+    /// Never dropped, because ratatui's `Drop` prints, which panics if the terminal has hung up.
     inner: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     listens_to_mouse: bool,
 }
@@ -124,7 +124,8 @@ fn give_back() {
     }
 }
 
-/// Makes a panic of this thread readable. A worker's panic prints nothing: it is caught, and shown like any error.
+/// Restores the terminal before a panic of this thread is printed. A worker's panic prints nothing: it is caught, and
+/// shown like any error.
 fn give_back_on_panic() {
     let print_panic = panic::take_hook();
     let this_thread = thread::current().id();

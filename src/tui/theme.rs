@@ -29,7 +29,6 @@ pub const SELECTED: Style = Style::new().bg(Color::Black);
 pub const WORDS_ADDED: Style = GOOD.bg(Color::Green).add_modifier(Modifier::BOLD);
 pub const WORDS_REMOVED: Style = BAD.bg(Color::Red).add_modifier(Modifier::BOLD);
 
-/// The style for a tone of the core's reports.
 pub fn tone(tone: Tone) -> Style {
     match tone {
         Tone::Plain => PLAIN,
@@ -45,7 +44,7 @@ pub fn tone(tone: Tone) -> Style {
 pub enum Palette {
     Dark,
     Light,
-    /// Middle tones, for a background that the terminal does not tell.
+    /// Mid tones, for a terminal that does not report its background colour.
     Either,
     /// The terminal's own sixteen colours.
     Ansi,
@@ -54,7 +53,7 @@ pub enum Palette {
 }
 
 impl Palette {
-    /// The palette that suits the terminal's background. Asking for it must come before the terminal is taken over.
+    /// Picks the palette for the terminal's background. It queries the terminal, so call it before `Terminal::enter`.
     pub fn detect(context: &Context) -> Self {
         if context.settings.theme != ThemeChoice::Auto || context.env.var("NO_COLOR").is_some() {
             return Self::Either;
@@ -124,7 +123,7 @@ impl Palette {
     }
 }
 
-/// What stands for one colour among the terminal's 256.
+/// The 256-colour indices for one named colour.
 struct Shades {
     on_dark: u8,
     on_light: u8,

@@ -32,23 +32,21 @@ const PAGE_ROWS: usize = 12;
 /// Only this many lines are measured for a field's height.
 const LINES_MEASURED: usize = 60;
 
-/// What a field is for.
 #[derive(Clone, PartialEq)]
 enum Kind {
-    /// A name, a path or a number, which is quickly typed again.
+    /// A name, a path or a number. It is quick to retype, so it does not count as a draft.
     Line,
-    /// The user's own words. Enter submits them, and they are not dropped without a question.
+    /// Short free text. Enter submits it, and discarding it needs confirmation.
     Sentence,
-    /// The user's own words on many lines. Enter starts a new one.
+    /// Multi-line free text. Enter starts a new line.
     Page,
-    /// One of some words, by its position.
+    /// The options, and the index of the selected one.
     Choice(Vec<&'static str>, usize),
 }
 
-/// Something that the user types or chooses.
 #[derive(Clone)]
 pub struct Field {
-    /// What it is called. It shows only in a form with several fields.
+    /// Shown only in a form with several fields.
     pub(super) label: &'static str,
     kind: Kind,
     editor: TextArea<'static>,
@@ -99,7 +97,7 @@ impl Field {
         Self::new(label, Kind::Choice(options.to_vec(), 0), "")
     }
 
-    /// The same field with another text, which counts as a change.
+    /// Replaces the text but not `initial`, so that the new text counts as a change.
     pub fn changed_to(self, text: &str) -> Self {
         Self {
             editor: editor_with(text),
@@ -151,7 +149,7 @@ impl Field {
         }
     }
 
-    /// The user's own words, if they have changed.
+    /// The text of a free-text field, if it differs from the initial text.
     pub(super) fn draft(&self) -> Option<String> {
         let text = self.text();
         let is_draft =
@@ -262,7 +260,7 @@ impl Field {
         self.editor.set_cursor_style(cursor);
         self.editor.render(area, buffer);
 
-        // The editor draws the text as it is, and a pasted one may hold characters that steer a terminal.
+        // The text area draws its text unescaped, and a pasted text may hold control characters.
         for position in area.positions() {
             if buffer[position].symbol().contains(text::is_invisible) {
                 buffer[position].set_symbol("\u{fffd}");

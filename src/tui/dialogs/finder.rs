@@ -51,7 +51,7 @@ impl Finder {
             .is_some_and(|results| results.question == self.question)
     }
 
-    /// Takes in an answer. The cursor stays only if it is a better answer to the same question.
+    /// Shows new results. The cursor is reset unless they refine the results of the same query.
     pub fn show(&mut self, results: Results) {
         if self
             .results

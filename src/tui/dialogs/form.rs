@@ -49,7 +49,7 @@ pub trait FormContent: CloneContent + Send {
         None
     }
 
-    /// Work that is in no field, and that only this form and its way back hold.
+    /// Unsaved text outside the fields, which only this form and its `way_back` step hold.
     fn held_work(&self) -> Option<String> {
         None
     }
@@ -59,12 +59,12 @@ pub trait FormContent: CloneContent + Send {
     }
 }
 
-/// What a form's content makes of a key.
+/// The result of `FormContent::press`.
 pub enum Pressed {
-    /// It is not one of the form's own.
+    /// The content does not handle this key.
     OtherKey,
     Handled,
-    /// It has chosen a way of submitting the form.
+    /// The key submits the form.
     Submit,
 }
 
@@ -117,7 +117,6 @@ impl FormText {
     }
 }
 
-/// An open form.
 #[derive(Clone)]
 pub struct Form {
     content: Box<dyn FormContent>,
@@ -142,12 +141,12 @@ impl Form {
         self.error = Some(error);
     }
 
-    /// All that would be lost if the browser ended now.
+    /// The unsaved text that would be lost if the browser exited now.
     pub fn draft(&self) -> Option<String> {
         self.typed_draft().or_else(|| self.content.held_work())
     }
 
-    /// The user's own words in the fields, if they have changed any.
+    /// The text of the free-text fields that the user has changed, if any.
     fn typed_draft(&self) -> Option<String> {
         let mut content = self.content.clone();
         let drafts: Vec<_> = content
@@ -182,7 +181,7 @@ impl Form {
         Reaction::Stay
     }
 
-    /// Handles a key that is the form's, and not its focused field's.
+    /// Handles a key that belongs to the form. `None` leaves the key to the focused field.
     fn press(&mut self, key: &str, env: &Env) -> Option<Reaction> {
         let fields = self.content.fields();
         let count = fields.len();
@@ -288,7 +287,7 @@ impl Form {
     fn draw_fields(&mut self, area: Rect, rows: &[usize], buffer: &mut Buffer) {
         let columns =
             Layout::horizontal([Constraint::Length(self.label_width()), Constraint::Fill(1)]);
-        // Where not all fit, the first ones give way, so that the one with the keys shows.
+        // If the fields do not all fit, the first ones are skipped so that the focused one is visible.
         let mut first_shown = 0;
         while first_shown < self.focus
             && rows[first_shown..=self.focus].iter().sum::<usize>() > area.height.into()
@@ -328,7 +327,7 @@ impl Form {
     }
 }
 
-/// An area at the bottom of `side`. It is at least as high as the panes there, so that none peeps out above it.
+/// An area at the bottom of `side`. It is at least as tall as the lower panes, so that it covers them.
 fn at_bottom_of(side: Rect, wanted_height: usize) -> Rect {
     let least = usize::from(side.height / 3).clamp(10, 14);
     let height = wanted_height.max(least).min(side.height.into()) as u16;

@@ -1,4 +1,4 @@
-//! A dialog's border with its title and keys, and input as dialogs need to know it.
+//! A dialog's border, with its title and key hints, and the translation of input events into gestures.
 
 use crossterm::event::{Event, MouseButton, MouseEventKind};
 use ratatui::{
@@ -36,7 +36,6 @@ impl Hint {
     }
 }
 
-/// An input to a dialog.
 pub enum Gesture {
     /// A key by its name, or a click on its hint.
     Key(String),

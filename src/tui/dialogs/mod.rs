@@ -26,7 +26,7 @@ pub use self::{
 use super::{app::App, jobs::Job, step::Step, text::Doc, theme};
 use crate::core::sys::env::Env;
 
-/// A terminal of more columns keeps a margin beside a dialog.
+/// A terminal wider than this keeps a margin beside a dialog.
 const WIDTH_FOR_MARGIN: u16 = 90;
 
 /// A box on top of the screen, which gets all input while it is open.
@@ -62,7 +62,6 @@ impl From<Finder> for Dialog {
     }
 }
 
-/// What a dialog makes of an input.
 pub enum Reaction {
     Stay,
     /// Take this step, and stay open.
@@ -83,7 +82,6 @@ struct Button {
     step: Step,
 }
 
-/// Where dialogs are drawn.
 pub struct DialogArea<'a> {
     pub app: &'a App,
     /// All of the terminal between the header and the footer.

@@ -12,11 +12,10 @@ use crate::tui::{
     text::{Doc, Motion, Viewport},
 };
 
-/// The width of a sheet with a few lines, and of any other.
+/// The widths of a sheet with up to three lines, and of a longer one.
 const NARROW: u16 = 84;
 const WIDE: u16 = 112;
 
-/// A text that scrolls, with buttons.
 #[derive(Clone)]
 pub struct Sheet {
     title: String,
@@ -40,7 +39,7 @@ impl Sheet {
         }
     }
 
-    /// Names work that exists only in this sheet's buttons, so that it is not dropped without a question.
+    /// Records unsaved text that only this sheet's buttons hold, so that closing the sheet asks first.
     pub fn holding(mut self, work: String) -> Self {
         if !work.is_empty() {
             self.draft = Some(work);
@@ -48,7 +47,7 @@ impl Sheet {
         self
     }
 
-    /// Adds a key that closes the sheet and takes a step. One for "esc" is what leaving does.
+    /// Adds a key that closes the sheet and takes a step. The step for "esc" runs however the sheet is dismissed.
     pub fn button(mut self, key: &'static str, label: impl Into<String>, step: Step) -> Self {
         self.buttons.push(Button {
             key,

@@ -1,4 +1,4 @@
-//! Allowing one path by name, and doing the same job again: a private file, or the place that a link leads to.
+//! Retrying a job once the user has allowed a path: a private file, or a symlink's target outside the project.
 
 use std::{
     path::{Path, PathBuf},
@@ -15,7 +15,7 @@ use crate::{
         theme,
     },
 };
-/// Asks whether a job may write to a place outside the project. `start` starts it as it was started before.
+/// Asks whether a job may write outside the project. `start` makes the step that restarts it in the same way.
 pub fn ask_about_link(
     error: &Error,
     target: &Path,
@@ -35,7 +35,7 @@ pub fn ask_about_link(
     )
 }
 
-/// Adds to a plan's sheet a key that takes one of the private files that the plan leaves out.
+/// Adds a key to a plan's sheet for including one of the private files that the plan leaves out.
 pub fn offer_withheld(sheet: Sheet, work: &Work, withheld: &[PathBuf]) -> Sheet {
     if withheld.is_empty() {
         return sheet;

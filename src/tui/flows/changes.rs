@@ -19,7 +19,7 @@ use crate::{
     },
 };
 
-/// Longer notes are not said again once their plan has been applied.
+/// Notes of more bytes than this are not repeated in the message after their plan has been applied.
 const LONGEST_REMARK: usize = 60;
 
 /// Something that the user has asked to change. Each flow defines its own.
@@ -27,7 +27,7 @@ pub trait Change: Send + Sync + 'static {
     /// Asks the core for the plan that makes this change.
     fn plan(&self, work: &Work) -> Result<Plan>;
 
-    /// What happens once `commit` has made it.
+    /// The step to take after `commit` has applied the change.
     fn afterwards(&self) -> Option<Step> {
         None
     }

@@ -52,7 +52,7 @@ impl Change for DeliveryChange {
     }
 }
 
-/// Does the first thing that would make a skill's learnings arrive. Where none is known, it offers all the ways.
+/// Starts the first fix that a skill's learnings need to reach the agents. Without one, it opens the delivery menu.
 pub fn fix(skill: &Skill, status: &MemoryStatus) -> Step {
     match status.fix() {
         Some(Fix::RepairFile) => changes::commit(DeliveryChange::RepairMemory(
@@ -202,7 +202,7 @@ fn agent_item(work: &Work, status: &HookStatus) -> Item {
         .button("u", "uninstall", uninstall_hooks(agents(), HookScope::User))
 }
 
-/// Says what each agent waits for. Only the user can give it.
+/// Explains how to trust the hooks in each agent that requires it. Only the user can give that trust.
 struct ExplainTrust;
 
 impl Job for ExplainTrust {

@@ -58,7 +58,7 @@ fn doc_of(path: &Path, bytes: &[u8]) -> Doc {
         doc.text("The file is empty.", theme::QUIET);
         return doc;
     }
-    // A file such as a Makefile is known by its whole name.
+    // A file without an extension, such as a Makefile, is recognised by its name.
     let language = path
         .extension()
         .or(path.file_name())
@@ -78,7 +78,7 @@ struct EditFile {
 
 impl Editing for EditFile {
     fn run(&self, env: &Env) -> Vec<Step> {
-        // The editor shows the real path, so that no link leads a write astray unseen.
+        // The editor gets the resolved path, so that the user sees where a symlink would send the write.
         let real = file::resolve(&self.path);
         let before = match Node::read(&real) {
             Ok(before) => before,
@@ -95,7 +95,7 @@ impl Editing for EditFile {
     }
 }
 
-/// Puts what the editor has done into the journal.
+/// Records an edit made in the user's editor in the journal, so that it can be undone.
 struct RecordEdit {
     real: PathBuf,
     before: Node,

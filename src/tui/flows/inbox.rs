@@ -25,7 +25,7 @@ pub fn reflect() -> Step {
     Step::work(Reflect::AsSetUp)
 }
 
-/// Asks whether a model may read this project's recent transcripts: the user's own, or else their agent.
+/// Asks whether a model may read this project's recent transcripts: the configured model, or else the user's agent.
 pub fn offer_reader(context: &Context) -> Result<Step> {
     let model = Model::offered(context)?;
     let (title, reader) = match model.agent() {
@@ -51,7 +51,7 @@ pub fn offer_reader(context: &Context) -> Result<Step> {
 enum Reflect {
     /// By the rules, unless the settings choose a model.
     AsSetUp,
-    /// By the model that the user has just agreed to, which may be this agent.
+    /// By the model that the user has just agreed to. The agent is set if it stands in as that model.
     ByModel(Option<Agent>),
 }
 

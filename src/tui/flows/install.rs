@@ -28,7 +28,7 @@ use crate::{
     },
 };
 
-/// A review of more skills shows their texts without colours, which would take too long.
+/// With more skills than this, a review skips syntax highlighting, which would take too long.
 const MAX_HIGHLIGHTED: usize = 9;
 
 /// Shows what would be installed and where, and asks.

@@ -106,7 +106,7 @@ impl Job for Restore {
 }
 
 impl Restore {
-    /// In the view of an agent that is not present yet, the skills are linked for that one too.
+    /// The skills are linked for every present agent, and for the view's agent even if it is not present.
     fn prepare(&self, work: &Work) -> Result<restore::Restoration> {
         let listing = &work.deck().listing;
         let agents = listing.present_agents() | listing.agents_in_question();

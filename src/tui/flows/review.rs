@@ -21,7 +21,7 @@ use crate::{
     },
 };
 
-/// A candidate for a skill. As a job, it shows itself for review.
+/// A candidate under review. Running it as a job opens the review's sheet.
 #[derive(Clone)]
 pub struct Review {
     pub skill: Skill,
@@ -35,7 +35,7 @@ impl Job for Review {
 }
 
 impl Review {
-    /// The review to go back to, where a request is about a candidate that is there.
+    /// The review to return to, if the request is about an existing candidate.
     pub fn of(request: &Request) -> Option<Self> {
         Some(Self {
             skill: request.skill.clone(),
@@ -88,8 +88,8 @@ impl Review {
             Step::say("The candidate was dropped.")
         };
 
-        // A candidate is benched only once. Another try could pass by luck, and after rounds of edits it would use
-        // the training tasks.
+        // A candidate is benched only once. Another try could pass by luck, and after rounds of edits it would use the
+        // training tasks.
         if trial.is_worth_measuring() && trial.score.proof().is_none() {
             let ask = bench::ask_how(
                 work.context(),
@@ -107,7 +107,7 @@ impl Review {
             .button("m", "measure", self.ask_for_evaluator())
             .button("n", "reject", reject);
 
-        // Tidying again costs nothing; any other candidate took work.
+        // Tidying is free to repeat. Any other candidate took work, so Esc saves it.
         if !trial.is_tidied() {
             sheet = sheet.button("esc", "keep for later", self.settle(Settlement::Hold));
         }
@@ -193,14 +193,13 @@ impl Editing for Review {
     }
 }
 
-/// What the user does with a candidate.
 #[derive(Clone, Copy)]
 enum Settlement {
-    /// The gate's judgement is recorded, whichever it is.
+    /// Records the gate's verdict, whether it accepts or rejects.
     Record(IfAccepted),
-    /// It waits in the artifact, without a judgement.
+    /// Saves the candidate in the artifact, without a verdict.
     Hold,
-    /// The one that was waiting is taken away.
+    /// Deletes the candidate that was saved earlier.
     Discard,
 }
 

@@ -155,7 +155,7 @@ impl Job for RunCommands {
     }
 }
 
-/// Takes an "always" back.
+/// Revokes the user's "always" consent to a skill's commands.
 pub fn distrust(skill: &Skill) -> Step {
     Step::work(Distrust(skill.clone()))
 }

@@ -44,7 +44,7 @@ impl FormContent for AddressForm {
     }
 }
 
-/// Fetches a source. An address of one skill leads to its review, and any other is added to the list.
+/// Fetches a source. If it yields a single skill, that skill's review opens; otherwise the source joins the list.
 struct Add(Source);
 
 impl Job for Add {
@@ -106,7 +106,7 @@ impl Job for Fetch {
     }
 }
 
-/// Takes a source off the list at once, since no skill goes with it.
+/// Removes a source from the list without asking, since its installed skills stay.
 pub fn remove(entry: KnownSource) -> Step {
     Step::work(Remove(entry))
 }

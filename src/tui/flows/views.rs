@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// The keys of the views, in their order. Any more views have none.
+/// The shortcut keys of the views, in order. Views after the tenth have none.
 const KEYS: [&str; 10] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
 pub fn choose_view(app: &App) -> Step {

@@ -43,7 +43,7 @@ impl Default for Keymap {
 }
 
 impl Keymap {
-    /// Applies the settings. An action that they name gets those keys instead of its own, and takes them from any other.
+    /// Applies the `keys` settings. They replace an action's default keys, and unbind those keys from other actions.
     pub fn new(context: &Context) -> Result<Self> {
         let unknown = |what: &str, name: &str| {
             let file = context.env.short(&Settings::path(&context.env));
@@ -74,14 +74,12 @@ impl Keymap {
         Ok(keymap)
     }
 
-    /// What a key does.
     pub fn action(&self, key: KeyEvent) -> Option<Action> {
         let name = name_of(key);
         let binding = self.bindings.iter().find(|binding| binding.key == name)?;
         Some(binding.action)
     }
 
-    /// All the keys of an action.
     pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
         let own = self
             .bindings
@@ -90,7 +88,7 @@ impl Keymap {
         own.map(|binding| binding.key.as_str())
     }
 
-    /// The key to name in a hint. An action without one is found in the help, so that key stands in.
+    /// The key to show in a hint. For an unbound action it is the help key, since the help can run any action.
     pub fn key(&self, action: impl Into<Action>) -> &str {
         if let Some(key) = self.keys(action.into()).next() {
             return key;

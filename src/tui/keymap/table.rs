@@ -18,7 +18,6 @@ pub enum Topic {
     Move,
 }
 
-/// What the table says of one action.
 pub struct Row {
     pub topic: Topic,
     /// Its default keys, with spaces between them.

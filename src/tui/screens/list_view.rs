@@ -102,7 +102,7 @@ impl<Row: Copy> ListView<Row> {
         &self.rows
     }
 
-    /// Replaces the rows. The cursor stays at its height.
+    /// Replaces the rows. The cursor keeps its index, clamped to the new length.
     pub fn set_rows(&mut self, rows: Vec<Row>) {
         self.cursor = self.cursor.min(rows.len().saturating_sub(1));
         self.rows = rows;
@@ -135,7 +135,7 @@ impl<Row: Copy> ListView<Row> {
             .all(|word| whole.contains(word))
     }
 
-    /// Gives input to the filter. Says whether it was meant for it.
+    /// Passes input to the filter. Returns whether it was consumed.
     pub fn type_in(&mut self, input: &Input) -> bool {
         match Typed::of(input, &self.filter) {
             Typed::Done => self.is_typing = false,
@@ -202,7 +202,7 @@ impl<Row: Copy> ListView<Row> {
     }
 }
 
-/// The first row to show, as near to the present one as keeps the cursor and its neighbours in sight.
+/// The scroll offset nearest to `top` that keeps the cursor visible, with a margin of rows around it.
 pub fn top_for(cursor: usize, top: usize, length: usize, height: u16) -> usize {
     let height = usize::from(height);
     let margin = (height / 4).min(SCROLL_MARGIN);
@@ -213,7 +213,7 @@ pub fn top_for(cursor: usize, top: usize, length: usize, height: u16) -> usize {
         .min(length.saturating_sub(height))
 }
 
-/// What one row shows. Its text gives way to what stands before and after it.
+/// The content of one row. `text` is truncated to fit between `lead` and `tail`.
 #[derive(Default)]
 pub struct RowText {
     pub lead: Vec<Span<'static>>,

@@ -49,7 +49,7 @@ pub trait Screen {
     /// Whether keys go to a text field of the screen's own.
     fn is_typing(&self) -> bool;
 
-    /// Gives input to that field. Says whether it was meant for it.
+    /// Passes input to the screen's text field. Returns whether it was consumed.
     fn type_in(&mut self, app: &App, input: &Event) -> bool;
 
     /// Takes in the app's new snapshot.
@@ -58,10 +58,10 @@ pub trait Screen {
     /// Takes in the app's new insights: the sizes, uses and problems that follow a scan.
     fn follow_insights(&mut self, _app: &App) {}
 
-    /// Asks the workers for whatever it should show and has not got. This is called after every event.
+    /// Requests any data that the screen needs and lacks. This is called after every event.
     fn request_missing(&mut self, app: &mut App);
 
-    /// Whether it shows what an action would act on. Until it does, the action's key waits.
+    /// Whether the data that an action needs is loaded and current. Until it is, the action's key stays queued.
     fn is_ready_for(&self, app: &App, action: Action) -> bool;
 
     /// Where a form can open without hiding the screen's list.

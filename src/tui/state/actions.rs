@@ -50,7 +50,8 @@ impl State {
         }
     }
 
-    /// The keys for a pane lead to the Skills screen. Its other keys would act on a skill that is out of sight.
+    /// A pane's key switches to the Skills screen. Elsewhere, other actions are refused unless that screen has its own
+    /// meaning for them, since they would act on a skill that is not visible.
     fn act_on_skills(&mut self, action: SkillsAction) -> Result<Vec<Step>> {
         use SkillsAction::{MemoryPane, OptimizationPane, PromptPane, SkillsPane};
 
@@ -81,7 +82,7 @@ impl State {
 
     fn go(&mut self, movement: Movement) -> Vec<Step> {
         let screen = self.screens.shown_mut();
-        // Going back never cancels by itself. With nothing left to leave, it only offers to.
+        // Back never cancels a job directly. With nothing left to leave, it opens the menu for cancelling one.
         if movement == Movement::Back && !screen.has_something_to_leave() {
             return cancel::offer(&self.jobs).into_iter().collect();
         }
@@ -145,7 +146,7 @@ impl State {
                 self.is_browsing = false;
                 return Ok(None);
             }
-            // What such work brings would be saved, and journalled, in the other home.
+            // The job's result would be saved and journalled in the wrong home after the switch.
             AppAction::Demo if !self.jobs.is_empty() || !self.waiting_dialogs.is_empty() => {
                 let error = Error::refused("work is still going on, or its result is waiting");
                 return Err(error.hint("Finish or cancel that before you enter or leave the demo."));

@@ -32,7 +32,7 @@ impl State {
         }
     }
 
-    /// Whether a key suspends even in a text field. A plain letter that is bound to that must stay a letter.
+    /// Whether a key suspends even in a text field. It needs a modifier, so that a plain letter can still be typed.
     fn suspends(&self, key: KeyEvent) -> bool {
         self.app.keymap.action(key) == Some(AppAction::Suspend.into()) && !key.modifiers.is_empty()
     }

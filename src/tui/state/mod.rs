@@ -35,7 +35,7 @@ pub enum Message {
 
 /// The demo, while the user is in it.
 pub struct DemoVisit {
-    /// It is held so that its files stay.
+    /// Held because dropping it deletes the demo's files.
     _demo: Arc<Demo>,
     /// The context to go back to.
     earlier: Context,
@@ -49,8 +49,8 @@ pub struct State {
     pub dialogs: Vec<Dialog>,
     /// Dialogs from slow jobs, which wait so that they do not catch keys that are being typed elsewhere.
     pub waiting_dialogs: VecDeque<Dialog>,
-    /// Whether the user has gone on since the last slow job began. A dialog would then get a key that was not meant
-    /// for it, so it waits until they ask.
+    /// Whether the user has acted since the last slow job began. If so, a job's dialog waits until they ask for it, so
+    /// that it does not catch a key meant for something else.
     pub is_browsing: bool,
     /// Input that waits for a quick job, a scan or a skill's details.
     pub waiting_input: VecDeque<Input>,
@@ -149,7 +149,7 @@ impl State {
         drafts
     }
 
-    /// Whether keys mean what the key table says, and go to no dialog or text field.
+    /// Whether keys go to the keymap, rather than to a dialog or a text field.
     fn has_free_keys(&self) -> bool {
         self.dialogs.is_empty() && !self.screens.shown().is_typing()
     }

@@ -103,7 +103,7 @@ impl State {
         true
     }
 
-    /// Drops what was counted in one home, since it says nothing of the other.
+    /// Drops cached data and rescans on entering or leaving the demo, which has a home of its own.
     fn switch_machine(&mut self) {
         self.app.insights.usage = None;
         self.screens

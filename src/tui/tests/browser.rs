@@ -77,8 +77,8 @@ impl Browser {
         self.carry_out_effects();
     }
 
-    /// Presses a key for each character. `\n`, `\t` and `\x1b` are Enter, Tab and Esc, and other
-    /// controls are held with Ctrl.
+    /// Presses a key for each character. `\n`, `\t` and `\x1b` are Enter, Tab and Esc. Other control characters are
+    /// Ctrl with a letter.
     pub fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
             self.send(Input::Key(key_event(key)));
@@ -180,7 +180,7 @@ impl Browser {
         std::fs::read_to_string(self.file(path)).unwrap()
     }
 
-    /// Does what the event loop would, and then draws, since the mouse goes by the last frame.
+    /// Does what the event loop would, and then draws, since clicks are resolved against the last frame.
     fn carry_out_effects(&mut self) {
         while let Some(effect) = self.state.app.effects.pop_front() {
             match effect {

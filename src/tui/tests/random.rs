@@ -10,7 +10,7 @@ use ratatui::layout::Rect;
 use super::browser::{Browser, SlowJobs};
 use crate::core::sys::text;
 
-/// The keys to choose from. Those that lead on through dialogs come more than once.
+/// The keys to choose from. Those that confirm or close dialogs are repeated, to make them more likely.
 const KEYS: &str = "baexmRLHIIN><\x01r$OyY/fsSvcCFndXwoTVBu?jjjkkhlgGJK[]1234zt yyy\n\n\n\t\x1b\x1b\x1b\x13\x15\x18窯";
 
 #[derive(Debug, Clone)]
@@ -65,7 +65,7 @@ proptest! {
     #[test]
     fn any_keys_clicks_and_sizes_leave_a_clean_screen(gestures in gestures()) {
         let mut browser = Browser::new(120, 40);
-        // Random keys must not reach another agent, or run what they have typed.
+        // Slow jobs are held, so that random keys cannot reach a network host or run a command that they have typed.
         browser.slow_jobs = SlowJobs::Held(Vec::new());
         for gesture in gestures {
             perform(&mut browser, gesture);

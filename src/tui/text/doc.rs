@@ -1,4 +1,4 @@
-//! A text as blocks that do not yet know the width.
+//! Styled text as a list of blocks, which are wrapped to a width only when drawn.
 
 use std::{mem, sync::Arc};
 
@@ -15,36 +15,34 @@ const LONGEST_BLOCK: usize = 4000;
 
 pub type Spans = Vec<Span<'static>>;
 
-/// What a block holds.
 #[derive(Debug, Clone)]
 pub enum Content {
     Text(Spans),
     /// A row of a table, with the natural width of each column.
     Cells(Vec<Spans>, Arc<[usize]>),
-    /// A line across, or under a table's columns.
+    /// A horizontal rule. Under a table's header it has the columns' natural widths.
     Rule(Option<Arc<[usize]>>),
 }
 
 /// One line of a text, which takes as many rows as the width demands.
 #[derive(Debug, Clone)]
 pub struct Block {
-    /// What stands before its first row.
+    /// The prefix of its first row.
     pub first: Spans,
-    /// What stands before each later row.
+    /// The prefix of each later row.
     pub rest: Spans,
     pub content: Content,
     /// The number of the learning, file or line that it belongs to, for selecting.
     pub item: Option<usize>,
 }
 
-/// A styled text.
 #[derive(Debug, Clone, Default)]
 pub struct Doc {
     pub blocks: Vec<Block>,
 }
 
 impl Doc {
-    /// Adds a line, with what stands before its first row and before the others.
+    /// Adds a line, with one prefix for its first row and another for the wrapped rows.
     pub fn push(
         &mut self,
         mut first: Spans,
@@ -81,7 +79,7 @@ impl Doc {
         });
     }
 
-    /// Adds a line whose later rows are indented as far as its lead reaches.
+    /// Adds a line whose wrapped rows are indented by the width of `lead`.
     pub fn hanging(
         &mut self,
         lead: impl IntoIterator<Item = Span<'static>>,
@@ -112,7 +110,6 @@ impl Doc {
         }
     }
 
-    /// Adds a line across.
     pub fn rule(&mut self) {
         self.push_block(Vec::new(), Vec::new(), Content::Rule(None));
     }

@@ -104,7 +104,6 @@ fn highlight_line(highlighter: &mut HighlightLines<'_>, line: &str) -> Option<Sp
     Some(spans)
 }
 
-/// Turns a style of the syntax theme into one for the terminal.
 fn terminal_style(style: highlighting::Style) -> Style {
     let coloured = Style::new().fg(terminal_colour(style.foreground));
     if style.font_style.contains(FontStyle::BOLD) {
@@ -114,8 +113,7 @@ fn terminal_style(style: highlighting::Style) -> Style {
     }
 }
 
-/// Finds the terminal's colour for one of the theme's.
-/// The theme gives a terminal colour's number as the red of a transparent colour.
+/// Maps a colour of the ANSI syntax theme, which encodes a palette index as the red channel of a transparent colour.
 fn terminal_colour(colour: highlighting::Color) -> Color {
     let is_transparent = colour.a == 0;
     match TERMINAL_COLOURS.get(usize::from(colour.r)) {

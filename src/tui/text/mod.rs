@@ -20,7 +20,7 @@ pub use self::{
 use super::theme;
 use crate::core::sys::text;
 
-/// Styles a text on one line, with nothing invisible in it. Text from outside reaches the terminal only through this.
+/// Makes a one-line span with control characters made visible. Outside text reaches the terminal only through this.
 pub fn span(content: &str, style: Style) -> Span<'static> {
     let safe = text::visible(content)
         .replace('\t', "    ")

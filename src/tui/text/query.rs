@@ -10,7 +10,7 @@ use crate::{core::sys::text, tui::theme};
 /// A paste is cut after this many characters.
 const LONGEST_PASTE: usize = 2000;
 
-/// Edits a query by a key or a paste. Says whether the input was meant for it.
+/// Applies a key or a paste to a query. Returns whether the input was consumed.
 pub fn type_into(query: &mut String, input: &Event) -> bool {
     if let Event::Paste(pasted) = input {
         query.push_str(&text::shorten(&text::one_line(pasted), LONGEST_PASTE));
@@ -34,7 +34,7 @@ pub fn type_into(query: &mut String, input: &Event) -> bool {
     true
 }
 
-/// A query after its lead, showing its end where it is too long.
+/// Renders a query after its prefix. If it is too long, its end is shown.
 pub fn query_line(lead: &str, query: &str, width: u16, has_cursor: bool) -> Line<'static> {
     let room = usize::from(width).saturating_sub(lead.width() + 1);
     let mut shown = "";

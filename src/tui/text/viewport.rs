@@ -11,9 +11,7 @@ use crate::tui::theme;
 /// A move of a cursor or of a viewport. Positive numbers go down.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Motion {
-    /// Moves by this many rows.
     By(isize),
-    /// Moves by this many pages.
     Pages(isize),
     Top,
     Bottom,
@@ -25,7 +23,7 @@ impl Motion {
         Self::of_key_while_typing(key).or_else(|| Self::of_letter(key))
     }
 
-    /// Like `of_key`, where a text is being typed, which needs the letters for itself.
+    /// Like `of_key`, but without the vi keys, which a text field needs for itself.
     pub fn of_key_while_typing(key: &str) -> Option<Self> {
         match key {
             "down" | "ctrl-n" => Some(Self::By(1)),
@@ -225,7 +223,7 @@ impl Viewport {
         };
 
         let height = usize::from(self.area.height);
-        // No cursor reaches what precedes the first item, so more of that is shown with it.
+        // The cursor cannot reach the rows above the first item, so more of them are shown with it.
         let rows_before = if item == 0 {
             height / 2 + height / 4
         } else {

@@ -12,7 +12,7 @@ use crate::tui::theme;
 
 /// What stands between two cells of a table's row.
 const BETWEEN_CELLS: &str = " │ ";
-/// The least room that a margin must leave for the text. Otherwise the margin gives way.
+/// The least width that a margin must leave for the text. Otherwise the margin is dropped.
 const LEAST_ROOM: usize = 8;
 /// The narrowest that a table's column is squeezed to.
 const NARROWEST_COLUMN: usize = 4;

@@ -28,7 +28,7 @@ use crate::{
 const WIDTH_FOR_GAUGE: u16 = 76;
 /// From this width on, it has a bar too.
 const WIDTH_FOR_BAR: u16 = 110;
-/// From this width on, the project and the usual view are named.
+/// From this width on, the header shows the project, and the view even if that is `all`.
 const WIDTH_FOR_PLACE: u16 = 100;
 const BAR_LENGTH: usize = 8;
 
@@ -102,7 +102,7 @@ fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
     }
 }
 
-/// The number of skills, and whatever else is not as usual.
+/// The number of skills, followed by any shadowed count, capabilities and polling notice.
 fn facts(snapshot: &Snapshot, capabilities: &[String]) -> Vec<Label> {
     let mut skills = text::count(snapshot.skills().len(), "skill");
     if snapshot.state == ScanState::Partial {

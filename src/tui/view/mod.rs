@@ -98,7 +98,6 @@ impl Canvas<'_> {
     }
 }
 
-/// Draws the whole state.
 pub fn draw(state: &mut State, buffer: &mut Buffer) {
     let [top, body, bottom] = Layout::vertical([
         Constraint::Length(1),

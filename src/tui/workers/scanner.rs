@@ -37,7 +37,6 @@ const LONGEST_WAIT: Duration = Duration::from_millis(120);
 /// The shortest time between two scans on a timer.
 const POLL: Duration = Duration::from_secs(1);
 
-/// What the scanner's thread is told.
 pub enum Message {
     /// The browser wants a scan with this number, under this context.
     Scan(u64, Box<Context>),
@@ -62,7 +61,7 @@ struct Scanner {
     /// The last snapshot that was sent.
     last: Option<Arc<Snapshot>>,
     settings_file: PathBuf,
-    /// What reading that file last gave.
+    /// The result of the last read of the settings file.
     settings: Result<Settings>,
 }
 
@@ -105,7 +104,7 @@ impl Scanner {
                 }
             };
             heap::release_freed();
-            // What changed before a new watch was set has gone unseen, so it looks once more.
+            // A change made before a new watch was set would be missed, so one more scan follows.
             next = if has_new_watches {
                 Some(Report::IfDifferent)
             } else {
@@ -155,7 +154,7 @@ impl Scanner {
         self.context.settings.poll || !self.watcher.is_live()
     }
 
-    /// Tells the browser, once, when the settings file no longer says what it works with.
+    /// Sends `SettingsChanged` once for each change in the settings, or in the error from reading them.
     fn check_settings(&mut self) {
         let path = Settings::path(&self.context.env);
         // The demo has a settings file of its own.

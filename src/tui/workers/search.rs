@@ -29,7 +29,6 @@ pub struct Question {
     pub in_optimized: bool,
 }
 
-/// The answer to a question.
 #[derive(Debug, Clone)]
 pub struct Results {
     pub question: Question,
@@ -41,14 +40,12 @@ pub struct Results {
     pub offers_download: bool,
 }
 
-/// What the search's thread is told.
 pub enum Message {
     Ask(Arc<Snapshot>, Question),
     VectorsMade { done: u64, total: u64 },
     VectorsFinished(Result<()>),
 }
 
-/// A searcher, and what it was built for.
 struct BuiltSearcher {
     snapshot_id: u64,
     in_optimized: bool,
@@ -60,7 +57,7 @@ struct BuiltSearcher {
 pub struct SearchWorker {
     built: Option<BuiltSearcher>,
     meaning: Option<Arc<Meaning>>,
-    /// Whether `built` may have texts that no thread has been given yet.
+    /// Whether `built` may have texts that have not yet been passed to `vector_maker`.
     has_new_texts: bool,
     /// The thread that makes missing vectors.
     vector_maker: Option<JoinHandle<()>>,
@@ -68,7 +65,6 @@ pub struct SearchWorker {
     model_note: Option<String>,
 }
 
-/// Starts the thread.
 pub fn start(events: Sender<Event>) -> Sender<Message> {
     let (sender, messages) = mpsc::channel();
     let to_self = sender.clone();

@@ -38,7 +38,8 @@ impl Menu {
         let area = stage.centred(width, height);
         let inner = frame.draw(area, &mut self.hints, buffer);
 
-        // The preview gets what the list leaves, and at least half if it needs that.
+        // The preview gets the rows that the list leaves, or half of the dialog if that is more, but no more than it
+        // needs.
         let left_by_list = usize::from(inner.height).saturating_sub(self.items.len() + 1);
         let preview_rows = self
             .preview_rows

@@ -21,7 +21,6 @@ use crate::tui::{
     theme,
 };
 
-/// One choice of a menu.
 #[derive(Clone, Default)]
 pub struct Item {
     line: Line<'static>,
@@ -61,7 +60,6 @@ impl Item {
         }
     }
 
-    /// Sets what choosing it does.
     pub fn step(self, step: impl Into<Option<Step>>) -> Self {
         Self {
             step: step.into(),
@@ -95,7 +93,6 @@ pub trait Batch: Send + Sync {
     fn step(&self, marked: &[usize], selected: usize) -> Step;
 }
 
-/// A list of items, one of which is selected.
 #[derive(Clone)]
 pub struct Menu {
     title: String,
@@ -107,7 +104,7 @@ pub struct Menu {
     batch: Option<Arc<dyn Batch>>,
     /// Where leaving it leads, if not simply back to the screen.
     way_back: Option<Step>,
-    /// Work that only its steps hold.
+    /// Unsaved text that only this menu's steps hold.
     pub(super) draft: Option<String>,
     /// The positions of the items that pass the filter.
     shown: Vec<usize>,
@@ -168,7 +165,7 @@ impl Menu {
         }
     }
 
-    /// Makes leaving it take a step, which holds this unsaved work if it is not empty.
+    /// Sets the step to take when the menu is dismissed. `work` is the unsaved text that the step holds, or empty.
     pub fn leading_back(self, step: Step, work: String) -> Self {
         Self {
             way_back: Some(step),
@@ -255,7 +252,7 @@ impl Menu {
         Reaction::Stay
     }
 
-    /// A click marks an item, or chooses it. One with a preview is first only selected, so that this can be read.
+    /// A click marks or chooses an item. With previews, the first click only selects it, so that they can be read.
     fn click(&mut self, position: Position) -> Reaction {
         if !self.list_area.contains(position) {
             return Reaction::Stay;

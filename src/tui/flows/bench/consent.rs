@@ -1,4 +1,4 @@
-//! Saying what a run will cost and touch, and asking.
+//! Showing what a bench will cost and touch, and asking for consent.
 
 use super::run::Compare;
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
     },
 };
 
-/// What a run is for, with the form's answers on that.
+/// The purpose of a bench, with the parameters that the form gave for it.
 pub enum Goal {
     Compare(Against),
     Improve { rounds: usize },

@@ -16,7 +16,6 @@ use crate::{
     },
 };
 
-/// The menu's item for drafting tasks.
 pub fn item(context: &Context, skill: &Skill) -> Item {
     optimize::asking_model(context, "n", "Draft new tasks", |model| {
         Step::open(Form::new(DraftForm {

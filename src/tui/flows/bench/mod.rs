@@ -15,7 +15,6 @@ use crate::{
     },
 };
 
-/// What tasks are run for.
 #[derive(Clone)]
 pub enum Purpose {
     /// To compare the skill with a baseline.

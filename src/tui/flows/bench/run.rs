@@ -15,7 +15,6 @@ use crate::{
     },
 };
 
-/// Compares a skill with a baseline.
 pub struct Compare {
     pub bench: Bench,
     pub skill: Version,
@@ -46,7 +45,7 @@ impl Job for Compare {
     }
 }
 
-/// Has the pane show a run's results while it lasts. After it, the pane shows those that were kept.
+/// Shows live results in the Optimization pane while `run` lasts. Afterwards the pane shows the stored results.
 pub fn showing_grid<T>(work: &Work, skill: &Skill, run: impl FnOnce(&dyn Fn(&Results)) -> T) -> T {
     let file = &skill.file.real;
     let is_shown = Cell::new(false);

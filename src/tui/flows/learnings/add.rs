@@ -41,9 +41,9 @@ struct AddForm {
     tier: Tier,
     masked: Masked,
     learning: Field,
-    /// The skill and its status, where no agent would get the learning now.
+    /// The skill and its status, set only if no agent would receive the learning yet.
     setup: Option<(Skill, MemoryStatus)>,
-    /// Whether the user has asked to change that.
+    /// Whether the user has asked to set up delivery after saving.
     wants_setup: bool,
 }
 
@@ -59,7 +59,7 @@ impl AddForm {
         }
     }
 
-    /// Whether the new file would take along learnings that it masks.
+    /// Whether the learnings that the new file would mask are to be copied into it.
     fn carries(&self) -> bool {
         self.memory
             .would_mask(self.tier)

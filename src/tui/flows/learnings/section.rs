@@ -22,7 +22,6 @@ use crate::{
     },
 };
 
-/// Opens a tier's whole Learnings section for editing.
 pub fn edit(memory: &Memory, tier: Tier) -> Step {
     Step::open(Form::new(SectionForm::new(
         memory.clone(),

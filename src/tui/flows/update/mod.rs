@@ -114,7 +114,7 @@ struct Resolve {
 }
 
 impl Resolve {
-    /// Whatever the editor does, the next question comes.
+    /// Resolves the conflicts, and goes on to the next question even if that fails.
     fn steps(&self, env: &Env) -> Vec<Step> {
         let mut updates = self.updates.clone();
         let outcome = match &mut updates.checked[self.position].update {
@@ -141,7 +141,6 @@ impl Editing for Resolve {
     }
 }
 
-/// Asks the next question.
 struct GoOn(Updates);
 
 impl Job for GoOn {

@@ -36,7 +36,7 @@ impl Review {
         }
     }
 
-    /// What the sources have lost and gained, and which could not be read.
+    /// Lists the errors from checking the sources, and the skills that are new in them.
     fn describe_sources(&self, work: &Work) -> Doc {
         let mut doc = Doc::default();
         for error in self.updates.errors() {

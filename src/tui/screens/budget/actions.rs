@@ -25,7 +25,7 @@ use crate::{
 };
 
 impl BudgetScreen {
-    /// What has been chosen and would make a difference, for every agent.
+    /// The chosen levels that differ from the current ones, for all agents.
     pub(super) fn choices(&self) -> Vec<WantedLevel> {
         let mut choices = Vec::new();
         for costs in &self.agents_costs {
@@ -59,8 +59,8 @@ impl BudgetScreen {
         Ok(Vec::new())
     }
 
-    /// Sets the level of the marked skills, or of the selected one. `level_for` gets the agent's levels and a skill's
-    /// present one.
+    /// Sets the level of the marked skills, or else of the selected one. `level_for` gets the levels that the agent
+    /// supports and the skill's current level.
     pub(super) fn set_levels(
         &mut self,
         level_for: impl Fn(&[Level], Level) -> Level,
@@ -214,7 +214,7 @@ impl Job for CopyCatalog {
 #[derive(Clone)]
 struct Review {
     choices: Vec<WantedLevel>,
-    /// What each catalogue will come to.
+    /// One sentence per catalogue, with its size after the change.
     totals: Vec<String>,
     destination: Destination,
 }

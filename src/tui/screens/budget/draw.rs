@@ -32,9 +32,9 @@ use crate::{
 /// The heights of the upper and the lower pane, with their borders.
 const GAUGE_HEIGHT: u16 = 5;
 const ENTRY_HEIGHT: u16 = 6;
-/// From this height of the screen on, the lower pane shows.
+/// The lower pane shows only on a screen at least this tall.
 const HEIGHT_FOR_ENTRY: u16 = 26;
-/// From this width of the list on, it has the last use and the start of each description.
+/// A list at least this wide also shows each skill's last use and the start of its description.
 const WIDTH_FOR_DESCRIPTIONS: u16 = 120;
 const NAME_WIDTH: usize = 34;
 const LAST_USE_WIDTH: usize = 15;
@@ -156,7 +156,7 @@ impl BudgetScreen {
         format!(" {} ", remarks.join(" · "))
     }
 
-    /// The level whose word stands in this column of the terminal.
+    /// The level whose label is drawn at this terminal column.
     pub(super) fn level_at(&self, column: u16) -> Option<Level> {
         let mut start = self.list.area.right().saturating_sub(1);
         for level in self.costs()?.levels.iter().rev() {
@@ -169,7 +169,7 @@ impl BudgetScreen {
     }
 }
 
-/// The bar as it would be with the changes, and below it what that means.
+/// Draws the gauge as it would be after the pending changes, with advice and notes below it.
 fn draw_gauge(
     app: &App,
     costs: &CatalogCosts,
@@ -363,7 +363,7 @@ impl Table<'_> {
     }
 }
 
-/// One of the words of a row's switch. Where the level cannot be changed, only the present one shows.
+/// One label of a row's level selector. If the level cannot be changed, only the current one shows.
 fn level_cell(row: &SkillCost, offered: Level, chosen: Level) -> Span<'static> {
     let word = word_for(offered);
     match (offered == chosen, &row.obstacle) {

@@ -28,14 +28,13 @@ use crate::{
     },
 };
 
-/// The screen's state.
 #[derive(Default)]
 pub struct BudgetScreen {
     agents_costs: Vec<CatalogCosts>,
     loading: Loading,
     /// The agent whose costs show.
     agent: Option<View>,
-    /// Positions among its skills.
+    /// The rows are indices into the shown agent's `CatalogCosts::rows`.
     list: ListView<usize>,
     order: BudgetOrder,
     /// The real files of the marked skills.
@@ -45,7 +44,7 @@ pub struct BudgetScreen {
 }
 
 impl BudgetScreen {
-    /// Shows new agents_costs. The agent, the selection and the unapplied changes stay.
+    /// Shows newly loaded costs. The agent, the selection and the unapplied changes stay.
     pub fn adopt(&mut self, app: &App, agents_costs: Result<Vec<CatalogCosts>>) -> Result<()> {
         self.loading.end();
         let selected = self.selected().map(|row| row.skill.file.real.clone());

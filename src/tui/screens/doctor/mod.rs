@@ -26,10 +26,9 @@ use crate::{
     },
 };
 
-/// A kind with more problems starts folded, so that the other kinds stay in sight.
+/// A kind with more problems than this starts folded, so that the other kinds stay visible.
 const MOST_SHOWN_UNASKED: usize = 6;
 
-/// One row of the list.
 #[derive(Clone, Copy, PartialEq)]
 enum Row {
     /// A heading, by its position among the kinds.
@@ -47,7 +46,6 @@ struct Kind {
     is_open: bool,
 }
 
-/// The screen's state.
 #[derive(Default)]
 pub struct DoctorScreen {
     examined: Option<Arc<DiagnosedScan>>,
@@ -266,7 +264,7 @@ impl Screen for DoctorScreen {
         }
     }
 
-    /// The problems come with the other insights, since the header counts them.
+    /// There is nothing to request: the diagnosis always loads with the insights, since the header shows its count.
     fn request_missing(&mut self, _app: &mut App) {}
 
     fn is_ready_for(&self, app: &App, action: Action) -> bool {

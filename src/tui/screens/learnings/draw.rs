@@ -29,7 +29,7 @@ use crate::{
     },
 };
 
-/// How many rows the lower pane takes, with its border, and from which height of the screen on it shows.
+/// The lower pane's height, with its border, and the least screen height at which it shows.
 const DETAILS_HEIGHT: u16 = 9;
 const HEIGHT_FOR_DETAILS: u16 = 16;
 
@@ -122,7 +122,7 @@ impl LearningsScreen {
         let cursor = self.list.selected_row().unwrap_or(0);
         let height = usize::from(self.area.height);
         let margin = (height / 4).min(SCROLL_MARGIN);
-        // The rows above the first that can be selected come into sight with it.
+        // Near the top, the list scrolls all the way up to show the rows above the first selectable one.
         let highest = if cursor <= 3 { 0 } else { cursor - margin };
         let lowest = (cursor + margin + 1).saturating_sub(height);
         self.top = self.top.min(highest).max(lowest).min(last_top);
@@ -207,7 +207,7 @@ impl LearningsScreen {
         tail
     }
 
-    /// The selected row in full, where it lies or would go, and how each agent fares.
+    /// The selected item's full text, the file that holds or would hold it, and its delivery to each agent.
     fn details(&self, app: &App) -> Doc {
         let mut doc = Doc::default();
         let (Some(item), Some(group)) = (self.list.selected(), self.list.selected_group()) else {

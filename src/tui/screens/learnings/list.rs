@@ -15,7 +15,7 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Row {
     InboxHeading,
-    /// The line that stands in an empty inbox.
+    /// The placeholder row of an empty inbox.
     EmptyInbox,
     Finding(usize),
     GroupHeading(usize),

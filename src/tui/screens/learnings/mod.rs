@@ -35,7 +35,6 @@ const WHILE_SEARCHING: [(&str, &str); 4] = [
     ("try:", "a word, a skill, masked, repeat, no agent"),
 ];
 
-/// The screen's state.
 #[derive(Default)]
 pub struct LearningsScreen {
     list: List,

@@ -197,7 +197,7 @@ impl SkillsScreen {
         Ok(vec![selected.clone()])
     }
 
-    /// Shows another tab. The keys stay with the tree, unless that would hide the tab.
+    /// Switches tabs. The focus stays on the tree, unless that would hide the tab.
     fn turn_tab(&mut self, by: isize) {
         self.side = Pane::Prompt;
         if self.focus != Pane::Skills || self.is_zoomed {

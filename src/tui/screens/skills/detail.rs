@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-/// All that decides what the panes show. A loaded detail counts only while its query is still the current one.
+/// The inputs that decide what the panes show. A loaded `Detail` is discarded if its query is no longer current.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Query {
     pub snapshot_id: u64,
@@ -35,7 +35,7 @@ pub struct Query {
     /// Whether the optimized text is to stand in for the source, if there is one.
     pub wants_optimized: bool,
     pub arguments: String,
-    /// What the skill's commands last gave.
+    /// The outputs of the last run of the skill's commands.
     pub outputs: Option<Arc<Outputs>>,
     /// How often the skill was used, in words, on the details tab.
     pub usage: Option<String>,
@@ -73,7 +73,6 @@ pub struct Detail {
 }
 
 impl Detail {
-    /// Reads and renders all that a query asks for.
     pub fn load(snapshot: &Snapshot, query: Query) -> Self {
         let deck = &snapshot.deck;
         let env = deck.env();

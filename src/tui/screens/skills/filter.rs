@@ -120,7 +120,7 @@ impl Tag {
         }
     }
 
-    /// A filter with this tag switched on or off. It takes the place of another status, scope or agent.
+    /// Returns `filter` with this tag toggled. A status, scope, agent or source tag replaces another of its kind.
     fn toggled_in(&self, filter: &str) -> String {
         let name = self.to_string();
         let replaced_prefix = match self {
@@ -178,7 +178,7 @@ impl Filter {
         }
     }
 
-    /// Whether it has words beside its tags, and so ranks the skills that it lets through.
+    /// Whether it has words other than tags, in which case it also ranks the matching skills.
     pub fn has_words(&self) -> bool {
         !self.pattern.atoms.is_empty()
     }
@@ -249,7 +249,6 @@ pub fn choose_tags(snapshot: &Snapshot, insights: &Insights, filter: &str) -> St
     Step::open(Menu::new("Filter by", "switch", items).searchable())
 }
 
-/// Opens the list of orders.
 pub fn choose_order(current: SkillOrder) -> Step {
     let choices = [
         (

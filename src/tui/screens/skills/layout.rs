@@ -26,7 +26,6 @@ const HEIGHT_FOR_FOUR_PANES: u16 = 28;
 /// The height of a pane with one line between its borders.
 const HEIGHT_OF_ONE_LINE: u16 = 3;
 
-/// One of the screen's four parts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum Pane {
     Skills,
@@ -86,10 +85,11 @@ impl SkillsScreen {
             return vec![(Pane::Skills, tree), (self.side, right)];
         }
 
-        // The lower panes grow while one of them has the keys, and that one gets the larger share.
+        // The lower panes grow while one of them is focused, and that one gets the larger share of the width.
         let lower_height = match self.focus {
             Pane::Memory | Pane::Optimization => body.height / 2,
-            // There are only two heights, and the prompt hangs from the top, so no text moves between skills.
+            // The lower panes have only two heights here and the prompt is top-aligned, so text stays in place when the
+            // selection changes.
             Pane::Skills | Pane::Prompt
                 if self.detail.as_ref().is_none_or(|detail| detail.is_plain()) =>
             {

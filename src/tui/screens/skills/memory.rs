@@ -21,10 +21,9 @@ use crate::{
 const WINDOW: usize = 500;
 /// A learning is cut after this many characters.
 const LONGEST_LEARNING: usize = 2000;
-/// The learnings are items by their position. The tiers' rows are the items from this number on.
+/// A learning's item number is its index. Item numbers from this one up are the tiers' rows.
 const FIRST_TIER_ITEM: usize = usize::MAX - Tier::ALL.len();
 
-/// The pane's state.
 #[derive(Default)]
 pub struct MemoryPane {
     /// The tier that the user has turned to, if they have.
@@ -34,7 +33,6 @@ pub struct MemoryPane {
     viewport: Viewport,
 }
 
-/// The learning under the cursor.
 pub struct SelectedLearning<'a> {
     pub file: &'a TierFile,
     pub position: usize,
@@ -97,7 +95,7 @@ impl MemoryPane {
         }
     }
 
-    /// Selects the tier or the learning at a height of the terminal.
+    /// Selects the tier or the learning at terminal row `y`.
     pub fn click(&mut self, y: u16) {
         match self.viewport.item_at(y) {
             Some(item) if item >= FIRST_TIER_ITEM => {

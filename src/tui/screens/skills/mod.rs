@@ -43,7 +43,6 @@ use crate::{
     },
 };
 
-/// The screen's state.
 pub struct SkillsScreen {
     tree: Tree,
     prompt: PromptPane,
@@ -59,15 +58,15 @@ pub struct SkillsScreen {
     areas: Vec<(Pane, Rect)>,
     /// What the three panes should show.
     query: Option<Query>,
-    /// What they do show, which lags behind the query while it loads.
+    /// What the panes show now, which lags behind `query` while that loads.
     detail: Option<Box<Detail>>,
     /// The arguments that the user has set, by a skill's real file.
     arguments: HashMap<Arc<Path>, String>,
-    /// What each skill's commands last gave, by its real file.
+    /// The outputs of the last run of each skill's commands, by its real file.
     outputs: HashMap<Arc<Path>, Arc<Outputs>>,
     /// The results so far of each bench that is going on, by its skill's real file.
     running_benches: HashMap<Arc<Path>, Arc<Results>>,
-    /// A jump to a skill that the next scan will bring.
+    /// A jump that is deferred until the pending scan arrives.
     awaited_jump: Option<Jump>,
 }
 
@@ -185,7 +184,7 @@ impl SkillsScreen {
         })
     }
 
-    /// Whether the panes show what they should.
+    /// Whether `detail` matches the current query.
     fn is_loaded(&self) -> bool {
         self.detail.as_ref().map(|detail| &detail.query) == self.query.as_ref()
     }

@@ -79,7 +79,7 @@ impl SourcesScreen {
         install::review(choices)
     }
 
-    /// Gives a key of the Skills screen its meaning here, if it has one.
+    /// Handles a Skills screen action that also has a meaning here. Returns `None` for any other.
     pub fn act(&mut self, action: SkillsAction) -> Option<Vec<Step>> {
         let mut steps = Vec::new();
         match action {

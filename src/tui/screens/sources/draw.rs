@@ -256,7 +256,7 @@ impl Rows<'_> {
 
 fn describe_source(doc: &mut Doc, known: &KnownSource, keys: &Keymap, area: Rect) {
     doc.heading(&known.label);
-    // A folder's label is its path already.
+    // The label of a local source is already its path.
     if !matches!(known.source.location, Location::Path(_)) {
         doc.text(&known.source.to_string(), theme::QUIET);
     }

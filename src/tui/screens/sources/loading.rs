@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-/// Tracks one kind of background load: what was last asked about the present shelf, and whether that load is running.
+/// Tracks one kind of background load: the last request for the current overview, and whether it is running.
 pub struct Question<T> {
     asked: Option<T>,
     is_running: bool,
@@ -40,7 +40,7 @@ impl<T: PartialEq> Question<T> {
         true
     }
 
-    /// Ends the load, and gives its question unless that has been withdrawn.
+    /// Ends the load, and returns its request unless that has been withdrawn.
     fn end(&mut self) -> Option<&T> {
         self.is_running = false;
         self.asked.as_ref()
@@ -104,7 +104,6 @@ impl SourcesScreen {
         }
     }
 
-    /// Takes in what has been loaded.
     pub fn adopt(&mut self, loaded: Loaded) -> Result<()> {
         match loaded {
             Loaded::Shelf(overview) => {
@@ -123,7 +122,8 @@ impl SourcesScreen {
             Loaded::Text(body) => self.adopt_text(body),
             Loaded::Meaning => {
                 self.preparing.end();
-                // The rows stay as they are once the user has started to choose among them.
+                // The search is repeated by meaning only while the user is typing, so that rows do not move as they
+                // choose.
                 if self.list.is_typing {
                     self.searching.withdraw();
                 }
@@ -141,7 +141,7 @@ impl SourcesScreen {
         }
     }
 
-    /// Carries the open source, the cursor and the marks over to a new shelf.
+    /// Carries the open source, the cursor and the marks over to a new overview.
     fn adopt_overview(&mut self, overview: Arc<SourcesOverview>) {
         let mut selected = self.list.selected();
         if let Some(earlier) = self.overview.replace(overview.clone()) {

@@ -39,20 +39,18 @@ const ACTIONS: [AppAction; 3] = [
     AppAction::RestoreFrom,
 ];
 
-/// One row of the list.
 #[derive(Clone, Copy, PartialEq)]
 enum Row {
     /// The first row, which asks for an address.
     Address,
-    /// A source, by its position on the shelf.
+    /// A source, by its index in the overview.
     Source(usize),
-    /// A repository to start with, by its position among those.
+    /// A suggested repository, by its index in `SUGGESTED`.
     Suggestion(usize),
     Action(AppAction),
     Skill(OfferId),
 }
 
-/// The screen's state.
 #[derive(Default)]
 pub struct SourcesScreen {
     overview: Option<Arc<SourcesOverview>>,
@@ -86,7 +84,7 @@ impl SourcesScreen {
         }
     }
 
-    /// Drops all that was loaded, for when the browser changes to another home.
+    /// Drops all loaded data. This is called on entering or leaving the demo.
     pub fn forget(&mut self) {
         *self = Self {
             loading: std::mem::take(&mut self.loading),
@@ -132,7 +130,8 @@ impl SourcesScreen {
         self.list.go(Motion::Top);
     }
 
-    /// Goes back one step, if there is one on this screen. Marks stay, so that they can be gathered from several sources.
+    /// Goes back one step, and returns false if there is none. Marks are cleared last, so that they can be collected
+    /// from several sources.
     fn step_back(&mut self) -> bool {
         let selected = self.list.selected();
         if self.is_reading {
@@ -169,7 +168,7 @@ impl SourcesScreen {
         }
     }
 
-    /// The rows that show, but for the skills that their source leaves out.
+    /// The listed skills, except those that their source leaves out.
     fn offered_rows(&self) -> Vec<Row> {
         let mut rows = self.list.rows().to_vec();
         if let Some(overview) = &self.overview {

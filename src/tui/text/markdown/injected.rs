@@ -18,8 +18,7 @@ use crate::{
     },
 };
 
-/// The character on each side of a part's number while the text is parsed.
-/// Unicode keeps it for such private use.
+/// Delimits a part's number while the text is parsed. It is a Unicode noncharacter, reserved for internal use.
 pub const MARK: char = '\u{fdd0}';
 
 /// How much of a command a label shows.
@@ -117,7 +116,6 @@ impl<'a> Labelled<'a> {
         }
     }
 
-    /// Whether the content has at most one line.
     pub fn is_one_line(&self) -> bool {
         !self.content.trim_end().contains('\n')
     }
@@ -138,7 +136,6 @@ impl<'a> Labelled<'a> {
     }
 }
 
-/// Shortens a command to what fits in a label.
 fn brief(command: &str) -> String {
     text::shorten(&text::one_line(command), LONGEST_COMMAND)
 }

@@ -12,13 +12,13 @@ pub const DEEPEST: usize = 12;
 
 /// What one list item, quote or code block puts before its rows.
 struct Margin {
-    /// What goes before its first row, such as a bullet, until that row has used it.
+    /// The prefix of its first row, such as a bullet. It is `None` once that row has been written.
     first: Option<Span<'static>>,
-    /// What goes before every other row.
+    /// The prefix of all later rows.
     rest: Span<'static>,
 }
 
-/// What all the open elements together put before the rows of one block.
+/// The combined prefixes of all open elements, for the rows of one block.
 #[derive(Default)]
 pub struct Leads {
     /// What goes before the block's first row.
@@ -34,7 +34,6 @@ pub struct Margins {
 }
 
 impl Margins {
-    /// Begins the margin of a quote.
     pub fn open_quote(&mut self) {
         let bar = span("▎ ", theme::QUIET);
         self.open.push(Margin {
@@ -56,7 +55,6 @@ impl Margins {
         });
     }
 
-    /// Begins the margin of a code block.
     pub fn open_code(&mut self) {
         self.open.push(Margin {
             first: None,
@@ -74,7 +72,7 @@ impl Margins {
         self.open.iter().any(|margin| margin.first.is_some())
     }
 
-    /// Gives the leads of the next block, which uses up the bullets that wait.
+    /// Returns the prefixes for the next block, and consumes any pending bullets.
     pub fn take_leads(&mut self) -> Leads {
         let mut leads = Leads::default();
         for margin in self.open.iter_mut().take(DEEPEST) {

@@ -43,7 +43,6 @@ pub fn render_with_parts(source: &str, parts: &[Part], setting: &Setting) -> Doc
     Writer::new(parts, Some(setting)).write(source)
 }
 
-/// The cells of one row of a table.
 type TableRow = Vec<Spans>;
 
 /// A link or an image whose label is being read.
@@ -108,7 +107,7 @@ impl<'a> Writer<'a> {
             self.handle(event);
         }
 
-        // Markdown hides these, but the model reads them.
+        // Markdown hides link definitions, but the model reads them.
         for definition in definitions {
             self.begin_block();
             self.add_text(&body[definition], theme::QUIET);
@@ -236,7 +235,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Adds the line that has been read, unless it is blank. A table's cell is left to go on.
+    /// Adds the pending line, unless it is blank. Inside a table it does nothing, so that the cell continues.
     fn end_line(&mut self) {
         if self.table.is_some() {
             return;
@@ -264,7 +263,7 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// Gives the next number of the innermost list, if that has numbers, and counts on.
+    /// Returns and increments the innermost list's next number, if the list is ordered.
     fn take_item_number(&mut self) -> Option<u64> {
         let next = self.lists.last_mut()?.as_mut()?;
         let number = *next;
@@ -404,8 +403,7 @@ fn render_output(content: &str) -> Doc {
     doc
 }
 
-/// Measures the frontmatter that a text begins with, in bytes.
-/// Only Codex passes the frontmatter on, and then it comes first.
+/// The length in bytes of a leading frontmatter, or 0. Only Codex passes the frontmatter to the model, at the start.
 fn frontmatter_length(source: &str) -> usize {
     if source.starts_with("---\n") && source.contains("\ndescription:") {
         frontmatter::layout(source).body

@@ -1,4 +1,4 @@
-//! A bench's tasks by its two versions.
+//! The grid of a bench's results, with a row for each task and a column for each version.
 
 use ratatui::{style::Modifier, text::Span};
 

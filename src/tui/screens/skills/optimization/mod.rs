@@ -19,7 +19,6 @@ use crate::{
     },
 };
 
-/// The pane's state.
 #[derive(Default)]
 pub struct OptimizationPane {
     cursor: Cursor,

@@ -16,7 +16,6 @@ use crate::{
     },
 };
 
-/// The pane's state.
 #[derive(Default)]
 pub struct PromptPane {
     /// The tab that the user has chosen.
@@ -75,7 +74,7 @@ impl PromptPane {
         }
     }
 
-    /// Selects the file at a height of the terminal. Says whether there is one.
+    /// Selects the file at terminal row `y`. Returns whether there is one.
     pub fn select_file_at(&mut self, y: u16) -> bool {
         if self.loaded_tab == Tab::Files
             && let Some(file) = self.viewport.item_at(y)

@@ -42,7 +42,7 @@ pub fn rendered(
             "This is the optimized text. Agents load only the source until it is promoted.",
         );
     }
-    // A prompt's error gives the reason itself.
+    // If the prompt failed, its error already gives the reason.
     if prompt.is_ok()
         && let Some(reason) = skill.reason(env)
     {

@@ -31,7 +31,7 @@ use crate::{
     },
 };
 
-/// A name is cut to no fewer columns to make room for its first badge.
+/// A name is never cut below this width to make room for its first badge.
 const SHORTEST_NAME: usize = 10;
 
 /// What one row shows at its two ends.
@@ -211,7 +211,7 @@ impl Tree {
             badges.push(Badge::new(skill.status_words(), skill.status().tone()));
         }
         badges.extend(snapshot.marks[index].badges(skill));
-        // No heading says the scope in a filtered list.
+        // A flat list has no scope headings, so the scope becomes a badge.
         if self.is_flat && matches!(self.order, SkillOrder::Name | SkillOrder::Source) {
             badges.push(Badge::new(skill.scope(), Tone::Quiet));
         }
@@ -219,7 +219,7 @@ impl Tree {
     }
 }
 
-/// Drops badges from the end until they fit beside a name. A long name gives way to the first badge alone.
+/// Drops badges from the end until they fit beside the name. A name is truncated only for the first badge.
 fn badges_that_fit(mut badges: Vec<Badge>, name_width: usize, room: usize) -> Vec<Badge> {
     while badges.len() > 1 && width_of(&badges) + name_width > room {
         badges.pop();

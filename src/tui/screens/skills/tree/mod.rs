@@ -26,7 +26,6 @@ enum Row {
     Skill(usize),
 }
 
-/// The pane's state.
 #[derive(Default)]
 pub struct Tree {
     rows: Vec<Row>,
@@ -80,7 +79,7 @@ impl Tree {
         }
     }
 
-    /// Selects the row at a height of the terminal. A group is folded or unfolded.
+    /// Selects the row at terminal row `y`. A group is folded or unfolded.
     pub fn click(&mut self, app: &App, y: u16) {
         let Some(offset) = y.checked_sub(self.area.y) else {
             return;
@@ -164,7 +163,7 @@ impl Tree {
         }
     }
 
-    /// Selects the skill with this real file. If it is hidden, the filter and the folds give way.
+    /// Selects the skill with this real file. If it is hidden, the filter and the folds are cleared.
     pub fn reveal(&mut self, app: &App, real: &Path) {
         let Some(index) = app
             .snapshot
@@ -203,7 +202,7 @@ impl Tree {
         self.select(None);
     }
 
-    /// Gives input to the filter. Says whether it was meant for it.
+    /// Passes input to the filter. Returns whether it was consumed.
     pub fn type_filter(&mut self, app: &App, input: &Event) -> bool {
         match Typed::of(input, &self.filter) {
             Typed::Done => self.is_typing = false,
