@@ -28,7 +28,7 @@ const QUIET: Duration = Duration::from_millis(40);
 /// The number of skills at which search, and the program in `SKLS`, are measured too.
 const MAIN_COUNT: usize = 10_000;
 
-/// The end of the header's gauge, which shows only once it has scanned all the skills.
+/// The end of the header's gauge, which shows only once the scan is complete.
 const ALL_SHOWN: &str = "/30k";
 
 const CTRL_U: &str = "\x15";
@@ -122,7 +122,6 @@ fn milliseconds_since(began: Instant) -> f64 {
     began.elapsed().as_secs_f64() * 1000.0
 }
 
-/// Takes a measurement several times, and gives the middle one.
 fn median(runs: usize, mut measure: impl FnMut() -> f64) -> f64 {
     let mut times: Vec<f64> = (0..runs).map(|_| measure()).collect();
     times.sort_by(f64::total_cmp);
@@ -316,8 +315,7 @@ fn report_search(sandbox: &Sandbox) {
     println!("  a query {query:.1} ms; peak memory with the index {memory:.0} MiB");
 }
 
-/// Reports on skls, which must be the sandbox's program.
-/// It draws all the time, so there is no frame that answers a key.
+/// Measures skls, which must be the sandbox's binary. It redraws continuously, so key latency cannot be measured.
 fn report_skls(sandbox: &Sandbox) {
     let mut terminal = open_browser(sandbox);
     terminal.sees("skls");

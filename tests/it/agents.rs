@@ -38,8 +38,8 @@ fn sandbox_for(case: &Value) -> Sandbox {
     sandbox
 }
 
-/// Checks an agent's view against what its agent loaded in a recorded case.
-/// Each of `recorded` is a pair of a name and, where it is known, a path.
+/// Checks an agent's view against what the real agent loaded in a recorded case. Each item of `recorded` is a pair of a
+/// name and, where it is known, a path.
 fn assert_view_loads(sandbox: &Sandbox, case: &Value, agent: &str, recorded: &[Value]) {
     let cwd = case["cwd"].as_str().unwrap();
     let listed = sandbox.json(&format!("list --host {agent} -C @ROOT@/{cwd}"));

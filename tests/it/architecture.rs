@@ -1,4 +1,4 @@
-//! The rules of `docs/architecture.md` that a compiler does not keep.
+//! The rules of `docs/architecture.md` that the compiler does not enforce.
 
 use std::{collections::BTreeSet, fs, path::Path};
 
@@ -94,7 +94,7 @@ fn types_in(module: &str, visibility: &str) -> Vec<String> {
     let definition = Regex::new(&definition).unwrap();
     let mut names = Vec::new();
     for Source { path, code } in sources(module) {
-        // Each agent's folder has the same few names for its own parts.
+        // Each agent's profile reuses the same few type names.
         if !path.contains("/profiles/") && !path.ends_with("no_encoder.rs") {
             names.extend(
                 definition
@@ -106,7 +106,7 @@ fn types_in(module: &str, visibility: &str) -> Vec<String> {
     names
 }
 
-/// Otherwise the core could call code that lies in a front end, without importing it.
+/// An `impl` on a core type would let the core call front-end code without importing it.
 #[test]
 fn a_front_end_implements_nothing_for_the_core() {
     let implementation =

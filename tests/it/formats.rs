@@ -1,5 +1,5 @@
-//! What version 1 of each format stored must open in every later release, and a newer version is
-//! never overwritten. The fixtures in `stored` are never edited; a new version gets a new folder.
+//! Version 1 of each stored format must open in every later release, and a newer version is never overwritten. The
+//! fixtures in `stored` are never edited; a new version gets a new folder.
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -18,7 +18,7 @@ fn path_hash(sandbox: &Sandbox, path: &str, digits: usize) -> String {
     hex[..digits].to_owned()
 }
 
-/// Makes a version of the installed skill, with a first and a last line that merge apart.
+/// Makes a version of the installed skill. Its first and last lines are far enough apart to merge separately.
 fn awl(first: &str, last: &str) -> String {
     skill("awl", "x", &format!("{first}\n\nmiddle\n\n{last}"))
 }

@@ -17,7 +17,7 @@ const LOCK: &str = "up/repo/skills-lock.json";
 const RECORDS: &str = "home/.local";
 const ADD: &str = "add file://@ROOT@/src/.git --skill kiln --project --yes";
 
-/// Makes a version of "kiln", with a first and a last line that merge apart.
+/// Makes a version of "kiln". Its first and last lines are far enough apart to merge separately.
 pub fn version(first: &str, last: &str) -> String {
     kiln(&format!("{first}\n\nmiddle\n\n{last}"))
 }

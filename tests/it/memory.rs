@@ -1,4 +1,4 @@
-//! The tiers, their two readings, and edits that keep every other byte.
+//! The memory tiers, how skilldeck and awk each read them, and edits that keep every other byte.
 
 use serde_json::{Value, json};
 
@@ -21,7 +21,6 @@ fn awk(sandbox: &Sandbox) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-/// Gives what skilldeck reports about the memory of "kiln".
 fn show(sandbox: &Sandbox) -> Value {
     sandbox.json("memory show kiln")
 }

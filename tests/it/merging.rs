@@ -16,7 +16,7 @@ const SOURCE: &str = "src/skills/kiln/SKILL.md";
 
 /// Makes a sandbox in which this text of "kiln" has been published and installed.
 fn installed(text: &str) -> Sandbox {
-    // The note gives git something to commit where the text is the one that the source has.
+    // The extra file gives git something to commit when `text` equals the source's current text.
     let sandbox = with_source().with(SOURCE, text).with("src/note", "");
     sandbox.commit("src");
     sandbox.ok("add file://@ROOT@/src/.git --skill kiln --project --yes");

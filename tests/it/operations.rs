@@ -19,14 +19,14 @@ use crate::{
     undo::{Item, lived_in, snapshot},
 };
 
-/// Words that stand only in a private file, in the user's own learnings, and in the project's.
+/// Markers that occur only in a private file, in the user's learnings and in the project's, respectively.
 const SECRET: &str = "SECRET-MARK";
 const USERS: &str = "USERS-MARK";
 const PROJECTS: &str = "PROJECTS-MARK";
 
 const DONE: &[i32] = &[0];
 const DONE_OR_REFUSED: &[i32] = &[0, 1];
-/// What a command may give whose skill or learning an earlier one has taken away.
+/// The exit codes of a command whose skill or learning an earlier command may have removed.
 const ANY: &[i32] = &[0, 1, 2];
 
 /// Each command line, with the exit codes that it may give.
@@ -161,7 +161,7 @@ fn text_in(path: &Path) -> String {
     text
 }
 
-/// Each private word that stands where more people or more projects get it than should.
+/// Lists each marker found in a file that reaches more people or more projects than it should.
 fn leaks(sandbox: &Sandbox) -> Vec<String> {
     let for_git = sandbox.git(PROJECT, &["ls-files", "-co", "--exclude-standard"]);
     let project = sandbox.root.join(PROJECT);
@@ -184,7 +184,7 @@ fn leaks(sandbox: &Sandbox) -> Vec<String> {
         let text = text_in(path);
         for (mark, is_too_wide) in [
             (SECRET, is_open || is_shared || is_export || is_archive),
-            // The user has asked for the export, and for this place.
+            // The export may hold the user's learnings even inside the project, since the user asked for it there.
             (
                 USERS,
                 (is_shared && !is_export) || (is_export && is_open) || is_archive,
@@ -210,7 +210,7 @@ fn loaded(sandbox: &Sandbox) -> BTreeSet<(&'static str, String)> {
             ("opencode", "OpenCode"),
         ] {
             if skill["hosts"].as_array().unwrap().contains(&agent.into()) {
-                // The `all` view goes by the frontmatter, so a skill is known here by its folder.
+                // The `all` view takes names from the frontmatter, so the folder's name identifies the skill here.
                 let path = Path::new(skill["path"].as_str().unwrap());
                 let folder = path.parent().unwrap().file_name().unwrap();
                 pairs.insert((title, folder.to_string_lossy().into_owned()));

@@ -11,7 +11,6 @@ use crate::{
 const OFFER_WITH_SCORES: &str =
     "optimize kiln --candidate @ROOT@/new.md --score-before 0.62 --score-after 0.74";
 
-/// The command that has the model rewrite the skill.
 const REWRITE: &str = "optimize kiln --instruction x";
 
 /// Makes the text of "kiln" before it is optimized.
@@ -47,7 +46,7 @@ fn write_moved_artifact(sandbox: &Sandbox, name: &str, case: &Value) {
 /// Gives the state that a recorded skill must have: SpecMem's, except where skilldeck differs.
 fn expected_state<'a>(name: &str, case: &'a Value) -> &'a str {
     match name {
-        // Without a readable report, nothing says whose artifact a moved folder is.
+        // Without a readable report, a moved artifact folder cannot be matched to its skill.
         "invalid-dry-run" | "invalid-bad-json" => "raw",
         "optimized-best-edited" | "optimized-bloated" | "optimized-no-frontmatter" => "invalid",
         _ => case["specmem_state"].as_str().unwrap(),

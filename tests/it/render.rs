@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// Makes a sandbox in which "kiln" has this body.
 fn with_body(body: &str) -> Sandbox {
     Sandbox::new().with(KILN, kiln(body))
 }

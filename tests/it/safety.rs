@@ -1,4 +1,4 @@
-//! A stranger's clone, private files, and the one project.
+//! Safety in an untrusted clone, private files, and which folder counts as the project.
 
 use serde_json::json;
 

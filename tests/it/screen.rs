@@ -235,7 +235,7 @@ fn suspending_and_terminating_give_the_terminal_back_and_keep_the_draft() {
     terminal.until("the shell's screen", |terminal| {
         !terminal.parser.screen().alternate_screen()
     });
-    // It may not have stopped yet when the first of these arrives.
+    // SIGCONT is sent repeatedly, since the process may not have stopped when the first one arrives.
     terminal.until("the browser", |terminal| {
         send_signal(terminal, Signal::CONT);
         terminal.contents().contains("Pasted")

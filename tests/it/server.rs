@@ -13,7 +13,6 @@ use crate::support::Sandbox;
 /// The API key that a sandbox gets with its chat model.
 pub const KEY: &str = "sk-only-for-these-tests";
 
-/// What the server sends for one request.
 #[derive(Clone)]
 pub struct Answer {
     status: u16,
@@ -21,7 +20,6 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// Makes an answer with any HTTP status.
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
         Self {
             status,
@@ -29,12 +27,10 @@ impl Answer {
         }
     }
 
-    /// Makes a successful answer.
     pub fn ok(body: impl Into<Vec<u8>>) -> Self {
         Self::new(200, body)
     }
 
-    /// Makes a successful answer that holds JSON.
     pub fn json(body: Value) -> Self {
         Self::ok(body.to_string())
     }
@@ -120,7 +116,6 @@ fn read_request(stream: &TcpStream) -> String {
     request
 }
 
-/// Gives the number in a `Content-Length` header, if the line is one.
 fn content_length(line: &str) -> Option<u64> {
     let line = line.to_lowercase();
     let value = line.strip_prefix("content-length: ")?;

@@ -189,7 +189,7 @@ fn a_bench_shows_whether_a_split_hurt() {
     let bench = "bench kiln --against before-split --repeats 1 --yes";
     sandbox.fails(2, bench, "has not been split");
     sandbox.ok(SPLIT);
-    // The stand-in reads no references.
+    // The verdict is worse because the stand-in agent does not read `references/`.
     sandbox.fails(1, bench, "worse");
 }
 

@@ -25,19 +25,16 @@ pub struct Palette {
     background: &'static str,
 }
 
-/// The colours of a dark terminal.
 pub const DARK: Palette = Palette {
     foreground: "#d4d4d4",
     background: "#1a1b21",
 };
 
-/// The colours of a light terminal.
 pub const LIGHT: Palette = Palette {
     foreground: "#24292f",
     background: "#ffffff",
 };
 
-/// A cell of the screen, with the column that it is in.
 struct PlacedCell<'a> {
     column: u16,
     cell: &'a Cell,

@@ -13,7 +13,6 @@ use serde_json::Value;
 
 use super::programs;
 
-/// The bytes in a mebibyte.
 pub const MIB: usize = 1024 * 1024;
 
 /// The user's settings for skilldeck.
@@ -69,7 +68,6 @@ pub fn fixture(name: &str) -> String {
 /// One of the files that `Sandbox::tree` lists.
 #[derive(Debug, PartialEq)]
 pub struct TreeFile {
-    /// What the file holds.
     pub bytes: Vec<u8>,
     /// Whether its owner may run it.
     pub is_executable: bool,
@@ -86,7 +84,6 @@ impl TreeFile {
         }
     }
 
-    /// Whether the file holds a text.
     pub fn contains(&self, text: &str) -> bool {
         String::from_utf8_lossy(&self.bytes).contains(text)
     }
@@ -94,11 +91,8 @@ impl TreeFile {
 
 /// How one run of the program ended, and what it printed.
 pub struct Output {
-    /// Its exit code.
     pub code: i32,
-    /// Its standard output.
     pub out: String,
-    /// Its standard error.
     pub err: String,
 }
 
@@ -207,12 +201,10 @@ impl Sandbox {
         fs::hard_link(self.root.join(original), self.root.join(path)).unwrap();
     }
 
-    /// Sets the permission bits of a file or a folder.
     pub fn set_mode(&self, path: &str, mode: u32) {
         fs::set_permissions(self.root.join(path), fs::Permissions::from_mode(mode)).unwrap();
     }
 
-    /// Gives the permission bits of a file or a folder.
     pub fn mode(&self, path: &str) -> u32 {
         const PERMISSION_BITS: u32 = 0o7777;
 

@@ -18,7 +18,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const BACKGROUND_QUERY: &str = "\x1b]11;?";
 /// The sequence with which a program asks what kind of terminal this is.
 const KIND_QUERY: &str = "\x1b[c";
-/// The answer of a VT220 to that.
+/// A VT220's answer to `KIND_QUERY`.
 const KIND_ANSWER: &str = "\x1b[?62c";
 
 /// A terminal with the program running in it. Dropping it ends the program.
@@ -27,7 +27,6 @@ pub struct Terminal {
     pub parser: vt100::Parser,
     /// Every byte that the program has written.
     pub raw: Vec<u8>,
-    /// The program's process.
     pub child: Box<dyn Child + Send + Sync>,
     /// The terminal's end of the pseudo-terminal.
     pub master: Box<dyn MasterPty + Send>,
@@ -86,7 +85,6 @@ impl Terminal {
         }
     }
 
-    /// Gives the text that is on the screen.
     pub fn contents(&self) -> String {
         self.parser.screen().contents()
     }
@@ -127,7 +125,6 @@ impl Terminal {
         self
     }
 
-    /// Gives the program's process id.
     pub fn pid(&self) -> u32 {
         self.child.process_id().unwrap()
     }
