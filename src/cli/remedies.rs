@@ -59,7 +59,7 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::AddName => "Add a name that equals the folder's; `check --fix` does.",
         Remedy::AddDescription => "`skilldeck check --fix` adds one.",
         Remedy::RepairMemory => "Repair the file: R in the browser, or `memory repair`.",
-        Remedy::MendUnreadSection => "`memory repair` mends it.",
+
         Remedy::MoveLearningsUp => {
             "Move the learnings up with `memory move`, or delete the higher file."
         }
@@ -83,7 +83,7 @@ pub fn words(remedy: &Remedy) -> String {
         }
         Remedy::SetUpDelivery => "`skilldeck memory show SKILL` tells why, and what to do.",
         Remedy::ListSource => "`skilldeck add --list` shows what it holds.",
-        Remedy::ChooseFromSource => "--list shows what it holds.",
+
         Remedy::ForceInvalid => "--force installs it all the same.",
         Remedy::ForceOverOwnFolder => "--force replaces it, and `undo` can bring it back.",
         Remedy::ForceOverOtherSource => {

@@ -9,14 +9,17 @@ use super::{
     step::Event,
     workers::{Request, catch_panic},
 };
-use crate::core::{
-    agent::Skill,
-    inspect::{
-        deck::survey::Survey,
-        diagnose::doctor::Diagnosis,
-        usage::{Usage, Uses},
+use crate::{
+    core::{
+        agent::Skill,
+        inspect::{
+            deck::survey::Survey,
+            diagnose::doctor::Diagnosis,
+            usage::{Usage, Uses},
+        },
+        sys::{error::Result, heap, monitor::Monitor},
     },
-    sys::{error::Result, heap, monitor::Monitor},
+    tui::loading::Loading,
 };
 
 /// The result of one background computation.
@@ -31,36 +34,7 @@ pub struct DiagnosedScan {
     pub snapshot: Arc<Snapshot>,
     pub diagnosis: Diagnosis,
     /// The real files of the skills that have a problem.
-    pub ailing: HashSet<Arc<Path>>,
-}
-
-/// Keeps one load going at a time, and starts another when it ends if the snapshot has changed meanwhile.
-#[derive(Default)]
-pub struct Loading {
-    /// The id of the snapshot that was last asked about.
-    asked: Option<u64>,
-    is_running: bool,
-}
-
-impl Loading {
-    /// Says whether a load should start now. If so, it counts as running from here on.
-    pub fn begins(&mut self, snapshot: &Snapshot) -> bool {
-        if self.is_running || self.asked == Some(snapshot.id) {
-            return false;
-        }
-        self.asked = Some(snapshot.id);
-        self.is_running = true;
-        true
-    }
-
-    pub fn end(&mut self) {
-        self.is_running = false;
-    }
-
-    /// Whether the load for this snapshot has finished.
-    pub fn is_done_for(&self, snapshot: Option<&Snapshot>) -> bool {
-        !self.is_running && snapshot.is_some_and(|snapshot| self.asked == Some(snapshot.id))
-    }
+    pub with_problems: HashSet<Arc<Path>>,
 }
 
 /// The latest survey, usage and diagnosis. They may lag behind the snapshot for a moment.
@@ -68,10 +42,10 @@ impl Loading {
 pub struct Insights {
     pub survey: Survey,
     pub usage: Option<Arc<Usage>>,
-    pub examined: Option<Arc<DiagnosedScan>>,
+    pub diagnosed: Option<Arc<DiagnosedScan>>,
     surveying: Loading,
     pub counting: Loading,
-    pub examining: Loading,
+    pub diagnosing: Loading,
 }
 
 impl Insights {
@@ -86,13 +60,13 @@ impl Insights {
                 Event::Found(Box::new(insight))
             }));
         };
-        if self.surveying.begins(snapshot) {
+        if self.surveying.begins(snapshot.id) {
             ask(survey);
         }
-        if self.counting.begins(snapshot) {
+        if self.counting.begins(snapshot.id) {
             ask(count_uses);
         }
-        if self.examining.begins(snapshot) {
+        if self.diagnosing.begins(snapshot.id) {
             ask(examine);
         }
         requests
@@ -108,9 +82,9 @@ impl Insights {
                 self.counting.end();
                 self.usage = Some(Arc::new(usage?));
             }
-            Insight::Diagnosis(examined) => {
-                self.examining.end();
-                self.examined = Some(Arc::new(examined?));
+            Insight::Diagnosis(diagnosed) => {
+                self.diagnosing.end();
+                self.diagnosed = Some(Arc::new(diagnosed?));
             }
         }
         Ok(())
@@ -136,16 +110,16 @@ fn count_uses(snapshot: Arc<Snapshot>) -> Insight {
 fn examine(snapshot: Arc<Snapshot>) -> Insight {
     let diagnosis = catch_panic(|| Ok(Diagnosis::of(&snapshot.deck)));
     Insight::Diagnosis(diagnosis.map(|diagnosis| {
-        let mut ailing = HashSet::default();
+        let mut with_problems = HashSet::default();
         for placed in &diagnosis.problems {
             if let Some(index) = placed.skill {
-                ailing.insert(snapshot.skills()[index].file.real.clone());
+                with_problems.insert(snapshot.skills()[index].file.real.clone());
             }
         }
         DiagnosedScan {
             snapshot,
             diagnosis,
-            ailing,
+            with_problems,
         }
     }))
 }

@@ -8,6 +8,7 @@ mod input;
 mod insights;
 mod jobs;
 mod keymap;
+mod loading;
 mod messages;
 mod remedies;
 mod screens;

@@ -107,7 +107,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         Remedy::RepairMemory => {
             format!("{} repairs the file.", keys.key(LearningAction::FixMemory))
         }
-        Remedy::MendUnreadSection => format!("{} mends it.", keys.key(LearningAction::FixMemory)),
+
         Remedy::MoveLearningsUp => format!(
             "Move the learnings up with {} in the Memory pane, or delete the higher file.",
             keys.key(LearningAction::MoveLearning)
@@ -147,9 +147,8 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "Press {} to set that up.",
             keys.key(LearningAction::FixMemory)
         ),
-        Remedy::ListSource => "Give the source without a folder to see what it holds.".into(),
-        Remedy::ChooseFromSource => {
-            "Give the source without a skill's name to see what it holds.".into()
+        Remedy::ListSource => {
+            "Give the source without a folder or a skill's name to see what it holds.".into()
         }
         Remedy::ForceInvalid => "Forcing installs it all the same.".into(),
         Remedy::ForceOverOwnFolder => format!(

@@ -29,7 +29,7 @@ pub struct SourcesOverview {
 }
 
 pub enum Loaded {
-    Shelf(Result<Arc<SourcesOverview>>),
+    Overview(Result<Arc<SourcesOverview>>),
     /// The skills of the overview that match a query, best first.
     Matches(Result<Vec<OfferId>>),
     /// The body of one skill.

@@ -22,7 +22,7 @@ fn with_keys(keys: &str) -> String {
 }
 
 #[test]
-fn each_cause_is_one_finding_and_ordinary_writing_is_none() {
+fn each_cause_is_one_problem_and_ordinary_writing_is_none() {
     let cases: [(String, &[&str]); 13] = [
         (
             "---\nname: kiln\ndescripton: Fires\n---\n".into(),

@@ -13,7 +13,7 @@ fn delivered(sandbox: &Sandbox, name: &str) -> String {
     sandbox.feed("hook run", &call.to_string()).out
 }
 
-fn stand_in(sandbox: &mut Sandbox, folder: &str) {
+fn work_in(sandbox: &mut Sandbox, folder: &str) {
     sandbox.write(&format!("{folder}/.keep"), "");
     sandbox.cwd = sandbox.root.join(folder);
 }
@@ -32,7 +32,7 @@ fn a_folder_that_looks_like_a_repository_runs_nothing() {
         .with(&format!("{folder}/config"), settings);
     let commit = sandbox.commit(PROJECT);
 
-    sandbox.says("memory show kiln", "committed");
+    sandbox.says("memory show kiln", " committed");
     sandbox.says("memory log kiln", &commit[..7]);
     assert!(!sandbox.exists("ran"));
 }
@@ -235,7 +235,7 @@ fn a_subfolder_belongs_to_its_project_with_or_without_git() {
         if !has_git {
             sandbox.remove_folder("up/repo/.git");
         }
-        stand_in(&mut sandbox, "up/repo/web");
+        work_in(&mut sandbox, "up/repo/web");
         sandbox.ok("memory add kiln 'Vent first'");
         sandbox.ok("add @ROOT@/src --skill awl --project --yes");
 
@@ -254,7 +254,7 @@ fn a_subfolder_belongs_to_its_project_with_or_without_git() {
 fn a_home_in_git_is_no_project() {
     let mut sandbox = Sandbox::new().with(OWN_KILN, kiln(""));
     sandbox.commit("home");
-    stand_in(&mut sandbox, "home/work");
+    work_in(&mut sandbox, "home/work");
     sandbox.ok("memory add kiln Ours");
     assert!(sandbox.exists("home/work/.claude/skill-memories/kiln.md"));
 }
@@ -267,7 +267,7 @@ fn a_subfolders_memory_file_stays_visible_until_the_doctor_moves_it() {
         .with(MEMORY, learnings("Vent first"))
         .with(stray, learnings("Cone 6"));
     sandbox.says("doctor", "memory-in-subfolder");
-    stand_in(&mut sandbox, "up/repo/web");
+    work_in(&mut sandbox, "up/repo/web");
     assert!(delivered(&sandbox, "kiln").contains("Cone 6"));
 
     sandbox.ok("doctor --fix memory-in-subfolder --yes");
@@ -316,7 +316,7 @@ fn the_users_own_changes_are_undone_from_any_project() {
     let mut sandbox = Sandbox::new().with(OWN_KILN, kiln(""));
     sandbox.ok("remove kiln --yes");
     sandbox.ok("new awl --project");
-    stand_in(&mut sandbox, "other");
+    work_in(&mut sandbox, "other");
 
     assert_eq!(
         column(&sandbox.json("undo --list")["changes"], "title"),

@@ -51,9 +51,9 @@ impl Terminal {
 
         let height = NonZeroU16::new(rows).unwrap();
         let width = NonZeroU16::new(cols).unwrap();
-        let scrollback_rows = 0;
+
         Self {
-            parser: vt100::Parser::new(height, width, scrollback_rows),
+            parser: vt100::Parser::new(height, width, 0),
             raw: Vec::new(),
             child,
             is_light: false,

@@ -208,7 +208,7 @@ impl Console {
         Ok(!self.wants_questions() || self.hears_yes(question))
     }
 
-    fn hears_yes(&mut self, question: &str) -> bool {
+    pub(super) fn hears_yes(&mut self, question: &str) -> bool {
         let answer = self.prompt(&format!("{question} [y/N]"));
         answer == "y" || answer == "yes"
     }

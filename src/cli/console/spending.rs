@@ -20,10 +20,10 @@ impl Console {
             );
             return Err(error.hint("Pass --yes to run it."));
         }
-        match self.prompt("Go ahead? [y/N]").as_str() {
-            "y" | "yes" => Ok(()),
-            _ => Err(Error::refused("nothing was run")),
+        if !self.hears_yes("Go ahead?") {
+            return Err(Error::refused("nothing was run"));
         }
+        Ok(())
     }
 
     /// Gives a context with a model. Where none is set up, the user is asked whether their agent may stand in.

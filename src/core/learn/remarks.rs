@@ -130,17 +130,9 @@ fn as_learning(statement: &str) -> String {
     let rule = regex!(RULE_PREAMBLE).replace(statement, "");
     // A first word such as `pnpm` or `camelCase` is a name, and keeps its case.
     if regex!(PLAIN_FIRST_WORD).is_match(&rule) {
-        capitalized(&rule)
+        text::capitalise(&rule)
     } else {
         rule.into_owned()
-    }
-}
-
-fn capitalized(sentence: &str) -> String {
-    let mut letters = sentence.chars();
-    match letters.next() {
-        Some(first) => first.to_uppercase().chain(letters).collect(),
-        None => String::new(),
     }
 }
 

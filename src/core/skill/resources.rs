@@ -7,16 +7,13 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::core::files::Reading;
+use crate::core::files::{OWNER_MAY_EXECUTE, Reading};
 
 /// The most files that a list holds. A skill whose folder is a whole repository can have thousands.
 pub const LIST_LIMIT: usize = 2000;
 
 /// The most files and folders that are looked at for one list.
 const WALK_LIMIT: usize = 2 * LIST_LIMIT;
-
-/// The bit of a file's mode that lets its owner run it.
-const OWNER_MAY_EXECUTE: u32 = 0o100;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Resource {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::core::{
-    files::{Blob, FILE_COUNT_LIMIT, Leaf, Quota, Tree},
+    files::{Blob, FILE_COUNT_LIMIT, Leaf, OWNER_MAY_EXECUTE, Quota, Tree},
     sys::{
         error::{Error, Result},
         file,
@@ -23,8 +23,6 @@ const TAR_SIGNATURE_RANGE: Range<usize> = 257..262;
 
 /// Folders are entries too, so an archive may have this many entries for each file that is allowed.
 const ENTRIES_PER_FILE: usize = 2;
-/// The mode bit that lets a file's owner run it.
-const OWNER_EXECUTES: u32 = 0o100;
 
 /// Unpacks an archive in memory, or gives `None` where the bytes are no archive.
 ///
@@ -190,7 +188,7 @@ fn checked_path(written: &Path) -> Result<PathBuf> {
 
 /// A file that keeps nothing of its mode in the archive but whether it can be run.
 fn file_leaf(bytes: Vec<u8>, mode: u32) -> Leaf {
-    let is_executable = mode & OWNER_EXECUTES != 0;
+    let is_executable = mode & OWNER_MAY_EXECUTE != 0;
     Leaf::File(Blob {
         bytes: bytes.into(),
         mode: Some(if is_executable { 0o755 } else { 0o644 }),

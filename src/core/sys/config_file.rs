@@ -6,7 +6,6 @@ use foldhash::HashSet;
 use jsonc_parser::{
     ParseOptions,
     cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
-    errors::ParseError,
 };
 use serde::de::DeserializeOwned;
 
@@ -69,7 +68,7 @@ pub fn parse<T: DeserializeOwned>(
             .map_err(|cause| malformed_toml(path, &source, cause))
     } else {
         jsonc_parser::parse_to_serde_value(&source, &dialect.options())
-            .map_err(|cause| malformed_json(path, cause))
+            .map_err(|cause| malformed(path, cause))
     }
 }
 
@@ -97,8 +96,8 @@ pub fn edit_json(
     } else {
         source
     };
-    let root = CstRootNode::parse(original, &dialect.options())
-        .map_err(|cause| malformed_json(path, cause))?;
+    let root =
+        CstRootNode::parse(original, &dialect.options()).map_err(|cause| malformed(path, cause))?;
 
     let object = root
         .object_value_or_create()
@@ -249,10 +248,6 @@ fn malformed(path: &Path, reason: impl Display) -> Error {
 
 fn unexpected_type(path: &Path) -> Error {
     malformed(path, "a setting has an unexpected type")
-}
-
-fn malformed_json(path: &Path, cause: ParseError) -> Error {
-    malformed(path, &cause)
 }
 
 fn malformed_toml(path: &Path, source: &str, mut cause: toml_edit::de::Error) -> Error {

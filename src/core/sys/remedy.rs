@@ -47,8 +47,6 @@ pub enum Remedy {
     AddDescription,
     /// Have the memory file repaired.
     RepairMemory,
-    /// Have a memory file repaired that was just written to, and that the one-liner misreads.
-    MendUnreadSection,
     /// Move masked learnings into the tier that wins.
     MoveLearningsUp,
     /// Say more exactly which learning is meant.
@@ -75,8 +73,6 @@ pub enum Remedy {
     SetUpDelivery,
     /// Look at what the source holds.
     ListSource,
-    /// Choose among the skills that the source holds.
-    ChooseFromSource,
     /// Install an invalid skill all the same.
     ForceInvalid,
     /// Replace a folder that skilldeck did not install.

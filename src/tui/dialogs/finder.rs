@@ -123,8 +123,8 @@ impl Finder {
         }
     }
 
-    pub(super) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
-        let area = stage.centred(stage.width(WIDTH), HEIGHT);
+    pub(super) fn draw(&mut self, dialog_area: &DialogArea, buffer: &mut Buffer) {
+        let area = dialog_area.centred(dialog_area.width(WIDTH), HEIGHT);
         let frame = Frame {
             title: "Search by task",
             hints: self.hints_now(),
@@ -146,7 +146,7 @@ impl Finder {
         Line::from(span(method, theme::BORDER))
             .right_aligned()
             .render(method_area, buffer);
-        let hits = self.hits_doc(&stage.app.context.env);
+        let hits = self.hits_doc(&dialog_area.app.context.env);
         self.viewport.draw(
             &hits,
             Some(self.cursor),

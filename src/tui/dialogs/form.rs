@@ -214,14 +214,14 @@ impl Form {
         }
     }
 
-    pub(super) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
+    pub(super) fn draw(&mut self, dialog_area: &DialogArea, buffer: &mut Buffer) {
         let FormText {
             title,
             mut notes,
             mut hints,
-        } = self.content.text(&stage.app.context.env);
+        } = self.content.text(&dialog_area.app.context.env);
         if let Some(error) = &self.error {
-            notes.error(error, &stage.app.keymap);
+            notes.error(error, &dialog_area.app.keymap);
         }
         if self.content.fields().len() > 1 {
             hints.push(Hint::new("tab", "next field"));
@@ -235,20 +235,20 @@ impl Form {
         let placement = self.content.placement();
         let place = match placement {
             FormPosition::Centre => None,
-            FormPosition::BesideList => stage
+            FormPosition::BesideList => dialog_area
                 .beside_list
                 .filter(|side| side.width >= LEAST_WIDTH_BESIDE_LIST),
-            FormPosition::OnSelectedRow => stage.selected_row,
+            FormPosition::OnSelectedRow => dialog_area.selected_row,
         };
-        let width = place.map_or(stage.width(WIDTH), |place| place.width);
+        let width = place.map_or(dialog_area.width(WIDTH), |place| place.width);
         let inner_width = width.saturating_sub(4);
         let field_rows = self.field_rows(inner_width);
         let note_rows = notes.rows(inner_width).take(MAX_NOTE_ROWS).count();
         let height = field_rows.iter().sum::<usize>().max(2) + 1 + note_rows + frame.height(width);
         let area = match (placement, place) {
             (FormPosition::BesideList, Some(side)) => at_bottom_of(side, height),
-            (FormPosition::OnSelectedRow, Some(row)) => around(row, height).clamp(stage.body),
-            _ => stage.centred(width, height),
+            (FormPosition::OnSelectedRow, Some(row)) => around(row, height).clamp(dialog_area.body),
+            _ => dialog_area.centred(width, height),
         };
 
         let inner = frame.draw(area, &mut self.hints, buffer);

@@ -12,13 +12,10 @@ use crate::{
     core::sys::text,
     tui::{
         keymap,
-        text::{Motion, span},
+        text::{Motion, WHEEL_ROWS, span},
         theme, view,
     },
 };
-
-/// How many rows one notch of the wheel scrolls.
-const WHEEL_ROWS: isize = 3;
 
 /// A key of a dialog, and the word for what it does.
 #[derive(Clone)]

@@ -120,12 +120,12 @@ impl Dialog {
         }
     }
 
-    pub fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
+    pub fn draw(&mut self, dialog_area: &DialogArea, buffer: &mut Buffer) {
         match self {
-            Self::Sheet(sheet) => sheet.draw(stage, buffer),
-            Self::Menu(menu) => menu.draw(stage, buffer),
-            Self::Form(form) => form.draw(stage, buffer),
-            Self::Finder(finder) => finder.draw(stage, buffer),
+            Self::Sheet(sheet) => sheet.draw(dialog_area, buffer),
+            Self::Menu(menu) => menu.draw(dialog_area, buffer),
+            Self::Form(form) => form.draw(dialog_area, buffer),
+            Self::Finder(finder) => finder.draw(dialog_area, buffer),
         }
     }
 

@@ -95,7 +95,7 @@ impl Sheet {
         }
     }
 
-    pub(super) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
+    pub(super) fn draw(&mut self, dialog_area: &DialogArea, buffer: &mut Buffer) {
         let mut hints: Vec<_> = self
             .buttons
             .iter()
@@ -111,7 +111,7 @@ impl Sheet {
             hints,
         };
 
-        let width = stage.width(if self.doc.blocks.len() > 3 {
+        let width = dialog_area.width(if self.doc.blocks.len() > 3 {
             WIDE
         } else {
             NARROW
@@ -119,9 +119,9 @@ impl Sheet {
         let rows = self
             .doc
             .rows(width.saturating_sub(4))
-            .take(stage.body.height.into())
+            .take(dialog_area.body.height.into())
             .count();
-        let area = stage.centred(width, rows + frame.height(width));
+        let area = dialog_area.centred(width, rows + frame.height(width));
         let inner = frame.draw(area, &mut self.hints, buffer);
         self.viewport
             .draw(&self.doc, None, inner, frame::right_edge(area), buffer);

@@ -14,13 +14,11 @@ use crate::{
     tui::{
         keymap,
         keymap::Movement,
-        text::{Doc, Motion, Viewport, query_line, scroll_bar, span, type_into},
+        text::{Doc, Motion, Viewport, WHEEL_ROWS, query_line, scroll_bar, span, type_into},
         theme,
     },
 };
 
-/// How many rows one notch of the wheel moves.
-pub const WHEEL_ROWS: isize = 3;
 /// How many rows are kept in sight above and below the cursor.
 const SCROLL_MARGIN: usize = 3;
 

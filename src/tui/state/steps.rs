@@ -90,7 +90,7 @@ impl State {
             _demo: demo,
             earlier,
         });
-        self.switch_machine();
+        self.switch_context();
     }
 
     /// Goes back to the user's own skills. Says whether they were in the demo.
@@ -99,12 +99,12 @@ impl State {
             return false;
         };
         self.app.context = visit.earlier;
-        self.switch_machine();
+        self.switch_context();
         true
     }
 
     /// Drops cached data and rescans on entering or leaving the demo, which has a home of its own.
-    fn switch_machine(&mut self) {
+    fn switch_context(&mut self) {
         self.app.insights.usage = None;
         self.screens
             .budget

@@ -36,15 +36,15 @@ fn levels_move_the_gauge_and_apply_as_one_plan() {
 fn the_doctor_fixes_a_kind_and_the_header_counts_along() {
     let mut browser = Browser::new(140, 40);
     let count = |browser: &Browser| {
-        let examined = browser.state.app.insights.examined.as_ref().unwrap();
-        examined.diagnosis.problems.len()
+        let diagnosed = browser.state.app.insights.diagnosed.as_ref().unwrap();
+        diagnosed.diagnosis.problems.len()
     };
     let before = count(&browser);
     browser.sees(&format!("Doctor {before} "));
 
     browser
         .press("D/invalid-yaml\nF")
-        .sees("Fix 1 finding")
+        .sees("Fix 1 problem")
         .press("y");
     assert!(count(&browser) < before);
 

@@ -41,3 +41,6 @@ pub fn bar(part: usize, whole: usize, is_alarming: bool, length: usize) -> [Span
         span(&"░".repeat(length - full), theme::BORDER),
     ]
 }
+
+/// How many rows one notch of the wheel moves.
+pub const WHEEL_ROWS: isize = 3;

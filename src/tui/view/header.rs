@@ -94,7 +94,7 @@ fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
     match screen {
         ScreenName::Learnings => Some((app.snapshot.as_ref()?.inbox, theme::INJECTED)),
         ScreenName::Doctor => {
-            let problems = &app.insights.examined.as_ref()?.diagnosis.problems;
+            let problems = &app.insights.diagnosed.as_ref()?.diagnosis.problems;
             let first = problems.first()?;
             Some((problems.len(), theme::tone(first.problem.tone())))
         }

@@ -125,7 +125,7 @@ pub fn draw(state: &mut State, buffer: &mut Buffer) {
 
 /// Draws the topmost dialog. A question about a draft keeps the draft in sight below it.
 fn draw_dialogs(state: &mut State, body: Rect, buffer: &mut Buffer) {
-    let stage = DialogArea {
+    let dialog_area = DialogArea {
         app: &state.app,
         body,
         beside_list: state.screens.shown().area_beside_list(),
@@ -137,7 +137,7 @@ fn draw_dialogs(state: &mut State, body: Rect, buffer: &mut Buffer) {
     if let Some(below) = others.last_mut()
         && below.draft().is_some()
     {
-        below.draw(&stage, buffer);
+        below.draw(&dialog_area, buffer);
     }
-    top.draw(&stage, buffer);
+    top.draw(&dialog_area, buffer);
 }

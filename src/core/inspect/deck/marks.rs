@@ -46,14 +46,14 @@ impl Marks {
     /// The marks of each skill in a deck.
     pub fn of_all(deck: &Deck) -> Vec<Self> {
         let edited_folders = Receipt::edited_folders(deck.env());
-        let standings: HashMap<_, _> = deck
+        let lock_states: HashMap<_, _> = deck
             .locked()
             .iter()
             .map(|locked| (locked.folder.as_path(), locked.lock_state))
             .collect();
         let marks_of = |skill: &Skill| {
             let folder = file::parent(&skill.file.real);
-            let lock_state = standings.get(folder).copied();
+            let lock_state = lock_states.get(folder).copied();
             let memory = deck.memories.get(&*skill.memory_name());
             Self {
                 learnings: memory.map_or(0, |memory| memory.learnings().len()),

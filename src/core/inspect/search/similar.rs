@@ -11,7 +11,7 @@ use crate::core::{
 /// The cosine from which two descriptions compete.
 const ALIKE: f32 = 0.55;
 /// The most look-alikes that are given for one skill.
-const MAX_COMPETITORS: usize = 5;
+const MOST_LOOK_ALIKES: usize = 5;
 /// How many of a description's rarest words are followed to find skills to compare it with.
 const RAREST_WORDS: usize = 6;
 /// How many skills are compared for each of those words.
@@ -73,7 +73,7 @@ impl Descriptions {
         }
 
         look_alikes.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-        look_alikes.truncate(MAX_COMPETITORS);
+        look_alikes.truncate(MOST_LOOK_ALIKES);
         look_alikes
     }
 

@@ -110,37 +110,33 @@ pub fn flaw_of(check: &Check) -> Option<String> {
 pub fn apply(
     env: &Env,
     check: &Check,
-    evidence: &RunOutput,
+    output: &RunOutput,
     time_limit: Duration,
     monitor: &Monitor,
 ) -> Result<Option<Graded>> {
     let (passed, reason) = match &check.test {
         Test::Prose(_) | Test::Unusable(_) => return Ok(None),
         // Otherwise an agent that never finished would pass each check on what it must not do.
-        _ if evidence.ending != Ending::Answered => {
-            (false, format!("The agent {}.", evidence.ending))
-        }
-        Test::Answers if evidence.answer.trim().is_empty() => {
-            (false, "The answer is empty.".into())
-        }
+        _ if output.ending != Ending::Answered => (false, format!("The agent {}.", output.ending)),
+        Test::Answers if output.answer.trim().is_empty() => (false, "The answer is empty.".into()),
         Test::Answers => (true, "There is an answer.".into()),
         Test::Matches {
             pattern,
             subject,
             count,
         } => {
-            let found = find_all(pattern, &evidence.texts_of(subject))?;
+            let found = find_all(pattern, &output.texts_of(subject))?;
             (count.allows(found.len()), describe_matches(&found))
         }
         Test::FileExists { glob, count } => {
-            let found = matching(glob, &evidence.files).len();
+            let found = matching(glob, &output.files).len();
             (
                 count.allows(found),
                 format!("The workspace has {}.", text::count(found, "such file")),
             )
         }
         Test::FileWritten { glob, count } => {
-            let found = matching(glob, &evidence.written).len();
+            let found = matching(glob, &output.written).len();
             (
                 count.allows(found),
                 format!("The agent wrote {}.", text::count(found, "such file")),
@@ -148,7 +144,7 @@ pub fn apply(
         }
         Test::ToolUsed { tool, input, count } => {
             let mut found = 0;
-            for call in evidence.calls.iter().filter(|call| call.tool == *tool) {
+            for call in output.calls.iter().filter(|call| call.tool == *tool) {
                 if !find_all(input, std::slice::from_ref(&call.input))?.is_empty() {
                     found += 1;
                 }
@@ -158,22 +154,21 @@ pub fn apply(
                 format!("The agent made {}.", text::count(found, "such call")),
             )
         }
-        Test::ToolOrder { before, after } => match (
-            evidence.first_call_of(*before),
-            evidence.first_call_of(*after),
-        ) {
-            (Some(first), Some(second)) if first < second => {
-                (true, "They came in that order.".into())
+        Test::ToolOrder { before, after } => {
+            match (output.first_call_of(*before), output.first_call_of(*after)) {
+                (Some(first), Some(second)) if first < second => {
+                    (true, "They came in that order.".into())
+                }
+                (Some(_), Some(_)) => (false, "They came in the other order.".into()),
+                _ => (false, "One of them was not used.".into()),
             }
-            (Some(_), Some(_)) => (false, "They came in the other order.".into()),
-            _ => (false, "One of them was not used.".into()),
-        },
+        }
         Test::Command {
             script,
             exit_code,
             prints,
         } => {
-            let output = run_script(env, evidence.workspace, script, time_limit, monitor)?;
+            let output = run_script(env, output.workspace, script, time_limit, monitor)?;
             let has_printed = text::decode(&output.stdout).text.contains(prints.as_str());
             let reason = format!("It exited {}. {}", output.code, quote(&output.complaint()));
             (

@@ -105,7 +105,7 @@ impl Bench {
             .calls
             .into_iter()
             .partition(|call| self.is_about_skills(call));
-        let evidence = RunOutput {
+        let output = RunOutput {
             workspace: &place.workspace,
             ending: report.ending.unwrap_or(Ending::Answered),
             answer: report.answer,
@@ -119,22 +119,22 @@ impl Bench {
         };
 
         // The files are read first, since a check's command may change them.
-        let files = files_to_keep(ready, &evidence);
+        let files = files_to_keep(ready, &output);
         let mut checks = Vec::new();
         for check in &ready.task.checks {
             checks.extend(grade::apply(
                 env,
                 check,
-                &evidence,
+                &output,
                 ready.time_limit,
                 monitor,
             )?);
         }
 
         Ok(Run {
-            ending: evidence.ending,
-            answer: secret::redact(&evidence.answer),
-            calls: evidence
+            ending: output.ending,
+            answer: secret::redact(&output.answer),
+            calls: output
                 .calls
                 .iter()
                 .map(|call| as_kept(call, &place.workspace))
@@ -238,14 +238,14 @@ fn as_kept(call: &ToolCall, workspace: &Path) -> ToolCall {
 }
 
 /// The files that a judge's check names, and then those that were written.
-fn files_to_keep(ready: &ReadyTask, evidence: &RunOutput) -> Vec<WrittenFile> {
+fn files_to_keep(ready: &ReadyTask, output: &RunOutput) -> Vec<WrittenFile> {
     let mut paths = Vec::new();
     for check in &ready.task.checks {
         if let Test::Prose(Subject::Files(glob)) = &check.test {
-            paths.extend(grade::matching(glob, &evidence.files));
+            paths.extend(grade::matching(glob, &output.files));
         }
     }
-    paths.extend(&evidence.written);
+    paths.extend(&output.written);
 
     let mut files: Vec<WrittenFile> = Vec::new();
     let mut seen = HashSet::new();
@@ -254,7 +254,7 @@ fn files_to_keep(ready: &ReadyTask, evidence: &RunOutput) -> Vec<WrittenFile> {
             continue;
         }
         let text = if files.len() < MAX_FILES_KEPT {
-            evidence.text_of(path)
+            output.text_of(path)
         } else {
             None
         };

@@ -12,7 +12,7 @@ use crate::core::{
 };
 
 /// The most problems of this kind for one file, so that they cannot bury the others.
-const MOST_FINDINGS: usize = 20;
+const MOST_PROBLEMS: usize = 20;
 
 /// A relative path that ends with an extension or a slash. It is neither an address, nor a
 /// placeholder such as `url` or `{path}`.
@@ -45,7 +45,7 @@ pub fn problems(source: &str, body_start: usize, exists: impl Fn(&Path) -> bool)
     }
 
     let mut problems = Vec::new();
-    for (missing, Absence { first_at, paths }) in absences.iter().take(MOST_FINDINGS) {
+    for (missing, Absence { first_at, paths }) in absences.iter().take(MOST_PROBLEMS) {
         let message = match paths.len() {
             1 => format!("the linked file {} does not exist", paths[0]),
             count => format!(

@@ -1,8 +1,8 @@
 //! Words as the index knows them: lower-case, stemmed and hashed.
 
-use std::{cell::RefCell, hash::BuildHasher, ops::Range};
+use std::{cell::RefCell, hash::BuildHasher, ops::Range, sync::LazyLock};
 
-use foldhash::{HashMap, fast::FixedState};
+use foldhash::{HashMap, HashSet, fast::FixedState};
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// The hash of a word's stem, so that "Tests" and "testing" are one term.
@@ -96,8 +96,10 @@ fn cached_term_of(word: &str, known: &mut KnownWords) -> Option<Term> {
 
 /// The term for a word, unless the word is too long or too common to be indexed.
 fn term_of(word: &str) -> Option<Term> {
+    static COMMON: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+
     let lower = word.to_lowercase();
-    if lower.len() > LONGEST_WORD || STOP_WORDS.split(' ').any(|stop_word| stop_word == lower) {
+    if lower.len() > LONGEST_WORD || COMMON.contains(lower.as_str()) {
         return None;
     }
 

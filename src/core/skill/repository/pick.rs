@@ -24,7 +24,7 @@ impl Contents {
                 [only] => only,
                 [] => {
                     let message = format!("the source has no skill named {word}");
-                    return Err(Error::refused(message).hint(Remedy::ChooseFromSource));
+                    return Err(Error::refused(message).hint(Remedy::ListSource));
                 }
                 ref several => return Err(ambiguous(word, several)),
             };

@@ -1,12 +1,14 @@
 //! What a plugin's `plugin.json` says about its skills and commands.
 
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
+
+use crate::core::skill::repository::file;
 
 /// Where a plugin's manifest lies in its folder.
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -76,10 +78,7 @@ impl Strings {
 
 /// The place that a written path means in a plugin's folder, unless it would leave that.
 pub fn path_inside(folder: &Path, written: &str) -> Option<PathBuf> {
-    let stays_inside = Path::new(written)
-        .components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-    stays_inside.then(|| folder.join(written).components().collect())
+    file::stays_inside(written.as_ref()).then(|| folder.join(written).components().collect())
 }
 
 /// A manifest's `commands`.

@@ -15,7 +15,8 @@ pub use line_ends::{
     byte_lines, line_at, line_end, lines, with_final_newline, with_lf, without_end,
 };
 pub use wording::{
-    ago, all_of, column, count, fit, one_line, rounded, shorten, size, some_of, title_case,
+    ago, all_of, capitalise, column, count, fit, one_line, rounded, shorten, size, some_of,
+    title_case,
 };
 
 /// A regular expression that is compiled once, on first use.

@@ -10,7 +10,7 @@ pub fn title_case(name: &str) -> String {
     words.join(" ")
 }
 
-fn capitalise(word: &str) -> String {
+pub fn capitalise(word: &str) -> String {
     let mut characters = word.chars();
     match characters.next() {
         Some(first) => first.to_uppercase().chain(characters).collect(),

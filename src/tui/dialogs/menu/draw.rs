@@ -26,16 +26,16 @@ const ITEMS_MEASURED: usize = 200;
 const LONG_PREVIEW: usize = 12;
 
 impl Menu {
-    pub(in crate::tui::dialogs) fn draw(&mut self, stage: &DialogArea, buffer: &mut Buffer) {
+    pub(in crate::tui::dialogs) fn draw(&mut self, dialog_area: &DialogArea, buffer: &mut Buffer) {
         let frame = Frame {
             title: &self.title,
             hints: self.hints_now(),
         };
-        let width = stage.width(self.wanted_width() as u16);
+        let width = dialog_area.width(self.wanted_width() as u16);
         let filter_rows = u16::from(self.filter.is_some());
         let height =
             self.items.len() + self.preview_rows + usize::from(filter_rows) + frame.height(width);
-        let area = stage.centred(width, height);
+        let area = dialog_area.centred(width, height);
         let inner = frame.draw(area, &mut self.hints, buffer);
 
         // The preview gets the rows that the list leaves, or half of the dialog if that is more, but no more than it

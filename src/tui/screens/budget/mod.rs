@@ -18,8 +18,8 @@ use crate::{
     },
     tui::{
         app::App,
-        insights::Loading,
         keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        loading::Loading,
         messages::{BudgetMessage, BudgetOrder, ScreenName},
         step::{Event, Step},
         text::Motion,
@@ -251,7 +251,7 @@ impl Screen for BudgetScreen {
 
     fn request_missing(&mut self, app: &mut App) {
         if let Some(snapshot) = app.snapshot.clone()
-            && self.loading.begins(&snapshot)
+            && self.loading.begins(snapshot.id)
         {
             app.request(Request::load(move || {
                 let deck = &snapshot.deck;

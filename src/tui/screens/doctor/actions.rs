@@ -34,14 +34,17 @@ impl DoctorScreen {
 
     /// Proposes the cures. A single problem without one is opened in the editor, at its line.
     pub(super) fn fix(&self, app: &App) -> Option<Step> {
-        let examined = self.examined.clone()?;
+        let diagnosed = self.diagnosed.clone()?;
         let problems = self.chosen();
-        let first = examined.placed(*problems.first()?);
+        let first = diagnosed.placed(*problems.first()?);
         if problems
             .iter()
-            .any(|position| Cure::of(examined.placed(*position)).is_some())
+            .any(|position| Cure::of(diagnosed.placed(*position)).is_some())
         {
-            return Some(changes::propose(Cures { examined, problems }));
+            return Some(changes::propose(Cures {
+                diagnosed,
+                problems,
+            }));
         }
         if first.problem.code == Code::LockMismatch {
             return Some(Step::act(AppAction::Restore));
@@ -49,7 +52,7 @@ impl DoctorScreen {
         if first.problem.code == Code::OverBudget {
             return Some(Step::Show(ScreenName::Budget));
         }
-        if problems.len() == 1 && first.path.is_file() {
+        if problems.len() == 1 && first.is_about_file() {
             return Some(files::edit(first.path.clone(), first.problem.line));
         }
 
@@ -66,12 +69,12 @@ impl DoctorScreen {
 
     /// Copies problems as a compiler would print them, to be pasted into an agent or an issue.
     pub(super) fn copy(&self) -> Vec<Step> {
-        let Some(examined) = &self.examined else {
+        let Some(diagnosed) = &self.diagnosed else {
             return Vec::new();
         };
         let mut lines = String::new();
         for position in self.chosen() {
-            let placed = examined.placed(position);
+            let placed = diagnosed.placed(position);
             let line = match placed.problem.line {
                 Some(line) => format!(":{line}"),
                 None => String::new(),
@@ -87,7 +90,7 @@ impl DoctorScreen {
 }
 
 struct Cures {
-    examined: Arc<DiagnosedScan>,
+    diagnosed: Arc<DiagnosedScan>,
     problems: Vec<usize>,
 }
 
@@ -96,16 +99,16 @@ impl Change for Cures {
         let problems = self
             .problems
             .iter()
-            .map(|position| self.examined.placed(*position));
-        cures::plan(&self.examined.snapshot.deck, problems)
+            .map(|position| self.diagnosed.placed(*position));
+        cures::plan(&self.diagnosed.snapshot.deck, problems)
     }
 }
 
 /// The step that shows where a problem is.
-pub fn way_to(examined: &DiagnosedScan, position: usize) -> Option<Step> {
-    let placed = examined.placed(position);
+pub fn way_to(diagnosed: &DiagnosedScan, position: usize) -> Option<Step> {
+    let placed = diagnosed.placed(position);
     let line = placed.problem.line;
-    match examined.skill_of(placed) {
+    match diagnosed.skill_of(placed) {
         Some(skill) if skill.path() == placed.path => {
             let tab = if line.is_some() {
                 Tab::Source

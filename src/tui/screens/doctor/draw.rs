@@ -39,12 +39,12 @@ impl DoctorScreen {
         let details_height = (body.height / 3).min(14);
         let [upper, lower] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(details_height)]).areas(body);
-        let Some(examined) = self.examined.clone() else {
+        let Some(diagnosed) = self.diagnosed.clone() else {
             border(" Doctor: examining… ", has_keys).render(body, buffer);
             return;
         };
 
-        let tally = examined.diagnosis.tally();
+        let tally = diagnosed.diagnosis.tally();
         let title = match tally.errors + tally.warnings {
             0 => " Doctor: nothing is wrong ".to_owned(),
             _ => format!(
@@ -68,16 +68,16 @@ impl DoctorScreen {
         let keys = &app.keymap;
         self.list
             .draw(upper.inner(Margin::new(1, 1)), buffer, |row| match row {
-                Row::Kind(kind) => kind_text(&examined, &self.kinds[kind], keys),
+                Row::Kind(kind) => kind_text(&diagnosed, &self.kinds[kind], keys),
                 Row::Problem(position) => placed_text(
-                    &examined,
-                    examined.placed(position),
+                    &diagnosed,
+                    diagnosed.placed(position),
                     self.marked.contains(&position),
                 ),
                 Row::Overview => RowText {
                     text: format!(
                         "   Where it looked: {}",
-                        text::count(examined.diagnosis.skill_count(), "skill")
+                        text::count(diagnosed.diagnosis.skill_count(), "skill")
                     ),
                     style: theme::QUIET,
                     ..RowText::default()
@@ -85,19 +85,19 @@ impl DoctorScreen {
             });
         draw_text_pane(
             "",
-            &self.details(&examined, keys),
+            &self.details(&diagnosed, keys),
             &mut Viewport::default(),
             lower,
             buffer,
         );
     }
 
-    fn details(&self, examined: &DiagnosedScan, keys: &Keymap) -> Doc {
-        let env = examined.snapshot.deck.env();
+    fn details(&self, diagnosed: &DiagnosedScan, keys: &Keymap) -> Doc {
+        let env = diagnosed.snapshot.deck.env();
         let mut doc = Doc::default();
         let problems = self.selected_problems();
-        let Some(placed) = problems.first().map(|position| examined.placed(*position)) else {
-            doc.sections(&examined.diagnosis.outline(env), keys);
+        let Some(placed) = problems.first().map(|position| diagnosed.placed(*position)) else {
+            doc.sections(&diagnosed.diagnosis.outline(env), keys);
             return doc;
         };
 
@@ -130,7 +130,7 @@ impl DoctorScreen {
             None if placed.problem.code == Code::LockMismatch => {
                 Some("fetches what the lock names. You see the change first.".to_owned())
             }
-            None if problems.len() == 1 && placed.path.extension().is_some() => {
+            None if problems.len() == 1 && placed.is_about_file() => {
                 Some("opens it in your editor.".to_owned())
             }
             None => None,
@@ -149,8 +149,8 @@ impl DoctorScreen {
     }
 }
 
-fn kind_text(examined: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
-    let first = examined.placed(kind.problems[0]);
+fn kind_text(diagnosed: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
+    let first = diagnosed.placed(kind.problems[0]);
     let lead = vec![
         span(if kind.is_open { " ▾ " } else { " ▸ " }, theme::QUIET),
         span(
@@ -177,8 +177,8 @@ fn kind_text(examined: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
     row
 }
 
-fn placed_text(examined: &DiagnosedScan, placed: &PlacedProblem, is_marked: bool) -> RowText {
-    let subject = match examined.skill_of(placed) {
+fn placed_text(diagnosed: &DiagnosedScan, placed: &PlacedProblem, is_marked: bool) -> RowText {
+    let subject = match diagnosed.skill_of(placed) {
         Some(skill) => skill.name().into(),
         None => file::name_of(&placed.path),
     };

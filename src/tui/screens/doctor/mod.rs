@@ -48,7 +48,7 @@ struct Kind {
 
 #[derive(Default)]
 pub struct DoctorScreen {
-    examined: Option<Arc<DiagnosedScan>>,
+    diagnosed: Option<Arc<DiagnosedScan>>,
     kinds: Vec<Kind>,
     list: ListView<Row>,
     /// The kinds that the user has folded or unfolded, with whether each is open.
@@ -70,11 +70,11 @@ impl DiagnosedScan {
 impl DoctorScreen {
     /// Makes the rows for the present problems, filter and folds.
     fn rebuild(&mut self) {
-        let Some(examined) = &self.examined else {
+        let Some(diagnosed) = &self.diagnosed else {
             return;
         };
         let mut by_code: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (position, placed) in examined.diagnosis.problems.iter().enumerate() {
+        for (position, placed) in diagnosed.diagnosis.problems.iter().enumerate() {
             let problem = &placed.problem;
             let texts = [
                 &problem.code.to_string(),
@@ -157,7 +157,7 @@ impl DoctorScreen {
     fn open(&mut self) -> Option<Step> {
         match self.list.selected()? {
             Row::Kind(kind) => self.set_fold(!self.kinds[kind].is_open),
-            Row::Problem(position) => return actions::way_to(self.examined.as_ref()?, position),
+            Row::Problem(position) => return actions::way_to(self.diagnosed.as_ref()?, position),
             Row::Overview => {}
         }
         None
@@ -256,9 +256,9 @@ impl Screen for DoctorScreen {
     }
 
     fn follow_insights(&mut self, app: &App) {
-        let latest = &app.insights.examined;
-        if latest.as_ref().map(Arc::as_ptr) != self.examined.as_ref().map(Arc::as_ptr) {
-            self.examined = latest.clone();
+        let latest = &app.insights.diagnosed;
+        if latest.as_ref().map(Arc::as_ptr) != self.diagnosed.as_ref().map(Arc::as_ptr) {
+            self.diagnosed = latest.clone();
             self.marked.clear();
             self.rebuild();
         }
@@ -269,6 +269,6 @@ impl Screen for DoctorScreen {
 
     fn is_ready_for(&self, app: &App, action: Action) -> bool {
         action != ListAction::Check.into()
-            || (app.is_current() && app.insights.examining.is_done_for(app.snapshot.as_deref()))
+            || (app.is_current() && app.insights.diagnosing.is_done_for(app.snapshot.as_deref()))
     }
 }

@@ -8,10 +8,7 @@ use crossterm::event::{Event as Input, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
 use self::list::List;
-use super::{
-    Offered, Screen, list_view,
-    list_view::{Typed, WHEEL_ROWS},
-};
+use super::{Offered, Screen, list_view, list_view::Typed};
 use crate::{
     core::{
         learn::overview::Overview,
@@ -22,7 +19,7 @@ use crate::{
         keymap::{Action, AppAction, LearningAction, ListAction, Movement},
         messages::ScreenName,
         step::{Event, Step},
-        text::Motion,
+        text::{Motion, WHEEL_ROWS},
         view::Canvas,
         workers::{Request, catch_panic},
     },

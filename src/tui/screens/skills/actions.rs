@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{SkillsScreen, filter, layout::Pane, memory::SelectedLearning, movement::SCROLL_ROWS};
+use super::{SkillsScreen, filter, layout::Pane, memory::SelectedLearning};
 use crate::{
     core::{
         agent::Skill,
@@ -19,7 +19,7 @@ use crate::{
         messages::Tab,
         screens::skills::detail::Detail,
         step::Step,
-        text::Motion,
+        text::{Motion, WHEEL_ROWS},
     },
 };
 
@@ -28,8 +28,8 @@ impl SkillsScreen {
     pub fn act(&mut self, app: &App, action: SkillsAction) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         match action {
-            SkillsAction::PromptDown => self.move_in(Pane::Prompt, Motion::By(SCROLL_ROWS)),
-            SkillsAction::PromptUp => self.move_in(Pane::Prompt, Motion::By(-SCROLL_ROWS)),
+            SkillsAction::PromptDown => self.move_in(Pane::Prompt, Motion::By(WHEEL_ROWS)),
+            SkillsAction::PromptUp => self.move_in(Pane::Prompt, Motion::By(-WHEEL_ROWS)),
 
             SkillsAction::NextPane => self.focus_on(self.focus.turned(1)),
             SkillsAction::PreviousPane => self.focus_on(self.focus.turned(-1)),

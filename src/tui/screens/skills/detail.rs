@@ -67,7 +67,7 @@ pub struct Detail {
     /// Whether the winning memory file is committed.
     pub sharing: Option<Sharing>,
     pub optimization: Optimization,
-    pub evidence: Result<LatestBench>,
+    pub latest: Result<LatestBench>,
     /// The text of the Optimization pane.
     pub summary: Summary,
 }
@@ -115,7 +115,7 @@ impl Detail {
         };
 
         let memory_status = MemoryStatus::of(env, &deck.listing, &skill);
-        let evidence = LatestBench::of(env, &skill);
+        let latest = LatestBench::of(env, &skill);
         let memory = memory_status.as_ref().ok().map(|status| &status.memory);
         Self {
             tokens: filled_prompt
@@ -127,7 +127,7 @@ impl Detail {
             summary: Summary::new(
                 snapshot,
                 &optimization,
-                &evidence,
+                &latest,
                 query.running_bench.as_deref(),
                 own_source.as_deref().unwrap_or_default(),
             ),
@@ -141,7 +141,7 @@ impl Detail {
             files,
             memory_status,
             optimization,
-            evidence,
+            latest,
         }
     }
 
@@ -149,7 +149,7 @@ impl Detail {
     pub fn results(&self) -> Option<&Results> {
         match &self.query.running_bench {
             Some(running) => Some(running),
-            None => self.evidence.as_ref().ok()?.results.as_ref(),
+            None => self.latest.as_ref().ok()?.results.as_ref(),
         }
     }
 
@@ -171,7 +171,7 @@ impl Detail {
     /// Whether the Optimization pane has results, a version or a problem to show.
     pub fn has_measurements(&self) -> bool {
         self.results().is_some()
-            || self.evidence.is_err()
+            || self.latest.is_err()
             || self.optimization.state != OptimizationState::Raw
             || self.optimization.waiting.is_some()
     }
@@ -188,7 +188,7 @@ impl Detail {
         tab_doc.error(&error, &snapshot.keymap);
         Self {
             optimization: Optimization::raw(snapshot.deck.store.own_folder(&skill)),
-            evidence: Err(error.clone()),
+            latest: Err(error.clone()),
             summary: Summary::default(),
             query,
             skill,

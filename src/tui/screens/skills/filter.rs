@@ -101,9 +101,9 @@ impl Tag {
             Self::Problem => {
                 marks.has_problem()
                     || insights
-                        .examined
+                        .diagnosed
                         .as_ref()
-                        .is_some_and(|examined| examined.ailing.contains(&skill.file.real))
+                        .is_some_and(|diagnosed| diagnosed.with_problems.contains(&skill.file.real))
             }
             Self::Learned => marks.learnings > 0,
             Self::Optimized => marks.optimization != OptimizationState::Raw,

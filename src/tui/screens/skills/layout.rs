@@ -233,10 +233,7 @@ impl SkillsScreen {
             (Pane::Optimization, Some(detail))
                 if self.focus != pane && !detail.has_measurements() =>
             {
-                let has_tasks = detail
-                    .evidence
-                    .as_ref()
-                    .is_ok_and(|evidence| evidence.has_tasks);
+                let has_tasks = detail.latest.as_ref().is_ok_and(|latest| latest.has_tasks);
                 let (action, outcome) = if has_tasks {
                     (SkillsAction::Bench, "measures it")
                 } else {

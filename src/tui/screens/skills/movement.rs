@@ -13,12 +13,9 @@ use crate::{
         messages::Tab,
         screens::list_view,
         step::Step,
-        text::Motion,
+        text::{Motion, WHEEL_ROWS},
     },
 };
-
-/// How many rows one notch of the wheel scrolls.
-pub const SCROLL_ROWS: isize = 3;
 
 impl SkillsScreen {
     pub(super) fn move_about(&mut self, app: &App, movement: Movement) -> Option<Step> {
@@ -120,8 +117,8 @@ impl SkillsScreen {
             .iter()
             .find(|(_, area)| area.contains(position))?;
         match mouse.kind {
-            MouseEventKind::ScrollDown => self.move_in(pane, Motion::By(SCROLL_ROWS)),
-            MouseEventKind::ScrollUp => self.move_in(pane, Motion::By(-SCROLL_ROWS)),
+            MouseEventKind::ScrollDown => self.move_in(pane, Motion::By(WHEEL_ROWS)),
+            MouseEventKind::ScrollUp => self.move_in(pane, Motion::By(-WHEEL_ROWS)),
             MouseEventKind::Down(MouseButton::Left) => return self.click(app, pane, position),
             _ => {}
         }

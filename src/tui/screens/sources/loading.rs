@@ -14,47 +14,6 @@ use crate::{
     },
 };
 
-/// Tracks one kind of background load: the last request for the current overview, and whether it is running.
-pub struct Question<T> {
-    asked: Option<T>,
-    is_running: bool,
-}
-
-impl<T> Default for Question<T> {
-    fn default() -> Self {
-        Self {
-            asked: None,
-            is_running: false,
-        }
-    }
-}
-
-impl<T: PartialEq> Question<T> {
-    /// Says whether a load should start now. If so, it is recorded as running.
-    fn begins(&mut self, question: T) -> bool {
-        if self.is_running || self.asked.as_ref() == Some(&question) {
-            return false;
-        }
-        self.asked = Some(question);
-        self.is_running = true;
-        true
-    }
-
-    /// Ends the load, and returns its request unless that has been withdrawn.
-    fn end(&mut self) -> Option<&T> {
-        self.is_running = false;
-        self.asked.as_ref()
-    }
-
-    fn withdraw(&mut self) {
-        self.asked = None;
-    }
-
-    pub fn is_answered(&self, question: &T) -> bool {
-        !self.is_running && self.asked.as_ref() == Some(question)
-    }
-}
-
 fn request(app: &mut App, load: impl FnOnce() -> Loaded + Send + 'static) {
     app.request(Request::load(move || Event::SourcesLoaded(load())));
 }
@@ -64,10 +23,10 @@ impl SourcesScreen {
         let Some(snapshot) = app.snapshot.clone() else {
             return;
         };
-        if self.loading.begins(&snapshot) {
+        if self.loading.begins(snapshot.id) {
             let snapshot = snapshot.clone();
             request(app, move || {
-                Loaded::Shelf(catch_panic(|| SourcesOverview::load(&snapshot)))
+                Loaded::Overview(catch_panic(|| SourcesOverview::load(&snapshot)))
             });
         }
 
@@ -106,7 +65,7 @@ impl SourcesScreen {
 
     pub fn adopt(&mut self, loaded: Loaded) -> Result<()> {
         match loaded {
-            Loaded::Shelf(overview) => {
+            Loaded::Overview(overview) => {
                 self.loading.end();
                 self.error = overview.as_ref().err().cloned();
                 if let Ok(overview) = overview {

@@ -8,12 +8,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use crossterm::event::{Event, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use self::loading::Question;
-use super::{
-    Offered, Screen, list_view,
-    list_view::{ListView, WHEEL_ROWS},
-};
-pub use crate::tui::messages::SourcesMessage;
+use super::{Offered, Screen, list_view, list_view::ListView};
 use crate::{
     core::{
         inspect::search::available::OfferId,
@@ -22,12 +17,12 @@ use crate::{
     },
     tui::{
         app::App,
-        insights::Loading,
         keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
-        messages::ScreenName,
+        loading::Loading,
+        messages::{ScreenName, SourcesMessage},
         sources_overview::SourcesOverview,
         step::Step,
-        text::{Doc, Motion, Viewport},
+        text::{Doc, Motion, Viewport, WHEEL_ROWS},
         view::Canvas,
     },
 };
@@ -71,9 +66,9 @@ pub struct SourcesScreen {
     viewport: Viewport,
     text_area: Rect,
     loading: Loading,
-    searching: Question<String>,
-    reading: Question<OfferId>,
-    preparing: Question<()>,
+    searching: Loading<String>,
+    reading: Loading<OfferId>,
+    preparing: Loading<()>,
 }
 
 impl SourcesScreen {

@@ -61,6 +61,11 @@ pub struct PlacedProblem {
 }
 
 impl PlacedProblem {
+    /// Whether its path names a file, and not a folder. The name tells, so that drawing needs no I/O.
+    pub fn is_about_file(&self) -> bool {
+        self.path.extension().is_some()
+    }
+
     fn new(code: Code, message: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         Problem::new(code, message).in_file(path).into()
     }

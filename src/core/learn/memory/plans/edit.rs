@@ -141,10 +141,7 @@ pub(super) fn note_effects(
     note_masking(plan, env, memory, tier, carried);
 
     if diagnose::misreading(&file.bytes).is_some() {
-        plan.note_with_remedy(
-            "The one-liner misreads this file;",
-            Remedy::MendUnreadSection,
-        );
+        plan.note_with_remedy("The one-liner misreads this file;", Remedy::RepairMemory);
     }
 
     if tier.reaches_every_project(env) {

@@ -36,7 +36,7 @@ impl Summary {
     pub fn new(
         snapshot: &Snapshot,
         optimization: &Optimization,
-        evidence: &Result<LatestBench>,
+        latest: &Result<LatestBench>,
         running: Option<&Results>,
         source: &str,
     ) -> Self {
@@ -56,7 +56,7 @@ impl Summary {
         short
             .rows
             .extend(facts.rows.extract_if(.., |row| row.label == "score"));
-        match (running, evidence) {
+        match (running, latest) {
             (Some(results), _) => {
                 let progress = format!(
                     "{} of {} runs done",
@@ -66,11 +66,11 @@ impl Summary {
                 short.toned("bench", progress, Tone::Warning);
                 above_grid.rows_of(&short, keys);
             }
-            (None, Ok(evidence)) => {
-                add_verdict(&mut short, evidence);
-                short.row("next", next_step(evidence.next_step(optimization), keys));
+            (None, Ok(latest)) => {
+                add_verdict(&mut short, latest);
+                short.row("next", next_step(latest.next_step(optimization), keys));
                 above_grid.rows_of(&short, keys);
-                if let Some(results) = &evidence.results {
+                if let Some(results) = &latest.results {
                     below_grid.sections(&[details_of(results)], keys);
                 }
             }
@@ -89,15 +89,15 @@ impl Summary {
     }
 }
 
-fn add_verdict(short: &mut Section, evidence: &LatestBench) {
-    let Some(results) = &evidence.results else {
+fn add_verdict(short: &mut Section, latest: &LatestBench) {
+    let Some(results) = &latest.results else {
         if short.rows.is_empty() {
             short.toned("score", "not measured", Tone::Quiet);
         }
         return;
     };
     let headline = results.headline();
-    if evidence.is_outdated {
+    if latest.is_outdated {
         short.toned(
             "bench",
             format!("before the last edit: {headline}"),
