@@ -8,8 +8,8 @@ use clap::{
 };
 
 use super::commands::{
-    author, bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta, optimize,
-    optimized, reflect, render, restore, search, source, update, wave,
+    activity, author, bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta,
+    optimize, optimized, reflect, render, restore, search, source, update, wave,
 };
 use crate::core::{
     agent::{
@@ -181,6 +181,8 @@ pub enum Command {
     Search(search::Search),
     /// Tell how often each skill was used, beside what it costs
     Usage,
+    /// Show what happened each time a skill was used, or why it was not
+    Activity(activity::ActivityArgs),
     /// Run a trigger set against the catalogue
     Eval(eval::Eval),
     /// Read and change a skill's learnings

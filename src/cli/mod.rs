@@ -13,8 +13,8 @@ use clap::Parser;
 use self::{
     args::{Cli, Command, Global},
     commands::{
-        author, bench, catalog, diagnose, eval, hook, install, lifecycle, list, memory, meta,
-        optimize, optimized, reflect, render, restore, search, source, update, usage, wave,
+        activity, author, bench, catalog, diagnose, eval, hook, install, lifecycle, list, memory,
+        meta, optimize, optimized, reflect, render, restore, search, source, update, usage, wave,
     },
     console::Console,
 };
@@ -136,6 +136,7 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Doctor(args) => diagnose::doctor(context, console, &args),
         Command::Search(args) => search::run(context, console, &args),
         Command::Usage => usage::run(context, console),
+        Command::Activity(args) => activity::run(context, console, args),
         Command::Eval(args) => eval::run(context, console, &args),
         Command::Memory(args) => memory::run(context, console, args),
         Command::Context => reflect::project_context(context, console),

@@ -16,6 +16,13 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::DraftTasks => {
             "`bench SKILL --draft` has a model draft tasks, and --tasks names a file of them."
         }
+        Remedy::ShowActivity => {
+            "`skilldeck activity` lists the uses, and with --requests all that you typed."
+        }
+        Remedy::KeepTrigger => {
+            "`activity expect ID SKILL` keeps the request as a test, for `eval` to try a new description on."
+        }
+        Remedy::ShareTests => "`activity share SKILL` puts it into the skill.",
         Remedy::ListSections => "`split SKILL` lists its sections.",
         Remedy::BenchSplit => "`bench SKILL --against before-split` shows whether that hurts.",
         Remedy::PackAnyway => "Change that, or pack it all the same with --ignore upload-refused.",

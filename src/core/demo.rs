@@ -6,12 +6,12 @@ use include_dir::{Dir, include_dir};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::core::{
-    agent::{placement::Placement, running::transcript},
+    agent::placement::Placement,
     change,
     context::Context,
     inspect::deck::Deck,
     install::add,
-    learn::{reflect, reflect::ReadFrom},
+    learn::reflect,
     measure::{
         bench::Results,
         optimize,
@@ -25,13 +25,11 @@ use crate::core::{
         monitor::Monitor,
         scratch::Scratch,
         store, text,
+        text::regex,
     },
 };
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
-
-/// How long ago the demo's conversation took place.
-const CONVERSATION_AGE: SignedDuration = SignedDuration::from_hours(50);
 
 /// What the terminal and the editor need. No variable that names an agent's folder or a key gets through.
 const KEPT_VARS: &[&str] = &[
@@ -74,7 +72,11 @@ impl Demo {
         optimize_some(&deck)?;
         add_sample_bench(&deck)?;
         install_one_with_an_update(&deck)?;
-        fill_inbox(&context)?;
+        let recent = reflect::Request {
+            transcript: None,
+            dry_run: false,
+        };
+        reflect::run(&context, &recent, &Monitor::default())?;
         commit_project(&context.env);
         change::forget_all(&context.env)?;
         Ok(Self {
@@ -85,14 +87,19 @@ impl Demo {
 }
 
 fn write_files(folder: &Dir, home: &Path) -> Result<()> {
-    let recently = (Timestamp::now() - CONVERSATION_AGE).to_string();
+    let now = Timestamp::now();
+    let time_of = |age: &regex::Captures| {
+        (now - SignedDuration::from_hours(age[1].parse().unwrap_or(0))).to_string()
+    };
     for stored in folder.files() {
         // Dot-folders are stored as `dot-…`, so that no agent loads them from this repository.
         let path = home.join(stored.path().to_string_lossy().replace("dot-", "."));
         let content = text::decode(stored.contents())
             .text
-            .replace("@HOME@", &home.to_string_lossy())
-            .replace("@RECENTLY@", &recently);
+            .replace("@HOME@", &home.to_string_lossy());
+        let content = regex!(r"@(\d+) HOURS AGO@")
+            .replace_all(&content, time_of)
+            .into_owned();
 
         fs::create_dir_all(file::parent(&path)).at("create", &path)?;
         fs::write(&path, content).at("write", &path)?;
@@ -179,14 +186,6 @@ fn install_one_with_an_update(deck: &Deck) -> Result<()> {
         &env.home().join("team-skills/changelog/SKILL.md"),
         "\nLink each entry to its pull request.\n",
     )
-}
-
-fn fill_inbox(context: &Context) -> Result<()> {
-    let monitor = Monitor::default();
-    for listed in transcript::all(&context.env, &monitor) {
-        reflect::find(context, &listed.transcript, ReadFrom::Whole, &monitor)?.file(context)?;
-    }
-    Ok(())
 }
 
 /// Gives the project a history. Without git, the demo only lacks that.

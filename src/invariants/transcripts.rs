@@ -1,50 +1,54 @@
 //! The checks of reading a transcript.
 
 use crate::core::{
-    agent::running::{
-        transcript,
-        transcript::{ReadPosition, format::Transcript},
-    },
-    learn::remarks,
+    agent::running::transcript::{Conversation, Detail, format::Transcript},
+    learn::{activity, remarks},
     sys::monitor::Monitor,
 };
 
-/// Reading on from a cursor misses nothing that one reading gives, and a remark quotes only what was said.
+/// Reading on from a position gives what one reading does, and a remark quotes only what was said.
 pub fn transcripts(bytes: &[u8]) {
     events_in(bytes);
 }
 
-/// Makes those checks, and gives the number of events that were read.
+/// Makes those checks, and gives the number of turns and uses that were read.
 pub(super) fn events_in(bytes: &[u8]) -> usize {
     let file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
-    let count_events = |content: &[u8], from: &ReadPosition| {
+    let read_on = |content: &[u8], earlier: Conversation| {
         std::fs::write(file.path(), content).expect("it can be written");
-        let mut count = 0;
         let transcript = Transcript::in_file(file.path().to_owned());
-        let cursor = transcript::read(&transcript, from, &Monitor::default(), |_, _| count += 1);
-        // A file that is not yet recognised as a transcript is read from its start next time.
-        (count, cursor.unwrap_or_default())
+        earlier
+            .continued(&transcript, Detail::Full, &Monitor::default())
+            .unwrap_or_default()
     };
 
     // The file is first read while a row is only half written.
-    let first_half = &bytes[..bytes.len() / 2];
-    let cut = first_half
+    let cut = bytes[..bytes.len() / 2]
         .iter()
         .rposition(|byte| *byte == b'}')
         .unwrap_or(0);
-    let (at_once, _) = count_events(bytes, &ReadPosition::default());
-    let (before_cut, cursor) = count_events(&bytes[..cut], &ReadPosition::default());
-    let (after_cut, _) = count_events(bytes, &cursor);
-    assert!(before_cut + after_cut >= at_once);
+    let at_once = read_on(bytes, Conversation::default());
+    let in_two_steps = read_on(bytes, read_on(&bytes[..cut], Conversation::default()));
+    assert!(
+        in_two_steps.turns.len() >= at_once.turns.len()
+            && in_two_steps.uses.len() >= at_once.uses.len()
+    );
 
-    let said = String::from_utf8_lossy(bytes);
-    for remark in remarks::find(&said) {
+    for used in &at_once.uses {
         assert!(
-            remark
-                .quote
-                .split_whitespace()
-                .all(|word| said.contains(word))
+            used.turns_before <= at_once.turns.len() && used.request < Some(at_once.turns.len())
         );
     }
-    at_once
+    for turn in &at_once.turns {
+        activity::objection_in(turn);
+        for remark in remarks::find(&turn.text) {
+            assert!(
+                remark
+                    .quote
+                    .split_whitespace()
+                    .all(|word| turn.text.contains(word))
+            );
+        }
+    }
+    at_once.turns.len() + at_once.uses.len()
 }

@@ -17,6 +17,7 @@ use crate::{
             diagnose::doctor::Diagnosis,
             usage::{Usage, Uses},
         },
+        learn::activity::{Activity, History},
         sys::{error::Result, heap, monitor::Monitor},
     },
     tui::loading::Loading,
@@ -25,7 +26,8 @@ use crate::{
 /// The result of one background computation.
 pub enum Insight {
     Survey(Result<Survey>),
-    Usage(Result<Usage>),
+    /// The usage is missing while transcripts are still being read.
+    Activity(Result<(Activity, Option<Usage>)>),
     Diagnosis(Result<DiagnosedScan>),
 }
 
@@ -41,6 +43,7 @@ pub struct DiagnosedScan {
 #[derive(Default)]
 pub struct Insights {
     pub survey: Survey,
+    pub activity: Option<Arc<Activity>>,
     pub usage: Option<Arc<Usage>>,
     pub diagnosed: Option<Arc<DiagnosedScan>>,
     surveying: Loading,
@@ -52,7 +55,7 @@ impl Insights {
     /// Returns requests for the insights that are missing for a snapshot, and marks them as running.
     pub fn requests(&mut self, snapshot: &Arc<Snapshot>) -> Vec<Request> {
         let mut requests = Vec::new();
-        let mut ask = |find: fn(Arc<Snapshot>) -> Insight| {
+        let mut ask = |find: Box<dyn FnOnce(Arc<Snapshot>) -> Insight + Send>| {
             let snapshot = snapshot.clone();
             requests.push(Request::load(move || {
                 let insight = find(snapshot);
@@ -61,13 +64,16 @@ impl Insights {
             }));
         };
         if self.surveying.begins(snapshot.id) {
-            ask(survey);
+            ask(Box::new(survey));
         }
         if self.counting.begins(snapshot.id) {
-            ask(count_uses);
+            let earlier = self.activity.clone();
+            ask(Box::new(move |snapshot| {
+                read_activity(&snapshot, earlier.as_deref())
+            }));
         }
         if self.diagnosing.begins(snapshot.id) {
-            ask(examine);
+            ask(Box::new(examine));
         }
         requests
     }
@@ -78,9 +84,14 @@ impl Insights {
                 self.surveying.end();
                 self.survey = survey?;
             }
-            Insight::Usage(usage) => {
+            Insight::Activity(found) => {
                 self.counting.end();
-                self.usage = Some(Arc::new(usage?));
+                let (activity, usage) = found?;
+                self.activity = Some(Arc::new(activity));
+                match usage {
+                    Some(usage) => self.usage = Some(Arc::new(usage)),
+                    None => self.counting.withdraw(),
+                }
             }
             Insight::Diagnosis(diagnosed) => {
                 self.diagnosing.end();
@@ -100,10 +111,22 @@ fn survey(snapshot: Arc<Snapshot>) -> Insight {
     Insight::Survey(catch_panic(|| Ok(Survey::of(&snapshot.deck))))
 }
 
-fn count_uses(snapshot: Arc<Snapshot>) -> Insight {
-    let deck = &snapshot.deck;
-    Insight::Usage(catch_panic(|| {
-        Usage::read(deck.env(), &deck.listing, &Monitor::default())
+/// Reads one portion of what is new in the transcripts, so that the screen fills as it goes.
+fn read_activity(snapshot: &Snapshot, earlier: Option<&Activity>) -> Insight {
+    const FIRST_PORTION: u64 = 32 << 20;
+    const PORTION: u64 = 400 << 20;
+
+    let env = snapshot.deck.env();
+    let listing = &snapshot.deck.listing;
+    let monitor = &Monitor::default();
+    Insight::Activity(catch_panic(|| {
+        let history = match earlier {
+            Some(earlier) => earlier.history.updated(env, PORTION, monitor)?,
+            None => History::cached(env, monitor).updated(env, FIRST_PORTION, monitor)?,
+        };
+        let activity = Activity::of(env, listing, history);
+        let usage = (activity.history.unread == 0).then(|| Usage::counted(env, listing, &activity));
+        Ok((activity, usage))
     }))
 }
 

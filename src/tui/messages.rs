@@ -13,6 +13,7 @@ use crate::{
 pub enum ScreenName {
     #[default]
     Skills,
+    Activity,
     Budget,
     Learnings,
     Sources,
@@ -20,8 +21,9 @@ pub enum ScreenName {
 }
 
 impl ScreenName {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Skills,
+        Self::Activity,
         Self::Budget,
         Self::Learnings,
         Self::Sources,
@@ -157,4 +159,12 @@ pub enum SourcesMessage {
     /// Show this source's skills as soon as it appears in the `SourcesOverview`.
     Enter(Source),
     DropMarks,
+}
+
+/// What a dialog tells the Activity screen.
+#[derive(Clone)]
+pub enum ActivityMessage {
+    /// Say for each request what the model had been offered of this skill.
+    Explain(Box<Skill>),
+    SetFilter(String),
 }

@@ -47,6 +47,15 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "The copy that was fetched earlier is in Sources ({}).",
             keys.key(AppAction::Install)
         ),
+        Remedy::ShowActivity => format!("{} shows what happened.", keys.key(AppAction::Usage)),
+        Remedy::KeepTrigger => format!(
+            "{} keeps the request as a test, to try a new description on.",
+            keys.key(SkillsAction::Evaluate)
+        ),
+        Remedy::ShareTests => format!(
+            "{} puts it into the skill.",
+            keys.key(SkillsAction::ShareTests)
+        ),
         Remedy::ListSections => format!("{} lists its sections.", keys.key(SkillsAction::Split)),
         Remedy::BenchSplit => format!(
             "A bench ({}) against before-split shows whether that hurts.",

@@ -12,11 +12,11 @@ use super::{
 };
 use crate::{
     core::{
-        agent::View,
+        agent::{View, running::transcript::Conversation},
         context::settings::Settings,
         demo::Demo,
         inspect::budget::CatalogCosts,
-        learn::overview::Overview,
+        learn::{activity::Recorded, overview::Overview},
         sys::{
             env::Env,
             error::{Error, Result},
@@ -24,7 +24,7 @@ use crate::{
     },
     tui::{
         SkillsMessage,
-        messages::{BudgetMessage, ScreenName, SourcesMessage},
+        messages::{ActivityMessage, BudgetMessage, ScreenName, SourcesMessage},
         screens::skills::detail::Detail,
         sources_overview::Loaded,
     },
@@ -46,6 +46,8 @@ pub enum Event {
     Found(Box<Insight>),
     CostsLoaded(Result<Vec<CatalogCosts>>),
     SourcesLoaded(Loaded),
+    /// One conversation, with what the agent did in it.
+    ConversationLoaded(Arc<Recorded>, Box<Conversation>),
     Searched(Results),
     JobUpdate(JobId, JobUpdate),
     JobDone(JobId, Result<Vec<Step>>),
@@ -81,6 +83,7 @@ pub enum Step {
     Show(ScreenName),
     Skills(SkillsMessage),
     Budget(BudgetMessage),
+    Activity(ActivityMessage),
     Sources(SourcesMessage),
 }
 

@@ -11,7 +11,7 @@ fn with_placeholders(sandbox: &Sandbox, output: &str) -> String {
     let replacements = [
         (demo_home.as_str(), "HOME"),
         (&regex::escape(&sandbox.binary.to_string_lossy()), "PROGRAM"),
-        (r"20\d\d-\d\d-\d\d(?:T[\d:.]+Z?)?", "DATE"),
+        (r"20\d\d-\d\d-\d\d(?:T[\d:.]+Z?| \d\d:\d\d)?", "DATE"),
         (r"\b[0-9a-f]{40,64}\b|\b[0-9a-f]{12}\b", "HASH"),
         (r"(?m)^[0-9a-f]{7,8}  DATE", "HASH  DATE"),
     ];
@@ -131,6 +131,19 @@ fn search() {
 #[test]
 fn usage() {
     assert_snapshot!("usage", record(&["usage"]));
+}
+
+#[test]
+fn activity() {
+    assert_snapshot!(
+        "activity",
+        record(&[
+            "activity",
+            "activity frontend --objections",
+            "activity review --requests --limit 4",
+            "activity show nothing"
+        ])
+    );
 }
 
 #[test]

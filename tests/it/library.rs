@@ -20,11 +20,11 @@ fn with_ten_skills() -> Sandbox {
     sandbox
 }
 
-/// Writes a transcript in which the user calls a skill.
+/// Writes a transcript in which the user called a skill long ago.
 fn use_skill(sandbox: &Sandbox, name: &str) {
     let message =
         json!({"role": "user", "content": format!("<command-name>/{name}</command-name>")});
-    let row = json!({"type": "user", "uuid": name, "message": message});
+    let row = json!({"type": "user", "uuid": name, "timestamp": "2026-01-05T10:00:00Z", "message": message});
     sandbox.write("home/.claude/projects/p/s.jsonl", format!("{row}\n"));
 }
 

@@ -23,6 +23,8 @@ use crate::{
 const SECRET: &str = "SECRET-MARK";
 const USERS: &str = "USERS-MARK";
 const PROJECTS: &str = "PROJECTS-MARK";
+/// A marker that occurs only in what the user typed to an agent.
+const TYPED: &str = "TYPED-MARK";
 
 const DONE: &[i32] = &[0];
 const DONE_OR_REFUSED: &[i32] = &[0, 1];
@@ -35,6 +37,8 @@ const OPERATIONS: &[(&str, &[i32])] = &[
     ("undo", DONE_OR_REFUSED),
     ("undo", DONE_OR_REFUSED),
     ("undo", DONE_OR_REFUSED),
+    ("activity expect @REQUEST@ wheel", DONE),
+    ("activity share glaze", DONE_OR_REFUSED),
     ("add @ROOT@/src --all", DONE_OR_REFUSED),
     ("add @ROOT@/src --skill awl --project --force", DONE),
     (
@@ -122,10 +126,12 @@ fn command_of(line: &str) -> &str {
 /// A lived-in home with secrets, and a project that came with links to the user's files.
 fn world() -> Sandbox {
     let drafted = r#"{"tasks": [{"prompt": "Throw a bowl", "assertions": ["It is round"]}], "evals": [{"prompt": "Throw a bowl", "assertions": ["It is round"]}]}"#;
+    let request = r#"{"type":"user","uuid":"a","sessionId":"s","message":{"role":"user","content":"Throw a bowl, TYPED-MARK"}}"#;
     let sandbox = lived_in()
         .with(CONFIG, "[model]\ncommand = 'cat @ROOT@/drafted.json'")
         .with("drafted.json", drafted)
         .with("home/.bashrc", "export A=1\n")
+        .with("home/.claude/projects/p/s.jsonl", format!("{request}\n"))
         .with("home/.gemini/settings.json", r#"{"skills": {"disabled": ["old-name"]}}"#)
         .with("home/.agents/skills/renamed/SKILL.md", skill("old-name", "Is off", ""))
         .with("home/.claude/skills/glaze/.env", SECRET)
@@ -190,6 +196,10 @@ fn leaks(sandbox: &Sandbox) -> Vec<String> {
                 (is_shared && !is_export) || (is_export && is_open) || is_archive,
             ),
             (PROJECTS, is_everywhere || is_export || is_archive),
+            (
+                TYPED,
+                (is_open && !path.ends_with("s.jsonl")) || is_shared || is_export || is_archive,
+            ),
         ] {
             if is_too_wide && text.contains(mark) {
                 leaks.push(format!("{mark} in {}", path.display()));
@@ -283,13 +293,18 @@ fn run_and_undo(operations: &[(&str, &[i32])]) {
     // The snapshot from before each change that can still be undone, the oldest first.
     let mut earlier = Vec::new();
     let mut loaded_before = loaded(&sandbox);
+    let requests = sandbox.json("activity --requests");
+    let request = column(&requests["requests"], "id")[0];
     for (number, (line, codes)) in operations.iter().enumerate() {
         sandbox.write(
             "src/skills/kiln/SKILL.md",
             version("a", &number.to_string()),
         );
         let before = snapshot(&sandbox);
-        let output = sandbox.feed(&format!("{line} --yes"), "- Trim it\n");
+        let output = sandbox.feed(
+            &format!("{line} --yes").replace("@REQUEST@", request),
+            "- Trim it\n",
+        );
         let said = format!("{line}\n{}{}", output.out, output.err);
         assert!(codes.contains(&output.code), "exit {}: {said}", output.code);
 

@@ -102,6 +102,9 @@ fn fit(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit>
     let choices = costs.choices(&proposal.changes);
     let mut plan = levels::plan(env, &listing, &choices, destination)?;
     plan.note(costs.describe_total(&proposal.changes));
+    if costs.gauge.is_over() {
+        plan.note(usage.describe_record());
+    }
     if let Some(shortfall) = proposal.describe_shortfall(&costs) {
         plan.note(shortfall);
     }

@@ -1,5 +1,6 @@
 //! The commands, by subject. Each file holds its commands' flags, asks the core, and prints what that returns.
 
+pub mod activity;
 pub mod author;
 pub mod bench;
 pub mod catalog;

@@ -88,7 +88,7 @@ pub fn run(context: &Context, console: &mut Console, args: Reflect) -> Result<Ex
         };
         let context = match args.agent {
             Some(agent) => {
-                console.note("What you typed while a skill was in use goes to the model, without pasted text or secrets.");
+                console.note(reflect::WHAT_A_MODEL_GETS);
                 console
                     .offer_agent_as_model(context, Some(agent))?
                     .with_consent_to_read()
@@ -159,7 +159,7 @@ fn print_findings(console: &mut Console, findings: &[Finding], if_none: &str) {
         console.toned(
             Stream::Out,
             Tone::Quiet,
-            &format!("          from \"{}\"", finding.quote),
+            &format!("          from {}", finding.describe_origin()),
         );
     }
 

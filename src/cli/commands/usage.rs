@@ -19,12 +19,11 @@ pub fn run(context: &Context, console: &mut Console) -> Result<Exit> {
     let listing = context.listing();
     let usage = console.work(|monitor| Usage::read(&context.env, &listing, monitor))?;
     let rows = usage.rows(context, &listing);
-    if usage.transcripts == 0 {
-        console
-            .note("This machine has no transcript that skilldeck can read, so usage is unknown.");
+    if usage.transcripts == 0 || !console.wants_json {
+        console.note(usage.describe_record());
     }
     if console.wants_json {
-        console.json(&json::search::Usage::new(usage.transcripts, &rows));
+        console.json(&json::search::Usage::new(&usage, &rows));
     } else {
         let rows = rows.iter().map(|row| cells(&context.env, row)).collect();
         console.table(["NAME", "USES", "LAST", "COST", "PATH"], rows);
@@ -43,6 +42,7 @@ fn cells(env: &Env, row: &SkillUsage) -> [Cell; 5] {
             last.strftime("%F"),
             text::ago(last, Timestamp::now())
         ),
+        None if row.uses.is_some_and(|uses| uses.is_too_new) => "too new to judge".to_owned(),
         None => "-".to_owned(),
     };
     [

@@ -254,6 +254,8 @@ struct Finding<'a> {
     text: &'a str,
     quote: &'a str,
     conversation: &'a str,
+    /// In how many conversations it was said, where that is more than one.
+    repeats: usize,
     found_at: Timestamp,
     state: State,
 }
@@ -266,6 +268,7 @@ impl<'a> Findings<'a> {
             text: &finding.text,
             quote: &finding.quote,
             conversation: &finding.conversation,
+            repeats: finding.repeats,
             found_at: finding.found_at,
             state: finding.state,
         };

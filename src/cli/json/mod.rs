@@ -1,5 +1,6 @@
 //! Every JSON shape that a command prints. Fields may be added, but never removed or renamed.
 
+pub mod activity;
 pub mod bench;
 pub mod changes;
 pub mod diagnose;

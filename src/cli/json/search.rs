@@ -93,6 +93,8 @@ impl<'a> AvailableHits<'a> {
 #[derive(Serialize)]
 pub struct Usage<'a> {
     transcripts: usize,
+    /// How far back they go.
+    since: Option<Timestamp>,
     skills: Vec<UsedSkill<'a>>,
 }
 
@@ -103,21 +105,24 @@ struct UsedSkill<'a> {
     /// It is null where there are no transcripts.
     uses: Option<usize>,
     last_used: Option<Timestamp>,
+    too_new: bool,
     /// How many characters it takes in the catalogue.
     cost: usize,
 }
 
 impl<'a> Usage<'a> {
-    pub fn new(transcripts: usize, rows: &[usage::SkillUsage<'a>]) -> Self {
+    pub fn new(usage: &usage::Usage, rows: &[usage::SkillUsage<'a>]) -> Self {
         let row = |row: &usage::SkillUsage<'a>| UsedSkill {
             name: row.skill.name(),
             path: path(row.skill.path()),
             uses: row.uses.map(|uses| uses.count),
             last_used: row.uses.and_then(|uses| uses.last),
+            too_new: row.uses.is_some_and(|uses| uses.is_too_new),
             cost: row.cost,
         };
         Self {
-            transcripts,
+            transcripts: usage.transcripts,
+            since: usage.since,
             skills: rows.iter().map(row).collect(),
         }
     }

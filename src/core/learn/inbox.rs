@@ -1,6 +1,6 @@
 //! The inbox: findings that wait for a person. A settled one is kept too, so that it never comes back.
 
-use std::path::PathBuf;
+use std::{cmp::Reverse, path::PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,13 @@ pub struct Finding {
     pub conversation: String,
     pub found_at: Timestamp,
     pub state: State,
+    /// In how many conversations much the same was said, if that is more than one.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub repeats: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Record for Finding {
@@ -64,6 +71,19 @@ impl Finding {
             conversation: conversation.to_owned(),
             found_at: Timestamp::now(),
             state: State::Waiting,
+            repeats: 0,
+        }
+    }
+
+    /// The person's words, and how often they were said.
+    pub fn describe_origin(&self) -> String {
+        match self.repeats {
+            0 | 1 => format!("\"{}\"", self.quote),
+            count => format!(
+                "\"{}\", and much the same in {}",
+                self.quote,
+                text::count(count - 1, "other conversation")
+            ),
         }
     }
 
@@ -143,10 +163,11 @@ pub(super) fn all(env: &Env) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-/// The findings that wait for a person, the oldest first.
+/// The findings that wait for a person: the most repeated first, and then the oldest.
 pub fn waiting(env: &Env) -> Result<Vec<Finding>> {
     let mut findings = all(env)?;
     findings.retain(|finding| finding.state == State::Waiting);
+    findings.sort_by_key(|finding| Reverse(finding.repeats));
     Ok(findings)
 }
 

@@ -1,5 +1,6 @@
 //! Learnings, and their way from a transcript to the inbox, to a memory file, to the model.
 
+pub mod activity;
 pub mod batch;
 mod cues;
 pub mod delivery;

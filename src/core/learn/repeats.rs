@@ -18,27 +18,34 @@ const NEGATORS: &[&str] = &[
     "stop", "without",
 ];
 /// A word, which may be a name such as `c++` or `c#`, or the punctuation that ends a clause.
-const WORD_OR_PUNCTUATION: &str = r"[\w+#]+|[,;:!.](?:\s|$)";
+const WORD_OR_PUNCTUATION: &str =
+    r"(?:\B-)?\d+(?:[.,]\d+)+|\B-\d+|[\w+#]+|[<>=!]=|[<>=≤≥≠%]|[,;:!.](?:\s|$)";
 
 /// A learning is compared with only this many earlier ones, so that the time stays linear in a huge file.
 const LOOK_BACK: usize = 300;
 
 /// A word that carries meaning in a learning, and whether the learning denies it.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Claim {
     stem: String,
     is_denied: bool,
 }
 
-/// Whether a saved learning, or one of its sentences, says just what a new one does, in the same order and sense.
-///
-/// "Use tabs" is no repeat of "Use tabs in Makefiles", which says less.
-pub fn repeats(saved: &str, new: &str) -> bool {
-    let new_claims = claims(new);
-    claims(saved) == new_claims
-        || regex!(r"[.!;]\s+")
-            .split(saved)
-            .any(|sentence| claims(sentence) == new_claims)
+/// What a learning says. Two are equal if they make the same claims in the same order and sense, so "Use tabs" differs
+/// from "Use tabs in Makefiles".
+#[derive(PartialEq, Eq, Hash)]
+pub struct Gist(Vec<Claim>);
+
+impl Gist {
+    pub fn of(text: &str) -> Self {
+        Self(claims(text))
+    }
+
+    /// What a new learning would repeat of a saved one: the whole, or one of its sentences.
+    pub fn all_in(saved: &str) -> Vec<Self> {
+        let sentences = regex!(r"[.!;]\s+").split(saved);
+        sentences.chain([saved]).map(Self::of).collect()
+    }
 }
 
 /// For each of some learnings, the position of another that says nearly the same.
@@ -77,7 +84,7 @@ fn claims(text: &str) -> Vec<Claim> {
     let mut is_denied = false;
     for found in regex!(WORD_OR_PUNCTUATION).find_iter(&plain) {
         let word = found.as_str();
-        let ends_clause = word.starts_with([',', ';', ':', '!', '.']) || word == "but";
+        let ends_clause = matches!(word.trim_end(), "," | ";" | ":" | "!" | "." | "but");
         if ends_clause {
             is_denied = false;
         } else if NEGATORS.contains(&word) {
@@ -92,10 +99,17 @@ fn claims(text: &str) -> Vec<Claim> {
 
 #[cfg(test)]
 mod tests {
-    use super::{near_repeats, repeats};
+    use super::{Gist, near_repeats};
+
+    fn repeats(saved: &str, new: &str) -> bool {
+        Gist::all_in(saved).contains(&Gist::of(new))
+    }
 
     #[test]
     fn a_repeat_is_one_and_its_opposite_is_not() {
+        assert!(!repeats("Keep it < 30", "Keep it > 30"));
+        assert!(!repeats("Cool to -5", "Cool to 5"));
+        assert!(!repeats("Use 1.5 litres", "Use 1,5 litres"));
         assert!(repeats("Use Zod", "always use zod."));
         assert!(repeats(
             "Never use inline styles",

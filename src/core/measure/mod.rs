@@ -2,4 +2,5 @@
 
 pub mod bench;
 pub mod optimize;
+pub mod private_tests;
 pub mod triggers;

@@ -90,19 +90,40 @@ pub fn edit_json(
     dialect: Dialect,
     edit: impl FnOnce(&CstObject) -> Option<()>,
 ) -> Result<Vec<u8>> {
+    edit_tree(path, bytes, dialect, "{}\n", |root| {
+        edit(&root.object_value_or_create()?)
+    })
+}
+
+/// Like `edit_json`, for a file that holds a list.
+pub fn edit_json_list(
+    path: &Path,
+    bytes: &[u8],
+    dialect: Dialect,
+    edit: impl FnOnce(&CstArray) -> Option<()>,
+) -> Result<Vec<u8>> {
+    edit_tree(path, bytes, dialect, "[]\n", |root| {
+        edit(&root.array_value_or_create()?)
+    })
+}
+
+fn edit_tree(
+    path: &Path,
+    bytes: &[u8],
+    dialect: Dialect,
+    empty: &str,
+    edit: impl FnOnce(&CstRootNode) -> Option<()>,
+) -> Result<Vec<u8>> {
     let (bom, source) = split_bom(path, bytes)?;
     let original = if source.trim().is_empty() {
-        "{}\n"
+        empty
     } else {
         source
     };
     let root =
         CstRootNode::parse(original, &dialect.options()).map_err(|cause| malformed(path, cause))?;
 
-    let object = root
-        .object_value_or_create()
-        .ok_or_else(|| unexpected_type(path))?;
-    edit(&object).ok_or_else(|| unexpected_type(path))?;
+    edit(&root).ok_or_else(|| unexpected_type(path))?;
 
     let edited = root.to_string();
     if edited == original {

@@ -11,6 +11,12 @@ pub enum Remedy {
     Advice(Cow<'static, str>),
     /// Look through the skills, or search them.
     ListSkills,
+    /// Look at what happened with the skills.
+    ShowActivity,
+    /// Keep a request as a trigger, and reword the description for it.
+    KeepTrigger,
+    /// Put the privately kept triggers and tasks into the skill.
+    ShareTests,
     /// Read the skill's details.
     ShowDetails,
     /// See what each agent makes of the skill.

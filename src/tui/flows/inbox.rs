@@ -37,13 +37,15 @@ pub fn offer_reader(context: &Context) -> Result<Step> {
     };
 
     let mut doc = Doc::default();
-    let what = "What you typed while a skill was in use, in this project's recent conversations with any agent,";
-    doc.text(
-        &format!("{what} goes to {reader}. That is one question for each conversation."),
-        theme::PLAIN,
-    );
+    doc.text(&format!("This project's recent conversations go to {reader}. That is one question for each skill."), theme::PLAIN);
     doc.gap();
-    doc.text("Pasted text, replies and messages that seem to hold a secret are left out. Whatever it finds waits in the inbox.", theme::QUIET);
+    doc.text(
+        &format!(
+            "{} Whatever it finds waits in the inbox.",
+            reflect::WHAT_A_MODEL_GETS
+        ),
+        theme::QUIET,
+    );
     let read = Step::work(Reflect::ByModel(model.agent()));
     Ok(Step::open(Sheet::new(title, doc).button("y", "read", read)))
 }

@@ -2,6 +2,7 @@
 //!
 //! A flow starts at a public function that gives a `Step`. What it does to files, the core plans.
 
+pub mod activity;
 pub mod allow;
 pub mod author;
 pub mod bench;

@@ -1,5 +1,6 @@
 //! Screens: what fills the terminal between the header and the footer. Each owns its state, its keys and its drawing.
 
+pub mod activity;
 pub mod budget;
 pub mod doctor;
 pub mod learnings;
@@ -11,8 +12,8 @@ use crossterm::event::{Event, MouseEvent};
 use ratatui::layout::Rect;
 
 use self::{
-    budget::BudgetScreen, doctor::DoctorScreen, learnings::LearningsScreen, skills::SkillsScreen,
-    sources::SourcesScreen,
+    activity::ActivityScreen, budget::BudgetScreen, doctor::DoctorScreen,
+    learnings::LearningsScreen, skills::SkillsScreen, sources::SourcesScreen,
 };
 use super::{
     app::App,
@@ -100,6 +101,7 @@ impl Offered {
 pub struct Screens {
     pub current: ScreenName,
     pub skills: SkillsScreen,
+    pub activity: ActivityScreen,
     pub budget: BudgetScreen,
     pub learnings: LearningsScreen,
     pub sources: SourcesScreen,
@@ -110,6 +112,7 @@ impl Screens {
     pub fn shown(&self) -> &dyn Screen {
         match self.current {
             ScreenName::Skills => &self.skills,
+            ScreenName::Activity => &self.activity,
             ScreenName::Budget => &self.budget,
             ScreenName::Learnings => &self.learnings,
             ScreenName::Sources => &self.sources,
@@ -120,6 +123,7 @@ impl Screens {
     pub fn shown_mut(&mut self) -> &mut dyn Screen {
         match self.current {
             ScreenName::Skills => &mut self.skills,
+            ScreenName::Activity => &mut self.activity,
             ScreenName::Budget => &mut self.budget,
             ScreenName::Learnings => &mut self.learnings,
             ScreenName::Sources => &mut self.sources,
@@ -127,9 +131,10 @@ impl Screens {
         }
     }
 
-    pub fn all_mut(&mut self) -> [&mut dyn Screen; 5] {
+    pub fn all_mut(&mut self) -> [&mut dyn Screen; 6] {
         [
             &mut self.skills,
+            &mut self.activity,
             &mut self.budget,
             &mut self.learnings,
             &mut self.sources,

@@ -9,11 +9,11 @@ use crate::{
     tui::{
         dialogs::Finder,
         flows::{
-            cancel, create, demo, help, inbox, optimize, project, restore, search, sources, undo,
-            update, views, wave,
+            activity::Fix, cancel, create, demo, help, inbox, optimize, project, restore, search,
+            sources, undo, update, views, wave,
         },
         keymap::{Action, AppAction, LearningAction, Movement, SkillsAction},
-        messages::{BudgetMessage, BudgetOrder, ScreenName},
+        messages::ScreenName,
         step::{Effect, Step},
     },
 };
@@ -40,6 +40,10 @@ impl State {
                     Err(self.only_on_skills())
                 }
                 ScreenName::Learnings => self.screens.learnings.act(action),
+                ScreenName::Activity if action == LearningAction::AddLearning => {
+                    self.screens.activity.fix(Fix::Learning)
+                }
+                ScreenName::Activity => Err(self.only_on_skills()),
             },
             Action::SkillsAction(action) => self.act_on_skills(action),
             Action::AppAction(action) => self.act_in_app(action).map(Vec::from_iter),
@@ -68,6 +72,11 @@ impl State {
             && let Some(steps) = self.screens.sources.act(action)
         {
             return Ok(steps);
+        }
+        if self.screens.current == ScreenName::Activity
+            && let Some(steps) = self.screens.activity.act(&self.app, action)
+        {
+            return steps;
         }
         if self.screens.current != ScreenName::Skills {
             return Err(self.only_on_skills());
@@ -113,10 +122,12 @@ impl State {
             AppAction::Catalog => there_or_back(ScreenName::Budget),
             AppAction::Doctor => there_or_back(ScreenName::Doctor),
             AppAction::Usage => {
-                self.screens
-                    .budget
-                    .take(app, BudgetMessage::SetOrder(BudgetOrder::Uses));
-                Step::Show(ScreenName::Budget)
+                if current == ScreenName::Skills {
+                    self.screens
+                        .activity
+                        .reveal(app, self.screens.skills.selected(app));
+                }
+                there_or_back(ScreenName::Activity)
             }
             AppAction::Install if current == ScreenName::Sources => self.screens.sources.install(),
             AppAction::Install => Step::Show(ScreenName::Sources),

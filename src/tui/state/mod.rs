@@ -120,6 +120,9 @@ impl State {
                     self.fail(error);
                 }
             }
+            Event::ConversationLoaded(recorded, full) => {
+                self.screens.activity.adopt(recorded, *full)
+            }
             Event::Searched(results) => {
                 if let Some(finder) = self.dialogs.iter_mut().rev().find_map(Dialog::as_finder) {
                     finder.show(results);

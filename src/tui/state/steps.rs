@@ -54,7 +54,14 @@ impl State {
             Step::Budget(message) => self.screens.budget.take(&self.app, message),
             Step::Sources(message) => self.screens.sources.take(message),
             Step::EnterDemo(demo) => self.enter_demo(demo),
-            Step::Show(screen) => self.screens.current = screen,
+            Step::Show(screen) => {
+                // Transcripts are not watched, since agents write to them all the time.
+                if screen == ScreenName::Activity {
+                    self.app.insights.counting.withdraw();
+                }
+                self.screens.current = screen;
+            }
+            Step::Activity(message) => self.screens.activity.take(&self.app, message),
             Step::Skills(message) => {
                 if let SkillsMessage::Jump(_) = message {
                     self.screens.current = ScreenName::Skills;

@@ -93,6 +93,10 @@ fn tab(state: &State, screen: ScreenName) -> Label {
 fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
     match screen {
         ScreenName::Learnings => Some((app.snapshot.as_ref()?.inbox, theme::INJECTED)),
+        ScreenName::Activity => Some((
+            app.insights.activity.as_ref()?.recent_objections(),
+            theme::WARNING,
+        )),
         ScreenName::Doctor => {
             let problems = &app.insights.diagnosed.as_ref()?.diagnosis.problems;
             let first = problems.first()?;

@@ -81,7 +81,7 @@ impl Canvas<'_> {
     }
 
     /// Draws labels from the left, leaving out those that do not fit whole.
-    fn labels_that_fit(&mut self, mut row: Rect, labels: impl IntoIterator<Item = Label>) {
+    pub fn labels_that_fit(&mut self, mut row: Rect, labels: impl IntoIterator<Item = Label>) {
         for label in labels {
             if label.width() <= row.width {
                 row = self.label(row, label);

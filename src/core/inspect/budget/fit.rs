@@ -65,7 +65,7 @@ pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
     let unused: Vec<_> = costs
         .rows
         .iter()
-        .filter(|row| row.obstacle.is_none() && !row.is_used(usage))
+        .filter(|row| row.obstacle.is_none() && !row.may_be_needed(usage))
         .collect();
     let mut changes = LevelChanges::default();
     for level in &costs.levels[1..] {

@@ -58,9 +58,9 @@ impl SkillCost {
             .unwrap_or(self.level)
     }
 
-    /// Whether any agent is known to have used it.
-    pub fn is_used(&self, usage: &Usage) -> bool {
-        self.is_on_record || usage.of(&self.skill).is_some_and(|uses| uses.count > 0)
+    /// Whether any agent is known to have used it, or it is too new to judge.
+    pub fn may_be_needed(&self, usage: &Usage) -> bool {
+        self.is_on_record || usage.of(&self.skill).is_some_and(|uses| !uses.is_unused())
     }
 }
 

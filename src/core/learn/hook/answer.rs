@@ -18,7 +18,7 @@ use crate::core::{
     context::Context,
     learn::{
         delivery, delivery::DeliveryRoutes, loader_output::LoaderOutput, memory, memory::Memory,
-        reflect, reflect::ReadFrom,
+        reflect,
     },
     skill::{loader, loader::LoaderKind},
     sys::{
@@ -242,7 +242,7 @@ fn reflect_on(env: &Env, hooks: &dyn Hooks, transcript: &Transcript) -> Result<(
 
     let context = Context::new(env.clone())?;
     if !reflect::uses_model(&context) {
-        reflect::find(&context, transcript, ReadFrom::New, &Monitor::default())?.file(&context)?;
+        reflect::follow(&context, transcript, &Monitor::default())?;
         if !hooks.transcript_lags() {
             return Ok(());
         }
@@ -270,7 +270,7 @@ pub fn reflect_later(env: &Env, transcript: &Transcript) -> Result<()> {
 
     let monitor = Monitor::default();
     let context = Context::new(env.clone())?;
-    reflect::find(&context, transcript, ReadFrom::New, &monitor)?.file(&context)?;
+    reflect::follow(&context, transcript, &monitor)?;
     // Nobody would read a warning here, and a failure is logged.
     match monitor.warnings().pop() {
         Some(warning) => Err(Error::failed(warning)),

@@ -12,24 +12,20 @@ use crate::core::{
     sys::{env::Env, error::Result, file},
 };
 
-/// Saves findings of one conversation, up to `most` for that conversation in all, and marks those that were saved.
+/// Saves findings, up to `most` for each conversation in all, and marks those that were saved.
 pub(super) fn save(context: &Context, findings: &mut [&mut Finding], most: usize) -> Result<()> {
     let env = &context.env;
     let listing = context.listing();
     for finding in findings {
-        let mut is_full = false;
         let plan = change::apply_fresh(env, || {
             // This is counted under the lock, since the hooks of one conversation may run side by side.
-            is_full = saved_from(env, &finding.conversation)? >= most;
-            if is_full {
+            if saved_from(env, &finding.conversation)? >= most {
                 return Ok(Plan::default());
             }
             let saving = plan_saving(env, finding)?;
             Ok(copy::keep_current(saving, env, &listing))
         })?;
-        if is_full {
-            break;
-        }
+
         if !plan.is_empty() {
             finding.state = State::AutoSaved;
         }

@@ -2,38 +2,88 @@
 
 mod auto_save;
 mod by_model;
-mod conversation;
 mod novelty;
+mod repeated;
+mod turns;
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub use self::by_model::uses_model;
-use self::conversation::Conversation;
-use super::{inbox::Finding, remarks::Remark};
+use self::turns::SaidOfSkill;
+pub use self::{by_model::uses_model, turns::without_command};
+use super::{
+    activity::{Activity, History},
+    inbox::Finding,
+    remarks,
+    remarks::{Firmness, Remark},
+    specweave::Specweave,
+};
 use crate::core::{
     agent::running::{
         transcript,
-        transcript::{ReadPosition, format::Transcript},
+        transcript::{Conversation, Detail, format::Transcript},
     },
     context::Context,
-    learn::{remarks::Firmness, specweave::Specweave},
-    sys::{env::Env, error::Result, hash, monitor::Monitor, store, store::Record},
+    sys::{error::Result, hash, monitor::Monitor, store, store::Record},
 };
 
 /// How many learnings one conversation may save unasked, unless the project sets another number.
 const DEFAULT_AUTO_SAVES: usize = 3;
+/// Bounds what one transcript can put into the inbox.
+const MOST_CORRECTIONS: usize = 500;
+/// How many bytes of other transcripts a hook reads to find repeats, since its agent waits meanwhile.
+const BYTES_FOR_HOOK: u64 = 256 << 20;
+
+/// What the user is told before a model reads.
+pub const WHAT_A_MODEL_GETS: &str = "The model gets each skill's text, what you typed while it was in use, and in brief what the agent had just done. \
+Pasted text and whatever seems to hold a secret are left out.";
 
 /// A request to look through whole transcripts.
 pub struct Request {
-    /// The transcript to read. By default, this project's recent ones are read.
+    /// The transcript to read. By default, this project's recent ones are read, and all are searched for repeats.
     pub transcript: Option<PathBuf>,
     /// Whether to leave the inbox as it is.
     pub dry_run: bool,
 }
 
-/// Looks through transcripts, puts the new findings in the inbox, and gives them.
+/// Something that a person has said about how a skill should work.
+struct Correction {
+    /// The skill's memory name.
+    skill: String,
+    remark: Remark,
+    conversation: String,
+    /// In how many conversations it was said, if that is more than one.
+    repeats: usize,
+    other_wordings: Vec<String>,
+}
+
+impl Correction {
+    fn of(said: &SaidOfSkill, remark: Remark) -> Self {
+        Self {
+            skill: said.topic.memory_name.clone(),
+            remark,
+            conversation: said.conversation.clone(),
+            repeats: 0,
+            other_wordings: Vec::new(),
+        }
+    }
+}
+
+/// Where the last look at a growing transcript ended. It holds none of the person's words.
+#[derive(Default, Serialize, Deserialize)]
+struct Bookmark {
+    #[serde(default)]
+    conversation: Conversation,
+}
+
+impl Record for Bookmark {
+    const VERSION: u32 = 2;
+}
+
+/// Looks through transcripts, files what is new, and gives that.
 pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Vec<Finding>> {
     let env = &context.env;
     let transcripts = match &request.transcript {
@@ -41,13 +91,17 @@ pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Ve
         None => transcript::recent(env, monitor),
     };
 
-    let mut findings = Vec::new();
+    let mut said = Vec::new();
     for (done, transcript) in transcripts.iter().enumerate() {
         monitor.advance("Reading transcripts", done as u64, transcripts.len() as u64);
-        match find(context, transcript, ReadFrom::Whole, monitor) {
-            Ok(found) if request.dry_run => findings.extend(found.findings),
-            Ok(found) => findings.extend(found.file(context)?),
-            // One unreadable transcript does not stop the others from being read.
+        match Conversation::read(transcript, None, Detail::Full, monitor) {
+            Ok(conversation) => said.extend(turns::in_conversation(
+                env,
+                &conversation,
+                &transcript.conversation(),
+                monitor,
+            )),
+            // One transcript that cannot be read does not cost the others.
             Err(error) if transcripts.len() > 1 || request.transcript.is_none() => {
                 monitor.check()?;
                 monitor.warn(error.message);
@@ -55,143 +109,142 @@ pub fn run(context: &Context, request: &Request, monitor: &Monitor) -> Result<Ve
             Err(error) => return Err(error),
         }
     }
-    Ok(findings)
-}
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ReadFrom {
-    Whole,
-    /// Only what has been added since the last such reading.
-    New,
-}
-
-/// Where the last look at a growing transcript ended.
-#[derive(Default, Serialize, Deserialize)]
-struct Bookmark {
-    cursor: ReadPosition,
-    /// The memory name of the skill that was in use there.
-    active: Option<String>,
-}
-
-impl Record for Bookmark {
-    const VERSION: u32 = 1;
-}
-
-impl Bookmark {
-    fn path(env: &Env, transcript: &Transcript) -> PathBuf {
-        env.cache_dir()
-            .join("reflect")
-            .join(format!("{}.json", hash::of_path(&transcript.key())))
+    let mut corrections = corrections_in(context, &said, monitor)?;
+    if request.transcript.is_none() {
+        corrections.extend(repeats_in(context, History::read(env, monitor)?));
     }
-
-    /// The stored bookmark if it still holds, and otherwise the transcript's start.
-    fn load(env: &Env, transcript: &Transcript) -> Self {
-        match store::load::<Self>(&Self::path(env, transcript)) {
-            Ok(Some(bookmark)) if bookmark.cursor.holds_for(transcript) => bookmark,
-            _ => Self::default(),
-        }
+    if request.dry_run {
+        return novelty::new_findings(env, &corrections);
     }
+    file(context, &corrections)
 }
 
-/// Something that a person has said about how a skill should work.
-#[derive(PartialEq)]
-struct Correction {
-    /// The skill's memory name.
-    skill: String,
-    remark: Remark,
-}
-
-/// What one reading of a transcript has found. Nothing is stored until it is filed.
-pub struct Findings {
-    /// The findings that are neither known nor a repeat.
-    findings: Vec<Finding>,
-    /// The quotes in which the person has said outright that a rule lasts. Only those are ever saved unasked.
-    explicit_quotes: Vec<String>,
-    transcript: Transcript,
-    /// Where the next reading starts. It is set only for `ReadFrom::New`.
-    bookmark: Option<Bookmark>,
-}
-
-/// Reads one transcript. Where the user's model fails, the rules stand in, with a warning to the monitor.
-pub fn find(
-    context: &Context,
-    transcript: &Transcript,
-    reading: ReadFrom,
-    monitor: &Monitor,
-) -> Result<Findings> {
+/// Looks through what a transcript has gained since the last such look, and files what is new.
+pub fn follow(context: &Context, transcript: &Transcript, monitor: &Monitor) -> Result<()> {
     let env = &context.env;
-    let start = match reading {
-        ReadFrom::Whole => Bookmark::default(),
-        ReadFrom::New => Bookmark::load(env, transcript),
-    };
-    let mut conversation = Conversation::resume(context, start.active, monitor);
-    let cursor = transcript::read(transcript, &start.cursor, monitor, |agent, event| {
-        conversation.follow(agent, event)
-    })?;
+    let path = env
+        .cache_dir()
+        .join("reflect")
+        .join(format!("{}.json", hash::of_path(&transcript.key())));
+    let bookmark: Bookmark = store::load(&path).ok().flatten().unwrap_or_default();
+    let conversation = bookmark
+        .conversation
+        .continued(transcript, Detail::Full, monitor)?;
 
-    let mut corrections = conversation.corrections;
-    if !conversation.turns.is_empty() {
-        let answer = by_model::corrections(context, &conversation.turns, monitor);
+    let said = turns::in_conversation(env, &conversation, &transcript.conversation(), monitor);
+    let mut corrections = corrections_in(context, &said, monitor)?;
+    if said.iter().any(|said| said.is_objection) {
+        let quiet = Monitor::default();
+        let mut history = History::cached(env, &quiet).updated(env, BYTES_FOR_HOOK, &quiet)?;
+        if history.unread > 0 {
+            history.save(env)?;
+        }
+        corrections.extend(repeats_in(context, history));
+    }
+    file(context, &corrections)?;
+    store::save(
+        &path,
+        &Bookmark {
+            conversation: conversation.without_words(),
+        },
+    )
+}
+
+fn repeats_in(context: &Context, history: History) -> Vec<Correction> {
+    // One conversation repeats nothing, and then the scan is not worth its time.
+    if history.transcripts().len() < 2 {
+        return Vec::new();
+    }
+    let listing = context.listing();
+    repeated::corrections(
+        &context.env,
+        &listing,
+        &Activity::of(&context.env, &listing, history),
+    )
+}
+
+/// What the user's model finds, or else the rules. They also stand in where the model fails, with a warning.
+fn corrections_in(
+    context: &Context,
+    said: &[SaidOfSkill],
+    monitor: &Monitor,
+) -> Result<Vec<Correction>> {
+    if !uses_model(context) {
+        return Ok(by_rules(said.iter()));
+    }
+
+    let mut by_skill: IndexMap<&str, Vec<&SaidOfSkill>> = IndexMap::new();
+    for moment in said {
+        by_skill
+            .entry(&moment.topic.memory_name)
+            .or_default()
+            .push(moment);
+    }
+    let mut corrections = Vec::new();
+    for of_skill in by_skill.into_values() {
+        let answer = by_model::corrections(context, &of_skill, monitor);
         monitor.check()?;
         match answer {
-            Ok(by_model) => corrections = by_model,
+            Ok(found) => corrections.extend(found),
             Err(error) => {
-                monitor.warn(format!("the model failed, so the rules were used: {error}"))
+                monitor.warn(format!("the model failed, so the rules were used: {error}"));
+                corrections.extend(by_rules(of_skill.into_iter()));
             }
         }
     }
-
-    let mut explicit_quotes = Vec::new();
-    for Correction { remark, .. } in &corrections {
-        if remark.firmness == Firmness::Explicit {
-            explicit_quotes.push(remark.quote.clone());
-        }
-    }
-    let bookmark = Bookmark {
-        cursor,
-        active: conversation.active,
-    };
-    Ok(Findings {
-        findings: novelty::new_findings(env, corrections, &transcript.conversation())?,
-        explicit_quotes,
-        transcript: transcript.clone(),
-        bookmark: (reading == ReadFrom::New).then_some(bookmark),
-    })
+    Ok(corrections)
 }
 
-impl Findings {
-    /// Puts each finding in the inbox, or saves an explicit one where the project has opted in. It gives those filed.
-    pub fn file(mut self, context: &Context) -> Result<Vec<Finding>> {
-        let env = &context.env;
-        self.add_to_inbox(env)?;
-        if let Some(bookmark) = &self.bookmark {
-            store::save(&Bookmark::path(env, &self.transcript), bookmark)?;
+fn by_rules<'a>(said: impl Iterator<Item = &'a SaidOfSkill>) -> Vec<Correction> {
+    let mut corrections = Vec::new();
+    let mut counts: IndexMap<&str, usize> = IndexMap::new();
+    for moment in said {
+        let count = counts.entry(&moment.conversation).or_default();
+        for remark in remarks::find(&moment.words)
+            .into_iter()
+            .take(MOST_CORRECTIONS - *count)
+        {
+            corrections.push(Correction::of(moment, remark));
+            *count += 1;
         }
-
-        let mut explicit: Vec<_> = self
-            .findings
-            .iter_mut()
-            .filter(|finding| self.explicit_quotes.contains(&finding.quote))
-            .collect();
-        if !explicit.is_empty() {
-            let settings = Specweave::read(env)?.reflect;
-            if settings.enabled {
-                let most = settings
-                    .max_learnings_per_session
-                    .unwrap_or(DEFAULT_AUTO_SAVES);
-                auto_save::save(context, &mut explicit, most)?;
-            }
-        }
-        Ok(self.findings)
     }
+    corrections
+}
 
-    fn add_to_inbox(&mut self, env: &Env) -> Result<()> {
-        let _lock = store::lock(env)?;
-        // Another hook may have filed the same words meanwhile.
-        self.findings.retain(|finding| !finding.path(env).exists());
-        for finding in &self.findings {
-            store::save(&finding.path(env), finding)?;
-        }
-        Ok(())
+/// Puts each new finding in the inbox, or saves an explicit one where the project has opted in. It gives those filed.
+fn file(context: &Context, corrections: &[Correction]) -> Result<Vec<Finding>> {
+    if corrections.is_empty() {
+        return Ok(Vec::new());
     }
+    let env = &context.env;
+    // The lock is taken first, since another hook may be filing the same words.
+    let lock = store::lock(env)?;
+    let mut findings = novelty::new_findings(env, corrections)?;
+    for finding in &findings {
+        store::save(&finding.path(env), finding)?;
+    }
+    drop(lock);
+
+    // Only where the person has said outright that a rule lasts is it ever saved unasked.
+    let is_explicit = |correction: &&Correction| correction.remark.firmness == Firmness::Explicit;
+    let quotes: HashSet<_> = corrections
+        .iter()
+        .filter(is_explicit)
+        .map(|correction| &correction.remark.quote)
+        .collect();
+    let mut explicit: Vec<_> = findings
+        .iter_mut()
+        .filter(|finding| quotes.contains(&finding.quote))
+        .collect();
+    if !explicit.is_empty() {
+        let settings = Specweave::read(env)?.reflect;
+        if settings.enabled {
+            let most = settings
+                .max_learnings_per_session
+                .unwrap_or(DEFAULT_AUTO_SAVES);
+            auto_save::save(context, &mut explicit, most)?;
+        }
+    }
+    Ok(findings)
 }

@@ -1,6 +1,8 @@
 //! Leaving out the corrections that the user has already seen or saved.
 
-use foldhash::HashMap;
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Correction;
 use crate::core::{
@@ -8,63 +10,112 @@ use crate::core::{
         inbox,
         inbox::{Finding, State},
         memory::Memory,
-        repeats::repeats,
+        repeats::Gist,
     },
     sys::{env::Env, error::Result, secret},
 };
 
-/// Turns corrections into findings, without those that hold a secret, are known, or repeat a learning.
-pub(super) fn new_findings(
-    env: &Env,
-    corrections: Vec<Correction>,
-    conversation: &str,
-) -> Result<Vec<Finding>> {
+/// Turns corrections into findings, the most repeated first. It leaves out those that hold a secret, are known, or repeat
+/// a learning. A waiting finding comes again where it has now been said more often.
+pub(super) fn new_findings(env: &Env, corrections: &[Correction]) -> Result<Vec<Finding>> {
     if corrections.is_empty() {
         return Ok(Vec::new());
     }
-    let known = inbox::all(env)?;
-    let mut memories = HashMap::default();
-    let mut new = Vec::new();
-    for Correction { skill, remark } in corrections {
+    let mut known = Known::default();
+    for finding in inbox::all(env)? {
+        known.add(finding);
+    }
+
+    let mut changed = Vec::new();
+    for correction in corrections {
+        let Correction { skill, remark, .. } = correction;
         if secret::appears_in(&remark.quote) || secret::appears_in(&remark.text) {
             continue;
         }
-        let finding = Finding::new(&skill, remark.text, remark.quote, conversation);
-        let is_known = known
-            .iter()
-            .chain(&new)
-            .any(|earlier| covers(earlier, &finding));
-        if is_known {
-            continue;
-        }
+        let finding = Finding {
+            repeats: correction.repeats,
+            ..Finding::new(
+                skill,
+                remark.text.clone(),
+                remark.quote.clone(),
+                &correction.conversation,
+            )
+        };
 
-        if !memories.contains_key(&skill) {
-            memories.insert(skill.clone(), Memory::resolve(env, &skill)?);
-        }
-        let is_saved = memories[&skill]
-            .learnings()
-            .iter()
-            .any(|saved| repeats(&saved.text, &finding.text));
-        if !is_saved {
-            new.push(finding);
+        if let Some(position) = known.position_of(&finding, &correction.other_wordings) {
+            let earlier = &mut known.findings[position];
+            if earlier.state == State::Waiting && earlier.repeats < finding.repeats {
+                earlier.repeats = finding.repeats;
+                changed.retain(|other| *other != position);
+                changed.push(position);
+            }
+        } else if !known.is_saved(env, &finding)? {
+            changed.push(known.findings.len());
+            known.add(finding);
         }
     }
-    Ok(new)
+
+    let mut findings: Vec<_> = changed
+        .into_iter()
+        .map(|position| known.findings[position].clone())
+        .collect();
+    findings.sort_by_key(|finding| Reverse(finding.repeats));
+    Ok(findings)
 }
 
-/// Whether an earlier finding makes a new one needless.
-fn covers(earlier: &Finding, new: &Finding) -> bool {
-    if earlier.id == new.id {
-        return true;
+#[derive(Default)]
+struct Known {
+    findings: Vec<Finding>,
+    by_id: HashMap<String, usize>,
+    /// The findings that wait or were dismissed, by their skill and what they say. A saved one is not among them, since the
+    /// user may have removed it from the memory file.
+    by_gist: HashMap<(String, Gist), usize>,
+    /// What each skill's learnings say.
+    saved: HashMap<String, HashSet<Gist>>,
+}
+
+impl Known {
+    fn add(&mut self, finding: Finding) {
+        let position = self.findings.len();
+        self.by_id.insert(finding.id.clone(), position);
+        if matches!(finding.state, State::Waiting | State::Dismissed) {
+            for gist in Gist::all_in(&finding.text) {
+                self.by_gist.insert((finding.skill.clone(), gist), position);
+            }
+        }
+        self.findings.push(finding);
     }
-    if earlier.skill != new.skill {
-        return false;
+
+    /// The earlier finding that makes a new one needless.
+    fn position_of(&self, new: &Finding, other_wordings: &[String]) -> Option<usize> {
+        let same = self
+            .by_id
+            .get(&new.id)
+            .or_else(|| self.by_gist.get(&(new.skill.clone(), Gist::of(&new.text))));
+        let overlap = |one: &str, other: &str| one.contains(other) || other.contains(one);
+        let is_part = |earlier: &Finding| {
+            let is_same_words =
+                earlier.conversation == new.conversation && overlap(&earlier.quote, &new.quote);
+            earlier.skill == new.skill
+                && (is_same_words
+                    || other_wordings
+                        .iter()
+                        .any(|words| overlap(&earlier.quote, words)))
+        };
+        same.copied()
+            .or_else(|| self.findings.iter().position(is_part))
     }
-    let one_quote_holds_the_other =
-        earlier.quote.contains(&new.quote) || new.quote.contains(&earlier.quote);
-    if one_quote_holds_the_other && earlier.conversation == new.conversation {
-        return true;
+
+    fn is_saved(&mut self, env: &Env, finding: &Finding) -> Result<bool> {
+        if !self.saved.contains_key(&finding.skill) {
+            let memory = Memory::resolve(env, &finding.skill)?;
+            let gist = memory
+                .learnings()
+                .iter()
+                .flat_map(|saved| Gist::all_in(&saved.text))
+                .collect();
+            self.saved.insert(finding.skill.clone(), gist);
+        }
+        Ok(self.saved[&finding.skill].contains(&Gist::of(&finding.text)))
     }
-    // A saved finding does not count: the caller checks the memory file, from which the user may have removed it.
-    matches!(earlier.state, State::Waiting | State::Dismissed) && repeats(&earlier.text, &new.text)
 }

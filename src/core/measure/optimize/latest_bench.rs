@@ -31,7 +31,7 @@ impl LatestBench {
             is_outdated: results
                 .as_ref()
                 .is_some_and(|results| !results.is_current(env, skill)),
-            has_tasks: results.is_some() || tasks::exist_for(skill),
+            has_tasks: results.is_some() || tasks::exist_for(env, skill),
             results,
         })
     }

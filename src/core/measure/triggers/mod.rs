@@ -16,15 +16,18 @@ pub use self::{
     judge::Judge,
     run::TriggerTest,
 };
+use super::private_tests;
 use crate::core::{
     agent::{Listing, Skill},
     context::Context,
     sys::{
         config_file,
         config_file::Dialect,
+        env::Env,
         error::{Error, Result},
         file,
         monitor::Monitor,
+        text,
     },
 };
 
@@ -43,20 +46,39 @@ pub fn default_path(skill: &Skill) -> PathBuf {
     file::parent(&skill.path).join("evals/triggers.json")
 }
 
-/// Reads a trigger set. It has to hold at least one query, and no empty one.
-pub fn load(path: &Path) -> Result<Vec<Trigger>> {
-    let triggers = config_file::read::<Vec<Trigger>>(path, Dialect::Json)
-        .map_err(|error| error.hint(FORMAT_HINT))?
-        .unwrap_or_default();
+impl Trigger {
+    /// Spacing and case do not make another query.
+    pub fn has_query(&self, query: &str) -> bool {
+        text::one_line(&self.query).to_lowercase() == text::one_line(query).to_lowercase()
+    }
+}
+
+/// Reads the set in a file, or by default the skill's own together with the user's private triggers for it.
+pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<Trigger>> {
+    let path = named.map_or_else(|| default_path(skill), |path| env.expand(path));
+    let mut triggers = read(&path)?;
+    if path == default_path(skill) {
+        let private = read(&private_tests::triggers_path(env, skill))?;
+        triggers.retain(|own| !private.iter().any(|trigger| trigger.has_query(&own.query)));
+        triggers.extend(private);
+    }
+
     if triggers.is_empty() {
         let message = format!("there are no trigger queries in {}", path.display());
         return Err(Error::failed(message).hint(FORMAT_HINT));
     }
+    Ok(triggers)
+}
 
-    let has_empty_query = triggers
+/// The triggers in one file, which need not exist.
+pub(super) fn read(path: &Path) -> Result<Vec<Trigger>> {
+    let triggers: Vec<Trigger> = config_file::read(path, Dialect::Json)
+        .map_err(|error| error.hint(FORMAT_HINT))?
+        .unwrap_or_default();
+    if triggers
         .iter()
-        .any(|trigger| trigger.query.trim().is_empty());
-    if has_empty_query {
+        .any(|trigger| trigger.query.trim().is_empty())
+    {
         let message = format!("{} has an empty query", path.display());
         return Err(Error::failed(message).hint(FORMAT_HINT));
     }
@@ -79,10 +101,7 @@ pub fn evaluate(
     monitor: &Monitor,
 ) -> Result<Evaluation> {
     let skill = &request.skill;
-    let triggers = match &request.path {
-        Some(path) => load(&context.env.expand(path))?,
-        None => load(&default_path(skill))?,
-    };
+    let triggers = load(&context.env, skill, request.path.as_deref())?;
     let test = TriggerTest::new(context, listing, skill, request.judge.clone())?;
     test.run(&context.env, &triggers, monitor)
 }

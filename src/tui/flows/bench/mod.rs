@@ -28,7 +28,7 @@ pub enum Purpose {
 /// Starts a bench. For a skill without tasks, it first asks where to get some.
 pub fn start(context: &Context, skill: &Skill) -> Result<Step> {
     let form = ask_how(context, skill, Purpose::Compare)?;
-    if tasks::exist_for(skill) {
+    if tasks::exist_for(&context.env, skill) {
         return Ok(form);
     }
     let items = [

@@ -140,8 +140,9 @@ impl BudgetScreen {
             ),
             None if proposal.changes.is_empty() => Step::say("The catalogue fits already."),
             None => Step::say(format!(
-                "It fits with {count} lowered. {} reviews and applies that.",
-                app.keymap.key(Movement::Open)
+                "It fits with {count} lowered. {} reviews and applies that. {}",
+                app.keymap.key(Movement::Open),
+                usage.describe_record()
             )),
         };
         self.changes.insert(costs.gauge.view, proposal.changes);

@@ -227,7 +227,7 @@ impl LearningsScreen {
         };
         match item {
             Item::Finding(finding) => {
-                fact("you said", &finding.quote, theme::INJECTED);
+                fact("you said", &finding.describe_origin(), theme::INJECTED);
                 match group.default_tier {
                     Tier::User => fact(
                         "saves to",

@@ -12,8 +12,8 @@ use crate::{
     tui::{
         app::App,
         flows::{
-            author, bench, delivery, files, history, learnings, lifecycle, optimize, run, triggers,
-            update,
+            activity, author, bench, delivery, files, history, learnings, lifecycle, optimize, run,
+            triggers, update,
         },
         keymap::{LearningAction, ListAction, Movement, SkillsAction},
         messages::Tab,
@@ -83,6 +83,7 @@ impl SkillsScreen {
                 self.skill()?,
                 &self.shown()?.optimization,
             )),
+            SkillsAction::ShareTests => steps.push(activity::share_tests(self.skill()?)),
             SkillsAction::Evaluate => {
                 steps.push(triggers::choose_judge(&app.context, self.skill()?))
             }

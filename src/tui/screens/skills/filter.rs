@@ -90,7 +90,7 @@ impl Tag {
             Self::Optimized => "has an artifact, in any state".into(),
             Self::Edited => "was edited since it was installed".into(),
             Self::Contested => "an agent that you use picks another copy".into(),
-            Self::Unused => "no transcript shows a use".into(),
+            Self::Unused => "no transcript shows a use, and it is not too new to judge".into(),
             Self::Status(_) | Self::Scope(_) | Self::Source(_) => String::new(),
             Self::Agent(agent) => format!("{} loads it", agent.title()),
         }
@@ -112,7 +112,7 @@ impl Tag {
             Self::Status(status) => skill.status() == *status,
             Self::Scope(scope) => skill.scope() == *scope,
             Self::Agent(agent) => skill.agents.contains(*agent),
-            Self::Unused => insights.uses(skill).is_some_and(|uses| uses.count == 0),
+            Self::Unused => insights.uses(skill).is_some_and(|uses| uses.is_unused()),
             Self::Source(part) => insights
                 .survey
                 .source(skill)

@@ -6,7 +6,6 @@ use std::{
     sync::LazyLock,
 };
 
-use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -15,16 +14,31 @@ use crate::core::{
     agent::{
         Agent,
         running::transcript::{
-            format,
-            format::{ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use},
+            Detail, Event, How, Offered, RowStamp, SavedCatalog, TurnKind, format,
+            format::{ContentBlock, Keywords, Recognition, RowFields, TranscriptFormat},
         },
     },
+    skill::file::SKILL_FILE,
     sys::{env::Env, text::regex},
 };
 
-/// A row with none of these cannot matter, so it is not parsed.
-static KEYWORDS: LazyLock<[Finder; 3]> =
-    LazyLock::new(|| ["\"user\"", "SKILL.md", "\"history_base\""].map(Finder::new));
+/// Most bytes are the output of tools, which never matters.
+static OUTPUTS: LazyLock<Keywords> =
+    LazyLock::new(|| Keywords::new(&["_call_output\"", "\"token_count\"", "\"reasoning\""]));
+static MESSAGES: LazyLock<Keywords> = LazyLock::new(|| {
+    Keywords::new(&[
+        "\"user\"",
+        "\"developer\"",
+        "\"session_meta\"",
+        "\"turn_aborted\"",
+    ])
+});
+static SKILL_FILES: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[SKILL_FILE]));
+
+/// An editor puts its open files and its selection before this, in the person's message.
+const START_OF_REQUEST: &str = "## My request for Codex:";
+/// A line of the catalogue.
+const ENTRY: &str = r"(?m)^- (?<name>\S+): (?<description>.*?) ?\(file: [^\n]*\)$";
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -52,6 +66,12 @@ struct Payload<'a> {
     metadata: Option<Metadata>,
     item: Option<CompletedItem>,
     history_base: Option<HistoryBase>,
+    name: Option<Cow<'a, str>>,
+    reason: Option<Cow<'a, str>>,
+    cwd: Option<PathBuf>,
+    /// What has started the session. It is an object where that was another agent.
+    #[serde(borrow)]
+    source: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -101,28 +121,54 @@ impl TranscriptFormat for Sessions {
         )
     }
 
-    fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+    fn resume_command(&self) -> &'static str {
+        "codex resume "
+    }
+
+    fn read_row(&self, row: &[u8], detail: Detail) -> Option<Vec<Event>> {
+        let may_matter =
+            || detail == Detail::Full || MESSAGES.any_at_start_of(row) || SKILL_FILES.any_in(row);
+        if OUTPUTS.any_in(&row[..row.len().min(160)]) || !may_matter() {
             return None;
         }
         let row: Row = serde_json::from_slice(row).ok()?;
-        match (&*row.kind, row.payload.role.as_deref()) {
+        let payload = &row.payload;
+        match (&*row.kind, payload.role.as_deref()) {
             ("response_item", Some("user")) => Some(row.user_events()),
-            ("response_item", _) => row.skills_read_by_model(),
-            ("event_msg", _) => row.failed_reads(),
-            ("session_meta", _) => {
-                let base = row.payload.history_base?;
-                Some(vec![Event::ForkOf {
-                    conversation: base.thread_id,
-                    length: base.end_byte_offset,
-                }])
+            ("response_item", Some("developer")) => Some(vec![Event::Offered(row.catalog()?)]),
+            ("response_item", Some("assistant")) => {
+                Some(vec![Event::Replied(ContentBlock::text_in(payload.content))])
             }
+            ("response_item", _) => row.call_events(),
+            ("event_msg", _) if payload.reason.as_deref() == Some("interrupted") => {
+                Some(vec![row.stamp().said(TurnKind::Interrupt, "")?])
+            }
+            ("event_msg", _) => row.failed_reads(),
+            ("session_meta", _) => Some(row.beginning()),
             _ => None,
         }
     }
 }
 
 impl Row<'_> {
+    fn beginning(&self) -> Vec<Event> {
+        let payload = &self.payload;
+        let mut events = vec![Event::Began {
+            id: payload.id.as_deref().map(str::to_owned),
+            folder: payload.cwd.clone(),
+            is_with_person: !payload
+                .source
+                .is_some_and(|source| source.get().contains("\"subagent\"")),
+        }];
+        if let Some(base) = &payload.history_base {
+            events.push(Event::ForkOf {
+                conversation: base.thread_id.clone(),
+                length: base.end_byte_offset,
+            });
+        }
+        events
+    }
+
     /// What the person typed, and the skills that Codex put in because they named them.
     fn user_events(&self) -> Vec<Event> {
         let mut events = Vec::new();
@@ -134,13 +180,59 @@ impl Row<'_> {
                 .captures(&block.text);
             if let Some(skill) = skill {
                 events.push(Event::Used(
-                    self.use_of(&skill["name"]).of_file(Some(&skill["path"])),
+                    self.stamp()
+                        .use_of(&skill["name"], How::Typed)
+                        .of_file(Some(&skill["path"])),
                 ));
             } else if self.was_typed(index, &block) {
-                events.push(Event::Said(block.text.into_owned()));
+                let typed = block
+                    .text
+                    .rsplit(START_OF_REQUEST)
+                    .next()
+                    .unwrap_or_default();
+                events.extend(self.stamp().said(TurnKind::Turn, typed));
             }
         }
         events
+    }
+
+    fn catalog(&self) -> Option<SavedCatalog> {
+        /// Codex cuts descriptions to the same number of tokens, which is about this many bytes apart.
+        const SPREAD: usize = 8;
+
+        let text = ContentBlock::text_in(self.payload.content);
+        let (_, list) = text.split_once("### Available skills")?;
+        let entries: Vec<_> = regex!(ENTRY).captures_iter(list).collect();
+
+        // Nothing marks a cut for the budget, but it leaves the longest descriptions equally long, and unfinished.
+        let longest = entries
+            .iter()
+            .map(|entry| entry["description"].len())
+            .max()
+            .unwrap_or(0);
+        let looks_cut = |description: &str| {
+            description.len() + SPREAD >= longest && !description.ends_with('.')
+        };
+        let was_cut = entries
+            .iter()
+            .filter(|entry| looks_cut(&entry["description"]))
+            .count()
+            > 1;
+
+        let mut catalog = SavedCatalog::default();
+        for entry in &entries {
+            let offered = match &entry["description"] {
+                "" => Offered::Name,
+                description
+                    if description.ends_with("...") || (was_cut && looks_cut(description)) =>
+                {
+                    Offered::Cut
+                }
+                _ => Offered::Full,
+            };
+            catalog.add(&entry["name"], offered);
+        }
+        Some(catalog)
     }
 
     /// Tells typed text from text that Codex adds with the user role. Older versions of Codex do not mark which is
@@ -156,23 +248,30 @@ impl Row<'_> {
         }
     }
 
-    /// The skills whose files a tool call prints.
-    fn skills_read_by_model(&self) -> Option<Vec<Event>> {
+    /// The skills whose files a tool call prints, or else the call itself.
+    fn call_events(&self) -> Option<Vec<Event>> {
         if !self.payload.kind.as_deref()?.ends_with("_call") {
             return None;
         }
         let script: String = serde_json::from_str(self.payload.arguments?.get()).ok()?;
-        if script.starts_with("*** Begin Patch") {
-            return None;
-        }
 
         let mut events = Vec::new();
-        for path in installed_skills_printed_by(&script) {
-            let call = self.read_id(&path);
-            let used = self.use_of(&format::folder_name(&path));
-            events.push(Event::Used(
-                used.of_file(Some(path)).by_call(call.as_deref()),
-            ));
+        if !script.starts_with("*** Begin Patch") {
+            for path in installed_skills_printed_by(&script) {
+                let call = self.read_id(&path);
+                let used = self
+                    .stamp()
+                    .use_of(&format::folder_name(&path), How::Chosen);
+                events.push(Event::Used(
+                    used.of_file(Some(path)).by_call(call.as_deref()),
+                ));
+            }
+        }
+        if events.is_empty() {
+            let arguments = serde_json::from_str(&script)
+                .ok()
+                .or(self.payload.arguments);
+            events.push(Event::called(self.payload.name.as_deref()?, arguments));
         }
         Some(events)
     }
@@ -182,19 +281,19 @@ impl Row<'_> {
         let item = self.payload.item.as_ref()?;
         let script = item.command.as_ref()?.last()?;
         // In a longer script, any of the commands may be the one that failed.
-        let has_failed = match item.status.as_deref()? {
-            "declined" => true,
-            "failed" => !script.contains([';', '&', '|', '\n']),
-            _ => false,
+        let cause = match item.status.as_deref()? {
+            "declined" => "reading it was refused",
+            "failed" if !script.contains([';', '&', '|', '\n']) => "its file could not be read",
+            _ => return None,
         };
-        if !has_failed {
-            return None;
-        }
 
         let mut events = Vec::new();
         for path in installed_skills_printed_by(script) {
             if let Some(call) = self.read_id(&path) {
-                events.push(Event::Refused(call));
+                events.push(Event::Failed {
+                    call: Some(call),
+                    cause: cause.to_owned(),
+                });
             }
         }
         Some(events)
@@ -214,13 +313,13 @@ impl Row<'_> {
         Some(format!("{} {}", self.turn()?, path.display()))
     }
 
-    /// A use with the id of its turn. Within one turn, naming a skill and reading it piece by piece are all one use.
-    fn use_of(&self, name: &str) -> Use {
+    /// The id is the turn's, since within one turn, naming a skill and reading it piece by piece are all one use.
+    fn stamp(&self) -> RowStamp<'_> {
         let id = self
             .turn()
             .or(self.payload.id.as_deref())
             .or(self.payload.call_id.as_deref());
-        Use::new(name, self.timestamp.as_deref(), id)
+        RowStamp::new(self.timestamp.as_deref(), id)
     }
 }
 

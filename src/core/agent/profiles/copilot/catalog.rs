@@ -36,7 +36,7 @@ pub const BUNDLED: [Bundled; 2] = [
 /// How many lines of the body stand in for a missing description.
 const LINES_FOR_DESCRIPTION: usize = 3;
 /// What starts the line of the skills that are past the budget.
-const BY_NAME: &str = "Additional skills available (invoke by name): ";
+pub const BY_NAME: &str = "Additional skills available (invoke by name): ";
 /// How long that line may get.
 const LONGEST_BY_NAME: usize = 5000;
 

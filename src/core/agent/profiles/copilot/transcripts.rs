@@ -6,26 +6,40 @@ use std::{
     sync::LazyLock,
 };
 
-use memchr::memmem::Finder;
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
+use super::catalog::BY_NAME;
 use crate::core::{
     agent::{
         Agent,
         running::transcript::{
-            format,
-            format::{Event, Recognition, RowFields, TranscriptFormat, Use},
+            Detail, Event, How, Offered, RowStamp, SavedCatalog, TurnKind, format,
+            format::{Keywords, Recognition, RowFields, TranscriptFormat},
         },
     },
-    sys::env::Env,
+    sys::{env::Env, text::regex},
 };
 
 /// The version of the format that is read here.
 const VERSION: u64 = 1;
 
-/// A row with none of these cannot matter, so it is not parsed.
-static KEYWORDS: LazyLock<[Finder; 2]> =
-    LazyLock::new(|| ["\"user.message\"", "\"skill.invoked"].map(Finder::new));
+/// The rows that are parsed, by what they start with. Of the results of tools, only the failures are.
+static KINDS: LazyLock<Keywords> = LazyLock::new(|| {
+    Keywords::new(&[
+        "\"user.message\"",
+        "\"skill.invoked",
+        "\"session.start\"",
+        "\"system.message\"",
+        "\"abort\"",
+        "\"tool.execution_start\"",
+        "\"success\":false",
+    ])
+});
+static REPLIES: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&["\"assistant.message\""]));
+
+const WORDS_OF_REFUSAL: &str = "The user rejected this tool call. User feedback: ";
+const ENTRY: &str = r"(?s)<name>(?<name>[^<]*)</name>\s*<description>";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,19 +50,46 @@ struct Row<'a> {
     timestamp: Option<Cow<'a, str>>,
     /// Only a subagent's rows have this.
     agent_id: Option<IgnoredAny>,
-    data: Data,
+    #[serde(borrow)]
+    data: Data<'a>,
 }
 
-/// A message, or a skill that was loaded.
+/// The fields of all kinds of rows.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Data {
+struct Data<'a> {
     content: Option<String>,
-    /// Set where something other than the person has sent a user message.
+    /// Who has sent a message in the person's name.
     source: Option<IgnoredAny>,
     is_autopilot_continuation: Option<bool>,
+    /// It is `steering` for a message that reaches the agent while it works.
+    delivery: Option<String>,
     name: Option<String>,
     path: Option<PathBuf>,
+    trigger: Option<String>,
+    reason: Option<String>,
+    session_id: Option<String>,
+    context: Option<Surroundings>,
+    tool_call_id: Option<String>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+    error: Option<ToolError>,
+}
+
+#[derive(Deserialize)]
+struct Surroundings {
+    cwd: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct ToolError {
+    message: String,
+}
+
+#[derive(Deserialize)]
+struct SkillCall {
+    skill: String,
 }
 
 #[derive(Deserialize)]
@@ -85,24 +126,98 @@ impl TranscriptFormat for SessionState {
         }
     }
 
-    fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+    fn resume_command(&self) -> &'static str {
+        "copilot --resume="
+    }
+
+    fn read_row(&self, row: &[u8], detail: Detail) -> Option<Vec<Event>> {
+        if !(KINDS.any_at_start_of(row) || (detail == Detail::Full && REPLIES.any_at_start_of(row)))
+        {
             return None;
         }
-        let row: Row = serde_json::from_slice(row).ok()?;
-        let data = row.data;
-        let is_from_person = row.agent_id.is_none()
-            && data.source.is_none()
-            && data.is_autopilot_continuation != Some(true);
-        let event = match &*row.kind {
-            "user.message" if is_from_person => Event::Said(data.content?),
-            // `skill.invoked_ref` is for a skill that the conversation has loaded before.
+        let Row {
+            kind,
+            id,
+            timestamp,
+            agent_id,
+            data,
+        } = serde_json::from_slice(row).ok()?;
+        let stamp = RowStamp::new(timestamp.as_deref(), id.as_deref());
+        let is_main = agent_id.is_none();
+        let is_from_person =
+            is_main && data.source.is_none() && data.is_autopilot_continuation != Some(true);
+
+        let event = match &*kind {
+            "session.start" => Event::Began {
+                id: data.session_id,
+                folder: data.context.and_then(|context| context.cwd),
+                is_with_person: true,
+            },
+            "user.message" if is_from_person => {
+                let kind = if data.delivery.as_deref() == Some("steering") {
+                    TurnKind::MidTurn
+                } else {
+                    TurnKind::Turn
+                };
+                stamp.said(kind, &data.content?)?
+            }
+            "abort" if data.reason?.starts_with("user") => stamp.said(TurnKind::Interrupt, "")?,
+            "system.message" if is_main => Event::OfferedAlready(catalog_in(&data.content?)?),
+            "assistant.message" if is_main => Event::Replied(data.content?),
+            "tool.execution_start" if data.tool_name.as_deref() == Some("skill") => {
+                let SkillCall { skill } = serde_json::from_str(data.arguments?.get()).ok()?;
+                Event::Used(
+                    stamp
+                        .use_of(&skill, How::Chosen)
+                        .by_call(data.tool_call_id.as_deref()),
+                )
+            }
+            "tool.execution_start" if detail == Detail::Full => {
+                Event::called(&data.tool_name?, data.arguments)
+            }
+            "tool.execution_complete" => {
+                let error = data.error?.message;
+                let (cause, words) = match error.split_once(WORDS_OF_REFUSAL) {
+                    Some((_, words)) => ("you refused it", words),
+                    None => (error.as_str(), ""),
+                };
+                let failed = Event::Failed {
+                    call: Some(data.tool_call_id?),
+                    cause: cause.to_owned(),
+                };
+                return Some(
+                    [failed]
+                        .into_iter()
+                        .chain(stamp.said(TurnKind::Refusal, words))
+                        .collect(),
+                );
+            }
+            // The second is for a skill that the conversation has loaded before.
             "skill.invoked" | "skill.invoked_ref" => {
-                let used = Use::new(&data.name?, row.timestamp.as_deref(), row.id.as_deref());
-                Event::Used(used.of_file(data.path.filter(|path| path.is_absolute())))
+                let file = data.path.filter(|path| path.is_absolute());
+                match data.trigger.as_deref() {
+                    Some("user-invoked") => {
+                        Event::Used(stamp.use_of(&data.name?, How::Typed).of_file(file))
+                    }
+                    _ => Event::Loaded(stamp.use_of(&data.name?, How::Chosen).of_file(file)),
+                }
             }
             _ => return None,
         };
         Some(vec![event])
     }
+}
+
+fn catalog_in(system_prompt: &str) -> Option<SavedCatalog> {
+    let (_, rest) = system_prompt.split_once("<available_skills>")?;
+    let mut catalog = SavedCatalog::default();
+    for entry in regex!(ENTRY).captures_iter(rest.split("</available_skills>").next()?) {
+        catalog.add(&entry["name"], Offered::Full);
+    }
+    if let Some((_, names)) = rest.split_once(BY_NAME) {
+        for name in names.lines().next()?.split("... and").next()?.split(", ") {
+            catalog.add(name, Offered::Name);
+        }
+    }
+    Some(catalog)
 }

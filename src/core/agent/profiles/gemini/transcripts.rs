@@ -6,7 +6,6 @@ use std::{
     sync::LazyLock,
 };
 
-use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -14,16 +13,25 @@ use crate::core::{
     agent::{
         Agent,
         running::transcript::{
-            format,
-            format::{ContentBlock, Event, Recognition, RowFields, TranscriptFormat, Use},
+            Detail, Event, How, RowStamp, TurnKind, Use, format,
+            format::{ContentBlock, Keywords, Recognition, RowFields, TranscriptFormat},
         },
     },
+    skill::file::SKILL_FILE,
     sys::{env::Env, file, hash, text::regex},
 };
 
-/// A row with none of these cannot matter, so it is not parsed.
-static KEYWORDS: LazyLock<[Finder; 2]> =
-    LazyLock::new(|| ["\"user\"", "\"activate_skill\""].map(Finder::new));
+/// In a brief reading, a row with none of these is not parsed.
+static KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| {
+    Keywords::new(&[
+        "\"user\"",
+        "\"activate_skill\"",
+        "\"info\"",
+        "\"projectHash\"",
+    ])
+});
+static RESULTS: LazyLock<Keywords> =
+    LazyLock::new(|| Keywords::new(&["\"content\":[{\"functionResponse\""]));
 
 /// The frame around what the person types while the agent works.
 const TYPED_MEANWHILE: &str =
@@ -44,6 +52,15 @@ struct Row<'a> {
     display_content: Option<&'a RawValue>,
     #[serde(borrow, default)]
     tool_calls: Vec<ToolCall<'a>>,
+    /// A call that stands for a typed command has none.
+    model: Option<Cow<'a, str>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Header {
+    session_id: String,
+    kind: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +69,8 @@ struct ToolCall<'a> {
     status: Option<Cow<'a, str>>,
     #[serde(borrow)]
     args: Option<&'a RawValue>,
+    #[serde(borrow, rename = "resultDisplay")]
+    shown_result: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -80,8 +99,8 @@ impl TranscriptFormat for Chats {
         if !chats.ends_with("chats") {
             return false;
         }
-        if let Ok(folder) = file::read_text(&file::parent(chats).join(".project_root")) {
-            return file::resolve(folder.trim().as_ref()).starts_with(env.project());
+        if let Some(folder) = self.folder_of(transcript) {
+            return file::resolve(&folder).starts_with(env.project());
         }
         let head = format::head(transcript);
         env.up_to_project()
@@ -96,54 +115,87 @@ impl TranscriptFormat for Chats {
         Recognition::own_if(is_header || is_message)
     }
 
-    fn read_row(&self, row: &[u8]) -> Option<Vec<Event>> {
-        if !KEYWORDS.iter().any(|word| word.find(row).is_some()) {
+    fn folder_of(&self, transcript: &Path) -> Option<PathBuf> {
+        let chats = transcript
+            .ancestors()
+            .find(|folder| folder.ends_with("chats"))?;
+        let folder = file::read_text(&file::parent(chats).join(".project_root")).ok()?;
+        Some(folder.trim().into())
+    }
+
+    fn resume_command(&self) -> &'static str {
+        "gemini --resume "
+    }
+
+    fn read_row(&self, row: &[u8], detail: Detail) -> Option<Vec<Event>> {
+        if RESULTS.any_at_start_of(row) || (detail == Detail::Brief && !KEYWORDS.any_in(row)) {
             return None;
         }
-        let row: Row = serde_json::from_slice(row).ok()?;
+        let Ok(row) = serde_json::from_slice::<Row>(row) else {
+            let Header { session_id, kind } = serde_json::from_slice(row).ok()?;
+            return Some(vec![Event::Began {
+                id: Some(session_id),
+                folder: None,
+                is_with_person: kind.as_deref() != Some("subagent"),
+            }]);
+        };
         match &*row.kind {
-            "user" => Some(row.typed()),
-            "gemini" => Some(row.activated_skills()),
+            "user" => Some(row.typed().into_iter().collect()),
+            "gemini" => Some(row.answer()),
+            "info" if ContentBlock::text_in(row.content) == "Request cancelled." => {
+                Some(vec![row.stamp().said(TurnKind::Interrupt, "")?])
+            }
             _ => None,
         }
     }
 }
 
 impl Row<'_> {
-    fn typed(&self) -> Vec<Event> {
+    fn stamp(&self) -> RowStamp<'_> {
+        RowStamp::new(self.timestamp.as_deref(), Some(&self.id))
+    }
+
+    fn typed(&self) -> Option<Event> {
+        let text = ContentBlock::text_in(self.display_content.or(self.content));
+        let typed = text.split("--- Content from referenced files ---").next()?;
+        match regex!(TYPED_MEANWHILE).captures(typed) {
+            Some(meanwhile) => self.stamp().said(TurnKind::MidTurn, &meanwhile["words"]),
+            None => self.stamp().said(TurnKind::Turn, typed),
+        }
+    }
+
+    fn answer(&self) -> Vec<Event> {
         let mut events = Vec::new();
-        for ContentBlock { text, .. } in ContentBlock::all_in(self.display_content.or(self.content))
-        {
-            if text
-                .trim_start()
-                .starts_with("--- Content from referenced files ---")
-            {
-                break;
-            }
-            if let Some(meanwhile) = regex!(TYPED_MEANWHILE).captures(&text) {
-                events.push(Event::Said(meanwhile["words"].trim().to_owned()));
-            } else if !text.is_empty() && !text.starts_with("<session_context>") {
-                events.push(Event::Said(text.into_owned()));
+        if self.model.is_some() {
+            events.push(Event::Replied(ContentBlock::text_in(self.content)));
+        }
+        for call in &self.tool_calls {
+            if call.name == "activate_skill" {
+                events.extend(self.use_by(call).map(Event::Used));
+            } else if matches!(call.status.as_deref(), Some("success" | "error")) {
+                events.push(Event::called(&call.name, call.args));
             }
         }
         events
     }
 
-    fn activated_skills(&self) -> Vec<Event> {
-        let mut events = Vec::new();
-        for call in &self.tool_calls {
-            if call.name == "activate_skill"
-                && call.status.as_deref() == Some("success")
-                && let Some(args) = call.args
-                && let Ok(SkillCall { name }) = serde_json::from_str(args.get())
-            {
-                events.push(Event::Used(Use::new(
-                    &name,
-                    self.timestamp.as_deref(),
-                    Some(&self.id),
-                )));
+    fn use_by(&self, call: &ToolCall) -> Option<Use> {
+        let SkillCall { name } = serde_json::from_str(call.args?.get()).ok()?;
+        let how = if self.model.is_some() {
+            How::Chosen
+        } else {
+            How::Typed
+        };
+        let used = self.stamp().use_of(&name, how);
+        let result = ContentBlock::text_in(call.shown_result);
+        match call.status.as_deref()? {
+            "success" => {
+                let folder = regex!("Resources loaded from `(.+?)`:").captures(&result);
+                Some(used.of_file(folder.map(|folder| Path::new(&folder[1]).join(SKILL_FILE))))
             }
+            "error" => Some(used.failed(&result)),
+            "cancelled" => Some(used.failed("it was cancelled")),
+            _ => None,
         }
-        events
     }
 }

@@ -15,7 +15,10 @@ use rustix::fs::OFlags;
 use serde::Deserialize;
 
 use crate::core::{
-    agent::running::transcript::format::{ConversationStore, Event, Excerpt, Session, Use},
+    agent::running::transcript::{
+        Detail, Event, How, RowStamp, TurnKind,
+        format::{ConversationStore, Excerpt, Session},
+    },
     skill::file::SKILL_FILE,
     sys::{
         env::Env,
@@ -35,12 +38,12 @@ const SESSIONS: &str = "SELECT id, directory, parent_id IS NULL, time_updated FR
 
 /// The parts of one conversation that can matter, with their messages. Nearly all others are the output of tools.
 const PARTS: &str = r#"
-    SELECT part.id, part.data, message.data, session.parent_id IS NULL
-    FROM part
+    SELECT part.id, part.data, message.data, session.parent_id IS NULL, session.directory
+FROM part
     JOIN message ON message.id = part.message_id
     JOIN session ON session.id = part.session_id
     WHERE part.session_id = ?1 AND part.id > ?2
-      AND (instr(message.data, '"user"') OR instr(part.data, '"skill"') OR instr(part.data, 'following feedback'))
+      AND (?3 OR instr(message.data, '"user"') OR instr(message.data, 'MessageAbortedError') OR instr(part.data, '"skill"') OR instr(part.data, 'following feedback'))
     ORDER BY part.id"#;
 
 /// What OpenCode puts after a typed skill's text. The arguments follow it.
@@ -55,6 +58,12 @@ const REFUSAL_WITH_WORDS: &str =
 struct Message {
     role: String,
     time: Option<Times>,
+    error: Option<MessageError>,
+}
+
+#[derive(Deserialize)]
+struct MessageError {
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -84,18 +93,15 @@ enum Part {
 struct ToolState {
     status: String,
     error: Option<String>,
-    input: Option<SkillFields>,
-    metadata: Option<SkillFields>,
+    input: Option<serde_json::Value>,
+    metadata: Option<SkillMetadata>,
 }
 
-/// What the skill tool is given, and what it records. Other tools may have other things under these names.
+/// What the skill tool records. Other tools may have other things under this name.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum SkillFields {
-    Known {
-        name: Option<String>,
-        dir: Option<PathBuf>,
-    },
+enum SkillMetadata {
+    Known { dir: Option<PathBuf> },
     Other(serde::de::IgnoredAny),
 }
 
@@ -155,14 +161,18 @@ impl ConversationStore for Database {
         })
     }
 
-    fn read(&self, database: &Path, session: &str, after: &str) -> Result<Excerpt> {
+    fn resume_command(&self) -> &'static str {
+        "opencode -s "
+    }
+
+    fn read(&self, database: &Path, session: &str, after: &str, detail: Detail) -> Result<Excerpt> {
         query(database, |connection| {
             let mut excerpt = Excerpt {
                 events: Vec::new(),
                 mark: after.to_owned(),
             };
             let mut statement = connection.prepare(PARTS)?;
-            let mut rows = statement.query([session, after])?;
+            let mut rows = statement.query((session, after, detail == Detail::Full))?;
             while let Some(row) = rows.next()? {
                 let part = serde_json::from_slice::<Part>(row.get_ref(1)?.as_bytes()?);
                 let message = serde_json::from_slice::<Message>(row.get_ref(2)?.as_bytes()?);
@@ -173,12 +183,14 @@ impl ConversationStore for Database {
                 if message.role == "user" {
                     excerpt.mark = row.get(0)?;
                 }
-                let is_with_person: bool = row.get(3)?;
-                for event in events_of(&message, part) {
-                    if is_with_person || !matches!(event, Event::Said(_)) {
-                        excerpt.events.push(event);
-                    }
+                if excerpt.events.is_empty() {
+                    excerpt.events.push(Event::Began {
+                        id: None,
+                        folder: Some(row.get::<_, String>(4)?.into()),
+                        is_with_person: row.get(3)?,
+                    });
                 }
+                excerpt.events.extend(events_of(&message, part));
             }
             Ok(excerpt)
         })
@@ -240,51 +252,84 @@ fn is_at_rest(database: &Path) -> Result<bool> {
 }
 
 fn events_of(message: &Message, part: Part) -> Vec<Event> {
+    // The id is the message's time, since a fork gives the messages that it copies new ids and keeps their times.
+    let created = message.time.as_ref().map(|time| time.created);
+    let id = created.map(|created| created.to_string());
+    let stamp = RowStamp {
+        at: created.and_then(|created| Timestamp::from_millisecond(created).ok()),
+        id: id.as_deref(),
+    };
+
+    let mut events = Vec::new();
     match part {
+        Part::Text { text, .. } if message.role != "user" => events.push(Event::Replied(text)),
         Part::Text {
             text,
             synthetic: false,
-        } if message.role == "user" => match typed_skill(&text) {
-            Some(TypedSkill { folder, arguments }) => vec![
-                used(message, &file::name_of(folder), Some(folder)),
-                Event::Said(arguments.to_owned()),
-            ],
-            None => vec![Event::Said(text)],
-        },
-        Part::Tool { tool, state } if tool == "skill" && state.status == "completed" => {
-            let Some(SkillFields::Known {
-                name: Some(name), ..
-            }) = &state.input
-            else {
-                return Vec::new();
-            };
-            let folder = match &state.metadata {
-                Some(SkillFields::Known { dir, .. }) => dir.as_deref(),
-                _ => None,
-            };
-            vec![used(message, name, folder)]
-        }
-        Part::Tool { state, .. } => {
-            let error = state.error.unwrap_or_default();
-            match error.split_once(REFUSAL_WITH_WORDS) {
-                Some((_, words)) => vec![Event::Said(words.to_owned())],
-                None => Vec::new(),
+        } => match typed_skill(&text) {
+            Some(TypedSkill { folder, arguments }) => {
+                let name = file::name_of(folder);
+                events.extend(stamp.said(TurnKind::Turn, &format!("/{name} {arguments}")));
+                events.push(Event::Used(
+                    stamp.use_of(&name, How::Typed).of_file(file_in(folder)),
+                ));
             }
-        }
-        Part::Text { .. } | Part::Other => Vec::new(),
+            None => events.extend(stamp.said(TurnKind::Turn, &text)),
+        },
+        Part::Tool { tool, state } => read_call(stamp, &tool, &state, &mut events),
+        Part::Text { .. } | Part::Other => {}
     }
+    if message
+        .error
+        .as_ref()
+        .is_some_and(|error| error.name == "MessageAbortedError")
+    {
+        events.extend(stamp.said(TurnKind::Interrupt, ""));
+    }
+    events
 }
 
-/// A use whose id is its message's time, since a fork gives the messages that it copies new ids and keeps their times.
-fn used(message: &Message, name: &str, folder: Option<&Path>) -> Event {
-    let created = message.time.as_ref().map(|time| time.created);
-    Event::Used(Use {
-        name: name.to_owned(),
-        path: folder
-            .filter(|folder| folder.is_absolute())
-            .map(|folder| folder.join(SKILL_FILE)),
-        at: created.and_then(|created| Timestamp::from_millisecond(created).ok()),
-        id: created.map(|created| created.to_string()),
-        call: None,
-    })
+fn read_call(stamp: RowStamp, tool: &str, state: &ToolState, events: &mut Vec<Event>) {
+    let error = state.error.as_deref().unwrap_or_default();
+    let words = error.split_once(REFUSAL_WITH_WORDS).map(|(_, words)| words);
+    let skill_name = state
+        .input
+        .as_ref()
+        .and_then(|input| input["name"].as_str())
+        .filter(|_| tool == "skill");
+
+    match (skill_name, state.status.as_str()) {
+        (Some(name), "completed") => {
+            let folder = match &state.metadata {
+                Some(SkillMetadata::Known { dir }) => dir.as_deref(),
+                _ => None,
+            };
+            events.push(Event::Used(
+                stamp
+                    .use_of(name, How::Chosen)
+                    .of_file(folder.and_then(file_in)),
+            ));
+        }
+        (Some(name), "error") => {
+            // The error goes on with a list of all skills.
+            let cause = words.map_or(error.split(" Available skills").next(), |_| {
+                Some("you refused it")
+            });
+            events.push(Event::Used(
+                stamp
+                    .use_of(name, How::Chosen)
+                    .failed(cause.unwrap_or_default()),
+            ));
+        }
+        (Some(_), _) => {}
+        (None, _) => {
+            let arguments = serde_json::value::to_raw_value(&state.input).ok();
+            events.push(Event::called(tool, arguments.as_deref()));
+        }
+    }
+    events.extend(stamp.said(TurnKind::Refusal, words.unwrap_or_default()));
+}
+
+fn file_in(folder: &Path) -> Option<PathBuf> {
+    folder.is_absolute().then(|| folder.join(SKILL_FILE))
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::form::Form;
 use crate::core::{
@@ -29,11 +30,13 @@ pub struct Listed {
     pub transcript: Transcript,
     /// When the agent last wrote to it.
     pub changed: Timestamp,
-    owner: Owner,
+    /// Its bytes. It is `None` in a database.
+    pub size: Option<u64>,
+    owner: Ownership,
 }
 
 /// Whether a conversation is one that a person had in this project.
-enum Owner {
+enum Ownership {
     /// Not known until this format has read the file.
     Ask(&'static dyn TranscriptFormat),
     ThisProject,
@@ -43,9 +46,9 @@ enum Owner {
 impl Listed {
     fn is_of_project(&self, env: &Env) -> bool {
         match self.owner {
-            Owner::Ask(format) => format.is_of_project(env, &self.transcript.path),
-            Owner::ThisProject => true,
-            Owner::Other => false,
+            Ownership::Ask(format) => format.is_of_project(env, &self.transcript.path),
+            Ownership::ThisProject => true,
+            Ownership::Other => false,
         }
     }
 }
@@ -94,13 +97,14 @@ pub fn at(env: &Env, path: &Path, monitor: &Monitor) -> Result<Vec<Transcript>> 
 pub fn unreadable(env: &Env) -> Vec<(PathBuf, Error)> {
     let mut unreadable = Vec::new();
     for (_, format) in super::formats() {
-        let mut files = files_of(env, format);
-        files.sort_by_key(|listed| Reverse(listed.changed));
-        for Listed { transcript, .. } in files.into_iter().take(RECENT) {
-            if let Err(error) = Form::of(&transcript.path) {
-                unreadable.push((transcript.path, error));
-            }
-        }
+        let failures =
+            files_of(env, format)
+                .into_par_iter()
+                .filter_map(|Listed { transcript, .. }| {
+                    let error = Form::of(&transcript.path).err()?;
+                    Some((transcript.path, error))
+                });
+        unreadable.par_extend(failures);
     }
     for (store, database) in databases(env) {
         if let Err(error) = store.sessions(&database) {
@@ -126,22 +130,24 @@ fn files_of(env: &Env, format: &'static dyn TranscriptFormat) -> Vec<Listed> {
         let entries = walkdir::WalkDir::new(folder).max_depth(SEARCH_DEPTH);
         for entry in entries.into_iter().flatten() {
             let path = entry.into_path();
-            if !file::has_extension(&path, &["jsonl"]) || !format.is_transcript(&path) {
+            let is_rows = file::has_extension(&path, &["jsonl"])
+                || file::name_of(&path).ends_with(".jsonl.zst");
+            if !is_rows || !format.is_transcript(&path) {
                 continue;
             }
+            let meta = path.metadata().ok();
+            let modified = meta.as_ref().and_then(|meta| meta.modified().ok());
             files.push(Listed {
-                changed: modified_at(&path).unwrap_or_default(),
+                changed: modified
+                    .and_then(|time| time.try_into().ok())
+                    .unwrap_or_default(),
+                size: Some(meta.map_or(0, |meta| meta.len())),
                 transcript: Transcript::in_file(path),
-                owner: Owner::Ask(format),
+                owner: Ownership::Ask(format),
             });
         }
     }
     files
-}
-
-fn modified_at(path: &Path) -> Option<Timestamp> {
-    let time = path.metadata().ok()?.modified().ok()?;
-    Timestamp::try_from(time).ok()
 }
 
 /// The agents' databases that exist, each with its path.
@@ -159,10 +165,11 @@ fn sessions_in(env: &Env, store: &dyn ConversationStore, database: &Path) -> Res
         listed.push(Listed {
             transcript: Transcript::in_database(database.to_owned(), &session.id),
             changed: session.changed,
+            size: None,
             owner: if is_ours {
-                Owner::ThisProject
+                Ownership::ThisProject
             } else {
-                Owner::Other
+                Ownership::Other
             },
         });
     }

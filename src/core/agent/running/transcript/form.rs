@@ -5,12 +5,13 @@ use std::{
     path::Path,
 };
 
-use rustix::fs::OFlags;
-
 use crate::core::{
     agent::{
         Agent,
-        running::transcript::format::{Event, Recognition, RowFields},
+        running::transcript::{
+            Event,
+            format::{Recognition, RowFields},
+        },
     },
     sys::{
         error::{At, Error, Result},
@@ -30,8 +31,8 @@ const EXPORT_LIMIT: u64 = 64 << 20;
 
 /// A kind of file that holds conversations.
 pub enum Form {
-    /// A JSON object on each line, or nothing yet.
-    Rows,
+    /// A JSON object on each line, of this agent. An empty file has none.
+    Rows(Option<Agent>),
     Database,
     /// One JSON document, which had these events.
     Export(Agent, Vec<Event>),
@@ -40,7 +41,7 @@ pub enum Form {
 impl Form {
     /// Looks at a file's start. A file that is no transcript is an error.
     pub fn of(path: &Path) -> Result<Self> {
-        let (opened, _) = file::open(path, OFlags::empty()).at("read", path)?;
+        let opened = super::rows::open(path, 0).at("read", path)?;
         let mut reader = BufReader::new(opened.take(FIRST_BYTES));
         let start = reader.fill_buf().at("read", path)?;
         if start.starts_with(DATABASE_MAGIC) {
@@ -54,39 +55,39 @@ impl Form {
             if first_byte.is_none() {
                 first_byte = row.first().copied();
             }
-            if is_agents_row(path, row)? {
-                return Ok(Self::Rows);
+            if let Some(agent) = owner_of(path, row)? {
+                return Ok(Self::Rows(Some(agent)));
             }
         }
 
         match first_byte {
-            None => Ok(Self::Rows),
+            None => Ok(Self::Rows(None)),
             Some(b'{') => read_export(path),
             Some(_) => Err(no_transcript(path)),
         }
     }
 }
 
-/// Whether some agent recognises a row. A row of an unknown format version is an error.
-fn is_agents_row(path: &Path, row: &[u8]) -> Result<bool> {
+/// The agent whose form a row has. One of an unknown version is an error.
+fn owner_of(path: &Path, row: &[u8]) -> Result<Option<Agent>> {
     let Ok(fields) = serde_json::from_slice::<RowFields>(row) else {
-        return Ok(false);
+        return Ok(None);
     };
     for (agent, format) in super::formats() {
         match format.recognises(&fields) {
             Recognition::Foreign => {}
-            Recognition::Own => return Ok(true),
+            Recognition::Own => return Ok(Some(agent)),
             Recognition::UnknownVersion(version) => {
-                let agent = agent.title();
                 let message = format!(
-                    "{} is a transcript of {agent} in the unknown version {version}",
-                    path.display()
+                    "{} is a transcript of {} in the unknown version {version}",
+                    path.display(),
+                    agent.title()
                 );
                 return Err(Error::failed(message).hint("Upgrade skilldeck."));
             }
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 fn read_export(path: &Path) -> Result<Form> {

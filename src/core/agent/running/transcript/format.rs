@@ -8,14 +8,12 @@ use std::{
 };
 
 use jiff::Timestamp;
-use rustix::fs::OFlags;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::{Detail, Event, rows};
 use crate::core::sys::{env::Env, error::Result, file, text::regex};
-
-/// How many bytes at a transcript's start are searched for its metadata.
-const HEAD_LIMIT: u64 = 128 << 10;
 
 /// Where an agent keeps its conversations.
 #[derive(Clone, Copy)]
@@ -35,18 +33,21 @@ pub trait TranscriptFormat: Sync {
     /// Whether a transcript is of a conversation that a person had in this project.
     fn is_of_project(&self, env: &Env, transcript: &Path) -> bool;
 
+    /// The folder in which a conversation took place, where no row tells that.
+    fn folder_of(&self, _transcript: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The command that resumes a conversation, up to its id.
+    fn resume_command(&self) -> &'static str;
+
     /// Whether a row of any kind has this agent's form.
     fn recognises(&self, row: &RowFields) -> Recognition;
 
     /// Reads one row. It gives `None` for a row that is not this agent's, or not of a kind that matters.
     ///
     /// Nearly all rows are of that sort, so this looks for a keyword before it parses.
-    fn read_row(&self, row: &[u8]) -> Option<Vec<Event>>;
-
-    /// Whether the agent has a command of its own by this name, which its transcript records like a skill.
-    fn is_own_command(&self, _name: &str) -> bool {
-        false
-    }
+    fn read_row(&self, row: &[u8], detail: Detail) -> Option<Vec<Event>>;
 }
 
 /// What an agent makes of a row.
@@ -86,7 +87,10 @@ pub trait ConversationStore: Sync {
     fn sessions(&self, database: &Path) -> Result<Vec<Session>>;
 
     /// Reads what a conversation has gained after a mark. An empty mark is its start.
-    fn read(&self, database: &Path, session: &str, after: &str) -> Result<Excerpt>;
+    fn read(&self, database: &Path, session: &str, after: &str, detail: Detail) -> Result<Excerpt>;
+
+    /// The command that resumes a conversation, up to its id.
+    fn resume_command(&self) -> &'static str;
 
     /// Reads a conversation that the agent has exported, if that is what these bytes are.
     fn read_export(&self, bytes: &[u8]) -> Option<Vec<Event>>;
@@ -140,94 +144,19 @@ impl Transcript {
     }
 
     pub fn conversation(&self) -> String {
-        let stem = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = file::name_of(&self.path);
+        let stem = name.split(".json").next().unwrap_or_default();
         match &self.session {
             Some(session) => session.clone(),
             // Copilot CLI gives each conversation a folder, and every transcript this name.
             None if stem == "events" => folder_name(&self.path),
-            None => stem.into_owned(),
-        }
-    }
-}
-
-/// Something in a conversation that concerns skills.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Event {
-    /// The person typed this.
-    Said(String),
-    /// A skill was typed or called.
-    Used(Use),
-    /// A message starts with `/name`. That is a use if there is such a skill.
-    MayHaveUsed(Use),
-    /// The tool call with this id was refused or has failed, so it was no use.
-    Refused(String),
-    /// The real name of the skill in use, which may have been called by an alias.
-    Active(String),
-    /// The last `Used` was one of the agent's own commands after all.
-    NoSkill,
-    /// The conversation is a fork of the one with this id, and goes on from so many bytes into its transcript.
-    ForkOf { conversation: String, length: u64 },
-}
-
-/// One use of a skill.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Use {
-    pub name: String,
-    /// Its file, where the agent records that.
-    pub path: Option<PathBuf>,
-    pub at: Option<Timestamp>,
-    /// An id that all records of this use share, in this transcript and in any copy of it.
-    pub id: Option<String>,
-    /// The id of the tool call, where a later row may say that it was refused.
-    pub call: Option<String>,
-}
-
-impl Use {
-    /// A use from a row's fields, as they are written.
-    pub fn new(name: &str, timestamp: Option<&str>, id: Option<&str>) -> Self {
-        Self {
-            name: name.trim().trim_start_matches('/').to_owned(),
-            path: None,
-            at: timestamp.and_then(|at| at.parse().ok()),
-            id: id.map(str::to_owned),
-            call: None,
-        }
-    }
-
-    pub fn of_file(self, path: Option<impl Into<PathBuf>>) -> Self {
-        Self {
-            path: path.map(Into::into),
-            ..self
-        }
-    }
-
-    pub fn by_call(self, call: Option<&str>) -> Self {
-        Self {
-            call: call.map(str::to_owned),
-            ..self
+            None => stem.to_owned(),
         }
     }
 }
 
 pub fn folder_name(path: &Path) -> String {
     file::name_of(file::parent(path)).into_owned()
-}
-
-/// The start of a transcript, or nothing where it cannot be read.
-pub fn head(transcript: &Path) -> String {
-    let mut head = Vec::new();
-    if let Ok((opened, _)) = file::open(transcript, OFlags::empty()) {
-        opened.take(HEAD_LIMIT).read_to_end(&mut head).ok();
-    }
-    String::from_utf8_lossy(&head).into_owned()
-}
-
-/// Whether the first `cwd` field in a transcript's start lies in this project. It is `None` where there is no such
-/// field.
-pub fn worked_in_project(env: &Env, head: &str) -> Option<bool> {
-    let field = regex!(r#"[{,]\s*"cwd":\s*(?<string>"(?:[^"\\]|\\.)*")"#).captures(head)?;
-    let folder: PathBuf = serde_json::from_str(&field["string"]).ok()?;
-    Some(file::resolve(&folder).starts_with(env.project()))
 }
 
 /// One piece of a message's content, in the form that Claude Code, Codex and Gemini CLI share.
@@ -253,6 +182,16 @@ pub struct ContentBlock<'a> {
 }
 
 impl<'a> ContentBlock<'a> {
+    /// The texts of a message's content, as one.
+    pub fn text_in(content: Option<&'a RawValue>) -> String {
+        let mut texts: Vec<_> = Self::all_in(content)
+            .into_iter()
+            .map(|block| block.text)
+            .collect();
+        texts.retain(|text| !text.is_empty());
+        texts.join("\n")
+    }
+
     /// Reads a message's content, which is a list of blocks or one text. Any other form has no blocks.
     pub fn all_in(content: Option<&'a RawValue>) -> Vec<Self> {
         let Some(content) = content else {
@@ -266,5 +205,52 @@ impl<'a> ContentBlock<'a> {
             }],
             Err(_) => serde_json::from_str(content.get()).unwrap_or_default(),
         }
+    }
+}
+
+impl Transcripts {
+    pub fn resume_command(self) -> &'static str {
+        match self {
+            Self::Files(format) => format.resume_command(),
+            Self::Database(store) => store.resume_command(),
+        }
+    }
+}
+
+/// The start of a transcript, or nothing where it cannot be read.
+pub fn head(transcript: &Path) -> String {
+    const HEAD_LIMIT: u64 = 128 << 10;
+
+    let mut head = Vec::new();
+    if let Ok(opened) = rows::open(transcript, 0) {
+        opened.take(HEAD_LIMIT).read_to_end(&mut head).ok();
+    }
+    String::from_utf8_lossy(&head).into_owned()
+}
+
+/// Whether the first `cwd` field in a transcript's start lies in this project. It is `None` where there is no such field.
+pub fn worked_in_project(env: &Env, head: &str) -> Option<bool> {
+    let field = regex!(r#"[{,]\s*"cwd":\s*(?<string>"(?:[^"\\]|\\.)*")"#).captures(head)?;
+    let folder: PathBuf = serde_json::from_str(&field["string"]).ok()?;
+    Some(file::resolve(&folder).starts_with(env.project()))
+}
+
+/// Words by which a row can be sorted out without being parsed.
+pub struct Keywords(Vec<Finder<'static>>);
+
+impl Keywords {
+    pub fn new(words: &[&'static str]) -> Self {
+        Self(words.iter().map(|word| Finder::new(*word)).collect())
+    }
+
+    pub fn any_in(&self, row: &[u8]) -> bool {
+        self.0.iter().any(|word| word.find(row).is_some())
+    }
+
+    /// Looks only at the row's start, where agents write what kind of row it is.
+    pub fn any_at_start_of(&self, row: &[u8]) -> bool {
+        const START: usize = 640;
+
+        self.any_in(&row[..row.len().min(START)])
     }
 }

@@ -1,21 +1,29 @@
-//! Finding the agents' transcripts, and reading them as a stream of what was typed and which skill was used.
+//! Finding the agents' transcripts, and reading each as a `Conversation`.
 
+mod conversation;
+mod event;
 mod find;
 mod form;
 pub mod format;
 mod rows;
+mod saved_catalog;
+
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::find::{Listed, all, at, recent, unreadable};
-use self::form::Form;
+pub use self::{
+    conversation::Conversation,
+    event::{Answer, Detail, Event, How, QueueChange, RowStamp, Turn, TurnKind, Use},
+    find::{Listed, all, at, recent, unreadable},
+    saved_catalog::{Offered, SavedCatalog},
+};
+use self::{
+    form::Form,
+    format::{ConversationStore, Transcript, TranscriptFormat, Transcripts},
+};
 use crate::core::{
-    agent::{
-        Agent,
-        running::transcript::format::{
-            ConversationStore, Event, Transcript, TranscriptFormat, Transcripts,
-        },
-    },
+    agent::Agent,
     sys::{
         error::{Error, Result},
         monitor::Monitor,
@@ -24,7 +32,7 @@ use crate::core::{
 
 /// How far a transcript has been read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct ReadPosition {
+struct ReadPosition {
     /// In a file, the number of bytes.
     offset: u64,
     /// In a file, a hash of the bytes just before the offset, to tell one that has grown from one that was replaced.
@@ -34,27 +42,31 @@ pub struct ReadPosition {
 
 impl ReadPosition {
     /// Whether the transcript still begins as it did, so that reading can go on from here.
-    pub fn holds_for(&self, transcript: &Transcript) -> bool {
+    fn holds_for(&self, transcript: &Transcript) -> bool {
         transcript.session.is_some()
-            || rows::cursor_at(&transcript.path, self.offset).is_ok_and(|now| now == *self)
+            || (self.offset > 0
+                && rows::position_at(&transcript.path, self.offset).is_ok_and(|now| now == *self))
     }
 }
 
-/// Reads any agent's transcript from a cursor on, and gives the cursor for next time.
+/// Reads a transcript from a position on, and gives the position for next time. Unknown rows are skipped.
 ///
-/// `listen` gets each event, and the agent that has recorded it. Unknown rows are skipped.
-pub fn read(
+/// Without an `agent`, each is asked in turn. `listen` gets each event, and the agent that has recorded it.
+fn read(
     transcript: &Transcript,
+    agent: Option<Agent>,
     from: &ReadPosition,
+    detail: Detail,
     monitor: &Monitor,
     mut listen: impl FnMut(Agent, Event),
 ) -> Result<ReadPosition> {
     let path = &transcript.path;
     if let Some(session) = &transcript.session {
-        let (agent, store) = stores()
+        let mut stores = stores().filter(|(owner, _)| agent.is_none_or(|agent| agent == *owner));
+        let (agent, store) = stores
             .next()
             .ok_or_else(|| Error::failed("no agent keeps a database"))?;
-        let excerpt = store.read(path, session, &from.tail)?;
+        let excerpt = store.read(path, session, &from.tail, detail)?;
         for event in excerpt.events {
             listen(agent, event);
         }
@@ -64,26 +76,25 @@ pub fn read(
         });
     }
 
-    if from.offset == 0
-        && let Form::Export(agent, events) = Form::of(path)?
-    {
-        for event in events {
-            listen(agent, event);
+    let mut agent = agent;
+    if from.offset == 0 {
+        match Form::of(path)? {
+            Form::Rows(owner) => agent = owner.or(agent),
+            Form::Database => {}
+            Form::Export(agent, events) => {
+                for event in events {
+                    listen(agent, event);
+                }
+                return Ok(ReadPosition::default());
+            }
         }
-        return Ok(ReadPosition::default());
     }
-    rows::read(path, from.offset..u64::MAX, monitor, listen)
+    rows::read(path, agent, from.offset..u64::MAX, detail, monitor, listen)
 }
 
-/// Reads what a conversation held when it was forked: the first `length` bytes of its transcript.
-pub fn read_until_fork(
-    transcript: &Transcript,
-    length: u64,
-    monitor: &Monitor,
-    listen: impl FnMut(Agent, Event),
-) -> Result<()> {
-    rows::read(&transcript.path, 0..length, monitor, listen)?;
-    Ok(())
+fn folder_of(agent: Option<Agent>, transcript: &Path) -> Option<PathBuf> {
+    let (_, format) = formats().find(|(owner, _)| Some(*owner) == agent)?;
+    format.folder_of(transcript)
 }
 
 /// The agents that keep a file for each conversation.

@@ -20,6 +20,7 @@ pub use self::{
 };
 use crate::core::{
     agent::Skill,
+    measure::private_tests,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -75,7 +76,7 @@ pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<Task>>
     let skill_folder = file::parent(&skill.file.real);
     let sources = match named {
         Some(path) => find::at(&file::resolve(&env.expand(path))),
-        None => find::by_convention(skill_folder),
+        None => usual_sources(env, skill),
     };
     let mut tasks = Vec::new();
     for source in &sources {
@@ -101,8 +102,14 @@ pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<Task>>
 }
 
 /// Whether any file of tasks lies where a skill's usually do. None of them is read.
-pub fn exist_for(skill: &Skill) -> bool {
-    !find::by_convention(file::parent(&skill.file.real)).is_empty()
+pub fn exist_for(env: &Env, skill: &Skill) -> bool {
+    !usual_sources(env, skill).is_empty()
+}
+
+fn usual_sources(env: &Env, skill: &Skill) -> Vec<PathBuf> {
+    let mut sources = find::by_convention(file::parent(&skill.file.real));
+    sources.extend(private_tests::task_files(env, skill));
+    sources
 }
 
 fn read(source: &Path, skill_folder: &Path) -> Result<Vec<Task>> {

@@ -59,7 +59,7 @@ impl<'a> OnTriggers<'a> {
         judge: &'a Judge,
         monitor: &'a Monitor,
     ) -> Result<Self> {
-        let mut all = triggers::load(&context.env.expand(path))?;
+        let mut all = triggers::load(&context.env, &request.skill, Some(path))?;
         let mut seen = HashSet::default();
         all.retain(|trigger| seen.insert(text::one_line(&trigger.query).to_lowercase()));
         let (wanted, unwanted) = all.into_iter().partition(|trigger| trigger.should_trigger);

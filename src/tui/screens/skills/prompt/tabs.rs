@@ -5,7 +5,7 @@ use crate::{
         agent::Skill,
         inspect::{deck::details::Details, render::Prompt},
         skill::{resources, resources::Resource},
-        sys::{error::Result, text},
+        sys::{error::Result, remedy::Remedy, text},
     },
     tui::{
         keymap::SkillsAction,
@@ -120,6 +120,7 @@ pub fn details(snapshot: &Snapshot, skill: &Skill, usage: Option<&str>) -> Doc {
     let mut sections = details.outline();
     if let (Some(summary), Some(usage)) = (sections.first_mut(), usage) {
         summary.row("usage", usage);
+        summary.hint(Remedy::ShowActivity);
     }
 
     let mut doc = Doc::default();
