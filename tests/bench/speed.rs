@@ -327,7 +327,96 @@ fn report_skls(sandbox: &Sandbox) {
     println!("  skls: list {list:.0} ms; first frame {first_frame:.0} ms");
 }
 
+/// Makes a Claude Code conversation of about 1 MiB. As in real ones, that is nearly all tools' output, around ten turns.
+fn conversation(words: &mut Words, outputs: &[String], number: usize) -> String {
+    let mut text = String::new();
+    let mut count = 0;
+    let mut add = |kind: &str, content: String| {
+        count += 1;
+        text += &format!(
+            r#"{{"cwd":"@ROOT@/up/repo","sessionId":"s{number}","type":"{kind}","message":{{"role":"{kind}","content":{content}}},"uuid":"{number}-{count}","timestamp":"2026-03-01T10:00:00Z"}}"#
+        );
+        text.push('\n');
+    };
+    for turn in 0..10 {
+        add("user", format!("{:?}", words.phrase(40)));
+        if turn % 5 == 0 {
+            add(
+                "assistant",
+                format!(
+                    r#"[{{"type":"tool_use","id":"k{turn}","name":"Skill","input":{{"skill":"kiln"}}}}]"#
+                ),
+            );
+        }
+        for output in outputs {
+            add(
+                "assistant",
+                r#"[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"ls"}}]"#
+                    .to_owned(),
+            );
+            add(
+                "user",
+                format!(r#"[{{"tool_use_id":"t","type":"tool_result","content":"{output}"}}]"#),
+            );
+        }
+    }
+    text
+}
+
+/// Times ripgrep's search of the transcripts, if `RG` names that program.
+fn time_ripgrep(sandbox: &Sandbox) -> f64 {
+    let Some(ripgrep) = std::env::var_os("RG") else {
+        return f64::NAN;
+    };
+    let began = Instant::now();
+    let mut command = sandbox.command(ripgrep);
+    command.args(["-c", "\"Skill\"", &sandbox.path("home/.claude/projects")]);
+    assert!(command.stdout(Stdio::null()).status().unwrap().success());
+    milliseconds_since(began)
+}
+
+fn report_transcripts() {
+    const CONVERSATIONS: usize = 2000;
+    let sandbox = sandbox_with_skills(100);
+    let mut words = Words::new();
+    let outputs: Vec<_> = (0..30).map(|_| words.phrase(470)).collect();
+    for number in 0..CONVERSATIONS {
+        let path = format!("home/.claude/projects/p{}/s{number}.jsonl", number % 20);
+        sandbox.write(&path, conversation(&mut words, &outputs, number));
+    }
+    let forget = || fs::remove_dir_all(sandbox.path("home/.cache")).ok();
+
+    println!("{CONVERSATIONS} conversations of 1 MiB");
+    let ripgrep = median(5, || time_ripgrep(&sandbox));
+    let first = median(5, || {
+        forget();
+        time_command(&sandbox, &["usage"])
+    });
+    let later = median(5, || time_command(&sandbox, &["usage"]));
+    println!("  ripgrep {ripgrep:.0} ms; first count {first:.0} ms; later counts {later:.0} ms");
+
+    forget();
+    let began = Instant::now();
+    let mut terminal = open_browser(&sandbox);
+    terminal.sees("Skills").press("U").sees("Requests");
+    let opened = milliseconds_since(began);
+    terminal.sees(" uses");
+    let first_uses = milliseconds_since(began);
+    terminal.sees("the oldest");
+    let all = milliseconds_since(began);
+    terminal.press("]").settle(Duration::from_secs(1));
+    let memory = peak_memory(&terminal);
+    println!(
+        "  Activity opens after {opened:.0} ms; first uses {first_uses:.0} ms; all {all:.0} ms; peak memory {memory:.0} MiB"
+    );
+}
+
+/// With `transcripts` as its argument, it measures only those.
 fn main() {
+    report_transcripts();
+    if std::env::args().any(|argument| argument == "transcripts") {
+        return;
+    }
     for count in [100, MAIN_COUNT, 100_000] {
         let mut sandbox = sandbox_with_skills(count);
         println!("{count} skills");

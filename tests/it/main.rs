@@ -1,5 +1,6 @@
 //! The program, run in scratch homes and projects.
 
+mod activity;
 mod agents;
 mod architecture;
 mod authors;

@@ -155,7 +155,7 @@ fn the_agent_reads_for_reflect() {
     let reader =
         r#"reply='{"learnings":[{"text":"Label inputs.","quote":"an input wants a label"}]}'"#;
     let mut browser = Browser::new(150, 50).with_agent(reader);
-    let transcript = "~/.claude/projects/shop/first.jsonl";
+    let transcript = "~/.claude/projects/shop/sample-5.jsonl";
     let said = r#"{"type":"user","message":{"content":"Hm, an input wants a label."}}"#;
     std::fs::write(
         browser.file(transcript),
@@ -165,7 +165,7 @@ fn the_agent_reads_for_reflect() {
 
     browser
         .press("?reflect with your agent\n")
-        .sees("goes to Claude Code")
+        .sees("go to Claude Code")
         .press("y")
         .press("I")
         .sees("Label inputs.");

@@ -185,7 +185,7 @@ fn usage_is_listed_and_sorts_the_tree() {
     let mut browser = Browser::new(140, 40);
     browser
         .press("U")
-        .sees("by uses")
+        .sees("5 uses, 4 objections")
         .sees("╭ frontend")
         .press("\x1bSu")
         .sees("by usage");
@@ -208,7 +208,7 @@ fn the_history_brings_a_committed_version_back() {
 #[test]
 fn reflect_finds_what_was_said_since() {
     let mut browser = Browser::new(140, 40);
-    let transcript = "~/.claude/projects/shop/first.jsonl";
+    let transcript = "~/.claude/projects/shop/sample-5.jsonl";
     let said = r#"{"type":"user","message":{"content":"From now on, always label every input."}}"#;
     std::fs::write(
         browser.file(transcript),
@@ -217,7 +217,7 @@ fn reflect_finds_what_was_said_since() {
     .unwrap();
     browser
         .press("N")
-        .sees("Learnings 3")
+        .sees("Learnings 4")
         .press("I")
         .sees("label every input");
 }

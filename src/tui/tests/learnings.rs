@@ -9,8 +9,10 @@ const USERS_MEMORY: &str = "~/.claude/skill-memories/frontend.md";
 fn the_inbox_accepts_rewords_and_dismisses() {
     let mut browser = Browser::new(140, 40);
     browser
-        .sees("Learnings 2")
-        .press("Ix")
+        .sees("Learnings 3")
+        .press("I")
+        .sees("in 2 other conversations")
+        .press("xx")
         .sees("theme's tokens")
         .press("e Always.\n");
     assert!(
@@ -35,7 +37,7 @@ fn several_findings_go_to_one_skill_and_come_back_with_one_undo() {
         before.lines().count() + 2
     );
 
-    browser.press("uy").sees("Learnings 2");
+    browser.press("uy").sees("Learnings 3");
     assert_eq!(browser.read(MEMORY), before);
 }
 

@@ -1,5 +1,6 @@
 //! The browser on the demo.
 
+mod activity;
 mod bench;
 mod browser;
 mod flows;

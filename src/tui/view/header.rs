@@ -28,7 +28,7 @@ use crate::{
 const WIDTH_FOR_GAUGE: u16 = 76;
 /// From this width on, it has a bar too.
 const WIDTH_FOR_BAR: u16 = 110;
-/// From this width on, the header shows the project, and the view even if that is `all`.
+/// From this width on, the header shows the program's name and the project, and the view even if that is `all`.
 const WIDTH_FOR_PLACE: u16 = 100;
 const BAR_LENGTH: usize = 8;
 
@@ -42,8 +42,9 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         ),
     };
     let is_wide = row.width >= WIDTH_FOR_PLACE;
-    let mut labels = vec![Label::new(span(" skilldeck ", theme::TITLE))];
+    let mut labels = Vec::new();
     if is_wide {
+        labels.push(Label::new(span(" skilldeck ", theme::TITLE)));
         labels.push(Label::new(span(&format!("{place}  "), theme::PLAIN)));
     }
     labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));

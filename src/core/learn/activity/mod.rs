@@ -11,6 +11,7 @@ use std::{cmp::Reverse, sync::Arc};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
+use rayon::prelude::*;
 
 use self::which_skill::SkillFinder;
 pub use self::{
@@ -115,6 +116,20 @@ impl SkillUse {
         self.after.iter().map(|position| &turns[*position])
     }
 
+    fn find_objections(&mut self) {
+        for turn in self.after.iter().copied() {
+            if let Some(words) = objection::in_turn(&self.moment.recorded.conversation.turns[turn])
+            {
+                self.objections.push(Objection {
+                    turn,
+                    words,
+                    group: 0,
+                    conversations: 1,
+                });
+            }
+        }
+    }
+
     /// The words from which a learning would start: the objection that came back most, or else what was said next.
     pub fn correction(&self) -> &str {
         let worded = self
@@ -170,6 +185,7 @@ impl Activity {
 
         let mut uses: Vec<_> = uses.into_values().collect();
         uses.sort_by_key(|used| used.moment.at);
+        uses.par_iter_mut().for_each(SkillUse::find_objections);
         group_objections(&mut uses);
         uses.reverse();
         let mut requests: Vec<_> = requests.into_values().collect();
@@ -243,16 +259,6 @@ fn uses_in(recorded: &Arc<Recorded>, agent: Agent, finder: &mut SkillFinder) -> 
             continue;
         }
         let after: Vec<_> = (used.turns_before..end).take(TURNS_AFTER).collect();
-        let objection_at = |turn: &usize| {
-            let words = objection::in_turn(&conversation.turns[*turn])?;
-            Some(Objection {
-                turn: *turn,
-                words,
-                group: 0,
-                conversations: 1,
-            })
-        };
-        let objections = after.iter().filter_map(objection_at).collect();
 
         let moment = Moment {
             request: used.request,
@@ -270,7 +276,7 @@ fn uses_in(recorded: &Arc<Recorded>, agent: Agent, finder: &mut SkillFinder) -> 
             skill,
             position,
             after,
-            objections,
+            objections: Vec::new(),
         });
         if used.failure.is_none() {
             end = used

@@ -10,14 +10,14 @@ use crate::core::{
     sys::{text, text::regex},
 };
 
-/// A message that starts by contradicting.
-const CONTRADICTION: &str = r"(?i)^(?:no+|nope|nah|wrong|wait|stop|actually|ugh|undo|revert|hold on|that(?:'s| is) (?:not|wrong)|not (?:like|what|quite)|why (?:did|are|do) you)\b";
-const HARMLESS: &str = r"(?i)^no (?:problem|worries|need|rush|idea|preference|changes)\b";
+/// A message that starts by contradicting. With `-u`, words end as in ASCII, which is many times quicker to match.
+const CONTRADICTION: &str = r"(?i-u)^(?:no+|nope|nah|wrong|wait|stop|actually|ugh|undo|revert|hold on|that(?:'s| is) (?:not|wrong)|not (?:like|what|quite)|why (?:did|are|do) you)\b";
+const HARMLESS: &str = r"(?i-u)^no (?:problem|worries|need|rush|idea|preference|changes)\b";
 /// A sentence that forbids something, or complains of it.
-const PROHIBITION: &str = r"(?ix)(?:^|[,;:—–(]\s*|\s-\s|\b(?:please|and|but|so|just|also)\s+)(?:don'?t|do\ not|stop|no\ more)\s+\w
+const PROHIBITION: &str = r"(?ix-u)(?:^|(?:[,;:(]|—|–)\s*|\s-\s|\b(?:please|and|but|so|just|also)\s+)(?:don'?t|do\ not|stop|no\ more)\s+\w
     | \blet'?s\ not\b | \b(?:i|we)\ don'?t\ (?:want|like|need|think)\b | \bi\ (?:said|told\ you|asked\ you)\b
     | \byou\ (?:didn'?t|did\ not|forgot|shouldn'?t|keep)\b | \bfrom\ now\ on\b";
-const REASSURANCE: &str = r"(?i)\bdon'?t (?:worry|know|mind|care|hesitate)\b";
+const REASSURANCE: &str = r"(?i-u)\bdon'?t (?:worry|know|mind|care|hesitate)\b";
 const SENTENCE: &str = r"[^\n]+?(?:[.!?]+(?:\s|$)|\n|$)";
 /// A message of more bytes is the brief for a task, whatever it forbids.
 const LONGEST_REMARK: usize = 700;

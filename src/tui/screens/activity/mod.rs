@@ -30,6 +30,9 @@ use crate::{
     },
 };
 
+/// The latest skill starts unfolded, unless it has more uses and would push the others out of sight.
+const FEW_USES: usize = 10;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
     #[default]
@@ -126,7 +129,8 @@ impl ActivityScreen {
             }
         }
         for (skill, uses) in by_skill {
-            let is_open_unasked = self.groups.is_empty() || !self.list.filter.is_empty();
+            let is_open_unasked =
+                (self.groups.is_empty() && uses.len() <= FEW_USES) || !self.list.filter.is_empty();
             let is_open = self
                 .chosen_folds
                 .get(skill)
@@ -297,11 +301,17 @@ impl Screen for ActivityScreen {
         is_taken
     }
 
-    /// The selection stays on its moment or its skill, while newer ones come in above it.
+    /// The selection stays on its moment or its skill, while newer ones come in above it. During the first reading, one at the top stays there.
     fn follow_insights(&mut self, app: &App) {
         let latest = app.insights.activity.clone().unwrap_or_default();
         if Arc::ptr_eq(&latest, &self.activity) {
             return;
+        }
+        if self.list.selected() == self.list.rows().first().copied()
+            && self.activity.history.unread > 0
+        {
+            self.activity = latest;
+            return self.rebuild(app);
         }
         let id = self.selected_moment().map(|moment| moment.id.clone());
         let group = self.selected_group().map(|position| &self.groups[position]);

@@ -52,7 +52,7 @@ struct Row<'a> {
     display_content: Option<&'a RawValue>,
     #[serde(borrow, default)]
     tool_calls: Vec<ToolCall<'a>>,
-    /// A call that stands for a typed command has none.
+    /// A message that Gemini CLI writes in the model's place has none.
     model: Option<Cow<'a, str>>,
 }
 
@@ -65,6 +65,7 @@ struct Header {
 
 #[derive(Deserialize)]
 struct ToolCall<'a> {
+    id: Option<Cow<'a, str>>,
     name: Cow<'a, str>,
     status: Option<Cow<'a, str>>,
     #[serde(borrow)]
@@ -181,11 +182,12 @@ impl Row<'_> {
 
     fn use_by(&self, call: &ToolCall) -> Option<Use> {
         let SkillCall { name } = serde_json::from_str(call.args?.get()).ok()?;
-        let how = if self.model.is_some() {
-            How::Chosen
-        } else {
-            How::Typed
-        };
+        // Only its id sets the call that stands for a typed command apart from the model's.
+        let is_typed = call
+            .id
+            .as_ref()
+            .is_some_and(|id| regex!("^activate_skill-[0-9]+-[0-9a-f]+$").is_match(id));
+        let how = if is_typed { How::Typed } else { How::Chosen };
         let used = self.stamp().use_of(&name, how);
         let result = ContentBlock::text_in(call.shown_result);
         match call.status.as_deref()? {

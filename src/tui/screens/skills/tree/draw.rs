@@ -52,6 +52,14 @@ impl Tree {
         let mut area = inside.area;
         if self.is_typing || !self.filter.is_empty() {
             query_line(" / ", &self.filter, area.width, self.is_typing).render(area, buffer);
+            if self.filter.trim() == "is:unused"
+                && let Some(since) = app.insights.usage.as_ref().and_then(|usage| usage.since)
+            {
+                let record = format!("since {} ", since.strftime("%F"));
+                Line::from(span(&record, theme::QUIET))
+                    .right_aligned()
+                    .render(area, buffer);
+            }
             area = Rect {
                 y: area.y + 1,
                 height: area.height - 1,
@@ -125,6 +133,7 @@ impl Tree {
                 .count();
             remarks.push(format!("{found} found"));
         }
+
         if remarks.is_empty() {
             None
         } else {
