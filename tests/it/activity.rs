@@ -56,7 +56,7 @@ fn with_a_refusal() -> Sandbox {
     let refused = call(
         "Bash",
         json!({"command": "fire"}),
-        &format!("{REFUSAL}vent the \x1b[31mkiln first"),
+        &format!("{REFUSAL}vent the kiln first \x1b[31m"),
         true,
     );
     save(

@@ -27,7 +27,7 @@ struct Frame {
     ready: &'static str,
 }
 
-const TOUR: [Frame; 12] = [
+const TOUR: [Frame; 13] = [
     Frame {
         name: Some("browser"),
         keys: "",
@@ -63,6 +63,7 @@ const TOUR: [Frame; 12] = [
         keys: "/\x15\rv1",
         ready: "view: claude",
     },
+    Frame { name: Some("activity"), keys: "Uj", ready: "much the same", },
     Frame {
         name: Some("budget"),
         keys: "C",
