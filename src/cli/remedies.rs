@@ -27,6 +27,15 @@ pub fn words(remedy: &Remedy) -> String {
         Remedy::BenchSplit => "`bench SKILL --against before-split` shows whether that hurts.",
         Remedy::PackAnyway => "Change that, or pack it all the same with --ignore upload-refused.",
         Remedy::AllowCommands => "--run allows the tasks' commands, and gives the agent a shell.",
+        Remedy::StartTriggers => {
+            "`eval SKILL --from-requests` starts a set from what you have asked, and `eval SKILL --draft` has a model write one."
+        }
+        Remedy::GuessTriggers => {
+            "Install Claude Code, Codex, Gemini CLI or OpenCode, or set up a model. `--judge proxy` gives a guess from the words."
+        }
+        Remedy::SendDescriptions => {
+            "`codex features disable omit_skill_descriptions` has Codex send them."
+        }
         Remedy::RunTriggerSet => "`eval SKILL --queries FILE` runs a trigger set.",
         Remedy::MeasureOnTasks => {
             "The static score is no evidence either way. Add --tasks to measure the candidate."

@@ -135,7 +135,6 @@ fn optimize_some(deck: &Deck) -> Result<()> {
     for request in requests {
         let outcome = optimize::run(
             &context,
-            &deck.listing,
             &deck.store,
             &request,
             &Monitor::default(),

@@ -3,9 +3,11 @@
 use std::{path::Path, sync::Arc};
 
 use super::step::Step;
-use crate::{
-    core::{agent::Skill, inspect::render::Outputs, measure::bench::Results, source::Source},
-    tui::View,
+use crate::core::{
+    agent::{Skill, View},
+    inspect::render::Outputs,
+    measure::bench::Results,
+    source::Source,
 };
 
 /// The screens, in the order of the header.

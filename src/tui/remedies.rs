@@ -65,6 +65,13 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "Change that, or ignore upload-refused in the project's .skilldeck.toml.".into()
         }
         Remedy::AllowCommands => "The bench's form can allow commands.".into(),
+        Remedy::StartTriggers => format!("{} starts a set.", keys.key(SkillsAction::Evaluate)),
+        Remedy::GuessTriggers => {
+            "Install an agent, set up a model, or choose the guess from words.".into()
+        }
+        Remedy::SendDescriptions => {
+            "`codex features disable omit_skill_descriptions` has Codex send them.".into()
+        }
         Remedy::RunTriggerSet => {
             format!("{} runs a trigger set.", keys.key(SkillsAction::Evaluate))
         }

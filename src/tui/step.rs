@@ -23,8 +23,7 @@ use crate::{
         },
     },
     tui::{
-        SkillsMessage,
-        messages::{ActivityMessage, BudgetMessage, ScreenName, SourcesMessage},
+        messages::{ActivityMessage, BudgetMessage, ScreenName, SkillsMessage, SourcesMessage},
         screens::skills::detail::Detail,
         sources_overview::Loaded,
     },

@@ -63,7 +63,11 @@ const TOUR: [Frame; 13] = [
         keys: "/\x15\rv1",
         ready: "view: claude",
     },
-    Frame { name: Some("activity"), keys: "Uj", ready: "much the same", },
+    Frame {
+        name: Some("activity"),
+        keys: "Uj",
+        ready: "much the same",
+    },
     Frame {
         name: Some("budget"),
         keys: "C",

@@ -33,6 +33,7 @@ pub fn add_agent(folder: &Path, name: &str, prelude: &str) {
     let streams = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/streams");
     let script = format!(
         r#"#!/bin/sh
+[ "$1" = --version ] && {{ cat '{folder}/release' 2>/dev/null; exit 0; }}
 streams='{streams}'
 prompt=$(cat)
 printf '%s\n' "$prompt" >> '{folder}/prompts'

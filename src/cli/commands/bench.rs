@@ -20,9 +20,11 @@ use crate::{
         measure::{
             bench,
             bench::{
-                Against, Bench, Cost, Options, Results, Side, Verdict, tasks,
+                Against, Bench, LeftOut, Options, Results, Side, Verdict, tasks,
                 tasks::{Task, draft},
             },
+            runs,
+            runs::{Cost, RunOptions},
         },
         sys::{
             error::Result,
@@ -34,32 +36,28 @@ use crate::{
 
 #[derive(Args)]
 pub struct Running {
-    /// How often each task is run with each version
-    #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_REPEATS, value_parser = one_to(bench::MAX_REPEATS))]
+    /// How often each task or query is run with each version
+    #[arg(long, value_name = "N", default_value_t = runs::DEFAULT_REPEATS, value_parser = one_to(runs::MAX_REPEATS))]
     repeats: usize,
     /// How many runs go on at once
-    #[arg(long, value_name = "N", default_value_t = bench::DEFAULT_JOBS, value_parser = at_least_one())]
+    #[arg(long, value_name = "N", default_value_t = runs::DEFAULT_JOBS, value_parser = at_least_one())]
     jobs: usize,
     /// Start nothing if more runs than this could be needed
     #[arg(long, value_name = "N")]
     max_runs: Option<usize>,
-    /// The time limit of a run; by default the task's own, or 300
+    /// The time limit of a run; by default 120 for a query, and for a task its own or 300
     #[arg(long, value_name = "SECONDS", value_parser = at_least_one())]
     timeout: Option<usize>,
     /// Make every run again, instead of using those that were kept
     #[arg(long)]
     fresh: bool,
-    /// Run the tasks' own commands, and give the agent a shell
-    #[arg(long)]
-    run: bool,
 }
 
 impl Running {
-    pub const FLAGS: [&str; 6] = ["repeats", "jobs", "max_runs", "timeout", "fresh", "run"];
+    pub const FLAGS: [&str; 5] = ["repeats", "jobs", "max_runs", "timeout", "fresh"];
 
-    pub fn options(&self, tasks: Option<PathBuf>, agent: Option<Agent>) -> Options {
-        Options {
-            tasks,
+    pub fn options(&self, agent: Option<Agent>) -> RunOptions {
+        RunOptions {
             agent,
             repeats: self.repeats,
             jobs: self.jobs,
@@ -68,11 +66,24 @@ impl Running {
                 .timeout
                 .map(|seconds| Duration::from_secs(seconds as u64)),
             is_fresh: self.fresh,
-            shell: if self.run {
-                ShellAccess::Allowed
-            } else {
-                ShellAccess::Withheld
-            },
+        }
+    }
+
+    pub fn for_tasks(
+        &self,
+        tasks: Option<PathBuf>,
+        agent: Option<Agent>,
+        may_run: bool,
+    ) -> Options {
+        let shell = if may_run {
+            ShellAccess::Allowed
+        } else {
+            ShellAccess::Withheld
+        };
+        Options {
+            tasks,
+            shell,
+            runs: self.options(agent),
         }
     }
 }
@@ -96,6 +107,9 @@ pub struct BenchArgs {
     /// Have a model draft this many more tasks, and run nothing
     #[arg(long, value_name = "N", num_args = 0..=1, conflicts_with_all = ["list", "tasks"], value_parser = one_to(draft::MAX_COUNT))]
     draft: Option<Option<usize>>,
+    /// Run the tasks' own commands, and give the agent a shell
+    #[arg(long)]
+    run: bool,
     #[command(flatten)]
     running: Running,
 }
@@ -113,13 +127,15 @@ pub fn run(context: &Context, console: &mut Console, args: &BenchArgs) -> Result
         return Ok(Exit::Done);
     }
 
-    let options = args.running.options(args.tasks.clone(), args.agent);
+    let options = args
+        .running
+        .for_tasks(args.tasks.clone(), args.agent, args.run);
     let bench = Bench::prepare(context, &skill, options)?;
     let current = bench.current_version()?;
     let baseline = bench.baseline(&Against::parse(env, &args.against))?;
     let cost = bench.cost(&bench.tasks, &[&current, &baseline])?;
     let notice = bench.notice_of_comparison(cost, &current, &baseline);
-    if !may_start(console, &bench, cost, notice)? {
+    if !may_start(console, cost, notice, &bench.left_out)? {
         return Ok(Exit::Done);
     }
 
@@ -133,18 +149,18 @@ pub fn run(context: &Context, console: &mut Console, args: &BenchArgs) -> Result
     Ok(Exit::ok_if(results.comparison().verdict != Verdict::Worse))
 }
 
-/// Prints what a bench will do, and asks for consent unless it is free. A dry run prints and returns false.
+/// Prints what some runs will do, and asks for consent unless they are free. A dry run prints and returns false.
 pub fn may_start(
     console: &mut Console,
-    bench: &Bench,
     cost: Cost,
     notice: Section,
+    left_out: &[LeftOut],
 ) -> Result<bool> {
     console.sections(console.preview_stream(), &[notice]);
-    bench.ensure_affordable(cost)?;
+    cost.ensure_affordable()?;
     if console.dry_run {
         if console.wants_json {
-            console.json(&json::bench::Planned::new(bench, cost));
+            console.json(&json::bench::Planned::new(cost, left_out));
         }
         return Ok(false);
     }

@@ -22,6 +22,7 @@ use crate::{
             optimize::{
                 Estimate, IfAccepted, Method, Outcome, Request, Scoring, Trial, rounds, tidy,
             },
+            triggers::TriggerTest,
         },
         sys::{env::Env, error::Result},
     },
@@ -29,7 +30,7 @@ use crate::{
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("mode").required(true).multiple(true)))]
-#[command(group(ArgGroup::new("on_tasks").args(Running::FLAGS).multiple(true).requires("tasks")))]
+#[command(group(ArgGroup::new("with_runs").args(Running::FLAGS).multiple(true).requires("in_rounds")))]
 #[command(group(ArgGroup::new("in_rounds").args(["queries", "tasks"])))]
 pub struct Optimize {
     /// A name or a path
@@ -72,7 +73,10 @@ pub struct Optimize {
     write_source: bool,
     #[command(flatten)]
     judging: Judging,
-    #[command(flatten, next_help_heading = "With --tasks")]
+    /// Run the tasks' own commands, and give the agent a shell
+    #[arg(long, requires = "tasks")]
+    run: bool,
+    #[command(flatten, next_help_heading = "With --tasks or --queries")]
     running: Running,
 }
 
@@ -90,11 +94,11 @@ impl Optimize {
             Method::File(path.clone())
         } else if let Some(instruction) = &self.instruction {
             Method::Instruction(instruction.clone())
-        } else if let Some(path) = self.queries.clone() {
-            let judge = self.judging.judge(context, console)?;
+        } else if let Some(path) = &self.queries {
+            let judge = self.judging.judge(context, console, &self.running)?;
+            let test = TriggerTest::prepare(context, &context.listing(), skill, Some(path), judge)?;
             Method::Triggers {
-                path,
-                judge,
+                test: test.into(),
                 rounds,
             }
         } else if self.tidy {
@@ -136,7 +140,9 @@ pub fn run(context: &Context, console: &mut Console, args: &Optimize) -> Result<
     // Bad tasks and a missing agent are found before a model is paid for.
     let bench = match &args.tasks {
         Some(path) => {
-            let options = args.running.options(path.clone(), args.judging.agent);
+            let options = args
+                .running
+                .for_tasks(path.clone(), args.judging.agent, args.run);
             Some(Arc::new(Bench::prepare(context, &skill, options)?))
         }
         None => None,
@@ -166,16 +172,7 @@ fn carry_out(
     request: &Request,
     args: &Optimize,
 ) -> Result<Exit> {
-    match console.work(|monitor| {
-        optimize::run(
-            context,
-            &deck.listing,
-            &deck.store,
-            request,
-            monitor,
-            &|_| {},
-        )
-    })? {
+    match console.work(|monitor| optimize::run(context, &deck.store, request, monitor, &|_| {}))? {
         Outcome::Made(trial) => {
             if let Some(bench) = request.bench()
                 && trial.is_worth_measuring()
@@ -194,12 +191,12 @@ fn carry_out(
         }
         Outcome::NeedsConsent(estimate) => {
             let Estimate {
-                bench,
                 cost,
                 notice,
                 agreed,
             } = *estimate;
-            let exit = match bench::may_start(console, &bench, cost, notice) {
+            let left_out = agreed.bench().map_or(&[][..], |bench| &bench.left_out);
+            let exit = match bench::may_start(console, cost, notice, left_out) {
                 Ok(true) => carry_out(context, console, deck, &agreed, args),
                 Ok(false) => Ok(Exit::Done),
                 Err(error) => Err(error),

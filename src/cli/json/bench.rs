@@ -6,7 +6,8 @@ use crate::core::{
     agent::Agent,
     measure::{
         bench,
-        bench::{Bench, Cost, LeftOut, Results, Run, Verdict, tasks::Task},
+        bench::{LeftOut, Results, Run, Verdict, tasks::Task},
+        runs::Cost,
     },
 };
 
@@ -81,13 +82,13 @@ pub struct Planned<'a> {
 }
 
 impl<'a> Planned<'a> {
-    pub fn new(bench: &'a Bench, cost: Cost) -> Self {
+    pub fn new(cost: Cost, left_out: &'a [LeftOut]) -> Self {
         Self {
-            agent: bench.agent(),
+            agent: cost.agent,
             runs: 0,
             planned_runs: cost.runs,
             kept_runs: cost.kept_runs,
-            left_out: &bench.left_out,
+            left_out,
         }
     }
 }

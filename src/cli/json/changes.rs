@@ -1,11 +1,13 @@
 //! What the commands that change files print.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::path;
 use crate::{
-    cli::{json::Cow, remedies},
+    cli::remedies,
     core::change::{ChangeScope, FileEffect, FilePreview, PastChange, Plan},
 };
 

@@ -17,6 +17,7 @@ use crate::core::{
         usage,
     },
     measure::{
+        bench::Verdict,
         triggers,
         triggers::{Evaluation, QueryOutcome},
     },
@@ -146,6 +147,20 @@ struct Ruling<'a> {
     should_trigger: bool,
     chosen: Option<&'a str>,
     outcome: QueryOutcome,
+    /// Why it missed.
+    why: Option<String>,
+    /// The share of its runs that did what they should.
+    score: f64,
+}
+
+/// The answer of `eval --description`.
+#[derive(Serialize)]
+pub struct Contested<'a> {
+    #[serde(flatten)]
+    pub new: Evaluated<'a>,
+    pub old: Evaluated<'a>,
+    pub verdict: Verdict,
+    pub saved: bool,
 }
 
 impl<'a> Evaluated<'a> {
@@ -155,10 +170,12 @@ impl<'a> Evaluated<'a> {
             should_trigger: ruling.should_trigger,
             chosen: ruling.chosen.as_deref(),
             outcome: ruling.outcome,
+            why: evaluation.cause_of(ruling),
+            score: ruling.score,
         };
         Self {
             skill: skill.name(),
-            judge: evaluation.judge(),
+            judge: evaluation.judge.clone(),
             score: evaluation.score(),
             hits: evaluation.count(QueryOutcome::Hit),
             misses: evaluation.count(QueryOutcome::Miss),

@@ -3,4 +3,5 @@
 pub mod bench;
 pub mod optimize;
 pub mod private_tests;
+pub mod runs;
 pub mod triggers;

@@ -63,11 +63,36 @@ pub fn plan_trigger(env: &Env, skill: &Skill, trigger: Trigger) -> Result<Plan> 
 
     let not = if trigger.should_trigger { "" } else { " not" };
     let quote = text::shorten(&text::one_line(&trigger.query), 40);
-    let mut plan = Plan::new(format!("Expect \"{quote}\"{not} to load {}", skill.name()));
+    plan_triggers(
+        env,
+        skill,
+        format!("Expect \"{quote}\"{not} to load {}", skill.name()),
+        &[trigger],
+    )
+}
+
+pub(super) fn plan_triggers(
+    env: &Env,
+    skill: &Skill,
+    title: String,
+    triggers: &[Trigger],
+) -> Result<Plan> {
+    let mut plan = Plan::new(title);
     let path = triggers_path(env, skill);
-    plan.edit(&path, |old| with_triggers(&path, old, &[trigger]))?;
+    plan.edit(&path, |old| with_triggers(&path, old, triggers))?;
     keep_private(&mut plan, &path)?;
     Ok(plan)
+}
+
+/// Whether a skill has a folder that is the user's to add to.
+pub(super) fn can_hold_tests(skill: &Skill) -> bool {
+    skill.root.plugin.is_none() && skill.folder().is_some()
+}
+
+pub(super) fn add_to_own_set(plan: &mut Plan, skill: &Skill, triggers: &[Trigger]) -> Result<()> {
+    let path = triggers::default_path(skill);
+    plan.edit(&path, |old| with_triggers(&path, old, triggers))?;
+    plan.keep_as_private(&path, skill.path())
 }
 
 /// Plans moving the private triggers and tasks into the skill's `evals` folder.
@@ -81,7 +106,7 @@ pub fn plan_share(env: &Env, skill: &Skill) -> Result<Plan> {
                 .hint(Remedy::ShowActivity),
         );
     }
-    if skill.root.plugin.is_some() || skill.folder().is_none() {
+    if !can_hold_tests(skill) {
         let message = format!("{} has no folder of your own to hold them", skill.name());
         return Err(Error::refused(message).hint("They are run from where they are."));
     }
@@ -89,9 +114,7 @@ pub fn plan_share(env: &Env, skill: &Skill) -> Result<Plan> {
     let mut plan = Plan::new(format!("Put your triggers and tasks into {}", skill.name()));
     plan.reach_by(skill.path());
     if !private.is_empty() {
-        let path = triggers::default_path(skill);
-        plan.edit(&path, |old| with_triggers(&path, old, &private))?;
-        plan.keep_as_private(&path, skill.path())?;
+        add_to_own_set(&mut plan, skill, &private)?;
         plan.quietly(|plan| plan.delete(&private_path))?;
     }
     let evals = file::parent(&skill.file.real).join("evals");

@@ -1,7 +1,7 @@
 //! Asking a language model: an OpenAI-compatible server, a command from the user's settings, or the user's agent.
 
 mod completion;
-mod reply;
+pub mod reply;
 mod server;
 
 use std::time::Duration;
@@ -29,8 +29,6 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 const LONGEST_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 /// The most characters of a server's or a command's error text that an error repeats.
 const LONGEST_ERROR: usize = 500;
-/// The length of the shortest key that is hidden. A local server's key is often a plain word, such as "ollama".
-const SHORTEST_HIDDEN_KEY: usize = 8;
 
 /// A model that can be asked. It holds no key: that is read from the environment at each call.
 #[derive(Debug, Clone, PartialEq)]
@@ -128,7 +126,7 @@ impl Model {
         };
         let reply = reply.map_err(|error| error.reworded(|message| safe_to_show(env, message)))?;
 
-        let reply = hide_key(env, &reply);
+        let reply = secret::without_own_keys(env, &reply);
         reply::answer_in(&reply).map(str::to_owned)
     }
 
@@ -162,10 +160,10 @@ impl Model {
         question: &str,
         monitor: &Monitor,
     ) -> Result<String> {
-        let place = RunFolders::new(env)?;
+        let mut place = RunFolders::new(env)?;
         let role = Role::Model { rules };
         let report =
-            Runner::of(env, agent)?.run(env, &place, role, question, self.timeout, monitor)?;
+            Runner::of(env, agent)?.run(env, &mut place, role, question, self.timeout, monitor)?;
         if report.ending != Some(Ending::Answered) {
             let message = format!("{} did not finish its reply", agent.title());
             return Err(Error::failed(message).hint("Try again."));
@@ -224,17 +222,10 @@ fn choose_server(context: &Context, name: Option<&str>) -> Result<Server> {
 /// A server's or a command's error text as one short line without secrets.
 fn safe_to_show(env: &Env, message: &str) -> String {
     // Secrets are redacted before the text is cut, since half of one would not be recognised.
-    let message = secret::redact(&hide_key(env, message));
+    let message = secret::redact(&secret::without_own_keys(env, message));
     text::shorten(&text::one_line(&message), LONGEST_ERROR)
 }
 
 fn key(env: &Env) -> Option<&str> {
     env.var("OPENAI_API_KEY").map(str::trim)
-}
-
-fn hide_key(env: &Env, text: &str) -> String {
-    match key(env) {
-        Some(key) if key.len() >= SHORTEST_HIDDEN_KEY => text.replace(key, "[hidden]"),
-        _ => text.to_owned(),
-    }
 }

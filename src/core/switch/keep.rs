@@ -17,7 +17,7 @@ use crate::core::{
         discovery::forecast::Forecast,
         settings::switches::{Owner, Switch, SwitchEdit, Target, Value},
     },
-    switch::Plan,
+    change::Plan,
     sys::{env::Env, error::Result},
 };
 /// A skill that a plan changes, and where its file will really be.

@@ -129,6 +129,12 @@ pub enum Remedy {
     PackAnyway,
     /// Allow the tasks' own commands, and a shell for the agent.
     AllowCommands,
+    /// Start a trigger set from one's requests, or have one drafted.
+    StartTriggers,
+    /// Install an agent, or make do with the ranking's guess.
+    GuessTriggers,
+    /// Have Codex send descriptions.
+    SendDescriptions,
     /// Run the file as a trigger set.
     RunTriggerSet,
     /// Measure a candidate on the skill's tasks.

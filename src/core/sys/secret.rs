@@ -1,7 +1,7 @@
 //! Recognising credentials, so that they are neither saved nor shown.
 
 use super::text::regex;
-use crate::core::sys::hash;
+use crate::core::sys::{env::Env, hash};
 
 /// How many digits a long word must have to count as random.
 const RANDOM_WORD_DIGITS: usize = 3;
@@ -87,6 +87,22 @@ pub fn redact(text: &str) -> String {
     let text = secret_setting().replace_all(&text, "$1[hidden]");
     let text = known_credential().replace_all(&text, "[hidden]");
     long_word().replace_all(&text, hide_if_random).into_owned()
+}
+
+/// The text with `[hidden]` in the place of each key that the user has in a variable.
+pub fn without_own_keys(env: &Env, text: &str) -> String {
+    /// A local server's key is often a plain word, such as "ollama".
+    const SHORTEST_KEY: usize = 8;
+    let mut text = text.to_owned();
+    for (name, value) in env.vars() {
+        let key = value.to_string_lossy();
+        if key.trim().len() >= SHORTEST_KEY
+            && regex!("(?:KEY|TOKEN|SECRET|PASSWORD)$").is_match(&name.to_string_lossy())
+        {
+            text = text.replace(key.trim(), "[hidden]");
+        }
+    }
+    text
 }
 
 /// Matches a credential of a known form. In order, these are:

@@ -12,17 +12,17 @@ use crate::{
             memory::Memory,
             reflect,
         },
-        measure::{bench::tasks::draft, private_tests, triggers::Trigger},
+        measure::{bench::tasks::draft, private_tests},
         model::Model,
         sys::{
-            env::Env,
             error::{Error, Result},
             text,
         },
     },
     tui::{
         app::App,
-        dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},
+        dialogs::{FormContent, Item, Menu, Sheet},
+        flows::triggers,
         jobs::{Job, Pace, Work},
         messages::ActivityMessage,
         step::Step,
@@ -68,11 +68,10 @@ impl Job for Start {
             Fix::Trigger => {
                 let full = self.moment.in_full(work.monitor);
                 let query = reflect::without_command(self.moment.request_in(&full));
-                Step::open(Form::new(TriggerForm {
-                    skill: self.skill.installed(listing)?,
-                    query: Field::sentence("Request", &text::one_line(&query)),
-                    expectation: Field::choice("It should", &["load the skill", "not load it"]),
-                }))
+                triggers::sets::ask_for_one(
+                    &self.skill.installed(listing)?,
+                    &text::one_line(&query),
+                )
             }
             Fix::Task => {
                 let Some(used) = self.used.clone() else {
@@ -143,44 +142,6 @@ pub fn choose_filter(app: &App, filter: &str) -> Step {
         items.push(Item::new(words).step(Step::Activity(ActivityMessage::SetFilter(filter))));
     }
     Step::open(Menu::new("Filter by", "add", items))
-}
-
-#[derive(Clone)]
-struct TriggerForm {
-    skill: Skill,
-    query: Field,
-    expectation: Field,
-}
-
-impl FormContent for TriggerForm {
-    fn fields(&mut self) -> Vec<&mut Field> {
-        vec![&mut self.query, &mut self.expectation]
-    }
-
-    fn text(&self, _env: &Env) -> FormText {
-        let note = "It is run with the skill's own triggers, and kept on this machine until you put it into the skill.";
-        FormText::new(
-            format!("Keep a trigger for {}", self.skill.name()),
-            note,
-            "keep",
-        )
-    }
-
-    fn submit(&self, _env: &Env) -> Result<Step> {
-        let trigger = Trigger {
-            query: self.query.text(),
-            should_trigger: self.expectation.chosen() == 0,
-        };
-        Ok(changes::commit(KeepTrigger(self.skill.clone(), trigger)))
-    }
-}
-
-struct KeepTrigger(Skill, Trigger);
-
-impl Change for KeepTrigger {
-    fn plan(&self, work: &Work) -> Result<Plan> {
-        private_tests::plan_trigger(work.env(), &self.0, self.1.clone())
-    }
 }
 
 fn offer_draft(job: DraftTask) -> Step {

@@ -15,11 +15,7 @@ use crate::{
         context::Context,
         measure::{
             optimize,
-            optimize::{
-                Method, Optimization, Outcome, Request, Scoring, policy, policy::Policy, rounds,
-            },
-            triggers,
-            triggers::Judge,
+            optimize::{Method, Optimization, Outcome, Request, Scoring, policy, policy::Policy},
         },
         model::Model,
         sys::{
@@ -29,7 +25,7 @@ use crate::{
     },
     tui::{
         dialogs::{Field, Form, FormContent, FormText, Item, Menu, Sheet},
-        flows::review::Review,
+        flows::{review::Review, triggers},
         jobs::{Job, Pace, Work},
         keymap::SkillsAction,
         step::Step,
@@ -79,7 +75,13 @@ pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimizati
         context,
         "d",
         "Improve the description against triggers",
-        |model| ask_for_triggers(context, skill, model),
+        |model| triggers::start(context, skill, triggers::Purpose::Improve(model)),
+    ));
+    items.push(Item::keyed(
+        "D",
+        "Edit the description",
+        "and try old against new",
+        Step::act(SkillsAction::Describe),
     ));
     items.push(Item::keyed(
         "e",
@@ -156,7 +158,7 @@ pub fn start(request: Request) -> Step {
     })
 }
 
-fn make_with(model: &Model, skill: &Skill, method: Method) -> Step {
+pub fn make_with(model: &Model, skill: &Skill, method: Method) -> Step {
     Step::work(Optimize {
         request: Request::new(skill, method),
         agent_as_model: model.agent(),
@@ -172,7 +174,9 @@ impl Job for Optimize {
     fn pace(&self) -> Pace {
         let name = self.request.skill.name();
         match (&self.request.method, &self.request.scoring) {
-            _ if self.request.runs_agent() => Pace::slow(format!("Benching {name}")),
+            _ if self.request.runs_agent() && self.request.bench().is_some() => {
+                Pace::slow(format!("Benching {name}"))
+            }
             (Method::Instruction(_) | Method::Triggers { .. }, _) => {
                 Pace::slow(format!("Optimizing {name}"))
             }
@@ -197,14 +201,7 @@ impl Job for Optimize {
         let context = work.context().with_agent_as_model(*agent_as_model);
         let deck = work.deck();
         let outcome = bench::showing_grid(work, &request.skill, |on_change| {
-            optimize::run(
-                &context,
-                &deck.listing,
-                &deck.store,
-                request,
-                work.monitor,
-                on_change,
-            )
+            optimize::run(&context, &deck.store, request, work.monitor, on_change)
         });
 
         match (outcome, Review::of(request)) {
@@ -290,49 +287,6 @@ impl FormContent for InstructionForm {
             &self.skill,
             Method::Instruction(self.instruction.text()),
         ))
-    }
-}
-
-fn ask_for_triggers(context: &Context, skill: &Skill, model: Model) -> Step {
-    let usual_path = context.env.short(&triggers::default_path(skill));
-    Step::open(Form::new(TuningForm {
-        skill: skill.clone(),
-        model,
-        path: Field::line("Trigger set", &usual_path),
-    }))
-}
-
-#[derive(Clone)]
-struct TuningForm {
-    skill: Skill,
-    model: Model,
-    path: Field,
-}
-
-impl FormContent for TuningForm {
-    fn fields(&mut self) -> Vec<&mut Field> {
-        vec![&mut self.path]
-    }
-
-    fn text(&self, _env: &Env) -> FormText {
-        let note = format!(
-            "The description and the training queries that it fails go to {}.",
-            self.model.destination()
-        );
-        FormText::new(
-            "Trigger set to improve the description against",
-            &note,
-            "start",
-        )
-    }
-
-    fn submit(&self, env: &Env) -> Result<Step> {
-        let method = Method::Triggers {
-            path: self.path.path(env)?,
-            judge: Judge::Proxy,
-            rounds: rounds::DEFAULT_ROUNDS,
-        };
-        Ok(make_with(&self.model, &self.skill, method))
     }
 }
 

@@ -6,10 +6,9 @@ use super::{DemoVisit, State};
 use crate::{
     core::demo::Demo,
     tui::{
-        SkillsMessage,
         dialogs::Dialog,
         flows::views::{RememberGrouping, RememberView},
-        messages::{BudgetMessage, ScreenName, SkillOrder},
+        messages::{BudgetMessage, ScreenName, SkillOrder, SkillsMessage},
         screens::learnings::LearningsScreen,
         step::{Effect, Step},
         workers::Request,

@@ -1,14 +1,13 @@
 //! What an export can carry of a skill's files, and what it has to leave behind.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use super::{CarriedFile, Files, link_leaves};
 use crate::core::{
     files::{FileRole, Leaf, Privacy, Tree},
-    install::transfer::BTreeMap,
     skill::file::is_skill_file,
 };
 

@@ -115,12 +115,34 @@ impl Moment {
         let agent = self.agent.title();
         let offered = self.offered(listing, skill);
         let (words, remedy) = match offered {
-            Offered::Full => (format!("{agent} gave the model the whole description."), Remedy::KeepTrigger),
-            Offered::Cut => (format!("{agent} gave the model only the start of the description."), Remedy::CutCatalog),
-            Offered::Name if self.agent == Agent::Codex => ("Codex gave the model the name alone.".to_owned(), "Codex sends descriptions only after `codex features disable omit_skill_descriptions`.".into()),
-            Offered::Name => (format!("{agent} gave the model the name alone: the catalogue was over its budget, or the skill was lowered."), Remedy::CutCatalog),
-            Offered::Absent => (format!("{agent} did not tell the model of it: it was not installed there, switched off or hidden."), Remedy::CompareAgents),
-            Offered::Unknown => (format!("This transcript of {agent} does not record what the model was offered."), Remedy::CompareAgents),
+            Offered::Full => (
+                format!("{agent} gave the model the whole description."),
+                Remedy::KeepTrigger,
+            ),
+            Offered::Cut => (
+                format!("{agent} gave the model only the start of the description."),
+                Remedy::CutCatalog,
+            ),
+            Offered::Name if self.agent == Agent::Codex => (
+                "Codex gave the model the name alone.".to_owned(),
+                Remedy::SendDescriptions,
+            ),
+            Offered::Name => (
+                format!(
+                    "{agent} gave the model the name alone: the catalogue was over its budget, or the skill was lowered."
+                ),
+                Remedy::CutCatalog,
+            ),
+            Offered::Absent => (
+                format!(
+                    "{agent} did not tell the model of it: it was not installed there, switched off or hidden."
+                ),
+                Remedy::CompareAgents,
+            ),
+            Offered::Unknown => (
+                format!("This transcript of {agent} does not record what the model was offered."),
+                Remedy::CompareAgents,
+            ),
         };
 
         let mut section = Section::new(format!("What the model knew of {}", skill.name()));

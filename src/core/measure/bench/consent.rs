@@ -3,37 +3,19 @@
 use super::{Bench, ReadyTask, Version, kept::Missing, tasks::Test, verdict::FEWEST_TASKS};
 use crate::core::{
     agent::running::headless::ShellAccess,
+    measure::runs::Cost,
     sys::{
-        error::{Error, Result},
+        error::Result,
         outline::{Section, Tone},
         remedy::Remedy,
         text,
     },
 };
 
-/// What has to be paid for.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Cost {
-    /// The runs of the agent.
-    pub runs: usize,
-    /// The questions to the judge.
-    pub judgements: usize,
-    /// The runs that are kept from earlier, and cost nothing.
-    pub kept_runs: usize,
-    /// Whether these are upper bounds, since a version is still to be written.
-    pub is_upper_bound: bool,
-}
-
-impl Cost {
-    pub fn is_free(self) -> bool {
-        self.runs == 0 && self.judgements == 0
-    }
-}
-
 impl Bench {
     /// What it costs to run tasks with some versions.
     pub fn cost(&self, tasks: &[ReadyTask], versions: &[&Version]) -> Result<Cost> {
-        let mut cost = Cost::default();
+        let mut cost = self.runs.no_cost();
         for order in self.orders(tasks, versions) {
             let missing = self.missing(&order.slot)?;
             if missing == Missing::Run {
@@ -50,44 +32,20 @@ impl Bench {
 
     /// Adds to a cost that of running tasks with a number of versions that are still to be written.
     pub fn with_unwritten(&self, cost: Cost, tasks: &[ReadyTask], versions: usize) -> Cost {
-        let runs_per_task = versions.saturating_mul(self.options.repeats);
+        let runs_per_task = versions.saturating_mul(self.options.runs.repeats);
         let judged_tasks = tasks.iter().filter(|ready| ready.needs_judge()).count();
-        Cost {
-            runs: cost
-                .runs
-                .saturating_add(tasks.len().saturating_mul(runs_per_task)),
-            judgements: cost
-                .judgements
-                .saturating_add(judged_tasks.saturating_mul(runs_per_task)),
-            is_upper_bound: true,
-            ..cost
-        }
-    }
-
-    /// Fails if a cost is over the user's limit. Half a bench proves nothing, so none is started.
-    pub fn ensure_affordable(&self, cost: Cost) -> Result<()> {
-        match self.options.max_runs {
-            Some(limit) if cost.runs > limit => {
-                let message = format!(
-                    "this needs {}, and the limit is {limit}",
-                    text::count(cost.runs, "run")
-                );
-                Err(Error::failed(message)
-                    .hint("Nothing was run. Raise the limit, or ask for fewer repeats."))
-            }
-            _ => Ok(()),
-        }
+        cost.with_up_to(
+            tasks.len().saturating_mul(runs_per_task),
+            judged_tasks.saturating_mul(runs_per_task),
+        )
     }
 
     /// Which agent runs how often, and what it may touch.
     pub fn notice(&self, cost: Cost) -> Section {
-        let mut section = Section::new(format!("Running the tasks of {}", self.skill.name()));
-        let model = self.agent_model.as_deref().unwrap_or("its default model");
-        section.row(
-            "agent",
-            format!("{} with {model}, on your login", self.agent().title()),
-        );
-        section.toned("runs", self.describe_runs(cost), Tone::Warning);
+        let title = format!("Running the tasks of {}", self.skill.name());
+        let mut section = self
+            .runs
+            .notice(title, cost, &text::count(self.tasks.len(), "task"));
         if cost.judgements > 0 {
             section.row(
                 "judge",
@@ -100,7 +58,10 @@ impl Bench {
         }
         section.row(
             "access",
-            self.runner.headless.reach(self.env(), self.options.shell),
+            self.runs
+                .runner
+                .headless
+                .reach(self.env(), self.options.shell),
         );
 
         for script in self.scripts() {
@@ -150,20 +111,6 @@ impl Bench {
             );
         }
         section
-    }
-
-    fn describe_runs(&self, cost: Cost) -> String {
-        let bound = if cost.is_upper_bound { "up to " } else { "" };
-        let tasks = text::count(self.tasks.len(), "task");
-        let repeats = text::count(self.options.repeats, "repeat");
-        let mut words = format!(
-            "{bound}{} to pay for: {tasks}, {repeats} with each version",
-            cost.runs
-        );
-        if cost.kept_runs > 0 {
-            words += &format!("; {} kept from earlier", cost.kept_runs);
-        }
-        words
     }
 
     /// The tasks' own commands that will run, each once.

@@ -10,10 +10,10 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::{
     Graded,
-    tasks::{Check, Subject, Test},
+    tasks::{CallPattern, Check, Subject, Test},
 };
 use crate::core::{
-    agent::running::headless::{Ending, Tool, ToolCall},
+    agent::running::headless::{Ending, ToolCall},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -38,6 +38,7 @@ pub struct RunOutput<'a> {
     pub files: Vec<PathBuf>,
     /// Those that the agent made or changed.
     pub written: Vec<PathBuf>,
+    pub created: Vec<PathBuf>,
 }
 
 impl RunOutput<'_> {
@@ -55,12 +56,15 @@ impl RunOutput<'_> {
     fn texts_of(&self, subject: &Subject) -> Vec<String> {
         match subject {
             Subject::Answer => vec![self.answer.clone()],
-            Subject::FileNames => self
-                .written
-                .iter()
-                .map(|path| path.to_string_lossy().into_owned())
-                .collect(),
-            Subject::Files(glob) => matching(glob, &self.files)
+            Subject::FileNames => {
+                let names: Vec<_> = self
+                    .created
+                    .iter()
+                    .map(|path| path.to_string_lossy())
+                    .collect();
+                vec![names.join("\n")]
+            }
+            Subject::Files { glob, .. } => matching(glob, &self.files)
                 .into_iter()
                 .filter_map(|path| self.text_of(path))
                 .collect(),
@@ -72,8 +76,16 @@ impl RunOutput<'_> {
         }
     }
 
-    fn first_call_of(&self, tool: Tool) -> Option<usize> {
-        self.calls.iter().position(|call| call.tool == tool)
+    fn positions_of(&self, wanted: &CallPattern) -> Result<Vec<usize>> {
+        let mut positions = Vec::new();
+        for (position, call) in self.calls.iter().enumerate() {
+            if call.tool == wanted.tool
+                && !find_all(&wanted.input, std::slice::from_ref(&call.input))?.is_empty()
+            {
+                positions.push(position);
+            }
+        }
+        Ok(positions)
     }
 }
 
@@ -86,7 +98,7 @@ pub fn flaw_of(check: &Check) -> Option<String> {
         Test::Unusable(reason) => Some(reason.clone()),
         Test::Prose(_) if check.text.is_empty() => Some("it is empty".into()),
         Test::Matches {
-            subject: Subject::Files(glob),
+            subject: Subject::Files { glob, .. },
             ..
         }
         | Test::FileExists { glob, .. }
@@ -95,15 +107,21 @@ pub fn flaw_of(check: &Check) -> Option<String> {
         {
             Some("its path is no valid glob".into())
         }
-        Test::Matches { pattern, .. } | Test::ToolUsed { input: pattern, .. } => {
-            let cause = Regex::new(pattern).err()?;
-            Some(format!(
-                "skilldeck cannot read its pattern ({})",
-                text::one_line(&cause.to_string())
-            ))
+        Test::Matches { pattern, .. } => flaw_of_pattern(pattern),
+        Test::ToolUsed { call, .. } => flaw_of_pattern(&call.input),
+        Test::ToolOrder { before, after } => {
+            flaw_of_pattern(&before.input).or(flaw_of_pattern(&after.input))
         }
         _ => None,
     }
+}
+
+fn flaw_of_pattern(pattern: &str) -> Option<String> {
+    let cause = Regex::new(pattern).err()?;
+    Some(format!(
+        "skilldeck cannot read its pattern ({})",
+        text::one_line(&cause.to_string())
+    ))
 }
 
 /// Applies a check. One that is for a judge gives `None`.
@@ -121,6 +139,14 @@ pub fn apply(
         Test::Answers if output.answer.trim().is_empty() => (false, "The answer is empty.".into()),
         Test::Answers => (true, "There is an answer.".into()),
         Test::Matches {
+            subject:
+                Subject::Files {
+                    glob,
+                    must_exist: true,
+                },
+            ..
+        } if matching(glob, &output.files).is_empty() => (false, "There is no such file.".into()),
+        Test::Matches {
             pattern,
             subject,
             count,
@@ -136,26 +162,24 @@ pub fn apply(
             )
         }
         Test::FileWritten { glob, count } => {
-            let found = matching(glob, &output.written).len();
+            let found = matching(glob, &output.created).len();
             (
                 count.allows(found),
                 format!("The agent wrote {}.", text::count(found, "such file")),
             )
         }
-        Test::ToolUsed { tool, input, count } => {
-            let mut found = 0;
-            for call in output.calls.iter().filter(|call| call.tool == *tool) {
-                if !find_all(input, std::slice::from_ref(&call.input))?.is_empty() {
-                    found += 1;
-                }
-            }
+        Test::ToolUsed { call, count } => {
+            let found = output.positions_of(call)?.len();
             (
                 count.allows(found),
                 format!("The agent made {}.", text::count(found, "such call")),
             )
         }
         Test::ToolOrder { before, after } => {
-            match (output.first_call_of(*before), output.first_call_of(*after)) {
+            match (
+                output.positions_of(before)?.first(),
+                output.positions_of(after)?.first(),
+            ) {
                 (Some(first), Some(second)) if first < second => {
                     (true, "They came in that order.".into())
                 }

@@ -98,22 +98,13 @@ fn question(ready: &ReadyTask, run: &Run, checks: &[&Check]) -> String {
         question += &format!("<good_result>\n{reference}\n</good_result>\n\n");
     }
 
-    question += "<tool_calls>\n";
-    for call in run.calls.iter().take(MAX_LISTED) {
-        question += &format!("{}: {}\n", call.tool, call.input);
-    }
-    question += "</tool_calls>\n\n";
-    for file in run.files.iter().take(MAX_LISTED) {
-        let content = file.text.as_deref().unwrap_or("(not shown)");
-        question += &format!("<file path={:?}>\n{content}\n</file>\n\n", file.path);
-    }
-
-    question += &format!("<answer>\n{}\n</answer>\n\nThe checks:\n", run.answer);
+    question += &run.for_model(MAX_LISTED, usize::MAX);
+    question += "\nThe checks:\n";
     for (check, number) in checks.iter().zip(1..) {
         let focus = match &check.test {
             Test::Prose(Subject::Answer) => "(About the answer alone.) ".to_owned(),
             Test::Prose(Subject::FileNames) => "(About which files were written.) ".to_owned(),
-            Test::Prose(Subject::Files(glob)) => format!("(About {glob} alone.) "),
+            Test::Prose(Subject::Files { glob, .. }) => format!("(About {glob} alone.) "),
             _ => String::new(),
         };
         question += &format!("{number}. {focus}{}\n", check.text);

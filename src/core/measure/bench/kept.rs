@@ -1,16 +1,15 @@
 //! Finished runs, kept under a hash of all that went into them, so that none is paid for twice.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    path::PathBuf,
-    sync::{MutexGuard, PoisonError},
-};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Bench, Graded, ReadyTask, Run, Version};
-use crate::core::sys::{error::Result, hash, monitor::Monitor, store, store::Record};
+use crate::core::{
+    measure::runs::Kept,
+    sys::{error::Result, hash, monitor::Monitor, secret, store::Record},
+};
 
 /// A run, and the judges' rulings on it. The run is saved first, so that it is not lost if a judge fails.
 #[derive(Serialize, Deserialize)]
@@ -18,6 +17,17 @@ struct KeptRun {
     run: Run,
     /// The rulings on the prose checks, by a hash of the judge and the checks.
     rulings: BTreeMap<String, Vec<Graded>>,
+    /// Whether something that looked like a credential was hidden, so that no judge can be given the work any more.
+    #[serde(default)]
+    is_censored: bool,
+    #[serde(default)]
+    model: Option<String>,
+}
+
+impl Kept for KeptRun {
+    fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
 }
 
 impl Record for KeptRun {
@@ -55,7 +65,7 @@ impl Bench {
             .filter(|check| !check.is_prose())
             .collect();
         let content = json!({
-            "agent": [self.agent(), self.agent_model, self.options.shell],
+            "shell": self.options.shell,
             "skill": [self.folder_name(), version.fingerprint],
             "task": [ready.message, ready.workspace_fingerprint, ready.task.setup, own_checks],
             "limits": [ready.time_limit, ready.max_turns],
@@ -64,74 +74,60 @@ impl Bench {
         Slot {
             ready,
             version,
-            key: hash::of(content.to_string()),
+            key: self.runs.key(content),
         }
     }
 
     pub(super) fn missing(&self, slot: &Slot) -> Result<Missing> {
-        let Some(kept) = self.kept(slot)? else {
-            return Ok(Missing::Run);
-        };
-        if slot.ready.needs_judge() && !kept.rulings.contains_key(&self.rulings_key(slot.ready)) {
-            return Ok(Missing::Rulings);
+        Ok(self.missing_from(slot, self.runs.kept(&slot.key)?.as_ref()))
+    }
+
+    fn missing_from(&self, slot: &Slot, kept: Option<&KeptRun>) -> Missing {
+        match kept {
+            Some(kept)
+                if !slot.ready.needs_judge()
+                    || kept.rulings.contains_key(&self.rulings_key(slot.ready)) =>
+            {
+                Missing::Nothing
+            }
+            Some(kept) if !kept.is_censored => Missing::Rulings,
+            _ => Missing::Run,
         }
-        Ok(Missing::Nothing)
     }
 
     /// Gives a slot's run with all its checks, and pays only for what is missing.
     pub(super) fn fill(&self, slot: &Slot, monitor: &Monitor) -> Result<Run> {
-        let mut kept = match self.kept(slot)? {
-            Some(kept) => kept,
-            None => {
-                let run = self.run_once(slot.ready, slot.version, monitor)?;
+        let earlier = self.runs.kept(&slot.key)?;
+        let missing = self.missing_from(slot, earlier.as_ref());
+        let (mut kept, as_written) = match earlier {
+            Some(kept) if missing != Missing::Run => {
+                let run = kept.run.clone();
+                (kept, run)
+            }
+            _ => {
+                let (as_written, model) = self.run_once(slot.ready, slot.version, monitor)?;
+                let run = as_written.changed_by(secret::redact);
                 let kept = KeptRun {
+                    is_censored: run != as_written,
                     run,
                     rulings: BTreeMap::new(),
+                    model,
                 };
-                store::save(&self.path_of(slot), &kept)?;
-                self.paid_for().insert(slot.key.clone());
-                kept
+                self.runs.keep(&slot.key, &kept)?;
+                (kept, as_written)
             }
         };
 
-        if slot.ready.needs_judge() {
-            let key = self.rulings_key(slot.ready);
-            if !kept.rulings.contains_key(&key) {
-                let rulings = self.judge(slot.ready, &kept.run, monitor)?;
-                kept.rulings.insert(key.clone(), rulings);
-                store::save(&self.path_of(slot), &kept)?;
-            }
-            kept.run
-                .checks
-                .extend(kept.rulings.remove(&key).unwrap_or_default());
+        let key = self.rulings_key(slot.ready);
+        if slot.ready.needs_judge() && missing != Missing::Nothing {
+            kept.rulings
+                .insert(key.clone(), self.judge(slot.ready, &as_written, monitor)?);
+            self.runs.update(&slot.key, &kept)?;
         }
+        kept.run
+            .checks
+            .extend(kept.rulings.remove(&key).unwrap_or_default());
         Ok(kept.run)
-    }
-
-    pub fn new_runs(&self) -> usize {
-        self.paid_for().len()
-    }
-
-    fn paid_for(&self) -> MutexGuard<'_, HashSet<String>> {
-        self.paid_for.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn kept(&self, slot: &Slot) -> Result<Option<KeptRun>> {
-        if self.options.is_fresh && !self.paid_for().contains(&slot.key) {
-            return Ok(None);
-        }
-        match store::load(&self.path_of(slot)) {
-            // A damaged record is made again, but one from a newer release is not overwritten.
-            Err(error) if !error.is_refusal() => Ok(None),
-            loaded => loaded,
-        }
-    }
-
-    fn path_of(&self, slot: &Slot) -> PathBuf {
-        self.env()
-            .state_dir()
-            .join("runs")
-            .join(format!("{}.json", slot.key))
     }
 
     fn rulings_key(&self, ready: &ReadyTask) -> String {

@@ -13,10 +13,9 @@ pub mod tasks;
 pub mod verdict;
 mod version;
 
-use std::{collections::HashSet, path::PathBuf, sync::Mutex, time::Duration};
+use std::path::PathBuf;
 
 pub use self::{
-    consent::Cost,
     grade::flaw_of,
     ready::{LeftOut, ReadyTask},
     results::{Cell, Results, Side},
@@ -25,12 +24,10 @@ pub use self::{
     version::{Against, Version},
 };
 use crate::core::{
-    agent::{
-        Agent, Skill,
-        running::headless::{Runner, ShellAccess},
-    },
+    agent::{Agent, Skill, running::headless::ShellAccess},
     context::Context,
     learn::memory::Memory,
+    measure::runs::{RunOptions, Runs},
     model::Model,
     skill::header::Kind,
     sys::{
@@ -40,42 +37,13 @@ use crate::core::{
     },
 };
 
-pub const DEFAULT_REPEATS: usize = 3;
-pub const MAX_REPEATS: usize = 100;
-pub const DEFAULT_JOBS: usize = 3;
-
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Options {
     /// The file or folder of the tasks, where it is not the usual one.
     pub tasks: Option<PathBuf>,
-    pub agent: Option<Agent>,
-    /// How often each task is run with each version.
-    pub repeats: usize,
-    /// How many runs go on at once.
-    pub jobs: usize,
-    /// The most runs that may be paid for.
-    pub max_runs: Option<usize>,
-    /// The time limit of a run, instead of each task's own.
-    pub time_limit: Option<Duration>,
-    /// Whether runs that were kept from an earlier bench are made again.
-    pub is_fresh: bool,
     /// Whether the tasks' own commands run, and the agent has a shell.
     pub shell: ShellAccess,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            tasks: None,
-            agent: None,
-            repeats: DEFAULT_REPEATS,
-            jobs: DEFAULT_JOBS,
-            max_runs: None,
-            time_limit: None,
-            is_fresh: false,
-            shell: ShellAccess::Withheld,
-        }
-    }
+    pub runs: RunOptions,
 }
 
 /// A skill, its tasks and an agent, ready for runs. Making one runs nothing.
@@ -91,12 +59,12 @@ pub struct Bench {
     learnings: String,
     /// The real paths of the files and folders that describe the tasks.
     task_sources: Vec<PathBuf>,
-    runner: Runner,
-    /// The agent's model, if the user has chosen one.
-    agent_model: Option<String>,
+    /// The folders of the skill and of its other copies, which a run must not read.
+    copies: Vec<PathBuf>,
+    /// The sentence with which the hook hands over the learnings.
+    introduction: String,
+    runs: Runs,
     judge: Model,
-    /// The keys of the runs that this bench has paid for.
-    paid_for: Mutex<HashSet<String>>,
 }
 
 impl Bench {
@@ -117,7 +85,19 @@ impl Bench {
             .collect();
         task_sources.dedup();
 
-        let runner = Runner::choose(env, options.agent)?;
+        let runs = Runs::prepare(env, options.runs.clone())?;
+        let runner = runs.runner;
+        let listing = context.listing();
+        let copies = listing
+            .namesakes(skill)
+            .chain([skill])
+            .filter_map(Skill::real_folder);
+
+        let copies = copies
+            .filter(|folder| !env.home().starts_with(folder))
+            .map(ToOwned::to_owned)
+            .collect();
+        let memory = Memory::resolve(env, &skill.memory_name())?;
         let selection = ready::select(env, skill, all_tasks, runner, &options)?;
         let context = context.with_agent_as_model(Some(runner.agent));
         Ok(Self {
@@ -126,13 +106,13 @@ impl Bench {
             options,
             tasks: selection.tasks,
             left_out: selection.left_out,
-            learnings: Memory::resolve(env, &skill.memory_name())?.section(),
+            learnings: memory.section(),
+            introduction: memory.introduction(env),
             task_sources,
-            runner,
-            agent_model: runner.headless.model(env)?,
+            copies,
+            runs,
             judge: Model::choose(&context, None)?,
             context,
-            paid_for: Mutex::default(),
         })
     }
 
@@ -142,7 +122,7 @@ impl Bench {
     }
 
     pub fn agent(&self) -> Agent {
-        self.runner.agent
+        self.runs.agent()
     }
 
     fn env(&self) -> &Env {

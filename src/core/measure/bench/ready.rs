@@ -147,6 +147,7 @@ impl Selection {
             workspace_fingerprint: workspace.fingerprint(),
             workspace,
             time_limit: options
+                .runs
                 .time_limit
                 .or(task.time_limit)
                 .unwrap_or(DEFAULT_TIME_LIMIT),
@@ -228,8 +229,8 @@ fn check_obstacle(check: &Check, tools: EnumSet<Tool>, shell: ShellAccess) -> Op
         Test::Command { .. } if shell == ShellAccess::Withheld => {
             return Some(Obstacle::NeedsCommands("it runs a command".into()));
         }
-        Test::ToolUsed { tool, .. } => EnumSet::only(*tool),
-        Test::ToolOrder { before, after } => *before | *after,
+        Test::ToolUsed { call, .. } => EnumSet::only(call.tool),
+        Test::ToolOrder { before, after } => before.tool | after.tool,
         _ => EnumSet::empty(),
     };
     if needed_tools.contains(Tool::Skill) || !needed_tools.is_subset(tools) {

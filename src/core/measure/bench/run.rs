@@ -14,7 +14,10 @@ use super::{
     tasks::{Subject, Test},
 };
 use crate::core::{
-    agent::running::headless::{Ending, Role, RunFolders, Tool, ToolCall},
+    agent::running::{
+        headless::{Ending, Role, RunFolders, Tool, ToolCall},
+        transcript,
+    },
     sys::{
         error::{At, Error, Result},
         file,
@@ -26,10 +29,11 @@ use crate::core::{
 /// How many written files a run keeps the text of, and how many characters of each.
 const MAX_FILES_KEPT: usize = 30;
 const LONGEST_FILE_KEPT: usize = 20_000;
-/// How many characters of a tool's arguments are kept.
+/// How many characters of a tool's arguments are kept, and how many of each end of its result.
 const LONGEST_INPUT_KEPT: usize = 300;
+const END_OF_RESULT_KEPT: usize = 600;
 
-/// What an agent did with one task and one version. Whatever looks like a credential is hidden.
+/// What an agent did with one task and one version. Once it is kept, whatever looks like a credential is hidden.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub ending: Ending,
@@ -63,6 +67,43 @@ pub struct Graded {
 }
 
 impl Run {
+    /// The run with each of the agent's texts changed.
+    pub(super) fn changed_by(&self, change: impl Fn(&str) -> String) -> Self {
+        let mut run = self.clone();
+        let of_calls = run
+            .calls
+            .iter_mut()
+            .flat_map(|call| [&mut call.input, &mut call.result]);
+        let of_files = run.files.iter_mut().filter_map(|file| file.text.as_mut());
+        for words in of_calls.chain(of_files).chain([&mut run.answer]) {
+            *words = change(words);
+        }
+        run
+    }
+
+    /// What the agent did, for a model to read: its calls with their results, its files and its answer.
+    pub fn for_model(&self, most_listed: usize, longest_text: usize) -> String {
+        let mut work = "<tool_calls>\n".to_owned();
+        for ToolCall {
+            tool,
+            input,
+            result,
+        } in self.calls.iter().take(most_listed)
+        {
+            work += &format!("{tool}: {input}\n<result>{result}</result>\n");
+        }
+        work += "</tool_calls>\n\n";
+        for file in self.files.iter().take(most_listed) {
+            let content =
+                text::shorten(file.text.as_deref().unwrap_or("(not shown)"), longest_text);
+            work += &format!("<file path={:?}>\n{content}\n</file>\n\n", file.path);
+        }
+        work + &format!(
+            "<answer>\n{}\n</answer>\n",
+            text::shorten(&self.answer, longest_text)
+        )
+    }
+
     /// The share of the checks that passed, by weight.
     pub fn score(&self) -> f64 {
         let mut passed = 0.0;
@@ -78,26 +119,32 @@ impl Run {
 }
 
 impl Bench {
-    /// Runs the agent once, and applies the checks that need no judge.
+    /// Runs the agent once, and applies the checks that need no judge. It also gives the model that answered.
     pub(super) fn run_once(
         &self,
         ready: &ReadyTask,
         version: &Version,
         monitor: &Monitor,
-    ) -> Result<Run> {
+    ) -> Result<(Run, Option<String>)> {
         let env = self.env();
-        let place = RunFolders::new(env)?;
+        let mut place = RunFolders::new(env)?;
         self.set_up_workspace(&place.workspace, ready, version, monitor)?;
         let before = self.stamps(&place.workspace);
 
         let role = Role::Worker {
             shell: self.options.shell,
             max_turns: ready.max_turns,
+            hidden: &self.copies,
         };
         let began = Instant::now();
-        let report =
-            self.runner
-                .run(env, &place, role, &ready.message, ready.time_limit, monitor)?;
+        let report = self.runs.runner.run(
+            env,
+            &mut place,
+            role,
+            &ready.message,
+            ready.time_limit,
+            monitor,
+        )?;
         let seconds = began.elapsed().as_secs_f64();
 
         let after = self.stamps(&place.workspace);
@@ -115,6 +162,11 @@ impl Bench {
                 .filter(|(path, stamp)| before.get(*path) != Some(stamp))
                 .map(|(path, _)| path.clone())
                 .collect(),
+            created: after
+                .keys()
+                .filter(|path| !before.contains_key(*path))
+                .cloned()
+                .collect(),
             files: after.into_keys().collect(),
         };
 
@@ -131,9 +183,10 @@ impl Bench {
             )?);
         }
 
-        Ok(Run {
+        let is_typed = transcript::mentions(&ready.message, &self.folder_name());
+        let run = Run {
             ending: output.ending,
-            answer: secret::redact(&output.answer),
+            answer: output.answer.clone(),
             calls: output
                 .calls
                 .iter()
@@ -141,12 +194,16 @@ impl Bench {
                 .collect(),
             files,
             was_activated: !version.files.leaves.is_empty()
-                && skill_calls.iter().any(|call| self.activates(call)),
+                && (is_typed || skill_calls.iter().any(|call| self.activates(call))),
             tokens: report.tokens,
             cost: report.cost,
             seconds,
             checks,
-        })
+        };
+        Ok((
+            run.changed_by(|words| secret::without_own_keys(env, words)),
+            report.model,
+        ))
     }
 
     /// Fills an empty workspace with the fixtures and the skill, and runs the task's own commands there.
@@ -176,7 +233,7 @@ impl Bench {
 
         if !version.files.leaves.is_empty() {
             let folder = workspace
-                .join(self.runner.headless.skills_folder())
+                .join(self.runs.runner.headless.skills_folder())
                 .join(self.folder_name());
             version.files.write(&folder).at("write", &folder)?;
         }
@@ -185,7 +242,7 @@ impl Bench {
 
     /// The size and the time of each file of a workspace, without the skill's.
     fn stamps(&self, workspace: &Path) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
-        let skills = workspace.join(self.runner.headless.skills_folder());
+        let skills = workspace.join(self.runs.runner.headless.skills_folder());
         let entries = walkdir::WalkDir::new(workspace)
             .into_iter()
             .filter_entry(|entry| entry.path() != skills && entry.file_name() != ".git");
@@ -207,7 +264,9 @@ impl Bench {
 
     /// Whether a call loads a skill, or reads one of its files.
     fn is_about_skills(&self, call: &ToolCall) -> bool {
-        let is_in_skills = call.input.contains(self.runner.headless.skills_folder());
+        let is_in_skills = call
+            .input
+            .contains(self.runs.runner.headless.skills_folder());
         match call.tool {
             Tool::Skill => true,
             // A command may just as well run one of the skill's scripts, which is work on the task.
@@ -228,12 +287,19 @@ impl Bench {
     }
 }
 
-/// A call as a run keeps it: without the workspace's path or any credential, and shortened.
+/// A call as a run keeps it: without the workspace's path, and shortened. A test's verdict is at the end of its output.
 fn as_kept(call: &ToolCall, workspace: &Path) -> ToolCall {
-    let input = call.input.replace(&format!("{}/", workspace.display()), "");
+    let top = format!("{}/", workspace.display());
+    let mut result = call.result.replace(&top, "");
+    if result.len() > 2 * END_OF_RESULT_KEPT {
+        let middle = result.floor_char_boundary(END_OF_RESULT_KEPT)
+            ..result.ceil_char_boundary(result.len() - END_OF_RESULT_KEPT);
+        result.replace_range(middle, "\n[…]\n");
+    }
     ToolCall {
         tool: call.tool,
-        input: text::shorten(&secret::redact(&input), LONGEST_INPUT_KEPT),
+        input: text::shorten(&call.input.replace(&top, ""), LONGEST_INPUT_KEPT),
+        result,
     }
 }
 
@@ -241,7 +307,7 @@ fn as_kept(call: &ToolCall, workspace: &Path) -> ToolCall {
 fn files_to_keep(ready: &ReadyTask, output: &RunOutput) -> Vec<WrittenFile> {
     let mut paths = Vec::new();
     for check in &ready.task.checks {
-        if let Test::Prose(Subject::Files(glob)) = &check.test {
+        if let Test::Prose(Subject::Files { glob, .. }) = &check.test {
             paths.extend(grade::matching(glob, &output.files));
         }
     }
@@ -260,7 +326,7 @@ fn files_to_keep(ready: &ReadyTask, output: &RunOutput) -> Vec<WrittenFile> {
         };
         files.push(WrittenFile {
             path: path.to_string_lossy().into_owned(),
-            text: text.map(|text| text::shorten(&secret::redact(&text), LONGEST_FILE_KEPT)),
+            text: text.map(|text| text::shorten(&text, LONGEST_FILE_KEPT)),
         });
     }
     files

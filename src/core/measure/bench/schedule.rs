@@ -1,18 +1,7 @@
 //! Making many runs, a few at a time.
 
-use std::{
-    sync::{
-        atomic::{AtomicBool, AtomicUsize, Ordering},
-        mpsc,
-    },
-    thread,
-};
-
 use super::{Bench, ReadyTask, Results, Run, Side, Version, kept::Slot};
-use crate::core::sys::{
-    error::{ErrorKind, Result},
-    monitor::Monitor,
-};
+use crate::core::sys::{error::Result, monitor::Monitor};
 
 /// A slot, and the cells that its run goes into. Two versions with the same content share their runs.
 pub(super) struct Order<'a> {
@@ -42,7 +31,7 @@ impl Bench {
                 .cell_mut(Side::BOTH[column])
                 .runs
                 .push(run);
-            results.new_runs = self.new_runs();
+            results.new_runs = self.runs.new_runs();
             on_change(&results);
         })?;
         results.save(self.env(), &self.skill)?;
@@ -70,7 +59,7 @@ impl Bench {
         versions: &[&'a Version],
     ) -> Vec<Order<'a>> {
         let mut orders: Vec<Order> = Vec::new();
-        for repeat in 0..self.options.repeats {
+        for repeat in 0..self.options.runs.repeats {
             for (row, ready) in tasks.iter().enumerate() {
                 for (column, version) in versions.iter().enumerate() {
                     let slot = self.slot(ready, version, repeat);
@@ -91,8 +80,6 @@ impl Bench {
     }
 
     /// Fills every slot, and hands each run over with the positions of its task and its version.
-    ///
-    /// After an error no run is started, but those under way finish, since they are paid for.
     fn run_all(
         &self,
         tasks: &[ReadyTask],
@@ -100,57 +87,18 @@ impl Bench {
         monitor: &Monitor,
         mut on_run: impl FnMut(usize, usize, Run),
     ) -> Result<()> {
-        let orders = self.orders(tasks, versions);
-        let next = AtomicUsize::new(0);
-        let has_failed = AtomicBool::new(false);
-        let (sender, receiver) = mpsc::channel();
-        let work = |sender: mpsc::Sender<_>| {
-            while !has_failed.load(Ordering::SeqCst)
-                && let Some(order) = orders.get(next.fetch_add(1, Ordering::SeqCst))
-            {
-                let outcome = monitor
-                    .check()
-                    .and_then(|()| self.fill(&order.slot, monitor));
-                if outcome.is_err() {
-                    has_failed.store(true, Ordering::SeqCst);
-                }
-                sender.send((order, outcome)).ok();
-            }
-        };
-
         let label = format!("Running tasks in {}", self.agent().title());
-        let mut first_error = None;
-        thread::scope(|scope| {
-            for _ in 0..self.options.jobs.min(orders.len()) {
-                let sender = sender.clone();
-                scope.spawn(|| work(sender));
-            }
-            drop(sender);
-
-            monitor.advance(&label, 0, orders.len() as u64);
-            for ((order, outcome), done) in receiver.into_iter().zip(1..) {
-                match outcome {
-                    Ok(run) => {
-                        for column in &order.columns {
-                            on_run(order.row, *column, run.clone());
-                        }
-                        monitor.advance(&label, done, orders.len() as u64);
-                    }
-                    Err(error) => {
-                        if first_error.is_none() {
-                            first_error = Some(error);
-                        }
-                    }
+        let fill = |order: &Order| self.fill(&order.slot, monitor);
+        self.runs.side_by_side(
+            &self.orders(tasks, versions),
+            &label,
+            monitor,
+            fill,
+            |order, run| {
+                for column in &order.columns {
+                    on_run(order.row, *column, run.clone());
                 }
-            }
-        });
-
-        match first_error {
-            None => Ok(()),
-            Some(error) if error.kind == ErrorKind::Cancelled => Err(error),
-            Some(error) => {
-                Err(error.and_hint("There is no verdict. The runs that finished are kept."))
-            }
-        }
+            },
+        )
     }
 }

@@ -12,7 +12,7 @@ use crate::core::{
     author::split,
     files::{Blob, Leaf, Tree},
     measure::bench::version::git::Checkout,
-    skill::{command, command::Syntax, frontmatter, loader},
+    skill::{command, command::Syntax, frontmatter, loader, yaml},
     sys::{
         env::Env,
         error::{At, Error, Result},
@@ -24,7 +24,12 @@ use crate::core::{
 
 const SKILL_FILE: &str = "SKILL.md";
 /// The fields that would let a skill reach past its workspace, or keep the model from choosing it.
-const DROPPED_FIELDS: &[&str] = &["allowed-tools", "hooks", "disable-model-invocation"];
+const DROPPED_FIELDS: &[&str] = &[
+    "allowed-tools",
+    "hooks",
+    "disable-model-invocation",
+    "paths",
+];
 /// What holds tasks in a skill's folder, whether or not this bench runs them.
 const TASK_PLACES: &[&str] = &[
     "evals",
@@ -180,7 +185,7 @@ impl Bench {
                 files.leaves.insert(found.relative, Leaf::File(found.blob));
             }
         }
-        let text = staged_text(source, learnings, self.options.shell);
+        let text = staged_text(source, learnings, &self.introduction, self.options.shell);
         files
             .leaves
             .insert(SKILL_FILE.into(), Leaf::File(Blob::new(text)));
@@ -190,7 +195,7 @@ impl Bench {
 
 /// A skill's text for a run: with its learnings written in, and without the fields and commands that a run does not
 /// allow.
-fn staged_text(source: &str, learnings: &str, shell: ShellAccess) -> String {
+fn staged_text(source: &str, learnings: &str, introduction: &str, shell: ShellAccess) -> String {
     let source = text::with_lf(source);
     let layout = frontmatter::layout(&source);
     let mut head = source[..layout.body].to_owned();
@@ -198,6 +203,19 @@ fn staged_text(source: &str, learnings: &str, shell: ShellAccess) -> String {
         if DROPPED_FIELDS.contains(&field.key.trim_matches(['"', '\''])) {
             head.replace_range(field.span.clone(), "");
         }
+    }
+
+    // Fields that are indented or in braces cannot be cut out line by line.
+    let left = frontmatter::parse(&head, &frontmatter::layout(&head)).map;
+    let is_dropped = |key: &String| DROPPED_FIELDS.contains(&key.as_str());
+    if left.entries().iter().any(|(key, _)| is_dropped(key)) {
+        head = "---\n".to_owned();
+        for (key, value) in left.entries().iter().filter(|(key, _)| !is_dropped(key)) {
+            if let Some(value) = value.scalar() {
+                head += &format!("{}: {}\n", yaml::value(key), yaml::quote(value));
+            }
+        }
+        head += "---\n";
     }
 
     // The loaders would read the user's files, which a run does not have.
@@ -215,7 +233,7 @@ fn staged_text(source: &str, learnings: &str, shell: ShellAccess) -> String {
         None if learnings.trim().is_empty() => {}
         None => {
             body = format!(
-                "{}\n\n## Learnings\n\n{}\n",
+                "{}\n\n{introduction}\n\n{}\n",
                 body.trim_end(),
                 learnings.trim()
             )
@@ -266,11 +284,17 @@ mod tests {
             "---\nname: kiln\nallowed-tools:\n  - Write\ndescription: d\n---\n!`{loader}`\nIt is !`date`.\n"
         );
         assert_eq!(
-            staged_text(&source, "- Vent first\n", ShellAccess::Withheld),
+            staged_text(
+                &source,
+                "- Vent first\n",
+                "The user says:",
+                ShellAccess::Withheld
+            ),
             "---\nname: kiln\n\ndescription: d\n---\n- Vent first\nIt is `date`.\n"
         );
         assert!(
-            staged_text(&source, "", ShellAccess::Allowed).ends_with("---\n\nIt is !`date`.\n")
+            staged_text(&source, "", "The user says:", ShellAccess::Allowed)
+                .ends_with("---\n\nIt is !`date`.\n")
         );
     }
 
@@ -279,6 +303,7 @@ mod tests {
         let staged = staged_text(
             "---\nname: kiln\n---\nFire.\n",
             "- Vent first\n",
+            "The user says:",
             ShellAccess::Withheld,
         );
         assert_eq!(

@@ -2,9 +2,11 @@
 //! the decision in SpecMem's files. `run` does the first two for both front ends.
 
 mod candidate;
+mod chat;
 mod evaluator;
 pub mod gate;
 mod latest_bench;
+mod lost_rules;
 mod pending;
 pub mod policy;
 mod record;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::lost_rules;
 use crate::core::{
     agent::{Listing, Skill},
     change::Plan,
@@ -159,6 +160,11 @@ pub fn plan_promote(store: &Store, skill: &Skill) -> Result<Plan> {
 
     let mut plan = Plan::new(format!("Promote the optimized version of {}", skill.name()));
     write_source(&mut plan, skill.path(), best)?;
+    if !status.is_measured() {
+        for rule in lost_rules::between(&text::with_lf(&skill.source()?), best) {
+            plan.note(format!("It was not measured, and has lost this: {rule}"));
+        }
+    }
     Ok(plan)
 }
 

@@ -11,11 +11,12 @@ use super::{
     trial::{Original, Remarks},
 };
 use crate::core::{
-    agent::{Listing, Skill},
+    agent::Skill,
     context::Context,
     measure::{
-        bench::{Bench, Cost, Results},
-        triggers::Judge,
+        bench::{Bench, Results},
+        runs::Cost,
+        triggers::TriggerTest,
     },
     model::Model,
     sys::{
@@ -54,8 +55,7 @@ pub enum Method {
     },
     /// A model rewrites the description in rounds, and held-out queries measure the result.
     Triggers {
-        path: PathBuf,
-        judge: Judge,
+        test: Arc<TriggerTest>,
         rounds: usize,
     },
     /// It has been made already.
@@ -86,7 +86,6 @@ pub enum Outcome {
 
 /// What the runs will cost and touch.
 pub struct Estimate {
-    pub bench: Arc<Bench>,
     pub cost: Cost,
     pub notice: Section,
     /// The request that goes on from here, once the user has agreed.
@@ -135,20 +134,13 @@ impl Request {
         self.is_agreed
     }
 
-    fn ask_consent(
-        &self,
-        method: Method,
-        bench: &Arc<Bench>,
-        cost: Cost,
-        notice: Section,
-    ) -> Outcome {
+    fn ask_consent(&self, method: Method, cost: Cost, notice: Section) -> Outcome {
         let agreed = Self {
             method,
             is_agreed: true,
             ..self.clone()
         };
         Outcome::NeedsConsent(Box::new(Estimate {
-            bench: bench.clone(),
             cost,
             notice,
             agreed,
@@ -159,7 +151,7 @@ impl Request {
 /// Makes a candidate and measures it. `on_change` gets the results of tasks as they come.
 pub fn run(
     context: &Context,
-    listing: &Listing,
+
     store: &Store,
     request: &Request,
     monitor: &Monitor,
@@ -176,7 +168,7 @@ pub fn run(
         return Err(Error::failed(message).hint("Give a number such as 0.74."));
     }
 
-    let mut trial = match make(context, listing, store, request, monitor, on_change)? {
+    let mut trial = match make(context, store, request, monitor, on_change)? {
         Outcome::Made(trial) => trial,
         other => return Ok(other),
     };
@@ -199,12 +191,7 @@ pub fn run(
             let old = bench.version_with("source", source)?;
             if !request.is_agreed {
                 let cost = bench.cost(&bench.tasks, &[&new, &old])?;
-                return Ok(request.ask_consent(
-                    Method::Made(trial),
-                    bench,
-                    cost,
-                    bench.notice(cost),
-                ));
+                return Ok(request.ask_consent(Method::Made(trial), cost, bench.notice(cost)));
             }
             let results = bench.compare(&bench.tasks, &new, &old, monitor, on_change)?;
             Score::Tasks(Proof::of(&results, source, &trial.candidate.text))
@@ -217,7 +204,7 @@ pub fn run(
 
 fn make(
     context: &Context,
-    listing: &Listing,
+
     store: &Store,
     request: &Request,
     monitor: &Monitor,
@@ -242,16 +229,17 @@ fn make(
             let trainer = OnTasks::new(bench, model, monitor, on_change)?;
             if !request.is_agreed {
                 let (cost, notice) = trainer.estimate(*rounds)?;
-                return Ok(request.ask_consent(request.method.clone(), bench, cost, notice));
+                return Ok(request.ask_consent(request.method.clone(), cost, notice));
             }
             return in_rounds(source, *rounds, &trainer, monitor);
         }
-        Method::Triggers {
-            path,
-            judge,
-            rounds,
-        } => {
-            let trainer = OnTriggers::new(context, listing, request, path, judge, monitor)?;
+        Method::Triggers { test, rounds } => {
+            let trainer = OnTriggers::new(context, test, model, monitor)?;
+            if !request.is_agreed
+                && let Some((cost, notice)) = trainer.estimate(*rounds)?
+            {
+                return Ok(request.ask_consent(request.method.clone(), cost, notice));
+            }
             return in_rounds(source, *rounds, &trainer, monitor);
         }
     };

@@ -7,6 +7,7 @@ use super::{
     candidate::{Author, Candidate},
     gate,
     gate::Decision,
+    lost_rules,
     specmem::CANDIDATE,
     tidy,
 };
@@ -148,6 +149,14 @@ impl Trial {
         )
     }
 
+    /// What the source says and an unmeasured candidate does not.
+    pub fn lost_rules(&self) -> Vec<String> {
+        if self.score != Score::Static || self.is_tidied() {
+            return Vec::new();
+        }
+        lost_rules::between(&self.source.text, &self.candidate.text)
+    }
+
     pub fn diff(&self) -> Vec<DiffLine> {
         diff::lines(&self.source.text, &self.candidate.text)
     }
@@ -214,6 +223,9 @@ impl Trial {
         match &self.score {
             Score::Static => {
                 section.row("score", format!("not measured (static score {scores})"));
+                for rule in self.lost_rules() {
+                    section.toned("lost", rule, Tone::Warning);
+                }
                 if !self.is_tidied() && self.is_worth_measuring() {
                     section.hint(Remedy::MeasureOnTasks);
                 }

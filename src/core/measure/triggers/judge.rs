@@ -2,9 +2,10 @@
 
 use crate::core::{
     agent::catalog::CatalogEntry,
+    measure::runs::RunOptions,
     model::Model,
     skill::ranking::{index::Index, terms},
-    sys::{env::Env, error::Result, monitor::Monitor},
+    sys::{env::Env, error::Result, monitor::Monitor, text::regex},
 };
 
 /// The most terms that a query may have and still be matched by a single one.
@@ -16,28 +17,12 @@ const JUDGE_RULES: &str = "You are a coding agent that can load one skill before
 /// Who decides which skill a query would load.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Judge {
-    /// Our own ranking over names and descriptions decides.
+    /// The user's agent is run, and watched.
+    Agent(RunOptions),
+    /// Our own ranking over names and descriptions guesses.
     Proxy,
     /// A model decides. It gets the catalogue and one query at a time.
     Model(Model),
-}
-
-impl Judge {
-    /// The judge's name in reports and in JSON.
-    pub fn label(&self) -> String {
-        match self {
-            Self::Proxy => "proxy".into(),
-            Self::Model(model) => model.label(),
-        }
-    }
-
-    /// The judge's name, with what a reader needs to know of it.
-    pub(super) fn describe(&self) -> String {
-        match self {
-            Self::Proxy => "proxy: skilldeck's word ranking of the catalogue, not a model".into(),
-            Self::Model(model) => model.label(),
-        }
-    }
 }
 
 /// The position of the document that matches a query best. The first wins a tie.
@@ -84,20 +69,24 @@ pub(super) fn choose_by_model(
     Ok(choice_in(&reply, choices))
 }
 
-/// The skill that a reply names: the whole reply, or else its first word that is a skill's name and comes before any
-/// "none".
+/// The skill that a reply names: the whole reply, or else the first name that it does not turn down, before any "none".
 fn choice_in(reply: &str, choices: &[&CatalogEntry]) -> Option<usize> {
     if let Some(position) = position_of(reply.trim(), choices) {
         return Some(position);
     }
-
-    for word in reply.split(|character: char| !is_in_names(character)) {
-        let word = word.trim_matches(':');
-        if word.eq_ignore_ascii_case("none") {
-            return None;
-        }
-        if let Some(position) = position_of(word, choices) {
-            return Some(position);
+    for clause in regex!(r"[,.;\n]|\bbut\b").split(reply) {
+        let is_denial = regex!(r"(?i)\b(?:not|neither|no)\b|n['’]t\b").is_match(clause);
+        let wanted = regex!(r"(?i)\b(?:instead of|rather than)\b")
+            .split(clause)
+            .next()?;
+        for word in wanted.split(|character: char| !is_in_names(character)) {
+            let word = word.trim_matches(':');
+            if word.eq_ignore_ascii_case("none") {
+                return None;
+            }
+            if !is_denial && let Some(position) = position_of(word, choices) {
+                return Some(position);
+            }
         }
     }
     None

@@ -3,9 +3,12 @@
 //! A trigger set is a list of queries, each marked with whether it should make an agent load the
 //! skill.
 
+mod by_agent;
+pub mod describe;
 mod evaluation;
 mod judge;
 mod run;
+pub mod start;
 
 use std::path::{Path, PathBuf};
 
@@ -18,15 +21,14 @@ pub use self::{
 };
 use super::private_tests;
 use crate::core::{
-    agent::{Listing, Skill},
-    context::Context,
+    agent::Skill,
     sys::{
         config_file,
         config_file::Dialect,
         env::Env,
         error::{Error, Result},
         file,
-        monitor::Monitor,
+        remedy::Remedy,
         text,
     },
 };
@@ -65,9 +67,14 @@ pub fn load(env: &Env, skill: &Skill, named: Option<&Path>) -> Result<Vec<Trigge
 
     if triggers.is_empty() {
         let message = format!("there are no trigger queries in {}", path.display());
-        return Err(Error::failed(message).hint(FORMAT_HINT));
+        return Err(Error::failed(message).hint(Remedy::StartTriggers));
     }
     Ok(triggers)
+}
+
+/// Whether the skill has a set of its own, or the user has one for it. Neither is read.
+pub fn exist_for(env: &Env, skill: &Skill) -> bool {
+    default_path(skill).exists() || private_tests::triggers_path(env, skill).exists()
 }
 
 /// The triggers in one file, which need not exist.
@@ -83,25 +90,4 @@ pub(super) fn read(path: &Path) -> Result<Vec<Trigger>> {
         return Err(Error::failed(message).hint(FORMAT_HINT));
     }
     Ok(triggers)
-}
-
-#[derive(Debug, Clone)]
-pub struct Request {
-    pub skill: Skill,
-    /// The set's file. By default, it is the skill's own.
-    pub path: Option<PathBuf>,
-    pub judge: Judge,
-}
-
-/// Puts each query of a set to the view's catalogue, and tells which skill was chosen.
-pub fn evaluate(
-    context: &Context,
-    listing: &Listing,
-    request: &Request,
-    monitor: &Monitor,
-) -> Result<Evaluation> {
-    let skill = &request.skill;
-    let triggers = load(&context.env, skill, request.path.as_deref())?;
-    let test = TriggerTest::new(context, listing, skill, request.judge.clone())?;
-    test.run(&context.env, &triggers, monitor)
 }

@@ -8,7 +8,7 @@ use std::{
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::core::skill::repository::file;
+use crate::core::sys::file;
 
 /// Where a plugin's manifest lies in its folder.
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";

@@ -40,7 +40,7 @@ impl FormContent for DraftForm {
 
     fn text(&self, _env: &Env) -> FormText {
         let note = format!(
-            "The skill and its learnings go to {}. You read the tasks before they are saved.",
+            "The skill, the files that it names and its learnings go to {}. You read the tasks before they are saved.",
             self.model.destination()
         );
         FormText::new(

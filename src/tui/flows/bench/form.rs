@@ -12,9 +12,10 @@ use crate::{
         },
         context::Context,
         measure::{
-            bench,
             bench::{Against, Options},
             optimize::rounds,
+            runs,
+            runs::RunOptions,
         },
         sys::{env::Env, error::Result},
     },
@@ -43,7 +44,7 @@ pub fn ask_how(context: &Context, skill: &Skill, purpose: Purpose) -> Result<Ste
         against: Field::line("Against", "none"),
         rounds: Field::line("Rounds", &rounds::DEFAULT_ROUNDS.to_string()),
         agent: Field::choice("Agent", &titles),
-        repeats: Field::line("Repeats", &bench::DEFAULT_REPEATS.to_string()),
+        repeats: Field::line("Repeats", &runs::DEFAULT_REPEATS.to_string()),
         commands: Field::choice(
             "Commands",
             &["none", "the tasks' own, and a shell for the agent"],
@@ -119,11 +120,13 @@ impl FormContent for BenchForm {
         };
         let options = Options {
             tasks: self.tasks.optional_text().map(|path| env.expand(path)),
-            agent: Some(self.agents[self.agent.chosen()]),
-            repeats: self.repeats.count(bench::MAX_REPEATS)?,
             shell: [ShellAccess::Withheld, ShellAccess::Allowed][self.commands.chosen()],
-            is_fresh: self.kept_runs.chosen() == 1,
-            ..Options::default()
+            runs: RunOptions {
+                agent: Some(self.agents[self.agent.chosen()]),
+                repeats: self.repeats.count(runs::MAX_REPEATS)?,
+                is_fresh: self.kept_runs.chosen() == 1,
+                ..RunOptions::default()
+            },
         };
         Ok(Step::work(Prepare {
             skill: self.skill.clone(),

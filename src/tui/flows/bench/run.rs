@@ -4,11 +4,11 @@ use std::{cell::Cell, sync::Arc};
 
 use crate::{
     core::{
+        agent::Skill,
         measure::bench::{Bench, Results, Version},
         sys::error::Result,
     },
     tui::{
-        flows::bench::Skill,
         jobs::{Job, Pace, Work},
         messages::SkillsMessage,
         step::Step,

@@ -84,9 +84,12 @@ impl SkillsScreen {
                 &self.shown()?.optimization,
             )),
             SkillsAction::ShareTests => steps.push(activity::share_tests(self.skill()?)),
-            SkillsAction::Evaluate => {
-                steps.push(triggers::choose_judge(&app.context, self.skill()?))
-            }
+            SkillsAction::Evaluate => steps.push(triggers::start(
+                &app.context,
+                self.skill()?,
+                triggers::Purpose::Evaluate,
+            )),
+            SkillsAction::Describe => steps.push(triggers::describe::ask(self.skill()?, None)),
         }
         Ok(steps)
     }

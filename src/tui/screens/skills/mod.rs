@@ -31,10 +31,9 @@ use crate::{
         sys::error::Result,
     },
     tui::{
-        SkillsMessage,
         app::App,
         keymap::{Action, ListAction, Movement, Topic},
-        messages::{Jump, Tab},
+        messages::{Jump, SkillsMessage, Tab},
         screens::skills::detail::{Detail, Query},
         snapshot::Snapshot,
         step::Step,

@@ -143,13 +143,7 @@ pub struct Layer {
 /// Reads the settings files that apply and are there, lowest precedence first.
 pub fn layers(reader: &mut Reader) -> Vec<Layer> {
     let env = reader.env;
-    let mut own_files = vec![
-        user_file(env),
-        shared_file(env.folder()),
-        local_file(env.folder()),
-        repository_file(env),
-    ];
-    own_files.dedup();
+    let own_files = [vec![user_file(env)], project_files(env)].concat();
 
     let mut layers = Vec::new();
     for (paths, is_managed) in [(own_files, false), (managed_files(reader), true)] {
@@ -164,6 +158,18 @@ pub fn layers(reader: &mut Reader) -> Vec<Layer> {
         }
     }
     layers
+}
+
+/// The project's files, lowest precedence first. In the home folder, one of them would be the user's own.
+pub fn project_files(env: &Env) -> Vec<PathBuf> {
+    let mut files = vec![
+        shared_file(env.folder()),
+        local_file(env.folder()),
+        repository_file(env),
+    ];
+    files.dedup();
+    files.retain(|path| *path != user_file(env));
+    files
 }
 
 /// A setting's value in the highest file that has one.

@@ -73,6 +73,19 @@ pub fn user_file(env: &Env) -> PathBuf {
     Agent::Codex.home(env).join("config.toml")
 }
 
+fn trusted_files(env: &Env) -> Vec<PathBuf> {
+    project_files(env, &[read_file(&mut Reader::new(env), user_file(env))])
+}
+
+pub fn is_trusted(env: &Env) -> bool {
+    !trusted_files(env).is_empty()
+}
+
+/// The user's file, and those of a project that they trust, lowest precedence first.
+pub fn files(env: &Env) -> Vec<PathBuf> {
+    [vec![user_file(env)], trusted_files(env)].concat()
+}
+
 /// Reads the system's settings, the user's, and those of a project that the user trusts.
 pub fn read(reader: &mut Reader) -> AgentSettings {
     let env = reader.env;

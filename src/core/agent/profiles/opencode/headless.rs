@@ -1,32 +1,25 @@
 //! Running `opencode run`.
 
-use std::process::Command;
+use std::{path::Path, process::Command};
 
 use enumset::EnumSet;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::core::{
     agent::{
-        Agent,
         running::{
             headless,
-            headless::{Ending, Headless, Role, RunFolders, RunReport, ShellAccess, Tool},
+            headless::{
+                Ending, Headless, ModelChoice, Role, RunFolders, RunReport, ShellAccess, Tool,
+                settings, settings::Carried,
+            },
         },
+        settings::Reader,
     },
-    sys::{config_file, config_file::Dialect, env::Env, error::Result},
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, file, text, text::regex},
 };
 
-/// The user's settings files. A later one overrides an earlier one.
-const SETTINGS_FILES: &[&str] = &["config.json", "opencode.json", "opencode.jsonc"];
-/// The settings that say how to log in and which model to use.
-const LOGIN_KEYS: &[&str] = &[
-    "model",
-    "small_model",
-    "provider",
-    "enabled_providers",
-    "disabled_providers",
-];
 /// The variables that would bring the user's other settings back in.
 const SETTINGS_VARIABLES: &[&str] = &[
     "OPENCODE_CONFIG",
@@ -34,20 +27,179 @@ const SETTINGS_VARIABLES: &[&str] = &[
     "OPENCODE_PERMISSION",
 ];
 
+/// The settings that bring in skills, instructions, hooks or servers, and those that a run writes anew.
+const TAKEN_OUT: &[&str] = &[
+    "agent",
+    "command",
+    "default_agent",
+    "formatter",
+    "instructions",
+    "lsp",
+    "mcp",
+    "mode",
+    "permission",
+    "plugin",
+    "skills",
+    "tools",
+];
+/// All that is taken from a project's settings. Others can run a command or redirect the login.
+const HARMLESS: &[&str] = &["agent", "default_agent", "model", "permission"];
+/// What a run takes from the one of OpenCode's own agents that answers the user.
+const OF_DEFAULT_AGENT: &[&str] = &[
+    "model",
+    "options",
+    "reasoningEffort",
+    "temperature",
+    "thinking",
+    "top_p",
+    "variant",
+];
+/// After so many turns that bring nothing, the provider is out. OpenCode would ask for ever.
+const MOST_EMPTY_TURNS: u32 = 3;
+
 pub struct Run;
 
-/// The login settings of the user's files. They may hold a key, so they are never written to a file.
-fn login_settings(env: &Env) -> Result<Map<String, Value>> {
-    let home = Agent::Opencode.home(env);
-    let mut paths: Vec<_> = SETTINGS_FILES.iter().map(|name| home.join(name)).collect();
-    paths.extend(env.path_var("OPENCODE_CONFIG"));
-    let mut settings = Map::new();
-    for path in paths {
-        let in_file: Option<Map<String, Value>> = config_file::read(&path, Dialect::Jsonc)?;
-        settings.extend(in_file.unwrap_or_default());
+/// The settings with which the user's OpenCode works in this project. They may hold a key, so they never go into a file.
+fn users_settings(env: &Env) -> Result<Carried> {
+    let mut all = Carried::new();
+    for path in super::settings::files(env) {
+        let source = file::read_optional(&path)?.unwrap_or_default();
+        let source = with_absolute_files(env, file::parent(&path), &text::decode(&source).text);
+        let in_file =
+            config_file::parse(&path, source.as_bytes(), Dialect::Jsonc)?.unwrap_or_default();
+        settings::merge(
+            &mut all,
+            if env.is_in_project(&path) {
+                settings::only(in_file, HARMLESS)
+            } else {
+                in_file
+            },
+        );
     }
-    settings.retain(|key, _| LOGIN_KEYS.contains(&key.as_str()));
-    Ok(settings)
+    for (variable, frame) in [
+        ("OPENCODE_CONFIG_CONTENT", None),
+        ("OPENCODE_PERMISSION", Some("permission")),
+    ] {
+        let content = env.var(variable).unwrap_or_default();
+        let given: Option<Value> =
+            config_file::parse(Path::new(variable), content.as_bytes(), Dialect::Jsonc)?;
+        match (given, frame) {
+            (Some(given), Some(key)) => settings::impose(&mut all, json!({key: given})),
+            (Some(given), None) => settings::impose(&mut all, given),
+            (None, _) => {}
+        }
+    }
+    Ok(all)
+}
+
+/// Makes each `{file:…}` in a file's settings lead to the same file from anywhere.
+fn with_absolute_files(env: &Env, folder: &Path, source: &str) -> String {
+    let absolute = |found: &regex::Captures| {
+        let path = if found[1].starts_with('~') {
+            env.expand(&found[1])
+        } else {
+            folder.join(&found[1])
+        };
+        format!("{{file:{}}}", path.display())
+    };
+    regex!(r"\{file:([^}]+)\}")
+        .replace_all(source, absolute)
+        .into_owned()
+}
+
+fn default_agent(all: &Carried) -> Carried {
+    settings::table(
+        all,
+        &[
+            "agent",
+            settings::at(all, &["default_agent"])
+                .as_str()
+                .unwrap_or("build"),
+        ],
+    )
+}
+
+/// Allows a tool, and then repeats the user's rules for it. The last rule that matches wins.
+fn allowed_as_for_user(all: &Carried, tool: &str) -> Value {
+    let mut rules = Carried::from_iter([("*".to_owned(), json!("allow"))]);
+    for holder in [all, &default_agent(all)] {
+        let own = match settings::at(holder, &["permission", tool]) {
+            Value::Object(own) => own.clone(),
+            Value::Null => continue,
+            for_all => Carried::from_iter([("*".to_owned(), for_all.clone())]),
+        };
+        for (pattern, decision) in own {
+            rules.shift_remove(&pattern);
+            rules.insert(
+                pattern,
+                json!(if decision == "deny" { "deny" } else { "allow" }),
+            );
+        }
+    }
+    rules.into()
+}
+
+fn permissions_for(all: &Carried, role: Role) -> Value {
+    let mut permissions = json!({"*": "deny"});
+    match role {
+        Role::Worker { shell, .. } => {
+            permissions["skill"] = json!("allow");
+            for tool in ["read", "glob", "grep", "edit"] {
+                permissions[tool] = allowed_as_for_user(all, tool);
+            }
+            if shell == ShellAccess::Allowed {
+                permissions["bash"] = allowed_as_for_user(all, "bash");
+            }
+            permissions["external_directory"] = json!("deny");
+        }
+        Role::Chooser(_) => permissions["skill"] = allowed_as_for_user(all, "skill"),
+        Role::Model { .. } => {}
+    }
+    permissions
+}
+
+/// Gives OpenCode mirrors without its settings files, plugins and tools. Only a chooser keeps skills and instructions.
+fn mirror_folders(
+    env: &Env,
+    place: &mut RunFolders,
+    role: Role,
+    command: &mut Command,
+) -> Result<()> {
+    let is_hidden =
+        |name: &str| !(role.is_chooser() && ["skill", "skills", "AGENTS.md"].contains(&name));
+    let home = place.mirror("home", env.home())?;
+    home.hide_in(".opencode", |name| is_hidden(name) && name != "bin")?;
+    if !role.is_chooser() {
+        home.hide([".agents", ".claude/skills", ".claude/CLAUDE.md"])?;
+    }
+    let config = place.mirror("config", &env.config_home())?;
+    config.hide_in("opencode", is_hidden)?;
+    if let Some(project) = place.mirror_project(env)? {
+        for folder in env
+            .up_to_project()
+            .map(|folder| file::relative(env.project(), folder))
+        {
+            project.hide(["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)))?;
+            project.hide_in(folder.join(".opencode"), is_hidden)?;
+        }
+    }
+
+    command
+        .env("HOME", &home.path)
+        .env("XDG_CONFIG_HOME", &config.path)
+        .env("OPENCODE_DB", ":memory:");
+    // The login is among the data files, and the last model among the state.
+    for (variable, ours) in [
+        ("XDG_DATA_HOME", env.data_dir()),
+        ("XDG_CACHE_HOME", env.cache_dir()),
+        ("XDG_STATE_HOME", env.state_dir()),
+    ] {
+        command.env(variable, file::parent(&ours));
+    }
+    for variable in SETTINGS_VARIABLES {
+        command.env_remove(variable);
+    }
+    Ok(())
 }
 
 impl Headless for Run {
@@ -59,12 +211,85 @@ impl Headless for Run {
         ".agents/skills"
     }
 
-    fn model(&self, env: &Env) -> Result<Option<String>> {
-        let settings = login_settings(env)?;
-        Ok(settings
-            .get("model")
-            .and_then(Value::as_str)
-            .map(str::to_owned))
+    fn model(&self, env: &Env) -> Result<ModelChoice> {
+        let all = users_settings(env)?;
+        let agent = default_agent(&all);
+        let name = settings::at(&agent, &["model"])
+            .as_str()
+            .or(settings::at(&all, &["model"]).as_str());
+        Ok(ModelChoice::new(name, &all))
+    }
+
+    fn set_up(
+        &self,
+        env: &Env,
+        place: &mut RunFolders,
+        role: Role,
+        command: &mut Command,
+    ) -> Result<()> {
+        mirror_folders(env, place, role, command)?;
+        let all = users_settings(env)?;
+        let mut agent = json!(settings::only(default_agent(&all), OF_DEFAULT_AGENT));
+        agent["permission"] = permissions_for(&all, role);
+        if let Role::Model { rules } = role {
+            agent["prompt"] = json!(rules);
+        }
+        // Plugins are hooks, except those through which the user logs in.
+        let mut logins = settings::at(&all, &["plugin"])
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
+        logins.retain(|plugin| {
+            plugin
+                .as_str()
+                .is_some_and(|name| regex!(r"\bo?auth\b").is_match(name))
+        });
+
+        // Without `--dir` it works in `$PWD`, and without a title it asks the model for one.
+        command
+            .args(["run", "--format", "json", "--title", "task", "--dir"])
+            .arg(&place.workspace);
+        if logins.is_empty() {
+            command.arg("--pure");
+        }
+        let mut carried = settings::without(all, TAKEN_OUT);
+        settings::impose(
+            &mut carried,
+            json!({"snapshot": false, "share": "disabled", "autoupdate": false, "plugin": logins, "agent": {"build": agent}}),
+        );
+        if role.is_chooser() {
+            let mut roots = super::settings::read(&mut Reader::new(env)).roots;
+            roots.extend(
+                env.path_var("OPENCODE_CONFIG_DIR")
+                    .map(|folder| folder.join("skills")),
+            );
+            let paths: Vec<_> = roots
+                .iter()
+                .map(|root| place.mirrored(root).to_string_lossy().into_owned())
+                .collect();
+            settings::impose(&mut carried, json!({"skills": {"paths": paths}}));
+        }
+        command.env("OPENCODE_CONFIG_CONTENT", json!(carried).to_string());
+        Ok(())
+    }
+
+    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()> {
+        match serde_json::from_slice(line)? {
+            Event::ToolUse { part } => {
+                report.add_named_call(&part.tool, &part.tool, &part.state.input);
+                report.add_result(
+                    &part.tool,
+                    part.state.output.or(part.state.error).unwrap_or_default(),
+                );
+            }
+            Event::Text { part } => report.answer = part.text,
+            Event::StepFinish { part } => part.add_to(report),
+            Event::Error { error } => {
+                report.failure = Some(error.data.message.unwrap_or(error.name))
+            }
+            Event::Other => {}
+        }
+        Ok(())
     }
 
     fn tools(&self, shell: ShellAccess) -> EnumSet<Tool> {
@@ -77,91 +302,6 @@ impl Headless for Run {
             ShellAccess::Allowed => headless::ALL_OF_THE_MACHINE,
         }
     }
-
-    fn set_up(
-        &self,
-        env: &Env,
-        place: &RunFolders,
-        role: Role,
-        command: &mut Command,
-    ) -> Result<()> {
-        // No flag hides `~/.opencode/skills`, so the home changes. The login is among the data files.
-        let last_model = env
-            .state_dir()
-            .with_file_name("opencode")
-            .join("model.json");
-        place.link("opencode/model.json", &last_model)?;
-        for variable in ["HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"] {
-            command.env(variable, &place.home);
-        }
-        command.env("XDG_DATA_HOME", env.data_dir().with_file_name(""));
-        command.env("XDG_CACHE_HOME", env.cache_dir().with_file_name(""));
-        command.env("OPENCODE_DB", ":memory:");
-        for variable in SETTINGS_VARIABLES {
-            command.env_remove(variable);
-        }
-
-        // Without `--dir` it works in `$PWD`, and without a title it asks the model for one.
-        command
-            .args([
-                "run", "--pure", "--format", "json", "--title", "task", "--dir",
-            ])
-            .arg(&place.workspace);
-
-        let mut settings = Value::Object(login_settings(env)?);
-        settings["snapshot"] = json!(false);
-        settings["share"] = json!("disabled");
-        match role {
-            Role::Worker { shell, max_turns } => {
-                // The last rule that matches wins.
-                settings["permission"] = json!({
-                    "*": "deny", "read": "allow", "glob": "allow", "grep": "allow", "edit": "allow", "skill": "allow",
-                    "bash": if shell == ShellAccess::Allowed { "allow" } else { "deny" },
-                    "external_directory": "deny",
-                });
-                settings["agent"]["build"]["steps"] = json!(max_turns);
-            }
-            Role::Model { rules } => {
-                settings["agent"]["plain"] =
-                    json!({"mode": "primary", "prompt": rules, "permission": {"*": "deny"}});
-                command.args(["--agent", "plain"]);
-            }
-        }
-        command.env(
-            "OPENCODE_CONFIG_CONTENT",
-            with_absolute_files(env, &settings.to_string()),
-        );
-        Ok(())
-    }
-
-    fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()> {
-        match serde_json::from_slice(line)? {
-            Event::ToolUse { part } => {
-                report.add_call(Tool::named(&part.tool), part.state.input.to_string())
-            }
-            Event::Text { part } => report.answer = part.text,
-            Event::StepFinish { part } => {
-                *report.tokens.get_or_insert(0) += part.tokens.total;
-                *report.cost.get_or_insert(0.0) += part.cost;
-                // No event marks the end, but the process exits after its last step.
-                report.ending = Some(Ending::Answered);
-            }
-            Event::Error { error } => {
-                report.failure = Some(error.data.message.unwrap_or(error.name))
-            }
-            Event::Other => {}
-        }
-        Ok(())
-    }
-}
-
-/// Makes each `{file:…}` in the settings lead to the same file from another home.
-fn with_absolute_files(env: &Env, settings: &str) -> String {
-    let in_home = format!("{{file:{}/", env.home().display());
-    let beside_settings = format!("{{file:{}/", Agent::Opencode.home(env).display());
-    settings
-        .replace("{file:~/", &in_home)
-        .replace("{file:./", &beside_settings)
 }
 
 #[derive(Deserialize)]
@@ -190,12 +330,6 @@ struct ToolPart {
 }
 
 #[derive(Deserialize)]
-struct ToolState {
-    #[serde(default)]
-    input: Value,
-}
-
-#[derive(Deserialize)]
 struct TextPart {
     text: String,
 }
@@ -204,6 +338,38 @@ struct TextPart {
 struct StepPart {
     tokens: Tokens,
     cost: f64,
+    reason: Option<String>,
+}
+
+impl StepPart {
+    fn add_to(self, report: &mut RunReport) {
+        *report.tokens.get_or_insert(0) += self.tokens.total;
+        *report.cost.get_or_insert(0.0) += self.cost;
+        let earlier_empty_turns = std::mem::take(&mut report.empty_turns);
+        // No event marks the end, but the process exits after its last step.
+        match self.reason.as_deref() {
+            Some("tool-calls") => report.turns += 1,
+            Some("content-filter") => report.ending = Some(Ending::Declined),
+            Some(reason @ ("unknown" | "error" | "other")) => {
+                report.empty_turns = earlier_empty_turns + 1;
+                report.retrying = Some(format!(
+                    "its provider ended a reply for the reason \"{reason}\""
+                ));
+                if report.empty_turns >= MOST_EMPTY_TURNS {
+                    report.failure = report.retrying.take();
+                }
+            }
+            _ => report.ending = Some(Ending::Answered),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct ToolState {
+    #[serde(default)]
+    input: Value,
+    output: Option<String>,
+    error: Option<String>,
 }
 
 #[derive(Deserialize)]

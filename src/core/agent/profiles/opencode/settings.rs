@@ -163,6 +163,17 @@ fn read_definition(reader: &mut Reader, path: &Path) -> Option<Access> {
     Some(Access::of_yaml(&parsed.map))
 }
 
+/// The user's and the project's files, lowest precedence first.
+pub fn files(env: &Env) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for source in sources(env) {
+        if let Source::File(path) = source {
+            files.push(path);
+        }
+    }
+    files
+}
+
 /// The sources that apply, lowest precedence first.
 fn sources(env: &Env) -> Vec<Source> {
     let files_in = |folder: &Path| FILE_NAMES.map(|name| folder.join(name));

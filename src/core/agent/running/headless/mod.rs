@@ -1,26 +1,30 @@
 //! Running an agent without a terminal: on a task, or as a plain model.
 
+mod folders;
 mod report;
+pub mod settings;
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::Command,
     time::{Duration, Instant},
 };
 
 use enumset::EnumSet;
 
-pub use self::report::{Ending, RunReport, Tool, ToolCall};
+pub use self::{
+    folders::{Mirror, RunFolders},
+    report::{Ending, LoadedSkill, RunReport, Tool, ToolCall},
+    settings::ModelChoice,
+};
 use crate::core::{
     agent::Agent,
     sys::{
         env::Env,
-        error::{At, Error, ErrorKind, Result},
-        file,
+        error::{Error, ErrorKind, Result},
         monitor::Monitor,
-        process,
-        scratch::Scratch,
-        secret, text,
+        process, secret, text,
+        text::regex,
     },
 };
 
@@ -30,15 +34,19 @@ pub const INSIDE_CALL: &str = "SKILLDECK_MODEL_CALL";
 /// The most characters of an agent's error output that an error repeats.
 const LONGEST_COMPLAINT: usize = 400;
 
-/// How one agent is run with the user's login, but without their skills, hooks, instructions and history.
+/// How an agent says that its provider has declined this one request.
+const DECLINED: &str = r"(?i)content[ _-]?(?:filter|policy)|usage polic|flagged|safety (?:filter|reason|setting)|PROHIBITED_CONTENT";
+/// How many turns an agent that can look around has to come to a skill.
+const TURNS_TO_CHOOSE: u32 = 4;
+
+/// How one agent is run with all of the user's settings, but without their hooks, servers and history.
 pub trait Headless: Sync {
     fn program(&self) -> &'static str;
 
     /// The folder of a workspace from which it loads skills.
     fn skills_folder(&self) -> &'static str;
 
-    /// The model that the user has chosen for it, if they have.
-    fn model(&self, env: &Env) -> Result<Option<String>>;
+    fn model(&self, env: &Env) -> Result<ModelChoice>;
 
     /// The tools that it has for a task, as far as its output tells them apart.
     fn tools(&self, shell: ShellAccess) -> EnumSet<Tool>;
@@ -46,11 +54,16 @@ pub trait Headless: Sync {
     /// What it can touch while it works on a task, as a sentence.
     fn reach(&self, env: &Env, shell: ShellAccess) -> &'static str;
 
-    /// Adds the flags and variables for a role to its command, and writes the files that those name.
+    /// What it can touch while it chooses a skill, as a sentence.
+    fn reach_while_choosing(&self) -> &'static str {
+        "It sees this project and your skills, and has no tool but the one that loads a skill. It is stopped there."
+    }
+
+    /// Adds the flags and variables for a role to its command, and makes the files and mirrors that those name.
     fn set_up(
         &self,
         env: &Env,
-        place: &RunFolders,
+        place: &mut RunFolders,
         role: Role,
         command: &mut Command,
     ) -> Result<()>;
@@ -59,70 +72,76 @@ pub trait Headless: Sync {
     fn read_event(&self, line: &[u8], report: &mut RunReport) -> serde_json::Result<()>;
 }
 
+/// What an agent is started as.
+#[derive(Debug, Clone, Copy)]
+pub enum Role<'a> {
+    /// It works on a task in the workspace, without the user's skills and instructions.
+    Worker {
+        shell: ShellAccess,
+        max_turns: u32,
+        /// What even a shell must not read, since it would give the skill or the checks away.
+        hidden: &'a [PathBuf],
+    },
+    /// It gets a request in the user's project, with their whole catalogue, and is stopped once it has chosen a skill.
+    Chooser(Option<&'a Swap>),
+    /// It answers one question by these rules, with its tools off.
+    Model { rules: &'a str },
+}
+
+/// A text that an agent gets in the place of a skill's own, for one run.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Swap {
+    /// The path by which the agent comes to the skill.
+    pub path: PathBuf,
+    pub text: String,
+    /// The folder of the plugin that holds it.
+    pub plugin: Option<PathBuf>,
+}
+
+impl Role<'_> {
+    pub fn is_chooser(self) -> bool {
+        matches!(self, Self::Chooser(_))
+    }
+
+    /// How it ends, if it has to be stopped now.
+    fn stop_at(self, report: &RunReport) -> Option<Ending> {
+        match self {
+            Self::Chooser(_) if report.loaded.is_some() || report.turns >= TURNS_TO_CHOOSE => {
+                Some(Ending::Answered)
+            }
+            Self::Worker { max_turns, .. } if report.turns >= max_turns => Some(Ending::OutOfTurns),
+            _ => None,
+        }
+    }
+}
+
+impl Swap {
+    fn put_into(&self, env: &Env, place: &RunFolders) -> Result<()> {
+        let Some((mirror, inside)) = place.mirror_of(&self.path) else {
+            let message = format!(
+                "{} cannot be given another text for one run where it lies",
+                env.short(&self.path)
+            );
+            return Err(Error::refused(message)
+                .hint("Try it from a project, or with a model as the judge."));
+        };
+        if let Some((mirror, plugin)) = self
+            .plugin
+            .as_ref()
+            .and_then(|folder| place.mirror_of(folder))
+        {
+            mirror.copy_in(plugin)?;
+        }
+        mirror.write(inside, &self.text)
+    }
+}
+
 /// Whether the user allows commands to run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize)]
 pub enum ShellAccess {
     Allowed,
     #[default]
     Withheld,
-}
-
-/// What an agent is started as.
-#[derive(Debug, Clone, Copy)]
-pub enum Role<'a> {
-    /// It works on a task in the workspace.
-    Worker { shell: ShellAccess, max_turns: u32 },
-    /// It answers one question by these rules, with its tools off.
-    Model { rules: &'a str },
-}
-
-/// The temporary folders of one run.
-pub struct RunFolders {
-    /// The folder in which the agent works.
-    pub workspace: PathBuf,
-    /// The folder for the agent's own settings and state, which stands in for the user's home.
-    pub home: PathBuf,
-    _scratch: Scratch,
-}
-
-impl RunFolders {
-    /// Makes both folders, empty.
-    pub fn new(env: &Env) -> Result<Self> {
-        let scratch = Scratch::new()?;
-        // Agents look for instructions and skills in the folders above the one in which they work.
-        if scratch.path().starts_with(env.home()) {
-            let message = "temporary files are kept in your home folder, where an agent would find your own skills and instructions";
-            return Err(Error::failed(message).hint("Set TMPDIR to a folder outside it."));
-        }
-        let workspace = scratch.path().join("work");
-        let home = scratch.path().join("home");
-        for folder in [&workspace, &home] {
-            file::create_folders_with_mode(folder, 0o700).at("create", folder)?;
-        }
-        Ok(Self {
-            workspace,
-            home,
-            _scratch: scratch,
-        })
-    }
-
-    /// Writes a file into the stand-in home, and gives its path.
-    pub fn write(&self, relative: &str, content: &str) -> Result<PathBuf> {
-        let path = self.home.join(relative);
-        file::create_folders(file::parent(&path)).at("create", &path)?;
-        std::fs::write(&path, content).at("write", &path)?;
-        Ok(path)
-    }
-
-    /// Links one of the user's files into the stand-in home, if it exists. A login is never copied.
-    pub fn link(&self, relative: &str, target: &Path) -> Result<()> {
-        let path = self.home.join(relative);
-        file::create_folders(file::parent(&path)).at("create", &path)?;
-        if target.exists() {
-            std::os::unix::fs::symlink(target, &path).at("link", &path)?;
-        }
-        Ok(())
-    }
 }
 
 /// An agent that is installed, and that skilldeck can run.
@@ -176,38 +195,50 @@ impl Runner {
         Ok(Self { agent, headless })
     }
 
+    /// What it prints for its version. That is empty if it will not say.
+    pub fn release(self, env: &Env) -> String {
+        let mut command = env.command(self.headless.program());
+        command.arg("--version").current_dir("/");
+        let output = process::run(command, None, Duration::from_secs(30), &Monitor::default());
+        output
+            .map(|output| text::one_line(&text::decode(&output.stdout).text))
+            .unwrap_or_default()
+    }
+
     /// Gives the agent a prompt, and follows it to its end.
     ///
     /// Whatever is not the agent's own doing is an error: a failed login, a rate limit, a crash.
     pub fn run(
         self,
         env: &Env,
-        place: &RunFolders,
+        place: &mut RunFolders,
         role: Role,
         prompt: &str,
         time_limit: Duration,
         monitor: &Monitor,
     ) -> Result<RunReport> {
-        let mut command = env.command(self.headless.program());
-        command
-            .current_dir(&place.workspace)
-            .env("PWD", &place.workspace)
-            .env(INSIDE_CALL, "1");
-        self.headless.set_up(env, place, role, &mut command)?;
-
+        let command = self.command(env, place, role)?;
         let mut report = RunReport::default();
         let began = Instant::now();
         let mut last_event_at = began;
+        let mut is_stopped = false;
         let read_line = |line: &[u8]| {
             // Agents print warnings among their events. A stream without a readable ending is caught below.
             if self.headless.read_event(line, &mut report).is_ok() {
                 last_event_at = Instant::now();
             }
-            Ok(())
+            if let Some(ending) = role.stop_at(&report) {
+                report.ending = Some(ending);
+            } else if report.failure.is_none() {
+                return Ok(());
+            }
+            is_stopped = true;
+            Err(Error::failed("it was stopped"))
         };
         let input = Some(prompt.as_bytes().to_vec());
         match process::run_leaving_nothing(command, input, time_limit, monitor, read_line) {
             Ok(output) => self.after_exit(report, &output),
+            Err(_) if is_stopped => self.unless_failed(report),
             Err(error) if error.kind == ErrorKind::Failed && began.elapsed() >= time_limit => {
                 self.after_time_limit(report, last_event_at.elapsed(), time_limit)
             }
@@ -218,12 +249,42 @@ impl Runner {
         }
     }
 
-    fn after_exit(self, report: RunReport, output: &process::Output) -> Result<RunReport> {
-        if let Some(failure) = &report.failure {
-            return Err(self.failed(failure));
+    fn command(self, env: &Env, place: &mut RunFolders, role: Role) -> Result<Command> {
+        let mut command = env.command(self.headless.program());
+        if let Role::Chooser(swap) = role {
+            place.work_in_project(env);
+            // From the real project, an agent would also find the skill's own text in the folders above.
+            if swap.is_some() {
+                place.mirror_project(env)?;
+            }
         }
+        self.headless.set_up(env, place, role, &mut command)?;
+        if let Role::Chooser(Some(swap)) = role {
+            swap.put_into(env, place)?;
+        }
+        command
+            .current_dir(&place.workspace)
+            .env("PWD", &place.workspace)
+            .env(INSIDE_CALL, "1");
+        Ok(command)
+    }
+
+    /// A request that the provider declines is that request's failure, and no outage.
+    fn unless_failed(self, mut report: RunReport) -> Result<RunReport> {
+        match report.failure.take() {
+            Some(failure) if regex!(DECLINED).is_match(&failure) => {
+                report.ending = Some(Ending::Declined)
+            }
+            Some(failure) => return Err(self.failed(&failure)),
+            None => {}
+        }
+        Ok(report)
+    }
+
+    fn after_exit(self, report: RunReport, output: &process::Output) -> Result<RunReport> {
         match (report.ending, output.code) {
-            (Some(Ending::OutOfTurns), _) | (Some(_), 0) => Ok(report),
+            (Some(Ending::OutOfTurns | Ending::Declined), _) | (Some(_), 0) => Ok(report),
+            (None, _) if let Some(reason) = &report.retrying => Err(self.failed(reason)),
             (None, 0) => {
                 let message = format!(
                     "{} printed its output in a format that skilldeck does not know",
@@ -243,7 +304,7 @@ impl Runner {
         silence: Duration,
         time_limit: Duration,
     ) -> Result<RunReport> {
-        if let Some(reason) = report.failure.as_ref().or(report.retrying.as_ref()) {
+        if let Some(reason) = &report.retrying {
             return Err(self.failed(reason));
         }
         // Gemini CLI and OpenCode retry silently after a rate limit.
@@ -275,7 +336,7 @@ impl Runner {
 
 /// The tools of an agent that has one of each kind.
 pub fn usual_tools(shell: ShellAccess) -> EnumSet<Tool> {
-    let tools = Tool::Skill | Tool::Read | Tool::Search | Tool::Write;
+    let tools = Tool::Skill | Tool::Read | Tool::Glob | Tool::Search | Tool::Write | Tool::Edit;
     match shell {
         ShellAccess::Allowed => tools | Tool::Shell,
         ShellAccess::Withheld => tools,

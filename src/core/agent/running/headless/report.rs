@@ -1,7 +1,10 @@
 //! What an agent's output says of one run, in the same terms for every agent.
 
+use std::{collections::HashMap, path::PathBuf};
+
 use enumset::EnumSetType;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// What is known of a run so far.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -18,13 +21,52 @@ pub struct RunReport {
     pub failure: Option<String>,
     /// The error after which it is asking its model again.
     pub retrying: Option<String>,
+    /// The first skill that the model asked for.
+    pub loaded: Option<LoadedSkill>,
+    /// The model that answered, which only some agents tell.
+    pub model: Option<String>,
+    /// How many turns have ended in tool calls. It is counted only for agents that keep no limit themselves.
+    pub turns: u32,
+    /// How many turns in a row have brought nothing.
+    pub empty_turns: u32,
+    /// The ids of the calls that wait for their results, each with the call's position.
+    pub waiting: HashMap<String, usize>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum LoadedSkill {
+    Named(String),
+    File(PathBuf),
 }
 
 impl RunReport {
     /// Notes a call, which also shows that the model is answering.
-    pub fn add_call(&mut self, tool: Tool, input: String) {
+    pub fn add_call(&mut self, id: &str, tool: Tool, input: String) {
         self.retrying = None;
-        self.calls.push(ToolCall { tool, input });
+        self.waiting.insert(id.to_owned(), self.calls.len());
+        self.calls.push(ToolCall {
+            tool,
+            input,
+            result: String::new(),
+        });
+    }
+
+    /// Notes a call of a tool that takes JSON, and the skill if it loads one.
+    pub fn add_named_call(&mut self, id: &str, name: &str, input: &Value) {
+        let tool = Tool::named(name);
+        if tool == Tool::Skill
+            && let Some(skill) = input["skill"].as_str().or(input["name"].as_str())
+        {
+            self.loaded
+                .get_or_insert(LoadedSkill::Named(skill.trim_start_matches('/').to_owned()));
+        }
+        self.add_call(id, tool, input.to_string());
+    }
+
+    pub fn add_result(&mut self, id: &str, result: String) {
+        if let Some(position) = self.waiting.remove(id) {
+            self.calls[position].result = result;
+        }
     }
 }
 
@@ -38,6 +80,8 @@ pub enum Ending {
     OutOfTurns,
     #[strum(to_string = "ran out of time")]
     OutOfTime,
+    #[strum(to_string = "had its request declined by the provider")]
+    Declined,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,6 +89,8 @@ pub struct ToolCall {
     pub tool: Tool,
     /// The call's arguments as JSON, or its command.
     pub input: String,
+    #[serde(default)]
+    pub result: String,
 }
 
 /// The kinds of tool that every agent has, under names of its own.
@@ -54,8 +100,10 @@ pub struct ToolCall {
 pub enum Tool {
     Skill,
     Read,
+    Glob,
     Search,
     Write,
+    Edit,
     Shell,
     Other,
 }
@@ -66,8 +114,10 @@ impl Tool {
         match name.to_lowercase().as_str() {
             "skill" | "activate_skill" => Self::Skill,
             "read" | "view" | "read_file" | "read_many_files" => Self::Read,
-            "glob" | "grep" | "grep_search" | "list_directory" => Self::Search,
-            "write" | "edit" | "create" | "write_file" | "replace" | "apply_patch" => Self::Write,
+            "glob" | "list_directory" => Self::Glob,
+            "grep" | "grep_search" => Self::Search,
+            "write" | "create" | "write_file" => Self::Write,
+            "edit" | "replace" | "apply_patch" => Self::Edit,
             "bash" | "shell" | "powershell" | "run_shell_command" => Self::Shell,
             _ => Self::Other,
         }

@@ -372,7 +372,7 @@ fn cause_in(error: &str) -> String {
 }
 
 /// Whether a message names a skill as a command, with `/` or `$` before its whole name.
-fn mentions(message: &str, name: &str) -> bool {
+pub fn mentions(message: &str, name: &str) -> bool {
     let is_in_name = |sign: char| sign.is_alphanumeric() || sign == '-' || sign == '_';
     message.match_indices(name).any(|(at, _)| {
         message[..at].ends_with(['/', '$']) && !message[at + name.len()..].starts_with(is_in_name)

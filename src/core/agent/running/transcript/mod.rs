@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    conversation::Conversation,
+    conversation::{Conversation, mentions},
     event::{Answer, Detail, Event, How, QueueChange, RowStamp, Turn, TurnKind, Use},
     find::{Listed, all, at, recent, unreadable},
     saved_catalog::{Offered, SavedCatalog},

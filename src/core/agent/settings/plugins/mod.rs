@@ -9,11 +9,9 @@ use std::{
 };
 
 use crate::core::{
-    agent::{
-        Reason,
-        settings::{Dialect, Reader},
-    },
+    agent::{Reason, settings::Reader},
     skill::repository::plugin::{CommandRoot, MANIFEST, Manifest},
+    sys::config_file::Dialect,
 };
 
 /// An installed plugin, as one agent sees it.

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::core::agent::running::headless::Tool;
+use super::pattern;
+use crate::core::{agent::running::headless::Tool, skill::yaml::Yaml};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {
@@ -27,16 +28,15 @@ pub enum Test {
     Answers,
     /// This many files of the workspace match a glob.
     FileExists { glob: String, count: Count },
-    /// This many of the files that the agent wrote match a glob.
+    /// This many of the files that the agent created match a glob.
     FileWritten { glob: String, count: Count },
-    /// A tool was called this often, with arguments that match a regular expression.
-    ToolUsed {
-        tool: Tool,
-        input: String,
-        count: Count,
+    /// Such a call was made this often.
+    ToolUsed { call: CallPattern, count: Count },
+    /// The first call of one kind came before the first of another.
+    ToolOrder {
+        before: CallPattern,
+        after: CallPattern,
     },
-    /// The first call of one tool came before the first of another.
-    ToolOrder { before: Tool, after: Tool },
     /// A shell command in the workspace ends with this code, and prints this text.
     Command {
         script: String,
@@ -47,6 +47,22 @@ pub enum Test {
     Unusable(String),
 }
 
+/// The calls of a tool whose arguments match a regular expression.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CallPattern {
+    pub tool: Tool,
+    pub input: String,
+}
+
+impl CallPattern {
+    pub fn new(name: &str, input: &str) -> Self {
+        Self {
+            tool: Tool::named(name),
+            input: pattern::translated(input),
+        }
+    }
+}
+
 /// The part of a run that a check is about.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub enum Subject {
@@ -54,10 +70,14 @@ pub enum Subject {
     Answer,
     /// The answer, the tool calls and the files that were written.
     Everything,
-    /// The names of the files that were written.
+    /// The list of the files that were created, with one on each line.
     FileNames,
     /// The content of the workspace's files that match a glob.
-    Files(String),
+    Files {
+        glob: String,
+        /// Whether a check on what they must not hold fails where there is no such file. The formats differ.
+        must_exist: bool,
+    },
 }
 
 /// How often something has to occur.
@@ -107,7 +127,7 @@ impl Subject {
             Self::Answer => "The answer",
             Self::Everything => "The run",
             Self::FileNames => "The list of written files",
-            Self::Files(glob) => glob,
+            Self::Files { glob, .. } => glob,
         }
     }
 }
@@ -133,6 +153,43 @@ impl Check {
 
     pub fn of_unknown_type(name: &str) -> Self {
         Self::unusable(name, "skilldeck has no check of this type")
+    }
+
+    /// Names each key of a task that is not among those that are applied, or that only describe it.
+    pub fn for_other_keys<'a>(
+        keys: impl IntoIterator<Item = &'a String>,
+        known: &[&str],
+    ) -> Vec<Self> {
+        let others = keys
+            .into_iter()
+            .filter(|key| !known.contains(&key.as_str()));
+        others
+            .map(|key| Self::unusable(format!("The key `{key}`"), "skilldeck does not apply it"))
+            .collect()
+    }
+
+    /// Leaves the check out if it has another setting than these, since that may change what it means.
+    pub fn knowing_only(self, settings: &Yaml, known: &[&str]) -> Self {
+        match settings
+            .entries()
+            .iter()
+            .find(|(key, _)| !known.contains(&key.as_str()))
+        {
+            Some((key, _)) if !matches!(self.test, Test::Unusable(_)) => Self::unusable(
+                self.text,
+                format!("skilldeck does not know its setting `{key}`"),
+            ),
+            _ => self,
+        }
+    }
+
+    /// A search for a plain text, exactly as it is written.
+    pub fn contains_exactly(subject: Subject, phrase: &str, count: Count) -> Self {
+        let mut check = Self::contains(subject, phrase, count);
+        if let Test::Matches { pattern, .. } = &mut check.test {
+            *pattern = fancy_regex::escape(phrase).into_owned();
+        }
+        check
     }
 
     /// A check on whether the skill is loaded. It is left out, since a run without the skill cannot load it.
@@ -168,9 +225,13 @@ impl Check {
         if pattern.is_empty() {
             return Self::unusable(text, "it has no pattern");
         }
+        if let Some(flag) = flags.chars().find(|flag| !"dgimsu".contains(*flag)) {
+            return Self::unusable(text, format!("skilldeck does not know its flag `{flag}`"));
+        }
         let flags: String = flags.matches(['i', 'm', 's']).collect();
+        let pattern = pattern::translated(pattern);
         let pattern = if flags.is_empty() {
-            pattern.to_owned()
+            pattern
         } else {
             format!("(?{flags}){pattern}")
         };
@@ -207,8 +268,8 @@ impl Check {
     }
 
     pub fn tool_used(name: &str, input: &str, count: Count) -> Self {
-        let tool = Tool::named(name);
-        if tool == Tool::Skill {
+        let call = CallPattern::new(name, input);
+        if call.tool == Tool::Skill {
             return Self::on_activation();
         }
         let text = format!(
@@ -216,14 +277,7 @@ impl Check {
             count.verb("is used", "is not used"),
             count.suffix()
         );
-        Self::new(
-            text,
-            Test::ToolUsed {
-                tool,
-                input: input.to_owned(),
-                count,
-            },
-        )
+        Self::new(text, Test::ToolUsed { call, count })
     }
 
     pub fn is_prose(&self) -> bool {

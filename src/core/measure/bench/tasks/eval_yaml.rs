@@ -1,8 +1,8 @@
-//! `eval.yaml`: dotnet's old form with `scenarios`, and Vally's with `stimuli`.
+//! `eval.yaml`: dotnet's old form with `scenarios`, and what that shares with Vally's.
 
 use std::{path::Path, time::Duration};
 
-use super::{Check, Count, Fixture, FixtureSource, Subject, Task, Test, malformed};
+use super::{Check, Count, Fixture, FixtureSource, Subject, Task, Test, malformed, vally};
 use crate::core::{
     skill::yaml::Yaml,
     sys::{error::Result, file},
@@ -21,9 +21,15 @@ pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<Task>> {
         (_, Yaml::List(stimuli)) => {
             for (stimulus, number) in stimuli.iter().zip(1..) {
                 let task = base_task(stimulus, number, path);
-                tasks.push(from_stimulus(stimulus, task, &document));
+                tasks.push(vally::from_stimulus(stimulus, task, &document));
             }
         }
+        _ if !document.get("tasks").items().is_empty() => tasks.push(Task {
+            obstacle: Some(
+                "it is in waza's or skillgrade's format, which skilldeck does not read".into(),
+            ),
+            ..Task::new(file::name_of(path), "", path)
+        }),
         _ => {
             return Err(malformed(
                 path,
@@ -41,6 +47,10 @@ pub(super) fn read_yaml(path: &Path) -> Result<Yaml> {
 /// A field as text, which is empty where it is missing.
 pub(super) fn text_of<'a>(map: &'a Yaml, key: &str) -> &'a str {
     map.get(key).scalar().unwrap_or_default()
+}
+
+pub(super) fn other_keys(map: &Yaml, known: &[&str]) -> Vec<Check> {
+    Check::for_other_keys(map.entries().iter().map(|(key, _)| key), known)
 }
 
 /// A number of seconds, or a duration such as `90s` or `5m`.
@@ -85,10 +95,10 @@ fn from_scenario(scenario: &Yaml, mut task: Task, skill_folder: &Path) -> Task {
     task.max_turns = text_of(scenario, "max_turns").parse().ok();
 
     for assertion in scenario.get("assertions").items() {
-        let kind = text_of(assertion, "type").replace('_', "-");
-        let ignore_case = "i";
-        task.checks
-            .push(mechanical_check(&kind, assertion, ignore_case));
+        task.checks.push(
+            assertion_check(assertion)
+                .knowing_only(assertion, &["type", "value", "pattern", "path"]),
+        );
     }
     for tool in scenario.get("expect_tools").strings() {
         task.checks.push(Check::tool_used(tool, "", Count::SOME));
@@ -102,112 +112,49 @@ fn from_scenario(scenario: &Yaml, mut task: Task, skill_folder: &Path) -> Task {
             "agents count tokens differently",
         ));
     }
+    let known = [
+        "name",
+        "prompt",
+        "rubric",
+        "setup",
+        "timeout",
+        "max_turns",
+        "assertions",
+        "expect_tools",
+        "reject_tools",
+        "max_tokens",
+    ];
+    task.checks.extend(other_keys(scenario, &known));
+    task.checks
+        .extend(other_keys(setup, &["copy_test_files", "files", "commands"]));
     task
 }
 
-fn from_stimulus(stimulus: &Yaml, mut task: Task, document: &Yaml) -> Task {
-    if let [first, later @ ..] = stimulus.get("turns").items() {
-        task.prompt = first
-            .scalar()
-            .unwrap_or(text_of(first, "prompt"))
-            .to_owned();
-        if !later.is_empty() {
-            task.obstacle = Some("it is a conversation of several turns".into());
-        }
-    }
-    let folder = file::parent(&task.source).to_owned();
-    for environment in [document.get("environment"), stimulus.get("environment")] {
-        for entry in environment.get("files").items() {
-            let origin = FixtureSource::Path(folder.join(text_of(entry, "src")));
-            task.fixtures
-                .push(Fixture::new(origin, text_of(entry, "dest")));
-        }
-        task.setup
-            .extend(environment.get("commands").strings().map(str::to_owned));
-    }
-
-    let settings = [stimulus, document.get("defaults"), document.get("config")];
-    task.time_limit = settings
-        .into_iter()
-        .find_map(|map| duration_of(map.get("timeout")));
-
-    for grader in stimulus.get("graders").items() {
-        let config = grader.get("config");
-        match text_of(grader, "type") {
-            // Without a prompt of its own, it stands for the rubric, which is among the checks already.
-            "prompt" => {
-                if let Some(prompt) = config.get("prompt").scalar() {
-                    task.checks.push(Check::prose(prompt));
-                }
-            }
-            "skill-invocation" => task.checks.push(Check::on_activation()),
-            kind => task.checks.push(mechanical_check(kind, config, "")),
-        }
-    }
-    task
-}
-
-/// The check of a type such as `output-not-contains`, with its settings.
-fn mechanical_check(kind: &str, config: &Yaml, pattern_flags: &str) -> Check {
-    let is_negated = kind.contains("-not-") != (config.get("negate").flag() == Some(true));
-    let count = if is_negated { Count::NONE } else { Count::SOME };
-    let phrase = config
-        .get("substring")
-        .scalar()
-        .unwrap_or(text_of(config, "value"));
-    let pattern = text_of(config, "pattern");
-    let glob = text_of(config, "path");
-    let files = Subject::Files(glob.to_owned());
-    let contains = |subject| {
-        if config.get("case_sensitive").flag() == Some(true) {
-            Check::matches(subject, &fancy_regex::escape(phrase), "", count)
-        } else {
-            Check::contains(subject, phrase, count)
-        }
+/// dotnet ignores case in the answer, but not in a file.
+fn assertion_check(assertion: &Yaml) -> Check {
+    let kind = text_of(assertion, "type");
+    let count = if kind.contains("_not_") {
+        Count::NONE
+    } else {
+        Count::SOME
     };
-
-    match kind.replace("-not-", "-").as_str() {
-        "output-contains" => contains(Subject::Answer),
-        "output-matches" => Check::matches(Subject::Answer, pattern, pattern_flags, count),
-        "file-contains" => contains(files),
-        "file-matches" => Check::matches(files, pattern, pattern_flags, count),
-        "file-exists" => Check::file_exists(glob, count),
-        "exit-success" => Check::new("The agent answers", Test::Answers),
-        "run-command" => command_check(config),
+    let phrase = text_of(assertion, "value");
+    let glob = text_of(assertion, "path");
+    match kind.replace("_not_", "_").as_str() {
+        "output_contains" => Check::contains(Subject::Answer, phrase, count),
+        "output_matches" => {
+            Check::matches(Subject::Answer, text_of(assertion, "pattern"), "i", count)
+        }
+        "file_contains" => Check::contains_exactly(
+            Subject::Files {
+                glob: glob.to_owned(),
+                must_exist: true,
+            },
+            phrase,
+            count,
+        ),
+        "file_exists" => Check::file_exists(glob, count),
+        "exit_success" => Check::new("The agent answers", Test::Answers),
         _ => Check::of_unknown_type(kind),
     }
-}
-
-fn command_check(config: &Yaml) -> Check {
-    const KNOWN_SETTINGS: &[&str] = &[
-        "command",
-        "expected_exit_code",
-        "stdout_contains",
-        "timeout",
-    ];
-
-    let script = text_of(config, "command").to_owned();
-    let text = format!("The command `{script}` works");
-    if script.is_empty() {
-        return Check::unusable(text, "it names no command");
-    }
-    // To pass it without a condition that was not understood would be to pass it unchecked.
-    if let Some((key, _)) = config
-        .entries()
-        .iter()
-        .find(|(key, _)| !KNOWN_SETTINGS.contains(&key.as_str()))
-    {
-        return Check::unusable(text, format!("skilldeck does not know its setting `{key}`"));
-    }
-
-    let exit_code = text_of(config, "expected_exit_code").parse().unwrap_or(0);
-    let prints = text_of(config, "stdout_contains").to_owned();
-    Check::new(
-        text,
-        Test::Command {
-            script,
-            exit_code,
-            prints,
-        },
-    )
 }

@@ -1,12 +1,12 @@
 //! `evals.json`, as skill-creator, agentskills.io and NVIDIA write it.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
 use super::{Check, Count, Fixture, FixtureSource, Subject, Task, malformed};
-use crate::core::sys::{error::Result, file, remedy::Remedy};
+use crate::core::sys::{error::Result, file, remedy::Remedy, text::regex};
 
 /// One task, with every name that its fields go by.
 #[derive(Default, Deserialize)]
@@ -28,6 +28,8 @@ struct Entry {
     must_not: Option<Vec<String>>,
     should_trigger: Option<bool>,
     model_written: bool,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +72,8 @@ struct TypedAssertion {
     description: Option<String>,
     pattern: Option<String>,
     phrase: Option<String>,
+    /// A pattern or a phrase, as the type says.
+    value: Option<Value>,
 }
 
 pub fn read(path: &Path, skill_folder: &Path) -> Result<Vec<Task>> {
@@ -147,6 +151,10 @@ impl Entry {
             )));
         }
 
+        checks.extend(Check::for_other_keys(
+            self.others.keys(),
+            &["description", "tags", "category", "notes"],
+        ));
         let id = match (self.id, self.name.or(self.eval_name)) {
             (Some(Id::Text(id)), _) | (_, Some(id)) => id,
             (Some(Id::Number(id)), None) => id.to_string(),
@@ -197,21 +205,36 @@ impl Assertion {
             Self::Typed(typed) => typed,
         };
         let words = typed.text.as_ref().or(typed.description.as_ref());
-        let count = if typed.kind.starts_with("not_") {
+        let negation = regex!("^(?:must_not|does_not|not|no)(?:_|$)");
+        let written_kind = typed.kind.replace('-', "_");
+        let count = if negation.is_match(&written_kind) {
             Count::NONE
         } else {
             Count::SOME
         };
-        let kind = typed.kind.trim_start_matches("not_");
-
-        let check = match (kind, &typed.pattern, &typed.phrase) {
-            ("contains_pattern" | "regex" | "", Some(pattern), _) => {
+        let kind = negation.replace(&written_kind, "");
+        let value = typed.value.as_ref().and_then(Value::as_str);
+        let is_search =
+            regex!("^(?:content|regex|pattern|match(?:es)?|contains?(?:_pattern|_phrase)?)?$")
+                .is_match(&kind);
+        let is_value_plain = regex!("^contains?(?:_phrase)?$").is_match(&kind);
+        let check = match (typed.pattern.as_deref(), typed.phrase.as_deref(), value) {
+            (Some(pattern), _, _) if is_search => {
                 Check::matches(Subject::Answer, pattern, "", count)
             }
-            ("contains_phrase" | "contains" | "", _, Some(phrase)) => {
+            (_, Some(phrase), _) if is_search => Check::contains(Subject::Answer, phrase, count),
+            (_, _, Some(phrase)) if is_value_plain => {
                 Check::contains(Subject::Answer, phrase, count)
             }
+            (_, _, Some(pattern)) if is_search => {
+                Check::matches(Subject::Answer, pattern, "", count)
+            }
             // Whatever its type, a sentence can be judged.
+            _ if count == Count::NONE
+                && let Some(words) = words =>
+            {
+                return Check::prose(&format!("It does not do this: {words}"));
+            }
             _ => match words {
                 Some(words) => Check::prose(words),
                 None => Check::of_unknown_type(&format!("A check of the type \"{}\"", typed.kind)),

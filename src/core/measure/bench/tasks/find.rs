@@ -22,7 +22,18 @@ pub fn by_convention(skill_folder: &Path) -> Vec<PathBuf> {
     let skills = file::parent(skill_folder);
     let plugin = file::parent(skills);
     if plugin.join(".claude-plugin").is_dir() {
-        sources.extend(in_folder(&plugin.join("evals")));
+        let evals = plugin.join("evals");
+        let names: Vec<_> = file::children(skills)
+            .iter()
+            .map(|folder| file::name_of(folder).into_owned())
+            .collect();
+        let own = file::name_of(skill_folder);
+        for source in in_folder(&evals) {
+            let owners = plugin_case::skills_of(&source, &evals, &names);
+            if owners.is_empty() || owners.iter().any(|owner| **owner == own) {
+                sources.push(source);
+            }
+        }
     }
     let plugin_and_skill = Path::new(&*file::name_of(plugin)).join(&*file::name_of(skill_folder));
     for above in plugin.ancestors().skip(1).take(2) {

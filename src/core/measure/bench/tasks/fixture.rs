@@ -5,11 +5,12 @@ use std::path::{Component, Path, PathBuf};
 use super::Task;
 use crate::core::{
     files::{Blob, Leaf, Privacy, Tree},
-    measure::bench::{copy, tasks::Remedy},
+    measure::bench::copy,
     sys::{
         env::Env,
         error::{Error, Result},
         file, git,
+        remedy::Remedy,
     },
 };
 

@@ -6,7 +6,9 @@ mod eval_yaml;
 mod evals_json;
 mod find;
 pub mod fixture;
+mod pattern;
 mod plugin_case;
+mod vally;
 
 use std::{
     collections::HashSet,
@@ -15,7 +17,7 @@ use std::{
 };
 
 pub use self::{
-    check::{Check, Count, Subject, Test},
+    check::{CallPattern, Check, Count, Subject, Test},
     fixture::{Fixture, FixtureSource},
 };
 use crate::core::{
@@ -121,7 +123,10 @@ fn read(source: &Path, skill_folder: &Path) -> Result<Vec<Task>> {
     } else {
         evals_json::read(source, skill_folder)?
     };
-    match tasks.iter().find(|task| task.prompt.trim().is_empty()) {
+    match tasks
+        .iter()
+        .find(|task| task.prompt.trim().is_empty() && task.obstacle.is_none())
+    {
         Some(task) => Err(malformed(
             source,
             format!("the task {} has no prompt", task.id),

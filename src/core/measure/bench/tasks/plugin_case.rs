@@ -1,14 +1,13 @@
 //! The cases of `claude plugin eval`: each is a folder with a prompt and its graders.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{
-    Check, Count, Fixture, FixtureSource, Subject, Task, Test,
-    eval_yaml::{duration_of, read_yaml, text_of},
-    malformed,
+    CallPattern, Check, Count, Fixture, FixtureSource, Subject, Task, Test,
+    eval_yaml::{duration_of, other_keys, read_yaml, text_of},
+    malformed, pattern,
 };
 use crate::core::{
-    agent::running::headless::Tool,
     skill::{frontmatter, frontmatter::Delimiters, yaml::Yaml},
     sys::{error::Result, file, process, text},
 };
@@ -22,6 +21,59 @@ pub fn is_case(folder: &Path) -> bool {
     FILES.iter().any(|name| folder.join(name).is_file())
 }
 
+/// Which of a plugin's skills a case is for: the one that its path names, or else those that its graders expect to be loaded.
+pub fn skills_of<'a>(case: &Path, evals: &Path, names: &'a [String]) -> Vec<&'a String> {
+    let plugin = file::name_of(file::parent(evals));
+    let in_case = read_yaml(&case.join(CASE_FILE)).unwrap_or(Yaml::Null);
+    let in_files: Vec<_> = grader_files(case)
+        .iter()
+        .filter_map(|path| Markdown::read(path).ok())
+        .map(|grader| grader.fields)
+        .collect();
+    let mut patterns = Vec::new();
+    for grader in in_case.get("graders").items().iter().chain(&in_files) {
+        if text_of(grader, "tool") == "Skill"
+            && text_of(grader, "max") != "0"
+            && !text_of(grader, "input_match").is_empty()
+        {
+            patterns.extend(fancy_regex::Regex::new(&pattern::translated(text_of(
+                grader,
+                "input_match",
+            ))));
+        }
+    }
+
+    let in_path: Vec<_> = names
+        .iter()
+        .filter(|name| {
+            case.strip_prefix(evals)
+                .is_ok_and(|inside| inside.starts_with(name))
+        })
+        .collect();
+    if !in_path.is_empty() {
+        return in_path;
+    }
+    let is_expected = |name: &&String| {
+        let calls = [
+            format!(r#"{{"skill":"{name}"}}"#),
+            format!(r#"{{"skill":"{plugin}:{name}"}}"#),
+        ];
+        patterns.iter().any(|pattern| {
+            calls
+                .iter()
+                .any(|call| pattern.is_match(call.as_str()).unwrap_or(false))
+        })
+    };
+    names.iter().filter(is_expected).collect()
+}
+
+fn grader_files(case: &Path) -> Vec<PathBuf> {
+    let mut files = file::children(&case.join("graders"));
+    files.retain(|path| file::has_extension(path, &["md"]));
+    files.sort();
+    files
+}
+
 pub fn read(folder: &Path) -> Result<Task> {
     let mut task = Task::new(file::name_of(folder), "", folder);
     if folder.join(CASE_FILE).exists() {
@@ -30,13 +82,21 @@ pub fn read(folder: &Path) -> Result<Task> {
     if folder.join(PROMPT_FILE).exists() {
         let prompt = Markdown::read(&folder.join(PROMPT_FILE))?;
         add_limits(&mut task, &prompt.fields);
+        task.checks.extend(other_keys(
+            &prompt.fields,
+            &[
+                "name",
+                "description",
+                "tags",
+                "schema_version",
+                "max_turns",
+                "timeout_seconds",
+            ],
+        ));
         task.prompt = prompt.body;
     }
 
-    let mut graders = file::children(&folder.join("graders"));
-    graders.retain(|path| file::has_extension(path, &["md"]));
-    graders.sort();
-    for path in graders {
+    for path in grader_files(folder) {
         let grader = Markdown::read(&path)?;
         task.checks.push(check_of(&grader.fields, &grader.body));
     }
@@ -96,9 +156,33 @@ fn add_case(task: &mut Task, case: &Yaml) -> Result<()> {
         task.setup
             .push(format!("bash {}", process::quote(&path.to_string_lossy())));
     }
+    if context.get("history_file").scalar().is_some() {
+        task.obstacle = Some("it goes on from an earlier conversation".into());
+    }
     for grader in case.get("graders").items() {
         task.checks.push(check_of(grader, ""));
     }
+    task.checks.extend(other_keys(
+        case,
+        &[
+            "name",
+            "description",
+            "tags",
+            "schema_version",
+            "expected_outcome",
+            "execution",
+            "context",
+            "graders",
+        ],
+    ));
+    task.checks.extend(other_keys(
+        case.get("execution"),
+        &["prompt", "max_turns", "timeout_seconds"],
+    ));
+    task.checks.extend(other_keys(
+        context,
+        &["add_dirs", "scaffold_script", "history_file"],
+    ));
     Ok(())
 }
 
@@ -110,61 +194,118 @@ fn add_limits(task: &mut Task, fields: &Yaml) {
 /// The check of one grader. In a file of its own, the body is its rubric or its pattern.
 fn check_of(grader: &Yaml, body: &str) -> Check {
     let field_or_body = |key| grader.get(key).scalar().unwrap_or(body);
-    let mut check = match text_of(grader, "type") {
-        "llm" => Check::new(
-            field_or_body("criteria").trim(),
-            Test::Prose(subject_of(grader.get("focus"))),
-        ),
-        "regex" => match match_count(text_of(grader, "match")) {
-            Some(count) => Check::matches(
-                subject_of(grader.get("target")),
-                field_or_body("pattern"),
-                text_of(grader, "flags"),
-                count,
+    let (check, settings): (_, &[_]) = match text_of(grader, "type") {
+        "llm" => (
+            Check::new(
+                field_or_body("criteria").trim(),
+                Test::Prose(subject_of(grader.get("focus"))),
             ),
-            None => {
-                Check::of_unknown_type(&format!("regex with `match: {}`", text_of(grader, "match")))
-            }
-        },
+            &["criteria", "focus"],
+        ),
+        "regex" => (
+            regex_check(grader, field_or_body("pattern")),
+            &["pattern", "flags", "match", "target"],
+        ),
         "tool_used" => {
             let count = Count {
                 at_least: text_of(grader, "min").parse().unwrap_or(1),
                 at_most: text_of(grader, "max").parse().ok(),
             };
-            Check::tool_used(
-                text_of(grader, "tool"),
-                text_of(grader, "input_match"),
-                count,
+            (
+                Check::tool_used(
+                    text_of(grader, "tool"),
+                    text_of(grader, "input_match"),
+                    count,
+                ),
+                &["tool", "input_match", "min", "max"],
             )
         }
-        "tool_order" => order_check(text_of(grader, "before"), text_of(grader, "after")),
+        "tool_order" => (
+            order_check(grader.get("before"), grader.get("after")),
+            &["before", "after"],
+        ),
         "file_exists" => {
-            let must_be_missing = grader.get("exists").flag() == Some(false);
-            let count = if must_be_missing {
+            let count = if grader.get("exists").flag() == Some(false) {
                 Count::NONE
             } else {
                 Count::SOME
             };
-            Check::file_written(text_of(grader, "path"), count)
+            (
+                Check::file_written(text_of(grader, "path"), count),
+                &["path", "exists"],
+            )
         }
-        kind => Check::of_unknown_type(kind),
+        kind => return Check::of_unknown_type(kind),
     };
 
     if text_of(grader, "arm").starts_with("with-") {
         return Check::unusable(check.text, "it is meant only for runs with the skill");
     }
-    if let Ok(weight) = text_of(grader, "weight").parse() {
-        check.weight = weight;
+    Check {
+        weight: text_of(grader, "weight").parse().unwrap_or(1.0),
+        ..check.knowing_only(
+            grader,
+            &[settings, &["type", "name", "description", "weight", "arm"]].concat(),
+        )
+    }
+}
+
+fn regex_check(grader: &Yaml, pattern: &str) -> Check {
+    let Some(count) = match_count(text_of(grader, "match")) else {
+        return Check::of_unknown_type(&format!(
+            "regex with `match: {}`",
+            text_of(grader, "match")
+        ));
+    };
+    if grader
+        .get("target")
+        .scalar()
+        .is_some_and(|target| !["last_message", "trace", "files"].contains(&target))
+    {
+        return Check::of_unknown_type(&format!(
+            "regex with `target: {}`",
+            text_of(grader, "target")
+        ));
+    }
+    let subject = subject_of(grader.get("target"));
+    let is_on_trace = subject == Subject::Everything;
+    let check = Check::matches(subject, pattern, text_of(grader, "flags"), count);
+    if is_on_trace {
+        return Check::unusable(
+            check.text,
+            "it searches the raw output of `claude plugin eval`",
+        );
     }
     check
 }
 
-fn order_check(before: &str, after: &str) -> Check {
+fn order_check(before: &Yaml, after: &Yaml) -> Check {
+    let name_of = |call: &Yaml| call.scalar().unwrap_or(text_of(call, "tool")).to_owned();
+    let pattern_of = |call: &Yaml| CallPattern::new(&name_of(call), text_of(call, "input_match"));
     let test = Test::ToolOrder {
-        before: Tool::named(before),
-        after: Tool::named(after),
+        before: pattern_of(before),
+        after: pattern_of(after),
     };
-    Check::new(format!("The tool {before} is used before {after}"), test)
+    Check::new(
+        format!(
+            "The tool {} is used before {}",
+            name_of(before),
+            name_of(after)
+        ),
+        test,
+    )
+}
+
+fn subject_of(target: &Yaml) -> Subject {
+    match (target.scalar(), target.get("path").scalar()) {
+        (_, Some(path)) => Subject::Files {
+            glob: globset::escape(path),
+            must_exist: true,
+        },
+        (Some("trace"), _) => Subject::Everything,
+        (Some("files"), _) => Subject::FileNames,
+        _ => Subject::Answer,
+    }
 }
 
 fn match_count(setting: &str) -> Option<Count> {
@@ -175,14 +316,5 @@ fn match_count(setting: &str) -> Option<Count> {
             let number = setting.strip_prefix("count:")?.trim().parse().ok()?;
             Some(Count::exactly(number))
         }
-    }
-}
-
-fn subject_of(target: &Yaml) -> Subject {
-    match (target.scalar(), target.get("path").scalar()) {
-        (_, Some(path)) => Subject::Files(path.to_owned()),
-        (Some("trace"), _) => Subject::Everything,
-        (Some("files"), _) => Subject::FileNames,
-        _ => Subject::Answer,
     }
 }

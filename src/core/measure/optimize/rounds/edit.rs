@@ -30,21 +30,24 @@ pub enum Operation {
     Unknown,
 }
 
-/// Makes the first few edits. One that is too long, or that lacks its target, is skipped.
-pub fn apply(source: &str, edits: &[Edit]) -> String {
+/// Makes the first few edits. It also says of each one that was skipped why it was.
+pub fn apply(source: &str, edits: &[Edit]) -> (String, Vec<String>) {
     let mut text = source.to_owned();
-    for edit in edits.iter().take(MAX_EDITS) {
-        edit.apply_to(&mut text);
+    let mut skipped = Vec::new();
+    for (edit, number) in edits.iter().take(MAX_EDITS).zip(1..) {
+        if let Err(cause) = edit.apply_to(&mut text) {
+            skipped.push(format!("edit {number} did not apply: {cause}"));
+        }
     }
-    text
+    (text, skipped)
 }
 
 impl Edit {
-    fn apply_to(&self, text: &mut String) {
+    fn apply_to(&self, text: &mut String) -> Result<(), &'static str> {
         let target = self.target.as_deref().unwrap_or_default();
         let content = text::with_lf(self.content.as_deref().unwrap_or_default());
         if target.chars().count() > LONGEST_EDIT || content.chars().count() > LONGEST_EDIT {
-            return;
+            return Err("it is too long");
         }
 
         let found = if target.is_empty() {
@@ -54,29 +57,34 @@ impl Edit {
         };
         match (self.op, found) {
             (Operation::Append | Operation::InsertAfter | Operation::Describe, _)
-                if content.trim().is_empty() => {}
+                if content.trim().is_empty() =>
+            {
+                return Err("it has no content");
+            }
             (Operation::Describe, _) => {
-                if let Some(described) = fix::with_description(text, &content) {
-                    *text = described;
-                }
+                *text =
+                    fix::with_description(text, &content).ok_or("the skill has no description")?
             }
             (Operation::Append, _) | (Operation::InsertAfter, None) => {
-                *text = format!("{}\n\n{}\n", text.trim_end(), content.trim());
+                *text = format!("{}\n\n{}\n", text.trim_end(), content.trim())
             }
             (Operation::InsertAfter, Some(start)) => {
                 let end = start + target.trim_end_matches('\n').len();
-                let line_end = match text[end..].find('\n') {
-                    Some(offset) => end + offset,
-                    None => text.len(),
-                };
+                let line_end = text[end..]
+                    .find('\n')
+                    .map_or(text.len(), |offset| end + offset);
                 text.insert_str(line_end, &format!("\n{}", content.trim_end()));
             }
             (Operation::Replace, Some(start)) => {
                 text.replace_range(start..start + target.len(), &content)
             }
             (Operation::Delete, Some(start)) => text.replace_range(start..start + target.len(), ""),
-            (Operation::Replace | Operation::Delete, None) | (Operation::Unknown, _) => {}
+            (Operation::Replace | Operation::Delete, None) => {
+                return Err("its target is not an exact quotation from the skill");
+            }
+            (Operation::Unknown, _) => return Err("there is no such op"),
         }
+        Ok(())
     }
 }
 
@@ -89,6 +97,7 @@ mod tests {
             "Load it.\nFire it.\n",
             &serde_json::from_str::<Vec<Edit>>(edits).unwrap(),
         )
+        .0
     }
 
     #[test]

@@ -24,6 +24,7 @@ use crate::core::{
         hash,
         monitor::Monitor,
         outline::{Section, Tone},
+        text,
     },
 };
 
@@ -101,6 +102,8 @@ pub enum Trained {
 pub struct NoGain {
     pub training: Training,
     cases: &'static str,
+    /// Whether the source passes all the cases that could have shown a gain.
+    is_flawless: bool,
 }
 
 /// The record of the rounds, for the report.
@@ -118,6 +121,9 @@ pub struct Training {
 pub struct EditRound {
     pub edits: Vec<Edit>,
     pub fate: RoundOutcome,
+    /// Which of the edits did not apply, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -135,7 +141,7 @@ impl RoundOutcome {
     fn describe(&self) -> String {
         match self {
             Self::Kept(score) => format!("{score:.2} (kept)"),
-            Self::Rejected(score) => format!("{score:.2} (rejected)"),
+            Self::Rejected(score) => format!("{score:.2} (no better)"),
             Self::Refused(reason) => format!("not run ({reason})"),
         }
     }
@@ -144,15 +150,32 @@ impl RoundOutcome {
 impl Training {
     pub fn summary(&self, cases: &str) -> String {
         let mut scores = vec![format!("{:.2}", self.source_score)];
-        scores.extend(self.rounds.iter().map(|round| round.fate.describe()));
+        for round in &self.rounds {
+            scores.push(match round.skipped.len() {
+                0 => round.fate.describe(),
+                count => format!(
+                    "{} ({} did not apply)",
+                    round.fate.describe(),
+                    text::count(count, "edit")
+                ),
+            });
+        }
         format!("{} on {} training {cases}", scores.join(" → "), self.tasks)
     }
 }
 
 impl NoGain {
     pub fn reason(&self) -> String {
-        if self.training.rounds.is_empty() {
-            format!("the skill passes all training {} already", self.cases)
+        if self.is_flawless {
+            let which = if self.training.rounds.is_empty() {
+                "training"
+            } else {
+                "held-out"
+            };
+            format!(
+                "it cannot do better: it passes all {which} {} already",
+                self.cases
+            )
         } else {
             format!("no edit did better on the training {}", self.cases)
         }
@@ -190,7 +213,8 @@ pub fn train<T: Trainer>(
         let mut edits = trainer.propose(&best.text, &feedback(&attempts, &training))?;
         edits.truncate(MAX_EDITS);
 
-        let edited = Candidate::new(&edit::apply(&best.text, &edits), best.made_by.clone());
+        let (edited, skipped) = edit::apply(&best.text, &edits);
+        let edited = Candidate::new(&edited, best.made_by.clone());
         let fate = if edited == best {
             RoundOutcome::Refused("the edits change nothing".into())
         } else if let Some(failure) = gate::failures_at_any_score(source, &edited)
@@ -209,10 +233,15 @@ pub fn train<T: Trainer>(
                 RoundOutcome::Rejected(score)
             }
         };
-        training.rounds.push(EditRound { edits, fate });
+        training.rounds.push(EditRound {
+            edits,
+            fate,
+            skipped,
+        });
     }
     if best.text == source {
         return Ok(Trained::NoGain(NoGain {
+            is_flawless: training.source_score >= 1.0,
             training,
             cases: T::CASES,
         }));
@@ -223,6 +252,13 @@ pub fn train<T: Trainer>(
         T::CASES
     ));
     let [scores, source_scores] = trainer.test(&best.text, source)?;
+    if source_scores.iter().all(|score| *score >= 1.0) {
+        return Ok(Trained::NoGain(NoGain {
+            is_flawless: true,
+            training,
+            cases: T::CASES,
+        }));
+    }
     let score = trainer.score(Comparison::of(&scores, &source_scores), training);
     Ok(Trained::Edited(best, Box::new(score)))
 }
@@ -247,8 +283,11 @@ fn feedback(attempts: &[Attempt], training: &Training) -> String {
         }
     }
     for round in &training.rounds {
+        let edits = serde_json::json!(round.edits);
+        if !round.skipped.is_empty() {
+            feedback += &format!("Of these edits, {}:\n{edits}\n\n", round.skipped.join("; "));
+        }
         if !matches!(round.fate, RoundOutcome::Kept(_)) {
-            let edits = serde_json::json!(round.edits);
             feedback += &format!(
                 "These edits did not help, with the result {}:\n{edits}\n\n",
                 round.fate.describe()

@@ -8,15 +8,17 @@ use super::{
 };
 use crate::core::{
     measure::{
-        bench::{Bench, Comparison, Cost, ReadyTask, Results, Run, Side},
+        bench::{Bench, Comparison, ReadyTask, Results, Run, Side},
         optimize::{Proof, Score},
+        runs::Cost,
     },
     model::Model,
     sys::{error::Result, monitor::Monitor, outline::Section, remedy::Remedy, text},
 };
 
-/// How many characters of an agent's answer the rewriter is shown.
-const LONGEST_ANSWER_SHOWN: usize = 2000;
+/// How many of an agent's calls and files the rewriter is shown, and how many characters of each text.
+const MOST_LISTED: usize = 8;
+const LONGEST_TEXT_SHOWN: usize = 2000;
 
 const RULES: &str = "You improve a SKILL.md file, the instructions that a coding agent loads for one kind of task. You are shown tasks on which the agent failed with it. \
     Find what the failures have in common, and propose a few small edits that would help on other tasks of that kind. Never mention one task or its answer. \
@@ -156,10 +158,7 @@ fn attempt_at(ready: &ReadyTask, runs: &[Run]) -> Attempt {
         if !run.was_activated {
             complaint += "The agent did not load the skill, so it saw only the description.\n";
         }
-        complaint += &format!(
-            "Answer: {}\n",
-            text::shorten(&run.answer, LONGEST_ANSWER_SHOWN)
-        );
+        complaint += &run.for_model(MOST_LISTED, LONGEST_TEXT_SHOWN);
         for check in run.checks.iter().filter(|check| !check.passed) {
             complaint += &format!("Failed check: {} ({})\n", check.text, check.reason);
         }

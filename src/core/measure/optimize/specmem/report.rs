@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::static_score;
 use crate::core::{
-    measure::optimize::{Proof, Score, Trial, Tuning, gate, specmem::hash},
+    measure::optimize::{Proof, Score, Trial, Tuning, gate},
     sys::{
         error::{Error, Result},
-        file, stored_path, text,
+        file, hash, stored_path, text,
     },
 };
 

@@ -11,9 +11,9 @@ use ratatui::layout::Rect;
 
 use super::filter::Filter;
 use crate::tui::{
-    SkillOrder,
     app::App,
     arrangement::{Arrangement, Group},
+    messages::SkillOrder,
     screens::list_view::Typed,
     snapshot::{ScanState, Snapshot},
     text::Motion,
