@@ -200,3 +200,23 @@ fn an_objection_that_comes_back_in_other_words_is_found() {
     sandbox.ok("reflect --recent");
     assert!(sandbox.ok("reflect").to_lowercase().contains("vent"));
 }
+
+#[test]
+fn a_set_can_start_from_the_requests_that_led_to_the_skill() {
+    let sandbox = with_a_refusal();
+    save(
+        &sandbox,
+        2,
+        loading(
+            "Fire the blue stoneware bowls.",
+            "up/repo/.claude/skills/kiln",
+        ),
+    );
+    save(&sandbox, 3, loading("yes", "up/repo/.claude/skills/kiln"));
+    sandbox.ok("eval kiln --from-requests --yes");
+    let evaluation = sandbox.json("eval kiln --judge proxy");
+    assert_eq!(
+        column(&evaluation["queries"], "query"),
+        ["Fire the blue stoneware bowls."]
+    );
+}

@@ -123,5 +123,5 @@ fn a_repositorys_skill_is_benched_and_tested_in_place() {
         .with("up/repo/queries.json", queries.to_string())
         .with_agent("claude", "");
     assert_eq!(sandbox.json("bench wheel --repeats 1 --yes")["score"], 1.0);
-    sandbox.ok("eval wheel --queries queries.json");
+    sandbox.ok("eval wheel --queries queries.json --judge proxy");
 }

@@ -161,7 +161,10 @@ fn r#move() {
 
 #[test]
 fn eval() {
-    assert_snapshot!("eval", record(&["eval frontend", "eval ship"]));
+    assert_snapshot!(
+        "eval",
+        record(&["eval frontend --judge proxy", "eval ship"])
+    );
 }
 
 #[test]

@@ -30,4 +30,5 @@ mod switches;
 mod task_files;
 mod team;
 mod transcripts;
+mod triggers;
 mod undo;

@@ -54,6 +54,7 @@ const OPERATIONS: &[(&str, &[i32])] = &[
     ("doctor --fix", DONE_OR_REFUSED),
     ("enable glaze", DONE_OR_REFUSED),
     ("enable kiln", ANY),
+    ("eval wheel --draft", DONE),
     ("export --output carried.json", DONE),
     ("hook install", DONE),
     ("hook uninstall", DONE),
@@ -104,7 +105,6 @@ const OPERATIONS: &[(&str, &[i32])] = &[
 const COMMANDS_THAT_ONLY_READ: &[&str] = &[
     "completions",
     "context",
-    "eval",
     "help",
     "list",
     "man",
@@ -125,7 +125,7 @@ fn command_of(line: &str) -> &str {
 
 /// A lived-in home with secrets, and a project that came with links to the user's files.
 fn world() -> Sandbox {
-    let drafted = r#"{"tasks": [{"prompt": "Throw a bowl", "assertions": ["It is round"]}], "evals": [{"prompt": "Throw a bowl", "assertions": ["It is round"]}]}"#;
+    let drafted = r#"{"queries": [{"query": "Throw it", "should_trigger": true}], "tasks": [{"prompt": "Throw a bowl", "assertions": ["It is round"]}], "evals": [{"prompt": "Throw a bowl", "assertions": ["It is round"]}]}"#;
     let request = r#"{"type":"user","uuid":"a","sessionId":"s","message":{"role":"user","content":"Throw a bowl, TYPED-MARK"}}"#;
     let sandbox = lived_in()
         .with(CONFIG, "[model]\ncommand = 'cat @ROOT@/drafted.json'")

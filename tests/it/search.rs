@@ -83,14 +83,14 @@ fn an_evaluation_names_the_rival_that_won() {
     let set = triggers(&["fire a pot", "weave cloth"], &["fire the cook", "sing"]);
     let mut sandbox = workshop().with("up/repo/.claude/skills/kiln/evals/triggers.json", set);
 
-    let result = sandbox.json("eval kiln");
+    let result = sandbox.json("eval kiln --judge proxy");
     let outcomes = column(&result["queries"], "outcome");
     assert_eq!(outcomes, ["hit", "miss", "false_trigger", "left_alone"]);
     assert_eq!(result["queries"][1]["chosen"], "loom");
 
     let answers = vec![
         chat("`kiln`", "stop"),
-        chat("kiln", "stop"),
+        chat("Not loom, I would load kiln.", "stop"),
         chat("None, not even kiln", "stop"),
     ];
     Server::model(&mut sandbox, answers);
@@ -106,19 +106,28 @@ fn the_rewriter_never_sees_the_queries_that_score_it() {
         .map(|number| format!("bake ceramics {number}"))
         .collect();
     let wanted: Vec<_> = wanted.iter().map(String::as_str).collect();
+    let chooses = r#"case $prompt in bake*) grep -qs '^description:.*ceramics' .claude/skills/kiln/SKILL.md &&
+echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Skill","input":{"skill":"kiln"}}]}}';; esac
+echo '{"type":"result","subtype":"success","is_error":false,"result":"no"}'; exit"#;
     let mut sandbox = workshop()
         .with("set.json", triggers(&wanted, &["sing", "dance", "run"]))
-        .with("small.json", triggers(&wanted[..5], &[]));
+        .with("small.json", triggers(&wanted[..5], &[]))
+        .with_agent("claude", chooses);
     let answers = vec![
         chat("Still about pots", "stop"),
         chat("Bakes ceramics: pots", "stop"),
     ];
     let server = Server::model(&mut sandbox, answers);
+    sandbox.fails(
+        1,
+        "optimize kiln --queries @ROOT@/set.json --judge proxy",
+        "is a guess",
+    );
 
     let with_small_set = "optimize kiln --queries @ROOT@/small.json";
     sandbox.fails(1, with_small_set, "5 queries to hold out");
 
-    let judged = sandbox.json("optimize kiln --queries @ROOT@/set.json");
+    let judged = sandbox.json("optimize kiln --queries @ROOT@/set.json --repeats 1 --yes");
     assert_eq!(judged["accepted"], true);
     assert_eq!(judged["score_after"], json!(1.0));
     assert_eq!(judged["tuning"]["chosen"], json!(2));
@@ -127,6 +136,13 @@ fn the_rewriter_never_sees_the_queries_that_score_it() {
     let sent = server.requests().concat();
     let seen = wanted.into_iter().filter(|query| sent.contains(*query));
     assert_eq!(seen.count(), 7);
+
+    sandbox.ok("optimize kiln --write-source --yes");
+    sandbox.fails(
+        1,
+        "optimize kiln --queries @ROOT@/set.json --repeats 1 --yes",
+        "cannot do better",
+    );
 }
 
 #[cfg(feature = "meaning")]

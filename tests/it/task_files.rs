@@ -105,7 +105,7 @@ fn both_forms_of_eval_yaml_are_checked_and_an_unknown_check_is_left_out() {
     assert_eq!(passes(&graded(&sandbox, skill)), [true, false, true, false]);
     sandbox.says(
         &format!("bench {skill} --dry-run"),
-        "\"smells-right\": skilldeck has no check of this type",
+        "\"smells_right\": skilldeck has no check of this type",
     );
 
     let without_commands = graded(&sandbox, &format!("{skill} --tasks eval.yaml"));
@@ -144,4 +144,85 @@ fn a_plugins_cases_are_found_and_activation_is_never_scored() {
             ("The tool Write is used at least 3 times".into(), false)
         ]
     );
+}
+
+/// The score of a Claude Code that answers "done" and writes `Done` into `out.txt` with its tool Write.
+fn score_on(path: &str, tasks: &str) -> serde_json::Value {
+    let works = r#"echo Done > out.txt
+echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Write","input":{"file_path":"out.txt"}}]}}'
+echo '{"type":"result","subtype":"success","is_error":false,"result":"done"}'; exit"#;
+    let sandbox = Sandbox::new()
+        .with(KILN, kiln(""))
+        .with(path, tasks)
+        .with_agent("claude", works);
+    sandbox.json(&format!(
+        "bench kiln --tasks @ROOT@/{path} --repeats 1 --yes"
+    ))["score"]
+        .clone()
+}
+
+#[test]
+fn a_check_means_what_its_formats_owner_means() {
+    let dotnet = |check: &str| {
+        (
+            "t/eval.yaml",
+            format!("scenarios: [{{prompt: Go, assertions: [{check}]}}]"),
+        )
+    };
+    let vally = |check: &str| {
+        (
+            "t/eval.yaml",
+            format!("stimuli: [{{prompt: Go, graders: [{check}]}}]"),
+        )
+    };
+    let claude = |check: &str| {
+        (
+            "t/case.yaml",
+            format!("execution: {{prompt: Go}}\ngraders: [{check}]"),
+        )
+    };
+    let json = |check: &str| {
+        (
+            "t/evals.json",
+            format!(r#"[{{"prompt": "Go", "assertions": [{check}]}}]"#),
+        )
+    };
+    let (path, weighed) = vally("{type: completed}, {type: file-exists, config: {path: none}}");
+    for ((path, tasks), score) in [
+        (
+            dotnet("{type: file_contains, path: out.txt, value: done}"),
+            0.0,
+        ),
+        (
+            dotnet("{type: file_not_contains, path: none, value: x}"),
+            0.0,
+        ),
+        (
+            vally("{type: file-not-contains, config: {path: none, value: x}}"),
+            1.0,
+        ),
+        (
+            vally("{type: output-not-contains, config: {substring: done, negate: true}}"),
+            0.0,
+        ),
+        (
+            (
+                path,
+                weighed + "\nscoring: {weights: {completed: 3, file-exists: 1}}",
+            ),
+            0.75,
+        ),
+        (claude("{type: tool_used, tool: Edit, min: 0, max: 0}"), 1.0),
+        (
+            claude(
+                "{type: regex, match: not_contains, pattern: x, target: {source: file, path: none}}",
+            ),
+            0.0,
+        ),
+        (claude("{type: file_exists, path: '[o]ut.txt'}"), 0.0),
+        (json(r#"{"type": "must_not", "pattern": "do.e"}"#), 0.0),
+        (json(r#"{"type": "content", "value": "do.e"}"#), 1.0),
+    ] {
+        assert_eq!(score_on(path, &tasks), score, "{tasks}");
+    }
 }

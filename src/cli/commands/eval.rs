@@ -79,10 +79,6 @@ impl Judging {
                 "The catalogue and the queries go to {}",
                 model.destination()
             ));
-            // A model that was not asked for by name is paid for only with consent.
-            if self.judge.is_none() {
-                console.ask_to_spend()?;
-            }
         }
         Ok(judge)
     }
@@ -136,6 +132,10 @@ pub fn run(context: &Context, console: &mut Console, args: &Eval) -> Result<Exit
     // A missing set is the first thing to say, since it can be started without any judge.
     triggers::load(env, &skill, args.queries.as_deref())?;
     let judge = args.judging.judge(context, console, &args.running)?;
+    // A model that was not asked for by name is paid for only with consent.
+    if matches!(judge, Judge::Model(_)) && args.judging.judge.is_none() {
+        console.ask_to_spend()?;
+    }
     let test = TriggerTest::prepare(context, &listing, &skill, args.queries.as_deref(), judge)?;
     if let Some(description) = &args.description {
         return try_description(

@@ -155,7 +155,7 @@ impl Runs {
         let identity = hash::of(format!(
             "{} {} {} {variables:?}",
             runner.agent,
-            runner.release(env),
+            runner.release(env)?,
             model.fingerprint
         ));
         let folder = env.state_dir().join("runs");

@@ -21,7 +21,7 @@ use crate::{
     },
     tui::{
         app::App,
-        dialogs::{FormContent, Item, Menu, Sheet},
+        dialogs::{Item, Menu, Sheet},
         flows::triggers,
         jobs::{Job, Pace, Work},
         messages::ActivityMessage,

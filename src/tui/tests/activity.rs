@@ -27,7 +27,9 @@ fn a_request_is_explained_kept_privately_and_shared() {
     browser
         .press("U]\nreview\n")
         .sees("gave the model the whole description")
-        .press("T\n");
+        .press("T\n")
+        .sees("Run the triggers of review")
+        .press("\x1b");
     assert!(!browser.file(SHARED).exists());
 
     browser.press("\x10y");
@@ -58,4 +60,28 @@ fn the_filter_keeps_failed_calls() {
     let mut browser = Browser::new(140, 40);
     browser.press("U/is:failed\n").sees("Unknown skill: deploy");
     assert!(!browser.screen().contains("frontend"));
+}
+
+#[test]
+fn a_missed_request_leads_to_a_description_that_passes() {
+    let chooses = r#"grep -qs '^description:.*coupon' .claude/skills/review/SKILL.md &&
+echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Skill","input":{"skill":"review"}}]}}'"#;
+    let ends =
+        r#"echo '{"type":"result","subtype":"success","is_error":false,"result":"no"}'; exit"#;
+    let mut browser = Browser::new(140, 40).with_agent(&format!("{chooses}\n{ends}"));
+    browser
+        .press("U]\nreview\nT\n\n")
+        .sees("3 to pay for")
+        .press("y")
+        .sees("no skill was loaded")
+        .press("e Also plans a coupon.")
+        .sees("tokens in every conversation")
+        .press("\ny")
+        .sees("miss → hit")
+        .press("y");
+    assert!(
+        browser
+            .read(".claude/skills/review/SKILL.md")
+            .contains("Also plans a coupon.")
+    );
 }

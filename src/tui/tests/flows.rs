@@ -262,7 +262,7 @@ fn a_pipeline_is_checked_and_a_step_provisioned() {
 fn a_trigger_set_is_evaluated() {
     Browser::new(140, 40)
         .press("T")
-        .sees("evals/triggers.json")
+        .sees("There is no agent on PATH")
         .press("\n")
         .sees("Triggers of frontend")
         .sees("score");

@@ -18,9 +18,9 @@ struct KeptRun {
     /// The rulings on the prose checks, by a hash of the judge and the checks.
     rulings: BTreeMap<String, Vec<Graded>>,
     /// Whether something that looked like a credential was hidden, so that no judge can be given the work any more.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_censored: bool,
-    #[serde(default)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<String>,
 }
 

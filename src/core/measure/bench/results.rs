@@ -213,6 +213,21 @@ impl Results {
                 Tone::Warning,
             );
         }
+        let strayed = Side::BOTH
+            .into_iter()
+            .flat_map(|side| self.runs(side))
+            .filter(|run| run.sought_installed_copy)
+            .count();
+        if strayed > 0 {
+            section.toned(
+                "strayed",
+                format!(
+                    "{} went looking for your installed copy of the skill.",
+                    text::count(strayed, "run")
+                ),
+                Tone::Warning,
+            );
+        }
         let model_written = self.rows.iter().filter(|row| row.is_model_written).count();
         if model_written > 0 {
             section.toned(

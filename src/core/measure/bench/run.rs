@@ -43,6 +43,9 @@ pub struct Run {
     pub files: Vec<WrittenFile>,
     /// Whether the agent loaded the skill.
     pub was_activated: bool,
+    /// Whether a shell that nothing confines was pointed at the user's installed copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sought_installed_copy: bool,
     pub tokens: Option<u64>,
     pub cost: Option<f64>,
     /// The agent's own time.
@@ -195,6 +198,10 @@ impl Bench {
             files,
             was_activated: !version.files.leaves.is_empty()
                 && (is_typed || skill_calls.iter().any(|call| self.activates(call))),
+            sought_installed_copy: output
+                .calls
+                .iter()
+                .any(|call| self.names_installed_copy(call)),
             tokens: report.tokens,
             cost: report.cost,
             seconds,
@@ -266,13 +273,24 @@ impl Bench {
     fn is_about_skills(&self, call: &ToolCall) -> bool {
         let is_in_skills = call
             .input
-            .contains(self.runs.runner.headless.skills_folder());
+            .contains(self.runs.runner.headless.skills_folder())
+            && !self.names_installed_copy(call);
         match call.tool {
             Tool::Skill => true,
             // A command may just as well run one of the skill's scripts, which is work on the task.
             Tool::Shell => is_in_skills && call.input.contains("SKILL.md"),
             _ => is_in_skills,
         }
+    }
+
+    fn names_installed_copy(&self, call: &ToolCall) -> bool {
+        self.copies.iter().any(|folder| {
+            let from_home = folder
+                .strip_prefix(self.env().home())
+                .map(|inside| format!("~/{}", inside.display()));
+            call.input.contains(&*folder.to_string_lossy())
+                || from_home.is_ok_and(|path| call.input.contains(&path))
+        })
     }
 
     fn activates(&self, call: &ToolCall) -> bool {

@@ -308,7 +308,7 @@ mod tests {
         );
         assert_eq!(
             staged,
-            "---\nname: kiln\n---\nFire.\n\n## Learnings\n\n- Vent first\n"
+            "---\nname: kiln\n---\nFire.\n\nThe user says:\n\n- Vent first\n"
         );
     }
 }

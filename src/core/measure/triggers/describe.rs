@@ -4,7 +4,10 @@ use super::{Evaluation, TriggerTest};
 use crate::core::{
     agent::Skill,
     change::Plan,
-    measure::{bench::Comparison, runs::Cost},
+    measure::{
+        bench::{Comparison, Verdict},
+        runs::Cost,
+    },
     skill::{fix, header::DESCRIPTION_LIMIT, tokens},
     sys::{
         error::{Error, Result},
@@ -134,8 +137,10 @@ impl Contest {
             ),
             tone,
         );
-        self.comparison()
-            .describe(&mut result, "verdict", "requests");
+        let comparison = self.comparison();
+        if comparison.verdict != Verdict::TooFewTasks {
+            comparison.describe(&mut result, "verdict", "requests");
+        }
         self.new.add_judge(&mut result);
         vec![queries, result]
     }

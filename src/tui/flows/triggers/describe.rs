@@ -26,21 +26,19 @@ use crate::{
     },
 };
 
-const SAVE_KEY: &str = "ctrl-w";
+const SAVE_KEY: &str = "ctrl-o";
 
-pub fn ask(skill: &Skill, setup: Option<&Setup>) -> Step {
-    resume(skill, setup, &text::one_line(skill.description()))
+pub fn ask(env: &Env, skill: &Skill, setup: Option<&Setup>) -> Step {
+    let can_be_tried = setup.is_some() || triggers::exist_for(env, skill);
+    Step::open(Form::new(DescriptionForm {
+        can_be_tried,
+        ..DescriptionForm::new(skill, setup, &text::one_line(skill.description()))
+    }))
 }
 
-/// Opens the editor with a text that has not been saved yet.
+/// Opens the editor with a text that was to be tried.
 pub(super) fn resume(skill: &Skill, setup: Option<&Setup>, description: &str) -> Step {
-    Step::open(Form::new(DescriptionForm {
-        skill: skill.clone(),
-        setup: setup.cloned(),
-        description: Field::sentence("Description", &text::one_line(skill.description()))
-            .changed_to(description),
-        skips_trial: false,
-    }))
+    Step::open(Form::new(DescriptionForm::new(skill, setup, description)))
 }
 
 #[derive(Clone)]
@@ -48,12 +46,20 @@ struct DescriptionForm {
     skill: Skill,
     setup: Option<Setup>,
     description: Field,
+    can_be_tried: bool,
     skips_trial: bool,
 }
 
 impl DescriptionForm {
-    fn can_be_tried(&self, env: &Env) -> bool {
-        self.setup.is_some() || triggers::exist_for(env, &self.skill)
+    fn new(skill: &Skill, setup: Option<&Setup>, description: &str) -> Self {
+        Self {
+            skill: skill.clone(),
+            setup: setup.cloned(),
+            description: Field::sentence("Description", &text::one_line(skill.description()))
+                .changed_to(description),
+            can_be_tried: true,
+            skips_trial: false,
+        }
     }
 }
 
@@ -68,7 +74,10 @@ impl FormContent for DescriptionForm {
             "{}\nSay what it does and when to use it, in the words that you ask with.",
             describe::cost(&self.skill, &self.description.text())
         );
-        let mut text = FormText::new(title, &note, "try, or save if it has no triggers");
+        if !self.can_be_tried {
+            return FormText::new(title, &note, "save");
+        }
+        let mut text = FormText::new(title, &note, "try old against new");
         text.hints.push(Hint::new(SAVE_KEY, "save untried"));
         text
     }
@@ -82,9 +91,9 @@ impl FormContent for DescriptionForm {
         }
     }
 
-    fn submit(&self, env: &Env) -> Result<Step> {
+    fn submit(&self, _env: &Env) -> Result<Step> {
         let description = describe::checked(&self.description.text())?;
-        if self.skips_trial || !self.can_be_tried(env) {
+        if self.skips_trial || !self.can_be_tried {
             return Ok(changes::commit(Save(self.skill.clone(), description)));
         }
         if description == text::one_line(self.skill.description()) {

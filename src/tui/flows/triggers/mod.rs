@@ -248,7 +248,7 @@ impl Job for Evaluate {
             .button(
                 "e",
                 "edit the description",
-                describe::ask(&setup.skill, Some(setup)),
+                describe::ask(work.env(), &setup.skill, Some(setup)),
             )
             .button("a", "add a trigger", sets::ask_for_one(&setup.skill, ""));
         Ok(vec![Step::open(sheet)])

@@ -89,7 +89,11 @@ impl SkillsScreen {
                 self.skill()?,
                 triggers::Purpose::Evaluate,
             )),
-            SkillsAction::Describe => steps.push(triggers::describe::ask(self.skill()?, None)),
+            SkillsAction::Describe => steps.push(triggers::describe::ask(
+                &app.context.env,
+                self.skill()?,
+                None,
+            )),
         }
         Ok(steps)
     }

@@ -196,13 +196,21 @@ impl Runner {
     }
 
     /// What it prints for its version. That is empty if it will not say.
-    pub fn release(self, env: &Env) -> String {
+    pub fn release(self, env: &Env) -> Result<String> {
+        // Even this leaves files in an agent's folder, so it gets the variables of a run.
+        let mut place = RunFolders::new(env)?;
+        let of_run = self.command(env, &mut place, Role::Model { rules: "" })?;
         let mut command = env.command(self.headless.program());
-        command.arg("--version").current_dir("/");
+        command.envs(
+            of_run
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
+        command.arg("--version").current_dir(&place.workspace);
         let output = process::run(command, None, Duration::from_secs(30), &Monitor::default());
-        output
+        Ok(output
             .map(|output| text::one_line(&text::decode(&output.stdout).text))
-            .unwrap_or_default()
+            .unwrap_or_default())
     }
 
     /// Gives the agent a prompt, and follows it to its end.

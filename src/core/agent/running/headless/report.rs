@@ -89,7 +89,7 @@ pub struct ToolCall {
     pub tool: Tool,
     /// The call's arguments as JSON, or its command.
     pub input: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub result: String,
 }
 

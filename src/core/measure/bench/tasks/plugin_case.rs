@@ -9,7 +9,7 @@ use super::{
 };
 use crate::core::{
     skill::{frontmatter, frontmatter::Delimiters, yaml::Yaml},
-    sys::{error::Result, file, process, text},
+    sys::{error::Result, file, process, text, text::regex},
 };
 
 const PROMPT_FILE: &str = "prompt.md";
@@ -206,6 +206,18 @@ fn check_of(grader: &Yaml, body: &str) -> Check {
             regex_check(grader, field_or_body("pattern")),
             &["pattern", "flags", "match", "target"],
         ),
+        "tool_used" if !text_of(grader, "tool").starts_with(char::is_uppercase) => {
+            return Check::unusable(
+                format!("The tool {}", text_of(grader, "tool")),
+                "no built-in tool of Claude Code has that name",
+            );
+        }
+        "file_exists" if text_of(grader, "path").starts_with("./") => {
+            return Check::unusable(
+                text_of(grader, "path"),
+                "`claude plugin eval` finds no path that starts with ./",
+            );
+        }
         "tool_used" => {
             let count = Count {
                 at_least: text_of(grader, "min").parse().unwrap_or(1),
@@ -230,10 +242,9 @@ fn check_of(grader: &Yaml, body: &str) -> Check {
             } else {
                 Count::SOME
             };
-            (
-                Check::file_written(text_of(grader, "path"), count),
-                &["path", "exists"],
-            )
+            // Only `*` and `?` are special there.
+            let glob = regex!(r"[\[\]{}]").replace_all(text_of(grader, "path"), "[$0]");
+            (Check::file_written(&glob, count), &["path", "exists"])
         }
         kind => return Check::of_unknown_type(kind),
     };
