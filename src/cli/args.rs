@@ -11,13 +11,16 @@ use super::commands::{
     activity, author, bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta,
     optimize, optimized, reflect, render, restore, search, source, update, wave,
 };
-use crate::core::{
-    agent::{
-        Agent, View,
-        placement::{Destination, Placement},
+use crate::{
+    cli::commands::{adopt, sets},
+    core::{
+        agent::{
+            Agent, View,
+            placement::{Destination, Placement},
+        },
+        context::Context,
+        sys::error::{Error, Result},
     },
-    context::Context,
-    sys::error::{Error, Result},
 };
 
 /// See what your coding agent really gets from a skill, and fix it in place.
@@ -199,6 +202,11 @@ pub enum Command {
     New(lifecycle::New),
     /// Install skills from a folder, an archive, a git repository or a URL
     Add(install::Add),
+    /// Make one copy of each skill that was copied by hand, which every agent loads and which updates
+    Adopt(adopt::Adopt),
+    /// Have some skills load only in the projects that want them
+    #[command(subcommand)]
+    Set(sets::SetCommand),
     /// Update installed skills, keeping your edits
     Update(update::Update),
     /// Bring the project's skills to what its skills-lock.json names, or apply an export

@@ -18,15 +18,18 @@ use self::{
     },
     console::Console,
 };
-use crate::core::{
-    agent::View,
-    change,
-    context::Context,
-    demo::Demo,
-    switch::Toggle,
-    sys::{
-        env::Env,
-        error::{Error, ErrorKind, Result},
+use crate::{
+    cli::commands::{adopt, sets},
+    core::{
+        agent::View,
+        change,
+        context::Context,
+        demo::Demo,
+        switch::Toggle,
+        sys::{
+            env::Env,
+            error::{Error, ErrorKind, Result},
+        },
     },
 };
 
@@ -144,6 +147,8 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Hook(hook::Command::FromUser(args)) => hook::register(context, console, &args),
         Command::New(args) => lifecycle::new(context, console, args),
         Command::Add(args) => install::add(context, console, args),
+        Command::Adopt(args) => adopt::run(context, console, &args),
+        Command::Set(command) => sets::run(context, console, command),
         Command::Update(args) => update::run(context, console, &args),
         Command::Restore(args) => restore::restore(context, console, args),
         Command::Export(args) => restore::export(context, console, &args),

@@ -55,7 +55,19 @@ pub fn words(remedy: &Remedy) -> String {
             "--host names one agent; `remove` takes a skill away from all, and can be undone."
         }
         Remedy::CorrectRoot => "Correct the path after --root, or in the settings.",
-        Remedy::CompareCopies => "Compare the copies in the browser, and keep one.",
+        Remedy::Adopt => "`adopt` makes one copy of each skill, which every agent loads.",
+        Remedy::AdoptInProject => {
+            "`adopt` takes your own skills, and with --project the project's."
+        }
+        Remedy::AdoptFromPlugin => {
+            "`adopt PLUGIN:SKILL…` installs the ones that you want, and switches the plugin off."
+        }
+        Remedy::ChooseCopy => {
+            "`adopt --keep PATH` keeps one copy. On a terminal, `adopt` settles them hunk by hunk."
+        }
+        Remedy::ManageSets => {
+            "`set list` shows the sets, and `set use NAME` has this project use one."
+        }
         Remedy::CutCatalog => {
             "`catalog` shows the cost of each skill, and `catalog --fit` lowers unused ones."
         }

@@ -46,6 +46,8 @@ pub enum SkillsMessage {
     SetArguments(String),
     SetFilter(String),
     SetOrder(SkillOrder),
+    /// Marks the skills with these real files.
+    Mark(Vec<Arc<Path>>),
     /// The commands of the skill with this real file have given these outputs.
     Ran(Arc<Path>, Outputs),
     /// The bench of the skill with this real file has these results so far.

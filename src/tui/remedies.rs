@@ -90,7 +90,22 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         Remedy::CorrectRoot => {
             "Correct the path in the settings, or where skilldeck was started.".into()
         }
-        Remedy::CompareCopies => "Compare the copies in the details tab, and keep one.".into(),
+        Remedy::Adopt => format!(
+            "{} makes one copy of each skill, which every agent loads.",
+            keys.key(AppAction::Adopt)
+        ),
+        Remedy::AdoptInProject => {
+            "Choose whose skills to adopt: your own, or the project's.".into()
+        }
+        Remedy::AdoptFromPlugin => format!(
+            "Mark the ones that you want. {} installs them, and switches the plugin off.",
+            keys.key(AppAction::Adopt)
+        ),
+        Remedy::ChooseCopy => format!("{} settles them hunk by hunk.", keys.key(AppAction::Adopt)),
+        Remedy::ManageSets => format!(
+            "{} shows the sets, and has this project use one.",
+            keys.key(AppAction::Sets)
+        ),
         Remedy::CutCatalog => format!(
             "{} shows the cost of each skill, and can lower the unused ones.",
             keys.key(AppAction::Catalog)

@@ -50,6 +50,9 @@ pub struct Add {
     /// Replace a folder that skilldeck did not install, or install an invalid skill
     #[arg(long)]
     force: bool,
+    /// Also install the source's other skills that these need
+    #[arg(long, conflicts_with_all = ["list", "new_name"])]
+    with_needs: bool,
     #[command(flatten)]
     placement: PlacementArgs,
 }
@@ -87,7 +90,7 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
         Selection::These(offers) => (offers, IfOneFails::InstallNone),
     };
 
-    let request = add::Request {
+    let mut request = add::Request {
         choices: vec![add::Choice { source, offers }],
         new_name: args.new_name,
         if_one_fails,
@@ -96,13 +99,40 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
             ..args.placement.into_placement()
         },
     };
-    let installation = add::prepare(env, &context.listing(), &request)?;
+    let listing = context.listing();
+    let mut installation = add::prepare(env, &listing, &request)?;
+    if request.new_name.is_none()
+        && !installation.needs.is_empty()
+        && (args.with_needs || wants_needs(console, &installation.needs))
+    {
+        request = request.with(&installation.needs);
+        installation = add::prepare(env, &listing, &request)?;
+    }
     if if_one_fails == IfOneFails::InstallNone
         && let Some(skipped) = installation.skipped.first()
     {
         return Err(skipped.error.clone());
     }
     install(context, console, &request, &installation)
+}
+
+fn wants_needs(console: &mut Console, needs: &[add::Need]) -> bool {
+    let names = text::all_of(
+        &needs
+            .iter()
+            .map(|need| &need.offer.name)
+            .collect::<Vec<_>>(),
+    );
+    if !console.is_interactive() || !console.wants_questions() {
+        console.note(format!("--with-needs would install {names} too."));
+        return false;
+    }
+    matches!(
+        console
+            .prompt(&format!("This needs {names}. Install that too? [y/N]"))
+            .as_str(),
+        "y" | "yes"
+    )
 }
 
 fn install(
@@ -123,11 +153,17 @@ fn install(
 
     let applied = console.apply(&context.env, &installation.plan, Ask::First)?;
     if console.wants_json {
-        console.json(&json::install::Installed::new(
-            &installation.plan,
-            applied,
-            &installation.skipped,
-        ));
+        let mut installed =
+            json::install::Installed::new(&installation.plan, applied, &installation.skipped);
+        let needs = installation
+            .needs
+            .iter()
+            .map(|need| json::install::NeededSkill {
+                name: &need.offer.name,
+                needed_by: &need.needed_by,
+            });
+        installed.needs = Some(needs.collect());
+        console.json(&installed);
     }
     if applied {
         request.keep_sources();

@@ -1,12 +1,14 @@
 //! The commands, by subject. Each file holds its commands' flags, asks the core, and prints what that returns.
 
 pub mod activity;
+pub mod adopt;
 pub mod author;
 pub mod bench;
 pub mod catalog;
 pub mod diagnose;
 pub mod eval;
 pub mod hook;
+mod hunks;
 pub mod install;
 pub mod lifecycle;
 pub mod list;
@@ -18,6 +20,7 @@ pub mod reflect;
 pub mod render;
 pub mod restore;
 pub mod search;
+pub mod sets;
 pub mod source;
 pub mod update;
 pub mod usage;

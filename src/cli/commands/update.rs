@@ -3,10 +3,11 @@
 use clap::{Args, ValueEnum};
 use foldhash::HashSet;
 
+use super::hunks;
 use crate::{
     cli::{
         Exit,
-        console::{Ask, Console, Stream},
+        console::{Ask, Console},
         json,
     },
     core::{
@@ -16,6 +17,7 @@ use crate::{
             env::Env,
             error::{Error, Result},
             outline::Tone,
+            text,
         },
     },
 };
@@ -182,44 +184,33 @@ fn print_diff(console: &mut Console, update: &SkillUpdate) {
     }
 }
 
-/// Resolves an update's conflicts as `--resolve` or the user's answer says. With neither, they stay unresolved.
+/// Resolves an update's conflicts as `--resolve` says, or hunk by hunk on a terminal. With neither, they stay unresolved.
 fn resolve(env: &Env, console: &mut Console, update: &mut SkillUpdate, given: Option<Resolve>) {
-    let choice = match given {
-        Some(given) => Some(given),
-        None => ask_how(console, update),
-    };
-    let resolution = match choice {
+    let resolution = match given {
         Some(Resolve::Mine) => Resolution::KeepMine,
         Some(Resolve::New) => Resolution::TakeNew,
         Some(Resolve::Edit) => Resolution::Edit,
-        None => return,
+        None => return ask_by_hunk(env, console, update),
     };
     if let Err(error) = update.resolve(env, resolution) {
         console.error(&update.keep_hand_merged(env, error));
     }
 }
 
-fn ask_how(console: &mut Console, update: &SkillUpdate) -> Option<Resolve> {
-    if !console.is_interactive() || !console.wants_questions() {
-        return None;
-    }
-    let refusal = update.refusal()?;
-    let summary = update.summary.as_ref()?;
-    console.sections(Stream::Err, &[summary.outline(&refusal.message)]);
-
-    loop {
-        let answer =
-            console.prompt("Keep mine, take the new one, or edit? [mine/new/edit/diff/SKIP]");
-        if answer != "diff" && answer != "d" {
-            return Resolve::from_str(&answer, true).ok();
-        }
-        for conflict in update.conflicts() {
-            console.toned(
-                Stream::Err,
-                Tone::Warning,
-                &format!("{}: from yours to the new one", conflict.path.display()),
-            );
-            console.diff(Stream::Err, &update.difference(&conflict.path));
+fn ask_by_hunk(env: &Env, console: &mut Console, update: &mut SkillUpdate) {
+    if console.is_interactive()
+        && console.wants_questions()
+        && let Some(refusal) = update.refusal()
+    {
+        console.note(text::capitalise(&refusal.message));
+        hunks::settle(
+            env,
+            console,
+            &mut update.merge,
+            &["yours".into(), "the new version".into()],
+        );
+        if update.refusal().is_some() && update.hand_merged().next().is_some() {
+            console.error(&update.keep_hand_merged(env, refusal));
         }
     }
 }

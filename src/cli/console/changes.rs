@@ -65,6 +65,26 @@ impl Console {
         self.apply_with(env, plan, ask, |env| change::apply(env, plan))
     }
 
+    /// Applies a plan of many files. The user sees its title and its notes, and no diff.
+    pub fn apply_summed_up(&mut self, env: &Env, plan: &Plan) -> Result<bool> {
+        let is_shown_first = (self.dry_run || !self.yes) && !plan.is_empty();
+        if !is_shown_first {
+            return self.apply(env, plan, Ask::Never);
+        }
+        let stream = self.preview_stream();
+        self.toned(stream, Tone::Plain, &plan.title);
+        self.print_notes(stream, plan);
+        if self.dry_run {
+            return Ok(false);
+        }
+        if !self.agrees("Go ahead?")? {
+            return Err(Error::refused("nothing was written"));
+        }
+        self.asking_about_links(env, |env| change::apply(env, plan))?;
+        self.note(format!("Done: {}", plan.title));
+        Ok(true)
+    }
+
     /// Shows a plan and asks as the flags demand, and then calls `write`. Says whether anything was written.
     pub fn apply_with(
         &mut self,

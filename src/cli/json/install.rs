@@ -10,11 +10,14 @@ use crate::core::{
     change::{FileEffect, Plan},
     install::{
         add::Skipped,
+        adopt::{Adoption, AdoptionPlan, Copies},
         lock_state::{LockState, LockedSkill},
+        sets::Sets,
         update::{UpdateCheck, UpdateState, Updates},
     },
     skill::repository::find::{Contents, Offer, Omission},
     source::{package::Power, user_sources::KnownSource},
+    sys::env::Env,
 };
 
 /// The answer of `add --list`.
@@ -58,6 +61,96 @@ pub struct Installed<'a> {
     #[serde(flatten)]
     change: Change<'a>,
     skipped: Vec<SkippedSkill<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Vec<NeededSkill<'a>>>,
+}
+
+#[derive(Serialize)]
+pub struct NeededSkill<'a> {
+    pub name: &'a str,
+    pub needed_by: &'a str,
+}
+
+/// The answer of `adopt`.
+#[derive(Serialize)]
+pub struct Adopted<'a> {
+    #[serde(flatten)]
+    change: Change<'a>,
+    skills: Vec<AdoptedSkill<'a>>,
+    errors: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct AdoptedSkill<'a> {
+    name: &'a str,
+    copies: Vec<Cow<'a, str>>,
+    source: Option<String>,
+    commit: Option<&'a str>,
+    /// Why it was left as it is.
+    conflict: Option<String>,
+}
+
+impl<'a> Adopted<'a> {
+    pub fn new(
+        env: &Env,
+        adoption: &'a Adoption,
+        planned: &'a AdoptionPlan,
+        applied: bool,
+    ) -> Self {
+        let row = |group: &'a Copies| AdoptedSkill {
+            name: &group.name,
+            copies: group
+                .copies
+                .iter()
+                .map(|copy| copy.folder.to_string_lossy())
+                .collect(),
+            source: group.origin().map(|version| version.source.to_string()),
+            commit: group
+                .origin()
+                .and_then(|version| version.pin.commit.as_deref()),
+            conflict: group.refusal(env).map(|error| error.message),
+        };
+        Self {
+            change: Change::new(&planned.plan, applied),
+            skills: adoption.groups.iter().map(row).collect(),
+            errors: planned
+                .errors
+                .iter()
+                .map(|error| error.message.as_str())
+                .collect(),
+        }
+    }
+}
+
+/// The answer of `set list`.
+#[derive(Serialize)]
+pub struct SetList<'a> {
+    sets: Vec<ListedSet<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedSet<'a> {
+    name: &'a str,
+    skills: Vec<&'a String>,
+    projects: Vec<Cow<'a, str>>,
+}
+
+impl<'a> SetList<'a> {
+    pub fn new(all: &'a Sets) -> Self {
+        let mut sets = Vec::new();
+        for (name, set) in &all.sets {
+            sets.push(ListedSet {
+                name,
+                skills: set.skills.iter().collect(),
+                projects: set
+                    .projects
+                    .iter()
+                    .map(|project| project.0.to_string_lossy())
+                    .collect(),
+            });
+        }
+        Self { sets }
+    }
 }
 
 #[derive(Serialize)]
@@ -75,6 +168,7 @@ impl<'a> Installed<'a> {
         Self {
             change: Change::new(plan, applied),
             skipped: skipped.iter().map(row).collect(),
+            needs: None,
         }
     }
 }

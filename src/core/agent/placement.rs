@@ -1,11 +1,14 @@
 //! Where a new skill is put, and the links through which other agents find it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
 
 use enumset::EnumSet;
 
 use crate::core::{
-    agent::{Agent, Layout, Scope, View},
+    agent::{Agent, Layout, Scope, View, discovery::forecast::Overlay},
     change::Plan,
     files::Node,
     skill::header::Kind,
@@ -25,6 +28,14 @@ pub enum Destination {
 }
 
 impl Destination {
+    pub fn of(scope: Scope) -> Option<Self> {
+        match scope {
+            Scope::User => Some(Self::User),
+            Scope::Project => Some(Self::Project),
+            Scope::Extra | Scope::System | Scope::Plugin | Scope::Repository => None,
+        }
+    }
+
     /// The one that this is not.
     pub fn other(self) -> Self {
         match self {
@@ -104,11 +115,39 @@ pub fn link(
     folder: &Path,
     placement: &Placement,
 ) -> Result<()> {
+    link_as(
+        plan,
+        env,
+        layout,
+        folder,
+        folder.file_name().unwrap_or_default(),
+        placement,
+    )
+}
+
+/// Like `link`, with a name for the links.
+pub fn link_as(
+    plan: &mut Plan,
+    env: &Env,
+    layout: &Layout,
+    folder: &Path,
+    name: &OsStr,
+    placement: &Placement,
+) -> Result<()> {
     for agent in placement.agents_in(layout) {
+        let roots = placement.destination.roots_of(env, layout, agent);
+        // A link in any of its roots will do, whether it is there or is planned.
+        if roots
+            .iter()
+            .any(|root| Overlay::new(plan).resolve(&root.join(name)).as_deref() == Some(folder))
+            && !placement.force
+        {
+            continue;
+        }
         let Some(root) = root_for_link(env, layout, agent, placement.destination, folder) else {
             continue;
         };
-        let link = root.join(folder.file_name().unwrap_or_default());
+        let link = root.join(name);
         let is_taken = link.symlink_metadata().is_ok() && !plan.deletes(&link);
         if is_taken && file::resolve(&link) == folder {
             continue;

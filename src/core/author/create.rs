@@ -55,6 +55,7 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Installat
     )?;
     listing.note_effects(&mut plan, env);
     Ok(Installation {
+        needs: Vec::new(),
         plan,
         names: vec![name.clone()],
         packages: Vec::new(),

@@ -76,6 +76,13 @@ impl Context {
         context
     }
 
+    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
+        Ok(Self::with_settings(
+            self.env.in_folder(folder)?,
+            self.settings.clone(),
+        ))
+    }
+
     pub fn with_view(self, view: View) -> Self {
         Self { view, ..self }
     }

@@ -1,19 +1,24 @@
 //! Planning the installation of skills.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use indexmap::IndexMap;
 
 use super::{lock::LockEdits, provenance::Receipt};
 use crate::core::{
     agent::{
-        Layout, Listing, placement,
+        Layout, Listing,
+        discovery::layout,
+        placement,
         placement::{Destination, Placement},
     },
     change::Plan,
     files::{FileRole, Node},
     install::lock,
-    skill::{file::SKILL_FILE, repository::find::Offer},
+    skill::{file::SKILL_FILE, needs, repository::find::Offer},
     source::{copy::SourceCopy, package::Package},
     sys::{
         env::Env,
@@ -54,6 +59,71 @@ impl Request {
         self.choices.iter().map(|choice| choice.offers.len()).sum()
     }
 
+    /// The same request with the skills that it needs.
+    pub fn with(mut self, needs: &[Need]) -> Self {
+        for need in needs {
+            self.choices[need.choice].offers.push(need.offer.clone());
+        }
+        self
+    }
+
+    /// What these packages need, and what that needs in turn.
+    fn needs(&self, listing: &Listing, packages: &[Package]) -> Vec<Need> {
+        let mut needs: Vec<Need> = Vec::new();
+        for (choice, Choice { source, offers }) in self.choices.iter().enumerate() {
+            let is_lacking = |offer: &&Offer| {
+                offers.iter().all(|chosen| chosen.name != offer.name)
+                    && listing
+                        .answering_to(&offer.name)
+                        .iter()
+                        .all(|own| !own.status().is_loaded())
+            };
+            let mut lacking: Vec<_> = source.contents.offers.iter().filter(is_lacking).collect();
+            let mut waiting: Vec<_> = packages
+                .iter()
+                .filter(|package| {
+                    offers
+                        .iter()
+                        .any(|offer| offer.inside == package.source.subpath)
+                })
+                .cloned()
+                .collect();
+            while let Some(package) = waiting.pop() {
+                let names: Vec<_> = lacking.iter().map(|offer| offer.name.as_str()).collect();
+                let texts = package.tree.files().filter_map(|(_, blob)| blob.text());
+                for name in texts
+                    .flat_map(|text| needs::among(text, &names))
+                    .collect::<BTreeSet<_>>()
+                {
+                    // Of several with that name, the nearest is meant.
+                    let nearness = |offer: &&&Offer| {
+                        offer
+                            .inside
+                            .iter()
+                            .zip(&package.source.subpath)
+                            .take_while(|(one, other)| one == other)
+                            .count()
+                    };
+                    if let Some(offer) = lacking
+                        .iter()
+                        .filter(|offer| offer.name == name)
+                        .max_by_key(nearness)
+                        .copied()
+                    {
+                        waiting.extend(Package::read(&source.fetched, offer));
+                        needs.push(Need {
+                            offer: offer.clone(),
+                            needed_by: package.name.clone(),
+                            choice,
+                        });
+                    }
+                    lacking.retain(|offer| offer.name != name);
+                }
+            }
+        }
+        needs
+    }
+
     /// Keeps the sources once the plan has been applied, so that they can be browsed.
     pub fn keep_sources(&self) {
         for choice in &self.choices {
@@ -72,6 +142,16 @@ pub struct Installation {
     /// The skills that are not in the plan.
     pub skipped: Vec<Skipped>,
     pub destination: Destination,
+    /// The other skills of the same sources that these need, and that the user lacks.
+    pub needs: Vec<Need>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Need {
+    pub offer: Offer,
+    pub needed_by: String,
+    /// The position of its source among the request's choices.
+    choice: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -130,6 +210,13 @@ pub fn prepare(env: &Env, listing: &Listing, request: &Request) -> Result<Instal
         installation.plan = Plan::default();
         installation.names.clear();
     }
+    installation.needs = request.needs(listing, &installation.packages);
+    for need in &installation.needs {
+        installation.plan.note(format!(
+            "{} needs {}, which you do not have.",
+            need.needed_by, need.offer.name
+        ));
+    }
     Ok(installation)
 }
 
@@ -176,6 +263,7 @@ fn plan(
         packages,
         skipped,
         destination: placement.destination,
+        needs: Vec::new(),
     })
 }
 
@@ -208,6 +296,15 @@ fn plan_one(
     {
         let message = format!("{} is not a valid skill: {}", package.name, problem.message);
         return Err(Error::of_kind(ErrorKind::NeedsForce, message).hint(Remedy::ForceInvalid));
+    }
+
+    if placement.destination == Destination::User
+        && layout::set_store(env).join(&package.name).exists()
+    {
+        return Err(
+            Error::refused(format!("you have {} already, in a set", package.name))
+                .hint("Update it, or remove it first."),
+        );
     }
 
     let mut plan = Plan::default();

@@ -28,7 +28,9 @@ use crate::core::{
     sys::{
         env::Env,
         error::{Error, Result},
-        file, git, text,
+        file, git,
+        remedy::Remedy,
+        text,
     },
 };
 
@@ -122,7 +124,20 @@ impl<'a> Mover<'a> {
         let new_place = file::resolve(&root).join(old_place.file_name().unwrap_or_default());
         // A skill that lies outside every root, such as in its author's checkout, stays there. Only its link moves.
         let node = match original {
-            Some(_) => Node::Folder(self.tree_for(&old_folder, &new_place)?),
+            Some(_) => {
+                let mut tree = Tree::read(&old_folder, Reading::Everything)?;
+                if self.destination == Destination::Project {
+                    ignore_private(&mut self.plan, self.env, &old_folder, &new_place, &tree)?;
+                }
+                refit(
+                    &mut self.plan,
+                    self.env,
+                    &mut tree,
+                    [&old_folder, &new_place],
+                    self.destination,
+                )?;
+                Node::Folder(tree)
+            }
             None => Node::Link(old_folder.clone()),
         };
         let is_own_link = places.contains(&new_place) && new_place != old_folder;
@@ -196,44 +211,6 @@ impl<'a> Mover<'a> {
         Ok(inside)
     }
 
-    /// Has git ignore the private files of a skill that moves into the project.
-    fn ignore_private(&mut self, old_folder: &Path, new_folder: &Path, tree: &Tree) -> Result<()> {
-        let project = self.env.project();
-        let mut lines = BTreeSet::new();
-        for (inside, privacy) in files::private_in(self.env, old_folder, tree) {
-            let path = new_folder.join(&inside);
-            // A whole folder that is no part of the skill needs only one line.
-            let outermost = inside
-                .ancestors()
-                .filter(|step| FileRole::of(step) != FileRole::Own)
-                .last();
-            let ignored = new_folder.join(outermost.unwrap_or(&inside));
-            if outermost.is_none() {
-                let note = format!(
-                    "{} {privacy}, so git is told to ignore it.",
-                    self.env.short(&path)
-                );
-                self.plan.note_withheld(&old_folder.join(&inside), note);
-            }
-            if let Ok(in_project) = ignored.strip_prefix(project) {
-                lines.insert(git::ignore_line(in_project));
-            }
-        }
-
-        self.plan.edit(&project.join(".gitignore"), |old| {
-            let mut new = old.to_vec();
-            let line_end = text::line_end(old).as_bytes();
-            for line in &lines {
-                if !new.is_empty() && !new.ends_with(b"\n") {
-                    new.extend(line_end);
-                }
-                new.extend(line);
-                new.extend(line_end);
-            }
-            Ok(new)
-        })
-    }
-
     /// The real folder of a skill that can be moved.
     fn movable_folder(&self, skill: &Skill) -> Result<PathBuf> {
         let name = skill.name();
@@ -242,6 +219,9 @@ impl<'a> Mover<'a> {
             return Err(Error::refused(format!(
                 "{name} already belongs to the {scope}"
             )));
+        }
+        if skill.is_in_set() {
+            return Err(Error::refused(format!("{name} is in a set")).hint(Remedy::ManageSets));
         }
         if !matches!(scope, Scope::User | Scope::Project) {
             let message =
@@ -303,38 +283,6 @@ impl<'a> Mover<'a> {
         usual
     }
 
-    /// Reads a folder for its new place. A relative link that leads out of it is made to lead to the same file.
-    fn tree_for(&mut self, old_folder: &Path, new_folder: &Path) -> Result<Tree> {
-        let mut tree = Tree::read(old_folder, Reading::Everything)?;
-        let audience = match self.destination {
-            Destination::Project => {
-                self.ignore_private(old_folder, new_folder, &tree)?;
-                Audience::Project
-            }
-            Destination::User => Audience::User,
-        };
-        copy::refit_moved(
-            &mut self.plan,
-            self.env,
-            &mut tree,
-            [old_folder, new_folder],
-            audience,
-        )?;
-        for (path, leaf) in &mut tree.leaves {
-            if let Leaf::Link(target) = leaf
-                && target.is_relative()
-                && package::ever_steps_out(&file::parent(path).join(&*target))
-            {
-                let mut real = file::resolve(&old_folder.join(path));
-                if let Ok(inside) = real.strip_prefix(old_folder) {
-                    real = new_folder.join(inside);
-                }
-                *target = file::relative(file::parent(&new_folder.join(path)), &real);
-            }
-        }
-        Ok(tree)
-    }
-
     /// Links the skill for each present agent that found it before, and would not in its new place.
     fn link(&mut self, skill: &Skill, new_place: &Path) -> Result<()> {
         let finds_it = |agent: &Agent| self.listing.seen_by(skill, *agent).why != Why::Elsewhere;
@@ -393,4 +341,77 @@ impl<'a> Mover<'a> {
         }
         Ok(())
     }
+}
+
+/// Fits a folder's files to their new place. A relative link that leads out of it is made to lead to the same file.
+pub(super) fn refit(
+    plan: &mut Plan,
+    env: &Env,
+    tree: &mut Tree,
+    [old_folder, new_folder]: [&Path; 2],
+    destination: Destination,
+) -> Result<()> {
+    let audience = match destination {
+        Destination::Project => Audience::Project,
+        Destination::User => Audience::User,
+    };
+    copy::refit_moved(plan, env, tree, [old_folder, new_folder], audience)?;
+
+    for (path, leaf) in &mut tree.leaves {
+        if let Leaf::Link(target) = leaf
+            && target.is_relative()
+            && package::ever_steps_out(&file::parent(path).join(&*target))
+        {
+            let mut real = file::resolve(&old_folder.join(path));
+            if let Ok(inside) = real.strip_prefix(old_folder) {
+                real = new_folder.join(inside);
+            }
+            *target = file::relative(file::parent(&new_folder.join(path)), &real);
+        }
+    }
+    Ok(())
+}
+
+/// Has git ignore the private files of a skill that moves into the project.
+pub(super) fn ignore_private(
+    plan: &mut Plan,
+    env: &Env,
+    old_folder: &Path,
+    new_folder: &Path,
+    tree: &Tree,
+) -> Result<()> {
+    let project = env.project();
+    let mut lines = BTreeSet::new();
+    for (inside, privacy) in files::private_in(env, old_folder, tree) {
+        let path = new_folder.join(&inside);
+        // A whole folder that is no part of the skill needs only one line.
+        let outermost = inside
+            .ancestors()
+            .filter(|step| FileRole::of(step) != FileRole::Own)
+            .last();
+        let ignored = new_folder.join(outermost.unwrap_or(&inside));
+        if outermost.is_none() {
+            let note = format!(
+                "{} {privacy}, so git is told to ignore it.",
+                env.short(&path)
+            );
+            plan.note_withheld(&old_folder.join(&inside), note);
+        }
+        if let Ok(in_project) = ignored.strip_prefix(project) {
+            lines.insert(git::ignore_line(in_project));
+        }
+    }
+
+    plan.edit(&project.join(".gitignore"), |old| {
+        let mut new = old.to_vec();
+        let line_end = text::line_end(old).as_bytes();
+        for line in &lines {
+            if !new.is_empty() && !new.ends_with(b"\n") {
+                new.extend(line_end);
+            }
+            new.extend(line);
+            new.extend(line_end);
+        }
+        Ok(new)
+    })
 }

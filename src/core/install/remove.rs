@@ -9,6 +9,7 @@ use crate::core::{
     agent::{Listing, Root, Scope, Skill, View},
     change::Plan,
     files::Node,
+    install::sets,
     skill::file::is_skill_file,
     switch,
     sys::{
@@ -68,7 +69,9 @@ pub fn plan(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
     }
     locks.add_to(&mut plan, env)?;
     switch::clear_entries(&mut plan, env, listing, &removed)?;
+    sets::forget(&mut plan, env, listing, &removed)?;
     listing.note_effects(&mut plan, env);
+    listing.note_dependents(&mut plan, skills);
     Ok(plan)
 }
 

@@ -11,6 +11,7 @@ pub mod lint;
 pub mod loader;
 pub mod markdown;
 pub mod naming;
+pub mod needs;
 pub mod problem;
 pub mod ranking;
 pub mod repository;

@@ -114,6 +114,10 @@ pub enum Code {
     Duplicate,
     /// Two skills have the same name, but their texts differ.
     Drifted,
+    /// One of your agents does not look where the skill lies.
+    Unseen,
+    /// An agent does not find the skills of this project's sets from here.
+    SetNotLinked,
     /// Two descriptions compete for the same requests.
     LookAlike,
     /// Skills lie in a folder that Wave no longer reads.
@@ -196,6 +200,8 @@ impl Code {
             | Self::RootTooLarge
             | Self::Duplicate
             | Self::Drifted
+            | Self::Unseen
+            | Self::SetNotLinked
             | Self::LookAlike
             | Self::OldWaveFolder
             | Self::StaleArtifact
@@ -271,8 +277,8 @@ impl Code {
             Self::Settings => "Correct that file. Until then its settings are not applied.".into(),
             Self::RootMissing => Remedy::CorrectRoot,
             Self::RootTooLarge => "Move what is not a skill out of the root.".into(),
-            Self::Duplicate => "Remove or rename the copies that you do not want.".into(),
-            Self::Drifted => Remedy::CompareCopies,
+            Self::Duplicate | Self::Drifted | Self::Unseen => Remedy::Adopt,
+            Self::SetNotLinked => "Have the doctor make the links here.".into(),
             Self::LookAlike => "Reword the descriptions to say when each one applies.".into(),
             Self::OldWaveFolder => "Move its skills to .agents/skills.".into(),
             Self::StaleArtifact => "Optimize the skill again, or delete the artifact.".into(),

@@ -2,7 +2,10 @@
 //!
 //! Listing them never fetches.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use enumset::EnumSet;
 use foldhash::HashSet;
@@ -77,6 +80,8 @@ pub struct KnownSource {
     pub open: Option<Result<SourceCopy>>,
     /// The folders of the source that installed skills have come from, or their names where no folder is known.
     installed: HashSet<PathBuf>,
+    /// The names of the skills that the user has with no record of a source.
+    pub unrecorded: Arc<HashSet<String>>,
     /// The copies that agents hold.
     held_folders: Vec<PathBuf>,
 }
@@ -91,6 +96,7 @@ impl KnownSource {
             installed_count: 0,
             open: None,
             installed: HashSet::default(),
+            unrecorded: Arc::default(),
             held_folders: Vec::new(),
         }
     }
@@ -109,6 +115,11 @@ impl KnownSource {
     pub fn has_installed(&self, offer: &Offer) -> bool {
         self.installed.contains(&offer.inside)
             || (!offer.has_namesake && self.installed.contains(Path::new(&offer.name)))
+    }
+
+    /// Whether the user has a skill of this name that may have been copied from here by hand.
+    pub fn may_have_copy(&self, offer: &Offer) -> bool {
+        self.unrecorded.contains(&offer.name)
     }
 
     /// Why it is listed, in a few words.

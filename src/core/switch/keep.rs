@@ -123,6 +123,36 @@ pub fn keep_switches(
     Ok(side_effects)
 }
 
+/// Carries over the switches that name a skill by its path, whether or not the agent will find the skill from here.
+pub fn follow_paths(
+    plan: &mut Plan,
+    env: &Env,
+    listing: &Listing,
+    changed: &[Changed],
+) -> Result<()> {
+    let mut edits = SwitchEdits::new(env);
+    for Changed { skill, real } in changed
+        .iter()
+        .filter(|changed| *changed.skill.file.real != *changed.real)
+    {
+        for agent in listing.present_agents() {
+            for switch in switches_for(listing, agent, &listing.seen_by(skill, agent)) {
+                if switch.is_off()
+                    && switch.owner == Owner::Skilldeck
+                    && matches!(switch.target, Target::File(_))
+                {
+                    let mut entry = new_entry(skill, Value::Off);
+                    entry.real = real.clone();
+                    let file = edits.file(agent, &switch.file)?;
+                    file.push(SwitchEdit::Clear(switch.target.clone()));
+                    file.push(SwitchEdit::Set(entry));
+                }
+            }
+        }
+    }
+    edits.add_to(plan).into_iter().next().map_or(Ok(()), Err)
+}
+
 /// Whether an entry names a file that no longer exists. An entry by name stays, since it may serve other projects too.
 fn is_left_over(after: &Listing, target: &Target) -> bool {
     matches!(target, Target::File(path) if after.at(path).is_none())

@@ -10,7 +10,7 @@ mod planner;
 pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
 use crate::core::{
-    agent::{Listing, Skill, Status, View, Why},
+    agent::{Agent, Listing, Skill, Status, View, Why},
     change::Plan,
     sys::{
         env::Env,
@@ -72,7 +72,18 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
         return Err(error);
     }
     if plan.is_empty() && !obstacles.is_empty() {
-        return Err(Error::refused(obstacles.join("; ")).hint(Remedy::ChooseOneAgent));
+        let is_of_plugin = skills
+            .iter()
+            .any(|skill| skill.root.plugin.is_some() && skill.agents.contains(Agent::Claude));
+        let remedy = if is_of_plugin {
+            Remedy::AdoptFromPlugin
+        } else {
+            Remedy::ChooseOneAgent
+        };
+        return Err(Error::refused(obstacles.join("; ")).hint(remedy));
+    }
+    if toggle == Toggle::Disable {
+        listing.note_dependents(&mut plan, &skills);
     }
     for obstacle in obstacles {
         plan.note(format!("{obstacle}."));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use similar::{ChangeTag, InlineChange, MergeResolution, TextDiff, TextMerge};
+use similar::{ChangeTag, DiffOp, InlineChange, MergeResolution, TextDiff, TextMerge};
 
 use super::text;
 
@@ -108,35 +108,122 @@ pub enum Merged {
     Conflicted(Conflicted),
 }
 
-/// A merge in which both sides changed the same lines. Each of its texts holds all that merged cleanly.
+/// A merge in which both sides changed the same lines.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Conflicted {
-    /// The text with both sides of each conflict, between markers.
-    pub marked: String,
-    /// The text with my side of each conflict.
-    pub with_mine: String,
-    /// The text with their side of each conflict.
-    pub with_theirs: String,
+    /// The hunks that are still open, in their order.
+    pub hunks: Vec<Hunk>,
+    /// The settled text after the last of them.
+    end: String,
+    their_label: String,
+}
+
+/// Lines on which the two sides disagree.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Hunk {
+    /// The settled text between the hunk before and this one.
+    pub before: String,
+    pub mine: String,
+    pub theirs: String,
+}
+
+impl Hunk {
+    pub fn both(&self) -> String {
+        let mut both = self.mine.clone();
+        push_lines(&mut both, &self.theirs);
+        both
+    }
 }
 
 impl Conflicted {
+    pub fn with_mine(&self) -> String {
+        self.with(|hunk| hunk.mine.clone())
+    }
+
+    pub fn with_theirs(&self) -> String {
+        self.with(|hunk| hunk.theirs.clone())
+    }
+
+    /// The text with both sides of each hunk, between markers.
+    pub fn marked(&self) -> String {
+        self.with(|hunk| self.mark(hunk))
+    }
+
+    pub fn mark(&self, hunk: &Hunk) -> String {
+        let end = text::line_end(format!("{}{}", hunk.before, hunk.mine).as_bytes());
+        let mut marked = format!("<<<<<<< yours{end}");
+        for lines in [
+            &hunk.mine,
+            &format!("======={end}"),
+            &hunk.theirs,
+            &format!(">>>>>>> {}{end}", self.their_label),
+        ] {
+            push_lines(&mut marked, lines);
+        }
+        marked
+    }
+
+    /// Puts these lines in the place of the first hunk.
+    pub fn settle_first(&mut self, lines: &str) {
+        let mut settled = self.hunks.remove(0).before;
+        push_lines(&mut settled, lines);
+        let next = self
+            .hunks
+            .first_mut()
+            .map_or(&mut self.end, |hunk| &mut hunk.before);
+        push_lines(&mut settled, next);
+        *next = settled;
+    }
+
     /// Whether an edit of the marked text still holds markers, beyond those that a text about git has anyway.
     pub fn is_unfinished(&self, edited: &str) -> bool {
-        let mut own_markers = conflict_markers(&self.with_mine);
-        own_markers.extend(conflict_markers(&self.with_theirs));
-        conflict_markers(edited)
-            .iter()
-            .any(|marker| !own_markers.contains(marker))
+        gains_conflict_markers(&self.with(Hunk::both), edited)
+    }
+
+    fn with(&self, lines_of: impl Fn(&Hunk) -> String) -> String {
+        let mut whole = String::new();
+        for hunk in &self.hunks {
+            push_lines(&mut whole, &hunk.before);
+            push_lines(&mut whole, &lines_of(hunk));
+        }
+        push_lines(&mut whole, &self.end);
+        whole
+    }
+
+    fn add_hunk(&mut self, mine: String, theirs: String) {
+        self.hunks.push(Hunk {
+            before: std::mem::take(&mut self.end),
+            mine,
+            theirs,
+        });
+    }
+
+    /// Adds two texts that have no base. Only the lines in which they differ are hunks.
+    fn add_differences(&mut self, mine: &str, theirs: &str) {
+        let [my_lines, their_lines] =
+            [mine, theirs].map(|side| side.split_inclusive('\n').collect::<Vec<_>>());
+        for operation in TextDiff::configure()
+            .timeout(TIMEOUT)
+            .diff_slices(&my_lines, &their_lines)
+            .ops()
+        {
+            let own = my_lines[operation.old_range()].concat();
+            match operation {
+                DiffOp::Equal { .. } => push_lines(&mut self.end, &own),
+                _ => self.add_hunk(own, their_lines[operation.new_range()].concat()),
+            }
+        }
     }
 }
 
 /// Merges my edit and their edit of `base`, line by line.
 pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged {
-    let mut merge = TextMerge::from_lines(base, mine, theirs);
-    merge.labels("base", "yours", their_label);
-
-    let mut with_mine = String::new();
-    let mut with_theirs = String::new();
+    let merge = TextMerge::from_lines(base, mine, theirs);
+    let mut result = Conflicted {
+        hunks: Vec::new(),
+        end: String::new(),
+        their_label: their_label.to_owned(),
+    };
     for region in merge.regions() {
         let my_lines: String = region
             .ours_range()
@@ -146,23 +233,20 @@ pub fn merge(base: &str, mine: &str, theirs: &str, their_label: &str) -> Merged 
             .theirs_range()
             .filter_map(|index| merge.theirs_line(index))
             .collect();
-        let (for_mine, for_theirs) = match region.resolution() {
-            MergeResolution::Conflict => (&my_lines, &their_lines),
-            MergeResolution::Theirs => (&their_lines, &their_lines),
-            _ => (&my_lines, &my_lines),
-        };
-        push_lines(&mut with_mine, for_mine);
-        push_lines(&mut with_theirs, for_theirs);
+        match region.resolution() {
+            MergeResolution::Conflict if base.is_empty() => {
+                result.add_differences(&my_lines, &their_lines)
+            }
+            MergeResolution::Conflict => result.add_hunk(my_lines, their_lines),
+            MergeResolution::Theirs => push_lines(&mut result.end, &their_lines),
+            _ => push_lines(&mut result.end, &my_lines),
+        }
     }
-
-    if !merge.is_conflicted() {
-        return Merged::Clean(with_mine);
+    if result.hunks.is_empty() {
+        Merged::Clean(result.end)
+    } else {
+        Merged::Conflicted(result)
     }
-    Merged::Conflicted(Conflicted {
-        marked: merge.to_string(),
-        with_mine,
-        with_theirs,
-    })
 }
 
 /// Appends lines, starting on a line of their own.

@@ -5,6 +5,7 @@ use std::{
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
     time::Duration,
 };
 
@@ -102,6 +103,55 @@ pub fn run_in_own(env: &Env, folder: &Path, args: &[&str], monitor: &Monitor) ->
         OUTPUT_LIMIT,
         monitor,
     )?)
+}
+
+/// The objects of one of skilldeck's own repositories, by any names that git knows. One that is not there gives `None`.
+pub fn objects_in_own(
+    env: &Env,
+    folder: &Path,
+    names: &[String],
+    monitor: &Monitor,
+) -> Result<Vec<Option<GitObject>>> {
+    let mut command = command(env, folder)?;
+    command.args(["cat-file", "--batch"]);
+    let input: String = names
+        .iter()
+        .map(|name| name.replace('\n', " ") + "\n")
+        .collect();
+    let output = printed(process::run_up_to(
+        command,
+        Some(input.into()),
+        TIMEOUT,
+        OUTPUT_LIMIT,
+        monitor,
+    )?)?;
+
+    let mut objects = Vec::new();
+    let mut rest = &output[..];
+    // Each has a line with its id, its kind and its size, and then its bytes and a line feed.
+    while let Some(end) = memchr::memchr(b'\n', rest) {
+        let header = String::from_utf8_lossy(&rest[..end]).into_owned();
+        rest = &rest[end + 1..];
+        let size = header
+            .rsplit(' ')
+            .next()
+            .and_then(|size| size.parse::<usize>().ok());
+        let Some((bytes, after)) = size.and_then(|size| rest.split_at_checked(size)) else {
+            objects.push(None);
+            continue;
+        };
+        objects.push(Some(GitObject {
+            id: header.split(' ').next().unwrap_or_default().to_owned(),
+            bytes: bytes.into(),
+        }));
+        rest = after.get(1..).unwrap_or_default();
+    }
+    Ok(objects)
+}
+
+pub struct GitObject {
+    pub id: String,
+    pub bytes: Arc<[u8]>,
 }
 
 /// The settings in a file of git's format, such as `.gitmodules`. What it includes is not read.

@@ -33,8 +33,16 @@ pub enum Remedy {
     ChooseOneAgent,
     /// Correct the path of an extra root.
     CorrectRoot,
-    /// Compare two copies of a skill.
-    CompareCopies,
+    /// Make the copies of a skill one, which every agent loads.
+    Adopt,
+    /// Adopt the project's skills, and not the user's.
+    AdoptInProject,
+    /// Adopt the wanted skills of a plugin, which switches the plugin off.
+    AdoptFromPlugin,
+    /// Keep one of the copies that disagree, or settle them hunk by hunk.
+    ChooseCopy,
+    /// See the sets, and use or change one.
+    ManageSets,
     /// Make the catalogue smaller.
     CutCatalog,
     /// Check the file, and have it repaired.

@@ -16,7 +16,7 @@ use crate::{
     core::sys::env::Env,
     tui::{
         keymap::AppAction,
-        messages::Jump,
+        messages::{Jump, SkillsMessage},
         step::Step,
         text,
         text::{Doc, Motion, Viewport, span},
@@ -82,6 +82,13 @@ impl Finder {
             "esc" => Reaction::Close(None),
             "enter" => self.choose(self.cursor),
             "ctrl-d" => Reaction::StayAnd(Step::act(AppAction::DownloadModel)),
+            "ctrl-a" => {
+                let hits = self.results.iter().flat_map(|results| &results.hits);
+                Reaction::Close(Some(
+                    SkillsMessage::Mark(hits.map(|(skill, _)| skill.file.real.clone()).collect())
+                        .into(),
+                ))
+            }
             "ctrl-o" => {
                 self.question.in_optimized = !self.question.in_optimized;
                 Reaction::Search
@@ -164,6 +171,7 @@ impl Finder {
         };
         let mut hints = vec![
             Hint::new("enter", "go to it"),
+            Hint::new("ctrl-a", "mark all, as for a set"),
             Hint::new("ctrl-o", other_texts),
         ];
         if self

@@ -116,10 +116,14 @@ pub fn offer(work: &Work, plan: Plan) -> Step {
 
 /// Applies a plan that a flow has shown in its own way.
 pub fn apply(plan: Plan) -> Step {
-    Step::work(Apply {
-        plan,
-        afterwards: None::<Jump>,
-    })
+    apply_then(plan, None::<Jump>)
+}
+
+pub fn apply_then(
+    plan: Plan,
+    afterwards: Option<impl Into<Step> + Clone + Send + Sync + 'static>,
+) -> Step {
+    Step::work(Apply { plan, afterwards })
 }
 
 /// A sheet that shows a plan after some other text, and applies it on "y".

@@ -59,6 +59,7 @@ impl Job for Review {
         add_reviews(&mut doc, work, &installation.packages);
         add_texts(&mut doc, &installation.packages);
 
+        let needs = installation.needs.clone();
         let can_be_forced = Skipped::any(&installation.skipped, &ErrorKind::NeedsForce);
         let has_rest =
             installation.names.is_empty() && installation.skipped.len() < request.skill_count();
@@ -75,6 +76,13 @@ impl Job for Review {
             allow::offer_withheld(sheet, work, &withheld)
         };
 
+        if !needs.is_empty() && request.new_name.is_none() {
+            sheet = sheet.button(
+                "a",
+                "with what it needs",
+                Step::work(Self(request.clone().with(&needs))),
+            );
+        }
         if has_rest {
             let rest = Self(add::Request {
                 if_one_fails: IfOneFails::InstallTheRest,

@@ -3,6 +3,7 @@
 //! A flow starts at a public function that gives a `Step`. What it does to files, the core plans.
 
 pub mod activity;
+pub mod adopt;
 pub mod allow;
 pub mod author;
 pub mod bench;
@@ -14,6 +15,7 @@ pub mod demo;
 pub mod files;
 pub mod help;
 pub mod history;
+mod hunks;
 pub mod inbox;
 pub mod install;
 pub mod learnings;
@@ -24,6 +26,7 @@ pub mod restore;
 pub mod review;
 pub mod run;
 pub mod search;
+pub mod sets;
 pub mod sources;
 pub mod triggers;
 pub mod undo;

@@ -145,6 +145,8 @@ actions! {
         Install: Skills "i" "install" "Go to Sources, to read, search and install skills; there, install or add a source"
         LookBelow: Skills "." "look below" "Look for skills anywhere below this folder"
         New: Skills "n" "new" "Create a new skill"
+        Adopt: Skills "&" "adopt" "Adopt: merge duplicate copies into one that every agent loads, and find where each came from"
+        Sets: Skills "=" "sets" "Sets: have the marked skills load only in some projects, or choose this project's sets"
         UpdateAll: Skills "P" "update all" "Update every installed skill"
         Restore: Skills "" "restore" "Restore: bring the project's skills to what its lock names"
         Export: Skills "" "export" "Export your own skills, edits and learnings for another machine"

@@ -9,8 +9,8 @@ use crate::{
     tui::{
         dialogs::Finder,
         flows::{
-            activity::Fix, cancel, create, demo, help, inbox, optimize, project, restore, search,
-            sources, undo, update, views, wave,
+            activity::Fix, adopt, cancel, create, demo, help, inbox, optimize, project, restore,
+            search, sets, sources, undo, update, views, wave,
         },
         keymap::{Action, AppAction, LearningAction, Movement, SkillsAction},
         messages::ScreenName,
@@ -136,6 +136,30 @@ impl State {
                 Step::Rescan
             }
             AppAction::New => create::ask_for_new_skill(),
+            AppAction::Adopt if current == ScreenName::Skills => {
+                let mut skills = self.screens.skills.marked(app);
+                if skills.is_empty() {
+                    skills.extend(
+                        self.screens
+                            .skills
+                            .selected(app)
+                            .filter(|skill| skill.root.plugin.is_some())
+                            .cloned(),
+                    );
+                }
+                adopt::ask(skills)
+            }
+            AppAction::Adopt => adopt::ask(Vec::new()),
+            AppAction::Sets if current == ScreenName::Budget => sets::show_projects(),
+            AppAction::Sets if current == ScreenName::Skills => {
+                match self.screens.skills.marked(app) {
+                    marked if marked.is_empty() => {
+                        sets::choose(self.screens.skills.selected(app).cloned())
+                    }
+                    marked => sets::ask_for_name(marked),
+                }
+            }
+            AppAction::Sets => sets::choose(None),
             AppAction::UpdateAll => update::check(Vec::new()),
             AppAction::Restore => restore::from_lock(),
             AppAction::Export => restore::ask_where_to_export(),

@@ -102,6 +102,23 @@ impl Doc {
     }
 
     /// Adds a blank line, unless there already is one or nothing comes before.
+    /// Adds two texts in columns of one width, line by line.
+    pub fn side_by_side(&mut self, sides: [&str; 2], styles: [Style; 2]) {
+        const WIDER_THAN_ANY_TERMINAL: usize = 1000;
+        let lines = sides.map(|side| side.lines().collect::<Vec<_>>());
+        for row in 0..lines[0].len().max(lines[1].len()) {
+            let cells =
+                [0, 1].map(|side| vec![span(lines[side].get(row).unwrap_or(&""), styles[side])]);
+            let content = Content::Cells(cells.into(), [WIDER_THAN_ANY_TERMINAL; 2].into());
+            self.blocks.push(Block {
+                first: Vec::new(),
+                rest: Vec::new(),
+                content,
+                item: None,
+            });
+        }
+    }
+
     pub fn gap(&mut self) {
         let is_blank =
             |block: &Block| matches!(&block.content, Content::Text(spans) if spans.is_empty());

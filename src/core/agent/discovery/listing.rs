@@ -16,12 +16,13 @@ use super::{
 use crate::core::{
     agent::{Agent, Inventory, Skill, Status, View, Why},
     change::Plan,
-    skill::file::is_skill_file,
+    skill::{file::is_skill_file, needs},
     sys::{
         env::Env,
         error::{Error, Result},
         file,
         remedy::Remedy,
+        text,
     },
 };
 
@@ -99,7 +100,11 @@ impl Listing {
             if self.resolved(self.view, first_place).is_none() {
                 skills.push(Skill {
                     view: self.view,
-                    why: Why::Elsewhere,
+                    why: if resolved.why == Why::InOtherSet {
+                        Why::InOtherSet
+                    } else {
+                        Why::Elsewhere
+                    },
                     contested: EnumSet::empty(),
                     ..self.skill(View::All, resolved)
                 });
@@ -246,6 +251,35 @@ impl Listing {
                 env.short(&skill.path),
                 namesakes.join(", ")
             ));
+        }
+    }
+
+    /// Warns in a plan of the loaded skills that need one of those that are going.
+    pub fn note_dependents(&self, plan: &mut Plan, going: &[Skill]) {
+        let stays = |skill: &&Skill| {
+            skill.status().is_loaded() && going.iter().all(|gone| gone.file.real != skill.file.real)
+        };
+        let staying: Vec<_> = self.skills.iter().filter(stays).collect();
+        let mut names: Vec<_> = going
+            .iter()
+            .map(|skill| skill.name().rsplit(':').next().unwrap_or_default())
+            .collect();
+        names.retain(|name| staying.iter().all(|skill| skill.name() != *name));
+        if names.is_empty() {
+            return;
+        }
+        let needs_of = |skill: &&Skill| needs::among(&skill.source().unwrap_or_default(), &names);
+        for (skill, needed) in staying
+            .iter()
+            .zip(staying.par_iter().map(needs_of).collect::<Vec<_>>())
+        {
+            if !needed.is_empty() {
+                plan.note(format!(
+                    "{} needs {}, and may not work without.",
+                    skill.name(),
+                    text::all_of(&needed)
+                ));
+            }
         }
     }
 

@@ -11,7 +11,9 @@ use super::{
     walk::Place,
 };
 use crate::core::{
-    agent::{Inventory, Root, Status, View, Why, settings::switches::Position},
+    agent::{
+        Inventory, Root, Status, View, Why, discovery::root::Approach, settings::switches::Position,
+    },
     skill::header::{FileTrait, Kind},
     sys::file,
 };
@@ -36,7 +38,15 @@ pub fn resolve(inventory: &Inventory, view: View, capabilities: &[String]) -> Fi
     let count = inventory.places.len();
     let roots = inventory.layout.roots(view);
     let count_in_view = roots.iter().map(|root| inventory.count_in(root)).sum();
+    let store = roots
+        .iter()
+        .filter(|root| root.approach == Approach::ThroughSets);
+    let in_sets = store
+        .flat_map(|root| inventory.places_in(root))
+        .map(|position| inventory.firsts[position])
+        .collect();
     let mut resolver = Resolver {
+        in_sets,
         inventory,
         view,
         capabilities,
@@ -59,6 +69,8 @@ struct Resolver<'a> {
     view: View,
     capabilities: &'a [String],
     statuses: FileStatuses,
+    /// The first places of the skills that are in sets, in the one view that has their store.
+    in_sets: HashSet<u32>,
     /// For each name, the position of the place that took it first.
     winners: HashMap<Cow<'a, str>, usize>,
     names_of_several_plugins: HashSet<Cow<'a, str>>,
@@ -78,7 +90,10 @@ impl Resolver<'_> {
             earlier,
             Some(Status::Active | Status::Ambiguous | Status::Gated)
         );
-        if already_has_its_name {
+        // A skill of a set is the user's, though a project has links to it.
+        let is_link_to_set =
+            root.approach != Approach::ThroughSets && self.in_sets.contains(&(first as u32));
+        if already_has_its_name || is_link_to_set {
             return;
         }
 
@@ -135,6 +150,10 @@ impl Resolver<'_> {
             return why;
         }
 
+        if root.approach == Approach::ThroughSets && inventory.paths_to(&place.file.real).len() < 2
+        {
+            return Why::InOtherSet;
+        }
         let name = naming::full_name(rules.identity, root, place, prefix);
         let switches = &inventory.layout.settings(self.view).switches;
         if let Position::Off(reason) = switches.position(&name, &place.file.real) {

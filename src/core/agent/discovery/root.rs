@@ -52,6 +52,8 @@ pub enum Approach {
     Known,
     /// Its settings or a variable name the place.
     Added,
+    /// It does not. A project that uses a set has links into it.
+    ThroughSets,
 }
 
 /// A folder of skills or commands, as one view reads it.

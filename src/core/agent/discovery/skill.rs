@@ -5,7 +5,7 @@ use std::{borrow::Cow, path::Path, sync::Arc};
 use enumset::EnumSet;
 
 use crate::core::{
-    agent::{Agent, Reason, Root, Scope, Status, View, Why},
+    agent::{Agent, Reason, Root, Scope, Status, View, Why, discovery::root::Approach},
     skill::{
         extensibility::Extensibility,
         file::{SkillFile, is_skill_file},
@@ -115,9 +115,16 @@ impl Skill {
     pub fn status_words(&self) -> String {
         if self.is_uninstalled() {
             "not installed".to_owned()
+        } else if self.why == Why::InOtherSet {
+            "in a set".to_owned()
         } else {
             self.status().to_string()
         }
+    }
+
+    /// Whether it is in a set. Only the `all` view can tell where this project uses that set.
+    pub fn is_in_set(&self) -> bool {
+        self.root.approach == Approach::ThroughSets
     }
 
     /// Whether it lies only in the repository that the user is working in.

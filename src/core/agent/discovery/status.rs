@@ -88,6 +88,8 @@ pub enum Why {
     Barred(Arc<Reason>),
     /// It lies in none of the agent's roots.
     Elsewhere,
+    /// It is in a set that this project does not use.
+    InOtherSet,
     /// It lies only in the repository that the user is working in.
     NotInstalled,
     /// It lies deeper in its root than the agent looks, which is this many folders.
@@ -114,6 +116,7 @@ impl Why {
             Self::Off(_) => Status::Disabled,
             Self::Barred(_)
             | Self::Elsewhere
+            | Self::InOtherSet
             | Self::NotInstalled
             | Self::TooDeep(_)
             | Self::UnusualName
@@ -129,6 +132,10 @@ impl Why {
         let agent = view.agent().map_or("skilldeck", Agent::title);
         let reason = match self {
             Self::Loaded => return None,
+            Self::InOtherSet => Reason::new(
+                "it is in a set that this project does not use",
+                Remedy::ManageSets,
+            ),
             Self::Off(reason) | Self::Barred(reason) => Reason::clone(reason),
             Self::Beside(namesake) => {
                 let outcome = collision_outcome(view.rules().collision);

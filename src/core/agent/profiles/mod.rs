@@ -1,7 +1,7 @@
 //! The list of agents. Each has a folder here that fills in a `Profile`.
 
 pub(super) mod all;
-mod claude;
+pub mod claude;
 mod codex;
 mod copilot;
 mod cursor;

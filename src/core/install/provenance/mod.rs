@@ -7,6 +7,7 @@ mod receipt;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 pub use self::{
@@ -207,10 +208,18 @@ pub(super) fn project_of(env: &Env, skill: &Skill) -> Option<PathBuf> {
 pub fn known_sources(env: &Env, listing: &Listing) -> Result<Vec<KnownSource>> {
     let mut reader = ProvenanceReader::new(env);
     let mut installed = Vec::new();
+    let mut unrecorded = foldhash::HashSet::default();
     for skill in &listing.skills {
         if let Ok(Some(provenance)) = reader.provenance(skill) {
             installed.push((skill.name(), provenance.source));
+        } else if matches!(skill.scope(), Scope::User | Scope::Project) {
+            unrecorded.insert(skill.name().to_owned());
         }
     }
-    user_sources::known(env, installed)
+    let unrecorded = Arc::new(unrecorded);
+    let mut known = user_sources::known(env, installed)?;
+    for source in &mut known {
+        source.unrecorded = unrecorded.clone();
+    }
+    Ok(known)
 }

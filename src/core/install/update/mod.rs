@@ -1,7 +1,6 @@
 //! Updating installed skills by a three-way merge of the base, the user's edits and the new version.
 
 mod base;
-mod merge;
 mod one;
 pub mod summary;
 

@@ -1,25 +1,19 @@
 //! The update of one skill.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{
-    base::Bases,
-    merge::{Conflict, Keep, Merge},
-    summary,
-    summary::UpdateSummary,
-};
+use super::{base::Bases, summary, summary::UpdateSummary};
 use crate::core::{
     agent::{Scope, Skill},
-    change,
     change::Plan,
     files::{Node, Reading, Tree},
     install::{
         lock::LockEdits,
+        merge::{Conflict, Keep, Merge},
         provenance::{Provenance, Receipt},
     },
     source::{Location, fetch::Fetched, package::Package},
     sys::{
-        diff::DiffLine,
         editor,
         env::Env,
         error::{Error, Result},
@@ -66,9 +60,7 @@ pub struct Update {
     pub(super) base_commit: Option<String>,
     /// Whether the new version has gh's record in it, and so needs no receipt.
     has_gh_record: bool,
-    merge: Merge,
-    /// What the user has written while settling conflicts.
-    by_hand: Vec<String>,
+    pub merge: Merge,
 }
 
 impl Update {
@@ -165,7 +157,6 @@ impl Update {
             base_commit,
             has_gh_record,
             merge,
-            by_hand: Vec::new(),
         }))
     }
 
@@ -194,22 +185,6 @@ impl Update {
             .any(|conflict| conflict.draft.is_some())
     }
 
-    /// The diff from the user's version of a file or folder to the new one.
-    pub fn difference(&self, path: &Path) -> Vec<DiffLine> {
-        let only_there = |tree: &Tree| Tree {
-            leaves: tree
-                .at_and_below(path)
-                .map(|(path, leaf)| (path.clone(), leaf.clone()))
-                .collect(),
-        };
-        let previews = change::preview_trees(
-            &self.provenance.folder,
-            &only_there(&self.merge.mine),
-            &only_there(&self.new.tree),
-        );
-        previews.into_iter().flat_map(|file| file.diff).collect()
-    }
-
     /// Settles the conflicts. What merged cleanly stays merged, as far as the skill stays valid.
     ///
     /// Only editing can fail. It stops at the first text that is not settled, and keeps what was written.
@@ -233,10 +208,7 @@ impl Update {
             let Some(draft) = conflict.draft else {
                 continue;
             };
-            let edited = editor::edit(env, &file::name_of(&conflict.path), &draft)?;
-            if edited != draft {
-                self.by_hand.push(edited.clone());
-            }
+            let edited = self.merge.edited(env, &conflict.path, &draft)?;
             self.merge.settle(&conflict.path, &edited)?;
         }
         Ok(())
@@ -244,7 +216,7 @@ impl Update {
 
     /// What the user has written while settling conflicts.
     pub fn hand_merged(&self) -> impl Iterator<Item = &str> {
-        self.by_hand.iter().map(String::as_str)
+        self.merge.by_hand.iter().map(String::as_str)
     }
 
     /// Stores the hand-merged texts after a failure, and makes the error say where.

@@ -8,7 +8,7 @@ use std::{
 
 use super::Fetched;
 use crate::core::{
-    source::{Location, Source},
+    source::{Location, Source, fetch::git::GitObject},
     sys::{
         env::Env,
         error::{At, Error, ErrorKind, Result},
@@ -186,6 +186,10 @@ impl GitClone {
         Ok(String::from_utf8_lossy(&self.git_bytes(args, monitor)?)
             .trim()
             .to_owned())
+    }
+
+    pub fn objects(&self, names: &[String], monitor: &Monitor) -> Result<Vec<Option<GitObject>>> {
+        git::objects_in_own(&self.env, &self.folder, names, monitor)
     }
 
     pub fn git_bytes(&self, args: &[&str], monitor: &Monitor) -> Result<Vec<u8>> {

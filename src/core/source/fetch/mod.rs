@@ -5,6 +5,7 @@ pub mod git_clone;
 mod history;
 mod many;
 mod offers;
+mod past_skills;
 mod site;
 mod submodules;
 
@@ -22,6 +23,7 @@ pub use self::{
     git_clone::Depth,
     history::{Commits, latest_release},
     many::FetchedSources,
+    past_skills::PastFile,
 };
 use super::{Location, Source, archive};
 use crate::core::{

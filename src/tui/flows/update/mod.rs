@@ -3,18 +3,20 @@
 mod review;
 
 use self::review::Review;
+use super::{hunks, hunks::HoldsMerge};
 use crate::{
     core::{
         agent::Skill,
-        install::update::{Resolution, Update, UpdateState, Updates},
-        sys::{env::Env, error::Result},
+        install::{
+            merge::{Disagreement, Keep, Merge},
+            update::{UpdateState, Updates},
+        },
+        sys::error::Result,
     },
     tui::{
         dialogs::Sheet,
         jobs::{Job, Pace, Work},
-        step::{Editing, Step},
-        text::Doc,
-        theme,
+        step::Step,
     },
 };
 
@@ -48,9 +50,10 @@ fn next_question(work: &Work, updates: Updates) -> Result<Vec<Step>> {
     for (position, checked) in updates.checked.iter().enumerate() {
         if let Ok(update) = &checked.update
             && update.state() == UpdateState::Conflict
+            && let Some(next) = update.merge.next_disagreement()
         {
             return Ok(vec![Step::open(
-                conflict_sheet(&updates, position, update).holding(hand_merged),
+                conflict_sheet(&updates, position, &update.name, &next).holding(hand_merged),
             )]);
         }
     }
@@ -63,41 +66,24 @@ fn next_question(work: &Work, updates: Updates) -> Result<Vec<Step>> {
     Review::of(updates).run(work)
 }
 
-fn conflict_sheet(updates: &Updates, position: usize, update: &Update) -> Sheet {
-    let mut doc = Doc::default();
-    if let Some(refusal) = update.refusal() {
-        doc.text(&refusal.message, theme::WARNING);
-    }
-    for conflict in update.conflicts() {
-        doc.heading(&format!(
-            "{}: from yours to the new one",
-            conflict.path.display()
-        ));
-        doc.diff(&update.difference(&conflict.path));
-    }
-
-    let resolve = |resolution| Resolve {
+fn conflict_sheet(updates: &Updates, position: usize, name: &str, next: &Disagreement) -> Sheet {
+    let conflicting = Conflicting {
         updates: updates.clone(),
         position,
-        resolution,
     };
-    let mut sheet = Sheet::new(
-        format!("The update of {} conflicts with your edits", update.name),
-        doc,
+    let title = format!("The update of {name} conflicts with your edits");
+    let mut sheet = hunks::sheet(
+        title,
+        &conflicting,
+        next,
+        &["yours".into(), "the new version".into()],
     )
-    .button("m", "keep mine", Step::work(resolve(Resolution::KeepMine)))
     .button(
-        "t",
-        "take the new",
-        Step::work(resolve(Resolution::TakeNew)),
-    );
-    if update.can_be_edited() {
-        sheet = sheet.button(
-            "e",
-            "resolve in the editor",
-            Step::edit(resolve(Resolution::Edit)),
-        );
-    }
+        "m",
+        "all mine",
+        Step::work(KeepAll(conflicting.clone(), Keep::Mine)),
+    )
+    .button("t", "all new", Step::work(KeepAll(conflicting, Keep::New)));
     if updates.all().count() > 1 {
         let mut others = updates.clone();
         others.checked.remove(position);
@@ -106,38 +92,38 @@ fn conflict_sheet(updates: &Updates, position: usize, update: &Update) -> Sheet 
     sheet
 }
 
-/// Settles the conflicts of the update at a position. That is a job, unless it needs the editor.
-struct Resolve {
+/// The updates, and the position of the one that is being settled.
+#[derive(Clone)]
+struct Conflicting {
     updates: Updates,
     position: usize,
-    resolution: Resolution,
 }
 
-impl Resolve {
-    /// Resolves the conflicts, and goes on to the next question even if that fails.
-    fn steps(&self, env: &Env) -> Vec<Step> {
-        let mut updates = self.updates.clone();
-        let outcome = match &mut updates.checked[self.position].update {
-            Ok(update) => update.resolve(env, self.resolution),
-            Err(error) => Err(error.clone()),
-        };
-        let mut steps = vec![Step::work(GoOn(updates))];
-        if let Err(error) = outcome {
-            steps.push(Step::Fail(error));
-        }
-        steps
+impl HoldsMerge for Conflicting {
+    fn merge(&mut self) -> Option<&mut Merge> {
+        Some(
+            &mut self.updates.checked[self.position]
+                .update
+                .as_mut()
+                .ok()?
+                .merge,
+        )
+    }
+
+    fn go_on(self) -> Step {
+        Step::work(GoOn(self.updates))
     }
 }
 
-impl Job for Resolve {
+struct KeepAll(Conflicting, Keep);
+
+impl Job for KeepAll {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        Ok(self.steps(work.env()))
-    }
-}
-
-impl Editing for Resolve {
-    fn run(&self, env: &Env) -> Vec<Step> {
-        self.steps(env)
+        let mut conflicting = self.0.clone();
+        if let Some(merge) = conflicting.merge() {
+            merge.keep(self.1);
+        }
+        next_question(work, conflicting.updates)
     }
 }
 

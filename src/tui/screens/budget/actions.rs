@@ -241,6 +241,16 @@ impl Job for Review {
             ..self.clone()
         };
         let sheet = changes::question_then(work, doc, plan, Some(BudgetMessage::DropChanges));
+        if levels::plan(
+            work.env(),
+            &work.deck().listing,
+            &self.choices,
+            other.destination,
+        )
+        .is_err()
+        {
+            return Ok(vec![Step::open(sheet)]);
+        }
         Ok(vec![Step::open(sheet.button(
             "p",
             alternative,

@@ -174,9 +174,17 @@ impl Screen for BudgetScreen {
         } else if self.costs().is_some_and(|costs| costs.gauge.is_over()) {
             actions.push((ListAction::Check.into(), "fit the budget"));
         }
+        let can_be_changed =
+            !self.marked.is_empty() || self.selected().is_some_and(|row| row.obstacle.is_none());
+        if can_be_changed {
+            actions.extend([
+                (Movement::Right.into(), "lower"),
+                (Movement::Left.into(), "raise"),
+                (SkillsAction::Toggle.into(), "off"),
+            ]);
+        }
         actions.extend([
-            (Movement::Right.into(), "lower"),
-            (Movement::Left.into(), "raise"),
+            (AppAction::Sets.into(), "projects and sets"),
             (ListAction::Mark.into(), "mark"),
             (ListAction::Sort.into(), "sort"),
             (ListAction::Filter.into(), "filter"),
@@ -184,10 +192,7 @@ impl Screen for BudgetScreen {
         if self.agents_costs.len() > 1 {
             actions.push((ListAction::NextTab.into(), "agent"));
         }
-        actions.extend([
-            (SkillsAction::Toggle.into(), "off"),
-            (ListAction::MarkAll.into(), "mark all"),
-        ]);
+        actions.push((ListAction::MarkAll.into(), "mark all"));
         if !has_changes {
             actions.extend([
                 (Movement::Open.into(), "go to it"),

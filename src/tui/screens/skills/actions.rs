@@ -189,15 +189,16 @@ impl SkillsScreen {
         })
     }
 
+    pub fn marked(&self, app: &App) -> Vec<Skill> {
+        let skills = app.snapshot.iter().flat_map(|snapshot| snapshot.skills());
+        skills
+            .filter(|skill| self.tree.marked.contains(&skill.file.real))
+            .cloned()
+            .collect()
+    }
+
     fn marked_or_selected(&self, app: &App) -> Result<Vec<Skill>> {
-        let mut marked = Vec::new();
-        if let Some(snapshot) = &app.snapshot {
-            for skill in snapshot.skills() {
-                if self.tree.marked.contains(&skill.file.real) {
-                    marked.push(skill.clone());
-                }
-            }
-        }
+        let marked = self.marked(app);
         if !marked.is_empty() {
             return Ok(marked);
         }

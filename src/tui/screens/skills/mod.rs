@@ -107,6 +107,7 @@ impl SkillsScreen {
             }
             SkillsMessage::SetFilter(filter) => self.tree.set_filter(app, filter),
             SkillsMessage::SetOrder(order) => self.tree.set_order(app, order),
+            SkillsMessage::Mark(files) => self.tree.marked.extend(files),
             SkillsMessage::Ran(file, outputs) => {
                 self.outputs.insert(file, Arc::new(outputs));
             }

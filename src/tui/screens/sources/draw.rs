@@ -218,6 +218,8 @@ impl Rows<'_> {
             span(" ● ", theme::KEY)
         } else if known.has_installed(offer) {
             span(" ✓ ", theme::GOOD)
+        } else if known.may_have_copy(offer) {
+            span(" ≈ ", theme::WARNING)
         } else {
             span("   ", theme::PLAIN)
         };
@@ -293,6 +295,8 @@ fn preview_offers(doc: &mut Doc, known: &KnownSource, area: Rect) {
     for offer in shown {
         let sign = if known.has_installed(offer) {
             "✓ "
+        } else if known.may_have_copy(offer) {
+            "≈ "
         } else {
             "  "
         };
@@ -318,6 +322,8 @@ fn describe_skill(doc: &mut Doc, overview: &SourcesOverview, place: OfferId) {
     let known = &overview.sources()[place.source];
     let state = if known.has_installed(offer) {
         "  installed"
+    } else if known.may_have_copy(offer) {
+        "  you have one of this name; adopting tells whether it is a copy"
     } else {
         ""
     };

@@ -14,8 +14,13 @@ use crate::core::{
         settings::{AgentSettings, Reader},
     },
     skill::{problem::FileProblem, repository, repository::Repository},
-    sys::env::Env,
+    sys::{env::Env, file},
 };
+
+/// The folder of the skills that are in sets. No agent reads it, and projects have links into it.
+pub fn set_store(env: &Env) -> PathBuf {
+    file::resolve(&env.data_dir()).join("sets")
+}
 
 /// The roots and the settings of every view.
 pub struct Layout {

@@ -8,7 +8,10 @@ use foldhash::HashSet;
 use crate::core::{
     agent::{
         Agent, Root, Scope, View,
-        discovery::rules::{Prefix, Route},
+        discovery::{
+            root::Approach,
+            rules::{Prefix, Route},
+        },
         settings::plugins::{Plugin, PluginState},
     },
     skill::{header::Kind, repository::Repository},
@@ -42,6 +45,11 @@ pub fn of(
             }
         }
     }
+
+    roots.push(Root {
+        approach: Approach::ThroughSets,
+        ..Root::plain(super::set_store(env), Kind::Skill, Scope::User)
+    });
 
     // In the home folder, a project root is the user's root.
     let user_paths: Vec<_> = roots

@@ -5,7 +5,7 @@ mod catalog;
 mod headless;
 mod hooks;
 mod permissions;
-mod plugins;
+pub mod plugins;
 mod prompt;
 mod settings;
 mod shell;

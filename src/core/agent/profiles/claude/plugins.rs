@@ -25,12 +25,19 @@ use crate::core::{
             },
         },
     },
+    change::Plan,
     skill::{
         file::SKILL_FILE,
         header::Kind,
         repository::plugin::{MANIFEST, MARKETPLACE, Manifest},
     },
-    sys::{config_file::Dialect, env::Env, file},
+    sys::{
+        config_file,
+        config_file::Dialect,
+        env::Env,
+        error::{Error, Result},
+        file,
+    },
 };
 
 /// A marketplace's entry for a plugin, and the file that it stands in.
@@ -250,6 +257,74 @@ fn refusal(
         ));
     }
     None
+}
+
+/// Plans switching a plugin off in each file of the user's or the project's that has it on.
+pub fn plan_switch_off(plan: &mut Plan, env: &Env, id: &str) -> Result<()> {
+    for layer in super::settings::layers(&mut Reader::new(env)) {
+        if layer
+            .settings
+            .enabled_plugins
+            .get(id)
+            .is_none_or(|enabled| matches!(enabled, Enabled::Flag(false)))
+        {
+            continue;
+        }
+        if layer.is_managed {
+            return Err(Error::refused(format!(
+                "an administrator has switched the plugin {id} on, in {}",
+                layer.path.display()
+            )));
+        }
+        plan.edit(&layer.path, |old| {
+            config_file::edit_json(&layer.path, old, Dialect::Json, |top| {
+                top.object_value("enabledPlugins")?
+                    .get(id)?
+                    .set_value(false.into());
+                Some(())
+            })
+        })?;
+    }
+    Ok(())
+}
+
+/// The names of a plugin's hooks, agents and servers, each kind with what it is called.
+pub fn other_parts(folder: &Path) -> [(&'static str, Vec<String>); 3] {
+    let read = |path: &Path| {
+        config_file::read::<serde_json::Value>(path, Dialect::Json)
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+    };
+    let manifest = read(&folder.join(".claude-plugin/plugin.json"));
+    let keys_of = |usual: &str, key: &str| {
+        let mut names = Vec::new();
+        let named = manifest[key]
+            .as_str()
+            .map_or(manifest[key].clone(), |path| read(&folder.join(path)));
+        for declared in [read(&folder.join(usual)), named] {
+            names.extend(
+                declared
+                    .get(key)
+                    .unwrap_or(&declared)
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|entries| entries.keys().cloned()),
+            );
+        }
+        names.sort();
+        names.dedup();
+        names
+    };
+    let agents = file::children(&folder.join("agents"))
+        .iter()
+        .filter_map(|path| Some(file::name_of(path).strip_suffix(".md")?.to_owned()))
+        .collect();
+    [
+        ("hooks", keys_of("hooks/hooks.json", "hooks")),
+        ("agents", agents),
+        ("servers", keys_of(".mcp.json", "mcpServers")),
+    ]
 }
 
 fn state(reader: &Reader, layers: &[Layer], id: &str) -> PluginState {

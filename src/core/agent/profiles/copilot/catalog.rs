@@ -152,7 +152,7 @@ impl<'a> Source<'a> {
         match root.approach {
             Approach::FromProject if owner_of(root) == project => Self::Project,
             Approach::FromProject => Self::Inherited,
-            Approach::Added => Self::Custom,
+            Approach::Added | Approach::ThroughSets => Self::Custom,
             Approach::Known if root.plugin.is_some() => Self::Plugin,
             Approach::Known => Self::Personal(&root.path),
         }
@@ -185,7 +185,7 @@ fn runs_of<'a>(roots: &'a [Arc<Root>], skills: &[&Skill]) -> HashMap<&'a Path, u
 fn location(skill: &Skill) -> &'static str {
     match skill.root.approach {
         Approach::FromProject => "project",
-        Approach::Added => "custom",
+        Approach::Added | Approach::ThroughSets => "custom",
         Approach::Known if skill.scope() == Scope::Plugin => "plugin",
         Approach::Known => "user",
     }

@@ -8,12 +8,18 @@ use super::PlacedProblem;
 use crate::core::{
     agent::{
         Agent, Scope, Skill, Status, View, Why, discovery::forecast::Forecast,
-        running::hooks::HookScope, settings::switches::Level,
+        placement::Destination, running::hooks::HookScope, settings::switches::Level,
     },
     change::Plan,
     files::{Node, Reading, Tree},
-    inspect::{deck::Deck, diagnose::check},
-    install::provenance::ProvenanceReader,
+    inspect::{
+        deck::Deck,
+        diagnose::{
+            check,
+            doctor::cures::{adopt::Adoption, sets::SetChange},
+        },
+    },
+    install::{adopt, provenance::ProvenanceReader, sets},
     learn::{
         delivery::Fix, enable, enable::Style, hook, hook::install, memory::plans,
         status::MemoryStatus,
@@ -22,7 +28,9 @@ use crate::core::{
     switch::{keep, keep::Changed},
     sys::{
         error::{Error, Result},
-        file, text,
+        file,
+        monitor::Monitor,
+        text,
     },
 };
 
@@ -37,6 +45,10 @@ pub enum Cure {
     DropByteOrderMark,
     #[strum(to_string = "replaces the copy with a link")]
     LinkCopy,
+    #[strum(to_string = "adopts it, so that every agent loads it")]
+    Adopt,
+    #[strum(to_string = "links the sets here")]
+    LinkSets,
     #[strum(to_string = "removes the link")]
     RemoveLink,
     #[strum(to_string = "makes the learnings arrive")]
@@ -64,6 +76,8 @@ impl Cure {
             Code::NameMismatch | Code::NameInvalid => Self::TakeFolderName,
             Code::ByteOrderMark => Self::DropByteOrderMark,
             Code::Duplicate => Self::LinkCopy,
+            Code::Unseen => Self::Adopt,
+            Code::SetNotLinked => Self::LinkSets,
             Code::BrokenLink => Self::RemoveLink,
             Code::MemoryNotInjected
             | Code::MemoryMasked
@@ -139,7 +153,10 @@ fn plan_sparing(
     let mut plan = Plan::default();
     let mut cured = 0;
     let mut left = 0;
-    for placed in problems {
+    let (to_adopt, others): (Vec<&PlacedProblem>, Vec<_>) = problems
+        .iter()
+        .partition(|placed| Cure::of(placed) == Some(Cure::Adopt));
+    for placed in others {
         let skill = placed.skill.map(|index| &deck.skills()[index]);
         let outcome = match skill.and_then(|skill| spared.get(&skill.file.real)) {
             Some(cause) => Err(Error::refused(format!(
@@ -162,6 +179,9 @@ fn plan_sparing(
         }
     }
 
+    let adopted = adopt_all(&mut plan, deck, &to_adopt);
+    cured += adopted;
+    left += to_adopt.len() - adopted;
     plan.title = format!("Fix {}", text::count(cured, "problem"));
     if left > 0 {
         plan.note(format!(
@@ -170,6 +190,47 @@ fn plan_sparing(
         ));
     }
     plan
+}
+
+/// Adopts skills together, without a search for their origins, and says how many. One that another cure changes waits.
+fn adopt_all(plan: &mut Plan, deck: &Deck, problems: &[&PlacedProblem]) -> usize {
+    let mut count = 0;
+    for destination in [Destination::User, Destination::Project] {
+        let is_changed = |skill: &Skill| {
+            plan.has_change_at(&skill.file.real) || plan.has_change_at(file::parent(skill.path()))
+        };
+        let mut skills: Vec<_> = problems
+            .iter()
+            .filter_map(|placed| Some(deck.skills()[placed.skill?].clone()))
+            .collect();
+        skills.retain(|skill| {
+            Destination::of(skill.scope()) == Some(destination)
+                && !deck.listing.named(skill.name()).any(is_changed)
+        });
+        if skills.is_empty() {
+            continue;
+        }
+        let request = adopt::Request {
+            skills,
+            destination,
+            sources: Vec::new(),
+            is_offline: true,
+        };
+        let planned = Adoption::prepare(deck.env(), &deck.listing, &request, &Monitor::default())
+            .and_then(|adoption| adoption.plan(deck.env(), &deck.listing));
+        match planned {
+            Ok(planned) => {
+                for error in planned.errors {
+                    plan.note(format!("{error}."));
+                }
+                if plan.absorb(planned.plan) {
+                    count += planned.summary.rows.len();
+                }
+            }
+            Err(error) => plan.note(format!("{error}.")),
+        }
+    }
+    count.min(problems.len())
 }
 
 fn plan_one(deck: &Deck, placed: &PlacedProblem) -> Result<Plan> {
@@ -201,6 +262,7 @@ fn plan_one(deck: &Deck, placed: &PlacedProblem) -> Result<Plan> {
             let folder = deck.store.status(skill).folder;
             plan.delete(&folder)?;
         }
+        (Some(Cure::LinkSets), ..) => return sets::plan(env, &deck.listing, &SetChange::Mend),
         (Some(Cure::MoveToProject), ..) => return plans::move_to_project(env, &placed.path),
         (Some(Cure::RemoveLink), ..) => {
             let is_broken_link = |path: &&Path| path.is_symlink() && !path.exists();

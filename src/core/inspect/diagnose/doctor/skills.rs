@@ -4,8 +4,9 @@ use std::{collections::BTreeMap, path::Path};
 
 use super::{PlacedProblem, in_view};
 use crate::core::{
-    agent::{Skill, Status},
+    agent::{Agent, Skill, Status, View, Why, placement::Destination},
     inspect::{deck::Deck, search::similar},
+    install::adopt,
     learn::delivery::DeliveryRoutes,
     measure::optimize::OptimizationState,
     skill::{
@@ -14,7 +15,7 @@ use crate::core::{
         loader::LoaderKind,
         problem::{Code, Problem},
     },
-    sys::{file, text::regex},
+    sys::{file, text, text::regex},
 };
 
 /// How many lines of the diff between two copies are kept.
@@ -37,6 +38,7 @@ pub fn problems_of(
     if skill.problems().is_empty()
         && skill.status() == Status::Skipped
         && !skill.is_uninstalled()
+        && skill.why != Why::InOtherSet
         && let Some(reason) = skill.reason(deck.env())
     {
         let not_loaded = place(Problem::new(Code::NotLoaded, format!("{}.", reason.text)));
@@ -46,11 +48,31 @@ pub fn problems_of(
         });
     }
 
+    problems.extend(unseen(deck, skill));
     problems.extend(stale_artifact(deck, skill));
     problems.extend(loader_problems(deck, routes, skill));
     problems.extend(look_alikes(deck, index, skill));
     placed.extend(problems.into_iter().map(place));
     placed
+}
+
+fn unseen(deck: &Deck, skill: &Skill) -> Option<Problem> {
+    let destination = Destination::of(skill.scope())?;
+    let titles: Vec<_> = adopt::agents_without(&deck.listing, skill)
+        .iter()
+        .map(Agent::title)
+        .collect();
+    if titles.is_empty()
+        || skill.status() != Status::Active
+        || deck.listing.view != View::All
+        || !adopt::can_be_adopted(deck.env(), skill, destination)
+    {
+        return None;
+    }
+    Some(Problem::new(
+        Code::Unseen,
+        format!("{} cannot see {}", text::all_of(&titles), skill.name()),
+    ))
 }
 
 fn stale_artifact(deck: &Deck, skill: &Skill) -> Option<Problem> {

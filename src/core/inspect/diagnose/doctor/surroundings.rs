@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use super::PlacedProblem;
 use crate::core::{
     agent::{
+        Agent,
         catalog::Gauge,
         running::{
             hooks::{ObstacleKind, Registration},
@@ -13,8 +14,8 @@ use crate::core::{
         },
     },
     context::project_settings::ProjectSettings,
-    inspect::deck::Deck,
-    install::{lock, lock_state::LockState},
+    inspect::{deck::Deck, diagnose::doctor::surroundings::sets::Sets},
+    install::{lock, lock_state::LockState, sets},
     learn::{hook, hook::status::HookStatus, inbox},
     skill::problem::Code,
     sys::{file, text},
@@ -74,6 +75,26 @@ pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
         problems.push(PlacedProblem::new(Code::Settings, error.message, path));
     }
     problems.extend(of_lock(deck));
+    match sets::missing_here(env, &deck.listing) {
+        Ok(None) => {}
+        Ok(Some((agents, name))) => {
+            let titles: Vec<_> = agents.into_iter().map(Agent::title).collect();
+            let message = format!(
+                "from here, {} cannot see {name}, which is in a set of this project",
+                text::all_of(&titles)
+            );
+            problems.push(PlacedProblem::new(
+                Code::SetNotLinked,
+                message,
+                env.folder(),
+            ));
+        }
+        Err(error) => problems.push(PlacedProblem::new(
+            Code::Settings,
+            error.message,
+            Sets::path(env),
+        )),
+    }
     if let Err(error) = inbox::waiting(env) {
         problems.push(PlacedProblem::new(
             Code::Settings,

@@ -40,7 +40,7 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
         Merged::Clean(merged) => merged,
         Merged::Conflicted(conflicted) => {
             return Ok(SaveOutcome::Conflict {
-                draft: conflicted.marked,
+                draft: conflicted.marked(),
                 base: current,
             });
         }

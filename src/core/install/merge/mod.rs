@@ -1,5 +1,6 @@
 //! The three-way merge of a skill's folder, and the settling of its conflicts.
 
+mod by_hunk;
 mod trees;
 
 use std::{
@@ -7,8 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use self::trees::Conflict;
 use self::trees::{Cause, merge_trees};
+pub use self::{
+    by_hunk::{Disagreement, HunkChoice},
+    trees::Conflict,
+};
 use crate::core::{
     files::{Leaf, Tree},
     skill::{
@@ -43,6 +47,8 @@ pub struct Merge {
     pub conflicts: Vec<Conflict>,
     /// The files in which the user's side of a conflict was given up.
     pub overruled: BTreeSet<PathBuf>,
+    /// What the user has written while settling conflicts.
+    pub by_hand: Vec<String>,
     new: Tree,
     /// The name of the skill's folder, which the name in its frontmatter has to match.
     folder_name: String,
@@ -65,6 +71,7 @@ impl Merge {
             merged,
             conflicts,
             overruled: BTreeSet::new(),
+            by_hand: Vec::new(),
             new,
             folder_name: folder_name.to_owned(),
             has_base: base.is_some(),
@@ -104,8 +111,8 @@ impl Merge {
             match cause {
                 Cause::SameLines(lines) if self.has_base => {
                     let settled = match side {
-                        Keep::Mine => lines.with_mine,
-                        Keep::New => lines.with_theirs,
+                        Keep::Mine => lines.with_mine(),
+                        Keep::New => lines.with_theirs(),
                     };
                     self.set_bytes(&path, settled.into_bytes());
                 }

@@ -37,7 +37,7 @@ pub(super) enum Cause {
 impl Conflict {
     fn new(path: &Path, cause: Cause) -> Self {
         let draft = match &cause {
-            Cause::SameLines(lines) => Some(lines.marked.clone()),
+            Cause::SameLines(lines) => Some(lines.marked()),
             Cause::WholeFile | Cause::Invalid(_) => None,
         };
         Self {
