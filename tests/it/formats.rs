@@ -197,3 +197,21 @@ fn an_export_of_version_1_restores() {
     assert!(sandbox.exists("home/.agents/skills/kiln/cone.bin"));
     sandbox.says("memory show kiln", "Vent first");
 }
+
+#[test]
+fn sets_of_version_1_open() {
+    let sandbox = Sandbox::new()
+        .with(
+            "home/.local/share/skilldeck/sets.json",
+            fixture("stored/1/sets.json"),
+        )
+        .with(
+            "home/.local/share/skilldeck/sets/kiln/SKILL.md",
+            skill("kiln", "Fires", ""),
+        );
+    let sets = sandbox.json("set list");
+    assert_eq!(sets["sets"][0]["skills"], json!(["kiln"]));
+    assert_eq!(sets["sets"][0]["projects"], json!([sandbox.path(PROJECT)]));
+    sandbox.ok("set delete pottery --yes");
+    assert!(sandbox.exists("home/.agents/skills/kiln/SKILL.md"));
+}

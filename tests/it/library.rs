@@ -74,6 +74,8 @@ fn the_doctor_counts_all_that_check_does_and_cures_it() {
     let found = sandbox.exits(1, "doctor");
     assert!(found.out.contains("missing-file"));
 
+    // A skill that one cure changes is adopted in the next round.
+    sandbox.says("doctor --fix --yes", "another round");
     sandbox.ok("doctor --fix --yes");
     assert_eq!(
         column(&sandbox.json("doctor")["problems"], "code"),

@@ -1,6 +1,7 @@
 //! The program, run in scratch homes and projects.
 
 mod activity;
+mod adopt;
 mod agents;
 mod architecture;
 mod authors;
@@ -23,6 +24,7 @@ mod safety;
 mod screen;
 mod search;
 mod server;
+mod sets;
 mod split_and_pack;
 #[path = "../support/mod.rs"]
 mod support;

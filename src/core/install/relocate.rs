@@ -81,8 +81,15 @@ pub fn plan(
     } = mover;
     locks.add_to(&mut plan, env)?;
     let forecast = Forecast::of(listing, &plan);
-    if let Some(side_effect) =
-        keep::keep_switches(&mut plan, env, listing, &forecast, &changed)?.first()
+    if let Some(side_effect) = keep::keep_switches(
+        &mut plan,
+        env,
+        listing,
+        &forecast,
+        &changed,
+        keep::Newcomers::HaveItOff,
+    )?
+    .first()
     {
         return Err(Error::refused(&side_effect.cause)
             .hint("Nothing was moved. Take out the entry that would do that."));

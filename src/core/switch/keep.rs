@@ -13,7 +13,7 @@ use super::{
 };
 use crate::core::{
     agent::{
-        Listing, Scope, Skill, Status, Why,
+        Agent, Listing, Scope, Skill, Status, Why,
         discovery::forecast::Forecast,
         settings::switches::{Owner, Switch, SwitchEdit, Target, Value},
     },
@@ -33,6 +33,13 @@ pub struct SideEffect {
     pub cause: String,
 }
 
+/// What an agent that did not see a skill gets, where all that saw it have it switched off.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Newcomers {
+    HaveItOff,
+    LoadIt,
+}
+
 /// Adds to a plan the entries that keep changed skills off, or restricted, wherever they are so now, and says what
 /// else changes for the agents. It gives the side effects that no entry can prevent.
 pub fn keep_switches(
@@ -41,6 +48,7 @@ pub fn keep_switches(
     listing: &Listing,
     forecast: &Forecast,
     changed: &[Changed],
+    newcomers: Newcomers,
 ) -> Result<Vec<SideEffect>> {
     let mut edits = SwitchEdits::new(env);
     let mut kept_off = HashSet::default();
@@ -50,7 +58,8 @@ pub fn keep_switches(
             continue;
         };
         let present = listing.present_agents();
-        let is_off_everywhere = skill.agents.is_disjoint(present)
+        let is_off_everywhere = newcomers == Newcomers::HaveItOff
+            && skill.agents.is_disjoint(present)
             && present
                 .iter()
                 .any(|agent| listing.seen_by(skill, agent).status() == Status::Disabled);
@@ -124,12 +133,14 @@ pub fn keep_switches(
 }
 
 /// Carries over the switches that name a skill by its path, whether or not the agent will find the skill from here.
+/// It gives each agent with the names that stay off there.
 pub fn follow_paths(
     plan: &mut Plan,
     env: &Env,
     listing: &Listing,
     changed: &[Changed],
-) -> Result<()> {
+) -> Result<HashSet<(Agent, String)>> {
+    let mut kept_off = HashSet::default();
     let mut edits = SwitchEdits::new(env);
     for Changed { skill, real } in changed
         .iter()
@@ -146,11 +157,16 @@ pub fn follow_paths(
                     let file = edits.file(agent, &switch.file)?;
                     file.push(SwitchEdit::Clear(switch.target.clone()));
                     file.push(SwitchEdit::Set(entry));
+                    kept_off.insert((agent, skill.name().to_owned()));
                 }
             }
         }
     }
-    edits.add_to(plan).into_iter().next().map_or(Ok(()), Err)
+    edits
+        .add_to(plan)
+        .into_iter()
+        .next()
+        .map_or(Ok(kept_off), Err)
 }
 
 /// Whether an entry names a file that no longer exists. An entry by name stays, since it may serve other projects too.

@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
             self.obstacles.push(obstacle);
             return Ok(());
         }
-        let path = file_to_disable_in(self.env, format, skill, deciding);
+        let path = file_to_disable_in(self.env, format, self.listing.owning_scope(skill), deciding);
         let is_own_entry = |switch: &Switch| switch.file == path && format.writes(&switch.target);
 
         let file = self.edits.file(agent, &path)?;
@@ -290,11 +290,11 @@ pub fn switches_for<'a>(listing: &'a Listing, agent: Agent, skill: &Skill) -> Ve
 fn file_to_disable_in(
     env: &Env,
     format: &dyn SwitchFormat,
-    skill: &Skill,
+    scope: Scope,
     deciding: Option<&Switch>,
 ) -> PathBuf {
     if let Some(Switch { file, .. }) = deciding {
-        let outranks = match skill.scope() {
+        let outranks = match scope {
             Scope::Project => format.outranks_project_file(env, file),
             _ => file.starts_with(env.project()),
         };
@@ -302,7 +302,7 @@ fn file_to_disable_in(
             return file.clone();
         }
     }
-    format.file(env, skill.scope())
+    format.file(env, scope)
 }
 
 /// An entry for a skill, to be put after all others.

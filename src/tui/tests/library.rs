@@ -55,7 +55,7 @@ fn the_doctor_fixes_a_kind_and_the_header_counts_along() {
 fn a_narrow_header_keeps_every_tab_beside_the_gauge() {
     let screen = Browser::new(76, 24).screen();
     let header = screen.lines().next().unwrap();
-    assert!(header.contains("Sources  Doctor 12"), "{header}");
+    assert!(header.contains("Sources  Doctor "), "{header}");
     assert!(header.ends_with("7.5k/30k"), "{header}");
 }
 

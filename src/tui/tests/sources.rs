@@ -100,3 +100,43 @@ fn an_export_is_saved_and_restored_from() {
         changelog
     );
 }
+
+#[test]
+fn marked_skills_become_a_set_that_the_project_uses() {
+    let mut browser = Browser::new(140, 40);
+    browser
+        .press("/profiling\n\x01=")
+        .press("slow\n")
+        .sees("Save the set slow")
+        .press("y");
+    assert!(
+        browser
+            .file("~/.local/share/skilldeck/sets/profiling")
+            .is_dir()
+    );
+    browser
+        .sees("○ slow")
+        .press("\n")
+        .sees("Use slow")
+        .press("y");
+    assert!(browser.file(".claude/skills/profiling").is_symlink());
+    browser.press("C=").sees("● slow");
+}
+
+#[test]
+fn copies_that_disagree_are_settled_side_by_side() {
+    let mut browser = Browser::new(140, 40);
+    for (root, line) in [(".claude", "Vent first."), (".codex", "Load first.")] {
+        let folder = browser.file(&format!("~/{root}/skills/awl"));
+        std::fs::create_dir_all(&folder).unwrap();
+        let text = format!("---\nname: awl\ndescription: Pricks\n---\n{line}\n");
+        std::fs::write(folder.join("SKILL.md"), text).unwrap();
+    }
+    browser
+        .press("\x12&\n")
+        .sees("The copies of awl disagree")
+        .sees("Vent first.");
+    browser.press("b").sees("Adopt").press("y");
+    let merged = browser.read("~/.agents/skills/awl/SKILL.md");
+    assert!(merged.contains("Vent first.") && merged.contains("Load first."));
+}

@@ -14,7 +14,7 @@ use super::{
     resolve::{FileStatus, FileStatuses},
 };
 use crate::core::{
-    agent::{Agent, Inventory, Skill, Status, View, Why},
+    agent::{Agent, Inventory, Scope, Skill, Status, View, Why},
     change::Plan,
     skill::{file::is_skill_file, needs},
     sys::{
@@ -192,6 +192,17 @@ impl Listing {
                 why: Why::Elsewhere,
                 ..skill.clone()
             },
+        }
+    }
+
+    /// Whose a skill is. An agent finds one of a set in the project, but it is the user's.
+    pub fn owning_scope(&self, skill: &Skill) -> Scope {
+        match skill
+            .first_place
+            .and_then(|first_place| self.resolved(View::All, first_place))
+        {
+            Some(resolved) if self.skill(View::All, resolved).is_in_set() => Scope::User,
+            _ => skill.scope(),
         }
     }
 

@@ -206,7 +206,14 @@ pub fn plan_fix(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> 
         }
     }
     let forecast = Forecast::of(listing, &plan);
-    keep::keep_switches(&mut plan, env, listing, &forecast, &changed)?;
+    keep::keep_switches(
+        &mut plan,
+        env,
+        listing,
+        &forecast,
+        &changed,
+        keep::Newcomers::HaveItOff,
+    )?;
     Ok(plan)
 }
 

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, path::PathBuf};
 
-use super::origin::Origin;
+use super::origin::FoundOrigin;
 use crate::core::{
     agent::Skill,
     files::{FileRole, Tree},
@@ -18,7 +18,7 @@ pub struct SkillCopy {
     pub folder: PathBuf,
     /// All that it holds, but for litter.
     pub tree: Tree,
-    pub(super) origin: Option<Origin>,
+    pub(super) origin: Option<FoundOrigin>,
     pub(super) is_tracked: bool,
     /// Whether it has to stay where it is, as a checkout or a folder outside the roots does.
     pub(super) is_anchored: bool,
@@ -44,7 +44,7 @@ impl SkillCopy {
             .is_some_and(|origin| !origin.version.tree.is_alike(&self.tree))
     }
 
-    fn base_in(&self, source: &Origin) -> Option<&Tree> {
+    fn base_in(&self, source: &FoundOrigin) -> Option<&Tree> {
         let own = self.origin.as_ref()?;
         (own.version.source.location == source.version.source.location).then_some(&own.version.tree)
     }

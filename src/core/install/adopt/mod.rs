@@ -13,7 +13,7 @@ use enumset::EnumSet;
 pub use self::{copies::Copies, planning::AdoptionPlan};
 use self::{
     copies::SkillCopy,
-    origin::{Origin, Sought},
+    origin::{FoundOrigin, Sought},
 };
 use crate::core::{
     agent::{Agent, Listing, Skill, View, Why, discovery::root::Approach, placement::Destination},
@@ -302,7 +302,7 @@ fn read_copy(
             receipt.pin(env)?,
         )?;
         version.upstream_name = receipt.upstream_name.clone();
-        origin = Some(Origin::recorded(version));
+        origin = Some(FoundOrigin::recorded(version));
     }
     Ok(SkillCopy {
         skill: skill.clone(),

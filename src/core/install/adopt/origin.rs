@@ -25,7 +25,7 @@ use crate::core::{
 const CLOSEST_TRIED: usize = 3;
 
 #[derive(Clone)]
-pub struct Origin {
+pub struct FoundOrigin {
     pub version: Package,
     /// How many commits it lies behind its source's newest.
     pub age: usize,
@@ -64,7 +64,7 @@ fn clues(folder_name: &str, text: &str) -> Vec<String> {
     clues
 }
 
-impl Origin {
+impl FoundOrigin {
     /// The origin that a receipt records. How old it is is not known.
     pub fn recorded(version: Package) -> Self {
         Self {
@@ -92,7 +92,7 @@ pub fn find(
     copies: &[Sought],
     sources: &[(Source, Option<Fetched>)],
     monitor: &Monitor,
-) -> Result<(Vec<Option<Origin>>, Vec<Fetched>)> {
+) -> Result<(Vec<Option<FoundOrigin>>, Vec<Fetched>)> {
     let fetches = waiting::side_by_side(sources, |(source, _)| {
         Fetched::new(env, source, Depth::Whole, monitor)
     });
@@ -126,7 +126,7 @@ pub fn find(
 }
 
 /// Looks at the files as they are, which is all that a folder or an archive has.
-fn search_newest(fetched: &Fetched, copies: &[Sought], origins: &mut [Option<Origin>]) {
+fn search_newest(fetched: &Fetched, copies: &[Sought], origins: &mut [Option<FoundOrigin>]) {
     let Ok(open) = SourceCopy::of(fetched.clone()) else {
         return;
     };
@@ -142,7 +142,7 @@ fn search_newest(fetched: &Fetched, copies: &[Sought], origins: &mut [Option<Ori
             && let Ok(version) = Package::read(fetched, offer)
             && likeness::is_made_from(&copy.text, &version.text)
         {
-            Origin {
+            FoundOrigin {
                 distance: likeness::distance(copy.tree, &version.tree),
                 age: 0,
                 version,
@@ -155,7 +155,7 @@ fn search_newest(fetched: &Fetched, copies: &[Sought], origins: &mut [Option<Ori
 fn search_history(
     fetched: &Fetched,
     copies: &[Sought],
-    origins: &mut [Option<Origin>],
+    origins: &mut [Option<FoundOrigin>],
     monitor: &Monitor,
 ) -> Result<()> {
     let Some(past) = fetched.past_skills(monitor)? else {
@@ -241,7 +241,7 @@ fn search_history(
             past_version.tree,
             monitor,
         ) {
-            Origin {
+            FoundOrigin {
                 version,
                 age,
                 distance,

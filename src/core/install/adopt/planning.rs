@@ -37,7 +37,14 @@ impl Adoption {
             return Ok(planned);
         }
         let after = Forecast::of(listing, &planned.plan);
-        for side_effect in keep::keep_switches(&mut planned.plan, env, listing, &after, &changed)? {
+        for side_effect in keep::keep_switches(
+            &mut planned.plan,
+            env,
+            listing,
+            &after,
+            &changed,
+            keep::Newcomers::LoadIt,
+        )? {
             planned
                 .plan
                 .note(format!("{}, as another copy is.", side_effect.cause));
@@ -116,6 +123,7 @@ impl Adoption {
         }
         locks.add_to(&mut planned.plan, env)?;
         planned.plan.title = match names[..] {
+            [] => "Adopt".to_owned(),
             [name] => format!("Adopt {name}"),
             _ => format!("Adopt {}", text::count(names.len(), "skill")),
         };

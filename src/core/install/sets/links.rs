@@ -121,9 +121,7 @@ pub(super) fn bring_up_to_date(
     if project.join(".git").is_dir() {
         write_block(plan, &project.join(".git/info/exclude"), excluded)?;
     }
-    if !skills.is_empty() && project == super::project(env) {
-        note_shortfalls(plan, listing);
-    }
+
     Ok(())
 }
 
@@ -258,7 +256,7 @@ fn write_block(plan: &mut Plan, path: &Path, lines: BTreeSet<Vec<u8>>) -> Result
     }
 }
 
-fn note_shortfalls(plan: &mut Plan, listing: &Listing) {
+pub(super) fn note_shortfalls(plan: &mut Plan, listing: &Listing) {
     let present = listing.present_agents();
     if present.contains(Agent::Gemini) {
         plan.note("Gemini CLI finds these skills only when it starts at the top of the project. In a subfolder, the doctor offers links there.");

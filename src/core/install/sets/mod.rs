@@ -208,8 +208,11 @@ pub fn plan(env: &Env, listing: &Listing, change: &SetChange) -> Result<Plan> {
     }
 
     let forecast = Forecast::of(listing, &plan);
-    keep::follow_paths(&mut plan, env, listing, &changed)?;
-    forecast.note(&mut plan, env, &Default::default());
+    let kept_off = keep::follow_paths(&mut plan, env, listing, &changed)?;
+    forecast.note(&mut plan, env, &kept_off);
+    if matches!(change, SetChange::Use(_)) {
+        links::note_shortfalls(&mut plan, listing);
+    }
     if let SetChange::Save(name, _) | SetChange::Add(name, _) = change {
         if sets.sets[name].projects.is_empty() {
             plan.note_with_remedy(

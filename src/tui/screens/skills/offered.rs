@@ -5,7 +5,8 @@ use crate::tui::{
     keymap::{
         Action,
         AppAction::{
-            Build, Doctor, Inbox, Install, New, NextScreen, Policy, Quit, Search, Undo, View,
+            Adopt, Build, Doctor, Inbox, Install, New, NextScreen, Policy, Quit, Search, Sets,
+            Undo, View,
         },
         LearningAction::{
             AddLearning, Delivery, EditLearnings, FixMemory, History, MoveLearning, RemoveLearning,
@@ -44,7 +45,7 @@ pub fn by(screen: &SkillsScreen) -> Offered {
     let mut actions = match screen.focus {
         Pane::Skills if !screen.tree.marked.is_empty() => {
             actions![
-                Mark, MarkAll, Toggle, Update, MoveSkill, Remove, Check, Back
+                Mark, MarkAll, Sets, Toggle, Update, Adopt, MoveSkill, Remove, Check, Back
             ]
         }
         Pane::Skills if detail.skill.is_uninstalled() => {

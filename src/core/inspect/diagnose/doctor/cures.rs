@@ -133,8 +133,14 @@ pub fn plan<'a>(
                 }
             }
         }
-        for side_effect in keep::keep_switches(&mut plan, env, &deck.listing, &forecast, &changed)?
-        {
+        for side_effect in keep::keep_switches(
+            &mut plan,
+            env,
+            &deck.listing,
+            &forecast,
+            &changed,
+            keep::Newcomers::HaveItOff,
+        )? {
             spared.insert(side_effect.real, side_effect.cause);
         }
         if spared.len() == spared_count {
