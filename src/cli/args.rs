@@ -9,7 +9,7 @@ use clap::{
 
 use super::commands::{
     activity, author, bench, catalog, diagnose, eval, hook, install, lifecycle, memory, meta,
-    optimize, optimized, reflect, render, restore, search, source, update, wave,
+    optimize, optimized, reflect, render, restore, review, search, source, update, wave,
 };
 use crate::{
     cli::commands::{adopt, sets},
@@ -59,7 +59,7 @@ pub struct Global {
     /// Print JSON
     #[arg(long, visible_alias = "robot", global = true)]
     json: bool,
-    /// json is another spelling of --json; github prints annotations, for `check` and `doctor`
+    /// json is another spelling of --json; github prints annotations, for `check`, `doctor` and `review`
     #[arg(long, global = true)]
     format: Option<Format>,
     /// Show the change without making it; only `optimize` writes, and only its candidate
@@ -180,6 +180,8 @@ pub enum Command {
     Check(diagnose::Check),
     /// Diagnose every root, memory file, artifact and hook
     Doctor(diagnose::Doctor),
+    /// Tell what skills reach: downloads, credentials, hidden text, hosts and scripts
+    Review(review::Review),
     /// Rank skills for a task
     Search(search::Search),
     /// Tell how often each skill was used, beside what it costs

@@ -83,10 +83,13 @@ fn start(
 
     global.ensure_consistent()?;
     if global.wants_annotations()
-        && !matches!(command, Some(Command::Check(_) | Command::Doctor(_)))
+        && !matches!(
+            command,
+            Some(Command::Check(_) | Command::Doctor(_) | Command::Review(_))
+        )
     {
         return Err(
-            Error::failed("only `check` and `doctor` can print annotations")
+            Error::failed("only `check`, `doctor` and `review` can print annotations")
                 .hint("Leave out --format github."),
         );
     }
@@ -137,6 +140,7 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Catalog(args) => catalog::run(context, console, &args),
         Command::Check(args) => diagnose::check(context, console, &args),
         Command::Doctor(args) => diagnose::doctor(context, console, &args),
+        Command::Review(args) => commands::review::run(context, console, &args),
         Command::Search(args) => search::run(context, console, &args),
         Command::Usage => usage::run(context, console),
         Command::Activity(args) => activity::run(context, console, args),

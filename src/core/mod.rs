@@ -10,6 +10,8 @@ pub mod change;
 
 pub mod skill;
 
+pub mod review;
+
 pub mod agent;
 
 pub mod context;

@@ -15,6 +15,7 @@ use crate::{
         inspect::{
             deck::survey::Survey,
             diagnose::doctor::Diagnosis,
+            reach::Reach,
             usage::{Usage, Uses},
         },
         learn::activity::{Activity, History},
@@ -26,6 +27,7 @@ use crate::{
 /// The result of one background computation.
 pub enum Insight {
     Survey(Result<Survey>),
+    Reach(Result<Reach>),
     /// The usage is missing while transcripts are still being read.
     Activity(Result<(Activity, Option<Usage>)>),
     Diagnosis(Result<DiagnosedScan>),
@@ -43,10 +45,12 @@ pub struct DiagnosedScan {
 #[derive(Default)]
 pub struct Insights {
     pub survey: Survey,
+    pub reach: Reach,
     pub activity: Option<Arc<Activity>>,
     pub usage: Option<Arc<Usage>>,
     pub diagnosed: Option<Arc<DiagnosedScan>>,
     surveying: Loading,
+    reviewing: Loading,
     pub counting: Loading,
     pub diagnosing: Loading,
 }
@@ -75,6 +79,11 @@ impl Insights {
         if self.diagnosing.begins(snapshot.id) {
             ask(Box::new(examine));
         }
+        if self.reviewing.begins(snapshot.id) {
+            ask(Box::new(|snapshot| {
+                Insight::Reach(catch_panic(|| Reach::of(&snapshot.deck)))
+            }));
+        }
         requests
     }
 
@@ -83,6 +92,10 @@ impl Insights {
             Insight::Survey(survey) => {
                 self.surveying.end();
                 self.survey = survey?;
+            }
+            Insight::Reach(reach) => {
+                self.reviewing.end();
+                self.reach = reach?;
             }
             Insight::Activity(found) => {
                 self.counting.end();

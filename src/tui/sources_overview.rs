@@ -11,11 +11,13 @@ use crate::{
             vectors::{Effort, Readiness},
         },
         install::provenance,
+        review::Facts,
         skill::{frontmatter, repository::find::Offer},
-        source::user_sources::KnownSource,
-        sys::{error::Result, monitor::Monitor},
+        source::{package::Package, user_sources::KnownSource},
+        sys::{error::Result, monitor::Monitor, outline::Section},
     },
     tui::{
+        keymap::Keymap,
         snapshot::Snapshot,
         text::{Doc, markdown},
     },
@@ -113,7 +115,20 @@ impl SourcesOverview {
         }
     }
 
-    pub fn body_of(&self, place: OfferId) -> Doc {
-        markdown::render(frontmatter::body(&self.available.text(place)))
+    pub fn body_of(&self, place: OfferId, keys: &Keymap) -> Doc {
+        let mut doc = Doc::default();
+        if let Some(source) = self.sources()[place.source].opened()
+            && let Ok(package) = Package::read(&source.fetched, self.offer(place))
+        {
+            let mut section = Section::new("");
+            Facts::of_tree(&package.tree).describe(&mut section, "");
+            doc.rows_of(&section, keys);
+            doc.gap();
+        }
+        doc.nest(
+            &[],
+            markdown::render(frontmatter::body(&self.available.text(place))),
+        );
+        doc
     }
 }

@@ -411,13 +411,31 @@ fn report_transcripts() {
     );
 }
 
-/// With `transcripts` as its argument, it measures only those.
+fn report_review() {
+    let sandbox = sandbox_with_skills(1000);
+    let check = median(11, || time_command(&sandbox, &["check", "--json"]));
+    let review = median(11, || time_command(&sandbox, &["review", "--json"]));
+    println!("1000 skills\n  check {check:.0} ms; review {review:.0} ms");
+}
+
+/// With arguments such as `review`, `transcripts` or `10000`, it measures only those parts.
 fn main() {
-    report_transcripts();
-    if std::env::args().any(|argument| argument == "transcripts") {
-        return;
+    let parts: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
+    if is_wanted("review") {
+        report_review();
     }
+    if is_wanted("transcripts") {
+        report_transcripts();
+    }
+
     for count in [100, MAIN_COUNT, 100_000] {
+        if !is_wanted(&count.to_string()) {
+            continue;
+        }
         let mut sandbox = sandbox_with_skills(count);
         println!("{count} skills");
 

@@ -116,7 +116,7 @@ fn annotations_start_at_the_top_and_keep_text_from_becoming_a_command() {
     assert!(lines[0].starts_with(
         "::error file=skills/a%2Cb%3Ac/SKILL.md,line=2,title=name-invalid::the name \"5%25%0A::error::x\""
     ));
-    sandbox.fails(2, "list --format github", "only `check` and `doctor`");
+    sandbox.fails(2, "list --format github", "only `check`, `doctor`");
 }
 
 /// The messages about the manifests, once one of them has these fields changed. A null takes a field out.

@@ -20,6 +20,7 @@ mod optimize;
 mod reading;
 mod render;
 mod repositories;
+mod review;
 mod safety;
 mod screen;
 mod search;

@@ -97,6 +97,7 @@ const OPERATIONS: &[(&str, &[i32])] = &[
     ("remove kiln", ANY),
     ("restore", DONE_OR_REFUSED),
     ("restore --from carried.json", ANY),
+    ("review --accept", DONE),
     ("set save pottery glaze", ANY),
     ("set use pottery", ANY),
     ("set drop pottery", ANY),

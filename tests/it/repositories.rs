@@ -316,7 +316,7 @@ fn an_update_names_new_powers_and_new_and_retired_skills() {
     assert_eq!(answer["skills"][0]["retired"], true);
     assert_eq!(
         column(&answer["skills"][1]["new_powers"], "text"),
-        ["scripts/cool.sh", "date"]
+        ["date", "scripts/cool.sh"]
     );
     assert!(!sandbox.exits(1, "update --check").out.contains("+!`date`"));
     sandbox.says("update kiln --check --diff", "+!`date`");

@@ -113,10 +113,10 @@ pub fn check(context: &Context, console: &mut Console, args: &Check) -> Result<E
             "no skill was found, so none was checked. `skilldeck check .` looks below this folder.",
         );
     }
-    if targets.left_out > 0 {
+    if !targets.left_out.is_empty() {
         console.note(format!(
             "This leaves out {}: fixtures, templates and mirrors. Name one to check it.",
-            text::count(targets.left_out, "file")
+            text::count(targets.left_out.len(), "file")
         ));
     }
     Ok(Exit::ok_if(is_ok))

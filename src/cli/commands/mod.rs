@@ -19,6 +19,7 @@ pub mod optimized;
 pub mod reflect;
 pub mod render;
 pub mod restore;
+pub mod review;
 pub mod search;
 pub mod sets;
 pub mod source;

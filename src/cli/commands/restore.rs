@@ -78,7 +78,7 @@ pub fn restore(context: &Context, console: &mut Console, args: Restore) -> Resul
         None => console.work(|monitor| restore::prepare(env, &request, monitor))?,
     };
 
-    restoration.complete(env, &context.listing());
+    restoration.complete(env, &context.listing())?;
 
     print_reviews(console, &restoration.packages);
     for skipped in &restoration.skipped {

@@ -6,16 +6,39 @@ use super::{Console, Stream};
 use crate::{
     cli::remedies,
     core::{
+        review::Fact,
         skill::problem::Problem,
-        sys::{env::Env, outline::Tone},
+        sys::{env::Env, outline::Tone, text},
     },
 };
 
 impl Console {
+    /// Prints a grave fact as an annotation.
+    pub fn annotate_fact(&mut self, env: &Env, path: &Path, fact: &Fact) {
+        let place = properties_of(env, path, fact.line);
+        let message = format!("{}: {}", text::capitalise(fact.kind.meaning()), fact.text);
+        self.line(format!(
+            "::error {place},title={}::{}",
+            fact.kind,
+            escape(&message)
+        ));
+    }
+
     /// Prints a problem as compilers do, so that editors can jump to it, or else as an annotation.
     pub fn problem(&mut self, env: &Env, path: &Path, problem: &Problem) {
         if self.wants_annotations {
-            self.line(annotation(env, path, problem));
+            let message = format!(
+                "{}\n{}",
+                problem.message,
+                remedies::words(&problem.code.remedy())
+            );
+            let place = properties_of(env, path, problem.line);
+            self.line(format!(
+                "::{} {place},title={}::{}",
+                problem.severity(),
+                problem.code,
+                escape(&message)
+            ));
             return;
         }
         let place = match problem.line {
@@ -40,23 +63,14 @@ impl Console {
     }
 }
 
-/// Formats a GitHub Actions workflow command, which needs the path relative to the repository's root.
-fn annotation(env: &Env, path: &Path, problem: &Problem) -> String {
+/// A place as a GitHub Actions workflow command has it, with the path relative to the repository's root.
+fn properties_of(env: &Env, path: &Path, line: Option<usize>) -> String {
     let path = path.strip_prefix(env.project()).unwrap_or(path);
     let mut properties = format!("file={}", escape_property(&path.to_string_lossy()));
-    if let Some(line) = problem.line {
+    if let Some(line) = line {
         properties += &format!(",line={line}");
     }
-    let message = escape(&format!(
-        "{}\n{}",
-        problem.message,
-        remedies::words(&problem.code.remedy())
-    ));
-    format!(
-        "::{} {properties},title={}::{message}",
-        problem.severity(),
-        problem.code
-    )
+    properties
 }
 
 /// Escapes a text so that it cannot end its workflow command or start another.

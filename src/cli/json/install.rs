@@ -6,18 +6,21 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{changes::Change, path};
-use crate::core::{
-    change::{FileEffect, Plan},
-    install::{
-        add::Skipped,
-        adopt::{Adoption, AdoptionPlan, Copies},
-        lock_state::{LockState, LockedSkill},
-        sets::Sets,
-        update::{UpdateCheck, UpdateState, Updates},
+use crate::{
+    cli::json::review::FactRow,
+    core::{
+        change::{FileEffect, Plan},
+        install::{
+            add::Skipped,
+            adopt::{Adoption, AdoptionPlan, Copies},
+            lock_state::{LockState, LockedSkill},
+            sets::Sets,
+            update::{UpdateCheck, UpdateState, Updates},
+        },
+        skill::repository::find::{Contents, Offer, Omission},
+        source::user_sources::KnownSource,
+        sys::env::Env,
     },
-    skill::repository::find::{Contents, Offer, Omission},
-    source::{package::Power, user_sources::KnownSource},
-    sys::env::Env,
 };
 
 /// The answer of `add --list`.
@@ -219,7 +222,7 @@ struct UpdatedSkill<'a> {
     state: Option<UpdateState>,
     error: Option<String>,
     retired: bool,
-    new_powers: &'a [Power],
+    new_powers: Vec<FactRow<'a>>,
     /// The subject of each commit, the newest first.
     commits: &'a [String],
     files: Vec<ChangedFile<'a>>,
@@ -272,7 +275,11 @@ impl<'a> UpdatedSkill<'a> {
             state: update.map(|update| update.state()),
             error: checked.error().map(|error| error.message),
             retired: checked.is_retired,
-            new_powers: summary.map_or(&[], |summary| &summary.powers),
+            new_powers: summary
+                .iter()
+                .flat_map(|summary| summary.facts.all())
+                .map(|fact| FactRow::new(fact, false))
+                .collect(),
             commits: summary.map_or(&[], |summary| &summary.commits.subjects),
             files,
         }

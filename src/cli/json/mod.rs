@@ -7,6 +7,7 @@ pub mod diagnose;
 pub mod install;
 pub mod learnings;
 pub mod optimize;
+pub mod review;
 pub mod search;
 pub mod skills;
 

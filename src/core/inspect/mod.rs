@@ -4,6 +4,7 @@ pub mod budget;
 pub mod deck;
 pub mod diagnose;
 pub mod projects;
+pub mod reach;
 pub mod render;
 pub mod search;
 pub mod usage;

@@ -18,6 +18,7 @@ use crate::core::{
     change::Plan,
     files::{FileRole, Node},
     install::lock,
+    review::Facts,
     skill::{file::SKILL_FILE, needs, repository::find::Offer},
     source::{copy::SourceCopy, package::Package},
     sys::{
@@ -244,6 +245,7 @@ fn plan(
             });
             continue;
         }
+        package.accept(&mut plan, env, &Facts::of_tree(&package.tree))?;
         placed.insert(package.name.clone(), package);
         if placement.destination == Destination::Project {
             locks.set(lock::owner(env), &package.name, package);

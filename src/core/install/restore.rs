@@ -17,6 +17,7 @@ use crate::core::{
     change::Plan,
     files::{Reading, Tree},
     learn::memory::copy,
+    review::Facts,
     source::{fetch::Fetched, package::Package},
     sys::{
         env::Env,
@@ -46,9 +47,13 @@ pub struct Restoration {
 impl Restoration {
     /// Adds the plan's side effects on installed skills: updates to their copies of learnings, and notes on which
     /// agents load them.
-    pub fn complete(&mut self, env: &Env, listing: &Listing) {
+    pub fn complete(&mut self, env: &Env, listing: &Listing) -> Result<()> {
+        for package in &self.packages {
+            package.accept(&mut self.plan, env, &Facts::of_tree(&package.tree))?;
+        }
         self.plan = copy::keep_current(std::mem::take(&mut self.plan), env, listing);
         listing.note_effects(&mut self.plan, env);
+        Ok(())
     }
 
     /// Says which agents would not see the skills of these names.

@@ -23,6 +23,10 @@ pub struct Sheet {
     buttons: Vec<Button>,
     /// Work that would be lost with the sheet.
     pub(super) draft: Option<String>,
+    /// The key whose step leaves the sheet open.
+    aside: Option<&'static str>,
+    /// The line that is picked out.
+    line: Option<usize>,
     viewport: Viewport,
     hints: DrawnHints,
 }
@@ -34,6 +38,8 @@ impl Sheet {
             doc,
             buttons: Vec::new(),
             draft: None,
+            aside: None,
+            line: None,
             viewport: Viewport::default(),
             hints: DrawnHints::default(),
         }
@@ -57,6 +63,19 @@ impl Sheet {
         self
     }
 
+    /// Adds a key that opens something on top of the sheet.
+    pub fn aside(mut self, key: &'static str, label: &str, step: Step) -> Self {
+        self.aside = Some(key);
+        self.button(key, label, step)
+    }
+
+    /// Starts at a line of a numbered text.
+    pub fn at(mut self, line: Option<usize>) -> Self {
+        self.line = line;
+        self.viewport.reveal();
+        self
+    }
+
     fn step_for(&self, key: &str) -> Option<Step> {
         let button = self.buttons.iter().find(|button| button.key == key)?;
         Some(button.step.clone())
@@ -73,7 +92,11 @@ impl Sheet {
 
     fn press(&mut self, key: &str) -> Reaction {
         if let Some(step) = self.step_for(key) {
-            return Reaction::Close(Some(step));
+            return if self.aside == Some(key) {
+                Reaction::StayAnd(step)
+            } else {
+                Reaction::Close(Some(step))
+            };
         }
         match key {
             "esc" | "q" | "n" => return self.leave(),
@@ -101,7 +124,7 @@ impl Sheet {
             .iter()
             .map(|button| Hint::new(button.key, &button.label))
             .collect();
-        if self.buttons.is_empty() {
+        if self.buttons.iter().all(|button| button.key == "E") {
             hints.push(Hint::new("esc", "close"));
         } else if self.buttons.iter().all(|button| button.key != "esc") {
             hints.push(Hint::new("esc", "cancel"));
@@ -124,6 +147,6 @@ impl Sheet {
         let area = dialog_area.centred(width, rows + frame.height(width));
         let inner = frame.draw(area, &mut self.hints, buffer);
         self.viewport
-            .draw(&self.doc, None, inner, frame::right_edge(area), buffer);
+            .draw(&self.doc, self.line, inner, frame::right_edge(area), buffer);
     }
 }

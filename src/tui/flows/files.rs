@@ -1,6 +1,9 @@
 //! Reading a file in a sheet, and opening one in the user's editor.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{changes, changes::Change};
 use crate::{
@@ -19,7 +22,37 @@ use crate::{
 };
 
 pub fn show(path: PathBuf) -> Step {
-    Step::work(ShowFile(path))
+    show_at(path, None)
+}
+
+/// Shows a file as it is written, at a line.
+pub fn show_at(path: PathBuf, line: Option<usize>) -> Step {
+    Step::work(ShowFile { path, line })
+}
+
+/// Shows a file that is not on disk.
+pub fn show_content(path: &Path, bytes: Arc<[u8]>, line: Option<usize>) -> Step {
+    Step::work(ShowContent {
+        path: path.to_owned(),
+        bytes,
+        line,
+    })
+}
+
+struct ShowContent {
+    path: PathBuf,
+    bytes: Arc<[u8]>,
+    line: Option<usize>,
+}
+
+impl Job for ShowContent {
+    fn run(&self, _work: &Work) -> Result<Vec<Step>> {
+        // Rendering would leave out what is hidden, so Markdown shows as it is written.
+        let doc = doc_of(&self.path, &self.bytes, false);
+        Ok(vec![Step::open(
+            Sheet::new(self.path.to_string_lossy(), doc).at(self.line),
+        )])
+    }
 }
 
 /// Opens a file in the editor, at a line if one is given.
@@ -27,21 +60,25 @@ pub fn edit(path: PathBuf, line: Option<usize>) -> Step {
     Step::edit(EditFile { path, line })
 }
 
-struct ShowFile(PathBuf);
+struct ShowFile {
+    path: PathBuf,
+    line: Option<usize>,
+}
 
 impl Job for ShowFile {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        let Self(path) = self;
-        let sheet = Sheet::new(work.env().short(path), doc_of(path, &file::read(path)?));
-        Ok(vec![Step::open(sheet.button(
+        let Self { path, line } = self;
+        let doc = doc_of(path, &file::read(path)?, line.is_none());
+        let sheet = Sheet::new(work.env().short(path), doc).at(*line).button(
             "E",
             "open in the editor",
-            edit(path.clone(), None),
-        ))])
+            edit(path.clone(), *line),
+        );
+        Ok(vec![Step::open(sheet)])
     }
 }
 
-fn doc_of(path: &Path, bytes: &[u8]) -> Doc {
+fn doc_of(path: &Path, bytes: &[u8], renders_markdown: bool) -> Doc {
     let source = text::decode(bytes).text;
     let mut doc = Doc::default();
     if source.contains('\0') {
@@ -64,7 +101,7 @@ fn doc_of(path: &Path, bytes: &[u8]) -> Doc {
         .or(path.file_name())
         .unwrap_or_default()
         .to_string_lossy();
-    if language == "md" {
+    if language == "md" && renders_markdown {
         markdown::render(&source)
     } else {
         highlight::numbered(&source, &language)

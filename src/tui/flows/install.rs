@@ -1,6 +1,9 @@
 //! Installing skills from a source, after a review.
 
-use super::{allow, changes};
+use super::{
+    allow, changes,
+    facts::{self, Arriving},
+};
 use crate::{
     core::{
         agent::placement::{Destination, Placement},
@@ -60,6 +63,7 @@ impl Job for Review {
         add_texts(&mut doc, &installation.packages);
 
         let needs = installation.needs.clone();
+        let arriving = Arriving::each(&installation.packages);
         let can_be_forced = Skipped::any(&installation.skipped, &ErrorKind::NeedsForce);
         let has_rest =
             installation.names.is_empty() && installation.skipped.len() < request.skill_count();
@@ -76,6 +80,7 @@ impl Job for Review {
             allow::offer_withheld(sheet, work, &withheld)
         };
 
+        sheet = facts::offer_reading(sheet, &arriving);
         if !needs.is_empty() && request.new_name.is_none() {
             sheet = sheet.button(
                 "a",

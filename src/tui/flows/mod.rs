@@ -12,6 +12,7 @@ pub mod changes;
 pub mod create;
 pub mod delivery;
 pub mod demo;
+pub mod facts;
 pub mod files;
 pub mod help;
 pub mod history;

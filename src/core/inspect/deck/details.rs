@@ -3,8 +3,9 @@
 use super::{Deck, LookAlike};
 use crate::core::{
     agent::{Agent, Skill, Status},
-    inspect::search::similar,
+    inspect::{reach::Reviewed, search::similar},
     install::{provenance::ProvenanceReader, wave::pipeline::Wave},
+    review::Ledger,
     skill::{frontmatter, problem, problem::Problem, sections},
     sys::{
         diff::DiffLine,
@@ -94,6 +95,7 @@ impl<'a> Details<'a> {
         let mut sections = vec![
             self.summary(),
             problem::outline("Problems", &self.problems),
+            self.facts_section(),
             self.agents_section(),
             self.namesakes_section(),
             self.look_alikes_section(),
@@ -161,6 +163,18 @@ impl<'a> Details<'a> {
         for path in self.deck.listing.inventory.paths_to(real) {
             if path != reached_by && path != real {
                 section.row("also at", env.short(path));
+            }
+        }
+    }
+
+    fn facts_section(&self) -> Section {
+        const TITLE: &str = "What it reaches";
+        match Reviewed::of(self.deck.env(), &Ledger::Users, &self.skill) {
+            Ok(reviewed) => reviewed.outline(TITLE),
+            Err(error) => {
+                let mut section = Section::new(TITLE);
+                section.toned("error", error, Tone::Bad);
+                section
             }
         }
     }

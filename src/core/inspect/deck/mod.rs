@@ -16,6 +16,7 @@ use crate::core::{
     install::{lock, lock_state, lock_state::LockedSkill, provenance},
     learn::{hook, inbox, memory, memory::Memory},
     measure::optimize::{Optimization, Store},
+    review::Ledger,
     sys::{
         env::Env,
         error::{Error, Result},
@@ -154,6 +155,7 @@ impl Deck {
         watch_list.add_folder(&inbox::folder(env));
         watch_list.add_folder(&provenance::receipts_folder(env));
 
+        watch_list.add_folder(&Ledger::users_folder(env));
         watch_list.add_path(&lock::path(env));
         watch_list.add_path(&Settings::path(env));
         for path in ProjectSettings::places(env) {

@@ -42,8 +42,8 @@ const SEARCH_BOUNDS: Bounds = Bounds {
 pub struct Targets {
     pub skills: Vec<Skill>,
     pub manifests: Vec<PathBuf>,
-    /// How many skill files in the named folders are left alone, as fixtures, templates or mirrors.
-    pub left_out: usize,
+    /// The skill files in the named folders that are left alone, as fixtures, templates or mirrors.
+    pub left_out: Vec<PathBuf>,
 }
 
 pub struct SkillProblems<'a> {
@@ -102,6 +102,27 @@ impl Targets {
         Ok(targets)
     }
 
+    /// The skills to review. A skill that is filed as an example or a fixture can be installed too, so it is among them.
+    pub fn to_review(context: &Context, wanted: &[String]) -> Result<Vec<Skill>> {
+        let Self {
+            mut skills,
+            left_out,
+            ..
+        } = Self::find(context, wanted)?;
+        let folders: HashSet<_> = skills
+            .iter()
+            .filter_map(|skill| skill.folder().map(Path::to_owned))
+            .collect();
+        for path in left_out {
+            let is_read_already =
+                path.is_symlink() || path.ancestors().any(|folder| folders.contains(folder));
+            if !is_read_already {
+                skills.push(Skill::loose(&path, context.view));
+            }
+        }
+        Ok(skills)
+    }
+
     /// Adds the file at a path, or what lies in the folder there. Says whether there was anything.
     fn add_path(&mut self, context: &Context, path: &Path) -> bool {
         if path.is_dir() {
@@ -135,7 +156,7 @@ impl Targets {
                 Some(Omission::Internal | Omission::Tooling) | None => false,
             };
             if is_left_out {
-                self.left_out += 1;
+                self.left_out.push(skill_file);
             } else {
                 files.push(skill_file);
             }

@@ -53,7 +53,7 @@ pub struct Update {
     root: PathBuf,
     /// The path by which the skill was reached.
     reached_by: PathBuf,
-    pub(super) new: Package,
+    pub new: Package,
     /// What the source has that the installed version has not, if anything.
     pub summary: Option<UpdateSummary>,
     /// The commit of the installed version, where that is known.
@@ -250,6 +250,9 @@ impl Update {
         }
 
         self.new.note_withheld(plan, env);
+        if let Some(summary) = &self.summary {
+            self.new.accept(plan, env, &summary.facts)?;
+        }
 
         if !self.has_gh_record {
             Receipt::write(plan, env, folder, &self.new, &self.merge.merged)?;

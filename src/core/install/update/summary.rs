@@ -9,12 +9,13 @@ use crate::core::{
     change,
     change::FilePreview,
     files::Tree,
+    review::Facts,
     skill::header::{Header, Kind},
     source::{
         Source,
         fetch::{Commits, Fetched, cache},
         package,
-        package::{Package, Power},
+        package::Package,
     },
     sys::{
         diff::DiffSide,
@@ -32,8 +33,8 @@ pub struct UpdateSummary {
     /// The files that its source has changed, by their paths in the skill.
     pub files: Vec<FilePreview>,
     pub commits: Commits,
-    /// What it can do now and could not before.
-    pub powers: Vec<Power>,
+    /// The facts that the earlier version does not have.
+    pub facts: Facts,
     /// Sentences about what the new version lacks, and about its new problems.
     pub warnings: Vec<String>,
 }
@@ -59,7 +60,7 @@ impl UpdateSummary {
                 &new.tree.without_litter().with_line_ends("\n"),
             ),
             commits,
-            powers: Power::gained(earlier, &new.tree),
+            facts: Facts::new_in(&new.tree, earlier),
             warnings,
         }
     }
@@ -74,12 +75,10 @@ impl UpdateSummary {
         }
     }
 
-    /// Lists the new powers, the files and the commits. It has no diffs.
+    /// Lists the new facts, the files and the commits. It has no diffs.
     pub fn outline(&self, title: &str) -> Section {
         let mut section = Section::new(title);
-        for power in &self.powers {
-            section.toned(format!("new {}", power.kind), &power.text, Tone::Warning);
-        }
+        self.facts.describe(&mut section, "new ");
         for warning in &self.warnings {
             section.toned("warning", warning, Tone::Warning);
         }

@@ -2,7 +2,7 @@
 
 mod caveats;
 mod links;
-mod powers;
+
 mod review;
 mod versions;
 
@@ -13,7 +13,6 @@ use std::{
 
 pub use self::{
     links::{ever_steps_out, refuse_escaping_links},
-    powers::Power,
     versions::Wanted,
 };
 use super::{Source, fetch::Fetched, pin, pin::Pin};

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::{
-    Package,
-    powers::{Power, PowerKind},
-};
+use super::Package;
 use crate::core::{
+    change::Plan,
+    review::{Facts, Ledger},
     skill::lint,
     sys::{
+        env::Env,
+        error::Result,
         outline::{Section, Tone},
         text,
     },
@@ -18,29 +19,17 @@ use crate::core::{
 const FILES_SHOWN: usize = 30;
 
 impl Package {
-    /// Lists its origin, its files, its powers and its problems.
+    /// Lists its origin, its files, its facts and its problems.
     pub fn review(&self) -> Section {
         let mut section = Section::new(&self.name);
         section.row("description", text::one_line(&self.header.description));
         section.row("from", self.describe_origin());
         section.row("files", self.describe_files());
 
-        let powers = Power::all_of(&self.tree);
-        let of_kind = |kind| -> Vec<&str> {
-            powers
-                .iter()
-                .filter(|power| power.kind == kind)
-                .map(|power| power.text.as_str())
-                .collect()
-        };
-        let executables: Vec<_> = of_kind(PowerKind::Executable)
-            .chunks(FILES_SHOWN)
-            .map(|row| row.join(", "))
-            .collect();
-        add_warnings(&mut section, "executables", &executables);
-        add_warnings(&mut section, "commands", &of_kind(PowerKind::Command));
-        add_warnings(&mut section, "hooks", &of_kind(PowerKind::Hook));
-        section.row("tools", of_kind(PowerKind::Tool).join(", "));
+        Facts::of_tree(&self.tree).describe(&mut section, "");
+        if self.header.allowed_tools.is_none() {
+            section.row("tools", "inherits every tool");
+        }
 
         let has_file = |path: &Path| {
             self.tree.at_and_below(path).next().is_some() || self.folder.join(path).exists()
@@ -55,6 +44,16 @@ impl Package {
             }
         }
         section
+    }
+
+    /// Plans remembering that the user has agreed to these facts of it.
+    pub fn accept(&self, plan: &mut Plan, env: &Env, facts: &Facts) -> Result<()> {
+        Ledger::Users.accept(
+            plan,
+            env,
+            self.header.name.as_deref().unwrap_or(&self.name),
+            facts.grave(),
+        )
     }
 
     /// The source, with the short name of the commit.
@@ -86,15 +85,5 @@ impl Package {
         } else {
             format!("{names} ({size})")
         }
-    }
-}
-
-/// Adds a warning row for each item, or one quiet row that says that there is none.
-fn add_warnings(section: &mut Section, label: &str, items: &[impl AsRef<str>]) {
-    if items.is_empty() {
-        section.toned(label, "none", Tone::Quiet);
-    }
-    for item in items {
-        section.toned(label, item.as_ref(), Tone::Warning);
     }
 }

@@ -102,6 +102,8 @@ pub struct Menu {
     /// What has been typed, in a menu where letters filter and are not keys.
     filter: Option<String>,
     batch: Option<Arc<dyn Batch>>,
+    /// Whether it stays open below what a choice opens.
+    stays: bool,
     /// Where leaving it leads, if not simply back to the screen.
     way_back: Option<Step>,
     /// Unsaved text that only this menu's steps hold.
@@ -138,6 +140,7 @@ impl Menu {
             verb,
             filter: None,
             batch: None,
+            stays: false,
             way_back: None,
             draft: None,
             cursor: 0,
@@ -153,6 +156,13 @@ impl Menu {
     pub fn searchable(self) -> Self {
         Self {
             filter: Some(String::new()),
+            ..self
+        }
+    }
+
+    pub fn staying(self) -> Self {
+        Self {
+            stays: true,
             ..self
         }
     }
@@ -324,6 +334,7 @@ impl Menu {
             return Reaction::Close(Some(batch.step(&marked, selected)));
         }
         match &self.items[selected].step {
+            Some(step) if self.stays => Reaction::StayAnd(step.clone()),
             Some(step) => Reaction::Close(Some(step.clone())),
             None => Reaction::Stay,
         }

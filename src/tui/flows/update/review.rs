@@ -9,7 +9,10 @@ use crate::{
     },
     tui::{
         dialogs::{Batch, Item, Menu, Sheet},
-        flows::changes,
+        flows::{
+            changes,
+            facts::{self, Arriving},
+        },
         jobs::{Job, Work},
         step::Step,
         text::{Doc, span},
@@ -115,6 +118,13 @@ impl Job for Review {
                 if self.shows_diff { "overview" } else { "diff" },
                 other_side.clone(),
             );
+        let arriving = chosen.iter().filter_map(|update| {
+            Some(Arriving {
+                facts: update.summary.as_ref()?.facts.clone(),
+                package: update.new.clone(),
+            })
+        });
+        sheet = facts::offer_reading(sheet, &Vec::from_iter(arriving));
         if available.len() > 1 {
             sheet = sheet.button("c", "choose", Step::open(self.menu(work)));
         }
@@ -153,9 +163,9 @@ fn item(work: &Work, update: &Update) -> Item {
             &text::count(summary.files.len(), "file"),
             theme::QUIET,
         ));
-        if !summary.powers.is_empty() {
+        if !summary.facts.all().is_empty() {
             line.push(span(
-                &format!("  {}", text::count(summary.powers.len(), "new power")),
+                &format!("  {}", text::count(summary.facts.all().len(), "new fact")),
                 theme::WARNING,
             ));
         }

@@ -12,8 +12,8 @@ use crate::{
     tui::{
         app::App,
         flows::{
-            activity, author, bench, delivery, files, history, learnings, lifecycle, optimize, run,
-            triggers, update,
+            activity, author, bench, delivery, facts, files, history, learnings, lifecycle,
+            optimize, run, triggers, update,
         },
         keymap::{LearningAction, ListAction, Movement, SkillsAction},
         messages::Tab,
@@ -65,6 +65,7 @@ impl SkillsScreen {
             SkillsAction::CopyPath => steps = self.copy_path()?,
 
             SkillsAction::Update => steps.push(update::check(self.marked_or_selected(app)?)),
+            SkillsAction::Review => steps.push(facts::review(self.marked_or_selected(app)?)),
             SkillsAction::Toggle => steps.push(lifecycle::flip(self.marked_or_selected(app)?)),
             SkillsAction::LinkIn => steps.push(lifecycle::link_in(self.marked_or_selected(app)?)?),
             SkillsAction::Remove => steps.push(lifecycle::remove(self.marked_or_selected(app)?)),

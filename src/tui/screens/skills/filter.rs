@@ -13,6 +13,7 @@ use crate::{
         agent::{Agent, Scope, Skill, Status},
         inspect::deck::marks::Marks,
         measure::optimize::OptimizationState,
+        review::FactKind,
     },
     tui::{
         dialogs::{Item, Menu},
@@ -43,6 +44,10 @@ enum Tag {
     Contested,
     #[strum(to_string = "is:unused")]
     Unused,
+    #[strum(to_string = "is:grave")]
+    Grave,
+    #[strum(to_string = "fact:{0}")]
+    Fact(FactKind),
     /// Part of the name of a source or a plugin, in lower case.
     #[strum(to_string = "source:{0}")]
     Source(String),
@@ -63,7 +68,9 @@ impl Tag {
             Self::Edited,
             Self::Contested,
             Self::Unused,
+            Self::Grave,
         ];
+        all.extend(FactKind::iter().map(Self::Fact));
         all.extend(Status::iter().map(Self::Status));
         all.extend(Scope::iter().map(Self::Scope));
         all.extend(Agent::all().map(Self::Agent));
@@ -91,6 +98,8 @@ impl Tag {
             Self::Edited => "was edited since it was installed".into(),
             Self::Contested => "an agent that you use picks another copy".into(),
             Self::Unused => "no transcript shows a use, and it is not too new to judge".into(),
+            Self::Grave => "has a grave fact that you have not accepted".into(),
+            Self::Fact(kind) => kind.meaning().into(),
             Self::Status(_) | Self::Scope(_) | Self::Source(_) => String::new(),
             Self::Agent(agent) => format!("{} loads it", agent.title()),
         }
@@ -108,6 +117,8 @@ impl Tag {
             Self::Learned => marks.learnings > 0,
             Self::Optimized => marks.optimization != OptimizationState::Raw,
             Self::Edited => marks.is_edited,
+            Self::Grave => insights.reach.found_in(skill).is_grave,
+            Self::Fact(kind) => insights.reach.found_in(skill).kinds.contains(*kind),
             Self::Contested => !skill.contested.is_empty(),
             Self::Status(status) => skill.status() == *status,
             Self::Scope(scope) => skill.scope() == *scope,
@@ -239,7 +250,7 @@ pub fn choose_tags(snapshot: &Snapshot, insights: &Insights, filter: &str) -> St
         let line = [
             span(if tag.is_in(filter) { "● " } else { "  " }, theme::KEY),
             span(&format!("{count:>5}  "), theme::QUIET),
-            span(&format!("{:18}", tag.to_string()), theme::PLAIN),
+            span(&format!("{:23}", tag.to_string()), theme::PLAIN),
             span(&tag.meaning(), theme::QUIET),
         ];
         items.push(

@@ -37,8 +37,12 @@ impl SourcesScreen {
             && self.reading.begins(place)
         {
             let overview = overview.clone();
+            let snapshot = snapshot.clone();
             request(app, move || {
-                Loaded::Text(catch_panic(|| Ok(overview.body_of(place))).unwrap_or_default())
+                Loaded::Text(
+                    catch_panic(|| Ok(overview.body_of(place, &snapshot.keymap)))
+                        .unwrap_or_default(),
+                )
             });
         }
 

@@ -13,13 +13,14 @@ use unicode_width::UnicodeWidthStr;
 use super::{Row, Tree, columns::Columns};
 use crate::{
     core::{
-        agent::Status,
+        agent::{Skill, Status},
         inspect::deck::marks::Badge,
         sys::{outline::Tone, text},
     },
     tui::{
         app::App,
         arrangement::Group,
+        insights::Insights,
         messages::SkillOrder,
         screens::{
             list_view,
@@ -89,8 +90,8 @@ impl Tree {
             let text = match self.rows[position] {
                 Row::Group(index) => self.group_text(&self.arrangement.groups[index]),
                 Row::Skill(index) => self.skill_text(
-                    snapshot,
-                    index,
+                    &snapshot.skills()[index],
+                    self.badges(snapshot, &app.insights, index),
                     columns.cells(&snapshot.skills()[index], &app.insights),
                     &mut filter,
                 ),
@@ -164,12 +165,11 @@ impl Tree {
 
     fn skill_text(
         &self,
-        snapshot: &Snapshot,
-        index: usize,
+        skill: &Skill,
+        badges: Vec<Badge>,
         cells: Vec<Span<'static>>,
         filter: &mut Filter,
     ) -> RowText {
-        let skill = &snapshot.skills()[index];
         let indent = if self.is_flat { "" } else { "  " };
         let mark = if self.marked.contains(&skill.file.real) {
             "● "
@@ -181,7 +181,7 @@ impl Tree {
 
         let cells_width: usize = cells.iter().map(Span::width).sum();
         let room = usize::from(self.area.width).saturating_sub(lead.width() + cells_width + 1);
-        let badges = badges_that_fit(self.badges(snapshot, index), name.width(), room);
+        let badges = badges_that_fit(badges, name.width(), room);
         let shown_name = text::fit(&name, room.saturating_sub(width_of(&badges)));
 
         let matches = filter.matches_in(&name);
@@ -206,7 +206,7 @@ impl Tree {
     }
 
     /// A skill's badges, the most important first.
-    fn badges(&self, snapshot: &Snapshot, index: usize) -> Vec<Badge> {
+    fn badges(&self, snapshot: &Snapshot, insights: &Insights, index: usize) -> Vec<Badge> {
         let skill = &snapshot.skills()[index];
         let mut badges = Vec::new();
         if self.order == SkillOrder::Cost {
@@ -214,6 +214,9 @@ impl Tree {
                 format!("{} ch", snapshot.costs[index]),
                 Tone::Plain,
             ));
+        }
+        if insights.reach.found_in(skill).is_grave {
+            badges.push(Badge::new("grave", Tone::Bad));
         }
         let is_said_by_heading = skill.is_uninstalled() && !self.is_flat;
         if skill.status() != Status::Active && !is_said_by_heading {
