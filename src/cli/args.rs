@@ -15,7 +15,7 @@ use crate::{
     cli::commands::{adopt, sets},
     core::{
         agent::{
-            Agent, View,
+            View,
             placement::{Destination, Placement},
         },
         context::Context,
@@ -146,23 +146,22 @@ pub struct PlacementArgs {
     /// Use the project's .agents/skills instead of the user's
     #[arg(long)]
     project: bool,
-    /// Link it for this agent; by default, for each that is present and needs it
-    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',', value_parser = one_of::<Agent>(Agent::all()))]
-    agents: Vec<Agent>,
+    /// Link it for this agent, such as claude or kiro; by default, for each that is present and needs it
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
+    agents: Vec<String>,
 }
 
 impl PlacementArgs {
-    pub fn into_placement(self) -> Placement {
+    pub fn into_placement(self, context: &Context) -> Result<Placement> {
         let destination = if self.project {
             Destination::Project
         } else {
             Destination::User
         };
-        Placement {
+        Ok(Placement {
             destination,
-            agents: self.agents,
-            force: false,
-        }
+            ..Placement::for_names(&self.agents, &context.other_agents())?
+        })
     }
 }
 
@@ -227,7 +226,7 @@ pub enum Command {
     /// Move skills to the project or to your own folders, with their links and their source
     Move(lifecycle::Move),
     /// Switch skills on in the agents' own settings; also link in one that is not installed, or that --host does not read
-    Enable(lifecycle::Skills),
+    Enable(lifecycle::Enable),
     /// Switch skills off in the agents' own settings
     Disable(lifecycle::Skills),
     /// Check that every skill of a Wave pipeline is there

@@ -25,7 +25,6 @@ use crate::{
         change,
         context::Context,
         demo::Demo,
-        switch::Toggle,
         sys::{
             env::Env,
             error::{Error, ErrorKind, Result},
@@ -161,8 +160,8 @@ fn dispatch(command: Command, context: &Context, console: &mut Console) -> Resul
         Command::Split(args) => author::split(context, console, args),
         Command::Pack(args) => author::pack(context, console, args),
         Command::Remove(args) => lifecycle::remove(context, console, &args),
-        Command::Enable(args) => lifecycle::toggle(context, console, args, Toggle::Enable),
-        Command::Disable(args) => lifecycle::toggle(context, console, args, Toggle::Disable),
+        Command::Enable(args) => lifecycle::enable(context, console, args),
+        Command::Disable(args) => lifecycle::disable(context, console, args),
         Command::Preflight(args) => wave::preflight(context, console, &args),
         Command::Provision(args) => wave::provision(context, console, args),
         Command::ScoreSkill(args) => optimized::score(context, console, &args),

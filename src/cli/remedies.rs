@@ -34,7 +34,7 @@ pub fn words(remedy: &Remedy) -> String {
             "Install Claude Code, Codex, Gemini CLI or OpenCode, or set up a model. `--judge proxy` gives a guess from the words."
         }
         Remedy::SendDescriptions => {
-            "`codex features disable omit_skill_descriptions` has Codex send them."
+            "`doctor --fix` has Codex send them, and so does `codex features disable omit_skill_descriptions`."
         }
         Remedy::RunTriggerSet => "`eval SKILL --queries FILE` runs a trigger set.",
         Remedy::MeasureOnTasks => {

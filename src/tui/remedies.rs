@@ -70,7 +70,10 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
             "Install an agent, set up a model, or choose the guess from words.".into()
         }
         Remedy::SendDescriptions => {
-            "`codex features disable omit_skill_descriptions` has Codex send them.".into()
+            format!(
+                "{} in Budget or the Doctor has Codex send them.",
+                keys.key(ListAction::Check)
+            )
         }
         Remedy::RunTriggerSet => {
             format!("{} runs a trigger set.", keys.key(SkillsAction::Evaluate))

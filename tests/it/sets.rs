@@ -87,7 +87,7 @@ fn the_doctor_links_a_new_worktree() {
     sandbox.cwd = sandbox.root.join("up/branch");
     assert_eq!(
         column(&sandbox.json("doctor")["problems"], "code"),
-        ["set-not-linked"]
+        ["no-descriptions", "set-not-linked"]
     );
 
     sandbox.ok("doctor --fix --yes");

@@ -96,7 +96,7 @@ pub fn add(context: &Context, console: &mut Console, args: Add) -> Result<Exit> 
         if_one_fails,
         placement: Placement {
             force: args.force,
-            ..args.placement.into_placement()
+            ..args.placement.into_placement(context)?
         },
     };
     let listing = context.listing();

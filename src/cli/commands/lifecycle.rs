@@ -3,6 +3,7 @@
 use clap::Args;
 use jiff::Timestamp;
 
+use crate::core::agent::placement::Placement;
 use crate::{
     cli::{
         Exit,
@@ -44,7 +45,7 @@ pub fn new(context: &Context, console: &mut Console, args: New) -> Result<Exit> 
     let request = create::Request {
         name: args.name,
         description: args.description,
-        placement: args.placement.into_placement(),
+        placement: args.placement.into_placement(context)?,
     };
     let creation = create::plan(env, &context.listing(), &request)?;
     if console.carry_out(env, &creation.plan, Ask::Never)? && !console.wants_json {
@@ -86,13 +87,30 @@ pub fn relocate(context: &Context, console: &mut Console, args: &Move) -> Result
     Ok(Exit::Done)
 }
 
-pub fn toggle(
-    context: &Context,
-    console: &mut Console,
-    args: Skills,
-    toggle: Toggle,
-) -> Result<Exit> {
-    let request = switch::Request::Named(args.skills, toggle);
+#[derive(Args)]
+pub struct Enable {
+    #[command(flatten)]
+    named: Skills,
+    /// Only link them into this agent's folder, such as claude or kiro
+    #[arg(long = "agent", value_name = "AGENT", value_delimiter = ',')]
+    agents: Vec<String>,
+}
+
+pub fn enable(context: &Context, console: &mut Console, args: Enable) -> Result<Exit> {
+    let env = &context.env;
+    let listing = context.listing();
+    let request = if args.agents.is_empty() {
+        switch::Request::Named(args.named.skills, Toggle::Enable)
+    } else {
+        let wanted = Placement::for_names(&args.agents, &context.other_agents())?;
+        switch::Request::Link(listing.find_each(env, &args.named.skills)?, wanted)
+    };
+    console.carry_out(env, &switch::plan(env, &listing, &request)?, Ask::First)?;
+    Ok(Exit::Done)
+}
+
+pub fn disable(context: &Context, console: &mut Console, args: Skills) -> Result<Exit> {
+    let request = switch::Request::Named(args.skills, Toggle::Disable);
     let plan = switch::plan(&context.env, &context.listing(), &request)?;
     console.carry_out(&context.env, &plan, Ask::First)?;
     Ok(Exit::Done)

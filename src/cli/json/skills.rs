@@ -75,7 +75,10 @@ impl<'a> Summary<'a> {
             plugin: skill.plugin_name(),
             status: skill.status(),
             reason: reason.as_ref().map(|reason| reason.text.clone()),
-            remedy: reason.map(|reason| remedies::words(&reason.remedy)),
+            remedy: reason
+                .and_then(|reason| reason.remedy)
+                .as_ref()
+                .map(remedies::words),
             agents: skill.agents.iter().collect(),
             contested_by: skill.contested.iter().collect(),
             extensibility: skill.extensibility(),

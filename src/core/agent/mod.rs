@@ -3,6 +3,7 @@
 
 pub mod catalog;
 pub mod discovery;
+pub mod others;
 pub mod placement;
 mod profile;
 pub mod profiles;

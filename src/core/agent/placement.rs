@@ -7,6 +7,10 @@ use std::{
 
 use enumset::EnumSet;
 
+use crate::core::agent::discovery::root::Approach;
+use crate::core::agent::others::OtherAgent;
+use crate::core::sys::error::Error;
+use crate::core::sys::text;
 use crate::core::{
     agent::{Agent, Layout, Scope, View, discovery::forecast::Overlay},
     change::Plan,
@@ -60,8 +64,14 @@ impl Destination {
     pub fn roots_of(self, env: &Env, layout: &Layout, agent: Agent) -> Vec<PathBuf> {
         let scope = self.scope(env);
         let mut paths = Vec::new();
-        for root in layout.roots(View::Agent(agent)) {
-            if root.kind != Kind::Skill || root.scope != scope {
+        let mut roots: Vec<_> = layout.roots(View::Agent(agent)).iter().collect();
+        // A link goes into the first, which is not to be a folder that a setting names.
+        roots.sort_by_key(|root| root.approach == Approach::Added);
+        for root in roots {
+            if root.kind != Kind::Skill
+                || root.scope != scope
+                || root.approach == Approach::InPackage
+            {
                 continue;
             }
             if scope == Scope::User {
@@ -71,6 +81,15 @@ impl Destination {
             }
         }
         paths
+    }
+
+    fn root_of_other(self, env: &Env, agent: &OtherAgent) -> Result<PathBuf> {
+        let scope = self.scope(env);
+        let project = (scope == Scope::Project).then(|| self.owner(env));
+        agent.roots(env, project).into_iter().next().ok_or_else(|| {
+            Error::refused(format!("no {scope} folder of {} is known", agent.name))
+                .hint("Name one under other_agents in the settings.")
+        })
     }
 
     /// Where the folder of a skill of this name really lies, even if the root is a link.
@@ -91,15 +110,42 @@ impl Destination {
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Placement {
     pub destination: Destination,
-    /// The agents that should load it. An empty list means those that are present.
+    /// The agents that should load it. If none is named in either list, it is for those that are present.
     pub agents: Vec<Agent>,
+    /// The agents without a profile that get a link too.
+    pub other_agents: Vec<OtherAgent>,
     /// Whether to replace what is there, and to accept an invalid skill.
     pub force: bool,
 }
 
 impl Placement {
+    pub fn for_agents(agents: impl IntoIterator<Item = Agent>) -> Self {
+        Self {
+            agents: agents.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// For the agents with these names, which may be among `others`.
+    pub fn for_names(names: &[String], others: &[OtherAgent]) -> Result<Self> {
+        let mut placement = Self::default();
+        for name in names {
+            if let Ok(agent) = name.parse() {
+                placement.agents.push(agent);
+            } else if let Some(other) = others.iter().find(|other| other.is_called(name)) {
+                placement.other_agents.push(other.clone());
+            } else {
+                let mut known: Vec<_> = Agent::all().map(|agent| agent.to_string()).collect();
+                known.extend(others.iter().map(|other| other.name.to_lowercase()));
+                let error = Error::failed(format!("there is no agent named \"{name}\""));
+                return Err(error.hint(format!("The agents are {}.", text::all_of(&known))));
+            }
+        }
+        Ok(placement)
+    }
+
     fn agents_in(&self, layout: &Layout) -> Vec<Agent> {
-        if self.agents.is_empty() {
+        if self.agents.is_empty() && self.other_agents.is_empty() {
             layout.present.iter().collect()
         } else {
             self.agents.clone()
@@ -147,26 +193,54 @@ pub fn link_as(
         let Some(root) = root_for_link(env, layout, agent, placement.destination, folder) else {
             continue;
         };
-        let link = root.join(name);
-        let is_taken = link.symlink_metadata().is_ok() && !plan.deletes(&link);
-        if is_taken && file::resolve(&link) == folder {
-            continue;
-        }
-        if is_taken && !placement.force {
-            let note = format!(
-                "{} is already there and stays, so {} loads that one.",
-                env.short(&link),
-                agent.title()
-            );
-            plan.note_with_remedy(note, Remedy::ForceLink);
-            continue;
-        }
+        link_in_root(
+            plan,
+            env,
+            folder,
+            &root.join(name),
+            agent.title(),
+            placement.force,
+        )?;
+    }
+    for agent in &placement.other_agents {
+        let root = placement.destination.root_of_other(env, agent)?;
+        link_in_root(
+            plan,
+            env,
+            folder,
+            &root.join(name),
+            &agent.name,
+            placement.force,
+        )?;
+    }
+    Ok(())
+}
 
-        let target = file::relative(&file::resolve(&root), folder);
-        let replaced = plan.replace(&link, Node::Link(target), &root)?.clone();
-        if is_taken {
-            plan.note(describe_replacing(plan, env, &link, &replaced, folder));
-        }
+fn link_in_root(
+    plan: &mut Plan,
+    env: &Env,
+    folder: &Path,
+    link: &Path,
+    agent: &str,
+    force: bool,
+) -> Result<()> {
+    let root = file::parent(link);
+    let is_taken = link.symlink_metadata().is_ok() && !plan.deletes(link);
+    if file::resolve(link) == folder && (is_taken || file::resolve(root) == file::parent(folder)) {
+        return Ok(());
+    }
+    if is_taken && !force {
+        let note = format!(
+            "{} is already there and stays, so {agent} loads that one.",
+            env.short(link)
+        );
+        plan.note_with_remedy(note, Remedy::ForceLink);
+        return Ok(());
+    }
+    let target = file::relative(&file::resolve(root), folder);
+    let replaced = plan.replace(link, Node::Link(target), root)?.clone();
+    if is_taken {
+        plan.note(describe_replacing(plan, env, link, &replaced, folder));
     }
     Ok(())
 }

@@ -35,6 +35,8 @@ use crate::core::{
 /// What is left out at the top: the skill's tasks, and what skilldeck keeps in a repository that is one skill.
 const LEFT_OUT_AT_TOP: [&str; 2] = ["evals", ".specmem"];
 
+const MOST_FILES_IN_UPLOAD: usize = 200;
+
 #[derive(Debug, Clone)]
 pub struct Request {
     pub skill: Skill,
@@ -243,9 +245,10 @@ fn note_surprises(plan: &mut Plan, files: &Tree) {
     }
     if !inner_skills.is_empty() {
         plan.note(format!(
-            "Other skills lie in its folder, and are packed too: {}.",
-            text::some_of(&inner_skills)
-        ));
+            "Warning: Claude's upload refuses an archive with a second SKILL.md, and this one has {}.", text::some_of(&inner_skills) ));
+    }
+    if files.leaves.len() > MOST_FILES_IN_UPLOAD {
+        plan.note(format!("Warning: Claude's upload refuses an archive with more than {MOST_FILES_IN_UPLOAD} files."));
     }
 }
 

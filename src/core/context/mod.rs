@@ -3,6 +3,8 @@
 pub mod project_settings;
 pub mod settings;
 
+use crate::core::agent::discovery::layout::{Search, packages};
+use crate::core::agent::others::OtherAgent;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -131,9 +133,7 @@ impl Context {
         };
         let agents = match &chosen {
             Some(agents) => agents.iter().copied().collect(),
-            None => Agent::all()
-                .filter(|agent| agent.is_present(&self.env))
-                .collect(),
+            None => Agent::present(&self.env),
         };
         CheckRules {
             agents,
@@ -144,8 +144,28 @@ impl Context {
 
     /// Works out where every view looks.
     pub fn layout(&self) -> Layout {
+        self.layout_with(self.find_packages())
+    }
+
+    /// Finds the subfolders of the project that have skills of their own. In a large repository, this is slow.
+    pub fn find_packages(&self) -> Vec<PathBuf> {
+        let mut agents = Agent::present(&self.env);
+        agents.extend(self.view.agent());
+        packages::find(&self.env, agents)
+    }
+
+    pub fn layout_with(&self, packages: Vec<PathBuf>) -> Layout {
+        let search = Search {
+            extra_roots: self.extra_roots.clone(),
+            other_agents: self.other_agents(),
+            packages,
+        };
         let repository = Repository::around(&self.env, self.tree_search);
-        Layout::new(&self.env, self.view, &self.extra_roots, repository)
+        Layout::new(&self.env, self.view, &search, repository)
+    }
+
+    pub fn other_agents(&self) -> Vec<OtherAgent> {
+        OtherAgent::all(&self.settings.other_agents)
     }
 
     /// Scans every root, and lists the view's skills.

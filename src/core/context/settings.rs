@@ -7,6 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{View, catalog::Budgets},
     sys::{config_file, config_file::Dialect, env::Env, error::Result, store, store::Record},
@@ -21,6 +22,7 @@ pub struct Settings {
     #[serde(rename = "version")]
     _version: Option<u32>,
     pub roots: Vec<PathBuf>,
+    pub other_agents: Vec<OtherAgent>,
     pub view: Option<View>,
     pub capabilities: Vec<String>,
     pub theme: ThemeChoice,

@@ -304,8 +304,7 @@ impl<'a> Mover<'a> {
         }
         let placement = Placement {
             destination: self.destination,
-            agents,
-            force: false,
+            ..Placement::for_agents(agents)
         };
         placement::link(
             &mut self.plan,

@@ -97,8 +97,7 @@ fn locked_project(env: &Env) -> Result<Env> {
 fn in_project_for(agents: &[Agent]) -> Placement {
     Placement {
         destination: Destination::Project,
-        agents: agents.to_vec(),
-        force: false,
+        ..Placement::for_agents(agents.to_vec())
     }
 }
 

@@ -148,6 +148,18 @@ pub enum Code {
     InvalidManifest,
     /// The skill is valid, but Claude's upload would not take it.
     UploadRefused,
+    /// The skill's name takes the place of one of an agent's own commands.
+    TakesCommand,
+    /// A permission rule keeps an agent's model from calling the skill.
+    CallDenied,
+    /// An agent gives its model the skills' names without their descriptions.
+    NoDescriptions,
+    /// A skill that is meant only to be typed is still offered to one agent's model.
+    ManualInPart,
+    /// Git has checked out a link as a text file.
+    LinkAsText,
+    /// An agent's latest conversation was offered other skills than skilldeck expects.
+    RecordDiffers,
 }
 
 impl Code {
@@ -212,6 +224,12 @@ impl Code {
             | Self::StaleCopy
             | Self::MemoryInSubfolder
             | Self::TranscriptUnreadable
+            | Self::TakesCommand
+            | Self::CallDenied
+            | Self::NoDescriptions
+            | Self::ManualInPart
+            | Self::LinkAsText
+            | Self::RecordDiffers
             | Self::HookFailed => Severity::Warning,
         }
     }
@@ -291,7 +309,13 @@ impl Code {
             Self::MemoryInPart | Self::StaleCopy => Remedy::CopyLearningsIn,
             Self::MemoryInSubfolder => "Move its learnings to the project's own file, which the doctor can do.".into(),
             Self::TranscriptUnreadable => "Reflect and the counts of uses go without it, and read all the others.".into(),
-            Self::HookFailed => "Remove the cause, then delete the log.".into(),
+            Self::TakesCommand => "Rename the skill if you want both.".into(),
+Self::CallDenied => "Take the rule out of permissions.deny if the model is to choose it.".into(),
+Self::NoDescriptions => Remedy::SendDescriptions,
+Self::ManualInPart => "Add that file to the skill, which the doctor can do.".into(),
+Self::LinkAsText => "Run `git config core.symlinks true`, delete the file, and check it out again.".into(),
+Self::RecordDiffers => "Go by the agent's record. Its rules may have changed, or it was started with flags of its own.".into(),
+Self::HookFailed => "Remove the cause, then delete the log.".into(),
         }
     }
 }

@@ -37,13 +37,9 @@ pub fn obstacle(env: &Env, listing: &Listing, agent: Agent, skill: &Skill) -> Op
         ));
     };
     if let Some(plugin) = &skill.root.plugin
-        && !format.reaches_into_plugins()
+        && let Some(obstacle) = format.plugin_obstacle()
     {
-        return Some(format!(
-            "{} can switch off only the whole plugin {}.",
-            agent.title(),
-            plugin.name
-        ));
+        return Some(format!("{} {obstacle} {}.", agent.title(), plugin.name));
     }
     let deciding = switches_for(listing, agent, skill).pop()?;
     let is_fixed =
@@ -72,7 +68,8 @@ pub fn plan(
         };
         let user_file = format.file(env, Scope::User);
         let project_file = format.file(env, Scope::Project);
-        if destination == Destination::Project && user_file == project_file {
+        let is_out_of_reach = format.goes_by_path() && choice.skill.scope() != Scope::Project;
+        if destination == Destination::Project && (user_file == project_file || is_out_of_reach) {
             let message = format!(
                 "{} has no such setting for one project",
                 choice.agent.title()

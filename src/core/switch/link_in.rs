@@ -37,11 +37,7 @@ pub fn add_to(plan: &mut Plan, env: &Env, listing: &Listing, skill: &Skill) -> R
     let source = file::parent(skill.path()).to_owned();
     plan.replace(&link, Node::Link(source), &destination.root(env))?;
 
-    let placement = Placement {
-        destination,
-        agents: listing.agents_in_question().iter().collect(),
-        force: false,
-    };
+    let placement = Placement::for_agents(listing.agents_in_question());
     placement::link(plan, env, &listing.inventory.layout, &link, &placement)?;
     copy::refit(plan, env, skill, Audience::Anyone)?;
     plan.note("Agents load it from the repository, with your edits. Removing it takes only the links away.");

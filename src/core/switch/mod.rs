@@ -9,6 +9,7 @@ mod planner;
 
 pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
+use crate::core::agent::placement::Placement;
 use crate::core::{
     agent::{Agent, Listing, Skill, Status, View, Why},
     change::Plan,
@@ -31,6 +32,8 @@ pub enum Request {
     Named(Vec<String>, Toggle),
     /// Switch these very copies: on if all of them are off, at least in some agent, and otherwise off.
     Flip(Vec<Skill>),
+    /// Link these skills into the folders of some agents.
+    Link(Vec<Skill>, Placement),
 }
 
 /// Plans switching skills on or off. In the `all` view, this goes through every present agent that it concerns.
@@ -44,19 +47,23 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
             (skills.clone(), Toggle::Enable)
         }
         Request::Flip(skills) => (skills.clone(), Toggle::Disable),
+        Request::Link(skills, _) => (skills.clone(), Toggle::Enable),
     };
 
     let names = Skill::names(&skills);
-    let title = if toggle == Toggle::Enable && skills.iter().all(Skill::is_uninstalled) {
+    let only_links =
+        matches!(request, Request::Link(..)) || skills.iter().all(Skill::is_uninstalled);
+    let title = if toggle == Toggle::Enable && only_links {
         format!("Link in {names}")
     } else {
         format!("{toggle} {names}")
     };
     let mut planner = Planner::new(env, listing, title);
     for skill in &skills {
-        match toggle {
-            Toggle::Enable => planner.enable(skill)?,
-            Toggle::Disable => planner.disable(skill)?,
+        match (request, toggle) {
+            (Request::Link(_, wanted), _) => planner.link(skill, wanted.clone())?,
+            (_, Toggle::Enable) => planner.enable(skill)?,
+            (_, Toggle::Disable) => planner.disable(skill)?,
         }
         listing.note_namesakes(&mut planner.plan, env, skill);
     }

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{edits::SwitchEdits, link_in};
+use crate::core::agent::discovery::root::Approach;
 use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill, Status, View, Why, placement,
@@ -74,7 +75,7 @@ impl<'a> Planner<'a> {
             if seen.status() == Status::Disabled {
                 self.enable_in(agent, &seen)?;
             } else if seen.why == Why::Elsewhere && self.listing.view != View::All {
-                self.link(agent, skill)?;
+                self.link(skill, Placement::for_agents([agent]))?;
             }
         }
         Ok(())
@@ -96,12 +97,11 @@ impl<'a> Planner<'a> {
             ));
             return Ok(());
         };
-        if skill.root.plugin.is_some() && !format.reaches_into_plugins() {
-            self.obstacles.push(format!(
-                "{} can switch off only the whole plugin of {}",
-                agent.title(),
-                skill.name()
-            ));
+        if skill.root.plugin.is_some()
+            && let Some(obstacle) = format.plugin_obstacle()
+        {
+            self.obstacles
+                .push(format!("{} {obstacle} of {}", agent.title(), skill.name()));
             return Ok(());
         }
 
@@ -119,7 +119,12 @@ impl<'a> Planner<'a> {
             self.obstacles.push(obstacle);
             return Ok(());
         }
-        let path = file_to_disable_in(self.env, format, self.listing.owning_scope(skill), deciding);
+        let scope = if format.goes_by_path() {
+            skill.scope()
+        } else {
+            self.listing.owning_scope(skill)
+        };
+        let path = file_to_disable_in(self.env, format, scope, deciding);
         let is_own_entry = |switch: &Switch| switch.file == path && format.writes(&switch.target);
 
         let file = self.edits.file(agent, &path)?;
@@ -232,7 +237,7 @@ impl<'a> Planner<'a> {
             return;
         };
         let advice = match &reason.remedy {
-            Remedy::Advice(advice) => advice.trim_end_matches('.'),
+            Some(Remedy::Advice(advice)) => advice.trim_end_matches('.'),
             _ => "Another setting that skilldeck cannot change switches it off too",
         };
         self.obstacles.push(format!(
@@ -243,7 +248,8 @@ impl<'a> Planner<'a> {
         ));
     }
 
-    fn link(&mut self, agent: Agent, skill: &Skill) -> Result<()> {
+    /// Links a skill for some agents, in the project if it is the project's.
+    pub fn link(&mut self, skill: &Skill, wanted: Placement) -> Result<()> {
         let Some(folder) = skill.folder() else {
             self.obstacles.push(format!(
                 "{} has no folder that could be linked",
@@ -256,19 +262,19 @@ impl<'a> Planner<'a> {
         } else {
             Destination::User
         };
-        if destination == Destination::Project
-            && self.env.folder() != destination.owner(self.env)
-            && !agent.profile().rules.looks_upwards()
-        {
-            self.obstacles.push(format!(
-                "{} reads a project's skills only where it is started at the project's top",
-                agent.title()
-            ));
+        let is_below_top =
+            destination == Destination::Project && self.env.folder() != destination.owner(self.env);
+        for agent in &wanted.agents {
+            if is_below_top && !agent.rules().looks_upwards() {
+                self.obstacles.push(format!(
+                    "{} reads a project's skills only where it is started at the project's top",
+                    agent.title()
+                ));
+            }
         }
         let placement = Placement {
             destination,
-            agents: vec![agent],
-            force: false,
+            ..wanted
         };
         placement::link(
             &mut self.plan,
@@ -283,7 +289,7 @@ impl<'a> Planner<'a> {
 /// An agent's switches that concern a skill, with the deciding one last.
 pub fn switches_for<'a>(listing: &'a Listing, agent: Agent, skill: &Skill) -> Vec<&'a Switch> {
     let settings = listing.inventory.layout.settings(View::Agent(agent));
-    settings.switches.matching(&skill.name, &skill.file.real)
+    settings.switches.matching(skill.as_switched())
 }
 
 /// The usual file for a skill's scope, unless the switch that decides now is in one that would overrule it.
@@ -310,6 +316,9 @@ pub fn new_entry(skill: &Skill, value: Value) -> SwitchEntry {
     SwitchEntry {
         name: skill.name().to_owned(),
         real: skill.file.real.to_path_buf(),
+        path: skill.path.to_path_buf(),
+        base: (skill.root.approach != Approach::Added)
+            .then(|| file::parent(&skill.root.path).to_owned()),
         value,
         is_deciding: false,
     }

@@ -57,6 +57,13 @@ impl Section {
         }
     }
 
+    /// Like `hint`, where there may be nothing to do.
+    pub fn hint_if_any(&mut self, remedy: Option<Remedy>) {
+        if let Some(remedy) = remedy {
+            self.hint(remedy);
+        }
+    }
+
     /// The width of the label column, in characters.
     pub fn label_width(&self) -> usize {
         const WIDEST_LABEL: usize = 28;

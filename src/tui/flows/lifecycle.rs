@@ -1,6 +1,14 @@
 //! Switching, moving, removing and repairing the chosen skills.
 
 use super::{changes, changes::Change};
+use crate::core::agent::View;
+use crate::core::agent::Why;
+use crate::core::agent::catalog;
+use crate::core::agent::placement::Placement;
+use crate::tui::dialogs::Item;
+use crate::tui::dialogs::Menu;
+use crate::tui::text::span;
+use crate::tui::theme;
 use crate::{
     core::{
         agent::{Scope, Skill, placement::Destination},
@@ -9,7 +17,7 @@ use crate::{
         install::{relocate, remove},
         skill::problem,
         switch,
-        sys::error::{Error, Result},
+        sys::error::Result,
     },
     tui::{
         dialogs::Sheet,
@@ -26,14 +34,72 @@ pub fn flip(skills: Vec<Skill>) -> Step {
     changes::propose(switch::Request::Flip(skills))
 }
 
-/// Links in the skills that are not installed yet, and ignores the others.
-pub fn link_in(mut skills: Vec<Skill>) -> Result<Step> {
-    skills.retain(Skill::is_uninstalled);
-    if skills.is_empty() {
-        let error = Error::refused("that skill is installed already");
-        return Err(error.hint("This is for the skills of a repository that you are working in."));
+/// Links in the skills that are not installed yet. For installed ones, it asks which agent is to get a link.
+pub fn link_in(mut skills: Vec<Skill>) -> Step {
+    if !skills.iter().any(Skill::is_uninstalled) {
+        return Step::work(ChooseAgent(skills));
     }
-    Ok(flip(skills))
+    skills.retain(Skill::is_uninstalled);
+    flip(skills)
+}
+
+struct ChooseAgent(Vec<Skill>);
+
+impl Job for ChooseAgent {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let Self(skills) = self;
+        let listing = &work.deck().listing;
+        let item = |name: &str, remark: &str, wanted: Placement| {
+            let line = [
+                span(name, theme::PLAIN),
+                span(&format!("  {remark}"), theme::QUIET),
+            ];
+            Item::new(line).step(changes::propose(switch::Request::Link(
+                skills.clone(),
+                wanted,
+            )))
+        };
+        let mut items = Vec::new();
+        for agent in listing.present_agents() {
+            if skills
+                .iter()
+                .any(|skill| listing.seen_by(skill, agent).why == Why::Elsewhere)
+            {
+                items.push(item(
+                    agent.title(),
+                    "does not see it",
+                    Placement::for_agents([agent]),
+                ));
+            }
+        }
+        let mut others = work.context().other_agents();
+        others.sort_by_cached_key(|agent| !agent.is_present(work.env()));
+        for agent in others {
+            let remark = if agent.is_present(work.env()) {
+                "is on this machine"
+            } else {
+                ""
+            };
+            let wanted = Placement {
+                other_agents: vec![agent.clone()],
+                ..Placement::default()
+            };
+            items.push(item(&agent.name, remark, wanted));
+        }
+        let title = format!("Link {} for which agent?", Skill::names(skills));
+        Ok(vec![Step::open(
+            Menu::new(title, "link", items).searchable(),
+        )])
+    }
+}
+
+/// Has an agent that gives its model names alone send descriptions.
+pub struct SendDescriptions(pub View);
+
+impl Change for SendDescriptions {
+    fn plan(&self, work: &Work) -> Result<Plan> {
+        catalog::plan_descriptions(work.env(), self.0)
+    }
 }
 
 impl Change for switch::Request {

@@ -107,7 +107,7 @@ actions! {
         Update: Skills "p" "update" "Update the skill from its source, keeping your edits; in Sources, fetch"
         Review: Skills "!" "review" "Review what the skill reaches: downloads, credentials, hidden text, hosts and scripts"
         Toggle: Skills "d" "disable" "Disable or enable the skill in its agents"
-        LinkIn: Skills "+" "link in" "Link a skill of this repository into your own folders, to try it"
+        LinkIn: Skills "+" "link in" "Link the skill into another agent's folder, or a repository's skill into your own, to try it"
         Remove: Skills "X delete" "remove" "Remove the skill, or the source"
         MoveSkill: Skills "M" "move" "Move the skill to the project, or to your own folders"
         Pack: Skills "Z" "pack" "Check the skill, and pack it into a .skill archive"

@@ -1,5 +1,6 @@
 //! The threads that do whatever could make a frame wait.
 
+mod packages;
 mod scanner;
 pub mod search;
 

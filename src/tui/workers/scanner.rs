@@ -13,6 +13,8 @@ use std::{
 use foldhash::HashSet;
 
 use super::catch_panic;
+use crate::tui::workers::packages::FoundPackages;
+use crate::tui::workers::packages::PackageSearch;
 use crate::{
     core::{
         agent::Inventory,
@@ -41,6 +43,7 @@ pub enum Message {
     /// The browser wants a scan with this number, under this context.
     Scan(u64, Box<Context>),
     Noticed(Notice),
+    Packages(FoundPackages),
 }
 
 /// When the result of a scan is sent.
@@ -56,6 +59,7 @@ struct Scanner {
     context: Box<Context>,
     /// The number of the last scan that was asked for.
     scan: u64,
+    packages: PackageSearch,
     watcher: Watcher,
     watch_list: WatchList,
     /// The last snapshot that was sent.
@@ -73,12 +77,14 @@ pub fn start(events: Sender<Event>) -> Sender<Message> {
         let Ok(Message::Scan(scan, context)) = messages.recv() else {
             return;
         };
+        let packages = PackageSearch::new(notices.clone());
         let watcher = Watcher::new(move |notice| {
             notices.send(Message::Noticed(notice)).ok();
         });
         let scanner = Scanner {
             events,
             scan,
+            packages,
             watcher,
             watch_list: WatchList::default(),
             last: None,
@@ -116,18 +122,17 @@ impl Scanner {
     /// Scans once. Says whether the watches have changed.
     fn scan(&mut self, report: Report) -> bool {
         self.check_settings();
+        let layout = self
+            .context
+            .layout_with(self.packages.packages(&self.context));
         let mut show_part = |part| {
             let snapshot =
                 Snapshot::new(Deck::of(&self.context, part), self.scan, ScanState::Partial);
             self.events.send(Event::Scanned(Arc::new(snapshot))).ok();
         };
         let inventory = match &self.last {
-            Some(last) => Inventory::scan(
-                self.context.layout(),
-                Some(&last.deck.listing.inventory),
-                None,
-            ),
-            None => Inventory::scan(self.context.layout(), None, Some(&mut show_part)),
+            Some(last) => Inventory::scan(layout, Some(&last.deck.listing.inventory), None),
+            None => Inventory::scan(layout, None, Some(&mut show_part)),
         };
 
         let state = if self.is_polling() {
@@ -199,6 +204,11 @@ impl Scanner {
                         }
                     }
                     if !changed.is_empty() {
+                        first_change.get_or_insert_with(Instant::now);
+                    }
+                }
+                Ok(Message::Packages(found)) => {
+                    if self.packages.receive(found, &self.context) {
                         first_change.get_or_insert_with(Instant::now);
                     }
                 }

@@ -1,8 +1,10 @@
 //! How an agent writes its catalogue, and the forms that several agents share.
 
+use crate::core::sys::error::Result;
 use std::{path::PathBuf, sync::Arc};
 
 use super::{Catalog, CatalogSettings, Fit};
+use crate::core::change::Plan;
 use crate::core::{
     agent::{Listing, Root, Skill},
     skill::header::FileTrait,
@@ -67,11 +69,28 @@ pub trait CatalogFormat: Sync {
         Vec::new()
     }
 
+    /// Plans the setting that makes the agent send descriptions, where it leaves them out.
+    fn plan_descriptions(&self, _plan: &mut Plan, _env: &Env) -> Result<()> {
+        Ok(())
+    }
+
+    /// The file that keeps a skill from the model, where `disable-model-invocation` does not.
+    fn manual_only_file(&self) -> Option<ManualOnlyFile> {
+        None
+    }
+
     /// Cuts a catalogue that is over its budget.
     fn cut(&self, catalog: &mut Catalog, budget: usize) {
         let in_order = (0..catalog.entries.len()).collect();
         drop_descriptions(catalog, budget, in_order);
     }
+}
+
+/// A file in a skill's folder, and the YAML in it that keeps the skill from the model.
+pub struct ManualOnlyFile {
+    pub path: &'static str,
+    pub key: &'static str,
+    pub setting: &'static str,
 }
 
 /// Keeps every name, and then each description that still fits, trying the entries in this order.
@@ -110,12 +129,18 @@ pub fn plain_entry(name: &str, description: &str) -> String {
 }
 
 /// An entry in the XML form that the Agent Skills standard suggests.
-pub fn xml_entry(skill: &Skill, description: &str) -> String {
+pub fn xml_entry(name: &str, description: &str, location: &str) -> String {
     format!(
-        "  <skill>\n    <name>{}</name>\n    <description>{description}</description>\n    <location>{}</location>\n  </skill>",
-        skill.name,
-        skill.path.display()
+        "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n    <location>{location}</location>\n  </skill>"
     )
+}
+
+pub fn xml_escaped(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&apos;")
 }
 
 /// The element around entries in the XML form.

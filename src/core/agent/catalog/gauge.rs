@@ -30,6 +30,11 @@ impl Gauge {
         self.cut > 0
     }
 
+    /// Whether the model has to choose among the user's skills by their names alone.
+    pub fn lacks_descriptions(&self) -> bool {
+        self.omits_descriptions && self.skills > 0
+    }
+
     /// The share of the budget that the catalogue would take. Without a budget it is 0.
     pub fn fullness(&self) -> f64 {
         match self.limit() {
@@ -68,7 +73,7 @@ impl Gauge {
         }
         if self.omits_descriptions {
             notes.push(format!(
-                "{title} leaves descriptions out, unless its settings ask for them."
+                "{title} gives its model the names alone, unless its settings ask for descriptions."
             ));
         }
         notes

@@ -2,16 +2,20 @@
 
 mod format;
 mod gauge;
+pub mod record;
 mod settings;
 
-use std::path::{Path, PathBuf};
+use crate::core::agent::settings::switches::Level;
+use crate::core::change::Plan;
+use crate::core::sys::error::Result;
+use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 pub(super) use self::format::{
-    CatalogFormat, PlainCatalog, drop_descriptions, lacks_description, plain_entry, xml_entry,
-    xml_frame,
+    CatalogFormat, ManualOnlyFile, PlainCatalog, drop_descriptions, lacks_description, plain_entry,
+    xml_entry, xml_escaped, xml_frame,
 };
 pub use self::{
     gauge::Gauge,
@@ -22,6 +26,7 @@ use super::{
     discovery::rules::Collision,
     settings::{AgentSettings, switches::Position},
 };
+use crate::core::agent::settings::switches::Switched;
 use crate::core::{agent::Status, sys::env::Env};
 
 /// The budgets that the user has given skilldeck, in characters. Each replaces that of its view's agent.
@@ -117,7 +122,7 @@ impl<'a> Catalog<'a> {
             });
         }
 
-        let bundled = listed_bundled(listing, settings);
+        let bundled = listed_bundled(env, listing, settings);
         let own_cost =
             format.frame_cost(&folders) + bundled.iter().map(|skill| skill.cost).sum::<usize>();
         let budget = match budgets.get(&view) {
@@ -204,15 +209,15 @@ impl<'a> Catalog<'a> {
     /// What a skill's entry would cost with its description and without, if the agent would list it at all.
     pub fn prices_of(&self, skill: &Skill) -> Option<Prices> {
         let format = self.format();
-        if !format.lists(skill) {
-            return None;
-        }
         let settings = &self
             .listing
             .inventory
             .layout
             .settings(self.listing.view)
             .catalog;
+        if !format.lists(skill) || settings.is_withheld {
+            return None;
+        }
         let name_only = format.cost(&format.entry_by_name(skill, &self.folders));
         let full = if settings.omits_descriptions {
             name_only
@@ -267,16 +272,13 @@ impl<'a> Catalog<'a> {
 fn listed_skills(listing: &Listing) -> Vec<&Skill> {
     let agent = listing.view.profile();
     let layout = &listing.inventory.layout;
-    let settings = layout.settings(listing.view);
-
-    let is_listed = |skill: &Skill| {
-        !matches!(position(skill, settings), Position::UserOnly) && agent.catalog.lists(skill)
-    };
+    let is_listed =
+        |skill: &Skill| matches!(level_of(listing, skill), Level::Full | Level::NameOnly);
 
     let mut skills = Vec::new();
     let mut unlisted_winners = HashSet::default();
     for skill in &listing.skills {
-        if !skill.status().is_loaded() {
+        if !skill.status().is_always_loaded() {
             continue;
         }
         if is_listed(skill) {
@@ -303,27 +305,40 @@ fn listed_skills(listing: &Listing) -> Vec<&Skill> {
 }
 
 /// The bundled skills that no switch takes out, and that no skill of the user's replaces.
-fn listed_bundled(listing: &Listing, settings: &AgentSettings) -> Vec<Bundled> {
+fn listed_bundled(env: &Env, listing: &Listing, settings: &AgentSettings) -> Vec<Bundled> {
     let can_be_replaced = listing.view.rules().collision == Collision::FirstWins;
+    let known = &settings.catalog.bundled;
     let mut listed = Vec::new();
-    for bundled in &settings.catalog.bundled {
+    let Some(agent) = listing
+        .view
+        .agent()
+        .filter(|_| !known.is_empty() && !settings.catalog.is_withheld)
+    else {
+        return listed;
+    };
+    // Codex's bundled skills become files once it has run, so its record has none to add.
+    let without_files = match listing.inventory.record_of(env, agent) {
+        Some(record) if can_be_replaced => record.without_files(listing, known),
+        _ => known.clone(),
+    };
+    for bundled in without_files {
         let takes_its_name =
-            |skill: &Skill| skill.name() == bundled.name && skill.status().is_loaded();
+            |skill: &Skill| skill.name() == bundled.name && skill.status().is_always_loaded();
         if can_be_replaced && listing.skills.iter().any(takes_its_name) {
             continue;
         }
-        match settings.switches.position(bundled.name, Path::new("")) {
-            Position::On => listed.push(*bundled),
+        match settings.switches.position(Switched::bundled(&bundled.name)) {
+            Position::On => listed.push(bundled),
             Position::NameOnly => {
                 let cost = listing
                     .view
                     .profile()
                     .catalog
-                    .cost(&plain_entry(bundled.name, ""));
+                    .cost(&plain_entry(&bundled.name, ""));
                 listed.push(Bundled {
                     cost,
                     least_cost: cost,
-                    ..*bundled
+                    ..bundled
                 });
             }
             Position::UserOnly | Position::Off(_) => {}
@@ -333,5 +348,27 @@ fn listed_bundled(listing: &Listing, settings: &AgentSettings) -> Vec<Bundled> {
 }
 
 fn position<'a>(skill: &Skill, settings: &'a AgentSettings) -> &'a Position {
-    settings.switches.position(&skill.name, &skill.file.real)
+    settings.switches.position(skill.as_switched())
+}
+
+/// How much of a loaded skill its view's agent tells the model, before any cut for the budget.
+pub fn level_of(listing: &Listing, skill: &Skill) -> Level {
+    let settings = listing.inventory.layout.settings(skill.view);
+    match position(skill, settings).level() {
+        Level::Off => Level::Off,
+        _ if settings.catalog.is_withheld || !skill.view.profile().catalog.lists(skill) => {
+            Level::WhenTyped
+        }
+        Level::Full if settings.catalog.omits_descriptions => Level::NameOnly,
+        level => level,
+    }
+}
+
+/// Plans the setting with which a view's agent sends descriptions.
+pub fn plan_descriptions(env: &Env, view: View) -> Result<Plan> {
+    let title = view.rules().title;
+    let mut plan = Plan::new(format!("Have {title} send descriptions"));
+    view.profile().catalog.plan_descriptions(&mut plan, env)?;
+    plan.note(format!("{title} will tell its model what each skill is for. That takes more of the catalogue's budget."));
+    Ok(plan)
 }

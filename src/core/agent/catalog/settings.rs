@@ -1,5 +1,7 @@
 //! What an agent's settings make of its catalogue.
 
+use std::borrow::Cow;
+
 /// The room that an agent gives its catalogue.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Budget {
@@ -18,9 +20,9 @@ impl Budget {
 }
 
 /// A skill that comes inside an agent's program. It has no file, but shares the budget.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Bundled {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     /// What its entry costs.
     pub cost: usize,
     /// Its cost once the agent has cut the entry as far as it will.
@@ -31,6 +33,8 @@ pub struct Bundled {
 #[derive(Debug, Default)]
 pub struct CatalogSettings {
     pub budget: Option<Budget>,
+    /// Whether a setting keeps the whole catalogue from the model.
+    pub is_withheld: bool,
     /// Whether the catalogue has names only.
     pub omits_descriptions: bool,
     /// The most characters of a description, where the user can choose that.

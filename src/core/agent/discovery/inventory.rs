@@ -1,5 +1,6 @@
 //! Every skill file in every root, read once for all views.
 
+use super::ignore_files;
 use std::{
     ops::Range,
     path::{Path, PathBuf},
@@ -13,6 +14,10 @@ use super::{
     rules::Route,
     walk::{Folder, FolderEntry, KnownFiles, Place, WalkResult, Walker},
 };
+use crate::core::agent::Agent;
+use crate::core::agent::catalog::record::RecordedCatalog;
+use crate::core::agent::discovery::rules::LooseFiles;
+use crate::core::sys::env::Env;
 use crate::core::{
     agent::{Layout, Root, Scope, View},
     skill::{
@@ -39,6 +44,8 @@ pub struct Inventory {
     by_root: RootRanges,
     /// Positions in `places`, by the real file.
     by_file: OnceLock<HashMap<Arc<Path>, Vec<usize>>>,
+    /// Each agent's own record of its catalogue, by `View::index`. It is read when it is first needed.
+    records: Vec<OnceLock<Option<RecordedCatalog>>>,
     /// Folders that hold no skill, but might come to.
     folders: Vec<PathBuf>,
     /// What is wrong with roots and settings. Each skill has its own problems.
@@ -77,7 +84,7 @@ impl Inventory {
                 continue;
             }
             if !root.path.is_dir() {
-                look_at_non_folder(root, &mut found);
+                look_at_non_folder(root, &walker, &mut found);
                 by_root.insert(key, start..found.places.len());
                 continue;
             }
@@ -96,6 +103,12 @@ impl Inventory {
                     };
                     show_part(Self::new(layout.clone(), part, by_root.clone()));
                 }
+            }
+            if layout
+                .roots_in_question(&root.path)
+                .any(|own| own.walk.avoids.contains(Route::Ignored))
+            {
+                ignore_files::mark(&root.path, &mut found.places[start..]);
             }
         }
         Self::new(layout, found, by_root)
@@ -119,6 +132,7 @@ impl Inventory {
             firsts,
             by_root,
             by_file: OnceLock::new(),
+            records: View::every().map(|_| OnceLock::new()).collect(),
             folders: found.folders,
             problems,
         }
@@ -181,6 +195,26 @@ impl Inventory {
         }
     }
 
+    /// What an agent offered its model in its latest conversation here.
+    pub fn record_of(&self, env: &Env, agent: Agent) -> Option<&RecordedCatalog> {
+        // Reading works in parallel, and so must not run under the cell's lock.
+        let cell = &self.records[View::Agent(agent).index()];
+        if cell.get().is_none() {
+            cell.set(RecordedCatalog::read(env, self, agent)).ok();
+        }
+        cell.get()?.as_ref()
+    }
+
+    /// A view's skill files, and the folders whose times show that one was added or removed.
+    pub fn paths_bearing_on(&self, view: View) -> impl Iterator<Item = &Path> {
+        self.layout.roots(view).iter().flat_map(|root| {
+            let places = self.places[self.places_in(root)].iter();
+            let on_the_way =
+                places.flat_map(|place| place.path.ancestors().take(usize::from(place.depth) + 1));
+            on_the_way.chain([root.path.as_path()])
+        })
+    }
+
     /// Adds whatever would change the result of a scan to a watch list.
     pub fn watch(&self, watch_list: &mut WatchList) {
         for path in &self.layout.consulted {
@@ -222,8 +256,13 @@ fn walker_for<'a>(
         .iter()
         .find(|own| own.path == root.path);
     let walk = in_view.map_or(root.walk, |own| own.walk);
+    let loose_files = layout
+        .roots_in_question(&root.path)
+        .map(|own| own.loose_files)
+        .find(|loose_files| *loose_files != LooseFiles::Nowhere);
     Walker {
         kind: root.kind,
+        loose_files: loose_files.unwrap_or(LooseFiles::Nowhere),
         max_depth: walk.depth.max(root.walk.depth),
         enters_skills: walk.depth > 1 && !walk.avoids.contains(Route::InsideSkill),
         known,
@@ -257,10 +296,12 @@ fn walk_in_parallel(
 }
 
 /// Handles a root that is no folder. Most are simply absent, which is no problem.
-fn look_at_non_folder(root: &Root, found: &mut WalkResult) {
+fn look_at_non_folder(root: &Root, walker: &Walker, found: &mut WalkResult) {
     let is_plugin_command = root.kind == Kind::Command && root.plugin.is_some();
     if is_plugin_command && (root.content().is_some() || root.path.is_file()) {
         found.places.push(Place::of_lone_command(root));
+    } else if walker.loose_files == LooseFiles::InRoot && file::has_extension(&root.path, &["md"]) {
+        found.places.extend(walker.lone_place(&root.path));
     } else if root.path.is_symlink() && !root.path.exists() {
         let problem = Problem::new(Code::BrokenLink, "this root is a link that leads nowhere");
         found.problems.push(problem.in_file(&root.path));

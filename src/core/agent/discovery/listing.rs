@@ -13,6 +13,7 @@ use super::{
     naming, resolve,
     resolve::{FileStatus, FileStatuses},
 };
+use crate::core::skill::problem::Problem;
 use crate::core::{
     agent::{Agent, Inventory, Scope, Skill, Status, View, Why},
     change::Plan,
@@ -106,6 +107,7 @@ impl Listing {
                         Why::Elsewhere
                     },
                     contested: EnumSet::empty(),
+                    caveat: None,
                     ..self.skill(View::All, resolved)
                 });
             }
@@ -146,19 +148,31 @@ impl Listing {
                 .iter()
                 .filter(|agent| matches!(why_in(*agent), Some(Why::BeatenBy(_))))
                 .collect();
-            // The `all` view has no switches. It shows a skill as disabled if no present agent loads it and one has it
-            // off.
-            if agents.is_disjoint(layout.present)
-                && root.plugin.is_none()
-                && let Some(off) = layout
+            // The `all` view has no switches or conditions. Where no present agent simply loads a skill, it shows the best
+            // that one of them makes of it.
+            let best =
+                layout
                     .present
                     .iter()
                     .filter_map(why_in)
-                    .find(|why| why.status() == Status::Disabled)
+                    .min_by_key(|why| match why.status() {
+                        Status::Gated | Status::Shadowed => Status::Skipped,
+                        status => status,
+                    });
+            if let Some(best) = best
+                && root.plugin.is_none()
+                && matches!(
+                    best.status(),
+                    Status::Conditional | Status::Disabled | Status::Unchecked
+                )
             {
-                why = off.clone();
+                why = best.clone();
             }
         }
+        let in_question = view.agent().map_or(layout.present, EnumSet::only);
+        let caveat = (in_question & agents)
+            .iter()
+            .find_map(|agent| self.caveat(agent, first_place));
 
         Skill {
             name: naming::full_name(
@@ -173,10 +187,33 @@ impl Listing {
             root,
             view,
             why,
+            caveat,
             agents,
             contested,
             first_place: Some(first_place),
         }
+    }
+
+    fn caveat(&self, agent: Agent, first_place: u32) -> Option<Arc<Problem>> {
+        let view = View::Agent(agent);
+        let layout = &self.inventory.layout;
+        let caveats = &layout.settings(view).caveats;
+        let resolved = self
+            .resolved(view, first_place)
+            .filter(|_| !caveats.by_name.is_empty())?;
+        let root = &layout.roots(view)[resolved.root as usize];
+        let place = &self.inventory.places[resolved.place as usize];
+        let name = naming::full_name(
+            view.rules().identity,
+            root,
+            place,
+            resolved.prefix.as_deref(),
+        );
+        caveats
+            .of_all
+            .as_ref()
+            .or(caveats.by_name.get(&*name))
+            .cloned()
     }
 
     /// The same file, as an agent sees it.
@@ -190,6 +227,7 @@ impl Listing {
             None => Skill {
                 view,
                 why: Why::Elsewhere,
+                caveat: None,
                 ..skill.clone()
             },
         }

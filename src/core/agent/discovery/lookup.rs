@@ -35,7 +35,7 @@ impl Lookup {
     pub fn new(env: &Env, agent: Agent) -> Self {
         let view = View::Agent(agent);
         let settings = (agent.profile().read_settings)(&mut Reader::new(env));
-        let mut roots = layout::roots_of(env, view, &settings, RootSearch::Usual);
+        let mut roots = layout::roots_of(env, view, &settings, RootSearch::default());
         roots.retain(|root| root.barrier.is_none());
         Self {
             view,
@@ -102,7 +102,7 @@ impl Lookup {
 
     pub fn is_switched_off(&self, skill: &Skill) -> bool {
         matches!(
-            self.switches.position(skill.name(), &skill.file.real),
+            self.switches.position(skill.as_switched()),
             Position::Off(_)
         )
     }

@@ -3,6 +3,7 @@
 
 pub mod checking;
 pub mod forecast;
+mod ignore_files;
 pub mod inventory;
 pub mod layout;
 pub mod listing;

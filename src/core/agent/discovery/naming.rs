@@ -12,6 +12,7 @@ use super::{
     rules::{Identity, Route},
     walk::Place,
 };
+use crate::core::skill::header::FileTrait;
 use crate::core::{
     agent::Root,
     skill::header::{Kind, NAME_LIMIT},
@@ -86,6 +87,9 @@ fn plugin_skill_name(place: &Place) -> Cow<'_, str> {
 fn skill_name(identity: Identity, place: &Place) -> Cow<'_, str> {
     match (identity, place.file.header.name.as_deref()) {
         (Identity::Folder, _) => folder_name(&place.path),
+        (Identity::TextName, _) if place.file.header.traits.contains(FileTrait::NameNotText) => {
+            folder_name(&place.path)
+        }
         (Identity::FileSafeName, Some(name)) if name.contains(UNSAFE_IN_FILE_NAMES) => {
             name.replace(UNSAFE_IN_FILE_NAMES, "-").into()
         }

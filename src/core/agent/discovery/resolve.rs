@@ -10,6 +10,8 @@ use super::{
     rules::{Collision, Gating, Identity, Prefix, Route, Rules},
     walk::Place,
 };
+use crate::core::agent::Scope;
+use crate::core::agent::settings::switches::Switched;
 use crate::core::{
     agent::{
         Inventory, Root, Status, View, Why, discovery::root::Approach, settings::switches::Position,
@@ -86,14 +88,19 @@ impl Resolver<'_> {
         let earlier = self.statuses[first]
             .as_ref()
             .map(|resolved| resolved.why.status());
-        let already_has_its_name = matches!(
+        let is_decided = matches!(
             earlier,
             Some(Status::Active | Status::Ambiguous | Status::Gated)
-        );
+        ) || (earlier == Some(Status::Disabled)
+            && self
+                .view
+                .profile()
+                .switches
+                .is_some_and(|format| format.goes_by_path()));
         // A skill of a set is the user's, though a project has links to it.
         let is_link_to_set =
             root.approach != Approach::ThroughSets && self.in_sets.contains(&(first as u32));
-        if already_has_its_name || is_link_to_set {
+        if is_decided || is_link_to_set {
             return;
         }
 
@@ -156,8 +163,26 @@ impl Resolver<'_> {
         }
         let name = naming::full_name(rules.identity, root, place, prefix);
         let switches = &inventory.layout.settings(self.view).switches;
-        if let Position::Off(reason) = switches.position(&name, &place.file.real) {
+        let switched = Switched {
+            name: &name,
+            real: &place.file.real,
+            path: &place.path,
+            scope: root.scope,
+        };
+        if let Position::Off(reason) = switches.position(switched) {
             return Why::Off(reason.clone());
+        }
+        // A skill that waits for certain files takes no name until then.
+        if root.approach == Approach::InPackage
+            && let Some(package) = root.owner()
+        {
+            return Why::InPackage(package.into());
+        }
+        if root.honours_paths
+            && let Some(patterns) = &place.file.header.paths
+            && !place.file.header.traits.contains(FileTrait::BrokenYaml)
+        {
+            return Why::OnPaths(patterns.clone());
         }
 
         let winner = match self.winners.entry(name) {
@@ -190,10 +215,22 @@ impl Resolver<'_> {
 /// Why an agent would not load this place, whatever other skills there are.
 fn why_skipped(rules: &Rules, root: &Root, place: &Place) -> Option<Why> {
     let header = &place.file.header;
+    if root.scope == Scope::User
+        && place.depth > 1
+        && (place.route & root.walk.avoids).contains(Route::Synced)
+    {
+        return Some(Why::Synced);
+    }
     if place.depth > root.walk.depth {
         return Some(Why::TooDeep(root.walk.depth));
     }
-    if let Some(route) = (place.route & root.walk.avoids).iter().next() {
+    let mut avoids = root.walk.avoids;
+    if root.loose_files.count_at(place.depth)
+        && place.path.extension().is_some_and(|ending| ending == "md")
+    {
+        avoids -= Route::OtherCase;
+    }
+    if let Some(route) = (place.route & avoids).iter().next() {
         return Some(Why::Route(route));
     }
     if let Some(barrier) = &root.barrier {

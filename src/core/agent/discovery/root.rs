@@ -1,10 +1,12 @@
 //! A folder in which skills are looked for.
 
+use std::path::Path;
 use std::{path::PathBuf, sync::Arc};
 
 use serde::Serialize;
 
 use super::rules::{Prefix, Walk};
+use crate::core::agent::discovery::rules::LooseFiles;
 use crate::core::{
     agent::{View, Why, settings::plugins::Plugin},
     skill::{
@@ -52,6 +54,10 @@ pub enum Approach {
     Known,
     /// Its settings or a variable name the place.
     Added,
+    /// It comes across it when it works in that part of the project.
+    InPackage,
+    /// It belongs to an agent that has no profile.
+    OfOtherAgent,
     /// It does not. A project that uses a set has links into it.
     ThroughSets,
 }
@@ -65,6 +71,9 @@ pub struct Root {
     pub approach: Approach,
     /// How the view searches it.
     pub walk: Walk,
+    pub loose_files: LooseFiles,
+    /// Whether a skill's `paths` limit it to some files.
+    pub honours_paths: bool,
     pub plugin: Option<Arc<Plugin>>,
     /// When the plugin's name stands in front of its skills' names.
     pub prefix: Prefix,
@@ -84,6 +93,8 @@ impl Root {
             kind,
             scope,
             walk: View::All.rules().walk,
+            loose_files: LooseFiles::Nowhere,
+            honours_paths: false,
             approach: Approach::Known,
             plugin: None,
             prefix: Prefix::Never,
@@ -106,6 +117,16 @@ impl Root {
     pub(super) fn whole_repository(&self) -> Option<&Repository> {
         let repository = self.repository.as_deref()?;
         (repository.top == self.path).then_some(repository)
+    }
+
+    /// The folder that holds a root such as `.github/skills`.
+    pub fn owner(&self) -> Option<&Path> {
+        self.path.ancestors().nth(2)
+    }
+
+    /// Whether its skills meet those of the usual roots, so that two of one name are a matter for the user.
+    pub fn shares_names(&self) -> bool {
+        !matches!(self.approach, Approach::InPackage | Approach::OfOtherAgent)
     }
 
     /// The text of a command that is defined inline in its plugin's manifest, and so has no file.

@@ -109,6 +109,8 @@ pub enum RootBase {
     MainCheckout,
     /// Folders below the project. Only the agent's own view looks for them.
     Subtree,
+    /// The folders below the project that git does not ignore. Their skills load once the agent works there.
+    Packages,
     User(UserBase),
     /// The comma-separated folders that this variable names.
     Listed(&'static str),
@@ -116,6 +118,8 @@ pub enum RootBase {
     System(SystemFolder),
     /// The roots that the agent's settings add.
     Configured,
+    /// The roots that its settings in the project add.
+    ConfiguredInProject,
     /// The roots of the agent's plugins.
     Plugins,
 }
@@ -136,6 +140,29 @@ pub struct RootRule {
     pub avoids: EnumSet<Route>,
     /// Whether only the files that lie directly in it are loaded.
     pub is_flat: bool,
+    pub loose_files: LooseFiles,
+    /// Whether a skill's `paths` limit it to some files.
+    pub honours_paths: bool,
+}
+
+/// Where in a root any Markdown file with a description counts as a skill.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LooseFiles {
+    Nowhere,
+    InRoot,
+    /// In the folders that have no SKILL.md.
+    InSubfolders,
+}
+
+impl LooseFiles {
+    /// Whether such a file counts where this many folders lie between it and the root.
+    pub fn count_at(self, depth: u8) -> bool {
+        match self {
+            Self::Nowhere => false,
+            Self::InRoot => depth == 0,
+            Self::InSubfolders => depth > 0,
+        }
+    }
 }
 
 pub const fn skills(base: RootBase, path: &'static str) -> RootRule {
@@ -147,6 +174,8 @@ pub const fn skills(base: RootBase, path: &'static str) -> RootRule {
         unless: &[],
         avoids: EnumSet::empty(),
         is_flat: false,
+        loose_files: LooseFiles::Nowhere,
+        honours_paths: false,
     }
 }
 
@@ -176,6 +205,20 @@ impl RootRule {
         Self { avoids, ..self }
     }
 
+    pub const fn with_loose_files(self, loose_files: LooseFiles) -> Self {
+        Self {
+            loose_files,
+            ..self
+        }
+    }
+
+    pub const fn honouring_paths(self) -> Self {
+        Self {
+            honours_paths: true,
+            ..self
+        }
+    }
+
     pub const fn in_scope(self, scope: Scope) -> Self {
         Self {
             scope: Some(scope),
@@ -198,6 +241,8 @@ pub enum Climb {
     UntilHome,
     /// It goes up to `/`.
     Always,
+    /// It goes up to `/`, and passes over the home folder, with or without git.
+    AroundHome,
 }
 
 /// A property of the path from a root to a file. Each displays as a reason to skip the file.
@@ -219,6 +264,10 @@ pub enum Route {
     OtherCase,
     #[strum(to_string = "lies in a folder named synced, which is reserved")]
     Synced,
+    #[strum(to_string = "lies in node_modules")]
+    Vendored,
+    #[strum(to_string = "is matched by a .gitignore, .ignore or .fdignore in its root")]
+    Ignored,
 }
 
 /// What an agent avoids if it loads only a `SKILL.md` in a folder of its own.
@@ -242,6 +291,8 @@ pub enum Identity {
     Folder,
     #[strum(to_string = "`name`, else the folder's name")]
     Name,
+    #[strum(to_string = "`name` if that is text, else the folder's name")]
+    TextName,
     /// Like `Name`, but a linked folder is known only by the name of its target.
     #[strum(to_string = "`name`, else the folder's name")]
     NameOrRealFolder,

@@ -4,6 +4,7 @@ use std::{borrow::Cow, path::Path, sync::Arc};
 
 use enumset::EnumSet;
 
+use crate::core::agent::settings::switches::Switched;
 use crate::core::{
     agent::{Agent, Reason, Root, Scope, Status, View, Why, discovery::root::Approach},
     skill::{
@@ -29,6 +30,8 @@ pub struct Skill {
     pub view: View,
     /// The cause of its status in the view.
     pub why: Why,
+    /// What stands in the way of its use, though it is loaded.
+    pub caveat: Option<Arc<Problem>>,
     /// The agents that load this copy.
     pub agents: EnumSet<Agent>,
     /// The present agents that pick another copy, though this one wins in the view.
@@ -66,6 +69,7 @@ impl Skill {
             } else {
                 Why::Elsewhere
             },
+            caveat: None,
             agents: EnumSet::empty(),
             contested: EnumSet::empty(),
             first_place: None,
@@ -139,7 +143,9 @@ impl Skill {
 
     /// Whether a search can find it: the view loads it, or would once it is installed.
     pub fn is_searchable(&self) -> bool {
-        self.status().is_loaded() || self.why == Why::NotInstalled
+        self.status().is_loaded()
+            || self.status() == Status::Unchecked
+            || self.why == Why::NotInstalled
     }
 
     /// The plugin that it was installed with, or that declares it in its repository.
@@ -160,7 +166,22 @@ impl Skill {
 
     /// Why it is not simply active.
     pub fn reason(&self, env: &Env) -> Option<Reason> {
-        self.why.explain(env, self.view)
+        match &self.caveat {
+            Some(caveat) if self.why == Why::Loaded => {
+                Some(Reason::new(&caveat.message, caveat.code.remedy()))
+            }
+            _ => self.why.explain(env, self.view),
+        }
+    }
+
+    /// What an agent's switches can tell it by.
+    pub fn as_switched(&self) -> Switched<'_> {
+        Switched {
+            name: &self.name,
+            real: &self.file.real,
+            path: &self.path,
+            scope: self.scope(),
+        }
     }
 
     pub fn extensibility(&self) -> Extensibility {

@@ -22,12 +22,16 @@ pub enum Status {
     Active,
     /// It is loaded, but so is another of its name, or the winner is a race.
     Ambiguous,
+    /// It is loaded once the agent works on certain files.
+    Conditional,
     /// It needs a capability that is not given.
     Gated,
     /// Another copy wins.
     Shadowed,
     /// A setting switches it off.
     Disabled,
+    /// What loads it has not been checked against the real program.
+    Unchecked,
     /// This agent does not load it.
     Skipped,
 }
@@ -35,6 +39,11 @@ pub enum Status {
 impl Status {
     /// Whether the model can get the skill.
     pub fn is_loaded(self) -> bool {
+        matches!(self, Self::Active | Self::Ambiguous | Self::Conditional)
+    }
+
+    /// Whether it is loaded from the start of a conversation.
+    pub fn is_always_loaded(self) -> bool {
         matches!(self, Self::Active | Self::Ambiguous)
     }
 
@@ -45,9 +54,9 @@ impl Status {
 
     pub fn tone(self) -> Tone {
         match self {
-            Self::Active => Tone::Good,
+            Self::Active | Self::Conditional => Tone::Good,
             Self::Ambiguous | Self::Gated | Self::Shadowed | Self::Disabled => Tone::Warning,
-            Self::Skipped => Tone::Quiet,
+            Self::Unchecked | Self::Skipped => Tone::Quiet,
         }
     }
 }
@@ -57,14 +66,22 @@ impl Status {
 pub struct Reason {
     /// The cause, as a clause without a full stop.
     pub text: String,
-    pub remedy: Remedy,
+    pub remedy: Option<Remedy>,
 }
 
 impl Reason {
     pub fn new(text: impl Into<String>, remedy: impl Into<Remedy>) -> Self {
         Self {
             text: text.into(),
-            remedy: remedy.into(),
+            remedy: Some(remedy.into()),
+        }
+    }
+
+    /// A reason about which nothing needs doing, or nothing is known to help.
+    pub fn without_remedy(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            remedy: None,
         }
     }
 }
@@ -78,6 +95,14 @@ pub enum Why {
     Beside(Arc<Path>),
     /// This other file wins its name, but is hidden from the model, which gets this one instead.
     ForModel(Arc<Path>),
+    /// It is loaded once a file is touched that matches one of these patterns.
+    OnPaths(Arc<[String]>),
+    /// It is loaded once the agent works in this subfolder of the project.
+    InPackage(Arc<Path>),
+    /// It lies in the folder of this agent, whose rules are not known.
+    OfOtherAgent(Arc<str>),
+    /// It lies where Claude Code is said to keep the skills of the user's account.
+    Synced,
     /// It needs these capabilities.
     Lacks(Arc<[String]>),
     /// This other file of its name wins.
@@ -111,6 +136,8 @@ impl Why {
         match self {
             Self::Loaded => Status::Active,
             Self::Beside(_) | Self::ForModel(_) => Status::Ambiguous,
+            Self::OnPaths(_) | Self::InPackage(_) => Status::Conditional,
+            Self::OfOtherAgent(_) | Self::Synced => Status::Unchecked,
             Self::Lacks(_) => Status::Gated,
             Self::BeatenBy(_) => Status::Shadowed,
             Self::Off(_) => Status::Disabled,
@@ -132,6 +159,20 @@ impl Why {
         let agent = view.agent().map_or("skilldeck", Agent::title);
         let reason = match self {
             Self::Loaded => return None,
+            Self::OnPaths(patterns) => Reason::without_remedy(format!(
+                "it loads only once a file is touched that matches {}",
+                patterns.join(" or ")
+            )),
+            Self::InPackage(folder) => Reason::without_remedy(format!(
+                "it loads only once the agent works in {}",
+                env.short(folder)
+            )),
+            Self::OfOtherAgent(name) => Reason::without_remedy(format!(
+                "it lies in a folder of {name}, whose rules skilldeck does not know"
+            )),
+            Self::Synced => Reason::without_remedy(
+                "it seems to be synced from claude.ai, and then Claude Code loads it while you are signed in",
+            ),
             Self::InOtherSet => Reason::new(
                 "it is in a set that this project does not use",
                 Remedy::ManageSets,
@@ -223,8 +264,9 @@ fn route_advice(route: Route) -> &'static str {
         Route::LinkedFile => "Link its folder instead of the file.",
         Route::LinkedFolder => "Copy the folder instead of linking it.",
         Route::UnderRootSkill => "Move that SKILL.md into a folder of its own, beside this one.",
-        Route::OtherCase => "Rename the file to SKILL.md.",
-        Route::InRoot | Route::InsideSkill | Route::DotFolder | Route::Synced => {
+        Route::OtherCase => "Make it NAME/SKILL.md, in a folder of its own.",
+        Route::Ignored => "Take the pattern that matches it out of that ignore file.",
+        Route::InRoot | Route::InsideSkill | Route::DotFolder | Route::Synced | Route::Vendored => {
             "Move it into a plainly named folder directly in the root."
         }
     }

@@ -13,6 +13,8 @@ use foldhash::HashMap;
 use rustix::fs::OFlags;
 
 use super::rules::Route;
+use crate::core::agent::discovery::rules::LooseFiles;
+use crate::core::skill::header::FileTrait;
 use crate::core::{
     agent::Root,
     change::STAGING,
@@ -151,6 +153,9 @@ impl Folder<'_> {
         if self.depth == 0 && entry.name == "synced" {
             route |= Route::Synced;
         }
+        if entry.name == "node_modules" {
+            route |= Route::Vendored;
+        }
         let real = if entry.file_type.is_symlink() {
             route |= Route::LinkedFolder;
             file::resolve(&path)
@@ -178,6 +183,7 @@ pub struct Walker<'a> {
     pub max_depth: u8,
     /// Whether to look for skills inside skills.
     pub enters_skills: bool,
+    pub loose_files: LooseFiles,
     pub known: &'a KnownFiles<'a>,
     /// Every root's path. A dot-folder that is a root of its own is left to that root.
     pub all_roots: &'a [&'a Path],
@@ -216,6 +222,26 @@ impl Walker<'_> {
         self.place(&folder, skill_file.file_name()?)
     }
 
+    /// Reads a file that an agent's settings name by itself.
+    pub fn lone_place(&self, path: &Path) -> Option<Place> {
+        let mut folder = Folder::root(file::parent(path));
+        folder.route.clear();
+        self.loose_place(&folder, path.file_name()?)
+    }
+
+    /// Reads a Markdown file of any name, if it has a description.
+    fn loose_place(&self, folder: &Folder, name: &OsStr) -> Option<Place> {
+        let mut place = self.place(folder, name)?;
+        let lacking = FileTrait::Unreadable | FileTrait::NoFrontmatter | FileTrait::NoDescription;
+        place.route |= Route::OtherCase;
+        place
+            .file
+            .header
+            .traits
+            .is_disjoint(lacking)
+            .then_some(place)
+    }
+
     fn walk_entry(
         &self,
         folder: &Folder,
@@ -226,12 +252,14 @@ impl Walker<'_> {
         let path = folder.path.join(&entry.name);
         let is_link = entry.file_type.is_symlink();
         let is_folder = entry.file_type.is_dir() || (is_link && path.is_dir());
-        let is_command = self.kind == Kind::Command
-            && !is_folder
-            && path.extension().is_some_and(|ending| ending == "md");
-
-        if is_command || is_skill_file(&path) {
+        let is_markdown = !is_folder && path.extension().is_some_and(|ending| ending == "md");
+        let may_be_loose = self.loose_files.count_at(folder.depth)
+            && !folder.route.contains(Route::InsideSkill)
+            && !is_dotted(&entry.name);
+        if (is_markdown && self.kind == Kind::Command) || is_skill_file(&path) {
             found.places.extend(self.place(folder, &entry.name));
+        } else if is_markdown && may_be_loose {
+            found.places.extend(self.loose_place(folder, &entry.name));
         } else if is_folder {
             if found.folders.len() < folder_limit && self.may_enter(folder, entry, &path) {
                 self.walk_folder(folder, entry, path, found, folder_limit);
@@ -343,6 +371,8 @@ impl Walker<'_> {
 
         if kind == Kind::Skill && depth == 0 {
             route |= Route::InRoot;
+        }
+        if name == SKILL_FILE && depth == 0 {
             route -= Route::UnderRootSkill;
         }
         if kind == Kind::Skill && name != SKILL_FILE {

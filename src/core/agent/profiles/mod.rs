@@ -8,6 +8,7 @@ mod cursor;
 mod gemini;
 mod mewbo;
 mod opencode;
+mod pi;
 #[cfg(test)]
 mod reference;
 mod wave;
@@ -40,6 +41,7 @@ pub enum Agent {
     Gemini,
     Opencode,
     Copilot,
+    Pi,
     Cursor,
     /// Wave, which runs pipelines of other agents.
     Wave,
@@ -54,6 +56,7 @@ impl Agent {
             Self::Gemini => &gemini::PROFILE,
             Self::Opencode => &opencode::PROFILE,
             Self::Copilot => &copilot::PROFILE,
+            Self::Pi => &pi::PROFILE,
             Self::Cursor => &cursor::PROFILE,
             Self::Wave => &wave::PROFILE,
             Self::Mewbo => &mewbo::PROFILE,
@@ -82,6 +85,10 @@ impl Agent {
     pub fn home(self, env: &Env) -> PathBuf {
         let (base, path) = self.rules().home;
         base.resolve(env).join(path).components().collect()
+    }
+
+    pub fn present(env: &Env) -> EnumSet<Self> {
+        Self::all().filter(|agent| agent.is_present(env)).collect()
     }
 
     /// Whether this user or this project shows signs of using it.

@@ -1,5 +1,6 @@
 //! Generates `docs/agents.md` from the agents' rules, and checks that it is current.
 
+use crate::core::agent::discovery::rules::LooseFiles;
 use crate::core::{
     agent::{
         Agent,
@@ -57,6 +58,8 @@ fn describe_root(root: &RootRule) -> String {
             format!("`{path}` of the main checkout, in a worktree that has none")
         }
         RootBase::Subtree => format!("`{path}` up to five levels below the project"),
+        RootBase::Packages => format!("`{path}` in the project's subfolders, once it works there"),
+        RootBase::ConfiguredInProject => "the folders that its settings in the project add".into(),
         RootBase::User(base) => describe_user_root(base, path),
         RootBase::Listed(var) => format!("`${var}/{path}`"),
         RootBase::System(folder) => describe_system_root(folder, path),
@@ -68,6 +71,13 @@ fn describe_root(root: &RootRule) -> String {
     }
     if root.is_flat {
         words += " without subfolders";
+    }
+    match root.loose_files {
+        LooseFiles::Nowhere => {}
+        LooseFiles::InRoot => words += ", with any described `.md` file at the top",
+        LooseFiles::InSubfolders => {
+            words += ", with any described `.md` file in a subfolder that has no SKILL.md"
+        }
     }
     if !root.unless.is_empty() {
         words += &format!(", unless `{}` is set", root.unless.join("` or `"));

@@ -171,6 +171,7 @@ fn drop_empty_levels(object: &CstObject, keys: &[&str]) {
 mod tests {
     use super::*;
     use crate::core::agent::settings::switches::Target;
+    use std::path::PathBuf;
 
     const OBJECT: Shape = Shape::Object {
         on: "on",
@@ -190,6 +191,8 @@ mod tests {
 
     fn off(name: &str) -> SwitchEdit {
         SwitchEdit::Set(SwitchEntry {
+            path: PathBuf::new(),
+            base: None,
             name: name.into(),
             real: name.into(),
             value: Value::Off,

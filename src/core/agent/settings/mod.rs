@@ -4,6 +4,7 @@ pub mod json_switches;
 pub mod plugins;
 pub mod switches;
 
+use std::collections::HashMap;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -31,7 +32,10 @@ pub struct AgentSettings {
     pub switches: Switches,
     /// The folders of skills that the settings add.
     pub roots: Vec<PathBuf>,
+    /// Those that its settings in the project add, where such come first.
+    pub project_roots: Vec<PathBuf>,
     pub plugins: Vec<Plugin>,
+    pub caveats: Caveats,
     /// Why the agent reads none of the project's roots, if that is so.
     pub project_barred: Option<Arc<Reason>>,
     /// Why it reads none of the user's own roots, if that is so.
@@ -39,6 +43,13 @@ pub struct AgentSettings {
     /// The roots that a setting switches off, and why.
     pub roots_off: Vec<(PathBuf, Arc<Reason>)>,
     pub catalog: CatalogSettings,
+}
+
+/// What stands in the way of skills that an agent loads.
+#[derive(Debug, Default)]
+pub struct Caveats {
+    pub of_all: Option<Arc<Problem>>,
+    pub by_name: HashMap<String, Arc<Problem>>,
 }
 
 /// The settings reader for an agent that has no settings about skills.

@@ -1,5 +1,6 @@
 //! The entries in an agent's settings that switch skills on and off.
 
+use globset::GlobMatcher;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -7,6 +8,8 @@ use std::{
 
 use foldhash::HashMap;
 
+use crate::core::agent::settings::file;
+use crate::core::skill::file::SKILL_FILE;
 use crate::core::{
     agent::{Reason, Scope},
     sys::{env::Env, error::Result, wildcard::Wildcard},
@@ -39,9 +42,14 @@ pub trait SwitchFormat: Sync {
         target.is_exact()
     }
 
-    /// Whether one skill of a plugin can be switched off without the others.
-    fn reaches_into_plugins(&self) -> bool {
-        true
+    /// Why one skill of a plugin cannot be switched, in words between the agent's name and the plugin's.
+    fn plugin_obstacle(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether an entry names the path by which the agent first finds a skill, and holds only in its file's own scope.
+    fn goes_by_path(&self) -> bool {
+        false
     }
 
     /// Whether this other file would overrule an entry in the project's usual one.
@@ -120,16 +128,76 @@ pub enum Target {
     /// With `*` and `?`.
     Pattern(Wildcard),
     File(PathBuf),
+    /// The file that is found at this path in a root of this scope. `written` is the entry that says so.
+    Path {
+        path: PathBuf,
+        scope: Scope,
+        written: String,
+    },
+    Glob(PathGlob),
+}
+
+/// A pattern for the skills in a folder. It may match a skill's file or its folder, by name or by path.
+#[derive(Debug, Clone)]
+pub struct PathGlob {
+    pub matcher: GlobMatcher,
+    pub scope: Scope,
+    /// The folder whose skills it is about.
+    pub below: PathBuf,
+    /// Where a relative pattern starts.
+    pub base: PathBuf,
+}
+
+impl PathGlob {
+    fn matches(&self, skill: Switched) -> bool {
+        if skill.scope != self.scope || !skill.path.starts_with(&self.below) {
+            return false;
+        }
+        let folder = skill
+            .path
+            .parent()
+            .filter(|_| skill.path.ends_with(SKILL_FILE));
+        std::iter::once(skill.path).chain(folder).any(|path| {
+            self.matcher.is_match(path)
+                || self.matcher.is_match(file::relative(&self.base, path))
+                || self.matcher.is_match(&*file::name_of(path))
+        })
+    }
+}
+
+/// What a switch can tell a skill by.
+#[derive(Clone, Copy)]
+pub struct Switched<'a> {
+    pub name: &'a str,
+    pub real: &'a Path,
+    /// The path by which the agent finds it.
+    pub path: &'a Path,
+    pub scope: Scope,
+}
+
+impl<'a> Switched<'a> {
+    /// A skill that has no file.
+    pub fn bundled(name: &'a str) -> Self {
+        Self {
+            name,
+            real: Path::new(""),
+            path: Path::new(""),
+            scope: Scope::System,
+        }
+    }
 }
 
 impl Target {
-    fn matches(&self, name: &str, real: &Path) -> bool {
+    fn matches(&self, skill: Switched) -> bool {
+        let name = skill.name;
         match self {
             Self::Everything => true,
             Self::Name(wanted) => wanted == name,
             Self::NameInAnyCase(wanted) => wanted.to_lowercase() == name.to_lowercase(),
             Self::Pattern(pattern) => pattern.matches(name),
-            Self::File(path) => path == real,
+            Self::File(path) => path == skill.real,
+            Self::Path { path, scope, .. } => path == skill.path && *scope == skill.scope,
+            Self::Glob(glob) => glob.matches(skill),
         }
     }
 
@@ -137,13 +205,17 @@ impl Target {
     pub fn name(&self) -> Option<&str> {
         match self {
             Self::Name(name) | Self::NameInAnyCase(name) => Some(name),
-            Self::Everything | Self::Pattern(_) | Self::File(_) => None,
+            Self::Everything
+            | Self::Pattern(_)
+            | Self::File(_)
+            | Self::Path { .. }
+            | Self::Glob(_) => None,
         }
     }
 
     /// Whether it names its skills, by name or by file.
     pub fn is_exact(&self) -> bool {
-        !matches!(self, Self::Everything | Self::Pattern(_))
+        !matches!(self, Self::Everything | Self::Pattern(_) | Self::Glob(_))
     }
 }
 
@@ -197,31 +269,41 @@ impl Switches {
             Target::Name(name) | Target::NameInAnyCase(name) => {
                 self.by_name.entry(name.to_lowercase()).or_default()
             }
-            Target::File(path) => self.by_file.entry(path.clone()).or_default(),
-            Target::Everything | Target::Pattern(_) => &mut self.general,
+            Target::File(path) | Target::Path { path, .. } => {
+                self.by_file.entry(path.clone()).or_default()
+            }
+            Target::Everything | Target::Pattern(_) | Target::Glob(_) => &mut self.general,
         };
         positions.push(self.all.len());
         self.all.push(switch);
     }
 
     /// The switches that concern a skill, with the deciding one last.
-    pub fn matching(&self, name: &str, real: &Path) -> Vec<&Switch> {
+    pub fn matching(&self, skill: Switched) -> Vec<&Switch> {
         if self.all.is_empty() {
             return Vec::new();
         }
         let mut positions = self.general.clone();
-        positions.extend(self.by_name.get(&name.to_lowercase()).into_iter().flatten());
-        positions.extend(self.by_file.get(real).into_iter().flatten());
+        positions.extend(
+            self.by_name
+                .get(&skill.name.to_lowercase())
+                .into_iter()
+                .flatten(),
+        );
+        for path in [skill.real, skill.path] {
+            positions.extend(self.by_file.get(path).into_iter().flatten());
+        }
         positions.sort_unstable();
+        positions.dedup();
         let candidates = positions.into_iter().map(|position| &self.all[position]);
         candidates
-            .filter(|switch| switch.target.matches(name, real))
+            .filter(|switch| switch.target.matches(skill))
             .collect()
     }
 
     /// What the deciding switch makes of a skill.
-    pub fn position(&self, name: &str, real: &Path) -> &Position {
-        match self.matching(name, real).last() {
+    pub fn position(&self, skill: Switched) -> &Position {
+        match self.matching(skill).last() {
             Some(switch) => &switch.position,
             None => &Position::On,
         }
@@ -243,6 +325,10 @@ pub struct SwitchEntry {
     pub name: String,
     /// The skill's real file.
     pub real: PathBuf,
+    /// The path by which the agent finds it.
+    pub path: PathBuf,
+    /// The folder that holds its root, unless a setting names that root.
+    pub base: Option<PathBuf>,
     pub value: Value,
     /// Whether the skill's existing entry is the deciding one, and so can be edited in place.
     pub is_deciding: bool,

@@ -94,7 +94,10 @@ impl CatalogCosts {
         let mut names = HashSet::default();
         for skill in &listing.skills {
             let is_switched_off = matches!(skill.why, Why::Off(_)) && skill.root.barrier.is_none();
-            if !skill.status().is_loaded() && !is_switched_off && !fits.contains_key(skill.path()) {
+            if !skill.status().is_always_loaded()
+                && !is_switched_off
+                && !fits.contains_key(skill.path())
+            {
                 continue;
             }
             let Some(prices) = catalog.prices_of(skill) else {
@@ -105,7 +108,7 @@ impl CatalogCosts {
             }
             rows.push(SkillCost {
                 skill: skill.clone(),
-                level: switches.position(skill.name(), &skill.file.real).level(),
+                level: switches.position(skill.as_switched()).level(),
                 prices,
                 fit: fits.get(skill.path()).copied().unwrap_or(Fit::Whole),
                 obstacle: match view.agent() {

@@ -1,6 +1,7 @@
 //! All that is known about one skill.
 
 use super::{Deck, LookAlike};
+use crate::core::agent::{catalog, settings::switches::Level};
 use crate::core::{
     agent::{Agent, Skill, Status},
     inspect::{reach::Reviewed, search::similar},
@@ -139,7 +140,7 @@ impl<'a> Details<'a> {
             ),
             None => section.row("extensibility", skill.extensibility()),
         }
-        section.row("invoked by", who_can_invoke(skill));
+        section.row("invoked by", self.who_can_invoke());
 
         let needs: Vec<_> = skill.capabilities().cloned().collect();
         if !needs.is_empty() {
@@ -150,6 +151,40 @@ impl<'a> Details<'a> {
         }
         add_installation(&mut section, self.deck.env(), skill);
         section
+    }
+
+    /// Not every agent heeds the frontmatter's flags, so this goes by the agents that load the skill.
+    fn who_can_invoke(&self) -> String {
+        let listing = &self.deck.listing;
+        let mut offering = Vec::new();
+        let mut withholding = Vec::new();
+        for agent in listing.agents_in_question() & self.skill.agents {
+            match catalog::level_of(listing, &listing.seen_by(&self.skill, agent)) {
+                Level::Full | Level::NameOnly => offering.push(agent.title()),
+                Level::WhenTyped | Level::Off => withholding.push(agent.title()),
+            }
+        }
+        let header = &self.skill.file.header;
+        let by_model = if header.hidden_from_user {
+            "the model only (user-invocable: false)"
+        } else {
+            "the model and the user"
+        };
+        match (offering.as_slice(), withholding.as_slice()) {
+            ([], []) if header.hidden_from_model => {
+                "the user, in agents that heed disable-model-invocation".to_owned()
+            }
+            (_, []) => by_model.to_owned(),
+            ([], _) if header.hidden_from_user => {
+                "nobody, since it is hidden from both the model and the user".to_owned()
+            }
+            ([], _) => format!("the user only, in {}", text::all_of(&withholding)),
+            _ => format!(
+                "the user only in {}, and the model too in {}",
+                text::all_of(&withholding),
+                text::all_of(&offering)
+            ),
+        }
     }
 
     fn add_paths(&self, section: &mut Section) {
@@ -195,6 +230,12 @@ impl<'a> Details<'a> {
             }
             if let Some(reason) = &reason {
                 words += &format!(": {}", reason.text);
+            } else {
+                words += match catalog::level_of(&self.deck.listing, skill) {
+                    Level::NameOnly => ", but its model gets the name without the description",
+                    Level::WhenTyped => ", but only when you type its name",
+                    Level::Full | Level::Off => "",
+                };
             }
 
             if !is_present {
@@ -208,7 +249,7 @@ impl<'a> Details<'a> {
             };
             section.toned(agent, words, tone);
             if let Some(reason) = reason {
-                section.hint(reason.remedy);
+                section.hint_if_any(reason.remedy);
             }
         }
         section
@@ -272,19 +313,9 @@ fn add_status(section: &mut Section, env: &Env, skill: &Skill) {
                 format!("{status}: {}", reason.text),
                 status.tone(),
             );
-            section.hint(reason.remedy);
+            section.hint_if_any(reason.remedy);
         }
         None => section.toned("status", status, status.tone()),
-    }
-}
-
-fn who_can_invoke(skill: &Skill) -> &'static str {
-    let header = &skill.file.header;
-    match (header.hidden_from_model, header.hidden_from_user) {
-        (false, false) => "the model and the user",
-        (true, false) => "the user only (disable-model-invocation)",
-        (false, true) => "the model only (user-invocable: false)",
-        (true, true) => "nobody (disable-model-invocation, user-invocable: false)",
     }
 }
 

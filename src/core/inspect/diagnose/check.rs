@@ -1,5 +1,7 @@
 //! Validating skills, and repairing what is safe to repair.
 
+use crate::core::agent::discovery::root::Approach;
+use crate::core::skill::repository::{omission, plugin, validate};
 use std::{
     cell::LazyCell,
     path::{Path, PathBuf},
@@ -8,7 +10,7 @@ use std::{
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{Tally, manifests};
+use super::Tally;
 use crate::core::{
     agent::{CheckRules, Listing, Skill, discovery::forecast::Forecast},
     change::Plan,
@@ -83,7 +85,10 @@ impl Targets {
         let listing = LazyCell::new(|| context.listing());
         let mut targets = Self::default();
         if wanted.is_empty() {
-            let in_view = listing.skills.iter().filter(|skill| skill.is_in_view());
+            let in_view = listing
+                .skills
+                .iter()
+                .filter(|skill| is_checked_unasked(&context.env, skill));
             targets.skills.extend(in_view.cloned());
             targets.manifests = manifests_of(&listing).to_vec();
         }
@@ -135,6 +140,7 @@ impl Targets {
         let is_manifest = MARKETPLACES
             .iter()
             .chain(&MANIFESTS)
+            .chain(&[plugin::TOP_MANIFEST])
             .any(|name| path.ends_with(name));
         if is_manifest {
             self.manifests.push(path);
@@ -187,9 +193,31 @@ impl Targets {
     pub fn check(&self, rules: &CheckRules) -> CheckReport<'_> {
         CheckReport {
             skills: run(rules, &self.skills),
-            in_manifests: manifests::problems(&self.manifests, rules),
+            in_manifests: manifest_problems(&self.manifests, rules),
         }
     }
+}
+
+/// A package among a project's fixtures or examples may hold skills that are broken on purpose.
+fn is_checked_unasked(env: &Env, skill: &Skill) -> bool {
+    let is_fixture = skill.root.approach == Approach::InPackage
+        && skill.root.owner().is_some_and(|package| {
+            omission::of_folders(&file::relative(env.folder(), package)).is_some()
+        });
+    skill.is_in_view() && !is_fixture
+}
+
+/// All that is wrong with some manifests, as far as the rules report it.
+pub(super) fn manifest_problems(manifests: &[PathBuf], rules: &CheckRules) -> Vec<FileProblem> {
+    let mut found = Vec::new();
+    for path in manifests {
+        for fault in validate::faults_of(path) {
+            if rules.reports(fault.problem.code) {
+                found.push(fault.problem.in_file(path));
+            }
+        }
+    }
+    found
 }
 
 /// The manifests of the repository that the user is working in.

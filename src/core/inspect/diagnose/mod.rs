@@ -2,7 +2,6 @@
 
 pub mod check;
 pub mod doctor;
-mod manifests;
 
 use crate::core::skill::problem::Problem;
 

@@ -175,7 +175,9 @@ fn refuse_gated(env: &Env, skill: &Skill) -> Result<()> {
         && let Some(reason) = skill.reason(env)
     {
         let message = format!("{} is gated: {}", skill.name(), reason.text);
-        return Err(Error::refused(message).hint(reason.remedy));
+        let mut error = Error::refused(message);
+        error.remedies.extend(reason.remedy);
+        return Err(error);
     }
     Ok(())
 }

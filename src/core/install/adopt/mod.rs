@@ -65,7 +65,7 @@ pub fn can_be_adopted(env: &Env, skill: &Skill, destination: Destination) -> boo
         && is_here
         && file::parent(folder) == skill.root.path
         && !file::name_of(folder).starts_with('.')
-        && skill.root.approach != Approach::Added
+        && !matches!(skill.root.approach, Approach::Added | Approach::InPackage)
         && !skill.is_in_set()
         && skill.file.is_readable()
         && skill.real_folder().is_some()
@@ -238,7 +238,13 @@ fn chosen(env: &Env, listing: &Listing, request: &Request) -> Result<BTreeMap<St
     let name_of = |skill: &Skill| file::name_of(file::parent(skill.path())).into_owned();
     let mut all: BTreeMap<String, Vec<Skill>> = BTreeMap::new();
     for skill in listing.in_view(View::All).skills {
-        if can_be_adopted(env, &skill, request.destination) {
+        // An unchecked agent may not follow links, so its copy is taken only where the user names it.
+        let is_wanted = skill.root.approach != Approach::OfOtherAgent
+            || request
+                .skills
+                .iter()
+                .any(|named| named.file.real == skill.file.real);
+        if is_wanted && can_be_adopted(env, &skill, request.destination) {
             all.entry(name_of(&skill)).or_default().push(skill);
         }
     }

@@ -64,11 +64,7 @@ pub fn prepare(env: &Env, request: &Request, monitor: &Monitor) -> Result<Restor
         env,
         request,
         layout: Layout::of_agents(env),
-        placement: Placement {
-            destination: Destination::User,
-            agents: request.restore.agents.clone(),
-            force: false,
-        },
+        placement: Placement::for_agents(request.restore.agents.clone()),
     };
     let versions: Vec<_> = export
         .skills

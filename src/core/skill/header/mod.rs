@@ -5,6 +5,7 @@ mod file_trait;
 mod lost_words;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use enumset::EnumSet;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
@@ -48,10 +49,12 @@ pub struct Header {
     pub capabilities: Vec<String>,
     /// Whether `disable-model-invocation` is on.
     pub hidden_from_model: bool,
+    /// Whether it is on as a plain `true`, and not as `yes` or as text.
+    pub is_strictly_hidden: bool,
     /// Whether `user-invocable` is off.
     pub hidden_from_user: bool,
-    /// Whether it has `paths`, and so is listed only once a matching file has been touched.
-    pub has_paths: bool,
+    /// The patterns of `paths`, where they limit the skill to some files.
+    pub paths: Option<Arc<[String]>>,
     /// Whether it has `context: fork`, and so runs in a subagent of its own.
     pub is_forked: bool,
     /// The traits by which agents decide whether to load the file.
@@ -86,9 +89,10 @@ impl Header {
             allowed_tools: allowed_tools(map),
             capabilities: required_capabilities(map),
             hidden_from_model: map.get("disable-model-invocation").flag() == Some(true),
+            is_strictly_hidden: matches!(map.get("disable-model-invocation"), Yaml::Bool(true)),
             hidden_from_user: map.get("user-invocable").flag() == Some(false),
             is_forked: map.get("context").scalar() == Some("fork"),
-            has_paths: *map.get("paths") != Yaml::Null,
+            paths: limiting_paths(map.get("paths")),
             ..Self::default()
         }
     }
@@ -208,4 +212,17 @@ fn required_capabilities(map: &Yaml) -> Vec<String> {
         }
     }
     capabilities
+}
+
+fn limiting_paths(value: &Yaml) -> Option<Arc<[String]>> {
+    let mut patterns = Vec::new();
+    for item in std::iter::once(value).chain(value.items()) {
+        if let Yaml::Text(pattern) = item
+            && !pattern.trim().is_empty()
+        {
+            patterns.push(pattern.trim().to_owned());
+        }
+    }
+    let is_everything = |pattern: &String| pattern == "**" || pattern == "**/**";
+    (!patterns.iter().all(is_everything)).then(|| patterns.into())
 }

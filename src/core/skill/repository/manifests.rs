@@ -129,7 +129,7 @@ impl<'a> Declarations<'a> {
                 self.add_marketplace(folder, &marketplace);
             }
         }
-        if MANIFESTS.into_iter().any(may_exist) {
+        if MANIFESTS.into_iter().any(may_exist) || may_exist(plugin::TOP_MANIFEST) {
             self.add_own_manifests(folder);
         }
     }
@@ -155,6 +155,16 @@ impl<'a> Declarations<'a> {
     }
 
     fn add_own_manifests(&mut self, plugin: &Path) {
+        let at_top = plugin.join(plugin::TOP_MANIFEST);
+        if plugin::is_top_manifest(&at_top)
+            && let Some(mut manifest) = self.parse::<Manifest>(&at_top)
+        {
+            // The standard has no field for skills. They lie in `skills`.
+            manifest
+                .skills
+                .take_if(|_| plugin::follows_standard(&at_top));
+            self.add_plugin(plugin, &manifest);
+        }
         for path in MANIFESTS {
             if let Some(manifest) = self.parse(&plugin.join(path)) {
                 self.add_plugin(plugin, &manifest);

@@ -5,6 +5,7 @@ pub mod manifests;
 pub mod omission;
 pub mod pick;
 pub mod plugin;
+pub mod validate;
 
 use std::path::{Path, PathBuf};
 
@@ -115,10 +116,17 @@ pub fn markers(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let names = MARKETPLACES
         .into_iter()
         .chain(MANIFESTS)
-        .chain([SKILL_FILE]);
+        .chain([SKILL_FILE, plugin::TOP_MANIFEST]);
     names.map(|name| folder.join(name))
 }
 
 fn is_repository(folder: &Path) -> bool {
-    markers(folder).any(|marker| marker.is_file())
+    let counts = |marker: PathBuf| {
+        if marker == folder.join(plugin::TOP_MANIFEST) {
+            plugin::is_top_manifest(&marker)
+        } else {
+            marker.is_file()
+        }
+    };
+    markers(folder).any(counts)
 }

@@ -8,6 +8,8 @@ use std::{
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
+use crate::core::sys::config_file;
+use crate::core::sys::config_file::Dialect;
 use crate::core::sys::file;
 
 /// Where a plugin's manifest lies in its folder.
@@ -15,6 +17,31 @@ pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 /// Where Claude Code's form of a marketplace's list lies in its folder.
 pub const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+
+/// Where the manifest of Agent Plugins lies, and Copilot CLI's own.
+pub const TOP_MANIFEST: &str = "plugin.json";
+
+/// What the `$schema` of every version of that standard starts with, and the one that agents know.
+pub const STANDARD_SCHEMAS: &str = "https://agent-plugins.org/schemas/";
+pub const STANDARD_SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
+
+/// Whether a `plugin.json` is at the top of an agent's plugin. Other programs have files of that name too.
+pub fn is_top_manifest(path: &Path) -> bool {
+    path.ends_with(TOP_MANIFEST)
+        && path.is_file()
+        && (path.with_file_name("skills").is_dir() || follows_standard(path))
+}
+
+/// Whether a manifest says that it follows some version of Agent Plugins.
+pub fn follows_standard(path: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Header {
+        #[serde(rename = "$schema")]
+        schema: String,
+    }
+    let header: Option<Header> = config_file::read(path, Dialect::Json).ok().flatten();
+    header.is_some_and(|header| header.schema.starts_with(STANDARD_SCHEMAS))
+}
 
 /// A plugin's manifest. A marketplace's entry for a plugin has the same fields.
 #[derive(Debug, Default, Deserialize)]
@@ -24,6 +51,24 @@ pub struct Manifest {
     pub skills: Option<Strings>,
     pub commands: Option<DeclaredCommands>,
     requires_capabilities: Option<Strings>,
+    dependencies: Option<Dependencies>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Dependencies {
+    List(Vec<Dependency>),
+    Other(IgnoredAny),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Dependency {
+    Id(String),
+    Described {
+        name: String,
+        marketplace: Option<String>,
+    },
 }
 
 impl Manifest {
@@ -32,6 +77,21 @@ impl Manifest {
             Some(names) => names.as_slice().to_vec(),
             None => Vec::new(),
         }
+    }
+
+    /// The plugins that it needs, each as `name` or as `name@marketplace`.
+    pub fn dependencies(&self) -> Vec<String> {
+        let Some(Dependencies::List(list)) = &self.dependencies else {
+            return Vec::new();
+        };
+        let id_of = |dependency: &Dependency| match dependency {
+            Dependency::Described {
+                name,
+                marketplace: Some(marketplace),
+            } => format!("{name}@{marketplace}"),
+            Dependency::Id(name) | Dependency::Described { name, .. } => name.clone(),
+        };
+        list.iter().map(id_of).collect()
     }
 
     /// Every path that it gives for skills and commands, as written.

@@ -1,6 +1,7 @@
 //! Choosing levels on the Budget screen, and applying them as one plan.
 
 use super::BudgetScreen;
+use crate::tui::flows::lifecycle::SendDescriptions;
 use crate::{
     core::{
         agent::{View, placement::Destination, settings::switches::Level},
@@ -127,6 +128,12 @@ impl BudgetScreen {
 
     /// Replaces this agent's unapplied changes with the least change that fits its budget.
     pub(super) fn fit(&mut self, app: &App) -> Result<Vec<Step>> {
+        if let Some(costs) = self.costs()
+            && costs.gauge.lacks_descriptions()
+            && !costs.gauge.is_over()
+        {
+            return Ok(vec![changes::propose(SendDescriptions(costs.gauge.view))]);
+        }
         let (Some(costs), Some(usage)) = (self.costs(), &app.insights.usage) else {
             return Err(
                 Error::refused("the uses are still being counted").hint("Try again in a moment.")

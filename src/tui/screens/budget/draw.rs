@@ -8,6 +8,7 @@ use ratatui::{
 };
 
 use super::BudgetScreen;
+use crate::core::agent::catalog::Gauge;
 use crate::{
     core::{
         agent::{catalog::Fit, settings::switches::Level},
@@ -88,7 +89,7 @@ impl BudgetScreen {
         );
         let entry = self
             .selected()
-            .map(|row| entry(app, row, row.level_after(changes)))
+            .map(|row| entry(app, &costs.gauge, row, row.level_after(changes)))
             .unwrap_or_default();
         draw_text_pane(
             &title,
@@ -202,6 +203,8 @@ fn draw_gauge(
             if is_over {
                 let excess = total.saturating_sub(budget);
                 figures.push_span(span(&format!("  {excess} over"), theme::WARNING));
+            } else if gauge.lacks_descriptions() {
+                figures.push_span(span("  names only", theme::WARNING));
             } else {
                 figures.push_span(span("  fits", theme::GOOD));
             }
@@ -232,6 +235,12 @@ fn draw_gauge(
             text::count(gauge.cut, "skill")
         );
         span(&words, theme::WARNING)
+    } else if gauge.lacks_descriptions() {
+        let words = format!(
+            "The model gets no descriptions, and must guess from the names. {} turns them on.",
+            keys.key(ListAction::Check)
+        );
+        span(&words, theme::WARNING)
     } else {
         span(
             "The model reads this list in every conversation, to choose a skill.",
@@ -253,8 +262,11 @@ fn draw_gauge(
 }
 
 /// What a skill's level means, its use, and its description.
-fn entry(app: &App, row: &SkillCost, level: Level) -> Doc {
+fn entry(app: &App, gauge: &Gauge, row: &SkillCost, level: Level) -> Doc {
     let meaning = match level {
+        Level::Full if gauge.omits_descriptions => {
+            "The model gets its name alone, since this agent sends no descriptions."
+        }
         Level::Full => "The model gets its name and its description.",
         Level::NameOnly => "The model gets its name alone, and can still choose it.",
         Level::WhenTyped => "The model is not told of it. You can still call it by its name.",

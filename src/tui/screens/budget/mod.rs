@@ -173,6 +173,11 @@ impl Screen for BudgetScreen {
             ]);
         } else if self.costs().is_some_and(|costs| costs.gauge.is_over()) {
             actions.push((ListAction::Check.into(), "fit the budget"));
+        } else if self
+            .costs()
+            .is_some_and(|costs| costs.gauge.lacks_descriptions())
+        {
+            actions.push((ListAction::Check.into(), "send descriptions"));
         }
         let can_be_changed =
             !self.marked.is_empty() || self.selected().is_some_and(|row| row.obstacle.is_none());

@@ -67,7 +67,7 @@ impl SkillsScreen {
             SkillsAction::Update => steps.push(update::check(self.marked_or_selected(app)?)),
             SkillsAction::Review => steps.push(facts::review(self.marked_or_selected(app)?)),
             SkillsAction::Toggle => steps.push(lifecycle::flip(self.marked_or_selected(app)?)),
-            SkillsAction::LinkIn => steps.push(lifecycle::link_in(self.marked_or_selected(app)?)?),
+            SkillsAction::LinkIn => steps.push(lifecycle::link_in(self.marked_or_selected(app)?)),
             SkillsAction::Remove => steps.push(lifecycle::remove(self.marked_or_selected(app)?)),
             SkillsAction::Pack => steps.push(author::ask_where_to_pack(self.skill()?)),
             SkillsAction::Split => steps.push(author::choose_section(self.skill()?)),

@@ -9,6 +9,7 @@ use std::{
 
 use foldhash::HashSet;
 
+use crate::core::agent::Status;
 use crate::core::{
     agent::{Agent, Listing, Skill, View, Why},
     change::Plan,
@@ -146,7 +147,10 @@ impl<'a> Forecast<'a> {
                 && earlier.iter().any(was_beside)
             {
                 effects.insert((Effect::LoadsInstead(env.short(skill.path())), name));
-            } else if is_new && let Some(reason) = skill.reason(env) {
+            } else if is_new
+                && skill.status() == Status::Ambiguous
+                && let Some(reason) = skill.reason(env)
+            {
                 effects.insert((Effect::Doubles(reason.text), name));
             }
         }

@@ -1,13 +1,16 @@
 //! Where each view looks on this machine: its rules, applied to the environment and the agents' settings.
 
+pub mod packages;
 mod roots;
 mod union;
 
+use std::path::Path;
 use std::{path::PathBuf, sync::Arc};
 
 use enumset::EnumSet;
 
 pub use self::roots::{RootSearch, roots_of, upward};
+use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{
         Agent, Root, Scope, View,
@@ -20,6 +23,15 @@ use crate::core::{
 /// The folder of the skills that are in sets. No agent reads it, and projects have links into it.
 pub fn set_store(env: &Env) -> PathBuf {
     file::resolve(&env.data_dir()).join("sets")
+}
+
+/// Where to look, beside the agents' usual roots.
+#[derive(Default)]
+pub struct Search {
+    pub extra_roots: Vec<PathBuf>,
+    pub other_agents: Vec<OtherAgent>,
+    /// The subfolders of the project that have roots of their own.
+    pub packages: Vec<PathBuf>,
 }
 
 /// The roots and the settings of every view.
@@ -45,26 +57,24 @@ pub struct Layout {
 impl Layout {
     /// The agents' own roots, for work that is not about any repository's skills.
     pub fn of_agents(env: &Env) -> Self {
-        Self::new(env, View::All, &[], None)
+        let search = Search {
+            other_agents: OtherAgent::all(&[]),
+            ..Search::default()
+        };
+        Self::new(env, View::All, &search, None)
     }
 
     /// Reads every agent's settings, and works out the roots. It looks at no skill.
-    pub fn new(
-        env: &Env,
-        view: View,
-        extra_roots: &[PathBuf],
-        repository: Option<Repository>,
-    ) -> Self {
+    pub fn new(env: &Env, view: View, search: &Search, repository: Option<Repository>) -> Self {
         let repository = repository.map(Arc::new);
         let mut reader = Reader::new(env);
         let mut settings = Vec::new();
         let mut roots = Vec::new();
         for each in View::every() {
             let own_settings = (each.profile().read_settings)(&mut reader);
-            let reach = if each == view {
-                RootSearch::AlsoBelowProject
-            } else {
-                RootSearch::Usual
+            let reach = RootSearch {
+                enters_subtree: each == view,
+                packages: &search.packages,
             };
             roots.push(roots_of(env, each, &own_settings, reach));
             settings.push(own_settings);
@@ -77,10 +87,9 @@ impl Layout {
             }
         }
 
-        let present: EnumSet<_> = Agent::all().filter(|agent| agent.is_present(env)).collect();
+        let present: EnumSet<_> = Agent::present(env);
         let in_question = present | view.agent().into_iter().collect::<EnumSet<_>>();
-        roots[View::All.index()] =
-            union::of(env, &roots, in_question, extra_roots, repository.as_ref());
+        roots[View::All.index()] = union::of(env, &roots, in_question, search, repository.as_ref());
 
         // An agent becomes present when its home appears.
         reader
@@ -132,6 +141,16 @@ impl Layout {
             || view
                 .agent()
                 .is_some_and(|agent| self.present.contains(agent))
+    }
+
+    /// The roots at a path, as the agents in question read them.
+    pub fn roots_in_question<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Arc<Root>> {
+        let views = Agent::all()
+            .map(View::Agent)
+            .filter(|view| self.is_in_question(*view));
+        views
+            .flat_map(|view| self.roots(view))
+            .filter(move |root| root.path.as_os_str() == path.as_os_str())
     }
 
     pub fn settings(&self, view: View) -> &AgentSettings {

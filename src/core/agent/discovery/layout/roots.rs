@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use crate::core::agent::discovery::rules::LooseFiles;
 use crate::core::{
     agent::{
         Reason, Root, Scope, View, Why,
@@ -21,17 +22,18 @@ use crate::core::{
     sys::env::Env,
 };
 
-/// How many levels below the project `RootBase::Subtree` is looked for.
-const SUBTREE_DEPTH: usize = 5;
+/// How many levels below the project a root is looked for.
+pub const SUBTREE_DEPTH: usize = 5;
 /// The folders that the search below the project leaves out, beside dot-folders.
 const VENDORED: [&str; 3] = ["node_modules", "__pycache__", "venv"];
 
-/// How much effort goes into finding roots.
-#[derive(Clone, Copy, PartialEq)]
-pub enum RootSearch {
-    Usual,
-    /// Also searches the project's subfolders, which only the view in use can afford.
-    AlsoBelowProject,
+/// How far below the project roots are looked for.
+#[derive(Clone, Copy, Default)]
+pub struct RootSearch<'a> {
+    /// Whether to search the whole subtree, which only the view in use can afford.
+    pub enters_subtree: bool,
+    /// The packages that are known to have roots.
+    pub packages: &'a [PathBuf],
 }
 
 /// A view's roots, highest precedence first.
@@ -53,6 +55,8 @@ pub fn roots_of(env: &Env, view: View, settings: &AgentSettings, reach: RootSear
                 kind: rule.kind,
                 scope: rule.scope.unwrap_or(scope),
                 walk: walk_for(rule, rules.walk),
+                loose_files: rule.loose_files,
+                honours_paths: rule.honours_paths,
                 approach: approach_of(rule.base),
                 plugin: None,
                 prefix: rules.prefix,
@@ -75,6 +79,7 @@ fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
         });
     }
     match roots.iter_mut().find(|earlier| earlier.path == root.path) {
+        Some(earlier) if earlier.approach == Approach::Added => {}
         Some(earlier) => earlier.scope = earlier.scope.max(scope),
         None => roots.push(root),
     }
@@ -82,9 +87,12 @@ fn add(roots: &mut Vec<Root>, root: Root, scope: Scope) {
 
 fn scope_of(base: RootBase) -> Scope {
     match base {
-        RootBase::Project | RootBase::Upward | RootBase::MainCheckout | RootBase::Subtree => {
-            Scope::Project
-        }
+        RootBase::Project
+        | RootBase::Upward
+        | RootBase::MainCheckout
+        | RootBase::Subtree
+        | RootBase::Packages
+        | RootBase::ConfiguredInProject => Scope::Project,
         RootBase::User(_) | RootBase::Listed(_) | RootBase::Configured => Scope::User,
         RootBase::System(_) => Scope::System,
         RootBase::Plugins => Scope::Plugin,
@@ -96,7 +104,10 @@ fn approach_of(base: RootBase) -> Approach {
         RootBase::Project | RootBase::Upward | RootBase::MainCheckout | RootBase::Subtree => {
             Approach::FromProject
         }
-        RootBase::Listed(_) | RootBase::Configured => Approach::Added,
+        RootBase::Packages => Approach::InPackage,
+        RootBase::Listed(_) | RootBase::Configured | RootBase::ConfiguredInProject => {
+            Approach::Added
+        }
         RootBase::User(_) | RootBase::System(_) | RootBase::Plugins => Approach::Known,
     }
 }
@@ -115,9 +126,13 @@ fn base_folders(
         RootBase::MainCheckout if !env.top().join(rule.path).exists() => {
             env.main_checkout().into_iter().collect()
         }
-        RootBase::Subtree if reach == RootSearch::AlsoBelowProject => {
-            below(env.folder(), rule.path)
-        }
+        RootBase::Subtree if reach.enters_subtree => below(env.folder(), rule.path),
+        RootBase::Packages => reach
+            .packages
+            .iter()
+            .filter(|package| package.join(rule.path).is_dir())
+            .cloned()
+            .collect(),
         RootBase::User(base) => vec![base.resolve(env)],
         RootBase::Listed(var) => match env.var(var) {
             Some(list) => list
@@ -128,6 +143,7 @@ fn base_folders(
         },
         RootBase::System(folder) => vec![env.system_folder(folder)],
         RootBase::Configured => settings.roots.clone(),
+        RootBase::ConfiguredInProject => settings.project_roots.clone(),
         RootBase::MainCheckout | RootBase::Subtree | RootBase::Plugins => Vec::new(),
     }
 }
@@ -141,6 +157,10 @@ pub fn upward(env: &Env, without_git: Climb) -> Vec<PathBuf> {
             .take_while(|folder| folder != env.home())
             .collect(),
         Climb::Always if !has_git => ancestors.collect(),
+        Climb::AroundHome => {
+            let reached = ancestors.take_while(|folder| !has_git || folder.starts_with(env.top()));
+            reached.filter(|folder| folder != env.home()).collect()
+        }
         _ => env.up_to_top().map(Path::to_owned).collect(),
     }
 }
@@ -217,6 +237,8 @@ pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
     let mut walk = rule.map_or(rules.walk, |rule| walk_for(rule, rules.walk));
     // A manifest may name a skill's own folder.
     walk.avoids -= Route::InRoot;
+    walk.depth = plugin.depth.unwrap_or(walk.depth);
+    let loose_files = rule.map_or(LooseFiles::Nowhere, |rule| rule.loose_files);
 
     let mut roots = Vec::new();
     for command_root in &plugin.command_roots {
@@ -229,6 +251,7 @@ pub fn of_plugin(plugin: &Plugin, rules: &Rules) -> Vec<Root> {
     for path in &plugin.skill_roots {
         roots.push(Root {
             walk,
+            loose_files,
             ..root_at(path, Kind::Skill)
         });
     }

@@ -1,10 +1,13 @@
 //! The roots of the `all` view, which are those of every agent together.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use enumset::EnumSet;
 use foldhash::HashSet;
 
+use crate::core::agent::Why;
+use crate::core::agent::discovery::layout::Search;
+use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{
         Agent, Root, Scope, View,
@@ -28,11 +31,11 @@ pub fn of(
     env: &Env,
     by_view: &[Vec<Root>],
     in_question: EnumSet<Agent>,
-    extra_roots: &[PathBuf],
+    search: &Search,
     repository: Option<&Arc<Repository>>,
 ) -> Vec<Root> {
     let mut roots = in_project(env);
-    for path in extra_roots {
+    for path in &search.extra_roots {
         roots.push(Root::plain(path.clone(), Kind::Skill, Scope::Extra));
     }
     for (view, own_roots) in View::every().zip(by_view) {
@@ -41,7 +44,7 @@ pub fn of(
             .is_some_and(|agent| in_question.contains(agent));
         for root in own_roots {
             if root.plugin.is_none() || brings_plugins {
-                roots.push(without_agent_limits(root));
+                roots.push(without_agent_limits(env, root));
             }
         }
     }
@@ -50,6 +53,10 @@ pub fn of(
         approach: Approach::ThroughSets,
         ..Root::plain(super::set_store(env), Kind::Skill, Scope::User)
     });
+
+    for agent in &search.other_agents {
+        roots.extend(of_other_agent(env, agent));
+    }
 
     // In the home folder, a project root is the user's root.
     let user_paths: Vec<_> = roots
@@ -107,8 +114,28 @@ fn in_project(env: &Env) -> Vec<Root> {
     roots
 }
 
+/// The roots of an agent without a profile. Those that are absent are left out, and so are not even watched.
+fn of_other_agent(env: &Env, agent: &OtherAgent) -> Vec<Root> {
+    let mut roots = Vec::new();
+    let projects = env
+        .up_to_project()
+        .map(|folder| (Some(folder), Scope::Project));
+    for (project, scope) in projects.chain([(None, Scope::User)]) {
+        for path in agent.roots(env, project) {
+            if path.is_dir() {
+                roots.push(Root {
+                    approach: Approach::OfOtherAgent,
+                    barrier: Some(Why::OfOtherAgent(agent.name.as_str().into())),
+                    ..Root::plain(path, Kind::Skill, scope)
+                });
+            }
+        }
+    }
+    roots
+}
+
 /// An agent's root as the `all` view reads it. Only a plugin that the user has switched off stays barred.
-fn without_agent_limits(root: &Root) -> Root {
+fn without_agent_limits(env: &Env, root: &Root) -> Root {
     let is_switched_off = root
         .plugin
         .as_ref()
@@ -133,7 +160,16 @@ fn without_agent_limits(root: &Root) -> Root {
             ..plugin.clone()
         })
     });
+    // A project's settings may name a folder of the user's, whose skills stay theirs.
+    let is_named_from_project = root.approach == Approach::Added && root.scope == Scope::Project;
+    let scope = if is_named_from_project && !env.is_in_project(&root.path) {
+        Scope::User
+    } else {
+        root.scope
+    };
     Root {
+        scope,
+        honours_paths: false,
         walk,
         prefix,
         barrier,
@@ -145,6 +181,8 @@ fn without_agent_limits(root: &Root) -> Root {
 /// The sort key for the roots of one scope. The smaller wins, and the fields are compared in order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Precedence {
+    /// Whether it is a package's or an unchecked agent's.
+    stands_apart: bool,
     /// How many folders above the project a project root lies.
     distance: Option<usize>,
     kind: Kind,
@@ -167,6 +205,7 @@ fn precedence_in_scope(env: &Env, root: &Root) -> Option<Precedence> {
         .iter()
         .position(|name| folder.trim_start_matches('.') == *name);
     Some(Precedence {
+        stands_apart: !root.shares_names(),
         distance,
         kind: root.kind,
         preference: preference.unwrap_or(usize::MAX),

@@ -130,6 +130,7 @@ pub fn read(env: &Env, layers: &[Layer]) -> CatalogSettings {
     }
     CatalogSettings {
         budget: Some(budget(&sources)),
+        is_withheld: false,
         omits_descriptions: false,
         longest_description,
         bundled,
@@ -190,14 +191,14 @@ fn bundled(longest_description: usize) -> Vec<Bundled> {
     for (name, length) in ALWAYS_WHOLE {
         let cost = cost(name, length);
         bundled.push(Bundled {
-            name,
+            name: name.into(),
             cost,
             least_cost: cost,
         });
     }
     for (name, length) in CUT_FIRST {
         bundled.push(Bundled {
-            name,
+            name: name.into(),
             cost: cost(name, length),
             least_cost: bare_cost(name),
         });

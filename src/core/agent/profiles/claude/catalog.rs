@@ -35,8 +35,7 @@ impl CatalogFormat for Catalog {
         let is_undescribed = skill.root.plugin.is_some()
             && header.traits.contains(FileTrait::NoDescription)
             && header.when_to_use.is_none();
-        // A skill with `paths` is listed only once the model has touched one of them.
-        !is_hidden && !is_undescribed && !header.has_paths
+        !is_hidden && !is_undescribed
     }
 
     fn falls_back_on_shadowed(&self) -> bool {

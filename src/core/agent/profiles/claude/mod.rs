@@ -2,11 +2,13 @@
 
 mod budget;
 mod catalog;
+mod caveats;
 mod headless;
 mod hooks;
 mod permissions;
 pub mod plugins;
 mod prompt;
+mod read_only;
 mod settings;
 mod shell;
 mod subagents;
@@ -60,14 +62,22 @@ const RULES: Rules = Rules {
     markers: &[".claude"],
     roots: &[
         skills(RootBase::System(SYSTEM), ".claude/skills")
-            .unless(&["CLAUDE_CODE_DISABLE_POLICY_SKILLS"]),
-        skills(RootBase::User(CLAUDE_HOME), "skills").avoiding(enum_set!(Route::Synced)),
-        skills(RootBase::Upward, ".claude/skills").avoiding(enum_set!(Route::Synced)),
-        skills(RootBase::MainCheckout, ".claude/skills").avoiding(enum_set!(Route::Synced)),
+            .unless(&["CLAUDE_CODE_DISABLE_POLICY_SKILLS"])
+            .honouring_paths(),
+        skills(RootBase::User(CLAUDE_HOME), "skills")
+            .avoiding(enum_set!(Route::Synced))
+            .honouring_paths(),
+        skills(RootBase::Upward, ".claude/skills")
+            .avoiding(enum_set!(Route::Synced))
+            .honouring_paths(),
+        skills(RootBase::MainCheckout, ".claude/skills")
+            .avoiding(enum_set!(Route::Synced))
+            .honouring_paths(),
         skills(RootBase::User(CLAUDE_HOME), "commands").of_commands(),
         skills(RootBase::Upward, ".claude/commands").of_commands(),
         skills(RootBase::MainCheckout, ".claude/commands").of_commands(),
         skills(RootBase::Plugins, "").avoiding(enum_set!(Route::UnderRootSkill)),
+        skills(RootBase::Packages, ".claude/skills"),
     ],
     without_git: Climb::UntilHome,
     walk: Walk {

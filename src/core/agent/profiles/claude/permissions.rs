@@ -1,5 +1,8 @@
 //! A forecast of whether Claude Code lets a skill's command run. It never asks, so a refusal aborts the skill.
+//!
+//! Only a refusal is ever forecast, and only where it is certain.
 
+use super::read_only::{self, Leeway};
 use std::{cell::OnceCell, path::Path};
 
 use super::{settings, settings::Layer};
@@ -11,39 +14,15 @@ use crate::core::{
     },
     change::Plan,
     sys::{
-        config_file, config_file::Dialect, env::Env, error::Result, file, text::regex,
-        wildcard::Wildcard,
+        config_file, config_file::Dialect, env::Env, error::Result, text::regex, wildcard::Wildcard,
     },
 };
 
 /// The rule that lets skilldeck's loader run, and nothing else.
 const LOADER_RULE: &str = "Bash(skilldeck memory inject *)";
-/// The programs that run without a rule.
-const READ_ONLY: &[&str] = &[
-    "[", "basename", "cat", "cd", "cut", "date", "df", "diff", "dirname", "du", "echo", "false",
-    "file", "find", "grep", "head", "id", "jq", "ls", "nl", "printf", "pwd", "readlink",
-    "realpath", "rg", "seq", "sleep", "sort", "stat", "tail", "test", "tr", "tree", "true",
-    "uname", "uniq", "wc", "which", "whoami",
-];
-/// The git commands that run without a rule.
-const READ_ONLY_GIT: &[&str] = &[
-    "blame",
-    "branch",
-    "describe",
-    "diff",
-    "grep",
-    "log",
-    "ls-files",
-    "merge-base",
-    "remote",
-    "rev-list",
-    "rev-parse",
-    "shortlog",
-    "show",
-    "status",
-    "tag",
-];
 
+/// The shell's words around the commands of a branch or of a `while`, each of which is checked by itself.
+const KEYWORDS: &str = r"^(?:(?:if|then|elif|else|fi|while|until|do|done|!)(?:\s+|$))+";
 /// The `permissions` setting, as far as it is about Bash.
 pub struct BashPermissions;
 
@@ -129,8 +108,9 @@ impl Rule {
 pub struct BashRules {
     allow: Vec<Rule>,
     deny: Vec<Rule>,
-    /// Whether the default mode lets everything run that is not denied.
+    /// Whether the mode or the sandbox may let anything run that is not denied.
     is_bypassed: bool,
+    leeway: Leeway,
     /// Whether `disableSkillShellExecution` is set.
     is_disabled: bool,
 }
@@ -143,7 +123,14 @@ impl BashRules {
         let mut rules = Self {
             allow: Vec::new(),
             deny: Vec::new(),
-            is_bypassed: mode == Some("bypassPermissions"),
+            is_bypassed: matches!(mode, Some("bypassPermissions" | "auto"))
+                || settings::deciding(layers, |settings| settings.sandbox.enabled) == Some(true),
+            leeway: Leeway {
+                accepts_edits: mode == Some("acceptEdits"),
+                has_more_folders: layers
+                    .iter()
+                    .any(|layer| !layer.settings.permissions.additional_directories.is_empty()),
+            },
             is_disabled: settings::deciding(layers, |settings| {
                 settings.disable_skill_shell_execution
             }) == Some(true),
@@ -192,7 +179,7 @@ impl CommandRules for BashRules {
 
         for command in &commands {
             let is_allowed = allow.iter().any(|rule| rule.covers(command));
-            if !is_allowed && let Some(cause) = why_rule_is_needed(env, command) {
+            if !is_allowed && let Some(cause) = read_only::why_refused(env, command, &self.leeway) {
                 return Some(cause);
             }
         }
@@ -205,9 +192,9 @@ fn simple_commands(script: &str) -> Vec<String> {
     let quiet = regex!(r"\s*(?:\d?>&\d|[\d&]?>\s*/dev/null)").replace_all(script, "");
     let mut commands = Vec::new();
     for found in regex!(r#"(?:'[^']*'|"[^"]*"|\\.|[^;&|\n])+"#).find_iter(&quiet) {
-        let command = found.as_str().trim();
-        if !command.is_empty() {
-            commands.push(command.to_owned());
+        let command = regex!(KEYWORDS).replace(found.as_str().trim(), "");
+        if !command.is_empty() && !command.starts_with('#') {
+            commands.push(command.into_owned());
         }
     }
     commands
@@ -217,57 +204,13 @@ fn simple_commands(script: &str) -> Vec<String> {
 fn why_uncheckable(script: &str, commands: &[String]) -> Option<&'static str> {
     if commands
         .iter()
-        .any(|command| regex!(r"^(?:for|while|until|case|if)\s").is_match(command))
+        .any(|command| regex!(r"^(?:for|case)\s").is_match(command))
     {
-        return Some("a loop or a branch cannot be checked");
+        return Some("a for loop or a case statement cannot be checked");
     }
     let unquoted = regex!(r"'[^']*'").replace_all(script, "''");
-    if unquoted.contains("$(") || unquoted.contains('`') {
+    if unquoted.replace("$((", "").contains("$(") || unquoted.contains('`') {
         return Some("a command substitution cannot be checked");
     }
     None
-}
-
-/// Why a simple command needs an allow rule. One that only reads, and only inside the project, needs none.
-fn why_rule_is_needed(env: &Env, command: &str) -> Option<String> {
-    let words = shlex::split(command).unwrap_or_default();
-    let (program, operands) = words.split_first()?;
-    if !only_reads(program, operands) {
-        return Some(format!("no rule allows {program}"));
-    }
-    let unquoted = regex!(r#"'[^']*'|"[^"]*""#).replace_all(command, "");
-    if unquoted.contains('>') {
-        return Some("it writes to a file".into());
-    }
-
-    let takes_no_paths = matches!(program.as_str(), "echo" | "printf" | "sed" | "tr");
-    if takes_no_paths {
-        return None;
-    }
-    let outside = operands
-        .iter()
-        .find(|operand| leaves_project(env, operand))?;
-    Some(format!("{outside} is outside the project"))
-}
-
-fn only_reads(program: &str, operands: &[String]) -> bool {
-    let first = operands.first().map_or("", String::as_str);
-    match program {
-        "git" => READ_ONLY_GIT.contains(&first),
-        "sed" => first == "-n",
-        "find" => !operands
-            .iter()
-            .any(|word| word.starts_with("-exec") || word == "-delete"),
-        _ => READ_ONLY.contains(&program) || operands == ["--version"],
-    }
-}
-
-fn leaves_project(env: &Env, operand: &str) -> bool {
-    if operand.starts_with("$HOME") {
-        return true;
-    }
-    let could_leave = operand.starts_with(['/', '~']) || operand.starts_with("..");
-    could_leave
-        && operand != "/dev/null"
-        && !file::resolve(&env.expand(operand)).starts_with(env.folder())
 }

@@ -1,5 +1,6 @@
 //! Claude Code's plugins: those that are installed or enabled, and those that lie among the skills.
 
+use crate::core::skill::repository::validate::Effect;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -89,7 +90,39 @@ pub fn installed(reader: &mut Reader, layers: &[Layer]) -> Vec<Plugin> {
         }
         found.push(plugin);
     }
+    drop_unmet(&mut found);
     found
+}
+
+/// Refuses each plugin that needs one which is missing or off, and then those that need the refused ones.
+fn drop_unmet(plugins: &mut [Plugin]) {
+    while let Some((position, needed)) = first_unmet(plugins) {
+        let cause = format!("its plugin fails to load without the plugin {needed}");
+        plugins[position].state = PluginState::refused(cause, "Install and enable that plugin.");
+    }
+}
+
+fn first_unmet(plugins: &[Plugin]) -> Option<(usize, String)> {
+    let loaded = || {
+        plugins
+            .iter()
+            .enumerate()
+            .filter(|(_, plugin)| plugin.state == PluginState::On)
+    };
+    for (position, plugin) in loaded() {
+        let (_, marketplace) = plugin.id.split_once('@').unwrap_or_default();
+        for dependency in &plugin.dependencies {
+            let id = if dependency.contains('@') {
+                dependency.clone()
+            } else {
+                format!("{dependency}@{marketplace}")
+            };
+            if loaded().all(|(_, other)| other.id != id) {
+                return Some((position, id));
+            }
+        }
+    }
+    None
 }
 
 fn known_marketplaces(reader: &mut Reader) -> BTreeMap<String, DeclaredMarketplace> {
@@ -167,6 +200,10 @@ fn read_plugin(
     );
     plugin.state = refusal.unwrap_or(PluginState::On);
     plugin.capabilities = manifest.capabilities();
+    plugin.dependencies = manifest.dependencies();
+    plugin
+        .dependencies
+        .extend(entry.iter().flat_map(|entry| entry.manifest.dependencies()));
     plugin.skill_roots = skill_roots(reader, folder, &manifest, entry);
 
     plugin.command_roots = match &manifest.commands {
@@ -224,25 +261,22 @@ fn refusal(
     manifest: Option<&Manifest>,
     entry: Option<&MarketplaceEntry>,
 ) -> Option<PluginState> {
-    const VALIDATE: &str = "`claude plugin validate` names the fault.";
-
-    if manifest_file.exists() && manifest.is_none_or(|manifest| manifest.name.is_none()) {
-        return Some(PluginState::refused(
-            "its plugin's plugin.json is not valid JSON with a name",
-            VALIDATE,
-        ));
+    if manifest_file.exists()
+        && let Some(refused) = PluginState::refused_for(manifest_file, &[Effect::Dropped])
+    {
+        return Some(refused);
     }
-
-    let in_entry = entry.map(|entry| &entry.manifest);
-    for path in manifest
-        .into_iter()
-        .chain(in_entry)
-        .flat_map(Manifest::written_paths)
+    for path in entry
+        .iter()
+        .flat_map(|entry| entry.manifest.written_paths())
     {
         if !path.starts_with("./") && path != "." {
             let cause =
                 format!("its plugin gives the path \"{path}\", which does not start with ./");
-            return Some(PluginState::refused(cause, VALIDATE));
+            return Some(PluginState::refused(
+                cause,
+                "`claude plugin validate` names the fault.",
+            ));
         }
     }
 

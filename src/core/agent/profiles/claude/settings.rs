@@ -1,5 +1,6 @@
 //! Claude Code's settings files.
 
+use super::caveats;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -44,6 +45,7 @@ pub struct Settings {
     /// In the order written, which is that of the catalogue.
     pub enabled_plugins: IndexMap<String, Enabled>,
     pub permissions: Permissions,
+    pub sandbox: Sandbox,
     pub hooks: HookGroups,
     pub allow_managed_hooks_only: Option<bool>,
     pub disable_all_hooks: Option<bool>,
@@ -98,7 +100,14 @@ pub enum Enabled {
 pub struct Permissions {
     pub allow: Vec<String>,
     pub deny: Vec<String>,
+    pub additional_directories: Vec<PathBuf>,
     pub default_mode: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Sandbox {
+    pub enabled: Option<bool>,
 }
 
 pub fn user_file(env: &Env) -> PathBuf {
@@ -191,6 +200,7 @@ pub fn read(reader: &mut Reader) -> AgentSettings {
         user_barred: barred,
         ..AgentSettings::default()
     };
+    caveats::add_to(&mut settings, reader.env, &layers);
     for layer in &layers {
         for (name, word) in &layer.settings.skill_overrides {
             let switch = switch_of(reader, name, word, &layer.path);
@@ -260,7 +270,7 @@ impl SwitchFormat for SkillOverrides {
         })
     }
 
-    fn reaches_into_plugins(&self) -> bool {
-        false
+    fn plugin_obstacle(&self) -> Option<&'static str> {
+        Some("can switch off only the whole plugin")
     }
 }

@@ -370,7 +370,9 @@ impl Attachment<'_> {
                 _ if rest.ends_with('…') => Offered::Cut,
                 _ => Offered::Full,
             };
-            entries.entry(name.trim_end_matches(':')).or_insert(offered);
+            entries
+                .entry(name.trim_end_matches(':'))
+                .or_insert((offered, entry));
         }
 
         // A list inside a description looks like more entries, so the row's own names decide.
@@ -382,7 +384,11 @@ impl Attachment<'_> {
         let mut catalog = SavedCatalog::default();
         catalog.is_addition = self.is_initial == Some(false);
         for name in names {
-            catalog.add(name, entries.get(name).copied().unwrap_or(Offered::Unknown));
+            let (offered, entry) = entries
+                .get(name)
+                .copied()
+                .unwrap_or((Offered::Unknown, name));
+            catalog.add(name, offered, &format!("- {entry}"));
         }
         catalog
     }

@@ -1,11 +1,14 @@
 //! How Codex lists skills for its model, and how it shares a budget among them.
 
+use crate::core::agent::catalog::ManualOnlyFile;
+use crate::core::sys::error::Result;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use super::plugins;
+use crate::core::change::Plan;
 use crate::core::{
     agent::{
         Agent, Listing, Root, Scope, Skill, catalog,
@@ -19,6 +22,9 @@ use crate::core::{
 pub const BYTES_PER_TOKEN: usize = 4;
 /// Codex cuts a description after this many characters.
 const LONGEST_DESCRIPTION: usize = 1024;
+
+/// Codex's own file in a skill's folder.
+const OWN_FILE: &str = "agents/openai.yaml";
 /// How many bytes of the table of roots are free, since the instructions are that much shorter with one.
 const FREE_TABLE_BYTES: usize = 158;
 
@@ -40,6 +46,14 @@ impl CatalogFormat for Catalog {
 
     fn lists(&self, skill: &Skill) -> bool {
         !is_only_on_request(skill)
+    }
+
+    fn manual_only_file(&self) -> Option<ManualOnlyFile> {
+        Some(ManualOnlyFile {
+            path: OWN_FILE,
+            key: "policy",
+            setting: "allow_implicit_invocation: false",
+        })
     }
 
     fn sort(&self, skills: &mut [&Skill], _roots: &[Arc<Root>]) {
@@ -105,6 +119,10 @@ impl CatalogFormat for Catalog {
         table_of(&catalog.folders) + "### Available skills\n" + &entries
     }
 
+    fn plan_descriptions(&self, plan: &mut Plan, env: &Env) -> Result<()> {
+        super::settings::plan_descriptions(plan, env)
+    }
+
     fn cut(&self, catalog: &mut catalog::Catalog, budget: usize) {
         let mut lines: Vec<_> = catalog.bundled.iter().map(Line::of_bundled).collect();
         for entry in &catalog.entries {
@@ -145,7 +163,7 @@ pub fn not_yet_unpacked(omits_descriptions: bool) -> Vec<Bundled> {
             bare + length + " ".len()
         };
         bundled.push(Bundled {
-            name,
+            name: name.into(),
             cost: cost_of_line(whole),
             least_cost: cost_of_line(bare),
         });
@@ -236,7 +254,7 @@ impl Line {
     /// Only the length of a bundled skill's description is known, and only that matters.
     fn of_bundled(bundled: &Bundled) -> Self {
         Self::new(
-            bundled_entry_bytes(bundled.name),
+            bundled_entry_bytes(&bundled.name),
             " ".repeat(bundled.cost - bundled.least_cost),
         )
     }
@@ -295,8 +313,7 @@ fn leave_out(lines: &mut [Line], mut left: usize) {
 
 /// Whether the skill's `agents/openai.yaml` forbids the model to choose it.
 fn is_only_on_request(skill: &Skill) -> bool {
-    let Ok(source) = file::read_text(&file::parent(&skill.file.real).join("agents/openai.yaml"))
-    else {
+    let Ok(source) = file::read_text(&file::parent(&skill.file.real).join(OWN_FILE)) else {
         return false;
     };
     Yaml::parse(&source)

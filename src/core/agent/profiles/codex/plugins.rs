@@ -1,5 +1,6 @@
 //! Codex's plugins: its cache of them, and their manifests.
 
+use crate::core::skill::repository::validate::Effect;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -84,6 +85,13 @@ pub fn cached(reader: &mut Reader, id: &str) -> Option<Plugin> {
         .into_iter()
         .max_by_key(|version| (version.ends_with("local"), version_numbers(version)))?;
 
+    let standard_name = standard_name_in(&folder).unwrap_or_else(|| name.to_owned());
+    if let Some(plugin) = Plugin::of_standard(reader, &standard_name, &folder, &[Effect::Dropped]) {
+        return Some(Plugin {
+            id: id.to_owned(),
+            ..plugin
+        });
+    }
     let manifest_file = reader.first_of(&folder, &MANIFESTS);
     let manifest: Option<Manifest> =
         manifest_file.and_then(|path| reader.read(&path, Dialect::Json));
@@ -127,12 +135,25 @@ fn declared_roots(manifest: &Manifest, folder: &Path) -> Vec<PathBuf> {
 
 /// The name of the plugin whose manifest a folder holds.
 pub fn name_of_plugin_in(folder: &Path) -> Option<String> {
+    if let Some(name) = standard_name_in(folder) {
+        return Some(name);
+    }
     let path = MANIFESTS
         .iter()
         .map(|path| folder.join(path))
         .find(|path| path.is_file())?;
     let manifest = config_file::read(&path, Dialect::Json).ok()??;
     Some(name_in(&manifest, folder))
+}
+
+fn standard_name_in(folder: &Path) -> Option<String> {
+    let path = folder.join(plugin::TOP_MANIFEST);
+    if !path.is_file() || !plugin::follows_standard(&path) {
+        return None;
+    }
+    config_file::read::<Manifest>(&path, Dialect::Json)
+        .ok()??
+        .name
 }
 
 fn name_in(manifest: &Manifest, folder: &Path) -> String {

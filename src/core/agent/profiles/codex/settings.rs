@@ -1,5 +1,6 @@
 //! Codex's `config.toml`.
 
+use crate::core::sys::error::Result;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -8,6 +9,8 @@ use std::{
 use serde::Deserialize;
 
 use super::{SYSTEM, catalog, catalog::BYTES_PER_TOKEN, plugins};
+use crate::core::change::Plan;
+use crate::core::sys::config_file;
 use crate::core::{
     agent::{
         Agent,
@@ -230,4 +233,35 @@ fn deciding<'a, T>(
     value: impl Fn(&'a Config) -> Option<T>,
 ) -> Option<T> {
     configs.iter().rev().find_map(|(_, config)| value(config))
+}
+
+/// Plans switching `omit_skill_descriptions` off, in the file that decides it or else in the user's.
+pub fn plan_descriptions(plan: &mut Plan, env: &Env) -> Result<()> {
+    let decides = |path: &PathBuf| {
+        read_file(&mut Reader::new(env), path.clone())
+            .1
+            .features
+            .omit_skill_descriptions
+            .is_some()
+    };
+    let path = files(env)
+        .into_iter()
+        .rfind(decides)
+        .unwrap_or_else(|| user_file(env));
+    plan.edit(&path, |old| {
+        config_file::edit_toml(&path, old, |document| {
+            let features = document
+                .entry("features")
+                .or_insert(toml_edit::table())
+                .as_table_like_mut()?;
+            let setting = features
+                .entry("omit_skill_descriptions")
+                .or_insert(toml_edit::value(false))
+                .as_value_mut()?;
+            let decor = setting.decor().clone();
+            *setting = false.into();
+            *setting.decor_mut() = decor;
+            Some(())
+        })
+    })
 }

@@ -230,7 +230,7 @@ impl Row<'_> {
                 }
                 _ => Offered::Full,
             };
-            catalog.add(&entry["name"], offered);
+            catalog.add(&entry["name"], offered, &entry[0]);
         }
         Some(catalog)
     }

@@ -124,11 +124,7 @@ impl Trust {
 
     /// Why Codex would not read the project's own hooks. The nearest folder with a trust level decides.
     pub fn missing_for_project(&self, env: &Env) -> Option<Obstacle> {
-        let answer_for = |folder: &Path| {
-            let mut projects = self.config.projects.iter();
-            let (_, project) = projects.find(|(path, _)| file::resolve(path) == folder)?;
-            project.trust_level.as_deref()
-        };
+        let answer_for = |folder: &Path| self.config.projects.get(folder)?.trust_level.as_deref();
         let main_checkout = env.main_checkout();
         let mut folders = env.up_to_top().chain(main_checkout.as_deref());
         if folders.find_map(answer_for) == Some("trusted") {

@@ -1,5 +1,6 @@
 //! How Copilot CLI lists skills for its model.
 
+use std::borrow::Cow;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -22,12 +23,12 @@ use crate::core::{
 /// The bundled skills. They come after the user's, and before the commands.
 pub const BUNDLED: [Bundled; 2] = [
     Bundled {
-        name: "customize-cloud-agent",
+        name: Cow::Borrowed("customize-cloud-agent"),
         cost: 444,
         least_cost: 0,
     },
     Bundled {
-        name: "github-pr-media",
+        name: Cow::Borrowed("github-pr-media"),
         cost: 325,
         least_cost: 0,
     },
@@ -79,7 +80,7 @@ impl CatalogFormat for Catalog {
         format!(
             "<skill>\n  <name>{}</name>\n  <description>{}</description>\n  <location>{}</location>\n</skill>",
             skill.name,
-            escaped(description),
+            catalog::xml_escaped(description),
             location(skill)
         )
     }
@@ -150,23 +151,18 @@ impl<'a> Source<'a> {
             return Self::Commands;
         }
         match root.approach {
-            Approach::FromProject if owner_of(root) == project => Self::Project,
-            Approach::FromProject => Self::Inherited,
-            Approach::Added | Approach::ThroughSets => Self::Custom,
+            Approach::FromProject if root.owner() == project => Self::Project,
+            Approach::FromProject | Approach::InPackage => Self::Inherited,
+            Approach::Added | Approach::ThroughSets | Approach::OfOtherAgent => Self::Custom,
             Approach::Known if root.plugin.is_some() => Self::Plugin,
             Approach::Known => Self::Personal(&root.path),
         }
     }
 }
 
-/// The folder that holds a root such as `.github/skills`.
-fn owner_of(root: &Root) -> Option<&Path> {
-    root.path.ancestors().nth(2)
-}
-
 /// Numbers the roots in use, so that neighbours of one source share a number. Each such run is sorted by name.
 fn runs_of<'a>(roots: &'a [Arc<Root>], skills: &[&Skill]) -> HashMap<&'a Path, usize> {
-    let project = roots.first().and_then(|root| owner_of(root));
+    let project = roots.first().and_then(|root| root.owner());
     let in_use: HashSet<_> = skills.iter().map(|skill| &skill.root.path).collect();
     let roots: Vec<_> = roots
         .iter()
@@ -184,17 +180,9 @@ fn runs_of<'a>(roots: &'a [Arc<Root>], skills: &[&Skill]) -> HashMap<&'a Path, u
 
 fn location(skill: &Skill) -> &'static str {
     match skill.root.approach {
-        Approach::FromProject => "project",
-        Approach::Added | Approach::ThroughSets => "custom",
+        Approach::FromProject | Approach::InPackage => "project",
+        Approach::Added | Approach::ThroughSets | Approach::OfOtherAgent => "custom",
         Approach::Known if skill.scope() == Scope::Plugin => "plugin",
         Approach::Known => "user",
     }
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&apos;")
 }

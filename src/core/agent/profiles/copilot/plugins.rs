@@ -1,5 +1,6 @@
 //! Copilot CLI's plugins: those that it has installed, and those of marketplaces that are local folders.
 
+use crate::core::skill::repository::validate::Effect;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -30,7 +31,7 @@ use crate::core::{
 /// Where a plugin's manifest may lie. The first that is there counts.
 const MANIFESTS: [&str; 4] = [
     ".plugin/plugin.json",
-    "plugin.json",
+    plugin::TOP_MANIFEST,
     ".github/plugin/plugin.json",
     plugin::MANIFEST,
 ];
@@ -77,7 +78,9 @@ pub fn all(reader: &mut Reader, installed: &[Installed], layers: &[Layer]) -> Ve
         let in_place = in_local_marketplace(reader, layers, name, marketplace);
         if let Some(folder) = in_place.or_else(|| record?.cache_path.clone()) {
             let mut plugin = read_plugin(reader, name, &folder);
-            plugin.state = state(reader, layers, &id, record);
+            if plugin.state == PluginState::On {
+                plugin.state = state(reader, layers, &id, record);
+            }
             plugin.id = id;
             plugins.push(plugin);
         }
@@ -136,6 +139,14 @@ fn in_local_marketplace(
 
 /// The manifest's `skills` replace the usual folder. A plugin with neither may be one skill.
 fn read_plugin(reader: &mut Reader, name: &str, folder: &Path) -> Plugin {
+    if let Some(plugin) = Plugin::of_standard(
+        reader,
+        name,
+        folder,
+        &[Effect::Dropped, Effect::DroppedIfStrict],
+    ) {
+        return plugin;
+    }
     let manifest_file = reader.first_of(folder, &MANIFESTS);
     let manifest: Manifest = manifest_file
         .and_then(|path| reader.read(&path, Dialect::Json))

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::{catalog, plugins, plugins::Installed};
+use crate::core::sys::file;
 use crate::core::{
     agent::{
         Agent, Scope,
@@ -85,7 +86,7 @@ pub fn read(reader: &mut Reader) -> AgentSettings {
     let is_trusted = records
         .trusted_folders
         .iter()
-        .any(|folder| env.folder().starts_with(folder));
+        .any(|folder| env.folder().starts_with(file::resolve(folder)));
     if is_trusted {
         layers.push(Layer::read(
             reader,

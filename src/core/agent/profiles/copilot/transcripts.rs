@@ -39,7 +39,7 @@ static KINDS: LazyLock<Keywords> = LazyLock::new(|| {
 static REPLIES: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&["\"assistant.message\""]));
 
 const WORDS_OF_REFUSAL: &str = "The user rejected this tool call. User feedback: ";
-const ENTRY: &str = r"(?s)<name>(?<name>[^<]*)</name>\s*<description>";
+const ENTRY: &str = r"(?s)<skill>\s*<name>(?<name>[^<]*)</name>\s*<description>.*?</skill>";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -212,11 +212,11 @@ fn catalog_in(system_prompt: &str) -> Option<SavedCatalog> {
     let (_, rest) = system_prompt.split_once("<available_skills>")?;
     let mut catalog = SavedCatalog::default();
     for entry in regex!(ENTRY).captures_iter(rest.split("</available_skills>").next()?) {
-        catalog.add(&entry["name"], Offered::Full);
+        catalog.add(&entry["name"], Offered::Full, &entry[0]);
     }
     if let Some((_, names)) = rest.split_once(BY_NAME) {
         for name in names.lines().next()?.split("... and").next()?.split(", ") {
-            catalog.add(name, Offered::Name);
+            catalog.add(name, Offered::Name, name);
         }
     }
     Some(catalog)

@@ -72,13 +72,10 @@ impl Hooks for SettingsHooks {
             let Some(mut installation) = hooks.installation(&layer.path, &SUBSCRIPTIONS) else {
                 continue;
             };
-            if let Some(reason) = &untrusted {
+            if let Some(remedy) = untrusted.as_ref().and_then(|reason| reason.remedy.as_ref()) {
                 let cause = "you have not trusted this folder in Gemini CLI";
-                installation.obstacle = Some(Obstacle::untrusted(
-                    &layer.path,
-                    cause,
-                    reason.remedy.clone(),
-                ));
+                installation.obstacle =
+                    Some(Obstacle::untrusted(&layer.path, cause, remedy.clone()));
             } else if let Some(found) = hooks.ours(TOOL_USED)
                 && let Some(switch) = layers.iter().find(|layer| {
                     layer
@@ -147,6 +144,11 @@ impl Hooks for SettingsHooks {
     }
 
     fn reply(&self, call: &HookCall, text: &str) -> String {
+        // Gemini CLI escapes angle brackets, which a rule about `Vec<T>` would otherwise teach the model to write.
+        if text.contains(['<', '>']) {
+            let text = format!("{text}\n(Above, &lt; and &gt; stand for angle brackets.)");
+            return payload::additional_context(call, &text);
+        }
         payload::additional_context(call, text)
     }
 

@@ -43,7 +43,7 @@ impl CatalogFormat for Catalog {
     }
 
     fn entry(&self, skill: &Skill, description: &str, _folders: &[PathBuf]) -> String {
-        catalog::xml_entry(skill, description)
+        catalog::xml_entry(skill.name(), description, &skill.path.to_string_lossy())
     }
 
     fn framed(&self, entries: String, _catalog: &catalog::Catalog) -> String {

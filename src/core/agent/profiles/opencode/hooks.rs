@@ -1,5 +1,6 @@
 //! skilldeck's plugin for OpenCode, which has no hooks of any other kind, and what that plugin sends.
 
+use crate::core::agent::running::hooks::script;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -10,26 +11,18 @@ use crate::core::{
         Agent,
         running::{
             hooks::{
-                Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks,
-                InstalledHooks, Mention, MentionKind, Obstacle, TIMEOUT_SECONDS, payload::Payload,
+                Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
+                MentionKind, Obstacle, payload::Payload,
             },
             transcript::format::{ConversationStore, Transcript},
         },
         settings::Reader,
     },
     change::Plan,
-    files::Node,
-    sys::{
-        env::Env,
-        error::{Error, Result},
-        file, text,
-    },
+    sys::{env::Env, error::Result},
 };
 
 const PLUGIN: &str = include_str!("plugin.js");
-
-/// What stands before the command in the plugin's text.
-const COMMAND_LINE: &str = "const COMMAND = ";
 
 const PROJECT_FILE: &str = ".opencode/plugins/skilldeck.js";
 
@@ -63,18 +56,10 @@ impl Hooks for Plugin {
             files.extend(env.up_to_top().map(|folder| folder.join(PROJECT_FILE)));
         }
 
-        let mut installations = Vec::new();
-        for file in files {
-            reader.consulted.push(file.clone());
-            if let Some(command) = command_in(&file::read_text(&file).unwrap_or_default()) {
-                installations.push(InstalledHooks {
-                    file,
-                    command,
-                    obstacle: None,
-                });
-            }
-        }
-
+        let installations = files
+            .into_iter()
+            .filter_map(|file| script::installation(reader, file))
+            .collect();
         let ban = if env.flag("OPENCODE_PURE") {
             Some(Obstacle::barred(&user_file, "OPENCODE_PURE"))
         } else {
@@ -84,23 +69,11 @@ impl Hooks for Plugin {
     }
 
     fn install(&self, plan: &mut Plan, file: &Path, command: &HookCommand) -> Result<()> {
-        plan.edit(file, |old| {
-            if !old.is_empty() && command_in(&text::decode(old).text).is_none() {
-                let message = format!("{} is not a plugin that skilldeck wrote", file.display());
-                return Err(Error::refused(message).hint("Give that file another name."));
-            }
-            let plugin = PLUGIN
-                .replace("@TIMEOUT@", &(TIMEOUT_SECONDS * 1000).to_string())
-                .replace("@COMMAND@", &serde_json::json!(command.words()).to_string());
-            Ok(plugin.into())
-        })
+        script::install(plan, file, command, PLUGIN)
     }
 
     fn uninstall(&self, plan: &mut Plan, file: &Path) -> Result<()> {
-        if command_in(&file::read_text(file).unwrap_or_default()).is_some() {
-            plan.replace(file, Node::Absent, file)?;
-        }
-        Ok(())
+        script::uninstall(plan, file)
     }
 
     fn trust_needed(&self, _scope: HookScope) -> Option<&'static str> {
@@ -149,13 +122,4 @@ impl Hooks for Plugin {
     fn capacity(&self) -> Capacity {
         Capacity::Unlimited
     }
-}
-
-/// The command that a plugin runs, if the plugin is ours. A formatter may have spread it over several lines.
-fn command_in(plugin: &str) -> Option<HookCommand> {
-    let (_, rest) = plugin.split_once(COMMAND_LINE)?;
-    let list = text::regex!(r#"^\[(?:"(?:[^"\\]|\\.)*"|[^"\]])*\]"#).find(rest)?;
-    let words: Vec<String> =
-        jsonc_parser::parse_to_serde_value(list.as_str(), &Default::default()).ok()?;
-    HookCommand::from_words(&words)
 }

@@ -4,6 +4,7 @@ mod call;
 mod command;
 pub mod groups;
 pub mod payload;
+pub mod script;
 mod setup;
 
 use std::path::{Path, PathBuf};

@@ -371,11 +371,13 @@ fn cause_in(error: &str) -> String {
     text::shorten(&text::one_line(&plain), LONGEST_CAUSE)
 }
 
-/// Whether a message names a skill as a command, with `/` or `$` before its whole name.
+/// Whether a message names a skill as a command, with `/`, `$` or `/skill:` before its whole name.
 pub fn mentions(message: &str, name: &str) -> bool {
     let is_in_name = |sign: char| sign.is_alphanumeric() || sign == '-' || sign == '_';
     message.match_indices(name).any(|(at, _)| {
-        message[..at].ends_with(['/', '$']) && !message[at + name.len()..].starts_with(is_in_name)
+        let before = &message[..at];
+        (before.ends_with(['/', '$']) || before.ends_with("/skill:"))
+            && !message[at + name.len()..].starts_with(is_in_name)
     })
 }
 

@@ -124,7 +124,7 @@ fn newest_of_project(env: &Env, mut listed: Vec<Listed>, most: usize) -> Vec<Tra
     newest
 }
 
-fn files_of(env: &Env, format: &'static dyn TranscriptFormat) -> Vec<Listed> {
+pub(super) fn files_of(env: &Env, format: &'static dyn TranscriptFormat) -> Vec<Listed> {
     let mut files = Vec::new();
     for folder in format.folders(env) {
         let entries = walkdir::WalkDir::new(folder).max_depth(SEARCH_DEPTH);

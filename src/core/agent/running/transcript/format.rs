@@ -169,7 +169,7 @@ pub struct ContentBlock<'a> {
     /// The tool that is called.
     pub name: Cow<'a, str>,
     /// What the tool is given.
-    #[serde(borrow)]
+    #[serde(borrow, alias = "arguments")]
     pub input: Option<&'a RawValue>,
     /// The id of a tool call.
     pub id: Option<Cow<'a, str>>,

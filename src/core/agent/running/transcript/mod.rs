@@ -5,6 +5,7 @@ mod event;
 mod find;
 mod form;
 pub mod format;
+pub mod opening;
 mod rows;
 mod saved_catalog;
 

@@ -23,11 +23,28 @@ pub struct SavedCatalog {
     /// Whether it holds only what is new or changed since the catalogue before it.
     #[serde(skip)]
     pub is_addition: bool,
+    /// How many characters each entry took. A conversation does not keep these.
+    #[serde(skip)]
+    sizes: Vec<usize>,
 }
 
 impl SavedCatalog {
-    pub fn add(&mut self, name: &str, offered: Offered) {
+    /// Adds a skill, given the text of its entry.
+    pub fn add(&mut self, name: &str, offered: Offered, entry: &str) {
         self.lines += &format!("{offered} {name}\n");
+        self.sizes.push(entry.chars().count() + 1);
+    }
+
+    /// Each skill's name, how it was offered and the size of its entry, in a catalogue that has just been read.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, Offered, usize)> {
+        let entries = self
+            .lines
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .zip(&self.sizes);
+        entries.map(|((offered, name), size)| {
+            (name, offered.parse().unwrap_or(Offered::Unknown), *size)
+        })
     }
 
     /// The whole catalogue, given the one before it.
@@ -38,6 +55,7 @@ impl SavedCatalog {
         Self {
             lines: format!("{start}{}", self.lines),
             is_addition: false,
+            sizes: Vec::new(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! What skilldeck itself can do about the doctor's problems.
 
+use crate::core::agent::catalog;
+use crate::core::skill::yaml::Yaml;
 use std::{path::Path, slice, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
@@ -61,6 +63,10 @@ pub enum Cure {
     ClearLog,
     #[strum(to_string = "deletes the outdated version")]
     DeleteArtifact,
+    #[strum(to_string = "has the agent send descriptions")]
+    SendDescriptions,
+    #[strum(to_string = "keeps it from that agent's model too")]
+    KeepManual,
 }
 
 impl Cure {
@@ -89,6 +95,8 @@ impl Cure {
             Code::MemoryInSubfolder => Self::MoveToProject,
             Code::HookFailed => Self::ClearLog,
             Code::StaleArtifact => Self::DeleteArtifact,
+            Code::NoDescriptions => Self::SendDescriptions,
+            Code::ManualInPart => Self::KeepManual,
             _ => return None,
         })
     }
@@ -268,6 +276,12 @@ fn plan_one(deck: &Deck, placed: &PlacedProblem) -> Result<Plan> {
             let folder = deck.store.status(skill).folder;
             plan.delete(&folder)?;
         }
+        (Some(Cure::KeepManual), _, Some(skill)) => keep_manual(&mut plan, deck, skill)?,
+        (Some(Cure::SendDescriptions), ..) => {
+            if let Some(agent) = Agent::all().find(|agent| agent.home(env) == placed.path) {
+                return catalog::plan_descriptions(env, View::Agent(agent));
+            }
+        }
         (Some(Cure::LinkSets), ..) => return sets::plan(env, &deck.listing, &SetChange::Mend),
         (Some(Cure::MoveToProject), ..) => return plans::move_to_project(env, &placed.path),
         (Some(Cure::RemoveLink), ..) => {
@@ -289,6 +303,39 @@ fn plan_one(deck: &Deck, placed: &PlacedProblem) -> Result<Plan> {
         _ => {}
     }
     Ok(plan)
+}
+
+fn keep_manual(plan: &mut Plan, deck: &Deck, skill: &Skill) -> Result<()> {
+    for agent in super::skills::agents_offering(deck, skill) {
+        let Some(own) = agent.profile().catalog.manual_only_file() else {
+            continue;
+        };
+        let path = file::parent(&skill.file.real).join(own.path);
+        plan.edit(&path, |old| {
+            let source = text::decode(old).text;
+            let line_break = if source.contains("\r\n") {
+                "\r\n"
+            } else {
+                "\n"
+            };
+            let mut added = format!("{}:{line_break}  {}{line_break}", own.key, own.setting);
+            if !source.is_empty() && !source.ends_with('\n') {
+                added.insert_str(0, line_break);
+            }
+            let new = [old, added.as_bytes()].concat();
+            let is_sound = str::from_utf8(&new).is_ok_and(|new| Yaml::parse(new).is_ok());
+            if source.contains(own.key) || !is_sound {
+                return Err(Error::refused(format!(
+                    "{} needs your own hand, to put {} under {}",
+                    deck.env().short(&path),
+                    own.setting,
+                    own.key
+                )));
+            }
+            Ok(new)
+        })?;
+    }
+    Ok(())
 }
 
 /// Plans the first fix that the delivery of a skill's learnings needs. Only the user can make an agent trust a hook.
@@ -332,11 +379,7 @@ fn link_copy(plan: &mut Plan, deck: &Deck, copy: &Skill) -> Result<()> {
     let are_switched_alike = deck.listing.present_agents().iter().all(|agent| {
         let is_read = |skill| deck.listing.seen_by(skill, agent).why != Why::Elsewhere;
         let settings = deck.listing.inventory.layout.settings(View::Agent(agent));
-        let first_is_off = settings
-            .switches
-            .position(first.name(), &first.file.real)
-            .level()
-            == Level::Off;
+        let first_is_off = settings.switches.position(first.as_switched()).level() == Level::Off;
         !is_read(copy) || is_off(copy, agent) == first_is_off
     });
     let can_be_linked = are_switched_alike

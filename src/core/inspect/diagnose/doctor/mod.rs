@@ -1,5 +1,6 @@
 //! The doctor: everything that is wrong across the roots, the memories, the artifacts and the hooks.
 
+mod catalogs;
 pub mod cures;
 mod memories;
 mod skills;
@@ -10,7 +11,8 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::{Tally, check, manifests};
+use super::{Tally, check};
+use crate::core::agent::Status;
 use crate::core::{
     agent::{Scope, Skill},
     inspect::deck::Deck,
@@ -93,13 +95,15 @@ impl Diagnosis {
         let inventory = &deck.listing.inventory;
         let routes = DeliveryRoutes::new(deck.env());
 
-        let skills: Vec<_> = in_view(deck).collect();
+        let skills: Vec<_> = in_view(deck)
+            .filter(|(_, skill)| skill.status() != Status::Unchecked)
+            .collect();
         let checked: Vec<_> = skills
             .par_iter()
             .map(|(_, skill)| skill.thorough_problems(&deck.check_rules))
             .collect();
         let in_manifests =
-            manifests::problems(check::manifests_of(&deck.listing), &deck.check_rules);
+            check::manifest_problems(check::manifests_of(&deck.listing), &deck.check_rules);
         let in_files = Tally::of(
             checked
                 .iter()
@@ -116,6 +120,7 @@ impl Diagnosis {
         problems.extend(skills::misnamed_files(deck));
         problems.extend(skills::duplicates(deck));
         problems.extend(memories::problems(deck, &routes));
+        problems.extend(catalogs::problems(deck));
         problems.extend(surroundings::problems(deck));
         problems.retain(|placed| deck.check_rules.reports(placed.problem.code));
         problems.sort_by_key(|placed| placed.problem.severity());

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use super::{PlacedProblem, in_view};
+use crate::core::agent::discovery::root::Approach;
 use crate::core::{
     agent::{Agent, Skill, Status, View, Why, placement::Destination},
     inspect::{deck::Deck, search::similar},
@@ -43,11 +44,13 @@ pub fn problems_of(
     {
         let not_loaded = place(Problem::new(Code::NotLoaded, format!("{}.", reason.text)));
         placed.push(PlacedProblem {
-            remedy: Some(reason.remedy),
+            remedy: reason.remedy,
             ..not_loaded
         });
     }
 
+    problems.extend(skill.caveat.as_deref().cloned());
+    problems.extend(manual_in_part(deck, skill));
     problems.extend(unseen(deck, skill));
     problems.extend(stale_artifact(deck, skill));
     problems.extend(loader_problems(deck, routes, skill));
@@ -73,6 +76,38 @@ fn unseen(deck: &Deck, skill: &Skill) -> Option<Problem> {
         Code::Unseen,
         format!("{} cannot see {}", text::all_of(&titles), skill.name()),
     ))
+}
+
+/// The agents here that offer a manual-only skill to their models, and have a file of their own to stop that.
+pub(super) fn agents_offering(deck: &Deck, skill: &Skill) -> Vec<Agent> {
+    let mut agents = Vec::new();
+    if !skill.file.header.hidden_from_model
+        || skill.root.plugin.is_some()
+        || skill.folder().is_none()
+    {
+        return agents;
+    }
+    for agent in deck.listing.agents_in_question() & skill.agents {
+        let format = agent.profile().catalog;
+        if format.manual_only_file().is_some() && format.lists(skill) {
+            agents.push(agent);
+        }
+    }
+    agents
+}
+
+fn manual_in_part(deck: &Deck, skill: &Skill) -> Option<Problem> {
+    let agent = *agents_offering(deck, skill).first()?;
+    let file = agent.profile().catalog.manual_only_file()?;
+    let message = format!(
+        "{} ignores disable-model-invocation, and offers {} to its model unless {} has a {} with {}",
+        agent.title(),
+        skill.name(),
+        file.path,
+        file.key,
+        file.setting
+    );
+    Some(Problem::new(Code::ManualInPart, message))
 }
 
 fn stale_artifact(deck: &Deck, skill: &Skill) -> Option<Problem> {
@@ -139,24 +174,32 @@ fn look_alikes(deck: &Deck, index: usize, skill: &Skill) -> Option<Problem> {
     ))
 }
 
-/// Finds files that were meant as skills, but are not named so that any agent finds them.
+/// Finds files that were meant as skills, but are not named so that any agent finds them, or that were meant as links.
 pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
     let roots = deck.listing.inventory.layout.roots(deck.listing.view);
     let mut problems = Vec::new();
     for root in roots.iter() {
-        if root.kind != Kind::Skill || root.repository.is_some() {
+        if root.kind != Kind::Skill
+            || root.repository.is_some()
+            || root.approach == Approach::OfOtherAgent
+        {
             continue;
         }
+        problems.extend(link_as_text(&root.path));
         for entry in file::children(&root.path) {
             if entry.join(SKILL_FILE).exists() {
                 continue;
             }
+            problems.extend(link_as_text(&entry));
             let files = if entry.is_dir() {
                 file::children(&entry)
             } else {
                 vec![entry]
             };
-            for path in files.into_iter().filter(|path| looks_like_skill(path)) {
+            for path in files
+                .into_iter()
+                .filter(|path| deck.listing.at(path).is_none() && looks_like_skill(path))
+            {
                 problems.push(PlacedProblem::new(
                     Code::Misnamed,
                     "this looks like a skill, but no agent loads a file of this name",
@@ -166,6 +209,19 @@ pub fn misnamed_files(deck: &Deck) -> Vec<PlacedProblem> {
         }
     }
     problems
+}
+
+/// Without `core.symlinks`, git writes a link as a file that holds the target and no line break.
+fn link_as_text(path: &Path) -> Option<PlacedProblem> {
+    const LONGEST_PATH: u64 = 4096;
+    let target = String::from_utf8(file::read_up_to(path, LONGEST_PATH).ok()?).ok()?;
+    if target.is_empty() || target.contains('\n') || !file::parent(path).join(&target).is_dir() {
+        return None;
+    }
+    let message = format!(
+        "this was a link to {target}, but git checked it out as a text file, so no agent follows it"
+    );
+    Some(PlacedProblem::new(Code::LinkAsText, message, path))
 }
 
 fn looks_like_skill(path: &Path) -> bool {
@@ -184,7 +240,7 @@ pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
     let mut problems = Vec::new();
     for (index, skill) in in_view(deck) {
         // A repository's skill is expected to have an installed copy, so that is no duplicate.
-        if !skill.file.is_readable() || skill.is_uninstalled() {
+        if !skill.file.is_readable() || skill.is_uninstalled() || !skill.root.shares_names() {
             continue;
         }
         let Some(first) = first_by_name.get(skill.name()) else {

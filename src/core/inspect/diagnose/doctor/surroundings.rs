@@ -1,5 +1,4 @@
-//! The doctor's checks on all that is neither a skill nor a memory file: the catalogue, the hooks, the transcripts
-//! and stored records.
+//! The doctor's checks on the hooks, the transcripts and the stored records.
 
 use foldhash::HashMap;
 
@@ -7,7 +6,6 @@ use super::PlacedProblem;
 use crate::core::{
     agent::{
         Agent,
-        catalog::Gauge,
         running::{
             hooks::{ObstacleKind, Registration},
             transcript,
@@ -33,16 +31,6 @@ pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
             "no agent reads .wave/skills any more",
             old_wave_root,
         ));
-    }
-
-    for gauge in deck.context.catalog(&deck.listing).gauges() {
-        if gauge.is_over() {
-            problems.push(PlacedProblem::new(
-                Code::OverBudget,
-                over_budget(&gauge),
-                env.project(),
-            ));
-        }
     }
 
     for status in hook::status::of_all(env) {
@@ -165,16 +153,4 @@ fn of_hooks(deck: &Deck, status: HookStatus) -> Vec<PlacedProblem> {
         });
     }
     problems
-}
-
-fn over_budget(gauge: &Gauge) -> String {
-    let mut message = match gauge.view.agent() {
-        Some(agent) => format!("the catalogue of {} is over budget", agent.title()),
-        None => "the catalogue is over budget".to_owned(),
-    };
-    message += &format!(": {}", gauge.summary());
-    if let Some(budget) = &gauge.budget {
-        message += &format!("; the budget is {}", budget.basis);
-    }
-    message
 }

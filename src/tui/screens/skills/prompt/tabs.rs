@@ -51,7 +51,8 @@ pub fn rendered(
         } else {
             format!("{}: {}.", skill.status(), reason.text)
         };
-        warn_with_advice(&mut doc, &status, &remedies::words(&reason.remedy, keys));
+        let advice = reason.remedy.map(|remedy| remedies::words(&remedy, keys));
+        warn_with_advice(&mut doc, &status, &advice.unwrap_or_default());
     }
     for agent in skill.contested {
         let warning = format!("{} picks another copy of this name.", agent.title());

@@ -3,6 +3,8 @@
 use enumset::EnumSet;
 use ratatui::text::Span;
 
+use crate::core::agent::Listing;
+use crate::core::agent::Status;
 use crate::{
     core::{
         agent::{Agent, Skill},
@@ -18,14 +20,15 @@ const TOKENS_WIDTH: usize = 7;
 const USES_WIDTH: usize = 5;
 
 /// The columns that fit beside the names.
-pub struct Columns {
+pub struct Columns<'a> {
+    listing: &'a Listing,
     agents: EnumSet<Agent>,
     has_tokens: bool,
     has_uses: bool,
 }
 
-impl Columns {
-    pub fn new(snapshot: &Snapshot, width: u16) -> Self {
+impl<'a> Columns<'a> {
+    pub fn new(snapshot: &'a Snapshot, width: u16) -> Self {
         let mut room = usize::from(width).saturating_sub(ROOM_FOR_NAMES);
         let mut reserve = |wanted: usize| {
             let fits = wanted <= room;
@@ -41,6 +44,7 @@ impl Columns {
             EnumSet::empty()
         };
         Self {
+            listing: &snapshot.deck.listing,
             agents,
             has_tokens: reserve(TOKENS_WIDTH),
             has_uses: reserve(USES_WIDTH),
@@ -73,7 +77,16 @@ impl Columns {
         };
         for agent in agents {
             cells.push(if skill.agents.contains(agent) {
-                span(&format!(" {}", agent.initials()), theme::GOOD)
+                let is_conditional =
+                    self.listing.seen_by(skill, agent).status() == Status::Conditional;
+                span(
+                    &format!(" {}", agent.initials()),
+                    if is_conditional {
+                        theme::QUIET
+                    } else {
+                        theme::GOOD
+                    },
+                )
             } else {
                 span(" ··", theme::BORDER)
             });
