@@ -115,10 +115,25 @@ fn a_refusal_of_permission_is_foreseen() {
         "cat ~/.profile",
         "echo $(date)",
         "echo a > b",
+        "git branch new",
+        "sort -o x in.txt",
+        "sed -n 1p ~/notes.txt",
+        "sed -n '/a/p' in.txt",
+        "cargo --version",
     ] {
         assert!(is_refused(command), "{command}");
     }
-    for command in ["git status | head -3", "cat README.md 2>/dev/null; true"] {
+    for command in [
+        "git status | head -3",
+        "cat README.md 2>/dev/null; true",
+        "git branch --show-current",
+        "cat a | sed 's/a/b/'",
+        "grep /api/ in.txt",
+        "test -f ~/notes.txt",
+        "if true; then echo a; fi",
+        "echo $((1+1))",
+        "hostname",
+    ] {
         assert!(!is_refused(command), "{command}");
     }
 }

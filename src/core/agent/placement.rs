@@ -83,7 +83,7 @@ impl Destination {
         paths
     }
 
-    fn root_of_other(self, env: &Env, agent: &OtherAgent) -> Result<PathBuf> {
+    pub fn root_of_other(self, env: &Env, agent: &OtherAgent) -> Result<PathBuf> {
         let scope = self.scope(env);
         let project = (scope == Scope::Project).then(|| self.owner(env));
         agent.roots(env, project).into_iter().next().ok_or_else(|| {

@@ -11,6 +11,7 @@ use super::{
     lock::{LockEdits, LockEntry},
     provenance::{Installer, Provenance, ProvenanceReader},
 };
+use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill, View, Why,
@@ -299,11 +300,13 @@ impl<'a> Mover<'a> {
             .iter()
             .filter(finds_it)
             .collect();
-        if agents.is_empty() {
+        let other_agents = self.other_agents_to_link(skill);
+        if agents.is_empty() && other_agents.is_empty() {
             return Ok(());
         }
         let placement = Placement {
             destination: self.destination,
+            other_agents,
             ..Placement::for_agents(agents)
         };
         placement::link(
@@ -313,6 +316,28 @@ impl<'a> Mover<'a> {
             new_place,
             &placement,
         )
+    }
+
+    /// The unchecked agents that have the skill in a folder of theirs. One that has no folder at the destination loses it.
+    fn other_agents_to_link(&mut self, skill: &Skill) -> Vec<OtherAgent> {
+        let inventory = &self.listing.inventory;
+        let paths = inventory.paths_to(&skill.file.real);
+        let mut to_link = Vec::new();
+        for agent in &inventory.layout.other_agents {
+            let old_root = self.destination.other().root_of_other(self.env, agent);
+            if !old_root.is_ok_and(|root| paths.iter().any(|path| path.starts_with(&root))) {
+                continue;
+            }
+            match self.destination.root_of_other(self.env, agent) {
+                Ok(_) => to_link.push(agent.clone()),
+                Err(error) => self.plan.note(format!(
+                    "{} loses {}, since {error}.",
+                    agent.name,
+                    skill.name()
+                )),
+            }
+        }
+        to_link
     }
 
     /// Moves the receipt, and the entry from one lock to the other.

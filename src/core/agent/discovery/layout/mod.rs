@@ -44,6 +44,7 @@ pub struct Layout {
     settings: Vec<AgentSettings>,
     /// The agents that this user or this project uses.
     pub present: EnumSet<Agent>,
+    pub other_agents: Vec<OtherAgent>,
     /// The repository of skills that the project is, or lies in.
     pub repository: Option<Arc<Repository>>,
     /// Paths whose change would alter this layout.
@@ -110,6 +111,7 @@ impl Layout {
                 .collect(),
             settings,
             present,
+            other_agents: search.other_agents.clone(),
             repository,
             consulted: reader.consulted,
             consulted_folders: reader.consulted_folders,

@@ -89,6 +89,8 @@ pub fn cached(reader: &mut Reader, id: &str) -> Option<Plugin> {
     if let Some(plugin) = Plugin::of_standard(reader, &standard_name, &folder, &[Effect::Dropped]) {
         return Some(Plugin {
             id: id.to_owned(),
+            depth: Some(1),
+            bounds: Some(file::resolve(&folder)),
             ..plugin
         });
     }

@@ -201,7 +201,7 @@ impl Row<'_> {
         const SPREAD: usize = 8;
 
         let text = ContentBlock::text_in(self.payload.content);
-        let (_, list) = text.split_once("### Available skills")?;
+        let (_, list) = text.split_once("### Available skills\n")?;
         let entries: Vec<_> = regex!(ENTRY).captures_iter(list).collect();
 
         // Nothing marks a cut for the budget, but it leaves the longest descriptions equally long, and unfinished.

@@ -7,7 +7,6 @@ use crate::core::skill::repository::{
     plugin,
     validate::{self, Effect},
 };
-use crate::core::sys::file;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -80,8 +79,6 @@ impl Plugin {
             return None;
         }
         Some(Self {
-            depth: Some(1),
-            bounds: Some(file::resolve(folder)),
             state: PluginState::refused_for(&manifest, fatal).unwrap_or(PluginState::On),
             ..Self::new(name, folder.to_owned())
         })
