@@ -23,9 +23,7 @@ use crate::{
     },
 };
 
-/// See what your coding agent really gets from a skill, and fix it in place.
-///
-/// Without a command it opens the browser, or lists the skills where there is no terminal.
+/// See what your coding agent really gets from a skill, and fix it in place
 #[derive(Parser)]
 #[command(name = "skilldeck", version, max_term_width = 110)]
 #[command(
@@ -44,13 +42,13 @@ pub struct Global {
     /// Work as if started in this folder
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub folder: Option<PathBuf>,
-    /// Predict what one agent does
-    #[arg(long, global = true, value_parser = one_of::<View>(View::every()))]
+    /// See the skills as one agent does, such as claude or codex
+    #[arg(long, global = true, value_name = "AGENT", hide_possible_values = true, value_parser = one_of::<View>(View::every()))]
     pub host: Option<View>,
     /// One more folder of skills; may be repeated
     #[arg(long = "root", value_name = "DIR", global = true)]
     roots: Vec<PathBuf>,
-    /// The capabilities that gated skills may need
+    /// For Mewbo: the capabilities that its skills may need
     #[arg(long, value_name = "A,B", value_delimiter = ',', global = true)]
     capabilities: Option<Vec<String>>,
     /// Work in a temporary world with every state on show
@@ -59,16 +57,16 @@ pub struct Global {
     /// Print JSON
     #[arg(long, visible_alias = "robot", global = true)]
     json: bool,
-    /// json is another spelling of --json; github prints annotations, for `check`, `doctor` and `review`
-    #[arg(long, global = true)]
+    /// table, json, or github for annotations in CI
+    #[arg(long, global = true, hide_possible_values = true)]
     format: Option<Format>,
-    /// Show the change without making it; only `optimize` writes, and only its candidate
+    /// Show the change without making it
     #[arg(long, global = true)]
     pub dry_run: bool,
     /// Do not ask before a change
     #[arg(long, short, global = true)]
     pub yes: bool,
-    /// Allow one path by name: a private file to be copied, or the place that a project's link leads to
+    /// Allow a private file, or a link that leaves the project
     #[arg(long = "allow", value_name = "PATH", global = true)]
     allowed: Vec<PathBuf>,
 }
@@ -177,7 +175,7 @@ pub enum Command {
     Catalog(catalog::Catalog),
     /// Validate skills
     Check(diagnose::Check),
-    /// Diagnose every root, memory file, artifact and hook
+    /// Find what is wrong, and fix it
     Doctor(diagnose::Doctor),
     /// Tell what skills reach: downloads, credentials, hidden text, hosts and scripts
     Review(review::Review),
@@ -187,12 +185,12 @@ pub enum Command {
     Usage,
     /// Show what happened each time a skill was used, or why it was not
     Activity(activity::ActivityArgs),
-    /// Run a trigger set against the catalogue
+    /// See whether your agent loads a skill for the right requests
     Eval(eval::Eval),
     /// Read and change a skill's learnings
     #[command(subcommand)]
     Memory(memory::Command),
-    /// Print the project's settings, tech stack and active increment
+    /// SpecWeave: print the project's settings, tech stack and active increment
     Context,
     /// Find lasting corrections in transcripts, and settle the inbox
     Reflect(reflect::Reflect),
@@ -203,16 +201,16 @@ pub enum Command {
     New(lifecycle::New),
     /// Install skills from a folder, an archive, a git repository or a URL
     Add(install::Add),
-    /// Make one copy of each skill that was copied by hand, which every agent loads and which updates
+    /// Merge hand-made copies into one that every agent loads, and that updates
     Adopt(adopt::Adopt),
     /// Have some skills load only in the projects that want them
     #[command(subcommand)]
     Set(sets::SetCommand),
     /// Update installed skills, keeping your edits
     Update(update::Update),
-    /// Bring the project's skills to what its skills-lock.json names, or apply an export
+    /// Install what the project's skills-lock.json names, or apply an export
     Restore(restore::Restore),
-    /// Print your own skills, your edits and your learnings as one file, for another machine
+    /// Print your skills, edits and learnings as one file, for another machine
     Export(restore::Export),
     /// Keep a list of sources, to read and search without fetching
     #[command(subcommand)]
@@ -223,25 +221,25 @@ pub enum Command {
     Pack(author::Pack),
     /// Remove skills
     Remove(lifecycle::Skills),
-    /// Move skills to the project or to your own folders, with their links and their source
+    /// Move skills to the project, or to your own folders
     Move(lifecycle::Move),
-    /// Switch skills on in the agents' own settings; also link in one that is not installed, or that --host does not read
+    /// Switch skills on in the agents' own settings, or link them for an agent
     Enable(lifecycle::Enable),
     /// Switch skills off in the agents' own settings
     Disable(lifecycle::Skills),
-    /// Check that every skill of a Wave pipeline is there
+    /// Wave: check that every skill of a pipeline is there
     Preflight(wave::Preflight),
-    /// Copy a Wave step's skills into a workspace
+    /// Wave: copy a step's skills into a workspace
     Provision(wave::Provision),
-    /// Give a skill's static score
+    /// SpecMem: give a skill's static score
     ScoreSkill(SkillArg),
     /// Run a skill's tasks through an agent, to see whether the skill helps
     Bench(bench::BenchArgs),
-    /// Put a better version of a skill through the gate
+    /// Try a better or shorter text for a skill
     Optimize(Box<optimize::Optimize>),
-    /// Tell the state of each skill's optimized version
+    /// SpecMem: tell the state of each skill's optimized version
     OptimizedStatus(optimized::Status),
-    /// Write the project's skills to .specmem/agent_memory.json, and make missing search vectors
+    /// SpecMem: write its agent_memory.json; also make missing search vectors
     Build(optimized::Build),
     /// Take back the last change to this project or to your own folders
     Undo(lifecycle::Undo),

@@ -3,12 +3,13 @@
 mod args;
 mod commands;
 mod console;
+mod help;
 mod json;
 mod remedies;
 
 use std::{io::IsTerminal, path::Path, process::ExitCode};
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use self::{
     args::{Cli, Command, Global},
@@ -51,7 +52,8 @@ pub type Browse = fn(Context, Option<View>) -> Result<()>;
 
 /// Runs the program with the process's own arguments.
 pub fn run(browse: Browse) -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let Cli { global, command } =
+        Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
     let mut console = Console::new(&global);
     let outcome = start(&global, command, &mut console, browse);
     match console.finish().and(outcome) {

@@ -37,9 +37,7 @@ pub fn words(remedy: &Remedy) -> String {
             "`doctor --fix` has Codex send them, and so does `codex features disable omit_skill_descriptions`."
         }
         Remedy::RunTriggerSet => "`eval SKILL --queries FILE` runs a trigger set.",
-        Remedy::MeasureOnTasks => {
-            "The static score is no evidence either way. Add --tasks to measure the candidate."
-        }
+        Remedy::MeasureOnTasks => "Add --tasks to measure the candidate.",
         Remedy::ShowDetails => "`skilldeck show` says more.",
         Remedy::CompareAgents => "`show` tells what each agent makes of it.",
         Remedy::GiveCapabilities(names) => &format!(

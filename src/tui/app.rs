@@ -2,6 +2,8 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
+use jiff::Timestamp;
+
 use super::{
     insights::Insights,
     keymap::Keymap,
@@ -9,7 +11,12 @@ use super::{
     step::Effect,
     workers::Request,
 };
-use crate::core::context::Context;
+use crate::core::{
+    agent::Skill,
+    context::Context,
+    inspect::agenda::{self, Concern, Known},
+    learn::activity::SkillUse,
+};
 
 /// What screens can read, and the queue through which they ask for work.
 pub struct App {
@@ -20,6 +27,10 @@ pub struct App {
     /// The sequence number of the latest requested scan.
     pub scans: u64,
     pub insights: Insights,
+    /// What needs the user, as far as that is known yet.
+    pub concerns: Vec<Concern>,
+    /// When the user last looked at Activity.
+    pub activity_seen: Option<Timestamp>,
     /// What the event loop is to do next.
     pub effects: VecDeque<Effect>,
 }
@@ -34,6 +45,8 @@ impl App {
             snapshot: None,
             scans: 0,
             insights: Insights::default(),
+            concerns: Vec::new(),
+            activity_seen: None,
             effects: [first_scan].into(),
         }
     }
@@ -53,6 +66,34 @@ impl App {
             self.effects
                 .extend(requests.into_iter().map(Effect::Background));
         }
+    }
+
+    /// The uses that the user has not looked at.
+    pub fn new_uses(&self) -> &[SkillUse] {
+        match &self.insights.activity {
+            Some(activity) => activity.uses_after(self.activity_seen),
+            None => &[],
+        }
+    }
+
+    /// Works out the concerns from the snapshot and the insights.
+    pub fn gather_concerns(&mut self) {
+        let Some(snapshot) = &self.snapshot else {
+            return;
+        };
+        let present = snapshot.deck.listing.agents_in_question();
+        let is_grave = |skill: &&Skill| {
+            !skill.agents.is_disjoint(present) && self.insights.reach.found_in(skill).is_grave
+        };
+        let diagnosed = self.insights.diagnosed.as_ref();
+        self.concerns = agenda::concerns(Known {
+            gauges: &snapshot.gauges,
+            inbox: snapshot.inbox,
+            grave: snapshot.skills().iter().filter(is_grave).cloned().collect(),
+            diagnosed: diagnosed.map(|diagnosed| (&diagnosed.snapshot.deck, &diagnosed.diagnosis)),
+            new_uses: self.new_uses(),
+            updates: &self.insights.upkeep.updates,
+        });
     }
 
     /// Whether the snapshot comes from the latest requested scan.

@@ -12,12 +12,14 @@ use super::{
 use crate::{
     core::{
         agent::Skill,
+        change::PastChange,
         inspect::{
             deck::survey::Survey,
-            diagnose::doctor::Diagnosis,
+            diagnose::doctor::{Diagnosis, cures::Cure},
             reach::Reach,
             usage::{Usage, Uses},
         },
+        install::update::known::KnownUpdates,
         learn::activity::{Activity, History},
         sys::{error::Result, heap, monitor::Monitor},
     },
@@ -28,15 +30,25 @@ use crate::{
 pub enum Insight {
     Survey(Result<Survey>),
     Reach(Result<Reach>),
+    Upkeep(Result<Upkeep>),
     /// The usage is missing while transcripts are still being read.
     Activity(Result<(Activity, Option<Usage>)>),
     Diagnosis(Result<DiagnosedScan>),
+}
+
+/// What our own records say is left to do, or can be taken back.
+#[derive(Default)]
+pub struct Upkeep {
+    pub updates: KnownUpdates,
+    pub last_change: Option<PastChange>,
 }
 
 /// The doctor's problems, with the snapshot whose skills they refer to.
 pub struct DiagnosedScan {
     pub snapshot: Arc<Snapshot>,
     pub diagnosis: Diagnosis,
+    /// For each problem, the cure that would change something.
+    pub cures: Vec<Option<Cure>>,
     /// The real files of the skills that have a problem.
     pub with_problems: HashSet<Arc<Path>>,
 }
@@ -46,6 +58,8 @@ pub struct DiagnosedScan {
 pub struct Insights {
     pub survey: Survey,
     pub reach: Reach,
+    pub upkeep: Upkeep,
+    recalling: Loading,
     pub activity: Option<Arc<Activity>>,
     pub usage: Option<Arc<Usage>>,
     pub diagnosed: Option<Arc<DiagnosedScan>>,
@@ -79,6 +93,9 @@ impl Insights {
         if self.diagnosing.begins(snapshot.id) {
             ask(Box::new(examine));
         }
+        if self.recalling.begins(snapshot.id) {
+            ask(Box::new(recall));
+        }
         if self.reviewing.begins(snapshot.id) {
             ask(Box::new(|snapshot| {
                 Insight::Reach(catch_panic(|| Reach::of(&snapshot.deck)))
@@ -92,6 +109,10 @@ impl Insights {
             Insight::Survey(survey) => {
                 self.surveying.end();
                 self.survey = survey?;
+            }
+            Insight::Upkeep(upkeep) => {
+                self.recalling.end();
+                self.upkeep = upkeep?;
             }
             Insight::Reach(reach) => {
                 self.reviewing.end();
@@ -124,6 +145,16 @@ fn survey(snapshot: Arc<Snapshot>) -> Insight {
     Insight::Survey(catch_panic(|| Ok(Survey::of(&snapshot.deck))))
 }
 
+fn recall(snapshot: Arc<Snapshot>) -> Insight {
+    let env = snapshot.deck.env();
+    Insight::Upkeep(catch_panic(|| {
+        Ok(Upkeep {
+            updates: KnownUpdates::of(env, &snapshot.deck.listing),
+            last_change: PastChange::last(env).ok(),
+        })
+    }))
+}
+
 /// Reads one portion of what is new in the transcripts, so that the screen fills as it goes.
 fn read_activity(snapshot: &Snapshot, earlier: Option<&Activity>) -> Insight {
     const FIRST_PORTION: u64 = 32 << 20;
@@ -144,18 +175,23 @@ fn read_activity(snapshot: &Snapshot, earlier: Option<&Activity>) -> Insight {
 }
 
 fn examine(snapshot: Arc<Snapshot>) -> Insight {
-    let diagnosis = catch_panic(|| Ok(Diagnosis::of(&snapshot.deck)));
-    Insight::Diagnosis(diagnosis.map(|diagnosis| {
+    Insight::Diagnosis(catch_panic(|| {
+        let deck = &snapshot.deck;
+        let diagnosis = Diagnosis::of(deck);
         let mut with_problems = HashSet::default();
-        for placed in &diagnosis.problems {
-            if let Some(index) = placed.skill {
-                with_problems.insert(snapshot.skills()[index].file.real.clone());
-            }
+        for index in diagnosis.for_users().filter_map(|placed| placed.skill) {
+            with_problems.insert(snapshot.skills()[index].file.real.clone());
         }
-        DiagnosedScan {
-            snapshot,
+        let cures = diagnosis
+            .problems
+            .iter()
+            .map(|placed| Cure::working(deck, placed))
+            .collect();
+        Ok(DiagnosedScan {
+            snapshot: snapshot.clone(),
             diagnosis,
+            cures,
             with_problems,
-        }
+        })
     }))
 }

@@ -3,11 +3,14 @@
 use std::{path::Path, sync::Arc};
 
 use super::step::Step;
-use crate::core::{
-    agent::{Skill, View},
-    inspect::render::Outputs,
-    measure::bench::Results,
-    source::Source,
+use crate::{
+    core::{
+        agent::{Skill, View},
+        inspect::render::Outputs,
+        measure::bench::Results,
+        source::Source,
+    },
+    tui::keymap::{Action, AppAction, SkillsAction},
 };
 
 /// The screens, in the order of the header.
@@ -31,6 +34,18 @@ impl ScreenName {
         Self::Sources,
         Self::Doctor,
     ];
+
+    /// The action that goes there.
+    pub fn action(self) -> Action {
+        match self {
+            Self::Skills => SkillsAction::SkillsPane.into(),
+            Self::Activity => AppAction::Usage.into(),
+            Self::Budget => AppAction::Catalog.into(),
+            Self::Learnings => AppAction::Inbox.into(),
+            Self::Sources => AppAction::Install.into(),
+            Self::Doctor => AppAction::Doctor.into(),
+        }
+    }
 
     /// The screen `by` places after this one, wrapping around.
     pub fn turned(self, by: isize) -> Self {

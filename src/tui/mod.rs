@@ -70,6 +70,7 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
 
     let mut terminal = Terminal::enter(context.settings.wants_mouse())?;
     let mut state = State::new(context, keymap, palette);
+    state.app.activity_seen = remembered.activity_seen;
     if remembered.groups_by_source {
         state
             .screens

@@ -78,9 +78,7 @@ pub fn words(remedy: &Remedy, keys: &Keymap) -> String {
         Remedy::RunTriggerSet => {
             format!("{} runs a trigger set.", keys.key(SkillsAction::Evaluate))
         }
-        Remedy::MeasureOnTasks => {
-            "The static score is no evidence either way. Measure the candidate on tasks.".into()
-        }
+        Remedy::MeasureOnTasks => "A bench would show whether it helps.".into(),
         Remedy::ShowDetails => "The details tab says more.".into(),
         Remedy::CompareAgents => "The details tab tells what each agent makes of it.".into(),
         Remedy::LinkIn => format!("{} links it in for trying.", keys.key(SkillsAction::LinkIn)),

@@ -42,8 +42,10 @@ pub struct Snapshot {
     /// Each skill's characters in the catalogue.
     pub costs: Vec<usize>,
     pub by_root: Arc<Arrangement>,
-    /// The view's catalogue, or in the `all` view that of the fullest agent.
-    pub gauge: Gauge,
+    /// The view's catalogue, or in the `all` view those of the agents, the fullest first. A partial scan has none.
+    pub gauges: Vec<Gauge>,
+    /// Nine names in ten are no wider than this.
+    pub usual_name_width: usize,
     /// How many skills are shadowed.
     pub shadowed: usize,
     /// How many findings wait in the inbox.
@@ -58,10 +60,10 @@ impl Snapshot {
         let skills = deck.skills();
         let marks = Marks::of_all(&deck);
         let mut costs = vec![0; skills.len()];
-        let mut gauge = Gauge::default();
+        let mut gauges = Vec::new();
         if state != ScanState::Partial {
             let catalog = deck.context.catalog(&deck.listing);
-            gauge = catalog.gauges().remove(0);
+            gauges = catalog.gauges();
             for entry in &catalog.entries {
                 if let Some(index) = skills.element_offset(entry.skill) {
                     costs[index] = entry.cost;
@@ -69,14 +71,20 @@ impl Snapshot {
             }
         }
 
+        let mut name_widths: Vec<_> = skills.iter().map(|skill| skill.name().len()).collect();
+        name_widths.sort_unstable();
         Self {
+            usual_name_width: name_widths
+                .get(name_widths.len() * 9 / 10)
+                .copied()
+                .unwrap_or(0),
             id: MADE.fetch_add(1, Ordering::Relaxed),
             scan,
             state,
             keymap: Keymap::new(&deck.context).unwrap_or_default(),
             shadowed: skills
                 .iter()
-                .filter(|skill| skill.status() == Status::Shadowed)
+                .filter(|skill| skill.status() == Status::Shadowed && !skill.is_second_copy())
                 .count(),
             by_root: Arc::new(Arrangement::by_root(&deck)),
             inbox: inbox::waiting(deck.env()).map_or(0, |waiting| waiting.len()),
@@ -84,7 +92,7 @@ impl Snapshot {
             deck,
             marks,
             costs,
-            gauge,
+            gauges,
         }
     }
 
@@ -111,7 +119,7 @@ impl Snapshot {
         self.deck.is_same_as(&other.deck)
             && self.marks == other.marks
             && self.inbox == other.inbox
-            && self.gauge == other.gauge
+            && self.gauges == other.gauges
             && self.state == other.state
     }
 }

@@ -15,7 +15,7 @@ use crate::{
         agent::{View, running::transcript::Conversation},
         context::settings::Settings,
         demo::Demo,
-        inspect::budget::CatalogCosts,
+        inspect::{agenda::Concern, budget::CatalogCosts},
         learn::{activity::Recorded, overview::Overview},
         sys::{
             env::Env,
@@ -59,6 +59,8 @@ pub enum Event {
 pub enum Step {
     /// Do what this action's key does.
     Act(Action),
+    /// Go to where a concern can be seen to.
+    SeeTo(Concern),
     Work(Arc<dyn Job>),
     /// Start a job for the topmost form, which closes once the job succeeds.
     WorkForForm(Arc<dyn Job>),

@@ -71,8 +71,13 @@ fn the_doctor_counts_all_that_check_does_and_cures_it() {
         .with("home/.claude/skills/kiln/SKILL.md", kiln(""))
         .with("home/.codex/skills/kiln/SKILL.md", kiln(""));
     sandbox.link("home/.claude/skills/gone", "nowhere");
-    let found = sandbox.exits(1, "doctor");
-    assert!(found.out.contains("missing-file"));
+    assert!(!sandbox.exits(1, "doctor").out.contains("missing-file"));
+    assert!(
+        sandbox
+            .exits(1, "doctor --strict")
+            .out
+            .contains("missing-file")
+    );
 
     // A skill that one cure changes is adopted in the next round.
     sandbox.says("doctor --fix --yes", "another round");

@@ -112,7 +112,6 @@ const OPERATIONS: &[(&str, &[i32])] = &[
 const COMMANDS_THAT_ONLY_READ: &[&str] = &[
     "completions",
     "context",
-    "help",
     "list",
     "man",
     "preflight",
@@ -269,7 +268,7 @@ fn every_command_that_writes_is_among_the_operations() {
     let rows = listed.lines().take_while(|row| !row.is_empty());
     let commands: BTreeSet<_> = rows
         .map(|row| command_of(&row[2..]))
-        .filter(|name| !name.is_empty())
+        .filter(|name| name.starts_with(char::is_lowercase))
         .collect();
 
     let mut covered: BTreeSet<_> = OPERATIONS

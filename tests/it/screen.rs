@@ -170,7 +170,9 @@ fn the_browser_asks_before_it_writes_through_a_strangers_link() {
 
 #[test]
 fn a_skill_is_rewritten_reviewed_accepted_and_promoted() {
-    let mut sandbox = Sandbox::new().with(KILN, source());
+    let mut sandbox = Sandbox::new()
+        .with(KILN, source())
+        .with("up/repo/.specmem/agent_memory.json", "{}");
     let server = Server::model(&mut sandbox, vec![chat(&better(), "stop")]);
     let mut terminal = browse(&sandbox);
     terminal

@@ -146,10 +146,15 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
         // command.
         let is_for_person = !console.wants_annotations;
         if is_for_person {
-            console.sections(Stream::Out, &diagnosis.outline(env));
+            console.sections(Stream::Out, &diagnosis.outline(&deck));
             console.line("");
         }
-        for placed in &diagnosis.problems {
+        // Whatever decides the exit code is always printed.
+        let is_told = |placed: &&PlacedProblem| {
+            !placed.is_for_authors || placed.problem.is_error() || args.strict
+        };
+        let told: Vec<_> = diagnosis.problems.iter().filter(is_told).collect();
+        for placed in &told {
             console.problem(env, &placed.path, &remedies::with_own_remedy(placed));
             if is_for_person {
                 let shown = placed.diff.len().min(DIFF_LINES);
@@ -158,11 +163,15 @@ pub fn doctor(context: &Context, console: &mut Console, args: &Doctor) -> Result
         }
 
         let checked = text::count(diagnosis.skill_count(), "skill");
-        console.line(summary(tally, &checked));
-        if diagnosis.in_files != tally {
-            let count = diagnosis.in_files.errors + diagnosis.in_files.warnings;
+        console.line(summary(
+            Tally::of(told.iter().map(|placed| &placed.problem)),
+            &checked,
+        ));
+        let untold = diagnosis.problems.len() - told.len();
+        if untold > 0 {
             console.note(format!(
-                "`check`, which reads only the skills' own files, finds {count} of these."
+                "This leaves out {} for the skills' authors, which --strict adds.",
+                text::count(untold, "note")
             ));
         }
     }

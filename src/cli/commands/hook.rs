@@ -122,7 +122,10 @@ fn print_status(env: &Env, console: &mut Console) {
         return;
     }
 
-    let rows = all.iter().map(|status| status_cells(env, status)).collect();
+    let in_use = all
+        .iter()
+        .filter(|status| status.agent.is_present(env) || !status.files.is_empty());
+    let rows = in_use.map(|status| status_cells(env, status)).collect();
     console.table(["AGENT", "HOOKS", "IN"], rows);
     for status in &all {
         for malformed in &status.problems {

@@ -3,7 +3,6 @@
 use clap::Args;
 use jiff::Timestamp;
 
-use crate::core::agent::placement::Placement;
 use crate::{
     cli::{
         Exit,
@@ -12,7 +11,7 @@ use crate::{
         json,
     },
     core::{
-        agent::placement::Destination,
+        agent::placement::{Destination, Placement},
         author::create,
         change,
         change::{PastChange, Plan},

@@ -12,7 +12,7 @@ use crate::{
     core::{
         agent::Skill,
         context::Context,
-        inspect::deck::{Deck, details::Details, marks::Marks},
+        inspect::deck::{Deck, details::Details, marks::Marks, other_tools::OtherTool},
         skill::problem::Severity,
         sys::{env::Env, error::Result, outline::Tone},
     },
@@ -60,7 +60,7 @@ fn row(env: &Env, skill: &Skill, marks: Marks) -> [Cell; 5] {
     };
     [
         Cell::plain(skill.name()),
-        Cell::new(skill.status().tone(), skill.status_words()),
+        Cell::new(skill.tone(), skill.status_words()),
         Cell::new(Tone::Quiet, skill.heading(env)),
         Cell::new(badges_tone, badges.join(" ")),
         Cell::plain(skill.description()),
@@ -75,8 +75,11 @@ pub fn show(context: &Context, console: &mut Console, args: &SkillArg) -> Result
         return Ok(Exit::Done);
     }
 
+    let details = details.without_absent_agents();
     let mut sections = details.outline();
-    sections.push(deck.store.status(&details.skill).outline());
+    if deck.other_tools.contains(OtherTool::SpecMem) {
+        sections.push(deck.store.status(&details.skill).outline());
+    }
     console.sections(Stream::Out, &sections);
     for namesake in details.drifted_namesakes() {
         console.line(format!(

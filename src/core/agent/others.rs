@@ -1,12 +1,10 @@
 //! The agents of which only the folders are known. Their skills are shown and can be linked, but get no verdict.
 
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::core::sys::env::Env;
-use crate::core::sys::file;
+use crate::core::sys::{env::Env, file};
 
 /// Each agent's name, its roots in a project, and its roots of the user's. They come from the agents' docs.
 const WELL_KNOWN: [(&str, &[&str], &[&str]); 14] = [

@@ -7,23 +7,31 @@ use std::{
 
 use enumset::EnumSet;
 
-use crate::core::agent::discovery::root::Approach;
-use crate::core::agent::others::OtherAgent;
-use crate::core::sys::error::Error;
-use crate::core::sys::text;
 use crate::core::{
-    agent::{Agent, Layout, Scope, View, discovery::forecast::Overlay},
+    agent::{
+        Agent, Layout, Scope, View,
+        discovery::{forecast::Overlay, root::Approach},
+        others::OtherAgent,
+    },
     change::Plan,
     files::Node,
     skill::header::Kind,
-    sys::{env::Env, error::Result, file, remedy::Remedy},
+    sys::{
+        env::Env,
+        error::{Error, Result},
+        file,
+        remedy::Remedy,
+        text,
+    },
 };
 
 /// The project's lock. The skills that it names lie beside it.
 pub const LOCK_FILE: &str = "skills-lock.json";
 
 /// Whose `.agents/skills` a skill goes into.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::Display, strum::EnumString)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, strum::Display, strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Destination {
     #[default]
@@ -37,6 +45,14 @@ impl Destination {
             Scope::User => Some(Self::User),
             Scope::Project => Some(Self::Project),
             Scope::Extra | Scope::System | Scope::Plugin | Scope::Repository => None,
+        }
+    }
+
+    /// Where a change there counts, in words.
+    pub fn reach(self) -> &'static str {
+        match self {
+            Self::User => "for all your projects",
+            Self::Project => "for this project alone",
         }
     }
 

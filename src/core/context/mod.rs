@@ -3,15 +3,18 @@
 pub mod project_settings;
 pub mod settings;
 
-use crate::core::agent::discovery::layout::{Search, packages};
-use crate::core::agent::others::OtherAgent;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use crate::core::{
-    agent::{Agent, CheckRules, Inventory, Layout, Listing, View, catalog::Catalog},
+    agent::{
+        Agent, CheckRules, Inventory, Layout, Listing, View,
+        catalog::Catalog,
+        discovery::layout::{Search, packages},
+        others::OtherAgent,
+    },
     context::{project_settings::ProjectSettings, settings::Settings},
     skill::repository::{Repository, TreeSearch},
     sys::{env::Env, error::Result, file},

@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::core::agent::others::OtherAgent;
 use crate::core::{
-    agent::{View, catalog::Budgets},
+    agent::{View, catalog::Budgets, others::OtherAgent},
     sys::{config_file, config_file::Dialect, env::Env, error::Result, store, store::Record},
 };
 
@@ -96,6 +96,9 @@ pub struct Remembered {
     /// Whether the tree groups skills by their source, and not by their root.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub groups_by_source: bool,
+    /// When the user last looked at Activity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub activity_seen: Option<Timestamp>,
 }
 
 impl Record for Remembered {

@@ -1,5 +1,6 @@
 //! Looking at the skills that are there: their prompts, search, uses, costs, details and problems.
 
+pub mod agenda;
 pub mod budget;
 pub mod deck;
 pub mod diagnose;

@@ -11,11 +11,11 @@ use super::{
     lock::{LockEdits, LockEntry},
     provenance::{Installer, Provenance, ProvenanceReader},
 };
-use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{
         Agent, Listing, Scope, Skill, View, Why,
         discovery::forecast::{Forecast, Overlay},
+        others::OtherAgent,
         placement,
         placement::{Destination, Placement},
     },

@@ -9,14 +9,19 @@ mod planner;
 
 pub(super) use self::leftovers::clear_entries;
 use self::planner::Planner;
-use crate::core::agent::placement::Placement;
 use crate::core::{
-    agent::{Agent, Listing, Skill, Status, View, Why},
+    agent::{
+        Agent, Listing, Skill, Status, View, Why,
+        placement::{Destination, Placement},
+        settings::switches::Level,
+    },
     change::Plan,
+    switch::levels::WantedLevel,
     sys::{
         env::Env,
         error::{Error, Result},
         remedy::Remedy,
+        text,
     },
 };
 
@@ -98,6 +103,51 @@ pub fn plan(env: &Env, listing: &Listing, request: &Request) -> Result<Plan> {
     Ok(plan)
 }
 
+/// Plans switching skills off for this project alone, in each agent that has a setting for that.
+pub fn plan_off_here(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> {
+    let mut choices = Vec::new();
+    let mut reached = Vec::new();
+    let mut unreached = Vec::new();
+    for agent in listing.agents_in_question() {
+        let mut own = Vec::new();
+        for skill in skills.iter().filter(|skill| skill.agents.contains(agent)) {
+            own.push(WantedLevel {
+                agent,
+                skill: listing.seen_by(skill, agent),
+                level: Level::Off,
+            });
+        }
+        if own.is_empty() {
+            continue;
+        }
+        let is_free = own
+            .iter()
+            .all(|choice| levels::obstacle(env, listing, agent, &choice.skill).is_none());
+        if is_free && levels::plan(env, listing, &own, Destination::Project).is_ok() {
+            choices.extend(own);
+            reached.push(agent.title());
+        } else {
+            unreached.push(agent.title());
+        }
+    }
+    let mut plan = levels::plan(env, listing, &choices, Destination::Project)?;
+    plan.title = format!("Disable {} for this project", Skill::names(skills));
+    plan.note(format!(
+        "This holds in {}, for this project alone.",
+        text::all_of(&reached)
+    ));
+    if !unreached.is_empty() {
+        plan.note_with_remedy(
+            format!(
+                "It stays on in {}, where only a set can do that.",
+                text::all_of(&unreached)
+            ),
+            Remedy::ManageSets,
+        );
+    }
+    Ok(plan)
+}
+
 /// With the winner switched off another copy may win, so a name also means the copy that is off.
 fn skills_to_enable(env: &Env, listing: &Listing, names: &[String]) -> Result<Vec<Skill>> {
     let mut skills = listing.find_each(env, names)?;
@@ -115,7 +165,8 @@ fn skills_to_enable(env: &Env, listing: &Listing, names: &[String]) -> Result<Ve
     Ok(skills)
 }
 
-fn is_off_somewhere(listing: &Listing, skill: &Skill) -> bool {
+/// Whether flipping the skill would switch it on.
+pub fn is_off_somewhere(listing: &Listing, skill: &Skill) -> bool {
     if matches!(skill.why, Why::Off(_) | Why::Elsewhere | Why::NotInstalled) {
         return true;
     }

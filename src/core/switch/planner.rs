@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{edits::SwitchEdits, link_in};
-use crate::core::agent::discovery::root::Approach;
 use crate::core::{
     agent::{
-        Agent, Listing, Scope, Skill, Status, View, Why, placement,
+        Agent, Listing, Scope, Skill, Status, View, Why,
+        discovery::root::Approach,
+        placement,
         placement::{Destination, Placement},
         settings::switches::{Owner, Switch, SwitchEdit, SwitchEntry, SwitchFormat, Target, Value},
     },
@@ -22,7 +23,8 @@ pub struct Planner<'a> {
     pub edits: SwitchEdits<'a>,
     /// Why some agent cannot do what was asked.
     pub obstacles: Vec<String>,
-    switched_off: BTreeMap<Agent, Vec<Skill>>,
+    /// The skills that each agent loses, and where: in all of the user's projects, or in this one.
+    switched_off: BTreeMap<(Agent, Destination), Vec<Skill>>,
 }
 
 impl<'a> Planner<'a> {
@@ -138,8 +140,16 @@ impl<'a> Planner<'a> {
             is_deciding: deciding.is_some_and(is_own_entry),
             ..new_entry(skill, Value::Off)
         }));
+
+        let is_for_project = path != format.file(self.env, Scope::User)
+            || (scope == Scope::Project && format.writes_paths());
+        let reach = if is_for_project {
+            Destination::Project
+        } else {
+            Destination::User
+        };
         self.switched_off
-            .entry(agent)
+            .entry((agent, reach))
             .or_default()
             .push(skill.clone());
         Ok(())
@@ -147,12 +157,13 @@ impl<'a> Planner<'a> {
 
     /// Says in one sentence for each agent what is switched off there.
     pub fn note_switched_off(&mut self) {
-        for (agent, skills) in &self.switched_off {
+        for ((agent, reach), skills) in &self.switched_off {
             let verb = if skills.len() == 1 { "is" } else { "are" };
             self.plan.note(format!(
-                "{} {verb} switched off in {}.",
+                "{} {verb} switched off in {}, {}.",
                 Skill::names(skills),
-                agent.title()
+                agent.title(),
+                reach.reach()
             ));
         }
     }

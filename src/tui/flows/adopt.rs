@@ -3,7 +3,7 @@
 use super::{hunks, hunks::HoldsMerge};
 use crate::{
     core::{
-        agent::{Scope, Skill, placement::Destination},
+        agent::{Skill, placement::Destination},
         change,
         install::{
             adopt,
@@ -25,14 +25,8 @@ use crate::{
 };
 
 /// Asks where to look for origins. With no skills given, it takes all.
-pub fn ask(skills: Vec<Skill>) -> Step {
-    let mut destinations = [Destination::User, Destination::Project];
-    if skills
-        .first()
-        .is_some_and(|skill| skill.scope() == Scope::Project)
-    {
-        destinations.reverse();
-    }
+pub fn ask(skills: Vec<Skill>, destination: Destination) -> Step {
+    let destinations = [destination, destination.other()];
     let words = destinations.map(|destination| {
         if destination == Destination::User {
             "your own folders"

@@ -1,17 +1,12 @@
 //! Switching, moving, removing and repairing the chosen skills.
 
 use super::{changes, changes::Change};
-use crate::core::agent::View;
-use crate::core::agent::Why;
-use crate::core::agent::catalog;
-use crate::core::agent::placement::Placement;
-use crate::tui::dialogs::Item;
-use crate::tui::dialogs::Menu;
-use crate::tui::text::span;
-use crate::tui::theme;
 use crate::{
     core::{
-        agent::{Scope, Skill, placement::Destination},
+        agent::{
+            Scope, Skill, View, Why, catalog,
+            placement::{Destination, Placement},
+        },
         change::Plan,
         inspect::diagnose::{check, check::SkillProblems},
         install::{relocate, remove},
@@ -20,18 +15,56 @@ use crate::{
         sys::error::Result,
     },
     tui::{
-        dialogs::Sheet,
+        dialogs::{Item, Menu, Sheet},
         jobs::{Job, Work},
         keymap::SkillsAction,
         messages::Jump,
         step::Step,
-        text::Doc,
+        text::{Doc, span},
+        theme,
     },
 };
 
 /// Switches skills on if all are off, and otherwise off.
 pub fn flip(skills: Vec<Skill>) -> Step {
-    changes::propose(switch::Request::Flip(skills))
+    Step::work(OfferFlip {
+        skills,
+        reach: Destination::User,
+    })
+}
+
+/// Shows the plan. For the user's own skills, it offers the other reach too.
+struct OfferFlip {
+    skills: Vec<Skill>,
+    reach: Destination,
+}
+
+impl Job for OfferFlip {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let listing = &work.deck().listing;
+        let everywhere = switch::Request::Flip(self.skills.clone());
+        let is_shared_and_on = |skill: &Skill| {
+            skill.scope() != Scope::Project && !switch::is_off_somewhere(listing, skill)
+        };
+        let here = switch::plan_off_here(work.env(), listing, &self.skills).unwrap_or_default();
+        if here.is_empty() || !self.skills.iter().all(is_shared_and_on) {
+            return Ok(vec![changes::propose(everywhere)]);
+        }
+        let plan = match self.reach {
+            Destination::User => everywhere.plan(work)?,
+            Destination::Project => here,
+        };
+        let other = Self {
+            skills: self.skills.clone(),
+            reach: self.reach.other(),
+        };
+        let sheet = changes::question(work, Doc::default(), plan);
+        Ok(vec![Step::open(sheet.button(
+            "p",
+            other.reach.reach(),
+            Step::work(other),
+        ))])
+    }
 }
 
 /// Links in the skills that are not installed yet. For installed ones, it asks which agent is to get a link.

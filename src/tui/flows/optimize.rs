@@ -85,8 +85,8 @@ pub fn choose_method(context: &Context, skill: &Skill, optimization: &Optimizati
     ));
     items.push(Item::keyed(
         "e",
-        "Edit a copy",
-        "in your editor",
+        "Edit it by hand",
+        "then review, measure if you like, and save",
         make(skill, Method::Copy),
     ));
 

@@ -5,6 +5,7 @@ use crate::{
     core::{
         agent::Skill,
         change::Plan,
+        inspect::deck::other_tools::OtherTool,
         measure::optimize::{IfAccepted, Request, Scoring, Trial, tidy},
         sys::{
             editor,
@@ -64,29 +65,39 @@ impl Review {
         }
 
         let passes = trial.failures().is_empty();
-        let mut sheet = Sheet::new(
-            format!("A candidate for {}", trial.name()),
-            describe(work, trial),
-        );
-        if passes {
-            sheet = sheet.button(
-                "y",
-                "accept",
-                self.settle(Settlement::Record(IfAccepted::Keep)),
-            );
-            sheet = sheet.button(
-                "p",
-                "promote",
-                self.settle(Settlement::Record(IfAccepted::Promote)),
-            );
-        }
-        let reject = if !passes {
-            self.settle(Settlement::Record(IfAccepted::Keep))
-        } else if trial.is_waiting() {
-            self.settle(Settlement::Discard)
+        let uses_artifacts = work.deck().other_tools.contains(OtherTool::SpecMem);
+        let is_judged = uses_artifacts && !trial.is_by_hand();
+        let title = if trial.is_by_hand() {
+            "Your edit of"
         } else {
-            Step::say("The candidate was dropped.")
+            "A candidate for"
         };
+        let mut sheet = Sheet::new(
+            format!("{title} {}", trial.name()),
+            describe(work, trial, is_judged),
+        );
+        if is_judged && passes {
+            sheet = sheet
+                .button(
+                    "y",
+                    "accept",
+                    self.settle(Settlement::Record(IfAccepted::Keep)),
+                )
+                .button(
+                    "p",
+                    "promote",
+                    self.settle(Settlement::Record(IfAccepted::Promote)),
+                );
+        } else if trial.is_by_hand() || passes {
+            sheet = sheet.button("y", "save", self.settle(Settlement::Save));
+            if uses_artifacts && passes {
+                sheet = sheet.button(
+                    "a",
+                    "keep as an artifact",
+                    self.settle(Settlement::Record(IfAccepted::Keep)),
+                );
+            }
+        }
 
         // A candidate is benched only once. Another try could pass by luck, and after rounds of edits it would use the
         // training tasks.
@@ -101,14 +112,23 @@ impl Review {
                 sheet = sheet.button("b", "bench", ask);
             }
         }
+        sheet = sheet.button("e", "edit", self.edit());
+        if uses_artifacts {
+            sheet = sheet.button("s", "scores", self.ask_for_scores());
+        }
+        let drop = if is_judged && !passes {
+            self.settle(Settlement::Record(IfAccepted::Keep))
+        } else if trial.is_waiting() {
+            self.settle(Settlement::Discard)
+        } else {
+            Step::say("The candidate was dropped.")
+        };
         sheet = sheet
-            .button("e", "edit", self.edit())
-            .button("s", "scores", self.ask_for_scores())
-            .button("m", "measure", self.ask_for_evaluator())
-            .button("n", "reject", reject);
+            .button("m", "measure by a command", self.ask_for_evaluator())
+            .button("n", if is_judged { "reject" } else { "drop" }, drop);
 
-        // Tidying is free to repeat. Any other candidate took work, so Esc saves it.
-        if !trial.is_tidied() {
+        // Tidying is free to repeat, and before a hand edit is left the sheet asks. A model's work was paid for.
+        if !trial.is_tidied() && (uses_artifacts || !trial.is_by_hand()) {
             sheet = sheet.button("esc", "keep for later", self.settle(Settlement::Hold));
         }
         Step::open(sheet.holding(self.unsaved_text().unwrap_or_default()))
@@ -163,17 +183,22 @@ fn nothing_to_tidy(work: &Work, trial: &Trial) -> Step {
     Step::open(Sheet::new("There is nothing to tidy", doc))
 }
 
-fn describe(work: &Work, trial: &Trial) -> Doc {
+fn describe(work: &Work, trial: &Trial, is_judged: bool) -> Doc {
     let mut doc = Doc::default();
-    doc.rows_of(&trial.outline(), work.keys());
-    if trial.failures().is_empty() {
-        doc.text(
-            "Accepting keeps it as an artifact. Agents load only the source until you promote it.",
-            theme::QUIET,
-        );
+    let outline = if trial.is_by_hand() {
+        trial.outline_without_gate()
     } else {
-        doc.text("The gate does not let this through. Edit it, measure it, or give it scores from your own evaluation.", theme::QUIET);
-    }
+        trial.outline()
+    };
+    doc.rows_of(&outline, work.keys());
+    let advice = if !trial.is_by_hand() && !trial.failures().is_empty() {
+        "The gate does not let this through. Edit it, or measure it."
+    } else if is_judged {
+        "Accepting keeps it as an artifact. Agents load only the source until you promote it."
+    } else {
+        "Saving writes it into the skill, and can be undone."
+    };
+    doc.text(advice, theme::QUIET);
     let redundancies = trial.redundancies();
     if !redundancies.is_empty() {
         doc.sections(&[tidy::outline(&redundancies)], work.keys());
@@ -195,6 +220,8 @@ impl Editing for Review {
 
 #[derive(Clone, Copy)]
 enum Settlement {
+    /// Writes the candidate into the skill, and keeps no artifact.
+    Save,
     /// Records the gate's verdict, whether it accepts or rejects.
     Record(IfAccepted),
     /// Saves the candidate in the artifact, without a verdict.
@@ -215,6 +242,7 @@ impl Change for Settle {
             Settlement::Record(if_accepted) => {
                 trial.plan_record(work.env(), &work.deck().listing, if_accepted)
             }
+            Settlement::Save => trial.plan_save(work.env(), &work.deck().listing),
             Settlement::Hold => trial.plan_hold(),
             Settlement::Discard => trial.plan_discard(),
         }
@@ -223,7 +251,9 @@ impl Change for Settle {
     /// A candidate may have cost a call to a model or an hour's editing, so it is never lost to a failure.
     fn on_failure(&self, work: &Work, error: Error) -> Result<Vec<Step>> {
         match self.settlement {
-            Settlement::Record(_) => Ok(vec![self.review.sheet(work), Step::Fail(error)]),
+            Settlement::Save | Settlement::Record(_) => {
+                Ok(vec![self.review.sheet(work), Step::Fail(error)])
+            }
             Settlement::Hold => Err(editor::keep_draft(
                 work.env(),
                 &self.review.trial.candidate.text,

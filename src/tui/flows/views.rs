@@ -2,8 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use crate::{
-    core::{agent::View, context::settings::Remembered, sys::error::Result},
+    core::{
+        agent::{Agent, View},
+        context::settings::Remembered,
+        sys::error::Result,
+    },
     tui::{
         app::App,
         dialogs::{Batch, Item, Menu},
@@ -25,7 +31,16 @@ pub fn choose_view(app: &App) -> Step {
         .map(|snapshot| snapshot.deck.listing.present_agents())
         .unwrap_or_default();
     let mut items = Vec::new();
+    let mut current = None;
     for (position, view) in View::every().enumerate() {
+        let is_other_tool = view.agent().is_some_and(|agent| {
+            matches!(agent, Agent::Wave | Agent::Mewbo) && !present.contains(agent)
+        });
+        if view == app.context.view {
+            current = Some(items.len());
+        } else if is_other_tool {
+            continue;
+        }
         let rules = view.rules();
         let presence = if view.agent().is_some_and(|agent| present.contains(agent)) {
             "present"
@@ -40,27 +55,23 @@ pub fn choose_view(app: &App) -> Step {
             Step::SetView(view),
         ));
     }
-    let current = View::every().position(|view| view == app.context.view);
+
     Step::open(Menu::new("See the skills as", "choose", items).with_current(current))
 }
 
-/// Stores the view for the next start.
-pub struct RememberView(pub View);
-
-impl Job for RememberView {
-    fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        Remembered::change(work.env(), |remembered| remembered.view = Some(self.0))?;
-        Ok(Vec::new())
-    }
+/// Stores something for the next start.
+pub enum Remember {
+    View(View),
+    Grouping(SkillOrder),
+    ActivitySeen(Timestamp),
 }
 
-/// Stores for the next start whether the tree groups by source.
-pub struct RememberGrouping(pub SkillOrder);
-
-impl Job for RememberGrouping {
+impl Job for Remember {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
-        Remembered::change(work.env(), |remembered| {
-            remembered.groups_by_source = self.0 == SkillOrder::Source
+        Remembered::change(work.env(), |remembered| match *self {
+            Self::View(view) => remembered.view = Some(view),
+            Self::Grouping(order) => remembered.groups_by_source = order == SkillOrder::Source,
+            Self::ActivitySeen(time) => remembered.activity_seen = Some(time),
         })?;
         Ok(Vec::new())
     }

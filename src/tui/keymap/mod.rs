@@ -15,6 +15,36 @@ use crate::core::{
     },
 };
 
+/// An action as it applies just now.
+#[derive(Clone)]
+pub struct OfferedAction {
+    pub action: Action,
+    /// Its word in the footer. Without one, only the menu and the help offer it.
+    pub word: Option<&'static str>,
+    /// What it would do, in plain words.
+    pub sentence: String,
+}
+
+/// Offers an action in the footer, the menu and the help.
+pub fn offer(
+    action: impl Into<Action>,
+    word: &'static str,
+    sentence: impl Into<String>,
+) -> OfferedAction {
+    OfferedAction {
+        word: Some(word),
+        ..offer_in_menu(action, sentence)
+    }
+}
+
+pub fn offer_in_menu(action: impl Into<Action>, sentence: impl Into<String>) -> OfferedAction {
+    OfferedAction {
+        action: action.into(),
+        word: None,
+        sentence: sentence.into(),
+    }
+}
+
 /// The keys that are in force.
 #[derive(Debug, Clone)]
 pub struct Keymap {

@@ -24,7 +24,10 @@ use super::{
 };
 use crate::{
     core::sys::error::Result,
-    tui::{keymap::ListAction, messages::ScreenName},
+    tui::{
+        keymap::{ListAction, OfferedAction},
+        messages::ScreenName,
+    },
 };
 
 /// What the state needs of every screen. A screen's own actions have an enum in the key table.
@@ -32,8 +35,8 @@ pub trait Screen {
     /// Draws the screen. `has_keys` is false while a dialog is on top.
     fn draw(&mut self, app: &App, has_keys: bool, area: Rect, canvas: &mut Canvas);
 
-    /// What the footer shows.
-    fn offered(&self) -> Offered;
+    /// What can be done here and now, for the footer, the menu of actions and the top of the help.
+    fn offered(&self, app: &App) -> Offered;
 
     /// Handles a key that moves the cursor, opens the selection or goes back.
     fn go(&mut self, app: &App, movement: Movement) -> Option<Step>;
@@ -78,22 +81,10 @@ pub trait Screen {
 
 /// What a screen offers in the footer.
 pub enum Offered {
-    /// The actions that matter most here and now, in that order, each with its word.
-    Actions(Vec<(Action, &'static str)>),
+    /// The actions that would do something, the most useful first.
+    Actions(Vec<OfferedAction>),
     /// The keys of a text field, each with the word for what it does.
     WhileTyping(&'static [(&'static str, &'static str)]),
-}
-
-impl Offered {
-    /// Offers actions under their usual words.
-    pub fn actions(actions: Vec<Action>) -> Self {
-        Self::Actions(
-            actions
-                .into_iter()
-                .map(|action| (action, action.row().short))
-                .collect(),
-        )
-    }
 }
 
 /// Every screen. Each keeps its state while another is shown.

@@ -3,8 +3,12 @@
 use super::State;
 use crate::{
     core::{
+        agent::{Skill, placement::Destination},
         skill::repository::TreeSearch,
-        sys::error::{Error, Result},
+        sys::{
+            error::{Error, Result},
+            text,
+        },
     },
     tui::{
         dialogs::Finder,
@@ -12,8 +16,12 @@ use crate::{
             activity::Fix, adopt, cancel, create, demo, help, inbox, optimize, project, restore,
             search, sets, sources, undo, update, views, wave,
         },
-        keymap::{Action, AppAction, LearningAction, Movement, SkillsAction},
+        keymap::{
+            Action, AppAction, LearningAction, ListAction, Movement, OfferedAction, SkillsAction,
+            offer_in_menu,
+        },
         messages::ScreenName,
+        screens::Offered,
         step::{Effect, Step},
     },
 };
@@ -84,6 +92,35 @@ impl State {
         self.screens.skills.act(&self.app, action)
     }
 
+    /// What the actions are about, for their menu's title.
+    fn subject(&self) -> String {
+        let screen = &self.screens.skills;
+        let mut skills = screen.marked(&self.app);
+        if skills.is_empty() {
+            skills.extend(screen.selected(&self.app).cloned());
+        }
+        if self.screens.current == ScreenName::Skills && !skills.is_empty() {
+            Skill::names(&skills)
+        } else {
+            self.screens.current.to_string()
+        }
+    }
+
+    fn offered_actions(&self) -> Vec<OfferedAction> {
+        let Offered::Actions(mut actions) = self.screens.shown().offered(&self.app) else {
+            return Vec::new();
+        };
+        actions.retain(|offered| offered.action != Movement::Back.into());
+        actions.sort_by_key(|offered| offered.action == ListAction::Filter.into());
+        if let Some(change) = &self.app.insights.upkeep.last_change {
+            actions.push(offer_in_menu(
+                AppAction::Undo,
+                format!("Undo \"{}\"", text::shorten(&change.title, 50)),
+            ));
+        }
+        actions
+    }
+
     fn only_on_skills(&self) -> Error {
         let key = self.app.keymap.key(SkillsAction::SkillsPane);
         Error::refused("that works on the Skills screen").hint(format!("{key} goes there."))
@@ -91,9 +128,14 @@ impl State {
 
     fn go(&mut self, movement: Movement) -> Vec<Step> {
         let screen = self.screens.shown_mut();
-        // Back never cancels a job directly. With nothing left to leave, it opens the menu for cancelling one.
+        // Back never cancels a job directly. With nothing left to leave, it opens the menu for cancelling one, or
+        // else shows what needs the user.
         if movement == Movement::Back && !screen.has_something_to_leave() {
-            return cancel::offer(&self.jobs).into_iter().collect();
+            let cancelling = cancel::offer(&self.jobs);
+            if cancelling.is_none() {
+                self.screens.skills.toggle_agenda();
+            }
+            return cancelling.into_iter().collect();
         }
         screen.go(&self.app, movement).into_iter().collect()
     }
@@ -147,9 +189,13 @@ impl State {
                             .cloned(),
                     );
                 }
-                adopt::ask(skills)
+                let destination = skills
+                    .first()
+                    .or(self.screens.skills.selected(app))
+                    .and_then(|skill| Destination::of(skill.scope()));
+                adopt::ask(skills, destination.unwrap_or_default())
             }
-            AppAction::Adopt => adopt::ask(Vec::new()),
+            AppAction::Adopt => adopt::ask(Vec::new(), Destination::User),
             AppAction::Sets if current == ScreenName::Budget => sets::show_projects(),
             AppAction::Sets if current == ScreenName::Skills => {
                 match self.screens.skills.marked(app) {
@@ -169,7 +215,10 @@ impl State {
             AppAction::Build => project::offer_build(),
             AppAction::Undo => undo::offer(),
             AppAction::Cancel => cancel::one(&self.jobs),
-            AppAction::Help => help::open(&app.keymap),
+            AppAction::Actions => {
+                help::choose_action(&self.app, &self.subject(), self.offered_actions())
+            }
+            AppAction::Help => help::open(&self.app, self.offered_actions()),
             AppAction::Refresh => {
                 app.effects.push_back(Effect::Repaint);
                 Step::Rescan

@@ -129,7 +129,10 @@ impl State {
         if let Some(key) = key
             && let Some(action) = self.app.keymap.action(key)
         {
-            self.act(action);
+            match self.concern_for(action).cloned() {
+                Some(concern) => self.see_to(concern),
+                None => self.act(action),
+            }
         }
     }
 

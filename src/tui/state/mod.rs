@@ -1,6 +1,7 @@
 //! The browser's whole state, and how an event changes it.
 
 mod actions;
+mod concerns;
 mod input;
 mod steps;
 mod work;
@@ -172,6 +173,7 @@ impl State {
         }
         self.app.scans = snapshot.scan;
         let earlier = self.app.snapshot.replace(snapshot);
+        self.app.gather_concerns();
         for screen in self.screens.all_mut() {
             screen.follow_scan(&self.app, earlier.as_deref());
         }
@@ -182,6 +184,7 @@ impl State {
         if let Err(error) = self.app.insights.adopt(insight) {
             self.fail(error);
         }
+        self.app.gather_concerns();
         for screen in self.screens.all_mut() {
             screen.follow_insights(&self.app);
         }

@@ -7,7 +7,7 @@ use crate::{
     core::demo::Demo,
     tui::{
         dialogs::Dialog,
-        flows::views::{RememberGrouping, RememberView},
+        flows::views::Remember,
         messages::{BudgetMessage, ScreenName, SkillOrder, SkillsMessage},
         screens::learnings::LearningsScreen,
         step::{Effect, Step},
@@ -25,6 +25,7 @@ impl State {
     pub(super) fn take(&mut self, step: Step) {
         match step {
             Step::Act(action) => self.act(action),
+            Step::SeeTo(concern) => self.see_to(concern),
             Step::Work(job) => self.start_job(job),
             Step::WorkForForm(job) => self.start_form_job(job),
             Step::Cancel(id) => {
@@ -44,7 +45,7 @@ impl State {
             Step::SetView(view) => {
                 self.app.context.view = view;
                 self.app.rescan();
-                self.start_job(Arc::new(RememberView(view)));
+                self.start_job(Arc::new(Remember::View(view)));
             }
             Step::SetCapabilities(capabilities) => {
                 self.app.context = self.app.context.clone().with_capabilities(capabilities);
@@ -57,6 +58,7 @@ impl State {
                 // Transcripts are not watched, since agents write to them all the time.
                 if screen == ScreenName::Activity {
                     self.app.insights.counting.withdraw();
+                    self.note_activity_seen();
                 }
                 self.screens.current = screen;
             }
@@ -68,7 +70,7 @@ impl State {
                 if let SkillsMessage::SetOrder(order @ (SkillOrder::Name | SkillOrder::Source)) =
                     message
                 {
-                    self.start_job(Arc::new(RememberGrouping(order)));
+                    self.start_job(Arc::new(Remember::Grouping(order)));
                 }
                 self.screens.skills.take(&self.app, message);
             }
@@ -112,6 +114,7 @@ impl State {
     /// Drops cached data and rescans on entering or leaving the demo, which has a home of its own.
     fn switch_context(&mut self) {
         self.app.insights.usage = None;
+        self.app.insights.activity = None;
         self.screens
             .budget
             .take(&self.app, BudgetMessage::DropChanges);

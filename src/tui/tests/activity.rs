@@ -58,7 +58,9 @@ fn a_task_is_drafted_from_a_moment_and_read_before_it_is_saved() {
 #[test]
 fn the_filter_keeps_failed_calls() {
     let mut browser = Browser::new(140, 40);
-    browser.press("U/is:failed\n").sees("Unknown skill: deploy");
+    browser
+        .press("\x1bU/is:failed\n")
+        .sees("Unknown skill: deploy");
     assert!(!browser.screen().contains("frontend"));
 }
 

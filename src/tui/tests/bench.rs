@@ -88,15 +88,17 @@ fn a_failed_login_is_no_verdict() {
 }
 
 #[test]
-fn a_candidate_that_the_static_score_dislikes_is_measured_and_promoted() {
+fn a_hand_edit_is_measured_and_saved_without_an_artifact() {
     let mut browser = with_tasks(4, "");
     add_fact(&browser, "~/new.md");
+    std::fs::remove_dir_all(browser.file(".specmem")).unwrap();
     browser
-        .press("of~/new.md\n")
-        .sees("the static score must improve")
+        .press("\x12of~/new.md\n")
+        .sees("not measured")
         .sees("+ FACT-GOOD");
-    browser.press("b\n\x1b").sees("A candidate for testing");
-    browser.press("b\ny").sees("passed on the tasks").press("p");
+    browser.press("b\n\x1b").sees("Your edit of testing");
+    browser.press("b\ny").sees("better").press("y");
+    assert!(!browser.file(".specmem").exists());
     assert!(browser.read(SKILL).ends_with("FACT-GOOD\n"));
 }
 
@@ -110,7 +112,7 @@ fn a_candidate_outlives_its_cancelled_bench() {
     browser
         .press("\x18")
         .finish_held_jobs()
-        .sees("A candidate for testing");
+        .sees("Your edit of testing");
 }
 
 #[test]
@@ -133,7 +135,7 @@ fn the_agent_drafts_tasks_for_a_skill_without_any() {
     let mut browser = Browser::new(150, 50).with_agent(drafter);
     browser
         .press("/testing\n")
-        .sees("o drafts tasks")
+        .sees("o tests or improves it")
         .press("b")
         .sees("asks Claude Code")
         .press("n")

@@ -184,7 +184,7 @@ fn the_doctor_leads_to_the_line_with_the_problem() {
 fn usage_is_listed_and_sorts_the_tree() {
     let mut browser = Browser::new(140, 40);
     browser
-        .press("U")
+        .press("\x1bU")
         .sees("5 uses, 4 objections")
         .sees("╭ frontend")
         .press("\x1bSu")
@@ -280,7 +280,7 @@ fn a_candidate_is_measured_and_accepted() {
     browser
         .press(&format!("of~/drafts/frontend.md\nm{evaluator}\n"))
         .sees("0.40 → 0.90 (command)")
-        .press("y");
+        .press("a");
     browser.press("4").sees("optimized").sees("0.40 → 0.90");
 }
 

@@ -37,7 +37,12 @@ fn the_doctor_fixes_a_kind_and_the_header_counts_along() {
     let mut browser = Browser::new(140, 40);
     let count = |browser: &Browser| {
         let diagnosed = browser.state.app.insights.diagnosed.as_ref().unwrap();
-        diagnosed.diagnosis.problems.len()
+        diagnosed
+            .diagnosis
+            .for_users()
+            .map(|placed| placed.problem.code)
+            .collect::<std::collections::BTreeSet<_>>()
+            .len()
     };
     let before = count(&browser);
     browser.sees(&format!("Doctor {before} "));
@@ -53,9 +58,9 @@ fn the_doctor_fixes_a_kind_and_the_header_counts_along() {
 
 #[test]
 fn a_narrow_header_keeps_every_tab_beside_the_gauge() {
-    let screen = Browser::new(76, 24).screen();
+    let screen = Browser::new(84, 24).screen();
     let header = screen.lines().next().unwrap();
-    assert!(header.contains("Sources  Doctor "), "{header}");
+    assert!(header.contains("i Sources  D Doctor "), "{header}");
     assert!(header.ends_with("7.5k/30k"), "{header}");
 }
 

@@ -3,6 +3,7 @@
 mod activity;
 mod bench;
 mod browser;
+mod first_minutes;
 mod flows;
 mod jobs;
 mod learnings;

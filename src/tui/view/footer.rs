@@ -32,11 +32,12 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
         return;
     }
 
-    match state.screens.shown().offered() {
+    match state.screens.shown().offered(&state.app) {
         Offered::WhileTyping(hints) => {
             canvas.labels_that_fit(row, hints.iter().map(|(key, word)| Label::hint(key, word)))
         }
         Offered::Actions(actions) => {
+            row = canvas.label_at_right(row, action_hint(keys, AppAction::Quit.into()));
             row = canvas.label_at_right(row, action_hint(keys, AppAction::Help.into()));
             if !state.jobs.slow().is_empty() {
                 row = canvas.label_at_right(row, action_hint(keys, AppAction::Cancel.into()));
@@ -52,9 +53,14 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
             }
             row = draw_jobs(state, row, canvas);
 
-            let hints = actions
-                .into_iter()
-                .map(|(action, word)| Label::hint(keys.key(action), word).acting(action));
+            let mut hints = vec![action_hint(keys, AppAction::Actions.into())];
+            for offered in actions {
+                if let Some(word) = offered.word
+                    && state.concern_for(offered.action).is_none()
+                {
+                    hints.push(Label::hint(keys.key(offered.action), word).acting(offered.action));
+                }
+            }
             canvas.labels_that_fit(row, hints);
         }
     }

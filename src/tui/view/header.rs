@@ -1,5 +1,7 @@
 //! The top row: where the user is, what needs attention, and the catalogue's size.
 
+use std::collections::BTreeSet;
+
 use ratatui::{
     layout::Rect,
     style::Style,
@@ -28,7 +30,9 @@ use crate::{
 const WIDTH_FOR_GAUGE: u16 = 76;
 /// From this width on, it has a bar too.
 const WIDTH_FOR_BAR: u16 = 110;
-/// From this width on, the header shows the program's name and the project, and the view even if that is `all`.
+/// From this width on, the header shows the program's name.
+const WIDTH_FOR_NAME: u16 = 140;
+/// From this width on, it shows the project, and the view even if that is `all`.
 const WIDTH_FOR_PLACE: u16 = 100;
 const BAR_LENGTH: usize = 8;
 
@@ -43,9 +47,11 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
     };
     let is_wide = row.width >= WIDTH_FOR_PLACE;
     let mut labels = Vec::new();
+    if row.width >= WIDTH_FOR_NAME {
+        labels.push(Label::new(span(" skilldeck", theme::TITLE)));
+    }
     if is_wide {
-        labels.push(Label::new(span(" skilldeck ", theme::TITLE)));
-        labels.push(Label::new(span(&format!("{place}  "), theme::PLAIN)));
+        labels.push(Label::new(span(&format!(" {place} "), theme::PLAIN)));
     }
     labels.extend(ScreenName::ALL.map(|screen| tab(state, screen)));
 
@@ -53,19 +59,25 @@ pub fn draw(state: &State, mut row: Rect, canvas: &mut Canvas) {
     let room_for_gauge = row.width.saturating_sub(width_with_tabs);
     if is_wide || context.view != View::All {
         let view = vec![
-            span("  view: ", theme::QUIET),
-            span(&context.view.to_string(), theme::KEY),
+            span(
+                &format!("  {}", state.app.keymap.key(AppAction::View)),
+                theme::KEY,
+            ),
+            span(" view: ", theme::QUIET),
+            span(&context.view.to_string(), theme::STRONG),
         ];
         labels.push(Label::new(view).acting(AppAction::View));
     }
 
     if let Some(snapshot) = &state.app.snapshot {
         labels.extend(facts(snapshot, &context.capabilities));
-        if row.width >= WIDTH_FOR_GAUGE && snapshot.state != ScanState::Partial {
+        if row.width >= WIDTH_FOR_GAUGE
+            && let Some(fullest) = snapshot.gauges.first()
+        {
             // The gauge must not push out a tab, so it shrinks to its figures or is left out.
-            let mut label = Label::new(gauge(&snapshot.gauge, row.width));
+            let mut label = Label::new(gauge(fullest, row.width));
             if label.width() > room_for_gauge {
-                label = Label::new(figures(&snapshot.gauge));
+                label = Label::new(figures(fullest));
             }
             if label.width() <= room_for_gauge {
                 row = canvas.label_at_right(row, label.acting(AppAction::Catalog));
@@ -82,7 +94,11 @@ fn tab(state: &State, screen: ScreenName) -> Label {
     } else {
         theme::QUIET
     };
-    let mut line = vec![span(&format!(" {screen} "), style)];
+    let key = state.app.keymap.key(screen.action());
+    let mut line = vec![
+        span(&format!(" {key}"), style.patch(theme::KEY)),
+        span(&format!(" {screen} "), style),
+    ];
     if let Some((count, colour)) = waiting_on(&state.app, screen)
         && count > 0
     {
@@ -95,13 +111,23 @@ fn waiting_on(app: &App, screen: ScreenName) -> Option<(usize, Style)> {
     match screen {
         ScreenName::Learnings => Some((app.snapshot.as_ref()?.inbox, theme::INJECTED)),
         ScreenName::Activity => Some((
-            app.insights.activity.as_ref()?.recent_objections(),
+            app.new_uses()
+                .iter()
+                .filter(|used| !used.objections.is_empty())
+                .count(),
             theme::WARNING,
         )),
         ScreenName::Doctor => {
-            let problems = &app.insights.diagnosed.as_ref()?.diagnosis.problems;
-            let first = problems.first()?;
-            Some((problems.len(), theme::tone(first.problem.tone())))
+            // A hundred problems of one kind are one thing to see to.
+            let diagnosis = &app.insights.diagnosed.as_ref()?.diagnosis;
+            let kinds: BTreeSet<_> = diagnosis
+                .for_users()
+                .map(|placed| placed.problem.code)
+                .collect();
+            Some((
+                kinds.len(),
+                theme::tone(diagnosis.for_users().next()?.problem.tone()),
+            ))
         }
         ScreenName::Skills | ScreenName::Budget | ScreenName::Sources => None,
     }

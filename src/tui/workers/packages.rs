@@ -1,11 +1,14 @@
 //! Looking for a monorepo's packages beside the scans, which must not wait for a walk of the whole repository.
 
+use std::{
+    path::PathBuf,
+    sync::mpsc::{self, Sender},
+    thread,
+    time::Duration,
+};
+
 use super::scanner::Message;
 use crate::core::context::Context;
-use std::path::PathBuf;
-use std::sync::mpsc::{self, Sender};
-use std::thread;
-use std::time::Duration;
 /// How long the first scan of a folder waits. That is enough in most repositories, whose tree then comes whole.
 const PATIENCE: Duration = Duration::from_millis(40);
 

@@ -13,8 +13,6 @@ use std::{
 use foldhash::HashSet;
 
 use super::catch_panic;
-use crate::tui::workers::packages::FoundPackages;
-use crate::tui::workers::packages::PackageSearch;
 use crate::{
     core::{
         agent::Inventory,
@@ -29,6 +27,7 @@ use crate::{
     tui::{
         snapshot::{ScanState, Snapshot},
         step::Event,
+        workers::packages::{FoundPackages, PackageSearch},
     },
 };
 

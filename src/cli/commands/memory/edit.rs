@@ -55,6 +55,7 @@ pub fn in_editor(
         &format!("{}.md", memory.name()),
         &memory.tier(tier).section(),
     )?;
+    let draft = plans::with_bullets(&memory.tier(tier).section(), &draft);
     save(env, listing, console, &memory, tier, draft)
 }
 

@@ -1,14 +1,13 @@
 //! How an agent writes its catalogue, and the forms that several agents share.
 
-use crate::core::sys::error::Result;
 use std::{path::PathBuf, sync::Arc};
 
 use super::{Catalog, CatalogSettings, Fit};
-use crate::core::change::Plan;
 use crate::core::{
     agent::{Listing, Root, Skill},
+    change::Plan,
     skill::header::FileTrait,
-    sys::{env::Env, text},
+    sys::{env::Env, error::Result, text},
 };
 
 /// How one agent lists skills for its model. The provided methods give a plain `- name: description` list.

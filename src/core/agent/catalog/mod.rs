@@ -5,9 +5,6 @@ mod gauge;
 pub mod record;
 mod settings;
 
-use crate::core::agent::settings::switches::Level;
-use crate::core::change::Plan;
-use crate::core::sys::error::Result;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
@@ -26,8 +23,14 @@ use super::{
     discovery::rules::Collision,
     settings::{AgentSettings, switches::Position},
 };
-use crate::core::agent::settings::switches::Switched;
-use crate::core::{agent::Status, sys::env::Env};
+use crate::core::{
+    agent::{
+        Status,
+        settings::switches::{Level, Switched},
+    },
+    change::Plan,
+    sys::{env::Env, error::Result},
+};
 
 /// The budgets that the user has given skilldeck, in characters. Each replaces that of its view's agent.
 pub type Budgets = HashMap<View, usize>;

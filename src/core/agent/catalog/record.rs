@@ -1,22 +1,22 @@
 //! An agent's own record of its catalogue. It checks our rules, and tells what the skills without a file cost.
 
-use std::collections::HashMap;
-use std::collections::HashSet;
-use std::path::Path;
-use std::path::PathBuf;
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
 
 use jiff::Timestamp;
-use rayon::iter::IntoParallelIterator;
-use rayon::iter::ParallelIterator;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::{Bundled, Catalog, Fit};
-use crate::core::agent::Agent;
-use crate::core::agent::Inventory;
-use crate::core::agent::Listing;
-use crate::core::agent::View;
-use crate::core::agent::running::transcript::{Offered, opening::Opening};
-use crate::core::agent::settings::Reader;
-use crate::core::sys::env::Env;
+use crate::core::{
+    agent::{
+        Agent, Inventory, Listing, View,
+        running::transcript::{Offered, opening::Opening},
+        settings::Reader,
+    },
+    sys::env::Env,
+};
 
 /// What stands before the names of the skills that Claude Code syncs from the user's account.
 const SYNCED: &str = "anthropic-skills:";

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use rayon::iter::IntoParallelRefMutIterator;
-use rayon::iter::ParallelIterator;
+use rayon::iter::{IntoParallelRefMutIterator, ParallelIterator};
 
-use crate::core::agent::discovery::rules::Route;
-use crate::core::agent::discovery::walk::Place;
-use crate::core::sys::file;
+use crate::core::{
+    agent::discovery::{rules::Route, walk::Place},
+    sys::file,
+};
 
 const NAMES: [&str; 3] = [".gitignore", ".ignore", ".fdignore"];
 

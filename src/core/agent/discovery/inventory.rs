@@ -1,6 +1,5 @@
 //! Every skill file in every root, read once for all views.
 
-use super::ignore_files;
 use std::{
     ops::Range,
     path::{Path, PathBuf},
@@ -11,21 +10,21 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
+    ignore_files,
     rules::Route,
     walk::{Folder, FolderEntry, KnownFiles, Place, WalkResult, Walker},
 };
-use crate::core::agent::Agent;
-use crate::core::agent::catalog::record::RecordedCatalog;
-use crate::core::agent::discovery::rules::LooseFiles;
-use crate::core::sys::env::Env;
 use crate::core::{
-    agent::{Layout, Root, Scope, View},
+    agent::{
+        Agent, Layout, Root, Scope, View, catalog::record::RecordedCatalog,
+        discovery::rules::LooseFiles,
+    },
     skill::{
         header::Kind,
         problem::{Code, FileProblem, Problem},
         repository::Repository,
     },
-    sys::{file, watch::WatchList},
+    sys::{env::Env, file, watch::WatchList},
 };
 
 /// How many entries of a root are read between two chances to show what has been found.

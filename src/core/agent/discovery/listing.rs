@@ -13,11 +13,10 @@ use super::{
     naming, resolve,
     resolve::{FileStatus, FileStatuses},
 };
-use crate::core::skill::problem::Problem;
 use crate::core::{
     agent::{Agent, Inventory, Scope, Skill, Status, View, Why},
     change::Plan,
-    skill::{file::is_skill_file, needs},
+    skill::{file::is_skill_file, needs, problem::Problem},
     sys::{
         env::Env,
         error::{Error, Result},
@@ -169,6 +168,12 @@ impl Listing {
                 why = best.clone();
             }
         }
+        if view == View::All
+            && matches!(why, Why::BeatenBy(_))
+            && !agents.is_disjoint(layout.present)
+        {
+            why = Why::SecondCopy(agents & layout.present);
+        }
         let in_question = view.agent().map_or(layout.present, EnumSet::only);
         let caveat = (in_question & agents)
             .iter()
@@ -290,7 +295,7 @@ impl Listing {
             namesakes.push(format!(
                 "{} ({})",
                 env.short(&namesake.path),
-                namesake.status()
+                namesake.status_words()
             ));
         }
         if !namesakes.is_empty() {

@@ -12,10 +12,9 @@ use super::{
     rules::{Identity, Route},
     walk::Place,
 };
-use crate::core::skill::header::FileTrait;
 use crate::core::{
     agent::Root,
-    skill::header::{Kind, NAME_LIMIT},
+    skill::header::{FileTrait, Kind, NAME_LIMIT},
     sys::{file, text::regex},
 };
 

@@ -10,11 +10,11 @@ use super::{
     rules::{Collision, Gating, Identity, Prefix, Route, Rules},
     walk::Place,
 };
-use crate::core::agent::Scope;
-use crate::core::agent::settings::switches::Switched;
 use crate::core::{
     agent::{
-        Inventory, Root, Status, View, Why, discovery::root::Approach, settings::switches::Position,
+        Inventory, Root, Scope, Status, View, Why,
+        discovery::root::Approach,
+        settings::switches::{Position, Switched},
     },
     skill::header::{FileTrait, Kind},
     sys::file,

@@ -1,14 +1,15 @@
 //! A folder in which skills are looked for.
 
-use std::path::Path;
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use serde::Serialize;
 
 use super::rules::{Prefix, Walk};
-use crate::core::agent::discovery::rules::LooseFiles;
 use crate::core::{
-    agent::{View, Why, settings::plugins::Plugin},
+    agent::{View, Why, discovery::rules::LooseFiles, settings::plugins::Plugin},
     skill::{
         header::Kind,
         repository::{Repository, plugin::DeclaredCommand},

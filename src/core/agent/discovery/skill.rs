@@ -4,9 +4,11 @@ use std::{borrow::Cow, path::Path, sync::Arc};
 
 use enumset::EnumSet;
 
-use crate::core::agent::settings::switches::Switched;
 use crate::core::{
-    agent::{Agent, Reason, Root, Scope, Status, View, Why, discovery::root::Approach},
+    agent::{
+        Agent, Reason, Root, Scope, Status, View, Why, discovery::root::Approach,
+        settings::switches::Switched,
+    },
     skill::{
         extensibility::Extensibility,
         file::{SkillFile, is_skill_file},
@@ -14,7 +16,7 @@ use crate::core::{
         naming,
         problem::{Code, Problem},
     },
-    sys::{env::Env, error::Result, file, text},
+    sys::{env::Env, error::Result, file, outline::Tone, text},
 };
 
 /// A title names at most this many skills, and counts any more.
@@ -121,9 +123,24 @@ impl Skill {
             "not installed".to_owned()
         } else if self.why == Why::InOtherSet {
             "in a set".to_owned()
+        } else if self.is_second_copy() {
+            "copy".to_owned()
         } else {
             self.status().to_string()
         }
+    }
+
+    pub fn tone(&self) -> Tone {
+        if self.is_second_copy() {
+            Tone::Quiet
+        } else {
+            self.status().tone()
+        }
+    }
+
+    /// Whether a present agent loads it, though another of its name comes first in the `all` view.
+    pub fn is_second_copy(&self) -> bool {
+        matches!(self.why, Why::SecondCopy(_))
     }
 
     /// Whether it is in a set. Only the `all` view can tell where this project uses that set.

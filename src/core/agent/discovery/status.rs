@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use enumset::EnumSet;
 use serde::Serialize;
 
 use super::rules::{Collision, Route};
@@ -107,6 +108,8 @@ pub enum Why {
     Lacks(Arc<[String]>),
     /// This other file of its name wins.
     BeatenBy(Arc<Path>),
+    /// Another file of its name comes first in the `all` view, but these present agents load this one.
+    SecondCopy(EnumSet<Agent>),
     /// A setting switches it off.
     Off(Arc<Reason>),
     /// The agent refuses its whole root.
@@ -139,7 +142,7 @@ impl Why {
             Self::OnPaths(_) | Self::InPackage(_) => Status::Conditional,
             Self::OfOtherAgent(_) | Self::Synced => Status::Unchecked,
             Self::Lacks(_) => Status::Gated,
-            Self::BeatenBy(_) => Status::Shadowed,
+            Self::BeatenBy(_) | Self::SecondCopy(_) => Status::Shadowed,
             Self::Off(_) => Status::Disabled,
             Self::Barred(_)
             | Self::Elsewhere
@@ -203,6 +206,16 @@ impl Why {
                 format!("{} wins", env.short(winner)),
                 "Rename this copy, or remove the other.",
             ),
+            Self::SecondCopy(agents) => {
+                let titles: Vec<_> = agents.iter().map(Agent::title).collect();
+                Reason::new(
+                    format!(
+                        "it is one of several of its name, and is the one in {}",
+                        text::all_of(&titles)
+                    ),
+                    Remedy::Adopt,
+                )
+            }
             Self::Elsewhere => Reason::new(
                 format!("{agent} does not read this folder"),
                 Remedy::MoveOrLink {

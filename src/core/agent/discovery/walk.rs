@@ -13,14 +13,12 @@ use foldhash::HashMap;
 use rustix::fs::OFlags;
 
 use super::rules::Route;
-use crate::core::agent::discovery::rules::LooseFiles;
-use crate::core::skill::header::FileTrait;
 use crate::core::{
-    agent::Root,
+    agent::{Root, discovery::rules::LooseFiles},
     change::STAGING,
     skill::{
         file::{SKILL_FILE, SkillFile, is_skill_file},
-        header::Kind,
+        header::{FileTrait, Kind},
         problem::{Code, FileProblem, Problem},
     },
     sys::{file, file::Stamp},

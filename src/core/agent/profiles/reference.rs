@@ -1,10 +1,9 @@
 //! Generates `docs/agents.md` from the agents' rules, and checks that it is current.
 
-use crate::core::agent::discovery::rules::LooseFiles;
 use crate::core::{
     agent::{
         Agent,
-        discovery::rules::{RootBase, RootRule, UserBase},
+        discovery::rules::{LooseFiles, RootBase, RootRule, UserBase},
     },
     skill::header::Kind,
     sys::env::SystemFolder,

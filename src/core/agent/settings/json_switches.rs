@@ -169,9 +169,10 @@ fn drop_empty_levels(object: &CstObject, keys: &[&str]) {
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use super::*;
     use crate::core::agent::settings::switches::Target;
-    use std::path::PathBuf;
 
     const OBJECT: Shape = Shape::Object {
         on: "on",

@@ -4,8 +4,8 @@ pub mod json_switches;
 pub mod plugins;
 pub mod switches;
 
-use std::collections::HashMap;
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::Arc,
 };

@@ -1,17 +1,16 @@
 //! The entries in an agent's settings that switch skills on and off.
 
-use globset::GlobMatcher;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use foldhash::HashMap;
+use globset::GlobMatcher;
 
-use crate::core::agent::settings::file;
-use crate::core::skill::file::SKILL_FILE;
 use crate::core::{
-    agent::{Reason, Scope},
+    agent::{Reason, Scope, settings::file},
+    skill::file::SKILL_FILE,
     sys::{env::Env, error::Result, wildcard::Wildcard},
 };
 
@@ -35,6 +34,11 @@ pub trait SwitchFormat: Sync {
             Level::Off => Some(Value::Off),
             Level::NameOnly | Level::WhenTyped => None,
         }
+    }
+
+    /// Whether the entries that `edit` writes name a skill's file, and so spare its namesakes in other projects.
+    fn writes_paths(&self) -> bool {
+        false
     }
 
     /// Whether an entry with this target is of the kind that `edit` writes.

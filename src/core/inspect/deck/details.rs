@@ -1,10 +1,9 @@
 //! All that is known about one skill.
 
 use super::{Deck, LookAlike};
-use crate::core::agent::{catalog, settings::switches::Level};
 use crate::core::{
-    agent::{Agent, Skill, Status},
-    inspect::{reach::Reviewed, search::similar},
+    agent::{Agent, Skill, Status, catalog, settings::switches::Level},
+    inspect::{deck::other_tools::OtherTool, reach::Reviewed, search::similar},
     install::{provenance::ProvenanceReader, wave::pipeline::Wave},
     review::Ledger,
     skill::{frontmatter, problem, problem::Problem, sections},
@@ -133,12 +132,11 @@ impl<'a> Details<'a> {
             Some([]) => section.row("tools", "none"),
             Some(tools) => section.row("tools", tools.join(", ")),
         }
-        match &skill.file.loader {
-            Some(loader) => section.row(
-                "extensibility",
-                format!("{}, by {}", skill.extensibility(), loader.kind),
-            ),
-            None => section.row("extensibility", skill.extensibility()),
+        if self.deck.other_tools.contains(OtherTool::SpecWeave) {
+            section.row("extensibility", skill.extensibility());
+        }
+        if let Some(loader) = &skill.file.loader {
+            section.row("learnings", format!("loaded by {}", loader.kind));
         }
         section.row("invoked by", self.who_can_invoke());
 
@@ -267,9 +265,9 @@ impl<'a> Details<'a> {
                 "has drifted"
             };
             section.toned(
-                skill.status(),
+                skill.status_words(),
                 format!("{path} ({likeness})"),
-                skill.status().tone(),
+                skill.tone(),
             );
         }
         section
@@ -310,8 +308,8 @@ fn add_status(section: &mut Section, env: &Env, skill: &Skill) {
         Some(reason) => {
             section.toned(
                 "status",
-                format!("{status}: {}", reason.text),
-                status.tone(),
+                format!("{}: {}", skill.status_words(), reason.text),
+                skill.tone(),
             );
             section.hint_if_any(reason.remedy);
         }

@@ -65,7 +65,9 @@ impl Marks {
                 problem: skill
                     .problems()
                     .iter()
-                    .filter(|problem| deck.check_rules.reports(problem.code))
+                    .filter(|problem| {
+                        deck.check_rules.reports(problem.code) && deck.matters(skill, problem.code)
+                    })
                     .map(|problem| problem.severity())
                     .min(),
             }

@@ -2,6 +2,9 @@
 
 pub mod details;
 pub mod marks;
+pub mod options;
+pub mod other_tools;
+mod relevance;
 pub mod survey;
 
 use std::{
@@ -9,10 +12,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use enumset::EnumSet;
+
 use crate::core::{
     agent::{CheckRules, Inventory, Listing, Skill},
     context::{Context, project_settings::ProjectSettings, settings::Settings},
-    inspect::{render::Prompt, search::similar::Descriptions},
+    inspect::{deck::other_tools::OtherTool, render::Prompt, search::similar::Descriptions},
     install::{lock, lock_state, lock_state::LockedSkill, provenance},
     learn::{hook, inbox, memory, memory::Memory},
     measure::optimize::{Optimization, Store},
@@ -33,6 +38,7 @@ pub struct Deck {
     pub memories: BTreeMap<String, Memory>,
     /// Which problems are reported. If the project's settings cannot be read, the doctor reports that.
     pub check_rules: CheckRules,
+    pub other_tools: EnumSet<OtherTool>,
     descriptions: OnceLock<Descriptions>,
     locked: OnceLock<Vec<LockedSkill>>,
 }
@@ -52,9 +58,11 @@ impl Deck {
 
     /// The deck for a scan that has been made.
     pub fn of(context: &Context, inventory: Inventory) -> Self {
+        let listing = Listing::new(Arc::new(inventory), &context.capabilities);
         Self {
             context: context.clone(),
-            listing: Listing::new(Arc::new(inventory), &context.capabilities),
+            other_tools: OtherTool::in_use(context, &listing),
+            listing,
             store: Store::open(&context.env),
             memories: Memory::all(&context.env),
             check_rules: context
@@ -140,6 +148,7 @@ impl Deck {
             && self.memories == other.memories
             && self.store == other.store
             && self.check_rules == other.check_rules
+            && self.other_tools == other.other_tools
             && self.locked() == other.locked()
             && self.listing.inventory.problems == other.listing.inventory.problems
     }
@@ -176,6 +185,7 @@ fn is_unchanged(earlier: &Skill, later: &Skill) -> bool {
     has_same_file
         && earlier.path == later.path
         && earlier.why == later.why
+        && earlier.caveat == later.caveat
         && earlier.agents == later.agents
         && earlier.plugin_name() == later.plugin_name()
 }

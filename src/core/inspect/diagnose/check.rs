@@ -1,7 +1,5 @@
 //! Validating skills, and repairing what is safe to repair.
 
-use crate::core::agent::discovery::root::Approach;
-use crate::core::skill::repository::{omission, plugin, validate};
 use std::{
     cell::LazyCell,
     path::{Path, PathBuf},
@@ -12,7 +10,10 @@ use rayon::prelude::*;
 
 use super::Tally;
 use crate::core::{
-    agent::{CheckRules, Listing, Skill, discovery::forecast::Forecast},
+    agent::{
+        CheckRules, Listing, Skill,
+        discovery::{forecast::Forecast, root::Approach},
+    },
     change::Plan,
     context::Context,
     skill::{
@@ -22,6 +23,7 @@ use crate::core::{
         repository::{
             find,
             find::{Bounds, MANIFESTS, MARKETPLACES, Omission},
+            omission, plugin, validate,
         },
     },
     switch::{keep, keep::Changed},
@@ -267,7 +269,7 @@ pub fn plan_fix(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<Plan> 
 }
 
 /// Plans only the edits of the skills' files. A skill that cannot be repaired gets a note.
-pub(super) fn plan_repairs(skills: &[Skill]) -> Plan {
+pub fn plan_repairs(skills: &[Skill]) -> Plan {
     let mut plan = Plan::default();
     for skill in skills {
         if !skill.file.is_readable() || skill.file.header.problems.is_empty() {

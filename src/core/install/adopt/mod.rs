@@ -71,6 +71,16 @@ pub fn can_be_adopted(env: &Env, skill: &Skill, destination: Destination) -> boo
         && skill.real_folder().is_some()
 }
 
+/// Whether adopting would make two skills one.
+pub fn are_copies(env: &Env, one: &Skill, other: &Skill) -> bool {
+    let Some(destination) = Destination::of(one.scope()) else {
+        return false;
+    };
+    can_be_adopted(env, one, destination)
+        && can_be_adopted(env, other, destination)
+        && one.folder().and_then(Path::file_name) == other.folder().and_then(Path::file_name)
+}
+
 /// The present agents that do not look where a skill lies, and have no other of its name.
 pub fn agents_without(listing: &Listing, skill: &Skill) -> EnumSet<Agent> {
     let finds_none = |agent: &Agent| {

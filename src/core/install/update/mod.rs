@@ -1,6 +1,7 @@
 //! Updating installed skills by a three-way merge of the base, the user's edits and the new version.
 
 mod base;
+pub mod known;
 mod one;
 pub mod summary;
 

@@ -24,6 +24,8 @@ pub struct Filter {
     pub since: Option<Timestamp>,
     pub only_objections: bool,
     pub only_failures: bool,
+    /// Whether to keep only the uses with an objection or a failure.
+    pub only_amiss: bool,
     /// In lower case. Each must be in what the person typed, or in the skill's name.
     words: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Filter {
                 Some(("is", what)) => {
                     filter.only_objections |= what == "objection";
                     filter.only_failures |= what == "failed";
+                    filter.only_amiss |= what == "amiss";
                 }
                 _ => filter.words.push(word.to_lowercase()),
             }
@@ -117,6 +120,7 @@ impl Filter {
         is_of_skill
             && (!self.only_objections || !used.objections.is_empty())
             && (!self.only_failures || used.used().failure.is_some())
+            && (!self.only_amiss || used.used().failure.is_some() || !used.objections.is_empty())
             && self.takes(&used.moment, texts)
     }
 

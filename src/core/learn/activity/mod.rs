@@ -198,14 +198,20 @@ impl Activity {
         }
     }
 
-    /// To how many uses the person has objected in the last week.
-    pub fn recent_objections(&self) -> usize {
+    /// The uses of the last week that came after a time.
+    pub fn uses_after(&self, seen: Option<Timestamp>) -> &[SkillUse] {
         let week_ago = Timestamp::now() - SignedDuration::from_hours(7 * 24);
-        let recent = self
-            .uses
+        let since = seen.map_or(week_ago, |seen| seen.max(week_ago));
+        // An objection may come long after the use that it is about.
+        let is_new = |used: &SkillUse| {
+            used.moment.at > since || used.after().any(|turn| turn.at > Some(since))
+        };
+        let recent = self.uses.partition_point(|used| used.moment.at > week_ago);
+        let count = self.uses[..recent]
             .iter()
-            .take_while(|used| used.moment.at > week_ago);
-        recent.filter(|used| !used.objections.is_empty()).count()
+            .rposition(is_new)
+            .map_or(0, |last| last + 1);
+        &self.uses[..count]
     }
 
     /// The one moment whose id starts like this, and its use if it is one.

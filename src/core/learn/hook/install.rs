@@ -1,6 +1,6 @@
 //! Putting the hooks into the agents' settings, and taking them out.
 
-use super::{DEFAULT_AGENT, hooks_of, this_program};
+use super::{DEFAULT_AGENT, hooks_of, program};
 use crate::core::{
     agent::{
         Agent,
@@ -14,9 +14,6 @@ use crate::core::{
         file,
     },
 };
-
-/// The name by which a teammate's PATH finds this program.
-const PROGRAM: &str = "skilldeck";
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -42,7 +39,12 @@ pub fn plan_install(env: &Env, request: &Request) -> Result<HookPlan> {
     }
 
     let scope = request.scope;
-    let program = program_for(env, scope)?;
+    // Shared hooks are for other machines too.
+    let program = if scope == HookScope::Shared {
+        program::NAME.to_owned()
+    } else {
+        program::for_hooks(env)?
+    };
     let mut outcome = plan_each_agent(&agents, |plan, agent| {
         let command = HookCommand {
             program: program.clone(),
@@ -58,7 +60,7 @@ pub fn plan_install(env: &Env, request: &Request) -> Result<HookPlan> {
     plan.note("An agent then gets a skill's learnings whenever the skill is used, and corrections go to the inbox.");
     if scope == HookScope::Shared {
         plan.note("Commit these files. They do nothing for a teammate who does not have skilldeck on PATH.");
-        if env.which(PROGRAM).is_none() {
+        if env.which(program::NAME).is_none() {
             plan.note("It is not on your own PATH now.");
         }
     }
@@ -164,25 +166,13 @@ fn install_in(plan: &mut Plan, env: &Env, command: &HookCommand, scope: HookScop
 
     let may_be_committed =
         scope == HookScope::Project && file == hooks.file(env, HookScope::Shared);
-    if may_be_committed && command.program != PROGRAM {
+    if may_be_committed && command.program != program::NAME {
         plan.note(format!(
             "{} names a path on this machine, so do not commit it.",
             env.short(&file)
         ));
     }
     Ok(())
-}
-
-/// How the hooks name this program: by its path, unless PATH finds it or they are for other machines too.
-fn program_for(env: &Env, scope: HookScope) -> Result<String> {
-    let program = this_program()?;
-    let is_on_path = env
-        .which(PROGRAM)
-        .is_some_and(|found| file::resolve(&found) == file::resolve(&program));
-    if is_on_path || scope == HookScope::Shared {
-        return Ok(PROGRAM.to_owned());
-    }
-    Ok(program.to_string_lossy().into_owned())
 }
 
 fn titles(agents: &[Agent]) -> String {

@@ -5,6 +5,7 @@ mod delivered;
 pub mod install;
 pub mod log;
 pub(super) mod message;
+mod program;
 pub mod status;
 
 use std::path::PathBuf;

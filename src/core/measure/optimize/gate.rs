@@ -73,7 +73,12 @@ pub fn judge(source: &str, candidate: &Candidate, score: &Score) -> Decision {
     } else if static_score::of(&candidate.text).value <= 0.0 {
         reject("its static score is 0")
     } else if holds {
-        Decision::Accepted(format!(" (the rule: {rule})"))
+        let why = if *score == Score::Static {
+            ", on its form alone"
+        } else {
+            ", since it scores higher"
+        };
+        Decision::Accepted(why.to_owned())
     } else {
         reject(&format!("{rule}, but went from {before:.4} to {after:.4}"))
     }

@@ -73,6 +73,15 @@ impl Trial {
         Ok(plan)
     }
 
+    /// Plans to make the candidate the skill's text, without an artifact.
+    pub fn plan_save(&self, env: &Env, listing: &Listing) -> Result<Plan> {
+        self.source.ensure_current()?;
+        let mut plan = Plan::new(format!("Edit {}", self.name()));
+        write_source(&mut plan, &self.source.reached_by, &self.candidate.text)?;
+        listing.note_effects(&mut plan, env);
+        Ok(plan)
+    }
+
     /// Plans to record the gate's verdict.
     pub fn plan_record(
         &self,

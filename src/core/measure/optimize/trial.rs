@@ -179,6 +179,11 @@ impl Trial {
         self.is_tidied() && self.changes_nothing()
     }
 
+    /// Whether the user wrote it, and nothing of it lies in an artifact. Their own text needs no gate's leave.
+    pub fn is_by_hand(&self) -> bool {
+        self.candidate.made_by == Author::User && !self.is_waiting()
+    }
+
     pub fn is_tidied(&self) -> bool {
         self.candidate.is_tidied(&self.source.text)
     }
@@ -203,7 +208,26 @@ impl Trial {
             }
         }
         self.describe_score(&mut section);
+        self.describe_size(&mut section);
+        section
+    }
 
+    /// Like `outline`, for a text by hand: what looks like damage, and what was measured, without a verdict.
+    pub fn outline_without_gate(&self) -> Section {
+        let mut section = Section::new("Candidate");
+        for failure in gate::hard_failures(&self.source.text, &self.candidate.text) {
+            section.toned("warning", failure, Tone::Warning);
+        }
+        if self.score == Score::Static {
+            section.toned("score", "not measured", Tone::Quiet);
+        } else {
+            self.describe_score(&mut section);
+        }
+        self.describe_size(&mut section);
+        section
+    }
+
+    fn describe_size(&self, section: &mut Section) {
         let (before, after) = self.tokens();
         let direction = if after <= before { "saved" } else { "more" };
         section.row(
@@ -213,7 +237,6 @@ impl Trial {
                 before.abs_diff(after)
             ),
         );
-        section
     }
 
     fn describe_score(&self, section: &mut Section) {
@@ -222,7 +245,7 @@ impl Trial {
         let evaluator = self.evaluator();
         match &self.score {
             Score::Static => {
-                section.row("score", format!("not measured (static score {scores})"));
+                section.row("score", "not measured");
                 for rule in self.lost_rules() {
                     section.toned("lost", rule, Tone::Warning);
                 }

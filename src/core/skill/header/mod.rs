@@ -4,8 +4,7 @@ mod check;
 mod file_trait;
 mod lost_words;
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use enumset::EnumSet;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};

@@ -8,9 +8,7 @@ use std::{
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::core::sys::config_file;
-use crate::core::sys::config_file::Dialect;
-use crate::core::sys::file;
+use crate::core::sys::{config_file, config_file::Dialect, file};
 
 /// Where a plugin's manifest lies in its folder.
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";

@@ -27,7 +27,9 @@ pub struct Item {
     /// The line's text in lower case, for the filter.
     words: String,
     /// The key that chooses it at once.
-    key: Option<&'static str>,
+    key: Option<String>,
+    /// Whether it stays out of the list until the filter finds it.
+    is_hidden: bool,
     /// What choosing it does.
     step: Option<Step>,
     /// What else can be done with it.
@@ -53,10 +55,26 @@ impl Item {
             span(label, theme::PLAIN),
             span(&format!("  {remark}"), theme::QUIET),
         ];
+        Self::new(line).step(step).with_key(key)
+    }
+
+    pub fn with_key(self, key: &str) -> Self {
         Self {
-            key: Some(key),
-            step: Some(step),
-            ..Self::new(line)
+            key: Some(key.to_owned()),
+            ..self
+        }
+    }
+
+    /// Lets the filter find it by words that it does not show.
+    pub fn also_found_by(mut self, words: &str) -> Self {
+        self.words += &format!(" {}", words.to_lowercase());
+        self
+    }
+
+    pub fn only_when_searched(self) -> Self {
+        Self {
+            is_hidden: true,
+            ..self
         }
     }
 
@@ -135,7 +153,9 @@ impl Menu {
         };
         Self {
             title: title.into(),
-            shown: (0..items.len()).collect(),
+            shown: (0..items.len())
+                .filter(|position| !items[*position].is_hidden)
+                .collect(),
             items,
             verb,
             filter: None,
@@ -236,7 +256,11 @@ impl Menu {
         {
             return Reaction::Close(Some(button.step.clone()));
         }
-        if let Some(item) = self.items.iter().find(|item| item.key == Some(key)) {
+        if let Some(item) = self
+            .items
+            .iter()
+            .find(|item| item.key.as_deref() == Some(key))
+        {
             return Reaction::Close(item.step.clone());
         }
 
@@ -298,9 +322,9 @@ impl Menu {
         }
         let filter = filter.to_lowercase();
         let passes = |position: &usize| {
-            filter
-                .split(' ')
-                .all(|word| self.items[*position].words.contains(word))
+            let item = &self.items[*position];
+            !(item.is_hidden && filter.is_empty())
+                && filter.split(' ').all(|word| item.words.contains(word))
         };
         self.shown = (0..self.items.len()).filter(passes).collect();
         self.go(Motion::Top);

@@ -12,6 +12,7 @@ use crate::{
         sys::{
             env::Env,
             error::{Error, Result},
+            text,
         },
     },
     tui::{
@@ -19,6 +20,7 @@ use crate::{
         flows::changes,
         jobs::{Job, Work},
         step::Step,
+        theme,
     },
 };
 
@@ -49,6 +51,10 @@ impl SectionForm {
             section,
         }
     }
+
+    fn draft(&self) -> String {
+        plans::with_bullets(&self.base, &self.section.text())
+    }
 }
 
 impl FormContent for SectionForm {
@@ -57,9 +63,15 @@ impl FormContent for SectionForm {
     }
 
     fn text(&self, env: &Env) -> FormText {
+        let mut notes = describe_tier(env, &self.memory, self.tier, Masked::Leave);
+        let count = text::count(plans::count_in(&self.draft()), "learning");
+        notes.text(
+            &format!("{count}. Each new line is one; indent a line to go on with the one above."),
+            theme::QUIET,
+        );
         FormText {
             title: format!("Learnings of {}", self.memory.name()),
-            notes: describe_tier(env, &self.memory, self.tier, Masked::Leave),
+            notes,
             hints: vec![
                 Hint::new("ctrl-s", "save"),
                 Hint::new("ctrl-u", "undo"),
@@ -73,7 +85,7 @@ impl FormContent for SectionForm {
             memory: self.memory.clone(),
             tier: self.tier,
             base: self.base.clone(),
-            draft: self.section.text(),
+            draft: self.draft(),
         }))
     }
 

@@ -63,7 +63,12 @@ impl ActivityScreen {
                 height: list_area.height.min(1),
                 ..list_area.inner(Margin::new(1, 0))
             },
-            tabs,
+            [Label::new(span(
+                &format!(" {} ", app.keymap.key(ListAction::NextTab)),
+                theme::KEY,
+            ))]
+            .into_iter()
+            .chain(tabs),
         );
 
         let activity = &self.activity;

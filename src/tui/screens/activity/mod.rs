@@ -20,7 +20,9 @@ use crate::{
     },
     tui::{
         app::App,
-        keymap::{Action, LearningAction, ListAction, Movement, SkillsAction},
+        keymap::{
+            Action, LearningAction, ListAction, Movement, SkillsAction, offer, offer_in_menu,
+        },
         loading::Loading,
         messages::{ActivityMessage, ScreenName},
         step::{Event, Step},
@@ -92,6 +94,9 @@ impl ActivityScreen {
 
     /// Selects a skill's uses, if it has any. Its requests are then explained too.
     pub fn reveal(&mut self, app: &App, skill: Option<&Skill>) {
+        if !std::mem::take(&mut self.list.filter).is_empty() {
+            self.rebuild(app);
+        }
         let Some(skill) = skill else {
             return;
         };
@@ -208,7 +213,7 @@ impl Screen for ActivityScreen {
         self.draw_panes(app, has_keys, area, canvas);
     }
 
-    fn offered(&self) -> Offered {
+    fn offered(&self, _app: &App) -> Offered {
         if self.list.is_typing {
             return Offered::WhileTyping(&[
                 ("enter", "keep"),
@@ -216,34 +221,71 @@ impl Screen for ActivityScreen {
                 ("tags:", "project:this agent:codex since:7d is:objection"),
             ]);
         }
-        let mut actions: Vec<(Action, _)> = match self.list.selected() {
+        let resume = offer_in_menu(
+            ListAction::Copy,
+            "Copy the command that resumes this conversation",
+        );
+        let mut actions = match self.list.selected() {
             Some(Row::Use(_)) => vec![
-                (LearningAction::AddLearning.into(), "learning"),
-                (SkillsAction::Evaluate.into(), "trigger"),
-                (SkillsAction::Bench.into(), "task"),
-                (ListAction::Copy.into(), "resume"),
+                offer(
+                    LearningAction::AddLearning,
+                    "make it a learning",
+                    "Turn what you said into a learning of this skill",
+                ),
+                offer_in_menu(
+                    SkillsAction::Bench,
+                    "Have a task drafted from this use, to prove a fix",
+                ),
+                offer_in_menu(
+                    SkillsAction::Evaluate,
+                    "Keep this request as one that should load the skill",
+                ),
+                offer(Movement::Open, "go to the skill", "Go to the skill"),
+                resume,
             ],
-            Some(Row::Request(_)) => vec![
-                (Movement::Open.into(), "name the skill"),
-                (SkillsAction::Evaluate.into(), "trigger"),
-                (ListAction::Copy.into(), "resume"),
-            ],
+            Some(Row::Request(_)) => {
+                let mut actions = vec![
+                    offer(
+                        Movement::Open,
+                        "name the skill",
+                        "Name the skill that you expected, to see why it did not load",
+                    ),
+                    resume,
+                ];
+                if self.expected.is_some() {
+                    actions.push(offer(
+                        SkillsAction::Evaluate,
+                        "keep as a test",
+                        "Keep this request as one that should load that skill",
+                    ));
+                }
+                actions
+            }
             Some(Row::Skill(_)) => vec![
-                (Movement::Open.into(), "fold or unfold"),
-                (LearningAction::AddLearning.into(), "learning"),
+                offer(Movement::Open, "fold or unfold", "Fold or unfold its uses"),
+                offer(
+                    LearningAction::AddLearning,
+                    "add learning",
+                    "Add a learning, starting from your commonest objection",
+                ),
             ],
             None => Vec::new(),
         };
-        let other_tab = if self.tab == Tab::Uses {
-            "requests"
-        } else {
-            "uses"
-        };
         actions.extend([
-            (ListAction::NextTab.into(), other_tab),
-            (ListAction::Filter.into(), "filter"),
-            (SkillsAction::FilterMenu.into(), "filter by"),
-            (Movement::Back.into(), "back"),
+            match self.tab {
+                Tab::Uses => offer(
+                    ListAction::NextTab,
+                    "requests",
+                    "See all your requests, also those that loaded no skill",
+                ),
+                Tab::Requests => offer(ListAction::NextTab, "uses", "See the uses of skills"),
+            },
+            offer(ListAction::Filter, "filter", "Filter by words"),
+            offer_in_menu(
+                SkillsAction::FilterMenu,
+                "Filter by project, agent, time or objections",
+            ),
+            offer(Movement::Back, "back", "Go back"),
         ]);
         Offered::Actions(actions)
     }

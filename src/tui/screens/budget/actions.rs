@@ -1,7 +1,6 @@
 //! Choosing levels on the Budget screen, and applying them as one plan.
 
 use super::BudgetScreen;
-use crate::tui::flows::lifecycle::SendDescriptions;
 use crate::{
     core::{
         agent::{View, placement::Destination, settings::switches::Level},
@@ -15,7 +14,7 @@ use crate::{
     tui::{
         app::App,
         dialogs::{Item, Menu},
-        flows::changes,
+        flows::{changes, lifecycle::SendDescriptions},
         jobs::{Job, Work},
         keymap::Movement,
         messages::{BudgetMessage, BudgetOrder, Jump},
@@ -235,12 +234,11 @@ impl Job for Review {
             &self.choices,
             self.destination,
         )?;
-        let (reach, alternative) = match self.destination {
-            Destination::User => ("This holds in all your projects.", "for this project alone"),
-            Destination::Project => ("This holds in this project alone.", "for all your projects"),
-        };
         let mut doc = Doc::default();
-        doc.text(reach, theme::STRONG);
+        doc.text(
+            &format!("This holds {}.", self.destination.reach()),
+            theme::STRONG,
+        );
         doc.text(&self.totals.join("\n"), theme::PLAIN);
 
         let other = Self {
@@ -260,7 +258,7 @@ impl Job for Review {
         }
         Ok(vec![Step::open(sheet.button(
             "p",
-            alternative,
+            other.destination.reach(),
             Step::work(other),
         ))])
     }

@@ -8,10 +8,12 @@ use ratatui::{
 };
 
 use super::BudgetScreen;
-use crate::core::agent::catalog::Gauge;
 use crate::{
     core::{
-        agent::{catalog::Fit, settings::switches::Level},
+        agent::{
+            catalog::{Fit, Gauge},
+            settings::switches::Level,
+        },
         inspect::{
             budget::{CatalogCosts, LevelChanges, SkillCost},
             usage::Uses,

@@ -18,7 +18,7 @@ use crate::{
     },
     tui::{
         app::App,
-        keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        keymap::{Action, AppAction, ListAction, Movement, SkillsAction, offer, offer_in_menu},
         loading::Loading,
         messages::{BudgetMessage, BudgetOrder, ScreenName},
         step::{Event, Step},
@@ -160,51 +160,70 @@ impl Screen for BudgetScreen {
         self.draw_panes(app, has_keys, area, canvas);
     }
 
-    fn offered(&self) -> Offered {
+    fn offered(&self, app: &App) -> Offered {
         if self.list.is_typing {
             return Offered::WhileTyping(&list_view::WHILE_FILTERING);
         }
         let has_changes = !self.choices().is_empty();
         let mut actions = Vec::new();
         if has_changes {
-            actions.extend([
-                (Movement::Open.into(), "review and apply"),
-                (Movement::Back.into(), "drop"),
-            ]);
-        } else if self.costs().is_some_and(|costs| costs.gauge.is_over()) {
-            actions.push((ListAction::Check.into(), "fit the budget"));
-        } else if self
-            .costs()
-            .is_some_and(|costs| costs.gauge.lacks_descriptions())
-        {
-            actions.push((ListAction::Check.into(), "send descriptions"));
+            actions.push(offer(
+                Movement::Open,
+                "review and apply",
+                "Review the changes, and apply them",
+            ));
+        } else if let Some(costs) = self.costs() {
+            if costs.gauge.is_over()
+                && costs
+                    .rows
+                    .iter()
+                    .any(|row| row.is_on_record || app.insights.uses(&row.skill).is_some())
+            {
+                actions.push(offer(
+                    ListAction::Check,
+                    "fit the budget",
+                    "Propose the least change that fits, lowering only unused skills",
+                ));
+            } else if costs.gauge.lacks_descriptions() && !costs.gauge.is_over() {
+                actions.push(offer(
+                    ListAction::Check,
+                    "send descriptions",
+                    "Have this agent send descriptions",
+                ));
+            }
         }
-        let can_be_changed =
-            !self.marked.is_empty() || self.selected().is_some_and(|row| row.obstacle.is_none());
-        if can_be_changed {
+        if !self.marked.is_empty() || self.selected().is_some_and(|row| row.obstacle.is_none()) {
             actions.extend([
-                (Movement::Right.into(), "lower"),
-                (Movement::Left.into(), "raise"),
-                (SkillsAction::Toggle.into(), "off"),
+                offer(
+                    Movement::Right,
+                    "lower",
+                    "Tell the model less of this skill",
+                ),
+                offer(Movement::Left, "raise", "Tell the model more of it"),
+                offer_in_menu(SkillsAction::Toggle, "Switch it off, or on"),
             ]);
+        }
+        if self.agents_costs.len() > 1 {
+            actions.push(offer(
+                ListAction::NextTab,
+                "next agent",
+                "See the next agent's budget",
+            ));
         }
         actions.extend([
-            (AppAction::Sets.into(), "projects and sets"),
-            (ListAction::Mark.into(), "mark"),
-            (ListAction::Sort.into(), "sort"),
-            (ListAction::Filter.into(), "filter"),
+            offer_in_menu(
+                AppAction::Sets,
+                "See what each project loads, and choose sets",
+            ),
+            offer_in_menu(ListAction::Mark, "Mark it, to change several at once"),
+            offer_in_menu(ListAction::Sort, "Sort by cost, use or waste"),
+            offer(ListAction::Filter, "filter", "Filter by name or source"),
+            offer(
+                Movement::Back,
+                if has_changes { "drop" } else { "back" },
+                "Go back",
+            ),
         ]);
-        if self.agents_costs.len() > 1 {
-            actions.push((ListAction::NextTab.into(), "agent"));
-        }
-        actions.push((ListAction::MarkAll.into(), "mark all"));
-        if !has_changes {
-            actions.extend([
-                (Movement::Open.into(), "go to it"),
-                (AppAction::Undo.into(), "undo"),
-                (Movement::Back.into(), "back"),
-            ]);
-        }
         Offered::Actions(actions)
     }
 

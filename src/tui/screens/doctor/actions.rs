@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::DoctorScreen;
 use crate::{
     core::{
+        agent::placement::Destination,
         change::Plan,
         inspect::diagnose::doctor::{cures, cures::Cure},
         skill::problem::Code,
@@ -12,18 +13,71 @@ use crate::{
     },
     tui::{
         app::App,
-        flows::{changes, changes::Change, files},
+        flows::{adopt, changes, changes::Change, files},
         insights::DiagnosedScan,
         jobs::Work,
-        keymap::{AppAction, ListAction, Movement},
+        keymap::{AppAction, Movement},
         messages::{Jump, ScreenName, Tab},
         step::Step,
     },
 };
 
+/// What the fixing key does about some problems. It displays as words that follow the key.
+#[derive(Clone, Copy, strum::Display)]
+pub enum Fix {
+    #[strum(to_string = "{0}")]
+    Cure(Cure),
+    #[strum(to_string = "merges the copies, and keeps your edits")]
+    Adopt(Destination),
+    #[strum(to_string = "fetches what the lock names")]
+    Restore,
+    #[strum(to_string = "goes to the Budget screen")]
+    Budget,
+    #[strum(to_string = "opens it in your editor")]
+    Edit,
+}
+
+impl Fix {
+    /// The fix for the problems at some positions, if there is one that would do something.
+    pub fn of(diagnosed: &DiagnosedScan, problems: &[usize]) -> Option<Self> {
+        let first = diagnosed.placed(*problems.first()?);
+        let cure = problems
+            .iter()
+            .find_map(|position| diagnosed.cures[*position]);
+        let uncured = problems
+            .iter()
+            .filter(|position| diagnosed.cures[**position].is_none());
+        if let Some(destination) = uncured
+            .filter_map(|position| diagnosed.placed(*position).adoption)
+            .next()
+        {
+            return Some(Self::Adopt(destination));
+        }
+        let is_plugins = diagnosed
+            .skill_of(first)
+            .is_some_and(|skill| skill.root.plugin.is_some());
+        match (cure, first.problem.code) {
+            (Some(cure), _) => Some(Self::Cure(cure)),
+            (None, Code::LockMismatch) => Some(Self::Restore),
+            (None, Code::OverBudget) => Some(Self::Budget),
+            (
+                None,
+                Code::Duplicate
+                | Code::Drifted
+                | Code::CallDenied
+                | Code::RecordDiffers
+                | Code::TranscriptUnreadable,
+            ) => None,
+            (None, _) => {
+                (problems.len() == 1 && first.is_about_file() && !is_plugins).then_some(Self::Edit)
+            }
+        }
+    }
+}
+
 impl DoctorScreen {
     /// The marked problems, or else those of the selected row.
-    fn chosen(&self) -> Vec<usize> {
+    pub(super) fn chosen(&self) -> Vec<usize> {
         if self.marked.is_empty() {
             return self.selected_problems();
         }
@@ -37,34 +91,20 @@ impl DoctorScreen {
         let diagnosed = self.diagnosed.clone()?;
         let problems = self.chosen();
         let first = diagnosed.placed(*problems.first()?);
-        if problems
-            .iter()
-            .any(|position| Cure::of(diagnosed.placed(*position)).is_some())
-        {
-            return Some(changes::propose(Cures {
+        Some(match Fix::of(&diagnosed, &problems) {
+            Some(Fix::Cure(_)) => changes::propose(Cures {
                 diagnosed,
                 problems,
-            }));
-        }
-        if first.problem.code == Code::LockMismatch {
-            return Some(Step::act(AppAction::Restore));
-        }
-        if first.problem.code == Code::OverBudget {
-            return Some(Step::Show(ScreenName::Budget));
-        }
-        if problems.len() == 1 && first.is_about_file() {
-            return Some(files::edit(first.path.clone(), first.problem.line));
-        }
-
-        let keys = &app.keymap;
-        let hint = format!(
-            "{} lists them, and {} on one opens its file.",
-            keys.key(Movement::Right),
-            keys.key(ListAction::Check)
-        );
-        Some(Step::Fail(
-            Error::refused("these need your own hand").hint(hint),
-        ))
+            }),
+            Some(Fix::Adopt(destination)) => adopt::ask(Vec::new(), destination),
+            Some(Fix::Restore) => Step::act(AppAction::Restore),
+            Some(Fix::Budget) => Step::Show(ScreenName::Budget),
+            Some(Fix::Edit) => files::edit(first.path.clone(), first.problem.line),
+            None => {
+                let hint = format!("{} goes to one of them.", app.keymap.key(Movement::Open));
+                Step::Fail(Error::refused("these need your own hand").hint(hint))
+            }
+        })
     }
 
     /// Copies problems as a compiler would print them, to be pasted into an agent or an issue.

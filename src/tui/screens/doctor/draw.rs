@@ -7,11 +7,10 @@ use ratatui::{
     widgets::Widget,
 };
 
-use super::{DoctorScreen, Kind, Row};
+use super::{DoctorScreen, Kind, Row, actions::Fix};
 use crate::{
     core::{
-        inspect::diagnose::doctor::{PlacedProblem, cures::Cure},
-        skill::problem::Code,
+        inspect::diagnose::{Tally, doctor::PlacedProblem},
         sys::{file, text},
     },
     tui::{
@@ -44,7 +43,12 @@ impl DoctorScreen {
             return;
         };
 
-        let tally = diagnosed.diagnosis.tally();
+        let tally = Tally::of(
+            diagnosed
+                .diagnosis
+                .for_users()
+                .map(|placed| &placed.problem),
+        );
         let title = match tally.errors + tally.warnings {
             0 => " Doctor: nothing is wrong ".to_owned(),
             _ => format!(
@@ -74,6 +78,22 @@ impl DoctorScreen {
                     diagnosed.placed(position),
                     self.marked.contains(&position),
                 ),
+                Row::ForAuthors => {
+                    let count = text::count(
+                        diagnosed.diagnosis.problems.len() - tally.errors - tally.warnings,
+                        "note",
+                    );
+                    let verb = if self.shows_authors_notes {
+                        "Hide"
+                    } else {
+                        "Show"
+                    };
+                    RowText {
+                        text: format!("   {verb} {count} for the skills' authors"),
+                        style: theme::QUIET,
+                        ..RowText::default()
+                    }
+                }
                 Row::Overview => RowText {
                     text: format!(
                         "   Where it looked: {}",
@@ -97,7 +117,7 @@ impl DoctorScreen {
         let mut doc = Doc::default();
         let problems = self.selected_problems();
         let Some(placed) = problems.first().map(|position| diagnosed.placed(*position)) else {
-            doc.sections(&diagnosed.diagnosis.outline(env), keys);
+            doc.sections(&diagnosed.diagnosis.outline(&diagnosed.snapshot.deck), keys);
             return doc;
         };
 
@@ -120,28 +140,13 @@ impl DoctorScreen {
         let general_remedy = placed.problem.code.remedy();
         doc.text(&remedies::words(&general_remedy, keys), theme::QUIET);
 
-        let outcome = match Cure::of(placed) {
-            Some(cure) => Some(format!(
-                "{cure}, where that is safe. You see the change first."
-            )),
-            None if placed.problem.code == Code::OverBudget => {
-                Some("goes to the Budget screen.".to_owned())
-            }
-            None if placed.problem.code == Code::LockMismatch => {
-                Some("fetches what the lock names. You see the change first.".to_owned())
-            }
-            None if problems.len() == 1 && placed.is_about_file() => {
-                Some("opens it in your editor.".to_owned())
-            }
-            None => None,
-        };
-        if let Some(outcome) = outcome {
+        if let Some(fix) = Fix::of(diagnosed, &problems) {
             doc.hanging(
                 [span(
                     &format!("{} ", keys.key(ListAction::Check)),
                     theme::KEY,
                 )],
-                [span(&outcome, theme::PLAIN)],
+                [span(&format!("{fix}."), theme::PLAIN)],
             );
         }
         doc.diff(&placed.diff);
@@ -164,13 +169,13 @@ fn kind_text(diagnosed: &DiagnosedScan, kind: &Kind, keys: &Keymap) -> RowText {
         style: theme::QUIET,
         ..RowText::default()
     };
-    match Cure::of(first) {
-        Some(cure) => {
+    match Fix::of(diagnosed, &kind.problems).filter(|fix| !matches!(fix, Fix::Edit)) {
+        Some(fix) => {
             row.lead.push(span(
                 &format!("{} ", keys.key(ListAction::Check)),
                 theme::KEY,
             ));
-            row.text = cure.to_string();
+            row.text = fix.to_string();
         }
         None => row.text = remedies::words(&kind.code.remedy(), keys),
     }

@@ -9,6 +9,7 @@ use crossterm::event::{Event as Input, MouseEvent};
 use foldhash::HashSet;
 use ratatui::layout::Rect;
 
+use self::actions::Fix;
 use super::{Offered, Screen, list_view, list_view::ListView};
 use crate::{
     core::{
@@ -18,7 +19,7 @@ use crate::{
     tui::{
         app::App,
         insights::DiagnosedScan,
-        keymap::{Action, AppAction, ListAction, Movement},
+        keymap::{Action, ListAction, Movement, offer, offer_in_menu},
         messages::ScreenName,
         step::Step,
         text::Motion,
@@ -35,6 +36,8 @@ enum Row {
     Kind(usize),
     /// A problem, by its position in the diagnosis.
     Problem(usize),
+    /// The row that shows or hides what concerns only authors.
+    ForAuthors,
     /// The last row, which tells what was looked at.
     Overview,
 }
@@ -50,6 +53,7 @@ struct Kind {
 pub struct DoctorScreen {
     diagnosed: Option<Arc<DiagnosedScan>>,
     kinds: Vec<Kind>,
+    shows_authors_notes: bool,
     list: ListView<Row>,
     /// The kinds that the user has folded or unfolded, with whether each is open.
     chosen_folds: BTreeMap<Code, bool>,
@@ -81,7 +85,9 @@ impl DoctorScreen {
                 &problem.message,
                 &*placed.path.to_string_lossy(),
             ];
-            if self.list.lets_through(&texts) {
+            let is_wanted =
+                !placed.is_for_authors || self.shows_authors_notes || !self.list.filter.is_empty();
+            if is_wanted && self.list.lets_through(&texts) {
                 by_code
                     .entry((problem.severity(), problem.code))
                     .or_default()
@@ -109,6 +115,14 @@ impl DoctorScreen {
                 is_open,
             });
         }
+        if diagnosed
+            .diagnosis
+            .problems
+            .iter()
+            .any(|placed| placed.is_for_authors)
+        {
+            rows.push(Row::ForAuthors);
+        }
         rows.push(Row::Overview);
         self.list.set_rows(rows);
     }
@@ -118,7 +132,7 @@ impl DoctorScreen {
         match self.list.selected() {
             Some(Row::Kind(kind)) => self.kinds[kind].problems.clone(),
             Some(Row::Problem(position)) => vec![position],
-            Some(Row::Overview) | None => Vec::new(),
+            Some(Row::ForAuthors | Row::Overview) | None => Vec::new(),
         }
     }
 
@@ -158,6 +172,11 @@ impl DoctorScreen {
         match self.list.selected()? {
             Row::Kind(kind) => self.set_fold(!self.kinds[kind].is_open),
             Row::Problem(position) => return actions::way_to(self.diagnosed.as_ref()?, position),
+            Row::ForAuthors => {
+                self.shows_authors_notes = !self.shows_authors_notes;
+                self.rebuild();
+                self.list.select(|row| *row == Row::ForAuthors);
+            }
             Row::Overview => {}
         }
         None
@@ -181,24 +200,43 @@ impl Screen for DoctorScreen {
         self.draw_panes(app, has_keys, area, canvas.buffer);
     }
 
-    fn offered(&self) -> Offered {
+    fn offered(&self, _app: &App) -> Offered {
         if self.list.is_typing {
             return Offered::WhileTyping(&list_view::WHILE_FILTERING);
         }
-        let (fix, open) = match self.list.selected() {
-            _ if !self.marked.is_empty() => ("fix the marked", "open"),
-            Some(Row::Kind(_)) => ("fix all of this kind", "fold or unfold"),
-            _ => ("fix", "go to it"),
-        };
-        Offered::Actions(vec![
-            (ListAction::Check.into(), fix),
-            (Movement::Open.into(), open),
-            (ListAction::Mark.into(), "mark"),
-            (ListAction::Filter.into(), "filter"),
-            (AppAction::Undo.into(), "undo"),
-            (ListAction::MarkAll.into(), "mark all"),
-            (Movement::Back.into(), "back"),
-        ])
+        let mut actions = Vec::new();
+        if let Some(fix) = self
+            .diagnosed
+            .as_ref()
+            .and_then(|diagnosed| Fix::of(diagnosed, &self.chosen()))
+        {
+            let word = match self.list.selected() {
+                _ if !self.marked.is_empty() => "fix the marked",
+                Some(Row::Kind(_)) => "fix all of this kind",
+                _ => "fix",
+            };
+            actions.push(offer(ListAction::Check, word, format!("Fix: this {fix}")));
+        }
+        match self.list.selected() {
+            Some(Row::Kind(_) | Row::ForAuthors) => actions.push(offer(
+                Movement::Open,
+                "fold or unfold",
+                "Fold or unfold these",
+            )),
+            Some(Row::Problem(_)) => {
+                actions.push(offer(Movement::Open, "go to it", "Go to where it is"))
+            }
+            Some(Row::Overview) | None => {}
+        }
+        if !self.selected_problems().is_empty() {
+            actions.extend([
+                offer_in_menu(ListAction::Mark, "Mark it, to fix several at once"),
+                offer_in_menu(ListAction::Copy, "Copy it, to paste to your agent"),
+                offer(ListAction::Filter, "filter", "Filter the problems"),
+            ]);
+        }
+        actions.push(offer(Movement::Back, "back", "Go back"));
+        Offered::Actions(actions)
     }
 
     fn go(&mut self, _app: &App, movement: Movement) -> Option<Step> {
@@ -238,7 +276,7 @@ impl Screen for DoctorScreen {
 
     fn point(&mut self, _app: &App, mouse: MouseEvent) -> Option<Step> {
         if self.list.point(mouse)
-            && let Some(Row::Kind(_)) = self.list.selected()
+            && let Some(Row::Kind(_) | Row::ForAuthors) = self.list.selected()
         {
             return self.open();
         }

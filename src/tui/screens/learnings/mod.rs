@@ -16,7 +16,7 @@ use crate::{
     },
     tui::{
         app::App,
-        keymap::{Action, AppAction, LearningAction, ListAction, Movement},
+        keymap::{Action, AppAction, LearningAction, ListAction, Movement, offer, offer_in_menu},
         messages::ScreenName,
         step::{Event, Step},
         text::{Motion, WHEEL_ROWS},
@@ -80,7 +80,7 @@ impl Screen for LearningsScreen {
         self.draw_panes(app, has_keys, area, canvas.buffer);
     }
 
-    fn offered(&self) -> Offered {
+    fn offered(&self, _app: &App) -> Offered {
         use LearningAction::{
             AddLearning, Delivery, EditLearnings, FixMemory, MoveLearning, RemoveLearning,
         };
@@ -88,30 +88,52 @@ impl Screen for LearningsScreen {
         if self.is_typing {
             return Offered::WhileTyping(&WHILE_SEARCHING);
         }
-        let mut actions: Vec<Action> = Vec::new();
-        if self.list.selected().is_some() {
-            actions.extend(
-                [EditLearnings, RemoveLearning, MoveLearning, AddLearning].map(Action::from),
-            );
-            actions.extend([ListAction::Mark, ListAction::Filter].map(Action::from));
-        }
+        let mut actions = match self.list.selected() {
+            Some(list::Item::Finding(_)) => vec![
+                offer(Movement::Open, "keep", "Keep this correction as a learning"),
+                offer(RemoveLearning, "dismiss", "Dismiss it"),
+                offer(EditLearnings, "reword", "Reword it"),
+                offer_in_menu(MoveLearning, "Give it to another skill"),
+            ],
+            Some(list::Item::Learning(..)) => vec![
+                offer(EditLearnings, "reword", "Reword this learning"),
+                offer(RemoveLearning, "remove", "Remove it"),
+                offer_in_menu(MoveLearning, "Move it between the project and your own"),
+                offer(AddLearning, "add", "Add another to this skill"),
+            ],
+            None => Vec::new(),
+        };
         if self
             .list
             .selected_group()
             .is_some_and(|group| group.status.needed_fix().is_some())
         {
-            actions.push(FixMemory.into());
+            actions.push(offer(
+                FixMemory,
+                "deliver",
+                "Make these learnings reach your agents",
+            ));
         }
-        actions.extend(
-            [
+        if self.list.selected().is_some() {
+            actions.extend([
+                offer_in_menu(ListAction::Mark, "Mark it, to act on several"),
+                offer(ListAction::Filter, "filter", "Filter by words"),
+            ]);
+        }
+        actions.extend([
+            offer(
                 AppAction::Reflect,
+                "find new",
+                "Look for corrections in this project's recent conversations",
+            ),
+            offer_in_menu(
                 AppAction::ReflectByAgent,
-                AppAction::Undo,
-            ]
-            .map(Action::from),
-        );
-        actions.extend([Action::from(Delivery), Movement::Back.into()]);
-        Offered::actions(actions)
+                "Have your agent look for them, which finds more",
+            ),
+            offer_in_menu(Delivery, "Choose how learnings reach your agents"),
+            offer(Movement::Back, "back", "Go back"),
+        ]);
+        Offered::Actions(actions)
     }
 
     fn go(&mut self, _app: &App, movement: Movement) -> Option<Step> {

@@ -16,7 +16,7 @@ use crate::{
             optimize, run, triggers, update,
         },
         keymap::{LearningAction, ListAction, Movement, SkillsAction},
-        messages::Tab,
+        messages::{Jump, Tab},
         screens::skills::detail::Detail,
         step::Step,
         text::{Motion, WHEEL_ROWS},
@@ -37,7 +37,13 @@ impl SkillsScreen {
             SkillsAction::PromptPane => self.focus_on(Pane::Prompt),
             SkillsAction::MemoryPane => self.focus_on(Pane::Memory),
             SkillsAction::OptimizationPane => self.focus_on(Pane::Optimization),
-            SkillsAction::Zoom => self.is_zoomed = !self.is_zoomed,
+            SkillsAction::Zoom => {
+                self.focus_on(self.focus);
+                self.is_zoomed = !self.is_zoomed;
+            }
+            SkillsAction::ShowDetails => {
+                steps.push(Jump::to(self.skill()?).on_tab(Tab::Details).into())
+            }
             SkillsAction::ShowOptimized => self.toggle_optimized(app)?,
             SkillsAction::FilterMenu => {
                 let snapshot = app.snapshot.as_ref().ok_or_else(nothing_selected)?;

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use crate::{
     core::{
         agent::Skill,
-        inspect::render::{Outputs, Prompt},
+        inspect::{
+            deck::options::SkillOptions,
+            render::{Outputs, Prompt},
+        },
         learn::{
             memory::{Memory, Tier, TierState, history, history::Sharing},
             status::MemoryStatus,
@@ -47,6 +50,7 @@ pub struct Query {
 pub struct Detail {
     pub query: Query,
     pub skill: Skill,
+    pub options: SkillOptions,
     /// Whether the optimized text stands in for the source.
     pub shows_optimized: bool,
     pub source: String,
@@ -118,6 +122,7 @@ impl Detail {
         let latest = LatestBench::of(env, &skill);
         let memory = memory_status.as_ref().ok().map(|status| &status.memory);
         Self {
+            options: SkillOptions::of(deck, &skill),
             tokens: filled_prompt
                 .as_ref()
                 .map_or(0, |prompt| tokens::estimate(&prompt.text())),
@@ -190,6 +195,7 @@ impl Detail {
             optimization: Optimization::raw(snapshot.deck.store.own_folder(&skill)),
             latest: Err(error.clone()),
             summary: Summary::default(),
+            options: SkillOptions::default(),
             query,
             skill,
             shows_optimized: false,

@@ -94,7 +94,7 @@ impl Tag {
         match self {
             Self::Problem => "has problems".into(),
             Self::Learned => "has learnings".into(),
-            Self::Optimized => "has an artifact, in any state".into(),
+            Self::Optimized => "has an optimized version, in any state".into(),
             Self::Edited => "was edited since it was installed".into(),
             Self::Contested => "an agent that you use picks another copy".into(),
             Self::Unused => "no transcript shows a use, and it is not too new to judge".into(),
@@ -120,7 +120,7 @@ impl Tag {
             Self::Grave => insights.reach.found_in(skill).is_grave,
             Self::Fact(kind) => insights.reach.found_in(skill).kinds.contains(*kind),
             Self::Contested => !skill.contested.is_empty(),
-            Self::Status(status) => skill.status() == *status,
+            Self::Status(status) => skill.status() == *status && !skill.is_second_copy(),
             Self::Scope(scope) => skill.scope() == *scope,
             Self::Agent(agent) => skill.agents.contains(*agent),
             Self::Unused => insights.uses(skill).is_some_and(|uses| uses.is_unused()),
@@ -158,12 +158,25 @@ impl Tag {
     }
 }
 
+/// How closely a name matches the filter's words. The closer sorts last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Closeness {
+    /// It has their letters in order, with this score.
+    Loose(u32),
+    /// It holds each word as it was typed.
+    Part,
+    Start,
+    Whole,
+}
+
 /// A filter, ready to be tried on many skills.
 pub struct Filter {
     /// One tag of each list must hold.
     tags: Vec<Vec<Tag>>,
     /// The other words, which are matched fuzzily against the name.
     pattern: Pattern,
+    /// The same words, in lower case.
+    words: Vec<String>,
     matcher: Matcher,
     scratch: Vec<char>,
 }
@@ -184,6 +197,7 @@ impl Filter {
         Self {
             tags,
             pattern,
+            words: words.into_iter().map(str::to_lowercase).collect(),
             matcher: Matcher::new(Config::DEFAULT),
             scratch: Vec::new(),
         }
@@ -195,17 +209,30 @@ impl Filter {
     }
 
     /// How well a skill matches, if it passes at all.
-    pub fn score(&mut self, skill: &Skill, marks: &Marks, insights: &Insights) -> Option<u32> {
+    pub fn score(
+        &mut self,
+        skill: &Skill,
+        marks: &Marks,
+        insights: &Insights,
+    ) -> Option<Closeness> {
         let holds = |tag: &Tag| tag.holds_for(skill, marks, insights);
         for alternatives in &self.tags {
             if !alternatives.iter().any(holds) {
                 return None;
             }
         }
-        self.pattern.score(
+        let score = self.pattern.score(
             Utf32Str::new(skill.name(), &mut self.scratch),
             &mut self.matcher,
-        )
+        )?;
+        let name = skill.name().to_lowercase();
+        let bare = name.rsplit(':').next().unwrap_or_default();
+        Some(match self.words.as_slice() {
+            [word] if name == *word || bare == word => Closeness::Whole,
+            words if !words.iter().all(|word| name.contains(word)) => Closeness::Loose(score),
+            [first, ..] if name.starts_with(first) || bare.starts_with(first) => Closeness::Start,
+            _ => Closeness::Part,
+        })
     }
 
     /// The positions of the graphemes in a name that match.

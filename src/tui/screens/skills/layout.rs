@@ -11,7 +11,7 @@ use ratatui::{
 use super::{SkillsScreen, welcome};
 use crate::tui::{
     app::App,
-    keymap::{LearningAction, SkillsAction},
+    keymap::{LearningAction, ListAction, SkillsAction},
     messages::{Jump, Tab},
     text::span,
     theme,
@@ -69,6 +69,9 @@ impl SkillsScreen {
         canvas: &mut Canvas,
     ) {
         self.areas = self.arrange(body);
+        // The first pane beside the tree makes room, so that the tree stays in place.
+        let position = usize::from(self.areas.len() > 1);
+        self.areas[position].1 = self.draw_agenda(app, self.areas[position].1, canvas);
         for (pane, area) in self.areas.clone() {
             self.draw_pane(app, pane, has_keys && self.focus == pane, area, canvas);
         }
@@ -78,7 +81,7 @@ impl SkillsScreen {
         if self.is_zoomed || body.width < WIDTH_FOR_TWO_PANES {
             return vec![(self.focus, body)];
         }
-        let tree_width = (body.width * 3 / 8).clamp(37, 68).min(body.width / 2);
+        let tree_width = (body.width * 3 / 8).clamp(44, 68).min(body.width * 9 / 20);
         let [tree, right] =
             Layout::horizontal([Constraint::Length(tree_width), Constraint::Fill(1)]).areas(body);
         if body.width < WIDTH_FOR_FOUR_PANES || body.height < HEIGHT_FOR_FOUR_PANES {
@@ -184,6 +187,11 @@ impl SkillsScreen {
         let Some(skill) = self.selected(app) else {
             return border;
         };
+        let key = span(
+            &format!(" {} ", app.keymap.key(ListAction::NextTab)),
+            theme::KEY,
+        );
+        border = canvas.label(border, Label::new(key).acting(ListAction::NextTab));
         for tab in Tab::ALL {
             let name = if tab == self.prompt.tab {
                 span(&format!("[{tab}]"), theme::KEY)
@@ -237,7 +245,7 @@ impl SkillsScreen {
                 let (action, outcome) = if has_tasks {
                     (SkillsAction::Bench, "measures it")
                 } else {
-                    (SkillsAction::Optimize, "drafts tasks for it")
+                    (SkillsAction::Optimize, "tests or improves it")
                 };
                 draw_invitation(
                     "Not measured",

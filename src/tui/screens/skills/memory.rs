@@ -159,7 +159,9 @@ impl MemoryPane {
         if is_focused {
             remarks.push("←→ tier".to_owned());
         }
-        if detail.skill.extensibility() != Extensibility::NotExtensible {
+        if detail.tiers.contains(&Tier::Specweave)
+            && detail.skill.extensibility() != Extensibility::NotExtensible
+        {
             remarks.push(detail.skill.extensibility().to_string());
         }
         if remarks.is_empty() {

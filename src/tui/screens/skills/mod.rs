@@ -1,6 +1,7 @@
 //! The Skills screen: a tree of the skills, and three panes on the selected one.
 
 mod actions;
+mod agenda;
 pub mod detail;
 mod filter;
 mod layout;
@@ -51,6 +52,9 @@ pub struct SkillsScreen {
     focus: Pane,
     /// The one pane beside the tree in a small terminal.
     side: Pane,
+    /// Whether what needs the user is shown, and on how many lines it was last drawn.
+    shows_agenda: bool,
+    agenda_lines: u16,
     /// Whether the focused pane fills the screen.
     is_zoomed: bool,
     /// Where each pane was last drawn.
@@ -78,6 +82,8 @@ impl Default for SkillsScreen {
             optimization: OptimizationPane::default(),
             focus: Pane::Skills,
             side: Pane::Prompt,
+            shows_agenda: true,
+            agenda_lines: 0,
             is_zoomed: false,
             areas: Vec::new(),
             query: None,
@@ -91,6 +97,10 @@ impl Default for SkillsScreen {
 }
 
 impl SkillsScreen {
+    pub fn toggle_agenda(&mut self) {
+        self.shows_agenda = !self.shows_agenda;
+    }
+
     /// The skill under the tree's cursor.
     pub fn selected<'a>(&self, app: &'a App) -> Option<&'a Skill> {
         app.snapshot.as_ref()?.skills().get(self.tree.selected()?)
@@ -154,6 +164,7 @@ impl SkillsScreen {
     }
 
     fn focus_on(&mut self, pane: Pane) {
+        self.shows_agenda = false;
         self.focus = pane;
         self.tree.is_typing = false;
         if pane != Pane::Skills {
@@ -195,8 +206,8 @@ impl Screen for SkillsScreen {
         self.draw_panes(app, has_keys, area, canvas);
     }
 
-    fn offered(&self) -> Offered {
-        offered::by(self)
+    fn offered(&self, app: &App) -> Offered {
+        offered::by(self, app)
     }
 
     fn go(&mut self, app: &App, movement: Movement) -> Option<Step> {

@@ -30,6 +30,7 @@ impl SkillsScreen {
     }
 
     pub(super) fn move_in(&mut self, pane: Pane, motion: Motion) {
+        self.shows_agenda = false;
         match (pane, &self.detail) {
             (Pane::Skills, _) => self.tree.go(motion),
             (Pane::Prompt, Some(detail)) => self.prompt.go(motion, detail),

@@ -17,7 +17,7 @@ use crate::{
     },
     tui::{
         app::App,
-        keymap::{Action, AppAction, ListAction, Movement, SkillsAction},
+        keymap::{Action, AppAction, ListAction, Movement, SkillsAction, offer, offer_in_menu},
         loading::Loading,
         messages::{ScreenName, SourcesMessage},
         sources_overview::SourcesOverview,
@@ -180,51 +180,67 @@ impl Screen for SourcesScreen {
         self.draw_panes(app, has_keys, area, canvas.buffer);
     }
 
-    fn offered(&self) -> Offered {
+    fn offered(&self, _app: &App) -> Offered {
         if self.list.is_typing {
             return Offered::WhileTyping(&list_view::WHILE_FILTERING);
         }
-        let open = Action::from(Movement::Open);
+        let has_sources = self
+            .overview
+            .as_ref()
+            .is_some_and(|overview| !overview.sources().is_empty());
+        let search_all = offer(
+            ListAction::Filter,
+            "search all",
+            "Search the skills of all sources",
+        );
         let mut actions = match self.list.selected() {
             Some(Row::Skill(_)) => vec![
-                (
-                    open,
-                    if self.marked.is_empty() {
-                        "install"
-                    } else {
-                        "install the marked"
-                    },
-                ),
-                (ListAction::Mark.into(), "mark"),
-                (
-                    SkillsAction::NextPane.into(),
+                if self.marked.is_empty() {
+                    offer(
+                        Movement::Open,
+                        "install",
+                        "Review this skill, and install it",
+                    )
+                } else {
+                    offer(
+                        Movement::Open,
+                        "install the marked",
+                        "Review the marked skills, and install them",
+                    )
+                },
+                offer(ListAction::Mark, "mark", "Mark it, to install several"),
+                offer(
+                    SkillsAction::NextPane,
                     if self.is_reading { "list" } else { "read" },
+                    "Switch between the list and the text",
                 ),
-                (ListAction::Filter.into(), "search"),
-                (ListAction::MarkAll.into(), "mark all"),
-                (SkillsAction::Update.into(), "fetch"),
+                offer(ListAction::Filter, "search", "Search these skills"),
+                offer_in_menu(ListAction::MarkAll, "Mark all that are shown"),
+                offer_in_menu(SkillsAction::Update, "Fetch this source again"),
             ],
             Some(Row::Source(_)) => vec![
-                (open, "open"),
-                (ListAction::Filter.into(), "search all"),
-                (SkillsAction::Update.into(), "fetch"),
-                (SkillsAction::Remove.into(), "remove"),
-                (
-                    AppAction::Install.into(),
-                    if self.marked.is_empty() {
-                        "add a source"
-                    } else {
-                        "install the marked"
-                    },
-                ),
+                offer(Movement::Open, "open", "See this source's skills"),
+                search_all,
+                offer(SkillsAction::Update, "fetch", "Fetch it again"),
+                offer_in_menu(SkillsAction::Remove, "Take it off the list"),
+                if self.marked.is_empty() {
+                    offer(AppAction::Install, "add a source", "Add another source")
+                } else {
+                    offer(
+                        AppAction::Install,
+                        "install the marked",
+                        "Review the marked skills, and install them",
+                    )
+                },
             ],
-            _ => vec![
-                (open, "open"),
-                (ListAction::Filter.into(), "search all"),
-                (SkillsAction::Update.into(), "fetch all"),
+            _ if has_sources => vec![
+                offer(Movement::Open, "open", "Open what is selected"),
+                search_all,
+                offer(SkillsAction::Update, "fetch all", "Fetch all sources again"),
             ],
+            _ => vec![offer(Movement::Open, "open", "Open what is selected")],
         };
-        actions.push((Movement::Back.into(), "back"));
+        actions.push(offer(Movement::Back, "back", "Go back"));
         Offered::Actions(actions)
     }
 

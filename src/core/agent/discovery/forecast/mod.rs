@@ -9,9 +9,8 @@ use std::{
 
 use foldhash::HashSet;
 
-use crate::core::agent::Status;
 use crate::core::{
-    agent::{Agent, Listing, Skill, View, Why},
+    agent::{Agent, Listing, Skill, Status, View, Why},
     change::Plan,
     sys::{env::Env, text},
 };

@@ -4,16 +4,18 @@ pub mod packages;
 mod roots;
 mod union;
 
-use std::path::Path;
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use enumset::EnumSet;
 
 pub use self::roots::{RootSearch, roots_of, upward};
-use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{
         Agent, Root, Scope, View,
+        others::OtherAgent,
         settings::{AgentSettings, Reader},
     },
     skill::{problem::FileProblem, repository, repository::Repository},

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use enumset::EnumSet;
 
 use super::roots::SUBTREE_DEPTH;
-use crate::core::agent::Agent;
-use crate::core::agent::discovery::rules::RootBase;
-use crate::core::sys::env::Env;
+use crate::core::{
+    agent::{Agent, discovery::rules::RootBase},
+    sys::env::Env,
+};
 
 /// The folders below the project that hold a root of these agents. What git ignores is not walked, so there are none
 /// outside git.

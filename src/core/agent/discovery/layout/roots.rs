@@ -5,13 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use crate::core::agent::discovery::rules::LooseFiles;
 use crate::core::{
     agent::{
         Reason, Root, Scope, View, Why,
         discovery::{
             root::Approach,
-            rules::{Climb, RootBase, RootRule, Route, Rules, Walk},
+            rules::{Climb, LooseFiles, RootBase, RootRule, Route, Rules, Walk},
         },
         settings::{
             AgentSettings,

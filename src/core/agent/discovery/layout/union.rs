@@ -5,16 +5,15 @@ use std::sync::Arc;
 use enumset::EnumSet;
 use foldhash::HashSet;
 
-use crate::core::agent::Why;
-use crate::core::agent::discovery::layout::Search;
-use crate::core::agent::others::OtherAgent;
 use crate::core::{
     agent::{
-        Agent, Root, Scope, View,
+        Agent, Root, Scope, View, Why,
         discovery::{
+            layout::Search,
             root::Approach,
             rules::{Prefix, Route},
         },
+        others::OtherAgent,
         settings::plugins::{Plugin, PluginState},
     },
     skill::{header::Kind, repository::Repository},

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::settings::Layer;
-use crate::core::agent::settings::AgentSettings;
-use crate::core::skill::problem::Code;
-use crate::core::skill::problem::Problem;
-use crate::core::sys::env::Env;
-use crate::core::sys::text::regex;
-use crate::core::sys::wildcard::Wildcard;
+use crate::core::{
+    agent::settings::AgentSettings,
+    skill::problem::{Code, Problem},
+    sys::{env::Env, text::regex, wildcard::Wildcard},
+};
 
 /// The commands and bundled skills of Claude Code's own, which a skill of the same name replaces.
 const OWN_COMMANDS: &str = "agents auto-mode-setup autocompact batch claude-api clear code-review color compact config \

@@ -2,10 +2,13 @@
 //!
 //! Only a refusal is ever forecast, and only where it is certain.
 
-use super::read_only::{self, Leeway};
 use std::{cell::OnceCell, path::Path};
 
-use super::{settings, settings::Layer};
+use super::{
+    read_only::{self, Leeway},
+    settings,
+    settings::Layer,
+};
 use crate::core::{
     agent::{
         Scope, Skill,

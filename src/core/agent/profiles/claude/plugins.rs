@@ -1,6 +1,5 @@
 //! Claude Code's plugins: those that are installed or enabled, and those that lie among the skills.
 
-use crate::core::skill::repository::validate::Effect;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -30,7 +29,10 @@ use crate::core::{
     skill::{
         file::SKILL_FILE,
         header::Kind,
-        repository::plugin::{MANIFEST, MARKETPLACE, Manifest},
+        repository::{
+            plugin::{MANIFEST, MARKETPLACE, Manifest},
+            validate::Effect,
+        },
     },
     sys::{
         config_file,

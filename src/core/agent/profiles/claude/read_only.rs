@@ -3,9 +3,7 @@
 //! Its own check knows many flags of many programs. Here a program that it may let through is refused only in the
 //! forms that it was seen to refuse, and gets no forecast otherwise.
 
-use crate::core::sys::env::Env;
-use crate::core::sys::file;
-use crate::core::sys::text::regex;
+use crate::core::sys::{env::Env, file, text::regex};
 
 /// The programs that run without a rule, at least in some forms.
 const MAY_RUN: &str = "[ [[ arch base64 basename cal cat cd cmp column comm cut date df diff dirname docker du echo egrep \

@@ -1,6 +1,5 @@
 //! Claude Code's settings files.
 
-use super::caveats;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -10,7 +9,7 @@ use std::{
 use indexmap::IndexMap;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{SYSTEM, budget, plugins};
+use super::{SYSTEM, budget, caveats, plugins};
 use crate::core::{
     agent::{
         Agent, Reason, Scope,

@@ -1,21 +1,19 @@
 //! How Codex lists skills for its model, and how it shares a budget among them.
 
-use crate::core::agent::catalog::ManualOnlyFile;
-use crate::core::sys::error::Result;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use super::plugins;
-use crate::core::change::Plan;
 use crate::core::{
     agent::{
         Agent, Listing, Root, Scope, Skill, catalog,
-        catalog::{Bundled, CatalogFormat, CatalogSettings, Fit},
+        catalog::{Bundled, CatalogFormat, CatalogSettings, Fit, ManualOnlyFile},
     },
+    change::Plan,
     skill::yaml::Yaml,
-    sys::{env::Env, file, text},
+    sys::{env::Env, error::Result, file, text},
 };
 
 /// Codex counts in tokens of this many bytes, and rounds each line up.

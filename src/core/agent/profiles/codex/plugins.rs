@@ -1,6 +1,5 @@
 //! Codex's plugins: its cache of them, and their manifests.
 
-use crate::core::skill::repository::validate::Effect;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -17,7 +16,7 @@ use crate::core::{
             plugins::{Plugin, PluginState, marketplace::HeldMarketplace},
         },
     },
-    skill::repository::{plugin, plugin::Manifest},
+    skill::repository::{plugin, plugin::Manifest, validate::Effect},
     sys::{config_file, config_file::Dialect, env::Env, file},
 };
 

@@ -1,6 +1,5 @@
 //! Codex's `config.toml`.
 
-use crate::core::sys::error::Result;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -9,8 +8,6 @@ use std::{
 use serde::Deserialize;
 
 use super::{SYSTEM, catalog, catalog::BYTES_PER_TOKEN, plugins};
-use crate::core::change::Plan;
-use crate::core::sys::config_file;
 use crate::core::{
     agent::{
         Agent,
@@ -21,7 +18,8 @@ use crate::core::{
             switches::{Position, Switch, Target},
         },
     },
-    sys::{config_file::Dialect, env::Env, file},
+    change::Plan,
+    sys::{config_file, config_file::Dialect, env::Env, error::Result, file},
 };
 
 /// Codex takes no larger budget than this many tokens.

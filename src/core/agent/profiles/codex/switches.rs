@@ -57,6 +57,10 @@ impl SwitchFormat for SkillsConfig {
         })
     }
 
+    fn writes_paths(&self) -> bool {
+        true
+    }
+
     fn writes(&self, target: &Target) -> bool {
         matches!(target, Target::File(_))
     }

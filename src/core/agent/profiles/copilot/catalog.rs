@@ -1,7 +1,7 @@
 //! How Copilot CLI lists skills for its model.
 
-use std::borrow::Cow;
 use std::{
+    borrow::Cow,
     path::{Path, PathBuf},
     sync::Arc,
 };

@@ -1,6 +1,5 @@
 //! Copilot CLI's plugins: those that it has installed, and those of marketplaces that are local folders.
 
-use crate::core::skill::repository::validate::Effect;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -23,7 +22,7 @@ use crate::core::{
     },
     skill::{
         file::SKILL_FILE,
-        repository::{plugin, plugin::Manifest},
+        repository::{plugin, plugin::Manifest, validate::Effect},
     },
     sys::{config_file::Dialect, env::Env, file, git},
 };

@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::{catalog, plugins, plugins::Installed};
-use crate::core::sys::file;
 use crate::core::{
     agent::{
         Agent, Scope,
@@ -21,7 +20,7 @@ use crate::core::{
             switches::{Level, SwitchEdit, SwitchFormat, Target, Value},
         },
     },
-    sys::{config_file::Dialect, env::Env, error::Result},
+    sys::{config_file::Dialect, env::Env, error::Result, file},
 };
 
 const USUAL_BUDGET: usize = 15_000;

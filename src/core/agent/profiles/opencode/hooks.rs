@@ -1,6 +1,5 @@
 //! skilldeck's plugin for OpenCode, which has no hooks of any other kind, and what that plugin sends.
 
-use crate::core::agent::running::hooks::script;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -12,7 +11,7 @@ use crate::core::{
         running::{
             hooks::{
                 Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
-                MentionKind, Obstacle, payload::Payload,
+                MentionKind, Obstacle, payload::Payload, script,
             },
             transcript::format::{ConversationStore, Transcript},
         },

@@ -1,26 +1,22 @@
 //! skilldeck's extension for Pi, and what that extension sends.
 
-use crate::core::sys::error::Result;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::{prompt::TypedSkill, settings};
-use crate::core::agent::Agent;
-use crate::core::agent::running::hooks::Capacity;
-use crate::core::agent::running::hooks::HookCall;
-use crate::core::agent::running::hooks::HookCommand;
-use crate::core::agent::running::hooks::HookEvent;
-use crate::core::agent::running::hooks::HookScope;
-use crate::core::agent::running::hooks::HookSetup;
-use crate::core::agent::running::hooks::Hooks;
-use crate::core::agent::running::hooks::Mention;
-use crate::core::agent::running::hooks::MentionKind;
-use crate::core::agent::running::hooks::{Obstacle, payload::Payload, script};
-use crate::core::agent::settings::Reader;
-use crate::core::change::Plan;
-use crate::core::sys::env::Env;
+use crate::core::{
+    agent::{
+        Agent,
+        running::hooks::{
+            Capacity, HookCall, HookCommand, HookEvent, HookScope, HookSetup, Hooks, Mention,
+            MentionKind, Obstacle, payload::Payload, script,
+        },
+        settings::Reader,
+    },
+    change::Plan,
+    sys::{env::Env, error::Result},
+};
 
 const EXTENSION: &str = include_str!("extension.js");
 

@@ -7,23 +7,19 @@ mod settings;
 mod switches;
 mod transcripts;
 
-use crate::core::agent::discovery::rules::Basis;
-use crate::core::agent::discovery::rules::Climb;
-use crate::core::agent::discovery::rules::Collision;
-use crate::core::agent::discovery::rules::Gating;
-use crate::core::agent::discovery::rules::Identity;
-use crate::core::agent::discovery::rules::LooseFiles;
-use crate::core::agent::discovery::rules::Prefix;
-use crate::core::agent::discovery::rules::RootBase;
-use crate::core::agent::discovery::rules::Route;
-use crate::core::agent::discovery::rules::Rules;
-use crate::core::agent::discovery::rules::UserBase;
-use crate::core::agent::discovery::rules::Walk;
-use crate::core::agent::discovery::rules::skills;
-use crate::core::agent::profile::Profile;
-use crate::core::agent::running::transcript::format::Transcripts;
-use crate::core::skill::header::FileTrait::*;
 use enumset::enum_set;
+
+use crate::core::{
+    agent::{
+        discovery::rules::{
+            Basis, Climb, Collision, Gating, Identity, LooseFiles, Prefix, RootBase, Route, Rules,
+            UserBase, Walk, skills,
+        },
+        profile::Profile,
+        running::transcript::format::Transcripts,
+    },
+    skill::header::FileTrait::*,
+};
 
 const PI_HOME: UserBase = UserBase {
     var: Some("PI_CODING_AGENT_DIR"),

@@ -1,9 +1,9 @@
 //! Pi's packages, which bring skills without a prefix.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::path::PathBuf;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
 
@@ -11,16 +11,17 @@ use super::{
     settings::{self, Layer},
     switches::Patterns,
 };
-use crate::core::agent::Scope;
-use crate::core::agent::settings::AgentSettings;
-use crate::core::agent::settings::Reader;
-use crate::core::agent::settings::plugins::Plugin;
-use crate::core::agent::settings::plugins::PluginState;
-use crate::core::skill::repository::plugin::Strings;
-use crate::core::sys::config_file::Dialect;
-use crate::core::sys::file;
-use crate::core::sys::text::regex;
-use crate::core::sys::wildcard::Wildcard;
+use crate::core::{
+    agent::{
+        Scope,
+        settings::{
+            AgentSettings, Reader,
+            plugins::{Plugin, PluginState},
+        },
+    },
+    skill::repository::plugin::Strings,
+    sys::{config_file::Dialect, file, text::regex, wildcard::Wildcard},
+};
 
 /// The parts of a package. A manifest that names any of them replaces the usual folders of all.
 const PARTS: [&str; 4] = ["extensions", "skills", "prompts", "themes"];

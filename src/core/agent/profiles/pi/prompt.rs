@@ -1,18 +1,15 @@
 //! How Pi lists skills for its model, and what the model gets of one that the person has typed.
 
-use crate::core::agent::prompt::{Origin, Part};
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::core::agent::Skill;
-use crate::core::agent::catalog::CatalogSettings;
-use crate::core::agent::catalog::{self, CatalogFormat};
-use crate::core::agent::prompt::Commands;
-use crate::core::agent::prompt::Input;
-use crate::core::agent::prompt::PromptFormat;
-use crate::core::agent::prompt::Rendered;
-use crate::core::sys::file;
-use crate::core::sys::text;
+use crate::core::{
+    agent::{
+        Skill,
+        catalog::{self, CatalogFormat, CatalogSettings},
+        prompt::{Commands, Input, Origin, Part, PromptFormat, Rendered},
+    },
+    sys::{file, text},
+};
 
 pub const FORMAT: PromptFormat = PromptFormat {
     summary: "the body in a `<skill>` element where it is typed, and else the file as it reads it; nothing is filled in",

@@ -1,23 +1,22 @@
 //! Pi's settings, and which projects it trusts.
 
-use std::collections::BTreeMap;
-use std::path::Component;
-use std::path::Path;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::{
+    collections::BTreeMap,
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
 
 use serde::Deserialize;
 
 use super::{packages, switches};
-use crate::core::agent::Agent;
-use crate::core::agent::Reason;
-use crate::core::agent::Scope;
-use crate::core::agent::settings::AgentSettings;
-use crate::core::agent::settings::Reader;
-use crate::core::skill::file::SKILL_FILE;
-use crate::core::sys::config_file::Dialect;
-use crate::core::sys::env::Env;
-use crate::core::sys::file;
+use crate::core::{
+    agent::{
+        Agent, Reason, Scope,
+        settings::{AgentSettings, Reader},
+    },
+    skill::file::SKILL_FILE,
+    sys::{config_file::Dialect, env::Env, file},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,26 +1,26 @@
 //! The patterns in Pi's `skills` lists: `!GLOB` and `-PATH` switch skills off, and `+PATH` undoes a `!`.
 
-use crate::core::sys::error::Result;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
 
 use super::settings::{self, Layer};
-use crate::core::agent::Scope;
-use crate::core::agent::discovery::layout;
-use crate::core::agent::settings::Reader;
-use crate::core::agent::settings::json_switches::JsonSwitches;
-use crate::core::agent::settings::json_switches::Shape;
-use crate::core::agent::settings::switches::PathGlob;
-use crate::core::agent::settings::switches::SwitchEdit;
-use crate::core::agent::settings::switches::SwitchEntry;
-use crate::core::agent::settings::switches::SwitchFormat;
-use crate::core::agent::settings::switches::Switches;
-use crate::core::agent::settings::switches::{Owner, Position, Target, Value};
-use crate::core::skill::file::SKILL_FILE;
-use crate::core::sys::config_file::Dialect;
-use crate::core::sys::env::Env;
-use crate::core::sys::file;
-use globset::GlobBuilder;
+use crate::core::{
+    agent::{
+        Scope,
+        discovery::layout,
+        settings::{
+            Reader,
+            json_switches::{JsonSwitches, Shape},
+            switches::{
+                Owner, PathGlob, Position, SwitchEdit, SwitchEntry, SwitchFormat, Switches, Target,
+                Value,
+            },
+        },
+    },
+    skill::file::SKILL_FILE,
+    sys::{config_file::Dialect, env::Env, error::Result, file},
+};
 
 const SIGNS: [char; 3] = ['!', '+', '-'];
 
@@ -190,6 +190,10 @@ impl SwitchFormat for SkillsList {
 
     fn plugin_obstacle(&self) -> Option<&'static str> {
         Some("has its own command, `pi config`, to switch the skills in the package")
+    }
+
+    fn writes_paths(&self) -> bool {
+        true
     }
 
     fn goes_by_path(&self) -> bool {

@@ -1,29 +1,27 @@
 //! Pi's transcripts, which it calls sessions.
 
-use std::borrow::Cow;
-use std::path::Path;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
 use super::{prompt::TypedSkill, settings::Layer};
-use crate::core::agent::Agent;
-use crate::core::agent::Scope;
-use crate::core::agent::running::transcript::RowStamp;
-use crate::core::agent::running::transcript::SavedCatalog;
-use crate::core::agent::running::transcript::TurnKind;
-use crate::core::agent::running::transcript::format::ContentBlock;
-use crate::core::agent::running::transcript::format::Keywords;
-use crate::core::agent::running::transcript::format::Recognition;
-use crate::core::agent::running::transcript::format::RowFields;
-use crate::core::agent::running::transcript::format::TranscriptFormat;
-use crate::core::agent::running::transcript::{Detail, Event, How, Offered, format};
-use crate::core::agent::settings::Reader;
-use crate::core::skill::file::is_skill_file;
-use crate::core::sys::env::Env;
-use crate::core::sys::text::regex;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
+use crate::core::{
+    agent::{
+        Agent, Scope,
+        running::transcript::{
+            Detail, Event, How, Offered, RowStamp, SavedCatalog, TurnKind, format,
+            format::{ContentBlock, Keywords, Recognition, RowFields, TranscriptFormat},
+        },
+        settings::Reader,
+    },
+    skill::file::is_skill_file,
+    sys::{env::Env, text::regex},
+};
 
 /// The newest version of the format that is read here.
 const VERSION: u64 = 3;

@@ -1,17 +1,18 @@
 //! A script of skilldeck's own, for the agents that have no hooks but load JavaScript.
 
-use crate::core::files::Node;
-use crate::core::sys::error::Result;
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{HookCommand, InstalledHooks, TIMEOUT_SECONDS};
-use crate::core::agent::settings::Reader;
-use crate::core::change::Plan;
-use crate::core::sys::error::Error;
-use crate::core::sys::file;
-use crate::core::sys::text;
-use crate::core::sys::text::regex;
+use crate::core::{
+    agent::settings::Reader,
+    change::Plan,
+    files::Node,
+    sys::{
+        error::{Error, Result},
+        file, text,
+        text::regex,
+    },
+};
 
 /// How every such script starts: with the command, and the function that runs it.
 const START: &str = include_str!("script.js");

@@ -1,17 +1,14 @@
 //! How an agent's latest conversation in this folder began: the catalogue that it really offered.
 
-use std::cmp::Reverse;
-use std::path::PathBuf;
+use std::{cmp::Reverse, path::PathBuf};
 
 use jiff::Timestamp;
 
 use super::{Detail, Event, find, format, rows};
-use crate::core::agent::Agent;
-use crate::core::agent::running::transcript::SavedCatalog;
-use crate::core::sys::env::Env;
-use crate::core::sys::file;
-use crate::core::sys::monitor::Monitor;
-use crate::core::sys::text::regex;
+use crate::core::{
+    agent::{Agent, running::transcript::SavedCatalog},
+    sys::{env::Env, file, monitor::Monitor, text::regex},
+};
 
 /// How many of an agent's newest transcripts are looked at.
 const NEWEST: usize = 200;

@@ -3,10 +3,6 @@
 pub mod marketplace;
 pub mod registry;
 
-use crate::core::skill::repository::{
-    plugin,
-    validate::{self, Effect},
-};
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -14,7 +10,11 @@ use std::{
 
 use crate::core::{
     agent::{Reason, settings::Reader},
-    skill::repository::plugin::{CommandRoot, MANIFEST, Manifest},
+    skill::repository::{
+        plugin,
+        plugin::{CommandRoot, MANIFEST, Manifest},
+        validate::{self, Effect},
+    },
     sys::config_file::Dialect,
 };
 

@@ -1,12 +1,11 @@
 //! The doctor's checks on the catalogues: their size, their descriptions, and the agents' own records of them.
 
 use super::PlacedProblem;
-use crate::core::agent::Agent;
-use crate::core::agent::View;
-use crate::core::agent::catalog::Gauge;
-use crate::core::inspect::deck::Deck;
-use crate::core::inspect::diagnose::doctor::text;
-use crate::core::skill::problem::Code;
+use crate::core::{
+    agent::{Agent, View, catalog::Gauge},
+    inspect::{deck::Deck, diagnose::doctor::text},
+    skill::problem::Code,
+};
 
 pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     let env = deck.env();

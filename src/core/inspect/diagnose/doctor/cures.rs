@@ -1,7 +1,5 @@
 //! What skilldeck itself can do about the doctor's problems.
 
-use crate::core::agent::catalog;
-use crate::core::skill::yaml::Yaml;
 use std::{path::Path, slice, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
@@ -9,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::PlacedProblem;
 use crate::core::{
     agent::{
-        Agent, Scope, Skill, Status, View, Why, discovery::forecast::Forecast,
+        Agent, Scope, Skill, Status, View, Why, catalog, discovery::forecast::Forecast,
         placement::Destination, running::hooks::HookScope, settings::switches::Level,
     },
     change::Plan,
@@ -26,7 +24,7 @@ use crate::core::{
         delivery::Fix, enable, enable::Style, hook, hook::install, memory::plans,
         status::MemoryStatus,
     },
-    skill::{fix, problem::Code},
+    skill::{fix, problem::Code, yaml::Yaml},
     switch::{keep, keep::Changed},
     sys::{
         error::{Error, Result},
@@ -70,8 +68,14 @@ pub enum Cure {
 }
 
 impl Cure {
+    /// The cure that would really change something about a problem. This plans it, and so reads files.
+    pub fn working(deck: &Deck, placed: &PlacedProblem) -> Option<Self> {
+        let changes_something = || plan_one(deck, placed).is_ok_and(|plan| !plan.is_empty());
+        Self::of(placed).filter(|cure| *cure == Self::Adopt || changes_something())
+    }
+
     /// The cure to try on a problem. Most problems need a person's judgement, and have none.
-    pub fn of(placed: &PlacedProblem) -> Option<Self> {
+    fn of(placed: &PlacedProblem) -> Option<Self> {
         Some(match placed.problem.code {
             Code::Encoding
             | Code::NoFrontmatter

@@ -12,10 +12,9 @@ use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::{Tally, check};
-use crate::core::agent::Status;
 use crate::core::{
-    agent::{Scope, Skill},
-    inspect::deck::Deck,
+    agent::{Scope, Skill, Status, placement::Destination},
+    inspect::deck::{Deck, other_tools::OtherTool},
     learn::delivery::DeliveryRoutes,
     skill::{
         extensibility::Extensibility,
@@ -23,7 +22,6 @@ use crate::core::{
     },
     sys::{
         diff::DiffLine,
-        env::Env,
         outline::{Section, Tone},
         remedy::Remedy,
         text,
@@ -34,8 +32,7 @@ pub struct Diagnosis {
     pub roots: Vec<ScannedRoot>,
     /// The problems, errors first.
     pub problems: Vec<PlacedProblem>,
-    /// The count of the problems that were found in the skills' own files.
-    pub in_files: Tally,
+
     /// How many of the view's skills take in learnings in each way.
     pub totals: Vec<(Extensibility, usize)>,
 }
@@ -60,6 +57,10 @@ pub struct PlacedProblem {
     pub remedy: Option<Remedy>,
     /// How two copies differ, where that is the problem.
     pub diff: Vec<DiffLine>,
+    /// Whether it concerns only the skill's author.
+    pub is_for_authors: bool,
+    /// Whose skills to adopt, where that would mend it.
+    pub adoption: Option<Destination>,
 }
 
 impl PlacedProblem {
@@ -85,6 +86,8 @@ impl From<FileProblem> for PlacedProblem {
             skill: None,
             remedy: None,
             diff: Vec::new(),
+            is_for_authors: false,
+            adoption: None,
         }
     }
 }
@@ -104,12 +107,6 @@ impl Diagnosis {
             .collect();
         let in_manifests =
             check::manifest_problems(check::manifests_of(&deck.listing), &deck.check_rules);
-        let in_files = Tally::of(
-            checked
-                .iter()
-                .flatten()
-                .chain(in_manifests.iter().map(|found| &found.problem)),
-        );
 
         let mut problems: Vec<PlacedProblem> =
             inventory.problems.iter().cloned().map(Into::into).collect();
@@ -123,6 +120,11 @@ impl Diagnosis {
         problems.extend(catalogs::problems(deck));
         problems.extend(surroundings::problems(deck));
         problems.retain(|placed| deck.check_rules.reports(placed.problem.code));
+        for placed in &mut problems {
+            if let Some(index) = placed.skill {
+                placed.is_for_authors |= !deck.matters(&deck.skills()[index], placed.problem.code);
+            }
+        }
         problems.sort_by_key(|placed| placed.problem.severity());
 
         let mut roots = Vec::new();
@@ -145,7 +147,6 @@ impl Diagnosis {
         Self {
             roots,
             problems,
-            in_files,
             totals,
         }
     }
@@ -158,8 +159,9 @@ impl Diagnosis {
         self.totals.iter().map(|(_, count)| count).sum()
     }
 
-    /// A report of the roots and the totals.
-    pub fn outline(&self, env: &Env) -> Vec<Section> {
+    /// A report of the roots that were looked in.
+    pub fn outline(&self, deck: &Deck) -> Vec<Section> {
+        let env = deck.env();
         let mut roots = Section::new("Roots");
         let mut absent = Vec::new();
         for root in &self.roots {
@@ -173,13 +175,22 @@ impl Diagnosis {
                 absent.push(path);
             }
         }
-        roots.toned("absent", absent.join(", "), Tone::Quiet);
-
+        if self.skill_count() == 0 {
+            roots.toned("absent", absent.join(", "), Tone::Quiet);
+        }
+        if !deck.other_tools.contains(OtherTool::SpecWeave) {
+            return vec![roots];
+        }
         let mut totals = Section::new("Extensibility");
         for (category, count) in &self.totals {
             totals.row(category, count);
         }
         vec![roots, totals]
+    }
+
+    /// The problems that matter to someone who uses the skills.
+    pub fn for_users(&self) -> impl Iterator<Item = &PlacedProblem> {
+        self.problems.iter().filter(|placed| !placed.is_for_authors)
     }
 }
 

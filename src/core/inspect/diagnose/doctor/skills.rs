@@ -3,9 +3,8 @@
 use std::{collections::BTreeMap, path::Path};
 
 use super::{PlacedProblem, in_view};
-use crate::core::agent::discovery::root::Approach;
 use crate::core::{
-    agent::{Agent, Skill, Status, View, Why, placement::Destination},
+    agent::{Agent, Skill, Status, View, Why, discovery::root::Approach, placement::Destination},
     inspect::{deck::Deck, search::similar},
     install::adopt,
     learn::delivery::DeliveryRoutes,
@@ -51,7 +50,12 @@ pub fn problems_of(
 
     problems.extend(skill.caveat.as_deref().cloned());
     problems.extend(manual_in_part(deck, skill));
-    problems.extend(unseen(deck, skill));
+    if let Some(problem) = unseen(deck, skill) {
+        placed.push(PlacedProblem {
+            adoption: Destination::of(skill.scope()),
+            ..place(problem)
+        });
+    }
     problems.extend(stale_artifact(deck, skill));
     problems.extend(loader_problems(deck, routes, skill));
     problems.extend(look_alikes(deck, index, skill));
@@ -259,11 +263,23 @@ pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
         let message = format!(
             "{} ({}) {relation} {}",
             skill.name(),
-            skill.status(),
+            skill.status_words(),
             deck.env().short(&first.path)
         );
         let placed = PlacedProblem::new(code, message, skill.path()).about(Some(index));
-        problems.push(PlacedProblem { diff, ..placed });
+        // Equal copies with different owners are neither in each other's way nor the user's to merge.
+        let can_be_merged = deck
+            .listing
+            .namesakes(skill)
+            .any(|other| adopt::are_copies(deck.env(), skill, other));
+        problems.push(PlacedProblem {
+            is_for_authors: diff.is_empty()
+                && !can_be_merged
+                && skill.status() != Status::Ambiguous,
+            adoption: Destination::of(skill.scope()).filter(|_| can_be_merged),
+            diff,
+            ..placed
+        });
     }
     problems
 }

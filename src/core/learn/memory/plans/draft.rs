@@ -1,9 +1,11 @@
 //! Saving an edited Learnings section, merged with what has changed in the file meanwhile.
 
+use std::collections::HashSet;
+
 use super::edit::{edit_unchanged, note_effects, refuse_wider_file};
 use crate::core::{
     change::Plan,
-    learn::memory::{Memory, Tier, TierState, splice},
+    learn::memory::{Memory, Tier, TierState, document::Document, learning, splice},
     sys::{
         diff,
         diff::Merged,
@@ -58,6 +60,43 @@ pub fn save(env: &Env, name: &str, tier: Tier, base: &str, draft: &str) -> Resul
     })?;
     note_effects(&mut plan, env, &memory, tier, 0);
     Ok(SaveOutcome::Ready(plan))
+}
+
+/// Gives each newly typed line a bullet. Without one, Markdown would make it part of the learning above.
+/// An indented line is meant as that, and stays.
+pub fn with_bullets(base: &str, draft: &str) -> String {
+    let old_lines: HashSet<_> = base.lines().collect();
+    let section = under_heading(draft);
+    let document = Document::parse(section.as_bytes());
+    let in_learnings: HashSet<_> = learning::all(&document)
+        .into_iter()
+        .flat_map(|learning| learning.lines)
+        .collect();
+    let mut bulleted = String::new();
+    for (position, line) in document.lines.iter().enumerate().skip(1) {
+        let is_bare = line
+            .text
+            .starts_with(|first: char| !first.is_whitespace() && !"|<=>".contains(first))
+            && learning::after_bullet(&line.text).is_none();
+        if is_bare
+            && !line.fenced
+            && in_learnings.contains(&position)
+            && !old_lines.contains(line.text.as_str())
+        {
+            bulleted += "- ";
+        }
+        bulleted += &String::from_utf8_lossy(line.bytes);
+    }
+    bulleted
+}
+
+/// How many learnings a draft holds.
+pub fn count_in(draft: &str) -> usize {
+    learning::all(&Document::parse(under_heading(draft).as_bytes())).len()
+}
+
+fn under_heading(draft: &str) -> String {
+    format!("## Learnings\n{draft}")
 }
 
 /// Joins the changes of the draft with those that the file has had since `base`.

@@ -6,7 +6,7 @@ mod learnings;
 mod repairs;
 
 pub use self::{
-    draft::{SaveOutcome, save},
+    draft::{SaveOutcome, count_in, save, with_bullets},
     learnings::{
         Masked, add, add_to, choose, relocate, relocate_in, remove, remove_from, reword, take_in,
     },

@@ -10,8 +10,7 @@ use super::{
     Effect::{Dropped, Tolerated},
     Form,
 };
-use crate::core::skill::repository::plugin;
-use crate::core::sys::text::regex;
+use crate::core::{skill::repository::plugin, sys::text::regex};
 
 /// What each half of a plugin's id, `plugin@marketplace`, may be.
 const NAME: &str = r"^[A-Za-z0-9][A-Za-z0-9._-]*$";

@@ -13,10 +13,9 @@ use jsonc_parser::{
 };
 
 use super::plugin::{MANIFEST, MARKETPLACE};
-use crate::core::sys::text::regex;
 use crate::core::{
     skill::problem::{Code, Problem},
-    sys::{config_file::Dialect, file, text},
+    sys::{config_file::Dialect, file, text, text::regex},
 };
 
 /// What a fault does to the plugin.

@@ -3,8 +3,10 @@
 use jsonc_parser::ast::Object;
 
 use super::{Checker, Effect, Form};
-use crate::core::skill::repository::plugin::{STANDARD_SCHEMA, STANDARD_SCHEMAS};
-use crate::core::sys::text::regex;
+use crate::core::{
+    skill::repository::plugin::{STANDARD_SCHEMA, STANDARD_SCHEMAS},
+    sys::text::regex,
+};
 
 const NAME: &str = "^[a-z0-9](?:[a-z0-9.-]{0,62}[a-z0-9])?$";
 

@@ -2,6 +2,7 @@
 
 use crate::{
     core::{
+        inspect::deck::other_tools::OtherTool,
         measure::{
             bench::Results,
             optimize::{
@@ -143,6 +144,9 @@ fn add_artifact(
     mut facts: Section,
     source: &str,
 ) {
+    if !snapshot.deck.other_tools.contains(OtherTool::SpecMem) {
+        return;
+    }
     if optimization.state == OptimizationState::Raw {
         for issue in &static_score::of(source).issues {
             facts.toned("note ", issue, Tone::Quiet);

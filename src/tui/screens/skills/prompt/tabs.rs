@@ -49,7 +49,7 @@ pub fn rendered(
         let status = if skill.is_uninstalled() {
             "Not installed.".to_owned()
         } else {
-            format!("{}: {}.", skill.status(), reason.text)
+            format!("{}: {}.", skill.status_words(), reason.text)
         };
         let advice = reason.remedy.map(|remedy| remedies::words(&remedy, keys));
         warn_with_advice(&mut doc, &status, &advice.unwrap_or_default());
@@ -61,7 +61,11 @@ pub fn rendered(
     if let Some(cause) = prompt.as_ref().ok().and_then(Prompt::aborted) {
         doc.warning(&cause);
     }
-    for problem in skill.problems().iter().filter(|problem| problem.is_error()) {
+    for problem in skill
+        .problems()
+        .iter()
+        .filter(|problem| problem.is_error() && snapshot.deck.matters(skill, problem.code))
+    {
         doc.problem(problem);
     }
 

@@ -3,11 +3,9 @@
 use enumset::EnumSet;
 use ratatui::text::Span;
 
-use crate::core::agent::Listing;
-use crate::core::agent::Status;
 use crate::{
     core::{
-        agent::{Agent, Skill},
+        agent::{Agent, Listing, Skill, Status},
         sys::text,
     },
     tui::{insights::Insights, snapshot::Snapshot, text::span, theme},
@@ -15,6 +13,8 @@ use crate::{
 
 /// The columns leave this much for the indent, a name and its badges.
 const ROOM_FOR_NAMES: usize = 23;
+/// The indent before a name, and room for one badge after it.
+const BESIDE_A_NAME: usize = 10;
 const AGENT_WIDTH: usize = 3;
 const TOKENS_WIDTH: usize = 7;
 const USES_WIDTH: usize = 5;
@@ -29,25 +29,20 @@ pub struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     pub fn new(snapshot: &'a Snapshot, width: u16) -> Self {
-        let mut room = usize::from(width).saturating_sub(ROOM_FOR_NAMES);
-        let mut reserve = |wanted: usize| {
-            let fits = wanted <= room;
-            if fits {
-                room -= wanted;
-            }
-            fits
-        };
         let present = snapshot.deck.listing.present_agents();
-        let agents = if reserve(present.len() * AGENT_WIDTH) {
+        let width = usize::from(width);
+        let agents = if ROOM_FOR_NAMES + present.len() * AGENT_WIDTH <= width {
             present
         } else {
             EnumSet::empty()
         };
+        let for_names = ROOM_FOR_NAMES.max(snapshot.usual_name_width + BESIDE_A_NAME);
+        let room = width.saturating_sub(for_names + agents.len() * AGENT_WIDTH);
         Self {
             listing: &snapshot.deck.listing,
             agents,
-            has_tokens: reserve(TOKENS_WIDTH),
-            has_uses: reserve(USES_WIDTH),
+            has_tokens: room >= USES_WIDTH + TOKENS_WIDTH,
+            has_uses: room >= USES_WIDTH,
         }
     }
 

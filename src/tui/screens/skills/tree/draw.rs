@@ -32,9 +32,6 @@ use crate::{
     },
 };
 
-/// A name is never cut below this width to make room for its first badge.
-const SHORTEST_NAME: usize = 10;
-
 /// What one row shows at its two ends.
 struct RowText {
     left: Line<'static>,
@@ -167,7 +164,7 @@ impl Tree {
         &self,
         skill: &Skill,
         badges: Vec<Badge>,
-        cells: Vec<Span<'static>>,
+        mut cells: Vec<Span<'static>>,
         filter: &mut Filter,
     ) -> RowText {
         let indent = if self.is_flat { "" } else { "  " };
@@ -179,16 +176,25 @@ impl Tree {
         let lead = format!("{indent}{mark}");
         let name = span(skill.name(), theme::PLAIN).content;
 
-        let cells_width: usize = cells.iter().map(Span::width).sum();
-        let room = usize::from(self.area.width).saturating_sub(lead.width() + cells_width + 1);
+        let whole_room = usize::from(self.area.width).saturating_sub(lead.width() + 1);
+        let mut room = whole_room.saturating_sub(cells.iter().map(Span::width).sum());
+        // The name comes before all else in its row.
+        if name.width() > room {
+            cells.clear();
+            room = whole_room;
+        }
+        let first_tone = badges.first().map(|badge| badge.tone);
         let badges = badges_that_fit(badges, name.width(), room);
-        let shown_name = text::fit(&name, room.saturating_sub(width_of(&badges)));
+        let shown_name = text::fit(&name, room);
 
         let matches = filter.matches_in(&name);
-        let name_style = if skill.status().is_loaded() || skill.is_uninstalled() {
-            theme::PLAIN
-        } else {
-            theme::QUIET
+        let name_style = match first_tone {
+            // The name takes the colour of a warning that has no room.
+            Some(tone @ (Tone::Bad | Tone::Warning)) if badges.is_empty() => theme::tone(tone),
+            _ if skill.status().is_loaded() || skill.is_second_copy() || skill.is_uninstalled() => {
+                theme::PLAIN
+            }
+            _ => theme::QUIET,
         };
         let mut left = Line::from(span(&lead, theme::KEY));
         for (letter, position) in shown_name.graphemes(true).zip(0..) {
@@ -220,7 +226,7 @@ impl Tree {
         }
         let is_said_by_heading = skill.is_uninstalled() && !self.is_flat;
         if skill.status() != Status::Active && !is_said_by_heading {
-            badges.push(Badge::new(skill.status_words(), skill.status().tone()));
+            badges.push(Badge::new(skill.status_words(), skill.tone()));
         }
         badges.extend(snapshot.marks[index].badges(skill));
         // A flat list has no scope headings, so the scope becomes a badge.
@@ -231,13 +237,10 @@ impl Tree {
     }
 }
 
-/// Drops badges from the end until they fit beside the name. A name is truncated only for the first badge.
+/// Drops badges from the end until they fit beside the whole name.
 fn badges_that_fit(mut badges: Vec<Badge>, name_width: usize, room: usize) -> Vec<Badge> {
-    while badges.len() > 1 && width_of(&badges) + name_width > room {
+    while !badges.is_empty() && width_of(&badges) + name_width > room {
         badges.pop();
-    }
-    if width_of(&badges) + name_width.min(SHORTEST_NAME) > room {
-        badges.clear();
     }
     badges
 }

@@ -9,7 +9,7 @@ use crossterm::event::Event;
 use foldhash::HashSet;
 use ratatui::layout::Rect;
 
-use super::filter::Filter;
+use super::filter::{Closeness, Filter};
 use crate::tui::{
     app::App,
     arrangement::{Arrangement, Group},
@@ -317,14 +317,21 @@ impl Tree {
     }
 
     /// How well each skill matches the filter. One that does not pass has no score.
-    fn scores(&self, app: &App, snapshot: &Snapshot) -> Vec<Option<u32>> {
+    fn scores(&self, app: &App, snapshot: &Snapshot) -> Vec<Option<Closeness>> {
         let mut filter = Filter::parse(&self.filter);
-        snapshot
+        let mut scores: Vec<_> = snapshot
             .skills()
             .iter()
             .zip(&snapshot.marks)
             .map(|(skill, marks)| filter.score(skill, marks, &app.insights))
-            .collect()
+            .collect();
+        // Loose matches would be marked along with the ones that were meant.
+        if scores.iter().any(|score| *score >= Some(Closeness::Part)) {
+            for score in &mut scores {
+                score.take_if(|score| *score < Closeness::Part);
+            }
+        }
+        scores
     }
 
     /// Makes the rows for the present snapshot, filter, order and folds.
@@ -361,7 +368,7 @@ impl Tree {
         self.rows = ranked.into_iter().map(Row::Skill).collect();
     }
 
-    fn grouped_rows(&self, scores: &[Option<u32>]) -> Vec<Row> {
+    fn grouped_rows(&self, scores: &[Option<Closeness>]) -> Vec<Row> {
         let mut rows = Vec::new();
         let mut scope_is_folded = false;
         for (index, group) in self.arrangement.groups.iter().enumerate() {
@@ -383,7 +390,7 @@ impl Tree {
     }
 
     /// The positions of a group's skills that pass the filter.
-    fn passing(&self, group: &Group, scores: &[Option<u32>]) -> impl Iterator<Item = usize> {
+    fn passing(&self, group: &Group, scores: &[Option<Closeness>]) -> impl Iterator<Item = usize> {
         self.arrangement
             .members(group)
             .iter()
