@@ -1,15 +1,17 @@
-# The release workflow calls this, and attaches every artifact whose name starts with "artifacts-".
+# Adds the wheels to a release, once the Release workflow has made it from a tag.
 name: Wheels
 
 on:
-  workflow_call:
-    inputs:
-      plan:
-        required: true
-        type: string
+  workflow_run:
+    workflows: [Release]
+    types: [completed]
+
+permissions:
+  contents: write
 
 jobs:
   wheel:
+    if: github.event.workflow_run.event == 'push' && github.event.workflow_run.conclusion == 'success'
     strategy:
       matrix:
         include:
@@ -21,13 +23,14 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          ref: ${{ github.event.workflow_run.head_sha }}
           persist-credentials: false
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
           manylinux: "2_28"
           args: --release --out wheels
-      - uses: actions/upload-artifact@v4
-        with:
-          name: artifacts-wheel-${{ matrix.target }}
-          path: wheels/*.whl
+      - run: gh release upload "$TAG" wheels/*.whl
+        env:
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ github.event.workflow_run.head_branch }}
