@@ -23,6 +23,8 @@ const WIDTH_FOR_TWO_PANES: u16 = 56;
 /// In a smaller body, the three panes on the right share one place as tabs.
 const WIDTH_FOR_FOUR_PANES: u16 = 110;
 const HEIGHT_FOR_FOUR_PANES: u16 = 28;
+/// In fewer columns, what needs the user takes the whole width, so that its sentences stay whole.
+const WIDTH_FOR_AGENDA_BESIDE_TREE: u16 = 140;
 /// The height of a pane with one line between its borders.
 const HEIGHT_OF_ONE_LINE: u16 = 3;
 
@@ -68,23 +70,27 @@ impl SkillsScreen {
         body: Rect,
         canvas: &mut Canvas,
     ) {
-        self.areas = self.arrange(body);
-        // The first pane beside the tree makes room, so that the tree stays in place.
-        let position = usize::from(self.areas.len() > 1);
-        self.areas[position].1 = self.draw_agenda(app, self.areas[position].1, canvas);
+        if body.width >= WIDTH_FOR_AGENDA_BESIDE_TREE && !self.is_zoomed {
+            self.areas = self.arrange(body, body.height);
+            self.areas[1].1 = self.draw_agenda(app, self.areas[1].1, canvas);
+        } else {
+            let rest = self.draw_agenda(app, body, canvas);
+            self.areas = self.arrange(rest, body.height);
+        }
         for (pane, area) in self.areas.clone() {
             self.draw_pane(app, pane, has_keys && self.focus == pane, area, canvas);
         }
     }
 
-    fn arrange(&self, body: Rect) -> Vec<(Pane, Rect)> {
+    /// The number of panes goes by the `whole_height`, so that it does not change when the agenda goes.
+    fn arrange(&self, body: Rect, whole_height: u16) -> Vec<(Pane, Rect)> {
         if self.is_zoomed || body.width < WIDTH_FOR_TWO_PANES {
             return vec![(self.focus, body)];
         }
         let tree_width = (body.width * 3 / 8).clamp(44, 68).min(body.width * 9 / 20);
         let [tree, right] =
             Layout::horizontal([Constraint::Length(tree_width), Constraint::Fill(1)]).areas(body);
-        if body.width < WIDTH_FOR_FOUR_PANES || body.height < HEIGHT_FOR_FOUR_PANES {
+        if body.width < WIDTH_FOR_FOUR_PANES || whole_height < HEIGHT_FOR_FOUR_PANES {
             return vec![(Pane::Skills, tree), (self.side, right)];
         }
 
