@@ -65,7 +65,8 @@ impl Demo {
         vars.retain(|(name, _)| KEPT_VARS.iter().any(|kept| name == *kept));
         vars.push(("HOME".into(), home.into()));
         vars.push(("SKILLDECK_SYSTEM_DIR".into(), home.join("etc").into()));
-        let context = Context::new(Env::new(&project, vars)?)?;
+        let mut context = Context::new(Env::new(&project, vars)?)?;
+        context.is_demo = true;
 
         // The states that depend on paths and hashes are reached by the real operations.
         let deck = Deck::discover(&context);

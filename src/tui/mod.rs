@@ -90,12 +90,15 @@ pub fn browse(context: Context, chosen_view: Option<View>) -> Result<()> {
 
     let EventLoop {
         terminal,
-        workers,
+        mut workers,
         events,
         ..
     } = event_loop;
     drop(terminal);
     state.jobs.cancel_all();
+    if state.app.context.is_demo {
+        workers.wait_for_loads();
+    }
     workers.wait_for_jobs();
 
     let outcome = match outcome {

@@ -1,6 +1,9 @@
 //! What the Sources screen loads in the background. None of it fetches.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
 
 use crate::{
     core::{
@@ -36,6 +39,8 @@ pub enum Loaded {
     Matches(Result<Vec<OfferId>>),
     /// The body of one skill.
     Text(Doc),
+    /// The skills of one source that have a grave fact.
+    Grave(BTreeSet<OfferId>),
     /// The model is ready, if there is one.
     Meaning,
 }
@@ -113,6 +118,17 @@ impl SourcesOverview {
         {
             self.meaning.set(meaning).ok();
         }
+    }
+
+    pub fn grave_in(&self, source: usize) -> BTreeSet<OfferId> {
+        let Some(copy) = self.sources()[source].opened() else {
+            return BTreeSet::new();
+        };
+        let is_grave = |place: &OfferId| {
+            Package::read(&copy.fetched, self.offer(*place))
+                .is_ok_and(|package| Facts::of_tree(&package.tree).grave().next().is_some())
+        };
+        self.places_of(source).filter(is_grave).collect()
     }
 
     pub fn body_of(&self, place: OfferId, keys: &Keymap) -> Doc {

@@ -62,7 +62,7 @@ fn changes_on_disk_show_and_a_draft_survives_them() {
         !terminal.contents().contains("zither")
     });
 
-    terminal.press("\r").sees("2 learnings, wins").press("q");
+    terminal.press("\r").sees("2 learnings, in use").press("q");
     assert_eq!(terminal.exit_code(), 0);
 }
 

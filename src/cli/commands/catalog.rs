@@ -15,7 +15,7 @@ use crate::{
         },
         context::Context,
         inspect::{
-            budget::{CatalogCosts, fit},
+            budget::{CatalogCosts, LevelChanges, fit},
             usage::Usage,
         },
         switch::levels,
@@ -92,7 +92,12 @@ fn fit(context: &Context, console: &mut Console, args: &Catalog) -> Result<Exit>
         costs = CatalogCosts::of(&context, &listing.in_view(view));
     }
     let usage = console.work(|monitor| Usage::read(env, &listing, monitor))?;
-    let proposal = fit::propose(&costs, &usage)?;
+    let proposal = fit::propose(
+        &costs,
+        &usage,
+        LevelChanges::default(),
+        fit::NewSkills::Spare,
+    )?;
 
     let destination = if args.project {
         Destination::Project

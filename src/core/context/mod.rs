@@ -23,6 +23,8 @@ use crate::core::{
 /// The environment and the user's settings, with a view, extra roots and capabilities.
 #[derive(Debug, Clone)]
 pub struct Context {
+    /// Whether its home is the demo's, which is deleted afterwards.
+    pub is_demo: bool,
     pub env: Env,
     pub settings: Settings,
     pub view: View,
@@ -55,6 +57,7 @@ impl Context {
             view: settings.view.unwrap_or_default(),
             capabilities: settings.capabilities.clone(),
             tree_search: TreeSearch::default(),
+            is_demo: false,
             has_own_capabilities: false,
             agent_as_model: None,
             model_may_read: false,

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::core::{
     agent::{
-        Agent, Listing, Scope, Skill,
+        Agent, Listing, Scope, Skill, View,
         placement::Destination,
         settings::switches::{Level, Owner, Switch, SwitchEdit, SwitchEntry, SwitchFormat, Target},
     },
@@ -75,6 +75,21 @@ pub fn plan(
                 choice.agent.title()
             );
             return Err(Error::refused(message).hint("Make the change for all your projects."));
+        }
+
+        let barred = &listing
+            .inventory
+            .layout
+            .settings(View::Agent(choice.agent))
+            .project_barred;
+        if destination == Destination::Project
+            && let Some(reason) = barred
+        {
+            let error = Error::refused(format!(
+                "a setting for this project would not count, since {}",
+                reason.text
+            ));
+            return Err(error.hint("Make the change for all your projects."));
         }
 
         // An entry for a project's skill in the user's file would also apply to its namesakes in other projects.

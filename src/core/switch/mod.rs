@@ -139,7 +139,7 @@ pub fn plan_off_here(env: &Env, listing: &Listing, skills: &[Skill]) -> Result<P
     if !unreached.is_empty() {
         plan.note_with_remedy(
             format!(
-                "It stays on in {}, where only a set can do that.",
+                "It stays on in {}, where a switch for this project would not count. A set works in every agent:",
                 text::all_of(&unreached)
             ),
             Remedy::ManageSets,

@@ -72,6 +72,13 @@ impl Field {
         Self::new(label, Kind::Line, text)
     }
 
+    /// A line whose usual value is replaced as soon as the user types.
+    pub fn preset(label: &'static str, text: &str) -> Self {
+        let mut field = Self::line(label, text);
+        field.editor.select_all();
+        field
+    }
+
     /// A field for a sentence or two of the user's own.
     pub fn sentence(label: &'static str, text: &str) -> Self {
         Self::new(label, Kind::Sentence, text)

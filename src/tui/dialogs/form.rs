@@ -15,6 +15,7 @@ use crate::{
     core::sys::{
         env::Env,
         error::{Error, Result},
+        remedy::Remedy,
     },
     tui::{
         step::Step,
@@ -222,6 +223,13 @@ impl Form {
         } = self.content.text(&dialog_area.app.context.env);
         if let Some(error) = &self.error {
             notes.error(error, &dialog_area.app.keymap);
+            if error
+                .remedies
+                .iter()
+                .any(|remedy| !matches!(remedy, Remedy::Advice(_)))
+            {
+                notes.text("Close this form first, with esc.", theme::QUIET);
+            }
         }
         if self.content.fields().len() > 1 {
             hints.push(Hint::new("tab", "next field"));

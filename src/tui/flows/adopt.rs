@@ -64,7 +64,7 @@ impl FormContent for AdoptForm {
         let note = "Each skill becomes one copy, which every agent loads and which updates. Your edits stay.\n\
             Its origin is looked for in your sources and marketplaces, which are fetched, and in any that you name, such as owner/repo.\n\
             You see the plan before anything is written.";
-        FormText::new(format!("Adopt {which}"), note, "look")
+        FormText::new(format!("Adopt {which}"), note, "next")
     }
 
     fn submit(&self, env: &Env) -> Result<Step> {
@@ -158,8 +158,17 @@ impl Asking {
                 ..self.clone()
             })
         };
+        let later = self.adoption.groups[self.position + 1..]
+            .iter()
+            .filter(|group| !group.is_settled())
+            .count();
+        let rest = if later == 0 {
+            "the last".to_owned()
+        } else {
+            format!("up to {later} more follow")
+        };
         hunks::sheet(
-            format!("The copies of {} disagree", group.name),
+            format!("The copies of {} disagree ({rest})", group.name),
             self,
             next,
             &group.sides(work.env()),

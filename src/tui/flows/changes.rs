@@ -97,7 +97,7 @@ impl<Then: Into<Step> + Clone + Send + Sync> Job for Apply<Then> {
         }
         let mut steps = vec![
             Step::Rescan,
-            Step::say(format!("{}. {remark}", self.plan.title)),
+            Step::say(format!("Done: {}. {remark}", self.plan.title)),
         ];
         if let Some(afterwards) = self.afterwards.clone() {
             steps.push(afterwards.into());
@@ -148,14 +148,19 @@ pub fn question_then(
 
 /// The steps after a plan has been applied.
 pub fn done(work: &Work, plan: &Plan) -> Vec<Step> {
-    let title = if plan.is_empty() {
-        "Nothing needed to change"
-    } else {
-        &plan.title
-    };
+    let mut remark = notes(work, plan);
+    if plan.is_empty() {
+        return vec![
+            Step::Rescan,
+            Step::say(format!("Nothing needed to change. {remark}")),
+        ];
+    }
+    if remark.is_empty() {
+        remark = format!("{} undoes it.", work.keys().key(AppAction::Undo));
+    }
     vec![
         Step::Rescan,
-        Step::say(format!("{title}. {}", notes(work, plan))),
+        Step::say(format!("Done: {}. {remark}", plan.title)),
     ]
 }
 

@@ -13,8 +13,8 @@ use crate::{
     tui::{
         dialogs::Finder,
         flows::{
-            activity::Fix, adopt, cancel, create, demo, help, inbox, optimize, project, restore,
-            search, sets, sources, undo, update, views, wave,
+            activity::Fix, adopt, cancel, create, delivery, demo, help, inbox, optimize, project,
+            restore, search, sets, sources, undo, update, views, wave,
         },
         keymap::{
             Action, AppAction, LearningAction, ListAction, Movement, OfferedAction, SkillsAction,
@@ -39,6 +39,14 @@ impl State {
         let steps = match action {
             Action::Movement(movement) => Ok(self.go(movement)),
             Action::ListAction(action) => self.screens.shown_mut().act_on_list(&self.app, action),
+            Action::LearningAction(LearningAction::Delivery)
+                if !matches!(
+                    self.screens.current,
+                    ScreenName::Skills | ScreenName::Learnings
+                ) =>
+            {
+                Ok(vec![delivery::choose(None)])
+            }
             Action::LearningAction(action) => match self.screens.current {
                 ScreenName::Skills => self.screens.skills.act_on_learnings(&self.app, action),
                 ScreenName::Sources if action == LearningAction::AddLearning => {

@@ -49,7 +49,7 @@ fn the_demo_has_a_bench_whose_failure_becomes_a_learning() {
     );
 
     browser
-        .sees("before the last edit")
+        .sees("not of the present text")
         .press("l\n")
         .sees("hero-image · no skill")
         .press("py");

@@ -132,3 +132,15 @@ fn each_typed_line_is_one_learning() {
         "{saved}"
     );
 }
+
+#[test]
+fn a_fit_goes_on_from_the_levels_that_were_chosen() {
+    let mut browser = Browser::new(140, 40);
+    let settings = browser.file("~/.config/skilldeck/config.toml");
+    fs::create_dir_all(settings.parent().unwrap()).unwrap();
+    fs::write(settings, "[budgets]\nclaude = 7000").unwrap();
+    browser
+        .reload_settings()
+        .press("C/frontend\nd\x1bF\n")
+        .sees(r#""frontend": "off""#);
+}

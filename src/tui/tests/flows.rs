@@ -9,7 +9,7 @@ const MEMORY: &str = ".claude/skill-memories/frontend.md";
 
 #[test]
 fn the_selection_shows_without_colour() {
-    let mut browser = Browser::new(110, 30);
+    let mut browser = Browser::new(140, 30);
     assert_eq!(browser.buffer()[(6, 4)].bg, Color::Indexed(237));
 
     browser.state.palette = Palette::Mono;
@@ -31,7 +31,7 @@ fn a_learning_is_added_moved_removed_and_undone() {
         .press("\t")
         .sees("masks 3 learnings")
         .press("\tVent first\n")
-        .sees("4 learnings, wins");
+        .sees("4 learnings, in use");
 
     browser.press("3Gy");
     assert_eq!(browser.copied, ["Vent first"]);
@@ -45,7 +45,7 @@ fn a_learning_is_added_moved_removed_and_undone() {
 
     browser
         .press("x")
-        .sees("2 learnings, wins")
+        .sees("2 learnings, in use")
         .press("u")
         .sees("Undo: Remove the learning")
         .press("y");

@@ -61,6 +61,7 @@ pub struct Workers {
     details: Sender<(Arc<Snapshot>, Query)>,
     search: Sender<search::Message>,
     jobs: Vec<JoinHandle<()>>,
+    loads: Vec<JoinHandle<()>>,
 }
 
 impl Workers {
@@ -74,6 +75,7 @@ impl Workers {
             details,
             events,
             jobs: Vec::new(),
+            loads: Vec::new(),
         }
     }
 
@@ -90,7 +92,10 @@ impl Workers {
             }
             Request::Load(load) => {
                 let events = self.events.clone();
-                thread::spawn(move || events.send(load()).ok());
+                self.loads.retain(|thread| !thread.is_finished());
+                self.loads.push(thread::spawn(move || {
+                    events.send(load()).ok();
+                }));
             }
             Request::Search(snapshot, question) => {
                 self.search
@@ -109,6 +114,13 @@ impl Workers {
                     run_job(id, &job, &snapshot, monitor, &events)
                 }));
             }
+        }
+    }
+
+    /// Waits until all loading has ended. A load may write a cache, and so make a deleted home anew.
+    pub fn wait_for_loads(&mut self) {
+        for thread in self.loads.drain(..) {
+            thread.join().ok();
         }
     }
 

@@ -92,9 +92,9 @@ pub fn show(context: &Context, console: &mut Console, name: &str) -> Result<()> 
 
     let mut sections: Vec<_> = status
         .memory
-        .tiers()
-        .iter()
-        .map(|file| tier_section(env, file))
+        .tiers_in_use()
+        .into_iter()
+        .map(|tier| tier_section(env, status.memory.tier(tier)))
         .collect();
     let status = status_section(&status, sharing);
     if !status.rows.is_empty() {

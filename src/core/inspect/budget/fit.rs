@@ -20,6 +20,13 @@ pub struct Proposal {
     pub shortfall: usize,
 }
 
+/// What becomes of the skills that have no use, but came too lately for that to mean much.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NewSkills {
+    Spare,
+    Lower,
+}
+
 impl Proposal {
     /// Says what is left to do, where the changes are not enough.
     pub fn describe_shortfall(&self, costs: &CatalogCosts) -> Option<String> {
@@ -27,7 +34,7 @@ impl Proposal {
             return None;
         }
         let mut sentences = format!(
-            "The catalogue stays {} over. Shorten or switch off some of the skills that you use.",
+            "The catalogue stays {} over. The other skills are in use, or too new to judge, so choose among them yourself.",
             text::count(self.shortfall, "character")
         );
         let of_plugins: usize = costs
@@ -44,7 +51,14 @@ impl Proposal {
 }
 
 /// Proposes lower levels for unused skills only. It lowers them no further than it must, and as few as it can.
-pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
+///
+/// It goes on from the changes that the user has `chosen` already.
+pub fn propose(
+    costs: &CatalogCosts,
+    usage: &Usage,
+    chosen: LevelChanges,
+    new_skills: NewSkills,
+) -> Result<Proposal> {
     let view = costs.gauge.view;
     let title = view.rules().title;
     let (Some(agent), Some(budget)) = (view.agent(), costs.gauge.limit()) else {
@@ -52,7 +66,10 @@ pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
             .hint("Choose an agent that has one, or give it a budget."));
     };
     if !costs.gauge.is_over() {
-        return Ok(Proposal::default());
+        return Ok(Proposal {
+            changes: chosen,
+            shortfall: 0,
+        });
     }
     if !usage.agents.contains(agent) && !costs.rows.iter().any(|row| row.is_on_record) {
         let message = format!(
@@ -65,9 +82,9 @@ pub fn propose(costs: &CatalogCosts, usage: &Usage) -> Result<Proposal> {
     let unused: Vec<_> = costs
         .rows
         .iter()
-        .filter(|row| row.obstacle.is_none() && !row.may_be_needed(usage))
+        .filter(|row| row.obstacle.is_none() && !row.may_be_needed(usage, new_skills))
         .collect();
-    let mut changes = LevelChanges::default();
+    let mut changes = chosen;
     for level in &costs.levels[1..] {
         let excess = costs.total_after(&changes).saturating_sub(budget);
         lower(&unused, *level, excess, &mut changes);

@@ -14,7 +14,7 @@ use crate::core::{
         settings::switches::Level,
     },
     context::Context,
-    inspect::usage::Usage,
+    inspect::usage::{Usage, Uses},
     switch::{levels, levels::WantedLevel},
 };
 
@@ -59,8 +59,10 @@ impl SkillCost {
     }
 
     /// Whether any agent is known to have used it, or it is too new to judge.
-    pub fn may_be_needed(&self, usage: &Usage) -> bool {
-        self.is_on_record || usage.of(&self.skill).is_some_and(|uses| !uses.is_unused())
+    pub fn may_be_needed(&self, usage: &Usage, new_skills: fit::NewSkills) -> bool {
+        let is_spared =
+            |uses: Uses| uses.count > 0 || (uses.is_too_new && new_skills == fit::NewSkills::Spare);
+        self.is_on_record || usage.of(&self.skill).is_some_and(is_spared)
     }
 }
 

@@ -94,9 +94,9 @@ impl<'a> Details<'a> {
     pub fn outline(&self) -> Vec<Section> {
         let mut sections = vec![
             self.summary(),
+            self.agents_section(),
             problem::outline("Problems", &self.problems),
             self.facts_section(),
-            self.agents_section(),
             self.namesakes_section(),
             self.look_alikes_section(),
             self.frontmatter_section(),

@@ -8,7 +8,10 @@ use super::{Passage, gist, meaning::Meaning, rank};
 use crate::core::{
     skill::{
         frontmatter,
-        ranking::index::{Index, IndexedSkill},
+        ranking::{
+            index::{Index, IndexedSkill},
+            packed::Vocabulary,
+        },
         repository::find::Offer,
     },
     source::user_sources::KnownSource,
@@ -41,18 +44,21 @@ impl Available {
         let mut available = Self {
             sources,
             places,
-            index: Index::new(Vec::new()),
+            index: Index::new(Vocabulary::default(), Vec::new()),
         };
+        let vocabulary = Vocabulary::default();
 
         let document = |place: &OfferId| {
             let offer = available.offer(*place);
             Arc::new(IndexedSkill::new(
+                &vocabulary,
                 &offer.name,
                 &offer.description,
                 frontmatter::body(&available.text(*place)),
             ))
         };
-        available.index = Index::new(available.places.par_iter().map(document).collect());
+        let documents = available.places.par_iter().map(document).collect();
+        available.index = Index::new(vocabulary, documents);
         available
     }
 

@@ -19,7 +19,10 @@ use crate::core::{
     skill::{
         frontmatter,
         header::Header,
-        ranking::index::{Index, IndexedSkill},
+        ranking::{
+            index::{Index, IndexedSkill},
+            packed::Vocabulary,
+        },
     },
     sys::{
         error::{Error, Result},
@@ -49,11 +52,12 @@ impl Item {
     }
 
     /// The terms of the text that is searched. The file is read only if they are not known.
-    fn document(&self, known: &KnownDocuments) -> Arc<IndexedSkill> {
+    fn document(&self, vocabulary: &Vocabulary, known: &KnownDocuments) -> Arc<IndexedSkill> {
         let name = self.skill.name();
         if let Some(text) = &self.optimized {
             let description = Header::of_text(text).description;
             return Arc::new(IndexedSkill::new(
+                vocabulary,
                 name,
                 &description,
                 frontmatter::body(text),
@@ -65,7 +69,12 @@ impl Item {
 
         let source = self.skill.source().unwrap_or_default();
         let body = frontmatter::body(&source);
-        Arc::new(IndexedSkill::new(name, self.skill.description(), body))
+        Arc::new(IndexedSkill::new(
+            vocabulary,
+            name,
+            self.skill.description(),
+            body,
+        ))
     }
 
     /// The text that the skill's meaning is taken from: its name and its description.
@@ -130,10 +139,13 @@ impl Searcher {
             None => KnownDocuments::default(),
         };
 
+        let vocabulary = previous
+            .map(|previous| previous.index.vocabulary.clone())
+            .unwrap_or_default();
         let read = |skill: &Skill| {
             monitor.check()?;
             let item = Item::new(skill, store);
-            let document = item.document(&known);
+            let document = item.document(&vocabulary, &known);
             Ok((item, document))
         };
         let (items, documents) = listing
@@ -144,7 +156,7 @@ impl Searcher {
             .collect::<Result<(Vec<_>, Vec<_>)>>()?;
         Ok(Self {
             items,
-            index: Index::new(documents),
+            index: Index::new(vocabulary, documents),
         })
     }
 

@@ -57,7 +57,7 @@ pub fn plan_install(env: &Env, request: &Request) -> Result<HookPlan> {
     agents.retain(|agent| !outcome.skipped.contains(agent));
     let plan = &mut outcome.plan;
     plan.title = format!("Install skilldeck's hooks in {}", titles(&agents));
-    plan.note("An agent then gets a skill's learnings whenever the skill is used, and corrections go to the inbox.");
+    plan.note("An agent then gets a skill's learnings whenever the skill is used, and corrections that you type wait for you to keep or dismiss them.");
     if scope == HookScope::Shared {
         plan.note("Commit these files. They do nothing for a teammate who does not have skilldeck on PATH.");
         if env.which(program::NAME).is_none() {

@@ -138,7 +138,7 @@ impl Results {
             left_out: bench.left_out.clone(),
             new_runs: bench.runs.new_runs(),
             began_at: Timestamp::now(),
-            skill_hash: hash_of(&bench.source, &bench.learnings),
+            skill_hash: skill.text_hash.clone(),
             is_sample: false,
         }
     }
@@ -300,7 +300,7 @@ fn current_hash(env: &Env, skill: &Skill) -> Result<String> {
     Ok(hash_of(&skill.source()?, &learnings))
 }
 
-fn hash_of(source: &str, learnings: &str) -> String {
+pub(super) fn hash_of(source: &str, learnings: &str) -> String {
     hash::of(format!("{source}\0{learnings}"))
 }
 

@@ -89,6 +89,8 @@ pub struct Version {
     /// The skill's folder. It is empty for the version that is no skill at all.
     pub(super) files: Tree,
     pub(super) fingerprint: String,
+    /// The hash of the text and the learnings that it was made from.
+    pub(super) text_hash: String,
 }
 
 impl Version {
@@ -96,6 +98,7 @@ impl Version {
         Self {
             label: label.to_owned(),
             fingerprint: files.fingerprint(),
+            text_hash: String::new(),
             files,
         }
     }
@@ -166,6 +169,7 @@ impl Bench {
 
     /// Makes a version of a folder: its files without the tasks, and `source` as its SKILL.md.
     fn stage(&self, label: &str, folder: &Path, source: &str, learnings: &str) -> Result<Version> {
+        let text_hash = super::results::hash_of(source, learnings);
         let mut hidden: Vec<_> = TASK_PLACES.iter().map(|place| folder.join(place)).collect();
         hidden.push(folder.join(&*file::name_of(&self.skill.file.real)));
         for source in &self.task_sources {
@@ -189,7 +193,10 @@ impl Bench {
         files
             .leaves
             .insert(SKILL_FILE.into(), Leaf::File(Blob::new(text)));
-        Ok(Version::new(label, files))
+        Ok(Version {
+            text_hash,
+            ..Version::new(label, files)
+        })
     }
 }
 

@@ -13,7 +13,10 @@ use crate::core::{
     context::Context,
     measure::runs::{RunOptions, Runs},
     model::Model,
-    skill::ranking::index::{Index, IndexedSkill},
+    skill::ranking::{
+        index::{Index, IndexedSkill},
+        packed::Vocabulary,
+    },
     sys::{
         env::Env,
         error::{Error, Result},
@@ -263,14 +266,16 @@ impl Judge {
 
 /// An index of what the catalogue shows of each skill, in the same order.
 fn index_of(choices: &[&CatalogEntry]) -> Index {
+    let vocabulary = Vocabulary::default();
     let document = |entry: &&CatalogEntry| {
         Arc::new(IndexedSkill::new(
+            &vocabulary,
             entry.skill.name(),
             &entry.description,
             "",
         ))
     };
-    Index::new(choices.iter().map(document).collect())
+    Index::new(vocabulary.clone(), choices.iter().map(document).collect())
 }
 
 fn not_in_catalog(env: &Env, skill: &Skill) -> Error {

@@ -16,6 +16,7 @@ use crate::core::{
         frontmatter,
         ranking::{
             index::{Index, IndexedSkill},
+            packed::Vocabulary,
             terms,
         },
     },
@@ -49,10 +50,19 @@ fn rivals<'a>(listing: &'a Listing, skill: &Skill) -> Vec<&'a Skill> {
         .iter()
         .filter(|other| other.status().is_loaded() && other.name() != skill.name())
         .collect();
+    let vocabulary = Vocabulary::default();
     let index = Index::new(
+        vocabulary.clone(),
         others
             .iter()
-            .map(|other| Arc::new(IndexedSkill::new(other.name(), other.description(), "")))
+            .map(|other| {
+                Arc::new(IndexedSkill::new(
+                    &vocabulary,
+                    other.name(),
+                    other.description(),
+                    "",
+                ))
+            })
             .collect(),
     );
     let mut ranked: Vec<_> = index

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{terms, terms::Term};
+use super::{
+    packed::{PackedTerms, TermNumber, Vocabulary},
+    terms,
+    terms::Term,
+};
 use crate::core::{skill::markdown, sys::text};
 
 /// BM25's `k1`: the weighted frequency at which a term earns half of what it can.
@@ -36,13 +40,13 @@ impl Field {
         }
     }
 
-    /// The position of this field's lowest bit in a [`Counts`].
+    /// The position of this field's lowest bit in a [`Counts`]. Most terms are in the body alone, and so pack into a byte.
     fn shift(self) -> u16 {
         match self {
-            Self::Name => 0,
-            Self::Description => 2,
-            Self::Heading => 5,
-            Self::Body => 8,
+            Self::Body => 0,
+            Self::Heading => 8,
+            Self::Description => 11,
+            Self::Name => 14,
         }
     }
 
@@ -100,17 +104,15 @@ impl Counts {
 
 /// The terms of one skill, counted by field.
 pub struct IndexedSkill {
-    /// The distinct terms, sorted.
-    terms: Box<[Term]>,
-    /// The counts of the term at the same position.
-    counts: Box<[Counts]>,
+    /// The distinct terms, each with its `Counts`.
+    terms: PackedTerms,
     /// How many terms each field has, with repeats.
     lengths: PerField,
 }
 
 impl IndexedSkill {
     /// Counts the terms of a skill. The body's headings are a field of their own.
-    pub fn new(name: &str, description: &str, body: &str) -> Self {
+    pub fn new(vocabulary: &Vocabulary, name: &str, description: &str, body: &str) -> Self {
         let mut occurrences = Vec::new();
         let mut lengths = PerField::default();
         each_field(name, description, body, |field, text| {
@@ -122,21 +124,18 @@ impl IndexedSkill {
         occurrences.sort_unstable();
 
         let mut terms = Vec::new();
-        let mut counts = Vec::new();
         for same_term in occurrences.chunk_by(|a, b| a.term() == b.term()) {
-            terms.push(same_term[0].term());
-            counts.push(Counts::of(same_term));
+            terms.push((same_term[0].term(), Counts::of(same_term).0));
         }
         Self {
-            terms: terms.into_boxed_slice(),
-            counts: counts.into_boxed_slice(),
+            terms: vocabulary.pack(&terms),
             lengths,
         }
     }
 
-    fn counts_of(&self, term: Term) -> Option<Counts> {
-        let position = self.terms.binary_search(&term).ok()?;
-        Some(self.counts[position])
+    fn counts_of(&self, wanted: TermNumber) -> Option<Counts> {
+        let (number, counts) = self.terms.iter().find(|(number, _)| *number >= wanted)?;
+        (number == wanted).then_some(Counts(counts))
     }
 
     fn length(&self, field: Field) -> f32 {
@@ -180,14 +179,16 @@ struct Holder {
 
 /// The documents that a query is scored against.
 pub struct Index {
+    pub vocabulary: Vocabulary,
     documents: Vec<Arc<IndexedSkill>>,
     mean_lengths: PerField,
 }
 
 impl Index {
-    pub fn new(documents: Vec<Arc<IndexedSkill>>) -> Self {
+    pub fn new(vocabulary: Vocabulary, documents: Vec<Arc<IndexedSkill>>) -> Self {
         let mean_lengths = Field::ALL.map(|field| mean_length(&documents, field));
         Self {
+            vocabulary,
             documents,
             mean_lengths,
         }
@@ -201,6 +202,9 @@ impl Index {
     /// How rare a term is among the documents.
     /// It is estimated from a sample, which is enough to choose a passage.
     pub fn rarity(&self, term: Term) -> f32 {
+        let Some(term) = self.vocabulary.number_of(term) else {
+            return self.rarity_among(0);
+        };
         let step = self.documents.len() / SAMPLE_SIZE + 1;
         let sampled_holders = self
             .documents
@@ -229,11 +233,25 @@ impl Index {
 
     /// The documents that hold each term, found in one pass over the documents.
     fn holders_of(&self, terms: &[Term]) -> Vec<Vec<Holder>> {
+        let mut wanted: Vec<_> = terms
+            .iter()
+            .enumerate()
+            .filter_map(|(place, term)| Some((self.vocabulary.number_of(*term)?, place)))
+            .collect();
+        wanted.sort_unstable();
         let mut holders_by_term = vec![Vec::new(); terms.len()];
         for (position, document) in self.documents.iter().enumerate() {
-            for (term, holders) in terms.iter().zip(&mut holders_by_term) {
-                if let Some(counts) = document.counts_of(*term) {
-                    holders.push(Holder { position, counts });
+            let mut held = document.terms.iter().peekable();
+            for &(wanted_number, place) in &wanted {
+                while held
+                    .next_if(|(number, _)| *number < wanted_number)
+                    .is_some()
+                {}
+                if let Some((_, counts)) = held.next_if(|(number, _)| *number == wanted_number) {
+                    holders_by_term[place].push(Holder {
+                        position,
+                        counts: Counts(counts),
+                    });
                 }
             }
         }

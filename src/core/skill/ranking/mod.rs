@@ -1,4 +1,5 @@
 //! Ranking texts by their words. Search, look-alikes and trigger sets all rest on it.
 
 pub mod index;
+pub mod packed;
 pub mod terms;

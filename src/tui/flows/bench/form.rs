@@ -41,15 +41,15 @@ pub fn ask_how(context: &Context, skill: &Skill, purpose: Purpose) -> Result<Ste
         purpose,
         agents,
         tasks: Field::line("Tasks", ""),
-        against: Field::line("Against", "none"),
-        rounds: Field::line("Rounds", &rounds::DEFAULT_ROUNDS.to_string()),
+        against: Field::preset("Against", "none"),
+        rounds: Field::preset("Rounds", &rounds::DEFAULT_ROUNDS.to_string()),
         agent: Field::choice("Agent", &titles),
-        repeats: Field::line("Repeats", &runs::DEFAULT_REPEATS.to_string()),
+        repeats: Field::preset("Repeats", &runs::DEFAULT_REPEATS.to_string()),
         commands: Field::choice(
             "Commands",
             &["none", "the tasks' own, and a shell for the agent"],
         ),
-        kept_runs: Field::choice("Kept runs", &["use them", "run all again"]),
+        kept_runs: Field::choice("Past runs", &["use them", "run all again"]),
     })))
 }
 

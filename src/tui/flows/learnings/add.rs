@@ -14,14 +14,40 @@ use crate::{
     tui::{
         dialogs::{Field, Form, FormContent, FormPosition, FormText, Hint, Pressed},
         flows::{changes, changes::Change, delivery},
-        jobs::Work,
+        jobs::{Job, Work},
         step::Step,
+        theme,
     },
 };
 
-/// Asks for one more learning. The field starts with `suggestion`.
+/// Asks for one more learning, starting from `suggestion`. If no agent would get it, saving offers to change that.
 pub fn add(memory: &Memory, tier: Tier, suggestion: &str) -> Step {
-    Step::open(Form::new(AddForm::new(memory, tier, suggestion)))
+    Step::work(AddAndSetUp {
+        memory: memory.clone(),
+        tier,
+        suggestion: suggestion.to_owned(),
+    })
+}
+
+struct AddAndSetUp {
+    memory: Memory,
+    tier: Tier,
+    suggestion: String,
+}
+
+impl Job for AddAndSetUp {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let mut form = AddForm::new(&self.memory, self.tier, &self.suggestion);
+        let listing = &work.deck().listing;
+        if let Ok(skill) = listing.find(work.env(), form.memory.name())
+            && let Ok(status) = MemoryStatus::of(work.env(), listing, &skill)
+            && status.needs_setup()
+        {
+            form.setup = Some((skill, status));
+            form.wants_setup = true;
+        }
+        Ok(vec![Step::open(Form::new(form))])
+    }
 }
 
 /// Asks for one more learning for a memory whose status is known.
@@ -75,13 +101,18 @@ impl FormContent for AddForm {
     fn text(&self, env: &Env) -> FormText {
         let mut notes = describe_tier(env, &self.memory, self.tier, self.masked);
         let mut hints = vec![Hint::new("enter", "save")];
-        if self.setup.is_some() {
+        if self.wants_setup {
+            notes.text(
+                "No agent would get it yet, so you are asked next how to change that.",
+                theme::QUIET,
+            );
+        } else if self.setup.is_some() {
             notes.warning(
                 "No agent would get it yet. ctrl-o saves it, and shows how to change that.",
             );
             hints.push(Hint::new("ctrl-o", "save and set up"));
         }
-        hints.push(Hint::new("tab", "tier"));
+        hints.push(Hint::new("tab", "this project or all"));
         if self.memory.would_mask(self.tier).is_some() {
             let label = if self.carries() {
                 "do not carry"
@@ -113,8 +144,8 @@ impl FormContent for AddForm {
     }
 
     fn press(&mut self, key: &str) -> Pressed {
-        self.wants_setup = key == "ctrl-o" && self.setup.is_some();
-        if self.wants_setup {
+        if key == "ctrl-o" && self.setup.is_some() {
+            self.wants_setup = true;
             return Pressed::Submit;
         }
 

@@ -74,7 +74,7 @@ fn ask_how(context: &Context, skill: &Skill, purpose: Purpose) -> Step {
         agents,
         model,
         judge: Field::choice("Judge", &titles),
-        repeats: Field::line("Repeats", &runs::DEFAULT_REPEATS.to_string()),
+        repeats: Field::preset("Repeats", &runs::DEFAULT_REPEATS.to_string()),
         kept_runs: Field::choice("Kept runs", &["use them", "run all again"]),
         path: Field::line("File", ""),
     }))

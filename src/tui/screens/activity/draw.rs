@@ -271,10 +271,7 @@ fn counts_of(activity: &Activity, group: &Group) -> Vec<Span<'static>> {
         parts.push((text::count(objections, "objection"), theme::WARNING));
     }
     if let Some(cause) = failures.first() {
-        parts.push((
-            format!("{} failed: {cause}", text::count(failures.len(), "call")),
-            theme::BAD,
-        ));
+        parts.push((format!("{} failed: {cause}", failures.len()), theme::BAD));
     }
     if group.skill.is_removed {
         parts.push(("not installed now".to_owned(), theme::QUIET));

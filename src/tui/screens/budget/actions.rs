@@ -18,6 +18,7 @@ use crate::{
         jobs::{Job, Work},
         keymap::Movement,
         messages::{BudgetMessage, BudgetOrder, Jump},
+        screens::budget::actions::fit::NewSkills,
         step::Step,
         text::{Doc, Motion},
         theme,
@@ -125,7 +126,7 @@ impl BudgetScreen {
         }
     }
 
-    /// Replaces this agent's unapplied changes with the least change that fits its budget.
+    /// Adds to this agent's unapplied changes the least that it takes to fit its budget.
     pub(super) fn fit(&mut self, app: &App) -> Result<Vec<Step>> {
         if let Some(costs) = self.costs()
             && costs.gauge.lacks_descriptions()
@@ -138,7 +139,18 @@ impl BudgetScreen {
                 Error::refused("the uses are still being counted").hint("Try again in a moment.")
             );
         };
-        let proposal = fit::propose(costs, usage)?;
+        let chosen = self
+            .changes
+            .get(&costs.gauge.view)
+            .cloned()
+            .unwrap_or_default();
+        let mut proposal = fit::propose(costs, usage, chosen, NewSkills::Spare)?;
+        let mut caution = usage.describe_record();
+        // Here the user sees each choice before it is applied, so new skills can be proposed too.
+        if proposal.shortfall > 0 {
+            proposal = fit::propose(costs, usage, proposal.changes, NewSkills::Lower)?;
+            caution = "Some have had no chance to be used yet, so look them over.".to_owned();
+        }
         let count = text::count(proposal.changes.len(), "unused skill");
         let step = match proposal.describe_shortfall(costs) {
             Some(shortfall) => Step::Fail(
@@ -146,9 +158,8 @@ impl BudgetScreen {
             ),
             None if proposal.changes.is_empty() => Step::say("The catalogue fits already."),
             None => Step::say(format!(
-                "It fits with {count} lowered. {} reviews and applies that. {}",
-                app.keymap.key(Movement::Open),
-                usage.describe_record()
+                "It fits with {count} lowered. {} reviews and applies that. {caution}",
+                app.keymap.key(Movement::Open)
             )),
         };
         self.changes.insert(costs.gauge.view, proposal.changes);

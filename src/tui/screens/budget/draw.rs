@@ -33,7 +33,7 @@ use crate::{
 };
 
 /// The heights of the upper and the lower pane, with their borders.
-const GAUGE_HEIGHT: u16 = 5;
+const GAUGE_HEIGHT: u16 = 6;
 const ENTRY_HEIGHT: u16 = 6;
 /// The lower pane shows only on a screen at least this tall.
 const HEIGHT_FOR_ENTRY: u16 = 26;
@@ -254,9 +254,11 @@ fn draw_gauge(
     if gauge.bundled > 0 {
         notes += &format!(" The agent's own part is {}.", gauge.bundled);
     }
-    let notes = span(&text::fit(&notes, area.width.into()), theme::QUIET);
-    for (line, row) in [figures, advice.into(), notes.into()]
+    let mut below = Doc::default();
+    below.text(&notes, theme::QUIET);
+    for (line, row) in [figures, advice.into()]
         .into_iter()
+        .chain(below.rows(area.width))
         .zip(area.rows())
     {
         line.render(row, buffer);

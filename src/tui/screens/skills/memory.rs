@@ -211,7 +211,7 @@ impl MemoryPane {
 fn add_tier(doc: &mut Doc, file: &TierFile, is_pointed_at: bool) {
     let count = text::count(file.learnings.len(), "learning");
     let (sign, state, style) = match file.state {
-        TierState::Winning => ("● ", format!("{count}, wins"), theme::GOOD),
+        TierState::Winning => ("● ", format!("{count}, in use"), theme::GOOD),
         TierState::Masked => ("◌ ", format!("{count}, masked"), theme::WARNING),
         TierState::Unreadable => ("✗ ", "unreadable".into(), theme::BAD),
         TierState::Same => ("= ", "the same file".into(), theme::QUIET),

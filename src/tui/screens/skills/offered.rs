@@ -5,6 +5,7 @@ use crate::{
     core::{
         agent::{Scope, placement::Destination},
         inspect::deck::options::Flip,
+        learn::{delivery::Fix, status::MemoryStatus},
     },
     tui::{
         app::App,
@@ -195,16 +196,22 @@ fn repairs(detail: &Detail) -> Vec<OfferedAction> {
     if detail.options.can_be_repaired {
         actions.push(offer(ListAction::Check, "repair", "Repair its file"));
     }
-    if detail
+    match detail
         .memory_status
         .as_ref()
-        .is_ok_and(|status| status.needed_fix().is_some())
+        .ok()
+        .and_then(MemoryStatus::needed_fix)
     {
-        actions.push(offer(
+        Some(Fix::GiveTrust) => actions.push(offer_in_menu(
+            LearningAction::FixMemory,
+            "See which agents still wait for you to trust the hooks",
+        )),
+        Some(_) => actions.push(offer(
             LearningAction::FixMemory,
             "deliver learnings",
             "Make its learnings reach your agents",
-        ));
+        )),
+        None => {}
     }
     actions
 }

@@ -72,6 +72,7 @@ impl SourcesScreen {
         let rows = Rows {
             overview: &overview,
             marked: &self.marked,
+            grave: &self.grave,
             names_sources: self.entered.is_none(),
             width: left.width.into(),
         };
@@ -159,6 +160,7 @@ impl SourcesScreen {
 struct Rows<'a> {
     overview: &'a SourcesOverview,
     marked: &'a BTreeSet<OfferId>,
+    grave: &'a BTreeSet<OfferId>,
     /// Whether skills of several sources show.
     names_sources: bool,
     width: usize,
@@ -248,10 +250,17 @@ impl Rows<'_> {
             } else {
                 theme::PLAIN
             },
-            tail: vec![span(
-                &format!(" {} ", text::fit(&remark, room)),
-                theme::QUIET,
-            )],
+            tail: vec![
+                span(
+                    if self.grave.contains(&place) {
+                        " grave"
+                    } else {
+                        ""
+                    },
+                    theme::BAD,
+                ),
+                span(&format!(" {} ", text::fit(&remark, room)), theme::QUIET),
+            ],
         }
     }
 }

@@ -46,6 +46,14 @@ impl SourcesScreen {
             });
         }
 
+        if let Some(source) = self.entered
+            && self.reviewing.begins(source)
+        {
+            let overview = overview.clone();
+            request(app, move || {
+                Loaded::Grave(catch_panic(|| Ok(overview.grave_in(source))).unwrap_or_default())
+            });
+        }
         let Some(query) = self.query().map(str::to_owned) else {
             return;
         };
@@ -83,6 +91,11 @@ impl SourcesScreen {
                 }
             }
             Loaded::Text(body) => self.adopt_text(body),
+            Loaded::Grave(grave) => {
+                if self.reviewing.end().is_some() {
+                    self.grave = grave;
+                }
+            }
             Loaded::Meaning => {
                 self.preparing.end();
                 // The search is repeated by meaning only while the user is typing, so that rows do not move as they
@@ -112,6 +125,7 @@ impl SourcesScreen {
             let new_place = |place: &OfferId| overview.place_of(&earlier, *place);
             self.entered = self.entered.and_then(new_position);
             self.marked = self.marked.iter().filter_map(new_place).collect();
+            self.grave = self.grave.iter().filter_map(new_place).collect();
             self.matches = self.matches.iter().filter_map(new_place).collect();
             self.body = self
                 .body
@@ -126,6 +140,7 @@ impl SourcesScreen {
         self.searching.withdraw();
         self.reading.withdraw();
         self.preparing.withdraw();
+        self.reviewing.withdraw();
         self.rebuild();
         self.list.select(|row| Some(*row) == selected);
 

@@ -69,6 +69,9 @@ pub struct SourcesScreen {
     searching: Loading<String>,
     reading: Loading<OfferId>,
     preparing: Loading<()>,
+    /// The skills with a grave fact, in the source that was entered last.
+    grave: BTreeSet<OfferId>,
+    reviewing: Loading<usize>,
 }
 
 impl SourcesScreen {

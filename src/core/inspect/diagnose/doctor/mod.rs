@@ -14,7 +14,10 @@ use strum::IntoEnumIterator;
 use super::{Tally, check};
 use crate::core::{
     agent::{Scope, Skill, Status, placement::Destination},
-    inspect::deck::{Deck, other_tools::OtherTool},
+    inspect::{
+        deck::{Deck, other_tools::OtherTool},
+        search::similar::Descriptions,
+    },
     learn::delivery::DeliveryRoutes,
     skill::{
         extensibility::Extensibility,
@@ -111,9 +114,18 @@ impl Diagnosis {
         let mut problems: Vec<PlacedProblem> =
             inventory.problems.iter().cloned().map(Into::into).collect();
         problems.extend(in_manifests.into_iter().map(PlacedProblem::from));
+        // The deck would keep its own, which is large, for as long as the browser is open.
+        let descriptions = Descriptions::new(&deck.listing);
         for ((index, _), own) in skills.into_iter().zip(checked) {
-            problems.extend(skills::problems_of(deck, &routes, index, own));
+            problems.extend(skills::problems_of(
+                deck,
+                &routes,
+                &descriptions,
+                index,
+                own,
+            ));
         }
+        drop(descriptions);
         problems.extend(skills::misnamed_files(deck));
         problems.extend(skills::duplicates(deck));
         problems.extend(memories::problems(deck, &routes));

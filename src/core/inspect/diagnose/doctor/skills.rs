@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, path::Path};
 use super::{PlacedProblem, in_view};
 use crate::core::{
     agent::{Agent, Skill, Status, View, Why, discovery::root::Approach, placement::Destination},
-    inspect::{deck::Deck, search::similar},
+    inspect::{
+        deck::Deck,
+        search::{similar, similar::Descriptions},
+    },
     install::adopt,
     learn::delivery::DeliveryRoutes,
     measure::optimize::OptimizationState,
@@ -25,6 +28,7 @@ const DIFF_LINES: usize = 60;
 pub fn problems_of(
     deck: &Deck,
     routes: &DeliveryRoutes,
+    descriptions: &Descriptions,
     index: usize,
     mut problems: Vec<Problem>,
 ) -> Vec<PlacedProblem> {
@@ -58,7 +62,10 @@ pub fn problems_of(
     }
     problems.extend(stale_artifact(deck, skill));
     problems.extend(loader_problems(deck, routes, skill));
-    problems.extend(look_alikes(deck, index, skill));
+    problems.extend(look_alikes(
+        descriptions.look_alikes(&deck.listing, index),
+        skill,
+    ));
     placed.extend(problems.into_iter().map(place));
     placed
 }
@@ -158,12 +165,8 @@ fn loader_problems(deck: &Deck, routes: &DeliveryRoutes, skill: &Skill) -> Vec<P
 }
 
 /// Names the descriptions that compete with a skill's. Each pair is named once, at the first of the two by name.
-fn look_alikes(deck: &Deck, index: usize, skill: &Skill) -> Option<Problem> {
-    let mut names: Vec<_> = deck
-        .look_alikes(index)
-        .iter()
-        .map(|look_alike| look_alike.skill.name())
-        .collect();
+fn look_alikes(alike: Vec<(&Skill, f32)>, skill: &Skill) -> Option<Problem> {
+    let mut names: Vec<_> = alike.iter().map(|(other, _)| other.name()).collect();
     names.retain(|name| *name > skill.name());
     if names.is_empty() {
         return None;

@@ -101,7 +101,7 @@ fn add_verdict(short: &mut Section, latest: &LatestBench) {
     if latest.is_outdated {
         short.toned(
             "bench",
-            format!("before the last edit: {headline}"),
+            format!("not of the present text: {headline}"),
             Tone::Quiet,
         );
     } else if results.is_sample {

@@ -123,6 +123,13 @@ pub fn files(files: &[Resource]) -> Doc {
 pub fn details(snapshot: &Snapshot, skill: &Skill, usage: Option<&str>) -> Doc {
     let details = Details::of(&snapshot.deck, skill).without_absent_agents();
     let mut sections = details.outline();
+    // A long description would push the agents out of sight. The source tab has all of it.
+    if let Some(description) = sections
+        .first_mut()
+        .and_then(|summary| summary.rows.first_mut())
+    {
+        description.text = text::shorten(&description.text, LONGEST_DESCRIPTION / 2);
+    }
     if let (Some(summary), Some(usage)) = (sections.first_mut(), usage) {
         summary.row("usage", usage);
         summary.hint(Remedy::ShowActivity);

@@ -177,12 +177,11 @@ impl Tree {
         let name = span(skill.name(), theme::PLAIN).content;
 
         let whole_room = usize::from(self.area.width).saturating_sub(lead.width() + 1);
-        let mut room = whole_room.saturating_sub(cells.iter().map(Span::width).sum());
-        // The name comes before all else in its row.
-        if name.width() > room {
-            cells.clear();
-            room = whole_room;
-        }
+        let room_beside =
+            |cells: &[Span]| whole_room.saturating_sub(cells.iter().map(Span::width).sum());
+        // The name comes before all else in its row, and then the agents.
+        while name.width() > room_beside(&cells) && cells.pop().is_some() {}
+        let room = room_beside(&cells);
         let first_tone = badges.first().map(|badge| badge.tone);
         let badges = badges_that_fit(badges, name.width(), room);
         let shown_name = text::fit(&name, room);
