@@ -144,3 +144,12 @@ fn a_fit_goes_on_from_the_levels_that_were_chosen() {
         .press("C/frontend\nd\x1bF\n")
         .sees(r#""frontend": "off""#);
 }
+
+#[test]
+fn an_update_is_known_from_its_sources_copy_until_it_is_applied() {
+    let mut browser = Browser::new(160, 45);
+    let waiting = |browser: &Browser| browser.state.app.insights.upkeep.updates.waiting.clone();
+    assert_eq!(waiting(&browser), ["changelog"]);
+    browser.press("P").sees("changelog").press("y");
+    assert!(waiting(&browser).is_empty());
+}

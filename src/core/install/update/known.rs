@@ -1,16 +1,11 @@
 //! What is known of updates without a fetch: the copies of sources on this machine may be ahead of what is installed.
 
-use std::cell::LazyCell;
-
 use jiff::{SignedDuration, Timestamp};
 
 use crate::core::{
     agent::Listing,
-    install::{
-        provenance,
-        provenance::{Provenance, ProvenanceReader},
-    },
-    source::{fetch::Fetched, user_sources::KnownSource},
+    install::provenance::{Provenance, ProvenanceReader, Receipt},
+    source::{fetch::Fetched, user_sources, user_sources::KnownSource},
     sys::env::Env,
 };
 
@@ -29,14 +24,23 @@ impl KnownUpdates {
     pub fn of(env: &Env, listing: &Listing) -> Self {
         let mut known = Self::default();
         let mut reader = ProvenanceReader::new(env);
-        let sources = LazyCell::new(|| provenance::known_sources(env, listing).unwrap_or_default());
+        // A lock may have come with a stranger's clone, so only what the user has installed here is looked into.
+        let mut installed = Vec::new();
         for skill in &listing.skills {
-            let Ok(Some(provenance)) = reader.provenance(skill) else {
-                continue;
-            };
-            let Some(receipt) = &provenance.receipt else {
-                continue;
-            };
+            if let Ok(Some(provenance)) = reader.provenance(skill)
+                && let Some(receipt) = provenance.receipt.clone()
+            {
+                installed.push((skill, provenance, receipt));
+            }
+        }
+        if installed.is_empty() {
+            return known;
+        }
+        let wanted = installed
+            .iter()
+            .map(|(skill, _, receipt)| (skill.name(), receipt.source.clone()));
+        let sources = user_sources::known(env, wanted.collect()).unwrap_or_default();
+        for (skill, provenance, receipt) in &installed {
             let source = sources
                 .iter()
                 .find(|known| known.source.location == provenance.source.location);
@@ -47,7 +51,7 @@ impl KnownUpdates {
             // A copy from before the install may hold an earlier version.
             let fetched_at = copy.fetched.kept_since;
             let is_later = fetched_at.is_none_or(|time| time > receipt.installed_at);
-            if is_later && has_other_version(env, &provenance, &copy.fetched) {
+            if is_later && has_other_version(env, provenance, receipt, &copy.fetched) {
                 known.waiting.push(skill.name().to_owned());
             } else if fetched_at
                 .is_some_and(|time| time.max(receipt.installed_at) + FRESH_FOR < Timestamp::now())
@@ -59,10 +63,12 @@ impl KnownUpdates {
     }
 }
 
-fn has_other_version(env: &Env, provenance: &Provenance, fetched: &Fetched) -> bool {
-    let Some(receipt) = &provenance.receipt else {
-        return false;
-    };
+fn has_other_version(
+    env: &Env,
+    provenance: &Provenance,
+    receipt: &Receipt,
+    fetched: &Fetched,
+) -> bool {
     if receipt.commit.is_some() && receipt.commit == fetched.commit {
         return false;
     }
