@@ -59,7 +59,7 @@ pub struct Insights {
     pub survey: Survey,
     pub reach: Reach,
     pub upkeep: Upkeep,
-    recalling: Loading,
+    pub recalling: Loading,
     pub activity: Option<Arc<Activity>>,
     pub usage: Option<Arc<Usage>>,
     pub diagnosed: Option<Arc<DiagnosedScan>>,

@@ -31,7 +31,7 @@ const TOUR: [Frame; 13] = [
     Frame {
         name: Some("browser"),
         keys: "",
-        ready: "not run",
+        ready: "You have objected",
     },
     Frame {
         name: Some("bench"),

@@ -173,9 +173,35 @@ impl Asking {
             next,
             &group.sides(work.env()),
         )
+        .button(
+            "a",
+            "keep all additions",
+            Step::work(KeepAdditions(self.clone())),
+        )
         .button("w", "one whole copy", Step::open(whole))
         .button("s", "skip it", skipping(self.position + 1))
         .button("S", "skip all", skipping(self.adoption.groups.len()))
+    }
+}
+
+/// Settles every disagreement in which one side only adds to the other. The others are still asked about.
+struct KeepAdditions(Asking);
+
+impl Job for KeepAdditions {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let mut asking = self.0.clone();
+        for group in &mut asking.adoption.groups[asking.position..] {
+            group.go_on();
+            while let Some(longer) = group
+                .merge
+                .next_disagreement()
+                .and_then(|next| next.side_that_only_adds())
+                && group.merge.choose(work.env(), longer).is_ok()
+            {
+                group.go_on();
+            }
+        }
+        asking.run(work)
     }
 }
 
@@ -217,7 +243,7 @@ impl Job for Apply {
         Ok(vec![
             Step::Rescan,
             Step::say(format!(
-                "{}. {} undoes it.",
+                "Done: {}. {} undoes it.",
                 plan.title,
                 work.keys().key(AppAction::Undo)
             )),

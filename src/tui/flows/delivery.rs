@@ -17,7 +17,7 @@ use crate::{
             memory::{Memory, plans},
             status::MemoryStatus,
         },
-        sys::error::Result,
+        sys::{error::Result, text},
     },
     tui::{
         dialogs::{Item, Menu, Sheet},
@@ -31,7 +31,6 @@ use crate::{
 };
 
 enum DeliveryChange {
-    InstallHooks(Request),
     UninstallHooks(Request),
     PutInLoader(Skill, Style),
     /// Repairs the memory files of this name.
@@ -42,7 +41,6 @@ impl Change for DeliveryChange {
     fn plan(&self, work: &Work) -> Result<Plan> {
         let env = work.env();
         match self {
-            Self::InstallHooks(request) => Ok(install::plan_install(env, request)?.plan),
             Self::UninstallHooks(request) => Ok(install::plan_uninstall(env, request)?.plan),
             Self::PutInLoader(skill, style) => {
                 enable::plan(env, &work.deck().listing, skill, *style)
@@ -147,7 +145,59 @@ pub fn choose(skill: Option<&Skill>) -> Step {
 }
 
 fn install_hooks(agents: Vec<Agent>, scope: HookScope) -> Step {
-    changes::propose(DeliveryChange::InstallHooks(Request { agents, scope }))
+    Step::work(OfferHooks(Request { agents, scope }))
+}
+
+struct OfferHooks(Request);
+
+impl Job for OfferHooks {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let plan = install::plan_install(work.env(), &self.0)?.plan;
+        if plan.is_empty() {
+            return Ok(vec![changes::offer(work, plan)]);
+        }
+        Ok(vec![Step::open(changes::question_then(
+            work,
+            Doc::default(),
+            plan,
+            Some(ReportHooks),
+        ))])
+    }
+}
+
+/// Says which agents get learnings, now that the hooks are in.
+#[derive(Clone)]
+struct ReportHooks;
+
+impl From<ReportHooks> for Step {
+    fn from(report: ReportHooks) -> Self {
+        Self::work(report)
+    }
+}
+
+impl Job for ReportHooks {
+    fn run(&self, work: &Work) -> Result<Vec<Step>> {
+        let mut working = Vec::new();
+        let mut waiting = Vec::new();
+        for status in hook::status::of_all(work.env()) {
+            match status.registration {
+                Registration::Working => working.push(status.agent.title()),
+                Registration::Stopped(obstacle) if !status.files.is_empty() => waiting.push(
+                    format!("Not yet in {}: {}.", status.agent.title(), obstacle.cause),
+                ),
+                _ => {}
+            }
+        }
+        let mut sentences = vec!["Done: the hooks are installed.".to_owned()];
+        if !working.is_empty() {
+            sentences.push(format!(
+                "Your learnings now reach {}.",
+                text::all_of(&working)
+            ));
+        }
+        sentences.extend(waiting);
+        Ok(vec![Step::say(sentences.join(" "))])
+    }
 }
 
 fn uninstall_hooks(agents: Vec<Agent>, scope: HookScope) -> Step {
@@ -165,6 +215,7 @@ impl Job for ListAgents {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let items = hook::status::of_all(work.env())
             .into_iter()
+            .filter(|status| status.agent.is_present(work.env()) || !status.files.is_empty())
             .map(|status| agent_item(work, &status));
         Ok(vec![Step::open(Menu::new(
             "The hooks in each agent",

@@ -1,11 +1,12 @@
 //! The two lists of actions: the few that apply just now, and the help, which has all and can be searched.
 
 use crate::{
-    core::inspect::deck::other_tools::OtherTool,
+    core::inspect::{agenda::Concern, deck::other_tools::OtherTool},
     tui::{
         app::App,
         dialogs::{Item, Menu},
         keymap::{Action, AppAction, LearningAction, OfferedAction, SkillsAction},
+        messages::ScreenName,
         step::Step,
         text::span,
         theme,
@@ -18,8 +19,21 @@ const KEYS_SHOWN: usize = 2;
 /// The keys that a menu needs for itself.
 const KEYS_OF_A_MENU: [&str; 7] = ["enter", "tab", "esc", "j", "k", "q", "space"];
 
-pub fn choose_action(app: &App, subject: &str, offered: Vec<OfferedAction>) -> Step {
+/// While what needs the user is shown, that comes first.
+pub fn choose_action(
+    app: &App,
+    concerns: &[Concern],
+    subject: &str,
+    offered: Vec<OfferedAction>,
+) -> Step {
     let mut items = Vec::new();
+    for concern in concerns {
+        let line = [
+            span(&format!("{:7}", "●"), theme::QUIET),
+            span(&concern.sentence(), theme::tone(concern.tone())),
+        ];
+        items.push(Item::new(line).step(Step::SeeTo(concern.clone())));
+    }
     for OfferedAction {
         action, sentence, ..
     } in offered
@@ -36,6 +50,11 @@ pub fn choose_action(app: &App, subject: &str, offered: Vec<OfferedAction>) -> S
             item.with_key(key)
         });
     }
+    let elsewhere = [
+        span(&" ".repeat(7), theme::KEY),
+        span("Go to another screen", theme::QUIET),
+    ];
+    items.push(Item::new(elsewhere).step(choose_screen(app)));
     let help_key = app.keymap.key(AppAction::Help);
     let more = [
         span(&format!("{help_key:7}"), theme::KEY),
@@ -49,6 +68,26 @@ pub fn choose_action(app: &App, subject: &str, offered: Vec<OfferedAction>) -> S
     Step::open(Menu::new(subject, "do it", items))
 }
 
+fn choose_screen(app: &App) -> Step {
+    let item = |screen: ScreenName| {
+        let purpose = match screen {
+            ScreenName::Skills => "your skills, and what the model gets of each",
+            ScreenName::Activity => "what happened when they were used",
+            ScreenName::Budget => "what they cost in every conversation",
+            ScreenName::Learnings => "your corrections",
+            ScreenName::Sources => "skills to install",
+            ScreenName::Doctor => "what is wrong",
+        };
+        Item::keyed(
+            app.keymap.key(screen.action()),
+            &format!("{screen:10}"),
+            purpose,
+            Step::Show(screen),
+        )
+    };
+    Step::open(Menu::new("Go to", "go", ScreenName::ALL.map(item)))
+}
+
 pub fn open(app: &App, offered: Vec<OfferedAction>) -> Step {
     let item = |heading: &str, action: Action, words: &str| {
         let keys: Vec<_> = app.keymap.keys(action).take(KEYS_SHOWN).collect();
@@ -59,6 +98,7 @@ pub fn open(app: &App, offered: Vec<OfferedAction>) -> Step {
         ];
         Item::new(line)
             .step(Step::Act(action))
+            .named(action.row().short)
             .also_found_by(other_words(action))
     };
     let mut items = Vec::new();

@@ -224,7 +224,7 @@ impl Job for Install {
         } = self;
         change::apply(work.env(), &installation.plan)?;
         request.keep_sources();
-        let mut message = format!("{}.", installation.plan.title);
+        let mut message = format!("Done: {}.", installation.plan.title);
         if !installation.skipped.is_empty() {
             message += &format!(
                 " Skipped {}.",

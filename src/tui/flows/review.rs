@@ -109,7 +109,7 @@ impl Review {
             );
             // Without an agent there is no such button, since a failure would close the sheet.
             if let Ok(ask) = ask {
-                sheet = sheet.button("b", "bench", ask);
+                sheet = sheet.button("b", "measure on its tasks", ask);
             }
         }
         sheet = sheet.button("e", "edit", self.edit());
@@ -124,7 +124,7 @@ impl Review {
             Step::say("The candidate was dropped.")
         };
         sheet = sheet
-            .button("m", "measure by a command", self.ask_for_evaluator())
+            .button("m", "score by a command", self.ask_for_evaluator())
             .button("n", if is_judged { "reject" } else { "drop" }, drop);
 
         // Tidying is free to repeat, and before a hand edit is left the sheet asks. A model's work was paid for.

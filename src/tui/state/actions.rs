@@ -4,6 +4,7 @@ use super::State;
 use crate::{
     core::{
         agent::{Skill, placement::Destination},
+        inspect::agenda::Concern,
         skill::repository::TreeSearch,
         sys::{
             error::{Error, Result},
@@ -120,7 +121,11 @@ impl State {
         };
         actions.retain(|offered| offered.action != Movement::Back.into());
         actions.sort_by_key(|offered| offered.action == ListAction::Filter.into());
-        if let Some(change) = &self.app.insights.upkeep.last_change {
+        let insights = &self.app.insights;
+        if let Some(change) = &insights.upkeep.last_change
+            && self.app.is_current()
+            && insights.recalling.is_done_for(self.app.snapshot.as_deref())
+        {
             actions.push(offer_in_menu(
                 AppAction::Undo,
                 format!("Undo \"{}\"", text::shorten(&change.title, 50)),
@@ -197,10 +202,13 @@ impl State {
                             .cloned(),
                     );
                 }
+                let with_copies = app.concerns.iter().find_map(|concern| match concern {
+                    Concern::Copies { destination, .. } => Some(*destination),
+                    _ => None,
+                });
                 let destination = skills
                     .first()
-                    .or(self.screens.skills.selected(app))
-                    .and_then(|skill| Destination::of(skill.scope()));
+                    .map_or(with_copies, |skill| Destination::of(skill.scope()));
                 adopt::ask(skills, destination.unwrap_or_default())
             }
             AppAction::Adopt => adopt::ask(Vec::new(), Destination::User),
@@ -224,7 +232,12 @@ impl State {
             AppAction::Undo => undo::offer(),
             AppAction::Cancel => cancel::one(&self.jobs),
             AppAction::Actions => {
-                help::choose_action(&self.app, &self.subject(), self.offered_actions())
+                let concerns = if current == ScreenName::Skills {
+                    self.screens.skills.shown_concerns(&self.app)
+                } else {
+                    &[]
+                };
+                help::choose_action(&self.app, concerns, &self.subject(), self.offered_actions())
             }
             AppAction::Help => help::open(&self.app, self.offered_actions()),
             AppAction::Refresh => {

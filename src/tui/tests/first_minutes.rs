@@ -153,3 +153,34 @@ fn an_update_is_known_from_its_sources_copy_until_it_is_applied() {
     browser.press("P").sees("changelog").press("y");
     assert!(waiting(&browser).is_empty());
 }
+
+#[test]
+fn the_menu_leads_to_what_needs_the_user_and_to_every_screen() {
+    let mut browser = Browser::new(140, 40);
+    browser.press(":\n").sees("Unknown skill: deploy");
+    browser
+        .press(":Gk\n")
+        .sees("skills to install")
+        .press("G\n")
+        .sees("Doctor: ");
+    browser.press("?install\n").sees("Add a source");
+}
+
+#[test]
+fn additions_to_copies_are_kept_with_one_key() {
+    let mut browser = Browser::new(160, 45);
+    for name in ["awl", "loom"] {
+        add_skill(&mut browser, &format!("~/.claude/skills/{name}"), "");
+        add_skill(
+            &mut browser,
+            &format!("~/.codex/skills/{name}"),
+            "license: MIT\n",
+        );
+    }
+    browser.press("&\n").sees("awl disagree").press("ay");
+    assert!(
+        browser
+            .read("~/.claude/skills/loom/SKILL.md")
+            .contains("license: MIT")
+    );
+}

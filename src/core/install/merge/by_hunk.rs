@@ -29,6 +29,24 @@ pub struct Disagreement {
     pub can_be_edited: bool,
 }
 
+impl Disagreement {
+    /// The side that has every line of the other, in order, so that choosing it loses nothing.
+    pub fn side_that_only_adds(&self) -> Option<HunkChoice> {
+        let holds = |longer: &str, shorter: &str| {
+            let mut lines = longer.lines();
+            self.is_lines
+                && shorter
+                    .lines()
+                    .all(|wanted| lines.any(|line| line == wanted))
+        };
+        if holds(&self.left, &self.right) {
+            Some(HunkChoice::Left)
+        } else {
+            holds(&self.right, &self.left).then_some(HunkChoice::Right)
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum HunkChoice {

@@ -26,6 +26,8 @@ pub struct Item {
     line: Line<'static>,
     /// The line's text in lower case, for the filter.
     words: String,
+    /// A word for it. Typing that brings it to the top.
+    name: &'static str,
     /// The key that chooses it at once.
     key: Option<String>,
     /// Whether it stays out of the list until the filter finds it.
@@ -49,7 +51,7 @@ impl Item {
     }
 
     /// A choice with a key of its own.
-    pub fn keyed(key: &'static str, label: &str, remark: &str, step: Step) -> Self {
+    pub fn keyed(key: &str, label: &str, remark: &str, step: Step) -> Self {
         let line = [
             span(&format!("{key}  "), theme::KEY),
             span(label, theme::PLAIN),
@@ -69,6 +71,13 @@ impl Item {
     pub fn also_found_by(mut self, words: &str) -> Self {
         self.words += &format!(" {}", words.to_lowercase());
         self
+    }
+
+    pub fn named(self, name: &'static str) -> Self {
+        Self {
+            name,
+            ..self.also_found_by(name)
+        }
     }
 
     pub fn only_when_searched(self) -> Self {
@@ -327,6 +336,8 @@ impl Menu {
                 && filter.split(' ').all(|word| item.words.contains(word))
         };
         self.shown = (0..self.items.len()).filter(passes).collect();
+        self.shown
+            .sort_by_key(|position| !self.items[*position].name.starts_with(&filter));
         self.go(Motion::Top);
     }
 

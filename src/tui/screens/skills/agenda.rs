@@ -38,6 +38,14 @@ fn way_to(concern: &Concern) -> (Action, &'static str) {
 }
 
 impl SkillsScreen {
+    pub fn shown_concerns<'a>(&self, app: &'a App) -> &'a [Concern] {
+        if self.shows_agenda {
+            &app.concerns
+        } else {
+            &[]
+        }
+    }
+
     /// The concern that a key stands for. While its line shows, that comes before the key's meaning for the skill.
     pub fn concern_for<'a>(&self, app: &'a App, action: Action) -> Option<&'a Concern> {
         let mut shown = app.concerns.iter().take(self.agenda_lines.into());
@@ -61,10 +69,15 @@ impl SkillsScreen {
         ])
         .areas(area);
         let mut pane = list_view::border(" Needs you ", false);
-        if wanted > self.agenda_lines {
-            let more = format!(" {} more after these ", wanted - self.agenda_lines);
-            pane = pane.title_bottom(Line::from(span(&more, theme::QUIET)).right_aligned());
-        }
+        let more = match wanted - self.agenda_lines {
+            0 => String::new(),
+            count => format!("{count} more · "),
+        };
+        let remark = format!(
+            " {more}{} to choose one ",
+            app.keymap.key(AppAction::Actions)
+        );
+        pane = pane.title_bottom(Line::from(span(&remark, theme::QUIET)).right_aligned());
         pane.render(own, canvas.buffer);
         for (concern, row) in app.concerns.iter().zip(own.inner(Margin::new(1, 1)).rows()) {
             let (action, word) = way_to(concern);

@@ -22,7 +22,7 @@ const USES_WIDTH: usize = 5;
 /// The columns that fit beside the names.
 pub struct Columns<'a> {
     listing: &'a Listing,
-    agents: EnumSet<Agent>,
+    pub agents: EnumSet<Agent>,
     has_tokens: bool,
     has_uses: bool,
 }

@@ -90,6 +90,7 @@ impl Tree {
                     &snapshot.skills()[index],
                     self.badges(snapshot, &app.insights, index),
                     columns.cells(&snapshot.skills()[index], &app.insights),
+                    columns.agents.len(),
                     &mut filter,
                 ),
             };
@@ -165,6 +166,7 @@ impl Tree {
         skill: &Skill,
         badges: Vec<Badge>,
         mut cells: Vec<Span<'static>>,
+        agent_count: usize,
         filter: &mut Filter,
     ) -> RowText {
         let indent = if self.is_flat { "" } else { "  " };
@@ -180,7 +182,12 @@ impl Tree {
         let room_beside =
             |cells: &[Span]| whole_room.saturating_sub(cells.iter().map(Span::width).sum());
         // The name comes before all else in its row, and then the agents.
-        while name.width() > room_beside(&cells) && cells.pop().is_some() {}
+        if name.width() > room_beside(&cells) {
+            cells.truncate(agent_count);
+        }
+        if name.width() > room_beside(&cells) {
+            cells.clear();
+        }
         let room = room_beside(&cells);
         let first_tone = badges.first().map(|badge| badge.tone);
         let badges = badges_that_fit(badges, name.width(), room);
