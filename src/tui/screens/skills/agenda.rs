@@ -74,7 +74,7 @@ impl SkillsScreen {
             count => format!("{count} more · "),
         };
         let remark = format!(
-            " {more}{} to choose one ",
+            " {more}press {} to choose ",
             app.keymap.key(AppAction::Actions)
         );
         pane = pane.title_bottom(Line::from(span(&remark, theme::QUIET)).right_aligned());
