@@ -1,6 +1,9 @@
 //! Data computed in the background after each scan. It is shown once it arrives; drawing never waits for it.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, Mutex},
+};
 
 use foldhash::HashSet;
 
@@ -63,6 +66,8 @@ pub struct Insights {
     pub activity: Option<Arc<Activity>>,
     pub usage: Option<Arc<Usage>>,
     pub diagnosed: Option<Arc<DiagnosedScan>>,
+    /// Held by whichever goes through every skill's text. One at a time, their peaks of memory do not add up.
+    turn: Arc<Mutex<()>>,
     surveying: Loading,
     reviewing: Loading,
     pub counting: Loading,
@@ -82,7 +87,7 @@ impl Insights {
             }));
         };
         if self.surveying.begins(snapshot.id) {
-            ask(Box::new(survey));
+            ask(in_turn(&self.turn, survey));
         }
         if self.counting.begins(snapshot.id) {
             let earlier = self.activity.clone();
@@ -91,13 +96,13 @@ impl Insights {
             }));
         }
         if self.diagnosing.begins(snapshot.id) {
-            ask(Box::new(examine));
+            ask(in_turn(&self.turn, examine));
         }
         if self.recalling.begins(snapshot.id) {
             ask(Box::new(recall));
         }
         if self.reviewing.begins(snapshot.id) {
-            ask(Box::new(|snapshot| {
+            ask(in_turn(&self.turn, |snapshot| {
                 Insight::Reach(catch_panic(|| Reach::of(&snapshot.deck)))
             }));
         }
@@ -139,6 +144,19 @@ impl Insights {
     pub fn uses(&self, skill: &Skill) -> Option<Uses> {
         self.usage.as_ref()?.of(skill)
     }
+}
+
+fn in_turn(
+    turn: &Arc<Mutex<()>>,
+    find: fn(Arc<Snapshot>) -> Insight,
+) -> Box<dyn FnOnce(Arc<Snapshot>) -> Insight + Send> {
+    let turn = turn.clone();
+    Box::new(move |snapshot| {
+        let _turn = turn.lock();
+        let insight = find(snapshot);
+        heap::release_freed();
+        insight
+    })
 }
 
 fn survey(snapshot: Arc<Snapshot>) -> Insight {

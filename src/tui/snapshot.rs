@@ -63,12 +63,13 @@ impl Snapshot {
         let mut gauges = Vec::new();
         if state != ScanState::Partial {
             let catalog = deck.context.catalog(&deck.listing);
-            gauges = catalog.gauges();
+
             for entry in &catalog.entries {
                 if let Some(index) = skills.element_offset(entry.skill) {
                     costs[index] = entry.cost;
                 }
             }
+            gauges = catalog.into_gauges();
         }
 
         let mut name_widths: Vec<_> = skills.iter().map(|skill| skill.name().len()).collect();

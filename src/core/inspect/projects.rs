@@ -45,7 +45,7 @@ pub fn known(context: &Context, sets: &Sets, monitor: &Monitor) -> Vec<KnownProj
     let mut projects = Vec::new();
     for path in paths {
         let gauge = context.in_folder(&path).ok().and_then(|there| {
-            let gauges = there.catalog(&there.listing()).gauges();
+            let gauges = there.catalog(&there.listing()).into_gauges();
             gauges
                 .into_iter()
                 .max_by(|one, other| one.fullness().total_cmp(&other.fullness()))

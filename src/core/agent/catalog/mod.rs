@@ -184,10 +184,12 @@ impl<'a> Catalog<'a> {
     }
 
     /// The gauges to check for an overrun, the fullest first: the agents', or else this catalogue's own. Never empty.
-    pub fn gauges(&self) -> Vec<Gauge> {
+    pub fn into_gauges(mut self) -> Vec<Gauge> {
+        // In a large library the entries take megabytes, and each agent's are about to be made.
+        self.entries = Vec::new();
         let agents = self.agents();
         if agents.is_empty() {
-            vec![self.gauge.clone()]
+            vec![self.gauge]
         } else {
             agents
         }

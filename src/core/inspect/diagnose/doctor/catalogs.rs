@@ -10,7 +10,7 @@ use crate::core::{
 pub fn problems(deck: &Deck) -> Vec<PlacedProblem> {
     let env = deck.env();
     let mut problems = Vec::new();
-    for gauge in deck.context.catalog(&deck.listing).gauges() {
+    for gauge in deck.context.catalog(&deck.listing).into_gauges() {
         if gauge.is_over() {
             problems.push(PlacedProblem::new(
                 Code::OverBudget,
