@@ -122,9 +122,7 @@ fn print_status(env: &Env, console: &mut Console) {
         return;
     }
 
-    let in_use = all
-        .iter()
-        .filter(|status| status.agent.is_present(env) || !status.files.is_empty());
+    let in_use = all.iter().filter(|status| status.is_worth_showing());
     let rows = in_use.map(|status| status_cells(env, status)).collect();
     console.table(["AGENT", "HOOKS", "IN"], rows);
     for status in &all {

@@ -53,14 +53,9 @@ pub fn concerns(known: Known) -> Vec<Concern> {
     if !known.grave.is_empty() {
         concerns.push(Concern::Grave(known.grave));
     }
-    concerns.extend(
-        known
-            .gauges
-            .iter()
-            .find(|gauge| gauge.is_over())
-            .cloned()
-            .map(Concern::OverBudget),
-    );
+    if let Some(gauge) = known.gauges.iter().find(|gauge| gauge.is_over()) {
+        concerns.push(Concern::OverBudget(gauge.clone()));
+    }
 
     let skills_of = |is_meant: fn(&SkillUse) -> bool| {
         distinct(
@@ -71,32 +66,32 @@ pub fn concerns(known: Known) -> Vec<Concern> {
                 .map(|used| &*used.skill.name),
         )
     };
-    concerns.extend(skills_of(|used| used.used().failure.is_some()).map(Concern::Failed));
-    concerns.extend(skills_of(|used| !used.objections.is_empty()).map(Concern::Objections));
+    if let Some(names) = skills_of(|used| used.used().failure.is_some()) {
+        concerns.push(Concern::Failed(names));
+    }
+    if let Some(names) = skills_of(|used| !used.objections.is_empty()) {
+        concerns.push(Concern::Objections(names));
+    }
     if let Some((deck, diagnosis)) = known.diagnosed {
         let errors = diagnosis
             .for_users()
             .filter(|placed| placed.problem.is_error());
-        concerns.extend(
-            distinct(errors.filter_map(|placed| Some(deck.skills()[placed.skill?].name())))
-                .map(Concern::Broken),
-        );
+        let broken = errors.filter_map(|placed| Some(deck.skills()[placed.skill?].name()));
+        if let Some(names) = distinct(broken) {
+            concerns.push(Concern::Broken(names));
+        }
     }
     if known.inbox > 0 {
         concerns.push(Concern::Inbox(known.inbox));
     }
-    concerns.extend(
-        known
-            .gauges
-            .iter()
-            .find(|gauge| gauge.lacks_descriptions())
-            .map(|gauge| Concern::NamesOnly(gauge.view)),
-    );
-    concerns.extend(
-        known
-            .diagnosed
-            .and_then(|(deck, diagnosis)| copies(deck, diagnosis)),
-    );
+    if let Some(gauge) = known.gauges.iter().find(|gauge| gauge.lacks_descriptions()) {
+        concerns.push(Concern::NamesOnly(gauge.view));
+    }
+    if let Some((deck, diagnosis)) = known.diagnosed
+        && let Some(concern) = copies(deck, diagnosis)
+    {
+        concerns.push(concern);
+    }
 
     if !known.updates.waiting.is_empty() {
         concerns.push(Concern::Updates(known.updates.waiting.clone()));

@@ -215,7 +215,7 @@ impl Job for ListAgents {
     fn run(&self, work: &Work) -> Result<Vec<Step>> {
         let items = hook::status::of_all(work.env())
             .into_iter()
-            .filter(|status| status.agent.is_present(work.env()) || !status.files.is_empty())
+            .filter(HookStatus::is_worth_showing)
             .map(|status| agent_item(work, &status));
         Ok(vec![Step::open(Menu::new(
             "The hooks in each agent",

@@ -40,10 +40,7 @@ impl SkillOptions {
             is_users: !matches!(skill.scope(), Scope::Plugin | Scope::System),
             flip: flip_of(deck, skill),
             can_be_repaired: has_problem && !check::plan_repairs(slice::from_ref(skill)).is_empty(),
-            has_copies: deck
-                .listing
-                .namesakes(skill)
-                .any(|other| adopt::are_copies(env, skill, other)),
+            has_copies: adopt::has_copies(env, &deck.listing, skill),
             is_tracked: matches!(ProvenanceReader::new(env).provenance(skill), Ok(Some(_))),
         }
     }

@@ -71,14 +71,17 @@ pub fn can_be_adopted(env: &Env, skill: &Skill, destination: Destination) -> boo
         && skill.real_folder().is_some()
 }
 
-/// Whether adopting would make two skills one.
-pub fn are_copies(env: &Env, one: &Skill, other: &Skill) -> bool {
-    let Some(destination) = Destination::of(one.scope()) else {
+/// Whether adopting would make one skill of this one and a namesake.
+pub fn has_copies(env: &Env, listing: &Listing, skill: &Skill) -> bool {
+    let Some(destination) = Destination::of(skill.scope()) else {
         return false;
     };
-    can_be_adopted(env, one, destination)
-        && can_be_adopted(env, other, destination)
-        && one.folder().and_then(Path::file_name) == other.folder().and_then(Path::file_name)
+    let folder_name = skill.folder().and_then(Path::file_name);
+    listing.namesakes(skill).any(|other| {
+        can_be_adopted(env, skill, destination)
+            && can_be_adopted(env, other, destination)
+            && other.folder().and_then(Path::file_name) == folder_name
+    })
 }
 
 /// The present agents that do not look where a skill lies, and have no other of its name.

@@ -41,8 +41,10 @@ impl Disagreement {
         };
         if holds(&self.left, &self.right) {
             Some(HunkChoice::Left)
+        } else if holds(&self.right, &self.left) {
+            Some(HunkChoice::Right)
         } else {
-            holds(&self.right, &self.left).then_some(HunkChoice::Right)
+            None
         }
     }
 }

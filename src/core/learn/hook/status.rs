@@ -20,6 +20,11 @@ pub struct HookStatus {
 }
 
 impl HookStatus {
+    /// Whether the user has the agent, or still has hooks in its settings.
+    pub fn is_worth_showing(&self) -> bool {
+        self.is_present || !self.files.is_empty()
+    }
+
     /// The state in a phrase.
     pub fn summary(&self) -> &str {
         match &self.registration {

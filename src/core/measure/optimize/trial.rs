@@ -179,7 +179,7 @@ impl Trial {
         self.is_tidied() && self.changes_nothing()
     }
 
-    /// Whether the user wrote it, and nothing of it lies in an artifact. Their own text needs no gate's leave.
+    /// Whether the user wrote it, and nothing of it lies in an artifact. Such a text need not pass the gate.
     pub fn is_by_hand(&self) -> bool {
         self.candidate.made_by == Author::User && !self.is_waiting()
     }

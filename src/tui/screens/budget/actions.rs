@@ -4,7 +4,7 @@ use super::BudgetScreen;
 use crate::{
     core::{
         agent::{View, placement::Destination, settings::switches::Level},
-        inspect::budget::{SkillCost, fit},
+        inspect::budget::{SkillCost, fit, fit::NewSkills},
         switch::{levels, levels::WantedLevel},
         sys::{
             error::{Error, Result},
@@ -18,7 +18,6 @@ use crate::{
         jobs::{Job, Work},
         keymap::Movement,
         messages::{BudgetMessage, BudgetOrder, Jump},
-        screens::budget::actions::fit::NewSkills,
         step::Step,
         text::{Doc, Motion},
         theme,

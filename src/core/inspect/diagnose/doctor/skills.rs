@@ -271,10 +271,7 @@ pub fn duplicates(deck: &Deck) -> Vec<PlacedProblem> {
         );
         let placed = PlacedProblem::new(code, message, skill.path()).about(Some(index));
         // Equal copies with different owners are neither in each other's way nor the user's to merge.
-        let can_be_merged = deck
-            .listing
-            .namesakes(skill)
-            .any(|other| adopt::are_copies(deck.env(), skill, other));
+        let can_be_merged = adopt::has_copies(deck.env(), &deck.listing, skill);
         problems.push(PlacedProblem {
             is_for_authors: diff.is_empty()
                 && !can_be_merged
